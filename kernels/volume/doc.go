@@ -1,0 +1,2 @@
+// Package volume draws grid blocks by emission and absorption along rays.
+package volume
