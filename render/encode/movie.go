@@ -1,0 +1,111 @@
+package encode
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"image"
+	"io"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/oriel-hpc/oriel/internal/atomicfile"
+	"github.com/oriel-hpc/oriel/internal/fault"
+)
+
+// Movie is an MP4 file that ffmpeg encodes while pictures are added. It gets its name only on Close.
+type Movie struct {
+	path   string
+	size   image.Point
+	draft  *atomicfile.File
+	ffmpeg *exec.Cmd
+	kill   context.CancelFunc
+	frames io.WriteCloser
+	log    bytes.Buffer
+}
+
+// FindFFmpeg returns the path of ffmpeg, or an error that says what to do without it.
+func FindFFmpeg() (string, error) {
+	path, err := exec.LookPath("ffmpeg")
+	if err != nil {
+		return "", fault.Inputf("an .mp4 needs ffmpeg, which is not in PATH; install it or load its module, or write .png frames")
+	}
+	return path, nil
+}
+
+// NewMovie starts a movie of pictures of the given size. Defer Abort, and call Close.
+func NewMovie(ctx context.Context, path string, size image.Point, fps float64) (*Movie, error) {
+	program, err := FindFFmpeg()
+	if err != nil {
+		return nil, err
+	}
+	m := &Movie{path: path, size: size}
+	if m.draft, err = atomicfile.Create(path); err != nil {
+		return nil, err
+	}
+	ctx, m.kill = context.WithCancel(ctx)
+	m.ffmpeg = exec.CommandContext(ctx, program, ffmpegArguments(m.draft.Name(), size, fps)...)
+	m.ffmpeg.Stderr = &m.log
+	m.ffmpeg.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is ours to handle
+	if m.frames, err = m.ffmpeg.StdinPipe(); err == nil {
+		err = m.ffmpeg.Start()
+	}
+	if err != nil {
+		m.Abort()
+		return nil, fmt.Errorf("cannot start ffmpeg: %w", err)
+	}
+	return m, nil
+}
+
+// ffmpegArguments ask for what every player shows alike: H.264 (ffmpeg's default where it was built
+// with it), 4:2:0 and so even sides, and colours tagged as BT.709.
+func ffmpegArguments(output string, size image.Point, fps float64) []string {
+	return []string{
+		"-hide_banner", "-loglevel", "error", "-xerror", "-y",
+		"-f", "rawvideo", "-pixel_format", "rgba", "-video_size", fmt.Sprintf("%dx%d", size.X, size.Y),
+		"-framerate", strconv.FormatFloat(fps, 'f', -1, 64), "-i", "pipe:0",
+		"-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:flags=accurate_rnd,format=yuv420p",
+		"-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1",
+		"-crf", "17", "-preset", "veryfast", "-q:v", "2",
+		"-movflags", "+faststart", "-f", "mp4", "file:" + output,
+	}
+}
+
+// Add appends a picture. It waits while ffmpeg is behind, and does not keep the picture.
+func (m *Movie) Add(picture *image.RGBA) error {
+	if picture.Rect.Size() != m.size || picture.Stride != 4*m.size.X {
+		return fmt.Errorf("a picture of %v does not fit a movie of %v", picture.Rect.Size(), m.size)
+	}
+	if _, err := m.frames.Write(picture.Pix[:picture.Stride*m.size.Y]); err != nil {
+		_ = m.ffmpeg.Wait() // completes the log, which has the cause
+		return m.failure(err)
+	}
+	return nil
+}
+
+// Close finishes the movie and moves it to its path.
+func (m *Movie) Close() error {
+	defer m.Abort()
+	_ = m.frames.Close() // Wait reports what went wrong
+	// ffmpeg 5 logs a failure to write the index, but may still exit with status 0.
+	if err := m.ffmpeg.Wait(); err != nil || m.log.Len() > 0 {
+		return m.failure(err)
+	}
+	return m.draft.Commit()
+}
+
+// Abort stops ffmpeg and removes the unfinished movie. After Close it does nothing.
+func (m *Movie) Abort() {
+	m.kill()
+	_ = m.ffmpeg.Wait()
+	m.draft.Abort()
+}
+
+func (m *Movie) failure(err error) error {
+	if said, _, _ := strings.Cut(strings.TrimSpace(m.log.String()), "\n"); said != "" {
+		return fmt.Errorf("cannot write %s: ffmpeg: %s", m.path, said)
+	}
+	return fmt.Errorf("cannot write %s: ffmpeg: %w", m.path, err)
+}
