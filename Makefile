@@ -1,0 +1,48 @@
+# `make help` lists the targets. A feature adds its own in a *.mk file in its folder.
+
+# Which MPI: auto, openmpi, mpich or none. MPI_PREFIX or MPICC names one that is not on PATH.
+MPI ?= auto
+export MPI MPI_PREFIX MPICC
+
+WITH_MPI := scripts/with-mpi.sh
+GO := $(WITH_MPI) go
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+
+# Most tests wait on other processes, so more packages run at once than there are cores.
+TESTFLAGS ?= -count=1 -p 4 -parallel 4 -timeout 20m
+PACKAGES ?= ./...
+BENCH ?= $(basename $(notdir $(wildcard bench/*.sh)))
+
+.PHONY: build demo test test-setup lint bench clean help
+
+build: ## Build bin/oriel, with MPI where it is installed
+	@$(WITH_MPI) sh -c 'echo "building bin/oriel with MPI=$$MPI $$MPICC"'
+	$(GO) build $(if $(VERSION),-ldflags '-X main.version=$(VERSION)') -o bin/oriel ./cmd/oriel
+
+demo: ## Install MPI if it is missing, build, and render an example
+	@scripts/setup.sh demo
+	@$(MAKE) --no-print-directory build
+	@$(WITH_MPI) scripts/demo.sh
+
+test: test-setup ## Install what the tests need, and run them all
+	$(GO) test $(TESTFLAGS) $(PACKAGES)
+
+test-setup:
+	@scripts/setup.sh test
+
+lint: ## Run the linters, the type checkers and the cross-builds
+	@scripts/setup.sh lint
+	@scripts/lint.sh
+
+bench: build ## Run every bench/*.sh beside its peers; BENCH=NAME picks some
+	@failed=; for name in $(BENCH); do \
+		printf '\n## %s\n\n' $$name; bench/$$name.sh || failed="$$failed $$name"; \
+	done; [ -z "$$failed" ] || { echo "failed:$$failed" >&2; exit 1; }
+
+clean: ## Remove what was built
+	rm -rf bin build out
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+include $(wildcard */*.mk */*/*.mk)
