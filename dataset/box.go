@@ -1,0 +1,69 @@
+package dataset
+
+// Box is the samples from Min up to but not including Max.
+type Box struct{ Min, Max [3]int }
+
+// Dims returns the number of samples along each axis.
+func (b Box) Dims() (d [3]int) {
+	for a := range d {
+		d[a] = max(0, b.Max[a]-b.Min[a])
+	}
+	return d
+}
+
+// Count returns the number of samples.
+func (b Box) Count() int {
+	d := b.Dims()
+	return d[0] * d[1] * d[2]
+}
+
+// Intersect returns the samples that are in both boxes.
+func (b Box) Intersect(o Box) Box {
+	for a := range 3 {
+		b.Min[a], b.Max[a] = max(b.Min[a], o.Min[a]), min(b.Max[a], o.Max[a])
+	}
+	return b
+}
+
+// Samples takes b as a box of points, and returns the box that an array of that association fills.
+// An axis with a single point still has one layer of cells.
+func (b Box) Samples(on Association) Box {
+	for a := range 3 {
+		if on == OnCells && b.Max[a]-b.Min[a] > 1 {
+			b.Max[a]--
+		}
+	}
+	return b
+}
+
+func unitBox(p [3]int) Box { return Box{p, [3]int{p[0] + 1, p[1] + 1, p[2] + 1}} }
+
+// all yields the box's samples, x fastest.
+func (b Box) all(yield func([3]int) bool) {
+	for k := b.Min[2]; k < b.Max[2]; k++ {
+		for j := b.Min[1]; j < b.Max[1]; j++ {
+			for i := b.Min[0]; i < b.Max[0]; i++ {
+				if !yield([3]int{i, j, k}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// index returns the place of a sample among the box's, x fastest.
+func (b Box) index(p [3]int) int {
+	d := b.Dims()
+	return ((p[2]-b.Min[2])*d[1]+p[1]-b.Min[1])*d[0] + p[0] - b.Min[0]
+}
+
+// slabs cuts the box across an axis into at most n parts.
+func (b Box) slabs(axis, n int) []Box {
+	depth := b.Dims()[axis]
+	out := make([]Box, min(n, depth))
+	for i := range out {
+		out[i] = b
+		out[i].Min[axis], out[i].Max[axis] = b.Min[axis]+depth*i/len(out), b.Min[axis]+depth*(i+1)/len(out)
+	}
+	return out
+}

@@ -1,0 +1,79 @@
+package dataset
+
+import "github.com/oriel-hpc/oriel/internal/fault"
+
+// CellType is the shape of a cell. The numbers, and the order of each shape's corners, are VTK's.
+type CellType uint8
+
+// The linear cell types.
+const (
+	EmptyCell CellType = iota
+	Vertex
+	PolyVertex
+	Line
+	PolyLine
+	Triangle
+	TriangleStrip
+	Polygon
+	Pixel
+	Quad
+	Tetrahedron
+	Voxel
+	Hexahedron
+	Wedge
+	Pyramid
+	PentagonalPrism
+	HexagonalPrism
+)
+
+// corners holds the number of points of each type, or -1 where it varies.
+var corners = [...]int{0, 1, -1, 2, -1, 3, -1, -1, 4, 4, 4, 8, 8, 6, 5, 10, 12}
+
+// Cells lists a mesh's cells. The points of cell i are Connectivity[Offsets[i]:Offsets[i+1]].
+type Cells struct {
+	Types        []CellType
+	Offsets      []int64
+	Connectivity []int32
+}
+
+// Corners returns the points of cell i.
+func (c *Cells) Corners(i int) []int32 { return c.Connectivity[c.Offsets[i]:c.Offsets[i+1]] }
+
+// Check refuses cells of a type that is not linear, or that do not fit their type or the mesh's size.
+func (c *Cells) Check(size Size) error {
+	if len(c.Types) != size.Cells || len(c.Offsets) != size.Cells+1 {
+		return fault.Inputf("%d cell types and %d offsets do not describe %d cells", len(c.Types), len(c.Offsets), size.Cells)
+	}
+	for i, t := range c.Types {
+		if int(t) >= len(corners) {
+			return fault.Inputf("cell %d is %s (VTK type %d), which is not supported; convert the mesh to linear cells", i, t.unsupported(), t)
+		}
+		from, to := c.Offsets[i], c.Offsets[i+1]
+		if from < 0 || to < from || to > int64(len(c.Connectivity)) {
+			return fault.Inputf("the offsets of cell %d, %d to %d, do not fit a connectivity of %d", i, from, to, len(c.Connectivity))
+		}
+		if want := corners[t]; want >= 0 && to-from != int64(want) {
+			return fault.Inputf("cell %d has %d points, but its type (%d) has %d", i, to-from, t, want)
+		}
+	}
+	for _, p := range c.Connectivity {
+		if p < 0 || int(p) >= size.Points {
+			return fault.Inputf("a cell uses point %d, but there are %d points", p, size.Points)
+		}
+	}
+	return nil
+}
+
+func (t CellType) unsupported() string {
+	switch {
+	case t >= 21 && t <= 37:
+		return "a quadratic or cubic cell"
+	case t == 41:
+		return "a convex point set"
+	case t == 42:
+		return "a polyhedron"
+	case t >= 60 && t <= 81:
+		return "a higher-order (Lagrange or Bezier) cell"
+	}
+	return "of an unknown shape"
+}

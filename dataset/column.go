@@ -1,0 +1,177 @@
+package dataset
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"reflect"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+)
+
+// Bytes gives one goroutine the stored values of a column, from offset 0.
+type Bytes = interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// Column says where the values of one array of one piece lie. In a volume the first axis runs fastest.
+type Column struct {
+	Type       Type
+	Components int
+	BigEndian  bool
+	// Plane, if not 0, is the number of tuples, and says that each component is stored whole before the next.
+	Plane int
+	// Transposed says that a volume's last axis runs fastest.
+	Transposed bool
+	// Sequential says that reaching an offset means decoding all that precedes it.
+	Sequential bool
+	// Source names the file, for errors.
+	Source string
+	Open   func() (Bytes, error)
+}
+
+type memory struct{ *bytes.Reader }
+
+func (memory) Close() error { return nil }
+
+// Memory returns a column over values, without copying them.
+func Memory[T Number](values []T, components int) Column {
+	return Column{
+		Type:       Type(reflect.TypeFor[T]().Name()),
+		Components: components,
+		Source:     "memory",
+		Open:       func() (Bytes, error) { return memory{bytes.NewReader(view[byte](values))}, nil },
+	}
+}
+
+// Describe returns the header's entry for the column.
+func (c Column) Describe(name string, on Association) Array {
+	return Array{Name: name, Association: on, Type: c.Type, Components: c.Components}
+}
+
+// chunkBytes is how much of a column is read at a time: it amortises a system call and stays in cache.
+const chunkBytes = 256 << 10
+
+func (c Column) tupleBytes() int { return c.Type.Size() * c.Components }
+
+// chunk returns how many tuples to read at a time.
+func (c Column) chunk() int { return max(1, chunkBytes/c.tupleBytes()) }
+
+// ReadColumn returns the first tuples of a column, components interleaved.
+// The result grows as values arrive, so a corrupt count cannot exhaust memory.
+func ReadColumn[T Number](c Column, tuples int) ([]T, error) {
+	w := window{Column: c}
+	defer w.close()
+	const trusted = 1 << 24
+	out := make([]T, 0, min(tuples*c.Components, trusted))
+	var component []T
+	for first := 0; first < tuples; first += c.chunk() {
+		n := min(c.chunk(), tuples-first)
+		if err := w.load(first, n); err != nil {
+			return nil, err
+		}
+		at := len(out)
+		if need := at + n*c.Components; need > cap(out) {
+			out = append(make([]T, 0, min(4*need, tuples*c.Components)), out...)
+		}
+		out = out[:at+n*c.Components]
+		if c.Plane == 0 {
+			decode(out[at:], w.planes[0].raw, c.Type, 1)
+			continue
+		}
+		for k := range c.Components {
+			component = sized(component, n)
+			readComponent(component, &w, k, first)
+			for i, v := range component {
+				out[at+i*c.Components+k] = v
+			}
+		}
+	}
+	return out, nil
+}
+
+// sized returns a slice of n values, in the memory of s if it fits.
+func sized[T any](s []T, n int) []T {
+	if cap(s) < n {
+		return make([]T, n)
+	}
+	return s[:n]
+}
+
+// window holds a run of a column's tuples in the machine's byte order.
+type window struct {
+	Column
+	first  int
+	planes []plane // one per component if they are stored apart, else one
+}
+
+type plane struct {
+	bytes Bytes
+	words []uint64 // aligns raw for any type
+	raw   []byte
+}
+
+func (w *window) open() error {
+	count := 1
+	if w.Plane > 0 {
+		count = w.Components
+	}
+	for len(w.planes) < count {
+		b, err := w.Open()
+		if err != nil {
+			return fault.Input(err)
+		}
+		w.planes = append(w.planes, plane{bytes: b})
+	}
+	return nil
+}
+
+func (w *window) close() {
+	for _, p := range w.planes {
+		_ = p.bytes.Close() // only read from
+	}
+}
+
+// load makes the window hold n tuples from first.
+func (w *window) load(first, n int) error {
+	if err := w.open(); err != nil {
+		return err
+	}
+	w.first = first
+	size := w.tupleBytes() / len(w.planes)
+	for k := range w.planes {
+		p := &w.planes[k]
+		p.words = sized(p.words, (n*size+7)/8)
+		p.raw = view[byte](p.words)[:n*size]
+		if err := w.fill(p.raw, k, (k*w.Plane+first)*size); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fill reads raw from a plane of the open window.
+func (w *window) fill(raw []byte, plane, offset int) error {
+	n, err := w.planes[plane].bytes.ReadAt(raw, int64(offset))
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF), n < len(raw) && errors.Is(err, io.EOF):
+		return fault.Inputf("%s: the file is truncated: its data ends before the last value that the header promises", w.Source)
+	case err != nil && !errors.Is(err, io.EOF):
+		return fault.Inputf("%s: %w", w.Source, err)
+	}
+	if w.BigEndian {
+		swapBytes(raw, w.Type.Size())
+	}
+	return nil
+}
+
+// readComponent fills dst with one component of the loaded tuples, from tuple first of the column.
+func readComponent[T Number](dst []T, w *window, component, first int) {
+	at, size := first-w.first, w.Type.Size()
+	if w.Plane > 0 {
+		decode(dst, w.planes[component].raw[at*size:], w.Type, 1)
+		return
+	}
+	decode(dst, w.planes[0].raw[(at*w.Components+component)*size:], w.Type, w.Components)
+}

@@ -1,0 +1,148 @@
+// Package dataset is the model of grids, meshes and particles, and reads parts of them.
+//
+// A [Header] describes a data set without its values and holds only plain fields, so it can travel
+// between ranks. A [Data] adds the means to read: [Data.ReadBox] for grids, and [Data.ReadMesh],
+// [Data.ReadParticles] and [Data.ReadValues] for the rest. What is read is a [Field]: an array, one
+// component, a magnitude or an expression.
+//
+// Each file format is a subpackage that only says where the values lie, as [Column] values. Package
+// formats picks the format and opens files and time series. Data in memory takes the same path
+// through [Memory].
+package dataset
+
+import "slices"
+
+// Kind is the shape of a data set.
+type Kind string
+
+// The kinds of data set.
+const (
+	KindVolume    Kind = "volume"
+	KindMesh      Kind = "mesh"
+	KindParticles Kind = "particles"
+)
+
+// Association says whether an array has a value per point or per cell.
+type Association string
+
+// The associations.
+const (
+	OnPoints Association = "point"
+	OnCells  Association = "cell"
+)
+
+// Limits on what a header may claim.
+const (
+	MaxSamples    = 1 << 44   // points of one grid
+	MaxPiece      = 1<<31 - 1 // points along a grid's axis; points or cells in one piece of a mesh
+	MaxComponents = 1 << 12
+	MaxArrays     = 1 << 12
+)
+
+// Array describes one named set of values.
+type Array struct {
+	Name        string
+	Association Association
+	Type        Type
+	Components  int
+}
+
+// Size counts the points and cells of a piece of a mesh. A particle is a point.
+type Size struct{ Points, Cells int }
+
+// Of returns how many tuples an array of that association has.
+func (s Size) Of(a Association) int {
+	if a == OnCells {
+		return s.Cells
+	}
+	return s.Points
+}
+
+// Header describes one time step of a data set.
+type Header struct {
+	Kind   Kind
+	Format string
+	Arrays []Array
+
+	// Grid is a volume's geometry along the world's axes, whatever way the file's axes point.
+	Grid Grid
+	// Axes tells how the file's own i, j and k lie in Grid. Nil means that they are x, y and z.
+	Axes []Axis
+
+	// Sizes has an entry for each piece of a mesh or of particles.
+	Sizes []Size
+
+	// Time is the simulation time, or else the step number, if the file states one.
+	Time    float64
+	HasTime bool
+
+	// Files lists every file that this step consists of.
+	Files []string
+}
+
+// Total sums the sizes of all pieces.
+func (h *Header) Total() Size { return h.before(len(h.Sizes)) }
+
+func (h *Header) before(piece int) (sum Size) {
+	for _, s := range h.Sizes[:piece] {
+		sum.Points += s.Points
+		sum.Cells += s.Cells
+	}
+	return sum
+}
+
+// Data is an opened time step. It holds no file open and is safe for concurrent use.
+type Data struct {
+	Header
+	Pieces []Piece
+	// Threads bounds the goroutines of one read; 0 means GOMAXPROCS.
+	Threads int
+}
+
+// Piece is a separately stored part of a data set.
+type Piece struct {
+	// Extent is the points of a volume that the piece holds, along the file's own axes.
+	Extent Box
+	// Load finds the piece's values. It is called for every read, so it remembers costly answers.
+	Load func() (*Content, error)
+}
+
+// Content says where the values of a piece lie.
+type Content struct {
+	// Columns has an entry for each of the header's arrays.
+	Columns []Column
+	// Points holds the positions of a mesh's points or of particles, with three components.
+	Points Column
+	// Cells reads the cells of a mesh.
+	Cells func() (Cells, error)
+}
+
+// Ready returns a Piece.Load for content that is already known.
+func Ready(c *Content) func() (*Content, error) {
+	return func() (*Content, error) { return c, nil }
+}
+
+// NewVolume returns a volume of one piece. The columns match the arrays.
+func NewVolume(grid Grid, arrays []Array, columns []Column) *Data {
+	return &Data{
+		Header: Header{Kind: KindVolume, Grid: grid, Arrays: arrays},
+		Pieces: []Piece{{Extent: Box{Max: grid.Dims}, Load: Ready(&Content{Columns: columns})}},
+	}
+}
+
+// NewPointSet returns a mesh of one piece, or particles if content has no cells.
+func NewPointSet(size Size, arrays []Array, content *Content) *Data {
+	kind := KindMesh
+	if content.Cells == nil {
+		kind = KindParticles
+	}
+	return &Data{
+		Header: Header{Kind: kind, Arrays: arrays, Sizes: []Size{size}},
+		Pieces: []Piece{{Load: Ready(content)}},
+	}
+}
+
+// Find returns the index of the array with that name and association, or -1.
+func (h *Header) Find(name string, on Association) int {
+	return slices.IndexFunc(h.Arrays, func(a Array) bool { return a.Name == name && a.Association == on })
+}

@@ -1,0 +1,132 @@
+package dataset
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/oriel-hpc/oriel/dataset/internal/formula"
+	"github.com/oriel-hpc/oriel/internal/fault"
+)
+
+// Field selects one number per point or cell.
+type Field struct {
+	// Name is an array's name, or an expression such as velocity.x, stress[4] or sqrt(u^2 + v^2).
+	// An array of several components gives its magnitude. Empty means the first array.
+	Name string
+	// Derived gives names to expressions, for use as Name or within it.
+	Derived []Definition
+	// Rescale is applied to the values before they are rounded to float32.
+	Rescale Rescale
+}
+
+// Definition names an expression.
+type Definition struct{ Name, Expression string }
+
+// Component returns the Field.Name of one component of an array. An empty name means the first array.
+func Component(array string, component int) string {
+	return fmt.Sprintf("%s[%d]", strconv.Quote(array), component)
+}
+
+// Resolve checks a field against the header, and describes it as an array of one component whose
+// name suits a colour bar.
+func (h *Header) Resolve(f Field) (Array, error) {
+	p, err := h.compile(f)
+	if err != nil {
+		return Array{}, err
+	}
+	return p.result, nil
+}
+
+// program is a field bound to a header.
+type program struct {
+	*formula.Formula
+	result  Array
+	rescale Rescale
+	// rounds says that float32 may not hold the values exactly.
+	rounds bool
+}
+
+// coordinate is the formula.Input.Array of positions, whose components are x, y and z.
+const coordinate = -1
+
+func (h *Header) compile(f Field) (*program, error) {
+	p, err := h.compileOn(f, OnPoints)
+	if err == nil {
+		return p, nil
+	}
+	if p, cellErr := h.compileOn(f, OnCells); cellErr == nil {
+		return p, nil
+	}
+	if _, anyErr := h.compileOn(f, ""); anyErr != nil {
+		return nil, fault.Inputf("field %q: %w; %s", f.Name, anyErr, h.listArrays())
+	}
+	return nil, fault.Inputf("field %q mixes values on points with values on cells", f.Name)
+}
+
+// compileOn binds a field to the arrays of one association, or of both if on is empty.
+func (h *Header) compileOn(f Field, on Association) (*program, error) {
+	scope := formula.Scope{Derived: map[string]string{}, Lookup: func(name string) ([]formula.Input, bool) { return h.lookup(name, on) }}
+	for _, d := range f.Derived {
+		scope.Derived[d.Name] = d.Expression
+	}
+	compiled, err := formula.Compile(f.Name, scope)
+	if err != nil {
+		return nil, err
+	}
+	p := &program{Formula: compiled, rescale: f.Rescale, result: Array{Name: f.Name, Association: on, Type: Float64, Components: 1}}
+	if first := h.firstArray(); f.Name == "" {
+		p.result.Name = h.Arrays[first].Name
+	}
+	if in, ok := compiled.Plain(); ok && in.Array != coordinate {
+		p.result.Type = h.Arrays[in.Array].Type
+	}
+	p.rounds = !p.result.Type.fitsFloat32()
+	return p, nil
+}
+
+// lookup returns the components that a name in an expression stands for.
+func (h *Header) lookup(name string, on Association) ([]formula.Input, bool) {
+	index := slices.IndexFunc(h.Arrays, func(a Array) bool { return a.Name == name && (on == "" || a.Association == on) })
+	named := slices.ContainsFunc(h.Arrays, func(a Array) bool { return a.Name == name })
+	if !named && (name == "" || name == "value") {
+		index = h.firstArray()
+	}
+	if index >= 0 && (on == "" || h.Arrays[index].Association == on) {
+		inputs := make([]formula.Input, h.Arrays[index].Components)
+		for k := range inputs {
+			inputs[k] = formula.Input{Array: index, Component: k}
+		}
+		return inputs, true
+	}
+	axis := slices.Index([]string{"x", "y", "z"}, name)
+	if axis < 0 || named || on == OnCells && h.Kind != KindVolume {
+		return nil, false
+	}
+	return []formula.Input{{Array: coordinate, Component: axis}}, true
+}
+
+// firstArray returns the index of the first array that is not ghost flags, or -1.
+func (h *Header) firstArray() int {
+	return slices.IndexFunc(h.Arrays, func(a Array) bool { return !a.isGhosts() })
+}
+
+func (h *Header) listArrays() string {
+	if len(h.Arrays) == 0 {
+		return "the data has no arrays"
+	}
+	names := make([]string, len(h.Arrays))
+	for i, a := range h.Arrays {
+		names[i] = strconv.Quote(a.Name)
+		if a.Name == "" {
+			names[i] = `"value"`
+		}
+	}
+	return "the arrays are " + strings.Join(names, ", ")
+}
+
+// stored returns the program that reads one component of an array as it is.
+func (h *Header) stored(array, component int) *program {
+	return &program{Formula: formula.Of(formula.Input{Array: array, Component: component}), result: h.Arrays[array]}
+}

@@ -1,0 +1,205 @@
+// Package formats opens data files and time series of any supported format.
+// Every error that it returns is bad input, and names the file.
+package formats
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/maruel/natural"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/raw"
+	"github.com/oriel-hpc/oriel/internal/fault"
+)
+
+// Raw describes files that have no header. Its zero value takes all from the file's name.
+type Raw = raw.Spec
+
+// Step says where one time step lies. It holds only plain fields, so it can travel between ranks.
+type Step struct {
+	// Paths holds one file, or the parts that a .pvd lists for one time.
+	Paths []string
+	// Offset is where the frame starts in a file of many.
+	Offset int64
+	Raw    Raw
+	// Time is what the data states if HasTime is set, and otherwise the step's place in the series.
+	Time    float64
+	HasTime bool
+}
+
+// Series describes a time series; a single file is a series of one step, or of its frames.
+type Series struct {
+	// Header describes the first step. Later ones are of the same kind, but may differ in size and arrays.
+	dataset.Header
+	Steps []Step
+	// AllFiles lists every file that the series consists of, as absolute paths, each once.
+	AllFiles []string
+}
+
+// Open reads and checks the headers of a series. Each pattern is a path or a glob. A glob's matches are
+// taken in natural order, and the patterns in the order given.
+func Open(patterns []string, spec Raw) (*Series, error) {
+	paths, err := expand(patterns)
+	if err != nil {
+		return nil, fault.Input(err)
+	}
+	s := &Series{AllFiles: slices.Clone(paths)}
+	for _, path := range paths {
+		steps, err := stepsOf(path, spec)
+		if err != nil {
+			return nil, inFile(path, err)
+		}
+		s.Steps = append(s.Steps, steps...)
+	}
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	slices.Sort(s.AllFiles)
+	s.AllFiles = slices.Compact(s.AllFiles)
+	return s, nil
+}
+
+// check opens the first step of every file, and completes the series from their headers.
+func (s *Series) check() error {
+	headers, errs := make([]*dataset.Header, len(s.Steps)), make([]error, len(s.Steps))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, step := range s.Steps {
+		if i > 0 && step.Offset > 0 && slices.Equal(step.Paths, s.Steps[i-1].Paths) {
+			continue
+		}
+		group.Go(func() error {
+			headers[i], errs[i] = step.verify()
+			return nil
+		})
+	}
+	_ = group.Wait() // errs holds the errors, so that the one reported is always the earliest
+	for i, h := range headers {
+		if errs[i] != nil {
+			return errs[i]
+		}
+		if err := s.absorb(i, h); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// absorb completes step i from its header, which is nil for a later frame of a file.
+func (s *Series) absorb(i int, h *dataset.Header) error {
+	step := &s.Steps[i]
+	if !step.HasTime {
+		step.Time = float64(i)
+	}
+	if h == nil {
+		return nil
+	}
+	if i == 0 {
+		s.Header = *h
+	}
+	if (h.Kind == dataset.KindVolume) != (s.Kind == dataset.KindVolume) {
+		return fault.Inputf("%s holds %s data, but the series starts with %s data", step.Paths[0], h.Kind, s.Kind)
+	}
+	if h.HasTime {
+		step.Time, step.HasTime = h.Time, true
+	}
+	s.AllFiles = append(s.AllFiles, h.Files...)
+	return nil
+}
+
+// verify opens the step, and the pieces of a volume, which Open leaves until they are read.
+func (s Step) verify() (*dataset.Header, error) {
+	d, err := s.Open()
+	if err != nil {
+		return nil, err
+	}
+	for _, piece := range d.Pieces {
+		if d.Kind != dataset.KindVolume {
+			break
+		}
+		if _, err := piece.Load(); err != nil {
+			return nil, inFile(s.Paths[0], err)
+		}
+	}
+	return &d.Header, nil
+}
+
+// Open reads the step's header, and none of its values.
+func (s Step) Open() (*dataset.Data, error) {
+	parts := make([]*dataset.Data, len(s.Paths))
+	for i, path := range s.Paths {
+		var err error
+		if parts[i], err = openFile(path, s); err != nil {
+			return nil, inFile(path, err)
+		}
+	}
+	d := parts[0]
+	if s.HasTime {
+		d.Time, d.HasTime = s.Time, true
+	}
+	return d, nil
+}
+
+// inFile marks an error as bad input, and names the file unless the error does.
+func inFile(path string, err error) error {
+	if strings.Contains(err.Error(), path) {
+		return fault.Input(err)
+	}
+	return fault.Inputf("%s: %w", path, err)
+}
+
+func expand(patterns []string) (paths []string, err error) {
+	if len(patterns) == 0 {
+		return nil, errors.New("no data file is given")
+	}
+	for _, pattern := range patterns {
+		matches, err := match(pattern)
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range matches {
+			path, err := filepath.Abs(m)
+			if err != nil {
+				return nil, err
+			}
+			paths = append(paths, path)
+		}
+	}
+	return paths, nil
+}
+
+// match expands a glob. Any leading part of it that exists is taken literally, so that a file or a
+// folder may have brackets in its name.
+func match(pattern string) ([]string, error) {
+	literal := pattern
+	for ; literal != filepath.Dir(literal); literal = filepath.Dir(literal) {
+		if _, err := os.Lstat(literal); err == nil {
+			break
+		}
+	}
+	rest, err := filepath.Rel(literal, pattern)
+	if err != nil || !strings.ContainsAny(rest, "*?[") {
+		return []string{pattern}, err
+	}
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+	matches, err := filepath.Glob(filepath.Join(escape.Replace(literal), rest))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", pattern, err)
+	}
+	// As in a shell, a wildcard does not match the dot that starts a hidden file's name.
+	matches = slices.DeleteFunc(matches, func(m string) bool {
+		return strings.HasPrefix(filepath.Base(m), ".") && !strings.HasPrefix(filepath.Base(pattern), ".")
+	})
+	if len(matches) == 0 {
+		return nil, fmt.Errorf("no file matches %s", pattern)
+	}
+	slices.SortFunc(matches, natural.Compare)
+	return matches, nil
+}

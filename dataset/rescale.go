@@ -1,0 +1,81 @@
+package dataset
+
+import "math"
+
+// Range is the least and greatest of some finite values. Its zero value is empty.
+type Range struct {
+	Min, Max float64
+	Valid    bool
+}
+
+// Union returns the range that covers both.
+func (r Range) Union(o Range) Range {
+	if !r.Valid {
+		return o
+	}
+	if !o.Valid {
+		return r
+	}
+	return Range{min(r.Min, o.Min), max(r.Max, o.Max), true}
+}
+
+func rangeOf(values []float64) Range {
+	lo, hi := math.Inf(1), math.Inf(-1)
+	for _, v := range values {
+		if v < lo && finite(v) {
+			lo = v
+		}
+		if v > hi && finite(v) {
+			hi = v
+		}
+	}
+	if lo > hi {
+		return Range{}
+	}
+	return Range{lo, hi, true}
+}
+
+// Rescale maps values to (v - Offset) * 2^Exponent before they are rounded to float32.
+// Its zero value changes nothing.
+type Rescale struct {
+	Offset   float64
+	Exponent int
+}
+
+// Apply takes a value in the data's units to the units of what was read.
+func (s Rescale) Apply(v float64) float64 { return math.Ldexp(v-s.Offset, s.Exponent) }
+
+// Undo takes a value that was read back to the data's units.
+func (s Rescale) Undo(v float64) float64 { return math.Ldexp(v, -s.Exponent) + s.Offset }
+
+// RescaleFor returns the Rescale under which float32 tells the values of r apart. It is the zero
+// Rescale if they need none. Pass it the union of what the reads of all ranks returned; if the answer
+// is not zero, read again with it.
+func RescaleFor(r Range) (s Rescale) {
+	size := max(math.Abs(r.Min), math.Abs(r.Max))
+	if size == 0 {
+		return s
+	}
+	// Below this share of the magnitude, float32 would leave the range fewer than 2^14 levels.
+	const narrow = 1.0 / (1 << 10)
+	if span := r.Max - r.Min; span > 0 && span < size*narrow {
+		s.Offset, size = r.Min, span
+	}
+	// Gradients square the values, so keep well inside float32's exponents.
+	if size > 1e15 || size < 1e-15 {
+		_, exponent := math.Frexp(size)
+		s.Exponent = -exponent
+	}
+	return s
+}
+
+func (s Rescale) applyAll(values []float64) {
+	if s == (Rescale{}) {
+		return
+	}
+	// Two factors, since the exponent of a subnormal range is past what one float64 holds.
+	a, b := math.Ldexp(1, s.Exponent/2), math.Ldexp(1, s.Exponent-s.Exponent/2)
+	for i, v := range values {
+		values[i] = (v - s.Offset) * a * b
+	}
+}

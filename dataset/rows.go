@@ -1,0 +1,160 @@
+package dataset
+
+import "math"
+
+// maxGap is the most unwanted bytes between two rows that are read through; a disk page is read whole anyway.
+const maxGap = 4096
+
+// rowRead copies the part of a piece that lies in a box, in the order in which it is stored.
+type rowRead[T float32 | float64] struct {
+	*boxRead[T]
+	sampler *sampler
+	// fast and slow are the axes that run fastest and slowest in the file. Axis 1 is always between them.
+	fast, slow int
+	held, want Box
+	// at is the first sample of the run being computed.
+	at      [3]int
+	scratch []T
+	flags   []uint8
+}
+
+func (r *boxRead[T]) readPiece(content *Content, held Box) error {
+	rows := rowRead[T]{boxRead: r, slow: 2, held: held, want: held.Intersect(r.box)}
+	if content.transposed() {
+		rows.fast, rows.slow = 2, 0
+	}
+	rows.sampler = newSampler(r.program, content, rows.position)
+	defer rows.sampler.close()
+	if r.owned != nil {
+		rows.sampler.use(r.data.ghosts(r.program.result.Association))
+	}
+	start := rows.want.Min
+	for ; start[rows.slow] < rows.want.Max[rows.slow]; start[rows.slow]++ {
+		if err := rows.readPlane(start); err != nil {
+			return err
+		}
+	}
+	r.rounded = r.rounded.Union(rows.sampler.rounded)
+	return nil
+}
+
+// tuple returns the place of a sample in the piece's columns.
+func (r *rowRead[T]) tuple(p [3]int) int {
+	dims, lo := r.held.Dims(), r.held.Min
+	return ((p[r.slow]-lo[r.slow])*dims[1]+p[1]-lo[1])*dims[r.fast] + p[r.fast] - lo[r.fast]
+}
+
+func (r *rowRead[T]) readPlane(start [3]int) error {
+	width, pitch := r.want.Dims()[r.fast], r.held.Dims()[r.fast]
+	if done, err := r.readInPlace(start, width, pitch); done {
+		return err
+	}
+	chunk := max(1, chunkBytes/r.sampler.tupleBytes())
+	batch := 1
+	if (pitch-width)*r.sampler.tupleBytes() <= maxGap {
+		batch = max(1, chunk/pitch)
+	}
+	for p := start; p[1] < r.want.Max[1]; p[1] += batch {
+		rows := min(batch, r.want.Max[1]-p[1])
+		for q := p; q[r.fast] < r.want.Max[r.fast]; q[r.fast] += chunk {
+			n := min(chunk, r.want.Max[r.fast]-q[r.fast])
+			if err := r.sampler.load(r.tuple(q), (rows-1)*pitch+n); err != nil {
+				return err
+			}
+			r.emitRows(q, n, rows)
+		}
+	}
+	return nil
+}
+
+// readInPlace reads a plane straight into dst, if it is stored as it is wanted.
+func (r *rowRead[T]) readInPlace(start [3]int, width, pitch int) (done bool, err error) {
+	w, _ := r.sampler.verbatim()
+	dst, single := any(r.dst).([]float32)
+	if w == nil || !single || w.Type != Float32 || w.Components != 1 || r.owned != nil ||
+		width != pitch || r.stride[r.fast] != 1 || r.stride[1] != width {
+		return false, nil
+	}
+	if err := w.open(); err != nil {
+		return true, err
+	}
+	plane := dst[r.offset(start):][:width*r.want.Dims()[1]]
+	return true, w.fill(view[byte](plane), 0, r.tuple(start)*Float32.Size())
+}
+
+func (r *rowRead[T]) emitRows(start [3]int, width, rows int) {
+	for row := range rows {
+		for done := 0; done < width; done += maxRun {
+			r.at = start
+			r.at[1] += row
+			r.at[r.fast] += done
+			r.emit(min(maxRun, width-done))
+		}
+	}
+}
+
+// emit computes n samples from r.at along the fast axis, and puts them in their places.
+func (r *rowRead[T]) emit(n int) {
+	first, to, step := r.tuple(r.at), r.offset(r.at), r.stride[r.fast]
+	if step == 1 && r.owned == nil {
+		sample(r.sampler, r.dst[to:to+n], first)
+		return
+	}
+	r.scratch = sized(r.scratch, n)
+	sample(r.sampler, r.scratch, first)
+	if r.owned != nil {
+		r.emitFlagged(first, to, step)
+		return
+	}
+	for i, v := range r.scratch {
+		r.dst[to+i*step] = v
+	}
+}
+
+func (r *rowRead[T]) emitFlagged(first, to, step int) {
+	ghosts := r.data.ghosts(r.program.result.Association)
+	array := r.data.Arrays[ghosts]
+	r.flags = sized(r.flags, len(r.scratch))
+	readComponent(r.flags, r.sampler.windows[ghosts], 0, first)
+	next := r.at
+	next[r.fast]++
+	bit, bitStep := r.box.index(r.at), r.box.index(next)-r.box.index(r.at)
+	for i, v := range r.scratch {
+		word, mask := &r.owned[(bit+i*bitStep)/64], uint64(1)<<((bit+i*bitStep)%64)
+		isDuplicate, isHidden := array.classify(r.flags[i])
+		if isDuplicate && *word&mask != 0 {
+			continue
+		}
+		if !isDuplicate {
+			*word |= mask
+		}
+		// A duplicate point may be the corner of a cell that is drawn; a duplicate cell never is drawn.
+		if r.mode == hideGhosts && (isHidden || isDuplicate && array.Association == OnCells) {
+			v = T(math.NaN())
+		}
+		r.dst[to+i*step] = v
+	}
+}
+
+// position fills dst with a world coordinate of the run being computed. A cell's is its centre.
+func (r *rowRead[T]) position(dst []float64, world int) {
+	grid, on := r.data.Grid, r.program.result.Association
+	for a, axis := range r.data.axes() {
+		if axis.World != world {
+			continue
+		}
+		for n := range dst {
+			i := r.at[a]
+			if a == r.fast {
+				i += n
+			}
+			if axis.Reversed {
+				i = grid.Samples(on).Max[world] - 1 - i
+			}
+			dst[n] = grid.Position(world, i)
+			if on == OnCells {
+				dst[n] = (dst[n] + grid.Position(world, min(i+1, grid.Dims[world]-1))) / 2
+			}
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package dataset
+
+import "github.com/oriel-hpc/oriel/dataset/internal/formula"
+
+// sampler computes a program over runs of one piece's tuples. It serves one goroutine.
+type sampler struct {
+	*program
+	content *Content
+	windows map[int]*window
+	machine *formula.Machine
+	// position fills dst with a coordinate of a volume's samples. Without it they come from the piece's points.
+	position func(dst []float64, axis int)
+	// rounded is the range of the values so far, if the program rounds.
+	rounded Range
+}
+
+func newSampler(p *program, content *Content, position func([]float64, int)) *sampler {
+	s := &sampler{program: p, content: content, windows: map[int]*window{}, machine: p.NewMachine(), position: position}
+	for _, in := range p.Inputs() {
+		if in.Array != coordinate || position == nil {
+			s.use(in.Array)
+		}
+	}
+	return s
+}
+
+// use adds an array to those that load reads.
+func (s *sampler) use(array int) *window {
+	if s.windows[array] == nil {
+		column := s.content.Points
+		if array != coordinate {
+			column = s.content.Columns[array]
+		}
+		s.windows[array] = &window{Column: column}
+	}
+	return s.windows[array]
+}
+
+// tupleBytes returns the size of the widest tuple that is read.
+func (s *sampler) tupleBytes() int {
+	widest := 1
+	for _, w := range s.windows {
+		widest = max(widest, w.tupleBytes())
+	}
+	return widest
+}
+
+func (s *sampler) load(first, n int) error {
+	for _, w := range s.windows {
+		if err := w.load(first, n); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sampler) close() {
+	for _, w := range s.windows {
+		w.close()
+	}
+}
+
+// verbatim returns the window and component whose values are the result, if there is nothing to compute.
+func (s *sampler) verbatim() (w *window, component int) {
+	in, ok := s.Plain()
+	if !ok || s.rounds || s.rescale != (Rescale{}) {
+		return nil, 0
+	}
+	return s.windows[in.Array], in.Component
+}
+
+// maxRun bounds the values computed at once, so that an expression's temporaries stay in cache.
+const maxRun = 2048
+
+// sample fills dst, of at most maxRun values, from the loaded tuples that start at first.
+func sample[T float32 | float64](s *sampler, dst []T, first int) {
+	if w, component := s.verbatim(); w != nil {
+		readComponent(dst, w, component, first)
+		return
+	}
+	values := s.machine.Run(len(dst), func(in formula.Input, dst []float64) {
+		if w := s.windows[in.Array]; w != nil {
+			readComponent(dst, w, in.Component, first)
+		} else {
+			s.position(dst, in.Component)
+		}
+	})
+	if s.rounds {
+		s.rounded = s.rounded.Union(rangeOf(values))
+	}
+	s.rescale.applyAll(values)
+	convert(dst, values, 1)
+}

@@ -1,0 +1,124 @@
+package dataset
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+
+	"github.com/x448/float16"
+)
+
+// Type is the numeric type in which values are stored.
+type Type string
+
+// The numeric types.
+const (
+	Int8    Type = "int8"
+	Uint8   Type = "uint8"
+	Int16   Type = "int16"
+	Uint16  Type = "uint16"
+	Int32   Type = "int32"
+	Uint32  Type = "uint32"
+	Int64   Type = "int64"
+	Uint64  Type = "uint64"
+	Float16 Type = "float16"
+	Float32 Type = "float32"
+	Float64 Type = "float64"
+)
+
+// Size returns the bytes of one value, or 0 if t is not a type.
+func (t Type) Size() int {
+	switch t {
+	case Int8, Uint8:
+		return 1
+	case Int16, Uint16, Float16:
+		return 2
+	case Int32, Uint32, Float32:
+		return 4
+	case Int64, Uint64, Float64:
+		return 8
+	}
+	return 0
+}
+
+// fitsFloat32 reports whether float32 holds every value of the type exactly.
+func (t Type) fitsFloat32() bool { return t.Size() <= 2 || t == Float32 }
+
+// Number is the Go types that values can have.
+type Number interface {
+	int8 | uint8 | int16 | uint16 | int32 | uint32 | int64 | uint64 | float32 | float64
+}
+
+// view returns the memory of s as another type. Every machine that oriel builds for is little-endian.
+func view[To, From Number](s []From) []To {
+	var from From
+	var to To
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(from)/unsafe.Sizeof(to))
+}
+
+// swapBytes reverses the bytes of each value.
+func swapBytes(raw []byte, size int) {
+	switch size {
+	case 2:
+		for i, v := range view[uint16](raw) {
+			binary.BigEndian.PutUint16(raw[2*i:], v)
+		}
+	case 4:
+		values := view[uint32](raw)
+		for i, v := range values {
+			values[i] = bits.ReverseBytes32(v)
+		}
+	case 8:
+		values := view[uint64](raw)
+		for i, v := range values {
+			values[i] = bits.ReverseBytes64(v)
+		}
+	}
+}
+
+// decode fills dst with every stride-th value of raw.
+func decode[T Number](dst []T, raw []byte, t Type, stride int) {
+	switch t {
+	case Int8:
+		convert(dst, view[int8](raw), stride)
+	case Uint8:
+		convert(dst, raw, stride)
+	case Int16:
+		convert(dst, view[int16](raw), stride)
+	case Uint16:
+		convert(dst, view[uint16](raw), stride)
+	case Int32:
+		convert(dst, view[int32](raw), stride)
+	case Uint32:
+		convert(dst, view[uint32](raw), stride)
+	case Int64:
+		convert(dst, view[int64](raw), stride)
+	case Uint64:
+		convert(dst, view[uint64](raw), stride)
+	case Float16:
+		halves := view[uint16](raw)
+		for i := range dst {
+			dst[i] = T(float16.Frombits(halves[i*stride]).Float32())
+		}
+	case Float32:
+		convert(dst, view[float32](raw), stride)
+	case Float64:
+		convert(dst, view[float64](raw), stride)
+	}
+}
+
+func convert[To, From Number](dst []To, src []From, stride int) {
+	if stride > 1 {
+		for i := range dst {
+			dst[i] = To(src[i*stride])
+		}
+		return
+	}
+	if same, ok := any(src).([]To); ok {
+		copy(dst, same)
+		return
+	}
+	for i, v := range src[:len(dst)] {
+		dst[i] = To(v)
+	}
+}

@@ -1,0 +1,163 @@
+package dataset
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// ReadBox fills dst with a field over a box of a volume's samples, x fastest. The box counts points or
+// cells, as [Header.Resolve] says. Hidden samples, and those that no piece holds, are NaN.
+//
+// If float32 may not hold the field exactly, rounded is the exact range of the values before
+// rescaling, for [RescaleFor]; otherwise it is empty.
+func (d *Data) ReadBox(f Field, box Box, dst []float32) (rounded Range, err error) {
+	p, err := d.compile(f)
+	if err != nil || box.Count() == 0 {
+		return Range{}, err
+	}
+	whole := d.Grid.Samples(p.result.Association)
+	if box.Intersect(whole) != box || len(dst) < box.Count() {
+		return Range{}, fmt.Errorf("dataset: box %v does not fit the samples %v or a buffer of %d", box, whole, len(dst))
+	}
+	if rounded, err = readBox(d, p, box, dst, hideGhosts); err != nil {
+		return Range{}, err
+	}
+	return rounded, d.blankAcross(p.result.Association, box, dst)
+}
+
+// ghostMode says what becomes of flagged samples. In both, a duplicate never replaces its owner's value.
+type ghostMode bool
+
+const (
+	hideGhosts ghostMode = true
+	keepGhosts ghostMode = false
+)
+
+// boxRead is the reading of one box by one goroutine.
+type boxRead[T float32 | float64] struct {
+	data    *Data
+	program *program
+	mode    ghostMode
+	// box is along the file's own axes. Its first sample goes to dst[base], and a step along an axis moves by stride.
+	box    Box
+	dst    []T
+	base   int
+	stride [3]int
+	// owned has a bit for each sample of box that its owner has given. It is nil without ghost flags.
+	owned   []uint64
+	rounded Range
+}
+
+func readBox[T float32 | float64](d *Data, p *program, box Box, dst []T, mode ghostMode) (rounded Range, err error) {
+	dst = dst[:box.Count()]
+	all := boxRead[T]{data: d, program: p, mode: mode, dst: dst}
+	all.place(box)
+	if len(d.Pieces) != 1 || d.Pieces[0].Extent.Count() != d.Grid.Samples(OnPoints).Count() || d.ghosts(p.result.Association) >= 0 {
+		for i := range dst {
+			dst[i] = T(math.NaN())
+		}
+	}
+	parts, err := all.split()
+	if err != nil {
+		return Range{}, err
+	}
+	var group errgroup.Group
+	for i := range parts {
+		group.Go(parts[i].run)
+	}
+	err = group.Wait()
+	for i := range parts {
+		rounded = rounded.Union(parts[i].rounded)
+	}
+	return rounded, err
+}
+
+// place turns a box along the world's axes into one along the file's.
+func (r *boxRead[T]) place(box Box) {
+	dims, whole := box.Dims(), r.data.Grid.Samples(r.program.result.Association).Max
+	strides := [3]int{1, dims[0], dims[0] * dims[1]}
+	for a, axis := range r.data.axes() {
+		w := axis.World
+		r.box.Min[a], r.box.Max[a], r.stride[a] = box.Min[w], box.Max[w], strides[w]
+		if axis.Reversed {
+			r.box.Min[a], r.box.Max[a], r.stride[a] = whole[w]-box.Max[w], whole[w]-box.Min[w], -strides[w]
+			r.base += (dims[w] - 1) * strides[w]
+		}
+	}
+}
+
+// offset returns where in dst a sample goes.
+func (r *boxRead[T]) offset(p [3]int) int {
+	at := r.base
+	for a := range p {
+		at += (p[a] - r.box.Min[a]) * r.stride[a]
+	}
+	return at
+}
+
+// held returns the samples that a piece holds.
+func (r *boxRead[T]) held(piece Piece) Box {
+	if r.program.result.Association == OnCells {
+		// A piece that is one point thick, in a grid that is thicker, has no cells of that grid.
+		for a, axis := range r.data.axes() {
+			if piece.Extent.Dims()[a] == 1 && r.data.Grid.Dims[axis.World] > 1 {
+				return Box{}
+			}
+		}
+	}
+	return piece.Extent.Samples(r.program.result.Association)
+}
+
+// split shares the box among threads, unless each would decode the same stream from its start.
+func (r *boxRead[T]) split() ([]boxRead[T], error) {
+	threads, slowest := r.data.Threads, 2
+	if threads <= 0 {
+		threads = runtime.GOMAXPROCS(0)
+	}
+	threads = min(threads, 1+r.box.Count()/chunkBytes)
+	if len(r.data.Pieces) == 1 {
+		content, err := r.data.Pieces[0].Load()
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(content.Columns, func(c Column) bool { return c.Sequential }) {
+			threads = 1
+		}
+		if content.transposed() {
+			slowest = 0
+		}
+	}
+	var parts []boxRead[T]
+	for _, slab := range r.box.slabs(slowest, threads) {
+		part := *r
+		part.box, part.base = slab, r.offset(slab.Min)
+		parts = append(parts, part)
+	}
+	return parts, nil
+}
+
+func (c *Content) transposed() bool { return len(c.Columns) > 0 && c.Columns[0].Transposed }
+
+func (r *boxRead[T]) run() error {
+	if r.data.ghosts(r.program.result.Association) >= 0 {
+		r.owned = make([]uint64, (r.box.Count()+63)/64)
+	}
+	for _, piece := range r.data.Pieces {
+		held := r.held(piece)
+		if held.Intersect(r.box).Count() == 0 {
+			continue
+		}
+		content, err := piece.Load()
+		if err != nil {
+			return err
+		}
+		if err := r.readPiece(content, held); err != nil {
+			return err
+		}
+	}
+	return nil
+}
