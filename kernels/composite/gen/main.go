@@ -1,0 +1,217 @@
+// Command gen writes the AVX2 and AVX-512 compositing loops. Each takes a count
+// of pixels that is a positive multiple of 16, and computes what its namesake
+// in loops.go does.
+package main
+
+import (
+	asm "github.com/mmcloughlin/avo/build"
+	op "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// isa is an instruction set.
+type isa struct {
+	name  string
+	bytes int // in a vector
+	vec   func() reg.VecVirtual
+}
+
+func (s isa) hasMasks() bool { return s.bytes == 64 }
+
+func main() {
+	for _, s := range []isa{{"AVX2", 32, asm.YMM}, {"AVX512", 64, asm.ZMM}} {
+		s.over()
+		s.nearest()
+		s.cover()
+		s.narrow()
+	}
+	asm.Generate()
+}
+
+// loop walks arrays of pixels a vector at a time.
+type loop struct {
+	isa
+	index reg.Register
+}
+
+func (s isa) function(name, parameters string) loop {
+	asm.TEXT(name+s.name, asm.NOSPLIT, "func("+parameters+", n int)")
+	asm.Pragma("noescape")
+	index := asm.GP64()
+	asm.XORQ(index, index)
+	return loop{s, index}
+}
+
+// array returns the current element of the array that a parameter points to.
+func (l loop) array(parameter string, elementBytes uint8) op.Mem {
+	return op.Mem{Base: asm.Load(asm.Param(parameter), asm.GP64()), Index: l.index, Scale: elementBytes}
+}
+
+func (l loop) run(pixelsPerPass int, body func()) {
+	n := asm.Load(asm.Param("n"), asm.GP64())
+	asm.Label("pass")
+	body()
+	asm.ADDQ(op.Imm(uint64(pixelsPerPass)), l.index)
+	asm.CMPQ(l.index, n)
+	asm.JB(op.LabelRef("pass"))
+	asm.VZEROUPPER()
+	asm.RET()
+}
+
+func (s isa) move(from, to op.Op) { asm.VMOVUPS(from, to) }
+
+func (s isa) load(from op.Mem) reg.VecVirtual {
+	v := s.vec()
+	s.move(from, v)
+	return v
+}
+
+// constant returns a vector that repeats the given quadwords.
+func (s isa) constant(name string, quadwords ...uint64) reg.VecVirtual {
+	data := asm.GLOBL(name+s.name, asm.RODATA|asm.NOPTR)
+	for i := range s.bytes / 8 {
+		asm.DATA(8*i, op.U64(quadwords[i%len(quadwords)]))
+	}
+	return s.load(data)
+}
+
+func (s isa) over() {
+	l := s.function("over", "dst, front, back *uint16")
+	dst, front, back := l.array("dst", 8), l.array("front", 8), l.array("back", 8)
+	spreadAlpha := s.constant("spreadAlpha", 0x0706070607060706, 0x0f0e0f0e0f0e0f0e)
+	l.run(16, func() {
+		for at := 0; at < 16*8; at += s.bytes {
+			f, b := s.load(front.Offset(at)), s.load(back.Offset(at))
+			alpha, hidden, carry := s.vec(), s.vec(), s.vec()
+			asm.VPSHUFB(spreadAlpha, f, alpha)
+			asm.VPMULHUW(alpha, b, hidden)
+			asm.VPMULLW(alpha, b, carry)
+			asm.VPSRLW(op.Imm(15), carry, carry)
+			asm.VPSUBW(hidden, b, b)
+			asm.VPSUBW(carry, b, b)
+			asm.VPADDUSW(f, b, b)
+			s.move(b, dst.Offset(at))
+		}
+	})
+}
+
+// The planes of a depth image.
+const (
+	depth = iota
+	color
+	id
+)
+
+func (s isa) nearest() {
+	l := s.function("nearest", "depth *float32, color, id *uint32, aDepth *float32, aColor, aID *uint32, bDepth *float32, bColor, bID *uint32")
+	dst := [3]op.Mem{l.array("depth", 4), l.array("color", 4), l.array("id", 4)}
+	inA := [3]op.Mem{l.array("aDepth", 4), l.array("aColor", 4), l.array("aID", 4)}
+	inB := [3]op.Mem{l.array("bDepth", 4), l.array("bColor", 4), l.array("bID", 4)}
+	l.run(s.bytes/4, func() {
+		var a, b [3]reg.VecVirtual
+		for plane := range dst {
+			a[plane], b[plane] = s.load(inA[plane]), s.load(inB[plane])
+		}
+		aLayer, bLayer := s.vec(), s.vec()
+		asm.VPSRLD(op.Imm(24), a[color], aLayer)
+		asm.VPSRLD(op.Imm(24), b[color], bLayer)
+		if s.hasMasks() {
+			chooseByMask(a, b, aLayer, bLayer)
+		} else {
+			chooseByVector(a, b, aLayer, bLayer)
+		}
+		for plane := range dst {
+			s.move(a[plane], dst[plane])
+		}
+	})
+}
+
+// Predicates of VCMPPS and VPCMPUD. The last operand before the result is the left side.
+var equal, less = op.Imm(0), op.Imm(1)
+
+// chooseByMask replaces the lanes of a where b wins.
+func chooseByMask(a, b [3]reg.VecVirtual, aLayer, bLayer reg.VecVirtual) {
+	wins, lower := asm.K(), asm.K()
+	asm.VPCMPUD(less, a[id], b[id], wins)
+	asm.VPCMPUD(equal, aLayer, bLayer, wins, wins)
+	asm.VPCMPUD(less, aLayer, bLayer, lower)
+	asm.KORW(lower, wins, wins)
+	asm.VCMPPS(equal, a[depth], b[depth], wins, wins)
+	asm.VCMPPS(less, a[depth], b[depth], lower)
+	asm.KORW(lower, wins, wins)
+	for plane := range a {
+		asm.VBLENDMPS(b[plane], a[plane], wins, a[plane])
+	}
+}
+
+// chooseByVector is chooseByMask for AVX2, which compares only signed integers.
+func chooseByVector(a, b [3]reg.VecVirtual, aLayer, bLayer reg.VecVirtual) {
+	wins, test := asm.YMM(), asm.YMM()
+	asm.VPMINUD(a[id], b[id], wins)
+	asm.VPCMPEQD(a[id], wins, wins) // where b's id is not the lower
+	asm.VPCMPEQD(aLayer, bLayer, test)
+	asm.VPANDN(test, wins, wins)
+	asm.VPCMPGTD(bLayer, aLayer, test)
+	asm.VPOR(test, wins, wins)
+	asm.VCMPPS(equal, a[depth], b[depth], test)
+	asm.VPAND(test, wins, wins)
+	asm.VCMPPS(less, a[depth], b[depth], test)
+	asm.VPOR(test, wins, wins)
+	for plane := range a {
+		asm.VBLENDVPS(wins, b[plane], a[plane], a[plane])
+	}
+}
+
+func (s isa) cover() {
+	l := s.function("cover", "dst *uint16, depth *float32, color *uint32")
+	dst, depths, colors := l.array("dst", 8), l.array("depth", 4), l.array("color", 4)
+	const infinity = 0x7f800000
+	blank, fullAlpha := s.constant("blank", infinity), s.constant("fullAlpha", 0xffff<<48)
+	bothBytes := s.constant("bothBytes", 0x0101010101010101)
+	l.run(s.bytes/8, func() {
+		pixels, z := s.vec(), s.vec()
+		asm.VPMOVZXBW(colors, pixels)
+		asm.VPMULLW(bothBytes, pixels, pixels)
+		asm.VPMOVZXDQ(depths, z)
+		if s.hasMasks() {
+			isBlank := asm.K()
+			asm.VPORQ(fullAlpha, pixels, pixels)
+			asm.VPCMPEQQ(blank, z, isBlank)
+			asm.VPBLENDMQ(dst, pixels, isBlank, pixels)
+		} else {
+			asm.VPOR(fullAlpha, pixels, pixels)
+			asm.VPCMPEQQ(blank, z, z)
+			asm.VBLENDVPD(z, dst, pixels, pixels)
+		}
+		s.move(pixels, dst)
+	})
+}
+
+func (s isa) narrow() {
+	l := s.function("narrow", "dst *byte, src *uint16")
+	dst, src := l.array("dst", 4), l.array("src", 8)
+	half := s.constant("half", 0x0080008000800080)
+	round := func(from op.Mem) reg.VecVirtual {
+		t, high := s.vec(), s.vec()
+		asm.VPADDUSW(from, half, t)
+		asm.VPSRLW(op.Imm(8), t, high)
+		asm.VPSUBW(high, t, t)
+		asm.VPSRLW(op.Imm(8), t, t)
+		return t
+	}
+	// Packing interleaves its two operands' 128-bit lanes; a permutation undoes that.
+	var order reg.VecVirtual
+	if s.hasMasks() {
+		order = s.constant("laneOrder", 0, 2, 4, 6, 1, 3, 5, 7)
+	}
+	l.run(s.bytes/4, func() {
+		packed := round(src)
+		asm.VPACKUSWB(round(src.Offset(s.bytes)), packed, packed)
+		if s.hasMasks() {
+			asm.VPERMQ(packed, order, packed)
+		} else {
+			asm.VPERMQ(op.Imm(0b11_01_10_00), packed, packed)
+		}
+		s.move(packed, dst)
+	})
+}

@@ -1,0 +1,83 @@
+package composite
+
+import (
+	"unsafe"
+
+	"github.com/oriel-hpc/oriel/kernels"
+)
+
+// opaque is the alpha of a pixel that hides all behind it.
+const opaque = 0xffff
+
+// Loops is the compositing loops of one back end.
+type Loops struct {
+	backend kernels.Backend
+}
+
+// For returns the loops of a back end that this processor has.
+func For(backend kernels.Backend) *Loops { return &Loops{backend} }
+
+// hits is a stretch of the planes of a Depth image.
+type hits struct {
+	depth     []float32
+	color, id []uint32
+}
+
+func (p *Planes) hits(at, n int) hits {
+	return hits{p.Depth[at : at+n], p.Color[at : at+n], p.ID[at : at+n]}
+}
+
+func words(pixels []kernels.Pixel) []uint64 {
+	return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(pixels))), len(pixels))
+}
+
+// Each loop hands the vector back end as many pixels as it takes, and does the
+// rest in Go. The Go defines the right answer.
+
+// over lays front over back. dst may be either of them.
+func (l *Loops) over(dst, front, back []kernels.Pixel) {
+	for i := l.overVector(dst, front, back); i < len(dst); i++ {
+		f, b := front[i], back[i]
+		dst[i] = kernels.Pixel{R: blend(f.R, b.R, f.A), G: blend(f.G, b.G, f.A), B: blend(f.B, b.B, f.A), A: blend(f.A, b.A, f.A)}
+	}
+}
+
+// blend takes the hidden part away from back, so that a blank front changes nothing at all.
+func blend(front, back, alpha uint16) uint16 {
+	hidden := (uint32(back)*uint32(alpha) + 1<<15) >> 16
+	return uint16(min(uint32(front)+uint32(back)-hidden, opaque))
+}
+
+// nearest keeps, of each two hits, the one with the lower (depth, layer, id).
+func (l *Loops) nearest(dst, a, b hits) {
+	rank := func(h *hits, i int) uint64 { return uint64(h.color[i]>>24)<<32 | uint64(h.id[i]) }
+	for i := l.nearestVector(&dst, &a, &b); i < len(dst.depth); i++ {
+		winner := &a
+		if b.depth[i] < a.depth[i] || (b.depth[i] == a.depth[i] && rank(&b, i) < rank(&a, i)) {
+			winner = &b
+		}
+		dst.depth[i], dst.color[i], dst.id[i] = winner.depth[i], winner.color[i], winner.id[i]
+	}
+}
+
+// cover replaces the pixels of dst where there is a hit by its colour.
+func (l *Loops) cover(dst []kernels.Pixel, depth []float32, color []uint32) {
+	widen := func(c uint32) uint16 { return uint16(c&0xff) * 0x101 }
+	for i := l.coverVector(dst, depth, color); i < len(dst); i++ {
+		if c := color[i]; depth[i] < nothing {
+			dst[i] = kernels.Pixel{R: widen(c), G: widen(c >> 8), B: widen(c >> 16), A: opaque}
+		}
+	}
+}
+
+// narrow rounds each channel to 8 bits.
+func (l *Loops) narrow(dst []byte, src []kernels.Pixel) {
+	round := func(c uint16) byte {
+		t := min(uint32(c)+128, opaque)
+		return byte((t - t>>8) >> 8)
+	}
+	for i := l.narrowVector(dst, src); i < len(src); i++ {
+		p, out := src[i], dst[4*i:][:4]
+		out[0], out[1], out[2], out[3] = round(p.R), round(p.G), round(p.B), round(p.A)
+	}
+}
