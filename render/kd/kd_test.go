@@ -1,0 +1,96 @@
+package kd
+
+import (
+	"flag"
+	"math"
+	"os"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/oriel-hpc/oriel/kernels"
+)
+
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+func anySplit(t *rapid.T) Split {
+	cells := rapid.SliceOfN(rapid.IntRange(1, 12), 3, 3).Draw(t, "cells")
+	return Split{[3]int(cells), rapid.IntRange(1, 40).Draw(t, "parts")}
+}
+
+func TestEveryCellHasOneOwner(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := anySplit(t)
+		owners := make([]int, s.Cells[0]*s.Cells[1]*s.Cells[2])
+		for part := range s.Parts {
+			e := s.Extent(part)
+			for i, size := 0, e.Size(); i < e.Count(); i++ {
+				x, y, z := e.Min[0]+i%size[0], e.Min[1]+i/size[0]%size[1], e.Min[2]+i/size[0]/size[1]
+				owners[(z*s.Cells[1]+y)*s.Cells[0]+x]++
+			}
+		}
+		if slices.Min(owners) != 1 || slices.Max(owners) != 1 {
+			t.Fatalf("cells have from %d to %d owners", slices.Min(owners), slices.Max(owners))
+		}
+	})
+}
+
+func TestPartsAreBalanced(t *testing.T) {
+	for _, parts := range []int{3, 5, 7, 100, 1000} {
+		s := Split{[3]int{1023, 1023, 1023}, parts}
+		for part := range parts {
+			if share := float64(s.Extent(part).Count()*parts) / math.Pow(1023, 3); math.Abs(share-1) > 0.03 {
+				t.Fatalf("part %d of %d has %.2f of its share", part, parts, share)
+			}
+		}
+	}
+}
+
+func frontToBack(o *Order, g Group) []int {
+	if g.Len() == 1 {
+		return []int{g.From}
+	}
+	front, back := g.Halves()
+	if !o.LowerFirst(g) {
+		front, back = back, front
+	}
+	return append(frontToBack(o, front), frontToBack(o, back)...)
+}
+
+func TestRaysMeetPartsInOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := anySplit(t)
+		grid := kernels.Grid{Points: [3]int{s.Cells[0] + 1, s.Cells[1] + 1, s.Cells[2] + 1}, Origin: kernels.Vec{-3, 1, 2}, Spacing: kernels.Vec{1, 0.5, 2}}
+		eye := kernels.Vec(rapid.SliceOfN(rapid.Float64Range(-10, 20), 3, 3).Draw(t, "eye"))
+		camera := kernels.Camera{Eye: eye, LookAt: kernels.Vec{0.1, 2.2, 5.3}, Up: kernels.Vec{0.3, 0.1, 1}, FOV: 60, Orthographic: rapid.Bool().Draw(t, "ortho")}
+		view, err := kernels.NewView(camera, 5, 5)
+		if err != nil {
+			t.Skip(err)
+		}
+		order := NewOrder(&grid, s.Parts, &view)
+		parts := frontToBack(&order, Group{0, s.Parts})
+		for pixel := range 25 {
+			origin, dir := view.Ray(pixel%5, pixel/5)
+			reached := 0.0
+			for _, part := range parts {
+				box, enter, leave := grid.Box(s.Extent(part)), 0.0, math.Inf(1)
+				for axis := range 3 {
+					a, b := (box.Min[axis]-origin[axis])/dir[axis], (box.Max[axis]-origin[axis])/dir[axis]
+					enter, leave = max(enter, min(a, b)), min(leave, max(a, b))
+				}
+				if enter+1e-9 < leave {
+					if enter < reached-1e-9 {
+						t.Fatalf("pixel %d enters part %d at %v, before %v", pixel, part, enter, reached)
+					}
+					reached = leave
+				}
+			}
+		}
+	})
+}
