@@ -1,6 +1,6 @@
 // Package encode turns finished pictures into PNG, JPEG and MP4 files.
 //
-// Pictures are *image.RGBA, so colour is premultiplied by alpha. Only PNG keeps the alpha.
+// Only PNG keeps a picture's alpha; the others ignore it.
 package encode
 
 import (
@@ -40,15 +40,16 @@ func FormatOf(path string) (Format, error) {
 }
 
 // Still writes one picture as JPEG if format says so, and otherwise as PNG.
-func Still(w io.Writer, picture *image.RGBA, format Format) error {
+func Still(w io.Writer, picture *image.NRGBA, format Format) error {
 	if format == JPEG {
-		return jpeg.Encode(w, picture, &jpeg.Options{Quality: jpegQuality})
+		// The conversion shares the pixels, and takes the encoder's fast path, which reads no alpha.
+		return jpeg.Encode(w, (*image.RGBA)(picture), &jpeg.Options{Quality: jpegQuality})
 	}
 	return writePNG(w, picture)
 }
 
 // WriteStill replaces the PNG or JPEG file at path atomically.
-func WriteStill(path string, picture *image.RGBA) error {
+func WriteStill(path string, picture *image.NRGBA) error {
 	format, err := FormatOf(path)
 	if err != nil {
 		return err

@@ -18,15 +18,15 @@ import (
 func TestPNGDecodesToTheSamePixels(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for trial := range 60 {
-		whole := image.NewRGBA(image.Rect(0, 0, 2+random.IntN(300), 2+random.IntN(90)))
+		whole := image.NewNRGBA(image.Rect(0, 0, 2+random.IntN(300), 2+random.IntN(90)))
 		for i := 0; i < len(whole.Pix); i += 4 {
 			alpha := max(trial%2*255, random.IntN(256))
 			for c := range 3 {
-				whole.Pix[i+c] = byte(random.IntN(alpha + 1))
+				whole.Pix[i+c] = byte(random.IntN(256))
 			}
 			whole.Pix[i+3] = byte(alpha)
 		}
-		want := whole.SubImage(image.Rect(1, 1, 999, 999)).(*image.RGBA)
+		want := whole.SubImage(image.Rect(1, 1, 999, 999)).(*image.NRGBA)
 		var file bytes.Buffer
 		if err := Still(&file, want, PNG); err != nil {
 			t.Fatal(err)
@@ -37,10 +37,8 @@ func TestPNGDecodesToTheSamePixels(t *testing.T) {
 		}
 		for y := range want.Rect.Dy() {
 			for x := range want.Rect.Dx() {
-				r, g, b, a := got.At(x, y).RGBA()
-				round := func(v uint32) uint8 { return uint8((v + 128) / 257) }
-				if pixel := (color.RGBA{round(r), round(g), round(b), round(a)}); pixel != want.RGBAAt(x+1, y+1) {
-					t.Fatalf("trial %d, pixel %d,%d: got %v, want %v", trial, x, y, pixel, want.RGBAAt(x+1, y+1))
+				if pixel := color.NRGBAModel.Convert(got.At(x, y)); pixel != want.NRGBAAt(x+1, y+1) {
+					t.Fatalf("trial %d, pixel %d,%d: got %v, want %v", trial, x, y, pixel, want.NRGBAAt(x+1, y+1))
 				}
 			}
 		}
@@ -53,7 +51,7 @@ func TestMovieKeepsFramesAndColours(t *testing.T) {
 		t.Skip(err)
 	}
 	path := filepath.Join(t.TempDir(), "-a: b%d.mp4")
-	picture := image.NewRGBA(image.Rect(0, 0, 33, 17))
+	picture := image.NewNRGBA(image.Rect(0, 0, 33, 17))
 	movie, err := NewMovie(t.Context(), path, picture.Rect.Size(), 24)
 	if err != nil {
 		t.Fatal(err)
@@ -88,7 +86,7 @@ func TestMovieKeepsFramesAndColours(t *testing.T) {
 }
 
 func BenchmarkPNG(b *testing.B) {
-	picture := image.NewRGBA(image.Rect(0, 0, 1024, 1024))
+	picture := image.NewNRGBA(image.Rect(0, 0, 1024, 1024))
 	for i := range picture.Pix {
 		x, y := float64(i/4%1024), float64(i/4096)
 		picture.Pix[i] = byte(127+127*math.Sin(x*y/9000+float64(i%4))) | byte(i%4/3*255)

@@ -74,7 +74,7 @@ func ffmpegArguments(output string, size image.Point, fps float64) []string {
 }
 
 // Add appends a picture. It waits while ffmpeg is behind, and does not keep the picture.
-func (m *Movie) Add(picture *image.RGBA) error {
+func (m *Movie) Add(picture *image.NRGBA) error {
 	if picture.Rect.Size() != m.size || picture.Stride != 4*m.size.X {
 		return fmt.Errorf("a picture of %v does not fit a movie of %v", picture.Rect.Size(), m.size)
 	}

@@ -28,11 +28,11 @@ var compressors = sync.Pool{New: func() any {
 	return compressor
 }}
 
-func writePNG(w io.Writer, picture *image.RGBA) error {
+func writePNG(w io.Writer, picture *image.NRGBA) error {
 	size := picture.Rect.Size()
 	colour, channels, pack := byte(colourRGB), 3, packOpaque
 	if !picture.Opaque() {
-		colour, channels, pack = colourRGBA, 4, packStraight
+		colour, channels, pack = colourRGBA, 4, func(row, pixels []byte) { copy(row, pixels) }
 	}
 	if _, err := io.WriteString(w, pngSignature); err != nil {
 		return err
@@ -49,7 +49,7 @@ func writePNG(w io.Writer, picture *image.RGBA) error {
 	return err
 }
 
-func writeRows(w io.Writer, picture *image.RGBA, channels int, pack func(row, pixels []byte)) error {
+func writeRows(w io.Writer, picture *image.NRGBA, channels int, pack func(row, pixels []byte)) error {
 	buffered := bufio.NewWriterSize(w, chunkBytes)
 	compressor := compressors.Get().(*zlib.Writer)
 	defer compressors.Put(compressor)
@@ -76,18 +76,6 @@ func writeRows(w io.Writer, picture *image.RGBA, channels int, pack func(row, pi
 func packOpaque(row, pixels []byte) {
 	for ; len(pixels) >= 4; row, pixels = row[3:], pixels[4:] {
 		binary.LittleEndian.PutUint32(row, binary.LittleEndian.Uint32(pixels))
-	}
-}
-
-// packStraight divides colour by alpha, as PNG wants.
-func packStraight(row, pixels []byte) {
-	copy(row, pixels)
-	for i := 0; i < len(pixels); i += 4 {
-		if alpha := uint32(row[i+3]); alpha != 0 && alpha != 255 {
-			for c := i; c < i+3; c++ {
-				row[c] = byte(min(255, (uint32(row[c])*255+alpha/2)/alpha))
-			}
-		}
 	}
 }
 

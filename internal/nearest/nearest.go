@@ -1,0 +1,32 @@
+// Package nearest guesses which name a misspelt one was meant to be.
+package nearest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// longest bounds the work spent on a word that is no name at all.
+const longest = 100
+
+// Name returns the first of the names that is closest to word, ignoring case; "" if there are none.
+func Name(word string, names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	word = strings.ToLower(word[:min(len(word), longest)])
+	return slices.MinFunc(names, func(a, b string) int { return cmp.Compare(distance(word, a), distance(word, b)) })
+}
+
+// distance is the share of letters that must change. It is halved for an abbreviation or a longer form.
+func distance(word, name string) float64 {
+	name = strings.ToLower(name)
+	share := float64(levenshtein.ComputeDistance(word, name)) / float64(len(word)+len(name)+1)
+	if min(len(word), len(name)) >= 3 && (strings.Contains(word, name) || strings.Contains(name, word)) {
+		return share / 2
+	}
+	return share
+}

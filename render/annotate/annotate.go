@@ -1,0 +1,75 @@
+// Package annotate draws colour bars, axes and labels over a finished picture.
+//
+// Everything is sized from the picture, so a print at any resolution looks alike.
+// The typeface is Liberation Sans (SIL Open Font Licence), built into the program.
+package annotate
+
+import (
+	"image"
+	"image/color"
+
+	"github.com/oriel-hpc/oriel/render"
+)
+
+// Overlay is what to draw. Whatever is zero is left out.
+type Overlay struct {
+	Title string // top left
+	Time  string // top right
+	Bars  []ColorBar
+	// Camera is the picture's own. With it, the bottom left corner shows where x, y and z point.
+	Camera *render.Camera
+	// Box gets coordinates along three of its edges, as Camera sees them.
+	Box *render.Box
+	// Background chooses light or dark ink. A transparent one is taken to end up on white paper.
+	Background [4]float64
+}
+
+// Footer is the share of a picture's shorter side that the colour bars take at its bottom.
+const Footer = 5.2 * emShare
+
+const (
+	emShare = 1.0 / 44 // the text's size, as a share of the picture's shorter side
+	leastEm = 9        // pixels; smaller text cannot be read
+	// leastSide is the shorter side, in pixels, below which annotation would bury the picture.
+	leastSide = 96
+)
+
+// sheet is a canvas with the sizes and ink for one picture.
+type sheet struct {
+	*Canvas
+	width, height float64
+	em            float64 // the text's size, and the unit of the layout
+	rule          int     // the width of a thin line
+	ink           color.NRGBA
+}
+
+// Draw puts the overlay on a picture whose bounds start at (0, 0).
+func Draw(picture *image.NRGBA, overlay Overlay) {
+	size := picture.Rect.Size()
+	if min(size.X, size.Y) < leastSide {
+		return
+	}
+	s := sheet{Canvas: NewCanvas(picture), width: float64(size.X), height: float64(size.Y), ink: Ink(overlay.Background)}
+	s.em = max(leastEm, emShare*min(s.width, s.height))
+	s.rule = max(1, int(s.em/16))
+	s.Halo = Colour([3]float64(overlay.Background[:3]))
+	s.Halo.A = uint8(170 * overlay.Background[3])
+
+	if overlay.Camera != nil {
+		s.axes(*overlay.Camera, overlay.Box)
+	}
+	s.colorBars(overlay.Bars, overlay.Camera != nil)
+	s.Text(overlay.Time, s.em, Point{s.width - s.em, 1.5 * s.em}, Right, s.ink)
+	titleSize := 1.2 * s.em
+	room := s.width - 3*s.em - s.Width(overlay.Time, s.em)
+	s.Text(s.Fit(overlay.Title, titleSize, room), titleSize, Point{s.em, 1.5 * s.em}, Left, s.ink)
+}
+
+// Ink returns a colour for text and lines that stands out from the background.
+func Ink(background [4]float64) color.NRGBA {
+	luma := 0.299*background[0] + 0.587*background[1] + 0.114*background[2]
+	if alpha := background[3]; alpha*luma+(1-alpha) > 0.5 {
+		return color.NRGBA{25, 25, 28, 255}
+	}
+	return color.NRGBA{232, 232, 235, 255}
+}

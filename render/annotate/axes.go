@@ -1,0 +1,131 @@
+package annotate
+
+import (
+	"image/color"
+	"math"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/colormap"
+)
+
+// The triad's size, in ems.
+const (
+	triadWidth = 5.8
+	triadArm   = 1.7
+)
+
+var (
+	axisNames   = [3]string{"x", "y", "z"}
+	axisColours = [3]color.NRGBA{{226, 84, 74, 255}, {84, 176, 92, 255}, {76, 140, 240, 255}}
+)
+
+func (s sheet) axes(camera render.Camera, box *render.Box) {
+	view, err := kernels.NewView(kernels.Camera{
+		Eye: camera.Eye, LookAt: camera.LookAt, Up: camera.Up, FOV: camera.FOV, Orthographic: camera.Orthographic,
+	}, int(s.width), int(s.height))
+	if err != nil {
+		return // such a camera has made no picture either
+	}
+	if box != nil {
+		for axis := range 3 {
+			if edge, ok := outerEdge(&view, *box, axis); ok {
+				s.ruler(&view, edge)
+			}
+		}
+	}
+	s.triad(&view)
+}
+
+// triad draws three arrows along the axes, the farthest first.
+func (s sheet) triad(view *kernels.View) {
+	origin := Point{triadWidth / 2 * s.em, s.height - triadWidth/2*s.em}
+	order := []int{0, 1, 2}
+	slices.SortStableFunc(order, func(a, b int) int { return int(math.Copysign(1, view.Forward[b]-view.Forward[a])) })
+	for _, axis := range order {
+		arm := Point{view.Right[axis], -view.Up[axis]}
+		length := arm.length() * triadArm * s.em
+		if length < 0.4*s.em {
+			continue // seen end on
+		}
+		along := Point{}.plus(arm, 1/arm.length())
+		across := Point{-along.Y, along.X}
+		tip, neck := origin.plus(along, length), origin.plus(along, length-0.4*s.em)
+		s.Line(origin, neck, max(1, 0.1*s.em), axisColours[axis])
+		s.Polygon(axisColours[axis], tip, neck.plus(across, 0.17*s.em), neck.plus(across, -0.17*s.em))
+		s.Text(axisNames[axis], labelSize*s.em, tip.plus(along, 0.5*s.em), Point{0.5, 0.62}, s.ink)
+	}
+}
+
+// edge is an edge of a box, as the picture shows it.
+type edge struct {
+	axis     int
+	start    render.Vec3
+	scale    colormap.Scale
+	from, to Point
+	outward  Point // the unit normal that points away from the box
+}
+
+func project(view *kernels.View, p render.Vec3) (at Point, near bool) {
+	x, y, depth := view.Project(p)
+	size := float64(view.Width + view.Height)
+	return Point{x, y}, depth > 0 && math.Abs(x) < 4*size && math.Abs(y) < 4*size
+}
+
+// outerEdge returns the box's edge along an axis that lies on its silhouette, below it or to its left.
+// The data never covers such an edge, so it can be drawn last.
+func outerEdge(view *kernels.View, box render.Box, axis int) (best edge, found bool) {
+	var corners [8]Point
+	for i := range corners {
+		var near bool
+		if corners[i], near = project(view, kernels.Box{Min: box.Min, Max: box.Max}.Corner(i)); !near {
+			return edge{}, false
+		}
+	}
+	bestScore := math.Inf(-1)
+	for i, from := range corners {
+		to := corners[i|1<<axis]
+		along := to.plus(from, -1)
+		if along.length() < 1 {
+			continue
+		}
+		for _, side := range []float64{1, -1} {
+			outward := Point{}.plus(Point{-along.Y, along.X}, side/along.length())
+			beyond := func(p Point) bool { return (p.X-from.X)*outward.X+(p.Y-from.Y)*outward.Y > 0.01 }
+			if score := 2*outward.Y - outward.X; score > bestScore && !slices.ContainsFunc(corners[:], beyond) {
+				start := kernels.Box{Min: box.Min, Max: box.Max}.Corner(i)
+				best = edge{axis, start, colormap.Scale{Min: box.Min[axis], Max: box.Max[axis]}, from, to, outward}
+				bestScore, found = score, true
+			}
+		}
+	}
+	return best, found
+}
+
+// ruler marks coordinates along an edge.
+func (s sheet) ruler(view *kernels.View, e edge) {
+	size, length := 0.75*s.em, e.to.plus(e.from, -1).length()
+	if length < 4*s.em {
+		return
+	}
+	// How far a label's box reaches along a direction, which is what it needs in that direction.
+	reach := func(label string, direction Point) float64 {
+		return math.Abs(direction.X)*s.Width(label, size) + math.Abs(direction.Y)*digitHeight*size
+	}
+	along, widest := Point{e.outward.Y, e.outward.X}, 0.0
+	s.Line(e.from, e.to, float64(s.rule), s.ink)
+	for _, tick := range s.fittingTicks(e.scale, 0.8*length, func(label string) float64 { return reach(label, along) + s.em }) {
+		place := e.start
+		place[e.axis] = tick.Value
+		at, _ := project(view, place)
+		s.Line(at, at.plus(e.outward, 0.3*s.em), float64(s.rule), s.ink)
+		if min(at.plus(e.from, -1).length(), at.plus(e.to, -1).length()) < 0.6*s.em && view.Forward[e.axis] != 0 {
+			continue // the label of the next edge wants this corner too
+		}
+		s.Text(tick.Label, size, at.plus(e.outward, 0.55*s.em+reach(tick.Label, e.outward)/2), Centre, s.ink)
+		widest = max(widest, reach(tick.Label, e.outward))
+	}
+	middle := e.from.plus(e.to.plus(e.from, -1), 0.5)
+	s.Text(axisNames[e.axis], s.em, middle.plus(e.outward, 1.4*s.em+widest), Point{0.5, 0.62}, s.ink)
+}

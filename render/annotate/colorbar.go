@@ -1,0 +1,117 @@
+package annotate
+
+import (
+	"image"
+	"math"
+
+	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/colormap"
+)
+
+// ColorBar explains one layer's colours.
+type ColorBar struct {
+	Title  string
+	Colors []render.ColorPoint
+	Scale  colormap.Scale
+	// Categories, if any, are shown as a row of labelled swatches in place of the scale.
+	Categories []Tick
+}
+
+// The layout, in ems.
+const (
+	barLength   = 22.0
+	barShortest = 9.0
+	barHeight   = 0.7
+	barGap      = 3.0
+	barRow      = 4.2 // from one row of bars to the next
+	labelSize   = 0.85
+)
+
+// colorBars lays the bars out side by side along the bottom, in more rows if they must.
+func (s sheet) colorBars(bars []ColorBar, besideTriad bool) {
+	left, right := 2*s.em, s.width-2*s.em
+	if besideTriad {
+		left = (triadWidth + 1) * s.em
+	}
+	perRow := max(1, int((right-left+barGap*s.em)/((barShortest+barGap)*s.em)))
+	for top := s.height - 2.9*s.em; len(bars) > 0; top -= barRow * s.em {
+		count := min(perRow, len(bars))
+		pitch := min((barLength+barGap)*s.em, (right-left+barGap*s.em)/float64(count))
+		x := max(left, (s.width-pitch*float64(count)+barGap*s.em)/2)
+		for i, bar := range bars[:count] {
+			corner := image.Pt(int(x+float64(i)*pitch), int(top))
+			s.colorBar(bar, image.Rectangle{corner, corner.Add(image.Pt(int(pitch-barGap*s.em), int(barHeight*s.em)))})
+		}
+		bars = bars[count:]
+	}
+}
+
+func (s sheet) colorBar(bar ColorBar, area image.Rectangle) {
+	width := float64(area.Dx())
+	s.Text(s.Fit(bar.Title, s.em, width+2*s.em), s.em, Point{float64(area.Min.X) + width/2, float64(area.Min.Y) - 0.9*s.em}, Centre, s.ink)
+	if len(bar.Categories) > 0 {
+		s.swatches(bar, area)
+		return
+	}
+	s.Fill(area.Inset(-s.rule), s.ink)
+	for x := range area.Dx() {
+		rgb := colormap.At(bar.Colors, bar.Scale.Value((float64(x)+0.5)/width), bar.Scale.Log)
+		s.Fill(image.Rect(area.Min.X+x, area.Min.Y, area.Min.X+x+1, area.Max.Y), Colour(rgb))
+	}
+	for _, tick := range s.fittingTicks(bar.Scale, width, func(label string) float64 { return s.Width(label, labelSize*s.em) + s.em }) {
+		x := area.Min.X - s.rule + int(math.Round(position(bar.Scale, tick)*(width+float64(s.rule))))
+		length := 0.18 * s.em
+		if tick.Label != "" {
+			length *= 2
+			s.tickLabel(tick.Label, float64(x)+float64(s.rule)/2, area)
+		}
+		s.Fill(image.Rect(x, area.Max.Y, x+s.rule, area.Max.Y+int(math.Ceil(length))), s.ink)
+	}
+}
+
+func (s sheet) tickLabel(label string, x float64, bar image.Rectangle) {
+	half := s.Width(label, labelSize*s.em) / 2
+	s.Text(label, labelSize*s.em, Point{min(x, s.width-half-1), float64(bar.Max.Y) + 1.0*s.em}, Centre, s.ink)
+}
+
+func (s sheet) swatches(bar ColorBar, area image.Rectangle) {
+	count := float64(len(bar.Categories))
+	pitch := min(3*s.em, float64(area.Dx())/count)
+	for i, category := range bar.Categories {
+		x := float64(area.Min.X+area.Max.X)/2 + (float64(i)-(count-1)/2)*pitch
+		swatch := image.Rect(int(x-0.3*pitch), area.Min.Y, int(x+0.3*pitch), area.Max.Y)
+		s.Fill(swatch.Inset(-s.rule), s.ink)
+		s.Fill(swatch, Colour(colormap.At(bar.Colors, category.Value, false)))
+		s.tickLabel(s.Fit(category.Label, labelSize*s.em, pitch), x, area)
+	}
+}
+
+// position is where a tick lies on its scale, from 0 to 1.
+func position(scale colormap.Scale, tick Tick) float64 {
+	if scale.Min >= scale.Max {
+		return 0.5
+	}
+	return scale.Position(tick.Value)
+}
+
+// fittingTicks returns the most ticks for an axis of some length whose labels each have the room that they need.
+func (s sheet) fittingTicks(scale colormap.Scale, length float64, room func(label string) float64) (ticks []Tick) {
+	choose := Ticks
+	if scale.Log {
+		choose = LogTicks
+	}
+	for most := 8; most > 0; most-- {
+		ticks = choose(scale.Min, scale.Max, most)
+		crowded, end := false, math.Inf(-1)
+		for _, tick := range ticks {
+			if tick.Label != "" {
+				at, half := position(scale, tick)*length, room(tick.Label)/2
+				crowded, end = crowded || at-half < end, at+half
+			}
+		}
+		if !crowded {
+			break
+		}
+	}
+	return ticks
+}

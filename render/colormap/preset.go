@@ -1,0 +1,150 @@
+package colormap
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/render"
+)
+
+const (
+	maxPresetBytes = 16 << 20
+	// curveSamples is how many straight pieces follow a map that is not linear in red, green and blue.
+	curveSamples = 256
+)
+
+// preset is one entry of a ParaView preset file.
+type preset struct {
+	Name          string
+	ColorSpace    string
+	RGBPoints     []float64 // value, red, green, blue
+	Points        []float64 // value, opacity, midpoint, sharpness
+	IndexedColors []float64 // red, green, blue
+}
+
+// ReadPreset reads the named map from a ParaView preset file. The name may be empty if the file holds only one.
+// As in ParaView, the preset's own range of values gives way to the layer's.
+func ReadPreset(path, name string) (Map, error) {
+	m, err := readPreset(path, name)
+	if err != nil {
+		return Map{}, fault.Inputf("colour map %s: %w", path, err)
+	}
+	return m, nil
+}
+
+func readPreset(path, name string) (Map, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Map{}, errors.Unwrap(err)
+	}
+	defer func() { _ = file.Close() }()
+	text, err := io.ReadAll(io.LimitReader(file, maxPresetBytes+1))
+	if err != nil {
+		return Map{}, err
+	}
+	if len(text) > maxPresetBytes {
+		return Map{}, fmt.Errorf("larger than the limit of %d MiB", maxPresetBytes>>20)
+	}
+	presets, err := parsePresets(text)
+	if err != nil {
+		return Map{}, fmt.Errorf("not a ParaView preset: %w", err)
+	}
+	if name == "" && len(presets) == 1 {
+		return presets[0].toMap()
+	}
+	if found, ok := findPreset(presets, name); ok {
+		return found.toMap()
+	}
+	return Map{}, fmt.Errorf("set preset to one of the maps in the file: %q", presetNames(presets))
+}
+
+func parsePresets(text []byte) ([]preset, error) {
+	text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF")))
+	if bytes.HasPrefix(text, []byte("{")) {
+		presets := make([]preset, 1)
+		return presets, json.Unmarshal(text, &presets[0])
+	}
+	var presets []preset
+	err := json.Unmarshal(text, &presets)
+	return presets, err
+}
+
+func findPreset(presets []preset, name string) (preset, bool) {
+	i := slices.IndexFunc(presets, func(p preset) bool { return strings.EqualFold(p.Name, name) })
+	if i < 0 {
+		return preset{}, false
+	}
+	return presets[i], true
+}
+
+func presetNames(presets []preset) []string {
+	names := make([]string, len(presets))
+	for i, p := range presets {
+		names[i] = p.Name
+	}
+	return names
+}
+
+func (p preset) toMap() (Map, error) {
+	if len(p.RGBPoints) == 0 && len(p.IndexedColors) > 0 {
+		p.RGBPoints, p.ColorSpace = bands(p.IndexedColors), "RGB"
+	}
+	knots, err := rows("RGBPoints", p.RGBPoints)
+	if err != nil {
+		return Map{}, err
+	}
+	blend, known := blends[strings.ToLower(p.ColorSpace)]
+	if !known {
+		return Map{}, fmt.Errorf("ColorSpace %q is not supported; use RGB, Lab, HSV, Diverging or Step", p.ColorSpace)
+	}
+	m := Map{Name: p.Name, Points: []render.ColorPoint{{RGB: [3]float64(knots[0][1:])}}}
+	for i, to := range knots[1:] {
+		from := knots[i]
+		for _, point := range blend([3]float64(from[1:]), [3]float64(to[1:]), 1+int(curveSamples*(to[0]-from[0]))) {
+			point.Value = Scale{Min: from[0], Max: to[0]}.Value(point.Value)
+			m.Points = append(m.Points, point)
+		}
+	}
+	if len(p.Points) > 0 {
+		m.Opacity, err = opacityCurve(p.Points)
+	}
+	return m, err
+}
+
+// bands gives each colour of a categorical preset an equal share of the range.
+func bands(colours []float64) (rgbPoints []float64) {
+	for i := 0; i+3 <= len(colours); i += 3 {
+		rgbPoints = slices.Concat(rgbPoints, []float64{float64(i)}, colours[i:i+3], []float64{float64(i + 3)}, colours[i:i+3])
+	}
+	return rgbPoints
+}
+
+// rows splits a flat list into points of four numbers, and moves their values to the range 0 to 1.
+func rows(key string, flat []float64) ([][4]float64, error) {
+	if len(flat) < 8 || len(flat)%4 != 0 {
+		return nil, fmt.Errorf("%s has %d numbers; it needs four for each of at least two points", key, len(flat))
+	}
+	scale := Scale{Min: flat[0], Max: flat[len(flat)-4]}
+	var points [][4]float64
+	for i := 0; i < len(flat); i += 4 {
+		if scale.Min >= scale.Max || i > 0 && flat[i] < flat[i-4] {
+			return nil, fmt.Errorf("the values of %s must ascend", key)
+		}
+		point := [4]float64{scale.Position(flat[i])}
+		for c, x := range flat[i+1 : i+4] {
+			if x < -0.01 || x > 1.01 { // presets that were computed overshoot a little
+				return nil, fmt.Errorf("point %d of %s holds %v, which is not from 0 to 1", i/4+1, key, x)
+			}
+			point[c+1] = min(1, max(0, x))
+		}
+		points = append(points, point)
+	}
+	return points, nil
+}
