@@ -1,0 +1,156 @@
+//go:build mpi
+
+package mpi
+
+/*
+// These name Debian's Open MPI, as gompi's do. CGO_CFLAGS and CGO_LDFLAGS come first and choose another.
+#cgo linux CFLAGS: -I/usr/lib/x86_64-linux-gnu/openmpi/include
+#cgo linux LDFLAGS: -L/usr/lib/x86_64-linux-gnu/openmpi/lib -lmpi -ldl
+#include "glue.h"
+*/
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unsafe"
+
+	_ "github.com/ianlancetaylor/cgosymbolizer" // C frames in stack traces and profiles
+	gompi "github.com/sbromberger/gompi"
+)
+
+// ErrRankFailed matches the error of a call that involved a dead rank, where the library can tell.
+var ErrRankFailed = errors.New("a rank has failed")
+
+func check(call string, code C.int) error {
+	if code == C.MPI_SUCCESS {
+		return nil
+	}
+	if C.oriel_is_rank_failure(code) != 0 {
+		return fmt.Errorf("%s: %w", call, ErrRankFailed)
+	}
+	var text [C.MPI_MAX_ERROR_STRING]C.char
+	var length C.int
+	C.MPI_Error_string(code, &text[0], &length)
+	return fmt.Errorf("%s: %s", call, C.GoStringN(&text[0], length))
+}
+
+// Library returns the family and version of the MPI that this binary was built with.
+func Library() (Family, string) {
+	var text [C.MPI_MAX_LIBRARY_VERSION_STRING]C.char
+	var length C.int
+	C.MPI_Get_library_version(&text[0], &length)
+	version, _, _ := strings.Cut(C.GoString(&text[0]), "\n")
+	version, _, _ = strings.Cut(version, ",")
+	version = strings.Join(strings.Fields(version), " ")
+	if C.oriel_is_open_mpi() != 0 {
+		return OpenMPI, version
+	}
+	return MPICH, version
+}
+
+// Colour is what oriel's ranks pass to MPI_Comm_split on the world. A simulation in the same job
+// makes the matching call with any other colour. MPI_APPNUM cannot serve: srun --multi-prog gets it wrong.
+const Colour = 20306
+
+// Comm is a communicator.
+type Comm struct {
+	handle     C.MPI_Comm
+	rank, size int
+}
+
+// Start starts MPI and returns the communicator of the ranks that did the same.
+// It refuses a launcher of another MPI, which would start many worlds of one rank each.
+func Start(launch Launch) (*Comm, error) {
+	family, _ := Library()
+	if err := launch.Check(family); err != nil {
+		return nil, err
+	}
+	// gompi.Start offers only MPI_THREAD_SINGLE, and MPI_THREAD_MULTIPLE, which takes locks.
+	var provided C.int
+	if err := check("MPI_Init_thread", C.oriel_init(&provided)); err != nil {
+		return nil, err
+	}
+	if gompi.WorldSize() == 1 && launch.Size > 1 {
+		Stop()
+		return nil, launch.mismatch(family)
+	}
+	if provided < C.MPI_THREAD_SERIALIZED {
+		return nil, errors.New("this MPI library was built without thread support; use one with MPI_THREAD_SERIALIZED")
+	}
+	var handle C.MPI_Comm
+	if err := check("MPI_Comm_split", C.oriel_split_world(Colour, &handle)); err != nil {
+		return nil, err
+	}
+	return wrap(handle)
+}
+
+// Stop ends MPI. It waits for every other rank to do the same.
+func Stop() { gompi.Stop() }
+
+// SharesWorld reports whether the job holds other programs' ranks beside those of c.
+func (c *Comm) SharesWorld() bool { return gompi.WorldSize() > c.size }
+
+// SetYield says whether Open MPI gives up the processor in a call that finds nothing to do.
+// Blocking calls on a crowded node need that; a caller that polls and waits by itself loses time slices to it.
+func SetYield(yield bool) { C.oriel_set_yield(cBool(yield)) }
+
+func cBool(b bool) C.int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func wrap(handle C.MPI_Comm) (*Comm, error) {
+	var rank, size C.int
+	err := errors.Join(
+		check("MPI_Comm_rank", C.MPI_Comm_rank(handle, &rank)),
+		check("MPI_Comm_size", C.MPI_Comm_size(handle, &size)))
+	return &Comm{handle, int(rank), int(size)}, err
+}
+
+// Rank returns this process's rank in c.
+func (c *Comm) Rank() int { return c.rank }
+
+// Size returns the number of ranks in c.
+func (c *Comm) Size() int { return c.size }
+
+// Split returns the communicator of the ranks that pass the same colour, in their present order.
+func (c *Comm) Split(colour int) (*Comm, error) {
+	var handle C.MPI_Comm
+	if err := check("MPI_Comm_split", C.MPI_Comm_split(c.handle, C.int(colour), 0, &handle)); err != nil {
+		return nil, err
+	}
+	return wrap(handle)
+}
+
+// Allgather returns every rank's value, in rank order. T must hold no pointers.
+func Allgather[T any](c *Comm, mine T) ([]T, error) {
+	all := make([]T, c.size)
+	code := C.oriel_allgather(unsafe.Pointer(&mine), C.int(unsafe.Sizeof(mine)), unsafe.Pointer(&all[0]), c.handle)
+	return all, check("MPI_Allgather", code)
+}
+
+// AllTrue reports whether every rank passed true.
+func (c *Comm) AllTrue(mine bool) (bool, error) {
+	flag := cBool(mine)
+	err := check("MPI_Allreduce", C.oriel_all_true(&flag, c.handle))
+	return flag != 0, err
+}
+
+// Abort ends every rank of the job with the given status.
+func (c *Comm) Abort(status int) { C.MPI_Abort(c.handle, C.int(status)) }
+
+// FailedRanks acknowledges and returns the ranks known to be dead. Only a library with ULFM knows any.
+func (c *Comm) FailedRanks() ([]int, error) {
+	found := make([]C.int, c.size)
+	var count C.int
+	err := check("MPIX_Comm_failure_ack", C.oriel_failed_ranks(c.handle, &found[0], &count))
+	ranks := make([]int, count)
+	for i := range ranks {
+		ranks[i] = int(found[i])
+	}
+	return ranks, err
+}

@@ -1,0 +1,161 @@
+//go:build mpi
+
+#define _GNU_SOURCE
+#include "glue.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <signal.h>
+
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION >= 5
+#include <mpi-ext.h>
+#if defined(MPIX_ERR_PROC_FAILED)
+#define HAVE_ULFM 1
+#endif
+#endif
+
+#define TRY(call) \
+	do { \
+		int code_ = (call); \
+		if (code_ != MPI_SUCCESS) return code_; \
+	} while (0)
+
+int oriel_is_open_mpi(void) {
+#ifdef OPEN_MPI
+	return 1;
+#else
+	return 0;
+#endif
+}
+
+/* MPI_Init replaces signal handlers: UCX makes a Go nil dereference fatal, and MPICH takes SIGUSR1. */
+int oriel_init(int *provided) {
+	static struct sigaction saved[NSIG];
+	int known[NSIG];
+	for (int s = 1; s < NSIG; s++) known[s] = sigaction(s, NULL, &saved[s]) == 0;
+	int code = MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, provided);
+	for (int s = 1; s < NSIG; s++)
+		if (known[s] && s != SIGKILL && s != SIGSTOP) sigaction(s, &saved[s], NULL);
+	TRY(code);
+	TRY(MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN));
+	return MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+}
+
+int oriel_split_world(int colour, MPI_Comm *comm) {
+	return MPI_Comm_split(MPI_COMM_WORLD, colour, 0, comm);
+}
+
+void oriel_set_yield(int yield) {
+	_Bool (*set)(_Bool) = (_Bool(*)(_Bool))dlsym(RTLD_DEFAULT, "opal_progress_set_yield_when_idle");
+	if (set) set(yield);
+}
+
+int oriel_allgather(const void *mine, int size, void *all, MPI_Comm comm) {
+	return MPI_Allgather(mine, size, MPI_BYTE, all, size, MPI_BYTE, comm);
+}
+
+int oriel_all_true(int *flag, MPI_Comm comm) {
+	return MPI_Allreduce(MPI_IN_PLACE, flag, 1, MPI_INT, MPI_LAND, comm);
+}
+
+/* Counts are ints, so a size past INT_MAX becomes one element of a type made for it. */
+static int describe(int64_t size, int *count, MPI_Datatype *type) {
+	enum { CHUNK = 1 << 30 };
+	*count = (int)size;
+	*type = MPI_BYTE;
+	if (size <= INT_MAX) return MPI_SUCCESS;
+
+	MPI_Datatype parts[2] = {MPI_DATATYPE_NULL, MPI_BYTE};
+	int lengths[2] = {(int)(size / CHUNK), (int)(size % CHUNK)};
+	MPI_Aint offsets[2] = {0, size - size % CHUNK};
+	*count = 1;
+	TRY(MPI_Type_contiguous(CHUNK, MPI_BYTE, &parts[0]));
+	TRY(MPI_Type_create_struct(2, lengths, offsets, parts, type));
+	TRY(MPI_Type_free(&parts[0]));
+	return MPI_Type_commit(type);
+}
+
+/* Runs a call that starts a transfer of `count` elements of `type`, and returns its result. */
+#define START(size, call) \
+	oriel_result r = {0}; \
+	int count; \
+	MPI_Datatype type; \
+	if ((r.code = describe(size, &count, &type)) != MPI_SUCCESS) return r; \
+	r.code = (call); \
+	if (type != MPI_BYTE && r.code == MPI_SUCCESS) r.code = MPI_Type_free(&type); \
+	return r
+
+oriel_result oriel_isend(uintptr_t data, int64_t size, int to, int tag, MPI_Comm comm) {
+	START(size, MPI_Isend((void *)data, count, type, to, tag, comm, &r.request));
+}
+
+oriel_result oriel_irecv(uintptr_t data, int64_t size, int from, int tag, MPI_Comm comm) {
+	START(size, MPI_Irecv((void *)data, count, type, from < 0 ? MPI_ANY_SOURCE : from, tag, comm, &r.request));
+}
+
+oriel_result oriel_rget(uintptr_t data, int64_t size, int from, MPI_Aint address, MPI_Win window) {
+	START(size, MPI_Rget((void *)data, count, type, from, address, count, type, window, &r.request));
+}
+
+oriel_result oriel_test(MPI_Request request) {
+	oriel_result r = {.request = request};
+	MPI_Status status = {0};
+	r.code = MPI_Test(&r.request, &r.done, &status);
+	if (r.code == MPI_SUCCESS && r.done) {
+		r.source = status.MPI_SOURCE;
+		r.code = MPI_Get_count(&status, MPI_BYTE, &r.count);
+	} else if (r.code != MPI_SUCCESS) {
+		r.done = r.request == MPI_REQUEST_NULL;
+	}
+	return r;
+}
+
+int oriel_cancel(MPI_Request request) {
+	TRY(MPI_Cancel(&request));
+	return MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+int oriel_is_rank_failure(int code) {
+#ifdef HAVE_ULFM
+	int class;
+	return MPI_Error_class(code, &class) == MPI_SUCCESS &&
+	       (class == MPIX_ERR_PROC_FAILED || class == MPIX_ERR_PROC_FAILED_PENDING);
+#else
+	(void)code;
+	return 0;
+#endif
+}
+
+/* ranks has room for the whole communicator. */
+int oriel_failed_ranks(MPI_Comm comm, int *ranks, int *count) {
+	*count = 0;
+#ifdef HAVE_ULFM
+	MPI_Group failed, all;
+	TRY(MPIX_Comm_failure_ack(comm));
+	TRY(MPIX_Comm_failure_get_acked(comm, &failed));
+	TRY(MPI_Comm_group(comm, &all));
+	TRY(MPI_Group_size(failed, count));
+	for (int i = 0; i < *count; i++) TRY(MPI_Group_translate_ranks(failed, 1, &i, all, &ranks[i]));
+	TRY(MPI_Group_free(&all));
+	if (*count > 0) TRY(MPI_Group_free(&failed));
+#else
+	(void)comm, (void)ranks;
+#endif
+	return MPI_SUCCESS;
+}
+
+int oriel_window_open(MPI_Comm comm, MPI_Win *window) {
+	TRY(MPI_Win_create_dynamic(MPI_INFO_NULL, comm, window));
+	TRY(MPI_Win_set_errhandler(*window, MPI_ERRORS_RETURN));
+	return MPI_Win_lock_all(MPI_MODE_NOCHECK, *window);
+}
+
+int oriel_window_attach(MPI_Win window, uintptr_t data, int64_t size, MPI_Aint *address) {
+	TRY(MPI_Get_address((void *)data, address));
+	TRY(MPI_Win_attach(window, (void *)data, size));
+	return MPI_Win_sync(window);
+}
+
+int oriel_window_detach(MPI_Win window, uintptr_t data) {
+	return MPI_Win_detach(window, (void *)data);
+}

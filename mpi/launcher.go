@@ -1,0 +1,77 @@
+package mpi
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Family names an MPI implementation, as far as launching goes.
+type Family string
+
+// The families. MPICH stands for its relatives too (Intel MPI, MVAPICH, Cray MPICH).
+const (
+	None    Family = ""
+	OpenMPI Family = "Open MPI"
+	MPICH   Family = "MPICH"
+)
+
+// Launch is what the environment says about the launcher that started this process.
+type Launch struct {
+	Launcher   string // as the user would call it, such as "srun --mpi=pmix"
+	Rank, Size int
+	speaks     Family // whose start-up protocol the launcher offers
+}
+
+// DetectLaunch reads the variables that mpirun and srun set. It reports false without a launcher,
+// which includes a batch script and an interactive shell inside an allocation.
+func DetectLaunch(getenv func(string) string) (Launch, bool) {
+	read := func(launcher string, speaks Family, rank, size string) (Launch, bool) {
+		r, rankErr := strconv.Atoi(getenv(rank))
+		n, sizeErr := strconv.Atoi(getenv(size))
+		return Launch{launcher, r, n, speaks}, rankErr == nil && sizeErr == nil
+	}
+	if l, ok := read("Open MPI's mpirun", OpenMPI, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"); ok {
+		return l, true
+	}
+	step, inStep := read("srun", None, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS")
+	if l, ok := read("MPICH's mpirun", MPICH, "PMI_RANK", "PMI_SIZE"); ok && (!inStep || getenv("MPI_LOCALNRANKS") != "") {
+		return l, true
+	}
+	if !inStep || step.Size == 1 || getenv("SLURM_PTY_PORT") != "" {
+		return Launch{}, false
+	}
+	switch {
+	case getenv("PMIX_RANK") != "":
+		step.Launcher, step.speaks = "srun --mpi=pmix", OpenMPI
+	case getenv("PMI_RANK") != "":
+		step.Launcher, step.speaks = "srun --mpi=pmi2", MPICH
+	}
+	return step, true
+}
+
+// Check refuses, before MPI starts, a launcher that cannot start the given family. Some builds of
+// MPICH do start under PMIx, so that pair is only found out by the size of the world.
+func (l Launch) Check(built Family) error {
+	if built == None {
+		return fmt.Errorf("started by %s as %d ranks, but this binary was built without MPI: "+
+			"install MPI and run `make build`, or drop the launcher and use --ranks %d", l.Launcher, l.Size, l.Size)
+	}
+	if built == OpenMPI && l.speaks != OpenMPI {
+		return l.mismatch(built)
+	}
+	return nil
+}
+
+func (l Launch) mismatch(built Family) error {
+	mpirun, srun := "mpirun.openmpi", "srun --mpi=pmix"
+	if built == MPICH {
+		mpirun, srun = "mpirun.mpich", "srun --mpi=pmi2"
+	}
+	fix := fmt.Sprintf("use %s's own mpirun (%s on Debian)", built, mpirun)
+	if strings.HasPrefix(l.Launcher, "srun") {
+		fix = "use `" + srun + "`"
+	}
+	return fmt.Errorf("this binary was built with %s but started by %s, so its ranks cannot find each other: %s",
+		built, l.Launcher, fix)
+}

@@ -1,0 +1,45 @@
+//go:build mpi
+
+package mpi
+
+// #include "glue.h"
+import "C"
+
+import "unsafe"
+
+// AnySource lets a receive match every sender.
+const AnySource = -1
+
+// Request is a transfer in progress. MPI keeps the address of its buffer until Test reports it done,
+// so the buffer must lie outside the Go heap or be held by a [runtime.Pinner].
+type Request struct{ handle C.MPI_Request }
+
+// Status describes a finished receive. Count is valid below 2 GiB.
+type Status struct{ Source, Count int }
+
+func address(data []byte) C.uintptr_t {
+	return C.uintptr_t(uintptr(unsafe.Pointer(unsafe.SliceData(data))))
+}
+
+// Isend starts sending data.
+func (c *Comm) Isend(data []byte, to, tag int) (Request, error) {
+	r := C.oriel_isend(address(data), C.int64_t(len(data)), C.int(to), C.int(tag), c.handle)
+	return Request{r.request}, check("MPI_Isend", r.code)
+}
+
+// Irecv starts receiving into data.
+func (c *Comm) Irecv(data []byte, from, tag int) (Request, error) {
+	r := C.oriel_irecv(address(data), C.int64_t(len(data)), C.int(from), C.int(tag), c.handle)
+	return Request{r.request}, check("MPI_Irecv", r.code)
+}
+
+// Test lets MPI make progress and reports whether the request has ended, well or badly.
+// A receive from any source outlives an [ErrRankFailed].
+func (q *Request) Test() (done bool, status Status, err error) {
+	r := C.oriel_test(q.handle)
+	q.handle = r.request
+	return r.done != 0, Status{int(r.source), int(r.count)}, check("MPI_Test", r.code)
+}
+
+// Cancel withdraws a receive.
+func (q *Request) Cancel() error { return check("MPI_Cancel", C.oriel_cancel(q.handle)) }
