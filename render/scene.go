@@ -45,9 +45,9 @@ type Layer struct {
 	// Source is the index of the layer's data set among those given to [Renderer.Open].
 	Source int
 	// Field is what the layer shows: its colours and extinction, and what an isosurface is a contour of.
-	// With the zero Field, particles and surfaces take the first of Colors.
+	// With no Field, particles and surfaces take the first of Colors.
 	Field Field
-	// ColorBy, if not zero, colours an isosurface by another field.
+	// ColorBy, if set, colours an isosurface by another field.
 	ColorBy Field
 
 	// Colors and Extinction are in ascending order of value, linear between their points and constant
@@ -67,18 +67,9 @@ type Layer struct {
 	Threshold *Threshold // if set, only what passes is drawn
 }
 
-// Field is one number per point, cell or particle: an array, part of one, or an expression over arrays.
-type Field struct {
-	// Array is an array's name. The one array of a raw file has the name "", so Field{Component: 1} selects it.
-	Array string
-	// Component counts from 1. [Magnitude] is the length of a vector, or the value of a scalar.
-	Component int
-	// Expression, if set, derives the field from arrays, and the other members are ignored.
-	Expression string
-}
-
-// Magnitude, as a [Field]'s Component, selects a vector's length or a scalar's value.
-const Magnitude = -1
+// Field is one number per point, cell or particle: the name of an array, or an
+// expression as in [dataset.Field]. "value" is the first array, and "" is no field.
+type Field = string
 
 // ColorPoint gives a value its red, green and blue, each from 0 to 1.
 type ColorPoint struct {
@@ -89,7 +80,7 @@ type ColorPoint struct {
 // ExtinctionPoint gives a value its extinction σ per unit of world length: a distance d has opacity 1 − exp(−σd).
 type ExtinctionPoint struct{ Value, Sigma float64 }
 
-// Threshold passes the points, cells or particles where Field is from Min to Max. The zero Field is the layer's own.
+// Threshold passes the points, cells or particles where Field is from Min to Max. No Field means the layer's own.
 type Threshold struct {
 	Field    Field
 	Min, Max float64
