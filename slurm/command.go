@@ -23,6 +23,8 @@ type Command struct {
 	Cores   int       // Slurm's tasks, so that srun or mpirun in Shell starts as many ranks; 0 is 1
 	Options []string  // more of sbatch's long options, such as --partition=debug
 	Output  io.Writer // gets the job's output as it comes, and Slurm's warnings
+
+	Changed func(Status) // optional; learns the job's id, states and nodes
 }
 
 // Run submits the command and waits for it to complete. If ctx ends first, Run cancels the job, and
@@ -42,13 +44,16 @@ func (c Command) Run(ctx context.Context) error {
 		return err
 	}
 	w := Watcher{Changed: func(Status) {}, Warn: func(text string) { fmt.Fprintln(c.Output, text) }, Log: c.Output} //nolint:errcheck // as for a log
+	if c.Changed != nil {
+		w.Changed = c.Changed
+	}
 	id, err := script.Submit(ctx, w.Warn)
 	if err != nil {
 		return err
 	}
 	end, err := Wait(ctx, id, w)
 	if err != nil {
-		return errors.Join(err, abandon(context.WithoutCancel(ctx), id, w))
+		return errors.Join(err, abandon(context.WithoutCancel(ctx), id))
 	}
 	if end.ExitCode != 0 {
 		return fmt.Errorf("job %s ended %s, with exit status %d", id, end.State, end.ExitCode)
@@ -69,13 +74,23 @@ func (c Command) script(dir, logs string) (*Script, error) {
 	return s, s.check()
 }
 
-func abandon(ctx context.Context, id string, w Watcher) error {
+// CancelNamed cancels the user's jobs of exactly this name, and waits until they have ended.
+func CancelNamed(ctx context.Context, name string) error {
+	jobs, err := List(ctx)
+	for _, job := range jobs {
+		if job.Name == name && !job.Ended() {
+			err = errors.Join(err, abandon(ctx, job.ID))
+		}
+	}
+	return err
+}
+
+func abandon(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, cancelPatience)
 	defer cancel()
 	err := Cancel(ctx, id)
 	if err == nil {
-		w.Log = io.Discard // it was shown already
-		_, err = Wait(ctx, id, w)
+		_, err = Wait(ctx, id, Watcher{Changed: func(Status) {}, Warn: func(string) {}, Log: io.Discard})
 	}
 	if err != nil {
 		return fmt.Errorf("job %s may still be running: %w", id, err)

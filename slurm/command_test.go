@@ -66,6 +66,18 @@ func TestCommand(t *testing.T) {
 		}
 		t.Errorf("the queue holds %+v, %v", jobs, err)
 	})
+	t.Run("cancel by name", func(t *testing.T) {
+		t.Parallel()
+		c := Command{Shell: "sleep 1000", Name: "a,b", Dir: t.TempDir(), Output: t.Output()}
+		c.Changed = func(Status) {
+			if err := CancelNamed(t.Context(), c.Name); err != nil {
+				t.Error(err)
+			}
+		}
+		if err := c.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "CANCELLED") {
+			t.Errorf("got %v", err)
+		}
+	})
 	t.Run("unknown job", func(t *testing.T) {
 		for _, id := range []string{"7", "--me", "1,2", ""} {
 			if err := Cancel(t.Context(), id); !errors.Is(err, fault.ErrInput) {

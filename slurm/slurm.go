@@ -46,6 +46,6 @@ func call(ctx context.Context, stdin, program string, args ...string) (reply, er
 
 // changesAnswers matches the variables with which users filter or reshape what the commands print.
 func changesAnswers(variable string) bool {
-	return slices.ContainsFunc([]string{"SQUEUE_", "SCANCEL_", "SACCT_", "SBATCH_WAIT=", "SBATCH_ERROR=", "SBATCH_ARRAY_INX="},
+	return slices.ContainsFunc([]string{"SQUEUE_", "SCANCEL_", "SACCT_", "SINFO_", "SBATCH_WAIT=", "SBATCH_ERROR=", "SBATCH_ARRAY_INX="},
 		func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
 }
