@@ -67,3 +67,12 @@ func (b Box) slabs(axis, n int) []Box {
 	}
 	return out
 }
+
+// Shift returns the box moved by a number of samples.
+func (b Box) Shift(by [3]int) Box {
+	for a := range by {
+		b.Min[a] += by[a]
+		b.Max[a] += by[a]
+	}
+	return b
+}

@@ -111,6 +111,8 @@ type Piece struct {
 type Content struct {
 	// Columns has an entry for each of the header's arrays.
 	Columns []Column
+	// Extent is the points that a volume's columns cover, if that is more than the piece's extent.
+	Extent *Box
 	// Points holds the positions of a mesh's points or of particles, with three components.
 	Points Column
 	// Cells reads the cells of a mesh.

@@ -109,7 +109,7 @@ func (h *Header) lookup(name string, on Association) ([]formula.Input, bool) {
 
 // firstArray returns the index of the first array that is not ghost flags, or -1.
 func (h *Header) firstArray() int {
-	return slices.IndexFunc(h.Arrays, func(a Array) bool { return !a.isGhosts() })
+	return slices.IndexFunc(h.Arrays, func(a Array) bool { return !a.IsGhosts() })
 }
 
 func (h *Header) listArrays() string {

@@ -15,13 +15,14 @@ const (
 // ghostLevels is the older array, in which any value but 0 marks a duplicate.
 const ghostLevels = "vtkGhostLevels"
 
-func (a Array) isGhosts() bool {
+// IsGhosts reports whether the array holds ghost flags.
+func (a Array) IsGhosts() bool {
 	return (a.Name == "vtkGhostType" || a.Name == ghostLevels) && a.Components == 1
 }
 
 // ghosts returns the index of the ghost flags of that association, or -1.
 func (h *Header) ghosts(on Association) int {
-	return slices.IndexFunc(h.Arrays, func(a Array) bool { return a.isGhosts() && a.Association == on })
+	return slices.IndexFunc(h.Arrays, func(a Array) bool { return a.IsGhosts() && a.Association == on })
 }
 
 // classify interprets a value of the ghost array a.

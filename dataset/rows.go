@@ -20,6 +20,9 @@ type rowRead[T float32 | float64] struct {
 
 func (r *boxRead[T]) readPiece(content *Content, held Box) error {
 	rows := rowRead[T]{boxRead: r, slow: 2, held: held, want: held.Intersect(r.box)}
+	if content.Extent != nil {
+		rows.held = content.Extent.Samples(r.program.result.Association)
+	}
 	if content.transposed() {
 		rows.fast, rows.slow = 2, 0
 	}

@@ -3,18 +3,14 @@
 package formats
 
 import (
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 
-	"github.com/maruel/natural"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/internal/combine"
+	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/dataset/raw"
 	"github.com/oriel-hpc/oriel/internal/fault"
 )
@@ -54,7 +50,7 @@ func Open(patterns []string, spec Raw) (*Series, error) {
 	for _, path := range paths {
 		steps, err := stepsOf(path, spec)
 		if err != nil {
-			return nil, inFile(path, err)
+			return nil, stream.Blame(path, err)
 		}
 		s.Steps = append(s.Steps, steps...)
 	}
@@ -125,7 +121,7 @@ func (s Step) verify() (*dataset.Header, error) {
 			break
 		}
 		if _, err := piece.Load(); err != nil {
-			return nil, inFile(s.Paths[0], err)
+			return nil, stream.Blame(s.Paths[0], err)
 		}
 	}
 	return &d.Header, nil
@@ -137,69 +133,15 @@ func (s Step) Open() (*dataset.Data, error) {
 	for i, path := range s.Paths {
 		var err error
 		if parts[i], err = openFile(path, s); err != nil {
-			return nil, inFile(path, err)
+			return nil, stream.Blame(path, err)
 		}
 	}
-	d := parts[0]
+	d, err := combine.Parts(parts)
+	if err != nil {
+		return nil, stream.Blame(s.Paths[0], err)
+	}
 	if s.HasTime {
 		d.Time, d.HasTime = s.Time, true
 	}
 	return d, nil
-}
-
-// inFile marks an error as bad input, and names the file unless the error does.
-func inFile(path string, err error) error {
-	if strings.Contains(err.Error(), path) {
-		return fault.Input(err)
-	}
-	return fault.Inputf("%s: %w", path, err)
-}
-
-func expand(patterns []string) (paths []string, err error) {
-	if len(patterns) == 0 {
-		return nil, errors.New("no data file is given")
-	}
-	for _, pattern := range patterns {
-		matches, err := match(pattern)
-		if err != nil {
-			return nil, err
-		}
-		for _, m := range matches {
-			path, err := filepath.Abs(m)
-			if err != nil {
-				return nil, err
-			}
-			paths = append(paths, path)
-		}
-	}
-	return paths, nil
-}
-
-// match expands a glob. Any leading part of it that exists is taken literally, so that a file or a
-// folder may have brackets in its name.
-func match(pattern string) ([]string, error) {
-	literal := pattern
-	for ; literal != filepath.Dir(literal); literal = filepath.Dir(literal) {
-		if _, err := os.Lstat(literal); err == nil {
-			break
-		}
-	}
-	rest, err := filepath.Rel(literal, pattern)
-	if err != nil || !strings.ContainsAny(rest, "*?[") {
-		return []string{pattern}, err
-	}
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
-	matches, err := filepath.Glob(filepath.Join(escape.Replace(literal), rest))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", pattern, err)
-	}
-	// As in a shell, a wildcard does not match the dot that starts a hidden file's name.
-	matches = slices.DeleteFunc(matches, func(m string) bool {
-		return strings.HasPrefix(filepath.Base(m), ".") && !strings.HasPrefix(filepath.Base(pattern), ".")
-	})
-	if len(matches) == 0 {
-		return nil, fmt.Errorf("no file matches %s", pattern)
-	}
-	slices.SortFunc(matches, natural.Compare)
-	return matches, nil
 }

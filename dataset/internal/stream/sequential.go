@@ -15,13 +15,15 @@ import (
 // Decode returns the sequential source, of at most size bytes, that a decoder makes of s.
 func (s Source) Decode(size int64, decoder func(io.Reader) (io.Reader, error)) Source {
 	encoded := s.Size
-	s = s.Wrap(size, func(r io.ReaderAt) io.ReaderAt {
-		return &cursor{start: func() (io.Reader, error) {
-			return decoder(bufio.NewReaderSize(io.NewSectionReader(r, 0, encoded), int(min(encoded, 64<<10))))
-		}}
-	})
+	s = s.Wrap(size, func(r io.ReaderAt) io.ReaderAt { return newCursor(io.NewSectionReader(r, 0, encoded), decoder) })
 	s.Sequential = true
 	return s
+}
+
+func newCursor(encoded *io.SectionReader, decoder func(io.Reader) (io.Reader, error)) *cursor {
+	return &cursor{start: func() (io.Reader, error) {
+		return decoder(bufio.NewReaderSize(io.NewSectionReader(encoded, 0, encoded.Size()), int(min(encoded.Size(), 64<<10))))
+	}}
 }
 
 // cursor reads a stream at offsets, by skipping ahead, or by starting over to go back.
@@ -66,13 +68,18 @@ var (
 
 // Inflate returns the decompressed bytes of s.
 func (s Source) Inflate(codec Codec) Source {
-	return s.Decode(int64(min(float64(s.Size)*codec.ratio, math.MaxInt64/32)), func(r io.Reader) (io.Reader, error) {
-		inflated, err := codec.open(r)
-		if err != nil {
-			return nil, codec.corrupt(err)
-		}
-		return &checked{codec, bufio.NewReaderSize(inflated, 32<<10)}, nil
-	})
+	return s.Decode(int64(min(float64(s.Size)*codec.ratio, math.MaxInt64/32)), codec.decode)
+}
+
+// Reader returns the decompressed bytes of something already open.
+func (c Codec) Reader(packed *io.SectionReader) io.ReaderAt { return newCursor(packed, c.decode) }
+
+func (c Codec) decode(r io.Reader) (io.Reader, error) {
+	inflated, err := c.open(r)
+	if err != nil {
+		return nil, c.corrupt(err)
+	}
+	return &checked{c, bufio.NewReaderSize(inflated, 32<<10)}, nil
 }
 
 func (c Codec) corrupt(err error) error {

@@ -8,8 +8,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/fault"
 )
 
 // Source is a run of bytes that can be opened any number of times.
@@ -70,13 +73,36 @@ func (s Source) Section(offset, size int64) Source {
 // From returns the bytes from an offset on.
 func (s Source) From(offset int64) Source { return s.Section(offset, s.Size) }
 
-// Read calls use with a reader of the whole source.
-func (s Source) Read(use func(io.Reader) error) error {
+// With opens the source for the length of a call.
+func (s Source) With(use func(io.ReaderAt) error) error {
 	b, err := s.Open()
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(io.NewSectionReader(b, 0, s.Size)), b.Close())
+	return errors.Join(use(b), b.Close())
+}
+
+var errTruncated = errors.New("the file is truncated: its data ends before what the header promises")
+
+// ReadFull fills p from an offset.
+func ReadFull(r io.ReaderAt, p []byte, offset int64) error {
+	n, err := r.ReadAt(p, offset)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case n < len(p):
+		return errTruncated
+	}
+	return nil
+}
+
+// Head returns the first n bytes. It allocates only if the source can hold them.
+func (s Source) Head(n int64) ([]byte, error) {
+	if n > s.Size {
+		return nil, errTruncated
+	}
+	p := make([]byte, n)
+	return p, s.With(func(r io.ReaderAt) error { return ReadFull(r, p, 0) })
 }
 
 // Column places c, whose type and layout are set, at the start of the source. It refuses a source too
@@ -104,4 +130,20 @@ func (s Source) Volume(grid dataset.Grid, directions [3][3]float64, c dataset.Co
 	}
 	d := dataset.NewVolume(grid, []dataset.Array{c.Describe(name, on)}, []dataset.Column{c})
 	return d, d.Orient(directions)
+}
+
+// Beside returns the path of a file that a header names. Headers written on Windows use backslashes.
+func Beside(header, name string) string {
+	if name = strings.ReplaceAll(name, `\`, "/"); filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(filepath.Dir(header), name)
+}
+
+// Blame marks an error as bad input, and names the file unless the error does. Blame(path, nil) is nil.
+func Blame(path string, err error) error {
+	if err == nil || strings.Contains(err.Error(), path) {
+		return fault.Input(err)
+	}
+	return fault.Inputf("%s: %w", path, err)
 }

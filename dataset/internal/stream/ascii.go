@@ -1,0 +1,108 @@
+package stream
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/internal/text"
+)
+
+// Scan calls use with a scanner that starts at a mark.
+func (s Source) Scan(at text.Mark, use func(*text.Scanner) error) error {
+	return s.With(func(r io.ReaderAt) error { return use(text.NewScanner(r, at)) })
+}
+
+// AllNumbers is Numbers for a source that holds nothing else. It counts them.
+func (s Source) AllNumbers(t dataset.Type) (Source, error) {
+	count := 0
+	err := s.Scan(text.Mark{}, func(words *text.Scanner) error {
+		count = words.SkipWords(math.MaxInt)
+		return words.Err()
+	})
+	return s.Numbers(t, count), err
+}
+
+// Numbers returns the first numbers of a text as little-endian values of a type.
+func (s Source) Numbers(t dataset.Type, count int) Source {
+	s = s.Wrap(int64(count*t.Size()), func(r io.ReaderAt) io.ReaderAt { return &numbers{text: r, kind: t} })
+	s.Sequential = true
+	return s
+}
+
+// numbers serves reads of whole values.
+type numbers struct {
+	text  io.ReaderAt
+	kind  dataset.Type
+	words *text.Scanner
+	next  int
+}
+
+func (r *numbers) ReadAt(p []byte, offset int64) (int, error) {
+	size := r.kind.Size()
+	first := int(offset) / size
+	if r.words == nil || first < r.next {
+		r.words, r.next = text.NewScanner(r.text, text.Mark{}), 0
+	}
+	r.next += r.words.SkipWords(first - r.next)
+	var value [8]byte
+	for at := 0; at < len(p); at += size {
+		word, ok := r.words.Word()
+		if !ok {
+			return at, r.words.Ended("the last value")
+		}
+		r.next++
+		bits, err := parse(word, r.kind)
+		if err != nil {
+			return at, fmt.Errorf("value %d: %w", r.next, err)
+		}
+		binary.LittleEndian.PutUint64(value[:], bits)
+		copy(p[at:], value[:size])
+	}
+	return len(p), nil
+}
+
+// parse returns the bits of a word as a value of a type.
+func parse(word []byte, t dataset.Type) (uint64, error) {
+	v, err := text.Float(word)
+	switch {
+	case err != nil || t == dataset.Float64:
+		return math.Float64bits(v), err
+	case t == dataset.Float32:
+		return uint64(math.Float32bits(float32(v))), nil
+	}
+	bits, signed := 8*t.Size(), t[0] == 'i'
+	if math.Abs(v) >= 1<<53 { // float64 has rounded it
+		if i, err := strconv.ParseInt(string(word), 10, bits); err == nil && signed {
+			return uint64(i), nil
+		}
+		if u, err := strconv.ParseUint(string(word), 10, bits); err == nil && !signed {
+			return u, nil
+		}
+	} else if i := int64(v); float64(i) == v && (signed && i<<(64-bits)>>(64-bits) == i || !signed && i >= 0 && i>>bits == 0) {
+		return uint64(i), nil
+	}
+	return 0, fmt.Errorf("%.40q is not a value of the stated type, %s", word, t)
+}
+
+// Bits returns a byte for each of the first bits of s, most significant first.
+func (s Source) Bits(count int) Source {
+	return s.Wrap(min(int64(count), s.Size*8), func(r io.ReaderAt) io.ReaderAt { return bitReader{r} })
+}
+
+type bitReader struct{ packed io.ReaderAt }
+
+func (r bitReader) ReadAt(p []byte, offset int64) (int, error) {
+	skip := int(offset % 8)
+	packed := make([]byte, (skip+len(p)+7)/8)
+	if err := ReadFull(r.packed, packed, offset/8); err != nil {
+		return 0, err
+	}
+	for i := range p {
+		p[i] = packed[(skip+i)/8] >> (7 - (skip+i)%8) & 1
+	}
+	return len(p), nil
+}

@@ -1,0 +1,193 @@
+package vtkxml
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/internal/combine"
+	"github.com/oriel-hpc/oriel/dataset/internal/stream"
+	"github.com/oriel-hpc/oriel/dataset/internal/topology"
+)
+
+func (d *document) parallelPointSet() (*dataset.Data, error) {
+	var parts []*dataset.Data
+	for _, e := range d.body().all("Piece") {
+		if e.word("Source") == "" {
+			continue
+		}
+		path := d.source(e.word("Source"))
+		doc, err := d.loadPiece(path)
+		if err != nil {
+			return nil, stream.Blame(path, err)
+		}
+		part, err := doc.open()
+		if err != nil {
+			return nil, stream.Blame(path, err)
+		}
+		part.Files = []string{path}
+		parts = append(parts, part)
+	}
+	if parts == nil {
+		return nil, errors.New("no <Piece> has a Source")
+	}
+	return combine.Parts(parts)
+}
+
+func (d *document) pointSet() (*dataset.Data, error) {
+	var parts []*dataset.Data
+	for _, e := range d.body().all("Piece") {
+		part, err := d.pointPiece(e)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, part)
+	}
+	return combine.Parts(parts)
+}
+
+// shape is what a piece says of its cells.
+type shape struct {
+	size      dataset.Size
+	cells     func() (dataset.Cells, error)
+	particles bool
+}
+
+func (d *document) pointPiece(piece *element) (*dataset.Data, error) {
+	s, err := d.shapeOf(piece)
+	if err != nil {
+		return nil, err
+	}
+	var arrays []dataset.Array
+	content := &dataset.Content{}
+	if s.size.Points > 0 {
+		if content.Points, err = d.points(piece, s.size.Points); err != nil {
+			return nil, err
+		}
+		if arrays, content.Columns, err = d.arrays(piece, s.size); err != nil {
+			return nil, err
+		}
+	}
+	content.Cells = func() (dataset.Cells, error) {
+		cells, err := s.cells()
+		return cells, stream.Blame(d.file.Path, err)
+	}
+	data := dataset.NewPointSet(s.size, arrays, content)
+	if s.particles {
+		data.Kind = dataset.KindParticles
+	}
+	return data, nil
+}
+
+func (d *document) points(piece *element, count int) (dataset.Column, error) {
+	arrays := piece.child("Points").all("DataArray")
+	if arrays == nil {
+		return dataset.Column{}, errors.New("a piece has no <Points>")
+	}
+	column, _, err := d.column(arrays[0], count)
+	if err == nil && column.Components != 3 {
+		err = fmt.Errorf("the points have %d components, not 3", column.Components)
+	}
+	return column, err
+}
+
+func (d *document) shapeOf(piece *element) (s shape, err error) {
+	if d.kind() == "StructuredGrid" {
+		box, err := extent(piece, "Extent")
+		if err == nil && box.Count() > dataset.MaxPiece {
+			err = fmt.Errorf("a piece passes the limit of %d points", dataset.MaxPiece)
+		}
+		return shape{size: sizeOf(box), cells: func() (dataset.Cells, error) { return topology.Lattice(box.Dims()), nil }}, err
+	}
+	if s.size.Points, err = piece.count("NumberOfPoints", "", dataset.MaxPiece); err != nil {
+		return s, err
+	}
+	if d.kind() == "PolyData" {
+		return d.polygons(piece, s)
+	}
+	return d.unstructured(piece, s)
+}
+
+func (d *document) unstructured(piece *element, s shape) (_ shape, err error) {
+	if s.size.Cells, err = piece.count("NumberOfCells", "0", dataset.MaxPiece); err != nil {
+		return s, err
+	}
+	list, err := d.cellList(piece, "Cells", s.size.Cells)
+	if s.cells, s.particles = list, true; err != nil || s.size.Cells == 0 {
+		return s, err
+	}
+	types, _, err := d.named(piece, "Cells", "types", s.size.Cells)
+	if err != nil {
+		return s, err
+	}
+	s.cells = func() (dataset.Cells, error) {
+		cells, err := list()
+		if err == nil {
+			cells.Types, err = topology.Read[dataset.CellType](types, s.size.Cells)
+		}
+		return cells, err
+	}
+	s.particles, err = topology.OnlyVertices(s.size, types)
+	return s, err
+}
+
+func (d *document) polygons(piece *element, s shape) (shape, error) {
+	var lists [len(topology.PolyTypes)]func() (dataset.Cells, error)
+	s.particles = true
+	for k, name := range [...]string{"Verts", "Lines", "Polys", "Strips"} {
+		count, err := piece.count("NumberOf"+name, "0", dataset.MaxPiece-s.size.Cells)
+		if err != nil {
+			return s, err
+		}
+		if lists[k], err = d.cellList(piece, name, count); err != nil {
+			return s, err
+		}
+		s.size.Cells += count
+		s.particles = s.particles && (count == 0 || name == "Verts")
+	}
+	s.cells = func() (_ dataset.Cells, err error) {
+		var read [len(lists)]dataset.Cells
+		for k, list := range lists {
+			if read[k], err = list(); err != nil {
+				return dataset.Cells{}, err
+			}
+		}
+		return topology.JoinPolys(read), nil
+	}
+	return s, nil
+}
+
+// cellList finds the offsets and connectivity within a group, and returns the function that reads them.
+func (d *document) cellList(piece *element, group string, count int) (func() (dataset.Cells, error), error) {
+	if count == 0 {
+		return func() (dataset.Cells, error) { return dataset.Cells{Offsets: []int64{0}}, nil }, nil
+	}
+	offsets, _, err := d.named(piece, group, "offsets", count)
+	if err != nil {
+		return nil, err
+	}
+	connectivity, length, err := d.named(piece, group, "connectivity", anyLength)
+	return func() (cells dataset.Cells, err error) {
+		ends, err := dataset.ReadColumn[int64](offsets, count)
+		if err != nil {
+			return cells, err
+		}
+		if last := ends[len(ends)-1]; last < 0 || last > int64(length*connectivity.Components) {
+			return cells, fmt.Errorf("the offsets of <%s> end at %d, past its connectivity", group, last)
+		}
+		cells.Offsets = append([]int64{0}, ends...)
+		connectivity := connectivity
+		connectivity.Components = 1
+		cells.Connectivity, err = topology.Read[int32](connectivity, int(ends[len(ends)-1]))
+		return cells, err
+	}, err
+}
+
+func (d *document) named(piece *element, group, name string, tuples int) (dataset.Column, int, error) {
+	for _, e := range piece.child(group).children {
+		if e.word("Name") == name {
+			return d.column(e, tuples)
+		}
+	}
+	return dataset.Column{}, 0, fmt.Errorf("<%s> has no array %q", group, name)
+}

@@ -1,0 +1,154 @@
+// Package vtkxml reads VTK's XML formats: .vti, .vtr, .vts, .vtu and .vtp, their parallel forms, and .pvd.
+package vtkxml
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"strings"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/internal/stream"
+	"github.com/oriel-hpc/oriel/dataset/internal/text"
+)
+
+// Open describes a file of any of the types but .pvd.
+func Open(path string) (*dataset.Data, error) {
+	doc, err := load(path)
+	if err != nil {
+		return nil, err
+	}
+	return doc.open()
+}
+
+func load(path string) (*document, error) {
+	doc, err := parse(path)
+	if err != nil {
+		return nil, err
+	}
+	return doc, doc.checkEncoding()
+}
+
+func (d *document) kind() string { return d.root.word("type") }
+
+// body is the element that holds the pieces.
+func (d *document) body() *element { return d.root.child(d.kind()) }
+
+func (d *document) open() (data *dataset.Data, err error) {
+	var read func() (*dataset.Data, error)
+	switch d.kind() {
+	case "ImageData", "RectilinearGrid", "PImageData", "PRectilinearGrid":
+		read = d.volume
+	case "UnstructuredGrid", "PolyData", "StructuredGrid":
+		read = d.pointSet
+	case "PUnstructuredGrid", "PPolyData", "PStructuredGrid":
+		read = d.parallelPointSet
+	default:
+		return nil, fmt.Errorf("the VTK type %.40q is not supported; image data, rectilinear, structured and unstructured grids and polygonal data are", d.kind())
+	}
+	if d.body().all("Piece") == nil {
+		return nil, fmt.Errorf("it has no <Piece> within <%s>", d.kind())
+	}
+	if data, err = read(); err != nil {
+		return nil, err
+	}
+	return data, d.readTime(&data.Header)
+}
+
+// readTime takes the time from the field data, where ParaView and VisIt keep it.
+func (d *document) readTime(h *dataset.Header) error {
+	for _, e := range d.body().child("FieldData").all("DataArray") {
+		if name := e.get("Name"); name != "TimeValue" && name != "TIME" || e.word("type") == "String" {
+			continue
+		}
+		column, n, err := d.column(e, anyLength)
+		if err != nil || n != 1 {
+			return err
+		}
+		time, err := dataset.ReadColumn[float64](column, 1)
+		if err != nil {
+			return err
+		}
+		h.Time, h.HasTime = time[0], true
+	}
+	return nil
+}
+
+// eachArray visits the numeric arrays of a piece, or with the prefix "P" those that a parallel file declares.
+func eachArray(piece *element, prefix string, visit func(*element, dataset.Association) error) error {
+	count := 0
+	for _, group := range []struct {
+		name string
+		on   dataset.Association
+	}{{"PointData", dataset.OnPoints}, {"CellData", dataset.OnCells}} {
+		for _, e := range piece.child(prefix + group.name).children {
+			if !strings.HasSuffix(e.name, "Array") || e.word("type") == "String" {
+				continue
+			}
+			if count++; count > dataset.MaxArrays {
+				return fmt.Errorf("it passes the limit of %d arrays", dataset.MaxArrays)
+			}
+			if err := visit(e, group.on); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// arrays finds the point and cell data of a piece.
+func (d *document) arrays(piece *element, size dataset.Size) (arrays []dataset.Array, columns []dataset.Column, err error) {
+	err = eachArray(piece, "", func(e *element, on dataset.Association) error {
+		column, _, err := d.column(e, size.Of(on))
+		arrays, columns = append(arrays, column.Describe(e.get("Name"), on)), append(columns, column)
+		return err
+	})
+	return arrays, columns, err
+}
+
+// source returns the path of a file that this one names.
+func (d *document) source(name string) string { return stream.Beside(d.file.Path, name) }
+
+// loadPiece loads a file that a parallel file lists.
+func (d *document) loadPiece(path string) (*document, error) {
+	piece, err := load(path)
+	if err == nil && "P"+piece.kind() != d.kind() {
+		err = fmt.Errorf("it is %.40q, which does not belong in %s", piece.kind(), d.kind())
+	}
+	return piece, err
+}
+
+// Entry is a file that a .pvd lists.
+type Entry struct {
+	Path    string
+	Time    float64
+	HasTime bool
+}
+
+// Collection lists the files of a .pvd, in the order written.
+func Collection(path string) ([]Entry, error) {
+	doc, err := parse(path)
+	if err != nil {
+		return nil, err
+	}
+	var entries []Entry
+	for _, e := range doc.root.child("Collection").all("DataSet") {
+		entry := Entry{Path: doc.source(e.word("file")), HasTime: e.word("timestep") != ""}
+		if e.word("file") == "" || filepath.Ext(entry.Path) == ".pvd" {
+			return nil, errors.New("every <DataSet> must name a file, and not another .pvd")
+		}
+		if entry.HasTime {
+			time, err := text.Floats("timestep", e.word("timestep"), 1)
+			if err != nil || math.IsNaN(time[0]) {
+				return nil, fmt.Errorf("the timestep %.40q is not a number", e.word("timestep"))
+			}
+			entry.Time = time[0]
+		}
+		entries = append(entries, entry)
+	}
+	if entries == nil {
+		return nil, errors.New("it lists no <DataSet> within <Collection>")
+	}
+	return entries, nil
+}
