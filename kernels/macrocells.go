@@ -14,7 +14,8 @@ type Range struct{ Min, Max float32 }
 
 // Macrocells bound a block's values coarsely, for skipping space. Macrocell
 // (i, j, k) covers the owned cells from Owned.Min + MacroSize·(i, j, k), and
-// includes all their corners if values sit on points.
+// includes all their corners if values sit on points. Those on the block's
+// faces include one layer of ghosts too.
 type Macrocells struct {
 	Dims   [3]int
 	Ranges []Range // x fastest
@@ -37,10 +38,16 @@ func (b *Block) buildMacrocells(ctx context.Context, threads int) error {
 func (b *Block) macroSamples(axis, i int) (from, to int) {
 	from = b.Owned.Min[axis] + i*MacroSize
 	to = min(from+MacroSize, b.Owned.Max[axis])
-	if !b.CellData {
-		to = min(to+1, b.Points[axis])
+	if to == b.Owned.Max[axis] {
+		to++
 	}
-	return from, to
+	if !b.CellData {
+		to++
+	}
+	if i == 0 {
+		from--
+	}
+	return max(from, b.Stored.Min[axis]), min(to, b.Stored.Max[axis])
 }
 
 func (b *Block) buildMacroRow(row []Range, j, k int) {

@@ -1,0 +1,72 @@
+package volume
+
+import "github.com/oriel-hpc/oriel/kernels"
+
+// A tile is halved along both sides, down to leaves, and each part looks for
+// empty space only where its parent found none.
+const (
+	tileLevels = 3
+	leafSize   = 8
+	tileSize   = leafSize << (tileLevels - 1)
+)
+
+// job is what the workers of one frame share.
+type job struct {
+	fields []*Field
+	rays   []Rays // for each field
+	far    kernels.Depths
+	dst    kernels.Image
+}
+
+// crew is a job and its workers. It is kept between frames for its memory.
+type crew struct {
+	job
+	workers []*worker
+}
+
+// worker is one thread's scratch space.
+type worker struct {
+	*job
+	spans [tileLevels][]span
+	beams []beam // for each field
+	lines []ray  // likewise
+}
+
+func (c *crew) begin(m *Marcher, frame *Frame, dst kernels.Image) {
+	c.job = job{fields: m.fields, rays: c.rays[:0], far: frame.Far, dst: dst}
+	for _, f := range m.fields {
+		c.rays = append(c.rays, m.Rays(f, &frame.View))
+	}
+	for len(c.workers) < max(frame.Threads, 1) {
+		c.workers = append(c.workers, &worker{job: &c.job, beams: make([]beam, len(m.fields)), lines: make([]ray, len(m.fields))})
+	}
+}
+
+func (c *crew) drawTile(worker int, tile kernels.Rect) {
+	c.workers[worker].draw(tile, tileLevels-1, []span{{0, maxSteps + 2}})
+}
+
+// draw fills r, which lies in one square of the given level, from some spans.
+func (w *worker) draw(r kernels.Rect, level int, spans []span) {
+	spans = w.narrow(w.spans[level][:0], spans, r)
+	w.spans[level] = spans
+	switch {
+	case len(spans) == 0:
+		for y := r.Y0; y < r.Y1; y++ {
+			clear(w.dst.Row(y, r.X0, r.X1))
+		}
+	case level == 0:
+		w.drawPlain(r, spans)
+	default:
+		eachSquare(r, leafSize<<(level-1), func(part kernels.Rect) { w.draw(part, level-1, spans) })
+	}
+}
+
+// eachSquare visits the parts of r in a grid of squares, whose size is a power of two.
+func eachSquare(r kernels.Rect, size int, visit func(kernels.Rect)) {
+	for y := r.Y0 &^ (size - 1); y < r.Y1; y += size {
+		for x := r.X0 &^ (size - 1); x < r.X1; x += size {
+			visit(kernels.Rect{X0: x, Y0: y, X1: x + size, Y1: y + size}.Intersect(r))
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package volume
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/oriel-hpc/oriel/kernels"
+)
+
+// agreement is how far, in 65535ths, a back end may be from the plain one.
+const agreement = 4
+
+// Verify draws a few tiny scenes, which between them use each of a back end's
+// loops, and reports any difference from the plain back end's pictures.
+func Verify(backend kernels.Backend) error {
+	if backend == kernels.Go {
+		return nil
+	}
+	ctx := context.Background()
+	view, err := kernels.NewView(kernels.Camera{Eye: kernels.Vec{11, 9, 8}, LookAt: kernels.Vec{2, 2, 2}, Up: kernels.Vec{0, 0, 1}, FOV: 16}, 8, 8)
+	if err != nil {
+		return err
+	}
+	layers, err := trialLayers(ctx)
+	if err != nil {
+		return err
+	}
+	for i, scene := range [][]Layer{layers[:1], layers[1:]} {
+		m, err := New(ctx, scene, 1)
+		if err != nil {
+			return err
+		}
+		var pictures [2][8 * 8]kernels.Pixel
+		for j, b := range []kernels.Backend{kernels.Go, backend} {
+			if err := m.March(ctx, Frame{View: view, Backend: b}, kernels.Image{Rect: view.Rect(), Pix: pictures[j][:]}); err != nil {
+				return err
+			}
+		}
+		if gap := difference(pictures[0][:], pictures[1][:]); gap > agreement {
+			return fmt.Errorf("the %s back end draws trial volume %d wrongly on this processor, by %d parts in 65535", backend, i+1, gap)
+		}
+	}
+	return nil
+}
+
+// trialLayers returns a plain layer, then two with every option between them.
+func trialLayers(ctx context.Context) ([]Layer, error) {
+	smooth := Transfer{
+		Colors:     []ColorPoint{{0, 0, 0.3, 1}, {0.5, 1, 1, 0.5}, {1, 1, 0, 0}},
+		Extinction: []ExtinctionPoint{{0.2, 0}, {1, 0.6}},
+	}
+	banded := Transfer{Extinction: smooth.Extinction}
+	for i := range 2 * fewSegments {
+		banded.Colors = append(banded.Colors, ColorPoint{float64(i/2) / fewSegments, float64(i % 2), 0.5, float64(i%3) / 2})
+	}
+	uniform := kernels.Grid{Points: [3]int{5, 5, 5}, Spacing: kernels.Vec{1, 1, 1}}
+	stretched, cells := uniform, uniform
+	stretched.Coords[1], cells.CellData = []float64{0, 0.5, 1.5, 2, 4}, true
+
+	layers := []Layer{{Transfer: smooth, Step: 0.7}, {Transfer: banded, Step: 1, Shade: true}, {Transfer: smooth, Step: 1, Shade: true}}
+	for i, grid := range []kernels.Grid{uniform, stretched, cells} {
+		all := kernels.Extent{Max: grid.Cells()}
+		values := make([]float32, grid.Stored(all).Count())
+		for j := range values {
+			values[j] = float32(j*j%23) / 22
+		}
+		values[len(values)/3] = float32(math.NaN())
+		var err error
+		if layers[i].Block, err = kernels.NewBlock(ctx, grid, all, values, 1); err != nil {
+			return nil, err
+		}
+	}
+	return layers, nil
+}
+
+// difference returns the largest gap in any channel of two pictures.
+func difference(a, b []kernels.Pixel) int {
+	gap := func(x, y uint16) int { return int(max(x, y) - min(x, y)) }
+	largest := 0
+	for i, p := range a {
+		q := b[i]
+		largest = max(largest, gap(p.R, q.R), gap(p.G, q.G), gap(p.B, q.B), gap(p.A, q.A))
+	}
+	return largest
+}
