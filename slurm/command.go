@@ -88,7 +88,7 @@ func CancelNamed(ctx context.Context, name string) error {
 func abandon(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, cancelPatience)
 	defer cancel()
-	err := Cancel(ctx, id)
+	_, err := Cancel(ctx, id)
 	if err == nil {
 		_, err = Wait(ctx, id, Watcher{Changed: func(Status) {}, Warn: func(string) {}, Log: io.Discard})
 	}

@@ -80,7 +80,7 @@ func TestCommand(t *testing.T) {
 	})
 	t.Run("unknown job", func(t *testing.T) {
 		for _, id := range []string{"7", "--me", "1,2", ""} {
-			if err := Cancel(t.Context(), id); !errors.Is(err, fault.ErrInput) {
+			if _, err := Cancel(t.Context(), id); !errors.Is(err, fault.ErrInput) {
 				t.Errorf("cancelling %q gives %v", id, err)
 			}
 		}

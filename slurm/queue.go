@@ -26,7 +26,7 @@ type Status struct {
 	Limit    string `json:"time_limit,omitempty"`
 	Log      string `json:"log,omitempty"`
 
-	cluster, rawID string // as the job's own environment has them
+	cluster, rawID, user string // as the job's own environment has them
 }
 
 // Ended reports whether the job is over for good.
@@ -34,6 +34,25 @@ func (s Status) Ended() bool {
 	return slices.Contains([]string{
 		"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE", "OUT_OF_MEMORY",
 	}, s.State)
+}
+
+// Describe gives the state in a few words, with what the user most wants to know in it.
+func (s Status) Describe() string {
+	switch {
+	case s.State == "RUNNING":
+		return "RUNNING on " + s.Nodes
+	case s.State == "FAILED" && s.Reason == "JobLaunchFailure" && s.ExitCode == 1:
+		return "FAILED to start; the nodes must be able to write its log, " + s.Log
+	case s.State == "FAILED":
+		return fmt.Sprintf("FAILED with exit status %d", s.ExitCode)
+	case s.State != "PENDING" || s.Reason == "":
+		return s.State
+	case s.Restarts > 0 && s.Reason == "BeginTime":
+		return "PENDING (requeued)"
+	case strings.HasPrefix(s.Reason, "Partition") && s.Reason != "PartitionDown" || strings.Contains(s.Reason, "PerJob"):
+		return "PENDING (" + s.Reason + "); it asks for more than is allowed, and will not start as it is"
+	}
+	return "PENDING (" + s.Reason + ")"
 }
 
 var errUnknownJob = errors.New("Slurm does not know it, or forgot it some minutes after it ended") //nolint:staticcheck // a proper noun
@@ -65,17 +84,28 @@ func Query(ctx context.Context, id string) ([]Status, error) {
 	return tasks, nil
 }
 
+// Overall picks the task that speaks for an array: the first that runs, else waits, else failed.
+func Overall(tasks []Status) Status {
+	weight := func(s Status) int {
+		return slices.Index([]bool{s.State == "RUNNING", !s.Ended(), s.ExitCode != 0, true}, true)
+	}
+	return slices.MinFunc(tasks, func(a, b Status) int { return weight(a) - weight(b) })
+}
+
 // List returns the user's jobs that are queued, running or lately ended.
 func List(ctx context.Context) ([]Status, error) { return squeue(ctx, "--me") }
 
-// Cancel ends a job. It is no error if the job has ended already.
-func Cancel(ctx context.Context, id string) error {
-	// scancel is silent about a job that does not exist.
-	if _, err := Query(ctx, id); err != nil {
-		return err
+// Cancel ends a job, unless it has ended already, and returns its status from before.
+func Cancel(ctx context.Context, id string) (Status, error) {
+	tasks, err := Query(ctx, id) // scancel is silent about a job that does not exist
+	if err != nil {
+		return Status{}, err
 	}
-	_, err := call(ctx, "", "scancel", id)
-	return err
+	before := Overall(tasks)
+	if !before.Ended() {
+		_, err = call(ctx, "", "scancel", id)
+	}
+	return before, err
 }
 
 // Names and paths may hold any printable character, so control characters part fields and rows.
@@ -108,7 +138,7 @@ func parseQueueRow(fields []string) Status {
 	get := func(name string) string { return fields[slices.Index(queueFields, name)] }
 	s := Status{
 		ID: get("JobArrayID"), Name: get("Name"), State: get("State"), Nodes: get("NodeList"),
-		Elapsed: get("TimeUsed"), Limit: get("TimeLimit"), cluster: get("Cluster"), rawID: get("JobID"),
+		Elapsed: get("TimeUsed"), Limit: get("TimeLimit"), cluster: get("Cluster"), rawID: get("JobID"), user: get("UserName"),
 	}
 	if reason := get("Reason"); reason != "None" {
 		s.Reason = reason
@@ -116,7 +146,7 @@ func parseQueueRow(fields []string) Status {
 	s.Restarts, _ = strconv.Atoi(get("RestartCnt"))
 	s.setExitCode(get("exit_code"))
 	array, task, _ := strings.Cut(s.ID, "_")
-	s.Log = strings.NewReplacer("%%", "%", "%j", s.rawID, "%A", array, "%a", task, "%x", s.Name, "%u", get("UserName")).Replace(get("STDOUT"))
+	s.Log = strings.NewReplacer("%%", "%", "%j", s.rawID, "%A", array, "%a", task, "%x", s.Name, "%u", s.user).Replace(get("STDOUT"))
 	if s.Log != "" && !filepath.IsAbs(s.Log) {
 		s.Log = filepath.Join(get("WorkDir"), s.Log)
 	}

@@ -28,8 +28,8 @@ type Watcher struct {
 	Log     io.Writer
 }
 
-// Wait follows a job to its end, through requeues, and returns its last status; for an array, that
-// of the first task that did not complete, if any. If ctx ends first, the job is left running.
+// Wait follows a job to its end, through requeues, and returns its last status; for an array,
+// the Overall one. If ctx ends first, the job is left running.
 func Wait(ctx context.Context, id string, w Watcher) (Status, error) {
 	f := follower{Watcher: w, seen: map[string]Status{}, copied: map[string]int64{}}
 	pause, answered := quickestPoll, time.Now()
@@ -41,8 +41,8 @@ func Wait(ctx context.Context, id string, w Watcher) (Status, error) {
 			if f.update(tasks) {
 				pause = quickestPoll
 			}
-			if !slices.ContainsFunc(tasks, func(s Status) bool { return !s.Ended() }) {
-				return f.outcome(id)
+			if Overall(tasks).Ended() {
+				return f.outcome()
 			}
 		case ctx.Err() != nil || errors.Is(err, fault.ErrInput) || errors.Is(err, exec.ErrNotFound) || time.Since(answered) > longestOutage:
 			return Status{}, err
@@ -50,12 +50,20 @@ func Wait(ctx context.Context, id string, w Watcher) (Status, error) {
 			w.Warn(fmt.Sprintf("%v; still trying", err))
 		}
 		failing = err != nil
-		select {
-		case <-ctx.Done():
-			return Status{}, ctx.Err()
-		case <-time.After(pause):
-			pause = min(pause*9/8, slowestPoll)
+		if err := rest(ctx, &pause); err != nil {
+			return Status{}, err
 		}
+	}
+}
+
+// rest waits for the pause, and lengthens it for next time.
+func rest(ctx context.Context, pause *time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(*pause):
+		*pause = min(*pause*9/8, slowestPoll)
+		return nil
 	}
 }
 
@@ -103,15 +111,10 @@ func (f *follower) copyLog(s Status) {
 	f.copied[s.Log] += n
 }
 
-func (f *follower) outcome(id string) (Status, error) {
-	tasks := slices.SortedFunc(maps.Values(f.seen), byID)
-	for _, s := range tasks {
-		if !s.Ended() {
-			return Status{}, fmt.Errorf("job %s of %s: %w; see %s", s.ID, id, errUnknownJob, s.Log)
-		}
-		if s.ExitCode != 0 {
-			return s, nil
-		}
+func (f *follower) outcome() (Status, error) {
+	end := Overall(slices.SortedFunc(maps.Values(f.seen), byID))
+	if !end.Ended() {
+		return Status{}, fmt.Errorf("job %s: %w; see %s", end.ID, errUnknownJob, end.Log)
 	}
-	return tasks[0], nil
+	return end, nil
 }

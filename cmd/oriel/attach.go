@@ -1,0 +1,38 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/oriel-hpc/oriel/slurm"
+)
+
+func init() {
+	var route slurm.Route
+	var wait bool
+	cmd := &cobra.Command{
+		Use:   "attach JOBID",
+		Short: "Print the link of a Slurm job's viewer, and the ssh line that reaches it",
+		Example: `  oriel submit job.toml --view
+  oriel attach 1234 --wait --login me@login.example.org`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			a, err := slurm.Attach(cmd.Context(), args[0], route)
+			if wait && errors.Is(err, slurm.ErrNoViewerYet) {
+				logf("waiting for job %s to serve a viewer", args[0])
+				a, err = slurm.AwaitViewer(cmd.Context(), args[0], route)
+			}
+			if err != nil {
+				return err
+			}
+			return printResult(a, func(out *printer) {
+				out.Printf("On your own computer, run\n\n  %s\n\nand open\n\n  %s\n", a.SSH, a.URL)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&route.Login, "login", "", "this login node, as [USER@]HOST, the way your computer reaches it (default: its host name)")
+	cmd.Flags().Uint16Var(&route.Port, "port", 0, "the port to use on your computer (default: the viewer's)")
+	cmd.Flags().BoolVar(&wait, "wait", false, "wait until the job serves a viewer")
+	rootCommand.AddCommand(cmd)
+}
