@@ -1,0 +1,141 @@
+// Package mesh turns unstructured meshes of VTK's linear cells into what can be
+// drawn: triangles and segments for outer surfaces, slices and isosurfaces, and
+// a regular grid for volume rendering.
+//
+// Results depend on where points are, not on how they are numbered, and points
+// at one place count as one. So pieces that repeat their shared points join
+// without a seam, and a cell gives the same bits whichever rank owns it.
+package mesh
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/kernels"
+)
+
+// Mesh is cells over points, in VTK's layout.
+type Mesh struct {
+	Points       []float32 // x, y and z of each point
+	Types        []uint8   // VTK's type of each cell
+	Offsets      []int64   // cell i is Connectivity[Offsets[i]:Offsets[i+1]]
+	Connectivity []int64
+}
+
+// Field is a number for each point, or for each cell.
+type Field struct {
+	Values  []float32
+	OnCells bool
+}
+
+// Threshold passes the cells whose values all lie from Min to Max.
+type Threshold struct {
+	Field
+	Min, Max float64
+}
+
+// Part is one rank's share of a mesh, and what to keep of it.
+type Part struct {
+	Mesh
+	// Owns picks the cells to draw; nil picks all. Outer faces and smooth
+	// normals also look at every cell that touches those, so Mesh must hold
+	// them, in the same order on all ranks.
+	Owns func(cell int) bool
+	// ID gives a cell's global id; nil takes its index.
+	ID func(cell int) uint32
+	// Color gives the result its values, which are 0 without it. A cell with a
+	// NaN among them is left out.
+	Color     Field
+	Clip      *kernels.Box // unless nil, the result is cut to this box
+	Threshold *Threshold
+}
+
+func (m *Mesh) cell(i int) []int64 { return m.Connectivity[m.Offsets[i]:m.Offsets[i+1]] }
+
+func (m *Mesh) point(i int64) Point { return Point(m.Points[3*i : 3*i+3]) }
+
+func (f *Field) at(cell int, point int64) float32 {
+	switch {
+	case f.Values == nil:
+		return 0
+	case f.OnCells:
+		return f.Values[cell]
+	}
+	return f.Values[point]
+}
+
+func (p *Part) owns(cell int) bool { return p.Owns == nil || p.Owns(cell) }
+
+func (p *Part) id(cell int) uint32 {
+	if p.ID == nil {
+		return uint32(cell)
+	}
+	return p.ID(cell)
+}
+
+// keeps reports whether a cell has a place and values, and passes the threshold.
+func (p *Part) keeps(cell int) bool {
+	for _, i := range p.cell(cell) {
+		if at := p.point(i); !finite(float64(at[0])+float64(at[1])+float64(at[2])) || math.IsNaN(float64(p.Color.at(cell, i))) {
+			return false
+		}
+		if t := p.Threshold; t != nil {
+			if v := t.at(cell, i); !(v >= float32(t.Min) && v <= float32(t.Max)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// check refuses what the loops could not index, in the part or in more fields.
+func (p *Part) check(fields ...Field) error {
+	if err := p.checkCells(); err != nil {
+		return err
+	}
+	fields = append(fields, p.Color)
+	if p.Threshold != nil {
+		fields = append(fields, p.Threshold.Field)
+	}
+	for _, f := range fields {
+		want := len(p.Points) / 3
+		if f.OnCells {
+			want = len(p.Types)
+		}
+		if f.Values != nil && len(f.Values) != want {
+			return fmt.Errorf("a field of the mesh has %d values, not %d", len(f.Values), want)
+		}
+	}
+	return nil
+}
+
+func (m *Mesh) checkCells() error {
+	points := int64(len(m.Points) / 3)
+	if max(points, int64(len(m.Types))) > math.MaxInt32 {
+		return fault.Inputf("the mesh has %d points and %d cells on one rank; the limit for each is %d", points, len(m.Types), math.MaxInt32)
+	}
+	if len(m.Types) > 0 && len(m.Offsets) != len(m.Types)+1 {
+		return fmt.Errorf("a mesh of %d cells needs %d offsets, not %d", len(m.Types), len(m.Types)+1, len(m.Offsets))
+	}
+	for i, kind := range m.Types {
+		if int(kind) >= len(shapes) {
+			return fault.Inputf("cell %d has VTK type %d, and only the linear types 1 to %d can be drawn; tetrahedralise the mesh first", i, kind, len(shapes)-1)
+		}
+		from, to := m.Offsets[i], m.Offsets[i+1]
+		if from < 0 || to < from || to > int64(len(m.Connectivity)) {
+			return fault.Inputf("cell %d runs from offset %d to %d, but the mesh's connectivity has %d entries", i, from, to, len(m.Connectivity))
+		}
+		if want := shapes[kind].points; want != 0 && to-from != want {
+			return fault.Inputf("cell %d has %d points, but its VTK type %d needs %d", i, to-from, kind, want)
+		}
+		for _, point := range m.cell(i) {
+			if point < 0 || point >= points {
+				return fault.Inputf("cell %d uses point %d, but the mesh has %d points", i, point, points)
+			}
+		}
+	}
+	return nil
+}

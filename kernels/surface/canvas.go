@@ -1,0 +1,120 @@
+package surface
+
+import (
+	"math"
+
+	"github.com/oriel-hpc/oriel/kernels"
+)
+
+// canvas is one tile of a target, with its view in the form that the loops use.
+// Places are measured from the eye, which keeps precision far from the origin.
+// Picture offsets u and v are those of kernels.View.Offsets.
+type canvas struct {
+	Target
+	view                    *kernels.View
+	eye, right, up, forward vec
+	perspective             bool
+
+	pixel, perPixel  float64 // View.PixelSize and its inverse
+	middleX, middleY float64 // the picture's centre, with pixel centres at whole numbers
+	x0, y0, x1, y1   float64 // the tile
+}
+
+func newCanvas(view *kernels.View, dst Target, tile kernels.Rect) canvas {
+	return canvas{
+		Target: dst, view: view, perspective: !view.Orthographic,
+		eye: vecOf(view.Eye), right: vecOf(view.Right), up: vecOf(view.Up), forward: vecOf(view.Forward),
+		pixel: view.PixelSize, perPixel: 1 / view.PixelSize,
+		middleX: float64(view.Width-1) / 2, middleY: float64(view.Height-1) / 2,
+		x0: float64(tile.X0), y0: float64(tile.Y0), x1: float64(tile.X1), y1: float64(tile.Y1),
+	}
+}
+
+func (c *canvas) tile() kernels.Rect {
+	return kernels.Rect{X0: int(c.x0), Y0: int(c.y0), X1: int(c.x1), Y1: int(c.y1)}
+}
+
+func (c *canvas) u(x int) float64 { return (float64(x) - c.middleX) * c.pixel }
+func (c *canvas) v(y int) float64 { return (c.middleY - float64(y)) * c.pixel }
+
+// turn gives a world direction along right, up and forward.
+func (c *canvas) turn(d vec) vec { return vec{d.dot(c.right), d.dot(c.up), d.dot(c.forward)} }
+
+// ray returns a pixel's ray, in world axes. No part of dir is zero, so that a
+// ray in the plane between two cells is in just one of them.
+func (c *canvas) ray(x, y int) (origin, dir vec) {
+	const nudge = 1e-100
+	across := c.right.scale(c.u(x)).add(c.up.scale(c.v(y)))
+	origin, dir = across, c.forward
+	if c.perspective {
+		origin, dir = vec{}, dir.add(across)
+	}
+	return origin, vec{dir.x + nudge, dir.y + nudge, dir.z + nudge}
+}
+
+// around returns the tile's pixels within du and dv of the offsets u and v.
+func (c *canvas) around(u, v, du, dv float64) kernels.Rect {
+	const doubt = 1e-3 // pixels; far above any rounding
+	x, y := c.middleX+1+u*c.perPixel, c.middleY+1-v*c.perPixel
+	dx, dy := du*c.perPixel+doubt, dv*c.perPixel+doubt
+	return kernels.Rect{
+		X0: within(x-dx, c.x0, c.x1), Y0: within(y-dy, c.y0, c.y1),
+		X1: within(x+dx, c.x0, c.x1), Y1: within(y+dy, c.y0, c.y1),
+	}
+}
+
+func within(x, lo, hi float64) int {
+	switch {
+	case x > hi:
+		return int(hi)
+	case x > lo:
+		return int(x)
+	}
+	return int(lo)
+}
+
+// footprint returns the tile's pixels that can see a box or come within pad
+// pixels of it, and a depth that nothing in the box is nearer than.
+func (c *canvas) footprint(lo, hi vec, pad float64) (kernels.Rect, float32) {
+	half := hi.sub(lo).scale(0.5)
+	middle := c.turn(lo.add(half))
+	reach := half.dot(c.forward.abs())
+	near := middle.z - reach
+	bound := float32(near - 1e-6*(reach+math.Abs(near)))
+	right, up, scale := c.right, c.up, 1.0
+	switch {
+	case middle.z+reach < 0:
+		return kernels.Rect{}, bound
+	case !c.perspective:
+	case near <= reach: // too close for the estimate below to be tight
+		box := kernels.Box{Min: lo.add(c.eye).array(), Max: hi.add(c.eye).array()}
+		return cover(c.view, box, pad).Intersect(c.tile()), bound
+	default:
+		middle, scale = middle.scale(1/middle.z), 1/near
+		right, up = right.sub(c.forward.scale(middle.x)), up.sub(c.forward.scale(middle.y))
+	}
+	pad *= c.pixel
+	return c.around(middle.x, middle.y, half.dot(right.abs())*scale+pad, half.dot(up.abs())*scale+pad), bound
+}
+
+// cover is View.Cover for what reaches pad pixels beyond a box.
+func cover(view *kernels.View, box kernels.Box, pad float64) kernels.Rect {
+	n, wider := int(math.Ceil(pad)), *view
+	wider.Width, wider.Height = view.Width+2*n, view.Height+2*n
+	r := wider.Cover(box)
+	if r.Empty() {
+		return r
+	}
+	r.X0, r.Y0 = r.X0-2*n, r.Y0-2*n
+	return r.Intersect(view.Rect())
+}
+
+// facing returns the cosine between the headlight and a normal of any length,
+// once that is turned to face the ray along dir.
+func facing(normal, dir, forward vec) float64 {
+	length := math.Sqrt(normal.dot(normal))
+	if !(length > 0 && finite(length)) {
+		return 1
+	}
+	return normal.dot(forward) / math.Copysign(length, normal.dot(dir))
+}

@@ -1,0 +1,47 @@
+package surface
+
+import (
+	"context"
+	"math"
+	"math/bits"
+
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+)
+
+// newContours returns the contour lines in the crossed cells of a grid that is
+// flat along an axis.
+func newContours(ctx context.Context, s Source, l *lattice, crossed bricks, flat int, value float64, style Style) (Layer, error) {
+	const vtkPixel = 8
+	var ids []uint32
+	var field mesh.Field
+	part := mesh.Part{Mesh: mesh.Mesh{Offsets: []int64{0}}, Clip: s.Clip, ID: func(cell int) uint32 { return ids[cell] }}
+	crossed.each(func(brick [3]int, mask uint64) {
+		for ; mask != 0; mask &= mask - 1 {
+			cell := child(brick, bits.TrailingZeros64(mask))
+			for n := range 4 {
+				corner := cell
+				corner[(flat+1)%3] += n & 1
+				corner[(flat+2)%3] += n >> 1
+				at := l.corner(corner[0], corner[1], corner[2])
+				part.Connectivity = append(part.Connectivity, int64(len(field.Values)))
+				part.Points = append(part.Points, float32(at.x), float32(at.y), float32(at.z))
+				field.Values = append(field.Values, l.value(corner[0], corner[1], corner[2]))
+			}
+			part.Types, part.Offsets = append(part.Types, vtkPixel), append(part.Offsets, int64(len(field.Values)))
+			ids = append(ids, cellID(l.global(cell), l.whole))
+		}
+	})
+	lines, err := mesh.Isosurface(ctx, part, field, value)
+	if err != nil {
+		return nil, err
+	}
+	for i := range lines.Segments {
+		line := &lines.Segments[i]
+		color, shown := s.valueOnContour(widen(line.At[0]).towards(widen(line.At[1]), 0.5), value)
+		if !shown {
+			color = math.NaN()
+		}
+		line.Value = [2]float32{float32(color), float32(color)}
+	}
+	return NewGeometry(lines, style)
+}

@@ -1,0 +1,92 @@
+package surface
+
+import "math"
+
+// trilinear is a cell's field as a polynomial in its own coordinates, which run
+// from 0 to 1. Each member is the coefficient of the term that it names.
+type trilinear struct{ one, x, y, z, xy, xz, yz, xyz float64 }
+
+// newTrilinear takes the values at the corners, x fastest.
+func newTrilinear(v *[8]float64) trilinear {
+	x, xy, xz := v[1]-v[0], v[3]-v[2], v[5]-v[4]
+	return trilinear{
+		one: v[0], x: x, y: v[2] - v[0], z: v[4] - v[0],
+		xy: xy - x, xz: xz - x, yz: (v[6] - v[4]) - (v[2] - v[0]),
+		xyz: (v[7] - v[6] - xz) - (xy - x),
+	}
+}
+
+// along returns the field at p + s·d, as a polynomial in s.
+func (f *trilinear) along(p, d vec) cubic {
+	xy, xz, yz := f.xy+f.xyz*p.z, f.xz+f.xyz*p.y, f.yz+f.xyz*p.x
+	slope := vec{f.x + f.xz*p.z + xy*p.y, f.y + f.yz*p.z + xy*p.x, f.z + f.yz*p.y + xz*p.x}
+	return cubic{
+		f.one + f.z*p.z + (f.y+f.yz*p.z)*p.y + slope.x*p.x,
+		slope.dot(d),
+		xy*d.x*d.y + (xz*d.x+yz*d.y)*d.z,
+		f.xyz * d.x * d.y * d.z,
+	}
+}
+
+// cubic is c0 + c1·s + c2·s² + c3·s³, for s from 0 to 1.
+type cubic struct{ c0, c1, c2, c3 float64 }
+
+func (f cubic) at(s float64) float64    { return f.c0 + s*(f.c1+s*(f.c2+s*f.c3)) }
+func (f cubic) slope(s float64) float64 { return f.c1 + s*(2*f.c2+s*3*f.c3) }
+
+// roots returns where the cubic changes sign, in order.
+func (f cubic) roots() (roots [3]float64, count int) {
+	// The curve crosses zero no more often than its Bézier control polygon does.
+	negative := bit(f.c0 < 0) | bit(3*f.c0+f.c1 < 0)<<1 | bit(3*f.c0+2*f.c1+f.c2 < 0)<<2 | bit(f.at(1) < 0)<<3
+	switch changes := (negative ^ negative>>1) & 7; {
+	case changes == 0:
+		return roots, 0
+	case changes&(changes-1) == 0:
+		return [3]float64{f.root(0, 1)}, 1
+	}
+	from := 0.0
+	for _, to := range f.turns() {
+		if to > from && to <= 1 {
+			if (f.at(from) < 0) != (f.at(to) < 0) {
+				roots[count] = f.root(from, to)
+				count++
+			}
+			from = to
+		}
+	}
+	return roots, count
+}
+
+// turns returns where the slope is zero, in order, and then 1. A turn that does
+// not exist is NaN or infinite.
+func (f cubic) turns() [3]float64 {
+	q := -(f.c2 + math.Copysign(math.Sqrt(f.c2*f.c2-3*f.c3*f.c1), f.c2))
+	a, b := q/(3*f.c3), f.c1/q
+	if b < a {
+		a, b = b, a
+	}
+	return [3]float64{a, b, 1}
+}
+
+// root finds the one change of sign from lo to hi by Newton's method, bisecting
+// whenever that leaves the bracket.
+func (f cubic) root(lo, hi float64) float64 {
+	first, last := f.at(lo), f.at(hi)
+	s := lo + (hi-lo)*first/(first-last)
+	for range 32 {
+		value := f.at(s)
+		next := s - value/f.slope(s)
+		if math.Abs(next-s) < 1e-3 && next >= lo && next <= hi { // the error left is about its square
+			return next
+		}
+		if (value < 0) == (first < 0) {
+			lo = s
+		} else {
+			hi = s
+		}
+		if s = next; !(s > lo && s < hi) {
+			s = (lo + hi) / 2
+		}
+	}
+	return s
+}

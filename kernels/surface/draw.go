@@ -1,0 +1,96 @@
+package surface
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/oriel-hpc/oriel/kernels"
+)
+
+// Target is a part of a picture, in memory that the caller provides. Each plane
+// has Rect.Area() entries, indexed by Rect.Offset.
+type Target struct {
+	Rect  kernels.Rect
+	Depth []float32 // above 0; +Inf where nothing is drawn, and the other planes are 0
+	Color []uint32  // red, green, blue and Style.Layer, from the lowest byte up
+	ID    []uint32  // the global id of the cell or particle
+}
+
+// Layer is one rank's share of something to draw. It is read-only, so several
+// pictures can be drawn from it at once.
+type Layer interface {
+	// Cover returns a rectangle that holds every pixel that the layer can draw.
+	Cover(view *kernels.View) kernels.Rect
+	draw(c canvas)
+}
+
+// Draw writes every pixel of dst. A pixel takes the layers' nearest surface;
+// ties go to the lower Style.Layer, and then to the lower id.
+func Draw(ctx context.Context, view *kernels.View, threads int, dst Target, layers ...Layer) error {
+	if area := dst.Rect.Area(); min(len(dst.Depth), len(dst.Color), len(dst.ID)) < area {
+		return fmt.Errorf("the planes of a target of %v need %d entries each", dst.Rect, area)
+	}
+	size := tileSize(dst.Rect, threads)
+	return kernels.Tiles(ctx, threads, dst.Rect, size, size, func(_ int, tile kernels.Rect) {
+		dst.clear(tile)
+		c := newCanvas(view, dst, tile)
+		for _, layer := range layers {
+			layer.draw(c)
+		}
+	})
+}
+
+// tileSize prefers large tiles, since a shape costs once for each that it
+// touches, but leaves enough of them to keep all threads busy.
+func tileSize(r kernels.Rect, threads int) int {
+	size := 128
+	for size > 32 && r.Area() < 12*threads*size*size {
+		size /= 2
+	}
+	return size
+}
+
+func (t *Target) clear(tile kernels.Rect) {
+	for y := tile.Y0; y < tile.Y1; y++ {
+		from, to := t.Rect.Offset(tile.X0, y), t.Rect.Offset(tile.X1, y)
+		depths := t.Depth[from:to]
+		for i := range depths {
+			depths[i] = float32(math.Inf(1))
+		}
+		clear(t.Color[from:to])
+		clear(t.ID[from:to])
+	}
+}
+
+// offer gives pixel i a surface, unless it has one that comes first.
+func (t *Target) offer(i int, depth float32, color, id uint32) {
+	if old := t.Depth[i]; depth < old || depth == old && precedence(color, id) < precedence(t.Color[i], t.ID[i]) {
+		t.Depth[i], t.Color[i], t.ID[i] = depth, color, id
+	}
+}
+
+// precedence orders surfaces of equal depth. Colour decides last, among the
+// triangles of one cell.
+func precedence(color, id uint32) uint64 {
+	return uint64(color>>24)<<56 | uint64(id)<<24 | uint64(color&0xffffff)
+}
+
+// open reports whether a surface at this depth could be seen in pixel i.
+func (t *Target) open(i int, depth float32) bool { return depth <= t.Depth[i] && depth > 0 }
+
+// hides reports whether every pixel of r is nearer than depth.
+func (t *Target) hides(r kernels.Rect, depth float32) bool {
+	if r.Empty() {
+		return true
+	}
+	stride, width := t.Rect.X1-t.Rect.X0, r.X1-r.X0
+	for y, i := r.Y0, t.Rect.Offset(r.X0, r.Y0); y < r.Y1; y, i = y+1, i+stride {
+		for _, z := range t.Depth[i : i+width] {
+			if z >= depth {
+				return false
+			}
+		}
+	}
+	return true
+}

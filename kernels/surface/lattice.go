@@ -1,0 +1,151 @@
+package surface
+
+import (
+	"math"
+
+	"github.com/oriel-hpc/oriel/kernels"
+)
+
+// lattice is a block's cells as tables along each axis, so that uniform and
+// rectilinear grids, and the edges of both, need no cases of their own.
+type lattice struct {
+	block *kernels.Block
+	first [3]int // the index in the whole lattice of the first owned cell
+	owned [3]int // cells
+	whole [3]int // cells
+	// Entry i+1 of the tables is for the plane where owned cell i begins. They have
+	// one plane to spare at each end, which is repeated at the grid's edge.
+	at     [3][]float64 // world coordinate
+	offset [3][]int     // share of the index into the block's values
+	// constant is whether each cell has one value, at its first corner's offset.
+	constant bool
+}
+
+// newLattice returns the block's own cells. A grid's one flat axis, if it has
+// just one, gets no thickness.
+func newLattice(b *kernels.Block) *lattice {
+	l := &lattice{block: b, first: b.Owned.Min, owned: b.Owned.Size(), whole: b.Cells(), constant: b.CellData}
+	for axis := range 3 {
+		l.fill(axis, func(plane int) (float64, int) {
+			if flat, ok := flatAxis(&b.Grid); ok && flat == axis {
+				return cellMiddle(b, axis, 0), 0
+			}
+			return b.Plane(axis, plane), plane
+		})
+	}
+	return l
+}
+
+// newSmoothLattice returns cells with a value at each corner. For cell data
+// those corners are the centres of the block's cells, and the grid's edges.
+func newSmoothLattice(b *kernels.Block) *lattice {
+	l := newLattice(b)
+	l.constant = false
+	for axis, cells := range b.Cells() {
+		if !b.CellData || b.Points[axis] == 1 {
+			continue
+		}
+		l.whole[axis]++
+		if b.Owned.Max[axis] == cells {
+			l.owned[axis]++
+		}
+		l.fill(axis, func(plane int) (float64, int) {
+			if plane == 0 || plane > cells {
+				return b.Plane(axis, min(plane, cells)), plane - 1
+			}
+			return cellMiddle(b, axis, plane-1), plane - 1
+		})
+	}
+	return l
+}
+
+// fill makes an axis's tables from each plane's coordinate and sample.
+func (l *lattice) fill(axis int, describe func(plane int) (at float64, sample int)) {
+	stored, stride := &l.block.Stored, l.block.Strides()[axis]
+	l.at[axis], l.offset[axis] = make([]float64, l.owned[axis]+3), make([]int, l.owned[axis]+3)
+	for i := range l.at[axis] {
+		at, sample := describe(min(max(l.first[axis]+i-1, 0), l.whole[axis]))
+		sample = min(max(sample, stored.Min[axis]), stored.Max[axis]-1)
+		l.at[axis][i], l.offset[axis][i] = at, (sample-stored.Min[axis])*stride
+	}
+}
+
+func cellMiddle(b *kernels.Block, axis, cell int) float64 {
+	return (b.Plane(axis, cell) + b.Plane(axis, cell+1)) / 2
+}
+
+// flatAxis returns the axis with a single point, if there is exactly one.
+func flatAxis(g *kernels.Grid) (axis int, ok bool) {
+	count := 0
+	for a, points := range g.Points {
+		if points == 1 {
+			axis, count = a, count+1
+		}
+	}
+	return axis, count == 1
+}
+
+// value returns the value at the first corner of an owned cell, or of one beside them.
+func (l *lattice) value(i, j, k int) float32 {
+	return l.block.Values[l.offset[0][i+1]+l.offset[1][j+1]+l.offset[2][k+1]]
+}
+
+// corner returns where that corner is.
+func (l *lattice) corner(i, j, k int) vec { return vec{l.at[0][i+1], l.at[1][j+1], l.at[2][k+1]} }
+
+func (l *lattice) global(cell [3]int) [3]int {
+	return [3]int{l.first[0] + cell[0], l.first[1] + cell[1], l.first[2] + cell[2]}
+}
+
+// valueRange returns bounds on a brick's values, from the block's macrocells
+// where their cells are the lattice's.
+func (l *lattice) valueRange(brick [3]int) kernels.Range {
+	const perBrick = kernels.MacroSize / brickSize // bricks must tile macrocells
+	if l.constant != l.block.CellData {
+		return kernels.Range{Min: float32(math.Inf(-1)), Max: float32(math.Inf(1))}
+	}
+	m := &l.block.Macro
+	return m.Ranges[(brick[2]/perBrick*m.Dims[1]+brick[1]/perBrick)*m.Dims[0]+brick[0]/perBrick]
+}
+
+// classify returns the cells of a brick that have all their values from least
+// to greatest, and those that have some. Bits past the owned cells are arbitrary.
+func (l *lattice) classify(brick [3]int, least, greatest float32) (all, some uint64) {
+	const side = brickSize + 1
+	var offsets [3][side]int
+	for axis := range 3 {
+		copy(offsets[axis][:], l.offset[axis][brick[axis]*brickSize+1:])
+	}
+	// For each plane of corners: the cells above it whose left corners, and whose
+	// right corners, are in range on the near and on the far side.
+	var allOf, someOf [side]uint64
+	for k, z := range offsets[2] {
+		var left, right uint64
+		for j, y := range offsets[1] {
+			var row uint64
+			for i, x := range offsets[0] {
+				v := l.block.Values[x+y+z]
+				row |= bit(v >= least) & bit(v <= greatest) << i
+			}
+			left, right = left|row&15<<(4*j), right|row>>1<<(4*j)
+		}
+		allOf[k], someOf[k] = left&0xffff, left&0xffff
+		if !l.constant {
+			both, either := left&right, left|right
+			allOf[k], someOf[k] = both&(both>>4)&0xffff, (either|either>>4)&0xffff
+		}
+	}
+	for k := range brickSize {
+		above := k + int(bit(!l.constant))
+		all |= allOf[k] & allOf[above] << (16 * k)
+		some |= (someOf[k] | someOf[above]) << (16 * k)
+	}
+	return all, some
+}
+
+func bit(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
+}

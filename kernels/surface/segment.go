@@ -1,0 +1,74 @@
+package surface
+
+import (
+	"math"
+
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+)
+
+type segment mesh.Segment
+
+func (s segment) bounds() bounds { return boundsOf(s.At[:]...) }
+
+// lineEnd is an end of a segment in the picture.
+type lineEnd struct {
+	u, v, depth float64
+	weight      float64 // of a step across the picture, for the perspective
+	along       float64 // 0 at the segment's first point and 1 at its second
+}
+
+// ends returns the ends of what is in front of the eye, if anything is.
+func (s *segment) ends(c *canvas) (ends [2]lineEnd, seen bool) {
+	a, b := c.turn(widen(s.At[0]).sub(c.eye)), c.turn(widen(s.At[1]).sub(c.eye))
+	nearest := 1e-6 * max(a.z, b.z)
+	for i, p := range [2]vec{a, b} {
+		along := float64(i)
+		if p.z < nearest {
+			along = (nearest - a.z) / (b.z - a.z)
+			p = a.towards(b, along)
+		}
+		weight := 1.0
+		if c.perspective {
+			weight = 1 / p.z
+		}
+		ends[i] = lineEnd{p.x * weight, p.y * weight, p.z, weight, along}
+	}
+	return ends, nearest > 0
+}
+
+// draw colours the pixels within half a width of the segment. It lifts them
+// towards the eye by a width, so that a line on a surface shows whole.
+func (s *segment) draw(c *canvas, p *palette, width float64) {
+	ends, seen := s.ends(c)
+	if !seen {
+		return
+	}
+	if s.At[0] == s.At[1] {
+		width *= dotWidth
+	}
+	a, b, radius := &ends[0], &ends[1], width/2*c.pixel*(1+1e-6)
+	du, dv := b.u-a.u, b.v-a.v
+	square := du*du + dv*dv
+	pixels := c.around(a.u+du/2, a.v+dv/2, math.Abs(du)/2+radius, math.Abs(dv)/2+radius)
+	band := radius * math.Sqrt(square)
+	for y := pixels.Y0; y < pixels.Y1; y++ {
+		v := c.v(y) - a.v
+		side := -a.u*dv - v*du // at u = 0; the line's band is where side + u·dv is small
+		from, to := c.span(pixels, vec{band + side, band - side, 0}, vec{dv, -dv, 0})
+		for x := from; x < to; x++ {
+			u, t := c.u(x)-a.u, 0.0
+			if square > 0 {
+				t = min(max((u*du+v*dv)/square, 0), 1)
+			}
+			if off, up := u-t*du, v-t*dv; off*off+up*up > radius*radius {
+				continue
+			}
+			t = t * b.weight / (t*b.weight + (1-t)*a.weight)
+			along := a.along + (b.along-a.along)*t
+			i, depth := c.Rect.Offset(x, y), float32(c.lift(a.depth+(b.depth-a.depth)*t, width))
+			if value := blend(s.Value[:], 1-along, along); c.open(i, depth) && !math.IsNaN(value) {
+				c.offer(i, depth, p.pack(p.color(value), 1, 0), s.ID)
+			}
+		}
+	}
+}

@@ -1,0 +1,41 @@
+package surface
+
+import (
+	"math"
+
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+)
+
+// vec stands in for kernels.Vec in the loops over pixels: the compiler keeps a
+// struct in registers, but not an array.
+type vec struct{ x, y, z float64 }
+
+func vecOf(v kernels.Vec) vec { return vec{v[0], v[1], v[2]} }
+func widen(p mesh.Point) vec  { return vec{float64(p[0]), float64(p[1]), float64(p[2])} }
+
+func (a vec) array() kernels.Vec  { return kernels.Vec{a.x, a.y, a.z} }
+func (a vec) add(b vec) vec       { return vec{a.x + b.x, a.y + b.y, a.z + b.z} }
+func (a vec) sub(b vec) vec       { return vec{a.x - b.x, a.y - b.y, a.z - b.z} }
+func (a vec) mul(b vec) vec       { return vec{a.x * b.x, a.y * b.y, a.z * b.z} }
+func (a vec) scale(s float64) vec { return vec{a.x * s, a.y * s, a.z * s} }
+func (a vec) dot(b vec) float64   { return a.x*b.x + a.y*b.y + a.z*b.z }
+func (a vec) inverse() vec        { return vec{1 / a.x, 1 / a.y, 1 / a.z} }
+func (a vec) abs() vec            { return vec{math.Abs(a.x), math.Abs(a.y), math.Abs(a.z)} }
+
+// towards returns the point a share t of the way from a to b.
+func (a vec) towards(b vec, t float64) vec {
+	return vec{a.x + (b.x-a.x)*t, a.y + (b.y-a.y)*t, a.z + (b.z-a.z)*t}
+}
+
+// cross rounds each product, so that b.cross(a) is exactly its negative even
+// on processors that fuse a multiply with an add.
+func (a vec) cross(b vec) vec {
+	return vec{
+		float64(a.y*b.z) - float64(a.z*b.y),
+		float64(a.z*b.x) - float64(a.x*b.z),
+		float64(a.x*b.y) - float64(a.y*b.x),
+	}
+}
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
