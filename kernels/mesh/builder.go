@@ -33,7 +33,7 @@ func (b *builder) each(ctx context.Context, cells []int32, do func()) error {
 
 func (b *builder) load(cell int) {
 	b.index, b.shape, b.vertices = cell, &shapes[b.Types[cell]], b.vertices[:0]
-	points := b.cell(cell)
+	points := b.Corners(cell)
 	for i := range points {
 		p := points[b.shape.corner(i)]
 		b.vertices = append(b.vertices, vertex{at: b.point(p), value: b.Color.at(cell, p)})

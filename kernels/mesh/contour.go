@@ -19,10 +19,10 @@ func Isosurface(ctx context.Context, p Part, field Field, value float64) (Geomet
 	if field.OnCells {
 		values = p.toPoints(values)
 	}
-	level := func(point int64) float64 { return float64(values[point]) - float64(float32(value)) }
+	level := func(point int32) float64 { return float64(values[point]) - float64(float32(value)) }
 	cells, _ := p.neighbourhood(func(cell int) bool {
 		least, greatest := p.span(cell, level)
-		return least < 0 && greatest >= 0 && finite(greatest-least) && finite(float64(field.at(cell, p.cell(cell)[0])))
+		return least < 0 && greatest >= 0 && finite(greatest-least) && finite(float64(field.at(cell, p.Corners(cell)[0])))
 	})
 	b := builder{Part: &p}
 	if err := b.each(ctx, cells, func() { b.setLevels(level); b.addContour() }); err != nil {
@@ -42,7 +42,7 @@ func Slice(ctx context.Context, p Part, origin, normal kernels.Vec) (Geometry, e
 	}
 	// Rounded as the points are, a plane typed as 0.1 holds the points saved as 0.1.
 	origin, normal = narrow(origin).Vec(), normal.Unit()
-	level := func(point int64) float64 { return p.point(point).Vec().Sub(origin).Dot(normal) }
+	level := func(point int32) float64 { return p.point(point).Vec().Sub(origin).Dot(normal) }
 	cells := p.pick(func(cell int) bool {
 		if !p.owns(cell) {
 			return false
@@ -68,9 +68,9 @@ func CheckPlane(origin, normal kernels.Vec) error {
 
 // span returns the range of a level over a cell's points: NaN if one is, or
 // if there are none.
-func (m *Mesh) span(cell int, level func(point int64) float64) (least, greatest float64) {
+func (m *Mesh) span(cell int, level func(point int32) float64) (least, greatest float64) {
 	least, greatest = nan, nan
-	for i, point := range m.cell(cell) {
+	for i, point := range m.Corners(cell) {
 		l := level(point)
 		if i == 0 {
 			least, greatest = l, l
@@ -80,8 +80,8 @@ func (m *Mesh) span(cell int, level func(point int64) float64) (least, greatest 
 	return least, greatest
 }
 
-func (b *builder) setLevels(level func(point int64) float64) {
-	points := b.cell(b.index)
+func (b *builder) setLevels(level func(point int32) float64) {
+	points := b.Corners(b.index)
 	for i := range b.vertices {
 		b.vertices[i].level = level(points[b.shape.corner(i)])
 	}

@@ -11,16 +11,14 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
-// Mesh is cells over points, in VTK's layout.
+// Mesh is cells over points.
 type Mesh struct {
-	Points       []float32 // x, y and z of each point
-	Types        []uint8   // VTK's type of each cell
-	Offsets      []int64   // cell i is Connectivity[Offsets[i]:Offsets[i+1]]
-	Connectivity []int64
+	Points []float32 // x, y and z of each point
+	dataset.Cells
 }
 
 // Field is a number for each point, or for each cell.
@@ -51,11 +49,9 @@ type Part struct {
 	Threshold *Threshold
 }
 
-func (m *Mesh) cell(i int) []int64 { return m.Connectivity[m.Offsets[i]:m.Offsets[i+1]] }
+func (m *Mesh) point(i int32) Point { return Point(m.Points[3*int(i):]) }
 
-func (m *Mesh) point(i int64) Point { return Point(m.Points[3*i : 3*i+3]) }
-
-func (f *Field) at(cell int, point int64) float32 {
+func (f *Field) at(cell int, point int32) float32 {
 	switch {
 	case f.Values == nil:
 		return 0
@@ -76,7 +72,7 @@ func (p *Part) id(cell int) uint32 {
 
 // keeps reports whether a cell has a place and values, and passes the threshold.
 func (p *Part) keeps(cell int) bool {
-	for _, i := range p.cell(cell) {
+	for _, i := range p.Corners(cell) {
 		if at := p.point(i); !finite(float64(at[0])+float64(at[1])+float64(at[2])) || math.IsNaN(float64(p.Color.at(cell, i))) {
 			return false
 		}
@@ -93,7 +89,10 @@ func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // check refuses what the loops could not index, in the part or in more fields.
 func (p *Part) check(fields ...Field) error {
-	if err := p.checkCells(); err != nil {
+	if len(p.Types) == 0 {
+		return nil
+	}
+	if err := p.Check(dataset.Size{Points: len(p.Points) / 3, Cells: len(p.Types)}); err != nil {
 		return err
 	}
 	fields = append(fields, p.Color)
@@ -107,34 +106,6 @@ func (p *Part) check(fields ...Field) error {
 		}
 		if f.Values != nil && len(f.Values) != want {
 			return fmt.Errorf("a field of the mesh has %d values, not %d", len(f.Values), want)
-		}
-	}
-	return nil
-}
-
-func (m *Mesh) checkCells() error {
-	points := int64(len(m.Points) / 3)
-	if max(points, int64(len(m.Types))) > math.MaxInt32 {
-		return fault.Inputf("the mesh has %d points and %d cells on one rank; the limit for each is %d", points, len(m.Types), math.MaxInt32)
-	}
-	if len(m.Types) > 0 && len(m.Offsets) != len(m.Types)+1 {
-		return fmt.Errorf("a mesh of %d cells needs %d offsets, not %d", len(m.Types), len(m.Types)+1, len(m.Offsets))
-	}
-	for i, kind := range m.Types {
-		if int(kind) >= len(shapes) {
-			return fault.Inputf("cell %d has VTK type %d, and only the linear types 1 to %d can be drawn; tetrahedralise the mesh first", i, kind, len(shapes)-1)
-		}
-		from, to := m.Offsets[i], m.Offsets[i+1]
-		if from < 0 || to < from || to > int64(len(m.Connectivity)) {
-			return fault.Inputf("cell %d runs from offset %d to %d, but the mesh's connectivity has %d entries", i, from, to, len(m.Connectivity))
-		}
-		if want := shapes[kind].points; want != 0 && to-from != want {
-			return fault.Inputf("cell %d has %d points, but its VTK type %d needs %d", i, to-from, kind, want)
-		}
-		for _, point := range m.cell(i) {
-			if point < 0 || point >= points {
-				return fault.Inputf("cell %d uses point %d, but the mesh has %d points", i, point, points)
-			}
 		}
 	}
 	return nil

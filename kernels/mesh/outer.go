@@ -66,7 +66,7 @@ func (m *Mesh) outerFaces(cells []int32, w *welder) []uint8 {
 	outer := make([]uint8, len(m.Types))
 	unpaired := faceSet{first: make([]int32, len(w.known)+1), faces: make([]openFace, 1)}
 	for _, cell := range cells {
-		s, points := &shapes[m.Types[cell]], m.cell(int(cell))
+		s, points := &shapes[m.Types[cell]], m.Corners(int(cell))
 		for i, corners := range s.faces {
 			key := faceKey{math.MaxInt32, math.MaxInt32, math.MaxInt32}
 			for _, corner := range corners {

@@ -1,6 +1,10 @@
 package mesh
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+)
 
 // form says how a cell's points are joined.
 type form int
@@ -16,31 +20,29 @@ const (
 
 // shape describes one of VTK's cell types.
 type shape struct {
-	form   form
-	points int64   // 0 for any number
-	order  []int   // unless nil, the order that takes the points round, not row by row
-	faces  [][]int // of a solid; two faces run along their shared edge in opposite ways
+	form  form
+	order []int   // unless nil, the order that takes the points round, not row by row
+	faces [][]int // of a solid; two faces run along their shared edge in opposite ways
 }
 
-// shapes is indexed by VTK's cell type.
 var shapes = [...]shape{
-	0:  {form: empty},
-	1:  {form: dots, points: 1},
-	2:  {form: dots},
-	3:  {form: path, points: 2},
-	4:  {form: path},
-	5:  {form: polygon, points: 3},
-	6:  {form: strip},
-	7:  {form: polygon},
-	8:  {form: polygon, points: 4, order: []int{0, 1, 3, 2}}, // pixel
-	9:  {form: polygon, points: 4},
-	10: pyramid(3),
-	11: {form: solid, points: 8, order: []int{0, 1, 3, 2, 4, 5, 7, 6}, faces: prism(4).faces}, // voxel
-	12: prism(4),
-	13: prism(3),
-	14: pyramid(4),
-	15: prism(5),
-	16: prism(6),
+	dataset.EmptyCell:       {form: empty},
+	dataset.Vertex:          {form: dots},
+	dataset.PolyVertex:      {form: dots},
+	dataset.Line:            {form: path},
+	dataset.PolyLine:        {form: path},
+	dataset.Triangle:        {form: polygon},
+	dataset.TriangleStrip:   {form: strip},
+	dataset.Polygon:         {form: polygon},
+	dataset.Pixel:           {form: polygon, order: []int{0, 1, 3, 2}},
+	dataset.Quad:            {form: polygon},
+	dataset.Tetrahedron:     pyramid(3),
+	dataset.Voxel:           {form: solid, order: []int{0, 1, 3, 2, 4, 5, 7, 6}, faces: prism(4).faces},
+	dataset.Hexahedron:      prism(4),
+	dataset.Wedge:           prism(3),
+	dataset.Pyramid:         pyramid(4),
+	dataset.PentagonalPrism: prism(5),
+	dataset.HexagonalPrism:  prism(6),
 }
 
 // ring returns n indices from first.
@@ -63,7 +65,7 @@ func pyramid(sides int) shape {
 	for i := range sides {
 		faces = append(faces, []int{i, (i + 1) % sides, sides})
 	}
-	return shape{form: solid, points: int64(sides + 1), faces: faces}
+	return shape{form: solid, faces: faces}
 }
 
 func prism(sides int) shape {
@@ -72,7 +74,7 @@ func prism(sides int) shape {
 		next := (i + 1) % sides
 		faces = append(faces, []int{i, next, sides + next, sides + i})
 	}
-	return shape{form: solid, points: int64(2 * sides), faces: faces}
+	return shape{form: solid, faces: faces}
 }
 
 // corner returns which of a cell's points the shape calls i.

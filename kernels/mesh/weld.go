@@ -40,7 +40,7 @@ func newWelder(m *Mesh) *welder {
 
 func (w *welder) add(cells []int32) {
 	for _, cell := range cells {
-		for _, i := range w.mesh.cell(int(cell)) {
+		for _, i := range w.mesh.Corners(int(cell)) {
 			if w.place[i] == 0 {
 				w.place[i] = w.known.add(w.mesh.point(i))
 			}
@@ -59,11 +59,11 @@ func (p *Part) neighbourhood(want func(cell int) bool) ([]int32, *welder) {
 	}
 	for i, place := range w.place {
 		if place == 0 {
-			w.place[i] = w.known[placeKey(p.point(int64(i)))]
+			w.place[i] = w.known[placeKey(p.point(int32(i)))]
 		}
 	}
 	cells = p.pick(func(cell int) bool {
-		return slices.ContainsFunc(p.cell(cell), func(i int64) bool { return w.place[i] != 0 }) && want(cell)
+		return slices.ContainsFunc(p.Corners(cell), func(i int32) bool { return w.place[i] != 0 }) && want(cell)
 	})
 	w.add(cells)
 	return cells, w
@@ -81,7 +81,7 @@ func (m *Mesh) toPoints(cellValues []float32) []float32 {
 	w.add(cells)
 	sums, counts := make([]float64, len(w.known)+1), make([]int32, len(w.known)+1)
 	for _, cell := range cells {
-		for _, i := range m.cell(int(cell)) {
+		for _, i := range m.Corners(int(cell)) {
 			sums[w.place[i]] += float64(cellValues[cell])
 			counts[w.place[i]]++
 		}

@@ -5,16 +5,16 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
 
 // newContours returns the contour lines in the crossed cells of a grid that is
 // flat along an axis.
 func newContours(ctx context.Context, s Source, l *lattice, crossed bricks, flat int, value float64, style Style) (Layer, error) {
-	const vtkPixel = 8
 	var ids []uint32
 	var field mesh.Field
-	part := mesh.Part{Mesh: mesh.Mesh{Offsets: []int64{0}}, Clip: s.Clip, ID: func(cell int) uint32 { return ids[cell] }}
+	part := mesh.Part{Mesh: mesh.Mesh{Cells: dataset.Cells{Offsets: []int64{0}}}, Clip: s.Clip, ID: func(cell int) uint32 { return ids[cell] }}
 	crossed.each(func(brick [3]int, mask uint64) {
 		for ; mask != 0; mask &= mask - 1 {
 			cell := child(brick, bits.TrailingZeros64(mask))
@@ -23,11 +23,11 @@ func newContours(ctx context.Context, s Source, l *lattice, crossed bricks, flat
 				corner[(flat+1)%3] += n & 1
 				corner[(flat+2)%3] += n >> 1
 				at := l.corner(corner[0], corner[1], corner[2])
-				part.Connectivity = append(part.Connectivity, int64(len(field.Values)))
+				part.Connectivity = append(part.Connectivity, int32(len(field.Values)))
 				part.Points = append(part.Points, float32(at.x), float32(at.y), float32(at.z))
 				field.Values = append(field.Values, l.value(corner[0], corner[1], corner[2]))
 			}
-			part.Types, part.Offsets = append(part.Types, vtkPixel), append(part.Offsets, int64(len(field.Values)))
+			part.Types, part.Offsets = append(part.Types, dataset.Pixel), append(part.Offsets, int64(len(field.Values)))
 			ids = append(ids, cellID(l.global(cell), l.whole))
 		}
 	})

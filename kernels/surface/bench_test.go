@@ -1,0 +1,101 @@
+package surface
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+)
+
+// The benchmarks run on one thread, on scenes like those of bench/peers/render.
+const benchSide = 256
+
+func benchView(b testing.TB) *kernels.View {
+	centre := kernels.Vec{1, 1, 1}.Scale((benchSide - 1) / 2.0)
+	eye := centre.Add(kernels.Vec{2.4, 1.8, 1.5}.Scale(benchSide - 1))
+	return newView(b, kernels.Camera{Eye: eye, LookAt: centre, Up: kernels.Vec{0, 0, 1}, FOV: 30}, 1024, 1024)
+}
+
+func benchBlock(b testing.TB) *kernels.Block {
+	grid := kernels.Grid{Points: [3]int{benchSide, benchSide, benchSide}, Spacing: kernels.Vec{1, 1, 1}}
+	return wholeBlock(b, grid, func(p kernels.Vec) float64 {
+		p = p.Scale(2.0 / (benchSide - 1)).Sub(kernels.Vec{1, 1, 1})
+		ripple := math.Cos(12 * math.Pi * math.Cos(math.Pi*math.Hypot(p[0], p[1])/2))
+		return (1 - math.Sin(math.Pi*p[2]/2) + 0.25*(1+ripple)) / 2.5
+	})
+}
+
+func benchLayer(b *testing.B, build func() (Layer, error)) {
+	b.Run("setup", func(b *testing.B) {
+		for b.Loop() {
+			must(build())(b)
+		}
+	})
+	b.Run("frame", func(b *testing.B) {
+		layer, view := must(build())(b), benchView(b)
+		dst := newTarget(view.Rect())
+		b.ReportAllocs()
+		for b.Loop() {
+			dst.Rect = layer.Cover(view)
+			if err := Draw(b.Context(), view, 1, dst, layer); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}
+
+func BenchmarkGrid(b *testing.B) {
+	source := Source{Block: benchBlock(b)}
+	b.Run("isosurface", func(b *testing.B) {
+		benchLayer(b, func() (Layer, error) { return NewIsosurface(b.Context(), source, 0.5, grey, 1) })
+	})
+	b.Run("slice", func(b *testing.B) {
+		benchLayer(b, func() (Layer, error) {
+			return NewSlice(source, kernels.Vec{128, 128, 128}, kernels.Vec{3, 2, 1}, ramp(0, 1))
+		})
+	})
+	b.Run("boundary", func(b *testing.B) {
+		benchLayer(b, func() (Layer, error) { return NewBoundary(b.Context(), source, ramp(0, 1), 1) })
+	})
+}
+
+func BenchmarkSpheres(b *testing.B) {
+	random := rand.New(rand.NewPCG(1, 2))
+	p := Particles{XYZ: make([]float32, 3_000_000), Radius: 0.5}
+	for i := range p.XYZ {
+		p.XYZ[i] = random.Float32() * (benchSide - 1)
+	}
+	benchLayer(b, func() (Layer, error) { return NewSpheres(p, grey) })
+}
+
+func BenchmarkTriangles(b *testing.B) {
+	g := ball(kernels.Vec{128, 128, 128}, 200, 500) // a million triangles
+	benchLayer(b, func() (Layer, error) { return NewGeometry(g, grey) })
+}
+
+// ball returns a closed surface of 4·bands² triangles.
+func ball(centre kernels.Vec, radius float64, bands int) (g mesh.Geometry) {
+	corner := func(i, j int) (at, normal mesh.Point) {
+		sin, cos := math.Sincos(math.Pi * float64(i) / float64(bands))
+		if i == bands {
+			sin = 0
+		}
+		y, x := math.Sincos(math.Pi * float64(j%(2*bands)) / float64(bands))
+		n := kernels.Vec{x * sin, y * sin, cos}
+		return point(centre.Add(n.Scale(radius))), point(n)
+	}
+	for i := range bands {
+		for j := range 2 * bands {
+			for _, corners := range [2][3][2]int{{{i, j}, {i + 1, j}, {i + 1, j + 1}}, {{i, j}, {i + 1, j + 1}, {i, j + 1}}} {
+				t := mesh.Triangle{ID: uint32(i*2*bands + j)}
+				for n, c := range corners {
+					t.At[n], t.Normal[n] = corner(c[0], c[1])
+				}
+				g.Triangles = append(g.Triangles, t)
+			}
+		}
+	}
+	return g
+}
