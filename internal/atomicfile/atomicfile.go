@@ -113,16 +113,25 @@ func WriteBytes(path string, data []byte) error {
 	})
 }
 
-// Check reports whether path could be written now. It makes folders as needed, and leaves no file.
+// Check reports whether path could be written now, with its folders. It leaves nothing behind.
 func Check(path string) error {
 	if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
 		return nil // opening a pipe would wait for its reader, and closing it would end the stream
 	}
-	file, err := Create(path)
+	first := path // the first thing that would have to be made
+	for filepath.Dir(first) != first {
+		if _, err := os.Stat(filepath.Dir(first)); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		first = filepath.Dir(first)
+	}
+	file, err := Create(first)
 	if err == nil {
 		file.Abort()
+	} else if first != path && errors.Is(err, syscall.EISDIR) {
+		return Check(path) // another process has just made the folder
 	}
-	return err
+	return writeError(path, err)
 }
 
 // Sweep removes the drafts of the given paths that a killed process left behind.

@@ -61,7 +61,7 @@ func TestLinksAndModesSurvive(t *testing.T) {
 func TestCheckNamesThePathAndTheCause(t *testing.T) {
 	dir := t.TempDir()
 	long := strings.Repeat("é", 127)
-	must(t, Check(filepath.Join(dir, long)))
+	must(t, Check(filepath.Join(dir, long, "new", "a")))
 	wantFolder(t, dir)
 	must(t, WriteBytes(filepath.Join(dir, "file"), nil))
 	for path, cause := range map[string]error{dir: syscall.EISDIR, filepath.Join(dir, "file", "a"): syscall.ENOTDIR} {

@@ -21,12 +21,15 @@ func Name(word string, names []string) string {
 	return slices.MinFunc(names, func(a, b string) int { return cmp.Compare(distance(word, a), distance(word, b)) })
 }
 
-// distance is the share of letters that must change. It is halved for an abbreviation or a longer form.
+// distance is the share of letters that must change. It is halved for an abbreviation,
+// a longer form, or the same letters in another order.
 func distance(word, name string) float64 {
 	name = strings.ToLower(name)
 	share := float64(levenshtein.ComputeDistance(word, name)) / float64(len(word)+len(name)+1)
-	if min(len(word), len(name)) >= 3 && (strings.Contains(word, name) || strings.Contains(name, word)) {
+	if min(len(word), len(name)) >= 3 && (strings.Contains(word, name) || strings.Contains(name, word) || slices.Equal(letters(word), letters(name))) {
 		return share / 2
 	}
 	return share
 }
+
+func letters(word string) []rune { return slices.Sorted(slices.Values([]rune(word))) }

@@ -2,6 +2,7 @@ package annotate
 
 import (
 	"image"
+	"image/color"
 	"math"
 
 	"github.com/oriel-hpc/oriel/render"
@@ -13,6 +14,8 @@ type ColorBar struct {
 	Title  string
 	Colors []render.ColorPoint
 	Scale  colormap.Scale
+	// Below and Above put an arrow on an end of the bar, to say that the data goes on beyond it.
+	Below, Above bool
 	// Categories, if any, are shown as a row of labelled swatches in place of the scale.
 	Categories []Tick
 }
@@ -58,6 +61,12 @@ func (s sheet) colorBar(bar ColorBar, area image.Rectangle) {
 		rgb := colormap.At(bar.Colors, bar.Scale.Value((float64(x)+0.5)/width), bar.Scale.Log)
 		s.Fill(image.Rect(area.Min.X+x, area.Min.Y, area.Min.X+x+1, area.Max.Y), Colour(rgb))
 	}
+	if bar.Below {
+		s.arrow(area, area.Min.X, -1, Colour(colormap.At(bar.Colors, bar.Scale.Min, bar.Scale.Log)))
+	}
+	if bar.Above {
+		s.arrow(area, area.Max.X, 1, Colour(colormap.At(bar.Colors, bar.Scale.Max, bar.Scale.Log)))
+	}
 	for _, tick := range s.fittingTicks(bar.Scale, width, func(label string) float64 { return s.Width(label, labelSize*s.em) + s.em }) {
 		x := area.Min.X - s.rule + int(math.Round(position(bar.Scale, tick)*(width+float64(s.rule))))
 		length := 0.18 * s.em
@@ -67,6 +76,16 @@ func (s sheet) colorBar(bar ColorBar, area image.Rectangle) {
 		}
 		s.Fill(image.Rect(x, area.Max.Y, x+s.rule, area.Max.Y+int(math.Ceil(length))), s.ink)
 	}
+}
+
+// arrow points away from the bar at x, towards a side (1 or -1).
+func (s sheet) arrow(bar image.Rectangle, x int, side float64, colour color.NRGBA) {
+	triangle := func(area image.Rectangle, ink color.NRGBA) {
+		top, bottom, base := float64(area.Min.Y), float64(area.Max.Y), float64(x)
+		s.Polygon(ink, Point{base, top}, Point{base + side*(bottom-top), (top + bottom) / 2}, Point{base, bottom})
+	}
+	triangle(bar.Inset(-s.rule), s.ink)
+	triangle(bar, colour)
 }
 
 func (s sheet) tickLabel(label string, x float64, bar image.Rectangle) {

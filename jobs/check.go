@@ -1,0 +1,68 @@
+package jobs
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/render/auto"
+)
+
+// The limits of a job.
+const (
+	maxFrames  = 1_000_000
+	maxThreads = 4096
+	// leastMemory catches a size typed without its unit.
+	leastMemory = 1 << 20
+)
+
+const (
+	defaultFPS    = 24.0
+	defaultSurvey = 32
+)
+
+// check refuses what is wrong whatever the data.
+func (j *Job) check() error {
+	var errs []error
+	for _, table := range j.dataTables() {
+		errs = append(errs, table.check())
+	}
+	return cmp.Or(append(errs, j.Settings().Check(), j.checkFrames(), j.Run.check())...)
+}
+
+func (d dataTable) check() error {
+	c := auto.Checker{Table: d.key}
+	c.Require(len(d.Path) > 0 && !slices.Contains(d.Path, ""), "path", "name the data, as in [%s] path = \"density.vti\"", d.key)
+	c.Require(d.key != "source.data", "path", "the name \"data\" stands for the [data] table; choose another")
+	c.Require(or(d.Stride, 1) >= 1, "stride", "%d is not 1 or more", or(d.Stride, 1))
+	dims, spacing, origin := or(d.Dims, [3]int{1, 1, 1}), or(d.Spacing, [3]float64{1, 1, 1}), or(d.Origin, [3]float64{})
+	c.Require(slices.Min(dims[:]) >= 1, "dims", "each must be 1 or more")
+	c.Finite("spacing", spacing[:]...)
+	c.Require(!slices.Contains(spacing[:], 0), "spacing", "none may be 0")
+	c.Finite("origin", origin[:]...)
+	return c.Err
+}
+
+func (j *Job) checkFrames() error {
+	image := auto.Checker{Table: "image"}
+	image.Within("frames", 1, maxFrames, float64(or(j.Image.Frames, 1)))
+	image.Finite("orbit", j.Image.Orbit)
+	image.Within("fps", 0.01, 1000, or(j.Image.FPS, defaultFPS))
+	database := isCinema(j.Image.Path)
+	image.Require(!database || j.Image.Frames == nil && j.Image.Orbit == 0, "path", "a Cinema database takes its views from [cinema], not from frames and orbit")
+
+	cinema := auto.Checker{Table: "cinema"}
+	cinema.Within("phi", 1, 3600, float64(or(j.Cinema.Phi, defaultPhi)))
+	cinema.Within("theta", -90, 90, j.Cinema.Theta...)
+	cinema.Require(j.Cinema.Theta == nil || len(j.Cinema.Theta) > 0 && len(j.Cinema.Theta) <= 181, "theta", "give from 1 to 181 angles")
+	cinema.Require(database || j.Cinema.Phi == nil && j.Cinema.Theta == nil, "phi", "[cinema] needs an image.path that ends in .cdb")
+	return cmp.Or(image.Err, cinema.Err)
+}
+
+func (r Run) check() error {
+	c := auto.Checker{Table: "run"}
+	c.OneOf("backend", r.Backend, "auto", "cuda", "avx512", "avx2", "go")
+	c.Within("threads", 0, maxThreads, float64(r.Threads))
+	c.Require(r.Memory == 0 || r.Memory >= leastMemory, "memory", "%d bytes is too little; give a unit, as in \"4GiB\"", r.Memory)
+	c.Within("survey", 1, maxFrames, float64(or(r.Survey, defaultSurvey)))
+	return c.Err
+}

@@ -1,0 +1,134 @@
+// Package jobs reads, checks and runs job files.
+//
+// [Load] reads a file and refuses what is wrong in itself. [Job.Plan] reads the data's headers and tries the
+// outputs, still without ranks. [Plan.Run] renders the frames, and resumes a run that was cut short.
+package jobs
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/internal/bytesize"
+	"github.com/oriel-hpc/oriel/render/auto"
+)
+
+// Job is a job file. Whatever is zero takes its default. docs/jobs.md explains each key.
+type Job struct {
+	Data Data `toml:"data"`
+	// Sources are further data sets, which layers show by name.
+	Sources map[string]Data `toml:"source,omitempty"`
+	Camera  auto.Camera     `toml:"camera,omitempty"`
+	Layers  []auto.Layer    `toml:"layer,omitempty"`
+	Image   Image           `toml:"image,omitempty"`
+	Cinema  Cinema          `toml:"cinema,omitempty"`
+	Run     Run             `toml:"run,omitempty"`
+	Slurm   Slurm           `toml:"slurm,omitempty"`
+
+	// Path is the job file's absolute path and Text its content; a job made in code has neither.
+	Path string `toml:"-"`
+	Text []byte `toml:"-"`
+	// Name is the file's name without its extension.
+	Name string `toml:"-"`
+}
+
+// Data is the [data] table, or a [source.NAME] one.
+type Data struct {
+	// Path holds paths and globs. In a loaded job they are absolute, like every other path.
+	Path    []string          `toml:"path"`
+	Field   string            `toml:"field,omitempty"`
+	Derived map[string]string `toml:"derived,omitempty"`
+
+	// First and Last count time steps from 0, or from the end if negative.
+	First  int  `toml:"first,omitempty"`
+	Last   *int `toml:"last,omitempty"`
+	Stride *int `toml:"stride,omitempty"`
+
+	Dims    *[3]int     `toml:"dims,omitempty"`
+	Type    string      `toml:"type,omitempty"`
+	Endian  string      `toml:"endian,omitempty"`
+	Spacing *[3]float64 `toml:"spacing,omitempty"`
+	Origin  *[3]float64 `toml:"origin,omitempty"`
+}
+
+// Image is the [image] table.
+type Image struct {
+	auto.Image
+	Path   string   `toml:"path,omitempty"`
+	Frames *int     `toml:"frames,omitempty"`
+	Orbit  float64  `toml:"orbit,omitempty"`
+	FPS    *float64 `toml:"fps,omitempty"`
+}
+
+// Cinema is the [cinema] table: the views of each time step, when the output is a Cinema database.
+type Cinema struct {
+	Phi   *int      `toml:"phi,omitempty"`
+	Theta []float64 `toml:"theta,omitempty"`
+}
+
+// Run is the [run] table.
+type Run struct {
+	Backend string        `toml:"backend,omitempty"`
+	Threads int           `toml:"threads,omitempty"`
+	Memory  bytesize.Size `toml:"memory,omitempty"`
+	// Survey is the most time steps to look at when choosing a range or a camera.
+	Survey *int `toml:"survey,omitempty"`
+}
+
+// Slurm is the [slurm] table. Package slurm checks its values and gives the defaults.
+type Slurm struct {
+	Name        string   `toml:"name,omitempty"`
+	Nodes       int      `toml:"nodes,omitempty"`
+	Ranks       int      `toml:"ranks,omitempty"`
+	CPUsPerRank int      `toml:"cpus_per_rank,omitempty"`
+	GPUsPerNode int      `toml:"gpus_per_node,omitempty"`
+	Time        string   `toml:"time,omitempty"`
+	Memory      string   `toml:"memory,omitempty"`
+	Partition   string   `toml:"partition,omitempty"`
+	Account     string   `toml:"account,omitempty"`
+	QOS         string   `toml:"qos,omitempty"`
+	Constraint  string   `toml:"constraint,omitempty"`
+	Launcher    string   `toml:"launcher,omitempty"`
+	PMI         string   `toml:"pmi,omitempty"`
+	Modules     []string `toml:"modules,omitempty"`
+	Setup       []string `toml:"setup,omitempty"`
+	Options     []string `toml:"options,omitempty"`
+	Array       int      `toml:"array,omitempty"`
+	Requeue     *bool    `toml:"requeue,omitempty"`
+	WarnSeconds int      `toml:"warn_seconds,omitempty"`
+	Survive     bool     `toml:"survive,omitempty"`
+	Log         string   `toml:"log,omitempty"`
+}
+
+// Settings returns the tables that say how a picture looks.
+func (j *Job) Settings() auto.Settings {
+	return auto.Settings{Camera: j.Camera, Layers: j.Layers, Image: j.Image.Image}
+}
+
+// SetSettings replaces them.
+func (j *Job) SetSettings(s auto.Settings) {
+	j.Camera, j.Layers, j.Image.Image = s.Camera, s.Layers, s.Image
+}
+
+// dataTable is a data set with the names that it goes by.
+type dataTable struct {
+	Data
+	name string // for layers
+	key  string // in the file
+}
+
+// dataTables returns [data], then the other sources by name.
+func (j *Job) dataTables() []dataTable {
+	tables := []dataTable{{j.Data, "data", "data"}}
+	for _, name := range slices.Sorted(maps.Keys(j.Sources)) {
+		tables = append(tables, dataTable{j.Sources[name], name, "source." + name})
+	}
+	return tables
+}
+
+// or returns a setting, or the fallback if it is not given.
+func or[T any](setting *T, fallback T) T {
+	if setting == nil {
+		return fallback
+	}
+	return *setting
+}

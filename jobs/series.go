@@ -1,0 +1,74 @@
+package jobs
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/formats"
+	"github.com/oriel-hpc/oriel/render/auto"
+)
+
+// series is a data table whose headers have been read.
+type series struct {
+	auto.Source
+	all    *formats.Series
+	chosen []int // indexes of the steps that the job shows
+}
+
+func (d dataTable) open() (*series, error) {
+	all, err := formats.Open(d.Path, formats.Raw{
+		Dims: or(d.Dims, [3]int{}), Type: d.Type, Endian: d.Endian, Spacing: or(d.Spacing, [3]float64{}), Origin: or(d.Origin, [3]float64{}),
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &series{Source: auto.Source{Name: d.name, Header: &all.Header, Field: d.Field}, all: all}
+	if s.chosen, err = d.chooseSteps(len(all.Steps)); err != nil {
+		return nil, err
+	}
+	if s.chosen[0] != 0 {
+		first, err := all.Steps[s.chosen[0]].Open()
+		if err != nil {
+			return nil, err
+		}
+		s.Header = &first.Header
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.Derived)) {
+		s.Derived = append(s.Derived, dataset.Definition{Name: name, Expression: d.Derived[name]})
+	}
+	return s, d.checkAgainst(s.Source)
+}
+
+func (d dataTable) chooseSteps(count int) ([]int, error) {
+	c := auto.Checker{Table: d.key}
+	index := func(key string, step int) int {
+		c.Require(step >= -count && step < count, key, "there is no step %d; the data has steps 0 to %d", step, count-1)
+		return (step + count) % count
+	}
+	first, last := index("first", d.First), index("last", or(d.Last, -1))
+	c.Require(first <= last, "first", "step %d comes after the last one, %d", first, last)
+	var chosen []int
+	for step := first; step <= last && c.Err == nil; step += min(count, or(d.Stride, 1)) {
+		chosen = append(chosen, step)
+	}
+	return chosen, c.Err
+}
+
+func (d dataTable) checkAgainst(source auto.Source) error {
+	c := auto.Checker{Table: d.key}
+	resolve := func(key, field string) {
+		_, err := source.Header.Resolve(dataset.Field{Name: field, Derived: source.Derived})
+		c.Fail(key, err)
+	}
+	for _, definition := range source.Derived {
+		resolve("derived."+definition.Name, definition.Expression)
+	}
+	if d.Field != "" {
+		resolve("field", d.Field)
+	}
+	return c.Err
+}
+
+// step returns the job's n-th time step. A source of one step stands still.
+func (s *series) step(n int) formats.Step { return s.all.Steps[s.chosen[min(n, len(s.chosen)-1)]] }

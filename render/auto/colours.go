@@ -1,0 +1,169 @@
+package auto
+
+import (
+	"cmp"
+	"math"
+	"path/filepath"
+	"strings"
+
+	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/annotate"
+	"github.com/oriel-hpc/oriel/render/colormap"
+)
+
+const (
+	fineBins   = render.HistogramBins
+	coarseBins = 64 // few enough to be smooth for 8-bit data
+	maxDecades = 6  // of a log range that is chosen
+)
+
+var ivory = [3]float64{0.93, 0.87, 0.76}
+
+// extendNames are the values of Layer.Extend: bit 0 is the low end, and bit 1 the high one.
+var extendNames = [4]string{"neither", "min", "max", "both"}
+
+// IsPresetFile reports whether a [Layer.Colormap] is the path of a file.
+func IsPresetFile(colormap string) bool { return strings.EqualFold(filepath.Ext(colormap), ".json") }
+
+func (l *Layer) colourMap() (colormap.Map, error) {
+	if IsPresetFile(l.Colormap) {
+		return colormap.ReadPreset(l.Colormap, l.Preset)
+	}
+	return colormap.Named(l.Colormap)
+}
+
+// scale is the span of the layer's colours, once they are complete.
+func (l *Layer) scale() colormap.Scale {
+	if l.Range != nil {
+		return colormap.Scale{Min: l.Range[0], Max: l.Range[1], Log: or(l.Log, false)}
+	}
+	return colormap.Scale{Min: l.Colors[0][0], Max: l.Colors[len(l.Colors)-1][0], Log: or(l.Log, false)}
+}
+
+func (d *draft) finishColours(im Image) {
+	field := d.colourField()
+	if field == "" || d.Colors != nil {
+		return
+	}
+	array, _ := d.data.resolve(field) // start has checked it
+	if d.Colormap == Categories || d.Colormap == "" && d.Range == nil && d.Log == nil && d.Kind == render.Particles && isCategorical(array) {
+		if d.Categories == nil {
+			d.Categories = presentCategories(d.data.values[field])
+		}
+		d.Require(d.Categories != nil || d.Colormap == "", "colormap", "%s is not a few whole numbers, so it has no categories", field)
+		if d.Categories != nil {
+			d.Colormap = Categories
+			return
+		}
+	}
+	if d.Range == nil {
+		d.chooseRange(field)
+	}
+	d.Colormap = cmp.Or(d.Colormap, d.defaultMap(im))
+}
+
+// fullScale covers all of a field's values, and is never empty.
+func (d *draft) fullScale(field string, log bool) colormap.Scale {
+	scale, ok := d.data.values[field].extent(log)
+	_, hasValues := d.data.values[field].extent(false)
+	d.Require(ok || !hasValues, "log", "%s has no value above 0, so it has no log scale", field)
+	switch {
+	case !ok && log:
+		return colormap.Scale{Min: 1, Max: 10, Log: true}
+	case !ok || scale.Min == 0 && scale.Max == 0:
+		return colormap.Scale{Max: 1}
+	case scale.Min == scale.Max && log:
+		scale.Min /= 10
+	case scale.Min == scale.Max:
+		scale.Min, scale.Max = min(0, scale.Min), max(0, scale.Max)
+	}
+	return scale
+}
+
+// chooseRange covers all values, unless a few outliers would leave the rest one colour.
+func (d *draft) chooseRange(field string) {
+	values := d.data.values[field]
+	if d.Extinction == nil && wantsLog(values, d.fullScale(field, false)) {
+		fill(&d.Log, true)
+	}
+	full := d.fullScale(field, or(d.Log, false))
+	scale := full
+	if full.Log {
+		scale.Min = max(full.Min, full.Max/math.Pow10(maxDecades))
+	} else if d.data.varies(field) {
+		scale = withoutOutliers(values.over(full, fineBins), d.Kind == render.Volume)
+	}
+	if d.Colormap == "" && !full.Log && diverges(values.over(scale, coarseBins)) {
+		d.Colormap = "coolwarm"
+		scale.Max = max(-scale.Min, scale.Max)
+		scale.Min = -scale.Max
+	}
+	d.Range = &[2]float64{scale.Min, scale.Max}
+	ends := 0
+	if scale.Min > full.Min {
+		ends |= 1
+	}
+	if scale.Max < full.Max {
+		ends |= 2
+	}
+	if ends != 0 {
+		d.Extend = cmp.Or(d.Extend, extendNames[ends])
+	}
+}
+
+// wantsLog reports whether positive values span several decades, with nearly all of them low.
+// Many more decades than that are the tail of a function that falls to zero, and not of interest.
+func wantsLog(values distribution, full colormap.Scale) bool {
+	return full.Min > 0 && full.Max > 1e3*full.Min && full.Max < 1e12*full.Min && values.over(full, fineBins).quantile(0.95) < 0.02
+}
+
+// withoutOutliers drops an end of the scale if it is long and next to empty. A value that fills much of the
+// data set, such as that of empty space, stays on the scale but has no say. Volumes are cut more readily,
+// as their few extreme values are hidden inside anyway.
+func withoutOutliers(h histogram, volume bool) colormap.Scale {
+	tail, worthCutting := 0.005, 0.5
+	if volume {
+		worthCutting = 0.25
+	}
+	lo, hi := 1.0, 0.0
+	if peak := h.peak(); h.shares[peak] > 0.3 && h.shares[peak] < 1 {
+		lo, hi = float64(peak)/fineBins, float64(peak+1)/fineBins
+		h.shares[peak] = 0
+		h = h.normalised()
+	}
+	lo, hi = min(lo, h.quantile(tail)), max(hi, h.quantile(1-tail))
+	scale, kept := h.scale, hi-lo
+	span := kept * (scale.Max - scale.Min)
+	if lo > worthCutting*(lo+kept) {
+		scale.Min = roundedFor(h.scale.Value(lo), span)
+	}
+	if 1-hi > worthCutting*(1-hi+kept) {
+		scale.Max = roundedFor(h.scale.Value(hi), span)
+	}
+	if scale.Min >= scale.Max {
+		return h.scale
+	}
+	return scale
+}
+
+// diverges reports whether values lie on both sides of a zero that means something: their middle is near it.
+func diverges(h histogram) bool {
+	zero := h.scale.Position(0)
+	return zero > 0.22 && zero < 0.78 && math.Abs(h.quantile(0.5)-zero) < 0.1
+}
+
+// defaultMap gives the values that a volume shows most the colours that stand out from the background.
+func (d *draft) defaultMap(im Image) string {
+	if d.Kind != render.Volume {
+		return "viridis"
+	}
+	showsLow := false
+	if d.Extinction == nil {
+		curve := visibility(d.data.values[d.Field].over(d.scale(), coarseBins))
+		showsLow = curve(0) > curve(1)
+	}
+	if onDark := annotate.Ink(im.background()).G > 127; showsLow && onDark {
+		return "plasma_r"
+	}
+	return "plasma"
+}

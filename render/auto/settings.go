@@ -1,0 +1,132 @@
+// Package auto turns what a user said about a picture, which may be nothing, into a scene.
+//
+// [Settings] mirror the job file, and whatever is zero in them is left open. [Complete] surveys the
+// data and closes the open choices: layer, field, range, colour map, extinction, radius and camera.
+// The choices hold for a whole time series, and do not depend on the number of ranks.
+package auto
+
+import "github.com/oriel-hpc/oriel/render"
+
+// Settings describe a picture. docs/jobs.md explains each key.
+type Settings struct {
+	Camera Camera
+	Layers []Layer
+	Image  Image
+}
+
+// Camera is the [camera] table.
+type Camera struct {
+	Eye    *render.Vec3 `toml:"eye,omitempty"`
+	LookAt *render.Vec3 `toml:"look_at,omitempty"`
+	// From is the direction from the data to an eye that is left open.
+	From         *render.Vec3 `toml:"from,omitempty"`
+	Up           *render.Vec3 `toml:"up,omitempty"`
+	FOV          *float64     `toml:"fov,omitempty"`
+	Zoom         *float64     `toml:"zoom,omitempty"`
+	Orthographic *bool        `toml:"orthographic,omitempty"`
+}
+
+// Layer is one [[layer]] table.
+type Layer struct {
+	Kind    render.Kind `toml:"kind,omitempty"`
+	Source  string      `toml:"source,omitempty"`
+	Field   string      `toml:"field,omitempty"`
+	ColorBy string      `toml:"color_by,omitempty"`
+
+	// At most one of Color, Colors and Colormap is set. Colormap is a built-in map's name,
+	// [Categories], or the path of a ParaView .json file, in which Preset picks a map.
+	Color    *[3]float64  `toml:"color,omitempty"`
+	Colors   [][4]float64 `toml:"colors,omitempty"`
+	Colormap string       `toml:"colormap,omitempty"`
+	Preset   string       `toml:"preset,omitempty"`
+	Range    *[2]float64  `toml:"range,omitempty"`
+	Log      *bool        `toml:"log,omitempty"`
+	// Categories, with that colour map, are the whole numbers to list in the legend.
+	Categories []int `toml:"categories,omitempty"`
+
+	Colorbar *bool  `toml:"colorbar,omitempty"`
+	Label    string `toml:"label,omitempty"`
+	// Extend marks the ends of the colour bar that the data passes: "min", "max", "both" or "neither".
+	Extend string `toml:"extend,omitempty"`
+
+	Extinction [][2]float64 `toml:"extinction,omitempty"`
+	// Opacity multiplies Extinction, whether given or chosen.
+	Opacity *float64 `toml:"opacity,omitempty"`
+	Step    *float64 `toml:"step,omitempty"`
+	Shade   *bool    `toml:"shade,omitempty"`
+
+	Value  *float64     `toml:"value,omitempty"`
+	Origin *render.Vec3 `toml:"origin,omitempty"`
+	Normal *render.Vec3 `toml:"normal,omitempty"`
+	Radius *float64     `toml:"radius,omitempty"`
+
+	Clip           *[2]render.Vec3 `toml:"clip,omitempty"`
+	Threshold      *[2]float64     `toml:"threshold,omitempty"`
+	ThresholdField string          `toml:"threshold_field,omitempty"`
+}
+
+// Image is the part of the [image] table that says how one picture looks.
+type Image struct {
+	Size        *[2]int     `toml:"size,omitempty"`
+	Background  *[3]float64 `toml:"background,omitempty"`
+	Transparent bool        `toml:"transparent,omitempty"`
+	AntiAlias   *int        `toml:"antialias,omitempty"`
+	Annotate    *bool       `toml:"annotate,omitempty"`
+	Axes        string      `toml:"axes,omitempty"`
+	Title       string      `toml:"title,omitempty"`
+	// TimeLabel may hold {time} and {step}. The empty label is none.
+	TimeLabel *string `toml:"time_label,omitempty"`
+}
+
+// The values of [Image.Axes].
+const (
+	AxesNone   = "none"
+	AxesCorner = "corner"
+	AxesBox    = "box"
+)
+
+// Categories, as a [Layer.Colormap], gives each whole number a colour of its own.
+const Categories = "categories"
+
+const (
+	defaultSide = 1024
+	defaultFOV  = 30.0
+)
+
+// or returns a setting, or the fallback if it is open.
+func or[T any](setting *T, fallback T) T {
+	if setting == nil {
+		return fallback
+	}
+	return *setting
+}
+
+// fill closes a setting with value, if it is open.
+func fill[T any](setting **T, value T) {
+	if *setting == nil {
+		*setting = &value
+	}
+}
+
+// Pixels returns the picture's width and height.
+func (im Image) Pixels() [2]int { return or(im.Size, [2]int{defaultSide, defaultSide}) }
+
+func (im Image) background() [4]float64 {
+	if im.Transparent {
+		paper := or(im.Background, [3]float64{1, 1, 1})
+		return [4]float64{paper[0], paper[1], paper[2], 0}
+	}
+	rgb := or(im.Background, [3]float64{})
+	return [4]float64{rgb[0], rgb[1], rgb[2], 1}
+}
+
+// colourField is the field that the layer's colours show; "" if it has one colour.
+func (l *Layer) colourField() string {
+	switch {
+	case l.Color != nil:
+		return ""
+	case l.ColorBy != "":
+		return l.ColorBy
+	}
+	return l.Field
+}

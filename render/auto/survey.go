@@ -1,0 +1,137 @@
+package auto
+
+import (
+	"context"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/render"
+)
+
+// Data is what a picture is of.
+type Data struct {
+	// Sources are in the order given to the renderer. Layers that name no source show the first.
+	Sources []Source
+	// Steps calls visit with each time step that the choices should suit.
+	// Complete calls it once, or not at all if the settings and headers tell enough.
+	Steps func(ctx context.Context, visit func(Step) error) error
+	// Poses are the ways in which the camera will be turned; it must keep the data in view in all of them.
+	Poses []Pose
+}
+
+// Source is one data set.
+type Source struct {
+	Name    string
+	Header  *dataset.Header // of its first step
+	Derived []dataset.Definition
+	Field   string // for the layers that name none; may be open
+}
+
+// Step is one time step of all sources, such as a *render.Step.
+type Step interface {
+	Bounds(ctx context.Context, source int) (render.Box, error)
+	Count(source int) int64
+	Stats(ctx context.Context, source int, field render.Field) (render.Stats, error)
+}
+
+func (s Source) resolve(field string) (dataset.Array, error) {
+	return s.Header.Resolve(dataset.Field{Name: field, Derived: s.Derived})
+}
+
+// survey is what was seen of one source over all steps. Ask first, then run it, then read it.
+type survey struct {
+	Source
+	wantsBounds bool
+	fields      []string
+
+	bounds kernels.Box
+	count  int64
+	values map[string]distribution
+}
+
+func newSurvey(source Source) *survey {
+	s := &survey{Source: source, values: map[string]distribution{}}
+	if source.Header.Kind == dataset.KindVolume {
+		s.bounds.Min, s.bounds.Max = source.Header.Grid.Bounds()
+	}
+	return s
+}
+
+func (s *survey) ask(fields ...string) {
+	for _, field := range fields {
+		if field != "" && !slices.Contains(s.fields, field) {
+			s.fields = append(s.fields, field)
+		}
+	}
+}
+
+func runSurveys(ctx context.Context, data Data, surveys []*survey) error {
+	if !slices.ContainsFunc(surveys, func(s *survey) bool { return s.wantsBounds || len(s.fields) > 0 }) {
+		return nil
+	}
+	return data.Steps(ctx, func(step Step) error {
+		for source, s := range surveys {
+			if err := s.visit(ctx, step, source); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (s *survey) visit(ctx context.Context, step Step, source int) error {
+	for _, field := range s.fields {
+		stats, err := step.Stats(ctx, source, field)
+		if err != nil {
+			return err
+		}
+		s.values[field] = append(s.values[field], stats)
+	}
+	if !s.wantsBounds || step.Count(source) == 0 {
+		return nil
+	}
+	box, err := step.Bounds(ctx, source)
+	if err != nil {
+		return err
+	}
+	if bounds := (kernels.Box{Min: box.Min, Max: box.Max}); s.count == 0 {
+		s.bounds = bounds
+	} else {
+		s.bounds = union(s.bounds, bounds)
+	}
+	s.count = max(s.count, step.Count(source))
+	return nil
+}
+
+func (s *survey) varies(field string) bool {
+	extent, _ := s.values[field].extent(false)
+	return extent.Min < extent.Max
+}
+
+func union(a, b kernels.Box) kernels.Box {
+	for axis := range 3 {
+		a.Min[axis], a.Max[axis] = min(a.Min[axis], b.Min[axis]), max(a.Max[axis], b.Max[axis])
+	}
+	return a
+}
+
+func size(b kernels.Box) kernels.Vec { return b.Max.Sub(b.Min) }
+
+func centre(b kernels.Box) kernels.Vec { return b.Min.Add(b.Max).Scale(0.5) }
+
+// flatAxis returns the one axis along which a box has no thickness, or -1.
+func flatAxis(b kernels.Box) int {
+	sides := size(b)
+	for axis := 2; axis >= 0; axis-- {
+		if sides[axis] <= 1e-6*sides.Length() {
+			return axis
+		}
+	}
+	return -1
+}
+
+func unit(axis int) (v render.Vec3) {
+	v[axis] = 1
+	return v
+}
