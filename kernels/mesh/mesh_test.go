@@ -1,0 +1,251 @@
+package mesh
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/kernels"
+)
+
+var linear = kernels.Vec{1, -2, 0.5}.Dot
+
+func TestSurfaceIsTheOuterFacesWithSharpCorners(t *testing.T) {
+	eachSeed(t, 10, func(t *testing.T, r *rand.Rand) {
+		m := mixedCube(r, 4, 0.3)
+		g := must(Surface(t.Context(), Part{Mesh: m, Color: m.field(linear)}))(t)
+		requireNear(t, "the number of triangles", float64(len(g.Triangles)), 6*16*2, 0)
+		requireNear(t, "the area", g.area(), 6*16, 1e-4)
+		requireNear(t, "the number of cracks", float64(g.cracks()), 0, 0)
+		requireValues(t, g, linear)
+		for _, tri := range g.Triangles {
+			for _, normal := range tri.Normal {
+				requireNear(t, "a normal's agreement with its face", normal.Vec().Dot(areaVector(tri.At[0], tri.At[1], tri.At[2]).Unit()), 1, 1e-6)
+			}
+		}
+	})
+}
+
+func TestClippedSurfaceIsCapped(t *testing.T) {
+	eachSeed(t, 10, func(t *testing.T, r *rand.Rand) {
+		m := mixedCube(r, 4, 0)
+		clip := kernels.Box{Min: kernels.Vec{0, 1, -5}, Max: kernels.Vec{2.3, math.Inf(1), 3}} // on the outside, on inner faces, and through cells
+		g := must(Surface(t.Context(), Part{Mesh: m, Color: m.field(linear), Clip: &clip}))(t)
+		requireNear(t, "the area", g.area(), 2*(2.3*3+2.3*3+3*3), 1e-4)
+		requireValues(t, g, linear)
+	})
+}
+
+func TestThresholdAndNaNBareInnerFaces(t *testing.T) {
+	m := mixedCube(rand.New(rand.NewPCG(1, 1)), 4, 0)
+	x := func(p kernels.Vec) float64 { return p[0] }
+	for name, p := range map[string]Part{
+		"points": {Threshold: &Threshold{m.field(x), 1, 3.2}},
+		"cells":  {Threshold: &Threshold{m.cellField(x), 1, 3}},
+		"NaN":    {Color: m.cellField(func(p kernels.Vec) float64 { return math.Sqrt(2 - p[0]) })},
+	} {
+		p.Mesh = m
+		requireNear(t, "the area with "+name, must(Surface(t.Context(), p))(t).area(), 2*16+4*8, 1e-4)
+	}
+}
+
+func TestIsosurfacesOfNoiseAreClosed(t *testing.T) {
+	eachSeed(t, 40, func(t *testing.T, r *rand.Rand) {
+		m, noise, levels := mixedCube(r, 5, 0.3), map[kernels.Vec]float64{}, []int{3, 1000}[r.IntN(2)]
+		f := m.field(func(p kernels.Vec) float64 {
+			if _, ok := noise[p]; !ok && min(p[0], p[1], p[2]) > 0 && max(p[0], p[1], p[2]) < 5 {
+				noise[p] = float64(r.IntN(levels)) // with three levels, many points are exactly on the surface
+			}
+			return noise[p]
+		})
+		g := must(Isosurface(t.Context(), Part{Mesh: m, Color: m.field(linear)}, f, float64(levels/2)))(t)
+		if len(g.Triangles) < 100 || g.cracks() != 0 {
+			t.Fatalf("%d triangles have %d cracks", len(g.Triangles), g.cracks())
+		}
+		requireValues(t, g, linear)
+	})
+}
+
+func TestIsosurfaceOfABall(t *testing.T) {
+	m, centre := mixedCube(rand.New(rand.NewPCG(1, 1)), 14, 0.2), kernels.Vec{7, 7, 7}
+	radius := func(p kernels.Vec) float64 { return p.Sub(centre).Length() }
+	for _, f := range []Field{m.field(radius), m.cellField(radius)} {
+		g := must(Isosurface(t.Context(), Part{Mesh: m}, f, 5.5))(t)
+		requireNear(t, "the area over a sphere's", g.area()/(4*math.Pi*5.5*5.5), 1, 0.03)
+		requireNear(t, "the number of cracks", float64(g.cracks()), 0, 0)
+		normals := map[Point]kernels.Vec{}
+		for _, tri := range g.Triangles {
+			for i, at := range tri.At {
+				normal := tri.Normal[i].Vec()
+				requireNear(t, "a normal's agreement with the radius", math.Abs(normal.Dot(at.Vec().Sub(centre).Unit())), 1, 0.1)
+				if other, ok := normals[at]; ok {
+					requireNear(t, "the agreement of normals at one point", math.Abs(normal.Dot(other)), 1, 1e-5)
+				}
+				normals[at] = normal
+			}
+		}
+	}
+}
+
+func TestSlicesHaveTheSectionsArea(t *testing.T) {
+	eachSeed(t, 10, func(t *testing.T, r *rand.Rand) {
+		for _, c := range []struct {
+			origin, normal kernels.Vec
+			jitter         float32
+			area           float64
+		}{
+			{kernels.Vec{2, 2, 2}, kernels.Vec{1, 1, 1}, 0.3, 12 * math.Sqrt(3)},
+			{kernels.Vec{2, 2, 2}, kernels.Vec{1, 1, 1}, 0, 12 * math.Sqrt(3)},
+			{kernels.Vec{0, 0, 0}, kernels.Vec{1, -1, 0}, 0, 16 * math.Sqrt2},
+			{kernels.Vec{0, 0, 0}, kernels.Vec{0, 0, 1}, 0.3, 16},
+			{kernels.Vec{0, 0, 2}, kernels.Vec{0, 0, 1}, 0, 16},
+			{kernels.Vec{0, 0, 4}, kernels.Vec{0, 0, 1}, 0.3, 16},
+			{kernels.Vec{0, 0, 5}, kernels.Vec{0, 0, 1}, 0, 0},
+		} {
+			m := mixedCube(r, 4, c.jitter)
+			g := must(Slice(t.Context(), Part{Mesh: m, Color: m.field(linear)}, c.origin, c.normal))(t)
+			requireNear(t, "the area", g.area(), c.area, 1e-4)
+			requireValues(t, g, linear)
+		}
+	})
+}
+
+func TestPrisms(t *testing.T) {
+	for sides, kind := range map[int]dataset.CellType{5: dataset.PentagonalPrism, 6: dataset.HexagonalPrism} {
+		var m Mesh
+		var points []Point
+		for i := range 2 * sides {
+			y, x := math.Sincos(2 * math.Pi * float64(i%sides) / float64(sides))
+			points = append(points, narrow(kernels.Vec{x, y, float64(i / sides)}))
+		}
+		m.add(kind, points...)
+		n := float64(sides)
+		end := n / 2 * math.Sin(2*math.Pi/n)
+		requireNear(t, "the surface", must(Surface(t.Context(), Part{Mesh: m}))(t).area(), 2*end+2*n*math.Sin(math.Pi/n), 1e-5)
+		requireNear(t, "the section", must(Slice(t.Context(), Part{Mesh: m}, kernels.Vec{0, 0, 0.3}, kernels.Vec{0, 0, 1}))(t).area(), end, 1e-5)
+	}
+}
+
+func TestCellsOfFewerDimensions(t *testing.T) {
+	for _, c := range []struct {
+		kind           dataset.CellType
+		points         []Point
+		area, length   float64
+		segments       int
+		contour        float64 // the length at x = 0.5
+		contourIsPoint bool
+	}{
+		{kind: dataset.EmptyCell},
+		{kind: dataset.Vertex, points: []Point{{1}}, segments: 1},
+		{kind: dataset.PolyVertex, points: []Point{{}, {1}}, segments: 2},
+		{kind: dataset.Line, points: []Point{{}, {2}}, length: 2, segments: 1, contourIsPoint: true},
+		{kind: dataset.PolyLine, points: []Point{{}, {2}, {2, 1}}, length: 3, segments: 2, contourIsPoint: true},
+		{kind: dataset.Triangle, points: []Point{{}, {2}, {0, 2}}, area: 2, contour: 1.5},
+		{kind: dataset.TriangleStrip, points: []Point{{}, {1}, {0, 1}, {1, 1}, {0, 2}}, area: 1.5, contour: 1.5},
+		{kind: dataset.Pixel, points: []Point{{}, {2}, {0, 1}, {2, 1}}, area: 2, contour: 1},
+		{kind: dataset.Quad, points: []Point{{}, {2, 1}, {0, 2}, {1, 1}}, area: 1, contour: 0.5},
+		{kind: dataset.Polygon, points: []Point{{}, {3}, {3, 3}, {0, 3}, {0, 2}, {2, 2}, {2, 1}, {0, 1}}, area: 7, contour: 2},
+		{kind: dataset.Polygon, points: []Point{{}, {1}}},
+	} {
+		p := Part{}
+		p.add(c.kind, c.points...)
+		for _, g := range []Geometry{must(Surface(t.Context(), p))(t), must(Slice(t.Context(), p, kernels.Vec{}, kernels.Vec{0, 0, 1}))(t)} {
+			if g.area() != c.area || g.length() != c.length || len(g.Segments) != c.segments {
+				t.Errorf("type %d: area %v, %d segments of length %v", c.kind, g.area(), len(g.Segments), g.length())
+			}
+		}
+		g := must(Isosurface(t.Context(), p, p.field(kernels.Vec{1}.Dot), 0.5))(t)
+		if g.length() != c.contour || c.contourIsPoint != (len(g.Segments) == 1 && g.Segments[0].At == [2]Point{{0.5}, {0.5}}) {
+			t.Errorf("type %d: the contour is %v", c.kind, g.Segments)
+		}
+	}
+}
+
+func TestOutlineIsClipped(t *testing.T) {
+	g := Outline(kernels.Box{Max: kernels.Vec{1, 2, 3}})
+	requireNear(t, "the length", g.length(), 24, 0)
+	requireNear(t, "the clipped length", g.clip(kernels.Box{Max: kernels.Vec{1, 2, 0.5}}).length(), 8, 0)
+}
+
+func TestGeometryDoesNotDependOnWhoOwnsACell(t *testing.T) {
+	eachSeed(t, 30, func(t *testing.T, r *rand.Rand) {
+		m, ranks := mixedCube(r, 5, 0.3), 2+r.IntN(40)
+		wavy := func(p kernels.Vec) float64 { return math.Sin(linear(p)) + math.Cos(p[2]) }
+		fields := []Field{m.field(wavy), m.cellField(wavy)}
+		p, field := Part{Mesh: m, Color: fields[r.IntN(2)]}, fields[r.IntN(2)]
+		if r.IntN(2) == 0 {
+			p.Threshold = &Threshold{fields[r.IntN(2)], -1, 1.5}
+		}
+		if r.IntN(2) == 0 {
+			p.Clip = &kernels.Box{Min: kernels.Vec{0.7, -1, 1}, Max: kernels.Vec{4.1, 3.3, 9}}
+		}
+		extract := func(p Part) []Triangle {
+			return slices.Concat(must(Surface(t.Context(), p))(t).Triangles, must(Isosurface(t.Context(), p, field, 0.2))(t).Triangles,
+				must(Slice(t.Context(), p, kernels.Vec{2, 2, 2}, kernels.Vec{1, 2, 3}))(t).Triangles)
+		}
+		want := extract(p)
+		var got []Triangle
+		for rank := range ranks {
+			p.Owns = func(cell int) bool { return cell*ranks/len(m.Types) == rank }
+			got = append(got, extract(p)...)
+		}
+		for _, list := range [][]Triangle{got, want} {
+			slices.SortStableFunc(list, func(a, b Triangle) int { return cmp.Compare(a.ID, b.ID) })
+		}
+		if len(want) == 0 || !slices.Equal(got, want) {
+			t.Errorf("%d ranks give %d triangles that differ from one rank's %d", ranks, len(got), len(want))
+		}
+	})
+}
+
+func TestResampleFillsTheMeshAndNothingElse(t *testing.T) {
+	grid := kernels.Grid{Points: [3]int{21, 21, 21}, Origin: kernels.Vec{-1, -1, -1}, Spacing: kernels.Vec{0.25, 0.25, 0.25}}
+	resample := func(t *testing.T, p Part, points kernels.Extent) []float32 {
+		dst := make([]float32, points.Count())
+		if err := Resample(t.Context(), p, grid, points, dst); err != nil {
+			t.Fatal(err)
+		}
+		return dst
+	}
+	eachSeed(t, 10, func(t *testing.T, r *rand.Rand) {
+		m := mixedCube(r, 3, 0.3*float32(r.IntN(2)))
+		for i, v := range resample(t, Part{Mesh: m, Color: m.field(linear)}, kernels.Extent{Max: grid.Points}) {
+			p := kernels.Vec{grid.Plane(0, i%21), grid.Plane(1, i/21%21), grid.Plane(2, i/441)}
+			if min(p[0], p[1], p[2]) >= 0 && max(p[0], p[1], p[2]) <= 3 {
+				requireNear(t, "a sample", float64(v), linear(p), 1e-4)
+			} else if !math.IsNaN(float64(v)) {
+				t.Fatalf("the sample at %v, outside the mesh, is %v", p, v)
+			}
+		}
+		p := Part{Mesh: m, Color: m.cellField(linear)}
+		whole, box := resample(t, p, kernels.Extent{Max: grid.Points}), kernels.Extent{Min: [3]int{r.IntN(12), r.IntN(12), r.IntN(12)}, Max: [3]int{13, 20, 14}}
+		for i, v := range resample(t, p, box) {
+			size := box.Size()
+			want := whole[box.Min[0]+i%size[0]+21*(box.Min[1]+i/size[0]%size[1])+441*(box.Min[2]+i/size[0]/size[1])]
+			if math.Float32bits(v) != math.Float32bits(want) || !math.IsNaN(float64(v)) && !slices.Contains(p.Color.Values, v) {
+				t.Fatalf("sample %d of %v is %v; it should be a cell's value, %v", i, box, v, want)
+			}
+		}
+	})
+}
+
+func TestBrokenCellsAreRefused(t *testing.T) {
+	for name, spoil := range map[string]func(m *Mesh){
+		"type":   func(m *Mesh) { m.Types[0] = 24 },
+		"count":  func(m *Mesh) { m.Types[0] = dataset.Hexahedron },
+		"point":  func(m *Mesh) { m.Connectivity[1] = 3 },
+		"offset": func(m *Mesh) { m.Offsets[1] = 9 },
+	} {
+		var p Part
+		p.add(dataset.Triangle, Point{}, Point{1}, Point{0, 1})
+		spoil(&p.Mesh)
+		if _, err := Surface(t.Context(), p); !errors.Is(err, fault.ErrInput) {
+			t.Errorf("a wrong %s: got %v", name, err)
+		}
+	}
+}

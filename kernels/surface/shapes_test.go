@@ -1,0 +1,180 @@
+package surface
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+	"github.com/oriel-hpc/oriel/kernels/volume"
+)
+
+func TestSpheresMatchRayTracing(t *testing.T) {
+	eachSeed(t, 20, func(seed int, r *rand.Rand) {
+		view, p := randomView(t, r), Particles{FirstID: 1000}
+		for range 200 {
+			centre := point(randomVec(r, 1))
+			p.XYZ, p.Radii = append(p.XYZ, centre[:]...), append(p.Radii, float32(0.01+0.5*math.Pow(r.Float64(), 12)))
+		}
+		got := picture(t, view, must(NewSpheres(p, grey))(t))
+		eachRay(view, func(i int, origin, dir kernels.Vec) {
+			want, id, shade := math.Inf(1), 0, 0.0
+			for n, radius := range p.Radii {
+				from := origin.Sub(mesh.Point(p.XYZ[3*n:]).Vec())
+				a, b := dir.Dot(dir), from.Dot(dir)
+				root := math.Sqrt(b*b - a*(from.Dot(from)-float64(radius)*float64(radius)))
+				for _, side := range []float64{-1, 1} {
+					if depth := (side*root - b) / a; depth > 0 && depth < want {
+						want, id = depth, 1000+n
+						shade = 255 * 0.87 * max(0, side*from.Add(dir.Scale(depth)).Unit().Dot(view.Forward))
+					}
+				}
+			}
+			requireDepth(t, seed, i, got.Depth[i], want, 1e-5)
+			if got.ID[i] != uint32(id) || math.Abs(red(got.Color[i])-shade) > 0.7 {
+				t.Fatalf("seed %d, pixel %d: id %d, grey %v; want %d, %v", seed, i, got.ID[i], red(got.Color[i]), id, shade)
+			}
+		})
+	})
+}
+
+func TestParticlesAreKeptOrDroppedWhole(t *testing.T) {
+	nan := float32(math.NaN())
+	p := Particles{
+		XYZ:       []float32{-0.75, 0, 0, -0.5, 0, 0, -0.25, 0, 0, 0, 0, 0, nan, 0, 0, 0.3, 0, 0, 0.75, 0, 0},
+		Radii:     []float32{0.1, 0.1, 0.1, -0.1, 0.1, 0.1, 0.1},
+		Values:    []float32{0, nan, 0, 0, 0, 1, 0},
+		Threshold: &mesh.Threshold{Field: mesh.Field{Values: []float32{0.1, 0, 0.2, 0, 0, 0, 0}}, Max: 0.1},
+		Clip:      &kernels.Box{Min: unitBox.Min, Max: kernels.Vec{0.3, 1, 1}},
+	}
+	view := above(t, 80)
+	want := Particles{XYZ: []float32{-0.75, 0, 0, 0.3, 0, 0}, Radius: 0.1, Values: []float32{0, 1}, IDs: []uint32{0, 5}}
+	requireSame(t, 0, picture(t, view, must(NewSpheres(p, ramp(0, 1)))(t)), picture(t, view, must(NewSpheres(want, ramp(0, 1)))(t)))
+}
+
+func TestTiesGoToTheEarlierLayerThenTheLowerID(t *testing.T) {
+	layer := func(index uint8, ids ...uint32) Layer {
+		style := grey
+		style.Layer = index
+		return must(NewSpheres(Particles{XYZ: make([]float32, 3*len(ids)), Radius: 3, IDs: ids}, style))(t)
+	}
+	got := picture(t, above(t, 4), layer(2, 1), layer(1, 9, 7, 8), layer(3, 0))
+	if got.Color[0]>>24 != 1 || got.ID[0] != 7 {
+		t.Errorf("layer %d, id %d; want 1, 7", got.Color[0]>>24, got.ID[0])
+	}
+}
+
+func TestTreeTakesApartAClumpBesideAnOutlier(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	shapes := []sphere{{centre: mesh.Point{1e9}}}
+	for range 5000 {
+		shapes = append(shapes, sphere{centre: point(randomVec(r, 1))}, sphere{})
+	}
+	var filled float64
+	for _, n := range newTree(shapes, 32).nodes {
+		if size := widen(n.hi).sub(widen(n.lo)); n.count > 0 {
+			filled += size.x * size.y * size.z
+		}
+	}
+	if filled > 8 {
+		t.Errorf("the leaves fill %v of a clump of volume 8", filled)
+	}
+}
+
+func TestTrianglesMatchRayTracing(t *testing.T) {
+	eachSeed(t, 30, func(seed int, r *rand.Rand) {
+		view, slope := randomView(t, r), randomVec(r, 0.1)
+		g := mesh.Geometry{Triangles: make([]mesh.Triangle, 60)}
+		for n := range g.Triangles {
+			centre, size := randomVec(r, 1), 2*math.Pow(r.Float64(), 4)
+			for corner := range 3 {
+				at := point(centre.Add(randomVec(r, size)))
+				g.Triangles[n].At[corner], g.Triangles[n].Value[corner] = at, float32(slope.Dot(at.Vec()))
+			}
+		}
+		got := picture(t, view, must(NewGeometry(g, ramp(-1, 1)))(t))
+		eachRay(view, func(i int, origin, dir kernels.Vec) {
+			want := math.Inf(1)
+			for _, tri := range g.Triangles {
+				a, b, from := tri.At[1].Vec().Sub(tri.At[0].Vec()), tri.At[2].Vec().Sub(tri.At[0].Vec()), origin.Sub(tri.At[0].Vec())
+				det := a.Dot(dir.Cross(b))
+				u, v, depth := from.Dot(dir.Cross(b))/det, dir.Dot(from.Cross(a))/det, b.Dot(from.Cross(a))/det
+				if u >= 0 && v >= 0 && u+v <= 1 && depth > 0 {
+					want = min(want, depth)
+				}
+			}
+			requireDepth(t, seed, i, got.Depth[i], want, 1e-5)
+			if shade := 127.5 * (1 + slope.Dot(origin.Add(dir.Scale(want)))); finite(want) && math.Abs(red(got.Color[i])-shade) > 0.51 {
+				t.Fatalf("seed %d, pixel %d: red %v, want %v", seed, i, red(got.Color[i]), shade)
+			}
+		})
+	})
+}
+
+func TestNoRayEscapesAClosedSurface(t *testing.T) {
+	layer := must(NewGeometry(ball(kernels.Vec{}, 8, 16), grey))(t)
+	eachSeed(t, 100, func(seed int, r *rand.Rand) {
+		view := randomView(t, r) // rays of the square-on views run exactly through edges
+		if got := drawn(picture(t, view, layer)); got != view.Rect().Area() {
+			t.Errorf("seed %d: %d of %d pixels drawn", seed, got, view.Rect().Area())
+		}
+	})
+}
+
+func TestLinesCoverTheirPointsAndLittleElse(t *testing.T) {
+	eachSeed(t, 200, func(seed int, r *rand.Rand) {
+		view, a, b, style := randomView(t, r), point(randomVec(r, 1.5)), point(randomVec(r, 1.5)), ramp(0, 1)
+		style.LineWidth = 2
+		got := picture(t, view, must(NewGeometry(mesh.Geometry{Segments: []mesh.Segment{{At: [2]mesh.Point{a, b}}}}, style))(t))
+		passed := map[int]bool{}
+		for along := 0.0; along <= 1; along += 1.0 / 2048 {
+			x, y, depth := view.Project(a.Vec().Add(b.Vec().Sub(a.Vec()).Scale(along)))
+			if depth > 0 && x >= 0 && y >= 0 && view.Rect().Contains(int(x), int(y)) {
+				i := view.Rect().Offset(int(x), int(y))
+				passed[i] = true
+				if got.Depth[i] == nothing && depth > 3*view.PixelSize {
+					t.Fatalf("seed %d: the line misses pixel (%v, %v)", seed, x, y)
+				}
+			}
+		}
+		if drawn(got) > 3*len(passed)+view.Width {
+			t.Errorf("seed %d: a line through %d pixels covers %d", seed, len(passed), drawn(got))
+		}
+	})
+}
+
+func TestPaletteIsExactBetweenUnevenPoints(t *testing.T) {
+	colors := []volume.ColorPoint{{Value: 1}, {Value: 100, R: 1}, {Value: 100, R: 0.2}, {Value: 101, R: 0.4}, {Value: 1e9, R: 0.4}}
+	linear, log := must(newPalette(Style{Colors: colors}))(t), must(newPalette(Style{Colors: colors, Log: true}))(t)
+	for _, c := range []struct{ value, linear, log float64 }{
+		{math.Inf(-1), 0, 0}, {0, 0, 0}, {10, 1.0 / 11, 0.5}, {99.9999, 1, 1}, {100, 0.2, 0.2}, {100.5, 0.3, 0.3}, {math.Inf(1), 0.4, 0.4},
+	} {
+		if a, b := float64(linear.color(c.value).r)/255, float64(log.color(c.value).r)/255; math.Abs(a-c.linear)+math.Abs(b-c.log) > 1e-3 {
+			t.Errorf("value %v: red %v and, on a log scale, %v; want %v and %v", c.value, a, b, c.linear, c.log)
+		}
+	}
+}
+
+func TestUnusableColoursAreRefused(t *testing.T) {
+	backwards := ramp(0, 1)
+	slices.Reverse(backwards.Colors)
+	for _, style := range []Style{{}, backwards, ramp(0, math.NaN()), {Colors: ramp(0, 1).Colors, Log: true}} {
+		if _, err := NewSpheres(Particles{}, style); !errors.Is(err, fault.ErrInput) {
+			t.Errorf("%+v: got %v", style, err)
+		}
+	}
+}
+
+func TestDrawStopsWhenCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	view := above(t, 8)
+	if err := Draw(ctx, view, 2, newTarget(view.Rect())); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
