@@ -58,6 +58,18 @@ func (b Box) Intersect(c Box) Box {
 	return b
 }
 
+// Union returns the smallest box around b and c, neither of which is empty.
+func (b Box) Union(c Box) Box {
+	for axis := range 3 {
+		b.Min[axis] = min(b.Min[axis], c.Min[axis])
+		b.Max[axis] = max(b.Max[axis], c.Max[axis])
+	}
+	return b
+}
+
+// Diagonal returns the distance between opposite corners.
+func (b Box) Diagonal() float64 { return b.Max.Sub(b.Min).Length() }
+
 // Corner returns corner i of 8: bit k of i picks Max along axis k.
 func (b Box) Corner(i int) Vec {
 	corner := b.Min

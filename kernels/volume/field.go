@@ -41,7 +41,8 @@ type Field struct {
 	Table     Table
 	Occupancy Occupancy
 
-	box kernels.Box // in world space; rays that miss it take no sample that shows
+	vector vectorField
+	box    kernels.Box // in world space; rays that miss it take no sample that shows
 }
 
 // newField prepares a layer, or returns nil if its block has nothing to show.
@@ -78,7 +79,7 @@ func newField(ctx context.Context, layer *Layer, step float64, threads int) (*Fi
 		margin := step/2 + float64(a.slop())*a.unit
 		f.box.Min[i], f.box.Max[i] = f.box.Min[i]-margin, f.box.Max[i]+margin
 	}
-	f.box = f.box.Intersect(domain)
+	f.box, f.vector = f.box.Intersect(domain), newVectorField(f)
 	return f, nil
 }
 
@@ -143,6 +144,14 @@ func (a *Axis) plane(cell int) float32 {
 		return float32(cell)
 	}
 	return a.Ruler.Knots[cell]
+}
+
+// cell returns the cell that holds a position between Min and Max.
+func (a *Axis) cell(x float32) int32 {
+	if a.Ruler.Knots == nil {
+		return int32(x)
+	}
+	return a.Ruler.find(x)
 }
 
 // slop bounds the rounding error of a position.

@@ -39,12 +39,9 @@ func New(ctx context.Context, layers []Layer, threads int) (*Marcher, error) {
 		if i == 0 {
 			m.bounds = bounds
 		}
-		for axis := range 3 {
-			m.bounds.Min[axis], m.bounds.Max[axis] = min(m.bounds.Min[axis], bounds.Min[axis]), max(m.bounds.Max[axis], bounds.Max[axis])
-		}
-		m.step = min(m.step, layers[i].Step)
+		m.bounds, m.step = m.bounds.Union(bounds), min(m.step, layers[i].Step)
 	}
-	diagonal := m.bounds.Max.Sub(m.bounds.Min).Length()
+	diagonal := m.bounds.Diagonal()
 	if steps := diagonal / m.step; steps > maxSteps {
 		return nil, fault.Inputf("a ray would take %.3g steps through the volume, and the limit is %d; make step at least %.0f times as large", steps, maxSteps, math.Ceil(steps/maxSteps))
 	}

@@ -98,10 +98,15 @@ type ray struct {
 	from, to    float32    // the stretch, in steps, that this block draws
 }
 
+// halfPixels returns the centre of pixel (x, y) as a Fan counts it.
+func (r *Rays) halfPixels(x, y int) (right, up float32) {
+	return float32(2*x + 1 - int(r.Width)), float32(int(r.Height) - 2*y - 1)
+}
+
 // path returns the line of the ray through pixel (x, y). A depth of z steps past
 // the anchor is (z - lag)·stretch steps along it.
 func (r *Rays) path(x, y int) (line ray, lag, stretch float32) {
-	px, py := float32(2*x+1-int(r.Width)), float32(int(r.Height)-2*y-1)
+	px, py := r.halfPixels(x, y)
 	tangent2 := float32(fma(px, px, py*py) * r.Spread)
 	stretch = sqrt(tangent2 + 1)
 	// This is Anchor/stretch - Anchor, in a form that stays exact for a far eye.

@@ -13,7 +13,9 @@ const (
 // job is what the workers of one frame share.
 type job struct {
 	fields []*Field
-	rays   []Rays // for each field
+	rays   []Rays  // for each field
+	stages *stages // nil for the plain back end
+	whole  span    // no ray has steps outside it
 	far    kernels.Depths
 	dst    kernels.Image
 }
@@ -27,23 +29,32 @@ type crew struct {
 // worker is one thread's scratch space.
 type worker struct {
 	*job
-	spans [tileLevels][]span
-	beams []beam // for each field
-	lines []ray  // likewise
+	spans   [tileLevels][]span
+	beams   []beam    // for each field
+	lines   []ray     // likewise
+	packets []*packet // likewise
 }
 
 func (c *crew) begin(m *Marcher, frame *Frame, dst kernels.Image) {
 	c.job = job{fields: m.fields, rays: c.rays[:0], far: frame.Far, dst: dst}
+	c.stages, c.whole = vectorStages[frame.Backend], span{0, int32(m.bounds.Diagonal()/m.step) + 3}
 	for _, f := range m.fields {
 		c.rays = append(c.rays, m.Rays(f, &frame.View))
+		if f.Axes[0].Stride == 0 {
+			c.stages = nil // they load neighbours along x in pairs
+		}
 	}
 	for len(c.workers) < max(frame.Threads, 1) {
-		c.workers = append(c.workers, &worker{job: &c.job, beams: make([]beam, len(m.fields)), lines: make([]ray, len(m.fields))})
+		w := &worker{job: &c.job, beams: make([]beam, len(m.fields)), lines: make([]ray, len(m.fields))}
+		for range m.fields {
+			w.packets = append(w.packets, new(packet))
+		}
+		c.workers = append(c.workers, w)
 	}
 }
 
 func (c *crew) drawTile(worker int, tile kernels.Rect) {
-	c.workers[worker].draw(tile, tileLevels-1, []span{{0, maxSteps + 2}})
+	c.workers[worker].draw(tile, tileLevels-1, []span{c.whole})
 }
 
 // draw fills r, which lies in one square of the given level, from some spans.
@@ -55,8 +66,10 @@ func (w *worker) draw(r kernels.Rect, level int, spans []span) {
 		for y := r.Y0; y < r.Y1; y++ {
 			clear(w.dst.Row(y, r.X0, r.X1))
 		}
-	case level == 0:
+	case level == 0 && w.stages == nil:
 		w.drawPlain(r, spans)
+	case level == 0:
+		eachSquare(r, packetSide, func(part kernels.Rect) { w.drawPacket(part, spans) })
 	default:
 		eachSquare(r, leafSize<<(level-1), func(part kernels.Rect) { w.draw(part, level-1, spans) })
 	}

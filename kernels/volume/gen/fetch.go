@@ -1,0 +1,143 @@
+package main
+
+import (
+	asm "github.com/mmcloughlin/avo/build"
+	op "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// walker gives the clamped positions of a run's samples, one step after another.
+type walker struct {
+	*function
+	steps       vec
+	start, step [3]vec
+	min, max    [3]op.Op
+	one         op.Op
+}
+
+func (f *function) walker() *walker {
+	w := &walker{function: f, one: f.constant(float(1))}
+	for axis := range 3 {
+		w.min[axis], w.max[axis] = f.uniform(f.axis(axis, "Min")), f.uniform(f.axis(axis, "Max"))
+	}
+	return w
+}
+
+func (w *walker) rewind() {
+	w.steps = w.add(w.broadcast(at(w.packet, "packet_k")), float(0.5))
+	for axis := range 3 {
+		w.start[axis], w.step[axis] = w.load(w.lanes("start", axis)), w.load(w.lanes("step", axis))
+	}
+}
+
+func (w *walker) position(axis int) vec {
+	return w.clamp(w.fma(w.steps, w.step[axis], w.start[axis]), w.min[axis], w.max[axis])
+}
+
+func (w *walker) advance() { asm.VADDPS(w.one, w.steps, w.steps) }
+
+// locate is Field.locate. Offsets wrap around at 32 bits, and so come out
+// counted from the packet's base.
+func locate(wide bool) {
+	const belowOne = 1 - 0x1p-23
+	f := stage("locate", wide)
+	f.prepareGathers()
+	w, bias := f.walker(), f.uniform(at(f.packet, "packet_bias"))
+	strides := [3]op.Op{1: f.uniform(f.axis(1, "Stride")), 2: f.uniform(f.axis(2, "Stride"))}
+	walk := func(rectilinear bool) {
+		w.rewind()
+		f.eachStep(func(s step) {
+			offset := bias
+			for axis := range 3 {
+				x, cell, ruler := w.position(axis), f.vector(), f.axis(axis, "Ruler")
+				uniform := func() {
+					asm.VCVTTPS2DQ(x, cell)
+					asm.VMOVUPS(cell, s.lanes("cell", axis))
+					asm.VMOVUPS(f.sub(x, f.toFloat(cell)), s.lanes("frac", axis))
+				}
+				if !rectilinear {
+					uniform()
+				} else {
+					f.ifFilled("ruled", in(ruler, "Ruler_Knots"), func() {
+						index, plane := f.find(ruler, x)
+						asm.VMOVUPS(index, cell)
+						asm.VMOVUPS(index, s.lanes("cell", axis))
+						gain := f.gather(pointer(f.axis(axis, "Gain")), s.lanes("cell", axis))
+						asm.VMOVUPS(f.atMost(f.mul(f.sub(x, plane), gain), float(belowOne)), s.lanes("frac", axis))
+					}, uniform)
+				}
+				if axis > 0 {
+					cell = f.mulInt(cell, strides[axis])
+				}
+				offset = f.addInt(cell, offset)
+			}
+			asm.VMOVUPS(offset, s.lanes("offset", 0))
+			w.advance()
+		})
+	}
+	f.eachPart(func() {
+		asm.CMPB(at(f.field, "Field_vector+vectorField_rectilinear"), op.Imm(0))
+		f.either("rectilinear", func() { walk(true) }, func() { walk(false) })
+	})
+	f.end()
+}
+
+// values returns the address that the packet's offsets count from.
+func (f *function) values() reg.Register {
+	return beyond(pointer(at(f.field, "Field_Values")), at(f.packet, "packet_base"))
+}
+
+// beyond returns an address that is some floats past another.
+func beyond(address reg.Register, count op.Mem) reg.Register {
+	r := pointer(count)
+	asm.LEAQ(op.Mem{Base: address}.Idx(r, 4), r)
+	return r
+}
+
+// edges returns the addresses of the four edges along x of the cell at offset 0.
+func (f *function) edges() []op.Mem {
+	y, z := f.axis(1, "Stride"), f.axis(2, "Stride")
+	lower := f.values()
+	upper := beyond(lower, z)
+	return []op.Mem{{Base: lower}, {Base: beyond(lower, y)}, {Base: upper}, {Base: beyond(upper, y)}}
+}
+
+// corners is Field.corners.
+func (f *function) corners(edges []op.Mem, offsets op.Mem) []vec {
+	corners := f.gatherPairs(edges, offsets)
+	asm.CMPB(at(f.field, "Field_Huge"), op.Imm(0))
+	f.either("huge", func() {
+		for _, corner := range corners {
+			f.tame(corner)
+		}
+	}, nil)
+	return corners
+}
+
+// fetchPoints is Field.interpolate. It leaves each value in place of its density.
+func fetchPoints(wide bool) {
+	f := stage("fetchPoints", wide)
+	f.prepareGathers()
+	edges := f.edges()
+	f.eachPart(func() {
+		f.eachStep(func(s step) {
+			c := f.corners(edges, s.lanes("offset", 0))
+			x, y := f.load(s.lanes("frac", 0)), f.load(s.lanes("frac", 1))
+			asm.VMOVUPS(f.lerp(f.bilinear(c[:4], x, y), f.bilinear(c[4:], x, y), s.lanes("frac", 2)), s.lanes("density", 0))
+		})
+	})
+	f.end()
+}
+
+// fetchCells is fetchPoints for cell data.
+func fetchCells(wide bool) {
+	f := stage("fetchCells", wide)
+	f.prepareGathers()
+	values := f.values()
+	f.eachPart(func() {
+		f.eachStep(func(s step) {
+			asm.VMOVUPS(f.gather(values, s.lanes("offset", 0)), s.lanes("density", 0))
+		})
+	})
+	f.end()
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	asm "github.com/mmcloughlin/avo/build"
+	op "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// Gathers are written out as single loads. The gather instructions are slower
+// than that on AMD processors, and on Intel's with the microcode for Downfall.
+
+// prepareGathers must come before the first gather of a function.
+func (f *function) prepareGathers() {
+	for i := 1; i < 4 && f.wide; i++ {
+		bits := asm.GP32()
+		f.merges[i] = asm.K()
+		asm.MOVL(op.U32(1<<i), bits)
+		asm.KMOVW(bits, f.merges[i])
+	}
+}
+
+// quads loads, from each array, the 4 or 8 bytes that four lanes point to.
+// Indices count 32-bit words.
+func (f *function) quads(arrays []op.Mem, indices op.Mem, bytes int, lanes [4]int) []vec {
+	broadcast, bits := asm.VBROADCASTSS, 1
+	if bytes == 8 {
+		broadcast, bits = asm.VBROADCASTSD, 3
+	}
+	quads := make([]vec, len(arrays))
+	for place, lane := range lanes {
+		index := asm.GP64()
+		asm.MOVLQSX(indices.Offset(4*lane), index)
+		for i, array := range arrays {
+			switch from := array.Idx(index, 4); {
+			case place == 0:
+				quads[i] = f.vector()
+				broadcast(from, quads[i])
+			case f.wide:
+				broadcast(from, f.merges[place], quads[i].AsY())
+			default:
+				loaded := asm.YMM()
+				broadcast(from, loaded)
+				asm.VPBLENDD(op.Imm(uint64(bits<<(place*bytes/4))), loaded, quads[i], quads[i])
+			}
+		}
+	}
+	return quads
+}
+
+// gather returns array[index] for the indices at a place in memory.
+func (f *function) gather(array reg.Register, indices op.Mem) vec {
+	quad := func(first int) vec {
+		return f.quads([]op.Mem{{Base: array}}, indices, 4, [4]int{first, first + 1, first + 2, first + 3})[0]
+	}
+	v := quad(0)
+	if !f.wide {
+		asm.VINSERTF128(op.Imm(1), quad(4).AsX(), v, v)
+		return v
+	}
+	for i := 1; i < 4; i++ {
+		asm.VINSERTF32X4(op.Imm(uint64(i)), quad(4*i).AsX(), v, v)
+	}
+	return v
+}
+
+// gatherPairs returns array[index] and array[index+1] for each array in turn.
+func (f *function) gatherPairs(arrays []op.Mem, indices op.Mem) []vec {
+	// VSHUFPS takes two lanes from one source and the next two from the other.
+	source := func(first int) []vec {
+		pairs := f.quads(arrays, indices, 8, [4]int{first, first + 1, first + 4, first + 5})
+		if f.wide {
+			for i, upper := range f.quads(arrays, indices, 8, [4]int{first + 8, first + 9, first + 12, first + 13}) {
+				pairs[i] = f.do(asm.VINSERTF64X4, op.Imm(1), upper.AsY(), pairs[i])
+			}
+		}
+		return pairs
+	}
+	var values []vec
+	a, b := source(0), source(2)
+	for i := range arrays {
+		values = append(values, f.do(asm.VSHUFPS, op.Imm(0x88), b[i], a[i]), f.do(asm.VSHUFPS, op.Imm(0xdd), b[i], a[i]))
+	}
+	return values
+}
+
+// binIndex is Bins.index.
+func (f *function) binIndex(bins op.Mem, x vec) vec {
+	bias := f.broadcast(in(bins, "Bins_Bias"))
+	mapped := fmaOver(f.sub(x, f.broadcast(in(bins, "Bins_Min"))), f.broadcast(in(bins, "Bins_Scale")), bias)
+	return f.binary(asm.VPSRLVD, f.subInt(mapped, bias), f.broadcast(in(bins, "Bins_Shift")))
+}
+
+// find is Ruler.find. It returns the knots' indices, and their values.
+func (f *function) find(ruler op.Mem, x vec) (index, knot vec) {
+	probe := f.spill(f.binIndex(in(ruler, "Ruler_Bins"), x))
+	index = f.gather(pointer(in(ruler, "Ruler_Start")), probe)
+	knots, stride := pointer(in(ruler, "Ruler_Knots")), f.broadcast(in(ruler, "Ruler_Reach"))
+	left, again := asm.GP32(), f.label("search")
+	asm.MOVL(in(ruler, "Ruler_Reach"), left)
+	mark(again)
+	asm.VMOVUPS(f.addInt(index, stride), probe)
+	f.addWhere(f.compare(x, atLeast, f.gather(knots, probe)), index, stride)
+	asm.VPSRLD(op.Imm(1), stride, stride)
+	asm.SHRL(op.Imm(1), left)
+	asm.JNZ(again)
+	asm.VMOVUPS(index, probe)
+	return index, f.gather(knots, probe)
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	asm "github.com/mmcloughlin/avo/build"
+	op "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// windowShifts say where the bits of a cell's place in its window go, in the
+// index of a permutation. The second bit of z picks one of two registers.
+var windowShifts = [3]int{0, 2, 3}
+
+// fetchWindows does the work of locate and fetchPoints when a step's sixteen
+// samples all lie within 4×4×4 points. It loads those into four registers, one
+// for each z, and permutes them, which takes a quarter of the loads.
+func fetchWindows() {
+	f := stage("fetchWindows", true)
+	f.part = f.packet
+	w := f.walker()
+	f.placeWindows(w)
+
+	for i := 1; i < 4; i++ {
+		bits := asm.GP32()
+		f.merges[i] = asm.K()
+		asm.MOVL(op.U32(0xf<<(4*i)), bits)
+		asm.KMOVW(bits, f.merges[i])
+	}
+	values, window := f.values(), asm.GP64()
+	row, slab, threeRows := pointer(f.axis(1, "Stride")), pointer(f.axis(2, "Stride")), asm.GP64()
+	asm.LEAQ(op.Mem{Base: row}.Idx(row, 2), threeRows)
+	asm.MOVQ(f.packet, window)
+	one, four, eight := f.load(integer(1)), f.load(integer(4)), f.load(integer(8))
+	w.rewind()
+	f.eachStep(func(s step) {
+		var frac, bits [3]vec
+		for axis := range 3 {
+			x := w.position(axis)
+			frac[axis] = f.do(asm.VREDUCEPS, op.Imm(down), x)
+			bits[axis] = f.do(asm.VADDPS_RD_SAE, f.broadcast(windows(window, 1+axis)), x)
+		}
+		slabs := f.loadWindow(values, windows(window, 0), row, threeRows, slab)
+		// Of a cell's two faces, one is in slab 0 or 2 and the other in 1 or 3.
+		swapped := asm.K()
+		asm.VPTESTMD(eight, bits[2], swapped)
+		xy := insertBits(bits[1], integer(3), bits[0])
+		face := func(z vec, first, second vec) vec {
+			index := insertBits(z, integer(15), xy)
+			corners := []vec{index, f.addInt(index, one), f.addInt(index, four), f.addInt(index, integer(5))}
+			for _, corner := range corners {
+				asm.VPERMI2PS(second, first, corner)
+			}
+			return f.bilinear(corners, frac[0], frac[1])
+		}
+		even := face(f.addInt(bits[2], eight), slabs[0], slabs[2])
+		odd := face(bits[2], slabs[1], slabs[3])
+		asm.VMOVUPS(f.lerp(f.choose(swapped, odd, even), f.choose(swapped, even, odd), frac[2]), s.lanes("density", 0))
+		asm.ADDQ(op.Imm(4), window)
+		w.advance()
+	})
+	f.end()
+}
+
+// windows addresses the packet's i-th array of facts about each step's window.
+func windows(base reg.Register, i int) op.Mem {
+	m := at(base, "packet_windows")
+	for range i {
+		m = in(m, "4*const_runLength")
+	}
+	return m
+}
+
+// placeWindows finds, sixteen steps at a time, each window's offset and, for
+// each axis, the number to add to a position that leaves its place in the
+// window in the low bits of the float.
+func (f *function) placeWindows(w *walker) {
+	steps := f.add(f.broadcast(at(f.packet, "packet_k")), floats("middles", 0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, 8.5, 9.5, 10.5, 11.5, 12.5, 13.5, 14.5, 15.5))
+	window, left, again := asm.GP64(), pointer(at(f.packet, "packet_count")), f.label("place")
+	asm.MOVQ(f.packet, window)
+	mark(again)
+	offset := f.broadcast(at(f.packet, "packet_bias"))
+	for axis, shift := range windowShifts {
+		low := func(name string) vec { return f.broadcast(at(f.packet, "packet_low"+name).Offset(4 * axis)) }
+		last := f.broadcast(at(f.field, "Field_vector+vectorField_lastWindow").Offset(4 * axis))
+		cell := f.truncate(f.atMost(f.clamp(fmaOver(low("Step"), steps, low("Start")), w.min[axis], w.max[axis]), last))
+		asm.VMOVUPS(f.sub(float(float32(int(1)<<(23-shift))), f.toFloat(cell)), windows(window, 1+axis))
+		offset = f.addInt(offset, f.mulInt(cell, f.broadcast(f.axis(axis, "Stride"))))
+	}
+	asm.VMOVUPS(offset, windows(window, 0))
+	asm.VADDPS(float(16), steps, steps)
+	asm.ADDQ(op.Imm(slot), window)
+	asm.SUBQ(op.Imm(16), left)
+	asm.JG(again)
+}
+
+func (f *function) loadWindow(values reg.Register, offset op.Mem, row, threeRows, slab reg.Register) (slabs [4]vec) {
+	corner := asm.GP64()
+	asm.MOVLQSX(offset, corner)
+	asm.LEAQ(op.Mem{Base: values}.Idx(corner, 4), corner)
+	first := op.Mem{Base: corner}
+	for z := range slabs {
+		if z > 0 {
+			asm.LEAQ(first.Idx(slab, 4), corner)
+		}
+		slabs[z] = f.do(asm.VBROADCASTF32X4, first)
+		for y, m := range []op.Mem{first.Idx(row, 4), first.Idx(row, 8), first.Idx(threeRows, 4)} {
+			asm.VBROADCASTF32X4(m, f.merges[y+1], slabs[z])
+		}
+	}
+	return slabs
+}
+
+// insertBits overwrites the bits of v that are in the mask with those of other.
+func insertBits(v vec, mask op.Op, other vec) vec {
+	asm.VPTERNLOGD(op.Imm(0xd8), mask, other, v)
+	return v
+}

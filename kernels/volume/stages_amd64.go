@@ -1,0 +1,56 @@
+package volume
+
+import "github.com/oriel-hpc/oriel/kernels"
+
+//go:generate go run ./gen -out stages_amd64.s
+
+var vectorStages = map[kernels.Backend]*stages{
+	kernels.AVX2: {
+		aim:         aimAVX2,
+		locate:      locateAVX2,
+		fetchPoints: fetchPointsAVX2,
+		fetchCells:  fetchCellsAVX2,
+		classify:    classifyAVX2,
+		shadePoints: shadePointsAVX2,
+		shadeCells:  shadeCellsAVX2,
+		mix:         mixAVX2,
+		blend:       blendAVX2,
+		finish:      finishAVX2,
+	},
+	kernels.AVX512: {
+		aim:          aimAVX512,
+		locate:       locateAVX512,
+		fetchPoints:  fetchPointsAVX512,
+		fetchCells:   fetchCellsAVX512,
+		fetchWindows: fetchWindowsAVX512,
+		classify:     classifyAVX512,
+		shadePoints:  shadePointsAVX512,
+		shadeCells:   shadeCellsAVX512,
+		mix:          mixAVX512,
+		blend:        blendAVX512,
+		finish:       finishAVX512,
+	},
+}
+
+func aimAVX2(f *Field, r *Rays, p *packet)
+func locateAVX2(f *Field, p *packet)
+func fetchPointsAVX2(f *Field, p *packet)
+func fetchCellsAVX2(f *Field, p *packet)
+func classifyAVX2(f *Field, p *packet)
+func shadePointsAVX2(f *Field, p *packet)
+func shadeCellsAVX2(f *Field, p *packet)
+func mixAVX2(p, other *packet)
+func blendAVX2(p *packet)
+func finishAVX2(p *packet)
+
+func aimAVX512(f *Field, r *Rays, p *packet)
+func locateAVX512(f *Field, p *packet)
+func fetchPointsAVX512(f *Field, p *packet)
+func fetchCellsAVX512(f *Field, p *packet)
+func fetchWindowsAVX512(f *Field, p *packet)
+func classifyAVX512(f *Field, p *packet)
+func shadePointsAVX512(f *Field, p *packet)
+func shadeCellsAVX512(f *Field, p *packet)
+func mixAVX512(p, other *packet)
+func blendAVX512(p *packet)
+func finishAVX512(p *packet)
