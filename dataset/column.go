@@ -56,7 +56,7 @@ const chunkBytes = 256 << 10
 func (c Column) tupleBytes() int { return c.Type.Size() * c.Components }
 
 // chunk returns how many tuples to read at a time.
-func (c Column) chunk() int { return max(1, chunkBytes/c.tupleBytes()) }
+func (c Column) chunk() int { return max(1, chunkBytes/max(1, c.tupleBytes())) }
 
 // ReadColumn returns the first tuples of a column, components interleaved.
 // The result grows as values arrive, so a corrupt count cannot exhaust memory.

@@ -45,6 +45,9 @@ type Array struct {
 	Association Association
 	Type        Type
 	Components  int
+	// Labels names the values of an array that the file gives as text: v stands for Labels[v-1]. The first
+	// are the chemical elements, so an element's value is its atomic number.
+	Labels []string
 }
 
 // Size counts the points and cells of a piece of a mesh. A particle is a point.

@@ -76,11 +76,11 @@ func (h *Header) compileOn(f Field, on Association) (*program, error) {
 		return nil, err
 	}
 	p := &program{Formula: compiled, rescale: f.Rescale, result: Array{Name: f.Name, Association: on, Type: Float64, Components: 1}}
-	if first := h.firstArray(); f.Name == "" {
+	if first := h.firstArray(); f.Name == "" && first >= 0 && h.Find("", on) < 0 {
 		p.result.Name = h.Arrays[first].Name
 	}
 	if in, ok := compiled.Plain(); ok && in.Array != coordinate {
-		p.result.Type = h.Arrays[in.Array].Type
+		p.result.Type, p.result.Labels = h.Arrays[in.Array].Type, h.Arrays[in.Array].Labels
 	}
 	p.rounds = !p.result.Type.fitsFloat32()
 	return p, nil
@@ -107,8 +107,13 @@ func (h *Header) lookup(name string, on Association) ([]formula.Input, bool) {
 	return []formula.Input{{Array: coordinate, Component: axis}}, true
 }
 
-// firstArray returns the index of the first array that is not ghost flags, or -1.
+// firstArray returns the index of the first array that is not ghost flags, or -1. The ids of particles come last.
 func (h *Header) firstArray() int {
+	if h.Kind == KindParticles {
+		if at := slices.IndexFunc(h.Arrays, func(a Array) bool { return !a.IsGhosts() && a.Name != "id" }); at >= 0 {
+			return at
+		}
+	}
 	return slices.IndexFunc(h.Arrays, func(a Array) bool { return !a.IsGhosts() })
 }
 

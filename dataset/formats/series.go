@@ -11,6 +11,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/combine"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
+	"github.com/oriel-hpc/oriel/dataset/internal/table"
 	"github.com/oriel-hpc/oriel/dataset/raw"
 	"github.com/oriel-hpc/oriel/internal/fault"
 )
@@ -22,9 +23,9 @@ type Raw = raw.Spec
 type Step struct {
 	// Paths holds one file, or the parts that a .pvd lists for one time.
 	Paths []string
-	// Offset is where the frame starts in a file of many.
-	Offset int64
-	Raw    Raw
+	// Frame is where the step lies in a text file of particles.
+	Frame table.Frame
+	Raw   Raw
 	// Time is what the data states if HasTime is set, and otherwise the step's place in the series.
 	Time    float64
 	HasTime bool
@@ -68,7 +69,7 @@ func (s *Series) check() error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, step := range s.Steps {
-		if i > 0 && step.Offset > 0 && slices.Equal(step.Paths, s.Steps[i-1].Paths) {
+		if i > 0 && step.Frame.Start.Offset > 0 && slices.Equal(step.Paths, s.Steps[i-1].Paths) {
 			continue
 		}
 		group.Go(func() error {

@@ -74,3 +74,6 @@ func (s *Spec) complete(name string) {
 		s.Type = all[len(all)-1][1]
 	}
 }
+
+// NamesSize reports whether a file's name holds a size such as 64x64x64.
+func NamesSize(name string) bool { return dimsInName.MatchString(name) }

@@ -50,12 +50,5 @@ func withoutSpace(s stream.Source, spaces int64) stream.Source {
 	if spaces == 0 {
 		return s
 	}
-	return s.Decode(s.Size-spaces, func(r io.Reader) (io.Reader, error) { return squeezer{r}, nil })
-}
-
-type squeezer struct{ io.Reader }
-
-func (s squeezer) Read(p []byte) (int, error) {
-	n, err := s.Reader.Read(p)
-	return len(slices.DeleteFunc(p[:n], func(c byte) bool { return c <= ' ' })), err
+	return s.Decode(s.Size-spaces, func(r io.Reader) (io.Reader, error) { return stream.WithoutSpace(r), nil })
 }

@@ -132,7 +132,7 @@ func (d *document) unstructured(piece *element, s shape) (_ shape, err error) {
 }
 
 func (d *document) polygons(piece *element, s shape) (shape, error) {
-	var lists [len(topology.PolyTypes)]func() (dataset.Cells, error)
+	var lists topology.PolyLists
 	s.particles = true
 	for k, name := range [...]string{"Verts", "Lines", "Polys", "Strips"} {
 		count, err := piece.count("NumberOf"+name, "0", dataset.MaxPiece-s.size.Cells)
@@ -145,15 +145,7 @@ func (d *document) polygons(piece *element, s shape) (shape, error) {
 		s.size.Cells += count
 		s.particles = s.particles && (count == 0 || name == "Verts")
 	}
-	s.cells = func() (_ dataset.Cells, err error) {
-		var read [len(lists)]dataset.Cells
-		for k, list := range lists {
-			if read[k], err = list(); err != nil {
-				return dataset.Cells{}, err
-			}
-		}
-		return topology.JoinPolys(read), nil
-	}
+	s.cells = lists.Join
 	return s, nil
 }
 

@@ -61,14 +61,16 @@ func commonArrays(parts []*dataset.Data) []dataset.Array {
 }
 
 func index(arrays []dataset.Array, a dataset.Array) int {
-	return slices.IndexFunc(arrays, func(b dataset.Array) bool {
-		return a.Name == b.Name && a.Association == b.Association && a.Components == b.Components
-	})
+	return slices.IndexFunc(arrays, func(b dataset.Array) bool { return same(a, b) })
+}
+
+func same(a, b dataset.Array) bool {
+	return a.Name == b.Name && a.Association == b.Association && a.Components == b.Components
 }
 
 // Align returns a piece whose columns follow the wanted arrays. Missing ghost flags are zero.
 func Align(piece dataset.Piece, have, want []dataset.Array) dataset.Piece {
-	if slices.Equal(have, want) {
+	if slices.EqualFunc(have, want, same) {
 		return piece
 	}
 	load := piece.Load

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/oriel-hpc/oriel/dataset"
@@ -24,6 +25,15 @@ func (s Source) AllNumbers(t dataset.Type) (Source, error) {
 		return words.Err()
 	})
 	return s.Numbers(t, count), err
+}
+
+// ExactNumbers is AllNumbers for a text that must hold that many.
+func (s Source) ExactNumbers(t dataset.Type, count int) (Source, error) {
+	values, err := s.AllNumbers(t)
+	if found := int(values.Size) / t.Size(); err == nil && found != count {
+		err = fmt.Errorf("the file is truncated or its header is wrong: it holds %d values, but the header claims %d", found, count)
+	}
+	return values, err
 }
 
 // Numbers returns the first numbers of a text as little-endian values of a type.
@@ -105,4 +115,14 @@ func (r bitReader) ReadAt(p []byte, offset int64) (int, error) {
 		p[i] = packed[(skip+i)/8] >> (7 - (skip+i)%8) & 1
 	}
 	return len(p), nil
+}
+
+// WithoutSpace drops the spaces and line breaks of a text.
+func WithoutSpace(r io.Reader) io.Reader { return squeezer{r} }
+
+type squeezer struct{ io.Reader }
+
+func (s squeezer) Read(p []byte) (int, error) {
+	n, err := s.Reader.Read(p)
+	return len(slices.DeleteFunc(p[:n], func(c byte) bool { return c <= ' ' })), err
 }

@@ -109,3 +109,6 @@ func (c *checked) Read(p []byte) (int, error) {
 	}
 	return n, nil
 }
+
+// GzipMagic starts every gzip stream.
+var GzipMagic = []byte{0x1f, 0x8b}

@@ -73,6 +73,9 @@ func (s Source) Section(offset, size int64) Source {
 // From returns the bytes from an offset on.
 func (s Source) From(offset int64) Source { return s.Section(offset, s.Size) }
 
+// Tail returns the last bytes of a plain source, or all if it is shorter.
+func (s Source) Tail(size int64) Source { return s.From(max(0, s.Size-size)) }
+
 // With opens the source for the length of a call.
 func (s Source) With(use func(io.ReaderAt) error) error {
 	b, err := s.Open()

@@ -26,6 +26,7 @@ type Mark struct {
 type Scanner struct {
 	source io.ReaderAt
 	buffer []byte
+	filled int    // how much of buffer holds text
 	rest   []byte // the unread part of buffer
 	end    int64  // the offset of the end of rest
 	line   int
@@ -59,7 +60,7 @@ func (s *Scanner) fill() bool {
 	}
 	kept := copy(s.buffer, s.rest)
 	n, err := s.source.ReadAt(s.buffer[kept:], s.end)
-	s.rest, s.end = s.buffer[:kept+n], s.end+int64(n)
+	s.rest, s.filled, s.end = s.buffer[:kept+n], kept+n, s.end+int64(n)
 	if s.eof = errors.Is(err, io.EOF); !s.eof {
 		s.err = err
 	}
@@ -72,12 +73,15 @@ func (s *Scanner) Mark() Mark { return Mark{s.end - int64(len(s.rest)), s.line} 
 // MoveTo continues at a mark.
 func (s *Scanner) MoveTo(m Mark) {
 	s.line = m.Line
-	if ahead := m.Offset - s.Mark().Offset; ahead >= 0 && ahead <= int64(len(s.rest)) {
-		s.rest = s.rest[ahead:]
+	if back := s.end - m.Offset; back >= 0 && back <= int64(s.filled) {
+		s.rest = s.buffer[s.filled-int(back) : s.filled]
 		return
 	}
-	s.rest, s.end, s.eof = nil, m.Offset, false
+	s.rest, s.filled, s.end, s.eof = nil, 0, m.Offset, false
 }
+
+// Fork returns a second scanner at the same place, whose errors do not touch this one.
+func (s *Scanner) Fork() *Scanner { return NewScanner(s.source, s.Mark()) }
 
 // Err returns the error, other than the end of the text, that stopped the scanner.
 func (s *Scanner) Err() error { return s.err }
@@ -182,4 +186,20 @@ func Split(words [][]byte, line []byte) [][]byte {
 		}
 	}
 	return words
+}
+
+// Nth returns word n of a line, counting from 0, or nothing.
+func Nth(line []byte, n int) []byte {
+	for i := 0; i < len(line); i++ {
+		start := i
+		for i < len(line) && !isSpace(line[i]) {
+			i++
+		}
+		if i > start {
+			if n--; n < 0 {
+				return line[start:i]
+			}
+		}
+	}
+	return nil
 }

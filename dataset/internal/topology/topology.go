@@ -2,6 +2,7 @@
 package topology
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -37,20 +38,27 @@ func Lattice(dims [3]int) dataset.Cells {
 	return cells
 }
 
-// PolyTypes is the type of the cells in each list of polygonal data, in the order that cell arrays follow.
-var PolyTypes = [...]dataset.CellType{dataset.PolyVertex, dataset.PolyLine, dataset.Polygon, dataset.TriangleStrip}
+// PolyLists reads the vertices, lines, polygons and strips of polygonal data, which is the order that its
+// cell arrays follow. The cells that they return have no types yet.
+type PolyLists [4]func() (dataset.Cells, error)
 
-// JoinPolys joins the untyped lists of polygonal data, given in the order of PolyTypes.
-func JoinPolys(lists [len(PolyTypes)]dataset.Cells) dataset.Cells {
+// Join reads all the lists as one.
+func (lists PolyLists) Join() (dataset.Cells, error) {
 	all := dataset.Cells{Offsets: []int64{0}}
-	for k, list := range lists {
-		for i := 1; i < len(list.Offsets); i++ {
-			all.Types = append(all.Types, PolyTypes[k])
-			all.Offsets = append(all.Offsets, int64(len(all.Connectivity))+list.Offsets[i])
+	for k, shape := range [...]dataset.CellType{dataset.PolyVertex, dataset.PolyLine, dataset.Polygon, dataset.TriangleStrip} {
+		list, err := lists[k]()
+		if err != nil {
+			return all, err
+		}
+		if list.Offsets[0] != 0 || list.Offsets[len(list.Offsets)-1] != int64(len(list.Connectivity)) {
+			return all, errors.New("the cells are corrupt: their offsets do not span their connectivity")
+		}
+		for _, end := range list.Offsets[1:] {
+			all.Types, all.Offsets = append(all.Types, shape), append(all.Offsets, int64(len(all.Connectivity))+end)
 		}
 		all.Connectivity = append(all.Connectivity, list.Connectivity...)
 	}
-	return all
+	return all, nil
 }
 
 // Read returns a column of point numbers or cell types, refusing any that T does not hold.

@@ -1,0 +1,160 @@
+// Package table reads text files of frames, each a header and then a row per particle.
+// The formats supply only the parser of their headers.
+package table
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/internal/stream"
+	"github.com/oriel-hpc/oriel/dataset/internal/text"
+)
+
+// pieceRows is the size of the pieces that a frame is cut into, so that ranks can share its parsing.
+const pieceRows = 1 << 16
+
+// Column is an array whose components are consecutive words of a row.
+type Column struct {
+	Name              string
+	Type              dataset.Type
+	First, Components int
+	// MayBeLabel says that the words may be names, such as those of elements.
+	MayBeLabel bool
+	// Logical says that the words are T or F.
+	Logical bool
+}
+
+// Layout is what a frame's header says.
+type Layout struct {
+	Rows int
+	// Width is the number of words in a row. If Ragged, a row may have more.
+	Width   int
+	Ragged  bool
+	Columns []Column
+	// Position holds the word of each coordinate, or -1 for 0.
+	Position [3]int
+	// Place, if set, turns a row's coordinates into the world's.
+	Place   func(p []float64)
+	Time    float64
+	HasTime bool
+}
+
+// Format parses a frame's header and leaves the scanner before its first row. At the end of the text it returns nil.
+type Format func(*text.Scanner) (*Layout, error)
+
+// Frame says where a frame lies in its file.
+type Frame struct {
+	Start text.Mark
+	// Pieces holds where each piece's rows start.
+	Pieces []text.Mark
+	// Names holds the labels met so far in the file that are not elements.
+	Names   []string
+	Time    float64
+	HasTime bool
+}
+
+// Index finds all the frames of a file in one pass, and checks that each has its rows.
+func (f Format) Index(path string) (frames []Frame, err error) {
+	file, err := stream.Text(path)
+	if err != nil {
+		return nil, err
+	}
+	names := newLabels(nil)
+	err = file.Scan(text.Mark{}, func(s *text.Scanner) error {
+		for {
+			frame := Frame{Start: s.Mark()}
+			layout, err := f(s)
+			if layout == nil || err != nil {
+				return errors.Join(err, s.Err())
+			}
+			// Pieces of a compressed file could only be read one after another.
+			if frame.Pieces, err = layout.passRows(s, names, !file.Sequential); err != nil {
+				return fmt.Errorf("frame %d: %w", len(frames), err)
+			}
+			frame.Names, frame.Time, frame.HasTime = names.others(), layout.Time, layout.HasTime
+			frames = append(frames, frame)
+		}
+	})
+	if err == nil && frames == nil {
+		err = errors.New("the file is empty")
+	}
+	return frames, err
+}
+
+// passRows passes over a frame's rows, noting its labels and where its pieces start.
+func (l *Layout) passRows(s *text.Scanner, names *labels, cut bool) (pieces []text.Mark, err error) {
+	pieces = append(pieces, s.Mark())
+	labelled := l.labelled(s)
+	for i := range l.Rows {
+		if cut && i > 0 && i%pieceRows == 0 {
+			pieces = append(pieces, s.Mark())
+		}
+		row, ok := s.Content()
+		if !ok {
+			return nil, s.Ended(fmt.Sprintf("particle %d of %d", i+1, l.Rows))
+		}
+		if i == 0 || i == l.Rows-1 { // where a wrong count or a cut-off file shows
+			if err := l.checkWidth(text.Split(nil, row)); err != nil {
+				return nil, s.Errorf("%w", err)
+			}
+		}
+		for _, c := range labelled {
+			if err := names.add(text.Nth(row, l.Columns[c].First)); err != nil {
+				return nil, s.Errorf("%w", err)
+			}
+		}
+	}
+	return pieces, nil
+}
+
+// labelled returns the columns that hold names, judging by the row that comes next.
+func (l *Layout) labelled(s *text.Scanner) (columns []int) {
+	defer s.MoveTo(s.Mark())
+	row, _ := s.Content()
+	for i, c := range l.Columns {
+		if _, err := text.Float(text.Nth(row, c.First)); c.MayBeLabel && err != nil && l.Rows > 0 {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+func (l *Layout) checkWidth(words [][]byte) error {
+	if len(words) < l.Width || len(words) > l.Width && !l.Ragged {
+		return fmt.Errorf("a particle needs %d values, but the line has %d; the file is truncated, or its count of particles is wrong", l.Width, len(words))
+	}
+	return nil
+}
+
+// Open describes a frame that Index found.
+func (f Format) Open(path string, frame Frame) (*dataset.Data, error) {
+	file, err := stream.Text(path)
+	if err != nil {
+		return nil, err
+	}
+	r := &rows{file: file, names: newLabels(frame.Names)}
+	err = file.Scan(frame.Start, func(s *text.Scanner) (err error) {
+		if r.Layout, err = f(s); err == nil && (r.Layout == nil || s.Mark() != frame.Pieces[0] || int64(r.Rows) > file.Size) {
+			err = errors.New("the file has changed since it was opened")
+		}
+		if err == nil {
+			r.labelled = r.Layout.labelled(s)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	d := &dataset.Data{Header: dataset.Header{Kind: dataset.KindParticles, Arrays: r.arrays(), Time: r.Time, HasTime: r.HasTime}}
+	for i, start := range frame.Pieces {
+		count := pieceRows
+		if i == len(frame.Pieces)-1 {
+			count = max(0, r.Rows-i*pieceRows)
+		}
+		d.Sizes = append(d.Sizes, dataset.Size{Points: count})
+		d.Pieces = append(d.Pieces, dataset.Piece{Load: sync.OnceValues(func() (*dataset.Content, error) { return r.load(start, count) })})
+	}
+	return d, nil
+}

@@ -1,0 +1,203 @@
+// Package report describes a data set with exact figures, as `oriel info` prints it.
+package report
+
+import (
+	"encoding/json"
+	"math"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/formats"
+	"github.com/oriel-hpc/oriel/internal/fault"
+)
+
+// Number is a float64 whose JSON is null if it is not finite.
+type Number float64
+
+// MarshalJSON implements json.Marshaler.
+func (n Number) MarshalJSON() ([]byte, error) {
+	if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(n))
+}
+
+// Report describes one step of a series.
+type Report struct {
+	Path   string       `json:"path"`
+	Format string       `json:"format"`
+	Kind   dataset.Kind `json:"kind"`
+	Frames int          `json:"frames"`
+	Step   int          `json:"step"`
+	Time   *Number      `json:"time,omitempty"`
+	// Times holds the time of every step, if all have one.
+	Times []Number `json:"times,omitempty"`
+	*Volume
+	*PointSet
+	Bounds *Bounds  `json:"bounds,omitempty"`
+	Arrays []Array  `json:"arrays"`
+	Files  []string `json:"files"`
+}
+
+// Volume is a grid along its file's own axes.
+type Volume struct {
+	Dims   [3]int     `json:"dims"`
+	Origin [3]float64 `json:"origin"`
+	// A uniform grid has Spacing, and a rectilinear one Coordinates.
+	Spacing     *[3]float64 `json:"spacing,omitempty"`
+	Coordinates *Bounds     `json:"coordinates,omitempty"`
+	// Direction holds a unit vector for each axis, unless they are x, y and z.
+	Direction *[3][3]float64 `json:"direction,omitempty"`
+}
+
+// PointSet describes a mesh or particles. Count is the same as Points.
+type PointSet struct {
+	Points   int         `json:"points"`
+	Cells    int         `json:"cells"`
+	Count    int         `json:"count"`
+	Centroid *[3]float64 `json:"centroid,omitempty"`
+}
+
+// Bounds is a box in the world.
+type Bounds struct {
+	Min [3]float64 `json:"min"`
+	Max [3]float64 `json:"max"`
+}
+
+// Array describes an array over all its components, leaving out NaN.
+type Array struct {
+	Name        string              `json:"name"`
+	Association dataset.Association `json:"association"`
+	Type        dataset.Type        `json:"type"`
+	Components  int                 `json:"components"`
+	Min         Number              `json:"min"`
+	Max         Number              `json:"max"`
+	Mean        Number              `json:"mean"`
+	NaN         int                 `json:"nan"`
+	Probes      []Probe             `json:"probes,omitempty"`
+}
+
+// Probe is an array's first component at a sample.
+type Probe struct {
+	IJK   [3]int `json:"ijk"`
+	Value Number `json:"value"`
+}
+
+// Describe reads all of one step. Each probe applies to every array that it fits, and must be within the grid.
+func Describe(series *formats.Series, step int, probes [][3]int) (*Report, error) {
+	if step < 0 || step >= len(series.Steps) {
+		return nil, fault.Inputf("there is no step %d: the steps are 0 to %d", step, len(series.Steps)-1)
+	}
+	d, err := series.Steps[step].Open()
+	if err != nil {
+		return nil, err
+	}
+	if err := checkProbes(&d.Header, probes); err != nil {
+		return nil, err
+	}
+	r := &Report{Path: d.Files[0], Format: d.Format, Kind: d.Kind, Frames: len(series.Steps), Step: step, Times: times(series), Files: series.AllFiles}
+	if d.HasTime {
+		r.Time = new(Number(d.Time))
+	}
+	if d.Kind == dataset.KindVolume {
+		r.describeVolume(&d.Header)
+	} else if err := r.describePoints(d); err != nil {
+		return nil, err
+	}
+	return r, r.describeArrays(d, probes)
+}
+
+func checkProbes(h *dataset.Header, probes [][3]int) error {
+	grid, _ := h.Stored()
+	for _, p := range probes {
+		if h.Kind != dataset.KindVolume {
+			return fault.Inputf("a probe needs a volume, but this is %s data", h.Kind)
+		}
+		if n := grid.Dims; min(p[0], p[1], p[2]) < 0 || p[0] >= n[0] || p[1] >= n[1] || p[2] >= n[2] {
+			return fault.Inputf("the probe %d,%d,%d is outside the %d x %d x %d points, which count from 0", p[0], p[1], p[2], n[0], n[1], n[2])
+		}
+	}
+	return nil
+}
+
+func times(series *formats.Series) (all []Number) {
+	for _, s := range series.Steps {
+		if !s.HasTime {
+			return nil
+		}
+		all = append(all, Number(s.Time))
+	}
+	return all
+}
+
+func (r *Report) describeVolume(h *dataset.Header) {
+	grid, directions := h.Stored()
+	r.Volume, r.Bounds = &Volume{Dims: grid.Dims, Origin: grid.Origin, Spacing: &grid.Spacing}, &Bounds{}
+	r.Bounds.Min, r.Bounds.Max = h.Grid.Bounds()
+	if h.Grid.Rectilinear() {
+		r.Spacing, r.Coordinates = nil, r.Bounds
+	}
+	if h.Axes != nil {
+		r.Direction = &directions
+	}
+}
+
+func (r *Report) describePoints(d *dataset.Data) error {
+	size := d.Total()
+	r.PointSet = &PointSet{Points: size.Points, Cells: size.Cells, Count: size.Points}
+	for piece := range d.Pieces {
+		if d.Kind != dataset.KindMesh {
+			break
+		}
+		// What could not be drawn is named here too.
+		if _, err := d.ReadMesh(piece); err != nil {
+			return err
+		}
+	}
+	axes, err := d.SummarizePoints()
+	if err != nil || size.Points == 0 {
+		return err
+	}
+	r.Bounds, r.Centroid = &Bounds{}, &[3]float64{}
+	for a, s := range axes {
+		r.Bounds.Min[a], r.Bounds.Max[a], r.Centroid[a] = s.Min, s.Max, s.Mean()
+	}
+	return nil
+}
+
+func (r *Report) describeArrays(d *dataset.Data, probes [][3]int) error {
+	r.Arrays = make([]Array, len(d.Arrays))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range d.Arrays {
+		group.Go(func() (err error) {
+			r.Arrays[i], err = describeArray(d, i, probes)
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func describeArray(d *dataset.Data, index int, probes [][3]int) (Array, error) {
+	s, err := d.Summarize(index)
+	if err != nil {
+		return Array{}, err
+	}
+	from, none := d.Arrays[index], Number(math.NaN())
+	a := Array{Name: from.Name, Association: from.Association, Type: from.Type, Components: from.Components, Min: none, Max: none, Mean: none, NaN: s.NaN}
+	if s.Count > 0 {
+		a.Min, a.Max, a.Mean = Number(s.Min), Number(s.Max), Number(s.Mean())
+	}
+	for _, ijk := range probes {
+		value, fits, err := d.Probe(index, ijk)
+		if err != nil {
+			return a, err
+		}
+		if fits {
+			a.Probes = append(a.Probes, Probe{ijk, Number(value)})
+		}
+	}
+	return a, nil
+}

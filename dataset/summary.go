@@ -1,0 +1,182 @@
+package dataset
+
+import (
+	"math"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+)
+
+// Summary describes values exactly, in float64. NaN is counted and otherwise left out.
+type Summary struct {
+	Count, NaN int
+	Min, Max   float64
+	// mean is kept in place of a sum, which could overflow.
+	mean float64
+}
+
+// Mean returns the mean of the values.
+func (s Summary) Mean() float64 { return s.mean }
+
+func (s *Summary) add(values []float64) {
+	// Dividing by a power of two is exact, and keeps the sum of a chunk of the largest values finite.
+	const shrink = 1.0 / (1 << 20)
+	lo, hi, sum, small, count := math.Inf(1), math.Inf(-1), 0.0, 0.0, 0
+	for _, v := range values {
+		if math.IsNaN(v) {
+			continue
+		}
+		if v < lo {
+			lo = v
+		}
+		if v > hi {
+			hi = v
+		}
+		sum, small, count = sum+v, small+v*shrink, count+1
+	}
+	if s.NaN += len(values) - count; count == 0 {
+		return
+	}
+	mean := sum / float64(count)
+	if !finite(mean) {
+		mean = small / float64(count) / shrink
+	}
+	if s.Count == 0 {
+		s.Min, s.Max = lo, hi
+	}
+	s.Min, s.Max, s.Count = min(s.Min, lo), max(s.Max, hi), s.Count+count
+	share := float64(count) / float64(s.Count)
+	if step := mean - s.mean; finite(step) {
+		s.mean += step * share
+	} else {
+		s.mean = s.mean*(1-share) + mean*share
+	}
+}
+
+// eachChunk streams the values of a column, in the order stored. Chunks hold whole tuples unless it is planar.
+func eachChunk(c Column, tuples int, use func([]float64)) error {
+	w := window{Column: c}
+	defer w.close()
+	var values []float64
+	for first := 0; first < tuples; first += c.chunk() {
+		if err := w.load(first, min(c.chunk(), tuples-first)); err != nil {
+			return err
+		}
+		for _, p := range w.planes {
+			values = sized(values, len(p.raw)/c.Type.Size())
+			decode(values, p.raw, c.Type, 1)
+			use(values)
+		}
+	}
+	return nil
+}
+
+// Summarize streams through all components of an array. A sample that several pieces of a volume share
+// counts once, and hidden samples count as stored.
+func (d *Data) Summarize(array int) (s Summary, err error) {
+	on := d.Arrays[array].Association
+	if d.Kind == KindVolume && len(d.Pieces) > 1 {
+		return d.summarizePieces(array)
+	}
+	for i, piece := range d.Pieces {
+		content, err := piece.Load()
+		if err != nil {
+			return s, err
+		}
+		if content.Extent != nil && *content.Extent != piece.Extent {
+			return d.summarizePieces(array)
+		}
+		tuples := piece.Extent.Samples(on).Count()
+		if d.Kind != KindVolume {
+			tuples = d.Sizes[i].Of(on)
+		}
+		if err := eachChunk(content.Columns[array], tuples, s.add); err != nil {
+			return s, err
+		}
+	}
+	return s, nil
+}
+
+// summarizePieces reads a volume in slabs, of which there are few enough that restarting a piece's stream
+// for each costs little.
+func (d *Data) summarizePieces(array int) (s Summary, err error) {
+	const slabSamples, maxSlabs = 1 << 22, 256
+	whole := d.Grid.Samples(d.Arrays[array].Association)
+	var values []float64
+	for _, slab := range whole.slabs(2, min(maxSlabs, 1+whole.Count()/slabSamples)) {
+		values = sized(values, slab.Count())
+		for component := range d.Arrays[array].Components {
+			if _, err := readBox(d, d.stored(array, component), slab, values, keepGhosts); err != nil {
+				return s, err
+			}
+			for at := 0; at < len(values); at += chunkBytes {
+				s.add(values[at:min(at+chunkBytes, len(values))])
+			}
+		}
+	}
+	return s, nil
+}
+
+// Probe returns the first component of an array at a sample of a volume, counted along the file's own axes.
+// It reports false if the array has no such sample.
+func (d *Data) Probe(array int, ijk [3]int) (value float64, ok bool, err error) {
+	whole := d.Grid.Samples(d.Arrays[array].Association).Max
+	var at [3]int
+	for a, axis := range d.axes() {
+		if ijk[a] < 0 || ijk[a] >= whole[axis.World] {
+			return 0, false, nil
+		}
+		if at[axis.World] = ijk[a]; axis.Reversed {
+			at[axis.World] = whole[axis.World] - 1 - ijk[a]
+		}
+	}
+	var values [1]float64
+	_, err = readBox(d, d.stored(array, 0), unitBox(at), values[:], keepGhosts)
+	return values[0], true, err
+}
+
+// Stored returns a volume's grid as its file gives it: Dims and Spacing are along the file's own axes, which
+// run in the returned directions, and Origin is the first point stored.
+func (h *Header) Stored() (g Grid, directions [3][3]float64) {
+	lo, hi := h.Grid.Bounds()
+	for a, axis := range h.axes() {
+		w := axis.World
+		g.Dims[a], g.Spacing[a], g.Origin[w], directions[a][w] = h.Grid.Dims[w], h.Grid.Spacing[w], lo[w], 1
+		if axis.Reversed {
+			g.Origin[w], directions[a][w] = hi[w], -1
+		}
+	}
+	return g, directions
+}
+
+// SummarizePoints streams through the positions of a mesh or of particles, and describes each coordinate.
+func (d *Data) SummarizePoints() (s [3]Summary, err error) {
+	var coordinates []float64
+	for i, piece := range d.Pieces {
+		content, err := piece.Load()
+		if err != nil {
+			return s, err
+		}
+		axis := 0
+		err = eachChunk(content.Points, d.Sizes[i].Points, func(values []float64) {
+			if content.Points.Plane > 0 {
+				s[axis%3].add(values)
+				axis++
+				return
+			}
+			for a := range s {
+				coordinates = sized(coordinates, len(values)/3)
+				convert(coordinates, values[a:], 3)
+				s[a].add(coordinates)
+			}
+		})
+		if err != nil {
+			return s, err
+		}
+		for _, c := range s {
+			if c.NaN > 0 || !finite(c.Min) || !finite(c.Max) {
+				return s, fault.Inputf("%s: a point has a coordinate that is not finite", content.Points.Source)
+			}
+		}
+	}
+	return s, nil
+}
