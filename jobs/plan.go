@@ -77,8 +77,15 @@ func (j *Job) Plan(part Part) (*Plan, error) {
 // Frames returns the number of frames in the whole job, whatever the part.
 func (p *Plan) Frames() int { return p.steps * p.perStep }
 
-// Steps returns how many time steps the data has, and how many of them the job shows.
-func (p *Plan) Steps() (all, shown int) { return len(p.clock.all.Steps), p.steps }
+// DataSteps returns how many time steps the data has, whether or not the job shows them all.
+func (p *Plan) DataSteps() int { return len(p.clock.all.Steps) }
+
+// Showcase gives the job the finish that one without layers gets; see [auto.Settings.Showcase].
+func (p *Plan) Showcase() {
+	settings := p.job.Settings()
+	settings.Showcase(p.Sources())
+	p.job.SetSettings(settings)
+}
 
 // Sources describes the job's data sets, [data] first.
 func (p *Plan) Sources() []auto.Source {

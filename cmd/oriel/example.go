@@ -1,0 +1,35 @@
+package main
+
+import (
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/oriel-hpc/oriel/examples"
+)
+
+func init() {
+	rootCommand.AddCommand(&cobra.Command{
+		Use:     "example DIR",
+		Short:   "Write example job files, and the data for them, to a folder",
+		Example: "  oriel example demo && oriel run demo/demo.toml",
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(_ *cobra.Command, args []string) error { return writeExamples(args[0]) },
+	})
+}
+
+func writeExamples(dir string) error {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	paths, err := examples.Write(dir)
+	if err != nil {
+		return err
+	}
+	return printResult(map[string]any{"jobs": paths}, func(out *printer) {
+		for _, path := range paths {
+			out.Printf("%s\n", path)
+		}
+	})
+}
