@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/trace"
+	"github.com/oriel-hpc/oriel/trace/record"
+	"github.com/oriel-hpc/oriel/trace/tracefile"
+)
+
+func init() {
+	cmd := &cobra.Command{
+		Use:   "record -o OUT -- COMMAND...",
+		Short: "Record an unmodified MPI program",
+		Long: `Record an unmodified MPI program, in C, C++, Fortran or Python, on Open MPI or MPICH.
+
+COMMAND starts with the launcher. Its exit status becomes oriel's. All hosts must see OUT.`,
+		Example: `  oriel trace record -o run.trace -- mpirun -np 16 ./app input.dat
+  oriel trace record -o run.otf2 -- srun ./app`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	cmd.Flags().SetInterspersed(false)
+	out := addTraceOutputFlag(cmd, "the folder `OUT`; NAME.otf2 or NAME.json is converted when the program ends")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return recordTrace(cmd.Context(), *out, args) }
+	traceCommand.AddCommand(cmd)
+}
+
+func recordTrace(ctx context.Context, out string, command []string) error {
+	if _, err := exec.LookPath(command[0]); err != nil {
+		return fault.Input(err)
+	}
+	recorder, err := record.Build(ctx)
+	if err != nil {
+		return err
+	}
+	// A signal is for the program. What it recorded until then is still kept.
+	path, summary, err := tracefile.Produce(context.WithoutCancel(ctx), out, func(dir string) error {
+		if err := trace.PrepareFolder(dir); err != nil {
+			return err
+		}
+		return runRecorded(command, recorder.Env(dir))
+	})
+	if errors.Is(err, trace.ErrNotStarted) {
+		return errors.New("no rank was recorded: the program must call MPI_Init, be linked to MPI dynamically, and be given LD_PRELOAD by its launcher")
+	}
+	if path == "" {
+		return err
+	}
+	logTraceProblems(path, summary.Problems)
+	logf("recorded %s of %s in %s", counted(summary.Events, "call"), counted(int64(summary.Ranks), "rank"), path)
+	if err != nil {
+		return err
+	}
+	return printResult(traceOutput{path, summary}, func(*printer) {}) // standard output is the program's
+}
+
+// runRecorded runs the command in oriel's place: with its streams, its signals and its exit status.
+func runRecorded(command, env []string) error {
+	child := exec.Command(command[0], command[1:]...)
+	child.Env, child.Stdin, child.Stdout, child.Stderr = append(os.Environ(), env...), os.Stdin, os.Stdout, os.Stderr
+	if jsonOutput {
+		child.Stdout = os.Stderr
+	}
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2)
+	defer close(signals)
+	defer signal.Stop(signals)
+	if err := child.Start(); err != nil {
+		return fault.Input(err)
+	}
+	go func() {
+		for received := range signals {
+			_ = child.Process.Signal(received) // it may have ended
+		}
+	}()
+	err := child.Wait()
+	if err == nil {
+		return nil
+	}
+	status := child.ProcessState.ExitCode()
+	if wait, ok := child.ProcessState.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
+		status = 128 + int(wait.Signal())
+	}
+	return exitError{status, fmt.Errorf("%s: %w", command[0], err)}
+}

@@ -1,0 +1,92 @@
+package trace
+
+import (
+	"container/heap"
+	"maps"
+	"slices"
+)
+
+// A Builder makes a Trace in memory, for readers of other formats.
+type Builder struct {
+	Catalog
+	lanes map[int]*lanes
+}
+
+// Add appends a call to a rank. Calls that overlap go to separate streams, and as few as possible are used
+// if they come in the order of their starts. Peers and members must be ranks of the finished trace.
+func (b *Builder) Add(rank int, c Call, ops []Op) {
+	if b.lanes[rank] == nil {
+		if b.lanes == nil {
+			b.lanes = map[int]*lanes{}
+		}
+		b.lanes[rank] = &lanes{rank: rank}
+	}
+	b.lanes[rank].add(&b.Names, c, ops)
+}
+
+// Finish returns the trace. host names each rank's host, and may be nil.
+func (b *Builder) Finish(format string, ranks int, host map[int]string) *Trace {
+	var scanners []*scanner
+	var encoders []*encoder
+	for _, rank := range slices.Sorted(maps.Keys(b.lanes)) {
+		for lane, e := range b.lanes[rank].all {
+			s := newScanner(rank, lane, ranks)
+			s.Host, s.clock.offset = host[rank], e.base
+			scanners, encoders = append(scanners, s), append(encoders, e)
+		}
+	}
+	whole := make([]bool, len(scanners))
+	Parallel(len(scanners), func(i int) { whole[i] = scanners[i].scan(encoders[i].data) })
+
+	t := &Trace{Format: format, Ranks: ranks}
+	var used Catalog
+	var damaged []int
+	for i, s := range scanners {
+		t.Streams = append(t.Streams, s.snapshot(&used))
+		if !whole[i] {
+			damaged = append(damaged, s.Rank)
+		}
+	}
+	if damaged != nil {
+		t.Problemf("%s: a call has an impossible time or peer, and the calls after it are missing", NameRanks(slices.Compact(damaged)))
+	}
+	t.Names = used.Names
+	t.setOrigin()
+	return t
+}
+
+// lanes deals one rank's calls to streams.
+type lanes struct {
+	rank   int
+	all    []*encoder
+	others byLastEnd // all but the first
+}
+
+// add prefers the first lane, then the one that has been free longest.
+func (l *lanes) add(names *Names, c Call, ops []Op) {
+	switch {
+	case len(l.all) > 0 && l.all[0].accepts(c):
+		l.all[0].add(names, c, ops)
+	case len(l.others) > 0 && l.others[0].accepts(c):
+		l.others[0].add(names, c, ops)
+		heap.Fix(&l.others, 0)
+	default:
+		e := newEncoder(l.rank)
+		e.add(names, c, ops)
+		if l.all = append(l.all, e); len(l.all) > 1 {
+			heap.Push(&l.others, e)
+		}
+	}
+}
+
+type byLastEnd []*encoder
+
+func (h byLastEnd) Len() int           { return len(h) }
+func (h byLastEnd) Less(i, j int) bool { return h[i].last < h[j].last }
+func (h byLastEnd) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *byLastEnd) Push(e any)        { *h = append(*h, e.(*encoder)) }
+func (h *byLastEnd) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}

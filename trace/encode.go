@@ -1,0 +1,184 @@
+package trace
+
+import "encoding/binary"
+
+// The parts of the encoding that trace/record/c/writer.c repeats.
+const (
+	definitionHead = 0 // a record that starts so is no call
+	defineFunction = 0
+	defineComm     = 1
+
+	opKindMask    = 0x0f
+	opHasComm     = 0x10
+	opHasTag      = 0x20
+	opHasRequest  = 0x40
+	opHasReceived = 0x80
+)
+
+// An encoder turns one stream's calls into records. It defines each function and communicator where it
+// is first used, so that any prefix of the records can be read alone.
+type encoder struct {
+	data             []byte
+	rank             int32
+	started          bool
+	base, last       int64
+	functions, comms map[int32]uint64 // the stream's own numbers, from 1
+	ops              []byte
+}
+
+func newEncoder(rank int) *encoder {
+	return &encoder{rank: int32(rank), functions: map[int32]uint64{}, comms: map[int32]uint64{}}
+}
+
+// accepts tells whether the call can follow those so far: the calls of a stream never overlap.
+func (e *encoder) accepts(c Call) bool { return !e.started || c.Start >= e.last }
+
+func (e *encoder) add(names *Names, c Call, ops []Op) {
+	if !e.started {
+		e.started, e.base, e.last = true, c.Start, c.Start
+	}
+	function, comm := e.function(names, c.Function), e.comm(names, c.Comm)
+	e.ops = e.ops[:0]
+	for _, op := range ops {
+		e.addOp(names, op, c.Comm)
+	}
+	end := max(c.Start, c.End)
+	for _, field := range [...]uint64{function, uint64(c.Start - e.last), uint64(end - c.Start), comm, uint64(len(e.ops))} {
+		e.data = binary.AppendUvarint(e.data, field)
+	}
+	e.data, e.last = append(e.data, e.ops...), end
+}
+
+func (e *encoder) addOp(names *Names, op Op, callComm int32) {
+	head, peer := len(e.ops), uint64(0)
+	if op.Peer != None {
+		peer = zigzag(int64(op.Peer-e.rank)) + 1
+	}
+	e.ops = binary.AppendUvarint(binary.AppendUvarint(append(e.ops, byte(op.Kind)), peer), op.Bytes)
+	optional := func(flag byte, value uint64) {
+		e.ops[head] |= flag
+		e.ops = binary.AppendUvarint(e.ops, value)
+	}
+	if op.Comm != callComm {
+		optional(opHasComm, e.comm(names, op.Comm))
+	}
+	if op.Tag != 0 {
+		optional(opHasTag, uint64(op.Tag))
+	}
+	if op.Request != 0 {
+		optional(opHasRequest, op.Request)
+	}
+	if op.Received != 0 {
+		optional(opHasReceived, op.Received)
+	}
+}
+
+func (e *encoder) function(names *Names, id int32) uint64 {
+	local, known := e.functions[id]
+	if !known {
+		local = uint64(len(e.functions) + 1)
+		e.functions[id] = local
+		e.define(append([]byte{defineFunction}, names.Functions[id]...))
+	}
+	return local
+}
+
+func (e *encoder) comm(names *Names, id int32) uint64 {
+	if id == None {
+		return 0
+	}
+	local, known := e.comms[id]
+	if !known {
+		local = uint64(len(e.comms) + 1)
+		e.comms[id] = local
+		e.define(encodeComm(names.Comms[id]))
+	}
+	return local
+}
+
+func (e *encoder) define(body []byte) {
+	e.data = append(binary.AppendUvarint(append(e.data, definitionHead), uint64(len(body))), body...)
+}
+
+func encodeComm(c Comm) []byte {
+	body := binary.AppendUvarint(binary.AppendUvarint([]byte{defineComm}, c.Ordinal), uint64(len(c.Members)))
+	for _, run := range c.Members {
+		for _, field := range [...]int{run.First, run.Stride, run.Count} {
+			body = binary.AppendVarint(body, int64(field))
+		}
+	}
+	return append(body, c.Name...)
+}
+
+// decodeComm reads what follows defineComm.
+func decodeComm(body []byte, ranks int) (c Comm, ok bool) {
+	r := fields{data: body}
+	c.Ordinal = r.next()
+	for runs := r.next(); runs > 0 && !r.bad(); runs-- {
+		c.Members = append(c.Members, RankRun{int(unzigzag(r.next())), int(unzigzag(r.next())), int(unzigzag(r.next()))})
+	}
+	if r.bad() || !c.Members.Within(ranks) {
+		return c, false
+	}
+	c.Name = string(body[r.at:])
+	return c, true
+}
+
+func zigzag(v int64) uint64   { return uint64(v<<1) ^ uint64(v>>63) }
+func unzigzag(v uint64) int64 { return int64(v>>1) ^ -int64(v&1) }
+
+// fields reads varints. Reading past the end gives zeros and makes bad true, so a record needs one check.
+type fields struct {
+	data []byte
+	at   int
+}
+
+func (f *fields) bad() bool { return f.at > len(f.data) }
+
+func (f *fields) next() (value uint64) {
+	for shift := 0; f.at < len(f.data); shift += 7 {
+		b := f.data[f.at]
+		f.at++
+		value |= uint64(b&0x7f) << (shift & 63)
+		if b < 0x80 {
+			return value
+		}
+	}
+	f.at = len(f.data) + 1
+	return 0
+}
+
+// block reads a length and that many bytes.
+func (f *fields) block() []byte {
+	n := f.next()
+	if f.bad() || n > uint64(len(f.data)-f.at) {
+		f.at = len(f.data) + 1
+		return nil
+	}
+	f.at += int(n)
+	return f.data[f.at-int(n) : f.at]
+}
+
+// op reads an Op whose Comm is still the stream's own number.
+func (f *fields) op(op *Op, rank int, callComm uint64) (peer int64, comm uint64) {
+	head := f.data[f.at]
+	f.at++
+	peer, comm = None, callComm
+	if p := f.next(); p != 0 {
+		peer = int64(rank) + unzigzag(p-1)
+	}
+	*op = Op{Kind: OpKind(head & opKindMask), Peer: int32(peer), Bytes: f.next()}
+	if head&opHasComm != 0 {
+		comm = f.next()
+	}
+	if head&opHasTag != 0 {
+		op.Tag = uint32(f.next())
+	}
+	if head&opHasRequest != 0 {
+		op.Request = f.next()
+	}
+	if head&opHasReceived != 0 {
+		op.Received = f.next()
+	}
+	return peer, comm
+}

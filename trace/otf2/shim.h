@@ -1,0 +1,48 @@
+// The calls into the OTF2 library. Definitions and events cross to and from Go as arrays of flat records.
+#include <stddef.h>
+#include <stdint.h>
+
+enum event_kind {
+	EV_ENTER, EV_LEAVE, EV_SEND, EV_ISEND, EV_ISEND_DONE, EV_POST, EV_RECV, EV_IRECV, EV_CANCELLED,
+	EV_COLLECTIVE_BEGIN, EV_COLLECTIVE_END, EV_COLLECTIVE_POST, EV_COLLECTIVE_DONE, EV_PUT, EV_GET,
+};
+
+typedef struct {
+	uint64_t time, bytes, received, request;
+	uint32_t kind;
+	uint32_t ref; // a region, a communicator or a window
+	uint32_t peer;
+	uint32_t tag; // or a collective's operation
+} event;
+
+enum definition_kind {
+	DEF_CLOCK, DEF_STRING, DEF_NODE, DEF_PROCESS, DEF_LOCATION, DEF_REGION, DEF_GROUP, DEF_COMM, DEF_INTERCOMM, DEF_WINDOW,
+};
+
+// ref is a process's node, a node's parent, a location's process, a communicator's group or a window's communicator.
+// count is ticks a second, a location's events or a group's members. other is the clock's length or a second group.
+typedef struct {
+	uint64_t id, count, other;
+	uint32_t kind, name, ref, flags;
+	uint8_t type, paradigm;
+	void *data; // a string's text or a group's members, from malloc
+} definition;
+
+const char *shim_load(const char *library); // returns NULL, or what went wrong
+const char *shim_error(int code);
+
+void *shim_open(const char *anchor);
+char *shim_description(void *reader);
+int shim_read_definitions(void *reader, definition **list, size_t *count);
+int shim_select(void *reader, const uint64_t *locations, size_t count);
+void *shim_begin_location(void *reader, uint64_t location, int has_definitions);
+int shim_read_events(void *reader, void *events, event *batch, size_t room, size_t *count, int *ended);
+void shim_end_location(void *reader, void *events);
+void shim_close(void *reader);
+
+void *shim_create(const char *folder, const char *name, const char *description, uint64_t definition_chunk);
+void *shim_event_writer(void *archive, uint64_t location);
+int shim_write_events(void *writer, const event *batch, size_t count);
+int shim_close_event_writer(void *archive, void *writer, uint64_t location);
+int shim_write_definitions(void *archive, const definition *list, size_t count);
+int shim_finish(void *archive);

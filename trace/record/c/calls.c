@@ -1,0 +1,134 @@
+// The exported functions. Each has both its MPI and its PMPI name, because the Fortran bindings of both
+// families call the C functions, some by one name and some by the other. So Fortran needs nothing more.
+#include "recorder.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { THREAD_MULTIPLE = 3, ERR_OTHER = 15, MOST_ARGS = 13 };
+
+#define BOTH(name, ...) ONE(name, __VA_ARGS__, false) ONE(name##_c, __VA_ARGS__, true)
+#define CALL(name, ...) ONE(name, __VA_ARGS__, false)
+
+enum {
+#define ONE(name, ...) ID_##name,
+#include "functions.def"
+#undef ONE
+	FUNCTIONS
+};
+_Static_assert((int)FUNCTIONS <= (int)MOST_FUNCTIONS, "too many functions");
+
+static struct function functions[] = {
+#define ONE(name, count, kind, signature, large) {"MPI_" #name, signature, kind, large, NULL, {0}},
+#include "functions.def"
+#undef ONE
+};
+
+static bool started;
+
+// MPI calls itself, as MPI-IO does for its messages. Only the program's calls are recorded.
+static __thread bool inside __attribute__((tls_model("initial-exec")));
+
+static mpi_function prepare(struct function *f) {
+	for (int i = 0; f->signature[i]; i++) f->place[(int)f->signature[i]] = i + 1;
+	mpi_function real = find_function(f->name);
+	__atomic_store_n(&f->real, real, __ATOMIC_RELEASE);
+	return real;
+}
+
+static bool is_first_run(void) {
+	char path[PATH_MAX];
+	snprintf(path, sizeof path, "%s/rank-0.events", world.folder);
+	return world.rank > 0 || access(path, F_OK) != 0;
+}
+
+static void start(int64_t time) {
+	if (started || !(world.folder = getenv("ORIEL_TRACE"))) return;
+	if (!detect_abi()) return complain("this MPI is not of Open MPI's or MPICH's family, and is not recorded");
+	int level;
+	MPI(Comm_rank, abi.world, &world.rank);
+	MPI(Comm_size, abi.world, &world.size);
+	MPI(Query_thread, &level);
+	world.threaded = level == THREAD_MULTIPLE;
+	if (!(started = meet_ranks(is_first_run()))) {
+		if (world.rank == 0) complain("only the first MPI job of a command is recorded (if there should be one, is the launcher of the program's MPI?)");
+		return;
+	}
+	start_objects();
+	open_main_writer(time);
+	sync_clocks(0);
+}
+
+static inline int forward(mpi_function real, const word *a) {
+	return real(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12]);
+}
+
+static int initialize(int id, const word *args) {
+	int64_t time = now();
+	int result = forward(functions[id].real, args);
+	if (result == 0) start(time);
+	struct writer *w = thread_writer();
+	if (w && result == 0) begin_call(w, id, functions[id].name, time), end_call(w, now());
+	return result;
+}
+
+// The clocks are measured by all ranks, even one that could not write its file.
+static int finalize(int id, const word *args) {
+	struct writer *w = thread_writer();
+	if (w) begin_call(w, id, functions[id].name, now());
+	if (started) sync_clocks(1);
+	int result = forward(functions[id].real, args);
+	if (w) end_call(w, now());
+	close_writers();
+	started = false;
+	return result;
+}
+
+static int communicate(int id, word *args) {
+	struct call c = {.function = &functions[id], .writer = thread_writer(), .args = args};
+	if (!c.writer) return forward(c.function->real, args);
+	begin_call(c.writer, id, c.function->name, now());
+	before_call(&c);
+	int result = forward(c.function->real, args);
+	int64_t end = now();
+	after_call(&c, result == 0);
+	end_call(c.writer, end);
+	return result;
+}
+
+static int intercept(int id, word *args) {
+	struct function *f = &functions[id];
+	if (!__atomic_load_n(&f->real, __ATOMIC_ACQUIRE) && !prepare(f)) {
+		complain("the program calls %s, which its MPI lacks", f->name);
+		return ERR_OTHER;
+	}
+	if (inside) return forward(f->real, args);
+	inside = true;
+	int result = f->kind == INIT ? initialize(id, args) : f->kind == FINALIZE ? finalize(id, args) : communicate(id, args);
+	inside = false;
+	return result;
+}
+
+#define LIST_0(prefix) prefix##0
+#define LIST_1(prefix) prefix##1
+#define LIST_2(prefix) LIST_1(prefix), prefix##2
+#define LIST_3(prefix) LIST_2(prefix), prefix##3
+#define LIST_4(prefix) LIST_3(prefix), prefix##4
+#define LIST_5(prefix) LIST_4(prefix), prefix##5
+#define LIST_6(prefix) LIST_5(prefix), prefix##6
+#define LIST_7(prefix) LIST_6(prefix), prefix##7
+#define LIST_8(prefix) LIST_7(prefix), prefix##8
+#define LIST_9(prefix) LIST_8(prefix), prefix##9
+#define LIST_10(prefix) LIST_9(prefix), prefix##10
+#define LIST_11(prefix) LIST_10(prefix), prefix##11
+#define LIST_12(prefix) LIST_11(prefix), prefix##12
+#define LIST_13(prefix) LIST_12(prefix), prefix##13
+
+// A function of no arguments is given one that nobody looks at.
+#define ONE(name, count, kind, signature, large) \
+	_Static_assert(sizeof signature - 1 == count, "the signature of MPI_" #name); \
+	__attribute__((visibility("default"))) int MPI_##name(LIST_##count(word a)) { return intercept(ID_##name, (word[MOST_ARGS]){LIST_##count(a)}); } \
+	__attribute__((visibility("default"), alias("MPI_" #name))) int PMPI_##name(LIST_##count(word a));
+#include "functions.def"

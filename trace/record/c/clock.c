@@ -1,0 +1,98 @@
+// Aligns the hosts' clocks with rank 0's, at the start and again at the end, which gives their drift.
+// Ranks that share a clock share one measurement, and a job on one host needs none.
+#include "recorder.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { ROUND_TRIPS = 40, PATIENCE_SECONDS = 120 };
+
+struct greeting {
+	uint64_t clock, first_run;
+};
+
+static struct greeting *greetings;
+static word own_comm; // only if there are several clocks
+
+// Containers and time namespaces make a host's name a poor guide to which clock a process reads.
+static uint64_t clock_identity(void) {
+	const char *sources[] = {"/proc/sys/kernel/random/boot_id", "/proc/self/timens_offsets"};
+	uint64_t hash = 0;
+	for (int i = 0; i < 2; i++) {
+		FILE *file = fopen(sources[i], "re");
+		if (!file) continue;
+		for (int c; (c = getc(file)) != EOF;) hash = (hash ^ c) * 0x100000001b3;
+		fclose(file);
+	}
+	return hash ? hash : (uint64_t)world.rank;
+}
+
+// Waits without keeping the core from a rank that shares it. Returns false at the deadline.
+static bool await(word *request, int64_t deadline) {
+	for (int done = 0; MPI(Test, request, &done, abi.status_ignore), !done; sched_yield())
+		if (now() > deadline) return false;
+	return true;
+}
+
+static bool allgather(const void *own, void *all, int size, word comm, int64_t deadline) {
+	word request = 0;
+	abi.Iallgather((word)own, size, abi.byte, (word)all, size, abi.byte, comm, (word)&request, 0, 0, 0, 0, 0);
+	return await(&request, deadline);
+}
+
+bool meet_ranks(bool first_run) {
+	struct greeting own = {clock_identity(), first_run};
+	greetings = resize(NULL, world.size * sizeof own);
+	if (!allgather(&own, greetings, sizeof own, abi.world, now() + PATIENCE_SECONDS * 1000000000LL)) {
+		complain("some ranks started without the recorder: the launcher must pass on LD_PRELOAD and ORIEL_TRACE, and every host must see the library");
+		MPI(Abort, abi.world, 1);
+	}
+	for (int rank = 1; rank < world.size && !own_comm && greetings[0].first_run; rank++)
+		if (greetings[rank].clock != greetings[0].clock) MPI(Comm_dup, abi.world, &own_comm);
+	return greetings[0].first_run;
+}
+
+static int64_t receive_time(int from) {
+	int64_t time;
+	word request = 0;
+	MPI(Irecv, &time, sizeof time, abi.byte, from, 0, own_comm, &request);
+	await(&request, INT64_MAX);
+	return time;
+}
+
+static void send_time(int to) {
+	int64_t time = now();
+	MPI(Send, &time, sizeof time, abi.byte, to, 0, own_comm);
+}
+
+// The fastest round trip is the most even one, and errs by at most half its length.
+static struct sync measure(void) {
+	struct sync best = {0};
+	int64_t shortest = INT64_MAX;
+	for (int i = 0; i < ROUND_TRIPS; i++) {
+		int64_t asked = now();
+		send_time(0);
+		int64_t answer = receive_time(0), trip = now() - asked;
+		if (trip < shortest) shortest = trip, best = (struct sync){asked + trip / 2, answer - asked - trip / 2};
+	}
+	return best;
+}
+
+// The first rank to read each clock.
+static int leader_of(int rank) {
+	int leader = 0;
+	while (greetings[leader].clock != greetings[rank].clock) leader++;
+	return leader;
+}
+
+void sync_clocks(int which) {
+	if (!own_comm) return;
+	struct sync own = {0}, *all = resize(NULL, world.size * sizeof own);
+	for (int rank = 1; world.rank == 0 && rank < world.size; rank++)
+		for (int i = leader_of(rank) == rank ? ROUND_TRIPS : 0; i > 0; i--) receive_time(rank), send_time(rank);
+	if (world.rank > 0 && leader_of(world.rank) == world.rank) own = measure();
+	allgather(&own, all, sizeof own, own_comm, INT64_MAX);
+	set_sync(which, all[leader_of(world.rank)]);
+	free(all);
+}

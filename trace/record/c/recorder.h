@@ -1,0 +1,195 @@
+// The recorder: a library that is preloaded into an MPI program and writes one file for each rank.
+//
+// It includes no mpi.h and links no MPI. Every argument of an MPI function is an integer or a pointer, so it
+// takes them all as machine words, and finds out while running whether handles are Open MPI's or MPICH's.
+// One build therefore serves every MPI of those two families, and does nothing in a process without MPI.
+#define _GNU_SOURCE
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+typedef uintptr_t word;
+_Static_assert(sizeof(word) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the recorder needs a 64-bit little-endian machine");
+
+enum { NONE = -1, MOST_FUNCTIONS = 512, MOST_THREADS = 256 };
+
+static inline int64_t now(void) {
+	struct timespec t;
+	clock_gettime(CLOCK_MONOTONIC, &t);
+	return t.tv_sec * 1000000000LL + t.tv_nsec;
+}
+
+// abi.c: what differs between the MPIs.
+
+typedef int (*mpi_function)(word, word, word, word, word, word, word, word, word, word, word, word, word);
+
+// The MPI functions that the recorder calls for itself, through MPI(name, arguments...).
+#define OWN_CALLS(X) \
+	X(Comm_rank) X(Comm_size) X(Comm_dup) X(Comm_group) X(Comm_remote_group) X(Comm_test_inter) X(Query_thread) \
+	X(Group_size) X(Group_translate_ranks) X(Group_free) X(Type_size_x) X(Get_elements_x) X(Test_cancelled) \
+	X(Iallgather) X(Send) X(Irecv) X(Test) X(Abort)
+
+extern struct abi {
+	word handle_mask, world, self, comm_null, byte, in_place, status_ignore;
+	int handle_size, status_size, status_source, status_tag; // the last two count ints
+	int proc_null;
+#define FIELD(name) mpi_function name;
+	OWN_CALLS(FIELD)
+} abi;
+
+#define THIRTEEN_WORDS(a, b, c, d, e, f, g, ...) (word)(a), (word)(b), (word)(c), (word)(d), (word)(e), (word)(f), (word)(g), 0, 0, 0, 0, 0, 0
+#define MPI(name, ...) abi.name(THIRTEEN_WORDS(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0))
+
+mpi_function find_function(const char *name); // its PMPI entry, from a name that starts with MPI_
+bool detect_abi(void);
+void complain(const char *format, ...);
+void *resize(void *memory, size_t size);
+
+static inline word handle_at(word array, size_t i) { return abi.handle_size == 4 ? ((uint32_t *)array)[i] : ((word *)array)[i]; }
+
+// objects.c: communicators, requests, windows and matched messages.
+
+extern struct world {
+	int rank, size;
+	bool threaded; // MPI_THREAD_MULTIPLE
+	const char *folder;
+} world;
+
+struct members;
+
+struct comm {
+	struct members *members;
+	uint64_t ordinal;
+	const char *name;
+	int own_rank;
+	int peer_offset, peers; // where the peers are among the members: all of them, or the remote group
+	bool inter;
+	int holders;
+	uint32_t ids[MOST_THREADS]; // in each thread's file; 0 until defined there
+};
+
+// The numbers of trace.OpKind.
+enum op_kind {
+	OP_SEND, OP_SEND_DONE, OP_POST, OP_RECEIVE, OP_COLLECTIVE, OP_COLLECTIVE_DONE,
+	OP_PUT, OP_GET, OP_FILE_READ, OP_FILE_WRITE, OP_CANCELLED, OP_PREEMPTED,
+};
+
+struct op {
+	enum op_kind kind;
+	int peer;
+	uint32_t tag, request;
+	struct comm *comm;
+	uint64_t bytes, received;
+};
+
+enum table { COMMS, REQUESTS, WINDOWS, MESSAGES, TABLES };
+
+// An entry ties a handle to a communicator and, for a request, to the op that started it.
+struct entry {
+	struct entry *next;
+	word handle;
+	struct op op; // op.request numbers the entry
+	bool persistent, active, cancelling;
+};
+
+struct entry *add_entry(enum table, word handle, struct comm *);
+struct entry *find_entry(enum table, word handle);
+struct entry *take_entry(enum table, word handle); // unlinks it
+void restore_entry(enum table, struct entry *);
+void drop_entry(struct entry *); // one that was taken, or NULL
+
+void start_objects(void);
+struct comm *comm_of(word handle);
+void add_comm(word handle, const struct comm *same_as);
+int world_rank(const struct comm *, int peer);
+const int *member_run(const struct comm *, int i); // first, stride and count; NULL after the last
+
+// writer.c: one thread's file, as docs/traces.md specifies it.
+
+enum { FLAG_FINISHED = 1, FLAG_FAILED = 4 };
+
+struct sync {
+	int64_t local, offset;
+};
+
+struct header {
+	char magic[8];
+	uint32_t version, rank, ranks, lane;
+	uint64_t length;
+	uint32_t flags, open_function;
+	int64_t open_start, base;
+	struct sync syncs[2];
+	char host[72];
+};
+
+struct buffer {
+	uint8_t *data;
+	size_t length, room;
+};
+
+struct writer {
+	struct header *header;
+	int file;
+	uint8_t *window;
+	uint64_t window_end, at; // offsets in the file
+	int64_t start, last_end;
+	uint32_t function_ids[MOST_FUNCTIONS], functions, comms;
+	struct comm *comm; // of the current call
+	uint32_t comm_id;
+	struct buffer ops, taken, statuses;
+	int schedstat;
+	int64_t run_delay, run_delay_time;
+	bool in_use;
+};
+
+void open_main_writer(int64_t base);
+struct writer *thread_writer(void);  // NULL if nothing is being recorded
+void set_sync(int which, struct sync);
+void close_writers(void);
+void begin_call(struct writer *, int function, const char *name, int64_t start);
+void set_comm(struct writer *, struct comm *); // the first one named is the call's
+void add_op(struct writer *, const struct op *);
+void end_call(struct writer *, int64_t end);
+void *reserve(struct buffer *, size_t size);
+
+// clock.c
+
+bool meet_ranks(bool first_run); // returns rank 0's first_run
+void sync_clocks(int which);
+
+// calls.c, transfers.c and sizes.c
+
+enum kind {
+	PLAIN, INIT, FINALIZE, SEND, RECEIVE, SEND_RECEIVE, PREPARE_SEND, PREPARE_RECEIVE, START, COMPLETE, CANCEL, FREE_REQUEST, MATCH,
+	NEW_COMM, COPY_COMM, FREE_COMM, NEW_WINDOW, FREE_WINDOW, PUT, GET, FILE_READ, FILE_WRITE,
+	BARRIER, BCAST, GATHER, SCATTER, ALLTOALL, REDUCE, REDUCE_SCATTER,
+};
+
+struct function {
+	const char *name;
+	const char *signature; // see functions.def
+	enum kind kind;
+	bool large; // its counts are MPI_Count
+	mpi_function real;
+	int8_t place[128]; // of each letter of the signature, from 1
+};
+
+struct call {
+	const struct function *function;
+	struct writer *writer;
+	word *args;
+	int taken; // how many entries it has taken from table, into writer->taken
+	enum table table;
+};
+
+static inline bool has(const struct call *c, int letter) { return c->function->place[letter]; }
+static inline word *arg_at(const struct call *c, int letter) { return &c->args[c->function->place[letter] - 1]; }
+static inline word arg(const struct call *c, int letter) { return *arg_at(c, letter); }
+static inline word handle_arg(const struct call *c, int letter) { return arg(c, letter) & abi.handle_mask; }
+static inline word handle_out(const struct call *c, int letter) { return handle_at(arg(c, letter), 0); }
+
+void before_call(struct call *);
+void after_call(struct call *, bool succeeded);
+uint64_t buffer_bytes(const struct call *, bool receiving, int peer);
+void size_collective(const struct call *, struct op *);

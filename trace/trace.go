@@ -1,0 +1,170 @@
+// Package trace is the model of a parallel run's communication: who called what, when, and with whom.
+//
+// Calls stay in the compact encoding of a recording, about 13 bytes each, and are decoded by a Cursor as
+// they are needed. Readers of other formats fill the same encoding through a Builder. docs/traces.md
+// specifies it. Times are nanoseconds since the first event, and all ranks are ranks of MPI_COMM_WORLD.
+package trace
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"sort"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+)
+
+// None stands for a missing peer or communicator.
+const None = -1
+
+// MaxRanks is the most ranks that a trace may have.
+const MaxRanks = 1 << 22
+
+// A Call is one call of a function, or one task, on one rank.
+type Call struct {
+	Start, End int64
+	Function   int32 // index into Names.Functions
+	Comm       int32 // index into Names.Comms, or None
+}
+
+// Duration is how long the call lasted.
+func (c Call) Duration() int64 { return c.End - c.Start }
+
+// OpKind says what an Op did. The numbers are part of the recording format.
+type OpKind uint8
+
+// The kinds of Op. A non-blocking operation has a Request, which its start shares with its completion.
+const (
+	Send           OpKind = iota // a message leaves for Peer
+	SendDone                     // a non-blocking send completes
+	Post                         // a non-blocking receive starts
+	Receive                      // a message from Peer has arrived
+	Collective                   // Peer is the root, if there is one
+	CollectiveDone               // a non-blocking collective completes
+	Put                          // one-sided, to Peer
+	Get                          // one-sided, from Peer
+	FileRead
+	FileWrite
+	Cancelled // a request ends without a transfer
+	Preempted // since its last call the rank waited Bytes nanoseconds for a core
+	opKinds
+)
+
+var opNames = [opKinds]string{
+	"send", "send done", "post receive", "receive", "collective", "collective done",
+	"put", "get", "file read", "file write", "cancelled", "preempted",
+}
+
+func (k OpKind) String() string { return opNames[k] }
+
+// MarshalText gives the kind's name.
+func (k OpKind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// UnmarshalText reads what MarshalText gives.
+func (k *OpKind) UnmarshalText(text []byte) error {
+	i := slices.Index(opNames[:], string(text))
+	if i < 0 {
+		return fmt.Errorf("unknown operation %q", text)
+	}
+	*k = OpKind(i)
+	return nil
+}
+
+// An Op is one thing that a call did. A call has any number: MPI_Waitall has one for each request.
+type Op struct {
+	Kind     OpKind `json:"op"`
+	Peer     int32  `json:"peer"`
+	Comm     int32  `json:"comm"`
+	Tag      uint32 `json:"tag,omitempty"`
+	Bytes    uint64 `json:"bytes,omitempty"`
+	Received uint64 `json:"received,omitempty"` // of a collective, whose Bytes are those that this rank gave
+	Request  uint64 `json:"request,omitempty"`  // 0 if blocking; a number may be used again after its completion
+}
+
+// Names holds what calls refer to by index.
+type Names struct {
+	Functions []string
+	Comms     []Comm
+}
+
+// A Trace is a run's calls. It is safe for concurrent use once its reader has returned it.
+type Trace struct {
+	Names
+	Path      string // the folder, anchor or file, if it came from one
+	Format    string // "oriel", "otf2" or "chrome"
+	Synthetic bool   // generated, not measured
+	Growing   bool   // some rank has not finished: it is still running, or it was killed
+	Ranks     int
+	Labels    []string  // a name for each rank where they are not MPI ranks, or nil
+	Streams   []*Stream // sorted by rank
+	Duration  int64
+	Problems  []string // what is missing from the trace
+	Notes     []string // what the reader changed
+
+	mappings [][]byte
+}
+
+// Close releases the files behind the trace. No cursor may be used afterwards.
+func (t *Trace) Close() error {
+	var errs []error
+	for _, m := range t.mappings {
+		errs = append(errs, unix.Munmap(m))
+	}
+	t.mappings, t.Streams = nil, nil
+	return errors.Join(errs...)
+}
+
+// Problemf records that something is missing from the trace.
+func (t *Trace) Problemf(format string, args ...any) {
+	t.Problems = append(t.Problems, fmt.Sprintf(format, args...))
+}
+
+// StreamRange returns the indices [lo, hi) of the streams of ranks [first, end).
+func (t *Trace) StreamRange(first, end int) (lo, hi int) {
+	find := func(rank int) int {
+		return sort.Search(len(t.Streams), func(i int) bool { return t.Streams[i].Rank >= rank })
+	}
+	return find(first), find(end)
+}
+
+// StreamsOf returns the streams of one rank; there are none if its file is missing.
+func (t *Trace) StreamsOf(rank int) []*Stream {
+	lo, hi := t.StreamRange(rank, rank+1)
+	return t.Streams[lo:hi]
+}
+
+// setOrigin moves all clocks so that the first event is at 0, and finds the duration.
+func (t *Trace) setOrigin() {
+	first, last := int64(math.MaxInt64), int64(math.MinInt64)
+	for _, s := range t.Streams {
+		if from, to, ok := s.span(); ok {
+			first, last = min(first, from), max(last, to)
+		}
+	}
+	if first > last {
+		return
+	}
+	t.Duration = last - first
+	for _, s := range t.Streams {
+		s.clock.offset -= first
+		s.traceEnd = t.Duration
+	}
+}
+
+// Parallel calls work(i) for each i in [0, n), on all cores, and waits for them.
+func Parallel(n int, work func(i int)) {
+	var next atomic.Int64
+	var wg sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		wg.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				work(i)
+			}
+		})
+	}
+	wg.Wait()
+}

@@ -1,0 +1,147 @@
+// Package tracefile opens a trace of any format, and exports one by the name of the output.
+package tracefile
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/oriel-hpc/oriel/internal/atomicfile"
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/trace"
+	"github.com/oriel-hpc/oriel/trace/chrome"
+	"github.com/oriel-hpc/oriel/trace/otf2"
+)
+
+const formats = "oriel reads its own recordings (a folder), OTF2 (the .otf2 file or its folder) and Chrome JSON"
+
+// Open reads the trace at path, or as much of it as is there; Trace.Problems says what is not.
+func Open(path string) (*trace.Trace, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, fault.Input(err)
+	case info.IsDir():
+		return openFolder(path)
+	case trace.IsRecordingFile(info.Name()):
+		return trace.ReadRecording(filepath.Dir(path))
+	case filepath.Ext(path) == ".otf2":
+		return otf2.Read(path)
+	}
+	t, err := openJSON(path)
+	if errors.Is(err, chrome.ErrNotTrace) {
+		return nil, fault.Inputf("%s is no trace: %w; %s", path, err, formats)
+	}
+	if err != nil {
+		return nil, fault.Input(err)
+	}
+	t.Path = path
+	return t, nil
+}
+
+func openFolder(dir string) (*trace.Trace, error) {
+	t, err := trace.ReadRecording(dir)
+	if !errors.Is(err, trace.ErrNotStarted) {
+		return t, err
+	}
+	var anchors []string
+	entries, _ := os.ReadDir(dir) // it was read a moment ago
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".otf2" {
+			anchors = append(anchors, filepath.Join(dir, entry.Name()))
+		}
+	}
+	switch len(anchors) {
+	case 0:
+		return nil, fault.Inputf("%w; %s", err, formats)
+	case 1:
+		return otf2.Read(anchors[0])
+	}
+	return nil, fault.Inputf("%s holds several traces; name one of %s", dir, strings.Join(anchors, ", "))
+}
+
+func openJSON(path string) (*trace.Trace, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	in := bufio.NewReader(file)
+	if start, _ := in.Peek(2); !bytes.Equal(start, []byte{0x1f, 0x8b}) {
+		return chrome.Read(in)
+	}
+	plain, err := gzip.NewReader(in)
+	if err != nil {
+		return nil, errors.Join(chrome.ErrNotTrace, err)
+	}
+	return chrome.Read(plain)
+}
+
+func isExport(path string) bool {
+	return strings.HasSuffix(path, ".otf2") || strings.HasSuffix(path, ".json") || strings.HasSuffix(path, ".json.gz")
+}
+
+// ExportPath returns the file that Export should write for what the user named.
+// A name with no extension is a folder for an OTF2 archive.
+func ExportPath(out string) (string, error) {
+	info, err := os.Stat(out)
+	switch {
+	case err == nil && info.IsDir(), filepath.Ext(out) == "":
+		out = filepath.Join(out, "traces.otf2")
+	case !isExport(out):
+		return "", fault.Inputf("cannot tell the format of %s: name it .otf2, or .json or .json.gz for Perfetto", out)
+	}
+	return filepath.Abs(out)
+}
+
+// Export writes t to a path given by ExportPath.
+func Export(ctx context.Context, t *trace.Trace, path string) error {
+	if strings.HasSuffix(path, ".otf2") {
+		return otf2.Write(ctx, t, path)
+	}
+	return atomicfile.Write(path, func(out io.Writer) error {
+		if !strings.HasSuffix(path, ".gz") {
+			return chrome.Write(ctx, t, out)
+		}
+		packed := gzip.NewWriter(out)
+		return errors.Join(chrome.Write(ctx, t, packed), packed.Close())
+	})
+}
+
+// Produce has record make a recording in a folder, and leaves it at out: as it is, or exported if out names an
+// OTF2 or JSON file. Where record fails after recording something, the path and summary come with its error.
+func Produce(ctx context.Context, out string, record func(dir string) error) (path string, summary trace.Summary, err error) {
+	if path, err = filepath.Abs(out); err != nil {
+		return "", summary, err
+	}
+	dir := path
+	if isExport(path) {
+		dir += ".recording"
+	}
+	recordErr := record(dir)
+	if errors.Is(recordErr, fault.ErrInput) {
+		return "", summary, recordErr
+	}
+	t, err := trace.ReadRecording(dir)
+	if err != nil {
+		_ = os.Remove(dir) // only if empty
+		return "", summary, cmp.Or(recordErr, err)
+	}
+	defer t.Close()
+	if dir != path {
+		if err := Export(ctx, t, path); err != nil {
+			return dir, t.Summary(), errors.Join(recordErr, fmt.Errorf("%w; the recording is kept in %s", err, dir))
+		}
+		recordErr = errors.Join(recordErr, trace.PrepareFolder(dir), os.Remove(dir))
+	}
+	return path, t.Summary(), recordErr
+}
