@@ -33,7 +33,7 @@ func BenchmarkMillionCells(b *testing.B) {
 		"isosurface": func() (Geometry, error) { return Isosurface(b.Context(), p, p.Color, 0) },
 		"slice":      func() (Geometry, error) { return Slice(b.Context(), p, kernels.Vec{50, 50, 50}, kernels.Vec{1, 2, 3}) },
 		"resample": func() (Geometry, error) {
-			return Geometry{}, Resample(b.Context(), p, grid, kernels.Extent{Max: grid.Points}, dst)
+			return Geometry{}, Resample(b.Context(), p, grid, kernels.Extent{Max: grid.Points}, dst, 1)
 		},
 	} {
 		b.Run(name, func(b *testing.B) {

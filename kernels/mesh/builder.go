@@ -17,6 +17,7 @@ type builder struct {
 	vertices []vertex
 	loop     []vertex // scratch
 	links    []link   // scratch
+	apex     vertex   // scratch
 }
 
 // each loads the given cells in turn, and calls do for each.

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
@@ -66,15 +67,11 @@ func CheckPlane(origin, normal kernels.Vec) error {
 	return nil
 }
 
-// span returns the range of a level over a cell's points: NaN if one is, or
-// if there are none.
+// span returns the range of a level over a cell's points, or NaN if one is.
 func (m *Mesh) span(cell int, level func(point int32) float64) (least, greatest float64) {
-	least, greatest = nan, nan
-	for i, point := range m.Corners(cell) {
+	least, greatest = math.Inf(1), math.Inf(-1)
+	for _, point := range m.Corners(cell) {
 		l := level(point)
-		if i == 0 {
-			least, greatest = l, l
-		}
 		least, greatest = min(least, l), max(greatest, l)
 	}
 	return least, greatest

@@ -1,7 +1,7 @@
 package mesh
 
 import (
-	"cmp"
+	"slices"
 
 	"github.com/oriel-hpc/oriel/kernels"
 )
@@ -54,7 +54,7 @@ func narrow(v kernels.Vec) Point { return Point{float32(v[0]), float32(v[1]), fl
 
 // compare orders points by x, then y, then z.
 func (p Point) compare(q Point) int {
-	return cmp.Or(cmp.Compare(p[0], q[0]), cmp.Compare(p[1], q[1]), cmp.Compare(p[2], q[2]))
+	return slices.Compare(p[:], q[:])
 }
 
 // vertex is a point with what is interpolated along edges.

@@ -204,10 +204,11 @@ func TestGeometryDoesNotDependOnWhoOwnsACell(t *testing.T) {
 }
 
 func TestResampleFillsTheMeshAndNothingElse(t *testing.T) {
-	grid := kernels.Grid{Points: [3]int{21, 21, 21}, Origin: kernels.Vec{-1, -1, -1}, Spacing: kernels.Vec{0.25, 0.25, 0.25}}
+	const n = 41
+	grid := kernels.Grid{Points: [3]int{n, n, n}, Origin: kernels.Vec{-0.5, -0.5, -0.5}, Spacing: kernels.Vec{0.1, 0.1, 0.1}}
 	resample := func(t *testing.T, p Part, points kernels.Extent) []float32 {
 		dst := make([]float32, points.Count())
-		if err := Resample(t.Context(), p, grid, points, dst); err != nil {
+		if err := Resample(t.Context(), p, grid, points, dst, 1+len(dst)%4); err != nil {
 			t.Fatal(err)
 		}
 		return dst
@@ -215,18 +216,18 @@ func TestResampleFillsTheMeshAndNothingElse(t *testing.T) {
 	eachSeed(t, 10, func(t *testing.T, r *rand.Rand) {
 		m := mixedCube(r, 3, 0.3*float32(r.IntN(2)))
 		for i, v := range resample(t, Part{Mesh: m, Color: m.field(linear)}, kernels.Extent{Max: grid.Points}) {
-			p := kernels.Vec{grid.Plane(0, i%21), grid.Plane(1, i/21%21), grid.Plane(2, i/441)}
-			if min(p[0], p[1], p[2]) >= 0 && max(p[0], p[1], p[2]) <= 3 {
+			p := kernels.Vec{grid.Plane(0, i%n), grid.Plane(1, i/n%n), grid.Plane(2, i/n/n)}
+			if min(p[0], p[1], p[2]) >= -0.01 && max(p[0], p[1], p[2]) <= 3.01 {
 				requireNear(t, "a sample", float64(v), linear(p), 1e-4)
 			} else if !math.IsNaN(float64(v)) {
 				t.Fatalf("the sample at %v, outside the mesh, is %v", p, v)
 			}
 		}
 		p := Part{Mesh: m, Color: m.cellField(linear)}
-		whole, box := resample(t, p, kernels.Extent{Max: grid.Points}), kernels.Extent{Min: [3]int{r.IntN(12), r.IntN(12), r.IntN(12)}, Max: [3]int{13, 20, 14}}
+		whole, box := resample(t, p, kernels.Extent{Max: grid.Points}), kernels.Extent{Min: [3]int{r.IntN(12), r.IntN(12), r.IntN(12)}, Max: [3]int{13, 40, 24}}
 		for i, v := range resample(t, p, box) {
 			size := box.Size()
-			want := whole[box.Min[0]+i%size[0]+21*(box.Min[1]+i/size[0]%size[1])+441*(box.Min[2]+i/size[0]/size[1])]
+			want := whole[box.Min[0]+i%size[0]+n*(box.Min[1]+i/size[0]%size[1])+n*n*(box.Min[2]+i/size[0]/size[1])]
 			if math.Float32bits(v) != math.Float32bits(want) || !math.IsNaN(float64(v)) && !slices.Contains(p.Color.Values, v) {
 				t.Fatalf("sample %d of %v is %v; it should be a cell's value, %v", i, box, v, want)
 			}

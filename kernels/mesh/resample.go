@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/oriel-hpc/oriel/kernels"
 )
-
-var nan = math.NaN()
 
 // slack is how far outside a tetrahedron a sample still counts as inside, as a
 // share of its size. It keeps rounding from losing samples on faces.
@@ -18,127 +17,173 @@ const slack = 1e-5
 // Resample fills dst, x fastest, with the part's Color at some points of a
 // grid. Points in no solid get NaN; those in several take the first's value.
 // It uses every kept cell, owned or not, and leaves clipping to the renderer.
-func Resample(ctx context.Context, p Part, grid kernels.Grid, points kernels.Extent, dst []float32) error {
+func Resample(ctx context.Context, p Part, grid kernels.Grid, points kernels.Extent, dst []float32, threads int) error {
 	if err := p.check(); err != nil {
 		return err
 	}
 	if grid.CellData || len(dst) != points.Count() {
 		return fmt.Errorf("resampling needs a grid of point data and room for %d values, not %d", points.Count(), len(dst))
 	}
-	for i := range dst {
-		dst[i] = float32(nan)
+	if len(dst) == 0 {
+		return nil
 	}
-	r := resampler{grid: &grid, points: points, dst: dst}
-	b := builder{Part: &p}
-	solids := p.pick(func(cell int) bool { return shapes[p.Types[cell]].form == solid })
-	return b.each(ctx, solids, func() {
-		if r.reach(b.vertices).Count() > 0 {
-			b.tetrahedra(r.fill)
-		}
+	// Threads take slabs along z. Each looks at every cell's height, so there are few.
+	size := points.Size()
+	slabs, layer := min(max(threads, 1), size[2]), size[0]*size[1]
+	return kernels.Parallel(ctx, threads, slabs, func(_, slab int) {
+		from, to := slab*size[2]/slabs, (slab+1)*size[2]/slabs
+		own := points
+		own.Min[2], own.Max[2] = points.Min[2]+from, points.Min[2]+to
+		newResampler(&grid, own, dst[from*layer:to*layer]).run(ctx, &p)
 	})
 }
 
 // tetrahedra splits the solid in hand by joining its least point to its faces.
 // Faces are split from their own least points, so neighbours leave no gap.
-func (b *builder) tetrahedra(emit func([4]vertex)) {
-	apex := slices.MinFunc(b.vertices, func(p, q vertex) int { return p.at.compare(q.at) })
+func (b *builder) tetrahedra(emit func(a, b, c, d *vertex)) {
+	b.apex = slices.MinFunc(b.vertices, func(p, q vertex) int { return p.at.compare(q.at) })
 	for _, corners := range b.shape.faces {
 		face := canonical(b.face(corners))
-		for i := 2; i < len(face) && face[0].at != apex.at; i++ {
-			emit([4]vertex{apex, face[0], face[i-1], face[i]})
+		for i := 2; i < len(face) && face[0].at != b.apex.at; i++ {
+			emit(&b.apex, &face[0], &face[i-1], &face[i])
 		}
 	}
 }
 
 type resampler struct {
-	grid   *kernels.Grid
-	points kernels.Extent
-	dst    []float32
+	at   [3][]float64 // the coordinates of the wanted points
+	dst  []float32
+	near kernels.Extent // the part of at that the cell in hand may hold
 }
 
-// at returns a grid point's coordinate along an axis.
-func (r *resampler) at(axis, i int) float64 {
-	if r.grid.Points[axis] == 1 {
-		return (r.grid.Plane(axis, 0) + r.grid.Plane(axis, 1)) / 2
-	}
-	return r.grid.Plane(axis, i)
-}
-
-// between returns the wanted grid points from lo to hi along an axis.
-func (r *resampler) between(axis int, lo, hi float64) (from, to int) {
-	first, last := float64(r.points.Min[axis]), float64(r.points.Max[axis])
-	if r.grid.Points[axis] == 1 {
-		return int(first), int(last)
-	}
-	const spare = 0.01
-	return int(min(max(math.Ceil(r.grid.Locate(axis, lo)-spare), first), last)),
-		int(min(max(math.Floor(r.grid.Locate(axis, hi)+spare)+1, first), last))
-}
-
-// reach returns the wanted grid points in the box around some vertices.
-func (r *resampler) reach(vertices []vertex) (e kernels.Extent) {
+func newResampler(grid *kernels.Grid, points kernels.Extent, dst []float32) *resampler {
+	r := &resampler{dst: dst}
 	for axis := range 3 {
-		lo, hi := vertices[0].at[axis], vertices[0].at[axis]
-		for _, v := range vertices[1:] {
-			lo, hi = min(lo, v.at[axis]), max(hi, v.at[axis])
+		for i := points.Min[axis]; i < points.Max[axis]; i++ {
+			x := grid.Plane(axis, i)
+			if grid.Points[axis] == 1 {
+				x = (x + grid.Plane(axis, 1)) / 2
+			}
+			// Rounded as the mesh is, the grid's edge can lie on the mesh's.
+			r.at[axis] = append(r.at[axis], float64(float32(x)))
 		}
-		e.Min[axis], e.Max[axis] = r.between(axis, float64(lo), float64(hi))
 	}
-	return e
+	return r
+}
+
+func (r *resampler) run(ctx context.Context, p *Part) {
+	for i := range r.dst {
+		r.dst[i] = float32(math.NaN())
+	}
+	b, fill := builder{Part: p}, r.fill
+	for cell, kind := range p.Types {
+		if cell%4096 == 0 && ctx.Err() != nil {
+			return
+		}
+		if shapes[kind].form == solid && r.approach(&p.Mesh, cell) && p.keeps(cell) {
+			b.load(cell)
+			b.tetrahedra(fill)
+		}
+	}
+}
+
+// approach finds the points in the box around a cell, and reports whether there are any.
+func (r *resampler) approach(m *Mesh, cell int) bool {
+	for axis := 2; axis >= 0; axis-- {
+		lo, hi := m.span(cell, func(point int32) float64 { return float64(m.Points[3*int(point)+axis]) })
+		at, spare := r.at[axis], slack*(hi-lo)
+		if !(hi+spare >= at[0] && lo-spare <= at[len(at)-1]) {
+			return false
+		}
+		from := sort.SearchFloat64s(at, lo-spare)
+		to := from
+		for to < len(at) && at[to] <= hi+spare {
+			to++
+		}
+		if r.near.Min[axis], r.near.Max[axis] = from, to; from == to {
+			return false
+		}
+	}
+	return true
+}
+
+// slope is an edge, or the gradient of a barycentric weight. It is a struct, not
+// a kernels.Vec, because the compiler keeps only structs in registers.
+type slope struct{ x, y, z float64 }
+
+func between(a, b *vertex) slope {
+	return slope{float64(b.at[0]) - float64(a.at[0]), float64(b.at[1]) - float64(a.at[1]), float64(b.at[2]) - float64(a.at[2])}
+}
+
+func (a slope) cross(b slope, scale float64) slope {
+	return slope{(a.y*b.z - a.z*b.y) * scale, (a.z*b.x - a.x*b.z) * scale, (a.x*b.y - a.y*b.x) * scale}
+}
+
+func (a slope) over(x, y, z float64) float64 { return a.x*x + (a.y*y + a.z*z) }
+
+// tetrahedron interpolates between its corners. Places are measured from the first.
+type tetrahedron struct {
+	weights         [4]slope // at the first corner, its own is 1 and the others are 0
+	values          [4]float64
+	least, greatest float32
 }
 
 // fill samples one tetrahedron.
-func (r *resampler) fill(corners [4]vertex) {
-	box := r.reach(corners[:])
-	if box.Count() == 0 {
-		return
-	}
-	origin := corners[0].at.Vec()
-	a, b, c := corners[1].at.Vec().Sub(origin), corners[2].at.Vec().Sub(origin), corners[3].at.Vec().Sub(origin)
-	scale := 1 / a.Dot(b.Cross(c))
+func (r *resampler) fill(a, b, c, d *vertex) {
+	ab, ac, ad := between(a, b), between(a, c), between(a, d)
+	scale := 1 / ac.cross(ad, 1).over(ab.x, ab.y, ab.z)
 	if !finite(scale) {
 		return
 	}
-	// The gradients of the corners' barycentric weights.
-	slopes := [4]kernels.Vec{1: b.Cross(c).Scale(scale), 2: c.Cross(a).Scale(scale), 3: a.Cross(b).Scale(scale)}
-	slopes[0] = slopes[1].Add(slopes[2]).Add(slopes[3]).Scale(-1)
-	size := r.points.Size()
-	for k := box.Min[2]; k < box.Max[2]; k++ {
-		for j := box.Min[1]; j < box.Max[1]; j++ {
-			across := kernels.Vec{0, r.at(1, j) - origin[1], r.at(2, k) - origin[2]}
-			row := r.dst[((k-r.points.Min[2])*size[1]+j-r.points.Min[1])*size[0]:]
-			r.fillRow(row, box, &corners, &slopes, across)
+	var t tetrahedron
+	t.weights[0] = between(b, d).cross(between(b, c), scale)
+	t.weights[1], t.weights[2], t.weights[3] = ac.cross(ad, scale), ad.cross(ab, scale), ab.cross(ac, scale)
+	t.values[0], t.values[1], t.values[2], t.values[3] = float64(a.value), float64(b.value), float64(c.value), float64(d.value)
+	t.least, t.greatest = min(a.value, b.value, c.value, d.value), max(a.value, b.value, c.value, d.value)
+	from, to := r.near.Min[0], r.near.Max[0]
+	for k := r.near.Min[2]; k < r.near.Max[2]; k++ {
+		for j := r.near.Min[1]; j < r.near.Max[1]; j++ {
+			row := r.dst[(k*len(r.at[1])+j)*len(r.at[0]):]
+			t.fillRow(row[from:to], r.at[0][from:to], float64(a.at[0]), r.at[1][j]-float64(a.at[1]), r.at[2][k]-float64(a.at[2]))
 		}
 	}
 }
 
-// fillRow samples a tetrahedron along a row that passes its first corner at
-// the offset across.
-func (r *resampler) fillRow(row []float32, box kernels.Extent, corners *[4]vertex, slopes *[4]kernels.Vec, across kernels.Vec) {
-	weights := [4]float64{1}
-	lo, hi := math.Inf(-1), math.Inf(1)
-	for i, slope := range slopes {
-		weights[i] += slope.Dot(across)
-		switch zero := -(weights[i] + slack) / slope[0]; {
-		case slope[0] > 0:
-			lo = max(lo, zero)
-		case slope[0] < 0:
-			hi = min(hi, zero)
-		case weights[i] < -slack:
-			return
-		}
+// fillRow sets the samples of a row that are still NaN and are inside. They are
+// at xs, less x0, and at y and z.
+func (t *tetrahedron) fillRow(row []float32, xs []float64, x0, y, z float64) {
+	if len(xs) > 8 { // a long slanted cell fills little of its box
+		from, to := t.reach(y, z)
+		first, last := sort.SearchFloat64s(xs, x0+from), sort.SearchFloat64s(xs, x0+to)
+		row, xs = row[first:], xs[first:max(first, min(last+1, len(xs)))]
 	}
-	for i := box.Min[0]; i < box.Max[0] && lo <= hi; i++ {
-		x, sample := r.at(0, i)-float64(corners[0].at[0]), &row[i-r.points.Min[0]]
-		if x < lo || x > hi || !math.IsNaN(float64(*sample)) {
+	for i, x := range xs {
+		if x -= x0; !math.IsNaN(float64(row[i])) {
 			continue
 		}
-		var sum, total float64
-		for c, corner := range corners {
-			if weight := weights[c] + slopes[c][0]*x; weight > 0 {
-				sum, total = sum+weight*float64(corner.value), total+weight
-			}
+		a, b, c, d := 1+t.weights[0].over(x, y, z), t.weights[1].over(x, y, z), t.weights[2].over(x, y, z), t.weights[3].over(x, y, z)
+		if min(a, b, c, d) >= -slack {
+			row[i] = min(max(float32(a*t.values[0]+b*t.values[1]+c*t.values[2]+d*t.values[3]), t.least), t.greatest)
 		}
-		*sample = float32(sum / total)
 	}
+}
+
+// reach returns a range of x that holds all of a row that is inside.
+func (t *tetrahedron) reach(y, z float64) (from, to float64) {
+	from, to = math.Inf(-1), math.Inf(1)
+	for i, w := range t.weights {
+		weight := w.over(0, y, z) + 2*slack
+		if i == 0 {
+			weight++
+		}
+		switch {
+		case w.x > 0:
+			from = max(from, -weight/w.x)
+		case w.x < 0:
+			to = min(to, -weight/w.x)
+		case weight < 0:
+			return math.Inf(1), math.Inf(-1)
+		}
+	}
+	return from, to
 }

@@ -67,12 +67,12 @@ func BenchmarkSpheres(b *testing.B) {
 	for i := range p.XYZ {
 		p.XYZ[i] = random.Float32() * (benchSide - 1)
 	}
-	benchLayer(b, func() (Layer, error) { return NewSpheres(p, grey) })
+	benchLayer(b, func() (Layer, error) { return NewSpheres(b.Context(), p, grey, 1) })
 }
 
 func BenchmarkTriangles(b *testing.B) {
 	g := ball(kernels.Vec{128, 128, 128}, 200, 500) // a million triangles
-	benchLayer(b, func() (Layer, error) { return NewGeometry(g, grey) })
+	benchLayer(b, func() (Layer, error) { return NewGeometry(b.Context(), g, grey, 1) })
 }
 
 // ball returns a closed surface of 4·bands² triangles.

@@ -42,7 +42,7 @@ func NewBoundary(ctx context.Context, s Source, style Style, threads int) (Layer
 		l.tests = append(l.tests, cellTest{l.lattice, float32(math.Inf(-1)), float32(math.Inf(1))})
 	}
 	kept, exposed, inside := newBricks(l.lattice.owned), newBricks(l.lattice.owned), l.lattice.inside(l.box)
-	if err := kept.fill(ctx, threads, func(brick [3]int) uint64 { return l.sift(brick, inside(brick)) }); err != nil {
+	if err := kept.fill(ctx, threads, func(brick index) uint64 { return l.sift(brick, inside(brick)) }); err != nil {
 		return nil, err
 	}
 	if err := exposed.fill(ctx, threads, kept.rim); err != nil {
@@ -53,7 +53,7 @@ func NewBoundary(ctx context.Context, s Source, style Style, threads int) (Layer
 }
 
 // sift returns those of a brick's cells that pass the tests.
-func (l *boundary) sift(brick [3]int, cells uint64) uint64 {
+func (l *boundary) sift(brick index, cells uint64) uint64 {
 	for _, t := range l.tests {
 		if r := t.valueRange(brick); cells == 0 || r.Max < t.least || r.Min > t.greatest {
 			return 0
@@ -65,13 +65,13 @@ func (l *boundary) sift(brick [3]int, cells uint64) uint64 {
 }
 
 // rim returns a brick's cells that lack one of their six neighbours.
-func (b *bricks) rim(brick [3]int) uint64 {
+func (b *bricks) rim(brick index) uint64 {
 	own := *b.at(brick)
 	buried := own
 	for axis := 0; axis < 3 && buried != 0; axis++ {
 		beside := func(step int) uint64 {
-			other := brick
-			if other[axis] += step; other[axis] < 0 || other[axis] >= b.dims[axis] {
+			other := brick.step(axis, step)
+			if i := other.array()[axis]; i < 0 || i >= b.dims[axis] {
 				return 0
 			}
 			return *b.at(other)
@@ -85,8 +85,8 @@ func (b *bricks) rim(brick [3]int) uint64 {
 }
 
 // keeps is sift for one cell, which may be beside the owned ones.
-func (l *boundary) keeps(cell [3]int) bool {
-	for axis, i := range cell {
+func (l *boundary) keeps(cell index) bool {
+	for axis, i := range cell.array() {
 		at, global := l.lattice.at[axis], l.lattice.first[axis]+i
 		if global < 0 || global >= l.lattice.whole[axis] || !overlaps(at[i+1], at[i+2], l.box.Min[axis], l.box.Max[axis]) {
 			return false
@@ -94,7 +94,7 @@ func (l *boundary) keeps(cell [3]int) bool {
 	}
 	for _, t := range l.tests {
 		for n := range 1 + 7*int(bit(!t.constant)) {
-			if v := t.value(cell[0]+n&1, cell[1]+n>>1&1, cell[2]+n>>2); !(v >= t.least && v <= t.greatest) {
+			if v := t.value(index{cell.i + n&1, cell.j + n>>1&1, cell.k + n>>2}); !(v >= t.least && v <= t.greatest) {
 				return false
 			}
 		}
@@ -103,18 +103,18 @@ func (l *boundary) keeps(cell [3]int) bool {
 }
 
 func (l *boundary) draw(c canvas) {
-	l.walk(&c, func(cell visibleCell) { l.drawCell(&c, &cell) })
+	var cell visibleCell
+	l.walk(&c, &cell, func() { l.drawCell(&c, &cell) })
 }
 
 // faces remembers which of a cell's faces are bare, as pixels ask: for each
 // axis the lower and the upper.
 type faces [3][2]struct{ known, bare bool }
 
-func (l *boundary) bare(f *faces, cell [3]int, axis int, upper bool) bool {
+func (l *boundary) bare(f *faces, cell index, axis int, upper bool) bool {
 	face := &f[axis][bit(upper)]
 	if !face.known {
-		cell[axis] += 2*int(bit(upper)) - 1
-		face.known, face.bare = true, !l.keeps(cell)
+		face.known, face.bare = true, !l.keeps(cell.step(axis, 2*int(bit(upper))-1))
 	}
 	return face.bare
 }
@@ -132,30 +132,33 @@ func (l *boundary) drawCell(c *canvas, cell *visibleCell) {
 			if enter > leave {
 				continue
 			}
-			// From inside the kept cells, the faces that are seen are those that the ray leaves by.
-			depth, crossings, entering := enter, in.array(), true
-			for range 2 {
-				for axis, d := range dir.array() {
-					if crossings[axis] == depth && c.open(i, float32(depth)) && l.bare(&faces, cell.index, axis, (d < 0) == entering) {
+			try := func(depth float64, crossings vec, entering bool) {
+				if !c.open(i, float32(depth)) {
+					return
+				}
+				for axis := range 3 {
+					if crossings.along(axis) == depth && l.bare(&faces, cell.index, axis, (dir.along(axis) < 0) == entering) {
 						l.shade(c, i, cell.index, axis, depth, origin, dir)
 					}
 				}
-				depth, crossings, entering = leave, out.array(), false
 			}
+			try(enter, in, true)
+			try(leave, out, false) // what is seen from among the kept cells
 		}
 	}
 }
 
 // shade offers pixel i a face of a cell that is square to an axis.
-func (l *boundary) shade(c *canvas, i int, cell [3]int, axis int, depth float64, origin, dir vec) {
-	at := place{cell: l.lattice.global(cell)}
-	for a, x := range origin.add(dir.scale(depth)).add(c.eye).array() {
-		if from, to := l.lattice.at[a][cell[a]+1], l.lattice.at[a][cell[a]+2]; to > from {
-			at.share[a] = min(max((x-from)/(to-from), 0), 1)
+func (l *boundary) shade(c *canvas, i int, cell index, axis int, depth float64, origin, dir vec) {
+	p, grid := origin.add(dir.scale(depth)).add(c.eye), &l.Block.Grid
+	lo, hi := l.lattice.corner(cell), l.lattice.corner(index{cell.i + 1, cell.j + 1, cell.k + 1})
+	share := func(axis int, x, from, to float64) float64 {
+		if grid.Points[axis] == 1 || x <= from {
+			return 0
 		}
+		return min((x-from)/(to-from), 1)
 	}
-	var normal kernels.Vec
-	normal[axis] = 1
-	color := l.palette.color(at.sample(l.colors()))
-	c.offer(i, float32(depth), l.palette.lit(color, facing(vecOf(normal), dir, c.forward)), cellID(at.cell, l.lattice.whole))
+	at := place{l.lattice.global(cell), vec{share(0, p.x, lo.x, hi.x), share(1, p.y, lo.y, hi.y), share(2, p.z, lo.z, hi.z)}}
+	cos := math.Copysign(1, dir.along(axis)) * c.forward.along(axis)
+	c.offer(i, float32(depth), l.palette.lit(l.palette.color(at.sample(l.colors())), cos), at.cell.id(&l.lattice.whole))
 }

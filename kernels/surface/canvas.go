@@ -13,6 +13,7 @@ type canvas struct {
 	Target
 	view                    *kernels.View
 	eye, right, up, forward vec
+	forwardSize             vec // forward without its signs
 	perspective             bool
 
 	pixel, perPixel  float64 // View.PixelSize and its inverse
@@ -24,7 +25,8 @@ func newCanvas(view *kernels.View, dst Target, tile kernels.Rect) canvas {
 	return canvas{
 		Target: dst, view: view, perspective: !view.Orthographic,
 		eye: vecOf(view.Eye), right: vecOf(view.Right), up: vecOf(view.Up), forward: vecOf(view.Forward),
-		pixel: view.PixelSize, perPixel: 1 / view.PixelSize,
+		forwardSize: vecOf(view.Forward).abs(),
+		pixel:       view.PixelSize, perPixel: 1 / view.PixelSize,
 		middleX: float64(view.Width-1) / 2, middleY: float64(view.Height-1) / 2,
 		x0: float64(tile.X0), y0: float64(tile.Y0), x1: float64(tile.X1), y1: float64(tile.Y1),
 	}
@@ -78,7 +80,7 @@ func within(x, lo, hi float64) int {
 func (c *canvas) footprint(lo, hi vec, pad float64) (kernels.Rect, float32) {
 	half := hi.sub(lo).scale(0.5)
 	middle := c.turn(lo.add(half))
-	reach := half.dot(c.forward.abs())
+	reach := half.dot(c.forwardSize)
 	near := middle.z - reach
 	bound := float32(near - 1e-6*(reach+math.Abs(near)))
 	right, up, scale := c.right, c.up, 1.0
@@ -112,9 +114,12 @@ func cover(view *kernels.View, box kernels.Box, pad float64) kernels.Rect {
 // facing returns the cosine between the headlight and a normal of any length,
 // once that is turned to face the ray along dir.
 func facing(normal, dir, forward vec) float64 {
-	length := math.Sqrt(normal.dot(normal))
-	if !(length > 0 && finite(length)) {
+	cos := normal.dot(forward) / math.Sqrt(normal.dot(normal))
+	switch {
+	case math.IsNaN(cos):
 		return 1
+	case normal.dot(dir) < 0:
+		return -cos
 	}
-	return normal.dot(forward) / math.Copysign(length, normal.dot(dir))
+	return cos
 }

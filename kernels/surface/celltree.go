@@ -32,16 +32,16 @@ func newBricks(cells [3]int) bricks {
 	return b
 }
 
-func (b *bricks) at(brick [3]int) *uint64 {
-	return &b.masks[(brick[2]*b.dims[1]+brick[1])*b.dims[0]+brick[0]]
+func (b *bricks) at(brick index) *uint64 {
+	return &b.masks[(brick.k*b.dims[1]+brick.j)*b.dims[0]+brick.i]
 }
 
 // fill sets every brick's mask.
-func (b *bricks) fill(ctx context.Context, threads int, mask func(brick [3]int) uint64) error {
+func (b *bricks) fill(ctx context.Context, threads int, mask func(brick index) uint64) error {
 	return kernels.Parallel(ctx, threads, b.dims[2]*b.dims[1], func(_, row int) {
 		for i := range b.dims[0] {
 			// Memory that stays zero and unwritten costs nothing.
-			if m := mask([3]int{i, row % b.dims[1], row / b.dims[1]}); m != 0 {
+			if m := mask(index{i, row % b.dims[1], row / b.dims[1]}); m != 0 {
 				b.masks[row*b.dims[0]+i] = m
 			}
 		}
@@ -49,18 +49,32 @@ func (b *bricks) fill(ctx context.Context, threads int, mask func(brick [3]int) 
 }
 
 // each calls do for the bricks with any bit set.
-func (b *bricks) each(do func(brick [3]int, mask uint64)) {
+func (b *bricks) each(do func(brick index, mask uint64)) {
 	for i, mask := range b.masks {
 		if mask != 0 {
-			do([3]int{i % b.dims[0], i / b.dims[0] % b.dims[1], i / b.dims[0] / b.dims[1]}, mask)
+			do(index{i % b.dims[0], i / b.dims[0] % b.dims[1], i / b.dims[0] / b.dims[1]}, mask)
 		}
 	}
 }
 
+// index names a cell or a brick. Like vec, it is a struct for speed.
+type index struct{ i, j, k int }
+
 // child returns the cell of a brick's bit.
-func child(brick [3]int, index int) [3]int {
-	return [3]int{brick[0]*brickSize + index&3, brick[1]*brickSize + index>>2&3, brick[2]*brickSize + index>>4}
+func (x index) child(bit int) index {
+	return index{x.i*brickSize + bit&3, x.j*brickSize + bit>>2&3, x.k*brickSize + bit>>4}
 }
+
+// step returns the neighbour n places along an axis.
+func (x index) step(axis, n int) index {
+	return index{x.i + n*int(bit(axis == 0)), x.j + n*int(bit(axis == 1)), x.k + n*int(bit(axis == 2))}
+}
+
+func (x index) array() [3]int { return [3]int{x.i, x.j, x.k} }
+
+// id numbers a cell of a grid of the given size. It wraps at 2³², which still
+// tells apart cells near enough to tie in depth.
+func (x index) id(cells *[3]int) uint32 { return uint32((x.k*cells[1]+x.j)*cells[0] + x.i) }
 
 // cellTree holds the cells of a lattice that have something to draw. Each level
 // has a bit for each brick of the level below, up to a single brick.
@@ -85,7 +99,7 @@ func overlaps(from, to, lo, hi float64) bool {
 }
 
 // inside returns a function that gives a brick's owned cells that reach into a box.
-func (l *lattice) inside(box kernels.Box) func(brick [3]int) uint64 {
+func (l *lattice) inside(box kernels.Box) func(brick index) uint64 {
 	var slabs [3][]uint64
 	for axis, at := range l.at {
 		slabs[axis] = make([]uint64, l.owned[axis]/brickSize+1)
@@ -95,7 +109,7 @@ func (l *lattice) inside(box kernels.Box) func(brick [3]int) uint64 {
 			}
 		}
 	}
-	return func(brick [3]int) uint64 { return slabs[0][brick[0]] & slabs[1][brick[1]] & slabs[2][brick[2]] }
+	return func(brick index) uint64 { return slabs[0][brick.i] & slabs[1][brick.j] & slabs[2][brick.k] }
 }
 
 // grow builds the levels over the given cells.
@@ -103,28 +117,28 @@ func (t *cellTree) grow(cells bricks) {
 	t.levels = []bricks{cells}
 	for below := cells; len(below.masks) > 1; {
 		level := newBricks(below.dims)
-		below.each(func(b [3]int, _ uint64) {
-			*level.at([3]int{b[0] / brickSize, b[1] / brickSize, b[2] / brickSize}) |= 1 << (b[0]&3 | b[1]&3<<2 | b[2]&3<<4)
+		below.each(func(b index, _ uint64) {
+			*level.at(index{b.i / brickSize, b.j / brickSize, b.k / brickSize}) |= 1 << (b.i&3 | b.j&3<<2 | b.k&3<<4)
 		})
 		t.levels, below = append(t.levels, level), level
 	}
 }
 
 // box returns the corners of a cell of some level.
-func (t *cellTree) box(level int, cell [3]int) (lo, hi vec) {
+func (t *cellTree) box(level int, cell index) (lo, hi vec) {
 	shift := 2 * uint(level) & 63
 	x, y, z := t.planes[0], t.planes[1], t.planes[2]
-	return vec{x[cell[0]<<shift], y[cell[1]<<shift], z[cell[2]<<shift]},
-		vec{x[min((cell[0]+1)<<shift, len(x)-1)], y[min((cell[1]+1)<<shift, len(y)-1)], z[min((cell[2]+1)<<shift, len(z)-1)]}
+	return vec{x[cell.i<<shift], y[cell.j<<shift], z[cell.k<<shift]},
+		vec{x[min((cell.i+1)<<shift, len(x)-1)], y[min((cell.j+1)<<shift, len(y)-1)], z[min((cell.k+1)<<shift, len(z)-1)]}
 }
 
 // Cover is as tight as the top two levels allow.
 func (t *cellTree) Cover(view *kernels.View) kernels.Rect {
 	var r kernels.Rect
 	level := max(len(t.levels)-2, 0)
-	t.levels[level].each(func(brick [3]int, mask uint64) {
+	t.levels[level].each(func(brick index, mask uint64) {
 		for ; mask != 0; mask &= mask - 1 {
-			lo, hi := t.box(level, child(brick, bits.TrailingZeros64(mask)))
+			lo, hi := t.box(level, brick.child(bits.TrailingZeros64(mask)))
 			box := kernels.Box{Min: lo.array(), Max: hi.array()}
 			r = r.Union(view.Cover(box))
 		}
@@ -134,30 +148,31 @@ func (t *cellTree) Cover(view *kernels.View) kernels.Rect {
 
 // visibleCell is a cell that some pixels may show.
 type visibleCell struct {
-	index  [3]int // among the owned cells
-	lo, hi vec    // of its part in the clip box, from the eye
+	index  index // among the owned cells
+	lo, hi vec   // of its part in the clip box, from the eye
 	pixels kernels.Rect
 	near   float32 // no part of it is nearer
 }
 
-// walk calls draw for the cells that may show in the tile, nearer ones first.
-func (t *cellTree) walk(c *canvas, draw func(visibleCell)) {
+// walk sets cell to each that may show in the tile, nearer ones first, and calls draw.
+func (t *cellTree) walk(c *canvas, cell *visibleCell, draw func()) {
 	_, dir := c.ray(int(c.x0+c.x1)/2, int(c.y0+c.y1)/2)
 	mirror := int(3*bit(dir.x < 0) | 12*bit(dir.y < 0) | 48*bit(dir.z < 0))
-	t.visit(c, len(t.levels)-1, [3]int{}, mirror, draw)
+	t.visit(c, len(t.levels)-1, index{}, mirror, cell, draw)
 }
 
-func (t *cellTree) visit(c *canvas, level int, brick [3]int, mirror int, draw func(visibleCell)) {
+func (t *cellTree) visit(c *canvas, level int, brick index, mirror int, cell *visibleCell, draw func()) {
 	for mask := mirrored(*t.levels[level].at(brick), mirror); mask != 0; mask &= mask - 1 {
-		cell := child(brick, bits.TrailingZeros64(mask)^mirror)
-		lo, hi := t.box(level, cell)
+		at := brick.child(bits.TrailingZeros64(mask) ^ mirror)
+		lo, hi := t.box(level, at)
 		lo, hi = lo.sub(c.eye), hi.sub(c.eye)
 		switch pixels, near := c.footprint(lo, hi, 0); {
 		case c.hides(pixels, near):
 		case level == 0:
-			draw(visibleCell{cell, lo, hi, pixels, near})
+			cell.index, cell.lo, cell.hi, cell.pixels, cell.near = at, lo, hi, pixels, near
+			draw()
 		default:
-			t.visit(c, level-1, cell, mirror, draw)
+			t.visit(c, level-1, at, mirror, cell, draw)
 		}
 	}
 }

@@ -15,20 +15,18 @@ func newContours(ctx context.Context, s Source, l *lattice, crossed bricks, flat
 	var ids []uint32
 	var field mesh.Field
 	part := mesh.Part{Mesh: mesh.Mesh{Cells: dataset.Cells{Offsets: []int64{0}}}, Clip: s.Clip, ID: func(cell int) uint32 { return ids[cell] }}
-	crossed.each(func(brick [3]int, mask uint64) {
+	crossed.each(func(brick index, mask uint64) {
 		for ; mask != 0; mask &= mask - 1 {
-			cell := child(brick, bits.TrailingZeros64(mask))
+			cell := brick.child(bits.TrailingZeros64(mask))
 			for n := range 4 {
-				corner := cell
-				corner[(flat+1)%3] += n & 1
-				corner[(flat+2)%3] += n >> 1
-				at := l.corner(corner[0], corner[1], corner[2])
+				corner := cell.step((flat+1)%3, n&1).step((flat+2)%3, n>>1)
+				at := l.corner(corner)
 				part.Connectivity = append(part.Connectivity, int32(len(field.Values)))
 				part.Points = append(part.Points, float32(at.x), float32(at.y), float32(at.z))
-				field.Values = append(field.Values, l.value(corner[0], corner[1], corner[2]))
+				field.Values = append(field.Values, l.value(corner))
 			}
 			part.Types, part.Offsets = append(part.Types, dataset.Pixel), append(part.Offsets, int64(len(field.Values)))
-			ids = append(ids, cellID(l.global(cell), l.whole))
+			ids = append(ids, l.global(cell).id(&l.whole))
 		}
 	})
 	lines, err := mesh.Isosurface(ctx, part, field, value)
@@ -43,5 +41,5 @@ func newContours(ctx context.Context, s Source, l *lattice, crossed bricks, flat
 		}
 		line.Value = [2]float32{float32(color), float32(color)}
 	}
-	return NewGeometry(lines, style)
+	return NewGeometry(ctx, lines, style, 1)
 }

@@ -6,14 +6,12 @@ import "math"
 // from 0 to 1. Each member is the coefficient of the term that it names.
 type trilinear struct{ one, x, y, z, xy, xz, yz, xyz float64 }
 
-// newTrilinear takes the values at the corners, x fastest.
-func newTrilinear(v *[8]float64) trilinear {
+// set takes the values at the corners, x fastest.
+func (f *trilinear) set(v *[8]float64) {
 	x, xy, xz := v[1]-v[0], v[3]-v[2], v[5]-v[4]
-	return trilinear{
-		one: v[0], x: x, y: v[2] - v[0], z: v[4] - v[0],
-		xy: xy - x, xz: xz - x, yz: (v[6] - v[4]) - (v[2] - v[0]),
-		xyz: (v[7] - v[6] - xz) - (xy - x),
-	}
+	f.one, f.x, f.y, f.z = v[0], x, v[2]-v[0], v[4]-v[0]
+	f.xy, f.xz, f.yz = xy-x, xz-x, (v[6]-v[4])-(v[2]-v[0])
+	f.xyz = (v[7] - v[6] - xz) - (xy - x)
 }
 
 // along returns the field at p + s·d, as a polynomial in s.
@@ -34,27 +32,24 @@ type cubic struct{ c0, c1, c2, c3 float64 }
 func (f cubic) at(s float64) float64    { return f.c0 + s*(f.c1+s*(f.c2+s*f.c3)) }
 func (f cubic) slope(s float64) float64 { return f.c1 + s*(2*f.c2+s*3*f.c3) }
 
-// roots returns where the cubic changes sign, in order.
-func (f cubic) roots() (roots [3]float64, count int) {
-	// The curve crosses zero no more often than its Bézier control polygon does.
+// crossings returns how often the cubic's Bézier control polygon changes sign.
+// The cubic does so as often, or twice less.
+func (f cubic) crossings() int {
 	negative := bit(f.c0 < 0) | bit(3*f.c0+f.c1 < 0)<<1 | bit(3*f.c0+2*f.c1+f.c2 < 0)<<2 | bit(f.at(1) < 0)<<3
-	switch changes := (negative ^ negative>>1) & 7; {
-	case changes == 0:
-		return roots, 0
-	case changes&(changes-1) == 0:
-		return [3]float64{f.root(0, 1)}, 1
-	}
+	return int(0xe994 >> (2 * ((negative ^ negative>>1) & 7)) & 3) // a table of the bits set in 0 to 7
+}
+
+// eachRoot calls take for each change of sign, in order, until it returns true.
+func (f cubic) eachRoot(take func(s float64) bool) {
 	from := 0.0
 	for _, to := range f.turns() {
 		if to > from && to <= 1 {
-			if (f.at(from) < 0) != (f.at(to) < 0) {
-				roots[count] = f.root(from, to)
-				count++
+			if (f.at(from) < 0) != (f.at(to) < 0) && take(f.root(from, to)) {
+				return
 			}
 			from = to
 		}
 	}
-	return roots, count
 }
 
 // turns returns where the slope is zero, in order, and then 1. A turn that does

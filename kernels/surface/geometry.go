@@ -1,6 +1,7 @@
 package surface
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -13,15 +14,15 @@ import (
 const dotWidth = 3
 
 type geometry struct {
-	triangles tree[triangle]
-	segments  tree[segment]
+	triangles tree[mesh.Triangle]
+	segments  tree[mesh.Segment]
 	palette   *palette
 	lineWidth float64
 }
 
 // NewGeometry returns a layer of triangles, lines and dots, which must be at
 // finite places. Lines and dots are not lit. It keeps none of g's slices.
-func NewGeometry(g mesh.Geometry, style Style) (Layer, error) {
+func NewGeometry(ctx context.Context, g mesh.Geometry, style Style, threads int) (Layer, error) {
 	palette, err := newPalette(style)
 	if err != nil {
 		return nil, err
@@ -29,14 +30,12 @@ func NewGeometry(g mesh.Geometry, style Style) (Layer, error) {
 	if most := max(len(g.Triangles), len(g.Segments)); most > math.MaxInt32 {
 		return nil, fault.Inputf("one rank has %d triangles or lines, and the limit is %d; use more ranks", most, math.MaxInt32)
 	}
-	triangles, segments := make([]triangle, len(g.Triangles)), make([]segment, len(g.Segments))
-	for i := range triangles {
-		triangles[i] = triangle(g.Triangles[i])
+	triangles, err := newTree(ctx, g.Triangles, func(t *mesh.Triangle) bounds { return around(t.At[:]) }, 8, threads)
+	if err != nil {
+		return nil, err
 	}
-	for i := range segments {
-		segments[i] = segment(g.Segments[i])
-	}
-	return &geometry{newTree(triangles, 8), newTree(segments, 8), palette, max(style.LineWidth, 1)}, nil
+	segments, err := newTree(ctx, g.Segments, func(s *mesh.Segment) bounds { return around(s.At[:]) }, 8, threads)
+	return &geometry{triangles, segments, palette, max(style.LineWidth, 1)}, err
 }
 
 func (l *geometry) Cover(view *kernels.View) kernels.Rect {
@@ -44,14 +43,14 @@ func (l *geometry) Cover(view *kernels.View) kernels.Rect {
 }
 
 func (l *geometry) draw(c canvas) {
-	l.triangles.walk(&c, 0, func(leaf []triangle) {
+	l.triangles.walk(&c, 0, func(leaf []mesh.Triangle) {
 		for i := range leaf {
-			leaf[i].draw(&c, l.palette)
+			(*triangle)(&leaf[i]).draw(&c, l.palette)
 		}
 	})
-	l.segments.walk(&c, dotWidth*l.lineWidth+1, func(leaf []segment) {
+	l.segments.walk(&c, dotWidth*l.lineWidth+1, func(leaf []mesh.Segment) {
 		for i := range leaf {
-			leaf[i].draw(&c, l.palette, l.lineWidth)
+			(*segment)(&leaf[i]).draw(&c, l.palette, l.lineWidth)
 		}
 	})
 }

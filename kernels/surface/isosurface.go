@@ -12,6 +12,9 @@ type isosurface struct {
 	palette *palette
 	value   float64
 	color   rgb // of value
+	// perSpan holds, for both ends of each cell along each axis, 1 over the way
+	// from the end's outer neighbour to its inner one.
+	perSpan [3][][2]float64
 }
 
 // NewIsosurface returns a layer of the places where a grid takes a value. The
@@ -28,7 +31,7 @@ func NewIsosurface(ctx context.Context, s Source, value float64, style Style, th
 	level := float32(value) // rounded as the data was
 	lattice := newSmoothLattice(s.Block)
 	crossed, inside := newBricks(lattice.owned), lattice.inside(s.clip())
-	err = crossed.fill(ctx, threads, func(brick [3]int) uint64 {
+	err = crossed.fill(ctx, threads, func(brick index) uint64 {
 		if r := lattice.valueRange(brick); !(r.Min < level && r.Max >= level) {
 			return 0
 		}
@@ -41,15 +44,19 @@ func NewIsosurface(ctx context.Context, s Source, value float64, style Style, th
 	if axis, flat := flatAxis(&s.Block.Grid); flat {
 		return newContours(ctx, s, lattice, crossed, axis, value, style)
 	}
-	l := &isosurface{newCellTree(lattice, s.clip()), s, lattice, palette, float64(level), palette.color(value)}
+	l := &isosurface{cellTree: newCellTree(lattice, s.clip()), Source: s, lattice: lattice, palette: palette, value: float64(level), color: palette.color(value)}
+	for axis, at := range lattice.at {
+		for i := range lattice.owned[axis] {
+			l.perSpan[axis] = append(l.perSpan[axis], [2]float64{1 / (at[i+2] - at[i]), 1 / (at[i+1] - at[i+3])})
+		}
+	}
 	l.grow(crossed)
 	return l, nil
 }
 
 func (l *isosurface) draw(c canvas) {
 	var cell isoCell
-	l.walk(&c, func(visible visibleCell) {
-		cell.visibleCell = visible
+	l.walk(&c, &cell.visibleCell, func() {
 		if l.load(&c, &cell) {
 			l.drawCell(&c, &cell)
 		}
@@ -59,28 +66,28 @@ func (l *isosurface) draw(c canvas) {
 // isoCell is what the pixels of one cell share.
 type isoCell struct {
 	visibleCell
-	corner, perSize vec // the first corner, from the eye, and 1 over the size
-	values          [8]float64
-	field           trilinear // less the isovalue
-	gradients       [8]vec    // at the corners, once hasGradients
+	corner, perSize vec        // the first corner, from the eye, and 1 over the size
+	values          [8]float64 // less the isovalue
+	field           trilinear  // of those values
+	gradients       [8]vec     // at the corners, once hasGradients
 	hasGradients    bool
 }
 
 // load reads a cell, and reports whether all its values are finite.
 func (l *isosurface) load(c *canvas, cell *isoCell) bool {
-	i, j, k := cell.index[0], cell.index[1], cell.index[2]
-	corner := l.lattice.corner(i, j, k)
-	cell.corner, cell.perSize = corner.sub(c.eye), l.lattice.corner(i+1, j+1, k+1).sub(corner).inverse()
+	i, j, k := cell.index.i, cell.index.j, cell.index.k
+	corner := l.lattice.corner(cell.index)
+	cell.corner, cell.perSize = corner.sub(c.eye), l.lattice.corner(index{i + 1, j + 1, k + 1}).sub(corner).inverse()
 	x, y, z := l.lattice.offset[0][i+1:i+3], l.lattice.offset[1][j+1:j+3], l.lattice.offset[2][k+1:k+3]
-	var size float64
-	for n := range 8 {
-		cell.values[n] = float64(l.Block.Values[x[n&1]+y[n>>1&1]+z[n>>2]])
-		size += math.Abs(cell.values[n] - l.value)
+	values, v := l.Block.Values, &cell.values
+	for n, row := range [4]int{y[0] + z[0], y[1] + z[0], y[0] + z[1], y[1] + z[1]} {
+		v[2*n], v[2*n+1] = float64(values[row+x[0]])-l.value, float64(values[row+x[1]])-l.value
 	}
-	cell.field = newTrilinear(&cell.values)
+	size := math.Sqrt((v[0]*v[0] + v[1]*v[1] + (v[2]*v[2] + v[3]*v[3])) + (v[4]*v[4] + v[5]*v[5] + (v[6]*v[6] + v[7]*v[7])))
+	cell.field.set(v)
 	// A surface that lies exactly in a face, as whole-numbered data makes it, is
 	// moved a hair into this cell, where rounding cannot lose it.
-	cell.field.one += 1e-9*size - l.value
+	cell.field.one += 1e-9 * size
 	cell.hasGradients = false
 	return finite(size)
 }
@@ -99,38 +106,43 @@ func (l *isosurface) drawCell(c *canvas, cell *isoCell) {
 			}
 			from := origin.add(dir.scale(enter)).sub(cell.corner).mul(cell.perSize)
 			across := dir.scale(leave - enter).mul(cell.perSize)
-			roots, count := cell.field.along(from, across).roots()
-			for _, s := range roots[:count] {
-				depth := lerp(enter, leave, s)
-				if !c.open(i, float32(depth)) {
-					continue
-				}
-				if color, shown := l.colorAt(origin.add(dir.scale(depth)).add(c.eye)); shown {
-					normal := l.gradient(cell, from.add(across.scale(s)))
-					id := cellID(l.lattice.global(cell.index), l.lattice.whole)
-					c.offer(i, float32(depth), l.palette.lit(color, facing(normal, dir, c.forward)), id)
-				}
+			f := cell.field.along(from, across)
+			crossings := f.crossings()
+			if crossings == 0 {
+				continue
+			}
+			take := func(s float64) bool { return l.plot(c, cell, i, lerp(enter, leave, s), origin, dir) }
+			if crossings == 1 {
+				take(f.root(0, 1))
+			} else {
+				f.eachRoot(take)
 			}
 		}
 	}
 }
 
-// colorAt returns the colour of a point on the surface, if it is drawn.
-func (l *isosurface) colorAt(p vec) (color rgb, shown bool) {
-	if l.ColorBy == nil && l.Threshold == nil {
-		return l.color, true
+// plot offers pixel i a point of the surface, and reports whether it could be seen.
+func (l *isosurface) plot(c *canvas, cell *isoCell, i int, depth float64, origin, dir vec) bool {
+	if !c.open(i, float32(depth)) {
+		return false
 	}
-	value, shown := l.valueOnContour(p, l.value)
-	if !shown {
-		return color, false
+	p, color := origin.add(dir.scale(depth)), l.color
+	if l.ColorBy != nil || l.Threshold != nil {
+		value, shown := l.valueOnContour(p.add(c.eye), l.value)
+		if !shown {
+			return false
+		}
+		color = l.palette.color(value)
 	}
-	return l.palette.color(value), true
+	normal := l.gradient(cell, p.sub(cell.corner).mul(cell.perSize))
+	c.offer(i, float32(depth), l.palette.lit(color, facing(normal, dir, c.forward)), l.lattice.global(cell.index).id(&l.lattice.whole))
+	return true
 }
 
 // valueOnContour returns the value that colours a point where Block has the
 // given level, and whether the point is drawn.
 func (s *Source) valueOnContour(p vec, level float64) (value float64, shown bool) {
-	at := locate(&s.Block.Grid, p.array())
+	at := locate(&s.Block.Grid, p)
 	value = level
 	if s.ColorBy != nil {
 		value = at.sample(s.ColorBy)
@@ -138,7 +150,7 @@ func (s *Source) valueOnContour(p vec, level float64) (value float64, shown bool
 	if t := s.Threshold; t != nil && t.Block == s.Block {
 		return value, !math.IsNaN(value) && passes(float32(level), t.Min, t.Max)
 	}
-	return value, !math.IsNaN(value) && s.passesAt(&at)
+	return value, !math.IsNaN(value) && s.passesAt(at)
 }
 
 // gradient interpolates the corners' central differences. Unlike the slope of
@@ -154,24 +166,20 @@ func (l *isosurface) gradient(cell *isoCell, p vec) vec {
 }
 
 func (l *isosurface) loadGradients(cell *isoCell) {
-	var offsets [3][4]int
-	var perSpan [3][2]float64
-	for axis, i := range cell.index {
-		offsets[axis] = [4]int(l.lattice.offset[axis][i:])
-		at := l.lattice.at[axis][i : i+4]
-		perSpan[axis] = [2]float64{1 / (at[2] - at[0]), 1 / (at[3] - at[1])}
-	}
-	values := l.Block.Values
+	offset, per, at := &l.lattice.offset, &l.perSpan, cell.index
+	x, y, z := (*[4]int)(offset[0][at.i:]), (*[4]int)(offset[1][at.j:]), (*[4]int)(offset[2][at.k:])
+	perX, perY, perZ := &per[0][at.i], &per[1][at.j], &per[2][at.k]
+	values, v := l.Block.Values, &cell.values
+	outside := func(offset int) float64 { return float64(values[offset]) - l.value }
 	for n := range 8 {
-		i, j, k := n&1, n>>1&1, n>>2
-		x, y, z := offsets[0][i+1], offsets[1][j+1], offsets[2][k+1]
+		// Each difference is between the corner's neighbours inside and outside the cell.
+		i, j, k := n&1, n>>1&1, n>>2&1
 		g := vec{
-			(float64(values[offsets[0][i+2]+y+z]) - float64(values[offsets[0][i]+y+z])) * perSpan[0][i],
-			(float64(values[x+offsets[1][j+2]+z]) - float64(values[x+offsets[1][j]+z])) * perSpan[1][j],
-			(float64(values[x+y+offsets[2][k+2]]) - float64(values[x+y+offsets[2][k]])) * perSpan[2][k],
+			(v[n^1] - outside(x[3*i]+y[j+1]+z[k+1])) * perX[i],
+			(v[n^2] - outside(x[i+1]+y[3*j]+z[k+1])) * perY[j],
+			(v[n^4] - outside(x[i+1]+y[j+1]+z[3*k])) * perZ[k],
 		}
-		if !finite(g.x + g.y + g.z) { // beside NaN, use the cell's own edges
-			v := &cell.values
+		if !finite(g.x + g.y + g.z) { // beside NaN or infinity, use the cell's own edges
 			g = vec{v[n|1] - v[n&^1], v[n|2] - v[n&^2], v[n|4] - v[n&^4]}.mul(cell.perSize)
 		}
 		cell.gradients[n] = g

@@ -86,38 +86,39 @@ func flatAxis(g *kernels.Grid) (axis int, ok bool) {
 }
 
 // value returns the value at the first corner of an owned cell, or of one beside them.
-func (l *lattice) value(i, j, k int) float32 {
-	return l.block.Values[l.offset[0][i+1]+l.offset[1][j+1]+l.offset[2][k+1]]
+func (l *lattice) value(x index) float32 {
+	return l.block.Values[l.offset[0][x.i+1]+l.offset[1][x.j+1]+l.offset[2][x.k+1]]
 }
 
 // corner returns where that corner is.
-func (l *lattice) corner(i, j, k int) vec { return vec{l.at[0][i+1], l.at[1][j+1], l.at[2][k+1]} }
+func (l *lattice) corner(x index) vec { return vec{l.at[0][x.i+1], l.at[1][x.j+1], l.at[2][x.k+1]} }
 
-func (l *lattice) global(cell [3]int) [3]int {
-	return [3]int{l.first[0] + cell[0], l.first[1] + cell[1], l.first[2] + cell[2]}
+// global returns an owned cell's index in the whole lattice.
+func (l *lattice) global(x index) index {
+	return index{l.first[0] + x.i, l.first[1] + x.j, l.first[2] + x.k}
 }
 
 // valueRange returns bounds on a brick's values, from the block's macrocells
 // where their cells are the lattice's.
-func (l *lattice) valueRange(brick [3]int) kernels.Range {
+func (l *lattice) valueRange(brick index) kernels.Range {
 	const perBrick = kernels.MacroSize / brickSize // bricks must tile macrocells
 	if l.constant != l.block.CellData {
 		return kernels.Range{Min: float32(math.Inf(-1)), Max: float32(math.Inf(1))}
 	}
 	m := &l.block.Macro
-	return m.Ranges[(brick[2]/perBrick*m.Dims[1]+brick[1]/perBrick)*m.Dims[0]+brick[0]/perBrick]
+	return m.Ranges[(brick.k/perBrick*m.Dims[1]+brick.j/perBrick)*m.Dims[0]+brick.i/perBrick]
 }
 
 // classify returns the cells of a brick that have all their values from least
 // to greatest, and those that have some. Bits past the owned cells are arbitrary.
-func (l *lattice) classify(brick [3]int, least, greatest float32) (all, some uint64) {
+func (l *lattice) classify(brick index, least, greatest float32) (all, some uint64) {
 	const side = brickSize + 1
 	var offsets [3][side]int
-	for axis := range 3 {
-		copy(offsets[axis][:], l.offset[axis][brick[axis]*brickSize+1:])
+	for axis, i := range brick.array() {
+		copy(offsets[axis][:], l.offset[axis][i*brickSize+1:])
 	}
-	// For each plane of corners: the cells above it whose left corners, and whose
-	// right corners, are in range on the near and on the far side.
+	// For each plane of corners, a bit for each square whose four corners are all
+	// in range, or some are. Constant cells have only their first corner.
 	var allOf, someOf [side]uint64
 	for k, z := range offsets[2] {
 		var left, right uint64

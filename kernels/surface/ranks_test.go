@@ -186,7 +186,7 @@ func TestShapesDoNotDependOnRanks(t *testing.T) {
 				}
 			}
 			style := Style{Layer: 1, Colors: ramp(0, 1).Colors, Light: Light{0.7, 0.3}, LineWidth: width}
-			return []Layer{must(NewGeometry(g, style))(t), must(NewSpheres(p, ramp(0, 1)))(t)}
+			return []Layer{must(NewGeometry(t.Context(), g, style, 2))(t), must(NewSpheres(t.Context(), p, ramp(0, 1), 2))(t)}
 		}
 		ranks := make([][]Layer, []int{2, 3, 7, 200}[r.IntN(4)])
 		for rank := range ranks {

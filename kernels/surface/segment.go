@@ -8,8 +8,6 @@ import (
 
 type segment mesh.Segment
 
-func (s segment) bounds() bounds { return boundsOf(s.At[:]...) }
-
 // lineEnd is an end of a segment in the picture.
 type lineEnd struct {
 	u, v, depth float64

@@ -21,7 +21,7 @@ func TestSpheresMatchRayTracing(t *testing.T) {
 			centre := point(randomVec(r, 1))
 			p.XYZ, p.Radii = append(p.XYZ, centre[:]...), append(p.Radii, float32(0.01+0.5*math.Pow(r.Float64(), 12)))
 		}
-		got := picture(t, view, must(NewSpheres(p, grey))(t))
+		got := picture(t, view, must(NewSpheres(t.Context(), p, grey, 2))(t))
 		eachRay(view, func(i int, origin, dir kernels.Vec) {
 			want, id, shade := math.Inf(1), 0, 0.0
 			for n, radius := range p.Radii {
@@ -54,14 +54,14 @@ func TestParticlesAreKeptOrDroppedWhole(t *testing.T) {
 	}
 	view := above(t, 80)
 	want := Particles{XYZ: []float32{-0.75, 0, 0, 0.3, 0, 0}, Radius: 0.1, Values: []float32{0, 1}, IDs: []uint32{0, 5}}
-	requireSame(t, 0, picture(t, view, must(NewSpheres(p, ramp(0, 1)))(t)), picture(t, view, must(NewSpheres(want, ramp(0, 1)))(t)))
+	requireSame(t, 0, picture(t, view, must(NewSpheres(t.Context(), p, ramp(0, 1), 2))(t)), picture(t, view, must(NewSpheres(t.Context(), want, ramp(0, 1), 2))(t)))
 }
 
 func TestTiesGoToTheEarlierLayerThenTheLowerID(t *testing.T) {
 	layer := func(index uint8, ids ...uint32) Layer {
 		style := grey
 		style.Layer = index
-		return must(NewSpheres(Particles{XYZ: make([]float32, 3*len(ids)), Radius: 3, IDs: ids}, style))(t)
+		return must(NewSpheres(t.Context(), Particles{XYZ: make([]float32, 3*len(ids)), Radius: 3, IDs: ids}, style, 2))(t)
 	}
 	got := picture(t, above(t, 4), layer(2, 1), layer(1, 9, 7, 8), layer(3, 0))
 	if got.Color[0]>>24 != 1 || got.ID[0] != 7 {
@@ -76,7 +76,7 @@ func TestTreeTakesApartAClumpBesideAnOutlier(t *testing.T) {
 		shapes = append(shapes, sphere{centre: point(randomVec(r, 1))}, sphere{})
 	}
 	var filled float64
-	for _, n := range newTree(shapes, 32).nodes {
+	for _, n := range must(newTree(t.Context(), shapes, (*sphere).bounds, 32, 2))(t).nodes {
 		if size := widen(n.hi).sub(widen(n.lo)); n.count > 0 {
 			filled += size.x * size.y * size.z
 		}
@@ -97,7 +97,7 @@ func TestTrianglesMatchRayTracing(t *testing.T) {
 				g.Triangles[n].At[corner], g.Triangles[n].Value[corner] = at, float32(slope.Dot(at.Vec()))
 			}
 		}
-		got := picture(t, view, must(NewGeometry(g, ramp(-1, 1)))(t))
+		got := picture(t, view, must(NewGeometry(t.Context(), g, ramp(-1, 1), 2))(t))
 		eachRay(view, func(i int, origin, dir kernels.Vec) {
 			want := math.Inf(1)
 			for _, tri := range g.Triangles {
@@ -117,7 +117,7 @@ func TestTrianglesMatchRayTracing(t *testing.T) {
 }
 
 func TestNoRayEscapesAClosedSurface(t *testing.T) {
-	layer := must(NewGeometry(ball(kernels.Vec{}, 8, 16), grey))(t)
+	layer := must(NewGeometry(t.Context(), ball(kernels.Vec{}, 8, 16), grey, 2))(t)
 	eachSeed(t, 100, func(seed int, r *rand.Rand) {
 		view := randomView(t, r) // rays of the square-on views run exactly through edges
 		if got := drawn(picture(t, view, layer)); got != view.Rect().Area() {
@@ -130,7 +130,7 @@ func TestLinesCoverTheirPointsAndLittleElse(t *testing.T) {
 	eachSeed(t, 200, func(seed int, r *rand.Rand) {
 		view, a, b, style := randomView(t, r), point(randomVec(r, 1.5)), point(randomVec(r, 1.5)), ramp(0, 1)
 		style.LineWidth = 2
-		got := picture(t, view, must(NewGeometry(mesh.Geometry{Segments: []mesh.Segment{{At: [2]mesh.Point{a, b}}}}, style))(t))
+		got := picture(t, view, must(NewGeometry(t.Context(), mesh.Geometry{Segments: []mesh.Segment{{At: [2]mesh.Point{a, b}}}}, style, 2))(t))
 		passed := map[int]bool{}
 		for along := 0.0; along <= 1; along += 1.0 / 2048 {
 			x, y, depth := view.Project(a.Vec().Add(b.Vec().Sub(a.Vec()).Scale(along)))
@@ -164,7 +164,7 @@ func TestUnusableColoursAreRefused(t *testing.T) {
 	backwards := ramp(0, 1)
 	slices.Reverse(backwards.Colors)
 	for _, style := range []Style{{}, backwards, ramp(0, math.NaN()), {Colors: ramp(0, 1).Colors, Log: true}} {
-		if _, err := NewSpheres(Particles{}, style); !errors.Is(err, fault.ErrInput) {
+		if _, err := NewSpheres(t.Context(), Particles{}, style, 2); !errors.Is(err, fault.ErrInput) {
 			t.Errorf("%+v: got %v", style, err)
 		}
 	}

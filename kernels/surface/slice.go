@@ -16,10 +16,17 @@ type slice struct {
 	palette        *palette
 	origin, normal kernels.Vec
 	box            kernels.Box // around all that is drawn
-	// across is the axis that the plane is square to, or -1. Along that axis every
-	// pixel takes the coordinate level, so rounding cannot speckle a slice between
-	// two layers of cells with both.
-	across int
+	axes           [3]sliceAxis
+}
+
+// sliceAxis says which part of the plane a block draws, along one axis.
+type sliceAxis struct {
+	from, to         float64 // the owned range of Grid.Locate, without to itself
+	clipFrom, clipTo float64
+	// square is whether the plane is square to the axis. Every pixel then takes
+	// the coordinate level, so that rounding cannot speckle a slice between two
+	// layers of cells with both.
+	square bool
 	level  float64
 }
 
@@ -36,72 +43,80 @@ func NewSlice(s Source, origin, normal kernels.Vec, style Style) (Layer, error) 
 	if b.Owned.Count() == 0 {
 		return &geometry{}, nil
 	}
-	l := &slice{Source: s, palette: palette, origin: origin, normal: normal.Unit(), across: -1}
+	l, clip := &slice{Source: s, palette: palette, origin: origin, normal: normal.Unit()}, s.clip()
 	for axis := range 3 {
+		a := &l.axes[axis]
+		*a = newSliceAxis(b, axis, origin, normal)
+		a.clipFrom, a.clipTo = clip.Min[axis], clip.Max[axis]
 		from, to := b.Owned.Min[axis], b.Owned.Max[axis]
-		l.box.Min[axis] = lerp(b.Plane(axis, from), b.Plane(axis, from+1), -leeway)
-		l.box.Max[axis] = lerp(b.Plane(axis, to), b.Plane(axis, to-1), -leeway)
-		if normal[(axis+1)%3] == 0 && normal[(axis+2)%3] == 0 {
-			l.across, l.level = axis, b.Locate(axis, origin[axis])
-			if whole := math.Round(l.level); math.Abs(l.level-whole) < leeway {
-				l.level = whole
-			}
-			l.box.Min[axis], l.box.Max[axis] = origin[axis], origin[axis]
-			if _, owned := l.owns(axis, l.level); !owned {
+		l.box.Min[axis] = lerp(b.Plane(axis, from), b.Plane(axis, from+1), -2*leeway)
+		l.box.Max[axis] = lerp(b.Plane(axis, to), b.Plane(axis, to-1), -2*leeway)
+		if a.square {
+			if a.level < a.from || a.level >= a.to {
 				return &geometry{}, nil
 			}
+			l.box.Min[axis], l.box.Max[axis] = origin[axis], origin[axis]
 		}
 	}
-	l.box = l.box.Intersect(s.clip())
+	l.box = l.box.Intersect(clip)
 	return l, nil
 }
 
-// owns reports whether a coordinate, as Grid.Locate gives it, is in the owned
-// cells. The last cell of the grid has its far side too.
-func (l *slice) owns(axis int, coordinate float64) (cells int, owned bool) {
-	cells = max(l.Block.Points[axis]-1, 1)
-	cell := within(coordinate, 0, float64(cells-1))
-	return cells, coordinate >= -leeway/2 && coordinate <= float64(cells)+leeway/2 &&
-		cell >= l.Block.Owned.Min[axis] && cell < l.Block.Owned.Max[axis]
+func newSliceAxis(b *kernels.Block, axis int, origin, normal kernels.Vec) sliceAxis {
+	a := sliceAxis{from: float64(b.Owned.Min[axis]), to: float64(b.Owned.Max[axis])}
+	if b.Owned.Min[axis] == 0 {
+		a.from -= leeway
+	}
+	if b.Owned.Max[axis] == b.Cells()[axis] {
+		a.to += leeway
+	}
+	a.square, a.level = normal[(axis+1)%3] == 0 && normal[(axis+2)%3] == 0, b.Locate(axis, origin[axis])
+	if whole := math.Round(a.level); math.Abs(a.level-whole) < leeway {
+		a.level = whole
+	}
+	return a
 }
 
 func (l *slice) Cover(view *kernels.View) kernels.Rect { return view.Cover(l.box) }
 
 func (l *slice) draw(c canvas) {
 	pixels := l.Cover(c.view).Intersect(c.tile())
-	normal, clip, cells := vecOf(l.normal), l.clip(), l.Block.Cells()
+	normal, cells := vecOf(l.normal), l.Block.Cells()
 	distance := vecOf(l.origin).sub(c.eye).dot(normal)
 	for y := pixels.Y0; y < pixels.Y1; y++ {
 		for x, i := pixels.X0, c.Rect.Offset(pixels.X0, y); x < pixels.X1; x, i = x+1, i+1 {
 			origin, dir := c.ray(x, y)
 			depth := (distance - origin.dot(normal)) / dir.dot(normal)
-			var at place
-			if !c.open(i, float32(depth)) || !l.find(&at, origin.add(dir.scale(depth)).add(c.eye).array(), &clip) {
+			if !c.open(i, float32(depth)) {
 				continue
 			}
-			if value := at.sample(l.colors()); !math.IsNaN(value) && l.passesAt(&at) {
-				c.offer(i, float32(depth), l.palette.lit(l.palette.color(value), facing(normal, dir, c.forward)), cellID(at.cell, cells))
+			at, owned := l.find(origin.add(dir.scale(depth)).add(c.eye))
+			if !owned {
+				continue
+			}
+			if value := at.sample(l.colors()); !math.IsNaN(value) && l.passesAt(at) {
+				c.offer(i, float32(depth), l.palette.lit(l.palette.color(value), facing(normal, dir, c.forward)), at.cell.id(&cells))
 			}
 		}
 	}
 }
 
-// find sets the place of a point on the plane, and reports whether this block
-// draws it.
-func (l *slice) find(at *place, p kernels.Vec, clip *kernels.Box) bool {
-	for axis, x := range p {
-		coordinate := l.level
-		if axis != l.across {
-			if x < clip.Min[axis] || x > clip.Max[axis] {
-				return false
-			}
-			coordinate = l.Block.Locate(axis, x)
-		}
-		cells, owned := l.owns(axis, coordinate)
-		if !owned {
-			return false
-		}
-		at.set(axis, coordinate, cells)
+// find returns the place of a point on the plane, if this block draws it.
+func (l *slice) find(p vec) (at place, owned bool) {
+	x, ownsX := l.coordinate(0, p.x)
+	y, ownsY := l.coordinate(1, p.y)
+	z, ownsZ := l.coordinate(2, p.z)
+	if !ownsX || !ownsY || !ownsZ {
+		return at, false
 	}
-	return true
+	return placeAt(&l.Block.Grid, vec{x, y, z}), true
+}
+
+func (l *slice) coordinate(axis int, x float64) (coordinate float64, owned bool) {
+	a := &l.axes[axis]
+	if a.square {
+		return a.level, true
+	}
+	coordinate = l.Block.Locate(axis, x)
+	return coordinate, coordinate >= a.from && coordinate < a.to && x >= a.clipFrom && x <= a.clipTo
 }

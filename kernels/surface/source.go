@@ -48,7 +48,7 @@ func (s *Source) colors() *kernels.Block {
 }
 
 // passesAt reports whether a place passes the threshold.
-func (s *Source) passesAt(at *place) bool {
+func (s *Source) passesAt(at place) bool {
 	t := s.Threshold
 	return t == nil || passes(float32(at.sample(t.Block)), t.Min, t.Max)
 }
@@ -64,47 +64,49 @@ func (s *Source) clip() kernels.Box {
 
 // place is a cell of the whole grid, and how far into it a point lies.
 type place struct {
-	cell  [3]int
-	share [3]float64
+	cell  index
+	share vec
 }
 
 // locate returns the place in the grid that is nearest to p.
-func locate(g *kernels.Grid, p kernels.Vec) (at place) {
-	for axis, cells := range g.Cells() {
-		at.set(axis, g.Locate(axis, p[axis]), cells)
-	}
+func locate(g *kernels.Grid, p vec) place {
+	return placeAt(g, vec{g.Locate(0, p.x), g.Locate(1, p.y), g.Locate(2, p.z)})
+}
+
+// placeAt takes coordinates as Grid.Locate gives them.
+func placeAt(g *kernels.Grid, p vec) (at place) {
+	at.cell.i, at.share.x = split(p.x, g.Points[0])
+	at.cell.j, at.share.y = split(p.y, g.Points[1])
+	at.cell.k, at.share.z = split(p.z, g.Points[2])
 	return at
 }
 
-// set takes a coordinate as Grid.Locate gives it.
-func (at *place) set(axis int, coordinate float64, cells int) {
-	at.cell[axis] = within(coordinate, 0, float64(cells-1))
-	at.share[axis] = min(max(coordinate-float64(at.cell[axis]), 0), 1)
+func split(coordinate float64, points int) (cell int, share float64) {
+	switch {
+	case !(coordinate > 0) || points == 1:
+		return 0, 0
+	case coordinate >= float64(points-1):
+		return points - 2, 1
+	}
+	return int(coordinate), coordinate - float64(int(coordinate))
 }
 
 // sample returns a block's value, in an owned cell or one beside it. On a face
 // it reads only that face, so NaN next door does not spread to it.
-func (at *place) sample(b *kernels.Block) float64 {
-	first := b.Offset(at.cell[0], at.cell[1], at.cell[2])
+func (at place) sample(b *kernels.Block) float64 {
+	first, values := b.Offset(at.cell.i, at.cell.j, at.cell.k), b.Values
 	if b.CellData {
-		return float64(b.Values[first])
+		return float64(values[first])
 	}
-	steps := b.Strides()
-	for axis, share := range at.share {
-		if share == 1 {
-			first += steps[axis]
-		}
-		if share == 0 || share == 1 {
-			steps[axis] = 0
-		}
+	sides := func(share float64, stride int) (near, far int) {
+		return stride * int(bit(share == 1)), stride * int(bit(share != 0))
 	}
-	row := func(i int) float64 { return lerp(float64(b.Values[i]), float64(b.Values[i+steps[0]]), at.share[0]) }
-	plane := func(i int) float64 { return lerp(row(i), row(i+steps[1]), at.share[1]) }
-	return lerp(plane(first), plane(first+steps[2]), at.share[2])
+	from, to := &b.Stored.Min, &b.Stored.Max
+	x0, x1 := sides(at.share.x, 1)
+	y0, y1 := sides(at.share.y, to[0]-from[0])
+	z0, z1 := sides(at.share.z, (to[0]-from[0])*(to[1]-from[1]))
+	row := func(i int) float64 { return lerp(float64(values[first+i+x0]), float64(values[first+i+x1]), at.share.x) }
+	return lerp(lerp(row(y0+z0), row(y1+z0), at.share.y), lerp(row(y0+z1), row(y1+z1), at.share.y), at.share.z)
 }
 
 func lerp(a, b, t float64) float64 { return a + (b-a)*t }
-
-// cellID numbers a cell of a grid of the given size. It wraps at 2³², which
-// still tells apart cells near enough to tie in depth.
-func cellID(cell, cells [3]int) uint32 { return uint32((cell[2]*cells[1]+cell[1])*cells[0] + cell[0]) }

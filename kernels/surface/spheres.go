@@ -1,8 +1,10 @@
 package surface
 
 import (
+	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels"
@@ -38,7 +40,7 @@ type spheres struct {
 
 // NewSpheres returns a layer of particles as spheres, without those that lack
 // a finite place, a radius above 0 or a value. It keeps none of p's slices.
-func NewSpheres(p Particles, style Style) (Layer, error) {
+func NewSpheres(ctx context.Context, p Particles, style Style, threads int) (Layer, error) {
 	palette, err := newPalette(style)
 	if err != nil {
 		return nil, err
@@ -46,17 +48,17 @@ func NewSpheres(p Particles, style Style) (Layer, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	kept := make([]sphere, 0, len(p.XYZ)/3)
-	for i := range len(p.XYZ) / 3 {
-		s, value := p.at(i)
-		if !p.keeps(i, &s) || math.IsNaN(value) {
-			continue
+	all := make([]sphere, len(p.XYZ)/3)
+	err = inRuns(ctx, threads, len(all), func(from, to int) {
+		for i := from; i < to; i++ {
+			p.read(i, &all[i], palette)
 		}
-		c := palette.color(value)
-		s.color = [3]uint8{uint8(c.r + 0.5), uint8(c.g + 0.5), uint8(c.b + 0.5)}
-		kept = append(kept, s)
+	})
+	if err != nil {
+		return nil, err
 	}
-	return &spheres{newTree(kept, 32), palette}, nil
+	tree, err := newTree(ctx, slices.DeleteFunc(all, func(s sphere) bool { return !(s.radius > 0) }), (*sphere).bounds, 32, threads)
+	return &spheres{tree, palette}, err
 }
 
 func (p *Particles) check() error {
@@ -76,30 +78,37 @@ func (p *Particles) check() error {
 	return nil
 }
 
-func (p *Particles) at(i int) (s sphere, value float64) {
-	s = sphere{centre: mesh.Point(p.XYZ[3*i:]), radius: float32(p.Radius), id: p.FirstID + uint32(i)}
+// read sets s to a particle, with a radius of 0 if it is not drawn.
+func (p *Particles) read(i int, s *sphere, palette *palette) {
+	s.centre, s.radius, s.id = mesh.Point(p.XYZ[3*i:]), float32(p.Radius), p.FirstID+uint32(i)
 	if len(p.Radii) > 0 {
 		s.radius = p.Radii[i]
 	}
 	if len(p.IDs) > 0 {
 		s.id = p.IDs[i]
 	}
+	var value float64
 	if len(p.Values) > 0 {
 		value = float64(p.Values[i])
 	}
-	return s, value
+	if math.IsNaN(value) || !p.keeps(i, s) {
+		s.radius = 0
+		return
+	}
+	c := palette.color(value)
+	s.color[0], s.color[1], s.color[2] = uint8(c.r+0.5), uint8(c.g+0.5), uint8(c.b+0.5)
 }
 
 func (p *Particles) keeps(i int, s *sphere) bool {
 	if t := p.Threshold; t != nil && len(t.Values) > 0 && !passes(t.Values[i], t.Min, t.Max) {
 		return false
 	}
-	for axis, x := range s.centre {
+	for axis, x := range &s.centre {
 		if !(math.Abs(float64(x))+float64(s.radius) < math.MaxFloat32/2) || p.Clip != nil && !passes(x, p.Clip.Min[axis], p.Clip.Max[axis]) {
 			return false
 		}
 	}
-	return s.radius > 0
+	return true
 }
 
 // passes rounds the limits as the data was, so that 0.1 is at most 0.1.
@@ -107,8 +116,8 @@ func passes(value float32, least, greatest float64) bool {
 	return value >= float32(least) && value <= float32(greatest)
 }
 
-func (s sphere) bounds() (b bounds) {
-	for axis, x := range s.centre {
+func (s *sphere) bounds() (b bounds) {
+	for axis, x := range &s.centre {
 		reach := s.radius + 0x1p-22*(s.radius+float32(math.Abs(float64(x)))) // outwards, however the sums round
 		b.lo[axis], b.hi[axis] = x-reach, x+reach
 	}

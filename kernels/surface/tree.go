@@ -1,10 +1,8 @@
 package surface
 
 import (
+	"context"
 	"math"
-	"math/bits"
-	"slices"
-	"sort"
 
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
@@ -13,33 +11,29 @@ import (
 // bounds is a box around shapes.
 type bounds struct{ lo, hi mesh.Point }
 
-func boundsOf(points ...mesh.Point) bounds {
-	b := bounds{points[0], points[0]}
-	for i := range points[1:] {
-		b.include(&points[i+1], &points[i+1])
+// nowhere grows to be whatever it includes.
+var nowhere = bounds{
+	mesh.Point{math.MaxFloat32, math.MaxFloat32, math.MaxFloat32},
+	mesh.Point{-math.MaxFloat32, -math.MaxFloat32, -math.MaxFloat32},
+}
+
+func around(points []mesh.Point) bounds {
+	b := nowhere
+	for i := range points {
+		b.include(&points[i], &points[i])
 	}
 	return b
 }
 
 func (b *bounds) include(lo, hi *mesh.Point) {
 	for axis := range 3 {
-		if lo[axis] < b.lo[axis] {
-			b.lo[axis] = lo[axis]
-		}
-		if hi[axis] > b.hi[axis] {
-			b.hi[axis] = hi[axis]
-		}
+		b.lo[axis], b.hi[axis] = min(b.lo[axis], lo[axis]), max(b.hi[axis], hi[axis])
 	}
-}
-
-// shape is what a tree holds.
-type shape interface {
-	bounds() bounds
 }
 
 // tree is a hierarchy of boxes over shapes, which it keeps in the order of a
 // space-filling curve.
-type tree[S shape] struct {
+type tree[S any] struct {
 	shapes []S
 	nodes  []node // the root, if any, is first
 }
@@ -52,41 +46,61 @@ type node struct {
 }
 
 // newTree copies shapes, of which there are fewer than 2³².
-func newTree[S shape](shapes []S, leafSize int) tree[S] {
+func newTree[S any](ctx context.Context, shapes []S, boundsOf func(*S) bounds, leafSize, threads int) (tree[S], error) {
+	if len(shapes) == 0 {
+		return tree[S]{}, nil
+	}
 	b := treeBuilder{leafSize: leafSize, centres: make([]mesh.Point, len(shapes)), keys: make([]uint64, len(shapes))}
-	for i := range shapes {
-		box := shapes[i].bounds()
-		for axis := range 3 {
-			b.centres[i][axis] = box.lo[axis]/2 + box.hi[axis]/2
+	err := inRuns(ctx, threads, len(shapes), func(from, to int) {
+		for i := from; i < to; i++ {
+			box := boundsOf(&shapes[i])
+			for axis := range 3 {
+				b.centres[i][axis] = box.lo[axis]/2 + box.hi[axis]/2
+			}
+			b.keys[i] = uint64(i)
 		}
-		b.keys[i] = uint64(i)
+	})
+	if err != nil {
+		return tree[S]{}, err
 	}
-	if len(shapes) > 0 {
-		b.split(0, len(shapes), true)
-	}
+	b.split(0, len(shapes), true)
 	t := tree[S]{make([]S, len(shapes)), b.nodes}
-	for i, key := range b.keys {
-		t.shapes[i] = shapes[uint32(key)]
+	err = inRuns(ctx, threads, len(shapes), func(from, to int) {
+		for i := from; i < to; i++ {
+			t.shapes[i] = shapes[uint32(b.keys[i])]
+		}
+	})
+	if err != nil {
+		return tree[S]{}, err
 	}
-	t.fit()
-	return t
+	return t, t.fit(ctx, boundsOf, threads)
 }
 
-// fit gives the nodes their boxes. Children come after their parents.
-func (t *tree[S]) fit() {
-	for i := len(t.nodes) - 1; i >= 0; i-- {
-		n := &t.nodes[i]
-		if n.count == 0 {
+// inRuns is kernels.Parallel for items too small to hand out one by one.
+func inRuns(ctx context.Context, threads, n int, do func(from, to int)) error {
+	const run = 1 << 12
+	return kernels.Parallel(ctx, threads, (n+run-1)/run, func(_, i int) { do(i*run, min((i+1)*run, n)) })
+}
+
+// fit gives the nodes their boxes.
+func (t *tree[S]) fit(ctx context.Context, boundsOf func(*S) bounds, threads int) error {
+	err := inRuns(ctx, threads, len(t.nodes), func(from, to int) {
+		for i := from; i < to; i++ {
+			n := &t.nodes[i]
+			n.bounds = nowhere
+			for s := range n.count {
+				box := boundsOf(&t.shapes[n.first+s])
+				n.include(&box.lo, &box.hi)
+			}
+		}
+	})
+	for i := len(t.nodes) - 1; i >= 0; i-- { // children come after their parents
+		if n := &t.nodes[i]; n.count == 0 {
 			n.bounds = t.nodes[i+1].bounds
 			n.include(&t.nodes[n.first].lo, &t.nodes[n.first].hi)
-			continue
-		}
-		n.bounds = t.shapes[n.first].bounds()
-		for _, s := range t.shapes[n.first+1 : n.first+n.count] {
-			box := s.bounds()
-			n.include(&box.lo, &box.hi)
 		}
 	}
+	return err
 }
 
 // cover returns the pixels within pad of the shapes.
@@ -131,88 +145,4 @@ func (c *canvas) lift(depth, pixels float64) float64 {
 		return depth / (1 + pixels*c.pixel)
 	}
 	return depth - pixels*c.pixel
-}
-
-// codeBits is the bits of each coordinate in a Morton code.
-const codeBits = 10
-
-type treeBuilder struct {
-	leafSize int
-	centres  []mesh.Point
-	keys     []uint64 // a Morton code, above the index of a shape
-	nodes    []node
-}
-
-// split adds the nodes over keys[from:to]. Shapes that share a code get new
-// codes within their own box, so a dense clump beside a far outlier is still
-// taken apart. If that fails they are at one place, and are just halved.
-func (b *treeBuilder) split(from, to int, separable bool) {
-	self, keys := len(b.nodes), b.keys[from:to]
-	if len(keys) <= b.leafSize {
-		b.nodes = append(b.nodes, node{first: uint32(from), count: uint32(len(keys))})
-		return
-	}
-	differing := func() uint32 { return uint32((keys[0] ^ keys[len(keys)-1]) >> 32) }
-	if separable && differing() == 0 {
-		b.encode(keys)
-		sortByCode(keys)
-	}
-	half := len(keys) / 2
-	if separable = differing() != 0; separable {
-		bit := 31 + bits.Len32(differing())
-		half = sort.Search(len(keys), func(i int) bool { return keys[i]>>bit&1 == 1 })
-	}
-	b.nodes = append(b.nodes, node{})
-	b.split(from, from+half, separable)
-	b.nodes[self].first = uint32(len(b.nodes))
-	b.split(from+half, to, separable)
-}
-
-func (b *treeBuilder) encode(keys []uint64) {
-	box := boundsOf(b.centres[uint32(keys[0])])
-	for _, key := range keys {
-		box.include(&b.centres[uint32(key)], &b.centres[uint32(key)])
-	}
-	lo := widen(box.lo)
-	size := widen(box.hi).sub(lo)
-	scale := min((1<<codeBits-0.01)/max(size.x, size.y, size.z), math.MaxFloat64)
-	for i, key := range keys {
-		p := widen(b.centres[uint32(key)]).sub(lo).scale(scale)
-		keys[i] = (spread(p.x)|spread(p.y)<<1|spread(p.z)<<2)<<32 | uint64(uint32(key))
-	}
-}
-
-// spread puts two zeros between the bits of x's whole part.
-func spread(x float64) uint64 {
-	n := uint64(uint32(x))
-	n = (n | n<<16) & 0x030000ff
-	n = (n | n<<8) & 0x0300f00f
-	n = (n | n<<4) & 0x030c30c3
-	return (n | n<<2) & 0x09249249
-}
-
-// sortByCode is a radix sort: on a million keys, a sort by comparison would
-// be most of a layer's set-up.
-func sortByCode(keys []uint64) {
-	const digits = 1 << codeBits
-	if len(keys) < digits {
-		slices.Sort(keys)
-		return
-	}
-	from, to := keys, make([]uint64, len(keys))
-	for shift := 32; shift < 32+3*codeBits; shift += codeBits {
-		var next [digits + 1]int
-		for _, key := range from {
-			next[key>>shift%digits+1]++
-		}
-		for digit := range digits {
-			next[digit+1] += next[digit]
-		}
-		for _, key := range from {
-			to[next[key>>shift%digits]] = key
-			next[key>>shift%digits]++
-		}
-		from, to = to, from
-	}
-	copy(keys, from)
 }

@@ -9,8 +9,6 @@ import (
 
 type triangle mesh.Triangle
 
-func (t triangle) bounds() bounds { return boundsOf(t.At[:]...) }
-
 // draw tests pixels against the triangle's edges in homogeneous coordinates,
 // which needs no clipping at the eye's plane. Two triangles compute the edge
 // that they share to the same bits but for the sign, and both take a pixel
@@ -65,7 +63,7 @@ func (t *triangle) shade(c *canvas, p *palette, x, y int, depth float32, weights
 // homogeneous corners.
 func (t *triangle) pixels(c *canvas, corners *[3]vec) kernels.Rect {
 	if min(corners[0].z, corners[1].z, corners[2].z) <= 1e-6*max(corners[0].z, corners[1].z, corners[2].z, 0) {
-		box := t.bounds()
+		box := around(t.At[:])
 		pixels, _ := c.footprint(widen(box.lo).sub(c.eye), widen(box.hi).sub(c.eye), 0)
 		return pixels
 	}

@@ -23,6 +23,17 @@ func (a vec) dot(b vec) float64   { return a.x*b.x + a.y*b.y + a.z*b.z }
 func (a vec) inverse() vec        { return vec{1 / a.x, 1 / a.y, 1 / a.z} }
 func (a vec) abs() vec            { return vec{math.Abs(a.x), math.Abs(a.y), math.Abs(a.z)} }
 
+// along returns x, y or z.
+func (a vec) along(axis int) float64 {
+	switch axis {
+	case 0:
+		return a.x
+	case 1:
+		return a.y
+	}
+	return a.z
+}
+
 // towards returns the point a share t of the way from a to b.
 func (a vec) towards(b vec, t float64) vec {
 	return vec{a.x + (b.x-a.x)*t, a.y + (b.y-a.y)*t, a.z + (b.z-a.z)*t}
@@ -38,4 +49,4 @@ func (a vec) cross(b vec) vec {
 	}
 }
 
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+func finite(x float64) bool { return x >= -math.MaxFloat64 && x <= math.MaxFloat64 }
