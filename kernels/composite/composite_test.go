@@ -67,7 +67,7 @@ func sample(i int, background kernels.Pixel, solids, clouds []drawn) [4]float64 
 	result, best := fractions(background), []float64{math.MaxFloat64}
 	for _, s := range solids {
 		c := s.whole.Color[i]
-		if key := []float64{float64(s.whole.Depth[i]), float64(c >> 24), float64(s.whole.ID[i])}; slices.Compare(key, best) < 0 {
+		if key := []float64{float64(s.whole.Depth[i]), float64(c >> 24), float64(s.whole.ID[i]), float64(c)}; slices.Compare(key, best) < 0 {
 			best, result = key, [4]float64{float64(c&255) / 255, float64(c>>8&255) / 255, float64(c>>16&255) / 255, 1}
 		}
 	}

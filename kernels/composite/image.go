@@ -12,7 +12,7 @@ type Mode uint8
 const (
 	// Blend images have the Blended plane. The front one goes over the back one.
 	Blend Mode = iota
-	// Depth images have the Depth, Color and ID planes. The lower (depth, layer, id) wins.
+	// Depth images have the Depth, Color and ID planes. The lower (depth, layer, id, colour) wins.
 	Depth
 )
 

@@ -48,9 +48,11 @@ func blend(front, back, alpha uint16) uint16 {
 	return uint16(min(uint32(front)+uint32(back)-hidden, opaque))
 }
 
-// nearest keeps, of each two hits, the one with the lower (depth, layer, id).
+// nearest keeps, of each two hits, the one with the lower (depth, layer, id, colour).
 func (l *Loops) nearest(dst, a, b hits) {
-	rank := func(h *hits, i int) uint64 { return uint64(h.color[i]>>24)<<32 | uint64(h.id[i]) }
+	rank := func(h *hits, i int) uint64 {
+		return uint64(h.color[i]>>24)<<56 | uint64(h.id[i])<<24 | uint64(h.color[i]&0xffffff)
+	}
 	for i := l.nearestVector(&dst, &a, &b); i < len(dst.depth); i++ {
 		winner := &a
 		if b.depth[i] < a.depth[i] || (b.depth[i] == a.depth[i] && rank(&b, i) < rank(&a, i)) {

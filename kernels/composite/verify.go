@@ -27,7 +27,7 @@ func Verify(backend kernels.Backend) error {
 	return nil
 }
 
-// noise returns n random pixels. Depths and layers take few values, so that ties are common.
+// noise returns n random pixels. Depths, layers and ids take few values, so that ties are common.
 func noise(random *rand.Rand, mode Mode, n int) Planes {
 	var p Planes
 	for range n {
@@ -39,7 +39,7 @@ func noise(random *rand.Rand, mode Mode, n int) Planes {
 		}
 		p.Depth = append(p.Depth, [...]float32{0, 1.5, 2, nothing}[random.IntN(4)])
 		p.Color = append(p.Color, random.Uint32()&0x81ffffff)
-		p.ID = append(p.ID, random.Uint32())
+		p.ID = append(p.ID, random.Uint32()&0x80000001)
 	}
 	return p
 }

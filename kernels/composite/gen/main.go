@@ -132,7 +132,10 @@ var equal, less = op.Imm(0), op.Imm(1)
 // chooseByMask replaces the lanes of a where b wins.
 func chooseByMask(a, b [3]reg.VecVirtual, aLayer, bLayer reg.VecVirtual) {
 	wins, lower := asm.K(), asm.K()
-	asm.VPCMPUD(less, a[id], b[id], wins)
+	asm.VPCMPUD(less, a[color], b[color], wins)
+	asm.VPCMPUD(equal, a[id], b[id], wins, wins)
+	asm.VPCMPUD(less, a[id], b[id], lower)
+	asm.KORW(lower, wins, wins)
 	asm.VPCMPUD(equal, aLayer, bLayer, wins, wins)
 	asm.VPCMPUD(less, aLayer, bLayer, lower)
 	asm.KORW(lower, wins, wins)
@@ -147,8 +150,12 @@ func chooseByMask(a, b [3]reg.VecVirtual, aLayer, bLayer reg.VecVirtual) {
 // chooseByVector is chooseByMask for AVX2, which compares only signed integers.
 func chooseByVector(a, b [3]reg.VecVirtual, aLayer, bLayer reg.VecVirtual) {
 	wins, test := asm.YMM(), asm.YMM()
-	asm.VPMINUD(a[id], b[id], wins)
-	asm.VPCMPEQD(a[id], wins, wins) // where b's id is not the lower
+	asm.VPCMPGTD(b[color], a[color], wins) // counts only where the layers, and so the signs, are equal
+	asm.VPCMPEQD(a[id], b[id], test)
+	asm.VPAND(test, wins, wins)
+	asm.VPMINUD(a[id], b[id], test)
+	asm.VPCMPEQD(a[id], test, test)
+	asm.VPANDN(test, wins, wins) // now where b loses
 	asm.VPCMPEQD(aLayer, bLayer, test)
 	asm.VPANDN(test, wins, wins)
 	asm.VPCMPGTD(bLayer, aLayer, test)
