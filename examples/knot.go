@@ -12,8 +12,8 @@ import (
 var dims = [3]int{208, 208, 104}
 
 const (
-	knotScale = 27.0
-	filaments = 5
+	knotScale = 28.0
+	filaments = 4
 	windings  = 4    // of each filament round the core
 	blobs     = 2400 // along each line; close enough to make it smooth
 )
@@ -27,11 +27,11 @@ func knot() []float32 {
 		side := r3.Unit(r3.Cross(along, r3.Vec{Z: 1}))
 		// Where a vortex is stretched, it is thinner and stronger.
 		stretch := 0.5 + 0.5*math.Cos(3*t)
-		addBlob(field, centre, 6-1.5*stretch, 0.8+0.2*stretch)
+		addBlob(field, centre, 6.5-1.5*stretch, 0.85+0.15*stretch)
 		for filament := range filaments {
 			turn := windings*t + 2*math.Pi*float64(filament)/filaments
-			offset := r3.Scale(14-4*stretch, r3.Rotate(side, turn, along))
-			addBlob(field, r3.Add(centre, offset), 2.6, 0.5+0.17*math.Sin(2*t+2.5*float64(filament)))
+			offset := r3.Scale(13-2*stretch, r3.Rotate(side, turn, along))
+			addBlob(field, r3.Add(centre, offset), 2.6, 0.5+0.12*math.Sin(3*t+2.5*float64(filament)))
 		}
 	}
 	return field
@@ -41,7 +41,7 @@ func trefoil(t float64) r3.Vec {
 	return r3.Vec{
 		X: float64(dims[0])/2 + knotScale*(math.Sin(t)+2*math.Sin(2*t)),
 		Y: float64(dims[1])/2 + knotScale*(math.Cos(t)-2*math.Cos(2*t)+0.45),
-		Z: float64(dims[2])/2 - knotScale*math.Sin(3*t),
+		Z: float64(dims[2])/2 - 0.8*knotScale*math.Sin(3*t),
 	}
 }
 

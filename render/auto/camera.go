@@ -131,9 +131,9 @@ func newWindow(im Image, fov float64) window {
 	width, height := float64(im.Size[0]), float64(im.Size[1])
 	side, top, bottom := 0.03, 0.03, 0.03 // margins, as shares of the shorter side
 	if or(im.Annotate, true) {
-		top, bottom = 0.06, annotate.Footer
+		top, bottom = 0.05, annotate.Footer
 		if im.Axes == AxesBox {
-			side, bottom = 0.1, bottom+0.05
+			side, bottom = 0.085, bottom+0.025
 		}
 	}
 	perPixel, shorter := 2*math.Tan(fov*degree/2)/height, min(width, height)

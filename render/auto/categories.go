@@ -26,7 +26,7 @@ var elementColours = map[string]uint32{
 }
 
 func isCategorical(array dataset.Array) bool {
-	return strings.EqualFold(array.Name, "type")
+	return array.Labels != nil || strings.EqualFold(array.Name, "type")
 }
 
 // presentCategories returns the whole numbers that occur, or nil if there are many, or other values too.

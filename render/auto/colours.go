@@ -90,10 +90,12 @@ func (d *draft) chooseRange(field string) {
 	scale := full
 	if full.Log {
 		scale.Min = max(full.Min, full.Max/math.Pow10(maxDecades))
+	} else if d.data.varies(field) && d.Kind == render.Volume {
+		scale = volumeRange(values, full)
 	} else if d.data.varies(field) {
-		scale = withoutOutliers(values.over(full, fineBins), d.Kind == render.Volume)
+		scale = surfaceRange(values.over(full, fineBins))
 	}
-	if d.Colormap == "" && !full.Log && diverges(values.over(scale, coarseBins)) {
+	if d.Colormap == "" && !full.Log && diverges(values.over(full, fineBins)) {
 		d.Colormap = "coolwarm"
 		scale.Max = max(-scale.Min, scale.Max)
 		scale.Min = -scale.Max
@@ -117,31 +119,50 @@ func wantsLog(values distribution, full colormap.Scale) bool {
 	return full.Min > 0 && full.Max > 1e3*full.Min && full.Max < 1e12*full.Min && values.over(full, fineBins).quantile(0.95) < 0.02
 }
 
-// withoutOutliers drops an end of the scale if it is long and next to empty. A value that fills much of the
-// data set, such as that of empty space, stays on the scale but has no say. Volumes are cut more readily,
-// as their few extreme values are hidden inside anyway.
-func withoutOutliers(h histogram, volume bool) colormap.Scale {
-	tail, worthCutting := 0.005, 0.5
-	if volume {
-		worthCutting = 0.25
-	}
-	lo, hi := 1.0, 0.0
-	if peak := h.peak(); h.shares[peak] > 0.3 && h.shares[peak] < 1 {
-		lo, hi = float64(peak)/fineBins, float64(peak+1)/fineBins
+// surfaceRange leaves out the outer half percent of the values at an end, if they take half of the scale.
+// A value that fills much of the data, such as that of a region at rest, stays on the scale but has no say.
+func surfaceRange(h histogram) colormap.Scale {
+	const tail = 0.005
+	lo, hi := h.quantile(tail), h.quantile(1-tail)
+	if peak := h.peak(); h.shares[peak] > 0.3 {
 		h.shares[peak] = 0
 		h = h.normalised()
 	}
-	lo, hi = min(lo, h.quantile(tail)), max(hi, h.quantile(1-tail))
-	scale, kept := h.scale, hi-lo
-	span := kept * (scale.Max - scale.Min)
-	if lo > worthCutting*(lo+kept) {
-		scale.Min = roundedFor(h.scale.Value(lo), span)
+	return trimmed(h.scale, min(lo, h.quantile(tail)), max(hi, h.quantile(1-tail)), 0.5)
+}
+
+// volumeRange goes by the values that will show. It cuts more readily, since a volume's extremes are hidden
+// inside it anyway, and keeps the middle of those values well away from the dark end of the map.
+func volumeRange(values distribution, full colormap.Scale) colormap.Scale {
+	const tail, reach = 0.02, 3.5
+	h, shows := values.over(full, fineBins), visibility(values.over(full, coarseBins))
+	lo, hi, background := h.quantile(tail), h.quantile(1-tail), h.centre(h.peak())
+	for bin := range h.shares {
+		if shows(h.centre(bin)) == 0 {
+			h.shares[bin] = 0
+		}
 	}
-	if 1-hi > worthCutting*(1-hi+kept) {
-		scale.Max = roundedFor(h.scale.Value(hi), span)
+	h = h.normalised()
+	lo, hi = min(lo, h.quantile(tail)), max(hi, h.quantile(1-tail))
+	if away := h.quantile(0.5) - background; shows(0) == 0 && away > 0 {
+		hi = min(hi, background+reach*away)
+	} else if shows(1) == 0 && away < 0 {
+		lo = max(lo, background+reach*away)
+	}
+	return trimmed(full, lo, hi, 0.2)
+}
+
+// trimmed narrows a scale to the positions lo and hi, at each end where that removes more than a share of it.
+func trimmed(full colormap.Scale, lo, hi, share float64) colormap.Scale {
+	scale, kept := full, hi-lo
+	if lo > share*(lo+kept) {
+		scale.Min = roundedFor(full.Value(lo), kept*(full.Max-full.Min))
+	}
+	if 1-hi > share*(1-hi+kept) {
+		scale.Max = roundedFor(full.Value(hi), kept*(full.Max-full.Min))
 	}
 	if scale.Min >= scale.Max {
-		return h.scale
+		return full
 	}
 	return scale
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/render/colormap"
 )
 
@@ -20,25 +21,18 @@ func (d *draft) chooseExtinction() {
 	}
 	h := d.data.values[d.Field].over(scale, coarseBins)
 	points := d.presetOpacity()
-	if points == nil {
-		points = sample(visibility(h))
-	}
 	if extent, _ := d.data.values[d.Field].extent(false); extent.Min == extent.Max && extent.Min != 0 {
 		points = [][2]float64{{0, 1}} // a uniform block is all there is to see
-	}
-
-	var shown, weight float64 // the share of the volume that is seen, and its mean opacity
-	for bin, share := range h.shares {
-		if opacity := interpolate(points, h.centre(bin)); opacity > 0 {
-			shown, weight = shown+share, weight+share*opacity
+	} else if points == nil {
+		array, _ := d.data.resolve(d.Field) // start has checked it
+		if points = sample(visibility(h)); fillsBox(h, points) && array.Association == dataset.OnPoints {
+			points = sample(shells(visibility(h)))
 		}
 	}
-	if weight == 0 {
-		shown, weight = 1, 1
-	}
+	fill(&d.Step, d.fineStep())
+	shown, mean := coverage(h, points)
 	// The square root lies between the thickness of a ball and that of a sheet of the same volume.
-	thickness := d.thickness() * math.Sqrt(max(shown, 1e-3))
-	sigma := opticalDepth / thickness / (weight / shown)
+	sigma := opticalDepth / (d.thickness() * math.Sqrt(max(shown, 1e-3))) / mean
 	for _, point := range points {
 		d.Extinction = append(d.Extinction, [2]float64{roundedOn(scale, point[0]), rounded(sigma * point[1])})
 	}
@@ -49,6 +43,19 @@ func roundedOn(scale colormap.Scale, position float64) float64 {
 		return roundedFor(scale.Value(position), min(scale.Value(position), scale.Max-scale.Min))
 	}
 	return roundedFor(scale.Value(position), scale.Max-scale.Min)
+}
+
+// fineStep samples a small grid more than once a cell, where one sample would leave rings.
+func (d *draft) fineStep() float64 {
+	switch longest := slices.Max(d.data.Header.Grid.Dims[:]); {
+	case longest == 0 || longest > 400: // 0 for a mesh
+		return 1
+	case longest > 100:
+		return 0.5
+	case longest > 25:
+		return 0.25
+	}
+	return 0.125
 }
 
 // thickness is the length of a typical ray through the data's box.
@@ -71,26 +78,54 @@ func (d *draft) presetOpacity() [][2]float64 {
 }
 
 // visibility returns how much to show each position of a histogram's scale, from 0 to 1.
-// The commonest values are taken for background, such as air, noise or the far field.
-// What lies beyond them on either side shows more the farther out it is.
+// The commonest values are taken for background, such as air, noise or the far field. The longer tail
+// beyond them, or both of a signed field, shows more the farther out it is.
 func visibility(h histogram) func(position float64) float64 {
 	peak := h.peak()
-	if zero := int(h.scale.Position(0) * coarseBins); !h.scale.Log && h.scale.Min <= 0 && zero < coarseBins && h.shares[zero] > 0.25*h.shares[peak] {
-		peak = zero // a mask's inside may outweigh its outside
+	if peak >= coarseBins*3/4 && h.shares[0] > h.shares[peak]/4 {
+		peak = 0 // a mask's inside may outweigh its outside
 	}
-	low, high := float64(h.knee(peak, -1))/coarseBins, float64(h.knee(peak, 1))/coarseBins
-	high = max(high, float64(peak+1)/coarseBins)
-	low = min(low+1.0/coarseBins, float64(peak)/coarseBins)
-	longest := max(low, 1-high)
+	low, high := float64(min(h.knee(peak, -1)+1, peak))/coarseBins, float64(max(h.knee(peak, 1), peak+1))/coarseBins
+	longest, signed := max(low, 1-high), h.scale.Min == -h.scale.Max
 	return func(position float64) float64 {
 		beyond := 0.0
-		if position > high && 1-high > 0.4*longest {
+		if position > high && (signed || 1-high >= low) {
 			beyond = position - high
-		} else if position < low && low > 0.4*longest {
+		} else if position < low && (signed || 1-high < low) {
 			beyond = low - position
 		}
-		return math.Pow(beyond/longest, 1.5)
+		return math.Pow(beyond/longest, 1.3)
 	}
+}
+
+// fillsBox reports whether a smooth field would show in most of the volume, as a fog.
+func fillsBox(h histogram, points [][2]float64) bool {
+	shown, _ := coverage(h, points)
+	return shown > 0.45 && slices.Max(h.shares) < 0.2
+}
+
+// shells keeps only a few thin bands of a curve. They show the field's shape as nested, translucent surfaces.
+func shells(curve func(float64) float64) func(float64) float64 {
+	const pitch = coarseBins / 4
+	return func(position float64) float64 {
+		if int(math.Round(position*coarseBins))%pitch != pitch/2 {
+			return 0
+		}
+		return math.Sqrt(curve(position))
+	}
+}
+
+// coverage returns the share of the volume that a curve shows, and the curve's mean over that share.
+func coverage(h histogram, points [][2]float64) (shown, mean float64) {
+	for bin, share := range h.shares {
+		if opacity := interpolate(points, h.centre(bin)); opacity > 0 {
+			shown, mean = shown+share, mean+share*opacity
+		}
+	}
+	if mean == 0 {
+		return 1, 1
+	}
+	return shown, mean / shown
 }
 
 // sample returns points along a curve: close together where it leaves 0, and none where it stays there.

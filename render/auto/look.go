@@ -91,7 +91,7 @@ func (d *draft) colorBar() (bar annotate.ColorBar) {
 			bar.Colors = append(bar.Colors, render.ColorPoint{Value: point[0], RGB: [3]float64(point[1:])})
 		}
 	case d.Colormap == Categories:
-		bar.Colors, bar.Categories = categoryColours(d.Categories, nil)
+		bar.Colors, bar.Categories = categoryColours(d.Categories, array.Labels)
 	default:
 		m, err := d.colourMap()
 		d.Fail("colormap", err)
