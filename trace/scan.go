@@ -7,16 +7,16 @@ const maxTime = 1 << 60
 
 // tally is what a scan counts, so that a summary costs nothing more.
 type tally struct {
-	calls, time []int64 // by the stream's own function numbers
-	count       [opKinds]int64
-	bytes       [opKinds]uint64
+	calls, time       []int64 // by the stream's own function numbers
+	shortest, longest int64
+	count             [opKinds]int64
+	bytes             [opKinds]uint64
 }
 
 // A scanner checks, indexes and counts a stream's records. After it, cursors need no checks.
 type scanner struct {
 	Stream
 	ranks        int
-	calls        int
 	newFunctions []string // defined, but not yet numbered by a catalog
 	newComms     []Comm
 }
@@ -49,10 +49,11 @@ func (s *scanner) record(f *fields) bool {
 	}
 	if s.calls%markEvery == 0 {
 		if s.marks = append(s.marks, before); s.calls == 0 {
-			s.first = int64(gap)
+			s.first, s.tally.shortest = int64(gap), int64(duration)
 		}
 	}
 	s.calls++
+	s.tally.shortest, s.tally.longest = min(s.tally.shortest, int64(duration)), max(s.tally.longest, int64(duration))
 	s.last += int64(gap + duration)
 	s.tally.calls[head-1]++
 	s.tally.time[head-1] += int64(duration)

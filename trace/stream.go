@@ -17,6 +17,7 @@ type Stream struct {
 	marks     []Position // before every markEvery-th call
 	clock     clock
 	tally     tally
+	calls     int
 	first     int64 // on the stream's clock, as are last and open
 	last      int64
 	open      *Call
@@ -46,6 +47,20 @@ func (s *Stream) span() (from, to int64, ok bool) {
 		}
 	}
 	return s.clock.at(from), s.clock.at(to), ok
+}
+
+// Len is the number of finished calls.
+func (s *Stream) Len() int { return s.calls }
+
+// Ends returns the first and the last finished call of a stream that has some.
+func (s *Stream) Ends() (first, last Call) {
+	c := s.Resume(Position{})
+	c.Next()
+	first = c.Call
+	for c = s.Resume(s.marks[len(s.marks)-1]); c.Next(); {
+		last = c.Call
+	}
+	return first, last
 }
 
 // Unfinished returns the call that the stream was in when it was read or killed, as lasting to the trace's end.

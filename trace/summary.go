@@ -52,6 +52,20 @@ func (t *Trace) Summary() Summary {
 	return sum
 }
 
+// Extremes returns the durations of the shortest and the longest call.
+func (t *Trace) Extremes() (shortest, longest int64) {
+	shortest = t.Duration
+	for _, s := range t.Streams {
+		if s.calls > 0 {
+			shortest, longest = min(shortest, s.tally.shortest), max(longest, s.tally.longest)
+		}
+		if call, ok := s.Unfinished(); ok {
+			longest = max(longest, call.Duration())
+		}
+	}
+	return min(shortest, longest), longest
+}
+
 func (sum *Summary) addOps(t *tally) {
 	sum.Messages += t.count[Send]
 	sum.Bytes += t.bytes[Send]

@@ -101,6 +101,7 @@ type Trace struct {
 	Ranks     int
 	Labels    []string  // a name for each rank where they are not MPI ranks, or nil
 	Streams   []*Stream // sorted by rank
+	Origin    int64     // when the first event was, on the recorded clock
 	Duration  int64
 	Problems  []string // what is missing from the trace
 	Notes     []string // what the reader changed
@@ -148,7 +149,7 @@ func (t *Trace) setOrigin() {
 	if first > last {
 		return
 	}
-	t.Duration = last - first
+	t.Origin, t.Duration = t.Origin+first, last-first
 	for _, s := range t.Streams {
 		s.clock.offset -= first
 		s.traceEnd = t.Duration

@@ -30,7 +30,8 @@ type Spec struct {
 
 const (
 	callsPerIteration = 3
-	work              = 1_000_000 // ns
+	leastWork         = 1_000_000 // ns, in an iteration
+	leastLinkWork     = 20_000
 	latency           = 2_000
 	lateFactor        = 4
 	messageBytes      = 8192
@@ -96,6 +97,7 @@ type machine struct {
 	now     []int64
 	sent    []int64 // when each rank's message leaves
 	speed   []float64
+	work    float64 // the usual, in an iteration
 	random  *rand.Rand
 }
 
@@ -110,6 +112,10 @@ func newMachine(dir string, spec Spec) *machine {
 	}
 	for rank := range spec.Ranks {
 		m.writers = append(m.writers, trace.NewRankWriter(dir, names, trace.RankInfo{Rank: rank, Ranks: spec.Ranks, Synthetic: true}))
+	}
+	// Phases are to last equally long, and a chain of many ranks cannot be short.
+	if m.work = leastWork; slices.Contains(spec.Patterns, "serial") {
+		m.work = max(leastWork, float64(spec.Ranks*leastLinkWork/2))
 	}
 	for _, rank := range spec.Late {
 		m.speed[rank] = lateFactor
@@ -145,14 +151,13 @@ func (m *machine) iterate(pattern string) {
 	}
 }
 
-// passDownChain gives each link less work where there are many, so that an iteration lasts about as long as any other.
 func (m *machine) passDownChain() {
 	ranks := len(m.now)
 	for rank := range ranks {
 		if rank > 0 {
 			m.receive(rank)
 		}
-		m.compute(rank, max(2/float64(ranks), 0.02))
+		m.compute(rank, 2/float64(ranks))
 		m.send(rank)
 	}
 	m.receive(0)
@@ -172,7 +177,7 @@ func (m *machine) load(pattern string, place float64) float64 {
 }
 
 func (m *machine) compute(rank int, load float64) {
-	m.now[rank] += int64(work * load * m.speed[rank] * m.jitter(0.02))
+	m.now[rank] += int64(m.work * load * m.speed[rank] * m.jitter(0.02))
 }
 
 func (m *machine) jitter(size float64) float64 { return 1 + size*(m.random.Float64()-0.5) }

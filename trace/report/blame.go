@@ -1,0 +1,70 @@
+package report
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/oriel-hpc/oriel/trace"
+)
+
+// blame returns the ranks that hold up this phase, worst first. Such a rank has an excess of work here, which
+// the whole run confirms, and others spend time in calls that can be waiting for it.
+func (s *span) blame(whole *span) []Late {
+	overall := workSurplus(whole.total)
+	typicalWork := whole.sum(net) / float64(len(s.ranks))
+	excess := make([]float64, len(s.ranks))
+	var suspects []int
+	for i, e := range s.excess {
+		if e > s.tolerance && overall[i] > max(e/2, typicalWork/10) {
+			excess[i], suspects = e, append(suspects, s.ranks[i])
+		}
+	}
+	if suspects == nil {
+		return nil
+	}
+	// Were the suspects no slower than the rest, each of the others would gain at most the largest excess.
+	lost := min(s.waitingFor(suspects), floats.Max(excess)*float64(len(s.ranks)-len(suspects)))
+	if lost < floats.Max(excess)/4 {
+		return nil
+	}
+	var late []Late
+	all := floats.Sum(excess)
+	for i, e := range excess {
+		if e > 0 {
+			late = append(late, Late{Rank: s.ranks[i], Host: s.busiest(s.ranks[i]).Host, ExtraWork: e / 1e9, Lost: lost * e / all / 1e9})
+		}
+	}
+	slices.SortFunc(late, worstFirst)
+	return late
+}
+
+// waitingFor sums the other ranks' time in calls that a suspect can hold up, directly or through neighbours.
+func (s *span) waitingFor(suspects []int) float64 {
+	isSuspect := make([]bool, s.trace.Ranks)
+	for _, rank := range suspects {
+		isSuspect[rank] = true
+	}
+	involved := make([]bool, len(s.trace.Comms))
+	for i, comm := range s.trace.Comms {
+		for rank := range comm.Members.All() {
+			if involved[i] = isSuspect[rank]; involved[i] {
+				break
+			}
+		}
+	}
+	waits := make([]float64, len(s.ranks))
+	trace.Parallel(len(waits), func(i int) {
+		if isSuspect[s.ranks[i]] {
+			return
+		}
+		waits[i] = s.duration() - float64(s.total[i].work)
+		for c := s.busiest(s.ranks[i]).At(s.from); !s.ofTasks && c.Next() && c.Start < s.to; {
+			// A group that has finished its own job is not waiting for the other.
+			if c.Comm != trace.None && !involved[c.Comm] || s.pattern == Groups && s.isFinalize(c.Call) {
+				waits[i] -= float64(min(c.End, s.to) - max(c.Start, s.from))
+			}
+		}
+	})
+	return floats.Sum(waits)
+}

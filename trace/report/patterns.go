@@ -1,0 +1,268 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/oriel-hpc/oriel/trace"
+)
+
+// goodFit is the share of the variance (R²) that a fit must explain.
+const goodFit = 0.8
+
+// judge finds the pattern of some rounds. The tests go from the most specific to the least.
+func judge(p *profile, rounds []round) *span {
+	s := newSpan(p, rounds)
+	s.measureExcess()
+	for _, test := range []func() bool{s.isChain, s.takesTurns, s.hasUnevenWork, s.differsInFunctions, s.differsInPace, s.hasGrowingDelay, s.isErratic} {
+		if test() {
+			return s
+		}
+	}
+	s.conclude(Balanced, "no rank works markedly longer or shorter than the others")
+	return s
+}
+
+func (s *span) conclude(pattern Pattern, format string, args ...any) bool {
+	s.pattern, s.reason = pattern, fmt.Sprintf(format, args...)
+	return true
+}
+
+func (s *span) leastGroup() int { return max(2, len(s.ranks)/8) }
+
+// where lists the ranks whose indices pass a test.
+func (s *span) where(test func(index int) bool) []int {
+	var ranks []int
+	for i, rank := range s.ranks {
+		if test(i) {
+			ranks = append(ranks, rank)
+		}
+	}
+	return ranks
+}
+
+// isChain looks for ranks that do much of their work between receiving a message and passing one on.
+func (s *span) isChain() bool {
+	n := len(s.ranks)
+	links := len(s.where(func(i int) bool { return s.total[i].relays > 0 }))
+	share := 0.0
+	for _, block := range s.blocks {
+		relayed := floats.Sum(column(block.cells, func(c *cell) float32 { return c.relayWork }))
+		share += min(1, relayed/max(block.work(), 1)) * block.duration() / s.duration()
+	}
+	onlyMessages := s.sum(func(c *cell) float32 { return c.bursts }) < s.sum(func(c *cell) float32 { return c.relays })/10
+	switch {
+	case n < 3 || 2*links < n-2:
+		return false
+	case share >= 0.25:
+		return s.conclude(Serial, "%d of %d ranks wait for a message, work, and pass one on; that is %.0f%% of all work", links, n, 100*share)
+	case onlyMessages && 2*links > n && links >= n-2:
+		return s.conclude(Serial, "a message is passed from rank to rank through %d of %d", links, n)
+	}
+	return false
+}
+
+// takesTurns looks for rounds in which one rank does all the work, and another in the next.
+func (s *span) takesTurns() bool {
+	all, alone := s.sum(work), 0.0
+	for _, r := range s.rounds {
+		if most := floats.Max(column(r.cells, work)); most > 0.8*r.work() && most > shortestBurst {
+			alone += most
+		}
+	}
+	return len(s.ranks) >= 3 && alone > 0.7*all && floats.Max(column(s.total, work)) < 0.5*all &&
+		s.conclude(Serial, "the ranks take turns: %.0f%% of the work is done by one at a time", 100*alone/all)
+}
+
+// hasUnevenWork fits a line and steps to the ranks' work, if it is not flat.
+func (s *span) hasUnevenWork() bool {
+	if floats.Norm(s.excess, math.Inf(1)) <= s.tolerance {
+		return false
+	}
+	slope, lineFit := s.fitLine(s.excess)
+	two, three := fitSteps(s.excess, 2), fitSteps(s.excess, 3)
+	heavy := s.where(func(i int) bool { return s.excess[i] >= two.cuts[0] })
+	late := s.where(func(i int) bool { return s.excess[i] > s.tolerance })
+	switch {
+	case len(s.ranks) >= 3 && lineFit >= goodFit && lineFit > two.fit:
+		return s.conclude(Slanted, "work changes by %s from the first rank to the last (a line, R² %.2f)",
+			trace.FormatTime(math.Abs(slope)*float64(s.ranks[len(s.ranks)-1]-s.ranks[0])), lineFit)
+	case len(late) > 0 && len(heavy) < s.leastGroup():
+		s.culprit = 1 + s.ranks[floats.MaxIdx(s.excess)]
+		return s.conclude(Irregular, "up to %s more work than the others on %s", trace.FormatTime(floats.Max(s.excess)), trace.NameRanks(late))
+	case two.fit >= goodFit:
+		return s.conclude(Groups, "%s more work on %s than on the others (two levels, R² %.2f)", trace.FormatTime(two.height), trace.NameRanks(heavy), two.fit)
+	case three.fit >= 0.96 && three.smallest >= s.leastGroup():
+		return s.conclude(Groups, "three levels of work (R² %.2f), the highest on %s", three.fit,
+			trace.NameRanks(s.where(func(i int) bool { return s.excess[i] >= three.cuts[1] })))
+	}
+	return s.differsInFunctions() || s.conclude(Irregular, "work is uneven, and fits neither a line (R² %.2f) nor two groups (R² %.2f)", lineFit, two.fit)
+}
+
+// differsInFunctions looks for a function that many ranks call all along and the others never.
+func (s *span) differsInFunctions() bool {
+	for function, name := range s.trace.Functions[:min(len(s.trace.Functions), 64)] {
+		bit := uint64(1) << function
+		users := s.where(func(i int) bool {
+			blocks := 0
+			for _, block := range s.blocks {
+				blocks += int(block.cells[i].functions & bit >> function)
+			}
+			return 2*blocks > len(s.blocks)
+		})
+		if len(users) < s.leastGroup() {
+			continue
+		}
+		never := len(s.where(func(i int) bool { return s.total[i].functions&bit == 0 }))
+		if never >= s.leastGroup() && 10*(len(users)+never) >= 9*len(s.ranks) {
+			return s.conclude(Groups, "%s call %s, and the others do not", trace.NameRanks(users), trace.Printable(name))
+		}
+	}
+	return false
+}
+
+// differsInPace looks for equally busy groups, one of which goes through its iterations faster. Counting calls
+// is not enough, since the ranks on a domain's edge make fewer.
+func (s *span) differsInPace() bool {
+	const leastRatio = 1.4
+	calls := column(s.total, func(c *cell) float32 { return c.calls })
+	steps := fitSteps(calls, 2)
+	if steps.fit < 0.9 || steps.smallest < s.leastGroup() {
+		return false
+	}
+	isFast := func(i int) bool { return calls[i] >= steps.cuts[0] }
+	ratio := func(field func(*cell) float32) float64 {
+		var fast, slow []float64
+		for i, value := range column(s.total, field) {
+			if isFast(i) {
+				fast = append(fast, value)
+			} else {
+				slow = append(slow, value)
+			}
+		}
+		const edges = 2 // calls that fall on one side of the span's ends or the other
+		return median(fast) / (median(slow) + edges)
+	}
+	callRatio := ratio(func(c *cell) float32 { return c.calls })
+	iterationRatio := max(ratio(func(c *cell) float32 { return c.bursts }), ratio(func(c *cell) float32 { return c.collectives }))
+	return min(callRatio, iterationRatio) >= leastRatio &&
+		s.conclude(Groups, "%s make %.1f times as many calls as the others (two levels, R² %.2f)", trace.NameRanks(s.where(isFast)), callRatio, steps.fit)
+}
+
+// hasGrowingDelay looks for messages that take longer and longer along the ranks, though work is even.
+func (s *span) hasGrowingDelay() bool {
+	const leastRanks = 8 // fewer fall on a line by chance
+	slope, fit := s.fitLine(column(s.total, func(c *cell) float32 { return c.messageWait }))
+	change := math.Abs(slope) * float64(s.ranks[len(s.ranks)-1]-s.ranks[0])
+	return len(s.ranks) >= leastRanks && !s.contended() && fit >= 0.9 && change > 0.15*s.duration() &&
+		s.conclude(Slanted, "the wait for messages changes by %s from the first rank to the last (a line, R² %.2f)", trace.FormatTime(change), fit)
+}
+
+// isErratic looks for work that is even in the long run but not within an iteration.
+func (s *span) isErratic() bool {
+	var typical, worst []float64
+	for _, r := range s.rounds {
+		if differences := burstDifferences(r.cells); differences != nil {
+			typical, worst = append(typical, median(differences)), append(worst, floats.Max(differences))
+		}
+	}
+	allowance := 1.0
+	if s.contended() {
+		allowance = 1.75
+	}
+	switch {
+	case len(typical) < 3 || s.waitingShare() < 0.15 || s.sum(net) < 0.01*s.duration()*float64(len(s.ranks)):
+		return false
+	case median(typical) > 0.18*allowance:
+		return s.conclude(Irregular, "within an iteration the ranks' work differs by about %.0f%%, and no rank is always last", 100*median(typical))
+	case median(worst) > allowance:
+		return s.conclude(Irregular, "in most iterations some rank works %.1f times as long as the others, and not always the same", 1+median(worst))
+	}
+	return false
+}
+
+// burstDifferences gives how far each rank's bursts of work are from the typical rank's, relative to those.
+// It returns nil unless most ranks had some.
+func burstDifferences(cells []cell) []float64 {
+	var work, net, bursts []float64
+	for _, c := range cells {
+		if c.bursts > 0 {
+			work, net, bursts = append(work, float64(c.burstWork/c.bursts)), append(net, float64(c.burstNet/c.bursts)), append(bursts, float64(c.bursts))
+		}
+	}
+	if len(work) < max(2, len(cells)/2) {
+		return nil
+	}
+	// A mean over k bursts shrinks their differences by √k. Undoing more than a little of that would
+	// magnify differences that last, which are judged elsewhere.
+	differences := surplus(work, net)
+	floats.Scale(min(math.Sqrt(median(bursts)), 2)/median(net), differences)
+	for i, d := range differences {
+		differences[i] = math.Abs(d)
+	}
+	return differences
+}
+
+func (s *span) fitLine(values []float64) (slope, fit float64) {
+	if len(values) < 2 || floats.Min(values) == floats.Max(values) {
+		return 0, 0
+	}
+	ranks := make([]float64, len(values))
+	for i, rank := range s.ranks {
+		ranks[i] = float64(rank)
+	}
+	offset, slope := stat.LinearRegression(ranks, values, nil, false)
+	return slope, stat.RSquared(ranks, values, nil, offset, slope)
+}
+
+// steps is a fit of a few constant levels, whichever ranks are on them.
+type steps struct {
+	cuts     []float64 // the lowest value of each level but the first
+	height   float64   // from the lowest level to the highest
+	smallest int       // ranks on a level
+	fit      float64
+}
+
+// fitSteps makes the cut that explains most, until there are enough levels.
+func fitSteps(values []float64, count int) steps {
+	levels := [][]float64{slices.Sorted(slices.Values(values))}
+	explained := 0.0
+	for len(levels) < count {
+		best, bestAt, bestGain := 0, 0, 0.0
+		for i, level := range levels {
+			if at, gain := bestCut(level); gain > bestGain {
+				best, bestAt, bestGain = i, at, gain
+			}
+		}
+		if bestGain == 0 {
+			return steps{cuts: make([]float64, count)}
+		}
+		levels, explained = slices.Replace(levels, best, best+1, levels[best][:bestAt], levels[best][bestAt:]), explained+bestGain
+	}
+	result := steps{
+		height: stat.Mean(levels[count-1], nil) - stat.Mean(levels[0], nil), smallest: len(levels[0]),
+		fit: explained / (stat.PopVariance(values, nil) * float64(len(values))),
+	}
+	for _, level := range levels[1:] {
+		result.cuts, result.smallest = append(result.cuts, level[0]), min(result.smallest, len(level))
+	}
+	return result
+}
+
+// bestCut returns where to cut sorted values in two, and the sum of squares that the cut explains.
+func bestCut(sorted []float64) (at int, gain float64) {
+	n, total, below := float64(len(sorted)), floats.Sum(sorted), 0.0
+	for i := 1; i < len(sorted); i++ {
+		below += sorted[i-1]
+		k := float64(i)
+		step := (total-below)/(n-k) - below/k
+		if g := step * step * k * (n - k) / n; g > gain && sorted[i] > sorted[i-1] {
+			at, gain = i, g
+		}
+	}
+	return at, gain
+}

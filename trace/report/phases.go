@@ -1,0 +1,141 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/trace"
+)
+
+// A round is a stretch in which every rank makes a call: about one iteration, and never part of one.
+// Within less than that, a balanced program looks lopsided.
+type round struct {
+	from, to int64
+	cells    []cell
+}
+
+func (r *round) duration() float64 { return float64(max(r.to-r.from, 1)) }
+
+func (r *round) extend(next round) {
+	r.to = next.to
+	for i := range r.cells {
+		r.cells[i].add(&next.cells[i])
+	}
+}
+
+func (r *round) work() (sum float64) {
+	for i := range r.cells {
+		sum += float64(r.cells[i].work)
+	}
+	return sum
+}
+
+// rounds joins the profile's bins, and uses them up.
+func (p *profile) rounds() []round {
+	// Ranks that sit out must not stop the count for the others.
+	const patience = 16
+	var rounds []round
+	activeBins, open := make([]int, len(p.ranks)), false
+	for i, cells := range p.bins {
+		waiting, busy := 0, 0
+		for index := range cells {
+			if cells[index].calls > 0 {
+				activeBins[index]++
+			}
+			if activeBins[index] == 0 {
+				waiting++
+			} else if activeBins[index] >= patience {
+				busy++
+			}
+		}
+		from := p.from + int64(i)*p.binWidth
+		if bin := (round{from, min(from+p.binWidth, p.to), cells}); open {
+			rounds[len(rounds)-1].extend(bin)
+		} else {
+			rounds = append(rounds, bin)
+		}
+		if open = waiting > 0 && 2*busy < len(cells); !open {
+			clear(activeBins)
+		}
+	}
+	return joinTails(rounds)
+}
+
+// joinTails adds a round of hardly any work to the one before, whose closing calls it holds.
+func joinTails(rounds []round) []round {
+	var joined []round
+	mayGrow := false
+	for _, r := range rounds {
+		if mayGrow && r.work() < joined[len(joined)-1].work()/8 {
+			joined[len(joined)-1].extend(r)
+			mayGrow = false
+		} else {
+			joined, mayGrow = append(joined, r), true
+		}
+	}
+	return joined
+}
+
+// A segment is the rounds [first, end), which were all given one label.
+type segment struct {
+	first, end int
+	label      label
+}
+
+// findPhases labels each round by its neighbourhood, folds runs of labels too short to trust into their
+// neighbours, and then judges each remaining run as a whole.
+func findPhases(p *profile, rounds []round) []*span {
+	const reach = 2
+	segments := make([]segment, len(rounds))
+	trace.Parallel(len(rounds), func(i int) {
+		segments[i] = segment{i, i + 1, judge(p, rounds[max(i-reach, 0):min(i+reach+1, len(rounds))]).label}
+	})
+	segments = foldShort(joinAlike(segments), rounds)
+	for {
+		spans := make([]*span, len(segments))
+		for i, s := range segments {
+			spans[i] = judge(p, rounds[s.first:s.end])
+			segments[i].label = spans[i].label
+		}
+		if segments = joinAlike(segments); len(segments) == len(spans) {
+			return spans
+		}
+	}
+}
+
+func joinAlike(segments []segment) []segment {
+	joined := segments[:1]
+	for _, s := range segments[1:] {
+		if last := &joined[len(joined)-1]; last.label == s.label {
+			last.end = s.end
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+func foldShort(segments []segment, rounds []round) []segment {
+	const leastShare, leastRounds, ampleShare = 0.04, 5, 0.3
+	share := func(s segment) float64 {
+		return float64(rounds[s.end-1].to-rounds[s.first].from) / float64(max(rounds[len(rounds)-1].to-rounds[0].from, 1))
+	}
+	// A segment can stand alone from a weight of 1.
+	weight := func(s segment) float64 {
+		return max(min(share(s)/leastShare, float64(s.end-s.first)/leastRounds), share(s)/ampleShare)
+	}
+	for len(segments) > 1 {
+		lightest := slices.MinFunc(segments, func(a, b segment) int { return cmp.Compare(weight(a), weight(b)) })
+		if weight(lightest) >= 1 {
+			break
+		}
+		i := slices.Index(segments, lightest)
+		if i == 0 || i+1 < len(segments) && weight(segments[i+1]) > weight(segments[i-1]) {
+			segments[i].label = segments[i+1].label
+		} else {
+			segments[i].label = segments[i-1].label
+		}
+		segments = joinAlike(segments)
+	}
+	return segments
+}

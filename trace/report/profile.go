@@ -1,0 +1,216 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/oriel-hpc/oriel/trace"
+)
+
+// All in nanoseconds.
+const (
+	shortestBurst   = 100_000 // of work; shorter gaps are a loop's own cost
+	longestPollRest = 200_000 // a shorter gap between two polls is waiting, not work
+)
+
+// A cell is what one rank did in a stretch of time.
+type cell struct {
+	// Work is measured twice, because a busy machine spoils one measure or the other: a fixed amount of work
+	// takes longer by the clock, and a loop that runs for a fixed time gets less of a core.
+	work, net           float32 // net leaves out the time spent waiting for a core
+	burstWork, burstNet float32 // of the bursts that end here
+	relayWork           float32 // between receiving a message and passing it on
+	messageWait         float32
+	calls, collectives  float32
+	bursts, relays      float32
+	functions           uint64 // a bit for each function called, by its index modulo 64
+}
+
+func (c *cell) add(d *cell) {
+	*c = cell{
+		c.work + d.work, c.net + d.net, c.burstWork + d.burstWork, c.burstNet + d.burstNet, c.relayWork + d.relayWork,
+		c.messageWait + d.messageWait, c.calls + d.calls, c.collectives + d.collectives, c.bursts + d.bursts,
+		c.relays + d.relays, c.functions | d.functions,
+	}
+}
+
+// A profile cuts the run, from the end of MPI_Init to the start of MPI_Finalize, into equal bins.
+// Its size does not depend on the number of calls.
+type profile struct {
+	trace    *trace.Trace
+	ranks    []int // those that have calls; the rest of the package numbers ranks by their place here
+	families []trace.Family
+	polls    []bool // by function
+	ofTasks  bool   // the calls are the work, and the gaps the waiting
+	from, to int64
+	binWidth int64
+	bins     [][]cell // by bin, then rank
+}
+
+func newProfile(t *trace.Trace) *profile {
+	p := &profile{trace: t, ofTasks: true}
+	for _, name := range t.Functions {
+		p.families = append(p.families, trace.FamilyOf(name))
+		p.polls = append(p.polls, strings.HasPrefix(name, "MPI_Test") || strings.Contains(strings.ToLower(name), "probe") || name == "MPI_Win_test")
+		p.ofTasks = p.ofTasks && trace.FamilyOf(name) == trace.FamilyTask
+	}
+	for rank := range t.Ranks {
+		if s := p.busiest(rank); s != nil && s.Len() > 0 {
+			p.ranks = append(p.ranks, rank)
+		}
+	}
+	if len(p.ranks) == 0 {
+		return p
+	}
+	p.findEnds()
+	const cellBudget, fewestBins, mostBins = 2 << 20, 32, 2048
+	p.binWidth = (p.to-p.from)/int64(min(max(cellBudget/len(p.ranks), fewestBins), mostBins)) + 1
+	p.bins = make([][]cell, (p.to-p.from)/p.binWidth+1)
+	for i := range p.bins {
+		p.bins[i] = make([]cell, len(p.ranks))
+	}
+	if p.ofTasks {
+		trace.Parallel(len(p.ranks), p.addTasks)
+	} else {
+		trace.Parallel(len(p.ranks), p.addCalls)
+	}
+	return p
+}
+
+// busiest returns the thread that does most of a rank's communication.
+func (p *profile) busiest(rank int) *trace.Stream {
+	streams := p.trace.StreamsOf(rank)
+	if len(streams) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(streams, func(a, b *trace.Stream) int { return cmp.Compare(a.Len(), b.Len()) })
+}
+
+func (p *profile) isInit(c trace.Call) bool {
+	return strings.HasPrefix(p.trace.Functions[c.Function], "MPI_Init")
+}
+
+func (p *profile) isFinalize(c trace.Call) bool {
+	return p.trace.Functions[c.Function] == "MPI_Finalize"
+}
+
+func (p *profile) findEnds() {
+	p.from, p.to = p.trace.Duration, 0
+	for _, rank := range p.ranks {
+		s := p.busiest(rank)
+		first, last := s.Ends()
+		from, to := first.Start, last.End
+		if p.isInit(first) {
+			from = first.End
+		}
+		if p.isFinalize(last) {
+			to = last.Start
+		}
+		p.from, p.to = min(p.from, from), max(p.to, to)
+	}
+	p.to = max(p.to, p.from)
+}
+
+func (p *profile) bin(time int64) int {
+	return int((min(max(time, p.from), p.to) - p.from) / p.binWidth)
+}
+
+// spread calls add for each cell that [from, to) touches, with the time that falls in it.
+func (p *profile) spread(index int, from, to int64, add func(c *cell, time float32)) {
+	from, to = max(from, p.from), min(to, p.to)
+	for bin := p.bin(from); from < to; bin++ {
+		end := min(to, p.from+int64(bin+1)*p.binWidth)
+		add(&p.bins[bin][index], float32(end-from))
+		from = end
+	}
+}
+
+func (p *profile) addWork(index int, from, to, preempted int64) {
+	net := max(to-from-preempted, 0)
+	share := float32(net) / float32(max(to-from, 1))
+	p.spread(index, from, to, func(c *cell, time float32) { c.work, c.net = c.work+time, c.net+time*share })
+	if net >= shortestBurst {
+		c := &p.bins[p.bin(to)][index]
+		c.bursts, c.burstWork, c.burstNet = c.bursts+1, c.burstWork+float32(to-from), c.burstNet+float32(net)
+	}
+}
+
+func (p *profile) addTasks(index int) {
+	for _, s := range p.trace.StreamsOf(p.ranks[index]) {
+		for call, ops := range s.Calls(0) {
+			if len(ops) == 0 { // a transfer is no work
+				p.addWork(index, call.Start, call.End, 0)
+			}
+			p.bins[p.bin(call.End)][index].calls++
+		}
+	}
+	for _, bin := range p.bins { // nested spans count once
+		bin[index].work = min(bin[index].work, float32(p.binWidth))
+		bin[index].net = bin[index].work
+	}
+}
+
+func (p *profile) addCalls(index int) {
+	lastEnd, polling := int64(-1), false
+	relay := relayWatch{sent: map[int32]int{}, received: map[int32]int{}}
+	for call, ops := range p.busiest(p.ranks[index]).Calls(0) {
+		var preempted int64
+		if len(ops) > 0 && ops[0].Kind == trace.Preempted {
+			preempted, ops = int64(ops[0].Bytes), ops[1:]
+		}
+		if gap := call.Start - lastEnd; lastEnd >= 0 && (!polling || gap-preempted > longestPollRest) {
+			p.addWork(index, lastEnd, call.Start, preempted)
+			relay.work += gap
+		}
+		lastEnd, polling = call.End, p.polls[call.Function] && len(ops) == 0
+		c := &p.bins[p.bin(call.Start)][index]
+		if !polling && !p.isInit(call) {
+			p.count(c, call)
+		}
+		relay.watch(ops, c)
+		if family := p.families[call.Function]; family == trace.FamilyReceive || family == trace.FamilyWait || family == trace.FamilySend {
+			p.spread(index, call.Start, call.End, func(c *cell, time float32) { c.messageWait += time })
+		}
+	}
+}
+
+func (p *profile) count(c *cell, call trace.Call) {
+	c.calls++
+	family := p.families[call.Function]
+	if family == trace.FamilyCollective || family == trace.FamilyBarrier {
+		c.collectives++
+	}
+	if family != trace.FamilySetup && !p.polls[call.Function] {
+		c.functions |= 1 << (call.Function % 64)
+	}
+}
+
+// A relayWatch finds the links of a chain by order alone, which no noise changes. In an exchange a rank sends
+// its k-th message before it has received a k-th; in a chain it receives first, and sends to someone else.
+type relayWatch struct {
+	sent, received map[int32]int // by peer, since the last collective
+	mostSent       int
+	lastSender     int32
+	work           int64 // since the last receive
+}
+
+func (w *relayWatch) watch(ops []trace.Op, c *cell) {
+	for _, op := range ops {
+		switch op.Kind {
+		case trace.Receive:
+			w.received[op.Peer]++
+			w.lastSender, w.work = op.Peer, 0
+		case trace.Send:
+			if op.Peer != w.lastSender && w.received[w.lastSender] == w.mostSent+1 {
+				c.relays, c.relayWork, w.work = c.relays+1, c.relayWork+float32(w.work), 0
+			}
+			w.sent[op.Peer]++
+			w.mostSent = max(w.mostSent, w.sent[op.Peer])
+		case trace.Collective:
+			clear(w.sent)
+			clear(w.received)
+			w.mostSent = 0
+		}
+	}
+}

@@ -1,0 +1,99 @@
+// Package report splits a trace into phases, names the pattern of each, and finds the ranks that others wait for.
+//
+// It reasons about work, the time between a rank's MPI calls, more than about time in them. Waiting spreads
+// from rank to rank and swells on a busy machine, while work stays with the rank that has too much of it.
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/trace"
+)
+
+// A Pattern is the shape that a phase has in the animation.
+type Pattern string
+
+// The patterns.
+const (
+	Balanced  Pattern = "balanced"  // a horizontal line
+	Slanted   Pattern = "slanted"   // delay that grows along the ranks
+	Serial    Pattern = "serial"    // ranks that take turns: a logarithmic curve
+	Groups    Pattern = "groups"    // sets of ranks that are given different work
+	Irregular Pattern = "irregular" // none of these
+)
+
+// A Phase is a stretch of the run with one pattern. Times count from the first event.
+type Phase struct {
+	Start     float64 `json:"start_s"`
+	End       float64 `json:"end_s"`
+	Pattern   Pattern `json:"pattern"`
+	Reason    string  `json:"reason"`
+	MPIShare  float64 `json:"mpi_share"` // of all ranks' time; in a trace of tasks, the idle share
+	LateRanks []int   `json:"late_ranks"`
+}
+
+// A Late rank is one that others wait for.
+type Late struct {
+	Rank      int     `json:"rank"`
+	Host      string  `json:"host"`
+	ExtraWork float64 `json:"extra_work_s"` // beyond a typical rank's
+	Lost      float64 `json:"lost_s"`       // the others' waiting that is due to it, summed over them
+}
+
+// A Report explains a trace. Its lists of late ranks have the worst first.
+type Report struct {
+	Ranks     int      `json:"ranks"`
+	Seconds   float64  `json:"duration_s"`
+	Synthetic bool     `json:"synthetic"`
+	Phases    []Phase  `json:"phases"`
+	LateRanks []int    `json:"late_ranks"`
+	Late      []Late   `json:"late"`
+	Lost      float64  `json:"lost_s"`
+	Preempted float64  `json:"preempted_share"` // of the time between calls, spent waiting for a core
+	Problems  []string `json:"problems"`
+	Notes     []string `json:"notes"`
+}
+
+// Analyze reports on t.
+func Analyze(t *trace.Trace) Report {
+	r := Report{
+		Ranks: t.Ranks, Seconds: trace.Seconds(t.Duration), Synthetic: t.Synthetic, Phases: []Phase{}, LateRanks: []int{}, Late: []Late{},
+		Problems: append([]string{}, t.Problems...), Notes: append([]string{}, t.Notes...),
+	}
+	p := newProfile(t)
+	if len(p.ranks) == 0 {
+		return r
+	}
+	rounds := p.rounds()
+	whole := newSpan(p, rounds)
+	r.Preempted = whole.preemptedShare()
+	byRank := map[int]Late{}
+	for _, s := range findPhases(p, rounds) {
+		phase := Phase{
+			Start: trace.Seconds(s.from), End: trace.Seconds(s.to), Pattern: s.pattern, Reason: s.reason,
+			MPIShare: s.waitingShare(), LateRanks: []int{},
+		}
+		for _, late := range s.blame(whole) {
+			phase.LateRanks = append(phase.LateRanks, late.Rank)
+			late.ExtraWork += byRank[late.Rank].ExtraWork
+			late.Lost += byRank[late.Rank].Lost
+			byRank[late.Rank] = late
+		}
+		r.Phases = append(r.Phases, phase)
+	}
+	// MPI_Init and MPI_Finalize belong to no pattern, and go with their neighbours.
+	r.Phases[0].Start, r.Phases[len(r.Phases)-1].End = 0, r.Seconds
+	for _, late := range byRank {
+		r.Late = append(r.Late, late)
+	}
+	slices.SortFunc(r.Late, worstFirst)
+	for _, late := range r.Late {
+		r.LateRanks, r.Lost = append(r.LateRanks, late.Rank), r.Lost+late.Lost
+	}
+	return r
+}
+
+func worstFirst(a, b Late) int {
+	return cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(a.Rank, b.Rank))
+}
