@@ -12,6 +12,7 @@ import (
 	"math"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -94,6 +95,11 @@ func (p *Part) check(fields ...Field) error {
 	}
 	if err := p.Check(dataset.Size{Points: len(p.Points) / 3, Cells: len(p.Types)}); err != nil {
 		return err
+	}
+	for cell, kind := range p.Types {
+		if kind == dataset.Polygon && len(p.Corners(cell)) > mostCorners {
+			return fault.Inputf("cell %d is a polygon of %d points, and the limit is %d; triangulate it first", cell, len(p.Corners(cell)), mostCorners)
+		}
 	}
 	fields = append(fields, p.Color)
 	if p.Threshold != nil {

@@ -166,6 +166,22 @@ func TestCellsOfFewerDimensions(t *testing.T) {
 	}
 }
 
+func TestJaggedPolygonsKeepTheirArea(t *testing.T) {
+	eachSeed(t, 30, func(t *testing.T, r *rand.Rand) {
+		points, area := make([]Point, 4+r.IntN(1000)), 0.0
+		for i := range points {
+			y, x := math.Sincos(2 * math.Pi * float64(i) / float64(len(points)))
+			points[i] = narrow(kernels.Vec{x, y, x / 2}.Scale(0.2 + r.Float64()))
+		}
+		for i, p := range points {
+			area += areaVector(Point{}, p, points[(i+1)%len(points)]).Length() / 2
+		}
+		var p Part
+		p.add(dataset.Polygon, points...)
+		requireNear(t, "the area", must(Surface(t.Context(), p))(t).area(), area, 1e-5)
+	})
+}
+
 func TestOutlineIsClipped(t *testing.T) {
 	g := Outline(kernels.Box{Max: kernels.Vec{1, 2, 3}})
 	requireNear(t, "the length", g.length(), 24, 0)
@@ -240,6 +256,7 @@ func TestBrokenCellsAreRefused(t *testing.T) {
 		"type":   func(m *Mesh) { m.Types[0] = 24 },
 		"count":  func(m *Mesh) { m.Types[0] = dataset.Hexahedron },
 		"point":  func(m *Mesh) { m.Connectivity[1] = 3 },
+		"size":   func(m *Mesh) { m.add(dataset.Polygon, make([]Point, mostCorners+1)...) },
 		"offset": func(m *Mesh) { m.Offsets[1] = 9 },
 	} {
 		var p Part

@@ -6,6 +6,9 @@ import (
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
+// mostCorners bounds a polygon, since splitting a concave one takes quadratic time.
+const mostCorners = 1 << 16
+
 // canonical rewrites a polygon in place so that it repeats no point, starts at
 // its least point, and heads for the lesser neighbour. Two cells then split a
 // face that they share in the same way.
@@ -80,9 +83,21 @@ func convex(loop []vertex, normal kernels.Vec) bool {
 }
 
 func isEar(a, b, c Point, loop []vertex, normal kernels.Vec) bool {
-	return turn(a, b, c, normal) > 0 && !slices.ContainsFunc(loop, func(v vertex) bool {
-		p := v.at
-		return turn(c, a, p, normal) >= 0 && turn(a, b, p, normal) >= 0 && turn(b, c, p, normal) >= 0 &&
-			p != a && p != b && p != c
-	})
+	if turn(a, b, c, normal) <= 0 {
+		return false
+	}
+	var lo, hi Point
+	for axis := range 3 {
+		lo[axis], hi[axis] = min(a[axis], b[axis], c[axis]), max(a[axis], b[axis], c[axis])
+	}
+	for i := range loop {
+		p := &loop[i].at
+		if p[0] < lo[0] || p[0] > hi[0] || p[1] < lo[1] || p[1] > hi[1] || p[2] < lo[2] || p[2] > hi[2] || *p == a || *p == b || *p == c {
+			continue
+		}
+		if turn(a, b, *p, normal) >= 0 && turn(b, c, *p, normal) >= 0 && turn(c, a, *p, normal) >= 0 {
+			return false
+		}
+	}
+	return true
 }

@@ -89,8 +89,9 @@ func (c *canvas) footprint(lo, hi vec, pad float64) (kernels.Rect, float32) {
 		return kernels.Rect{}, bound
 	case !c.perspective:
 	case near <= reach: // too close for the estimate below to be tight
-		box := kernels.Box{Min: lo.add(c.eye).array(), Max: hi.add(c.eye).array()}
-		return cover(c.view, box, pad).Intersect(c.tile()), bound
+		view := *c.view
+		view.Eye = kernels.Vec{}
+		return cover(&view, kernels.Box{Min: lo.array(), Max: hi.array()}, pad).Intersect(c.tile()), bound
 	default:
 		middle, scale = middle.scale(1/middle.z), 1/near
 		right, up = right.sub(c.forward.scale(middle.x)), up.sub(c.forward.scale(middle.y))

@@ -112,6 +112,33 @@ func TestIsosurfaceInAPlaneOfTheGridHasNoHoles(t *testing.T) {
 	})
 }
 
+func TestIsosurfaceJustAboveTheBackgroundHasNoHoles(t *testing.T) {
+	s := Source{Block: wholeBlock(t, cube(8), func(p kernels.Vec) float64 { return 1e6 * max(p[2]-0.25, 0) })}
+	view := newView(t, kernels.Camera{Eye: kernels.Vec{0.3, 0.2, 2}, Up: kernels.Vec{0, 1, 0}, FOV: 30}, 50, 50)
+	got := picture(t, view, must(NewIsosurface(t.Context(), s, 1e-30, grey, 1))(t))
+	eachRay(view, func(i int, origin, dir kernels.Vec) {
+		requireDepth(t, 0, i, got.Depth[i], (0.25-origin[2])/dir[2], 1e-5)
+	})
+}
+
+func TestGridFarFromTheOriginLooksTheSame(t *testing.T) {
+	for _, depth := range []int{1, 9} {
+		at := func(offset kernels.Vec) Target {
+			grid := cube(8)
+			grid.Points[2], grid.Origin = depth, grid.Origin.Add(offset)
+			s := Source{Block: wholeBlock(t, grid, func(p kernels.Vec) float64 { return p.Sub(offset).Length() })}
+			s.ColorBy = s.Block
+			view := newView(t, kernels.Camera{Eye: offset.Add(kernels.Vec{1, 2, 4}), LookAt: offset, Up: kernels.Vec{0, 0, 1}, FOV: 40}, 50, 50)
+			return picture(t, view, must(NewIsosurface(t.Context(), s, 1.2, grey, 1))(t), must(NewSlice(s, offset, kernels.Vec{1, 0, 0}, grey))(t))
+		}
+		want := at(kernels.Vec{})
+		requireSame(t, depth, at(kernels.Vec{1e8, -3e7, 5e6}), want)
+		if drawn(want) < 50 {
+			t.Errorf("only %d pixels are drawn", drawn(want))
+		}
+	}
+}
+
 func TestIsosurfaceTakesColourAndThresholdFromOtherFields(t *testing.T) {
 	axis := func(a int) *kernels.Block { return wholeBlock(t, cube(5), func(p kernels.Vec) float64 { return p[a] }) }
 	s, view := Source{Block: axis(2), ColorBy: axis(0), Threshold: &Threshold{axis(1), -0.3, 0.5}}, above(t, 40)

@@ -56,11 +56,7 @@ func NewIsosurface(ctx context.Context, s Source, value float64, style Style, th
 
 func (l *isosurface) draw(c canvas) {
 	var cell isoCell
-	l.walk(&c, &cell.visibleCell, func() {
-		if l.load(&c, &cell) {
-			l.drawCell(&c, &cell)
-		}
-	})
+	l.walk(&c, &cell.visibleCell, func() { l.drawCell(&c, &cell) })
 }
 
 // isoCell is what the pixels of one cell share.
@@ -83,16 +79,23 @@ func (l *isosurface) load(c *canvas, cell *isoCell) bool {
 	for n, row := range [4]int{y[0] + z[0], y[1] + z[0], y[0] + z[1], y[1] + z[1]} {
 		v[2*n], v[2*n+1] = float64(values[row+x[0]])-l.value, float64(values[row+x[1]])-l.value
 	}
-	size := math.Sqrt((v[0]*v[0] + v[1]*v[1] + (v[2]*v[2] + v[3]*v[3])) + (v[4]*v[4] + v[5]*v[5] + (v[6]*v[6] + v[7]*v[7])))
-	cell.field.set(v)
-	// A surface that lies exactly in a face, as whole-numbered data makes it, is
-	// moved a hair into this cell, where rounding cannot lose it.
-	cell.field.one += 1e-9 * size
+	// A surface in a face, as whole numbers or an isovalue just above the
+	// background make it, is moved a hair into the cell, where rounding cannot
+	// lose it.
+	square := (v[0]*v[0] + v[1]*v[1] + (v[2]*v[2] + v[3]*v[3])) + (v[4]*v[4] + v[5]*v[5] + (v[6]*v[6] + v[7]*v[7]))
+	var moved [8]float64
+	for n, value := range v {
+		if moved[n] = value; value*value < 1e-18*square {
+			moved[n] = 1e-9 * math.Sqrt(square) * (1 - 2*float64(bit(value < 0)))
+		}
+	}
+	cell.field.set(&moved)
 	cell.hasGradients = false
-	return finite(size)
+	return finite(square)
 }
 
 func (l *isosurface) drawCell(c *canvas, cell *isoCell) {
+	loaded := false
 	for y := cell.pixels.Y0; y < cell.pixels.Y1; y++ {
 		for x, i := cell.pixels.X0, c.Rect.Offset(cell.pixels.X0, y); x < cell.pixels.X1; x, i = x+1, i+1 {
 			if c.Depth[i] < cell.near {
@@ -104,6 +107,10 @@ func (l *isosurface) drawCell(c *canvas, cell *isoCell) {
 			if enter >= leave {
 				continue
 			}
+			if !loaded && !l.load(c, cell) {
+				return
+			}
+			loaded = true
 			from := origin.add(dir.scale(enter)).sub(cell.corner).mul(cell.perSize)
 			across := dir.scale(leave - enter).mul(cell.perSize)
 			f := cell.field.along(from, across)
