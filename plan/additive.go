@@ -7,8 +7,8 @@ type additiveBound struct {
 	terms    []term
 	blocks   [][]int32 // for each variable, the terms that it cannot be made without
 	awaiting []int     // for each term, the goals that it blocks and that are not in play yet
-	floor float64 // the shares of the terms that await a goal
-	active []int32 // the terms that have a variable in play
+	floor    float64   // the shares of the terms that await a goal
+	active   []int32   // the terms that have a variable in play
 }
 
 func newAdditiveBound(g *graph, landmarks []landmark) *additiveBound {

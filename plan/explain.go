@@ -10,11 +10,11 @@ import (
 	"time"
 )
 
-// NoPlanError says why some goal cannot be had.
-type NoPlanError struct{ problem Problem }
+// noPlanError says why some goal cannot be had.
+type noPlanError struct{ problem Problem }
 
 // Error traces each missing goal back to the files that are absent and the operations that are barred.
-func (e *NoPlanError) Error() string {
+func (e *noPlanError) Error() string {
 	t := &tracer{Problem: e.problem, makers: makersOf(e.problem.Model.Operations), had: e.problem.obtainable(), state: map[string]traceState{}}
 	missing := t.lacking(t.Goals)
 	for _, goal := range missing {

@@ -14,7 +14,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/fault"
 )
 
-//go:embed library/*.cm
+//go:embed library/*.cm library/*.sh
 var library embed.FS
 
 const modelExtension = ".cm"
@@ -84,7 +84,10 @@ func (s *scope) find(at Position, name string) (*source, error) {
 	src := s.found[key]
 	if src == nil {
 		var err error
-		if src, err = s.search(at, strings.TrimSuffix(name, modelExtension)); err != nil {
+		if src, err = s.search(at, strings.TrimSuffix(name, modelExtension)+modelExtension); err != nil {
+			return nil, err
+		}
+		if err := src.parse(); err != nil {
 			return nil, err
 		}
 		s.found[key] = src
@@ -102,12 +105,20 @@ func (s *scope) find(at Position, name string) (*source, error) {
 	return src, nil
 }
 
+// fileText expands %{[file][name]}.
+func (s *scope) fileText(at Position, name string) (string, error) {
+	src, err := s.search(at, name)
+	if err != nil {
+		return "", err
+	}
+	return src.text, nil
+}
+
 // search looks beside the including file, then on the include path, then in the library.
 // The library's models see only each other, so that a user's file cannot change them by chance.
-func (s *scope) search(at Position, name string) (*source, error) {
-	file := name + modelExtension
+func (s *scope) search(at Position, file string) (*source, error) {
 	var folders []string
-	if filepath.IsAbs(name) {
+	if filepath.IsAbs(file) {
 		folders = []string{"/"}
 	} else if s.source.folder != "" {
 		folders = append([]string{s.source.folder}, s.includePath...)
@@ -117,19 +128,19 @@ func (s *scope) search(at Position, name string) (*source, error) {
 			return src, err
 		}
 	}
-	known := libraryModels()
-	if !slices.Contains(known, name) {
-		return nil, at.errorf("there is no %s in %s or the built-in library%s, which has %s",
-			file, strings.Join(folders, ", "), suggest(name, known), strings.Join(known, ", "))
+	known := libraryFiles()
+	if !slices.Contains(known, file) {
+		return nil, at.errorf("there is no %s in %s or the built-in library%s", file, strings.Join(folders, ", "), suggest(file, known))
 	}
-	return s.read("<"+name+">", "<"+name+">", "", func() (fs.File, error) { return library.Open("library/" + file) })
+	name := "<" + strings.TrimSuffix(file, modelExtension) + ">"
+	return s.read(name, name, "", func() (fs.File, error) { return library.Open("library/" + file) })
 }
 
-func libraryModels() []string {
+func libraryFiles() []string {
 	entries, _ := library.ReadDir("library") // embedded, so it cannot fail
 	names := make([]string, len(entries))
 	for i, entry := range entries {
-		names[i] = strings.TrimSuffix(entry.Name(), modelExtension)
+		names[i] = entry.Name()
 	}
 	return names
 }
@@ -142,7 +153,7 @@ func (l *loader) readFile(path string) (*source, error) {
 	return l.read(identity, path, filepath.Dir(path), func() (fs.File, error) { return os.Open(path) })
 }
 
-// read parses each file once, so that a source's address identifies it.
+// read reads each file once, so that a source's address identifies it.
 func (l *loader) read(identity, name, folder string, open func() (fs.File, error)) (*source, error) {
 	if src := l.sources[identity]; src != nil {
 		return src, nil

@@ -65,6 +65,9 @@ func Load(path string, options Options) (*Model, error) {
 		makers:      map[madeIn]subtaskMaker{},
 	}
 	src, err := l.readFile(path)
+	if err == nil {
+		err = src.parse()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -119,12 +122,12 @@ func (s *scope) spend(lines, offset int) error {
 }
 
 func (s *scope) define(st statement) error {
-	name := s.source.textOf(st.name)
-	if _, overridden := s.arguments[name]; overridden {
-		return nil
+	name, err := s.substitute(st.name, inCommand)
+	if _, overridden := s.arguments[name.text]; overridden || err != nil {
+		return err
 	}
 	value, err := s.substitute(st.rest, inCommand)
-	s.defines[name] = strings.TrimSpace(value.text)
+	s.defines[name.text] = strings.TrimSpace(value.text)
 	return err
 }
 

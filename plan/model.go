@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -80,9 +81,16 @@ func (m *Model) Path(variable string) string {
 	return path.Join(m.Folder, variable)
 }
 
-// Quote makes text one word for a POSIX shell.
-func Quote(text string) string {
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+// Toward lists, in the model's order, the operations that can lead to some of the goals.
+func (m *Model) Toward(goals []string) []*Operation {
+	g := Problem{Model: m, Goals: goals}.graph()
+	steps, _ := g.walkBack(func(v int32) []int32 { return g.makers[v] })
+	slices.Sort(steps)
+	operations := make([]*Operation, len(steps))
+	for i, s := range steps {
+		operations[i] = m.Operations[s]
+	}
+	return operations
 }
 
 // someOf lists a few names, and counts the rest.

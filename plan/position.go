@@ -9,6 +9,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/nearest"
 )
 
 // Position is a place in a model's text, with the loops and includes that led there.
@@ -71,16 +72,8 @@ func (p Position) excerpt() string {
 
 // suggest proposes the known word nearest to a mistyped one, if any is near.
 func suggest(word string, known []string) string {
-	best, nearest := "", min(len(word)/2, 2)+1
-	for _, candidate := range known {
-		if max(len(candidate)-len(word), len(word)-len(candidate)) >= nearest {
-			continue
-		}
-		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); d < nearest {
-			best, nearest = candidate, d
-		}
-	}
-	if best == "" {
+	best := nearest.Name(word, known)
+	if best == "" || levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(best)) > min(len(word)/2, 2) {
 		return ""
 	}
 	return fmt.Sprintf(" (did you mean %q?)", best)

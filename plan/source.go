@@ -14,7 +14,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/fault"
 )
 
-// source is one model file, divided into statements but not expanded.
+// source is one file. Parsing divides a model into statements, and expands nothing.
 type source struct {
 	name       string // as shown in messages
 	folder     string // where its includes are looked for first; empty in the built-in library
@@ -51,7 +51,7 @@ var directives = map[string]struct {
 	pattern *regexp.Regexp
 	form    string
 }{
-	"#define":  {defineLine, directivePattern(`#define\s+([^\s\pZ\[\]=]+)(\s.*|)`), "#define NAME value"},
+	"#define":  {defineLine, directivePattern(`#define\s+([^\s\pZ=]+)(\s.*|)`), "#define NAME value"},
 	"#include": {includeLine, directivePattern(`#include\s*[<"]([^<>"]+)[>"](\s.*|)`), "#include <model> NAME=value ..."},
 	"#for":     {forLine, directivePattern(`#for\s+([^\s\pZ\[\]]+)\s+#in\s(.*?):?`), "#for NAME #in a,b,c:"},
 	"#endfor":  {endforLine, directivePattern(`#endfor()()`), "#endfor"},
@@ -80,7 +80,7 @@ func readSource(name, folder string, r io.Reader) (*source, error) {
 			return nil, s.at(i).errorf("this is not UTF-8 text; save the model as UTF-8")
 		}
 	}
-	return s, s.parse()
+	return s, nil
 }
 
 func (s *source) at(offset int) Position { return Position{source: s, offset: offset} }
@@ -95,6 +95,9 @@ func (s *source) trim(sp span) span {
 
 // parse fills in the body, with the statements of each loop inside it.
 func (s *source) parse() error {
+	if s.body != nil {
+		return nil
+	}
 	open := []statement{{}} // the file, then the loops that await their #endfor
 	for line := range s.statementLines {
 		st, err := s.parseStatement(line)

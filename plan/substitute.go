@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 // field says where in a line a substitution stands, which decides what it may be.
@@ -132,7 +134,7 @@ scan:
 	return nil, 0, s.at(sp.start).errorf("malformed substitution; write it as %%{[kind][name]}, such as %%{[define][OUT]}")
 }
 
-var substitutionKinds = []string{"define", "for", "include", "quote"}
+var substitutionKinds = []string{"define", "file", "for", "include", "quote"}
 
 func (s *scope) evaluate(at Position, kind string, words []string, where field) (string, error) {
 	switch {
@@ -146,7 +148,9 @@ func (s *scope) evaluate(at Position, kind string, words []string, where field) 
 	case len(words) != 1:
 		return "", at.errorf("write this substitution as %%{[%s][name]}", kind)
 	case kind == "quote":
-		return Quote(words[0]), nil
+		return shellescape.Quote(words[0]), nil
+	case kind == "file":
+		return s.fileText(at, words[0])
 	case kind == "for":
 		return s.loopValue(at, words[0])
 	}

@@ -56,7 +56,7 @@ func (s *scope) subtask(at Position, words []string) (string, error) {
 			known := slices.Sorted(maps.Keys(model.makers))
 			return "", at.errorf("%s has no operation that makes %q%s; it makes: %s", src.name, name, suggest(name, known), someOf(known))
 		}
-		if err := s.take(at, src, model, name); err != nil {
+		if err := s.take(at, model, name); err != nil {
 			return "", err
 		}
 	}
@@ -77,7 +77,7 @@ func (s *scope) instantiate(at Position, src *source, arguments map[string]strin
 }
 
 // take adds every way to a variable, and to all that those ways need.
-func (s *scope) take(at Position, src *source, model *instance, variable string) error {
+func (s *scope) take(at Position, model *instance, variable string) error {
 	taken := model.taken[s.operations]
 	if taken == nil {
 		taken = map[string]bool{}
@@ -89,7 +89,7 @@ func (s *scope) take(at Position, src *source, model *instance, variable string)
 			continue
 		}
 		taken[name] = true
-		if err := s.checkClash(at, madeIn{src, name}, model.makers[name]); err != nil {
+		if err := s.checkClash(at, name, model.makers[name]); err != nil {
 			return err
 		}
 		for _, op := range model.makers[name] {
@@ -102,7 +102,11 @@ func (s *scope) take(at Position, src *source, model *instance, variable string)
 
 // checkClash refuses two subtasks of one model that mean different things by one file.
 // They would pass for alternatives, and one of them would silently get the other's result.
-func (s *scope) checkClash(at Position, made madeIn, ways []*Operation) error {
+func (s *scope) checkClash(at Position, variable string, ways []*Operation) error {
+	if len(ways) == 0 {
+		return nil
+	}
+	made := madeIn{ways[0].At.source, variable}
 	first, ok := s.makers[made]
 	if !ok {
 		s.makers[made] = subtaskMaker{ways, at}

@@ -6,6 +6,8 @@ import (
 	"sort"
 	"strconv"
 	"time"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
 )
 
 // Criterion is what a plan minimises.
@@ -63,13 +65,13 @@ func (p *Plan) Gap() float64 {
 	return 1 - p.TimeBound/p.Time
 }
 
-// Synthesize finds the best plan. If there is none, the error is a *[NoPlanError].
+// Synthesize finds the best plan. If there is none, the error is bad input that says why.
 // When ctx ends or the budget is spent, it returns the best plan that it has found.
 func Synthesize(ctx context.Context, problem Problem) (*Plan, error) {
 	g := problem.graph()
 	usable, firstMaker := g.reach(problem.allows)
 	if !g.reachesGoals(firstMaker) {
-		return nil, &NoPlanError{problem}
+		return nil, fault.Input(&noPlanError{problem})
 	}
 	if problem.Criterion == ByMemory {
 		usable = problem.leanest(g, usable)

@@ -101,7 +101,7 @@ func TestCostEqualsBruteForce(t *testing.T) {
 			problem.Criterion = criterion
 			wantTime, wantMemory := bruteForce(problem)
 			p, err := Synthesize(t.Context(), problem)
-			if _, none := errors.AsType[*NoPlanError](err); none && wantTime == infinity {
+			if _, none := errors.AsType[*noPlanError](err); none && wantTime == infinity {
 				continue
 			}
 			if err != nil {
@@ -208,5 +208,47 @@ func TestSpentBudgetGivesAPlanAndATrueBound(t *testing.T) {
 		if p.TimeBound <= 0 || p.TimeBound > optimum || p.Time < optimum || p.Optimal != (p.Gap() == 0) || budget == 0 && p.Optimal {
 			t.Errorf("budget %v: time %v, bound %v, optimal %v; the optimum is %v", budget, p.Time, p.TimeBound, p.Optimal, optimum)
 		}
+	}
+}
+
+// Whichever method finishes first hides the other's faults, so each is run alone. These models
+// have several outputs to an operation, and half of them have cycles.
+func TestSearchAndSweepAgree(t *testing.T) {
+	swept := 0
+	for seed := range uint64(600) {
+		problem, r := threeWays(seed, 14, 6, 0, 3), rand.New(rand.NewPCG(seed, 3))
+		for i, op := range problem.Model.Operations {
+			if r.IntN(3) == 0 {
+				op.Outputs = append(op.Outputs, variable(i/3+2+r.IntN(3)))
+			}
+			if seed%2 == 1 && i%3 > 0 && r.IntN(4) == 0 {
+				op.Inputs = []string{variable(1 + r.IntN(14))}
+			}
+		}
+		p, err := Synthesize(t.Context(), problem)
+		if err != nil {
+			t.Fatal(err)
+		}
+		checkRunnable(t, p)
+		g := problem.graph()
+		s := &search{cutter: newCutter(g), ctx: t.Context(), effortLeft: math.MaxInt, bestCost: infinity}
+		if s.visit(0, nil); s.bestCost != p.Time {
+			t.Fatalf("seed %d: branch and bound on the whole graph gives %v, not %v", seed, s.bestCost, p.Time)
+		}
+		s.reset()
+		s.measure()
+		s.bestCost = infinity
+		_, landmarks := s.cutAll(0, nil)
+		if w := newSweep(g, landmarks); w != nil {
+			steps, _ := w.run(t.Context(), math.MaxInt, p.Time+0.5)
+			s.bestCost = infinity
+			if s.keep(steps); s.bestCost != p.Time {
+				t.Fatalf("seed %d: the sweep gives %v, not %v", seed, s.bestCost, p.Time)
+			}
+			swept++
+		}
+	}
+	if swept < 300 {
+		t.Errorf("only %d models were swept", swept)
 	}
 }
