@@ -1,0 +1,14 @@
+package allocation
+
+import "golang.org/x/sys/unix"
+
+func physicalMemory() int64 {
+	var info unix.Sysinfo_t
+	_ = unix.Sysinfo(&info) // fails only for a bad pointer
+	return int64(info.Totalram) * int64(info.Unit)
+}
+
+func inMemory(dir string) bool {
+	var stat unix.Statfs_t
+	return unix.Statfs(dir, &stat) != nil || stat.Type == unix.TMPFS_MAGIC
+}

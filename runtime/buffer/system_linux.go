@@ -1,0 +1,25 @@
+package buffer
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// MemoryFile returns an empty, nameless, owner-only file that lives in memory.
+func MemoryFile() (*os.File, error) {
+	fd, err := unix.MemfdCreate("oriel", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	file := os.NewFile(uintptr(fd), "shared memory")
+	return file, file.Chmod(0o600)
+}
+
+// Both calls below only save space, so a file system that refuses them does no harm.
+
+func discardPages(pages []byte) { _ = unix.Madvise(pages, unix.MADV_REMOVE) }
+
+func punchHole(file *os.File, offset, size int64) {
+	_ = unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, offset, size)
+}

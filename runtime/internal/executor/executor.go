@@ -1,0 +1,330 @@
+// Package executor is the state machine of a rank that runs tasks: messages and finished tasks go in,
+// messages and runnable tasks come out. It holds no goroutine, clock, socket or lock.
+//
+// One rule keeps its state simple. A task always waits for all of its inputs and always yields all of its
+// outputs, even if it is cancelled or an input has failed; the outputs are then failures. So nothing is
+// ever on its way to a task that has gone, and values may arrive before or after the tasks that want them.
+package executor
+
+import (
+	"container/heap"
+	"fmt"
+
+	"github.com/oriel-hpc/oriel/runtime/wire"
+)
+
+// Task is a task from its assignment to its end. Once it is handed out, Inputs hold their values.
+type Task struct {
+	ID      wire.ID
+	Action  wire.Action
+	Args    []byte
+	Inputs  []wire.Input
+	Outputs int
+
+	missing   int
+	running   bool
+	cancelled bool
+	frame     *frame
+	node      *wire.Node
+}
+
+// Recorded reports whether the task is part of a replay.
+func (t *Task) Recorded() bool { return t.frame != nil }
+
+// slot is a value, or the place for one that tasks and other ranks already wait for.
+type slot struct {
+	value    wire.Value
+	present  bool
+	home     bool  // made here, and kept until the coordinator drops it
+	uses     int32 // if not 0, it goes when that many tasks have ended
+	waiters  []*Task
+	forwards []int32
+}
+
+// Executor is the state of one rank.
+type Executor struct {
+	// Out holds the messages to send, in order. The caller empties it.
+	Out []wire.Message
+
+	rank    int32
+	epoch   uint32
+	store   map[wire.ID]*slot
+	tasks   map[wire.ID]*Task // outside replays
+	ready   oldestFirst
+	fetches []*Task
+	skipped []*Task
+	running int
+
+	graphs map[wire.ID]*wire.Program
+	frames map[wire.ID]*frame
+	early  []wire.Message // replays that overtook their graph, and what followed them
+
+	resets []wire.Message // waiting for the running tasks to end
+}
+
+// New returns the executor of a rank.
+func New(rank int) *Executor {
+	return &Executor{
+		rank: int32(rank), store: map[wire.ID]*slot{}, tasks: map[wire.ID]*Task{},
+		graphs: map[wire.ID]*wire.Program{}, frames: map[wire.ID]*frame{},
+	}
+}
+
+// Handle takes a message, and with it the arrays that it holds.
+func (e *Executor) Handle(m *wire.Message) {
+	switch m.Kind {
+	case wire.Assign:
+		t := &Task{ID: m.ID, Action: m.Action, Args: m.Data, Inputs: m.Inputs, Outputs: int(m.Count)}
+		e.tasks[t.ID] = t
+		e.await(t)
+	case wire.Forward:
+		e.forward(m.ID, m.Peer)
+	case wire.Deliver:
+		e.accept(m)
+	case wire.Drop:
+		if s := e.store[m.ID]; s != nil {
+			e.remove(m.ID, s)
+		}
+	case wire.Cancel:
+		if t := e.tasks[m.ID]; t != nil {
+			e.cancel(t)
+		}
+	case wire.Install, wire.Uninstall, wire.Replay, wire.CancelFrame, wire.FrameDone:
+		e.handleGraph(m)
+	case wire.Reset:
+		e.resets = append(e.resets, *m)
+	default:
+		panic(fmt.Sprintf("executor: unexpected message %v", m))
+	}
+	e.settle()
+}
+
+// Runnable reports whether Next would return a task.
+func (e *Executor) Runnable() bool { return len(e.ready) > 0 && len(e.resets) == 0 }
+
+// Next returns the oldest task whose inputs are all here, or nil. The caller runs it and calls Finish.
+// Oldest first ends one frame before starting the next, and consumes values before making more.
+func (e *Executor) Next() *Task {
+	for e.Runnable() {
+		t := heap.Pop(&e.ready).(*Task)
+		if !t.cancelled {
+			return e.start(t)
+		}
+		e.skipped = append(e.skipped, t)
+		e.settle()
+	}
+	return nil
+}
+
+// NextFetch is Next for the tasks that hand a value to the program. They never queue behind others.
+func (e *Executor) NextFetch() *Task {
+	if len(e.fetches) == 0 || len(e.resets) > 0 {
+		return nil
+	}
+	t := e.fetches[0]
+	e.fetches = e.fetches[1:]
+	return e.start(t)
+}
+
+func (e *Executor) start(t *Task) *Task {
+	t.running = true
+	e.running++
+	return t
+}
+
+// Finish takes a task's outputs, and with them their arrays.
+func (e *Executor) Finish(t *Task, outputs []wire.Value, nanos int64) {
+	t.running = false
+	e.running--
+	e.complete(t, outputs, nanos)
+	e.settle()
+}
+
+// Failed returns the outputs of a task that failed.
+func Failed(t *Task, failure *wire.Failure) []wire.Value {
+	outputs := make([]wire.Value, t.Outputs)
+	for i := range outputs {
+		outputs[i].Failure = failure
+	}
+	return outputs
+}
+
+// Lookup returns a value in the store.
+func (e *Executor) Lookup(id wire.ID) (wire.Value, bool) {
+	if s := e.store[id]; s != nil {
+		return s.value, s.present
+	}
+	return wire.Value{}, false
+}
+
+// Held returns how many values, tasks, graphs and replays the executor keeps track of.
+func (e *Executor) Held() int {
+	return len(e.store) + len(e.tasks) + len(e.graphs) + len(e.frames) + len(e.early)
+}
+
+func (e *Executor) slot(id wire.ID) *slot {
+	s := e.store[id]
+	if s == nil {
+		s = &slot{}
+		e.store[id] = s
+	}
+	return s
+}
+
+func (e *Executor) await(t *Task) {
+	for i := range t.Inputs {
+		if in := &t.Inputs[i]; in.Form == wire.Stored {
+			if s := e.slot(in.ID); !s.present {
+				t.missing++
+				s.waiters = append(s.waiters, t)
+			}
+		}
+	}
+	if t.missing == 0 {
+		e.enqueue(t)
+	}
+}
+
+func (e *Executor) enqueue(t *Task) {
+	for i := range t.Inputs {
+		if in := &t.Inputs[i]; in.Form == wire.Stored {
+			in.Value = e.store[in.ID].value
+		}
+	}
+	switch {
+	case t.Action == wire.Nothing || t.cancelled || t.inputFailure() != nil:
+		e.skipped = append(e.skipped, t)
+	case t.Action == wire.Fetch:
+		e.fetches = append(e.fetches, t)
+	default:
+		heap.Push(&e.ready, t)
+	}
+}
+
+func (t *Task) inputFailure() *wire.Failure {
+	for i := range t.Inputs {
+		if in := &t.Inputs[i]; in.Value.Failure != nil && in.Role != wire.After {
+			return in.Value.Failure
+		}
+	}
+	return nil
+}
+
+// settle ends the tasks that need not run. A loop, since a failure may flow down a very long chain.
+func (e *Executor) settle() {
+	for len(e.skipped) > 0 {
+		t := e.skipped[len(e.skipped)-1]
+		e.skipped = e.skipped[:len(e.skipped)-1]
+		failure := t.inputFailure()
+		if t.cancelled && failure == nil {
+			failure = wire.CancelledFailure
+		}
+		e.complete(t, Failed(t, failure), 0)
+	}
+	if len(e.resets) > 0 && e.running == 0 {
+		e.reset()
+	}
+}
+
+func (e *Executor) cancel(t *Task) {
+	t.cancelled = true
+	if t.running {
+		e.Out = append(e.Out, wire.Message{Kind: wire.Interrupt, To: e.rank, ID: t.ID})
+	}
+}
+
+func (e *Executor) complete(t *Task, outputs []wire.Value, nanos int64) {
+	if t.frame != nil {
+		e.completeNode(t, outputs)
+		return
+	}
+	delete(e.tasks, t.ID)
+	for i := range outputs {
+		id := t.ID + wire.ID(i)
+		s := e.slot(id)
+		s.home = true
+		e.fill(id, s, outputs[i])
+		outputs[i] = outputs[i].Summary()
+	}
+	e.Out = append(e.Out, wire.Message{Kind: wire.Done, ID: t.ID, Values: outputs, Nanos: nanos})
+}
+
+func (e *Executor) fill(id wire.ID, s *slot, value wire.Value) {
+	s.value, s.present = value, true
+	for _, to := range s.forwards {
+		e.send(id, value, to, 0)
+	}
+	for _, t := range s.waiters {
+		if t.missing--; t.missing == 0 {
+			e.enqueue(t)
+		}
+	}
+	s.forwards, s.waiters = nil, nil
+}
+
+func (e *Executor) forward(id wire.ID, to int32) {
+	if s := e.slot(id); s.present {
+		e.send(id, s.value, to, 0)
+	} else {
+		s.forwards = append(s.forwards, to)
+	}
+}
+
+func (e *Executor) send(id wire.ID, value wire.Value, to, uses int32) {
+	e.Out = append(e.Out, wire.Message{
+		Kind: wire.Deliver, To: to, Epoch: e.epoch, ID: id, Count: uses, Values: []wire.Value{value},
+	})
+}
+
+func (e *Executor) accept(m *wire.Message) {
+	home := m.Peer == wire.HomeCopy
+	if m.Epoch != e.epoch && !home {
+		e.free(m.Values[0])
+		return
+	}
+	s := e.slot(m.ID)
+	s.uses, s.home = m.Count, home
+	e.fill(m.ID, s, m.Values[0])
+}
+
+func (e *Executor) remove(id wire.ID, s *slot) {
+	delete(e.store, id)
+	e.free(s.value)
+}
+
+func (e *Executor) free(value wire.Value) {
+	if len(value.Arrays) > 0 {
+		e.Out = append(e.Out, wire.Message{Kind: wire.Free, To: e.rank, Values: []wire.Value{value}})
+	}
+}
+
+// reset begins a new epoch after a rank was lost. Only the values made here remain; the coordinator
+// has heard of all of those by now, and assigns everything else again.
+func (e *Executor) reset() {
+	for id, s := range e.store {
+		if !s.home {
+			e.remove(id, s)
+		}
+	}
+	clear(e.tasks)
+	clear(e.graphs)
+	clear(e.frames)
+	e.ready, e.fetches, e.early = nil, nil, nil
+	e.epoch = e.resets[len(e.resets)-1].Epoch
+	e.resets = nil
+	e.Out = append(e.Out, wire.Message{Kind: wire.ResetDone, Epoch: e.epoch})
+}
+
+type oldestFirst []*Task
+
+func (h oldestFirst) Len() int           { return len(h) }
+func (h oldestFirst) Less(i, j int) bool { return h[i].ID < h[j].ID }
+func (h oldestFirst) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *oldestFirst) Push(t any)        { *h = append(*h, t.(*Task)) }
+
+func (h *oldestFirst) Pop() any {
+	last := len(*h) - 1
+	t := (*h)[last]
+	(*h)[last], *h = nil, (*h)[:last]
+	return t
+}

@@ -1,0 +1,34 @@
+// Package promise runs a sequential Go program's tasks on many ranks.
+//
+// One binary starts on every rank. Rank 0 runs the program and holds the table of promises; the other
+// ranks are executors. Without a launcher the ranks are goroutines, and nothing else changes.
+//
+//	var square = promise.Register("square", func(_ *promise.Context, x int) (int, error) { return x * x, nil })
+//
+//	func main() { promise.Main(run) }
+//
+//	func run() int {
+//		rt, err := promise.Start(promise.Config{})
+//		...
+//		defer rt.Close()
+//		nine, err := promise.Get(ctx, rt, promise.Exec(rt, square, 3, promise.Uses(1)))
+//		...
+//	}
+//
+// # Rules
+//
+// Actions, needs and topics are declared as package variables, so that every rank has the same ones.
+//
+// A value may hold booleans, numbers, strings, arrays, slices, maps, structs, pointers, promises and types
+// with a MarshalBinary method, but no interfaces, functions or channels. Unexported fields travel too,
+// unless tagged `promise:"-"`.
+//
+// A slice of pointer-free elements larger than 256 bytes is an array. Arrays stay where they were made
+// and go straight to the executor that needs them. An action may read the arrays of its arguments until
+// it returns, and write them only after [Move].
+//
+// A promise lives until [Runtime.Release], [Move], or the last of its [Uses].
+//
+// An executor runs one task at a time, and a task never waits for a promise or another rank.
+// A pure task may be run again if a rank is lost.
+package promise

@@ -1,0 +1,214 @@
+package promise
+
+import (
+	"encoding/binary"
+	"sync"
+	"time"
+
+	"github.com/oriel-hpc/oriel/runtime/buffer"
+	"github.com/oriel-hpc/oriel/runtime/internal/coordinator"
+	"github.com/oriel-hpc/oriel/runtime/internal/courier"
+	"github.com/oriel-hpc/oriel/runtime/internal/executor"
+	"github.com/oriel-hpc/oriel/runtime/transport"
+	"github.com/oriel-hpc/oriel/runtime/wire"
+	"github.com/oriel-hpc/oriel/runtime/wire/codec"
+)
+
+// engine connects one rank's state machines to its transport, for one session.
+//
+// It has no thread of its own. Handing a message to another thread costs ten times as much as the message,
+// so whichever goroutine has nothing better to do takes the lock and turns the engine: the program while
+// it waits in Get, the worker between tasks, and the attendant while a task is long.
+type engine struct {
+	net      transport.Transport
+	rank     int
+	session  int64
+	settings settings
+	share    share
+	pool     *buffer.Pool
+	needs    needCache
+	notices  notices
+	topics   topics
+	arrays   arrayServer
+	encoder  codec.Encoder // the worker's
+
+	mu       sync.Mutex
+	root     *Runtime                 // on rank 0
+	table    *coordinator.Coordinator // on rank 0
+	executor *executor.Executor
+	courier  courier.Courier
+	incoming wire.Message
+	events   []Event
+	traffic  struct{ sent, received int64 }
+	stopping bool
+	closed   bool
+	ended    chan struct{} // closed with closed
+
+	packets   [][]byte // by rank, not yet sent
+	unsent    []int32  // the ranks that have some
+	urgent    bool     // somebody is waiting for one of them
+	lastFlush time.Duration
+	lastPoll  time.Duration
+	burst     int // tasks submitted since the program last waited
+
+	scheduling
+}
+
+var epoch = time.Now()
+
+func now() time.Duration { return time.Since(epoch) }
+
+const (
+	// fullPacket is about what MPI sends in one piece.
+	fullPacket = 3600
+	// batchTime is the longest that a message waits for company while this rank is busy with short work.
+	batchTime = 20 * time.Microsecond
+	// mostPolls keeps a flood of messages from holding the lock for long.
+	mostPolls = 32
+)
+
+// post queues a message for another rank.
+func (e *engine) post(m *wire.Message) {
+	packet := e.packets[m.To]
+	if len(packet) == 0 {
+		e.unsent = append(e.unsent, m.To)
+		packet = binary.AppendUvarint(packet, uint64(e.session))
+	}
+	e.packets[m.To] = wire.Append(packet, m)
+	e.traffic.sent++
+	e.urgent = e.urgent || m.Kind != wire.Done && m.Kind != wire.Drop
+	if len(e.packets[m.To]) >= fullPacket {
+		e.flush()
+	}
+}
+
+func (e *engine) flush() {
+	if len(e.unsent) == 0 || e.closed {
+		return
+	}
+	for _, to := range e.unsent {
+		e.net.Send(int(to), e.packets[to])
+		if e.packets[to] = e.packets[to][:0]; cap(e.packets[to]) > 16*fullPacket {
+			e.packets[to] = nil
+		}
+	}
+	e.unsent, e.urgent, e.lastFlush = e.unsent[:0], false, now()
+}
+
+// pump takes in what has arrived, and reports whether there was anything.
+func (e *engine) pump() (active bool) {
+	for polls := 0; polls < mostPolls && !e.closed; polls++ {
+		event, ok := e.net.Poll()
+		if !ok {
+			break
+		}
+		active = true
+		e.receive(event)
+		if e.executor.Runnable() && e.current == nil || e.spinning > 0 {
+			break // a further poll would only delay whoever has been waiting for this
+		}
+	}
+	if e.closed {
+		return active
+	}
+	e.transferring = e.courier.Progress()
+	e.drain()
+	return active
+}
+
+func (e *engine) receive(event transport.Event) {
+	if event.Packet == nil {
+		e.handleNews(event)
+		return
+	}
+	session, size := binary.Uvarint(event.Packet)
+	if session != 0 && int64(session) != e.session {
+		return
+	}
+	for packet := event.Packet[size:]; len(packet) > 0; {
+		packet = wire.Next(packet, &e.incoming)
+		e.traffic.received++
+		if m := &e.incoming; m.Kind == wire.Deliver && len(m.Values[0].Arrays) > 0 {
+			e.courier.Receive(event.From, m)
+		} else {
+			e.handle(event.From, m)
+		}
+	}
+}
+
+func (e *engine) handle(from int, m *wire.Message) {
+	switch {
+	case m.Kind.ForCoordinator():
+		e.table.Handle(from, m)
+	case m.Kind == wire.Free:
+		courier.Release(m.Values[0].Arrays)
+	case m.Kind == wire.Interrupt:
+		if e.current != nil && e.current.task.ID == m.ID {
+			e.current.interrupt()
+		}
+	case m.Kind == wire.Return:
+		e.courier.Returned(m.ID)
+	case m.Kind == wire.Reset:
+		e.net.Forget(int(m.Peer))
+		e.courier.Forget(int(m.Peer))
+		e.executor.Handle(m)
+	case m.Kind < wire.Return:
+		e.executor.Handle(m)
+	default:
+		e.handleSession(from, m)
+	}
+}
+
+// route takes a message wherever it is going, this rank included.
+func (e *engine) route(m *wire.Message) {
+	switch {
+	case int(m.To) == e.rank:
+		e.handle(e.rank, m)
+	case m.Kind == wire.Deliver && len(m.Values[0].Arrays) > 0:
+		e.courier.Send(m)
+	default:
+		e.post(m)
+	}
+}
+
+// drain carries out the state machines' instructions until they have none.
+func (e *engine) drain() {
+	if e.closed {
+		return
+	}
+	e.reportEvictions()
+	for e.drainExecutor(); e.table != nil && e.drainTable(); {
+		e.drainExecutor()
+	}
+	if e.stopping && e.courier.Idle() {
+		e.reportStopped()
+	}
+	e.wakeWaiters()
+}
+
+func (e *engine) drainExecutor() {
+	for i := range e.executor.Out {
+		e.route(&e.executor.Out[i])
+	}
+	clear(e.executor.Out)
+	e.executor.Out = e.executor.Out[:0]
+}
+
+// drainTable reports whether it did anything that could lead to more.
+func (e *engine) drainTable() (again bool) {
+	table := e.table
+	table.Advance()
+	for _, entry := range table.Settled {
+		e.root.announce(entry)
+	}
+	table.Settled = nil
+	for i := range table.Out {
+		e.route(&table.Out[i])
+	}
+	clear(table.Out)
+	table.Out = table.Out[:0]
+	for task := e.executor.NextFetch(); task != nil; task = e.executor.NextFetch() {
+		e.root.handOver(task)
+	}
+	return len(e.executor.Out) > 0
+}

@@ -1,0 +1,161 @@
+package promise
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"sync"
+	"unsafe"
+
+	"github.com/oriel-hpc/oriel/runtime/internal/coordinator"
+	"github.com/oriel-hpc/oriel/runtime/wire"
+	"github.com/oriel-hpc/oriel/runtime/wire/codec"
+)
+
+// Scope is where a task goes: a [*Runtime] runs it, and a [*Graph] records it.
+type Scope interface {
+	// submit returns the id of the call's first output.
+	submit(*call) wire.ID
+}
+
+// Option adjusts a task or a promise.
+type Option struct {
+	pinned bool
+	rank   int
+	uses   int
+	need   wire.ID
+}
+
+// On runs a task on a rank. If that rank is lost, the task runs elsewhere.
+func On(rank int) Option { return Option{pinned: true, rank: rank} }
+
+// Uses releases a promise after n uses. Each task, All, Any or recording that names it is one, and so is each
+// Get or View that returns its outcome. With Parts it applies to each part. It panics unless n is positive.
+func Uses(n int) Option {
+	if n <= 0 {
+		panic("promise: Uses needs a positive count; to keep nothing, Release the promise at once")
+	}
+	return Option{uses: n}
+}
+
+func usesOf(options []Option) (uses int) {
+	for _, option := range options {
+		uses = max(uses, option.uses)
+	}
+	return uses
+}
+
+// call is a task on its way to a scope.
+type call struct {
+	task    coordinator.Task
+	action  *action
+	encoder codec.Encoder
+	edges   []coordinator.Edge
+	err     error
+}
+
+var calls = sync.Pool{New: func() any { return &call{} }}
+
+// Arguments stay in the task's descriptor unless they hold a slice larger than this.
+const largestInlineArgument = 4096
+
+// Exec adds a task and returns the promise of its result. The task runs once every promise in args,
+// at any depth, has resolved; if one fails, so does the task. args is copied before Exec returns.
+// A program that is far ahead of the executors waits here for them to catch up.
+func Exec[A, R any](s Scope, a Action[A, R], args A, options ...Option) Promise[R] {
+	return Promise[R]{id: submit(s, a.action, unsafe.Pointer(&args), 0, options)}
+}
+
+// Parts is Exec for an action that returns a slice of n elements, each of which gets a promise of its own.
+// A task that uses one part gets only that part's arrays. It panics unless n is positive.
+func Parts[A, T any](s Scope, a Action[A, []T], args A, n int, options ...Option) []Promise[T] {
+	if n <= 0 {
+		panic("promise: Parts needs a positive count")
+	}
+	first := submit(s, a.action, unsafe.Pointer(&args), n, options)
+	parts := make([]Promise[T], n)
+	for i := 0; i < n && first != 0; i++ {
+		parts[i].id = first + wire.ID(i)
+	}
+	return parts
+}
+
+var errUnregistered = errors.New("unknown action: it was not made by Register")
+
+// submit sends a task to its scope. Its arguments start with the number of parts, or 0 for a whole result.
+func submit(s Scope, a *action, args unsafe.Pointer, parts int, options []Option) wire.ID {
+	c := calls.Get().(*call)
+	defer calls.Put(c)
+	c.action, c.edges, c.err = a, c.edges[:0], nil
+	c.task = coordinator.Task{Outputs: max(parts, 1), Rank: coordinator.Anywhere, Uses: usesOf(options)}
+	for _, option := range options {
+		if option.need != 0 {
+			c.task.Needs = append(c.task.Needs, option.need)
+		} else if option.pinned {
+			c.task.Rank = option.rank
+			if option.rank < 0 {
+				c.err = fmt.Errorf("a task was sent to rank %d", option.rank)
+			}
+		}
+	}
+	c.encoder = codec.Encoder{Head: c.encoder.Head[:0], Inline: largestInlineArgument, Hook: c}
+	if a == nil {
+		c.err = errUnregistered
+	} else {
+		c.task.Action, c.task.Impure = a.id, a.impure
+		c.encoder.Uint(uint64(parts))
+		a.args.Encode(&c.encoder, args)
+		c.err = errors.Join(c.err, c.encoder.Err)
+	}
+	id := s.submit(c)
+	c.encoder.Arrays = nil
+	return id
+}
+
+func (rt *Runtime) submit(c *call) wire.ID {
+	if c.err == nil {
+		c.err = rt.check(c)
+	}
+	var arguments wire.Value
+	if c.err == nil && len(c.encoder.Arrays) > 0 {
+		arguments, c.err = pack(c.encoder.Head, c.encoder.Arrays, rt.copyIn)
+	} else {
+		c.task.Args = bytes.Clone(c.encoder.Head)
+	}
+
+	rt.mu.Lock()
+	defer rt.leave()
+	if !rt.admit() {
+		rt.discard(arguments)
+		return 0
+	}
+	c.task.Inputs = c.edges
+	if c.err != nil { // an input that has failed, so that the task's other inputs are still used up
+		arguments = wire.Value{Failure: failureOf(c.err)}
+		c.task.Rank = coordinator.Anywhere
+	}
+	if arguments.Failure != nil || len(arguments.Arrays) > 0 {
+		c.task.Inputs = append([]coordinator.Edge{{ID: rt.put(arguments, 1), Role: wire.Arguments}}, c.edges...)
+	}
+	return rt.table.Submit(&c.task)
+}
+
+func (rt *Runtime) check(c *call) error {
+	for _, edge := range c.edges {
+		if edge.ID&recordedBit != 0 {
+			return fmt.Errorf("task %q uses a promise of a recorded graph outside that graph", c.action.name)
+		}
+	}
+	return rt.checkAction(c)
+}
+
+func (rt *Runtime) checkAction(c *call) error {
+	if c.task.Rank >= rt.Ranks() {
+		return fmt.Errorf("task %q was sent to rank %d, but the ranks are 0 to %d", c.action.name, c.task.Rank, rt.Ranks()-1)
+	}
+	if c.action.born >= rt.session {
+		return fmt.Errorf("unknown action %q: it was registered after Start, so the other ranks lack it; "+
+			"declare it as a package variable", c.action.name)
+	}
+	return nil
+}

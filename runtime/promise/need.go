@@ -1,0 +1,111 @@
+package promise
+
+import (
+	"fmt"
+	"hash/fnv"
+	"reflect"
+	"time"
+
+	"github.com/oriel-hpc/oriel/runtime/wire"
+)
+
+// Need is costly executor state, such as a loaded block or a renderer. An executor builds it once for each key,
+// shares it among its tasks, and evicts it, least recently used first, when memory runs short.
+//
+// Memory from [Alloc] counts against the budget by itself. A state that holds other memory should have a
+// method Bytes() int64. If it has Close() error, eviction calls that.
+type Need[K, S any] struct {
+	name  string
+	build func(*Context, K) (S, error)
+}
+
+// NewNeed declares a need. build runs in a goroutine of its own, and goes on if the task that asked is cancelled.
+// Its failures are not remembered.
+func NewNeed[K, S any](name string, build func(*Context, K) (S, error)) Need[K, S] {
+	codecOf[K]()
+	declare(&action{name: "need " + name, signature: fmt.Sprintf("need %s %v", name, reflect.TypeOf(build))})
+	return Need[K, S]{name, build}
+}
+
+func (n Need[K, S]) key(k K) string {
+	data, err := marshal(k)
+	if err != nil {
+		panic(fmt.Sprintf("promise: the key of need %q: %v", n.name, err))
+	}
+	return n.name + "\x00" + string(data)
+}
+
+func needID(key string) wire.ID {
+	hash := fnv.New64a()
+	hash.Write([]byte(key))
+	return wire.ID(hash.Sum64() | 1)
+}
+
+// For says that a task will Get the need, so that it is placed where that is held.
+func (n Need[K, S]) For(k K) Option { return Option{need: needID(n.key(k))} }
+
+func (n Need[K, S]) acquire(ctx *Context, k K) *needEntry {
+	return ctx.engine.needs.acquire(ctx.engine, n.key(k), func(own *Context) (any, error) { return n.build(own, k) })
+}
+
+// Get returns the state, built if this executor lacks it. It is not evicted before the task is over.
+func (n Need[K, S]) Get(ctx *Context, k K) (state S, err error) {
+	entry := n.acquire(ctx, k)
+	if !ctx.holdNeed(entry) {
+		ctx.engine.needs.release(entry)
+		return state, errEnded
+	}
+	select {
+	case <-entry.built:
+	default:
+		defer ctx.noteWait(now())
+		select {
+		case <-entry.built:
+		case <-ctx.Done():
+			return state, ctx.Err()
+		}
+	}
+	state, _ = entry.state.(S)
+	return state, entry.err
+}
+
+// Prefetch starts building the state, if this executor lacks it, and does not wait.
+func (n Need[K, S]) Prefetch(ctx *Context, k K) { ctx.engine.needs.release(n.acquire(ctx, k)) }
+
+// Forget evicts the state from this executor as soon as no task uses it.
+func (n Need[K, S]) Forget(ctx *Context, k K) { ctx.engine.needs.forget(n.key(k)) }
+
+func (c *Context) holdNeed(entry *needEntry) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.ended {
+		c.needs = append(c.needs, entry)
+	}
+	return !c.ended
+}
+
+func (c *Context) noteWait(since time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.waited += now() - since
+}
+
+// reportNeeds tells the coordinator of the needs that a task has shown to be here. Replays are placed
+// once and for all, so theirs would be wasted messages.
+func (e *engine) reportNeeds(ctx *Context) {
+	if len(ctx.needs) == 0 || ctx.task.Recorded() {
+		return
+	}
+	e.reportEvictions()
+	for _, entry := range ctx.needs {
+		if e.needs.announce(entry) {
+			e.route(&wire.Message{Kind: wire.NeedBuilt, ID: needID(entry.key), Nanos: int64(entry.cost)})
+		}
+	}
+}
+
+func (e *engine) reportEvictions() {
+	for _, key := range e.needs.takeEvicted() {
+		e.route(&wire.Message{Kind: wire.NeedEvicted, ID: needID(key)})
+	}
+}

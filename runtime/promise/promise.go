@@ -1,0 +1,118 @@
+package promise
+
+import (
+	"reflect"
+	"sync"
+	"unsafe"
+
+	"github.com/oriel-hpc/oriel/runtime/internal/coordinator"
+	"github.com/oriel-hpc/oriel/runtime/wire"
+	"github.com/oriel-hpc/oriel/runtime/wire/codec"
+)
+
+// Promise stands for a value of type T that may not exist yet. It is a small handle, free to copy.
+// In a task's arguments it is a dependency; in any other value or message it travels as the handle alone.
+// The zero Promise stands for nothing, and may fill an optional argument.
+type Promise[T any] struct {
+	id    wire.ID
+	role  wire.Role
+	input *input[T]
+}
+
+// input is what an action gets for a promise in its arguments.
+type input[T any] struct {
+	value  T
+	refs   []Ref
+	hidden bool // passed by reference, and too large to be seen that way
+}
+
+// Handle is a Promise of any type.
+type Handle interface{ handle() wire.ID }
+
+func (p Promise[T]) handle() wire.ID { return p.id }
+
+// IsZero reports whether p is the zero Promise.
+func (p Promise[T]) IsZero() bool { return p.id == 0 }
+
+// Value returns the value of a promise in the running action's arguments. It panics for any other promise.
+func (p Promise[T]) Value() T {
+	if p.input == nil {
+		panic("promise: Value works only inside an action, on a promise in its arguments; elsewhere use Get")
+	}
+	if p.input.hidden {
+		panic("promise: this value is large even without its arrays, so ByReference gives only its Refs")
+	}
+	return p.input.value
+}
+
+// Move marks an argument whose arrays the task takes over: it may write them in place and return them.
+// The task waits for those that read the promise before it. Afterwards the promise is gone, and using it gives [ErrMoved].
+func Move[T any](p Promise[T]) Promise[T] {
+	p.role = wire.Move
+	return p
+}
+
+// State is where a promise stands. It leaves Pending once.
+type State uint8
+
+// The states.
+const (
+	Pending   = State(coordinator.Pending)
+	Resolved  = State(coordinator.Resolved)
+	Rejected  = State(coordinator.Rejected)
+	Cancelled = State(coordinator.Cancelled)
+)
+
+func (s State) String() string { return [...]string{"pending", "resolved", "rejected", "cancelled"}[s] }
+
+// selfCoding is a type that the codec leaves to this package.
+type selfCoding interface{ codec() *codec.Codec }
+
+func (p Promise[T]) codec() *codec.Codec {
+	valueCodec := sync.OnceValue(codecOf[T]) // later, as T may contain this very type
+	return &codec.Codec{
+		Type: reflect.TypeOf(p),
+		Encode: func(e *codec.Encoder, at unsafe.Pointer) {
+			p := (*Promise[T])(at)
+			if c, inArguments := e.Hook.(*call); inArguments && p.id != 0 {
+				c.edges = append(c.edges, coordinator.Edge{ID: p.id, Role: p.role})
+			}
+			e.Uint(uint64(p.id))
+		},
+		Decode: func(d *codec.Decoder, at unsafe.Pointer) {
+			p := (*Promise[T])(at)
+			p.id = wire.ID(d.Uint())
+			if ctx, inArguments := d.Hook.(*Context); inArguments && p.id != 0 {
+				p.input = &input[T]{}
+				p.input.refs, p.input.hidden = ctx.decodeInput(valueCodec(), unsafe.Pointer(&p.input.value))
+			}
+		},
+	}
+}
+
+var codecs sync.Map // by reflect.Type
+
+// codecOf panics for a type that cannot travel, since that is a mistake in the program's source.
+func codecOf[T any]() *codec.Codec {
+	t := reflect.TypeFor[T]()
+	if known, ok := codecs.Load(t); ok {
+		return known.(*codec.Codec)
+	}
+	compiled, err := codec.Compile(t, ownCodec)
+	if err != nil {
+		panic("promise: " + t.String() + ": " + err.Error())
+	}
+	codecs.Store(t, compiled)
+	return compiled
+}
+
+func ownCodec(t reflect.Type) *codec.Codec {
+	// A pointer to one of these types, or a struct that embeds one, has the method too.
+	if t.Kind() != reflect.Struct || t.PkgPath() != reflect.TypeFor[Ref]().PkgPath() {
+		return nil
+	}
+	if own, ok := reflect.Zero(t).Interface().(selfCoding); ok {
+		return own.codec()
+	}
+	return nil
+}

@@ -1,0 +1,226 @@
+package promise
+
+import (
+	"context"
+	"errors"
+
+	"github.com/oriel-hpc/oriel/runtime/internal/coordinator"
+	"github.com/oriel-hpc/oriel/runtime/internal/courier"
+	"github.com/oriel-hpc/oriel/runtime/wire"
+)
+
+// Runtime is the program's side of a set of ranks. It is safe for concurrent use.
+type Runtime struct {
+	*engine
+	config       Config
+	closing      bool
+	callbacks    map[*coordinator.Entry][]func(State, error)
+	fetches      map[wire.ID]*fetch
+	lost         map[int]bool
+	unstopped    map[int]bool
+	leftovers    error
+	observations notices       // the calls of Observe and Warn, which Close waits for
+	served       chan struct{} // closed when rank 0's own engine has ended
+	wait         func()        // waits for the embedded ranks to end
+}
+
+// Ranks returns the number of ranks, rank 0 included.
+func (rt *Runtime) Ranks() int { return len(rt.net.Peers()) }
+
+// Transport returns "mpi" or "embedded".
+func (rt *Runtime) Transport() string { return rt.net.Name() }
+
+// Executors returns the ranks that take tasks, in order.
+func (rt *Runtime) Executors() []int {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	return rt.table.Executors()
+}
+
+// maxBacklog is how many unfinished tasks make the program wait.
+const maxBacklog = 1 << 15
+
+// admit holds back a program that submits faster than tasks finish, and reports whether the runtime is open.
+// It does not wait for tasks that are themselves waiting for the program.
+func (rt *Runtime) admit() bool {
+	if tasks, _ := rt.table.Backlog(); tasks >= maxBacklog {
+		_ = rt.await(context.Background(), func() bool { // fails only once closed
+			tasks, moving := rt.table.Backlog()
+			return tasks < maxBacklog*3/4 || !moving
+		})
+	}
+	rt.burst++
+	return !rt.closing
+}
+
+func (rt *Runtime) put(value wire.Value, uses int) wire.ID {
+	id := rt.table.Open(uses)
+	rt.table.Settle(id, value)
+	return id
+}
+
+func (rt *Runtime) discard(value wire.Value) {
+	if !rt.closed {
+		courier.Release(value.Arrays)
+	}
+}
+
+// add makes a promise with the lock held. A closed runtime gives the zero promise, whose Get says so.
+func add[T any](rt *Runtime, newID func() wire.ID) Promise[T] {
+	rt.mu.Lock()
+	defer rt.leave()
+	if rt.closing {
+		return Promise[T]{}
+	}
+	return Promise[T]{id: newID()}
+}
+
+// Put adds a copy of a value, and returns its promise. The arrays stay on rank 0 until a task needs them.
+func Put[T any](rt *Runtime, v T, options ...Option) Promise[T] {
+	p := New[T](rt, options...)
+	if err := Resolve(rt, p, v); err != nil {
+		_ = rt.Reject(p, err) // fails only once closed
+	}
+	return p
+}
+
+// New returns a pending promise for the program to settle, with [Resolve], [Runtime.Reject] or [Runtime.Cancel].
+func New[T any](rt *Runtime, options ...Option) Promise[T] {
+	return add[T](rt, func() wire.ID { return rt.table.Open(usesOf(options)) })
+}
+
+// Resolve gives a promise from [New] a copy of a value.
+func Resolve[T any](rt *Runtime, p Promise[T], v T) error {
+	value, err := encodeValue(rt.engine, v)
+	if err != nil {
+		return err
+	}
+	return rt.settle(p.id, value)
+}
+
+// Reject fails a promise from [New].
+func (rt *Runtime) Reject(p Handle, reason error) error {
+	if reason == nil {
+		return errors.New("a promise cannot be rejected with a nil error")
+	}
+	failure := failureOf(reason)
+	failure.Local = reason
+	return rt.settle(p.handle(), wire.Value{Failure: failure})
+}
+
+func (rt *Runtime) settle(id wire.ID, value wire.Value) error {
+	rt.mu.Lock()
+	defer rt.leave()
+	err := ErrClosed
+	if !rt.closing {
+		err = errorOf(rt.table.Settle(id, value))
+	}
+	if err != nil {
+		rt.discard(value)
+	}
+	return err
+}
+
+func idsOf[T any](promises []Promise[T]) []wire.ID {
+	ids := make([]wire.ID, len(promises))
+	for i, p := range promises {
+		ids[i] = p.id
+	}
+	return ids
+}
+
+// All resolves to the list of the promises' values, or fails with the first of them to fail.
+// A task that uses it is placed only then; one that takes the slice of promises itself is placed ahead.
+func All[T any](rt *Runtime, promises []Promise[T], options ...Option) Promise[[]T] {
+	return add[[]T](rt, func() wire.ID { return rt.table.All(idsOf(promises), usesOf(options)) })
+}
+
+// Any resolves to the value of the first promise to resolve, or fails when all have failed.
+// It then lets go of the others, but does not cancel them.
+func Any[T any](rt *Runtime, promises []Promise[T], options ...Option) Promise[T] {
+	return add[T](rt, func() wire.ID { return rt.table.Any(idsOf(promises), usesOf(options)) })
+}
+
+// Release gives promises up. Tasks that already use them, and their own tasks, still run.
+// Releasing a promise that is gone does nothing.
+func (rt *Runtime) Release(promises ...Handle) {
+	rt.mu.Lock()
+	defer rt.leave()
+	for _, p := range promises {
+		rt.table.Release(p.handle())
+	}
+}
+
+// Cancel settles a pending promise as cancelled, and with it every promise that depends on it. A task that
+// has not started never does; a running one has its context cancelled. The promise must still be released.
+func (rt *Runtime) Cancel(p Handle) {
+	rt.mu.Lock()
+	defer rt.leave()
+	rt.table.Cancel(p.handle())
+}
+
+func (rt *Runtime) lookup(id wire.ID) (*coordinator.Entry, error) {
+	switch {
+	case rt.closing:
+		return nil, ErrClosed
+	case id == 0:
+		return nil, errors.New("the zero Promise has no value")
+	case id&recordedBit != 0:
+		return nil, errors.New("a promise of a recorded graph has a value only inside its replays")
+	}
+	entry, refusal := rt.table.Lookup(id)
+	return entry, errorOf(refusal)
+}
+
+func outcome(entry *coordinator.Entry) (State, error) {
+	state, failure := entry.State()
+	return State(state), errorOf(failure)
+}
+
+// State returns a promise's state and, if it has failed, why. A promise that is gone counts as rejected.
+func (rt *Runtime) State(p Handle) (State, error) {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	entry, err := rt.lookup(p.handle())
+	if err != nil {
+		return Rejected, err
+	}
+	return outcome(entry)
+}
+
+// OnSettle calls f once, with what State would give, when the promise has settled. Callbacks and the reactions
+// to messages from other ranks run one at a time, on a goroutine of their own, and may use the runtime.
+func (rt *Runtime) OnSettle(p Handle, f func(State, error)) {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	entry, err := rt.lookup(p.handle())
+	if err != nil {
+		rt.notices.post(func() { f(Rejected, err) })
+		return
+	}
+	if rt.callbacks[entry] == nil {
+		rt.table.Hold(entry)
+	}
+	rt.callbacks[entry] = append(rt.callbacks[entry], f)
+	if entry.Watch(); !pending(entry) {
+		rt.announce(entry)
+	}
+}
+
+func pending(entry *coordinator.Entry) bool {
+	state, _ := entry.State()
+	return state == coordinator.Pending
+}
+
+func (rt *Runtime) announce(entry *coordinator.Entry) {
+	callbacks, ok := rt.callbacks[entry]
+	if !ok {
+		return
+	}
+	state, err := outcome(entry)
+	for _, f := range callbacks {
+		rt.notices.post(func() { f(state, err) })
+	}
+	delete(rt.callbacks, entry)
+	rt.table.Unhold(entry)
+}

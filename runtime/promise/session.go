@@ -1,0 +1,194 @@
+package promise
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/oriel-hpc/oriel/runtime/buffer"
+	"github.com/oriel-hpc/oriel/runtime/internal/courier"
+	"github.com/oriel-hpc/oriel/runtime/internal/executor"
+	"github.com/oriel-hpc/oriel/runtime/transport"
+	"github.com/oriel-hpc/oriel/runtime/wire"
+)
+
+// newEngine returns an engine even with an error, since the session must still be closed in step with the other ranks.
+func newEngine(net transport.Transport, s settings) (*engine, error) {
+	e := &engine{
+		net: net, rank: net.Rank(), session: s.Session, settings: s, share: shareOf(net, s),
+		executor: executor.New(net.Rank()), packets: make([][]byte, len(net.Peers())), ended: make(chan struct{}),
+	}
+	e.resumeWorker, e.needAttendant = make(chan struct{}, 1), make(chan struct{}, 1)
+	e.pool = buffer.NewPool(e.share.memory, e.share.spillDir)
+	e.needs.pool, e.pool.Reclaim = e.pool, e.needs.evictOne
+	e.courier = courier.Courier{Transport: net, Pool: e.pool, Post: e.post, Deliver: e.executor.Handle}
+	if s.Observed {
+		e.courier.Arrived = e.observeTransfer
+	}
+	if s.ServeArrays != "" {
+		return e, e.serveArrays()
+	}
+	return e, nil
+}
+
+// serve runs the engine until the session is closed.
+func (e *engine) serve() {
+	withdraw := e.net.Share(e.pool.Arena())
+	go e.work()
+	go e.attend()
+	<-e.ended
+
+	e.arrays.close()
+	e.mu.Lock()
+	inUse := e.current != nil || !e.courier.Idle() || e.courier.Abandoned > 0
+	e.mu.Unlock()
+	stopped := e.needs.clear(closeGrace)
+	withdraw(stopped && !inUse) // unmapping memory that something still uses would crash the process
+	if stopped && !inUse {
+		_ = e.pool.Close() // likewise refuses
+	}
+}
+
+// closeGrace is how long cancelled tasks get to end.
+const closeGrace = 10 * time.Second
+
+// Close cancels what is still pending, releases every promise and ends the session on all ranks.
+// It fails if a task ignores its cancellation for ten seconds. Closing again does nothing.
+func (rt *Runtime) Close() error {
+	rt.mu.Lock()
+	if rt.closing {
+		rt.mu.Unlock()
+		return nil
+	}
+	rt.closing = true
+	err := rt.stop()
+	for rank := range rt.living() {
+		if rank != 0 {
+			rt.post(&wire.Message{Kind: wire.Close, To: int32(rank)})
+		}
+	}
+	rt.flush()
+	rt.close()
+	rt.mu.Unlock()
+
+	<-rt.served
+	rt.wait()
+	rt.observations.wait()
+	return err
+}
+
+func (rt *Runtime) stop() error {
+	ctx, cancel := context.WithTimeout(context.Background(), closeGrace)
+	defer cancel()
+	rt.table.Shutdown()
+	if rt.await(ctx, func() bool { return rt.table.Promises() == 0 }) != nil {
+		return rt.stillBusy()
+	}
+	rt.unstopped = rt.living()
+	rt.broadcast(wire.Message{Kind: wire.Stop})
+	if rt.await(ctx, func() bool { return len(rt.unstopped) == 0 }) != nil {
+		for rank := range rt.unstopped {
+			return fmt.Errorf("%s did not stop within %v", rt.describe(rank), closeGrace)
+		}
+	}
+	return rt.leftovers
+}
+
+func (rt *Runtime) stillBusy() error {
+	for rank := range rt.Ranks() {
+		if action, _ := rt.table.Doing(rank); action != 0 {
+			return fmt.Errorf("%s is still in %q, %v after it was cancelled", rt.describe(rank), actionName(action), closeGrace)
+		}
+	}
+	return fmt.Errorf("some tasks are still running, %v after they were cancelled", closeGrace)
+}
+
+func (e *engine) close() {
+	e.closed = true
+	close(e.ended)
+	if e.current != nil {
+		e.current.interrupt()
+	}
+	e.rouse(true)
+	signal(e.needAttendant)
+}
+
+// reportStopped also audits the rank: with every promise gone, anything that it still holds is a leak.
+func (e *engine) reportStopped() {
+	e.stopping = false
+	e.sendEvents()
+	e.route(&wire.Message{Kind: wire.Stopped, Count: int32(e.executor.Held())})
+}
+
+func (e *engine) handleSession(from int, m *wire.Message) {
+	switch m.Kind {
+	case wire.Directory:
+		e.arrays.setDirectory(unmarshal[[]string](m.Data))
+	case wire.Stop:
+		e.stopping = true
+	case wire.Stopped:
+		delete(e.root.unstopped, from)
+		if m.Count > 0 {
+			e.root.leftovers = errors.Join(e.root.leftovers,
+				fmt.Errorf("internal error: rank %d still held %d values or tasks at the end", from, m.Count))
+		}
+	case wire.Close:
+		e.close()
+	case wire.Publish:
+		topic, data := m.Action, m.Data
+		e.notices.post(func() { e.topics.deliver(topic, data) })
+	case wire.Events:
+		observe, data := e.root.config.Observe, m.Data
+		e.root.observations.post(func() { observe(unmarshal[[]Event](data)) })
+	case wire.Busy:
+		e.root.warn(from, "has been in one task, %q, for %v", actionName(m.Action), time.Duration(m.Nanos).Round(time.Second))
+	case wire.Signal:
+		raise(m.Count)
+	default:
+	}
+}
+
+// handleNews acts on a rank that is lost or silent.
+func (e *engine) handleNews(event transport.Event) {
+	rt := e.root
+	switch {
+	case rt == nil:
+		orphaned(e.net, event.Lost)
+	case event.Lost != "":
+		rt.noteLoss(event)
+		rt.table.Lose(event.From)
+		delete(rt.unstopped, event.From)
+	default:
+		rt.warn(event.From, "has been silent for %v, %s", event.Silent, rt.doing(event.From))
+	}
+}
+
+func (rt *Runtime) noteLoss(event transport.Event) {
+	rt.lost[event.From] = true
+	rt.warn(event.From, "is lost (%s), %s; going on without it", event.Lost, rt.doing(event.From))
+}
+
+func (rt *Runtime) doing(rank int) string {
+	if rt.table == nil {
+		return "before its first task"
+	}
+	switch action, replaying := rt.table.Doing(rank); {
+	case replaying:
+		return fmt.Sprintf("in the recorded graph that starts with %q", actionName(action))
+	case action != 0:
+		return fmt.Sprintf("in the task %q", actionName(action))
+	}
+	return "with no task"
+}
+
+func (rt *Runtime) describe(rank int) string {
+	return fmt.Sprintf("rank %d on %s", rank, rt.net.Peers()[rank].Host)
+}
+
+func (rt *Runtime) warn(rank int, format string, args ...any) {
+	if warn := rt.config.Warn; warn != nil {
+		text := rt.describe(rank) + " " + fmt.Sprintf(format, args...)
+		rt.observations.post(func() { warn(text) })
+	}
+}

@@ -1,0 +1,136 @@
+package promise
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/oriel-hpc/oriel/internal/fifo"
+	"github.com/oriel-hpc/oriel/runtime/wire"
+)
+
+// Place is a rank, as seen by the program ([*Runtime]) or by an action ([*Context]).
+type Place interface{ place() *engine }
+
+func (rt *Runtime) place() *engine { return rt.engine }
+func (c *Context) place() *engine  { return c.engine }
+
+// Topic is a named stream of messages. Each rank has its own reactions to it.
+type Topic[T any] struct{ id wire.Action }
+
+// NewTopic declares a topic.
+func NewTopic[T any](name string) Topic[T] {
+	codecOf[T]()
+	a := &action{name: "topic " + name, signature: fmt.Sprintf("topic %s %v", name, reflect.TypeFor[T]())}
+	declare(a)
+	return Topic[T]{a.id}
+}
+
+// React calls f with each message published at this rank, until stop is called or the runtime closes.
+func (t Topic[T]) React(at Place, f func(T)) (stop func()) {
+	return at.place().topics.add(t.id, &reaction{f, func(data []byte) { f(unmarshal[T](data)) }})
+}
+
+// Publish runs this rank's reactions, in the order they were added, before it returns.
+func (t Topic[T]) Publish(at Place, message T) {
+	for _, r := range at.place().topics.reactionsTo(t.id) {
+		r.direct.(func(T))(message)
+	}
+}
+
+// PublishOn sends a copy of a message to be published at another rank, where the reactions run as callbacks do
+// (see [Runtime.OnSettle]). Messages from one rank to another keep their order. Called from a reaction, it forwards a topic.
+func (t Topic[T]) PublishOn(at Place, rank int, message T) error {
+	e := at.place()
+	if ranks := len(e.net.Peers()); rank < 0 || rank >= ranks {
+		return fmt.Errorf("a message was sent to rank %d, but the ranks are 0 to %d", rank, ranks-1)
+	}
+	data, err := marshal(message)
+	if err != nil {
+		return err
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return ErrClosed
+	}
+	e.route(&wire.Message{Kind: wire.Publish, To: int32(rank), Action: t.id, Data: data})
+	e.flush()
+	e.net.Wake() // a long message needs this rank to keep polling
+	return nil
+}
+
+type reaction struct {
+	direct  any // a func(T)
+	encoded func([]byte)
+}
+
+// topics is one rank's reactions.
+type topics struct {
+	mu        sync.Mutex
+	reactions map[wire.Action][]*reaction // the slices are replaced, never changed
+}
+
+func (t *topics) add(topic wire.Action, r *reaction) (remove func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.reactions == nil {
+		t.reactions = map[wire.Action][]*reaction{}
+	}
+	t.reactions[topic] = append(slices.Clip(t.reactions[topic]), r)
+	return func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.reactions[topic] = slices.DeleteFunc(slices.Clone(t.reactions[topic]), func(other *reaction) bool { return other == r })
+	}
+}
+
+func (t *topics) reactionsTo(topic wire.Action) []*reaction {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.reactions[topic]
+}
+
+func (t *topics) deliver(topic wire.Action, data []byte) {
+	for _, r := range t.reactionsTo(topic) {
+		r.encoded(data)
+	}
+}
+
+// notices runs the program's callbacks in order, away from the engine's lock.
+type notices struct {
+	mu      sync.Mutex
+	queue   fifo.Queue[func()]
+	running bool
+}
+
+func (n *notices) post(f func()) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.queue.Push(f)
+	if !n.running {
+		n.running = true
+		go n.run()
+	}
+}
+
+func (n *notices) run() {
+	for {
+		n.mu.Lock()
+		f, ok := n.queue.Pop()
+		n.running = ok
+		n.mu.Unlock()
+		if !ok {
+			return
+		}
+		f()
+	}
+}
+
+// wait returns when everything posted so far has run.
+func (n *notices) wait() {
+	done := make(chan struct{})
+	n.post(func() { close(done) })
+	<-done
+}

@@ -1,0 +1,86 @@
+package promise
+
+import (
+	"bytes"
+	"math"
+	"unsafe"
+
+	"github.com/oriel-hpc/oriel/runtime/internal/courier"
+	"github.com/oriel-hpc/oriel/runtime/wire"
+	"github.com/oriel-hpc/oriel/runtime/wire/codec"
+)
+
+const (
+	largestInlineSlice = 256
+	// Rank 0 gets the head of every value, so a larger one becomes the value's last array.
+	largestHead = 1024
+)
+
+// pack makes a value from an encoding. keep returns a reference to an array with the given bytes.
+func pack(head []byte, arrays [][]byte, keep func([]byte) (wire.Array, error)) (wire.Value, error) {
+	var value wire.Value
+	if len(head) > largestHead {
+		arrays = append(arrays, head)
+	} else {
+		value.Head = bytes.Clone(head)
+	}
+	for _, data := range arrays {
+		array, err := keep(data)
+		if err != nil {
+			courier.Release(value.Arrays)
+			return wire.Value{}, err
+		}
+		value.Arrays = append(value.Arrays, array)
+	}
+	return value, nil
+}
+
+// headIsArray reports whether pack had to move the head. Otherwise a value with arrays always has one.
+func headIsArray(value *wire.Value) bool { return len(value.Head) == 0 && len(value.Arrays) > 0 }
+
+// copyIn returns a reference to a copy of data in the pool.
+func (e *engine) copyIn(data []byte) (wire.Array, error) {
+	block, err := e.pool.Alloc(int64(len(data)))
+	if err != nil {
+		return wire.Array{}, err
+	}
+	copy(block.Bytes(), data)
+	block.Retain()
+	block.Unpin()
+	return wire.Array{Block: block, Size: int64(len(data))}, nil
+}
+
+// encodeValue copies v into the pool.
+func encodeValue[T any](e *engine, v T) (wire.Value, error) {
+	encoder := codec.Encoder{Inline: largestInlineSlice}
+	if codecOf[T]().Encode(&encoder, unsafe.Pointer(&v)); encoder.Err != nil {
+		return wire.Value{}, encoder.Err
+	}
+	return pack(encoder.Head, encoder.Arrays, e.copyIn)
+}
+
+// marshal encodes v whole, slices and all.
+func marshal[T any](v T) ([]byte, error) {
+	encoder := codec.Encoder{Inline: math.MaxInt}
+	codecOf[T]().Encode(&encoder, unsafe.Pointer(&v))
+	return encoder.Head, encoder.Err
+}
+
+// mustMarshal is marshal for this package's own types, which cannot fail.
+func mustMarshal[T any](v T) []byte {
+	data, err := marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+func unmarshal[T any](data []byte) T {
+	var both struct { // one allocation
+		decoder codec.Decoder
+		value   T
+	}
+	both.decoder.Head = data
+	codecOf[T]().Decode(&both.decoder, unsafe.Pointer(&both.value))
+	return both.value
+}

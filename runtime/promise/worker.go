@@ -1,0 +1,291 @@
+package promise
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/oriel-hpc/oriel/runtime/internal/executor"
+	"github.com/oriel-hpc/oriel/runtime/transport"
+	"github.com/oriel-hpc/oriel/runtime/wire"
+)
+
+// scheduling is the part of an engine that decides which goroutine turns it, and when to sleep.
+type scheduling struct {
+	current      *Context // the running task
+	began        time.Duration
+	started      int64 // tasks so far
+	transferring bool
+
+	worker        workerState
+	resumeWorker  chan struct{}
+	attendantIdle bool
+	needAttendant chan struct{}
+
+	waiters  []*waiter
+	spinning int  // goroutines of the program that are polling
+	attended bool // the program has been turning the engine itself
+	woke     bool // a goroutine has been made ready, and may need this one's processor
+}
+
+type workerState uint8
+
+const (
+	working  workerState = iota
+	sleeping             // in the transport
+	standing             // by, while the program turns the engine
+)
+
+type waiter struct {
+	ready func() bool
+	wake  chan struct{}
+}
+
+const (
+	shortTask    = 5 * time.Microsecond
+	standByTime  = time.Millisecond
+	longestSleep = 100 * time.Millisecond
+	// The first few tasks after a wait leave at once, since each may be the last.
+	unbatched = 4
+)
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// work runs this rank's tasks until the session ends.
+func (e *engine) work() {
+	standBy := time.NewTimer(standByTime)
+	defer standBy.Stop()
+	lastActive, lastYield := now(), now()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for !e.closed {
+		at := now()
+		if !e.executor.Runnable() || at-e.lastPoll > batchTime/2 {
+			if e.lastPoll = at; e.pump() {
+				lastActive = at
+			}
+		}
+		if task := e.executor.Next(); task != nil && !e.closed {
+			at = e.runTask(task)
+			lastActive = at
+		} else {
+			e.drain()
+			e.flush()
+			e.idle(at-lastActive, standBy)
+		}
+		if e.woke || at-lastYield > 100*time.Microsecond { // the rank may have one processor for all its goroutines
+			e.woke, lastYield = false, at
+			e.flush()
+			e.unlocked(runtime.Gosched)
+		}
+	}
+}
+
+func (e *engine) unlocked(f func()) {
+	e.mu.Unlock()
+	f()
+	e.mu.Lock()
+}
+
+// idle passes a moment with nothing to do: at first by spinning, then by sleeping for longer and longer.
+func (e *engine) idle(idleFor time.Duration, standBy *time.Timer) {
+	switch {
+	case e.closed || e.executor.Runnable():
+	case (e.attended || e.spinning > 0) && len(e.waiters) == 0 && !e.transferring:
+		e.attended, e.worker = false, standing
+		standBy.Reset(standByTime)
+		e.unlocked(func() {
+			select {
+			case <-e.resumeWorker:
+			case <-standBy.C:
+			}
+		})
+	case idleFor < e.share.spin || e.transferring && idleFor < time.Second:
+		e.unlocked(e.pause)
+	default:
+		limit := min(idleFor/8, longestSleep)
+		if e.transferring {
+			limit = 50 * time.Microsecond
+		}
+		e.worker = sleeping
+		e.unlocked(func() {
+			runtime.Gosched()
+			e.net.Sleep(limit)
+		})
+	}
+	e.worker = working
+}
+
+// pause is one turn of a spin.
+func (e *engine) pause() {
+	if e.share.embedded {
+		runtime.Gosched()
+	} else if e.share.crowded {
+		transport.YieldProcessor()
+	}
+}
+
+// runTask runs a task, with the lock released meanwhile, and returns the time at which it ended.
+func (e *engine) runTask(task *executor.Task) time.Duration {
+	a := declared()[task.Action]
+	e.drain()
+	began := now()
+	if len(e.unsent) > 0 && (e.urgent || began-e.lastFlush > batchTime || !a.short()) {
+		e.flush()
+		began = e.lastFlush
+	}
+	ctx := &Context{engine: e, task: task}
+	e.current, e.began = ctx, began
+	e.started++
+	if e.attendantIdle {
+		e.attendantIdle = false
+		signal(e.needAttendant)
+	}
+	e.mu.Unlock()
+	outputs := ctx.run(a)
+	ended := now()
+	e.mu.Lock()
+
+	e.current = nil
+	if a != nil {
+		a.lastNanos.Store(int64(ended - began))
+	}
+	e.observeTask(task, began, ended)
+	e.reportNeeds(ctx)
+	if len(ctx.needs) > 0 {
+		e.unlocked(ctx.end) // closing a need may be slow
+	} else {
+		ctx.end()
+	}
+	e.executor.Finish(task, outputs, max(int64(ended-began-ctx.waited), 1))
+	e.drain()
+	if e.urgent {
+		e.flush()
+	}
+	return ended
+}
+
+func (a *action) short() bool {
+	return a != nil && a.lastNanos.Load() > 0 && a.lastNanos.Load() < int64(shortTask)
+}
+
+// attend turns the engine while the worker is inside a long task, so that the rank still answers.
+func (e *engine) attend() {
+	var seen int64
+	report := time.Minute
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for !e.closed {
+		nap := time.Millisecond
+		switch age := now() - e.began; {
+		case e.started != seen:
+			seen, report = e.started, time.Minute
+		case e.current == nil:
+			e.attendantIdle = true
+			e.unlocked(func() { <-e.needAttendant })
+			continue
+		case age > report:
+			report *= 2
+			e.route(&wire.Message{Kind: wire.Busy, Action: e.current.task.Action, Nanos: int64(age)})
+		case !e.transferring:
+			nap = min(max(age/32, nap), 10*time.Millisecond)
+		}
+		if e.current != nil {
+			e.pump()
+			e.flush()
+		}
+		e.unlocked(func() { time.Sleep(nap) })
+	}
+}
+
+// leave ends one of the program's calls, and releases the lock.
+func (e *engine) leave() {
+	e.drain()
+	if e.urgent && (e.burst <= unbatched || e.burst%8 == 0 && now()-e.lastFlush > batchTime) {
+		e.flush()
+	}
+	if e.burst > 0 && e.burst%64 == 0 { // a long burst would otherwise never learn that its tasks have ended
+		e.burst++
+		e.attended = true
+		e.pump()
+	}
+	e.rouse(e.executor.Runnable())
+	e.mu.Unlock()
+}
+
+// rouse wakes a sleeping worker if there is anything to send or run, and one that stands by only if it is needed.
+func (e *engine) rouse(needed bool) {
+	switch {
+	case e.worker == sleeping && (needed || len(e.unsent) > 0 || e.transferring):
+		e.worker = working
+		e.net.Wake()
+	case e.worker == standing && needed:
+		e.worker = working
+		signal(e.resumeWorker)
+	}
+}
+
+// await returns, with the lock held again, once ready does. It polls for a moment, then leaves that to the worker.
+func (e *engine) await(ctx context.Context, ready func() bool) error {
+	e.burst = 0
+	e.drain()
+	e.flush()
+	if e.spin(ready) {
+		return nil
+	}
+	w := &waiter{ready, make(chan struct{})}
+	e.waiters = append(e.waiters, w)
+	e.rouse(true)
+	var err error
+	e.unlocked(func() {
+		select {
+		case <-w.wake:
+		case <-e.ended:
+			err = ErrClosed
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		}
+	})
+	if err != nil {
+		e.waiters = slices.DeleteFunc(e.waiters, func(other *waiter) bool { return other == w })
+	}
+	return err
+}
+
+func (e *engine) spin(ready func() bool) bool {
+	const spinTime = 50 * time.Microsecond
+	e.spinning++
+	defer func() { e.spinning-- }()
+	for start := now(); !ready(); {
+		if e.closed || e.executor.Runnable() || len(e.waiters) > 0 || now()-start > spinTime {
+			return false
+		}
+		e.attended = true
+		if !e.pump() {
+			e.unlocked(e.pause)
+		} else if e.urgent {
+			e.flush()
+		}
+	}
+	return true
+}
+
+func (e *engine) wakeWaiters() {
+	if len(e.waiters) == 0 {
+		return
+	}
+	e.waiters = slices.DeleteFunc(e.waiters, func(w *waiter) bool {
+		if !w.ready() {
+			return false
+		}
+		close(w.wake)
+		e.woke, e.attended = true, true
+		return true
+	})
+}

@@ -1,0 +1,246 @@
+//go:build mpi
+
+package transport
+
+import (
+	"bytes"
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/oriel-hpc/oriel/internal/fifo"
+	"github.com/oriel-hpc/oriel/mpi"
+	"github.com/oriel-hpc/oriel/runtime/buffer"
+)
+
+const (
+	tagPacket = iota
+	tagArray
+	tagFarewell
+)
+
+// A packet travels as fragments that every MPI sends eagerly, each starting with one of these.
+const (
+	lastFragment = iota
+	moreFragments
+	heartbeat
+	lossReport
+)
+
+const (
+	slotSize    = 4000 // Open MPI's eager limit in shared memory is 4096, less its header
+	maxInFlight = 32   // fragments that MPI holds for one rank; the rest wait here
+)
+
+// world is the MPI transport.
+type world struct {
+	comm       *mpi.Comm
+	peers      []Peer
+	bells      bells
+	spansNodes bool
+	patience   time.Duration
+
+	mu      sync.Mutex // MPI takes one caller at a time
+	links   []link
+	backlog []int // ranks with unfinished sends
+	inbox   fifo.Queue[Event]
+	inbound []byte
+	receive mpi.Request
+	slots   [][]byte
+	pinner  runtime.Pinner
+	arenas  map[int]*buffer.Arena
+	window  *mpi.Window
+	exposed [][]byte
+	losses  int
+	hung    bool // a lost rank may still be running
+}
+
+// link is the state of the traffic with one rank.
+type link struct {
+	pid     int
+	near    bool
+	lost    bool
+	silence time.Duration
+	partial []byte
+	waiting fifo.Queue[[]byte]
+	flying  []fragment
+}
+
+type fragment struct {
+	slot    []byte
+	request mpi.Request
+}
+
+func (w *world) Name() string  { return "mpi" }
+func (w *world) Rank() int     { return w.comm.Rank() }
+func (w *world) Peers() []Peer { return w.peers }
+func (w *world) Wake()         { w.bells.ring(w.Rank()) }
+
+func (w *world) newSlot() []byte {
+	if n := len(w.slots); n > 0 {
+		slot := w.slots[n-1]
+		w.slots = w.slots[:n-1]
+		return slot
+	}
+	slot := make([]byte, slotSize)
+	w.pinner.Pin(&slot[0])
+	return slot
+}
+
+func (w *world) Send(to int, packet []byte) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for len(packet) >= slotSize {
+		w.post(to, moreFragments, packet[:slotSize-1])
+		packet = packet[slotSize-1:]
+	}
+	w.post(to, lastFragment, packet)
+}
+
+func (w *world) post(to int, kind byte, data []byte) {
+	l := &w.links[to]
+	switch {
+	case l.lost:
+	case len(l.flying) == maxInFlight || l.waiting.Len() > 0:
+		l.waiting.Push(append([]byte{kind}, data...))
+	default:
+		idle := len(l.flying) == 0
+		w.launch(to, kind, data)
+		if w.advance(to) && idle {
+			w.backlog = append(w.backlog, to)
+		}
+	}
+}
+
+func (w *world) launch(to int, kind byte, data []byte) {
+	slot := w.newSlot()
+	slot[0] = kind
+	request, err := w.comm.Isend(slot[:1+copy(slot[1:], data)], to, tagPacket)
+	if err != nil {
+		w.lose(to, err.Error())
+		return
+	}
+	w.links[to].flying = append(w.links[to].flying, fragment{slot, request})
+}
+
+// advance retires finished sends to a rank and starts waiting ones. It reports whether any remain.
+func (w *world) advance(to int) bool {
+	l := &w.links[to]
+	for len(l.flying) > 0 {
+		done, _, err := l.flying[0].request.Test()
+		if err != nil {
+			w.lose(to, err.Error())
+			return false
+		}
+		if !done {
+			break
+		}
+		w.slots = append(w.slots, l.flying[0].slot)
+		l.flying = slices.Delete(l.flying, 0, 1)
+		if next, ok := l.waiting.Pop(); ok {
+			w.launch(to, next[0], next[1:])
+		}
+	}
+	w.ring(to)
+	return len(l.flying) > 0
+}
+
+func (w *world) ring(rank int) {
+	if w.links[rank].near {
+		w.bells.ring(rank)
+	}
+}
+
+func (w *world) listen() (err error) {
+	w.receive, err = w.comm.Irecv(w.inbound, mpi.AnySource, tagPacket)
+	return err
+}
+
+// progress advances the sends and takes in at most one fragment. It reports whether there was one.
+func (w *world) progress() bool {
+	for i := 0; i < len(w.backlog); i++ {
+		if !w.advance(w.backlog[i]) {
+			w.backlog = slices.Delete(w.backlog, i, i+1)
+			i--
+		}
+	}
+	done, status, err := w.receive.Test()
+	switch {
+	case errors.Is(err, mpi.ErrRankFailed):
+		w.noteFailedRanks()
+	case err != nil:
+		w.die(err.Error())
+	case done:
+		w.accept(status.Source, w.inbound[0], w.inbound[1:status.Count])
+	}
+	if done {
+		if err := w.listen(); err != nil {
+			w.die(err.Error())
+		}
+	}
+	return done
+}
+
+func (w *world) accept(from int, kind byte, data []byte) {
+	l := &w.links[from]
+	l.silence = 0
+	switch {
+	case l.lost, kind == heartbeat:
+	case kind == lossReport:
+		w.acceptLossReport(data)
+	case kind == moreFragments:
+		l.partial = append(l.partial, data...)
+	case l.partial != nil:
+		w.inbox.Push(Event{From: from, Packet: append(l.partial, data...)})
+		l.partial = nil
+	default:
+		w.inbox.Push(Event{From: from, Packet: bytes.Clone(data)})
+	}
+}
+
+func (w *world) Poll() (Event, bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.awaitEvent()
+	return w.inbox.Pop()
+}
+
+// awaitEvent takes in fragments until they make an event or run out.
+func (w *world) awaitEvent() {
+	for w.inbox.Len() == 0 {
+		if !w.progress() {
+			return
+		}
+	}
+}
+
+func (w *world) sending() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.progress()
+	return len(w.backlog) > 0
+}
+
+// Ranks on other nodes cannot ring the bell, and an unfinished send needs this rank to keep calling MPI.
+const (
+	longestSleepAcrossNodes = 5 * time.Millisecond
+	longestSleepSending     = 100 * time.Microsecond
+)
+
+func (w *world) Sleep(limit time.Duration) {
+	if w.spansNodes {
+		limit = min(limit, longestSleepAcrossNodes)
+	}
+	w.mu.Lock()
+	w.awaitEvent()
+	if len(w.backlog) > 0 {
+		limit = min(limit, longestSleepSending)
+	}
+	quiet := w.inbox.Len() == 0
+	w.mu.Unlock()
+	if quiet {
+		w.bells.wait(w.Rank(), limit)
+	}
+}

@@ -1,0 +1,169 @@
+// Package codec turns Go values into a head of bytes and a list of arrays, and back.
+//
+// A general encoder would copy every slice into its output. This one lifts large pointer-free
+// slices out untouched, so that they can stay where they were made. All ranks run one binary,
+// so the head holds no field names or types, and numbers keep their layout in memory.
+package codec
+
+import (
+	"encoding"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"reflect"
+	"unsafe"
+)
+
+// Codec encodes and decodes the values of one type, given their address.
+type Codec struct {
+	Encode func(*Encoder, unsafe.Pointer)
+	Decode func(*Decoder, unsafe.Pointer)
+	Type   reflect.Type
+	Elem   *Codec // of a slice
+}
+
+// Encoder collects an encoding. After an error its contents mean nothing.
+type Encoder struct {
+	Head   []byte
+	Arrays [][]byte // these alias the encoded value
+	Inline int      // pointer-free slices up to this many bytes go in Head
+	Hook   any      // for the codecs of special types
+	Err    error
+	depth  int
+}
+
+// Decoder consumes an encoding. It trusts its input, and panics on one of another type.
+type Decoder struct {
+	Head   []byte
+	Arrays [][]byte // decoded slices alias these; a nil one decodes as a nil slice
+	Hook   any
+}
+
+// MaxDepth limits the nesting of pointers, slices and maps, which also catches a value that contains itself.
+const MaxDepth = 10000
+
+var errTooDeep = fmt.Errorf("the value is nested more than %d deep, or contains itself", MaxDepth)
+
+func (e *Encoder) descend() bool {
+	if e.depth++; e.depth > MaxDepth {
+		e.Err = errTooDeep
+	}
+	return e.Err == nil
+}
+
+// Uint appends a number.
+func (e *Encoder) Uint(n uint64) { e.Head = binary.AppendUvarint(e.Head, n) }
+
+// Uint reads a number.
+func (d *Decoder) Uint() uint64 {
+	n, size := binary.Uvarint(d.Head)
+	d.Head = d.Head[size:]
+	return n
+}
+
+// Bytes appends a length and that many bytes.
+func (e *Encoder) Bytes(data []byte) {
+	e.Uint(uint64(len(data)))
+	e.Head = append(e.Head, data...)
+}
+
+// Bytes reads what Encoder.Bytes wrote. The result aliases the head.
+func (d *Decoder) Bytes() []byte { return d.take(int(d.Uint())) }
+
+func (d *Decoder) take(n int) []byte {
+	data := d.Head[:n:n]
+	d.Head = d.Head[n:]
+	return data
+}
+
+// Compile builds the codec of a type. special may supply the codec of any type met, or return nil.
+// Unexported fields travel too; a field tagged `promise:"-"` stays behind.
+func Compile(t reflect.Type, special func(reflect.Type) *Codec) (*Codec, error) {
+	c := compiler{special: special, known: map[reflect.Type]*Codec{}}
+	return c.compile(t)
+}
+
+type compiler struct {
+	special func(reflect.Type) *Codec
+	known   map[reflect.Type]*Codec
+}
+
+func (c *compiler) compile(t reflect.Type) (*Codec, error) {
+	if known, ok := c.known[t]; ok {
+		return known, nil
+	}
+	if special := c.special(t); special != nil {
+		return special, nil
+	}
+	result := &Codec{}
+	c.known[t] = result // before its parts, which may refer back to it
+	built, err := c.build(t)
+	*result = built
+	result.Type = t
+	return result, err
+}
+
+type binaryValue interface {
+	encoding.BinaryMarshaler
+	encoding.BinaryUnmarshaler
+}
+
+func (c *compiler) build(t reflect.Type) (Codec, error) {
+	switch kind := t.Kind(); {
+	case dense(t):
+		return memoryCodec(int(t.Size())), nil
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[binaryValue]()):
+		return marshalerCodec(t), nil
+	case kind == reflect.String:
+		return stringCodec, nil
+	case kind == reflect.Struct:
+		return c.structCodec(t)
+	case kind == reflect.Array:
+		return c.arrayCodec(t)
+	case kind == reflect.Slice:
+		return c.sliceCodec(t)
+	case kind == reflect.Pointer:
+		return c.pointerCodec(t)
+	case kind == reflect.Map:
+		return c.mapCodec(t)
+	}
+	return Codec{}, errors.New("a " + t.String() + " cannot travel between ranks")
+}
+
+// PointerFree reports whether values of t are just their bytes.
+func PointerFree(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return PointerFree(t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if skipped(field) || !PointerFree(field.Type) {
+				return false
+			}
+		}
+		return true
+	default:
+		return t.Kind() >= reflect.Bool && t.Kind() <= reflect.Complex128
+	}
+}
+
+// dense is PointerFree without padding, whose bytes would make equal values encode differently.
+func dense(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return dense(t.Elem())
+	case reflect.Struct:
+		var size uintptr
+		for field := range t.Fields() {
+			if skipped(field) || !dense(field.Type) {
+				return false
+			}
+			size += field.Type.Size()
+		}
+		return size == t.Size()
+	default:
+		return PointerFree(t)
+	}
+}
+
+func skipped(field reflect.StructField) bool { return field.Tag.Get("promise") == "-" }
