@@ -54,7 +54,7 @@ type Hosts struct{ dir string }
 func StartHosts(t testing.TB, n int) *Hosts {
 	t.Helper()
 	Require(t, "ip")
-	requireNamespaces(t)
+	RequireNamespaces(t)
 	dir := shortTempDir(t)
 	hold(t, `"$0" up "$1" `+strconv.Itoa(n), `"$0" down "$1"`, "netns-hosts.sh", dir)
 	return &Hosts{dir}
@@ -75,7 +75,8 @@ func (h *Hosts) Launch(t testing.TB, m MPI, ranks int, program string, args ...s
 	return cmd
 }
 
-func requireNamespaces(t testing.TB) {
+// RequireNamespaces calls Missing unless the test may make network and mount namespaces.
+func RequireNamespaces(t testing.TB) {
 	t.Helper()
 	if out, err := exec.Command(Require(t, "unshare"), "--net", "--uts", "--mount", "true").CombinedOutput(); err != nil {
 		Missing(t, "the right to make namespaces, which root has: %s", out)
