@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
 // version is set by the linker in a release build.
@@ -48,9 +49,8 @@ func init() {
 	rootCommand.AddCommand(benchCommand)
 }
 
-func main() {
-	os.Exit(execute())
-}
+// Under a launcher, only rank 0 gets to execute, so every command is sequential code that prints once.
+func main() { promise.Main(execute) }
 
 // execute runs the command line and returns the exit status.
 func execute() int {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/internal/bytesize"
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
 const (
@@ -38,3 +39,12 @@ func addRuntimeFlags(cmd *cobra.Command) *runtimeFlags {
 	}
 	return f
 }
+
+func (f *runtimeFlags) config() promise.Config {
+	return promise.Config{
+		Ranks: f.ranks, ShareRoot: f.shareRoot, Threads: f.threads, Memory: int64(f.memory),
+		Warn: func(warning string) { logf("%s", warning) },
+	}
+}
+
+func (f *runtimeFlags) start() (*promise.Runtime, error) { return promise.Start(f.config()) }

@@ -106,7 +106,8 @@ func (h histogram) split() float64 {
 	first, last := len(h.shares)/2, len(h.shares)/2
 	for i, share := range h.shares {
 		below, moment = below+share, moment+share*h.centre(i)
-		switch variance := math.Pow(mean*below-moment, 2) / (below*(1-below) + 1e-12); {
+		gap := mean*below - moment
+		switch variance := gap * gap / (below*(1-below) + 1e-12); {
 		case variance > best:
 			first, last, best = i+1, i+1, variance
 		case variance == best && best > 0:

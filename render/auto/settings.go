@@ -85,7 +85,7 @@ const (
 	AxesBox    = "box"
 )
 
-// Categories, as a [Layer.Colormap], gives each whole number a colour of its own.
+// Categories is the [Layer.Colormap] that gives each whole number a colour of its own.
 const Categories = "categories"
 
 const (

@@ -92,3 +92,20 @@ func TestBadPresetsNameTheCause(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func FuzzPreset(f *testing.F) {
+	f.Add(`[{"ColorSpace": "Diverging", "RGBPoints": [0,0,0,1, 1,1,0,0], "Points": [0,0,0.3,0.4, 1,1,0.5,0]}]`)
+	f.Add(`{"IndexedColors": [1,0,0, 0,1,0]}`)
+	f.Add(`{"ColorSpace": "HSV", "RGBPoints": [-1e308,0,0,0, 1e308,1,1,1]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		presets, _ := parsePresets([]byte(text))
+		for _, p := range presets {
+			m, _ := p.toMap()
+			for _, point := range m.Points {
+				if sum := point.Value + point.RGB[0] + point.RGB[1] + point.RGB[2]; !(sum >= 0 && sum <= 4) {
+					t.Fatalf("got the point %v", point)
+				}
+			}
+		}
+	})
+}

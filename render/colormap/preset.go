@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -121,7 +122,7 @@ func (p preset) toMap() (Map, error) {
 // bands gives each colour of a categorical preset an equal share of the range.
 func bands(colours []float64) (rgbPoints []float64) {
 	for i := 0; i+3 <= len(colours); i += 3 {
-		rgbPoints = slices.Concat(rgbPoints, []float64{float64(i)}, colours[i:i+3], []float64{float64(i + 3)}, colours[i:i+3])
+		rgbPoints = append(rgbPoints, slices.Concat([]float64{float64(i)}, colours[i:i+3], []float64{float64(i + 3)}, colours[i:i+3])...)
 	}
 	return rgbPoints
 }
@@ -134,8 +135,8 @@ func rows(key string, flat []float64) ([][4]float64, error) {
 	scale := Scale{Min: flat[0], Max: flat[len(flat)-4]}
 	var points [][4]float64
 	for i := 0; i < len(flat); i += 4 {
-		if scale.Min >= scale.Max || i > 0 && flat[i] < flat[i-4] {
-			return nil, fmt.Errorf("the values of %s must ascend", key)
+		if scale.Min >= scale.Max || math.IsInf(scale.Max-scale.Min, 0) || i > 0 && flat[i] < flat[i-4] {
+			return nil, fmt.Errorf("the values of %s must ascend over a finite range", key)
 		}
 		point := [4]float64{scale.Position(flat[i])}
 		for c, x := range flat[i+1 : i+4] {
