@@ -38,19 +38,6 @@ func (b Box) Samples(on Association) Box {
 
 func unitBox(p [3]int) Box { return Box{p, [3]int{p[0] + 1, p[1] + 1, p[2] + 1}} }
 
-// all yields the box's samples, x fastest.
-func (b Box) all(yield func([3]int) bool) {
-	for k := b.Min[2]; k < b.Max[2]; k++ {
-		for j := b.Min[1]; j < b.Max[1]; j++ {
-			for i := b.Min[0]; i < b.Max[0]; i++ {
-				if !yield([3]int{i, j, k}) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // index returns the place of a sample among the box's, x fastest.
 func (b Box) index(p [3]int) int {
 	d := b.Dims()

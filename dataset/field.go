@@ -60,9 +60,9 @@ func (h *Header) compile(f Field) (*program, error) {
 		return p, nil
 	}
 	if _, anyErr := h.compileOn(f, ""); anyErr != nil {
-		return nil, fault.Inputf("field %q: %w; %s", f.Name, anyErr, h.listArrays())
+		return nil, fault.Inputf("field %.80q: %w; %s", f.Name, anyErr, h.listArrays())
 	}
-	return nil, fault.Inputf("field %q mixes values on points with values on cells", f.Name)
+	return nil, fault.Inputf("field %.80q mixes values on points with values on cells", f.Name)
 }
 
 // compileOn binds a field to the arrays of one association, or of both if on is empty.

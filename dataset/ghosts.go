@@ -56,25 +56,41 @@ func (d *Data) blankAcross(on Association, box Box, dst []float32) error {
 		if _, err := readBox(d, d.stored(flags, 0), near, mask, hideGhosts); err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(mask, isNaN) {
-			continue
-		}
-		at := (slab.Min[2] - box.Min[2]) * dims[0] * dims[1]
-		for p := range slab.all {
-			around := neighbours(unitBox(p), back).Intersect(near)
-			hidden := 0
-			for q := range around.all {
-				if isNaN(mask[near.index(q)]) {
-					hidden++
-				}
-			}
-			if hidden == around.Count() || hidden > 0 && on == OnCells {
-				dst[at] = float32(math.NaN())
-			}
-			at++
+		if slices.ContainsFunc(mask, isNaN) {
+			blank(dst[(slab.Min[2]-box.Min[2])*dims[0]*dims[1]:], slab, mask, near, back)
 		}
 	}
 	return nil
+}
+
+// blank hides the samples of a box according to the NaNs among their neighbours in mask.
+func blank(dst []float32, box Box, mask []float32, near Box, back int) {
+	// Where a neighbour would lie outside the grid, the one beside it is looked at twice.
+	dims := near.Dims()
+	pair := func(axis, i int) [2]int {
+		i -= back + near.Min[axis]
+		return [2]int{max(i, 0), min(i+1, dims[axis]-1)}
+	}
+	for k := box.Min[2]; k < box.Max[2]; k++ {
+		for j := box.Min[1]; j < box.Max[1]; j++ {
+			ys, zs := pair(1, j), pair(2, k)
+			var rows [4][]float32
+			for r := range rows {
+				rows[r] = mask[(zs[r/2]*dims[1]+ys[r%2])*dims[0]:]
+			}
+			for i := box.Min[0]; i < box.Max[0]; i, dst = i+1, dst[1:] {
+				xs, hidden := pair(0, i), 0
+				for c := range 8 {
+					if isNaN(rows[c/2][xs[c%2]]) {
+						hidden++
+					}
+				}
+				if hidden == 8 || hidden > 0 && back == 0 {
+					dst[0] = float32(math.NaN())
+				}
+			}
+		}
+	}
 }
 
 // neighbours returns the cells around a box of points if back is 1, and the corners of a box of cells if it is 0.

@@ -138,6 +138,11 @@ func (d *Data) ReadValues(f Field, piece int, dst []float32) (rounded Range, err
 	if err != nil || count == 0 {
 		return Range{}, err
 	}
+	if d.Kind == KindParticles && p.result.Association == OnCells {
+		if err := d.checkCellPerPoint(piece); err != nil {
+			return Range{}, err
+		}
+	}
 	s := newSampler(p, content, nil)
 	defer s.close()
 	chunk := max(1, chunkBytes/s.tupleBytes())
@@ -151,4 +156,20 @@ func (d *Data) ReadValues(f Field, piece int, dst []float32) (rounded Range, err
 		}
 	}
 	return s.rounded, nil
+}
+
+// checkCellPerPoint refuses the cell data of particles, unless cell i is particle i.
+func (d *Data) checkCellPerPoint(piece int) error {
+	m, err := d.ReadMesh(piece)
+	if err != nil {
+		return err
+	}
+	same := len(m.Types) == len(m.Points)
+	for i := 0; same && i < len(m.Types); i++ {
+		same = slices.Equal(m.Corners(i), []int32{int32(i)})
+	}
+	if !same {
+		return fault.Inputf("cell data on particles is supported only where vertex i is point i; use an array on points")
+	}
+	return nil
 }

@@ -31,13 +31,51 @@ func (r *boxRead[T]) readPiece(content *Content, held Box) error {
 	if r.owned != nil {
 		rows.sampler.use(r.data.ghosts(r.program.result.Association))
 	}
-	start := rows.want.Min
-	for ; start[rows.slow] < rows.want.Max[rows.slow]; start[rows.slow]++ {
-		if err := rows.readPlane(start); err != nil {
+	read := rows.readPlanes
+	if step := r.stride[rows.slow]; (step == 1 || step == -1) && r.owned == nil && rows.want.Dims()[rows.slow] >= 2*tileDepth {
+		read = rows.readTiles
+	}
+	err := read(rows.want)
+	r.rounded = r.rounded.Union(rows.sampler.rounded)
+	return err
+}
+
+func (r *rowRead[T]) readPlanes(box Box) error {
+	for start := box.Min; start[r.slow] < box.Max[r.slow]; start[r.slow]++ {
+		if err := r.readPlane(start); err != nil {
 			return err
 		}
 	}
-	r.rounded = r.rounded.Union(rows.sampler.rounded)
+	return nil
+}
+
+// tileDepth is the values in a cache line.
+const tileDepth = 16
+
+// readTiles serves a file whose slowest axis is x. Placing its samples one by one would miss the cache for
+// each, so a few planes are read as they are stored, and then written out together.
+func (r *rowRead[T]) readTiles(box Box) error {
+	dims, out := box.Dims(), r.boxRead
+	depth := min(tileDepth, dims[r.slow]/8)   // the scratch stays within an eighth of the result
+	pitch := dims[r.fast]*dims[1] + tileDepth // padded, so that the planes do not compete for cache sets
+	tile := *out
+	tile.dst, tile.base = make([]T, depth*pitch), 0
+	tile.stride[r.fast], tile.stride[1], tile.stride[r.slow] = 1, dims[r.fast], pitch
+	r.boxRead = &tile
+	for _, tile.box = range box.slabs(r.slow, (dims[r.slow]+depth-1)/depth) {
+		if err := r.readPlanes(tile.box); err != nil {
+			return err
+		}
+		corner, planes, step := out.offset(tile.box.Min), tile.box.Dims()[r.slow], out.stride[r.slow]
+		for j := range dims[1] {
+			for i := range dims[r.fast] {
+				from, to := j*dims[r.fast]+i, corner+j*out.stride[1]+i*out.stride[r.fast]
+				for k := range planes {
+					out.dst[to+k*step] = tile.dst[from+k*pitch]
+				}
+			}
+		}
+	}
 	return nil
 }
 

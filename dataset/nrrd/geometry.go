@@ -120,22 +120,20 @@ func (h *header) vectors(key string, n int) [][]float64 {
 
 // componentAxis returns the axis that holds a sample's components, or -1.
 func (h *header) componentAxis(axes []axis) int {
-	oriented := slices.ContainsFunc(axes, func(a axis) bool { return a.direction != nil })
-	for at, a := range axes {
-		switch a.kind {
-		case "time":
-			if a.size > 1 {
-				h.Fail(errors.New("an axis of the kind time is not supported; save each time step as a file of its own"))
-			}
-		case "domain", "space":
-		case "", "???", "none":
-			// Without kinds, a short first axis of four is components by long custom.
-			if oriented && a.direction == nil || at == 0 && len(axes) == 4 && a.size <= 9 && axes[3].size > 1 {
-				return at
-			}
-		default:
-			return at
-		}
+	if slices.ContainsFunc(axes, func(a axis) bool { return a.kind == "time" && a.size > 1 }) {
+		h.Fail(errors.New("an axis of the kind time is not supported; save each time step as a file of its own"))
+	}
+	unstated := []string{"", "???", "none"}
+	other := append([]string{"domain", "space", "time"}, unstated...)
+	if at := slices.IndexFunc(axes, func(a axis) bool { return !slices.Contains(other, a.kind) }); at >= 0 {
+		return at
+	}
+	if slices.ContainsFunc(axes, func(a axis) bool { return a.direction != nil }) {
+		return slices.IndexFunc(axes, func(a axis) bool { return a.direction == nil })
+	}
+	// Where nothing is stated, a short first axis of four is components by long custom.
+	if len(axes) == 4 && slices.Contains(unstated, axes[0].kind) && axes[0].size <= 9 && axes[3].size > 1 {
+		return 0
 	}
 	return -1
 }

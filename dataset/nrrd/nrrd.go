@@ -75,12 +75,10 @@ func (h *header) parse(s *text.Scanner) error {
 	for {
 		line, ok := s.Line()
 		line = bytes.TrimSpace(line)
-		// A blank line ends the header, unless it comes too early to, or no data can follow it.
-		complete := h.Get("type") != "" && h.Get("sizes") != "" && h.Get("encoding") != ""
-		if h.end = s.Mark(); !ok || len(line) == 0 && complete && h.Get("data file") == "" && !h.continues(s) {
-			return s.Err()
-		}
 		if len(line) == 0 {
+			if h.end = s.Mark(); !ok || h.ends(s) {
+				return s.Err()
+			}
 			continue
 		}
 		if first := strings.Fields(h.Get("data file")); len(first) > 0 && first[0] == "LIST" {
@@ -93,11 +91,10 @@ func (h *header) parse(s *text.Scanner) error {
 	}
 }
 
-// continues reports whether a field follows a blank line. Taking that for data would be silently wrong.
-func (h *header) continues(s *text.Scanner) bool {
-	probe := s.Fork()
-	line, _ := probe.Content()
-	return field.Match(line)
+// ends reports whether a blank line is the one before attached data, and not a stray one among the fields.
+func (h *header) ends(s *text.Scanner) bool {
+	complete := h.Get("type") != "" && h.Get("sizes") != "" && h.Get("encoding") != ""
+	return complete && h.Get("data file") == "" && !field.Match(s.Peek())
 }
 
 // storage says how values are laid down in a data file.

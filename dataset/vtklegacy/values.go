@@ -37,12 +37,12 @@ func (p *parser) fail(err error) { p.err = cmp.Or(p.err, err) }
 
 // accept takes the next word if it is the keyword.
 func (p *parser) accept(keyword string) bool {
-	before := p.Mark()
-	if word, _ := p.Word(); strings.EqualFold(string(word), keyword) {
-		return true
+	next := p.Peek()
+	if !strings.EqualFold(string(text.Nth(next[:min(len(next), len(keyword)+1)], 0)), keyword) {
+		return false
 	}
-	p.MoveTo(before)
-	return false
+	p.Word()
+	return true
 }
 
 func (p *parser) count(what string, limit int) int {

@@ -13,8 +13,11 @@ import (
 	"github.com/expr-lang/expr/parser"
 )
 
-// maxSteps bounds the work and the memory of a formula.
-const maxSteps = 1 << 14
+// These bound the work and the memory of a formula.
+const (
+	maxLength = 4096
+	maxSteps  = 1 << 14
+)
 
 // Scope gives meaning to names.
 type Scope struct {
@@ -72,6 +75,9 @@ func (c *compiler) prune(result int) *Formula {
 func (c *compiler) text(text string) (vector, error) {
 	if c.known(text) || strings.TrimSpace(text) == "" {
 		return c.name(text)
+	}
+	if len(text) > maxLength {
+		return nil, fmt.Errorf("the expression passes the limit of %d characters", maxLength)
 	}
 	tree, err := parser.Parse(text)
 	if syntax := new(file.Error); errors.As(err, &syntax) {

@@ -31,8 +31,8 @@ func (r *rows) arrays() []dataset.Array {
 
 // load parses count rows into memory.
 func (r *rows) load(start text.Mark, count int) (*dataset.Content, error) {
-	// The rows of a piece are reserved at once only while that costs little.
-	reserve := min(count, pieceRows, chunkValues/r.Width)
+	const trustedValues = 1 << 21 // beyond these, memory grows as rows arrive
+	reserve := min(count, trustedValues/r.Width)
 	positions, values := make([]float64, 0, 3*reserve), make([][]float64, len(r.Columns))
 	parsers := make([]func([]byte) (float64, error), len(r.Columns))
 	for i, c := range r.Columns {
@@ -65,8 +65,6 @@ func (r *rows) load(start text.Mark, count int) (*dataset.Content, error) {
 	}
 	return content, nil
 }
-
-const chunkValues = 1 << 21
 
 func (r *rows) parser(column int) func([]byte) (float64, error) {
 	switch {

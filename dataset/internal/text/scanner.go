@@ -80,8 +80,14 @@ func (s *Scanner) MoveTo(m Mark) {
 	s.rest, s.filled, s.end, s.eof = nil, 0, m.Offset, false
 }
 
-// Fork returns a second scanner at the same place, whose errors do not touch this one.
-func (s *Scanner) Fork() *Scanner { return NewScanner(s.source, s.Mark()) }
+// Peek returns the next few thousand bytes, which may be binary, less the space before them.
+func (s *Scanner) Peek() []byte {
+	const ahead = 4096
+	if len(s.rest) < ahead {
+		s.fill()
+	}
+	return bytes.TrimLeft(s.rest[:min(len(s.rest), ahead)], " \t\r\n")
+}
 
 // Err returns the error, other than the end of the text, that stopped the scanner.
 func (s *Scanner) Err() error { return s.err }

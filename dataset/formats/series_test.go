@@ -1,0 +1,157 @@
+package formats_test
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/formats"
+)
+
+func names(series *formats.Series) (steps []string) {
+	for _, s := range series.Steps {
+		steps = append(steps, fmt.Sprintf("%s@%v", filepath.Base(s.Paths[0]), s.Time))
+	}
+	return steps
+}
+
+func TestGlobsAreInNaturalOrder(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "run[1]")
+	must(0, os.Mkdir(dir, 0o700))
+	for _, name := range []string{"t10.vti", "t9.vti", "t100.vti", "._t1.vti", "a[2].vti"} {
+		write(dir, name, volumes["text.vti"])
+	}
+	series := must(formats.Open([]string{filepath.Join(dir, "*t*.vti"), filepath.Join(dir, "a[2].vti")}, formats.Raw{}))
+	if got := names(series); !slices.Equal(got, []string{"t9.vti@0", "t10.vti@1", "t100.vti@2", "a[2].vti@3"}) || series.Steps[0].HasTime {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestCollection(t *testing.T) {
+	dir := folder(t, parts)
+	write(dir, "whole.pvti", volumes["text.pvti"])
+	write(dir, "right.vti", strings.Replace(parts["whole.vti"], `Origin="1 `, `Origin="2.5 `, 1))
+	series := must(formats.Open([]string{write(dir, "all.pvd", `<VTKFile type="Collection"><Collection>
+		<DataSet timestep="2" part="0" file="right.vti"/><DataSet timestep="0.5" file="whole.pvti"/><DataSet timestep="2" part="1" file=".\whole.pvti"/>
+		</Collection></VTKFile>`)}, formats.Raw{}))
+	if got := names(series); !slices.Equal(got, []string{"whole.pvti@0.5", "right.vti@2"}) {
+		t.Errorf("got %v", got)
+	}
+	if got := strings.ReplaceAll(strings.Join(series.AllFiles, " "), dir, ""); got != "/all.pvd /right.vti /whole.pvti /whole.vti" {
+		t.Errorf("the files are %s", got)
+	}
+	var want []float32
+	for row := range slices.Chunk(ramp, 3) {
+		want = slices.Concat(want, row, row)
+	}
+	if got, err := values(must(series.Steps[1].Open()), ""); !slices.Equal(got, want) {
+		t.Errorf("the parts give %v, %v", got, err)
+	}
+}
+
+func TestOnlyNeededPiecesAreOpened(t *testing.T) {
+	dir := folder(t, parts)
+	path := write(dir, "a.pvti", strings.Replace(volumes["text.pvti"], "whole.vti", "gone.vti", 1))
+	d, got := must(formats.Step{Paths: []string{path}}.Open()), []float32{0}
+	if _, err := d.ReadBox(dataset.Field{}, dataset.Box{Min: [3]int{2, 0, 0}, Max: [3]int{3, 1, 1}}, got); err != nil || got[0] != ramp[2] {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestOnlyNeededBlocksAreDecoded(t *testing.T) {
+	damaged := strings.Replace(volumes["zlib.vti"], "\x78\x9c", "xx", 1)
+	d, got := open(t, write(t.TempDir(), "a.vti", damaged)), make([]float32, 6)
+	if _, err := d.ReadBox(dataset.Field{}, dataset.Box{Min: [3]int{0, 0, 1}, Max: [3]int{3, 2, 2}}, got); err != nil || !slices.Equal(got, ramp[6:]) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestOneHugeBlock(t *testing.T) {
+	want := slices.Repeat(ramp, 100000)
+	table, body := blocks(zlibbed, little(want), 1<<30)
+	content := vti(`compressor="vtkZLibDataCompressor"`, `format="binary">`+wrapped(b64(table)+b64(body)), "")
+	if got, err := values(open(t, write(t.TempDir(), "a.vti", strings.ReplaceAll(content, "0 2 0 1 0 1", "0 119 0 99 0 99"))), ""); !slices.Equal(got, want) {
+		t.Errorf("the values differ: %v", err)
+	}
+}
+
+func TestDamagedGzipIsNoticed(t *testing.T) {
+	damaged := []byte(volumes["gzip.nrrd"])
+	damaged[len(damaged)-6]++ // in the checksum
+	if err := readAll(write(t.TempDir(), "a.nrrd", string(damaged))); err == nil || !strings.Contains(err.Error(), "gzip data is corrupt") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestShapesOfNumPy(t *testing.T) {
+	dir := folder(t, map[string]string{
+		"flat.npy": npy("<f2", "False", "1, 2", "\x00\x3c\x00\xc1"), "mask.npy": npy("|b1", "False", "2, 1, 1", "\x01\x00"),
+		"cloud.npy": npy("<f4", "True", "12, 3", little(ramp, make([]float32, 12), ramp)),
+	})
+	for name, want := range map[string][]float32{"flat.npy": {1, -2.5}, "mask.npy": {1, 0}} {
+		if got, err := values(open(t, filepath.Join(dir, name)), ""); !slices.Equal(got, want) {
+			t.Errorf("%s gives %v, %v", name, got, err)
+		}
+	}
+	if p := must(open(t, filepath.Join(dir, "cloud.npy")).ReadParticles(0)); len(p.Positions) != 12 || p.Positions[1] != [3]float64{1.5, 0, 1.5} {
+		t.Errorf("got %v", p)
+	}
+}
+
+// trajectory has particle i of frame f at (i, f, noise).
+func trajectory(frames, particles int) string {
+	var out strings.Builder
+	noise := rand.New(rand.NewPCG(1, 2))
+	for f := range frames {
+		fmt.Fprintf(&out, "%d\nTime=%d\n", particles, 10*f)
+		for i := range particles {
+			fmt.Fprintf(&out, "C %d %d %d\n", i, f, noise.Uint32())
+		}
+	}
+	return out.String()
+}
+
+func TestLargeFramesComeInPieces(t *testing.T) {
+	series := must(formats.Open([]string{write(t.TempDir(), "a.xyz", trajectory(2, 70000))}, formats.Raw{}))
+	// A step must survive the trip to another rank.
+	var wire bytes.Buffer
+	var step formats.Step
+	must(0, gob.NewEncoder(&wire).Encode(series.Steps[1]))
+	must(0, gob.NewDecoder(&wire).Decode(&step))
+	d := must(step.Open())
+	p := must(d.ReadParticles(1))
+	if last := len(p.IDs) - 1; len(d.Sizes) != 2 || d.Time != 10 || p.IDs[last] != 69999 || [2]float64(p.Positions[last][:]) != [2]float64{69999, 1} {
+		t.Errorf("at time %v the pieces are %v and the last particle is %v", d.Time, d.Sizes, p.Positions[last])
+	}
+}
+
+func TestFramesOfGzipAreNotDecodedAgain(t *testing.T) {
+	path := write(t.TempDir(), "a.xyz.gz", gzipped(trajectory(40, 2000)))
+	series := must(formats.Open([]string{path}, formats.Raw{}))
+	check := func(frame int) {
+		d, err := series.Steps[frame].Open()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if p := must(d.ReadParticles(0)); [2]float64(p.Positions[1999][:]) != [2]float64{1999, float64(frame)} {
+			t.Fatalf("frame %d ends with %v", frame, p.Positions[1999])
+		}
+	}
+	check(30)
+	check(1)
+	// From here on, decoding the file from its start would fail.
+	info, file := must(os.Stat(path)), must(os.OpenFile(path, os.O_WRONLY, 0))
+	must(file.WriteAt(make([]byte, 100), 2))
+	must(0, file.Close())
+	must(0, os.Chtimes(path, info.ModTime(), info.ModTime()))
+	for frame := 2; frame < len(series.Steps); frame++ {
+		check(frame)
+	}
+}
