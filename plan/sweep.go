@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// sweep solves a graph without cycles by dynamic programming. It passes over the steps from last
+// sweep solves a graph by dynamic programming. It passes over the steps from last
 // to first, and keeps the cheapest way to each set of variables still to be made. That is quick
 // on long pipelines, where few variables are in play at once and branch and bound repeats itself.
 type sweep struct {
@@ -45,65 +45,81 @@ type trail struct {
 	rest *trail
 }
 
-// newSweep returns nil if the graph has a cycle, or more than 64 variables in play at once.
+// newSweep returns nil if the graph has large cycles, or more than 64 variables in play at once.
 // The landmarks must share no cost.
 func newSweep(g *graph, landmarks []landmark) *sweep {
-	order, acyclic := g.dependencyOrder()
-	if !acyclic {
+	order := g.sequence()
+	if order == nil {
 		return nil
 	}
-	bound := newAdditiveBound(g, landmarks)
-	isGoal := setOf(g.goals)
-	makersLeft := make([]int, g.variables)
-	bit := make([]uint64, g.variables)
-	var inPlay uint64
-	w := &sweep{}
-	for _, s := range slices.Backward(order) {
-		l := layer{step: s, cost: g.steps[s].cost}
-		for _, v := range slices.Concat(g.steps[s].outputs, g.steps[s].inputs) {
-			if bit[v] != 0 {
-				continue
-			}
-			if bit[v] = ^inPlay & (inPlay + 1); bit[v] == 0 {
-				return nil
-			}
-			inPlay |= bit[v]
-			makersLeft[v] = len(g.makers[v])
-			bound.enter(v, bit[v], isGoal[v])
-			if isGoal[v] {
-				l.opens |= bit[v]
-			}
-		}
-		for _, v := range g.steps[s].inputs {
-			l.inputs |= bit[v]
-		}
+	firstMade := slices.Repeat([]int{len(order)}, g.variables)
+	for at, s := range slices.Backward(order) {
 		for _, v := range g.steps[s].outputs {
-			l.outputs |= bit[v]
-			if makersLeft[v]--; makersLeft[v] == 0 {
-				l.closes |= bit[v]
+			firstMade[v] = at
+		}
+	}
+	slots := &slots{bit: make([]uint64, g.variables), isGoal: setOf(g.goals), bound: newAdditiveBound(g, landmarks)}
+	w := &sweep{}
+	for at, s := range slices.Backward(order) {
+		st := g.steps[s]
+		l := layer{step: s, cost: st.cost}
+		l.outputs = slots.bits(st.outputs, &l)
+		if slices.ContainsFunc(st.inputs, func(v int32) bool { return firstMade[v] >= at }) {
+			l.cost = infinity // on a cycle's first round, nothing has made that input yet
+		} else {
+			l.inputs = slots.bits(st.inputs, &l)
+		}
+		for _, v := range st.outputs {
+			if firstMade[v] == at {
+				l.closes |= slots.bit[v]
 			}
 		}
-		if l.closes != 0 {
-			inPlay &^= l.closes
-			l.floor, l.terms = bound.within(inPlay)
+		slots.inPlay &^= l.closes
+		l.floor, l.terms = slots.bound.within(slots.inPlay)
+		if w.layers = append(w.layers, l); slots.overflowed {
+			return nil
 		}
-		w.layers = append(w.layers, l)
 	}
 	return w
+}
+
+// slots lends each variable a bit while it is in play.
+type slots struct {
+	bit        []uint64
+	inPlay     uint64
+	overflowed bool
+	isGoal     map[int32]bool
+	bound      *additiveBound
+}
+
+// bits gives the set of some of a layer's variables, bringing them into play as needed.
+func (s *slots) bits(variables []int32, l *layer) (set uint64) {
+	for _, v := range variables {
+		if s.bit[v] == 0 {
+			s.bit[v] = ^s.inPlay & (s.inPlay + 1)
+			s.overflowed = s.overflowed || s.bit[v] == 0
+			s.inPlay |= s.bit[v]
+			s.bound.enter(v, s.bit[v], s.isGoal[v])
+			if s.isGoal[v] {
+				l.opens |= s.bit[v]
+			}
+		}
+		set |= s.bit[v]
+	}
+	return set
 }
 
 // run looks for a plan cheaper than limit, keeping at most width sets at a time. It returns that
 // plan or nil, and a bound on the plans that it lost by dropping sets.
 func (w *sweep) run(ctx context.Context, width int, limit float64) (steps []int32, lost float64) {
 	lost = infinity
-	live := []frontier{{}}
+	live, narrowed := []frontier{{}}, 1
 	index := map[uint64]int{}
 	for _, l := range w.layers {
 		if ctx.Err() != nil {
 			return nil, 0
 		}
-		live = l.take(live)
-		if l.closes == 0 {
+		if live = l.take(live); l.closes == 0 && len(live) <= 4*narrowed {
 			continue
 		}
 		live = l.narrow(live, index, limit)
@@ -111,13 +127,15 @@ func (w *sweep) run(ctx context.Context, width int, limit float64) (steps []int3
 			slices.SortFunc(live, func(a, b frontier) int { return cmp.Compare(a.estimate, b.estimate) })
 			live, lost = live[:width], min(lost, live[width].estimate)
 		}
+		narrowed = len(live)
 	}
 	for _, done := range live {
 		for t := done.trail; t != nil; t = t.rest {
 			steps = append(steps, t.step)
 		}
 	}
-	return steps, lost
+	slices.Sort(steps)
+	return slices.Compact(steps), lost
 }
 
 // take adds the sets that result from using the layer's step.
@@ -171,28 +189,44 @@ func (l *layer) estimate(open uint64) float64 {
 	return sum
 }
 
-// dependencyOrder puts every maker of a variable before all its users, keeping the model's order where it can.
-func (g *graph) dependencyOrder() (order []int32, acyclic bool) {
-	entered, placed := make([]bool, len(g.steps)), make([]bool, len(g.steps))
-	var place func(s int32) bool
-	place = func(s int32) bool {
-		if entered[s] {
-			return placed[s]
-		}
-		entered[s] = true
-		for _, v := range g.steps[s].inputs {
-			if slices.ContainsFunc(g.makers[v], func(maker int32) bool { return !place(maker) }) {
-				return false
+// sequence lists the steps so that the best plan's can be picked out of it in a runnable order, keeping
+// the model's order where it can. The steps of a cycle are repeated for that; if too often, it gives nil.
+func (g *graph) sequence() (order []int32) {
+	cycle := g.cycles()[g.variables:]
+	unplaced := map[int32][]int32{}
+	for s, label := range cycle {
+		unplaced[label] = append(unplaced[label], int32(s))
+	}
+	most := mostRepeats * len(g.steps)
+	var place func(label int32)
+	place = func(label int32) {
+		members := unplaced[label]
+		delete(unplaced, label)
+		rounds := 1
+		for _, s := range members {
+			looksBack := false
+			for _, v := range g.steps[s].inputs {
+				for _, maker := range g.makers[v] {
+					place(cycle[maker])
+					looksBack = looksBack || cycle[maker] == label && maker > s
+				}
+			}
+			if looksBack {
+				rounds++
 			}
 		}
-		placed[s] = true
-		order = append(order, s)
-		return true
-	}
-	for s := range g.steps {
-		if !place(int32(s)) {
-			return nil, false
+		for ; rounds > 0 && len(order) <= most; rounds-- {
+			order = append(order, members...)
 		}
 	}
-	return order, true
+	for _, label := range cycle {
+		place(label)
+	}
+	if len(order) > most {
+		return nil
+	}
+	return order
 }
+
+// mostRepeats bounds how many times longer than the graph a sequence may be.
+const mostRepeats = 16

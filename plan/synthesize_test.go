@@ -240,7 +240,7 @@ func TestSearchAndSweepAgree(t *testing.T) {
 		s.bestCost = infinity
 		_, landmarks := s.cutAll(0, nil)
 		if w := newSweep(g, landmarks); w != nil {
-			steps, _ := w.run(t.Context(), math.MaxInt, p.Time+0.5)
+			steps, _ := w.run(t.Context(), 1<<30, p.Time+0.5)
 			s.bestCost = infinity
 			if s.keep(steps); s.bestCost != p.Time {
 				t.Fatalf("seed %d: the sweep gives %v, not %v", seed, s.bestCost, p.Time)
@@ -248,7 +248,7 @@ func TestSearchAndSweepAgree(t *testing.T) {
 			swept++
 		}
 	}
-	if swept < 300 {
+	if swept < 500 {
 		t.Errorf("only %d models were swept", swept)
 	}
 }
