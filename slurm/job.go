@@ -1,0 +1,131 @@
+package slurm
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/launcher"
+	"github.com/oriel-hpc/oriel/jobs"
+)
+
+//go:embed job.sh.tmpl
+var jobText string
+
+var jobTemplate = template.Must(template.New("job").Funcs(template.FuncMap{
+	"quote": shellescape.Quote,
+	"words": shellescape.QuoteCommand,
+}).Parse(jobText))
+
+// Program is the oriel binary that is to run a job.
+type Program struct {
+	Path string // absolute
+	MPI  launcher.MPI
+}
+
+// Submission is a checked job, on its way to the queue.
+type Submission struct {
+	job     *jobs.Job
+	program Program
+	frames  int
+	view    bool
+}
+
+// NewSubmission checks the job against its data and its output, so that it does not wait in the
+// queue only to fail. With view, the job serves the viewer and writes no frames.
+func NewSubmission(job *jobs.Job, program Program, view bool) (Submission, error) {
+	sub := Submission{job: job, program: program, view: view}
+	var part jobs.Part
+	if sub.isArray() {
+		part.Count = job.Slurm.Array
+	}
+	plan, err := job.Plan(part)
+	if err != nil {
+		return sub, err
+	}
+	sub.frames = plan.Frames()
+	return sub, nil
+}
+
+// Script returns the job's batch script. The job file's text is part of it, so later edits to the
+// file change nothing.
+func (sub Submission) Script(ctx context.Context) (*Script, error) {
+	size, err := sub.size()
+	if err != nil {
+		return nil, err
+	}
+	launch, err := sub.launch(ctx, size)
+	if err != nil {
+		return nil, err
+	}
+	s := &Script{comment: "Written by oriel submit."}
+	if err := sub.addOptions(s, size); err != nil {
+		return nil, err
+	}
+	var body strings.Builder
+	err = jobTemplate.Execute(&body, map[string]any{
+		"Job":      sub.job,
+		"Program":  sub.program.Path,
+		"View":     sub.view,
+		"Dir":      sub.logDir(),
+		"Lines":    strings.Split(strings.TrimRight(strings.ReplaceAll(string(sub.job.Text), "\r\n", "\n"), "\n"), "\n"),
+		"Launcher": launch,
+		"Flags":    sub.flags(size),
+		"Requeue":  sub.requeues(),
+	})
+	s.body = body.String()
+	return s, err
+}
+
+// size is what a job asks for, with the defaults filled in.
+type size struct {
+	nodes, ranks int
+	cpus         int // per rank; 0 leaves it to Slurm
+}
+
+func (sub Submission) size() (size, error) {
+	set := sub.job.Slurm
+	s := size{set.Nodes, set.Ranks, set.CPUsPerRank}
+	if s.ranks == 0 {
+		s.ranks = max(s.nodes, 1) * max(set.GPUsPerNode, 1)
+	}
+	switch {
+	case min(set.Nodes, set.Ranks, set.CPUsPerRank, set.GPUsPerNode, set.Array, set.WarnSeconds) < 0:
+		return s, fault.Inputf("the numbers under [slurm] cannot be negative")
+	case s.ranks < s.nodes:
+		return s, fault.Inputf("slurm.ranks is %d, fewer than slurm.nodes, %d; ranks counts the whole job, not one node", s.ranks, s.nodes)
+	case sub.program.MPI.Family == launcher.None && s.nodes > 1:
+		return s, fault.Inputf("slurm.nodes is %d, but this oriel was built without MPI; use one node, or load an MPI and run `make build`", s.nodes)
+	case set.Array > sub.frames && !sub.view:
+		return s, fault.Inputf("slurm.array is %d, but the job has only %d frames to share out", set.Array, sub.frames)
+	}
+	return s, nil
+}
+
+func (sub Submission) isArray() bool { return sub.job.Slurm.Array > 1 && !sub.view }
+
+func (sub Submission) requeues() bool {
+	return !sub.view && (sub.job.Slurm.Requeue == nil || *sub.job.Slurm.Requeue)
+}
+
+// flags are oriel's own, as shell text.
+func (sub Submission) flags(s size) []string {
+	var flags []string
+	if sub.program.MPI.Family == launcher.None {
+		flags = append(flags, "--ranks "+strconv.Itoa(s.ranks))
+	}
+	// A rank that only coordinates would idle a whole node or GPU.
+	if s.ranks > 1 && s.ranks <= max(s.nodes, 1)*max(sub.job.Slurm.GPUsPerNode, 1) {
+		flags = append(flags, "--share-root")
+	}
+	if sub.isArray() {
+		flags = append(flags, fmt.Sprintf(`--part "$SLURM_ARRAY_TASK_ID/%d/%d"`, sub.job.Slurm.Array, sub.frames))
+	}
+	return flags
+}

@@ -1,0 +1,69 @@
+package slurm
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/oriel-hpc/oriel/internal/launcher"
+	"github.com/oriel-hpc/oriel/internal/testenv"
+	"github.com/oriel-hpc/oriel/jobs"
+)
+
+// These are the settings that the private cluster cannot run; internal/e2e runs the rest.
+func TestScript(t *testing.T) {
+	bash := testenv.Require(t, "bash")
+	t.Setenv("PATH", t.TempDir()) // as on a laptop
+	for _, c := range []struct {
+		settings jobs.Slurm
+		mpi      launcher.MPI
+		want     []string
+	}{
+		{
+			jobs.Slurm{Nodes: 2, GPUsPerNode: 4, CPUsPerRank: 8, Memory: "200 GiB", Time: "1-00:00:00", Account: "a b", QOS: "low", Constraint: "a100|h100"},
+			launcher.MPI{Family: launcher.OpenMPI, Version: "4.1"},
+			[]string{
+				"--ntasks=8\n", "--ntasks-per-node=4\n", "--gpus-per-node=4\n", "--mem=200G\n", `--account="a b"`, "--qos=low", `--constraint="a100|h100"`,
+				"--signal=B:USR1@60\n", "srun --mpi=pmix --cpus-per-task=8 --cpu-bind=cores", "--share-root",
+			},
+		},
+		{
+			jobs.Slurm{Nodes: 2, Ranks: 5, PMI: "cray_shasta", Time: "00:02:00", Requeue: new(false), Log: "logs/%j"},
+			launcher.MPI{Family: launcher.MPICH},
+			[]string{"--ntasks=5\n#SBATCH --time", "srun --mpi=cray_shasta --cpu-bind=none", "USR1@20\n", "--no-requeue", "--output=/a/logs/%j", "/a/logs/.oriel-job-"},
+		},
+		{
+			jobs.Slurm{Ranks: 3, Survive: true, Modules: []string{"gcc", "$(x)"}, Array: 4},
+			launcher.MPI{Family: launcher.OpenMPI, Version: "5.0.3"},
+			[]string{"module load gcc '$(x)'", "mpirun -np 3 --bind-to none --with-ft ulfm", "--no-kill", "--array=0-3", `"$SLURM_ARRAY_TASK_ID/4/9"`},
+		},
+	} {
+		sub := Submission{job: &jobs.Job{Path: "/a/job.toml", Slurm: c.settings}, program: Program{"/bin/oriel", c.mpi}, frames: 9}
+		script, err := sub.Script(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, want := range c.want {
+			if !strings.Contains(script.String(), want) {
+				t.Errorf("no %q in\n%s", want, script)
+			}
+		}
+		check := testenv.Command(t, bash, "-n")
+		check.Stdin = strings.NewReader(script.String())
+		testenv.Output(t, check)
+	}
+}
+
+func TestExitCode(t *testing.T) {
+	for _, c := range []struct {
+		state, code string
+		want        int
+	}{
+		{"COMPLETED", "0", 0}, {"FAILED", "768", 3}, {"FAILED", "3:0", 3}, {"FAILED", "0:9", 137}, {"FAILED", "4021", 1},
+		{"FAILED", "0:0", 1}, {"TIMEOUT", "0:0", 1}, {"CANCELLED", "0", 1}, {"OUT_OF_MEMORY", "0:125", 1}, {"PENDING", "256", 0},
+	} {
+		s := Status{State: c.state}
+		if s.setExitCode(c.code); s.ExitCode != c.want {
+			t.Errorf("%s %s gives %d, want %d", c.state, c.code, s.ExitCode, c.want)
+		}
+	}
+}
