@@ -14,10 +14,15 @@ const benchPoints = 256
 // dense is the Marschner-Lobb signal.
 var dense = sync.OnceValue(func() []float32 {
 	at := func(i int) float64 { return 2*float64(i)/(benchPoints-1) - 1 }
-	return fill(cube(benchPoints), func(i, j, k int) float32 {
-		ripple := math.Cos(12 * math.Pi * math.Cos(math.Pi*math.Hypot(at(i), at(j))/2))
-		return float32((1 - math.Sin(math.Pi*at(k)/2) + 0.25*(1+ripple)) / 2.5)
-	})
+	var ripple [benchPoints][benchPoints]float64
+	var rise [benchPoints]float64
+	for j := range benchPoints {
+		rise[j] = 1 - math.Sin(math.Pi*at(j)/2)
+		for i := range benchPoints {
+			ripple[j][i] = 1 + math.Cos(12*math.Pi*math.Cos(math.Pi*math.Hypot(at(i), at(j))/2))
+		}
+	}
+	return fill(cube(benchPoints), func(i, j, k int) float32 { return float32((rise[k] + ripple[j][i]/4) / 2.5) })
 })
 
 // sparse is Gaussian blobs, which leave about nine tenths of the cube empty.

@@ -71,6 +71,10 @@ func TestSkippingChangesNothing(t *testing.T) {
 
 func TestAgreesWithTheDefinition(t *testing.T) {
 	eachScene(t, *scenes/3, true, func(t *testing.T, _ *rand.Rand, s *scene, plain []kernels.Pixel) {
+		if _, _, depth := s.view.Project(s.layers[0].grid.Origin); depth > 1000*s.layers[0].Step {
+			s.far = kernels.Depths{} // a float32 depth is too coarse for so far an eye
+			plain = s.draw(t, kernels.Go)
+		}
 		want := make([]kernels.Pixel, len(plain))
 		for i := range want {
 			want[i] = s.naivePixel(i%s.view.Width, i/s.view.Width)
