@@ -27,9 +27,13 @@ func (b *Block) buildMacrocells(ctx context.Context, threads int) error {
 		m.Dims[axis] = (cells + MacroSize - 1) / MacroSize
 	}
 	m.Ranges = make([]Range, m.Dims[0]*m.Dims[1]*m.Dims[2])
-	return Parallel(ctx, threads, m.Dims[2], func(_, k int) {
+	width := b.Stored.Size()[0]
+	scratch := make([]float32, 2*width*min(max(threads, 1), m.Dims[2]))
+	return Parallel(ctx, threads, m.Dims[2], func(worker, k int) {
+		lo, hi := scratch[2*worker*width:][:width], scratch[(2*worker+1)*width:][:width]
 		for j := range m.Dims[1] {
-			b.buildMacroRow(m.Ranges[(k*m.Dims[1]+j)*m.Dims[0]:][:m.Dims[0]], j, k)
+			b.boundColumns(lo, hi, j, k)
+			b.boundRow(m.Ranges[(k*m.Dims[1]+j)*m.Dims[0]:][:m.Dims[0]], lo, hi)
 		}
 	})
 }
@@ -50,29 +54,41 @@ func (b *Block) macroSamples(axis, i int) (from, to int) {
 	return max(from, b.Stored.Min[axis]), min(to, b.Stored.Max[axis])
 }
 
-func (b *Block) buildMacroRow(row []Range, j, k int) {
+// boundColumns finds, for each stored x, the range of the samples that row
+// (j, k) of macrocells covers.
+func (b *Block) boundColumns(lo, hi []float32, j, k int) {
+	for x := range lo {
+		lo[x], hi[x] = float32(math.Inf(1)), float32(math.Inf(-1))
+	}
 	y0, y1 := b.macroSamples(1, j)
 	z0, z1 := b.macroSamples(2, k)
+	for z := z0; z < z1; z++ {
+		for y := y0; y < y1; y++ {
+			widen(lo, hi, b.Values[b.Offset(b.Stored.Min[0], y, z):][:len(lo)])
+		}
+	}
+}
+
+func (b *Block) boundRow(row []Range, lo, hi []float32) {
 	for i := range row {
-		x0, x1 := b.macroSamples(0, i)
-		r := Range{float32(math.Inf(1)), float32(math.Inf(-1))}
-		for z := z0; z < z1; z++ {
-			for y := y0; y < y1; y++ {
-				r = r.include(b.Values[b.Offset(x0, y, z):][:x1-x0])
-			}
+		from, to := b.macroSamples(0, i)
+		from, to = from-b.Stored.Min[0], to-b.Stored.Min[0]
+		r := Range{lo[from], hi[from]}
+		for x := from + 1; x < to; x++ {
+			r = Range{min(r.Min, lo[x]), max(r.Max, hi[x])}
 		}
 		row[i] = r
 	}
 }
 
-func (r Range) include(values []float32) Range {
-	for _, v := range values {
-		if v < r.Min {
-			r.Min = v
+// widenPlain stretches each lo and hi to hold the value at its place.
+func widenPlain(lo, hi, values []float32) {
+	for i, v := range values {
+		if v < lo[i] {
+			lo[i] = v
 		}
-		if v > r.Max {
-			r.Max = v
+		if v > hi[i] {
+			hi[i] = v
 		}
 	}
-	return r
 }

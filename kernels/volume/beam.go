@@ -83,11 +83,7 @@ func (b *beam) look(s span) (some, all bool) {
 		loStep, hiStep := b.lo.step[axis], b.hi.step[axis]
 		least := clamp(b.lo.start[axis]+atMost(first*loStep, last*loStep), a.Min, a.Max)
 		most := clamp(b.hi.start[axis]+atLeast(first*hiStep, last*hiStep), least, a.Max)
-		from, to := int32(least), int32(most)
-		if a.Ruler.Knots != nil {
-			from, to = a.Ruler.find(least), a.Ruler.find(most)
-		}
-		lo[axis], hi[axis] = o.macrocell(axis, from), o.macrocell(axis, to)+1
+		lo[axis], hi[axis] = o.macrocell(axis, a.cell(least)), o.macrocell(axis, a.cell(most))+1
 		total *= hi[axis] - lo[axis]
 	}
 	count := o.count(&lo, &hi)

@@ -64,7 +64,7 @@ func BenchmarkMarch(b *testing.B) {
 		{"small", 512, func(*wholeLayer) {}},
 		{"shaded", 1024, func(l *wholeLayer) { l.Shade = true }},
 		{"cells", 1024, func(l *wholeLayer) { l.grid = cube(benchPoints + 1); l.grid.CellData = true }},
-		{"log", 1024, func(l *wholeLayer) { l.Transfer.Log = true }},
+		{"log", 1024, func(l *wholeLayer) { l.Transfer.Log, l.Transfer.Colors[0].Value = true, 0.01 }},
 		{"colormap", 1024, func(l *wholeLayer) {
 			l.Transfer.Colors = nil
 			for i := range 256 {

@@ -22,6 +22,9 @@ type curve struct {
 func knot(value float64) float32 { return float32(min(max(value, -hugeValue/2), hugeValue/2)) }
 
 func (c *curve) add(value, y float64) {
+	if c.log {
+		value = max(value, 0x1p-126)
+	}
 	c.at, c.y = append(c.at, knot(value)), append(c.y, y)
 }
 
@@ -37,13 +40,26 @@ func (c *curve) on(piece int, x float64) float64 {
 	}
 	from, to := float64(c.at[piece-1]), float64(c.at[piece])
 	t := (x - from) / (to - from)
-	if c.log && from > 0 {
+	if c.log {
 		t = math.Log(x/from) / math.Log(to/from)
 	}
 	return c.y[piece-1] + float64((c.y[piece]-c.y[piece-1])*t)
 }
 
 func (c *curve) eval(x float64) float64 { return c.on(c.piece(x), x) }
+
+// line returns the curve between two values that have no point between them.
+func (c *curve) line(from, to float64) Line {
+	piece, run := c.piece(from), to-from
+	if c.log && from > 0 {
+		run = math.Log2(to / from)
+	}
+	line := Line{Base: float32(c.on(piece, from))}
+	if run > 0 {
+		line.Slope = finite((c.on(piece, to) - c.on(piece, from)) / run)
+	}
+	return line
+}
 
 // curves returns the halvings of light in one step, then red, green and blue.
 func (t *Transfer) curves(step float64) []curve {
@@ -85,6 +101,9 @@ func (t *Transfer) check() error {
 		if !(p.Value >= t.Extinction[max(i-1, 0)].Value && p.Sigma >= 0) {
 			return fault.Inputf("extinction point %d is %v; values must not decrease, and extinction is 0 or more", i+1, p)
 		}
+	}
+	if least := min(t.Colors[0].Value, t.Extinction[0].Value); t.Log && least <= 0 {
+		return fault.Inputf("colors or extinction have a point at %v, which a logarithmic scale cannot reach; start them above 0", least)
 	}
 	if t.Threshold != nil && !(t.Threshold[0] <= t.Threshold[1]) {
 		return fault.Inputf("the threshold is %v; give the least value to draw, then the greatest", *t.Threshold)

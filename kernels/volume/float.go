@@ -56,3 +56,13 @@ func exp2(x float32) float32 {
 	p := fma(fma(fma(0.07826, t, 0.22632), t, 0.69542), t, 1)
 	return math.Float32frombits(math.Float32bits(p) + uint32(int32(whole))<<23)
 }
+
+// log2 returns the logarithm of x >= 1, within 0.007%, and exactly at 1. Of
+// any other x it returns something finite, which a level segment ignores.
+func log2(x float32) float32 {
+	const one, mantissa = 0x3f800000, 1<<23 - 1
+	bits := math.Float32bits(x)
+	t := math.Float32frombits(bits&mantissa|one) - 1
+	p := fma(fma(fma(fma(0.0577634, t, -0.22375176), t, 0.440055), t, -0.71667152), t, 1.4426049)
+	return fma(p, t, float32((bits-one)>>23))
+}

@@ -15,7 +15,7 @@ type Transfer struct {
 	Colors     []ColorPoint
 	Extinction []ExtinctionPoint
 	// Log makes both linear in the logarithm of the value. The points are still
-	// in the data's units; values at or below zero count as below them all.
+	// in the data's units, and above zero.
 	Log bool
 	// Threshold, unless nil, is the least and the greatest value drawn. Either
 	// may be infinite.

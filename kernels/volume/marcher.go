@@ -95,5 +95,6 @@ func (m *Marcher) March(ctx context.Context, frame Frame, dst kernels.Image) err
 	}
 	defer m.crews.Put(c)
 	c.begin(m, &frame, dst)
-	return kernels.Tiles(ctx, frame.Threads, dst.Rect, tileSize, tileSize, c.drawTile)
+	width := stripWidth(dst.Rect, frame.Threads)
+	return kernels.Tiles(ctx, frame.Threads, dst.Rect, width, tileSize, c.drawStrip)
 }

@@ -25,7 +25,9 @@ type step struct {
 	offset  [16]int32 // from the packet's base
 	cell    [3][16]int32
 	frac    [3]lanes
-	density lanes // before classify, the value
+	faces   [3][2]lanes  // the cell's, as in Field.face, if shaded
+	outer   [3][16]int32 // the offsets of the faces beyond them
+	density lanes        // before classify, the value
 	color   [3]lanes
 }
 
@@ -54,18 +56,20 @@ type packet struct {
 	k     float32 // the run's first step
 	count int     // its length
 	base  int     // the place in Values that its offsets count from
+	ahead int     // from a value that it reads to one that the next tile will
 	bias  int32   // the field's Origin, counted from base, in its low 32 bits
 	open  bool    // some ray is not opaque yet
 }
 
 // stages are one back end's loops over a packet. gen says what each does.
 type stages struct {
-	aim                               func(f *Field, r *Rays, p *packet)
-	locate, fetchPoints, fetchCells   func(f *Field, p *packet)
-	fetchWindows                      func(f *Field, p *packet) // may be nil
-	classify, shadePoints, shadeCells func(f *Field, p *packet)
-	mix                               func(p, other *packet)
-	blend, finish                     func(p *packet)
+	aim                             func(f *Field, r *Rays, p *packet)
+	locate, fetchPoints, fetchCells func(f *Field, p *packet)
+	fetchWindows                    func(f *Field, p *packet) // may be nil
+	classify, paint                 func(f *Field, p *packet)
+	shadePoints, shadeCells         func(f *Field, p *packet)
+	mix                             func(p, other *packet)
+	blend, finish                   func(p *packet)
 }
 
 // vectorField is what only the vector back ends need of a field.
@@ -100,7 +104,7 @@ func newVectorField(f *Field) vectorField {
 		a := &f.Axes[i]
 		v.rectilinear = v.rectilinear || a.Ruler.Knots != nil
 		v.windowReach, v.lastWindow[i] = min(v.windowReach, 2-a.slop()), float32(a.CellMax-2)
-		if f.CellData || f.Huge || v.rectilinear || a.CellMax-a.CellMin < 2 {
+		if f.CellData || f.Shade || f.Huge || v.rectilinear || a.CellMax-a.CellMin < 2 {
 			v.windowReach = 0
 		}
 	}
@@ -167,6 +171,17 @@ var unlimited = func() (far lanes) {
 	return far
 }()
 
+// lookAhead returns about how far apart in f.Values the samples of two tiles
+// are, side by side. Fetching that far ahead hides the wait for memory, which
+// the processor cannot foresee along slanting rays.
+func lookAhead(f *Field, rays *Rays, whole span) (distance int) {
+	for i, fan := range rays.Fans {
+		perPixel := 2 * (fan.StartX + fan.StepX*float32(whole.to)/2)
+		distance += int(clamp(tileSize*perPixel, -maxCells, maxCells)) * f.Axes[i].Stride
+	}
+	return distance
+}
+
 // rebase chooses the base of a run's offsets, and reports whether they all fit
 // in 32 bits.
 func (p *packet) rebase(f *Field) bool {
@@ -190,19 +205,19 @@ func (p *packet) rebase(f *Field) bool {
 
 // sample is Field.sample for a run.
 func (s *stages) sample(f *Field, p *packet) {
-	windowed := s.fetchWindows != nil && p.k+float32(p.count) <= p.compact
-	if !windowed || f.Shade {
-		s.locate(f, p)
-	}
 	switch {
-	case windowed:
+	case s.fetchWindows != nil && p.k+float32(p.count) <= p.compact:
 		s.fetchWindows(f, p)
 	case f.CellData:
+		s.locate(f, p)
 		s.fetchCells(f, p)
 	default:
+		s.locate(f, p)
 		s.fetchPoints(f, p)
 	}
-	s.classify(f, p)
+	if s.classify(f, p); f.Table.Palette != nil {
+		s.paint(f, p)
+	}
 	switch {
 	case f.Shade && f.CellData:
 		s.shadeCells(f, p)

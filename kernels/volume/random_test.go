@@ -11,7 +11,7 @@ import (
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
-var scenes = flag.Int("scenes", 120, "random scenes in each test")
+var scenes = flag.Int("scenes", 300, "random scenes in each test")
 
 // eachScene runs a check on seeded scenes, and fails if most of them are blank.
 func eachScene(t *testing.T, count int, gentle bool, check func(t *testing.T, rng *rand.Rand, s *scene, plain []kernels.Pixel)) {

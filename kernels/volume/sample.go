@@ -1,5 +1,7 @@
 package volume
 
+import "math"
+
 // A shaded sample keeps the ambient part of its colour however it faces.
 const ambient = 0.3
 
@@ -26,7 +28,7 @@ func (f *Field) sample(r *ray, k float32) sample {
 	f.locate(&at, r, k+0.5)
 	value := f.Values[at.offset]
 	if !f.CellData {
-		value = f.interpolate(&at)
+		value = lerp(f.face(&at, 2, 0), f.face(&at, 2, 1), at.frac[2])
 	}
 	if value != value {
 		return sample{}
@@ -58,33 +60,14 @@ func (f *Field) locate(at *place, r *ray, steps float32) {
 	}
 }
 
-// corners loads a cell's point values: bit k of the index is the side along axis k.
-func (f *Field) corners(c *[8]float32, offset int) {
-	x, y, z := f.Axes[0].Stride, f.Axes[1].Stride, f.Axes[2].Stride
-	v := f.Values[offset:]
-	c[0], c[1], c[2], c[3] = v[0], v[x], v[y], v[y+x]
-	c[4], c[5], c[6], c[7] = v[z], v[z+x], v[z+y], v[z+y+x]
-	if f.Huge {
-		for i := range c {
-			c[i] = tame(c[i])
-		}
-	}
-}
-
-func (f *Field) interpolate(at *place) float32 {
-	var c [8]float32
-	f.corners(&c, at.offset)
-	x, y := at.frac[0], at.frac[1]
-	lower := lerp(lerp(c[0], c[1], x), lerp(c[2], c[3], x), y)
-	upper := lerp(lerp(c[4], c[5], x), lerp(c[6], c[7], x), y)
-	return lerp(lower, upper, at.frac[2])
-}
-
 func (t *Table) classify(value float32) sample {
 	x := clamp(value, t.Ruler.Bins.Min, t.Ruler.Bins.Max)
 	i := t.Ruler.find(x)
 	segment, past := &t.Segments[i], x-t.Ruler.Knots[i]
-	s := sample{density: fma(segment[0].Slope, past, segment[0].Base)}
+	if t.Log {
+		past = log2(x / t.Ruler.Knots[i])
+	}
+	s := sample{density: atLeast(fma(segment[0].Slope, past, segment[0].Base), 0)}
 	if t.Palette == nil {
 		for c := range s.color {
 			s.color[c] = fma(segment[1+c].Slope, past, segment[1+c].Base)
@@ -111,9 +94,11 @@ func (f *Field) light(at *place, r *ray) float32 {
 		}
 		largest = atLeast(abs(gradient[i]), largest)
 	}
+	// About 1/largest, which keeps the squares within the range of a float32.
+	scale := math.Float32frombits(math.Float32bits(0x1p127) - math.Float32bits(largest)&math.Float32bits(infinity))
 	var along, square float32
 	for i, g := range gradient {
-		g /= largest // or its square could leave the range of a float32
+		g *= scale
 		along, square = fma(g, r.step[i]*f.Axes[i].Heading, along), fma(g, g, square)
 	}
 	return fma(atMost(abs(along)/sqrt(square), 1), 1-ambient, ambient)
@@ -130,24 +115,33 @@ func (f *Field) cellSlope(at *place, axis int) float32 {
 // pointSlope blends the slopes along an axis of a place's cell and of the
 // nearer neighbour, which makes it continuous from cell to cell.
 func (f *Field) pointSlope(at *place, axis int) float32 {
-	a, lean := &f.Axes[axis], at.frac[axis]-0.5
-	neighbour := min(at.cell[axis]+1, a.CellMax)
-	if lean < 0 {
-		neighbour = max(at.cell[axis]-1, a.CellMin)
-	}
-	return lerp(f.slopeIn(at.cell[axis], at, axis), f.slopeIn(neighbour, at, axis), abs(lean))
-}
-
-// slopeIn is the trilinear slope along an axis, in a cell in line with a place.
-func (f *Field) slopeIn(cell int32, at *place, axis int) float32 {
-	a := &f.Axes[axis]
-	var c [8]float32
-	f.corners(&c, at.offset+int(cell-at.cell[axis])*a.Stride)
-	u, v := (axis+1)%3, (axis+2)%3
-	rise := func(corner int) float32 { return c[corner|1<<axis] - c[corner] }
-	slope := lerp(lerp(rise(0), rise(1<<u), at.frac[u]), lerp(rise(1<<v), rise(1<<u|1<<v), at.frac[u]), at.frac[v])
-	if a.Gain != nil {
-		slope *= a.Gain[cell]
+	a, cell, lean := &f.Axes[axis], at.cell[axis], at.frac[axis]-0.5
+	lower, upper := f.face(at, axis, 0), f.face(at, axis, 1)
+	slope := (upper - lower) * a.gain(cell)
+	switch {
+	case lean < 0 && cell > a.CellMin:
+		return lerp(slope, (lower-f.face(at, axis, -1))*a.gain(cell-1), -lean)
+	case lean >= 0 && cell < a.CellMax:
+		return lerp(slope, (f.face(at, axis, 2)-upper)*a.gain(cell+1), lean)
 	}
 	return slope
+}
+
+// face interpolates a plane of points across an axis, in line with a place.
+// Plane 0 is the lower face of its cell.
+func (f *Field) face(at *place, axis, plane int) float32 {
+	u, v := [3]int{1, 0, 0}[axis], [3]int{2, 2, 1}[axis]
+	values, du, dv := f.Values[at.offset+plane*f.Axes[axis].Stride:], f.Axes[u].Stride, f.Axes[v].Stride
+	a, b, c, d := values[0], values[du], values[dv], values[dv+du]
+	if f.Huge {
+		a, b, c, d = tame(a), tame(b), tame(c), tame(d)
+	}
+	return lerp(lerp(a, b, at.frac[u]), lerp(c, d, at.frac[u]), at.frac[v])
+}
+
+func (a *Axis) gain(cell int32) float32 {
+	if a.Gain == nil {
+		return 1
+	}
+	return a.Gain[cell]
 }

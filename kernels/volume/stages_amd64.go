@@ -11,6 +11,7 @@ var vectorStages = map[kernels.Backend]*stages{
 		fetchPoints: fetchPointsAVX2,
 		fetchCells:  fetchCellsAVX2,
 		classify:    classifyAVX2,
+		paint:       paintAVX2,
 		shadePoints: shadePointsAVX2,
 		shadeCells:  shadeCellsAVX2,
 		mix:         mixAVX2,
@@ -24,6 +25,7 @@ var vectorStages = map[kernels.Backend]*stages{
 		fetchCells:   fetchCellsAVX512,
 		fetchWindows: fetchWindowsAVX512,
 		classify:     classifyAVX512,
+		paint:        paintAVX512,
 		shadePoints:  shadePointsAVX512,
 		shadeCells:   shadeCellsAVX512,
 		mix:          mixAVX512,
@@ -37,6 +39,7 @@ func locateAVX2(f *Field, p *packet)
 func fetchPointsAVX2(f *Field, p *packet)
 func fetchCellsAVX2(f *Field, p *packet)
 func classifyAVX2(f *Field, p *packet)
+func paintAVX2(f *Field, p *packet)
 func shadePointsAVX2(f *Field, p *packet)
 func shadeCellsAVX2(f *Field, p *packet)
 func mixAVX2(p, other *packet)
@@ -49,6 +52,7 @@ func fetchPointsAVX512(f *Field, p *packet)
 func fetchCellsAVX512(f *Field, p *packet)
 func fetchWindowsAVX512(f *Field, p *packet)
 func classifyAVX512(f *Field, p *packet)
+func paintAVX512(f *Field, p *packet)
 func shadePointsAVX512(f *Field, p *packet)
 func shadeCellsAVX512(f *Field, p *packet)
 func mixAVX512(p, other *packet)

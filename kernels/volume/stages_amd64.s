@@ -348,7 +348,7 @@ TEXT ·locateAVX2(SB), NOSPLIT, $0-16
 
 half1:
 	CMPB         Field_vector+vectorField_rectilinear+0(CX), $0x00
-	JZ           notrectilinear2
+	JZ           notset2
 	VBROADCASTSS packet_k+0(AX), Y0
 	VADDPS       all3f000000<>+0(SB), Y0, Y0
 	VMOVUPS      packet_start+0(DX), Y1
@@ -788,9 +788,9 @@ endruled12:
 	LEAQ    step__size+0(BX), BX
 	DECQ    SI
 	JNZ     step4
-	JMP     endrectilinear3
+	JMP     endset3
 
-notrectilinear2:
+notset2:
 	VBROADCASTSS packet_k+0(AX), Y0
 	VADDPS       all3f000000<>+0(SB), Y0, Y0
 	VMOVUPS      packet_start+0(DX), Y1
@@ -841,7 +841,7 @@ step14:
 	DECQ        SI
 	JNZ         step14
 
-endrectilinear3:
+endset3:
 	ADDQ $0x20, DX
 	LEAQ 32(AX), BX
 	CMPQ DX, BX
@@ -870,7 +870,7 @@ DATA all3f7ffffe<>+56(SB)/8, $0x3f7ffffe3f7ffffe
 GLOBL all3f7ffffe<>(SB), RODATA|NOPTR, $64
 
 // func fetchPointsAVX2(f *byte, p *byte)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·fetchPointsAVX2(SB), NOSPLIT, $0-16
 	MOVQ p+8(FP), AX
 	MOVQ f+0(FP), CX
@@ -883,76 +883,82 @@ TEXT ·fetchPointsAVX2(SB), NOSPLIT, $0-16
 	LEAQ (BX)(SI*4), SI
 	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
 	LEAQ (DX)(DI*4), DI
-	MOVQ AX, R8
+	MOVQ packet_ahead+0(AX), R8
+	LEAQ (BX)(R8*4), R8
+	MOVQ AX, R9
 
 half1:
-	LEAQ packet_steps+0(R8), R9
-	MOVQ packet_count+0(AX), R10
+	LEAQ packet_steps+0(R9), R10
+	MOVQ packet_count+0(AX), R11
 
 step2:
-	MOVLQSX      step_offset+0(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y0
-	VBROADCASTSD (SI)(R11*4), Y1
-	VBROADCASTSD (DX)(R11*4), Y2
-	VBROADCASTSD (DI)(R11*4), Y3
-	MOVLQSX      step_offset+4(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y4
+	MOVLQSX      step_offset+0(R10), R12
+	PREFETCHT1   (R8)(R12*4)
+	MOVLQSX      step_offset+8(R10), R12
+	PREFETCHT1   (R8)(R12*4)
+	MOVLQSX      step_offset+0(R10), R12
+	VBROADCASTSD (BX)(R12*4), Y0
+	VBROADCASTSD (SI)(R12*4), Y1
+	VBROADCASTSD (DX)(R12*4), Y2
+	VBROADCASTSD (DI)(R12*4), Y3
+	MOVLQSX      step_offset+4(R10), R12
+	VBROADCASTSD (BX)(R12*4), Y4
 	VPBLENDD     $0x0c, Y4, Y0, Y0
-	VBROADCASTSD (SI)(R11*4), Y4
+	VBROADCASTSD (SI)(R12*4), Y4
 	VPBLENDD     $0x0c, Y4, Y1, Y1
-	VBROADCASTSD (DX)(R11*4), Y4
+	VBROADCASTSD (DX)(R12*4), Y4
 	VPBLENDD     $0x0c, Y4, Y2, Y2
-	VBROADCASTSD (DI)(R11*4), Y4
+	VBROADCASTSD (DI)(R12*4), Y4
 	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVLQSX      step_offset+16(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y4
+	MOVLQSX      step_offset+16(R10), R12
+	VBROADCASTSD (BX)(R12*4), Y4
 	VPBLENDD     $0x30, Y4, Y0, Y0
-	VBROADCASTSD (SI)(R11*4), Y4
+	VBROADCASTSD (SI)(R12*4), Y4
 	VPBLENDD     $0x30, Y4, Y1, Y1
-	VBROADCASTSD (DX)(R11*4), Y4
+	VBROADCASTSD (DX)(R12*4), Y4
 	VPBLENDD     $0x30, Y4, Y2, Y2
-	VBROADCASTSD (DI)(R11*4), Y4
+	VBROADCASTSD (DI)(R12*4), Y4
 	VPBLENDD     $0x30, Y4, Y3, Y3
-	MOVLQSX      step_offset+20(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y4
+	MOVLQSX      step_offset+20(R10), R12
+	VBROADCASTSD (BX)(R12*4), Y4
 	VPBLENDD     $0xc0, Y4, Y0, Y0
-	VBROADCASTSD (SI)(R11*4), Y4
+	VBROADCASTSD (SI)(R12*4), Y4
 	VPBLENDD     $0xc0, Y4, Y1, Y1
-	VBROADCASTSD (DX)(R11*4), Y4
+	VBROADCASTSD (DX)(R12*4), Y4
 	VPBLENDD     $0xc0, Y4, Y2, Y2
-	VBROADCASTSD (DI)(R11*4), Y4
+	VBROADCASTSD (DI)(R12*4), Y4
 	VPBLENDD     $0xc0, Y4, Y3, Y3
-	MOVLQSX      step_offset+8(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y4
-	VBROADCASTSD (SI)(R11*4), Y5
-	VBROADCASTSD (DX)(R11*4), Y6
-	VBROADCASTSD (DI)(R11*4), Y7
-	MOVLQSX      step_offset+12(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y8
+	MOVLQSX      step_offset+8(R10), R12
+	VBROADCASTSD (BX)(R12*4), Y4
+	VBROADCASTSD (SI)(R12*4), Y5
+	VBROADCASTSD (DX)(R12*4), Y6
+	VBROADCASTSD (DI)(R12*4), Y7
+	MOVLQSX      step_offset+12(R10), R12
+	VBROADCASTSD (BX)(R12*4), Y8
 	VPBLENDD     $0x0c, Y8, Y4, Y4
-	VBROADCASTSD (SI)(R11*4), Y8
+	VBROADCASTSD (SI)(R12*4), Y8
 	VPBLENDD     $0x0c, Y8, Y5, Y5
-	VBROADCASTSD (DX)(R11*4), Y8
+	VBROADCASTSD (DX)(R12*4), Y8
 	VPBLENDD     $0x0c, Y8, Y6, Y6
-	VBROADCASTSD (DI)(R11*4), Y8
+	VBROADCASTSD (DI)(R12*4), Y8
 	VPBLENDD     $0x0c, Y8, Y7, Y7
-	MOVLQSX      step_offset+24(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y8
+	MOVLQSX      step_offset+24(R10), R12
+	VBROADCASTSD (BX)(R12*4), Y8
 	VPBLENDD     $0x30, Y8, Y4, Y4
-	VBROADCASTSD (SI)(R11*4), Y8
+	VBROADCASTSD (SI)(R12*4), Y8
 	VPBLENDD     $0x30, Y8, Y5, Y5
-	VBROADCASTSD (DX)(R11*4), Y8
+	VBROADCASTSD (DX)(R12*4), Y8
 	VPBLENDD     $0x30, Y8, Y6, Y6
-	VBROADCASTSD (DI)(R11*4), Y8
+	VBROADCASTSD (DI)(R12*4), Y8
 	VPBLENDD     $0x30, Y8, Y7, Y7
-	MOVLQSX      step_offset+28(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y8
+	MOVLQSX      step_offset+28(R10), R12
+	VBROADCASTSD (BX)(R12*4), Y8
 	VPBLENDD     $0xc0, Y8, Y4, Y4
-	VBROADCASTSD (SI)(R11*4), Y8
+	VBROADCASTSD (SI)(R12*4), Y8
 	VPBLENDD     $0xc0, Y8, Y5, Y5
-	VBROADCASTSD (DX)(R11*4), Y8
+	VBROADCASTSD (DX)(R12*4), Y8
 	VPBLENDD     $0xc0, Y8, Y6, Y6
-	VBROADCASTSD (DI)(R11*4), Y8
+	VBROADCASTSD (DI)(R12*4), Y8
 	VPBLENDD     $0xc0, Y8, Y7, Y7
 	VSHUFPS      $0x88, Y4, Y0, Y8
 	VSHUFPS      $0xdd, Y4, Y0, Y0
@@ -963,7 +969,7 @@ step2:
 	VSHUFPS      $0x88, Y7, Y3, Y6
 	VSHUFPS      $0xdd, Y7, Y3, Y3
 	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endhuge4
+	JZ           endset4
 	VMOVUPS      allfe000000<>+0(SB), Y7
 	VMAXPS       Y8, Y7, Y8
 	VMOVUPS      all7e000000<>+0(SB), Y7
@@ -997,31 +1003,65 @@ step2:
 	VMOVUPS      all7e000000<>+0(SB), Y7
 	VMINPS       Y3, Y7, Y3
 
-endhuge4:
-	VMOVUPS     step_frac+0(R9), Y7
-	VMOVUPS     step_frac+64(R9), Y9
+endset4:
+	VMOVUPS     step_frac+0(R10), Y7
+	VMOVUPS     step_frac+64(R10), Y9
+	VSUBPS      Y8, Y0, Y10
+	VFMADD132PS Y7, Y8, Y10
+	VSUBPS      Y4, Y1, Y11
+	VFMADD132PS Y7, Y4, Y11
+	VSUBPS      Y10, Y11, Y11
+	VFMADD132PS Y9, Y10, Y11
+	VSUBPS      Y5, Y2, Y10
+	VFMADD132PS Y7, Y5, Y10
+	VSUBPS      Y6, Y3, Y12
+	VFMADD132PS Y7, Y6, Y12
+	VSUBPS      Y10, Y12, Y12
+	VFMADD132PS Y9, Y10, Y12
+	VSUBPS      Y11, Y12, Y10
+	VFMADD132PS step_frac+128(R10), Y11, Y10
+	VMOVUPS     Y10, step_density+0(R10)
+	CMPB        Field_Shade+0(CX), $0x00
+	JZ          endset6
+	VMOVUPS     Y11, step_faces+256(R10)
+	VMOVUPS     Y12, step_faces+320(R10)
+	VSUBPS      Y8, Y4, Y10
+	VFMADD132PS Y9, Y8, Y10
+	VSUBPS      Y5, Y6, Y11
+	VFMADD132PS Y9, Y5, Y11
+	VSUBPS      Y10, Y11, Y11
+	VFMADD132PS step_frac+128(R10), Y10, Y11
+	VMOVUPS     Y11, step_faces+0(R10)
+	VSUBPS      Y0, Y1, Y10
+	VFMADD132PS Y9, Y0, Y10
+	VSUBPS      Y2, Y3, Y11
+	VFMADD132PS Y9, Y2, Y11
+	VSUBPS      Y10, Y11, Y9
+	VFMADD132PS step_frac+128(R10), Y10, Y9
+	VMOVUPS     Y9, step_faces+64(R10)
 	VSUBPS      Y8, Y0, Y0
 	VFMADD132PS Y7, Y8, Y0
-	VSUBPS      Y4, Y1, Y1
-	VFMADD132PS Y7, Y4, Y1
-	VSUBPS      Y0, Y1, Y1
-	VFMADD132PS Y9, Y0, Y1
-	VSUBPS      Y5, Y2, Y0
-	VFMADD132PS Y7, Y5, Y0
-	VSUBPS      Y6, Y3, Y2
-	VFMADD132PS Y7, Y6, Y2
+	VSUBPS      Y5, Y2, Y2
+	VFMADD132PS Y7, Y5, Y2
 	VSUBPS      Y0, Y2, Y2
-	VFMADD132PS Y9, Y0, Y2
-	VSUBPS      Y1, Y2, Y0
-	VFMADD132PS step_frac+128(R9), Y1, Y0
-	VMOVUPS     Y0, step_density+0(R9)
-	LEAQ        step__size+0(R9), R9
-	DECQ        R10
-	JNZ         step2
-	ADDQ        $0x20, R8
-	LEAQ        32(AX), R9
-	CMPQ        R8, R9
-	JEQ         half1
+	VFMADD132PS step_frac+128(R10), Y0, Y2
+	VMOVUPS     Y2, step_faces+128(R10)
+	VSUBPS      Y4, Y1, Y0
+	VFMADD132PS Y7, Y4, Y0
+	VSUBPS      Y6, Y3, Y1
+	VFMADD132PS Y7, Y6, Y1
+	VSUBPS      Y0, Y1, Y1
+	VFMADD132PS step_frac+128(R10), Y0, Y1
+	VMOVUPS     Y1, step_faces+192(R10)
+
+endset6:
+	LEAQ step__size+0(R10), R10
+	DECQ R11
+	JNZ  step2
+	ADDQ $0x20, R9
+	LEAQ 32(AX), R10
+	CMPQ R9, R10
+	JEQ  half1
 	VZEROUPPER
 	RET
 
@@ -1046,50 +1086,56 @@ DATA all7e000000<>+56(SB)/8, $0x7e0000007e000000
 GLOBL all7e000000<>(SB), RODATA|NOPTR, $64
 
 // func fetchCellsAVX2(f *byte, p *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·fetchCellsAVX2(SB), NOSPLIT, $0-16
 	MOVQ p+8(FP), AX
 	MOVQ f+0(FP), CX
 	MOVQ Field_Values+0(CX), CX
 	MOVQ packet_base+0(AX), DX
 	LEAQ (CX)(DX*4), DX
-	MOVQ AX, CX
+	MOVQ packet_ahead+0(AX), CX
+	LEAQ (DX)(CX*4), CX
+	MOVQ AX, BX
 
 half1:
-	LEAQ packet_steps+0(CX), BX
-	MOVQ packet_count+0(AX), SI
+	LEAQ packet_steps+0(BX), SI
+	MOVQ packet_count+0(AX), DI
 
 step2:
-	MOVLQSX      step_offset+0(BX), DI
-	VBROADCASTSS (DX)(DI*4), Y0
-	MOVLQSX      step_offset+4(BX), DI
-	VBROADCASTSS (DX)(DI*4), Y1
+	MOVLQSX      step_offset+0(SI), R8
+	PREFETCHT1   (CX)(R8*4)
+	MOVLQSX      step_offset+8(SI), R8
+	PREFETCHT1   (CX)(R8*4)
+	MOVLQSX      step_offset+0(SI), R8
+	VBROADCASTSS (DX)(R8*4), Y0
+	MOVLQSX      step_offset+4(SI), R8
+	VBROADCASTSS (DX)(R8*4), Y1
 	VPBLENDD     $0x02, Y1, Y0, Y0
-	MOVLQSX      step_offset+8(BX), DI
-	VBROADCASTSS (DX)(DI*4), Y1
+	MOVLQSX      step_offset+8(SI), R8
+	VBROADCASTSS (DX)(R8*4), Y1
 	VPBLENDD     $0x04, Y1, Y0, Y0
-	MOVLQSX      step_offset+12(BX), DI
-	VBROADCASTSS (DX)(DI*4), Y1
+	MOVLQSX      step_offset+12(SI), R8
+	VBROADCASTSS (DX)(R8*4), Y1
 	VPBLENDD     $0x08, Y1, Y0, Y0
-	MOVLQSX      step_offset+16(BX), DI
-	VBROADCASTSS (DX)(DI*4), Y1
-	MOVLQSX      step_offset+20(BX), DI
-	VBROADCASTSS (DX)(DI*4), Y2
+	MOVLQSX      step_offset+16(SI), R8
+	VBROADCASTSS (DX)(R8*4), Y1
+	MOVLQSX      step_offset+20(SI), R8
+	VBROADCASTSS (DX)(R8*4), Y2
 	VPBLENDD     $0x02, Y2, Y1, Y1
-	MOVLQSX      step_offset+24(BX), DI
-	VBROADCASTSS (DX)(DI*4), Y2
+	MOVLQSX      step_offset+24(SI), R8
+	VBROADCASTSS (DX)(R8*4), Y2
 	VPBLENDD     $0x04, Y2, Y1, Y1
-	MOVLQSX      step_offset+28(BX), DI
-	VBROADCASTSS (DX)(DI*4), Y2
+	MOVLQSX      step_offset+28(SI), R8
+	VBROADCASTSS (DX)(R8*4), Y2
 	VPBLENDD     $0x08, Y2, Y1, Y1
 	VINSERTF128  $0x01, X1, Y0, Y0
-	VMOVUPS      Y0, step_density+0(BX)
-	LEAQ         step__size+0(BX), BX
-	DECQ         SI
+	VMOVUPS      Y0, step_density+0(SI)
+	LEAQ         step__size+0(SI), SI
+	DECQ         DI
 	JNZ          step2
-	ADDQ         $0x20, CX
-	LEAQ         32(AX), BX
-	CMPQ         CX, BX
+	ADDQ         $0x20, BX
+	LEAQ         32(AX), SI
+	CMPQ         BX, SI
 	JEQ          half1
 	VZEROUPPER
 	RET
@@ -1132,21 +1178,39 @@ step3:
 	VANDPS       all00000001<>+0(SB), Y8, Y8
 	VMOVUPS      Field_vector+vectorField_columns+0(CX), Y9
 	VPERMILPS    Y8, Y9, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVUPS      Field_vector+vectorField_columns+64(CX), Y9
+	VSUBPS       Y9, Y7, Y10
+	CMPB         Field_Table+Table_Log+0(CX), $0x00
+	JZ           endset5
+	VDIVPS       Y9, Y7, Y7
+	VANDPS       all007fffff<>+0(SB), Y7, Y9
+	VPADDD       all3f800000<>+0(SB), Y9, Y9
+	VSUBPS       all3f800000<>+0(SB), Y9, Y9
+	VMOVUPS      all3d6c9951<>+0(SB), Y10
+	VFMADD213PS  allbe651f2e<>+0(SB), Y9, Y10
+	VFMADD213PS  all3ee14ee4<>+0(SB), Y9, Y10
+	VFMADD213PS  allbf3777c9<>+0(SB), Y9, Y10
+	VFMADD213PS  all3fb8a747<>+0(SB), Y9, Y10
+	VPSUBD       all3f800000<>+0(SB), Y7, Y7
+	VPSRLD       $0x17, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  Y7, Y9, Y10
+	VMOVUPS      Y10, Y10
+
+endset5:
+	VMOVUPS      Field_vector+vectorField_columns+64(CX), Y7
+	VPERMILPS    Y8, Y7, Y7
+	VMOVUPS      Field_vector+vectorField_columns+128(CX), Y9
 	VPERMILPS    Y8, Y9, Y9
-	VMOVUPS      Field_vector+vectorField_columns+128(CX), Y10
-	VPERMILPS    Y8, Y10, Y10
-	VFMADD213PS  Y9, Y7, Y10
-	VMULPS       Y6, Y10, Y6
+	VFMADD213PS  Y7, Y10, Y9
+	VMAXPS       Y0, Y9, Y7
+	VMULPS       Y6, Y7, Y6
 	VMOVUPS      Y6, step_density+0(BX)
 	CMPQ         Field_Table+Table_Palette+8(CX), $0x00
-	JZ           notpalette4
+	JZ           notpalette6
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Y6
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Max+0(CX), Y7
 	VMAXPS       Y6, Y5, Y5
 	VMINPS       Y7, Y5, Y5
-	MOVQ         Field_Table+Table_Palette+0(CX), DI
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Bias+0(CX), Y6
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Y7
 	VSUBPS       Y7, Y5, Y5
@@ -1155,65 +1219,30 @@ step3:
 	VPSUBD       Y6, Y5, Y5
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Shift+0(CX), Y6
 	VPSRLVD      Y6, Y5, Y5
-	VMOVUPS      Y5, packet_scratch+128(AX)
-	MOVLQSX      packet_scratch+128(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y5
-	MOVLQSX      packet_scratch+132(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	VPBLENDD     $0x02, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+136(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	VPBLENDD     $0x04, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+140(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	VPBLENDD     $0x08, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+144(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	MOVLQSX      packet_scratch+148(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y7
-	VPBLENDD     $0x02, Y7, Y6, Y6
-	MOVLQSX      packet_scratch+152(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y7
-	VPBLENDD     $0x04, Y7, Y6, Y6
-	MOVLQSX      packet_scratch+156(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y7
-	VPBLENDD     $0x08, Y7, Y6, Y6
-	VINSERTF128  $0x01, X6, Y5, Y5
-	VANDPS       all000003ff<>+0(SB), Y5, Y6
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       all3a802008<>+0(SB), Y6, Y6
-	VMOVUPS      Y6, step_color+0(BX)
-	VANDPS       all000ffc00<>+0(SB), Y5, Y6
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       all35802008<>+0(SB), Y6, Y6
-	VMOVUPS      Y6, step_color+64(BX)
-	VANDPS       all3ff00000<>+0(SB), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       all30802008<>+0(SB), Y5, Y5
-	VMOVUPS      Y5, step_color+128(BX)
-	JMP          endpalette5
+	VMOVUPS      Y5, step_color+0(BX)
+	JMP          endpalette7
 
-notpalette4:
+notpalette6:
 	VMOVUPS     Field_vector+vectorField_columns+192(CX), Y5
 	VPERMILPS   Y8, Y5, Y5
 	VMOVUPS     Field_vector+vectorField_columns+256(CX), Y6
 	VPERMILPS   Y8, Y6, Y6
-	VFMADD213PS Y5, Y7, Y6
+	VFMADD213PS Y5, Y10, Y6
 	VMOVUPS     Y6, step_color+0(BX)
 	VMOVUPS     Field_vector+vectorField_columns+320(CX), Y5
 	VPERMILPS   Y8, Y5, Y5
 	VMOVUPS     Field_vector+vectorField_columns+384(CX), Y6
 	VPERMILPS   Y8, Y6, Y6
-	VFMADD213PS Y5, Y7, Y6
+	VFMADD213PS Y5, Y10, Y6
 	VMOVUPS     Y6, step_color+64(BX)
 	VMOVUPS     Field_vector+vectorField_columns+448(CX), Y5
 	VPERMILPS   Y8, Y5, Y5
 	VMOVUPS     Field_vector+vectorField_columns+512(CX), Y6
 	VPERMILPS   Y8, Y6, Y6
-	VFMADD213PS Y5, Y7, Y6
+	VFMADD213PS Y5, Y10, Y6
 	VMOVUPS     Y6, step_color+128(BX)
 
-endpalette5:
+endpalette7:
 	LEAQ step__size+0(BX), BX
 	DECQ SI
 	JNZ  step3
@@ -1226,7 +1255,7 @@ endpalette5:
 
 larger1:
 	CMPQ         Field_vector+vectorField_levels+0(CX), $0x02
-	JNE          larger6
+	JNE          larger8
 	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Bins+Bins_Min+0(CX), Y0
 	VMOVUPS      Y0, packet_scratch+0(AX)
 	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Bins+Bins_Max+0(CX), Y0
@@ -1235,14 +1264,14 @@ larger1:
 	VMOVUPS      all3f800000<>+0(SB), Y1
 	MOVQ         AX, DX
 
-half7:
+half9:
 	VBROADCASTSS packet_k+0(AX), Y2
 	VMOVUPS      packet_from+0(DX), Y3
 	VMOVUPS      packet_to+0(DX), Y4
 	LEAQ         packet_steps+0(DX), BX
 	MOVQ         packet_count+0(AX), SI
 
-step8:
+step10:
 	VMOVUPS      step_density+0(BX), Y5
 	VMAXPS       Y3, Y2, Y6
 	VADDPS       Y1, Y2, Y2
@@ -1264,21 +1293,39 @@ step8:
 	VPADDD       Y9, Y8, Y8
 	VMOVUPS      Field_vector+vectorField_columns+0(CX), Y9
 	VPERMILPS    Y8, Y9, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVUPS      Field_vector+vectorField_columns+64(CX), Y9
+	VSUBPS       Y9, Y7, Y10
+	CMPB         Field_Table+Table_Log+0(CX), $0x00
+	JZ           endset12
+	VDIVPS       Y9, Y7, Y7
+	VANDPS       all007fffff<>+0(SB), Y7, Y9
+	VPADDD       all3f800000<>+0(SB), Y9, Y9
+	VSUBPS       all3f800000<>+0(SB), Y9, Y9
+	VMOVUPS      all3d6c9951<>+0(SB), Y10
+	VFMADD213PS  allbe651f2e<>+0(SB), Y9, Y10
+	VFMADD213PS  all3ee14ee4<>+0(SB), Y9, Y10
+	VFMADD213PS  allbf3777c9<>+0(SB), Y9, Y10
+	VFMADD213PS  all3fb8a747<>+0(SB), Y9, Y10
+	VPSUBD       all3f800000<>+0(SB), Y7, Y7
+	VPSRLD       $0x17, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  Y7, Y9, Y10
+	VMOVUPS      Y10, Y10
+
+endset12:
+	VMOVUPS      Field_vector+vectorField_columns+64(CX), Y7
+	VPERMILPS    Y8, Y7, Y7
+	VMOVUPS      Field_vector+vectorField_columns+128(CX), Y9
 	VPERMILPS    Y8, Y9, Y9
-	VMOVUPS      Field_vector+vectorField_columns+128(CX), Y10
-	VPERMILPS    Y8, Y10, Y10
-	VFMADD213PS  Y9, Y7, Y10
-	VMULPS       Y6, Y10, Y6
+	VFMADD213PS  Y7, Y10, Y9
+	VMAXPS       Y0, Y9, Y7
+	VMULPS       Y6, Y7, Y6
 	VMOVUPS      Y6, step_density+0(BX)
 	CMPQ         Field_Table+Table_Palette+8(CX), $0x00
-	JZ           notpalette9
+	JZ           notpalette13
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Y6
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Max+0(CX), Y7
 	VMAXPS       Y6, Y5, Y5
 	VMINPS       Y7, Y5, Y5
-	MOVQ         Field_Table+Table_Palette+0(CX), DI
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Bias+0(CX), Y6
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Y7
 	VSUBPS       Y7, Y5, Y5
@@ -1287,78 +1334,43 @@ step8:
 	VPSUBD       Y6, Y5, Y5
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Shift+0(CX), Y6
 	VPSRLVD      Y6, Y5, Y5
-	VMOVUPS      Y5, packet_scratch+128(AX)
-	MOVLQSX      packet_scratch+128(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y5
-	MOVLQSX      packet_scratch+132(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	VPBLENDD     $0x02, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+136(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	VPBLENDD     $0x04, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+140(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	VPBLENDD     $0x08, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+144(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	MOVLQSX      packet_scratch+148(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y7
-	VPBLENDD     $0x02, Y7, Y6, Y6
-	MOVLQSX      packet_scratch+152(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y7
-	VPBLENDD     $0x04, Y7, Y6, Y6
-	MOVLQSX      packet_scratch+156(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y7
-	VPBLENDD     $0x08, Y7, Y6, Y6
-	VINSERTF128  $0x01, X6, Y5, Y5
-	VANDPS       all000003ff<>+0(SB), Y5, Y6
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       all3a802008<>+0(SB), Y6, Y6
-	VMOVUPS      Y6, step_color+0(BX)
-	VANDPS       all000ffc00<>+0(SB), Y5, Y6
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       all35802008<>+0(SB), Y6, Y6
-	VMOVUPS      Y6, step_color+64(BX)
-	VANDPS       all3ff00000<>+0(SB), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       all30802008<>+0(SB), Y5, Y5
-	VMOVUPS      Y5, step_color+128(BX)
-	JMP          endpalette10
+	VMOVUPS      Y5, step_color+0(BX)
+	JMP          endpalette14
 
-notpalette9:
+notpalette13:
 	VMOVUPS     Field_vector+vectorField_columns+192(CX), Y5
 	VPERMILPS   Y8, Y5, Y5
 	VMOVUPS     Field_vector+vectorField_columns+256(CX), Y6
 	VPERMILPS   Y8, Y6, Y6
-	VFMADD213PS Y5, Y7, Y6
+	VFMADD213PS Y5, Y10, Y6
 	VMOVUPS     Y6, step_color+0(BX)
 	VMOVUPS     Field_vector+vectorField_columns+320(CX), Y5
 	VPERMILPS   Y8, Y5, Y5
 	VMOVUPS     Field_vector+vectorField_columns+384(CX), Y6
 	VPERMILPS   Y8, Y6, Y6
-	VFMADD213PS Y5, Y7, Y6
+	VFMADD213PS Y5, Y10, Y6
 	VMOVUPS     Y6, step_color+64(BX)
 	VMOVUPS     Field_vector+vectorField_columns+448(CX), Y5
 	VPERMILPS   Y8, Y5, Y5
 	VMOVUPS     Field_vector+vectorField_columns+512(CX), Y6
 	VPERMILPS   Y8, Y6, Y6
-	VFMADD213PS Y5, Y7, Y6
+	VFMADD213PS Y5, Y10, Y6
 	VMOVUPS     Y6, step_color+128(BX)
 
-endpalette10:
+endpalette14:
 	LEAQ step__size+0(BX), BX
 	DECQ SI
-	JNZ  step8
+	JNZ  step10
 	ADDQ $0x20, DX
 	LEAQ 32(AX), BX
 	CMPQ DX, BX
-	JEQ  half7
+	JEQ  half9
 	VZEROUPPER
 	RET
 
-larger6:
+larger8:
 	CMPQ         Field_vector+vectorField_levels+0(CX), $0x03
-	JNE          larger11
+	JNE          larger15
 	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Bins+Bins_Min+0(CX), Y0
 	VMOVUPS      Y0, packet_scratch+0(AX)
 	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Bins+Bins_Max+0(CX), Y0
@@ -1367,14 +1379,14 @@ larger6:
 	VMOVUPS      all3f800000<>+0(SB), Y1
 	MOVQ         AX, DX
 
-half12:
+half16:
 	VBROADCASTSS packet_k+0(AX), Y2
 	VMOVUPS      packet_from+0(DX), Y3
 	VMOVUPS      packet_to+0(DX), Y4
 	LEAQ         packet_steps+0(DX), BX
 	MOVQ         packet_count+0(AX), SI
 
-step13:
+step17:
 	VMOVUPS      step_density+0(BX), Y5
 	VMAXPS       Y3, Y2, Y6
 	VADDPS       Y1, Y2, Y2
@@ -1399,19 +1411,37 @@ step13:
 	VANDPS       all00000001<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y8, Y8
 	VPERMPS      Field_vector+vectorField_columns+0(CX), Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VPERMPS      Field_vector+vectorField_columns+64(CX), Y8, Y9
-	VPERMPS      Field_vector+vectorField_columns+128(CX), Y8, Y10
-	VFMADD213PS  Y9, Y7, Y10
-	VMULPS       Y6, Y10, Y6
+	VSUBPS       Y9, Y7, Y10
+	CMPB         Field_Table+Table_Log+0(CX), $0x00
+	JZ           endset19
+	VDIVPS       Y9, Y7, Y7
+	VANDPS       all007fffff<>+0(SB), Y7, Y9
+	VPADDD       all3f800000<>+0(SB), Y9, Y9
+	VSUBPS       all3f800000<>+0(SB), Y9, Y9
+	VMOVUPS      all3d6c9951<>+0(SB), Y10
+	VFMADD213PS  allbe651f2e<>+0(SB), Y9, Y10
+	VFMADD213PS  all3ee14ee4<>+0(SB), Y9, Y10
+	VFMADD213PS  allbf3777c9<>+0(SB), Y9, Y10
+	VFMADD213PS  all3fb8a747<>+0(SB), Y9, Y10
+	VPSUBD       all3f800000<>+0(SB), Y7, Y7
+	VPSRLD       $0x17, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  Y7, Y9, Y10
+	VMOVUPS      Y10, Y10
+
+endset19:
+	VPERMPS      Field_vector+vectorField_columns+64(CX), Y8, Y7
+	VPERMPS      Field_vector+vectorField_columns+128(CX), Y8, Y9
+	VFMADD213PS  Y7, Y10, Y9
+	VMAXPS       Y0, Y9, Y7
+	VMULPS       Y6, Y7, Y6
 	VMOVUPS      Y6, step_density+0(BX)
 	CMPQ         Field_Table+Table_Palette+8(CX), $0x00
-	JZ           notpalette14
+	JZ           notpalette20
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Y6
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Max+0(CX), Y7
 	VMAXPS       Y6, Y5, Y5
 	VMINPS       Y7, Y5, Y5
-	MOVQ         Field_Table+Table_Palette+0(CX), DI
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Bias+0(CX), Y6
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Y7
 	VSUBPS       Y7, Y5, Y5
@@ -1420,72 +1450,37 @@ step13:
 	VPSUBD       Y6, Y5, Y5
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Shift+0(CX), Y6
 	VPSRLVD      Y6, Y5, Y5
-	VMOVUPS      Y5, packet_scratch+128(AX)
-	MOVLQSX      packet_scratch+128(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y5
-	MOVLQSX      packet_scratch+132(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	VPBLENDD     $0x02, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+136(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	VPBLENDD     $0x04, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+140(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	VPBLENDD     $0x08, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+144(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	MOVLQSX      packet_scratch+148(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y7
-	VPBLENDD     $0x02, Y7, Y6, Y6
-	MOVLQSX      packet_scratch+152(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y7
-	VPBLENDD     $0x04, Y7, Y6, Y6
-	MOVLQSX      packet_scratch+156(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y7
-	VPBLENDD     $0x08, Y7, Y6, Y6
-	VINSERTF128  $0x01, X6, Y5, Y5
-	VANDPS       all000003ff<>+0(SB), Y5, Y6
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       all3a802008<>+0(SB), Y6, Y6
-	VMOVUPS      Y6, step_color+0(BX)
-	VANDPS       all000ffc00<>+0(SB), Y5, Y6
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       all35802008<>+0(SB), Y6, Y6
-	VMOVUPS      Y6, step_color+64(BX)
-	VANDPS       all3ff00000<>+0(SB), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       all30802008<>+0(SB), Y5, Y5
-	VMOVUPS      Y5, step_color+128(BX)
-	JMP          endpalette15
+	VMOVUPS      Y5, step_color+0(BX)
+	JMP          endpalette21
 
-notpalette14:
+notpalette20:
 	VPERMPS     Field_vector+vectorField_columns+192(CX), Y8, Y5
 	VPERMPS     Field_vector+vectorField_columns+256(CX), Y8, Y6
-	VFMADD213PS Y5, Y7, Y6
+	VFMADD213PS Y5, Y10, Y6
 	VMOVUPS     Y6, step_color+0(BX)
 	VPERMPS     Field_vector+vectorField_columns+320(CX), Y8, Y5
 	VPERMPS     Field_vector+vectorField_columns+384(CX), Y8, Y6
-	VFMADD213PS Y5, Y7, Y6
+	VFMADD213PS Y5, Y10, Y6
 	VMOVUPS     Y6, step_color+64(BX)
 	VPERMPS     Field_vector+vectorField_columns+448(CX), Y8, Y5
 	VPERMPS     Field_vector+vectorField_columns+512(CX), Y8, Y6
-	VFMADD213PS Y5, Y7, Y6
+	VFMADD213PS Y5, Y10, Y6
 	VMOVUPS     Y6, step_color+128(BX)
 
-endpalette15:
+endpalette21:
 	LEAQ step__size+0(BX), BX
 	DECQ SI
-	JNZ  step13
+	JNZ  step17
 	ADDQ $0x20, DX
 	LEAQ 32(AX), BX
 	CMPQ DX, BX
-	JEQ  half12
+	JEQ  half16
 	VZEROUPPER
 	RET
 
-larger11:
+larger15:
 	CMPQ         Field_vector+vectorField_levels+0(CX), $0x04
-	JNE          larger16
+	JNE          larger22
 	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Bins+Bins_Min+0(CX), Y0
 	VMOVUPS      Y0, packet_scratch+0(AX)
 	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Bins+Bins_Max+0(CX), Y0
@@ -1494,14 +1489,14 @@ larger11:
 	VMOVUPS      all3f800000<>+0(SB), Y1
 	MOVQ         AX, DX
 
-half17:
+half23:
 	VBROADCASTSS packet_k+0(AX), Y2
 	VMOVUPS      packet_from+0(DX), Y3
 	VMOVUPS      packet_to+0(DX), Y4
 	LEAQ         packet_steps+0(DX), BX
 	MOVQ         packet_count+0(AX), SI
 
-step18:
+step24:
 	VMOVUPS      step_density+0(BX), Y5
 	VMAXPS       Y3, Y2, Y6
 	VADDPS       Y1, Y2, Y2
@@ -1539,23 +1534,41 @@ step18:
 	VPERMPS      Field_vector+vectorField_columns+32(CX), Y9, Y10
 	VPERMPS      Field_vector+vectorField_columns+0(CX), Y9, Y11
 	VBLENDVPS    Y8, Y10, Y11, Y10
-	VSUBPS       Y10, Y7, Y7
-	VPERMPS      Field_vector+vectorField_columns+96(CX), Y9, Y10
-	VPERMPS      Field_vector+vectorField_columns+64(CX), Y9, Y11
-	VBLENDVPS    Y8, Y10, Y11, Y10
-	VPERMPS      Field_vector+vectorField_columns+160(CX), Y9, Y11
+	VSUBPS       Y10, Y7, Y11
+	CMPB         Field_Table+Table_Log+0(CX), $0x00
+	JZ           endset26
+	VDIVPS       Y10, Y7, Y7
+	VANDPS       all007fffff<>+0(SB), Y7, Y10
+	VPADDD       all3f800000<>+0(SB), Y10, Y10
+	VSUBPS       all3f800000<>+0(SB), Y10, Y10
+	VMOVUPS      all3d6c9951<>+0(SB), Y11
+	VFMADD213PS  allbe651f2e<>+0(SB), Y10, Y11
+	VFMADD213PS  all3ee14ee4<>+0(SB), Y10, Y11
+	VFMADD213PS  allbf3777c9<>+0(SB), Y10, Y11
+	VFMADD213PS  all3fb8a747<>+0(SB), Y10, Y11
+	VPSUBD       all3f800000<>+0(SB), Y7, Y7
+	VPSRLD       $0x17, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  Y7, Y10, Y11
+	VMOVUPS      Y11, Y11
+
+endset26:
+	VPERMPS      Field_vector+vectorField_columns+96(CX), Y9, Y7
+	VPERMPS      Field_vector+vectorField_columns+64(CX), Y9, Y10
+	VBLENDVPS    Y8, Y7, Y10, Y7
+	VPERMPS      Field_vector+vectorField_columns+160(CX), Y9, Y10
 	VPERMPS      Field_vector+vectorField_columns+128(CX), Y9, Y12
-	VBLENDVPS    Y8, Y11, Y12, Y11
-	VFMADD213PS  Y10, Y7, Y11
-	VMULPS       Y6, Y11, Y6
+	VBLENDVPS    Y8, Y10, Y12, Y10
+	VFMADD213PS  Y7, Y11, Y10
+	VMAXPS       Y0, Y10, Y7
+	VMULPS       Y6, Y7, Y6
 	VMOVUPS      Y6, step_density+0(BX)
 	CMPQ         Field_Table+Table_Palette+8(CX), $0x00
-	JZ           notpalette19
+	JZ           notpalette27
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Y6
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Max+0(CX), Y7
 	VMAXPS       Y6, Y5, Y5
 	VMINPS       Y7, Y5, Y5
-	MOVQ         Field_Table+Table_Palette+0(CX), DI
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Bias+0(CX), Y6
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Y7
 	VSUBPS       Y7, Y5, Y5
@@ -1564,82 +1577,47 @@ step18:
 	VPSUBD       Y6, Y5, Y5
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Shift+0(CX), Y6
 	VPSRLVD      Y6, Y5, Y5
-	VMOVUPS      Y5, packet_scratch+128(AX)
-	MOVLQSX      packet_scratch+128(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y5
-	MOVLQSX      packet_scratch+132(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	VPBLENDD     $0x02, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+136(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	VPBLENDD     $0x04, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+140(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	VPBLENDD     $0x08, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+144(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	MOVLQSX      packet_scratch+148(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y7
-	VPBLENDD     $0x02, Y7, Y6, Y6
-	MOVLQSX      packet_scratch+152(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y7
-	VPBLENDD     $0x04, Y7, Y6, Y6
-	MOVLQSX      packet_scratch+156(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y7
-	VPBLENDD     $0x08, Y7, Y6, Y6
-	VINSERTF128  $0x01, X6, Y5, Y5
-	VANDPS       all000003ff<>+0(SB), Y5, Y6
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       all3a802008<>+0(SB), Y6, Y6
-	VMOVUPS      Y6, step_color+0(BX)
-	VANDPS       all000ffc00<>+0(SB), Y5, Y6
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       all35802008<>+0(SB), Y6, Y6
-	VMOVUPS      Y6, step_color+64(BX)
-	VANDPS       all3ff00000<>+0(SB), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       all30802008<>+0(SB), Y5, Y5
-	VMOVUPS      Y5, step_color+128(BX)
-	JMP          endpalette20
+	VMOVUPS      Y5, step_color+0(BX)
+	JMP          endpalette28
 
-notpalette19:
+notpalette27:
 	VPERMPS     Field_vector+vectorField_columns+224(CX), Y9, Y5
 	VPERMPS     Field_vector+vectorField_columns+192(CX), Y9, Y6
 	VBLENDVPS   Y8, Y5, Y6, Y5
 	VPERMPS     Field_vector+vectorField_columns+288(CX), Y9, Y6
-	VPERMPS     Field_vector+vectorField_columns+256(CX), Y9, Y10
-	VBLENDVPS   Y8, Y6, Y10, Y6
-	VFMADD213PS Y5, Y7, Y6
+	VPERMPS     Field_vector+vectorField_columns+256(CX), Y9, Y7
+	VBLENDVPS   Y8, Y6, Y7, Y6
+	VFMADD213PS Y5, Y11, Y6
 	VMOVUPS     Y6, step_color+0(BX)
 	VPERMPS     Field_vector+vectorField_columns+352(CX), Y9, Y5
 	VPERMPS     Field_vector+vectorField_columns+320(CX), Y9, Y6
 	VBLENDVPS   Y8, Y5, Y6, Y5
 	VPERMPS     Field_vector+vectorField_columns+416(CX), Y9, Y6
-	VPERMPS     Field_vector+vectorField_columns+384(CX), Y9, Y10
-	VBLENDVPS   Y8, Y6, Y10, Y6
-	VFMADD213PS Y5, Y7, Y6
+	VPERMPS     Field_vector+vectorField_columns+384(CX), Y9, Y7
+	VBLENDVPS   Y8, Y6, Y7, Y6
+	VFMADD213PS Y5, Y11, Y6
 	VMOVUPS     Y6, step_color+64(BX)
 	VPERMPS     Field_vector+vectorField_columns+480(CX), Y9, Y5
 	VPERMPS     Field_vector+vectorField_columns+448(CX), Y9, Y6
 	VBLENDVPS   Y8, Y5, Y6, Y5
 	VPERMPS     Field_vector+vectorField_columns+544(CX), Y9, Y6
-	VPERMPS     Field_vector+vectorField_columns+512(CX), Y9, Y9
-	VBLENDVPS   Y8, Y6, Y9, Y6
-	VFMADD213PS Y5, Y7, Y6
+	VPERMPS     Field_vector+vectorField_columns+512(CX), Y9, Y7
+	VBLENDVPS   Y8, Y6, Y7, Y6
+	VFMADD213PS Y5, Y11, Y6
 	VMOVUPS     Y6, step_color+128(BX)
 
-endpalette20:
+endpalette28:
 	LEAQ step__size+0(BX), BX
 	DECQ SI
-	JNZ  step18
+	JNZ  step24
 	ADDQ $0x20, DX
 	LEAQ 32(AX), BX
 	CMPQ DX, BX
-	JEQ  half17
+	JEQ  half23
 	VZEROUPPER
 	RET
 
-larger16:
+larger22:
 	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Bins+Bins_Min+0(CX), Y0
 	VMOVUPS      Y0, packet_scratch+0(AX)
 	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Bins+Bins_Max+0(CX), Y0
@@ -1648,14 +1626,14 @@ larger16:
 	VMOVUPS      all3f800000<>+0(SB), Y1
 	MOVQ         AX, DX
 
-half21:
+half29:
 	VBROADCASTSS packet_k+0(AX), Y2
 	VMOVUPS      packet_from+0(DX), Y3
 	VMOVUPS      packet_to+0(DX), Y4
 	LEAQ         packet_steps+0(DX), BX
 	MOVQ         packet_count+0(AX), SI
 
-step22:
+step30:
 	VMOVUPS      step_density+0(BX), Y5
 	VMAXPS       Y3, Y2, Y6
 	VADDPS       Y1, Y2, Y2
@@ -1703,7 +1681,7 @@ step22:
 	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Reach+0(CX), Y9
 	MOVL         Field_Table+Table_Ruler+Ruler_Reach+0(CX), R8
 
-search23:
+search31:
 	VPADDD       Y9, Y8, Y10
 	VMOVUPS      Y10, packet_scratch+128(AX)
 	MOVLQSX      packet_scratch+128(AX), R9
@@ -1734,7 +1712,7 @@ search23:
 	VPADDD       Y10, Y8, Y8
 	VPSRLD       $0x01, Y9, Y9
 	SHRL         $0x01, R8
-	JNZ          search23
+	JNZ          search31
 	VMOVUPS      Y8, packet_scratch+128(AX)
 	MOVLQSX      packet_scratch+128(AX), R8
 	VBROADCASTSS (DI)(R8*4), Y9
@@ -1761,19 +1739,37 @@ search23:
 	VINSERTF128  $0x01, X10, Y9, Y9
 	VPSLLD       $0x03, Y8, Y8
 	VMOVUPS      Y8, packet_scratch+192(AX)
-	VSUBPS       Y9, Y7, Y7
+	VSUBPS       Y9, Y7, Y8
+	CMPB         Field_Table+Table_Log+0(CX), $0x00
+	JZ           endset33
+	VDIVPS       Y9, Y7, Y7
+	VANDPS       all007fffff<>+0(SB), Y7, Y8
+	VPADDD       all3f800000<>+0(SB), Y8, Y8
+	VSUBPS       all3f800000<>+0(SB), Y8, Y8
+	VMOVUPS      all3d6c9951<>+0(SB), Y9
+	VFMADD213PS  allbe651f2e<>+0(SB), Y8, Y9
+	VFMADD213PS  all3ee14ee4<>+0(SB), Y8, Y9
+	VFMADD213PS  allbf3777c9<>+0(SB), Y8, Y9
+	VFMADD213PS  all3fb8a747<>+0(SB), Y8, Y9
+	VPSUBD       all3f800000<>+0(SB), Y7, Y7
+	VPSRLD       $0x17, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  Y7, Y8, Y9
+	VMOVUPS      Y9, Y8
+
+endset33:
 	MOVQ         Field_Table+Table_Segments+0(CX), DI
 	MOVLQSX      packet_scratch+192(AX), R8
-	VBROADCASTSD (DI)(R8*4), Y8
+	VBROADCASTSD (DI)(R8*4), Y7
 	MOVLQSX      packet_scratch+196(AX), R8
 	VBROADCASTSD (DI)(R8*4), Y9
-	VPBLENDD     $0x0c, Y9, Y8, Y8
+	VPBLENDD     $0x0c, Y9, Y7, Y7
 	MOVLQSX      packet_scratch+208(AX), R8
 	VBROADCASTSD (DI)(R8*4), Y9
-	VPBLENDD     $0x30, Y9, Y8, Y8
+	VPBLENDD     $0x30, Y9, Y7, Y7
 	MOVLQSX      packet_scratch+212(AX), R8
 	VBROADCASTSD (DI)(R8*4), Y9
-	VPBLENDD     $0xc0, Y9, Y8, Y8
+	VPBLENDD     $0xc0, Y9, Y7, Y7
 	MOVLQSX      packet_scratch+200(AX), R8
 	VBROADCASTSD (DI)(R8*4), Y9
 	MOVLQSX      packet_scratch+204(AX), R8
@@ -1785,18 +1781,18 @@ search23:
 	MOVLQSX      packet_scratch+220(AX), R8
 	VBROADCASTSD (DI)(R8*4), Y10
 	VPBLENDD     $0xc0, Y10, Y9, Y9
-	VSHUFPS      $0x88, Y9, Y8, Y10
-	VSHUFPS      $0xdd, Y9, Y8, Y8
-	VFMADD213PS  Y10, Y7, Y8
-	VMULPS       Y6, Y8, Y6
+	VSHUFPS      $0x88, Y9, Y7, Y10
+	VSHUFPS      $0xdd, Y9, Y7, Y7
+	VFMADD213PS  Y10, Y8, Y7
+	VMAXPS       Y0, Y7, Y7
+	VMULPS       Y6, Y7, Y6
 	VMOVUPS      Y6, step_density+0(BX)
 	CMPQ         Field_Table+Table_Palette+8(CX), $0x00
-	JZ           notpalette24
+	JZ           notpalette34
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Y6
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Max+0(CX), Y7
 	VMAXPS       Y6, Y5, Y5
 	VMINPS       Y7, Y5, Y5
-	MOVQ         Field_Table+Table_Palette+0(CX), DI
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Bias+0(CX), Y6
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Y7
 	VSUBPS       Y7, Y5, Y5
@@ -1805,45 +1801,10 @@ search23:
 	VPSUBD       Y6, Y5, Y5
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Shift+0(CX), Y6
 	VPSRLVD      Y6, Y5, Y5
-	VMOVUPS      Y5, packet_scratch+256(AX)
-	MOVLQSX      packet_scratch+256(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y5
-	MOVLQSX      packet_scratch+260(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	VPBLENDD     $0x02, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+264(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	VPBLENDD     $0x04, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+268(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	VPBLENDD     $0x08, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+272(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y6
-	MOVLQSX      packet_scratch+276(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y7
-	VPBLENDD     $0x02, Y7, Y6, Y6
-	MOVLQSX      packet_scratch+280(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y7
-	VPBLENDD     $0x04, Y7, Y6, Y6
-	MOVLQSX      packet_scratch+284(AX), R8
-	VBROADCASTSS (DI)(R8*4), Y7
-	VPBLENDD     $0x08, Y7, Y6, Y6
-	VINSERTF128  $0x01, X6, Y5, Y5
-	VANDPS       all000003ff<>+0(SB), Y5, Y6
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       all3a802008<>+0(SB), Y6, Y6
-	VMOVUPS      Y6, step_color+0(BX)
-	VANDPS       all000ffc00<>+0(SB), Y5, Y6
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       all35802008<>+0(SB), Y6, Y6
-	VMOVUPS      Y6, step_color+64(BX)
-	VANDPS       all3ff00000<>+0(SB), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       all30802008<>+0(SB), Y5, Y5
-	VMOVUPS      Y5, step_color+128(BX)
-	JMP          endpalette25
+	VMOVUPS      Y5, step_color+0(BX)
+	JMP          endpalette35
 
-notpalette24:
+notpalette34:
 	MOVQ         Field_Table+Table_Segments+0(CX), DI
 	MOVLQSX      packet_scratch+192(AX), R8
 	VBROADCASTSD 8(DI)(R8*4), Y5
@@ -1859,17 +1820,17 @@ notpalette24:
 	MOVLQSX      packet_scratch+200(AX), R8
 	VBROADCASTSD 8(DI)(R8*4), Y6
 	MOVLQSX      packet_scratch+204(AX), R8
-	VBROADCASTSD 8(DI)(R8*4), Y8
-	VPBLENDD     $0x0c, Y8, Y6, Y6
+	VBROADCASTSD 8(DI)(R8*4), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
 	MOVLQSX      packet_scratch+216(AX), R8
-	VBROADCASTSD 8(DI)(R8*4), Y8
-	VPBLENDD     $0x30, Y8, Y6, Y6
+	VBROADCASTSD 8(DI)(R8*4), Y7
+	VPBLENDD     $0x30, Y7, Y6, Y6
 	MOVLQSX      packet_scratch+220(AX), R8
-	VBROADCASTSD 8(DI)(R8*4), Y8
-	VPBLENDD     $0xc0, Y8, Y6, Y6
-	VSHUFPS      $0x88, Y6, Y5, Y8
+	VBROADCASTSD 8(DI)(R8*4), Y7
+	VPBLENDD     $0xc0, Y7, Y6, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
-	VFMADD213PS  Y8, Y7, Y5
+	VFMADD213PS  Y7, Y8, Y5
 	VMOVUPS      Y5, step_color+0(BX)
 	MOVQ         Field_Table+Table_Segments+0(CX), DI
 	MOVLQSX      packet_scratch+192(AX), R8
@@ -1886,17 +1847,17 @@ notpalette24:
 	MOVLQSX      packet_scratch+200(AX), R8
 	VBROADCASTSD 16(DI)(R8*4), Y6
 	MOVLQSX      packet_scratch+204(AX), R8
-	VBROADCASTSD 16(DI)(R8*4), Y8
-	VPBLENDD     $0x0c, Y8, Y6, Y6
+	VBROADCASTSD 16(DI)(R8*4), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
 	MOVLQSX      packet_scratch+216(AX), R8
-	VBROADCASTSD 16(DI)(R8*4), Y8
-	VPBLENDD     $0x30, Y8, Y6, Y6
+	VBROADCASTSD 16(DI)(R8*4), Y7
+	VPBLENDD     $0x30, Y7, Y6, Y6
 	MOVLQSX      packet_scratch+220(AX), R8
-	VBROADCASTSD 16(DI)(R8*4), Y8
-	VPBLENDD     $0xc0, Y8, Y6, Y6
-	VSHUFPS      $0x88, Y6, Y5, Y8
+	VBROADCASTSD 16(DI)(R8*4), Y7
+	VPBLENDD     $0xc0, Y7, Y6, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
-	VFMADD213PS  Y8, Y7, Y5
+	VFMADD213PS  Y7, Y8, Y5
 	VMOVUPS      Y5, step_color+64(BX)
 	MOVQ         Field_Table+Table_Segments+0(CX), DI
 	MOVLQSX      packet_scratch+192(AX), R8
@@ -1913,27 +1874,27 @@ notpalette24:
 	MOVLQSX      packet_scratch+200(AX), R8
 	VBROADCASTSD 24(DI)(R8*4), Y6
 	MOVLQSX      packet_scratch+204(AX), R8
-	VBROADCASTSD 24(DI)(R8*4), Y8
-	VPBLENDD     $0x0c, Y8, Y6, Y6
+	VBROADCASTSD 24(DI)(R8*4), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
 	MOVLQSX      packet_scratch+216(AX), R8
-	VBROADCASTSD 24(DI)(R8*4), Y8
-	VPBLENDD     $0x30, Y8, Y6, Y6
+	VBROADCASTSD 24(DI)(R8*4), Y7
+	VPBLENDD     $0x30, Y7, Y6, Y6
 	MOVLQSX      packet_scratch+220(AX), R8
-	VBROADCASTSD 24(DI)(R8*4), Y8
-	VPBLENDD     $0xc0, Y8, Y6, Y6
-	VSHUFPS      $0x88, Y6, Y5, Y8
+	VBROADCASTSD 24(DI)(R8*4), Y7
+	VPBLENDD     $0xc0, Y7, Y6, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
-	VFMADD213PS  Y8, Y7, Y5
+	VFMADD213PS  Y7, Y8, Y5
 	VMOVUPS      Y5, step_color+128(BX)
 
-endpalette25:
+endpalette35:
 	LEAQ step__size+0(BX), BX
 	DECQ SI
-	JNZ  step22
+	JNZ  step30
 	ADDQ $0x20, DX
 	LEAQ 32(AX), BX
 	CMPQ DX, BX
-	JEQ  half21
+	JEQ  half29
 	VZEROUPPER
 	RET
 
@@ -1946,6 +1907,154 @@ DATA all00000001<>+40(SB)/8, $0x0000000100000001
 DATA all00000001<>+48(SB)/8, $0x0000000100000001
 DATA all00000001<>+56(SB)/8, $0x0000000100000001
 GLOBL all00000001<>(SB), RODATA|NOPTR, $64
+
+DATA all007fffff<>+0(SB)/8, $0x007fffff007fffff
+DATA all007fffff<>+8(SB)/8, $0x007fffff007fffff
+DATA all007fffff<>+16(SB)/8, $0x007fffff007fffff
+DATA all007fffff<>+24(SB)/8, $0x007fffff007fffff
+DATA all007fffff<>+32(SB)/8, $0x007fffff007fffff
+DATA all007fffff<>+40(SB)/8, $0x007fffff007fffff
+DATA all007fffff<>+48(SB)/8, $0x007fffff007fffff
+DATA all007fffff<>+56(SB)/8, $0x007fffff007fffff
+GLOBL all007fffff<>(SB), RODATA|NOPTR, $64
+
+DATA all3d6c9951<>+0(SB)/8, $0x3d6c99513d6c9951
+DATA all3d6c9951<>+8(SB)/8, $0x3d6c99513d6c9951
+DATA all3d6c9951<>+16(SB)/8, $0x3d6c99513d6c9951
+DATA all3d6c9951<>+24(SB)/8, $0x3d6c99513d6c9951
+DATA all3d6c9951<>+32(SB)/8, $0x3d6c99513d6c9951
+DATA all3d6c9951<>+40(SB)/8, $0x3d6c99513d6c9951
+DATA all3d6c9951<>+48(SB)/8, $0x3d6c99513d6c9951
+DATA all3d6c9951<>+56(SB)/8, $0x3d6c99513d6c9951
+GLOBL all3d6c9951<>(SB), RODATA|NOPTR, $64
+
+DATA allbe651f2e<>+0(SB)/8, $0xbe651f2ebe651f2e
+DATA allbe651f2e<>+8(SB)/8, $0xbe651f2ebe651f2e
+DATA allbe651f2e<>+16(SB)/8, $0xbe651f2ebe651f2e
+DATA allbe651f2e<>+24(SB)/8, $0xbe651f2ebe651f2e
+DATA allbe651f2e<>+32(SB)/8, $0xbe651f2ebe651f2e
+DATA allbe651f2e<>+40(SB)/8, $0xbe651f2ebe651f2e
+DATA allbe651f2e<>+48(SB)/8, $0xbe651f2ebe651f2e
+DATA allbe651f2e<>+56(SB)/8, $0xbe651f2ebe651f2e
+GLOBL allbe651f2e<>(SB), RODATA|NOPTR, $64
+
+DATA all3ee14ee4<>+0(SB)/8, $0x3ee14ee43ee14ee4
+DATA all3ee14ee4<>+8(SB)/8, $0x3ee14ee43ee14ee4
+DATA all3ee14ee4<>+16(SB)/8, $0x3ee14ee43ee14ee4
+DATA all3ee14ee4<>+24(SB)/8, $0x3ee14ee43ee14ee4
+DATA all3ee14ee4<>+32(SB)/8, $0x3ee14ee43ee14ee4
+DATA all3ee14ee4<>+40(SB)/8, $0x3ee14ee43ee14ee4
+DATA all3ee14ee4<>+48(SB)/8, $0x3ee14ee43ee14ee4
+DATA all3ee14ee4<>+56(SB)/8, $0x3ee14ee43ee14ee4
+GLOBL all3ee14ee4<>(SB), RODATA|NOPTR, $64
+
+DATA allbf3777c9<>+0(SB)/8, $0xbf3777c9bf3777c9
+DATA allbf3777c9<>+8(SB)/8, $0xbf3777c9bf3777c9
+DATA allbf3777c9<>+16(SB)/8, $0xbf3777c9bf3777c9
+DATA allbf3777c9<>+24(SB)/8, $0xbf3777c9bf3777c9
+DATA allbf3777c9<>+32(SB)/8, $0xbf3777c9bf3777c9
+DATA allbf3777c9<>+40(SB)/8, $0xbf3777c9bf3777c9
+DATA allbf3777c9<>+48(SB)/8, $0xbf3777c9bf3777c9
+DATA allbf3777c9<>+56(SB)/8, $0xbf3777c9bf3777c9
+GLOBL allbf3777c9<>(SB), RODATA|NOPTR, $64
+
+DATA all3fb8a747<>+0(SB)/8, $0x3fb8a7473fb8a747
+DATA all3fb8a747<>+8(SB)/8, $0x3fb8a7473fb8a747
+DATA all3fb8a747<>+16(SB)/8, $0x3fb8a7473fb8a747
+DATA all3fb8a747<>+24(SB)/8, $0x3fb8a7473fb8a747
+DATA all3fb8a747<>+32(SB)/8, $0x3fb8a7473fb8a747
+DATA all3fb8a747<>+40(SB)/8, $0x3fb8a7473fb8a747
+DATA all3fb8a747<>+48(SB)/8, $0x3fb8a7473fb8a747
+DATA all3fb8a747<>+56(SB)/8, $0x3fb8a7473fb8a747
+GLOBL all3fb8a747<>(SB), RODATA|NOPTR, $64
+
+DATA all00000002<>+0(SB)/8, $0x0000000200000002
+DATA all00000002<>+8(SB)/8, $0x0000000200000002
+DATA all00000002<>+16(SB)/8, $0x0000000200000002
+DATA all00000002<>+24(SB)/8, $0x0000000200000002
+DATA all00000002<>+32(SB)/8, $0x0000000200000002
+DATA all00000002<>+40(SB)/8, $0x0000000200000002
+DATA all00000002<>+48(SB)/8, $0x0000000200000002
+DATA all00000002<>+56(SB)/8, $0x0000000200000002
+GLOBL all00000002<>(SB), RODATA|NOPTR, $64
+
+DATA all00000004<>+0(SB)/8, $0x0000000400000004
+DATA all00000004<>+8(SB)/8, $0x0000000400000004
+DATA all00000004<>+16(SB)/8, $0x0000000400000004
+DATA all00000004<>+24(SB)/8, $0x0000000400000004
+DATA all00000004<>+32(SB)/8, $0x0000000400000004
+DATA all00000004<>+40(SB)/8, $0x0000000400000004
+DATA all00000004<>+48(SB)/8, $0x0000000400000004
+DATA all00000004<>+56(SB)/8, $0x0000000400000004
+GLOBL all00000004<>(SB), RODATA|NOPTR, $64
+
+DATA all00000008<>+0(SB)/8, $0x0000000800000008
+DATA all00000008<>+8(SB)/8, $0x0000000800000008
+DATA all00000008<>+16(SB)/8, $0x0000000800000008
+DATA all00000008<>+24(SB)/8, $0x0000000800000008
+DATA all00000008<>+32(SB)/8, $0x0000000800000008
+DATA all00000008<>+40(SB)/8, $0x0000000800000008
+DATA all00000008<>+48(SB)/8, $0x0000000800000008
+DATA all00000008<>+56(SB)/8, $0x0000000800000008
+GLOBL all00000008<>(SB), RODATA|NOPTR, $64
+
+// func paintAVX2(f *byte, p *byte)
+// Requires: AVX, AVX2
+TEXT ·paintAVX2(SB), NOSPLIT, $0-16
+	MOVQ p+8(FP), AX
+	MOVQ f+0(FP), CX
+	MOVQ Field_Table+Table_Palette+0(CX), CX
+	MOVQ AX, DX
+
+half1:
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), SI
+
+step2:
+	MOVLQSX      step_color+0(BX), DI
+	VBROADCASTSS (CX)(DI*4), Y0
+	MOVLQSX      step_color+4(BX), DI
+	VBROADCASTSS (CX)(DI*4), Y1
+	VPBLENDD     $0x02, Y1, Y0, Y0
+	MOVLQSX      step_color+8(BX), DI
+	VBROADCASTSS (CX)(DI*4), Y1
+	VPBLENDD     $0x04, Y1, Y0, Y0
+	MOVLQSX      step_color+12(BX), DI
+	VBROADCASTSS (CX)(DI*4), Y1
+	VPBLENDD     $0x08, Y1, Y0, Y0
+	MOVLQSX      step_color+16(BX), DI
+	VBROADCASTSS (CX)(DI*4), Y1
+	MOVLQSX      step_color+20(BX), DI
+	VBROADCASTSS (CX)(DI*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_color+24(BX), DI
+	VBROADCASTSS (CX)(DI*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_color+28(BX), DI
+	VBROADCASTSS (CX)(DI*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VANDPS       all000003ff<>+0(SB), Y0, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       all3a802008<>+0(SB), Y1, Y1
+	VMOVUPS      Y1, step_color+0(BX)
+	VANDPS       all000ffc00<>+0(SB), Y0, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       all35802008<>+0(SB), Y1, Y1
+	VMOVUPS      Y1, step_color+64(BX)
+	VANDPS       all3ff00000<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       all30802008<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, step_color+128(BX)
+	LEAQ         step__size+0(BX), BX
+	DECQ         SI
+	JNZ          step2
+	ADDQ         $0x20, DX
+	LEAQ         32(AX), BX
+	CMPQ         DX, BX
+	JEQ          half1
+	VZEROUPPER
+	RET
 
 DATA all000003ff<>+0(SB)/8, $0x000003ff000003ff
 DATA all000003ff<>+8(SB)/8, $0x000003ff000003ff
@@ -2007,36 +2116,6 @@ DATA all30802008<>+48(SB)/8, $0x3080200830802008
 DATA all30802008<>+56(SB)/8, $0x3080200830802008
 GLOBL all30802008<>(SB), RODATA|NOPTR, $64
 
-DATA all00000002<>+0(SB)/8, $0x0000000200000002
-DATA all00000002<>+8(SB)/8, $0x0000000200000002
-DATA all00000002<>+16(SB)/8, $0x0000000200000002
-DATA all00000002<>+24(SB)/8, $0x0000000200000002
-DATA all00000002<>+32(SB)/8, $0x0000000200000002
-DATA all00000002<>+40(SB)/8, $0x0000000200000002
-DATA all00000002<>+48(SB)/8, $0x0000000200000002
-DATA all00000002<>+56(SB)/8, $0x0000000200000002
-GLOBL all00000002<>(SB), RODATA|NOPTR, $64
-
-DATA all00000004<>+0(SB)/8, $0x0000000400000004
-DATA all00000004<>+8(SB)/8, $0x0000000400000004
-DATA all00000004<>+16(SB)/8, $0x0000000400000004
-DATA all00000004<>+24(SB)/8, $0x0000000400000004
-DATA all00000004<>+32(SB)/8, $0x0000000400000004
-DATA all00000004<>+40(SB)/8, $0x0000000400000004
-DATA all00000004<>+48(SB)/8, $0x0000000400000004
-DATA all00000004<>+56(SB)/8, $0x0000000400000004
-GLOBL all00000004<>(SB), RODATA|NOPTR, $64
-
-DATA all00000008<>+0(SB)/8, $0x0000000800000008
-DATA all00000008<>+8(SB)/8, $0x0000000800000008
-DATA all00000008<>+16(SB)/8, $0x0000000800000008
-DATA all00000008<>+24(SB)/8, $0x0000000800000008
-DATA all00000008<>+32(SB)/8, $0x0000000800000008
-DATA all00000008<>+40(SB)/8, $0x0000000800000008
-DATA all00000008<>+48(SB)/8, $0x0000000800000008
-DATA all00000008<>+56(SB)/8, $0x0000000800000008
-GLOBL all00000008<>(SB), RODATA|NOPTR, $64
-
 // func shadePointsAVX2(f *byte, p *byte)
 // Requires: AVX, AVX2, FMA3
 TEXT ·shadePointsAVX2(SB), NOSPLIT, $0-16
@@ -2062,791 +2141,640 @@ step2:
 	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
 	JZ           enddense4
-	VMOVUPS      all00000000<>+0(SB), Y0
+	VMOVUPS      step_frac+0(R9), Y0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000001<>+0(SB), Y1
+	VBLENDVPS    Y0, allffffffff<>+0(SB), Y1, Y0
+	VPADDD       step_cell+0(R9), Y0, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Y1
+	VPMAXSD      Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Y1
+	VPMINSD      Y1, Y0, Y0
+	VPSUBD       step_cell+0(R9), Y0, Y0
 	VMOVUPS      step_frac+0(R9), Y1
-	VSUBPS       all3f000000<>+0(SB), Y1, Y1
-	VCMPPS       $0x11, all00000000<>+0(SB), Y1, Y2
-	VMOVUPS      all00000001<>+0(SB), Y3
-	VBLENDVPS    Y2, allffffffff<>+0(SB), Y3, Y2
-	VPADDD       step_cell+0(R9), Y2, Y2
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Y3
-	VPMAXSD      Y3, Y2, Y2
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Y3
-	VPMINSD      Y3, Y2, Y2
-	VPSUBD       step_cell+0(R9), Y2, Y3
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Y4
-	VPMULLD      Y4, Y3, Y3
-	VPADDD       step_offset+0(R9), Y3, Y3
-	VMOVUPS      Y3, packet_scratch+0(AX)
-	VANDPS       all7fffffff<>+0(SB), Y1, Y1
-	VMOVUPS      Y1, packet_scratch+64(AX)
-	VMOVUPS      Y2, packet_scratch+128(AX)
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y1, Y1
+	VMOVUPS      all00000001<>+0(SB), Y2
+	VBLENDVPS    Y1, all00000000<>+0(SB), Y2, Y1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Y1
+	VPMULLD      Y1, Y0, Y0
+	VPADDD       step_offset+0(R9), Y0, Y0
+	VMOVUPS      Y0, step_outer+0(R9)
+	VMOVUPS      step_frac+64(R9), Y0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000001<>+0(SB), Y1
+	VBLENDVPS    Y0, allffffffff<>+0(SB), Y1, Y0
+	VPADDD       step_cell+64(R9), Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Y1
+	VPMAXSD      Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Y1
+	VPMINSD      Y1, Y0, Y0
+	VPSUBD       step_cell+64(R9), Y0, Y0
 	VMOVUPS      step_frac+64(R9), Y1
-	VSUBPS       all3f000000<>+0(SB), Y1, Y1
-	VCMPPS       $0x11, all00000000<>+0(SB), Y1, Y2
-	VMOVUPS      all00000001<>+0(SB), Y3
-	VBLENDVPS    Y2, allffffffff<>+0(SB), Y3, Y2
-	VPADDD       step_cell+64(R9), Y2, Y2
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Y3
-	VPMAXSD      Y3, Y2, Y2
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Y3
-	VPMINSD      Y3, Y2, Y2
-	VPSUBD       step_cell+64(R9), Y2, Y3
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Y4
-	VPMULLD      Y4, Y3, Y3
-	VPADDD       step_offset+0(R9), Y3, Y3
-	VMOVUPS      Y3, packet_scratch+192(AX)
-	VANDPS       all7fffffff<>+0(SB), Y1, Y1
-	VMOVUPS      Y1, packet_scratch+256(AX)
-	VMOVUPS      Y2, packet_scratch+320(AX)
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y1, Y1
+	VMOVUPS      all00000001<>+0(SB), Y2
+	VBLENDVPS    Y1, all00000000<>+0(SB), Y2, Y1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Y1
+	VPMULLD      Y1, Y0, Y0
+	VPADDD       step_offset+0(R9), Y0, Y0
+	VMOVUPS      Y0, step_outer+64(R9)
+	VMOVUPS      step_frac+128(R9), Y0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000001<>+0(SB), Y1
+	VBLENDVPS    Y0, allffffffff<>+0(SB), Y1, Y0
+	VPADDD       step_cell+128(R9), Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Y1
+	VPMAXSD      Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Y1
+	VPMINSD      Y1, Y0, Y0
+	VPSUBD       step_cell+128(R9), Y0, Y0
 	VMOVUPS      step_frac+128(R9), Y1
-	VSUBPS       all3f000000<>+0(SB), Y1, Y1
-	VCMPPS       $0x11, all00000000<>+0(SB), Y1, Y2
-	VMOVUPS      all00000001<>+0(SB), Y3
-	VBLENDVPS    Y2, allffffffff<>+0(SB), Y3, Y2
-	VPADDD       step_cell+128(R9), Y2, Y2
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Y3
-	VPMAXSD      Y3, Y2, Y2
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Y3
-	VPMINSD      Y3, Y2, Y2
-	VPSUBD       step_cell+128(R9), Y2, Y3
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Y4
-	VPMULLD      Y4, Y3, Y3
-	VPADDD       step_offset+0(R9), Y3, Y3
-	VMOVUPS      Y3, packet_scratch+384(AX)
-	VANDPS       all7fffffff<>+0(SB), Y1, Y1
-	VMOVUPS      Y1, packet_scratch+448(AX)
-	VMOVUPS      Y2, packet_scratch+512(AX)
-	MOVLQSX      step_offset+0(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y1
-	VBROADCASTSD (SI)(R11*4), Y2
-	VBROADCASTSD (DX)(R11*4), Y3
-	VBROADCASTSD (DI)(R11*4), Y4
-	MOVLQSX      step_offset+4(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y1, Y1
-	VBROADCASTSD (SI)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y2, Y2
-	VBROADCASTSD (DX)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y3, Y3
-	VBROADCASTSD (DI)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y4, Y4
-	MOVLQSX      step_offset+16(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y1, Y1
-	VBROADCASTSD (SI)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y2, Y2
-	VBROADCASTSD (DX)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y3, Y3
-	VBROADCASTSD (DI)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y4, Y4
-	MOVLQSX      step_offset+20(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y1, Y1
-	VBROADCASTSD (SI)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y2, Y2
-	VBROADCASTSD (DX)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y3, Y3
-	VBROADCASTSD (DI)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y4, Y4
-	MOVLQSX      step_offset+8(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VBROADCASTSD (SI)(R11*4), Y6
-	VBROADCASTSD (DX)(R11*4), Y7
-	VBROADCASTSD (DI)(R11*4), Y8
-	MOVLQSX      step_offset+12(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y5, Y5
-	VBROADCASTSD (SI)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y6, Y6
-	VBROADCASTSD (DX)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y7, Y7
-	VBROADCASTSD (DI)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y8, Y8
-	MOVLQSX      step_offset+24(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y5, Y5
-	VBROADCASTSD (SI)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y6, Y6
-	VBROADCASTSD (DX)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y7, Y7
-	VBROADCASTSD (DI)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y8, Y8
-	MOVLQSX      step_offset+28(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y5, Y5
-	VBROADCASTSD (SI)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y6, Y6
-	VBROADCASTSD (DX)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y7, Y7
-	VBROADCASTSD (DI)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y8, Y8
-	VSHUFPS      $0x88, Y5, Y1, Y9
-	VSHUFPS      $0xdd, Y5, Y1, Y1
-	VSHUFPS      $0x88, Y6, Y2, Y5
-	VSHUFPS      $0xdd, Y6, Y2, Y2
-	VSHUFPS      $0x88, Y7, Y3, Y6
-	VSHUFPS      $0xdd, Y7, Y3, Y3
-	VSHUFPS      $0x88, Y8, Y4, Y7
-	VSHUFPS      $0xdd, Y8, Y4, Y4
-	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endhuge6
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y9, Y8, Y9
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y9, Y8, Y9
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y1, Y8, Y1
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y1, Y8, Y1
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y5, Y8, Y5
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y5, Y8, Y5
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y2, Y8, Y2
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y2, Y8, Y2
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y6, Y8, Y6
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y3, Y8, Y3
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y3, Y8, Y3
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y7, Y8, Y7
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y7, Y8, Y7
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y4, Y8, Y4
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y4, Y8, Y4
-
-endhuge6:
-	VSUBPS       Y9, Y1, Y8
-	VSUBPS       Y5, Y2, Y10
-	VSUBPS       Y6, Y3, Y11
-	VSUBPS       Y7, Y4, Y12
-	VSUBPS       Y8, Y10, Y10
-	VFMADD132PS  step_frac+64(R9), Y8, Y10
-	VSUBPS       Y11, Y12, Y8
-	VFMADD132PS  step_frac+64(R9), Y11, Y8
-	VSUBPS       Y10, Y8, Y8
-	VFMADD132PS  step_frac+128(R9), Y10, Y8
-	CMPQ         Field_Axes+0*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain8
-	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R11
-	MOVLQSX      step_cell+0(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y10
-	MOVLQSX      step_cell+4(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y11
-	VPBLENDD     $0x02, Y11, Y10, Y10
-	MOVLQSX      step_cell+8(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y11
-	VPBLENDD     $0x04, Y11, Y10, Y10
-	MOVLQSX      step_cell+12(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y11
-	VPBLENDD     $0x08, Y11, Y10, Y10
-	MOVLQSX      step_cell+16(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y11
-	MOVLQSX      step_cell+20(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y12
-	VPBLENDD     $0x02, Y12, Y11, Y11
-	MOVLQSX      step_cell+24(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y12
-	VPBLENDD     $0x04, Y12, Y11, Y11
-	MOVLQSX      step_cell+28(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y12
-	VPBLENDD     $0x08, Y12, Y11, Y11
-	VINSERTF128  $0x01, X11, Y10, Y10
-	VMULPS       Y10, Y8, Y8
-
-endgain8:
-	VMOVUPS      Y8, packet_scratch+576(AX)
-	VSUBPS       Y9, Y5, Y8
-	VSUBPS       Y6, Y7, Y10
-	VSUBPS       Y1, Y2, Y11
-	VSUBPS       Y3, Y4, Y12
-	VSUBPS       Y8, Y10, Y10
-	VFMADD132PS  step_frac+128(R9), Y8, Y10
-	VSUBPS       Y11, Y12, Y8
-	VFMADD132PS  step_frac+128(R9), Y11, Y8
-	VSUBPS       Y10, Y8, Y8
-	VFMADD132PS  step_frac+0(R9), Y10, Y8
-	CMPQ         Field_Axes+1*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain10
-	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R11
-	MOVLQSX      step_cell+64(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y10
-	MOVLQSX      step_cell+68(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y11
-	VPBLENDD     $0x02, Y11, Y10, Y10
-	MOVLQSX      step_cell+72(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y11
-	VPBLENDD     $0x04, Y11, Y10, Y10
-	MOVLQSX      step_cell+76(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y11
-	VPBLENDD     $0x08, Y11, Y10, Y10
-	MOVLQSX      step_cell+80(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y11
-	MOVLQSX      step_cell+84(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y12
-	VPBLENDD     $0x02, Y12, Y11, Y11
-	MOVLQSX      step_cell+88(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y12
-	VPBLENDD     $0x04, Y12, Y11, Y11
-	MOVLQSX      step_cell+92(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y12
-	VPBLENDD     $0x08, Y12, Y11, Y11
-	VINSERTF128  $0x01, X11, Y10, Y10
-	VMULPS       Y10, Y8, Y8
-
-endgain10:
-	VMOVUPS      Y8, packet_scratch+640(AX)
-	VSUBPS       Y9, Y6, Y6
-	VSUBPS       Y1, Y3, Y1
-	VSUBPS       Y5, Y7, Y3
-	VSUBPS       Y2, Y4, Y2
-	VSUBPS       Y6, Y1, Y1
-	VFMADD132PS  step_frac+0(R9), Y6, Y1
-	VSUBPS       Y3, Y2, Y2
-	VFMADD132PS  step_frac+0(R9), Y3, Y2
-	VSUBPS       Y1, Y2, Y2
-	VFMADD132PS  step_frac+64(R9), Y1, Y2
-	CMPQ         Field_Axes+2*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain12
-	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R11
-	MOVLQSX      step_cell+128(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y1
-	MOVLQSX      step_cell+132(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	VPBLENDD     $0x02, Y3, Y1, Y1
-	MOVLQSX      step_cell+136(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	VPBLENDD     $0x04, Y3, Y1, Y1
-	MOVLQSX      step_cell+140(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	VPBLENDD     $0x08, Y3, Y1, Y1
-	MOVLQSX      step_cell+144(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	MOVLQSX      step_cell+148(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y4
-	VPBLENDD     $0x02, Y4, Y3, Y3
-	MOVLQSX      step_cell+152(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y4
-	VPBLENDD     $0x04, Y4, Y3, Y3
-	MOVLQSX      step_cell+156(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y4
-	VPBLENDD     $0x08, Y4, Y3, Y3
-	VINSERTF128  $0x01, X3, Y1, Y1
-	VMULPS       Y1, Y2, Y2
-
-endgain12:
-	VMOVUPS      Y2, packet_scratch+704(AX)
-	MOVLQSX      packet_scratch+0(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y1
-	VBROADCASTSD (SI)(R11*4), Y2
-	VBROADCASTSD (DX)(R11*4), Y3
-	VBROADCASTSD (DI)(R11*4), Y4
-	MOVLQSX      packet_scratch+4(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y1, Y1
-	VBROADCASTSD (SI)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y2, Y2
-	VBROADCASTSD (DX)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y3, Y3
-	VBROADCASTSD (DI)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+16(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y1, Y1
-	VBROADCASTSD (SI)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y2, Y2
-	VBROADCASTSD (DX)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y3, Y3
-	VBROADCASTSD (DI)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+20(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y1, Y1
-	VBROADCASTSD (SI)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y2, Y2
-	VBROADCASTSD (DX)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y3, Y3
-	VBROADCASTSD (DI)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+8(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VBROADCASTSD (SI)(R11*4), Y6
-	VBROADCASTSD (DX)(R11*4), Y7
-	VBROADCASTSD (DI)(R11*4), Y8
-	MOVLQSX      packet_scratch+12(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y5, Y5
-	VBROADCASTSD (SI)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y6, Y6
-	VBROADCASTSD (DX)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y7, Y7
-	VBROADCASTSD (DI)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y8, Y8
-	MOVLQSX      packet_scratch+24(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y5, Y5
-	VBROADCASTSD (SI)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y6, Y6
-	VBROADCASTSD (DX)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y7, Y7
-	VBROADCASTSD (DI)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y8, Y8
-	MOVLQSX      packet_scratch+28(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y5, Y5
-	VBROADCASTSD (SI)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y6, Y6
-	VBROADCASTSD (DX)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y7, Y7
-	VBROADCASTSD (DI)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y8, Y8
-	VSHUFPS      $0x88, Y5, Y1, Y9
-	VSHUFPS      $0xdd, Y5, Y1, Y1
-	VSHUFPS      $0x88, Y6, Y2, Y5
-	VSHUFPS      $0xdd, Y6, Y2, Y2
-	VSHUFPS      $0x88, Y7, Y3, Y6
-	VSHUFPS      $0xdd, Y7, Y3, Y3
-	VSHUFPS      $0x88, Y8, Y4, Y7
-	VSHUFPS      $0xdd, Y8, Y4, Y4
-	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endhuge14
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y9, Y8, Y9
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y9, Y8, Y9
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y1, Y8, Y1
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y1, Y8, Y1
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y5, Y8, Y5
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y5, Y8, Y5
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y2, Y8, Y2
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y2, Y8, Y2
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y6, Y8, Y6
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y3, Y8, Y3
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y3, Y8, Y3
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y7, Y8, Y7
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y7, Y8, Y7
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y4, Y8, Y4
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y4, Y8, Y4
-
-endhuge14:
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y5, Y2, Y2
-	VSUBPS       Y6, Y3, Y3
-	VSUBPS       Y7, Y4, Y4
-	VSUBPS       Y1, Y2, Y2
-	VFMADD132PS  step_frac+64(R9), Y1, Y2
-	VSUBPS       Y3, Y4, Y1
-	VFMADD132PS  step_frac+64(R9), Y3, Y1
-	VSUBPS       Y2, Y1, Y1
-	VFMADD132PS  step_frac+128(R9), Y2, Y1
-	CMPQ         Field_Axes+0*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain16
-	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R11
-	MOVLQSX      packet_scratch+128(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y2
-	MOVLQSX      packet_scratch+132(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+136(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+140(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	VPBLENDD     $0x08, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+144(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	MOVLQSX      packet_scratch+148(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y4
-	VPBLENDD     $0x02, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+152(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y4
-	VPBLENDD     $0x04, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+156(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y4
-	VPBLENDD     $0x08, Y4, Y3, Y3
-	VINSERTF128  $0x01, X3, Y2, Y2
-	VMULPS       Y2, Y1, Y1
-
-endgain16:
-	VMOVUPS      packet_scratch+576(AX), Y2
-	VSUBPS       Y2, Y1, Y1
-	VFMADD132PS  packet_scratch+64(AX), Y2, Y1
-	VMOVUPS      Y1, packet_scratch+768(AX)
-	MOVLQSX      packet_scratch+192(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y1
-	VBROADCASTSD (SI)(R11*4), Y2
-	VBROADCASTSD (DX)(R11*4), Y3
-	VBROADCASTSD (DI)(R11*4), Y4
-	MOVLQSX      packet_scratch+196(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y1, Y1
-	VBROADCASTSD (SI)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y2, Y2
-	VBROADCASTSD (DX)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y3, Y3
-	VBROADCASTSD (DI)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+208(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y1, Y1
-	VBROADCASTSD (SI)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y2, Y2
-	VBROADCASTSD (DX)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y3, Y3
-	VBROADCASTSD (DI)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+212(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y1, Y1
-	VBROADCASTSD (SI)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y2, Y2
-	VBROADCASTSD (DX)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y3, Y3
-	VBROADCASTSD (DI)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+200(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VBROADCASTSD (SI)(R11*4), Y6
-	VBROADCASTSD (DX)(R11*4), Y7
-	VBROADCASTSD (DI)(R11*4), Y8
-	MOVLQSX      packet_scratch+204(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y5, Y5
-	VBROADCASTSD (SI)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y6, Y6
-	VBROADCASTSD (DX)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y7, Y7
-	VBROADCASTSD (DI)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y8, Y8
-	MOVLQSX      packet_scratch+216(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y5, Y5
-	VBROADCASTSD (SI)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y6, Y6
-	VBROADCASTSD (DX)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y7, Y7
-	VBROADCASTSD (DI)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y8, Y8
-	MOVLQSX      packet_scratch+220(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y5, Y5
-	VBROADCASTSD (SI)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y6, Y6
-	VBROADCASTSD (DX)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y7, Y7
-	VBROADCASTSD (DI)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y8, Y8
-	VSHUFPS      $0x88, Y5, Y1, Y9
-	VSHUFPS      $0xdd, Y5, Y1, Y1
-	VSHUFPS      $0x88, Y6, Y2, Y5
-	VSHUFPS      $0xdd, Y6, Y2, Y2
-	VSHUFPS      $0x88, Y7, Y3, Y6
-	VSHUFPS      $0xdd, Y7, Y3, Y3
-	VSHUFPS      $0x88, Y8, Y4, Y7
-	VSHUFPS      $0xdd, Y8, Y4, Y4
-	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endhuge18
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y9, Y8, Y9
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y9, Y8, Y9
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y1, Y8, Y1
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y1, Y8, Y1
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y5, Y8, Y5
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y5, Y8, Y5
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y2, Y8, Y2
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y2, Y8, Y2
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y6, Y8, Y6
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y3, Y8, Y3
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y3, Y8, Y3
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y7, Y8, Y7
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y7, Y8, Y7
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y4, Y8, Y4
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y4, Y8, Y4
-
-endhuge18:
-	VSUBPS       Y9, Y5, Y5
-	VSUBPS       Y6, Y7, Y6
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y3, Y4, Y2
-	VSUBPS       Y5, Y6, Y3
-	VFMADD132PS  step_frac+128(R9), Y5, Y3
-	VSUBPS       Y1, Y2, Y2
-	VFMADD132PS  step_frac+128(R9), Y1, Y2
-	VSUBPS       Y3, Y2, Y1
-	VFMADD132PS  step_frac+0(R9), Y3, Y1
-	CMPQ         Field_Axes+1*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain20
-	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R11
-	MOVLQSX      packet_scratch+320(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y2
-	MOVLQSX      packet_scratch+324(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+328(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+332(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	VPBLENDD     $0x08, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+336(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	MOVLQSX      packet_scratch+340(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y4
-	VPBLENDD     $0x02, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+344(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y4
-	VPBLENDD     $0x04, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+348(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y4
-	VPBLENDD     $0x08, Y4, Y3, Y3
-	VINSERTF128  $0x01, X3, Y2, Y2
-	VMULPS       Y2, Y1, Y1
-
-endgain20:
-	VMOVUPS      packet_scratch+640(AX), Y2
-	VSUBPS       Y2, Y1, Y1
-	VFMADD132PS  packet_scratch+256(AX), Y2, Y1
-	VMOVUPS      Y1, packet_scratch+832(AX)
-	MOVLQSX      packet_scratch+384(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y1
-	VBROADCASTSD (SI)(R11*4), Y2
-	VBROADCASTSD (DX)(R11*4), Y3
-	VBROADCASTSD (DI)(R11*4), Y4
-	MOVLQSX      packet_scratch+388(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y1, Y1
-	VBROADCASTSD (SI)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y2, Y2
-	VBROADCASTSD (DX)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y3, Y3
-	VBROADCASTSD (DI)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+400(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y1, Y1
-	VBROADCASTSD (SI)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y2, Y2
-	VBROADCASTSD (DX)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y3, Y3
-	VBROADCASTSD (DI)(R11*4), Y5
-	VPBLENDD     $0x30, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+404(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y1, Y1
-	VBROADCASTSD (SI)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y2, Y2
-	VBROADCASTSD (DX)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y3, Y3
-	VBROADCASTSD (DI)(R11*4), Y5
-	VPBLENDD     $0xc0, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+392(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y5
-	VBROADCASTSD (SI)(R11*4), Y6
-	VBROADCASTSD (DX)(R11*4), Y7
-	VBROADCASTSD (DI)(R11*4), Y8
-	MOVLQSX      packet_scratch+396(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y5, Y5
-	VBROADCASTSD (SI)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y6, Y6
-	VBROADCASTSD (DX)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y7, Y7
-	VBROADCASTSD (DI)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y8, Y8
-	MOVLQSX      packet_scratch+408(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y5, Y5
-	VBROADCASTSD (SI)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y6, Y6
-	VBROADCASTSD (DX)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y7, Y7
-	VBROADCASTSD (DI)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y8, Y8
-	MOVLQSX      packet_scratch+412(AX), R11
-	VBROADCASTSD (BX)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y5, Y5
-	VBROADCASTSD (SI)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y6, Y6
-	VBROADCASTSD (DX)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y7, Y7
-	VBROADCASTSD (DI)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y8, Y8
-	VSHUFPS      $0x88, Y5, Y1, Y9
-	VSHUFPS      $0xdd, Y5, Y1, Y1
-	VSHUFPS      $0x88, Y6, Y2, Y5
-	VSHUFPS      $0xdd, Y6, Y2, Y2
-	VSHUFPS      $0x88, Y7, Y3, Y6
-	VSHUFPS      $0xdd, Y7, Y3, Y3
-	VSHUFPS      $0x88, Y8, Y4, Y7
-	VSHUFPS      $0xdd, Y8, Y4, Y4
-	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endhuge22
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y9, Y8, Y9
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y9, Y8, Y9
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y1, Y8, Y1
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y1, Y8, Y1
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y5, Y8, Y5
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y5, Y8, Y5
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y2, Y8, Y2
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y2, Y8, Y2
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y6, Y8, Y6
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y3, Y8, Y3
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y3, Y8, Y3
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y7, Y8, Y7
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y7, Y8, Y7
-	VMOVUPS      allfe000000<>+0(SB), Y8
-	VMAXPS       Y4, Y8, Y4
-	VMOVUPS      all7e000000<>+0(SB), Y8
-	VMINPS       Y4, Y8, Y4
-
-endhuge22:
-	VSUBPS       Y9, Y6, Y6
-	VSUBPS       Y1, Y3, Y1
-	VSUBPS       Y5, Y7, Y3
-	VSUBPS       Y2, Y4, Y2
-	VSUBPS       Y6, Y1, Y1
-	VFMADD132PS  step_frac+0(R9), Y6, Y1
-	VSUBPS       Y3, Y2, Y2
-	VFMADD132PS  step_frac+0(R9), Y3, Y2
-	VSUBPS       Y1, Y2, Y2
-	VFMADD132PS  step_frac+64(R9), Y1, Y2
-	CMPQ         Field_Axes+2*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain24
-	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R11
-	MOVLQSX      packet_scratch+512(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y1
-	MOVLQSX      packet_scratch+516(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	VPBLENDD     $0x02, Y3, Y1, Y1
-	MOVLQSX      packet_scratch+520(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	VPBLENDD     $0x04, Y3, Y1, Y1
-	MOVLQSX      packet_scratch+524(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	VPBLENDD     $0x08, Y3, Y1, Y1
-	MOVLQSX      packet_scratch+528(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	MOVLQSX      packet_scratch+532(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y4
-	VPBLENDD     $0x02, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+536(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y4
-	VPBLENDD     $0x04, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+540(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y4
-	VPBLENDD     $0x08, Y4, Y3, Y3
-	VINSERTF128  $0x01, X3, Y1, Y1
-	VMULPS       Y1, Y2, Y2
-
-endgain24:
-	VMOVUPS      packet_scratch+704(AX), Y1
-	VSUBPS       Y1, Y2, Y2
-	VFMADD132PS  packet_scratch+448(AX), Y1, Y2
-	VMOVUPS      Y2, packet_scratch+896(AX)
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Y1
-	VMULPS       packet_scratch+768(AX), Y1, Y1
-	VANDPS       all7fffffff<>+0(SB), Y1, Y2
-	VMAXPS       Y0, Y2, Y0
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Y2
-	VMULPS       packet_scratch+832(AX), Y2, Y2
-	VANDPS       all7fffffff<>+0(SB), Y2, Y3
-	VMAXPS       Y0, Y3, Y0
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Y3
-	VMULPS       packet_scratch+896(AX), Y3, Y3
-	VANDPS       all7fffffff<>+0(SB), Y3, Y4
-	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      all00000000<>+0(SB), Y4
-	VMOVUPS      all00000000<>+0(SB), Y5
-	VDIVPS       Y0, Y1, Y1
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Heading+0(CX), Y6
-	VMULPS       packet_step+0(R8), Y6, Y6
-	VFMADD213PS  Y4, Y1, Y6
-	VMOVUPS      Y1, Y4
-	VFMADD213PS  Y5, Y1, Y4
-	VDIVPS       Y0, Y2, Y1
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Heading+0(CX), Y2
-	VMULPS       packet_step+64(R8), Y2, Y2
-	VFMADD213PS  Y6, Y1, Y2
-	VMOVUPS      Y1, Y5
-	VFMADD213PS  Y4, Y1, Y5
-	VDIVPS       Y0, Y3, Y0
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Heading+0(CX), Y1
-	VMULPS       packet_step+128(R8), Y1, Y1
-	VFMADD213PS  Y2, Y0, Y1
-	VMOVUPS      Y0, Y2
-	VFMADD213PS  Y5, Y0, Y2
-	VANDPS       all7fffffff<>+0(SB), Y1, Y0
-	VSQRTPS      Y2, Y1
-	VDIVPS       Y1, Y0, Y0
-	VMINPS       all3f800000<>+0(SB), Y0, Y0
-	VMOVUPS      all3f333333<>+0(SB), Y1
-	VFMADD213PS  all3e99999a<>+0(SB), Y1, Y0
-	VMULPS       step_color+0(R9), Y0, Y1
-	VMOVUPS      Y1, step_color+0(R9)
-	VMULPS       step_color+64(R9), Y0, Y1
-	VMOVUPS      Y1, step_color+64(R9)
-	VMULPS       step_color+128(R9), Y0, Y0
-	VMOVUPS      Y0, step_color+128(R9)
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y1, Y1
+	VMOVUPS      all00000001<>+0(SB), Y2
+	VBLENDVPS    Y1, all00000000<>+0(SB), Y2, Y1
+	VPADDD       Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Y1
+	VPMULLD      Y1, Y0, Y0
+	VPADDD       step_offset+0(R9), Y0, Y0
+	VMOVUPS      Y0, step_outer+128(R9)
 
 enddense4:
 	LEAQ step__size+0(R9), R9
 	DECQ R10
 	JNZ  step2
+	LEAQ packet_steps+0(R8), R9
+	MOVQ packet_count+0(AX), R10
+
+step5:
+	VMOVUPS      step_density+0(R9), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense7
+	MOVLQSX      step_outer+0(R9), R11
+	VBROADCASTSS (BX)(R11*4), Y0
+	VBROADCASTSS (SI)(R11*4), Y1
+	VBROADCASTSS (DX)(R11*4), Y2
+	VBROADCASTSS (DI)(R11*4), Y3
+	MOVLQSX      step_outer+4(R9), R11
+	VBROADCASTSS (BX)(R11*4), Y4
+	VPBLENDD     $0x02, Y4, Y0, Y0
+	VBROADCASTSS (SI)(R11*4), Y4
+	VPBLENDD     $0x02, Y4, Y1, Y1
+	VBROADCASTSS (DX)(R11*4), Y4
+	VPBLENDD     $0x02, Y4, Y2, Y2
+	VBROADCASTSS (DI)(R11*4), Y4
+	VPBLENDD     $0x02, Y4, Y3, Y3
+	MOVLQSX      step_outer+8(R9), R11
+	VBROADCASTSS (BX)(R11*4), Y4
+	VPBLENDD     $0x04, Y4, Y0, Y0
+	VBROADCASTSS (SI)(R11*4), Y4
+	VPBLENDD     $0x04, Y4, Y1, Y1
+	VBROADCASTSS (DX)(R11*4), Y4
+	VPBLENDD     $0x04, Y4, Y2, Y2
+	VBROADCASTSS (DI)(R11*4), Y4
+	VPBLENDD     $0x04, Y4, Y3, Y3
+	MOVLQSX      step_outer+12(R9), R11
+	VBROADCASTSS (BX)(R11*4), Y4
+	VPBLENDD     $0x08, Y4, Y0, Y0
+	VBROADCASTSS (SI)(R11*4), Y4
+	VPBLENDD     $0x08, Y4, Y1, Y1
+	VBROADCASTSS (DX)(R11*4), Y4
+	VPBLENDD     $0x08, Y4, Y2, Y2
+	VBROADCASTSS (DI)(R11*4), Y4
+	VPBLENDD     $0x08, Y4, Y3, Y3
+	MOVLQSX      step_outer+16(R9), R11
+	VBROADCASTSS (BX)(R11*4), Y4
+	VBROADCASTSS (SI)(R11*4), Y5
+	VBROADCASTSS (DX)(R11*4), Y6
+	VBROADCASTSS (DI)(R11*4), Y7
+	MOVLQSX      step_outer+20(R9), R11
+	VBROADCASTSS (BX)(R11*4), Y8
+	VPBLENDD     $0x02, Y8, Y4, Y4
+	VBROADCASTSS (SI)(R11*4), Y8
+	VPBLENDD     $0x02, Y8, Y5, Y5
+	VBROADCASTSS (DX)(R11*4), Y8
+	VPBLENDD     $0x02, Y8, Y6, Y6
+	VBROADCASTSS (DI)(R11*4), Y8
+	VPBLENDD     $0x02, Y8, Y7, Y7
+	MOVLQSX      step_outer+24(R9), R11
+	VBROADCASTSS (BX)(R11*4), Y8
+	VPBLENDD     $0x04, Y8, Y4, Y4
+	VBROADCASTSS (SI)(R11*4), Y8
+	VPBLENDD     $0x04, Y8, Y5, Y5
+	VBROADCASTSS (DX)(R11*4), Y8
+	VPBLENDD     $0x04, Y8, Y6, Y6
+	VBROADCASTSS (DI)(R11*4), Y8
+	VPBLENDD     $0x04, Y8, Y7, Y7
+	MOVLQSX      step_outer+28(R9), R11
+	VBROADCASTSS (BX)(R11*4), Y8
+	VPBLENDD     $0x08, Y8, Y4, Y4
+	VBROADCASTSS (SI)(R11*4), Y8
+	VPBLENDD     $0x08, Y8, Y5, Y5
+	VBROADCASTSS (DX)(R11*4), Y8
+	VPBLENDD     $0x08, Y8, Y6, Y6
+	VBROADCASTSS (DI)(R11*4), Y8
+	VPBLENDD     $0x08, Y8, Y7, Y7
+	VINSERTF128  $0x01, X4, Y0, Y0
+	VINSERTF128  $0x01, X5, Y1, Y1
+	VINSERTF128  $0x01, X6, Y2, Y2
+	VINSERTF128  $0x01, X7, Y3, Y3
+	CMPB         Field_Huge+0(CX), $0x00
+	JZ           endset9
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y1, Y4, Y1
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+
+endset9:
+	VSUBPS       Y0, Y1, Y1
+	VFMADD132PS  step_frac+64(R9), Y0, Y1
+	VSUBPS       Y2, Y3, Y0
+	VFMADD132PS  step_frac+64(R9), Y2, Y0
+	VSUBPS       Y1, Y0, Y0
+	VFMADD132PS  step_frac+128(R9), Y1, Y0
+	VMOVUPS      step_frac+0(R9), Y1
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y1, Y1
+	VMOVUPS      all00000001<>+0(SB), Y2
+	VBLENDVPS    Y1, allffffffff<>+0(SB), Y2, Y1
+	VPADDD       step_cell+0(R9), Y1, Y1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Y2
+	VPMAXSD      Y2, Y1, Y1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Y2
+	VPMINSD      Y2, Y1, Y1
+	VPSUBD       step_cell+0(R9), Y1, Y1
+	VMOVUPS      step_faces+0(R9), Y2
+	VMOVUPS      step_faces+64(R9), Y3
+	VCVTDQ2PS    Y1, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      step_frac+0(R9), Y6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y2
+	VSUBPS       Y2, Y0, Y0
+	VMULPS       Y4, Y0, Y0
+	CMPQ         Field_Axes+0*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain11
+	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R11
+	MOVLQSX      step_cell+0(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      step_cell+4(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+8(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+12(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	MOVLQSX      step_cell+16(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      step_cell+20(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x02, Y6, Y3, Y3
+	MOVLQSX      step_cell+24(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x04, Y6, Y3, Y3
+	MOVLQSX      step_cell+28(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x08, Y6, Y3, Y3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMULPS       Y2, Y5, Y5
+	VPADDD       step_cell+0(R9), Y1, Y1
+	VMOVUPS      Y1, packet_scratch+0(AX)
+	MOVLQSX      packet_scratch+0(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y1
+	MOVLQSX      packet_scratch+4(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      packet_scratch+8(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      packet_scratch+12(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      packet_scratch+16(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      packet_scratch+20(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+24(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+28(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+
+endgain11:
+	VMOVUPS      step_frac+0(R9), Y1
+	VSUBPS       all3f000000<>+0(SB), Y1, Y1
+	VMULPS       Y1, Y4, Y1
+	VSUBPS       Y5, Y0, Y0
+	VFMADD132PS  Y1, Y5, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+0(R9)
+
+enddense7:
+	LEAQ step__size+0(R9), R9
+	DECQ R10
+	JNZ  step5
+	LEAQ packet_steps+0(R8), R9
+	MOVQ packet_count+0(AX), R10
+
+step12:
+	VMOVUPS      step_density+0(R9), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense14
+	MOVLQSX      step_outer+64(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y0
+	VBROADCASTSD (DX)(R11*4), Y1
+	MOVLQSX      step_outer+68(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y2
+	VPBLENDD     $0x0c, Y2, Y0, Y0
+	VBROADCASTSD (DX)(R11*4), Y2
+	VPBLENDD     $0x0c, Y2, Y1, Y1
+	MOVLQSX      step_outer+80(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y2
+	VPBLENDD     $0x30, Y2, Y0, Y0
+	VBROADCASTSD (DX)(R11*4), Y2
+	VPBLENDD     $0x30, Y2, Y1, Y1
+	MOVLQSX      step_outer+84(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y2
+	VPBLENDD     $0xc0, Y2, Y0, Y0
+	VBROADCASTSD (DX)(R11*4), Y2
+	VPBLENDD     $0xc0, Y2, Y1, Y1
+	MOVLQSX      step_outer+72(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y2
+	VBROADCASTSD (DX)(R11*4), Y3
+	MOVLQSX      step_outer+76(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y4
+	VPBLENDD     $0x0c, Y4, Y2, Y2
+	VBROADCASTSD (DX)(R11*4), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	MOVLQSX      step_outer+88(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y4
+	VPBLENDD     $0x30, Y4, Y2, Y2
+	VBROADCASTSD (DX)(R11*4), Y4
+	VPBLENDD     $0x30, Y4, Y3, Y3
+	MOVLQSX      step_outer+92(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y4
+	VPBLENDD     $0xc0, Y4, Y2, Y2
+	VBROADCASTSD (DX)(R11*4), Y4
+	VPBLENDD     $0xc0, Y4, Y3, Y3
+	VSHUFPS      $0x88, Y2, Y0, Y4
+	VSHUFPS      $0xdd, Y2, Y0, Y0
+	VSHUFPS      $0x88, Y3, Y1, Y2
+	VSHUFPS      $0xdd, Y3, Y1, Y1
+	CMPB         Field_Huge+0(CX), $0x00
+	JZ           endset16
+	VMOVUPS      allfe000000<>+0(SB), Y3
+	VMAXPS       Y4, Y3, Y4
+	VMOVUPS      all7e000000<>+0(SB), Y3
+	VMINPS       Y4, Y3, Y4
+	VMOVUPS      allfe000000<>+0(SB), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      all7e000000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      allfe000000<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y3
+	VMINPS       Y1, Y3, Y1
+
+endset16:
+	VSUBPS       Y4, Y0, Y0
+	VFMADD132PS  step_frac+0(R9), Y4, Y0
+	VSUBPS       Y2, Y1, Y1
+	VFMADD132PS  step_frac+0(R9), Y2, Y1
+	VSUBPS       Y0, Y1, Y1
+	VFMADD132PS  step_frac+128(R9), Y0, Y1
+	VMOVUPS      step_frac+64(R9), Y0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000001<>+0(SB), Y2
+	VBLENDVPS    Y0, allffffffff<>+0(SB), Y2, Y0
+	VPADDD       step_cell+64(R9), Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Y2
+	VPMAXSD      Y2, Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Y2
+	VPMINSD      Y2, Y0, Y0
+	VPSUBD       step_cell+64(R9), Y0, Y0
+	VMOVUPS      step_faces+128(R9), Y2
+	VMOVUPS      step_faces+192(R9), Y3
+	VCVTDQ2PS    Y0, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      step_frac+64(R9), Y6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	CMPQ         Field_Axes+1*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain18
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R11
+	MOVLQSX      step_cell+64(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      step_cell+68(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+72(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+76(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	MOVLQSX      step_cell+80(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      step_cell+84(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x02, Y6, Y3, Y3
+	MOVLQSX      step_cell+88(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x04, Y6, Y3, Y3
+	MOVLQSX      step_cell+92(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x08, Y6, Y3, Y3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMULPS       Y2, Y5, Y5
+	VPADDD       step_cell+64(R9), Y0, Y0
+	VMOVUPS      Y0, packet_scratch+64(AX)
+	MOVLQSX      packet_scratch+64(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y0
+	MOVLQSX      packet_scratch+68(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x02, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+72(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x04, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+76(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x08, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+80(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      packet_scratch+84(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+88(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+92(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VMULPS       Y0, Y1, Y1
+
+endgain18:
+	VMOVUPS      step_frac+64(R9), Y0
+	VSUBPS       all3f000000<>+0(SB), Y0, Y0
+	VMULPS       Y0, Y4, Y0
+	VSUBPS       Y5, Y1, Y1
+	VFMADD132PS  Y0, Y5, Y1
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Y0
+	VMULPS       Y0, Y1, Y0
+	VMOVUPS      Y0, step_faces+128(R9)
+
+enddense14:
+	LEAQ step__size+0(R9), R9
+	DECQ R10
+	JNZ  step12
+	LEAQ packet_steps+0(R8), R9
+	MOVQ packet_count+0(AX), R10
+
+step19:
+	VMOVUPS      step_density+0(R9), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense21
+	MOVLQSX      step_outer+128(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y0
+	VBROADCASTSD (SI)(R11*4), Y1
+	MOVLQSX      step_outer+132(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y2
+	VPBLENDD     $0x0c, Y2, Y0, Y0
+	VBROADCASTSD (SI)(R11*4), Y2
+	VPBLENDD     $0x0c, Y2, Y1, Y1
+	MOVLQSX      step_outer+144(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y2
+	VPBLENDD     $0x30, Y2, Y0, Y0
+	VBROADCASTSD (SI)(R11*4), Y2
+	VPBLENDD     $0x30, Y2, Y1, Y1
+	MOVLQSX      step_outer+148(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y2
+	VPBLENDD     $0xc0, Y2, Y0, Y0
+	VBROADCASTSD (SI)(R11*4), Y2
+	VPBLENDD     $0xc0, Y2, Y1, Y1
+	MOVLQSX      step_outer+136(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y2
+	VBROADCASTSD (SI)(R11*4), Y3
+	MOVLQSX      step_outer+140(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y4
+	VPBLENDD     $0x0c, Y4, Y2, Y2
+	VBROADCASTSD (SI)(R11*4), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	MOVLQSX      step_outer+152(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y4
+	VPBLENDD     $0x30, Y4, Y2, Y2
+	VBROADCASTSD (SI)(R11*4), Y4
+	VPBLENDD     $0x30, Y4, Y3, Y3
+	MOVLQSX      step_outer+156(R9), R11
+	VBROADCASTSD (BX)(R11*4), Y4
+	VPBLENDD     $0xc0, Y4, Y2, Y2
+	VBROADCASTSD (SI)(R11*4), Y4
+	VPBLENDD     $0xc0, Y4, Y3, Y3
+	VSHUFPS      $0x88, Y2, Y0, Y4
+	VSHUFPS      $0xdd, Y2, Y0, Y0
+	VSHUFPS      $0x88, Y3, Y1, Y2
+	VSHUFPS      $0xdd, Y3, Y1, Y1
+	CMPB         Field_Huge+0(CX), $0x00
+	JZ           endset23
+	VMOVUPS      allfe000000<>+0(SB), Y3
+	VMAXPS       Y4, Y3, Y4
+	VMOVUPS      all7e000000<>+0(SB), Y3
+	VMINPS       Y4, Y3, Y4
+	VMOVUPS      allfe000000<>+0(SB), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      all7e000000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      allfe000000<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y3
+	VMINPS       Y1, Y3, Y1
+
+endset23:
+	VSUBPS       Y4, Y0, Y0
+	VFMADD132PS  step_frac+0(R9), Y4, Y0
+	VSUBPS       Y2, Y1, Y1
+	VFMADD132PS  step_frac+0(R9), Y2, Y1
+	VSUBPS       Y0, Y1, Y1
+	VFMADD132PS  step_frac+64(R9), Y0, Y1
+	VMOVUPS      step_frac+128(R9), Y0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000001<>+0(SB), Y2
+	VBLENDVPS    Y0, allffffffff<>+0(SB), Y2, Y0
+	VPADDD       step_cell+128(R9), Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Y2
+	VPMAXSD      Y2, Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Y2
+	VPMINSD      Y2, Y0, Y0
+	VPSUBD       step_cell+128(R9), Y0, Y0
+	VMOVUPS      step_faces+256(R9), Y2
+	VMOVUPS      step_faces+320(R9), Y3
+	VCVTDQ2PS    Y0, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      step_frac+128(R9), Y6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	CMPQ         Field_Axes+2*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain25
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R11
+	MOVLQSX      step_cell+128(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      step_cell+132(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+136(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+140(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	MOVLQSX      step_cell+144(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      step_cell+148(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x02, Y6, Y3, Y3
+	MOVLQSX      step_cell+152(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x04, Y6, Y3, Y3
+	MOVLQSX      step_cell+156(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x08, Y6, Y3, Y3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMULPS       Y2, Y5, Y5
+	VPADDD       step_cell+128(R9), Y0, Y0
+	VMOVUPS      Y0, packet_scratch+128(AX)
+	MOVLQSX      packet_scratch+128(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y0
+	MOVLQSX      packet_scratch+132(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x02, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+136(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x04, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+140(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x08, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+144(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      packet_scratch+148(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+152(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+156(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VMULPS       Y0, Y1, Y1
+
+endgain25:
+	VMOVUPS      step_frac+128(R9), Y0
+	VSUBPS       all3f000000<>+0(SB), Y0, Y0
+	VMULPS       Y0, Y4, Y0
+	VSUBPS       Y5, Y1, Y1
+	VFMADD132PS  Y0, Y5, Y1
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Y0
+	VMULPS       Y0, Y1, Y0
+	VMOVUPS      Y0, step_faces+256(R9)
+
+enddense21:
+	LEAQ         step__size+0(R9), R9
+	DECQ         R10
+	JNZ          step19
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Heading+0(CX), Y0
+	VMULPS       packet_step+0(R8), Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Heading+0(CX), Y1
+	VMULPS       packet_step+64(R8), Y1, Y1
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Heading+0(CX), Y2
+	VMULPS       packet_step+128(R8), Y2, Y2
+	LEAQ         packet_steps+0(R8), R9
+	MOVQ         packet_count+0(AX), R10
+
+step26:
+	VMOVUPS     step_density+0(R9), Y3
+	VCMPPS      $0x1e, all00000000<>+0(SB), Y3, Y3
+	VTESTPS     Y3, Y3
+	JZ          enddense28
+	VMOVUPS     all00000000<>+0(SB), Y3
+	VMOVUPS     step_faces+0(R9), Y4
+	VANDPS      all7fffffff<>+0(SB), Y4, Y4
+	VMAXPS      Y3, Y4, Y3
+	VMOVUPS     step_faces+128(R9), Y4
+	VANDPS      all7fffffff<>+0(SB), Y4, Y4
+	VMAXPS      Y3, Y4, Y3
+	VMOVUPS     step_faces+256(R9), Y4
+	VANDPS      all7fffffff<>+0(SB), Y4, Y4
+	VMAXPS      Y3, Y4, Y3
+	VANDPS      all7f800000<>+0(SB), Y3, Y3
+	VMOVUPS     all7f000000<>+0(SB), Y4
+	VPSUBD      Y3, Y4, Y3
+	VMOVUPS     all00000000<>+0(SB), Y4
+	VMOVUPS     all00000000<>+0(SB), Y5
+	VMULPS      step_faces+0(R9), Y3, Y6
+	VMOVUPS     Y6, Y7
+	VFMADD213PS Y4, Y0, Y7
+	VMOVUPS     Y6, Y4
+	VFMADD213PS Y5, Y6, Y4
+	VMULPS      step_faces+128(R9), Y3, Y5
+	VMOVUPS     Y5, Y6
+	VFMADD213PS Y7, Y1, Y6
+	VMOVUPS     Y5, Y7
+	VFMADD213PS Y4, Y5, Y7
+	VMULPS      step_faces+256(R9), Y3, Y3
+	VMOVUPS     Y3, Y4
+	VFMADD213PS Y6, Y2, Y4
+	VMOVUPS     Y3, Y5
+	VFMADD213PS Y7, Y3, Y5
+	VANDPS      all7fffffff<>+0(SB), Y4, Y3
+	VSQRTPS     Y5, Y4
+	VDIVPS      Y4, Y3, Y3
+	VMINPS      all3f800000<>+0(SB), Y3, Y3
+	VMOVUPS     all3f333333<>+0(SB), Y4
+	VFMADD213PS all3e99999a<>+0(SB), Y4, Y3
+	VMULPS      step_color+0(R9), Y3, Y4
+	VMOVUPS     Y4, step_color+0(R9)
+	VMULPS      step_color+64(R9), Y3, Y4
+	VMOVUPS     Y4, step_color+64(R9)
+	VMULPS      step_color+128(R9), Y3, Y3
+	VMOVUPS     Y3, step_color+128(R9)
+
+enddense28:
+	LEAQ step__size+0(R9), R9
+	DECQ R10
+	JNZ  step26
 	ADDQ $0x20, R8
 	LEAQ 32(AX), R9
 	CMPQ R8, R9
@@ -2863,6 +2791,16 @@ DATA allffffffff<>+40(SB)/8, $0xffffffffffffffff
 DATA allffffffff<>+48(SB)/8, $0xffffffffffffffff
 DATA allffffffff<>+56(SB)/8, $0xffffffffffffffff
 GLOBL allffffffff<>(SB), RODATA|NOPTR, $64
+
+DATA all7f000000<>+0(SB)/8, $0x7f0000007f000000
+DATA all7f000000<>+8(SB)/8, $0x7f0000007f000000
+DATA all7f000000<>+16(SB)/8, $0x7f0000007f000000
+DATA all7f000000<>+24(SB)/8, $0x7f0000007f000000
+DATA all7f000000<>+32(SB)/8, $0x7f0000007f000000
+DATA all7f000000<>+40(SB)/8, $0x7f0000007f000000
+DATA all7f000000<>+48(SB)/8, $0x7f0000007f000000
+DATA all7f000000<>+56(SB)/8, $0x7f0000007f000000
+GLOBL all7f000000<>(SB), RODATA|NOPTR, $64
 
 DATA all3f333333<>+0(SB)/8, $0x3f3333333f333333
 DATA all3f333333<>+8(SB)/8, $0x3f3333333f333333
@@ -2903,38 +2841,132 @@ step2:
 	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
 	JZ           enddense4
-	VMOVUPS      all00000000<>+0(SB), Y0
-	VMOVUPS      all00000001<>+0(SB), Y1
-	VPADDD       step_cell+0(SI), Y1, Y1
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Y2
-	VPMAXSD      Y2, Y1, Y1
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Y2
-	VPMINSD      Y2, Y1, Y1
-	VPSUBD       step_cell+0(SI), Y1, Y1
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Y2
-	VPMULLD      Y2, Y1, Y1
-	VPADDD       step_offset+0(SI), Y1, Y1
-	VMOVUPS      Y1, packet_scratch+0(AX)
-	MOVLQSX      packet_scratch+0(AX), R8
+	VMOVUPS      allffffffff<>+0(SB), Y0
+	VPADDD       step_cell+0(SI), Y0, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Y1
+	VPMAXSD      Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Y1
+	VPMINSD      Y1, Y0, Y0
+	VPSUBD       step_cell+0(SI), Y0, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Y1
+	VPMULLD      Y1, Y0, Y0
+	VPADDD       step_offset+0(SI), Y0, Y0
+	VMOVUPS      Y0, step_faces+0(SI)
+	VMOVUPS      all00000001<>+0(SB), Y0
+	VPADDD       step_cell+0(SI), Y0, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Y1
+	VPMAXSD      Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Y1
+	VPMINSD      Y1, Y0, Y0
+	VPSUBD       step_cell+0(SI), Y0, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Y1
+	VPMULLD      Y1, Y0, Y0
+	VPADDD       step_offset+0(SI), Y0, Y0
+	VMOVUPS      Y0, step_faces+64(SI)
+	VMOVUPS      allffffffff<>+0(SB), Y0
+	VPADDD       step_cell+64(SI), Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Y1
+	VPMAXSD      Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Y1
+	VPMINSD      Y1, Y0, Y0
+	VPSUBD       step_cell+64(SI), Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Y1
+	VPMULLD      Y1, Y0, Y0
+	VPADDD       step_offset+0(SI), Y0, Y0
+	VMOVUPS      Y0, step_faces+128(SI)
+	VMOVUPS      all00000001<>+0(SB), Y0
+	VPADDD       step_cell+64(SI), Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Y1
+	VPMAXSD      Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Y1
+	VPMINSD      Y1, Y0, Y0
+	VPSUBD       step_cell+64(SI), Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Y1
+	VPMULLD      Y1, Y0, Y0
+	VPADDD       step_offset+0(SI), Y0, Y0
+	VMOVUPS      Y0, step_faces+192(SI)
+	VMOVUPS      allffffffff<>+0(SB), Y0
+	VPADDD       step_cell+128(SI), Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Y1
+	VPMAXSD      Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Y1
+	VPMINSD      Y1, Y0, Y0
+	VPSUBD       step_cell+128(SI), Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Y1
+	VPMULLD      Y1, Y0, Y0
+	VPADDD       step_offset+0(SI), Y0, Y0
+	VMOVUPS      Y0, step_faces+256(SI)
+	VMOVUPS      all00000001<>+0(SB), Y0
+	VPADDD       step_cell+128(SI), Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Y1
+	VPMAXSD      Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Y1
+	VPMINSD      Y1, Y0, Y0
+	VPSUBD       step_cell+128(SI), Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Y1
+	VPMULLD      Y1, Y0, Y0
+	VPADDD       step_offset+0(SI), Y0, Y0
+	VMOVUPS      Y0, step_faces+320(SI)
+
+enddense4:
+	LEAQ step__size+0(SI), SI
+	DECQ DI
+	JNZ  step2
+	LEAQ packet_steps+0(DX), SI
+	MOVQ packet_count+0(AX), DI
+
+step5:
+	VMOVUPS      step_density+0(SI), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense7
+	MOVLQSX      step_faces+64(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y0
+	MOVLQSX      step_faces+68(SI), R8
 	VBROADCASTSS (BX)(R8*4), Y1
-	MOVLQSX      packet_scratch+4(AX), R8
+	VPBLENDD     $0x02, Y1, Y0, Y0
+	MOVLQSX      step_faces+72(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y1
+	VPBLENDD     $0x04, Y1, Y0, Y0
+	MOVLQSX      step_faces+76(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y1
+	VPBLENDD     $0x08, Y1, Y0, Y0
+	MOVLQSX      step_faces+80(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y1
+	MOVLQSX      step_faces+84(SI), R8
 	VBROADCASTSS (BX)(R8*4), Y2
 	VPBLENDD     $0x02, Y2, Y1, Y1
-	MOVLQSX      packet_scratch+8(AX), R8
+	MOVLQSX      step_faces+88(SI), R8
 	VBROADCASTSS (BX)(R8*4), Y2
 	VPBLENDD     $0x04, Y2, Y1, Y1
-	MOVLQSX      packet_scratch+12(AX), R8
+	MOVLQSX      step_faces+92(SI), R8
 	VBROADCASTSS (BX)(R8*4), Y2
 	VPBLENDD     $0x08, Y2, Y1, Y1
-	MOVLQSX      packet_scratch+16(AX), R8
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	MOVLQSX      step_faces+0(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y1
+	MOVLQSX      step_faces+4(SI), R8
 	VBROADCASTSS (BX)(R8*4), Y2
-	MOVLQSX      packet_scratch+20(AX), R8
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_faces+8(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_faces+12(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_faces+16(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+20(SI), R8
 	VBROADCASTSS (BX)(R8*4), Y3
 	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+24(AX), R8
+	MOVLQSX      step_faces+24(SI), R8
 	VBROADCASTSS (BX)(R8*4), Y3
 	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+28(AX), R8
+	MOVLQSX      step_faces+28(SI), R8
 	VBROADCASTSS (BX)(R8*4), Y3
 	VPBLENDD     $0x08, Y3, Y2, Y2
 	VINSERTF128  $0x01, X2, Y1, Y1
@@ -2942,323 +2974,293 @@ step2:
 	VMAXPS       Y1, Y2, Y1
 	VMOVUPS      all7e000000<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
-	VMOVUPS      allffffffff<>+0(SB), Y2
-	VPADDD       step_cell+0(SI), Y2, Y2
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Y3
-	VPMAXSD      Y3, Y2, Y2
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Y3
-	VPMINSD      Y3, Y2, Y2
-	VPSUBD       step_cell+0(SI), Y2, Y2
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Y3
-	VPMULLD      Y3, Y2, Y2
-	VPADDD       step_offset+0(SI), Y2, Y2
-	VMOVUPS      Y2, packet_scratch+64(AX)
-	MOVLQSX      packet_scratch+64(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y2
-	MOVLQSX      packet_scratch+68(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y3
-	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+72(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y3
-	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+76(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y3
-	VPBLENDD     $0x08, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+80(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y3
-	MOVLQSX      packet_scratch+84(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y4
-	VPBLENDD     $0x02, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+88(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y4
-	VPBLENDD     $0x04, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+92(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y4
-	VPBLENDD     $0x08, Y4, Y3, Y3
-	VINSERTF128  $0x01, X3, Y2, Y2
-	VMOVUPS      allfe000000<>+0(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VMOVUPS      all7e000000<>+0(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	VSUBPS       Y2, Y1, Y1
+	VSUBPS       Y1, Y0, Y0
 	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R8
 	MOVLQSX      step_cell+0(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y2
+	VBROADCASTSS (R8)(R9*4), Y1
 	MOVLQSX      step_cell+4(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y3
-	VPBLENDD     $0x02, Y3, Y2, Y2
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
 	MOVLQSX      step_cell+8(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y3
-	VPBLENDD     $0x04, Y3, Y2, Y2
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
 	MOVLQSX      step_cell+12(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y3
-	VPBLENDD     $0x08, Y3, Y2, Y2
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
 	MOVLQSX      step_cell+16(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y3
+	VBROADCASTSS (R8)(R9*4), Y2
 	MOVLQSX      step_cell+20(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y4
-	VPBLENDD     $0x02, Y4, Y3, Y3
-	MOVLQSX      step_cell+24(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y4
-	VPBLENDD     $0x04, Y4, Y3, Y3
-	MOVLQSX      step_cell+28(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y4
-	VPBLENDD     $0x08, Y4, Y3, Y3
-	VINSERTF128  $0x01, X3, Y2, Y2
-	VMULPS       Y2, Y1, Y1
-	VMOVUPS      all00000001<>+0(SB), Y2
-	VPADDD       step_cell+64(SI), Y2, Y2
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Y3
-	VPMAXSD      Y3, Y2, Y2
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Y3
-	VPMINSD      Y3, Y2, Y2
-	VPSUBD       step_cell+64(SI), Y2, Y2
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Y3
-	VPMULLD      Y3, Y2, Y2
-	VPADDD       step_offset+0(SI), Y2, Y2
-	VMOVUPS      Y2, packet_scratch+128(AX)
-	MOVLQSX      packet_scratch+128(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y2
-	MOVLQSX      packet_scratch+132(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y3
-	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+136(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y3
-	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+140(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y3
-	VPBLENDD     $0x08, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+144(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y3
-	MOVLQSX      packet_scratch+148(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y4
-	VPBLENDD     $0x02, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+152(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y4
-	VPBLENDD     $0x04, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+156(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y4
-	VPBLENDD     $0x08, Y4, Y3, Y3
-	VINSERTF128  $0x01, X3, Y2, Y2
-	VMOVUPS      allfe000000<>+0(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VMOVUPS      all7e000000<>+0(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	VMOVUPS      allffffffff<>+0(SB), Y3
-	VPADDD       step_cell+64(SI), Y3, Y3
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Y4
-	VPMAXSD      Y4, Y3, Y3
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Y4
-	VPMINSD      Y4, Y3, Y3
-	VPSUBD       step_cell+64(SI), Y3, Y3
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Y4
-	VPMULLD      Y4, Y3, Y3
-	VPADDD       step_offset+0(SI), Y3, Y3
-	VMOVUPS      Y3, packet_scratch+192(AX)
-	MOVLQSX      packet_scratch+192(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y3
-	MOVLQSX      packet_scratch+196(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y4
-	VPBLENDD     $0x02, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+200(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y4
-	VPBLENDD     $0x04, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+204(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y4
-	VPBLENDD     $0x08, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+208(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y4
-	MOVLQSX      packet_scratch+212(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y5
-	VPBLENDD     $0x02, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+216(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y5
-	VPBLENDD     $0x04, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+220(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y5
-	VPBLENDD     $0x08, Y5, Y4, Y4
-	VINSERTF128  $0x01, X4, Y3, Y3
-	VMOVUPS      allfe000000<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
-	VMOVUPS      all7e000000<>+0(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VSUBPS       Y3, Y2, Y2
-	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R8
-	MOVLQSX      step_cell+64(SI), R9
 	VBROADCASTSS (R8)(R9*4), Y3
-	MOVLQSX      step_cell+68(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y4
-	VPBLENDD     $0x02, Y4, Y3, Y3
-	MOVLQSX      step_cell+72(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y4
-	VPBLENDD     $0x04, Y4, Y3, Y3
-	MOVLQSX      step_cell+76(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y4
-	VPBLENDD     $0x08, Y4, Y3, Y3
-	MOVLQSX      step_cell+80(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y4
-	MOVLQSX      step_cell+84(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y5
-	VPBLENDD     $0x02, Y5, Y4, Y4
-	MOVLQSX      step_cell+88(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y5
-	VPBLENDD     $0x04, Y5, Y4, Y4
-	MOVLQSX      step_cell+92(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y5
-	VPBLENDD     $0x08, Y5, Y4, Y4
-	VINSERTF128  $0x01, X4, Y3, Y3
-	VMULPS       Y3, Y2, Y2
-	VMOVUPS      all00000001<>+0(SB), Y3
-	VPADDD       step_cell+128(SI), Y3, Y3
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Y4
-	VPMAXSD      Y4, Y3, Y3
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Y4
-	VPMINSD      Y4, Y3, Y3
-	VPSUBD       step_cell+128(SI), Y3, Y3
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Y4
-	VPMULLD      Y4, Y3, Y3
-	VPADDD       step_offset+0(SI), Y3, Y3
-	VMOVUPS      Y3, packet_scratch+256(AX)
-	MOVLQSX      packet_scratch+256(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y3
-	MOVLQSX      packet_scratch+260(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y4
-	VPBLENDD     $0x02, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+264(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y4
-	VPBLENDD     $0x04, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+268(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y4
-	VPBLENDD     $0x08, Y4, Y3, Y3
-	MOVLQSX      packet_scratch+272(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y4
-	MOVLQSX      packet_scratch+276(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y5
-	VPBLENDD     $0x02, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+280(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y5
-	VPBLENDD     $0x04, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+284(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y5
-	VPBLENDD     $0x08, Y5, Y4, Y4
-	VINSERTF128  $0x01, X4, Y3, Y3
-	VMOVUPS      allfe000000<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
-	VMOVUPS      all7e000000<>+0(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMOVUPS      allffffffff<>+0(SB), Y4
-	VPADDD       step_cell+128(SI), Y4, Y4
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Y5
-	VPMAXSD      Y5, Y4, Y4
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Y5
-	VPMINSD      Y5, Y4, Y4
-	VPSUBD       step_cell+128(SI), Y4, Y4
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Y5
-	VPMULLD      Y5, Y4, Y4
-	VPADDD       step_offset+0(SI), Y4, Y4
-	VMOVUPS      Y4, packet_scratch+320(AX)
-	MOVLQSX      packet_scratch+320(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y4
-	MOVLQSX      packet_scratch+324(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y5
-	VPBLENDD     $0x02, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+328(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y5
-	VPBLENDD     $0x04, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+332(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y5
-	VPBLENDD     $0x08, Y5, Y4, Y4
-	MOVLQSX      packet_scratch+336(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y5
-	MOVLQSX      packet_scratch+340(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y6
-	VPBLENDD     $0x02, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+344(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y6
-	VPBLENDD     $0x04, Y6, Y5, Y5
-	MOVLQSX      packet_scratch+348(AX), R8
-	VBROADCASTSS (BX)(R8*4), Y6
-	VPBLENDD     $0x08, Y6, Y5, Y5
-	VINSERTF128  $0x01, X5, Y4, Y4
-	VMOVUPS      allfe000000<>+0(SB), Y5
-	VMAXPS       Y4, Y5, Y4
-	VMOVUPS      all7e000000<>+0(SB), Y5
-	VMINPS       Y4, Y5, Y4
-	VSUBPS       Y4, Y3, Y3
-	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R8
-	MOVLQSX      step_cell+128(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y4
-	MOVLQSX      step_cell+132(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y5
-	VPBLENDD     $0x02, Y5, Y4, Y4
-	MOVLQSX      step_cell+136(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y5
-	VPBLENDD     $0x04, Y5, Y4, Y4
-	MOVLQSX      step_cell+140(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y5
-	VPBLENDD     $0x08, Y5, Y4, Y4
-	MOVLQSX      step_cell+144(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y5
-	MOVLQSX      step_cell+148(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y6
-	VPBLENDD     $0x02, Y6, Y5, Y5
-	MOVLQSX      step_cell+152(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y6
-	VPBLENDD     $0x04, Y6, Y5, Y5
-	MOVLQSX      step_cell+156(SI), R9
-	VBROADCASTSS (R8)(R9*4), Y6
-	VPBLENDD     $0x08, Y6, Y5, Y5
-	VINSERTF128  $0x01, X5, Y4, Y4
-	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Y4
-	VMULPS       Y1, Y4, Y1
-	VANDPS       all7fffffff<>+0(SB), Y1, Y4
-	VMAXPS       Y0, Y4, Y0
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Y4
-	VMULPS       Y2, Y4, Y2
-	VANDPS       all7fffffff<>+0(SB), Y2, Y4
-	VMAXPS       Y0, Y4, Y0
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Y4
-	VMULPS       Y3, Y4, Y3
-	VANDPS       all7fffffff<>+0(SB), Y3, Y4
-	VMAXPS       Y0, Y4, Y0
-	VMOVUPS      all00000000<>+0(SB), Y4
-	VMOVUPS      all00000000<>+0(SB), Y5
-	VDIVPS       Y0, Y1, Y1
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Heading+0(CX), Y6
-	VMULPS       packet_step+0(DX), Y6, Y6
-	VFMADD213PS  Y4, Y1, Y6
-	VMOVUPS      Y1, Y4
-	VFMADD213PS  Y5, Y1, Y4
-	VDIVPS       Y0, Y2, Y1
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Heading+0(CX), Y2
-	VMULPS       packet_step+64(DX), Y2, Y2
-	VFMADD213PS  Y6, Y1, Y2
-	VMOVUPS      Y1, Y5
-	VFMADD213PS  Y4, Y1, Y5
-	VDIVPS       Y0, Y3, Y0
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Heading+0(CX), Y1
-	VMULPS       packet_step+128(DX), Y1, Y1
-	VFMADD213PS  Y2, Y0, Y1
-	VMOVUPS      Y0, Y2
-	VFMADD213PS  Y5, Y0, Y2
-	VANDPS       all7fffffff<>+0(SB), Y1, Y0
-	VSQRTPS      Y2, Y1
-	VDIVPS       Y1, Y0, Y0
-	VMINPS       all3f800000<>+0(SB), Y0, Y0
-	VMOVUPS      all3f333333<>+0(SB), Y1
-	VFMADD213PS  all3e99999a<>+0(SB), Y1, Y0
-	VMULPS       step_color+0(SI), Y0, Y1
-	VMOVUPS      Y1, step_color+0(SI)
-	VMULPS       step_color+64(SI), Y0, Y1
-	VMOVUPS      Y1, step_color+64(SI)
-	VMULPS       step_color+128(SI), Y0, Y0
-	VMOVUPS      Y0, step_color+128(SI)
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+24(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+28(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+0(SI)
 
-enddense4:
+enddense7:
 	LEAQ step__size+0(SI), SI
 	DECQ DI
-	JNZ  step2
+	JNZ  step5
+	LEAQ packet_steps+0(DX), SI
+	MOVQ packet_count+0(AX), DI
+
+step8:
+	VMOVUPS      step_density+0(SI), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense10
+	MOVLQSX      step_faces+192(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y0
+	MOVLQSX      step_faces+196(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y1
+	VPBLENDD     $0x02, Y1, Y0, Y0
+	MOVLQSX      step_faces+200(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y1
+	VPBLENDD     $0x04, Y1, Y0, Y0
+	MOVLQSX      step_faces+204(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y1
+	VPBLENDD     $0x08, Y1, Y0, Y0
+	MOVLQSX      step_faces+208(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y1
+	MOVLQSX      step_faces+212(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_faces+216(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_faces+220(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	MOVLQSX      step_faces+128(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y1
+	MOVLQSX      step_faces+132(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_faces+136(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_faces+140(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_faces+144(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+148(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_faces+152(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_faces+156(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMOVUPS      allfe000000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R8
+	MOVLQSX      step_cell+64(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y1
+	MOVLQSX      step_cell+68(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_cell+72(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_cell+76(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_cell+80(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	MOVLQSX      step_cell+84(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+88(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+92(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+128(SI)
+
+enddense10:
+	LEAQ step__size+0(SI), SI
+	DECQ DI
+	JNZ  step8
+	LEAQ packet_steps+0(DX), SI
+	MOVQ packet_count+0(AX), DI
+
+step11:
+	VMOVUPS      step_density+0(SI), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense13
+	MOVLQSX      step_faces+320(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y0
+	MOVLQSX      step_faces+324(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y1
+	VPBLENDD     $0x02, Y1, Y0, Y0
+	MOVLQSX      step_faces+328(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y1
+	VPBLENDD     $0x04, Y1, Y0, Y0
+	MOVLQSX      step_faces+332(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y1
+	VPBLENDD     $0x08, Y1, Y0, Y0
+	MOVLQSX      step_faces+336(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y1
+	MOVLQSX      step_faces+340(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_faces+344(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_faces+348(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	MOVLQSX      step_faces+256(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y1
+	MOVLQSX      step_faces+260(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_faces+264(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_faces+268(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_faces+272(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+276(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_faces+280(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_faces+284(SI), R8
+	VBROADCASTSS (BX)(R8*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMOVUPS      allfe000000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R8
+	MOVLQSX      step_cell+128(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y1
+	MOVLQSX      step_cell+132(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_cell+136(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_cell+140(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_cell+144(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	MOVLQSX      step_cell+148(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+152(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+156(SI), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+256(SI)
+
+enddense13:
+	LEAQ         step__size+0(SI), SI
+	DECQ         DI
+	JNZ          step11
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Heading+0(CX), Y0
+	VMULPS       packet_step+0(DX), Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Heading+0(CX), Y1
+	VMULPS       packet_step+64(DX), Y1, Y1
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Heading+0(CX), Y2
+	VMULPS       packet_step+128(DX), Y2, Y2
+	LEAQ         packet_steps+0(DX), SI
+	MOVQ         packet_count+0(AX), DI
+
+step14:
+	VMOVUPS     step_density+0(SI), Y3
+	VCMPPS      $0x1e, all00000000<>+0(SB), Y3, Y3
+	VTESTPS     Y3, Y3
+	JZ          enddense16
+	VMOVUPS     all00000000<>+0(SB), Y3
+	VMOVUPS     step_faces+0(SI), Y4
+	VANDPS      all7fffffff<>+0(SB), Y4, Y4
+	VMAXPS      Y3, Y4, Y3
+	VMOVUPS     step_faces+128(SI), Y4
+	VANDPS      all7fffffff<>+0(SB), Y4, Y4
+	VMAXPS      Y3, Y4, Y3
+	VMOVUPS     step_faces+256(SI), Y4
+	VANDPS      all7fffffff<>+0(SB), Y4, Y4
+	VMAXPS      Y3, Y4, Y3
+	VANDPS      all7f800000<>+0(SB), Y3, Y3
+	VMOVUPS     all7f000000<>+0(SB), Y4
+	VPSUBD      Y3, Y4, Y3
+	VMOVUPS     all00000000<>+0(SB), Y4
+	VMOVUPS     all00000000<>+0(SB), Y5
+	VMULPS      step_faces+0(SI), Y3, Y6
+	VMOVUPS     Y6, Y7
+	VFMADD213PS Y4, Y0, Y7
+	VMOVUPS     Y6, Y4
+	VFMADD213PS Y5, Y6, Y4
+	VMULPS      step_faces+128(SI), Y3, Y5
+	VMOVUPS     Y5, Y6
+	VFMADD213PS Y7, Y1, Y6
+	VMOVUPS     Y5, Y7
+	VFMADD213PS Y4, Y5, Y7
+	VMULPS      step_faces+256(SI), Y3, Y3
+	VMOVUPS     Y3, Y4
+	VFMADD213PS Y6, Y2, Y4
+	VMOVUPS     Y3, Y5
+	VFMADD213PS Y7, Y3, Y5
+	VANDPS      all7fffffff<>+0(SB), Y4, Y3
+	VSQRTPS     Y5, Y4
+	VDIVPS      Y4, Y3, Y3
+	VMINPS      all3f800000<>+0(SB), Y3, Y3
+	VMOVUPS     all3f333333<>+0(SB), Y4
+	VFMADD213PS all3e99999a<>+0(SB), Y4, Y3
+	VMULPS      step_color+0(SI), Y3, Y4
+	VMOVUPS     Y4, step_color+0(SI)
+	VMULPS      step_color+64(SI), Y3, Y4
+	VMOVUPS     Y4, step_color+64(SI)
+	VMULPS      step_color+128(SI), Y3, Y3
+	VMOVUPS     Y3, step_color+128(SI)
+
+enddense16:
+	LEAQ step__size+0(SI), SI
+	DECQ DI
+	JNZ  step14
 	ADDQ $0x20, DX
 	LEAQ 32(AX), SI
 	CMPQ DX, SI
@@ -3801,7 +3803,7 @@ TEXT ·locateAVX512(SB), NOSPLIT, $0-16
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Z8
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Z9
 	CMPB         Field_vector+vectorField_rectilinear+0(CX), $0x00
-	JZ           notrectilinear1
+	JZ           notset1
 	VBROADCASTSS packet_k+0(AX), Z10
 	VADDPS       all3f000000<>+0(SB), Z10, Z10
 	VMOVUPS      packet_start+0(AX), Z11
@@ -4382,9 +4384,9 @@ endruled11:
 	LEAQ    step__size+0(DX), DX
 	DECQ    BX
 	JNZ     step3
-	JMP     endrectilinear2
+	JMP     endset2
 
-notrectilinear1:
+notset1:
 	VBROADCASTSS packet_k+0(AX), Z10
 	VADDPS       all3f000000<>+0(SB), Z10, Z10
 	VMOVUPS      packet_start+0(AX), Z11
@@ -4435,12 +4437,12 @@ step13:
 	DECQ        AX
 	JNZ         step13
 
-endrectilinear2:
+endset2:
 	VZEROUPPER
 	RET
 
 // func fetchPointsAVX512(f *byte, p *byte)
-// Requires: AVX, AVX512F, AVX512VL
+// Requires: AVX, AVX512F, AVX512VL, MMX+
 TEXT ·fetchPointsAVX512(SB), NOSPLIT, $0-16
 	MOVQ  p+8(FP), AX
 	MOVQ  f+0(FP), CX
@@ -4459,94 +4461,104 @@ TEXT ·fetchPointsAVX512(SB), NOSPLIT, $0-16
 	LEAQ  (BX)(SI*4), SI
 	MOVQ  Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
 	LEAQ  (DX)(DI*4), DI
-	LEAQ  packet_steps+0(AX), R8
+	MOVQ  packet_ahead+0(AX), R8
+	LEAQ  (BX)(R8*4), R8
+	LEAQ  packet_steps+0(AX), R9
 	MOVQ  packet_count+0(AX), AX
 
 step1:
-	MOVLQSX      step_offset+0(R8), R9
-	VBROADCASTSD (BX)(R9*4), Z0
-	VBROADCASTSD (SI)(R9*4), Z1
-	VBROADCASTSD (DX)(R9*4), Z2
-	VBROADCASTSD (DI)(R9*4), Z3
-	MOVLQSX      step_offset+4(R8), R9
-	VBROADCASTSD (BX)(R9*4), K1, Y0
-	VBROADCASTSD (SI)(R9*4), K1, Y1
-	VBROADCASTSD (DX)(R9*4), K1, Y2
-	VBROADCASTSD (DI)(R9*4), K1, Y3
-	MOVLQSX      step_offset+16(R8), R9
-	VBROADCASTSD (BX)(R9*4), K2, Y0
-	VBROADCASTSD (SI)(R9*4), K2, Y1
-	VBROADCASTSD (DX)(R9*4), K2, Y2
-	VBROADCASTSD (DI)(R9*4), K2, Y3
-	MOVLQSX      step_offset+20(R8), R9
-	VBROADCASTSD (BX)(R9*4), K3, Y0
-	VBROADCASTSD (SI)(R9*4), K3, Y1
-	VBROADCASTSD (DX)(R9*4), K3, Y2
-	VBROADCASTSD (DI)(R9*4), K3, Y3
-	MOVLQSX      step_offset+32(R8), R9
-	VBROADCASTSD (BX)(R9*4), Z4
-	VBROADCASTSD (SI)(R9*4), Z5
-	VBROADCASTSD (DX)(R9*4), Z6
-	VBROADCASTSD (DI)(R9*4), Z7
-	MOVLQSX      step_offset+36(R8), R9
-	VBROADCASTSD (BX)(R9*4), K1, Y4
-	VBROADCASTSD (SI)(R9*4), K1, Y5
-	VBROADCASTSD (DX)(R9*4), K1, Y6
-	VBROADCASTSD (DI)(R9*4), K1, Y7
-	MOVLQSX      step_offset+48(R8), R9
-	VBROADCASTSD (BX)(R9*4), K2, Y4
-	VBROADCASTSD (SI)(R9*4), K2, Y5
-	VBROADCASTSD (DX)(R9*4), K2, Y6
-	VBROADCASTSD (DI)(R9*4), K2, Y7
-	MOVLQSX      step_offset+52(R8), R9
-	VBROADCASTSD (BX)(R9*4), K3, Y4
-	VBROADCASTSD (SI)(R9*4), K3, Y5
-	VBROADCASTSD (DX)(R9*4), K3, Y6
-	VBROADCASTSD (DI)(R9*4), K3, Y7
+	MOVLQSX      step_offset+0(R9), R10
+	PREFETCHT1   (R8)(R10*4)
+	MOVLQSX      step_offset+8(R9), R10
+	PREFETCHT1   (R8)(R10*4)
+	MOVLQSX      step_offset+32(R9), R10
+	PREFETCHT1   (R8)(R10*4)
+	MOVLQSX      step_offset+40(R9), R10
+	PREFETCHT1   (R8)(R10*4)
+	MOVLQSX      step_offset+0(R9), R10
+	VBROADCASTSD (BX)(R10*4), Z0
+	VBROADCASTSD (SI)(R10*4), Z1
+	VBROADCASTSD (DX)(R10*4), Z2
+	VBROADCASTSD (DI)(R10*4), Z3
+	MOVLQSX      step_offset+4(R9), R10
+	VBROADCASTSD (BX)(R10*4), K1, Y0
+	VBROADCASTSD (SI)(R10*4), K1, Y1
+	VBROADCASTSD (DX)(R10*4), K1, Y2
+	VBROADCASTSD (DI)(R10*4), K1, Y3
+	MOVLQSX      step_offset+16(R9), R10
+	VBROADCASTSD (BX)(R10*4), K2, Y0
+	VBROADCASTSD (SI)(R10*4), K2, Y1
+	VBROADCASTSD (DX)(R10*4), K2, Y2
+	VBROADCASTSD (DI)(R10*4), K2, Y3
+	MOVLQSX      step_offset+20(R9), R10
+	VBROADCASTSD (BX)(R10*4), K3, Y0
+	VBROADCASTSD (SI)(R10*4), K3, Y1
+	VBROADCASTSD (DX)(R10*4), K3, Y2
+	VBROADCASTSD (DI)(R10*4), K3, Y3
+	MOVLQSX      step_offset+32(R9), R10
+	VBROADCASTSD (BX)(R10*4), Z4
+	VBROADCASTSD (SI)(R10*4), Z5
+	VBROADCASTSD (DX)(R10*4), Z6
+	VBROADCASTSD (DI)(R10*4), Z7
+	MOVLQSX      step_offset+36(R9), R10
+	VBROADCASTSD (BX)(R10*4), K1, Y4
+	VBROADCASTSD (SI)(R10*4), K1, Y5
+	VBROADCASTSD (DX)(R10*4), K1, Y6
+	VBROADCASTSD (DI)(R10*4), K1, Y7
+	MOVLQSX      step_offset+48(R9), R10
+	VBROADCASTSD (BX)(R10*4), K2, Y4
+	VBROADCASTSD (SI)(R10*4), K2, Y5
+	VBROADCASTSD (DX)(R10*4), K2, Y6
+	VBROADCASTSD (DI)(R10*4), K2, Y7
+	MOVLQSX      step_offset+52(R9), R10
+	VBROADCASTSD (BX)(R10*4), K3, Y4
+	VBROADCASTSD (SI)(R10*4), K3, Y5
+	VBROADCASTSD (DX)(R10*4), K3, Y6
+	VBROADCASTSD (DI)(R10*4), K3, Y7
 	VINSERTF64X4 $0x01, Y4, Z0, Z0
 	VINSERTF64X4 $0x01, Y5, Z1, Z1
 	VINSERTF64X4 $0x01, Y6, Z2, Z2
 	VINSERTF64X4 $0x01, Y7, Z3, Z3
-	MOVLQSX      step_offset+8(R8), R9
-	VBROADCASTSD (BX)(R9*4), Z4
-	VBROADCASTSD (SI)(R9*4), Z5
-	VBROADCASTSD (DX)(R9*4), Z6
-	VBROADCASTSD (DI)(R9*4), Z7
-	MOVLQSX      step_offset+12(R8), R9
-	VBROADCASTSD (BX)(R9*4), K1, Y4
-	VBROADCASTSD (SI)(R9*4), K1, Y5
-	VBROADCASTSD (DX)(R9*4), K1, Y6
-	VBROADCASTSD (DI)(R9*4), K1, Y7
-	MOVLQSX      step_offset+24(R8), R9
-	VBROADCASTSD (BX)(R9*4), K2, Y4
-	VBROADCASTSD (SI)(R9*4), K2, Y5
-	VBROADCASTSD (DX)(R9*4), K2, Y6
-	VBROADCASTSD (DI)(R9*4), K2, Y7
-	MOVLQSX      step_offset+28(R8), R9
-	VBROADCASTSD (BX)(R9*4), K3, Y4
-	VBROADCASTSD (SI)(R9*4), K3, Y5
-	VBROADCASTSD (DX)(R9*4), K3, Y6
-	VBROADCASTSD (DI)(R9*4), K3, Y7
-	MOVLQSX      step_offset+40(R8), R9
-	VBROADCASTSD (BX)(R9*4), Z8
-	VBROADCASTSD (SI)(R9*4), Z9
-	VBROADCASTSD (DX)(R9*4), Z10
-	VBROADCASTSD (DI)(R9*4), Z11
-	MOVLQSX      step_offset+44(R8), R9
-	VBROADCASTSD (BX)(R9*4), K1, Y8
-	VBROADCASTSD (SI)(R9*4), K1, Y9
-	VBROADCASTSD (DX)(R9*4), K1, Y10
-	VBROADCASTSD (DI)(R9*4), K1, Y11
-	MOVLQSX      step_offset+56(R8), R9
-	VBROADCASTSD (BX)(R9*4), K2, Y8
-	VBROADCASTSD (SI)(R9*4), K2, Y9
-	VBROADCASTSD (DX)(R9*4), K2, Y10
-	VBROADCASTSD (DI)(R9*4), K2, Y11
-	MOVLQSX      step_offset+60(R8), R9
-	VBROADCASTSD (BX)(R9*4), K3, Y8
-	VBROADCASTSD (SI)(R9*4), K3, Y9
-	VBROADCASTSD (DX)(R9*4), K3, Y10
-	VBROADCASTSD (DI)(R9*4), K3, Y11
+	MOVLQSX      step_offset+8(R9), R10
+	VBROADCASTSD (BX)(R10*4), Z4
+	VBROADCASTSD (SI)(R10*4), Z5
+	VBROADCASTSD (DX)(R10*4), Z6
+	VBROADCASTSD (DI)(R10*4), Z7
+	MOVLQSX      step_offset+12(R9), R10
+	VBROADCASTSD (BX)(R10*4), K1, Y4
+	VBROADCASTSD (SI)(R10*4), K1, Y5
+	VBROADCASTSD (DX)(R10*4), K1, Y6
+	VBROADCASTSD (DI)(R10*4), K1, Y7
+	MOVLQSX      step_offset+24(R9), R10
+	VBROADCASTSD (BX)(R10*4), K2, Y4
+	VBROADCASTSD (SI)(R10*4), K2, Y5
+	VBROADCASTSD (DX)(R10*4), K2, Y6
+	VBROADCASTSD (DI)(R10*4), K2, Y7
+	MOVLQSX      step_offset+28(R9), R10
+	VBROADCASTSD (BX)(R10*4), K3, Y4
+	VBROADCASTSD (SI)(R10*4), K3, Y5
+	VBROADCASTSD (DX)(R10*4), K3, Y6
+	VBROADCASTSD (DI)(R10*4), K3, Y7
+	MOVLQSX      step_offset+40(R9), R10
+	VBROADCASTSD (BX)(R10*4), Z8
+	VBROADCASTSD (SI)(R10*4), Z9
+	VBROADCASTSD (DX)(R10*4), Z10
+	VBROADCASTSD (DI)(R10*4), Z11
+	MOVLQSX      step_offset+44(R9), R10
+	VBROADCASTSD (BX)(R10*4), K1, Y8
+	VBROADCASTSD (SI)(R10*4), K1, Y9
+	VBROADCASTSD (DX)(R10*4), K1, Y10
+	VBROADCASTSD (DI)(R10*4), K1, Y11
+	MOVLQSX      step_offset+56(R9), R10
+	VBROADCASTSD (BX)(R10*4), K2, Y8
+	VBROADCASTSD (SI)(R10*4), K2, Y9
+	VBROADCASTSD (DX)(R10*4), K2, Y10
+	VBROADCASTSD (DI)(R10*4), K2, Y11
+	MOVLQSX      step_offset+60(R9), R10
+	VBROADCASTSD (BX)(R10*4), K3, Y8
+	VBROADCASTSD (SI)(R10*4), K3, Y9
+	VBROADCASTSD (DX)(R10*4), K3, Y10
+	VBROADCASTSD (DI)(R10*4), K3, Y11
 	VINSERTF64X4 $0x01, Y8, Z4, Z4
 	VINSERTF64X4 $0x01, Y9, Z5, Z5
 	VINSERTF64X4 $0x01, Y10, Z6, Z6
@@ -4560,7 +4572,7 @@ step1:
 	VSHUFPS      $0x88, Z7, Z3, Z6
 	VSHUFPS      $0xdd, Z7, Z3, Z3
 	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endhuge3
+	JZ           endset3
 	VMOVUPS      allfe000000<>+0(SB), Z7
 	VMAXPS       Z8, Z7, Z8
 	VMOVUPS      all7e000000<>+0(SB), Z7
@@ -4594,32 +4606,66 @@ step1:
 	VMOVUPS      all7e000000<>+0(SB), Z7
 	VMINPS       Z3, Z7, Z3
 
-endhuge3:
-	VMOVUPS     step_frac+0(R8), Z7
-	VMOVUPS     step_frac+64(R8), Z9
+endset3:
+	VMOVUPS     step_frac+0(R9), Z7
+	VMOVUPS     step_frac+64(R9), Z9
+	VSUBPS      Z8, Z0, Z10
+	VFMADD132PS Z7, Z8, Z10
+	VSUBPS      Z4, Z1, Z11
+	VFMADD132PS Z7, Z4, Z11
+	VSUBPS      Z10, Z11, Z11
+	VFMADD132PS Z9, Z10, Z11
+	VSUBPS      Z5, Z2, Z10
+	VFMADD132PS Z7, Z5, Z10
+	VSUBPS      Z6, Z3, Z12
+	VFMADD132PS Z7, Z6, Z12
+	VSUBPS      Z10, Z12, Z12
+	VFMADD132PS Z9, Z10, Z12
+	VSUBPS      Z11, Z12, Z10
+	VFMADD132PS step_frac+128(R9), Z11, Z10
+	VMOVUPS     Z10, step_density+0(R9)
+	CMPB        Field_Shade+0(CX), $0x00
+	JZ          endset5
+	VMOVUPS     Z11, step_faces+256(R9)
+	VMOVUPS     Z12, step_faces+320(R9)
+	VSUBPS      Z8, Z4, Z10
+	VFMADD132PS Z9, Z8, Z10
+	VSUBPS      Z5, Z6, Z11
+	VFMADD132PS Z9, Z5, Z11
+	VSUBPS      Z10, Z11, Z11
+	VFMADD132PS step_frac+128(R9), Z10, Z11
+	VMOVUPS     Z11, step_faces+0(R9)
+	VSUBPS      Z0, Z1, Z10
+	VFMADD132PS Z9, Z0, Z10
+	VSUBPS      Z2, Z3, Z11
+	VFMADD132PS Z9, Z2, Z11
+	VSUBPS      Z10, Z11, Z9
+	VFMADD132PS step_frac+128(R9), Z10, Z9
+	VMOVUPS     Z9, step_faces+64(R9)
 	VSUBPS      Z8, Z0, Z0
 	VFMADD132PS Z7, Z8, Z0
-	VSUBPS      Z4, Z1, Z1
-	VFMADD132PS Z7, Z4, Z1
-	VSUBPS      Z0, Z1, Z1
-	VFMADD132PS Z9, Z0, Z1
-	VSUBPS      Z5, Z2, Z0
-	VFMADD132PS Z7, Z5, Z0
-	VSUBPS      Z6, Z3, Z2
-	VFMADD132PS Z7, Z6, Z2
+	VSUBPS      Z5, Z2, Z2
+	VFMADD132PS Z7, Z5, Z2
 	VSUBPS      Z0, Z2, Z2
-	VFMADD132PS Z9, Z0, Z2
-	VSUBPS      Z1, Z2, Z0
-	VFMADD132PS step_frac+128(R8), Z1, Z0
-	VMOVUPS     Z0, step_density+0(R8)
-	LEAQ        step__size+0(R8), R8
-	DECQ        AX
-	JNZ         step1
+	VFMADD132PS step_frac+128(R9), Z0, Z2
+	VMOVUPS     Z2, step_faces+128(R9)
+	VSUBPS      Z4, Z1, Z0
+	VFMADD132PS Z7, Z4, Z0
+	VSUBPS      Z6, Z3, Z1
+	VFMADD132PS Z7, Z6, Z1
+	VSUBPS      Z0, Z1, Z1
+	VFMADD132PS step_frac+128(R9), Z0, Z1
+	VMOVUPS     Z1, step_faces+192(R9)
+
+endset5:
+	LEAQ step__size+0(R9), R9
+	DECQ AX
+	JNZ  step1
 	VZEROUPPER
 	RET
 
 // func fetchCellsAVX512(f *byte, p *byte)
-// Requires: AVX, AVX512F, AVX512VL
+// Requires: AVX, AVX512F, AVX512VL, MMX+
 TEXT ·fetchCellsAVX512(SB), NOSPLIT, $0-16
 	MOVQ  p+8(FP), AX
 	MOVQ  f+0(FP), CX
@@ -4632,47 +4678,57 @@ TEXT ·fetchCellsAVX512(SB), NOSPLIT, $0-16
 	MOVQ  Field_Values+0(CX), CX
 	MOVQ  packet_base+0(AX), DX
 	LEAQ  (CX)(DX*4), DX
-	LEAQ  packet_steps+0(AX), CX
+	MOVQ  packet_ahead+0(AX), CX
+	LEAQ  (DX)(CX*4), CX
+	LEAQ  packet_steps+0(AX), BX
 	MOVQ  packet_count+0(AX), AX
 
 step1:
-	MOVLQSX      step_offset+0(CX), BX
-	VBROADCASTSS (DX)(BX*4), Z0
-	MOVLQSX      step_offset+4(CX), BX
-	VBROADCASTSS (DX)(BX*4), K1, Y0
-	MOVLQSX      step_offset+8(CX), BX
-	VBROADCASTSS (DX)(BX*4), K2, Y0
-	MOVLQSX      step_offset+12(CX), BX
-	VBROADCASTSS (DX)(BX*4), K3, Y0
-	MOVLQSX      step_offset+16(CX), BX
-	VBROADCASTSS (DX)(BX*4), Z1
-	MOVLQSX      step_offset+20(CX), BX
-	VBROADCASTSS (DX)(BX*4), K1, Y1
-	MOVLQSX      step_offset+24(CX), BX
-	VBROADCASTSS (DX)(BX*4), K2, Y1
-	MOVLQSX      step_offset+28(CX), BX
-	VBROADCASTSS (DX)(BX*4), K3, Y1
+	MOVLQSX      step_offset+0(BX), SI
+	PREFETCHT1   (CX)(SI*4)
+	MOVLQSX      step_offset+8(BX), SI
+	PREFETCHT1   (CX)(SI*4)
+	MOVLQSX      step_offset+32(BX), SI
+	PREFETCHT1   (CX)(SI*4)
+	MOVLQSX      step_offset+40(BX), SI
+	PREFETCHT1   (CX)(SI*4)
+	MOVLQSX      step_offset+0(BX), SI
+	VBROADCASTSS (DX)(SI*4), Z0
+	MOVLQSX      step_offset+4(BX), SI
+	VBROADCASTSS (DX)(SI*4), K1, Y0
+	MOVLQSX      step_offset+8(BX), SI
+	VBROADCASTSS (DX)(SI*4), K2, Y0
+	MOVLQSX      step_offset+12(BX), SI
+	VBROADCASTSS (DX)(SI*4), K3, Y0
+	MOVLQSX      step_offset+16(BX), SI
+	VBROADCASTSS (DX)(SI*4), Z1
+	MOVLQSX      step_offset+20(BX), SI
+	VBROADCASTSS (DX)(SI*4), K1, Y1
+	MOVLQSX      step_offset+24(BX), SI
+	VBROADCASTSS (DX)(SI*4), K2, Y1
+	MOVLQSX      step_offset+28(BX), SI
+	VBROADCASTSS (DX)(SI*4), K3, Y1
 	VINSERTF32X4 $0x01, X1, Z0, Z0
-	MOVLQSX      step_offset+32(CX), BX
-	VBROADCASTSS (DX)(BX*4), Z1
-	MOVLQSX      step_offset+36(CX), BX
-	VBROADCASTSS (DX)(BX*4), K1, Y1
-	MOVLQSX      step_offset+40(CX), BX
-	VBROADCASTSS (DX)(BX*4), K2, Y1
-	MOVLQSX      step_offset+44(CX), BX
-	VBROADCASTSS (DX)(BX*4), K3, Y1
+	MOVLQSX      step_offset+32(BX), SI
+	VBROADCASTSS (DX)(SI*4), Z1
+	MOVLQSX      step_offset+36(BX), SI
+	VBROADCASTSS (DX)(SI*4), K1, Y1
+	MOVLQSX      step_offset+40(BX), SI
+	VBROADCASTSS (DX)(SI*4), K2, Y1
+	MOVLQSX      step_offset+44(BX), SI
+	VBROADCASTSS (DX)(SI*4), K3, Y1
 	VINSERTF32X4 $0x02, X1, Z0, Z0
-	MOVLQSX      step_offset+48(CX), BX
-	VBROADCASTSS (DX)(BX*4), Z1
-	MOVLQSX      step_offset+52(CX), BX
-	VBROADCASTSS (DX)(BX*4), K1, Y1
-	MOVLQSX      step_offset+56(CX), BX
-	VBROADCASTSS (DX)(BX*4), K2, Y1
-	MOVLQSX      step_offset+60(CX), BX
-	VBROADCASTSS (DX)(BX*4), K3, Y1
+	MOVLQSX      step_offset+48(BX), SI
+	VBROADCASTSS (DX)(SI*4), Z1
+	MOVLQSX      step_offset+52(BX), SI
+	VBROADCASTSS (DX)(SI*4), K1, Y1
+	MOVLQSX      step_offset+56(BX), SI
+	VBROADCASTSS (DX)(SI*4), K2, Y1
+	MOVLQSX      step_offset+60(BX), SI
+	VBROADCASTSS (DX)(SI*4), K3, Y1
 	VINSERTF32X4 $0x03, X1, Z0, Z0
-	VMOVUPS      Z0, step_density+0(CX)
-	LEAQ         step__size+0(CX), CX
+	VMOVUPS      Z0, step_density+0(BX)
+	LEAQ         step__size+0(BX), BX
 	DECQ         AX
 	JNZ          step1
 	VZEROUPPER
@@ -4708,36 +4764,54 @@ TEXT ·classifyAVX512(SB), NOSPLIT, $0-16
 	VMOVUPS      packet_from+0(AX), Z14
 	VMOVUPS      packet_to+0(AX), Z15
 	LEAQ         packet_steps+0(AX), DX
-	MOVQ         packet_count+0(AX), BX
+	MOVQ         packet_count+0(AX), AX
 
 step2:
 	VMOVUPS      step_density+0(DX), Z16
 	VMAXPS       Z14, Z13, Z17
 	VADDPS       Z12, Z13, Z13
-	VCMPPS       $0x07, Z16, Z16, K4
+	VCMPPS       $0x07, Z16, Z16, K1
 	VMINPS       Z15, Z13, Z18
 	VSUBPS       Z17, Z18, Z17
 	VMAXPS       Z11, Z17, Z17
-	VMOVUPS.Z    Z17, K4, Z17
+	VMOVUPS.Z    Z17, K1, Z17
 	VMAXPS       Z9, Z16, Z18
 	VMINPS       Z10, Z18, Z18
 	VBROADCASTSS Field_vector+vectorField_columns+4(CX), Z19
-	VCMPPS       $0x1d, Z19, Z18, K4
-	VMOVUPS.Z    all00000001<>+0(SB), K4, Z19
+	VCMPPS       $0x1d, Z19, Z18, K1
+	VMOVUPS.Z    all00000001<>+0(SB), K1, Z19
 	VPERMILPS    Z19, Z0, Z20
-	VSUBPS       Z20, Z18, Z18
-	VPERMILPS    Z19, Z1, Z20
-	VPERMILPS    Z19, Z2, Z21
-	VFMADD213PS  Z20, Z18, Z21
-	VMULPS       Z17, Z21, Z17
+	VSUBPS       Z20, Z18, Z21
+	CMPB         Field_Table+Table_Log+0(CX), $0x00
+	JZ           endset4
+	VDIVPS       Z20, Z18, Z18
+	VANDPS       all007fffff<>+0(SB), Z18, Z20
+	VPADDD       all3f800000<>+0(SB), Z20, Z20
+	VSUBPS       all3f800000<>+0(SB), Z20, Z20
+	VMOVUPS      all3d6c9951<>+0(SB), Z21
+	VFMADD213PS  allbe651f2e<>+0(SB), Z20, Z21
+	VFMADD213PS  all3ee14ee4<>+0(SB), Z20, Z21
+	VFMADD213PS  allbf3777c9<>+0(SB), Z20, Z21
+	VFMADD213PS  all3fb8a747<>+0(SB), Z20, Z21
+	VPSUBD       all3f800000<>+0(SB), Z18, Z18
+	VPSRLD       $0x17, Z18, Z18
+	VCVTDQ2PS    Z18, Z18
+	VFMADD213PS  Z18, Z20, Z21
+	VMOVUPS      Z21, Z21
+
+endset4:
+	VPERMILPS    Z19, Z1, Z18
+	VPERMILPS    Z19, Z2, Z20
+	VFMADD213PS  Z18, Z21, Z20
+	VMAXPS       Z11, Z20, Z18
+	VMULPS       Z17, Z18, Z17
 	VMOVUPS      Z17, step_density+0(DX)
 	CMPQ         Field_Table+Table_Palette+8(CX), $0x00
-	JZ           notpalette3
+	JZ           notpalette5
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Z17
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Max+0(CX), Z18
 	VMAXPS       Z17, Z16, Z16
 	VMINPS       Z18, Z16, Z16
-	MOVQ         Field_Table+Table_Palette+0(CX), SI
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Bias+0(CX), Z17
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Z18
 	VSUBPS       Z18, Z16, Z16
@@ -4746,80 +4820,33 @@ step2:
 	VPSUBD       Z17, Z16, Z16
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Shift+0(CX), Z17
 	VPSRLVD      Z17, Z16, Z16
-	VMOVUPS      Z16, packet_scratch+0(AX)
-	MOVLQSX      packet_scratch+0(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z16
-	MOVLQSX      packet_scratch+4(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y16
-	MOVLQSX      packet_scratch+8(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y16
-	MOVLQSX      packet_scratch+12(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y16
-	MOVLQSX      packet_scratch+16(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z17
-	MOVLQSX      packet_scratch+20(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y17
-	MOVLQSX      packet_scratch+24(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y17
-	MOVLQSX      packet_scratch+28(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y17
-	VINSERTF32X4 $0x01, X17, Z16, Z16
-	MOVLQSX      packet_scratch+32(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z17
-	MOVLQSX      packet_scratch+36(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y17
-	MOVLQSX      packet_scratch+40(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y17
-	MOVLQSX      packet_scratch+44(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y17
-	VINSERTF32X4 $0x02, X17, Z16, Z16
-	MOVLQSX      packet_scratch+48(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z17
-	MOVLQSX      packet_scratch+52(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y17
-	MOVLQSX      packet_scratch+56(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y17
-	MOVLQSX      packet_scratch+60(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y17
-	VINSERTF32X4 $0x03, X17, Z16, Z16
-	VANDPS       all000003ff<>+0(SB), Z16, Z17
-	VCVTDQ2PS    Z17, Z17
-	VMULPS       all3a802008<>+0(SB), Z17, Z17
-	VMOVUPS      Z17, step_color+0(DX)
-	VANDPS       all000ffc00<>+0(SB), Z16, Z17
-	VCVTDQ2PS    Z17, Z17
-	VMULPS       all35802008<>+0(SB), Z17, Z17
-	VMOVUPS      Z17, step_color+64(DX)
-	VANDPS       all3ff00000<>+0(SB), Z16, Z16
-	VCVTDQ2PS    Z16, Z16
-	VMULPS       all30802008<>+0(SB), Z16, Z16
-	VMOVUPS      Z16, step_color+128(DX)
-	JMP          endpalette4
+	VMOVUPS      Z16, step_color+0(DX)
+	JMP          endpalette6
 
-notpalette3:
+notpalette5:
 	VPERMILPS   Z19, Z3, Z16
 	VPERMILPS   Z19, Z4, Z17
-	VFMADD213PS Z16, Z18, Z17
+	VFMADD213PS Z16, Z21, Z17
 	VMOVUPS     Z17, step_color+0(DX)
 	VPERMILPS   Z19, Z5, Z16
 	VPERMILPS   Z19, Z6, Z17
-	VFMADD213PS Z16, Z18, Z17
+	VFMADD213PS Z16, Z21, Z17
 	VMOVUPS     Z17, step_color+64(DX)
 	VPERMILPS   Z19, Z7, Z16
 	VPERMILPS   Z19, Z8, Z17
-	VFMADD213PS Z16, Z18, Z17
+	VFMADD213PS Z16, Z21, Z17
 	VMOVUPS     Z17, step_color+128(DX)
 
-endpalette4:
+endpalette6:
 	LEAQ step__size+0(DX), DX
-	DECQ BX
+	DECQ AX
 	JNZ  step2
 	VZEROUPPER
 	RET
 
 larger1:
 	CMPQ         Field_vector+vectorField_levels+0(CX), $0x02
-	JNE          larger5
+	JNE          larger7
 	VMOVUPS      Field_vector+vectorField_columns+0(CX), Z0
 	VMOVUPS      Field_vector+vectorField_columns+64(CX), Z1
 	VMOVUPS      Field_vector+vectorField_columns+128(CX), Z2
@@ -4837,169 +4864,51 @@ larger1:
 	VMOVUPS      packet_from+0(AX), Z14
 	VMOVUPS      packet_to+0(AX), Z15
 	LEAQ         packet_steps+0(AX), DX
-	MOVQ         packet_count+0(AX), BX
+	MOVQ         packet_count+0(AX), AX
 
-step6:
+step8:
 	VMOVUPS      step_density+0(DX), Z16
 	VMAXPS       Z14, Z13, Z17
 	VADDPS       Z12, Z13, Z13
-	VCMPPS       $0x07, Z16, Z16, K4
+	VCMPPS       $0x07, Z16, Z16, K1
 	VMINPS       Z15, Z13, Z18
 	VSUBPS       Z17, Z18, Z17
 	VMAXPS       Z11, Z17, Z17
-	VMOVUPS.Z    Z17, K4, Z17
+	VMOVUPS.Z    Z17, K1, Z17
 	VMAXPS       Z9, Z16, Z18
 	VMINPS       Z10, Z18, Z18
 	VBROADCASTSS Field_vector+vectorField_columns+8(CX), Z19
-	VCMPPS       $0x1d, Z19, Z18, K4
-	VMOVUPS.Z    all00000002<>+0(SB), K4, Z19
+	VCMPPS       $0x1d, Z19, Z18, K1
+	VMOVUPS.Z    all00000002<>+0(SB), K1, Z19
 	VPADDD       all00000001<>+0(SB), Z19, Z20
 	VPERMILPS    Z20, Z0, Z20
-	VCMPPS       $0x1d, Z20, Z18, K4
-	VPADDD       all00000001<>+0(SB), Z19, K4, Z19
+	VCMPPS       $0x1d, Z20, Z18, K1
+	VPADDD       all00000001<>+0(SB), Z19, K1, Z19
 	VPERMILPS    Z19, Z0, Z20
-	VSUBPS       Z20, Z18, Z18
-	VPERMILPS    Z19, Z1, Z20
-	VPERMILPS    Z19, Z2, Z21
-	VFMADD213PS  Z20, Z18, Z21
-	VMULPS       Z17, Z21, Z17
-	VMOVUPS      Z17, step_density+0(DX)
-	CMPQ         Field_Table+Table_Palette+8(CX), $0x00
-	JZ           notpalette7
-	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Z17
-	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Max+0(CX), Z18
-	VMAXPS       Z17, Z16, Z16
-	VMINPS       Z18, Z16, Z16
-	MOVQ         Field_Table+Table_Palette+0(CX), SI
-	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Bias+0(CX), Z17
-	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Z18
-	VSUBPS       Z18, Z16, Z16
-	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Scale+0(CX), Z18
-	VFMADD213PS  Z17, Z18, Z16
-	VPSUBD       Z17, Z16, Z16
-	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Shift+0(CX), Z17
-	VPSRLVD      Z17, Z16, Z16
-	VMOVUPS      Z16, packet_scratch+0(AX)
-	MOVLQSX      packet_scratch+0(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z16
-	MOVLQSX      packet_scratch+4(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y16
-	MOVLQSX      packet_scratch+8(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y16
-	MOVLQSX      packet_scratch+12(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y16
-	MOVLQSX      packet_scratch+16(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z17
-	MOVLQSX      packet_scratch+20(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y17
-	MOVLQSX      packet_scratch+24(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y17
-	MOVLQSX      packet_scratch+28(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y17
-	VINSERTF32X4 $0x01, X17, Z16, Z16
-	MOVLQSX      packet_scratch+32(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z17
-	MOVLQSX      packet_scratch+36(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y17
-	MOVLQSX      packet_scratch+40(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y17
-	MOVLQSX      packet_scratch+44(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y17
-	VINSERTF32X4 $0x02, X17, Z16, Z16
-	MOVLQSX      packet_scratch+48(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z17
-	MOVLQSX      packet_scratch+52(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y17
-	MOVLQSX      packet_scratch+56(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y17
-	MOVLQSX      packet_scratch+60(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y17
-	VINSERTF32X4 $0x03, X17, Z16, Z16
-	VANDPS       all000003ff<>+0(SB), Z16, Z17
-	VCVTDQ2PS    Z17, Z17
-	VMULPS       all3a802008<>+0(SB), Z17, Z17
-	VMOVUPS      Z17, step_color+0(DX)
-	VANDPS       all000ffc00<>+0(SB), Z16, Z17
-	VCVTDQ2PS    Z17, Z17
-	VMULPS       all35802008<>+0(SB), Z17, Z17
-	VMOVUPS      Z17, step_color+64(DX)
-	VANDPS       all3ff00000<>+0(SB), Z16, Z16
-	VCVTDQ2PS    Z16, Z16
-	VMULPS       all30802008<>+0(SB), Z16, Z16
-	VMOVUPS      Z16, step_color+128(DX)
-	JMP          endpalette8
+	VSUBPS       Z20, Z18, Z21
+	CMPB         Field_Table+Table_Log+0(CX), $0x00
+	JZ           endset10
+	VDIVPS       Z20, Z18, Z18
+	VANDPS       all007fffff<>+0(SB), Z18, Z20
+	VPADDD       all3f800000<>+0(SB), Z20, Z20
+	VSUBPS       all3f800000<>+0(SB), Z20, Z20
+	VMOVUPS      all3d6c9951<>+0(SB), Z21
+	VFMADD213PS  allbe651f2e<>+0(SB), Z20, Z21
+	VFMADD213PS  all3ee14ee4<>+0(SB), Z20, Z21
+	VFMADD213PS  allbf3777c9<>+0(SB), Z20, Z21
+	VFMADD213PS  all3fb8a747<>+0(SB), Z20, Z21
+	VPSUBD       all3f800000<>+0(SB), Z18, Z18
+	VPSRLD       $0x17, Z18, Z18
+	VCVTDQ2PS    Z18, Z18
+	VFMADD213PS  Z18, Z20, Z21
+	VMOVUPS      Z21, Z21
 
-notpalette7:
-	VPERMILPS   Z19, Z3, Z16
-	VPERMILPS   Z19, Z4, Z17
-	VFMADD213PS Z16, Z18, Z17
-	VMOVUPS     Z17, step_color+0(DX)
-	VPERMILPS   Z19, Z5, Z16
-	VPERMILPS   Z19, Z6, Z17
-	VFMADD213PS Z16, Z18, Z17
-	VMOVUPS     Z17, step_color+64(DX)
-	VPERMILPS   Z19, Z7, Z16
-	VPERMILPS   Z19, Z8, Z17
-	VFMADD213PS Z16, Z18, Z17
-	VMOVUPS     Z17, step_color+128(DX)
-
-endpalette8:
-	LEAQ step__size+0(DX), DX
-	DECQ BX
-	JNZ  step6
-	VZEROUPPER
-	RET
-
-larger5:
-	CMPQ         Field_vector+vectorField_levels+0(CX), $0x03
-	JNE          larger9
-	VMOVUPS      Field_vector+vectorField_columns+0(CX), Z0
-	VMOVUPS      Field_vector+vectorField_columns+64(CX), Z1
-	VMOVUPS      Field_vector+vectorField_columns+128(CX), Z2
-	VMOVUPS      Field_vector+vectorField_columns+192(CX), Z3
-	VMOVUPS      Field_vector+vectorField_columns+256(CX), Z4
-	VMOVUPS      Field_vector+vectorField_columns+320(CX), Z5
-	VMOVUPS      Field_vector+vectorField_columns+384(CX), Z6
-	VMOVUPS      Field_vector+vectorField_columns+448(CX), Z7
-	VMOVUPS      Field_vector+vectorField_columns+512(CX), Z8
-	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Bins+Bins_Min+0(CX), Z9
-	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Bins+Bins_Max+0(CX), Z10
-	VMOVUPS      all00000000<>+0(SB), Z11
-	VMOVUPS      all3f800000<>+0(SB), Z12
-	VBROADCASTSS packet_k+0(AX), Z13
-	VMOVUPS      packet_from+0(AX), Z14
-	VMOVUPS      packet_to+0(AX), Z15
-	LEAQ         packet_steps+0(AX), DX
-	MOVQ         packet_count+0(AX), BX
-
-step10:
-	VMOVUPS      step_density+0(DX), Z16
-	VMAXPS       Z14, Z13, Z17
-	VADDPS       Z12, Z13, Z13
-	VCMPPS       $0x07, Z16, Z16, K4
-	VMINPS       Z15, Z13, Z18
-	VSUBPS       Z17, Z18, Z17
-	VMAXPS       Z11, Z17, Z17
-	VMOVUPS.Z    Z17, K4, Z17
-	VMAXPS       Z9, Z16, Z18
-	VMINPS       Z10, Z18, Z18
-	VBROADCASTSS Field_vector+vectorField_columns+16(CX), Z19
-	VCMPPS       $0x1d, Z19, Z18, K4
-	VMOVUPS.Z    all00000004<>+0(SB), K4, Z19
-	VPADDD       all00000002<>+0(SB), Z19, Z20
-	VPERMPS      Z0, Z20, Z20
-	VCMPPS       $0x1d, Z20, Z18, K4
-	VPADDD       all00000002<>+0(SB), Z19, K4, Z19
-	VPADDD       all00000001<>+0(SB), Z19, Z20
-	VPERMPS      Z0, Z20, Z20
-	VCMPPS       $0x1d, Z20, Z18, K4
-	VPADDD       all00000001<>+0(SB), Z19, K4, Z19
-	VPERMPS      Z0, Z19, Z20
-	VSUBPS       Z20, Z18, Z18
-	VPERMPS      Z1, Z19, Z20
-	VPERMPS      Z2, Z19, Z21
-	VFMADD213PS  Z20, Z18, Z21
-	VMULPS       Z17, Z21, Z17
+endset10:
+	VPERMILPS    Z19, Z1, Z18
+	VPERMILPS    Z19, Z2, Z20
+	VFMADD213PS  Z18, Z21, Z20
+	VMAXPS       Z11, Z20, Z18
+	VMULPS       Z17, Z18, Z17
 	VMOVUPS      Z17, step_density+0(DX)
 	CMPQ         Field_Table+Table_Palette+8(CX), $0x00
 	JZ           notpalette11
@@ -5007,7 +4916,6 @@ step10:
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Max+0(CX), Z18
 	VMAXPS       Z17, Z16, Z16
 	VMINPS       Z18, Z16, Z16
-	MOVQ         Field_Table+Table_Palette+0(CX), SI
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Bias+0(CX), Z17
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Z18
 	VSUBPS       Z18, Z16, Z16
@@ -5016,79 +4924,32 @@ step10:
 	VPSUBD       Z17, Z16, Z16
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Shift+0(CX), Z17
 	VPSRLVD      Z17, Z16, Z16
-	VMOVUPS      Z16, packet_scratch+0(AX)
-	MOVLQSX      packet_scratch+0(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z16
-	MOVLQSX      packet_scratch+4(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y16
-	MOVLQSX      packet_scratch+8(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y16
-	MOVLQSX      packet_scratch+12(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y16
-	MOVLQSX      packet_scratch+16(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z17
-	MOVLQSX      packet_scratch+20(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y17
-	MOVLQSX      packet_scratch+24(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y17
-	MOVLQSX      packet_scratch+28(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y17
-	VINSERTF32X4 $0x01, X17, Z16, Z16
-	MOVLQSX      packet_scratch+32(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z17
-	MOVLQSX      packet_scratch+36(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y17
-	MOVLQSX      packet_scratch+40(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y17
-	MOVLQSX      packet_scratch+44(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y17
-	VINSERTF32X4 $0x02, X17, Z16, Z16
-	MOVLQSX      packet_scratch+48(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z17
-	MOVLQSX      packet_scratch+52(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y17
-	MOVLQSX      packet_scratch+56(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y17
-	MOVLQSX      packet_scratch+60(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y17
-	VINSERTF32X4 $0x03, X17, Z16, Z16
-	VANDPS       all000003ff<>+0(SB), Z16, Z17
-	VCVTDQ2PS    Z17, Z17
-	VMULPS       all3a802008<>+0(SB), Z17, Z17
-	VMOVUPS      Z17, step_color+0(DX)
-	VANDPS       all000ffc00<>+0(SB), Z16, Z17
-	VCVTDQ2PS    Z17, Z17
-	VMULPS       all35802008<>+0(SB), Z17, Z17
-	VMOVUPS      Z17, step_color+64(DX)
-	VANDPS       all3ff00000<>+0(SB), Z16, Z16
-	VCVTDQ2PS    Z16, Z16
-	VMULPS       all30802008<>+0(SB), Z16, Z16
-	VMOVUPS      Z16, step_color+128(DX)
+	VMOVUPS      Z16, step_color+0(DX)
 	JMP          endpalette12
 
 notpalette11:
-	VPERMPS     Z3, Z19, Z16
-	VPERMPS     Z4, Z19, Z17
-	VFMADD213PS Z16, Z18, Z17
+	VPERMILPS   Z19, Z3, Z16
+	VPERMILPS   Z19, Z4, Z17
+	VFMADD213PS Z16, Z21, Z17
 	VMOVUPS     Z17, step_color+0(DX)
-	VPERMPS     Z5, Z19, Z16
-	VPERMPS     Z6, Z19, Z17
-	VFMADD213PS Z16, Z18, Z17
+	VPERMILPS   Z19, Z5, Z16
+	VPERMILPS   Z19, Z6, Z17
+	VFMADD213PS Z16, Z21, Z17
 	VMOVUPS     Z17, step_color+64(DX)
-	VPERMPS     Z7, Z19, Z16
-	VPERMPS     Z8, Z19, Z17
-	VFMADD213PS Z16, Z18, Z17
+	VPERMILPS   Z19, Z7, Z16
+	VPERMILPS   Z19, Z8, Z17
+	VFMADD213PS Z16, Z21, Z17
 	VMOVUPS     Z17, step_color+128(DX)
 
 endpalette12:
 	LEAQ step__size+0(DX), DX
-	DECQ BX
-	JNZ  step10
+	DECQ AX
+	JNZ  step8
 	VZEROUPPER
 	RET
 
-larger9:
-	CMPQ         Field_vector+vectorField_levels+0(CX), $0x04
+larger7:
+	CMPQ         Field_vector+vectorField_levels+0(CX), $0x03
 	JNE          larger13
 	VMOVUPS      Field_vector+vectorField_columns+0(CX), Z0
 	VMOVUPS      Field_vector+vectorField_columns+64(CX), Z1
@@ -5107,48 +4968,62 @@ larger9:
 	VMOVUPS      packet_from+0(AX), Z14
 	VMOVUPS      packet_to+0(AX), Z15
 	LEAQ         packet_steps+0(AX), DX
-	MOVQ         packet_count+0(AX), BX
+	MOVQ         packet_count+0(AX), AX
 
 step14:
 	VMOVUPS      step_density+0(DX), Z16
 	VMAXPS       Z14, Z13, Z17
 	VADDPS       Z12, Z13, Z13
-	VCMPPS       $0x07, Z16, Z16, K4
+	VCMPPS       $0x07, Z16, Z16, K1
 	VMINPS       Z15, Z13, Z18
 	VSUBPS       Z17, Z18, Z17
 	VMAXPS       Z11, Z17, Z17
-	VMOVUPS.Z    Z17, K4, Z17
+	VMOVUPS.Z    Z17, K1, Z17
 	VMAXPS       Z9, Z16, Z18
 	VMINPS       Z10, Z18, Z18
-	VBROADCASTSS Field_vector+vectorField_columns+32(CX), Z19
-	VCMPPS       $0x1d, Z19, Z18, K4
-	VMOVUPS.Z    all00000008<>+0(SB), K4, Z19
-	VPADDD       all00000004<>+0(SB), Z19, Z20
-	VPERMPS      Z0, Z20, Z20
-	VCMPPS       $0x1d, Z20, Z18, K4
-	VPADDD       all00000004<>+0(SB), Z19, K4, Z19
+	VBROADCASTSS Field_vector+vectorField_columns+16(CX), Z19
+	VCMPPS       $0x1d, Z19, Z18, K1
+	VMOVUPS.Z    all00000004<>+0(SB), K1, Z19
 	VPADDD       all00000002<>+0(SB), Z19, Z20
 	VPERMPS      Z0, Z20, Z20
-	VCMPPS       $0x1d, Z20, Z18, K4
-	VPADDD       all00000002<>+0(SB), Z19, K4, Z19
+	VCMPPS       $0x1d, Z20, Z18, K1
+	VPADDD       all00000002<>+0(SB), Z19, K1, Z19
 	VPADDD       all00000001<>+0(SB), Z19, Z20
 	VPERMPS      Z0, Z20, Z20
-	VCMPPS       $0x1d, Z20, Z18, K4
-	VPADDD       all00000001<>+0(SB), Z19, K4, Z19
+	VCMPPS       $0x1d, Z20, Z18, K1
+	VPADDD       all00000001<>+0(SB), Z19, K1, Z19
 	VPERMPS      Z0, Z19, Z20
-	VSUBPS       Z20, Z18, Z18
-	VPERMPS      Z1, Z19, Z20
-	VPERMPS      Z2, Z19, Z21
-	VFMADD213PS  Z20, Z18, Z21
-	VMULPS       Z17, Z21, Z17
+	VSUBPS       Z20, Z18, Z21
+	CMPB         Field_Table+Table_Log+0(CX), $0x00
+	JZ           endset16
+	VDIVPS       Z20, Z18, Z18
+	VANDPS       all007fffff<>+0(SB), Z18, Z20
+	VPADDD       all3f800000<>+0(SB), Z20, Z20
+	VSUBPS       all3f800000<>+0(SB), Z20, Z20
+	VMOVUPS      all3d6c9951<>+0(SB), Z21
+	VFMADD213PS  allbe651f2e<>+0(SB), Z20, Z21
+	VFMADD213PS  all3ee14ee4<>+0(SB), Z20, Z21
+	VFMADD213PS  allbf3777c9<>+0(SB), Z20, Z21
+	VFMADD213PS  all3fb8a747<>+0(SB), Z20, Z21
+	VPSUBD       all3f800000<>+0(SB), Z18, Z18
+	VPSRLD       $0x17, Z18, Z18
+	VCVTDQ2PS    Z18, Z18
+	VFMADD213PS  Z18, Z20, Z21
+	VMOVUPS      Z21, Z21
+
+endset16:
+	VPERMPS      Z1, Z19, Z18
+	VPERMPS      Z2, Z19, Z20
+	VFMADD213PS  Z18, Z21, Z20
+	VMAXPS       Z11, Z20, Z18
+	VMULPS       Z17, Z18, Z17
 	VMOVUPS      Z17, step_density+0(DX)
 	CMPQ         Field_Table+Table_Palette+8(CX), $0x00
-	JZ           notpalette15
+	JZ           notpalette17
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Z17
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Max+0(CX), Z18
 	VMAXPS       Z17, Z16, Z16
 	VMINPS       Z18, Z16, Z16
-	MOVQ         Field_Table+Table_Palette+0(CX), SI
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Bias+0(CX), Z17
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Z18
 	VSUBPS       Z18, Z16, Z16
@@ -5157,78 +5032,143 @@ step14:
 	VPSUBD       Z17, Z16, Z16
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Shift+0(CX), Z17
 	VPSRLVD      Z17, Z16, Z16
-	VMOVUPS      Z16, packet_scratch+0(AX)
-	MOVLQSX      packet_scratch+0(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z16
-	MOVLQSX      packet_scratch+4(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y16
-	MOVLQSX      packet_scratch+8(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y16
-	MOVLQSX      packet_scratch+12(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y16
-	MOVLQSX      packet_scratch+16(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z17
-	MOVLQSX      packet_scratch+20(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y17
-	MOVLQSX      packet_scratch+24(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y17
-	MOVLQSX      packet_scratch+28(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y17
-	VINSERTF32X4 $0x01, X17, Z16, Z16
-	MOVLQSX      packet_scratch+32(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z17
-	MOVLQSX      packet_scratch+36(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y17
-	MOVLQSX      packet_scratch+40(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y17
-	MOVLQSX      packet_scratch+44(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y17
-	VINSERTF32X4 $0x02, X17, Z16, Z16
-	MOVLQSX      packet_scratch+48(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z17
-	MOVLQSX      packet_scratch+52(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y17
-	MOVLQSX      packet_scratch+56(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y17
-	MOVLQSX      packet_scratch+60(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y17
-	VINSERTF32X4 $0x03, X17, Z16, Z16
-	VANDPS       all000003ff<>+0(SB), Z16, Z17
-	VCVTDQ2PS    Z17, Z17
-	VMULPS       all3a802008<>+0(SB), Z17, Z17
-	VMOVUPS      Z17, step_color+0(DX)
-	VANDPS       all000ffc00<>+0(SB), Z16, Z17
-	VCVTDQ2PS    Z17, Z17
-	VMULPS       all35802008<>+0(SB), Z17, Z17
-	VMOVUPS      Z17, step_color+64(DX)
-	VANDPS       all3ff00000<>+0(SB), Z16, Z16
-	VCVTDQ2PS    Z16, Z16
-	VMULPS       all30802008<>+0(SB), Z16, Z16
-	VMOVUPS      Z16, step_color+128(DX)
-	JMP          endpalette16
+	VMOVUPS      Z16, step_color+0(DX)
+	JMP          endpalette18
 
-notpalette15:
+notpalette17:
 	VPERMPS     Z3, Z19, Z16
 	VPERMPS     Z4, Z19, Z17
-	VFMADD213PS Z16, Z18, Z17
+	VFMADD213PS Z16, Z21, Z17
 	VMOVUPS     Z17, step_color+0(DX)
 	VPERMPS     Z5, Z19, Z16
 	VPERMPS     Z6, Z19, Z17
-	VFMADD213PS Z16, Z18, Z17
+	VFMADD213PS Z16, Z21, Z17
 	VMOVUPS     Z17, step_color+64(DX)
 	VPERMPS     Z7, Z19, Z16
 	VPERMPS     Z8, Z19, Z17
-	VFMADD213PS Z16, Z18, Z17
+	VFMADD213PS Z16, Z21, Z17
 	VMOVUPS     Z17, step_color+128(DX)
 
-endpalette16:
+endpalette18:
 	LEAQ step__size+0(DX), DX
-	DECQ BX
+	DECQ AX
 	JNZ  step14
 	VZEROUPPER
 	RET
 
 larger13:
+	CMPQ         Field_vector+vectorField_levels+0(CX), $0x04
+	JNE          larger19
+	VMOVUPS      Field_vector+vectorField_columns+0(CX), Z0
+	VMOVUPS      Field_vector+vectorField_columns+64(CX), Z1
+	VMOVUPS      Field_vector+vectorField_columns+128(CX), Z2
+	VMOVUPS      Field_vector+vectorField_columns+192(CX), Z3
+	VMOVUPS      Field_vector+vectorField_columns+256(CX), Z4
+	VMOVUPS      Field_vector+vectorField_columns+320(CX), Z5
+	VMOVUPS      Field_vector+vectorField_columns+384(CX), Z6
+	VMOVUPS      Field_vector+vectorField_columns+448(CX), Z7
+	VMOVUPS      Field_vector+vectorField_columns+512(CX), Z8
+	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Bins+Bins_Min+0(CX), Z9
+	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Bins+Bins_Max+0(CX), Z10
+	VMOVUPS      all00000000<>+0(SB), Z11
+	VMOVUPS      all3f800000<>+0(SB), Z12
+	VBROADCASTSS packet_k+0(AX), Z13
+	VMOVUPS      packet_from+0(AX), Z14
+	VMOVUPS      packet_to+0(AX), Z15
+	LEAQ         packet_steps+0(AX), DX
+	MOVQ         packet_count+0(AX), AX
+
+step20:
+	VMOVUPS      step_density+0(DX), Z16
+	VMAXPS       Z14, Z13, Z17
+	VADDPS       Z12, Z13, Z13
+	VCMPPS       $0x07, Z16, Z16, K1
+	VMINPS       Z15, Z13, Z18
+	VSUBPS       Z17, Z18, Z17
+	VMAXPS       Z11, Z17, Z17
+	VMOVUPS.Z    Z17, K1, Z17
+	VMAXPS       Z9, Z16, Z18
+	VMINPS       Z10, Z18, Z18
+	VBROADCASTSS Field_vector+vectorField_columns+32(CX), Z19
+	VCMPPS       $0x1d, Z19, Z18, K1
+	VMOVUPS.Z    all00000008<>+0(SB), K1, Z19
+	VPADDD       all00000004<>+0(SB), Z19, Z20
+	VPERMPS      Z0, Z20, Z20
+	VCMPPS       $0x1d, Z20, Z18, K1
+	VPADDD       all00000004<>+0(SB), Z19, K1, Z19
+	VPADDD       all00000002<>+0(SB), Z19, Z20
+	VPERMPS      Z0, Z20, Z20
+	VCMPPS       $0x1d, Z20, Z18, K1
+	VPADDD       all00000002<>+0(SB), Z19, K1, Z19
+	VPADDD       all00000001<>+0(SB), Z19, Z20
+	VPERMPS      Z0, Z20, Z20
+	VCMPPS       $0x1d, Z20, Z18, K1
+	VPADDD       all00000001<>+0(SB), Z19, K1, Z19
+	VPERMPS      Z0, Z19, Z20
+	VSUBPS       Z20, Z18, Z21
+	CMPB         Field_Table+Table_Log+0(CX), $0x00
+	JZ           endset22
+	VDIVPS       Z20, Z18, Z18
+	VANDPS       all007fffff<>+0(SB), Z18, Z20
+	VPADDD       all3f800000<>+0(SB), Z20, Z20
+	VSUBPS       all3f800000<>+0(SB), Z20, Z20
+	VMOVUPS      all3d6c9951<>+0(SB), Z21
+	VFMADD213PS  allbe651f2e<>+0(SB), Z20, Z21
+	VFMADD213PS  all3ee14ee4<>+0(SB), Z20, Z21
+	VFMADD213PS  allbf3777c9<>+0(SB), Z20, Z21
+	VFMADD213PS  all3fb8a747<>+0(SB), Z20, Z21
+	VPSUBD       all3f800000<>+0(SB), Z18, Z18
+	VPSRLD       $0x17, Z18, Z18
+	VCVTDQ2PS    Z18, Z18
+	VFMADD213PS  Z18, Z20, Z21
+	VMOVUPS      Z21, Z21
+
+endset22:
+	VPERMPS      Z1, Z19, Z18
+	VPERMPS      Z2, Z19, Z20
+	VFMADD213PS  Z18, Z21, Z20
+	VMAXPS       Z11, Z20, Z18
+	VMULPS       Z17, Z18, Z17
+	VMOVUPS      Z17, step_density+0(DX)
+	CMPQ         Field_Table+Table_Palette+8(CX), $0x00
+	JZ           notpalette23
+	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Z17
+	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Max+0(CX), Z18
+	VMAXPS       Z17, Z16, Z16
+	VMINPS       Z18, Z16, Z16
+	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Bias+0(CX), Z17
+	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Z18
+	VSUBPS       Z18, Z16, Z16
+	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Scale+0(CX), Z18
+	VFMADD213PS  Z17, Z18, Z16
+	VPSUBD       Z17, Z16, Z16
+	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Shift+0(CX), Z17
+	VPSRLVD      Z17, Z16, Z16
+	VMOVUPS      Z16, step_color+0(DX)
+	JMP          endpalette24
+
+notpalette23:
+	VPERMPS     Z3, Z19, Z16
+	VPERMPS     Z4, Z19, Z17
+	VFMADD213PS Z16, Z21, Z17
+	VMOVUPS     Z17, step_color+0(DX)
+	VPERMPS     Z5, Z19, Z16
+	VPERMPS     Z6, Z19, Z17
+	VFMADD213PS Z16, Z21, Z17
+	VMOVUPS     Z17, step_color+64(DX)
+	VPERMPS     Z7, Z19, Z16
+	VPERMPS     Z8, Z19, Z17
+	VFMADD213PS Z16, Z21, Z17
+	VMOVUPS     Z17, step_color+128(DX)
+
+endpalette24:
+	LEAQ step__size+0(DX), DX
+	DECQ AX
+	JNZ  step20
+	VZEROUPPER
+	RET
+
+larger19:
 	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Bins+Bins_Min+0(CX), Z0
 	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Bins+Bins_Max+0(CX), Z1
 	VMOVUPS      all00000000<>+0(SB), Z2
@@ -5239,7 +5179,7 @@ larger13:
 	LEAQ         packet_steps+0(AX), DX
 	MOVQ         packet_count+0(AX), BX
 
-step17:
+step25:
 	VMOVUPS      step_density+0(DX), Z7
 	VMAXPS       Z5, Z4, Z8
 	VADDPS       Z3, Z4, Z4
@@ -5299,7 +5239,7 @@ step17:
 	VBROADCASTSS Field_Table+Table_Ruler+Ruler_Reach+0(CX), Z11
 	MOVL         Field_Table+Table_Ruler+Ruler_Reach+0(CX), DI
 
-search18:
+search26:
 	VPADDD       Z11, Z10, Z12
 	VMOVUPS      Z12, packet_scratch+0(AX)
 	MOVLQSX      packet_scratch+0(AX), R8
@@ -5341,7 +5281,7 @@ search18:
 	VPADDD       Z11, Z10, K4, Z10
 	VPSRLD       $0x01, Z11, Z11
 	SHRL         $0x01, DI
-	JNZ          search18
+	JNZ          search26
 	VMOVUPS      Z10, packet_scratch+0(AX)
 	MOVLQSX      packet_scratch+0(AX), DI
 	VBROADCASTSS (SI)(DI*4), Z11
@@ -5380,16 +5320,34 @@ search18:
 	VINSERTF32X4 $0x03, X12, Z11, Z11
 	VPSLLD       $0x03, Z10, Z10
 	VMOVUPS      Z10, packet_scratch+64(AX)
-	VSUBPS       Z11, Z9, Z9
+	VSUBPS       Z11, Z9, Z10
+	CMPB         Field_Table+Table_Log+0(CX), $0x00
+	JZ           endset28
+	VDIVPS       Z11, Z9, Z9
+	VANDPS       all007fffff<>+0(SB), Z9, Z10
+	VPADDD       all3f800000<>+0(SB), Z10, Z10
+	VSUBPS       all3f800000<>+0(SB), Z10, Z10
+	VMOVUPS      all3d6c9951<>+0(SB), Z11
+	VFMADD213PS  allbe651f2e<>+0(SB), Z10, Z11
+	VFMADD213PS  all3ee14ee4<>+0(SB), Z10, Z11
+	VFMADD213PS  allbf3777c9<>+0(SB), Z10, Z11
+	VFMADD213PS  all3fb8a747<>+0(SB), Z10, Z11
+	VPSUBD       all3f800000<>+0(SB), Z9, Z9
+	VPSRLD       $0x17, Z9, Z9
+	VCVTDQ2PS    Z9, Z9
+	VFMADD213PS  Z9, Z10, Z11
+	VMOVUPS      Z11, Z10
+
+endset28:
 	MOVQ         Field_Table+Table_Segments+0(CX), SI
 	MOVLQSX      packet_scratch+64(AX), DI
-	VBROADCASTSD (SI)(DI*4), Z10
+	VBROADCASTSD (SI)(DI*4), Z9
 	MOVLQSX      packet_scratch+68(AX), DI
-	VBROADCASTSD (SI)(DI*4), K1, Y10
+	VBROADCASTSD (SI)(DI*4), K1, Y9
 	MOVLQSX      packet_scratch+80(AX), DI
-	VBROADCASTSD (SI)(DI*4), K2, Y10
+	VBROADCASTSD (SI)(DI*4), K2, Y9
 	MOVLQSX      packet_scratch+84(AX), DI
-	VBROADCASTSD (SI)(DI*4), K3, Y10
+	VBROADCASTSD (SI)(DI*4), K3, Y9
 	MOVLQSX      packet_scratch+96(AX), DI
 	VBROADCASTSD (SI)(DI*4), Z11
 	MOVLQSX      packet_scratch+100(AX), DI
@@ -5398,7 +5356,7 @@ search18:
 	VBROADCASTSD (SI)(DI*4), K2, Y11
 	MOVLQSX      packet_scratch+116(AX), DI
 	VBROADCASTSD (SI)(DI*4), K3, Y11
-	VINSERTF64X4 $0x01, Y11, Z10, Z10
+	VINSERTF64X4 $0x01, Y11, Z9, Z9
 	MOVLQSX      packet_scratch+72(AX), DI
 	VBROADCASTSD (SI)(DI*4), Z11
 	MOVLQSX      packet_scratch+76(AX), DI
@@ -5416,18 +5374,18 @@ search18:
 	MOVLQSX      packet_scratch+124(AX), DI
 	VBROADCASTSD (SI)(DI*4), K3, Y12
 	VINSERTF64X4 $0x01, Y12, Z11, Z11
-	VSHUFPS      $0x88, Z11, Z10, Z12
-	VSHUFPS      $0xdd, Z11, Z10, Z10
-	VFMADD213PS  Z12, Z9, Z10
-	VMULPS       Z8, Z10, Z8
+	VSHUFPS      $0x88, Z11, Z9, Z12
+	VSHUFPS      $0xdd, Z11, Z9, Z9
+	VFMADD213PS  Z12, Z10, Z9
+	VMAXPS       Z2, Z9, Z9
+	VMULPS       Z8, Z9, Z8
 	VMOVUPS      Z8, step_density+0(DX)
 	CMPQ         Field_Table+Table_Palette+8(CX), $0x00
-	JZ           notpalette19
+	JZ           notpalette29
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Z8
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Max+0(CX), Z9
 	VMAXPS       Z8, Z7, Z7
 	VMINPS       Z9, Z7, Z7
-	MOVQ         Field_Table+Table_Palette+0(CX), SI
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Bias+0(CX), Z8
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Min+0(CX), Z9
 	VSUBPS       Z9, Z7, Z7
@@ -5436,57 +5394,10 @@ search18:
 	VPSUBD       Z8, Z7, Z7
 	VBROADCASTSS Field_Table+Table_PaletteBins+Bins_Shift+0(CX), Z8
 	VPSRLVD      Z8, Z7, Z7
-	VMOVUPS      Z7, packet_scratch+128(AX)
-	MOVLQSX      packet_scratch+128(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z7
-	MOVLQSX      packet_scratch+132(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y7
-	MOVLQSX      packet_scratch+136(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y7
-	MOVLQSX      packet_scratch+140(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y7
-	MOVLQSX      packet_scratch+144(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z8
-	MOVLQSX      packet_scratch+148(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y8
-	MOVLQSX      packet_scratch+152(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y8
-	MOVLQSX      packet_scratch+156(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y8
-	VINSERTF32X4 $0x01, X8, Z7, Z7
-	MOVLQSX      packet_scratch+160(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z8
-	MOVLQSX      packet_scratch+164(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y8
-	MOVLQSX      packet_scratch+168(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y8
-	MOVLQSX      packet_scratch+172(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y8
-	VINSERTF32X4 $0x02, X8, Z7, Z7
-	MOVLQSX      packet_scratch+176(AX), DI
-	VBROADCASTSS (SI)(DI*4), Z8
-	MOVLQSX      packet_scratch+180(AX), DI
-	VBROADCASTSS (SI)(DI*4), K1, Y8
-	MOVLQSX      packet_scratch+184(AX), DI
-	VBROADCASTSS (SI)(DI*4), K2, Y8
-	MOVLQSX      packet_scratch+188(AX), DI
-	VBROADCASTSS (SI)(DI*4), K3, Y8
-	VINSERTF32X4 $0x03, X8, Z7, Z7
-	VANDPS       all000003ff<>+0(SB), Z7, Z8
-	VCVTDQ2PS    Z8, Z8
-	VMULPS       all3a802008<>+0(SB), Z8, Z8
-	VMOVUPS      Z8, step_color+0(DX)
-	VANDPS       all000ffc00<>+0(SB), Z7, Z8
-	VCVTDQ2PS    Z8, Z8
-	VMULPS       all35802008<>+0(SB), Z8, Z8
-	VMOVUPS      Z8, step_color+64(DX)
-	VANDPS       all3ff00000<>+0(SB), Z7, Z7
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       all30802008<>+0(SB), Z7, Z7
-	VMOVUPS      Z7, step_color+128(DX)
-	JMP          endpalette20
+	VMOVUPS      Z7, step_color+0(DX)
+	JMP          endpalette30
 
-notpalette19:
+notpalette29:
 	MOVQ         Field_Table+Table_Segments+0(CX), SI
 	MOVLQSX      packet_scratch+64(AX), DI
 	VBROADCASTSD 8(SI)(DI*4), Z7
@@ -5514,17 +5425,17 @@ notpalette19:
 	MOVLQSX      packet_scratch+92(AX), DI
 	VBROADCASTSD 8(SI)(DI*4), K3, Y8
 	MOVLQSX      packet_scratch+104(AX), DI
-	VBROADCASTSD 8(SI)(DI*4), Z10
+	VBROADCASTSD 8(SI)(DI*4), Z9
 	MOVLQSX      packet_scratch+108(AX), DI
-	VBROADCASTSD 8(SI)(DI*4), K1, Y10
+	VBROADCASTSD 8(SI)(DI*4), K1, Y9
 	MOVLQSX      packet_scratch+120(AX), DI
-	VBROADCASTSD 8(SI)(DI*4), K2, Y10
+	VBROADCASTSD 8(SI)(DI*4), K2, Y9
 	MOVLQSX      packet_scratch+124(AX), DI
-	VBROADCASTSD 8(SI)(DI*4), K3, Y10
-	VINSERTF64X4 $0x01, Y10, Z8, Z8
-	VSHUFPS      $0x88, Z8, Z7, Z10
+	VBROADCASTSD 8(SI)(DI*4), K3, Y9
+	VINSERTF64X4 $0x01, Y9, Z8, Z8
+	VSHUFPS      $0x88, Z8, Z7, Z9
 	VSHUFPS      $0xdd, Z8, Z7, Z7
-	VFMADD213PS  Z10, Z9, Z7
+	VFMADD213PS  Z9, Z10, Z7
 	VMOVUPS      Z7, step_color+0(DX)
 	MOVQ         Field_Table+Table_Segments+0(CX), SI
 	MOVLQSX      packet_scratch+64(AX), DI
@@ -5553,17 +5464,17 @@ notpalette19:
 	MOVLQSX      packet_scratch+92(AX), DI
 	VBROADCASTSD 16(SI)(DI*4), K3, Y8
 	MOVLQSX      packet_scratch+104(AX), DI
-	VBROADCASTSD 16(SI)(DI*4), Z10
+	VBROADCASTSD 16(SI)(DI*4), Z9
 	MOVLQSX      packet_scratch+108(AX), DI
-	VBROADCASTSD 16(SI)(DI*4), K1, Y10
+	VBROADCASTSD 16(SI)(DI*4), K1, Y9
 	MOVLQSX      packet_scratch+120(AX), DI
-	VBROADCASTSD 16(SI)(DI*4), K2, Y10
+	VBROADCASTSD 16(SI)(DI*4), K2, Y9
 	MOVLQSX      packet_scratch+124(AX), DI
-	VBROADCASTSD 16(SI)(DI*4), K3, Y10
-	VINSERTF64X4 $0x01, Y10, Z8, Z8
-	VSHUFPS      $0x88, Z8, Z7, Z10
+	VBROADCASTSD 16(SI)(DI*4), K3, Y9
+	VINSERTF64X4 $0x01, Y9, Z8, Z8
+	VSHUFPS      $0x88, Z8, Z7, Z9
 	VSHUFPS      $0xdd, Z8, Z7, Z7
-	VFMADD213PS  Z10, Z9, Z7
+	VFMADD213PS  Z9, Z10, Z7
 	VMOVUPS      Z7, step_color+64(DX)
 	MOVQ         Field_Table+Table_Segments+0(CX), SI
 	MOVLQSX      packet_scratch+64(AX), DI
@@ -5592,23 +5503,92 @@ notpalette19:
 	MOVLQSX      packet_scratch+92(AX), DI
 	VBROADCASTSD 24(SI)(DI*4), K3, Y8
 	MOVLQSX      packet_scratch+104(AX), DI
-	VBROADCASTSD 24(SI)(DI*4), Z10
+	VBROADCASTSD 24(SI)(DI*4), Z9
 	MOVLQSX      packet_scratch+108(AX), DI
-	VBROADCASTSD 24(SI)(DI*4), K1, Y10
+	VBROADCASTSD 24(SI)(DI*4), K1, Y9
 	MOVLQSX      packet_scratch+120(AX), DI
-	VBROADCASTSD 24(SI)(DI*4), K2, Y10
+	VBROADCASTSD 24(SI)(DI*4), K2, Y9
 	MOVLQSX      packet_scratch+124(AX), DI
-	VBROADCASTSD 24(SI)(DI*4), K3, Y10
-	VINSERTF64X4 $0x01, Y10, Z8, Z8
-	VSHUFPS      $0x88, Z8, Z7, Z10
+	VBROADCASTSD 24(SI)(DI*4), K3, Y9
+	VINSERTF64X4 $0x01, Y9, Z8, Z8
+	VSHUFPS      $0x88, Z8, Z7, Z9
 	VSHUFPS      $0xdd, Z8, Z7, Z7
-	VFMADD213PS  Z10, Z9, Z7
+	VFMADD213PS  Z9, Z10, Z7
 	VMOVUPS      Z7, step_color+128(DX)
 
-endpalette20:
+endpalette30:
 	LEAQ step__size+0(DX), DX
 	DECQ BX
-	JNZ  step17
+	JNZ  step25
+	VZEROUPPER
+	RET
+
+// func paintAVX512(f *byte, p *byte)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·paintAVX512(SB), NOSPLIT, $0-16
+	MOVQ  p+8(FP), AX
+	MOVQ  f+0(FP), CX
+	MOVL  $0x00000002, DX
+	KMOVW DX, K1
+	MOVL  $0x00000004, DX
+	KMOVW DX, K2
+	MOVL  $0x00000008, DX
+	KMOVW DX, K3
+	MOVQ  Field_Table+Table_Palette+0(CX), CX
+	LEAQ  packet_steps+0(AX), DX
+	MOVQ  packet_count+0(AX), AX
+
+step1:
+	MOVLQSX      step_color+0(DX), BX
+	VBROADCASTSS (CX)(BX*4), Z0
+	MOVLQSX      step_color+4(DX), BX
+	VBROADCASTSS (CX)(BX*4), K1, Y0
+	MOVLQSX      step_color+8(DX), BX
+	VBROADCASTSS (CX)(BX*4), K2, Y0
+	MOVLQSX      step_color+12(DX), BX
+	VBROADCASTSS (CX)(BX*4), K3, Y0
+	MOVLQSX      step_color+16(DX), BX
+	VBROADCASTSS (CX)(BX*4), Z1
+	MOVLQSX      step_color+20(DX), BX
+	VBROADCASTSS (CX)(BX*4), K1, Y1
+	MOVLQSX      step_color+24(DX), BX
+	VBROADCASTSS (CX)(BX*4), K2, Y1
+	MOVLQSX      step_color+28(DX), BX
+	VBROADCASTSS (CX)(BX*4), K3, Y1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_color+32(DX), BX
+	VBROADCASTSS (CX)(BX*4), Z1
+	MOVLQSX      step_color+36(DX), BX
+	VBROADCASTSS (CX)(BX*4), K1, Y1
+	MOVLQSX      step_color+40(DX), BX
+	VBROADCASTSS (CX)(BX*4), K2, Y1
+	MOVLQSX      step_color+44(DX), BX
+	VBROADCASTSS (CX)(BX*4), K3, Y1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_color+48(DX), BX
+	VBROADCASTSS (CX)(BX*4), Z1
+	MOVLQSX      step_color+52(DX), BX
+	VBROADCASTSS (CX)(BX*4), K1, Y1
+	MOVLQSX      step_color+56(DX), BX
+	VBROADCASTSS (CX)(BX*4), K2, Y1
+	MOVLQSX      step_color+60(DX), BX
+	VBROADCASTSS (CX)(BX*4), K3, Y1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VANDPS       all000003ff<>+0(SB), Z0, Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       all3a802008<>+0(SB), Z1, Z1
+	VMOVUPS      Z1, step_color+0(DX)
+	VANDPS       all000ffc00<>+0(SB), Z0, Z1
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       all35802008<>+0(SB), Z1, Z1
+	VMOVUPS      Z1, step_color+64(DX)
+	VANDPS       all3ff00000<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       all30802008<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, step_color+128(DX)
+	LEAQ         step__size+0(DX), DX
+	DECQ         AX
+	JNZ          step1
 	VZEROUPPER
 	RET
 
@@ -5640,950 +5620,768 @@ step1:
 	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
 	KORTESTW     K4, K4
 	JZ           enddense3
-	VMOVUPS      all00000000<>+0(SB), Z0
-	VMOVUPS      step_frac+0(R8), Z4
-	VSUBPS       all3f000000<>+0(SB), Z4, Z4
-	VCMPPS       $0x11, all00000000<>+0(SB), Z4, K4
-	VMOVUPS      all00000001<>+0(SB), Z5
-	VBLENDMPS    allffffffff<>+0(SB), Z5, K4, Z1
-	VPADDD       step_cell+0(R8), Z1, Z5
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Z6
-	VPMAXSD      Z6, Z5, Z5
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Z6
-	VPMINSD      Z6, Z5, Z5
-	VPSUBD       step_cell+0(R8), Z5, Z6
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Z7
-	VPMULLD      Z7, Z6, Z6
-	VPADDD       step_offset+0(R8), Z6, Z6
-	VMOVUPS      Z6, packet_scratch+0(AX)
-	VANDPS       all7fffffff<>+0(SB), Z4, Z4
-	VMOVUPS      Z4, packet_scratch+64(AX)
-	VMOVUPS      Z5, packet_scratch+128(AX)
-	VMOVUPS      step_frac+64(R8), Z4
-	VSUBPS       all3f000000<>+0(SB), Z4, Z4
-	VCMPPS       $0x11, all00000000<>+0(SB), Z4, K4
-	VMOVUPS      all00000001<>+0(SB), Z5
-	VBLENDMPS    allffffffff<>+0(SB), Z5, K4, Z2
-	VPADDD       step_cell+64(R8), Z2, Z5
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Z6
-	VPMAXSD      Z6, Z5, Z5
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Z6
-	VPMINSD      Z6, Z5, Z5
-	VPSUBD       step_cell+64(R8), Z5, Z6
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Z7
-	VPMULLD      Z7, Z6, Z6
-	VPADDD       step_offset+0(R8), Z6, Z6
-	VMOVUPS      Z6, packet_scratch+192(AX)
-	VANDPS       all7fffffff<>+0(SB), Z4, Z4
-	VMOVUPS      Z4, packet_scratch+256(AX)
-	VMOVUPS      Z5, packet_scratch+320(AX)
-	VMOVUPS      step_frac+128(R8), Z4
-	VSUBPS       all3f000000<>+0(SB), Z4, Z4
-	VCMPPS       $0x11, all00000000<>+0(SB), Z4, K4
-	VMOVUPS      all00000001<>+0(SB), Z5
-	VBLENDMPS    allffffffff<>+0(SB), Z5, K4, Z3
-	VPADDD       step_cell+128(R8), Z3, Z5
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Z6
-	VPMAXSD      Z6, Z5, Z5
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Z6
-	VPMINSD      Z6, Z5, Z5
-	VPSUBD       step_cell+128(R8), Z5, Z6
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Z7
-	VPMULLD      Z7, Z6, Z6
-	VPADDD       step_offset+0(R8), Z6, Z6
-	VMOVUPS      Z6, packet_scratch+384(AX)
-	VANDPS       all7fffffff<>+0(SB), Z4, Z4
-	VMOVUPS      Z4, packet_scratch+448(AX)
-	VMOVUPS      Z5, packet_scratch+512(AX)
-	MOVLQSX      step_offset+0(R8), R10
-	VBROADCASTSD (BX)(R10*4), Z4
-	VBROADCASTSD (SI)(R10*4), Z5
-	VBROADCASTSD (DX)(R10*4), Z6
-	VBROADCASTSD (DI)(R10*4), Z7
-	MOVLQSX      step_offset+4(R8), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y4
-	VBROADCASTSD (SI)(R10*4), K1, Y5
-	VBROADCASTSD (DX)(R10*4), K1, Y6
-	VBROADCASTSD (DI)(R10*4), K1, Y7
-	MOVLQSX      step_offset+16(R8), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y4
-	VBROADCASTSD (SI)(R10*4), K2, Y5
-	VBROADCASTSD (DX)(R10*4), K2, Y6
-	VBROADCASTSD (DI)(R10*4), K2, Y7
-	MOVLQSX      step_offset+20(R8), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y4
-	VBROADCASTSD (SI)(R10*4), K3, Y5
-	VBROADCASTSD (DX)(R10*4), K3, Y6
-	VBROADCASTSD (DI)(R10*4), K3, Y7
-	MOVLQSX      step_offset+32(R8), R10
-	VBROADCASTSD (BX)(R10*4), Z8
-	VBROADCASTSD (SI)(R10*4), Z9
-	VBROADCASTSD (DX)(R10*4), Z10
-	VBROADCASTSD (DI)(R10*4), Z11
-	MOVLQSX      step_offset+36(R8), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y8
-	VBROADCASTSD (SI)(R10*4), K1, Y9
-	VBROADCASTSD (DX)(R10*4), K1, Y10
-	VBROADCASTSD (DI)(R10*4), K1, Y11
-	MOVLQSX      step_offset+48(R8), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y8
-	VBROADCASTSD (SI)(R10*4), K2, Y9
-	VBROADCASTSD (DX)(R10*4), K2, Y10
-	VBROADCASTSD (DI)(R10*4), K2, Y11
-	MOVLQSX      step_offset+52(R8), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y8
-	VBROADCASTSD (SI)(R10*4), K3, Y9
-	VBROADCASTSD (DX)(R10*4), K3, Y10
-	VBROADCASTSD (DI)(R10*4), K3, Y11
-	VINSERTF64X4 $0x01, Y8, Z4, Z4
-	VINSERTF64X4 $0x01, Y9, Z5, Z5
-	VINSERTF64X4 $0x01, Y10, Z6, Z6
-	VINSERTF64X4 $0x01, Y11, Z7, Z7
-	MOVLQSX      step_offset+8(R8), R10
-	VBROADCASTSD (BX)(R10*4), Z8
-	VBROADCASTSD (SI)(R10*4), Z9
-	VBROADCASTSD (DX)(R10*4), Z10
-	VBROADCASTSD (DI)(R10*4), Z11
-	MOVLQSX      step_offset+12(R8), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y8
-	VBROADCASTSD (SI)(R10*4), K1, Y9
-	VBROADCASTSD (DX)(R10*4), K1, Y10
-	VBROADCASTSD (DI)(R10*4), K1, Y11
-	MOVLQSX      step_offset+24(R8), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y8
-	VBROADCASTSD (SI)(R10*4), K2, Y9
-	VBROADCASTSD (DX)(R10*4), K2, Y10
-	VBROADCASTSD (DI)(R10*4), K2, Y11
-	MOVLQSX      step_offset+28(R8), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y8
-	VBROADCASTSD (SI)(R10*4), K3, Y9
-	VBROADCASTSD (DX)(R10*4), K3, Y10
-	VBROADCASTSD (DI)(R10*4), K3, Y11
-	MOVLQSX      step_offset+40(R8), R10
-	VBROADCASTSD (BX)(R10*4), Z12
-	VBROADCASTSD (SI)(R10*4), Z13
-	VBROADCASTSD (DX)(R10*4), Z14
-	VBROADCASTSD (DI)(R10*4), Z15
-	MOVLQSX      step_offset+44(R8), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y12
-	VBROADCASTSD (SI)(R10*4), K1, Y13
-	VBROADCASTSD (DX)(R10*4), K1, Y14
-	VBROADCASTSD (DI)(R10*4), K1, Y15
-	MOVLQSX      step_offset+56(R8), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y12
-	VBROADCASTSD (SI)(R10*4), K2, Y13
-	VBROADCASTSD (DX)(R10*4), K2, Y14
-	VBROADCASTSD (DI)(R10*4), K2, Y15
-	MOVLQSX      step_offset+60(R8), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y12
-	VBROADCASTSD (SI)(R10*4), K3, Y13
-	VBROADCASTSD (DX)(R10*4), K3, Y14
-	VBROADCASTSD (DI)(R10*4), K3, Y15
-	VINSERTF64X4 $0x01, Y12, Z8, Z8
-	VINSERTF64X4 $0x01, Y13, Z9, Z9
-	VINSERTF64X4 $0x01, Y14, Z10, Z10
-	VINSERTF64X4 $0x01, Y15, Z11, Z11
-	VSHUFPS      $0x88, Z8, Z4, Z12
-	VSHUFPS      $0xdd, Z8, Z4, Z4
-	VSHUFPS      $0x88, Z9, Z5, Z8
-	VSHUFPS      $0xdd, Z9, Z5, Z5
-	VSHUFPS      $0x88, Z10, Z6, Z9
-	VSHUFPS      $0xdd, Z10, Z6, Z6
-	VSHUFPS      $0x88, Z11, Z7, Z10
-	VSHUFPS      $0xdd, Z11, Z7, Z7
-	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endhuge5
-	VMOVUPS      allfe000000<>+0(SB), Z11
-	VMAXPS       Z12, Z11, Z12
-	VMOVUPS      all7e000000<>+0(SB), Z11
-	VMINPS       Z12, Z11, Z12
-	VMOVUPS      allfe000000<>+0(SB), Z11
-	VMAXPS       Z4, Z11, Z4
-	VMOVUPS      all7e000000<>+0(SB), Z11
-	VMINPS       Z4, Z11, Z4
-	VMOVUPS      allfe000000<>+0(SB), Z11
-	VMAXPS       Z8, Z11, Z8
-	VMOVUPS      all7e000000<>+0(SB), Z11
-	VMINPS       Z8, Z11, Z8
-	VMOVUPS      allfe000000<>+0(SB), Z11
-	VMAXPS       Z5, Z11, Z5
-	VMOVUPS      all7e000000<>+0(SB), Z11
-	VMINPS       Z5, Z11, Z5
-	VMOVUPS      allfe000000<>+0(SB), Z11
-	VMAXPS       Z9, Z11, Z9
-	VMOVUPS      all7e000000<>+0(SB), Z11
-	VMINPS       Z9, Z11, Z9
-	VMOVUPS      allfe000000<>+0(SB), Z11
-	VMAXPS       Z6, Z11, Z6
-	VMOVUPS      all7e000000<>+0(SB), Z11
-	VMINPS       Z6, Z11, Z6
-	VMOVUPS      allfe000000<>+0(SB), Z11
-	VMAXPS       Z10, Z11, Z10
-	VMOVUPS      all7e000000<>+0(SB), Z11
-	VMINPS       Z10, Z11, Z10
-	VMOVUPS      allfe000000<>+0(SB), Z11
-	VMAXPS       Z7, Z11, Z7
-	VMOVUPS      all7e000000<>+0(SB), Z11
-	VMINPS       Z7, Z11, Z7
-
-endhuge5:
-	VSUBPS       Z12, Z4, Z11
-	VSUBPS       Z8, Z5, Z13
-	VSUBPS       Z9, Z6, Z14
-	VSUBPS       Z10, Z7, Z15
-	VSUBPS       Z11, Z13, Z13
-	VFMADD132PS  step_frac+64(R8), Z11, Z13
-	VSUBPS       Z14, Z15, Z11
-	VFMADD132PS  step_frac+64(R8), Z14, Z11
-	VSUBPS       Z13, Z11, Z11
-	VFMADD132PS  step_frac+128(R8), Z13, Z11
-	CMPQ         Field_Axes+0*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain7
-	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R10
-	MOVLQSX      step_cell+0(R8), R11
-	VBROADCASTSS (R10)(R11*4), Z13
-	MOVLQSX      step_cell+4(R8), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y13
-	MOVLQSX      step_cell+8(R8), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y13
-	MOVLQSX      step_cell+12(R8), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y13
-	MOVLQSX      step_cell+16(R8), R11
-	VBROADCASTSS (R10)(R11*4), Z14
-	MOVLQSX      step_cell+20(R8), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y14
-	MOVLQSX      step_cell+24(R8), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y14
-	MOVLQSX      step_cell+28(R8), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y14
-	VINSERTF32X4 $0x01, X14, Z13, Z13
-	MOVLQSX      step_cell+32(R8), R11
-	VBROADCASTSS (R10)(R11*4), Z14
-	MOVLQSX      step_cell+36(R8), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y14
-	MOVLQSX      step_cell+40(R8), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y14
-	MOVLQSX      step_cell+44(R8), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y14
-	VINSERTF32X4 $0x02, X14, Z13, Z13
-	MOVLQSX      step_cell+48(R8), R11
-	VBROADCASTSS (R10)(R11*4), Z14
-	MOVLQSX      step_cell+52(R8), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y14
-	MOVLQSX      step_cell+56(R8), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y14
-	MOVLQSX      step_cell+60(R8), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y14
-	VINSERTF32X4 $0x03, X14, Z13, Z13
-	VMULPS       Z13, Z11, Z11
-
-endgain7:
-	VSUBPS       Z12, Z8, Z13
-	VSUBPS       Z9, Z10, Z14
-	VSUBPS       Z4, Z5, Z15
-	VSUBPS       Z6, Z7, Z16
-	VSUBPS       Z13, Z14, Z14
-	VFMADD132PS  step_frac+128(R8), Z13, Z14
-	VSUBPS       Z15, Z16, Z13
-	VFMADD132PS  step_frac+128(R8), Z15, Z13
-	VSUBPS       Z14, Z13, Z13
-	VFMADD132PS  step_frac+0(R8), Z14, Z13
-	CMPQ         Field_Axes+1*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain9
-	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R10
-	MOVLQSX      step_cell+64(R8), R11
-	VBROADCASTSS (R10)(R11*4), Z14
-	MOVLQSX      step_cell+68(R8), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y14
-	MOVLQSX      step_cell+72(R8), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y14
-	MOVLQSX      step_cell+76(R8), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y14
-	MOVLQSX      step_cell+80(R8), R11
-	VBROADCASTSS (R10)(R11*4), Z15
-	MOVLQSX      step_cell+84(R8), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y15
-	MOVLQSX      step_cell+88(R8), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y15
-	MOVLQSX      step_cell+92(R8), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y15
-	VINSERTF32X4 $0x01, X15, Z14, Z14
-	MOVLQSX      step_cell+96(R8), R11
-	VBROADCASTSS (R10)(R11*4), Z15
-	MOVLQSX      step_cell+100(R8), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y15
-	MOVLQSX      step_cell+104(R8), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y15
-	MOVLQSX      step_cell+108(R8), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y15
-	VINSERTF32X4 $0x02, X15, Z14, Z14
-	MOVLQSX      step_cell+112(R8), R11
-	VBROADCASTSS (R10)(R11*4), Z15
-	MOVLQSX      step_cell+116(R8), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y15
-	MOVLQSX      step_cell+120(R8), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y15
-	MOVLQSX      step_cell+124(R8), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y15
-	VINSERTF32X4 $0x03, X15, Z14, Z14
-	VMULPS       Z14, Z13, Z13
-
-endgain9:
-	VSUBPS       Z12, Z9, Z9
-	VSUBPS       Z4, Z6, Z4
-	VSUBPS       Z8, Z10, Z6
-	VSUBPS       Z5, Z7, Z5
-	VSUBPS       Z9, Z4, Z4
-	VFMADD132PS  step_frac+0(R8), Z9, Z4
-	VSUBPS       Z6, Z5, Z5
-	VFMADD132PS  step_frac+0(R8), Z6, Z5
-	VSUBPS       Z4, Z5, Z5
-	VFMADD132PS  step_frac+64(R8), Z4, Z5
-	CMPQ         Field_Axes+2*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain11
-	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R10
-	MOVLQSX      step_cell+128(R8), R11
-	VBROADCASTSS (R10)(R11*4), Z4
-	MOVLQSX      step_cell+132(R8), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y4
-	MOVLQSX      step_cell+136(R8), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y4
-	MOVLQSX      step_cell+140(R8), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y4
-	MOVLQSX      step_cell+144(R8), R11
-	VBROADCASTSS (R10)(R11*4), Z6
-	MOVLQSX      step_cell+148(R8), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y6
-	MOVLQSX      step_cell+152(R8), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y6
-	MOVLQSX      step_cell+156(R8), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y6
-	VINSERTF32X4 $0x01, X6, Z4, Z4
-	MOVLQSX      step_cell+160(R8), R11
-	VBROADCASTSS (R10)(R11*4), Z6
-	MOVLQSX      step_cell+164(R8), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y6
-	MOVLQSX      step_cell+168(R8), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y6
-	MOVLQSX      step_cell+172(R8), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y6
-	VINSERTF32X4 $0x02, X6, Z4, Z4
-	MOVLQSX      step_cell+176(R8), R11
-	VBROADCASTSS (R10)(R11*4), Z6
-	MOVLQSX      step_cell+180(R8), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y6
-	MOVLQSX      step_cell+184(R8), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y6
-	MOVLQSX      step_cell+188(R8), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y6
-	VINSERTF32X4 $0x03, X6, Z4, Z4
-	VMULPS       Z4, Z5, Z5
-
-endgain11:
-	MOVLQSX      packet_scratch+0(AX), R10
-	VBROADCASTSD (BX)(R10*4), Z4
-	VBROADCASTSD (SI)(R10*4), Z6
-	VBROADCASTSD (DX)(R10*4), Z7
-	VBROADCASTSD (DI)(R10*4), Z8
-	MOVLQSX      packet_scratch+4(AX), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y4
-	VBROADCASTSD (SI)(R10*4), K1, Y6
-	VBROADCASTSD (DX)(R10*4), K1, Y7
-	VBROADCASTSD (DI)(R10*4), K1, Y8
-	MOVLQSX      packet_scratch+16(AX), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y4
-	VBROADCASTSD (SI)(R10*4), K2, Y6
-	VBROADCASTSD (DX)(R10*4), K2, Y7
-	VBROADCASTSD (DI)(R10*4), K2, Y8
-	MOVLQSX      packet_scratch+20(AX), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y4
-	VBROADCASTSD (SI)(R10*4), K3, Y6
-	VBROADCASTSD (DX)(R10*4), K3, Y7
-	VBROADCASTSD (DI)(R10*4), K3, Y8
-	MOVLQSX      packet_scratch+32(AX), R10
-	VBROADCASTSD (BX)(R10*4), Z9
-	VBROADCASTSD (SI)(R10*4), Z10
-	VBROADCASTSD (DX)(R10*4), Z12
-	VBROADCASTSD (DI)(R10*4), Z14
-	MOVLQSX      packet_scratch+36(AX), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y9
-	VBROADCASTSD (SI)(R10*4), K1, Y10
-	VBROADCASTSD (DX)(R10*4), K1, Y12
-	VBROADCASTSD (DI)(R10*4), K1, Y14
-	MOVLQSX      packet_scratch+48(AX), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y9
-	VBROADCASTSD (SI)(R10*4), K2, Y10
-	VBROADCASTSD (DX)(R10*4), K2, Y12
-	VBROADCASTSD (DI)(R10*4), K2, Y14
-	MOVLQSX      packet_scratch+52(AX), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y9
-	VBROADCASTSD (SI)(R10*4), K3, Y10
-	VBROADCASTSD (DX)(R10*4), K3, Y12
-	VBROADCASTSD (DI)(R10*4), K3, Y14
-	VINSERTF64X4 $0x01, Y9, Z4, Z4
-	VINSERTF64X4 $0x01, Y10, Z6, Z6
-	VINSERTF64X4 $0x01, Y12, Z7, Z7
-	VINSERTF64X4 $0x01, Y14, Z8, Z8
-	MOVLQSX      packet_scratch+8(AX), R10
-	VBROADCASTSD (BX)(R10*4), Z9
-	VBROADCASTSD (SI)(R10*4), Z10
-	VBROADCASTSD (DX)(R10*4), Z12
-	VBROADCASTSD (DI)(R10*4), Z14
-	MOVLQSX      packet_scratch+12(AX), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y9
-	VBROADCASTSD (SI)(R10*4), K1, Y10
-	VBROADCASTSD (DX)(R10*4), K1, Y12
-	VBROADCASTSD (DI)(R10*4), K1, Y14
-	MOVLQSX      packet_scratch+24(AX), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y9
-	VBROADCASTSD (SI)(R10*4), K2, Y10
-	VBROADCASTSD (DX)(R10*4), K2, Y12
-	VBROADCASTSD (DI)(R10*4), K2, Y14
-	MOVLQSX      packet_scratch+28(AX), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y9
-	VBROADCASTSD (SI)(R10*4), K3, Y10
-	VBROADCASTSD (DX)(R10*4), K3, Y12
-	VBROADCASTSD (DI)(R10*4), K3, Y14
-	MOVLQSX      packet_scratch+40(AX), R10
-	VBROADCASTSD (BX)(R10*4), Z15
-	VBROADCASTSD (SI)(R10*4), Z16
-	VBROADCASTSD (DX)(R10*4), Z17
-	VBROADCASTSD (DI)(R10*4), Z18
-	MOVLQSX      packet_scratch+44(AX), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y15
-	VBROADCASTSD (SI)(R10*4), K1, Y16
-	VBROADCASTSD (DX)(R10*4), K1, Y17
-	VBROADCASTSD (DI)(R10*4), K1, Y18
-	MOVLQSX      packet_scratch+56(AX), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y15
-	VBROADCASTSD (SI)(R10*4), K2, Y16
-	VBROADCASTSD (DX)(R10*4), K2, Y17
-	VBROADCASTSD (DI)(R10*4), K2, Y18
-	MOVLQSX      packet_scratch+60(AX), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y15
-	VBROADCASTSD (SI)(R10*4), K3, Y16
-	VBROADCASTSD (DX)(R10*4), K3, Y17
-	VBROADCASTSD (DI)(R10*4), K3, Y18
-	VINSERTF64X4 $0x01, Y15, Z9, Z9
-	VINSERTF64X4 $0x01, Y16, Z10, Z10
-	VINSERTF64X4 $0x01, Y17, Z12, Z12
-	VINSERTF64X4 $0x01, Y18, Z14, Z14
-	VSHUFPS      $0x88, Z9, Z4, Z15
-	VSHUFPS      $0xdd, Z9, Z4, Z4
-	VSHUFPS      $0x88, Z10, Z6, Z9
-	VSHUFPS      $0xdd, Z10, Z6, Z6
-	VSHUFPS      $0x88, Z12, Z7, Z10
-	VSHUFPS      $0xdd, Z12, Z7, Z7
-	VSHUFPS      $0x88, Z14, Z8, Z12
-	VSHUFPS      $0xdd, Z14, Z8, Z8
-	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endhuge13
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z15, Z14, Z15
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z15, Z14, Z15
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z4, Z14, Z4
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z4, Z14, Z4
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z9, Z14, Z9
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z9, Z14, Z9
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z6, Z14, Z6
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z6, Z14, Z6
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z10, Z14, Z10
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z10, Z14, Z10
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z7, Z14, Z7
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z7, Z14, Z7
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z12, Z14, Z12
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z12, Z14, Z12
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z8, Z14, Z8
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z8, Z14, Z8
-
-endhuge13:
-	VSUBPS       Z15, Z4, Z4
-	VSUBPS       Z9, Z6, Z6
-	VSUBPS       Z10, Z7, Z7
-	VSUBPS       Z12, Z8, Z8
-	VSUBPS       Z4, Z6, Z6
-	VFMADD132PS  step_frac+64(R8), Z4, Z6
-	VSUBPS       Z7, Z8, Z4
-	VFMADD132PS  step_frac+64(R8), Z7, Z4
-	VSUBPS       Z6, Z4, Z4
-	VFMADD132PS  step_frac+128(R8), Z6, Z4
-	CMPQ         Field_Axes+0*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain15
-	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R10
-	MOVLQSX      packet_scratch+128(AX), R11
-	VBROADCASTSS (R10)(R11*4), Z6
-	MOVLQSX      packet_scratch+132(AX), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y6
-	MOVLQSX      packet_scratch+136(AX), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y6
-	MOVLQSX      packet_scratch+140(AX), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y6
-	MOVLQSX      packet_scratch+144(AX), R11
-	VBROADCASTSS (R10)(R11*4), Z7
-	MOVLQSX      packet_scratch+148(AX), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y7
-	MOVLQSX      packet_scratch+152(AX), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y7
-	MOVLQSX      packet_scratch+156(AX), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y7
-	VINSERTF32X4 $0x01, X7, Z6, Z6
-	MOVLQSX      packet_scratch+160(AX), R11
-	VBROADCASTSS (R10)(R11*4), Z7
-	MOVLQSX      packet_scratch+164(AX), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y7
-	MOVLQSX      packet_scratch+168(AX), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y7
-	MOVLQSX      packet_scratch+172(AX), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y7
-	VINSERTF32X4 $0x02, X7, Z6, Z6
-	MOVLQSX      packet_scratch+176(AX), R11
-	VBROADCASTSS (R10)(R11*4), Z7
-	MOVLQSX      packet_scratch+180(AX), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y7
-	MOVLQSX      packet_scratch+184(AX), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y7
-	MOVLQSX      packet_scratch+188(AX), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y7
-	VINSERTF32X4 $0x03, X7, Z6, Z6
-	VMULPS       Z6, Z4, Z4
-
-endgain15:
-	VSUBPS       Z11, Z4, Z4
-	VFMADD132PS  packet_scratch+64(AX), Z11, Z4
-	MOVLQSX      packet_scratch+192(AX), R10
-	VBROADCASTSD (BX)(R10*4), Z6
-	VBROADCASTSD (SI)(R10*4), Z7
-	VBROADCASTSD (DX)(R10*4), Z8
-	VBROADCASTSD (DI)(R10*4), Z9
-	MOVLQSX      packet_scratch+196(AX), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y6
-	VBROADCASTSD (SI)(R10*4), K1, Y7
-	VBROADCASTSD (DX)(R10*4), K1, Y8
-	VBROADCASTSD (DI)(R10*4), K1, Y9
-	MOVLQSX      packet_scratch+208(AX), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y6
-	VBROADCASTSD (SI)(R10*4), K2, Y7
-	VBROADCASTSD (DX)(R10*4), K2, Y8
-	VBROADCASTSD (DI)(R10*4), K2, Y9
-	MOVLQSX      packet_scratch+212(AX), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y6
-	VBROADCASTSD (SI)(R10*4), K3, Y7
-	VBROADCASTSD (DX)(R10*4), K3, Y8
-	VBROADCASTSD (DI)(R10*4), K3, Y9
-	MOVLQSX      packet_scratch+224(AX), R10
-	VBROADCASTSD (BX)(R10*4), Z10
-	VBROADCASTSD (SI)(R10*4), Z11
-	VBROADCASTSD (DX)(R10*4), Z12
-	VBROADCASTSD (DI)(R10*4), Z14
-	MOVLQSX      packet_scratch+228(AX), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y10
-	VBROADCASTSD (SI)(R10*4), K1, Y11
-	VBROADCASTSD (DX)(R10*4), K1, Y12
-	VBROADCASTSD (DI)(R10*4), K1, Y14
-	MOVLQSX      packet_scratch+240(AX), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y10
-	VBROADCASTSD (SI)(R10*4), K2, Y11
-	VBROADCASTSD (DX)(R10*4), K2, Y12
-	VBROADCASTSD (DI)(R10*4), K2, Y14
-	MOVLQSX      packet_scratch+244(AX), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y10
-	VBROADCASTSD (SI)(R10*4), K3, Y11
-	VBROADCASTSD (DX)(R10*4), K3, Y12
-	VBROADCASTSD (DI)(R10*4), K3, Y14
-	VINSERTF64X4 $0x01, Y10, Z6, Z6
-	VINSERTF64X4 $0x01, Y11, Z7, Z7
-	VINSERTF64X4 $0x01, Y12, Z8, Z8
-	VINSERTF64X4 $0x01, Y14, Z9, Z9
-	MOVLQSX      packet_scratch+200(AX), R10
-	VBROADCASTSD (BX)(R10*4), Z10
-	VBROADCASTSD (SI)(R10*4), Z11
-	VBROADCASTSD (DX)(R10*4), Z12
-	VBROADCASTSD (DI)(R10*4), Z14
-	MOVLQSX      packet_scratch+204(AX), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y10
-	VBROADCASTSD (SI)(R10*4), K1, Y11
-	VBROADCASTSD (DX)(R10*4), K1, Y12
-	VBROADCASTSD (DI)(R10*4), K1, Y14
-	MOVLQSX      packet_scratch+216(AX), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y10
-	VBROADCASTSD (SI)(R10*4), K2, Y11
-	VBROADCASTSD (DX)(R10*4), K2, Y12
-	VBROADCASTSD (DI)(R10*4), K2, Y14
-	MOVLQSX      packet_scratch+220(AX), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y10
-	VBROADCASTSD (SI)(R10*4), K3, Y11
-	VBROADCASTSD (DX)(R10*4), K3, Y12
-	VBROADCASTSD (DI)(R10*4), K3, Y14
-	MOVLQSX      packet_scratch+232(AX), R10
-	VBROADCASTSD (BX)(R10*4), Z15
-	VBROADCASTSD (SI)(R10*4), Z16
-	VBROADCASTSD (DX)(R10*4), Z17
-	VBROADCASTSD (DI)(R10*4), Z18
-	MOVLQSX      packet_scratch+236(AX), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y15
-	VBROADCASTSD (SI)(R10*4), K1, Y16
-	VBROADCASTSD (DX)(R10*4), K1, Y17
-	VBROADCASTSD (DI)(R10*4), K1, Y18
-	MOVLQSX      packet_scratch+248(AX), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y15
-	VBROADCASTSD (SI)(R10*4), K2, Y16
-	VBROADCASTSD (DX)(R10*4), K2, Y17
-	VBROADCASTSD (DI)(R10*4), K2, Y18
-	MOVLQSX      packet_scratch+252(AX), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y15
-	VBROADCASTSD (SI)(R10*4), K3, Y16
-	VBROADCASTSD (DX)(R10*4), K3, Y17
-	VBROADCASTSD (DI)(R10*4), K3, Y18
-	VINSERTF64X4 $0x01, Y15, Z10, Z10
-	VINSERTF64X4 $0x01, Y16, Z11, Z11
-	VINSERTF64X4 $0x01, Y17, Z12, Z12
-	VINSERTF64X4 $0x01, Y18, Z14, Z14
-	VSHUFPS      $0x88, Z10, Z6, Z15
-	VSHUFPS      $0xdd, Z10, Z6, Z6
-	VSHUFPS      $0x88, Z11, Z7, Z10
-	VSHUFPS      $0xdd, Z11, Z7, Z7
-	VSHUFPS      $0x88, Z12, Z8, Z11
-	VSHUFPS      $0xdd, Z12, Z8, Z8
-	VSHUFPS      $0x88, Z14, Z9, Z12
-	VSHUFPS      $0xdd, Z14, Z9, Z9
-	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endhuge17
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z15, Z14, Z15
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z15, Z14, Z15
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z6, Z14, Z6
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z6, Z14, Z6
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z10, Z14, Z10
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z10, Z14, Z10
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z7, Z14, Z7
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z7, Z14, Z7
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z11, Z14, Z11
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z11, Z14, Z11
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z8, Z14, Z8
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z8, Z14, Z8
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z12, Z14, Z12
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z12, Z14, Z12
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z9, Z14, Z9
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z9, Z14, Z9
-
-endhuge17:
-	VSUBPS       Z15, Z10, Z10
-	VSUBPS       Z11, Z12, Z11
-	VSUBPS       Z6, Z7, Z6
-	VSUBPS       Z8, Z9, Z7
-	VSUBPS       Z10, Z11, Z8
-	VFMADD132PS  step_frac+128(R8), Z10, Z8
-	VSUBPS       Z6, Z7, Z7
-	VFMADD132PS  step_frac+128(R8), Z6, Z7
-	VSUBPS       Z8, Z7, Z6
-	VFMADD132PS  step_frac+0(R8), Z8, Z6
-	CMPQ         Field_Axes+1*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain19
-	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R10
-	MOVLQSX      packet_scratch+320(AX), R11
-	VBROADCASTSS (R10)(R11*4), Z7
-	MOVLQSX      packet_scratch+324(AX), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y7
-	MOVLQSX      packet_scratch+328(AX), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y7
-	MOVLQSX      packet_scratch+332(AX), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y7
-	MOVLQSX      packet_scratch+336(AX), R11
-	VBROADCASTSS (R10)(R11*4), Z8
-	MOVLQSX      packet_scratch+340(AX), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y8
-	MOVLQSX      packet_scratch+344(AX), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y8
-	MOVLQSX      packet_scratch+348(AX), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y8
-	VINSERTF32X4 $0x01, X8, Z7, Z7
-	MOVLQSX      packet_scratch+352(AX), R11
-	VBROADCASTSS (R10)(R11*4), Z8
-	MOVLQSX      packet_scratch+356(AX), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y8
-	MOVLQSX      packet_scratch+360(AX), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y8
-	MOVLQSX      packet_scratch+364(AX), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y8
-	VINSERTF32X4 $0x02, X8, Z7, Z7
-	MOVLQSX      packet_scratch+368(AX), R11
-	VBROADCASTSS (R10)(R11*4), Z8
-	MOVLQSX      packet_scratch+372(AX), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y8
-	MOVLQSX      packet_scratch+376(AX), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y8
-	MOVLQSX      packet_scratch+380(AX), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y8
-	VINSERTF32X4 $0x03, X8, Z7, Z7
-	VMULPS       Z7, Z6, Z6
-
-endgain19:
-	VSUBPS       Z13, Z6, Z6
-	VFMADD132PS  packet_scratch+256(AX), Z13, Z6
-	MOVLQSX      packet_scratch+384(AX), R10
-	VBROADCASTSD (BX)(R10*4), Z7
-	VBROADCASTSD (SI)(R10*4), Z8
-	VBROADCASTSD (DX)(R10*4), Z9
-	VBROADCASTSD (DI)(R10*4), Z10
-	MOVLQSX      packet_scratch+388(AX), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y7
-	VBROADCASTSD (SI)(R10*4), K1, Y8
-	VBROADCASTSD (DX)(R10*4), K1, Y9
-	VBROADCASTSD (DI)(R10*4), K1, Y10
-	MOVLQSX      packet_scratch+400(AX), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y7
-	VBROADCASTSD (SI)(R10*4), K2, Y8
-	VBROADCASTSD (DX)(R10*4), K2, Y9
-	VBROADCASTSD (DI)(R10*4), K2, Y10
-	MOVLQSX      packet_scratch+404(AX), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y7
-	VBROADCASTSD (SI)(R10*4), K3, Y8
-	VBROADCASTSD (DX)(R10*4), K3, Y9
-	VBROADCASTSD (DI)(R10*4), K3, Y10
-	MOVLQSX      packet_scratch+416(AX), R10
-	VBROADCASTSD (BX)(R10*4), Z11
-	VBROADCASTSD (SI)(R10*4), Z12
-	VBROADCASTSD (DX)(R10*4), Z13
-	VBROADCASTSD (DI)(R10*4), Z14
-	MOVLQSX      packet_scratch+420(AX), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y11
-	VBROADCASTSD (SI)(R10*4), K1, Y12
-	VBROADCASTSD (DX)(R10*4), K1, Y13
-	VBROADCASTSD (DI)(R10*4), K1, Y14
-	MOVLQSX      packet_scratch+432(AX), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y11
-	VBROADCASTSD (SI)(R10*4), K2, Y12
-	VBROADCASTSD (DX)(R10*4), K2, Y13
-	VBROADCASTSD (DI)(R10*4), K2, Y14
-	MOVLQSX      packet_scratch+436(AX), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y11
-	VBROADCASTSD (SI)(R10*4), K3, Y12
-	VBROADCASTSD (DX)(R10*4), K3, Y13
-	VBROADCASTSD (DI)(R10*4), K3, Y14
-	VINSERTF64X4 $0x01, Y11, Z7, Z7
-	VINSERTF64X4 $0x01, Y12, Z8, Z8
-	VINSERTF64X4 $0x01, Y13, Z9, Z9
-	VINSERTF64X4 $0x01, Y14, Z10, Z10
-	MOVLQSX      packet_scratch+392(AX), R10
-	VBROADCASTSD (BX)(R10*4), Z11
-	VBROADCASTSD (SI)(R10*4), Z12
-	VBROADCASTSD (DX)(R10*4), Z13
-	VBROADCASTSD (DI)(R10*4), Z14
-	MOVLQSX      packet_scratch+396(AX), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y11
-	VBROADCASTSD (SI)(R10*4), K1, Y12
-	VBROADCASTSD (DX)(R10*4), K1, Y13
-	VBROADCASTSD (DI)(R10*4), K1, Y14
-	MOVLQSX      packet_scratch+408(AX), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y11
-	VBROADCASTSD (SI)(R10*4), K2, Y12
-	VBROADCASTSD (DX)(R10*4), K2, Y13
-	VBROADCASTSD (DI)(R10*4), K2, Y14
-	MOVLQSX      packet_scratch+412(AX), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y11
-	VBROADCASTSD (SI)(R10*4), K3, Y12
-	VBROADCASTSD (DX)(R10*4), K3, Y13
-	VBROADCASTSD (DI)(R10*4), K3, Y14
-	MOVLQSX      packet_scratch+424(AX), R10
-	VBROADCASTSD (BX)(R10*4), Z15
-	VBROADCASTSD (SI)(R10*4), Z16
-	VBROADCASTSD (DX)(R10*4), Z17
-	VBROADCASTSD (DI)(R10*4), Z18
-	MOVLQSX      packet_scratch+428(AX), R10
-	VBROADCASTSD (BX)(R10*4), K1, Y15
-	VBROADCASTSD (SI)(R10*4), K1, Y16
-	VBROADCASTSD (DX)(R10*4), K1, Y17
-	VBROADCASTSD (DI)(R10*4), K1, Y18
-	MOVLQSX      packet_scratch+440(AX), R10
-	VBROADCASTSD (BX)(R10*4), K2, Y15
-	VBROADCASTSD (SI)(R10*4), K2, Y16
-	VBROADCASTSD (DX)(R10*4), K2, Y17
-	VBROADCASTSD (DI)(R10*4), K2, Y18
-	MOVLQSX      packet_scratch+444(AX), R10
-	VBROADCASTSD (BX)(R10*4), K3, Y15
-	VBROADCASTSD (SI)(R10*4), K3, Y16
-	VBROADCASTSD (DX)(R10*4), K3, Y17
-	VBROADCASTSD (DI)(R10*4), K3, Y18
-	VINSERTF64X4 $0x01, Y15, Z11, Z11
-	VINSERTF64X4 $0x01, Y16, Z12, Z12
-	VINSERTF64X4 $0x01, Y17, Z13, Z13
-	VINSERTF64X4 $0x01, Y18, Z14, Z14
-	VSHUFPS      $0x88, Z11, Z7, Z15
-	VSHUFPS      $0xdd, Z11, Z7, Z7
-	VSHUFPS      $0x88, Z12, Z8, Z11
-	VSHUFPS      $0xdd, Z12, Z8, Z8
-	VSHUFPS      $0x88, Z13, Z9, Z12
-	VSHUFPS      $0xdd, Z13, Z9, Z9
-	VSHUFPS      $0x88, Z14, Z10, Z13
-	VSHUFPS      $0xdd, Z14, Z10, Z10
-	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endhuge21
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z15, Z14, Z15
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z15, Z14, Z15
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z7, Z14, Z7
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z7, Z14, Z7
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z11, Z14, Z11
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z11, Z14, Z11
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z8, Z14, Z8
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z8, Z14, Z8
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z12, Z14, Z12
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z12, Z14, Z12
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z9, Z14, Z9
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z9, Z14, Z9
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z13, Z14, Z13
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z13, Z14, Z13
-	VMOVUPS      allfe000000<>+0(SB), Z14
-	VMAXPS       Z10, Z14, Z10
-	VMOVUPS      all7e000000<>+0(SB), Z14
-	VMINPS       Z10, Z14, Z10
-
-endhuge21:
-	VSUBPS       Z15, Z12, Z12
-	VSUBPS       Z7, Z9, Z7
-	VSUBPS       Z11, Z13, Z9
-	VSUBPS       Z8, Z10, Z8
-	VSUBPS       Z12, Z7, Z7
-	VFMADD132PS  step_frac+0(R8), Z12, Z7
-	VSUBPS       Z9, Z8, Z8
-	VFMADD132PS  step_frac+0(R8), Z9, Z8
-	VSUBPS       Z7, Z8, Z8
-	VFMADD132PS  step_frac+64(R8), Z7, Z8
-	CMPQ         Field_Axes+2*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain23
-	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R10
-	MOVLQSX      packet_scratch+512(AX), R11
-	VBROADCASTSS (R10)(R11*4), Z7
-	MOVLQSX      packet_scratch+516(AX), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y7
-	MOVLQSX      packet_scratch+520(AX), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y7
-	MOVLQSX      packet_scratch+524(AX), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y7
-	MOVLQSX      packet_scratch+528(AX), R11
-	VBROADCASTSS (R10)(R11*4), Z9
-	MOVLQSX      packet_scratch+532(AX), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y9
-	MOVLQSX      packet_scratch+536(AX), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y9
-	MOVLQSX      packet_scratch+540(AX), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y9
-	VINSERTF32X4 $0x01, X9, Z7, Z7
-	MOVLQSX      packet_scratch+544(AX), R11
-	VBROADCASTSS (R10)(R11*4), Z9
-	MOVLQSX      packet_scratch+548(AX), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y9
-	MOVLQSX      packet_scratch+552(AX), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y9
-	MOVLQSX      packet_scratch+556(AX), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y9
-	VINSERTF32X4 $0x02, X9, Z7, Z7
-	MOVLQSX      packet_scratch+560(AX), R11
-	VBROADCASTSS (R10)(R11*4), Z9
-	MOVLQSX      packet_scratch+564(AX), R11
-	VBROADCASTSS (R10)(R11*4), K1, Y9
-	MOVLQSX      packet_scratch+568(AX), R11
-	VBROADCASTSS (R10)(R11*4), K2, Y9
-	MOVLQSX      packet_scratch+572(AX), R11
-	VBROADCASTSS (R10)(R11*4), K3, Y9
-	VINSERTF32X4 $0x03, X9, Z7, Z7
-	VMULPS       Z7, Z8, Z8
-
-endgain23:
-	VSUBPS       Z5, Z8, Z7
-	VFMADD132PS  packet_scratch+448(AX), Z5, Z7
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Z5
-	VMULPS       Z4, Z5, Z4
-	VANDPS       all7fffffff<>+0(SB), Z4, Z5
-	VMAXPS       Z0, Z5, Z0
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Z5
-	VMULPS       Z6, Z5, Z5
-	VANDPS       all7fffffff<>+0(SB), Z5, Z6
-	VMAXPS       Z0, Z6, Z0
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Z6
-	VMULPS       Z7, Z6, Z6
-	VANDPS       all7fffffff<>+0(SB), Z6, Z7
-	VMAXPS       Z0, Z7, Z0
-	VMOVUPS      all00000000<>+0(SB), Z7
-	VMOVUPS      all00000000<>+0(SB), Z8
-	VDIVPS       Z0, Z4, Z4
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Heading+0(CX), Z9
-	VMULPS       packet_step+0(AX), Z9, Z9
-	VFMADD213PS  Z7, Z4, Z9
-	VMOVUPS      Z4, Z7
-	VFMADD213PS  Z8, Z4, Z7
-	VDIVPS       Z0, Z5, Z4
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Heading+0(CX), Z5
-	VMULPS       packet_step+64(AX), Z5, Z5
-	VFMADD213PS  Z9, Z4, Z5
-	VMOVUPS      Z4, Z8
-	VFMADD213PS  Z7, Z4, Z8
-	VDIVPS       Z0, Z6, Z0
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Heading+0(CX), Z4
-	VMULPS       packet_step+128(AX), Z4, Z4
-	VFMADD213PS  Z5, Z0, Z4
-	VMOVUPS      Z0, Z5
-	VFMADD213PS  Z8, Z0, Z5
-	VANDPS       all7fffffff<>+0(SB), Z4, Z0
-	VSQRTPS      Z5, Z4
-	VDIVPS       Z4, Z0, Z0
-	VMINPS       all3f800000<>+0(SB), Z0, Z0
-	VMOVUPS      all3f333333<>+0(SB), Z4
-	VFMADD213PS  all3e99999a<>+0(SB), Z4, Z0
-	VMULPS       step_color+0(R8), Z0, Z4
-	VMOVUPS      Z4, step_color+0(R8)
-	VMULPS       step_color+64(R8), Z0, Z4
-	VMOVUPS      Z4, step_color+64(R8)
-	VMULPS       step_color+128(R8), Z0, Z0
-	VMOVUPS      Z0, step_color+128(R8)
+	VMOVUPS      step_frac+0(R8), Z0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z0, K4
+	VMOVUPS      all00000001<>+0(SB), Z0
+	VBLENDMPS    allffffffff<>+0(SB), Z0, K4, Z1
+	VPADDD       step_cell+0(R8), Z1, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Z13
+	VPMAXSD      Z13, Z0, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Z13
+	VPMINSD      Z13, Z0, Z0
+	VPSUBD       step_cell+0(R8), Z0, Z0
+	VMOVUPS      step_frac+0(R8), Z13
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z13, K4
+	VMOVUPS      all00000001<>+0(SB), Z13
+	VBLENDMPS    all00000000<>+0(SB), Z13, K4, Z2
+	VPADDD       Z2, Z0, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Z13
+	VPMULLD      Z13, Z0, Z0
+	VPADDD       step_offset+0(R8), Z0, Z0
+	VMOVUPS      Z0, step_outer+0(R8)
+	VMOVUPS      step_frac+64(R8), Z0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z0, K4
+	VMOVUPS      all00000001<>+0(SB), Z0
+	VBLENDMPS    allffffffff<>+0(SB), Z0, K4, Z3
+	VPADDD       step_cell+64(R8), Z3, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Z13
+	VPMAXSD      Z13, Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Z13
+	VPMINSD      Z13, Z0, Z0
+	VPSUBD       step_cell+64(R8), Z0, Z0
+	VMOVUPS      step_frac+64(R8), Z13
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z13, K4
+	VMOVUPS      all00000001<>+0(SB), Z13
+	VBLENDMPS    all00000000<>+0(SB), Z13, K4, Z4
+	VPADDD       Z4, Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Z13
+	VPMULLD      Z13, Z0, Z0
+	VPADDD       step_offset+0(R8), Z0, Z0
+	VMOVUPS      Z0, step_outer+64(R8)
+	VMOVUPS      step_frac+128(R8), Z0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z0, K4
+	VMOVUPS      all00000001<>+0(SB), Z0
+	VBLENDMPS    allffffffff<>+0(SB), Z0, K4, Z5
+	VPADDD       step_cell+128(R8), Z5, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Z13
+	VPMAXSD      Z13, Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Z13
+	VPMINSD      Z13, Z0, Z0
+	VPSUBD       step_cell+128(R8), Z0, Z0
+	VMOVUPS      step_frac+128(R8), Z13
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z13, K4
+	VMOVUPS      all00000001<>+0(SB), Z13
+	VBLENDMPS    all00000000<>+0(SB), Z13, K4, Z6
+	VPADDD       Z6, Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Z13
+	VPMULLD      Z13, Z0, Z0
+	VPADDD       step_offset+0(R8), Z0, Z0
+	VMOVUPS      Z0, step_outer+128(R8)
 
 enddense3:
 	LEAQ step__size+0(R8), R8
 	DECQ R9
 	JNZ  step1
+	LEAQ packet_steps+0(AX), R8
+	MOVQ packet_count+0(AX), R9
+
+step4:
+	VMOVUPS      step_density+0(R8), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense6
+	MOVLQSX      step_outer+0(R8), R10
+	VBROADCASTSS (BX)(R10*4), Z0
+	VBROADCASTSS (SI)(R10*4), Z1
+	VBROADCASTSS (DX)(R10*4), Z2
+	VBROADCASTSS (DI)(R10*4), Z3
+	MOVLQSX      step_outer+4(R8), R10
+	VBROADCASTSS (BX)(R10*4), K1, Y0
+	VBROADCASTSS (SI)(R10*4), K1, Y1
+	VBROADCASTSS (DX)(R10*4), K1, Y2
+	VBROADCASTSS (DI)(R10*4), K1, Y3
+	MOVLQSX      step_outer+8(R8), R10
+	VBROADCASTSS (BX)(R10*4), K2, Y0
+	VBROADCASTSS (SI)(R10*4), K2, Y1
+	VBROADCASTSS (DX)(R10*4), K2, Y2
+	VBROADCASTSS (DI)(R10*4), K2, Y3
+	MOVLQSX      step_outer+12(R8), R10
+	VBROADCASTSS (BX)(R10*4), K3, Y0
+	VBROADCASTSS (SI)(R10*4), K3, Y1
+	VBROADCASTSS (DX)(R10*4), K3, Y2
+	VBROADCASTSS (DI)(R10*4), K3, Y3
+	MOVLQSX      step_outer+16(R8), R10
+	VBROADCASTSS (BX)(R10*4), Z4
+	VBROADCASTSS (SI)(R10*4), Z5
+	VBROADCASTSS (DX)(R10*4), Z6
+	VBROADCASTSS (DI)(R10*4), Z13
+	MOVLQSX      step_outer+20(R8), R10
+	VBROADCASTSS (BX)(R10*4), K1, Y4
+	VBROADCASTSS (SI)(R10*4), K1, Y5
+	VBROADCASTSS (DX)(R10*4), K1, Y6
+	VBROADCASTSS (DI)(R10*4), K1, Y13
+	MOVLQSX      step_outer+24(R8), R10
+	VBROADCASTSS (BX)(R10*4), K2, Y4
+	VBROADCASTSS (SI)(R10*4), K2, Y5
+	VBROADCASTSS (DX)(R10*4), K2, Y6
+	VBROADCASTSS (DI)(R10*4), K2, Y13
+	MOVLQSX      step_outer+28(R8), R10
+	VBROADCASTSS (BX)(R10*4), K3, Y4
+	VBROADCASTSS (SI)(R10*4), K3, Y5
+	VBROADCASTSS (DX)(R10*4), K3, Y6
+	VBROADCASTSS (DI)(R10*4), K3, Y13
+	VINSERTF32X4 $0x01, X4, Z0, Z0
+	VINSERTF32X4 $0x01, X5, Z1, Z1
+	VINSERTF32X4 $0x01, X6, Z2, Z2
+	VINSERTF32X4 $0x01, X13, Z3, Z3
+	MOVLQSX      step_outer+32(R8), R10
+	VBROADCASTSS (BX)(R10*4), Z4
+	VBROADCASTSS (SI)(R10*4), Z5
+	VBROADCASTSS (DX)(R10*4), Z6
+	VBROADCASTSS (DI)(R10*4), Z13
+	MOVLQSX      step_outer+36(R8), R10
+	VBROADCASTSS (BX)(R10*4), K1, Y4
+	VBROADCASTSS (SI)(R10*4), K1, Y5
+	VBROADCASTSS (DX)(R10*4), K1, Y6
+	VBROADCASTSS (DI)(R10*4), K1, Y13
+	MOVLQSX      step_outer+40(R8), R10
+	VBROADCASTSS (BX)(R10*4), K2, Y4
+	VBROADCASTSS (SI)(R10*4), K2, Y5
+	VBROADCASTSS (DX)(R10*4), K2, Y6
+	VBROADCASTSS (DI)(R10*4), K2, Y13
+	MOVLQSX      step_outer+44(R8), R10
+	VBROADCASTSS (BX)(R10*4), K3, Y4
+	VBROADCASTSS (SI)(R10*4), K3, Y5
+	VBROADCASTSS (DX)(R10*4), K3, Y6
+	VBROADCASTSS (DI)(R10*4), K3, Y13
+	VINSERTF32X4 $0x02, X4, Z0, Z0
+	VINSERTF32X4 $0x02, X5, Z1, Z1
+	VINSERTF32X4 $0x02, X6, Z2, Z2
+	VINSERTF32X4 $0x02, X13, Z3, Z3
+	MOVLQSX      step_outer+48(R8), R10
+	VBROADCASTSS (BX)(R10*4), Z4
+	VBROADCASTSS (SI)(R10*4), Z5
+	VBROADCASTSS (DX)(R10*4), Z6
+	VBROADCASTSS (DI)(R10*4), Z13
+	MOVLQSX      step_outer+52(R8), R10
+	VBROADCASTSS (BX)(R10*4), K1, Y4
+	VBROADCASTSS (SI)(R10*4), K1, Y5
+	VBROADCASTSS (DX)(R10*4), K1, Y6
+	VBROADCASTSS (DI)(R10*4), K1, Y13
+	MOVLQSX      step_outer+56(R8), R10
+	VBROADCASTSS (BX)(R10*4), K2, Y4
+	VBROADCASTSS (SI)(R10*4), K2, Y5
+	VBROADCASTSS (DX)(R10*4), K2, Y6
+	VBROADCASTSS (DI)(R10*4), K2, Y13
+	MOVLQSX      step_outer+60(R8), R10
+	VBROADCASTSS (BX)(R10*4), K3, Y4
+	VBROADCASTSS (SI)(R10*4), K3, Y5
+	VBROADCASTSS (DX)(R10*4), K3, Y6
+	VBROADCASTSS (DI)(R10*4), K3, Y13
+	VINSERTF32X4 $0x03, X4, Z0, Z0
+	VINSERTF32X4 $0x03, X5, Z1, Z1
+	VINSERTF32X4 $0x03, X6, Z2, Z2
+	VINSERTF32X4 $0x03, X13, Z3, Z3
+	CMPB         Field_Huge+0(CX), $0x00
+	JZ           endset8
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z1, Z4, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z1, Z4, Z1
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z2, Z4, Z2
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z2, Z4, Z2
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z3, Z4, Z3
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z3, Z4, Z3
+
+endset8:
+	VSUBPS       Z0, Z1, Z1
+	VFMADD132PS  step_frac+64(R8), Z0, Z1
+	VSUBPS       Z2, Z3, Z0
+	VFMADD132PS  step_frac+64(R8), Z2, Z0
+	VSUBPS       Z1, Z0, Z0
+	VFMADD132PS  step_frac+128(R8), Z1, Z0
+	VMOVUPS      step_frac+0(R8), Z1
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z1, K4
+	VMOVUPS      all00000001<>+0(SB), Z1
+	VBLENDMPS    allffffffff<>+0(SB), Z1, K4, Z7
+	VPADDD       step_cell+0(R8), Z7, Z1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Z2
+	VPMAXSD      Z2, Z1, Z1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Z2
+	VPMINSD      Z2, Z1, Z1
+	VPSUBD       step_cell+0(R8), Z1, Z1
+	VMOVUPS      step_faces+0(R8), Z2
+	VMOVUPS      step_faces+64(R8), Z3
+	VCVTDQ2PS    Z1, Z4
+	VSUBPS       Z2, Z3, Z5
+	VMOVUPS      step_frac+0(R8), Z6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z6, K4
+	VBLENDMPS    Z2, Z3, K4, Z8
+	VSUBPS       Z8, Z0, Z0
+	VMULPS       Z4, Z0, Z0
+	CMPQ         Field_Axes+0*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain10
+	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R10
+	MOVLQSX      step_cell+0(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      step_cell+4(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      step_cell+8(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      step_cell+12(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	MOVLQSX      step_cell+16(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z3
+	MOVLQSX      step_cell+20(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y3
+	MOVLQSX      step_cell+24(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y3
+	MOVLQSX      step_cell+28(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y3
+	VINSERTF32X4 $0x01, X3, Z2, Z2
+	MOVLQSX      step_cell+32(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z3
+	MOVLQSX      step_cell+36(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y3
+	MOVLQSX      step_cell+40(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y3
+	MOVLQSX      step_cell+44(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y3
+	VINSERTF32X4 $0x02, X3, Z2, Z2
+	MOVLQSX      step_cell+48(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z3
+	MOVLQSX      step_cell+52(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y3
+	MOVLQSX      step_cell+56(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y3
+	MOVLQSX      step_cell+60(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y3
+	VINSERTF32X4 $0x03, X3, Z2, Z2
+	VMULPS       Z2, Z5, Z5
+	VPADDD       step_cell+0(R8), Z1, Z1
+	VMOVUPS      Z1, packet_scratch+0(AX)
+	MOVLQSX      packet_scratch+0(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z1
+	MOVLQSX      packet_scratch+4(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y1
+	MOVLQSX      packet_scratch+8(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y1
+	MOVLQSX      packet_scratch+12(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y1
+	MOVLQSX      packet_scratch+16(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      packet_scratch+20(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      packet_scratch+24(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      packet_scratch+28(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      packet_scratch+32(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      packet_scratch+36(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      packet_scratch+40(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      packet_scratch+44(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      packet_scratch+48(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      packet_scratch+52(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      packet_scratch+56(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      packet_scratch+60(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+
+endgain10:
+	VMOVUPS      step_frac+0(R8), Z1
+	VSUBPS       all3f000000<>+0(SB), Z1, Z1
+	VMULPS       Z1, Z4, Z1
+	VSUBPS       Z5, Z0, Z0
+	VFMADD132PS  Z1, Z5, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+0(R8)
+
+enddense6:
+	LEAQ step__size+0(R8), R8
+	DECQ R9
+	JNZ  step4
+	LEAQ packet_steps+0(AX), DI
+	MOVQ packet_count+0(AX), R8
+
+step11:
+	VMOVUPS      step_density+0(DI), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense13
+	MOVLQSX      step_outer+64(DI), R9
+	VBROADCASTSD (BX)(R9*4), Z0
+	VBROADCASTSD (DX)(R9*4), Z1
+	MOVLQSX      step_outer+68(DI), R9
+	VBROADCASTSD (BX)(R9*4), K1, Y0
+	VBROADCASTSD (DX)(R9*4), K1, Y1
+	MOVLQSX      step_outer+80(DI), R9
+	VBROADCASTSD (BX)(R9*4), K2, Y0
+	VBROADCASTSD (DX)(R9*4), K2, Y1
+	MOVLQSX      step_outer+84(DI), R9
+	VBROADCASTSD (BX)(R9*4), K3, Y0
+	VBROADCASTSD (DX)(R9*4), K3, Y1
+	MOVLQSX      step_outer+96(DI), R9
+	VBROADCASTSD (BX)(R9*4), Z2
+	VBROADCASTSD (DX)(R9*4), Z3
+	MOVLQSX      step_outer+100(DI), R9
+	VBROADCASTSD (BX)(R9*4), K1, Y2
+	VBROADCASTSD (DX)(R9*4), K1, Y3
+	MOVLQSX      step_outer+112(DI), R9
+	VBROADCASTSD (BX)(R9*4), K2, Y2
+	VBROADCASTSD (DX)(R9*4), K2, Y3
+	MOVLQSX      step_outer+116(DI), R9
+	VBROADCASTSD (BX)(R9*4), K3, Y2
+	VBROADCASTSD (DX)(R9*4), K3, Y3
+	VINSERTF64X4 $0x01, Y2, Z0, Z0
+	VINSERTF64X4 $0x01, Y3, Z1, Z1
+	MOVLQSX      step_outer+72(DI), R9
+	VBROADCASTSD (BX)(R9*4), Z2
+	VBROADCASTSD (DX)(R9*4), Z3
+	MOVLQSX      step_outer+76(DI), R9
+	VBROADCASTSD (BX)(R9*4), K1, Y2
+	VBROADCASTSD (DX)(R9*4), K1, Y3
+	MOVLQSX      step_outer+88(DI), R9
+	VBROADCASTSD (BX)(R9*4), K2, Y2
+	VBROADCASTSD (DX)(R9*4), K2, Y3
+	MOVLQSX      step_outer+92(DI), R9
+	VBROADCASTSD (BX)(R9*4), K3, Y2
+	VBROADCASTSD (DX)(R9*4), K3, Y3
+	MOVLQSX      step_outer+104(DI), R9
+	VBROADCASTSD (BX)(R9*4), Z4
+	VBROADCASTSD (DX)(R9*4), Z5
+	MOVLQSX      step_outer+108(DI), R9
+	VBROADCASTSD (BX)(R9*4), K1, Y4
+	VBROADCASTSD (DX)(R9*4), K1, Y5
+	MOVLQSX      step_outer+120(DI), R9
+	VBROADCASTSD (BX)(R9*4), K2, Y4
+	VBROADCASTSD (DX)(R9*4), K2, Y5
+	MOVLQSX      step_outer+124(DI), R9
+	VBROADCASTSD (BX)(R9*4), K3, Y4
+	VBROADCASTSD (DX)(R9*4), K3, Y5
+	VINSERTF64X4 $0x01, Y4, Z2, Z2
+	VINSERTF64X4 $0x01, Y5, Z3, Z3
+	VSHUFPS      $0x88, Z2, Z0, Z4
+	VSHUFPS      $0xdd, Z2, Z0, Z0
+	VSHUFPS      $0x88, Z3, Z1, Z2
+	VSHUFPS      $0xdd, Z3, Z1, Z1
+	CMPB         Field_Huge+0(CX), $0x00
+	JZ           endset15
+	VMOVUPS      allfe000000<>+0(SB), Z3
+	VMAXPS       Z4, Z3, Z4
+	VMOVUPS      all7e000000<>+0(SB), Z3
+	VMINPS       Z4, Z3, Z4
+	VMOVUPS      allfe000000<>+0(SB), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z3
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z3
+	VMAXPS       Z2, Z3, Z2
+	VMOVUPS      all7e000000<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VMOVUPS      allfe000000<>+0(SB), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z3
+	VMINPS       Z1, Z3, Z1
+
+endset15:
+	VSUBPS       Z4, Z0, Z0
+	VFMADD132PS  step_frac+0(DI), Z4, Z0
+	VSUBPS       Z2, Z1, Z1
+	VFMADD132PS  step_frac+0(DI), Z2, Z1
+	VSUBPS       Z0, Z1, Z1
+	VFMADD132PS  step_frac+128(DI), Z0, Z1
+	VMOVUPS      step_frac+64(DI), Z0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z0, K4
+	VMOVUPS      all00000001<>+0(SB), Z0
+	VBLENDMPS    allffffffff<>+0(SB), Z0, K4, Z9
+	VPADDD       step_cell+64(DI), Z9, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Z2
+	VPMAXSD      Z2, Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Z2
+	VPMINSD      Z2, Z0, Z0
+	VPSUBD       step_cell+64(DI), Z0, Z0
+	VMOVUPS      step_faces+128(DI), Z2
+	VMOVUPS      step_faces+192(DI), Z3
+	VCVTDQ2PS    Z0, Z4
+	VSUBPS       Z2, Z3, Z5
+	VMOVUPS      step_frac+64(DI), Z6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z6, K4
+	VBLENDMPS    Z2, Z3, K4, Z10
+	VSUBPS       Z10, Z1, Z1
+	VMULPS       Z4, Z1, Z1
+	CMPQ         Field_Axes+1*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain17
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R9
+	MOVLQSX      step_cell+64(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      step_cell+68(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      step_cell+72(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      step_cell+76(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	MOVLQSX      step_cell+80(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z3
+	MOVLQSX      step_cell+84(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y3
+	MOVLQSX      step_cell+88(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y3
+	MOVLQSX      step_cell+92(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y3
+	VINSERTF32X4 $0x01, X3, Z2, Z2
+	MOVLQSX      step_cell+96(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z3
+	MOVLQSX      step_cell+100(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y3
+	MOVLQSX      step_cell+104(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y3
+	MOVLQSX      step_cell+108(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y3
+	VINSERTF32X4 $0x02, X3, Z2, Z2
+	MOVLQSX      step_cell+112(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z3
+	MOVLQSX      step_cell+116(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y3
+	MOVLQSX      step_cell+120(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y3
+	MOVLQSX      step_cell+124(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y3
+	VINSERTF32X4 $0x03, X3, Z2, Z2
+	VMULPS       Z2, Z5, Z5
+	VPADDD       step_cell+64(DI), Z0, Z0
+	VMOVUPS      Z0, packet_scratch+64(AX)
+	MOVLQSX      packet_scratch+64(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z0
+	MOVLQSX      packet_scratch+68(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y0
+	MOVLQSX      packet_scratch+72(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y0
+	MOVLQSX      packet_scratch+76(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y0
+	MOVLQSX      packet_scratch+80(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      packet_scratch+84(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      packet_scratch+88(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      packet_scratch+92(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z0, Z0
+	MOVLQSX      packet_scratch+96(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      packet_scratch+100(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      packet_scratch+104(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      packet_scratch+108(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z0, Z0
+	MOVLQSX      packet_scratch+112(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      packet_scratch+116(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      packet_scratch+120(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      packet_scratch+124(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z0, Z0
+	VMULPS       Z0, Z1, Z1
+
+endgain17:
+	VMOVUPS      step_frac+64(DI), Z0
+	VSUBPS       all3f000000<>+0(SB), Z0, Z0
+	VMULPS       Z0, Z4, Z0
+	VSUBPS       Z5, Z1, Z1
+	VFMADD132PS  Z0, Z5, Z1
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Z0
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, step_faces+128(DI)
+
+enddense13:
+	LEAQ step__size+0(DI), DI
+	DECQ R8
+	JNZ  step11
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), DI
+
+step18:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense20
+	MOVLQSX      step_outer+128(DX), R8
+	VBROADCASTSD (BX)(R8*4), Z0
+	VBROADCASTSD (SI)(R8*4), Z1
+	MOVLQSX      step_outer+132(DX), R8
+	VBROADCASTSD (BX)(R8*4), K1, Y0
+	VBROADCASTSD (SI)(R8*4), K1, Y1
+	MOVLQSX      step_outer+144(DX), R8
+	VBROADCASTSD (BX)(R8*4), K2, Y0
+	VBROADCASTSD (SI)(R8*4), K2, Y1
+	MOVLQSX      step_outer+148(DX), R8
+	VBROADCASTSD (BX)(R8*4), K3, Y0
+	VBROADCASTSD (SI)(R8*4), K3, Y1
+	MOVLQSX      step_outer+160(DX), R8
+	VBROADCASTSD (BX)(R8*4), Z2
+	VBROADCASTSD (SI)(R8*4), Z3
+	MOVLQSX      step_outer+164(DX), R8
+	VBROADCASTSD (BX)(R8*4), K1, Y2
+	VBROADCASTSD (SI)(R8*4), K1, Y3
+	MOVLQSX      step_outer+176(DX), R8
+	VBROADCASTSD (BX)(R8*4), K2, Y2
+	VBROADCASTSD (SI)(R8*4), K2, Y3
+	MOVLQSX      step_outer+180(DX), R8
+	VBROADCASTSD (BX)(R8*4), K3, Y2
+	VBROADCASTSD (SI)(R8*4), K3, Y3
+	VINSERTF64X4 $0x01, Y2, Z0, Z0
+	VINSERTF64X4 $0x01, Y3, Z1, Z1
+	MOVLQSX      step_outer+136(DX), R8
+	VBROADCASTSD (BX)(R8*4), Z2
+	VBROADCASTSD (SI)(R8*4), Z3
+	MOVLQSX      step_outer+140(DX), R8
+	VBROADCASTSD (BX)(R8*4), K1, Y2
+	VBROADCASTSD (SI)(R8*4), K1, Y3
+	MOVLQSX      step_outer+152(DX), R8
+	VBROADCASTSD (BX)(R8*4), K2, Y2
+	VBROADCASTSD (SI)(R8*4), K2, Y3
+	MOVLQSX      step_outer+156(DX), R8
+	VBROADCASTSD (BX)(R8*4), K3, Y2
+	VBROADCASTSD (SI)(R8*4), K3, Y3
+	MOVLQSX      step_outer+168(DX), R8
+	VBROADCASTSD (BX)(R8*4), Z4
+	VBROADCASTSD (SI)(R8*4), Z5
+	MOVLQSX      step_outer+172(DX), R8
+	VBROADCASTSD (BX)(R8*4), K1, Y4
+	VBROADCASTSD (SI)(R8*4), K1, Y5
+	MOVLQSX      step_outer+184(DX), R8
+	VBROADCASTSD (BX)(R8*4), K2, Y4
+	VBROADCASTSD (SI)(R8*4), K2, Y5
+	MOVLQSX      step_outer+188(DX), R8
+	VBROADCASTSD (BX)(R8*4), K3, Y4
+	VBROADCASTSD (SI)(R8*4), K3, Y5
+	VINSERTF64X4 $0x01, Y4, Z2, Z2
+	VINSERTF64X4 $0x01, Y5, Z3, Z3
+	VSHUFPS      $0x88, Z2, Z0, Z4
+	VSHUFPS      $0xdd, Z2, Z0, Z0
+	VSHUFPS      $0x88, Z3, Z1, Z2
+	VSHUFPS      $0xdd, Z3, Z1, Z1
+	CMPB         Field_Huge+0(CX), $0x00
+	JZ           endset22
+	VMOVUPS      allfe000000<>+0(SB), Z3
+	VMAXPS       Z4, Z3, Z4
+	VMOVUPS      all7e000000<>+0(SB), Z3
+	VMINPS       Z4, Z3, Z4
+	VMOVUPS      allfe000000<>+0(SB), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z3
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z3
+	VMAXPS       Z2, Z3, Z2
+	VMOVUPS      all7e000000<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VMOVUPS      allfe000000<>+0(SB), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z3
+	VMINPS       Z1, Z3, Z1
+
+endset22:
+	VSUBPS       Z4, Z0, Z0
+	VFMADD132PS  step_frac+0(DX), Z4, Z0
+	VSUBPS       Z2, Z1, Z1
+	VFMADD132PS  step_frac+0(DX), Z2, Z1
+	VSUBPS       Z0, Z1, Z1
+	VFMADD132PS  step_frac+64(DX), Z0, Z1
+	VMOVUPS      step_frac+128(DX), Z0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z0, K4
+	VMOVUPS      all00000001<>+0(SB), Z0
+	VBLENDMPS    allffffffff<>+0(SB), Z0, K4, Z11
+	VPADDD       step_cell+128(DX), Z11, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Z2
+	VPMAXSD      Z2, Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Z2
+	VPMINSD      Z2, Z0, Z0
+	VPSUBD       step_cell+128(DX), Z0, Z0
+	VMOVUPS      step_faces+256(DX), Z2
+	VMOVUPS      step_faces+320(DX), Z3
+	VCVTDQ2PS    Z0, Z4
+	VSUBPS       Z2, Z3, Z5
+	VMOVUPS      step_frac+128(DX), Z6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z6, K4
+	VBLENDMPS    Z2, Z3, K4, Z12
+	VSUBPS       Z12, Z1, Z1
+	VMULPS       Z4, Z1, Z1
+	CMPQ         Field_Axes+2*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain24
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R8
+	MOVLQSX      step_cell+128(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      step_cell+132(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      step_cell+136(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      step_cell+140(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	MOVLQSX      step_cell+144(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z3
+	MOVLQSX      step_cell+148(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y3
+	MOVLQSX      step_cell+152(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y3
+	MOVLQSX      step_cell+156(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y3
+	VINSERTF32X4 $0x01, X3, Z2, Z2
+	MOVLQSX      step_cell+160(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z3
+	MOVLQSX      step_cell+164(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y3
+	MOVLQSX      step_cell+168(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y3
+	MOVLQSX      step_cell+172(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y3
+	VINSERTF32X4 $0x02, X3, Z2, Z2
+	MOVLQSX      step_cell+176(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z3
+	MOVLQSX      step_cell+180(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y3
+	MOVLQSX      step_cell+184(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y3
+	MOVLQSX      step_cell+188(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y3
+	VINSERTF32X4 $0x03, X3, Z2, Z2
+	VMULPS       Z2, Z5, Z5
+	VPADDD       step_cell+128(DX), Z0, Z0
+	VMOVUPS      Z0, packet_scratch+128(AX)
+	MOVLQSX      packet_scratch+128(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z0
+	MOVLQSX      packet_scratch+132(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y0
+	MOVLQSX      packet_scratch+136(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y0
+	MOVLQSX      packet_scratch+140(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y0
+	MOVLQSX      packet_scratch+144(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      packet_scratch+148(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      packet_scratch+152(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      packet_scratch+156(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z0, Z0
+	MOVLQSX      packet_scratch+160(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      packet_scratch+164(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      packet_scratch+168(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      packet_scratch+172(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z0, Z0
+	MOVLQSX      packet_scratch+176(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      packet_scratch+180(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      packet_scratch+184(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      packet_scratch+188(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z0, Z0
+	VMULPS       Z0, Z1, Z1
+
+endgain24:
+	VMOVUPS      step_frac+128(DX), Z0
+	VSUBPS       all3f000000<>+0(SB), Z0, Z0
+	VMULPS       Z0, Z4, Z0
+	VSUBPS       Z5, Z1, Z1
+	VFMADD132PS  Z0, Z5, Z1
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Z0
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, step_faces+256(DX)
+
+enddense20:
+	LEAQ         step__size+0(DX), DX
+	DECQ         DI
+	JNZ          step18
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Heading+0(CX), Z0
+	VMULPS       packet_step+0(AX), Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Heading+0(CX), Z1
+	VMULPS       packet_step+64(AX), Z1, Z1
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Heading+0(CX), Z2
+	VMULPS       packet_step+128(AX), Z2, Z2
+	LEAQ         packet_steps+0(AX), CX
+	MOVQ         packet_count+0(AX), AX
+
+step25:
+	VMOVUPS     step_density+0(CX), Z3
+	VCMPPS      $0x1e, all00000000<>+0(SB), Z3, K1
+	KORTESTW    K1, K1
+	JZ          enddense27
+	VMOVUPS     all00000000<>+0(SB), Z3
+	VMOVUPS     step_faces+0(CX), Z4
+	VANDPS      all7fffffff<>+0(SB), Z4, Z4
+	VMAXPS      Z3, Z4, Z3
+	VMOVUPS     step_faces+128(CX), Z4
+	VANDPS      all7fffffff<>+0(SB), Z4, Z4
+	VMAXPS      Z3, Z4, Z3
+	VMOVUPS     step_faces+256(CX), Z4
+	VANDPS      all7fffffff<>+0(SB), Z4, Z4
+	VMAXPS      Z3, Z4, Z3
+	VANDPS      all7f800000<>+0(SB), Z3, Z3
+	VMOVUPS     all7f000000<>+0(SB), Z4
+	VPSUBD      Z3, Z4, Z3
+	VMOVUPS     all00000000<>+0(SB), Z4
+	VMOVUPS     all00000000<>+0(SB), Z5
+	VMULPS      step_faces+0(CX), Z3, Z6
+	VMOVUPS     Z6, Z7
+	VFMADD213PS Z4, Z0, Z7
+	VMOVUPS     Z6, Z4
+	VFMADD213PS Z5, Z6, Z4
+	VMULPS      step_faces+128(CX), Z3, Z5
+	VMOVUPS     Z5, Z6
+	VFMADD213PS Z7, Z1, Z6
+	VMOVUPS     Z5, Z7
+	VFMADD213PS Z4, Z5, Z7
+	VMULPS      step_faces+256(CX), Z3, Z3
+	VMOVUPS     Z3, Z4
+	VFMADD213PS Z6, Z2, Z4
+	VMOVUPS     Z3, Z5
+	VFMADD213PS Z7, Z3, Z5
+	VANDPS      all7fffffff<>+0(SB), Z4, Z3
+	VSQRTPS     Z5, Z4
+	VDIVPS      Z4, Z3, Z3
+	VMINPS      all3f800000<>+0(SB), Z3, Z3
+	VMOVUPS     all3f333333<>+0(SB), Z4
+	VFMADD213PS all3e99999a<>+0(SB), Z4, Z3
+	VMULPS      step_color+0(CX), Z3, Z4
+	VMOVUPS     Z4, step_color+0(CX)
+	VMULPS      step_color+64(CX), Z3, Z4
+	VMOVUPS     Z4, step_color+64(CX)
+	VMULPS      step_color+128(CX), Z3, Z3
+	VMOVUPS     Z3, step_color+128(CX)
+
+enddense27:
+	LEAQ step__size+0(CX), CX
+	DECQ AX
+	JNZ  step25
 	VZEROUPPER
 	RET
 
@@ -6609,470 +6407,534 @@ step1:
 	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
 	KORTESTW     K4, K4
 	JZ           enddense3
-	VMOVUPS      all00000000<>+0(SB), Z0
-	VMOVUPS      all00000001<>+0(SB), Z1
-	VPADDD       step_cell+0(DX), Z1, Z1
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Z2
-	VPMAXSD      Z2, Z1, Z1
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Z2
-	VPMINSD      Z2, Z1, Z1
-	VPSUBD       step_cell+0(DX), Z1, Z1
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Z2
-	VPMULLD      Z2, Z1, Z1
-	VPADDD       step_offset+0(DX), Z1, Z1
-	VMOVUPS      Z1, packet_scratch+0(AX)
-	MOVLQSX      packet_scratch+0(AX), DI
+	VMOVUPS      allffffffff<>+0(SB), Z0
+	VPADDD       step_cell+0(DX), Z0, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Z1
+	VPMAXSD      Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Z1
+	VPMINSD      Z1, Z0, Z0
+	VPSUBD       step_cell+0(DX), Z0, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Z1
+	VPMULLD      Z1, Z0, Z0
+	VPADDD       step_offset+0(DX), Z0, Z0
+	VMOVUPS      Z0, step_faces+0(DX)
+	VMOVUPS      all00000001<>+0(SB), Z0
+	VPADDD       step_cell+0(DX), Z0, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Z1
+	VPMAXSD      Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Z1
+	VPMINSD      Z1, Z0, Z0
+	VPSUBD       step_cell+0(DX), Z0, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Z1
+	VPMULLD      Z1, Z0, Z0
+	VPADDD       step_offset+0(DX), Z0, Z0
+	VMOVUPS      Z0, step_faces+64(DX)
+	VMOVUPS      allffffffff<>+0(SB), Z0
+	VPADDD       step_cell+64(DX), Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Z1
+	VPMAXSD      Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Z1
+	VPMINSD      Z1, Z0, Z0
+	VPSUBD       step_cell+64(DX), Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Z1
+	VPMULLD      Z1, Z0, Z0
+	VPADDD       step_offset+0(DX), Z0, Z0
+	VMOVUPS      Z0, step_faces+128(DX)
+	VMOVUPS      all00000001<>+0(SB), Z0
+	VPADDD       step_cell+64(DX), Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Z1
+	VPMAXSD      Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Z1
+	VPMINSD      Z1, Z0, Z0
+	VPSUBD       step_cell+64(DX), Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Z1
+	VPMULLD      Z1, Z0, Z0
+	VPADDD       step_offset+0(DX), Z0, Z0
+	VMOVUPS      Z0, step_faces+192(DX)
+	VMOVUPS      allffffffff<>+0(SB), Z0
+	VPADDD       step_cell+128(DX), Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Z1
+	VPMAXSD      Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Z1
+	VPMINSD      Z1, Z0, Z0
+	VPSUBD       step_cell+128(DX), Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Z1
+	VPMULLD      Z1, Z0, Z0
+	VPADDD       step_offset+0(DX), Z0, Z0
+	VMOVUPS      Z0, step_faces+256(DX)
+	VMOVUPS      all00000001<>+0(SB), Z0
+	VPADDD       step_cell+128(DX), Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Z1
+	VPMAXSD      Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Z1
+	VPMINSD      Z1, Z0, Z0
+	VPSUBD       step_cell+128(DX), Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Z1
+	VPMULLD      Z1, Z0, Z0
+	VPADDD       step_offset+0(DX), Z0, Z0
+	VMOVUPS      Z0, step_faces+320(DX)
+
+enddense3:
+	LEAQ step__size+0(DX), DX
+	DECQ SI
+	JNZ  step1
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), SI
+
+step4:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense6
+	MOVLQSX      step_faces+64(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z0
+	MOVLQSX      step_faces+68(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y0
+	MOVLQSX      step_faces+72(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y0
+	MOVLQSX      step_faces+76(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y0
+	MOVLQSX      step_faces+80(DX), DI
 	VBROADCASTSS (BX)(DI*4), Z1
-	MOVLQSX      packet_scratch+4(AX), DI
+	MOVLQSX      step_faces+84(DX), DI
 	VBROADCASTSS (BX)(DI*4), K1, Y1
-	MOVLQSX      packet_scratch+8(AX), DI
+	MOVLQSX      step_faces+88(DX), DI
 	VBROADCASTSS (BX)(DI*4), K2, Y1
-	MOVLQSX      packet_scratch+12(AX), DI
+	MOVLQSX      step_faces+92(DX), DI
 	VBROADCASTSS (BX)(DI*4), K3, Y1
-	MOVLQSX      packet_scratch+16(AX), DI
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_faces+96(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z1
+	MOVLQSX      step_faces+100(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y1
+	MOVLQSX      step_faces+104(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y1
+	MOVLQSX      step_faces+108(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_faces+112(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z1
+	MOVLQSX      step_faces+116(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y1
+	MOVLQSX      step_faces+120(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y1
+	MOVLQSX      step_faces+124(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	MOVLQSX      step_faces+0(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z1
+	MOVLQSX      step_faces+4(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y1
+	MOVLQSX      step_faces+8(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y1
+	MOVLQSX      step_faces+12(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y1
+	MOVLQSX      step_faces+16(DX), DI
 	VBROADCASTSS (BX)(DI*4), Z2
-	MOVLQSX      packet_scratch+20(AX), DI
+	MOVLQSX      step_faces+20(DX), DI
 	VBROADCASTSS (BX)(DI*4), K1, Y2
-	MOVLQSX      packet_scratch+24(AX), DI
+	MOVLQSX      step_faces+24(DX), DI
 	VBROADCASTSS (BX)(DI*4), K2, Y2
-	MOVLQSX      packet_scratch+28(AX), DI
+	MOVLQSX      step_faces+28(DX), DI
 	VBROADCASTSS (BX)(DI*4), K3, Y2
 	VINSERTF32X4 $0x01, X2, Z1, Z1
-	MOVLQSX      packet_scratch+32(AX), DI
+	MOVLQSX      step_faces+32(DX), DI
 	VBROADCASTSS (BX)(DI*4), Z2
-	MOVLQSX      packet_scratch+36(AX), DI
+	MOVLQSX      step_faces+36(DX), DI
 	VBROADCASTSS (BX)(DI*4), K1, Y2
-	MOVLQSX      packet_scratch+40(AX), DI
+	MOVLQSX      step_faces+40(DX), DI
 	VBROADCASTSS (BX)(DI*4), K2, Y2
-	MOVLQSX      packet_scratch+44(AX), DI
+	MOVLQSX      step_faces+44(DX), DI
 	VBROADCASTSS (BX)(DI*4), K3, Y2
 	VINSERTF32X4 $0x02, X2, Z1, Z1
-	MOVLQSX      packet_scratch+48(AX), DI
+	MOVLQSX      step_faces+48(DX), DI
 	VBROADCASTSS (BX)(DI*4), Z2
-	MOVLQSX      packet_scratch+52(AX), DI
+	MOVLQSX      step_faces+52(DX), DI
 	VBROADCASTSS (BX)(DI*4), K1, Y2
-	MOVLQSX      packet_scratch+56(AX), DI
+	MOVLQSX      step_faces+56(DX), DI
 	VBROADCASTSS (BX)(DI*4), K2, Y2
-	MOVLQSX      packet_scratch+60(AX), DI
+	MOVLQSX      step_faces+60(DX), DI
 	VBROADCASTSS (BX)(DI*4), K3, Y2
 	VINSERTF32X4 $0x03, X2, Z1, Z1
 	VMOVUPS      allfe000000<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMOVUPS      all7e000000<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
-	VMOVUPS      allffffffff<>+0(SB), Z2
-	VPADDD       step_cell+0(DX), Z2, Z2
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Z3
-	VPMAXSD      Z3, Z2, Z2
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Z3
-	VPMINSD      Z3, Z2, Z2
-	VPSUBD       step_cell+0(DX), Z2, Z2
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Z3
-	VPMULLD      Z3, Z2, Z2
-	VPADDD       step_offset+0(DX), Z2, Z2
-	VMOVUPS      Z2, packet_scratch+64(AX)
-	MOVLQSX      packet_scratch+64(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z2
-	MOVLQSX      packet_scratch+68(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y2
-	MOVLQSX      packet_scratch+72(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y2
-	MOVLQSX      packet_scratch+76(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y2
-	MOVLQSX      packet_scratch+80(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z3
-	MOVLQSX      packet_scratch+84(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y3
-	MOVLQSX      packet_scratch+88(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y3
-	MOVLQSX      packet_scratch+92(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y3
-	VINSERTF32X4 $0x01, X3, Z2, Z2
-	MOVLQSX      packet_scratch+96(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z3
-	MOVLQSX      packet_scratch+100(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y3
-	MOVLQSX      packet_scratch+104(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y3
-	MOVLQSX      packet_scratch+108(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y3
-	VINSERTF32X4 $0x02, X3, Z2, Z2
-	MOVLQSX      packet_scratch+112(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z3
-	MOVLQSX      packet_scratch+116(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y3
-	MOVLQSX      packet_scratch+120(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y3
-	MOVLQSX      packet_scratch+124(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y3
-	VINSERTF32X4 $0x03, X3, Z2, Z2
-	VMOVUPS      allfe000000<>+0(SB), Z3
-	VMAXPS       Z2, Z3, Z2
-	VMOVUPS      all7e000000<>+0(SB), Z3
-	VMINPS       Z2, Z3, Z2
-	VSUBPS       Z2, Z1, Z1
+	VSUBPS       Z1, Z0, Z0
 	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), DI
 	MOVLQSX      step_cell+0(DX), R8
-	VBROADCASTSS (DI)(R8*4), Z2
+	VBROADCASTSS (DI)(R8*4), Z1
 	MOVLQSX      step_cell+4(DX), R8
-	VBROADCASTSS (DI)(R8*4), K1, Y2
+	VBROADCASTSS (DI)(R8*4), K1, Y1
 	MOVLQSX      step_cell+8(DX), R8
-	VBROADCASTSS (DI)(R8*4), K2, Y2
+	VBROADCASTSS (DI)(R8*4), K2, Y1
 	MOVLQSX      step_cell+12(DX), R8
-	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VBROADCASTSS (DI)(R8*4), K3, Y1
 	MOVLQSX      step_cell+16(DX), R8
-	VBROADCASTSS (DI)(R8*4), Z3
+	VBROADCASTSS (DI)(R8*4), Z2
 	MOVLQSX      step_cell+20(DX), R8
-	VBROADCASTSS (DI)(R8*4), K1, Y3
+	VBROADCASTSS (DI)(R8*4), K1, Y2
 	MOVLQSX      step_cell+24(DX), R8
-	VBROADCASTSS (DI)(R8*4), K2, Y3
+	VBROADCASTSS (DI)(R8*4), K2, Y2
 	MOVLQSX      step_cell+28(DX), R8
-	VBROADCASTSS (DI)(R8*4), K3, Y3
-	VINSERTF32X4 $0x01, X3, Z2, Z2
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
 	MOVLQSX      step_cell+32(DX), R8
-	VBROADCASTSS (DI)(R8*4), Z3
+	VBROADCASTSS (DI)(R8*4), Z2
 	MOVLQSX      step_cell+36(DX), R8
-	VBROADCASTSS (DI)(R8*4), K1, Y3
+	VBROADCASTSS (DI)(R8*4), K1, Y2
 	MOVLQSX      step_cell+40(DX), R8
-	VBROADCASTSS (DI)(R8*4), K2, Y3
+	VBROADCASTSS (DI)(R8*4), K2, Y2
 	MOVLQSX      step_cell+44(DX), R8
-	VBROADCASTSS (DI)(R8*4), K3, Y3
-	VINSERTF32X4 $0x02, X3, Z2, Z2
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
 	MOVLQSX      step_cell+48(DX), R8
-	VBROADCASTSS (DI)(R8*4), Z3
+	VBROADCASTSS (DI)(R8*4), Z2
 	MOVLQSX      step_cell+52(DX), R8
-	VBROADCASTSS (DI)(R8*4), K1, Y3
+	VBROADCASTSS (DI)(R8*4), K1, Y2
 	MOVLQSX      step_cell+56(DX), R8
-	VBROADCASTSS (DI)(R8*4), K2, Y3
+	VBROADCASTSS (DI)(R8*4), K2, Y2
 	MOVLQSX      step_cell+60(DX), R8
-	VBROADCASTSS (DI)(R8*4), K3, Y3
-	VINSERTF32X4 $0x03, X3, Z2, Z2
-	VMULPS       Z2, Z1, Z1
-	VMOVUPS      all00000001<>+0(SB), Z2
-	VPADDD       step_cell+64(DX), Z2, Z2
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Z3
-	VPMAXSD      Z3, Z2, Z2
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Z3
-	VPMINSD      Z3, Z2, Z2
-	VPSUBD       step_cell+64(DX), Z2, Z2
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Z3
-	VPMULLD      Z3, Z2, Z2
-	VPADDD       step_offset+0(DX), Z2, Z2
-	VMOVUPS      Z2, packet_scratch+128(AX)
-	MOVLQSX      packet_scratch+128(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z2
-	MOVLQSX      packet_scratch+132(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y2
-	MOVLQSX      packet_scratch+136(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y2
-	MOVLQSX      packet_scratch+140(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y2
-	MOVLQSX      packet_scratch+144(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z3
-	MOVLQSX      packet_scratch+148(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y3
-	MOVLQSX      packet_scratch+152(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y3
-	MOVLQSX      packet_scratch+156(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y3
-	VINSERTF32X4 $0x01, X3, Z2, Z2
-	MOVLQSX      packet_scratch+160(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z3
-	MOVLQSX      packet_scratch+164(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y3
-	MOVLQSX      packet_scratch+168(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y3
-	MOVLQSX      packet_scratch+172(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y3
-	VINSERTF32X4 $0x02, X3, Z2, Z2
-	MOVLQSX      packet_scratch+176(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z3
-	MOVLQSX      packet_scratch+180(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y3
-	MOVLQSX      packet_scratch+184(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y3
-	MOVLQSX      packet_scratch+188(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y3
-	VINSERTF32X4 $0x03, X3, Z2, Z2
-	VMOVUPS      allfe000000<>+0(SB), Z3
-	VMAXPS       Z2, Z3, Z2
-	VMOVUPS      all7e000000<>+0(SB), Z3
-	VMINPS       Z2, Z3, Z2
-	VMOVUPS      allffffffff<>+0(SB), Z3
-	VPADDD       step_cell+64(DX), Z3, Z3
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Z4
-	VPMAXSD      Z4, Z3, Z3
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Z4
-	VPMINSD      Z4, Z3, Z3
-	VPSUBD       step_cell+64(DX), Z3, Z3
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Z4
-	VPMULLD      Z4, Z3, Z3
-	VPADDD       step_offset+0(DX), Z3, Z3
-	VMOVUPS      Z3, packet_scratch+192(AX)
-	MOVLQSX      packet_scratch+192(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z3
-	MOVLQSX      packet_scratch+196(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y3
-	MOVLQSX      packet_scratch+200(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y3
-	MOVLQSX      packet_scratch+204(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y3
-	MOVLQSX      packet_scratch+208(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z4
-	MOVLQSX      packet_scratch+212(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y4
-	MOVLQSX      packet_scratch+216(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y4
-	MOVLQSX      packet_scratch+220(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y4
-	VINSERTF32X4 $0x01, X4, Z3, Z3
-	MOVLQSX      packet_scratch+224(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z4
-	MOVLQSX      packet_scratch+228(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y4
-	MOVLQSX      packet_scratch+232(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y4
-	MOVLQSX      packet_scratch+236(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y4
-	VINSERTF32X4 $0x02, X4, Z3, Z3
-	MOVLQSX      packet_scratch+240(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z4
-	MOVLQSX      packet_scratch+244(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y4
-	MOVLQSX      packet_scratch+248(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y4
-	MOVLQSX      packet_scratch+252(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y4
-	VINSERTF32X4 $0x03, X4, Z3, Z3
-	VMOVUPS      allfe000000<>+0(SB), Z4
-	VMAXPS       Z3, Z4, Z3
-	VMOVUPS      all7e000000<>+0(SB), Z4
-	VMINPS       Z3, Z4, Z3
-	VSUBPS       Z3, Z2, Z2
-	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), DI
-	MOVLQSX      step_cell+64(DX), R8
-	VBROADCASTSS (DI)(R8*4), Z3
-	MOVLQSX      step_cell+68(DX), R8
-	VBROADCASTSS (DI)(R8*4), K1, Y3
-	MOVLQSX      step_cell+72(DX), R8
-	VBROADCASTSS (DI)(R8*4), K2, Y3
-	MOVLQSX      step_cell+76(DX), R8
-	VBROADCASTSS (DI)(R8*4), K3, Y3
-	MOVLQSX      step_cell+80(DX), R8
-	VBROADCASTSS (DI)(R8*4), Z4
-	MOVLQSX      step_cell+84(DX), R8
-	VBROADCASTSS (DI)(R8*4), K1, Y4
-	MOVLQSX      step_cell+88(DX), R8
-	VBROADCASTSS (DI)(R8*4), K2, Y4
-	MOVLQSX      step_cell+92(DX), R8
-	VBROADCASTSS (DI)(R8*4), K3, Y4
-	VINSERTF32X4 $0x01, X4, Z3, Z3
-	MOVLQSX      step_cell+96(DX), R8
-	VBROADCASTSS (DI)(R8*4), Z4
-	MOVLQSX      step_cell+100(DX), R8
-	VBROADCASTSS (DI)(R8*4), K1, Y4
-	MOVLQSX      step_cell+104(DX), R8
-	VBROADCASTSS (DI)(R8*4), K2, Y4
-	MOVLQSX      step_cell+108(DX), R8
-	VBROADCASTSS (DI)(R8*4), K3, Y4
-	VINSERTF32X4 $0x02, X4, Z3, Z3
-	MOVLQSX      step_cell+112(DX), R8
-	VBROADCASTSS (DI)(R8*4), Z4
-	MOVLQSX      step_cell+116(DX), R8
-	VBROADCASTSS (DI)(R8*4), K1, Y4
-	MOVLQSX      step_cell+120(DX), R8
-	VBROADCASTSS (DI)(R8*4), K2, Y4
-	MOVLQSX      step_cell+124(DX), R8
-	VBROADCASTSS (DI)(R8*4), K3, Y4
-	VINSERTF32X4 $0x03, X4, Z3, Z3
-	VMULPS       Z3, Z2, Z2
-	VMOVUPS      all00000001<>+0(SB), Z3
-	VPADDD       step_cell+128(DX), Z3, Z3
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Z4
-	VPMAXSD      Z4, Z3, Z3
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Z4
-	VPMINSD      Z4, Z3, Z3
-	VPSUBD       step_cell+128(DX), Z3, Z3
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Z4
-	VPMULLD      Z4, Z3, Z3
-	VPADDD       step_offset+0(DX), Z3, Z3
-	VMOVUPS      Z3, packet_scratch+256(AX)
-	MOVLQSX      packet_scratch+256(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z3
-	MOVLQSX      packet_scratch+260(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y3
-	MOVLQSX      packet_scratch+264(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y3
-	MOVLQSX      packet_scratch+268(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y3
-	MOVLQSX      packet_scratch+272(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z4
-	MOVLQSX      packet_scratch+276(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y4
-	MOVLQSX      packet_scratch+280(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y4
-	MOVLQSX      packet_scratch+284(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y4
-	VINSERTF32X4 $0x01, X4, Z3, Z3
-	MOVLQSX      packet_scratch+288(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z4
-	MOVLQSX      packet_scratch+292(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y4
-	MOVLQSX      packet_scratch+296(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y4
-	MOVLQSX      packet_scratch+300(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y4
-	VINSERTF32X4 $0x02, X4, Z3, Z3
-	MOVLQSX      packet_scratch+304(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z4
-	MOVLQSX      packet_scratch+308(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y4
-	MOVLQSX      packet_scratch+312(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y4
-	MOVLQSX      packet_scratch+316(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y4
-	VINSERTF32X4 $0x03, X4, Z3, Z3
-	VMOVUPS      allfe000000<>+0(SB), Z4
-	VMAXPS       Z3, Z4, Z3
-	VMOVUPS      all7e000000<>+0(SB), Z4
-	VMINPS       Z3, Z4, Z3
-	VMOVUPS      allffffffff<>+0(SB), Z4
-	VPADDD       step_cell+128(DX), Z4, Z4
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Z5
-	VPMAXSD      Z5, Z4, Z4
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Z5
-	VPMINSD      Z5, Z4, Z4
-	VPSUBD       step_cell+128(DX), Z4, Z4
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Z5
-	VPMULLD      Z5, Z4, Z4
-	VPADDD       step_offset+0(DX), Z4, Z4
-	VMOVUPS      Z4, packet_scratch+320(AX)
-	MOVLQSX      packet_scratch+320(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z4
-	MOVLQSX      packet_scratch+324(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y4
-	MOVLQSX      packet_scratch+328(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y4
-	MOVLQSX      packet_scratch+332(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y4
-	MOVLQSX      packet_scratch+336(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z5
-	MOVLQSX      packet_scratch+340(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y5
-	MOVLQSX      packet_scratch+344(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y5
-	MOVLQSX      packet_scratch+348(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y5
-	VINSERTF32X4 $0x01, X5, Z4, Z4
-	MOVLQSX      packet_scratch+352(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z5
-	MOVLQSX      packet_scratch+356(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y5
-	MOVLQSX      packet_scratch+360(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y5
-	MOVLQSX      packet_scratch+364(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y5
-	VINSERTF32X4 $0x02, X5, Z4, Z4
-	MOVLQSX      packet_scratch+368(AX), DI
-	VBROADCASTSS (BX)(DI*4), Z5
-	MOVLQSX      packet_scratch+372(AX), DI
-	VBROADCASTSS (BX)(DI*4), K1, Y5
-	MOVLQSX      packet_scratch+376(AX), DI
-	VBROADCASTSS (BX)(DI*4), K2, Y5
-	MOVLQSX      packet_scratch+380(AX), DI
-	VBROADCASTSS (BX)(DI*4), K3, Y5
-	VINSERTF32X4 $0x03, X5, Z4, Z4
-	VMOVUPS      allfe000000<>+0(SB), Z5
-	VMAXPS       Z4, Z5, Z4
-	VMOVUPS      all7e000000<>+0(SB), Z5
-	VMINPS       Z4, Z5, Z4
-	VSUBPS       Z4, Z3, Z3
-	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), DI
-	MOVLQSX      step_cell+128(DX), R8
-	VBROADCASTSS (DI)(R8*4), Z4
-	MOVLQSX      step_cell+132(DX), R8
-	VBROADCASTSS (DI)(R8*4), K1, Y4
-	MOVLQSX      step_cell+136(DX), R8
-	VBROADCASTSS (DI)(R8*4), K2, Y4
-	MOVLQSX      step_cell+140(DX), R8
-	VBROADCASTSS (DI)(R8*4), K3, Y4
-	MOVLQSX      step_cell+144(DX), R8
-	VBROADCASTSS (DI)(R8*4), Z5
-	MOVLQSX      step_cell+148(DX), R8
-	VBROADCASTSS (DI)(R8*4), K1, Y5
-	MOVLQSX      step_cell+152(DX), R8
-	VBROADCASTSS (DI)(R8*4), K2, Y5
-	MOVLQSX      step_cell+156(DX), R8
-	VBROADCASTSS (DI)(R8*4), K3, Y5
-	VINSERTF32X4 $0x01, X5, Z4, Z4
-	MOVLQSX      step_cell+160(DX), R8
-	VBROADCASTSS (DI)(R8*4), Z5
-	MOVLQSX      step_cell+164(DX), R8
-	VBROADCASTSS (DI)(R8*4), K1, Y5
-	MOVLQSX      step_cell+168(DX), R8
-	VBROADCASTSS (DI)(R8*4), K2, Y5
-	MOVLQSX      step_cell+172(DX), R8
-	VBROADCASTSS (DI)(R8*4), K3, Y5
-	VINSERTF32X4 $0x02, X5, Z4, Z4
-	MOVLQSX      step_cell+176(DX), R8
-	VBROADCASTSS (DI)(R8*4), Z5
-	MOVLQSX      step_cell+180(DX), R8
-	VBROADCASTSS (DI)(R8*4), K1, Y5
-	MOVLQSX      step_cell+184(DX), R8
-	VBROADCASTSS (DI)(R8*4), K2, Y5
-	MOVLQSX      step_cell+188(DX), R8
-	VBROADCASTSS (DI)(R8*4), K3, Y5
-	VINSERTF32X4 $0x03, X5, Z4, Z4
-	VMULPS       Z4, Z3, Z3
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Z4
-	VMULPS       Z1, Z4, Z1
-	VANDPS       all7fffffff<>+0(SB), Z1, Z4
-	VMAXPS       Z0, Z4, Z0
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Z4
-	VMULPS       Z2, Z4, Z2
-	VANDPS       all7fffffff<>+0(SB), Z2, Z4
-	VMAXPS       Z0, Z4, Z0
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Z4
-	VMULPS       Z3, Z4, Z3
-	VANDPS       all7fffffff<>+0(SB), Z3, Z4
-	VMAXPS       Z0, Z4, Z0
-	VMOVUPS      all00000000<>+0(SB), Z4
-	VMOVUPS      all00000000<>+0(SB), Z5
-	VDIVPS       Z0, Z1, Z1
-	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Heading+0(CX), Z6
-	VMULPS       packet_step+0(AX), Z6, Z6
-	VFMADD213PS  Z4, Z1, Z6
-	VMOVUPS      Z1, Z4
-	VFMADD213PS  Z5, Z1, Z4
-	VDIVPS       Z0, Z2, Z1
-	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Heading+0(CX), Z2
-	VMULPS       packet_step+64(AX), Z2, Z2
-	VFMADD213PS  Z6, Z1, Z2
-	VMOVUPS      Z1, Z5
-	VFMADD213PS  Z4, Z1, Z5
-	VDIVPS       Z0, Z3, Z0
-	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Heading+0(CX), Z1
-	VMULPS       packet_step+128(AX), Z1, Z1
-	VFMADD213PS  Z2, Z0, Z1
-	VMOVUPS      Z0, Z2
-	VFMADD213PS  Z5, Z0, Z2
-	VANDPS       all7fffffff<>+0(SB), Z1, Z0
-	VSQRTPS      Z2, Z1
-	VDIVPS       Z1, Z0, Z0
-	VMINPS       all3f800000<>+0(SB), Z0, Z0
-	VMOVUPS      all3f333333<>+0(SB), Z1
-	VFMADD213PS  all3e99999a<>+0(SB), Z1, Z0
-	VMULPS       step_color+0(DX), Z0, Z1
-	VMOVUPS      Z1, step_color+0(DX)
-	VMULPS       step_color+64(DX), Z0, Z1
-	VMOVUPS      Z1, step_color+64(DX)
-	VMULPS       step_color+128(DX), Z0, Z0
-	VMOVUPS      Z0, step_color+128(DX)
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+0(DX)
 
-enddense3:
+enddense6:
 	LEAQ step__size+0(DX), DX
 	DECQ SI
-	JNZ  step1
+	JNZ  step4
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), SI
+
+step7:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense9
+	MOVLQSX      step_faces+192(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z0
+	MOVLQSX      step_faces+196(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y0
+	MOVLQSX      step_faces+200(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y0
+	MOVLQSX      step_faces+204(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y0
+	MOVLQSX      step_faces+208(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z1
+	MOVLQSX      step_faces+212(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y1
+	MOVLQSX      step_faces+216(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y1
+	MOVLQSX      step_faces+220(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_faces+224(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z1
+	MOVLQSX      step_faces+228(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y1
+	MOVLQSX      step_faces+232(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y1
+	MOVLQSX      step_faces+236(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_faces+240(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z1
+	MOVLQSX      step_faces+244(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y1
+	MOVLQSX      step_faces+248(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y1
+	MOVLQSX      step_faces+252(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	MOVLQSX      step_faces+128(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z1
+	MOVLQSX      step_faces+132(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y1
+	MOVLQSX      step_faces+136(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y1
+	MOVLQSX      step_faces+140(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y1
+	MOVLQSX      step_faces+144(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z2
+	MOVLQSX      step_faces+148(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y2
+	MOVLQSX      step_faces+152(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y2
+	MOVLQSX      step_faces+156(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_faces+160(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z2
+	MOVLQSX      step_faces+164(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y2
+	MOVLQSX      step_faces+168(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y2
+	MOVLQSX      step_faces+172(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_faces+176(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z2
+	MOVLQSX      step_faces+180(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y2
+	MOVLQSX      step_faces+184(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y2
+	MOVLQSX      step_faces+188(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMOVUPS      allfe000000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), DI
+	MOVLQSX      step_cell+64(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z1
+	MOVLQSX      step_cell+68(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y1
+	MOVLQSX      step_cell+72(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y1
+	MOVLQSX      step_cell+76(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y1
+	MOVLQSX      step_cell+80(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+84(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+88(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+92(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_cell+96(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+100(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+104(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+108(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_cell+112(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+116(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+120(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+124(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+128(DX)
+
+enddense9:
+	LEAQ step__size+0(DX), DX
+	DECQ SI
+	JNZ  step7
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), SI
+
+step10:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense12
+	MOVLQSX      step_faces+320(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z0
+	MOVLQSX      step_faces+324(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y0
+	MOVLQSX      step_faces+328(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y0
+	MOVLQSX      step_faces+332(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y0
+	MOVLQSX      step_faces+336(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z1
+	MOVLQSX      step_faces+340(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y1
+	MOVLQSX      step_faces+344(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y1
+	MOVLQSX      step_faces+348(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_faces+352(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z1
+	MOVLQSX      step_faces+356(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y1
+	MOVLQSX      step_faces+360(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y1
+	MOVLQSX      step_faces+364(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_faces+368(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z1
+	MOVLQSX      step_faces+372(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y1
+	MOVLQSX      step_faces+376(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y1
+	MOVLQSX      step_faces+380(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	MOVLQSX      step_faces+256(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z1
+	MOVLQSX      step_faces+260(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y1
+	MOVLQSX      step_faces+264(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y1
+	MOVLQSX      step_faces+268(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y1
+	MOVLQSX      step_faces+272(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z2
+	MOVLQSX      step_faces+276(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y2
+	MOVLQSX      step_faces+280(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y2
+	MOVLQSX      step_faces+284(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_faces+288(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z2
+	MOVLQSX      step_faces+292(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y2
+	MOVLQSX      step_faces+296(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y2
+	MOVLQSX      step_faces+300(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_faces+304(DX), DI
+	VBROADCASTSS (BX)(DI*4), Z2
+	MOVLQSX      step_faces+308(DX), DI
+	VBROADCASTSS (BX)(DI*4), K1, Y2
+	MOVLQSX      step_faces+312(DX), DI
+	VBROADCASTSS (BX)(DI*4), K2, Y2
+	MOVLQSX      step_faces+316(DX), DI
+	VBROADCASTSS (BX)(DI*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMOVUPS      allfe000000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), DI
+	MOVLQSX      step_cell+128(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z1
+	MOVLQSX      step_cell+132(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y1
+	MOVLQSX      step_cell+136(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y1
+	MOVLQSX      step_cell+140(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y1
+	MOVLQSX      step_cell+144(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+148(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+152(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+156(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_cell+160(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+164(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+168(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+172(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_cell+176(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+180(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+184(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+188(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+256(DX)
+
+enddense12:
+	LEAQ         step__size+0(DX), DX
+	DECQ         SI
+	JNZ          step10
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Heading+0(CX), Z0
+	VMULPS       packet_step+0(AX), Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Heading+0(CX), Z1
+	VMULPS       packet_step+64(AX), Z1, Z1
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Heading+0(CX), Z2
+	VMULPS       packet_step+128(AX), Z2, Z2
+	LEAQ         packet_steps+0(AX), CX
+	MOVQ         packet_count+0(AX), AX
+
+step13:
+	VMOVUPS     step_density+0(CX), Z3
+	VCMPPS      $0x1e, all00000000<>+0(SB), Z3, K1
+	KORTESTW    K1, K1
+	JZ          enddense15
+	VMOVUPS     all00000000<>+0(SB), Z3
+	VMOVUPS     step_faces+0(CX), Z4
+	VANDPS      all7fffffff<>+0(SB), Z4, Z4
+	VMAXPS      Z3, Z4, Z3
+	VMOVUPS     step_faces+128(CX), Z4
+	VANDPS      all7fffffff<>+0(SB), Z4, Z4
+	VMAXPS      Z3, Z4, Z3
+	VMOVUPS     step_faces+256(CX), Z4
+	VANDPS      all7fffffff<>+0(SB), Z4, Z4
+	VMAXPS      Z3, Z4, Z3
+	VANDPS      all7f800000<>+0(SB), Z3, Z3
+	VMOVUPS     all7f000000<>+0(SB), Z4
+	VPSUBD      Z3, Z4, Z3
+	VMOVUPS     all00000000<>+0(SB), Z4
+	VMOVUPS     all00000000<>+0(SB), Z5
+	VMULPS      step_faces+0(CX), Z3, Z6
+	VMOVUPS     Z6, Z7
+	VFMADD213PS Z4, Z0, Z7
+	VMOVUPS     Z6, Z4
+	VFMADD213PS Z5, Z6, Z4
+	VMULPS      step_faces+128(CX), Z3, Z5
+	VMOVUPS     Z5, Z6
+	VFMADD213PS Z7, Z1, Z6
+	VMOVUPS     Z5, Z7
+	VFMADD213PS Z4, Z5, Z7
+	VMULPS      step_faces+256(CX), Z3, Z3
+	VMOVUPS     Z3, Z4
+	VFMADD213PS Z6, Z2, Z4
+	VMOVUPS     Z3, Z5
+	VFMADD213PS Z7, Z3, Z5
+	VANDPS      all7fffffff<>+0(SB), Z4, Z3
+	VSQRTPS     Z5, Z4
+	VDIVPS      Z4, Z3, Z3
+	VMINPS      all3f800000<>+0(SB), Z3, Z3
+	VMOVUPS     all3f333333<>+0(SB), Z4
+	VFMADD213PS all3e99999a<>+0(SB), Z4, Z3
+	VMULPS      step_color+0(CX), Z3, Z4
+	VMOVUPS     Z4, step_color+0(CX)
+	VMULPS      step_color+64(CX), Z3, Z4
+	VMOVUPS     Z4, step_color+64(CX)
+	VMULPS      step_color+128(CX), Z3, Z3
+	VMOVUPS     Z3, step_color+128(CX)
+
+enddense15:
+	LEAQ step__size+0(CX), CX
+	DECQ AX
+	JNZ  step13
 	VZEROUPPER
 	RET
 
@@ -7200,7 +7062,7 @@ TEXT ·finishAVX512(SB), NOSPLIT, $0-8
 	RET
 
 // func fetchWindowsAVX512(f *byte, p *byte)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·fetchWindowsAVX512(SB), NOSPLIT, $0-16
 	MOVQ         p+8(FP), AX
 	MOVQ         f+0(FP), CX
@@ -7277,9 +7139,11 @@ place1:
 	MOVQ         Field_Values+0(CX), DX
 	MOVQ         packet_base+0(AX), BX
 	LEAQ         (DX)(BX*4), BX
-	MOVQ         Field_Axes+1*Axis__size+Axis_Stride+0(CX), DX
-	MOVQ         Field_Axes+2*Axis__size+Axis_Stride+0(CX), SI
-	LEAQ         (DX)(DX*2), DI
+	MOVQ         packet_ahead+0(AX), DX
+	LEAQ         (BX)(DX*4), DX
+	MOVQ         Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	MOVQ         Field_Axes+2*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ         (SI)(SI*2), R8
 	MOVQ         AX, CX
 	VMOVUPS      all00000001<>+0(SB), Z7
 	VMOVUPS      all00000004<>+0(SB), Z10
@@ -7292,7 +7156,7 @@ place1:
 	VMOVUPS      packet_step+64(AX), Z16
 	VMOVUPS      packet_start+128(AX), Z17
 	VMOVUPS      packet_step+128(AX), Z18
-	LEAQ         packet_steps+0(AX), R8
+	LEAQ         packet_steps+0(AX), R9
 	MOVQ         packet_count+0(AX), AX
 
 step2:
@@ -7317,27 +7181,29 @@ step2:
 	VREDUCEPS       $0x09, Z23, Z24
 	VBROADCASTSS    packet_windows+4*const_runLength+4*const_runLength+4*const_runLength+0(CX), Z25
 	VADDPS.RD_SAE   Z25, Z23, Z23
-	MOVLQSX         packet_windows+0(CX), R9
-	LEAQ            (BX)(R9*4), R9
-	VBROADCASTF32X4 (R9), Z25
-	VBROADCASTF32X4 (R9)(DX*4), K1, Z25
-	VBROADCASTF32X4 (R9)(DX*8), K2, Z25
-	VBROADCASTF32X4 (R9)(DI*4), K3, Z25
-	LEAQ            (R9)(SI*4), R9
-	VBROADCASTF32X4 (R9), Z26
-	VBROADCASTF32X4 (R9)(DX*4), K1, Z26
-	VBROADCASTF32X4 (R9)(DX*8), K2, Z26
-	VBROADCASTF32X4 (R9)(DI*4), K3, Z26
-	LEAQ            (R9)(SI*4), R9
-	VBROADCASTF32X4 (R9), Z27
-	VBROADCASTF32X4 (R9)(DX*4), K1, Z27
-	VBROADCASTF32X4 (R9)(DX*8), K2, Z27
-	VBROADCASTF32X4 (R9)(DI*4), K3, Z27
-	LEAQ            (R9)(SI*4), R9
-	VBROADCASTF32X4 (R9), Z28
-	VBROADCASTF32X4 (R9)(DX*4), K1, Z28
-	VBROADCASTF32X4 (R9)(DX*8), K2, Z28
-	VBROADCASTF32X4 (R9)(DI*4), K3, Z28
+	MOVLQSX         packet_windows+0(CX), R10
+	LEAQ            (BX)(R10*4), R10
+	VBROADCASTF32X4 (R10), Z25
+	VBROADCASTF32X4 (R10)(SI*4), K1, Z25
+	VBROADCASTF32X4 (R10)(SI*8), K2, Z25
+	VBROADCASTF32X4 (R10)(R8*4), K3, Z25
+	LEAQ            (R10)(DI*4), R10
+	VBROADCASTF32X4 (R10), Z26
+	VBROADCASTF32X4 (R10)(SI*4), K1, Z26
+	VBROADCASTF32X4 (R10)(SI*8), K2, Z26
+	VBROADCASTF32X4 (R10)(R8*4), K3, Z26
+	LEAQ            (R10)(DI*4), R10
+	VBROADCASTF32X4 (R10), Z27
+	VBROADCASTF32X4 (R10)(SI*4), K1, Z27
+	VBROADCASTF32X4 (R10)(SI*8), K2, Z27
+	VBROADCASTF32X4 (R10)(R8*4), K3, Z27
+	LEAQ            (R10)(DI*4), R10
+	VBROADCASTF32X4 (R10), Z28
+	VBROADCASTF32X4 (R10)(SI*4), K1, Z28
+	VBROADCASTF32X4 (R10)(SI*8), K2, Z28
+	VBROADCASTF32X4 (R10)(R8*4), K3, Z28
+	MOVLQSX         packet_windows+0(CX), R10
+	PREFETCHT1      (DX)(R10*4)
 	VPTESTMD        Z11, Z23, K4
 	VPTERNLOGD      $0xd8, all00000003<>+0(SB), Z19, Z21
 	VPADDD          Z11, Z23, Z19
@@ -7373,10 +7239,10 @@ step2:
 	VBLENDMPS       Z19, Z20, K4, Z9
 	VSUBPS          Z8, Z9, Z19
 	VFMADD132PS     Z24, Z8, Z19
-	VMOVUPS         Z19, step_density+0(R8)
+	VMOVUPS         Z19, step_density+0(R9)
 	ADDQ            $0x04, CX
 	VADDPS          Z0, Z12, Z12
-	LEAQ            step__size+0(R8), R8
+	LEAQ            step__size+0(R9), R9
 	DECQ            AX
 	JNZ             step2
 	VZEROUPPER

@@ -10,8 +10,7 @@ import (
 const (
 	// fewSegments is the most that the vector back ends hold in registers.
 	fewSegments = 16
-	// tolerance is how far a table may stray from a curved transfer function:
-	// as a part of full colour, or of the extinction at that value.
+	// tolerance is how far a palette may stray from the colours, before rounding.
 	tolerance = 1.0 / 1024
 	// paletteBits is the width of each channel in a palette's entry.
 	paletteBits = 10
@@ -25,11 +24,12 @@ type Line struct{ Base, Slope float32 }
 // Density is how many times a whole step halves the light.
 type Segment [4]Line
 
-// Table is a transfer function ready for sampling. Jumps, thresholds and the
-// logarithmic scale have all become straight segments.
+// Table is a transfer function ready for sampling. Jumps and thresholds have
+// become segments like any other.
 type Table struct {
 	Ruler    Ruler
 	Segments []Segment // one for each knot; the last is level
+	Log      bool      // slopes are for each doubling of the value
 	// Palette, unless empty, gives the colours instead: red, green and blue in
 	// 10 bits each, from the lowest. It serves long, smooth colour maps.
 	Palette     []uint32
@@ -37,7 +37,7 @@ type Table struct {
 }
 
 func newTable(t *Transfer, step float64) Table {
-	var table Table
+	table := Table{Log: t.Log}
 	curves := t.curves(step)
 	knots, segments := straighten(t, curves)
 	if len(segments) > fewSegments {
@@ -52,66 +52,31 @@ func newTable(t *Transfer, step float64) Table {
 // straighten turns some of t's curves into segments with common knots.
 func straighten(t *Transfer, curves []curve) ([]float32, []Segment) {
 	from, to := t.shown()
-	breaks := []float32{from, to}
+	knots := []float32{from, to}
 	for _, c := range curves {
-		breaks = append(breaks, c.at...)
+		knots = append(knots, c.at...)
 	}
-	breaks = slices.DeleteFunc(breaks, func(x float32) bool { return abs(x) == infinity })
-	slices.Sort(breaks)
-	breaks = slices.Compact(breaks)
+	knots = slices.DeleteFunc(knots, func(x float32) bool { return abs(x) == infinity })
+	for _, split := range [...]float32{0x1p-60, 0x1p30} {
+		// These keep the ratio of a value to its knot within a float32.
+		if t.Log && slices.Min(knots) < split && split < slices.Max(knots) {
+			knots = append(knots, split)
+		}
+	}
+	slices.Sort(knots)
+	knots = slices.Compact(knots)
 	// One more knot below them all takes the values beneath a jump at the first.
-	breaks = slices.Insert(breaks, 0, min(below(breaks[0]), breaks[0]-0x1p-126))
+	knots = slices.Insert(knots, 0, min(below(knots[0]), knots[0]-0x1p-126))
 
-	s := straightener{curves: curves}
-	for i, start := range breaks {
+	segments := make([]Segment, len(knots))
+	for i, start := range knots {
 		for c := range curves {
-			s.pieces[c] = curves[c].piece(float64(start))
-		}
-		s.hidden = start < from || start >= to
-		s.add(start, breaks[min(i+1, len(breaks)-1)])
-	}
-	return trim(s.knots, s.segments)
-}
-
-// straightener collects the segments between one break and the next.
-type straightener struct {
-	curves   []curve
-	pieces   [4]int
-	hidden   bool
-	knots    []float32
-	segments []Segment
-}
-
-// add appends a segment, or several where one would stray from the curves.
-func (s *straightener) add(from, to float32) {
-	var segment Segment
-	middle := float32(math.Sqrt(float64(from) * float64(to)))
-	bent := false
-	for i := range s.curves {
-		if s.hidden {
-			break
-		}
-		c, piece := &s.curves[i], s.pieces[i]
-		base, slope := c.on(piece, float64(from)), 0.0
-		if to > from {
-			// Falling a little short keeps rounding from making a density negative.
-			slope = (c.on(piece, float64(to)) - base) / (float64(to) - float64(from)) * (1 - 0x1p-21)
-		}
-		segment[i] = Line{float32(base), finite(slope)}
-		if c.log && 0 < from && from < middle && middle < to {
-			exact, allowed := c.on(piece, float64(middle)), tolerance
-			if i == 0 {
-				allowed *= exact
+			if from <= start && start < to {
+				segments[i][c] = curves[c].line(float64(start), float64(knots[min(i+1, len(knots)-1)]))
 			}
-			bent = bent || math.Abs(base+float64(slope*(float64(middle)-float64(from)))-exact) > allowed
 		}
 	}
-	if bent {
-		s.add(from, middle)
-		s.add(middle, to)
-		return
-	}
-	s.knots, s.segments = append(s.knots, from), append(s.segments, segment)
+	return trim(knots, segments)
 }
 
 // trim drops the segments at each end that clamping a value makes needless.

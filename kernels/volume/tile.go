@@ -51,10 +51,23 @@ func (c *crew) begin(m *Marcher, frame *Frame, dst kernels.Image) {
 		}
 		c.workers = append(c.workers, w)
 	}
+	for _, w := range c.workers {
+		for i, f := range m.fields {
+			w.packets[i].ahead = lookAhead(f, &c.rays[i], c.whole)
+		}
+	}
 }
 
-func (c *crew) drawTile(worker int, tile kernels.Rect) {
-	c.workers[worker].draw(tile, tileLevels-1, []span{c.whole})
+// stripWidth returns how much of a row of tiles a worker takes at once. In a
+// long strip each tile fetches ahead for the next; short ones share out evenly.
+func stripWidth(r kernels.Rect, threads int) int {
+	const mostTiles, stripsEach = 8, 32
+	tiles := r.Area() / (tileSize * tileSize)
+	return tileSize * min(max(tiles/(max(threads, 1)*stripsEach), 1), mostTiles)
+}
+
+func (c *crew) drawStrip(worker int, strip kernels.Rect) {
+	eachSquare(strip, tileSize, func(tile kernels.Rect) { c.workers[worker].draw(tile, tileLevels-1, []span{c.whole}) })
 }
 
 // draw fills r, which lies in one square of the given level, from some spans.

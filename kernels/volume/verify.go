@@ -46,19 +46,21 @@ func Verify(backend kernels.Backend) error {
 
 // trialLayers returns a plain layer, then two with every option between them.
 func trialLayers(ctx context.Context) ([]Layer, error) {
-	smooth := Transfer{
+	simple := Transfer{
 		Colors:     []ColorPoint{{0, 0, 0.3, 1}, {0.5, 1, 1, 0.5}, {1, 1, 0, 0}},
 		Extinction: []ExtinctionPoint{{0.2, 0}, {1, 0.6}},
 	}
-	banded := Transfer{Extinction: smooth.Extinction}
+	banded, mapped := Transfer{Extinction: simple.Extinction}, Transfer{Extinction: simple.Extinction, Log: true}
 	for i := range 2 * fewSegments {
 		banded.Colors = append(banded.Colors, ColorPoint{float64(i/2) / fewSegments, float64(i % 2), 0.5, float64(i%3) / 2})
+		x := float64(i+1) / (2 * fewSegments)
+		mapped.Colors = append(mapped.Colors, ColorPoint{x, x * x, 1 - x, x})
 	}
 	uniform := kernels.Grid{Points: [3]int{5, 5, 5}, Spacing: kernels.Vec{1, 1, 1}}
 	stretched, cells := uniform, uniform
 	stretched.Coords[1], cells.CellData = []float64{0, 0.5, 1.5, 2, 4}, true
 
-	layers := []Layer{{Transfer: smooth, Step: 0.7}, {Transfer: banded, Step: 1, Shade: true}, {Transfer: smooth, Step: 1, Shade: true}}
+	layers := []Layer{{Transfer: simple, Step: 0.7}, {Transfer: banded, Step: 1, Shade: true}, {Transfer: mapped, Step: 1, Shade: true}}
 	for i, grid := range []kernels.Grid{uniform, stretched, cells} {
 		all := kernels.Extent{Max: grid.Cells()}
 		values := make([]float32, grid.Stored(all).Count())

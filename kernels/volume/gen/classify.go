@@ -7,7 +7,7 @@ import (
 
 // segments looks up a table's segments.
 type segments interface {
-	// find finds each lane's segment, and returns how far past its knot x is.
+	// find finds each lane's segment, and returns its knot.
 	find(x vec) vec
 	// line returns a channel of the segments last found.
 	line(channel int) (base, slope vec)
@@ -39,13 +39,18 @@ func (f *function) classifyWith(t segments) {
 			value, enter := f.load(s.lanes("density", 0)), f.atLeast(k, from)
 			asm.VADDPS(one, k, k)
 			length := f.where(f.compare(value, ordered, value), f.atLeast(f.sub(f.atMost(k, to), enter), zero))
-			past := t.find(f.clamp(value, lo, hi))
+			x := f.clamp(value, lo, hi)
+			knot := t.find(x)
+			past := f.sub(x, knot)
+			f.ifSet("Table+Table_Log", func() { asm.VMOVUPS(f.log2(f.div(x, knot)), past) }, nil)
 			channel := func(i int) vec {
 				base, slope := t.line(i)
 				return fmaOver(slope, past, base)
 			}
-			asm.VMOVUPS(f.mul(channel(0), length), s.lanes("density", 0))
-			f.ifFilled("palette", at(f.field, "Field_Table+Table_Palette"), func() { f.palette(s, value) }, func() {
+			asm.VMOVUPS(f.mul(f.atLeast(channel(0), zero), length), s.lanes("density", 0))
+			f.ifFilled("palette", at(f.field, "Field_Table+Table_Palette"), func() {
+				asm.VMOVUPS(f.paletteIndex(value), s.lanes("color", 0))
+			}, func() {
 				for i := range 3 {
 					asm.VMOVUPS(channel(1+i), s.lanes("color", i))
 				}
@@ -55,16 +60,38 @@ func (f *function) classifyWith(t segments) {
 	f.end()
 }
 
-func (f *function) palette(s step, value vec) {
-	const bits, most = 10, 1<<10 - 1
-	bins := at(f.field, "Field_Table+Table_PaletteBins")
-	x := f.clamp(value, f.broadcast(in(bins, "Bins_Min")), f.broadcast(in(bins, "Bins_Max")))
-	entry := f.gather(pointer(at(f.field, "Field_Table+Table_Palette")), f.spill(f.binIndex(bins, x)))
-	for i := range 3 {
-		// Scaling by a power of two does the work of a shift, exactly.
-		level := f.toFloat(f.and(entry, integer(most<<(bits*i))))
-		asm.VMOVUPS(f.mul(level, float(float32(1.0/most)/float32(int(1)<<(bits*i)))), s.lanes("color", i))
+func (f *function) log2(x vec) vec {
+	const mantissa = 1<<23 - 1
+	t := f.sub(f.addInt(f.and(x, integer(mantissa)), float(1)), float(1))
+	p := f.load(float(0.0577634))
+	for _, term := range []float32{-0.22375176, 0.440055, -0.71667152, 1.4426049} {
+		fmaOver(p, t, float(term))
 	}
+	return fmaOver(p, t, f.toFloat(f.shiftRight(f.subInt(x, float(1)), 23)))
+}
+
+func (f *function) paletteIndex(value vec) vec {
+	bins := at(f.field, "Field_Table+Table_PaletteBins")
+	return f.binIndex(bins, f.clamp(value, f.broadcast(in(bins, "Bins_Min")), f.broadcast(in(bins, "Bins_Max"))))
+}
+
+// paint replaces the palette indices that classify left with their colours.
+func paint(wide bool) {
+	const bits, most = 10, 1<<10 - 1
+	f := stage("paint", wide)
+	f.prepareGathers()
+	palette := pointer(at(f.field, "Field_Table+Table_Palette"))
+	f.eachPart(func() {
+		f.eachStep(func(s step) {
+			entry := f.gather(palette, s.lanes("color", 0))
+			for i := range 3 {
+				// Scaling by a power of two does the work of a shift, exactly.
+				level := f.toFloat(f.and(entry, integer(most<<(bits*i))))
+				asm.VMOVUPS(f.mul(level, float(float32(1.0/most)/float32(int(1)<<(bits*i)))), s.lanes("color", i))
+			}
+		})
+	})
+	f.end()
 }
 
 // smallTable has at most 2^levels segments, and looks them up by permuting.
@@ -97,7 +124,7 @@ func (t *smallTable) find(x vec) vec {
 		knot := t.lookUp(0, t.addInt(t.index, integer(uint32(stride))))
 		t.addWhere(t.compare(x, atLeast, knot), t.index, integer(uint32(stride)))
 	}
-	return t.sub(x, t.lookUp(0, t.index))
+	return t.lookUp(0, t.index)
 }
 
 func (t *smallTable) line(channel int) (base, slope vec) {
@@ -124,7 +151,7 @@ type largeTable struct {
 func (t *largeTable) find(x vec) vec {
 	index, knot := t.function.find(at(t.field, "Field_Table+Table_Ruler"), x)
 	t.offsets = t.spill(t.shiftLeft(index, 3))
-	return t.sub(x, knot)
+	return knot
 }
 
 func (t *largeTable) line(channel int) (base, slope vec) {

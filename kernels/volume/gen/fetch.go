@@ -76,8 +76,7 @@ func locate(wide bool) {
 		})
 	}
 	f.eachPart(func() {
-		asm.CMPB(at(f.field, "Field_vector+vectorField_rectilinear"), op.Imm(0))
-		f.either("rectilinear", func() { walk(true) }, func() { walk(false) })
+		f.ifSet("vector+vectorField_rectilinear", func() { walk(true) }, func() { walk(false) })
 	})
 	f.end()
 }
@@ -94,6 +93,22 @@ func beyond(address reg.Register, count op.Mem) reg.Register {
 	return r
 }
 
+// prefetch asks for the value at an offset from the packet's ahead.
+func prefetch(ahead reg.Register, offset op.Mem) {
+	index := asm.GP64()
+	asm.MOVLQSX(offset, index)
+	asm.PREFETCHT1(op.Mem{Base: ahead}.Idx(index, 4))
+}
+
+// prefetchSome is prefetch for every other ray of every other row.
+func (f *function) prefetchSome(ahead reg.Register, s step) {
+	for _, lane := range []int{0, 2, 8, 10} {
+		if f.wide || lane < 8 {
+			prefetch(ahead, s.lanes("offset", 0).Offset(4*lane))
+		}
+	}
+}
+
 // edges returns the addresses of the four edges along x of the cell at offset 0.
 func (f *function) edges() []op.Mem {
 	y, z := f.axis(1, "Stride"), f.axis(2, "Stride")
@@ -102,28 +117,44 @@ func (f *function) edges() []op.Mem {
 	return []op.Mem{{Base: lower}, {Base: beyond(lower, y)}, {Base: upper}, {Base: beyond(upper, y)}}
 }
 
-// corners is Field.corners.
-func (f *function) corners(edges []op.Mem, offsets op.Mem) []vec {
-	corners := f.gatherPairs(edges, offsets)
-	asm.CMPB(at(f.field, "Field_Huge"), op.Imm(0))
-	f.either("huge", func() {
-		for _, corner := range corners {
-			f.tame(corner)
+// tameIfHuge bounds some values in place, if the field needs it.
+func (f *function) tameIfHuge(values []vec) []vec {
+	f.ifSet("Huge", func() {
+		for _, v := range values {
+			f.tame(v)
 		}
 	}, nil)
-	return corners
+	return values
 }
 
-// fetchPoints is Field.interpolate. It leaves each value in place of its density.
+// across returns the other two axes.
+func across(axis int) (u, v int) { return [3]int{1, 0, 0}[axis], [3]int{2, 2, 1}[axis] }
+
+// fetchPoints interpolates each sample, and leaves it in place of its density.
 func fetchPoints(wide bool) {
 	f := stage("fetchPoints", wide)
 	f.prepareGathers()
 	edges := f.edges()
+	ahead := beyond(edges[0].Base, at(f.packet, "packet_ahead"))
 	f.eachPart(func() {
 		f.eachStep(func(s step) {
-			c := f.corners(edges, s.lanes("offset", 0))
-			x, y := f.load(s.lanes("frac", 0)), f.load(s.lanes("frac", 1))
-			asm.VMOVUPS(f.lerp(f.bilinear(c[:4], x, y), f.bilinear(c[4:], x, y), s.lanes("frac", 2)), s.lanes("density", 0))
+			f.prefetchSome(ahead, s)
+			c := f.tameIfHuge(f.gatherPairs(edges, s.lanes("offset", 0)))
+			frac := [3]op.Op{f.load(s.lanes("frac", 0)), f.load(s.lanes("frac", 1)), s.lanes("frac", 2)}
+			face := func(axis, side int) vec {
+				u, v := across(axis)
+				first := side << axis
+				return f.bilinear([]vec{c[first], c[first|1<<u], c[first|1<<v], c[first|1<<u|1<<v]}, frac[u], frac[v])
+			}
+			lower, upper := face(2, 0), face(2, 1)
+			asm.VMOVUPS(f.lerp(lower, upper, frac[2]), s.lanes("density", 0))
+			f.ifSet("Shade", func() {
+				asm.VMOVUPS(lower, s.lanes("faces", 4))
+				asm.VMOVUPS(upper, s.lanes("faces", 5))
+				for i := range 4 {
+					asm.VMOVUPS(face(i/2, i%2), s.lanes("faces", i))
+				}
+			}, nil)
 		})
 	})
 	f.end()
@@ -134,8 +165,10 @@ func fetchCells(wide bool) {
 	f := stage("fetchCells", wide)
 	f.prepareGathers()
 	values := f.values()
+	ahead := beyond(values, at(f.packet, "packet_ahead"))
 	f.eachPart(func() {
 		f.eachStep(func(s step) {
+			f.prefetchSome(ahead, s)
 			asm.VMOVUPS(f.gather(values, s.lanes("offset", 0)), s.lanes("density", 0))
 		})
 	})

@@ -124,6 +124,12 @@ func (f *function) either(name string, then, otherwise func()) {
 	mark(done)
 }
 
+// ifSet chooses by one of the field's booleans.
+func (f *function) ifSet(name string, then, otherwise func()) {
+	asm.CMPB(at(f.field, "Field_"+name), op.Imm(0))
+	f.either("set", then, otherwise)
+}
+
 // ifFilled chooses by whether the slice at m has any elements.
 func (f *function) ifFilled(name string, m op.Mem, then, otherwise func()) {
 	asm.CMPQ(m.Offset(8), op.Imm(0))

@@ -49,18 +49,25 @@ func (f *function) quads(arrays []op.Mem, indices op.Mem, bytes int, lanes [4]in
 
 // gather returns array[index] for the indices at a place in memory.
 func (f *function) gather(array reg.Register, indices op.Mem) vec {
-	quad := func(first int) vec {
-		return f.quads([]op.Mem{{Base: array}}, indices, 4, [4]int{first, first + 1, first + 2, first + 3})[0]
+	return f.gatherEach([]op.Mem{{Base: array}}, indices)[0]
+}
+
+// gatherEach is gather for several arrays.
+func (f *function) gatherEach(arrays []op.Mem, indices op.Mem) []vec {
+	quads := func(first int) []vec {
+		return f.quads(arrays, indices, 4, [4]int{first, first + 1, first + 2, first + 3})
 	}
-	v := quad(0)
-	if !f.wide {
-		asm.VINSERTF128(op.Imm(1), quad(4).AsX(), v, v)
-		return v
+	values := quads(0)
+	for place := 1; place < 2 || f.wide && place < 4; place++ {
+		for i, quad := range quads(4 * place) {
+			if f.wide {
+				asm.VINSERTF32X4(op.Imm(uint64(place)), quad.AsX(), values[i], values[i])
+			} else {
+				asm.VINSERTF128(op.Imm(1), quad.AsX(), values[i], values[i])
+			}
+		}
 	}
-	for i := 1; i < 4; i++ {
-		asm.VINSERTF32X4(op.Imm(uint64(i)), quad(4*i).AsX(), v, v)
-	}
-	return v
+	return values
 }
 
 // gatherPairs returns array[index] and array[index+1] for each array in turn.

@@ -21,6 +21,7 @@ func main() {
 		fetchPoints(wide)
 		fetchCells(wide)
 		classify(wide)
+		paint(wide)
 		shadePoints(wide)
 		shadeCells(wide)
 		mix(wide)

@@ -5,64 +5,83 @@ import (
 	op "github.com/mmcloughlin/avo/operand"
 )
 
-// shade is Field.light, for each step at which any ray has density.
-func (f *function) shade(slopes func(step) [3]op.Op) {
-	const ambient = 0.3
+const minusOne = 1<<32 - 1
+
+// shade is Field.light. Its passes first find where the neighbours are, then
+// turn them into each axis's slope, which replaces the lower face.
+func (f *function) shade(place func(s step, axis int), slope func(s step, axis int) vec) {
 	f.eachPart(func() {
-		f.eachStep(func(s step) {
-			f.testAny(f.compare(s.lanes("density", 0), greater, float(0)))
-			f.either("dense", func() {
-				var gradient [3]vec
-				largest := f.load(float(0))
-				for axis, slope := range slopes(s) {
-					gradient[axis] = f.mul(f.broadcast(f.axis(axis, "Aspect")), slope)
-					largest = f.atLeast(f.abs(gradient[axis]), largest)
-				}
-				along, square := f.load(float(0)), f.load(float(0))
-				for axis, g := range gradient {
-					g = f.div(g, largest)
-					along = fmaOver(f.mul(f.broadcast(f.axis(axis, "Heading")), f.lanes("step", axis)), g, along)
-					square = f.fma(g, g, square)
-				}
-				facing := f.atMost(f.div(f.abs(along), f.sqrt(square)), float(1))
-				light := fmaOver(facing, f.load(float(1-ambient)), float(ambient))
-				for i := range 3 {
-					asm.VMOVUPS(f.mul(light, s.lanes("color", i)), s.lanes("color", i))
-				}
-			}, nil)
+		f.eachDenseStep(func(s step) {
+			for axis := range 3 {
+				place(s, axis)
+			}
 		})
+		for axis := range 3 {
+			f.eachDenseStep(func(s step) {
+				asm.VMOVUPS(f.mul(slope(s, axis), f.broadcast(f.axis(axis, "Aspect"))), s.lanes("faces", 2*axis))
+			})
+		}
+		var heading [3]op.Op
+		for axis := range 3 {
+			heading[axis] = f.mul(f.broadcast(f.axis(axis, "Heading")), f.lanes("step", axis))
+		}
+		f.eachDenseStep(func(s step) { f.light(s, heading) })
 	})
 	f.end()
 }
 
-// neighbour returns the stored cells nearest to a step's cells plus a move
-// along an axis, and their offsets.
-func (f *function) neighbour(s step, axis int, move op.Op) (cell vec, offsets op.Mem) {
-	cell = f.binary(asm.VPMAXSD, f.addInt(move, s.lanes("cell", axis)), f.broadcast(f.axis(axis, "CellMin")))
-	cell = f.binary(asm.VPMINSD, cell, f.broadcast(f.axis(axis, "CellMax")))
-	moved := f.mulInt(f.subInt(cell, s.lanes("cell", axis)), f.broadcast(f.axis(axis, "Stride")))
-	return cell, f.spill(f.addInt(moved, s.lanes("offset", 0)))
+// eachDenseStep emits body for each step at which any ray has density.
+func (f *function) eachDenseStep(body func(step)) {
+	f.eachStep(func(s step) {
+		f.testAny(f.compare(s.lanes("density", 0), greater, float(0)))
+		f.either("dense", func() { body(s) }, nil)
+	})
 }
 
-const minusOne = 1<<32 - 1
+func (f *function) light(s step, heading [3]op.Op) {
+	const ambient = 0.3
+	largest := f.load(float(0))
+	for axis := range 3 {
+		largest = f.atLeast(f.abs(s.lanes("faces", 2*axis)), largest)
+	}
+	scale := f.subInt(float(0x1p127), f.and(largest, float(infinity)))
+	along, square := f.load(float(0)), f.load(float(0))
+	for axis := range 3 {
+		g := f.mul(scale, s.lanes("faces", 2*axis))
+		along, square = f.fma(g, heading[axis], along), f.fma(g, g, square)
+	}
+	facing := f.atMost(f.div(f.abs(along), f.sqrt(square)), float(1))
+	light := fmaOver(facing, f.load(float(1-ambient)), float(ambient))
+	for i := range 3 {
+		asm.VMOVUPS(f.mul(light, s.lanes("color", i)), s.lanes("color", i))
+	}
+}
 
-// shadeCells shades by Field.cellSlope.
+// move returns how many cells a step's samples can go along an axis, of the -1
+// or 1 wanted, and stay among the stored ones.
+func (f *function) move(s step, axis int, wanted op.Op) vec {
+	cell := f.binary(asm.VPMAXSD, f.addInt(wanted, s.lanes("cell", axis)), f.broadcast(f.axis(axis, "CellMin")))
+	return f.subInt(f.binary(asm.VPMINSD, cell, f.broadcast(f.axis(axis, "CellMax"))), s.lanes("cell", axis))
+}
+
+// moved returns the offsets that are some cells along an axis from a step's.
+func (f *function) moved(s step, axis int, cells vec) vec {
+	return f.addInt(f.mulInt(cells, f.broadcast(f.axis(axis, "Stride"))), s.lanes("offset", 0))
+}
+
+// shadeCells shades by Field.cellSlope. Cells have no use for faces, so the
+// offsets of their two neighbours go there.
 func shadeCells(wide bool) {
 	f := stage("shadeCells", wide)
 	f.prepareGathers()
 	values := f.values()
-	f.shade(func(s step) (slopes [3]op.Op) {
-		for axis := range 3 {
-			beside := func(move uint32) vec {
-				_, offsets := f.neighbour(s, axis, integer(move))
-				value := f.gather(values, offsets)
-				f.tame(value)
-				return value
-			}
-			rise := f.sub(beside(1), beside(minusOne))
-			slopes[axis] = f.mul(rise, f.gather(pointer(f.axis(axis, "Gain")), s.lanes("cell", axis)))
+	f.shade(func(s step, axis int) {
+		for side, wanted := range []uint32{minusOne, 1} {
+			asm.VMOVUPS(f.moved(s, axis, f.move(s, axis, integer(wanted))), s.lanes("faces", 2*axis+side))
 		}
-		return slopes
+	}, func(s step, axis int) vec {
+		beside := func(side int) vec { return f.tame(f.gather(values, s.lanes("faces", 2*axis+side))) }
+		return f.mul(f.sub(beside(1), beside(0)), f.gather(pointer(f.axis(axis, "Gain")), s.lanes("cell", axis)))
 	})
 }
 
@@ -71,35 +90,37 @@ func shadePoints(wide bool) {
 	f := stage("shadePoints", wide)
 	f.prepareGathers()
 	edges := f.edges()
-	f.shade(func(s step) (slopes [3]op.Op) {
-		var lean, cells, offsets [3]op.Mem
-		for axis := range 3 {
-			past := f.sub(s.lanes("frac", axis), float(0.5))
-			cell, offset := f.neighbour(s, axis, f.choose(f.compare(past, less, float(0)), integer(minusOne), integer(1)))
-			lean[axis], cells[axis], offsets[axis] = f.spill(f.abs(past)), f.spill(cell), offset
-		}
-		corners := f.corners(edges, s.lanes("offset", 0))
-		for axis := range 3 {
-			slopes[axis] = f.hold(f.slopeIn(s, corners, axis, s.lanes("cell", axis)))
-		}
-		for axis := range 3 {
-			other := f.slopeIn(s, f.corners(edges, offsets[axis]), axis, cells[axis])
-			slopes[axis] = f.hold(f.lerp(f.inRegister(slopes[axis]), other, lean[axis]))
-		}
-		return slopes
+	// leaning picks by which of its cell's faces each sample is nearer.
+	leaning := func(s step, axis int, lower, upper op.Op) vec {
+		return f.choose(f.compare(s.lanes("frac", axis), less, float(0.5)), lower, upper)
+	}
+	move := func(s step, axis int) vec { return f.move(s, axis, leaning(s, axis, integer(minusOne), integer(1))) }
+	f.shade(func(s step, axis int) {
+		plane := f.addInt(move(s, axis), leaning(s, axis, integer(0), integer(1)))
+		asm.VMOVUPS(f.moved(s, axis, plane), s.lanes("outer", axis))
+	}, func(s step, axis int) vec {
+		outer, cells := f.outerFace(s, axis, edges), move(s, axis)
+		lower, upper := f.load(s.lanes("faces", 2*axis)), f.load(s.lanes("faces", 2*axis+1))
+		// Where there is no neighbour the sign is 0, and so is its weight.
+		sign := f.toFloat(cells)
+		own, other := f.sub(upper, lower), f.mul(f.sub(outer, leaning(s, axis, lower, upper)), sign)
+		f.ifFilled("gain", f.axis(axis, "Gain"), func() {
+			gains := pointer(f.axis(axis, "Gain"))
+			asm.VMULPS(f.gather(gains, s.lanes("cell", axis)), own, own)
+			asm.VMULPS(f.gather(gains, f.spill(f.addInt(cells, s.lanes("cell", axis)))), other, other)
+		}, nil)
+		return f.lerp(own, other, f.mul(sign, f.sub(s.lanes("frac", axis), float(0.5))))
 	})
 }
 
-// slopeIn is Field.slopeIn, given the cells' corners.
-func (f *function) slopeIn(s step, corners []vec, axis int, cells op.Mem) vec {
-	u, v := (axis+1)%3, (axis+2)%3
-	var rises []vec
-	for _, corner := range []int{0, 1 << u, 1 << v, 1<<u | 1<<v} {
-		rises = append(rises, f.sub(corners[corner|1<<axis], corners[corner]))
+// outerFace is Field.face, for the far face of the neighbour along an axis.
+func (f *function) outerFace(s step, axis int, edges []op.Mem) vec {
+	u, v := across(axis)
+	var corners []vec
+	if axis == 0 {
+		corners = f.gatherEach(edges, s.lanes("outer", axis))
+	} else {
+		corners = f.gatherPairs([]op.Mem{edges[0], edges[v]}, s.lanes("outer", axis))
 	}
-	slope := f.bilinear(rises, s.lanes("frac", u), s.lanes("frac", v))
-	f.ifFilled("gain", f.axis(axis, "Gain"), func() {
-		asm.VMULPS(f.gather(pointer(f.axis(axis, "Gain")), cells), slope, slope)
-	}, nil)
-	return slope
+	return f.bilinear(f.tameIfHuge(corners), s.lanes("frac", u), s.lanes("frac", v))
 }

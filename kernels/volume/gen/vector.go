@@ -106,10 +106,11 @@ func (f *function) bilinear(c []vec, u, v op.Op) vec {
 }
 
 // tame bounds v in place, and keeps NaN.
-func (f *function) tame(v vec) {
+func (f *function) tame(v vec) vec {
 	const hugeValue = 0x1p125
 	asm.VMAXPS(v, f.load(float(-hugeValue)), v)
 	asm.VMINPS(v, f.load(float(hugeValue)), v)
+	return v
 }
 
 // compare returns a mask of the lanes where a stands to b as the predicate says.

@@ -26,6 +26,7 @@ func fetchWindows() {
 		asm.KMOVW(bits, f.merges[i])
 	}
 	values, window := f.values(), asm.GP64()
+	ahead := beyond(values, at(f.packet, "packet_ahead"))
 	row, slab, threeRows := pointer(f.axis(1, "Stride")), pointer(f.axis(2, "Stride")), asm.GP64()
 	asm.LEAQ(op.Mem{Base: row}.Idx(row, 2), threeRows)
 	asm.MOVQ(f.packet, window)
@@ -39,6 +40,7 @@ func fetchWindows() {
 			bits[axis] = f.do(asm.VADDPS_RD_SAE, f.broadcast(windows(window, 1+axis)), x)
 		}
 		slabs := f.loadWindow(values, windows(window, 0), row, threeRows, slab)
+		prefetch(ahead, windows(window, 0))
 		// Of a cell's two faces, one is in slab 0 or 2 and the other in 1 or 3.
 		swapped := asm.K()
 		asm.VPTESTMD(eight, bits[2], swapped)
