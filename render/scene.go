@@ -58,7 +58,9 @@ type Layer struct {
 
 	Step  float64 // volume: sample distance in units of the smallest spacing; 0 means 1
 	Shade bool    // light the layer; without it, colours reach the picture as they are
+	Matte bool    // opaque layers with Shade: diffuse light alone, with no ambient light or highlight
 
+	LineWidth      float64 // outlines, contour lines and a mesh's lines, in pixels; 0 means 1
 	Value          float64 // isosurface
 	Origin, Normal Vec3    // slice
 	Radius         float64 // particles, in world units

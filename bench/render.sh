@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Renders OSPRay's scenes with OSPRay and with each vector back end, on the
+# same threads, and prints the ratios. Fails if a volume's picture is not within
+# 40 dB of OSPRay's.
+#
+# THREADS (default: all cores), SIZE (1024) and FRAMES (9) may be set.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+threads=${THREADS:-$(nproc)} size=${SIZE:-1024} frames=${FRAMES:-9}
+data=${XDG_CACHE_HOME:-$HOME/.cache}/oriel-peers/data
+[[ -e $data/particles.xyz ]] || /usr/bin/python3 bench/peers/render/make_volumes.py 256 "$data"
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+backends=()
+for backend in avx512 avx2 go; do
+  if [[ $backend != go || ${#backends[@]} == 0 ]] &&
+    bin/oriel bench composite --size 1x1 --frames 1 --backend "$backend" >/dev/null 2>&1; then
+    backends+=("$backend")
+  fi
+done
+
+echo "Frames of $size×$size on $threads threads, in ms. Set-up runs from data in memory, as OSPRay's does."
+echo
+echo "| scene | back end | oriel | OSPRay | times as fast | set-up | OSPRay's | times as fast | set-up from the file | PSNR, dB |"
+echo "|---|---|--:|--:|--:|--:|--:|--:|--:|--:|"
+status=0
+while read -r scene file label; do
+  peer=$(bench/peers/render/run.sh ospray "$scene" "$data/$file" "$size" "$threads" "$frames" "$scratch/peer.ppm" </dev/null)
+  for backend in "${backends[@]}"; do
+    ours=$(bin/oriel bench render "$scene" "$data/$file" --size "$size" --threads "$threads" --frames "$frames" \
+      --backend "$backend" --reference "$scratch/peer.ppm" --json </dev/null)
+    jq -rn --arg name "$label" --argjson o "$ours" --argjson p "$peer" '
+      [$name, $o.backend] + ([$o.frame_ms, $p.frame_ms, $p.frame_ms / $o.frame_ms, $o.setup_ms, $p.setup_ms, $p.setup_ms / $o.setup_ms,
+        $o.file_setup_ms, $o.psnr_db] | map(. * 10 | round / 10)) | "| " + join(" | ") + " |"'
+    if [[ $scene == volume ]] && ! jq -e '.psnr_db >= 40' <<<"$ours" >/dev/null; then
+      echo "error: the $label on $backend is not within 40 dB of OSPRay's" >&2
+      status=1
+    fi
+  done
+done <<'END'
+volume dense_256x256x256_float32.raw dense volume
+volume sparse_256x256x256_float32.raw sparse volume
+iso dense_256x256x256_float32.raw dense isosurface
+iso sparse_256x256x256_float32.raw sparse isosurface
+spheres particles.xyz a million spheres
+END
+exit "$status"

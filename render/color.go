@@ -1,0 +1,69 @@
+package render
+
+import (
+	"math"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/surface"
+	"github.com/oriel-hpc/oriel/kernels/volume"
+)
+
+// setColors gives a plan, whose fields are known, the look of a layer.
+func (p *plan) setColors(l *Layer) {
+	switch {
+	case l.Shade && l.Matte:
+		p.Style.Light = surface.Light{Diffuse: 1}
+	case l.Shade:
+		p.Style.Light = surface.Light{Diffuse: 0.7, Specular: 0.15}
+	}
+	if p.Color.Name == "" {
+		rgb := l.Colors[0].RGB
+		if l.Kind == Isosurface {
+			rgb = l.colorAt(l.Value)
+		}
+		p.Style.Colors = []volume.ColorPoint{{R: rgb[0], G: rgb[1], B: rgb[2]}}
+		return
+	}
+	var place func(float64) float64
+	place, p.Style.Log = scale(p.Color.Rescale, l.Log)
+	p.Style.Colors = make([]volume.ColorPoint, len(l.Colors))
+	for i, c := range l.Colors {
+		p.Style.Colors[i] = volume.ColorPoint{Value: place(c.Value), R: c.RGB[0], G: c.RGB[1], B: c.RGB[2]}
+	}
+	for _, e := range l.Extinction {
+		p.Extinction = append(p.Extinction, volume.ExtinctionPoint{Value: place(e.Value), Sigma: e.Sigma})
+	}
+}
+
+// scale returns where the points of a transfer function go among rescaled
+// values, and whether they are still to be joined logarithmically.
+func scale(r dataset.Rescale, log bool) (place func(float64) float64, stillLog bool) {
+	if log && r.Offset > 0 {
+		// Only a very narrow range has an offset, and across it the logarithm is a straight line.
+		return func(v float64) float64 { return math.Ldexp(r.Offset*math.Log(v/r.Offset), r.Exponent) }, false
+	}
+	return r.Apply, log && r.Offset == 0
+}
+
+func (l *Layer) colorAt(value float64) [3]float64 {
+	above := slices.IndexFunc(l.Colors, func(p ColorPoint) bool { return p.Value > value })
+	switch above {
+	case -1:
+		return l.Colors[len(l.Colors)-1].RGB
+	case 0:
+		return l.Colors[0].RGB
+	}
+	a, b := l.Colors[above-1], l.Colors[above]
+	t := (value - a.Value) / (b.Value - a.Value)
+	if l.Log {
+		t = math.Log(value/a.Value) / math.Log(b.Value/a.Value)
+	}
+	return kernels.Vec(a.RGB).Add(kernels.Vec(b.RGB).Sub(a.RGB).Scale(t))
+}
+
+func premultiplied(rgba [4]float64) kernels.Pixel {
+	channel := func(c float64) uint16 { return uint16(math.Round(c * rgba[3] * math.MaxUint16)) }
+	return kernels.Pixel{R: channel(rgba[0]), G: channel(rgba[1]), B: channel(rgba[2]), A: channel(1)}
+}

@@ -1,0 +1,117 @@
+package render
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// This file treats a part's values of a field alike, whether they are a block or a column.
+
+func (k fieldKey) at(part Part) fieldKey { return fieldKey{k.Input.at(part), k.Field} }
+
+// onOwn calls one of two functions with the key of the part's values of the field.
+func (k fieldKey) onOwn(ctx *promise.Context, grid func(fieldKey) error, points func(columnKey) error) error {
+	d, on, err := k.open(ctx)
+	if err != nil {
+		return err
+	}
+	if d.Kind == dataset.KindVolume {
+		return grid(k)
+	}
+	return points(columnKey{k.Input, k.Field, k.Input.share(&d.Header, on)})
+}
+
+// own is the values that belong to a part and to no other.
+type own struct {
+	rows    iter.Seq[[]float32]
+	rounded dataset.Range
+}
+
+func (k fieldKey) read(ctx *promise.Context) (values own, err error) {
+	err = k.onOwn(ctx, func(key fieldKey) error {
+		b, err := blocks.Get(ctx, key)
+		if err == nil {
+			values = own{b.ownedRows, b.rounded}
+		}
+		return err
+	}, func(key columnKey) error {
+		c, err := columns.Get(ctx, key)
+		if err != nil {
+			return err
+		}
+		kept, err := key.withoutGhosts(ctx, c.values)
+		values = own{slices.Chunk(kept, 1<<12), c.rounded}
+		return err
+	})
+	return values, err
+}
+
+// withoutGhosts returns the values of k's column, with NaN for those that are hidden or are copies.
+func (k columnKey) withoutGhosts(ctx *promise.Context, values []float32) ([]float32, error) {
+	const flagsName = "vtkGhostType"
+	d, on, err := fieldKey{k.Input, k.Field}.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	k.Field = dataset.Field{Name: flagsName}
+	if array, err := d.Resolve(k.Field); err != nil || array.Association != on {
+		return values, nil
+	}
+	flags, err := columns.Get(ctx, k)
+	if err != nil {
+		return nil, err
+	}
+	values = slices.Clone(values)
+	for i, flag := range flags.values {
+		if flag != 0 {
+			values[i] = nan
+		}
+	}
+	return values, nil
+}
+
+var readField = newSurvey("render.read", func(ctx *promise.Context, part Part, k fieldKey) (dataset.Range, error) {
+	values, err := k.at(part).read(ctx)
+	return values.rounded, err
+}, dataset.Range.Union)
+
+var forgetField = newErrand("render.forget", func(ctx *promise.Context, part Part, k fieldKey) error {
+	return k.at(part).onOwn(ctx,
+		func(key fieldKey) error { blocks.Forget(ctx, key); return nil },
+		func(key columnKey) error { columns.Forget(ctx, key); return nil })
+})
+
+// wish is what a layer will read.
+type wish struct {
+	Input  input
+	Fields []dataset.Field
+}
+
+var prefetch = newErrand("render.prefetch", func(ctx *promise.Context, part Part, wishes []wish) error {
+	for _, w := range wishes {
+		if err := w.start(ctx, w.Input.at(part)); err != nil {
+			return err
+		}
+	}
+	return nil
+})
+
+func (w *wish) start(ctx *promise.Context, in input) error {
+	d, err := opened.Get(ctx, in)
+	switch {
+	case err != nil:
+	case hasCells(&d.Header):
+		err = meshes.prefetch(ctx, in.ownPieces(&d.Header, Vec3{}))
+	case d.Kind != dataset.KindVolume:
+		err = clouds.prefetch(ctx, cloudKey{Input: in})
+	}
+	for i := 0; i < len(w.Fields) && err == nil; i++ {
+		err = fieldKey{in, w.Fields[i]}.onOwn(ctx,
+			func(key fieldKey) error { return blocks.prefetch(ctx, key) },
+			func(key columnKey) error { return columns.prefetch(ctx, key) })
+	}
+	return err
+}

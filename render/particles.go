@@ -1,0 +1,115 @@
+package render
+
+import (
+	"math"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+var nan = float32(math.NaN())
+
+type cloudKey struct {
+	Input  input
+	Centre Vec3
+}
+
+func (k cloudKey) owner() workspaceKey { return k.Input.owner() }
+
+// cloud is a part's particles, or its share of a mesh's points. Ghosts are at NaN.
+type cloud struct {
+	xyz    []float32 // from the key's centre
+	ids    []uint32
+	bounds Box // in the data's own coordinates
+}
+
+func (c *cloud) Bytes() int64 { return 16 * int64(len(c.ids)) }
+
+var clouds = newStepNeed("render.particles", func(ctx *promise.Context, k cloudKey) (*cloud, error) {
+	d, err := opened.Get(ctx, k.Input)
+	if err != nil {
+		return nil, err
+	}
+	spans := k.Input.share(&d.Header, dataset.OnPoints)
+	c := &cloud{xyz: make([]float32, 3*length(spans)), ids: make([]uint32, length(spans)), bounds: nowhere}
+	bounds := make([]Box, len(spans))
+	err = readSpans(ctx, spans, func(i int, s span) error {
+		piece, err := d.ReadParticles(s.Piece)
+		if err == nil {
+			bounds[i] = c.place(piece, s, k.Centre)
+		}
+		return err
+	})
+	for _, b := range bounds {
+		c.bounds = c.bounds.union(b)
+	}
+	return c, err
+})
+
+// place copies a span of a piece into c, and returns its bounds.
+func (c *cloud) place(piece *dataset.Particles, s span, centre Vec3) Box {
+	xyz, bounds := c.xyz[3*s.At:3*s.At], nowhere
+	for i := s.From; i < s.To; i++ {
+		c.ids[s.At+i-s.From] = uint32(piece.IDs[i])
+		if piece.Ghost != nil && piece.Ghost[i] {
+			xyz = append(xyz, nan, nan, nan)
+			continue
+		}
+		bounds.include(piece.Positions[i])
+		xyz = appendPoint(xyz, piece.Positions[i], centre)
+	}
+	return bounds
+}
+
+func appendPoint(xyz []float32, p, centre Vec3) []float32 {
+	from := kernels.Vec(p).Sub(centre)
+	return append(xyz, float32(from[0]), float32(from[1]), float32(from[2]))
+}
+
+type columnKey struct {
+	Input input
+	Field dataset.Field
+	Spans []span
+}
+
+func (k columnKey) owner() workspaceKey { return k.Input.owner() }
+
+// column is a field's values on some points or cells of a mesh or of particles.
+type column struct {
+	values  []float32
+	rounded dataset.Range
+}
+
+func (c *column) Bytes() int64 { return 4 * int64(len(c.values)) }
+
+var columns = newStepNeed("render.column", func(ctx *promise.Context, k columnKey) (*column, error) {
+	d, on, err := fieldKey{k.Input, k.Field}.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c, rounded := &column{values: make([]float32, length(k.Spans))}, make([]dataset.Range, len(k.Spans))
+	err = readSpans(ctx, k.Spans, func(i int, s span) (err error) {
+		whole := make([]float32, d.Sizes[s.Piece].Of(on))
+		rounded[i], err = d.ReadValues(k.Field, s.Piece, whole)
+		copy(c.values[s.At:], whole[s.From:s.To])
+		return err
+	})
+	for _, r := range rounded {
+		c.rounded = c.rounded.Union(r)
+	}
+	return c, err
+})
+
+// column reads a field, which may be none, on the cloud's particles.
+func (k cloudKey) column(ctx *promise.Context, f dataset.Field) ([]float32, error) {
+	d, err := opened.Get(ctx, k.Input)
+	if err != nil || f.Name == "" {
+		return nil, err
+	}
+	c, err := columns.Get(ctx, columnKey{k.Input, f, k.Input.share(&d.Header, dataset.OnPoints)})
+	if err != nil {
+		return nil, err
+	}
+	return c.values, nil
+}

@@ -1,0 +1,191 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/surface"
+	"github.com/oriel-hpc/oriel/kernels/volume"
+)
+
+// plan is a layer as executors draw it. Its values are in the units in which
+// its fields are read, and its places count from Centre.
+type plan struct {
+	Kind   Kind
+	Data   dataset.Kind
+	Input  input // without a Part
+	Centre Vec3
+
+	Shown, Color dataset.Field // either may be none
+	Filter       filter
+	Clip         *kernels.Box
+	Style        surface.Style
+
+	Extinction          []volume.ExtinctionPoint
+	Shade               bool
+	Step, Value, Radius float64
+	Origin, Normal      kernels.Vec
+
+	Outline kernels.Box
+	Pieces  []Box        // the bounds of a mesh's pieces, in the data's own coordinates
+	Grid    kernels.Grid // of a volume layer
+}
+
+// filter is a threshold, unless its field is none.
+type filter struct {
+	Field    dataset.Field
+	Min, Max float64
+}
+
+// clone copies the arrays that the runtime only lends to a task.
+func (p plan) clone() plan {
+	p.Style.Colors, p.Extinction, p.Pieces = slices.Clone(p.Style.Colors), slices.Clone(p.Extinction), slices.Clone(p.Pieces)
+	p.Grid = recentre(p.Grid, Vec3{})
+	return p
+}
+
+// plans is the layers of a scene, by how they are composited.
+type plans struct {
+	Opaque, Volumes []plan
+	Centre          Vec3
+}
+
+// plan checks a scene's layers and makes their plans. The first use of a field reads it.
+func (s *Step) plan(ctx context.Context, scene *Scene) (all plans, err error) {
+	if err := s.check(scene); err != nil {
+		return all, err
+	}
+	if all.Centre, err = s.centre(ctx); err != nil {
+		return all, err
+	}
+	for i := range scene.Layers {
+		layer := &scene.Layers[i]
+		p, err := s.planLayer(ctx, layer, all.Centre)
+		if err != nil {
+			return all, err
+		}
+		p.Style.Layer, p.Style.LineWidth = uint8(i), max(layer.LineWidth, 1)*float64(scene.samples())
+		if layer.Kind == Volume {
+			all.Volumes = append(all.Volumes, p)
+		} else {
+			all.Opaque = append(all.Opaque, p)
+		}
+	}
+	return all, shareGrid(all.Volumes)
+}
+
+// fields lists what the layer reads.
+func (l *Layer) fields() []Field {
+	if l.Kind == Outline {
+		return nil
+	}
+	names := []Field{l.Field}
+	if l.Kind == Isosurface {
+		names = append(names, l.ColorBy)
+	}
+	if l.Threshold != nil {
+		names = append(names, l.Threshold.Field)
+	}
+	return slices.DeleteFunc(names, func(name Field) bool { return name == "" })
+}
+
+func (s *Step) planLayer(ctx context.Context, l *Layer, centre Vec3) (plan, error) {
+	src := s.sources[l.Source]
+	p := plan{
+		Kind: l.Kind, Data: src.header.Kind, Input: src.input, Centre: centre,
+		Shade: l.Shade, Step: cmp.Or(l.Step, 1), Radius: l.Radius,
+		Origin: kernels.Vec(l.Origin).Sub(centre), Normal: l.Normal,
+	}
+	if l.Clip != nil {
+		p.Clip = new(l.Clip.from(centre).kernel())
+	}
+	where, err := s.extent(ctx, src)
+	if err != nil {
+		return p, err
+	}
+	bounds := where.Bounds.from(centre)
+	switch {
+	case l.Kind == Outline:
+		p.Outline = bounds.kernel()
+		p.setColors(l)
+		return p, nil
+	case l.Kind == Volume && p.Data == dataset.KindVolume:
+		p.Grid = recentre(gridOf(src.header.Grid, dataset.OnPoints), centre)
+	case l.Kind == Volume && !bounds.solid():
+		return p, fault.Inputf("the mesh is flat or empty, so it cannot be drawn as a volume; use a surface layer")
+	case l.Kind == Volume:
+		p.Grid = resamplingGrid(bounds, src.total.Cells)
+	}
+	p.Pieces = where.Pieces
+	if err := s.planFields(ctx, &p, l); err != nil {
+		return p, err
+	}
+	p.setColors(l)
+	return p, nil
+}
+
+func (s *Step) planFields(ctx context.Context, p *plan, l *Layer) error {
+	fields := map[Field]dataset.Field{}
+	for _, name := range l.fields() {
+		f, err := s.reading(ctx, s.sources[l.Source], name)
+		if err != nil {
+			return err
+		}
+		fields[name] = f
+	}
+	p.Shown, p.Color = fields[l.Field], fields[l.Field]
+	if l.Kind == Isosurface {
+		p.Color, p.Value = fields[l.ColorBy], p.Shown.Rescale.Apply(l.Value)
+	}
+	if t := l.Threshold; t != nil {
+		f := fields[cmp.Or(t.Field, l.Field)]
+		p.Filter = filter{f, f.Rescale.Apply(t.Min), f.Rescale.Apply(t.Max)}
+	}
+	if p.Data == dataset.KindVolume && l.Field == "" {
+		p.Shown = s.sources[l.Source].field("0") // a grid is drawn from a block, even in one colour
+	}
+	return nil
+}
+
+// shareGrid gives all volume layers one grid, since the split of a grid decides the order of blending.
+// Meshes are resampled onto a grid layer's if there is one.
+func shareGrid(volumes []plan) error {
+	if len(volumes) == 0 {
+		return nil
+	}
+	native := max(slices.IndexFunc(volumes, func(p plan) bool { return p.Data == dataset.KindVolume }), 0)
+	grid := volumes[native].Grid
+	for i := range volumes {
+		p := &volumes[i]
+		if p.Data == dataset.KindVolume && !reflect.DeepEqual(p.Grid, grid) {
+			return fault.Inputf("layers %d and %d are volumes on different grids; draw one as isosurfaces or slices, or resample it",
+				volumes[native].Style.Layer+1, p.Style.Layer+1)
+		}
+		p.Grid, p.Step = grid, p.Step*smallestSpacing(&grid)
+	}
+	return nil
+}
+
+// smallestSpacing is the unit of a layer's step. On a stretched grid it has a
+// floor, or a few thin cells would multiply the cost of every ray.
+func smallestSpacing(g *kernels.Grid) float64 {
+	const stretch = 8
+	smallest := math.Inf(1)
+	for axis, cells := range g.Cells() {
+		floor := (g.Plane(axis, cells) - g.Plane(axis, 0)) / float64(stretch*cells)
+		if g.Uniform(axis) {
+			smallest = min(smallest, g.Spacing[axis])
+			continue
+		}
+		for i := range cells {
+			smallest = min(smallest, max(g.Plane(axis, i+1)-g.Plane(axis, i), floor))
+		}
+	}
+	return smallest
+}

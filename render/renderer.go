@@ -1,0 +1,88 @@
+package render
+
+import (
+	"context"
+	"sync"
+
+	"github.com/oriel-hpc/oriel/render/device"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// Renderer draws on the executors of a runtime. It is safe for concurrent use.
+type Renderer struct {
+	rt      *promise.Runtime
+	backend string
+
+	mu     sync.Mutex
+	graphs map[any]interface{ Close() } // each recorded when first wanted
+}
+
+// New returns a renderer with the named back end. With "auto" or "", that is the
+// fastest one that passes its start-up check on every executor.
+func New(rt *promise.Runtime, backend string) (*Renderer, error) {
+	r := &Renderer{rt: rt, graphs: map[any]interface{ Close() }{}}
+	candidates := []string{backend}
+	if backend == "auto" || backend == "" {
+		candidates = device.Names()
+	}
+	var err error
+	for _, r.backend = range candidates {
+		if _, err = tryBackend.run(context.Background(), r, r.backend); err == nil {
+			return r, nil
+		}
+	}
+	r.release()
+	return nil, err
+}
+
+var tryBackend = newErrand("render.tryBackend", func(_ *promise.Context, _ Part, name string) error {
+	_, err := device.Named(name)
+	return err
+})
+
+// Backend returns the name of the back end in use.
+func (r *Renderer) Backend() string { return r.backend }
+
+// Close removes the renderer's graphs from the executors. Close its steps first.
+func (r *Renderer) Close() error {
+	r.release()
+	return nil
+}
+
+func (r *Renderer) release() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, graph := range r.graphs {
+		graph.Close()
+	}
+	clear(r.graphs)
+}
+
+// replay runs the graph that key names, and calls use with the promise of its result.
+// If use fails, as when its context ends, what is left of the graph is cancelled.
+func replay[P, R any](r *Renderer, key any, build func(*promise.Graph, promise.Promise[P]) promise.Promise[R], params P, use func(promise.Promise[R]) error) error {
+	graph, err := recorded(r, key, build)
+	if err != nil {
+		return err
+	}
+	p := graph.Replay(params)
+	defer r.rt.Release(p)
+	if err := use(p); err != nil {
+		r.rt.Cancel(p)
+		return err
+	}
+	return nil
+}
+
+func recorded[P, R any](r *Renderer, key any, build func(*promise.Graph, promise.Promise[P]) promise.Promise[R]) (*promise.Recording[P, R], error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if graph, ok := r.graphs[key]; ok {
+		return graph.(*promise.Recording[P, R]), nil
+	}
+	graph, err := promise.Record(r.rt, build)
+	if err == nil {
+		r.graphs[key] = graph
+	}
+	return graph, err
+}

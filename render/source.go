@@ -1,0 +1,123 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/formats"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/render/kd"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// Source is one time step of one data set.
+type Source struct {
+	File formats.Step
+	// Provider, if set, names the [Provider] that takes File's place, and Key is passed to it.
+	Provider, Key string
+	// Derived gives names to expressions, for use in fields.
+	Derived []dataset.Definition
+}
+
+// Provider gives an executor its part of some data that is held in memory.
+//
+// For a grid, every part has the header of the whole, and pieces that cover at
+// least [Part.Points]. For a mesh or particles, each part has only its own
+// pieces, and may have any: they need not be a region of space. Ghost cells
+// around a mesh's piece make its shading and outer faces seamless.
+type Provider func(ctx *promise.Context, key string, part Part) (*dataset.Data, error)
+
+var providers = map[string]Provider{}
+
+// RegisterProvider gives a provider its name. Call it from init, so that all ranks have it.
+func RegisterProvider(name string, p Provider) { providers[name] = p }
+
+// Part is one executor's share of the work: Index is its place among the runtime's executors.
+type Part struct{ Index, Of int }
+
+// Points returns the points of a grid that the part reads, or whose cells it reads. Ghost layers are included.
+func (p Part) Points(grid dataset.Grid) dataset.Box {
+	cells := gridOf(grid, dataset.OnCells)
+	stored := dataset.Box(cells.Stored(p.cells(&cells)))
+	if stored.Count() == 0 {
+		return dataset.Box{}
+	}
+	for axis, points := range grid.Dims {
+		stored.Max[axis] = min(stored.Max[axis]+1, points)
+	}
+	return stored
+}
+
+// cells returns the cells of a grid that the part draws.
+func (p Part) cells(grid *kernels.Grid) kernels.Extent {
+	return kd.Split{Cells: grid.Cells(), Parts: p.Of}.Extent(p.Index)
+}
+
+// input is a source as one executor of one step sees it. It begins the key of every need.
+type input struct {
+	Step   int64
+	Source Source
+	Part   Part
+}
+
+func (in input) owner() workspaceKey { return workspaceKey{in.Step, in.Part} }
+
+func (in input) at(part Part) input {
+	in.Part = part
+	return in
+}
+
+// inMemory reports whether the data has only this part's pieces.
+func (in input) inMemory() bool { return in.Source.Provider != "" }
+
+var opened = newStepNeed("render.data", func(ctx *promise.Context, in input) (d *dataset.Data, err error) {
+	if !in.inMemory() {
+		d, err = in.Source.File.Open()
+	} else if provide := providers[in.Source.Provider]; provide != nil {
+		d, err = provide(ctx, in.Source.Key, in.Part)
+	} else {
+		err = fmt.Errorf("no provider of data is named %q", in.Source.Provider)
+	}
+	if err != nil {
+		return nil, err
+	}
+	own := *d
+	own.Threads = ctx.Threads()
+	return &own, nil
+})
+
+// span is some points or cells of one piece. At is their place among those of a list of spans.
+type span struct{ Piece, From, To, At int }
+
+// share returns the points or cells that the part draws: an equal share of a file's, or all that it holds in memory.
+func (in input) share(h *dataset.Header, on dataset.Association) []span {
+	total := h.Total().Of(on)
+	from, to := 0, total
+	if !in.inMemory() {
+		from, to = total*in.Part.Index/in.Part.Of, total*(in.Part.Index+1)/in.Part.Of
+	}
+	var spans []span
+	for piece, size := range h.Sizes {
+		if s := (span{piece, max(from, 0), min(to, size.Of(on)), length(spans)}); s.From < s.To {
+			spans = append(spans, s)
+		}
+		from, to = from-size.Of(on), to-size.Of(on)
+	}
+	return spans
+}
+
+func length(spans []span) int {
+	if len(spans) == 0 {
+		return 0
+	}
+	last := spans[len(spans)-1]
+	return last.At + last.To - last.From
+}
+
+// readSpans calls read for each span, on the task's threads, and returns the earliest span's error.
+func readSpans(ctx *promise.Context, spans []span, read func(i int, s span) error) error {
+	errs := make([]error, len(spans))
+	cancelled := kernels.Parallel(ctx, ctx.Threads(), len(spans), func(_, i int) { errs[i] = read(i, spans[i]) })
+	return cmp.Or(append(errs, cancelled)...)
+}

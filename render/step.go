@@ -1,0 +1,165 @@
+package render
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// Step is one time step of some data sets, which the executors read as scenes
+// ask for it, and keep until Close. It is safe for concurrent use.
+type Step struct {
+	r       *Renderer
+	id      int64
+	sources []*source
+
+	mu sync.Mutex // guards what the sources remember
+}
+
+// source is what rank 0 knows of a [Source].
+type source struct {
+	input   input
+	derived []dataset.Definition
+	header  dataset.Header
+	total   dataset.Size
+
+	extent   *extent
+	rescales map[Field]dataset.Rescale
+}
+
+func (s *source) field(name Field) dataset.Field {
+	return dataset.Field{Name: name, Derived: s.derived}
+}
+
+var lastStep atomic.Int64
+
+// Open reads the headers of one time step, which has a source for each data set.
+func (r *Renderer) Open(ctx context.Context, sources ...Source) (*Step, error) {
+	s := &Step{r: r, id: lastStep.Add(1)}
+	for _, given := range sources {
+		src := &source{derived: given.Derived, rescales: map[Field]dataset.Rescale{}}
+		given.Derived = nil // they travel in fields
+		src.input = input{Step: s.id, Source: given}
+		about, err := describe.run(ctx, r, src.input)
+		if err != nil {
+			_ = s.Close() // the first error is the one to act on
+			return nil, err
+		}
+		src.header, src.total = about.Header, about.Total
+		s.sources = append(s.sources, src)
+	}
+	return s, nil
+}
+
+type description struct {
+	Header dataset.Header
+	Total  dataset.Size
+}
+
+var describe = newSurvey("render.describe", func(ctx *promise.Context, part Part, in input) (about description, err error) {
+	if part.Index > 0 && !in.inMemory() {
+		return about, nil
+	}
+	d, err := opened.Get(ctx, in.at(part))
+	if err != nil {
+		return about, err
+	}
+	if about.Total = d.Total(); part.Index == 0 {
+		about.Header = d.Header
+	}
+	return about, nil
+}, func(a, b description) description {
+	a.Total.Points += b.Total.Points
+	a.Total.Cells += b.Total.Cells
+	return a
+})
+
+func (s *Step) source(index int) (*source, error) {
+	if index < 0 || index >= len(s.sources) {
+		return nil, fault.Inputf("there is no data set %d; there are %d, counted from 0", index, len(s.sources))
+	}
+	return s.sources[index], nil
+}
+
+// Header describes a source. For data in memory, it is the first part's.
+func (s *Step) Header(source int) *dataset.Header { return &s.sources[source].header }
+
+// Count returns the number of a source's points or particles.
+func (s *Step) Count(source int) int64 {
+	src := s.sources[source]
+	if src.header.Kind == dataset.KindVolume {
+		return int64(src.header.Grid.Samples(dataset.OnPoints).Count())
+	}
+	return int64(src.total.Points)
+}
+
+// reading returns how a field is read so that float32 tells its values apart. The first call reads it.
+func (s *Step) reading(ctx context.Context, src *source, name Field) (dataset.Field, error) {
+	f := src.field(name)
+	s.mu.Lock()
+	rescale, known := src.rescales[name]
+	s.mu.Unlock()
+	if !known {
+		rounded, err := readField.run(ctx, s.r, fieldKey{src.input, f})
+		if err != nil {
+			return f, err
+		}
+		rescale = dataset.RescaleFor(rounded)
+		if rescale != (dataset.Rescale{}) {
+			_, err = forgetField.run(ctx, s.r, fieldKey{src.input, f})
+		}
+		if err != nil {
+			return f, err
+		}
+		s.mu.Lock()
+		src.rescales[name] = rescale
+		s.mu.Unlock()
+	}
+	f.Rescale = rescale
+	return f, nil
+}
+
+// Load reads and prepares what a scene's layers need, so that [Step.Render] has only to draw.
+func (s *Step) Load(ctx context.Context, scene Scene) error {
+	all, err := s.plan(ctx, &scene)
+	if err != nil {
+		return err
+	}
+	if _, err := recorded(s.r, all.modes(), all.modes().graph); err != nil {
+		return err
+	}
+	_, err = prepare.run(ctx, s.r, drawing{Step: s.id, Backend: s.r.backend, Plans: all})
+	return err
+}
+
+// Prefetch has the executors read a scene's data in the background, and returns
+// once they have begun. Whatever fails will fail again in [Step.Load].
+func (s *Step) Prefetch(scene Scene) {
+	if s.check(&scene) != nil {
+		return
+	}
+	var wanted []wish
+	for i := range scene.Layers {
+		src := s.sources[scene.Layers[i].Source]
+		w := wish{Input: src.input}
+		for _, name := range scene.Layers[i].fields() {
+			w.Fields = append(w.Fields, src.field(name))
+		}
+		wanted = append(wanted, w)
+	}
+	_, _ = prefetch.run(context.Background(), s.r, wanted)
+}
+
+// Close frees all that the executors hold of the step.
+func (s *Step) Close() error {
+	_, err := closeStep.run(context.Background(), s.r, s.id)
+	return err
+}
+
+var closeStep = newErrand("render.close", func(ctx *promise.Context, part Part, step int64) error {
+	return closeWorkspace(ctx, workspaceKey{step, part})
+})
