@@ -21,7 +21,7 @@ const (
 	unavailable // a variable that cannot be had, or a barred operation
 )
 
-// look is a role's fill, outline and text colour, and its name in the key.
+// looks has each role's fill, outline and text colour, and its name in the key.
 var looks = map[role]struct{ fill, line, text, name string }{
 	planned:     {"#dbeafe", "#1d4ed8", "#0f172a", "in the plan"},
 	given:       {"#dcfce7", "#15803d", "#0f172a", "given"},
@@ -59,7 +59,7 @@ func Draw(problem Problem, p *Plan) *Drawing {
 		if _, drawn := index[name]; !drawn {
 			index[name] = len(d.nodes)
 			d.nodes = append(d.nodes, node{
-				lines: []string{shorten(name, labelLength)}, tooltip: name, isGoal: goals[name],
+				lines: []string{abridge(name)}, tooltip: name, isGoal: goals[name],
 				role: roleOf(problem.Given[name], made[name], !had[name]),
 			})
 		}
@@ -81,8 +81,14 @@ func Draw(problem Problem, p *Plan) *Drawing {
 	return d
 }
 
-// labelLength is the most characters on a line of a node.
-const labelLength = 30
+// abridge fits text to a node. It keeps both ends, since alternatives often differ only in the last words.
+func abridge(text string) string {
+	const head, tail = 13, 18
+	if runes := []rune(text); len(runes) > head+1+tail {
+		return string(runes[:head]) + "…" + string(runes[len(runes)-tail:])
+	}
+	return text
+}
 
 func operationNode(op *Operation, chosen bool, barred string) node {
 	weights := "time " + Number(op.Time) + ", memory " + Number(op.Memory)
@@ -90,7 +96,7 @@ func operationNode(op *Operation, chosen bool, barred string) node {
 		weights += ", " + string(op.Exec)
 	}
 	return node{
-		lines:       []string{shorten(strings.Join(strings.Fields(op.Command), " "), labelLength), weights},
+		lines:       []string{abridge(strings.Join(strings.Fields(op.Command), " ")), weights},
 		tooltip:     strings.TrimSpace(fmt.Sprintf("%s: %s\n%s", op.At, shorten(op.Command, 1000), barred)),
 		isOperation: true,
 		role:        roleOf(false, chosen, barred != ""),

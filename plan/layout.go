@@ -66,7 +66,8 @@ func (l *layout) add(row int, width float64) *place {
 	return p
 }
 
-// assignRows puts each node as low as its successors allow. An edge that closes a cycle runs upwards.
+// assignRows puts each node as low as its successors allow, or without any, just under its
+// predecessors. An edge that closes a cycle runs upwards.
 func assignRows(nodes int, edges []edge) []int {
 	successors := make([][]int, nodes)
 	hasPredecessor := make([]bool, nodes)
@@ -95,11 +96,18 @@ func assignRows(nodes int, edges []edge) []int {
 			}
 		}
 	}
-	tallest := slices.Max(height)
-	for n := range height {
-		height[n] = tallest - height[n]
+	rows, tallest := make([]int, nodes), slices.Max(height)
+	for n := range rows {
+		if len(successors[n]) > 0 {
+			rows[n] = tallest - height[n]
+		}
 	}
-	return height
+	for _, e := range edges {
+		if len(successors[e.to]) == 0 {
+			rows[e.to] = max(rows[e.to], rows[e.from]+1)
+		}
+	}
+	return rows
 }
 
 // arrange draws each place towards its neighbours, a row at a time, up and down by turns.

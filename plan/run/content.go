@@ -1,0 +1,163 @@
+package run
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/oriel-hpc/oriel/plan"
+)
+
+// largestHashed is the size up to which a file is known by its bytes. A larger one is known
+// by its size and time, so that planning never reads a simulation's data.
+const largestHashed = 4 << 20
+
+// content identifies what is at a path. Its sums are stored in the journal: never change them.
+type content struct {
+	Sum string `json:"sum"`
+	// Entries has a sum for everything in a folder, by relative path. The folder itself is ".".
+	Entries map[string]string `json:"entries,omitempty"`
+}
+
+// folder is a model's folder on disk.
+type folder struct {
+	*plan.Model
+	// outputs maps the path of every output to its variable. Those are no part of a folder that holds them.
+	outputs map[string]string
+}
+
+func newFolder(model *plan.Model) folder {
+	f := folder{model, map[string]string{}}
+	for _, op := range model.Operations {
+		for _, name := range op.Outputs {
+			f.outputs[model.Path(name)] = name
+		}
+	}
+	return f
+}
+
+func (f folder) statePath(elem ...string) string {
+	return filepath.Join(f.Folder, plan.StateFolder, "plan", filepath.Join(elem...))
+}
+
+// usable reports whether a command could read the variable, which a dangling link does not allow.
+func (f folder) usable(variable string) bool {
+	_, err := os.Stat(f.Path(variable))
+	return err == nil
+}
+
+// occupied reports whether anything has the variable's name, even a dangling link.
+func (f folder) occupied(variable string) bool {
+	_, err := os.Lstat(f.Path(variable))
+	return err == nil
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// identify reads what is at a path, and lists the outputs that it finds inside. A command
+// reads through links, so an input follows them; an output that is a link is only the link.
+func (f folder) identify(path string, follow bool) (c content, nested []string, err error) {
+	stat := os.Lstat
+	if follow {
+		stat = os.Stat
+	}
+	info, err := stat(path)
+	if err != nil {
+		return content{}, nil, err
+	}
+	if !info.IsDir() {
+		c.Sum, err = sumOf(path, info, follow)
+		return c, nil, err
+	}
+	c.Entries = map[string]string{}
+	root := path + "/" // the slash enters a link to a folder
+	err = filepath.WalkDir(root, func(inner string, entry fs.DirEntry, err error) error {
+		name, isOutput := f.outputs[inner]
+		if isOutput {
+			nested = append(nested, name)
+		}
+		if err == nil && inner != root && (isOutput || strings.HasPrefix(entry.Name(), plan.StateFolder)) {
+			return skip(entry)
+		}
+		if err == nil {
+			c.Entries[entryKey(root, inner)], err = entrySum(inner, entry, follow)
+		}
+		return err
+	})
+	c.Sum = folderSum(c.Entries)
+	return c, nested, err
+}
+
+func skip(entry fs.DirEntry) error {
+	if entry.IsDir() {
+		return fs.SkipDir
+	}
+	return nil
+}
+
+// entryKey is a relative path that survives JSON.
+func entryKey(root, path string) string {
+	return strings.ToValidUTF8(filepath.Clean(strings.TrimPrefix(path, root)), "?")
+}
+
+func entrySum(path string, entry fs.DirEntry, follow bool) (string, error) {
+	info, err := entry.Info()
+	if err != nil {
+		return "", err
+	}
+	return sumOf(path, info, follow)
+}
+
+func sumOf(path string, info fs.FileInfo, follow bool) (string, error) {
+	switch mode := info.Mode(); {
+	case mode&fs.ModeSymlink != 0:
+		if target, err := os.Stat(path); follow && err == nil && !target.IsDir() {
+			return sumOf(path, target, follow)
+		}
+		target, err := os.Readlink(path)
+		return "link:" + shortSum([]byte(target)), err
+	case mode.IsDir():
+		return "folder", nil
+	case !mode.IsRegular():
+		return "special", nil
+	case info.Size() > largestHashed:
+		return fmt.Sprintf("large:%d:%d", info.Size(), info.ModTime().UnixNano()), nil
+	case info.Size() == 0:
+		return "empty", nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
+	return shortSum(data), err
+}
+
+// folderSum leaves out the subfolders themselves, since oriel makes those for the outputs inside them.
+func folderSum(entries map[string]string) string {
+	var listing []byte
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		if entries[name] != "folder" {
+			listing = fmt.Appendf(listing, "%s\x00%s\x00", name, entries[name])
+		}
+	}
+	return "folder:" + shortSum(listing)
+}
+
+func shortSum(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
+}

@@ -1,0 +1,120 @@
+package run
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/oriel-hpc/oriel/plan"
+)
+
+// Lines that the remote script prints. Whatever else comes before the archive, such as a login greeting, is skipped.
+const (
+	archiveMark = "oriel: outputs follow"
+	missingMark = "oriel: missing "
+)
+
+// runRemotely stages an operation through one connection, since a cluster's login name may lead to
+// another node each time. The inputs go in as an archive, and the outputs come back as one.
+func (s *session) runRemotely(ctx context.Context, op *plan.Operation, log *os.File) error {
+	inputs, outputs := staged(op.Inputs), staged(op.Outputs)
+	fromPacker, toSSH, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	packed := make(chan error, 1)
+	go func() {
+		defer toSSH.Close()
+		if inputs == "" {
+			packed <- nil
+			return
+		}
+		packed <- s.warden.run(ctx, process{script: "tar -chf - " + inputs, env: s.env, stdout: toSSH, stderr: log})
+	}()
+	fromSSH, toUnpacker := io.Pipe()
+	unpacked := make(chan error, 1)
+	go func() {
+		unpacked <- s.unpack(ctx, fromSSH, outputs, log)
+		_, _ = io.Copy(io.Discard, fromSSH) // lets ssh finish
+	}()
+
+	client := fmt.Sprintf("%s -T -o BatchMode=yes -o ServerAliveInterval=30 %s %s", cmp.Or(s.SSH, "ssh"),
+		shellescape.Quote(op.Host), shellescape.Quote("sh -c "+shellescape.Quote(remoteScript(op, inputs, outputs))))
+	err = s.warden.run(ctx, process{client, s.env, fromPacker, toUnpacker, log})
+	err = errors.Join(err, fromPacker.Close(), toUnpacker.Close())
+	packError, unpackError := <-packed, <-unpacked
+	if err == nil && packError != nil {
+		return fmt.Errorf("cannot send the inputs: %w", packError)
+	}
+	return cmp.Or(err, unpackError)
+}
+
+// staged gives the relative names as shell words. An absolute name means the same file on both hosts.
+func staged(names []string) string {
+	var words []string
+	for _, name := range names {
+		if !path.IsAbs(name) {
+			words = append(words, "./"+name)
+		}
+	}
+	return shellescape.QuoteCommand(words)
+}
+
+// remoteScript is one line, which any login shell can pass on. While the command runs it prints
+// an empty line every second; when that fails the connection is gone, and it ends the command.
+func remoteScript(op *plan.Operation, inputs, outputs string) string {
+	scratch := `"${TMPDIR:-/tmp}"`
+	if op.Scratch != "" {
+		scratch = shellescape.Quote(strings.TrimPrefix(op.Scratch, "~/"))
+	}
+	steps := []string{
+		`stage=$(mktemp -d ` + scratch + `/oriel.XXXXXX) && cd "$stage" || exit; stage=$PWD`,
+		`trap 'cd /; rm -rf "$stage"' EXIT; trap 'exit 1' HUP PIPE TERM`,
+	}
+	if inputs != "" {
+		steps = append(steps, "tar -xof - || exit")
+	}
+	if parents := staged(parentsOf(op.Outputs)); parents != "" {
+		steps = append(steps, "mkdir -p "+parents+" || exit")
+	}
+	steps = append(steps,
+		`(trap '' PIPE; while echo; do sleep 1 >/dev/null; done; kill -TERM 0) 2>/dev/null & pulse=$!`,
+		fmt.Sprintf("%s=%d sh -c %s </dev/null >&2; status=$?", coresVariable, op.Cores, shellescape.Quote(op.Command)),
+		`kill $pulse; wait $pulse 2>/dev/null; [ $status = 0 ] || exit $status`)
+	if outputs != "" {
+		steps = append(steps,
+			`for f in `+outputs+`; do [ -e "$f" ] || { printf '%s\n' "`+missingMark+`${f#./}"; exit 0; }; done`,
+			"echo "+archiveMark+"; tar -cf - "+outputs)
+	}
+	return strings.Join(steps, "; ")
+}
+
+// unpack extracts the outputs, and nothing else that the host may send.
+func (s *session) unpack(ctx context.Context, fromSSH io.Reader, outputs string, log *os.File) error {
+	r := bufio.NewReader(fromSSH)
+	for {
+		line, err := r.ReadString('\n')
+		if err != nil {
+			return nil // the outputs' absence is reported later
+		}
+		line = strings.TrimSuffix(line, "\n")
+		if name, ok := strings.CutPrefix(line, missingMark); ok {
+			return notProduced([]string{name})
+		}
+		if outputs != "" && strings.HasSuffix(line, archiveMark) {
+			break
+		}
+	}
+	if err := s.warden.run(ctx, process{"tar -xof - " + outputs, s.env, r, log, log}); err != nil {
+		return fmt.Errorf("cannot fetch the outputs: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package run
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+)
+
+//go:embed warden.sh
+var wardenScript string
+
+const (
+	shell = "/bin/sh"
+	// announce has a command report to the warden before it does anything, so that none can be missed.
+	announce = "echo + $$ >&3; exec 3>&-; "
+	// longestArgument is safely below Linux's limit on one argument.
+	longestArgument = 100_000
+)
+
+// warden starts a run's commands, and has a process of its own that ends them if the run ends first.
+// That process also holds the folder's lock, so the next run cannot meet this one's commands.
+type warden struct {
+	folder  string
+	process *exec.Cmd
+	mu      sync.RWMutex
+	reports *os.File // nil once dismissed
+	dismiss func() error
+}
+
+func startWarden(folder string, lock *os.File) (*warden, error) {
+	input, reports, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer input.Close()
+	w := &warden{folder: folder, process: exec.Command(shell, "-c", wardenScript), reports: reports}
+	w.process.Stdin, w.process.ExtraFiles = input, []*os.File{lock}
+	w.process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := w.process.Start(); err != nil {
+		return nil, errors.Join(err, reports.Close())
+	}
+	// Every caller returns only when all the commands have ended.
+	w.dismiss = sync.OnceValue(func() error {
+		w.mu.Lock()
+		err := w.reports.Close()
+		w.reports = nil
+		w.mu.Unlock()
+		return errors.Join(err, w.process.Wait())
+	})
+	return w, nil
+}
+
+// process is a shell command with its surroundings.
+type process struct {
+	script         string
+	env            []string
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+// run runs a process in a session of its own, where a prompt for a password fails at once.
+// ctx must be the whole run's: its end ends every command.
+func (w *warden) run(ctx context.Context, p process) error {
+	cmd := exec.Command(shell, "-c", announce+p.script)
+	if len(p.script) > longestArgument {
+		file, err := os.CreateTemp("", "oriel-command-")
+		if err != nil {
+			return err
+		}
+		defer os.Remove(file.Name())
+		_, err = file.WriteString(announce + p.script)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return fmt.Errorf("cannot write the command to %s: %w", file.Name(), err)
+		}
+		cmd = exec.Command(shell, file.Name())
+	}
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = w.folder, p.env, p.stdin, p.stdout, p.stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := w.start(cmd); err != nil {
+		return err
+	}
+	err := cmd.Wait()
+	if ctx.Err() != nil {
+		// A command that catches the signal may exit with 0, half done.
+		return errors.Join(ctx.Err(), w.dismiss())
+	}
+	if err != nil {
+		// What it left in the background must not write its outputs later.
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+	}
+	w.forget(cmd.Process.Pid)
+	return err
+}
+
+func (w *warden) start(cmd *exec.Cmd) error {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	if w.reports == nil {
+		return context.Canceled
+	}
+	cmd.ExtraFiles = []*os.File{w.reports}
+	return cmd.Start()
+}
+
+func (w *warden) forget(pid int) {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	if w.reports != nil {
+		_, _ = fmt.Fprintf(w.reports, "- %d\n", pid) // a warden that is gone has nothing to forget
+	}
+}

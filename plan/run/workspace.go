@@ -1,0 +1,130 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/plan"
+)
+
+// lockVariable tells commands which folder their run holds.
+const lockVariable = "ORIEL_PLAN_FOLDER"
+
+// workspace is a model's folder together with its history.
+type workspace struct {
+	folder
+	journal      *journal
+	fingerprints map[string]bool
+}
+
+func readWorkspace(f folder) (*workspace, error) {
+	j, err := readJournal(f.statePath(journalName))
+	if err != nil {
+		return nil, err
+	}
+	w := &workspace{f, j, make(map[string]bool, len(f.Operations))}
+	for _, op := range f.Operations {
+		w.fingerprints[op.Fingerprint()] = true
+	}
+	return w, nil
+}
+
+func (w *workspace) survey() *survey {
+	return &survey{w, map[string]standing{}, map[string]string{}, map[int]string{}}
+}
+
+// Survey completes a problem from the model's folder, which it leaves untouched:
+// which variables are given, and which operations would write over a user's file.
+func Survey(problem plan.Problem) (plan.Problem, []Finding, error) {
+	w, err := readWorkspace(newFolder(problem.Model))
+	if err != nil {
+		return plan.Problem{}, nil, err
+	}
+	problem, findings := w.survey().pose(problem, problem.Model.Toward(problem.Goals))
+	return problem, findings, nil
+}
+
+// lock waits until no other run holds the folder. Closing the file, and every copy of it, lets go.
+func (f folder) lock(ctx context.Context, notify func(string)) (*os.File, error) {
+	if os.Getenv(lockVariable) == f.Folder {
+		return nil, fault.Inputf("an operation cannot run a plan in its own folder, %s, since it would wait for itself; use a subtask", f.Folder)
+	}
+	if err := os.MkdirAll(f.statePath("logs"), 0o777); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(f.statePath("lock"), os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	for tries := 0; ; tries++ {
+		switch err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); {
+		case err == nil:
+			return file, nil
+		case !errors.Is(err, syscall.EWOULDBLOCK):
+			return nil, errors.Join(fmt.Errorf("cannot lock %s: %w; keep the model on a file system that has flock", file.Name(), err), file.Close())
+		case tries == 0:
+			notify("waiting for another run in " + f.Folder + " to end")
+		}
+		if err := pause(ctx, 50*time.Millisecond); err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// recover clears up after a run that was killed.
+func (w *workspace) recover(ctx context.Context, queue Queue, notify func(string)) error {
+	for _, c := range w.journal.openClaims() {
+		if c.Job != "" {
+			if err := queue.Cancel(ctx, c.Job); err != nil {
+				return fmt.Errorf("cannot end the job %s, which an earlier run left: %w", c.Job, err)
+			}
+		}
+		for _, name := range c.Outputs {
+			if !w.occupied(name) {
+				continue
+			}
+			moved, err := w.setAside(name)
+			if err != nil {
+				return fmt.Errorf("cannot move the unfinished %s out of the way: %w", name, err)
+			}
+			notify(fmt.Sprintf("%s was left unfinished by an earlier run; it is now %s", name, moved))
+		}
+		if err := w.journal.append(entry{Abandoned: c.ID}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// setAside keeps an unfinished output, since the user may have written it after the run was killed.
+func (f folder) setAside(name string) (moved string, err error) {
+	path := f.Path(name)
+	// The second place serves when the file is on another file system.
+	for _, parent := range []string{f.statePath(), filepath.Dir(path)} {
+		var aside string
+		if aside, err = os.MkdirTemp(parent, "unfinished-"); err != nil {
+			continue
+		}
+		moved = filepath.Join(aside, filepath.Base(path))
+		if err = os.Rename(path, moved); err == nil {
+			return moved, nil
+		}
+		err = errors.Join(err, os.Remove(aside))
+	}
+	return "", err
+}
