@@ -1,0 +1,98 @@
+package jobs
+
+import (
+	"context"
+	"time"
+
+	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/auto"
+)
+
+// loader has the executors read time steps, each while the one before it renders. It holds two at most.
+type loader struct {
+	*Plan
+	renderer *render.Renderer
+	queue    []int        // the steps still to load, in order
+	next     *render.Step // queue[0], if it is open already
+	current  *render.Step
+	waited   time.Duration
+}
+
+// want queues a step, unless it is the last one queued.
+func (l *loader) want(step int) {
+	if len(l.queue) == 0 || l.queue[len(l.queue)-1] != step {
+		l.queue = append(l.queue, step)
+	}
+}
+
+func (l *loader) open(ctx context.Context, step int) (*render.Step, error) {
+	sources := make([]render.Source, len(l.series))
+	for i, s := range l.series {
+		sources[i] = render.Source{File: s.step(step), Derived: s.Derived}
+	}
+	return l.renderer.Open(ctx, sources...)
+}
+
+// chooseLook makes the choices that the job leaves open. Every part and every rerun surveys the same steps.
+func (l *loader) chooseLook(ctx context.Context) (*auto.Look, error) {
+	defer l.time(time.Now())
+	return auto.Complete(ctx, l.job.Settings(), auto.Data{Sources: l.Sources(), Poses: l.poses(), Steps: l.survey})
+}
+
+func (l *loader) survey(ctx context.Context, visit func(auto.Step) error) error {
+	for _, index := range spread(l.steps, or(l.job.Run.Survey, defaultSurvey)) {
+		step, err := l.open(ctx, index)
+		if err != nil {
+			return err
+		}
+		err = visit(step)
+		if index == l.queue[0] {
+			l.next = step // what the survey has read serves the first frame too
+		} else {
+			release(step)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// load returns a step ready to render: the current one again, or the first in the queue.
+func (l *loader) load(ctx context.Context, index int, scene render.Scene) (_ *render.Step, err error) {
+	if len(l.queue) == 0 || l.queue[0] != index {
+		return l.current, nil
+	}
+	defer l.time(time.Now())
+	release(l.current)
+	l.current, l.next, l.queue = l.next, nil, l.queue[1:]
+	if l.current == nil {
+		if l.current, err = l.open(ctx, index); err != nil {
+			return nil, err
+		}
+	}
+	if err := l.current.Load(ctx, scene); err != nil {
+		return nil, err
+	}
+	if len(l.queue) > 0 {
+		// A step that cannot be opened fails in its own turn, after this one's frames.
+		if next, err := l.open(ctx, l.queue[0]); err == nil {
+			l.next = next
+			next.Prefetch(scene)
+		}
+	}
+	return l.current, nil
+}
+
+func (l *loader) time(since time.Time) { l.waited += time.Since(since) }
+
+func (l *loader) close() {
+	release(l.current)
+	release(l.next)
+}
+
+func release(step *render.Step) {
+	if step != nil {
+		_ = step.Close() // it frees only memory
+	}
+}

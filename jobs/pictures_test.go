@@ -1,0 +1,206 @@
+package jobs_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"image"
+	"image/color"
+	"math"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/oriel-hpc/oriel/internal/testenv"
+	"github.com/oriel-hpc/oriel/jobs"
+)
+
+func within(a, b color.NRGBA, levels int) bool {
+	apart := func(x, y uint8) int { return int(max(x, y) - min(x, y)) }
+	return max(apart(a.R, b.R), apart(a.G, b.G), apart(a.B, b.B), apart(a.A, b.A)) <= levels
+}
+
+const slabJob = `
+[data]
+path = "ramp_8x8x8_uint8.raw"
+[camera]
+eye = [3.5, 3.5, 50]
+look_at = [3.5, 3.5, 3.5]
+[[layer]]
+kind = "volume"
+colors = [[0, 1, 0.5, 0]]
+extinction = [[0, 0.1]]
+step = 0.05
+[image]
+size = [33, 33]
+annotate = false
+`
+
+func TestJobReachesThePixels(t *testing.T) {
+	opacity := 1 - math.Exp(-0.7)
+	level := func(x float64) uint8 { return uint8(math.Round(255 * x)) }
+	for _, c := range []struct {
+		m            testenv.MPI
+		more         string
+		slab, corner color.NRGBA
+		ranks        int
+		transport    string
+	}{
+		{testenv.NoMPI, "transparent = true", color.NRGBA{255, 128, 0, level(opacity)}, color.NRGBA{}, 1, "embedded"},
+		{testenv.OpenMPI, "background = [0, 0, 1]", color.NRGBA{level(opacity), level(opacity / 2), level(1 - opacity), 255}, color.NRGBA{0, 0, 255, 255}, 3, "mpi"},
+	} {
+		t.Run(string(c.m), func(t *testing.T) {
+			t.Parallel()
+			f := newFolder(t)
+			f.write("slab.toml", slabJob+c.more)
+			got := f.succeed(c.m, "run", "slab.toml", "--backend", "go")
+			if got.Ranks != c.ranks || got.Transport != c.transport || got.Backend != "go" || got.SetupMS <= 0 ||
+				len(got.Frames) != 1 || got.Frames[0].Path != f.path("slab-0000.png") || got.Frames[0].MS <= 0 {
+				t.Fatalf("got %+v", got)
+			}
+			picture := f.picture("slab-0000.png")
+			slab, corner := pixel(picture, 16, 16), pixel(picture, 0, 0)
+			if !within(slab, c.slab, 2) || corner.A != c.corner.A || corner.A > 0 && corner != c.corner {
+				t.Errorf("got %v and %v, want %v and %v", slab, corner, c.slab, c.corner)
+			}
+		})
+	}
+}
+
+func TestOrbitTurnsAnticlockwise(t *testing.T) {
+	f := newFolder(t)
+	const layer = "\n[[layer]]\nkind = 'surface'\n[camera]\nlook_at = [3.5, 3.5, 3.5]\n"
+	f.writeJob("frames = 2\norbit = 90\npath = 'orbit/{frame}.png'" + layer + "eye = [33.5, 3.5, 10]")
+	f.oriel("run", "job.toml")
+	f.must(os.Remove(f.path("orbit/0000.png")))
+	f.writeJob("path = 'still/0001.png'" + layer + "eye = [3.5, 33.5, 10]")
+	f.oriel("run", "job.toml")
+	f.wantSameFiles("orbit", "still")
+}
+
+func TestSeriesHasOneRangeInAllItsParts(t *testing.T) {
+	f := newFolder(t)
+	for step, value := range map[int]string{1: "\x0a", 2: "\x6e", 10: "\x3c"} {
+		f.write(fmt.Sprintf("s%d_2x2x2_uint8.raw", step), strings.Repeat(value, 8))
+	}
+	f.write("job.toml", "data.path = 's*.raw'\n[[layer]]\nkind = 'slice'\ncolormap = 'gray'\n[image]\nsize = [9, 9]\nframes = 2\npath = 'out/{frame}.png'")
+	for i, frame := range f.oriel("run", "job.toml").Frames {
+		want := []uint8{0, 255, 128}[i/2]
+		if got := pixel(f.picture(frame.Path), 4, 4); !within(got, color.NRGBA{want, want, want, 255}, 1) || frame.Step != i/2 {
+			t.Errorf("frame %d shows step %d as %v, want grey %d", i, frame.Step, got, want)
+		}
+	}
+	f.must(os.Rename(f.path("out"), f.path("whole")))
+	f.write("s11_2x2x2_uint8.raw", strings.Repeat("\xff", 8)) // after the job was divided
+	for part := range 4 {
+		f.oriel("run", "job.toml", "--part", fmt.Sprintf("%d/4/6", part))
+	}
+	f.wantSameFiles("out", "whole")
+}
+
+func TestCinemaDatabase(t *testing.T) {
+	f := newFolder(t)
+	f.writeJob("path = 'a.cdb'\n[cinema]\nphi = 2\ntheta = [0, 90]")
+	f.oriel("run", "job.toml")
+	const want = "time,phi,theta,FILE\n0,0,0,images/0000.png\n0,180,0,images/0001.png\n0,0,90,images/0002.png\n0,180,90,images/0003.png\n"
+	if got := string(f.read("a.cdb/data.csv")); got != want {
+		t.Errorf("got\n%s", got)
+	}
+	views := map[string]bool{}
+	for name := range strings.FieldsSeq(f.list("a.cdb/images")) {
+		views[string(f.read("a.cdb/images/"+name))] = true
+	}
+	if len(views) != 4 {
+		t.Errorf("%d views differ, want 4", len(views))
+	}
+}
+
+func TestSavedJobMakesTheSamePicture(t *testing.T) {
+	f := newFolder(t)
+	f.oriel("render", rampName, "--size", "160x120", "-o", "a.jpg", "--save-job", "saved/job.toml")
+	want := f.read("a.jpg")
+	f.must(os.Remove(f.path("a.jpg")))
+	f.oriel("run", "saved/job.toml")
+	if f.picture("a.jpg").Bounds().Dx() != 160 || !bytes.Equal(f.read("a.jpg"), want) || !bytes.Contains(f.read("saved/job.toml"), []byte("extinction")) {
+		t.Errorf("the picture differs, or choices are missing from\n%s", f.read("saved/job.toml"))
+	}
+}
+
+func TestProgressShowsOnlyOnATerminal(t *testing.T) {
+	f := newFolder(t)
+	f.writeJob(sixFrames)
+	onTerminal := testenv.Command(t, testenv.Require(t, "script"), "-qec", `"$ORIEL" run job.toml`, os.DevNull)
+	onTerminal.Dir, onTerminal.Env = f.dir, append(onTerminal.Env, "ORIEL="+testenv.NoMPI.Oriel(t))
+	if shown := testenv.Output(t, onTerminal); !strings.Contains(shown, "/6)") {
+		t.Errorf("the terminal shows %q", shown)
+	}
+	if piped := testenv.Run(t, f.command(testenv.NoMPI, "run", "job.toml")); strings.Contains(piped.Stderr, "\r") || strings.Count(piped.Stdout, ".png\n") != 6 {
+		t.Errorf("got %+v", piped)
+	}
+}
+
+// wantSensible checks that the data fills a fair part of the picture, in many shades, above a colour bar.
+func (f folder) wantSensible(picture image.Image) {
+	f.Helper()
+	side, lit, bar, shades := picture.Bounds().Dx(), 0, 0, map[color.NRGBA]bool{}
+	bright := func(x, y int) bool {
+		p := pixel(picture, x, y)
+		return max(p.R, p.G, p.B) > 60 && max(p.R, p.G, p.B)-min(p.R, p.G, p.B) > 20 // the box and its labels are grey
+	}
+	for x := range side {
+		for y := range side * 4 / 5 {
+			if bright(x, y) {
+				lit++
+				shades[pixel(picture, x, y)] = true
+			}
+		}
+		if bright(x, side-23) {
+			bar++
+		}
+	}
+	if share := float64(lit) / float64(side*side); share < 0.005 || share > 0.7 || len(shades) < 30 || bar < 10 {
+		f.Errorf("the data lights %.3f of the picture in %d shades, and the colour bar %d pixels", share, len(shades), bar)
+	}
+}
+
+func TestEveryPublicFileGetsASensiblePicture(t *testing.T) {
+	var expected map[string]json.RawMessage
+	f := newFolder(t)
+	f.must(json.Unmarshal(f.read(testenv.Data(t, "expected.json")), &expected))
+	for _, group := range []string{"volumes", "meshes", "particles"} {
+		var files map[string]any
+		f.must(json.Unmarshal(expected[group], &files))
+		for name := range files {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				f := newFolder(t)
+				f.oriel("render", testenv.Data(t, name), "-o", "a.png", "--size", "256x256")
+				f.wantSensible(f.picture("a.png"))
+			})
+		}
+	}
+}
+
+func TestExamples(t *testing.T) {
+	t.Parallel()
+	testenv.Require(t, "ffmpeg")
+	f := newFolder(t)
+	f.write("movie.toml", "mine")
+	testenv.Output(t, f.command(testenv.NoMPI, "example", "."))
+	if string(f.read("movie.toml")) != "mine" {
+		t.Error("an edited job file was replaced")
+	}
+	for _, name := range []string{"demo.toml", "paper.toml", "cinema.toml", "movie.toml"} {
+		job, err := jobs.LoadAs(testenv.Root("examples", name), f.path(name))
+		f.must(err)
+		_, err = job.Plan(jobs.Part{})
+		f.must(err)
+		job.Image.Size, job.Image.Frames, job.Cinema = &[2]int{256, 256}, nil, jobs.Cinema{}
+		job.Image.Path, job.Image.Background = f.path("a.png"), nil
+		f.must(job.Save(f.path("small.toml")))
+		f.oriel("run", "small.toml")
+		if name != "cinema.toml" { // one colour, so no bar
+			f.wantSensible(f.picture("a.png"))
+		}
+	}
+}
