@@ -138,14 +138,18 @@ func (s *streamFile) update(dir string, mayMap bool) {
 	if s.trouble = s.readHeader(file); s.trouble != "" || s.replaced {
 		return
 	}
-	data, err := s.readRecords(file, mayMap)
+	data := s.scanner.data
+	size, err := file.Seek(0, io.SeekEnd)
+	if err == nil {
+		data, err = s.readRecords(file, size, mayMap)
+	}
 	whole := s.scanner.scan(data)
 	switch {
 	case err != nil:
 		s.trouble = "cannot be read (" + err.Error() + ")"
 	case uint64(len(data)) < s.header.Length:
 		s.trouble = "is cut short, and the later calls are missing"
-	case !whole:
+	case !whole || s.header.Flags&flagFinished != 0 && uint64(size-headerSize) > s.header.Length:
 		s.trouble = "is damaged, and the calls after the damage are missing"
 	case s.header.Flags&flagFailed != 0:
 		s.trouble = "ends where the rank could write no more (was the disk full?)"
@@ -174,13 +178,9 @@ func (s *streamFile) readHeader(file *os.File) (trouble string) {
 }
 
 // readRecords returns all records that the header counts and the file holds.
-func (s *streamFile) readRecords(file *os.File, mayMap bool) ([]byte, error) {
-	data := s.scanner.data
-	info, err := file.Stat()
-	if err != nil {
-		return data, err
-	}
-	length := int(min(s.header.Length, uint64(max(info.Size()-headerSize, 0))))
+func (s *streamFile) readRecords(file *os.File, size int64, mayMap bool) (data []byte, err error) {
+	data = s.scanner.data
+	length := int(min(s.header.Length, uint64(max(size-headerSize, 0))))
 	if mayMap && length >= leastMapped {
 		if s.mapping, err = unix.Mmap(int(file.Fd()), 0, headerSize+length, unix.PROT_READ, unix.MAP_SHARED); err != nil {
 			return data, err

@@ -56,6 +56,9 @@ func Legend(t *trace.Trace) []Key {
 			keys[i].Colour = fromHSV(200+goldenAngle*float64(place), 0.7, 1)
 		} else {
 			tint := tints[place%len(tints)]
+			if key.Family == trace.FamilySetup {
+				tint[0] *= 0.6 // a pure violet is too dark to see at the history's least opacity
+			}
 			keys[i].Colour = fromHSV(familyHues[key.Family], tint[0], tint[1])
 		}
 	}

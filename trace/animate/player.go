@@ -23,9 +23,9 @@ type Player struct {
 	picture  *image.NRGBA
 	canvas   *annotate.Canvas
 
-	state            state
-	checkpoints      []state // in the order of time
-	keepsCheckpoints bool
+	state           state
+	checkpoints     []state // in the order of time
+	mostCheckpoints int
 }
 
 // state is all that the calls up to a time have left.
@@ -127,7 +127,7 @@ func (p *Player) seek(now int64) {
 	case now < p.state.now:
 		p.rewind()
 	}
-	for p.keepsCheckpoints && p.nextCheckpoint() <= now && len(p.checkpoints) < p.mostCheckpoints() {
+	for len(p.checkpoints) < p.mostCheckpoints && p.nextCheckpoint() <= now {
 		p.advance(p.nextCheckpoint())
 		p.checkpoints = append(p.checkpoints, state{})
 		p.checkpoints[len(p.checkpoints)-1].copyFrom(&p.state)
@@ -136,20 +136,18 @@ func (p *Player) seek(now int64) {
 }
 
 // KeepCheckpoints makes going back in time quick, for some memory.
-func (p *Player) KeepCheckpoints() { p.keepsCheckpoints = true }
-
-func (p *Player) mostCheckpoints() int {
+func (p *Player) KeepCheckpoints() {
 	const most, cellBudget, callsBetween = 7, 4 << 20, 2 << 20
 	calls := 0
 	for _, s := range p.streams {
 		calls += s.Len()
 	}
-	return min(most, cellBudget/len(p.state.cells), calls/callsBetween)
+	p.mostCheckpoints = min(most, cellBudget/len(p.state.cells), calls/callsBetween)
 }
 
 func (p *Player) nextCheckpoint() int64 {
 	w := p.view.Window(p.trace)
-	return max(w.From+(w.To-w.From)/int64(p.mostCheckpoints()+1)*int64(len(p.checkpoints)+1), p.state.now)
+	return max(w.From+(w.To-w.From)/int64(p.mostCheckpoints+1)*int64(len(p.checkpoints)+1), p.state.now)
 }
 
 func (p *Player) advance(now int64) {

@@ -8,15 +8,18 @@ import (
 	"github.com/oriel-hpc/oriel/trace"
 )
 
-// blame returns the ranks that hold up this phase, worst first. Such a rank has an excess of work here, which
-// the whole run confirms, and others spend time in calls that can be waiting for it.
-func (s *span) blame(whole *span) []Late {
-	overall := workSurplus(whole.total)
-	typicalWork := whole.sum(net) / float64(len(s.ranks))
+// isSuspect tells whether a rank has an excess of work here that the whole run confirms. A rank that only
+// catches up, or that chance singled out for a while, has none.
+func (s *span) isSuspect(index int) bool {
+	return s.excess[index] > s.tolerance && s.overallSurplus[index] > max(s.excess[index]/2, s.overallWork/10)
+}
+
+// blame returns the suspects, worst first, if others spend time in calls that can be waiting for them.
+func (s *span) blame() []Late {
 	excess := make([]float64, len(s.ranks))
 	var suspects []int
 	for i, e := range s.excess {
-		if e > s.tolerance && overall[i] > max(e/2, typicalWork/10) {
+		if s.isSuspect(i) {
 			excess[i], suspects = e, append(suspects, s.ranks[i])
 		}
 	}

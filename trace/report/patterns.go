@@ -67,15 +67,16 @@ func (s *span) isChain() bool {
 }
 
 // takesTurns looks for rounds in which one rank does all the work, and another in the next.
+// A round may hold the end of one turn and the next.
 func (s *span) takesTurns() bool {
 	all, alone := s.sum(work), 0.0
 	for _, r := range s.rounds {
-		if most := floats.Max(column(r.cells, work)); most > 0.8*r.work() && most > shortestBurst {
-			alone += most
+		if working := len(s.where(func(i int) bool { return r.cells[i].bursts > 0 })); working <= min(2, len(s.ranks)/2) {
+			alone += floats.Sum(column(r.cells, func(c *cell) float32 { return c.burstWork }))
 		}
 	}
-	return len(s.ranks) >= 3 && alone > 0.7*all && floats.Max(column(s.total, work)) < 0.5*all &&
-		s.conclude(Serial, "the ranks take turns: %.0f%% of the work is done by one at a time", 100*alone/all)
+	return len(s.ranks) >= 3 && alone > 0.7*all && floats.Max(column(s.total, work)) < 0.4*all &&
+		s.conclude(Serial, "the ranks take turns: %.0f%% of the work is done by one at a time", 100*min(alone/all, 1))
 }
 
 // hasUnevenWork fits a line and steps to the ranks' work, if it is not flat.
@@ -92,7 +93,9 @@ func (s *span) hasUnevenWork() bool {
 		return s.conclude(Slanted, "work changes by %s from the first rank to the last (a line, R² %.2f)",
 			trace.FormatTime(math.Abs(slope)*float64(s.ranks[len(s.ranks)-1]-s.ranks[0])), lineFit)
 	case len(late) > 0 && len(heavy) < s.leastGroup():
-		s.culprit = 1 + s.ranks[floats.MaxIdx(s.excess)]
+		if worst := floats.MaxIdx(s.excess); s.isSuspect(worst) {
+			s.culprit = 1 + s.ranks[worst]
+		}
 		return s.conclude(Irregular, "up to %s more work than the others on %s", trace.FormatTime(floats.Max(s.excess)), trace.NameRanks(late))
 	case two.fit >= goodFit:
 		return s.conclude(Groups, "%s more work on %s than on the others (two levels, R² %.2f)", trace.FormatTime(two.height), trace.NameRanks(heavy), two.fit)

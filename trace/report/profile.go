@@ -46,6 +46,9 @@ type profile struct {
 	from, to int64
 	binWidth int64
 	bins     [][]cell // by bin, then rank
+
+	overallSurplus []float64 // of each rank's work in the whole run
+	overallWork    float64   // of the mean rank
 }
 
 func newProfile(t *trace.Trace) *profile {

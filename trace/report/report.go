@@ -68,13 +68,14 @@ func Analyze(t *trace.Trace) Report {
 	rounds := p.rounds()
 	whole := newSpan(p, rounds)
 	r.Preempted = whole.preemptedShare()
+	p.overallSurplus, p.overallWork = workSurplus(whole.total), whole.sum(net)/float64(len(p.ranks))
 	byRank := map[int]Late{}
 	for _, s := range findPhases(p, rounds) {
 		phase := Phase{
 			Start: trace.Seconds(s.from), End: trace.Seconds(s.to), Pattern: s.pattern, Reason: s.reason,
 			MPIShare: s.waitingShare(), LateRanks: []int{},
 		}
-		for _, late := range s.blame(whole) {
+		for _, late := range s.blame() {
 			phase.LateRanks = append(phase.LateRanks, late.Rank)
 			late.ExtraWork += byRank[late.Rank].ExtraWork
 			late.Lost += byRank[late.Rank].Lost

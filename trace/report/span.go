@@ -116,7 +116,9 @@ func (s *span) measureExcess() {
 	}
 	// The standard error of a median is 1.25 σ/√blocks, and σ is 1.25 mean deviations.
 	standardError := 1.25 * 1.25 * scatter / float64(n*max(blocks-1, 1)) / math.Sqrt(float64(blocks))
-	largestByChance := math.Sqrt(2*math.Log(float64(n))) + 1
+	// Chance has a try for each rank, and for each stretch of the run that could have been this span.
+	tries := float64(n) * max(float64(s.profile.to-s.profile.from)/s.duration(), 1)
+	largestByChance := math.Sqrt(2*math.Log(tries)) + 2
 
 	leastShare, leastTime := 0.15, 1e6
 	switch {

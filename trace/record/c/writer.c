@@ -202,7 +202,7 @@ void close_writers(void) {
 	recording = false;
 	for (int lane = 0; lane < MOST_THREADS && writers[lane]; lane++) {
 		struct writer *w = writers[lane];
-		w->header->flags |= FLAG_FINISHED;
 		if (ftruncate(w->file, sizeof model + w->header->length) | close(w->file)) complain("rank %d: closing the recording: %s", world.rank, strerror(errno));
+		w->header->flags |= FLAG_FINISHED;
 	}
 }

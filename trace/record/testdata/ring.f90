@@ -1,0 +1,26 @@
+! The same ring through the old Fortran interface and through that of 2008, which take different ways into MPI.
+subroutine old_ring(next, previous)
+  use mpi
+  integer :: next, previous, requests(2), error
+  double precision :: out(8) = 0, in(8)
+  call MPI_Irecv(in, 8, MPI_DOUBLE_PRECISION, previous, 1, MPI_COMM_WORLD, requests(1), error)
+  call MPI_Isend(out, 8, MPI_DOUBLE_PRECISION, next, 1, MPI_COMM_WORLD, requests(2), error)
+  call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE, error)
+  call MPI_Barrier(MPI_COMM_WORLD, error)
+end subroutine
+
+program ring
+  use mpi_f08
+  integer :: rank, ranks, out(5) = 0, in(5)
+  type(MPI_Request) :: request
+  call MPI_Init()
+  call MPI_Comm_rank(MPI_COMM_WORLD, rank)
+  call MPI_Comm_size(MPI_COMM_WORLD, ranks)
+  call old_ring(modulo(rank + 1, ranks), modulo(rank - 1, ranks))
+  call MPI_Irecv(in, 5, MPI_INTEGER, modulo(rank - 1, ranks), 2, MPI_COMM_WORLD, request)
+  call MPI_Send(out, 5, MPI_INTEGER, modulo(rank + 1, ranks), 2, MPI_COMM_WORLD)
+  call MPI_Wait(request, MPI_STATUS_IGNORE)
+  call MPI_Allreduce(MPI_IN_PLACE, rank, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
+  call MPI_Barrier(MPI_COMM_WORLD)
+  call MPI_Finalize()
+end program

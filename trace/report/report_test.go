@@ -1,0 +1,167 @@
+package report_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/oriel-hpc/oriel/internal/testenv"
+	"github.com/oriel-hpc/oriel/trace"
+	"github.com/oriel-hpc/oriel/trace/record"
+	"github.com/oriel-hpc/oriel/trace/report"
+	"github.com/oriel-hpc/oriel/trace/synth"
+)
+
+func analyze(t *testing.T, dir string) report.Report {
+	tr, err := trace.ReadRecording(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tr.Close()
+	return report.Analyze(tr)
+}
+
+func synthetic(t *testing.T, spec synth.Spec) report.Report {
+	dir := t.TempDir()
+	spec.Events = int64(90 * spec.Ranks * len(spec.Patterns))
+	if err := synth.Write(t.Context(), dir, spec); err != nil {
+		t.Fatal(err)
+	}
+	return analyze(t, dir)
+}
+
+func patterns(r report.Report) (names []string) {
+	for _, phase := range r.Phases {
+		names = append(names, string(phase.Pattern))
+	}
+	return names
+}
+
+func TestEachSyntheticPatternIsNamed(t *testing.T) {
+	for _, ranks := range []int{4, 9, 64} {
+		for _, pattern := range synth.Patterns {
+			r := synthetic(t, synth.Spec{Patterns: []string{pattern}, Ranks: ranks, Seed: 1})
+			if !slices.Equal(patterns(r), []string{pattern}) || !r.Synthetic {
+				t.Errorf("%s on %d ranks: %+v", pattern, ranks, r.Phases)
+			}
+			if pattern != "slanted" && pattern != "groups" && len(r.LateRanks) > 0 {
+				t.Errorf("%s on %d ranks blames %v", pattern, ranks, r.LateRanks)
+			}
+		}
+	}
+}
+
+func TestPhasesCoverTheRunInOrder(t *testing.T) {
+	r := synthetic(t, synth.Spec{Patterns: synth.Patterns, Ranks: 32, Seed: 2})
+	if !slices.Equal(patterns(r), synth.Patterns) {
+		t.Fatalf("%+v", r.Phases)
+	}
+	end := 0.0
+	for _, phase := range r.Phases {
+		if phase.Start != end || phase.End <= end {
+			t.Errorf("a gap or an overlap in %+v", r.Phases)
+		}
+		end = phase.End
+	}
+	// 30 iterations of a little over 1 ms.
+	if first := r.Phases[0].End; end != r.Seconds || math.Abs(first-0.031) > 0.005 {
+		t.Errorf("the first phase ends at %v, the last at %v of %v", first, end, r.Seconds)
+	}
+}
+
+func TestTimeLostToALateRank(t *testing.T) {
+	r := synthetic(t, synth.Spec{Patterns: []string{"balanced"}, Ranks: 150, Late: []int{123}})
+	const want = 149 * 30 * 0.003 // the others wait 3 ms in each iteration
+	if !slices.Equal(r.LateRanks, []int{123}) || math.Abs(r.Lost/want-1) > 0.05 {
+		t.Errorf("late %+v, want %v s lost", r.Late, want)
+	}
+}
+
+// barriers builds 40 iterations of work and a barrier; work gives a rank's milliseconds by the clock and on a core.
+func barriers(ranks int, work func(rank, iteration int) (clock, core float64)) report.Report {
+	var b trace.Builder
+	barrier, now := b.Function("MPI_Barrier"), int64(0)
+	for i := range 40 {
+		starts, lost := make([]int64, ranks), make([]uint64, ranks)
+		for rank := range ranks {
+			clock, core := work(rank, i)
+			starts[rank], lost[rank] = now+int64(clock*1e6), uint64((clock-core)*1e6)
+		}
+		now = slices.Max(starts) + 1000
+		for rank, start := range starts {
+			b.Add(rank, trace.Call{Start: start, End: now, Function: barrier, Comm: trace.None},
+				[]trace.Op{{Kind: trace.Preempted, Peer: trace.None, Comm: trace.None, Bytes: lost[rank]}})
+		}
+	}
+	return report.Analyze(b.Finish("test", ranks, nil))
+}
+
+func TestWhatIsAndIsNotLateness(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	when := func(condition bool, then, otherwise float64) float64 {
+		if condition {
+			return then
+		}
+		return otherwise
+	}
+	alone := func(work func(rank, i int) float64) func(rank, i int) (float64, float64) {
+		return func(rank, i int) (float64, float64) { w := work(rank, i); return w, w }
+	}
+	for _, test := range []struct {
+		name string
+		work func(rank, i int) (clock, core float64)
+		want string
+	}{
+		{"one rank shares its core", func(rank, _ int) (float64, float64) { return when(rank == 2, 15, 5), 5 }, "[balanced] []"},
+		{"one timed loop has a core to itself", func(rank, _ int) (float64, float64) { return 5, when(rank == 2, 5, 1) }, "[balanced] []"},
+		{"one stall", alone(func(rank, i int) float64 { return when(rank == 2 && i == 20, 60, 5) }), "[balanced] []"},
+		{"a slow rank under heavy noise", func(rank, _ int) (float64, float64) {
+			core := when(rank == 2, 10, 5)
+			return core * (1 + 4*random.Float64()), core
+		}, "[irregular] [2]"},
+		{"a quarter more on a quiet machine", alone(func(rank, _ int) float64 { return when(rank == 5, 6.25, 5) }), "[irregular] [5]"},
+		{"the worse comes first", alone(func(rank, _ int) float64 { return when(rank == 6, 20, when(rank == 1, 9, 5)) }), "[irregular] [6 1]"},
+		{"the culprit changes", alone(func(rank, i int) float64 { return when(i < 25 && rank == 1 || i >= 25 && rank == 4, 15, 5) }), "[irregular irregular] [1 4]"},
+		{"a different rank each time", alone(func(rank, i int) float64 { return when(rank == i%8, 15, 5) }), "[irregular] []"},
+		{"turns", alone(func(rank, i int) float64 { return when(rank == i%8, 5, 0.01) }), "[serial] []"},
+		{"an idle master", alone(func(rank, _ int) float64 { return when(rank == 0, 0.01, 5) }), "[groups] []"},
+		{"interleaved groups", alone(func(rank, _ int) float64 { return when(rank%4 == 1, 10-float64(rank)/100, 5) }), "[groups] [1 5]"},
+	} {
+		if r := barriers(8, test.work); fmt.Sprint(patterns(r), r.LateRanks) != test.want {
+			t.Errorf("%s: want %s, got %+v", test.name, test.want, r.Phases)
+		}
+	}
+}
+
+func TestEmptyAndTinyTraces(t *testing.T) {
+	var b trace.Builder
+	if r := report.Analyze(b.Finish("test", 2, nil)); len(r.Phases) != 0 {
+		t.Errorf("%+v", r)
+	}
+	b.Add(1, trace.Call{Function: b.Function("MPI_Init"), Comm: trace.None}, nil)
+	if r := report.Analyze(b.Finish("test", 2, nil)); len(r.Phases) != 1 || len(r.Late) != 0 {
+		t.Errorf("%+v", r)
+	}
+}
+
+func TestRealPrograms(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "patterns")
+	testenv.Output(t, testenv.Command(t, testenv.OpenMPI.Tool(t, "mpicc"), "-O1", testenv.Root("examples", "trace", "patterns.c"), "-o", program))
+	recorder, err := record.Build(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for phase, want := range map[string]string{"balanced": "balanced []", "slow": "irregular [3]", "chain": "serial []", "groups": "groups [3 4 5]"} {
+		dir, cmd := t.TempDir(), testenv.OpenMPI.Launch(t, 6, program, phase)
+		cmd.Env = append(cmd.Env, recorder.Env(dir)...)
+		testenv.Output(t, cmd)
+		r := analyze(t, dir)
+		longest := slices.MaxFunc(r.Phases, func(a, b report.Phase) int { return int(1e6 * (a.End - a.Start - b.End + b.Start)) })
+		if got := fmt.Sprint(longest.Pattern, " ", slices.Sorted(slices.Values(r.LateRanks))); got != want {
+			t.Errorf("%s: want %s, got %+v", phase, want, r)
+		}
+	}
+}
