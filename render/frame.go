@@ -135,7 +135,7 @@ var drawVolumes = promise.Register("render.volumes", func(ctx *promise.Context, 
 	march := volume.Frame{View: frame.View, Backend: kernels.Backend(frame.Drawing.Backend), Threads: ctx.Threads()}
 	if len(a.Depths) > 0 {
 		march.Far.Rect = r
-		if march.Far.Z, err = promise.Alloc[float32](ctx, r.Area()); err != nil {
+		if march.Far.Z, err = swap.Array[float32](ctx, r.Area()); err != nil {
 			return nil, err
 		}
 		swap.Stack(a.Depths).Depths(march.Far)

@@ -51,7 +51,7 @@ func mergeInto(ctx *promise.Context, layout *Layout, planes composite.Planes, ru
 		return composite.Image{}, err
 	}
 	room := composite.Image{Planes: planes}
-	if room.Runs, err = promise.Alloc[composite.Run](ctx, runs); err != nil {
+	if room.Runs, err = Array[composite.Run](ctx, runs); err != nil {
 		return composite.Image{}, err
 	}
 	return d.Merge(room, stacks[0], stacks[1]), nil
@@ -69,7 +69,7 @@ var joinDepths = promise.Register("render.joinDepths", func(ctx *promise.Context
 		stack[i] = joined.Layout.rows(&stack[i], a.Strip, a.Of)
 	}
 	runs, pixels := stack.Size()
-	depths, err := promise.Alloc[float32](ctx, pixels)
+	depths, err := Array[float32](ctx, pixels)
 	if err != nil {
 		return Piece{}, err
 	}

@@ -1,6 +1,8 @@
 package swap
 
 import (
+	"math/bits"
+
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/render/kd"
@@ -50,7 +52,7 @@ func overlap(i, n, m int) Cut {
 
 // Pack turns the drawn pixels of r into the outputs of a [Drawer]'s task. They keep the memory of dense.
 func (c Cut) Pack(ctx *promise.Context, layout *Layout, r kernels.Rect, dense composite.Planes) ([]Piece, error) {
-	runs, err := promise.Alloc[composite.Run](ctx, composite.MaxRuns(r))
+	runs, err := Array[composite.Run](ctx, composite.MaxRuns(r))
 	if err != nil {
 		return nil, err
 	}
@@ -65,18 +67,32 @@ func (c Cut) pieces(layout *Layout, image composite.Image) []Piece {
 	return pieces
 }
 
-// Alloc returns the planes of a mode for n pixels, from the runtime's pool. They are not cleared.
+// Array returns n elements from the runtime's pool, which are not cleared. Sizes
+// change with every move of the camera, so they are rounded up to a power of two:
+// the pool then soon has a warm array for each, and what is not touched costs nothing.
+func Array[T any](ctx *promise.Context, n int) ([]T, error) {
+	if n == 0 {
+		return nil, nil
+	}
+	array, err := promise.Alloc[T](ctx, 1<<bits.Len(uint(n-1)))
+	if err != nil {
+		return nil, err
+	}
+	return array[:n], nil
+}
+
+// Alloc returns the planes of a mode for n pixels, as by [Array].
 func Alloc(ctx *promise.Context, mode composite.Mode, n int) (p composite.Planes, err error) {
 	if mode == composite.Blend {
-		p.Blended, err = promise.Alloc[kernels.Pixel](ctx, n)
+		p.Blended, err = Array[kernels.Pixel](ctx, n)
 		return p, err
 	}
-	if p.Depth, err = promise.Alloc[float32](ctx, n); err != nil {
+	if p.Depth, err = Array[float32](ctx, n); err != nil {
 		return p, err
 	}
-	if p.Color, err = promise.Alloc[uint32](ctx, n); err != nil {
+	if p.Color, err = Array[uint32](ctx, n); err != nil {
 		return p, err
 	}
-	p.ID, err = promise.Alloc[uint32](ctx, n)
+	p.ID, err = Array[uint32](ctx, n)
 	return p, err
 }
