@@ -10,14 +10,16 @@ type builder struct {
 	*Part
 	Geometry
 	ghost []bool // for each triangle: it is there only for its neighbours' normals
+	// standsFor gives, for a cell that is not owned, the owned one that repeats it.
+	standsFor map[int]int
 
 	// The cell in hand.
-	index    int
-	shape    *shape
-	vertices []vertex
-	loop     []vertex // scratch
-	links    []link   // scratch
-	apex     vertex   // scratch
+	index, drawnAs int
+	shape          *shape
+	vertices       []vertex
+	loop           []vertex // scratch
+	links          []link   // scratch
+	apex           vertex   // scratch
 }
 
 // each loads the given cells in turn, and calls do for each.
@@ -34,6 +36,10 @@ func (b *builder) each(ctx context.Context, cells []int32, do func()) error {
 
 func (b *builder) load(cell int) {
 	b.index, b.shape, b.vertices = cell, &shapes[b.Types[cell]], b.vertices[:0]
+	b.drawnAs = cell
+	if twin, ok := b.standsFor[cell]; ok {
+		b.drawnAs = twin
+	}
 	points := b.Corners(cell)
 	for i := range points {
 		p := points[b.shape.corner(i)]
@@ -87,14 +93,14 @@ func (b *builder) addTriangle(p, q, r vertex) {
 		At:     [3]Point{p.at, q.at, r.at},
 		Normal: [3]Point{normal, normal, normal},
 		Value:  [3]float32{p.value, q.value, r.value},
-		ID:     b.id(b.index),
+		ID:     b.id(b.drawnAs),
 	})
-	b.ghost = append(b.ghost, !b.owns(b.index))
+	b.ghost = append(b.ghost, !b.owns(b.drawnAs))
 }
 
 func (b *builder) addSegment(p, q vertex) {
-	if b.owns(b.index) {
-		b.Segments = append(b.Segments, Segment{[2]Point{p.at, q.at}, [2]float32{p.value, q.value}, b.id(b.index)})
+	if b.owns(b.drawnAs) {
+		b.Segments = append(b.Segments, Segment{[2]Point{p.at, q.at}, [2]float32{p.value, q.value}, b.id(b.drawnAs)})
 	}
 }
 

@@ -21,11 +21,11 @@ func Isosurface(ctx context.Context, p Part, field Field, value float64) (Geomet
 		values = p.toPoints(values)
 	}
 	level := func(point int32) float64 { return float64(values[point]) - float64(float32(value)) }
-	cells, _ := p.neighbourhood(func(cell int) bool {
+	b := builder{Part: &p}
+	cells, _ := b.neighbourhood(func(cell int) bool {
 		least, greatest := p.span(cell, level)
 		return least < 0 && greatest >= 0 && finite(greatest-least) && finite(float64(field.at(cell, p.Corners(cell)[0])))
 	})
-	b := builder{Part: &p}
 	if err := b.each(ctx, cells, func() { b.setLevels(level); b.addContour() }); err != nil {
 		return Geometry{}, err
 	}

@@ -38,8 +38,7 @@ type Threshold struct {
 type Part struct {
 	Mesh
 	// Owns picks the cells to draw; nil picks all. Outer faces and smooth
-	// normals also look at every cell that touches those, so Mesh must hold
-	// them, in the same order on all ranks.
+	// normals also look at every cell that touches those, so Mesh must hold them.
 	Owns func(cell int) bool
 	// ID gives a cell's global id; nil takes its index.
 	ID func(cell int) uint32

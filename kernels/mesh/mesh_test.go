@@ -219,6 +219,41 @@ func TestGeometryDoesNotDependOnWhoOwnsACell(t *testing.T) {
 	})
 }
 
+func TestGhostsOfCellsThatAreThereTooChangeNothing(t *testing.T) {
+	eachSeed(t, 10, func(t *testing.T, r *rand.Rand) {
+		plain, ghosts := mixedCube(r, 4, 0.3), 150
+		var haunted Mesh
+		repeat := func(cell int) {
+			var points []Point
+			for _, i := range plain.Corners(cell) {
+				points = append(points, plain.point(i))
+			}
+			haunted.add(plain.Types[cell], points...)
+		}
+		for i := range 2*ghosts + len(plain.Types) {
+			if cell := i - ghosts; cell >= 0 && cell < len(plain.Types) {
+				repeat(cell)
+			} else {
+				repeat(r.IntN(len(plain.Types)))
+			}
+		}
+		extract := func(p Part) []Triangle {
+			all := slices.Concat(must(Surface(t.Context(), p))(t).Triangles,
+				must(Isosurface(t.Context(), p, p.cellField(kernels.Vec.Length), 3.3))(t).Triangles)
+			slices.SortStableFunc(all, func(a, b Triangle) int { return cmp.Compare(a.ID, b.ID) })
+			return all
+		}
+		got := extract(Part{
+			Mesh: haunted,
+			Owns: func(cell int) bool { return cell >= ghosts && cell-ghosts < len(plain.Types) },
+			ID:   func(cell int) uint32 { return uint32(cell - ghosts) },
+		})
+		if want := extract(Part{Mesh: plain}); !slices.Equal(got, want) {
+			t.Errorf("with ghosts, %d triangles differ from the %d without", len(got), len(want))
+		}
+	})
+}
+
 func TestResampleFillsTheMeshAndNothingElse(t *testing.T) {
 	const n = 41
 	grid := kernels.Grid{Points: [3]int{n, n, n}, Origin: kernels.Vec{-0.5, -0.5, -0.5}, Spacing: kernels.Vec{0.1, 0.1, 0.1}}

@@ -14,7 +14,8 @@ func Surface(ctx context.Context, p Part) (Geometry, error) {
 	if err := p.check(); err != nil {
 		return Geometry{}, err
 	}
-	cells, w := p.neighbourhood(func(int) bool { return true })
+	b := builder{Part: &p}
+	cells, w := b.neighbourhood(func(int) bool { return true })
 	outer := p.outerFaces(cells, w)
 	var exposed []int32
 	for _, cell := range cells {
@@ -22,7 +23,6 @@ func Surface(ctx context.Context, p Part) (Geometry, error) {
 			exposed = append(exposed, cell)
 		}
 	}
-	b := builder{Part: &p}
 	err := b.each(ctx, exposed, func() {
 		b.addWhole()
 		for i, face := range b.shape.faces {

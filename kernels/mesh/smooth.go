@@ -31,7 +31,7 @@ func smooth(triangles []Triangle, crease float64) {
 			for i := 0; i < len(meeting); i += step {
 				normal := meeting[i].normal.Vec()
 				if cos := normal.Dot(own.normal.Vec()); math.Abs(cos) >= least {
-					sum = sum.Add(normal.Scale(math.Copysign(float64(meeting[i].angle), cos)))
+					sum = sum.Add(coarsen(normal.Scale(math.Copysign(float64(meeting[i].angle), cos))))
 				}
 			}
 			if sum.Length() > 0 {
@@ -39,6 +39,13 @@ func smooth(triangles []Triangle, crease float64) {
 			}
 		}
 	}
+}
+
+// coarsen rounds to multiples of 2⁻⁴⁰. Sums of those are exact, and so are the
+// same in whatever order a rank holds its neighbours' cells.
+func coarsen(v kernels.Vec) kernels.Vec {
+	const shift = 0x1.8p12
+	return kernels.Vec{v[0] + shift - shift, v[1] + shift - shift, v[2] + shift - shift}
 }
 
 // facetsByPlace groups corners: those at place p are facets[starts[p]:starts[p+1]].

@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"hash/maphash"
 	"math"
 	"slices"
 )
@@ -31,11 +32,12 @@ func (known places) add(p Point) int32 {
 type welder struct {
 	mesh  *Mesh
 	known places
+	seed  maphash.Seed
 	place []int32 // of each point; 0 until it is met
 }
 
 func newWelder(m *Mesh) *welder {
-	return &welder{m, places{}, make([]int32, len(m.Points)/3)}
+	return &welder{m, places{}, maphash.MakeSeed(), make([]int32, len(m.Points)/3)}
 }
 
 func (w *welder) add(cells []int32) {
@@ -48,25 +50,57 @@ func (w *welder) add(cells []int32) {
 	}
 }
 
-// neighbourhood lists, in order, the kept cells that want accepts and that are
-// owned or touch such a cell. The welder has met all their points.
-func (p *Part) neighbourhood(want func(cell int) bool) ([]int32, *welder) {
-	w := newWelder(&p.Mesh)
-	cells := p.pick(func(cell int) bool { return p.owns(cell) && want(cell) })
-	w.add(cells)
-	if p.Owns == nil {
-		return cells, w
-	}
-	for i, place := range w.place {
-		if place == 0 {
-			w.place[i] = w.known[placeKey(p.point(int32(i)))]
+// cellKey names a cell by its type and places, in any order.
+type cellKey struct {
+	hash        uint64
+	least, kind int32
+}
+
+// distinct drops, in place, each cell that repeats an earlier one, as a ghost
+// repeats its twin. It tells repeat of each.
+func (w *welder) distinct(cells []int32, repeat func(first, again int32)) []int32 {
+	seen := make(map[cellKey]int32, len(cells))
+	return slices.DeleteFunc(cells, func(cell int32) bool {
+		key := cellKey{least: math.MaxInt32, kind: int32(w.mesh.Types[cell])}
+		if form := shapes[key.kind].form; form != solid && form != polygon {
+			return false
 		}
-	}
-	cells = p.pick(func(cell int) bool {
-		return slices.ContainsFunc(p.Corners(cell), func(i int32) bool { return w.place[i] != 0 }) && want(cell)
+		for _, i := range w.mesh.Corners(int(cell)) {
+			key.hash, key.least = key.hash+maphash.Comparable(w.seed, w.place[i]), min(key.least, w.place[i])
+		}
+		first, repeated := seen[key]
+		if repeated {
+			repeat(first, cell)
+		} else {
+			seen[key] = cell
+		}
+		return repeated
 	})
+}
+
+// neighbourhood lists, in order and each once, the kept cells that want accepts
+// and that are owned or touch such a cell. The welder has met all their points.
+func (b *builder) neighbourhood(want func(cell int) bool) ([]int32, *welder) {
+	w := newWelder(&b.Mesh)
+	cells := b.pick(func(cell int) bool { return b.owns(cell) && want(cell) })
 	w.add(cells)
-	return cells, w
+	if len(cells) < len(b.Types) && b.Owns != nil {
+		for i, place := range w.place {
+			if place == 0 {
+				w.place[i] = w.known[placeKey(b.point(int32(i)))]
+			}
+		}
+		cells = b.pick(func(cell int) bool {
+			return slices.ContainsFunc(b.Corners(cell), func(i int32) bool { return w.place[i] != 0 }) && want(cell)
+		})
+		w.add(cells)
+	}
+	b.standsFor = map[int]int{}
+	return w.distinct(cells, func(first, again int32) {
+		if _, taken := b.standsFor[int(first)]; !taken && !b.owns(int(first)) && b.owns(int(again)) {
+			b.standsFor[int(first)] = int(again)
+		}
+	}), w
 }
 
 // toPoints gives each place the mean of the cells around it, NaN aside.
@@ -80,7 +114,7 @@ func (m *Mesh) toPoints(cellValues []float32) []float32 {
 	w := newWelder(m)
 	w.add(cells)
 	sums, counts := make([]float64, len(w.known)+1), make([]int32, len(w.known)+1)
-	for _, cell := range cells {
+	for _, cell := range w.distinct(cells, func(_, _ int32) {}) {
 		for _, i := range m.Corners(int(cell)) {
 			sums[w.place[i]] += float64(cellValues[cell])
 			counts[w.place[i]]++
