@@ -40,7 +40,7 @@ func newContours(ctx context.Context, s Source, l *lattice, crossed bricks, flat
 	}
 	for i := range lines.Segments {
 		line := &lines.Segments[i]
-		color, shown := s.valueOnContour(widen(line.At[0]).towards(widen(line.At[1]), 0.5).add(vecOf(origin)), value)
+		color, shown := s.valueOnContour(widen(&line.At[0]).towards(widen(&line.At[1]), 0.5).add(vecOf(origin)), value)
 		if !shown {
 			color = math.NaN()
 		}

@@ -51,11 +51,11 @@ func (b *treeBuilder) encode(keys []uint64) {
 	for _, key := range keys {
 		box.include(&b.centres[uint32(key)], &b.centres[uint32(key)])
 	}
-	lo := widen(box.lo)
-	size := widen(box.hi).sub(lo)
+	lo := widen(&box.lo)
+	size := widen(&box.hi).sub(lo)
 	scale := min((1<<codeBits-0.01)/max(size.x, size.y, size.z), math.MaxFloat64)
 	for i, key := range keys {
-		p := widen(b.centres[uint32(key)]).sub(lo).scale(scale)
+		p := widen(&b.centres[uint32(key)]).sub(lo).scale(scale)
 		keys[i] = (spread(p.x)|spread(p.y)<<1|spread(p.z)<<2)<<32 | uint64(uint32(key))
 	}
 }

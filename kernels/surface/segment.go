@@ -17,7 +17,7 @@ type lineEnd struct {
 
 // ends returns the ends of what is in front of the eye, if anything is.
 func (s *segment) ends(c *canvas) (ends [2]lineEnd, seen bool) {
-	a, b := c.turn(widen(s.At[0]).sub(c.eye)), c.turn(widen(s.At[1]).sub(c.eye))
+	a, b := c.turn(widen(&s.At[0]).sub(c.eye)), c.turn(widen(&s.At[1]).sub(c.eye))
 	nearest := 1e-6 * max(a.z, b.z)
 	for i, p := range [2]vec{a, b} {
 		along := float64(i)

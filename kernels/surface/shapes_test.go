@@ -77,7 +77,7 @@ func TestTreeTakesApartAClumpBesideAnOutlier(t *testing.T) {
 	}
 	var filled float64
 	for _, n := range must(newTree(t.Context(), shapes, (*sphere).bounds, 32, 2))(t).nodes {
-		if size := widen(n.hi).sub(widen(n.lo)); n.count > 0 {
+		if size := widen(&n.hi).sub(widen(&n.lo)); n.count > 0 {
 			filled += size.x * size.y * size.z
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
@@ -25,6 +26,8 @@ type Particles struct {
 	Clip      *kernels.Box
 	Threshold *mesh.Threshold
 }
+
+const spheresPerLeaf = 64
 
 type sphere struct {
 	centre mesh.Point
@@ -57,7 +60,7 @@ func NewSpheres(ctx context.Context, p Particles, style Style, threads int) (Lay
 	if err != nil {
 		return nil, err
 	}
-	tree, err := newTree(ctx, slices.DeleteFunc(all, func(s sphere) bool { return !(s.radius > 0) }), (*sphere).bounds, 32, threads)
+	tree, err := newTree(ctx, slices.DeleteFunc(all, func(s sphere) bool { return !(s.radius > 0) }), (*sphere).bounds, spheresPerLeaf, threads)
 	return &spheres{tree, palette}, err
 }
 
@@ -127,58 +130,102 @@ func (s *sphere) bounds() (b bounds) {
 func (l *spheres) Cover(view *kernels.View) kernels.Rect { return l.tree.cover(view, 0) }
 
 func (l *spheres) draw(c canvas) {
+	var discs [spheresPerLeaf]disc
 	l.tree.walk(&c, 0, func(leaf []sphere) {
+		// Projecting a whole leaf first lets the processor overlap the divisions.
 		for i := range leaf {
-			l.drawSphere(&c, &leaf[i])
+			discs[i].project(&c, &leaf[i])
+		}
+		for i := range leaf {
+			l.drawSphere(&c, &leaf[i], &discs[i])
 		}
 	})
 }
 
-func (l *spheres) drawSphere(c *canvas, s *sphere) {
-	fromEye, radius := widen(s.centre).sub(c.eye), float64(s.radius)
-	centre := c.turn(fromEye)
-	// A pixel's ray is (u, v)·spread + t·(u·fan, v·fan, 1), where t is 0 at the centre's depth.
-	spread, fan := 1.0, 0.0
-	if c.perspective {
-		spread, fan = centre.z, 1
-	}
-	var pixels kernels.Rect
+// disc is a sphere as the eye sees it.
+type disc struct {
+	centre vec // along right, up and forward
+	pixels kernels.Rect
+	near   float32 // no part of it is nearer
+}
+
+func (d *disc) project(c *canvas, s *sphere) {
+	fromEye := widen(&s.centre).sub(c.eye)
+	centre, radius := vec{fromEye.dot(c.right), fromEye.dot(c.up), fromEye.dot(c.forward)}, float64(s.radius)
+	d.centre, d.near = centre, float32(centre.z-radius*(1+1e-6))
 	switch {
 	case !c.perspective:
-		pixels = c.around(centre.x, centre.y, radius, radius)
+		d.pixels = c.around(centre.x, centre.y, radius, radius)
 	case centre.z > 2*radius:
 		at, size := centre.scale(1/centre.z), radius/(centre.z-radius)
-		pixels = c.around(at.x, at.y, size*(1+at.x*at.x/2), size*(1+at.y*at.y/2))
+		d.pixels = c.around(at.x, at.y, size*(1+at.x*at.x/2), size*(1+at.y*at.y/2))
 	default:
 		reach := vec{radius, radius, radius}
-		pixels, _ = c.footprint(fromEye.sub(reach), fromEye.add(reach), 0)
+		d.pixels, _ = c.footprint(fromEye.sub(reach), fromEye.add(reach), 0)
 	}
-	near := float32(centre.z - radius*(1+1e-6))
-	for y := pixels.Y0; y < pixels.Y1; y++ {
-		v := c.v(y)
-		dy := v*spread - centre.y
-		for x, i := pixels.X0, c.Rect.Offset(pixels.X0, y); x < pixels.X1; x, i = x+1, i+1 {
-			if c.Depth[i] < near {
-				continue
-			}
-			u := c.u(x)
-			dx := u*spread - centre.x
-			a, b := 1+fan*(u*u+v*v), fan*(dx*u+dy*v)
-			square := b*b - a*(dx*dx+dy*dy-radius*radius)
-			if square < 0 {
-				continue
-			}
-			root := math.Sqrt(square)
-			t := (-b - root) / a
-			cos := -t / radius
-			if centre.z+t <= 0 { // the eye's plane cuts the front away
-				t = (root - b) / a
-				cos = t / radius
-			}
-			if depth := float32(centre.z + t); c.open(i, depth) {
-				color := rgb{float32(s.color[0]), float32(s.color[1]), float32(s.color[2])}
-				c.offer(i, depth, l.palette.lit(color, cos), s.id)
+}
+
+func (l *spheres) drawSphere(c *canvas, s *sphere, d *disc) {
+	r := d.pixels
+	if open, small := c.openAmongNine(r, d.near); small {
+		for ; open != 0; open &= open - 1 {
+			n := bits.TrailingZeros64(open)
+			l.plot(c, s, d, r.X0+n&3, r.Y0+n>>2)
+		}
+		return
+	}
+	for y := r.Y0; y < r.Y1; y++ {
+		for x, i := r.X0, c.Rect.Offset(r.X0, y); x < r.X1; x, i = x+1, i+1 {
+			if c.Depth[i] >= d.near {
+				l.plot(c, s, d, x, y)
 			}
 		}
+	}
+}
+
+// openAmongNine returns bit x + 4y for each pixel of r that is not nearer than
+// depth, if r is at most 3 by 3 and clear of the tile's far edges. Most spheres
+// of a large set are that small and hidden, and loops over so few pixels would
+// spend their time on mispredicted branches.
+func (c *canvas) openAmongNine(r kernels.Rect, depth float32) (open uint64, small bool) {
+	width, height := uint(r.X1-r.X0), uint(r.Y1-r.Y0)
+	if width == 0 || height == 0 {
+		return 0, true
+	}
+	if width > 3 || height > 3 || r.X0+3 > int(c.x1) || r.Y0+3 > int(c.y1) {
+		return 0, false
+	}
+	row := func(i int) uint64 {
+		z := (*[3]float32)(c.Depth[i : i+3])
+		return bit(z[0] >= depth) | bit(z[1] >= depth)<<1 | bit(z[2] >= depth)<<2
+	}
+	first, stride := c.Rect.Offset(r.X0, r.Y0), c.Rect.X1-c.Rect.X0
+	inside := (uint64(1)<<width - 1) * 0x111 & (1<<(4*height) - 1)
+	return (row(first) | row(first+stride)<<4 | row(first+2*stride)<<8) & inside, true
+}
+
+// plot offers a pixel the place where its ray meets a sphere, if it does.
+func (l *spheres) plot(c *canvas, s *sphere, d *disc, x, y int) {
+	// From the centre, the ray is (dx, dy, 0) + t·(u, v, 1).
+	u, v, radius := c.u(x), c.v(y), float64(s.radius)
+	dx, dy := u*d.centre.z-d.centre.x, v*d.centre.z-d.centre.y
+	if !c.perspective {
+		dx, dy, u, v = u-d.centre.x, v-d.centre.y, 0, 0
+	}
+	a, b := 1+u*u+v*v, dx*u+dy*v
+	square := b*b - a*(dx*dx+dy*dy-radius*radius)
+	if square < 0 {
+		return
+	}
+	root := math.Sqrt(square)
+	t := (-b - root) / a
+	cos := -t / radius
+	if d.centre.z+t <= 0 { // the eye's plane cuts the front away
+		t = (root - b) / a
+		cos = t / radius
+	}
+	if i, depth := c.Rect.Offset(x, y), float32(d.centre.z+t); c.open(i, depth) {
+		color := rgb{float32(s.color[0]), float32(s.color[1]), float32(s.color[2])}
+		c.offer(i, depth, l.palette.lit(color, cos), s.id)
 	}
 }

@@ -121,7 +121,7 @@ func (t *tree[S]) walk(c *canvas, pad float64, draw func(leaf []S)) {
 
 func (t *tree[S]) visit(c *canvas, i uint32, pad float64, draw func(leaf []S)) {
 	n := &t.nodes[i]
-	pixels, near := c.footprint(widen(n.lo).sub(c.eye), widen(n.hi).sub(c.eye), pad)
+	pixels, near := c.footprint(widen(&n.lo).sub(c.eye), widen(&n.hi).sub(c.eye), pad)
 	if c.hides(pixels, float32(c.lift(float64(near), pad))) {
 		return
 	}
@@ -137,7 +137,7 @@ func (t *tree[S]) visit(c *canvas, i uint32, pad float64, draw func(leaf []S)) {
 	t.visit(c, back, pad, draw)
 }
 
-func (b *bounds) middle() vec { return widen(b.lo).add(widen(b.hi)).scale(0.5) }
+func (b *bounds) middle() vec { return widen(&b.lo).add(widen(&b.hi)).scale(0.5) }
 
 // lift moves a depth towards the eye by the width of some pixels there.
 func (c *canvas) lift(depth, pixels float64) float64 {

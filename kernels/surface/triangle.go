@@ -16,7 +16,7 @@ type triangle mesh.Triangle
 func (t *triangle) draw(c *canvas, p *palette) {
 	var corners [3]vec
 	for i := range corners {
-		corners[i] = c.turn(widen(t.At[i]).sub(c.eye))
+		corners[i] = c.turn(widen(&t.At[i]).sub(c.eye))
 	}
 	depths := vec{corners[0].z, corners[1].z, corners[2].z}
 	if !c.perspective {
@@ -54,7 +54,7 @@ func (t *triangle) shade(c *canvas, p *palette, x, y int, depth float32, weights
 	if math.IsNaN(value) {
 		return
 	}
-	normal := widen(t.Normal[0]).scale(weights.x).add(widen(t.Normal[1]).scale(weights.y)).add(widen(t.Normal[2]).scale(weights.z))
+	normal := widen(&t.Normal[0]).scale(weights.x).add(widen(&t.Normal[1]).scale(weights.y)).add(widen(&t.Normal[2]).scale(weights.z))
 	_, dir := c.ray(x, y)
 	c.offer(c.Rect.Offset(x, y), depth, p.lit(p.color(value), facing(normal, dir, c.forward)), t.ID)
 }
@@ -64,7 +64,7 @@ func (t *triangle) shade(c *canvas, p *palette, x, y int, depth float32, weights
 func (t *triangle) pixels(c *canvas, corners *[3]vec) kernels.Rect {
 	if min(corners[0].z, corners[1].z, corners[2].z) <= 1e-6*max(corners[0].z, corners[1].z, corners[2].z, 0) {
 		box := around(t.At[:])
-		pixels, _ := c.footprint(widen(box.lo).sub(c.eye), widen(box.hi).sub(c.eye), 0)
+		pixels, _ := c.footprint(widen(&box.lo).sub(c.eye), widen(&box.hi).sub(c.eye), 0)
 		return pixels
 	}
 	p, q, r := corners[0].scale(1/corners[0].z), corners[1].scale(1/corners[1].z), corners[2].scale(1/corners[2].z)

@@ -12,7 +12,7 @@ import (
 type vec struct{ x, y, z float64 }
 
 func vecOf(v kernels.Vec) vec { return vec{v[0], v[1], v[2]} }
-func widen(p mesh.Point) vec  { return vec{float64(p[0]), float64(p[1]), float64(p[2])} }
+func widen(p *mesh.Point) vec { return vec{float64(p[0]), float64(p[1]), float64(p[2])} }
 
 func (a vec) array() kernels.Vec  { return kernels.Vec{a.x, a.y, a.z} }
 func (a vec) add(b vec) vec       { return vec{a.x + b.x, a.y + b.y, a.z + b.z} }
