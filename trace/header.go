@@ -52,7 +52,7 @@ func (h *header) clock() clock {
 }
 
 func (h *header) plausible() bool {
-	for _, time := range [...]int64{h.OpenStart, h.Base, h.Syncs[0].Offset, h.Syncs[1].Offset} {
+	for _, time := range [...]int64{h.OpenStart, h.Base / 4 /* which may count from 1970 */, h.Syncs[0].Offset, h.Syncs[1].Offset} {
 		if time <= -maxTime || time >= maxTime {
 			return false
 		}

@@ -10,16 +10,24 @@ type Summary struct {
 	Calls     map[string]int64   `json:"calls"`
 	CallTime  map[string]float64 `json:"call_time_s"` // of finished calls, summed over ranks
 	// Messages and Bytes count point-to-point sends, blocking or not.
-	Messages         int64    `json:"messages"`
-	Bytes            uint64   `json:"bytes"`
-	MessagesReceived int64    `json:"messages_received"`
-	BytesReceived    uint64   `json:"bytes_received"`
-	CollectiveBytes  uint64   `json:"collective_bytes"` // that ranks gave
-	OneSidedBytes    uint64   `json:"one_sided_bytes"`
-	FileBytesRead    uint64   `json:"file_bytes_read"`
-	FileBytesWritten uint64   `json:"file_bytes_written"`
-	Problems         []string `json:"problems"`
-	Notes            []string `json:"notes"`
+	Messages         int64         `json:"messages"`
+	Bytes            uint64        `json:"bytes"`
+	MessagesReceived int64         `json:"messages_received"`
+	BytesReceived    uint64        `json:"bytes_received"`
+	CollectiveBytes  uint64        `json:"collective_bytes"` // that ranks gave
+	OneSidedBytes    uint64        `json:"one_sided_bytes"`
+	FileBytesRead    uint64        `json:"file_bytes_read"`
+	FileBytesWritten uint64        `json:"file_bytes_written"`
+	Comms            []CommSummary `json:"communicators"`
+	Problems         []string      `json:"problems"`
+	Notes            []string      `json:"notes"`
+}
+
+// A CommSummary describes a communicator.
+type CommSummary struct {
+	Name    string `json:"name"`
+	Size    int    `json:"size"`
+	Members string `json:"members"` // for people
 }
 
 // Seconds converts a time of a trace.
@@ -31,6 +39,10 @@ func (t *Trace) Summary() Summary {
 		Format: t.Format, Synthetic: t.Synthetic, Ranks: t.Ranks, Seconds: Seconds(t.Duration),
 		Calls: map[string]int64{}, CallTime: map[string]float64{},
 		Problems: append([]string{}, t.Problems...), Notes: append([]string{}, t.Notes...),
+	}
+	sum.Comms = make([]CommSummary, len(t.Comms))
+	for id, comm := range t.Comms {
+		sum.Comms[id] = CommSummary{t.CommLabel(int32(id)), comm.Members.Len(), comm.Members.String()}
 	}
 	calls, time := make([]int64, len(t.Functions)), make([]float64, len(t.Functions))
 	for _, s := range t.Streams {

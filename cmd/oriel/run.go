@@ -74,6 +74,7 @@ type jobFlags struct {
 	backend string
 	fresh   bool
 	saveJob string
+	trace string
 }
 
 func addJobFlags(cmd *cobra.Command) *jobFlags {
@@ -81,6 +82,7 @@ func addJobFlags(cmd *cobra.Command) *jobFlags {
 	cmd.Flags().StringVar(&f.backend, "backend", "", "the kernels to use: auto, cuda, avx512, avx2 or go")
 	cmd.Flags().BoolVar(&f.fresh, "fresh", false, "start over, instead of resuming an unfinished run")
 	cmd.Flags().StringVar(&f.saveJob, "save-job", "", "write a new job `FILE` with every automatic choice filled in")
+	cmd.Flags().StringVar(&f.trace, "trace", "", "record oriel's own tasks and transfers in the folder `OUT`, for 'oriel trace'")
 	return f
 }
 
@@ -101,7 +103,7 @@ func (f *jobFlags) plan(job *jobs.Job, part jobs.Part) (*jobs.Plan, error) {
 
 // run runs a plan and prints the result, which is never nil.
 func (f *jobFlags) run(ctx context.Context, job *jobs.Job, plan *jobs.Plan) (*jobs.Result, error) {
-	rt, err := f.start()
+	rt, stop, err := f.startTraced(f.trace)
 	if err != nil {
 		return new(jobs.Result), err
 	}
@@ -111,7 +113,7 @@ func (f *jobFlags) run(ctx context.Context, job *jobs.Job, plan *jobs.Plan) (*jo
 		Note: func(note string) { logf("%s", note) },
 	})
 	bar.close()
-	if err = cmp.Or(err, rt.Close()); err == nil && f.saveJob != "" && result.Look != nil {
+	if err = cmp.Or(err, stop()); err == nil && f.saveJob != "" && result.Look != nil {
 		job.SetSettings(result.Look.Settings)
 		err = job.Save(f.saveJob)
 	}

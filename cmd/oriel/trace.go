@@ -81,6 +81,16 @@ func printTraceSummary(out *printer, s trace.Summary) {
 	}) {
 		row(trace.Printable(name), humanize.Comma(s.Calls[name]), roundSeconds(s.CallTime[name]))
 	}
+	const mostComms = 20
+	for i, comm := range s.Comms[:min(len(s.Comms), mostComms)] {
+		if i == 0 {
+			row("\ncommunicator", "size", "ranks")
+		}
+		row(trace.Printable(comm.Name), humanize.Comma(int64(comm.Size)), comm.Members)
+	}
+	if more := len(s.Comms) - mostComms; more > 0 {
+		row("and "+humanize.Comma(int64(more))+" more, which --json lists", "", "")
+	}
 	_ = table.Flush() // out keeps the error
 }
 

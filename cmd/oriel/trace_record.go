@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/runtime/promise"
 	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/record"
+	"github.com/oriel-hpc/oriel/trace/tasks"
 	"github.com/oriel-hpc/oriel/trace/tracefile"
 )
 
@@ -91,4 +94,18 @@ func runRecorded(command, env []string) error {
 		status = 128 + int(wait.Signal())
 	}
 	return exitError{status, fmt.Errorf("%s: %w", command[0], err)}
+}
+
+// startTraced starts a runtime whose tasks are recorded at out, unless that is empty. Use stop in place of Close.
+func (f *runtimeFlags) startTraced(out string) (rt *promise.Runtime, stop func() error, err error) {
+	if out == "" {
+		rt, err = f.start()
+		return rt, func() error { return rt.Close() }, err
+	}
+	rt, finish, err := tasks.Record(f.config(), tracefile.RecordingFolder(out))
+	return rt, func() error {
+		closeErr := rt.Close()
+		_, _, err := tracefile.Produce(context.Background(), out, func(string) error { return finish() })
+		return cmp.Or(closeErr, err)
+	}, err
 }

@@ -19,7 +19,7 @@ var rows = [][]string{
 	{"runtime/internal"},
 	{"runtime/promise", "runtime/sim"},
 	{"render"},
-	{"insitu", "viewer", "trace/animate", "plan/run"},
+	{"insitu", "viewer", "trace/animate", "trace/tasks", "plan/run"},
 	{"jobs"},
 	{"slurm", "bench", "doctor"},
 	{"cmd", "examples"},

@@ -28,6 +28,9 @@ func newGIFEncoder(keys []Key) *gifEncoder {
 	for i := range greys {
 		palette = append(palette, mix(paper, ink, float32(i+1)/greys))
 	}
+	for i := range uint8(64) { // for cells that mix functions
+		palette = append(palette, color.NRGBA{30 + 60*(i&3), 30 + 60*(i>>2&3), 30 + 60*(i>>4), 255})
+	}
 	keys = weightiest(keys, mostKeys)
 	steps := (size-len(palette))/max(len(keys), 1) - 2
 	for _, key := range keys {

@@ -170,7 +170,7 @@ func (s *span) isErratic() bool {
 	var typical, worst []float64
 	for _, r := range s.rounds {
 		if differences := burstDifferences(r.cells); differences != nil {
-			typical, worst = append(typical, median(differences)), append(worst, floats.Max(differences))
+			typical, worst = append(typical, floats.Sum(differences)/float64(len(differences)-1)), append(worst, floats.Max(differences))
 		}
 	}
 	allowance := 1.0
@@ -180,7 +180,7 @@ func (s *span) isErratic() bool {
 	switch {
 	case len(typical) < 3 || s.waitingShare() < 0.15 || s.sum(net) < 0.01*s.duration()*float64(len(s.ranks)):
 		return false
-	case median(typical) > 0.18*allowance:
+	case median(typical) > 0.22*allowance:
 		return s.conclude(Irregular, "within an iteration the ranks' work differs by about %.0f%%, and no rank is always last", 100*median(typical))
 	case median(worst) > allowance:
 		return s.conclude(Irregular, "in most iterations some rank works %.1f times as long as the others, and not always the same", 1+median(worst))

@@ -59,7 +59,7 @@ func newProfile(t *trace.Trace) *profile {
 		p.ofTasks = p.ofTasks && trace.FamilyOf(name) == trace.FamilyTask
 	}
 	for rank := range t.Ranks {
-		if s := p.busiest(rank); s != nil && s.Len() > 0 {
+		if s := p.busiest(rank); s != nil && s.Len() > 0 && (!p.ofTasks || p.hasTasks(rank)) {
 			p.ranks = append(p.ranks, rank)
 		}
 	}
@@ -90,6 +90,18 @@ func (p *profile) busiest(rank int) *trace.Stream {
 	return slices.MaxFunc(streams, func(a, b *trace.Stream) int { return cmp.Compare(a.Len(), b.Len()) })
 }
 
+// hasTasks is false of a rank that only coordinates.
+func (p *profile) hasTasks(rank int) bool {
+	for _, s := range p.trace.StreamsOf(rank) {
+		for _, ops := range s.Calls(0) {
+			if len(ops) == 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (p *profile) isInit(c trace.Call) bool {
 	return strings.HasPrefix(p.trace.Functions[c.Function], "MPI_Init")
 }
@@ -99,7 +111,11 @@ func (p *profile) isFinalize(c trace.Call) bool {
 }
 
 func (p *profile) findEnds() {
-	p.from, p.to = p.trace.Duration, 0
+	if p.ofTasks {
+		p.to = p.trace.Duration
+		return
+	}
+	p.from = p.trace.Duration
 	for _, rank := range p.ranks {
 		s := p.busiest(rank)
 		first, last := s.Ends()

@@ -117,16 +117,21 @@ func Export(ctx context.Context, t *trace.Trace, path string) error {
 	})
 }
 
+// RecordingFolder is where Produce has a recording made for out.
+func RecordingFolder(out string) string {
+	if isExport(out) {
+		return out + ".recording"
+	}
+	return out
+}
+
 // Produce has record make a recording in a folder, and leaves it at out: as it is, or exported if out names an
 // OTF2 or JSON file. Where record fails after recording something, the path and summary come with its error.
 func Produce(ctx context.Context, out string, record func(dir string) error) (path string, summary trace.Summary, err error) {
 	if path, err = filepath.Abs(out); err != nil {
 		return "", summary, err
 	}
-	dir := path
-	if isExport(path) {
-		dir += ".recording"
-	}
+	dir := RecordingFolder(path)
 	recordErr := record(dir)
 	if errors.Is(recordErr, fault.ErrInput) {
 		return "", summary, recordErr

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/trace"
+	"github.com/oriel-hpc/oriel/trace/animate"
+)
+
+func init() {
+	cmd := &cobra.Command{
+		Use:   "render TRACE -o OUT",
+		Short: "Write a trace's animation as MP4, GIF or PNG",
+		Long: `Write a trace's animation as MP4, GIF or PNG, alone or under mpirun or srun.
+
+Each call is a particle. Across is its rank, and up is its age on a log scale. It rises
+while the call lasts, stops where the call ends, and fades into the history.`,
+		Example: `  oriel trace render run.trace -o run.mp4
+  oriel trace render run.trace -o waits.png --only wait,collective --to 2.5s
+  mpirun -np 9 oriel trace render run.trace -o 'frames/{frame}.png' --frames 1000`,
+		Args: cobra.ExactArgs(1),
+	}
+	out := addTraceOutputFlag(cmd, "`OUT` ends in .mp4, .gif, .png or .jpg; a still is of the end, and {frame} in its name makes a series")
+	film := animate.Film{}
+	cmd.Flags().IntVar(&film.Frames, "frames", 0, "`N` frames (default 240)")
+	cmd.Flags().Float64Var(&film.FPS, "fps", 30, "frames a second")
+	chosen, ranks := addTraceViewFlags(cmd), addRuntimeFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		film.Path = *out
+		if err := film.Check(); err != nil {
+			return err
+		}
+		return withTrace(func(cmd *cobra.Command, t *trace.Trace) (err error) {
+			if film.View, err = chosen.view(t); err != nil {
+				return err
+			}
+			return renderTrace(cmd, ranks, t, film)
+		})(cmd, args)
+	}
+	traceCommand.AddCommand(cmd)
+}
+
+func renderTrace(cmd *cobra.Command, ranks *runtimeFlags, t *trace.Trace, film animate.Film) error {
+	rt, err := ranks.start()
+	if err != nil {
+		return err
+	}
+	bar := newProgress("frames")
+	film.Progress = bar.update
+	rendered, err := animate.Render(cmd.Context(), rt, t, film)
+	bar.close()
+	if err = cmp.Or(err, rt.Close()); err != nil {
+		return err
+	}
+	result := struct {
+		animate.Rendered
+		Path      string   `json:"path"`
+		Ranks     int      `json:"ranks"`
+		Transport string   `json:"transport"`
+		Problems  []string `json:"problems"`
+	}{rendered, rendered.Paths[0], rt.Ranks(), rt.Transport(), append([]string{}, t.Problems...)}
+	return printResult(result, func(out *printer) { out.Printf("%s\n", strings.Join(rendered.Paths, "\n")) })
+}
+
+// traceViewFlags choose what part of a trace is shown.
+type traceViewFlags struct {
+	size, ranks                        string
+	from, to, shortest, longest, split time.Duration
+	only, hide, comms                  []string
+}
+
+func addTraceViewFlags(cmd *cobra.Command) *traceViewFlags {
+	f, flags := new(traceViewFlags), cmd.Flags()
+	flags.StringVar(&f.size, "size", "1280x720", "the picture's size, as `WxH`")
+	flags.StringVar(&f.ranks, "show-ranks", "", "show only the ranks `FIRST-LAST`")
+	flags.DurationVar(&f.from, "from", 0, "start at this time, such as 1.5s")
+	flags.DurationVar(&f.to, "to", 0, "end at this time")
+	flags.StringSliceVar(&f.only, "only", nil, "show only these `FUNCTIONS`: names, patterns such as 'MPI_Wait*', or families such as collective")
+	flags.StringSliceVar(&f.hide, "hide", nil, "leave out these `FUNCTIONS`")
+	flags.StringSliceVar(&f.comms, "comm", nil, "show only calls on these `COMMUNICATORS`")
+	flags.DurationVar(&f.shortest, "min-duration", 0, "leave out shorter calls")
+	flags.DurationVar(&f.longest, "max-duration", 0, "leave out longer calls")
+	flags.DurationVar(&f.split, "split", 0, "draw calls shorter and longer than this apart")
+	return f
+}
+
+func (f *traceViewFlags) view(t *trace.Trace) (v animate.View, err error) {
+	v = animate.View{From: int64(f.from), To: int64(f.to), Shortest: int64(f.shortest), Longest: int64(f.longest), Split: int64(f.split)}
+	var ok bool
+	if v.Width, v.Height, ok = twoNumbers(strings.ToLower(f.size), "x"); !ok {
+		return v, fault.Inputf("--size is %q; write it like 1920x1080", f.size)
+	}
+	if f.ranks != "" {
+		if v.FirstRank, v.EndRank, ok = twoNumbers(f.ranks, "-"); !ok || v.EndRank < 0 {
+			return v, fault.Inputf("--show-ranks is %q; write it like 0-255", f.ranks)
+		}
+		v.EndRank++
+	}
+	return v, cmp.Or(v.Choose(t, f.only, f.hide, f.comms), v.Check(t))
+}
+
+func twoNumbers(text, between string) (a, b int, ok bool) {
+	first, second, _ := strings.Cut(text, between)
+	a, errA := strconv.Atoi(strings.TrimSpace(first))
+	b, errB := strconv.Atoi(strings.TrimSpace(second))
+	return a, b, errA == nil && errB == nil
+}

@@ -1,0 +1,46 @@
+package animate
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/trace"
+)
+
+// Choose sets the view's filters from what a user typed. A function is named by a shell pattern, in any case
+// and with or without MPI_, or by its family. If only is empty, all are shown but those in hide.
+func (v *View) Choose(t *trace.Trace, only, hide, comms []string) error {
+	matches := func(function string) func(string) bool {
+		name := strings.ToLower(function)
+		return func(pattern string) bool {
+			pattern = strings.ToLower(pattern)
+			whole, _ := path.Match(pattern, name)
+			short, _ := path.Match("mpi_"+pattern, name)
+			return whole || short || pattern == name || pattern == trace.FamilyOf(function).String()
+		}
+	}
+	for _, pattern := range slices.Concat(only, hide) {
+		if !slices.ContainsFunc(t.Functions, func(function string) bool { return matches(function)(pattern) }) {
+			return fault.Inputf("no function of the trace matches %q; 'oriel trace info' lists them", pattern)
+		}
+	}
+	for _, function := range t.Functions {
+		if len(only) > 0 && !slices.ContainsFunc(only, matches(function)) || slices.ContainsFunc(hide, matches(function)) {
+			v.Hidden = append(v.Hidden, function)
+		}
+	}
+	for _, name := range comms {
+		before := len(v.Comms)
+		for id := range int32(len(t.Comms)) {
+			if label := t.CommLabel(id); label == name || label == "comm "+name {
+				v.Comms = append(v.Comms, id)
+			}
+		}
+		if len(v.Comms) == before {
+			return fault.Inputf("the trace has no communicator %q; 'oriel trace info' lists them", name)
+		}
+	}
+	return nil
+}
