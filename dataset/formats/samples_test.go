@@ -198,7 +198,7 @@ var pointSets = map[string]string{
 	"text.xyz":       strings.Repeat("4\na comment\nH 0 0 0\nHe 1 0 0\nLi 0 1 0\nBe 0 0 1.5e+03\n", 2),
 	"text-blank.xyz": "4\n\n1 0 0 0 0.5\n2 1 0 0 0.5\n3 0 1 0 0.5\n4 0 0 1.5e+03 0.5\n",
 	"text.extxyz": "4\nLattice=\"1 0 0 0 1 0 0 0 1\" Properties=Z:I:1:tag:S:1:pos:R:3:fixed:L:1:f:R:2 Time=2.5\n" +
-		"1 a 0 0 0 T 1 2\n2 b 1 0 0 F 1 2\n3 c 0 1 0 T 1 2\n4 d 0 0 1.5e+03 F 1 2\n",
+		"1 a 0 0 0 T 1 2\n2 b 1 0 0 F 1 2\n3 c 0 1 0 tRUE 1 2\n4 d 0 0 1.5e+03 F 1 2\n",
 	"frames.xyz.gz": gzipped(strings.Repeat("4\n\nH 0 0 0\nHe 1 0 0\nLi 0 1 0\nBe 0 0 1500\n", 3)),
 }
 

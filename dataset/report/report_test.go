@@ -59,6 +59,11 @@ func checkFile(t *testing.T, path string, want map[string]any) {
 	var got any
 	recode(t, r, &got)
 	compare(t, "", got, want)
+	for step := 1; step < len(series.Steps); step++ {
+		if _, err := Describe(series, step, nil); err != nil {
+			t.Error(err)
+		}
+	}
 }
 
 func recode(t *testing.T, from, to any) {

@@ -14,8 +14,13 @@ from vtkmodules import vtkCommonDataModel as model
 from vtkmodules import vtkIOImage, vtkIOLegacy, vtkIOParallelXML, vtkIOXML
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.util.vtkAlgorithm import VTKPythonAlgorithmBase
-from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
-from vtkmodules.vtkFiltersParallel import vtkExtractPolyDataPiece, vtkExtractUnstructuredGridPiece
+from vtkmodules.vtkCommonExecutionModel import (
+    vtkStreamingDemandDrivenPipeline as Pipeline,
+)
+from vtkmodules.vtkFiltersParallel import (
+    vtkExtractPolyDataPiece,
+    vtkExtractUnstructuredGridPiece,
+)
 
 TYPES = ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"]
 EXTENT = (2, 8, -3, 1, 5, 8)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
@@ -77,7 +78,7 @@ func (r *rows) parser(column int) func([]byte) (float64, error) {
 }
 
 func logical(word []byte) (float64, error) {
-	truth, err := strconv.ParseBool(string(word))
+	truth, err := strconv.ParseBool(strings.ToLower(string(word)))
 	if err != nil {
 		return 0, fmt.Errorf("%.40q is not T or F", word)
 	}
