@@ -26,6 +26,8 @@ type Column struct {
 	Transposed bool
 	// Sequential says that reaching an offset means decoding all that precedes it.
 	Sequential bool
+	// Doubtful says that the values are many, and far more than their compressed size vouches for.
+	Doubtful bool
 	// Source names the file, for errors.
 	Source string
 	Open   func() (Bytes, error)
@@ -58,37 +60,38 @@ func (c Column) tupleBytes() int { return c.Type.Size() * c.Components }
 // chunk returns how many tuples to read at a time.
 func (c Column) chunk() int { return max(1, chunkBytes/max(1, c.tupleBytes())) }
 
-// ReadColumn returns the first tuples of a column, components interleaved.
-// The result grows as values arrive, so a corrupt count cannot exhaust memory.
-func ReadColumn[T Number](c Column, tuples int) ([]T, error) {
+// EachChunk streams the first tuples of a column, some at a time, components interleaved.
+func EachChunk[T Number](c Column, tuples int, use func([]T)) error {
 	w := window{Column: c}
 	defer w.close()
-	const trusted = 1 << 24
-	out := make([]T, 0, min(tuples*c.Components, trusted))
-	var component []T
+	var values, component []T
 	for first := 0; first < tuples; first += c.chunk() {
 		n := min(c.chunk(), tuples-first)
 		if err := w.load(first, n); err != nil {
-			return nil, err
+			return err
 		}
-		at := len(out)
-		if need := at + n*c.Components; need > cap(out) {
-			out = append(make([]T, 0, min(4*need, tuples*c.Components)), out...)
-		}
-		out = out[:at+n*c.Components]
-		if c.Plane == 0 {
-			decode(out[at:], w.planes[0].raw, c.Type, 1)
-			continue
-		}
-		for k := range c.Components {
+		values = sized(values, n*c.Components)
+		if len(w.planes) == 1 {
+			decode(values, w.planes[0].raw, c.Type, 1)
+		} else {
 			component = sized(component, n)
-			readComponent(component, &w, k, first)
-			for i, v := range component {
-				out[at+i*c.Components+k] = v
+			for k := range w.planes {
+				readComponent(component, &w, k, first)
+				for i, v := range component {
+					values[i*c.Components+k] = v
+				}
 			}
 		}
+		use(values)
 	}
-	return out, nil
+	return nil
+}
+
+// ReadColumn returns the first tuples of a column, components interleaved.
+func ReadColumn[T Number](c Column, tuples int) ([]T, error) {
+	all := make([]T, 0, tuples*c.Components)
+	err := EachChunk(c, tuples, func(values []T) { all = append(all, values...) })
+	return all, err
 }
 
 // sized returns a slice of n values, in the memory of s if it fits.

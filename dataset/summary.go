@@ -52,24 +52,6 @@ func (s *Summary) add(values []float64) {
 	}
 }
 
-// eachChunk streams the values of a column, in the order stored. Chunks hold whole tuples unless it is planar.
-func eachChunk(c Column, tuples int, use func([]float64)) error {
-	w := window{Column: c}
-	defer w.close()
-	var values []float64
-	for first := 0; first < tuples; first += c.chunk() {
-		if err := w.load(first, min(c.chunk(), tuples-first)); err != nil {
-			return err
-		}
-		for _, p := range w.planes {
-			values = sized(values, len(p.raw)/c.Type.Size())
-			decode(values, p.raw, c.Type, 1)
-			use(values)
-		}
-	}
-	return nil
-}
-
 // Summarize streams through all components of an array. A sample that several pieces of a volume share
 // counts once, and hidden samples count as stored.
 func (d *Data) Summarize(array int) (s Summary, err error) {
@@ -89,7 +71,7 @@ func (d *Data) Summarize(array int) (s Summary, err error) {
 		if d.Kind != KindVolume {
 			tuples = d.Sizes[i].Of(on)
 		}
-		if err := eachChunk(content.Columns[array], tuples, s.add); err != nil {
+		if err := EachChunk(content.Columns[array], tuples, s.add); err != nil {
 			return s, err
 		}
 	}
@@ -156,13 +138,7 @@ func (d *Data) SummarizePoints() (s [3]Summary, err error) {
 		if err != nil {
 			return s, err
 		}
-		axis := 0
-		err = eachChunk(content.Points, d.Sizes[i].Points, func(values []float64) {
-			if content.Points.Plane > 0 {
-				s[axis%3].add(values)
-				axis++
-				return
-			}
+		err = EachChunk(content.Points, d.Sizes[i].Points, func(values []float64) {
 			for a := range s {
 				coordinates = sized(coordinates, len(values)/3)
 				convert(coordinates, values[a:], 3)

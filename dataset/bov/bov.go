@@ -36,7 +36,7 @@ func Open(path string) (*dataset.Data, error) {
 		return nil, h.Err()
 	}
 	count := grid.Samples(on).Count() * column.Components
-	values, files, err := stream.Shares(path, []string{strings.Trim(name, `"`)}, count, column.Type, func(file stream.Source, _ int) (stream.Source, error) {
+	values, err := stream.Shares(path, []string{strings.Trim(name, `"`)}, count, column.Type, func(file stream.Source, _ int) (stream.Source, error) {
 		if strings.HasSuffix(file.Path, ".gz") {
 			file = file.Inflate(stream.Gzip)
 		}
@@ -47,7 +47,7 @@ func Open(path string) (*dataset.Data, error) {
 	}
 	d, err := values.Volume(grid, directions, column, strings.Trim(h.Get("VARIABLE"), `"`), on)
 	if err == nil {
-		d.Files, d.Time, d.HasTime = files, time, h.Get("TIME") != ""
+		d.Time, d.HasTime = time, h.Get("TIME") != ""
 	}
 	return d, err
 }

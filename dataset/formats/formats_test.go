@@ -128,6 +128,8 @@ func TestRefusals(t *testing.T) {
 		{"text.nrrd", "(0.5,0,0)", "(0.5,0.1,0)", "direction matrix"},
 		{"text.nrrd", "type: float", "type: block", `type "block" is not supported`},
 		{"text.nrrd", "ascii", "zrl", `encoding "zrl" is not supported`},
+		{"raw.nrrd", "spacings", "spacing", `line 9: "spacing" is not a field`},
+		{"text-cells.nhdr", "cell cell", "cell zone", `not "zone"`},
 		{"raw.nrrd", "endian: big\n", "", "no endian"},
 		{"raw.nrrd", "encoding", "kinds: space space time\nencoding", "kind time"},
 		{"text-list.nhdr", "z2.dat", "z3.dat", "no such file"},

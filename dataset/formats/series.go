@@ -73,7 +73,7 @@ func (s *Series) check() error {
 			continue
 		}
 		group.Go(func() error {
-			headers[i], errs[i] = step.verify()
+			headers[i], errs[i] = step.verify(i == 0)
 			return nil
 		})
 	}
@@ -112,7 +112,8 @@ func (s *Series) absorb(i int, h *dataset.Header) error {
 }
 
 // verify opens the step, and the pieces of a volume, which Open leaves until they are read.
-func (s Step) verify() (*dataset.Header, error) {
+// If thorough, it decodes a doubtful stream to its end before anyone allocates room for it.
+func (s Step) verify(thorough bool) (*dataset.Header, error) {
 	d, err := s.Open()
 	if err != nil {
 		return nil, err
@@ -121,7 +122,11 @@ func (s Step) verify() (*dataset.Header, error) {
 		if d.Kind != dataset.KindVolume {
 			break
 		}
-		if _, err := piece.Load(); err != nil {
+		content, err := piece.Load()
+		if err == nil && thorough && len(content.Columns) == 1 && content.Columns[0].Doubtful {
+			_, err = d.Summarize(0)
+		}
+		if err != nil {
 			return nil, stream.Blame(s.Paths[0], err)
 		}
 	}

@@ -90,6 +90,15 @@ func TestDamagedGzipIsNoticed(t *testing.T) {
 	}
 }
 
+func TestPlausibleFalseSizeIsRefusedAtOpen(t *testing.T) {
+	noise := make([]byte, 200<<10)
+	must(rand.NewChaCha8([32]byte{}).Read(noise))
+	path := write(t.TempDir(), "a.nrrd", "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 512 512 512\nencoding: gzip\n\n"+gzipped(string(noise)))
+	if _, err := formats.Open([]string{path}, formats.Raw{}); err == nil || !strings.Contains(err.Error(), "truncated") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestShapesOfNumPy(t *testing.T) {
 	dir := folder(t, map[string]string{
 		"flat.npy": npy("<f2", "False", "1, 2", "\x00\x3c\x00\xc1"), "mask.npy": npy("|b1", "False", "2, 1, 1", "\x01\x00"),

@@ -51,15 +51,11 @@ func Open(path string) (*dataset.Data, error) {
 	if h.Fail(dataset.CheckDims(grid.Dims)); h.Err() != nil {
 		return nil, h.Err()
 	}
-	values, files, err := h.values(file, s, grid.Dims, column.Components)
+	values, err := h.values(file, s, grid.Dims, column.Components)
 	if err != nil {
 		return nil, err
 	}
-	d, err := values.Volume(grid, directions, column, "", dataset.OnPoints)
-	if err == nil {
-		d.Files = files
-	}
-	return d, err
+	return values.Volume(grid, directions, column, "", dataset.OnPoints)
 }
 
 func (h *header) parse(s *text.Scanner) error {
@@ -117,7 +113,7 @@ func (h *header) geometry() (grid dataset.Grid, directions [3][3]float64) {
 	return grid, directions
 }
 
-func (h *header) values(file stream.Source, s storage, dims [3]int, components int) (values stream.Source, files []string, err error) {
+func (h *header) values(file stream.Source, s storage, dims [3]int, components int) (values stream.Source, err error) {
 	count := dims[0] * dims[1] * dims[2] * components
 	names := []string{h.Get("ElementDataFile")}
 	switch words := strings.Fields(names[0]); {
@@ -125,21 +121,20 @@ func (h *header) values(file stream.Source, s storage, dims [3]int, components i
 		if s.skip <= 0 { // a HeaderSize counts from the start of the file
 			file = file.From(h.end.Offset)
 		}
-		values, err = s.decode(file, count)
-		return values, nil, err
+		return s.decode(file, count)
 	case h.lists():
 		names = h.listed
 	case strings.Contains(words[0], "%"):
 		given, err := text.Ints("ElementDataFile", strings.Join(words[1:], " "), min(len(words)-1, 3))
 		if err != nil {
-			return values, nil, err
+			return values, err
 		}
 		n := [3]int{1, 0, 1} // first, last and step
 		if copy(n[:], given) < 2 {
 			n[1] = n[0] + dims[2] - 1
 		}
 		if names, err = stream.Numbered(words[0], n[0], n[1], n[2]); err != nil {
-			return values, nil, err
+			return values, err
 		}
 	}
 	return stream.Shares(file.Path, names, count, s.kind, s.decode)

@@ -3,7 +3,6 @@ package nrrd
 import (
 	"encoding/hex"
 	"io"
-	"regexp"
 
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/dataset/internal/text"
@@ -13,9 +12,6 @@ var encodings = map[string]string{
 	"raw": "raw", "hex": "hex", "ascii": "ascii", "text": "ascii", "txt": "ascii",
 	"gzip": "gzip", "gz": "gzip", "bzip2": "bzip2", "bz2": "bzip2",
 }
-
-// field matches the fields that may come after type, sizes and encoding.
-var field = regexp.MustCompile(`(?i)^(space[a-z ]*|spacings|dimension|endian|kinds|centers|centerings|axis ?m(in|ax)s|data ?file|(line|byte) ?skip|content|labels|units|thicknesses|measurement frame)\s*: `)
 
 // decode returns the values in a data file. Lines are skipped before decompression, and bytes after it.
 func (s storage) decode(file stream.Source, count int) (stream.Source, error) {

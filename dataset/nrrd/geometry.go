@@ -81,6 +81,9 @@ func (h *header) axes() []axis {
 	axes := make([]axis, n)
 	for a := range axes {
 		axes[a] = axis{sizes[a], kinds[a], centerings[a], spacings[a], los[a], his[a], directions[a]}
+		if !slices.Contains([]string{"", "???", "none", "cell", "node"}, centerings[a]) {
+			h.Fail(fmt.Errorf("centers must be cell, node or none, not %.40q", centerings[a]))
+		}
 	}
 	return axes
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
@@ -33,6 +34,11 @@ func init() {
 	}
 }
 
+// fields lists all that NRRD defines. Ignoring a misspelt one could misplace the data.
+var fields = strings.Fields(`dimension type blocksize encoding endian content min max oldmin oldmax datafile lineskip byteskip
+	number sampleunits sizes spacings thicknesses axismins axismaxs centers centerings labels units kinds
+	space spacedimension spaceunits spaceorigin spacedirections measurementframe`)
+
 type header struct {
 	text.Header
 	// end is where attached data starts.
@@ -57,15 +63,11 @@ func Open(path string) (*dataset.Data, error) {
 	if h.Fail(dataset.CheckDims(grid.Dims)); h.Err() != nil {
 		return nil, h.Err()
 	}
-	values, files, err := h.values(file, storage, grid.Samples(dataset.OnPoints).Count()*column.Components)
+	values, err := h.values(file, storage, grid.Samples(dataset.OnPoints).Count()*column.Components)
 	if err != nil {
 		return nil, err
 	}
-	d, err := values.Volume(grid, directions, column, "", dataset.OnPoints)
-	if err == nil {
-		d.Files = files
-	}
-	return d, err
+	return values.Volume(grid, directions, column, "", dataset.OnPoints)
 }
 
 func (h *header) parse(s *text.Scanner) error {
@@ -85,8 +87,10 @@ func (h *header) parse(s *text.Scanner) error {
 			h.listed = append(h.listed, string(line))
 		} else if at := bytes.IndexByte(line, ':'); at >= 0 && bytes.HasPrefix(line[at:], []byte(":=")) {
 			continue // a key/value pair, which is the writer's own business
-		} else if _, err := h.Add(line, ":"); err != nil {
+		} else if key, err := h.Add(line, ":"); err != nil {
 			return s.Errorf("%w", err)
+		} else if key != "" && !slices.Contains(fields, key) {
+			return s.Errorf("%.40q is not a field of NRRD", key)
 		}
 	}
 }
@@ -94,7 +98,8 @@ func (h *header) parse(s *text.Scanner) error {
 // ends reports whether a blank line is the one before attached data, and not a stray one among the fields.
 func (h *header) ends(s *text.Scanner) bool {
 	complete := h.Get("type") != "" && h.Get("sizes") != "" && h.Get("encoding") != ""
-	return complete && h.Get("data file") == "" && !field.Match(s.Peek())
+	next, _, isField := bytes.Cut(s.Peek(), []byte(":"))
+	return complete && h.Get("data file") == "" && (!isField || !slices.Contains(fields, text.Key(string(next))))
 }
 
 // storage says how values are laid down in a data file.
@@ -120,21 +125,20 @@ func (h *header) storage(c *dataset.Column) storage {
 	return s
 }
 
-func (h *header) values(file stream.Source, s storage, count int) (values stream.Source, files []string, err error) {
+func (h *header) values(file stream.Source, s storage, count int) (values stream.Source, err error) {
 	names := []string{h.Get("data file")}
 	switch words := strings.Fields(names[0]); {
 	case len(words) == 0:
-		values, err = s.decode(file.From(h.end.Offset), count)
-		return values, nil, err
+		return s.decode(file.From(h.end.Offset), count)
 	case words[0] == "LIST":
 		names = h.listed
 	case len(words) >= 4 && strings.Contains(words[0], "%"):
 		n, err := text.Ints("data file", strings.Join(words[1:4], " "), 3)
 		if err != nil {
-			return values, nil, err
+			return values, err
 		}
 		if names, err = stream.Numbered(words[0], n[0], n[1], n[2]); err != nil {
-			return values, nil, err
+			return values, err
 		}
 	}
 	return stream.Shares(file.Path, names, count, s.kind, s.decode)

@@ -41,6 +41,10 @@ func (d *document) column(e *element, tuples int) (c dataset.Column, n int, err 
 	if c, err = describe(e); err != nil {
 		return c, 0, err
 	}
+	if tuples == 0 { // writers differ in what they store for nothing
+		c, err = d.file.Section(0, 0).Column(c, 0)
+		return c, 0, err
+	}
 	values, err := d.values(e, &c, tuples)
 	if err != nil {
 		return c, 0, err

@@ -25,32 +25,33 @@ func Numbered(pattern string, first, last, step int) ([]string, error) {
 	return names, nil
 }
 
-// Shares returns the values of a header that are shared equally among the files it names, and those files.
+// Shares returns the values of a header that are shared equally among the files it names.
 // Decode returns the values within a file, given how many it should hold.
-func Shares(header string, names []string, values int, t dataset.Type, decode func(file Source, values int) (Source, error)) (all Source, paths []string, err error) {
+func Shares(header string, names []string, values int, t dataset.Type, decode func(file Source, values int) (Source, error)) (all Source, err error) {
 	if len(names) == 0 || values%len(names) != 0 {
-		return all, nil, fmt.Errorf("%d data files cannot share %d values equally", len(names), values)
+		return all, fmt.Errorf("%d data files cannot share %d values equally", len(names), values)
 	}
 	each := values / len(names)
-	parts := make([]Source, len(names))
+	parts, paths := make([]Source, len(names)), make([]string, len(names))
 	for i, name := range names {
-		paths = append(paths, Beside(header, name))
+		paths[i] = Beside(header, name)
 		if parts[i], err = File(paths[i]); err != nil {
-			return all, nil, fmt.Errorf("its data file: %w", err)
+			return all, fmt.Errorf("its data file: %w", err)
 		}
 		if parts[i], err = decode(parts[i], each); err == nil {
 			_, err = parts[i].Column(dataset.Column{Type: t, Components: 1}, each)
 		}
 		if err != nil {
-			return all, nil, fmt.Errorf("its data file %s: %w", paths[i], err)
+			return all, fmt.Errorf("its data file %s: %w", paths[i], err)
 		}
 	}
 	if len(parts) == 1 {
-		return parts[0], paths, nil
+		parts[0].files = paths
+		return parts[0], nil
 	}
 	size := int64(each * t.Size())
 	open := func() (dataset.Bytes, error) { return &concatenation{parts: parts, size: size}, nil }
-	return Source{Path: header, Size: size * int64(len(parts)), Open: open}, paths, nil
+	return Source{Path: header, Size: size * int64(len(parts)), Open: open, files: paths}, nil
 }
 
 // concatenation reads parts of equal size as one, with one open at a time.

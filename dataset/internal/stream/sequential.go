@@ -68,6 +68,7 @@ var (
 
 // Inflate returns the decompressed bytes of s.
 func (s Source) Inflate(codec Codec) Source {
+	s.packed = s.Size
 	return s.Decode(int64(min(float64(s.Size)*codec.ratio, math.MaxInt64/32)), codec.decode)
 }
 

@@ -23,6 +23,11 @@ type Source struct {
 	// Sequential says that reaching an offset means decoding all that precedes it.
 	Sequential bool
 	Open       func() (dataset.Bytes, error)
+
+	// files lists the data files that a detached header names.
+	files []string
+	// packed is the size before decompression, or 0.
+	packed int64
 }
 
 // File returns the bytes of a regular file.
@@ -114,11 +119,13 @@ func (s Source) Column(c dataset.Column, tuples int) (dataset.Column, error) {
 	if c.Components < 1 || c.Components > dataset.MaxComponents {
 		return c, fmt.Errorf("%d components are outside the limits of 1 to %d", c.Components, dataset.MaxComponents)
 	}
-	if need := float64(tuples) * float64(c.Components*c.Type.Size()); tuples < 0 || need > float64(s.Size) {
+	need := float64(tuples) * float64(c.Components*c.Type.Size())
+	if tuples < 0 || need > float64(s.Size) {
 		return c, fmt.Errorf("the file is truncated or its header is wrong: the header claims %.0f values of %s, but the data can hold only %d",
 			float64(tuples)*float64(c.Components), c.Type, s.Size/int64(c.Type.Size()))
 	}
 	c.Source, c.Sequential, c.Open = s.Path, s.Sequential, s.Open
+	c.Doubtful = s.packed > 0 && need > max(64<<20, 16*float64(s.packed))
 	return c, nil
 }
 
@@ -132,6 +139,7 @@ func (s Source) Volume(grid dataset.Grid, directions [3][3]float64, c dataset.Co
 		return nil, err
 	}
 	d := dataset.NewVolume(grid, []dataset.Array{c.Describe(name, on)}, []dataset.Column{c})
+	d.Files = s.files
 	return d, d.Orient(directions)
 }
 

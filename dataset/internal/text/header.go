@@ -16,9 +16,10 @@ type Header struct {
 	err    error
 }
 
-func normal(key string) string { return strings.ToLower(strings.Join(strings.Fields(key), "")) }
+// Key returns a word of a header in lower case without spaces.
+func Key(key string) string { return strings.ToLower(strings.Join(strings.Fields(key), "")) }
 
-// Add parses a line, and returns its key in lower case without spaces. Comments start with #.
+// Add parses a line, and returns its Key. Comments start with #.
 func (h *Header) Add(line []byte, separator string) (key string, err error) {
 	key, value, ok := strings.Cut(strings.TrimSpace(string(line)), separator)
 	if strings.HasPrefix(key, "#") {
@@ -33,7 +34,7 @@ func (h *Header) Add(line []byte, separator string) (key string, err error) {
 	if h.values == nil {
 		h.values = map[string]string{}
 	}
-	key = normal(key)
+	key = Key(key)
 	h.values[key] = strings.TrimSpace(value)
 	return key, nil
 }
@@ -41,7 +42,7 @@ func (h *Header) Add(line []byte, separator string) (key string, err error) {
 // Get returns the value of the first of the keys that is present, or "".
 func (h *Header) Get(keys ...string) string {
 	for _, key := range keys {
-		if value := h.values[normal(key)]; value != "" {
+		if value := h.values[Key(key)]; value != "" {
 			return value
 		}
 	}
@@ -107,7 +108,7 @@ func (h *Header) Int(key string, fallback, lo, hi int) int {
 // Choose returns the choice, spelt in lower case without spaces, that a key's value names.
 // The choice "" makes the key optional.
 func Choose[T any](h *Header, choices map[string]T, keys ...string) T {
-	choice, ok := choices[normal(h.Get(keys...))]
+	choice, ok := choices[Key(h.Get(keys...))]
 	if !ok && h.Need(keys[0]) != "" {
 		h.Fail(fmt.Errorf("the %s %.40q is not supported", keys[0], h.Get(keys...)))
 	}

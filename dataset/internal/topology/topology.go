@@ -2,9 +2,9 @@
 package topology
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/oriel-hpc/oriel/dataset"
 )
@@ -63,14 +63,16 @@ func (lists PolyLists) Join() (dataset.Cells, error) {
 
 // Read returns a column of point numbers or cell types, refusing any that T does not hold.
 func Read[T int32 | dataset.CellType](c dataset.Column, count int) ([]T, error) {
-	wide, err := dataset.ReadColumn[float64](c, count)
-	out := make([]T, len(wide))
-	for i, v := range wide {
-		if out[i] = T(v); float64(out[i]) != v || math.Signbit(v) {
-			return nil, fmt.Errorf("the cells are corrupt: %g is not a point number or a cell type", v)
+	all := make([]T, 0, count)
+	var corrupt error
+	err := dataset.EachChunk(c, count, func(values []float64) {
+		for _, v := range values {
+			if all = append(all, T(v)); corrupt == nil && (float64(T(v)) != v || v < 0) {
+				corrupt = fmt.Errorf("the cells are corrupt: %g is not a point number or a cell type", v)
+			}
 		}
-	}
-	return out, err
+	})
+	return all, cmp.Or(err, corrupt)
 }
 
 // OnlyVertices reports whether a mesh with these cell types is really particles.
