@@ -97,7 +97,7 @@ type Carried[T any] struct {
 }
 
 // Carry declares a carried value. The first replay gets a copy of initial, a promise from outside the graph.
-// If a replay fails or is cancelled, so do all later ones; if a rank is lost, they reject with [ErrLost].
+// If a replay is cancelled, or leaves a failure to carry, all later ones fail; after a lost rank, with [ErrLost].
 func Carry[T any](g *Graph, initial Promise[T]) Carried[T] {
 	if initial.id == 0 || initial.id&recordedBit != 0 {
 		g.fail(errors.New("the initial value of Carry must be a promise from outside the graph"))

@@ -20,6 +20,8 @@ type Recording struct {
 	inFlight  int
 	closed    bool
 	broken    *wire.Failure // why no replay can run
+	stopped   *wire.Failure // why the carried values are void, after the replay at stoppedAt
+	stoppedAt wire.ID
 }
 
 type installation struct {
@@ -38,6 +40,13 @@ type frame struct {
 
 // mustRun reports whether even a failed replay has to reach the executors, since the next waits for its values.
 func (r *Recording) mustRun() bool { return r.graphs.Carries() && r.broken == nil }
+
+// stop notes a failure that the executors see as a cancellation, or if they are quick not at all.
+func (r *Recording) stop(at wire.ID, failure *wire.Failure) {
+	if r.stopped == nil || at < r.stoppedAt {
+		r.stopped, r.stoppedAt = failure, at
+	}
+}
 
 // Record takes over a compiled graph, and spends one use of each promise that it reads.
 func (c *Coordinator) Record(graphs *graph.Recording) (*Recording, *wire.Failure) {
@@ -216,7 +225,11 @@ func (c *Coordinator) hosts() func(int32) int32 {
 
 func (c *Coordinator) replayDone(m *wire.Message) {
 	t := c.replays[m.ID]
-	if failure := m.Values[0].Failure; failure != nil && t.output.state == Pending {
+	failure := m.Values[0].Failure
+	if r := t.frame.recording; r.stopped != nil && t.id > r.stoppedAt {
+		failure = r.stopped
+	}
+	if failure != nil && t.output.state == Pending {
 		c.setState(&t.output, failure)
 	}
 	c.recall(t)

@@ -178,10 +178,11 @@ type remaker struct {
 func (c *Coordinator) remakeLost(entries []*Entry) {
 	m := remaker{Coordinator: c, tasks: map[*recipe][]*Entry{}}
 	for _, e := range entries {
-		if !e.done || e.home == nowhere || !c.sites[e.home].lost || c.table[e.id] != e {
+		if !e.done || e.home == nowhere || c.table[e.id] != e || !c.sites[e.home].lost && !e.overwritten() {
 			continue
 		}
-		lost := lostFailure(fmt.Sprintf("a value was lost with rank %d, and cannot be made again: "+
+		c.send(e.home, wire.Message{Kind: wire.Drop, ID: e.id})
+		lost := lostFailure(fmt.Sprintf("a value from rank %d was lost, and cannot be made again: "+
 			"it, or a value it came from, was impure, put there by the program, or too long ago", e.home))
 		e.home = nowhere
 		if e.small() || e.failure != nil {
@@ -198,13 +199,21 @@ func (c *Coordinator) remakeLost(entries []*Entry) {
 	}
 }
 
+// overwritten reports whether the task that moved e has ended. A reader before it must then have ended too,
+// but if that reader's rank was lost before it could say so, it runs again.
+func (e *Entry) overwritten() bool {
+	return e.spoiled && !slices.ContainsFunc(e.consumers, func(user consumer) bool {
+		return user.role == wire.Move && user.task.stage != finished
+	})
+}
+
 // usable returns e if it can still be read, else an entry that will have the same value, else nil.
 func (m *remaker) usable(e *Entry) *Entry {
 	live := m.table[e.id] == e
 	switch {
 	case e.failure != nil:
 		return nil
-	case live && !e.moved && (e.home == nowhere || !m.sites[e.home].lost || e.small()):
+	case live && !e.spoiled && (e.home == nowhere || !m.sites[e.home].lost || e.small()):
 		return e
 	case e.done && e.recipe == nil && !e.grouped && len(e.value.Arrays) == 0:
 		again := m.enter(&Entry{}, m.reserve(1))

@@ -29,6 +29,7 @@ type Entry struct {
 	done    bool
 	owned   bool // the program has not released it, moved it or used it up
 	moved   bool
+	spoiled bool // a task has been let write its arrays
 	grouped bool // it stands, or stood, for other entries
 	watched bool
 	uses    int32 // left, or 0 if they are not counted

@@ -112,7 +112,7 @@ func (c *Coordinator) Fetch(e *Entry, role wire.Role) (wire.ID, *Entry) {
 	t.action, t.rank = wire.Fetch, 0
 	c.Hold(&t.output)
 	var refusal *wire.Failure
-	if e.moved {
+	if e.spoiled {
 		refusal = errMoved
 	}
 	c.consume(t, e, role)
@@ -166,10 +166,12 @@ func (c *Coordinator) consume(t *task, e *Entry, role wire.Role) {
 // the value, its readers are not known yet, and t gets a copy instead.
 func (c *Coordinator) prepareMove(t *task, index int) {
 	e := t.inputs[index].entry
-	if slices.ContainsFunc(e.consumers, func(user consumer) bool { return user.task.kind >= allOf && user.task.stage != finished }) {
+	shares := func(user consumer) bool { return user.task.kind >= allOf && user.task.stage != finished }
+	if e.group != nil || slices.ContainsFunc(e.consumers, shares) {
 		t.inputs[index].role = wire.Copy
 		return
 	}
+	e.spoiled = true
 	for _, user := range e.consumers {
 		if reader := user.task; reader != t && reader.stage != finished && user.role != wire.After && reader.kind == work {
 			signal := c.newTask(work, 1) // an empty value, so that the reader's own need not travel
@@ -207,11 +209,13 @@ func (c *Coordinator) fail(t *task, failure *wire.Failure) {
 	for _, e := range t.outputs {
 		c.setState(e, failure)
 	}
-	switch {
-	case t.stage == assigned:
+	mustRun := t.kind == replay && t.frame.recording.mustRun()
+	if mustRun {
+		t.frame.recording.stop(t.id, failure)
+	}
+	if t.stage == assigned {
 		c.interrupt(t)
-	case t.kind == replay && t.frame.recording.mustRun():
-	default:
+	} else if !mustRun {
 		c.abandon(t, failure)
 	}
 }

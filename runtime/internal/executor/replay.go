@@ -145,7 +145,7 @@ func (e *Executor) spendInputs(t *Task) {
 		if source.Origin == wire.ThisFrame || source.Origin == wire.PreviousFrame {
 			id := t.Inputs[i].ID
 			s := e.store[id]
-			if s.uses--; s.uses == 0 {
+			if s.uses--; s.uses == 0 && !s.home {
 				e.remove(id, s)
 			}
 		}
