@@ -83,35 +83,3 @@ var forgetField = newErrand("render.forget", func(ctx *promise.Context, part Par
 		func(key fieldKey) error { blocks.Forget(ctx, key); return nil },
 		func(key columnKey) error { columns.Forget(ctx, key); return nil })
 })
-
-// wish is what a layer will read.
-type wish struct {
-	Input  input
-	Fields []dataset.Field
-}
-
-var prefetch = newErrand("render.prefetch", func(ctx *promise.Context, part Part, wishes []wish) error {
-	for _, w := range wishes {
-		if err := w.start(ctx, w.Input.at(part)); err != nil {
-			return err
-		}
-	}
-	return nil
-})
-
-func (w *wish) start(ctx *promise.Context, in input) error {
-	d, err := opened.Get(ctx, in)
-	switch {
-	case err != nil:
-	case hasCells(&d.Header):
-		err = meshes.prefetch(ctx, in.ownPieces(&d.Header, Vec3{}))
-	case d.Kind != dataset.KindVolume:
-		err = clouds.prefetch(ctx, cloudKey{Input: in})
-	}
-	for i := 0; i < len(w.Fields) && err == nil; i++ {
-		err = fieldKey{in, w.Fields[i]}.onOwn(ctx,
-			func(key fieldKey) error { return blocks.prefetch(ctx, key) },
-			func(key columnKey) error { return columns.prefetch(ctx, key) })
-	}
-	return err
-}

@@ -136,24 +136,6 @@ func (s *Step) Load(ctx context.Context, scene Scene) error {
 	return err
 }
 
-// Prefetch has the executors read a scene's data in the background, and returns
-// once they have begun. Whatever fails will fail again in [Step.Load].
-func (s *Step) Prefetch(scene Scene) {
-	if s.check(&scene) != nil {
-		return
-	}
-	var wanted []wish
-	for i := range scene.Layers {
-		src := s.sources[scene.Layers[i].Source]
-		w := wish{Input: src.input}
-		for _, name := range scene.Layers[i].fields() {
-			w.Fields = append(w.Fields, src.field(name))
-		}
-		wanted = append(wanted, w)
-	}
-	_, _ = prefetch.run(context.Background(), s.r, wanted)
-}
-
 // Close frees all that the executors hold of the step.
 func (s *Step) Close() error {
 	_, err := closeStep.run(context.Background(), s.r, s.id)

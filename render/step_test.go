@@ -106,6 +106,19 @@ func TestPrefetchReadsAhead(t *testing.T) {
 	}
 }
 
+func TestATightBudgetOnlyCostsReading(t *testing.T) {
+	sources, scene := galleryData(t), gallery()["mixed"]
+	want := draw(t, open(t, newRenderer(t, embedded(t, 1), "auto"), sources...), scene)
+	rt := start(t, promise.Config{Ranks: 3, Embedded: true, Memory: 1 << 14, SpillDir: t.TempDir()})
+	step := open(t, newRenderer(t, rt, "auto"), sources...)
+	step.Prefetch(scene)
+	for range 3 {
+		if d := difference(draw(t, step, scene), want); d > 1 {
+			t.Fatalf("the picture differs by %d/255", d)
+		}
+	}
+}
+
 func TestClosedStepsAreFreed(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("needs /proc")

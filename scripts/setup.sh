@@ -11,7 +11,7 @@ golangci_version=v2.16.0
 compiler_packages=(gcc libc6-dev)
 openmpi_packages=(openmpi-bin libopenmpi-dev)
 test_packages=(
-	"${compiler_packages[@]}" "${openmpi_packages[@]}" mpich libmpich-dev g++ gfortran pkg-config git jq
+	"${compiler_packages[@]}" "${openmpi_packages[@]}" mpich libmpich-dev g++ gfortran pkg-config git jq time
 	slurmctld slurmd slurm-client munge libpmix-dev iproute2 procps openssh-client openssh-server
 	lammps liblammps-dev libmeep-openmpi-dev
 	otf2-tools libopen-trace-format2-dev eztrace scalapack-mpi-test
