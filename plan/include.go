@@ -167,6 +167,6 @@ func (l *loader) read(identity, name, folder string, open func() (fs.File, error
 	if err != nil {
 		return nil, err
 	}
-	l.sources[identity] = src
+	src.path, l.sources[identity] = identity, src
 	return src, nil
 }

@@ -34,6 +34,12 @@ func (p Position) String() string {
 	return fmt.Sprintf("%s:%d", p.source.name, line)
 }
 
+// Absolute is String with the file's absolute path. A file of the library keeps its name, such as <cxx>.
+func (p Position) Absolute() string {
+	line, _ := p.line()
+	return fmt.Sprintf("%s:%d", p.source.path, line)
+}
+
 // line gives the line's number, and the offset at which it starts.
 func (p Position) line() (number, start int) {
 	number, _ = slices.BinarySearch(p.source.lineStarts, p.offset+1)

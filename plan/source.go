@@ -17,6 +17,7 @@ import (
 // source is one file. Parsing divides a model into statements, and expands nothing.
 type source struct {
 	name       string // as shown in messages
+	path       string // absolute, outside the built-in library
 	folder     string // where its includes are looked for first; empty in the built-in library
 	text       string
 	lineStarts []int

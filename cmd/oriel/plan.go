@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -88,11 +87,7 @@ type plannedOperation struct {
 }
 
 func describeOperation(op *plan.Operation) plannedOperation {
-	source := op.At.String()
-	if absolute, err := filepath.Abs(source); err == nil && !strings.HasPrefix(source, "<") {
-		source = absolute
-	}
-	return plannedOperation{op.Inputs, op.Outputs, op.Command, op.Exec, op.Cores, op.Host, op.Time, op.Memory, source}
+	return plannedOperation{op.Inputs, op.Outputs, op.Command, op.Exec, op.Cores, op.Host, op.Time, op.Memory, op.At.Absolute()}
 }
 
 func countOperations(n int) string {

@@ -93,7 +93,7 @@ locate_file() {
 	fail "found no $2"
 }
 
-# wrap NAME PROGRAM [VARIABLE=VALUE...]: makes bin/NAME run the program.
+# wrap NAME PROGRAM [VARIABLE=VALUE...]: makes bin/NAME run the program, with $argument if that is set.
 wrap() {
 	wrapper=$prefix/bin/$1 target=$2
 	shift 2
@@ -104,7 +104,7 @@ wrap() {
 		fi
 		[ "$program" != mpich ] || echo "export PATH=$(quoted "$prefix/bin"):\$PATH"
 		for setting; do echo "export $(quoted "$setting")"; done
-		echo "exec $(quoted "$target") \"\$@\""
+		echo "exec $(quoted "$target") ${argument:+$(quoted "$argument") }\"\$@\""
 	} >"$wrapper"
 	chmod +x "$wrapper"
 }
@@ -135,10 +135,11 @@ adopt_mpich() {
 	mpicc=$(locate mpicc.mpich mpicc)
 	mpicxx=$(locate mpicxx.mpich mpicxx)
 	mpirun=$(locate mpirun.mpich mpiexec.hydra mpirun)
+	wrap mpirun "$mpirun"
+	argument=${root:+-Wl,-rpath,$root/lib}
 	# MPICH's wrappers split the compiler's path at spaces, so they get its name, and find it on PATH.
 	wrap mpicc "$mpicc" MPICH_CC=cc
 	wrap mpicxx "$mpicxx" MPICH_CXX=c++
-	wrap mpirun "$mpirun"
 	cat >try.c <<-'END'
 		#include <mpi.h>
 		#ifndef MPICH_VERSION
@@ -217,7 +218,7 @@ if [ "$1" = environment ]; then
 	exit
 fi
 
-program=$1 route=$2 root='' folder=$PWD
+program=$1 route=$2 root='' argument='' folder=$PWD
 shift 2
 store=$own/$program-$route
 work=$store.work

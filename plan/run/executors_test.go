@@ -157,4 +157,5 @@ func TestSlurm(t *testing.T) {
 		p.expect("b", "begun ended")
 	})
 
+	inCluster("scaling example", "", testScalingExample)
 }

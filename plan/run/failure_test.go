@@ -90,6 +90,24 @@ func TestRerunAfterKill(t *testing.T) {
 	}
 }
 
+func TestPlainCommands(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "; a; bare a\n; b; absent b\n; c; holding\n")
+	p.write("bin/bare", "echo no interpreter line > $1\n")
+	p.write("bin/holding", "#!/bin/sh\n"+hold+"\n")
+	p.env = []string{"PATH=" + p.path("bin") + ":/usr/bin:/bin"}
+	p.run("a", "a")
+	p.expect("a", "no interpreter line")
+	p.fail("b", 1, "exit status 127", "not found")
+
+	cmd := p.command("run", "c")
+	wait := testenv.Start(t, cmd)
+	p.await("pid")
+	p.must(cmd.Process.Signal(syscall.SIGTERM))
+	p.decode(wait(), 1)
+	p.awaitEnd("pid")
+}
+
 func TestInterruptEndsCommands(t *testing.T) {
 	t.Parallel()
 	for name, model := range map[string]string{

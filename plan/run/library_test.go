@@ -80,3 +80,18 @@ func TestLuNAExample(t *testing.T) {
 		t.Errorf("luna said %q", said)
 	}
 }
+
+func testScalingExample(p *project) {
+	p.copyExample("scaling/scaling.cm scaling/scene.toml scaling/report.awk")
+	testenv.OpenMPI.Oriel(p) // so that the example finds Go's cache warm
+	p.env = append(testenv.OpenMPI.BuildEnv(p), p.env...)
+	flags := []string{"-D", "SOURCE=" + testenv.Root(), "-D", "RANKS=1,2", "-D", "PIXELS=64", "-D", "FRAMES=3", "-D", "ROUTES=system"}
+	p.decode(testenv.Run(p, p.command("run", "out/report.html", flags...)), 0)
+	page := p.read("out/report.html")
+	if strings.Count(page, "<circle") != 4 || !strings.Contains(page, "<tr><td>2<td>") || strings.Contains(page, "nan") || p.read("out/ranks-2/frame-0000.png") == "absent" {
+		p.Error(page)
+	}
+	if !strings.Contains(p.read("out/ranks-2.json"), `"transport":"mpi"`) {
+		p.Error(p.read("out/ranks-2.json"))
+	}
+}

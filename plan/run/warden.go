@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"sync"
 	"syscall"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 //go:embed warden.sh
@@ -67,25 +69,19 @@ type process struct {
 // run runs a process in a session of its own, where a prompt for a password fails at once.
 // ctx must be the whole run's: its end ends every command.
 func (w *warden) run(ctx context.Context, p process) error {
-	cmd := exec.Command(shell, "-c", announce+p.script)
 	if len(p.script) > longestArgument {
-		file, err := os.CreateTemp("", "oriel-command-")
+		path, err := writeScript(p.script)
 		if err != nil {
 			return err
 		}
-		defer os.Remove(file.Name())
-		_, err = file.WriteString(announce + p.script)
-		if err := errors.Join(err, file.Close()); err != nil {
-			return fmt.Errorf("cannot write the command to %s: %w", file.Name(), err)
-		}
-		cmd = exec.Command(shell, file.Name())
+		defer os.Remove(path)
+		p.script = ". " + shellescape.Quote(path)
 	}
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = w.folder, p.env, p.stdin, p.stdout, p.stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := w.start(cmd); err != nil {
+	cmd, err := w.start(p)
+	if err != nil {
 		return err
 	}
-	err := cmd.Wait()
+	err = cmd.Wait()
 	if ctx.Err() != nil {
 		// A command that catches the signal may exit with 0, half done.
 		return errors.Join(ctx.Err(), w.dismiss())
@@ -94,24 +90,44 @@ func (w *warden) run(ctx context.Context, p process) error {
 		// What it left in the background must not write its outputs later.
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 	}
-	w.forget(cmd.Process.Pid)
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	w.report('-', cmd)
 	return err
 }
 
-func (w *warden) start(cmd *exec.Cmd) error {
+func writeScript(script string) (path string, err error) {
+	file, err := os.CreateTemp("", "oriel-command-")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(script)
+	return file.Name(), errors.Join(err, file.Close())
+}
+
+func (w *warden) start(p process) (*exec.Cmd, error) {
 	w.mu.RLock()
 	defer w.mu.RUnlock()
 	if w.reports == nil {
-		return context.Canceled
+		return nil, context.Canceled
 	}
-	cmd.ExtraFiles = []*os.File{w.reports}
-	return cmd.Start()
+	start := func(cmd *exec.Cmd) error {
+		cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = w.folder, p.env, p.stdin, p.stdout, p.stderr
+		return cmd.Start()
+	}
+	// If the program does not start, the shell runs it as a script, or says what is wrong.
+	if cmd := directCommand(p.script); cmd != nil && start(cmd) == nil {
+		w.report('+', cmd)
+		return cmd, nil
+	}
+	cmd := exec.Command(shell, "-c", announce+p.script)
+	cmd.SysProcAttr, cmd.ExtraFiles = &syscall.SysProcAttr{Setsid: true}, []*os.File{w.reports}
+	return cmd, start(cmd)
 }
 
-func (w *warden) forget(pid int) {
-	w.mu.RLock()
-	defer w.mu.RUnlock()
+// report needs mu to be held.
+func (w *warden) report(sign rune, cmd *exec.Cmd) {
 	if w.reports != nil {
-		_, _ = fmt.Fprintf(w.reports, "- %d\n", pid) // a warden that is gone has nothing to forget
+		_, _ = fmt.Fprintf(w.reports, "%c %d\n", sign, cmd.Process.Pid) // if the warden is gone, dismiss says so
 	}
 }
