@@ -1,6 +1,9 @@
 package volume
 
-import "math"
+import (
+	"math"
+	"runtime"
+)
 
 const (
 	// hugeValue bounds the samples, so that infinities interpolate as very
@@ -14,7 +17,12 @@ var infinity = float32(math.Inf(1))
 
 // fma returns a·b + c rounded once, as the vector back ends do. The last bit
 // decides on which side of a jump in the transfer function a sample falls.
-func fma(a, b, c float32) float32 { return float32(float64(a)*float64(b) + float64(c)) }
+func fma(a, b, c float32) float32 {
+	if runtime.GOARCH == "arm64" {
+		return float32(a*b + float32(c)) //nolint:unconvert // the conversions say which product the compiler fuses
+	}
+	return float32(float64(a)*float64(b) + float64(c))
+}
 
 // lerp is exact where a equals b, so that a threshold keeps a plateau whole.
 func lerp(a, b, t float32) float32 { return fma(b-a, t, a) }

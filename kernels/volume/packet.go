@@ -61,7 +61,7 @@ type packet struct {
 	open  bool    // some ray is not opaque yet
 }
 
-// stages are one back end's loops over a packet. gen says what each does.
+// stages are one back end's loops over a packet. The generator, in gen, says what each does.
 type stages struct {
 	aim                             func(f *Field, r *Rays, p *packet)
 	locate, fetchPoints, fetchCells func(f *Field, p *packet)
