@@ -45,13 +45,17 @@ type Field struct {
 	box    kernels.Box // in world space; rays that miss it take no sample that shows
 }
 
-// newField prepares a layer, or returns nil if its block has nothing to show.
-func newField(ctx context.Context, layer *Layer, step float64, threads int) (*Field, error) {
-	b := layer.Block
-	domain := b.Bounds()
-	if layer.Clip != nil {
-		domain = domain.Intersect(*layer.Clip)
+// domain returns the part of the whole grid that a layer draws.
+func (l *Layer) domain() kernels.Box {
+	if l.Clip == nil {
+		return l.Block.Bounds()
 	}
+	return l.Block.Bounds().Intersect(*l.Clip)
+}
+
+// newField prepares a layer, or returns nil if its block has nothing to show.
+func (m *Marcher) newField(ctx context.Context, layer *Layer, threads int) (*Field, error) {
+	b, domain, step := layer.Block, layer.domain(), m.step
 	if domain.Empty() || b.Owned.Count() == 0 {
 		return nil, nil
 	}
@@ -59,7 +63,8 @@ func newField(ctx context.Context, layer *Layer, step float64, threads int) (*Fi
 	for i := range f.Axes {
 		a := &f.Axes[i]
 		a.measure(b, i)
-		if !a.bound(b, i, domain) {
+		a.Enter, a.Leave = a.span(b, i, domain)
+		if a.Enter >= a.Leave || !a.bound(b, i, m.bounds) {
 			return nil, nil
 		}
 		f.Origin -= b.Stored.Min[i] * a.Stride
@@ -79,7 +84,9 @@ func newField(ctx context.Context, layer *Layer, step float64, threads int) (*Fi
 		margin := step/2 + float64(a.slop())*a.unit
 		f.box.Min[i], f.box.Max[i] = f.box.Min[i]-margin, f.box.Max[i]+margin
 	}
-	f.box, f.vector = f.box.Intersect(domain), newVectorField(f)
+	if f.box, f.vector = f.box.Intersect(domain), newVectorField(f); f.box.Empty() {
+		return nil, nil
+	}
 	return f, nil
 }
 
@@ -108,22 +115,28 @@ func (a *Axis) measure(b *kernels.Block, axis int) {
 	}
 }
 
-// bound sets the axis's limits, and reports whether the block owns any of the
-// domain along it.
-func (a *Axis) bound(b *kernels.Block, axis int, domain kernels.Box) bool {
-	end := a.plane(b.Cells()[axis])
-	a.Enter, a.Leave = float32(a.position(domain.Min[axis])), end
-	if domain.Max[axis] < b.Bounds().Max[axis] {
-		a.Leave = min(float32(a.position(domain.Max[axis])), end)
+// span returns the positions between which the grid is inside a box.
+func (a *Axis) span(b *kernels.Block, axis int, box kernels.Box) (from, to float32) {
+	from, to = max(float32(a.position(box.Min[axis])), 0), a.plane(b.Cells()[axis])
+	if box.Max[axis] < b.Bounds().Max[axis] {
+		to = min(float32(a.position(box.Max[axis])), to)
 	}
+	return from, to
+}
+
+// bound keeps samples within a box, and reports whether the block owns any of
+// it along the axis. All layers use the same box, so that one block takes a
+// step for them all.
+func (a *Axis) bound(b *kernels.Block, axis int, box kernels.Box) bool {
+	from, to := a.span(b, axis, box)
 	a.OwnFrom, a.OwnTo = a.plane(b.Owned.Min[axis]), a.plane(b.Owned.Max[axis])
-	if max(a.Enter, a.OwnFrom) >= min(a.Leave, a.OwnTo) {
+	if max(from, a.OwnFrom) >= min(to, a.OwnTo) {
 		return false
 	}
-	if a.OwnFrom <= a.Enter {
+	if a.OwnFrom <= from {
 		a.OwnFrom = -infinity
 	}
-	if a.OwnTo >= a.Leave {
+	if a.OwnTo >= to {
 		a.OwnTo = infinity
 	}
 	first, last := b.Stored.Min[axis], b.Stored.Max[axis]-1
@@ -131,7 +144,7 @@ func (a *Axis) bound(b *kernels.Block, axis int, domain kernels.Box) bool {
 		last = max(last-1, 0)
 	}
 	a.CellMin, a.CellMax = int32(first), int32(last)
-	a.Min, a.Max = max(a.Enter, a.plane(first)), below(min(a.Leave, a.plane(last+1)))
+	a.Min, a.Max = max(from, a.plane(first)), below(min(to, a.plane(last+1)))
 	return true
 }
 
@@ -155,4 +168,4 @@ func (a *Axis) cell(x float32) int32 {
 }
 
 // slop bounds the rounding error of a position.
-func (a *Axis) slop() float32 { return 1.0/128 + a.Leave*0x1p-20 }
+func (a *Axis) slop() float32 { return 1.0/128 + a.Max*0x1p-20 }

@@ -22,7 +22,7 @@ const (
 type Marcher struct {
 	fields []*Field
 	step   float64
-	bounds kernels.Box // of all the layers' whole grids
+	bounds kernels.Box // around all that the layers draw, on any rank
 	crews  sync.Pool   // of *crew
 }
 
@@ -31,23 +31,27 @@ type Marcher struct {
 // sampled together, at the smallest of their steps.
 func New(ctx context.Context, layers []Layer, threads int) (*Marcher, error) {
 	m := &Marcher{step: math.Inf(1)}
+	drawn := 0
 	for i := range layers {
 		if err := layers[i].check(); err != nil {
 			return nil, err
 		}
-		bounds := layers[i].Block.Bounds()
-		if i == 0 {
-			m.bounds = bounds
+		if domain := layers[i].domain(); !domain.Empty() {
+			if drawn++; drawn == 1 {
+				m.bounds = domain
+			}
+			m.bounds, m.step = m.bounds.Union(domain), min(m.step, layers[i].Step)
 		}
-		m.bounds, m.step = m.bounds.Union(bounds), min(m.step, layers[i].Step)
 	}
 	diagonal := m.bounds.Diagonal()
 	if steps := diagonal / m.step; steps > maxSteps {
 		return nil, fault.Inputf("a ray would take %.3g steps through the volume, and the limit is %d; make step at least %.0f times as large", steps, maxSteps, math.Ceil(steps/maxSteps))
 	}
-	m.step = min(m.step, diagonal)
+	if diagonal > 0 {
+		m.step = min(m.step, diagonal)
+	}
 	for i := range layers {
-		f, err := newField(ctx, &layers[i], m.step, threads)
+		f, err := m.newField(ctx, &layers[i], threads)
 		if err != nil {
 			return nil, err
 		}

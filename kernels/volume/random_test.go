@@ -95,10 +95,10 @@ func (s *scene) naivePixel(x, y int) kernels.Pixel {
 	}
 	dir = dir.Unit()
 	box := s.layers[0].grid.Bounds()
-	step := min(s.layers[0].Step, box.Max.Sub(box.Min).Length())
 	if clip := s.layers[0].Clip; clip != nil {
 		box = box.Intersect(*clip)
 	}
+	step := min(s.layers[0].Step, box.Diagonal())
 	for axis := range 3 {
 		a, b := (box.Min[axis]-origin[axis])/dir[axis], (box.Max[axis]-origin[axis])/dir[axis]
 		from, to = max(from, min(a, b)), min(to, max(a, b))

@@ -28,7 +28,7 @@ type Rays struct {
 	Fans          [3]Fan
 	Width, Height int32
 	Spread        float32 // the squared tangent of half a pixel; 0 if orthographic
-	Anchor        float32 // whole steps from the eye to just before the nearest grid
+	Anchor        float32 // whole steps from the eye to just before the nearest that is drawn
 	Near, PerUnit float32 // Anchor in world units, and the steps in one such unit
 }
 

@@ -128,18 +128,14 @@ func randomScene(rng *rand.Rand, gentle bool) *scene {
 	s := &scene{view: randomView(rng, &grid, gentle)}
 	bounds := grid.Bounds()
 	size := bounds.Max.Sub(bounds.Min)
-	var clip *kernels.Box
-	if rng.IntN(4) == 0 {
-		clip = &kernels.Box{}
-		for axis, cells := range grid.Cells() {
-			clip.Min[axis] = pick(rng, math.Inf(-1), bounds.Min[axis]+0.4*rng.Float64()*size[axis], grid.Plane(axis, cells/2))
-			clip.Max[axis] = pick(rng, math.Inf(1), bounds.Max[axis]-0.3*rng.Float64()*size[axis])
-		}
-	}
+	clip := randomClip(rng, &grid)
 	step := scale * pick(rng, 0.3, 0.5, 1, 1, 2.7)
 	for range pick(rng, 1, 1, 1, 2, 3) {
 		l := wholeLayer{grid: grid, Layer: Layer{Step: step, Shade: !gentle && rng.IntN(3) == 0, Clip: clip}}
 		l.grid.CellData = !gentle && rng.IntN(4) == 0
+		if !gentle {
+			l.Clip = randomClip(rng, &grid)
+		}
 		unit := pick(rng, 1, 1, 1e-25, 1e25)
 		l.values = randomValues(rng, l.grid, unit, gentle)
 		l.Transfer = randomTransfer(rng, unit, pick(rng, 2, 8, 100.0)/size.Length(), gentle)
@@ -170,6 +166,23 @@ func randomGrid(rng *rand.Rand, scale float64) kernels.Grid {
 		}
 	}
 	return grid
+}
+
+// randomClip favours the planes at which blocks meet.
+func randomClip(rng *rand.Rand, grid *kernels.Grid) *kernels.Box {
+	if rng.IntN(3) > 0 {
+		return nil
+	}
+	clip := grid.Bounds()
+	for axis, cells := range grid.Cells() {
+		size, middle := clip.Max[axis]-clip.Min[axis], grid.Plane(axis, cells/2)
+		clip.Min[axis] = pick(rng, math.Inf(-1), clip.Min[axis]+0.4*rng.Float64()*size, middle)
+		clip.Max[axis] = pick(rng, math.Inf(1), clip.Max[axis]-0.3*rng.Float64()*size)
+		if clip.Min[axis] < middle && rng.IntN(3) == 0 {
+			clip.Max[axis] = middle
+		}
+	}
+	return &clip
 }
 
 // randomView favours eyes on the planes between cells, and sight along them.

@@ -43,7 +43,12 @@ func TestTableFollowsItsTransferFunction(t *testing.T) {
 			got := table.classify(x)
 			color := kernels.Vec{float64(got.color[0]), float64(got.color[1]), float64(got.color[2])}
 			stray := color.Sub(rgb)
-			if math.Abs(float64(got.density)-sigma) > 1e-4 || sigma > 1e-4 && max(slices.Max(stray[:]), -slices.Min(stray[:])) > 0.4/255 {
+			var sigmaSlack, colorSlack float64
+			if transfer.Log { // dividing by the knot rounds as much as moving to the next float does
+				nextSigma, next := naiveTransfer(&transfer, float64(above(x)))
+				sigmaSlack, colorSlack = math.Abs(nextSigma-sigma), next.Sub(rgb).Length()
+			}
+			if math.Abs(float64(got.density)-sigma) > 1e-4+sigmaSlack || sigma > 1e-4 && max(slices.Max(stray[:]), -slices.Min(stray[:])) > 0.4/255+colorSlack {
 				t.Fatalf("seed %d: %g has %v, want %v %v", seed, x, got, sigma, rgb)
 			}
 			if got.density > 0 && !overlaps(table.visible(), kernels.Range{Min: x, Max: x}) {

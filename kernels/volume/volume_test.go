@@ -194,6 +194,19 @@ func TestLayersShareSpace(t *testing.T) {
 	})
 }
 
+func TestLayersThatMeetAtABlockFace(t *testing.T) {
+	eachBackend(t, func(t *testing.T, backend kernels.Backend) {
+		red, blue := fog(cube(9), 0.2), fog(cube(9), 2)
+		red.Transfer.Colors, blue.Transfer.Colors = []ColorPoint{{0, 1, 0, 0}}, []ColorPoint{{0, 0, 0, 1}}
+		upper, lower := kernels.Extent{Min: [3]int{0, 0, 4}, Max: [3]int{8, 8, 8}}, kernels.Extent{Max: [3]int{8, 8, 4}}
+		red.Clip, blue.Clip = new(red.grid.Box(upper)), new(blue.grid.Box(lower))
+		s := fromAbove(red, blue)
+		if gap := difference(s.draw(t, backend), s.draw(t, backend, upper, lower)); gap > 257/4 {
+			t.Errorf("two blocks differ from one by %d", gap)
+		}
+	})
+}
+
 // The block stores 2^32 values and more, in memory of which only the far corner
 // is ever touched.
 func TestBlockPastFourBillionValues(t *testing.T) {
