@@ -61,7 +61,9 @@ func TestWrongLauncherIsRefused(t *testing.T) {
 			f := newFolder(t)
 			f.writeJob("path = 'out/a.png'")
 			got := testenv.Run(t, c[0].Launch(t, 2, c[1].Oriel(t), "run", f.path("job.toml")))
-			f.wantFailure(got, 2, "make build")
+			f.wantFailure(got, 2, map[testenv.MPI]string{
+				testenv.OpenMPI: "use Open MPI's own mpirun", testenv.MPICH: "use MPICH's own mpirun", testenv.NoMPI: "make build",
+			}[c[1]])
 			if left := f.list("out"); left != "" {
 				t.Errorf("it wrote %s", left)
 			}

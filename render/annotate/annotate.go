@@ -18,7 +18,7 @@ type Overlay struct {
 	Bars  []ColorBar
 	// Camera is the picture's own. With it, the bottom left corner shows where x, y and z point.
 	Camera *render.Camera
-	// Box gets coordinates along three of its edges, as Camera sees them.
+	// Box gets its far walls outlined, and coordinates along three edges, as Camera sees them.
 	Box *render.Box
 	// Background chooses light or dark ink. A transparent one is taken to end up on white paper.
 	Background [4]float64

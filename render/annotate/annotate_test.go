@@ -83,8 +83,8 @@ func TestBarShowsTheLayersColoursAtAnySize(t *testing.T) {
 				t.Errorf("side %d, quarter %d: %v", side, quarter, got)
 			}
 		}
-		if picture.NRGBAAt(side/2, side/4).A != 0 {
-			t.Errorf("side %d: the middle is no longer transparent", side)
+		if picture.NRGBAAt(side/8, side/2).A != 0 {
+			t.Errorf("side %d: the background is no longer transparent", side)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package annotate
 
 import (
+	"image"
 	"image/color"
 	"math"
 	"slices"
@@ -29,13 +30,52 @@ func (s sheet) axes(camera render.Camera, box *render.Box) {
 		return // such a camera has made no picture either
 	}
 	if box != nil {
-		for axis := range 3 {
-			if edge, ok := outerEdge(&view, *box, axis); ok {
-				s.ruler(&view, edge)
+		s.box(&view, kernels.Box{Min: box.Min, Max: box.Max})
+	}
+	s.triad(&view)
+}
+
+// box draws the far walls of a box that lies wholly in front of the camera, with coordinates.
+func (s sheet) box(view *kernels.View, box kernels.Box) {
+	var corners [8]Point
+	for i := range corners {
+		var near bool
+		if corners[i], near = project(view, box.Corner(i)); !near {
+			return
+		}
+	}
+	// facesEye reports whether the face across an axis that holds a corner is turned to the eye.
+	facesEye := func(corner, axis int) bool {
+		towardsEye := view.Eye.Sub(box.Corner(corner))[axis]
+		if view.Orthographic {
+			towardsEye = -view.Forward[axis]
+		}
+		return (towardsEye > 0) == (corner>>axis&1 == 1)
+	}
+	behind := *s.Canvas
+	behind.showing = s.backgroundShare
+	for axis := range 3 {
+		for i := range corners {
+			if i>>axis&1 == 0 && (!facesEye(i, (axis+1)%3) || !facesEye(i, (axis+2)%3)) {
+				behind.Line(corners[i], corners[i|1<<axis], float64(s.rule), color.NRGBA{s.ink.R, s.ink.G, s.ink.B, 80})
 			}
 		}
 	}
-	s.triad(&view)
+	var taken []image.Rectangle
+	for axis := range 3 {
+		if edge, ok := outerEdge(box, corners, axis); ok {
+			s.ruler(view, edge, &taken)
+		}
+	}
+}
+
+// backgroundShare guesses, from 0 to 255, how much of what lies behind the data shows in a pixel.
+func (s sheet) backgroundShare(pixel []uint8) uint8 {
+	if s.Halo.A == 0 {
+		return 255 - pixel[3]
+	}
+	apart := func(a, b uint8) int { return int(max(a, b) - min(a, b)) }
+	return uint8(max(0, 255-10*max(apart(pixel[0], s.Halo.R), apart(pixel[1], s.Halo.G), apart(pixel[2], s.Halo.B))))
 }
 
 // triad draws three arrows along the axes, the farthest first.
@@ -75,14 +115,7 @@ func project(view *kernels.View, p render.Vec3) (at Point, near bool) {
 
 // outerEdge returns the box's edge along an axis that lies on its silhouette, below it or to its left.
 // The data never covers such an edge, so it can be drawn last.
-func outerEdge(view *kernels.View, box render.Box, axis int) (best edge, found bool) {
-	var corners [8]Point
-	for i := range corners {
-		var near bool
-		if corners[i], near = project(view, kernels.Box{Min: box.Min, Max: box.Max}.Corner(i)); !near {
-			return edge{}, false
-		}
-	}
+func outerEdge(box kernels.Box, corners [8]Point, axis int) (best edge, found bool) {
 	bestScore := math.Inf(-1)
 	for i, from := range corners {
 		to := corners[i|1<<axis]
@@ -94,8 +127,7 @@ func outerEdge(view *kernels.View, box render.Box, axis int) (best edge, found b
 			outward := Point{}.plus(Point{-along.Y, along.X}, side/along.length())
 			beyond := func(p Point) bool { return (p.X-from.X)*outward.X+(p.Y-from.Y)*outward.Y > 0.01 }
 			if score := 2*outward.Y - outward.X; score > bestScore && !slices.ContainsFunc(corners[:], beyond) {
-				start := kernels.Box{Min: box.Min, Max: box.Max}.Corner(i)
-				best = edge{axis, start, colormap.Scale{Min: box.Min[axis], Max: box.Max[axis]}, from, to, outward}
+				best = edge{axis, box.Corner(i), colormap.Scale{Min: box.Min[axis], Max: box.Max[axis]}, from, to, outward}
 				bestScore, found = score, true
 			}
 		}
@@ -103,8 +135,8 @@ func outerEdge(view *kernels.View, box render.Box, axis int) (best edge, found b
 	return best, found
 }
 
-// ruler marks coordinates along an edge.
-func (s sheet) ruler(view *kernels.View, e edge) {
+// ruler marks coordinates along an edge. Where two edges meet, it leaves out a label whose place is taken.
+func (s sheet) ruler(view *kernels.View, e edge, taken *[]image.Rectangle) {
 	size, length := 0.75*s.em, e.to.plus(e.from, -1).length()
 	if length < 4*s.em {
 		return
@@ -120,10 +152,14 @@ func (s sheet) ruler(view *kernels.View, e edge) {
 		place[e.axis] = tick.Value
 		at, _ := project(view, place)
 		s.Line(at, at.plus(e.outward, 0.3*s.em), float64(s.rule), s.ink)
-		if min(at.plus(e.from, -1).length(), at.plus(e.to, -1).length()) < 0.6*s.em && view.Forward[e.axis] != 0 {
-			continue // the label of the next edge wants this corner too
+		at = at.plus(e.outward, 0.55*s.em+reach(tick.Label, e.outward)/2)
+		half := Point{s.Width(tick.Label, size)/2 + 0.2*size, 0.55 * size}
+		area := enclose(at.plus(half, -1), at.plus(half, 1))
+		if slices.ContainsFunc(*taken, area.Overlaps) || !area.In(s.picture.Rect) {
+			continue
 		}
-		s.Text(tick.Label, size, at.plus(e.outward, 0.55*s.em+reach(tick.Label, e.outward)/2), Centre, s.ink)
+		*taken = append(*taken, area)
+		s.Text(tick.Label, size, at, Centre, s.ink)
 		widest = max(widest, reach(tick.Label, e.outward))
 	}
 	middle := e.from.plus(e.to.plus(e.from, -1), 0.5)

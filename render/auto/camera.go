@@ -56,7 +56,7 @@ func (s subject) direction() kernels.Vec {
 	from, sides := kernels.Vec{0.55, -0.8, 0.45}, size(s.box)
 	for axis := range from {
 		if sides.Length() > 0 {
-			from[axis] /= math.Pow(max(sides[axis]/sides.Length(), 0.1), 0.4)
+			from[axis] /= math.Pow(max(sides[axis]/sides.Length(), 0.1), 0.6)
 		}
 	}
 	return from

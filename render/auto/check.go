@@ -149,6 +149,7 @@ func (l *Layer) checkGeometry(c *Checker) {
 	c.point("origin", l.Origin)
 	c.direction("normal", l.Normal)
 	c.positive("radius", l.Radius)
+	c.Within("line_width", 0.1, 100, or(l.LineWidth, 1))
 	c.Within("step", leastStep, 1/leastStep, or(l.Step, 1))
 	if l.Clip != nil {
 		lo, hi := l.Clip[0], l.Clip[1]

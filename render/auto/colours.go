@@ -175,7 +175,10 @@ func diverges(h histogram) bool {
 
 // defaultMap gives the values that a volume shows most the colours that stand out from the background.
 func (d *draft) defaultMap(im Image) string {
-	if d.Kind != render.Volume {
+	switch d.Kind {
+	case render.Surface, render.Isosurface:
+		return "coolwarm" // it has no dark end, where the lighting that shows a shape would be lost
+	case render.Slice, render.Particles:
 		return "viridis"
 	}
 	showsLow := false

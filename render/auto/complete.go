@@ -88,8 +88,8 @@ func newPlan(settings Settings, sources []Source) (*plan, error) {
 	return p, nil
 }
 
-// Showcase makes settings that have no layers, or only open ones, show each source at its best: with smooth
-// edges, and a grid in its box. Complete does so by itself when there are no layers.
+// Showcase gives a picture its finish: smooth edges on whatever has edges, and a box round a grid.
+// If there are no layers, it adds one for each source; Complete then calls it by itself.
 func (s *Settings) Showcase(sources []Source) {
 	if len(s.Layers) == 0 {
 		s.Layers = []Layer{{}}
@@ -97,20 +97,18 @@ func (s *Settings) Showcase(sources []Source) {
 			s.Layers = append(s.Layers, Layer{Source: source.Name})
 		}
 	}
-	if size := s.Image.Pixels(); size[0]*size[1] <= 4096*4096 {
+	onlyVolume := len(s.Layers) == 1 && s.Layers[0].impliedKind(sources[0].Header) == render.Volume
+	if size := s.Image.Pixels(); !onlyVolume && size[0]*size[1] <= 4096*4096 {
 		fill(&s.Image.AntiAlias, 2)
 	}
-	if first := sources[0].Header; or(s.Image.Annotate, true) && s.Image.Axes == "" && first.Kind == dataset.KindVolume {
-		s.Image.Axes = AxesBox
-		if !slices.Contains(first.Grid.Dims[:], 1) {
-			s.Layers = append(s.Layers, Layer{Kind: render.Outline})
-		}
+	if sources[0].Header.Kind == dataset.KindVolume {
+		s.Image.Axes = cmp.Or(s.Image.Axes, AxesBox)
 	}
 }
 
 func (d *draft) start() {
 	kind := d.data.Header.Kind
-	d.Kind = cmp.Or(d.Kind, d.impliedKind())
+	d.Kind = d.impliedKind(d.data.Header)
 	d.Require(kind != dataset.KindParticles || d.Kind == render.Particles || d.Kind == render.Outline,
 		"kind", "the data is particles, which have no %s; use \"particles\"", d.Kind)
 	d.Require(d.ColorBy == "" || d.Kind == render.Isosurface, "color_by", "it is for isosurfaces; a %s layer is coloured by its field", d.Kind)
@@ -135,17 +133,19 @@ func (d *draft) start() {
 }
 
 // impliedKind goes by the keys that are given, and else by the data.
-func (d *draft) impliedKind() render.Kind {
-	switch header := d.data.Header; {
-	case d.Value != nil || d.ColorBy != "":
+func (l *Layer) impliedKind(header *dataset.Header) render.Kind {
+	switch {
+	case l.Kind != "":
+		return l.Kind
+	case l.Value != nil || l.ColorBy != "":
 		return render.Isosurface
-	case d.Normal != nil || d.Origin != nil:
+	case l.Normal != nil || l.Origin != nil:
 		return render.Slice
-	case d.Radius != nil || header.Kind == dataset.KindParticles:
+	case l.Radius != nil || header.Kind == dataset.KindParticles:
 		return render.Particles
-	case header.Kind == dataset.KindVolume && flatAxis(d.data.bounds) >= 0:
+	case l.Extinction == nil && header.Kind == dataset.KindVolume && slices.Contains(header.Grid.Dims[:], 1):
 		return render.Slice
-	case d.Extinction != nil || header.Kind == dataset.KindVolume:
+	case l.Extinction != nil || header.Kind == dataset.KindVolume:
 		return render.Volume
 	}
 	return render.Surface

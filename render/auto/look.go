@@ -67,7 +67,7 @@ func (p *plan) look() (*Look, error) {
 		if d.Err != nil {
 			return nil, d.Err
 		}
-		look.Scene.Layers = append(look.Scene.Layers, d.sceneLayer(bar.Colors))
+		look.Scene.Layers = append(look.Scene.Layers, d.sceneLayer(bar.Colors, p.Image))
 		shown := slices.ContainsFunc(look.Bars, func(other annotate.ColorBar) bool { return reflect.DeepEqual(other, bar) })
 		if !shown && len(bar.Colors) > 1 && d.Kind != render.Outline && or(d.Colorbar, true) {
 			look.Bars = append(look.Bars, bar)
@@ -111,11 +111,12 @@ func (d *draft) title(name string) string {
 	return name
 }
 
-func (d *draft) sceneLayer(colours []render.ColorPoint) render.Layer {
+func (d *draft) sceneLayer(colours []render.ColorPoint, im Image) render.Layer {
 	layer := render.Layer{
 		Kind: d.Kind, Source: d.source, Field: d.Field, ColorBy: d.ColorBy,
-		Colors: colours, Log: or(d.Log, false), Step: or(d.Step, 1), Shade: *d.Shade,
-		Value: or(d.Value, 0), Origin: or(d.Origin, render.Vec3{}), Normal: or(d.Normal, render.Vec3{}), Radius: or(d.Radius, 0),
+		Colors: colours, Log: or(d.Log, false), Step: or(d.Step, 1), Shade: *d.Shade, Matte: d.Matte,
+		LineWidth: or(d.LineWidth, max(1, float64(slices.Min(im.Size[:]))/defaultSide)),
+		Value:     or(d.Value, 0), Origin: or(d.Origin, render.Vec3{}), Normal: or(d.Normal, render.Vec3{}), Radius: or(d.Radius, 0),
 	}
 	for _, point := range d.Extinction {
 		layer.Extinction = append(layer.Extinction, render.ExtinctionPoint{Value: point[0], Sigma: point[1] * or(d.Opacity, 1)})

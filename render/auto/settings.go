@@ -54,11 +54,13 @@ type Layer struct {
 	Opacity *float64 `toml:"opacity,omitempty"`
 	Step    *float64 `toml:"step,omitempty"`
 	Shade   *bool    `toml:"shade,omitempty"`
+	Matte   bool     `toml:"matte,omitempty"`
 
-	Value  *float64     `toml:"value,omitempty"`
-	Origin *render.Vec3 `toml:"origin,omitempty"`
-	Normal *render.Vec3 `toml:"normal,omitempty"`
-	Radius *float64     `toml:"radius,omitempty"`
+	Value     *float64     `toml:"value,omitempty"`
+	Origin    *render.Vec3 `toml:"origin,omitempty"`
+	Normal    *render.Vec3 `toml:"normal,omitempty"`
+	Radius    *float64     `toml:"radius,omitempty"`
+	LineWidth *float64     `toml:"line_width,omitempty"`
 
 	Clip           *[2]render.Vec3 `toml:"clip,omitempty"`
 	Threshold      *[2]float64     `toml:"threshold,omitempty"`
