@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -66,12 +67,22 @@ func Start(t testing.TB, cmd *exec.Cmd) (wait func() Result) {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	return func() Result {
+	var waited atomic.Bool
+	wait = func() Result {
+		waited.Store(true)
 		if err := cmd.Wait(); errors.Is(err, exec.ErrWaitDelay) {
 			t.Errorf("%v ended, but left a process that holds its output", cmd)
 		}
 		return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 	}
+	t.Cleanup(func() {
+		if t.Failed() && !waited.Load() {
+			killAll(cmd)
+			_ = cmd.Process.Kill() // it may have ended, which is why the test failed
+			t.Logf("%v: %+v", cmd, wait())
+		}
+	})
+	return wait
 }
 
 // Output runs cmd and returns its standard output. It fails the test unless the status is 0.

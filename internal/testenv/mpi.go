@@ -46,7 +46,7 @@ func Env(t testing.TB) []string {
 		"OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=^openib,ofi,uct",
 		"OMPI_MCA_btl_tcp_if_include=lo", "OMPI_MCA_oob_tcp_if_include=lo", "OMPI_MCA_orte_tmpdir_base=" + scratch,
 		"OMPI_MCA_rmaps_base_oversubscribe=1", "OMPI_MCA_hwloc_base_binding_policy=none",
-		"PRTE_MCA_prte_if_include=lo", "PRTE_MCA_prte_tmpdir_base=" + scratch,
+		"PRTE_MCA_prte_tmpdir_base=" + scratch,
 		"PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe", "PRTE_MCA_hwloc_default_binding_policy=none",
 		"HYDRA_IFACE=lo", "UCX_NET_DEVICES=lo",
 	}
