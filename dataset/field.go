@@ -59,6 +59,9 @@ func (h *Header) compile(f Field) (*program, error) {
 	if p, cellErr := h.compileOn(f, OnCells); cellErr == nil {
 		return p, nil
 	}
+	if len(h.Sizes) > 0 && h.Total() == (Size{}) { // an empty step of a series may name no arrays
+		return &program{result: Array{Name: f.Name, Association: OnPoints, Type: Float32, Components: 1}}, nil
+	}
 	if _, anyErr := h.compileOn(f, ""); anyErr != nil {
 		return nil, fault.Inputf("field %.80q: %w; %s", f.Name, anyErr, h.listArrays())
 	}

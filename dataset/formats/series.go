@@ -33,7 +33,7 @@ type Step struct {
 
 // Series describes a time series; a single file is a series of one step, or of its frames.
 type Series struct {
-	// Header describes the first step. Later ones are of the same kind, but may differ in size and arrays.
+	// Header describes the first step, passing over files that are empty of points. Others may differ in size and arrays.
 	dataset.Header
 	Steps []Step
 	// AllFiles lists every file that the series consists of, as absolute paths, each once.
@@ -98,7 +98,7 @@ func (s *Series) absorb(i int, h *dataset.Header) error {
 	if h == nil {
 		return nil
 	}
-	if i == 0 {
+	if i == 0 || s.Kind != dataset.KindVolume && h.Kind != dataset.KindVolume && len(s.Arrays)+s.Total().Points == 0 {
 		s.Header = *h
 	}
 	if (h.Kind == dataset.KindVolume) != (s.Kind == dataset.KindVolume) {

@@ -56,6 +56,16 @@ func TestCollection(t *testing.T) {
 	}
 }
 
+func TestSeriesThatStartsEmpty(t *testing.T) {
+	dir := folder(t, map[string]string{
+		"0.vtp": `<VTKFile type="PolyData"><PolyData><Piece NumberOfPoints="0"/></PolyData></VTKFile>`, "1.vtp": pointSets["text.vtp"],
+	})
+	series := must(formats.Open([]string{filepath.Join(dir, "*")}, formats.Raw{}))
+	if got, err := values(must(series.Steps[0].Open()), "v"); len(got) > 0 || err != nil || series.Kind != dataset.KindMesh {
+		t.Errorf("the series is %s, and its empty step gives %v, %v", series.Kind, got, err)
+	}
+}
+
 func TestOnlyNeededPiecesAreOpened(t *testing.T) {
 	dir := folder(t, parts)
 	path := write(dir, "a.pvti", strings.Replace(volumes["text.pvti"], "whole.vti", "gone.vti", 1))

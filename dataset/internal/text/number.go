@@ -22,7 +22,7 @@ func Float(word []byte) (float64, error) {
 		return v, nil
 	}
 	text := string(word)
-	if at := strings.IndexAny(text, "dD"); at >= 0 {
+	if at := max(strings.IndexByte(text, 'D'), strings.IndexByte(text, 'd')); at >= 0 {
 		text = text[:at] + "e" + text[at+1:]
 	}
 	v, err := strconv.ParseFloat(text, 64)
@@ -32,8 +32,8 @@ func Float(word []byte) (float64, error) {
 		}
 		v, err = strconv.ParseFloat(string(fortran.ReplaceAll(word, []byte("${1}e$2$3"))), 64)
 	}
-	// Go alone allows underscores and hexadecimal here.
-	if errors.Is(err, strconv.ErrSyntax) || strings.ContainsAny(text, "_xX") {
+	// Only Go's own syntax has underscores, and the d of a hexadecimal number is no exponent.
+	if errors.Is(err, strconv.ErrSyntax) || strings.Contains(text, "_") || strings.Contains(text, "x") || strings.Contains(text, "X") {
 		return 0, fmt.Errorf("%.40q is not a number", word)
 	}
 	return v, nil
