@@ -23,7 +23,7 @@ type action struct {
 	signature string
 	impure    bool
 	args      *codec.Codec
-	run       func(*Context) error
+	run       func(*run) error
 	lastNanos atomic.Int64
 	born      int64 // how many sessions had been started when it was registered
 }
@@ -43,16 +43,16 @@ func RegisterImpure[A, R any](name string, f func(*Context, A) (R, error)) Actio
 func register[A, R any](name string, f func(*Context, A) (R, error), impure bool) Action[A, R] {
 	a := &action{name: name, signature: fmt.Sprintf("%s %v", name, reflect.TypeOf(f)), impure: impure, args: codecOf[A]()}
 	resultCodec := codecOf[R]()
-	a.run = func(ctx *Context) (err error) {
+	a.run = func(r *run) (err error) {
 		var both struct { // one allocation
 			args   A
 			result R
 		}
-		ctx.decodeArguments(a.args, unsafe.Pointer(&both.args))
-		if both.result, err = f(ctx, both.args); err != nil {
+		r.decodeArguments(a.args, unsafe.Pointer(&both.args))
+		if both.result, err = f(r.Context, both.args); err != nil {
 			return err
 		}
-		return ctx.encodeResult(resultCodec, unsafe.Pointer(&both.result))
+		return r.encodeResult(resultCodec, unsafe.Pointer(&both.result))
 	}
 	declare(a)
 	return Action[A, R]{a}

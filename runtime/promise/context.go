@@ -12,7 +12,6 @@ import (
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/runtime/buffer"
-	"github.com/oriel-hpc/oriel/runtime/internal/executor"
 	"github.com/oriel-hpc/oriel/runtime/wire"
 	"github.com/oriel-hpc/oriel/runtime/wire/codec"
 )
@@ -21,7 +20,6 @@ import (
 // that ends when the task is cancelled or over. The action's goroutines may share it.
 type Context struct {
 	engine *engine
-	task   *executor.Task // nil for a need
 
 	cancelled atomic.Bool
 	mu        sync.Mutex
@@ -31,12 +29,6 @@ type Context struct {
 	holdings  []holding
 	needs     []*needEntry
 	waited    time.Duration // for needs, which says nothing about the action
-
-	nextInput int
-	toHeap    bool
-	parts     int
-	outputs   []wire.Value
-	decoder   codec.Decoder
 }
 
 // holding is a pinned range that the action can see, and so can return without a copy.
@@ -93,6 +85,10 @@ func (c *Context) standard() context.Context {
 func (c *Context) interrupt() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.interruptLocked()
+}
+
+func (c *Context) interruptLocked() {
 	c.cancelled.Store(true)
 	if c.cancel != nil {
 		c.cancel()
@@ -101,8 +97,8 @@ func (c *Context) interrupt() {
 
 // end lets go of everything that the task held.
 func (c *Context) end() {
-	c.interrupt()
 	c.mu.Lock()
+	c.interruptLocked()
 	c.ended = true
 	holdings, needs := c.holdings, c.needs
 	c.holdings, c.needs = nil, nil

@@ -11,7 +11,6 @@ import (
 	"github.com/oriel-hpc/oriel/runtime/internal/executor"
 	"github.com/oriel-hpc/oriel/runtime/transport"
 	"github.com/oriel-hpc/oriel/runtime/wire"
-	"github.com/oriel-hpc/oriel/runtime/wire/codec"
 )
 
 // engine connects one rank's state machines to its transport, for one session.
@@ -30,7 +29,7 @@ type engine struct {
 	notices  notices
 	topics   topics
 	arrays   arrayServer
-	encoder  codec.Encoder // the worker's
+	run      run // the worker's
 
 	mu       sync.Mutex
 	root     *Runtime                 // on rank 0

@@ -1,7 +1,6 @@
 package promise
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"sync"
@@ -120,7 +119,7 @@ func (rt *Runtime) submit(c *call) wire.ID {
 	if c.err == nil && len(c.encoder.Arrays) > 0 {
 		arguments, c.err = pack(c.encoder.Head, c.encoder.Arrays, rt.copyIn)
 	} else {
-		c.task.Args = bytes.Clone(c.encoder.Head)
+		c.task.Args = wire.CloneHead(c.encoder.Head)
 	}
 
 	rt.mu.Lock()

@@ -33,7 +33,7 @@ func decodeFetched[T any](rt *Runtime, fetched *executor.Task, err error, view f
 	if err != nil {
 		return value, err
 	}
-	reader := &Context{engine: rt.engine, task: fetched, toHeap: view == nil}
+	reader := &run{Context: &Context{engine: rt.engine}, task: fetched, toHeap: view == nil}
 	defer rt.endFetch(reader)
 	if err = reader.guard(func() error {
 		reader.decodeInput(codecOf[T](), unsafe.Pointer(&value))
@@ -44,7 +44,7 @@ func decodeFetched[T any](rt *Runtime, fetched *executor.Task, err error, view f
 	return value, view(value)
 }
 
-func (rt *Runtime) endFetch(reader *Context) {
+func (rt *Runtime) endFetch(reader *run) {
 	reader.end()
 	rt.mu.Lock()
 	defer rt.leave()

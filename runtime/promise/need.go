@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/oriel-hpc/oriel/runtime/internal/executor"
 	"github.com/oriel-hpc/oriel/runtime/wire"
 )
 
@@ -92,8 +93,8 @@ func (c *Context) noteWait(since time.Duration) {
 
 // reportNeeds tells the coordinator of the needs that a task has shown to be here. Replays are placed
 // once and for all, so theirs would be wasted messages.
-func (e *engine) reportNeeds(ctx *Context) {
-	if len(ctx.needs) == 0 || ctx.task.Recorded() {
+func (e *engine) reportNeeds(ctx *Context, task *executor.Task) {
+	if task.Recorded() {
 		return
 	}
 	e.reportEvictions()

@@ -77,14 +77,14 @@ func (p Promise[T]) codec() *codec.Codec {
 			if c, inArguments := e.Hook.(*call); inArguments && p.id != 0 {
 				c.edges = append(c.edges, coordinator.Edge{ID: p.id, Role: p.role})
 			}
-			e.Uint(uint64(p.id))
+			e.Word(uint64(p.id))
 		},
 		Decode: func(d *codec.Decoder, at unsafe.Pointer) {
 			p := (*Promise[T])(at)
-			p.id = wire.ID(d.Uint())
-			if ctx, inArguments := d.Hook.(*Context); inArguments && p.id != 0 {
+			p.id = wire.ID(d.Word())
+			if r, inArguments := d.Hook.(*run); inArguments && p.id != 0 {
 				p.input = &input[T]{}
-				p.input.refs, p.input.hidden = ctx.decodeInput(valueCodec(), unsafe.Pointer(&p.input.value))
+				p.input.refs, p.input.hidden = r.decodeInput(valueCodec(), unsafe.Pointer(&p.input.value))
 			}
 		},
 	}

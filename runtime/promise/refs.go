@@ -45,7 +45,7 @@ func (rt *Runtime) Refs(ctx context.Context, p Handle) (refs []Ref, err error) {
 	if fetched == nil {
 		return nil, err
 	}
-	defer rt.endFetch(&Context{engine: rt.engine, task: fetched})
+	defer rt.endFetch(&run{Context: &Context{engine: rt.engine}, task: fetched})
 	for i := range fetched.Inputs {
 		refs = append(refs, rt.refsOf(&fetched.Inputs[i])...)
 	}

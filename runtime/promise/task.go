@@ -13,82 +13,98 @@ import (
 	"github.com/oriel-hpc/oriel/runtime/wire/codec"
 )
 
-// run runs the context's task, without the engine's lock, and returns its outputs.
-func (c *Context) run(a *action) []wire.Value {
-	err := c.guard(func() error {
+// run is a task's way from its encoded inputs to its encoded outputs. The worker reuses one.
+type run struct {
+	*Context
+	task      *executor.Task
+	toHeap    bool // for Get: arrays are copied to the Go heap
+	nextInput int
+	parts     int
+	outputs   []wire.Value
+	decoder   codec.Decoder
+	encoder   codec.Encoder
+}
+
+func (r *run) reset(ctx *Context, task *executor.Task) {
+	r.Context, r.task, r.nextInput, r.outputs = ctx, task, 0, r.outputs[:0]
+}
+
+// execute runs the task, without the engine's lock, and returns its outputs.
+func (r *run) execute(a *action) []wire.Value {
+	err := r.guard(func() error {
 		switch {
-		case c.task.Action == wire.Identity:
-			return c.copyInput()
+		case r.task.Action == wire.Identity:
+			return r.copyInput()
 		case a == nil || a.run == nil:
-			return fmt.Errorf("unknown action %#x on rank %d", c.task.Action, c.Rank())
+			return fmt.Errorf("unknown action %#x on rank %d", r.task.Action, r.Rank())
 		}
-		return a.run(c)
+		return a.run(r)
 	})
 	if err == nil {
-		return c.outputs
+		return r.outputs
 	}
-	for _, output := range c.outputs {
+	for _, output := range r.outputs {
 		courier.Release(output.Arrays)
 	}
 	failure := failureOf(err)
-	failure.Action, failure.Rank = c.task.Action, int32(c.Rank())
-	return executor.Failed(c.task, failure)
+	failure.Action, failure.Rank = r.task.Action, int32(r.Rank())
+	return executor.Failed(r.task, failure)
 }
 
-func (c *Context) takeInput() *wire.Input {
-	for c.task.Inputs[c.nextInput].Role == wire.After {
-		c.nextInput++
+func (r *run) takeInput() *wire.Input {
+	for r.task.Inputs[r.nextInput].Role == wire.After {
+		r.nextInput++
 	}
-	c.nextInput++
-	return &c.task.Inputs[c.nextInput-1]
+	r.nextInput++
+	return &r.task.Inputs[r.nextInput-1]
 }
 
-func (c *Context) decodeArguments(args *codec.Codec, at unsafe.Pointer) {
-	d := codec.Decoder{Head: c.task.Args, Hook: c}
-	if len(c.task.Inputs) > 0 && c.task.Inputs[0].Role == wire.Arguments {
-		d.Head, d.Arrays = c.unpack(c.takeInput())
+func (r *run) decodeArguments(args *codec.Codec, at unsafe.Pointer) {
+	d := codec.Decoder{Head: r.task.Args, Hook: r}
+	if len(r.task.Inputs) > 0 && r.task.Inputs[0].Role == wire.Arguments {
+		d.Head, d.Arrays = r.unpack(r.takeInput())
 	}
-	c.decoder = d
-	c.parts = int(c.decoder.Uint())
-	args.Decode(&c.decoder, at)
+	r.decoder = d
+	r.parts = int(r.decoder.Uint())
+	args.Decode(&r.decoder, at)
 }
 
 // decodeInput decodes the task's next input. For one passed by reference it returns the references,
 // and whether they are all that can be seen.
-func (c *Context) decodeInput(value *codec.Codec, at unsafe.Pointer) (refs []Ref, hidden bool) {
-	in := c.takeInput()
+func (r *run) decodeInput(value *codec.Codec, at unsafe.Pointer) (refs []Ref, hidden bool) {
+	in := r.takeInput()
 	if in.Form == wire.List {
 		elements := codec.MakeSlice(value.Type, at, int(in.Count))
 		for i := range uintptr(in.Count) {
-			more, alsoHidden := c.decodeInput(value.Elem, unsafe.Add(elements, i*value.Elem.Type.Size()))
+			more, alsoHidden := r.decodeInput(value.Elem, unsafe.Add(elements, i*value.Elem.Type.Size()))
 			refs, hidden = append(refs, more...), hidden || alsoHidden
 		}
 		return refs, hidden
 	}
-	outer := c.decoder
+	outer := r.decoder
 	if in.Role == wire.Reference {
-		if refs = c.engine.refsOf(in); headIsArray(&in.Value) {
+		if refs = r.engine.refsOf(in); headIsArray(&in.Value) {
 			return refs, true
 		}
-		c.decoder = codec.Decoder{Head: in.Value.Head, Arrays: make([][]byte, len(refs))}
+		r.decoder = codec.Decoder{Head: in.Value.Head, Arrays: make([][]byte, len(refs))}
 	} else {
-		c.decoder = codec.Decoder{}
-		c.decoder.Head, c.decoder.Arrays = c.unpack(in)
+		r.decoder = codec.Decoder{}
+		r.decoder.Head, r.decoder.Arrays = r.unpack(in)
 	}
-	value.Decode(&c.decoder, at)
-	c.decoder = outer
+	value.Decode(&r.decoder, at)
+	r.decoder = outer
 	return refs, false
 }
 
 // unpack undoes pack, giving the task the access that the input's role allows.
-func (c *Context) unpack(in *wire.Input) (head []byte, arrays [][]byte) {
+func (r *run) unpack(in *wire.Input) (head []byte, arrays [][]byte) {
 	if len(in.Value.Arrays) == 0 {
 		return in.Value.Head, nil
 	}
 	arrays = make([][]byte, len(in.Value.Arrays))
 	for i := range arrays {
 		var err error
-		if arrays[i], err = c.open(in.Value.Arrays[i], in.Role); err != nil {
+		if arrays[i], err = r.open(in.Value.Arrays[i], in.Role); err != nil {
 			panic(abort{err})
 		}
 	}
@@ -98,66 +114,64 @@ func (c *Context) unpack(in *wire.Input) (head []byte, arrays [][]byte) {
 	return in.Value.Head, arrays
 }
 
-func (c *Context) open(array wire.Array, role wire.Role) ([]byte, error) {
+func (r *run) open(array wire.Array, role wire.Role) ([]byte, error) {
 	if err := array.Block.Pin(); err != nil {
 		return nil, err
 	}
 	inPlace := role == wire.Move && array.Block.Writable()
-	if !c.toHeap && (inPlace || role != wire.Move && role != wire.Copy) {
-		c.holdings = append(c.holdings, holding{Array: array, owned: inPlace})
+	if !r.toHeap && (inPlace || role != wire.Move && role != wire.Copy) {
+		r.holdings = append(r.holdings, holding{Array: array, owned: inPlace})
 		return array.Bytes(), nil
 	}
 	defer array.Block.Unpin()
-	if c.toHeap {
+	if r.toHeap {
 		return bytes.Clone(array.Bytes()), nil
 	}
-	data, err := c.alloc(array.Size)
+	data, err := r.alloc(array.Size)
 	copy(data, array.Bytes())
 	return data, err
 }
 
-func (c *Context) encodeResult(result *codec.Codec, at unsafe.Pointer) error {
-	if c.parts == 0 {
-		return c.encodeOutput(result, at)
+func (r *run) encodeResult(result *codec.Codec, at unsafe.Pointer) error {
+	if r.parts == 0 {
+		return r.encodeOutput(result, at)
 	}
 	parts := reflect.NewAt(result.Type, at).Elem()
-	if parts.Len() != c.parts {
-		return fmt.Errorf("action %q returned %d parts, but its task has %d", actionName(c.task.Action), parts.Len(), c.parts)
+	if parts.Len() != r.parts {
+		return fmt.Errorf("action %q returned %d parts, but its task has %d", actionName(r.task.Action), parts.Len(), r.parts)
 	}
-	c.outputs = make([]wire.Value, 0, c.parts)
-	for i := range c.parts {
-		if err := c.encodeOutput(result.Elem, parts.Index(i).Addr().UnsafePointer()); err != nil {
+	for i := range r.parts {
+		if err := r.encodeOutput(result.Elem, parts.Index(i).Addr().UnsafePointer()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *Context) encodeOutput(value *codec.Codec, at unsafe.Pointer) error {
-	e := c.engine.freshEncoder()
+func (r *run) encodeOutput(value *codec.Codec, at unsafe.Pointer) error {
+	e := r.freshEncoder()
 	if value.Encode(e, at); e.Err != nil {
 		return e.Err
 	}
-	return c.addOutput(e)
+	return r.addOutput(e)
 }
 
-// freshEncoder returns the encoder of the one task that runs at a time.
-func (e *engine) freshEncoder() *codec.Encoder {
-	e.encoder = codec.Encoder{Head: e.encoder.Head[:0], Inline: largestInlineSlice}
-	return &e.encoder
+func (r *run) freshEncoder() *codec.Encoder {
+	r.encoder = codec.Encoder{Head: r.encoder.Head[:0], Inline: largestInlineSlice}
+	return &r.encoder
 }
 
-func (c *Context) addOutput(e *codec.Encoder) error {
-	output, err := pack(e.Head, e.Arrays, c.keep)
-	c.outputs, e.Arrays = append(c.outputs, output), nil
+func (r *run) addOutput(e *codec.Encoder) error {
+	output, err := pack(e.Head, e.Arrays, r.keep)
+	r.outputs, e.Arrays = append(r.outputs, output), nil
 	return err
 }
 
 // keep returns a reference to the bytes of a result: where they lie if that is in the pool, else to a copy.
-func (c *Context) keep(data []byte) (wire.Array, error) {
+func (r *run) keep(data []byte) (wire.Array, error) {
 	size := int64(len(data))
-	for i := range slices.Backward(c.holdings) {
-		h := &c.holdings[i]
+	for i := range slices.Backward(r.holdings) {
+		h := &r.holdings[i]
 		start := int64(uintptr(unsafe.Pointer(&data[0])) - uintptr(unsafe.Pointer(unsafe.SliceData(h.Bytes()))))
 		if start < 0 || start+size > h.Size || h.Block.Borrowed() {
 			continue
@@ -170,21 +184,21 @@ func (c *Context) keep(data []byte) (wire.Array, error) {
 		h.Block.Retain()
 		return wire.Array{Block: h.Block, Offset: h.Offset + start, Size: size}, nil
 	}
-	return c.engine.copyIn(data)
+	return r.engine.copyIn(data)
 }
 
 // copyInput is the action wire.Identity. It needs no type, since a list encodes as its elements do.
-func (c *Context) copyInput() error {
-	e := c.engine.freshEncoder()
-	for i := range c.task.Inputs {
-		switch in := &c.task.Inputs[i]; {
+func (r *run) copyInput() error {
+	e := r.freshEncoder()
+	for i := range r.task.Inputs {
+		switch in := &r.task.Inputs[i]; {
 		case in.Role == wire.After:
 		case in.Form == wire.List:
 			e.StartSlice(int(in.Count))
 		default:
-			head, arrays := c.unpack(in)
+			head, arrays := r.unpack(in)
 			e.Head, e.Arrays = append(e.Head, head...), append(e.Arrays, arrays...)
 		}
 	}
-	return c.addOutput(e)
+	return r.addOutput(e)
 }

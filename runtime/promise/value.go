@@ -1,7 +1,6 @@
 package promise
 
 import (
-	"bytes"
 	"math"
 	"unsafe"
 
@@ -22,7 +21,7 @@ func pack(head []byte, arrays [][]byte, keep func([]byte) (wire.Array, error)) (
 	if len(head) > largestHead {
 		arrays = append(arrays, head)
 	} else {
-		value.Head = bytes.Clone(head)
+		value.Head = wire.CloneHead(head)
 	}
 	for _, data := range arrays {
 		array, err := keep(data)

@@ -13,7 +13,7 @@ import (
 
 // scheduling is the part of an engine that decides which goroutine turns it, and when to sleep.
 type scheduling struct {
-	current      *Context // the running task
+	current      *run // while a task runs
 	began        time.Duration
 	started      int64 // tasks so far
 	transferring bool
@@ -64,25 +64,27 @@ func (e *engine) work() {
 	lastActive, lastYield := now(), now()
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for !e.closed {
-		at := now()
+	for at := now(); !e.closed; {
 		if !e.executor.Runnable() || at-e.lastPoll > batchTime/2 {
 			if e.lastPoll = at; e.pump() {
+				at = now()
 				lastActive = at
 			}
 		}
 		if task := e.executor.Next(); task != nil && !e.closed {
-			at = e.runTask(task)
+			at = e.runTask(task, at)
 			lastActive = at
 		} else {
 			e.drain()
 			e.flush()
 			e.idle(at-lastActive, standBy)
+			at = now()
 		}
 		if e.woke || at-lastYield > 100*time.Microsecond { // the rank may have one processor for all its goroutines
 			e.woke, lastYield = false, at
 			e.flush()
 			e.unlocked(runtime.Gosched)
+			at = now()
 		}
 	}
 }
@@ -132,23 +134,26 @@ func (e *engine) pause() {
 }
 
 // runTask runs a task, with the lock released meanwhile, and returns the time at which it ended.
-func (e *engine) runTask(task *executor.Task) time.Duration {
+// The clock costs a tenth of an empty task, so began is the caller's last reading.
+func (e *engine) runTask(task *executor.Task, began time.Duration) time.Duration {
 	a := declared()[task.Action]
-	e.drain()
-	began := now()
+	if len(e.executor.Out) > 0 {
+		e.drain()
+	}
 	if len(e.unsent) > 0 && (e.urgent || began-e.lastFlush > batchTime || !a.short()) {
 		e.flush()
 		began = e.lastFlush
 	}
-	ctx := &Context{engine: e, task: task}
-	e.current, e.began = ctx, began
+	ctx := &Context{engine: e}
+	e.run.reset(ctx, task)
+	e.current, e.began = &e.run, began
 	e.started++
 	if e.attendantIdle {
 		e.attendantIdle = false
 		signal(e.needAttendant)
 	}
 	e.mu.Unlock()
-	outputs := ctx.run(a)
+	outputs := e.run.execute(a)
 	ended := now()
 	e.mu.Lock()
 
@@ -157,8 +162,8 @@ func (e *engine) runTask(task *executor.Task) time.Duration {
 		a.lastNanos.Store(int64(ended - began))
 	}
 	e.observeTask(task, began, ended)
-	e.reportNeeds(ctx)
 	if len(ctx.needs) > 0 {
+		e.reportNeeds(ctx, task)
 		e.unlocked(ctx.end) // closing a need may be slow
 	} else {
 		ctx.end()

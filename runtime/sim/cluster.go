@@ -88,9 +88,8 @@ func (c *cluster) step() bool {
 func (c *cluster) settle(at int) {
 	r := &c.ranks[at]
 	for again := true; again; again = len(r.Out) > 0 {
-		out := r.Out
-		r.Out = nil
-		c.routeAll(at, out)
+		c.routeAll(at, r.Out)
+		r.Out = r.Out[:0]
 		if at == 0 {
 			c.settleTable()
 		}
@@ -150,7 +149,9 @@ func (c *cluster) count(from, to int) {
 // send passes a message through its encoding, so that ranks share nothing but the bytes of arrays.
 func (c *cluster) send(from int, m wire.Message) {
 	to, lent := int(m.To), c.lend(from, &m)
-	wire.Next(wire.Append(nil, &m), &m)
+	packet := wire.Append(nil, &m)
+	m = wire.Message{}
+	wire.Next(packet, &m)
 	m.To = int32(to)
 	c.count(from, to)
 	link := [2]int{from, to}

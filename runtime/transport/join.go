@@ -45,9 +45,6 @@ func Join(launch mpi.Launch) (World, error) {
 		return nil, err
 	}
 	w.inbound = w.newSlot()
-	if err := w.listen(); err != nil {
-		return nil, err
-	}
 	mpi.SetYield(false)
 	go w.watch()
 	return w, nil
@@ -136,7 +133,9 @@ func (w *world) End(status int) {
 		return // its MPI_Finalize would wait for the dead
 	}
 	// Nothing can be done about errors now, and the work is complete.
-	_ = w.receive.Cancel()
+	if w.listening {
+		_ = w.receive.Cancel()
+	}
 	if w.window != nil && w.losses == 0 {
 		_ = w.window.Close()
 	}

@@ -3,7 +3,6 @@
 package transport
 
 import (
-	"bytes"
 	"errors"
 	"runtime"
 	"slices"
@@ -42,19 +41,20 @@ type world struct {
 	spansNodes bool
 	patience   time.Duration
 
-	mu      sync.Mutex // MPI takes one caller at a time
-	links   []link
-	backlog []int // ranks with unfinished sends
-	inbox   fifo.Queue[Event]
-	inbound []byte
-	receive mpi.Request
-	slots   [][]byte
-	pinner  runtime.Pinner
-	arenas  map[int]*buffer.Arena
-	window  *mpi.Window
-	exposed [][]byte
-	losses  int
-	hung    bool // a lost rank may still be running
+	mu        sync.Mutex // MPI takes one caller at a time
+	links     []link
+	backlog   []int // ranks with unfinished sends
+	inbox     fifo.Queue[Event]
+	inbound   []byte
+	receive   mpi.Request
+	listening bool
+	slots     [][]byte
+	pinner    runtime.Pinner
+	arenas    map[int]*buffer.Arena
+	window    *mpi.Window
+	exposed   [][]byte
+	losses    int
+	hung      bool // a lost rank may still be running
 }
 
 // link is the state of the traffic with one rank.
@@ -153,9 +153,12 @@ func (w *world) ring(rank int) {
 	}
 }
 
-func (w *world) listen() (err error) {
-	w.receive, err = w.comm.Irecv(w.inbound, mpi.AnySource, tagPacket)
-	return err
+// listen posts the next receive. That is left until the next poll, so that an answer need not wait for it.
+func (w *world) listen() {
+	var err error
+	if w.receive, err = w.comm.Irecv(w.inbound, mpi.AnySource, tagPacket); err != nil {
+		w.die(err.Error())
+	}
 }
 
 // progress advances the sends and takes in at most one fragment. It reports whether there was one.
@@ -166,7 +169,11 @@ func (w *world) progress() bool {
 			i--
 		}
 	}
+	if !w.listening {
+		w.listen()
+	}
 	done, status, err := w.receive.Test()
+	w.listening = !done
 	switch {
 	case errors.Is(err, mpi.ErrRankFailed):
 		w.noteFailedRanks()
@@ -174,11 +181,6 @@ func (w *world) progress() bool {
 		w.die(err.Error())
 	case done:
 		w.accept(status.Source, w.inbound[0], w.inbound[1:status.Count])
-	}
-	if done {
-		if err := w.listen(); err != nil {
-			w.die(err.Error())
-		}
 	}
 	return done
 }
@@ -196,7 +198,7 @@ func (w *world) accept(from int, kind byte, data []byte) {
 		w.inbox.Push(Event{From: from, Packet: append(l.partial, data...)})
 		l.partial = nil
 	default:
-		w.inbox.Push(Event{From: from, Packet: bytes.Clone(data)})
+		w.inbox.Push(Event{From: from, Packet: append(make([]byte, 0, len(data)), data...)})
 	}
 }
 

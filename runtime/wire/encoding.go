@@ -17,29 +17,54 @@ var programCodec = func() *codec.Codec {
 	return c
 }()
 
+// A message starts with its kind, a bit for each group of fields that it uses, and its id.
+const (
+	hasTask = 1 << iota
+	hasRoute
+	hasGraph
+	hasNanos
+	hasInputs
+	hasValues
+)
+
+func bit(flag byte, set bool) byte {
+	if set {
+		return flag
+	}
+	return 0
+}
+
 // Append adds the encoding of m to a packet.
 func Append(packet []byte, m *Message) []byte {
-	e := codec.Encoder{Head: packet}
-	e.Uint(uint64(m.Kind))
-	e.Uint(uint64(m.ID))
-	if m.Kind == Drop {
-		return e.Head
+	has := bit(hasTask, m.Action != 0 || m.Count != 0 || len(m.Data) > 0) | bit(hasRoute, m.Epoch != 0 || m.Peer != 0) |
+		bit(hasGraph, m.Graph != 0) | bit(hasNanos, m.Nanos != 0) | bit(hasInputs, len(m.Inputs) > 0) | bit(hasValues, len(m.Values) > 0)
+	e := codec.Encoder{Head: append(packet, byte(m.Kind), has)}
+	e.Word(uint64(m.ID))
+	if has&hasTask != 0 {
+		e.Word(uint64(m.Action)<<32 | uint64(uint32(m.Count)))
+		e.Bytes(m.Data)
 	}
-	e.Uint(uint64(m.Epoch))
-	e.Uint(uint64(m.Action))
-	e.Uint(uint64(uint32(m.Count)))
-	e.Uint(uint64(uint32(m.Peer)))
-	e.Uint(uint64(m.Graph))
-	e.Uint(uint64(m.Previous))
-	e.Uint(uint64(m.Nanos))
-	e.Bytes(m.Data)
-	e.Uint(uint64(len(m.Inputs)))
-	for i := range m.Inputs {
-		appendInput(&e, &m.Inputs[i])
+	if has&hasRoute != 0 {
+		e.Word(uint64(m.Epoch)<<32 | uint64(uint32(m.Peer)))
 	}
-	e.Uint(uint64(len(m.Values)))
-	for i := range m.Values {
-		appendValue(&e, &m.Values[i])
+	if has&hasGraph != 0 {
+		e.Word(uint64(m.Graph))
+		e.Word(uint64(m.Previous))
+	}
+	if has&hasNanos != 0 {
+		e.Uint(uint64(m.Nanos))
+	}
+	if has&hasInputs != 0 {
+		e.Uint(uint64(len(m.Inputs)))
+		for i := range m.Inputs {
+			appendInput(&e, &m.Inputs[i])
+		}
+	}
+	if has&hasValues != 0 {
+		e.Uint(uint64(len(m.Values)))
+		for i := range m.Values {
+			appendValue(&e, &m.Values[i])
+		}
 	}
 	if m.Kind == Install {
 		return appendProgram(e.Head, m.Program)
@@ -47,37 +72,42 @@ func Append(packet []byte, m *Message) []byte {
 	return e.Head
 }
 
-// Next decodes the first message of a packet into m, which then aliases it, and returns the rest.
+// Next decodes the first message of a packet into m, and returns the rest. m.Data aliases the packet,
+// and m.Inputs and m.Values reuse their old memory, so whoever keeps those slices must copy them.
 func Next(packet []byte, m *Message) []byte {
-	d := codec.Decoder{Head: packet}
-	*m = Message{Kind: Kind(d.Uint()), ID: ID(d.Uint())}
-	if m.Kind == Drop {
-		return d.Head
+	has, d := packet[1], codec.Decoder{Head: packet[2:]}
+	*m = Message{Kind: Kind(packet[0]), ID: ID(d.Word()), Inputs: m.Inputs[:0], Values: m.Values[:0]}
+	if has&hasTask != 0 {
+		both := d.Word()
+		m.Action, m.Count, m.Data = Action(both>>32), int32(both), d.Bytes()
 	}
-	m.Epoch = uint32(d.Uint())
-	m.Action = Action(d.Uint())
-	m.Count = int32(d.Uint())
-	m.Peer = int32(d.Uint())
-	m.Graph = ID(d.Uint())
-	m.Previous = ID(d.Uint())
-	m.Nanos = int64(d.Uint())
-	m.Data = d.Bytes()
-	if n := d.Uint(); n > 0 {
-		m.Inputs = make([]Input, n)
-		for i := range m.Inputs {
+	if has&hasRoute != 0 {
+		both := d.Word()
+		m.Epoch, m.Peer = uint32(both>>32), int32(both)
+	}
+	if has&hasGraph != 0 {
+		m.Graph, m.Previous = ID(d.Word()), ID(d.Word())
+	}
+	if has&hasNanos != 0 {
+		m.Nanos = int64(d.Uint())
+	}
+	if has&hasInputs != 0 {
+		for i := range d.Uint() {
+			m.Inputs = append(m.Inputs, Input{})
 			readInput(&d, &m.Inputs[i])
 		}
 	}
-	if n := d.Uint(); n > 0 {
-		m.Values = make([]Value, n)
-		for i := range m.Values {
+	if has&hasValues != 0 {
+		for i := range d.Uint() {
+			m.Values = append(m.Values, Value{})
 			readValue(&d, &m.Values[i])
 		}
 	}
+	rest := d.Rest()
 	if m.Kind == Install {
-		m.Program, d.Head = readProgram(d.Head)
+		m.Program, rest = readProgram(rest)
 	}
-	return d.Head
+	return rest
 }
 
 func appendProgram(packet []byte, program *Program) []byte {
@@ -89,11 +119,11 @@ func appendProgram(packet []byte, program *Program) []byte {
 func readProgram(packet []byte) (program *Program, rest []byte) {
 	d := codec.Decoder{Head: packet}
 	programCodec.Decode(&d, unsafe.Pointer(&program))
-	return program, d.Head
+	return program, d.Rest()
 }
 
 func appendInput(e *codec.Encoder, in *Input) {
-	e.Uint(uint64(in.ID))
+	e.Word(uint64(in.ID))
 	e.Uint(uint64(in.Role)<<2 | uint64(in.Form))
 	if in.Form != Stored {
 		e.Uint(uint64(uint32(in.Count)))
@@ -102,7 +132,7 @@ func appendInput(e *codec.Encoder, in *Input) {
 }
 
 func readInput(d *codec.Decoder, in *Input) {
-	in.ID = ID(d.Uint())
+	in.ID = ID(d.Word())
 	both := d.Uint()
 	in.Role, in.Form = Role(both>>2), Form(both&3)
 	if in.Form != Stored {
@@ -138,7 +168,7 @@ func readValue(d *codec.Decoder, v *Value) {
 		return
 	}
 	// A value may be kept for long, and must not keep its whole packet.
-	v.Head = append([]byte(nil), d.Bytes()...)
+	v.Head = CloneHead(d.Bytes())
 	if start > 1 {
 		v.Arrays = make([]Array, start-1)
 	}
@@ -147,4 +177,11 @@ func readValue(d *codec.Decoder, v *Value) {
 		a.Size, t.Way, t.Loan, t.Arena = int64(d.Uint()), Way(d.Uint()), ID(d.Uint()), int32(d.Uint())
 		t.Segment, t.SegmentSize, t.Offset = int64(d.Uint()), int64(d.Uint()), int64(d.Uint())
 	}
+}
+
+// CloneHead copies a few bytes faster than bytes.Clone, which rounds the capacity up.
+func CloneHead(head []byte) []byte {
+	clone := make([]byte, len(head))
+	copy(clone, head)
+	return clone
 }

@@ -64,15 +64,15 @@ func (c *Coordinator) assign(t *task, s *site) {
 	c.assigned++
 	c.expectNeeds(t)
 
-	var inputs []wire.Input
-	if len(t.inputs) > 0 {
-		inputs = make([]wire.Input, 0, len(t.inputs))
+	if len(c.Out) == 0 {
+		c.inputs = c.inputs[:0]
 	}
+	first := len(c.inputs)
 	for _, in := range t.inputs {
-		inputs = c.route(inputs, in.entry, in.role, s.rank)
+		c.inputs = c.route(c.inputs, in.entry, in.role, s.rank)
 	}
 	c.send(s.rank, wire.Message{
-		Kind: wire.Assign, ID: t.id, Action: t.action, Data: t.args, Inputs: inputs, Count: int32(len(t.outputs)),
+		Kind: wire.Assign, ID: t.id, Action: t.action, Data: t.args, Inputs: c.inputs[first:], Count: int32(len(t.outputs)),
 	})
 	for _, e := range t.outputs {
 		c.wake(e)

@@ -19,7 +19,7 @@ type Coordinator struct {
 	Out     []wire.Message
 	Settled []*Entry
 
-	table      map[wire.ID]*Entry
+	table      wire.Table[Entry]
 	nextID     wire.ID
 	lastMoved  [4096]wire.ID // to tell a late use after Move from one after Release
 	recordings map[*Recording]bool
@@ -38,6 +38,9 @@ type Coordinator struct {
 	unfinished int
 	assigned   int
 
+	spare, resting []*task
+	inputs         []wire.Input // of the messages in Out
+
 	epoch    uint32
 	awaiting map[int32]bool // ranks that have not yet begun the epoch
 }
@@ -46,7 +49,7 @@ type Coordinator struct {
 // Its ids start at firstID.
 func New(ranks int, executors []int, firstID wire.ID) *Coordinator {
 	c := &Coordinator{
-		table: map[wire.ID]*Entry{}, nextID: firstID,
+		nextID:     firstID,
 		recordings: map[*Recording]bool{}, replays: map[wire.ID]*task{},
 		estimates: map[wire.Action]*estimate{}, needs: map[wire.ID]*need{},
 	}
@@ -67,7 +70,7 @@ func (c *Coordinator) Handle(from int, m *wire.Message) {
 	}
 	switch m.Kind {
 	case wire.Done:
-		t := c.table[m.ID].task
+		t := c.table.Get(m.ID).task
 		c.learn(t, m)
 		c.finish(t, s.rank, m.Values)
 	case wire.ReplayDone:
@@ -87,6 +90,9 @@ func (c *Coordinator) Handle(from int, m *wire.Message) {
 
 // Advance works out the consequences of everything since it was last called.
 func (c *Coordinator) Advance() {
+	if len(c.resting) > 0 {
+		c.spare, c.resting = append(c.spare, c.resting...), c.resting[:0]
+	}
 	for {
 		if e, ok := c.changed.Pop(); ok {
 			c.tellConsumers(e)
@@ -106,7 +112,7 @@ func (c *Coordinator) Backlog() (tasks int, moving bool) {
 }
 
 // Promises returns the size of the table.
-func (c *Coordinator) Promises() int { return len(c.table) }
+func (c *Coordinator) Promises() int { return c.table.Len() }
 
 // Shutdown cancels every task and gives up every promise. The table is empty once the executors have answered.
 func (c *Coordinator) Shutdown() {

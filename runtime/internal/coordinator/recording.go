@@ -62,7 +62,7 @@ func (c *Coordinator) Record(graphs *graph.Recording) (*Recording, *wire.Failure
 	}
 	for _, id := range ids {
 		if r.constants[id] == nil {
-			r.constants[id] = c.holdAsConstant(c.table[id])
+			r.constants[id] = c.holdAsConstant(c.table.Get(id))
 			defer c.Unhold(r.constants[id])
 		}
 	}
@@ -86,6 +86,7 @@ func (c *Coordinator) holdAsConstant(e *Entry) *Entry {
 		c.consume(t, e, wire.Read)
 		defer c.launch(t, nil)
 	}
+	constant.remembered = true
 	c.Hold(constant)
 	c.Spend(e)
 	return constant
@@ -203,7 +204,7 @@ func (c *Coordinator) install(r *Recording, g *graph.Graph) *installation {
 	current := func(id wire.ID) wire.ID { return r.constants[id].target().id }
 	for _, part := range graph.Compile(g, next, c.hosts(), current) {
 		for _, id := range part.Constants {
-			c.replicate(c.table[id], part.Rank)
+			c.replicate(c.table.Get(id), part.Rank)
 		}
 		c.send(part.Rank, wire.Message{Kind: wire.Install, ID: installed.id, Program: part.Program})
 		installed.ranks = append(installed.ranks, part.Rank)

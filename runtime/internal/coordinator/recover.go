@@ -164,7 +164,12 @@ func (t *task) recipe() *recipe {
 		r.recording = t.frame.recording
 		return r
 	}
-	r.inputs = slices.DeleteFunc(slices.Clone(t.inputs), func(in input) bool { return in.role == wire.After })
+	for _, in := range t.inputs {
+		if in.role != wire.After {
+			in.entry.remembered = true
+			r.inputs = append(r.inputs, in)
+		}
+	}
 	return r
 }
 
@@ -178,7 +183,7 @@ type remaker struct {
 func (c *Coordinator) remakeLost(entries []*Entry) {
 	m := remaker{Coordinator: c, tasks: map[*recipe][]*Entry{}}
 	for _, e := range entries {
-		if !e.done || e.home == nowhere || c.table[e.id] != e || !c.sites[e.home].lost && !e.overwritten() {
+		if !e.done || e.home == nowhere || c.table.Get(e.id) != e || !c.sites[e.home].lost && !e.overwritten() {
 			continue
 		}
 		c.send(e.home, wire.Message{Kind: wire.Drop, ID: e.id})
@@ -209,7 +214,7 @@ func (e *Entry) overwritten() bool {
 
 // usable returns e if it can still be read, else an entry that will have the same value, else nil.
 func (m *remaker) usable(e *Entry) *Entry {
-	live := m.table[e.id] == e
+	live := m.table.Get(e.id) == e
 	switch {
 	case e.failure != nil:
 		return nil

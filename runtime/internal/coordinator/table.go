@@ -2,7 +2,6 @@ package coordinator
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/runtime/wire"
@@ -24,19 +23,21 @@ const nowhere = -1
 // Entry is a promise. Its state changes as soon as the outcome is certain; it is done only when
 // no executor has more to say about it. It leaves the table when it is done and nothing holds it.
 type Entry struct {
-	id      wire.ID
-	state   State
-	done    bool
-	owned   bool // the program has not released it, moved it or used it up
-	moved   bool
-	spoiled bool // a task has been let write its arrays
-	grouped bool // it stands, or stood, for other entries
-	watched bool
-	uses    int32 // left, or 0 if they are not counted
-	holds   int32
-	home    int32
-	weight  int32   // of its lineage
-	user    wire.ID // the last task that spent a use
+	id         wire.ID
+	state      State
+	done       bool
+	owned      bool // the program has not released it, moved it or used it up
+	moved      bool
+	spoiled    bool // a task has been let write its arrays
+	member     bool // it is, or was, among those that another entry stands for
+	remembered bool // it is in a recipe, a recording or Settled
+	grouped    bool // it stands, or stood, for other entries
+	watched    bool
+	uses       int32 // left, or 0 if they are not counted
+	holds      int32
+	home       int32
+	weight     int32   // of its lineage
+	user       wire.ID // the last task that spent a use
 
 	failure   *wire.Failure
 	value     wire.Value // a summary, once done
@@ -46,6 +47,7 @@ type Entry struct {
 	consumers []consumer
 	blocked   []*task // waiting to learn where it will be
 	recipe    *recipe
+	reusable  *task // that it is part of
 }
 
 type consumer struct {
@@ -60,7 +62,7 @@ func (e *Entry) State() (State, *wire.Failure) { return e.state, e.failure }
 func (e *Entry) Value() (summary wire.Value, whole bool) { return e.value, e.small() }
 
 // Watch asks for the entry to appear in Settled.
-func (e *Entry) Watch() { e.watched = true }
+func (e *Entry) Watch() { e.watched, e.remembered = true, true }
 
 // small reports whether the table holds the whole value, which then needs no executor.
 func (e *Entry) small() bool { return e.done && e.group == nil && len(e.value.Arrays) == 0 }
@@ -73,7 +75,7 @@ var (
 
 func (c *Coordinator) enter(e *Entry, id wire.ID) *Entry {
 	e.id, e.home = id, nowhere
-	c.table[id] = e
+	c.table.Add(id, e)
 	return e
 }
 
@@ -83,12 +85,17 @@ func (e *Entry) own(uses int) {
 }
 
 func (c *Coordinator) entries() []*Entry {
-	return slices.SortedFunc(maps.Values(c.table), func(a, b *Entry) int { return cmp.Compare(a.id, b.id) })
+	entries := make([]*Entry, 0, c.table.Len())
+	for _, e := range c.table.All() {
+		entries = append(entries, e)
+	}
+	slices.SortFunc(entries, func(a, b *Entry) int { return cmp.Compare(a.id, b.id) })
+	return entries
 }
 
 // Lookup returns a promise that the program may still use, or why it may not.
 func (c *Coordinator) Lookup(id wire.ID) (*Entry, *wire.Failure) {
-	if e := c.table[id]; e != nil && e.owned {
+	if e := c.table.Get(id); e != nil && e.owned {
 		return e, nil
 	}
 	if c.lastMoved[id%wire.ID(len(c.lastMoved))] == id && id != 0 {
@@ -117,7 +124,7 @@ func (c *Coordinator) Spend(e *Entry) {
 
 // Release gives up the program's hold. Tasks that already use the promise are not affected.
 func (c *Coordinator) Release(id wire.ID) {
-	if e := c.table[id]; e != nil {
+	if e := c.table.Get(id); e != nil {
 		c.disown(e)
 	}
 }
@@ -130,17 +137,19 @@ func (c *Coordinator) disown(e *Entry) {
 }
 
 func (c *Coordinator) freeIfUnused(e *Entry) {
-	if e.holds > 0 || e.task != nil {
+	if e.holds > 0 || e.task != nil || c.table.Get(e.id) != e {
 		return
 	}
-	delete(c.table, e.id)
+	c.table.Remove(e.id)
 	if e.home != nowhere {
 		c.send(e.home, wire.Message{Kind: wire.Drop, ID: e.id})
 	}
 	for _, rank := range e.replicas {
 		c.send(rank, wire.Message{Kind: wire.Drop, ID: e.id})
 	}
-	e.consumers, e.blocked, e.replicas = nil, nil, nil
+	clear(e.consumers)
+	e.consumers, e.blocked, e.replicas = e.consumers[:0], nil, e.replicas[:0]
+	c.recycle(e)
 	if group := e.group; group != nil {
 		e.group, e.recipe = nil, group.recipe()
 		c.retire(group)
@@ -156,7 +165,7 @@ func (c *Coordinator) Open(uses int) wire.ID {
 
 // Settle gives an open promise its value or failure. Unless it refuses, the arrays pass to rank 0's executor.
 func (c *Coordinator) Settle(id wire.ID, value wire.Value) *wire.Failure {
-	e := c.table[id]
+	e := c.table.Get(id)
 	if e == nil {
 		return errReleased
 	}
@@ -174,7 +183,7 @@ func (c *Coordinator) Settle(id wire.ID, value wire.Value) *wire.Failure {
 
 // Cancel settles a pending promise as cancelled, with the other outputs of its task.
 func (c *Coordinator) Cancel(id wire.ID) {
-	switch e := c.table[id]; {
+	switch e := c.table.Get(id); {
 	case e == nil || e.state != Pending:
 	case e.task != nil:
 		c.fail(e.task, wire.CancelledFailure)
@@ -212,7 +221,7 @@ func (c *Coordinator) setState(e *Entry, failure *wire.Failure) {
 		e.watched = false
 		c.Settled = append(c.Settled, e)
 	}
-	if len(e.consumers) > 0 {
+	if len(e.consumers) > 0 && (failure != nil || e.member) {
 		c.changed.Push(e)
 	}
 	c.wake(e)
@@ -226,10 +235,7 @@ func (c *Coordinator) wake(e *Entry) {
 }
 
 func (c *Coordinator) tellConsumers(e *Entry) {
-	// Telling one may add or drop others, so the list is taken away meanwhile.
-	consumers := e.consumers
-	e.consumers = nil
-	for _, user := range consumers {
+	for _, user := range slices.Clone(e.consumers) { // telling one may add or drop others
 		switch t := user.task; {
 		case t.stage == finished:
 		case t.kind >= allOf:
@@ -237,8 +243,5 @@ func (c *Coordinator) tellConsumers(e *Entry) {
 		case e.failure != nil && user.role != wire.After:
 			c.fail(t, e.failure)
 		}
-	}
-	if e.holds > 0 {
-		e.consumers = append(consumers, e.consumers...)
 	}
 }

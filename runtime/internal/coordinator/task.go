@@ -81,7 +81,8 @@ type input struct {
 }
 
 func (c *Coordinator) newTask(k kind, outputs int) *task {
-	t := &task{kind: k, rank: Anywhere, id: c.reserve(outputs)}
+	t := c.blankTask()
+	t.kind, t.rank, t.id = k, Anywhere, c.reserve(outputs)
 	t.inputs, t.outputs = t.inputRoom[:0], t.outputRoom[:0]
 	for i := range outputs {
 		e := &t.output
@@ -157,7 +158,9 @@ func (c *Coordinator) consume(t *task, e *Entry, role wire.Role) {
 	e.holds++
 	e.consumers = append(e.consumers, consumer{t, role})
 	t.inputs = append(t.inputs, input{e, role})
-	if !e.done && t.kind < allOf {
+	if t.kind >= allOf {
+		e.member = true
+	} else if !e.done {
 		t.pending++
 	}
 }
@@ -245,6 +248,9 @@ func (c *Coordinator) finish(t *task, home int32, values []wire.Value) {
 			}
 			e.recipe = lineage
 		}
+	}
+	if t.leaveInputs() && t.stage == assigned && t.kind == work && len(outputs) == 1 && c.epoch == 0 {
+		t.output.reusable = t
 	}
 	c.retire(t)
 	for i, e := range outputs {

@@ -6,7 +6,7 @@ import "fmt"
 func (c *Coordinator) Validate() error {
 	var unfinished, sent int
 	tasks := map[*task]bool{}
-	for id, e := range c.table {
+	for id, e := range c.table.All() {
 		switch {
 		case e.holds <= 0 && e.task == nil:
 			return fmt.Errorf("promise %d is in the table, but nothing holds it", id)
@@ -39,7 +39,7 @@ func (c *Coordinator) Validate() error {
 			return fmt.Errorf("the load of rank %d is miscounted", rank)
 		}
 	}
-	if len(c.table) == 0 && len(c.replays) > 0 {
+	if c.table.Len() == 0 && len(c.replays) > 0 {
 		return fmt.Errorf("%d replays have no promise", len(c.replays))
 	}
 	return nil
@@ -48,7 +48,7 @@ func (c *Coordinator) Validate() error {
 func (c *Coordinator) validateTask(t *task) error {
 	var pending int32
 	for _, in := range t.inputs {
-		if c.table[in.entry.id] != in.entry {
+		if c.table.Get(in.entry.id) != in.entry {
 			return fmt.Errorf("task %d uses promise %d, which has left the table", t.id, in.entry.id)
 		}
 		if !in.entry.done {

@@ -59,7 +59,9 @@ func (c *Courier) Send(m *wire.Message) {
 	for _, array := range m.Values[0].Arrays {
 		array.Block.Retain()
 	}
-	c.waiting.Push(*m)
+	kept := *m
+	kept.Values = slices.Clone(m.Values)
+	c.waiting.Push(kept)
 	c.lendWaiting()
 }
 

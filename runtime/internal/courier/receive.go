@@ -29,6 +29,7 @@ func (c *Courier) Receive(from int, m *wire.Message) {
 		return
 	}
 	r := &receipt{from: from, message: *m}
+	r.message.Values = slices.Clone(m.Values)
 	if c.Arrived != nil {
 		r.began = time.Now()
 	}

@@ -7,7 +7,6 @@
 package executor
 
 import (
-	"container/heap"
 	"fmt"
 
 	"github.com/oriel-hpc/oriel/runtime/wire"
@@ -37,6 +36,7 @@ type slot struct {
 	present  bool
 	home     bool  // made here, and kept until the coordinator drops it
 	uses     int32 // if not 0, it goes when that many tasks have ended
+	maker    *Task // until it ends, if this is its first output
 	waiters  []*Task
 	forwards []int32
 }
@@ -48,9 +48,8 @@ type Executor struct {
 
 	rank    int32
 	epoch   uint32
-	store   map[wire.ID]*slot
-	tasks   map[wire.ID]*Task // outside replays
-	ready   oldestFirst
+	store   wire.Table[slot]
+	ready   readyQueue
 	fetches []*Task
 	skipped []*Task
 	running int
@@ -59,14 +58,19 @@ type Executor struct {
 	frames map[wire.ID]*frame
 	early  []wire.Message // replays that overtook their graph, and what followed them
 
+	spareSlots []*slot
+	spareTasks []*Task
+	values     []wire.Value // of the messages in Out
+
 	resets []wire.Message // waiting for the running tasks to end
 }
+
+const mostSpare = 4096
 
 // New returns the executor of a rank.
 func New(rank int) *Executor {
 	return &Executor{
-		rank: int32(rank), store: map[wire.ID]*slot{}, tasks: map[wire.ID]*Task{},
-		graphs: map[wire.ID]*wire.Program{}, frames: map[wire.ID]*frame{},
+		rank: int32(rank), graphs: map[wire.ID]*wire.Program{}, frames: map[wire.ID]*frame{},
 	}
 }
 
@@ -74,20 +78,21 @@ func New(rank int) *Executor {
 func (e *Executor) Handle(m *wire.Message) {
 	switch m.Kind {
 	case wire.Assign:
-		t := &Task{ID: m.ID, Action: m.Action, Args: m.Data, Inputs: m.Inputs, Outputs: int(m.Count)}
-		e.tasks[t.ID] = t
+		t := reuse(&e.spareTasks)
+		*t = Task{ID: m.ID, Action: m.Action, Args: m.Data, Inputs: append(t.Inputs[:0], m.Inputs...), Outputs: int(m.Count)}
+		e.slot(t.ID).maker = t
 		e.await(t)
 	case wire.Forward:
 		e.forward(m.ID, m.Peer)
 	case wire.Deliver:
 		e.accept(m)
 	case wire.Drop:
-		if s := e.store[m.ID]; s != nil {
+		if s := e.store.Get(m.ID); s != nil {
 			e.remove(m.ID, s)
 		}
 	case wire.Cancel:
-		if t := e.tasks[m.ID]; t != nil {
-			e.cancel(t)
+		if s := e.store.Get(m.ID); s != nil && s.maker != nil {
+			e.cancel(s.maker)
 		}
 	case wire.Install, wire.Uninstall, wire.Replay, wire.CancelFrame, wire.FrameDone:
 		e.handleGraph(m)
@@ -100,13 +105,13 @@ func (e *Executor) Handle(m *wire.Message) {
 }
 
 // Runnable reports whether Next would return a task.
-func (e *Executor) Runnable() bool { return len(e.ready) > 0 && len(e.resets) == 0 }
+func (e *Executor) Runnable() bool { return e.ready.len() > 0 && len(e.resets) == 0 }
 
 // Next returns the oldest task whose inputs are all here, or nil. The caller runs it and calls Finish.
 // Oldest first ends one frame before starting the next, and consumes values before making more.
 func (e *Executor) Next() *Task {
 	for e.Runnable() {
-		t := heap.Pop(&e.ready).(*Task)
+		t := e.ready.pop()
 		if !t.cancelled {
 			return e.start(t)
 		}
@@ -132,7 +137,7 @@ func (e *Executor) start(t *Task) *Task {
 	return t
 }
 
-// Finish takes a task's outputs, and with them their arrays.
+// Finish takes a task's outputs, and with them their arrays. The task may not be looked at afterwards.
 func (e *Executor) Finish(t *Task, outputs []wire.Value, nanos int64) {
 	t.running = false
 	e.running--
@@ -151,24 +156,35 @@ func Failed(t *Task, failure *wire.Failure) []wire.Value {
 
 // Lookup returns a value in the store.
 func (e *Executor) Lookup(id wire.ID) (wire.Value, bool) {
-	if s := e.store[id]; s != nil {
+	if s := e.store.Get(id); s != nil {
 		return s.value, s.present
 	}
 	return wire.Value{}, false
 }
 
-// Held returns how many values, tasks, graphs and replays the executor keeps track of.
+// Held returns how many values, made or awaited, graphs and replays the executor keeps track of.
 func (e *Executor) Held() int {
-	return len(e.store) + len(e.tasks) + len(e.graphs) + len(e.frames) + len(e.early)
+	return e.store.Len() + len(e.graphs) + len(e.frames) + len(e.early)
 }
 
 func (e *Executor) slot(id wire.ID) *slot {
-	s := e.store[id]
+	s := e.store.Get(id)
 	if s == nil {
-		s = &slot{}
-		e.store[id] = s
+		s = reuse(&e.spareSlots)
+		e.store.Add(id, s)
 	}
 	return s
+}
+
+// reuse spares the garbage collector, which would otherwise be half the cost of an empty task.
+func reuse[T any](spare *[]*T) *T {
+	last := len(*spare) - 1
+	if last < 0 {
+		return new(T)
+	}
+	item := (*spare)[last]
+	*spare = (*spare)[:last]
+	return item
 }
 
 func (e *Executor) await(t *Task) {
@@ -188,7 +204,7 @@ func (e *Executor) await(t *Task) {
 func (e *Executor) enqueue(t *Task) {
 	for i := range t.Inputs {
 		if in := &t.Inputs[i]; in.Form == wire.Stored {
-			in.Value = e.store[in.ID].value
+			in.Value = e.store.Get(in.ID).value
 		}
 	}
 	switch {
@@ -197,7 +213,7 @@ func (e *Executor) enqueue(t *Task) {
 	case t.Action == wire.Fetch:
 		e.fetches = append(e.fetches, t)
 	default:
-		heap.Push(&e.ready, t)
+		e.ready.push(t)
 	}
 }
 
@@ -238,15 +254,17 @@ func (e *Executor) complete(t *Task, outputs []wire.Value, nanos int64) {
 		e.completeNode(t, outputs)
 		return
 	}
-	delete(e.tasks, t.ID)
 	for i := range outputs {
 		id := t.ID + wire.ID(i)
 		s := e.slot(id)
-		s.home = true
+		s.home, s.maker = true, nil
 		e.fill(id, s, outputs[i])
 		outputs[i] = outputs[i].Summary()
 	}
 	e.Out = append(e.Out, wire.Message{Kind: wire.Done, ID: t.ID, Values: outputs, Nanos: nanos})
+	if len(e.spareTasks) < mostSpare && len(t.Inputs) <= 8 {
+		e.spareTasks = append(e.spareTasks, t)
+	}
 }
 
 func (e *Executor) fill(id wire.ID, s *slot, value wire.Value) {
@@ -259,7 +277,8 @@ func (e *Executor) fill(id wire.ID, s *slot, value wire.Value) {
 			e.enqueue(t)
 		}
 	}
-	s.forwards, s.waiters = nil, nil
+	clear(s.waiters)
+	s.forwards, s.waiters = s.forwards[:0], s.waiters[:0]
 }
 
 func (e *Executor) forward(id wire.ID, to int32) {
@@ -272,8 +291,17 @@ func (e *Executor) forward(id wire.ID, to int32) {
 
 func (e *Executor) send(id wire.ID, value wire.Value, to, uses int32) {
 	e.Out = append(e.Out, wire.Message{
-		Kind: wire.Deliver, To: to, Epoch: e.epoch, ID: id, Count: uses, Values: []wire.Value{value},
+		Kind: wire.Deliver, To: to, Epoch: e.epoch, ID: id, Count: uses, Values: e.list(value),
 	})
+}
+
+// list returns a list of one value, which lasts until Out has been emptied.
+func (e *Executor) list(value wire.Value) []wire.Value {
+	if len(e.Out) == 0 {
+		e.values = e.values[:0]
+	}
+	e.values = append(e.values, value)
+	return e.values[len(e.values)-1:]
 }
 
 func (e *Executor) accept(m *wire.Message) {
@@ -288,43 +316,32 @@ func (e *Executor) accept(m *wire.Message) {
 }
 
 func (e *Executor) remove(id wire.ID, s *slot) {
-	delete(e.store, id)
+	e.store.Remove(id)
 	e.free(s.value)
+	if s.present && len(e.spareSlots) < mostSpare {
+		*s = slot{waiters: s.waiters, forwards: s.forwards}
+		e.spareSlots = append(e.spareSlots, s)
+	}
 }
 
 func (e *Executor) free(value wire.Value) {
 	if len(value.Arrays) > 0 {
-		e.Out = append(e.Out, wire.Message{Kind: wire.Free, To: e.rank, Values: []wire.Value{value}})
+		e.Out = append(e.Out, wire.Message{Kind: wire.Free, To: e.rank, Values: e.list(value)})
 	}
 }
 
 // reset begins a new epoch after a rank was lost. Only the values made here remain; the coordinator
 // has heard of all of those by now, and assigns everything else again.
 func (e *Executor) reset() {
-	for id, s := range e.store {
+	for id, s := range e.store.All() {
 		if !s.home {
 			e.remove(id, s)
 		}
 	}
-	clear(e.tasks)
 	clear(e.graphs)
 	clear(e.frames)
-	e.ready, e.fetches, e.early = nil, nil, nil
+	e.ready, e.fetches, e.early = readyQueue{}, nil, nil
 	e.epoch = e.resets[len(e.resets)-1].Epoch
 	e.resets = nil
 	e.Out = append(e.Out, wire.Message{Kind: wire.ResetDone, Epoch: e.epoch})
-}
-
-type oldestFirst []*Task
-
-func (h oldestFirst) Len() int           { return len(h) }
-func (h oldestFirst) Less(i, j int) bool { return h[i].ID < h[j].ID }
-func (h oldestFirst) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *oldestFirst) Push(t any)        { *h = append(*h, t.(*Task)) }
-
-func (h *oldestFirst) Pop() any {
-	last := len(*h) - 1
-	t := (*h)[last]
-	(*h)[last], *h = nil, (*h)[:last]
-	return t
 }

@@ -47,7 +47,7 @@ func (e *Executor) handleGraph(m *wire.Message) {
 		f := e.frames[m.ID]
 		f.fail(m.Values[0].Failure)
 		if len(m.Values) > 1 {
-			f.holder, f.result = m.Peer, m.Values[1:]
+			f.holder, f.result = m.Peer, slices.Clone(m.Values[1:])
 		}
 		e.closeOne(f)
 	}
@@ -144,7 +144,7 @@ func (e *Executor) spendInputs(t *Task) {
 	for i, source := range t.node.Sources {
 		if source.Origin == wire.ThisFrame || source.Origin == wire.PreviousFrame {
 			id := t.Inputs[i].ID
-			s := e.store[id]
+			s := e.store.Get(id)
 			if s.uses--; s.uses == 0 && !s.home {
 				e.remove(id, s)
 			}

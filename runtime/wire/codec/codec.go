@@ -37,6 +37,7 @@ type Decoder struct {
 	Head   []byte
 	Arrays [][]byte // decoded slices alias these; a nil one decodes as a nil slice
 	Hook   any
+	read   int
 }
 
 // MaxDepth limits the nesting of pointers, slices and maps, which also catches a value that contains itself.
@@ -54,10 +55,16 @@ func (e *Encoder) descend() bool {
 // Uint appends a number.
 func (e *Encoder) Uint(n uint64) { e.Head = binary.AppendUvarint(e.Head, n) }
 
+// Word appends a number that is usually large.
+func (e *Encoder) Word(n uint64) { e.Head = binary.LittleEndian.AppendUint64(e.Head, n) }
+
+// Word reads what Encoder.Word wrote.
+func (d *Decoder) Word() uint64 { return binary.LittleEndian.Uint64(d.take(8)) }
+
 // Uint reads a number.
 func (d *Decoder) Uint() uint64 {
-	n, size := binary.Uvarint(d.Head)
-	d.Head = d.Head[size:]
+	n, size := binary.Uvarint(d.Head[d.read:])
+	d.read += size
 	return n
 }
 
@@ -71,10 +78,12 @@ func (e *Encoder) Bytes(data []byte) {
 func (d *Decoder) Bytes() []byte { return d.take(int(d.Uint())) }
 
 func (d *Decoder) take(n int) []byte {
-	data := d.Head[:n:n]
-	d.Head = d.Head[n:]
-	return data
+	d.read += n
+	return d.Head[d.read-n : d.read : d.read]
 }
+
+// Rest returns the part of the head that has not been read.
+func (d *Decoder) Rest() []byte { return d.Head[d.read:] }
 
 // Compile builds the codec of a type. special may supply the codec of any type met, or return nil.
 // Unexported fields travel too; a field tagged `promise:"-"` stays behind.
