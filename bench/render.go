@@ -113,7 +113,11 @@ const preloaded = "bench.preloaded"
 
 func init() {
 	render.RegisterProvider(preloaded, func(_ *promise.Context, path string, part render.Part) (*dataset.Data, error) {
-		d, err := formats.Step{Paths: []string{path}}.Open()
+		series, err := formats.Open([]string{path}, formats.Raw{})
+		if err != nil {
+			return nil, err
+		}
+		d, err := series.Steps[0].Open()
 		if err != nil {
 			return nil, err
 		}
