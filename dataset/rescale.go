@@ -61,8 +61,9 @@ func RescaleFor(r Range) (s Rescale) {
 	if span := r.Max - r.Min; span > 0 && span < size*narrow {
 		s.Offset, size = r.Min, span
 	}
-	// Gradients square the values, so keep well inside float32's exponents.
-	if size > 1e15 || size < 1e-15 {
+	// Small values are scaled early, since gradients square them. Large ones are scaled only when they must
+	// be, since the greatest may be a fill value such as 1e37, beside which the real data would vanish.
+	if size > math.MaxFloat32 || size < 1e-15 {
 		_, exponent := math.Frexp(size)
 		s.Exponent = -exponent
 	}

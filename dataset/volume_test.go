@@ -224,6 +224,12 @@ func TestWideValuesStayApart(t *testing.T) {
 	}
 }
 
+func TestFillValueLeavesDataAlone(t *testing.T) {
+	if rescale := RescaleFor(Range{1e-9, 9.97e36, true}); rescale != (Rescale{}) {
+		t.Errorf("got %v", rescale)
+	}
+}
+
 func TestSummary(t *testing.T) {
 	var s Summary
 	s.add([]float64{1e308, 1e308, math.NaN()})
