@@ -8,18 +8,12 @@ import (
 	"github.com/oriel-hpc/oriel/trace"
 )
 
-// isSuspect tells whether a rank has an excess of work here that the whole run confirms. A rank that only
-// catches up, or that chance singled out for a while, has none.
-func (s *span) isSuspect(index int) bool {
-	return s.excess[index] > s.tolerance && s.overallSurplus[index] > max(s.excess[index]/2, s.overallWork/10)
-}
-
 // blame returns the suspects, worst first, if others spend time in calls that can be waiting for them.
 func (s *span) blame() []Late {
 	excess := make([]float64, len(s.ranks))
 	var suspects []int
 	for i, e := range s.excess {
-		if s.isSuspect(i) {
+		if s.suspect[i] {
 			excess[i], suspects = e, append(suspects, s.ranks[i])
 		}
 	}

@@ -3,10 +3,8 @@ package report
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/oriel-hpc/oriel/trace"
 )
@@ -17,8 +15,8 @@ const goodFit = 0.8
 // judge finds the pattern of some rounds. The tests go from the most specific to the least.
 func judge(p *profile, rounds []round) *span {
 	s := newSpan(p, rounds)
-	s.measureExcess()
-	for _, test := range []func() bool{s.isChain, s.takesTurns, s.hasUnevenWork, s.differsInFunctions, s.differsInPace, s.hasGrowingDelay, s.isErratic} {
+	s.verdict = s.weighWork()
+	for _, test := range []func() bool{s.isChain, s.takesTurns, s.hasUnevenWork, s.differsInFunctions, s.differsInPace, s.differsInBursts, s.hasGrowingDelay, s.isErratic} {
 		if test() {
 			return s
 		}
@@ -49,17 +47,20 @@ func (s *span) where(test func(index int) bool) []int {
 func (s *span) isChain() bool {
 	n := len(s.ranks)
 	links := len(s.where(func(i int) bool { return s.total[i].relays > 0 }))
-	share := 0.0
+	// The chain may take much of the work, or little of it but much of the time.
+	ofWork, ofTime := 0.0, 0.0
 	for _, block := range s.blocks {
 		relayed := floats.Sum(column(block.cells, func(c *cell) float32 { return c.relayWork }))
-		share += min(1, relayed/max(block.work(), 1)) * block.duration() / s.duration()
+		ofWork += relayed / max(s.sum(work), 1)
+		ofTime += min(1, relayed/max(block.work(), 1)) * block.duration() / s.duration()
 	}
+	share := min(max(ofWork, ofTime), 1)
 	onlyMessages := s.sum(func(c *cell) float32 { return c.bursts }) < s.sum(func(c *cell) float32 { return c.relays })/10
 	switch {
 	case n < 3 || 2*links < n-2:
 		return false
 	case share >= 0.25:
-		return s.conclude(Serial, "%d of %d ranks wait for a message, work, and pass one on; that is %.0f%% of all work", links, n, 100*share)
+		return s.conclude(Serial, "%d of %d ranks wait for a message, work, and pass one on; that is about %.0f%% of the work", links, n, 100*share)
 	case onlyMessages && 2*links > n && links >= n-2:
 		return s.conclude(Serial, "a message is passed from rank to rank through %d of %d", links, n)
 	}
@@ -93,7 +94,7 @@ func (s *span) hasUnevenWork() bool {
 		return s.conclude(Slanted, "work changes by %s from the first rank to the last (a line, R² %.2f)",
 			trace.FormatTime(math.Abs(slope)*float64(s.ranks[len(s.ranks)-1]-s.ranks[0])), lineFit)
 	case len(late) > 0 && len(heavy) < s.leastGroup():
-		if worst := floats.MaxIdx(s.excess); s.isSuspect(worst) {
+		if worst := floats.MaxIdx(s.excess); s.suspect[worst] {
 			s.culprit = 1 + s.ranks[worst]
 		}
 		return s.conclude(Irregular, "up to %s more work than the others on %s", trace.FormatTime(floats.Max(s.excess)), trace.NameRanks(late))
@@ -156,6 +157,37 @@ func (s *span) differsInPace() bool {
 		s.conclude(Groups, "%s make %.1f times as many calls as the others (two levels, R² %.2f)", trace.NameRanks(s.where(isFast)), callRatio, steps.fit)
 }
 
+// differsInBursts looks for equally busy groups, one of which works longer between its calls.
+func (s *span) differsInBursts() bool {
+	const leastRounds, leastRatio = 4, 1.5
+	byClock, lengths := make([]float64, len(s.ranks)), make([]float64, len(s.ranks))
+	for i := range s.ranks {
+		clock, net := s.burstsOf(i)
+		if len(clock) < leastRounds {
+			return false
+		}
+		byClock[i], lengths[i] = median(clock), median(net)
+	}
+	longer := surplus(byClock, lengths)
+	steps := fitSteps(longer, 2)
+	ratio := 1 + steps.height/floats.Min(lengths)
+	return steps.fit >= 0.9 && steps.smallest >= s.leastGroup() && ratio >= leastRatio && !s.burstsMayBeEqual() &&
+		s.conclude(Groups, "%s work %.1f times as long between calls as the others (two levels, R² %.2f)",
+			trace.NameRanks(s.where(func(i int) bool { return longer[i] >= steps.cuts[0] })), ratio, steps.fit)
+}
+
+// burstsMayBeEqual tells whether waiting for a core can explain all differences between bursts: the work in
+// a burst is no less than its net time, and no more than its time by the clock.
+func (s *span) burstsMayBeEqual() bool {
+	var atMost, atLeast []float64
+	for i := range s.ranks {
+		clock, net := s.burstsOf(i)
+		atMost, atLeast = append(atMost, clock...), append(atLeast, net...)
+	}
+	rare := 0.5 / float64(len(s.ranks))
+	return atMost == nil || quantile(1-min(rare, 0.1), atLeast) < 1.3*quantile(0.1, atMost)
+}
+
 // hasGrowingDelay looks for messages that take longer and longer along the ranks, though work is even.
 func (s *span) hasGrowingDelay() bool {
 	const leastRanks = 8 // fewer fall on a line by chance
@@ -178,7 +210,7 @@ func (s *span) isErratic() bool {
 		allowance = 1.75
 	}
 	switch {
-	case len(typical) < 3 || s.waitingShare() < 0.15 || s.sum(net) < 0.01*s.duration()*float64(len(s.ranks)):
+	case len(typical) < 3 || s.burstsMayBeEqual() || s.waitingShare() < 0.15 || s.sum(net) < 0.01*s.duration()*float64(len(s.ranks)):
 		return false
 	case median(typical) > 0.22*allowance:
 		return s.conclude(Irregular, "within an iteration the ranks' work differs by about %.0f%%, and no rank is always last", 100*median(typical))
@@ -208,64 +240,4 @@ func burstDifferences(cells []cell) []float64 {
 		differences[i] = math.Abs(d)
 	}
 	return differences
-}
-
-func (s *span) fitLine(values []float64) (slope, fit float64) {
-	if len(values) < 2 || floats.Min(values) == floats.Max(values) {
-		return 0, 0
-	}
-	ranks := make([]float64, len(values))
-	for i, rank := range s.ranks {
-		ranks[i] = float64(rank)
-	}
-	offset, slope := stat.LinearRegression(ranks, values, nil, false)
-	return slope, stat.RSquared(ranks, values, nil, offset, slope)
-}
-
-// steps is a fit of a few constant levels, whichever ranks are on them.
-type steps struct {
-	cuts     []float64 // the lowest value of each level but the first
-	height   float64   // from the lowest level to the highest
-	smallest int       // ranks on a level
-	fit      float64
-}
-
-// fitSteps makes the cut that explains most, until there are enough levels.
-func fitSteps(values []float64, count int) steps {
-	levels := [][]float64{slices.Sorted(slices.Values(values))}
-	explained := 0.0
-	for len(levels) < count {
-		best, bestAt, bestGain := 0, 0, 0.0
-		for i, level := range levels {
-			if at, gain := bestCut(level); gain > bestGain {
-				best, bestAt, bestGain = i, at, gain
-			}
-		}
-		if bestGain == 0 {
-			return steps{cuts: make([]float64, count)}
-		}
-		levels, explained = slices.Replace(levels, best, best+1, levels[best][:bestAt], levels[best][bestAt:]), explained+bestGain
-	}
-	result := steps{
-		height: stat.Mean(levels[count-1], nil) - stat.Mean(levels[0], nil), smallest: len(levels[0]),
-		fit: explained / (stat.PopVariance(values, nil) * float64(len(values))),
-	}
-	for _, level := range levels[1:] {
-		result.cuts, result.smallest = append(result.cuts, level[0]), min(result.smallest, len(level))
-	}
-	return result
-}
-
-// bestCut returns where to cut sorted values in two, and the sum of squares that the cut explains.
-func bestCut(sorted []float64) (at int, gain float64) {
-	n, total, below := float64(len(sorted)), floats.Sum(sorted), 0.0
-	for i := 1; i < len(sorted); i++ {
-		below += sorted[i-1]
-		k := float64(i)
-		step := (total-below)/(n-k) - below/k
-		if g := step * step * k * (n - k) / n; g > gain && sorted[i] > sorted[i-1] {
-			at, gain = i, g
-		}
-	}
-	return at, gain
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/oriel-hpc/oriel/trace"
 )
 
@@ -33,7 +35,7 @@ func (r *round) work() (sum float64) {
 // rounds joins the profile's bins, and uses them up.
 func (p *profile) rounds() []round {
 	// Ranks that sit out must not stop the count for the others.
-	const patience = 16
+	const patience = 6
 	var rounds []round
 	activeBins, open := make([]int, len(p.ranks)), false
 	for i, cells := range p.bins {
@@ -115,14 +117,25 @@ func joinAlike(segments []segment) []segment {
 	return joined
 }
 
+// shareOf returns the function that gives a segment's share of some quantity.
+func shareOf(rounds []round, quantity func(*round) float64) func(segment) float64 {
+	before := make([]float64, len(rounds)+1)
+	for i := range rounds {
+		before[i+1] = before[i] + quantity(&rounds[i])
+	}
+	return func(s segment) float64 { return (before[s.end] - before[s.first]) / max(before[len(rounds)], 1) }
+}
+
 func foldShort(segments []segment, rounds []round) []segment {
 	const leastShare, leastRounds, ampleShare = 0.04, 5, 0.3
-	share := func(s segment) float64 {
-		return float64(rounds[s.end-1].to-rounds[s.first].from) / float64(max(rounds[len(rounds)-1].to-rounds[0].from, 1))
-	}
-	// A segment can stand alone from a weight of 1.
+	time, work := shareOf(rounds, (*round).duration), shareOf(rounds, (*round).work)
+	calls := shareOf(rounds, func(r *round) float64 {
+		return floats.Sum(column(r.cells, func(c *cell) float32 { return c.calls }))
+	})
+	// A segment can stand alone from a weight of 1. One in which ranks only wait, as they do while starting, cannot.
 	weight := func(s segment) float64 {
-		return max(min(share(s)/leastShare, float64(s.end-s.first)/leastRounds), share(s)/ampleShare)
+		long := max(min(time(s)/leastShare, float64(s.end-s.first)/leastRounds), time(s)/ampleShare)
+		return min(long, max(work(s), calls(s)/4)/leastShare)
 	}
 	for len(segments) > 1 {
 		lightest := slices.MinFunc(segments, func(a, b segment) int { return cmp.Compare(weight(a), weight(b)) })

@@ -46,9 +46,7 @@ type profile struct {
 	from, to int64
 	binWidth int64
 	bins     [][]cell // by bin, then rank
-
-	overallSurplus []float64 // of each rank's work in the whole run
-	overallWork    float64   // of the mean rank
+	whole    []cell   // each rank's sums
 }
 
 func newProfile(t *trace.Trace) *profile {

@@ -68,7 +68,7 @@ func Analyze(t *trace.Trace) Report {
 	rounds := p.rounds()
 	whole := newSpan(p, rounds)
 	r.Preempted = whole.preemptedShare()
-	p.overallSurplus, p.overallWork = workSurplus(whole.total), whole.sum(net)/float64(len(p.ranks))
+	p.whole = whole.total
 	byRank := map[int]Late{}
 	for _, s := range findPhases(p, rounds) {
 		phase := Phase{

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -18,8 +17,7 @@ type span struct {
 	blocks   []round // a few of about equal length; what most of them show is no accident
 	total    []cell
 
-	excess    []float64 // each rank's lasting surplus of work over the typical rank's
-	tolerance float64   // an excess below this may be noise, or does not matter
+	verdict
 }
 
 // A label tells phases apart. A phase that one rank holds up ends when another takes over.
@@ -71,12 +69,24 @@ func (s *span) waitingShare() float64 {
 
 func (s *span) preemptedShare() float64 { return max(0, s.sum(work)-s.sum(net)) / max(s.sum(work), 1) }
 
+// burstsOf returns the mean length of a rank's bursts in each round that has some, by both measures.
+func (s *span) burstsOf(index int) (clock, net []float64) {
+	for _, r := range s.rounds {
+		if c := &r.cells[index]; c.bursts > 0 {
+			clock, net = append(clock, float64(c.burstWork/c.bursts)), append(net, float64(c.burstNet/c.bursts))
+		}
+	}
+	return clock, net
+}
+
 // contended tells whether ranks had to share cores.
 func (s *span) contended() bool { return s.preemptedShare() > 0.1 }
 
 // median is the lower one, so that in two equal groups the typical rank is of the lighter.
-func median(values []float64) float64 {
-	return stat.Quantile(0.5, stat.Empirical, slices.Sorted(slices.Values(values)), nil)
+func median(values []float64) float64 { return quantile(0.5, values) }
+
+func quantile(p float64, values []float64) float64 {
+	return stat.Quantile(p, stat.Empirical, slices.Sorted(slices.Values(values)), nil)
 }
 
 // agreed is the difference that both of two measures show.
@@ -90,42 +100,4 @@ func surplus(work, net []float64) []float64 {
 		result[i] = agreed(work[i]-typicalWork, net[i]-typicalNet)
 	}
 	return result
-}
-
-func workSurplus(cells []cell) []float64 { return surplus(column(cells, work), column(cells, net)) }
-
-// measureExcess takes each rank's median surplus over the blocks, and their scatter as the noise.
-func (s *span) measureExcess() {
-	n, blocks := len(s.ranks), len(s.blocks)
-	rates := make([][]float64, blocks)
-	for b := range rates {
-		rates[b] = workSurplus(s.blocks[b].cells)
-		floats.Scale(s.duration()/s.blocks[b].duration(), rates[b])
-	}
-	s.excess = make([]float64, n)
-	scatter, own := 0.0, make([]float64, blocks)
-	for i := range n {
-		for b := range own {
-			own[b] = rates[b][i]
-		}
-		slices.Sort(own)
-		s.excess[i] = agreed(own[(blocks-1)/2], own[blocks/2])
-		for _, rate := range own {
-			scatter += math.Abs(rate - s.excess[i])
-		}
-	}
-	// The standard error of a median is 1.25 σ/√blocks, and σ is 1.25 mean deviations.
-	standardError := 1.25 * 1.25 * scatter / float64(n*max(blocks-1, 1)) / math.Sqrt(float64(blocks))
-	// Chance has a try for each rank, and for each stretch of the run that could have been this span.
-	tries := float64(n) * max(float64(s.profile.to-s.profile.from)/s.duration(), 1)
-	largestByChance := math.Sqrt(2*math.Log(tries)) + 2
-
-	leastShare, leastTime := 0.15, 1e6
-	switch {
-	case blocks < 3:
-		leastShare, leastTime = 0.5, 20e6
-	case s.contended():
-		leastShare = 0.35
-	}
-	s.tolerance = max(largestByChance*standardError, leastShare*s.sum(net)/float64(n), leastTime, 0.005*s.duration())
 }

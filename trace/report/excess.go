@@ -1,0 +1,128 @@
+package report
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+// A verdict says which ranks have more work than the typical rank.
+type verdict struct {
+	excess    []float64 // each rank's lasting surplus
+	tolerance float64   // an excess below this may be noise, or does not matter
+	suspect   []bool    // the excess is real, and the rank is not merely catching up
+}
+
+// An estimate is the excess by one measure of work.
+type estimate struct {
+	excess  []float64
+	err     float64   // the standard error
+	overall []float64 // the surplus in the whole run
+}
+
+func aboveTypical(values []float64) []float64 {
+	floats.AddConst(-median(values), values)
+	return values
+}
+
+// estimateBy takes each rank's median surplus over the blocks, and their scatter as the noise.
+func (s *span) estimateBy(measure func(*cell) float32) estimate {
+	n, blocks := len(s.ranks), len(s.blocks)
+	// A block's surplus counts as a share of its work, and not of its time, which load stretches at random.
+	shares, weights, allWork := make([][]float64, blocks), make([]float64, blocks), s.sum(net)
+	for b, block := range s.blocks {
+		weights[b] = floats.Sum(column(block.cells, net)) + 1
+		shares[b] = aboveTypical(column(block.cells, measure))
+		floats.Scale(allWork/weights[b], shares[b])
+	}
+	e := estimate{excess: make([]float64, n), overall: aboveTypical(column(s.whole, measure))}
+	scatter, own, ownWeights := 0.0, make([]float64, blocks), make([]float64, blocks)
+	for i := range n {
+		for b := range own {
+			own[b] = shares[b][i]
+		}
+		copy(ownWeights, weights)
+		stat.SortWeighted(own, ownWeights)
+		// Where the weight divides about evenly, the smaller claim holds.
+		e.excess[i] = agreed(stat.Quantile(0.45, stat.Empirical, own, ownWeights), stat.Quantile(0.55, stat.Empirical, own, ownWeights))
+		for b, share := range own {
+			scatter += ownWeights[b] * math.Abs(share-e.excess[i])
+		}
+	}
+	// The standard error of a median is 1.25 σ/√blocks, and σ is 1.25 mean deviations.
+	e.err = 1.25 * 1.25 * scatter / floats.Sum(weights) / float64(n) * math.Sqrt(float64(blocks)) / float64(max(blocks-1, 1))
+	return e
+}
+
+// weighWork believes the steadier measure of work, as far as the other does not contradict it.
+func (s *span) weighWork() verdict {
+	steady, other := s.estimateBy(net), s.estimateBy(work)
+	if other.err < steady.err {
+		steady, other = other, steady
+	}
+	n := len(s.ranks)
+	v := verdict{excess: make([]float64, n), tolerance: s.toleranceFor(steady.err), suspect: make([]bool, n)}
+	overallWork := floats.Sum(column(s.whole, net)) / float64(n)
+	for i, e := range steady.excess {
+		v.excess[i] = agreed(e, other.excess[i]+math.Copysign(2*other.err, e))
+		v.suspect[i] = v.excess[i] > v.tolerance && steady.overall[i] > max(v.excess[i]/2, overallWork/10) && other.overall[i] > 0
+	}
+	if floats.Max(v.excess) <= v.tolerance && s.contended() {
+		if timed, ok := s.weighTimedLoops(); ok {
+			return timed
+		}
+	}
+	return v
+}
+
+func (s *span) toleranceFor(standardError float64) float64 {
+	// Chance has a try for each rank, and for each stretch of the run that could have been this span.
+	n := float64(len(s.ranks))
+	tries := n * max(float64(s.profile.to-s.profile.from)/s.duration(), 1)
+	largestByChance := math.Sqrt(2*math.Log(tries)) + 2
+
+	leastShare, leastTime := 0.15, 1e6
+	switch {
+	case len(s.blocks) < 3:
+		leastShare, leastTime = 0.5, 20e6
+	case s.contended():
+		leastShare = 0.35
+	}
+	return max(largestByChance*standardError, leastShare*s.sum(net)/n, leastTime, 0.005*s.duration())
+}
+
+// weighTimedLoops is for work that runs until a deadline, on so busy a machine that both measures are mostly
+// noise. Such work can overrun but never end early, so a rank's shortest bursts, if they are exactly alike,
+// give its true length.
+func (s *span) weighTimedLoops() (v verdict, ok bool) {
+	const leastRounds, alike, leastRatio, netScatter = 8, 1.002, 1.4, 0.15
+	n := len(s.ranks)
+	floors, scatters, exact := make([]float64, n), make([]float64, n), make([]bool, n)
+	for i := range n {
+		clock, net := s.burstsOf(i)
+		if len(clock) < leastRounds {
+			return v, false
+		}
+		slices.Sort(clock)
+		floors[i], exact[i], scatters[i] = clock[0], clock[2] < alike*clock[0], stat.StdDev(net, nil)/stat.Mean(net, nil)
+	}
+	typical, lowestSlow := median(floors), math.Inf(1)
+	for i, floor := range floors {
+		if exact[i] && floor > leastRatio*typical {
+			lowestSlow = min(lowestSlow, floor)
+		}
+	}
+	// Fixed work has a steady net time, and that measure has spoken already.
+	if math.IsInf(lowestSlow, 1) || median(scatters) < netScatter {
+		return v, false
+	}
+	v = verdict{excess: make([]float64, n), suspect: make([]bool, n)}
+	for i, floor := range floors {
+		if v.suspect[i] = floor*alike >= lowestSlow; v.suspect[i] {
+			v.excess[i] = (floor - typical) * float64(s.total[i].bursts)
+		}
+	}
+	return v, true
+}
