@@ -24,9 +24,6 @@ type Overlay struct {
 	Background [4]float64
 }
 
-// Footer is the share of a picture's shorter side that the colour bars take at its bottom.
-const Footer = 5.2 * emShare
-
 const (
 	emShare = 1.0 / 44 // the text's size, as a share of the picture's shorter side
 	leastEm = 9        // pixels; smaller text cannot be read
@@ -43,6 +40,25 @@ type sheet struct {
 	ink           color.NRGBA
 }
 
+func em(size image.Point) float64 { return max(leastEm, emShare*float64(min(size.X, size.Y))) }
+
+// Margins returns how many pixels the annotation takes at each side, the top and the bottom of a picture.
+// A box needs more, and most if it is seen face on, with its coordinates right below it.
+func Margins(size image.Point, box, faceOn bool) (side, top, bottom float64) {
+	switch {
+	case min(size.X, size.Y) < leastSide:
+		return 0, 0, 0
+	case box && faceOn:
+		side, bottom = 5, 7.8
+	case box:
+		side, bottom = 3.8, 6.3
+	default:
+		side, bottom = 1.3, 5.2
+	}
+	limit := 0.3 * float64(min(size.X, size.Y)) // the data comes first
+	return min(limit, side*em(size)), 2.3 * em(size), min(limit, bottom*em(size))
+}
+
 // Draw puts the overlay on a picture whose bounds start at (0, 0).
 func Draw(picture *image.NRGBA, overlay Overlay) {
 	size := picture.Rect.Size()
@@ -50,7 +66,7 @@ func Draw(picture *image.NRGBA, overlay Overlay) {
 		return
 	}
 	s := sheet{Canvas: NewCanvas(picture), width: float64(size.X), height: float64(size.Y), ink: Ink(overlay.Background)}
-	s.em = max(leastEm, emShare*min(s.width, s.height))
+	s.em = em(size)
 	s.rule = max(1, int(s.em/16))
 	s.Halo = Colour([3]float64(overlay.Background[:3]))
 	s.Halo.A = uint8(170 * overlay.Background[3])

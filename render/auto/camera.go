@@ -1,7 +1,9 @@
 package auto
 
 import (
+	"image"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
@@ -107,7 +109,7 @@ func (c *Camera) frame(box kernels.Box, im Image, poses []Pose) {
 	if c.LookAt == nil && or(im.Annotate, true) {
 		shifts = 20
 	}
-	window, best := newWindow(im, *c.FOV), math.Inf(1)
+	window, best := newWindow(im, *c.FOV, slices.Contains(from[:], 0)), math.Inf(1)
 	for shift := range shifts + 1 {
 		lookAt := middle.Sub(kernels.Vec(*c.Up).Unit().Scale(diagonal * float64(shift) / 100))
 		camera := render.Camera{Eye: lookAt.Add(from.Scale(diagonal)), LookAt: lookAt, Up: *c.Up, Orthographic: or(c.Orthographic, false)}
@@ -127,17 +129,14 @@ func (c *Camera) frame(box kernels.Box, im Image, poses []Pose) {
 // window is the part of the view that the data may fill, as tangents of angles from the line of sight.
 type window struct{ side, top, bottom float64 }
 
-func newWindow(im Image, fov float64) window {
+func newWindow(im Image, fov float64, faceOn bool) window {
 	width, height := float64(im.Size[0]), float64(im.Size[1])
-	side, top, bottom := 0.03, 0.03, 0.03 // margins, as shares of the shorter side
+	var side, top, bottom float64
 	if or(im.Annotate, true) {
-		top, bottom = 0.05, annotate.Footer
-		if im.Axes == AxesBox {
-			side, bottom = 0.085, bottom+0.025
-		}
+		side, top, bottom = annotate.Margins(image.Pt(im.Size[0], im.Size[1]), im.Axes == AxesBox, faceOn)
 	}
-	perPixel, shorter := 2*math.Tan(fov*degree/2)/height, min(width, height)
-	return window{perPixel * (width/2 - side*shorter), perPixel * (height/2 - top*shorter), perPixel * (height/2 - bottom*shorter)}
+	perPixel, least := 2*math.Tan(fov*degree/2)/height, 0.03*min(width, height)
+	return window{perPixel * (width/2 - max(least, side)), perPixel * (height/2 - max(least, top)), perPixel * (height/2 - max(least, bottom))}
 }
 
 // distance is how far from its LookAt a camera must stand for the box to fit.

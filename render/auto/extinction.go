@@ -25,7 +25,8 @@ func (d *draft) chooseExtinction() {
 		points = [][2]float64{{0, 1}} // a uniform block is all there is to see
 	} else if points == nil {
 		array, _ := d.data.resolve(d.Field) // start has checked it
-		if points = sample(visibility(h)); fillsBox(h, points) && array.Association == dataset.OnPoints {
+		smooth := array.Association == dataset.OnPoints && d.data.Header.Kind == dataset.KindVolume
+		if points = sample(visibility(h)); fillsBox(h, points) && smooth {
 			points = sample(shells(visibility(h)))
 		}
 	}
