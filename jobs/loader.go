@@ -2,8 +2,12 @@ package jobs
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
 	"time"
 
+	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
 )
@@ -52,7 +56,7 @@ func (l *loader) survey(ctx context.Context, visit func(auto.Step) error) error 
 			release(step)
 		}
 		if err != nil {
-			return err
+			return l.inStep(index, err)
 		}
 	}
 	return nil
@@ -72,7 +76,7 @@ func (l *loader) load(ctx context.Context, index int, scene render.Scene) (_ *re
 		}
 	}
 	if err := l.current.Load(ctx, scene); err != nil {
-		return nil, err
+		return nil, l.inStep(index, err)
 	}
 	if len(l.queue) > 0 {
 		// A step that cannot be opened fails in its own turn, after this one's frames.
@@ -82,6 +86,14 @@ func (l *loader) load(ctx context.Context, index int, scene render.Scene) (_ *re
 		}
 	}
 	return l.current, nil
+}
+
+// inStep says which step of a series holds bad input.
+func (l *loader) inStep(index int, err error) error {
+	if l.steps == 1 || !errors.Is(err, fault.ErrInput) {
+		return err
+	}
+	return fmt.Errorf("time step %d (%s): %w", l.moment(index).Step, filepath.Base(l.clock.step(index).Paths[0]), err)
 }
 
 func (l *loader) time(since time.Time) { l.waited += time.Since(since) }

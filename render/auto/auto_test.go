@@ -2,6 +2,7 @@ package auto
 
 import (
 	"context"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -18,6 +19,10 @@ import (
 type columns map[string][]float64
 
 func (c columns) Count(int) int64 { return int64(len(c["x"])) }
+
+func (c columns) Header(int) *dataset.Header {
+	return new(headerOf(dataset.KindParticles, [3]int{}, slices.Collect(maps.Keys(c))...))
+}
 
 func (c columns) Bounds(context.Context, int) (box render.Box, _ error) {
 	for axis, name := range coordinates {
@@ -199,6 +204,11 @@ func TestParticlesTakeAMeaningfulFieldAndRadius(t *testing.T) {
 	data := dataOf(headerOf(dataset.KindParticles, [3]int{}, "id", "q", "type"), step)
 	if layer := complete(t, Settings{}, data).Scene.Layers[0]; layer.Field != "q" || math.Abs(layer.Radius-0.4) > 0.03 {
 		t.Errorf("got field %q and radius %v", layer.Field, layer.Radius)
+	}
+	later := maps.Clone(step)
+	delete(later, "q")
+	if layer := complete(t, Settings{}, dataOf(*data.Sources[0].Header, step, later)).Scene.Layers[0]; layer.Field != "type" {
+		t.Errorf("got field %q, which a later step lacks", layer.Field)
 	}
 	step["type"] = []float64{1, 8, 8}
 	data.Sources[0].Header.Arrays[2].Labels = strings.Fields("H He Li Be B C N O")

@@ -32,6 +32,7 @@ type Source struct {
 type Step interface {
 	Bounds(ctx context.Context, source int) (render.Box, error)
 	Count(source int) int64
+	Header(source int) *dataset.Header
 	Stats(ctx context.Context, source int, field render.Field) (render.Stats, error)
 }
 
@@ -44,6 +45,7 @@ type survey struct {
 	Source
 	wantsBounds bool
 	fields      []string
+	spare       []string // fields that are only candidates, and drop out if a step lacks them
 
 	bounds kernels.Box
 	count  int64
@@ -60,14 +62,14 @@ func newSurvey(source Source) *survey {
 
 func (s *survey) ask(fields ...string) {
 	for _, field := range fields {
-		if field != "" && !slices.Contains(s.fields, field) {
+		if field != "" {
 			s.fields = append(s.fields, field)
 		}
 	}
 }
 
 func runSurveys(ctx context.Context, data Data, surveys []*survey) error {
-	if !slices.ContainsFunc(surveys, func(s *survey) bool { return s.wantsBounds || len(s.fields) > 0 }) {
+	if !slices.ContainsFunc(surveys, func(s *survey) bool { return s.wantsBounds || len(s.fields)+len(s.spare) > 0 }) {
 		return nil
 	}
 	return data.Steps(ctx, func(step Step) error {
@@ -81,7 +83,14 @@ func runSurveys(ctx context.Context, data Data, surveys []*survey) error {
 }
 
 func (s *survey) visit(ctx context.Context, step Step, source int) error {
-	for _, field := range s.fields {
+	s.spare = slices.DeleteFunc(s.spare, func(field string) bool {
+		_, err := step.Header(source).Resolve(dataset.Field{Name: field})
+		if err != nil {
+			delete(s.values, field)
+		}
+		return err != nil
+	})
+	for _, field := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.fields, s.spare)))) {
 		stats, err := step.Stats(ctx, source, field)
 		if err != nil {
 			return err

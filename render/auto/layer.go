@@ -1,0 +1,147 @@
+package auto
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/annotate"
+)
+
+// draft is a layer on its way to being complete.
+type draft struct {
+	*Layer
+	*Checker
+	source     int
+	data       *survey
+	candidates []string // if the field is open: the first of these that varies
+}
+
+func (d *draft) start() {
+	kind := d.data.Header.Kind
+	d.Kind = d.impliedKind(d.data.Header)
+	d.Require(kind != dataset.KindParticles || d.Kind == render.Particles || d.Kind == render.Outline,
+		"kind", "the data is particles, which have no %s; use \"particles\"", d.Kind)
+	d.Require(d.ColorBy == "" || d.Kind == render.Isosurface, "color_by", "it is for isosurfaces; a %s layer is coloured by its field", d.Kind)
+	fill(&d.Shade, d.Kind != render.Slice && d.Kind != render.Outline && (d.Kind != render.Volume || d.Colors == nil && d.Extinction == nil))
+	if d.Kind == render.Outline {
+		return
+	}
+	if d.Kind == render.Isosurface && d.Colors == nil && d.Colormap == "" && d.Range == nil && d.ColorBy == "" {
+		fill(&d.Color, ivory)
+	}
+	d.Field = cmp.Or(d.Field, d.data.Field)
+	for _, named := range [][2]string{{"field", d.Field}, {"color_by", d.ColorBy}, {"threshold_field", d.ThresholdField}} {
+		if named[1] != "" {
+			_, err := d.data.resolve(named[1])
+			d.Fail(named[0], err)
+		}
+	}
+	if d.Field == "" {
+		d.listCandidates()
+	}
+	d.askSurvey()
+}
+
+// impliedKind goes by the keys that are given, and else by the data.
+func (l *Layer) impliedKind(header *dataset.Header) render.Kind {
+	switch {
+	case l.Kind != "":
+		return l.Kind
+	case l.Value != nil || l.ColorBy != "":
+		return render.Isosurface
+	case l.Normal != nil || l.Origin != nil:
+		return render.Slice
+	case l.Radius != nil || header.Kind == dataset.KindParticles:
+		return render.Particles
+	case l.Extinction == nil && header.Kind == dataset.KindVolume && slices.Contains(header.Grid.Dims[:], 1):
+		return render.Slice
+	case l.Extinction != nil || header.Kind == dataset.KindVolume:
+		return render.Volume
+	}
+	return render.Surface
+}
+
+// bookkeeping matches the arrays of meshes and particles that say nothing about the physics.
+var bookkeeping = regexp.MustCompile(`^(?i:id|ids|index|mol|proc|tag|[xyz]s?u?|i[xyz]|pos|vtk.*)$|[a-z]Ids?$|_(?i:ids?)$`)
+
+const maxCandidates = 3
+
+// listCandidates chooses the field, or for particles the few that the survey is to choose from.
+func (d *draft) listCandidates() {
+	header := d.data.Header
+	for _, array := range header.Arrays {
+		name := cmp.Or(array.Name, "value")
+		switch {
+		case header.Kind == dataset.KindVolume && name != "vtkGhostType":
+			d.candidates = append(d.candidates, name)
+		case d.Kind == render.Particles && array.Association != dataset.OnPoints || bookkeeping.MatchString(name):
+		case header.Kind == dataset.KindParticles && isCategorical(array):
+			d.candidates = slices.Insert(d.candidates, 0, name)
+		default:
+			d.candidates = append(d.candidates, name)
+		}
+	}
+	d.candidates = d.candidates[:min(len(d.candidates), maxCandidates)]
+	needsField := d.Color == nil || d.Threshold != nil && d.ThresholdField == "" || d.Kind != render.Surface && d.Kind != render.Particles
+	switch {
+	case !needsField:
+		d.candidates = nil
+	case header.Kind != dataset.KindParticles || d.Colors != nil || d.Range != nil || d.Color != nil:
+		d.Field, d.candidates = append(d.candidates, "z")[0], nil
+	}
+}
+
+func (d *draft) askSurvey() {
+	d.data.spare = append(d.data.spare, d.candidates...)
+	if d.Color == nil && d.Colors == nil && d.Categories == nil && (d.Range == nil || d.Colormap == Categories) {
+		d.data.ask(d.colourField())
+	}
+	switch {
+	case d.Kind == render.Volume && d.Extinction == nil:
+		d.data.ask(d.Field)
+	case d.Kind == render.Isosurface && d.Value == nil:
+		d.data.ask(d.Field)
+		return
+	case d.Kind == render.Slice && (d.Origin == nil || d.Normal == nil):
+	case d.Kind == render.Particles && (d.Radius == nil || d.Field == "" && d.Color == nil && len(d.candidates) == 0):
+		d.data.ask(coordinates[:]...)
+	default:
+		return
+	}
+	d.data.wantsBounds = true
+}
+
+// finish makes the choices that needed the survey.
+func (d *draft) finish(im Image) error {
+	if d.Kind == render.Outline {
+		ink, back := annotate.Ink(im.background()), im.background()
+		if d.Colors == nil {
+			grey := func(c int) float64 { return rounded(0.4*float64(ink.G)/255 + 0.6*back[c]) }
+			fill(&d.Color, [3]float64{grey(0), grey(1), grey(2)})
+		}
+		return nil
+	}
+	if len(d.candidates) > 0 {
+		d.Field = d.candidates[max(0, slices.IndexFunc(d.candidates, d.data.varies))]
+	}
+	switch d.Kind {
+	case render.Slice:
+		sides := size(d.data.bounds)
+		fill(&d.Origin, render.Vec3(centre(d.data.bounds)))
+		fill(&d.Normal, unit(2-slices.Index([]float64{sides[2], sides[1], sides[0]}, slices.Min(sides[:]))))
+	case render.Particles:
+		d.finishParticles()
+	}
+	d.finishColours(im)
+	switch {
+	case d.Kind == render.Volume && d.Extinction == nil:
+		d.chooseExtinction()
+	case d.Kind == render.Isosurface && d.Value == nil:
+		scale := d.fullScale(d.Field, false)
+		d.Value = new(roundedFor(scale.Value(d.data.values[d.Field].over(scale, fineBins).split()), scale.Max-scale.Min))
+	}
+	return d.Err
+}
