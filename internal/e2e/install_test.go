@@ -1,0 +1,69 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/oriel-hpc/oriel/internal/testenv"
+)
+
+// inDir runs a shell command as a user who builds for Open MPI; args are its $1 and on.
+func inDir(t *testing.T, dir, script string, args ...string) string {
+	t.Helper()
+	cmd := testenv.Command(t, "bash", append([]string{"-ec", script, "bash"}, args...)...)
+	cmd.Dir, cmd.Env = dir, append(testenv.OpenMPI.BuildEnv(t), testenv.Env(t)...)
+	return testenv.Output(t, cmd)
+}
+
+func runsTheMainJob(t *testing.T, oriel string) {
+	t.Helper()
+	s := newScene(t, 5, "")
+	run := testenv.OpenMPI.Launch(t, 3, oriel, "run", "job.toml", "--json")
+	run.Dir = s.dir
+	if result := decode[runResult](t, testenv.Output(t, run)); result.Transport != "mpi" {
+		t.Errorf("ran as %+v", result)
+	}
+	s.checkComplete(t)
+}
+
+// The clone holds what is committed, which is what a stranger gets.
+func TestFromCloneToInstallation(t *testing.T) {
+	t.Parallel()
+	testenv.Require(t, "git")
+	testenv.Require(t, "make")
+	if _, err := os.Stat(testenv.Root(".git")); err != nil {
+		t.Skip("this is no git checkout")
+	}
+	clone, prefix := t.TempDir(), t.TempDir()
+	inDir(t, clone, `git -c safe.directory='*' clone -q "file://$1" .`, testenv.Root())
+
+	t.Run("demo", func(t *testing.T) {
+		_, picture, _ := strings.Cut(inDir(t, clone, "make -s demo"), "The picture is ")
+		readPNG(t, strings.TrimSpace(picture))
+		runsTheMainJob(t, filepath.Join(clone, "bin", "oriel"))
+	})
+	t.Run("own actions", func(t *testing.T) {
+		module := t.TempDir()
+		const build = `cp "$1"/internal/e2e/testdata/squares.go "$1"/go.sum .
+			sed 's|^module .*|module example.org/squares|' "$1"/go.mod >go.mod
+			go mod edit -require=github.com/oriel-hpc/oriel@v0.0.0 -replace=github.com/oriel-hpc/oriel="$1"
+			"$1"/scripts/with-mpi.sh go build`
+		inDir(t, module, build, clone)
+		if out := testenv.Output(t, testenv.OpenMPI.Launch(t, 3, filepath.Join(module, "squares"))); out != "mpi [0 1 4 9]\n" {
+			t.Errorf("printed %q", out)
+		}
+	})
+
+	// From here on, nothing may depend on the clone.
+	inDir(t, clone, `tar -xzf "$(make -s dist | tail -n 1)" --strip-components=1 -C "$1"`, prefix)
+	must(t, os.RemoveAll(clone))
+	t.Run("tarball", func(t *testing.T) { runsTheMainJob(t, filepath.Join(prefix, "bin", "oriel")) })
+	t.Run("module", func(t *testing.T) {
+		const load = `eval "$("$1" bash load "$2"/share/modulefiles/oriel)"; command -v oriel`
+		if found := inDir(t, "/", load, testenv.Require(t, "modulecmd"), prefix); found != prefix+"/bin/oriel\n" {
+			t.Errorf("the module puts %q on PATH", found)
+		}
+	})
+}
