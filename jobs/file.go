@@ -68,6 +68,9 @@ func syntaxError(path string, text []byte, err error) error {
 		where = fmt.Sprintf("%s, line %d", path, row)
 		if lines := strings.SplitN(string(text), "\n", row+1); hint == "" && row <= len(lines) {
 			quoted = fmt.Sprintf(", in %#.80q", strings.TrimSpace(lines[row-1]))
+			if strings.ContainsAny(lines[row-1], "\u00a0“”‘’−") {
+				hint = "; retype its no-break space, curly quote or typeset minus in plain characters"
+			}
 		}
 	}
 	return fault.Inputf("%s: not valid TOML: %s%s%s", where, strings.TrimPrefix(err.Error(), "toml: "), quoted, hint)

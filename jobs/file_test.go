@@ -131,6 +131,7 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		"[data]\npath = a.vti":             "line 2: not valid TOML",
 		"[data]\npath = 'no.raw'":          "no.raw",
 		data + "path = 'again'":            "line 3: not valid TOML",
+		"[data]\npath =\u00a0'a'":          "no-break space",
 		data + "[camra]":                   `line 3: camra: unknown key; did you mean "camera"?`,
 		data + "fov = 3":                   "Or move fov to [camera]",
 		data + "field = 'rho'":             `line 3: data.field: field "rho"`,

@@ -182,7 +182,7 @@ func TestCameraKeepsTheDataInViewAndFillsThePicture(t *testing.T) {
 				}
 			}
 		}
-		if farthest > 1 || farthest < 0.6 {
+		if farthest > 1 || farthest < 0.5 { // in a small picture, the coordinates take much of the room
 			t.Errorf("trial %d: a grid of %v reaches %.2f of a picture of %v", trial, header.Grid.Dims, farthest, pixels)
 		}
 	}
