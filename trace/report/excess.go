@@ -19,6 +19,7 @@ type verdict struct {
 type estimate struct {
 	excess  []float64
 	err     float64   // the standard error
+	blocks  float64   // in effect: one that holds nearly all the work makes the others count for little
 	overall []float64 // the surplus in the whole run
 }
 
@@ -38,6 +39,7 @@ func (s *span) estimateBy(measure func(*cell) float32) estimate {
 		floats.Scale(allWork/weights[b], shares[b])
 	}
 	e := estimate{excess: make([]float64, n), overall: aboveTypical(column(s.whole, measure))}
+	e.blocks = math.Pow(floats.Sum(weights), 2) / floats.Dot(weights, weights)
 	scatter, own, ownWeights := 0.0, make([]float64, blocks), make([]float64, blocks)
 	for i := range n {
 		for b := range own {
@@ -52,7 +54,7 @@ func (s *span) estimateBy(measure func(*cell) float32) estimate {
 		}
 	}
 	// The standard error of a median is 1.25 σ/√blocks, and σ is 1.25 mean deviations.
-	e.err = 1.25 * 1.25 * scatter / floats.Sum(weights) / float64(n) * math.Sqrt(float64(blocks)) / float64(max(blocks-1, 1))
+	e.err = 1.25 * 1.25 * scatter / floats.Sum(weights) / float64(n) * math.Sqrt(e.blocks) / max(e.blocks-1, 1)
 	return e
 }
 
@@ -63,7 +65,7 @@ func (s *span) weighWork() verdict {
 		steady, other = other, steady
 	}
 	n := len(s.ranks)
-	v := verdict{excess: make([]float64, n), tolerance: s.toleranceFor(steady.err), suspect: make([]bool, n)}
+	v := verdict{excess: make([]float64, n), tolerance: s.toleranceFor(steady.err, steady.blocks), suspect: make([]bool, n)}
 	overallWork := floats.Sum(column(s.whole, net)) / float64(n)
 	for i, e := range steady.excess {
 		v.excess[i] = agreed(e, other.excess[i]+math.Copysign(2*other.err, e))
@@ -77,7 +79,7 @@ func (s *span) weighWork() verdict {
 	return v
 }
 
-func (s *span) toleranceFor(standardError float64) float64 {
+func (s *span) toleranceFor(standardError, blocks float64) float64 {
 	// Chance has a try for each rank, and for each stretch of the run that could have been this span.
 	n := float64(len(s.ranks))
 	tries := n * max(float64(s.profile.to-s.profile.from)/s.duration(), 1)
@@ -85,7 +87,7 @@ func (s *span) toleranceFor(standardError float64) float64 {
 
 	leastShare, leastTime := 0.15, 1e6
 	switch {
-	case len(s.blocks) < 3:
+	case blocks < 3: // too little repeats for noise to be measured
 		leastShare, leastTime = 0.5, 20e6
 	case s.contended():
 		leastShare = 0.35

@@ -159,7 +159,7 @@ func (s *span) differsInPace() bool {
 
 // differsInBursts looks for equally busy groups, one of which works longer between its calls.
 func (s *span) differsInBursts() bool {
-	const leastRounds, leastRatio = 4, 1.5
+	const leastRounds, leastRatio = 2, 1.5
 	byClock, lengths := make([]float64, len(s.ranks)), make([]float64, len(s.ranks))
 	for i := range s.ranks {
 		clock, net := s.burstsOf(i)
@@ -171,7 +171,8 @@ func (s *span) differsInBursts() bool {
 	longer := surplus(byClock, lengths)
 	steps := fitSteps(longer, 2)
 	ratio := 1 + steps.height/floats.Min(lengths)
-	return steps.fit >= 0.9 && steps.smallest >= s.leastGroup() && ratio >= leastRatio && !s.burstsMayBeEqual() &&
+	matters := steps.height*floats.Min(column(s.total, func(c *cell) float32 { return c.bursts })) > max(5e6, 0.02*s.duration())
+	return steps.fit >= 0.9 && steps.smallest >= s.leastGroup() && ratio >= leastRatio && matters && !s.burstsMayBeEqual() &&
 		s.conclude(Groups, "%s work %.1f times as long between calls as the others (two levels, R² %.2f)",
 			trace.NameRanks(s.where(func(i int) bool { return longer[i] >= steps.cuts[0] })), ratio, steps.fit)
 }
@@ -210,7 +211,7 @@ func (s *span) isErratic() bool {
 		allowance = 1.75
 	}
 	switch {
-	case len(typical) < 3 || s.burstsMayBeEqual() || s.waitingShare() < 0.15 || s.sum(net) < 0.01*s.duration()*float64(len(s.ranks)):
+	case len(typical) < 3 || s.burstsMayBeEqual() || s.waitingShare() < 0.15 || s.sum(net) < 0.002*s.duration()*float64(len(s.ranks)):
 		return false
 	case median(typical) > 0.22*allowance:
 		return s.conclude(Irregular, "within an iteration the ranks' work differs by about %.0f%%, and no rank is always last", 100*median(typical))

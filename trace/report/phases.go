@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -99,10 +100,26 @@ func findPhases(p *profile, rounds []round) []*span {
 			spans[i] = judge(p, rounds[s.first:s.end])
 			segments[i].label = spans[i].label
 		}
+		for i, s := range spans {
+			for _, neighbour := range spans[max(i-1, 0):min(i+2, len(spans))] {
+				if s.pattern == Balanced && s.resembles(neighbour) {
+					segments[i].label = neighbour.label
+				}
+			}
+		}
 		if segments = joinAlike(segments); len(segments) == len(spans) {
 			return spans
 		}
 	}
+}
+
+// resembles tells whether s has at least half of the uneven work that other is proven to have. A span that
+// is too short or noisy to prove it is then no phase of its own.
+func (s *span) resembles(other *span) bool {
+	if floats.Norm(other.excess, math.Inf(1)) <= other.tolerance {
+		return false
+	}
+	return floats.Dot(s.excess, other.excess)/s.sum(net) > 0.5*floats.Dot(other.excess, other.excess)/other.sum(net)
 }
 
 func joinAlike(segments []segment) []segment {

@@ -117,6 +117,7 @@ func TestWhatIsAndIsNotLateness(t *testing.T) {
 	}{
 		{"one rank shares its core", func(rank, _ int) (float64, float64) { return when(rank == 2, 15, 5), 5 }, "[balanced] []"},
 		{"one timed loop has a core to itself", func(rank, _ int) (float64, float64) { return 5, when(rank == 2, 5, 1) }, "[balanced] []"},
+		{"a little set-up in a run of hardly any work", alone(func(rank, i int) float64 { return when(rank == 2 && i == 1, 4, 0.001) }), "[balanced] []"},
 		{"one stall", alone(func(rank, i int) float64 { return when(rank == 2 && i == 20, 60, 5) }), "[balanced] []"},
 		{"a slow rank under heavy noise", func(rank, _ int) (float64, float64) {
 			core := when(rank == 2, 10, 5)
