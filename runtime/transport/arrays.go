@@ -95,7 +95,7 @@ func (w *world) transfer(peer int, start func() (mpi.Request, error)) Transfer {
 		defer w.mu.Unlock()
 		if err == nil {
 			done, _, err = request.Test()
-			w.ring(peer)
+			w.links[peer].bell.ring()
 		}
 		if err != nil {
 			w.lose(peer, err.Error())

@@ -16,11 +16,11 @@ import (
 
 // card is what each rank tells the others at the start.
 type card struct {
-	Host      [72]byte
-	CPUs      uint64
-	PID       int32
-	Bells     int32 // the descriptor of its bell file
-	BellsName [16]byte
+	Host     [72]byte
+	CPUs     uint64
+	PID      int32
+	NodeFile int32 // a descriptor
+	NodeName nodeName
 }
 
 // Join starts MPI and connects this process to the launcher's others.
@@ -53,6 +53,7 @@ func Join(launch mpi.Launch) (World, error) {
 type ways struct{ shared, oneSided bool }
 
 // allowedWays reads ORIEL_TRANSFER, which names the fastest way that arrays may take.
+// Without shared memory, packets go through MPI too.
 func allowedWays() (ways, error) {
 	switch name := os.Getenv("ORIEL_TRANSFER"); name {
 	case "", "shared":
@@ -67,46 +68,62 @@ func allowedWays() (ways, error) {
 }
 
 // meet finds the ranks on this node. Equal host names are not proof, as containers may hide
-// processes from each other, so a rank must also manage to open the bells of the first of them.
-func (w *world) meet(shareArrays bool) error {
+// processes from each other, so a rank must also manage to open the memory of the first of them.
+func (w *world) meet(share bool) error {
 	host, _ := os.Hostname()
 	mine := card{CPUs: cpuSetHash(), PID: int32(os.Getpid())}
 	copy(mine.Host[:], host)
-	_, _ = rand.Read(mine.BellsName[:])
-	file, err := newBellFile(mine.BellsName, w.comm.Size())
+	_, _ = rand.Read(mine.NodeName[:])
+	file, err := newNodeFile(mine.NodeName)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	mine.Bells = int32(file.Fd())
+	mine.NodeFile = int32(file.Fd())
 	cards, err := mpi.Allgather(w.comm, mine)
 	if err != nil {
 		return err
 	}
 
-	first := cards[slices.IndexFunc(cards, func(c card) bool { return c.Host == mine.Host })]
-	if w.bells, err = openBells(int(first.PID), int(first.Bells), first.BellsName); err != nil {
+	var onHost []int
+	for rank, c := range cards {
+		w.peers = append(w.peers, Peer{Host: string(bytes.TrimRight(c.Host[:], "\x00")), CPUs: c.CPUs})
+		if c.Host == mine.Host {
+			onHost = append(onHost, rank)
+		}
+	}
+	first := cards[onHost[0]]
+	shared, err := openNode(int(first.PID), int(first.NodeFile), first.NodeName, len(onHost))
+	if err != nil {
 		first = mine
-		if w.bells, err = mapBells(file); err != nil {
+		if shared, err = mapNode(file, len(onHost)); err != nil {
 			return err
 		}
 	}
-	nodes, err := mpi.Allgather(w.comm, first.BellsName)
+	nodes, err := mpi.Allgather(w.comm, first.NodeName)
 	if err != nil {
 		return err
 	}
-	for rank, c := range cards {
-		near := nodes[rank] == first.BellsName
-		w.links[rank] = link{pid: int(c.PID), near: near}
-		w.spansNodes = w.spansNodes || !near
-		w.peers = append(w.peers, Peer{string(bytes.TrimRight(c.Host[:], "\x00")), c.CPUs, near && shareArrays})
+	ownPlace := slices.Index(onHost, w.Rank())
+	for place, rank := range onHost {
+		if nodes[rank] != first.NodeName {
+			continue
+		}
+		l := &w.links[rank]
+		l.pid, l.bell, w.peers[rank].SharesMemory = int(cards[rank].PID), shared.bell(place), share
+		if share && rank != w.Rank() {
+			l.out, l.in = shared.ring(ownPlace, place), shared.ring(place, ownPlace)
+			w.ringed = append(w.ringed, rank)
+		}
 	}
+	w.bell = shared.bell(ownPlace)
+	w.spansNodes = slices.ContainsFunc(nodes, func(name nodeName) bool { return name != first.NodeName })
+	w.needsMPI = w.spansNodes || !share
 	return nil
 }
 
 func (w *world) openWindow(allowed bool) error {
-	apart := slices.ContainsFunc(w.peers, func(p Peer) bool { return !p.SharesMemory })
-	wanted, err := w.comm.AllTrue(allowed && apart)
+	wanted, err := w.comm.AllTrue(allowed && w.needsMPI)
 	if wanted && err == nil {
 		w.window, err = w.comm.OpenWindow()
 	}

@@ -51,7 +51,7 @@ func (w *world) watch() {
 func (w *world) watchNeighbour() {
 	for step := 1; step < len(w.links); step++ {
 		rank := (w.Rank() + step) % len(w.links)
-		if l := &w.links[rank]; l.near && !l.lost {
+		if l := &w.links[rank]; l.pid != 0 && !l.lost {
 			if !processEnded(l.pid) {
 				return
 			}
@@ -65,7 +65,7 @@ func (w *world) exchangeBeat(rank int) {
 	if l.lost {
 		return
 	}
-	if len(l.flying) == 0 {
+	if !l.sending() {
 		w.post(rank, heartbeat, nil)
 	}
 	l.silence += beat
@@ -122,7 +122,7 @@ func (w *world) cut(rank int) bool {
 	if l.lost {
 		return false
 	}
-	*l = link{pid: l.pid, lost: true}
+	*l = link{lost: true}
 	w.losses++
 	return true
 }

@@ -33,17 +33,20 @@ const (
 	maxInFlight = 32   // fragments that MPI holds for one rank; the rest wait here
 )
 
-// world is the MPI transport.
+// world is the MPI transport. Within a node it goes round MPI, through rings in shared memory.
 type world struct {
 	comm       *mpi.Comm
 	peers      []Peer
-	bells      bells
+	bell       bell
+	needsMPI   bool // some rank has no ring
 	spansNodes bool
 	patience   time.Duration
 
 	mu        sync.Mutex // MPI takes one caller at a time
 	links     []link
 	backlog   []int // ranks with unfinished sends
+	ringed    []int // ranks with a ring
+	turn      int   // the next of those to poll
 	inbox     fifo.Queue[Event]
 	inbound   []byte
 	receive   mpi.Request
@@ -59,8 +62,9 @@ type world struct {
 
 // link is the state of the traffic with one rank.
 type link struct {
-	pid     int
-	near    bool
+	pid     int // 0 on another node
+	bell    bell
+	in, out *ring // nil where fragments go through MPI
 	lost    bool
 	silence time.Duration
 	partial []byte
@@ -76,7 +80,7 @@ type fragment struct {
 func (w *world) Name() string  { return "mpi" }
 func (w *world) Rank() int     { return w.comm.Rank() }
 func (w *world) Peers() []Peer { return w.peers }
-func (w *world) Wake()         { w.bells.ring(w.Rank()) }
+func (w *world) Wake()         { w.bell.ring() }
 
 func (w *world) newSlot() []byte {
 	if n := len(w.slots); n > 0 {
@@ -101,28 +105,34 @@ func (w *world) Send(to int, packet []byte) {
 
 func (w *world) post(to int, kind byte, data []byte) {
 	l := &w.links[to]
-	switch {
-	case l.lost:
-	case len(l.flying) == maxInFlight || l.waiting.Len() > 0:
+	if l.lost {
+		return
+	}
+	if l.waiting.Len() > 0 || !w.launch(to, kind, data) {
 		l.waiting.Push(append([]byte{kind}, data...))
-	default:
-		idle := len(l.flying) == 0
-		w.launch(to, kind, data)
-		if w.advance(to) && idle {
-			w.backlog = append(w.backlog, to)
-		}
+	}
+	if w.advance(to) && !slices.Contains(w.backlog, to) {
+		w.backlog = append(w.backlog, to)
 	}
 }
 
-func (w *world) launch(to int, kind byte, data []byte) {
+// launch starts a fragment on its way, or reports that there is no room for it yet.
+func (w *world) launch(to int, kind byte, data []byte) bool {
+	l := &w.links[to]
+	if l.out != nil {
+		return l.out.write(kind, data)
+	}
+	if len(l.flying) == maxInFlight {
+		return false
+	}
 	slot := w.newSlot()
 	slot[0] = kind
-	request, err := w.comm.Isend(slot[:1+copy(slot[1:], data)], to, tagPacket)
-	if err != nil {
+	if request, err := w.comm.Isend(slot[:1+copy(slot[1:], data)], to, tagPacket); err != nil {
 		w.lose(to, err.Error())
-		return
+	} else {
+		l.flying = append(l.flying, fragment{slot, request})
 	}
-	w.links[to].flying = append(w.links[to].flying, fragment{slot, request})
+	return true
 }
 
 // advance retires finished sends to a rank and starts waiting ones. It reports whether any remain.
@@ -132,26 +142,21 @@ func (w *world) advance(to int) bool {
 		done, _, err := l.flying[0].request.Test()
 		if err != nil {
 			w.lose(to, err.Error())
-			return false
 		}
-		if !done {
+		if !done || err != nil {
 			break
 		}
 		w.slots = append(w.slots, l.flying[0].slot)
 		l.flying = slices.Delete(l.flying, 0, 1)
-		if next, ok := l.waiting.Pop(); ok {
-			w.launch(to, next[0], next[1:])
-		}
 	}
-	w.ring(to)
-	return len(l.flying) > 0
+	for next, ok := l.waiting.Peek(); ok && w.launch(to, next[0], next[1:]); next, ok = l.waiting.Peek() {
+		l.waiting.Pop()
+	}
+	l.bell.ring()
+	return l.sending()
 }
 
-func (w *world) ring(rank int) {
-	if w.links[rank].near {
-		w.bells.ring(rank)
-	}
-}
+func (l *link) sending() bool { return len(l.flying)+l.waiting.Len() > 0 }
 
 // listen posts the next receive. That is left until the next poll, so that an answer need not wait for it.
 func (w *world) listen() {
@@ -161,7 +166,7 @@ func (w *world) listen() {
 	}
 }
 
-// progress advances the sends and takes in at most one fragment. It reports whether there was one.
+// progress advances the sends and takes in a fragment from MPI and one from a ring. It reports whether there was any.
 func (w *world) progress() bool {
 	for i := 0; i < len(w.backlog); i++ {
 		if !w.advance(w.backlog[i]) {
@@ -169,6 +174,28 @@ func (w *world) progress() bool {
 			i--
 		}
 	}
+	fromMPI := w.needsMPI && w.pollMPI()
+	return w.pollRings() || fromMPI
+}
+
+func (w *world) pollRings() bool {
+	for range w.ringed {
+		if w.turn++; w.turn >= len(w.ringed) {
+			w.turn = 0
+		}
+		from := w.ringed[w.turn]
+		if in := w.links[from].in; in != nil {
+			if fragment := in.peek(); fragment != nil {
+				w.accept(from, fragment[0], fragment[1:])
+				in.consume(fragment)
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (w *world) pollMPI() bool {
 	if !w.listening {
 		w.listen()
 	}
@@ -243,6 +270,6 @@ func (w *world) Sleep(limit time.Duration) {
 	quiet := w.inbox.Len() == 0
 	w.mu.Unlock()
 	if quiet {
-		w.bells.wait(w.Rank(), limit)
+		w.bell.wait(limit)
 	}
 }
