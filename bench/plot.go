@@ -44,7 +44,7 @@ func savePlot(path, title, xLabel, yLabel string, series ...any) error {
 	if err := plotutil.AddLinePoints(p, series...); err != nil {
 		return err
 	}
-	p.X.Min, p.X.Max, p.Y.Min = p.X.Min/1.2, p.X.Max*1.2, 0
+	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = p.X.Min/1.3, p.X.Max*1.3, 0, p.Y.Max*1.1
 	picture, err := p.WriterTo(18*vg.Centimeter, 11*vg.Centimeter, strings.ToLower(strings.TrimPrefix(filepath.Ext(path), ".")))
 	if err != nil {
 		return fault.Inputf("%s: a plot is a .png, .svg or .pdf file", path)

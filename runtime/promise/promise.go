@@ -21,9 +21,8 @@ type Promise[T any] struct {
 
 // input is what an action gets for a promise in its arguments.
 type input[T any] struct {
-	value  T
-	refs   []Ref
-	hidden bool // passed by reference, and too large to be seen that way
+	value       T
+	*references // nil unless it was passed by reference
 }
 
 // Handle is a Promise of any type.
@@ -39,7 +38,7 @@ func (p Promise[T]) Value() T {
 	if p.input == nil {
 		panic("promise: Value works only inside an action, on a promise in its arguments; elsewhere use Get")
 	}
-	if p.input.hidden {
+	if p.input.references != nil && p.input.hidden {
 		panic("promise: this value is large even without its arrays, so ByReference gives only its Refs")
 	}
 	return p.input.value
@@ -84,7 +83,7 @@ func (p Promise[T]) codec() *codec.Codec {
 			p.id = wire.ID(d.Word())
 			if r, inArguments := d.Hook.(*run); inArguments && p.id != 0 {
 				p.input = &input[T]{}
-				p.input.refs, p.input.hidden = r.decodeInput(valueCodec(), unsafe.Pointer(&p.input.value))
+				p.input.references = r.decodeInput(valueCodec(), unsafe.Pointer(&p.input.value))
 			}
 		},
 	}

@@ -24,6 +24,11 @@ type Ref struct {
 	URL string
 }
 
+type references struct {
+	refs   []Ref
+	hidden bool // the rest of the value is itself in an array
+}
+
 // ByReference marks an argument whose arrays stay where they are. The action sees them as nil slices
 // in Value, and finds them, in order, in Refs.
 func ByReference[T any](p Promise[T]) Promise[T] {
@@ -33,7 +38,7 @@ func ByReference[T any](p Promise[T]) Promise[T] {
 
 // Refs returns the references of an argument passed [ByReference].
 func (p Promise[T]) Refs() []Ref {
-	if p.input == nil {
+	if p.input == nil || p.input.references == nil {
 		return nil
 	}
 	return p.input.refs

@@ -16,16 +16,19 @@ import (
 // run is a task's way from its encoded inputs to its encoded outputs. The worker reuses one.
 type run struct {
 	*Context
-	task      *executor.Task
-	toHeap    bool // for Get: arrays are copied to the Go heap
-	nextInput int
-	parts     int
-	outputs   []wire.Value
-	decoder   codec.Decoder
-	encoder   codec.Encoder
+	task          *executor.Task
+	toHeap        bool // for Get: arrays are copied to the Go heap
+	nextInput     int
+	parts         int
+	outputs       []wire.Value
+	decoder       codec.Decoder
+	encoder       codec.Encoder
+	arrays        [][]byte // of the inputs
+	spareHoldings []holding
 }
 
 func (r *run) reset(ctx *Context, task *executor.Task) {
+	ctx.holdings, r.arrays = r.spareHoldings[:0], r.arrays[:0]
 	r.Context, r.task, r.nextInput, r.outputs = ctx, task, 0, r.outputs[:0]
 }
 
@@ -40,6 +43,9 @@ func (r *run) execute(a *action) []wire.Value {
 		}
 		return a.run(r)
 	})
+	r.mu.Lock()
+	r.spareHoldings = r.holdings
+	r.mu.Unlock()
 	if err == nil {
 		return r.outputs
 	}
@@ -51,12 +57,17 @@ func (r *run) execute(a *action) []wire.Value {
 	return executor.Failed(r.task, failure)
 }
 
-func (r *run) takeInput() *wire.Input {
+func (r *run) peekInput() *wire.Input {
 	for r.task.Inputs[r.nextInput].Role == wire.After {
 		r.nextInput++
 	}
+	return &r.task.Inputs[r.nextInput]
+}
+
+func (r *run) takeInput() *wire.Input {
+	in := r.peekInput()
 	r.nextInput++
-	return &r.task.Inputs[r.nextInput-1]
+	return in
 }
 
 func (r *run) decodeArguments(args *codec.Codec, at unsafe.Pointer) {
@@ -69,31 +80,36 @@ func (r *run) decodeArguments(args *codec.Codec, at unsafe.Pointer) {
 	args.Decode(&r.decoder, at)
 }
 
-// decodeInput decodes the task's next input. For one passed by reference it returns the references,
-// and whether they are all that can be seen.
-func (r *run) decodeInput(value *codec.Codec, at unsafe.Pointer) (refs []Ref, hidden bool) {
-	in := r.takeInput()
-	if in.Form == wire.List {
-		elements := codec.MakeSlice(value.Type, at, int(in.Count))
-		for i := range uintptr(in.Count) {
-			more, alsoHidden := r.decodeInput(value.Elem, unsafe.Add(elements, i*value.Elem.Type.Size()))
-			refs, hidden = append(refs, more...), hidden || alsoHidden
-		}
-		return refs, hidden
+// decodeInput decodes the task's next input. For one passed by reference it returns the references.
+func (r *run) decodeInput(value *codec.Codec, at unsafe.Pointer) (found *references) {
+	if r.peekInput().Role == wire.Reference {
+		found = &references{}
 	}
 	outer := r.decoder
-	if in.Role == wire.Reference {
-		if refs = r.engine.refsOf(in); headIsArray(&in.Value) {
-			return refs, true
+	r.decodeValue(value, at, found)
+	r.decoder = outer
+	return found
+}
+
+func (r *run) decodeValue(value *codec.Codec, at unsafe.Pointer, found *references) {
+	r.decoder = codec.Decoder{}
+	switch in := r.takeInput(); {
+	case in.Form == wire.List:
+		elements := codec.MakeSlice(value.Type, at, int(in.Count))
+		for i := range uintptr(in.Count) {
+			r.decodeValue(value.Elem, unsafe.Add(elements, i*value.Elem.Type.Size()), found)
 		}
-		r.decoder = codec.Decoder{Head: in.Value.Head, Arrays: make([][]byte, len(refs))}
-	} else {
-		r.decoder = codec.Decoder{}
+		return
+	case found == nil:
 		r.decoder.Head, r.decoder.Arrays = r.unpack(in)
+	default:
+		if found.refs = append(found.refs, r.engine.refsOf(in)...); headIsArray(&in.Value) {
+			found.hidden = true
+			return
+		}
+		r.decoder.Head, r.decoder.Arrays = in.Value.Head, make([][]byte, len(in.Value.Arrays))
 	}
 	value.Decode(&r.decoder, at)
-	r.decoder = outer
-	return refs, false
 }
 
 // unpack undoes pack, giving the task the access that the input's role allows.
@@ -101,7 +117,8 @@ func (r *run) unpack(in *wire.Input) (head []byte, arrays [][]byte) {
 	if len(in.Value.Arrays) == 0 {
 		return in.Value.Head, nil
 	}
-	arrays = make([][]byte, len(in.Value.Arrays))
+	r.arrays = append(r.arrays, make([][]byte, len(in.Value.Arrays))...)
+	arrays = r.arrays[len(r.arrays)-len(in.Value.Arrays):]
 	for i := range arrays {
 		var err error
 		if arrays[i], err = r.open(in.Value.Arrays[i], in.Role); err != nil {
@@ -157,13 +174,14 @@ func (r *run) encodeOutput(value *codec.Codec, at unsafe.Pointer) error {
 }
 
 func (r *run) freshEncoder() *codec.Encoder {
-	r.encoder = codec.Encoder{Head: r.encoder.Head[:0], Inline: largestInlineSlice}
+	r.encoder = codec.Encoder{Head: r.encoder.Head[:0], Arrays: r.encoder.Arrays[:0], Inline: largestInlineSlice}
 	return &r.encoder
 }
 
 func (r *run) addOutput(e *codec.Encoder) error {
 	output, err := pack(e.Head, e.Arrays, r.keep)
-	r.outputs, e.Arrays = append(r.outputs, output), nil
+	r.outputs = append(r.outputs, output)
+	clear(e.Arrays)
 	return err
 }
 

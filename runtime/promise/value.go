@@ -2,6 +2,7 @@ package promise
 
 import (
 	"math"
+	"sync"
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/runtime/internal/courier"
@@ -74,12 +75,12 @@ func mustMarshal[T any](v T) []byte {
 	return data
 }
 
-func unmarshal[T any](data []byte) T {
-	var both struct { // one allocation
-		decoder codec.Decoder
-		value   T
-	}
-	both.decoder.Head = data
-	codecOf[T]().Decode(&both.decoder, unsafe.Pointer(&both.value))
-	return both.value
+var decoders = sync.Pool{New: func() any { return new(codec.Decoder) }}
+
+func unmarshal[T any](data []byte) (value T) {
+	decoder := decoders.Get().(*codec.Decoder)
+	defer decoders.Put(decoder)
+	*decoder = codec.Decoder{Head: data}
+	codecOf[T]().Decode(decoder, unsafe.Pointer(&value))
+	return value
 }

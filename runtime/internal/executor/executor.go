@@ -54,7 +54,7 @@ type Executor struct {
 	skipped []*Task
 	running int
 
-	graphs map[wire.ID]*wire.Program
+	graphs map[wire.ID]*installed
 	frames map[wire.ID]*frame
 	early  []wire.Message // replays that overtook their graph, and what followed them
 
@@ -70,7 +70,7 @@ const mostSpare = 4096
 // New returns the executor of a rank.
 func New(rank int) *Executor {
 	return &Executor{
-		rank: int32(rank), graphs: map[wire.ID]*wire.Program{}, frames: map[wire.ID]*frame{},
+		rank: int32(rank), graphs: map[wire.ID]*installed{}, frames: map[wire.ID]*frame{},
 	}
 }
 
@@ -295,13 +295,13 @@ func (e *Executor) send(id wire.ID, value wire.Value, to, uses int32) {
 	})
 }
 
-// list returns a list of one value, which lasts until Out has been emptied.
-func (e *Executor) list(value wire.Value) []wire.Value {
+// list returns a copy of values that lasts until Out has been emptied.
+func (e *Executor) list(values ...wire.Value) []wire.Value {
 	if len(e.Out) == 0 {
 		e.values = e.values[:0]
 	}
-	e.values = append(e.values, value)
-	return e.values[len(e.values)-1:]
+	e.values = append(e.values, values...)
+	return e.values[len(e.values)-len(values):]
 }
 
 func (e *Executor) accept(m *wire.Message) {

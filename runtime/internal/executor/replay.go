@@ -6,16 +6,24 @@ import (
 	"github.com/oriel-hpc/oriel/runtime/wire"
 )
 
+// installed is this rank's part of a graph.
+type installed struct {
+	*wire.Program
+	spare []*frame
+}
+
 // frame is one replay of a graph.
 type frame struct {
 	base    wire.ID
-	program *wire.Program
+	graph   *installed
 	tasks   []Task
 	open    int // own tasks and children that have not ended
 	holder  int32
-	result  []wire.Value // a summary, once this subtree has it
+	result  wire.Value // a summary
 	failure *wire.Failure
 }
+
+const noHolder = -1
 
 func (e *Executor) handleGraph(m *wire.Message) {
 	if m.Epoch != e.epoch {
@@ -23,7 +31,7 @@ func (e *Executor) handleGraph(m *wire.Message) {
 	}
 	switch m.Kind {
 	case wire.Install:
-		e.graphs[m.ID] = m.Program
+		e.graphs[m.ID] = &installed{Program: m.Program}
 		early := e.early
 		e.early = nil
 		for i := range early {
@@ -32,8 +40,8 @@ func (e *Executor) handleGraph(m *wire.Message) {
 	case wire.Uninstall:
 		delete(e.graphs, m.ID)
 	case wire.Replay:
-		if program := e.graphs[m.Graph]; program != nil {
-			e.replay(m, program)
+		if graph := e.graphs[m.Graph]; graph != nil {
+			e.replay(m, graph)
 		} else {
 			e.early = append(e.early, *m)
 		}
@@ -47,41 +55,37 @@ func (e *Executor) handleGraph(m *wire.Message) {
 		f := e.frames[m.ID]
 		f.fail(m.Values[0].Failure)
 		if len(m.Values) > 1 {
-			f.holder, f.result = m.Peer, slices.Clone(m.Values[1:])
+			f.holder, f.result = m.Peer, m.Values[1]
 		}
 		e.closeOne(f)
 	}
 }
 
-func (e *Executor) passDown(m *wire.Message, program *wire.Program) {
-	for _, child := range program.Children {
+func (e *Executor) passDown(m *wire.Message, graph *installed) {
+	for _, child := range graph.Children {
 		e.Out = append(e.Out, *m)
 		e.Out[len(e.Out)-1].To = child
 	}
 }
 
-func (e *Executor) replay(m *wire.Message, program *wire.Program) {
-	e.passDown(m, program)
-	f := &frame{base: m.ID, program: program, tasks: make([]Task, len(program.Nodes))}
-	f.open = len(f.tasks) + len(program.Children)
-	e.frames[f.base] = f
-
-	count := 0
-	for i := range program.Nodes {
-		count += len(program.Nodes[i].Sources)
+func (e *Executor) replay(m *wire.Message, graph *installed) {
+	e.passDown(m, graph)
+	f := reuse(&graph.spare)
+	if f.tasks == nil {
+		f.tasks = make([]Task, len(graph.Nodes))
 	}
-	inputs := make([]wire.Input, count)
-	for i := range program.Nodes {
-		node, n := &program.Nodes[i], len(program.Nodes[i].Sources)
-		for k, source := range node.Sources {
-			inputs[k] = bind(source, m)
-		}
-		f.tasks[i] = Task{
+	*f = frame{base: m.ID, graph: graph, tasks: f.tasks, open: len(f.tasks) + len(graph.Children), holder: noHolder}
+	e.frames[f.base] = f
+	for i := range graph.Nodes {
+		node, t := &graph.Nodes[i], &f.tasks[i]
+		*t = Task{
 			ID: f.base + wire.ID(node.Slot), Action: node.Action, Args: node.Args,
-			Inputs: inputs[:n:n], Outputs: len(node.Outputs), frame: f, node: node,
+			Inputs: slices.Grow(t.Inputs[:0], len(node.Sources)), Outputs: len(node.Outputs), frame: f, node: node,
 		}
-		inputs = inputs[n:]
-		e.await(&f.tasks[i])
+		for _, source := range node.Sources {
+			t.Inputs = append(t.Inputs, bind(source, m))
+		}
+		e.await(t)
 	}
 }
 
@@ -100,7 +104,7 @@ func bind(source wire.Source, replay *wire.Message) wire.Input {
 }
 
 func (e *Executor) cancelFrame(m *wire.Message, f *frame) {
-	e.passDown(m, f.program)
+	e.passDown(m, f.graph)
 	for i := range f.tasks {
 		e.cancel(&f.tasks[i])
 	}
@@ -127,7 +131,7 @@ func (e *Executor) completeNode(t *Task, outputs []wire.Value) {
 			}
 		}
 		if output.Result {
-			f.holder, f.result = e.rank, []wire.Value{value.Summary()}
+			f.holder, f.result = e.rank, value.Summary()
 		} else if uses == 0 {
 			e.free(value)
 			continue
@@ -157,9 +161,10 @@ func (e *Executor) closeOne(f *frame) {
 		return
 	}
 	delete(e.frames, f.base)
-	report := wire.Message{
-		Kind: wire.FrameDone, To: f.program.Parent, Epoch: e.epoch, ID: f.base, Peer: f.holder,
-		Values: append([]wire.Value{{Failure: f.failure}}, f.result...),
+	f.graph.spare = append(f.graph.spare, f)
+	report := wire.Message{Kind: wire.FrameDone, To: f.graph.Parent, Epoch: e.epoch, ID: f.base, Peer: f.holder}
+	if report.Values = e.list(wire.Value{Failure: f.failure}, f.result); f.holder == noHolder {
+		report.Values = report.Values[:1]
 	}
 	if report.To == wire.NoParent {
 		report.Kind, report.To = wire.ReplayDone, 0

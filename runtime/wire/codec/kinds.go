@@ -132,11 +132,19 @@ const (
 // StartSlice appends the start of a slice of n elements, whose encodings must follow.
 func (e *Encoder) StartSlice(n int) { e.Uint(uint64(firstLength + n)) }
 
+var noElements [0]uint64
+
 // MakeSlice stores a new slice of the type t at p, and returns the address of its first element.
 func MakeSlice(t reflect.Type, p unsafe.Pointer, n int) unsafe.Pointer {
-	data := reflect.MakeSlice(t, n, n).UnsafePointer()
-	*(*sliceHeader)(p) = sliceHeader{data, n, n}
-	return data
+	s := (*sliceHeader)(p)
+	if n == 0 {
+		*s = sliceHeader{data: unsafe.Pointer(&noElements)}
+		return s.data
+	}
+	*s = sliceHeader{}
+	reflect.NewAt(t, p).Elem().Grow(n)
+	s.len = n
+	return s.data
 }
 
 func (c *compiler) sliceCodec(t reflect.Type) (Codec, error) {
