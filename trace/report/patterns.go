@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -22,6 +23,9 @@ func judge(p *profile, rounds []round) *span {
 		}
 	}
 	s.conclude(Balanced, "no rank works markedly longer or shorter than the others")
+	if s.waitingShare() > 0.75 {
+		s.reason += "; the time goes to communication itself, or to waiting for a core"
+	}
 	return s
 }
 
@@ -107,22 +111,18 @@ func (s *span) hasUnevenWork() bool {
 	return s.differsInFunctions() || s.conclude(Irregular, "work is uneven, and fits neither a line (R² %.2f) nor two groups (R² %.2f)", lineFit, two.fit)
 }
 
-// differsInFunctions looks for a function that many ranks call all along and the others never.
+// differsInFunctions looks for a function that is in use all along, and that a group of ranks never calls.
 func (s *span) differsInFunctions() bool {
 	for function, name := range s.trace.Functions[:min(len(s.trace.Functions), 64)] {
-		bit := uint64(1) << function
-		users := s.where(func(i int) bool {
-			blocks := 0
-			for _, block := range s.blocks {
-				blocks += int(block.cells[i].functions & bit >> function)
+		calls := func(c cell) bool { return c.functions&(1<<function) != 0 }
+		inUse := 0
+		for _, block := range s.blocks {
+			if slices.ContainsFunc(block.cells, calls) {
+				inUse++
 			}
-			return 2*blocks > len(s.blocks)
-		})
-		if len(users) < s.leastGroup() {
-			continue
 		}
-		never := len(s.where(func(i int) bool { return s.total[i].functions&bit == 0 }))
-		if never >= s.leastGroup() && 10*(len(users)+never) >= 9*len(s.ranks) {
+		users := s.where(func(i int) bool { return calls(s.total[i]) })
+		if 2*inUse > len(s.blocks) && min(len(users), len(s.ranks)-len(users)) >= s.leastGroup() {
 			return s.conclude(Groups, "%s call %s, and the others do not", trace.NameRanks(users), trace.Printable(name))
 		}
 	}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/oriel-hpc/oriel/internal/testenv"
+	"github.com/oriel-hpc/oriel/trace"
+)
+
+// runTrace runs `oriel trace`, built without MPI, which recording does not need.
+func runTrace(t *testing.T, args ...string) testenv.Result {
+	cmd := testenv.Command(t, testenv.NoMPI.Oriel(t), append([]string{"trace"}, args...)...)
+	cmd.Env = append(cmd.Env, testenv.Env(t)...)
+	return testenv.Run(t, cmd)
+}
+
+func TestTraceRecordConvertsAndKeepsStandardOutputForJSON(t *testing.T) {
+	program, out := filepath.Join(t.TempDir(), "patterns"), filepath.Join(t.TempDir(), "a run.otf2")
+	testenv.Output(t, testenv.Command(t, testenv.MPICH.Tool(t, "mpicc"), testenv.Root("examples", "trace", "patterns.c"), "-o", program))
+	result := runTrace(t, "record", "--json", "-o", out, "--", "sh", "-c", `echo chatter; exec "$0" -np 2 "$1" chain`, testenv.MPICH.Tool(t, "mpirun"), program)
+	var summary trace.Summary
+	if err := json.Unmarshal([]byte(result.Stdout), &summary); err != nil || result.Status != 0 || summary.Messages != 20 || summary.Bytes != 160 {
+		t.Fatal(err, result)
+	}
+	if _, err := os.Stat(out + ".recording"); err == nil || !strings.Contains(runTrace(t, "info", out).Stdout, "20 messages") {
+		t.Error("the recording was not converted")
+	}
+}
+
+func TestTraceFailures(t *testing.T) {
+	dir := t.TempDir()
+	run, text := filepath.Join(dir, "run"), testenv.Root("go.mod")
+	runTrace(t, "synth", "-o", run, "--ranks", "4")
+	if err := os.Remove(filepath.Join(run, "rank-2.events")); err != nil {
+		t.Fatal(err)
+	}
+	for _, test := range []struct {
+		args   []string
+		status int
+		says   string
+	}{
+		{[]string{"record", "-o", run, "--", "no-such-program"}, 2, "no-such-program"},
+		{[]string{"synth", "-o", run, "--pattern", "wavy"}, 2, "choose from"},
+		{[]string{"report", run}, 0, "rank 2: the file is missing"}, // and the two above left the rest alone
+		{[]string{"record", "-o", filepath.Join(dir, "a"), "--", "true"}, 1, "no rank was recorded"},
+		{[]string{"record", "-o", filepath.Join(dir, "a"), "--", "sh", "-c", "exit 7"}, 7, "exit status 7"},
+		{[]string{"record", "-o", text, "--", "true"}, 2, "is a file"},
+		{[]string{"info", text}, 2, "is no trace"},
+		{[]string{"export", run, "-o", filepath.Join(dir, "a.csv")}, 2, ".otf2"},
+		{[]string{"render", run, "-o", filepath.Join(dir, "a.png"), "--show-ranks", "2-9"}, 2, "has 0-3"},
+	} {
+		if result := runTrace(t, test.args...); result.Status != test.status || !strings.Contains(result.Stderr, test.says) {
+			t.Errorf("%v: %+v", test.args, result)
+		}
+	}
+}
+
+func TestTraceRenderUnderMPI(t *testing.T) {
+	dir := t.TempDir()
+	run, alone, spread := filepath.Join(dir, "run"), filepath.Join(dir, "alone.gif"), filepath.Join(dir, "spread.gif")
+	runTrace(t, "synth", "-o", run, "--ranks", "16", "--pattern", "serial")
+	render := []string{"render", run, "--size", "200x150", "--frames", "9", "--only", "recv", "--from", "1ms", "-o"}
+	runTrace(t, append(render, alone)...)
+	testenv.Output(t, testenv.OpenMPI.Launch(t, 3, testenv.OpenMPI.Oriel(t), append(append([]string{"trace"}, render...), spread)...))
+	a, _ := os.ReadFile(alone)
+	if b, err := os.ReadFile(spread); err != nil || !bytes.Equal(a, b) {
+		t.Error("the animation differs on three ranks", err)
+	}
+}
