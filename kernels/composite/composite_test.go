@@ -55,8 +55,8 @@ func draw(t *rapid.T, mode Mode, picture kernels.Rect) drawn {
 	return drawn{whole, Stack{packed.Rows(0, cut), {}, packed.Rows(cut, picture.Y1)}}
 }
 
-func merged(l *Loops, mode Mode, picture kernels.Rect, a, b Stack) Stack {
-	return Stack{l.Merge(Image{Planes: planes(mode, picture.Area())}, a, b)}
+func merged(l *Loops, mode Mode, picture kernels.Rect, stacks ...Stack) Stack {
+	return Stack{l.Merge(Image{Planes: planes(mode, picture.Area())}, stacks)}
 }
 
 // sample composites one pixel in floating point, as premultiplied fractions.
@@ -89,16 +89,16 @@ func TestPicturesMatchFloatingPointOnEveryBackend(t *testing.T) {
 		height := rapid.IntRange(1, 5).Draw(t, "height")
 		picture := kernels.Rect{X1: p.Width * p.Samples, Y1: height * p.Samples}
 		var solids, clouds []drawn
-		for range 3 {
+		for range 4 {
 			solids, clouds = append(solids, draw(t, Depth, picture)), append(clouds, draw(t, Blend, picture))
 		}
 		var first []byte
 		for _, backend := range kernels.Backends() {
 			l, got := For(backend), make([]byte, 4*p.Width*height)
-			p.Opaque = [2]Stack{merged(l, Depth, picture, solids[0].stack, solids[1].stack), solids[2].stack}
-			p.Blended = [2]Stack{clouds[0].stack, merged(l, Blend, picture, clouds[1].stack, clouds[2].stack)}
-			l.Finish(got[:4*p.Width*(height/2)], &p, 0, new(Scratch))
-			l.Finish(got[4*p.Width*(height/2):], &p, height/2, new(Scratch))
+			p.Opaque = []Stack{merged(l, Depth, picture, solids[0].stack, solids[1].stack, solids[2].stack), solids[3].stack}
+			p.Blended = []Stack{clouds[0].stack, merged(l, Blend, picture, clouds[1].stack, clouds[2].stack), clouds[3].stack}
+			l.Finish(got[:4*p.Width*(height/2)], &p, 0)
+			l.Finish(got[4*p.Width*(height/2):], &p, height/2)
 			if first == nil {
 				first = got
 			} else if !bytes.Equal(got, first) {
@@ -126,7 +126,7 @@ func TestDepthsRestoresThePlane(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		picture, window := kernels.Rect{X1: 250, Y1: 8}, kernels.Rect{X0: 30, Y0: 1, X1: 170, Y1: 6}
 		d, got := draw(t, Depth, picture), kernels.Depths{Rect: window, Z: make([]float32, window.Area())}
-		Stack{For(kernels.Go).Merge(Image{Planes: Planes{Depth: make([]float32, picture.Area())}}, d.stack, nil)}.Depths(got)
+		Stack{For(kernels.Go).Merge(Image{Planes: Planes{Depth: make([]float32, picture.Area())}}, []Stack{d.stack})}.Depths(got)
 		for y := window.Y0; y < window.Y1; y++ {
 			if !slices.Equal(got.Z[window.Offset(window.X0, y):][:window.Width()], d.whole.Depth[picture.Offset(window.X0, y):][:window.Width()]) {
 				t.Fatalf("row %d differs", y)
@@ -155,9 +155,9 @@ func TestLoopsStayInsideTheirSlices(t *testing.T) {
 		for n := range 50 {
 			l, clouds, solids := For(backend), noise(random, Blend, 60), noise(random, Depth, 60)
 			row, out, narrowed := make([]kernels.Pixel, 60), planes(Depth, 60), make([]byte, 240)
-			l.over(row[1:1+n], clouds.Blended[2:], clouds.Blended[3:])
-			l.cover(row[1:1+n], solids.Depth, solids.Color)
-			l.nearest(out.hits(1, n), solids.hits(2, n), solids.hits(3, n))
+			l.over(row[1:1+n], clouds.Blended[2:])
+			l.cover(row[1:1+n], solids.hits(0, n))
+			l.nearest(out.hits(1, n), solids.hits(3, n))
 			l.narrow(narrowed[4:4+4*n], clouds.Blended[:n])
 			for _, guard := range []int{0, 1 + n} {
 				if row[guard] != (kernels.Pixel{}) || out.Color[guard]|out.ID[guard] != 0 || out.Depth[guard] != nothing || narrowed[4*guard+3] != 0 {
@@ -187,13 +187,13 @@ func TestSteadyUseAllocatesNothing(t *testing.T) {
 	r, l := kernels.Rect{X1: 200, Y1: 10}, For(kernels.Backends()[0])
 	dense, runs := noise(rand.New(rand.NewPCG(5, 6)), Blend, r.Area()), make([]Run, MaxRuns(r))
 	room, out := Image{make([]Run, 2*MaxRuns(r)), planes(Blend, r.Area())}, make([]byte, 4*r.Area())
-	stack, p, scratch := make(Stack, 1), &Picture{Width: 200, Samples: 1}, new(Scratch)
-	if n := testing.AllocsPerRun(5, func() {
-		stack[0] = Pack(r, dense, runs)
-		stack[0] = l.Merge(room, stack, stack)
-		p.Blended[0] = stack
-		l.Finish(out, p, 0, scratch)
-	}); n > 0 {
+	drawn, merged := make(Stack, 1), make(Stack, 1)
+	both, p := []Stack{drawn, drawn}, &Picture{Blended: []Stack{merged}, Width: 200, Samples: 1}
+	if n := testing.AllocsPerRun(100, func() {
+		drawn[0] = Pack(r, dense, runs)
+		merged[0] = l.Merge(room, both)
+		l.Finish(out, p, 0)
+	}); n > 2 { // under the race detector, pools drop some of what they hold
 		t.Errorf("%v allocations a frame", n)
 	}
 }

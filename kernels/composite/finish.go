@@ -2,41 +2,32 @@ package composite
 
 import "github.com/oriel-hpc/oriel/kernels"
 
-// Picture is the last pair of partial pictures of each mode, and what goes behind them.
+// Picture is the last partial pictures of each mode, and what goes behind them.
 type Picture struct {
-	Opaque     [2]Stack // Depth images
-	Blended    [2]Stack // Blend images, front then back; all they show is in front of Opaque
+	Opaque     []Stack // Depth images
+	Blended    []Stack // Blend images, from front to back; all they show is in front of Opaque
 	Background kernels.Pixel
 	Width      int // of the finished picture
 	// Samples is how many pixels of the partial pictures, along each axis, make one finished pixel.
 	Samples int
 }
 
-// Scratch is the working memory of [Loops.Finish]. The zero value is ready for use.
-type Scratch struct {
-	row    []kernels.Pixel
-	merged Planes
-	sums   [][4]uint32
-}
-
-func (s *Scratch) fit(width int) {
+func (s *scratch) fit(width int) {
 	if len(s.row) < width {
 		s.row, s.sums = make([]kernels.Pixel, width), make([][4]uint32, width)
-		s.merged = Planes{make([]kernels.Pixel, width), make([]float32, width), make([]uint32, width), make([]uint32, width)}
+		s.nearest = Planes{Depth: make([]float32, width), Color: make([]uint32, width), ID: make([]uint32, width)}
 	}
 }
 
 // Finish writes whole rows of the finished picture to dst, from row y on, as
 // 8-bit red, green, blue and alpha that are not premultiplied. Merging, laying
 // over the background and converting all happen a row at a time, in the cache.
-func (l *Loops) Finish(dst []byte, p *Picture, y int, scratch *Scratch) {
-	scratch.fit(p.Width * p.Samples)
-	y *= p.Samples
-	f := finisher{
-		Loops: l, Scratch: scratch, Picture: p, y: int32(y),
-		opaque:  pair{p.Opaque[0].seek(y), p.Opaque[1].seek(y)},
-		blended: pair{p.Blended[0].seek(y), p.Blended[1].seek(y)},
-	}
+func (l *Loops) Finish(dst []byte, p *Picture, y int) {
+	f := finisher{l, scratches.Get().(*scratch), p, int32(y * p.Samples)}
+	defer scratches.Put(f.scratch)
+	f.fit(p.Width * p.Samples)
+	f.opaque.start(p.Opaque, y*p.Samples)
+	f.blended.start(p.Blended, y*p.Samples)
 	for ; len(dst) > 0; dst = dst[4*p.Width:] {
 		row := f.nextRow()
 		if p.Samples > 1 {
@@ -50,36 +41,44 @@ func (l *Loops) Finish(dst []byte, p *Picture, y int, scratch *Scratch) {
 }
 
 type finisher struct {
-	*Loops
-	*Scratch
+	loops *Loops
+	*scratch
 	*Picture
-	opaque, blended pair
-	y               int32
+	y int32
 }
 
 // nextRow composites the following row of samples.
 func (f *finisher) nextRow() []kernels.Pixel {
 	row := f.row[:f.Width*f.Samples]
 	fill(row, f.Background)
+	f.paint(row, f.opaque.take(f.y))
+	for _, s := range f.blended.take(f.y) {
+		f.loops.over(row[s.x0:s.x1], s.blended())
+	}
 	f.y++
-	var s stretch
-	for f.opaque.next(&s, f.y) {
-		top := s.a.hits(s.aAt, s.len())
-		if s.b != nil {
-			merged := f.merged.hits(0, s.len())
-			f.nearest(merged, top, s.b.hits(s.bAt, s.len()))
-			top = merged
-		}
-		f.cover(row[s.x0:s.x1], top.depth, top.color)
-	}
-	for f.blended.next(&s, f.y) {
-		under := row[s.x0:s.x1]
-		if s.b != nil {
-			f.over(under, s.b.Blended[s.bAt:s.bAt+s.len()], under)
-		}
-		f.over(under, s.a.Blended[s.aAt:s.aAt+s.len()], under)
-	}
 	return row
+}
+
+// paint gives a row the colours of the nearest hits.
+func (f *finisher) paint(row []kernels.Pixel, found []stretch) {
+	if len(f.Opaque) == 1 {
+		for _, s := range found {
+			f.loops.cover(row[s.x0:s.x1], s.hits())
+		}
+		return
+	}
+	x0, x1 := len(row), 0
+	for _, s := range found {
+		x0, x1 = min(x0, s.x0), max(x1, s.x1)
+	}
+	if x0 >= x1 {
+		return
+	}
+	fill(f.nearest.Depth[x0:x1], nothing)
+	for _, s := range found {
+		f.loops.nearest(f.nearest.hits(s.x0, s.x1-s.x0), s.hits())
+	}
+	f.loops.cover(row[x0:x1], f.nearest.hits(x0, x1-x0))
 }
 
 // average returns the row of pixels whose first row of samples is first.

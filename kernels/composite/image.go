@@ -91,11 +91,11 @@ func (s Stack) Size() (runs, pixels int) {
 // Depths writes the depth of every pixel of dst.Rect, which is +Inf where s is blank.
 func (s Stack) Depths(dst kernels.Depths) {
 	fill(dst.Z, nothing)
-	for c := s.seek(dst.Rect.Y0); c.more() && int(c.run.Y) < dst.Rect.Y1; c.skip(c.run.X1) {
-		x0, x1 := max(int(c.run.X0), dst.Rect.X0), min(int(c.run.X1), dst.Rect.X1)
-		if x0 < x1 {
-			from := int(c.run.At) + x0 - int(c.run.X0)
-			copy(dst.Z[dst.Rect.Offset(x0, int(c.run.Y)):], c.planes.Depth[from:from+x1-x0])
+	for c := s.seek(dst.Rect.Y0); int(c.row()) < dst.Rect.Y1; {
+		y := int(c.row())
+		run := c.take()
+		if x0, x1 := max(run.x0, dst.Rect.X0), min(run.x1, dst.Rect.X1); x0 < x1 {
+			copy(dst.Z[dst.Rect.Offset(x0, y):], run.planes.Depth[run.at+x0-run.x0:][:x1-x0])
 		}
 	}
 }

@@ -34,10 +34,10 @@ func words(pixels []kernels.Pixel) []uint64 {
 // Each loop hands the vector back end as many pixels as it takes, and does the
 // rest in Go. The Go defines the right answer.
 
-// over lays front over back. dst may be either of them.
-func (l *Loops) over(dst, front, back []kernels.Pixel) {
-	for i := l.overVector(dst, front, back); i < len(dst); i++ {
-		f, b := front[i], back[i]
+// over lays front over dst.
+func (l *Loops) over(dst, front []kernels.Pixel) {
+	for i := l.overVector(dst, front); i < len(dst); i++ {
+		f, b := front[i], dst[i]
 		dst[i] = kernels.Pixel{R: blend(f.R, b.R, f.A), G: blend(f.G, b.G, f.A), B: blend(f.B, b.B, f.A), A: blend(f.A, b.A, f.A)}
 	}
 }
@@ -48,25 +48,24 @@ func blend(front, back, alpha uint16) uint16 {
 	return uint16(min(uint32(front)+uint32(back)-hidden, opaque))
 }
 
-// nearest keeps, of each two hits, the one with the lower (depth, layer, id, colour).
-func (l *Loops) nearest(dst, a, b hits) {
-	rank := func(h *hits, i int) uint64 {
-		return uint64(h.color[i]>>24)<<56 | uint64(h.id[i])<<24 | uint64(h.color[i]&0xffffff)
-	}
-	for i := l.nearestVector(&dst, &a, &b); i < len(dst.depth); i++ {
-		winner := &a
-		if b.depth[i] < a.depth[i] || (b.depth[i] == a.depth[i] && rank(&b, i) < rank(&a, i)) {
-			winner = &b
+// nearest replaces the hits of dst by those of src that have a lower (depth, layer, id, colour).
+func (l *Loops) nearest(dst, src hits) {
+	for i := l.nearestVector(&dst, &src); i < len(dst.depth); i++ {
+		if z := src.depth[i]; z < dst.depth[i] || (z == dst.depth[i] && src.precedence(i) < dst.precedence(i)) {
+			dst.depth[i], dst.color[i], dst.id[i] = z, src.color[i], src.id[i]
 		}
-		dst.depth[i], dst.color[i], dst.id[i] = winner.depth[i], winner.color[i], winner.id[i]
 	}
 }
 
+func (h *hits) precedence(i int) uint64 {
+	return uint64(h.color[i]>>24)<<56 | uint64(h.id[i])<<24 | uint64(h.color[i]&0xffffff)
+}
+
 // cover replaces the pixels of dst where there is a hit by its colour.
-func (l *Loops) cover(dst []kernels.Pixel, depth []float32, color []uint32) {
+func (l *Loops) cover(dst []kernels.Pixel, src hits) {
 	widen := func(c uint32) uint16 { return uint16(c&0xff) * 0x101 }
-	for i := l.coverVector(dst, depth, color); i < len(dst); i++ {
-		if c := color[i]; depth[i] < nothing {
+	for i := l.coverVector(dst, &src); i < len(dst); i++ {
+		if c := src.color[i]; src.depth[i] < nothing {
 			dst[i] = kernels.Pixel{R: widen(c), G: widen(c >> 8), B: widen(c >> 16), A: opaque}
 		}
 	}

@@ -2,60 +2,61 @@
 
 #include "textflag.h"
 
-// func overAVX2(dst *uint16, front *uint16, back *uint16, n int)
-// Requires: AVX, AVX2
-TEXT ·overAVX2(SB), NOSPLIT, $0-32
+// func overAVX2(dst *uint16, front *uint16, n int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·overAVX2(SB), NOSPLIT, $0-24
 	XORQ    AX, AX
 	MOVQ    dst+0(FP), CX
 	MOVQ    front+8(FP), DX
-	MOVQ    back+16(FP), BX
 	VMOVUPS spreadAlphaAVX2<>+0(SB), Y0
-	MOVQ    n+24(FP), SI
+	MOVQ    n+16(FP), BX
 
 pass:
-	VMOVUPS  (DX)(AX*8), Y1
-	VMOVUPS  (BX)(AX*8), Y2
-	VPSHUFB  Y0, Y1, Y3
-	VPMULHUW Y3, Y2, Y4
-	VPMULLW  Y3, Y2, Y3
-	VPSRLW   $0x0f, Y3, Y3
-	VPSUBW   Y4, Y2, Y2
-	VPSUBW   Y3, Y2, Y2
-	VPADDUSW Y1, Y2, Y2
-	VMOVUPS  Y2, (CX)(AX*8)
-	VMOVUPS  32(DX)(AX*8), Y1
-	VMOVUPS  32(BX)(AX*8), Y2
-	VPSHUFB  Y0, Y1, Y3
-	VPMULHUW Y3, Y2, Y4
-	VPMULLW  Y3, Y2, Y3
-	VPSRLW   $0x0f, Y3, Y3
-	VPSUBW   Y4, Y2, Y2
-	VPSUBW   Y3, Y2, Y2
-	VPADDUSW Y1, Y2, Y2
-	VMOVUPS  Y2, 32(CX)(AX*8)
-	VMOVUPS  64(DX)(AX*8), Y1
-	VMOVUPS  64(BX)(AX*8), Y2
-	VPSHUFB  Y0, Y1, Y3
-	VPMULHUW Y3, Y2, Y4
-	VPMULLW  Y3, Y2, Y3
-	VPSRLW   $0x0f, Y3, Y3
-	VPSUBW   Y4, Y2, Y2
-	VPSUBW   Y3, Y2, Y2
-	VPADDUSW Y1, Y2, Y2
-	VMOVUPS  Y2, 64(CX)(AX*8)
-	VMOVUPS  96(DX)(AX*8), Y1
-	VMOVUPS  96(BX)(AX*8), Y2
-	VPSHUFB  Y0, Y1, Y3
-	VPMULHUW Y3, Y2, Y4
-	VPMULLW  Y3, Y2, Y3
-	VPSRLW   $0x0f, Y3, Y3
-	VPSUBW   Y4, Y2, Y2
-	VPSUBW   Y3, Y2, Y2
-	VPADDUSW Y1, Y2, Y2
-	VMOVUPS  Y2, 96(CX)(AX*8)
-	ADDQ     $0x10, AX
-	CMPQ     AX, SI
-	JB       pass
+	PREFETCHT1 2048(DX)(AX*8)
+	PREFETCHT1 2112(DX)(AX*8)
+	VMOVUPS    (DX)(AX*8), Y1
+	VMOVUPS    (CX)(AX*8), Y2
+	VPSHUFB    Y0, Y1, Y3
+	VPMULHUW   Y3, Y2, Y4
+	VPMULLW    Y3, Y2, Y3
+	VPSRLW     $0x0f, Y3, Y3
+	VPSUBW     Y4, Y2, Y2
+	VPSUBW     Y3, Y2, Y2
+	VPADDUSW   Y1, Y2, Y2
+	VMOVUPS    Y2, (CX)(AX*8)
+	VMOVUPS    32(DX)(AX*8), Y1
+	VMOVUPS    32(CX)(AX*8), Y2
+	VPSHUFB    Y0, Y1, Y3
+	VPMULHUW   Y3, Y2, Y4
+	VPMULLW    Y3, Y2, Y3
+	VPSRLW     $0x0f, Y3, Y3
+	VPSUBW     Y4, Y2, Y2
+	VPSUBW     Y3, Y2, Y2
+	VPADDUSW   Y1, Y2, Y2
+	VMOVUPS    Y2, 32(CX)(AX*8)
+	VMOVUPS    64(DX)(AX*8), Y1
+	VMOVUPS    64(CX)(AX*8), Y2
+	VPSHUFB    Y0, Y1, Y3
+	VPMULHUW   Y3, Y2, Y4
+	VPMULLW    Y3, Y2, Y3
+	VPSRLW     $0x0f, Y3, Y3
+	VPSUBW     Y4, Y2, Y2
+	VPSUBW     Y3, Y2, Y2
+	VPADDUSW   Y1, Y2, Y2
+	VMOVUPS    Y2, 64(CX)(AX*8)
+	VMOVUPS    96(DX)(AX*8), Y1
+	VMOVUPS    96(CX)(AX*8), Y2
+	VPSHUFB    Y0, Y1, Y3
+	VPMULHUW   Y3, Y2, Y4
+	VPMULLW    Y3, Y2, Y3
+	VPSRLW     $0x0f, Y3, Y3
+	VPSUBW     Y4, Y2, Y2
+	VPSUBW     Y3, Y2, Y2
+	VPADDUSW   Y1, Y2, Y2
+	VMOVUPS    Y2, 96(CX)(AX*8)
+	ADDQ       $0x10, AX
+	CMPQ       AX, BX
+	JB         pass
 	VZEROUPPER
 	RET
 
@@ -65,53 +66,53 @@ DATA spreadAlphaAVX2<>+16(SB)/8, $0x0706070607060706
 DATA spreadAlphaAVX2<>+24(SB)/8, $0x0f0e0f0e0f0e0f0e
 GLOBL spreadAlphaAVX2<>(SB), RODATA|NOPTR, $32
 
-// func nearestAVX2(depth *float32, color *uint32, id *uint32, aDepth *float32, aColor *uint32, aID *uint32, bDepth *float32, bColor *uint32, bID *uint32, n int)
-// Requires: AVX, AVX2
-TEXT ·nearestAVX2(SB), NOSPLIT, $0-80
+// func nearestAVX2(depth *float32, color *uint32, id *uint32, srcDepth *float32, srcColor *uint32, srcID *uint32, n int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·nearestAVX2(SB), NOSPLIT, $0-56
 	XORQ AX, AX
 	MOVQ depth+0(FP), CX
 	MOVQ color+8(FP), DX
 	MOVQ id+16(FP), BX
-	MOVQ aDepth+24(FP), SI
-	MOVQ aColor+32(FP), DI
-	MOVQ aID+40(FP), R8
-	MOVQ bDepth+48(FP), R9
-	MOVQ bColor+56(FP), R10
-	MOVQ bID+64(FP), R11
-	MOVQ n+72(FP), R12
+	MOVQ srcDepth+24(FP), SI
+	MOVQ srcColor+32(FP), DI
+	MOVQ srcID+40(FP), R8
+	MOVQ n+48(FP), R9
 
 pass:
-	VMOVUPS   (SI)(AX*4), Y0
-	VMOVUPS   (R9)(AX*4), Y1
-	VMOVUPS   (DI)(AX*4), Y2
-	VMOVUPS   (R10)(AX*4), Y3
-	VMOVUPS   (R8)(AX*4), Y4
-	VMOVUPS   (R11)(AX*4), Y5
-	VPSRLD    $0x18, Y2, Y6
-	VPSRLD    $0x18, Y3, Y7
-	VPCMPGTD  Y3, Y2, Y8
-	VPCMPEQD  Y4, Y5, Y9
-	VPAND     Y9, Y8, Y8
-	VPMINUD   Y4, Y5, Y9
-	VPCMPEQD  Y4, Y9, Y9
-	VPANDN    Y9, Y8, Y8
-	VPCMPEQD  Y6, Y7, Y9
-	VPANDN    Y9, Y8, Y8
-	VPCMPGTD  Y7, Y6, Y9
-	VPOR      Y9, Y8, Y8
-	VCMPPS    $0x00, Y0, Y1, Y9
-	VPAND     Y9, Y8, Y8
-	VCMPPS    $0x01, Y0, Y1, Y9
-	VPOR      Y9, Y8, Y8
-	VBLENDVPS Y8, Y1, Y0, Y0
-	VBLENDVPS Y8, Y3, Y2, Y2
-	VBLENDVPS Y8, Y5, Y4, Y4
-	VMOVUPS   Y0, (CX)(AX*4)
-	VMOVUPS   Y2, (DX)(AX*4)
-	VMOVUPS   Y4, (BX)(AX*4)
-	ADDQ      $0x08, AX
-	CMPQ      AX, R12
-	JB        pass
+	PREFETCHT1 2048(SI)(AX*4)
+	VMOVUPS    (CX)(AX*4), Y0
+	VMOVUPS    (SI)(AX*4), Y1
+	PREFETCHT1 2048(DI)(AX*4)
+	VMOVUPS    (DX)(AX*4), Y2
+	VMOVUPS    (DI)(AX*4), Y3
+	PREFETCHT1 2048(R8)(AX*4)
+	VMOVUPS    (BX)(AX*4), Y4
+	VMOVUPS    (R8)(AX*4), Y5
+	VPSRLD     $0x18, Y2, Y6
+	VPSRLD     $0x18, Y3, Y7
+	VPCMPGTD   Y3, Y2, Y8
+	VPCMPEQD   Y4, Y5, Y9
+	VPAND      Y9, Y8, Y8
+	VPMINUD    Y4, Y5, Y9
+	VPCMPEQD   Y4, Y9, Y9
+	VPANDN     Y9, Y8, Y8
+	VPCMPEQD   Y6, Y7, Y9
+	VPANDN     Y9, Y8, Y8
+	VPCMPGTD   Y7, Y6, Y9
+	VPOR       Y9, Y8, Y8
+	VCMPPS     $0x00, Y0, Y1, Y9
+	VPAND      Y9, Y8, Y8
+	VCMPPS     $0x01, Y0, Y1, Y9
+	VPOR       Y9, Y8, Y8
+	VBLENDVPS  Y8, Y1, Y0, Y0
+	VBLENDVPS  Y8, Y3, Y2, Y2
+	VBLENDVPS  Y8, Y5, Y4, Y4
+	VMOVUPS    Y0, (CX)(AX*4)
+	VMOVUPS    Y2, (DX)(AX*4)
+	VMOVUPS    Y4, (BX)(AX*4)
+	ADDQ       $0x08, AX
+	CMPQ       AX, R9
+	JB         pass
 	VZEROUPPER
 	RET
 
@@ -192,40 +193,41 @@ DATA halfAVX2<>+16(SB)/8, $0x0080008000800080
 DATA halfAVX2<>+24(SB)/8, $0x0080008000800080
 GLOBL halfAVX2<>(SB), RODATA|NOPTR, $32
 
-// func overAVX512(dst *uint16, front *uint16, back *uint16, n int)
-// Requires: AVX, AVX512BW, AVX512F
-TEXT ·overAVX512(SB), NOSPLIT, $0-32
+// func overAVX512(dst *uint16, front *uint16, n int)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·overAVX512(SB), NOSPLIT, $0-24
 	XORQ    AX, AX
 	MOVQ    dst+0(FP), CX
 	MOVQ    front+8(FP), DX
-	MOVQ    back+16(FP), BX
 	VMOVUPS spreadAlphaAVX512<>+0(SB), Z0
-	MOVQ    n+24(FP), SI
+	MOVQ    n+16(FP), BX
 
 pass:
-	VMOVUPS  (DX)(AX*8), Z1
-	VMOVUPS  (BX)(AX*8), Z2
-	VPSHUFB  Z0, Z1, Z3
-	VPMULHUW Z3, Z2, Z4
-	VPMULLW  Z3, Z2, Z3
-	VPSRLW   $0x0f, Z3, Z3
-	VPSUBW   Z4, Z2, Z2
-	VPSUBW   Z3, Z2, Z2
-	VPADDUSW Z1, Z2, Z2
-	VMOVUPS  Z2, (CX)(AX*8)
-	VMOVUPS  64(DX)(AX*8), Z1
-	VMOVUPS  64(BX)(AX*8), Z2
-	VPSHUFB  Z0, Z1, Z3
-	VPMULHUW Z3, Z2, Z4
-	VPMULLW  Z3, Z2, Z3
-	VPSRLW   $0x0f, Z3, Z3
-	VPSUBW   Z4, Z2, Z2
-	VPSUBW   Z3, Z2, Z2
-	VPADDUSW Z1, Z2, Z2
-	VMOVUPS  Z2, 64(CX)(AX*8)
-	ADDQ     $0x10, AX
-	CMPQ     AX, SI
-	JB       pass
+	PREFETCHT1 2048(DX)(AX*8)
+	PREFETCHT1 2112(DX)(AX*8)
+	VMOVUPS    (DX)(AX*8), Z1
+	VMOVUPS    (CX)(AX*8), Z2
+	VPSHUFB    Z0, Z1, Z3
+	VPMULHUW   Z3, Z2, Z4
+	VPMULLW    Z3, Z2, Z3
+	VPSRLW     $0x0f, Z3, Z3
+	VPSUBW     Z4, Z2, Z2
+	VPSUBW     Z3, Z2, Z2
+	VPADDUSW   Z1, Z2, Z2
+	VMOVUPS    Z2, (CX)(AX*8)
+	VMOVUPS    64(DX)(AX*8), Z1
+	VMOVUPS    64(CX)(AX*8), Z2
+	VPSHUFB    Z0, Z1, Z3
+	VPMULHUW   Z3, Z2, Z4
+	VPMULLW    Z3, Z2, Z3
+	VPSRLW     $0x0f, Z3, Z3
+	VPSUBW     Z4, Z2, Z2
+	VPSUBW     Z3, Z2, Z2
+	VPADDUSW   Z1, Z2, Z2
+	VMOVUPS    Z2, 64(CX)(AX*8)
+	ADDQ       $0x10, AX
+	CMPQ       AX, BX
+	JB         pass
 	VZEROUPPER
 	RET
 
@@ -239,49 +241,49 @@ DATA spreadAlphaAVX512<>+48(SB)/8, $0x0706070607060706
 DATA spreadAlphaAVX512<>+56(SB)/8, $0x0f0e0f0e0f0e0f0e
 GLOBL spreadAlphaAVX512<>(SB), RODATA|NOPTR, $64
 
-// func nearestAVX512(depth *float32, color *uint32, id *uint32, aDepth *float32, aColor *uint32, aID *uint32, bDepth *float32, bColor *uint32, bID *uint32, n int)
-// Requires: AVX, AVX512F
-TEXT ·nearestAVX512(SB), NOSPLIT, $0-80
+// func nearestAVX512(depth *float32, color *uint32, id *uint32, srcDepth *float32, srcColor *uint32, srcID *uint32, n int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·nearestAVX512(SB), NOSPLIT, $0-56
 	XORQ AX, AX
 	MOVQ depth+0(FP), CX
 	MOVQ color+8(FP), DX
 	MOVQ id+16(FP), BX
-	MOVQ aDepth+24(FP), SI
-	MOVQ aColor+32(FP), DI
-	MOVQ aID+40(FP), R8
-	MOVQ bDepth+48(FP), R9
-	MOVQ bColor+56(FP), R10
-	MOVQ bID+64(FP), R11
-	MOVQ n+72(FP), R12
+	MOVQ srcDepth+24(FP), SI
+	MOVQ srcColor+32(FP), DI
+	MOVQ srcID+40(FP), R8
+	MOVQ n+48(FP), R9
 
 pass:
-	VMOVUPS   (SI)(AX*4), Z0
-	VMOVUPS   (R9)(AX*4), Z1
-	VMOVUPS   (DI)(AX*4), Z2
-	VMOVUPS   (R10)(AX*4), Z3
-	VMOVUPS   (R8)(AX*4), Z4
-	VMOVUPS   (R11)(AX*4), Z5
-	VPSRLD    $0x18, Z2, Z6
-	VPSRLD    $0x18, Z3, Z7
-	VPCMPUD   $0x01, Z2, Z3, K1
-	VPCMPUD   $0x00, Z4, Z5, K1, K1
-	VPCMPUD   $0x01, Z4, Z5, K2
-	KORW      K2, K1, K1
-	VPCMPUD   $0x00, Z6, Z7, K1, K1
-	VPCMPUD   $0x01, Z6, Z7, K2
-	KORW      K2, K1, K1
-	VCMPPS    $0x00, Z0, Z1, K1, K1
-	VCMPPS    $0x01, Z0, Z1, K2
-	KORW      K2, K1, K1
-	VBLENDMPS Z1, Z0, K1, Z0
-	VBLENDMPS Z3, Z2, K1, Z2
-	VBLENDMPS Z5, Z4, K1, Z4
-	VMOVUPS   Z0, (CX)(AX*4)
-	VMOVUPS   Z2, (DX)(AX*4)
-	VMOVUPS   Z4, (BX)(AX*4)
-	ADDQ      $0x10, AX
-	CMPQ      AX, R12
-	JB        pass
+	PREFETCHT1 2048(SI)(AX*4)
+	VMOVUPS    (CX)(AX*4), Z0
+	VMOVUPS    (SI)(AX*4), Z1
+	PREFETCHT1 2048(DI)(AX*4)
+	VMOVUPS    (DX)(AX*4), Z2
+	VMOVUPS    (DI)(AX*4), Z3
+	PREFETCHT1 2048(R8)(AX*4)
+	VMOVUPS    (BX)(AX*4), Z4
+	VMOVUPS    (R8)(AX*4), Z5
+	VPSRLD     $0x18, Z2, Z6
+	VPSRLD     $0x18, Z3, Z7
+	VPCMPUD    $0x01, Z2, Z3, K1
+	VPCMPUD    $0x00, Z4, Z5, K1, K1
+	VPCMPUD    $0x01, Z4, Z5, K2
+	KORW       K2, K1, K1
+	VPCMPUD    $0x00, Z6, Z7, K1, K1
+	VPCMPUD    $0x01, Z6, Z7, K2
+	KORW       K2, K1, K1
+	VCMPPS     $0x00, Z0, Z1, K1, K1
+	VCMPPS     $0x01, Z0, Z1, K2
+	KORW       K2, K1, K1
+	VBLENDMPS  Z1, Z0, K1, Z0
+	VBLENDMPS  Z3, Z2, K1, Z2
+	VBLENDMPS  Z5, Z4, K1, Z4
+	VMOVUPS    Z0, (CX)(AX*4)
+	VMOVUPS    Z2, (DX)(AX*4)
+	VMOVUPS    Z4, (BX)(AX*4)
+	ADDQ       $0x10, AX
+	CMPQ       AX, R9
+	JB         pass
 	VZEROUPPER
 	RET
 

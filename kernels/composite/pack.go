@@ -12,7 +12,7 @@ var nothing = float32(math.Inf(1))
 // probeGap is how many pixels apart Pack looks for the end of a run. A shorter
 // gap may stay inside a run: its blank pixels change no result, and merging them
 // costs less than reading every pixel to find them.
-const probeGap = 64
+const probeGap = 128
 
 // MaxRuns returns the most runs that [Pack] finds in r.
 func MaxRuns(r kernels.Rect) int { return r.Height() * (r.Width()/probeGap + 1) }

@@ -3,10 +3,10 @@
 package composite
 
 //go:noescape
-func overAVX2(dst *uint16, front *uint16, back *uint16, n int)
+func overAVX2(dst *uint16, front *uint16, n int)
 
 //go:noescape
-func nearestAVX2(depth *float32, color *uint32, id *uint32, aDepth *float32, aColor *uint32, aID *uint32, bDepth *float32, bColor *uint32, bID *uint32, n int)
+func nearestAVX2(depth *float32, color *uint32, id *uint32, srcDepth *float32, srcColor *uint32, srcID *uint32, n int)
 
 //go:noescape
 func coverAVX2(dst *uint16, depth *float32, color *uint32, n int)
@@ -15,10 +15,10 @@ func coverAVX2(dst *uint16, depth *float32, color *uint32, n int)
 func narrowAVX2(dst *byte, src *uint16, n int)
 
 //go:noescape
-func overAVX512(dst *uint16, front *uint16, back *uint16, n int)
+func overAVX512(dst *uint16, front *uint16, n int)
 
 //go:noescape
-func nearestAVX512(depth *float32, color *uint32, id *uint32, aDepth *float32, aColor *uint32, aID *uint32, bDepth *float32, bColor *uint32, bID *uint32, n int)
+func nearestAVX512(depth *float32, color *uint32, id *uint32, srcDepth *float32, srcColor *uint32, srcID *uint32, n int)
 
 //go:noescape
 func coverAVX512(dst *uint16, depth *float32, color *uint32, n int)

@@ -12,38 +12,38 @@ func (l *Loops) share(n int) int {
 	return n &^ 15
 }
 
-func (l *Loops) overVector(dst, front, back []kernels.Pixel) int {
+func (l *Loops) overVector(dst, front []kernels.Pixel) int {
 	n := l.share(len(dst))
 	switch {
 	case n == 0:
 	case l.backend == kernels.AVX512:
-		overAVX512(&dst[0].R, &front[0].R, &back[0].R, n)
+		overAVX512(&dst[0].R, &front[0].R, n)
 	default:
-		overAVX2(&dst[0].R, &front[0].R, &back[0].R, n)
+		overAVX2(&dst[0].R, &front[0].R, n)
 	}
 	return n
 }
 
-func (l *Loops) nearestVector(dst, a, b *hits) int {
+func (l *Loops) nearestVector(dst, src *hits) int {
 	n := l.share(len(dst.depth))
 	switch {
 	case n == 0:
 	case l.backend == kernels.AVX512:
-		nearestAVX512(&dst.depth[0], &dst.color[0], &dst.id[0], &a.depth[0], &a.color[0], &a.id[0], &b.depth[0], &b.color[0], &b.id[0], n)
+		nearestAVX512(&dst.depth[0], &dst.color[0], &dst.id[0], &src.depth[0], &src.color[0], &src.id[0], n)
 	default:
-		nearestAVX2(&dst.depth[0], &dst.color[0], &dst.id[0], &a.depth[0], &a.color[0], &a.id[0], &b.depth[0], &b.color[0], &b.id[0], n)
+		nearestAVX2(&dst.depth[0], &dst.color[0], &dst.id[0], &src.depth[0], &src.color[0], &src.id[0], n)
 	}
 	return n
 }
 
-func (l *Loops) coverVector(dst []kernels.Pixel, depth []float32, color []uint32) int {
+func (l *Loops) coverVector(dst []kernels.Pixel, src *hits) int {
 	n := l.share(len(dst))
 	switch {
 	case n == 0:
 	case l.backend == kernels.AVX512:
-		coverAVX512(&dst[0].R, &depth[0], &color[0], n)
+		coverAVX512(&dst[0].R, &src.depth[0], &src.color[0], n)
 	default:
-		coverAVX2(&dst[0].R, &depth[0], &color[0], n)
+		coverAVX2(&dst[0].R, &src.depth[0], &src.color[0], n)
 	}
 	return n
 }

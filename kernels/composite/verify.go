@@ -14,13 +14,13 @@ func Verify(backend kernels.Backend) error {
 	r := kernels.Rect{X1: 67, Y1: 4}
 	random := rand.New(rand.NewPCG(1, 2))
 	p := Picture{Background: kernels.Pixel{R: 9000, A: opaque}, Width: r.Width(), Samples: 1}
-	for side := range 2 {
-		p.Opaque[side] = Stack{Pack(r, noise(random, Depth, r.Area()), nil)}
-		p.Blended[side] = Stack{Pack(r, noise(random, Blend, r.Area()), nil)}
+	for range 2 {
+		p.Opaque = append(p.Opaque, Stack{Pack(r, noise(random, Depth, r.Area()), nil)})
+		p.Blended = append(p.Blended, Stack{Pack(r, noise(random, Blend, r.Area()), nil)})
 	}
 	want, got := make([]byte, 4*r.Area()), make([]byte, 4*r.Area())
-	For(kernels.Go).Finish(want, &p, 0, new(Scratch))
-	For(backend).Finish(got, &p, 0, new(Scratch))
+	For(kernels.Go).Finish(want, &p, 0)
+	For(backend).Finish(got, &p, 0)
 	if !bytes.Equal(got, want) {
 		return fmt.Errorf("the %s compositing loops disagree with the plain ones on this processor", backend)
 	}

@@ -21,8 +21,8 @@ type Device interface {
 	// Volumes prepares a rank's share of the volume layers, for many frames.
 	Volumes(ctx context.Context, layers []volume.Layer, threads int) (Volumes, error)
 	Draw(ctx context.Context, view *kernels.View, threads int, dst surface.Target, layers ...surface.Layer) error
-	Merge(dst composite.Image, front, back composite.Stack) composite.Image
-	Finish(dst []byte, p *composite.Picture, y int, scratch *composite.Scratch)
+	Merge(dst composite.Image, frontToBack []composite.Stack) composite.Image
+	Finish(dst []byte, p *composite.Picture, y int)
 }
 
 // Volumes is volume layers ready for drawing. If it is an [io.Closer], it is closed when no longer wanted.

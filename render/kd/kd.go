@@ -79,6 +79,18 @@ func NewOrder(grid *kernels.Grid, parts int, view *kernels.View) Order {
 	return o
 }
 
+// FrontToBack lists the parts of g in an order in which every ray meets them.
+func (o *Order) FrontToBack(g Group) []int {
+	if g.Len() == 1 {
+		return []int{g.From}
+	}
+	front, back := g.Halves()
+	if !o.LowerFirst(g) {
+		front, back = back, front
+	}
+	return append(o.FrontToBack(front), o.FrontToBack(back)...)
+}
+
 // LowerFirst reports whether every ray that meets both halves of g meets the lower one first.
 func (o *Order) LowerFirst(g Group) bool {
 	axis, plane := cut(o.extent(g), g)

@@ -52,17 +52,6 @@ func TestPartsAreBalanced(t *testing.T) {
 	}
 }
 
-func frontToBack(o *Order, g Group) []int {
-	if g.Len() == 1 {
-		return []int{g.From}
-	}
-	front, back := g.Halves()
-	if !o.LowerFirst(g) {
-		front, back = back, front
-	}
-	return append(frontToBack(o, front), frontToBack(o, back)...)
-}
-
 func TestRaysMeetPartsInOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := anySplit(t)
@@ -74,7 +63,7 @@ func TestRaysMeetPartsInOrder(t *testing.T) {
 			t.Skip(err)
 		}
 		order := NewOrder(&grid, s.Parts, &view)
-		parts := frontToBack(&order, Group{0, s.Parts})
+		parts := order.FrontToBack(Group{0, s.Parts})
 		for pixel := range 25 {
 			origin, dir := view.Ray(pixel%5, pixel/5)
 			reached := 0.0

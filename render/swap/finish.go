@@ -4,7 +4,6 @@ import (
 	"context"
 	"image"
 	"slices"
-	"sync"
 
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
@@ -17,15 +16,13 @@ import (
 type Band []byte
 
 type finishArgs struct {
-	Opaque, Blended [2]Pieces
+	Opaque, Blended []Pieces
 	Strip, Of       int
 }
 
 func (a *finishArgs) layout() Layout {
-	return slices.Concat(a.Opaque[0], a.Opaque[1], a.Blended[1])[0].Value().Layout
+	return slices.Concat(a.Opaque, a.Blended)[0][0].Value().Layout
 }
-
-var scratches = sync.Pool{New: func() any { return new(composite.Scratch) }}
 
 // rowsPerItem is how many rows a thread finishes at a time.
 const rowsPerItem = 64
@@ -48,10 +45,8 @@ var finish = promise.Register("render.finish", func(ctx *promise.Context, a fini
 		Background: layout.Background, Width: layout.Width, Samples: layout.Samples,
 	}
 	return []Band{band}, kernels.Parallel(ctx, ctx.Threads(), (rows+rowsPerItem-1)/rowsPerItem, func(_, i int) {
-		scratch := scratches.Get().(*composite.Scratch)
-		defer scratches.Put(scratch)
 		from, to := i*rowsPerItem, min((i+1)*rowsPerItem, rows)
-		d.Finish(band[from*rowBytes:to*rowBytes], &picture, top+from, scratch)
+		d.Finish(band[from*rowBytes:to*rowBytes], &picture, top+from)
 	})
 })
 

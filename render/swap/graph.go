@@ -7,6 +7,10 @@
 // of active pixels only. With a power of two, that is the usual exchange of
 // halves. The finished strips are then gathered up a tree.
 //
+// The first three rounds, which move seven eighths of the pixels, are fused: up
+// to eight neighbours exchange directly. They mostly share a node and read each
+// other's pixels in place, so no half-merged picture is written and read again.
+//
 // The graph depends on the number of executors alone. The picture's size and the
 // visibility order travel with the pieces, so one recording serves every frame.
 package swap
@@ -53,37 +57,51 @@ type builder struct {
 	depths    []Pieces // for each part, the depths of the whole picture
 }
 
-// strip is one of a group's strips before it is merged: what each half has of it.
+// direct is the size of the largest group whose members exchange in one round.
+const direct = 8
+
+// sides returns the groups whose pictures are merged into a group's.
+func sides(group kd.Group) []kd.Group {
+	if group.Len() > direct {
+		lower, upper := group.Halves()
+		return []kd.Group{lower, upper}
+	}
+	members := make([]kd.Group, group.Len())
+	for i := range members {
+		members[i] = kd.Group{From: group.From + i, To: group.From + i + 1}
+	}
+	return members
+}
+
+// strip is one of a group's strips before it is merged: what each of its sides has of it.
 type strip struct {
-	part   int // the executor that takes it
-	halves [2]Pieces
+	part  int // the executor that takes it
+	sides []Pieces
 }
 
 func (b *builder) on(part int) promise.Option { return promise.On(b.executors[part]) }
 
-// exchange composites the halves of a group, and deals their pieces to the group's strips.
+// exchange composites the sides of a group, and deals their pieces to the group's strips.
 func (b *builder) exchange(group kd.Group, draw Drawer) []strip {
-	strips := make([]strip, group.Len())
+	strips, members := make([]strip, group.Len()), sides(group)
 	for i, part := range owners(group) {
-		strips[i].part = part
+		strips[i] = strip{part, make([]Pieces, len(members))}
 	}
-	deal := func(side int, cut Cut, pieces Pieces) {
-		for i, piece := range pieces {
-			half := &strips[cut.First+i].halves[side]
-			*half = append(*half, piece)
-		}
-	}
-	lower, upper := group.Halves()
-	for side, half := range [2]kd.Group{lower, upper} {
-		switch {
-		case half.Len() == 1:
-			cut := overlap(0, 1, group.Len())
-			deal(side, cut, draw(half.From, cut, b.depths[half.From]))
-		case half.Len() > 1:
-			for i, s := range b.exchange(half, draw) {
-				cut := overlap(i, half.Len(), group.Len())
-				deal(side, cut, promise.Parts(b.g, merge, mergeArgs{half, s.halves, cut}, cut.Count, b.on(s.part)))
+	for side, member := range members {
+		deal := func(cut Cut, pieces Pieces) {
+			for i, piece := range pieces {
+				has := &strips[cut.First+i].sides[side]
+				*has = append(*has, piece)
 			}
+		}
+		if member.Len() == 1 {
+			cut := overlap(0, 1, group.Len())
+			deal(cut, draw(member.From, cut, b.depths[member.From]))
+			continue
+		}
+		for i, s := range b.exchange(member, draw) {
+			cut := overlap(i, member.Len(), group.Len())
+			deal(cut, promise.Parts(b.g, merge, mergeArgs{member, s.sides, cut}, cut.Count, b.on(s.part)))
 		}
 	}
 	return strips
@@ -112,30 +130,28 @@ func owners(group kd.Group) []int {
 func (b *builder) shareDepths(all kd.Group, strips []strip) {
 	merged := make(Pieces, len(strips))
 	for i, s := range strips {
-		merged[i] = s.halves[1][0]
+		merged[i] = s.sides[0][0]
 		if all.Len() > 1 {
-			merged[i] = promise.Parts(b.g, merge, mergeArgs{all, s.halves, Cut{i, 1, all.Len()}}, 1, b.on(s.part))[0]
+			merged[i] = promise.Parts(b.g, merge, mergeArgs{all, s.sides, Cut{i, 1, all.Len()}}, 1, b.on(s.part))[0]
 		}
-		strips[i].halves = [2]Pieces{{merged[i]}}
+		strips[i].sides = []Pieces{{merged[i]}}
 	}
 	b.spread(all, merged)
 }
 
-// spread is binary swap run backwards: strips are joined until each part has the whole picture.
+// spread is the swap run backwards: strips are joined until each part has the whole picture.
 func (b *builder) spread(group kd.Group, strips Pieces) {
-	lower, upper := group.Halves()
-	for _, half := range [2]kd.Group{lower, upper} {
-		switch {
-		case half.Len() == 1:
-			b.depths[half.From] = strips
-		case half.Len() > 1:
-			joined := make(Pieces, half.Len())
-			for i, part := range owners(half) {
-				from := overlap(i, half.Len(), group.Len())
-				joined[i] = promise.Exec(b.g, joinDepths, joinArgs{strips[from.First:][:from.Count], i, half.Len()}, b.on(part))
-			}
-			b.spread(half, joined)
+	for _, member := range sides(group) {
+		if member.Len() == 1 {
+			b.depths[member.From] = strips
+			continue
 		}
+		joined := make(Pieces, member.Len())
+		for i, part := range owners(member) {
+			from := overlap(i, member.Len(), group.Len())
+			joined[i] = promise.Exec(b.g, joinDepths, joinArgs{strips[from.First:][:from.Count], i, member.Len()}, b.on(part))
+		}
+		b.spread(member, joined)
 	}
 }
 
@@ -150,10 +166,10 @@ func (b *builder) finish(all kd.Group, solid, cloud []strip) []finished {
 	for i, part := range owners(all) {
 		args := finishArgs{Strip: i, Of: all.Len()}
 		if solid != nil {
-			args.Opaque = solid[i].halves
+			args.Opaque = solid[i].sides
 		}
 		if cloud != nil {
-			args.Blended = cloud[i].halves
+			args.Blended = cloud[i].sides
 		}
 		strips[i] = finished{part, promise.Exec(b.g, finish, args, b.on(part))}
 	}

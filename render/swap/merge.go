@@ -10,16 +10,16 @@ import (
 )
 
 type mergeArgs struct {
-	Group  kd.Group
-	Halves [2]Pieces
-	Cut    Cut
+	Group kd.Group
+	Sides []Pieces
+	Cut   Cut
 }
 
 // merge composites one strip of a group, and cuts it for the next round.
 var merge = promise.Register("render.merge", func(ctx *promise.Context, a mergeArgs) ([]Piece, error) {
-	layout := a.Halves[0][0].Value().Layout
-	stacks := ordered(&layout, a.Group, a.Halves)
-	all := slices.Concat(stacks[:]...)
+	layout := a.Sides[0][0].Value().Layout
+	stacks := ordered(&layout, a.Group, a.Sides)
+	all := slices.Concat(stacks...)
 	runs, pixels := all.Size()
 	if pixels == 0 {
 		return a.Cut.pieces(&layout, composite.Image{}), nil
@@ -37,15 +37,25 @@ var merge = promise.Register("render.merge", func(ctx *promise.Context, a mergeA
 	return a.Cut.pieces(&layout, image), err
 })
 
-// ordered returns the images of a group's halves, front then back.
-func ordered(layout *Layout, group kd.Group, halves [2]Pieces) [2]composite.Stack {
-	if layout.Order.LowerFirst(group) {
-		return [2]composite.Stack{Stack(halves[0]), Stack(halves[1])}
+// ordered returns the images of a group's sides, from front to back.
+func ordered(layout *Layout, group kd.Group, sides []Pieces) []composite.Stack {
+	stacks := make([]composite.Stack, len(sides))
+	for i, side := range sides {
+		stacks[i] = Stack(side)
 	}
-	return [2]composite.Stack{Stack(halves[1]), Stack(halves[0])}
+	switch {
+	case len(sides) == group.Len():
+		members := slices.Clone(stacks)
+		for i, part := range layout.Order.FrontToBack(group) {
+			stacks[i] = members[part-group.From]
+		}
+	case !layout.Order.LowerFirst(group):
+		slices.Reverse(stacks)
+	}
+	return stacks
 }
 
-func mergeInto(ctx *promise.Context, layout *Layout, planes composite.Planes, runs int, stacks [2]composite.Stack) (composite.Image, error) {
+func mergeInto(ctx *promise.Context, layout *Layout, planes composite.Planes, runs int, stacks []composite.Stack) (composite.Image, error) {
 	d, err := device.Named(layout.Backend)
 	if err != nil {
 		return composite.Image{}, err
@@ -54,7 +64,7 @@ func mergeInto(ctx *promise.Context, layout *Layout, planes composite.Planes, ru
 	if room.Runs, err = Array[composite.Run](ctx, runs); err != nil {
 		return composite.Image{}, err
 	}
-	return d.Merge(room, stacks[0], stacks[1]), nil
+	return d.Merge(room, stacks), nil
 }
 
 type joinArgs struct {
@@ -73,6 +83,6 @@ var joinDepths = promise.Register("render.joinDepths", func(ctx *promise.Context
 	if err != nil {
 		return Piece{}, err
 	}
-	joined.Image, err = mergeInto(ctx, &joined.Layout, composite.Planes{Depth: depths}, runs, [2]composite.Stack{stack})
+	joined.Image, err = mergeInto(ctx, &joined.Layout, composite.Planes{Depth: depths}, runs, []composite.Stack{stack})
 	return joined, err
 })

@@ -58,6 +58,10 @@ func (l loop) run(pixelsPerPass int, body func()) {
 	asm.RET()
 }
 
+// prefetch asks early for what lies ahead in a partial picture. Those come from
+// memory, on small pages, at whose edges the processor's own prefetching stops.
+func prefetch(next op.Mem) { asm.PREFETCHT1(next.Offset(2048)) }
+
 func (s isa) move(from, to op.Op) { asm.VMOVUPS(from, to) }
 
 func (s isa) load(from op.Mem) reg.VecVirtual {
@@ -76,12 +80,14 @@ func (s isa) constant(name string, quadwords ...uint64) reg.VecVirtual {
 }
 
 func (s isa) over() {
-	l := s.function("over", "dst, front, back *uint16")
-	dst, front, back := l.array("dst", 8), l.array("front", 8), l.array("back", 8)
+	l := s.function("over", "dst, front *uint16")
+	dst, front := l.array("dst", 8), l.array("front", 8)
 	spreadAlpha := s.constant("spreadAlpha", 0x0706070607060706, 0x0f0e0f0e0f0e0f0e)
 	l.run(16, func() {
+		prefetch(front)
+		prefetch(front.Offset(64))
 		for at := 0; at < 16*8; at += s.bytes {
-			f, b := s.load(front.Offset(at)), s.load(back.Offset(at))
+			f, b := s.load(front.Offset(at)), s.load(dst.Offset(at))
 			alpha, hidden, carry := s.vec(), s.vec(), s.vec()
 			asm.VPSHUFB(spreadAlpha, f, alpha)
 			asm.VPMULHUW(alpha, b, hidden)
@@ -103,14 +109,14 @@ const (
 )
 
 func (s isa) nearest() {
-	l := s.function("nearest", "depth *float32, color, id *uint32, aDepth *float32, aColor, aID *uint32, bDepth *float32, bColor, bID *uint32")
+	l := s.function("nearest", "depth *float32, color, id *uint32, srcDepth *float32, srcColor, srcID *uint32")
 	dst := [3]op.Mem{l.array("depth", 4), l.array("color", 4), l.array("id", 4)}
-	inA := [3]op.Mem{l.array("aDepth", 4), l.array("aColor", 4), l.array("aID", 4)}
-	inB := [3]op.Mem{l.array("bDepth", 4), l.array("bColor", 4), l.array("bID", 4)}
+	src := [3]op.Mem{l.array("srcDepth", 4), l.array("srcColor", 4), l.array("srcID", 4)}
 	l.run(s.bytes/4, func() {
 		var a, b [3]reg.VecVirtual
 		for plane := range dst {
-			a[plane], b[plane] = s.load(inA[plane]), s.load(inB[plane])
+			prefetch(src[plane])
+			a[plane], b[plane] = s.load(dst[plane]), s.load(src[plane])
 		}
 		aLayer, bLayer := s.vec(), s.vec()
 		asm.VPSRLD(op.Imm(24), a[color], aLayer)
