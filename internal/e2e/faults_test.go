@@ -86,15 +86,17 @@ func TestARandomRankIsKilled(t *testing.T) {
 	}
 }
 
-// killRank kills one rank while the job is sure to have frames left to make.
-func (s scene) killRank(t *testing.T, rank int) {
+// signalRank signals one rank while the job is sure to have frames left to make.
+func (s scene) signalRank(t *testing.T, rank int, signal syscall.Signal) {
 	t.Helper()
-	defer s.freeze(t)()
-	pid, running := s.ranks()[rank]
+	others := s.freeze(t)
+	pid, running := others[rank]
 	if !running {
 		t.Fatalf("rank %d is not running", rank)
 	}
-	must(t, syscall.Kill(pid, syscall.SIGKILL))
+	must(t, syscall.Kill(pid, signal))
+	delete(others, rank)
+	others.signal(syscall.SIGCONT)
 }
 
 func TestSurvivorsFinishTheJob(t *testing.T) {
@@ -106,7 +108,7 @@ func TestSurvivorsFinishTheJob(t *testing.T) {
 		t.Run(w.name, func(t *testing.T) {
 			s := newScene(t, faultFrames, "")
 			wait := testenv.Start(t, w.command(t, "run", s.job))
-			s.killRank(t, 2)
+			s.signalRank(t, 2, syscall.SIGKILL)
 			if r := wait(); !strings.Contains(r.Stderr, "rank 2") {
 				t.Errorf("the lost rank is not named:\n%s", r.Stderr)
 			}
@@ -147,4 +149,41 @@ func TestTheDiskFills(t *testing.T) {
 			s.finishByRerun(t, w, first)
 		})
 	}
+}
+
+func TestASignalToTheLauncherStopsEveryRank(t *testing.T) {
+	t.Parallel()
+	testenv.EachMPI(t, func(t *testing.T, m testenv.MPI) {
+		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGUSR1} {
+			// Open MPI waits a second before it passes a signal on, so this job must be long.
+			s, scratch := newScene(t, 100*faultFrames, ""), t.TempDir()
+			cmd := plainWay(m).command(t, "run", s.job)
+			cmd.Env = append(cmd.Env, "TMPDIR="+scratch)
+			wait := testenv.Start(t, cmd)
+			s.awaitFrames(t, 1)
+			must(t, cmd.Process.Signal(signal))
+			r := wait()
+			if r.Status == 0 || s.finished() == s.frames {
+				t.Errorf("%v: status %d with %d frames\n%s", signal, r.Status, s.finished(), r.Stderr)
+			}
+			testenv.Await(t, "the ranks to end", func() bool { return len(s.ranks()) == 0 })
+			if left, _ := os.ReadDir(scratch); len(left) > 0 {
+				t.Errorf("%v: left %v", signal, left)
+			}
+		}
+	})
+}
+
+func TestAStalledRankIsNamed(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, faultFrames, "")
+	cmd := plainWay(testenv.OpenMPI).command(t, "run", s.job)
+	cmd.Env = append(cmd.Env, "ORIEL_LOST_AFTER=10s")
+	wait := testenv.Start(t, cmd)
+	s.signalRank(t, 2, syscall.SIGSTOP)
+	host, _ := os.Hostname()
+	if r := wait(); !strings.Contains(r.Stderr, "rank 2 on "+host+" has been silent") {
+		t.Errorf("the rank is not named:\n%s", r.Stderr)
+	}
+	s.checkComplete(t)
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/oriel-hpc/oriel/internal/testenv"
@@ -92,7 +93,7 @@ func TestTimeLimitThenRequeueThenCompletion(t *testing.T) {
 	eachLauncher(t, startTwoNodes(t), func(t *testing.T, u user, table string) {
 		s := newScene(t, faultFrames, table+"time = \"10\"\nwarn_seconds = 120")
 		id := u.submit(t, s)
-		thaw := s.freeze(t)
+		ranks := s.freeze(t)
 		first, err := os.Stat(s.frame(0))
 		must(t, err)
 
@@ -100,7 +101,7 @@ func TestTimeLimitThenRequeueThenCompletion(t *testing.T) {
 		u.control(t, "update", "JobId="+id, "TimeLimit=2")
 		testenv.Await(t, "the warning", func() bool { return strings.Contains(s.logs(), "the time limit is near") })
 		u.control(t, "update", "JobId="+id, "TimeLimit=10")
-		thaw()
+		ranks.signal(syscall.SIGCONT)
 
 		if job, log := u.wait(t, "status", id); job.State != "COMPLETED" || job.Restarts != 1 {
 			t.Fatalf("ended as %+v\n%s", job, log)
@@ -269,9 +270,35 @@ func survivingJobsComplete(t *testing.T, u user) {
 	u.mpi = testenv.MPICH
 	s := newScene(t, faultFrames, "[slurm]\nnodes = 2\nranks = 4\nsurvive = true")
 	id := u.submit(t, s)
-	s.killRank(t, 3)
+	s.signalRank(t, 3, syscall.SIGKILL)
 	if job, log := u.wait(t, "status", id); job.State != "COMPLETED" || job.Restarts != 0 {
 		t.Errorf("ended as %+v\n%s", job, log)
 	}
 	s.checkComplete(t)
+}
+
+func TestExampleScripts(t *testing.T) {
+	t.Parallel()
+	u := user{startTwoNodes(t), testenv.OpenMPI}
+	for _, name := range []string{"mpirun", "srun", "gpu"} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, 5, "")
+			if job, log := u.wait(t, "status", u.submitExample(t, name, s.dir, s.job)); job.State != "COMPLETED" || !strings.Contains(log, "8 ranks") {
+				t.Errorf("ended as %+v\n%s", job, log)
+			}
+			s.checkComplete(t)
+		})
+	}
+}
+
+// submitExample submits one of examples/slurm, less its request for GPUs, which the cluster lacks.
+func (u user) submitExample(t *testing.T, name, dir string, args ...string) (id string) {
+	script, err := os.ReadFile(testenv.Root("examples", "slurm", name+".sbatch"))
+	must(t, err)
+	write(t, filepath.Join(dir, "example"), strings.ReplaceAll(string(script), "#SBATCH --gpus", "# --gpus"))
+	sbatch := u.cluster.Command(t, "sbatch", append([]string{"--parsable", "example"}, args...)...)
+	must(t, os.Symlink(u.mpi.Tool(t, "mpirun"), filepath.Join(dir, "mpirun")))
+	sbatch.Dir = dir
+	sbatch.Env = append(sbatch.Env, "PATH="+dir+":"+filepath.Dir(u.mpi.Oriel(t))+":"+os.Getenv("PATH"))
+	return strings.TrimSpace(testenv.Output(t, sbatch))
 }
