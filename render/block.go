@@ -44,7 +44,7 @@ type fieldKey struct {
 	Field dataset.Field
 }
 
-func (k fieldKey) owner() workspaceKey { return k.Input.owner() }
+func (k fieldKey) owner() stepID { return k.Input.owner() }
 
 // open returns the data, and what the field is on.
 func (k fieldKey) open(ctx *promise.Context) (*dataset.Data, dataset.Association, error) {

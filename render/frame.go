@@ -40,7 +40,7 @@ type Frame struct {
 
 // drawing is what a frame shows, wherever the camera is.
 type drawing struct {
-	Step    int64
+	Step    stepID
 	Backend string
 	Plans   plans
 }
@@ -61,9 +61,6 @@ func (s *Step) frame(ctx context.Context, scene *Scene) (Frame, error) {
 	}
 	view.Eye = view.Eye.Sub(all.Centre)
 	layout := swap.Layout{Width: scene.Width, Height: scene.Height, Samples: n, Background: premultiplied(scene.Background), Backend: s.r.backend}
-	if len(all.Volumes) > 0 {
-		layout.Order = kd.NewOrder(&all.Volumes[0].Grid, len(s.r.rt.Executors()), &view)
-	}
 	return Frame{view, layout, drawing{s.id, s.r.backend, all}}, nil
 }
 
@@ -131,6 +128,8 @@ var drawVolumes = promise.Register("render.volumes", func(ctx *promise.Context, 
 	if err != nil {
 		return nil, err
 	}
+	// The order comes from the split that this graph draws, which outlives the loss of an executor.
+	frame.Layout.Order = kd.NewOrder(&frame.Drawing.Plans.Volumes[0].Grid, a.Part.Of, &frame.View)
 	r := volumes.Cover(&frame.View)
 	march := volume.Frame{View: frame.View, Backend: kernels.Backend(frame.Drawing.Backend), Threads: ctx.Threads()}
 	if len(a.Depths) > 0 {

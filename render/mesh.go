@@ -17,7 +17,7 @@ type meshKey struct {
 	Pieces []int // in ascending order
 }
 
-func (k meshKey) owner() workspaceKey { return k.Input.owner() }
+func (k meshKey) owner() stepID { return k.Input.owner() }
 
 // joined is some pieces of a mesh, as one.
 type joined struct {

@@ -15,7 +15,7 @@ type cloudKey struct {
 	Centre Vec3
 }
 
-func (k cloudKey) owner() workspaceKey { return k.Input.owner() }
+func (k cloudKey) owner() stepID { return k.Input.owner() }
 
 // cloud is a part's particles, or its share of a mesh's points. Ghosts are at NaN.
 type cloud struct {
@@ -73,7 +73,7 @@ type columnKey struct {
 	Spans []span
 }
 
-func (k columnKey) owner() workspaceKey { return k.Input.owner() }
+func (k columnKey) owner() stepID { return k.Input.owner() }
 
 // column is a field's values on some points or cells of a mesh or of particles.
 type column struct {

@@ -79,19 +79,24 @@ func TestLogScale(t *testing.T) {
 
 func TestValuesBeyondFloat32LookTheSame(t *testing.T) {
 	r := newRenderer(t, embedded(t, 3), "auto")
-	picture := func(unit func(float64) float64) *image.NRGBA {
-		source := rawFile(t, formats.Raw{Dims: [3]int{21, 21, 21}}, func(x, y, z float64) float64 { return unit(waves(x, y, z)) })
-		colors := []ColorPoint{{unit(0), [3]float64{0, 0, 1}}, {unit(1), [3]float64{1, 1, 0}}}
+	// The outlier is at a corner that the clip box leaves out.
+	picture := func(offset, factor, outlier float64) *image.NRGBA {
+		unit := func(v float64) float64 { return offset + factor*v }
+		source := rawFile(t, formats.Raw{Dims: [3]int{21, 21, 21}}, func(x, y, z float64) float64 {
+			if x+y+z == 0 {
+				return outlier
+			}
+			return unit(waves(x, y, z))
+		})
+		colors, clip := []ColorPoint{{unit(0), [3]float64{0, 0, 1}}, {unit(1), [3]float64{1, 1, 0}}}, &Box{Vec3{0, 0, 4}, Vec3{20, 20, 20}}
 		return draw(t, open(t, r, source), sceneOf(oblique,
-			Layer{Kind: Volume, Field: "value", Colors: colors, Extinction: []ExtinctionPoint{{unit(0.3), 0}, {unit(1), 0.2}}},
-			Layer{Kind: Isosurface, Field: "value", Value: unit(0.8), Colors: colors}))
+			Layer{Kind: Volume, Field: "value", Colors: colors, Extinction: []ExtinctionPoint{{unit(0.3), 0}, {unit(1), 0.2}}, Clip: clip},
+			Layer{Kind: Isosurface, Field: "value", Value: unit(0.8), Colors: colors, Clip: clip, Shade: true}))
 	}
-	want := picture(func(v float64) float64 { return v })
-	for name, unit := range map[string]func(float64) float64{
-		"offset": func(v float64) float64 { return 1e9 + v }, "tiny": func(v float64) float64 { return 1e-60 * v },
-	} {
-		if d := difference(picture(unit), want); d > 1 {
-			t.Errorf("%s values differ by %d/255", name, d)
+	want := picture(0, 1, 0)
+	for _, c := range [][3]float64{{1e9, 1, 1e9}, {0, 1e-60, 0}, {0, 1, 1e300}, {1e9, 1, 0}, {0, 1, -1e30}} {
+		if d := difference(picture(c[0], c[1], c[2]), want); d > 1 {
+			t.Errorf("%g + %g·v with an outlier of %g differs by %d/255", c[0], c[1], c[2], d)
 		}
 	}
 }

@@ -133,7 +133,7 @@ func (s *Step) planLayer(ctx context.Context, l *Layer, centre Vec3) (plan, erro
 func (s *Step) planFields(ctx context.Context, p *plan, l *Layer) error {
 	fields := map[Field]dataset.Field{}
 	for _, name := range l.fields() {
-		f, err := s.reading(ctx, s.sources[l.Source], name)
+		f, err := s.reading(ctx, s.sources[l.Source], name, l.interest(name))
 		if err != nil {
 			return err
 		}

@@ -77,6 +77,8 @@ func replay[P, R any](r *Renderer, key any, build func(*promise.Graph, promise.P
 func recorded[P, R any](r *Renderer, key any, build func(*promise.Graph, promise.Promise[P]) promise.Promise[R]) (*promise.Recording[P, R], error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	// After the loss of an executor, all graphs are recorded afresh, so that they agree on the parts.
+	key = [2]any{key, len(r.rt.Executors())}
 	if graph, ok := r.graphs[key]; ok {
 		return graph.(*promise.Recording[P, R]), nil
 	}

@@ -17,7 +17,7 @@ type resampleKey struct {
 	Filter filter
 }
 
-func (k resampleKey) owner() workspaceKey { return k.Mesh.owner() }
+func (k resampleKey) owner() stepID { return k.Mesh.owner() }
 
 var resampled = newStepNeed("render.resampled", func(ctx *promise.Context, k resampleKey) (*block, error) {
 	part, err := k.Mesh.part(ctx, k.Field, k.Filter)

@@ -56,12 +56,12 @@ func (p Part) cells(grid *kernels.Grid) kernels.Extent {
 
 // input is a source as one executor of one step sees it. It begins the key of every need.
 type input struct {
-	Step   int64
+	Step   stepID
 	Source Source
 	Part   Part
 }
 
-func (in input) owner() workspaceKey { return workspaceKey{in.Step, in.Part} }
+func (in input) owner() stepID { return in.Step }
 
 func (in input) at(part Part) input {
 	in.Part = part

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -39,7 +40,7 @@ func (s *Step) fieldKey(ctx context.Context, source int, field Field) (fieldKey,
 	if field == "" {
 		field = "value"
 	}
-	f, err := s.reading(ctx, src, field)
+	f, err := s.reading(ctx, src, field, dataset.Range{})
 	return fieldKey{src.input, f}, err
 }
 

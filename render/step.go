@@ -14,7 +14,7 @@ import (
 // ask for it, and keep until Close. It is safe for concurrent use.
 type Step struct {
 	r       *Renderer
-	id      int64
+	id      stepID
 	sources []*source
 
 	mu sync.Mutex // guards what the sources remember
@@ -27,8 +27,8 @@ type source struct {
 	header  dataset.Header
 	total   dataset.Size
 
-	extent   *extent
-	rescales map[Field]dataset.Rescale
+	extent  *extent
+	rounded map[Field]dataset.Range // of the fields that have been read; empty where float32 is exact
 }
 
 func (s *source) field(name Field) dataset.Field {
@@ -39,9 +39,9 @@ var lastStep atomic.Int64
 
 // Open reads the headers of one time step, which has a source for each data set.
 func (r *Renderer) Open(ctx context.Context, sources ...Source) (*Step, error) {
-	s := &Step{r: r, id: lastStep.Add(1)}
+	s := &Step{r: r, id: stepID(lastStep.Add(1))}
 	for _, given := range sources {
-		src := &source{derived: given.Derived, rescales: map[Field]dataset.Rescale{}}
+		src := &source{derived: given.Derived, rounded: map[Field]dataset.Range{}}
 		given.Derived = nil // they travel in fields
 		src.input = input{Step: s.id, Source: given}
 		about, err := describe.run(ctx, r, src.input)
@@ -97,32 +97,6 @@ func (s *Step) Count(source int) int64 {
 	return int64(src.total.Points)
 }
 
-// reading returns how a field is read so that float32 tells its values apart. The first call reads it.
-func (s *Step) reading(ctx context.Context, src *source, name Field) (dataset.Field, error) {
-	f := src.field(name)
-	s.mu.Lock()
-	rescale, known := src.rescales[name]
-	s.mu.Unlock()
-	if !known {
-		rounded, err := readField.run(ctx, s.r, fieldKey{src.input, f})
-		if err != nil {
-			return f, err
-		}
-		rescale = dataset.RescaleFor(rounded)
-		if rescale != (dataset.Rescale{}) {
-			_, err = forgetField.run(ctx, s.r, fieldKey{src.input, f})
-		}
-		if err != nil {
-			return f, err
-		}
-		s.mu.Lock()
-		src.rescales[name] = rescale
-		s.mu.Unlock()
-	}
-	f.Rescale = rescale
-	return f, nil
-}
-
 // Load reads and prepares what a scene's layers need, so that [Step.Render] has only to draw.
 func (s *Step) Load(ctx context.Context, scene Scene) error {
 	all, err := s.plan(ctx, &scene)
@@ -141,7 +115,3 @@ func (s *Step) Close() error {
 	_, err := closeStep.run(context.Background(), s.r, s.id)
 	return err
 }
-
-var closeStep = newErrand("render.close", func(ctx *promise.Context, part Part, step int64) error {
-	return closeWorkspace(ctx, workspaceKey{step, part})
-})

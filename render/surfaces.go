@@ -12,26 +12,26 @@ import (
 
 // surfaces returns the part's share of the opaque layers, and builds those that have changed.
 func (d *drawing) surfaces(ctx *promise.Context, part Part) ([]surface.Layer, error) {
-	w, err := workspaces.Get(ctx, workspaceKey{d.Step, part})
+	w, err := layersOf(ctx, d.Step, part)
 	if err != nil {
 		return nil, err
 	}
 	plans := d.Plans.Opaque
 	w.surfaces = append(w.surfaces, make([]built[surface.Layer], max(len(plans)-len(w.surfaces), 0))...)
 	w.surfaces = slices.Delete(w.surfaces, len(plans), len(w.surfaces))
-	layers := make([]surface.Layer, len(plans))
+	drawn := make([]surface.Layer, len(plans))
 	for i := range plans {
 		p := &plans[i]
 		held, err := p.gridBlocks(ctx, part)
 		if err != nil {
 			return nil, err
 		}
-		layers[i], err = w.surfaces[i].get(plans[i:i+1], held[:], func() (surface.Layer, error) { return p.surface(ctx, part, held) })
+		drawn[i], err = w.surfaces[i].get(plans[i:i+1], held[:], func() (surface.Layer, error) { return p.surface(ctx, part, held) })
 		if err != nil {
 			return nil, err
 		}
 	}
-	return layers, nil
+	return drawn, nil
 }
 
 // gridBlocks returns the blocks of what an opaque layer of a grid shows, is coloured by and tests, or nil.

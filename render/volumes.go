@@ -14,7 +14,7 @@ import (
 
 // volumes returns the part's share of the volume layers, and prepares them again if they have changed.
 func (d *drawing) volumes(ctx *promise.Context, part Part) (device.Volumes, error) {
-	w, err := workspaces.Get(ctx, workspaceKey{d.Step, part})
+	w, err := layersOf(ctx, d.Step, part)
 	if err != nil {
 		return nil, err
 	}

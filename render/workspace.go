@@ -13,41 +13,54 @@ import (
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
-type workspaceKey struct {
-	Step int64
-	Part Part
-}
+// stepID is the number of a step, which no other has.
+type stepID int64
 
-// workspace is what an executor keeps for one part of one step, beside the data.
+// workspace is what an executor keeps for one step, beside the data.
 type workspace struct {
-	// The layers of the latest scene. Only tasks use them, and those run one at a time.
-	surfaces []built[surface.Layer]
-	volumes  built[device.Volumes]
+	// An executor has one part, unless it has taken over a lost one's. Only tasks use this, and those run one at a time.
+	parts map[Part]*layers
 
 	mu     sync.Mutex
 	forget []func(*promise.Context) // one for each need of the step
 }
 
-var workspaces = promise.NewNeed("render.workspace", func(*promise.Context, workspaceKey) (*workspace, error) {
-	return new(workspace), nil
+// layers is a part's share of the latest scene.
+type layers struct {
+	surfaces []built[surface.Layer]
+	volumes  built[device.Volumes]
+}
+
+var workspaces = promise.NewNeed("render.workspace", func(*promise.Context, stepID) (*workspace, error) {
+	return &workspace{parts: map[Part]*layers{}}, nil
 })
 
+func layersOf(ctx *promise.Context, step stepID, part Part) (*layers, error) {
+	w, err := workspaces.Get(ctx, step)
+	if err != nil {
+		return nil, err
+	}
+	if w.parts[part] == nil {
+		w.parts[part] = new(layers)
+	}
+	return w.parts[part], nil
+}
+
 // Close frees what the layers hold outside the Go heap.
-func (w *workspace) Close() error {
-	err := w.volumes.drop()
-	for i := range w.surfaces {
-		err = errors.Join(err, w.surfaces[i].drop())
+func (w *workspace) Close() (err error) {
+	for _, part := range w.parts {
+		err = errors.Join(err, part.volumes.drop())
 	}
 	return err
 }
 
-// closeWorkspace drops all that an executor holds for a part of a step.
-func closeWorkspace(ctx *promise.Context, key workspaceKey) error {
-	w, err := workspaces.Get(ctx, key)
+// closeStep drops all that the executors hold for a step.
+var closeStep = newErrand("render.close", func(ctx *promise.Context, _ Part, step stepID) error {
+	w, err := workspaces.Get(ctx, step)
 	if err != nil {
 		return err
 	}
-	workspaces.Forget(ctx, key)
+	workspaces.Forget(ctx, step)
 	w.mu.Lock()
 	forgets := w.forget
 	w.mu.Unlock()
@@ -55,7 +68,7 @@ func closeWorkspace(ctx *promise.Context, key workspaceKey) error {
 		forget(ctx)
 	}
 	return nil
-}
+})
 
 // built is something made from plans and blocks.
 type built[T any] struct {
@@ -93,7 +106,7 @@ func (b *built[T]) drop() error {
 	return nil
 }
 
-type stepKey interface{ owner() workspaceKey }
+type stepKey interface{ owner() stepID }
 
 // stepNeed is a need that is forgotten when its step closes.
 type stepNeed[K stepKey, V any] struct{ promise.Need[K, V] }

@@ -20,8 +20,9 @@ type finishArgs struct {
 	Strip, Of       int
 }
 
+// layout prefers that of a blended piece, since opaque ones need have no order.
 func (a *finishArgs) layout() Layout {
-	return slices.Concat(a.Opaque, a.Blended)[0][0].Value().Layout
+	return slices.Concat(a.Blended, a.Opaque)[0][0].Value().Layout
 }
 
 // rowsPerItem is how many rows a thread finishes at a time.
