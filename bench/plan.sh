@@ -87,6 +87,7 @@ for command in 'touch %s' 'echo x > %s'; do
 	[[ -e run/f1 && -e run/f1000 ]]
 	theirs=$(seconds 5 make -r -j "$cores" f1)
 	third=$(snakemake_seconds -- f1)
+	snakemake= # it starts both with a shell, so once is enough
 	row "run 1,000 of \`${command/\%s/FILE}\`" "$ours" "$theirs" "$third"
 done
 

@@ -132,22 +132,29 @@ func (s *scope) define(st statement) error {
 }
 
 func (s *scope) loop(st statement) error {
-	list, err := s.substitute(st.rest, inCommand)
+	return s.repeat(st.start, st.name, st.rest, func(turn *scope) error {
+		if len(st.body) == 0 {
+			return s.spend(1, st.start)
+		}
+		return turn.expandBody(st.body)
+	})
+}
+
+// repeat calls body for each value in a list, with a scope in which the variable has that value.
+func (s *scope) repeat(offset int, variable, list span, body func(turn *scope) error) error {
+	items, err := s.substitute(list, inCommand)
 	if err != nil {
 		return err
 	}
-	values, ok := loopValues(list.text, maxLines/s.turns)
+	values, ok := loopValues(items.text, maxLines/s.turns)
 	if !ok {
-		return s.at(st.start).errorf("this #for and those around it expand to more than %d lines, which is the limit", maxLines)
+		return s.at(offset).errorf("this loop and those around it expand to more than %d lines, which is the limit", maxLines)
 	}
-	if len(st.body) == 0 {
-		return s.spend(len(values), st.start)
-	}
-	inner := *s
-	inner.turns *= len(values)
+	turn := *s
+	turn.turns *= len(values)
 	for _, value := range values {
-		inner.via = &expansion{at: s.at(st.start), variable: s.source.textOf(st.name), value: value}
-		if err := inner.expandBody(st.body); err != nil {
+		turn.via = &expansion{at: s.at(offset), variable: s.source.textOf(variable), value: value}
+		if err := body(&turn); err != nil {
 			return err
 		}
 	}

@@ -60,6 +60,7 @@ func TestLanguage(t *testing.T) {
 		{"nested loops", "#for i #in 1,2:\n #for j #in %{[for][i]}..2\n ;o%{[for][i]}%{[for][j]};x\n #endfor\n#endfor", "|o11|x\n|o12|x\n|o22|x"},
 		{"ranges", "#for i #in 09..10, b c, 1..0:\n;%{[for][i]};x\n#endfor\n#for i #in :\n;no;x\n#endfor", "|09|x\n|10|x\n|b c|x\n|1|x\n|0|x"},
 		{"a list built in a loop", "#define L\n#for i #in 1,2:\n#define L %{[define][L]},t%{[for][i]}\n#endfor\n%{[define][L]};r;x", "t1,t2|r|x"},
+		{"each", "%{[each][i][1..2, x][t%{[for][i]}]}; r; cat %{[each][i][1,2][t%{[for][i]}]}", "t1,t2,tx|r|cat t1 t2"},
 		{"subtask", "#include <lib>\n%{[include][lib][b2][N=2]}, c; r; x", "a2|b2|use\n|a2|make 2\nb2,c|r|x"},
 		{"subtask in the original notation", ";%{[include][lib][a1]};res;x; y", "|a1|make 1\na1|res|x; y"},
 		{"subtasks share", "#define N 7\n%{[include][lib][a1]};r;x\n%{[include][lib][b1][N=1]};s;y", "|a1|make 1\na1|r|x\na1|b1|use\nb1|s|y"},
@@ -125,7 +126,7 @@ func TestErrors(t *testing.T) {
 		{"; %{n}; x", "m.cm:1:3: malformed substitution"},
 		{"; a; %{[define][X]", "m.cm:1:6: malformed substitution"},
 		{"#define X a long value\n; a; %{[define][X]} # exec=pbs", `m.cm:2:28: exec=pbs: unknown executor "pbs"`},
-		{"; a; x # tiem=1", `m.cm:1:10: unknown label "tiem" (did you mean "time"?)`},
+		{"; a; x # tim=1", `m.cm:1:10: unknown label "tim" (did you mean "time"?)`},
 		{"; a; x # time=-1", "m.cm:1:15: time=-1: a weight is"},
 		{"; a; x # time=NaN", "a weight is"},
 		{"; a; x # time=1 time=2", "m.cm:1:17: the label time is given twice"},
@@ -143,8 +144,8 @@ func TestErrors(t *testing.T) {
 			"cores.cm:1:30: cores=x: this must be a whole number, 1 or more\n" +
 				"    ; o%{[define][N]}; x # cores=%{[define][N]}\n" +
 				"                                 ^\n" +
-				"  included from m.cm:2:1\n  with n = x, in the #for at m.cm:1:1"},
-		{strings.Repeat("#for i #in 1..200:\n", 3) + ";a;x\n" + strings.Repeat("#endfor\n", 3), "m.cm:3:1: this #for and those around it expand to more than 1000000 lines"},
+				"  included from m.cm:2:1\n  with n = x, in the loop at m.cm:1:1"},
+		{strings.Repeat("#for i #in 1..200:\n", 3) + ";a;x\n" + strings.Repeat("#endfor\n", 3), "m.cm:3:1: this loop and those around it expand to more than 1000000 lines"},
 		{"#for i #in 1..2000:\n#for j #in 1..500:\n#endfor\n#endfor", "the model expands to more than 1000000 lines"},
 		{doubling, "m.cm:3:11: the text expands past the limit"},
 		{strings.Repeat("#for i #in 1:\n", 65), "loops nest deeper than the limit of 64"},
@@ -162,7 +163,7 @@ func TestAnyTextLoadsOrGivesAPlace(t *testing.T) {
 	t.Chdir(t.TempDir())
 	words := rapid.SampledFrom([]string{
 		";", ";", ";", ",", " ", "\n", "\\\n", "\\", "#", "é", "a", "=", ":", "%{", "[", "]", "}", "1..3", "time=", "exec=ssh",
-		"\n#for a #in ", "\n#endfor\n", "\n#define a ", "\n#include <", "go>", "%{[for][a]}", "%{[define][a]}", "%{[quote][", "%{[include][go][go.ok]}",
+		"\n#for a #in ", "\n#endfor\n", "\n#define a ", "\n#include <", "go>", "%{[for][a]}", "%{[define][a]}", "%{[quote][", "%{[each][a][1,2][", "]}", "%{[include][go][go.ok]}",
 	})
 	texts := rapid.SliceOfN(words, 0, 20)
 	for seed := range 2000 {
@@ -170,7 +171,7 @@ func TestAnyTextLoadsOrGivesAPlace(t *testing.T) {
 		if err := os.WriteFile("m.cm", []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := Load("m.cm", Options{}); err != nil && !(errors.Is(err, fault.ErrInput) && strings.Contains(err.Error(), "m.cm:")) {
+		if _, err := Load("m.cm", Options{}); err != nil && (!errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), "m.cm:")) {
 			t.Fatalf("%q: %v", text, err)
 		}
 	}

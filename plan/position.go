@@ -59,7 +59,7 @@ func (p Position) errorf(format string, args ...any) error {
 		if e.variable == "" {
 			fmt.Fprintf(&b, "\n  included from %s", e.at.withColumn())
 		} else {
-			fmt.Fprintf(&b, "\n  with %s = %s, in the #for at %s", e.variable, shorten(e.value, 60), e.at.withColumn())
+			fmt.Fprintf(&b, "\n  with %s = %s, in the loop at %s", e.variable, shorten(e.value, 60), e.at.withColumn())
 		}
 	}
 	return fault.Inputf("%s", b.String())

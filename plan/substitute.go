@@ -96,6 +96,10 @@ func (s *scope) replace(sp span, where field) (value string, end int, err error)
 	if err != nil {
 		return "", 0, err
 	}
+	if s.source.textOf(s.source.trim(parts[0])) == "each" {
+		value, err = s.each(sp.start, parts[1:], where)
+		return value, end, err
+	}
 	words := make([]string, len(parts))
 	for i, part := range parts {
 		word, err := s.substitute(part, inCommand)
@@ -134,7 +138,7 @@ scan:
 	return nil, 0, s.at(sp.start).errorf("malformed substitution; write it as %%{[kind][name]}, such as %%{[define][OUT]}")
 }
 
-var substitutionKinds = []string{"define", "file", "for", "include", "quote"}
+var substitutionKinds = []string{"define", "each", "file", "for", "include", "quote"}
 
 func (s *scope) evaluate(at Position, kind string, words []string, where field) (string, error) {
 	switch {
@@ -145,7 +149,7 @@ func (s *scope) evaluate(at Position, kind string, words []string, where field) 
 		return "", at.errorf("a subtask can stand only among an operation's inputs")
 	case kind == "include":
 		return s.subtask(at, words)
-	case len(words) != 1:
+	case len(words) != 1 || kind == "each":
 		return "", at.errorf("write this substitution as %%{[%s][name]}", kind)
 	case kind == "quote":
 		return shellescape.Quote(words[0]), nil
@@ -161,6 +165,27 @@ func (s *scope) evaluate(at Position, kind string, words []string, where field) 
 			name, suggest(name, slices.Sorted(maps.Keys(s.defines))), name, name)
 	}
 	return value, nil
+}
+
+// each expands %{[each][name][list][text]}: the text for every value, as a list of variables or as a command's words.
+func (s *scope) each(offset int, parts []span, where field) (string, error) {
+	if len(parts) != 3 || s.source.textOf(s.source.trim(parts[0])) == "" {
+		return "", s.at(offset).errorf("write this substitution as %%{[each][NAME][a,b,c][text]}")
+	}
+	separator := ","
+	if where == inCommand {
+		separator = " "
+	}
+	var items []string
+	err := s.repeat(offset, s.source.trim(parts[0]), parts[1], func(turn *scope) error {
+		item, err := turn.substitute(parts[2], where)
+		items = append(items, item.text)
+		if err != nil {
+			return err
+		}
+		return s.spend(1, offset)
+	})
+	return strings.Join(items, separator), err
 }
 
 func (s *scope) loopValue(at Position, name string) (string, error) {

@@ -39,7 +39,7 @@ route_debian() {
 
 route_apt() {
 	if [ "$(id -u)" != 0 ]; then sudo="sudo -n"; fi
-	${sudo:-} env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "$@"
+	${sudo:-} env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600 install --yes --no-install-recommends "$@"
 }
 
 route_source() {

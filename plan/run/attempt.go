@@ -21,8 +21,6 @@ type outcome struct {
 	Where, Log string
 	Elapsed    time.Duration
 	Failure    string // empty after success
-	// Unsettles is set when an output came out differently from the one that other results rely on.
-	Unsettles bool
 }
 
 // attempt runs one operation, and leaves either all its outputs and their record, or none of them.
@@ -45,10 +43,9 @@ func (s *session) tryOperation(ctx context.Context, op *plan.Operation, result *
 	if r.Inputs, err = before.readings(op); err != nil {
 		return err
 	}
-	relied := before.reliedOn(op, s.firstID)
 
-	title := fileName(op.Outputs[0])
-	log, err := os.OpenFile(s.statePath("logs", title+"-"+r.Operation[:8]+".log"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o666)
+	title, variant := fileName(op.Outputs[0]), shortSum(fmt.Append(nil, r.Operation, op.Placement, op.Time, op.Memory))[:8]
+	log, err := os.OpenFile(s.statePath("logs", title+"-"+variant+".log"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o666)
 	if err != nil {
 		return err
 	}
@@ -72,7 +69,6 @@ func (s *session) tryOperation(ctx context.Context, op *plan.Operation, result *
 	if err != nil {
 		return errors.Join(err, s.abandon(ctx, c, result.Where))
 	}
-	result.Unsettles = slices.ContainsFunc(r.Outputs, func(p product) bool { return relied[p.Name] != "" && relied[p.Name] != p.Sum })
 	return s.journal.append(entry{Finished: r})
 }
 
@@ -92,18 +88,6 @@ func (s *survey) readings(op *plan.Operation) ([]reading, error) {
 	return readings, nil
 }
 
-// reliedOn gives the sums of the outputs that an earlier run made and that have not gone stale,
-// though they may have been deleted. What was made from them is taken as given.
-func (s *survey) reliedOn(op *plan.Operation, firstID int) map[string]string {
-	sums := map[string]string{}
-	for _, name := range op.Outputs {
-		if o, _ := s.journal.origin(name); o.record != nil && o.ID < firstID && s.whyOutdated(o.record) == "" {
-			sums[name] = o.made.Sum
-		}
-	}
-	return sums
-}
-
 // prepare removes the old outputs, since commands may append, and makes the folders for the new.
 func (s *session) prepare(op *plan.Operation, before *survey) error {
 	for _, name := range op.Outputs {
@@ -114,11 +98,21 @@ func (s *session) prepare(op *plan.Operation, before *survey) error {
 		}
 	}
 	for _, parent := range parentsOf(op.Outputs) {
-		if err := os.MkdirAll(s.Path(parent), 0o777); err != nil {
+		if err := s.makeParent(s.Path(parent)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// makeParent refuses to make a folder that is some operation's output, since it would then pass for given.
+func (f folder) makeParent(parent string) error {
+	for above := parent; !f.occupied(above); above = path.Dir(above) {
+		if name, isOutput := f.outputs[above]; isOutput {
+			return fmt.Errorf("it writes inside %s, which another operation makes; add that to its inputs", name)
+		}
+	}
+	return os.MkdirAll(parent, 0o777)
 }
 
 // parentsOf lists the folders that hold the outputs, apart from those that are, or lie in, an output.

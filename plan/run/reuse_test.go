@@ -83,6 +83,15 @@ func TestAnInputThatComesOutDifferentlyUnsettlesItsResults(t *testing.T) {
 	p.must(os.Remove(p.path("a")))
 	p.run("same", "a b same")
 	p.run("same", "")
+
+	// Here a comes out differently by another way, while c is being made from the old b.
+	p = newProject(t, "; a; test ! -e broken && echo 1 > a\n; a; echo 2 > a # time=2\na; b; cp a b\n"+
+		"b; c; cp b c; until grep -q 2 a; do sleep 0.02; done\n")
+	p.run("b", "a b")
+	p.must(os.Remove(p.path("a")))
+	p.write("broken", "")
+	p.run("a,c", "a a:failed b c c", "-j", "2")
+	p.expect("c", "2")
 }
 
 func TestSharedOutputsAndCyclesSettle(t *testing.T) {
@@ -122,8 +131,9 @@ func TestUsersFilesAreKept(t *testing.T) {
 
 func TestFoldersAsOutputs(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, "in; dir; mkdir dir; cp in dir/one; cp in dir/two\ndir; dir/sub/app; cat dir/one >> dir/sub/app\n")
+	p := newProject(t, "in; dir; mkdir dir; cp in dir/one; cp in dir/two\ndir; dir/sub/app; cat dir/one >> dir/sub/app\n; dir/stray; touch dir/stray\n")
 	p.write("in", "1")
+	p.fail("dir/stray", 1, "it writes inside dir, which another operation makes")
 	p.run("dir/sub/app", "dir dir/sub/app")
 	p.run("dir/sub/app", "")
 	p.must(os.Remove(p.path("dir/two")))

@@ -58,7 +58,6 @@ type session struct {
 	*workspace
 	problem    plan.Problem
 	operations []*plan.Operation // those that can lead to a goal
-	firstID    int               // of this run's records
 	warden     *warden
 	env        []string
 	host       string
@@ -68,6 +67,11 @@ type session struct {
 	attempts []Attempt
 	failures map[*plan.Operation]string
 	done     int
+
+	relied reliance
+	// upsetters have each unsettled the plan once, which is all that they may, so that a run ends.
+	// suspects were running at such a time, perhaps on inputs that went stale.
+	upsetters, suspects map[*plan.Operation]bool
 
 	// Since the last plan, a given variable has gone stale, or an operation has failed.
 	unsettled, setBack bool
@@ -95,7 +99,6 @@ func Run(ctx context.Context, problem plan.Problem, options Options) (attempts [
 	if err := s.recover(ctx, s.Queue, s.Notify); err != nil {
 		return nil, err
 	}
-	s.firstID = s.journal.lastID + 1
 
 	findings, err := s.replan(ctx)
 	s.report(findings)
@@ -112,6 +115,7 @@ func Run(ctx context.Context, problem plan.Problem, options Options) (attempts [
 
 func newSession(problem plan.Problem, options Options) *session {
 	s := &session{Options: options, problem: problem, operations: problem.Model.Toward(problem.Goals), failures: map[*plan.Operation]string{}}
+	s.upsetters, s.suspects = map[*plan.Operation]bool{}, map[*plan.Operation]bool{}
 	if s.Notify == nil {
 		s.Notify = func(string) {}
 	}
@@ -137,7 +141,9 @@ func (s *session) report(findings []Finding) {
 // replan plans from what is on disk, without the operations that failed, and counting on those that run.
 func (s *session) replan(ctx context.Context) ([]Finding, error) {
 	started := time.Now()
-	problem, findings := s.survey().pose(s.problem, s.operations)
+	survey := s.survey()
+	problem, findings := survey.pose(s.problem, s.operations)
+	s.relied = survey.relied
 	maps.Copy(problem.Barred, s.failures)
 	for _, op := range s.running {
 		for _, name := range op.Outputs {
@@ -200,7 +206,7 @@ func (s *session) finish(ctx context.Context, e ending) {
 	switch {
 	case e.Failure == "":
 		s.done++
-		s.unsettled = s.unsettled || e.Unsettles
+		s.checkUpset(e.op)
 	case ctx.Err() != nil:
 		a.State = Interrupted
 	default:
@@ -209,6 +215,21 @@ func (s *session) finish(ctx context.Context, e ending) {
 	}
 	s.attempts = append(s.attempts, a)
 	s.progress(a)
+}
+
+// checkUpset asks for a new plan if an operation has made a variable again, and differently
+// from what results that the plan takes as given were made from.
+func (s *session) checkUpset(op *plan.Operation) {
+	o, _ := s.journal.origin(op.Outputs[0])
+	if !s.upsetters[op] && s.relied.upsetBy(o.record) {
+		s.upsetters[op], s.unsettled = true, true
+		for _, running := range s.running {
+			s.suspects[running] = true
+		}
+	}
+	s.unsettled = s.unsettled || s.suspects[op]
+	delete(s.suspects, op)
+	s.relied.add(o.record)
 }
 
 func (s *session) progress(a Attempt) {

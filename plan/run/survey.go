@@ -27,6 +27,27 @@ type survey struct {
 	standings map[string]standing
 	sums      map[string]string
 	staleness map[int]string
+	relied    reliance // of the records found to be up to date
+}
+
+// reliance gives the sum that results expect of each variable, or "" where they disagree.
+type reliance map[string]string
+
+func (relied reliance) add(r *record) {
+	for _, input := range r.Inputs {
+		if sum, known := relied[input.Name]; known && sum != input.Sum {
+			input.Sum = ""
+		}
+		relied[input.Name] = input.Sum
+	}
+}
+
+// upsetBy reports whether a record's outputs are not what some result was made from.
+func (relied reliance) upsetBy(r *record) bool {
+	return slices.ContainsFunc(r.Outputs, func(p product) bool {
+		sum, known := relied[p.Name]
+		return known && sum != p.Sum
+	})
 }
 
 func (s *survey) standing(name string) standing {
@@ -129,7 +150,9 @@ func (s *survey) whyOutdated(r *record) string {
 			reason = s.whyChanged(input, r)
 		}
 	}
-	s.staleness[r.ID] = reason
+	if s.staleness[r.ID] = reason; reason == "" {
+		s.relied.add(r)
+	}
 	return reason
 }
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Ends a run's commands when its input closes: on Ctrl-C, and when oriel dies in any way.
+# Ends a run's commands when its input closes: on Ctrl-C, and when the run dies in any way.
 # Each line of input is "+ PID" or "- PID", as the leader of a command's session starts and ends.
 trap '' HUP INT TERM
 sessions=$(awk '$1 == "+" { live[$2] = 1 } $1 == "-" { delete live[$2] } END { for (s in live) print s }')

@@ -36,7 +36,7 @@ func readWorkspace(f folder) (*workspace, error) {
 }
 
 func (w *workspace) survey() *survey {
-	return &survey{w, map[string]standing{}, map[string]string{}, map[int]string{}}
+	return &survey{w, map[string]standing{}, map[string]string{}, map[int]string{}, reliance{}}
 }
 
 // Survey completes a problem from the model's folder, which it leaves untouched:
