@@ -111,7 +111,7 @@ func (s *span) hasUnevenWork() bool {
 	return s.differsInFunctions() || s.conclude(Irregular, "work is uneven, and fits neither a line (R² %.2f) nor two groups (R² %.2f)", lineFit, two.fit)
 }
 
-// differsInFunctions looks for a function that is in use all along, and that a group of ranks never calls.
+// differsInFunctions looks for a function that is in use all along, and that a group of ranks hardly ever calls.
 func (s *span) differsInFunctions() bool {
 	for function, name := range s.trace.Functions[:min(len(s.trace.Functions), 64)] {
 		calls := func(c cell) bool { return c.functions&(1<<function) != 0 }
@@ -121,7 +121,15 @@ func (s *span) differsInFunctions() bool {
 				inUse++
 			}
 		}
-		users := s.where(func(i int) bool { return calls(s.total[i]) })
+		users := s.where(func(i int) bool {
+			blocks := 0
+			for _, block := range s.blocks {
+				if calls(block.cells[i]) {
+					blocks++
+				}
+			}
+			return blocks > inUse/6
+		})
 		if 2*inUse > len(s.blocks) && min(len(users), len(s.ranks)-len(users)) >= s.leastGroup() {
 			return s.conclude(Groups, "%s call %s, and the others do not", trace.NameRanks(users), trace.Printable(name))
 		}

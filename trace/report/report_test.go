@@ -66,8 +66,8 @@ func TestPhasesCoverTheRunInOrder(t *testing.T) {
 		}
 		end = phase.End
 	}
-	// 30 iterations of a little over 1 ms.
-	if first := r.Phases[0].End; end != r.Seconds || math.Abs(first-0.031) > 0.005 {
+	// 30 iterations of 1.2 ms.
+	if first := r.Phases[0].End; end != r.Seconds || math.Abs(first-0.036) > 0.005 {
 		t.Errorf("the first phase ends at %v, the last at %v of %v", first, end, r.Seconds)
 	}
 }

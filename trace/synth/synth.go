@@ -34,6 +34,7 @@ const (
 	leastLinkWork     = 20_000
 	latency           = 2_000
 	lateFactor        = 4
+	allreduceCost     = 1.5 / 8 // of the work; with this much, a slanted phase is a straight line
 	messageBytes      = 8192
 )
 
@@ -145,7 +146,7 @@ func (m *machine) iterate(pattern string) {
 			m.receive(rank)
 		}
 	}
-	last := slices.Max(m.now) + int64(latency*math.Log2(float64(ranks)))
+	last := slices.Max(m.now) + int64(allreduceCost*m.work)
 	for rank := range ranks {
 		m.call(rank, allreduce, last, trace.Op{Kind: trace.Collective, Peer: trace.None, Bytes: 8})
 	}
@@ -177,7 +178,7 @@ func (m *machine) load(pattern string, place float64) float64 {
 }
 
 func (m *machine) compute(rank int, load float64) {
-	m.now[rank] += int64(m.work * load * m.speed[rank] * m.jitter(0.02))
+	m.now[rank] += int64(m.work * load * m.speed[rank] * m.jitter(0.01))
 }
 
 func (m *machine) jitter(size float64) float64 { return 1 + size*(m.random.Float64()-0.5) }
