@@ -74,7 +74,7 @@ type jobFlags struct {
 	backend string
 	fresh   bool
 	saveJob string
-	trace string
+	trace   string
 }
 
 func addJobFlags(cmd *cobra.Command) *jobFlags {

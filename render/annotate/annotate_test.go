@@ -43,6 +43,13 @@ func TestTickLabels(t *testing.T) {
 	}
 }
 
+func TestNarrowScaleIsLabelledFromAnOffset(t *testing.T) {
+	scale, words := shifted(colormap.Scale{Min: 1e9 - 0.125, Max: 1e9 + 0.125})
+	if got := words + ": " + labels(Ticks(scale.Min, scale.Max, 3)); got != " − 1000000000: −0.1 0 0.1" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestLabelsSayWhereTheirTicksAre(t *testing.T) {
 	toASCII := strings.NewReplacer("−", "-", "×10", "e", "⁻", "-", "⁰", "0", "¹", "1", "²", "2", "³", "3", "⁴", "4", "⁵", "5", "⁶", "6", "⁷", "7", "⁸", "8", "⁹", "9")
 	for exponent := -40; exponent <= 40; exponent++ {

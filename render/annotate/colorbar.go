@@ -51,7 +51,8 @@ func (s sheet) colorBars(bars []ColorBar, besideTriad bool) {
 
 func (s sheet) colorBar(bar ColorBar, area image.Rectangle) {
 	width := float64(area.Dx())
-	s.Text(s.Fit(bar.Title, s.em, width+2*s.em), s.em, Point{float64(area.Min.X) + width/2, float64(area.Min.Y) - 0.9*s.em}, Centre, s.ink)
+	ticked, shift := shifted(bar.Scale)
+	s.Text(s.Fit(bar.Title+shift, s.em, width+2*s.em), s.em, Point{float64(area.Min.X) + width/2, float64(area.Min.Y) - 0.9*s.em}, Centre, s.ink)
 	if len(bar.Categories) > 0 {
 		s.swatches(bar, area)
 		return
@@ -67,8 +68,8 @@ func (s sheet) colorBar(bar ColorBar, area image.Rectangle) {
 	if bar.Above {
 		s.arrow(area, area.Max.X, 1, Colour(colormap.At(bar.Colors, bar.Scale.Max, bar.Scale.Log)))
 	}
-	for _, tick := range s.fittingTicks(bar.Scale, width, func(label string) float64 { return s.Width(label, labelSize*s.em) + s.em }) {
-		x := area.Min.X - s.rule + int(math.Round(position(bar.Scale, tick)*(width+float64(s.rule))))
+	for _, tick := range s.fittingTicks(ticked, width, func(label string) float64 { return s.Width(label, labelSize*s.em) + s.em }) {
+		x := area.Min.X - s.rule + int(math.Round(position(ticked, tick)*(width+float64(s.rule))))
 		length := 0.18 * s.em
 		if tick.Label != "" {
 			length *= 2
@@ -76,6 +77,22 @@ func (s sheet) colorBar(bar ColorBar, area image.Rectangle) {
 		}
 		s.Fill(image.Rect(x, area.Max.Y, x+s.rule, area.Max.Y+int(math.Ceil(length))), s.ink)
 	}
+}
+
+// shifted takes a round number off a scale whose labels would differ only in their last digits.
+// It returns the new scale, and the words that say so after a title.
+func shifted(scale colormap.Scale) (colormap.Scale, string) {
+	span, size := scale.Max-scale.Min, math.Abs(scale.Min)
+	if scale.Log || span <= 0 || span > 1e-5*size {
+		return scale, ""
+	}
+	precision := int(math.Ceil(math.Log10(span))) + 1
+	offset := math.Round(scale.Min/math.Pow10(precision)) * math.Pow10(precision)
+	sign := " − "
+	if offset < 0 {
+		sign = " + "
+	}
+	return colormap.Scale{Min: scale.Min - offset, Max: scale.Max - offset}, sign + label(math.Abs(offset), math.Abs(offset), precision)
 }
 
 // arrow points away from the bar at x, towards a side (1 or -1).

@@ -116,9 +116,10 @@ func TestVolumesHideTheirBackground(t *testing.T) {
 		"void":       {blob(-80), []float64{99, 102}, []float64{30, 80}, "plasma_r", false},
 		"signed": {drawn(20000, func(r *rand.Rand) float64 { return math.Pow(2*r.Float64()-1, 9) }),
 			[]float64{0}, []float64{-0.8, 0.8}, "coolwarm", false},
-		"mask":    {drawn(1000, func(r *rand.Rand) float64 { return float64(min(1, r.IntN(3))) }), []float64{0}, []float64{1}, "plasma", false},
-		"uniform": {[]float64{-3, -3}, nil, []float64{-3}, "", false},
-		"decades": {drawn(20000, func(r *rand.Rand) float64 { return math.Exp(2.5 * r.NormFloat64()) }), []float64{0.01}, []float64{1000}, "plasma", true},
+		"mask":        {drawn(1000, func(r *rand.Rand) float64 { return float64(min(1, r.IntN(3))) }), []float64{0}, []float64{1}, "plasma", false},
+		"fluctuating": {drawn(20000, func(r *rand.Rand) float64 { return 300 + r.NormFloat64() }), []float64{300}, []float64{297, 303}, "coolwarm", false},
+		"uniform":     {[]float64{-3, -3}, nil, []float64{-3}, "", false},
+		"decades":     {drawn(20000, func(r *rand.Rand) float64 { return math.Exp(2.5 * r.NormFloat64()) }), []float64{0.01}, []float64{1000}, "plasma", true},
 	} {
 		layer := complete(t, Settings{}, volumeOf(c.values)).Settings.Layers[0]
 		clear := func(value float64) bool { return interpolate(layer.Extinction, value) == 0 }

@@ -184,7 +184,9 @@ func (d *draft) defaultMap(im Image) string {
 	showsLow := false
 	if d.Extinction == nil {
 		curve := visibility(d.data.values[d.Field].over(d.scale(), coarseBins))
-		showsLow = curve(0) > curve(1)
+		if showsLow = curve(0) > 0; showsLow && curve(1) > 0 {
+			return "coolwarm"
+		}
 	}
 	if onDark := annotate.Ink(im.background()).G > 127; showsLow && onDark {
 		return "plasma_r"

@@ -28,9 +28,10 @@ func (d *draft) chooseExtinction() {
 		smooth := array.Association == dataset.OnPoints && d.data.Header.Kind == dataset.KindVolume
 		if points = sample(visibility(h)); fillsBox(h, points) && smooth {
 			points = sample(shells(visibility(h)))
+			fill(&d.Step, d.fineStep(600))
 		}
 	}
-	fill(&d.Step, d.fineStep())
+	fill(&d.Step, d.fineStep(300))
 	shown, mean := coverage(h, points)
 	// The square root lies between the thickness of a ball and that of a sheet of the same volume.
 	sigma := opticalDepth / (d.thickness() * math.Sqrt(max(shown, 1e-3))) / mean
@@ -46,17 +47,14 @@ func roundedOn(scale colormap.Scale, position float64) float64 {
 	return roundedFor(scale.Value(position), scale.Max-scale.Min)
 }
 
-// fineStep samples a small grid more than once a cell, where one sample would leave rings.
-func (d *draft) fineStep() float64 {
-	switch longest := slices.Max(d.data.Header.Grid.Dims[:]); {
-	case longest == 0 || longest > 400: // 0 for a mesh
-		return 1
-	case longest > 100:
-		return 0.5
-	case longest > 25:
-		return 0.25
+// fineStep samples a small grid more than once a cell, where one sample would leave rings:
+// it halves the step until a ray along the longest side has enough samples.
+func (d *draft) fineStep(samples float64) float64 {
+	step, longest := 1.0, float64(slices.Max(d.data.Header.Grid.Dims[:])) // 0 for a mesh
+	for longest > 0 && longest/step < samples && step > 1.0/32 {
+		step /= 2
 	}
-	return 0.125
+	return step
 }
 
 // thickness is the length of a typical ray through the data's box.
@@ -80,19 +78,23 @@ func (d *draft) presetOpacity() [][2]float64 {
 
 // visibility returns how much to show each position of a histogram's scale, from 0 to 1.
 // The commonest values are taken for background, such as air, noise or the far field. The longer tail
-// beyond them, or both of a signed field, shows more the farther out it is.
+// beyond them, or both if they are alike or the field is signed, shows more the farther out it is.
 func visibility(h histogram) func(position float64) float64 {
 	peak := h.peak()
 	if peak >= coarseBins*3/4 && h.shares[0] > h.shares[peak]/4 {
 		peak = 0 // a mask's inside may outweigh its outside
 	}
 	low, high := float64(min(h.knee(peak, -1)+1, peak))/coarseBins, float64(max(h.knee(peak, 1), peak+1))/coarseBins
-	longest, signed := max(low, 1-high), h.scale.Min == -h.scale.Max
+	if h.scale.Log { // the low tail is next to nothing, and the high one is what the scale was chosen for
+		low, high = 0, min(h.quantile(0.9), 0.75)
+	}
+	longest := max(low, 1-high)
+	both := h.scale.Min == -h.scale.Max || min(low, 1-high) > 0.5*longest
 	return func(position float64) float64 {
 		beyond := 0.0
-		if position > high && (signed || 1-high >= low) {
+		if position > high && (both || 1-high >= low) {
 			beyond = position - high
-		} else if position < low && (signed || 1-high < low) {
+		} else if position < low && (both || 1-high < low) {
 			beyond = low - position
 		}
 		return math.Pow(beyond/longest, 1.3)
@@ -107,12 +109,10 @@ func fillsBox(h histogram, points [][2]float64) bool {
 
 // shells keeps only a few thin bands of a curve. They show the field's shape as nested, translucent surfaces.
 func shells(curve func(float64) float64) func(float64) float64 {
-	const pitch = coarseBins / 4
+	const pitch, halfWidth = coarseBins / 4, 2 // in bins
 	return func(position float64) float64 {
-		if int(math.Round(position*coarseBins))%pitch != pitch/2 {
-			return 0
-		}
-		return math.Sqrt(curve(position))
+		fromMiddle := math.Abs(math.Mod(position*coarseBins, pitch) - pitch/2)
+		return max(0, 1-fromMiddle/halfWidth) * math.Sqrt(curve(position))
 	}
 }
 
