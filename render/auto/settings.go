@@ -16,68 +16,68 @@ type Settings struct {
 
 // Camera is the [camera] table.
 type Camera struct {
-	Eye    *render.Vec3 `toml:"eye,omitempty"`
-	LookAt *render.Vec3 `toml:"look_at,omitempty"`
+	Eye    *render.Vec3 `toml:"eye,omitempty" json:"eye,omitempty"`
+	LookAt *render.Vec3 `toml:"look_at,omitempty" json:"look_at,omitempty"`
 	// From is the direction from the data to an eye that is left open.
-	From         *render.Vec3 `toml:"from,omitempty"`
-	Up           *render.Vec3 `toml:"up,omitempty"`
-	FOV          *float64     `toml:"fov,omitempty"`
-	Zoom         *float64     `toml:"zoom,omitempty"`
-	Orthographic *bool        `toml:"orthographic,omitempty"`
+	From         *render.Vec3 `toml:"from,omitempty" json:"from,omitempty"`
+	Up           *render.Vec3 `toml:"up,omitempty" json:"up,omitempty"`
+	FOV          *float64     `toml:"fov,omitempty" json:"fov,omitempty"`
+	Zoom         *float64     `toml:"zoom,omitempty" json:"zoom,omitempty"`
+	Orthographic *bool        `toml:"orthographic,omitempty" json:"orthographic,omitempty"`
 }
 
 // Layer is one [[layer]] table.
 type Layer struct {
-	Kind    render.Kind `toml:"kind,omitempty"`
-	Source  string      `toml:"source,omitempty"`
-	Field   string      `toml:"field,omitempty"`
-	ColorBy string      `toml:"color_by,omitempty"`
+	Kind    render.Kind `toml:"kind,omitempty" json:"kind,omitempty"`
+	Source  string      `toml:"source,omitempty" json:"source,omitempty"`
+	Field   string      `toml:"field,omitempty" json:"field,omitempty"`
+	ColorBy string      `toml:"color_by,omitempty" json:"color_by,omitempty"`
 
 	// At most one of Color, Colors and Colormap is set. Colormap is a built-in map's name,
 	// [Categories], or the path of a ParaView .json file, in which Preset picks a map.
-	Color    *[3]float64  `toml:"color,omitempty"`
-	Colors   [][4]float64 `toml:"colors,omitempty"`
-	Colormap string       `toml:"colormap,omitempty"`
-	Preset   string       `toml:"preset,omitempty"`
-	Range    *[2]float64  `toml:"range,omitempty"`
-	Log      *bool        `toml:"log,omitempty"`
+	Color    *[3]float64  `toml:"color,omitempty" json:"color,omitempty"`
+	Colors   [][4]float64 `toml:"colors,omitempty" json:"colors,omitempty"`
+	Colormap string       `toml:"colormap,omitempty" json:"colormap,omitempty"`
+	Preset   string       `toml:"preset,omitempty" json:"preset,omitempty"`
+	Range    *[2]float64  `toml:"range,omitempty" json:"range,omitempty"`
+	Log      *bool        `toml:"log,omitempty" json:"log,omitempty"`
 	// Categories, with that colour map, are the whole numbers to list in the legend.
-	Categories []int `toml:"categories,omitempty"`
+	Categories []int `toml:"categories,omitempty" json:"categories,omitempty"`
 
-	Colorbar *bool  `toml:"colorbar,omitempty"`
-	Label    string `toml:"label,omitempty"`
+	Colorbar *bool  `toml:"colorbar,omitempty" json:"colorbar,omitempty"`
+	Label    string `toml:"label,omitempty" json:"label,omitempty"`
 	// Extend marks the ends of the colour bar that the data passes: "min", "max", "both" or "neither".
-	Extend string `toml:"extend,omitempty"`
+	Extend string `toml:"extend,omitempty" json:"extend,omitempty"`
 
-	Extinction [][2]float64 `toml:"extinction,omitempty"`
+	Extinction [][2]float64 `toml:"extinction,omitempty" json:"extinction,omitempty"`
 	// Opacity multiplies Extinction, whether given or chosen.
-	Opacity *float64 `toml:"opacity,omitempty"`
-	Step    *float64 `toml:"step,omitempty"`
-	Shade   *bool    `toml:"shade,omitempty"`
-	Matte   bool     `toml:"matte,omitempty"`
+	Opacity *float64 `toml:"opacity,omitempty" json:"opacity,omitempty"`
+	Step    *float64 `toml:"step,omitempty" json:"step,omitempty"`
+	Shade   *bool    `toml:"shade,omitempty" json:"shade,omitempty"`
+	Matte   bool     `toml:"matte,omitempty" json:"matte,omitempty"`
 
-	Value     *float64     `toml:"value,omitempty"`
-	Origin    *render.Vec3 `toml:"origin,omitempty"`
-	Normal    *render.Vec3 `toml:"normal,omitempty"`
-	Radius    *float64     `toml:"radius,omitempty"`
-	LineWidth *float64     `toml:"line_width,omitempty"`
+	Value     *float64     `toml:"value,omitempty" json:"value,omitempty"`
+	Origin    *render.Vec3 `toml:"origin,omitempty" json:"origin,omitempty"`
+	Normal    *render.Vec3 `toml:"normal,omitempty" json:"normal,omitempty"`
+	Radius    *float64     `toml:"radius,omitempty" json:"radius,omitempty"`
+	LineWidth *float64     `toml:"line_width,omitempty" json:"line_width,omitempty"`
 
-	Clip           *[2]render.Vec3 `toml:"clip,omitempty"`
-	Threshold      *[2]float64     `toml:"threshold,omitempty"`
-	ThresholdField string          `toml:"threshold_field,omitempty"`
+	Clip           *[2]render.Vec3 `toml:"clip,omitempty" json:"clip,omitempty"`
+	Threshold      *[2]float64     `toml:"threshold,omitempty" json:"threshold,omitempty"`
+	ThresholdField string          `toml:"threshold_field,omitempty" json:"threshold_field,omitempty"`
 }
 
 // Image is the part of the [image] table that says how one picture looks.
 type Image struct {
-	Size        *[2]int     `toml:"size,omitempty"`
-	Background  *[3]float64 `toml:"background,omitempty"`
-	Transparent bool        `toml:"transparent,omitempty"`
-	AntiAlias   *int        `toml:"antialias,omitempty"`
-	Annotate    *bool       `toml:"annotate,omitempty"`
-	Axes        string      `toml:"axes,omitempty"`
-	Title       string      `toml:"title,omitempty"`
+	Size        *[2]int     `toml:"size,omitempty" json:"size,omitempty"`
+	Background  *[3]float64 `toml:"background,omitempty" json:"background,omitempty"`
+	Transparent bool        `toml:"transparent,omitempty" json:"transparent,omitempty"`
+	AntiAlias   *int        `toml:"antialias,omitempty" json:"antialias,omitempty"`
+	Annotate    *bool       `toml:"annotate,omitempty" json:"annotate,omitempty"`
+	Axes        string      `toml:"axes,omitempty" json:"axes,omitempty"`
+	Title       string      `toml:"title,omitempty" json:"title,omitempty"`
 	// TimeLabel may hold {time} and {step}. The empty label is none.
-	TimeLabel *string `toml:"time_label,omitempty"`
+	TimeLabel *string `toml:"time_label,omitempty" json:"time_label,omitempty"`
 }
 
 // The values of [Image.Axes].
