@@ -23,6 +23,11 @@ type Launch struct {
 	speaks     Family // whose start-up protocol the launcher offers
 }
 
+const hydra = "MPICH's mpirun"
+
+// UnderHydra reports whether the launcher is MPICH's own.
+func (l Launch) UnderHydra() bool { return l.Launcher == hydra }
+
 // DetectLaunch reads the variables that mpirun and srun set. It reports false without a launcher,
 // which includes a batch script and an interactive shell inside an allocation.
 func DetectLaunch(getenv func(string) string) (Launch, bool) {
@@ -35,7 +40,7 @@ func DetectLaunch(getenv func(string) string) (Launch, bool) {
 		return l, true
 	}
 	step, inStep := read("srun", None, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS")
-	if l, ok := read("MPICH's mpirun", MPICH, "PMI_RANK", "PMI_SIZE"); ok && (!inStep || getenv("MPI_LOCALNRANKS") != "") {
+	if l, ok := read(hydra, MPICH, "PMI_RANK", "PMI_SIZE"); ok && (!inStep || getenv("MPI_LOCALNRANKS") != "") {
 		return l, true
 	}
 	if !inStep || step.Size == 1 || getenv("SLURM_PTY_PORT") != "" {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/testenv"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -92,7 +93,7 @@ func errorsFlowToDependants(t *testing.T) {
 	first := promise.Any(rt, []whole{bad, never, promise.Exec(rt, identity, 7, promise.Uses(1))})
 	equal(t, get(t, rt, first), 7)
 	rt.Release(bad, never)
-	equal(t, usage(t, rt)[0].Promises, 2) // the Any and its winner
+	testenv.Await(t, "only the Any and its winner left", func() bool { return promise.TableSize(rt) == 2 })
 	rt.Release(first)
 
 	err = getError(t, rt, promise.Exec(rt, panicking, nil, promise.Uses(1)), nil)

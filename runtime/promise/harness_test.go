@@ -3,6 +3,7 @@ package promise_test
 import (
 	"context"
 	"errors"
+	"os"
 	"reflect"
 	"runtime"
 	"slices"
@@ -13,7 +14,12 @@ import (
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
-func TestMain(m *testing.M) { promise.Main(m.Run) }
+func TestMain(m *testing.M) {
+	if rank := os.Getenv("RANK_WITH_EXTRA_ACTION"); rank != "" && rank == os.Getenv("OMPI_COMM_WORLD_RANK") {
+		promise.Register("extra", func(ctx, int) (int, error) { return 0, nil })
+	}
+	promise.Main(m.Run)
+}
 
 // scenarios need three ranks, and run on every transport.
 var scenarios = []func(*testing.T){
@@ -22,6 +28,7 @@ var scenarios = []func(*testing.T){
 	payloadsBypassRankZero, arraysComeAndGoWithTheProgram, moveWaitsForReaders, moveNeverChangesAnotherPromise,
 	steadyLoopAllocatesNothing, workingSetSpills, referencesLeaveArraysInPlace, needsAreSharedAndEvicted,
 	replaysOverlapAndFailAlone, carriedValuesMoveFromReplayToReplay, cancelledReplayStopsItsTasks,
+	concurrentRandomPrograms,
 }
 
 func runScenarios(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/oriel-hpc/oriel/mpi"
 	"github.com/oriel-hpc/oriel/runtime/buffer"
@@ -38,6 +37,7 @@ func Join(launch mpi.Launch) (World, error) {
 		return nil, err
 	}
 	w := &world{comm: comm, links: make([]link, comm.Size()), arenas: map[int]*buffer.Arena{}, patience: patience}
+	w.underHydra = launch.UnderHydra()
 	if err := w.meet(ways.shared); err != nil {
 		return nil, err
 	}
@@ -128,55 +128,4 @@ func (w *world) openWindow(allowed bool) error {
 		w.window, err = w.comm.OpenWindow()
 	}
 	return err
-}
-
-// finalizeLimit bounds MPI_Finalize, which waits for ever for a rank that died after the work was done.
-const finalizeLimit = 30 * time.Second
-
-func (w *world) End(status int) {
-	if !w.comm.SharesWorld() { // a simulation in the same job may run on for hours
-		time.AfterFunc(finalizeLimit, func() { os.Exit(status) })
-	}
-	for w.sending() {
-		w.Sleep(time.Millisecond)
-	}
-	w.mu.Lock() // for good: MPI may not be called again
-	mpi.SetYield(true)
-	family, _ := mpi.Library()
-	switch {
-	case w.hung:
-		w.comm.Abort(max(status, 1)) // the only way to end a rank that does not answer
-	case w.losses > 0 && family == mpi.MPICH:
-		return // its MPI_Finalize would wait for the dead
-	}
-	// Nothing can be done about errors now, and the work is complete.
-	if w.listening {
-		_ = w.receive.Cancel()
-	}
-	if w.window != nil && w.losses == 0 {
-		_ = w.window.Close()
-	}
-	if family == mpi.MPICH && w.spansNodes {
-		w.greetEveryone()
-	}
-	mpi.Stop()
-}
-
-// greetEveryone works round MPICH 4.0, whose MPI_Finalize hangs over TCP if a connection is still being made.
-func (w *world) greetEveryone() {
-	rank, size := w.comm.Rank(), w.comm.Size()
-	out, in := w.newSlot()[:1], w.newSlot()[:1]
-	for step := 1; step < size; step++ {
-		receive, receiveErr := w.comm.Irecv(in, (rank+size-step)%size, tagFarewell)
-		send, sendErr := w.comm.Isend(out, (rank+step)%size, tagFarewell)
-		if receiveErr != nil || sendErr != nil {
-			return
-		}
-		for _, request := range []*mpi.Request{&receive, &send} {
-			for done, _, err := request.Test(); !done && err == nil; done, _, err = request.Test() {
-				YieldProcessor()
-			}
-		}
-	}
-	time.Sleep(200 * time.Millisecond)
 }

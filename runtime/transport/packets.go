@@ -39,6 +39,7 @@ type world struct {
 	peers      []Peer
 	bell       bell
 	needsMPI   bool // some rank has no ring
+	underHydra bool
 	spansNodes bool
 	patience   time.Duration
 

@@ -40,6 +40,12 @@ func cpuSetHash() uint64 {
 	return hash.Sum64()
 }
 
+// unread returns how much of what was written to a pipe the launcher has yet to read.
+func unread(pipe *os.File) int {
+	count, _ := unix.IoctlGetInt(int(pipe.Fd()), unix.TIOCINQ)
+	return count
+}
+
 // processEnded counts a zombie, since a launcher may be slow to collect it.
 func processEnded(pid int) bool {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))

@@ -3,6 +3,7 @@
 package transport
 
 import (
+	"os"
 	"sync/atomic"
 	"time"
 )
@@ -12,4 +13,5 @@ import (
 func futexWait(_ *atomic.Uint32, _ uint32, limit time.Duration) { time.Sleep(limit) }
 func futexWake(*atomic.Uint32)                                  {}
 func cpuSetHash() uint64                                        { return 0 }
+func unread(*os.File) int                                       { return 0 }
 func processEnded(int) bool                                     { return false }
