@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,6 +48,7 @@ func addPlanFlags(cmd *cobra.Command) *planFlags {
 func (f *planFlags) problem() (plan.Problem, error) {
 	problem := plan.Problem{Criterion: plan.Criterion(f.criterion), Budget: f.budget}
 	goals := strings.FieldsFunc(strings.Join(f.goals, ","), func(r rune) bool { return r == ',' })
+	goals = slices.DeleteFunc(goals, func(goal string) bool { return strings.TrimSpace(goal) == "" })
 	switch {
 	case f.model == "" || len(goals) == 0:
 		return problem, fault.Inputf("name the model and what you want from it: --cm MODEL.cm -o VARIABLE")

@@ -9,8 +9,9 @@ import (
 	"github.com/oriel-hpc/oriel/internal/testenv"
 )
 
-func (p *project) copyExample(name string) {
-	for _, file := range strings.Fields(name) {
+// copyExample makes an example's model the project's.
+func (p *project) copyExample(files ...string) {
+	for _, file := range files {
 		text, err := os.ReadFile(testenv.Root("examples", "plans", file))
 		p.must(err)
 		_, base, _ := strings.Cut(file, "/")
@@ -82,7 +83,7 @@ func TestLuNAExample(t *testing.T) {
 }
 
 func testScalingExample(p *project) {
-	p.copyExample("scaling/scaling.cm scaling/scene.toml scaling/report.awk")
+	p.copyExample("scaling/scaling.cm", "scaling/scene.toml", "scaling/report.awk")
 	testenv.OpenMPI.Oriel(p) // so that the example finds Go's cache warm
 	p.env = append(testenv.OpenMPI.BuildEnv(p), p.env...)
 	flags := []string{"-D", "SOURCE=" + testenv.Root(), "-D", "RANKS=1,2", "-D", "PIXELS=64", "-D", "FRAMES=3", "-D", "ROUTES=system"}
