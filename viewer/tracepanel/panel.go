@@ -1,0 +1,89 @@
+// Package tracepanel is the viewer's panel for a communication trace. Its page is web/trace.js.
+//
+// Frames are drawn here and sent as pictures, so the browser's load does not grow with the trace.
+// The page keeps the view and the time, and asks for each frame.
+package tracepanel
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	"github.com/oriel-hpc/oriel/trace"
+	"github.com/oriel-hpc/oriel/trace/animate"
+	"github.com/oriel-hpc/oriel/viewer"
+)
+
+const trafficSide = 128
+
+// New opens the trace at path, for the life of the process. It follows a recording that is still growing,
+// and with wait also one that has not started.
+func New(path string, wait bool) (viewer.Panel, error) {
+	s, err := openSource(path, wait)
+	if err != nil {
+		return viewer.Panel{}, err
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /socket", s.serveFrames)
+	mux.Handle("GET /info", s.answer(func(t *trace.Trace, _ *http.Request) (any, error) { return describe(t), nil }))
+	mux.Handle("GET /report", s.answer(func(t *trace.Trace, _ *http.Request) (any, error) { return s.analyze(t), nil }))
+	mux.Handle("POST /traffic", s.answer(traffic))
+	return viewer.Panel{Name: "trace", Handler: mux}, nil
+}
+
+// answer serves JSON, which is null while the recording has not started.
+func (s *source) answer(ask func(*trace.Trace, *http.Request) (any, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var value any
+		if t := s.latest(); t != nil {
+			var err error
+			r.Body = http.MaxBytesReader(w, r.Body, viewer.MaxMessage)
+			if value, err = ask(t, r); err != nil {
+				http.Error(w, err.Error(), http.StatusBadRequest)
+				return
+			}
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(value) // it fails only if the browser has left
+	}
+}
+
+type info struct {
+	Ranks     int                 `json:"ranks"`
+	Duration  int64               `json:"duration"`
+	Events    int64               `json:"events"`
+	Growing   bool                `json:"growing"`
+	Synthetic bool                `json:"synthetic"`
+	Problems  []string            `json:"problems"`
+	Functions []function          `json:"functions"`
+	Comms     []trace.CommSummary `json:"comms"`
+}
+
+type function struct {
+	Name   string `json:"name"`
+	Family string `json:"family"`
+	Colour string `json:"colour"`
+	Calls  int64  `json:"calls"`
+}
+
+func describe(t *trace.Trace) info {
+	const mostComms = 1000 // in a menu
+	summary := t.Summary()
+	i := info{t.Ranks, t.Duration, summary.Events, t.Growing, t.Synthetic, summary.Problems, []function{}, summary.Comms[:min(len(summary.Comms), mostComms)]}
+	for _, key := range animate.Legend(t) {
+		i.Functions = append(i.Functions, function{key.Function, key.Family.String(), fmt.Sprintf("#%02x%02x%02x", key.Colour.R, key.Colour.G, key.Colour.B), key.Calls})
+	}
+	return i
+}
+
+func traffic(t *trace.Trace, r *http.Request) (any, error) {
+	var view animate.View
+	if err := json.NewDecoder(r.Body).Decode(&view); err != nil {
+		return nil, err
+	}
+	view.Width, view.Height = animate.MinSide, animate.MinSide
+	if err := view.Check(t); err != nil {
+		return nil, err
+	}
+	return t.Traffic(view.Window(t), trafficSide, view.Filter(t).Keeps), nil
+}

@@ -1,0 +1,62 @@
+package tracepanel
+
+import (
+	"errors"
+	"io/fs"
+	"sync"
+	"time"
+
+	"github.com/oriel-hpc/oriel/trace"
+	"github.com/oriel-hpc/oriel/trace/report"
+	"github.com/oriel-hpc/oriel/trace/tracefile"
+)
+
+// A source gives the latest snapshot of a trace to all of a panel's browsers.
+type source struct {
+	mu       sync.Mutex
+	trace    *trace.Trace    // nil until a recording has started
+	follower *trace.Follower // nil once nothing more can come
+	due      time.Time       // when to look again
+
+	reportMu sync.Mutex
+	reported *trace.Trace
+	report   report.Report
+}
+
+func openSource(path string, wait bool) (*source, error) {
+	t, err := tracefile.Open(path)
+	switch {
+	case err == nil && !t.Growing:
+		return &source{trace: t}, nil
+	case err == nil:
+		return &source{follower: trace.Follow(t.Path)}, t.Close()
+	case wait && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, trace.ErrNotStarted)):
+		return &source{follower: trace.Follow(path)}, nil
+	}
+	return nil, err
+}
+
+// latest returns nil while there is nothing to show.
+func (s *source) latest() *trace.Trace {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if began := time.Now(); s.follower != nil && began.After(s.due) {
+		if t, err := s.follower.Snapshot(); err == nil {
+			if s.trace = t; len(t.Problems) == 0 {
+				s.follower = nil
+			}
+		}
+		// Looking at thousands of files must not keep a shared file system busy.
+		s.due = time.Now().Add(max(200*time.Millisecond, 4*time.Since(began)))
+	}
+	return s.trace
+}
+
+func (s *source) analyze(t *trace.Trace) report.Report {
+	s.reportMu.Lock()
+	defer s.reportMu.Unlock()
+	if s.reported != t {
+		s.reported, s.report = t, report.Analyze(t)
+	}
+	return s.report
+}

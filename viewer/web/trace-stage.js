@@ -1,0 +1,130 @@
+// The trace panel's picture: asks for frames, shows them, and turns the pointer into details and zoom.
+
+import { Connection } from "./connection.js";
+import { el, fill } from "./dom.js";
+import { clamp, selectAcross } from "./trace-model.js";
+
+/** @typedef {{X: number, Y: number}} Point */
+/** @typedef {{error?: string, now: number, size: Point, plot: {Min: Point, Max: Point}, details: string[] | null, strips: number[] | null}} Reply */
+
+const [smallestSide, largestSide] = [120, 8192];
+const mostPixels = 2560 * 1440; // a denser screen gets a scaled picture, and keeps its frame rate
+const inFlight = 2; // so that the server draws one frame while the last travels
+
+export class Stage {
+  #canvas = el("canvas", { role: "img", ariaLabel: "MPI calls by rank and age" });
+  #details = el("div", { className: "trace-details", hidden: true });
+  #message = el("p", { className: "trace-message", hidden: true });
+  #band = el("div", { className: "trace-band", hidden: true });
+  element = el("div", { className: "trace-stage" }, this.#canvas, this.#band, this.#details, this.#message);
+  /** Whether the picture has a legend of its own. */
+  legend = false;
+
+  #model;
+  #connection;
+  #waiting = 0;
+  #lastAsked = "";
+  #shown = Promise.resolve();
+  #plot = { left: 0, right: 1 }; // in shares of the width
+  /** @type {{x: number, y: number} | undefined} */
+  #pointer;
+
+  /**
+   * @param {import("./trace-model.js").Model} model
+   * @param {URL} url
+   */
+  constructor(model, url) {
+    this.#model = model;
+    this.#connection = new Connection(new URL("socket", url), {
+      open: () => ([this.#waiting, this.#lastAsked] = [0, ""]),
+      message: (data) => data instanceof ArrayBuffer && this.#receive(data),
+    });
+    this.element.onpointermove = (event) => (this.#pointer = { x: event.offsetX, y: event.offsetY });
+    this.element.onpointerleave = () => (this.#pointer = undefined);
+    this.element.ondblclick = () => model.resetZoom();
+    this.element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
+    selectAcross(this.element, this.#band, (left, right) => left < right && model.zoomRanks(this.#rankAt(left), this.#rankAt(right)));
+  }
+
+  /** Asks for a frame, if anything has changed and the server is not behind. */
+  refresh() {
+    const { clientWidth, clientHeight } = this.element;
+    const scale = Math.min(devicePixelRatio, Math.sqrt(mostPixels / (clientWidth * clientHeight + 1)));
+    const [width, height] = [clientWidth, clientHeight].map((side) => clamp(Math.round(side * scale), smallestSide, largestSide));
+    const { view, now, fade, info } = this.#model;
+    const request = {
+      view: { ...view, width, height, noLegend: !this.legend },
+      now: Math.round(now),
+      fade,
+      pointer: this.#pointer && { X: Math.floor(this.#pointer.x * scale), Y: Math.floor(this.#pointer.y * scale) },
+    };
+    const asked = JSON.stringify([request, info.events]);
+    if (asked !== this.#lastAsked && this.#waiting < inFlight && this.#connection.send(request)) {
+      this.#lastAsked = asked;
+      this.#waiting++;
+    }
+  }
+
+  /** @param {ArrayBuffer} data */
+  #receive(data) {
+    const length = new DataView(data).getUint32(0);
+    /** @type {Reply} */
+    const reply = JSON.parse(new TextDecoder().decode(new Uint8Array(data, 4, length)));
+    let at = 4 + length;
+    const strips = (reply.strips ?? []).map((size) => createImageBitmap(new Blob([new Uint8Array(data, (at += size) - size, size)])));
+    this.#shown = this.#shown
+      .then(async () => this.#show(reply, await Promise.all(strips)))
+      .catch(reportError)
+      .finally(() => (this.#waiting = Math.max(0, this.#waiting - 1)));
+  }
+
+  /**
+   * @param {Reply} reply
+   * @param {ImageBitmap[]} strips
+   */
+  #show(reply, strips) {
+    this.#message.hidden = !reply.error;
+    fill(this.#message, reply.error);
+    if (reply.error) return;
+    if (this.#canvas.width !== reply.size.X || this.#canvas.height !== reply.size.Y) {
+      [this.#canvas.width, this.#canvas.height] = [reply.size.X, reply.size.Y];
+    }
+    let top = 0;
+    for (const strip of strips) {
+      this.#canvas.getContext("2d", { alpha: false })?.drawImage(strip, 0, top);
+      top += strip.height;
+      strip.close();
+    }
+    this.#plot = { left: reply.plot.Min.X / reply.size.X, right: reply.plot.Max.X / reply.size.X };
+    this.#canvas.dataset.now = String(reply.now);
+    this.#showDetails(reply.details ?? []);
+  }
+
+  /** @param {string[]} lines */
+  #showDetails(lines) {
+    const box = this.#details;
+    box.hidden = lines.length === 0 || !this.#pointer;
+    if (!this.#pointer) return;
+    fill(box, el("strong", {}, lines[0]), ...lines.slice(1).map((line) => el("div", {}, line)));
+    const { x, y } = this.#pointer;
+    box.style.left = `${clamp(x + 14, 0, this.element.clientWidth - box.offsetWidth)}px`;
+    box.style.top = `${y + 18 + box.offsetHeight < this.element.clientHeight ? y + 18 : Math.max(0, y - 12 - box.offsetHeight)}px`;
+  }
+
+  /** @param {number} x */
+  #rankAt(x) {
+    const share = clamp((x / this.element.clientWidth - this.#plot.left) / (this.#plot.right - this.#plot.left), 0, 1);
+    return this.#model.view.firstRank + share * (this.#model.endRank - this.#model.view.firstRank);
+  }
+
+  /** @param {WheelEvent} event */
+  #wheel(event) {
+    event.preventDefault();
+    const { view, endRank } = this.#model;
+    const [centre, factor] = [this.#rankAt(event.offsetX), 2 ** clamp(event.deltaY / 300, -1, 1)];
+    const [first, end] = [view.firstRank, endRank].map((rank) => centre + (rank - centre) * factor);
+    // Rounding outwards would undo a small step inwards.
+    if (factor < 1) this.#model.zoomRanks(Math.min(Math.ceil(first), centre), Math.max(Math.floor(end), centre));
+    else this.#model.zoomRanks(first, end);
+  }
+}

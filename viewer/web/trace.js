@@ -1,0 +1,101 @@
+// The panel that plays a communication trace. Package tracepanel is its server.
+
+import { el, fill } from "./dom.js";
+import { Model } from "./trace-model.js";
+import { sidebar } from "./trace-sidebar.js";
+import { Stage } from "./trace-stage.js";
+import { timeline } from "./trace-timeline.js";
+
+const widthForSidebar = 900;
+
+/** @param {number} ms */
+function pause(ms) {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+/**
+ * Asks until there is an answer: the recording may not have started, or the connection be down.
+ * @template T
+ * @param {URL} url
+ * @returns {Promise<T>}
+ */
+async function ask(url) {
+  for (; ; await pause(500)) {
+    const answer = await fetch(url).then((response) => response.json()).catch(() => null);
+    if (answer) return answer;
+  }
+}
+
+/**
+ * @param {Model} model
+ * @param {URL} url
+ */
+async function followInfo(model, url) {
+  while (model.info.growing) {
+    await pause(300);
+    model.setInfo(await ask(new URL("info", url)));
+  }
+}
+
+/**
+ * A report reads the whole trace, so for a growing one they are spaced to take a small share of the server's time.
+ * @param {Model} model
+ * @param {URL} url
+ */
+async function followReport(model, url) {
+  for (let events = -1; events !== model.info.events || model.info.growing; ) {
+    const began = performance.now();
+    if (events !== model.info.events) {
+      events = model.info.events;
+      model.setReport(await ask(new URL("report", url)));
+    }
+    await pause(1500 + 8 * (performance.now() - began));
+  }
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {Model} model
+ */
+function listenForKeys(element, model) {
+  element.tabIndex = 0;
+  element.onkeydown = (event) => {
+    if (event.target !== element) return;
+    const step = (model.to - model.view.from) / (event.shiftKey ? 20 : 600);
+    /** @type {Record<string, (() => void) | undefined>} */
+    const actions = {
+      " ": () => model.togglePlay(),
+      ArrowLeft: () => model.scrub(model.now - step),
+      ArrowRight: () => model.scrub(model.now + step),
+      Home: () => model.scrub(model.view.from),
+      End: () => model.scrub(model.to),
+      Escape: () => model.resetZoom(),
+    };
+    if (actions[event.key]) event.preventDefault();
+    actions[event.key]?.();
+  };
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {URL} url
+ */
+export async function mount(element, url) {
+  fill(element, el("p", { className: "trace-message" }, "Waiting for the recording…"));
+  const model = new Model(await ask(new URL("info", url)));
+  const stage = new Stage(model, url);
+  const side = sidebar(model, url);
+  const showSidebar = (/** @type {boolean} */ shown) => (stage.legend = side.hidden = !shown);
+  showSidebar(element.clientWidth >= widthForSidebar);
+  fill(element, el("div", { className: "trace" }, stage.element, side, timeline(model, () => showSidebar(Boolean(side.hidden)))));
+  listenForKeys(element, model);
+
+  let last = performance.now();
+  requestAnimationFrame(function frame(time) {
+    model.tick(Math.min(Math.max(time - last, 0) / 1000, 0.25)); // a hidden tab goes on where it was
+    last = time;
+    stage.refresh();
+    requestAnimationFrame(frame);
+  });
+  await Promise.all([followInfo(model, url), followReport(model, url)]);
+}
