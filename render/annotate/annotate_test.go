@@ -3,6 +3,7 @@ package annotate
 import (
 	"image"
 	"math"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -64,6 +65,29 @@ func TestLabelsSayWhereTheirTicksAre(t *testing.T) {
 				if slack := 1e-5 * (hi - lo); err != nil || math.Abs(value-tick.Value) > slack || value < lo-slack || value > hi+slack {
 					t.Fatalf("%v to %v has the tick %v", lo, hi, tick)
 				}
+			}
+		}
+	}
+}
+
+func TestAnnotationNeverWidensADifference(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, background := range [][4]float64{{0, 0, 0, 1}, {1, 1, 1, 1}, {0.1, 0.2, 0.4, 1}} {
+		a, b := image.NewNRGBA(image.Rect(0, 0, 300, 300)), image.NewNRGBA(image.Rect(0, 0, 300, 300))
+		for i := range a.Pix {
+			a.Pix[i], b.Pix[i] = 255, 255
+			if i%4 != 3 {
+				a.Pix[i] = uint8(min(254, max(1, int(255*background[i%4])+random.IntN(60)-30)))
+				b.Pix[i] = a.Pix[i] + uint8(random.IntN(3)) - 1
+			}
+		}
+		overlay := Overlay{Background: background, Box: &render.Box{Max: render.Vec3{1, 1, 1}},
+			Camera: &render.Camera{Eye: render.Vec3{5, 4, 3}, Up: render.Vec3{0, 0, 1}, FOV: 30}}
+		Draw(a, overlay)
+		Draw(b, overlay)
+		for i := range a.Pix {
+			if max(a.Pix[i], b.Pix[i])-min(a.Pix[i], b.Pix[i]) > 1 {
+				t.Fatalf("on %v, byte %d is %d and %d", background, i, a.Pix[i], b.Pix[i])
 			}
 		}
 	}

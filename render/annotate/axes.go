@@ -53,11 +53,11 @@ func (s sheet) box(view *kernels.View, box kernels.Box) {
 		return (towardsEye > 0) == (corner>>axis&1 == 1)
 	}
 	behind := *s.Canvas
-	behind.showing = s.backgroundShare
+	behind.mix = s.under
 	for axis := range 3 {
 		for i := range corners {
 			if i>>axis&1 == 0 && (!facesEye(i, (axis+1)%3) || !facesEye(i, (axis+2)%3)) {
-				behind.Line(corners[i], corners[i|1<<axis], float64(s.rule), color.NRGBA{s.ink.R, s.ink.G, s.ink.B, 80})
+				behind.Line(corners[i], corners[i|1<<axis], float64(s.rule), color.NRGBA{s.ink.R, s.ink.G, s.ink.B, 72})
 			}
 		}
 	}
@@ -69,13 +69,25 @@ func (s sheet) box(view *kernels.View, box kernels.Box) {
 	}
 }
 
-// backgroundShare guesses, from 0 to 255, how much of what lies behind the data shows in a pixel.
-func (s sheet) backgroundShare(pixel []uint8) uint8 {
+// under makes ink seem to lie behind the data: it fades as a pixel departs from the background.
+// Pixels that differ by one level, as those from different numbers of ranks may, still do so afterwards.
+func (s sheet) under(pixel []uint8, ink color.NRGBA, cover uint8) {
 	if s.Halo.A == 0 {
-		return 255 - pixel[3]
+		over(pixel, ink, uint8(int(cover)*int(255-pixel[3])/255))
+		return
 	}
-	apart := func(a, b uint8) int { return int(max(a, b) - min(a, b)) }
-	return uint8(max(0, 255-10*max(apart(pixel[0], s.Halo.R), apart(pixel[1], s.Halo.G), apart(pixel[2], s.Halo.B))))
+	background, departure := [3]int{int(s.Halo.R), int(s.Halo.G), int(s.Halo.B)}, 0
+	for c, level := range background {
+		departure = max(departure, int(pixel[c])-level, level-int(pixel[c]))
+	}
+	strength := int(ink.A)*int(cover)/255 - departure
+	for c, level := range background {
+		if ink.G > 127 {
+			pixel[c] = uint8(min(255, max(int(pixel[c]), level+strength)))
+		} else {
+			pixel[c] = uint8(max(0, min(int(pixel[c]), level-strength)))
+		}
+	}
 }
 
 // triad draws three arrows along the axes, the farthest first.

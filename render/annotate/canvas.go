@@ -21,7 +21,7 @@ type Canvas struct {
 
 	picture *image.NRGBA
 	faces   map[float64]font.Face
-	showing func(pixel []uint8) uint8 // if set, how much of the ink a pixel lets through
+	mix     func(pixel []uint8, ink color.NRGBA, cover uint8) // how ink meets a pixel
 }
 
 // Point is a place in the picture, in pixels from its top left corner.
@@ -56,7 +56,7 @@ var typeface = sync.OnceValue(func() *opentype.Font {
 
 // NewCanvas draws on picture.
 func NewCanvas(picture *image.NRGBA) *Canvas {
-	return &Canvas{picture: picture, faces: map[float64]font.Face{}}
+	return &Canvas{picture: picture, faces: map[float64]font.Face{}, mix: over}
 }
 
 func (c *Canvas) face(size float64) font.Face {
@@ -167,11 +167,11 @@ func (c *Canvas) paint(mask *image.Alpha, ink color.NRGBA) {
 }
 
 func (c *Canvas) blend(x, y int, ink color.NRGBA, cover uint8) {
-	pixel := c.picture.Pix[c.picture.PixOffset(x, y):][:4]
+	c.mix(c.picture.Pix[c.picture.PixOffset(x, y):][:4], ink, cover)
+}
+
+func over(pixel []uint8, ink color.NRGBA, cover uint8) {
 	front := uint32(ink.A) * uint32(cover)
-	if c.showing != nil {
-		front = front * uint32(c.showing(pixel)) / 255
-	}
 	back := uint32(pixel[3]) * (255*255 - front) / 255
 	if front == 0 {
 		return
