@@ -119,20 +119,48 @@ func TestATightBudgetOnlyCostsReading(t *testing.T) {
 	}
 }
 
-func TestClosedStepsAreFreed(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("needs /proc")
+func total(t *testing.T, rt *promise.Runtime, of func(promise.Usage) int64) (sum int64) {
+	for _, usage := range must(rt.Usage(t.Context())) {
+		sum += of(usage)
 	}
-	mapped := func() int { return strings.Count(string(must(os.ReadFile("/proc/self/smaps"))), " hg") }
-	r := newRenderer(t, embedded(t, 2), "auto")
-	source := rawFile(t, formats.Raw{Dims: [3]int{128, 128, 80}}, func(x, _, _ float64) float64 { return x })
-	before := mapped()
-	for range 4 {
-		step := must(r.Open(t.Context(), source))
-		check(t, step.Load(t.Context(), sceneOf(oblique, Layer{Kind: Volume, Field: "value"})))
+	return sum
+}
+
+func TestClosedStepsLeaveNothing(t *testing.T) {
+	rt := embedded(t, 3)
+	r, sources := newRenderer(t, rt, "auto"), galleryData(t)
+	held := func(u promise.Usage) int64 { return int64(u.Needs) + u.Arrays }
+	for _, use := range []func(*Step, Scene){func(s *Step, scene Scene) { draw(t, s, scene) }, (*Step).Prefetch} {
+		step := must(r.Open(t.Context(), sources...))
+		for _, scene := range gallery() {
+			use(step, scene)
+		}
+		if total(t, rt, held) == 0 {
+			t.Fatal("an open step holds nothing")
+		}
 		check(t, step.Close())
+		testenv.Await(t, "the executors to hold nothing", func() bool { return total(t, rt, held) == 0 })
 	}
-	testenv.Await(t, "the blocks to be unmapped", func() bool { return mapped() <= before })
+}
+
+func TestAnOrbitReusesItsArrays(t *testing.T) {
+	rt := embedded(t, 4)
+	step := open(t, newRenderer(t, rt, "auto"), Source{Provider: "waves"})
+	scene := sceneOf(oblique, Layer{Kind: Volume, Field: "value"}, Layer{Kind: Isosurface, Field: "value", Value: 0.7})
+	scene.Width, scene.Height = 200, 150
+	const frames = 30
+	orbit := func(start float64) int64 {
+		for frame := range frames {
+			sin, cos := math.Sincos(start + 2*math.Pi*float64(frame)/frames)
+			scene.Camera.Eye = Vec3{10 + 45*cos, 10 + 45*sin, 30}
+			draw(t, step, scene)
+		}
+		return total(t, rt, func(u promise.Usage) int64 { return u.Allocations })
+	}
+	// A frame takes about a hundred arrays. How long each lives depends on timing, so the pool may still grow a little.
+	if warm := orbit(0); orbit(0.1)-warm > frames {
+		t.Error("a second orbit still allocates arrays in every frame")
+	}
 }
 
 func TestSteadyFramesAllocateNoPixels(t *testing.T) {

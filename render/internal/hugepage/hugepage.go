@@ -28,8 +28,8 @@ func New(n int) (Floats, error) {
 	if err != nil {
 		return Floats{}, fmt.Errorf("cannot allocate %d MiB for a block of the volume: %w; use more nodes", 4*n>>20, err)
 	}
-	advise(mapping)
 	aligned := mapping[-uintptr(unsafe.Pointer(&mapping[0]))%pageSize:]
+	advise(aligned)
 	return Floats{unsafe.Slice((*float32)(unsafe.Pointer(&aligned[0])), n), mapping}, nil
 }
 
