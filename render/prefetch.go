@@ -78,14 +78,14 @@ func (w *wish) start(ctx *promise.Context, in input) error {
 	switch {
 	case err != nil:
 	case hasCells(&d.Header):
-		err = meshes.prefetch(ctx, in.ownPieces(&d.Header, Vec3{}))
+		meshes.Prefetch(ctx, in.ownPieces(&d.Header, Vec3{}))
 	case d.Kind != dataset.KindVolume:
-		err = clouds.prefetch(ctx, cloudKey{Input: in})
+		clouds.Prefetch(ctx, cloudKey{Input: in})
 	}
 	for i := 0; i < len(w.Fields) && err == nil; i++ {
 		err = fieldKey{in, w.Fields[i]}.onOwn(ctx,
-			func(key fieldKey) error { return blocks.prefetch(ctx, key) },
-			func(key columnKey) error { return columns.prefetch(ctx, key) })
+			func(key fieldKey) error { blocks.Prefetch(ctx, key); return nil },
+			func(key columnKey) error { columns.Prefetch(ctx, key); return nil })
 	}
 	return err
 }

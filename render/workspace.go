@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/surface"
@@ -15,6 +16,16 @@ import (
 
 // stepID is the number of a step, which no other has.
 type stepID int64
+
+// lastClosed remembers the steps that closed lately. A read in the background may
+// outlive its step for a moment, and must then leave nothing that nobody will free.
+var lastClosed [256]atomic.Int64
+
+func (s stepID) slot() *atomic.Int64 { return &lastClosed[int(s)%len(lastClosed)] }
+
+func (s stepID) closed() bool { return s.slot().Load() == int64(s) }
+
+var errClosed = errors.New("the time step has been closed")
 
 // workspace is what an executor keeps for one step, beside the data.
 type workspace struct {
@@ -31,7 +42,10 @@ type layers struct {
 	volumes  built[device.Volumes]
 }
 
-var workspaces = promise.NewNeed("render.workspace", func(*promise.Context, stepID) (*workspace, error) {
+var workspaces = promise.NewNeed("render.workspace", func(_ *promise.Context, step stepID) (*workspace, error) {
+	if step.closed() {
+		return nil, errClosed
+	}
 	return &workspace{parts: map[Part]*layers{}}, nil
 })
 
@@ -56,8 +70,11 @@ func (w *workspace) Close() (err error) {
 
 // closeStep drops all that the executors hold for a step.
 var closeStep = newErrand("render.close", func(ctx *promise.Context, _ Part, step stepID) error {
+	step.slot().Store(int64(step))
 	w, err := workspaces.Get(ctx, step)
-	if err != nil {
+	if errors.Is(err, errClosed) {
+		return nil // this executor held nothing
+	} else if err != nil {
 		return err
 	}
 	workspaces.Forget(ctx, step)
@@ -108,33 +125,27 @@ func (b *built[T]) drop() error {
 
 type stepKey interface{ owner() stepID }
 
-// stepNeed is a need that is forgotten when its step closes.
-type stepNeed[K stepKey, V any] struct{ promise.Need[K, V] }
-
-func newStepNeed[K stepKey, V any](name string, build func(*promise.Context, K) (V, error)) *stepNeed[K, V] {
-	n := new(stepNeed[K, V])
-	n.Need = promise.NewNeed(name, func(ctx *promise.Context, key K) (none V, err error) {
-		if err := n.enlist(ctx, key); err != nil {
+// newStepNeed declares a need that is forgotten when its step closes.
+func newStepNeed[K stepKey, V any](name string, build func(*promise.Context, K) (V, error)) (need promise.Need[K, V]) {
+	need = promise.NewNeed(name, func(ctx *promise.Context, key K) (none V, err error) {
+		if err := enlist(ctx, key.owner(), func(ctx *promise.Context) { need.Forget(ctx, key) }); err != nil {
 			return none, err
 		}
 		return build(ctx, key)
 	})
-	return n
+	return need
 }
 
-func (n *stepNeed[K, V]) enlist(ctx *promise.Context, key K) error {
-	w, err := workspaces.Get(ctx, key.owner())
+func enlist(ctx *promise.Context, step stepID, forget func(*promise.Context)) error {
+	w, err := workspaces.Get(ctx, step)
 	if err != nil {
 		return err
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.forget = append(w.forget, func(ctx *promise.Context) { n.Forget(ctx, key) })
+	if step.closed() {
+		return errClosed
+	}
+	w.forget = append(w.forget, forget)
 	return nil
-}
-
-// prefetch enlists the key at once, since the step may close before the background build begins.
-func (n *stepNeed[K, V]) prefetch(ctx *promise.Context, key K) error {
-	n.Prefetch(ctx, key)
-	return n.enlist(ctx, key)
 }
