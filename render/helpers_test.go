@@ -66,15 +66,10 @@ func draw(t testing.TB, step *Step, scene Scene) *image.NRGBA {
 	return picture
 }
 
-// difference returns the largest difference in any channel. Where the background shows
-// through, colours count as far as they are seen.
+// difference returns the largest difference in any channel.
 func difference(a, b *image.NRGBA) (most int) {
 	for i := range a.Pix {
-		d := math.Abs(float64(a.Pix[i]) - float64(b.Pix[i]))
-		if i%4 != 3 {
-			d *= float64(min(a.Pix[i|3], b.Pix[i|3])) / 255
-		}
-		most = max(most, int(math.Round(d)))
+		most = max(most, int(a.Pix[i])-int(b.Pix[i]), int(b.Pix[i])-int(a.Pix[i]))
 	}
 	return most
 }

@@ -61,11 +61,17 @@ func TestSurfacesHideOnlyTheVolumeBehindThem(t *testing.T) {
 	wantCentre(t, draw(t, step, sceneOf(fromAbove, slice(5, blue), slice(5, red))), 0, 0, 1)
 }
 
-func TestMeshVolumeFollowsBeersLaw(t *testing.T) {
-	step := open(t, newRenderer(t, embedded(t, 3), "auto"), meshFile(t, 0))
-	scene := sceneOf(fromAbove, Layer{Kind: Volume, Field: "onCells", Colors: white, Extinction: []ExtinctionPoint{{0, 0.05}}})
-	scene.Background = [4]float64{3: 1}
-	wantCentre(t, draw(t, step, scene), 1-math.Exp(-1))
+func TestMeshVolumesFollowBeersLaw(t *testing.T) {
+	// Only the second mesh is under the picture's centre.
+	step := open(t, newRenderer(t, embedded(t, 3), "auto"), meshFile(t, -15), meshFile(t, 0))
+	fog := Layer{Kind: Volume, Field: "onCells", Colors: white, Extinction: []ExtinctionPoint{{0, 0.05}}}
+	scene := sceneOf(fromAbove, fog, fog)
+	scene.Layers[1].Source, scene.Background = 1, [4]float64{3: 1}
+	got := float64(draw(t, step, scene).NRGBAAt(scene.Width/2, scene.Height/2).R)
+	// Resampling may take up to one sample from the thickness.
+	if want := 255 * (1 - math.Exp(-1)); math.Abs(got-want) > 1.5 {
+		t.Errorf("the centre is %v, want %.1f", got, want)
+	}
 }
 
 func TestLogScale(t *testing.T) {

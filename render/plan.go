@@ -3,12 +3,9 @@ package render
 import (
 	"cmp"
 	"context"
-	"math"
-	"reflect"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
@@ -32,9 +29,10 @@ type plan struct {
 	Step, Value, Radius float64
 	Origin, Normal      kernels.Vec
 
-	Outline kernels.Box
-	Pieces  []Box        // the bounds of a mesh's pieces, in the data's own coordinates
-	Grid    kernels.Grid // of a volume layer
+	Bounds Box
+	Cells  int          // of a mesh
+	Pieces []Box        // the bounds of a mesh's pieces, in the data's own coordinates
+	Grid   kernels.Grid // of a volume layer
 }
 
 // filter is a threshold, unless its field is none.
@@ -70,7 +68,10 @@ func (s *Step) plan(ctx context.Context, scene *Scene) (all plans, err error) {
 		if err != nil {
 			return all, err
 		}
-		p.Style.Layer, p.Style.LineWidth = uint8(i), max(layer.LineWidth, 1)*float64(scene.samples())
+		p.Style.Layer = uint8(i)
+		if layer.Kind != Volume && layer.Kind != Particles { // those have no lines, so need no rebuilding for another width
+			p.Style.LineWidth = max(layer.LineWidth, 1) * float64(scene.samples())
+		}
 		if layer.Kind == Volume {
 			all.Volumes = append(all.Volumes, p)
 		} else {
@@ -109,25 +110,18 @@ func (s *Step) planLayer(ctx context.Context, l *Layer, centre Vec3) (plan, erro
 	if err != nil {
 		return p, err
 	}
-	bounds := where.Bounds.from(centre)
-	switch {
-	case l.Kind == Outline:
-		p.Outline = bounds.kernel()
-		p.setColors(l)
-		return p, nil
-	case l.Kind == Volume && p.Data == dataset.KindVolume:
-		p.Grid = recentre(gridOf(src.header.Grid, dataset.OnPoints), centre)
-	case l.Kind == Volume && !bounds.solid():
-		return p, fault.Inputf("the mesh is flat or empty, so it cannot be drawn as a volume; use a surface layer")
-	case l.Kind == Volume:
-		p.Grid = resamplingGrid(bounds, src.total.Cells)
+	p.Bounds, p.Cells = where.Bounds.from(centre), src.total.Cells
+	if l.Kind != Outline && l.Kind != Particles {
+		p.Pieces = where.Pieces
 	}
-	p.Pieces = where.Pieces
-	if err := s.planFields(ctx, &p, l); err != nil {
-		return p, err
+	if l.Kind == Volume && p.Data == dataset.KindVolume {
+		p.Grid = recentre(gridOf(src.header.Grid, dataset.OnPoints), centre)
+	}
+	if l.Kind != Outline {
+		err = s.planFields(ctx, &p, l)
 	}
 	p.setColors(l)
-	return p, nil
+	return p, err
 }
 
 func (s *Step) planFields(ctx context.Context, p *plan, l *Layer) error {
@@ -151,41 +145,4 @@ func (s *Step) planFields(ctx context.Context, p *plan, l *Layer) error {
 		p.Shown = s.sources[l.Source].field("0") // a grid is drawn from a block, even in one colour
 	}
 	return nil
-}
-
-// shareGrid gives all volume layers one grid, since the split of a grid decides the order of blending.
-// Meshes are resampled onto a grid layer's if there is one.
-func shareGrid(volumes []plan) error {
-	if len(volumes) == 0 {
-		return nil
-	}
-	native := max(slices.IndexFunc(volumes, func(p plan) bool { return p.Data == dataset.KindVolume }), 0)
-	grid := volumes[native].Grid
-	for i := range volumes {
-		p := &volumes[i]
-		if p.Data == dataset.KindVolume && !reflect.DeepEqual(p.Grid, grid) {
-			return fault.Inputf("layers %d and %d are volumes on different grids; draw one as isosurfaces or slices, or resample it",
-				volumes[native].Style.Layer+1, p.Style.Layer+1)
-		}
-		p.Grid, p.Step = grid, p.Step*smallestSpacing(&grid)
-	}
-	return nil
-}
-
-// smallestSpacing is the unit of a layer's step. On a stretched grid it has a
-// floor, or a few thin cells would multiply the cost of every ray.
-func smallestSpacing(g *kernels.Grid) float64 {
-	const stretch = 8
-	smallest := math.Inf(1)
-	for axis, cells := range g.Cells() {
-		floor := (g.Plane(axis, cells) - g.Plane(axis, 0)) / float64(stretch*cells)
-		if g.Uniform(axis) {
-			smallest = min(smallest, g.Spacing[axis])
-			continue
-		}
-		for i := range cells {
-			smallest = min(smallest, max(g.Plane(axis, i+1)-g.Plane(axis, i), floor))
-		}
-	}
-	return smallest
 }

@@ -68,10 +68,13 @@ func gallery() map[string]Scene {
 	everything := sceneOf(oblique, fog(cube), iso(skewed, "value"), slice(bent, Vec3{1, 0.2, 0}), spheres, outline)
 	smooth := everything
 	smooth.AntiAlias, smooth.Background = 2, [4]float64{}
+	wisp := sceneOf(oblique, Layer{Kind: Volume, Field: "value", Extinction: []ExtinctionPoint{{0.4, 0}, {1, 0.03}}})
+	wisp.Background = [4]float64{}
 	sliver := everything
 	sliver.Height = 3
 	return map[string]Scene{
 		"volume":                  sceneOf(oblique, fog(cube)),
+		"volume-faint-clear":      wisp,
 		"volume-from-inside":      sceneOf(inside, fog(cube)),
 		"volume-from-a-corner":    sceneOf(atCorner, fog(cube)),
 		"volume-along-faces":      sceneOf(onAxis, fog(cube)),

@@ -113,7 +113,8 @@ func TestPicturesMatchFloatingPointOnEveryBackend(t *testing.T) {
 					want[c] += v / float64(p.Samples*p.Samples)
 				}
 			}
-			for c, weight := range [4]float64{want[3], want[3], want[3], 1} {
+			alpha := max(want[3], float64(faint)/opaque)
+			for c, weight := range [4]float64{alpha, alpha, alpha, 1} {
 				if got := float64(first[4*i+c]) * weight; math.Abs(got-255*want[c]) > 0.53 {
 					t.Fatalf("channel %d of pixel %d is %.2f, premultiplied; want %.2f", c, i, got, 255*want[c])
 				}

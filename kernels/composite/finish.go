@@ -110,16 +110,16 @@ func accumulate(sums [][4]uint32, samples []kernels.Pixel, across int) {
 	}
 }
 
+// faint is the alpha below which colours fade to black. Dividing by less would
+// magnify rounding, which differs with the ranks, beyond 1/255. Laid over any
+// background, the fading changes a pixel by 1/255 at most.
+const faint = 1 << 10
+
 func unpremultiply(row []kernels.Pixel) {
 	for x, p := range row {
-		if p.A == opaque {
-			continue
+		if p.A != opaque && p != (kernels.Pixel{}) {
+			divide := func(c uint16) uint16 { return uint16(min(uint32(c)*opaque/uint32(max(p.A, faint)), opaque)) }
+			row[x] = kernels.Pixel{R: divide(p.R), G: divide(p.G), B: divide(p.B), A: p.A}
 		}
-		if p.A <= opaque/510 { // rounds to an alpha of 0, which has no colour
-			row[x] = kernels.Pixel{}
-			continue
-		}
-		divide := func(c uint16) uint16 { return uint16(min(uint32(c)*opaque/uint32(p.A), opaque)) }
-		row[x] = kernels.Pixel{R: divide(p.R), G: divide(p.G), B: divide(p.B), A: p.A}
 	}
 }

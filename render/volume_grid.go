@@ -1,0 +1,81 @@
+package render
+
+import (
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/kernels"
+)
+
+// shareGrid gives all volume layers one grid, since the split of a grid decides the order of blending.
+func shareGrid(volumes []plan) error {
+	if len(volumes) == 0 {
+		return nil
+	}
+	grid, err := commonGrid(volumes)
+	for i := 0; i < len(volumes) && err == nil; i++ {
+		volumes[i].Grid = grid
+		volumes[i].Step *= smallestSpacing(&grid)
+	}
+	return err
+}
+
+// commonGrid returns the grid of the layers that have one, or else one around all the meshes.
+func commonGrid(volumes []plan) (grid kernels.Grid, err error) {
+	native := slices.IndexFunc(volumes, func(p plan) bool { return p.Data == dataset.KindVolume })
+	if native < 0 {
+		bounds, cells := nowhere, 0
+		for i := range volumes {
+			bounds, cells = bounds.union(volumes[i].Bounds), max(cells, volumes[i].Cells)
+		}
+		if !bounds.solid() {
+			return grid, fault.Inputf("the mesh is flat or empty, so it cannot be drawn as a volume; use a surface layer")
+		}
+		return resamplingGrid(bounds, cells), nil
+	}
+	grid, first := volumes[native].Grid, int(volumes[native].Style.Layer)+1
+	for i := range volumes {
+		switch p, layer := &volumes[i], int(volumes[i].Style.Layer)+1; {
+		case p.Data == dataset.KindVolume && !reflect.DeepEqual(p.Grid, grid):
+			return grid, fault.Inputf("layers %d and %d are volumes on different grids; draw one as isosurfaces or slices, or resample it", first, layer)
+		case p.Data == dataset.KindMesh && !p.within(&grid):
+			return grid, fault.Inputf("layer %d is resampled to the grid of layer %d, but reaches outside it; clip it to that grid, or draw it as isosurfaces or slices", layer, first)
+		}
+	}
+	return grid, nil
+}
+
+// within reports whether all that the layer shows is in a grid, give or take a cell.
+func (p *plan) within(grid *kernels.Grid) bool {
+	shown := p.Bounds.kernel()
+	if p.Clip != nil {
+		shown = shown.Intersect(*p.Clip)
+	}
+	for axis, cells := range grid.Cells() {
+		if grid.Locate(axis, shown.Min[axis]) < -1 || grid.Locate(axis, shown.Max[axis]) > float64(cells+1) {
+			return shown.Empty()
+		}
+	}
+	return true
+}
+
+// smallestSpacing is the unit of a layer's step. On a stretched grid it has a
+// floor, or a few thin cells would multiply the cost of every ray.
+func smallestSpacing(g *kernels.Grid) float64 {
+	const stretch = 8
+	smallest := math.Inf(1)
+	for axis, cells := range g.Cells() {
+		floor := (g.Plane(axis, cells) - g.Plane(axis, 0)) / float64(stretch*cells)
+		if g.Uniform(axis) {
+			smallest = min(smallest, g.Spacing[axis])
+			continue
+		}
+		for i := range cells {
+			smallest = min(smallest, max(g.Plane(axis, i+1)-g.Plane(axis, i), floor))
+		}
+	}
+	return smallest
+}
