@@ -7,10 +7,10 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 ranks=${RANKS:-16384} events=${EVENTS:-100000000} repeats=${REPEATS:-7}
-oriel=$PWD/bin/oriel
+root=$PWD oriel=$PWD/bin/oriel
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-go build -o "$work/play" ./bench/trace/play
+go test -c -o "$work/play" ./viewer/tracepanel
 mpicc.openmpi -O2 bench/trace/calls.c -o "$work/calls"
 cp bench/trace/melt.lmp "$work"
 cd "$work"
@@ -21,14 +21,20 @@ measure() {
   awk '{ printf "%s | %.0f", $1, $2 / 1024 }' usage
 }
 
+rate() { grep -o '[0-9.]* fps' output | cut -d' ' -f1; }
+
 scale() {
+  local once=(-test.run '^$' -test.benchtime 1x -test.bench)
   "$oriel" trace synth -o big --ranks "$ranks" --events "$events" --pattern balanced,slanted,serial,groups,irregular >/dev/null
   echo "A synthetic trace of $ranks ranks and $events calls ($(du -sm big | cut -f1) MiB, in the page cache), on $(nproc) cores."
   echo
   echo "| | seconds | peak MiB | frames a second |"
   echo "|---|--:|--:|--:|"
   echo "| open | $(measure "$oriel" trace info big) | |"
-  echo "| open, and play it all in 600 frames of 1920×1080, encoded for the viewer | $(measure ./play big) | $(cat output) |"
+  export ORIEL_BENCH_TRACE=$work/big
+  echo "| open, and draw and encode it all for the viewer, in 600 frames of 1920×1080 | $(measure ./play "${once[@]}" Server) | $(rate) |"
+  (cd "$root" && "$work/play" "${once[@]}" Browser) >output
+  echo "| play it at that size in headless Chromium, which shares the cores | | | $(rate) |"
   echo "| open and report | $(measure "$oriel" trace report big) | |"
   rm -r big
 }

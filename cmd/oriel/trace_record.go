@@ -50,7 +50,7 @@ func recordTrace(ctx context.Context, out string, command []string) error {
 		if err := trace.PrepareFolder(dir); err != nil {
 			return err
 		}
-		return runRecorded(command, recorder.Env(dir))
+		return runRecorded(command, recorder.Env(dir, command))
 	})
 	if errors.Is(err, trace.ErrNotStarted) {
 		return errors.New("no rank was recorded: the program must call MPI_Init, be linked to MPI dynamically, and be given LD_PRELOAD by its launcher")

@@ -6,7 +6,6 @@ import "C"
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"unsafe"
@@ -50,6 +49,8 @@ type archive struct {
 	stem   string // the anchor's path without .otf2
 	cut    map[string]bool
 	losses trace.Losses
+	// A tool writes a file of definitions for every location or for none.
+	hasLocalDefinitions bool
 }
 
 func (a *archive) read() (*trace.Trace, error) {
@@ -61,6 +62,7 @@ func (a *archive) read() (*trace.Trace, error) {
 	ids, hosts := make([]uint64, len(locations)), map[int]string{}
 	for i, l := range locations {
 		ids[i], hosts[l.rank] = l.id, l.host
+		a.hasLocalDefinitions = a.hasLocalDefinitions || exists(a.pathOf(l)+".def")
 	}
 	if err := check(C.shim_select(a.reader, (*C.uint64_t)(&ids[0]), C.size_t(len(ids)))); err != nil {
 		return nil, err
@@ -87,14 +89,18 @@ func (a *archive) read() (*trace.Trace, error) {
 	return t, nil
 }
 
+func (a *archive) pathOf(l location) string { return filepath.Join(a.stem, fmt.Sprint(l.id)) }
+
 func (a *archive) readLocation(l location, c *converter, batch []C.event) (trouble string) {
-	path := filepath.Join(a.stem, fmt.Sprint(l.id))
-	if _, err := os.Stat(path + ".evt"); err != nil {
+	path := a.pathOf(l)
+	if !exists(path + ".evt") {
 		return "the file of events is missing"
 	}
 	var hasDefinitions C.int
-	if _, err := os.Stat(path + ".def"); err == nil {
+	if exists(path + ".def") {
 		hasDefinitions = 1
+	} else if a.hasLocalDefinitions {
+		trouble = "the file of definitions is missing, so times and names may be wrong"
 	}
 	if a.cut[path+".def"] {
 		trouble = "the file of definitions is cut short, so times and names may be wrong"

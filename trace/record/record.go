@@ -16,6 +16,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
@@ -30,7 +31,9 @@ const (
 	// forwardName is a file of options for Open MPI, whose mpirun passes on only the variables it is told to.
 	// Unlike its list of variables, such a file may be combined with the user's own -x.
 	forwardName     = "forward.conf"
-	forwardVariable = "OMPI_MCA_mca_base_envar_file_prefix"
+	parameterPrefix = "OMPI_MCA_"
+	fileParameter   = "mca_base_envar_file_prefix"
+	listParameter   = "mca_base_env_list"
 )
 
 // A Recorder is the built library.
@@ -106,15 +109,20 @@ func compiler() string {
 	return "cc"
 }
 
-// Env returns the variables that make MPI programs record into dir, which must be absolute.
+// Env returns the variables that make a command's MPI program record into dir, which must be absolute.
 // They replace those of the same names in this process's environment, and keep what those held.
-func (r Recorder) Env(dir string) []string {
+func (r Recorder) Env(dir string, command []string) []string {
 	prepend := func(name, value, separator string) string {
 		return name + "=" + strings.TrimSuffix(value+separator+os.Getenv(name), separator)
 	}
-	return []string{
-		folderVariable + "=" + dir,
-		prepend("LD_PRELOAD", r.library(), ":"),
-		prepend(forwardVariable, filepath.Join(r.folder, forwardName), ","),
+	env := []string{folderVariable + "=" + dir, prepend("LD_PRELOAD", r.library(), ":")}
+	// Open MPI refuses to start with both a list of variables and our file.
+	switch {
+	case slices.Contains(command, listParameter):
+		return env
+	case os.Getenv(parameterPrefix+listParameter) != "":
+		separator := cmp.Or(os.Getenv(parameterPrefix+listParameter+"_delimiter"), ";")
+		return append(env, prepend(parameterPrefix+listParameter, "LD_PRELOAD"+separator+folderVariable, separator))
 	}
+	return append(env, prepend(parameterPrefix+fileParameter, filepath.Join(r.folder, forwardName), ","))
 }

@@ -31,7 +31,7 @@ func recording(t *testing.T, cmd *exec.Cmd) (dir string) {
 		t.Fatal(err)
 	}
 	dir = t.TempDir()
-	cmd.Env = append(cmd.Env, recorder.Env(dir)...)
+	cmd.Env = append(cmd.Env, recorder.Env(dir, cmd.Args)...)
 	return dir
 }
 
@@ -186,8 +186,8 @@ func TestFortran(t *testing.T) {
 	})
 }
 
-func TestPrivatelyLoadedMPI(t *testing.T) {
-	t.Parallel()
+func TestPrivatelyLoadedMPIAndTheUsersOwnListOfVariables(t *testing.T) {
+	t.Setenv("OMPI_MCA_mca_base_env_list", "PATH")
 	library := compile(t, testenv.OpenMPI.Tool(t, "mpicc"), "pingpong.c", "-shared", "-fPIC")
 	if s := run(t, testenv.OpenMPI.Launch(t, 2, compile(t, "cc", "host.c", "-ldl"), library)).Summary(); s.Messages != 100 {
 		t.Errorf("got %+v", s)

@@ -161,7 +161,7 @@ func TestRealPrograms(t *testing.T) {
 	}
 	for phase, want := range map[string]string{"balanced": "balanced []", "slow": "irregular [3]", "chain": "serial []", "groups": "groups [3 4 5]"} {
 		dir, cmd := t.TempDir(), testenv.OpenMPI.Launch(t, 6, program, phase)
-		cmd.Env = append(cmd.Env, recorder.Env(dir)...)
+		cmd.Env = append(cmd.Env, recorder.Env(dir, cmd.Args)...)
 		testenv.Output(t, cmd)
 		r := analyze(t, dir)
 		longest := slices.MaxFunc(r.Phases, func(a, b report.Phase) int { return int(1e6 * (a.End - a.Start - b.End + b.Start)) })

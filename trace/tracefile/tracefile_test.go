@@ -164,8 +164,9 @@ func TestCutOTF2GivesWhatIsThere(t *testing.T) {
 			t.Errorf("cut at %d: %d calls, %q", size, len(got), tr.Problems)
 		}
 	}
-	check(t, os.Remove(path))
-	if tr := open(t, anchor); tr.Ranks != 3 || !slices.Equal(tr.Problems, []string{"rank 1: the file of events is missing"}) {
+	check(t, errors.Join(os.Remove(path), os.Remove(filepath.Join(filepath.Dir(path), "2.def"))))
+	want := []string{"rank 2: the file of definitions is missing, so times and names may be wrong", "rank 1: the file of events is missing"}
+	if tr := open(t, anchor); tr.Ranks != 3 || !slices.Equal(tr.Problems, want) {
 		t.Errorf("%+v", tr)
 	}
 }

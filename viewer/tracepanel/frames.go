@@ -47,14 +47,18 @@ type session struct {
 	message []byte
 }
 
+func newSession(s *source) *session {
+	const mostStrips = 8
+	return &session{source: s, strips: make([]bytes.Buffer, min(runtime.GOMAXPROCS(0), mostStrips))}
+}
+
 func (s *source) serveFrames(w http.ResponseWriter, r *http.Request) {
 	socket, err := viewer.Accept(w, r)
 	if err != nil {
 		return
 	}
 	defer func() { _ = socket.CloseNow() }()
-	const mostStrips = 8
-	session := &session{source: s, strips: make([]bytes.Buffer, min(runtime.GOMAXPROCS(0), mostStrips))}
+	session := newSession(s)
 	for {
 		var asked request
 		if wsjson.Read(r.Context(), socket, &asked) != nil || socket.Write(r.Context(), websocket.MessageBinary, session.answer(asked)) != nil {

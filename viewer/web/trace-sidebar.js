@@ -128,7 +128,7 @@ export function sidebar(model, url) {
     range(model, "Ranks", () => [model.view.firstRank, model.endRank - 1], (first, last) => model.zoomRanks(first, last + 1)),
     range(model, "Seconds", seconds, (from, to) => model.zoomTime(from * 1e9, to * 1e9)),
     field("Communicator", commMenu(model)),
-    field("Duration", durationMenu(model, "shortest", "from any"), durationMenu(model, "longest", "to any")),
+    field("Duration", durationMenu(model, "shortest", "any"), el("small", {}, "to"), durationMenu(model, "longest", "any")),
     field("Short and long", durationMenu(model, "split", "together")),
     el("h2", {}, "Traffic"),
     trafficMatrix(model, url),

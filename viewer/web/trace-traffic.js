@@ -68,5 +68,5 @@ export function trafficMatrix(model, url) {
     setTimeout(count, model.info.growing ? 1000 + 4 * (performance.now() - began) : 200);
   };
   setTimeout(count);
-  return el("figure", { className: "trace-traffic" }, canvas, caption);
+  return el("figure", { className: "trace-traffic" }, caption, canvas);
 }

@@ -1,0 +1,57 @@
+package tracepanel
+
+import (
+	"os"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/oriel-hpc/oriel/trace/animate"
+	"github.com/oriel-hpc/oriel/viewer/browsertest"
+)
+
+// benchTrace is the trace that bench/trace.sh has made.
+func benchTrace(b *testing.B) string {
+	path := os.Getenv("ORIEL_BENCH_TRACE")
+	if path == "" {
+		b.Skip("ORIEL_BENCH_TRACE names no trace")
+	}
+	return path
+}
+
+// BenchmarkServer draws and encodes a whole trace in 600 frames, which is 20 seconds at 30 a second.
+func BenchmarkServer(b *testing.B) {
+	const fps, frames = 30, 600
+	source, err := openSource(benchTrace(b), false)
+	check(b, err)
+	step, sent := source.latest().Duration/frames, 0
+	for b.Loop() {
+		s := newSession(source)
+		for frame := range int64(frames) {
+			sent += len(s.answer(request{View: animate.View{Width: 1920, Height: 1080}, Now: (frame + 1) * step, Fade: animate.FadeSeconds * fps * step}))
+		}
+	}
+	b.ReportMetric(float64(b.N*frames)/b.Elapsed().Seconds(), "fps")
+	b.ReportMetric(float64(sent/(b.N*frames))/1024, "KiB/frame")
+}
+
+// BenchmarkBrowser counts the frames that Chromium, on the same cores, shows while it plays a whole trace.
+func BenchmarkBrowser(b *testing.B) {
+	page := browsertest.Open(b, serve(b, benchTrace(b)))
+	browsertest.Eval[bool](page, helpers)
+	page.Await(`$(".trace-phase") && $(".trace-traffic canvas").width !== 300`) // the report and the matrix are done
+	page.Click(".trace-controls > :last-child")
+	page.Do(chromedp.EmulateViewport(1920, 1080+browsertest.Eval[int64](page, `innerHeight - $(".trace-stage").clientHeight`)))
+	for b.Loop() {
+		browsertest.Eval[bool](page, `set(".trace-controls input", 0, "input")`)
+		page.Await(`now() === 0 && $(".trace-stage canvas").width === 1920 && $(".trace-stage canvas").height === 1080`)
+		b.ReportMetric(browsertest.Eval[float64](page, `new Promise((resolve) => {
+			const began = performance.now(), seen = new Set();
+			new MutationObserver(() => {
+				seen.add(now());
+				if ($(".trace-play").dataset.playing === "false") resolve(1000 * seen.size / (performance.now() - began));
+			}).observe($(".trace-stage canvas"), { attributeFilter: ["data-now"] });
+			$(".trace-play").click();
+		})`), "fps")
+	}
+}
