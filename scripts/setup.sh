@@ -2,7 +2,7 @@
 # Installs what is missing: Debian packages (as root, or through sudo), and in the user's cache
 # what Debian lacks. What cannot be installed is named, and is no failure, except for `lint`.
 #
-#   setup.sh demo|test|lint
+#   setup.sh demo|test|cuda|lint
 set -euo pipefail
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/oriel
@@ -85,6 +85,8 @@ golangci() {
 	GOBIN=$cache/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$golangci_version"
 }
 
+cuda_toolkit() { conda cuda cuda-nvrtc-dev=12.9 cuda-nvcc-tools=12.9 cuda-cudart-dev=12.9 cuda-nvml-dev=12.9; }
+
 have_mpi() { [[ $("$(dirname "$0")/with-mpi.sh" printenv MPI) != none ]]; }
 
 case ${1:-} in
@@ -95,14 +97,18 @@ test)
 	complete=true
 	debian "${test_packages[@]}" || complete=false
 	conda openmpi5 openmpi=5 || complete=false
+	cuda_toolkit || complete=false
 	$complete || say "tests that need what is missing will be skipped"
+	;;
+cuda)
+	cuda_toolkit
 	;;
 lint)
 	golangci
 	conda linters python=3.12 numpy ruff mypy shellcheck
 	;;
 *)
-	say "usage: ${0##*/} demo|test|lint"
+	say "usage: ${0##*/} demo|test|cuda|lint"
 	exit 2
 	;;
 esac

@@ -1,0 +1,41 @@
+// The kernels' own source, compiled for the host.
+#pragma once
+#include <math.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "memory.h"
+
+struct CUfunc_st {
+	const char *name;
+	size_t paramSize;
+	void (*thread)(const void *params, unsigned block, unsigned thread);
+};
+
+inline std::vector<CUfunc_st> kernels;
+
+#define DEVICE static inline
+#define METHOD inline
+#define UNROLL
+#define ROLLED
+#define AT(type, member, offset) static_assert(offsetof(type, member) == offset, "as in Go");
+#define KERNEL(name, Params, perPixel) \
+	static void name(const void *params, unsigned block, unsigned thread) { \
+		const Params &p = *(const Params *)params; \
+		int x, y; \
+		if (pixelOf(p.rect, block, thread, x, y)) perPixel(p, x, y); \
+	} \
+	static const int name##Listed = (kernels.push_back({#name, sizeof(Params), name}), 0);
+
+template <class T> struct Ptr {
+	uint64_t address;
+	explicit operator bool() const { return address; }
+	T &operator[](long long i) const { return *(T *)reach(address + i * sizeof(T), sizeof(T), alignof(T)); }
+	Ptr operator+(long long i) const { return {address + i * sizeof(T)}; }
+	template <class U> Ptr<U> as() const { return {address}; }
+};
+
+static float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
+static unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
+
+#include "kernels.cu"

@@ -1,0 +1,60 @@
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+)
+
+// ErrNoDriver is the error of [Devices] on a machine without NVIDIA's driver.
+var ErrNoDriver = errors.New("NVIDIA's driver (libcuda.so.1) is not installed")
+
+// Device is a GPU that this process may use.
+type Device struct {
+	Ordinal      int // in CUDA's order
+	Name, UUID   string
+	Major, Minor int // the compute capability
+}
+
+func (d Device) String() string { return fmt.Sprintf("GPU %d (%s)", d.Ordinal, d.Name) }
+
+// Supported reports whether the device is Volta or later, which oriel's kernels need.
+func (d Device) Supported() bool { return d.Major >= 7 }
+
+var devices = sync.OnceValues(findDevices)
+
+// Devices lists the GPUs that CUDA_VISIBLE_DEVICES and the job's cgroup leave to this process.
+func Devices() ([]Device, error) {
+	all, err := devices()
+	return slices.Clone(all), err
+}
+
+// ForRank deals the supported devices round to the ranks of a node. A rank that its launcher
+// has bound to a GPU sees only that one, and so gets it.
+func ForRank(nodeRank int) (Device, error) {
+	all, err := Devices()
+	if err != nil {
+		return Device{}, err
+	}
+	if len(all) == 0 {
+		return Device{}, errors.New("NVIDIA's driver finds no GPU")
+	}
+	first := all[0]
+	if all = slices.DeleteFunc(all, func(d Device) bool { return !d.Supported() }); len(all) == 0 {
+		return Device{}, fmt.Errorf("%v has compute capability %d.%d, and 7.0 is the least that will do", first, first.Major, first.Minor)
+	}
+	return all[nodeRank%len(all)], nil
+}
+
+// GPU is one of the node's GPUs as NVML sees it. NVML has an order of its own, and ignores
+// CUDA_VISIBLE_DEVICES, so only the UUID says which [Device] it is, if any.
+type GPU struct {
+	Index       int // as nvidia-smi shows it
+	Name, UUID  string
+	Free, Total int64 // bytes; 0 where NVML cannot tell
+	Err         error // why it could not be read
+}
+
+// Inventory lists the node's GPUs, without taking memory on any.
+func Inventory() ([]GPU, error) { return takeInventory() }

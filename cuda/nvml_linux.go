@@ -1,0 +1,61 @@
+//go:build cgo
+
+package cuda
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/NVIDIA/go-nvml/pkg/nvml"
+)
+
+// startNVML runs once, and NVML is never shut down. Unless it has succeeded, any other call of NVML kills the process.
+var startNVML = sync.OnceValue(func() error { return checkNVML("nvmlInit", nvml.Init()) })
+
+func checkNVML(call string, code nvml.Return) error {
+	if code == nvml.SUCCESS {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", call, code)
+}
+
+func takeInventory() ([]GPU, error) {
+	if err := startNVML(); err != nil {
+		return nil, err
+	}
+	count, code := nvml.DeviceGetCount()
+	if err := checkNVML("nvmlDeviceGetCount", code); err != nil {
+		return nil, err
+	}
+	var gpus []GPU
+	for i := range count {
+		device, code := nvml.DeviceGetHandleByIndex(i)
+		if code == nvml.ERROR_NO_PERMISSION { // another job's
+			continue
+		}
+		gpu := GPU{Index: i, Err: checkNVML("nvmlDeviceGetHandleByIndex", code)}
+		if gpu.Err == nil {
+			gpu.Err = gpu.read(device)
+		}
+		gpus = append(gpus, gpu)
+	}
+	return gpus, nil
+}
+
+func (g *GPU) read(device nvml.Device) error {
+	var code nvml.Return
+	if g.Name, code = device.GetName(); code != nvml.SUCCESS {
+		return checkNVML("nvmlDeviceGetName", code)
+	}
+	if g.UUID, code = device.GetUUID(); code != nvml.SUCCESS {
+		return checkNVML("nvmlDeviceGetUUID", code)
+	}
+	g.UUID = strings.TrimPrefix(g.UUID, "GPU-")
+	memory, code := device.GetMemoryInfo()
+	if code == nvml.ERROR_NOT_SUPPORTED || code == nvml.ERROR_NO_PERMISSION { // memory shared with the host, or divided by MIG
+		return nil
+	}
+	g.Free, g.Total = int64(memory.Free), int64(memory.Total)
+	return checkNVML("nvmlDeviceGetMemoryInfo", code)
+}

@@ -1,0 +1,43 @@
+// Compiles only if types.h and functions.h agree with NVIDIA's cuda.h.
+#include <cuda.h>
+
+#include <string_view>
+#include <type_traits>
+
+namespace ours {
+#include "../types.h"
+}
+
+#define SAME_VALUE(name) static_assert(static_cast<long>(ours::name) == static_cast<long>(::name), #name);
+SAME_VALUE(CUDA_SUCCESS)
+SAME_VALUE(CUDA_ERROR_OUT_OF_MEMORY)
+SAME_VALUE(CUDA_ERROR_NOT_READY)
+SAME_VALUE(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+SAME_VALUE(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+SAME_VALUE(CU_JIT_ERROR_LOG_BUFFER)
+SAME_VALUE(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
+SAME_VALUE(CU_STREAM_NON_BLOCKING)
+SAME_VALUE(CU_EVENT_DISABLE_TIMING)
+
+#define SAME_KIND(name, trait) \
+	static_assert(std::trait<ours::name> && std::trait<::name>, #name); \
+	static_assert(sizeof(ours::name) == sizeof(::name) && alignof(ours::name) == alignof(::name), #name);
+SAME_KIND(CUresult, is_enum_v)
+SAME_KIND(CUdevice_attribute, is_enum_v)
+SAME_KIND(CUjit_option, is_enum_v)
+SAME_KIND(CUdevice, is_signed_v)
+SAME_KIND(CUdeviceptr, is_unsigned_v)
+SAME_KIND(CUuuid, is_class_v)
+SAME_KIND(CUcontext, is_pointer_v)
+SAME_KIND(CUmodule, is_pointer_v)
+SAME_KIND(CUfunction, is_pointer_v)
+SAME_KIND(CUstream, is_pointer_v)
+SAME_KIND(CUevent, is_pointer_v)
+
+// cuda.h gives a function its version by a macro, which TEXT expands.
+#define QUOTE(word) #word
+#define TEXT(word) QUOTE(word)
+#define FUNCTION(name, symbol, parameters) \
+	static_assert(std::string_view(TEXT(name)) == #symbol, "the symbol of " #name); \
+	static_assert(std::is_same_v<decltype(name), CUresult parameters>, "the signature of " #name);
+#include "../functions.h"

@@ -1,0 +1,197 @@
+package gpu
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/oriel-hpc/oriel/cuda"
+	"github.com/oriel-hpc/oriel/cuda/cudatest"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/surface"
+	"github.com/oriel-hpc/oriel/kernels/volume"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// loaded skips the start-up check, so that a test can show which of the kernels are wrong.
+func loaded(t *testing.T) *Kernels {
+	k := &Kernels{Context: must(must(cuda.ForRank(0)).Open())}
+	check(t, k.find())
+	return k
+}
+
+// eachSeed runs seeded comparisons, and many more of them on a real GPU.
+func eachSeed(t *testing.T, seeds int, compare func(*comparison, scenes)) {
+	if cudatest.Rerun(t) {
+		return
+	}
+	if cudatest.Real() {
+		seeds *= 10
+	}
+	k, blank := loaded(t), 0
+	for seed := range seeds {
+		c := &comparison{Kernels: k}
+		if compare(c, scenes{rand.New(rand.NewPCG(uint64(seed), 5))}); c.shown == 0 {
+			blank++
+		}
+		if err := c.end(); err != nil {
+			t.Errorf("seed %d: %v", seed, err)
+		}
+	}
+	if t.Logf("%d of %d scenes are blank", blank, seeds); blank > seeds/2 || k.Context.InUse() > 0 {
+		t.Errorf("too many scenes are blank, or the %d arrays in use have leaked", k.Context.InUse())
+	}
+}
+
+func TestGPUVolumesMatchGo(t *testing.T) {
+	eachSeed(t, 300, func(c *comparison, s scenes) {
+		grid := s.grid()
+		owned, view := s.owned(&grid), s.view(&grid)
+		var layers []volume.Layer
+		for range pick(s, 1, 1, 1, 1, 2, maxFields) {
+			layers = append(layers, volume.Layer{
+				Block: s.block(grid, owned), Transfer: s.transfer(), Step: pick(s, 0.2, 1, 1, 2.7), Shade: s.oneIn(2), Clip: s.clip(&grid),
+			})
+		}
+		var far kernels.Depths
+		if s.oneIn(3) {
+			far.Rect = kernels.Rect{X0: 3, Y0: 2, X1: view.Width - 2, Y1: view.Height}
+			_, _, middle := view.Project(s.within(&grid))
+			for range far.Rect.Area() {
+				far.Z = append(far.Z, float32(pick(s, math.Inf(1), max(middle+5*s.NormFloat64(), 0))))
+			}
+		}
+		c.volumes("the volume", layers, &view, far)
+	})
+}
+
+func TestGPUIsosurfacesMatchGo(t *testing.T) {
+	eachSeed(t, 300, func(c *comparison, s scenes) {
+		grid := s.grid()
+		if slices.Contains(grid.Points[:], 1) {
+			return // contour lines have no kernel
+		}
+		view, source := s.view(&grid), s.source(grid)
+		c.surfaces("the isosurfaces", &view,
+			must(surface.NewIsosurface(t.Context(), source, pick(s, 0.5, 0.25, s.Float64()), s.style(), 1)),
+			must(surface.NewIsosurface(t.Context(), source, 0.5, s.style(), 1)))
+	})
+}
+
+func TestGPUSlicesMatchGo(t *testing.T) {
+	eachSeed(t, 300, func(c *comparison, s scenes) {
+		grid := s.grid()
+		view, source := s.view(&grid), s.source(grid)
+		var layers []surface.Layer
+		for range 3 {
+			normal := pick(s, kernels.Vec{0, 0, 1}, kernels.Vec{-1, 0, 0}, s.direction())
+			layer := must(surface.NewSlice(source, s.within(&grid), normal, s.style()))
+			if !layer.Cover(&view).Empty() {
+				layers = append(layers, layer)
+			}
+		}
+		c.surfaces("the slices", &view, layers...)
+	})
+}
+
+func TestGPUSpheresMatchGo(t *testing.T) {
+	eachSeed(t, 100, func(c *comparison, s scenes) {
+		grid := s.grid()
+		view, p := s.view(&grid), surface.Particles{FirstID: s.Uint32() / 2, Clip: s.clip(&grid)}
+		for range pick(s, 0, 1, 5, 200, 3000) {
+			centre := s.within(&grid)
+			p.XYZ = append(p.XYZ, float32(centre[0]), float32(centre[1]), float32(centre[2]))
+			p.Radii, p.Values = append(p.Radii, pick[float32](s, 0.01, 0.5, 1, 4)), append(p.Values, s.Float32())
+		}
+		c.surfaces("the spheres", &view, must(surface.NewSpheres(t.Context(), p, s.style(), 1)))
+	})
+}
+
+func TestGPUCompositingMatchesGo(t *testing.T) {
+	eachSeed(t, 60, func(c *comparison, s scenes) {
+		samples := pick(s, 1, 1, 2, 3)
+		whole := kernels.Rect{X1: samples * (2 + s.IntN(70)), Y1: samples * (2 + s.IntN(12))}
+		c.trialCompositing(whole, s.Rand, pick(s, 1, 2, 8, maxTiles), samples)
+	})
+}
+
+func TestGPUPassesTheStartUpCheck(t *testing.T) {
+	if cudatest.Rerun(t) {
+		return
+	}
+	for _, device := range must(cuda.Devices()) {
+		if device.Supported() {
+			t.Log(must(Load(device)).Context.Device)
+		}
+	}
+}
+
+func TestStartUpCheckCatchesEveryKernel(t *testing.T) {
+	for _, entry := range strings.Split(ptx, ".entry ")[1:] {
+		kernel, _, _ := strings.Cut(entry, "(")
+		t.Run(kernel, func(t *testing.T) {
+			if cudatest.Rerun(t, "FAKE_CUDA_WRONG="+kernel+":1") {
+				return
+			}
+			if _, err := Load(must(cuda.ForRank(0))); !strings.Contains(fmt.Sprint(err), "failed the start-up check: pixel") {
+				t.Fatalf("a wrong kernel gives %v", err)
+			}
+		})
+	}
+}
+
+// spread puts each slab of a block's values a stride apart.
+type spread struct {
+	*comparison
+	slab, stride int
+}
+
+func (s spread) Values(data []byte) (uint64, error) {
+	address, err := s.Context.Alloc(int64(len(data) / s.slab * s.stride))
+	for i := 0; err == nil && i < len(data)/s.slab; i++ {
+		err = s.Context.Upload(address+uint64(i*s.stride), data[i*s.slab:][:s.slab])
+	}
+	return address, err
+}
+
+func TestMarcherReachesPast32Bits(t *testing.T) {
+	if cudatest.Rerun(t, "FAKE_CUDA_MEMORY=99000000000") {
+		return
+	}
+	c := &comparison{Kernels: loaded(t)}
+	grid := kernels.Grid{Points: [3]int{11, 11, 11}, Spacing: kernels.Vec{1, 1, 1}}
+	view := must(kernels.NewView(kernels.Camera{Eye: kernels.Vec{25, 19, 17}, LookAt: kernels.Vec{5, 5, 5}, Up: kernels.Vec{0, 0, 1}, FOV: 30}, 16, 16))
+	m := must(volume.New(t.Context(), trialVolumes(true, c.trialBlock(grid)), 1))
+	_, want := result[kernels.Pixel](c, view.Rect(), Blended, must(c.March(c, m, &view, Tile{})))
+	m.Fields()[0].Axes[2].Stride = 1 << 30
+	_, got := result[kernels.Pixel](c, view.Rect(), Blended, must(c.March(spread{c, 4 * 11 * 11, 4 << 30}, m, &view, Tile{})))
+	if check(t, c.err); !slices.Equal(got, want) || cmp.Or(want...) == (kernels.Pixel{}) {
+		t.Error("the picture is blank, or changes when its values lie far apart")
+	}
+}
+
+func TestTooManyVolumesAreUnsupported(t *testing.T) {
+	block := new(comparison).trialBlock(kernels.Grid{Points: [3]int{11, 11, 11}, Spacing: kernels.Vec{1, 1, 1}})
+	m := must(volume.New(t.Context(), trialVolumes(false, slices.Repeat([]*kernels.Block{block}, maxFields+1)...), 1))
+	if _, err := new(Kernels).March(nil, m, nil, Tile{}); !errors.Is(err, errors.ErrUnsupported) {
+		t.Fatalf("got %v", err)
+	}
+}

@@ -1,0 +1,122 @@
+package gpu
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/composite"
+	"github.com/oriel-hpc/oriel/kernels/surface"
+	"github.com/oriel-hpc/oriel/kernels/volume"
+)
+
+var trialColors = []volume.ColorPoint{{Value: 0.01, G: 0.3, B: 1}, {Value: 0.5, R: 1, G: 1, B: 0.5}, {Value: 1, R: 1}}
+
+// verify draws tiny pictures with every kernel, and reports any difference from the Go kernels' pictures.
+// They are more than one block of threads wide and high, and no multiple of one.
+func (k *Kernels) verify() error {
+	view, err := kernels.NewView(kernels.Camera{Eye: kernels.Vec{25.3, 19.1, 17.7}, LookAt: kernels.Vec{5, 5, 5}, Up: kernels.Vec{0, 0, 1}, FOV: 30}, 21, 19)
+	if err != nil {
+		return err
+	}
+	uniform := kernels.Grid{Points: [3]int{11, 11, 11}, Spacing: kernels.Vec{1, 1, 1}}
+	stretched := uniform
+	stretched.Coords[1], stretched.CellData = []float64{0, 0.5, 1.5, 2, 4, 5, 5.5, 7, 8, 9.5, 10}, true
+	c := &comparison{Kernels: k}
+	points, cells := c.trialBlock(uniform), c.trialBlock(stretched)
+	random := rand.New(rand.NewPCG(1, 2))
+	for i, trial := range []func(){
+		func() { c.volumes("a volume", trialVolumes(false, points), &view, kernels.Depths{}) },
+		func() { c.volumes("a shaded volume", trialVolumes(true, points), &view, kernels.Depths{}) },
+		func() { c.volumes("two volumes", trialVolumes(true, points, cells), &view, trialDepths(view.Rect())) },
+		func() { c.trialSurfaces(&view, random, points, cells) },
+		func() { c.trialCompositing(view.Rect(), random, 3, 1) },
+	} {
+		if c.shown = 0; c.err == nil {
+			trial()
+		}
+		if c.shown < view.Rect().Area()/8 {
+			c.note(fmt.Errorf("trial picture %d is almost blank", i+1))
+		}
+	}
+	return c.end()
+}
+
+// trialBlock returns a block with a blob in one half, empty space in the other, and a NaN.
+func (c *comparison) trialBlock(grid kernels.Grid) *kernels.Block {
+	all, n := kernels.Extent{Max: grid.Cells()}, grid.Samples()[0]
+	values := make([]float32, grid.Stored(all).Count())
+	for i := range values {
+		x, y, z := i%n-7, i/n%n-6, i/n/n-7
+		values[i] = max(1-float32(x*x+y*y+z*z)/43, 0) + float32(i*i%23)/230
+	}
+	values[len(values)*2/3] = float32(math.NaN())
+	b, err := kernels.NewBlock(context.Background(), grid, all, values, 1)
+	c.note(err)
+	return b
+}
+
+func trialVolumes(shade bool, blocks ...*kernels.Block) (layers []volume.Layer) {
+	for i, b := range blocks {
+		transfer := volume.Transfer{Colors: trialColors, Extinction: []volume.ExtinctionPoint{{Value: 0.2}, {Value: 1, Sigma: 0.6}}, Log: i > 0}
+		layers = append(layers, volume.Layer{Block: b, Transfer: transfer, Step: 0.7, Shade: shade})
+	}
+	return layers
+}
+
+func trialDepths(r kernels.Rect) kernels.Depths {
+	far := kernels.Depths{Rect: r, Z: make([]float32, r.Area())}
+	for i := range far.Z {
+		far.Z[i] = 24 + float32(i%7)
+	}
+	return far
+}
+
+func (c *comparison) trialSurfaces(view *kernels.View, random *rand.Rand, points, cells *kernels.Block) {
+	style := surface.Style{Layer: 1, Colors: trialColors, Light: surface.Light{Diffuse: 0.7, Specular: 0.2}}
+	particles := surface.Particles{Radius: 1.1}
+	for range 20 {
+		particles.XYZ = append(particles.XYZ, 10*random.Float32(), 10*random.Float32(), 10*random.Float32())
+		particles.Values = append(particles.Values, random.Float32())
+	}
+	draw := func(what string, layer surface.Layer, err error) {
+		if c.note(err); c.err == nil {
+			c.surfaces(what, view, layer)
+		}
+	}
+	layer, err := surface.NewIsosurface(context.Background(), surface.Source{Block: points, ColorBy: cells}, 0.6, style, 1)
+	draw("an isosurface", layer, err)
+	layer, err = surface.NewSlice(surface.Source{Block: points}, kernels.Vec{5, 5, 5}, kernels.Vec{1, 0.3, 0.2}, style)
+	draw("a slice", layer, err)
+	layer, err = surface.NewSpheres(context.Background(), particles, style, 1)
+	draw("some spheres", layer, err)
+}
+
+// trialCompositing compares the compositing of random pictures. Their depths, layers and ids often tie.
+func (c *comparison) trialCompositing(whole kernels.Rect, random *rand.Rand, pictures, samples int) {
+	var opaque, blended []partial
+	somewhere := func() kernels.Rect {
+		w, h := whole.X1, whole.Y1
+		return kernels.Rect{X0: random.IntN(w / 2), Y0: random.IntN(h / 2), X1: w - random.IntN(w/2), Y1: h - random.IntN(h/2)}
+	}
+	pixel := func() kernels.Pixel {
+		alpha := min(random.IntN(70000), math.MaxUint16) >> (9 * random.IntN(3))
+		channel := func() uint16 { return uint16(random.IntN(alpha + 1)) }
+		return kernels.Pixel{R: channel(), G: channel(), B: channel(), A: uint16(alpha)}
+	}
+	for range pictures {
+		solid, cloud := partial{rect: somewhere()}, partial{rect: somewhere()}
+		solid.Planes, cloud.Planes = hitPlanes(solid.rect.Area()), composite.Planes{Blended: make([]kernels.Pixel, cloud.rect.Area())}
+		for i := range solid.Depth {
+			solid.Depth[i] = [...]float32{1, 1.5, float32(math.Inf(1)), float32(math.Inf(1))}[random.IntN(4)]
+			solid.Color[i], solid.ID[i] = random.Uint32()&0x81ffffff, random.Uint32()&0x80000001
+		}
+		for i := range cloud.Blended {
+			cloud.Blended[i] = pixel()
+		}
+		opaque, blended = append(opaque, solid), append(blended, cloud)
+	}
+	c.compositing(whole, opaque, blended, pixel(), samples)
+}

@@ -1,0 +1,61 @@
+package gpu
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/volume"
+)
+
+// March returns the pass that writes every pixel of a [Blended] tile, as [volume.Marcher.March] does.
+// far, which may be empty, is [Depths] or [Hits]. Too many layers give [errors.ErrUnsupported].
+func (k *Kernels) March(memory Memory, m *volume.Marcher, view *kernels.View, far Tile) (Pass, error) {
+	fields := m.Fields()
+	if len(fields) > maxFields {
+		return nil, fmt.Errorf("more than %d volume layers: %w", maxFields, errors.ErrUnsupported)
+	}
+	l, p := &loader{memory: memory}, &marchParams{far: far.param(), count: int32(len(fields))}
+	for i, f := range fields {
+		p.fields[i] = l.field(f, m.Rays(f, view))
+	}
+	kernel := k.marchAny
+	if len(fields) == 1 && simple(fields[0]) {
+		if kernel = k.marchSimple; fields[0].Shade {
+			kernel = k.marchShaded
+		}
+	}
+	return newPass(kernel, p, &p.target, everywhere), l.err
+}
+
+// simple reports whether a field is what SimpleField in c/sample.cuh takes it for.
+func simple(f *volume.Field) bool {
+	for i := range f.Axes {
+		if f.Axes[i].Ruler.Knots != nil {
+			return false
+		}
+	}
+	return !f.CellData && !f.Huge && f.Axes[0].Stride == 1
+}
+
+func (l *loader) field(f *volume.Field, rays volume.Rays) field {
+	t := &f.Table
+	loaded := field{
+		values: l.values(f.Values), origin: int64(f.Origin), sums: load(l, f.Occupancy.Sums),
+		table: table{l.ruler(&t.Ruler), ptr[segment](load(l, t.Segments)), load(l, t.Palette), t.PaletteBins, t.Log},
+		rays:  rays, cellData: f.CellData, shade: f.Shade, huge: f.Huge,
+	}
+	for i := range f.Axes {
+		a := &f.Axes[i]
+		loaded.axes[i] = axis{
+			enter: a.Enter, leave: a.Leave, min: a.Min, max: a.Max, aspect: a.Aspect, heading: a.Heading,
+			cellMin: a.CellMin, cellMax: a.CellMax, firstOwned: f.Occupancy.First[i], macrocells: f.Occupancy.Dims[i],
+			stride: int64(a.Stride), gain: load(l, a.Gain), ruler: l.ruler(&a.Ruler),
+		}
+	}
+	return loaded
+}
+
+func (l *loader) ruler(r *volume.Ruler) ruler {
+	return ruler{bins: r.Bins, reach: r.Reach, knots: load(l, r.Knots), start: load(l, r.Start)}
+}
