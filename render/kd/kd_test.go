@@ -45,7 +45,7 @@ func TestPartsAreBalanced(t *testing.T) {
 	for _, parts := range []int{3, 5, 7, 100, 1000} {
 		s := Split{[3]int{1023, 1023, 1023}, parts}
 		for part := range parts {
-			if share := float64(s.Extent(part).Count()*parts) / math.Pow(1023, 3); math.Abs(share-1) > 0.03 {
+			if share := float64(s.Extent(part).Count()*parts) / (1023 * 1023 * 1023); math.Abs(share-1) > 0.03 {
 				t.Fatalf("part %d of %d has %.2f of its share", part, parts, share)
 			}
 		}
