@@ -25,6 +25,8 @@ done
 mapfile -t shell < <(files '*.sh' '*.sbatch' .ci/run)
 check "$linters/shellcheck" --external-sources --source-path=SCRIPTDIR "${shell[@]}"
 
+check viewer/check.sh
+
 check "$linters/ruff" check --quiet --no-cache .
 # Scripts import their neighbours, and names repeat between folders, so each folder is checked alone.
 while read -r folder; do

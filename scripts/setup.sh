@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing: Debian packages (as root, or through sudo), and in the user's cache
-# what Debian lacks. What cannot be installed is named, and is no failure, except for `lint`.
+# what Debian lacks. What cannot be installed is named, and is no failure, except for the linters.
 #
 #   setup.sh demo|test|cuda|lint
 set -euo pipefail
@@ -103,8 +103,12 @@ test)
 cuda)
 	cuda_toolkit
 	;;
+golangci)
+	golangci
+	;;
 lint)
 	golangci
+	command -v npm >/dev/null || debian nodejs npm
 	conda linters python=3.12 numpy ruff mypy shellcheck
 	;;
 *)

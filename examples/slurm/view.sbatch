@@ -8,5 +8,5 @@
 
 # module load openmpi oriel
 
-# The link holds the viewer's token, so keep it out of the log, which others may be able to read.
-srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit=1 oriel view "$1" >/dev/null
+# The viewer's token stays out of the log; `oriel attach` prints the link.
+srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit=1 oriel view "$1"
