@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -57,14 +58,7 @@ Into one still, a file of many time steps gives its first, or the one that --ste
 	options := addJobFlags(cmd)
 	output := cmd.Flags().StringP("output", "o", "", "the `PATH` to write: .png, .jpg, .mp4 or .cdb (default: FILE's name with .png)")
 	step := cmd.Flags().Int("step", 0, "show only time step `N`, counting from 0, or from the end if negative")
-	for _, flag := range renderFlags {
-		if strings.Contains(flag.usage, "`") {
-			cmd.Flags().String(flag.name, "", flag.usage)
-		} else {
-			cmd.Flags().Bool(flag.name, false, flag.usage)
-		}
-	}
-	_ = cmd.RegisterFlagCompletionFunc("colormap", cobra.FixedCompletions(colormap.Names(), cobra.ShellCompDirectiveDefault)) // the flag exists
+	addKeyFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		job, err := jobFromFlags(cmd, files, *output)
 		if err != nil {
@@ -89,6 +83,20 @@ Into one still, a file of many time steps gives its first, or the one that --ste
 	return cmd
 }
 
+// addKeyFlags adds the renderFlags, but for those named.
+func addKeyFlags(cmd *cobra.Command, except ...string) {
+	for _, flag := range renderFlags {
+		switch {
+		case slices.Contains(except, flag.name):
+		case strings.Contains(flag.usage, "`"):
+			cmd.Flags().String(flag.name, "", flag.usage)
+		default:
+			cmd.Flags().Bool(flag.name, false, flag.usage)
+		}
+	}
+	_ = cmd.RegisterFlagCompletionFunc("colormap", cobra.FixedCompletions(colormap.Names(), cobra.ShellCompDirectiveDefault)) // the flag exists
+}
+
 func jobFromFlags(cmd *cobra.Command, files []string, output string) (*jobs.Job, error) {
 	if strings.EqualFold(filepath.Ext(files[0]), ".toml") {
 		return nil, fault.Inputf("%s is a job file; use 'oriel run %[1]s'", files[0])
@@ -97,7 +105,7 @@ func jobFromFlags(cmd *cobra.Command, files []string, output string) (*jobs.Job,
 	job := &jobs.Job{Data: jobs.Data{Path: files}}
 	job.Image.Path = cmp.Or(output, strings.TrimSuffix(name, filepath.Ext(name))+".png")
 	for _, flag := range renderFlags {
-		if given := cmd.Flags().Lookup(flag.name); given.Changed {
+		if given := cmd.Flags().Lookup(flag.name); given != nil && given.Changed {
 			if err := job.Set(flag.key, given.Value.String()); err != nil {
 				return nil, fault.Inputf("--%s: %w", flag.name, err)
 			}

@@ -33,6 +33,20 @@ export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
+/**
+ * Makes an SVG element with the given attributes and children.
+ * @template {keyof SVGElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {...Child} children
+ */
+export function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  fill(element, ...children);
+  return element;
+}
+
 /** Outlines on a grid of 16. */
 const icons = {
   play: "M4.5 2.8v10.4L13 8z",
@@ -44,6 +58,8 @@ const icons = {
   shown: "M1.5 8S4 3.5 8 3.5 14.5 8 14.5 8 12 12.5 8 12.5 1.5 8 1.5 8zM8 6.2a1.8 1.8 0 100 3.6 1.8 1.8 0 000-3.6z",
   hidden: "M1.5 8S4 3.5 8 3.5 14.5 8 14.5 8 12 12.5 8 12.5 1.5 8 1.5 8zM3 14L13 2",
   fit: "M2 6V2h4M10 2h4v4M14 10v4h-4M6 14H2v-4",
+  home: "M2 8l6-5.5L14 8M4 7v6.5h8V7",
+  parallel: "M2 5.5h8.5V14H2zM2 5.5L5.5 2H14v8.5L10.5 14M10.5 5.5L14 2",
   probe: "M8 1v4M8 11v4M1 8h4M11 8h4M8 3.5a4.5 4.5 0 100 9 4.5 4.5 0 000-9z",
   save: "M8 2v8M4.5 7L8 10.5 11.5 7M2.5 13.5h11",
   undo: "M5.5 3L2.5 6l3 3M2.5 6h7a3.5 3.5 0 010 7H7",
@@ -57,12 +73,7 @@ const icons = {
 
 /** @param {IconName} name */
 export function icon(name) {
-  const namespace = "http://www.w3.org/2000/svg";
-  const picture = document.createElementNS(namespace, "svg");
-  picture.setAttribute("viewBox", "0 0 16 16");
-  picture.setAttribute("class", "icon");
-  picture.appendChild(document.createElementNS(namespace, "path")).setAttribute("d", icons[name]);
-  return picture;
+  return svg("svg", { viewBox: "0 0 16 16", class: "icon" }, svg("path", { d: icons[name] }));
 }
 
 /**

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/jobs"
+	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/viewer"
+	"github.com/oriel-hpc/oriel/viewer/field"
+	"github.com/oriel-hpc/oriel/viewer/tracepanel"
+)
+
+func init() { rootCommand.AddCommand(newViewCommand()) }
+
+type viewFlags struct {
+	*runtimeFlags
+	listen                   *string
+	backend, original, trace string
+}
+
+func newViewCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "view FILE...|JOB.toml",
+		Short: "Explore data, or watch and steer a simulation, in a browser",
+		Long: `Serve the interactive viewer until Ctrl-C, and print its link and the ssh line that reaches it.
+
+The link holds a secret token. It is printed only to a terminal, or with --json;
+otherwise it is left in a file that only you can read.`,
+		Example: `  oriel view density.vti
+  oriel view 'dump.*.lammpstrj' --field vx
+  mpirun --bind-to none -np 5 oriel view job.toml`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	f := &viewFlags{runtimeFlags: addRuntimeFlags(cmd), listen: addListenFlag(cmd)}
+	cmd.Flags().StringVar(&f.backend, "backend", "", "the kernels to use: auto, cuda, avx512, avx2 or go")
+	cmd.Flags().StringVar(&f.original, "as", "", "treat JOB.toml as a copy of the job file at this `PATH`")
+	cmd.Flags().StringVar(&f.trace, "trace", "", "show the `TRACE` of MPI calls beside the data, even while it is being recorded")
+	addKeyFlags(cmd, "size", "frames", "orbit")
+	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		job, err := f.job(cmd, files)
+		if err != nil {
+			return err
+		}
+		return f.view(cmd.Context(), job, filepath.Base(cmp.Or(f.original, files[0])))
+	}
+	return cmd
+}
+
+func (f *viewFlags) job(cmd *cobra.Command, files []string) (*jobs.Job, error) {
+	if !strings.EqualFold(filepath.Ext(files[0]), ".toml") {
+		return jobFromFlags(cmd, files, "")
+	}
+	if len(files) > 1 {
+		return nil, fault.Inputf("give one job file, or data files; %s is a job file", files[0])
+	}
+	for _, flag := range renderFlags {
+		if cmd.Flags().Changed(flag.name) {
+			return nil, fault.Inputf("--%s is for data files; in a job file, set %s", flag.name, flag.key)
+		}
+	}
+	return jobs.LoadAs(files[0], cmp.Or(f.original, files[0]))
+}
+
+func (f *viewFlags) view(ctx context.Context, job *jobs.Job, title string) (err error) {
+	timeline, err := job.Browse()
+	if err != nil {
+		return err
+	}
+	config := field.Config{Name: stem(title), Settings: job.Settings(), Sources: timeline.Sources(), Series: timeline, Jobs: timeline}
+	if job.Path == "" {
+		config.Settings.Showcase(config.Sources)
+	}
+	if config.Folder, err = os.Getwd(); err != nil {
+		return err
+	}
+	var beside []viewer.Panel
+	if f.trace != "" {
+		panel, err := tracepanel.New(f.trace, true)
+		if err != nil {
+			return err
+		}
+		beside = append(beside, panel)
+	}
+	server, err := viewer.Listen(*f.listen)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+
+	f.threads, f.memory = cmp.Or(f.threads, job.Run.Threads), cmp.Or(f.memory, job.Run.Memory)
+	if config.Runtime, err = f.start(); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, config.Runtime.Close()) }()
+	if config.Renderer, err = render.New(config.Runtime, cmp.Or(f.backend, job.Run.Backend)); err != nil {
+		return err
+	}
+	data := field.New(config)
+	defer data.Close()
+	return serve(ctx, server, title, append([]viewer.Panel{data.Panel()}, beside...)...)
+}
+
+// stem makes a name for saved files of a file's name or of a glob.
+func stem(name string) string {
+	name = strings.TrimSuffix(name, ".gz")
+	name = strings.TrimSuffix(name, filepath.Ext(name))
+	if glob := strings.IndexAny(name, "*?["); glob >= 0 {
+		name = name[:glob]
+	}
+	return cmp.Or(strings.TrimRight(name, "._-"), "data")
+}

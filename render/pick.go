@@ -1,0 +1,219 @@
+package render
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+	"github.com/oriel-hpc/oriel/kernels/surface"
+	"github.com/oriel-hpc/oriel/kernels/volume"
+	"github.com/oriel-hpc/oriel/render/device"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// Hit is what a pixel shows.
+type Hit struct {
+	At Vec3
+	// Layer is an index into the scene's layers. Volume layers blend, so for them it is that of the first.
+	Layer int
+	// ID is the global id of the cell or particle that an opaque layer shows.
+	ID uint32
+}
+
+// Pick finds what a pixel of a scene shows: the nearest surface, or, where the volumes before it give more than
+// half of the colour, the point at which they have given half of theirs. It reports false for the background.
+func (s *Step) Pick(ctx context.Context, scene Scene, x, y int) (hit Hit, found bool, err error) {
+	if x < 0 || y < 0 || x >= scene.Width || y >= scene.Height {
+		return hit, false, fault.Inputf("pixel (%d, %d) is outside the picture of %d by %d", x, y, scene.Width, scene.Height)
+	}
+	frame, err := s.frame(ctx, &scene)
+	if err != nil {
+		return hit, false, err
+	}
+	n := scene.samples()
+	x, y = n*x+n/2, n*y+n/2
+	r := ray{View: frame.View, Drawing: frame.Drawing, Pixel: kernels.Rect{X0: x, Y0: y, X1: x + 1, Y1: y + 1}}
+	nearest, err := nearestSurface.run(ctx, s.r, r)
+	if err != nil {
+		return hit, false, err
+	}
+	depth := float64(nearest.Depth)
+	hit = Hit{Layer: int(nearest.Layer), ID: nearest.ID}
+	if volumes := frame.Drawing.Plans.Volumes; len(volumes) > 0 {
+		if within, shows, err := s.halfOpaque(ctx, r, depth); err != nil {
+			return hit, false, err
+		} else if shows {
+			depth, hit = within, Hit{Layer: int(volumes[0].Style.Layer)}
+		}
+	}
+	if math.IsInf(depth, 1) {
+		return Hit{}, false, nil
+	}
+	origin, direction := r.View.Ray(x, y)
+	hit.At = origin.Add(direction.Scale(depth)).Add(frame.Drawing.Plans.Centre)
+	return hit, true, nil
+}
+
+// ray is one pixel of a frame.
+type ray struct {
+	View    kernels.View
+	Drawing drawing
+	Pixel   kernels.Rect
+	Depths  []float32 // at which to measure the volumes' transmittance
+}
+
+type fragment struct {
+	Depth float32
+	Layer uint8
+	ID    uint32
+}
+
+var nearestSurface = newSurvey("render.pick", func(ctx *promise.Context, part Part, r ray) (fragment, error) {
+	dev, err := device.Named(r.Drawing.Backend)
+	if err != nil {
+		return fragment{}, err
+	}
+	layers, err := r.Drawing.surfaces(ctx, part)
+	if err != nil {
+		return fragment{}, err
+	}
+	target := surface.Target{Rect: r.Pixel, Depth: []float32{float32(math.Inf(1))}, Color: []uint32{0}, ID: []uint32{0}}
+	err = dev.Draw(ctx, &r.View, 1, target, layers...)
+	return fragment{target.Depth[0], uint8(target.Color[0] >> 24), target.ID[0]}, err
+}, func(a, b fragment) fragment {
+	if b.Depth < a.Depth || b.Depth == a.Depth && (b.Layer < a.Layer || b.Layer == a.Layer && b.ID < a.ID) {
+		return b
+	}
+	return a
+})
+
+// transmittance is the share of light that passes the volumes up to each depth. It is a product over the parts,
+// so it needs no visibility order.
+var transmittance = newSurvey("render.transmittance", func(ctx *promise.Context, part Part, r ray) ([]float64, error) {
+	volumes, err := r.Drawing.volumes(ctx, part)
+	if err != nil {
+		return nil, err
+	}
+	passes := make([]float64, len(r.Depths))
+	for i := range passes {
+		pixel := kernels.Image{Rect: r.Pixel, Pix: []kernels.Pixel{{}}}
+		far := kernels.Depths{Rect: r.Pixel, Z: r.Depths[i : i+1]}
+		if err := volumes.March(ctx, volume.Frame{View: r.View, Far: far, Backend: kernels.Backend(r.Drawing.Backend), Threads: 1}, pixel); err != nil {
+			return nil, err
+		}
+		passes[i] = 1 - float64(pixel.Pix[0].A)/math.MaxUint16
+	}
+	return passes, nil
+}, func(a, b []float64) []float64 {
+	product := slices.Clone(a)
+	for i := range product {
+		product[i] *= b[i]
+	}
+	return product
+})
+
+// halfOpaque returns the depth at which the volumes reach half of their opacity, if they outweigh what is behind them.
+func (s *Step) halfOpaque(ctx context.Context, r ray, surfaceDepth float64) (depth float64, shows bool, err error) {
+	const rounds, cuts, faintest = 3, 32, 0.01
+	near, far := r.span()
+	far = min(far, surfaceDepth)
+	var half float64
+	for round := range rounds {
+		r.Depths = make([]float32, cuts)
+		for i := range r.Depths {
+			r.Depths[i] = float32(near + (far-near)*float64(i+1)/cuts)
+		}
+		passes, err := transmittance.run(ctx, s.r, r)
+		if err != nil {
+			return 0, false, err
+		}
+		if opacity := 1 - passes[cuts-1]; round == 0 {
+			if opacity < faintest || opacity < 0.5 && !math.IsInf(surfaceDepth, 1) {
+				return 0, false, nil
+			}
+			half = 1 - opacity/2
+		}
+		if i := slices.IndexFunc(passes, func(passed float64) bool { return passed <= half }); i >= 0 {
+			near, far = float64(r.Depths[i])-(far-near)/cuts, float64(r.Depths[i])
+		}
+	}
+	return far, true, nil
+}
+
+// span returns depths between which the volumes' grid lies.
+func (r *ray) span() (near, far float64) {
+	grid, box := &r.Drawing.Plans.Volumes[0].Grid, kernels.Box{}
+	for axis, cells := range grid.Cells() {
+		box.Min[axis], box.Max[axis] = grid.Plane(axis, 0), grid.Plane(axis, cells)
+	}
+	near = math.Inf(1)
+	for corner := range 8 {
+		_, _, depth := r.View.Project(box.Corner(corner))
+		near, far = min(near, depth), max(far, depth)
+	}
+	return max(near, 0), far
+}
+
+// ProbeHit is [Step.Probe] for a point that was picked on a source. Such a point may lie on the data's very
+// edge, or on a mesh's polygon or line, which gives the value of the cell, or of its nearest corner.
+func (s *Step) ProbeHit(ctx context.Context, source int, field Field, hit Hit) (value float64, inside bool, err error) {
+	key, err := s.fieldKey(ctx, source, field)
+	if err != nil {
+		return 0, false, err
+	}
+	header := s.Header(source)
+	if header.Kind == dataset.KindVolume {
+		lo, hi := header.Grid.Bounds()
+		for axis, x := range hit.At {
+			hit.At[axis] = min(max(x, lo[axis]), hi[axis])
+		}
+	}
+	if value, inside, err = s.Probe(ctx, source, field, hit.At); err != nil || inside || !hasCells(header) {
+		return value, inside, err
+	}
+	centre, err := s.centre(ctx)
+	if err != nil {
+		return 0, false, err
+	}
+	best, err := probeCell.run(ctx, s.r, cellProbing{probing{key, hit.At, centre}, hit.ID})
+	return key.Field.Rescale.Undo(best.Value), best.Found, err
+}
+
+type cellProbing struct {
+	probing
+	Cell uint32
+}
+
+var probeCell = newSurvey("render.probeCell", func(ctx *promise.Context, part Part, q cellProbing) (best finding, err error) {
+	in := q.Key.Input.at(part)
+	d, err := opened.Get(ctx, in)
+	if err != nil {
+		return best, err
+	}
+	key := in.ownPieces(&d.Header, q.Centre)
+	m, err := meshes.Get(ctx, key)
+	if err != nil {
+		return best, err
+	}
+	field, err := key.field(ctx, q.Key.Field)
+	if err != nil {
+		return best, err
+	}
+	for cell, owned := range m.owned {
+		if !owned || m.id(cell) != q.Cell {
+			continue
+		}
+		if field.OnCells {
+			return finding{Found: true, Value: float64(field.Values[cell])}, nil
+		}
+		for _, corner := range m.Corners(cell) {
+			distance := mesh.Point(m.Points[3*corner:]).Vec().Add(q.Centre).Sub(q.At).Length()
+			best = better(best, finding{Found: true, Distance: distance, Value: float64(field.Values[corner])})
+		}
+	}
+	return best, nil
+}, better)

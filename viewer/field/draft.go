@@ -1,0 +1,62 @@
+package field
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/oriel-hpc/oriel/render"
+)
+
+const (
+	// draftTime is what a draft may take to draw and encode. An input waits for the draft under way and
+	// then for its own, and the browser has yet to decode and show it.
+	draftTime = 15 * time.Millisecond
+	// The pixels of a viewer's first draft, and of the coarsest.
+	firstDraft, leastDraft = 400 * 300, 256 * 160
+	// sizesPerOctave spaces the sizes of drafts, so that the picture does not shimmer between near ones.
+	sizesPerOctave = 4
+)
+
+// draftSize keeps drafts as large as can be made in draftTime.
+type draftSize struct {
+	pixels float64 // that there is time for; 0 before the first draft
+	level  int     // of the size in use: each makes the sides smaller by one of sizesPerOctave
+}
+
+// coarsen returns a cheaper scene that looks alike.
+func (d *draftSize) coarsen(scene render.Scene) render.Scene {
+	if d.pixels == 0 {
+		d.pixels = firstDraft
+	}
+	if ideal := max(0, sizesPerOctave*math.Log2(float64(scene.Width*scene.Height)/d.pixels)/2); math.Abs(ideal-float64(d.level)) > 0.75 {
+		d.level = int(math.Round(ideal))
+	}
+	scale := d.scale()
+	scene.Layers = slices.Clone(scene.Layers)
+	for i := range scene.Layers {
+		layer := &scene.Layers[i]
+		if layer.Kind == render.Outline {
+			layer.LineWidth *= scale
+			continue
+		}
+		// A layer is built for a line width in rays. Keeping that spares building its tree at each drag.
+		layer.LineWidth = max(layer.LineWidth, 1) * float64(max(scene.AntiAlias, 1))
+		if layer.Kind == render.Volume && d.level >= sizesPerOctave/2 {
+			layer.Step *= 2
+		}
+	}
+	scene.AntiAlias = 1
+	scene.Width, scene.Height = int(math.Ceil(scale*float64(scene.Width))), int(math.Ceil(scale*float64(scene.Height)))
+	return scene
+}
+
+func (d *draftSize) scale() float64 { return math.Exp2(-float64(d.level) / sizesPerOctave) }
+
+// observe learns from the time that the last draft of a scene took. One slow frame moves the size only so far.
+func (d *draftSize) observe(took time.Duration, scene render.Scene) {
+	all := float64(scene.Width * scene.Height)
+	affordable := all * d.scale() * d.scale() * float64(draftTime) / float64(max(took, 1))
+	d.pixels *= math.Pow(min(max(affordable/d.pixels, 0.25), 2), 0.35)
+	d.pixels = max(min(d.pixels, all), leastDraft)
+}

@@ -1,0 +1,84 @@
+// Package field is the viewer's panel for data: files, time series and running simulations.
+//
+// The page holds the whole [View], and the server none of it. So each browser has a view of its own, and
+// one that reconnects has only to send it again. Views go over a web socket to the topic [Renders], and
+// pictures come back from [Images]. Everything else that the page asks is a POST; see calls.go.
+package field
+
+import (
+	"net/http"
+	"sync/atomic"
+
+	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+	"github.com/oriel-hpc/oriel/viewer"
+)
+
+// Series is data in files.
+type Series interface {
+	Steps() int
+	Step(step int) ([]render.Source, auto.Moment)
+}
+
+// JobWriter turns a view into a job file.
+type JobWriter interface {
+	// JobFile returns a job that draws one time step with the settings, or all of them if step is negative.
+	JobFile(settings auto.Settings, step int) ([]byte, error)
+}
+
+// Config says what a panel shows.
+type Config struct {
+	Runtime  *promise.Runtime
+	Renderer *render.Renderer
+	// Name starts the names of saved files, and Folder is where a job file is saved on this side.
+	Name, Folder string
+	// Settings are the first view. Whatever they leave open is chosen from the data.
+	Settings auto.Settings
+	// Sources name the data sets. Their headers are not used.
+	Sources []auto.Source
+	Jobs    JobWriter
+
+	// Exactly one of Series and Run is set.
+	Series Series
+	Run    Run
+}
+
+// Field serves the panel.
+type Field struct {
+	Config
+	steps   *steps
+	viewers atomic.Int64 // how many there have been, which numbers them
+}
+
+// New returns a panel that has read nothing yet.
+func New(config Config) *Field {
+	f := &Field{Config: config}
+	f.steps = newSteps(&f.Config)
+	return f
+}
+
+// Panel is for [viewer.Server.Serve].
+func (f *Field) Panel() viewer.Panel {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /socket", f.attend)
+	mux.Handle("POST /start", call(f.start))
+	mux.Handle("POST /complete", call(f.complete))
+	mux.Handle("POST /histogram", call(f.histogram))
+	mux.Handle("POST /probe", call(f.probe))
+	mux.Handle("POST /picture", call(f.picture))
+	mux.Handle("POST /job", call(f.job))
+	mux.Handle("POST /steer", call(f.steer))
+	return viewer.Panel{Name: "field", Handler: mux}
+}
+
+// stepCount is 0 for a running simulation.
+func (f *Field) stepCount() int {
+	if f.Series == nil {
+		return 0
+	}
+	return f.Series.Steps()
+}
+
+// Close frees the time steps that the panel holds. Call it once the server has stopped.
+func (f *Field) Close() { f.steps.close() }

@@ -1,0 +1,71 @@
+package field
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/oriel-hpc/oriel/render/encode"
+)
+
+// picture returns the PNG file that the view's job would write.
+func (f *Field) picture(ctx context.Context, view View) ([]byte, error) {
+	var pixels image.NRGBA
+	if err := f.shoot(ctx, view, func(s shot) error { return s.draw(ctx, s.Scene, &pixels) }); err != nil {
+		return nil, err
+	}
+	var file bytes.Buffer
+	err := encode.Still(&file, &pixels, encode.PNG)
+	return file.Bytes(), err
+}
+
+type jobQuestion struct {
+	View     View `json:"view"`
+	AllSteps bool `json:"all_steps"`
+	// Save also writes the file where oriel runs, which is where a batch job needs it.
+	Save bool `json:"save"`
+}
+
+type jobFile struct {
+	Text string `json:"text"`
+	Path string `json:"path,omitempty"`
+}
+
+func (f *Field) job(ctx context.Context, q jobQuestion) (job jobFile, err error) {
+	step := q.View.Step
+	if q.AllSteps {
+		step = -1
+	}
+	err = f.shoot(ctx, q.View, func(s shot) error {
+		text, err := f.Jobs.JobFile(s.Settings, step)
+		job.Text = string(text)
+		return err
+	})
+	if err == nil && q.Save {
+		job.Path, err = f.saveJob(job.Text)
+	}
+	return job, err
+}
+
+// saveJob never writes over a file: it takes the first free name of NAME-view.toml, NAME-view-2.toml and so on.
+func (f *Field) saveJob(text string) (string, error) {
+	for n, suffix := 2, ""; ; n, suffix = n+1, fmt.Sprint("-", n) {
+		path := filepath.Join(f.Folder, f.Name+"-view"+suffix+".toml")
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if errors.Is(err, fs.ErrExist) {
+			continue
+		} else if err != nil {
+			return "", fmt.Errorf("%w; download the job file instead", err)
+		}
+		_, err = file.WriteString(text)
+		if err = errors.Join(err, file.Close()); err != nil {
+			return "", errors.Join(err, os.Remove(path))
+		}
+		return path, nil
+	}
+}

@@ -1,0 +1,91 @@
+package field
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"net/http"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/oriel-hpc/oriel/viewer"
+)
+
+// attend serves one browser. Whatever waits for that browser does so in a goroutine of its own, and holds no data.
+func (f *Field) attend(w http.ResponseWriter, r *http.Request) {
+	socket, err := viewer.Accept(w, r)
+	if err != nil {
+		return
+	}
+	defer func() { _ = socket.CloseNow() }() // it may be closed already
+	if wsjson.Write(r.Context(), socket, map[string]int{"steps": f.stepCount()}) != nil {
+		return
+	}
+
+	id, painter, outbox := f.viewers.Add(1), newPainter(&canvas{field: f}), make(chan Picture, window)
+	group, ctx := errgroup.WithContext(r.Context())
+	defer Renders.React(f.Runtime, func(request Request) {
+		if request.Viewer == id {
+			painter.request(request)
+		}
+	})()
+	defer Images.React(f.Runtime, func(picture Picture) {
+		if picture.Viewer != id {
+			return
+		}
+		select {
+		case outbox <- picture:
+		case <-ctx.Done():
+		}
+	})()
+
+	group.Go(func() error { painter.run(ctx); return nil })
+	group.Go(func() error { return f.listen(ctx, socket, id, painter) })
+	group.Go(func() error { return deliver(ctx, socket, outbox) })
+	if f.Run != nil {
+		group.Go(func() error { follow(ctx, f.Run, painter); return nil })
+		group.Go(func() error { return report(ctx, socket, f.Run) })
+	}
+	_ = group.Wait() // a browser may leave in any way
+}
+
+// listen takes the page's messages: {"render": REQUEST}, or {"shown": true} for each picture.
+func (f *Field) listen(ctx context.Context, socket *websocket.Conn, id int64, painter *painter) error {
+	for {
+		var message struct {
+			Render *Request `json:"render"`
+			Shown  bool     `json:"shown"`
+		}
+		if err := wsjson.Read(ctx, socket, &message); err != nil {
+			return err
+		}
+		if message.Shown {
+			painter.acknowledge()
+		}
+		if message.Render != nil {
+			message.Render.Viewer = id
+			Renders.Publish(f.Runtime, *message.Render)
+		}
+	}
+}
+
+// deliver sends each picture as the length of its JSON in four bytes, the JSON, and the file.
+func deliver(ctx context.Context, socket *websocket.Conn, outbox <-chan Picture) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case picture := <-outbox:
+			about, err := json.Marshal(picture)
+			if err != nil {
+				return err
+			}
+			message := append(append(binary.BigEndian.AppendUint32(nil, uint32(len(about))), about...), picture.File...)
+			if err := socket.Write(ctx, websocket.MessageBinary, message); err != nil {
+				return err
+			}
+		}
+	}
+}

@@ -1,0 +1,154 @@
+package field
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/auto"
+)
+
+// idleSteps is how many steps of a series stay loaded while no frame uses them: enough for a few viewers,
+// or for stepping back and forth. Executors evict their data sooner if memory runs short.
+const idleSteps = 4
+
+// step is one time step, shared by all viewers.
+type step struct {
+	*render.Step
+	sources []auto.Source
+	moment  auto.Moment
+
+	key   int64
+	ready chan struct{} // closed once Step or err is set
+	err   error
+	users int
+	free  func() // gives the data back to a running simulation; may be nil
+}
+
+// steps opens time steps on demand, and keeps the latest few.
+type steps struct {
+	config *Config
+	ctx    context.Context
+	cancel func()
+	work   sync.WaitGroup
+
+	mu   sync.Mutex
+	held []*step // the most recently wanted is last
+}
+
+func newSteps(config *Config) *steps {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &steps{config: config, ctx: ctx, cancel: cancel}
+}
+
+// use calls f with a step of the series, or with the newest of a running simulation, for which it may wait.
+func (c *steps) use(ctx context.Context, index int, f func(*step) error) error {
+	snapshot, err := c.snapshot(ctx, index)
+	if err != nil {
+		return err
+	}
+	s := c.acquire(snapshot)
+	defer c.release(s)
+	select {
+	case <-s.ready:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if s.err != nil {
+		return s.err
+	}
+	return f(s)
+}
+
+func (c *steps) snapshot(ctx context.Context, index int) (Snapshot, error) {
+	if c.config.Run != nil {
+		return awaitSnapshot(ctx, c.config.Run)
+	}
+	if count := c.config.Series.Steps(); index < 0 || index >= count {
+		return Snapshot{}, fault.Inputf("there is no step %d; the data has steps 0 to %d", index, count-1)
+	}
+	sources, moment := c.config.Series.Step(index)
+	return Snapshot{Key: int64(index), Sources: sources, Moment: moment}, nil
+}
+
+func (c *steps) acquire(snapshot Snapshot) *step {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s := &step{key: snapshot.Key, moment: snapshot.Moment, free: snapshot.Release, ready: make(chan struct{})}
+	if i := slices.IndexFunc(c.held, func(other *step) bool { return other.key == s.key }); i >= 0 {
+		s.giveBack()
+		s = c.held[i]
+		c.held = slices.Delete(c.held, i, i+1)
+	} else {
+		s.users++ // opening is a use, which goes on if the viewer that asked for it leaves
+		c.work.Go(func() { c.open(s, snapshot.Sources) })
+	}
+	s.users++
+	c.held = append(c.held, s)
+	c.trim()
+	return s
+}
+
+func (c *steps) open(s *step, sources []render.Source) {
+	defer c.release(s)
+	defer close(s.ready)
+	if s.Step, s.err = c.config.Renderer.Open(c.ctx, sources...); s.err != nil {
+		return
+	}
+	s.sources = slices.Clone(c.config.Sources)
+	for i := range s.sources {
+		s.sources[i].Header = s.Header(i)
+	}
+}
+
+func (c *steps) release(s *step) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s.users--
+	c.trim()
+}
+
+// trim drops the idle steps that are too old, and those that failed, since a file may have been half written.
+func (c *steps) trim() {
+	keep := idleSteps
+	if c.config.Run != nil {
+		keep = 1
+	}
+	for i, s := range slices.Backward(c.held) {
+		if keep--; s.users == 0 && (keep < 0 || s.err != nil) {
+			c.held = slices.Delete(c.held, i, i+1)
+			c.work.Go(s.close)
+		}
+	}
+}
+
+// prefetch has the executors read a step of a series in the background.
+func (c *steps) prefetch(index int, scene render.Scene) {
+	c.work.Go(func() {
+		_ = c.use(c.ctx, index, func(s *step) error { s.Prefetch(scene); return nil }) // it fails again when it is shown
+	})
+}
+
+func (c *steps) close() {
+	c.cancel()
+	c.work.Wait()
+	for _, s := range c.held {
+		s.close()
+	}
+	c.held = nil
+}
+
+func (s *step) close() {
+	if s.Step != nil {
+		_ = s.Close() // it frees only memory
+	}
+	s.giveBack()
+}
+
+func (s *step) giveBack() {
+	if s.free != nil {
+		s.free()
+	}
+}

@@ -1,0 +1,44 @@
+package field
+
+import (
+	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// The runtime's topics that a browser is a client of, on rank 0.
+var (
+	Renders = promise.NewTopic[Request]("render")
+	Images  = promise.NewTopic[Picture]("image")
+)
+
+// Request asks for a picture. It replaces the viewer's earlier requests, answered or not.
+type Request struct {
+	Viewer int64 `json:"-"`
+	// Serial comes back with the pictures.
+	Serial int64 `json:"serial"`
+	View   View  `json:"view"`
+	// Moving says that more requests are on their way, as in a drag.
+	Moving bool `json:"moving"`
+	// Playing says that the next request will be for the next time step, once this one has been shown.
+	Playing bool `json:"playing"`
+}
+
+// Picture answers a request. A draft is followed by the full picture, unless a newer request comes first.
+type Picture struct {
+	Viewer int64 `json:"-"`
+	Serial int64 `json:"serial"`
+	Draft  bool  `json:"draft"`
+	// Error, if set, takes the place of all that follows.
+	Error string `json:"error,omitempty"`
+
+	Camera auto.Camera `json:"camera"`
+	// Index is the view's step.
+	Index int `json:"index"`
+	// Step counts among the data's time steps, or is the simulation's own number.
+	Step int      `json:"step"`
+	Time *float64 `json:"time,omitempty"`
+	// MS is how long it took to draw and encode.
+	MS float64 `json:"ms"`
+	// File is a PNG or JPEG file.
+	File []byte `json:"-"`
+}

@@ -1,0 +1,65 @@
+package field
+
+import (
+	"context"
+	"image"
+
+	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/auto"
+)
+
+// View is all that a picture depends on, in the keys of the job file.
+type View struct {
+	Camera auto.Camera  `json:"camera"`
+	Layers []auto.Layer `json:"layers"`
+	Image  auto.Image   `json:"image"`
+	// Step is a time step of a series. A running simulation shows its newest.
+	Step int `json:"step"`
+}
+
+func (v View) settings() auto.Settings {
+	return auto.Settings{Camera: v.Camera, Layers: v.Layers, Image: v.Image}
+}
+
+func viewOf(settings auto.Settings, step int) View {
+	return View{settings.Camera, settings.Layers, settings.Image, step}
+}
+
+// shot is a view with every choice made, and the step that it shows.
+type shot struct {
+	*auto.Look
+	step *step
+}
+
+// shoot calls use with a view's shot. Whatever the view leaves open is chosen from its own step.
+func (f *Field) shoot(ctx context.Context, view View, use func(shot) error) error {
+	return f.steps.use(ctx, view.Step, func(s *step) error {
+		look, err := auto.Complete(ctx, view.settings(), auto.Data{
+			Sources: s.sources,
+			Steps:   func(_ context.Context, visit func(auto.Step) error) error { return visit(s) },
+		})
+		if err != nil {
+			return err
+		}
+		return use(shot{look, s})
+	})
+}
+
+// draw renders and annotates a scene, which is the shot's or a cheaper one, as a job does. It reuses
+// the pixels of canvas if they are enough.
+func (s shot) draw(ctx context.Context, scene render.Scene, canvas *image.NRGBA) (err error) {
+	size := 4 * scene.Width * scene.Height
+	if cap(canvas.Pix) < size {
+		canvas.Pix = make([]byte, size)
+	}
+	*canvas = image.NRGBA{Pix: canvas.Pix[:size], Stride: 4 * scene.Width, Rect: image.Rect(0, 0, scene.Width, scene.Height)}
+	moment := s.step.moment
+	if moment.Bounds, err = s.step.Bounds(ctx, 0); err != nil {
+		return err
+	}
+	if err := s.step.Render(ctx, scene, canvas); err != nil {
+		return err
+	}
+	s.Annotate(canvas, scene.Camera, moment)
+	return nil
+}

@@ -1,0 +1,62 @@
+// The server's calls; calls.go has the other end.
+
+import { toast } from "../dom.js";
+
+/** The server answered, and its answer is no. Any other failure means that it could not be reached. */
+export class Refusal extends Error {}
+
+export class Api {
+  #url;
+
+  /** @param {URL} url */
+  constructor(url) {
+    this.#url = url;
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} question
+   */
+  async post(name, question) {
+    const response = await fetch(new URL(name, this.#url), { method: "POST", body: JSON.stringify(question) });
+    if (!response.ok) throw new Refusal((await response.text()).trim());
+    return response;
+  }
+
+  /**
+   * @template Answer
+   * @param {string} name
+   * @param {unknown} question
+   * @returns {Promise<Answer>}
+   */
+  async ask(name, question) {
+    return (await this.post(name, question)).json();
+  }
+}
+
+/** @param {unknown} error of a call */
+export const explain = (error) => (error instanceof Refusal ? error.message : "oriel cannot be reached. Try again when the connection is back.");
+
+/** @param {unknown} error of a call */
+export const complain = (error) => toast(explain(error));
+
+/**
+ * Returns a function that runs a task, one at a time and with a pause after each. Calls made meanwhile
+ * become one more run, so the last is never lost.
+ * @param {() => Promise<unknown>} task which deals with its own failures
+ * @param {number} pause in ms
+ */
+export function paced(task, pause) {
+  let [busy, again] = [false, false];
+  return async () => {
+    again = true;
+    if (busy) return;
+    busy = true;
+    while (again) {
+      again = false;
+      await task();
+      await new Promise((resolve) => setTimeout(resolve, pause));
+    }
+    busy = false;
+  };
+}

@@ -1,0 +1,83 @@
+// A pin in the data that tells the values there, and goes on telling them as time passes.
+
+import { el, fill, iconButton, toast } from "../dom.js";
+import { complain, paced } from "./api.js";
+import { centre, project } from "./camera.js";
+import { format } from "./numbers.js";
+
+/** @import {Session} from "./session.js" */
+/** @import {Reading} from "./types.js" */
+
+export class Probe {
+  #card = el("div", { className: "card" });
+  element = el("div", { className: "probe", hidden: true, role: "status" }, this.#card);
+  /** @type {Reading | null} */
+  #reading = null;
+  #picks = 0;
+  #session;
+
+  /** @param {Session} session */
+  constructor(session) {
+    this.#session = session;
+    session.on(["picture"], () => this.#place());
+    session.on(["data", "look"], paced(() => this.#measureAgain(), 300));
+  }
+
+  /**
+   * Pins what is under a click. A double click also makes it the centre of turning.
+   * @param {MouseEvent} click on the canvas
+   */
+  async pick(click) {
+    const session = this.#session;
+    const box = /** @type {Element} */ (click.target).getBoundingClientRect();
+    const [width, height] = session.view.image.size;
+    const pixel = [((click.clientX - box.x) / box.width) * width, ((click.clientY - box.y) / box.height) * height].map(Math.floor);
+    const pick = ++this.#picks;
+    try {
+      /** @type {Reading | null} */
+      const reading = await session.api.ask("probe", { view: session.wire(), pixel });
+      if (pick !== this.#picks) return;
+      if (!reading && !this.#reading) toast("Nothing is drawn there. Click on the data to probe it.");
+      this.#show(reading);
+      if (reading && click.detail === 2) session.move(centre(session.view.camera, reading.at), false);
+    } catch (error) {
+      complain(error);
+    }
+  }
+
+  clear() {
+    this.#picks++;
+    this.#show(null);
+  }
+
+  async #measureAgain() {
+    const old = this.#reading;
+    if (!old) return;
+    const question = { view: this.#session.wire(), at: old.at, source: old.source, id: old.id };
+    // Old values must not pass for new ones. The stage says what is wrong.
+    const reading = await this.#session.api.ask("probe", question).catch(() => ({ ...old, values: [] }));
+    if (this.#reading === old) this.#show(reading);
+  }
+
+  /** @param {Reading | null} reading */
+  #show(reading) {
+    this.#reading = reading;
+    if (reading) {
+      const rows = reading.values.flatMap(({ field, value }) => [el("dt", {}, field), el("dd", {}, value === null ? "no value" : format(value, value / 100))]);
+      const where = reading.at.map((x) => format(x, this.#session.size / 10)).join(", ");
+      fill(this.#card, el("dl", {}, ...rows, el("dt", {}, "at"), el("dd", { className: "muted" }, where)), iconButton("close", "Remove the probe (Esc)", () => this.clear()));
+    }
+    this.#place();
+  }
+
+  #place() {
+    const camera = this.#session.picture?.camera;
+    const at = this.#reading && camera && project(camera, this.#reading.at);
+    this.element.hidden = !at;
+    if (!at) return;
+    const [width, height] = this.#session.view.image.size;
+    Object.assign(this.element.style, { left: `${50 + (100 * at[0] * height) / width}%`, top: `${50 - 100 * at[1]}%` });
+    this.element.classList.toggle("leftwards", at[0] > width / height / 5);
+    this.element.classList.toggle("downwards", at[1] > 0.3);
+  }
+}

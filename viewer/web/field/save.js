@@ -1,0 +1,84 @@
+// The dialog that saves the view as a picture or as a job file.
+
+import { el, fill, icon, iconButton } from "../dom.js";
+import { explain } from "./api.js";
+import { checkBox, menu, row } from "./controls.js";
+
+/** @import {Session} from "./session.js" */
+/** @import {Pair} from "./types.js" */
+
+/**
+ * Shows a modal dialog until it is closed, by its button, by Esc or by a click beside it.
+ * @param {HTMLElement} parent
+ * @param {string} title
+ * @param {...import("../dom.js").Child} content
+ */
+export function showDialog(parent, title, ...content) {
+  const heading = el("div", { className: "heading" }, el("h2", {}, title), iconButton("close", "Close", () => dialog.close()));
+  const dialog = el("dialog", { ariaLabel: title, onclose: () => dialog.remove() }, heading, el("div", { className: "stack" }, ...content));
+  dialog.onpointerdown = (event) => event.target === dialog && dialog.close();
+  parent.appendChild(dialog).showModal();
+}
+
+/**
+ * @param {Blob} content
+ * @param {string} name
+ */
+function download(content, name) {
+  const href = URL.createObjectURL(content);
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+  return `Downloaded ${name}.`;
+}
+
+/**
+ * @param {HTMLElement} parent
+ * @param {Session} session
+ */
+export function showSaveDialog(parent, session) {
+  const { name, folder, steps, size: jobSize } = session.opening;
+  const [width, height] = session.view.image.size;
+  /** @type {[string, Pair | undefined][]} */
+  const offered = [["As on the screen", [width, height]], ["Twice that", [2 * width, 2 * height]], ["The job's own", jobSize], ["Full HD", [1920, 1080]], ["4K", [3840, 2160]]];
+  const sizes = offered.flatMap(([label, size]) => (size ? [{ label: `${label}: ${size.join(" × ")}`, size }] : []));
+  let [chosen, allSteps] = [0, false];
+
+  const text = el("pre", { tabIndex: 0, ariaLabel: "The job file" });
+  const outcome = el("p", { role: "status", className: "outcome" });
+  const view = () => session.wire(sizes[chosen].size);
+  /** @type {(save: boolean) => Promise<{text: string, path?: string}>} */
+  const job = (save) => session.api.ask("job", { view: view(), all_steps: allSteps, save });
+
+  /** @param {() => Promise<string>} task which returns what to say */
+  async function attempt(task) {
+    Object.assign(outcome, { className: "outcome", textContent: "Working…" });
+    try {
+      outcome.textContent = await task();
+    } catch (error) {
+      Object.assign(outcome, { className: "outcome bad", textContent: explain(error) });
+    }
+  }
+  const preview = () => attempt(async () => (fill(text, (await job(false)).text), ""));
+  const savePicture = async () => download(await (await session.api.post("picture", view())).blob(), `${name}${steps === 1 ? "" : `-${session.picture?.step}`}.png`);
+  const downloadJob = async () => download(new Blob([(await job(false)).text]), `${name}-view.toml`);
+  const saveJob = async () => `Saved. To draw it in batch: oriel run ${(await job(true)).path}`;
+
+  const sizeMenu = menu(sizes.map(({ label }, i) => [String(i), label]), () => String(chosen), (i) => ((chosen = Number(i)), preview()));
+  showDialog(
+    parent,
+    "Save this view",
+    row("Size", sizeMenu, el("button", { name: "picture", className: "primary", autofocus: true, onclick: () => attempt(savePicture) }, icon("save"), "Download the picture")),
+    el("h3", {}, "Job file"),
+    el("p", { className: "hint" }, "It draws the same picture in batch, with oriel run or oriel submit, on any number of ranks."),
+    text,
+    el(
+      "div",
+      { className: "buttons" },
+      steps > 1 && checkBox(`All ${steps} time steps`, () => allSteps, (on) => ((allSteps = on), preview())),
+      el("button", { name: "download-job", onclick: () => attempt(downloadJob) }, icon("save"), "Download"),
+      el("button", { name: "save-job", title: `As a new file in ${folder}`, onclick: () => attempt(saveJob) }, "Save where oriel runs"),
+    ),
+    outcome,
+  );
+  preview();
+}

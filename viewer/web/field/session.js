@@ -1,0 +1,187 @@
+// The view, which the page alone holds: its edits, their history, and the choices that the server makes for it.
+
+import { complain } from "./api.js";
+import { diagonal } from "./camera.js";
+
+/** @import {Api} from "./api.js" */
+/** @import {Camera, Layer, Opening, Pair, Picture, Vec, View} from "./types.js" */
+
+/**
+ * camera, look (layers or image) and step are changes of the view. picture is any picture shown, and data
+ * one of another time step than the last.
+ * @typedef {"camera" | "look" | "step" | "picture" | "data"} Change
+ */
+
+const gestureGap = 600; // ms between two edits that are undone separately
+const mostUndos = 200;
+const storageKey = `view ${location.search}`;
+
+export class Session {
+  /** Whether the last edit is one of a stream, as in a drag. */
+  moving = false;
+  playing = false;
+  /** @type {Picture | undefined} */
+  picture;
+  /** @type {View[]} */
+  undos = [];
+  /** @type {View[]} */
+  redos = [];
+  #lastEdit = -Infinity;
+  #events = new EventTarget();
+
+  /**
+   * @param {Api} api
+   * @param {Opening} opening
+   */
+  constructor(api, opening) {
+    this.api = api;
+    this.opening = opening;
+    /** @type {View} */
+    this.view = JSON.parse(sessionStorage.getItem(storageKey) ?? JSON.stringify(opening.view));
+    /** The data's diagonal. */
+    this.size = Math.max(...opening.sources.map((source) => diagonal(source.bounds)));
+    addEventListener("pagehide", () => sessionStorage.setItem(storageKey, JSON.stringify(this.view)));
+  }
+
+  /**
+   * @param {Change[]} changes
+   * @param {() => void} listener
+   * @param {AbortSignal} [signal] ends the listening
+   */
+  on(changes, listener, signal) {
+    for (const change of changes) this.#events.addEventListener(change, listener, { signal });
+  }
+
+  /** @param {Change} change */
+  #announce(change) {
+    this.#events.dispatchEvent(new Event(change));
+  }
+
+  /**
+   * Changes the layers or the image, in a way that can be undone.
+   * @param {() => void} change
+   * @param {boolean} [moving]
+   */
+  edit(change, moving = false) {
+    this.#remember(moving);
+    change();
+    this.#announce("look");
+  }
+
+  /**
+   * @param {Camera} camera
+   * @param {boolean} [moving]
+   */
+  move(camera, moving = true) {
+    this.#remember(moving);
+    this.view.camera = camera;
+    this.#announce("camera");
+  }
+
+  /**
+   * @param {number} step
+   * @param {boolean} [moving]
+   */
+  goTo(step, moving = false) {
+    this.view.step = step;
+    this.moving = moving;
+    this.#announce("step");
+  }
+
+  /** @param {Picture} picture which is now on the screen */
+  show(picture) {
+    const isNew = picture.step !== this.picture?.step;
+    this.picture = picture;
+    if (isNew) this.#announce("data");
+    this.#announce("picture");
+  }
+
+  /** @param {boolean} moving */
+  #remember(moving) {
+    if (!moving || !this.moving || performance.now() - this.#lastEdit > gestureGap) {
+      this.undos = [...this.undos.slice(1 - mostUndos), structuredClone(this.view)];
+      this.redos = [];
+    }
+    this.#lastEdit = performance.now();
+    this.moving = moving;
+  }
+
+  undo() {
+    this.#travel(this.undos, this.redos);
+  }
+
+  redo() {
+    this.#travel(this.redos, this.undos);
+  }
+
+  /**
+   * @param {View[]} from
+   * @param {View[]} to
+   */
+  #travel(from, to) {
+    const view = from.pop();
+    if (!view) return;
+    to.push(this.view);
+    this.view = { ...view, step: this.view.step, image: { ...view.image, size: this.view.image.size } };
+    this.moving = false;
+    this.#announce("look");
+    this.#announce("camera");
+  }
+
+  /**
+   * The view as the server takes it.
+   * @param {Pair} [size]
+   * @param {Layer[]} [layers]
+   * @returns {View}
+   */
+  wire(size = this.view.image.size, layers = this.view.layers.filter((layer) => !layer.hidden)) {
+    const sent = layers.map((layer) => ({ ...layer, hidden: undefined, follows: undefined }));
+    // With no layers at all, the server would choose some.
+    return { ...this.view, image: { ...this.view.image, size }, layers: sent.length ? sent : [{ kind: "outline" }] };
+  }
+
+  /** @param {Layer} layer */
+  sourceOf(layer) {
+    return this.opening.sources.find((source) => source.name === layer.source) ?? this.opening.sources[0];
+  }
+
+  /**
+   * Has the server make the choices that a layer leaves open.
+   * @param {Layer} layer
+   */
+  async complete(layer) {
+    /** @type {View} */
+    const view = await this.api.ask("complete", { view: this.wire(undefined, [layer]) });
+    return view.layers[0];
+  }
+
+  /**
+   * Changes some keys of a layer, and has those that are set to undefined chosen afresh.
+   * If the server refuses, the layer stays as it was.
+   * @param {Layer} layer
+   * @param {Partial<Layer>} changes
+   * @param {boolean} [undoable]
+   */
+  async rechoose(layer, changes, undoable = true) {
+    try {
+      const chosen = await this.complete({ ...layer, ...changes });
+      if (undoable) this.#remember(false);
+      Object.assign(layer, changes);
+      for (const [key, value] of Object.entries(chosen)) Object.assign(layer, { [key]: Reflect.get(layer, key) ?? value });
+    } catch (error) {
+      complain(error);
+    }
+    this.#announce("look");
+  }
+
+  /**
+   * Brings all of the data into view.
+   * @param {Vec} from the direction of the eye
+   * @param {Vec} up
+   */
+  fit(from, up) {
+    const { orthographic, fov } = this.view.camera;
+    const view = { ...this.wire(), camera: { from, up, orthographic, fov: orthographic ? undefined : fov } };
+    this.api.ask("complete", { view }).then((/** @type {View} */ fitted) => this.move(fitted.camera, false), complain);
+  }
+}

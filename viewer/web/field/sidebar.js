@@ -1,0 +1,149 @@
+// The list of layers, the controls of the selected one, and those of the whole picture.
+
+import { el, fill, iconButton } from "../dom.js";
+import { complain, paced } from "./api.js";
+import { colourWell, gradient, rampOf } from "./colours.js";
+import { bound, checkBox, refresh, row, section, segments, textBox } from "./controls.js";
+import { Properties, refitted, shapeOf } from "./properties.js";
+
+/** @import {Session} from "./session.js" */
+/** @import {Image, Kind, Layer, Source} from "./types.js" */
+
+/** @type {Record<Kind, string>} */
+const kindNames = { volume: "Volume", isosurface: "Isosurface", slice: "Slice", surface: "Surface", particles: "Particles", outline: "Outline" };
+
+/** @type {Record<Source["kind"], Kind[]>} */
+const kindsFor = {
+  volume: ["volume", "isosurface", "slice", "surface", "outline"],
+  mesh: ["surface", "isosurface", "slice", "volume", "particles", "outline"],
+  particles: ["particles", "outline"],
+};
+
+/**
+ * @param {HTMLElement} sidebar
+ * @param {Session} session
+ */
+export function fillSidebar(sidebar, session) {
+  fill(sidebar, ...new Layers(session).elements, pictureSection(session), about(session));
+  session.on(["look"], () => refresh(sidebar));
+  const follow = () => Promise.all(session.view.layers.filter((layer) => layer.follows).map((layer) => session.rechoose(layer, refitted(layer), false)));
+  session.on(["data"], paced(follow, 500));
+}
+
+class Layers {
+  #list = el("ul", { className: "layers" });
+  #properties = el("div");
+  #selected = 0;
+  /** What the list and the properties were built for. @type {unknown[]} */
+  #built = [];
+  #life = new AbortController();
+  #session;
+
+  /** @param {Session} session */
+  constructor(session) {
+    this.#session = session;
+    this.elements = [el("div", { className: "heading" }, el("h2", {}, "Layers"), this.#adder()), this.#list, this.#properties];
+    session.on(["look"], () => this.#update());
+    this.#update();
+  }
+
+  #adder() {
+    const { sources } = this.#session.opening;
+    const choices = sources.flatMap((source) => kindsFor[source.kind].map((kind) => ({ kind, source })));
+    const options = choices.map(({ kind, source }) => el("option", {}, kindNames[kind] + (sources.length > 1 ? ` of ${source.name}` : "")));
+    const select = el("select", { name: "add", ariaLabel: "Add a layer" }, el("option", { hidden: true }, "Add"), ...options);
+    select.onchange = () => {
+      const { kind, source } = choices[select.selectedIndex - 1];
+      select.selectedIndex = 0;
+      this.#add(kind, source).catch(complain);
+    };
+    return select;
+  }
+
+  /**
+   * @param {Kind} kind
+   * @param {Source} source
+   */
+  async #add(kind, source) {
+    const session = this.#session;
+    const sibling = session.view.layers.find((layer) => session.sourceOf(layer) === source && layer.field);
+    const layer = await session.complete({ kind, source: source === session.opening.sources[0] ? undefined : source.name, field: kind === "outline" ? undefined : sibling?.field });
+    session.edit(() => (this.#selected = session.view.layers.push(layer) - 1));
+  }
+
+  /** Builds again only what must be, so that a control keeps the focus and a drag goes on. */
+  #update() {
+    const { layers } = this.#session.view;
+    this.#selected = Math.max(0, Math.min(this.#selected, layers.length - 1));
+    const wanted = [this.#selected, ...layers.flatMap((layer) => [layer, layer.hidden, shapeOf(layer)])];
+    if (wanted.length === this.#built.length && wanted.every((part, i) => part === this.#built[i])) return;
+    this.#built = wanted;
+
+    const controls = () => [this.#list, this.#properties].flatMap((part) => [...part.querySelectorAll("button, input, select")]);
+    const focused = controls().findIndex((control) => control === document.activeElement);
+    this.#life.abort();
+    this.#life = new AbortController();
+    fill(this.#list, ...layers.map((layer, i) => this.#item(layer, i)));
+    const layer = layers.at(this.#selected);
+    fill(this.#properties, layer ? new Properties(this.#session, layer, this.#life.signal).element : el("p", { className: "hint stack" }, "Add a layer to see the data."));
+    /** @type {HTMLElement | undefined} */ (controls()[focused])?.focus();
+  }
+
+  /**
+   * @param {Layer} layer
+   * @param {number} index
+   */
+  #item(layer, index) {
+    const session = this.#session;
+    const swatch = el("i");
+    const select = () => {
+      this.#selected = index;
+      this.#update();
+    };
+    const detail = [layer.source, layer.field].filter(Boolean).join(" · ");
+    return el(
+      "li",
+      { ariaCurrent: String(index === this.#selected), className: layer.hidden ? "off" : "" },
+      iconButton(layer.hidden ? "hidden" : "shown", layer.hidden ? "Show the layer" : "Hide the layer", () => session.edit(() => (layer.hidden = !layer.hidden))),
+      el("button", { className: "name", onclick: select }, bound(swatch, () => (swatch.style.background = gradient(rampOf(session, layer)))), kindNames[layer.kind], el("span", {}, detail)),
+      iconButton("close", "Remove the layer", () => session.edit(() => session.view.layers.splice(index, 1))),
+    );
+  }
+}
+
+/** @param {Session} session */
+function pictureSection(session) {
+  const image = () => session.view.image;
+  /** @type {(changes: Partial<Image>, moving?: boolean) => void} */
+  const set = (changes, moving) => session.edit(() => Object.assign(image(), changes), moving);
+  const background = () => (image().transparent ? "clear" : String(image().background ?? [0, 0, 0]));
+  const setBackground = (/** @type {string} */ choice) => set({ transparent: choice === "clear", background: choice === "1,1,1" ? [1, 1, 1] : undefined });
+  return section(
+    "Picture",
+    false,
+    row(
+      "Behind",
+      segments([["0,0,0", "Black"], ["1,1,1", "White"], ["clear", "None"]], background, setBackground),
+      colourWell(() => image().background ?? [0, 0, 0], (background) => set({ background, transparent: false }, true)),
+    ),
+    row("Axes", segments([["box", "Box"], ["corner", "Corner"], ["none", "None"]], () => image().axes ?? "corner", (axes) => set({ axes, annotate: true }))),
+    row("Title", textBox(() => image().title ?? "", (title) => set({ title, annotate: true }))),
+    row(
+      "Show",
+      checkBox("Labels", () => image().annotate ?? true, (annotate) => set({ annotate })),
+      checkBox("Smooth edges", () => (image().antialias ?? 1) > 1, (on) => set({ antialias: on ? 2 : 1 })),
+    ),
+  );
+}
+
+/**
+ * What the data is, and what draws it.
+ * @param {Session} session
+ */
+function about(session) {
+  const { sources, backend, executors } = session.opening;
+  const sizes = sources.map(({ kind, dims, points }) => (kind === "volume" ? `${dims.join(" × ")} grid` : `${points.toLocaleString("en")} ${kind === "mesh" ? "mesh points" : "particles"}`));
+  const speed = el("span");
+  session.on(["picture"], () => session.picture?.draft === false && (speed.textContent = ` · ${Math.round(session.picture.ms)} ms`));
+  return el("footer", {}, sizes.join(", "), el("br"), `${executors} ${executors === 1 ? "rank" : "ranks"} · ${backend}`, speed);
+}

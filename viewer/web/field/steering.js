@@ -1,0 +1,122 @@
+// The sidebar of a running simulation: its state, its parameters and the plots of its scalars.
+
+import { el, fill, icon } from "../dom.js";
+import { complain, paced } from "./api.js";
+import { bound, numberBox, refresh, segments, slider } from "./controls.js";
+import { Scale, format } from "./numbers.js";
+import { Plot } from "./plot.js";
+
+/** @import {Api} from "./api.js" */
+/** @import {Parameter, Report, Status} from "./types.js" */
+
+const stateNames = { waiting: "Waiting", running: "Running", paused: "Paused", ended: "Finished", lost: "Disconnected" };
+const spans = { recent: 400, all: Infinity }; // points in a plot
+
+export class Steering {
+  element = el("aside", { className: "simulation", hidden: true, ariaLabel: "Simulation" });
+  /** @type {Status} */
+  status = { name: "", state: "waiting", step: 0, time: 0, ranks: 0, parameters: [] };
+
+  #state = el("span", { className: "state" });
+  #clock = el("dl", { className: "clock" });
+  #pause = el("button", { name: "pause", onclick: () => this.toggle() });
+  #step = el("button", { name: "step", title: "Run one step, and pause (.)", onclick: () => this.advance(1) }, icon("next"), "Step");
+  #parameters = el("fieldset", { className: "stack" });
+  #plotList = el("div", { className: "stack" });
+  #plotHeading;
+  /** @type {Map<string, Plot>} */
+  #plots = new Map();
+  /** @type {keyof typeof spans} */
+  #span = "recent";
+  /** @type {number[]} the steps at which a parameter was seen to change */
+  #changes = [];
+  #built = "";
+  #api;
+
+  /** @param {Api} api */
+  constructor(api) {
+    this.#api = api;
+    const choose = (/** @type {string} */ span) => {
+      this.#span = span === "all" ? "all" : "recent";
+      this.#draw();
+    };
+    this.#plotHeading = el("div", { className: "heading" }, el("h2", {}, "Scalars"), segments([["recent", "Recent"], ["all", "All"]], () => this.#span, choose));
+    const controls = el("div", { className: "stack" }, this.#clock, el("div", { className: "transport" }, this.#pause, this.#step));
+    fill(this.element, el("div", { className: "heading" }, el("h2", {}, "Simulation"), this.#state), controls, this.#parameters, this.#plotHeading, this.#plotList);
+  }
+
+  toggle() {
+    this.#api.post("steer", { action: this.status.state === "paused" ? "resume" : "pause" }).catch(complain);
+  }
+
+  /** @param {number} by only forwards */
+  advance(by) {
+    if (by > 0) this.#api.post("steer", { action: "step" }).catch(complain);
+  }
+
+  /** @param {Report} report */
+  update({ status, scalars }) {
+    const before = new Map(this.status.parameters?.map(({ name, value }) => [name, value]));
+    if (status.parameters?.some(({ name, value }) => (before.get(name) ?? value) !== value)) this.#changes.push(status.step);
+    this.status = status;
+    for (const scalar of scalars ?? []) {
+      const plot = this.#plots.get(scalar.name) ?? new Plot(scalar.name);
+      if (!this.#plots.has(scalar.name)) this.#plotList.append(plot.element);
+      this.#plots.set(scalar.name, plot);
+      plot.add(scalar);
+    }
+    if (!document.hidden) this.#draw();
+  }
+
+  #draw() {
+    const { state, step, time, ranks } = this.status;
+    const parameters = this.status.parameters ?? [];
+    this.#state.textContent = stateNames[state];
+    const facts = [["Step", step.toLocaleString("en")], ["Time", format(time, time / 10)], ["Ranks", String(ranks)]];
+    fill(this.#clock, ...facts.map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, state === "waiting" ? "–" : value))));
+    if (this.#state.dataset.state !== state) fill(this.#pause, icon(state === "paused" ? "play" : "pause"), state === "paused" ? "Resume" : "Pause");
+    this.#state.dataset.state = state;
+    this.#pause.disabled = this.#step.disabled = this.#parameters.disabled = state !== "running" && state !== "paused";
+
+    const declared = JSON.stringify(parameters.map(({ name, min, max }) => [name, min, max]));
+    if (declared !== this.#built) fill(this.#parameters, ...parameters.map((parameter) => this.#control(parameter)));
+    this.#built = declared;
+    this.#parameters.hidden = parameters.length === 0;
+    this.#plotHeading.hidden = this.#plots.size === 0;
+    for (const plot of this.#plots.values()) plot.draw(spans[this.#span], this.#changes);
+    refresh(this.element);
+  }
+
+  /** @param {Parameter} declared */
+  #control(declared) {
+    const { name, min, max, integer } = declared;
+    const current = () => this.status.parameters?.find((parameter) => parameter.name === name) ?? declared;
+    /** @type {number | undefined} what the user chose here, until the server has had time to report it */
+    let chosen;
+    let [latest, timer] = [declared.value, 0];
+    const send = paced(() => this.#api.post("steer", { action: "set", name, value: latest }).catch(complain), 100);
+    const get = () => chosen ?? current().pending ?? current().value;
+    const set = (/** @type {number} */ value) => {
+      chosen = latest = integer ? Math.round(value) : value;
+      send();
+      clearTimeout(timer);
+      timer = setTimeout(() => ((chosen = undefined), refresh(this.element)), 1500);
+      refresh(this.element);
+    };
+    const type = (/** @type {number} */ value) => {
+      if (integer && !Number.isInteger(value)) return "It must be a whole number.";
+      return value >= min && value <= max ? set(value) : `It must be from ${min} to ${max}.`;
+    };
+    const scale = new Scale([min, max], !integer && min > 0 && max >= 1000 * min);
+    const stops = integer ? Math.min(max - min, 1000) : undefined;
+    const note = el("span", { className: "pending" });
+    return el(
+      "div",
+      { className: "parameter" },
+      el("span", { title: name }, name),
+      bound(note, () => (note.textContent = get() === current().value ? "" : `now ${format(current().value)}`)),
+      Object.assign(numberBox(get, type, () => max - min), { ariaLabel: name }),
+      Object.assign(slider(() => scale, get, set, stops), { ariaLabel: name, name, title: `${format(min)} to ${format(max)}` }),
+    );
+  }
+}

@@ -1,0 +1,56 @@
+// The time slider of a series.
+
+import { el, fill, icon, iconButton } from "../dom.js";
+import { format } from "./numbers.js";
+
+/** @import {Session} from "./session.js" */
+
+/** @typedef {{toggle: () => void, advance: (by: number) => void}} Transport what the keys for time do */
+
+const framePeriod = 1000 / 15; // ms; playing never skips a step, so it may be slower
+
+/**
+ * @param {HTMLElement} bar
+ * @param {Session} session
+ * @returns {Transport}
+ */
+export function fillTimeline(bar, session) {
+  const { steps } = session.opening;
+  const play = el("button", { name: "play", onclick: toggle });
+  const slider = el("input", { type: "range", min: "0", max: String(steps - 1), ariaLabel: "Time step" });
+  const [count, time] = [el("span"), el("span", { className: "muted" })];
+  let [timer, began] = [0, 0];
+
+  /** @type {(step: number, playing: boolean, moving?: boolean) => void} */
+  function go(step, playing, moving = false) {
+    clearTimeout(timer);
+    [timer, began, session.playing] = [0, performance.now(), playing];
+    session.goTo((step + steps) % steps, moving);
+  }
+  function toggle() {
+    go(session.view.step + Number(!session.playing), !session.playing);
+  }
+  /** @param {number} by */
+  function advance(by) {
+    go(session.view.step + by, false);
+  }
+  function update() {
+    slider.valueAsNumber = session.view.step;
+    count.textContent = `${session.view.step + 1} of ${steps}`;
+    const label = session.playing ? "Pause (Space)" : "Play (Space)";
+    if (play.title !== label) fill(Object.assign(play, { title: label, ariaLabel: label }), icon(session.playing ? "pause" : "play"));
+  }
+
+  slider.oninput = () => go(slider.valueAsNumber, false, true);
+  session.on(["step"], update);
+  session.on(["picture"], () => {
+    const shown = session.picture?.time;
+    time.textContent = shown === undefined ? "" : `t = ${format(shown, shown / 100)}`;
+    if (session.playing && !timer && session.picture?.index === session.view.step) {
+      timer = setTimeout(() => go(session.view.step + 1, true, session.picture?.draft), began + framePeriod - performance.now());
+    }
+  });
+  update();
+  fill(bar, iconButton("previous", "Previous step (,)", () => advance(-1)), play, iconButton("next", "Next step (.)", () => advance(1)), slider, el("output", {}, count, time));
+  return { toggle, advance };
+}

@@ -1,0 +1,98 @@
+// What the server sends and takes. The keys of a view are those of the job file.
+
+/** @typedef {[number, number, number]} Vec */
+/** @typedef {[number, number]} Pair */
+/** @typedef {[Vec, Vec]} Box */
+/** @typedef {[number, number, number, number]} ColorPoint a value or position, then red, green and blue */
+/** @typedef {"volume" | "isosurface" | "slice" | "surface" | "particles" | "outline"} Kind */
+
+/** @typedef {{eye: Vec, look_at: Vec, up: Vec, fov: number, orthographic?: boolean}} Camera */
+
+/**
+ * @typedef {object} Layer
+ * @property {Kind} kind
+ * @property {boolean} [hidden] the page's own; a hidden layer is not sent
+ * @property {boolean} [follows] the page's own; the range and opacity are chosen again as the data changes
+ * @property {string} [source]
+ * @property {string} [field]
+ * @property {string} [color_by]
+ * @property {Vec} [color]
+ * @property {ColorPoint[]} [colors]
+ * @property {string} [colormap]
+ * @property {string} [preset]
+ * @property {Pair} [range]
+ * @property {boolean} [log]
+ * @property {number[]} [categories]
+ * @property {boolean} [colorbar]
+ * @property {string} [label]
+ * @property {string} [extend]
+ * @property {Pair[]} [extinction]
+ * @property {number} [opacity]
+ * @property {number} [step]
+ * @property {boolean} [shade]
+ * @property {number} [value]
+ * @property {Vec} [origin]
+ * @property {Vec} [normal]
+ * @property {number} [radius]
+ * @property {Box} [clip]
+ * @property {Pair} [threshold]
+ * @property {string} [threshold_field]
+ */
+
+/**
+ * @typedef {object} Image
+ * @property {Pair} size
+ * @property {Vec} [background]
+ * @property {boolean} [transparent]
+ * @property {number} [antialias]
+ * @property {boolean} [annotate]
+ * @property {string} [axes]
+ * @property {string} [title]
+ */
+
+/** @typedef {{camera: Camera, layers: Layer[], image: Image, step: number}} View */
+
+/**
+ * @typedef {object} Source
+ * @property {string} name
+ * @property {"volume" | "mesh" | "particles"} kind
+ * @property {Vec} dims
+ * @property {number} points
+ * @property {Box} bounds
+ * @property {{field: string, label: string}[]} fields
+ */
+
+/**
+ * @typedef {object} Opening
+ * @property {string} name
+ * @property {string} folder
+ * @property {View} view
+ * @property {Source[]} sources
+ * @property {{name: string, points: ColorPoint[]}[]} colormaps
+ * @property {number} steps 0 for a running simulation
+ * @property {Pair} [size]
+ * @property {string} backend
+ * @property {number} executors
+ */
+
+/** @typedef {{serial: number, draft: boolean, error?: string, camera: Camera, index: number, step: number, time?: number, ms: number}} Picture */
+/** @typedef {{min: number, max: number, counts: number[]}} Histogram */
+/** @typedef {{at: Vec, source: number, id: number, values: {field: string, value: number | null}[]}} Reading */
+
+/** @typedef {{name: string, value: number, min: number, max: number, integer: boolean, pending?: number}} Parameter */
+
+/**
+ * @typedef {object} Status
+ * @property {string} name
+ * @property {"waiting" | "running" | "paused" | "ended" | "lost"} state
+ * @property {number} step
+ * @property {number} time
+ * @property {number} ranks
+ * @property {Parameter[] | null} parameters
+ */
+
+/** @typedef {{steps: number}} Greeting steps is 0 for a running simulation */
+/** @typedef {{name: string, steps: number[], values: (number | null)[]}} Scalar */
+/** @typedef {{status: Status, scalars: Scalar[] | null}} Report scalars has the points that are new on this connection */
+
+export {};
