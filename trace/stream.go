@@ -52,8 +52,8 @@ func (s *Stream) span() (from, to int64, ok bool) {
 // Len is the number of finished calls.
 func (s *Stream) Len() int { return s.calls }
 
-// Ends returns the first and the last finished call of a stream that has some.
-func (s *Stream) Ends() (first, last Call) {
+// ends returns the first and the last finished call of a stream that has some.
+func (s *Stream) ends() (first, last Call) {
 	c := s.Resume(Position{})
 	c.Next()
 	first = c.Call

@@ -32,7 +32,7 @@ type format int
 
 const gifFormat format = -1
 
-// A Film is a view played from its start to its end, as files.
+// A Film is a view played from its start to its end, as files. A view of all times skips MPI_Init and MPI_Finalize.
 type Film struct {
 	View View
 	// Path ends in .mp4, .gif, .png or .jpg. Stills are numbered where it has {frame};
@@ -112,8 +112,11 @@ func Render(ctx context.Context, rt *promise.Runtime, t *trace.Trace, f Film) (R
 
 	lent.Store(source, t)
 	defer lent.Delete(source)
-	began := time.Now()
-	if err := f.drawFrames(ctx, rt, scene{source, f.View}, f.View.Window(t), out.add); err != nil {
+	began, played := time.Now(), f.View.Window(t)
+	if from, to := t.Body(); f.Frames > 1 && f.View.From == 0 && f.View.To == 0 && from < to {
+		played.From, played.To = from, to
+	}
+	if err := f.drawFrames(ctx, rt, scene{source, f.View}, played, out.add); err != nil {
 		return Rendered{}, err
 	}
 	err = out.finish()

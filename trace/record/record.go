@@ -34,6 +34,8 @@ const (
 	parameterPrefix = "OMPI_MCA_"
 	fileParameter   = "mca_base_envar_file_prefix"
 	listParameter   = "mca_base_env_list"
+	// pmixVariable does the same for Open MPI 5, which ignores the file.
+	pmixVariable = "PMIX_MCA_pmdl_ompi_include_envars"
 )
 
 // A Recorder is the built library.
@@ -115,7 +117,11 @@ func (r Recorder) Env(dir string, command []string) []string {
 	prepend := func(name, value, separator string) string {
 		return name + "=" + strings.TrimSuffix(value+separator+os.Getenv(name), separator)
 	}
-	env := []string{folderVariable + "=" + dir, prepend("LD_PRELOAD", r.library(), ":")}
+	env := []string{
+		folderVariable + "=" + dir,
+		prepend("LD_PRELOAD", r.library(), ":"),
+		pmixVariable + "=" + cmp.Or(os.Getenv(pmixVariable), "OMPI_*,OPAL_*") + ",LD_PRELOAD," + folderVariable,
+	}
 	// Open MPI refuses to start with both a list of variables and our file.
 	switch {
 	case slices.Contains(command, listParameter):

@@ -58,7 +58,7 @@ func (s *span) waitingFor(suspects []int) float64 {
 		waits[i] = s.duration() - float64(s.total[i].work)
 		for c := s.busiest(s.ranks[i]).At(s.from); !s.ofTasks && c.Next() && c.Start < s.to; {
 			// A group that has finished its own job is not waiting for the other.
-			if c.Comm != trace.None && !involved[c.Comm] || s.pattern == Groups && s.isFinalize(c.Call) {
+			if c.Comm != trace.None && !involved[c.Comm] || s.pattern == Groups && s.trace.IsFinalize(c.Call) {
 				waits[i] -= float64(min(c.End, s.to) - max(c.Start, s.from))
 			}
 		}

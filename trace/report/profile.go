@@ -64,7 +64,7 @@ func newProfile(t *trace.Trace) *profile {
 	if len(p.ranks) == 0 {
 		return p
 	}
-	p.findEnds()
+	p.from, p.to = t.Body()
 	const cellBudget, fewestBins, mostBins = 2 << 20, 32, 2048
 	p.binWidth = (p.to-p.from)/int64(min(max(cellBudget/len(p.ranks), fewestBins), mostBins)) + 1
 	p.bins = make([][]cell, (p.to-p.from)/p.binWidth+1)
@@ -98,35 +98,6 @@ func (p *profile) hasTasks(rank int) bool {
 		}
 	}
 	return false
-}
-
-func (p *profile) isInit(c trace.Call) bool {
-	return strings.HasPrefix(p.trace.Functions[c.Function], "MPI_Init")
-}
-
-func (p *profile) isFinalize(c trace.Call) bool {
-	return p.trace.Functions[c.Function] == "MPI_Finalize"
-}
-
-func (p *profile) findEnds() {
-	if p.ofTasks {
-		p.to = p.trace.Duration
-		return
-	}
-	p.from = p.trace.Duration
-	for _, rank := range p.ranks {
-		s := p.busiest(rank)
-		first, last := s.Ends()
-		from, to := first.Start, last.End
-		if p.isInit(first) {
-			from = first.End
-		}
-		if p.isFinalize(last) {
-			to = last.Start
-		}
-		p.from, p.to = min(p.from, from), max(p.to, to)
-	}
-	p.to = max(p.to, p.from)
 }
 
 func (p *profile) bin(time int64) int {
@@ -182,7 +153,7 @@ func (p *profile) addCalls(index int) {
 		}
 		lastEnd, polling = call.End, p.polls[call.Function] && len(ops) == 0
 		c := &p.bins[p.bin(call.Start)][index]
-		if !polling && !p.isInit(call) {
+		if !polling && !p.trace.IsInit(call) {
 			p.count(c, call)
 		}
 		relay.watch(ops, c)
