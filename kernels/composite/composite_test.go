@@ -159,6 +159,7 @@ func TestLoopsStayInsideTheirSlices(t *testing.T) {
 			l.over(row[1:1+n], clouds.Blended[2:])
 			l.cover(row[1:1+n], solids.hits(0, n))
 			l.nearest(out.hits(1, n), solids.hits(3, n))
+			l.nearer(out.hits(1, n), solids.hits(5, n))
 			l.narrow(narrowed[4:4+4*n], clouds.Blended[:n])
 			for _, guard := range []int{0, 1 + n} {
 				if row[guard] != (kernels.Pixel{}) || out.Color[guard]|out.ID[guard] != 0 || out.Depth[guard] != nothing || narrowed[4*guard+3] != 0 {

@@ -1,6 +1,10 @@
 package composite
 
-import "github.com/oriel-hpc/oriel/kernels"
+import (
+	"slices"
+
+	"github.com/oriel-hpc/oriel/kernels"
+)
 
 // Picture is the last partial pictures of each mode, and what goes behind them.
 type Picture struct {
@@ -75,8 +79,11 @@ func (f *finisher) paint(row []kernels.Pixel, found []stretch) {
 		return
 	}
 	fill(f.nearest.Depth[x0:x1], nothing)
-	for _, s := range found {
-		f.loops.nearest(f.nearest.hits(s.x0, s.x1-s.x0), s.hits())
+	if slices.ContainsFunc(found, func(s stretch) bool { return f.loops.nearer(f.nearest.hits(s.x0, s.x1-s.x0), s.hits()) }) {
+		fill(f.nearest.Depth[x0:x1], nothing)
+		for _, s := range found {
+			f.loops.nearest(f.nearest.hits(s.x0, s.x1-s.x0), s.hits())
+		}
 	}
 	f.loops.cover(row[x0:x1], f.nearest.hits(x0, x1-x0))
 }

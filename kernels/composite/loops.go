@@ -57,6 +57,20 @@ func (l *Loops) nearest(dst, src hits) {
 	}
 }
 
+// nearer is nearest for a last merge, and reads a third less: it leaves ids
+// alone, and reports whether any depths tied, so that they were needed after all.
+func (l *Loops) nearer(dst, src hits) bool {
+	done, tied := l.nearerVector(&dst, &src)
+	for i := done; i < len(dst.depth); i++ {
+		if z := src.depth[i]; z < dst.depth[i] {
+			dst.depth[i], dst.color[i] = z, src.color[i]
+		} else if z == dst.depth[i] && z < nothing {
+			tied = true
+		}
+	}
+	return tied
+}
+
 func (h *hits) precedence(i int) uint64 {
 	return uint64(h.color[i]>>24)<<56 | uint64(h.id[i])<<24 | uint64(h.color[i]&0xffffff)
 }

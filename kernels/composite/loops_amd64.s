@@ -12,8 +12,8 @@ TEXT ·overAVX2(SB), NOSPLIT, $0-24
 	MOVQ    n+16(FP), BX
 
 pass:
-	PREFETCHT1 2048(DX)(AX*8)
-	PREFETCHT1 2112(DX)(AX*8)
+	PREFETCHT1 4096(DX)(AX*8)
+	PREFETCHT1 4160(DX)(AX*8)
 	VMOVUPS    (DX)(AX*8), Y1
 	VMOVUPS    (CX)(AX*8), Y2
 	VPSHUFB    Y0, Y1, Y3
@@ -79,13 +79,13 @@ TEXT ·nearestAVX2(SB), NOSPLIT, $0-56
 	MOVQ n+48(FP), R9
 
 pass:
-	PREFETCHT1 2048(SI)(AX*4)
+	PREFETCHT1 4096(SI)(AX*4)
 	VMOVUPS    (CX)(AX*4), Y0
 	VMOVUPS    (SI)(AX*4), Y1
-	PREFETCHT1 2048(DI)(AX*4)
+	PREFETCHT1 4096(DI)(AX*4)
 	VMOVUPS    (DX)(AX*4), Y2
 	VMOVUPS    (DI)(AX*4), Y3
-	PREFETCHT1 2048(R8)(AX*4)
+	PREFETCHT1 4096(R8)(AX*4)
 	VMOVUPS    (BX)(AX*4), Y4
 	VMOVUPS    (R8)(AX*4), Y5
 	VPSRLD     $0x18, Y2, Y6
@@ -115,6 +115,47 @@ pass:
 	JB         pass
 	VZEROUPPER
 	RET
+
+// func nearerAVX2(depth *float32, color *uint32, srcDepth *float32, srcColor *uint32, n int) (ties uint32)
+// Requires: AVX, MMX+
+TEXT ·nearerAVX2(SB), NOSPLIT, $0-44
+	XORQ    AX, AX
+	MOVQ    depth+0(FP), CX
+	MOVQ    color+8(FP), DX
+	MOVQ    srcDepth+16(FP), BX
+	MOVQ    srcColor+24(FP), SI
+	VMOVUPS blanksAVX2<>+0(SB), Y0
+	XORL    DI, DI
+	MOVQ    n+32(FP), R8
+
+pass:
+	PREFETCHT1 4096(BX)(AX*4)
+	PREFETCHT1 4096(SI)(AX*4)
+	VMOVUPS    (CX)(AX*4), Y1
+	VMOVUPS    (BX)(AX*4), Y2
+	VMOVUPS    (DX)(AX*4), Y3
+	VCMPPS     $0x01, Y0, Y2, Y5
+	VCMPPS     $0x00, Y1, Y2, Y4
+	VANDPS     Y4, Y5, Y5
+	VMOVMSKPS  Y5, R9
+	VCMPPS     $0x01, Y1, Y2, Y4
+	VBLENDVPS  Y4, (SI)(AX*4), Y3, Y3
+	ORL        R9, DI
+	VMINPS     Y1, Y2, Y2
+	VMOVUPS    Y2, (CX)(AX*4)
+	VMOVUPS    Y3, (DX)(AX*4)
+	ADDQ       $0x08, AX
+	CMPQ       AX, R8
+	JB         pass
+	MOVL       DI, ties+40(FP)
+	VZEROUPPER
+	RET
+
+DATA blanksAVX2<>+0(SB)/8, $0x7f8000007f800000
+DATA blanksAVX2<>+8(SB)/8, $0x7f8000007f800000
+DATA blanksAVX2<>+16(SB)/8, $0x7f8000007f800000
+DATA blanksAVX2<>+24(SB)/8, $0x7f8000007f800000
+GLOBL blanksAVX2<>(SB), RODATA|NOPTR, $32
 
 // func coverAVX2(dst *uint16, depth *float32, color *uint32, n int)
 // Requires: AVX, AVX2
@@ -203,8 +244,8 @@ TEXT ·overAVX512(SB), NOSPLIT, $0-24
 	MOVQ    n+16(FP), BX
 
 pass:
-	PREFETCHT1 2048(DX)(AX*8)
-	PREFETCHT1 2112(DX)(AX*8)
+	PREFETCHT1 4096(DX)(AX*8)
+	PREFETCHT1 4160(DX)(AX*8)
 	VMOVUPS    (DX)(AX*8), Z1
 	VMOVUPS    (CX)(AX*8), Z2
 	VPSHUFB    Z0, Z1, Z3
@@ -254,13 +295,13 @@ TEXT ·nearestAVX512(SB), NOSPLIT, $0-56
 	MOVQ n+48(FP), R9
 
 pass:
-	PREFETCHT1 2048(SI)(AX*4)
+	PREFETCHT1 4096(SI)(AX*4)
 	VMOVUPS    (CX)(AX*4), Z0
 	VMOVUPS    (SI)(AX*4), Z1
-	PREFETCHT1 2048(DI)(AX*4)
+	PREFETCHT1 4096(DI)(AX*4)
 	VMOVUPS    (DX)(AX*4), Z2
 	VMOVUPS    (DI)(AX*4), Z3
-	PREFETCHT1 2048(R8)(AX*4)
+	PREFETCHT1 4096(R8)(AX*4)
 	VMOVUPS    (BX)(AX*4), Z4
 	VMOVUPS    (R8)(AX*4), Z5
 	VPSRLD     $0x18, Z2, Z6
@@ -286,6 +327,50 @@ pass:
 	JB         pass
 	VZEROUPPER
 	RET
+
+// func nearerAVX512(depth *float32, color *uint32, srcDepth *float32, srcColor *uint32, n int) (ties uint32)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·nearerAVX512(SB), NOSPLIT, $0-44
+	XORQ    AX, AX
+	MOVQ    depth+0(FP), CX
+	MOVQ    color+8(FP), DX
+	MOVQ    srcDepth+16(FP), BX
+	MOVQ    srcColor+24(FP), SI
+	VMOVUPS blanksAVX512<>+0(SB), Z0
+	XORL    DI, DI
+	MOVQ    n+32(FP), R8
+
+pass:
+	PREFETCHT1 4096(BX)(AX*4)
+	PREFETCHT1 4096(SI)(AX*4)
+	VMOVUPS    (CX)(AX*4), Z1
+	VMOVUPS    (BX)(AX*4), Z2
+	VMOVUPS    (DX)(AX*4), Z3
+	VCMPPS     $0x01, Z0, Z2, K1
+	VCMPPS     $0x00, Z1, Z2, K1, K1
+	KMOVW      K1, R9
+	VCMPPS     $0x01, Z1, Z2, K1
+	VBLENDMPS  (SI)(AX*4), Z3, K1, Z3
+	ORL        R9, DI
+	VMINPS     Z1, Z2, Z2
+	VMOVUPS    Z2, (CX)(AX*4)
+	VMOVUPS    Z3, (DX)(AX*4)
+	ADDQ       $0x10, AX
+	CMPQ       AX, R8
+	JB         pass
+	MOVL       DI, ties+40(FP)
+	VZEROUPPER
+	RET
+
+DATA blanksAVX512<>+0(SB)/8, $0x7f8000007f800000
+DATA blanksAVX512<>+8(SB)/8, $0x7f8000007f800000
+DATA blanksAVX512<>+16(SB)/8, $0x7f8000007f800000
+DATA blanksAVX512<>+24(SB)/8, $0x7f8000007f800000
+DATA blanksAVX512<>+32(SB)/8, $0x7f8000007f800000
+DATA blanksAVX512<>+40(SB)/8, $0x7f8000007f800000
+DATA blanksAVX512<>+48(SB)/8, $0x7f8000007f800000
+DATA blanksAVX512<>+56(SB)/8, $0x7f8000007f800000
+GLOBL blanksAVX512<>(SB), RODATA|NOPTR, $64
 
 // func coverAVX512(dst *uint16, depth *float32, color *uint32, n int)
 // Requires: AVX, AVX512BW, AVX512F

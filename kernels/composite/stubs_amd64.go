@@ -9,6 +9,9 @@ func overAVX2(dst *uint16, front *uint16, n int)
 func nearestAVX2(depth *float32, color *uint32, id *uint32, srcDepth *float32, srcColor *uint32, srcID *uint32, n int)
 
 //go:noescape
+func nearerAVX2(depth *float32, color *uint32, srcDepth *float32, srcColor *uint32, n int) (ties uint32)
+
+//go:noescape
 func coverAVX2(dst *uint16, depth *float32, color *uint32, n int)
 
 //go:noescape
@@ -19,6 +22,9 @@ func overAVX512(dst *uint16, front *uint16, n int)
 
 //go:noescape
 func nearestAVX512(depth *float32, color *uint32, id *uint32, srcDepth *float32, srcColor *uint32, srcID *uint32, n int)
+
+//go:noescape
+func nearerAVX512(depth *float32, color *uint32, srcDepth *float32, srcColor *uint32, n int) (ties uint32)
 
 //go:noescape
 func coverAVX512(dst *uint16, depth *float32, color *uint32, n int)

@@ -36,6 +36,17 @@ func (l *Loops) nearestVector(dst, src *hits) int {
 	return n
 }
 
+func (l *Loops) nearerVector(dst, src *hits) (n int, tied bool) {
+	switch n = l.share(len(dst.depth)); {
+	case n == 0:
+		return 0, false
+	case l.backend == kernels.AVX512:
+		return n, nearerAVX512(&dst.depth[0], &dst.color[0], &src.depth[0], &src.color[0], n) != 0
+	default:
+		return n, nearerAVX2(&dst.depth[0], &dst.color[0], &src.depth[0], &src.color[0], n) != 0
+	}
+}
+
 func (l *Loops) coverVector(dst []kernels.Pixel, src *hits) int {
 	n := l.share(len(dst))
 	switch {

@@ -27,17 +27,21 @@ func Verify(backend kernels.Backend) error {
 	return nil
 }
 
-// noise returns n random pixels. Depths, layers and ids take few values, so that ties are common.
+// noise returns n random pixels. In the first half, depths, layers and ids take few values, so that ties are common.
 func noise(random *rand.Rand, mode Mode, n int) Planes {
 	var p Planes
-	for range n {
+	for i := range n {
 		if mode == Blend {
 			alpha := random.IntN(opaque + 1)
 			channel := func() uint16 { return uint16(random.IntN(alpha + 1)) }
 			p.Blended = append(p.Blended, kernels.Pixel{R: channel(), G: channel(), B: channel(), A: uint16(alpha)})
 			continue
 		}
-		p.Depth = append(p.Depth, [...]float32{0, 1.5, 2, nothing}[random.IntN(4)])
+		depth := [...]float32{0, 1.5, 2, nothing}[random.IntN(4)]
+		if i >= n/2 {
+			depth += random.Float32()
+		}
+		p.Depth = append(p.Depth, depth)
 		p.Color = append(p.Color, random.Uint32()&0x81ffffff)
 		p.ID = append(p.ID, random.Uint32()&0x80000001)
 	}

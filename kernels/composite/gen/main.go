@@ -4,6 +4,8 @@
 package main
 
 import (
+	"strings"
+
 	asm "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -22,6 +24,7 @@ func main() {
 	for _, s := range []isa{{"AVX2", 32, asm.YMM}, {"AVX512", 64, asm.ZMM}} {
 		s.over()
 		s.nearest()
+		s.nearer()
 		s.cover()
 		s.narrow()
 	}
@@ -34,8 +37,8 @@ type loop struct {
 	index reg.Register
 }
 
-func (s isa) function(name, parameters string) loop {
-	asm.TEXT(name+s.name, asm.NOSPLIT, "func("+parameters+", n int)")
+func (s isa) function(name, parameters string, results ...string) loop {
+	asm.TEXT(name+s.name, asm.NOSPLIT, "func("+parameters+", n int) ("+strings.Join(results, ", ")+")")
 	asm.Pragma("noescape")
 	index := asm.GP64()
 	asm.XORQ(index, index)
@@ -47,20 +50,24 @@ func (l loop) array(parameter string, elementBytes uint8) op.Mem {
 	return op.Mem{Base: asm.Load(asm.Param(parameter), asm.GP64()), Index: l.index, Scale: elementBytes}
 }
 
-func (l loop) run(pixelsPerPass int, body func()) {
+// run ends the function with the loop. Its results, if any, are what the body leaves in some registers.
+func (l loop) run(pixelsPerPass int, body func(), results ...reg.Register) {
 	n := asm.Load(asm.Param("n"), asm.GP64())
 	asm.Label("pass")
 	body()
 	asm.ADDQ(op.Imm(uint64(pixelsPerPass)), l.index)
 	asm.CMPQ(l.index, n)
 	asm.JB(op.LabelRef("pass"))
+	for i, result := range results {
+		asm.Store(result, asm.ReturnIndex(i))
+	}
 	asm.VZEROUPPER()
 	asm.RET()
 }
 
 // prefetch asks early for what lies ahead in a partial picture. Those come from
 // memory, on small pages, at whose edges the processor's own prefetching stops.
-func prefetch(next op.Mem) { asm.PREFETCHT1(next.Offset(2048)) }
+func prefetch(next op.Mem) { asm.PREFETCHT1(next.Offset(4096)) }
 
 func (s isa) move(from, to op.Op) { asm.VMOVUPS(from, to) }
 
@@ -175,10 +182,45 @@ func chooseByVector(a, b [3]reg.VecVirtual, aLayer, bLayer reg.VecVirtual) {
 	}
 }
 
+// infinity is the depth of a blank pixel.
+const infinity = 0x7f800000
+
+func (s isa) nearer() {
+	l := s.function("nearer", "depth *float32, color *uint32, srcDepth *float32, srcColor *uint32", "ties uint32")
+	depths, colors := l.array("depth", 4), l.array("color", 4)
+	srcDepths, srcColors := l.array("srcDepth", 4), l.array("srcColor", 4)
+	blank, ties := s.constant("blanks", infinity<<32|infinity), asm.GP32()
+	asm.XORL(ties, ties)
+	l.run(s.bytes/4, func() {
+		prefetch(srcDepths)
+		prefetch(srcColors)
+		old, z, c, tied := s.load(depths), s.load(srcDepths), s.load(colors), asm.GP32()
+		if s.hasMasks() {
+			wins, level := asm.K(), asm.K()
+			asm.VCMPPS(less, blank, z, level)
+			asm.VCMPPS(equal, old, z, level, level)
+			asm.KMOVW(level, tied)
+			asm.VCMPPS(less, old, z, wins)
+			asm.VBLENDMPS(srcColors, c, wins, c)
+		} else {
+			test, level := s.vec(), s.vec()
+			asm.VCMPPS(less, blank, z, level)
+			asm.VCMPPS(equal, old, z, test)
+			asm.VANDPS(test, level, level)
+			asm.VMOVMSKPS(level, tied)
+			asm.VCMPPS(less, old, z, test)
+			asm.VBLENDVPS(test, srcColors, c, c)
+		}
+		asm.ORL(tied, ties)
+		asm.VMINPS(old, z, z)
+		s.move(z, depths)
+		s.move(c, colors)
+	}, ties)
+}
+
 func (s isa) cover() {
 	l := s.function("cover", "dst *uint16, depth *float32, color *uint32")
 	dst, depths, colors := l.array("dst", 8), l.array("depth", 4), l.array("color", 4)
-	const infinity = 0x7f800000
 	blank, fullAlpha := s.constant("blank", infinity), s.constant("fullAlpha", 0xffff<<48)
 	bothBytes := s.constant("bothBytes", 0x0101010101010101)
 	l.run(s.bytes/8, func() {
