@@ -58,6 +58,23 @@ int oriel_all_true(int *flag, MPI_Comm comm) {
 	return MPI_Allreduce(MPI_IN_PLACE, flag, 1, MPI_INT, MPI_LAND, comm);
 }
 
+static int (*set_device_context)(void *);
+static void *device_context;
+
+/* Open MPI and MPICH 4 have the query if they know of CUDA at all. */
+int oriel_use_device(uintptr_t set_current, uintptr_t context) {
+	int (*supported)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+	if (!supported || !supported()) return 0;
+	set_device_context = (int (*)(void *))set_current;
+	device_context = (void *)context;
+	return 1;
+}
+
+/* Any call that makes progress may touch device memory. If this fails, so does that, and MPI reports it. */
+static void enter_device_context(void) {
+	if (set_device_context) set_device_context(device_context);
+}
+
 /* Counts are ints, so a size past INT_MAX becomes one element of a type made for it. */
 static int describe(int64_t size, int *count, MPI_Datatype *type) {
 	enum { CHUNK = 1 << 30 };
@@ -81,6 +98,7 @@ static int describe(int64_t size, int *count, MPI_Datatype *type) {
 	int count; \
 	MPI_Datatype type; \
 	if ((r.code = describe(size, &count, &type)) != MPI_SUCCESS) return r; \
+	enter_device_context(); \
 	r.code = (call); \
 	if (type != MPI_BYTE && r.code == MPI_SUCCESS) r.code = MPI_Type_free(&type); \
 	return r
@@ -100,6 +118,7 @@ oriel_result oriel_rget(uintptr_t data, int64_t size, int from, MPI_Aint address
 oriel_result oriel_test(MPI_Request request) {
 	oriel_result r = {.request = request};
 	MPI_Status status = {0};
+	enter_device_context();
 	r.code = MPI_Test(&r.request, &r.done, &status);
 	if (r.code == MPI_SUCCESS && r.done) {
 		r.source = status.MPI_SOURCE;

@@ -16,6 +16,7 @@ type Block struct {
 
 	borrowed []byte
 	giveBack func()
+	device   *onDevice // nil unless it is a device block
 }
 
 // Borrow wraps memory that belongs to another rank. giveBack runs when the last reference goes.
@@ -38,7 +39,7 @@ func (b *Block) Alias() {
 func (b *Block) Writable() bool {
 	b.pool.mu.Lock()
 	defer b.pool.mu.Unlock()
-	return !b.aliased && !b.Borrowed()
+	return !b.aliased && (!b.Borrowed() || b.ForDevice())
 }
 
 // Bytes returns the contents of a pinned block.

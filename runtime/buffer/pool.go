@@ -31,6 +31,7 @@ type Pool struct {
 	warm   map[int64][]*region // free and still backed by memory, by size class
 	cold   map[int64][]*region // free, with the memory given back to the system
 	idle   list.List           // unpinned blocks in memory, least recently used first
+	gpu    devicePool
 }
 
 // Usage is a pool's state, in bytes unless named otherwise.

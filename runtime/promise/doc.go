@@ -25,7 +25,7 @@
 //
 // A slice of pointer-free elements larger than 256 bytes is an array. Arrays stay where they were made
 // and go straight to the executor that needs them. An action may read the arrays of its arguments until
-// it returns, and write them only after [Move].
+// it returns, and write them only after [Move]. A [DeviceArray] is the same on a GPU.
 //
 // A promise lives until [Runtime.Release], [Move], or the last of its [Uses].
 //

@@ -59,7 +59,7 @@ func awaitEmpty(t *testing.T, rt *promise.Runtime) {
 	t.Helper()
 	testenv.Await(t, "empty tables and stores", func() bool {
 		return !slices.ContainsFunc(usage(t, rt), func(u promise.Usage) bool {
-			return u.Promises+u.Held > 0 || u.Arrays+u.Spilled > 0
+			return u.Promises+u.Held > 0 || u.Arrays+u.Spilled+u.OnDevice > 0
 		})
 	})
 }

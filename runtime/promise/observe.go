@@ -56,6 +56,7 @@ type Usage struct {
 
 	Budget      int64
 	Arrays      int64 // in memory
+	OnDevice    int64
 	Spilled     int64
 	Peak        int64 // the most memory that arrays and needs have taken
 	Allocations int64 // that the pool could not serve from memory it already had
@@ -78,7 +79,7 @@ var reportUsage = Register("promise.usage", func(ctx *Context, _ struct{}) (Usag
 	pool := e.pool.Usage()
 	return Usage{
 		Rank: e.rank, Held: e.executor.Held() - 1, Needs: e.needs.count(), // less this task
-		Budget: e.pool.Budget(), Arrays: pool.Live, Spilled: pool.Spilled, Peak: pool.Peak, Allocations: pool.Fresh,
+		Budget: e.pool.Budget(), Arrays: pool.Live, OnDevice: e.pool.DeviceBytes(), Spilled: pool.Spilled, Peak: pool.Peak, Allocations: pool.Fresh,
 		Messages: e.traffic.sent + e.traffic.received, Sent: trafficOf(e.courier.Sent), Received: trafficOf(e.courier.Received),
 	}, nil
 })

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/oriel-hpc/oriel/runtime/internal/courier"
 	"github.com/oriel-hpc/oriel/runtime/wire"
 )
 
@@ -133,5 +134,6 @@ func (e *engine) pinArray(id wire.ID, index int) (*wire.Array, error) {
 	}
 	array := &value.Arrays[index]
 	array.Block.Alias() // a Move must not change it under the reader
-	return array, array.Block.Pin()
+	pinned, err := courier.PinOnHost(e.pool, *array)
+	return &pinned, err
 }

@@ -25,11 +25,13 @@ type run struct {
 	encoder       codec.Encoder
 	arrays        [][]byte // of the inputs
 	spareHoldings []holding
+	device        deviceArrays
 }
 
 func (r *run) reset(ctx *Context, task *executor.Task) {
 	ctx.holdings, r.arrays = r.spareHoldings[:0], r.arrays[:0]
 	r.Context, r.task, r.nextInput, r.outputs = ctx, task, 0, r.outputs[:0]
+	r.device = deviceArrays{}
 }
 
 // execute runs the task, without the engine's lock, and returns its outputs.
@@ -102,6 +104,7 @@ func (r *run) decodeValue(value *codec.Codec, at unsafe.Pointer, found *referenc
 		return
 	case found == nil:
 		r.decoder.Head, r.decoder.Arrays = r.unpack(in)
+		r.decoder.Hook = &r.device
 	default:
 		if found.refs = append(found.refs, r.engine.refsOf(in)...); headIsArray(&in.Value) {
 			found.hidden = true
@@ -132,6 +135,9 @@ func (r *run) unpack(in *wire.Input) (head []byte, arrays [][]byte) {
 }
 
 func (r *run) open(array wire.Array, role wire.Role) ([]byte, error) {
+	if array.Block.ForDevice() {
+		return r.openDevice(array, role)
+	}
 	if err := array.Block.Pin(); err != nil {
 		return nil, err
 	}
@@ -174,7 +180,7 @@ func (r *run) encodeOutput(value *codec.Codec, at unsafe.Pointer) error {
 }
 
 func (r *run) freshEncoder() *codec.Encoder {
-	r.encoder = codec.Encoder{Head: r.encoder.Head[:0], Arrays: r.encoder.Arrays[:0], Inline: largestInlineSlice}
+	r.encoder = codec.Encoder{Head: r.encoder.Head[:0], Arrays: r.encoder.Arrays[:0], Inline: largestInlineSlice, Hook: &r.device}
 	return &r.encoder
 }
 
@@ -187,6 +193,9 @@ func (r *run) addOutput(e *codec.Encoder) error {
 
 // keep returns a reference to the bytes of a result: where they lie if that is in the pool, else to a copy.
 func (r *run) keep(data []byte) (wire.Array, error) {
+	if data == nil {
+		return r.device.keep(), nil
+	}
 	size := int64(len(data))
 	for i := range slices.Backward(r.holdings) {
 		h := &r.holdings[i]

@@ -47,6 +47,12 @@ type Network interface {
 	// SendArray and ReceiveArray pair up in the order in which they are called.
 	SendArray(data []byte, to int) Transfer
 	ReceiveArray(data []byte, from int) Transfer
+
+	// UseDevice reports whether the next two may be used for a device's memory.
+	// Either pairs up with host memory at the other end just as well.
+	UseDevice(buffer.Device) bool
+	SendDevice(address uint64, size int64, to int) Transfer
+	ReceiveDevice(address uint64, size int64, from int) Transfer
 }
 
 // Transfer makes progress on a copy, and reports whether it has ended.

@@ -155,7 +155,7 @@ func appendValue(e *codec.Encoder, v *Value) {
 	e.Bytes(v.Head)
 	for i := range v.Arrays {
 		a, t := &v.Arrays[i], &v.Arrays[i].Ticket
-		for _, n := range [...]int64{a.Size, int64(t.Way), int64(t.Loan), int64(t.Arena), t.Segment, t.SegmentSize, t.Offset} {
+		for _, n := range [...]int64{a.Size, int64(t.Way), int64(t.Departure), int64(t.Loan), int64(t.Arena), t.Segment, t.SegmentSize, t.Offset} {
 			e.Uint(uint64(n))
 		}
 	}
@@ -174,7 +174,7 @@ func readValue(d *codec.Decoder, v *Value) {
 	}
 	for i := range v.Arrays {
 		a, t := &v.Arrays[i], &v.Arrays[i].Ticket
-		a.Size, t.Way, t.Loan, t.Arena = int64(d.Uint()), Way(d.Uint()), ID(d.Uint()), int32(d.Uint())
+		a.Size, t.Way, t.Departure, t.Loan, t.Arena = int64(d.Uint()), Way(d.Uint()), Departure(d.Uint()), ID(d.Uint()), int32(d.Uint())
 		t.Segment, t.SegmentSize, t.Offset = int64(d.Uint()), int64(d.Uint()), int64(d.Uint())
 	}
 }

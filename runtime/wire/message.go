@@ -177,11 +177,22 @@ const (
 	TwoSided                // receive them; the owner is already sending
 )
 
+// Departure is where the bytes of a two-sided transfer come from.
+type Departure uint8
+
+// The departures.
+const (
+	FromHost   Departure = iota
+	FromDevice           // in one message, which is best received on a device
+	FromStages           // of a device: a message for each buffer.StageSize, and then one byte of verdict
+)
+
 // Ticket says how to get an array's bytes, and which loan to return afterwards.
 type Ticket struct {
-	Way   Way
-	Loan  ID
-	Arena int32
+	Way       Way
+	Departure Departure
+	Loan      ID
+	Arena     int32
 	buffer.Location
 }
 

@@ -23,6 +23,8 @@ type Courier struct {
 	Deliver   func(*wire.Message)                         // hands over a value whose arrays are here
 	Arrived   func(from int, size int64, began time.Time) // may be nil
 
+	DeviceAware bool // the network takes the addresses of the pool's device
+
 	// Sent and Received count the bytes of arrays by the way that they took.
 	Sent, Received [wire.TwoSided + 1]int64
 
@@ -33,6 +35,7 @@ type Courier struct {
 	receipts []*receipt
 	borrowed int
 	lost     []int
+	turns    map[int32]*turn // the latest for each rank, once a device array has been staged
 
 	// Lent memory cannot spill, so both kinds of loan are kept to a share of the budget.
 	lentInPlace, lentBriefly int64
@@ -68,7 +71,7 @@ func (c *Courier) Send(m *wire.Message) {
 func (c *Courier) lendWaiting() {
 	for m, ok := c.waiting.Peek(); ok; m, ok = c.waiting.Peek() {
 		size, share := m.Values[0].Size(), c.Pool.Budget()/4
-		inPlace := c.Transport.Peers()[m.To].SharesMemory && c.lentInPlace+size <= share
+		inPlace := c.throughMemory(&m) && c.lentInPlace+size <= share
 		if !inPlace && c.lentBriefly > 0 && c.lentBriefly+size > share {
 			return
 		}
@@ -78,9 +81,10 @@ func (c *Courier) lendWaiting() {
 }
 
 func (c *Courier) lend(m *wire.Message, inPlace bool) {
-	value := m.Values[0]
+	value, throughMemory := m.Values[0], c.throughMemory(m)
 	defer Release(value.Arrays)
-	if err := Pin(value.Arrays); err != nil {
+	var err error
+	if value.Arrays, err = c.pinToLend(value.Arrays, throughMemory); err != nil {
 		m.Values = []wire.Value{c.failed(err)}
 		c.Post(m)
 		return
@@ -98,7 +102,7 @@ func (c *Courier) lend(m *wire.Message, inPlace bool) {
 
 	tickets := value.Summary()
 	for i := range value.Arrays {
-		ticket := c.ticket(l, &value.Arrays[i], inPlace)
+		ticket := c.ticket(l, &value.Arrays[i], throughMemory, inPlace)
 		tickets.Arrays[i].Ticket = ticket
 		l.returning = l.returning || ticket.Way != wire.TwoSided
 		c.Sent[ticket.Way] += value.Arrays[i].Size
@@ -110,20 +114,22 @@ func (c *Courier) lend(m *wire.Message, inPlace bool) {
 	c.Post(m)
 }
 
-func (c *Courier) ticket(l *loan, array *wire.Array, inPlace bool) wire.Ticket {
+func (c *Courier) ticket(l *loan, array *wire.Array, throughMemory, inPlace bool) wire.Ticket {
 	ticket := wire.Ticket{Loan: l.id}
-	if c.Transport.Peers()[l.to].SharesMemory {
+	if throughMemory {
 		if ticket.Way = wire.Copied; inPlace {
 			ticket.Way = wire.InPlace
 		}
 		ticket.Arena, ticket.Location = int32(c.Pool.Arena().Descriptor()), array.Block.Location()
 		ticket.Offset += array.Offset
+	} else if forDevice(*array) {
+		ticket.Way, ticket.Departure = wire.TwoSided, c.sendDevice(l, array)
 	} else if address, withdraw, ok := c.Transport.Network().Expose(array.Bytes()); ok {
 		ticket.Way, ticket.Offset = wire.OneSided, address
 		l.withdraw = append(l.withdraw, withdraw)
 	} else {
 		ticket.Way = wire.TwoSided
-		l.sends = append(l.sends, c.Transport.Network().SendArray(array.Bytes(), int(l.to)))
+		l.sends = append(l.sends, c.inTurn(l.to, func() transport.Transfer { return c.Transport.Network().SendArray(array.Bytes(), int(l.to)) }))
 	}
 	return ticket
 }

@@ -79,23 +79,32 @@ func (c *Courier) startCopy(r *receipt, arena *buffer.Arena, array *wire.Array) 
 	if ticket.Way != wire.TwoSided {
 		r.loan = ticket.Loan
 	}
+	if ticket.Departure == wire.FromDevice && c.receiveOnDevice(r, array.Size) {
+		return
+	}
+	size := array.Size
+	if ticket.Departure == wire.FromStages {
+		size++
+	}
 	var data []byte
-	block, err := c.Pool.Alloc(array.Size)
+	block, err := c.Pool.Alloc(size)
 	switch {
 	case err == nil:
 		data = block.Bytes()
 		r.arrays = append(r.arrays, wire.Array{Block: block, Size: array.Size})
 	case ticket.Way == wire.TwoSided: // the bytes are on their way, and must go somewhere
-		r.err, data = err, make([]byte, array.Size)
+		r.err, data = err, make([]byte, size)
 		r.sinks.Pin(&data[0])
 	default:
 		r.err = err
 		return
 	}
-	switch ticket.Way {
-	case wire.OneSided:
+	switch {
+	case ticket.Departure == wire.FromStages:
+		c.receiveStages(r, data)
+	case ticket.Way == wire.OneSided:
 		r.transfers = append(r.transfers, c.Transport.Network().Get(data, r.from, ticket.Offset))
-	case wire.TwoSided:
+	case ticket.Way == wire.TwoSided:
 		r.transfers = append(r.transfers, c.Transport.Network().ReceiveArray(data, r.from))
 	default:
 		source, err := arena.View(ticket.Location, array.Size)
