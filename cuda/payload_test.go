@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/oriel-hpc/oriel/cuda"
@@ -213,21 +212,12 @@ func TestArraysSpillWhenOthersTookTheMemory(t *testing.T) {
 	s.want(b, 1, contents(2))
 }
 
-// overMPI runs the current test on three ranks with two devices.
-func overMPI(t *testing.T, m testenv.MPI, settings ...string) {
-	cmd := m.RerunCommand(t, 3)
-	cmd.Env = append(cmd.Env, cudatest.Env(t, append(settings, "FAKE_CUDA_DEVICES=2")...)...)
-	if out := testenv.Output(t, cmd); !strings.Contains(out, "--- PASS: "+t.Name()) {
-		t.Fatalf("rank 0 did not pass:\n%s", out)
-	}
-}
-
 func TestArraysTravelOverMPI(t *testing.T) {
 	testenv.EachMPI(t, func(t *testing.T, m testenv.MPI) {
 		for _, way := range []string{"shared", "staged", "aware"} {
 			t.Run(way, func(t *testing.T) {
 				if !testenv.Rerunning() {
-					overMPI(t, m, map[string]string{"shared": "ORIEL_TRANSFER=shared", "staged": "ORIEL_TRANSFER=two-sided", "aware": cudatest.AwareMPI(t, m)}[way])
+					cudatest.RerunOn(t, m, 3, "FAKE_CUDA_DEVICES=2", map[string]string{"shared": "ORIEL_TRANSFER=shared", "staged": "ORIEL_TRANSFER=two-sided", "aware": cudatest.AwareMPI(t, m)}[way])
 					return
 				}
 				s := start(t, promise.Config{})
@@ -243,7 +233,7 @@ func TestArraysTravelOverMPI(t *testing.T) {
 
 func TestAFaultWhileStagingIsAnError(t *testing.T) {
 	if !testenv.Rerunning() {
-		overMPI(t, testenv.OpenMPI, "ORIEL_TRANSFER=two-sided", "FAKE_CUDA_FAULT=download:3")
+		cudatest.RerunOn(t, testenv.OpenMPI, 3, "ORIEL_TRANSFER=two-sided", "FAKE_CUDA_FAULT=download:3")
 		return
 	}
 	s := start(t, promise.Config{})

@@ -36,6 +36,7 @@ func Examine(ctx context.Context, library launcher.MPI) []Finding {
 	checks := []func() []Finding{
 		func() []Finding { return checkMPI(library, launcher.Find(ctx)) },
 		checkCPU,
+		checkGPU,
 		func() []Finding { return checkSlurm(ctx, library) },
 		checkFFmpeg,
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/render/device"
 	"github.com/oriel-hpc/oriel/render/internal/hugepage"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -19,7 +20,10 @@ type block struct {
 
 func (b *block) Bytes() int64 { return 4*int64(len(b.Values)) + 8*int64(len(b.Macro.Ranges)) }
 
-func (b *block) Close() error { return b.memory.Free() }
+func (b *block) Close() error {
+	device.Release(b.Values)
+	return b.memory.Free()
+}
 
 // newBlock makes the part's block of a grid, with the values that fill gives it.
 func newBlock(ctx *promise.Context, part Part, grid kernels.Grid, fill func(kernels.Extent, []float32) (dataset.Range, error)) (*block, error) {

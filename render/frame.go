@@ -99,28 +99,35 @@ type drawArgs struct {
 
 var drawSurfaces = promise.Register("render.surfaces", func(ctx *promise.Context, a drawArgs) ([]swap.Piece, error) {
 	frame := a.Frame.Value()
-	dev, err := device.Named(frame.Drawing.Backend)
-	if err != nil {
-		return nil, err
-	}
 	layers, err := frame.Drawing.surfaces(ctx, a.Part)
 	if err != nil {
 		return nil, err
 	}
-	var r kernels.Rect
-	for _, layer := range layers {
-		r = r.Union(layer.Cover(&frame.View))
+	if frame.Layout.OnGPU() {
+		return a.surfacesOnGPU(ctx, &frame, layers)
 	}
-	planes, err := swap.Alloc(ctx, composite.Depth, r.Area())
+	r, planes, err := frame.drawLayers(ctx, layers)
 	if err != nil {
-		return nil, err
-	}
-	target := surface.Target{Rect: r, Depth: planes.Depth, Color: planes.Color, ID: planes.ID}
-	if err := dev.Draw(ctx, &frame.View, ctx.Threads(), target, layers...); err != nil {
 		return nil, err
 	}
 	return a.Cut.Pack(ctx, &frame.Layout, r, planes)
 })
+
+// drawLayers draws opaque layers on the CPU, and returns the pixels that they cover.
+func (f *Frame) drawLayers(ctx *promise.Context, layers []surface.Layer) (r kernels.Rect, planes composite.Planes, err error) {
+	dev, err := device.Named(f.Drawing.Backend)
+	if err != nil {
+		return r, planes, err
+	}
+	for _, layer := range layers {
+		r = r.Union(layer.Cover(&f.View))
+	}
+	if planes, err = swap.Alloc(ctx, composite.Depth, r.Area()); err != nil {
+		return r, planes, err
+	}
+	target := surface.Target{Rect: r, Depth: planes.Depth, Color: planes.Color, ID: planes.ID}
+	return r, planes, dev.Draw(ctx, &f.View, ctx.Threads(), target, layers...)
+}
 
 var drawVolumes = promise.Register("render.volumes", func(ctx *promise.Context, a drawArgs) ([]swap.Piece, error) {
 	frame := a.Frame.Value()
@@ -130,6 +137,11 @@ var drawVolumes = promise.Register("render.volumes", func(ctx *promise.Context, 
 	}
 	// The order comes from the split that this graph draws, which outlives the loss of an executor.
 	frame.Layout.Order = kd.NewOrder(&frame.Drawing.Plans.Volumes[0].Grid, a.Part.Of, &frame.View)
+	if frame.Layout.OnGPU() {
+		if pieces, err := a.volumesOnGPU(ctx, &frame, volumes); !device.NeedsCPU(err) {
+			return pieces, err
+		}
+	}
 	r := volumes.Cover(&frame.View)
 	march := volume.Frame{View: frame.View, Backend: kernels.Backend(frame.Drawing.Backend), Threads: ctx.Threads()}
 	if len(a.Depths) > 0 {
@@ -137,7 +149,9 @@ var drawVolumes = promise.Register("render.volumes", func(ctx *promise.Context, 
 		if march.Far.Z, err = swap.Array[float32](ctx, r.Area()); err != nil {
 			return nil, err
 		}
-		swap.Stack(a.Depths).Depths(march.Far)
+		if err := swap.Depths(ctx, a.Depths, march.Far); err != nil {
+			return nil, err
+		}
 	}
 	planes, err := swap.Alloc(ctx, composite.Blend, r.Area())
 	if err != nil {
@@ -149,10 +163,15 @@ var drawVolumes = promise.Register("render.volumes", func(ctx *promise.Context, 
 	return a.Cut.Pack(ctx, &frame.Layout, r, planes)
 })
 
-var prepare = newErrand("render.prepare", func(ctx *promise.Context, part Part, d drawing) error {
-	_, err := d.surfaces(ctx, part)
+// prepare answers whether any layer does not fit on its GPU.
+var prepare = newSurvey("render.prepare", func(ctx *promise.Context, part Part, d drawing) (bool, error) {
+	var volumes device.Volumes
+	opaque, err := d.surfaces(ctx, part)
 	if err == nil && len(d.Plans.Volumes) > 0 {
-		_, err = d.volumes(ctx, part)
+		volumes, err = d.volumes(ctx, part)
 	}
-	return err
-})
+	if err != nil || d.Backend != device.CUDA {
+		return false, err
+	}
+	return d.upload(ctx, part, opaque, volumes)
+}, func(a, b bool) bool { return a || b })

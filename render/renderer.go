@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/oriel-hpc/oriel/render/device"
@@ -13,21 +14,33 @@ type Renderer struct {
 	rt      *promise.Runtime
 	backend string
 
+	overflowed sync.Once // a GPU, which the user is told of once
+
 	mu     sync.Mutex
 	graphs map[any]interface{ Close() } // each recorded when first wanted
 }
 
 // New returns a renderer with the named back end. With "auto" or "", that is the
-// fastest one that passes its start-up check on every executor.
+// fastest one that passes its start-up check on every executor. The
+// runtime's Warn is then told why, if that is not the GPU.
 func New(rt *promise.Runtime, backend string) (*Renderer, error) {
 	r := &Renderer{rt: rt, graphs: map[any]interface{ Close() }{}}
 	candidates := []string{backend}
 	if backend == "auto" || backend == "" {
 		candidates = device.Names()
 	}
-	var err error
+	var err, noGPU error
 	for _, r.backend = range candidates {
-		if _, err = tryBackend.run(context.Background(), r, r.backend); err == nil {
+		_, err = tryBackend.run(context.Background(), r, r.backend)
+		if err == nil && r.backend == device.CUDA {
+			if noGPU = r.claimGPUs(context.Background()); noGPU != nil {
+				err = fmt.Errorf("the cuda back end cannot run: %w; see `oriel doctor`, or choose auto", noGPU)
+			}
+		}
+		if err == nil && noGPU != nil {
+			rt.Warn(fmt.Sprintf("drawing on the CPU (%s): %v", r.backend, noGPU))
+		}
+		if err == nil {
 			return r, nil
 		}
 	}

@@ -106,7 +106,10 @@ func (s *Step) Load(ctx context.Context, scene Scene) error {
 	if _, err := recorded(s.r, all.modes(), all.modes().graph); err != nil {
 		return err
 	}
-	_, err = prepare.run(ctx, s.r, drawing{Step: s.id, Backend: s.r.backend, Plans: all})
+	overflow, err := prepare.run(ctx, s.r, drawing{Step: s.id, Backend: s.r.backend, Plans: all})
+	if overflow {
+		s.r.warnOfOverflow()
+	}
 	return err
 }
 

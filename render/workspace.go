@@ -39,6 +39,7 @@ type workspace struct {
 // layers is a part's share of the latest scene.
 type layers struct {
 	surfaces []built[surface.Layer]
+	onGPU    device.Surfaces
 	volumes  built[device.Volumes]
 }
 
@@ -63,6 +64,7 @@ func layersOf(ctx *promise.Context, step stepID, part Part) (*layers, error) {
 // Close frees what the layers hold outside the Go heap.
 func (w *workspace) Close() (err error) {
 	for _, part := range w.parts {
+		part.onGPU.Close()
 		err = errors.Join(err, part.volumes.drop())
 	}
 	return err

@@ -20,6 +20,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -119,13 +120,23 @@ func Rerun(t *testing.T, settings ...string) bool {
 	for i, level := range levels {
 		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
 	}
-	cmd := testenv.Command(t, os.Args[0], "-test.v", "-test.run="+strings.Join(levels, "/"))
+	pass(t, testenv.Command(t, os.Args[0], "-test.v", "-test.run="+strings.Join(levels, "/")), settings)
+	return true
+}
+
+// RerunOn runs the current test on some ranks that have the test driver. They are [testenv.Rerunning].
+func RerunOn(t *testing.T, m testenv.MPI, ranks int, settings ...string) {
+	t.Helper()
+	pass(t, m.RerunCommand(t, ranks), settings)
+}
+
+func pass(t *testing.T, cmd *exec.Cmd, settings []string) {
+	t.Helper()
 	cmd.Env = append(cmd.Env, Env(t, settings...)...)
 	out := testenv.Output(t, cmd)
 	if t.Log(out); !strings.Contains(out, "--- PASS: "+t.Name()) {
 		t.Fatal("the test did not pass with the test driver")
 	}
-	return true
 }
 
 // Counts returns what the test driver has done so far in all processes of this one's log: the bytes of "upload",

@@ -129,7 +129,8 @@ func TestGPUCompositingMatchesGo(t *testing.T) {
 	eachSeed(t, 60, func(c *comparison, s scenes) {
 		samples := pick(s, 1, 1, 2, 3)
 		whole := kernels.Rect{X1: samples * (2 + s.IntN(70)), Y1: samples * (2 + s.IntN(12))}
-		c.trialCompositing(whole, s.Rand, pick(s, 1, 2, 8, maxTiles), samples)
+		background := pick(s, kernels.Pixel{}, kernels.Pixel{R: 500, B: 20000, A: 30000}, kernels.Pixel{G: 777, A: math.MaxUint16})
+		c.trialCompositing(whole, s.Rand, pick(s, 1, 2, 8, maxTiles), samples, background)
 	})
 }
 

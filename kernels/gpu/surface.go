@@ -83,7 +83,7 @@ func (l *loader) source(s *surface.Source) source {
 
 func (l *loader) isosurface(f *surface.FlatIsosurface, view *kernels.View) *isosurfaceParams {
 	p := &isosurfaceParams{
-		camera: cameraOf(view), values: l.values(f.Block.Values), palette: l.palette(&f.Palette), source: l.source(&f.Source),
+		camera: cameraOf(view), palette: l.palette(&f.Palette), source: l.source(&f.Source),
 		value: f.Value, color: f.Color, testsItself: f.Threshold != nil && f.Threshold.Block == f.Block, levelCount: int32(len(f.Levels)),
 	}
 	for i, a := range f.Axes {
@@ -95,5 +95,6 @@ func (l *loader) isosurface(f *surface.FlatIsosurface, view *kernels.View) *isos
 	for i, bricks := range f.Levels {
 		p.levels[i] = level{load(l, bricks.Masks), [2]int32{int32(bricks.Dims[0]), int32(bricks.Dims[1])}}
 	}
+	p.values = l.values(f.Block.Values)
 	return p
 }

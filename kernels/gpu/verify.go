@@ -32,7 +32,8 @@ func (k *Kernels) verify() error {
 		func() { c.volumes("a shaded volume", trialVolumes(true, points), &view, kernels.Depths{}) },
 		func() { c.volumes("two volumes", trialVolumes(true, points, cells), &view, trialDepths(view.Rect())) },
 		func() { c.trialSurfaces(&view, random, points, cells) },
-		func() { c.trialCompositing(view.Rect(), random, 3, 1) },
+		func() { c.trialCompositing(view.Rect(), random, 3, 1, kernels.Pixel{G: 9000, A: math.MaxUint16}) },
+		func() { c.trialCompositing(kernels.Rect{X1: 24, Y1: 18}, random, 2, 2, kernels.Pixel{}) },
 	} {
 		if c.shown = 0; c.err == nil {
 			trial()
@@ -95,7 +96,7 @@ func (c *comparison) trialSurfaces(view *kernels.View, random *rand.Rand, points
 }
 
 // trialCompositing compares the compositing of random pictures. Their depths, layers and ids often tie.
-func (c *comparison) trialCompositing(whole kernels.Rect, random *rand.Rand, pictures, samples int) {
+func (c *comparison) trialCompositing(whole kernels.Rect, random *rand.Rand, pictures, samples int, background kernels.Pixel) {
 	var opaque, blended []partial
 	somewhere := func() kernels.Rect {
 		w, h := whole.X1, whole.Y1
@@ -118,5 +119,5 @@ func (c *comparison) trialCompositing(whole kernels.Rect, random *rand.Rand, pic
 		}
 		opaque, blended = append(opaque, solid), append(blended, cloud)
 	}
-	c.compositing(whole, opaque, blended, pixel(), samples)
+	c.compositing(whole, opaque, blended, background, samples)
 }

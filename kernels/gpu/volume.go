@@ -41,7 +41,7 @@ func simple(f *volume.Field) bool {
 func (l *loader) field(f *volume.Field, rays volume.Rays) field {
 	t := &f.Table
 	loaded := field{
-		values: l.values(f.Values), origin: int64(f.Origin), sums: load(l, f.Occupancy.Sums),
+		origin: int64(f.Origin), sums: load(l, f.Occupancy.Sums),
 		table: table{l.ruler(&t.Ruler), ptr[segment](load(l, t.Segments)), load(l, t.Palette), t.PaletteBins, t.Log},
 		rays:  rays, cellData: f.CellData, shade: f.Shade, huge: f.Huge,
 	}
@@ -53,6 +53,7 @@ func (l *loader) field(f *volume.Field, rays volume.Rays) field {
 			stride: int64(a.Stride), gain: load(l, a.Gain), ruler: l.ruler(&a.Ruler),
 		}
 	}
+	loaded.values = l.values(f.Values) // last, so that a layer which does not fit leaves little behind
 	return loaded
 }
 

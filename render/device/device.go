@@ -1,5 +1,6 @@
 // Package device is the seam between the task graph and what draws and
-// composites pixels. The CPU back ends are built in; a GPU registers its own.
+// composites pixels. A CPU back end is a [Device], which works on host memory.
+// A [GPU] keeps layers and partial pictures in its own.
 package device
 
 import (

@@ -41,6 +41,9 @@ var finish = promise.Register("render.finish", func(ctx *promise.Context, a fini
 	if err != nil {
 		return nil, err
 	}
+	if layout.OnGPU() {
+		return []Band{band}, a.onGPU(ctx, &layout, band)
+	}
 	picture := composite.Picture{
 		Opaque: ordered(&layout, all, a.Opaque), Blended: ordered(&layout, all, a.Blended),
 		Background: layout.Background, Width: layout.Width, Samples: layout.Samples,

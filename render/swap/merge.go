@@ -18,6 +18,9 @@ type mergeArgs struct {
 // merge composites one strip of a group, and cuts it for the next round.
 var merge = promise.Register("render.merge", func(ctx *promise.Context, a mergeArgs) ([]Piece, error) {
 	layout := a.Sides[0][0].Value().Layout
+	if layout.OnGPU() {
+		return a.onGPU(ctx, &layout)
+	}
 	stacks := ordered(&layout, a.Group, a.Sides)
 	all := slices.Concat(stacks...)
 	runs, pixels := all.Size()
@@ -40,19 +43,23 @@ var merge = promise.Register("render.merge", func(ctx *promise.Context, a mergeA
 // ordered returns the images of a group's sides, from front to back.
 func ordered(layout *Layout, group kd.Group, sides []Pieces) []composite.Stack {
 	stacks := make([]composite.Stack, len(sides))
-	for i, side := range sides {
+	for i, side := range frontToBack(layout, group, sides) {
 		stacks[i] = Stack(side)
 	}
+	return stacks
+}
+
+func frontToBack(layout *Layout, group kd.Group, sides []Pieces) []Pieces {
+	sorted := slices.Clone(sides)
 	switch {
 	case len(sides) == group.Len():
-		members := slices.Clone(stacks)
 		for i, part := range layout.Order.FrontToBack(group) {
-			stacks[i] = members[part-group.From]
+			sorted[i] = sides[part-group.From]
 		}
 	case !layout.Order.LowerFirst(group):
-		slices.Reverse(stacks)
+		slices.Reverse(sorted)
 	}
-	return stacks
+	return sorted
 }
 
 func mergeInto(ctx *promise.Context, layout *Layout, planes composite.Planes, runs int, stacks []composite.Stack) (composite.Image, error) {
@@ -75,6 +82,9 @@ type joinArgs struct {
 // joinDepths makes one strip, with only its depths, from the thinner ones that overlap it.
 var joinDepths = promise.Register("render.joinDepths", func(ctx *promise.Context, a joinArgs) (Piece, error) {
 	joined, stack := Piece{Layout: a.Pieces[0].Value().Layout}, Stack(a.Pieces)
+	if joined.Layout.OnGPU() {
+		return a.onGPU(ctx, &joined.Layout)
+	}
 	for i := range stack {
 		stack[i] = joined.Layout.rows(&stack[i], a.Strip, a.Of)
 	}

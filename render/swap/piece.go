@@ -5,6 +5,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
+	"github.com/oriel-hpc/oriel/render/device"
 	"github.com/oriel-hpc/oriel/render/kd"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -30,6 +31,7 @@ func (l *Layout) rows(image *composite.Image, i, n int) composite.Image {
 type Piece struct {
 	Layout Layout
 	Image  composite.Image
+	Tile   *device.Tile // in place of Image, on a GPU
 }
 
 // Stack returns the images of resolved pieces.
@@ -56,13 +58,17 @@ func (c Cut) Pack(ctx *promise.Context, layout *Layout, r kernels.Rect, dense co
 	if err != nil {
 		return nil, err
 	}
-	return c.pieces(layout, composite.Pack(r, dense, runs)), nil
+	image := composite.Pack(r, dense, runs)
+	if layout.OnGPU() {
+		return c.upload(ctx, layout, r, &image)
+	}
+	return c.pieces(layout, image), nil
 }
 
 func (c Cut) pieces(layout *Layout, image composite.Image) []Piece {
 	pieces := make([]Piece, c.Count)
 	for i := range pieces {
-		pieces[i] = Piece{*layout, layout.rows(&image, c.First+i, c.Of)}
+		pieces[i] = Piece{Layout: *layout, Image: layout.rows(&image, c.First+i, c.Of)}
 	}
 	return pieces
 }

@@ -187,8 +187,12 @@ func (rt *Runtime) describe(rank int) string {
 }
 
 func (rt *Runtime) warn(rank int, format string, args ...any) {
+	rt.Warn(rt.describe(rank) + " " + fmt.Sprintf(format, args...))
+}
+
+// Warn passes a warning of the program's own to Config.Warn.
+func (rt *Runtime) Warn(text string) {
 	if warn := rt.config.Warn; warn != nil {
-		text := rt.describe(rank) + " " + fmt.Sprintf(format, args...)
 		rt.observations.post(func() { warn(text) })
 	}
 }

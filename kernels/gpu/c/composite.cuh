@@ -3,6 +3,7 @@
 #include "common.cuh"
 
 #define OPAQUE 0xffffu
+#define FAINT 1024u
 
 DEVICE unsigned short blend(unsigned front, unsigned back, unsigned alpha) {
 	return atMost(front + back - ((back * alpha + 0x8000) >> 16), OPAQUE);
@@ -58,8 +59,7 @@ DEVICE void finishPixel(const FinishParams &p, int x, int y) {
 		}
 	if (count > 1) UNROLL for (int i = 0; i < 4; i++) c[i] = (c[i] + count / 2) / count;
 	if (p.background.a != OPAQUE && c[3] != OPAQUE) {
-		bool clear = c[3] <= OPAQUE / 510; // rounds to an alpha of 0, which has no colour
-		UNROLL for (int i = 0; i < 3; i++) c[i] = clear ? 0 : atMost(c[i] * OPAQUE / c[3], OPAQUE);
+		UNROLL for (int i = 0; i < 3; i++) c[i] = atMost(c[i] * OPAQUE / atLeast(c[3], FAINT), OPAQUE);
 	}
 	pixelAt<unsigned>(p.dst, x, y) = narrow(c[0]) | narrow(c[1]) << 8 | narrow(c[2]) << 16 | narrow(c[3]) << 24;
 }

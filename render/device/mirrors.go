@@ -1,0 +1,68 @@
+package device
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// mirrors is the GPU's copies of some read-only arrays, by where they begin.
+type mirrors map[unsafe.Pointer]promise.Mirror
+
+func (m mirrors) of(ctx *promise.Context, data []byte) promise.Mirror {
+	key := unsafe.Pointer(unsafe.SliceData(data))
+	if _, known := m[key]; !known {
+		m[key] = promise.NewMirror(ctx, data)
+	}
+	return m[key]
+}
+
+func (m mirrors) close() {
+	for _, mirror := range m {
+		mirror.Close()
+	}
+	clear(m)
+}
+
+// blocks mirrors the values of blocks, which outlive any one layer: a change of colours uploads none.
+var blocks = struct {
+	sync.Mutex
+	mirrors
+}{mirrors: mirrors{}}
+
+// Release frees any copy that a GPU has of a block's values. Call it before their memory is freed or reused.
+func Release(values []float32) {
+	blocks.Lock()
+	defer blocks.Unlock()
+	key := unsafe.Pointer(unsafe.SliceData(values))
+	if mirror, known := blocks.mirrors[key]; known {
+		mirror.Close()
+		delete(blocks.mirrors, key)
+	}
+}
+
+// resident is the gpu.Memory of a layer, which stays on the GPU from frame to frame while there is room.
+type resident struct {
+	ctx    *promise.Context
+	tables mirrors
+}
+
+func (r resident) Values(data []byte) (uint64, error) {
+	blocks.Lock()
+	mirror := blocks.of(r.ctx, data)
+	blocks.Unlock()
+	return mirror.Load(r.ctx)
+}
+
+func (r resident) Table(data []byte) (uint64, error) { return r.tables.of(r.ctx, data).Load(r.ctx) }
+
+// passing is the gpu.Memory of what only one task uses.
+type passing struct{ ctx *promise.Context }
+
+func (p passing) Values(data []byte) (uint64, error) { return p.Table(data) }
+
+func (p passing) Table(data []byte) (uint64, error) {
+	loaded, err := promise.DeviceArrayOf(data).Load(p.ctx)
+	return loaded.Address(), err
+}

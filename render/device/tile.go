@@ -1,0 +1,144 @@
+package device
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/composite"
+	"github.com/oriel-hpc/oriel/kernels/gpu"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// Tile is a [gpu.Tile] that can travel between tasks. A nil *Tile is blank.
+type Tile struct {
+	Rect   kernels.Rect
+	Format gpu.Format
+	Pixels promise.DeviceArray
+}
+
+// Rows returns rows y0 up to y1, without copying.
+func (t *Tile) Rows(y0, y1 int) *Tile {
+	if t == nil || y0 >= min(y1, t.Rect.Y1) || y1 <= t.Rect.Y0 {
+		return nil
+	}
+	r, above := t.Rect, t.Rect
+	r.Y0, r.Y1 = max(y0, r.Y0), min(y1, r.Y1)
+	above.Y1 = r.Y0
+	start := t.Format.Bytes(above)
+	return &Tile{r, t.Format, t.Pixels.Slice(start, start+t.Format.Bytes(r))}
+}
+
+func (t *Tile) loaded() gpu.Tile {
+	if t == nil {
+		return gpu.Tile{}
+	}
+	return gpu.Tile{Rect: t.Rect, Format: t.Format, Address: t.Pixels.Address()}
+}
+
+// tooLarge says what to do about a picture that does not fit.
+func tooLarge(err error) error {
+	if full(err) {
+		return fmt.Errorf("the picture does not fit on the GPU; make it smaller, put fewer ranks on each GPU, or choose a CPU back end: %w", err)
+	}
+	return err
+}
+
+func (g GPU) newTile(r kernels.Rect, format gpu.Format) (*Tile, error) {
+	if r.Empty() {
+		return nil, nil
+	}
+	pixels, err := promise.AllocDevice(g.ctx, format.Bytes(r))
+	return &Tile{r, format, pixels}, tooLarge(err)
+}
+
+// load returns the tiles that are not blank, on this GPU, and the rectangle around them.
+func (g GPU) load(tiles []*Tile) (loaded []gpu.Tile, around kernels.Rect, err error) {
+	for _, t := range tiles {
+		if t == nil {
+			continue
+		}
+		here := *t
+		if here.Pixels, err = t.Pixels.Load(g.ctx); err != nil {
+			return nil, around, tooLarge(err)
+		}
+		loaded, around = append(loaded, here.loaded()), around.Union(t.Rect)
+	}
+	return loaded, around, nil
+}
+
+func (g GPU) paint(r kernels.Rect, format gpu.Format, pass gpu.Pass) (*Tile, error) {
+	t, err := g.newTile(r, format)
+	if err != nil || t == nil {
+		return nil, err
+	}
+	return t, g.card.Run(t.loaded(), pass)
+}
+
+// Upload returns as a tile of r what the CPU has drawn there.
+func (g GPU) Upload(r kernels.Rect, image *composite.Image) (*Tile, error) {
+	if image.Len() == 0 {
+		return nil, nil
+	}
+	format := gpu.Hits
+	if len(image.Blended) > 0 {
+		format = gpu.Blended
+	}
+	unpack, err := g.card.Unpack(passing{g.ctx}, image)
+	if err != nil {
+		return nil, tooLarge(err)
+	}
+	return g.paint(r, format, unpack)
+}
+
+// Merge combines partial pictures.
+func (g GPU) Merge(frontToBack []*Tile) (*Tile, error) {
+	tiles, around, err := g.load(frontToBack)
+	if err != nil || len(tiles) == 0 {
+		return nil, err
+	}
+	return g.paint(around, tiles[0].Format, g.card.Merge(tiles))
+}
+
+// Depths joins the depths of some opaque pictures.
+func (g GPU) Depths(opaque []*Tile) (*Tile, error) {
+	tiles, around, err := g.load(opaque)
+	if err != nil {
+		return nil, err
+	}
+	return g.paint(around, gpu.Depths, g.card.Merge(tiles))
+}
+
+// DownloadDepths writes the depth of every pixel of dst.Rect.
+func (g GPU) DownloadDepths(dst kernels.Depths, opaque []*Tile) error {
+	tiles, _, err := g.load(opaque)
+	if err != nil {
+		return err
+	}
+	t, err := g.paint(dst.Rect, gpu.Depths, g.card.Merge(tiles))
+	if err != nil || t == nil {
+		return err
+	}
+	return t.Pixels.Download(unsafe.Slice((*byte)(unsafe.Pointer(&dst.Z[0])), 4*len(dst.Z)))
+}
+
+// Finish writes the rows r of the finished picture to dst, as [composite.Loops.Finish] does.
+func (g GPU) Finish(dst []byte, r kernels.Rect, opaque, blended []*Tile, background kernels.Pixel, samples int) error {
+	solid, _, err := g.load(opaque)
+	if err != nil {
+		return err
+	}
+	cloud, _, err := g.load(blended)
+	if err != nil {
+		return err
+	}
+	finish, err := g.card.Finish(solid, cloud, background, samples)
+	if err != nil {
+		return err
+	}
+	t, err := g.paint(r, gpu.Finished, finish)
+	if err != nil || t == nil {
+		return err
+	}
+	return t.Pixels.Download(dst)
+}
