@@ -274,3 +274,12 @@ func TestNothingListensUnasked(t *testing.T) {
 	must(t, err)
 	equal(t, refs[0].URL, "")
 }
+
+func TestAnArrayCanBeLentRightAfterStart(t *testing.T) {
+	for range 200 {
+		rt, err := promise.Start(promise.Config{Ranks: 2})
+		must(t, err)
+		equal(t, get(t, rt, promise.Exec(rt, sum, promise.Put(rt, slices.Repeat([]int64{1}, 64)))), 64)
+		must(t, rt.Close())
+	}
+}

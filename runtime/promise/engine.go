@@ -19,17 +19,18 @@ import (
 // so whichever goroutine has nothing better to do takes the lock and turns the engine: the program while
 // it waits in Get, the worker between tasks, and the attendant while a task is long.
 type engine struct {
-	net      transport.Transport
-	rank     int
-	session  int64
-	settings settings
-	share    share
-	pool     *buffer.Pool
-	needs    needCache
-	notices  notices
-	topics   topics
-	arrays   arrayServer
-	run      run // the worker's
+	net           transport.Transport
+	rank          int
+	session       int64
+	settings      settings
+	share         share
+	pool          *buffer.Pool
+	withdrawArena func(unmap bool)
+	needs         needCache
+	notices       notices
+	topics        topics
+	arrays        arrayServer
+	run           run // the worker's
 
 	mu       sync.Mutex
 	root     *Runtime                 // on rank 0
@@ -189,8 +190,7 @@ func (e *engine) drainExecutor() {
 	for i := range e.executor.Out {
 		e.route(&e.executor.Out[i])
 	}
-	clear(e.executor.Out)
-	e.executor.Out = e.executor.Out[:0]
+	e.executor.ClearOut()
 }
 
 // drainTable reports whether it did anything that could lead to more.
@@ -204,8 +204,7 @@ func (e *engine) drainTable() (again bool) {
 	for i := range table.Out {
 		e.route(&table.Out[i])
 	}
-	clear(table.Out)
-	table.Out = table.Out[:0]
+	table.ClearOut()
 	for task := e.executor.NextFetch(); task != nil; task = e.executor.NextFetch() {
 		e.root.handOver(task)
 	}

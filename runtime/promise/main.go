@@ -118,7 +118,7 @@ func dismiss(world transport.World, status int) {
 	for rank := range launched.lost {
 		exit.Peer = int32(rank)
 	}
-	for rank := 1; rank < len(world.Peers()); rank++ {
+	for rank := 1; rank < len(world.Peers()) && !world.WillAbort(); rank++ {
 		tell(world, rank, exit)
 	}
 	world.End(status)

@@ -21,6 +21,7 @@ func newEngine(net transport.Transport, s settings) (*engine, error) {
 	}
 	e.resumeWorker, e.needAttendant = make(chan struct{}, 1), make(chan struct{}, 1)
 	e.pool = buffer.NewPool(e.share.memory, e.share.spillDir)
+	e.withdrawArena = net.Share(e.pool.Arena()) // before any array can be lent
 	e.needs.pool, e.pool.Reclaim = e.pool, e.needs.evictOne
 	e.courier = courier.Courier{Transport: net, Pool: e.pool, Post: e.post, Deliver: e.executor.Handle}
 	if s.Observed {
@@ -34,7 +35,6 @@ func newEngine(net transport.Transport, s settings) (*engine, error) {
 
 // serve runs the engine until the session is closed.
 func (e *engine) serve() {
-	withdraw := e.net.Share(e.pool.Arena())
 	go e.work()
 	go e.attend()
 	<-e.ended
@@ -44,7 +44,7 @@ func (e *engine) serve() {
 	inUse := e.current != nil || !e.courier.Idle() || e.courier.Abandoned > 0
 	e.mu.Unlock()
 	stopped := e.needs.clear(closeGrace)
-	withdraw(stopped && !inUse) // unmapping memory that something still uses would crash the process
+	e.withdrawArena(stopped && !inUse) // unmapping memory that something still uses would crash the process
 	if stopped && !inUse {
 		_ = e.pool.Close() // likewise refuses
 	}

@@ -89,7 +89,7 @@ func (c *cluster) settle(at int) {
 	r := &c.ranks[at]
 	for again := true; again; again = len(r.Out) > 0 {
 		c.routeAll(at, r.Out)
-		r.Out = r.Out[:0]
+		r.ClearOut()
 		if at == 0 {
 			c.settleTable()
 		}
@@ -103,9 +103,10 @@ func (c *cluster) settle(at int) {
 
 func (c *cluster) settleTable() {
 	for c.table.Advance(); len(c.table.Out)+len(c.table.Settled) > 0; c.table.Advance() {
-		out, settled := c.table.Out, c.table.Settled
-		c.table.Out, c.table.Settled = nil, nil
-		c.routeAll(0, out)
+		c.routeAll(0, c.table.Out)
+		c.table.ClearOut()
+		settled := c.table.Settled
+		c.table.Settled = nil
 		for _, entry := range settled {
 			c.model.settled(entry)
 		}

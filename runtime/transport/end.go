@@ -50,6 +50,12 @@ func (w *world) End(status int) {
 	mpi.Stop()
 }
 
+func (w *world) WillAbort() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.hung
+}
+
 // abort ends the job without losing what this rank has printed, and without adding MPI's own words to it.
 func (w *world) abort(status int) {
 	for tries := 0; tries < 1000 && unread(os.Stdout)+unread(os.Stderr) > 0; tries++ {

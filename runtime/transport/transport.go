@@ -37,6 +37,9 @@ type World interface {
 	Transport
 	// End leaves MPI, together with the other ranks. The caller then exits with the same status.
 	End(status int)
+	// WillAbort reports whether End has to kill the other ranks. They should then not begin to end by themselves:
+	// Open MPI 4's mpirun may crash on an abort while ranks are in MPI_Finalize.
+	WillAbort() bool
 }
 
 // Network copies arrays, which must lie outside the Go heap.

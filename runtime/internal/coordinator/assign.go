@@ -64,9 +64,6 @@ func (c *Coordinator) assign(t *task, s *site) {
 	c.assigned++
 	c.expectNeeds(t)
 
-	if len(c.Out) == 0 {
-		c.inputs = c.inputs[:0]
-	}
 	first := len(c.inputs)
 	for _, in := range t.inputs {
 		c.inputs = c.route(c.inputs, in.entry, in.role, s.rank)

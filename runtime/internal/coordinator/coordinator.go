@@ -106,6 +106,12 @@ func (c *Coordinator) Advance() {
 	}
 }
 
+// ClearOut empties Out once its messages have been sent, and takes back their memory.
+func (c *Coordinator) ClearOut() {
+	clear(c.Out)
+	c.Out, c.inputs = c.Out[:0], c.inputs[:0]
+}
+
 // Backlog returns the number of unfinished tasks, and whether any of them can end without the program's help.
 func (c *Coordinator) Backlog() (tasks int, moving bool) {
 	return c.unfinished, c.assigned > 0 || c.recovering()

@@ -43,7 +43,7 @@ type slot struct {
 
 // Executor is the state of one rank.
 type Executor struct {
-	// Out holds the messages to send, in order. The caller empties it.
+	// Out holds the messages to send, in order. The caller sends them and calls ClearOut.
 	Out []wire.Message
 
 	rank    int32
@@ -102,6 +102,12 @@ func (e *Executor) Handle(m *wire.Message) {
 		panic(fmt.Sprintf("executor: unexpected message %v", m))
 	}
 	e.settle()
+}
+
+// ClearOut empties Out once its messages have been sent, and takes back their memory.
+func (e *Executor) ClearOut() {
+	clear(e.Out)
+	e.Out, e.values = e.Out[:0], e.values[:0]
 }
 
 // Runnable reports whether Next would return a task.
@@ -295,11 +301,8 @@ func (e *Executor) send(id wire.ID, value wire.Value, to, uses int32) {
 	})
 }
 
-// list returns a copy of values that lasts until Out has been emptied.
+// list returns a copy of values that lasts until ClearOut.
 func (e *Executor) list(values ...wire.Value) []wire.Value {
-	if len(e.Out) == 0 {
-		e.values = e.values[:0]
-	}
 	e.values = append(e.values, values...)
 	return e.values[len(e.values)-len(values):]
 }
