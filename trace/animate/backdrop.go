@@ -33,7 +33,7 @@ func newBackdrop(t *trace.Trace, l *layout, size image.Point, keys []Key) *backd
 	b.canvas = annotate.NewCanvas(b.picture)
 	fill(b.picture, b.picture.Rect, paper)
 	for _, band := range l.bands {
-		fill(b.picture, image.Rect(l.plot.Min.X, l.bottom(band.firstRow+band.rows), l.plot.Max.X, l.bottom(band.firstRow)), field)
+		fill(b.picture, l.areaOf(band), field)
 	}
 	b.drawHeading(t)
 	b.drawRanks(t)
@@ -147,7 +147,13 @@ func (b *backdrop) drawAges(band band) {
 	}
 	for _, age := range ages {
 		y := float64(b.bottom(band.firstRow)) - band.share(age)*height
-		fill(b.picture, image.Rect(b.plot.Min.X-int(b.fontSize/4), int(y), b.plot.Max.X, int(y)+1), rule)
+		line := image.Rect(b.plot.Min.X-int(b.fontSize/4), int(y), b.plot.Max.X, int(y)+1)
+		if row := (b.plot.Max.Y - 1 - int(y)) / b.rowHeight; b.hasDiscs() {
+			fill(b.picture, line, rule)
+		} else {
+			line.Min.Y, line.Max.Y = b.bottom(row+1), b.bottom(row)
+			fill(b.picture, line.Intersect(b.areaOf(band)), mix(field, rule, 0.5))
+		}
 		b.write(trace.FormatTime(age), annotate.Point{X: float64(b.plot.Min.X) - b.fontSize/2, Y: y}, annotate.Right, ink)
 	}
 }

@@ -103,6 +103,13 @@ func (l *layout) bandOf(row int) int {
 	return len(l.bands) - 1
 }
 
+// hasDiscs tells whether columns are wide enough for round particles. If not, all pixel rows of a row are alike.
+func (l *layout) hasDiscs() bool { return l.plot.Dx() >= 5*l.columns }
+
+func (l *layout) areaOf(b band) image.Rectangle {
+	return image.Rect(l.plot.Min.X, l.bottom(b.firstRow+b.rows), l.plot.Max.X, l.bottom(b.firstRow))
+}
+
 // left is the x of a column's left edge.
 func (l *layout) left(column int) int { return l.plot.Min.X + column*l.plot.Dx()/l.columns }
 

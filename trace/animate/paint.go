@@ -34,6 +34,24 @@ func (p *Player) Draw(now, fade int64) *image.NRGBA {
 	return p.picture
 }
 
+// A Region is part of a frame in which each row of pixels comes Repeat times.
+type Region struct {
+	Area   image.Rectangle
+	Repeat int
+}
+
+// Moving returns the regions outside which all frames are the same, so that a viewer need send no more.
+func (p *Player) Moving() []Region {
+	regions := []Region{{image.Rect(0, 0, p.view.Width, p.plot.Min.Y), 1}}
+	if p.hasDiscs() {
+		return append(regions, Region{p.plot, 1})
+	}
+	for _, band := range p.bands {
+		regions = append(regions, Region{p.areaOf(band), p.rowHeight})
+	}
+	return regions
+}
+
 // eachColumn gives each goroutine strips of columns, so that two seldom write to one cache line.
 func (p *Player) eachColumn(do func(column int)) {
 	strip := max(1, p.columns/32)
@@ -75,20 +93,13 @@ func (p *Player) paintParticles(column int, fade int64) {
 // particle draws a disc, or in a narrow column a dash.
 func (p *Player) particle(column, row int, scale float64, colour color.NRGBA, opacity float32) {
 	area := image.Rectangle{image.Pt(p.left(column), p.plot.Min.Y), image.Pt(p.left(column+1), p.plot.Max.Y)}
-	if p.plot.Dx() >= 5*p.columns {
+	if p.hasDiscs() {
 		radius := min(0.45*float64(p.plot.Dx())/float64(p.columns), 0.5*p.fontSize)
 		disc(p.picture, area, float64(area.Min.X+area.Max.X)/2, float64(p.bottom(row))-float64(p.rowHeight)/2, scale*radius, colour, opacity)
 		return
 	}
-	top, bottom := p.bottom(row+1), p.bottom(row)
-	if scale < 1 {
-		top, bottom = (top+bottom)/2, (top+bottom)/2+1
-	}
-	for y := top; y < bottom; y++ {
-		for x := area.Min.X; x < area.Max.X; x++ {
-			blend(p.picture, x, y, colour, opacity)
-		}
-	}
+	area.Min.Y, area.Max.Y = p.bottom(row+1), p.bottom(row)
+	fill(p.picture, area, mix(p.picture.NRGBAAt(area.Min.X, area.Min.Y), colour, opacity*float32(scale)))
 }
 
 func (p *Player) paintClock() {

@@ -261,6 +261,23 @@ func TestAFrameDoesNotDependOnThoseBefore(t *testing.T) {
 	}
 }
 
+func TestTheMovingRegionsRebuildAFrame(t *testing.T) {
+	for _, ranks := range []int{8, 100} {
+		tr := synthetic(t, ranks, 6000)
+		p := play(t, tr, View{Width: 300, Height: 1000, Split: 70 * µs})
+		rebuilt := image.NRGBA{Pix: slices.Clone(p.Draw(0, ms).Pix), Stride: p.picture.Stride, Rect: p.picture.Rect}
+		frame := p.Draw(tr.Duration*2/3, ms)
+		for _, r := range p.Moving() {
+			for y := r.Area.Min.Y; y < r.Area.Max.Y; y++ {
+				copy(rebuilt.Pix[rebuilt.PixOffset(r.Area.Min.X, y):], frame.Pix[frame.PixOffset(r.Area.Min.X, y-(y-r.Area.Min.Y)%r.Repeat):][:4*r.Area.Dx()])
+			}
+		}
+		if !bytes.Equal(rebuilt.Pix, frame.Pix) {
+			t.Errorf("on %d ranks the frame differs", ranks)
+		}
+	}
+}
+
 func TestFollowingAGrowingRecording(t *testing.T) {
 	dir, names := t.TempDir(), &trace.Names{Functions: []string{"MPI_Send"}}
 	w, follower := trace.NewRankWriter(dir, names, trace.RankInfo{Ranks: 1}), trace.Follow(dir)

@@ -26,7 +26,7 @@ func BenchmarkServer(b *testing.B) {
 	check(b, err)
 	step, sent := source.latest().Duration/frames, 0
 	for b.Loop() {
-		s := newSession(source)
+		s := &session{source: source}
 		for frame := range int64(frames) {
 			sent += len(s.answer(request{View: animate.View{Width: 1920, Height: 1080}, Now: (frame + 1) * step, Fade: animate.FadeSeconds * fps * step}))
 		}
@@ -44,14 +44,15 @@ func BenchmarkBrowser(b *testing.B) {
 	page.Do(chromedp.EmulateViewport(1920, 1080+browsertest.Eval[int64](page, `innerHeight - $(".trace-stage").clientHeight`)))
 	for b.Loop() {
 		browsertest.Eval[bool](page, `set(".trace-controls input", 0, "input")`)
-		page.Await(`now() === 0 && $(".trace-stage canvas").width === 1920 && $(".trace-stage canvas").height === 1080`)
+		page.Await(`now() === 0 && $(".trace-stage canvas").width === 1920 && $(".trace-picture").clientHeight === 1080`)
 		b.ReportMetric(browsertest.Eval[float64](page, `new Promise((resolve) => {
 			const began = performance.now(), seen = new Set();
 			new MutationObserver(() => {
 				seen.add(now());
 				if ($(".trace-play").dataset.playing === "false") resolve(1000 * seen.size / (performance.now() - began));
-			}).observe($(".trace-stage canvas"), { attributeFilter: ["data-now"] });
+			}).observe($(".trace-picture"), { attributeFilter: ["data-now"] });
 			$(".trace-play").click();
 		})`), "fps")
+		page.Screenshot("trace-large")
 	}
 }

@@ -27,14 +27,21 @@ type request struct {
 	Pointer *image.Point `json:"pointer"`
 }
 
-// A reply is the length of this as four bytes, this as JSON, and the PNG files of Strips.
+// A reply is the length of this as four bytes, this as JSON, and the PNG files of Tiles.
 type reply struct {
 	Error   string          `json:"error,omitempty"`
 	Now     int64           `json:"now"`
 	Size    image.Point     `json:"size"`
 	Plot    image.Rectangle `json:"plot"`
 	Details []string        `json:"details"` // of what is under the pointer
-	Strips  []int           `json:"strips"`  // their lengths, from the top; none if the picture is unchanged
+	Tiles   []tile          `json:"tiles"`   // none if the picture is unchanged; one of the whole Size replaces all earlier ones
+}
+
+// A tile is a PNG file that is stretched over an area of the picture.
+type tile struct {
+	Area   image.Rectangle `json:"area"`
+	Bytes  int             `json:"bytes"`
+	repeat int
 }
 
 // A session is one browser's player.
@@ -43,13 +50,9 @@ type session struct {
 	player  *animate.Player
 	trace   *trace.Trace
 	last    request
-	strips  []bytes.Buffer
+	onPage  *animate.Player // whose still parts the page has
+	files   []bytes.Buffer
 	message []byte
-}
-
-func newSession(s *source) *session {
-	const mostStrips = 8
-	return &session{source: s, strips: make([]bytes.Buffer, min(runtime.GOMAXPROCS(0), mostStrips))}
 }
 
 func (s *source) serveFrames(w http.ResponseWriter, r *http.Request) {
@@ -58,7 +61,7 @@ func (s *source) serveFrames(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer func() { _ = socket.CloseNow() }()
-	session := newSession(s)
+	session := &session{source: s}
 	for {
 		var asked request
 		if wsjson.Read(r.Context(), socket, &asked) != nil || socket.Write(r.Context(), websocket.MessageBinary, session.answer(asked)) != nil {
@@ -74,7 +77,7 @@ func (s *session) answer(asked request) []byte {
 		answer.Error = err.Error()
 	} else {
 		if changed {
-			answer.Strips = s.encode(s.player.Draw(asked.Now, asked.Fade))
+			answer.Tiles = s.encode(s.player.Draw(asked.Now, asked.Fade))
 		}
 		if answer.Plot = s.player.Plot(); asked.Pointer != nil {
 			answer.Details = s.player.Inspect(*asked.Pointer)
@@ -82,8 +85,8 @@ func (s *session) answer(asked request) []byte {
 	}
 	head, _ := json.Marshal(answer) // of plain values
 	s.message = append(binary.BigEndian.AppendUint32(s.message[:0], uint32(len(head))), head...)
-	for i := range answer.Strips {
-		s.message = append(s.message, s.strips[i].Bytes()...)
+	for i := range answer.Tiles {
+		s.message = append(s.message, s.files[i].Bytes()...)
 	}
 	return s.message
 }
@@ -107,14 +110,30 @@ func (s *session) prepare(asked request) (changed bool, err error) {
 	return true, err
 }
 
-// encode cuts the picture into strips, so that all cores compress it, and the browser's decode it.
-func (s *session) encode(picture *image.NRGBA) []int {
-	lengths, area := make([]int, len(s.strips)), picture.Rect
-	trace.Parallel(len(lengths), func(i int) {
-		strip := picture.SubImage(image.Rect(0, i*area.Dy()/len(lengths), area.Dx(), (i+1)*area.Dy()/len(lengths)))
-		s.strips[i].Reset()
-		_ = encode.Still(&s.strips[i], strip.(*image.NRGBA), encode.PNG) // a buffer takes it all
-		lengths[i] = s.strips[i].Len()
+// encode compresses what moves in the picture, on all cores, after the whole of it if the page lacks that.
+func (s *session) encode(picture *image.NRGBA) []tile {
+	const mostStrips, leastRows = 8, 64
+	var tiles []tile
+	if s.onPage != s.player {
+		tiles, s.onPage = append(tiles, tile{Area: picture.Rect, repeat: 1}), s.player
+	}
+	for _, region := range s.player.Moving() {
+		rows := region.Area.Dy() / region.Repeat
+		strips := max(1, min(runtime.GOMAXPROCS(0), mostStrips, rows/leastRows))
+		for i := range strips {
+			area := region.Area
+			area.Min.Y, area.Max.Y = area.Min.Y+i*rows/strips*region.Repeat, area.Min.Y+(i+1)*rows/strips*region.Repeat
+			tiles = append(tiles, tile{Area: area, repeat: region.Repeat})
+		}
+	}
+	s.files = append(s.files, make([]bytes.Buffer, max(0, len(tiles)-len(s.files)))...)
+	trace.Parallel(len(tiles), func(i int) {
+		t := &tiles[i]
+		part := picture.SubImage(t.Area).(*image.NRGBA)
+		part.Stride, part.Rect = part.Stride*t.repeat, image.Rect(0, 0, t.Area.Dx(), t.Area.Dy()/t.repeat)
+		s.files[i].Reset()
+		_ = encode.Still(&s.files[i], part, encode.PNG) // a buffer takes it all
+		t.Bytes = s.files[i].Len()
 	})
-	return lengths
+	return tiles
 }

@@ -37,9 +37,13 @@ func serve(t testing.TB, path string) string {
 const helpers = `
 	window.$ = (selector) => document.querySelector(selector);
 	window.set = (selector, value, kind = "change") => { $(selector).value = value; $(selector).dispatchEvent(new Event(kind)); return true };
-	window.now = () => Number($(".trace-stage canvas").dataset.now);
+	window.now = () => Number($(".trace-picture").dataset.now);
 	window.pixels = (selector, test, top = 0, bottom = 1) => {
-		const canvas = $(selector);
+		const canvas = new OffscreenCanvas($(selector).width, $(selector).height);
+		for (const tile of document.querySelectorAll(selector)) {
+			const area = tile.dataset.area ? [tile.offsetLeft, tile.offsetTop, tile.offsetWidth, tile.offsetHeight] : [0, 0];
+			canvas.getContext("2d").drawImage(tile, ...area);
+		}
 		const { data } = canvas.getContext("2d").getImageData(0, top * canvas.height, canvas.width, (bottom - top) * canvas.height);
 		let count = 0;
 		for (let i = 0; i < data.length; i += 4) count += test(data[i], data[i + 1], data[i + 2]);

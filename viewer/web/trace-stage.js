@@ -5,18 +5,19 @@ import { el, fill } from "./dom.js";
 import { clamp, selectAcross } from "./trace-model.js";
 
 /** @typedef {{X: number, Y: number}} Point */
-/** @typedef {{error?: string, now: number, size: Point, plot: {Min: Point, Max: Point}, details: string[] | null, strips: number[] | null}} Reply */
+/** @typedef {{Min: Point, Max: Point}} Area */
+/** @typedef {{error?: string, now: number, size: Point, plot: Area, details: string[] | null, tiles: {area: Area, bytes: number}[] | null}} Reply */
 
 const [smallestSide, largestSide] = [120, 8192];
 const mostPixels = 2560 * 1440; // a denser screen gets a scaled picture, and keeps its frame rate
 const inFlight = 2; // so that the server draws one frame while the last travels
 
 export class Stage {
-  #canvas = el("canvas", { role: "img", ariaLabel: "MPI calls by rank and age" });
+  #picture = el("div", { className: "trace-picture", role: "img", ariaLabel: "MPI calls by rank and age" });
   #details = el("div", { className: "trace-details", hidden: true });
   #message = el("p", { className: "trace-message", hidden: true });
   #band = el("div", { className: "trace-band", hidden: true });
-  element = el("div", { className: "trace-stage" }, this.#canvas, this.#band, this.#details, this.#message);
+  element = el("div", { className: "trace-stage" }, this.#picture, this.#band, this.#details, this.#message);
   /** Whether the picture has a legend of its own. */
   legend = false;
 
@@ -46,7 +47,12 @@ export class Stage {
     selectAcross(this.element, this.#band, (left, right) => left < right && model.zoomRanks(this.#rankAt(left), this.#rankAt(right)));
   }
 
-  /** Asks for a frame, if anything has changed and the server is not behind. */
+  /** Whether the server is behind. */
+  get busy() {
+    return this.#waiting >= inFlight;
+  }
+
+  /** Asks for a frame, if anything has changed. */
   refresh() {
     const { clientWidth, clientHeight } = this.element;
     const scale = Math.min(devicePixelRatio, Math.sqrt(mostPixels / (clientWidth * clientHeight + 1)));
@@ -59,7 +65,7 @@ export class Stage {
       pointer: this.#pointer && { X: Math.floor(this.#pointer.x * scale), Y: Math.floor(this.#pointer.y * scale) },
     };
     const asked = JSON.stringify([request, info.events]);
-    if (asked !== this.#lastAsked && this.#waiting < inFlight && this.#connection.send(request)) {
+    if (asked !== this.#lastAsked && this.#connection.send(request)) {
       this.#lastAsked = asked;
       this.#waiting++;
     }
@@ -71,33 +77,45 @@ export class Stage {
     /** @type {Reply} */
     const reply = JSON.parse(new TextDecoder().decode(new Uint8Array(data, 4, length)));
     let at = 4 + length;
-    const strips = (reply.strips ?? []).map((size) => createImageBitmap(new Blob([new Uint8Array(data, (at += size) - size, size)])));
+    const bitmaps = (reply.tiles ?? []).map(({ bytes }) => createImageBitmap(new Blob([new Uint8Array(data, (at += bytes) - bytes, bytes)])));
     this.#shown = this.#shown
-      .then(async () => this.#show(reply, await Promise.all(strips)))
+      .then(async () => this.#show(reply, await Promise.all(bitmaps)))
       .catch(reportError)
       .finally(() => (this.#waiting = Math.max(0, this.#waiting - 1)));
   }
 
   /**
    * @param {Reply} reply
-   * @param {ImageBitmap[]} strips
+   * @param {ImageBitmap[]} bitmaps
    */
-  #show(reply, strips) {
+  #show(reply, bitmaps) {
     this.#message.hidden = !reply.error;
     fill(this.#message, reply.error);
     if (reply.error) return;
-    if (this.#canvas.width !== reply.size.X || this.#canvas.height !== reply.size.Y) {
-      [this.#canvas.width, this.#canvas.height] = [reply.size.X, reply.size.Y];
-    }
-    let top = 0;
-    for (const strip of strips) {
-      this.#canvas.getContext("2d", { alpha: false })?.drawImage(strip, 0, top);
-      top += strip.height;
-      strip.close();
-    }
+    reply.tiles?.forEach(({ area }, i) => this.#place(bitmaps[i], area, reply.size));
     this.#plot = { left: reply.plot.Min.X / reply.size.X, right: reply.plot.Max.X / reply.size.X };
-    this.#canvas.dataset.now = String(reply.now);
+    this.#picture.dataset.now = String(reply.now);
     this.#showDetails(reply.details ?? []);
+  }
+
+  /**
+   * Hands a tile to the canvas for its area, which costs no copy.
+   * @param {ImageBitmap} bitmap
+   * @param {Area} area
+   * @param {Point} size
+   */
+  #place(bitmap, { Min, Max }, size) {
+    const shares = [Min.X / size.X, Min.Y / size.Y, (Max.X - Min.X) / size.X, (Max.Y - Min.Y) / size.Y];
+    if (shares[2] === 1 && shares[3] === 1) fill(this.#picture);
+    const area = shares.join();
+    let canvas = [...this.#picture.querySelectorAll("canvas")].find((other) => other.dataset.area === area);
+    if (!canvas) {
+      const [left, top, width, height] = shares.map((share) => `${100 * share}%`);
+      canvas = this.#picture.appendChild(el("canvas", { width: bitmap.width, height: bitmap.height }));
+      Object.assign(canvas.style, { left, top, width, height, imageRendering: bitmap.height < Max.Y - Min.Y ? "pixelated" : "auto" });
+      canvas.dataset.area = area;
+    }
+    canvas.getContext("bitmaprenderer", { alpha: false })?.transferFromImageBitmap(bitmap);
   }
 
   /** @param {string[]} lines */

@@ -92,10 +92,11 @@ export async function mount(element, url) {
 
   let last = performance.now();
   requestAnimationFrame(function frame(time) {
-    model.tick(Math.min(Math.max(time - last, 0) / 1000, 0.25)); // a hidden tab goes on where it was
+    requestAnimationFrame(frame);
+    if (stage.busy) return;
+    model.tick(Math.min(Math.max(time - last, 0) / 1000, 1)); // a hidden tab goes on where it was
     last = time;
     stage.refresh();
-    requestAnimationFrame(frame);
   });
   await Promise.all([followInfo(model, url), followReport(model, url)]);
 }
