@@ -2,6 +2,7 @@ package bench
 
 import (
 	"math"
+	"runtime"
 	"time"
 
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -23,12 +24,12 @@ var stencil = promise.Register("bench.stencil", func(_ *promise.Context, a stenc
 // kernel is compute-bound: a chain of dependent multiply-adds that touches no memory.
 //
 //go:noinline
-func kernel(iterations int) float64 {
+func kernel(iterations int) {
 	x := 0.5
 	for range iterations {
 		x = x*0.999 + 0.001
 	}
-	return x
+	runtime.KeepAlive(x)
 }
 
 func (d *driver) stencil(steps, iterations int) {

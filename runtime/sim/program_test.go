@@ -188,14 +188,13 @@ type recordedNode struct {
 func (tr *trial) record() {
 	r, b := &recorded{trial: tr}, &graph.Builder{}
 	sources := []wire.Source{{Origin: wire.Parameter}}
-	var used []*known
 	for _, k := range tr.pick(tr.rng.IntN(4)) {
 		if k.choices > 1 {
 			entry, _ := tr.table.Lookup(k.id)
 			tr.table.Spend(entry)
 			continue
 		}
-		if used = append(used, k); tr.chance(2) {
+		if tr.chance(2) {
 			r.constants, sources = append(r.constants, k), append(sources, wire.Source{Origin: wire.Constant, ID: k.id})
 		} else {
 			r.initials, sources = append(r.initials, k), append(sources, wire.Source{Origin: wire.PreviousFrame, ID: wire.ID(b.Carry(k.id))})

@@ -71,7 +71,7 @@ func (k Kind) ForCoordinator() bool {
 	return k == Done || k == ReplayDone || k == ResetDone || k == NeedBuilt || k == NeedEvicted
 }
 
-// HomeCopy, as the Peer of a Deliver from the coordinator, makes the receiver the value's home.
+// HomeCopy is the Peer of a Deliver from the coordinator that makes the receiver the value's home.
 const HomeCopy = 1
 
 // Message is every kind of message in one flat struct, so that handling one allocates nothing.
