@@ -10,7 +10,7 @@ import (
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 )
 
-// startNVML runs once, and NVML is never shut down. Unless it has succeeded, any other call of NVML kills the process.
+// startNVML runs once, and NVML is never shut down. A function that is new here must be added to nvml_linux.c.
 var startNVML = sync.OnceValue(func() error { return checkNVML("nvmlInit", nvml.Init()) })
 
 func checkNVML(call string, code nvml.Return) error {

@@ -31,9 +31,9 @@ func newBenchCompositeCommand() *cobra.Command {
 	flags.Float64Var(&b.Cover, "cover", 1, "the `share` of the picture that each rank has, from 0 to 1")
 	flags.IntVar(&b.Frames, "frames", 20, "take the median of `N` frames, after a warm-up")
 	flags.StringVar(&b.Backend, "backend", "auto", "auto, cuda, avx512, avx2 or go")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if _, err := fmt.Sscanf(size+"\n", "%dx%d\n", &b.Width, &b.Height); err != nil {
-			return fault.Inputf("--size is %q; write it like 1920x1080", size)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if b.Width, b.Height, err = parseSize(size); err != nil {
+			return err
 		}
 		result, err := measure(cmd, runtimeFlags, b.Check, b.Run)
 		if err != nil {
@@ -44,6 +44,13 @@ func newBenchCompositeCommand() *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+func parseSize(text string) (width, height int, err error) {
+	if _, err := fmt.Sscanf(text+"\n", "%dx%d\n", &width, &height); err != nil {
+		return 0, 0, fault.Inputf("--size is %q; write it like 1920x1080", text)
+	}
+	return width, height, nil
 }
 
 // measure runs a benchmark with rank 0 taking tasks, as it does in the peers.

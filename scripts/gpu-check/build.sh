@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Builds a folder that checks oriel on a GPU machine which has no Go, MPI or network.
+#
+#   build.sh FOLDER
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+folder=${1:?usage: ${0##*/} FOLDER}
+most_mib=60
+flags=(-ldflags "-s -w -X main.version=$(git describe --tags --always --dirty 2>/dev/null || echo unknown)")
+
+tests=$(mktemp -d)
+trap 'rm -rf "$tests"' EXIT
+mkdir -p "$folder"
+export CGO_ENABLED=1
+go build "${flags[@]}" -o "$folder/oriel" ./cmd/oriel
+go test -c -vet=off "${flags[@]}" -o "$tests/" ./cuda ./kernels/gpu ./render
+tar -czf "$folder/tests.tar.gz" -C "$tests" cuda.test gpu.test render.test
+cp scripts/gpu-check/check.sh "$folder/"
+
+mib=$(du -sm --apparent-size "$folder" | cut -f1)
+((mib < most_mib)) || { echo "$folder takes $mib MiB, and must stay under $most_mib" >&2; exit 1; }
+echo "$folder takes $mib MiB. Copy it to a GPU machine and run check.sh there."

@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Compares oriel's GPU kernels with the Go ones on this machine, renders on 1 to 8 ranks, and prints
+# frame times beside the CPU's. Arguments go to `oriel bench gpu`. The status is 0 only if all is right.
+set -uo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")" || exit
+
+failed=()
+tests=$(mktemp -d) || exit
+trap 'rm -rf "$tests"' EXIT
+tar -xzf tests.tar.gz -C "$tests" || exit
+
+# suite PROGRAM TITLE: a suite must run some tests, and skip none.
+suite() {
+	local output
+	printf '\n## %s\n\n' "$2"
+	if output=$(ORIEL_TEST_GPU=real "$tests/$1" -test.v -test.run '^TestGPU' -test.timeout 30m 2>&1) &&
+		[[ $output == *'--- PASS'* && $output != *'--- SKIP'* ]]; then
+		grep -e '--- PASS' <<<"$output"
+	else
+		echo "$output"
+		failed+=("$2")
+	fi
+}
+
+printf '## Machine\n\n'
+./oriel --version
+gpus=$(./oriel doctor | grep -E '^[a-z]+ +gpu ')
+echo "$gpus"
+if [[ $gpus != *'the start-up check'* ]]; then
+	printf '\nFAILED: there is no GPU to check\n'
+	exit 1
+fi
+
+suite cuda.test 'The driver, and arrays as payloads'
+suite gpu.test 'Each kernel beside its Go twin'
+suite render.test 'The picture suite on 1 to 8 and 19 ranks'
+
+printf '\n## Frame times\n'
+for ranks in 1 2 4 8; do
+	echo
+	./oriel bench gpu --ranks "$ranks" "$@" || failed+=("frames on $ranks ranks")
+done
+
+echo
+if ((${#failed[@]})); then
+	printf 'FAILED: %s\n' "${failed[@]}"
+	exit 1
+elif [[ $gpus == *'not a GPU'* ]]; then
+	echo 'FAILED: all agrees, but this was the test driver, so nothing has run on a GPU'
+	exit 1
+fi
+echo PASSED
