@@ -74,7 +74,9 @@ func TestARandomRankIsKilled(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(seed), 1))
 			rank, after := random.IntN(faultRanks), max(random.IntN(faultFrames+5)-5, 0)
 			s := newScene(t, faultFrames, "")
-			wait := testenv.Start(t, w.command(t, "run", s.job))
+			cmd := w.command(t, "run", s.job)
+			cmd.Env = append(cmd.Env, "ORIEL_LOST_AFTER=30s") // a death while MPI starts shows only as silence
+			wait := testenv.Start(t, cmd)
 			pid, running := s.awaitRanks(t, faultRanks)[rank]
 			s.awaitFrames(t, after)
 			time.Sleep(time.Duration(random.IntN(20_000)) * time.Microsecond)
