@@ -73,9 +73,6 @@ func (s *Step) checkLayer(l *Layer) error {
 	if err := l.check(src.header.Kind); err != nil {
 		return err
 	}
-	if l.Kind == Volume && src.header.Kind == dataset.KindMesh && src.input.inMemory() {
-		return fault.Inputf("a mesh that is held in memory cannot be drawn as a volume; use slices or isosurfaces")
-	}
 	var shownOn dataset.Association
 	for _, name := range l.fields() {
 		array, err := src.header.Resolve(src.field(name))

@@ -12,7 +12,7 @@ import (
 // extent says where a data set is, in its own coordinates.
 type extent struct {
 	Bounds Box
-	Pieces []Box // for each piece of a mesh in files
+	Pieces []Box // for each piece of a mesh
 }
 
 // Bounds returns the box around a source's points. It is the zero Box if there are none.
@@ -44,7 +44,7 @@ func (s *Step) extent(ctx context.Context, src *source) (extent, error) {
 		return extent{}, err
 	}
 	where := extent{Bounds: nowhere}
-	if hasCells(&src.header) && !src.input.inMemory() {
+	if hasCells(&src.header) {
 		where.Pieces = slices.Repeat([]Box{nowhere}, len(src.header.Sizes))
 	}
 	for _, piece := range found {

@@ -74,7 +74,7 @@ func (j *joined) add(m *dataset.Mesh, own span, k meshKey) {
 	j.Connectivity = slices.Grow(j.Connectivity, len(m.Connectivity))
 	for cell, shape := range m.Types {
 		ghost := m.Ghost != nil && m.Ghost[cell]
-		if ghost && !k.Input.inMemory() {
+		if ghost {
 			shape = dataset.EmptyCell // the piece that owns it is read too
 		}
 		for _, corner := range m.Corners(cell) {
@@ -115,9 +115,6 @@ func piecesNear(pieces, regions []Box) (near []int) {
 
 // withNeighbours adds the pieces that touch k's.
 func (k meshKey) withNeighbours(pieces []Box) meshKey {
-	if k.Input.inMemory() {
-		return k
-	}
 	var regions []Box
 	for _, piece := range k.Pieces {
 		regions = append(regions, pieces[piece])

@@ -22,10 +22,8 @@ type Source struct {
 
 // Provider gives an executor its part of some data that is held in memory.
 //
-// For a grid, every part has the header of the whole, and pieces that cover at
-// least [Part.Points]. For a mesh or particles, each part has only its own
-// pieces, and may have any: they need not be a region of space. Ghost cells
-// around a mesh's piece make its shading and outer faces seamless.
+// Every part has the header of the whole. Of a grid, it has pieces that cover at least
+// [Part.Points]. Of a mesh or particles, only those that [Part.Pieces] names are loaded.
 type Provider func(ctx *promise.Context, key string, part Part) (*dataset.Data, error)
 
 var providers = map[string]Provider{}
@@ -68,11 +66,8 @@ func (in input) at(part Part) input {
 	return in
 }
 
-// inMemory reports whether the data has only this part's pieces.
-func (in input) inMemory() bool { return in.Source.Provider != "" }
-
 var opened = newStepNeed("render.data", func(ctx *promise.Context, in input) (d *dataset.Data, err error) {
-	if !in.inMemory() {
+	if in.Source.Provider == "" {
 		d, err = in.Source.File.Open()
 	} else if provide := providers[in.Source.Provider]; provide != nil {
 		d, err = provide(ctx, in.Source.Key, in.Part)
@@ -90,13 +85,10 @@ var opened = newStepNeed("render.data", func(ctx *promise.Context, in input) (d 
 // span is some points or cells of one piece. At is their place among those of a list of spans.
 type span struct{ Piece, From, To, At int }
 
-// share returns the points or cells that the part draws: an equal share of a file's, or all that it holds in memory.
+// share returns the points or cells that the part draws: an equal share of them.
 func (in input) share(h *dataset.Header, on dataset.Association) []span {
 	total := h.Total().Of(on)
-	from, to := 0, total
-	if !in.inMemory() {
-		from, to = total*in.Part.Index/in.Part.Of, total*(in.Part.Index+1)/in.Part.Of
-	}
+	from, to := total*in.Part.Index/in.Part.Of, total*(in.Part.Index+1)/in.Part.Of
 	var spans []span
 	for piece, size := range h.Sizes {
 		if s := (span{piece, max(from, 0), min(to, size.Of(on)), length(spans)}); s.From < s.To {

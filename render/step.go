@@ -44,39 +44,27 @@ func (r *Renderer) Open(ctx context.Context, sources ...Source) (*Step, error) {
 		src := &source{derived: given.Derived, rounded: map[Field]dataset.Range{}}
 		given.Derived = nil // they travel in fields
 		src.input = input{Step: s.id, Source: given}
-		about, err := describe.run(ctx, r, src.input)
+		header, err := describe.run(ctx, r, src.input)
 		if err != nil {
 			_ = s.Close() // the first error is the one to act on
 			return nil, err
 		}
-		src.header, src.total = about.Header, about.Total
+		src.header, src.total = header, header.Total()
 		s.sources = append(s.sources, src)
 	}
 	return s, nil
 }
 
-type description struct {
-	Header dataset.Header
-	Total  dataset.Size
-}
-
-var describe = newSurvey("render.describe", func(ctx *promise.Context, part Part, in input) (about description, err error) {
-	if part.Index > 0 && !in.inMemory() {
-		return about, nil
+var describe = newSurvey("render.describe", func(ctx *promise.Context, part Part, in input) (dataset.Header, error) {
+	if part.Index > 0 {
+		return dataset.Header{}, nil
 	}
 	d, err := opened.Get(ctx, in.at(part))
 	if err != nil {
-		return about, err
+		return dataset.Header{}, err
 	}
-	if about.Total = d.Total(); part.Index == 0 {
-		about.Header = d.Header
-	}
-	return about, nil
-}, func(a, b description) description {
-	a.Total.Points += b.Total.Points
-	a.Total.Cells += b.Total.Cells
-	return a
-})
+	return d.Header, nil
+}, func(first, _ dataset.Header) dataset.Header { return first })
 
 func (s *Step) source(index int) (*source, error) {
 	if index < 0 || index >= len(s.sources) {
@@ -85,7 +73,7 @@ func (s *Step) source(index int) (*source, error) {
 	return s.sources[index], nil
 }
 
-// Header describes a source. For data in memory, it is the first part's.
+// Header describes a source.
 func (s *Step) Header(source int) *dataset.Header { return &s.sources[source].header }
 
 // Count returns the number of a source's points or particles.

@@ -42,13 +42,11 @@ func init() {
 		d.Pieces[0].Extent = box
 		return d, nil
 	})
-	// The atoms are dealt out backwards, and part 0 gets none.
-	RegisterProvider("atoms", func(_ *promise.Context, _ string, part Part) (*dataset.Data, error) {
+	// The atoms are held backwards.
+	RegisterProvider("atoms", func(*promise.Context, string, Part) (*dataset.Data, error) {
 		var xyz, ids, charges []float64
-		for i, row := range slices.Backward(atoms()) {
-			if 1+i%(part.Of-1) == part.Index {
-				xyz, ids, charges = append(xyz, row[1:4]...), append(ids, row[0]), append(charges, row[4])
-			}
+		for _, row := range slices.Backward(atoms()) {
+			xyz, ids, charges = append(xyz, row[1:4]...), append(ids, row[0]), append(charges, row[4])
 		}
 		content := &dataset.Content{Points: dataset.Memory(xyz, 3), Columns: []dataset.Column{dataset.Memory(ids, 1), dataset.Memory(charges, 1)}}
 		arrays := []dataset.Array{content.Columns[0].Describe("id", dataset.OnPoints), content.Columns[1].Describe("q", dataset.OnPoints)}

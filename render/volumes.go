@@ -65,15 +65,7 @@ func (p *plan) volumeBlock(ctx *promise.Context, part Part) (*block, error) {
 	if p.Data == dataset.KindVolume {
 		return blocks.Get(ctx, fieldKey{in, test.mask(p.Shown)})
 	}
-	key := meshKey{Input: in, Centre: p.Centre}
-	if stored := p.Grid.Stored(part.cells(&p.Grid)); stored.Count() > 0 {
-		var region Box
-		for axis, centre := range p.Centre {
-			region.Min[axis] = centre + p.Grid.Plane(axis, stored.Min[axis])
-			region.Max[axis] = centre + p.Grid.Plane(axis, max(stored.Max[axis]-1, 1))
-		}
-		key.Pieces = piecesNear(p.Pieces, []Box{region})
-	}
+	key := meshKey{Input: in, Centre: p.Centre, Pieces: part.resampledPieces(&p.Grid, p.Centre, p.Pieces, 0)}
 	return resampled.Get(ctx, resampleKey{key, p.Grid, p.Shown, test})
 }
 
