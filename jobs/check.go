@@ -26,7 +26,7 @@ func (j *Job) check() error {
 	for _, table := range j.dataTables() {
 		errs = append(errs, table.check())
 	}
-	return cmp.Or(append(errs, j.Settings().Check(), j.checkFrames(), j.Run.check())...)
+	return cmp.Or(append(errs, j.Settings().Check(), j.checkFrames(), j.checkLive(), j.Run.check())...)
 }
 
 func (d dataTable) check() error {

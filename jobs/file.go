@@ -102,7 +102,9 @@ func (j *Job) Anchor(dir string) {
 			anchor(&j.Layers[i].Colormap)
 		}
 	}
-	j.Image.Path = cmp.Or(j.Image.Path, j.Name+"-"+framePlaceholder+".png")
+	anchor(&j.Live.Log)
+	anchor(&j.Live.Replay)
+	j.Image.Path = cmp.Or(j.Image.Path, j.Name+"-"+j.defaultPlaceholder()+".png")
 	anchor(&j.Image.Path)
 }
 

@@ -21,6 +21,7 @@ type Job struct {
 	Layers  []auto.Layer    `toml:"layer,omitempty"`
 	Image   Image           `toml:"image,omitempty"`
 	Cinema  Cinema          `toml:"cinema,omitempty"`
+	Live    Live            `toml:"live,omitempty"`
 	Run     Run             `toml:"run,omitempty"`
 	Slurm   Slurm           `toml:"slurm,omitempty"`
 
@@ -37,8 +38,10 @@ type Data struct {
 	Path    []string          `toml:"path"`
 	Field   string            `toml:"field,omitempty"`
 	Derived map[string]string `toml:"derived,omitempty"`
+	// Set picks one of a simulation's data sets, where Path is its address file.
+	Set string `toml:"set,omitempty"`
 
-	// First and Last count time steps from 0, or from the end if negative.
+	// First and Last count time steps from 0, or from the end if negative. A simulation's steps have its own numbers.
 	First  int  `toml:"first,omitempty"`
 	Last   *int `toml:"last,omitempty"`
 	Stride *int `toml:"stride,omitempty"`
@@ -63,6 +66,17 @@ type Image struct {
 type Cinema struct {
 	Phi   *int      `toml:"phi,omitempty"`
 	Theta []float64 `toml:"theta,omitempty"`
+}
+
+// Live is the [live] table: which steps of a running simulation are drawn, and how it is steered.
+type Live struct {
+	Every *int   `toml:"every,omitempty"`
+	When  string `toml:"when,omitempty"`
+	// Wait and Patience are in seconds.
+	Wait     *float64 `toml:"wait,omitempty"`
+	Patience *float64 `toml:"patience,omitempty"`
+	Log      string   `toml:"log,omitempty"`
+	Replay   string   `toml:"replay,omitempty"`
 }
 
 // Run is the [run] table.

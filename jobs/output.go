@@ -17,6 +17,7 @@ import (
 
 const (
 	framePlaceholder = "{frame}"
+	stepPlaceholder  = "{step}" // a simulation's
 )
 
 // output says where a job's files go.

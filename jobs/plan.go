@@ -20,6 +20,7 @@ type Plan struct {
 	clock   *series   // the one whose steps and times the frames follow
 	output  output
 	part    Part
+	live    *livePlan     // nil unless the data is a running simulation's; there are no series or steps then
 	elapsed time.Duration // in reading headers
 
 	steps, perStep int
@@ -65,7 +66,11 @@ func (*Part) Type() string { return "I/N" }
 func (j *Job) Plan(part Part) (*Plan, error) {
 	started := time.Now()
 	p := &Plan{job: j, part: part}
-	for _, stage := range []func() error{j.check, p.openData, p.divide, p.checkOutput} {
+	stages := []func() error{j.check, p.openData, p.divide, p.checkOutput}
+	if j.IsLive() {
+		stages = []func() error{j.check, p.planLive}
+	}
+	for _, stage := range stages {
 		if err := stage(); err != nil {
 			return nil, j.locate(err)
 		}
@@ -82,6 +87,10 @@ func (p *Plan) DataSteps() int { return len(p.clock.all.Steps) }
 
 // Showcase gives the job the finish that one without layers gets; see [auto.Settings.Showcase].
 func (p *Plan) Showcase() {
+	if p.live != nil {
+		p.live.showcase = true
+		return
+	}
 	settings := p.job.Settings()
 	settings.Showcase(p.Sources())
 	p.job.SetSettings(settings)

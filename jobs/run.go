@@ -22,7 +22,7 @@ import (
 type Options struct {
 	// Fresh renders every frame, even those that an unfinished run has left.
 	Fresh bool
-	// Progress is told how many of the run's frames are stored.
+	// Progress is told how many of the run's frames are stored. A live run has no total, and does not tell it.
 	Progress func(done, total int)
 	// Note is told what the user may want to know, such as why a run starts over.
 	Note func(string)
@@ -76,6 +76,9 @@ func (p *Plan) Run(ctx context.Context, rt *promise.Runtime, options Options) (*
 	}
 	defer func() { _ = renderer.Close() }() // it frees only memory
 	result.Backend = renderer.Backend()
+	if p.live != nil {
+		return result, p.runLive(ctx, rt, renderer, options, result)
+	}
 
 	r := &run{Plan: p, Options: options, Result: result, loader: loader{Plan: p, renderer: renderer}}
 	defer r.loader.close()
@@ -172,7 +175,7 @@ func (r *run) renderFrame(ctx context.Context, frame *Frame) error {
 		return err
 	}
 	frame.MS = milliseconds(time.Since(started))
-	r.writer.put(frame.Frame, picture, func() { r.Look.Annotate(picture, scene.Camera, moment) })
+	r.writer.put(frame.Frame, r.output.still(frame.Frame), picture, func() { r.Look.Annotate(picture, scene.Camera, moment) })
 	return nil
 }
 
@@ -219,9 +222,9 @@ func (r *run) progress() {
 	}
 }
 
-func (r *run) note(format string, args ...any) {
-	if r.Note != nil {
-		r.Note(fmt.Sprintf(format, args...))
+func (o Options) note(format string, args ...any) {
+	if o.Note != nil {
+		o.Note(fmt.Sprintf(format, args...))
 	}
 }
 

@@ -34,10 +34,15 @@ func (d dataTable) open() (*series, error) {
 		}
 		s.Header = &first.Header
 	}
-	for _, name := range slices.Sorted(maps.Keys(d.Derived)) {
-		s.Derived = append(s.Derived, dataset.Definition{Name: name, Expression: d.Derived[name]})
-	}
+	s.Derived = d.definitions()
 	return s, d.checkAgainst(s.Source)
+}
+
+func (d dataTable) definitions() (derived []dataset.Definition) {
+	for _, name := range slices.Sorted(maps.Keys(d.Derived)) {
+		derived = append(derived, dataset.Definition{Name: name, Expression: d.Derived[name]})
+	}
+	return derived
 }
 
 func (d dataTable) chooseSteps(count int) ([]int, error) {

@@ -59,7 +59,7 @@ func (w *writer) take(ctx context.Context) (*image.NRGBA, error) {
 }
 
 // put annotates and stores a rendered frame, in the background.
-func (w *writer) put(frame int, picture *image.NRGBA, annotate func()) {
+func (w *writer) put(frame int, path string, picture *image.NRGBA, annotate func()) {
 	w.background(frame, picture, func() error {
 		annotate()
 		var content bytes.Buffer
@@ -68,10 +68,10 @@ func (w *writer) put(frame int, picture *image.NRGBA, annotate func()) {
 		}
 		if w.journal != nil {
 			if err := w.journal.enter(newEntry(frame, content.Bytes())); err != nil {
-				return fmt.Errorf("cannot write %s: %w", w.output.still(frame), rootCause(err))
+				return fmt.Errorf("cannot write %s: %w", path, rootCause(err))
 			}
 		}
-		return atomicfile.WriteBytes(w.output.still(frame), content.Bytes())
+		return atomicfile.WriteBytes(path, content.Bytes())
 	})
 }
 

@@ -51,7 +51,7 @@ func Library() (Family, string) {
 }
 
 // Colour is what oriel's ranks pass to MPI_Comm_split on the world. A simulation in the same job
-// makes the matching call with any other colour. MPI_APPNUM cannot serve: srun --multi-prog gets it wrong.
+// makes the matching call with any other colour, through liboriel. MPI_APPNUM cannot serve: srun --multi-prog gets it wrong.
 const Colour = 20306
 
 // Comm is a communicator.
@@ -83,7 +83,11 @@ func Start(launch Launch) (*Comm, error) {
 	if err := check("MPI_Comm_split", C.oriel_split_world(Colour, &handle)); err != nil {
 		return nil, err
 	}
-	return wrap(handle)
+	comm, err := wrap(handle)
+	if err == nil && comm.SharesWorld() {
+		err = rendezvous()
+	}
+	return comm, err
 }
 
 // Stop ends MPI. It waits for every other rank to do the same.

@@ -65,7 +65,7 @@ Into one still, a file of many time steps gives its first, or the one that --ste
 			return err
 		}
 		_, missing := os.Stat(files[0])
-		oneOfMany := len(files) == 1 && missing == nil && !jobs.HoldsManyFrames(job.Image.Path)
+		oneOfMany := len(files) == 1 && missing == nil && !job.IsLive() && !jobs.HoldsManyFrames(job.Image.Path)
 		if oneOfMany || cmd.Flags().Changed("step") {
 			job.Data.First, job.Data.Last = *step, step
 		}
@@ -73,8 +73,8 @@ Into one still, a file of many time steps gives its first, or the one that --ste
 		if err != nil {
 			return err
 		}
-		if steps := plan.DataSteps(); steps > 1 && oneOfMany && !cmd.Flags().Changed("step") {
-			logf("showing the first of %d time steps; --step picks another, and -o NAME.mp4 or NAME-{frame}.png shows all", steps)
+		if oneOfMany && !cmd.Flags().Changed("step") && plan.DataSteps() > 1 {
+			logf("showing the first of %d time steps; --step picks another, and -o NAME.mp4 or NAME-{frame}.png shows all", plan.DataSteps())
 		}
 		plan.Showcase()
 		_, err = options.run(cmd.Context(), job, plan)

@@ -1,0 +1,71 @@
+package insitu
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+)
+
+// faults is what has gone wrong in a run.
+type faults struct {
+	missed      []stretch
+	whyMissed   error // the first of them
+	replay, log error
+	lost        error
+}
+
+// stretch is a number of due steps, from first to last.
+type stretch struct{ first, last, count int64 }
+
+func (s stretch) String() string {
+	if s.count == 1 {
+		return fmt.Sprint(s.first)
+	}
+	return fmt.Sprintf("%d to %d", s.first, s.last)
+}
+
+// miss adds to the missed steps, which are every apart if none between them was drawn.
+func (f *faults) miss(s stretch, every int64, why error) {
+	if f.whyMissed == nil {
+		f.whyMissed = why
+	}
+	if n := len(f.missed); n > 0 && f.missed[n-1].last+every == s.first {
+		f.missed[n-1].last = s.last
+		f.missed[n-1].count += s.count
+		return
+	}
+	f.missed = append(f.missed, s)
+}
+
+func (f *faults) err() error {
+	const listed = 50
+	var steps []string
+	var count int64
+	for _, s := range f.missed {
+		count += s.count
+		steps = append(steps, s.String())
+	}
+	if len(steps) > listed {
+		steps = append(steps[:listed], "and more")
+	}
+	var missed error
+	if count > 0 {
+		missed = fmt.Errorf("missed %s (%s): %s", english.Plural(int(count), "due step", ""), strings.Join(steps, ", "), f.whyMissed.Error())
+	}
+	return errors.Join(missed, f.replay, f.log, f.lost)
+}
+
+func divergence(m message) error {
+	change := fmt.Sprintf("%s = %g at step %d", m.Name, m.Value, m.Step)
+	switch m.Index {
+	case tooLate:
+		return fmt.Errorf("the replay stopped: the simulation was already past the change of %s; start it with ORIEL_WAIT=60, so that it waits for oriel", change)
+	case notReached:
+		return fmt.Errorf("the replay is incomplete: the simulation ended before the change of %s", change)
+	}
+	return fault.Inputf("the replay stopped at %s: the simulation has no such parameter, or the value is outside its range", change)
+}

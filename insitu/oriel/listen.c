@@ -1,0 +1,165 @@
+/* A rank's socket, and the file that tells oriel where rank 0's is. */
+#include "internal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ifaddrs.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <time.h>
+#include <unistd.h>
+
+bool oriel_prepare_descriptor(int descriptor) {
+	return fcntl(descriptor, F_SETFD, FD_CLOEXEC) == 0 && fcntl(descriptor, F_SETFL, O_NONBLOCK) == 0;
+}
+
+static bool open_listener(oriel *o, const struct sockaddr *address, socklen_t length) {
+	o->listener = socket(address->sa_family, SOCK_STREAM, 0);
+	return o->listener >= 0 && oriel_prepare_descriptor(o->listener) && bind(o->listener, address, length) == 0 &&
+	       listen(o->listener, SOMAXCONN) == 0;
+}
+
+static bool make_folder(oriel *o, const char *parent) {
+	int length = snprintf(o->folder, sizeof o->folder, "%s/oriel-XXXXXX", parent ? parent : "");
+	if (parent && parent[0] == '/' && length < (int)sizeof o->folder - 1 && mkdtemp(o->folder)) return true;
+	o->folder[0] = 0;
+	return false;
+}
+
+/* The socket lies in a folder that only its owner can enter. TMPDIR may be too long for a socket's name. */
+static bool listen_locally(oriel *o) {
+	struct sockaddr_un address = {.sun_family = AF_UNIX};
+	if (!make_folder(o, getenv("TMPDIR")) && !make_folder(o, "/tmp")) return false;
+	snprintf(address.sun_path, sizeof address.sun_path, "%s/s", o->folder);
+	snprintf(o->place.address, sizeof o->place.address, "unix %s", address.sun_path);
+	return open_listener(o, (struct sockaddr *)&address, sizeof address) && chmod(address.sun_path, 0600) == 0;
+}
+
+static socklen_t find_interface(const char *name, struct sockaddr_storage *address) {
+	struct ifaddrs *all;
+	socklen_t length = 0;
+	if (getifaddrs(&all) != 0) return 0;
+	for (struct ifaddrs *i = all; i && !length; i = i->ifa_next)
+		if (i->ifa_addr && i->ifa_addr->sa_family == AF_INET && strcmp(i->ifa_name, name) == 0)
+			memcpy(address, i->ifa_addr, length = sizeof(struct sockaddr_in));
+	freeifaddrs(all);
+	return length;
+}
+
+static socklen_t find_host(const char *name, struct sockaddr_storage *address) {
+	struct addrinfo *found;
+	if (getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found) != 0) return 0;
+	const struct addrinfo *chosen = found;
+	for (const struct addrinfo *i = found; i && chosen->ai_family != AF_INET; i = i->ai_next)
+		if (i->ai_family == AF_INET) chosen = i;
+	socklen_t length = chosen->ai_addrlen;
+	memcpy(address, chosen->ai_addr, length);
+	freeaddrinfo(found);
+	return length;
+}
+
+static bool listen_on_tcp(oriel *o, const char *where) {
+	struct sockaddr_storage storage;
+	struct sockaddr *address = (struct sockaddr *)&storage;
+	socklen_t length = find_interface(where, &storage);
+	if (!length) length = find_host(strcmp(where, "host") == 0 ? o->place.host : where, &storage);
+	errno = EADDRNOTAVAIL;
+	char host[NAME_BYTES], port[8];
+	if (!length || !open_listener(o, address, length) || getsockname(o->listener, address, &length) != 0 ||
+	    getnameinfo(address, length, host, sizeof host, port, sizeof port, NI_NUMERICHOST | NI_NUMERICSERV) != 0)
+		return false;
+	bool anywhere = strcmp(host, "0.0.0.0") == 0 || strcmp(host, "::") == 0;
+	snprintf(o->place.address, sizeof o->place.address, !anywhere && strchr(host, ':') ? "tcp [%s]:%s" : "tcp %s:%s",
+	         anywhere ? o->place.host : host, port);
+	return true;
+}
+
+/* where is an interface, an address, a host's name or "host", or NULL for a local socket. */
+bool oriel_listen(oriel *o, const char *where) {
+	if (where ? listen_on_tcp(o, where) : listen_locally(o)) return true;
+	oriel_warn("rank %d cannot listen on %s: %s", o->group.rank, where ? where : "a local socket", strerror(errno));
+	return false;
+}
+
+/* A running simulation holds a lock on its file. Anything that is not an address file is the user's. */
+static bool is_replaceable(const char *path) {
+	char start[sizeof "oriel-live"] = {0};
+	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (file < 0) return errno == ENOENT;
+	bool stale = read(file, start, sizeof start - 1) > 0 && strcmp(start, "oriel-live") == 0 &&
+	             (flock(file, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK);
+	close(file);
+	return stale;
+}
+
+/* The path is absolute, since the simulation may change its folder. */
+static bool choose_path(oriel *o, const char *name) {
+	char folder[MAX_PATH_BYTES / 2] = "", *path = o->address_path;
+	const char *given = getenv("ORIEL_ADDRESS");
+	if (given && !*given) given = NULL;
+	bool relative = !given || given[0] != '/';
+	if (relative && !getcwd(folder, sizeof folder)) return false;
+	int length = snprintf(path, MAX_PATH_BYTES, "%s%s%s%s", folder, relative ? "/" : "", given ? given : name, given ? "" : ".oriel");
+	errno = ENAMETOOLONG;
+	if (length > MAX_PATH_BYTES - 64) return false;
+	if (is_replaceable(path)) return true;
+	char *suffix = strrchr(path, '.');
+	if (!suffix || strcmp(suffix, ".oriel") != 0) suffix = path + length;
+	snprintf(suffix, 32, "-%ld.oriel", (long)getpid());
+	oriel_warn("the usual address file is taken, so this simulation's is %s", path);
+	return true;
+}
+
+/* mkstemp makes a file that only its owner can read, and the rename makes it appear whole. */
+bool oriel_write_address(oriel *o, const char *name, const char *text) {
+	char draft[MAX_PATH_BYTES + 8];
+	int file = -1;
+	if (choose_path(o, name)) {
+		snprintf(draft, sizeof draft, "%s.XXXXXX", o->address_path);
+		file = mkstemp(draft);
+	}
+	if (file >= 0) flock(file, LOCK_EX | LOCK_NB); /* some file systems have no locks */
+	if (file >= 0 && oriel_prepare_descriptor(file) && write(file, text, strlen(text)) == (ssize_t)strlen(text) &&
+	    fsync(file) == 0 && rename(draft, o->address_path) == 0) {
+		o->address_file = file;
+		return true;
+	}
+	oriel_warn("cannot write %s: %s; ORIEL_ADDRESS names another place", o->address_path, strerror(errno));
+	if (file >= 0) {
+		close(file);
+		unlink(draft);
+	}
+	return false;
+}
+
+/* An oriel that was started first keeps a file fresh beside the address file. */
+bool oriel_is_awaited(const oriel *o) {
+	enum { FRESH_SECONDS = 30 };
+	char path[MAX_PATH_BYTES + 8];
+	struct stat about;
+	snprintf(path, sizeof path, "%s.wanted", o->address_path);
+	return stat(path, &about) == 0 && about.st_uid == geteuid() && difftime(time(NULL), about.st_mtime) < FRESH_SECONDS;
+}
+
+void oriel_stop_listening(oriel *o) {
+	struct stat ours, there;
+	if (o->address_file >= 0) {
+		if (fstat(o->address_file, &ours) == 0 && stat(o->address_path, &there) == 0 && ours.st_ino == there.st_ino)
+			unlink(o->address_path);
+		close(o->address_file);
+	}
+	if (o->listener >= 0) close(o->listener);
+	if (o->folder[0]) {
+		unlink(o->place.address + strlen("unix "));
+		rmdir(o->folder);
+	}
+	o->address_file = o->listener = -1;
+	o->folder[0] = 0;
+}

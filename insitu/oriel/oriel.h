@@ -1,0 +1,137 @@
+/* liboriel lets oriel see and steer a running simulation. docs/insitu.md is the manual.
+ *
+ *	oriel *o = oriel_start("heat", NULL);       (with MPI, see oriel_mpi.h)
+ *	oriel_declare(o, "source", 1.0, 0.0, 10.0);
+ *	for (step = 0; step < steps; step++) {
+ *		advance(u, oriel_parameter(o, "source"));
+ *		if (oriel_begin_step(o, step, time)) oriel_publish_block(o, "plate", &grid, NULL, &field);
+ *		oriel_end_step(o);
+ *	}
+ *	oriel_stop(o);
+ *
+ * A call that is refused returns -1, changes nothing, and leaves its reason for oriel_error. No call ends the
+ * program, and none keeps a pointer that it was given. Call from one thread at a time. A name is 1 to 63 bytes
+ * of text. */
+#ifndef ORIEL_H
+#define ORIEL_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__)
+#define ORIEL_API __attribute__((visibility("default")))
+#else
+#define ORIEL_API
+#endif
+
+typedef struct oriel oriel;
+
+/* The ranks of a simulation. The library links no MPI: oriel_mpi.h fills this in with the simulation's own. */
+typedef struct oriel_group {
+	int rank, size;
+	/* Replaces the bytes, on every rank of a communicator, by their bitwise OR over all of them. 0 is success. */
+	int (*combine)(int communicator, void *bytes, int count);
+	int communicator;
+	/* Whether oriel's ranks are in the same job, and if so the communicator of the whole job. */
+	int shares_world, world;
+} oriel_group;
+
+enum oriel_type {
+	ORIEL_INT8 = 1, ORIEL_UINT8, ORIEL_INT16, ORIEL_UINT16, ORIEL_INT32, ORIEL_UINT32, ORIEL_INT64, ORIEL_UINT64,
+	ORIEL_FLOAT32, ORIEL_FLOAT64
+};
+
+/* Values in the simulation's memory. Members left at 0 mean one component, on points, packed, x fastest. */
+typedef struct oriel_array {
+	const char *name;
+	const void *data;
+	int type; /* an oriel_type */
+	int components;
+	int on_cells;
+	int64_t stride[3];           /* bytes to the next sample along x, y and z; lists use the first alone */
+	int64_t component_stride;    /* bytes to the next component */
+	const void *const *separate; /* in place of data: a pointer for each component */
+} oriel_array;
+
+/* A grid along x, y and z. A plane has one point along an axis. */
+typedef struct oriel_grid {
+	int64_t points[3];
+	double origin[3], spacing[3];  /* a spacing of 0 means 1 */
+	const double *coordinates[3];  /* for a rectilinear grid: the rising positions of an axis's points */
+} oriel_grid;
+
+/* The samples of a grid that an array holds: points, or cells if the array is on cells. The array starts
+ * with ghosts_before further layers and ends with ghosts_after, which are left out. */
+typedef struct oriel_block {
+	int64_t start[3], size[3];
+	int64_t ghosts_before[3], ghosts_after[3];
+} oriel_block;
+
+/* The numbers, and the order of each shape's corners, are VTK's. Its other linear cells work too. */
+enum oriel_shape {
+	ORIEL_LINE = 3, ORIEL_TRIANGLE = 5, ORIEL_POLYGON = 7, ORIEL_QUAD = 9, ORIEL_TETRAHEDRON = 10,
+	ORIEL_HEXAHEDRON = 12, ORIEL_WEDGE = 13, ORIEL_PYRAMID = 14
+};
+
+/* A piece of an unstructured mesh. */
+typedef struct oriel_mesh {
+	int64_t points, cells;
+	oriel_array positions;    /* of two or three components */
+	const void *connectivity; /* the corners of each cell in turn */
+	const void *offsets;      /* cells + 1 places in connectivity; only polygons and mixed shapes need them */
+	const uint8_t *shapes;    /* one for each cell, if they differ */
+	int shape;                /* otherwise, the oriel_shape of all */
+	int index_type;           /* of connectivity and offsets: an integer type of 32 or 64 bits */
+	int first_index;          /* what both count from: 0, or 1 as in Fortran */
+} oriel_mesh;
+
+/* Starts listening for oriel, and writes NAME.oriel, which says where. Collective; a NULL group is one process.
+ * If oriel could never attach, it says why on standard error, and the other calls still work.
+ * It returns NULL only for want of memory. */
+ORIEL_API oriel *oriel_start(const char *name, const oriel_group *group);
+
+/* Declare a parameter that can be steered from low to high. All ranks declare the same ones, in the same order. */
+ORIEL_API int oriel_declare(oriel *o, const char *name, double value, double low, double high);
+ORIEL_API int oriel_declare_integer(oriel *o, const char *name, int value, int low, int high);
+
+/* Returns a parameter's value, which changes only within oriel_end_step, or NaN if there is no such parameter. */
+ORIEL_API double oriel_parameter(oriel *o, const char *name);
+
+/* Returns 1 if the step's data is wanted and 0 if not, on all ranks alike. Collective. */
+ORIEL_API int oriel_begin_step(oriel *o, int64_t step, double time);
+
+/* Each adds to the named data set, any number of times in a step. The data is copied if the step is wanted.
+ * A NULL block is the whole grid. */
+ORIEL_API int oriel_publish_block(oriel *o, const char *set, const oriel_grid *grid, const oriel_block *block,
+                                  const oriel_array *field);
+ORIEL_API int oriel_publish_particles(oriel *o, const char *set, int64_t count, const oriel_array *positions,
+                                      const oriel_array *fields, int field_count);
+ORIEL_API int oriel_publish_mesh(oriel *o, const char *set, const oriel_mesh *mesh, const oriel_array *fields,
+                                 int field_count);
+
+/* Adds a point to a plot, whether or not the step is wanted. Rank 0's value is the one that counts. */
+ORIEL_API int oriel_publish_scalar(oriel *o, const char *name, double value);
+
+/* Hands the step over, applies steering, and waits while the run is paused. Collective.
+ * Returns 1 if a parameter has changed, and otherwise 0. */
+ORIEL_API int oriel_end_step(oriel *o);
+
+/* Lets oriel fetch the last steps, and frees everything. Collective, so it comes before MPI_Finalize. */
+ORIEL_API void oriel_stop(oriel *o);
+
+/* Returns why the last refused call was refused. */
+ORIEL_API const char *oriel_error(const oriel *o);
+
+/* For bindings, whose arrays know their own sizes: how many entries of its connectivity a mesh uses,
+ * and a way to refuse a call as the library does. */
+ORIEL_API int64_t oriel_connectivity_length(const oriel_mesh *mesh);
+ORIEL_API int oriel_reject(oriel *o, const char *why);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

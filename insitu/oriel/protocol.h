@@ -1,0 +1,87 @@
+/* What passes between liboriel and oriel. insitu/protocol.go is the other half.
+ *
+ * Each rank of the simulation listens, and oriel connects. A connection opens with a hello, and the answer is
+ * the token's second half. One connection to rank 0 then carries messages both ways; all others carry requests
+ * for what a rank has copied. Records are little-endian and have no padding. */
+#ifndef ORIEL_PROTOCOL_H
+#define ORIEL_PROTOCOL_H
+
+#include <stdint.h>
+
+#define ADDRESS_MAGIC "oriel-live 1\n"
+
+enum { NAME_BYTES = 64, HALF_TOKEN = 32, ADDRESS_TEXT_BYTES = 512 };
+
+enum purpose { FOR_CONTROL = 1, FOR_DATA };
+
+struct hello {
+	char token[HALF_TOKEN];
+	int64_t purpose;
+};
+
+/* Where one rank listens. */
+struct place {
+	char host[NAME_BYTES];
+	char address[128]; /* "unix PATH" or "tcp HOST:PORT" */
+};
+
+/* Each kind names the members that it uses. */
+enum kind {
+	/* From oriel. */
+	REPLAY = 1, /* name, step, value: a change to make; these come before ATTACH */
+	ATTACH,     /* step: every; low, high: first and last step; value: patience; index: whether it replays */
+	PING,
+	WANT,    /* index: whether a viewer waits for a step */
+	SET,     /* index, value */
+	PAUSE,   /* index: whether to */
+	ADVANCE, /* one step, and pause */
+	RELEASE, /* index: serial */
+	END_DUE, /* no more steps are due */
+
+	/* From the simulation. */
+	TAKEN = 32, /* another oriel is attached */
+	STARTED,    /* step: the first that this oriel can have; index: whether there were earlier ones */
+	STATE,      /* step; value: time; index: whether paused */
+	PARAMETER,  /* name, value at declaration, low, high; index: whether whole */
+	CHANGED,    /* index, step, value */
+	SETTLED,    /* step: how many of oriel's SETs have been dealt with */
+	SCALAR,     /* name, step, value; low: time */
+	OFFER,      /* index: serial; step; value: time; low: whether due */
+	MISSED,     /* step; index: how many due steps, from this one to high */
+	DIVERGED,   /* name, step, value: a change that could not be replayed; index: a divergence */
+	ENDED
+};
+
+enum divergence { TOO_LATE = 1, NOT_ALLOWED, NOT_REACHED };
+
+struct message {
+	int64_t kind, index, step;
+	double value, low, high;
+	char name[NAME_BYTES];
+};
+
+/* A request names an entry of a step, or one of these. */
+enum { MANIFEST = -1, PLACES = -2 };
+
+/* Asks for count[0] * count[1] * count[2] runs of bytes. The answer is a length or a refusal, then the bytes. */
+struct request {
+	int64_t serial, entry, offset, run;
+	int64_t count[3], stride[3];
+};
+
+enum refusal { GONE = -1, OVERFLOWED = -2, MALFORMED = -3 };
+
+/* An AXIS follows its BLOCK. POSITIONS opens a piece of particles or of a mesh, and the rest of it follows. */
+enum role { BLOCK = 1, AXIS, POSITIONS, FIELD, CONNECTIVITY, OFFSETS, SHAPES };
+
+/* One copied array. A manifest is a step's entries, in the order in which they were published. */
+struct entry {
+	char set[NAME_BYTES], name[NAME_BYTES];
+	int64_t role, type, on_cells;
+	int64_t size[4], stride[4]; /* components, x, y, z; the strides are in bytes, and leave no gaps */
+	int64_t start[3];           /* BLOCK: in its grid. AXIS: which axis. CONNECTIVITY: cells, shape, first index. */
+	int64_t points[3];
+	double origin[3], spacing[3];
+};
+
+#endif

@@ -1,0 +1,239 @@
+/* Checks what a simulation publishes. Nothing is copied until the whole call has passed. */
+#include "internal.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { MAX_COMPONENTS = 64, MAX_FIELDS = 4096 };
+static const int64_t MAX_COUNT = INT32_MAX; /* along an axis, or in a piece */
+static const double MAX_SAMPLES = 0x1p44;
+
+static int components_of(const oriel_array *a) { return a->components ? a->components : 1; }
+
+static int check_set(oriel *o, const char *set) {
+	if (!o || oriel_check_name(o, "a data set", set) != 0) return -1;
+	return o->in_step ? 0 : oriel_refuse(o, "publish %s between oriel_begin_step and oriel_end_step", set);
+}
+
+static int check_values(oriel *o, const char *name, const oriel_array *a, bool empty) {
+	int64_t size = oriel_type_size(a->type);
+	if (!size) return oriel_refuse(o, "%s has the type %d, which is not an oriel_type", name, a->type);
+	if (a->components < 0 || a->components > MAX_COMPONENTS)
+		return oriel_refuse(o, "%s has %d components; it may have 1 to %d", name, a->components, MAX_COMPONENTS);
+	const int64_t strides[] = {a->stride[0], a->stride[1], a->stride[2], a->component_stride};
+	for (int i = 0; i < 4; i++)
+		if (strides[i] && strides[i] > -size && strides[i] < size)
+			return oriel_refuse(o, "%s has a stride of %" PRId64 ", which is less than one value; strides count bytes", name, strides[i]);
+	for (int c = 0; !empty && c < components_of(a); c++)
+		if (!(a->separate ? a->separate[c] : a->data)) return oriel_refuse(o, "the data of %s is NULL", name);
+	return 0;
+}
+
+static int check_field(oriel *o, const oriel_array *a, bool empty) {
+	if (!a) return oriel_refuse(o, "a field is NULL");
+	return oriel_check_name(o, "a field", a->name) != 0 ? -1 : check_values(o, a->name, a, empty);
+}
+
+static struct entry new_entry(const char *set, enum role role, const oriel_array *a, const int64_t size[3]) {
+	struct entry e = {.role = role, .type = a->type, .on_cells = a->on_cells != 0};
+	e.size[0] = components_of(a);
+	memcpy(e.size + 1, size, 3 * sizeof *size);
+	strcpy(e.set, set);
+	if (role == BLOCK || role == FIELD) strcpy(e.name, a->name);
+	return e;
+}
+
+/* Copies the samples of a that lie within the block's ghosts. */
+static void copy_array(oriel *o, struct entry *e, const oriel_array *a, const oriel_block *b) {
+	int64_t size = oriel_type_size(a->type), skipped = 0;
+	int64_t stride[4] = {a->separate ? 0 : a->component_stride ? a->component_stride : size};
+	int64_t packed = stride[0] == size ? size * e->size[0] : size;
+	for (int axis = 0; axis < 3; axis++) {
+		stride[axis + 1] = a->stride[axis] ? a->stride[axis] : packed;
+		packed = stride[axis + 1] * (b->ghosts_before[axis] + b->size[axis] + b->ghosts_after[axis]);
+		skipped += stride[axis + 1] * b->ghosts_before[axis];
+	}
+	const char *planes[MAX_COMPONENTS];
+	for (int c = 0; c < e->size[0]; c++) {
+		const char *plane = a->separate ? a->separate[c] : a->data;
+		planes[c] = plane ? plane + skipped : NULL;
+	}
+	oriel_copy(o, e, planes, stride);
+}
+
+static void copy_list(oriel *o, const char *set, enum role role, const oriel_array *a, int64_t count, const int64_t notes[3]) {
+	oriel_block list = {.size = {count, 1, 1}};
+	struct entry e = new_entry(set, role, a, list.size);
+	if (notes) memcpy(e.start, notes, sizeof e.start);
+	copy_array(o, &e, a, &list);
+}
+
+static int64_t samples_along(const oriel_grid *g, int axis, bool on_cells) {
+	return on_cells && g->points[axis] > 1 ? g->points[axis] - 1 : g->points[axis];
+}
+
+static int check_grid(oriel *o, const char *set, const oriel_grid *g) {
+	if (!g) return oriel_refuse(o, "the grid of %s is NULL", set);
+	double samples = 1;
+	for (int axis = 0; axis < 3; axis++) {
+		samples *= (double)g->points[axis];
+		if (g->points[axis] < 1 || g->points[axis] > MAX_COUNT || samples > MAX_SAMPLES)
+			return oriel_refuse(o, "the grid of %s has %" PRId64 " points along %c; it needs 1 or more, and 2^44 at most in all",
+			                    set, g->points[axis], 'x' + axis);
+		if (!isfinite(g->origin[axis]) || !isfinite(g->spacing[axis]) || g->spacing[axis] < 0)
+			return oriel_refuse(o, "the grid of %s needs a finite origin and a positive spacing along %c", set, 'x' + axis);
+	}
+	return 0;
+}
+
+/* The points that a block touches along an axis. */
+static int64_t points_of(const oriel_grid *g, const oriel_block *b, int axis, bool on_cells) {
+	return b->size[axis] + (on_cells && b->size[axis] > 0 && g->points[axis] > 1);
+}
+
+static int check_block(oriel *o, const oriel_grid *g, const oriel_block *b, const oriel_array *field) {
+	for (int axis = 0; axis < 3; axis++) {
+		int64_t start = b->start[axis], size = b->size[axis], whole = samples_along(g, axis, field->on_cells);
+		if (start < 0 || size < 0 || start > whole || size > whole - start)
+			return oriel_refuse(o, "a block of %s has %" PRId64 " %s from %" PRId64 " along %c, but the grid has %" PRId64,
+			                    field->name, size, field->on_cells ? "cells" : "points", start, 'x' + axis, whole);
+		int64_t before = b->ghosts_before[axis], after = b->ghosts_after[axis];
+		if (before < 0 || after < 0 || before > MAX_COUNT || after > MAX_COUNT)
+			return oriel_refuse(o, "a block of %s has %" PRId64 " and %" PRId64 " ghost layers along %c", field->name, before, after, 'x' + axis);
+		const double *at = g->coordinates[axis];
+		for (int64_t i = start; at && i < start + points_of(g, b, axis, field->on_cells); i++)
+			if (!isfinite(at[i]) || (i > 0 && at[i] <= at[i - 1]))
+				return oriel_refuse(o, "the %c coordinates of %s do not rise at point %" PRId64, 'x' + axis, field->name, i);
+	}
+	return 0;
+}
+
+int oriel_publish_block(oriel *o, const char *set, const oriel_grid *grid, const oriel_block *block, const oriel_array *field) {
+	bool empty = block && (!block->size[0] || !block->size[1] || !block->size[2]);
+	if (check_set(o, set) || check_grid(o, set, grid) || check_field(o, field, empty)) return -1;
+	oriel_block b = block ? *block : (oriel_block){0};
+	for (int axis = 0; !block && axis < 3; axis++) b.size[axis] = samples_along(grid, axis, field->on_cells);
+	if (check_block(o, grid, &b, field)) return -1;
+	if (!o->filling || empty) return 0;
+
+	struct entry e = new_entry(set, BLOCK, field, b.size);
+	for (int axis = 0; axis < 3; axis++) {
+		e.start[axis] = b.start[axis];
+		e.points[axis] = grid->points[axis];
+		e.origin[axis] = grid->origin[axis];
+		e.spacing[axis] = grid->spacing[axis] > 0 ? grid->spacing[axis] : 1;
+	}
+	copy_array(o, &e, field, &b);
+	for (int axis = 0; axis < 3; axis++) {
+		if (!grid->coordinates[axis]) continue;
+		oriel_array positions = {.data = grid->coordinates[axis] + b.start[axis], .type = ORIEL_FLOAT64};
+		copy_list(o, set, AXIS, &positions, points_of(grid, &b, axis, field->on_cells), (int64_t[3]){axis});
+	}
+	return 0;
+}
+
+/* Particles are a mesh whose connectivity is not copied. */
+static int check_piece(oriel *o, const char *set, const oriel_mesh *m, const oriel_array *fields, int field_count) {
+	if (m->points < 0 || m->points > MAX_COUNT || m->cells < 0 || m->cells > MAX_COUNT)
+		return oriel_refuse(o, "a piece of %s has %" PRId64 " points and %" PRId64 " cells; each must be from 0 to 2^31 - 1", set, m->points, m->cells);
+	if (m->positions.components != 2 && m->positions.components != 3)
+		return oriel_refuse(o, "the positions of %s have %d components; they need 2 or 3", set, m->positions.components);
+	if (check_values(o, "the positions", &m->positions, m->points == 0)) return -1;
+	if (field_count < 0 || field_count > MAX_FIELDS || (field_count && !fields))
+		return oriel_refuse(o, "%s needs a list of 0 to %d fields", set, MAX_FIELDS);
+	for (const oriel_array *f = fields; field_count && f < fields + field_count; f++) {
+		if (check_field(o, f, (f->on_cells ? m->cells : m->points) == 0)) return -1;
+		for (const oriel_array *earlier = fields; earlier < f; earlier++)
+			if (!earlier->on_cells == !f->on_cells && strcmp(earlier->name, f->name) == 0)
+				return oriel_refuse(o, "%s has two fields named %s", set, f->name);
+	}
+	return 0;
+}
+
+static void copy_piece(oriel *o, const char *set, const oriel_mesh *m, const oriel_array *fields, int field_count) {
+	copy_list(o, set, POSITIONS, &m->positions, m->points, NULL);
+	for (int i = 0; i < field_count; i++) copy_list(o, set, FIELD, &fields[i], fields[i].on_cells ? m->cells : m->points, NULL);
+}
+
+int oriel_publish_particles(oriel *o, const char *set, int64_t count, const oriel_array *positions,
+                            const oriel_array *fields, int field_count) {
+	if (check_set(o, set)) return -1;
+	if (!positions) return oriel_refuse(o, "the positions of %s are NULL", set);
+	oriel_mesh m = {.points = count, .positions = *positions};
+	if (check_piece(o, set, &m, fields, field_count)) return -1;
+	for (int i = 0; i < field_count; i++)
+		if (fields[i].on_cells) return oriel_refuse(o, "%s is on cells, but particles have none", fields[i].name);
+	if (o->filling) copy_piece(o, set, &m, fields, field_count);
+	return 0;
+}
+
+enum { VARIES = -1, UNKNOWN = -2 };
+
+static int corners_of(int shape) {
+	static const int corners[] = {UNKNOWN, 1, VARIES, 2, VARIES, 3, VARIES, VARIES, 4, 4, 4, 8, 8, 6, 5, 10, 12};
+	return shape > 0 && shape < (int)(sizeof corners / sizeof *corners) ? corners[shape] : UNKNOWN;
+}
+
+static bool has_narrow_indexes(const oriel_mesh *m) { return m->index_type == ORIEL_INT32 || m->index_type == ORIEL_UINT32; }
+
+static int64_t offset_of(const oriel_mesh *m, int64_t cell) {
+	if (!m->offsets) return cell * corners_of(m->shape);
+	return (has_narrow_indexes(m) ? ((const int32_t *)m->offsets)[cell] : ((const int64_t *)m->offsets)[cell]) - m->first_index;
+}
+
+int64_t oriel_connectivity_length(const oriel_mesh *m) { return m->cells > 0 ? offset_of(m, m->cells) : 0; }
+
+static int check_description(oriel *o, const char *set, const oriel_mesh *m) {
+	if (m->index_type < ORIEL_INT32 || m->index_type > ORIEL_UINT64 || (m->first_index != 0 && m->first_index != 1))
+		return oriel_refuse(o, "the indexes of %s must be integers of 32 or 64 bits that count from 0 or 1", set);
+	if (m->cells == 0) return 0;
+	if (!m->connectivity) return oriel_refuse(o, "the connectivity of %s is NULL", set);
+	if (!m->shapes && corners_of(m->shape) == UNKNOWN) return oriel_refuse(o, "%s has the shape %d, which is not a linear cell", set, m->shape);
+	if (!m->offsets && (m->shapes || corners_of(m->shape) == VARIES)) return oriel_refuse(o, "the cells of %s vary, so they need offsets", set);
+	return 0;
+}
+
+static int check_offsets(oriel *o, const char *set, const oriel_mesh *m) {
+	if (offset_of(m, 0) != 0) return oriel_refuse(o, "the offsets of %s do not start at %d", set, m->first_index);
+	for (int64_t cell = 0; cell < m->cells; cell++) {
+		int shape = m->shapes ? m->shapes[cell] : m->shape, wanted = corners_of(shape);
+		int64_t end = offset_of(m, cell + 1), corners = end < 0 ? -1 : end - offset_of(m, cell);
+		if (corners < 0 || corners > m->points || (wanted != VARIES && corners != wanted))
+			return oriel_refuse(o, "cell %" PRId64 " of %s has %" PRId64 " corners, which the shape %d cannot have", cell, set, corners, shape);
+	}
+	return 0;
+}
+
+/* The loops have no branch, so that they are vectorised. */
+static bool uses_only_its_points(const oriel_mesh *m, int64_t length) {
+	uint32_t stray = 0;
+	if (has_narrow_indexes(m)) {
+		const uint32_t *corner = m->connectivity, first = (uint32_t)m->first_index, points = (uint32_t)m->points;
+		for (int64_t i = 0; i < length; i++) stray |= corner[i] - first >= points;
+	} else {
+		const uint64_t *corner = m->connectivity, first = (uint64_t)m->first_index, points = (uint64_t)m->points;
+		for (int64_t i = 0; i < length; i++) stray |= corner[i] - first >= points;
+	}
+	return !stray;
+}
+
+/* The cells are read through only when the step is wanted. */
+int oriel_publish_mesh(oriel *o, const char *set, const oriel_mesh *m, const oriel_array *fields, int field_count) {
+	if (check_set(o, set)) return -1;
+	if (!m) return oriel_refuse(o, "the mesh of %s is NULL", set);
+	if (check_piece(o, set, m, fields, field_count) || check_description(o, set, m)) return -1;
+	if (!o->filling) return 0;
+	bool has_offsets = m->cells > 0 && m->offsets;
+	if (has_offsets && check_offsets(o, set, m)) return -1;
+	int64_t length = oriel_connectivity_length(m);
+	if (!uses_only_its_points(m, length))
+		return oriel_refuse(o, "a cell of %s uses a point that is not among its %" PRId64 ", counted from %d", set, m->points, m->first_index);
+
+	copy_piece(o, set, m, fields, field_count);
+	copy_list(o, set, CONNECTIVITY, &(oriel_array){.data = m->connectivity, .type = m->index_type}, length,
+	          (int64_t[]){m->cells, m->shape, m->first_index});
+	if (has_offsets) copy_list(o, set, OFFSETS, &(oriel_array){.data = m->offsets, .type = m->index_type}, m->cells + 1, NULL);
+	if (m->shapes) copy_list(o, set, SHAPES, &(oriel_array){.data = m->shapes, .type = ORIEL_UINT8}, m->cells, NULL);
+	return 0;
+}

@@ -1,0 +1,310 @@
+/* The thread that talks to oriel. It never blocks on a socket, calls no MPI, and takes no signals. */
+#include "internal.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* The simulation needs its descriptors too. Further callers wait in the listener's backlog. */
+enum { MAX_CONNECTIONS = 32, OUTBOX = 256, RUNS_AT_ONCE = 512, TICK_MS = 50 };
+static const double GREETING_LIMIT = 10, IDLE_LIMIT = 120; /* seconds */
+
+enum phase { GREETING, CONTROLLING, IDLE, AWAITING_STEP, SENDING };
+
+struct connection {
+	int socket; /* -1 if there is none */
+	enum phase phase;
+	double active;
+	union {
+		struct hello hello;
+		struct message message;
+		struct request request;
+	} in;
+	size_t received;
+	/* The answer to a request. Its length goes first, while sent is negative. */
+	struct slot *slot;
+	const char *bytes;
+	int64_t length, sent;
+};
+
+struct server {
+	oriel *o;
+	struct connection connections[MAX_CONNECTIONS], *controller;
+	struct message outbox[OUTBOX];
+	size_t outbox_bytes, outbox_sent;
+	double listen_after;
+};
+
+static bool would_block(void) { return errno == EAGAIN || errno == EWOULDBLOCK || errno == EINTR; }
+
+static void drop(struct server *s, struct connection *c) {
+	close(c->socket);
+	c->socket = -1;
+	if (c != s->controller) return;
+	s->controller = NULL;
+	s->outbox_bytes = s->outbox_sent = 0;
+	pthread_mutex_lock(&s->o->control.lock);
+	oriel_forget_visitor(&s->o->control);
+	pthread_mutex_unlock(&s->o->control.lock);
+}
+
+/* Returns 1 once c->in holds a whole record, 0 if more must come, and -1 if none will. */
+static int receive(struct connection *c, size_t size) {
+	ssize_t got = recv(c->socket, (char *)&c->in + c->received, size - c->received, 0);
+	if (got <= 0) return got < 0 && would_block() ? 0 : -1;
+	c->received = (c->received + (size_t)got) % size;
+	return c->received == 0;
+}
+
+/* For the first few bytes of a connection, which always fit. */
+static bool send_whole(struct connection *c, const void *bytes, size_t count) {
+	return send(c->socket, bytes, count, MSG_NOSIGNAL) == (ssize_t)count;
+}
+
+/* One oriel is in control at a time, but one that has fallen silent gives way. */
+static bool take_control(struct server *s, struct connection *c) {
+	if (s->controller) {
+		pthread_mutex_lock(&s->o->control.lock);
+		bool taken = oriel_is_present(&s->o->control.visitor);
+		pthread_mutex_unlock(&s->o->control.lock);
+		if (taken) {
+			send_whole(c, &(struct message){.kind = TAKEN}, sizeof(struct message));
+			return false;
+		}
+		drop(s, s->controller);
+	}
+	s->controller = c;
+	c->phase = CONTROLLING;
+	return send_whole(c, &(struct message){.kind = PING}, sizeof(struct message));
+}
+
+static bool greet(struct server *s, struct connection *c) {
+	int whole = receive(c, sizeof c->in.hello);
+	if (whole <= 0) return whole == 0;
+	volatile char differ = 0; /* the time taken must not tell how much was right */
+	for (int i = 0; i < HALF_TOKEN; i++) differ |= c->in.hello.token[i] ^ s->o->token[i];
+	if (differ) {
+		send_whole(c, (char[HALF_TOKEN]){0}, HALF_TOKEN);
+		return false;
+	}
+	c->phase = IDLE;
+	if (!send_whole(c, s->o->token + HALF_TOKEN, HALF_TOKEN)) return false;
+	return c->in.hello.purpose == FOR_CONTROL ? s->o->group.rank == 0 && take_control(s, c) : c->in.hello.purpose == FOR_DATA;
+}
+
+static bool converse(struct server *s, struct connection *c) {
+	pthread_mutex_t *lock = &s->o->control.lock;
+	int whole;
+	while ((whole = receive(c, sizeof c->in.message)) > 0) {
+		pthread_mutex_lock(lock);
+		bool understood = oriel_receive(s->o, &c->in.message);
+		pthread_mutex_unlock(lock);
+		if (!understood) return false;
+	}
+	if (whole < 0) return false;
+	if (s->outbox_sent == s->outbox_bytes) {
+		pthread_mutex_lock(lock);
+		s->outbox_bytes = sizeof *s->outbox * oriel_compose(s->o, s->outbox, OUTBOX);
+		pthread_mutex_unlock(lock);
+		s->outbox_sent = 0;
+	}
+	if (s->outbox_bytes == 0) return true;
+	ssize_t sent = send(c->socket, (char *)s->outbox + s->outbox_sent, s->outbox_bytes - s->outbox_sent, MSG_NOSIGNAL);
+	if (sent > 0) s->outbox_sent += (size_t)sent;
+	return sent >= 0 || would_block();
+}
+
+static void answer_whole(struct connection *c, const void *bytes, size_t length) {
+	c->in.request = (struct request){.serial = c->in.request.serial, .run = (int64_t)length, .count = {1, 1, 1}};
+	c->bytes = bytes;
+	c->length = (int64_t)length;
+}
+
+/* Returns the bytes that a request asks for, or MALFORMED unless all lie within an entry's. */
+static int64_t measure(const struct request *r, const struct entry *e) {
+	int64_t held = oriel_type_size(e->type) * e->size[0] * e->size[1] * e->size[2] * e->size[3], length = r->run;
+	if (r->offset < 0 || r->run < 1 || r->run > held || r->offset > held - r->run) return MALFORMED;
+	int64_t left = held - r->offset - r->run;
+	for (int i = 0; i < 3; i++) {
+		if (r->count[i] < 1 || r->count[i] > held / length || r->stride[i] < 0) return MALFORMED;
+		if (r->count[i] > 1 && r->stride[i] > left / (r->count[i] - 1)) return MALFORMED;
+		left -= r->stride[i] * (r->count[i] - 1);
+		length *= r->count[i];
+	}
+	return length;
+}
+
+static void answer_from(struct connection *c, struct slot *slot) {
+	const struct request *r = &c->in.request;
+	c->slot = slot;
+	if (slot->overflowed) {
+		c->length = OVERFLOWED;
+	} else if (r->entry == MANIFEST) {
+		answer_whole(c, slot->entries, slot->count * sizeof *slot->entries);
+	} else if (r->entry < 0 || r->entry >= (int64_t)slot->count) {
+		c->length = MALFORMED;
+	} else {
+		c->bytes = slot->buffers[r->entry].bytes;
+		c->length = measure(r, &slot->entries[r->entry]);
+	}
+}
+
+/* Rank 0 offers a step when it has finished its own part, so this rank may still be at work. */
+static void find_answer(oriel *o, struct connection *c) {
+	int64_t serial = c->in.request.serial;
+	bool coming = serial > o->newest_serial;
+	c->slot = NULL;
+	c->length = GONE;
+	c->sent = -(int64_t)sizeof c->length;
+	if (c->in.request.entry == PLACES && o->places) answer_whole(c, o->places, (size_t)o->group.size * sizeof *o->places);
+	for (struct slot *slot = o->slots; serial > 0 && !coming && slot < o->slots + SLOTS; slot++) {
+		pthread_mutex_lock(&slot->lock);
+		if (slot->serial == serial && !(coming = !slot->complete)) answer_from(c, slot);
+		pthread_mutex_unlock(&slot->lock);
+	}
+	c->phase = coming ? AWAITING_STEP : SENDING;
+}
+
+static int list_runs(struct connection *c, struct iovec *runs) {
+	const struct request *r = &c->in.request;
+	int count = 0;
+	if (c->sent < 0) runs[count++] = (struct iovec){(char *)(&c->length + 1) + c->sent, (size_t)-c->sent};
+	for (int64_t at = c->sent < 0 ? 0 : c->sent; at < c->length && count < RUNS_AT_ONCE; count++) {
+		int64_t run = at / r->run, within = at % r->run, offset = r->offset + within;
+		for (int i = 0; i < 3; run /= r->count[i++]) offset += run % r->count[i] * r->stride[i];
+		int64_t length = r->run - within < (1 << 20) ? r->run - within : 1 << 20;
+		runs[count] = (struct iovec){(char *)c->bytes + offset, (size_t)length};
+		at += length;
+	}
+	return count;
+}
+
+/* The slot is locked for one call at a time. If the simulation has taken it back since, the answer breaks off. */
+static bool send_answer(struct connection *c) {
+	struct iovec runs[RUNS_AT_ONCE];
+	struct msghdr parts = {.msg_iov = runs, .msg_iovlen = list_runs(c, runs)};
+	if (c->slot) pthread_mutex_lock(&c->slot->lock);
+	bool intact = !c->slot || c->slot->serial == c->in.request.serial;
+	ssize_t sent = intact ? sendmsg(c->socket, &parts, MSG_NOSIGNAL) : 0;
+	bool failed = !intact || (sent < 0 && !would_block());
+	if (c->slot) pthread_mutex_unlock(&c->slot->lock);
+	if (sent > 0) c->sent += sent;
+	if (c->sent >= 0 && c->sent >= c->length) c->phase = IDLE;
+	return !failed;
+}
+
+/* Returns false if the connection is over. */
+static bool attend(struct server *s, struct connection *c, bool stirred) {
+	double now = oriel_now();
+	if (c->phase == CONTROLLING) return converse(s, c);
+	if (c->phase == GREETING) return now - c->active < GREETING_LIMIT && (!stirred || greet(s, c));
+	if (c->phase == AWAITING_STEP && stirred) return false; /* a caller that waits says nothing, so it has hung up */
+	if (c->phase != AWAITING_STEP && !stirred) return now - c->active < IDLE_LIMIT;
+	c->active = now;
+	if (c->phase == IDLE) {
+		int whole = receive(c, sizeof c->in.request);
+		if (whole <= 0) return whole == 0;
+	}
+	if (c->phase != SENDING) find_answer(s->o, c);
+	return c->phase != SENDING || send_answer(c);
+}
+
+/* Prefers a free place to that of the caller who has been slowest to show a token. */
+static struct connection *vacancy(struct server *s) {
+	struct connection *slowest = NULL;
+	double overdue = oriel_now() - 1;
+	for (struct connection *c = s->connections; c < s->connections + MAX_CONNECTIONS; c++) {
+		if (c->socket < 0) return c;
+		if (c->phase == GREETING && c->active < (slowest ? slowest->active : overdue)) slowest = c;
+	}
+	return slowest;
+}
+
+static void admit(struct server *s) {
+	struct connection *c = vacancy(s);
+	int socket = c ? accept(s->o->listener, NULL, NULL) : -1;
+	if (socket < 0) {
+		if (c && !would_block()) s->listen_after = oriel_now() + 0.1; /* out of descriptors, perhaps: do not spin */
+		return;
+	}
+	if (c->socket >= 0) drop(s, c);
+	*c = (struct connection){.socket = socket, .active = oriel_now()};
+	setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)); /* it fails on a local socket */
+	if (!oriel_prepare_descriptor(socket)) drop(s, c);
+}
+
+static bool has_more_to_send(const struct server *s, const struct connection *c) {
+	if (c != s->controller) return c->phase == SENDING;
+	return s->outbox_sent < s->outbox_bytes || s->outbox_bytes == sizeof s->outbox;
+}
+
+static void serve_once(struct server *s) {
+	enum { WAKE = MAX_CONNECTIONS, LISTENER, WATCHED };
+	struct pollfd watched[WATCHED];
+	bool listening = vacancy(s) && oriel_now() >= s->listen_after, alone = listening;
+	for (int i = 0; i < MAX_CONNECTIONS; i++) {
+		struct connection *c = &s->connections[i];
+		watched[i] = (struct pollfd){c->socket, (c->phase == SENDING ? 0 : POLLIN) | (has_more_to_send(s, c) ? POLLOUT : 0), 0};
+		alone &= c->socket < 0;
+	}
+	watched[WAKE] = (struct pollfd){s->o->wake[0], POLLIN, 0};
+	watched[LISTENER] = (struct pollfd){listening ? s->o->listener : -1, POLLIN, 0};
+	if (poll(watched, WATCHED, alone ? -1 : TICK_MS) < 0) oriel_nap(0.01);
+	char drained[64];
+	while (watched[WAKE].revents && read(s->o->wake[0], drained, sizeof drained) > 0) continue;
+	for (int i = 0; i < MAX_CONNECTIONS; i++) {
+		struct connection *c = &s->connections[i];
+		if (c->socket >= 0 && !attend(s, c, watched[i].revents)) drop(s, c);
+	}
+	if (watched[LISTENER].revents) admit(s);
+}
+
+static void *serve(void *state) {
+	struct server *s = state;
+	while (!s->o->stopping) serve_once(s);
+	if (s->controller) converse(s, s->controller); /* an oriel that is stopped finds the last messages later */
+	for (int i = 0; i < MAX_CONNECTIONS; i++)
+		if (s->connections[i].socket >= 0) drop(s, &s->connections[i]);
+	free(s);
+	return NULL;
+}
+
+bool oriel_serve(oriel *o) {
+	struct server *s = calloc(1, sizeof *s);
+	if (s && pipe(o->wake) == 0 && oriel_prepare_descriptor(o->wake[0]) && oriel_prepare_descriptor(o->wake[1])) {
+		s->o = o;
+		for (int i = 0; i < MAX_CONNECTIONS; i++) s->connections[i].socket = -1;
+		sigset_t all, before;
+		sigfillset(&all);
+		pthread_sigmask(SIG_SETMASK, &all, &before);
+		o->serving = (errno = pthread_create(&o->server, NULL, serve, s)) == 0;
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
+	}
+	if (o->serving) return true;
+	oriel_warn("rank %d cannot start its thread: %s", o->group.rank, strerror(errno));
+	free(s);
+	return false;
+}
+
+void oriel_wake_server(oriel *o) {
+	ssize_t written = o->serving ? write(o->wake[1], "", 1) : 0;
+	(void)written; /* a full pipe wakes it as well */
+}
+
+void oriel_stop_serving(oriel *o) {
+	o->stopping = true;
+	oriel_wake_server(o);
+	if (o->serving) pthread_join(o->server, NULL);
+	o->serving = false;
+	for (int i = 0; i < 2; i++) {
+		if (o->wake[i] >= 0) close(o->wake[i]);
+		o->wake[i] = -1;
+	}
+}

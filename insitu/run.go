@@ -1,0 +1,307 @@
+package insitu
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// Defaults of [Options].
+const (
+	DefaultPatience  = time.Minute
+	DefaultUnwatched = 30 * time.Second
+)
+
+// Options say which simulation to attach to, and what is wanted of it.
+type Options struct {
+	// Address is the path of the address file. ORIEL_ADDRESS, or a simulation in the same job, overrules it.
+	Address string
+	// Wait bounds the wait for the simulation, unless it is 0.
+	Wait time.Duration
+
+	// Every, unless 0, makes its multiples due, from First up to Last. Take them with [Run.Next].
+	Every, First int64
+	Last         *int64
+	// Patience bounds the simulation's wait for room for a due step.
+	Patience time.Duration
+	// Unwatched is how long a pause lasts with nobody watching.
+	Unwatched time.Duration
+
+	// Log, if set, is where steering is recorded. Replay, if set, does the steering instead.
+	Log    string
+	Replay *Log
+
+	// Note, if set, is told what the user may want to know.
+	Note func(string)
+}
+
+// State is where a run stands.
+type State string
+
+// The states. The last two are final.
+const (
+	Waiting State = "waiting"
+	Running State = "running"
+	Paused  State = "paused"
+	Ended   State = "ended"
+	Lost    State = "lost"
+)
+
+// Status describes a run. Its numbers are finite.
+type Status struct {
+	Name string `json:"name"`
+	// ID is the same for every oriel that attaches to this run of the simulation.
+	ID         string      `json:"id"`
+	State      State       `json:"state"`
+	Step       int64       `json:"step"`
+	Time       float64     `json:"time"`
+	Ranks      int         `json:"ranks"`
+	Replaying  bool        `json:"replaying"`
+	Parameters []Parameter `json:"parameters"`
+	// Problem says why the run is lost, or why its last step could not be fetched.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Parameter is a value that the simulation lets itself be steered by.
+type Parameter struct {
+	Name    string  `json:"name"`
+	Value   float64 `json:"value"`
+	Min     float64 `json:"min"`
+	Max     float64 `json:"max"`
+	Integer bool    `json:"integer"`
+	// Pending is a value that has been asked for, and is not yet applied.
+	Pending *float64 `json:"pending,omitempty"`
+}
+
+// Sample is one value of a published scalar.
+type Sample struct {
+	Name        string
+	Step        int64
+	Time, Value float64
+}
+
+// keptSamples is how many samples a run remembers.
+const keptSamples = 1 << 16
+
+// Run is a running simulation. It is safe for concurrent use, and only Next and Close wait.
+type Run struct {
+	rt      *promise.Runtime
+	options Options
+	cancel  context.CancelFunc
+	done    chan struct{}
+	outbox  chan message
+	due     chan *Step
+	undue   chan struct{} // closed by EndDue
+
+	mu      sync.Mutex
+	changed chan struct{}
+	status  Status
+	faults  faults
+	sets    int64 // sent so far
+
+	samples      []Sample
+	forgotten    int64 // samples before those
+	latest       *Step
+	seen         bool // whether Latest has returned it
+	watchers     int
+	asked        bool      // whether the simulation knows that a viewer waits
+	pausing      bool      // whether it has been told to pause
+	lastAttended time.Time // when the pause was asked for, or the last watcher left
+}
+
+// Attach returns at once, and attaches to the simulation when that is there.
+func Attach(rt *promise.Runtime, options Options) *Run {
+	options.Patience = cmp.Or(options.Patience, DefaultPatience)
+	options.Unwatched = cmp.Or(options.Unwatched, DefaultUnwatched)
+	ctx, cancel := context.WithCancel(context.Background())
+	r := &Run{
+		rt: rt, options: options, cancel: cancel, done: make(chan struct{}), changed: make(chan struct{}),
+		outbox: make(chan message, 4096), due: make(chan *Step), undue: make(chan struct{}),
+		status: Status{State: Waiting, Replaying: options.Replay != nil, Parameters: []Parameter{}},
+	}
+	go r.live(ctx)
+	return r
+}
+
+// Close detaches, and the simulation goes on. It returns what went wrong: due steps that were missed, a replay
+// that could not be followed, a log that could not be written, or the loss of the simulation.
+func (r *Run) Close() error {
+	r.cancel()
+	<-r.done
+	r.replaceLatest(nil)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.faults.err()
+}
+
+// Next waits for the next due step, which the caller must release. After the last, it returns io.EOF.
+// The simulation is held up if due steps are not taken.
+func (r *Run) Next(ctx context.Context) (*Step, error) {
+	select {
+	case step, ok := <-r.due:
+		if !ok {
+			return nil, io.EOF
+		}
+		return step, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// EndDue says, once, that Next will not be called again, so that the simulation is not held up.
+func (r *Run) EndDue() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	close(r.undue)
+	_ = r.send(message{Kind: kindEndDue}) // it fails only if there is nobody to tell
+}
+
+// Changed returns a channel that is closed at the next change of anything. Get it before looking.
+func (r *Run) Changed() <-chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.changed
+}
+
+// update makes a change under the lock, and tells of it.
+func (r *Run) update(change func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change()
+	close(r.changed)
+	r.changed = make(chan struct{})
+}
+
+// Status describes the run.
+func (r *Run) Status() Status {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	status := r.status
+	status.Parameters = slices.Clone(status.Parameters)
+	return status
+}
+
+// Scalars returns the samples that have come since a cursor, which starts at 0, and the next cursor.
+func (r *Run) Scalars(since int64) (samples []Sample, next int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	next = r.forgotten + int64(len(r.samples))
+	return slices.Clone(r.samples[min(max(since, r.forgotten, next-keptSamples), next)-r.forgotten:]), next
+}
+
+// Watch has the simulation send steps, as far as that costs it little, until stop is called.
+func (r *Run) Watch() (stop func()) {
+	add := func(n int) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.watchers, r.lastAttended = r.watchers+n, time.Now()
+		r.askForStep()
+	}
+	add(1)
+	return sync.OnceFunc(func() { add(-1) })
+}
+
+// Latest returns the newest step, which the caller must release. The simulation is asked for another only
+// once this one has been taken, so a viewer that stalls costs it nothing.
+func (r *Run) Latest() (*Step, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.latest == nil {
+		return nil, false
+	}
+	r.seen = true
+	r.askForStep()
+	return r.latest.hold(), true
+}
+
+func (r *Run) replaceLatest(step *Step) {
+	var old *Step
+	r.update(func() { old, r.latest, r.seen = r.latest, step, false })
+	if old != nil {
+		old.Release()
+	}
+}
+
+// askForStep tells the simulation if the wish for a step has changed. The caller holds the lock.
+func (r *Run) askForStep() {
+	if wanted := r.watchers > 0 && (r.latest == nil || r.seen); wanted != r.asked && r.send(message{Kind: kindWant, Index: flag(wanted)}) == nil {
+		r.asked = wanted
+	}
+}
+
+// send queues a message. The caller holds the lock.
+func (r *Run) send(m message) error {
+	switch r.status.State {
+	case Waiting:
+		return errors.New("the simulation has not started yet")
+	case Ended, Lost:
+		return errors.New("the simulation is over")
+	}
+	select {
+	case r.outbox <- m:
+		return nil
+	default:
+		return errors.New("the simulation is not listening")
+	}
+}
+
+// Set asks for a parameter's new value. Every rank of the simulation applies it at the end of the same step.
+func (r *Run) Set(name string, value float64) (err error) {
+	r.update(func() {
+		i := slices.IndexFunc(r.status.Parameters, func(p Parameter) bool { return p.Name == name })
+		if i < 0 {
+			err = fault.Inputf("the simulation has no parameter named %q", name)
+			return
+		}
+		p := &r.status.Parameters[i]
+		switch {
+		case r.status.Replaying:
+			err = fault.Inputf("a steering log is being replayed, so %s cannot be set", name)
+		case math.IsNaN(value) || value < p.Min || value > p.Max:
+			err = fault.Inputf("%s must be from %g to %g, not %g", name, p.Min, p.Max, value)
+		case p.Integer && value != math.Trunc(value):
+			err = fault.Inputf("%s must be a whole number, not %g", name, value)
+		default:
+			if err = r.send(message{Kind: kindSet, Index: int64(i), Value: value}); err == nil {
+				p.Pending = &value
+				r.sets++
+			}
+		}
+	})
+	return err
+}
+
+// Pause holds the simulation at the end of a step. It goes on by itself if oriel dies or stops, or once
+// nobody has watched for Options.Unwatched.
+func (r *Run) Pause() error { return r.pace(message{Kind: kindPause, Index: 1}, true) }
+
+// StepOnce lets the simulation make one step, and pauses it.
+func (r *Run) StepOnce() error { return r.pace(message{Kind: kindAdvance}, true) }
+
+// Resume ends a pause.
+func (r *Run) Resume() error { return r.pace(message{Kind: kindPause}, false) }
+
+func (r *Run) pace(m message, pausing bool) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err := r.send(m)
+	if err == nil {
+		r.pausing, r.lastAttended = pausing, time.Now()
+	}
+	return err
+}
+
+func (r *Run) note(format string, args ...any) {
+	if r.options.Note != nil {
+		r.options.Note(fmt.Sprintf(format, args...))
+	}
+}

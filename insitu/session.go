@@ -1,0 +1,300 @@
+package insitu
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"sync"
+	"time"
+)
+
+// pingEvery is well below the silence after which the simulation takes oriel for gone.
+const pingEvery = 100 * time.Millisecond
+
+var errTooSlow = errors.New("oriel did not keep up with the simulation; raise live.every or live.patience, or give oriel more ranks")
+
+// session is the time in which a run is attached. One goroutine listens, one speaks and one fetches steps.
+type session struct {
+	*Run
+	address
+	control *link
+	ranks   []endpoint
+	offers  chan offer
+	log     logWriter
+	scalars map[string]float64 // the newest of each
+	passed  bool               // whether the last due step is behind
+}
+
+// offer is a step that the simulation holds for oriel. One without a serial says that no more will be due.
+type offer struct {
+	serial, step int64
+	time         float64
+	due          bool
+	scalars      map[string]float64
+}
+
+// live is the life of a run, from looking for the simulation to its end.
+func (r *Run) live(ctx context.Context) {
+	defer close(r.done)
+	endOfDue := sync.OnceFunc(func() { close(r.due) })
+	defer endOfDue()
+	s := &session{Run: r, offers: make(chan offer, 16), scalars: map[string]float64{}}
+	err := s.open(ctx)
+	if err == nil {
+		var others sync.WaitGroup
+		talking, hush := context.WithCancel(ctx)
+		others.Go(func() { s.speak(talking) })
+		others.Go(func() { s.fetchAll(ctx, endOfDue) })
+		err = s.listen()
+		hush()
+		s.control.close()
+		close(s.offers)
+		others.Wait()
+		s.logFailed(s.log.close())
+	}
+	r.update(func() {
+		r.status.State = Ended
+		if err != nil && ctx.Err() == nil {
+			r.status.State, r.status.Problem, r.faults.lost = Lost, err.Error(), err
+		}
+	})
+}
+
+func (s *session) open(ctx context.Context) (err error) {
+	if s.address, s.control, err = s.find(ctx); err != nil {
+		return err
+	}
+	if s.ranks, err = s.root.ranks(ctx); err == nil {
+		err = s.introduce()
+	}
+	if err != nil {
+		s.control.close()
+		return fmt.Errorf("cannot attach to %s: %w", s.name, err)
+	}
+	s.log = logWriter{path: s.options.Log, run: s.id(), note: s.note}
+	s.update(func() {
+		s.status.Name, s.status.ID, s.status.Ranks, s.status.State = s.name, s.id(), len(s.ranks), Running
+		s.askForStep()
+	})
+	return nil
+}
+
+func (s *session) introduce() error {
+	o := s.options
+	var messages []message
+	if o.Replay != nil {
+		for _, c := range o.Replay.Changes {
+			messages = append(messages, message{Kind: kindReplay, Step: c.Step, Value: c.Value, Name: nameOf(c.Parameter)})
+		}
+	}
+	last := math.Inf(1)
+	if o.Last != nil {
+		last = float64(*o.Last)
+	}
+	return writeRecord(s.control.conn, append(messages, message{
+		Kind: kindAttach, Step: o.Every, Low: float64(o.First), High: last, Value: o.Patience.Seconds(), Index: flag(o.Replay != nil),
+	}))
+}
+
+// speak leaves it to listen to find out that the connection is broken.
+func (s *session) speak(ctx context.Context) {
+	out := bufio.NewWriter(s.control.conn)
+	ticker := time.NewTicker(pingEvery)
+	defer ticker.Stop()
+	for {
+		m := message{Kind: kindPing}
+		select {
+		case <-ctx.Done():
+			return
+		case m = <-s.outbox:
+		case <-ticker.C:
+			s.attend()
+		}
+		if writeRecord(out, m) != nil || len(s.outbox) == 0 && out.Flush() != nil {
+			return
+		}
+	}
+}
+
+// attend ends a pause that nobody is watching, which would only burn the allocation.
+func (s *session) attend() {
+	s.mu.Lock()
+	forgotten := s.pausing && s.watchers == 0 && time.Since(s.lastAttended) > s.options.Unwatched
+	s.askForStep()
+	s.mu.Unlock()
+	if forgotten && s.Resume() == nil {
+		s.note("nobody is watching, so the simulation goes on")
+	}
+}
+
+// listen returns nil when the simulation says that it has ended.
+func (s *session) listen() error {
+	for {
+		var m message
+		if err := readRecord(s.control.in, &m); err != nil {
+			return fmt.Errorf("the connection to %s broke after step %d, before it called oriel_stop: %w", s.name, s.Status().Step, err)
+		}
+		if m.Kind == kindEnded {
+			return nil
+		}
+		if err := s.handle(m); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *session) handle(m message) error {
+	switch m.Kind {
+	case kindStarted:
+		if m.Index != 0 && s.options.Every > 0 && m.Step > s.options.First {
+			s.note("attached to %s at step %d; earlier steps are not drawn", s.name, m.Step)
+		}
+	case kindState:
+		s.moved(m)
+	case kindParameter:
+		p := Parameter{Name: m.Name.String(), Value: m.Value, Min: m.Low, Max: m.High, Integer: m.Index != 0}
+		s.update(func() { s.status.Parameters = append(s.status.Parameters, p) })
+	case kindChanged:
+		return s.steered(m)
+	case kindSettled:
+		s.settled(m.Step)
+	case kindScalar:
+		s.sampled(Sample{Name: m.Name.String(), Step: m.Step, Time: m.Low, Value: m.Value})
+	case kindOffer:
+		s.offers <- offer{serial: m.Index, step: m.Step, time: finite(m.Value), due: m.Low != 0, scalars: maps.Clone(s.scalars)}
+	case kindMissed:
+		s.missed(stretch{m.Step, int64(m.High), m.Index}, errTooSlow)
+	case kindDiverged:
+		err := divergence(m)
+		s.note("%v", err)
+		s.update(func() { s.faults.replay, s.status.Replaying = err, false })
+	default:
+		return errProtocol
+	}
+	return nil
+}
+
+func finite(x float64) float64 {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return 0
+	}
+	return x
+}
+
+func (s *session) moved(m message) {
+	s.update(func() {
+		s.status.Step, s.status.Time, s.status.State = m.Step, finite(m.Value), Running
+		if m.Index != 0 {
+			s.status.State = Paused
+		}
+	})
+	if last := s.options.Last; last != nil && m.Step > *last && !s.passed {
+		s.passed = true
+		s.offers <- offer{}
+	}
+}
+
+func (s *session) steered(m message) error {
+	known := s.Status().Parameters
+	if m.Index < 0 || m.Index >= int64(len(known)) {
+		return errProtocol
+	}
+	if s.options.Replay == nil {
+		s.logFailed(s.log.add(Change{m.Step, known[m.Index].Name, m.Value}))
+	}
+	s.update(func() { s.status.Parameters[m.Index].Value = m.Value })
+	return nil
+}
+
+func (s *session) logFailed(err error) {
+	if err != nil {
+		s.note("%v", err)
+		s.update(func() { s.faults.log = err })
+	}
+}
+
+func (s *session) settled(sets int64) {
+	s.update(func() {
+		for i := 0; sets == s.sets && i < len(s.status.Parameters); i++ {
+			s.status.Parameters[i].Pending = nil
+		}
+	})
+}
+
+func (s *session) sampled(sample Sample) {
+	sample.Time, s.scalars[sample.Name] = finite(sample.Time), sample.Value
+	s.update(func() {
+		if len(s.samples) == 2*keptSamples {
+			s.samples, s.forgotten = slices.Delete(s.samples, 0, keptSamples), s.forgotten+keptSamples
+		}
+		s.samples = append(s.samples, sample)
+	})
+}
+
+func (s *session) missed(steps stretch, why error) {
+	var first bool
+	s.update(func() {
+		first = len(s.faults.missed) == 0
+		s.faults.miss(steps, s.options.Every, why)
+	})
+	if first {
+		s.note("missed step %d: %v", steps.first, why)
+	}
+}
+
+func (s *session) fetchAll(ctx context.Context, endOfDue func()) {
+	over := false
+	for o := range s.offers {
+		if o.serial == 0 {
+			over = true
+			endOfDue()
+			continue
+		}
+		o.due = o.due && !over
+		step, err := s.fetch(ctx, o)
+		s.mu.Lock()
+		_ = s.send(message{Kind: kindRelease, Index: o.serial}) // it fails only if the simulation is gone
+		s.mu.Unlock()
+		if err == nil {
+			s.deliver(ctx, step, o.due)
+		} else if ctx.Err() == nil {
+			s.failed(ctx, o, err)
+		}
+		s.mu.Lock()
+		s.asked = false // any step ends the simulation's memory of the wish
+		s.askForStep()
+		s.mu.Unlock()
+	}
+}
+
+func (s *session) deliver(ctx context.Context, step *Step, due bool) {
+	s.update(func() { s.status.Problem = "" })
+	if len(step.Sets) > 0 {
+		s.replaceLatest(step.hold())
+	}
+	if due {
+		select {
+		case s.due <- step:
+			return
+		case <-s.undue:
+		case <-ctx.Done():
+		}
+	}
+	step.Release()
+}
+
+func (s *session) failed(ctx context.Context, o offer, err error) {
+	s.update(func() { s.status.Problem = fmt.Sprintf("step %d could not be fetched: %v", o.step, err) })
+	if o.due {
+		s.missed(stretch{o.step, o.step, 1}, err)
+		return
+	}
+	select { // the next step would most likely fail too, and each costs the simulation a copy
+	case <-ctx.Done():
+	case <-time.After(500 * time.Millisecond):
+	}
+}

@@ -1,0 +1,164 @@
+package insitu
+
+import (
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/render"
+)
+
+// share is what one executor fetches of a data set: arrays to make, transfers that fill them, and the pieces that they form.
+type share struct {
+	Header    dataset.Header
+	Targets   []target
+	Transfers []transfer
+	Pieces    []heldPiece
+}
+
+// target is an array on an executor: the samples of a box, x fastest, components interleaved. A list is a box one sample thick.
+type target struct {
+	Type       dataset.Type
+	Components int
+	Box        dataset.Box
+	// Holes says that the transfers may not cover it.
+	Holes bool
+}
+
+// transfer copies what a published array and a target have in common.
+type transfer struct {
+	From origin
+	To   int
+}
+
+// origin is a published array, and where it lies among the target's samples.
+type origin struct {
+	Rank, Entry int
+	Components  int
+	Box         dataset.Box
+	Stride      [4]int64
+}
+
+// heldPiece names the targets of a piece. An absent one is -1.
+type heldPiece struct {
+	Index   int // among the header's
+	Extent  dataset.Box
+	Columns []int
+
+	Positions, Connectivity, Offsets, Shapes int
+	Shape                                    dataset.CellType
+	FirstIndex                               int64
+}
+
+func list(from, to int) dataset.Box {
+	return dataset.Box{Min: [3]int{from}, Max: [3]int{to, 1, 1}}
+}
+
+func (p *published) at(start [3]int) origin {
+	size := dataset.Box{Max: [3]int{int(p.Size[1]), int(p.Size[2]), int(p.Size[3])}}
+	return origin{Rank: p.rank, Entry: p.index, Components: int(p.Size[0]), Box: size.Shift(start), Stride: p.Stride}
+}
+
+func (s *share) target(t target) int {
+	s.Targets = append(s.Targets, t)
+	return len(s.Targets) - 1
+}
+
+func (s *share) fill(to int, from origin) {
+	if from.Box.Intersect(s.Targets[to].Box).Count() > 0 {
+		s.Transfers = append(s.Transfers, transfer{from, to})
+	}
+}
+
+// whole fetches all of a list, if it was published. Positions get a third component if they lack it.
+func (s *share) whole(p *published) int {
+	if p == nil {
+		return -1
+	}
+	t := target{Type: types[p.Type], Components: int(p.Size[0]), Box: list(0, int(p.Size[1]))}
+	if p.Role == rolePositions {
+		t.Components = 3
+	}
+	to := s.target(t)
+	s.fill(to, p.at([3]int{}))
+	return to
+}
+
+// share returns what a part needs in order to draw the set as it would draw a file.
+func (s *set) share(part render.Part) share {
+	switch s.header.Kind {
+	case dataset.KindVolume:
+		return s.shareOfGrid(part)
+	case dataset.KindParticles:
+		return s.shareOfParticles(part)
+	}
+	return s.shareOfMesh(part)
+}
+
+func (s *set) shareOfGrid(part render.Part) share {
+	sh, held := share{Header: s.header}, heldPiece{Extent: part.Points(s.header.Grid)}
+	if held.Extent.Count() == 0 {
+		return sh
+	}
+	for _, a := range s.header.Arrays {
+		held.Columns = append(held.Columns, sh.target(target{a.Type, a.Components, held.Extent.Samples(a.Association), true}))
+	}
+	for _, b := range s.blocks {
+		sh.fill(held.Columns[b.array], b.at(b.start))
+	}
+	sh.Pieces = []heldPiece{held}
+	return sh
+}
+
+// shareOfParticles cuts the particles afresh, into a piece for each part.
+func (s *set) shareOfParticles(part render.Part) share {
+	sh, total := share{Header: s.header}, s.header.Total().Points
+	cut := func(index int) int { return total * index / part.Of }
+	sh.Header.Sizes = make([]dataset.Size, part.Of)
+	for i := range part.Of {
+		sh.Header.Sizes[i].Points = cut(i+1) - cut(i)
+	}
+	if total == 0 {
+		return sh
+	}
+	own := list(cut(part.Index), cut(part.Index+1))
+	held := heldPiece{Index: part.Index, Connectivity: -1}
+	held.Positions = sh.target(target{Type: types[s.pieces[0].parts[rolePositions].Type], Components: 3, Box: own})
+	for _, a := range s.header.Arrays {
+		held.Columns = append(held.Columns, sh.target(target{Type: a.Type, Components: a.Components, Box: own}))
+	}
+	var start [3]int
+	for _, p := range s.pieces {
+		sh.fill(held.Positions, p.parts[rolePositions].at(start))
+		for array, to := range held.Columns {
+			sh.fill(to, p.fields[array].at(start))
+		}
+		start[0] += p.size().Points
+	}
+	sh.Pieces = []heldPiece{held}
+	return sh
+}
+
+func (s *set) shareOfMesh(part render.Part) share {
+	sh := share{Header: s.header}
+	for _, index := range part.Pieces(&s.header, s.bounds) {
+		p := s.pieces[index]
+		held := heldPiece{
+			Index: index, Positions: sh.whole(p.parts[rolePositions]), Connectivity: sh.whole(p.parts[roleConnectivity]),
+			Offsets: sh.whole(p.parts[roleOffsets]), Shapes: sh.whole(p.parts[roleShapes]),
+		}
+		if cells := p.parts[roleConnectivity]; cells != nil {
+			held.Shape, held.FirstIndex = dataset.CellType(cells.Start[1]), cells.Start[2]
+		}
+		for array := range s.header.Arrays {
+			held.Columns = append(held.Columns, sh.whole(p.fields[array]))
+		}
+		sh.Pieces = append(sh.Pieces, held)
+	}
+	return sh
+}
+
+// positions returns a share whose targets are the positions of an equal number of a mesh's pieces.
+func (s *set) positions(part render.Part) (sh share) {
+	for _, p := range s.pieces[len(s.pieces)*part.Index/part.Of : len(s.pieces)*(part.Index+1)/part.Of] {
+		sh.whole(p.parts[rolePositions])
+	}
+	return sh
+}

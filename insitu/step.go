@@ -1,0 +1,168 @@
+package insitu
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// Step is a step of the simulation that the executors hold, until everyone who was given it has released it.
+type Step struct {
+	Number int64
+	Time   float64
+	// Sets are in the order in which they were first published.
+	Sets []Set
+	// Scalars holds the value of each published scalar at this step.
+	Scalars map[string]float64
+
+	rt      *promise.Runtime
+	key     int64
+	holders atomic.Int32
+}
+
+// Set is one data set of a step.
+type Set struct {
+	Name   string
+	Source render.Source
+	Header *dataset.Header
+}
+
+func (s *Step) hold() *Step {
+	s.holders.Add(1)
+	return s
+}
+
+// Release gives the step up. Close the render.Step that was opened on it first.
+func (s *Step) Release() {
+	if s.holders.Add(-1) > 0 {
+		return
+	}
+	for _, rank := range s.rt.Executors() {
+		s.rt.Release(promise.Exec(s.rt, forget, s.key, promise.On(rank)))
+	}
+}
+
+var lastKey atomic.Int64
+
+// fetch has the executors get their parts of a step.
+func (s *session) fetch(ctx context.Context, o offer) (*Step, error) {
+	manifests, err := s.manifests(ctx, o.serial)
+	if err != nil {
+		return nil, err
+	}
+	sets, err := survey(manifests)
+	if err != nil {
+		return nil, err
+	}
+	executors := s.rt.Executors()
+	for _, set := range sets {
+		if err := s.locate(ctx, set, o.serial, executors); err != nil {
+			return nil, err
+		}
+	}
+	step := (&Step{Number: o.step, Time: o.time, Scalars: o.scalars, rt: s.rt, key: lastKey.Add(1)}).hold()
+	for i, set := range sets {
+		set.header.Time, set.header.HasTime = o.time, true
+		step.Sets = append(step.Sets, Set{set.name, render.Source{Provider: provider, Key: setKey(step.key, i)}, &set.header})
+	}
+	_, err = onEach(ctx, s.rt, executors, store, func(part render.Part) order {
+		shares := make([]share, len(sets))
+		for i, set := range sets {
+			shares[i] = set.share(part)
+		}
+		return s.order(o.serial, step.key, part, shares)
+	})
+	if err != nil {
+		step.Release()
+		return nil, err
+	}
+	return step, nil
+}
+
+// order adds to shares where the ranks that they draw on listen.
+func (s *session) order(serial, key int64, part render.Part, shares []share) order {
+	o := order{Serial: serial, Key: key, Part: part, Shares: shares, Ranks: map[int]endpoint{}}
+	for _, share := range shares {
+		for _, t := range share.Transfers {
+			o.Ranks[t.From.Rank] = s.ranks[t.From.Rank]
+		}
+	}
+	return o
+}
+
+// onEach runs an action on every executor. It lets all finish even if one fails, so that none stores anything later.
+func onEach[R any](ctx context.Context, rt *promise.Runtime, executors []int, action promise.Action[order, R], orderOf func(render.Part) order) ([]R, error) {
+	tasks := make([]promise.Promise[R], len(executors))
+	for i, rank := range executors {
+		tasks[i] = promise.Exec(rt, action, orderOf(render.Part{Index: i, Of: len(executors)}), promise.On(rank))
+	}
+	results := make([]R, len(tasks))
+	var first error
+	for i, task := range tasks {
+		var err error
+		if results[i], err = promise.Get(ctx, rt, task); err != nil && first == nil {
+			first = err
+		}
+		rt.Cancel(task)
+		rt.Release(task)
+	}
+	return results, first
+}
+
+// locate finds where a mesh's pieces are, since an executor needs those around its own too.
+func (s *session) locate(ctx context.Context, set *set, serial int64, executors []int) error {
+	set.bounds = make([]render.Box, len(set.pieces))
+	if set.header.Kind != dataset.KindMesh || len(executors) == 1 || len(set.pieces) == 1 {
+		return nil
+	}
+	found, err := onEach(ctx, s.rt, executors, measure, func(part render.Part) order {
+		return s.order(serial, 0, part, []share{set.positions(part)})
+	})
+	set.bounds = set.bounds[:0]
+	for _, some := range found {
+		set.bounds = append(set.bounds, some...)
+	}
+	return err
+}
+
+// manifests reads what each rank has published.
+func (s *session) manifests(ctx context.Context, serial int64) ([][]published, error) {
+	const atOnce = 64
+	all := make([][]published, len(s.ranks))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for rank, e := range s.ranks {
+		group.Go(func() (err error) {
+			all[rank], err = e.manifest(ctx, serial)
+			return err
+		})
+	}
+	return all, group.Wait()
+}
+
+func (e endpoint) manifest(ctx context.Context, serial int64) ([]published, error) {
+	l, err := e.dial(ctx, forData)
+	if err != nil {
+		return nil, err
+	}
+	defer l.close()
+	entries, err := askList[entry](l, request{Serial: serial, Entry: entryManifest})
+	manifest := make([]published, len(entries))
+	for i := 0; i < len(entries) && err == nil; i++ {
+		manifest[i] = published{entry: entries[i], rank: e.Rank, index: i}
+		if entries[i].Role == roleAxis {
+			whole := request{Serial: serial, Entry: int64(i), Run: 8 * entries[i].Size[1], Count: [3]int64{1, 1, 1}}
+			manifest[i].coordinates, err = askList[float64](l, whole)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("rank %d: %w", e.Rank, err)
+	}
+	return manifest, nil
+}

@@ -1,0 +1,138 @@
+package insitu
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/render"
+)
+
+// published is an entry of a rank's manifest.
+type published struct {
+	entry
+	rank, index int
+	coordinates []float64 // of an axis
+}
+
+// set is one data set, as all ranks together have published it.
+type set struct {
+	name   string
+	header dataset.Header
+	blocks []*block
+	pieces []*piece
+	bounds []render.Box // of a mesh's pieces
+}
+
+// block is some samples of one of a grid's arrays.
+type block struct {
+	*published
+	array int
+	axes  [3][]float64 // where its grid is rectilinear
+	start [3]int       // in the set's grid
+}
+
+// piece is some particles, or a part of a mesh.
+type piece struct {
+	parts  map[int64]*published // by role
+	fields map[int]*published   // by array
+}
+
+func (p *piece) size() dataset.Size {
+	size := dataset.Size{Points: int(p.parts[rolePositions].Size[1])}
+	if cells := p.parts[roleConnectivity]; cells != nil {
+		size.Cells = int(cells.Start[0])
+	}
+	return size
+}
+
+// survey puts the manifests of all ranks together, and refuses ranks that contradict each other.
+func survey(manifests [][]published) ([]*set, error) {
+	var sets []*set
+	byName := map[name]*set{}
+	for _, manifest := range manifests {
+		for i := range manifest {
+			p := &manifest[i]
+			if byName[p.Set] == nil {
+				byName[p.Set] = &set{name: p.Set.String(), header: dataset.Header{Format: "live"}}
+				sets = append(sets, byName[p.Set])
+			}
+			if err := byName[p.Set].add(p); err != nil {
+				return nil, fmt.Errorf("the data set %s of rank %d: %w", p.Set, p.rank, err)
+			}
+		}
+	}
+	for _, s := range sets {
+		if err := s.complete(); err != nil {
+			return nil, fmt.Errorf("the data set %s: %w", s.name, err)
+		}
+	}
+	return sets, nil
+}
+
+func (s *set) add(p *published) (err error) {
+	switch {
+	case types[p.Type] == "" || slices.Min(p.Size[:]) < 0:
+		return errProtocol
+	case p.Role == roleBlock:
+		b := &block{published: p}
+		b.array, err = s.array(p)
+		s.blocks = append(s.blocks, b)
+	case p.Role == roleAxis && len(s.blocks) > 0 && p.Start[0] >= 0 && p.Start[0] < 3:
+		s.blocks[len(s.blocks)-1].axes[p.Start[0]] = p.coordinates
+	case p.Role == rolePositions:
+		s.pieces = append(s.pieces, &piece{map[int64]*published{rolePositions: p}, map[int]*published{}})
+	case len(s.pieces) == 0:
+		return errProtocol
+	case p.Role == roleField:
+		var array int
+		array, err = s.array(p)
+		s.pieces[len(s.pieces)-1].fields[array] = p
+	default:
+		s.pieces[len(s.pieces)-1].parts[p.Role] = p
+	}
+	return err
+}
+
+// array returns the index of an entry's array in the header, and adds it if it is new.
+func (s *set) array(p *published) (int, error) {
+	a := p.array()
+	i := s.header.Find(a.Name, a.Association)
+	if i < 0 {
+		s.header.Arrays = append(s.header.Arrays, a)
+		return len(s.header.Arrays) - 1, nil
+	}
+	if known := s.header.Arrays[i]; known.Type != a.Type || known.Components != a.Components {
+		return 0, fmt.Errorf("%s has %d of %s, but was first published with %d of %s", a.Name, a.Components, a.Type, known.Components, known.Type)
+	}
+	return i, nil
+}
+
+func (s *set) complete() (err error) {
+	switch {
+	case len(s.blocks) > 0 && len(s.pieces) > 0:
+		return fmt.Errorf("it has both blocks and particles or a mesh; give them different names")
+	case len(s.blocks) > 0:
+		s.header.Kind = dataset.KindVolume
+		if s.header.Grid, err = joinGrids(s.blocks); err != nil {
+			return err
+		}
+		return s.header.Orient(dataset.Identity)
+	}
+	s.header.Kind = dataset.KindParticles
+	if slices.ContainsFunc(s.pieces, func(p *piece) bool { return p.parts[roleConnectivity] != nil }) {
+		s.header.Kind = dataset.KindMesh
+	}
+	s.pieces = slices.DeleteFunc(s.pieces, func(p *piece) bool { return p.size().Points == 0 })
+	for _, p := range s.pieces {
+		positions := p.parts[rolePositions]
+		if len(p.fields) != len(s.header.Arrays) {
+			return fmt.Errorf("a piece from rank %d has %d of its %d fields; every piece needs all", positions.rank, len(p.fields), len(s.header.Arrays))
+		}
+		if first := s.pieces[0].parts[rolePositions]; first.Type != positions.Type {
+			return fmt.Errorf("the positions are %s on rank %d, but %s on rank %d", types[first.Type], first.rank, types[positions.Type], positions.rank)
+		}
+		s.header.Sizes = append(s.header.Sizes, p.size())
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/oriel-hpc/oriel/insitu"
+	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// runLive draws a simulation's due steps until there are no more.
+func (p *Plan) runLive(ctx context.Context, rt *promise.Runtime, renderer *render.Renderer, options Options, result *Result) error {
+	wanted, err := p.withOutputs(p.liveOptions(options))
+	if err != nil {
+		return err
+	}
+	wanted.Wait = cmp.Or(wanted.Wait, defaultWait)
+	r := recorder{Plan: p, Options: options, Result: result, renderer: renderer, run: insitu.Attach(rt, wanted)}
+	err = errors.Join(r.record(ctx), r.close())
+	if err == nil && r.due == 0 {
+		return errors.New("no step of the simulation was due; check live.every, data.first and data.last against its step numbers")
+	}
+	if err == nil && len(result.Frames) == 0 {
+		options.note("live.when held at none of %d steps", r.due)
+	}
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+// Attached is a job that is attached to its simulation, for a viewer.
+type Attached struct {
+	*insitu.Run
+	plan     *Plan
+	stop     context.CancelFunc
+	recorded chan error
+}
+
+// Attach returns at once, and attaches to the simulation of a live job when that is there. If the job sets
+// live.every or live.when, its pictures are written too, until ctx ends.
+func (p *Plan) Attach(ctx context.Context, rt *promise.Runtime, renderer *render.Renderer, options Options) (_ *Attached, err error) {
+	wanted := p.liveOptions(options)
+	if p.job.Live.Every != nil || p.job.Live.When != "" {
+		if wanted, err = p.withOutputs(wanted); err != nil {
+			return nil, err
+		}
+	}
+	a := &Attached{Run: insitu.Attach(rt, wanted), plan: p, recorded: make(chan error, 1)}
+	ctx, a.stop = context.WithCancel(ctx)
+	go func() {
+		r := recorder{Plan: p, Options: options, Result: new(Result), renderer: renderer, run: a.Run}
+		err := r.record(ctx)
+		if ctx.Err() != nil {
+			err = nil
+		} else if err != nil {
+			options.note("no more pictures are written: %v", err)
+		}
+		a.Run.EndDue()
+		a.recorded <- err
+	}()
+	return a, nil
+}
+
+// Sources returns the job's data sets at a step, [data] first, for the renderer and for package auto.
+func (a *Attached) Sources(step *insitu.Step) ([]render.Source, []auto.Source, error) {
+	return a.plan.liveSources(step)
+}
+
+// JobFile returns a job that draws the simulation with the given settings: one step, by its number, or
+// all that are due if step is negative. Its pictures are named after wherever it is saved.
+func (a *Attached) JobFile(settings auto.Settings, step int) ([]byte, error) {
+	job := *a.plan.job
+	job.Image = Image{}
+	job.SetSettings(settings)
+	if step >= 0 {
+		job.Data.First, job.Data.Last, job.Live.Every, job.Live.When = step, &step, nil, ""
+	}
+	return job.Marshal()
+}
+
+// Close detaches, and returns what went wrong with the pictures or with the run.
+func (a *Attached) Close() error {
+	a.stop()
+	return errors.Join(<-a.recorded, a.Run.Close())
+}

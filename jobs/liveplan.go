@@ -1,0 +1,188 @@
+package jobs
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/oriel-hpc/oriel/insitu"
+	"github.com/oriel-hpc/oriel/internal/atomicfile"
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/render/encode"
+)
+
+// defaultWait is how long a batch run waits for its simulation. A viewer waits for good.
+const defaultWait = 10 * time.Minute
+
+// livePlan is the part of a plan that only a running simulation has.
+type livePlan struct {
+	files    map[string]*series // the sources that are not the simulation's, by name
+	when     *condition
+	replay   *insitu.Log
+	log      string
+	showcase bool
+}
+
+// IsLive reports whether the job's data is that of a running simulation.
+func (j *Job) IsLive() bool { return j.Data.isLive() }
+
+func (d Data) isLive() bool { return slices.ContainsFunc(d.Path, insitu.IsAddress) }
+
+func (j *Job) defaultPlaceholder() string {
+	if j.IsLive() && or(j.Image.Frames, 1) == 1 {
+		return stepPlaceholder
+	}
+	return framePlaceholder
+}
+
+func (j *Job) checkLive() error {
+	const week = 7 * 24 * 3600
+	var errs []error
+	for _, table := range j.dataTables() {
+		errs = append(errs, table.checkLive(j.Data))
+	}
+	c, live := auto.Checker{Table: "live"}, j.Live
+	c.Require(j.IsLive() || live == Live{}, "every", "[live] needs a data.path that is a simulation's address file, NAME.oriel")
+	c.Require(or(live.Every, 1) >= 1, "every", "%d is not 1 or more", or(live.Every, 1))
+	c.Within("wait", 0.001, week, or(live.Wait, 1))
+	c.Within("patience", 0.5, week, or(live.Patience, 1))
+	c.Require(live.Log == "" || live.Replay == "", "log", "a replay is not logged again; give log or replay")
+	if live.When != "" {
+		_, err := newCondition(live.When)
+		c.Fail("when", err)
+	}
+	return cmp.Or(append(errs, c.Err)...)
+}
+
+func (d dataTable) checkLive(main Data) error {
+	c := auto.Checker{Table: d.key}
+	if !d.isLive() {
+		c.Require(d.Set == "", "set", "only a running simulation has data sets to choose from")
+		return c.Err
+	}
+	c.Require(len(d.Path) == 1 && slices.Equal(d.Path, main.Path), "path", "a job shows one simulation, and [data] names it alone")
+	c.Require(d.Stride == nil, "stride", "for a running simulation, use every in [live]")
+	c.Require(d.First >= 0, "first", "a running simulation's steps cannot be counted from the end")
+	c.Require(or(d.Last, d.First) >= d.First, "last", "give a step that is not before the first, %d", d.First)
+	c.Require(d.key == "data" || d.First == 0 && d.Last == nil, "first", "a simulation's steps are chosen in [data]")
+	return c.Err
+}
+
+// planLive checks all that can be checked before the simulation is there.
+func (p *Plan) planLive() (err error) {
+	j, c := p.job, auto.Checker{Table: "live"}
+	p.live, p.perStep = &livePlan{files: map[string]*series{}}, or(j.Image.Frames, 1)
+	if p.part.Count > 1 {
+		return fault.Inputf("a running simulation cannot be drawn in parts")
+	}
+	for _, table := range j.dataTables() {
+		if table.isLive() {
+			continue
+		}
+		if p.live.files[table.name], err = table.open(); err != nil {
+			return err
+		}
+	}
+	if j.Live.When != "" {
+		p.live.when, err = newCondition(j.Live.When)
+		c.Fail("when", err)
+	}
+	if j.Live.Replay != "" {
+		p.live.replay, err = insitu.ReadLog(j.Live.Replay)
+		c.Fail("replay", err)
+	}
+	beside := cmp.Or(j.Path, j.Data.Path[0])
+	p.live.log = cmp.Or(j.Live.Log, strings.TrimSuffix(beside, filepath.Ext(beside))+".steering")
+	if j.Live.Log != "" {
+		c.Fail("log", atomicfile.Check(j.Live.Log))
+	}
+	return cmp.Or(c.Err, p.checkLiveOutput())
+}
+
+func (p *Plan) checkLiveOutput() (err error) {
+	path, c := p.job.Image.Path, auto.Checker{Table: "image"}
+	c.Require(!isCinema(path), "path", "a running simulation cannot be drawn into a Cinema database; write pictures or a movie")
+	p.output, err = newOutput(path)
+	c.Fail("path", err)
+	movie := p.output.movie != ""
+	c.Require(p.perStep == 1 || HoldsManyFrames(path), "path", "several frames a step need %s in the name, or an .mp4", framePlaceholder)
+	c.Require(p.manySteps() || p.job.Live.Every == nil || p.job.Live.When != "", "path",
+		"every step would be written to %s; put %s in the name, or end it in .mp4", filepath.Base(path), stepPlaceholder)
+	c.Require(!movie || !strings.Contains(path, framePlaceholder) && !strings.Contains(path, stepPlaceholder), "path",
+		"%s holds all frames; leave %s and %s out", filepath.Base(path), framePlaceholder, stepPlaceholder)
+	c.Require(!p.job.Image.Transparent || !movie && p.output.format == encode.PNG, "transparent", "only .png keeps transparency")
+	if movie {
+		_, err := encode.FindFFmpeg()
+		c.Fail("path", err)
+	}
+	return c.Err
+}
+
+// manySteps reports whether the output has room for more than one step. Otherwise one picture ends the job.
+func (p *Plan) manySteps() bool {
+	return HoldsManyFrames(p.job.Image.Path) || strings.Contains(p.job.Image.Path, stepPlaceholder)
+}
+
+func (p *Plan) liveStill(frame int, step int64) string {
+	return strings.ReplaceAll(p.output.still(frame), stepPlaceholder, fmt.Sprintf("%06d", step))
+}
+
+// liveOptions ask for no due steps; see [Plan.withOutputs].
+func (p *Plan) liveOptions(options Options) insitu.Options {
+	seconds := func(s *float64) time.Duration { return time.Duration(or(s, 0) * float64(time.Second)) }
+	return insitu.Options{
+		Address: p.job.Data.Path[0], Wait: seconds(p.job.Live.Wait), Patience: seconds(p.job.Live.Patience),
+		Log: p.live.log, Replay: p.live.replay, Note: options.Note,
+	}
+}
+
+// withOutputs makes the job's steps due, once it has tried their files.
+func (p *Plan) withOutputs(o insitu.Options) (insitu.Options, error) {
+	o.Every, o.First = int64(or(p.job.Live.Every, 1)), int64(p.job.Data.First)
+	if last := p.job.Data.Last; last != nil {
+		o.Last = new(int64(*last))
+	}
+	if err := atomicfile.Check(cmp.Or(p.output.movie, p.liveStill(0, o.First))); err != nil {
+		return o, fault.Input(err)
+	}
+	return o, nil
+}
+
+// liveSources returns the job's data sets at a step of the simulation, [data] first.
+func (p *Plan) liveSources(step *insitu.Step) (drawn []render.Source, described []auto.Source, err error) {
+	for _, table := range p.job.dataTables() {
+		if s := p.live.files[table.name]; s != nil {
+			drawn, described = append(drawn, render.Source{File: s.step(0), Derived: s.Derived}), append(described, s.Source)
+			continue
+		}
+		set, err := table.choose(step)
+		if err != nil {
+			return nil, nil, p.job.locate(err)
+		}
+		source := auto.Source{Name: table.name, Header: set.Header, Field: table.Field, Derived: table.definitions()}
+		if err := table.checkAgainst(source); err != nil {
+			return nil, nil, p.job.locate(err)
+		}
+		set.Source.Derived = source.Derived
+		drawn, described = append(drawn, set.Source), append(described, source)
+	}
+	return drawn, described, nil
+}
+
+func (d dataTable) choose(step *insitu.Step) (insitu.Set, error) {
+	var names []string
+	for _, set := range step.Sets {
+		if d.Set == "" || d.Set == set.Name {
+			return set, nil
+		}
+		names = append(names, set.Name)
+	}
+	c := auto.Checker{Table: d.key}
+	c.Require(len(names) == 0, "set", "step %d has no data set named %q, only %s", step.Number, d.Set, strings.Join(names, ", "))
+	return insitu.Set{}, cmp.Or(c.Err, fmt.Errorf("the simulation published no data at step %d", step.Number))
+}
