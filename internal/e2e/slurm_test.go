@@ -3,6 +3,8 @@ package e2e
 import (
 	"cmp"
 	"fmt"
+	"net/http"
+	"net/http/cookiejar"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -301,4 +303,39 @@ func (u user) submitExample(t *testing.T, name, dir string, args ...string) (id 
 	sbatch.Dir = dir
 	sbatch.Env = append(sbatch.Env, "PATH="+dir+":"+filepath.Dir(u.mpi.Oriel(t))+":"+os.Getenv("PATH"))
 	return strings.TrimSpace(testenv.Output(t, sbatch))
+}
+
+func TestAttach(t *testing.T) {
+	t.Parallel()
+	u := user{startTwoNodes(t), testenv.OpenMPI}
+	u.cluster.Env = append(u.cluster.Env, "XDG_STATE_HOME="+t.TempDir())
+	s := newScene(t, 5, "[slurm]\nnodes = 2\nranks = 3")
+	for _, id := range []string{u.submit(t, s, "--view"), u.submitExample(t, "view", s.dir, s.job)} {
+		attach := u.oriel(t, "attach", id, "--wait", "--json", "--login", "me@login")
+		way := decode[struct {
+			Host, SSH, URL string
+			Port           int
+		}](t, testenv.Output(t, attach))
+		if want := fmt.Sprintf("ssh -J me@login -L %d:127.0.0.1:%[1]d -N root@%s", way.Port, way.Host); way.SSH != want || !strings.HasPrefix(way.Host, "node") {
+			t.Errorf("got %+v, want %q", way, want)
+		}
+		// The nodes share this machine's loopback, so the link works without the tunnel.
+		jar, _ := cookiejar.New(nil)
+		page, err := (&http.Client{Jar: jar, Transport: &http.Transport{}}).Get(way.URL)
+		must(t, err)
+		if page.Body.Close(); page.StatusCode != http.StatusOK {
+			t.Errorf("%s gives %s", way.URL, page.Status)
+		}
+		if listed := testenv.Output(t, u.oriel(t, "status", id)); !strings.Contains(listed, "oriel attach "+id) {
+			t.Errorf("status does not show the viewer:\n%s", listed)
+		}
+
+		testenv.Output(t, u.oriel(t, "cancel", id))
+		if _, log := u.wait(t, "status", id); strings.Contains(log, way.URL[strings.LastIndexAny(way.URL, "=/#")+1:]) {
+			t.Errorf("the token of %s is in the log:\n%s", way.URL, log)
+		}
+		if r := testenv.Run(t, u.oriel(t, "attach", id, "--wait")); r.Status != 1 || !strings.Contains(r.Stderr, "has ended") {
+			t.Errorf("attaching to an ended job: %+v", r)
+		}
+	}
 }
