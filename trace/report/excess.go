@@ -58,18 +58,31 @@ func (s *span) estimateBy(measure func(*cell) float32) estimate {
 	return e
 }
 
-// weighWork believes the steadier measure of work, as far as the other does not contradict it.
+// weighWork believes the steadier measure of work, as far as the other does not contradict it. Where the other
+// proves a rank's excess, the steadier need only bear it out.
 func (s *span) weighWork() verdict {
 	steady, other := s.estimateBy(net), s.estimateBy(work)
 	if other.err < steady.err {
 		steady, other = other, steady
 	}
-	n := len(s.ranks)
-	v := verdict{excess: make([]float64, n), tolerance: s.toleranceFor(steady.err, steady.blocks), suspect: make([]bool, n)}
+	n, least := len(s.ranks), s.leastExcess(steady.blocks)
+	// Chance has a try for each rank, and for each stretch of the run that could have been this span.
+	tries := float64(n) * max(float64(s.profile.to-s.profile.from)/s.duration(), 1)
+	byChance := math.Sqrt(2*math.Log(tries)) + 2 // standard errors
+	proof, support := max(byChance*steady.err, least), max(2*steady.err, least)
+
+	v := verdict{excess: make([]float64, n), tolerance: proof, suspect: make([]bool, n)}
 	overallWork := floats.Sum(column(s.whole, net)) / float64(n)
 	for i, e := range steady.excess {
-		v.excess[i] = agreed(e, other.excess[i]+math.Copysign(2*other.err, e))
-		v.suspect[i] = v.excess[i] > v.tolerance && steady.overall[i] > max(v.excess[i]/2, overallWork/10) && other.overall[i] > 0
+		if e = agreed(e, other.excess[i]+math.Copysign(2*other.err, e)); e*other.overall[i] < 0 && e*other.excess[i] <= 0 {
+			continue
+		}
+		borneOut := e > support && other.excess[i] > byChance*other.err
+		if borneOut {
+			v.tolerance = support
+		}
+		v.excess[i] = e
+		v.suspect[i] = (e > proof || borneOut) && steady.overall[i] > max(e/2, overallWork/10) && other.overall[i] > 0
 	}
 	if floats.Max(v.excess) <= v.tolerance && s.contended() {
 		if timed, ok := s.weighTimedLoops(); ok {
@@ -79,12 +92,8 @@ func (s *span) weighWork() verdict {
 	return v
 }
 
-func (s *span) toleranceFor(standardError, blocks float64) float64 {
-	// Chance has a try for each rank, and for each stretch of the run that could have been this span.
-	n := float64(len(s.ranks))
-	tries := n * max(float64(s.profile.to-s.profile.from)/s.duration(), 1)
-	largestByChance := math.Sqrt(2*math.Log(tries)) + 2
-
+// leastExcess is the smallest that matters, however precisely it is measured.
+func (s *span) leastExcess(blocks float64) float64 {
 	leastShare, leastTime := 0.15, 1e6
 	switch {
 	case blocks < 3: // too little repeats for noise to be measured
@@ -92,7 +101,7 @@ func (s *span) toleranceFor(standardError, blocks float64) float64 {
 	case s.contended():
 		leastShare = 0.35
 	}
-	return max(largestByChance*standardError, leastShare*s.sum(net)/n, leastTime, 0.005*s.duration())
+	return max(leastShare*s.sum(net)/float64(len(s.ranks)), leastTime, 0.005*s.duration())
 }
 
 // weighTimedLoops is for work that runs until a deadline, on so busy a machine that both measures are mostly
@@ -101,14 +110,15 @@ func (s *span) toleranceFor(standardError, blocks float64) float64 {
 func (s *span) weighTimedLoops() (v verdict, ok bool) {
 	const leastRounds, alike, leastRatio, netScatter = 8, 1.002, 1.4, 0.15
 	n := len(s.ranks)
-	floors, scatters, exact := make([]float64, n), make([]float64, n), make([]bool, n)
+	floors, exact := make([]float64, n), make([]bool, n)
 	for i := range n {
 		clock, net := s.burstsOf(i)
 		if len(clock) < leastRounds {
 			return v, false
 		}
 		slices.Sort(clock)
-		floors[i], exact[i], scatters[i] = clock[0], clock[2] < alike*clock[0], stat.StdDev(net, nil)/stat.Mean(net, nil)
+		// Fixed work has a steady net time, and that measure has spoken already.
+		floors[i], exact[i] = clock[0], clock[2] < alike*clock[0] && stat.StdDev(net, nil) > netScatter*stat.Mean(net, nil)
 	}
 	typical, lowestSlow := median(floors), math.Inf(1)
 	for i, floor := range floors {
@@ -116,8 +126,7 @@ func (s *span) weighTimedLoops() (v verdict, ok bool) {
 			lowestSlow = min(lowestSlow, floor)
 		}
 	}
-	// Fixed work has a steady net time, and that measure has spoken already.
-	if math.IsInf(lowestSlow, 1) || median(scatters) < netScatter {
+	if math.IsInf(lowestSlow, 1) {
 		return v, false
 	}
 	v = verdict{excess: make([]float64, n), suspect: make([]bool, n)}

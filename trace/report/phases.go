@@ -102,7 +102,7 @@ func findPhases(p *profile, rounds []round) []*span {
 		}
 		for i, s := range spans {
 			for _, neighbour := range spans[max(i-1, 0):min(i+2, len(spans))] {
-				if s.pattern == Balanced && s.resembles(neighbour) {
+				if (s.pattern == Balanced || s.label == label{pattern: neighbour.pattern}) && s.resembles(neighbour) {
 					segments[i].label = neighbour.label
 				}
 			}

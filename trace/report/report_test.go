@@ -127,6 +127,9 @@ func TestWhatIsAndIsNotLateness(t *testing.T) {
 			return max(when(rank == 3, 8, 5), 60*random.Float64()-10), 1 + 3*random.Float64()
 		}, "[irregular] [3]"},
 		{"equal timed loops under heavy noise", func(_, _ int) (float64, float64) { return max(5, 60*random.Float64()-10), 1 + 3*random.Float64() }, "[balanced] []"},
+		{"one timed loop has a core, and the others overrun", func(rank, _ int) (float64, float64) {
+			return when(rank == 0, 5, max(5, 20*random.Float64()-3)), when(rank == 0, 5, 1+3*random.Float64())
+		}, "[balanced] []"},
 		{"a quarter more on a quiet machine", alone(func(rank, _ int) float64 { return when(rank == 5, 6.25, 5) }), "[irregular] [5]"},
 		{"the worse comes first", alone(func(rank, _ int) float64 { return when(rank == 6, 20, when(rank == 1, 9, 5)) }), "[irregular] [6 1]"},
 		{"the culprit changes", alone(func(rank, i int) float64 { return when(i < 25 && rank == 1 || i >= 25 && rank == 4, 15, 5) }), "[irregular irregular] [1 4]"},
