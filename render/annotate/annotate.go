@@ -60,12 +60,14 @@ func Margins(size image.Point, box, faceOn bool) (side, top, bottom float64) {
 }
 
 // Draw puts the overlay on a picture whose bounds start at (0, 0).
-func Draw(picture *image.NRGBA, overlay Overlay) {
-	size := picture.Rect.Size()
+func Draw(picture *image.NRGBA, overlay Overlay) { overlay.draw(NewCanvas(picture)) }
+
+func (overlay Overlay) draw(canvas *Canvas) {
+	size := canvas.picture.Rect.Size()
 	if min(size.X, size.Y) < leastSide {
 		return
 	}
-	s := sheet{Canvas: NewCanvas(picture), width: float64(size.X), height: float64(size.Y), ink: Ink(overlay.Background)}
+	s := sheet{Canvas: canvas, width: float64(size.X), height: float64(size.Y), ink: Ink(overlay.Background)}
 	s.em = em(size)
 	s.rule = max(1, int(s.em/16))
 	s.Halo = Colour([3]float64(overlay.Background[:3]))

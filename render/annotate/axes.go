@@ -54,6 +54,9 @@ func (s sheet) box(view *kernels.View, box kernels.Box) {
 	}
 	behind := *s.Canvas
 	behind.mix = s.under
+	if s.sketch != nil {
+		behind.sketch = func(shape Shape) { shape.Behind = true; s.sketch(shape) }
+	}
 	for axis := range 3 {
 		for i := range corners {
 			if i>>axis&1 == 0 && (!facesEye(i, (axis+1)%3) || !facesEye(i, (axis+2)%3)) {

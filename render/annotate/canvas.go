@@ -22,6 +22,7 @@ type Canvas struct {
 	picture *image.NRGBA
 	faces   map[float64]font.Face
 	mix     func(pixel []uint8, ink color.NRGBA, cover uint8) // how ink meets a pixel
+	sketch  func(Shape)                                       // if set, it gets the shapes, and the picture has no pixels
 }
 
 // Point is a place in the picture, in pixels from its top left corner.
@@ -105,6 +106,13 @@ func (c *Canvas) Fit(text string, size, width float64) string {
 func (c *Canvas) Text(text string, size float64, at, anchor Point, ink color.NRGBA) {
 	width := c.Width(text, size)
 	start := Point{math.Round(at.X - anchor.X*width), math.Round(at.Y + (1-anchor.Y)*digitHeight*size)}
+	if c.sketch != nil {
+		shape := shapeOf([]color.NRGBA{ink}, start)
+		if shape.Text, shape.Size, shape.Halo = text, size, css(c.Halo); text != "" {
+			c.sketch(shape)
+		}
+		return
+	}
 	area := enclose(start.plus(Point{-0.5, -1.4}, size), start.plus(Point{width/size + 0.5, 0.6}, size))
 	mask := image.NewAlpha(area.Intersect(c.picture.Rect))
 	c.glyphs(text, size, func(face font.Face, r rune, offset Point) {
@@ -133,6 +141,10 @@ func (c *Canvas) Polygon(ink color.NRGBA, corners ...Point) {
 	if area.Empty() {
 		return
 	}
+	if c.sketch != nil {
+		c.sketch(shapeOf([]color.NRGBA{ink}, corners...))
+		return
+	}
 	raster := vector.NewRasterizer(area.Dx(), area.Dy())
 	for i, corner := range corners {
 		x, y := float32(corner.X-float64(area.Min.X)), float32(corner.Y-float64(area.Min.Y))
@@ -148,12 +160,17 @@ func (c *Canvas) Polygon(ink color.NRGBA, corners ...Point) {
 	c.paint(mask, ink)
 }
 
-// Fill paints whole pixels.
-func (c *Canvas) Fill(area image.Rectangle, ink color.NRGBA) {
-	area = area.Intersect(c.picture.Rect)
-	for y := area.Min.Y; y < area.Max.Y; y++ {
-		for x := area.Min.X; x < area.Max.X; x++ {
-			c.blend(x, y, ink, 255)
+// Fill paints whole pixels. Several inks are spread from left to right.
+func (c *Canvas) Fill(area image.Rectangle, inks ...color.NRGBA) {
+	if c.sketch != nil {
+		left, top, right, bottom := float64(area.Min.X), float64(area.Min.Y), float64(area.Max.X), float64(area.Max.Y)
+		c.sketch(shapeOf(inks, Point{left, top}, Point{right, top}, Point{right, bottom}, Point{left, bottom}))
+		return
+	}
+	inside := area.Intersect(c.picture.Rect)
+	for y := inside.Min.Y; y < inside.Max.Y; y++ {
+		for x := inside.Min.X; x < inside.Max.X; x++ {
+			c.blend(x, y, inks[(x-area.Min.X)*len(inks)/area.Dx()], 255)
 		}
 	}
 }

@@ -58,10 +58,11 @@ func (s sheet) colorBar(bar ColorBar, area image.Rectangle) {
 		return
 	}
 	s.Fill(area.Inset(-s.rule), s.ink)
-	for x := range area.Dx() {
-		rgb := colormap.At(bar.Colors, bar.Scale.Value((float64(x)+0.5)/width), bar.Scale.Log)
-		s.Fill(image.Rect(area.Min.X+x, area.Min.Y, area.Min.X+x+1, area.Max.Y), Colour(rgb))
+	columns := make([]color.NRGBA, max(area.Dx(), 1))
+	for x := range columns {
+		columns[x] = Colour(colormap.At(bar.Colors, bar.Scale.Value((float64(x)+0.5)/width), bar.Scale.Log))
 	}
+	s.Fill(area, columns...)
 	if bar.Below {
 		s.arrow(area, area.Min.X, -1, Colour(colormap.At(bar.Colors, bar.Scale.Min, bar.Scale.Log)))
 	}

@@ -34,9 +34,14 @@ type Moment struct {
 // Annotate draws the colour bars, axes and labels, unless they are turned off, on a picture taken with camera.
 // It is safe for concurrent use.
 func (l *Look) Annotate(picture *image.NRGBA, camera render.Camera, moment Moment) {
+	annotate.Draw(picture, l.Overlay(camera, moment))
+}
+
+// Overlay returns what [Look.Annotate] draws.
+func (l *Look) Overlay(camera render.Camera, moment Moment) annotate.Overlay {
 	im := l.Settings.Image
 	if !or(im.Annotate, true) {
-		return
+		return annotate.Overlay{}
 	}
 	overlay := annotate.Overlay{Title: im.Title, Time: moment.label(im.TimeLabel), Bars: l.Bars, Background: l.Scene.Background}
 	if im.Axes != AxesNone {
@@ -45,7 +50,7 @@ func (l *Look) Annotate(picture *image.NRGBA, camera render.Camera, moment Momen
 	if im.Axes == AxesBox {
 		overlay.Box = &moment.Bounds
 	}
-	annotate.Draw(picture, overlay)
+	return overlay
 }
 
 func (m Moment) label(template *string) string {

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/encode"
 )
@@ -69,6 +70,11 @@ func (c *canvas) fill(ctx context.Context, picture *Picture, o order, s shot) (e
 	if err := s.draw(ctx, scene, &c.pixels); err != nil {
 		return err
 	}
+	if o.draft {
+		picture.Sketch = annotate.Sketch(image.Pt(s.Scene.Width, s.Scene.Height), s.overlay())
+	} else {
+		annotate.Draw(&c.pixels, s.overlay())
+	}
 	if picture.File, err = c.encode(ctx, o); err != nil {
 		return err
 	}
@@ -78,6 +84,7 @@ func (c *canvas) fill(ctx context.Context, picture *Picture, o order, s shot) (e
 	} else {
 		c.full = took
 	}
+	picture.Size = s.Settings.Image.Pixels()
 	picture.Camera, picture.Step, picture.MS = s.Settings.Camera, s.step.moment.Step, took.Seconds()*1000
 	if s.step.moment.HasTime {
 		picture.Time = finite(s.step.moment.Time)

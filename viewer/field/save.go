@@ -10,13 +10,20 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/render/encode"
 )
 
 // picture returns the PNG file that the view's job would write.
 func (f *Field) picture(ctx context.Context, view View) ([]byte, error) {
 	var pixels image.NRGBA
-	if err := f.shoot(ctx, view, func(s shot) error { return s.draw(ctx, s.Scene, &pixels) }); err != nil {
+	if err := f.shoot(ctx, view, func(s shot) error {
+		err := s.draw(ctx, s.Scene, &pixels)
+		if err == nil {
+			annotate.Draw(&pixels, s.overlay())
+		}
+		return err
+	}); err != nil {
 		return nil, err
 	}
 	var file bytes.Buffer

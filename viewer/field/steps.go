@@ -101,6 +101,7 @@ func (c *steps) open(s *step, sources []render.Source) {
 	for i := range s.sources {
 		s.sources[i].Header = s.Header(i)
 	}
+	s.moment.Bounds, s.err = s.Bounds(c.ctx, 0)
 }
 
 func (c *steps) release(s *step) {

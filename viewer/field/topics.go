@@ -1,6 +1,7 @@
 package field
 
 import (
+	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -39,6 +40,9 @@ type Picture struct {
 	Time *float64 `json:"time,omitempty"`
 	// MS is how long it took to draw and encode.
 	MS float64 `json:"ms"`
+	// Size is the one asked for. A draft has fewer pixels and no annotation; the page draws Sketch over it.
+	Size   [2]int           `json:"size"`
+	Sketch []annotate.Shape `json:"sketch,omitempty"`
 	// File is a PNG or JPEG file.
 	File []byte `json:"-"`
 }

@@ -5,6 +5,7 @@ import (
 	"image"
 
 	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/render/auto"
 )
 
@@ -45,21 +46,14 @@ func (f *Field) shoot(ctx context.Context, view View, use func(shot) error) erro
 	})
 }
 
-// draw renders and annotates a scene, which is the shot's or a cheaper one, as a job does. It reuses
-// the pixels of canvas if they are enough.
-func (s shot) draw(ctx context.Context, scene render.Scene, canvas *image.NRGBA) (err error) {
+// draw renders a scene, which is the shot's or a cheaper one. It reuses the pixels of canvas if they are enough.
+func (s shot) draw(ctx context.Context, scene render.Scene, canvas *image.NRGBA) error {
 	size := 4 * scene.Width * scene.Height
 	if cap(canvas.Pix) < size {
 		canvas.Pix = make([]byte, size)
 	}
 	*canvas = image.NRGBA{Pix: canvas.Pix[:size], Stride: 4 * scene.Width, Rect: image.Rect(0, 0, scene.Width, scene.Height)}
-	moment := s.step.moment
-	if moment.Bounds, err = s.step.Bounds(ctx, 0); err != nil {
-		return err
-	}
-	if err := s.step.Render(ctx, scene, canvas); err != nil {
-		return err
-	}
-	s.Annotate(canvas, scene.Camera, moment)
-	return nil
+	return s.step.Render(ctx, scene, canvas)
 }
+
+func (s shot) overlay() annotate.Overlay { return s.Overlay(s.Scene.Camera, s.step.moment) }

@@ -2,6 +2,7 @@
 
 import { el, fill } from "../dom.js";
 import { css } from "./colours.js";
+import { drawShape } from "./sketch.js";
 
 /** @import {Connection} from "../connection.js" */
 /** @import {Session} from "./session.js" */
@@ -15,7 +16,7 @@ export class Stage {
   #notice = el("div", { className: "notice", hidden: true });
   element = el("div", { className: "stage", tabIndex: 0 }, this.canvas, el("div", { className: "progress" }), this.#notice);
 
-  #context = /** @type {ImageBitmapRenderingContext} */ (this.canvas.getContext("bitmaprenderer"));
+  #context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d", { alpha: false }));
   #serial = 0;
   #queued = false;
   #showing = Promise.resolve();
@@ -107,8 +108,11 @@ export class Stage {
    * @param {ImageBitmap} bitmap
    */
   #draw(picture, bitmap) {
-    if (this.canvas.width !== bitmap.width || this.canvas.height !== bitmap.height) Object.assign(this.canvas, { width: bitmap.width, height: bitmap.height });
-    this.#context.transferFromImageBitmap(bitmap);
+    const [width, height] = picture.size;
+    if (this.canvas.width !== width || this.canvas.height !== height) Object.assign(this.canvas, { width, height });
+    this.#context.drawImage(bitmap, 0, 0, width, height);
+    bitmap.close();
+    for (const shape of picture.sketch ?? []) drawShape(this.#context, shape);
     Object.assign(this.canvas.dataset, { shown: picture.serial, draft: picture.draft, step: picture.step });
     if (!this.#notice.hidden) this.say();
     this.#session?.show(picture);

@@ -75,7 +75,22 @@
  * @property {number} executors
  */
 
-/** @typedef {{serial: number, draft: boolean, error?: string, camera: Camera, index: number, step: number, time?: number, ms: number}} Picture */
+/** @typedef {{points: number[], inks: string[], behind?: boolean, text?: string, size?: number, halo?: string}} Shape */
+
+/**
+ * @typedef {object} Picture
+ * @property {number} serial
+ * @property {boolean} draft
+ * @property {string} [error]
+ * @property {Camera} camera
+ * @property {number} index
+ * @property {number} step
+ * @property {number} [time]
+ * @property {number} ms
+ * @property {Pair} size
+ * @property {Shape[]} [sketch]
+ */
+
 /** @typedef {{min: number, max: number, counts: number[]}} Histogram */
 /** @typedef {{at: Vec, source: number, id: number, values: {field: string, value: number | null}[]}} Reading */
 
