@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/oriel-hpc/oriel/internal/testenv"
 	"github.com/oriel-hpc/oriel/viewer/browsertest"
 )
 
@@ -19,7 +19,7 @@ const stopwatch = `(() => {
 	const canvas = document.querySelector(".stage canvas");
 	let waiting = [];
 	window.times = {Latencies: [], Pictures: 0, Rest: 0};
-	addEventListener("pointermove", (event) => event.buttons && waiting.push([Number(canvas.dataset.asked), event.timeStamp]));
+	addEventListener("pointerrawupdate", (event) => event.buttons && waiting.push([Number(canvas.dataset.asked), event.timeStamp]));
 	addEventListener("pointerup", (event) => (times.released = event.timeStamp));
 	new MutationObserver(() => {
 		const {shown, draft} = canvas.dataset;
@@ -41,7 +41,7 @@ func BenchmarkDrag(b *testing.B) {
 	if words[0] == "" {
 		b.Skip("run bench/viewer.sh")
 	}
-	page := browsertest.Open(b, serve(b, testenv.Command(b, words[0], words[1:]...)))
+	page := browsertest.Open(b, serve(b, exec.Command(words[0], words[1:]...)))
 	awaitRest(page)
 	browsertest.Eval[any](page, stopwatch)
 

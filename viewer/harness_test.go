@@ -37,6 +37,7 @@ func serve(t testing.TB, cmd *exec.Cmd) string {
 	cmd.Stderr = os.Stderr
 	out := must(cmd.StdoutPipe())
 	check(t, cmd.Start())
+	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
 	var result struct{ URL, Error string }
 	line, _ := bufio.NewReader(out).ReadBytes('\n')
 	if err := json.Unmarshal(line, &result); err != nil || result.URL == "" {

@@ -54,7 +54,7 @@ func (c *canvas) paint(ctx context.Context, o order) bool {
 func (c *canvas) fill(ctx context.Context, picture *Picture, o order, s shot) (err error) {
 	scene := s.Scene
 	if o.draft {
-		scene = c.drafts.coarsen(scene)
+		scene = c.drafts.coarsen(scene, s.step.sources)
 	}
 	// Reading is kept out of the times, which steer the size of drafts.
 	if c.loadedStep != s.step.key || !reflect.DeepEqual(c.loadedLayers, o.View.Layers) {

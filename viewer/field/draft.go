@@ -6,14 +6,15 @@ import (
 	"time"
 
 	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/auto"
 )
 
 const (
 	// draftTime is what a draft may take to draw and encode. An input waits for the draft under way and
 	// then for its own, and the browser has yet to decode and show it.
-	draftTime = 15 * time.Millisecond
+	draftTime = 10 * time.Millisecond
 	// The pixels of a viewer's first draft, and of the coarsest.
-	firstDraft, leastDraft = 400 * 300, 256 * 160
+	firstDraft, leastDraft = 320 * 240, 192 * 128
 	// sizesPerOctave spaces the sizes of drafts, so that the picture does not shimmer between near ones.
 	sizesPerOctave = 4
 )
@@ -25,7 +26,7 @@ type draftSize struct {
 }
 
 // coarsen returns a cheaper scene that looks alike.
-func (d *draftSize) coarsen(scene render.Scene) render.Scene {
+func (d *draftSize) coarsen(scene render.Scene, sources []auto.Source) render.Scene {
 	if d.pixels == 0 {
 		d.pixels = firstDraft
 	}
@@ -42,13 +43,20 @@ func (d *draftSize) coarsen(scene render.Scene) render.Scene {
 		}
 		// A layer is built for a line width in rays. Keeping that spares building its tree at each drag.
 		layer.LineWidth = max(layer.LineWidth, 1) * float64(max(scene.AntiAlias, 1))
-		if layer.Kind == render.Volume && d.level >= sizesPerOctave/2 {
-			layer.Step *= 2
+		if layer.Kind == render.Volume && d.level > 0 {
+			layer.Step = coarseStep(layer.Step, sources[layer.Source], scale*math.Sqrt(float64(scene.Width*scene.Height)))
 		}
 	}
 	scene.AntiAlias = 1
 	scene.Width, scene.Height = int(math.Ceil(scale*float64(scene.Width))), int(math.Ceil(scale*float64(scene.Height)))
 	return scene
+}
+
+// coarseStep samples a volume as coarsely along the rays as a draft with sides of some pixels does across them.
+func coarseStep(step float64, source auto.Source, side float64) float64 {
+	const pixelsPerSample = 2.5
+	cells := float64(slices.Max(source.Header.Grid.Dims[:])) // 0 for a mesh
+	return max(1.5*step, pixelsPerSample*cells/side)
 }
 
 func (d *draftSize) scale() float64 { return math.Exp2(-float64(d.level) / sizesPerOctave) }

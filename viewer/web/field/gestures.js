@@ -34,7 +34,8 @@ export function handleGestures(surface, session, onclick) {
     pointers.set(event.pointerId, place(event));
   };
 
-  surface.onpointermove = (event) => {
+  /** @param {PointerEvent} event */
+  const onmove = (event) => {
     const [from, to] = [pointers.get(event.pointerId), place(event)];
     if (!from) return;
     /** @type {Pair} */
@@ -56,6 +57,8 @@ export function handleGestures(surface, session, onclick) {
     }
   };
 
+  // pointermove waits for the screen's next refresh, and a picture can be half made by then.
+  surface.addEventListener(/** @type {"pointermove"} */ ("onpointerrawupdate" in surface ? "pointerrawupdate" : "pointermove"), onmove);
   surface.onpointerup = surface.onpointercancel = (event) => pointers.delete(event.pointerId);
   surface.onclick = (event) => dragging || onclick(event);
   surface.oncontextmenu = (event) => event.preventDefault();

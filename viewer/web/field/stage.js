@@ -10,6 +10,7 @@ import { drawShape } from "./sketch.js";
 
 const mostDensity = 2; // picture pixels to a CSS pixel
 const longestSide = 4096;
+const requestGap = 4; // ms; a mouse may report a thousand times a second
 
 export class Stage {
   canvas = el("canvas", { role: "img", ariaLabel: "The data" });
@@ -19,6 +20,7 @@ export class Stage {
   #context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d", { alpha: false }));
   #serial = 0;
   #queued = false;
+  #requested = 0;
   #showing = Promise.resolve();
   #owed = 0; // acknowledgements that a hidden page holds back
   /** @type {Session | undefined} */
@@ -69,12 +71,16 @@ export class Stage {
   }
 
   #requestSoon() {
-    if (!this.#queued) queueMicrotask(() => this.#request());
+    const wait = this.#requested + requestGap - performance.now();
+    if (!this.#queued && wait > 0) setTimeout(() => this.#request(), wait);
+    else if (!this.#queued) queueMicrotask(() => this.#request());
+    this.canvas.dataset.asked = String(this.#serial + 1);
     this.#queued = true;
   }
 
   #request() {
     this.#queued = false;
+    this.#requested = performance.now();
     const session = this.#session;
     if (!session) return;
     session.view.image.size = this.size();
@@ -82,7 +88,6 @@ export class Stage {
     // A dense screen smooths edges by itself.
     view.image.antialias = Math.ceil((view.image.antialias ?? 1) / Math.max(1, this.#density()));
     this.#connection.send({ render: { serial: ++this.#serial, view, moving: session.moving, playing: session.playing } });
-    this.canvas.dataset.asked = String(this.#serial);
     this.element.ariaBusy = "true";
     if (session.picture) this.element.style.background = css(view.image.transparent ? [1, 1, 1] : (view.image.background ?? [0, 0, 0]));
   }
