@@ -145,7 +145,8 @@ func (c *Comm) AllTrue(mine bool) (bool, error) {
 }
 
 // Abort ends every rank of the job with the given status.
-func (c *Comm) Abort(status int) { C.MPI_Abort(c.handle, C.int(status)) }
+// It takes the world, since MPICH's abort of any other communicator blocks while its ranks are in MPI_Finalize.
+func Abort(status int) { gompi.NewCommunicator(nil).Abort(status) }
 
 // FailedRanks acknowledges and returns the ranks known to be dead. Only a library with ULFM knows any.
 func (c *Comm) FailedRanks() ([]int, error) {

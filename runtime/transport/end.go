@@ -28,10 +28,10 @@ func (w *world) End(status int) {
 	mpi.SetYield(true)
 	family, _ := mpi.Library()
 	switch {
-	case w.hung:
-		w.abort(max(status, 1)) // the only way to end a rank that does not answer
+	case w.mustAbort():
+		abort(max(status, 1)) // the only way to end a rank that does not answer
 	case status != 0 && w.underHydra && !w.comm.SharesWorld():
-		w.abort(status) // once Hydra has forwarded a signal, it often reports 0 for ranks that exit by themselves
+		abort(status) // once Hydra has forwarded a signal, it often reports 0 for ranks that exit by themselves
 	case w.losses > 0 && family == mpi.MPICH:
 		return // its MPI_Finalize would wait for the dead
 	case w.losses > 0 && !w.comm.SharesWorld():
@@ -53,16 +53,19 @@ func (w *world) End(status int) {
 func (w *world) WillAbort() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.hung
+	return w.mustAbort()
 }
 
+// mustAbort spares a simulation in the same job.
+func (w *world) mustAbort() bool { return w.hung && !w.comm.SharesWorld() }
+
 // abort ends the job without losing what this rank has printed, and without adding MPI's own words to it.
-func (w *world) abort(status int) {
+func abort(status int) {
 	for tries := 0; tries < 1000 && unread(os.Stdout)+unread(os.Stderr) > 0; tries++ {
 		time.Sleep(2 * time.Millisecond)
 	}
 	os.Stderr.Close()
-	w.comm.Abort(status)
+	mpi.Abort(status)
 }
 
 // greetEveryone works round MPICH 4.0, whose MPI_Finalize hangs over TCP if a connection is still being made.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/oriel-hpc/oriel/mpi"
 	"github.com/oriel-hpc/oriel/runtime/buffer"
@@ -32,6 +33,9 @@ func Join(launch mpi.Launch) (World, error) {
 	if err != nil {
 		return nil, err
 	}
+	if patience != 0 {
+		defer abandonStartAfter(3*patience, launch).Stop()
+	}
 	comm, err := mpi.Start(launch)
 	if err != nil {
 		return nil, err
@@ -48,6 +52,17 @@ func Join(launch mpi.Launch) (World, error) {
 	mpi.SetYield(false)
 	go w.watch()
 	return w, nil
+}
+
+// abandonStartAfter ends the process. A launcher that lets survivors live leaves them waiting for ever in
+// MPI_Init if a rank dies there.
+func abandonStartAfter(limit time.Duration, launch mpi.Launch) *time.Timer {
+	return time.AfterFunc(limit, func() {
+		if launch.Rank <= 1 { // either may be the dead one
+			fmt.Fprintf(os.Stderr, "the ranks did not all start within %v; if none has died, raise ORIEL_LOST_AFTER\n", limit)
+		}
+		os.Exit(1)
+	})
 }
 
 type ways struct{ shared, oneSided bool }
