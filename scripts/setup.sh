@@ -109,7 +109,7 @@ golangci)
 lint)
 	golangci
 	command -v npm >/dev/null || debian nodejs npm
-	conda linters python=3.12 numpy ruff mypy shellcheck
+	conda linters python=3.12 numpy ruff=0.16 mypy=1.20 shellcheck=0.11
 	;;
 *)
 	say "usage: ${0##*/} demo|test|cuda|lint"

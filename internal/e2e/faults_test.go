@@ -75,7 +75,7 @@ func TestARandomRankIsKilled(t *testing.T) {
 			rank, after := random.IntN(faultRanks), max(random.IntN(faultFrames+5)-5, 0)
 			s := newScene(t, faultFrames, "")
 			cmd := w.command(t, "run", s.job)
-			cmd.Env = append(cmd.Env, "ORIEL_LOST_AFTER=30s") // a death while MPI starts shows only as silence
+			cmd.Env = append(cmd.Env, "ORIEL_LOST_AFTER=15s") // a death while MPI starts shows only as silence
 			wait := testenv.Start(t, cmd)
 			pid, running := s.awaitRanks(t, faultRanks)[rank]
 			s.awaitFrames(t, after)

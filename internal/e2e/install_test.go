@@ -17,6 +17,13 @@ func inDir(t *testing.T, dir, script string, args ...string) string {
 	return testenv.Output(t, cmd)
 }
 
+// buildSimulation builds an example that is under docs against the library under prefix, through pkg-config.
+func buildSimulation(t *testing.T, dir, prefix, docs string) string {
+	testenv.Require(t, "pkg-config")
+	inDir(t, dir, `"$MPICC" -O1 "$2"/examples/insitu/grayscott.c $(PKG_CONFIG_PATH=$1/lib/pkgconfig pkg-config --cflags --libs oriel) -o grayscott`, prefix, docs)
+	return filepath.Join(dir, "grayscott")
+}
+
 func runsTheMainJob(t *testing.T, oriel string) {
 	t.Helper()
 	s := newScene(t, 5, "")
@@ -60,6 +67,12 @@ func TestFromCloneToInstallation(t *testing.T) {
 	inDir(t, clone, `tar -xzf "$(make -s dist | tail -n 1)" --strip-components=1 -C "$1"`, prefix)
 	must(t, os.RemoveAll(clone))
 	t.Run("tarball", func(t *testing.T) { runsTheMainJob(t, filepath.Join(prefix, "bin", "oriel")) })
+	t.Run("C program", func(t *testing.T) {
+		dir := t.TempDir()
+		run := testenv.OpenMPI.Launch(t, 2, buildSimulation(t, dir, prefix, prefix+"/share/doc/oriel"), "16", "3")
+		run.Dir = dir
+		testenv.Output(t, run)
+	})
 	t.Run("module", func(t *testing.T) {
 		const load = `eval "$("$1" bash load "$2"/share/modulefiles/oriel)"; command -v oriel`
 		if found := inDir(t, "/", load, testenv.Require(t, "modulecmd"), prefix); found != prefix+"/bin/oriel\n" {

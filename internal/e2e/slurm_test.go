@@ -293,6 +293,26 @@ func TestExampleScripts(t *testing.T) {
 	}
 }
 
+func TestExampleScriptsWithASimulation(t *testing.T) {
+	t.Parallel()
+	u, library := user{startTwoNodes(t), testenv.OpenMPI}, filepath.Join(t.TempDir(), "insitu")
+	u.cluster.Env = append(u.cluster.Env, "XDG_STATE_HOME="+t.TempDir())
+	inDir(t, testenv.Root(), `make -s insitu INSITU="$1" CFLAGS=-O0`, library)
+	simulation := buildSimulation(t, t.TempDir(), library, testenv.Root())
+	for _, name := range []string{"insitu", "insitu-socket"} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			write(t, filepath.Join(dir, "job.toml"), "[data]\npath = 'grayscott.oriel'\nfield = 'v'\n[live]\nevery = 10\n[image]\nsize = [96, 96]\npath = '{step}.png'")
+			if job, log := u.wait(t, "status", u.submitExample(t, name, dir, "job.toml", simulation, "24", "25")); job.State != "COMPLETED" {
+				t.Fatalf("ended as %+v\n%s", job, log)
+			}
+			if difference(readPNG(t, filepath.Join(dir, "000010.png")), readPNG(t, filepath.Join(dir, "000020.png"))) == 0 {
+				t.Error("two steps give the same picture")
+			}
+		})
+	}
+}
+
 // submitExample submits one of examples/slurm, less its request for GPUs, which the cluster lacks.
 func (u user) submitExample(t *testing.T, name, dir string, args ...string) (id string) {
 	script, err := os.ReadFile(testenv.Root("examples", "slurm", name+".sbatch"))

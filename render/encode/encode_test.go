@@ -13,6 +13,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/oriel-hpc/oriel/internal/testenv"
 )
 
 func TestPNGDecodesToTheSamePixels(t *testing.T) {
@@ -46,10 +48,7 @@ func TestPNGDecodesToTheSamePixels(t *testing.T) {
 }
 
 func TestMovieKeepsFramesAndColours(t *testing.T) {
-	ffmpeg, err := FindFFmpeg()
-	if err != nil {
-		t.Skip(err)
-	}
+	ffmpeg := testenv.Require(t, "ffmpeg")
 	path := filepath.Join(t.TempDir(), "-a: b%d.mp4")
 	picture := image.NewNRGBA(image.Rect(0, 0, 33, 17))
 	movie, err := NewMovie(t.Context(), path, picture.Rect.Size(), 24)
