@@ -8,23 +8,25 @@ import (
 
 const (
 	// A huge page that is ready takes a tenth of this. One that the kernel must
-	// first compact, or that a hypervisor has taken back, takes many times as long.
+	// first compact, or that a hypervisor has taken back, takes many times as long,
+	// and then costs more than small pages would slow the rays.
 	patience = time.Millisecond
-	// Up to this size, small pages slow the rays by less than such waits would cost.
-	modest = 256 << 20
+	// One slow page may only mean that the thread was preempted.
+	slowPagesAllowed = 1
+	// Pages beyond the trial are first touched by the threads that read into them.
+	trial = 128 * pageSize
 )
 
-// advise asks for huge pages under an aligned array. A modest one takes them only while they come quickly.
+// advise asks for huge pages under an aligned array, unless the first ones are slow to come.
 func advise(array []byte) {
 	// A kernel without huge pages refuses each call, and small ones serve.
 	_ = unix.Madvise(array, unix.MADV_HUGEPAGE)
-	if len(array) > modest {
-		return
-	}
-	for at := 0; at+pageSize < len(array); at += pageSize {
+	for at, slow := 0, 0; at+pageSize < min(len(array), trial); at += pageSize {
 		began := time.Now()
-		array[at] = 0
-		if time.Since(began) > patience {
+		if array[at] = 0; time.Since(began) > patience {
+			slow++
+		}
+		if slow > slowPagesAllowed {
 			_ = unix.Madvise(array[at+pageSize:], unix.MADV_NOHUGEPAGE)
 			return
 		}
