@@ -36,6 +36,7 @@ The link holds a secret token. It is printed only to a terminal, or with --json;
 otherwise it is left in a file that only you can read.`,
 		Example: `  oriel view density.vti
   oriel view 'dump.*.lammpstrj' --field vx
+  oriel view simulation.oriel
   mpirun --bind-to none -np 5 oriel view job.toml`,
 		Args: cobra.MinimumNArgs(1),
 	}
@@ -70,13 +71,10 @@ func (f *viewFlags) job(cmd *cobra.Command, files []string) (*jobs.Job, error) {
 }
 
 func (f *viewFlags) view(ctx context.Context, job *jobs.Job, title string) (err error) {
-	timeline, err := job.Browse()
+	config := field.Config{Name: stem(title), Settings: job.Settings(), Showcase: job.Path == ""}
+	live, err := checkData(job, &config)
 	if err != nil {
 		return err
-	}
-	config := field.Config{Name: stem(title), Settings: job.Settings(), Sources: timeline.Sources(), Series: timeline, Jobs: timeline}
-	if job.Path == "" {
-		config.Settings.Showcase(config.Sources)
 	}
 	if config.Folder, err = os.Getwd(); err != nil {
 		return err
@@ -103,9 +101,27 @@ func (f *viewFlags) view(ctx context.Context, job *jobs.Job, title string) (err 
 	if config.Renderer, err = render.New(config.Runtime, cmp.Or(f.backend, job.Run.Backend)); err != nil {
 		return err
 	}
+	if live != nil {
+		run, failure := live.Attach(ctx, config.Runtime, config.Renderer, jobs.Options{Note: func(note string) { logf("%s", note) }})
+		if failure != nil {
+			return failure
+		}
+		defer func() { err = errors.Join(err, run.Close()) }()
+		config.Run, config.Jobs = run, run
+	}
 	data := field.New(config)
 	defer data.Close()
 	return serve(ctx, server, title, append([]viewer.Panel{data.Panel()}, beside...)...)
+}
+
+// checkData finds what is wrong before ranks are started. It gives files to config, and returns a simulation's plan.
+func checkData(job *jobs.Job, config *field.Config) (live *jobs.Plan, err error) {
+	if job.IsLive() {
+		return job.Plan(jobs.Part{})
+	}
+	timeline, err := job.Browse()
+	config.Series, config.Jobs = timeline, timeline
+	return nil, err
 }
 
 // stem makes a name for saved files of a file's name or of a glob.

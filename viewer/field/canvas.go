@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/oriel-hpc/oriel/insitu"
 	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/encode"
@@ -29,8 +30,22 @@ type canvas struct {
 	full   time.Duration // what the last full picture took
 
 	// What the executors last prepared for this viewer.
-	loadedStep   int64
+	loadedStep   any
 	loadedLayers []auto.Layer
+
+	// What the last picture of a running simulation showed, or failed to.
+	triedStep *insitu.Step
+	// streaming says that the picture will soon be replaced, so it need not be exact.
+	streaming bool
+}
+
+func (c *canvas) outdated() bool {
+	latest, ok := c.field.Run.Latest()
+	if !ok {
+		return false
+	}
+	defer latest.Release()
+	return latest != c.triedStep || c.streaming && c.field.Run.Status().State != insitu.Running
 }
 
 func (c *canvas) slow() bool { return c.full == 0 || c.full > noticeable }
@@ -39,6 +54,14 @@ func (c *canvas) paint(ctx context.Context, o order) bool {
 	picture := Picture{Viewer: o.Viewer, Serial: o.Serial, Draft: o.draft, Index: o.View.Step}
 	if im := &o.View.Image; im.Transparent {
 		im.Transparent, im.Background = false, &[3]float64{1, 1, 1} // the paper that its annotation is inked for
+	}
+	c.streaming = o.Playing
+	if run := c.field.Run; run != nil {
+		c.streaming = run.Status().State == insitu.Running
+		if latest, ok := run.Latest(); ok {
+			c.triedStep = latest
+			latest.Release()
+		}
 	}
 	err := c.field.shoot(ctx, o.View, func(s shot) error { return c.fill(ctx, &picture, o, s) })
 	if ctx.Err() != nil {
@@ -100,7 +123,7 @@ func (c *canvas) encode(ctx context.Context, o order) ([]byte, error) {
 		err := jpeg.Encode(&file, (*image.RGBA)(&c.pixels), &jpeg.Options{Quality: draftQuality})
 		return file.Bytes(), err
 	}
-	if run := c.field.Run; !o.Playing && (run == nil || run.Status().State != Running) {
+	if !c.streaming {
 		if err := encode.Still(&file, &c.pixels, encode.PNG); err != nil || file.Len() <= largestPNG {
 			return file.Bytes(), err
 		}

@@ -17,6 +17,7 @@ import (
 
 // Series is data in files.
 type Series interface {
+	Sources() []auto.Source
 	Steps() int
 	Step(step int) ([]render.Source, auto.Moment)
 }
@@ -35,9 +36,9 @@ type Config struct {
 	Name, Folder string
 	// Settings are the first view. Whatever they leave open is chosen from the data.
 	Settings auto.Settings
-	// Sources name the data sets. Their headers are not used.
-	Sources []auto.Source
-	Jobs    JobWriter
+	// Showcase gives them the finish of [auto.Settings.Showcase].
+	Showcase bool
+	Jobs     JobWriter
 
 	// Exactly one of Series and Run is set.
 	Series Series

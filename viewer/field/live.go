@@ -1,76 +1,33 @@
 package field
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
+	"github.com/oriel-hpc/oriel/insitu"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
 )
 
-// Run is a running simulation. Its methods are safe for concurrent use, and none waits for the simulation.
+// Run is a running simulation: the methods of [insitu.Run], and the job's data sets at one of its steps.
 type Run interface {
-	// Watch has steps published until stop is called.
 	Watch() (stop func())
-	// Latest holds the newest step, if there is one.
-	Latest() (Snapshot, bool)
-	// Changed is closed at the next change of anything.
+	Latest() (*insitu.Step, bool)
+	Sources(*insitu.Step) ([]render.Source, []auto.Source, error)
 	Changed() <-chan struct{}
-	Status() Status
-	// Scalars returns the points from a step on.
-	Scalars(from int64) []Scalar
+	Status() insitu.Status
+	Scalars(since int64) (samples []insitu.Sample, next int64)
 
 	Set(name string, value float64) error
 	Pause() error
 	Resume() error
 	StepOnce() error
-}
-
-// Snapshot is one time step of all sources.
-type Snapshot struct {
-	// Key is the same for two snapshots only if their data is.
-	Key     int64
-	Sources []render.Source
-	Moment  auto.Moment
-	// Release, if set, is called once, when the data is no longer wanted.
-	Release func()
-}
-
-// State is "waiting", "running", "paused", "ended" or "lost".
-type State string
-
-// Running is the state in which steps come by themselves.
-const Running State = "running"
-
-// Status is how a run stands.
-type Status struct {
-	State      State       `json:"state"`
-	Step       int64       `json:"step"`
-	Time       float64     `json:"time"`
-	Ranks      int         `json:"ranks"`
-	Parameters []Parameter `json:"parameters"`
-}
-
-// Parameter is a number that can be steered.
-type Parameter struct {
-	Name    string  `json:"name"`
-	Value   float64 `json:"value"`
-	Min     float64 `json:"min"`
-	Max     float64 `json:"max"`
-	Integer bool    `json:"integer"`
-	// Pending is a value that has been asked for and not yet applied.
-	Pending *float64 `json:"pending,omitempty"`
-}
-
-// Scalar is some history of a published number. Values that are not finite are nil.
-type Scalar struct {
-	Name   string     `json:"name"`
-	Steps  []int64    `json:"steps"`
-	Values []*float64 `json:"values"`
 }
 
 const (
@@ -79,37 +36,38 @@ const (
 	watchPatience = 2 * time.Second
 )
 
-func awaitSnapshot(ctx context.Context, run Run) (Snapshot, error) {
+// awaitSnapshot holds the run's newest step, once it has one.
+func awaitSnapshot(ctx context.Context, run Run) (snapshot, error) {
 	for {
 		changed := run.Changed()
-		if snapshot, ok := run.Latest(); ok {
-			return snapshot, nil
+		if latest, ok := run.Latest(); ok {
+			files, sources, err := run.Sources(latest)
+			if err != nil {
+				latest.Release()
+			}
+			moment := auto.Moment{Step: int(latest.Number), Time: latest.Time, HasTime: true}
+			return snapshot{latest, files, sources, moment, latest.Release}, err
+		}
+		if status := run.Status(); status.State == insitu.Ended || status.State == insitu.Lost {
+			return snapshot{}, errors.New(cmp.Or(status.Problem, "the simulation ended before it published a step"))
 		}
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return Snapshot{}, ctx.Err()
+			return snapshot{}, ctx.Err()
 		}
 	}
 }
 
-// follow has the painter refresh its picture at each new step, and watches the run for as long as the browser keeps up.
+// follow tells the painter of changes, and watches the run for as long as the browser keeps up.
 func follow(ctx context.Context, run Run, painter *painter) {
 	stop := run.Watch()
 	defer func() { stop() }()
 	tick := time.NewTicker(watchPatience / 10)
 	defer tick.Stop()
-	var key int64
-	var state State
 	for keptUp, watching := time.Now(), true; ; {
 		changed := run.Changed()
-		if snapshot, ok := run.Latest(); ok {
-			snapshot.Release()
-			if now := run.Status().State; snapshot.Key != key || now != state {
-				key, state = snapshot.Key, now
-				painter.refresh()
-			}
-		}
+		painter.refresh()
 		if !painter.behind() {
 			keptUp = time.Now()
 		}
@@ -128,16 +86,37 @@ func follow(ctx context.Context, run Run, painter *painter) {
 	}
 }
 
+// scalar is some history of a published number. Values that are not finite are nil.
+type scalar struct {
+	Name   string     `json:"name"`
+	Steps  []int64    `json:"steps"`
+	Values []*float64 `json:"values"`
+}
+
+func byName(samples []insitu.Sample) (scalars []*scalar) {
+	named := map[string]*scalar{}
+	for _, sample := range samples {
+		s := named[sample.Name]
+		if s == nil {
+			s = &scalar{Name: sample.Name}
+			named[sample.Name], scalars = s, append(scalars, s)
+		}
+		s.Steps, s.Values = append(s.Steps, sample.Step), append(s.Values, finite(sample.Value))
+	}
+	return scalars
+}
+
 // report keeps the page told of the run's status and scalars.
 func report(ctx context.Context, socket *websocket.Conn, run Run) error {
 	pace := time.NewTicker(reportPace)
 	defer pace.Stop()
-	for from := int64(0); ; {
-		changed, status := run.Changed(), run.Status()
-		if err := wsjson.Write(ctx, socket, map[string]any{"status": status, "scalars": run.Scalars(from)}); err != nil {
+	for cursor := int64(0); ; {
+		changed := run.Changed()
+		samples, next := run.Scalars(cursor)
+		if err := wsjson.Write(ctx, socket, map[string]any{"status": run.Status(), "scalars": byName(samples)}); err != nil {
 			return err
 		}
-		from = status.Step
+		cursor = next
 		select {
 		case <-changed:
 			<-pace.C

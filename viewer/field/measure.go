@@ -26,10 +26,10 @@ type histogram struct {
 }
 
 func (f *Field) histogram(ctx context.Context, q histogramQuestion) (h histogram, err error) {
-	if q.Source < 0 || q.Source >= len(f.Sources) {
-		return h, fault.Inputf("there is no data set %d", q.Source)
-	}
 	err = f.steps.use(ctx, q.Step, func(s *step) error {
+		if q.Source < 0 || q.Source >= len(s.sources) {
+			return fault.Inputf("there is no data set %d", q.Source)
+		}
 		if q.Log {
 			q.Field = logarithm(s.sources[q.Source], q.Field)
 		}

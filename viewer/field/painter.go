@@ -28,6 +28,8 @@ type easel interface {
 	paint(ctx context.Context, o order) bool
 	// slow reports whether a full picture is worth a draft before it.
 	slow() bool
+	// outdated reports whether there is newer data than the last picture shows.
+	outdated() bool
 }
 
 // painter decides which frames one viewer gets.
@@ -38,7 +40,7 @@ type painter struct {
 	easel easel
 	slots chan struct{} // holds one for each picture that the browser has not acknowledged
 	asked chan struct{} // there is a request that has not been begun
-	stale chan struct{} // the data has changed
+	stale chan struct{} // the data may have changed
 
 	mu     sync.Mutex
 	newest Request
@@ -73,7 +75,7 @@ func (p *painter) request(r Request) {
 	defer p.mu.Unlock()
 	p.newest = r
 	raise(p.asked)
-	if p.cancel != nil {
+	if p.cancel != nil && r.Cause != Time {
 		p.cancel()
 	}
 }
@@ -103,6 +105,9 @@ func (p *painter) run(ctx context.Context) {
 			asked = true
 		case <-refine:
 		case <-stale:
+			if !p.easel.outdated() {
+				continue
+			}
 		}
 		select {
 		case <-ctx.Done():
@@ -117,7 +122,7 @@ func (p *painter) run(ctx context.Context) {
 		switch {
 		case !last.draft:
 			paced = pace
-		case last.Moving:
+		case last.Cause == Drag:
 			refine = time.After(rest)
 		default:
 			refine = time.After(0)
@@ -133,7 +138,7 @@ func (p *painter) paintNewest(ctx context.Context, asked, hurried bool) (o order
 	asked = lower(p.asked) || asked
 	lower(p.stale)
 	o.Request, p.cancel = p.newest, nil
-	if o.draft = asked && (o.Moving || hurried || !o.Playing && p.easel.slow()); !o.draft {
+	if o.draft = asked && o.Cause != Time && (o.Cause == Drag || hurried || p.easel.slow()); !o.draft {
 		p.cancel = cancel
 	}
 	p.mu.Unlock()

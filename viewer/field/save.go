@@ -44,11 +44,13 @@ type jobFile struct {
 }
 
 func (f *Field) job(ctx context.Context, q jobQuestion) (job jobFile, err error) {
-	step := q.View.Step
-	if q.AllSteps {
-		step = -1
-	}
 	err = f.shoot(ctx, q.View, func(s shot) error {
+		step := q.View.Step
+		if q.AllSteps {
+			step = -1
+		} else if f.Run != nil {
+			step = s.step.moment.Step
+		}
 		text, err := f.Jobs.JobFile(s.Settings, step)
 		job.Text = string(text)
 		return err

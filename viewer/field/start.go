@@ -54,12 +54,12 @@ func (f *Field) start(ctx context.Context, size [2]int) (o opening, err error) {
 	if o.Colormaps, err = ramps(f.Settings.Layers); err != nil {
 		return o, err
 	}
-	view := viewOf(f.Settings, 0)
-	view.Image.Size = &size
-	if o.View, err = f.complete(ctx, completion{View: view, Ends: true}); err != nil {
-		return o, err
-	}
+	settings := f.Settings
+	settings.Image.Size = &size
 	err = f.steps.use(ctx, 0, func(s *step) error {
+		if f.Showcase {
+			settings.Showcase(s.sources)
+		}
 		for i, source := range s.sources {
 			bounds, err := s.Bounds(ctx, i)
 			if err != nil {
@@ -70,6 +70,9 @@ func (f *Field) start(ctx context.Context, size [2]int) (o opening, err error) {
 		}
 		return nil
 	})
+	if err == nil {
+		o.View, err = f.complete(ctx, completion{View: viewOf(settings, 0), Ends: true})
+	}
 	return o, err
 }
 

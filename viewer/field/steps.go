@@ -14,17 +14,22 @@ import (
 // or for stepping back and forth. Executors evict their data sooner if memory runs short.
 const idleSteps = 4
 
-// step is one time step, shared by all viewers.
-type step struct {
-	*render.Step
+// snapshot is one time step of all data sets, not yet opened.
+type snapshot struct {
+	key     any // equal for two snapshots only if their data is the same
+	files   []render.Source
 	sources []auto.Source
 	moment  auto.Moment
+	free    func() // gives the data back to a running simulation
+}
 
-	key   int64
+// step is an opened snapshot, shared by all viewers.
+type step struct {
+	snapshot
+	*render.Step
 	ready chan struct{} // closed once Step or err is set
 	err   error
 	users int
-	free  func() // gives the data back to a running simulation; may be nil
 }
 
 // steps opens time steps on demand, and keeps the latest few.
@@ -45,11 +50,11 @@ func newSteps(config *Config) *steps {
 
 // use calls f with a step of the series, or with the newest of a running simulation, for which it may wait.
 func (c *steps) use(ctx context.Context, index int, f func(*step) error) error {
-	snapshot, err := c.snapshot(ctx, index)
+	wanted, err := c.find(ctx, index)
 	if err != nil {
 		return err
 	}
-	s := c.acquire(snapshot)
+	s := c.acquire(wanted)
 	defer c.release(s)
 	select {
 	case <-s.ready:
@@ -62,28 +67,28 @@ func (c *steps) use(ctx context.Context, index int, f func(*step) error) error {
 	return f(s)
 }
 
-func (c *steps) snapshot(ctx context.Context, index int) (Snapshot, error) {
+func (c *steps) find(ctx context.Context, index int) (snapshot, error) {
 	if c.config.Run != nil {
 		return awaitSnapshot(ctx, c.config.Run)
 	}
 	if count := c.config.Series.Steps(); index < 0 || index >= count {
-		return Snapshot{}, fault.Inputf("there is no step %d; the data has steps 0 to %d", index, count-1)
+		return snapshot{}, fault.Inputf("there is no step %d; the data has steps 0 to %d", index, count-1)
 	}
-	sources, moment := c.config.Series.Step(index)
-	return Snapshot{Key: int64(index), Sources: sources, Moment: moment}, nil
+	files, moment := c.config.Series.Step(index)
+	return snapshot{index, files, c.config.Series.Sources(), moment, func() {}}, nil
 }
 
-func (c *steps) acquire(snapshot Snapshot) *step {
+func (c *steps) acquire(wanted snapshot) *step {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s := &step{key: snapshot.Key, moment: snapshot.Moment, free: snapshot.Release, ready: make(chan struct{})}
+	s := &step{snapshot: wanted, ready: make(chan struct{})}
 	if i := slices.IndexFunc(c.held, func(other *step) bool { return other.key == s.key }); i >= 0 {
-		s.giveBack()
+		s.free()
 		s = c.held[i]
 		c.held = slices.Delete(c.held, i, i+1)
 	} else {
 		s.users++ // opening is a use, which goes on if the viewer that asked for it leaves
-		c.work.Go(func() { c.open(s, snapshot.Sources) })
+		c.work.Go(func() { c.open(s) })
 	}
 	s.users++
 	c.held = append(c.held, s)
@@ -91,13 +96,13 @@ func (c *steps) acquire(snapshot Snapshot) *step {
 	return s
 }
 
-func (c *steps) open(s *step, sources []render.Source) {
+func (c *steps) open(s *step) {
 	defer c.release(s)
 	defer close(s.ready)
-	if s.Step, s.err = c.config.Renderer.Open(c.ctx, sources...); s.err != nil {
+	if s.Step, s.err = c.config.Renderer.Open(c.ctx, s.files...); s.err != nil {
 		return
 	}
-	s.sources = slices.Clone(c.config.Sources)
+	s.sources = slices.Clone(s.sources)
 	for i := range s.sources {
 		s.sources[i].Header = s.Header(i)
 	}
@@ -145,11 +150,5 @@ func (s *step) close() {
 	if s.Step != nil {
 		_ = s.Close() // it frees only memory
 	}
-	s.giveBack()
-}
-
-func (s *step) giveBack() {
-	if s.free != nil {
-		s.free()
-	}
+	s.free()
 }

@@ -18,11 +18,20 @@ type Request struct {
 	// Serial comes back with the pictures.
 	Serial int64 `json:"serial"`
 	View   View  `json:"view"`
-	// Moving says that more requests are on their way, as in a drag.
-	Moving bool `json:"moving"`
+	Cause  Cause `json:"cause"`
 	// Playing says that the next request will be for the next time step, once this one has been shown.
 	Playing bool `json:"playing"`
 }
+
+// Cause is why a view has changed, which says how to trade sharpness against waiting.
+type Cause string
+
+// The causes.
+const (
+	Edit Cause = "edit" // one change: a draft comes first if the full picture is slow
+	Drag Cause = "drag" // more are on their way: drafts, until they pause
+	Time Cause = "time" // nobody is waiting: full pictures only, and none is cancelled for it
+)
 
 // Picture answers a request. A draft is followed by the full picture, unless a newer request comes first.
 type Picture struct {

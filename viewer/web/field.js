@@ -53,8 +53,8 @@ export function mount(panel, url) {
   stage.say("waiting", "Connecting…");
 
   function sayWaiting() {
-    const text = { waiting: "Waiting for the simulation to connect…", ended: "The simulation ended without publishing data.", lost: "The simulation went away without publishing data." };
-    stage.say("waiting", steering.element.hidden ? "Reading the data…" : (Reflect.get(text, steering.status.state) ?? "Waiting for the simulation's next step…"));
+    const awaited = steering.status.state === "waiting" ? "the simulation to start" : "the simulation's next step";
+    stage.say("waiting", steering.element.hidden ? "Reading the data…" : `Waiting for ${awaited}…`);
   }
 
   async function open() {

@@ -82,7 +82,7 @@ export function colourRow(session, layer) {
   /** @type {(name: string, ramp: ColorPoint[] | undefined, changes: Partial<Layer>) => HTMLElement} */
   const choice = (name, ramp, changes) => {
     const swatch = el("i");
-    swatch.style.background = ramp ? gradient(ramp) : "conic-gradient(#4e79a7 25%, #f28e2b 0 50%, #59a14f 0 75%, #e15759 0)";
+    swatch.style.background = ramp ? gradient(ramp) : "linear-gradient(90deg, #4e79a7 25%, #f28e2b 0 50%, #59a14f 0 75%, #e15759 0)";
     const onclick = () => {
       list.hidePopover();
       session.rechoose(layer, { ...noColours, range: rangeOf(layer), preset: name.endsWith(".json") ? layer.preset : undefined, ...changes });

@@ -63,7 +63,7 @@ export function installCommands(panel, session, probe, transport) {
   panel.onkeydown = (event) => {
     const action = keys[(event.ctrlKey || event.metaKey ? "ctrl+" : "") + event.key.toLowerCase()];
     if (!action || event.defaultPrevented || event.altKey || belongsToControl(event)) return;
-    event.preventDefault();
+    if (event.key !== "Escape") event.preventDefault(); // Esc also closes whatever is open
     action(event);
   };
 

@@ -6,7 +6,7 @@ import { Scale, clamp, format } from "./numbers.js";
 /** @import {Scalar} from "./types.js" */
 
 const [width, height] = [236, 60];
-const mostPoints = 20000;
+const mostPoints = 8000;
 
 export class Plot {
   /** @type {number[]} */
@@ -32,8 +32,14 @@ export class Plot {
   /** @param {Scalar} scalar whose points replace those from its first step on */
   add({ steps, values }) {
     const kept = this.#steps.findLastIndex((step) => step < steps[0]) + 1;
-    this.#steps = this.#steps.slice(0, kept).concat(steps).slice(-mostPoints);
-    this.#values = this.#values.slice(0, kept).concat(values).slice(-mostPoints);
+    this.#steps = this.#steps.slice(0, kept).concat(steps);
+    this.#values = this.#values.slice(0, kept).concat(values);
+    while (this.#steps.length > mostPoints) {
+      // The older points are thinned, so that the plot still reaches back to the start.
+      const older = this.#steps.length - mostPoints / 4;
+      const stays = (/** @type {unknown} */ _, /** @type {number} */ i) => i >= older || i % 2 === 0;
+      [this.#steps, this.#values] = [this.#steps.filter(stays), this.#values.filter(stays)];
+    }
   }
 
   /**

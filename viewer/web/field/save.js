@@ -41,7 +41,7 @@ export function showSaveDialog(parent, session) {
   /** @type {[string, Pair | undefined][]} */
   const offered = [["As on the screen", [width, height]], ["Twice that", [2 * width, 2 * height]], ["The job's own", jobSize], ["Full HD", [1920, 1080]], ["4K", [3840, 2160]]];
   const sizes = offered.flatMap(([label, size]) => (size ? [{ label: `${label}: ${size.join(" × ")}`, size }] : []));
-  let [chosen, allSteps] = [0, false];
+  let [chosen, allSteps] = [0, steps === 0];
 
   const text = el("pre", { tabIndex: 0, ariaLabel: "The job file" });
   const outcome = el("p", { role: "status", className: "outcome" });
@@ -74,7 +74,7 @@ export function showSaveDialog(parent, session) {
     el(
       "div",
       { className: "buttons" },
-      steps > 1 && checkBox(`All ${steps} time steps`, () => allSteps, (on) => ((allSteps = on), preview())),
+      steps !== 1 && checkBox(steps ? `All ${steps} time steps` : "Not only this step", () => allSteps, (on) => ((allSteps = on), preview())),
       el("button", { name: "download-job", onclick: () => attempt(downloadJob) }, icon("save"), "Download"),
       el("button", { name: "save-job", title: `As a new file in ${folder}`, onclick: () => attempt(saveJob) }, "Save where oriel runs"),
     ),

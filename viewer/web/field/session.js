@@ -12,13 +12,15 @@ import { diagonal } from "./camera.js";
  * @typedef {"camera" | "look" | "step" | "picture" | "data"} Change
  */
 
+/** @typedef {"edit" | "drag" | "time"} Cause */
+
 const gestureGap = 600; // ms between two edits that are undone separately
 const mostUndos = 200;
 const storageKey = `view ${location.search}`;
 
 export class Session {
-  /** Whether the last edit is one of a stream, as in a drag. */
-  moving = false;
+  /** What made the last change; topics.go says what that does to its pictures. @type {Cause} */
+  cause = "edit";
   playing = false;
   /** @type {Picture | undefined} */
   picture;
@@ -80,12 +82,21 @@ export class Session {
 
   /**
    * @param {number} step
-   * @param {boolean} [moving]
+   * @param {Cause} cause
    */
-  goTo(step, moving = false) {
+  goTo(step, cause) {
     this.view.step = step;
-    this.moving = moving;
+    this.#blame(cause);
     this.#announce("step");
+  }
+
+  /** @param {Cause} cause which, if it is time, does not interrupt a drag */
+  #blame(cause) {
+    if (cause !== "time" || !this.#inDrag()) this.cause = cause;
+  }
+
+  #inDrag() {
+    return this.cause === "drag" && performance.now() - this.#lastEdit < gestureGap;
   }
 
   /** @param {Picture} picture which is now on the screen */
@@ -98,12 +109,12 @@ export class Session {
 
   /** @param {boolean} moving */
   #remember(moving) {
-    if (!moving || !this.moving || performance.now() - this.#lastEdit > gestureGap) {
+    if (!moving || !this.#inDrag()) {
       this.undos = [...this.undos.slice(1 - mostUndos), structuredClone(this.view)];
       this.redos = [];
     }
     this.#lastEdit = performance.now();
-    this.moving = moving;
+    this.cause = moving ? "drag" : "edit";
   }
 
   undo() {
@@ -123,7 +134,7 @@ export class Session {
     if (!view) return;
     to.push(this.view);
     this.view = { ...view, step: this.view.step, image: { ...view.image, size: this.view.image.size } };
-    this.moving = false;
+    this.cause = "edit";
     this.#announce("look");
     this.#announce("camera");
   }
@@ -160,12 +171,13 @@ export class Session {
    * If the server refuses, the layer stays as it was.
    * @param {Layer} layer
    * @param {Partial<Layer>} changes
-   * @param {boolean} [undoable]
+   * @param {boolean} [undoable] false if it is time, and not the user, that asks
    */
   async rechoose(layer, changes, undoable = true) {
     try {
       const chosen = await this.complete({ ...layer, ...changes });
       if (undoable) this.#remember(false);
+      else this.#blame("time");
       Object.assign(layer, changes);
       for (const [key, value] of Object.entries(chosen)) Object.assign(layer, { [key]: Reflect.get(layer, key) ?? value });
     } catch (error) {

@@ -49,7 +49,7 @@ export class Stage {
     this.#session = session;
     session.on(["camera", "look", "step"], () => this.#requestSoon());
     new ResizeObserver(() => {
-      session.moving = session.picture !== undefined;
+      session.cause = session.picture ? "drag" : "edit";
       this.#requestSoon();
     }).observe(this.element);
   }
@@ -87,7 +87,7 @@ export class Stage {
     const view = session.wire();
     // A dense screen smooths edges by itself.
     view.image.antialias = Math.ceil((view.image.antialias ?? 1) / Math.max(1, this.#density()));
-    this.#connection.send({ render: { serial: ++this.#serial, view, moving: session.moving, playing: session.playing } });
+    this.#connection.send({ render: { serial: ++this.#serial, view, cause: session.cause, playing: session.playing } });
     this.element.ariaBusy = "true";
     if (session.picture) this.element.style.background = css(view.image.transparent ? [1, 1, 1] : (view.image.background ?? [0, 0, 0]));
   }

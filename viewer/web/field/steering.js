@@ -10,15 +10,16 @@ import { Plot } from "./plot.js";
 /** @import {Parameter, Report, Status} from "./types.js" */
 
 const stateNames = { waiting: "Waiting", running: "Running", paused: "Paused", ended: "Finished", lost: "Disconnected" };
-const spans = { recent: 400, all: Infinity }; // points in a plot
+const spans = { recent: 1000, all: Infinity }; // points in a plot
 
 export class Steering {
   element = el("aside", { className: "simulation", hidden: true, ariaLabel: "Simulation" });
   /** @type {Status} */
-  status = { name: "", state: "waiting", step: 0, time: 0, ranks: 0, parameters: [] };
+  status = { name: "", state: "waiting", step: 0, time: 0, ranks: 0, replaying: false, parameters: [] };
 
   #state = el("span", { className: "state" });
   #clock = el("dl", { className: "clock" });
+  #remark = el("p", { className: "remark", role: "status" });
   #pause = el("button", { name: "pause", onclick: () => this.toggle() });
   #step = el("button", { name: "step", title: "Run one step, and pause (.)", onclick: () => this.advance(1) }, icon("next"), "Step");
   #parameters = el("fieldset", { className: "stack" });
@@ -41,7 +42,7 @@ export class Steering {
       this.#draw();
     };
     this.#plotHeading = el("div", { className: "heading" }, el("h2", {}, "Scalars"), segments([["recent", "Recent"], ["all", "All"]], () => this.#span, choose));
-    const controls = el("div", { className: "stack" }, this.#clock, el("div", { className: "transport" }, this.#pause, this.#step));
+    const controls = el("div", { className: "stack" }, this.#clock, el("div", { className: "transport" }, this.#pause, this.#step), this.#remark);
     fill(this.element, el("div", { className: "heading" }, el("h2", {}, "Simulation"), this.#state), controls, this.#parameters, this.#plotHeading, this.#plotList);
   }
 
@@ -69,14 +70,17 @@ export class Steering {
   }
 
   #draw() {
-    const { state, step, time, ranks } = this.status;
+    const { state, step, time, ranks, replaying, problem } = this.status;
     const parameters = this.status.parameters ?? [];
     this.#state.textContent = stateNames[state];
     const facts = [["Step", step.toLocaleString("en")], ["Time", format(time, time / 10)], ["Ranks", String(ranks)]];
     fill(this.#clock, ...facts.map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, state === "waiting" ? "–" : value))));
     if (this.#state.dataset.state !== state) fill(this.#pause, icon(state === "paused" ? "play" : "pause"), state === "paused" ? "Resume" : "Pause");
     this.#state.dataset.state = state;
-    this.#pause.disabled = this.#step.disabled = this.#parameters.disabled = state !== "running" && state !== "paused";
+    this.#pause.disabled = this.#step.disabled = state !== "running" && state !== "paused";
+    this.#parameters.disabled = this.#pause.disabled || replaying;
+    const remark = problem ?? (replaying ? "A steering log is being replayed, so the parameters follow it." : "");
+    if (this.#remark.textContent !== remark) this.#remark.textContent = remark;
 
     const declared = JSON.stringify(parameters.map(({ name, min, max }) => [name, min, max]));
     if (declared !== this.#built) fill(this.#parameters, ...parameters.map((parameter) => this.#control(parameter)));

@@ -21,18 +21,19 @@ export function fillTimeline(bar, session) {
   const [count, time] = [el("span"), el("span", { className: "muted" })];
   let [timer, began] = [0, 0];
 
-  /** @type {(step: number, playing: boolean, moving?: boolean) => void} */
-  function go(step, playing, moving = false) {
+  /** @type {(step: number, cause: import("./session.js").Cause) => void} */
+  function go(step, cause) {
     clearTimeout(timer);
-    [timer, began, session.playing] = [0, performance.now(), playing];
-    session.goTo((step + steps) % steps, moving);
+    [timer, began, session.playing] = [0, performance.now(), cause === "time"];
+    session.goTo((step + steps) % steps, cause);
   }
   function toggle() {
-    go(session.view.step + Number(!session.playing), !session.playing);
+    if (session.playing) advance(0);
+    else go(session.view.step + 1, "time");
   }
   /** @param {number} by */
   function advance(by) {
-    go(session.view.step + by, false);
+    go(session.view.step + by, "edit");
   }
   function update() {
     slider.valueAsNumber = session.view.step;
@@ -41,13 +42,13 @@ export function fillTimeline(bar, session) {
     if (play.title !== label) fill(Object.assign(play, { title: label, ariaLabel: label }), icon(session.playing ? "pause" : "play"));
   }
 
-  slider.oninput = () => go(slider.valueAsNumber, false, true);
+  slider.oninput = () => go(slider.valueAsNumber, "drag");
   session.on(["step"], update);
   session.on(["picture"], () => {
     const shown = session.picture?.time;
     time.textContent = shown === undefined ? "" : `t = ${format(shown, shown / 100)}`;
     if (session.playing && !timer && session.picture?.index === session.view.step) {
-      timer = setTimeout(() => go(session.view.step + 1, true, session.picture?.draft), began + framePeriod - performance.now());
+      timer = setTimeout(() => go(session.view.step + 1, "time"), began + framePeriod - performance.now());
     }
   });
   update();

@@ -103,6 +103,8 @@
  * @property {number} step
  * @property {number} time
  * @property {number} ranks
+ * @property {boolean} replaying
+ * @property {string} [problem]
  * @property {Parameter[] | null} parameters
  */
 
