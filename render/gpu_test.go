@@ -62,7 +62,7 @@ func during(t *testing.T, f func()) map[string]int {
 	for what, n := range before {
 		after[what] -= n
 	}
-	maps.DeleteFunc(after, func(_ string, n int) bool { return n == 0 })
+	maps.DeleteFunc(after, func(what string, n int) bool { return n == 0 || what == "accesses" })
 	return after
 }
 

@@ -140,7 +140,8 @@ func pass(t *testing.T, cmd *exec.Cmd, settings []string) {
 }
 
 // Counts returns what the test driver has done so far in all processes of this one's log: the bytes of "upload",
-// "download" and "mpi", the calls of "alloc", the contexts as "context0" and so on, and the launches of each kernel.
+// "download" and "mpi", the calls of "alloc", the contexts as "context0" and so on, the launches of each kernel,
+// and their "accesses" to memory.
 func Counts(t testing.TB) map[string]int {
 	t.Helper()
 	text, err := os.ReadFile(os.Getenv("FAKE_CUDA_LOG"))

@@ -189,6 +189,26 @@ func TestMarcherReachesPast32Bits(t *testing.T) {
 	}
 }
 
+// Two specks at opposite corners leave the rays between them nothing to sample.
+func TestEmptySpaceIsSkipped(t *testing.T) {
+	if cudatest.Rerun(t, "FAKE_CUDA_DEVICES=1") {
+		return
+	}
+	const n = 130
+	c, grid := &comparison{Kernels: loaded(t)}, kernels.Grid{Points: [3]int{n, n, n}, Spacing: kernels.Vec{1, 1, 1}}
+	values := make([]float32, n*n*n)
+	values[0], values[len(values)-1] = 1, 1
+	block := must(kernels.NewBlock(t.Context(), grid, kernels.Extent{Max: grid.Cells()}, values, 1))
+	view := must(kernels.NewView(kernels.Camera{Eye: kernels.Vec{400, 70, 60}, LookAt: kernels.Vec{65, 65, 65}, Up: kernels.Vec{0, 0, 1}, FOV: 15}, 16, 16))
+	c.volumes("the volume", trialVolumes(false, block), &view, kernels.Depths{})
+	marched := cudatest.Counts(t)["accesses"]
+	c.surfaces("the isosurface", &view, must(surface.NewIsosurface(t.Context(), surface.Source{Block: block}, 0.5, surface.Style{Colors: trialColors}, 1)))
+	walked := cudatest.Counts(t)["accesses"] - marched
+	if check(t, c.end()); marched == 0 || max(marched, walked) > n*view.Rect().Area() {
+		t.Errorf("rays through %d empty cells make %d and %d accesses each", n, marched/view.Rect().Area(), walked/view.Rect().Area())
+	}
+}
+
 func TestTooManyVolumesAreUnsupported(t *testing.T) {
 	block := new(comparison).trialBlock(kernels.Grid{Points: [3]int{11, 11, 11}, Spacing: kernels.Vec{1, 1, 1}})
 	m := must(volume.New(t.Context(), trialVolumes(false, slices.Repeat([]*kernels.Block{block}, maxFields+1)...), 1))

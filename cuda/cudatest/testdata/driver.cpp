@@ -288,8 +288,10 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned blocks, unsigned gridY, unsi
 		note(kernel->name, 1);
 		own(c, stream)->work.push_back([=] {
 			maybeFault(kernel->name);
+			accesses = 0;
 			for (unsigned block = 0; block < blocks; block++)
 				for (unsigned thread = 0; thread < threads; thread += stride) kernel->thread(copy.data(), block, thread);
+			note("accesses", accesses);
 		});
 	});
 }

@@ -16,9 +16,11 @@ constexpr uint64_t DEVICE_MARK = 1ull << 62, OFFSET_BITS = 40;
 
 inline std::vector<Allocation> allocations;
 inline int workingDevice;
+inline long long accesses;
 
 // Throws the CUresult that a GPU would give.
 [[gnu::noinline]] inline char *reach(uint64_t address, size_t size, size_t alignment = 1) {
+	accesses++;
 	uint64_t number = (address ^ DEVICE_MARK) >> OFFSET_BITS, offset = address & ((1ull << OFFSET_BITS) - 1);
 	if (number >= allocations.size()) throw CUDA_ERROR_ILLEGAL_ADDRESS;
 	const Allocation &a = allocations[number];

@@ -5,7 +5,7 @@
 // A variant is what is known of a field when the kernel is compiled.
 // A simple field has point data of moderate size on a uniform grid, more than one point wide.
 template <bool Shaded> struct SimpleField {
-	static constexpr int most = 1;
+	enum { most = 1 };
 	DEVICE bool cellData(const Field &) { return false; }
 	DEVICE bool huge(const Field &) { return false; }
 	DEVICE bool shaded(const Field &) { return Shaded; }
@@ -14,7 +14,7 @@ template <bool Shaded> struct SimpleField {
 };
 
 struct AnyFields {
-	static constexpr int most = MAX_FIELDS;
+	enum { most = MAX_FIELDS };
 	DEVICE bool cellData(const Field &f) { return f.cellData; }
 	DEVICE bool huge(const Field &f) { return f.huge; }
 	DEVICE bool shaded(const Field &f) { return f.shade; }
