@@ -135,8 +135,7 @@ struct writer {
 	uint64_t window_end, at; // offsets in the file
 	int64_t start, last_end;
 	uint32_t function_ids[MOST_FUNCTIONS], functions, comms;
-	struct comm *comm; // of the current call
-	uint32_t comm_id;
+	uint32_t comm_id; // of the current call
 	struct buffer ops, taken, statuses;
 	int schedstat;
 	int64_t run_delay, run_delay_time;

@@ -104,7 +104,7 @@ void begin_call(struct writer *w, int function, const char *name, int64_t start)
 		define(w, (uint8_t[]){DEFINE_FUNCTION}, 1, name);
 		w->function_ids[function] = ++w->functions;
 	}
-	w->start = start, w->comm = NULL, w->comm_id = 0, w->ops.length = 0;
+	w->start = start, w->comm_id = 0, w->ops.length = 0;
 	w->header->open_start = start - model.base;
 	__atomic_store_n(&w->header->open_function, w->function_ids[function], __ATOMIC_RELEASE);
 	int64_t gap = start - w->last_end, delay = gap > LONG_GAP ? new_run_delay(w, start) : 0;
@@ -112,7 +112,7 @@ void begin_call(struct writer *w, int function, const char *name, int64_t start)
 }
 
 void set_comm(struct writer *w, struct comm *c) {
-	if (!w->comm_id) w->comm = c, w->comm_id = comm_id(w, c);
+	if (!w->comm_id) w->comm_id = comm_id(w, c);
 }
 
 void add_op(struct writer *w, const struct op *op) {
