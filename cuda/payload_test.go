@@ -214,16 +214,18 @@ func TestArraysSpillWhenOthersTookTheMemory(t *testing.T) {
 
 func TestArraysTravelOverMPI(t *testing.T) {
 	testenv.EachMPI(t, func(t *testing.T, m testenv.MPI) {
-		for _, way := range []string{"shared", "staged", "aware"} {
+		for _, way := range []string{"shared", "staged", "aware", "aware-but-off"} {
 			t.Run(way, func(t *testing.T) {
 				if !testenv.Rerunning() {
-					cudatest.RerunOn(t, m, 3, "FAKE_CUDA_DEVICES=2", map[string]string{"shared": "ORIEL_TRANSFER=shared", "staged": "ORIEL_TRANSFER=two-sided", "aware": cudatest.AwareMPI(t, m)}[way])
+					aware := cudatest.AwareMPI(t, m)
+					settings := map[string][]string{"staged": {"ORIEL_TRANSFER=two-sided"}, "aware": {aware}, "aware-but-off": {aware, "ORIEL_CUDA_AWARE_MPI=0"}}
+					cudatest.RerunOn(t, m, 3, append(settings[way], "FAKE_CUDA_DEVICES=2")...)
 					return
 				}
 				s := start(t, promise.Config{})
 				s.travel()
 				done, sent := cudatest.Counts(t), must(s.Usage(t.Context()))[1].Sent
-				if (done["mpi"] > 4*large) != (way == "aware") || (sent.TwoSided > 2*large) != (way != "shared") || done["context0"] != 1 || done["context1"] != 1 {
+				if (done["mpi"] > 4*large) != (way == "aware") || (sent.TwoSided > 2*large) != (way == "staged" || way == "aware") || done["context0"] != 1 || done["context1"] != 1 {
 					t.Errorf("the driver did %v, and rank 1 sent %+v", done, sent)
 				}
 			})

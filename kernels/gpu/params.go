@@ -51,7 +51,8 @@ type axis struct {
 	ruler                                    ruler
 }
 
-type segment struct{ lines volume.Segment }
+// segment is a struct so that C can align it.
+type segment struct{ Lines volume.Segment }
 
 type table struct {
 	ruler       ruler

@@ -7,14 +7,22 @@ import (
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
-// The elements of a flat layer's arrays. A back end outside this package copies them as they lie in memory.
-type (
-	RGB       = rgb       // a colour
-	Stop      = stop      // a point of a palette
-	Sphere    = sphere    // a particle
-	Node      = node      // a box of a tree
-	SliceAxis = sliceAxis // what a block draws of a plane, along one axis
-)
+// A back end outside this package copies the next five as they lie in memory.
+
+// RGB is a colour.
+type RGB = rgb
+
+// Stop is a point of a palette.
+type Stop = stop
+
+// Sphere is a particle.
+type Sphere = sphere
+
+// Node is a box of a tree.
+type Node = node
+
+// SliceAxis is what a block draws of a plane, along one axis.
+type SliceAxis = sliceAxis
 
 // FlatPalette is a [Style] as numbers.
 type FlatPalette struct {
