@@ -71,7 +71,9 @@ func TestARandomRankIsKilled(t *testing.T) {
 	for seed := range *trials {
 		w := ways[seed%len(ways)]
 		t.Run(fmt.Sprintf("%d-%s", seed, w.name), func(t *testing.T) {
-			random := rand.New(rand.NewPCG(uint64(seed), 1))
+			t.Parallel()
+			// The first four trials kill rank 0 and executors, mid-run and while MPI starts.
+			random := rand.New(rand.NewPCG(uint64(seed), 3))
 			rank, after := random.IntN(faultRanks), max(random.IntN(faultFrames+5)-5, 0)
 			s := newScene(t, faultFrames, "")
 			cmd := w.command(t, "run", s.job)
