@@ -37,13 +37,6 @@ type region struct {
 
 func (r *region) bytes() []byte { return r.segment[r.Offset : r.Offset+r.size : r.Offset+r.size] }
 
-// discard gives the whole pages of the region back to the system.
-func (r *region) discard() {
-	if r.size >= pageSize {
-		discardPages(r.bytes())
-	}
-}
-
 // NewArena returns an empty arena. It has no file until it first grows.
 func NewArena() *Arena {
 	return &Arena{protection: unix.PROT_READ | unix.PROT_WRITE, segments: map[int64][]byte{}}

@@ -69,15 +69,19 @@ func (p *Pool) Usage() Usage {
 	return p.usage
 }
 
-// Close gives all memory and disk space back, and refuses further allocations. It fails while a block lives.
-func (p *Pool) Close() error {
+// Close refuses further allocations, and gives all memory and disk space back as soon as no block lives.
+func (p *Pool) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.usage.Blocks > 0 {
-		return fmt.Errorf("%d arrays are still in use", p.usage.Blocks)
-	}
 	p.closed = true
-	return errors.Join(p.arena.Close(), p.spill.close())
+	p.closeIfEmpty()
+}
+
+func (p *Pool) closeIfEmpty() {
+	if p.closed && p.usage.Blocks == 0 {
+		clear(p.warm)
+		_, _ = p.arena.Close(), p.spill.close() // nothing in them is wanted any more
+	}
 }
 
 // sizeClass rounds up to one of eight sizes per doubling, so that arrays of nearly equal size share memory.
@@ -114,7 +118,7 @@ func (p *Pool) Reserve(size int64) error {
 	defer p.mu.Unlock()
 	var err error
 	if size > 0 {
-		err = p.makeRoom(size)
+		err = p.makeRoom(size, func() bool { return false })
 	}
 	p.usage.Reserved += size
 	p.usage.Peak = max(p.usage.Peak, p.usage.resident())
@@ -132,14 +136,14 @@ func pop(free map[int64][]*region, class int64) *region {
 
 // take returns a region of the class, counted as live. It may let go of the lock meanwhile.
 func (p *Pool) take(class int64) (*region, error) {
+	if err := p.makeRoom(class, func() bool { return len(p.warm[class]) > 0 }); err != nil {
+		return nil, err
+	}
 	r := pop(p.warm, class)
 	if r != nil {
 		p.usage.Pooled -= class
 		p.usage.Live += class
 		return r, nil
-	}
-	if err := p.makeRoom(class); err != nil {
-		return nil, err
 	}
 	if r = pop(p.cold, class); r == nil {
 		var err error
@@ -153,9 +157,9 @@ func (p *Pool) take(class int64) (*region, error) {
 	return r, nil
 }
 
-// makeRoom frees memory, cheapest loss first, until size more bytes fit or nothing more can go.
-func (p *Pool) makeRoom(size int64) error {
-	for p.usage.resident()+size > p.budget {
+// makeRoom frees memory, cheapest loss first, until size more bytes fit, enough says so, or nothing more can go.
+func (p *Pool) makeRoom(size int64, enough func() bool) error {
+	for p.usage.resident()+size > p.budget && !enough() {
 		if p.trim() || p.reclaim() {
 			continue
 		}
@@ -170,11 +174,12 @@ func (p *Pool) makeRoom(size int64) error {
 	return nil
 }
 
-// trim gives one pooled region's memory back to the system.
+// trim gives one pooled region's memory back to the system. Regions that share a page can only be reused.
 func (p *Pool) trim() bool {
-	for class := range p.warm {
-		if r := pop(p.warm, class); r != nil {
-			r.discard()
+	for class, regions := range p.warm {
+		if class >= pageSize && len(regions) > 0 {
+			r := pop(p.warm, class)
+			discardPages(r.bytes())
 			p.cold[class] = append(p.cold[class], r)
 			p.usage.Pooled -= class
 			return true
@@ -206,6 +211,7 @@ func (p *Pool) putBack(r *region) {
 }
 
 func (p *Pool) recycle(b *Block) {
+	defer p.closeIfEmpty()
 	p.usage.Blocks--
 	if b.region == nil {
 		p.unspill(b)

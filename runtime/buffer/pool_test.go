@@ -45,7 +45,7 @@ func TestBlocksKeepTheirBytesWithinTheBudget(t *testing.T) {
 		block.Unpin()
 		live, spilled = append(live, filled{block, want}), max(spilled, pool.Usage().Spilled)
 	}
-	if pool.Close() == nil {
+	if pool.Close(); pool.arena.file == nil {
 		t.Error("the pool closed under live blocks")
 	}
 	for _, block := range live {
@@ -54,7 +54,9 @@ func TestBlocksKeepTheirBytesWithinTheBudget(t *testing.T) {
 	if u := pool.Usage(); spilled == 0 || u.Peak > budget || u.Blocks != 0 || u.Live+u.Spilled != 0 {
 		t.Errorf("%+v, after at most %d bytes were spilled", u, spilled)
 	}
-	must(t, pool.Close())
+	if pool.arena.file != nil {
+		t.Error("the pool outlived its last block")
+	}
 }
 
 func TestFilesAreOwnerOnly(t *testing.T) {

@@ -92,7 +92,7 @@ func actionName(id wire.Action) string {
 	if a := declared()[id]; a != nil {
 		return a.name
 	}
-	return map[wire.Action]string{wire.Identity: "copy", wire.Fetch: "get"}[id]
+	return map[wire.Action]string{wire.Nothing: "wait", wire.Identity: "copy", wire.Fetch: "get"}[id]
 }
 
 func signatures() (all []string) {

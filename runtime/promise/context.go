@@ -34,8 +34,9 @@ type Context struct {
 // holding is a pinned range that the action can see, and so can return without a copy.
 type holding struct {
 	wire.Array
-	owned bool // the action may write it
-	kept  [][2]int64
+	owned   bool       // the action may write it
+	kept    [][2]int64 // the ranges that outputs have
+	keptEnd int64
 }
 
 // Rank returns the executor's rank.
@@ -60,7 +61,15 @@ func (c *Context) Deadline() (time.Time, bool) { return time.Time{}, false }
 func (c *Context) Done() <-chan struct{} { return c.standard().Done() }
 
 // Value serves package context, and holds nothing else.
-func (c *Context) Value(key any) any { return c.standard().Value(key) }
+func (c *Context) Value(key any) any {
+	if key == (sessionKey{}) {
+		return c.engine.session
+	}
+	return c.standard().Value(key)
+}
+
+// sessionKey finds the session that a context's task belongs to.
+type sessionKey struct{}
 
 // Err returns context.Canceled once the task is cancelled or over. It is cheap enough for an inner loop.
 func (c *Context) Err() error {
@@ -95,6 +104,13 @@ func (c *Context) interruptLocked() {
 	}
 }
 
+// seal keeps a goroutine that the action left running from adding to what the task holds.
+func (c *Context) seal() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.ended = true
+}
+
 // end lets go of everything that the task held.
 func (c *Context) end() {
 	c.mu.Lock()
@@ -121,12 +137,17 @@ func (c *Context) guard(f func() error) (err error) {
 		case nil:
 		case abort:
 			err = r.err
+		case interface{ Addr() uintptr }:
+			err = fmt.Errorf("memory fault on rank %d, as from writing to an argument that was not passed with Move: %v\n\n%s",
+				c.Rank(), r, debug.Stack())
 		default:
 			err = fmt.Errorf("panic on rank %d: %v\n\n%s", c.Rank(), r, debug.Stack())
 		}
 	}()
 	return f()
 }
+
+var errGoexit = errors.New("runtime.Goexit was called, as t.Fatal does")
 
 var errEnded = errors.New("the task that this context belongs to is over")
 

@@ -183,7 +183,7 @@ func (e *engine) drain() {
 	if e.stopping && e.courier.Idle() {
 		e.reportStopped()
 	}
-	e.wakeWaiters()
+	e.wakeWaiters(nil)
 }
 
 func (e *engine) drainExecutor() {
@@ -198,6 +198,7 @@ func (e *engine) drainTable() (again bool) {
 	table := e.table
 	table.Advance()
 	for _, entry := range table.Settled {
+		e.wakeWaiters(entry)
 		e.root.announce(entry)
 	}
 	table.Settled = nil

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/runtime/internal/coordinator"
+	"github.com/oriel-hpc/oriel/runtime/internal/courier"
 	"github.com/oriel-hpc/oriel/runtime/wire"
 	"github.com/oriel-hpc/oriel/runtime/wire/codec"
 )
@@ -55,7 +56,8 @@ type call struct {
 
 var calls = sync.Pool{New: func() any { return &call{} }}
 
-// Arguments stay in the task's descriptor unless they hold a slice larger than this.
+// Arguments stay in the task's descriptor unless they hold a slice larger than this, or are several times as large.
+// They are then put in the pool, where they count against the budget.
 const largestInlineArgument = 4096
 
 // Exec adds a task and returns the promise of its result. The task runs once every promise in args,
@@ -116,7 +118,7 @@ func (rt *Runtime) submit(c *call) wire.ID {
 		c.err = rt.check(c)
 	}
 	var arguments wire.Value
-	if c.err == nil && len(c.encoder.Arrays) > 0 {
+	if c.err == nil && (len(c.encoder.Arrays) > 0 || len(c.encoder.Head) > 4*largestInlineArgument) {
 		arguments, c.err = pack(c.encoder.Head, c.encoder.Arrays, rt.copyIn)
 	} else {
 		c.task.Args = wire.CloneHead(c.encoder.Head)
@@ -125,7 +127,7 @@ func (rt *Runtime) submit(c *call) wire.ID {
 	rt.mu.Lock()
 	defer rt.leave()
 	if !rt.admit() {
-		rt.discard(arguments)
+		courier.Release(arguments.Arrays)
 		return 0
 	}
 	c.task.Inputs = c.edges

@@ -52,7 +52,10 @@ func (rt *Runtime) endFetch(reader *run) {
 }
 
 // fetch is a Get that waits for rank 0's executor to have its value.
-type fetch struct{ task *executor.Task }
+type fetch struct {
+	status *coordinator.Entry
+	task   *executor.Task
+}
 
 // obtain waits for a promise. It returns the value's head if the table has all of it, and otherwise
 // a running task that has the value as its input.
@@ -66,46 +69,49 @@ func (rt *Runtime) obtain(ctx context.Context, id wire.ID, role wire.Role) ([]by
 	rt.table.Hold(entry)
 	defer rt.table.Unhold(entry)
 	if pending(entry) {
-		if err := rt.await(ctx, func() bool { return !pending(entry) }); err != nil {
+		if err := rt.await(ctx, entry, func() bool { return !pending(entry) }); err != nil {
 			return nil, nil, err
 		}
 	}
 	value, whole := entry.Value()
 	var task *executor.Task
-	if _, err = outcome(entry); err == nil && !whole {
-		task, err = rt.fetch(ctx, entry, role)
+	_, failure := outcome(entry)
+	if failure == nil && !whole {
+		if task, failure, err = rt.fetch(ctx, entry, role); err != nil {
+			return nil, nil, err
+		}
 	}
-	if _, settled := err.(*Error); err == nil || settled { //nolint:errorlint // the cause of ctx may wrap an Error
-		rt.table.Spend(entry)
-	}
-	return value.Head, task, err
+	rt.table.Spend(entry)
+	return value.Head, task, failure
 }
 
-func (rt *Runtime) fetch(ctx context.Context, entry *coordinator.Entry, role wire.Role) (*executor.Task, error) {
+// fetch returns the task or why it failed; err is for a wait that was given up.
+func (rt *Runtime) fetch(ctx context.Context, entry *coordinator.Entry, role wire.Role) (_ *executor.Task, failure, err error) {
 	if rt.closing {
-		return nil, ErrClosed
+		return nil, nil, ErrClosed
 	}
 	id, status := rt.table.Fetch(entry, role)
 	defer rt.table.Unhold(status)
-	f := &fetch{}
+	f := &fetch{status: status}
 	rt.fetches[id] = f
 	defer delete(rt.fetches, id)
-	err := rt.await(ctx, func() bool { return f.task != nil || !pending(status) })
+	err = rt.await(ctx, status, func() bool { return f.task != nil || !pending(status) })
 	switch {
 	case f.task != nil:
-		return f.task, nil
+		return f.task, nil, nil
 	case err != nil:
 		rt.table.Cancel(id)
-	default:
-		_, err = outcome(status)
+		return nil, nil, err
 	}
-	return nil, err
+	_, failure = outcome(status)
+	return nil, failure, nil
 }
 
 // handOver gives a fetch to the Get that waits for it, if one still does.
 func (rt *Runtime) handOver(task *executor.Task) {
 	if f := rt.fetches[task.ID]; f != nil {
 		f.task = task
+		rt.wakeWaiters(f.status)
 	} else {
 		rt.executor.Finish(task, make([]wire.Value, 1), 0)
 	}

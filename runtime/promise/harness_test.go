@@ -28,7 +28,7 @@ var scenarios = []func(*testing.T){
 	payloadsBypassRankZero, arraysComeAndGoWithTheProgram, moveWaitsForReaders, moveNeverChangesAnotherPromise,
 	steadyLoopAllocatesNothing, workingSetSpills, referencesLeaveArraysInPlace, needsAreSharedAndEvicted,
 	replaysOverlapAndFailAlone, carriedValuesMoveFromReplayToReplay, cancelledReplayStopsItsTasks,
-	concurrentRandomPrograms,
+	concurrentRandomPrograms, abnormalEndsReject, argumentsAreTheTasksOwn, closeIsSafeFromAnywhere,
 }
 
 func runScenarios(t *testing.T) {

@@ -46,7 +46,10 @@ func needID(key string) wire.ID {
 func (n Need[K, S]) For(k K) Option { return Option{need: needID(n.key(k))} }
 
 func (n Need[K, S]) acquire(ctx *Context, k K) *needEntry {
-	return ctx.engine.needs.acquire(ctx.engine, n.key(k), func(own *Context) (any, error) { return n.build(own, k) })
+	key := n.key(k)
+	return ctx.engine.needs.acquire(ctx.engine, key, func(own *Context) (any, error) {
+		return n.build(own, unmarshal[K]([]byte(key[len(n.name)+1:]))) // k may point into the task's arrays
+	})
 }
 
 // Get returns the state, built if this executor lacks it. It is not evicted before the task is over.
@@ -88,7 +91,9 @@ func (c *Context) holdNeed(entry *needEntry) bool {
 func (c *Context) noteWait(since time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.waited += now() - since
+	if !c.ended {
+		c.waited += now() - since
+	}
 }
 
 // reportNeeds tells the coordinator of the needs that a task has shown to be here. Replays are placed

@@ -16,7 +16,7 @@ const leastNeedBytes = 4096
 // needCache is one executor's needs. It has a lock of its own, since needs are built in the background.
 type needCache struct {
 	pool       *buffer.Pool
-	builders   sync.WaitGroup
+	background atomic.Int32 // builds and closes under way
 	anyEvicted atomic.Bool
 
 	mu      sync.Mutex
@@ -51,7 +51,8 @@ func (c *needCache) acquire(e *engine, key string, build func(*Context) (any, er
 			c.entries = map[string]*needEntry{}
 		}
 		c.entries[key] = entry
-		c.builders.Go(func() { c.build(entry, build) })
+		c.background.Add(1)
+		go c.build(entry, build)
 	}
 	entry.users++
 	c.unlist(entry)
@@ -59,7 +60,8 @@ func (c *needCache) acquire(e *engine, key string, build func(*Context) (any, er
 }
 
 func (c *needCache) build(entry *needEntry, build func(*Context) (any, error)) {
-	began := now()
+	defer c.finish(entry, now())
+	entry.err = errGoexit
 	entry.err = entry.ctx.guard(func() error {
 		state, err := build(entry.ctx)
 		if err != nil {
@@ -71,6 +73,9 @@ func (c *needCache) build(entry *needEntry, build func(*Context) (any, error)) {
 		}
 		return c.pool.Reserve(entry.bytes)
 	})
+}
+
+func (c *needCache) finish(entry *needEntry, began time.Duration) {
 	entry.cost = now() - began
 	c.mu.Lock()
 	if entry.usable = entry.err == nil; !entry.usable {
@@ -79,6 +84,7 @@ func (c *needCache) build(entry *needEntry, build func(*Context) (any, error)) {
 	c.mu.Unlock()
 	close(entry.built)
 	c.release(entry)
+	c.background.Add(-1)
 }
 
 func (c *needCache) release(entry *needEntry) {
@@ -114,12 +120,26 @@ func (c *needCache) remove(entry *needEntry) {
 	}
 }
 
+// destroy does not wait long for a state's Close: the caller may hold the engine's lock, and Close may want it.
 func (c *needCache) destroy(entry *needEntry) {
-	if closer, ok := entry.state.(io.Closer); ok {
-		_ = entry.ctx.guard(closer.Close) // no task is left to fail
-	}
-	entry.ctx.end()
 	_ = c.pool.Reserve(-entry.bytes) // giving back cannot fail
+	closer, ok := entry.state.(io.Closer)
+	if !ok {
+		entry.ctx.end()
+		return
+	}
+	closed := make(chan struct{})
+	c.background.Add(1)
+	go func() {
+		defer c.background.Add(-1)
+		defer close(closed)
+		defer entry.ctx.end()
+		_ = entry.ctx.guard(closer.Close) // no task is left to fail
+	}()
+	select {
+	case <-closed:
+	case <-time.After(time.Second):
+	}
 }
 
 // evict removes the entry that choose returns under the lock, if any, and reports whether there was one.
@@ -162,22 +182,16 @@ func (c *needCache) clear(patience time.Duration) bool {
 		}
 		return nil
 	}
-	stopped := make(chan struct{})
-	go func() {
-		for range 2 { // a builder may ask for another need meanwhile
-			for more := true; more; {
-				more = c.evict(anyEntry)
-			}
-			c.builders.Wait()
+	for deadline := now() + patience; now() < deadline; {
+		if c.evict(anyEntry) {
+			continue
 		}
-		close(stopped)
-	}()
-	select {
-	case <-stopped:
-		return true
-	case <-time.After(patience):
-		return false
+		if c.background.Load() == 0 && c.count() == 0 {
+			return true
+		}
+		time.Sleep(time.Millisecond)
 	}
+	return false
 }
 
 // announce reports whether an entry is built and news to the coordinator.

@@ -3,6 +3,7 @@ package promise
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/oriel-hpc/oriel/runtime/internal/coordinator"
 	"github.com/oriel-hpc/oriel/runtime/internal/courier"
@@ -13,6 +14,8 @@ import (
 type Runtime struct {
 	*engine
 	config       Config
+	closeOnce    sync.Once
+	closeErr     error
 	closing      bool
 	callbacks    map[*coordinator.Entry][]func(State, error)
 	fetches      map[wire.ID]*fetch
@@ -44,7 +47,7 @@ const maxBacklog = 1 << 15
 // It does not wait for tasks that are themselves waiting for the program.
 func (rt *Runtime) admit() bool {
 	if tasks, _ := rt.table.Backlog(); tasks >= maxBacklog {
-		_ = rt.await(context.Background(), func() bool { // fails only once closed
+		_ = rt.await(context.Background(), nil, func() bool { // fails only once closed
 			tasks, moving := rt.table.Backlog()
 			return tasks < maxBacklog*3/4 || !moving
 		})
@@ -57,12 +60,6 @@ func (rt *Runtime) put(value wire.Value, uses int) wire.ID {
 	id := rt.table.Open(uses)
 	rt.table.Settle(id, value)
 	return id
-}
-
-func (rt *Runtime) discard(value wire.Value) {
-	if !rt.closed {
-		courier.Release(value.Arrays)
-	}
 }
 
 // add makes a promise with the lock held. A closed runtime gives the zero promise, whose Get says so.
@@ -116,29 +113,35 @@ func (rt *Runtime) settle(id wire.ID, value wire.Value) error {
 		err = errorOf(rt.table.Settle(id, value))
 	}
 	if err != nil {
-		rt.discard(value)
+		courier.Release(value.Arrays)
 	}
 	return err
 }
 
-func idsOf[T any](promises []Promise[T]) []wire.ID {
-	ids := make([]wire.ID, len(promises))
-	for i, p := range promises {
-		ids[i] = p.id
-	}
-	return ids
+// group makes an All or an Any.
+func group[T, M any](rt *Runtime, members []Promise[M], options []Option, newID func([]wire.ID, int) wire.ID) Promise[T] {
+	return add[T](rt, func() wire.ID {
+		ids := make([]wire.ID, len(members))
+		for i, p := range members {
+			if ids[i] = p.id; p.id == 0 || p.id&recordedBit != 0 {
+				_, err := rt.lookup(p.id)
+				ids[i] = rt.put(wire.Value{Failure: failureOf(err)}, 1)
+			}
+		}
+		return newID(ids, usesOf(options))
+	})
 }
 
 // All resolves to the list of the promises' values, or fails with the first of them to fail.
 // A task that uses it is placed only then; one that takes the slice of promises itself is placed ahead.
 func All[T any](rt *Runtime, promises []Promise[T], options ...Option) Promise[[]T] {
-	return add[[]T](rt, func() wire.ID { return rt.table.All(idsOf(promises), usesOf(options)) })
+	return group[[]T](rt, promises, options, rt.table.All)
 }
 
 // Any resolves to the value of the first promise to resolve, or fails when all have failed.
 // It then lets go of the others, but does not cancel them.
 func Any[T any](rt *Runtime, promises []Promise[T], options ...Option) Promise[T] {
-	return add[T](rt, func() wire.ID { return rt.table.Any(idsOf(promises), usesOf(options)) })
+	return group[T](rt, promises, options, rt.table.Any)
 }
 
 // Release gives promises up. Tasks that already use them, and their own tasks, still run.
@@ -166,7 +169,7 @@ func (rt *Runtime) lookup(id wire.ID) (*coordinator.Entry, error) {
 	case id == 0:
 		return nil, errors.New("the zero Promise has no value")
 	case id&recordedBit != 0:
-		return nil, errors.New("a promise of a recorded graph has a value only inside its replays")
+		return nil, errors.New("a promise of a recorded graph has a value only in the arguments of its tasks")
 	}
 	entry, refusal := rt.table.Lookup(id)
 	return entry, errorOf(refusal)

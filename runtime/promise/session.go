@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/oriel-hpc/oriel/runtime/buffer"
+	"github.com/oriel-hpc/oriel/runtime/internal/coordinator"
 	"github.com/oriel-hpc/oriel/runtime/internal/courier"
 	"github.com/oriel-hpc/oriel/runtime/internal/executor"
 	"github.com/oriel-hpc/oriel/runtime/transport"
@@ -19,6 +20,7 @@ func newEngine(net transport.Transport, s settings) (*engine, error) {
 		net: net, rank: net.Rank(), session: s.Session, settings: s, share: shareOf(net, s),
 		executor: executor.New(net.Rank()), packets: make([][]byte, len(net.Peers())), ended: make(chan struct{}),
 	}
+	e.waiters = map[*coordinator.Entry][]*waiter{}
 	e.resumeWorker, e.needAttendant = make(chan struct{}, 1), make(chan struct{}, 1)
 	e.pool = buffer.NewPool(e.share.memory, e.share.spillDir)
 	e.withdrawArena = net.Share(e.pool.Arena()) // before any array can be lent
@@ -46,7 +48,7 @@ func (e *engine) serve() {
 	stopped := e.needs.clear(closeGrace)
 	e.withdrawArena(stopped && !inUse) // unmapping memory that something still uses would crash the process
 	if stopped && !inUse {
-		_ = e.pool.Close() // likewise refuses
+		e.pool.Close()
 	}
 }
 
@@ -54,15 +56,21 @@ func (e *engine) serve() {
 const closeGrace = 10 * time.Second
 
 // Close cancels what is still pending, releases every promise and ends the session on all ranks.
-// It fails if a task ignores its cancellation for ten seconds. Closing again does nothing.
+// It fails if a task ignores its cancellation for ten seconds. Every caller gets the same answer, once it is over
+// and, unless the caller is itself a callback, once the callbacks that are due have run.
 func (rt *Runtime) Close() error {
-	rt.mu.Lock()
-	if rt.closing {
-		rt.mu.Unlock()
-		return nil
+	rt.closeOnce.Do(rt.shut)
+	if !insideCallback() {
+		rt.notices.wait()
+		rt.observations.wait()
 	}
+	return rt.closeErr
+}
+
+func (rt *Runtime) shut() {
+	rt.mu.Lock()
 	rt.closing = true
-	err := rt.stop()
+	rt.closeErr = rt.stop()
 	for rank := range rt.living() {
 		if rank != 0 {
 			rt.post(&wire.Message{Kind: wire.Close, To: int32(rank)})
@@ -74,20 +82,18 @@ func (rt *Runtime) Close() error {
 
 	<-rt.served
 	rt.wait()
-	rt.observations.wait()
-	return err
 }
 
 func (rt *Runtime) stop() error {
 	ctx, cancel := context.WithTimeout(context.Background(), closeGrace)
 	defer cancel()
 	rt.table.Shutdown()
-	if rt.await(ctx, func() bool { return rt.table.Promises() == 0 }) != nil {
+	if rt.await(ctx, nil, func() bool { return rt.table.Promises() == 0 }) != nil {
 		return rt.stillBusy()
 	}
 	rt.unstopped = rt.living()
 	rt.broadcast(wire.Message{Kind: wire.Stop})
-	if rt.await(ctx, func() bool { return len(rt.unstopped) == 0 }) != nil {
+	if rt.await(ctx, nil, func() bool { return len(rt.unstopped) == 0 }) != nil {
 		for rank := range rt.unstopped {
 			return fmt.Errorf("%s did not stop within %v", rt.describe(rank), closeGrace)
 		}

@@ -87,7 +87,9 @@ func Start(config Config) (*Runtime, error) {
 	rt.wait = func() {
 		launched.Lock()
 		defer launched.Unlock()
-		launched.open = nil
+		if launched.open = nil; rt.closeErr != nil { // old transfers could be taken for the next session's
+			launched.err = fmt.Errorf("the ranks did not stop cleanly before: %w", rt.closeErr)
+		}
 	}
 	return rt.open(launched.world)
 }

@@ -2,9 +2,11 @@ package promise
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
+	"sort"
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/runtime/internal/courier"
@@ -25,36 +27,50 @@ type run struct {
 	encoder       codec.Encoder
 	arrays        [][]byte // of the inputs
 	spareHoldings []holding
+	sorted        bool // the holdings, by address
 	device        deviceArrays
 }
 
 func (r *run) reset(ctx *Context, task *executor.Task) {
 	ctx.holdings, r.arrays = r.spareHoldings[:0], r.arrays[:0]
 	r.Context, r.task, r.nextInput, r.outputs = ctx, task, 0, r.outputs[:0]
-	r.device = deviceArrays{}
+	r.device, r.sorted = deviceArrays{}, false
 }
 
 // execute runs the task, without the engine's lock, and returns its outputs.
 func (r *run) execute(a *action) []wire.Value {
+	var failure *wire.Failure
 	err := r.guard(func() error {
-		switch {
-		case r.task.Action == wire.Identity:
-			return r.copyInput()
-		case a == nil || a.run == nil:
-			return fmt.Errorf("unknown action %#x on rank %d", r.task.Action, r.Rank())
+		if err := r.dispatch(a); err != nil {
+			failure = failureOf(err) // the program's own Error method may panic too
 		}
-		return a.run(r)
+		return nil
 	})
-	r.mu.Lock()
+	if err != nil {
+		failure = failureOf(err)
+	}
+	return r.conclude(failure)
+}
+
+func (r *run) dispatch(a *action) error {
+	switch {
+	case r.task.Action == wire.Identity:
+		return r.copyInput()
+	case a == nil || a.run == nil:
+		return fmt.Errorf("unknown action %#x on rank %d", r.task.Action, r.Rank())
+	}
+	return a.run(r)
+}
+
+func (r *run) conclude(failure *wire.Failure) []wire.Value {
+	r.seal()
 	r.spareHoldings = r.holdings
-	r.mu.Unlock()
-	if err == nil {
+	if failure == nil {
 		return r.outputs
 	}
 	for _, output := range r.outputs {
 		courier.Release(output.Arrays)
 	}
-	failure := failureOf(err)
 	failure.Action, failure.Rank = r.task.Action, int32(r.Rank())
 	return executor.Failed(r.task, failure)
 }
@@ -142,7 +158,7 @@ func (r *run) open(array wire.Array, role wire.Role) ([]byte, error) {
 		return nil, err
 	}
 	inPlace := role == wire.Move && array.Block.Writable()
-	if !r.toHeap && (inPlace || role != wire.Move && role != wire.Copy) {
+	if !r.toHeap && (inPlace || role == wire.Read) {
 		r.holdings = append(r.holdings, holding{Array: array, owned: inPlace})
 		return array.Bytes(), nil
 	}
@@ -156,6 +172,7 @@ func (r *run) open(array wire.Array, role wire.Role) ([]byte, error) {
 }
 
 func (r *run) encodeResult(result *codec.Codec, at unsafe.Pointer) error {
+	r.seal()
 	if r.parts == 0 {
 		return r.encodeOutput(result, at)
 	}
@@ -196,22 +213,34 @@ func (r *run) keep(data []byte) (wire.Array, error) {
 	if data == nil {
 		return r.device.keep(), nil
 	}
-	size := int64(len(data))
-	for i := range slices.Backward(r.holdings) {
-		h := &r.holdings[i]
-		start := int64(uintptr(unsafe.Pointer(&data[0])) - uintptr(unsafe.Pointer(unsafe.SliceData(h.Bytes()))))
-		if start < 0 || start+size > h.Size || h.Block.Borrowed() {
-			continue
-		}
-		overlaps := func(kept [2]int64) bool { return kept[0] < start+size && start < kept[1] }
-		if !h.owned || slices.ContainsFunc(h.kept, overlaps) {
-			h.Block.Alias()
-		}
-		h.kept = append(h.kept, [2]int64{start, start + size})
-		h.Block.Retain()
-		return wire.Array{Block: h.Block, Offset: h.Offset + start, Size: size}, nil
+	h := r.holdingOf(data)
+	if h == nil || h.Block.Borrowed() {
+		return r.engine.copyIn(data)
 	}
-	return r.engine.copyIn(data)
+	start, size := int64(addressOf(data)-addressOf(h.Bytes())), int64(len(data))
+	overlaps := func(kept [2]int64) bool { return kept[0] < start+size && start < kept[1] }
+	if !h.owned || start < h.keptEnd && slices.ContainsFunc(h.kept, overlaps) {
+		h.Block.Alias()
+		h.owned = false
+	}
+	h.kept, h.keptEnd = append(h.kept, [2]int64{start, start + size}), max(h.keptEnd, start+size)
+	h.Block.Retain()
+	return wire.Array{Block: h.Block, Offset: h.Offset + start, Size: size}, nil
+}
+
+func addressOf(data []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(data))) }
+
+// holdingOf returns the holding that data lies in, or nil.
+func (r *run) holdingOf(data []byte) *holding {
+	if !r.sorted {
+		slices.SortFunc(r.holdings, func(a, b holding) int { return cmp.Compare(addressOf(a.Bytes()), addressOf(b.Bytes())) })
+		r.sorted = true
+	}
+	i := sort.Search(len(r.holdings), func(i int) bool { return addressOf(r.holdings[i].Bytes()) > addressOf(data) }) - 1
+	if i < 0 || addressOf(data)+uintptr(len(data)) > addressOf(r.holdings[i].Bytes())+uintptr(r.holdings[i].Size) {
+		return nil
+	}
+	return &r.holdings[i]
 }
 
 // copyInput is the action wire.Identity. It needs no type, since a list encodes as its elements do.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/oriel-hpc/oriel/internal/fifo"
 	"github.com/oriel-hpc/oriel/runtime/wire"
 )
 
@@ -96,41 +95,4 @@ func (t *topics) deliver(topic wire.Action, data []byte) {
 	for _, r := range t.reactionsTo(topic) {
 		r.encoded(data)
 	}
-}
-
-// notices runs the program's callbacks in order, away from the engine's lock.
-type notices struct {
-	mu      sync.Mutex
-	queue   fifo.Queue[func()]
-	running bool
-}
-
-func (n *notices) post(f func()) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.queue.Push(f)
-	if !n.running {
-		n.running = true
-		go n.run()
-	}
-}
-
-func (n *notices) run() {
-	for {
-		n.mu.Lock()
-		f, ok := n.queue.Pop()
-		n.running = ok
-		n.mu.Unlock()
-		if !ok {
-			return
-		}
-		f()
-	}
-}
-
-// wait returns when everything posted so far has run.
-func (n *notices) wait() {
-	done := make(chan struct{})
-	n.post(func() { close(done) })
-	<-done
 }

@@ -2,10 +2,13 @@ package promise
 
 import (
 	"context"
+	"errors"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"time"
 
+	"github.com/oriel-hpc/oriel/runtime/internal/coordinator"
 	"github.com/oriel-hpc/oriel/runtime/internal/executor"
 	"github.com/oriel-hpc/oriel/runtime/transport"
 	"github.com/oriel-hpc/oriel/runtime/wire"
@@ -23,7 +26,7 @@ type scheduling struct {
 	attendantIdle bool
 	needAttendant chan struct{}
 
-	waiters  []*waiter
+	waiters  map[*coordinator.Entry][]*waiter
 	spinning int  // goroutines of the program that are polling
 	attended bool // the program has been turning the engine itself
 	woke     bool // a goroutine has been made ready, and may need this one's processor
@@ -61,9 +64,9 @@ func signal(c chan struct{}) {
 func (e *engine) work() {
 	standBy := time.NewTimer(standByTime)
 	defer standBy.Stop()
+	debug.SetPanicOnFault(true) // another rank's arrays are mapped read-only
 	lastActive, lastYield := now(), now()
 	e.mu.Lock()
-	defer e.mu.Unlock()
 	for at := now(); !e.closed; {
 		if !e.executor.Runnable() || at-e.lastPoll > batchTime/2 {
 			if e.lastPoll = at; e.pump() {
@@ -87,6 +90,7 @@ func (e *engine) work() {
 			at = now()
 		}
 	}
+	e.mu.Unlock()
 }
 
 func (e *engine) unlocked(f func()) {
@@ -114,6 +118,10 @@ func (e *engine) idle(idleFor time.Duration, standBy *time.Timer) {
 		limit := min(idleFor/8, longestSleep)
 		if e.transferring {
 			limit = 50 * time.Microsecond
+		}
+		if len(e.events) > 0 && idleFor > eventBatchAge {
+			e.sendEvents()
+			e.flush()
 		}
 		e.worker = sleeping
 		e.unlocked(func() {
@@ -153,10 +161,23 @@ func (e *engine) runTask(task *executor.Task, began time.Duration) time.Duration
 		signal(e.needAttendant)
 	}
 	e.mu.Unlock()
-	outputs := e.run.execute(a)
-	ended := now()
-	e.mu.Lock()
+	var outputs []wire.Value
+	defer func() {
+		if outputs == nil { // execute recovers every panic, so this goroutine is exiting, and another takes over
+			e.endTask(a, e.run.conclude(failureOf(errGoexit)))
+			e.mu.Unlock()
+			go e.work()
+		}
+	}()
+	outputs = e.run.execute(a)
+	return e.endTask(a, outputs)
+}
 
+// endTask takes the lock again, and returns the time.
+func (e *engine) endTask(a *action, outputs []wire.Value) time.Duration {
+	ctx, task, ended := e.run.Context, e.run.task, now()
+	e.mu.Lock()
+	began := e.began
 	e.current = nil
 	if a != nil {
 		a.lastNanos.Store(int64(ended - began))
@@ -237,15 +258,22 @@ func (e *engine) rouse(needed bool) {
 }
 
 // await returns, with the lock held again, once ready does. It polls for a moment, then leaves that to the worker.
-func (e *engine) await(ctx context.Context, ready func() bool) error {
+// If the wait is for an entry to settle, naming it spares the engine asking ready after every event.
+func (e *engine) await(ctx context.Context, entry *coordinator.Entry, ready func() bool) error {
 	e.burst = 0
 	e.drain()
 	e.flush()
 	if e.spin(ready) {
 		return nil
 	}
+	if ctx.Value(sessionKey{}) == e.session {
+		return errors.New("an action may not wait for a promise; give it the promise as an argument")
+	}
 	w := &waiter{ready, make(chan struct{})}
-	e.waiters = append(e.waiters, w)
+	if entry != nil {
+		entry.Watch()
+	}
+	e.waiters[entry] = append(e.waiters[entry], w)
 	e.rouse(true)
 	var err error
 	e.unlocked(func() {
@@ -258,7 +286,7 @@ func (e *engine) await(ctx context.Context, ready func() bool) error {
 		}
 	})
 	if err != nil {
-		e.waiters = slices.DeleteFunc(e.waiters, func(other *waiter) bool { return other == w })
+		e.dropWaiters(entry, func(other *waiter) bool { return other == w })
 	}
 	return err
 }
@@ -281,11 +309,20 @@ func (e *engine) spin(ready func() bool) bool {
 	return true
 }
 
-func (e *engine) wakeWaiters() {
-	if len(e.waiters) == 0 {
+func (e *engine) dropWaiters(entry *coordinator.Entry, drop func(*waiter) bool) {
+	if waiters := slices.DeleteFunc(e.waiters[entry], drop); len(waiters) > 0 {
+		e.waiters[entry] = waiters
+	} else {
+		delete(e.waiters, entry)
+	}
+}
+
+// wakeWaiters wakes those that wait for an entry, or with nil for anything else, if they are ready.
+func (e *engine) wakeWaiters(entry *coordinator.Entry) {
+	if len(e.waiters) == 0 || e.waiters[entry] == nil {
 		return
 	}
-	e.waiters = slices.DeleteFunc(e.waiters, func(w *waiter) bool {
+	e.dropWaiters(entry, func(w *waiter) bool {
 		if !w.ready() {
 			return false
 		}

@@ -138,3 +138,17 @@ func TestAChainNeverWaitsForRankZero(t *testing.T) {
 		t.Errorf("a chain of empty tasks took the time of %d messages", w.clock/w.delay())
 	}
 }
+
+func TestAStaleEstimateDoesNotPileTasksUp(t *testing.T) {
+	w := newWorkshop(4)
+	w.output = make([]byte, 8<<20)
+	w.submit(0, 0)
+	w.finish()
+	shared := w.submit(0, 0)
+	for range 40 {
+		w.submit(100, 0, shared)
+	}
+	if took := w.finish(); took > 1300 {
+		t.Errorf("4 s of work took %d ms on 4 executors", took)
+	}
+}

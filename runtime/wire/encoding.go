@@ -63,7 +63,11 @@ func Append(packet []byte, m *Message) []byte {
 	if has&hasValues != 0 {
 		e.Uint(uint64(len(m.Values)))
 		for i := range m.Values {
-			appendValue(&e, &m.Values[i])
+			if f := m.Values[i].Failure; f != nil && i > 0 && f == m.Values[i-1].Failure {
+				e.Uint(sameFailure)
+			} else {
+				appendValue(&e, &m.Values[i])
+			}
 		}
 	}
 	if m.Kind == Install {
@@ -100,7 +104,9 @@ func Next(packet []byte, m *Message) []byte {
 	if has&hasValues != 0 {
 		for i := range d.Uint() {
 			m.Values = append(m.Values, Value{})
-			readValue(&d, &m.Values[i])
+			if readValue(&d, &m.Values[i]) == sameFailure {
+				m.Values[i] = m.Values[i-1]
+			}
 		}
 	}
 	rest := d.Rest()
@@ -141,17 +147,23 @@ func readInput(d *codec.Decoder, in *Input) {
 	}
 }
 
-// A value starts with 0 for a failure, and otherwise with one more than its number of arrays.
+// A value starts with one of these, or with noArrays plus its number of arrays.
+const (
+	newFailure  = iota
+	sameFailure // as the value before, since all parts of a task fail alike
+	noArrays
+)
+
 func appendValue(e *codec.Encoder, v *Value) {
 	if f := v.Failure; f != nil {
-		e.Uint(0)
+		e.Uint(newFailure)
 		e.Bytes([]byte(f.Text))
 		e.Uint(uint64(f.Causes))
 		e.Uint(uint64(f.Action))
 		e.Uint(uint64(f.Rank))
 		return
 	}
-	e.Uint(uint64(len(v.Arrays) + 1))
+	e.Uint(uint64(noArrays + len(v.Arrays)))
 	e.Bytes(v.Head)
 	for i := range v.Arrays {
 		a, t := &v.Arrays[i], &v.Arrays[i].Ticket
@@ -161,22 +173,24 @@ func appendValue(e *codec.Encoder, v *Value) {
 	}
 }
 
-func readValue(d *codec.Decoder, v *Value) {
-	start := d.Uint()
-	if start == 0 {
+func readValue(d *codec.Decoder, v *Value) (start uint64) {
+	if start = d.Uint(); start == newFailure {
 		v.Failure = &Failure{Text: string(d.Bytes()), Causes: Cause(d.Uint()), Action: Action(d.Uint()), Rank: int32(d.Uint())}
-		return
+	}
+	if start < noArrays {
+		return start
 	}
 	// A value may be kept for long, and must not keep its whole packet.
 	v.Head = CloneHead(d.Bytes())
-	if start > 1 {
-		v.Arrays = make([]Array, start-1)
+	if start > noArrays {
+		v.Arrays = make([]Array, start-noArrays)
 	}
 	for i := range v.Arrays {
 		a, t := &v.Arrays[i], &v.Arrays[i].Ticket
 		a.Size, t.Way, t.Departure, t.Loan, t.Arena = int64(d.Uint()), Way(d.Uint()), Departure(d.Uint()), ID(d.Uint()), int32(d.Uint())
 		t.Segment, t.SegmentSize, t.Offset = int64(d.Uint()), int64(d.Uint()), int64(d.Uint())
 	}
+	return start
 }
 
 // CloneHead copies a few bytes faster than bytes.Clone, which rounds the capacity up.

@@ -36,6 +36,7 @@ type Coordinator struct {
 	changed    fifo.Queue[*Entry] // settled, with consumers still to be told
 	woken      taskQueue
 	unfinished int
+	gated      int
 	assigned   int
 
 	spare, resting []*task
@@ -112,9 +113,9 @@ func (c *Coordinator) ClearOut() {
 	c.Out, c.inputs = c.Out[:0], c.inputs[:0]
 }
 
-// Backlog returns the number of unfinished tasks, and whether any of them can end without the program's help.
+// Backlog returns the number of unfinished tasks that do not wait for the program, and whether any is under way.
 func (c *Coordinator) Backlog() (tasks int, moving bool) {
-	return c.unfinished, c.assigned > 0 || c.recovering()
+	return c.unfinished - c.gated, c.assigned > 0 || c.recovering()
 }
 
 // Promises returns the size of the table.

@@ -77,7 +77,7 @@ func (c *Coordinator) memberSettled(t *task, member *Entry) {
 // choose resolves an Any, which then holds the winner alone.
 func (c *Coordinator) choose(t *task, winner *Entry) {
 	e := t.outputs[0]
-	c.standFor(e, winner)
+	c.standFor(e, winner.target())
 	c.retire(t)
 	c.setState(e, nil)
 }

@@ -10,11 +10,13 @@ import (
 // the site that suits it best, and an idle executor takes it from there if the wait costs more than the move.
 // So affinity cannot starve the pool, and a wrong estimate costs little.
 const (
-	window = 1024 // tasks assigned to one executor at a time
+	window = 1024 // tasks assigned to one executor at a time, or twice as many if the rest are ready to run
 	// An executor with this much to do gets no more, so that the next task can go to whoever is free first.
 	horizon = 500_000
 	// An executor may hold this many tasks that wait for inputs, however long they are.
 	lookahead = 4
+	// An executor is sent at most this many more tasks than the idlest, in case the estimates are stale.
+	lead = 8
 
 	unknownCost  = 100_000_000 // an action never seen might be long, so its tasks are spread
 	leastCost    = 250
@@ -66,13 +68,15 @@ func (c *Coordinator) offer(t *task) {
 }
 
 func (c *Coordinator) pin(t *task, s *site) {
-	if s.assigned < window && s.pinned.Len() == 0 {
+	if s.assigned < window && s.pinned.Len() == 0 || t.pending == 0 && s.assigned < 2*window {
 		c.assign(t, s)
 		return
 	}
 	c.charge(t, s)
 	s.pinned.Push(t)
 }
+
+func (c *Coordinator) ahead(s *site) bool { return s.assigned >= c.executors[0].assigned+lead }
 
 // continues reports whether t uses an output of the last task given to s. Then it could start no sooner elsewhere.
 func (s *site) continues(t *task) bool {
@@ -93,7 +97,7 @@ func (c *Coordinator) placeAhead(t *task) {
 			best, bestTime = s, time
 		}
 	}
-	if best.continues(t) || best.assigned < lookahead || best.load < horizon {
+	if best.continues(t) || best.assigned < lookahead || best.load < horizon && !c.ahead(best) {
 		c.pin(t, best)
 	} else {
 		t.stage = deferred
@@ -124,8 +128,11 @@ func (c *Coordinator) placeReady(t *task) {
 	}
 }
 
-// mostCandidates bounds the work of placing a task with very many inputs or copies.
-const mostCandidates = 16
+// These bound the work of placing a task with very many inputs or copies.
+const (
+	mostCandidates = 16
+	mostWeighed    = 64
+)
 
 // candidates yields the executors that hold some of a task's needs or arrays.
 func (c *Coordinator) candidates(t *task) func(yield func(*site) bool) {
@@ -169,7 +176,9 @@ func (c *Coordinator) fetchCost(t *task, s *site) (cost int64) {
 	for _, key := range t.needs {
 		cost += c.needs[key].costAt(s.rank)
 	}
-	for _, in := range t.inputs {
+	stride := 1 + len(t.inputs)/mostWeighed
+	for i := 0; i < len(t.inputs); i += stride {
+		in := t.inputs[i]
 		e := in.entry.target()
 		if !e.travels(in.role) || e.heldBy(s.rank) {
 			continue
@@ -178,7 +187,7 @@ func (c *Coordinator) fetchCost(t *task, s *site) (cost int64) {
 		if !e.done {
 			bytes = e.task.estimate.bytes
 		}
-		cost += hopCost + bytes/bytesPerNano
+		cost += int64(stride) * (hopCost + bytes/bytesPerNano)
 	}
 	return cost
 }
@@ -190,16 +199,22 @@ func (c *Coordinator) dispatch() bool {
 		return true
 	}
 	idlest := c.executors[0]
-	if idlest.runnable >= horizon || idlest.assigned >= window {
+	if idlest.runnable >= horizon || idlest.assigned >= 2*window {
 		return false
 	}
 	if t := nextQueued(&c.queue); t != nil {
 		c.queue.Pop()
-		t.cost = max(t.estimate.nanos, leastCost) // the estimate may have improved while it waited
-		c.assign(t, idlest)
+		c.assignAfresh(t, idlest)
 		return true
 	}
 	return c.steal(idlest)
+}
+
+// assignAfresh assigns a task that has been queued, by an estimate that may have improved meanwhile.
+func (c *Coordinator) assignAfresh(t *task, s *site) {
+	c.charge(t, nil)
+	t.cost = max(t.estimate.nanos, leastCost)
+	c.assign(t, s)
 }
 
 // nextQueued returns the front of a queue, after dropping the tasks that were cancelled while in it.
@@ -215,15 +230,13 @@ func nextQueued(queue *taskQueue) *task {
 
 // refill gives a site tasks from its own queues.
 func (c *Coordinator) refill(s *site) {
-	for s.assigned < window {
-		queue := &s.pinned
-		if nextQueued(queue) == nil {
-			if queue = &s.preferred; nextQueued(queue) == nil || s.busy() {
-				return
-			}
-		}
-		t, _ := queue.Pop()
+	for s.assigned < window && nextQueued(&s.pinned) != nil {
+		t, _ := s.pinned.Pop()
 		c.assign(t, s)
+	}
+	for nextQueued(&s.preferred) != nil && !s.busy() && s.assigned < 2*window && (!c.ahead(s) || s.runnable == s.unsent) {
+		t, _ := s.preferred.Pop()
+		c.assignAfresh(t, s)
 	}
 }
 
@@ -237,7 +250,8 @@ func (c *Coordinator) steal(thief *site) bool {
 	var bestGain int64
 	for _, s := range c.backedUp {
 		t := nextQueued(&s.preferred)
-		gain := s.runnable - t.cost + c.fetchCost(t, s) - thief.runnable - c.fetchCost(t, thief)
+		wait := s.runnable - s.unsent + int64(s.preferred.Len()-1)*max(t.estimate.nanos, leastCost)
+		gain := wait + c.fetchCost(t, s) - thief.runnable - c.fetchCost(t, thief)
 		if s != thief && gain > bestGain {
 			victim, bestGain = s, gain
 		}
@@ -246,6 +260,6 @@ func (c *Coordinator) steal(thief *site) bool {
 		return false
 	}
 	t, _ := victim.preferred.Pop()
-	c.assign(t, thief)
+	c.assignAfresh(t, thief)
 	return true
 }

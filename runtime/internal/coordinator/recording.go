@@ -33,13 +33,12 @@ type installation struct {
 type frame struct {
 	recording *Recording
 	graph     *graph.Graph
-	previous  wire.ID
 	top       int32
 	keeper    *task
 }
 
-// mustRun reports whether even a failed replay has to reach the executors, since the next waits for its values.
-func (r *Recording) mustRun() bool { return r.graphs.Carries() && r.broken == nil }
+// carries reports whether the executors hold values from one replay to the next.
+func (r *Recording) carries() bool { return r.graphs.Carries() && r.broken == nil }
 
 // stop notes a failure that the executors see as a cancellation, or if they are quick not at all.
 func (r *Recording) stop(at wire.ID, failure *wire.Failure) {
@@ -115,8 +114,7 @@ func (c *Coordinator) newReplay(r *Recording, g *graph.Graph, parameter []byte) 
 	t := c.newTask(replay, 0)
 	t.id, t.args, t.impure = c.reserve(int(g.Slots)), parameter, g.Impure || r.graphs.Carries()
 	t.outputs = append(t.outputs, c.enter(&t.output, t.id+wire.ID(g.Result)))
-	t.frame = &frame{recording: r, graph: g, previous: r.previous}
-	r.previous = t.id
+	t.frame = &frame{recording: r, graph: g}
 	r.open++
 	switch g {
 	case r.graphs.Step:
@@ -144,7 +142,7 @@ func (c *Coordinator) CloseRecording(r *Recording) {
 	if r.closed {
 		return
 	}
-	if r.mustRun() {
+	if r.carries() {
 		c.queueReplay(r, r.graphs.Last, nil)
 	}
 	r.closed = true
@@ -169,6 +167,9 @@ func (c *Coordinator) uninstallIfUnused(r *Recording) {
 // advanceRecording starts the replays of a recording, in order.
 func (c *Coordinator) advanceRecording(r *Recording) {
 	for t, ok := r.queue.Peek(); ok && r.inFlight < replayWindow; t, ok = r.queue.Peek() {
+		if t.stage == waiting && r.stopped != nil && t.id > r.stoppedAt && t.frame.graph == r.graphs.Step {
+			c.fail(t, r.stopped)
+		}
 		if t.stage == waiting {
 			if !c.locate(t) {
 				return
@@ -189,7 +190,8 @@ func (c *Coordinator) startReplay(t *task) {
 	f.recording.inFlight++
 	c.assigned++
 	c.replays[t.id] = t
-	c.send(f.top, wire.Message{Kind: wire.Replay, ID: t.id, Graph: installed.id, Previous: f.previous, Data: t.args})
+	c.send(f.top, wire.Message{Kind: wire.Replay, ID: t.id, Graph: installed.id, Previous: f.recording.previous, Data: t.args})
+	f.recording.previous = t.id
 	if t.output.state != Pending {
 		c.interrupt(t)
 	}

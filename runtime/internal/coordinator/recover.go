@@ -62,7 +62,7 @@ func (c *Coordinator) resetQueues() {
 		s.pinned, s.preferred = taskQueue{}, taskQueue{}
 	}
 	for r := range c.recordings {
-		if r.mustRun() && len(r.installed) > 0 {
+		if r.carries() && len(r.installed) > 0 {
 			r.broken = lostFailure("a rank was lost, and with it the values that the recorded graph carries")
 		}
 		r.queue = taskQueue{}
@@ -104,7 +104,7 @@ func (c *Coordinator) recallTasks(entries []*Entry) (doomed []doomedTask) {
 // objection returns why an unfinished task may not be run again, or nil.
 func (c *Coordinator) objection(t *task) *wire.Failure {
 	switch {
-	case t.kind == replay && t.frame.recording.mustRun():
+	case t.kind == replay && t.frame.recording.carries():
 		return nil
 	case t.kind == replay && t.frame.recording.broken != nil:
 		return t.frame.recording.broken

@@ -26,6 +26,7 @@ type Entry struct {
 	id         wire.ID
 	state      State
 	done       bool
+	open       bool // the program settles it
 	owned      bool // the program has not released it, moved it or used it up
 	moved      bool
 	spoiled    bool // a task has been let write its arrays
@@ -34,6 +35,7 @@ type Entry struct {
 	grouped    bool // it stands, or stood, for other entries
 	watched    bool
 	uses       int32 // left, or 0 if they are not counted
+	gated      int32 // tasks that it is the gate of
 	holds      int32
 	home       int32
 	weight     int32   // of its lineage
@@ -158,7 +160,7 @@ func (c *Coordinator) freeIfUnused(e *Entry) {
 
 // Open makes a promise that the program settles itself.
 func (c *Coordinator) Open(uses int) wire.ID {
-	e := c.enter(&Entry{}, c.reserve(1))
+	e := c.enter(&Entry{open: true}, c.reserve(1))
 	e.own(uses)
 	return e.id
 }
@@ -169,7 +171,7 @@ func (c *Coordinator) Settle(id wire.ID, value wire.Value) *wire.Failure {
 	if e == nil {
 		return errReleased
 	}
-	if e.state != Pending || e.task != nil || e.group != nil {
+	if e.state != Pending || !e.open {
 		return errSettled
 	}
 	home := int32(nowhere)
@@ -196,6 +198,7 @@ func (c *Coordinator) Cancel(id wire.ID) {
 
 // complete records where an entry's value is.
 func (c *Coordinator) complete(e *Entry, home int32, value wire.Value) {
+	c.gated -= int(e.gated)
 	e.done, e.task, e.home, e.value = true, nil, home, value
 	for _, user := range e.consumers {
 		c.inputDone(user.task)

@@ -67,6 +67,7 @@ type task struct {
 	preferring bool  // it is in that site's preferred queue
 	cost       int64
 	estimate   *estimate
+	gate       *Entry
 	frame      *frame
 
 	// Room for the usual case, so that a task is one allocation.
@@ -155,6 +156,9 @@ func (c *Coordinator) consume(t *task, e *Entry, role wire.Role) {
 	if len(e.consumers) > 2*int(e.holds)+4 {
 		e.consumers = slices.DeleteFunc(e.consumers, func(user consumer) bool { return user.task.stage == finished })
 	}
+	if t.gate == nil {
+		t.gate = gateOf(e)
+	}
 	e.holds++
 	e.consumers = append(e.consumers, consumer{t, role})
 	t.inputs = append(t.inputs, input{e, role})
@@ -188,6 +192,7 @@ func (c *Coordinator) prepareMove(t *task, index int) {
 
 func (c *Coordinator) launch(t *task, refusal *wire.Failure) {
 	c.unfinished++
+	c.countGated(t, 1)
 	weight := t.weight()
 	for _, e := range t.outputs {
 		e.task, e.weight = t, weight
@@ -212,10 +217,11 @@ func (c *Coordinator) fail(t *task, failure *wire.Failure) {
 	for _, e := range t.outputs {
 		c.setState(e, failure)
 	}
-	mustRun := t.kind == replay && t.frame.recording.mustRun()
-	if mustRun {
+	carries := t.kind == replay && t.frame.recording.carries()
+	if carries {
 		t.frame.recording.stop(t.id, failure)
 	}
+	mustRun := carries && t.frame.graph != t.frame.recording.graphs.Step // the steps are chained from the first to the last
 	if t.stage == assigned {
 		c.interrupt(t)
 	} else if !mustRun {
@@ -238,6 +244,7 @@ func (c *Coordinator) abandon(t *task, failure *wire.Failure) {
 
 func (c *Coordinator) finish(t *task, home int32, values []wire.Value) {
 	c.unfinished--
+	c.countGated(t, -1)
 	c.withdraw(t)
 	outputs := t.outputs
 	var lineage *recipe
@@ -268,7 +275,7 @@ func (c *Coordinator) retire(t *task) {
 	for _, in := range t.inputs {
 		c.Unhold(in.entry)
 	}
-	t.inputs, t.outputs, t.args, t.inputRoom = nil, nil, nil, [2]input{}
+	t.inputs, t.outputs, t.args, t.gate, t.inputRoom = nil, nil, nil, nil, [2]input{}
 }
 
 func (c *Coordinator) inputDone(t *task) {

@@ -39,8 +39,8 @@ func (c *Coordinator) Validate() error {
 			return fmt.Errorf("the load of rank %d is miscounted", rank)
 		}
 	}
-	if c.table.Len() == 0 && len(c.replays) > 0 {
-		return fmt.Errorf("%d replays have no promise", len(c.replays))
+	if c.gated < 0 || c.gated > unfinished || len(c.replays) > sent {
+		return fmt.Errorf("of %d tasks, %d are said to be gated and %d to be running replays", unfinished, c.gated, len(c.replays))
 	}
 	return nil
 }

@@ -43,6 +43,7 @@ func (r *Recording) Carries() bool { return r.First != nil }
 type Builder struct {
 	graph   Graph
 	carries []carry
+	carried map[wire.ID]bool // slots
 }
 
 type carry struct {
@@ -71,10 +72,13 @@ func (b *Builder) Carry(initial wire.ID) int {
 
 // SetCarry says what the next replay gets.
 func (b *Builder) SetCarry(index int, next wire.Source) {
-	taken := func(c carry) bool { return c.slot == int32(next.ID) }
-	if next.Origin != wire.ThisFrame || slices.ContainsFunc(b.carries, taken) {
+	if next.Origin != wire.ThisFrame || b.carried[next.ID] {
 		next.ID = wire.ID(b.copyOf(next))
 	}
+	if b.carried == nil {
+		b.carried = map[wire.ID]bool{}
+	}
+	b.carried[next.ID] = true
 	b.carries[index].slot = int32(next.ID)
 }
 
@@ -111,7 +115,7 @@ func (b *Builder) Finish(result wire.Source, executors []int32) (*Recording, err
 
 func (b *Builder) reads(slot int32) bool {
 	isSlot := func(s wire.Source) bool { return s.Origin == wire.ThisFrame && s.ID == wire.ID(slot) }
-	return slices.ContainsFunc(b.carries, func(c carry) bool { return c.slot == slot }) ||
+	return b.carried[wire.ID(slot)] ||
 		slices.ContainsFunc(b.graph.Nodes, func(n Node) bool { return slices.ContainsFunc(n.Sources, isSlot) })
 }
 
@@ -126,9 +130,10 @@ func (g *Graph) owners() []int32 {
 	return owners
 }
 
-// place puts a free node with its need, or else with an input, or else on the next executor in turn.
+// place puts a free node with its need, or else with an input that it moves or is the first to use, or else on the next executor in turn.
 func (g *Graph) place(executors []int32) {
 	owners, homes, turn := g.owners(), map[wire.ID]int32{}, 0
+	followed := make([]bool, g.Slots)
 	for i := range g.Nodes {
 		node := &g.Nodes[i]
 		for _, need := range node.Needs {
@@ -137,8 +142,8 @@ func (g *Graph) place(executors []int32) {
 			}
 		}
 		for _, source := range node.Sources {
-			if inGraph(source) && node.Rank == Anywhere && len(node.Needs) == 0 {
-				node.Rank = owners[source.ID]
+			if inGraph(source) && node.Rank == Anywhere && len(node.Needs) == 0 && (!followed[source.ID] || source.Role == wire.Move) {
+				node.Rank, followed[source.ID] = owners[source.ID], true
 			}
 		}
 		if node.Rank == Anywhere {

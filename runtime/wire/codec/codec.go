@@ -117,11 +117,28 @@ type binaryValue interface {
 	encoding.BinaryUnmarshaler
 }
 
+func hasMarshaler(t reflect.Type) bool {
+	marshaler := reflect.TypeFor[binaryValue]()
+	return t.Implements(marshaler) || reflect.PointerTo(t).Implements(marshaler)
+}
+
+// marshalsItself leaves out a struct that may only have inherited the methods, which would drop its other fields.
+func marshalsItself(t reflect.Type) bool {
+	if t.Kind() == reflect.Struct {
+		for field := range t.Fields() {
+			if field.Anonymous && hasMarshaler(field.Type) {
+				return false
+			}
+		}
+	}
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[binaryValue]())
+}
+
 func (c *compiler) build(t reflect.Type) (Codec, error) {
 	switch kind := t.Kind(); {
 	case dense(t):
 		return memoryCodec(int(t.Size())), nil
-	case reflect.PointerTo(t).Implements(reflect.TypeFor[binaryValue]()):
+	case marshalsItself(t):
 		return marshalerCodec(t), nil
 	case kind == reflect.String:
 		return stringCodec, nil
