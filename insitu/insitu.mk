@@ -22,7 +22,7 @@ insitu-catalyst: $(INSITU)/lib/liboriel.a ## Build the Catalyst 2 implementation
 	$(WITH_MPI) sh -c 'if [ $$MPI = none ]; then set -- $(CC) "$$@"; else set -- "$$MPICC" -DORIEL_WITH_MPI "$$@"; fi; exec "$$@"' - \
 		$(INSITU_CFLAGS) -shared -Iinsitu/oriel -o $(INSITU)/lib/catalyst/libcatalyst-oriel.so insitu/catalyst/*.c $< -ldl $(LDFLAGS)
 
-install-insitu: insitu
+install-insitu: insitu insitu-catalyst
 	umask 022 && for file in $$(cd $(INSITU) && find . -type f); do \
 		mkdir -p '$(DESTDIR)$(PREFIX)'/$${file%/*} && install -m 644 $(INSITU)/$$file '$(DESTDIR)$(PREFIX)'/$$file || exit; done
 	ln -sf liboriel.so.1 '$(DESTDIR)$(PREFIX)/lib/liboriel.so'

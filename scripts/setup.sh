@@ -11,7 +11,7 @@ golangci_version=v2.16.0
 compiler_packages=(gcc libc6-dev)
 openmpi_packages=(openmpi-bin libopenmpi-dev)
 test_packages=(
-	"${compiler_packages[@]}" "${openmpi_packages[@]}" mpich libmpich-dev g++ gfortran pkg-config git jq time
+	"${compiler_packages[@]}" "${openmpi_packages[@]}" mpich libmpich-dev g++ gfortran cmake pkg-config git jq time
 	slurmctld slurmd slurm-client munge libpmix-dev iproute2 procps openssh-client openssh-server
 	lammps liblammps-dev libmeep-openmpi-dev
 	otf2-tools libopen-trace-format2-dev eztrace scalapack-mpi-test
@@ -97,6 +97,7 @@ test)
 	complete=true
 	debian "${test_packages[@]}" || complete=false
 	conda openmpi5 openmpi=5 || complete=false
+	conda conduit conduit || complete=false
 	cuda_toolkit || complete=false
 	$complete || say "tests that need what is missing will be skipped"
 	;;

@@ -1,0 +1,144 @@
+/* liboriel as an implementation of Catalyst 2. docs/insitu.md lists the parts of the nodes that it reads. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "blueprint.h"
+
+#ifdef ORIEL_WITH_MPI
+#include "oriel_mpi.h"
+#endif
+
+/* Catalyst's own statuses are small numbers, and an implementation may add others. */
+enum status { OK = 0, INCOMPLETE = 5, REFUSED = 100 };
+
+enum { MAX_PARAMETERS = 256 };
+
+static struct {
+	oriel *o;
+	int64_t executed;
+	struct {
+		struct name name;
+		bool whole;
+	} parameters[MAX_PARAMETERS];
+	int parameter_count;
+} coupling;
+
+static enum conduit_source conduit_source;
+
+static oriel *start(const node *catalyst) {
+	const char *name = *text_at(catalyst, "oriel/name") ? text_at(catalyst, "oriel/name") : "catalyst";
+#ifdef ORIEL_WITH_MPI
+	int started;
+	if (MPI_Initialized(&started) == MPI_SUCCESS && started)
+		return oriel_start_mpi(name, MPI_Comm_f2c((MPI_Fint)number_at(catalyst, "mpi_comm", MPI_Comm_c2f(MPI_COMM_WORLD))));
+#else
+	if (child_at(catalyst, "mpi_comm")) {
+		fprintf(stderr, "liboriel: this Catalyst implementation was built without MPI, so the run goes on without oriel\n");
+		return NULL;
+	}
+#endif
+	return oriel_start(name, NULL);
+}
+
+static int declare(const node *parameter) {
+	struct name name = name_of(parameter);
+	double value = number_at(parameter, "value", NAN), low = number_at(parameter, "min", NAN), high = number_at(parameter, "max", NAN);
+	int type = numbers_of(child_at(parameter, "value")).type;
+	bool whole = type && type < ORIEL_FLOAT32 && low >= INT32_MIN && high <= INT32_MAX && value >= low && value <= high;
+	if (whole ? oriel_declare_integer(coupling.o, name.text, (int)value, (int)low, (int)high)
+	          : oriel_declare(coupling.o, name.text, value, low, high))
+		return -1;
+	coupling.parameters[coupling.parameter_count].name = name;
+	coupling.parameters[coupling.parameter_count++].whole = whole;
+	return 0;
+}
+
+static enum status finalize(const node *ignored) {
+	(void)ignored;
+	oriel_stop(coupling.o);
+	memset(&coupling, 0, sizeof coupling);
+	return OK;
+}
+
+static enum status initialize(const node *arguments) {
+	if (conduit_source == CONDUIT_ABSENT) return INCOMPLETE;
+	finalize(NULL);
+	const node *catalyst = child_at(arguments, "catalyst"), *parameters = child_at(catalyst, "oriel/parameters");
+	coupling.o = start(catalyst);
+	int status = coupling.o ? 0 : -1;
+	for (int64_t i = 0; i < children(parameters); i++) status |= declare(child(parameters, i));
+	return status ? REFUSED : OK;
+}
+
+/* In ParaView's convention, the channel named steerable holds parameters and no data. */
+static int publish_channel(const node *channel) {
+	struct name name = name_of(channel);
+	const char *type = text_at(channel, "type");
+	if (strcmp(name.text, "steerable") == 0) return 0;
+	if (strcmp(type, "mesh") == 0 || strcmp(type, "multimesh") == 0) return publish_blueprint(coupling.o, name.text, child_at(channel, "data"));
+	return refuse(&(struct topology){.o = coupling.o, .set = name.text}, "its type", "is neither mesh nor multimesh");
+}
+
+static enum status execute(const node *arguments) {
+	if (!coupling.o) return REFUSED;
+	const node *catalyst = child_at(arguments, "catalyst");
+	const node *channels = child_at(catalyst, "channels"), *scalars = child_at(catalyst, "oriel/scalars");
+	double step = number_at(catalyst, "state/timestep", number_at(catalyst, "state/cycle", (double)coupling.executed++));
+	bool wanted = oriel_begin_step(coupling.o, (int64_t)step, number_at(catalyst, "state/time", step));
+	int status = 0;
+	for (int64_t i = 0; wanted && i < children(channels); i++) status |= publish_channel(child(channels, i));
+	for (int64_t i = 0; i < children(scalars); i++) {
+		struct numbers value = numbers_of(child(scalars, i));
+		status |= oriel_publish_scalar(coupling.o, name_of(child(scalars, i)).text, value.count ? number(&value, 0) : NAN);
+	}
+	oriel_end_step(coupling.o);
+	return status ? REFUSED : OK;
+}
+
+static enum status about(node *answer) {
+	if (conduit_source == CONDUIT_ABSENT) return INCOMPLETE;
+	put_text(answer, "catalyst/implementation", "oriel");
+	return OK;
+}
+
+/* The parameters are the fields of a mesh of one point, where ParaView puts them too. */
+static enum status results(node *answer) {
+	if (coupling.parameter_count == 0) return OK;
+	put_text(answer, "catalyst/steerable/coordsets/coords/type", "explicit");
+	node *mesh = child_at(answer, "catalyst/steerable");
+	put_real(mesh, "coordsets/coords/values/x", 0);
+	put_real(mesh, "coordsets/coords/values/y", 0);
+	put_real(mesh, "coordsets/coords/values/z", 0);
+	put_text(mesh, "topologies/mesh/type", "points");
+	put_text(mesh, "topologies/mesh/coordset", "coords");
+	for (int i = 0; i < coupling.parameter_count; i++) {
+		const char *name = coupling.parameters[i].name.text;
+		char path[sizeof(struct name) + 32];
+		snprintf(path, sizeof path, "fields/%s/association", name);
+		put_text(mesh, path, "vertex");
+		node *field = child_at(child_at(mesh, "fields"), name);
+		put_text(field, "topology", "mesh");
+		if (coupling.parameters[i].whole)
+			put_integer(field, "values", (int32_t)oriel_parameter(coupling.o, name));
+		else
+			put_real(field, "values", oriel_parameter(coupling.o, name));
+	}
+	return OK;
+}
+
+/* Laid out as catalyst_impl.h has it. Version 1, which every libcatalyst takes, ends before the last member. */
+ORIEL_API struct catalyst_impl {
+	int version;
+	enum status (*initialize)(const node *), (*execute)(const node *), (*finalize)(const node *);
+	enum status (*about)(node *), (*results)(node *);
+	uint64_t conduit_is_external;
+} catalyst_api_impl = {1, initialize, execute, finalize, about, results, 0};
+
+/* libcatalyst reads the table as soon as it has loaded this library, and insists on its own kind of Conduit. */
+__attribute__((constructor)) static void match_host(void) {
+	conduit_source = conduit_find();
+	if (conduit_source != CONDUIT_EXTERNAL) return;
+	catalyst_api_impl.version = 2;
+	catalyst_api_impl.conduit_is_external = 1;
+}

@@ -1,0 +1,118 @@
+#define _GNU_SOURCE
+#include "conduit.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "oriel.h"
+
+/* Result, name without its prefix, parameters. */
+#define FUNCTIONS(X) \
+	X(int, node_has_path, const node *, const char *) \
+	X(node *, node_fetch, const node *, const char *) \
+	X(node *, node_child, const node *, int64_t) \
+	X(int64_t, node_number_of_children, const node *) \
+	X(char *, node_name, const node *) \
+	X(void *, node_element_ptr, const node *, int64_t) \
+	X(const void *, node_dtype, const node *) \
+	X(int64_t, datatype_id, const void *) \
+	X(int64_t, datatype_number_of_elements, const void *) \
+	X(int64_t, datatype_stride, const void *) \
+	X(int, datatype_endianness_matches_machine, const void *) \
+	X(void, node_set_path_char8_str, node *, const char *, const char *) \
+	X(void, node_set_path_float64, node *, const char *, double) \
+	X(void, node_set_path_int32, node *, const char *, int32_t)
+
+#define DECLARE(result, name, ...) result (*name)(__VA_ARGS__);
+static struct {
+	FUNCTIONS(DECLARE)
+} conduit;
+
+/* Conduit's numbers for its types, from the first that is a leaf. */
+enum { FIRST_NUMBER_ID = 3, TEXT_ID = 13 };
+static const struct {
+	int type, size;
+} types[] = {
+	{ORIEL_INT8, 1},   {ORIEL_INT16, 2},  {ORIEL_INT32, 4},  {ORIEL_INT64, 8},   {ORIEL_UINT8, 1},
+	{ORIEL_UINT16, 2}, {ORIEL_UINT32, 4}, {ORIEL_UINT64, 8}, {ORIEL_FLOAT32, 4}, {ORIEL_FLOAT64, 8},
+};
+
+static bool load(void *library, const char *prefix) {
+	char symbol[96];
+	bool all = true;
+#define LOAD(result, name, ...) \
+	snprintf(symbol, sizeof symbol, "%s%s", prefix, #name); \
+	all = all && (conduit.name = (result(*)(__VA_ARGS__))dlsym(library, symbol));
+	FUNCTIONS(LOAD)
+	return all;
+}
+
+/* Python loads libcatalyst privately, so it is asked for by name too. A search in it covers what it links. */
+enum conduit_source conduit_find(void) {
+	void *catalyst = dlopen("libcatalyst.so.3", RTLD_LAZY | RTLD_NOLOAD);
+	void *library = catalyst ? catalyst : RTLD_DEFAULT;
+	if (load(library, "catalyst_conduit_")) return CONDUIT_BUILT_IN;
+	return load(library, "conduit_") ? CONDUIT_EXTERNAL : CONDUIT_ABSENT;
+}
+
+node *child_at(const node *parent, const char *path) {
+	return parent && *path && conduit.node_has_path(parent, path) ? conduit.node_fetch(parent, path) : NULL;
+}
+
+int64_t children(const node *parent) { return parent ? conduit.node_number_of_children(parent) : 0; }
+
+node *child(const node *parent, int64_t index) { return conduit.node_child(parent, index); }
+
+const char *text_at(const node *parent, const char *path) {
+	const node *leaf = child_at(parent, path);
+	return leaf && conduit.datatype_id(conduit.node_dtype(leaf)) == TEXT_ID ? conduit.node_element_ptr(leaf, 0) : "";
+}
+
+struct name name_of(const node *n) {
+	struct name name;
+	char *whole = conduit.node_name(n);
+	snprintf(name.text, sizeof name.text, "%s", whole);
+	free(whole);
+	return name;
+}
+
+struct numbers numbers_of(const node *leaf) {
+	const void *type = leaf ? conduit.node_dtype(leaf) : NULL;
+	int64_t id = type ? conduit.datatype_id(type) : 0;
+	if (id < FIRST_NUMBER_ID || id >= TEXT_ID || !conduit.datatype_endianness_matches_machine(type)) return (struct numbers){0};
+	return (struct numbers){conduit.node_element_ptr(leaf, 0), conduit.datatype_number_of_elements(type),
+	                        conduit.datatype_stride(type), types[id - FIRST_NUMBER_ID].type, types[id - FIRST_NUMBER_ID].size};
+}
+
+double number(const struct numbers *n, int64_t index) {
+#define READ(code, type) \
+	case code: { \
+		type value; \
+		memcpy(&value, n->first + index * n->stride, sizeof value); \
+		return (double)value; \
+	}
+	switch (n->type) {
+		READ(ORIEL_INT8, int8_t)
+		READ(ORIEL_UINT8, uint8_t)
+		READ(ORIEL_INT16, int16_t)
+		READ(ORIEL_UINT16, uint16_t)
+		READ(ORIEL_INT32, int32_t)
+		READ(ORIEL_UINT32, uint32_t)
+		READ(ORIEL_INT64, int64_t)
+		READ(ORIEL_UINT64, uint64_t)
+		READ(ORIEL_FLOAT32, float)
+		READ(ORIEL_FLOAT64, double)
+	}
+	return 0;
+}
+
+double number_at(const node *parent, const char *path, double fallback) {
+	struct numbers n = numbers_of(child_at(parent, path));
+	return n.count > 0 ? number(&n, 0) : fallback;
+}
+
+void put_text(node *parent, const char *path, const char *text) { conduit.node_set_path_char8_str(parent, path, text); }
+void put_real(node *parent, const char *path, double value) { conduit.node_set_path_float64(parent, path, value); }
+void put_integer(node *parent, const char *path, int32_t value) { conduit.node_set_path_int32(parent, path, value); }
