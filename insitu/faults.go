@@ -1,8 +1,10 @@
 package insitu
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -33,12 +35,16 @@ func (f *faults) miss(s stretch, every int64, why error) {
 	if f.whyMissed == nil {
 		f.whyMissed = why
 	}
-	if n := len(f.missed); n > 0 && f.missed[n-1].last+every == s.first {
-		f.missed[n-1].last = s.last
-		f.missed[n-1].count += s.count
-		return
+	// The simulation and oriel each miss steps, so the news does not come in order.
+	at, _ := slices.BinarySearchFunc(f.missed, s, func(a, b stretch) int { return cmp.Compare(a.first, b.first) })
+	f.missed = slices.Insert(f.missed, at, s)
+	for _, i := range []int{at + 1, at} {
+		if i > 0 && i < len(f.missed) && f.missed[i-1].last+every == f.missed[i].first {
+			f.missed[i-1].last = f.missed[i].last
+			f.missed[i-1].count += f.missed[i].count
+			f.missed = slices.Delete(f.missed, i, i+1)
+		}
 	}
-	f.missed = append(f.missed, s)
 }
 
 func (f *faults) err() error {

@@ -21,7 +21,7 @@ static void *start_lammps(MPI_Comm comm, int cells) {
 	         "units lj\n lattice fcc 0.8442\n region box block 0 %d 0 %d 0 %d\n create_box 1 box\n create_atoms 1 box\n"
 	         "mass 1 1.0\n velocity all create 0.3 87287 loop geom\n pair_style lj/cut 2.5\n pair_coeff 1 1 1.0 1.0\n"
 	         "neigh_modify every 1 delay 0\n timestep %g\n variable T equal 0.3\n"
-	         "fix move all nve\n fix thermostat all langevin v_T v_T 0.1 48279 zero yes\n run 0 post no\n",
+	         "fix move all nve\n fix thermostat all langevin v_T 0.3 0.1 48279 zero yes\n run 0 post no\n",
 	         cells, cells, cells, TIME_STEP);
 	lammps_commands_string(lammps, script);
 	return lammps;

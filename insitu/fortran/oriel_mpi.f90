@@ -8,7 +8,22 @@ module oriel_mpi
   private
   public :: oriel_start_mpi, oriel_start_world
 
+  interface
+    subroutine oriel_abandon() bind(c)
+    end subroutine
+  end interface
+
 contains
+
+  ! MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF.
+  subroutine finalizing(comm, key, attribute, state, error)
+    integer :: comm, key, error
+    integer(MPI_ADDRESS_KIND) :: attribute, state
+    call oriel_abandon()
+    error = MPI_SUCCESS
+    associate (unused => [integer(MPI_ADDRESS_KIND) :: comm, key, attribute, state])
+    end associate
+  end subroutine
 
   integer(c_int) function combine(communicator, bytes, number) bind(c, name='oriel_fortran_combine')
     integer(c_int), value :: communicator, number
@@ -20,9 +35,11 @@ contains
 
   type(oriel_group) function group_of(comm) result(group)
     integer, intent(in) :: comm
-    integer :: rank, ranks, error
+    integer :: rank, ranks, key, error
     call MPI_Comm_rank(comm, rank, error)
     call MPI_Comm_size(comm, ranks, error)
+    call MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finalizing, key, 0_MPI_ADDRESS_KIND, error)
+    call MPI_Comm_set_attr(MPI_COMM_SELF, key, 0_MPI_ADDRESS_KIND, error)
     group = oriel_group(rank, ranks, c_funloc(combine), comm, 0, MPI_COMM_WORLD)
   end function
 

@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "oriel.h"
 #include "protocol.h"
@@ -152,6 +153,9 @@ struct oriel {
 	pthread_t server;
 	bool serving;
 	atomic_bool stopping;
+
+	oriel *next; /* in the list of those that are started */
+	pid_t process;
 };
 
 /* support.c */
@@ -163,11 +167,15 @@ int oriel_check_name(oriel *o, const char *what, const char *name);
 bool oriel_grow(void *list, size_t *room, size_t count, size_t item_bytes);
 bool oriel_combine(oriel *o, void *bytes, size_t count);
 
+/* session.c */
+void oriel_uncouple(oriel *o);
+
 /* listen.c */
 bool oriel_listen(oriel *o, const char *where);
 bool oriel_prepare_descriptor(int descriptor);
 bool oriel_write_address(oriel *o, const char *name, const char *text);
 bool oriel_is_awaited(const oriel *o);
+void oriel_remove_files(const oriel *o);
 void oriel_stop_listening(oriel *o);
 
 /* server.c */

@@ -148,18 +148,20 @@ bool oriel_is_awaited(const oriel *o) {
 	return stat(path, &about) == 0 && about.st_uid == geteuid() && difftime(time(NULL), about.st_mtime) < FRESH_SECONDS;
 }
 
-void oriel_stop_listening(oriel *o) {
+void oriel_remove_files(const oriel *o) {
 	struct stat ours, there;
-	if (o->address_file >= 0) {
-		if (fstat(o->address_file, &ours) == 0 && stat(o->address_path, &there) == 0 && ours.st_ino == there.st_ino)
-			unlink(o->address_path);
-		close(o->address_file);
-	}
-	if (o->listener >= 0) close(o->listener);
+	if (o->address_file >= 0 && fstat(o->address_file, &ours) == 0 && stat(o->address_path, &there) == 0 && ours.st_ino == there.st_ino)
+		unlink(o->address_path);
 	if (o->folder[0]) {
 		unlink(o->place.address + strlen("unix "));
 		rmdir(o->folder);
 	}
+}
+
+void oriel_stop_listening(oriel *o) {
+	oriel_remove_files(o);
+	if (o->address_file >= 0) close(o->address_file);
+	if (o->listener >= 0) close(o->listener);
 	o->address_file = o->listener = -1;
 	o->folder[0] = 0;
 }

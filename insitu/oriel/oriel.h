@@ -125,6 +125,10 @@ ORIEL_API void oriel_stop(oriel *o);
 /* Returns why the last refused call was refused. */
 ORIEL_API const char *oriel_error(const oriel *o);
 
+/* Cuts oriel off from whatever this process has started and not stopped. oriel_mpi.h has MPI_Finalize call it:
+ * a code that gives up that way would otherwise wait for an oriel in its job, and that oriel for the next step. */
+ORIEL_API void oriel_abandon(void);
+
 /* For bindings, whose arrays know their own sizes: how many entries of its connectivity a mesh uses,
  * and a way to refuse a call as the library does. */
 ORIEL_API int64_t oriel_connectivity_length(const oriel_mesh *mesh);

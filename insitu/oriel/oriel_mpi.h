@@ -10,10 +10,20 @@ static inline int oriel_mpi_combine(int communicator, void *bytes, int count) {
 	return MPI_Allreduce(MPI_IN_PLACE, bytes, count, MPI_BYTE, MPI_BOR, MPI_Comm_f2c(communicator)) != MPI_SUCCESS;
 }
 
+/* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF. */
+static inline int oriel_mpi_finalizing(MPI_Comm comm, int key, void *value, void *state) {
+	(void)comm, (void)key, (void)value, (void)state;
+	oriel_abandon();
+	return MPI_SUCCESS;
+}
+
 static inline oriel_group oriel_mpi_group(MPI_Comm comm) {
+	int key;
 	oriel_group group = {0, 0, oriel_mpi_combine, (int)MPI_Comm_c2f(comm), 0, (int)MPI_Comm_c2f(MPI_COMM_WORLD)};
 	MPI_Comm_rank(comm, &group.rank);
 	MPI_Comm_size(comm, &group.size);
+	MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, oriel_mpi_finalizing, &key, 0);
+	MPI_Comm_set_attr(MPI_COMM_SELF, key, 0);
 	return group;
 }
 

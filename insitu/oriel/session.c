@@ -96,6 +96,46 @@ static void await(oriel *o, bool (*done)(struct visitor *), double seconds) {
 	}
 }
 
+void oriel_uncouple(oriel *o) {
+	o->coupled = false;
+	oriel_stop_serving(o);
+	oriel_stop_listening(o);
+}
+
+static oriel *started;
+static pthread_mutex_t started_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void oriel_abandon(void) {
+	pthread_mutex_lock(&started_lock);
+	for (oriel *o = started; o; o = o->next)
+		if (o->process == getpid()) oriel_uncouple(o);
+	pthread_mutex_unlock(&started_lock);
+}
+
+/* exit may have interrupted anything, so this waits for nothing. A forked child leaves its parent's files alone. */
+__attribute__((destructor)) static void tidy_at_exit(void) {
+	if (pthread_mutex_trylock(&started_lock) != 0) return;
+	for (const oriel *o = started; o; o = o->next)
+		if (o->process == getpid()) oriel_remove_files(o);
+	pthread_mutex_unlock(&started_lock);
+}
+
+static void enlist(oriel *o) {
+	pthread_mutex_lock(&started_lock);
+	o->process = getpid();
+	o->next = started;
+	started = o;
+	pthread_mutex_unlock(&started_lock);
+}
+
+static void delist(const oriel *o) {
+	pthread_mutex_lock(&started_lock);
+	oriel **link = &started;
+	while (*link != o) link = &(*link)->next;
+	*link = o->next;
+	pthread_mutex_unlock(&started_lock);
+}
+
 static oriel *new_state(const oriel_group *group) {
 	oriel *o = calloc(1, sizeof *o);
 	if (!o) return NULL;
@@ -112,14 +152,14 @@ oriel *oriel_start(const char *name, const oriel_group *group) {
 	oriel *o = new_state(group);
 	if (!o) return NULL;
 	o->coupled = all(o, announce(o, name, all(o, open_rank(o, name))));
+	enlist(o);
 	if (o->coupled) {
 		bool expected = o->group.shares_world || (o->group.rank == 0 && oriel_is_awaited(o));
 		await(o, oriel_is_present, setting(o, "ORIEL_WAIT", expected ? EXPECTED_WAIT : 0));
 		return o;
 	}
 	if (o->group.rank == 0) oriel_warn("the run goes on without oriel");
-	oriel_stop_serving(o);
-	oriel_stop_listening(o);
+	oriel_uncouple(o);
 	return o;
 }
 
@@ -150,8 +190,8 @@ void oriel_stop(oriel *o) {
 	if (!o) return;
 	if (o->in_step) oriel_end_step(o);
 	if (o->coupled) say_farewell(o);
-	oriel_stop_serving(o);
-	oriel_stop_listening(o);
+	delist(o);
+	oriel_uncouple(o);
 	for (int i = 0; i < SLOTS; i++) oriel_free_slot(&o->slots[i]);
 	pthread_mutex_destroy(&o->control.lock);
 	free(o->control.replay.changes);

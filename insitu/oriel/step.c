@@ -85,9 +85,8 @@ static bool confer(oriel *o) {
 	}
 	if (o->group.rank == 0)
 		oriel_warn("the ranks differ in their step number or their parameters, so the run goes on without oriel");
-	oriel_stop_serving(o);
-	oriel_stop_listening(o);
-	return o->coupled = false;
+	oriel_uncouple(o);
+	return false;
 }
 
 int oriel_begin_step(oriel *o, int64_t step, double time) {
@@ -172,5 +171,5 @@ int oriel_end_step(oriel *o) {
 		if (o->group.rank == 0) offer(o);
 		oriel_wake_server(o);
 	}
-	return o->decision.steer ? steer(o) : 0;
+	return o->coupled && o->decision.steer ? steer(o) : 0;
 }

@@ -15,6 +15,7 @@ A call that is refused raises ValueError, and changes nothing.
 
 from __future__ import annotations
 
+import atexit
 import ctypes
 import functools
 import math
@@ -93,6 +94,7 @@ def _library() -> ctypes.CDLL:
     for name, (result, *arguments) in signatures.items():
         function = getattr(library, "oriel_" + name)
         function.restype, function.argtypes = result, arguments
+    atexit.register(library.oriel_abandon)  # before mpi4py calls MPI_Finalize
     return library
 
 
@@ -163,7 +165,9 @@ class Simulation:
 
     @staticmethod
     def _group_of(own: Any, world: Any) -> _Group:
-        from mpi4py import MPI  # importing it starts MPI, which a serial program must not do
+        from mpi4py import (
+            MPI,  # importing it starts MPI, which a serial program must not do
+        )
 
         def combine(which: int, address: int, count: int) -> int:
             data = (ctypes.c_char * count).from_address(address)

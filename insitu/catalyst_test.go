@@ -1,0 +1,139 @@
+//go:build cgo && linux
+
+package insitu
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/formats"
+	"github.com/oriel-hpc/oriel/insitu/oriel"
+	"github.com/oriel-hpc/oriel/internal/testenv"
+	"github.com/oriel-hpc/oriel/render"
+)
+
+type node = map[string]any
+
+const blueprintSide = 6 // cells
+
+// blueprint describes some layers of a cube's cells as a domain of one kind. Only those from own on are its own.
+func blueprint(kind string, from, own, to int) node {
+	const n = blueprintSide
+	cells := points(dataset.Box{Min: [3]int{0, 0, from}, Max: [3]int{n, n, to}})
+	var values, ghosts, connectivity []int
+	for _, p := range cells {
+		values, ghosts = append(values, valueAt(p, 0)), append(ghosts, int(flag(p[2] < own)))
+		if p[2] < own {
+			values[len(values)-1] = -1000
+		}
+	}
+	for _, corner := range newHexahedra(n, from, to).corners {
+		connectivity = append(connectivity, int(corner))
+	}
+	var xyz [3][]int
+	for _, p := range points(dataset.Box{Min: [3]int{0, 0, from}, Max: [3]int{n + 1, n + 1, to + 1}}) {
+		for axis := range xyz {
+			xyz[axis] = append(xyz[axis], p[axis])
+		}
+	}
+	coords := node{"type": "explicit", "values": json.RawMessage(fmt.Sprintf(`{"x": %s, "y": %s, "z": %s}`, yaml(xyz[0]), yaml(xyz[1]), yaml(xyz[2])))}
+	topology, association := node{"type": kind, "coordset": "coords"}, "element"
+	switch kind {
+	case "uniform":
+		coords = node{"type": kind, "dims": node{"i": n + 1, "j": n + 1, "k": to - from + 1}, "origin": node{"z": from}}
+	case "rectilinear":
+		along := xyz[0][:n+1]
+		coords = node{"type": kind, "values": node{"x": along, "y": along, "z": along[from : to+1]}}
+	case "structured":
+		topology["elements"] = node{"dims": node{"i": n, "j": n, "k": to - from}}
+	case "hex":
+		topology["type"], topology["elements"] = "unstructured", node{"shape": kind, "connectivity": connectivity}
+	case "mixed":
+		topology["type"], topology["elements"] = "unstructured", node{
+			"shape": kind, "connectivity": connectivity, "shape_map": node{"tet": 1, "hex": 7},
+			"shapes": slices.Repeat([]int{7}, len(cells)), "sizes": slices.Repeat([]int{8}, len(cells)),
+		}
+	case "points":
+		association, values, ghosts = "vertex", xyz[2], make([]int, len(xyz[2]))
+	}
+	field := func(values []int) node { return node{"topology": "mesh", "association": association, "values": values} }
+	return node{"coordsets": node{"coords": coords}, "topologies": node{"mesh": topology}, "fields": node{"f": field(values), "vtkGhostType": field(ghosts)}}
+}
+
+// JSON is YAML too.
+func yaml(value any) string { return string(must(json.Marshal(value))) }
+
+func TestCatalyst(t *testing.T) {
+	t.Parallel()
+	for name, define := range map[string]string{"external": "-DNOTHING", "built-in": "-DBUILT_IN"} {
+		t.Run(name, func(t *testing.T) { testCatalyst(newFolder(t), name, define) })
+	}
+}
+
+func testCatalyst(f folder, name, define string) {
+	t, m, conduit := f.T, testenv.OpenMPI, testenv.Conda(f, "conduit")
+	host := compile(t, m, "mpicc", "catalyst-"+name, define, "-rdynamic", fixture("catalyst_host.c"), "-I"+conduit+"/include/conduit",
+		"-L"+conduit+"/lib", "-Wl,-rpath,"+conduit+"/lib", "-lconduit", "-lconduit_blueprint")
+	kinds := []string{"uniform", "rectilinear", "structured", "hex", "mixed", "points"}
+	parameters := node{"gain": node{"value": 0.5, "min": 0, "max": 1}, "sweeps": node{"value": 2, "min": 1, "max": 5}}
+	f.write("start.yaml", yaml(node{"catalyst": node{"oriel": node{"parameters": parameters}}}))
+	for rank := range 2 {
+		channels := node{}
+		for _, kind := range kinds {
+			data := node{"a": blueprint(kind, 1, 2, 4), "b": blueprint(kind, 4, 4, blueprintSide)}
+			if rank == 0 {
+				data = blueprint(kind, 0, 0, 2)
+			}
+			channels[kind] = node{"type": "mesh", "data": data}
+		}
+		state := node{"state": node{"timestep": 10, "time": 2.5}, "channels": channels, "oriel": node{"scalars": node{"mass": 3}}}
+		f.write(fmt.Sprintf("good-%d.yaml", rank), yaml(node{"catalyst": state}))
+	}
+	short := blueprint("uniform", 0, 0, 2)
+	short["coordsets"] = blueprint("uniform", 0, 0, 3)["coordsets"]
+	f.write("bad.yaml", yaml(node{"catalyst": node{"state": node{"cycle": 20}, "channels": node{"grid": node{"type": "mesh", "data": short}}}}))
+
+	s := newStage(t, 3)
+	run := attachFirst(t, s.rt, Options{Address: f.path("catalyst.oriel"), Every: 10, Replay: &Log{Changes: []Change{{10, "gain", 0.25}, {20, "sweeps", 4}}}})
+	defer run.Close()
+	wait := testenv.Start(t, f.here(m.Launch(t, 2, host, "start.yaml", "good-%d.yaml", "bad.yaml"),
+		"CATALYST_IMPLEMENTATION_NAME=oriel", "CATALYST_IMPLEMENTATION_PATHS="+library(t, "lib/catalyst")))
+	step, err := run.Next(t.Context())
+	check(t, err)
+	defer step.Release()
+	if empty := must(run.Next(t.Context())); len(empty.Sets) != 0 || step.Time != 2.5 || step.Scalars["mass"] != 3 || len(step.Sets) != len(kinds) {
+		t.Errorf("the steps are %+v and %+v", step, empty)
+	}
+	result := wait()
+	want := strings.Repeat("oriel: status 0, gain 0.25, sweeps 2\noriel: status 100, gain 0.25, sweeps 4\n", 2)
+	if !slices.Equal(sortedLines(result.Stdout), sortedLines(want)) || !strings.Contains(result.Stderr, "f does not have one value for each") {
+		t.Errorf("got %+v", result)
+	}
+	expectTheCube(f, s, step)
+}
+
+// expectTheCube cuts through each data set, off its faces and edges, and compares that with a file of the cube.
+func expectTheCube(f folder, s stage, step *Step) {
+	const n = blueprintSide
+	grid := oriel.Grid{Points: [3]int{n + 1, n + 1, n + 1}, Spacing: [3]float64{1, 1, 1}}
+	f.write("cube.vtk", "# vtk DataFile Version 3.0\ncube\nASCII\n"+gridFile(grid, dataset.Box{Max: [3]int{n, n, n}}, true, 1))
+	scene := sceneOf(n, render.Layer{Kind: render.Slice, Field: "f", Origin: render.Vec3{2.5, 0, 0}, Normal: render.Vec3{1, 0, 0}})
+	scene.Layers[0].Shade = false
+	want := draw(f, s.renderer, render.Source{File: must(formats.Open([]string{f.path("cube.vtk")}, formats.Raw{})).Steps[0]}, scene)
+	for _, set := range step.Sets {
+		if set.Name == "points" {
+			data := must(s.renderer.Open(f.Context(), set.Source))
+			if bounds := must(data.Bounds(f.Context(), 0)); bounds != (render.Box{Max: render.Vec3{n, n, n}}) || data.Count(0) != 10*(n+1)*(n+1) {
+				f.Errorf("%d points lie in %v", data.Count(0), bounds)
+			}
+			check(f, data.Close())
+		} else if got := draw(f, s.renderer, set.Source, scene); !bytes.Equal(got.Pix, want.Pix) {
+			f.Errorf("the %s mesh differs from the file", set.Name)
+		}
+	}
+}

@@ -1,0 +1,95 @@
+/* Stands in for libcatalyst and a simulation: loads an implementation as libcatalyst does, and passes it nodes
+ * from YAML files.
+ *
+ *	catalyst_host INITIALIZE EXECUTE...
+ *
+ * A %d in a name is the rank. With BUILT_IN, Conduit has the names that it has inside libcatalyst. */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <conduit.h>
+#include <conduit_blueprint.h>
+#include <mpi.h>
+
+struct catalyst_impl {
+	int version;
+	int (*initialize)(const conduit_node *);
+	int (*execute)(const conduit_node *);
+	int (*finalize)(const conduit_node *);
+	int (*about)(conduit_node *);
+	int (*results)(conduit_node *);
+	conduit_uint64 conduit_is_external;
+};
+
+#ifdef BUILT_IN
+enum { EXTERNAL = 0 };
+#define ALIAS(result, name, parameters, ...) \
+	result catalyst_conduit_##name parameters { return conduit_##name(__VA_ARGS__); }
+ALIAS(int, node_has_path, (conduit_node *n, char *path), n, path)
+ALIAS(conduit_node *, node_fetch, (conduit_node *n, char *path), n, path)
+ALIAS(conduit_node *, node_child, (conduit_node *n, conduit_index_t i), n, i)
+ALIAS(conduit_index_t, node_number_of_children, (conduit_node *n), n)
+ALIAS(char *, node_name, (conduit_node *n), n)
+ALIAS(void *, node_element_ptr, (conduit_node *n, conduit_index_t i), n, i)
+ALIAS(const conduit_datatype *, node_dtype, (conduit_node *n), n)
+ALIAS(conduit_index_t, datatype_id, (conduit_datatype *t), t)
+ALIAS(conduit_index_t, datatype_number_of_elements, (conduit_datatype *t), t)
+ALIAS(conduit_index_t, datatype_stride, (conduit_datatype *t), t)
+ALIAS(int, datatype_endianness_matches_machine, (conduit_datatype *t), t)
+ALIAS(void, node_set_path_char8_str, (conduit_node *n, char *path, char *v), n, path, v)
+ALIAS(void, node_set_path_float64, (conduit_node *n, char *path, double v), n, path, v)
+ALIAS(void, node_set_path_int32, (conduit_node *n, char *path, conduit_int32 v), n, path, v)
+#else
+enum { EXTERNAL = 1 };
+#endif
+
+static void require(int holds, const char *what) {
+	if (holds) return;
+	fprintf(stderr, "catalyst_host: %s\n", what);
+	MPI_Abort(MPI_COMM_WORLD, 1);
+}
+
+static conduit_node *load(const char *pattern, int rank) {
+	char path[4096];
+	snprintf(path, sizeof path, pattern, rank);
+	conduit_node *node = conduit_node_create();
+	conduit_node_load(node, path, "yaml");
+	return node;
+}
+
+int main(int argc, char **argv) {
+	MPI_Init(&argc, &argv);
+	int rank;
+	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+	char path[4096];
+	snprintf(path, sizeof path, "%s/libcatalyst-%s.so", getenv("CATALYST_IMPLEMENTATION_PATHS"), getenv("CATALYST_IMPLEMENTATION_NAME"));
+	void *library = dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
+	require(library != NULL, dlerror());
+	const struct catalyst_impl *impl = dlsym(library, "catalyst_api_impl");
+	require(impl && (impl->version == 1 || impl->version == 2), "not an implementation of a known version");
+	require((impl->version >= 2 ? impl->conduit_is_external : 0) == EXTERNAL, "the wrong kind of Conduit");
+
+	conduit_node *node = load(argv[1], rank), *answer = conduit_node_create(), *info = conduit_node_create();
+	conduit_node_set_path_int64(node, "catalyst/mpi_comm", MPI_Comm_c2f(MPI_COMM_WORLD));
+	require(impl->initialize(node) == 0 && impl->about(answer) == 0, "initialize or about failed");
+	for (int i = 2; i < argc; i++) {
+		node = load(argv[i], rank);
+		const char *vectors = "catalyst/channels/points/data/coordsets/coords/values";
+		if (conduit_node_has_path(node, vectors)) {
+			conduit_node *interleaved = conduit_node_create();
+			conduit_blueprint_mcarray_to_interleaved(conduit_node_fetch(node, vectors), interleaved);
+			conduit_node_set_path_external_node(node, vectors, interleaved);
+		}
+		int status = impl->execute(node);
+		require(impl->results(answer) == 0, "results failed");
+		conduit_node *steerable = conduit_node_fetch(answer, "catalyst/steerable");
+		require(conduit_blueprint_verify("mesh", steerable, info), "the results are not a mesh");
+		printf("%s: status %d, gain %g, sweeps %d\n", conduit_node_fetch_path_as_char8_str(answer, "catalyst/implementation"), status,
+		       conduit_node_fetch_path_as_float64(steerable, "fields/gain/values"),
+		       conduit_node_fetch_path_as_int32(steerable, "fields/sweeps/values"));
+	}
+	require(impl->finalize(node) == 0, "finalize failed");
+	MPI_Finalize();
+	return 0;
+}
