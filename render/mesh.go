@@ -77,8 +77,10 @@ func (j *joined) add(m *dataset.Mesh, own span, k meshKey) {
 		if ghost {
 			shape = dataset.EmptyCell // the piece that owns it is read too
 		}
-		for _, corner := range m.Corners(cell) {
-			j.Connectivity = append(j.Connectivity, firstPoint+corner)
+		if shape != dataset.EmptyCell {
+			for _, corner := range m.Corners(cell) {
+				j.Connectivity = append(j.Connectivity, firstPoint+corner)
+			}
 		}
 		j.Types, j.Offsets = append(j.Types, shape), append(j.Offsets, int64(len(j.Connectivity)))
 		j.owned = append(j.owned, !ghost && own.From <= cell && cell < own.To)
