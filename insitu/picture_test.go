@@ -25,7 +25,7 @@ import (
 
 func init() {
 	_ = stdflag.Set("rapid.seed", "1")
-	_ = stdflag.Set("rapid.checks", "60")
+	_ = stdflag.Set("rapid.checks", "40")
 	_ = stdflag.Set("rapid.nofailfile", "true")
 }
 

@@ -125,7 +125,7 @@ func expectError(t *testing.T, err error, want string) {
 
 func TestADueStepWaitsOnlySoLongAndIsNamed(t *testing.T) {
 	t.Parallel()
-	expectError(t, outcome(t, Options{Patience: 500 * time.Millisecond}, func(r rank, step int64) {
+	expectError(t, outcome(t, Options{Patience: time.Second}, func(r rank, step int64) {
 		if r.BeginStep(step, 0) {
 			publishPoint(r, 0)
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 // pingEvery is well below the silence after which the simulation takes oriel for gone.
-const pingEvery = 100 * time.Millisecond
+const pingEvery = 200 * time.Millisecond
 
 var errTooSlow = errors.New("oriel did not keep up with the simulation; raise live.every or live.patience, or give oriel more ranks")
 

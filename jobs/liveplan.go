@@ -50,7 +50,7 @@ func (j *Job) checkLive() error {
 	c.Require(j.IsLive() || live == Live{}, "every", "[live] needs a data.path that is a simulation's address file, NAME.oriel")
 	c.Require(or(live.Every, 1) >= 1, "every", "%d is not 1 or more", or(live.Every, 1))
 	c.Within("wait", 0.001, week, or(live.Wait, 1))
-	c.Within("patience", 0.5, week, or(live.Patience, 1))
+	c.Within("patience", 1, week, or(live.Patience, 1))
 	c.Require(live.Log == "" || live.Replay == "", "log", "a replay is not logged again; give log or replay")
 	if live.When != "" {
 		_, err := newCondition(live.When)
@@ -184,5 +184,5 @@ func (d dataTable) choose(step *insitu.Step) (insitu.Set, error) {
 	}
 	c := auto.Checker{Table: d.key}
 	c.Require(len(names) == 0, "set", "step %d has no data set named %q, only %s", step.Number, d.Set, strings.Join(names, ", "))
-	return insitu.Set{}, cmp.Or(c.Err, fmt.Errorf("the simulation published no data at step %d", step.Number))
+	return insitu.Set{}, cmp.Or(c.Err, fmt.Errorf("the simulation published no data at step %d; let live.every match the steps at which it does", step.Number))
 }

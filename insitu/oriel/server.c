@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* The simulation needs its descriptors too. Further callers wait in the listener's backlog. */
-enum { MAX_CONNECTIONS = 32, OUTBOX = 256, RUNS_AT_ONCE = 512, TICK_MS = 50 };
+enum { MAX_CONNECTIONS = 32, OUTBOX = 256, RUNS_AT_ONCE = 512, TICK_MS = 100 };
 static const double GREETING_LIMIT = 10, IDLE_LIMIT = 120; /* seconds */
 
 enum phase { GREETING, CONTROLLING, IDLE, AWAITING_STEP, SENDING };
