@@ -14,7 +14,7 @@ import { fillTimeline } from "./field/timeline.js";
 
 /** @import {Opening} from "./field/types.js" */
 
-const narrow = 700; // CSS pixels, below which the sidebars lie over the picture; field.css has it too
+const leastStage = 400; // CSS pixels that the sidebars must leave for the picture, to be shown at first
 
 /**
  * @param {HTMLElement} panel
@@ -43,12 +43,12 @@ export function mount(panel, url) {
       // The bars take their room first, since the camera is fitted to what is left.
       steering.element.hidden = message.steps > 0;
       timeline.hidden = message.steps < 2;
+      for (const aside of opening === "not yet" ? [sidebar, steering.element] : []) aside.classList.toggle("shut", stage.element.clientWidth < leastStage);
       open();
     },
   });
   const stage = new Stage(connection);
   fill(panel, el("div", { className: "field" }, steering.element, el("div", { className: "middle" }, toolbar, stage.element, timeline), sidebar));
-  panel.classList.toggle("bare", panel.clientWidth < narrow);
   panel.tabIndex = -1;
   stage.say("waiting", "Connecting…");
 

@@ -11,7 +11,7 @@ import { showDialog, showSaveDialog } from "./save.js";
 
 const help = [
   ["Turn", "Drag, or the arrow keys"],
-  ["Slide", "Shift and drag, scroll or arrows; right button; two fingers"],
+  ["Slide", "The same with Shift, or the right button"],
   ["Zoom", "Scroll or pinch; + and −"],
   ["Probe a value", "Click on the data; Esc removes the pin"],
   ["Turn about a point", "Double-click on it"],
@@ -20,7 +20,7 @@ const help = [
   ["Parallel rays", "O"],
   ["Back to the first view", "Home"],
   ["Play or pause", "Space"],
-  ["Step through time", ", and ."],
+  ["Step back, step on", "Comma, full stop"],
   ["Undo, redo", "Ctrl+Z, Ctrl+Shift+Z"],
   ["Save", "S"],
   ["Hide the sidebars", "B"],
@@ -39,7 +39,16 @@ export function installCommands(panel, session, probe, transport) {
   const home = () => session.move(session.opening.view.camera, false);
   const project = () => session.move(switchProjection(camera(), session.size), false);
   const save = () => showSaveDialog(panel, session);
-  const bare = () => panel.classList.toggle("bare");
+  const asides = [...panel.querySelectorAll("aside")].filter((aside) => !aside.hidden);
+  const bare = () => {
+    const anyOpen = asides.some((aside) => !aside.classList.contains("shut"));
+    for (const aside of asides) aside.classList.toggle("shut", anyOpen);
+  };
+  const shutters = asides.map((aside) => {
+    const button = iconButton("sidebar", `Show or hide: ${aside.ariaLabel}`, () => aside.classList.toggle("shut"));
+    button.classList.toggle("mirrored", aside !== asides.at(-1));
+    return button;
+  });
   const showHelp = () => showDialog(panel, "Mouse and keys", el("dl", {}, ...help.flatMap(([what, how]) => [el("dt", {}, what), el("dd", {}, how)])));
   /** @param {number} axis */
   const lookAlong = (axis) => {
@@ -79,7 +88,7 @@ export function installCommands(panel, session, probe, transport) {
   const groups = [
     [iconButton("home", "Back to the first view (Home)", home), iconButton("fit", "Fit the data (F)", fit), ...axes, parallel],
     [undo, redo],
-    [iconButton("help", "Mouse and keys (?)", showHelp), iconButton("sidebar", "Show or hide the sidebars (B)", bare), el("button", { name: "save", className: "primary", title: "Save a picture or a job file (S)", onclick: save }, "Save")],
+    [iconButton("help", "Mouse and keys (?)", showHelp), ...shutters, el("button", { name: "save", className: "primary", title: "Save a picture or a job file (S)", onclick: save }, "Save")],
   ];
   return groups.map((buttons) => el("div", { className: "group" }, ...buttons));
 }

@@ -16,6 +16,7 @@ export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
  */
 export function format(value, span = value) {
   if (value === 0 || !Number.isFinite(value)) return String(value);
+  if (Math.abs(value) < Math.abs(span) / 1e4) return "0";
   const extra = span ? Math.floor(Math.log10(Math.abs(value))) - Math.floor(Math.log10(Math.abs(span))) : 0;
   const rounded = Number(value.toPrecision(clamp(4 + extra, 1, 15)));
   return Math.abs(rounded) >= 1e6 || Math.abs(rounded) < 1e-3 ? rounded.toExponential().replace("e+", "e") : String(rounded);

@@ -1,6 +1,7 @@
 // The controls of one layer.
 
 import { el } from "../dom.js";
+import { complain } from "./api.js";
 import { add, along, dot, frame, unit } from "./camera.js";
 import { colourRow, colourWell, rangeOf } from "./colours.js";
 import { checkBox, menu, numberBox, refresh, row, section, segments, slider, textBox } from "./controls.js";
@@ -93,15 +94,17 @@ export class Properties {
     const { fields } = this.#session.sourceOf(layer);
     const choose = (/** @type {string} */ field) => void this.#session.rechoose(layer, this.#changesFor(key, field));
     const listed = !layer[key] || fields.some(({ field }) => field === layer[key]);
-    const box = Object.assign(textBox(() => layer[key] ?? "", choose), { placeholder: "sqrt(u^2 + v^2)" });
+    let text = layer[key] ?? ""; // stays in the box if it is refused, to be corrected
+    const box = Object.assign(textBox(() => text, (entered) => choose((text = entered))), { placeholder: "sqrt(u^2 + v^2)" });
     const expression = Object.assign(row("Expression", box), { hidden: listed });
     /** @type {[string, string][]} */
     const options = [...fields.map((f) => /** @type {[string, string]} */ ([f.field, f.label])), [typed, "Expression…"]];
     if (key === "color_by" || !layer.field) options.unshift(["", "None"]);
     const onchoice = (/** @type {string} */ field) => {
       expression.hidden = field !== typed;
-      if (field === typed) box.select();
-      else choose(field);
+      if (field !== typed) return choose(field);
+      box.focus();
+      box.select();
     };
     return [row(label, menu(options, () => (expression.hidden ? (layer[key] ?? "") : typed), onchoice)), expression];
   }
@@ -219,14 +222,16 @@ export class Properties {
   }
 
   #threshold() {
-    const layer = this.#layer;
-    const field = layer.threshold_field ?? layer.field;
-    if (!field) return [];
+    const [layer, session] = [this.#layer, this.#session];
+    const { fields } = session.sourceOf(layer);
+    const tested = () => layer.threshold_field ?? layer.color_by ?? layer.field ?? fields[0].field;
+    const keepAll = (/** @type {string} */ field) =>
+      session.histogram(layer, field).then(({ min, max }) => this.#set({ threshold: [min, max], threshold_field: field }), complain);
     const { threshold } = layer;
-    const toggle = checkBox(`Outside a range of ${field}`, () => Boolean(layer.threshold), (on) => {
-      const whole = (!layer.color_by && rangeOf(layer)) || [0, layer.value ?? 1].sort((a, b) => a - b);
-      this.#set({ threshold: on ? [whole[0], whole[1]] : undefined, threshold_field: undefined });
-    });
-    return [toggle, threshold && row("Keep", ...this.#ends(() => layer.threshold ?? threshold, (threshold) => this.#set({ threshold })))];
+    const toggle = checkBox("Outside a range of values", () => Boolean(layer.threshold), (on) => (on ? keepAll(tested()) : this.#set({ threshold: undefined, threshold_field: undefined })));
+    if (!threshold) return [toggle];
+    const current = () => layer.threshold_field ?? layer.field ?? "";
+    const names = new Map([[current(), current()], ...fields.map((f) => /** @type {[string, string]} */ ([f.field, f.label]))]);
+    return [toggle, row("Of", menu([...names], current, keepAll)), row("Keep", ...this.#ends(() => layer.threshold ?? threshold, (threshold) => this.#set({ threshold })))];
   }
 }

@@ -157,6 +157,16 @@ export class Session {
   }
 
   /**
+   * @param {Layer} layer which says of what data set
+   * @param {string} field
+   * @param {boolean} [log]
+   * @returns {Promise<import("./types.js").Histogram>}
+   */
+  histogram(layer, field, log = false) {
+    return this.api.ask("histogram", { step: this.view.step, source: this.opening.sources.indexOf(this.sourceOf(layer)), field, log });
+  }
+
+  /**
    * Has the server make the choices that a layer leaves open.
    * @param {Layer} layer
    */

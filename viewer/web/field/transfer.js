@@ -60,9 +60,8 @@ export class TransferEditor {
 
     const load = paced(async () => {
       if (signal.aborted) return;
-      const source = session.opening.sources.indexOf(session.sourceOf(layer));
       // The stage says what is wrong with a step.
-      this.#histogram = await session.api.ask("histogram", { step: session.view.step, source, field: shows.field, log: this.#log() }).catch(() => undefined);
+      this.#histogram = await session.histogram(layer, shows.field, this.#log()).catch(() => undefined);
       this.#draw();
       onscale();
     }, 700);
