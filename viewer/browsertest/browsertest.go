@@ -92,7 +92,7 @@ func Eval[T any](p *Page, expression string) T {
 func (p *Page) Await(expression string) {
 	p.t.Helper()
 	check := fmt.Sprintf("(() => { try { return Boolean(%s) } catch { return false } })()", expression)
-	for deadline := time.Now().Add(patience); !Eval[bool](p, check); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !Eval[bool](p, check); time.Sleep(40 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			p.Screenshot("failure")
 			p.t.Fatalf("never true: %s\nthe page says:\n%s", expression, Eval[string](p, "document.body.innerText"))

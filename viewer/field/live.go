@@ -106,8 +106,9 @@ func byName(samples []insitu.Sample) (scalars []*scalar) {
 	return scalars
 }
 
-// report keeps the page told of the run's status and scalars.
-func report(ctx context.Context, socket *websocket.Conn, run Run) error {
+// report keeps the page told of the run's status and scalars. Each report waits until the last has been heard,
+// so that a slow page shows the present and not a backlog.
+func report(ctx context.Context, socket *websocket.Conn, run Run, heard <-chan struct{}) error {
 	pace := time.NewTicker(reportPace)
 	defer pace.Stop()
 	for cursor := int64(0); ; {
@@ -117,12 +118,14 @@ func report(ctx context.Context, socket *websocket.Conn, run Run) error {
 			return err
 		}
 		cursor = next
-		select {
-		case <-changed:
-			<-pace.C
-		case <-ctx.Done():
-			return ctx.Err()
+		for _, event := range []<-chan struct{}{heard, changed} {
+			select {
+			case <-event:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
 		}
+		<-pace.C
 	}
 }
 

@@ -25,6 +25,7 @@ func (f *Field) attend(w http.ResponseWriter, r *http.Request) {
 	}
 
 	id, painter, outbox := f.viewers.Add(1), newPainter(&canvas{field: f}), make(chan Picture, window)
+	heard := make(chan struct{}, 1)
 	group, ctx := errgroup.WithContext(r.Context())
 	defer Renders.React(f.Runtime, func(request Request) {
 		if request.Viewer == id {
@@ -42,27 +43,31 @@ func (f *Field) attend(w http.ResponseWriter, r *http.Request) {
 	})()
 
 	group.Go(func() error { painter.run(ctx); return nil })
-	group.Go(func() error { return f.listen(ctx, socket, id, painter) })
+	group.Go(func() error { return f.listen(ctx, socket, id, painter, heard) })
 	group.Go(func() error { return deliver(ctx, socket, outbox) })
 	if f.Run != nil {
 		group.Go(func() error { follow(ctx, f.Run, painter); return nil })
-		group.Go(func() error { return report(ctx, socket, f.Run) })
+		group.Go(func() error { return report(ctx, socket, f.Run, heard) })
 	}
 	_ = group.Wait() // a browser may leave in any way
 }
 
-// listen takes the page's messages: {"render": REQUEST}, or {"shown": true} for each picture.
-func (f *Field) listen(ctx context.Context, socket *websocket.Conn, id int64, painter *painter) error {
+// listen takes the page's messages: {"render": REQUEST}, {"shown": true} for each picture, and {"heard": true} for each report.
+func (f *Field) listen(ctx context.Context, socket *websocket.Conn, id int64, painter *painter, heard chan struct{}) error {
 	for {
 		var message struct {
 			Render *Request `json:"render"`
 			Shown  bool     `json:"shown"`
+			Heard  bool     `json:"heard"`
 		}
 		if err := wsjson.Read(ctx, socket, &message); err != nil {
 			return err
 		}
 		if message.Shown {
 			painter.acknowledge()
+		}
+		if message.Heard {
+			raise(heard)
 		}
 		if message.Render != nil {
 			message.Render.Viewer = id

@@ -37,6 +37,7 @@ export function mount(panel, url) {
       const message = JSON.parse(data);
       if ("status" in message) {
         steering.update(message);
+        requestAnimationFrame(() => connection.send({ heard: true }));
         if (opening === "under way") sayWaiting();
         return;
       }

@@ -66,7 +66,7 @@ export class Steering {
       this.#plots.set(scalar.name, plot);
       plot.add(scalar);
     }
-    if (!document.hidden) this.#draw();
+    this.#draw();
   }
 
   #draw() {

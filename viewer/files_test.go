@@ -1,0 +1,161 @@
+package viewer_test
+
+import (
+	"fmt"
+	"image"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/oriel-hpc/oriel/internal/testenv"
+	"github.com/oriel-hpc/oriel/viewer/browsertest"
+)
+
+// visit is one person's time with a series. Each part starts from the view that the one before left.
+type visit struct {
+	*browsertest.Page
+	t         *testing.T
+	dir, link string
+	tunnel    *tunnel
+	last      *image.NRGBA
+}
+
+func TestLookingAtASeries(t *testing.T) {
+	t.Parallel()
+	v := &visit{t: t, dir: writeSeries(t)}
+	v.link = serve(t, oriel(t, v.dir, "view", "--json", "step*.vtk"))
+	v.tunnel = openTunnel(t, v.link)
+	v.Page = browsertest.Open(t, v.tunnel.link)
+	v.Do(chromedp.EmulateViewport(800, 640), chromedp.Reload())
+	v.last = picture(v.Page)
+
+	v.moveTheCamera()
+	v.editTheLayers()
+	v.probeThroughTime()
+	v.loseTheConnection()
+	v.save()
+
+	if other := picture(v.NewTab(t, v.link)); differing(other, v.last) == 0 || differing(picture(v.Page), v.last) > 0 {
+		t.Error("a second viewer has no view of its own")
+	}
+	v.tunnel.leadTo(serve(t, oriel(t, v.dir, "view", "--json", "step0.vtk")))
+	says(v.Page, "#connection", "Link expired")
+}
+
+// changes checks that an action changes the picture.
+func (v *visit) changes(what string, action func()) {
+	v.t.Helper()
+	asked := browsertest.Eval[string](v.Page, onCanvas+".asked")
+	action()
+	v.Await(fmt.Sprintf("%s.asked !== %q", onCanvas, asked))
+	now := picture(v.Page)
+	if v.Screenshot(what); differing(now, v.last) < 0.005 {
+		v.t.Fatalf("%s: the picture is the same", what)
+	}
+	v.last = now
+}
+
+func (v *visit) stillShows(want *image.NRGBA, after string) {
+	v.t.Helper()
+	if share := differing(picture(v.Page), want); share > 0 {
+		v.t.Fatalf("after %s, %.1f%% of the picture differs", after, 100*share)
+	}
+}
+
+// choose picks the option of a menu that has a label.
+func (v *visit) choose(menu, label string) {
+	v.At(menu, 0, 0)
+	browsertest.Eval[bool](v.Page, fmt.Sprintf(`(m => {
+		m.selectedIndex = [...m.options].findIndex(o => o.text === %q);
+		return m.dispatchEvent(new Event("change"));
+	})(document.querySelector(%q))`, label, menu))
+}
+
+func (v *visit) moveTheCamera() {
+	first, from, to := v.last, v.At(canvas, 0.5, 0.5), v.At(canvas, 0.7, 0.55)
+	v.changes("drag", func() {
+		v.Mouse("mousePressed", from)
+		v.Mouse("mouseMoved", to)
+		v.Mouse("mouseReleased", to)
+	})
+	v.changes("zoom", func() {
+		v.Do(chromedp.MouseEvent("mouseWheel", from.X, from.Y, func(p *input.DispatchMouseEventParams) { p.DeltaX, p.DeltaY = 1, -120 }))
+	})
+	v.changes("home", func() { v.Do(chromedp.KeyEvent(kb.Home)) })
+	v.stillShows(first, "going back to the first view")
+	v.changes("axis", func() { v.Do(chromedp.KeyEvent("x")) })
+	v.changes("arrow", func() { v.Do(chromedp.KeyEvent(kb.ArrowLeft)) })
+}
+
+func (v *visit) editTheLayers() {
+	before := v.last
+	v.changes("opacity", func() { v.Drag(v.At(".transfer svg", 0.15, 0.4), v.At(".transfer svg", 0.15, 0.1)) })
+	v.changes("undo", func() { v.Click("[aria-label^=Undo]") })
+	v.stillShows(before, "undoing")
+	v.changes("colours", func() { v.Click(".map"); v.Click(".maps [value=viridis]") })
+
+	v.choose("[aria-label=Field]", "Expression…")
+	v.Do(chromedp.KeyEvent("sqrt(nonesuch)" + kb.Enter))
+	says(v.Page, "#toasts", "nonesuch")
+	v.stillShows(v.last, "a refused expression")
+
+	v.changes("slice", func() { v.choose("[name=add]", "Slice") })
+	v.changes("across", func() { v.Click(".properties .segments [value='0']") })
+	v.changes("field", func() { v.choose("[aria-label=Field]", markup) })
+	says(v.Page, ".layers", markup)
+}
+
+func (v *visit) probeThroughTime() {
+	v.Click(canvas)
+	says(v.Page, ".probe", markup+"\n7")
+	v.changes("time", func() { v.Click("[aria-label^='Next step']") })
+	says(v.Page, ".probe", markup+"\n107")
+	v.Click("[name=play]")
+	v.Await(onCanvas + `.step === "0"`)
+	v.Click("[name=play]")
+	at := v.At(".timeline input", 0.5, 0.5)
+	v.Do(chromedp.MouseClickXY(at.X, at.Y))
+	says(v.Page, ".timeline", "2 of 3")
+	v.stillShows(v.last, "playing round to the same step")
+	if browsertest.Eval[bool](v.Page, `"hacked" in window || document.querySelector("main img") !== null`) {
+		v.t.Error("an array's name became markup")
+	}
+}
+
+func (v *visit) loseTheConnection() {
+	v.tunnel.leadTo("")
+	says(v.Page, "#banner", "connection is lost")
+	v.Screenshot("disconnected")
+	v.tunnel.leadTo(v.link)
+	says(v.Page, "#connection", "Connected")
+	v.stillShows(v.last, "reconnecting")
+	v.changes("drag again", func() { v.Drag(v.At(canvas, 0.1, 0.8), v.At(canvas, 0.2, 0.9)) })
+	v.Do(chromedp.Reload())
+	v.stillShows(v.last, "reloading")
+}
+
+func (v *visit) save() {
+	downloads := v.t.TempDir()
+	must(chromedp.CallBrowser(v.Context, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: downloads}))
+	v.Click("[name=save]")
+	says(v.Page, "dialog pre", "[camera]")
+	for _, button := range [][2]string{{"picture", "step-1.png"}, {"download-job", "step-view.toml"}} {
+		v.Click("[name=" + button[0] + "]")
+		testenv.Await(v.t, "the download", func() bool {
+			info, err := os.Stat(filepath.Join(downloads, button[1]))
+			return err == nil && info.Size() > 0
+		})
+	}
+	v.Screenshot("save")
+	testenv.Output(v.t, oriel(v.t, downloads, "run", "step-view.toml", "--ranks", "4"))
+	for _, name := range []string{"step-1.png", "step-view-0000.png"} {
+		if share := differing(decode(must(os.ReadFile(filepath.Join(downloads, name)))), v.last); share > 0 {
+			v.t.Errorf("%.2f%% of %s differs from the screen", 100*share, name)
+		}
+	}
+}

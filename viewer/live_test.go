@@ -1,0 +1,81 @@
+package viewer_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/oriel-hpc/oriel/internal/testenv"
+	"github.com/oriel-hpc/oriel/viewer/browsertest"
+)
+
+const (
+	clockStep = `Number(document.querySelector(".clock dd").textContent.replaceAll(",", ""))`
+	meanV     = `Number([...document.querySelectorAll("figcaption")].find(c => c.firstChild.textContent === "mean v").lastChild.textContent)`
+)
+
+func TestSteeringTheExampleSimulation(t *testing.T) {
+	t.Parallel()
+	dir, example := t.TempDir(), testenv.Root("examples", "insitu", "grayscott")
+	check(t, os.WriteFile(filepath.Join(dir, "grayscott.toml"), must(os.ReadFile(example+".toml")), 0o600))
+	library := testenv.Root("insitu", "oriel")
+	testenv.Output(t, testenv.Command(t, testenv.OpenMPI.Tool(t, "mpicc"), append(must(filepath.Glob(library+"/*.c")),
+		example+".c", "-I"+library, "-pthread", "-o", filepath.Join(dir, "grayscott"))...))
+
+	link := serve(t, oriel(t, dir, "view", "--json", "grayscott.toml", "--ranks", "4"))
+	tunnel := openTunnel(t, link)
+	page := browsertest.Open(t, tunnel.link)
+	page.Do(chromedp.EmulateViewport(1000, 480))
+	says(page, ".notice", "Waiting for the simulation to start")
+	simulation := testenv.OpenMPI.Launch(t, 2, "./grayscott", "24")
+	simulation.Dir = dir
+	check(t, simulation.Start())
+	t.Cleanup(func() { _, _ = simulation.Process.Signal(os.Interrupt), simulation.Wait() })
+
+	// step pauses the simulation, and returns the step at which both the clock and the picture stand.
+	step := func() int {
+		page.Click("[name=step]")
+		says(page, ".state", "Paused")
+		page.Await(fmt.Sprintf("%s === Number(%s.step)", clockStep, onCanvas))
+		return browsertest.Eval[int](page, clockStep)
+	}
+	page.Await(clockStep + " > 300 && " + meanV + " > 0.01")
+	paused := step()
+	alive := picture(page)
+	page.Screenshot("live")
+	page.Click("[name=step]")
+	page.Await(fmt.Sprintf(`%s === %d && %s.step === "%[2]d"`, clockStep, paused+1, onCanvas))
+
+	steer := strings.Replace(link, "?token=", "", 1) + "/field/steer"
+	for address, value := range map[string]float64{steer: 0.5, strings.Replace(steer, "/field", "x/field", 1): 0.05} {
+		response := must(http.Post(address, "", strings.NewReader(fmt.Sprintf(`{"action": "set", "name": "feed", "value": %g}`, value))))
+		if check(t, response.Body.Close()); response.StatusCode/100 != 4 {
+			t.Errorf("a value out of range or a wrong token got %s", response.Status)
+		}
+	}
+
+	// At the greatest kill rate the pattern dies out.
+	page.Drag(page.At("[name=kill]", 0.7, 0.5), page.At("[name=kill]", 1.02, 0.5))
+	page.Click("[name=pause]")
+	page.Await(meanV + " < 0.001")
+	paused = step()
+	if differing(picture(page), alive) < 0.01 {
+		t.Error("the picture does not show what steering did")
+	}
+	if log := string(must(os.ReadFile(filepath.Join(dir, "grayscott.steering")))); !strings.Contains(log, "kill") || strings.Contains(log, "feed") {
+		t.Errorf("only kill was changed, but the log says:\n%s", log)
+	}
+
+	page.Click("[name=pause]")
+	says(page, ".state", "Running")
+	tunnel.leadTo("")
+	says(page, "#connection", "Reconnecting")
+	dropped := browsertest.Eval[int](page, clockStep)
+	tunnel.leadTo(link)
+	page.Await(fmt.Sprintf("%s.step > %d", onCanvas, max(dropped, paused)+100))
+}
