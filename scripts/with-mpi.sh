@@ -46,7 +46,6 @@ set_go_flags() {
 	for word in "${words[@]:1}"; do
 		case $word in
 		-I* | -D*) compile+=("$word") ;;
-		-Wl,-z,now) ;; # NVML's symbols must be bound lazily, as nodes without a GPU lack them
 		-L* | -l* | -Wl,* | -pthread | -Xlinker | -rpath | /* | --enable-new-dtags) link+=("$word") ;;
 		esac
 	done
