@@ -50,6 +50,7 @@ func (c Composite) Run(ctx context.Context, rt *promise.Runtime) (result Composi
 		return result, err
 	}
 	defer r.Close()
+	r.ExplainBackend()
 	result = CompositeResult{Ranks: len(rt.Executors()), Backend: r.Backend()}
 
 	canvases := make([]promise.Promise[canvas], result.Ranks)

@@ -120,7 +120,10 @@ func (f folder) oriel(args ...string) jobs.Result {
 func (f folder) wantFailure(got testenv.Result, status int, cause string) {
 	f.Helper()
 	said := got.Stdout + got.Stderr
-	messages := strings.Count(got.Stderr, "oriel: ") - strings.Count(got.Stderr, "oriel: resuming") - strings.Count(got.Stderr, "oriel: drawing on the CPU")
+	messages := strings.Count(got.Stderr, "oriel: ") - strings.Count(got.Stderr, "oriel: resuming")
+	if strings.Contains(said, "frames are finished") {
+		messages -= strings.Count(got.Stderr, "oriel: drawing on the CPU")
+	}
 	if got.Status != status || messages != 1 || !strings.Contains(said, cause) {
 		f.Errorf("want status %d and one message with %q; got status %d and\n%s", status, cause, got.Status, said)
 	}

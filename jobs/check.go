@@ -15,10 +15,7 @@ const (
 	leastMemory = 1 << 20
 )
 
-const (
-	defaultFPS    = 24.0
-	defaultSurvey = 32
-)
+const defaultFPS = 24.0
 
 // check refuses what is wrong whatever the data.
 func (j *Job) check() error {
@@ -63,6 +60,6 @@ func (r Run) check() error {
 	c.OneOf("backend", r.Backend, "auto", "cuda", "avx512", "avx2", "go")
 	c.Within("threads", 0, maxThreads, float64(r.Threads))
 	c.Require(r.Memory == 0 || r.Memory >= leastMemory, "memory", "%d bytes is too little; give a unit, as in \"4GiB\"", r.Memory)
-	c.Within("survey", 1, maxFrames, float64(or(r.Survey, defaultSurvey)))
+	c.Within("survey", 1, maxFrames, float64(or(r.Survey, maxFrames)))
 	return c.Err
 }

@@ -12,9 +12,13 @@ import (
 	"github.com/oriel-hpc/oriel/render/auto"
 )
 
+// longSurvey is how long a user waits for the first frame before being told why.
+const longSurvey = 10 * time.Second
+
 // loader has the executors read time steps, each while the one before it renders. It holds two at most.
 type loader struct {
 	*Plan
+	options  Options
 	renderer *render.Renderer
 	queue    []int        // the steps still to load, in order
 	next     *render.Step // queue[0], if it is open already
@@ -44,7 +48,12 @@ func (l *loader) chooseLook(ctx context.Context) (*auto.Look, error) {
 }
 
 func (l *loader) survey(ctx context.Context, visit func(auto.Step) error) error {
-	for _, index := range spread(l.steps, or(l.job.Run.Survey, defaultSurvey)) {
+	steps, started, told := spread(l.steps, or(l.job.Run.Survey, l.steps)), time.Now(), false
+	for i, index := range steps {
+		if !told && time.Since(started) > longSurvey && i < len(steps)/2 {
+			told = true
+			l.options.note("reading %d time steps to fix the range and camera; run.survey = N reads fewer, and a job that gives both reads none", len(steps))
+		}
 		step, err := l.open(ctx, index)
 		if err != nil {
 			return err

@@ -2,6 +2,7 @@ package jobs_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"image"
@@ -201,6 +202,31 @@ func TestExamples(t *testing.T) {
 		f.oriel("run", "small.toml")
 		if name != "cinema.toml" { // one colour, so no bar
 			f.wantSensible(f.picture("a.png"))
+		}
+	}
+}
+
+func TestRangeCoversEveryStepOfALongSeries(t *testing.T) {
+	f := newFolder(t)
+	for step := range 70 {
+		value := map[int]string{1: "\xc8", 68: "\x00"}[step]
+		f.write(fmt.Sprintf("s%d_2x2x2_uint8.raw", step), strings.Repeat(cmp.Or(value, "\x32"), 8))
+	}
+	f.write("job.toml", "data.path = 's*.raw'\n[[layer]]\nkind = 'slice'\ncolormap = 'gray'\n[image]\nsize = [9, 9]")
+	frames := f.oriel("run", "job.toml", "--part", "0/20").Frames
+	for i, want := range []uint8{64, 255, 64} {
+		if got := pixel(f.picture(frames[i].Path), 4, 4); !within(got, color.NRGBA{want, want, want, 255}, 1) {
+			t.Errorf("frame %d is %v, want grey %d", i, got, want)
+		}
+	}
+}
+
+func TestAPictureOfNothingIsRemarkedOn(t *testing.T) {
+	f := newFolder(t)
+	for flags, want := range map[string]int{"--value 50": 0, "--value 500": 1, "--value 500 --transparent": 1, "--value 500 --background 1,0.5,0": 1} {
+		got := testenv.Run(t, f.command(testenv.NoMPI, strings.Fields("render --size 99x99 "+rampName+" "+flags)...))
+		if got.Status != 0 || strings.Count(got.Stderr, "nothing of the data shows") != want {
+			t.Errorf("%s: status %d and\n%s", flags, got.Status, got.Stderr)
 		}
 	}
 }

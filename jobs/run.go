@@ -1,13 +1,16 @@
 package jobs
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"image"
+	"math"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/oriel-hpc/oriel/internal/atomicfile"
@@ -63,7 +66,9 @@ type run struct {
 	loader  loader
 	journal journal
 	writer  writer
-	done    int // frames that are stored, by this run or an earlier one
+	turns   turns
+	shown   atomic.Bool // whether any picture has more than the background
+	done    int         // frames that are stored, by this run or an earlier one
 }
 
 // Run renders the plan's frames. It returns a result even with an error. After an error or a cancellation,
@@ -80,7 +85,7 @@ func (p *Plan) Run(ctx context.Context, rt *promise.Runtime, options Options) (*
 		return result, p.runLive(ctx, rt, renderer, options, result)
 	}
 
-	r := &run{Plan: p, Options: options, Result: result, loader: loader{Plan: p, renderer: renderer}}
+	r := &run{Plan: p, Options: options, Result: result, loader: loader{Plan: p, options: options, renderer: renderer}}
 	defer r.loader.close()
 	defer r.journal.close()
 	if err := r.resume(); err != nil {
@@ -90,6 +95,9 @@ func (p *Plan) Run(ctx context.Context, rt *promise.Runtime, options Options) (*
 		return result, r.explain(ctx, err)
 	}
 	result.SetupMS = milliseconds(p.elapsed + r.loader.waited)
+	if r.Stored == len(result.Frames) && r.Stored > 0 && !r.shown.Load() {
+		r.note("nothing of the data shows; compare the camera and the layers' values with the bounds and ranges from 'oriel info'")
+	}
 	return result, r.finish()
 }
 
@@ -142,9 +150,11 @@ func (r *run) renderAll(ctx context.Context) (err error) {
 		defer r.writer.movie.Abort()
 	}
 	writing := r.writer.start(ctx)
+	r.turns = newTurns(&r.writer, r.Backend)
 	for i := 0; i < len(r.Result.Frames) && err == nil; i++ {
 		err = r.renderFrame(writing, &r.Result.Frames[i])
 	}
+	r.turns.handOver()
 	if err = cmp.Or(r.writer.wait(), err); err != nil || r.writer.movie == nil {
 		return err
 	}
@@ -152,6 +162,9 @@ func (r *run) renderAll(ctx context.Context) (err error) {
 }
 
 func (r *run) renderFrame(ctx context.Context, frame *Frame) error {
+	if frame.Resumed || frame.Frame%r.perStep == 0 {
+		r.turns.handOver() // frames go out in order, and none waits for a read
+	}
 	if frame.Resumed {
 		return r.writer.keep(ctx, frame.Frame)
 	}
@@ -170,13 +183,34 @@ func (r *run) renderFrame(ctx context.Context, frame *Frame) error {
 	if err != nil {
 		return err
 	}
+	if r.turns.quick {
+		r.writer.compressing.Wait()
+	}
 	started := time.Now()
 	if err := step.Render(ctx, scene, picture); err != nil {
 		return err
 	}
-	frame.MS = milliseconds(time.Since(started))
-	r.writer.put(frame.Frame, r.output.still(frame.Frame), picture, func() { r.Look.Annotate(picture, scene.Camera, moment) })
+	took := time.Since(started)
+	frame.MS = milliseconds(took)
+	annotate := func() {
+		if !r.shown.Load() && !isBlank(picture, scene.Background) {
+			r.shown.Store(true)
+		}
+		r.Look.Annotate(picture, scene.Camera, moment)
+	}
+	r.turns.hold(func() { r.writer.put(frame.Frame, r.output.still(frame.Frame), picture, annotate) }, took)
 	return nil
+}
+
+// isBlank reports whether a picture has nothing but its background.
+func isBlank(picture *image.NRGBA, background [4]float64) bool {
+	first := picture.Pix[:4]
+	for channel, level := range first {
+		if math.Abs(float64(level)-255*background[channel]*background[3]) > 1 {
+			return false
+		}
+	}
+	return bytes.Equal(picture.Pix[4:], picture.Pix[:len(picture.Pix)-4])
 }
 
 func (r *run) finished(frame int) {

@@ -10,6 +10,7 @@ import (
 	"image/png"
 	"os"
 	"runtime"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -32,9 +33,10 @@ type writer struct {
 	// finished is called for each frame that is stored, in order and never at once.
 	finished func(frame int)
 
-	group    *errgroup.Group
-	free     chan *image.NRGBA // nil stands for a picture not yet made
-	previous chan struct{}     // closed when the frame before is through
+	group       *errgroup.Group
+	compressing sync.WaitGroup
+	free        chan *image.NRGBA // nil stands for a picture not yet made
+	previous    chan struct{}     // closed when the frame before is through
 }
 
 // start returns a context that ends when a frame cannot be written.
@@ -60,10 +62,12 @@ func (w *writer) take(ctx context.Context) (*image.NRGBA, error) {
 
 // put annotates and stores a rendered frame, in the background.
 func (w *writer) put(frame int, path string, picture *image.NRGBA, annotate func()) {
+	w.compressing.Add(1)
 	w.background(frame, picture, func() error {
 		annotate()
 		var content bytes.Buffer
-		if err := encode.Still(&content, picture, w.output.format); err != nil {
+		err := encode.Still(&content, picture, w.output.format)
+		if w.compressing.Done(); err != nil {
 			return err
 		}
 		if w.journal != nil {

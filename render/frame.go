@@ -26,9 +26,13 @@ func (s *Step) Render(ctx context.Context, scene Scene, dst *image.NRGBA) error 
 		return fmt.Errorf("a scene of %d by %d does not fit an image of %v", scene.Width, scene.Height, size)
 	}
 	modes := frame.Drawing.Plans.modes()
-	return replay(s.r, modes, modes.graph, frame, func(picture promise.Promise[[]swap.Band]) error {
+	err = replay(s.r, modes, modes.graph, frame, func(picture promise.Promise[[]swap.Band]) error {
 		return swap.Assemble(ctx, s.r.rt, picture, dst)
 	})
+	if err == nil {
+		s.r.ExplainBackend()
+	}
+	return err
 }
 
 // Frame is the parameters of one replay of a frame's graph.

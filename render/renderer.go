@@ -14,6 +14,8 @@ type Renderer struct {
 	rt      *promise.Runtime
 	backend string
 
+	noGPU      error // why "auto" fell back on the CPU
+	explained  sync.Once
 	overflowed sync.Once // a GPU, which the user is told of once
 
 	mu     sync.Mutex
@@ -21,8 +23,7 @@ type Renderer struct {
 }
 
 // New returns a renderer with the named back end. With "auto" or "", that is the
-// fastest one that passes its start-up check on every executor. The
-// runtime's Warn is then told why, if that is not the GPU.
+// fastest one that passes its start-up check on every executor.
 func New(rt *promise.Runtime, backend string) (*Renderer, error) {
 	r := &Renderer{rt: rt, graphs: map[any]interface{ Close() }{}}
 	candidates := []string{backend}
@@ -38,7 +39,7 @@ func New(rt *promise.Runtime, backend string) (*Renderer, error) {
 			}
 		}
 		if err == nil && noGPU != nil {
-			rt.Warn(fmt.Sprintf("drawing on the CPU (%s): %v", r.backend, noGPU))
+			r.noGPU = noGPU
 		}
 		if err == nil {
 			return r, nil
@@ -55,6 +56,14 @@ var tryBackend = newErrand("render.tryBackend", func(_ *promise.Context, _ Part,
 
 // Backend returns the name of the back end in use.
 func (r *Renderer) Backend() string { return r.backend }
+
+// ExplainBackend tells the runtime's Warn, once, why "auto" did not take the GPU. The first
+// finished picture calls it, so that a run that fails on its input says nothing else.
+func (r *Renderer) ExplainBackend() {
+	if r.noGPU != nil {
+		r.explained.Do(func() { r.rt.Warn(fmt.Sprintf("drawing on the CPU (%s): %v", r.backend, r.noGPU)) })
+	}
+}
 
 // Close removes the renderer's graphs from the executors. Close its steps first.
 func (r *Renderer) Close() error {
