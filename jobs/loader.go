@@ -44,7 +44,18 @@ func (l *loader) open(ctx context.Context, step int) (*render.Step, error) {
 // chooseLook makes the choices that the job leaves open. Every part and every rerun surveys the same steps.
 func (l *loader) chooseLook(ctx context.Context) (*auto.Look, error) {
 	defer l.time(time.Now())
-	return auto.Complete(ctx, l.job.Settings(), auto.Data{Sources: l.Sources(), Poses: l.poses(), Steps: l.survey})
+	data := auto.Data{Sources: l.Sources(), Poses: l.poses(), Steps: l.survey}
+	look, err := auto.Complete(ctx, l.job.Settings(), data)
+	if err != nil || !l.showcase || l.steps > 1 || l.next == nil {
+		return look, err
+	}
+	settings := look.Settings
+	if settings.Image.Box, err = look.CloseUp(ctx, l.next); settings.Image.Box == nil {
+		return look, err
+	}
+	settings.Camera = l.job.Settings().Camera
+	data.Steps = func(_ context.Context, visit func(auto.Step) error) error { return visit(l.next) }
+	return auto.Complete(ctx, settings, data)
 }
 
 func (l *loader) survey(ctx context.Context, visit func(auto.Step) error) error {

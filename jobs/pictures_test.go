@@ -3,6 +3,7 @@ package jobs_test
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"image"
@@ -228,5 +229,65 @@ func TestAPictureOfNothingIsRemarkedOn(t *testing.T) {
 		if got.Status != 0 || strings.Count(got.Stderr, "nothing of the data shows") != want {
 			t.Errorf("%s: status %d and\n%s", flags, got.Status, got.Stderr)
 		}
+	}
+}
+
+// saved renders a volume of 40³ floats, and returns the job with the choices made.
+func (f folder) saved(value func(x, y, z int) float32, flags ...string) *jobs.Job {
+	f.Helper()
+	var content []byte
+	for i := range 40 * 40 * 40 {
+		content = binary.LittleEndian.AppendUint32(content, math.Float32bits(value(i%40, i/40%40, i/1600)))
+	}
+	f.write("v_40x40x40_float32.raw", string(content))
+	_ = os.Remove(f.path("saved.toml"))
+	f.oriel(append([]string{"render", "v_40x40x40_float32.raw", "--size", "40x40", "--save-job", "saved.toml"}, flags...)...)
+	job, err := jobs.Load(f.path("saved.toml"))
+	f.must(err)
+	return job
+}
+
+func TestFillValuesStayOutOfTheRange(t *testing.T) {
+	f := newFolder(t)
+	for _, c := range []struct {
+		fill, slope float32
+		want        [2]float64
+		label       string
+	}{
+		{-9999, 1, [2]float64{280, 319}, "value (without -9999)"},
+		{9.96921e36, 1, [2]float64{280, 319}, "value (without 9.96921e+36)"},
+		{1e20, 1, [2]float64{280, 319}, "value (without 1e+20)"},
+		{1e20, 0, [2]float64{280, float64(float32(1e20))}, ""},
+		{-9000, 1, [2]float64{-9000, 319}, ""},
+	} {
+		layer := f.saved(func(x, y, _ int) float32 {
+			if y < 10 {
+				return c.fill
+			}
+			return 280 + c.slope*float32(x)
+		}, "--kind", "slice", "--colormap", "gray").Layers[0]
+		if *layer.Range != c.want || layer.Label != c.label {
+			t.Errorf("with %v, got %v and %q; want %v and %q", c.fill, *layer.Range, layer.Label, c.want, c.label)
+		}
+	}
+}
+
+func TestRenderClosesInOnASmallObject(t *testing.T) {
+	f := newFolder(t)
+	cube := func(from, to int) func(x, y, z int) float32 {
+		return func(x, y, z int) float32 {
+			if min(x, y-3, z) >= from && max(x, y-3, z) <= to {
+				return 1
+			}
+			return 0
+		}
+	}
+	for _, ranks := range []string{"1", "6"} {
+		if box := f.saved(cube(16, 24), "--ranks", ranks).Image.Box; box == nil || *box != [2][3]float64{{14.2, 17.2, 14.2}, {25.8, 28.8, 25.8}} {
+			t.Errorf("on %s ranks, the box is %v", ranks, box)
+		}
+	}
+	if box := f.saved(cube(5, 33)).Image.Box; box != nil {
+		t.Errorf("a large object has the box %v", box)
 	}
 }

@@ -15,13 +15,14 @@ import (
 
 // Plan is a job whose data has been found and whose output can be written.
 type Plan struct {
-	job     *Job
-	series  []*series // [data] first
-	clock   *series   // the one whose steps and times the frames follow
-	output  output
-	part    Part
-	live    *livePlan     // nil unless the data is a running simulation's; there are no series or steps then
-	elapsed time.Duration // in reading headers
+	job      *Job
+	series   []*series // [data] first
+	clock    *series   // the one whose steps and times the frames follow
+	output   output
+	part     Part
+	live     *livePlan // nil unless the data is a running simulation's; there are no series or steps then
+	showcase bool
+	elapsed  time.Duration // in reading headers
 
 	steps, perStep int
 	first, end     int // this part's frames
@@ -86,6 +87,7 @@ func (p *Plan) Frames() int { return p.steps * p.perStep }
 func (p *Plan) DataSteps() int { return len(p.clock.all.Steps) }
 
 // Showcase gives the job the finish that one without layers gets; see [auto.Settings.Showcase].
+// A single time step is also seen from close up, if little of its grid shows.
 func (p *Plan) Showcase() {
 	if p.live != nil {
 		p.live.showcase = true
@@ -94,6 +96,7 @@ func (p *Plan) Showcase() {
 	settings := p.job.Settings()
 	settings.Showcase(p.Sources())
 	p.job.SetSettings(settings)
+	p.showcase = true
 }
 
 // Sources describes the job's data sets, [data] first.

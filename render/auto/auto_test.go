@@ -217,3 +217,18 @@ func TestParticlesTakeAMeaningfulFieldAndRadius(t *testing.T) {
 		t.Errorf("got the legend %v", legend)
 	}
 }
+
+func TestMeshIsNotColouredByItsNormals(t *testing.T) {
+	data := dataOf(headerOf(dataset.KindMesh, [3]int{}, "Normals", "TCoords", "p"), columns{"x": {0, 1}, "y": {0, 1}, "z": {0, 1}, "p": {1, 2}})
+	if field := complete(t, Settings{}, data).Scene.Layers[0].Field; field != "p" {
+		t.Errorf("got the field %q", field)
+	}
+}
+
+func TestThinGridIsNotFaint(t *testing.T) {
+	data := volumeOf([]float64{1, 1})
+	data.Sources[0].Header.Grid.Spacing = [3]float64{1e4, 1e4, 1}
+	if depth := 49 * complete(t, Settings{}, data).Scene.Layers[0].Extinction[0].Sigma; math.Abs(depth-opticalDepth/3) > 0.01 {
+		t.Errorf("straight across, the optical depth is %v", depth)
+	}
+}

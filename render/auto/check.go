@@ -95,6 +95,13 @@ func (c *Checker) direction(key string, p *render.Vec3) {
 	c.Require(p == nil || kernels.Vec(*p).Length() > 0, key, "a direction cannot be zero")
 }
 
+func (c *Checker) corners(key string, box *[2]render.Vec3) {
+	if box != nil {
+		lo, hi := box[0], box[1]
+		c.Require(lo[0] <= hi[0] && lo[1] <= hi[1] && lo[2] <= hi[2], key, "give the box's low corner, then its high one")
+	}
+}
+
 // Check refuses settings that are wrong whatever the data. Its errors are *KeyError.
 func (s Settings) Check() error {
 	errs := []error{s.Camera.check(), s.Image.check()}
@@ -138,6 +145,10 @@ func (im Image) check() error {
 	if im.Background != nil {
 		c.Within("background", 0, 1, im.Background[:]...)
 	}
+	if im.Box != nil {
+		c.Finite("box", slices.Concat(im.Box[0][:], im.Box[1][:])...)
+		c.corners("box", im.Box)
+	}
 	c.OneOf("axes", im.Axes, AxesCorner, AxesBox, AxesNone)
 	return c.Err
 }
@@ -151,10 +162,7 @@ func (l *Layer) checkGeometry(c *Checker) {
 	c.positive("radius", l.Radius)
 	c.Within("line_width", 0.1, 100, or(l.LineWidth, 1))
 	c.Within("step", leastStep, 1/leastStep, or(l.Step, 1))
-	if l.Clip != nil {
-		lo, hi := l.Clip[0], l.Clip[1]
-		c.Require(lo[0] <= hi[0] && lo[1] <= hi[1] && lo[2] <= hi[2], "clip", "give the box's low corner, then its high one")
-	}
+	c.corners("clip", l.Clip)
 	c.Require(l.Threshold == nil || l.Threshold[0] <= l.Threshold[1], "threshold", "give the least value to keep, then the greatest")
 	c.Require(l.Threshold != nil || l.ThresholdField == "", "threshold_field", "it needs threshold = [least, greatest]")
 }

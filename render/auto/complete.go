@@ -109,6 +109,9 @@ func (p *plan) subject() (s subject) {
 			shown = append(shown, d)
 		}
 	}
+	if box := p.Image.Box; box != nil {
+		s.box = kernels.Box{Min: box[0], Max: box[1]}
+	}
 	if len(shown) == 1 && shown[0].Kind == render.Slice {
 		s.face = shown[0].Normal
 	} else if axis := flatAxis(p.drafts[0].data.bounds); axis >= 0 && len(shown) == 1 {

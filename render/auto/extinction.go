@@ -57,10 +57,10 @@ func (d *draft) fineStep(samples float64) float64 {
 	return step
 }
 
-// thickness is the length of a typical ray through the data's box.
+// thickness is the length of a typical ray through the data's box: the mean chord goes with the harmonic mean of the sides.
 func (d *draft) thickness() float64 {
 	sides := size(d.data.bounds)
-	if mean := math.Cbrt(sides[0]) * math.Cbrt(sides[1]) * math.Cbrt(sides[2]); mean > 0 {
+	if mean := 3 / (1/sides[0] + 1/sides[1] + 1/sides[2]); mean > 0 {
 		return mean
 	}
 	return 1

@@ -65,7 +65,7 @@ func (l *Layer) impliedKind(header *dataset.Header) render.Kind {
 }
 
 // bookkeeping matches the arrays of meshes and particles that say nothing about the physics.
-var bookkeeping = regexp.MustCompile(`^(?i:id|ids|index|mol|proc|tag|[xyz]s?u?|i[xyz]|pos|vtk.*)$|[a-z]Ids?$|_(?i:ids?)$`)
+var bookkeeping = regexp.MustCompile(`^(?i:id|ids|index|mol|proc|tag|[xyz]s?u?|i[xyz]|pos|normals?|tcoords|texture ?coordinates|vtk.*)$|[a-z]Ids?$|_(?i:ids?)$`)
 
 const maxCandidates = 3
 
@@ -127,6 +127,7 @@ func (d *draft) finish(im Image) error {
 	if len(d.candidates) > 0 {
 		d.Field = d.candidates[max(0, slices.IndexFunc(d.candidates, d.data.varies))]
 	}
+	d.hideFills()
 	switch d.Kind {
 	case render.Slice:
 		sides := size(d.data.bounds)

@@ -49,6 +49,9 @@ func (l *Look) Overlay(camera render.Camera, moment Moment) annotate.Overlay {
 	}
 	if im.Axes == AxesBox {
 		overlay.Box = &moment.Bounds
+		if im.Box != nil {
+			overlay.Box = &render.Box{Min: im.Box[0], Max: im.Box[1]}
+		}
 	}
 	return overlay
 }

@@ -75,7 +75,9 @@ type Image struct {
 	AntiAlias   *int        `toml:"antialias,omitempty" json:"antialias,omitempty"`
 	Annotate    *bool       `toml:"annotate,omitempty" json:"annotate,omitempty"`
 	Axes        string      `toml:"axes,omitempty" json:"axes,omitempty"`
-	Title       string      `toml:"title,omitempty" json:"title,omitempty"`
+	// Box, if set, takes the place of the data's bounds for an open camera and for [AxesBox].
+	Box   *[2]render.Vec3 `toml:"box,omitempty" json:"box,omitempty"`
+	Title string          `toml:"title,omitempty" json:"title,omitempty"`
 	// TimeLabel may hold {time} and {step}. The empty label is none.
 	TimeLabel *string `toml:"time_label,omitempty" json:"time_label,omitempty"`
 }

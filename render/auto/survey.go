@@ -50,10 +50,11 @@ type survey struct {
 	bounds kernels.Box
 	count  int64
 	values map[string]distribution
+	masks  map[string]mask // of the fields that have a fill value
 }
 
 func newSurvey(source Source) *survey {
-	s := &survey{Source: source, values: map[string]distribution{}}
+	s := &survey{Source: source, values: map[string]distribution{}, masks: map[string]mask{}}
 	if source.Header.Kind == dataset.KindVolume {
 		s.bounds.Min, s.bounds.Max = source.Header.Grid.Bounds()
 	}
@@ -91,7 +92,7 @@ func (s *survey) visit(ctx context.Context, step Step, source int) error {
 		return err != nil
 	})
 	for _, field := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.fields, s.spare)))) {
-		stats, err := step.Stats(ctx, source, field)
+		stats, err := s.measure(ctx, step, source, field)
 		if err != nil {
 			return err
 		}

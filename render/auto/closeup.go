@@ -1,0 +1,60 @@
+package auto
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/render"
+)
+
+// CloseUp returns an [Image.Box] round all that a lone volume shows of a grid, or nil unless that is a small part of it.
+func (l *Look) CloseUp(ctx context.Context, step *render.Step) (*[2]render.Vec3, error) {
+	const (
+		margin   = 0.08 // of the longest side that shows
+		fewest   = 8    // cells along a side, so that a speck keeps some of its surroundings
+		smallest = 0.7  // share of the grid's diagonal from which the whole is shown
+	)
+	layer := l.Scene.Layers[0]
+	header := step.Header(layer.Source)
+	lo, hi, hides := hidden(layer.Extinction)
+	if len(l.Scene.Layers) > 1 || layer.Kind != render.Volume || header.Kind != dataset.KindVolume || !hides {
+		return nil, nil
+	}
+	shown, found, err := step.Outside(ctx, layer.Source, layer.Field, lo, hi)
+	if err != nil || !found {
+		return nil, err
+	}
+	var whole kernels.Box
+	whole.Min, whole.Max = header.Grid.Bounds()
+	box := kernels.Box{Min: shown.Min, Max: shown.Max}
+	sides := size(box)
+	for axis, side := range sides {
+		cell := size(whole)[axis] / float64(header.Grid.Dims[axis])
+		pad := max(margin*slices.Max(sides[:]), (fewest*cell-side)/2)
+		box.Min[axis] = max(roundedFor(box.Min[axis]-pad, pad), whole.Min[axis])
+		box.Max[axis] = min(roundedFor(box.Max[axis]+pad, pad), whole.Max[axis])
+	}
+	if size(box).Length() > smallest*size(whole).Length() {
+		return nil, nil
+	}
+	return &[2]render.Vec3{box.Min, box.Max}, nil
+}
+
+// hidden returns the first run of values that have no extinction.
+func hidden(curve []render.ExtinctionPoint) (lo, hi float64, ok bool) {
+	first := slices.IndexFunc(curve, func(p render.ExtinctionPoint) bool { return p.Sigma == 0 })
+	if first < 0 {
+		return 0, 0, false
+	}
+	lo, hi = math.Inf(-1), math.Inf(1)
+	if first > 0 {
+		lo = curve[first].Value
+	}
+	if length := slices.IndexFunc(curve[first:], func(p render.ExtinctionPoint) bool { return p.Sigma > 0 }); length > 0 {
+		hi = curve[first+length-1].Value
+	}
+	return lo, hi, true
+}

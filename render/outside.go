@@ -1,0 +1,61 @@
+package render
+
+import (
+	"context"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// Outside returns the box round the cells of a grid in which a field goes below lo or above hi, if there are any.
+func (s *Step) Outside(ctx context.Context, source int, field Field, lo, hi float64) (box Box, found bool, err error) {
+	key, err := s.fieldKey(ctx, source, field)
+	if err != nil {
+		return box, false, err
+	}
+	rescale := key.Field.Rescale
+	box, err = outside.run(ctx, s.r, band{key, rescale.Apply(lo), rescale.Apply(hi)})
+	return box, err == nil && !box.empty(), err
+}
+
+type band struct {
+	Key      fieldKey
+	Min, Max float64
+}
+
+func (b band) excludes(value float32) bool { return float64(value) < b.Min || float64(value) > b.Max }
+
+var outside = newSurvey("render.outside", func(ctx *promise.Context, part Part, q band) (Box, error) {
+	b, err := blocks.Get(ctx, q.Key.at(part))
+	if err != nil {
+		return nowhere, err
+	}
+	// Ghost samples count too. They are some other part's own, so the union is the same for any split.
+	stored, cells := b.Stored, b.Cells()
+	slabs := slices.Repeat([]Box{nowhere}, stored.Size()[2])
+	err = kernels.Parallel(ctx, ctx.Threads(), len(slabs), func(_, slab int) {
+		k := stored.Min[2] + slab
+		for j := stored.Min[1]; j < stored.Max[1]; j++ {
+			row := b.Values[b.Offset(stored.Min[0], j, k):][:stored.Size()[0]]
+			first, last := slices.IndexFunc(row, q.excludes), len(row)-1
+			if first < 0 {
+				continue
+			}
+			for !q.excludes(row[last]) {
+				last--
+			}
+			touched := kernels.Extent{Min: [3]int{stored.Min[0] + first, j, k}, Max: [3]int{stored.Min[0] + last + 1, j + 1, k + 1}}
+			for axis := 0; axis < 3 && !b.CellData; axis++ {
+				touched.Min[axis], touched.Max[axis] = max(touched.Min[axis]-1, 0), min(touched.Max[axis], cells[axis])
+			}
+			space := b.Box(touched)
+			slabs[slab] = slabs[slab].union(Box{space.Min, space.Max})
+		}
+	})
+	box := nowhere
+	for _, slab := range slabs {
+		box = box.union(slab)
+	}
+	return box, err
+}, Box.union)
