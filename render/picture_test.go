@@ -142,3 +142,31 @@ func TestAntiAliasingSoftensEdges(t *testing.T) {
 		t.Errorf("the disc covers %.1f pixels, %d of them in part; want %.1f", area, partial, want)
 	}
 }
+
+func TestVolumesOnDifferentGridsKeepTheirValues(t *testing.T) {
+	fog := func(source int, field Field) Layer {
+		return Layer{Kind: Volume, Source: source, Field: field, Step: 0.05}
+	}
+	unseen := Layer{Kind: Volume, Source: tiny, Field: "value", Extinction: []ExtinctionPoint{{}}}
+	for _, ranks := range []int{1, 5} {
+		step := open(t, newRenderer(t, embedded(t, ranks), "auto"), galleryData(t)...)
+		for _, layer := range []Layer{fog(skewed, "value"), fog(flat, "value"), fog(stretched, "onCells")} {
+			alone, beside := draw(t, step, sceneOf(oblique, layer)), draw(t, step, sceneOf(oblique, unseen, layer))
+			if d := difference(alone, beside); d > 2 {
+				t.Errorf("on %d ranks, source %d changes by %d beside a clear volume", ranks, layer.Source, d)
+			}
+		}
+	}
+}
+
+func TestOverlappingVolumesAddTheirExtinction(t *testing.T) {
+	inner := rawFile(t, formats.Raw{Dims: [3]int{3, 3, 4}, Spacing: [3]float64{3.3, 3.3, 5}, Origin: [3]float64{7, 7, 12.5}}, waves)
+	white := func(source int, sigma float64) Layer {
+		return Layer{Kind: Volume, Source: source, Field: "value", Step: 0.02, Colors: []ColorPoint{{RGB: [3]float64{1, 1, 1}}}, Extinction: []ExtinctionPoint{{Sigma: sigma}}}
+	}
+	scene := sceneOf(fromAbove, white(0, 0.02), white(1, 0.04))
+	scene.Background = [4]float64{0, 0, 0, 1}
+	step := open(t, newRenderer(t, embedded(t, 3), "auto"), rawFile(t, formats.Raw{Dims: [3]int{21, 21, 21}}, waves), inner)
+	opacity := 1 - math.Exp(-0.02*20-0.04*15)
+	wantCentre(t, draw(t, step, scene), opacity, opacity, opacity, 1)
+}

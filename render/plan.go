@@ -32,7 +32,8 @@ type plan struct {
 	Bounds Box
 	Cells  int          // of a mesh
 	Pieces []Box        // the bounds of a mesh's pieces, in the data's own coordinates
-	Grid   kernels.Grid // of a volume layer
+	Grid   kernels.Grid // of a volume layer: the one on which it is drawn
+	Own    kernels.Grid // of a volume layer that is drawn on an overlay of grids: its data's
 }
 
 // filter is a threshold, unless its field is none.
@@ -44,7 +45,7 @@ type filter struct {
 // clone copies the arrays that the runtime only lends to a task.
 func (p plan) clone() plan {
 	p.Style.Colors, p.Extinction, p.Pieces = slices.Clone(p.Style.Colors), slices.Clone(p.Extinction), slices.Clone(p.Pieces)
-	p.Grid = recentre(p.Grid, Vec3{})
+	p.Grid, p.Own = recentre(p.Grid, Vec3{}), recentre(p.Own, Vec3{})
 	return p
 }
 

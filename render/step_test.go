@@ -294,7 +294,6 @@ func TestBadScenesAreNamed(t *testing.T) {
 		"lower corner first":               layer(Layer{Kind: Surface, Clip: &Box{Min: Vec3{1, 1, 1}}}),
 		"least value first":                layer(Layer{Kind: Surface, Threshold: &Threshold{"value", 2, 1}}),
 		"needs both on the same":           layer(Layer{Kind: Volume, Source: stretched, Field: "onPoints", Threshold: &Threshold{"onCells", 0, 1}}),
-		"different grids":                  layer(Layer{Kind: Volume, Field: "value"}, Layer{Kind: Volume, Source: skewed, Field: "value"}),
 		"reaches outside it":               layer(Layer{Kind: Volume, Source: flat, Field: "value"}, Layer{Kind: Volume, Source: bent, Field: "onCells"}),
 		"make step at least":               layer(Layer{Kind: Volume, Field: "value", Step: 1e-9}),
 		"lower the size":                   picture(func(s *Scene) { s.Width, s.AntiAlias = 20000, 2 }),

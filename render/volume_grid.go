@@ -17,13 +17,19 @@ func shareGrid(volumes []plan) error {
 	}
 	grid, err := commonGrid(volumes)
 	for i := 0; i < len(volumes) && err == nil; i++ {
-		volumes[i].Grid = grid
-		volumes[i].Step *= smallestSpacing(&grid)
+		p, spacing := &volumes[i], smallestSpacing(&grid)
+		if p.Data == dataset.KindVolume && !reflect.DeepEqual(p.Grid, grid) {
+			p.Own, spacing = p.Grid, smallestSpacing(&p.Grid)
+			if p.Input.Source.Provider != "" {
+				return fault.Inputf("layer %d is a simulation's volume, and the volume layers are on different grids; draw one as isosurfaces or slices", p.Style.Layer+1)
+			}
+		}
+		p.Grid, p.Step = grid, p.Step*spacing
 	}
 	return err
 }
 
-// commonGrid returns the grid of the layers that have one, or else one around all the meshes.
+// commonGrid returns the grid of the layers that have one, overlaid if they differ, or else one around all the meshes.
 func commonGrid(volumes []plan) (grid kernels.Grid, err error) {
 	native := slices.IndexFunc(volumes, func(p plan) bool { return p.Data == dataset.KindVolume })
 	if native < 0 {
@@ -37,11 +43,19 @@ func commonGrid(volumes []plan) (grid kernels.Grid, err error) {
 		return resamplingGrid(bounds, cells), nil
 	}
 	grid, first := volumes[native].Grid, int(volumes[native].Style.Layer)+1
+	grids := []*kernels.Grid{&volumes[native].Grid}
 	for i := range volumes {
-		switch p, layer := &volumes[i], int(volumes[i].Style.Layer)+1; {
-		case p.Data == dataset.KindVolume && !reflect.DeepEqual(p.Grid, grid):
-			return grid, fault.Inputf("layers %d and %d are volumes on different grids; draw one as isosurfaces or slices, or resample it", first, layer)
-		case p.Data == dataset.KindMesh && !p.within(&grid):
+		if p := &volumes[i]; p.Data == dataset.KindVolume && !reflect.DeepEqual(p.Grid, grid) {
+			grids = append(grids, &p.Grid)
+		}
+	}
+	if len(grids) > 1 {
+		if grid, err = overlay(grids); err != nil {
+			return grid, err
+		}
+	}
+	for i := range volumes {
+		if p, layer := &volumes[i], int(volumes[i].Style.Layer)+1; p.Data == dataset.KindMesh && !p.within(&grid) {
 			return grid, fault.Inputf("layer %d is resampled to the grid of layer %d, but reaches outside it; clip it to that grid, or draw it as isosurfaces or slices", layer, first)
 		}
 	}

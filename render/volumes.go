@@ -45,7 +45,7 @@ func (p plan) volumeLayer(b *kernels.Block) volume.Layer {
 		Block: b, Step: p.Step, Shade: p.Shade, Clip: p.Clip,
 		Transfer: volume.Transfer{Colors: p.Style.Colors, Extinction: p.Extinction, Log: p.Style.Log},
 	}
-	if p.Data == dataset.KindVolume {
+	if p.Data == dataset.KindVolume && !p.overlaid() {
 		layer.Block = p.placed(b)
 	}
 	if p.testsItself() {
@@ -54,6 +54,8 @@ func (p plan) volumeLayer(b *kernels.Block) volume.Layer {
 	return layer
 }
 
+func (p *plan) overlaid() bool { return p.Own.Points != [3]int{} }
+
 // testsItself reports whether a volume's threshold is on the field that it shows, and so is part of its transfer function.
 func (p *plan) testsItself() bool { return p.Filter.Field.Name == p.Shown.Name }
 
@@ -61,6 +63,9 @@ func (p *plan) volumeBlock(ctx *promise.Context, part Part) (*block, error) {
 	in, test := p.Input.at(part), p.Filter
 	if p.testsItself() {
 		test = filter{}
+	}
+	if p.overlaid() {
+		return regridded.Get(ctx, regridKey{fieldKey{in, test.mask(p.Shown)}, p.Own, p.Grid})
 	}
 	if p.Data == dataset.KindVolume {
 		return blocks.Get(ctx, fieldKey{in, test.mask(p.Shown)})
