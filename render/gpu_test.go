@@ -163,6 +163,8 @@ func TestAutoSaysOnceWhyItLeavesTheGPU(t *testing.T) {
 			_, err := New(rt, "cuda")
 			wantError(t, err, reason)
 			r := must(New(rt, "auto"))
+			r.ExplainBackend()
+			r.ExplainBackend()
 			check(t, r.Close())
 			if said := warnings(); len(said) != 1 || !strings.Contains(said[0], reason) || !slices.Contains(kernels.Backends(), kernels.Backend(r.Backend())) {
 				t.Errorf("auto took %s, and said %q", r.Backend(), said)
