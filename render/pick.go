@@ -207,12 +207,16 @@ var probeCell = newSurvey("render.probeCell", func(ctx *promise.Context, part Pa
 		if !owned || m.id(cell) != q.Cell {
 			continue
 		}
-		if field.OnCells {
-			return finding{Found: true, Value: float64(field.Values[cell])}, nil
-		}
+		around := nowhere
 		for _, corner := range m.Corners(cell) {
-			distance := mesh.Point(m.Points[3*corner:]).Vec().Add(q.Centre).Sub(q.At).Length()
-			best = better(best, finding{Found: true, Distance: distance, Value: float64(field.Values[corner])})
+			p, value := mesh.Point(m.Points[3*corner:]).Vec().Add(q.Centre), cell
+			if around.include(p); !field.OnCells {
+				value = int(corner)
+			}
+			best = better(best, finding{Found: true, Distance: p.Sub(q.At).Length(), Value: float64(field.Values[value])})
+		}
+		if !around.touches(Box{q.At, q.At}, around.diagonal()/10) {
+			return finding{}, nil // the hit is from another time step, and the cell has moved away
 		}
 	}
 	return best, nil

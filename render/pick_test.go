@@ -49,6 +49,10 @@ func TestPick(t *testing.T) {
 				if err != nil || !inside || math.Abs(value-c.value) > 0.01 {
 					t.Errorf("the value there is %g (%v, %v), want %g", value, inside, err, c.value)
 				}
+				hit.At[2] += 50
+				if value, inside, _ := step.ProbeHit(t.Context(), 0, "", hit); inside && hasCells(step.Header(0)) {
+					t.Errorf("far from the mesh, the value is %g", value)
+				}
 				if hit, found, err := step.Pick(t.Context(), scene, 0, 0); found || err != nil {
 					t.Errorf("the background gave %+v, %v", hit, err)
 				}

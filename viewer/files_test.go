@@ -28,7 +28,8 @@ type visit struct {
 func TestLookingAtASeries(t *testing.T) {
 	t.Parallel()
 	v := &visit{t: t, dir: writeSeries(t)}
-	v.link = serve(t, oriel(t, v.dir, "view", "--json", "step*.vtk"))
+	check(t, os.WriteFile(filepath.Join(v.dir, "step.toml"), []byte("data.path = 'step*.vtk'\nimage.axes = 'box'\n[[layer]]\nstep = 0.5\n"), 0o600))
+	v.link = serve(t, oriel(t, v.dir, "view", "--json", "step.toml"))
 	v.tunnel = openTunnel(t, v.link)
 	v.Page = browsertest.Open(t, v.tunnel.link)
 	v.Do(chromedp.EmulateViewport(800, 640), chromedp.Reload())
@@ -120,7 +121,7 @@ func (v *visit) probeThroughTime() {
 	v.Click("[name=play]")
 	at := v.At(".timeline input", 0.5, 0.5)
 	v.Do(chromedp.MouseClickXY(at.X, at.Y))
-	says(v.Page, ".timeline", "2 of 3")
+	says(v.Page, ".timeline", "1 / 2")
 	v.stillShows(v.last, "playing round to the same step")
 	if browsertest.Eval[bool](v.Page, `"hacked" in window || document.querySelector("main img") !== null`) {
 		v.t.Error("an array's name became markup")

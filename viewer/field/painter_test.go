@@ -40,9 +40,9 @@ func (e *timedEasel) paint(ctx context.Context, o order) bool {
 
 func TestPainter(t *testing.T) {
 	// ask makes a request, and lets some milliseconds pass.
-	ask := func(e *timedEasel, serial int64, cause Cause, ms time.Duration) {
+	ask := func(e *timedEasel, serial int64, cause Cause, ms int) {
 		e.painter.request(Request{Serial: serial, Cause: cause})
-		time.Sleep(ms * time.Millisecond)
+		time.Sleep(time.Duration(ms) * time.Millisecond)
 		synctest.Wait()
 	}
 	for name, c := range map[string]struct {

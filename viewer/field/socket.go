@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"net/http"
+	"slices"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
@@ -24,27 +25,22 @@ func (f *Field) attend(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	id, painter, outbox := f.viewers.Add(1), newPainter(&canvas{field: f}), make(chan Picture, window)
-	heard := make(chan struct{}, 1)
+	id, painter, heard := f.viewers.Add(1), newPainter(&canvas{field: f}), make(chan struct{}, 1)
 	group, ctx := errgroup.WithContext(r.Context())
 	defer Renders.React(f.Runtime, func(request Request) {
 		if request.Viewer == id {
 			painter.request(request)
 		}
 	})()
+	// This runs in the viewer's own painter. Another goroutine would have to wait for a core while the next frame is drawn.
 	defer Images.React(f.Runtime, func(picture Picture) {
-		if picture.Viewer != id {
-			return
-		}
-		select {
-		case outbox <- picture:
-		case <-ctx.Done():
+		if picture.Viewer == id && deliver(ctx, socket, picture) != nil {
+			_ = socket.CloseNow() // listen then fails, which ends the rest
 		}
 	})()
 
 	group.Go(func() error { painter.run(ctx); return nil })
 	group.Go(func() error { return f.listen(ctx, socket, id, painter, heard) })
-	group.Go(func() error { return deliver(ctx, socket, outbox) })
 	if f.Run != nil {
 		group.Go(func() error { follow(ctx, f.Run, painter); return nil })
 		group.Go(func() error { return report(ctx, socket, f.Run, heard) })
@@ -76,21 +72,11 @@ func (f *Field) listen(ctx context.Context, socket *websocket.Conn, id int64, pa
 	}
 }
 
-// deliver sends each picture as the length of its JSON in four bytes, the JSON, and the file.
-func deliver(ctx context.Context, socket *websocket.Conn, outbox <-chan Picture) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case picture := <-outbox:
-			about, err := json.Marshal(picture)
-			if err != nil {
-				return err
-			}
-			message := append(append(binary.BigEndian.AppendUint32(nil, uint32(len(about))), about...), picture.File...)
-			if err := socket.Write(ctx, websocket.MessageBinary, message); err != nil {
-				return err
-			}
-		}
+// deliver sends a picture as the length of its JSON in four bytes, the JSON, and the file.
+func deliver(ctx context.Context, socket *websocket.Conn, picture Picture) error {
+	about, err := json.Marshal(picture)
+	if err != nil {
+		return err
 	}
+	return socket.Write(ctx, websocket.MessageBinary, slices.Concat(binary.BigEndian.AppendUint32(nil, uint32(len(about))), about, picture.File))
 }

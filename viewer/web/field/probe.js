@@ -77,7 +77,8 @@ export class Probe {
     if (!at) return;
     const [width, height] = this.#session.view.image.size;
     Object.assign(this.element.style, { left: `${50 + (100 * at[0] * height) / width}%`, top: `${50 - 100 * at[1]}%` });
-    this.element.classList.toggle("leftwards", at[0] > width / height / 5);
+    const room = (this.element.parentElement?.clientWidth ?? 0) - this.element.offsetLeft;
+    this.#card.style.left = `${Math.min(10, room - this.#card.offsetWidth - 4)}px`;
     this.element.classList.toggle("downwards", at[1] > 0.3);
   }
 }

@@ -174,7 +174,7 @@ export class Properties {
       range && row("Range", ...this.#ends(() => rangeOf(layer) ?? range, (ends) => this.#setRange(editor, ends))),
       row("Scale", log, follow, auto),
       isVolume && this.#dial("Opacity", () => new Scale([0.03, 30], true), () => layer.opacity ?? 1, (opacity) => ({ opacity })),
-      isVolume && this.#dial("Ray step", () => new Scale([0.1, 4], true), () => layer.step ?? 1, (step) => ({ step })),
+      isVolume && this.#dial("Ray step", () => new Scale([1 / 32, 4], true), () => layer.step ?? 1, (step) => ({ step })),
     ];
   }
 

@@ -37,7 +37,7 @@ export function fillTimeline(bar, session) {
   }
   function update() {
     slider.valueAsNumber = session.view.step;
-    count.textContent = `${session.view.step + 1} of ${steps}`;
+    count.textContent = `${session.view.step} / ${steps - 1}`;
     const label = session.playing ? "Pause (Space)" : "Play (Space)";
     if (play.title !== label) fill(Object.assign(play, { title: label, ariaLabel: label }), icon(session.playing ? "pause" : "play"));
   }

@@ -100,11 +100,26 @@ export class TransferEditor {
     let [low, high] = ends.length ? [Math.min(...ends), Math.max(...ends)] : [1, 10];
     if (range && range[0] < range[1]) {
       const around = new Scale(range, log);
-      [low, high] = [Math.max(low, around.value(-1)), Math.min(high, around.value(2))];
+      const [from, to] = [Math.max(low, around.value(-1)), Math.min(high, around.value(2))];
+      if (this.#shareOutside(from, to) < 0.1) [low, high] = [from, to];
     }
     this.scale = new Scale(low < high ? [low, high] : log ? [low / 10, low * 10] : [low - 1, low + 1], log);
     const densest = Math.max(0, ...this.#points().map((point) => point[1]));
     if (densest > this.#ceiling || densest < this.#ceiling / 50) this.#ceiling = 1.5 * densest || 20 / this.#session.size;
+  }
+
+  /**
+   * @param {number} low
+   * @param {number} high
+   */
+  #shareOutside(low, high) {
+    const bins = new Scale(this.extent() ?? [low, high], this.#log());
+    let [outside, all] = [0, 0];
+    this.#histogram?.counts.forEach((count, bin, counts) => {
+      all += count;
+      if (bins.value((bin + 1) / counts.length) < low || bins.value(bin / counts.length) > high) outside += count;
+    });
+    return outside / Math.max(all, 1);
   }
 
   #points() {
