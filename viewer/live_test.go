@@ -1,6 +1,7 @@
 package viewer_test
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"os"
@@ -59,16 +60,22 @@ func TestSteeringTheExampleSimulation(t *testing.T) {
 		}
 	}
 
-	// At the greatest kill rate the pattern dies out.
+	// With the most killing and the least feeding, the pattern dies out.
 	page.Drag(page.At("[name=kill]", 0.7, 0.5), page.At("[name=kill]", 1.02, 0.5))
 	page.Click("[name=pause]")
+	var log []byte
+	testenv.Await(t, "the change to be logged", func() bool {
+		log, _ = os.ReadFile(filepath.Join(dir, "grayscott.steering"))
+		return bytes.Contains(log, []byte("kill"))
+	})
+	if bytes.Contains(log, []byte("feed")) {
+		t.Errorf("a refused change was applied:\n%s", log)
+	}
+	page.Drag(page.At("[name=feed]", 0.35, 0.5), page.At("[name=feed]", -0.02, 0.5))
 	page.Await(meanV + " < 0.001")
 	paused = step()
 	if differing(picture(page), alive) < 0.01 {
 		t.Error("the picture does not show what steering did")
-	}
-	if log := string(must(os.ReadFile(filepath.Join(dir, "grayscott.steering")))); !strings.Contains(log, "kill") || strings.Contains(log, "feed") {
-		t.Errorf("only kill was changed, but the log says:\n%s", log)
 	}
 
 	page.Click("[name=pause]")

@@ -50,8 +50,10 @@ export class Plot {
     const [steps, values] = [this.#steps.slice(-recent), this.#values.slice(-recent)];
     const finite = values.filter((value) => value !== null);
     const across = (this.across = new Scale([steps[0], steps[steps.length - 1]]));
-    const up = new Scale([Math.min(...finite), Math.max(...finite)]);
-    const y = (/** @type {number} */ value) => (height * (up.low < up.high ? 1 - up.position(value) : 0.5)).toFixed(1);
+    const [least, most] = [Math.min(...finite), Math.max(...finite)];
+    // Rounding errors of a steady value are not blown up to fill the plot.
+    const [middle, span] = [(least + most) / 2, Math.max(most - least, 1e-6 * Math.abs(most)) || 1];
+    const y = (/** @type {number} */ value) => (height * (0.5 - (value - middle) / span)).toFixed(1);
 
     // Each half pixel gets the least and greatest of its points, so that no spike is lost.
     /** @type {Map<number, [number, number]>} */
@@ -63,8 +65,7 @@ export class Plot {
     });
     this.#line.setAttribute("d", [...columns].map(([x, [low, high]], i) => `${i ? "L" : "M"}${x} ${y(low)}V${y(high)}`).join(""));
     this.#changes.setAttribute("d", changes.filter((step) => step >= across.low).map((step) => `M${width * across.position(step)} -4v${height + 8}`).join(""));
-    const span = 10 * (up.high - up.low);
-    this.#labels[0].textContent = finite.length ? `${format(up.low, span)} to ${format(up.high, span)}` : "";
+    this.#labels[0].textContent = finite.length ? `${format(least, 10 * span)} to ${format(most, 10 * span)}` : "";
     this.#labels[1].textContent = `steps ${across.low}–${across.high}`;
     this.#point(this.#pointer);
   }

@@ -73,7 +73,7 @@ export class Steering {
     const { state, step, time, ranks, replaying, problem } = this.status;
     const parameters = this.status.parameters ?? [];
     this.#state.textContent = stateNames[state];
-    const facts = [["Step", step.toLocaleString("en")], ["Time", format(time, time / 10)], ["Ranks", String(ranks)]];
+    const facts = [["Step", step.toLocaleString("en")], ["Time", format(time, time / 1000)], ["Ranks", String(ranks)]];
     fill(this.#clock, ...facts.map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, state === "waiting" ? "–" : value))));
     if (this.#state.dataset.state !== state) fill(this.#pause, icon(state === "paused" ? "play" : "pause"), state === "paused" ? "Resume" : "Pause");
     this.#state.dataset.state = state;
