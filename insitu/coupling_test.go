@@ -108,7 +108,7 @@ func TestTheSimulationEndsAlikeWhateverBecomesOfOriel(t *testing.T) {
 func TestASecondOrielContinuesTheMovie(t *testing.T) {
 	f := newFolder(t)
 	testenv.Require(t, "ffprobe")
-	testenv.Start(t, f.here(testenv.MPICH.Launch(t, 1, grayscott(t, testenv.MPICH), "16"), "ORIEL_WAIT=200"))
+	testenv.Start(t, f.here(testenv.MPICH.Launch(t, 1, grayscott(t, testenv.MPICH), "16"), "ORIEL_WAIT=200", "TMPDIR="+f.dir))
 	f.write("job.toml", job("grayscott.oriel", "run.mp4", ""))
 	frames := func() []string { return must(filepath.Glob(f.path(".run.mp4.frames/0*.png"))) }
 	for range 2 {

@@ -56,7 +56,7 @@ func (p *Plan) Attach(ctx context.Context, rt *promise.Runtime, renderer *render
 		} else if err != nil {
 			options.note("no more pictures are written: %v", err)
 		}
-		a.Run.EndDue()
+		a.EndDue()
 		a.recorded <- err
 	}()
 	return a, nil
