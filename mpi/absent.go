@@ -2,5 +2,7 @@
 
 package mpi
 
+import "github.com/oriel-hpc/oriel/internal/launcher"
+
 // Library returns the family and version of the MPI that this binary was built with.
-func Library() (Family, string) { return None, "" }
+func Library() (launcher.Family, string) { return launcher.None, "" }

@@ -18,6 +18,8 @@ import (
 
 	_ "github.com/ianlancetaylor/cgosymbolizer" // C frames in stack traces and profiles
 	gompi "github.com/sbromberger/gompi"
+
+	"github.com/oriel-hpc/oriel/internal/launcher"
 )
 
 // ErrRankFailed matches the error of a call that involved a dead rank, where the library can tell.
@@ -37,7 +39,7 @@ func check(call string, code C.int) error {
 }
 
 // Library returns the family and version of the MPI that this binary was built with.
-func Library() (Family, string) {
+func Library() (launcher.Family, string) {
 	var text [C.MPI_MAX_LIBRARY_VERSION_STRING]C.char
 	var length C.int
 	C.MPI_Get_library_version(&text[0], &length)
@@ -45,9 +47,9 @@ func Library() (Family, string) {
 	version, _, _ = strings.Cut(version, ",")
 	version = strings.Join(strings.Fields(version), " ")
 	if C.oriel_is_open_mpi() != 0 {
-		return OpenMPI, version
+		return launcher.OpenMPI, version
 	}
-	return MPICH, version
+	return launcher.MPICH, version
 }
 
 // Colour is what oriel's ranks pass to MPI_Comm_split on the world. A simulation in the same job

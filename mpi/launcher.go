@@ -4,23 +4,15 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-)
 
-// Family names an MPI implementation, as far as launching goes.
-type Family string
-
-// The families. MPICH stands for its relatives too (Intel MPI, MVAPICH, Cray MPICH).
-const (
-	None    Family = ""
-	OpenMPI Family = "Open MPI"
-	MPICH   Family = "MPICH"
+	"github.com/oriel-hpc/oriel/internal/launcher"
 )
 
 // Launch is what the environment says about the launcher that started this process.
 type Launch struct {
 	Launcher   string // as the user would call it, such as "srun --mpi=pmix"
 	Rank, Size int
-	speaks     Family // whose start-up protocol the launcher offers
+	speaks     launcher.Family // whose start-up protocol the launcher offers
 }
 
 const hydra = "MPICH's mpirun"
@@ -31,16 +23,16 @@ func (l Launch) UnderHydra() bool { return l.Launcher == hydra }
 // DetectLaunch reads the variables that mpirun and srun set. It reports false without a launcher,
 // which includes a batch script and an interactive shell inside an allocation.
 func DetectLaunch(getenv func(string) string) (Launch, bool) {
-	read := func(launcher string, speaks Family, rank, size string) (Launch, bool) {
+	read := func(name string, speaks launcher.Family, rank, size string) (Launch, bool) {
 		r, rankErr := strconv.Atoi(getenv(rank))
 		n, sizeErr := strconv.Atoi(getenv(size))
-		return Launch{launcher, r, n, speaks}, rankErr == nil && sizeErr == nil
+		return Launch{name, r, n, speaks}, rankErr == nil && sizeErr == nil
 	}
-	if l, ok := read("Open MPI's mpirun", OpenMPI, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"); ok {
+	if l, ok := read("Open MPI's mpirun", launcher.OpenMPI, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"); ok {
 		return l, true
 	}
-	step, inStep := read("srun", None, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS")
-	if l, ok := read(hydra, MPICH, "PMI_RANK", "PMI_SIZE"); ok && (!inStep || getenv("MPI_LOCALNRANKS") != "") {
+	step, inStep := read("srun", launcher.None, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS")
+	if l, ok := read(hydra, launcher.MPICH, "PMI_RANK", "PMI_SIZE"); ok && (!inStep || getenv("MPI_LOCALNRANKS") != "") {
 		return l, true
 	}
 	if !inStep || step.Size == 1 || getenv("SLURM_PTY_PORT") != "" {
@@ -48,29 +40,29 @@ func DetectLaunch(getenv func(string) string) (Launch, bool) {
 	}
 	switch {
 	case getenv("PMIX_RANK") != "":
-		step.Launcher, step.speaks = "srun --mpi=pmix", OpenMPI
+		step.Launcher, step.speaks = "srun --mpi=pmix", launcher.OpenMPI
 	case getenv("PMI_RANK") != "":
-		step.Launcher, step.speaks = "srun --mpi=pmi2", MPICH
+		step.Launcher, step.speaks = "srun --mpi=pmi2", launcher.MPICH
 	}
 	return step, true
 }
 
 // Check refuses, before MPI starts, a launcher that cannot start the given family. Some builds of
 // MPICH do start under PMIx, so that pair is only found out by the size of the world.
-func (l Launch) Check(built Family) error {
-	if built == None {
+func (l Launch) Check(built launcher.Family) error {
+	if built == launcher.None {
 		return fmt.Errorf("started by %s as %d ranks, but this binary was built without MPI: "+
 			"install MPI and run `make build`, or drop the launcher and use --ranks %d", l.Launcher, l.Size, l.Size)
 	}
-	if built == OpenMPI && l.speaks != OpenMPI {
+	if built == launcher.OpenMPI && l.speaks != launcher.OpenMPI {
 		return l.mismatch(built)
 	}
 	return nil
 }
 
-func (l Launch) mismatch(built Family) error {
+func (l Launch) mismatch(built launcher.Family) error {
 	mpirun, srun := "mpirun.openmpi", "srun --mpi=pmix"
-	if built == MPICH {
+	if built == launcher.MPICH {
 		mpirun, srun = "mpirun.mpich", "srun --mpi=pmi2"
 	}
 	fix := fmt.Sprintf("use %s's own mpirun (%s on Debian)", built, mpirun)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/oriel-hpc/oriel/internal/launcher"
 )
 
 func TestLaunchersAreToldApart(t *testing.T) {
@@ -28,7 +30,7 @@ func TestLaunchersAreToldApart(t *testing.T) {
 		if got := fmt.Sprintf("%s %d/%d", launch.Launcher, launch.Rank, launch.Size); ok != (c.want != "") || ok && got != c.want {
 			t.Errorf("%s: found %v, %s", c.env, ok, got)
 		}
-		if err := launch.Check(OpenMPI); ok && (err == nil) != (c.fixForOpenMPI == "") || err != nil && !strings.Contains(err.Error(), c.fixForOpenMPI) {
+		if err := launch.Check(launcher.OpenMPI); ok && (err == nil) != (c.fixForOpenMPI == "") || err != nil && !strings.Contains(err.Error(), c.fixForOpenMPI) {
 			t.Errorf("%s: Open MPI gives %v", c.env, err)
 		}
 	}

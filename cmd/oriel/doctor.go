@@ -28,7 +28,7 @@ The exit status is 0 whatever is found; with --json, "ok" is false if there is a
 
 func linkedMPI() launcher.MPI {
 	family, version := mpi.Library()
-	return launcher.MPI{Family: launcher.Family(family), Version: launcher.Identify(version).Version}
+	return launcher.MPI{Family: family, Version: launcher.Identify(version).Version}
 }
 
 func printFindings(findings []doctor.Finding) error {

@@ -35,6 +35,7 @@ type Context struct {
 type holding struct {
 	wire.Array
 	owned   bool       // the action may write it
+	final   bool       // its owner never will
 	kept    [][2]int64 // the ranges that outputs have
 	keptEnd int64
 }

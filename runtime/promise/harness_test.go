@@ -29,6 +29,7 @@ var scenarios = []func(*testing.T){
 	steadyLoopAllocatesNothing, workingSetSpills, referencesLeaveArraysInPlace, needsAreSharedAndEvicted,
 	replaysOverlapAndFailAlone, carriedValuesMoveFromReplayToReplay, cancelledReplayStopsItsTasks,
 	concurrentRandomPrograms, abnormalEndsReject, argumentsAreTheTasksOwn, closeIsSafeFromAnywhere,
+	gatheredResultsStandAlone,
 }
 
 func runScenarios(t *testing.T) {

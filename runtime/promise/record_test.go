@@ -121,3 +121,22 @@ func TestBadGraphsAreRefused(t *testing.T) {
 	}
 	contains(t, getError(t, rt, promise.Exec(rt, sum, leaked, promise.Uses(1)), nil), "outside that graph")
 }
+
+func gatheredResultsStandAlone(t *testing.T) {
+	rt, f := start(t, promise.Config{}), filling{N: 5000}
+	for _, movedLater := range []bool{false, true} {
+		recording, err := promise.Record(rt, func(g *promise.Graph, _ promise.Promise[none]) ints {
+			made := promise.Exec(g, fill, f, promise.On(1))
+			result := promise.Exec(g, same, made, promise.On(2))
+			if movedLater {
+				promise.Exec(g, increment, promise.Move(made), promise.On(1))
+			}
+			return result
+		})
+		must(t, err)
+		first, second := recording.Replay(none{}, promise.Uses(1)), recording.Replay(none{})
+		recording.Close()
+		equal(t, total(get(t, rt, promise.Exec(rt, increment, promise.Move(second), promise.On(2), promise.Uses(1)))), sumOf(f)+f.N)
+		equal(t, total(get(t, rt, first)), sumOf(f))
+	}
+}

@@ -158,8 +158,8 @@ func (r *run) open(array wire.Array, role wire.Role) ([]byte, error) {
 		return nil, err
 	}
 	inPlace := role == wire.Move && array.Block.Writable()
-	if !r.toHeap && (inPlace || role == wire.Read) {
-		r.holdings = append(r.holdings, holding{Array: array, owned: inPlace})
+	if !r.toHeap && (inPlace || role == wire.Read || role == wire.Final) {
+		r.holdings = append(r.holdings, holding{Array: array, owned: inPlace, final: role == wire.Final})
 		return array.Bytes(), nil
 	}
 	defer array.Block.Unpin()
@@ -214,7 +214,7 @@ func (r *run) keep(data []byte) (wire.Array, error) {
 		return r.device.keep(), nil
 	}
 	h := r.holdingOf(data)
-	if h == nil || h.Block.Borrowed() {
+	if h == nil || h.Block.Borrowed() && !h.final {
 		return r.engine.copyIn(data)
 	}
 	start, size := int64(addressOf(data)-addressOf(h.Bytes())), int64(len(data))

@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/oriel-hpc/oriel/internal/launcher"
 	"github.com/oriel-hpc/oriel/mpi"
 )
 
@@ -32,7 +33,7 @@ func (w *world) End(status int) {
 		abort(max(status, 1)) // the only way to end a rank that does not answer
 	case status != 0 && w.underHydra && !w.comm.SharesWorld():
 		abort(status) // once Hydra has forwarded a signal, it often reports 0 for ranks that exit by themselves
-	case w.losses > 0 && family == mpi.MPICH:
+	case w.losses > 0 && family == launcher.MPICH:
 		return // its MPI_Finalize would wait for the dead
 	case w.losses > 0 && !w.comm.SharesWorld():
 		time.AfterFunc(finalizeLimitAfterLoss, giveUp)
@@ -44,7 +45,7 @@ func (w *world) End(status int) {
 	if w.window != nil && w.losses == 0 {
 		_ = w.window.Close()
 	}
-	if family == mpi.MPICH && w.spansNodes {
+	if family == launcher.MPICH && w.spansNodes {
 		w.greetEveryone()
 	}
 	mpi.Stop()

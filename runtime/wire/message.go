@@ -108,6 +108,7 @@ const (
 	After          // the task only waits for it, whether it fails or not
 	Reference      // the task sees where the arrays are, not their bytes
 	Arguments      // it holds the task's arguments, which had arrays
+	Final          // Read, of a value that nothing will ever move, so the task's result may keep another rank's memory
 )
 
 // Form is how an input reaches a task.

@@ -22,7 +22,7 @@ func (c *Courier) throughMemory(m *wire.Message) bool {
 // pinToLend pins all of the arrays, or none, and returns them. Device arrays that are not on the device,
 // or are going through memory, are replaced by copies on the host.
 func (c *Courier) pinToLend(arrays []wire.Array, throughMemory bool) ([]wire.Array, error) {
-	if !slices.ContainsFunc(arrays, forDevice) {
+	if !slices.ContainsFunc(arrays, func(array wire.Array) bool { return forDevice(array) || array.Block.Borrowed() }) {
 		return arrays, Pin(arrays)
 	}
 	pinned := make([]wire.Array, 0, len(arrays))
@@ -33,7 +33,7 @@ func (c *Courier) pinToLend(arrays []wire.Array, throughMemory bool) ([]wire.Arr
 		}
 		if !onDevice {
 			var err error
-			if array, err = PinOnHost(c.Pool, array); err != nil {
+			if array, err = c.pinOwn(array); err != nil {
 				Unpin(pinned)
 				return nil, err
 			}
@@ -139,4 +139,17 @@ func (c *Courier) receiveStages(r *receipt, data []byte) {
 		}
 		return done
 	})
+}
+
+// pinOwn returns the array pinned in this rank's own memory, since another's cannot be lent on.
+func (c *Courier) pinOwn(array wire.Array) (wire.Array, error) {
+	if !array.Block.Borrowed() {
+		return PinOnHost(c.Pool, array)
+	}
+	block, err := c.Pool.Alloc(array.Size)
+	if err != nil {
+		return wire.Array{}, err
+	}
+	copy(block.Bytes(), array.Bytes())
+	return wire.Array{Block: block, Size: array.Size}, nil
 }

@@ -55,7 +55,7 @@ type Executor struct {
 	running int
 
 	graphs map[wire.ID]*installed
-	frames map[wire.ID]*frame
+	frames wire.Table[frame]
 	early  []wire.Message // replays that overtook their graph, and what followed them
 
 	spareSlots []*slot
@@ -70,7 +70,7 @@ const mostSpare = 4096
 // New returns the executor of a rank.
 func New(rank int) *Executor {
 	return &Executor{
-		rank: int32(rank), graphs: map[wire.ID]*installed{}, frames: map[wire.ID]*frame{},
+		rank: int32(rank), graphs: map[wire.ID]*installed{},
 	}
 }
 
@@ -170,7 +170,7 @@ func (e *Executor) Lookup(id wire.ID) (wire.Value, bool) {
 
 // Held returns how many values, made or awaited, graphs and replays the executor keeps track of.
 func (e *Executor) Held() int {
-	return e.store.Len() + len(e.graphs) + len(e.frames) + len(e.early)
+	return e.store.Len() + len(e.graphs) + e.frames.Len() + len(e.early)
 }
 
 func (e *Executor) slot(id wire.ID) *slot {
@@ -342,7 +342,7 @@ func (e *Executor) reset() {
 		}
 	}
 	clear(e.graphs)
-	clear(e.frames)
+	e.frames = wire.Table[frame]{}
 	e.ready, e.fetches, e.early = readyQueue{}, nil, nil
 	e.epoch = e.resets[len(e.resets)-1].Epoch
 	e.resets = nil

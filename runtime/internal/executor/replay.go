@@ -46,13 +46,13 @@ func (e *Executor) handleGraph(m *wire.Message) {
 			e.early = append(e.early, *m)
 		}
 	case wire.CancelFrame:
-		if f := e.frames[m.ID]; f != nil {
+		if f := e.frames.Get(m.ID); f != nil {
 			e.cancelFrame(m, f)
 		} else if slices.ContainsFunc(e.early, func(early wire.Message) bool { return early.ID == m.ID }) {
 			e.early = append(e.early, *m)
 		}
 	default:
-		f := e.frames[m.ID]
+		f := e.frames.Get(m.ID)
 		f.fail(m.Values[0].Failure)
 		if len(m.Values) > 1 {
 			f.holder, f.result = m.Peer, m.Values[1]
@@ -75,7 +75,7 @@ func (e *Executor) replay(m *wire.Message, graph *installed) {
 		f.tasks = make([]Task, len(graph.Nodes))
 	}
 	*f = frame{base: m.ID, graph: graph, tasks: f.tasks, open: len(f.tasks) + len(graph.Children), holder: noHolder}
-	e.frames[f.base] = f
+	e.frames.Add(f.base, f)
 	for i := range graph.Nodes {
 		node, t := &graph.Nodes[i], &f.tasks[i]
 		*t = Task{
@@ -160,7 +160,7 @@ func (e *Executor) closeOne(f *frame) {
 	if f.open--; f.open > 0 {
 		return
 	}
-	delete(e.frames, f.base)
+	e.frames.Remove(f.base)
 	f.graph.spare = append(f.graph.spare, f)
 	report := wire.Message{Kind: wire.FrameDone, To: f.graph.Parent, Epoch: e.epoch, ID: f.base, Peer: f.holder}
 	if report.Values = e.list(wire.Value{Failure: f.failure}, f.result); f.holder == noHolder {

@@ -41,7 +41,20 @@ func (g *Graph) orderMoves() error {
 			}
 		}
 	}
+	g.markFinal(moved)
 	return nil
+}
+
+// markFinal spares the last node, which often only gathers, a copy of what it gets from ranks on its node.
+// Other nodes' outputs travel on, and would have to be copied then.
+func (g *Graph) markFinal(moved []bool) {
+	for _, node := range g.Nodes {
+		for i, source := range node.Sources {
+			if node.Slot == g.Result && node.Outputs == 1 && source.Origin == wire.ThisFrame && source.Role == wire.Read && !moved[source.ID] {
+				node.Sources[i].Role = wire.Final
+			}
+		}
+	}
 }
 
 func (g *Graph) waitFor(readers []use, mover use, signals map[int]int32) error {
