@@ -9,6 +9,13 @@ export default [
       eqeqeq: "error",
       "no-var": "error",
       "prefer-const": "error",
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: ":matches(AssignmentExpression[left.property.name=/^on/], Property[key.name=/^on/]) > ArrowFunctionExpression > LogicalExpression",
+          message: "A handler that returns false cancels its event; use if.",
+        },
+      ],
       "no-restricted-properties": [
         "error",
         ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({

@@ -101,9 +101,16 @@ func (v *visit) editTheLayers() {
 	v.changes("colours", func() { v.Click(".map"); v.Click(".maps [value=viridis]") })
 
 	v.choose("[aria-label=Field]", "Expression…")
-	v.Do(chromedp.KeyEvent("sqrt(nonesuch)" + kb.Enter))
+	v.Enter("sqrt(nonesuch)")
 	says(v.Page, "#toasts", "nonesuch")
 	v.stillShows(v.last, "a refused expression")
+
+	browsertest.Eval[any](v.Page, `(box => { box.focus(); box.select() })(document.querySelector(".number[aria-label='Ray step']"))`)
+	v.Enter("1e-9")
+	says(v.Page, ".notice.error", "layer.step")
+	v.Screenshot("error")
+	v.Click(".notice button:last-child")
+	v.stillShows(v.last, "undoing a view that cannot be drawn")
 
 	v.changes("slice", func() { v.choose("[name=add]", "Slice") })
 	v.changes("across", func() { v.Click(".properties .segments [value='0']") })

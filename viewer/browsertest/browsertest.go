@@ -137,6 +137,16 @@ func (p *Page) Drag(from, to Point) {
 	p.Mouse("mouseReleased", to)
 }
 
+// Enter types a line. Unlike chromedp's keys, and like a keyboard's, a key whose press the page cancels types nothing.
+func (p *Page) Enter(line string) {
+	p.t.Helper()
+	for _, r := range line + "\r" {
+		if _, err := chromedp.Call(p.Context, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: string(r), Text: string(r)}); err != nil {
+			p.t.Fatal(err)
+		}
+	}
+}
+
 // Screenshot saves the window as NAME.png in the folder $ORIEL_SCREENSHOTS, if that is set.
 func (p *Page) Screenshot(name string) {
 	p.t.Helper()

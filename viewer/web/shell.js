@@ -22,7 +22,9 @@ function divider(left, right) {
     right.style.flexGrow = String(1 - share);
   };
   bar.onpointerdown = (event) => bar.setPointerCapture(event.pointerId);
-  bar.onpointermove = (event) => bar.hasPointerCapture(event.pointerId) && moveTo(event.clientX);
+  bar.onpointermove = (event) => {
+    if (bar.hasPointerCapture(event.pointerId)) moveTo(event.clientX);
+  };
   bar.onkeydown = (event) => {
     const pixels = { ArrowLeft: -40, ArrowRight: 40 }[event.key];
     if (pixels) moveTo(bar.getBoundingClientRect().left + pixels);

@@ -105,7 +105,9 @@ function commMenu(model) {
 function range(model, name, get, set) {
   const inputs = ["from", "to"].map((end) => el("input", { type: "number", step: "any", min: "0", ariaLabel: `${name} ${end}` }));
   for (const input of inputs) {
-    input.onchange = () => inputs.every(({ value }) => value !== "") && set(inputs[0].valueAsNumber, inputs[1].valueAsNumber);
+    input.onchange = () => {
+      if (inputs.every(({ value }) => value !== "")) set(inputs[0].valueAsNumber, inputs[1].valueAsNumber);
+    };
   }
   model.on(["view", "info"], () => get().forEach((value, i) => inputs[i] !== document.activeElement && (inputs[i].valueAsNumber = value)));
   return field(name, ...inputs);

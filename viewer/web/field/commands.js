@@ -69,12 +69,14 @@ export function installCommands(panel, session, probe, transport) {
     " ": () => transport?.toggle(), ",": () => transport?.advance(-1), ".": () => transport?.advance(1),
     "ctrl+z": (event) => (event.shiftKey ? session.redo() : session.undo()), "ctrl+y": () => session.redo(), "ctrl+s": save,
   };
-  panel.onkeydown = (event) => {
+  document.addEventListener("keydown", (event) => {
+    // The focus falls to the body when a control goes away.
+    if (event.target !== document.body && !event.composedPath().includes(panel)) return;
     const action = keys[(event.ctrlKey || event.metaKey ? "ctrl+" : "") + event.key.toLowerCase()];
     if (!action || event.defaultPrevented || event.altKey || belongsToControl(event)) return;
     if (event.key !== "Escape") event.preventDefault(); // Esc also closes whatever is open
     action(event);
-  };
+  });
 
   const axes = ["X", "Y", "Z"].map((name, axis) => el("button", { className: "quiet", title: `Look along ${name.toLowerCase()} (${name})`, onclick: () => lookAlong(axis) }, name));
   const parallel = iconButton("parallel", "Parallel rays (O)", project);

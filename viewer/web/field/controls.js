@@ -62,7 +62,9 @@ export function textBox(get, set) {
     if (document.activeElement === box) box.reportValidity();
   };
   box.onblur = restore;
-  box.onkeydown = (event) => event.key === "Escape" && restore();
+  box.onkeydown = (event) => {
+    if (event.key === "Escape") restore();
+  };
   return bound(box, () => typing || box.value === get() || restore());
 }
 

@@ -60,7 +60,9 @@ export function handleGestures(surface, session, onclick) {
   // pointermove waits for the screen's next refresh, and a picture can be half made by then.
   surface.addEventListener(/** @type {"pointermove"} */ ("onpointerrawupdate" in surface ? "pointerrawupdate" : "pointermove"), onmove);
   surface.onpointerup = surface.onpointercancel = (event) => pointers.delete(event.pointerId);
-  surface.onclick = (event) => dragging || onclick(event);
+  surface.onclick = (event) => {
+    if (!dragging) onclick(event);
+  };
   surface.oncontextmenu = (event) => event.preventDefault();
 
   /** @param {WheelEvent} event */

@@ -96,7 +96,7 @@ export class Properties {
     const listed = !layer[key] || fields.some(({ field }) => field === layer[key]);
     let text = layer[key] ?? ""; // stays in the box if it is refused, to be corrected
     const box = Object.assign(textBox(() => text, (entered) => choose((text = entered))), { placeholder: "sqrt(u^2 + v^2)" });
-    const expression = Object.assign(row("Expression", box), { hidden: listed });
+    const expression = Object.assign(row("Formula", box), { hidden: listed });
     /** @type {[string, string][]} */
     const options = [...fields.map((f) => /** @type {[string, string]} */ ([f.field, f.label])), [typed, "Expression…"]];
     if (key === "color_by" || !layer.field) options.unshift(["", "None"]);

@@ -16,7 +16,9 @@ import { checkBox, menu, row } from "./controls.js";
 export function showDialog(parent, title, ...content) {
   const heading = el("div", { className: "heading" }, el("h2", {}, title), iconButton("close", "Close", () => dialog.close()));
   const dialog = el("dialog", { ariaLabel: title, onclose: () => dialog.remove() }, heading, el("div", { className: "stack" }, ...content));
-  dialog.onpointerdown = (event) => event.target === dialog && dialog.close();
+  dialog.onpointerdown = (event) => {
+    if (event.target === dialog) dialog.close();
+  };
   parent.appendChild(dialog).showModal();
 }
 

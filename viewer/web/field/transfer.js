@@ -49,7 +49,9 @@ export class TransferEditor {
     const drawing = (this.#drawing = svg("svg", { viewBox: `0 0 ${width} ${this.#floor + (shows.colours ? 38 : 18)}`, tabindex: 0, role: "application" }));
     drawing.ariaLabel = `Histogram of ${shows.field}. [ and ] choose a handle, the arrows move it, and Delete removes a point.`;
     drawing.onpointerdown = (event) => this.#press(event);
-    drawing.onpointermove = (event) => this.#dragging && this.#moveTo(...this.#place(event));
+    drawing.onpointermove = (event) => {
+      if (this.#dragging) this.#moveTo(...this.#place(event));
+    };
     drawing.onlostpointercapture = () => {
       this.#dragging = false;
       this.#draw();
