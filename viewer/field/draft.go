@@ -12,7 +12,7 @@ import (
 const (
 	// draftTime is what a draft may take to draw and encode. An input waits for the draft under way and
 	// then for its own, and the browser has yet to decode and show it.
-	draftTime = 12 * time.Millisecond
+	draftTime = 10 * time.Millisecond
 	// The pixels of a viewer's first draft, and of the coarsest.
 	firstDraft, leastDraft = 320 * 240, 192 * 128
 	// sizesPerOctave spaces the sizes of drafts, so that the picture does not shimmer between near ones.
