@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -62,6 +63,9 @@ func (s *session) awaitOutputs(ctx context.Context, op *plan.Operation) error {
 	return nil
 }
 
+// leadingAssignment matches a command such as OMP_NUM_THREADS=2 ./app, whose first word a launcher would take for the program.
+var leadingAssignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+
 // launch puts the MPI launcher before the command, inside the one shell.
 func (s *session) launch(ctx context.Context, op *plan.Operation, p process) error {
 	launcher, err := s.launcher()
@@ -81,6 +85,9 @@ func (s *session) launch(ctx context.Context, op *plan.Operation, p process) err
 		"OMPI_MCA_rmaps_base_oversubscribe=1", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
 		"OMPI_MCA_orte_tmpdir_base=" + scratch, "PRTE_MCA_prte_tmpdir_base=" + scratch,
 	}, p.env...)
+	if leadingAssignment.MatchString(p.script) {
+		p.script = "env " + p.script
+	}
 	p.script = fmt.Sprintf("%s -n %d %s", launcher, op.Cores, p.script)
 	return s.warden.run(ctx, p)
 }

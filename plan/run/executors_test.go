@@ -17,10 +17,13 @@ func TestMPI(t *testing.T) {
 	t.Parallel()
 	testenv.EachMPI(t, func(t *testing.T, m testenv.MPI) {
 		p := newProject(t, "; ranks; sh -c 'echo $OMPI_COMM_WORLD_RANK$PMI_RANK' | sort >> ranks # exec=mpi cores=3\n"+
+			"; set; X='a b' printenv X > set # exec=mpi cores=2\n"+
 			"; bad; sh -c 'touch bad; exit 3' # exec=mpi\n")
 		p.env = append(testenv.Env(t), "ORIEL_MPIRUN="+m.Tool(t, "mpirun"))
 		p.run("ranks", "ranks")
 		p.expect("ranks", "0 1 2")
+		p.run("set", "set")
+		p.expect("set", "a b a b")
 		p.fail("bad", 1, "exit status 3")
 	})
 }
