@@ -17,10 +17,6 @@ import (
 	"github.com/oriel-hpc/oriel/plan"
 )
 
-// largestHashed is the size up to which a file is known by its bytes. A larger one is known
-// by its size and time, so that planning never reads a simulation's data.
-const largestHashed = 4 << 20
-
 // content identifies what is at a path. Its sums are stored in the journal: never change them.
 type content struct {
 	Sum string `json:"sum"`
@@ -77,7 +73,7 @@ func (f folder) identify(path string, follow bool) (c content, nested []string, 
 		return content{}, nil, err
 	}
 	if !info.IsDir() {
-		c.Sum, err = sumOf(path, info, follow)
+		c.Sum, err = f.sumOf(path, info, follow)
 		return c, nil, err
 	}
 	c.Entries = map[string]string{}
@@ -91,7 +87,7 @@ func (f folder) identify(path string, follow bool) (c content, nested []string, 
 			return skip(entry)
 		}
 		if err == nil {
-			c.Entries[entryKey(root, inner)], err = entrySum(inner, entry, follow)
+			c.Entries[entryKey(root, inner)], err = f.entrySum(inner, entry, follow)
 		}
 		return err
 	})
@@ -111,19 +107,19 @@ func entryKey(root, path string) string {
 	return strings.ToValidUTF8(filepath.Clean(strings.TrimPrefix(path, root)), "?")
 }
 
-func entrySum(path string, entry fs.DirEntry, follow bool) (string, error) {
+func (f folder) entrySum(path string, entry fs.DirEntry, follow bool) (string, error) {
 	info, err := entry.Info()
 	if err != nil {
 		return "", err
 	}
-	return sumOf(path, info, follow)
+	return f.sumOf(path, info, follow)
 }
 
-func sumOf(path string, info fs.FileInfo, follow bool) (string, error) {
+func (f folder) sumOf(path string, info fs.FileInfo, follow bool) (string, error) {
 	switch mode := info.Mode(); {
 	case mode&fs.ModeSymlink != 0:
 		if target, err := os.Stat(path); follow && err == nil && !target.IsDir() {
-			return sumOf(path, target, follow)
+			return f.sumOf(path, target, follow)
 		}
 		target, err := os.Readlink(path)
 		return "link:" + shortSum([]byte(target)), err
@@ -131,8 +127,8 @@ func sumOf(path string, info fs.FileInfo, follow bool) (string, error) {
 		return "folder", nil
 	case !mode.IsRegular():
 		return "special", nil
-	case info.Size() > largestHashed:
-		return fmt.Sprintf("large:%d:%d", info.Size(), info.ModTime().UnixNano()), nil
+	case info.Size() > largestReread:
+		return f.largeSum(path, info)
 	case info.Size() == 0:
 		return "empty", nil
 	}

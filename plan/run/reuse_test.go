@@ -1,6 +1,7 @@
 package run_test
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -71,6 +72,8 @@ func TestLargeAndLinkedInputs(t *testing.T) {
 	p.run("size,list", "link list size")
 	p.run("size,list", "")
 	p.must(os.Chtimes(p.path("big"), time.Time{}, time.Unix(1e9, 0)))
+	p.run("size,list", "")
+	p.overwrite("big", "y")
 	p.write("src/b", "2")
 	p.run("size,list", "link list size")
 	p.expect("list", "12")
@@ -164,4 +167,48 @@ func TestVersion1JournalOpensWhole(t *testing.T) {
 
 	p.write(".oriel/plan/journal.jsonl", `{"oriel_plan_journal":2}`+"\n")
 	p.fail("last", 2, "has version 2")
+}
+
+// overwrite changes a file's first byte, and keeps its size and date.
+func (p *project) overwrite(name, letter string) {
+	p.Helper()
+	info, err := os.Stat(p.path(name))
+	p.must(err)
+	file, err := os.OpenFile(p.path(name), os.O_WRONLY, 0)
+	p.must(err)
+	_, err = file.WriteString(letter)
+	p.must(errors.Join(err, file.Close(), os.Chtimes(p.path(name), info.ModTime(), info.ModTime())))
+}
+
+func TestLargeInputChangedWithSizeAndDateKept(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "large, huge; out; head -c 1 large >> out; head -c 1 huge >> out\n")
+	for name, size := range map[string]int64{"large": 5 << 20, "huge": 2 << 30} {
+		p.write(name, "a")
+		p.must(os.Truncate(p.path(name), size))
+	}
+	p.run("out", "out")
+	testenv.Await(t, "a cached sum", func() bool {
+		p.run("out", "")
+		notes, _ := os.ReadDir(p.path(".oriel/plan/sums"))
+		return len(notes) == 1
+	})
+	p.run("out", "")
+	p.overwrite("large", "b")
+	p.run("out", "out")
+	p.overwrite("huge", "c")
+	p.run("out", "out")
+	p.expect("out", "bc")
+	p.overwrite("large", "b")
+	p.run("out", "")
+}
+
+func TestLargeOutputEditedWithSizeAndDateKeptIsNotRemoved(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "in; out; head -c 5000000 /dev/zero > out\n")
+	p.write("in", "1")
+	p.run("out", "out")
+	p.overwrite("out", "x")
+	p.write("in", "2")
+	p.fail("out", 2, "has changed since oriel made it")
 }

@@ -39,7 +39,7 @@ func (w *workspace) survey() *survey {
 	return &survey{w, map[string]standing{}, map[string]string{}, map[int]string{}, reliance{}}
 }
 
-// Survey completes a problem from the model's folder, which it leaves untouched:
+// Survey completes a problem from the model's folder, where it changes nothing but a cache:
 // which variables are given, and which operations would write over a user's file.
 func Survey(problem plan.Problem) (plan.Problem, []Finding, error) {
 	w, err := readWorkspace(newFolder(problem.Model))
@@ -55,7 +55,7 @@ func (f folder) lock(ctx context.Context, notify func(string)) (*os.File, error)
 	if os.Getenv(lockVariable) == f.Folder {
 		return nil, fault.Inputf("an operation cannot run a plan in its own folder, %s, since it would wait for itself; use a subtask", f.Folder)
 	}
-	if err := os.MkdirAll(f.statePath("logs"), 0o777); err != nil {
+	if err := errors.Join(os.MkdirAll(f.statePath("logs"), 0o777), os.MkdirAll(f.statePath(sumsFolder), 0o777)); err != nil {
 		return nil, err
 	}
 	file, err := os.OpenFile(f.statePath("lock"), os.O_RDWR|os.O_CREATE, 0o666)
