@@ -144,6 +144,23 @@ func TestWhatIsAndIsNotLateness(t *testing.T) {
 	}
 }
 
+func TestAGroupThatFinishesEarlyOnABusyMachine(t *testing.T) {
+	const ranks, iterations, slowdown = 8, 15, 12
+	var b trace.Builder
+	reduce := b.Function("MPI_Allreduce")
+	for rank := range ranks {
+		core := []int64{6e6, 20e6}[rank/4]
+		for i := range int64(iterations + 1) {
+			start := i * core * slowdown
+			b.Add(rank, trace.Call{Start: start, End: start + 1000, Function: reduce, Comm: trace.None},
+				[]trace.Op{{Kind: trace.Preempted, Peer: trace.None, Comm: trace.None, Bytes: uint64(core * (slowdown - 1))}})
+		}
+	}
+	if r := report.Analyze(b.Finish("test", ranks, nil)); !slices.Equal(patterns(r), []string{"groups"}) {
+		t.Errorf("%+v", r.Phases)
+	}
+}
+
 func TestEmptyAndTinyTraces(t *testing.T) {
 	var b trace.Builder
 	if r := report.Analyze(b.Finish("test", 2, nil)); len(r.Phases) != 0 {
