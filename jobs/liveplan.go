@@ -11,6 +11,7 @@ import (
 	"github.com/oriel-hpc/oriel/insitu"
 	"github.com/oriel-hpc/oriel/internal/atomicfile"
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/placeholder"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/encode"
@@ -109,6 +110,7 @@ func (p *Plan) checkLiveOutput() (err error) {
 	c.Require(!isCinema(path), "path", "a running simulation cannot be drawn into a Cinema database; write pictures or a movie")
 	p.output, err = newOutput(path)
 	c.Fail("path", err)
+	c.Fail("path", placeholder.Check(path, stepPlaceholder, framePlaceholder))
 	movie := p.output.movie != ""
 	c.Require(p.perStep == 1 || HoldsManyFrames(path), "path", "several frames a step need %s in the name, or an .mp4", framePlaceholder)
 	c.Require(p.manySteps() || p.job.Live.Every == nil || p.job.Live.When != "", "path",

@@ -11,6 +11,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/internal/atomicfile"
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/placeholder"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/encode"
 )
@@ -72,6 +73,7 @@ func (p *Plan) checkOutput() error {
 	c := auto.Checker{Table: "image"}
 	c.Fail("path", p.checkOverwrite())
 	c.Fail("path", formatErr)
+	c.Fail("path", placeholder.Check(path, framePlaceholder))
 	c.Require(p.Frames() == 1 || HoldsManyFrames(path), "path",
 		"%d frames would all be written to %s; put %s in the name, or end it in .mp4", p.Frames(), filepath.Base(path), framePlaceholder)
 	c.Require(p.output.stills == path || !strings.Contains(path, framePlaceholder), "path", "%s holds all frames; leave %s out", filepath.Base(path), framePlaceholder)

@@ -25,6 +25,7 @@ func (d *draft) start() {
 	d.Require(kind != dataset.KindParticles || d.Kind == render.Particles || d.Kind == render.Outline,
 		"kind", "the data is particles, which have no %s; use \"particles\"", d.Kind)
 	d.Require(d.ColorBy == "" || d.Kind == render.Isosurface, "color_by", "it is for isosurfaces; a %s layer is coloured by its field", d.Kind)
+	d.refuseOtherKindsKeys()
 	fill(&d.Shade, d.Kind != render.Slice && d.Kind != render.Outline && (d.Kind != render.Volume || d.Colors == nil && d.Extinction == nil))
 	if d.Kind == render.Outline {
 		return
@@ -43,6 +44,20 @@ func (d *draft) start() {
 		d.listCandidates()
 	}
 	d.askSurvey()
+}
+
+// refuseOtherKindsKeys fails a key that would change nothing in this kind of layer.
+func (d *draft) refuseOtherKindsKeys() {
+	only := func(kind render.Kind, key string, given bool) {
+		d.Require(!given || d.Kind == kind, key, "it is for kind = %q, and this layer's kind is %q; remove it, or change the kind", kind, d.Kind)
+	}
+	only(render.Isosurface, "value", d.Value != nil)
+	only(render.Slice, "origin", d.Origin != nil)
+	only(render.Slice, "normal", d.Normal != nil)
+	only(render.Particles, "radius", d.Radius != nil)
+	only(render.Volume, "extinction", d.Extinction != nil)
+	only(render.Volume, "opacity", d.Opacity != nil)
+	only(render.Volume, "step", d.Step != nil)
 }
 
 // impliedKind goes by the keys that are given, and else by the data.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/internal/atomicfile"
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/placeholder"
 	"github.com/oriel-hpc/oriel/render/encode"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 	"github.com/oriel-hpc/oriel/trace"
@@ -69,6 +70,7 @@ func (f Film) isOneStill() bool {
 // Check reports what is wrong with the film, whatever the trace.
 func (f Film) Check() error {
 	kind, err := f.format()
+	err = cmp.Or(err, placeholder.Check(f.Path, frameMark))
 	switch {
 	case err != nil:
 		return err

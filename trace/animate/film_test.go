@@ -80,7 +80,7 @@ func TestFilms(t *testing.T) {
 func TestBadFilmsAndViews(t *testing.T) {
 	dir, tr := t.TempDir(), build(4)
 	var errs []error
-	for _, f := range []Film{{Path: "a.tiff", FPS: 1}, {Path: "a.png", Frames: 2, FPS: 1}, {Path: "a.gif"}, {Path: "a.gif", FPS: 1, Frames: -1}} {
+	for _, f := range []Film{{Path: "a.tiff", FPS: 1}, {Path: "{frame:03d}.png", FPS: 1}, {Path: "a.png", Frames: 2, FPS: 1}, {Path: "a.gif"}, {Path: "a.gif", FPS: 1, Frames: -1}} {
 		f.Path = filepath.Join(dir, f.Path)
 		errs = append(errs, f.Check())
 	}
