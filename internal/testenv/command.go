@@ -102,6 +102,7 @@ func killAll(cmd *exec.Cmd) {
 	for _, pid := range Descendants(cmd.Process.Pid) {
 		_ = syscall.Kill(pid, syscall.SIGKILL) // it may have ended meanwhile
 	}
+	_ = cmd.Process.Kill() // likewise
 }
 
 // Descendants lists the live processes below pid or in its session, on Linux. A process group would

@@ -85,6 +85,7 @@ func errorsFlowToDependants(t *testing.T) {
 	equal(t, errors.Is(err, fault.ErrInput), true)
 	detail, _ := errors.AsType[*promise.Error](err)
 	equal(t, fmt.Sprint(detail.Action, detail.Rank), "failing1")
+	_ = getError(t, rt, bad, fs.ErrNotExist)
 	wantState(t, rt, bad, promise.Rejected)
 
 	never := promise.New[int](rt)

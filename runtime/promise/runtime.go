@@ -181,6 +181,7 @@ func outcome(entry *coordinator.Entry) (State, error) {
 }
 
 // State returns a promise's state and, if it has failed, why. A promise that is gone counts as rejected.
+// Executors report independently, so a task may be seen to settle a moment before its inputs.
 func (rt *Runtime) State(p Handle) (State, error) {
 	rt.mu.Lock()
 	defer rt.mu.Unlock()

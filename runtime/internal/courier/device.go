@@ -143,7 +143,7 @@ func (c *Courier) receiveStages(r *receipt, data []byte) {
 
 // pinOwn returns the array pinned in this rank's own memory, since another's cannot be lent on.
 func (c *Courier) pinOwn(array wire.Array) (wire.Array, error) {
-	if !array.Block.Borrowed() {
+	if forDevice(array) || !array.Block.Borrowed() {
 		return PinOnHost(c.Pool, array)
 	}
 	block, err := c.Pool.Alloc(array.Size)
