@@ -2,7 +2,7 @@
 # What a task costs in oriel and in its peers, on two ranks bound to a core each, and the heat example beside
 # the same loop in bare MPI. Every figure is the median of ROUNDS (default 5) interleaved runs.
 #
-# PEERS (default "starpu mpi") may add dask and ray, whose first run installs them.
+# SLOW_PEERS (default "dask ray", whose first run installs them) are run once.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -13,10 +13,12 @@ MPI=openmpi scripts/with-mpi.sh go build -o build/ ./examples/heat ./examples/he
 
 named() { jq -c --arg peer "$1" '.peer = $peer'; }
 
-for _ in $(seq "${ROUNDS:-5}"); do
+for round in $(seq "${ROUNDS:-5}"); do
 	"${launch[@]}" bin/oriel bench latency --json
 	"${launch[@]}" -x ORIEL_TRANSFER=two-sided bin/oriel bench latency --json | named "oriel, all through MPI"
-	for peer in ${PEERS:-starpu mpi}; do
+	peers="starpu mpi"
+	((round > 1)) || peers+=" ${SLOW_PEERS-dask ray}"
+	for peer in $peers; do
 		bench/peers/latency/run.sh "$peer"
 	done
 	"${launch[@]}" build/heat | named oriel
