@@ -7,5 +7,5 @@ launch=(mpirun.openmpi -np 2 --stdin none --oversubscribe --bind-to none)
 ((EUID != 0)) || launch+=(--allow-run-as-root)
 MPI=openmpi scripts/with-mpi.sh go build -o build/ ./bench/soak
 "${launch[@]}" build/soak
-printf '\nWith every message through MPI, as between nodes:\n\n'
+printf '\nWith every message through MPI:\n\n'
 "${launch[@]}" -x ORIEL_TRANSFER=two-sided build/soak

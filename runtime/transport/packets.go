@@ -262,6 +262,8 @@ const (
 func (w *world) Sleep(limit time.Duration) {
 	if w.spansNodes {
 		limit = min(limit, longestSleepAcrossNodes)
+	} else if limit > time.Millisecond {
+		limit = beat // every sender rings the bell, and each waking costs Go's monitor thread a burst of polling
 	}
 	w.mu.Lock()
 	w.awaitEvent()

@@ -17,7 +17,8 @@ type Transport interface {
 	Send(to int, packet []byte)
 	// Poll makes progress and returns the next event, if there is one.
 	Poll() (Event, bool)
-	// Sleep waits, at most for limit, until Wake is called or a rank on this node sends something.
+	// Sleep waits until Wake is called or a rank on this node sends something. limit is when to look again anyway;
+	// one above a millisecond may be stretched where nothing can come unannounced.
 	Sleep(limit time.Duration)
 	// Wake ends the present Sleep, or else the next.
 	Wake()
