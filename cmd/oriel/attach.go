@@ -31,8 +31,8 @@ func init() {
 			})
 		},
 	}
-	cmd.Flags().StringVar(&route.Login, "login", "", "this login node, as [USER@]HOST, the way your computer reaches it (default: its host name)")
-	cmd.Flags().Uint16Var(&route.Port, "port", 0, "the port to use on your computer (default: the viewer's)")
+	cmd.Flags().StringVar(&route.Login, "login", "", "this login node, as `[USER@]HOST`, the way your computer reaches it (default: its host name)")
+	cmd.Flags().Uint16Var(&route.Port, "port", 0, "the `PORT` to use on your computer (default: the viewer's)")
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait until the job serves a viewer")
 	rootCommand.AddCommand(cmd)
 }

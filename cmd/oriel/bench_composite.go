@@ -26,11 +26,11 @@ func newBenchCompositeCommand() *cobra.Command {
 		size string
 	)
 	flags, runtimeFlags := cmd.Flags(), addRuntimeFlags(cmd)
-	flags.StringVar(&b.Mode, "mode", "blend", "z for depth, or blend")
+	flags.StringVar(&b.Mode, "mode", "blend", "the `MODE`: z for depth, or blend")
 	flags.StringVar(&size, "size", "1920x1080", "the picture's size, as `WxH`")
-	flags.Float64Var(&b.Cover, "cover", 1, "the `share` of the picture that each rank has, from 0 to 1")
+	flags.Float64Var(&b.Cover, "cover", 1, "the `SHARE` of the picture that each rank has, from 0 to 1")
 	flags.IntVar(&b.Frames, "frames", 20, "take the median of `N` frames, after a warm-up")
-	flags.StringVar(&b.Backend, "backend", "auto", "auto, cuda, avx512, avx2 or go")
+	flags.StringVar(&b.Backend, "backend", "auto", "the kernels to use, by `NAME`: auto, cuda, avx512, avx2 or go")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if b.Width, b.Height, err = parseSize(size); err != nil {
 			return err

@@ -21,7 +21,7 @@ func newBenchGPUCommand() *cobra.Command {
 	)
 	flags, runtimeFlags := cmd.Flags(), addRuntimeFlags(cmd)
 	flags.IntVar(&b.Points, "points", 512, "the volume has `N` points along each axis")
-	flags.IntVar(&b.Particles, "particles", 1_000_000, "the `number` of spheres")
+	flags.IntVar(&b.Particles, "particles", 1_000_000, "`N` spheres")
 	flags.StringVar(&size, "size", "1920x1080", "the picture's size, as `WxH`")
 	flags.IntVar(&b.Frames, "frames", 10, "take the median of `N` frames, after a warm-up")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {

@@ -14,11 +14,12 @@ func newBenchLatencyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "latency",
 		Short:   "Measure what a task costs, on two ranks",
-		Example: "  mpirun -np 2 oriel bench latency --plot efficiency.svg",
+		Example: "  mpirun --bind-to none -np 2 oriel bench latency --plot efficiency.svg",
 		Args:    cobra.NoArgs,
 	}
 	runtimeFlags := addRuntimeFlags(cmd)
-	plotPath := cmd.Flags().String("plot", "", "draw efficiency against task size in this .png, .svg or .pdf `file`")
+	cmd.Flags().Lookup("ranks").Usage = "without mpirun or srun, run `N` ranks inside this process (default 2)"
+	plotPath := cmd.Flags().String("plot", "", "draw efficiency against task size in this .png, .svg or .pdf `FILE`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		runtimeFlags.ranks = cmp.Or(runtimeFlags.ranks, 2)
 		r, err := measure(cmd, runtimeFlags, func() error { return nil }, bench.MeasureLatency)

@@ -23,9 +23,9 @@ func newBenchRenderCommand() *cobra.Command {
 	flags, runtimeFlags := cmd.Flags(), addRuntimeFlags(cmd)
 	flags.IntVar(&b.Size, "size", 1024, "the picture is `N` by N pixels")
 	flags.IntVar(&b.Frames, "frames", 10, "take the median of `N` frames, after a warm-up")
-	flags.StringVar(&b.Backend, "backend", "auto", "auto, cuda, avx512, avx2 or go")
-	flags.StringVar(&b.Reference, "reference", "", "give the PSNR against this binary PPM `file`")
-	flags.StringVarP(&output, "output", "o", "", "save the picture in this `file`")
+	flags.StringVar(&b.Backend, "backend", "auto", "the kernels to use, by `NAME`: auto, cuda, avx512, avx2 or go")
+	flags.StringVar(&b.Reference, "reference", "", "give the PSNR against this binary PPM `FILE`")
+	flags.StringVarP(&output, "output", "o", "", "save the picture in this `FILE`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		b.Scene, b.Path = args[0], args[1]
 		result, err := measure(cmd, runtimeFlags, b.Check, b.Run)

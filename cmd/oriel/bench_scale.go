@@ -16,7 +16,7 @@ func newBenchScaleCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	ranks := cmd.Flags().Int("ranks", 1024, "simulate up to `N` ranks")
-	plotPath := cmd.Flags().String("plot", "", "draw the counts in this .png, .svg or .pdf `file`")
+	plotPath := cmd.Flags().String("plot", "", "draw the counts in this .png, .svg or .pdf `FILE`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		sweep, err := bench.MeasureScale(cmd.Context(), *ranks)
 		if err == nil && *plotPath != "" {

@@ -38,6 +38,9 @@ func newInfoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if step < 0 && step >= -len(series.Steps) {
+				step += len(series.Steps)
+			}
 			r, err := report.Describe(series, step, samples)
 			if err != nil {
 				return err
@@ -45,8 +48,8 @@ func newInfoCommand() *cobra.Command {
 			return printResult(r, func(out *printer) { printInfo(out, r) })
 		},
 	}
-	cmd.Flags().StringArrayVar(&probes, "probe", nil, "print each array's value at sample `I,J,K`, counted from 0; may be repeated")
-	cmd.Flags().IntVar(&step, "step", 0, "the time step to describe, counted from 0")
+	cmd.Flags().StringArrayVar(&probes, "probe", nil, "print each array's value at sample `I,J,K`, counting from 0; may be repeated")
+	cmd.Flags().IntVar(&step, "step", 0, "describe time step `N`, counting from 0, or from the end if negative")
 	return cmd
 }
 

@@ -38,6 +38,8 @@ func TestInfo(t *testing.T) {
 		"--probe=1,0":   {2, "three whole numbers"},
 		"--probe=2,0,0": {2, "outside the 2 x 2 x 2 points"},
 		"--step=1":      {2, "no step 1"},
+		"--step=-1":     {0, "4.5"},
+		"--step=-2":     {2, "no step -2"},
 	} {
 		cmd := testenv.Command(t, oriel, "info", path, arguments)
 		output, _ := cmd.CombinedOutput() // the status is checked below

@@ -20,12 +20,18 @@ var version string
 var rootCommand = &cobra.Command{
 	Use:   "oriel",
 	Short: "See and steer a parallel computation while it runs",
-	Long: `Oriel renders volumes, meshes and particles on one core or on many MPI ranks.
+	Long: `Oriel renders volumes, meshes and particles, from files or a running simulation, on one
+core or on many MPI ranks. It steers the simulation from a browser, submits and follows
+Slurm jobs, animates a program's MPI traffic, and plans the steps that build and run it.
 
 Results go to standard output; progress and logs go to standard error.
 Exit status: 0 done, 1 failed, 2 bad usage or bad input.`,
 	Example: `  oriel render density.vti -o density.png
-  mpirun --bind-to none -np 5 oriel run job.toml`,
+  oriel view simulation.oriel
+  mpirun --bind-to none -np 5 oriel run job.toml
+  oriel submit job.toml --wait
+  oriel trace record -o run.trace -- mpirun -np 16 ./app
+  oriel plan run --cm study.cm -o report.html`,
 	SilenceErrors:              true,
 	SilenceUsage:               true,
 	SuggestionsMinimumDistance: 2,

@@ -36,12 +36,12 @@ type planFlags struct {
 
 func addPlanFlags(cmd *cobra.Command) *planFlags {
 	f, flags := &planFlags{}, cmd.Flags()
-	flags.StringVar(&f.model, "cm", "", "the model `file`")
-	flags.StringArrayVarP(&f.goals, "output", "o", nil, "a wanted `variable`, named as in the model; repeat it, or use commas, for several")
-	flags.StringVarP(&f.criterion, "core", "c", string(plan.ByTime), "the `criterion` to minimise: time or memory")
+	flags.StringVar(&f.model, "cm", "", "the model `FILE`")
+	flags.StringArrayVarP(&f.goals, "output", "o", nil, "a wanted `VARIABLE`, named as in the model; repeat it, or use commas, for several")
+	flags.StringVarP(&f.criterion, "core", "c", string(plan.ByTime), "the `CRITERION` to minimise: time or memory")
 	flags.StringArrayVarP(&f.defines, "define", "D", nil, "`NAME=value`, which wins over the model's #define")
-	flags.StringArrayVarP(&f.includePath, "include", "I", nil, "a `folder` to search for included models")
-	flags.DurationVar(&f.budget, "budget", plan.DefaultBudget, "how long to search before settling for the best plan so far")
+	flags.StringArrayVarP(&f.includePath, "include", "I", nil, "a `FOLDER` to search for included models")
+	flags.DurationVar(&f.budget, "budget", plan.DefaultBudget, "the `TIME` to search before settling for the best plan so far")
 	return f
 }
 

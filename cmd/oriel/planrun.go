@@ -27,10 +27,10 @@ func newPlanRunCommand() *cobra.Command {
 	}
 	flags := addPlanFlags(cmd)
 	options := run.Options{Queue: slurmQueue{}, Notify: func(remark string) { logf("%s", remark) }, Progress: logAttempt}
-	cmd.Flags().IntVarP(&options.Cores, "cores", "j", 0, "the cores that local and mpi operations may use at once (default: all)")
-	cmd.Flags().IntVar(&options.Jobs, "queued", run.DefaultJobs, "the most Slurm jobs in the queue at once")
-	cmd.Flags().StringVar(&options.Launcher, "launcher", os.Getenv("ORIEL_MPIRUN"), "the `command` that starts exec=mpi operations (default: $ORIEL_MPIRUN, mpirun or mpiexec)")
-	cmd.Flags().StringVar(&options.SSH, "ssh", os.Getenv("ORIEL_SSH"), "the `command` for exec=ssh operations (default: $ORIEL_SSH or ssh)")
+	cmd.Flags().IntVarP(&options.Cores, "cores", "j", 0, "local and mpi operations may use `N` cores at once (default: all)")
+	cmd.Flags().IntVar(&options.Jobs, "queued", run.DefaultJobs, "at most `N` Slurm jobs in the queue at once")
+	cmd.Flags().StringVar(&options.Launcher, "launcher", os.Getenv("ORIEL_MPIRUN"), "the `COMMAND` that starts exec=mpi operations (default: $ORIEL_MPIRUN, mpirun or mpiexec)")
+	cmd.Flags().StringVar(&options.SSH, "ssh", os.Getenv("ORIEL_SSH"), "the `COMMAND` for exec=ssh operations (default: $ORIEL_SSH or ssh)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runPlan(cmd.Context(), flags, options) }
 	return cmd
 }

@@ -26,7 +26,7 @@ func newPlanShowCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	flags := addPlanFlags(cmd)
-	graph := cmd.Flags().String("graph", "", "draw the model, with the plan marked, in a .svg or .dot `file`")
+	graph := cmd.Flags().String("graph", "", "draw the model, with the plan marked, in a .svg or .dot `FILE`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return showPlan(cmd.Context(), flags, *graph) }
 	return cmd
 }

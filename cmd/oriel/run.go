@@ -79,7 +79,7 @@ type jobFlags struct {
 
 func addJobFlags(cmd *cobra.Command) *jobFlags {
 	f := &jobFlags{runtimeFlags: addRuntimeFlags(cmd)}
-	cmd.Flags().StringVar(&f.backend, "backend", "", "the kernels to use: auto, cuda, avx512, avx2 or go")
+	cmd.Flags().StringVar(&f.backend, "backend", "", "the kernels to use, by `NAME`: auto, cuda, avx512, avx2 or go")
 	cmd.Flags().BoolVar(&f.fresh, "fresh", false, "start over, instead of resuming an unfinished run")
 	cmd.Flags().StringVar(&f.saveJob, "save-job", "", "write a new job `FILE` with every automatic choice filled in")
 	cmd.Flags().StringVar(&f.trace, "trace", "", "record oriel's own tasks and transfers in the folder `OUT`, for 'oriel trace'")

@@ -8,10 +8,7 @@ import (
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
-const (
-	maxEmbeddedRanks = 4096
-	maxThreads       = 4096
-)
+const maxThreads = 4096
 
 // runtimeFlags are the flags of every command that starts ranks. Zero values are the runtime's defaults.
 type runtimeFlags struct {
@@ -29,8 +26,8 @@ func addRuntimeFlags(cmd *cobra.Command) *runtimeFlags {
 	flags.IntVar(&f.threads, "threads", 0, "`N` threads per rank (default: the rank's share of the node)")
 	flags.Var(&f.memory, "memory", "memory budget per rank, such as 4GiB (default: from the allocation)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		if cmd.Flags().Changed("ranks") && (f.ranks < 1 || f.ranks > maxEmbeddedRanks) {
-			return fault.Inputf("--ranks is %d; it must be from 1 to %d", f.ranks, maxEmbeddedRanks)
+		if cmd.Flags().Changed("ranks") && (f.ranks < 1 || f.ranks > promise.MaxEmbeddedRanks) {
+			return fault.Inputf("--ranks is %d; it must be from 1 to %d", f.ranks, promise.MaxEmbeddedRanks)
 		}
 		if f.threads < 0 || f.threads > maxThreads {
 			return fault.Inputf("--threads is %d; it must be from 0 to %d", f.threads, maxThreads)

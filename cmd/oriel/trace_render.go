@@ -16,8 +16,8 @@ import (
 func init() {
 	cmd := &cobra.Command{
 		Use:   "render TRACE -o OUT",
-		Short: "Write a trace's animation as MP4, GIF or PNG",
-		Long: `Write a trace's animation as MP4, GIF or PNG, alone or under mpirun or srun.
+		Short: "Write a trace's animation as MP4, GIF, PNG or JPEG",
+		Long: `Write a trace's animation as MP4, GIF, PNG or JPEG, alone or under mpirun or srun.
 
 Each call is a particle. Across is its rank, and up is its age on a log scale. It rises
 while the call lasts, stops where the call ends, and fades into the history.`,
@@ -29,7 +29,7 @@ while the call lasts, stops where the call ends, and fades into the history.`,
 	out := addTraceOutputFlag(cmd, "`OUT` ends in .mp4, .gif, .png or .jpg; a still is of the end, and {frame} in its name makes a series")
 	film := animate.Film{}
 	cmd.Flags().IntVar(&film.Frames, "frames", 0, "`N` frames (default 240)")
-	cmd.Flags().Float64Var(&film.FPS, "fps", 30, "frames a second")
+	cmd.Flags().Float64Var(&film.FPS, "fps", 30, "`N` frames a second")
 	chosen, ranks := addTraceViewFlags(cmd), addRuntimeFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		film.Path = *out
@@ -79,14 +79,14 @@ func addTraceViewFlags(cmd *cobra.Command) *traceViewFlags {
 	f, flags := new(traceViewFlags), cmd.Flags()
 	flags.StringVar(&f.size, "size", "1280x720", "the picture's size, as `WxH`")
 	flags.StringVar(&f.ranks, "show-ranks", "", "show only the ranks `FIRST-LAST`")
-	flags.DurationVar(&f.from, "from", 0, "start at this time, such as 1.5s")
-	flags.DurationVar(&f.to, "to", 0, "end at this time")
+	flags.DurationVar(&f.from, "from", 0, "start at this `TIME`, such as 1.5s")
+	flags.DurationVar(&f.to, "to", 0, "end at this `TIME`")
 	flags.StringSliceVar(&f.only, "only", nil, "show only these `FUNCTIONS`: names, patterns such as 'MPI_Wait*', or families such as collective")
 	flags.StringSliceVar(&f.hide, "hide", nil, "leave out these `FUNCTIONS`")
 	flags.StringSliceVar(&f.comms, "comm", nil, "show only calls on these `COMMUNICATORS`")
-	flags.DurationVar(&f.shortest, "min-duration", 0, "leave out shorter calls")
-	flags.DurationVar(&f.longest, "max-duration", 0, "leave out longer calls")
-	flags.DurationVar(&f.split, "split", 0, "draw calls shorter and longer than this apart")
+	flags.DurationVar(&f.shortest, "min-duration", 0, "leave out calls shorter than this `TIME`")
+	flags.DurationVar(&f.longest, "max-duration", 0, "leave out calls longer than this `TIME`")
+	flags.DurationVar(&f.split, "split", 0, "draw calls shorter and longer than this `TIME` apart")
 	return f
 }
 

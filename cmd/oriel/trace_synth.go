@@ -24,7 +24,7 @@ func init() {
 	flags.IntVar(&spec.Ranks, "ranks", 256, "`N` ranks")
 	flags.Int64Var(&spec.Events, "events", 0, "at least `N` calls (default: 300 for each rank)")
 	flags.IntSliceVar(&spec.Late, "late", nil, "`RANKS` whose work takes four times as long")
-	flags.Uint64Var(&spec.Seed, "seed", 1, "seed of the random noise")
+	flags.Uint64Var(&spec.Seed, "seed", 1, "the `SEED` of the random noise")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if !flags.Changed("events") {
 			spec.Events = 300 * int64(spec.Ranks)
