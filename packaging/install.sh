@@ -18,4 +18,10 @@ bin/oriel completion fish >"$share/fish/vendor_completions.d/oriel.fish"
 install -m 644 packaging/modulefile "$share/modulefiles/oriel"
 cp -R LICENSE licenses ./*.md docs "$share/doc/oriel/"
 cp -R examples/{slurm,insitu,plans,trace} "$share/doc/oriel/examples/"
+go version -m bin/oriel | awk '$1 == "dep" { print $2 }' | xargs go list -m -f '{{.Path}} {{.Dir}}' |
+	while read -r module folder; do
+		mkdir -p "$share/doc/oriel/licenses/$module"
+		find "$folder" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) \
+			-exec install -m 644 {} "$share/doc/oriel/licenses/$module" \;
+	done
 echo "installed $prefix/bin/oriel"
