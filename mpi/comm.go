@@ -70,8 +70,9 @@ func Start(launch Launch) (*Comm, error) {
 		return nil, err
 	}
 	// gompi.Start offers only MPI_THREAD_SINGLE, and MPI_THREAD_MULTIPLE, which takes locks.
-	var provided C.int
-	if err := check("MPI_Init_thread", C.oriel_init(&provided)); err != nil {
+	var provided, code C.int
+	onMainThread(func() { code = C.oriel_init(&provided) })
+	if err := check("MPI_Init_thread", code); err != nil {
 		return nil, err
 	}
 	if gompi.WorldSize() == 1 && launch.Size > 1 {
@@ -93,7 +94,7 @@ func Start(launch Launch) (*Comm, error) {
 }
 
 // Stop ends MPI. It waits for every other rank to do the same.
-func Stop() { gompi.Stop() }
+func Stop() { onMainThread(gompi.Stop) }
 
 // SharesWorld reports whether the job holds other programs' ranks beside those of c.
 func (c *Comm) SharesWorld() bool { return gompi.WorldSize() > c.size }

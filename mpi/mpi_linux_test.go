@@ -5,6 +5,7 @@ package mpi
 import (
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -48,6 +49,17 @@ func TestOnTwoRanks(t *testing.T) {
 		}
 		sendPast4GiB(t, comm)
 	})
+}
+
+func TestMainThreadIsAlwaysTheSame(t *testing.T) {
+	var first, second int
+	onMainThread(func() { first = unix.Gettid() })
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	onMainThread(func() { second = unix.Gettid() })
+	if first != second || second == unix.Gettid() {
+		t.Errorf("thread %d had calls made on %d and %d", unix.Gettid(), first, second)
+	}
 }
 
 func recoversFromNil() (recovered bool) {
