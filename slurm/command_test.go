@@ -19,6 +19,10 @@ func TestCommand(t *testing.T) {
 	testenv.StartSlurm(t).Setenv(t)
 	t.Setenv("SQUEUE_PARTITION", "elsewhere")
 	t.Setenv("SBATCH_JOB_NAME", "another")
+	// As in an interactive job.
+	for name, value := range map[string]string{"JOB_ID": "999", "MEM_PER_CPU": "10", "MEM_PER_NODE": "10", "CPUS_PER_TASK": "99", "PTY_PORT": "1"} {
+		t.Setenv("SLURM_"+name, value)
+	}
 
 	t.Run("names stay text", func(t *testing.T) {
 		t.Parallel()
@@ -33,6 +37,14 @@ func TestCommand(t *testing.T) {
 		}
 		if left, _ := os.ReadDir(dir); len(left) > 0 {
 			t.Errorf("left %v", left)
+		}
+	})
+	t.Run("nothing of the enclosing job", func(t *testing.T) {
+		t.Parallel()
+		var out strings.Builder
+		c := Command{Shell: `srun --mpi=none sh -c 'echo "ran$SLURM_PTY_PORT"'`, Dir: t.TempDir(), Output: &out}
+		if err := c.Run(t.Context()); err != nil || out.String() != "ran\n" {
+			t.Errorf("printed %q, %v", &out, err)
 		}
 	})
 	for name, c := range map[string]struct {

@@ -23,7 +23,7 @@ func TestScript(t *testing.T) {
 			launcher.MPI{Family: launcher.OpenMPI, Version: "4.1"},
 			[]string{
 				"--ntasks=8\n", "--ntasks-per-node=4\n", "--gpus-per-node=4\n", "--mem=200G\n", `--account="a b"`, "--qos=low", `--constraint="a100|h100"`,
-				"--signal=B:USR1@60\n", "srun --mpi=pmix --cpus-per-task=8 --cpu-bind=cores", "--share-root",
+				"--signal=B:USR1@60\n", "srun --mpi=pmix --cpus-per-task=8 --cpu-bind=cores", "--export=ALL", "--share-root",
 			},
 		},
 		{

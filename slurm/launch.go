@@ -59,6 +59,7 @@ func (sub Submission) srun(written []string, s size) ([]string, error) {
 	default:
 		return nil, sub.cannotSurvive("srun")
 	}
+	words = append(words, "--export=ALL") // srun inherits sbatch's --export=NONE, which would undo the modules and setup
 	return append(words, written[1:]...), nil
 }
 

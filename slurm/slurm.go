@@ -28,6 +28,9 @@ func call(ctx context.Context, stdin, program string, args ...string) (reply, er
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(limited, program, args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), changesAnswers)
+	if os.Getenv("SLURM_JOB_ID") != "" {
+		cmd.Env = slices.DeleteFunc(cmd.Env, describesThisJob)
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	err := cmd.Run()
 	r := reply{stdout.String(), strings.TrimSpace(stderr.String())}
@@ -46,6 +49,17 @@ func call(ctx context.Context, stdin, program string, args ...string) (reply, er
 
 // changesAnswers matches the variables with which users filter or reshape what the commands print.
 func changesAnswers(variable string) bool {
-	return slices.ContainsFunc([]string{"SQUEUE_", "SCANCEL_", "SACCT_", "SINFO_", "SBATCH_WAIT=", "SBATCH_ERROR=", "SBATCH_ARRAY_INX="},
-		func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+	return startsWithAny(variable, "SQUEUE_", "SCANCEL_", "SACCT_", "SINFO_", "SBATCH_WAIT=", "SBATCH_ERROR=", "SBATCH_ARRAY_INX=")
+}
+
+// describesThisJob matches the variables that Slurm sets in only some jobs or steps. sbatch would hand them on
+// to a job submitted from this one, whose srun and ranks would take them for their own.
+func describesThisJob(variable string) bool {
+	name, ours := strings.CutPrefix(variable, "SLURM_")
+	return ours && startsWithAny(name, "MEM_", "CPUS_PER_", "CPU_BIND", "TRES_", "GPU", "NTASKS", "NPROCS=", "THREADS_PER_CORE=",
+		"DISTRIBUTION=", "STEP", "PTY_", "ARRAY_", "RESTART_COUNT=", "EXPORT_ENV=", "TMPDIR=")
+}
+
+func startsWithAny(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
