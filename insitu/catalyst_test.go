@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -65,6 +66,13 @@ func blueprint(kind string, from, own, to int) node {
 	return node{"coordsets": node{"coords": coords}, "topologies": node{"mesh": topology}, "fields": node{"f": field(values), "vtkGhostType": field(ghosts)}}
 }
 
+// uniformChannel is the whole cube, with more keys in its coordset.
+func uniformChannel(more node) node {
+	data := blueprint("uniform", 0, 0, blueprintSide)
+	maps.Copy(data["coordsets"].(node)["coords"].(node), more)
+	return node{"type": "mesh", "data": data}
+}
+
 // JSON is YAML too.
 func yaml(value any) string { return string(must(json.Marshal(value))) }
 
@@ -91,12 +99,16 @@ func testCatalyst(f folder, name, define string) {
 			}
 			channels[kind] = node{"type": "mesh", "data": data}
 		}
+		if rank == 0 {
+			channels["spaced"] = uniformChannel(node{"spacing": node{"x": 2, "dy": 3, "z": 4}})
+		}
 		state := node{"state": node{"timestep": 10, "time": 2.5}, "channels": channels, "oriel": node{"scalars": node{"mass": 3}}}
 		f.write(fmt.Sprintf("good-%d.yaml", rank), yaml(node{"catalyst": state}))
 	}
 	short := blueprint("uniform", 0, 0, 2)
 	short["coordsets"] = blueprint("uniform", 0, 0, 3)["coordsets"]
-	f.write("bad.yaml", yaml(node{"catalyst": node{"state": node{"cycle": 20}, "channels": node{"grid": node{"type": "mesh", "data": short}}}}))
+	bad := node{"grid": node{"type": "mesh", "data": short}, "round": uniformChannel(node{"spacing": node{"dr": 2}})}
+	f.write("bad.yaml", yaml(node{"catalyst": node{"state": node{"cycle": 20}, "channels": bad}}))
 
 	s := newStage(t, 3)
 	run := attachFirst(t, s.rt, Options{Address: f.path("catalyst.oriel"), Every: 10, Replay: &Log{Changes: []Change{{10, "gain", 0.25}, {20, "sweeps", 4}}}})
@@ -106,12 +118,13 @@ func testCatalyst(f folder, name, define string) {
 	step, err := run.Next(t.Context())
 	check(t, err)
 	defer step.Release()
-	if empty := must(run.Next(t.Context())); len(empty.Sets) != 0 || step.Time != 2.5 || step.Scalars["mass"] != 3 || len(step.Sets) != len(kinds) {
+	if empty := must(run.Next(t.Context())); len(empty.Sets) != 0 || step.Time != 2.5 || step.Scalars["mass"] != 3 || len(step.Sets) != len(kinds)+1 {
 		t.Errorf("the steps are %+v and %+v", step, empty)
 	}
 	result := wait()
 	want := strings.Repeat("oriel: status 0, gain 0.25, sweeps 2\noriel: status 100, gain 0.25, sweeps 4\n", 2)
-	if !slices.Equal(sortedLines(result.Stdout), sortedLines(want)) || !strings.Contains(result.Stderr, "f does not have one value for each") {
+	if !slices.Equal(sortedLines(result.Stdout), sortedLines(want)) || !strings.Contains(result.Stderr, "f does not have one value for each") ||
+		!strings.Contains(result.Stderr, "cylindrical") {
 		t.Errorf("got %+v", result)
 	}
 	expectTheCube(f, s, step)
@@ -126,7 +139,13 @@ func expectTheCube(f folder, s stage, step *Step) {
 	scene.Layers[0].Shade = false
 	want := draw(f, s.renderer, render.Source{File: must(formats.Open([]string{f.path("cube.vtk")}, formats.Raw{})).Steps[0]}, scene)
 	for _, set := range step.Sets {
-		if set.Name == "points" {
+		if set.Name == "spaced" {
+			data := must(s.renderer.Open(f.Context(), set.Source))
+			if bounds := must(data.Bounds(f.Context(), 0)); bounds != (render.Box{Max: render.Vec3{2 * n, 3 * n, 4 * n}}) {
+				f.Errorf("the spaced grid fills %v", bounds)
+			}
+			check(f, data.Close())
+		} else if set.Name == "points" {
 			data := must(s.renderer.Open(f.Context(), set.Source))
 			if bounds := must(data.Bounds(f.Context(), 0)); bounds != (render.Box{Max: render.Vec3{n, n, n}}) || data.Count(0) != 10*(n+1)*(n+1) {
 				f.Errorf("%d points lie in %v", data.Count(0), bounds)

@@ -7,14 +7,18 @@
 static int64_t cells_along(const oriel_grid *g, int axis) { return g->points[axis] > 1 ? g->points[axis] - 1 : 1; }
 
 static int read_uniform(const struct topology *t, oriel_grid *g) {
-	static const char *const keys[3][3] = {
-		{"dims/i", "origin/x", "spacing/dx"}, {"dims/j", "origin/y", "spacing/dy"}, {"dims/k", "origin/z", "spacing/dz"}};
+	/* The last is not Blueprint's name for the spacing, but many adaptors write it. */
+	static const char *const keys[3][4] = {{"dims/i", "origin/x", "spacing/dx", "spacing/x"},
+	                                       {"dims/j", "origin/y", "spacing/dy", "spacing/y"},
+	                                       {"dims/k", "origin/z", "spacing/dz", "spacing/z"}};
+	if (child_at(t->coordinates, "origin/r") || child_at(t->coordinates, "spacing/dr"))
+		return refuse(t, t->name, "has cylindrical or spherical coordinates; give it x, y and z");
 	for (int axis = 0; axis < 3; axis++) {
 		double points = number_at(t->coordinates, keys[axis][0], axis ? 1 : 0);
 		if (!(points >= 1 && points <= INT32_MAX)) return refuse(t, keys[axis][0], "is not a number of points");
 		g->points[axis] = (int64_t)points;
 		g->origin[axis] = number_at(t->coordinates, keys[axis][1], 0);
-		g->spacing[axis] = number_at(t->coordinates, keys[axis][2], 1);
+		g->spacing[axis] = number_at(t->coordinates, keys[axis][2], number_at(t->coordinates, keys[axis][3], 1));
 	}
 	return 0;
 }
