@@ -149,7 +149,7 @@ func testCatalyst(f folder, external bool) {
 	host := catalystHost(f, m, external)
 	kinds := []string{"uniform", "rectilinear", "structured", "hex", "mixed", "points", "ascent", "translated", "strided"}
 	parameters := node{"gain": node{"value": 0.5, "min": 0, "max": 1}, "sweeps": node{"value": 2, "min": 1, "max": 5}}
-	f.write("start.yaml", yaml(node{"catalyst": node{"oriel": node{"parameters": parameters}}}))
+	f.write("start.yaml", yaml(node{"catalyst": node{"oriel": node{"parameters": parameters, "last_step": 10}}}))
 	for rank := range 2 {
 		channels := node{}
 		for _, kind := range kinds {
@@ -171,7 +171,7 @@ func testCatalyst(f folder, external bool) {
 	f.write("bad.yaml", yaml(node{"catalyst": node{"state": node{"cycle": 20}, "channels": bad}}))
 
 	s := newStage(t, 3)
-	run := attachFirst(t, s.rt, Options{Address: f.path("catalyst.oriel"), Every: 10, Replay: &Log{Changes: []Change{{10, "gain", 0.25}, {20, "sweeps", 4}}}})
+	run := attachFirst(t, s.rt, Options{Address: f.path("catalyst.oriel"), Every: 20, Replay: &Log{Changes: []Change{{10, "gain", 0.25}, {20, "sweeps", 4}}}})
 	defer run.Close()
 	wait := testenv.Start(t, f.withCatalyst(m.Launch(t, 2, host, "start.yaml", "good-%d.yaml", "bad.yaml")))
 	step, err := run.Next(t.Context())

@@ -23,9 +23,9 @@ func TestSameJob(t *testing.T) {
 	testenv.EachMPI(t, func(t *testing.T, m testenv.MPI) {
 		f := newFolder(t)
 		f.write("job.toml", job("grayscott.oriel", "live-{step}.png", plainVolume+"[live]\nevery = 20"))
-		testenv.Output(t, f.here(m.Mpirun(t, "-np", "3", grayscott(t, m), "24", "40", cubeDump, ":", "-np", "3", m.Oriel(t), "run", "job.toml")))
-		f.expectDrawn("live-000020.png")
-		f.expectLikeDump("live-000040.png", cubeDump, plainVolume, 3)
+		testenv.Output(t, f.here(m.Mpirun(t, "-np", "3", grayscott(t, m), "24", "45", cubeDump, ":", "-np", "3", m.Oriel(t), "run", "job.toml")))
+		f.expectDrawn("live-000040.png")
+		f.expectLikeDump("live-000045.png", cubeDump, plainVolume, 3)
 	})
 }
 

@@ -75,8 +75,8 @@ func TestFortranThroughCMake(t *testing.T) {
 		"-DMPI_C_COMPILER="+m.Tool(t, "mpicc"), "-DMPI_Fortran_COMPILER="+m.Tool(t, "mpifort"))))
 	testenv.Output(t, f.here(testenv.Command(t, cmake, "--build", "build", "--target", "ripples")))
 	const dump, look = "dump_40x40x1_float32.raw", "[[layer]]\nkind = 'slice'\nlabel = 'height'\n"
-	f.beside(job("ripples.oriel", "live.png", "first = 60\n"+look), "ripples", m.Launch(t, 2, f.path("build/ripples"), "40", "60", dump))
-	f.expectLikeDump("live.png", dump, look, 4)
+	f.beside(job("ripples.oriel", "{step}.png", look+"[live]\nevery = 1000"), "ripples", m.Launch(t, 2, f.path("build/ripples"), "40", "60", dump))
+	f.expectLikeDump("000060.png", dump, look, 4)
 }
 
 func TestACodeThatFinalizesWithoutStoppingEndsTheJob(t *testing.T) {
@@ -101,6 +101,6 @@ func TestPython(t *testing.T) {
 	testenv.Output(t, f.here(m.Mpirun(t, "-np", "2", python, "-B", fixture("publish.py"), ":", "-np", "1", m.Oriel(t), "run", "job.toml"), path))
 	f.expectLikeDump("live.png", "dump_12x10x9_float32.raw", plainVolume, 1)
 
-	f.beside(job("lorenz.oriel", "lorenz.png", "first = 2"), "lorenz", f.here(testenv.Command(t, python, "-B", example("lorenz.py"), "2"), path))
-	f.expectDrawn("lorenz.png")
+	f.beside(job("lorenz.oriel", "lorenz-{step}.png", "[live]\nevery = 1000"), "lorenz", f.here(testenv.Command(t, python, "-B", example("lorenz.py"), "2"), path))
+	f.expectDrawn("lorenz-000002.png")
 }

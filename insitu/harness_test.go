@@ -170,3 +170,12 @@ func publishPoint(r rank, value float64) {
 		panic(err)
 	}
 }
+
+// takeDue returns the numbers of all due steps.
+func takeDue(t *testing.T, run *Run) (taken []int64) {
+	for step, err := run.Next(t.Context()); err == nil; step, err = run.Next(t.Context()) {
+		taken = append(taken, step.Number)
+		step.Release()
+	}
+	return taken
+}

@@ -23,7 +23,8 @@ type Options struct {
 	// No step of a later simulation is due, since its pictures would replace the first one's.
 	Again bool
 
-	// Every, unless 0, makes its multiples due, from First up to Last. Take them with [Run.Next].
+	// Every, unless 0, makes its multiples due, from First up to Last, and with them the step that the simulation
+	// has declared its last. Take them with [Run.Next].
 	Every, First int64
 	Last         *int64
 	// Patience bounds the simulation's wait for room for a due step. It is a minute by default.
@@ -224,7 +225,8 @@ func (r *Run) replaceLatest(step *Step) {
 
 // askForStep tells the simulation if the wish for a step has changed. The caller holds the lock.
 func (r *Run) askForStep() {
-	if wanted := r.watchers > 0 && (r.latest == nil || r.seen); wanted != r.asked && r.send(message{Kind: kindWant, Index: flag(wanted)}) == nil {
+	wanted := r.watchers > 0 && (r.latest == nil || r.seen)
+	if wanted != r.asked && r.send(message{Kind: kindWant, Index: flag(wanted), Step: flag(r.seen)}) == nil {
 		r.asked = wanted
 	}
 }

@@ -111,9 +111,7 @@ func outcome(t *testing.T, options Options, body func(rank, int64)) error {
 	if options.Patience > 0 {
 		stop() // oriel takes nothing until the simulation is over
 	}
-	for step, err := run.Next(t.Context()); err == nil; step, err = run.Next(t.Context()) {
-		step.Release()
-	}
+	takeDue(t, run)
 	stop()
 	return run.Close()
 }
@@ -258,11 +256,7 @@ func TestReleasedStepsAreFreed(t *testing.T) {
 			r.EndStep()
 		}
 	})()
-	var taken []int64
-	for step, err := run.Next(t.Context()); err == nil; step, err = run.Next(t.Context()) {
-		taken = append(taken, step.Number)
-		step.Release()
-	}
+	taken := takeDue(t, run)
 	if check(t, run.Close()); numbers(taken...) != "4 6 8\n" {
 		t.Errorf("the due steps were %v", taken)
 	}
@@ -327,11 +321,7 @@ func TestAStepThatComesAgainIsNotDueAgain(t *testing.T) {
 			r.EndStep()
 		}
 	})()
-	var taken []int64
-	for step, err := run.Next(t.Context()); err == nil; step, err = run.Next(t.Context()) {
-		taken = append(taken, step.Number)
-		step.Release()
-	}
+	taken := takeDue(t, run)
 	if check(t, run.Close()); !slices.Equal(taken, []int64{1, 2, 3, 4}) {
 		t.Errorf("the due steps were %v", taken)
 	}

@@ -269,7 +269,8 @@ func (s *session) deliver(ctx context.Context, step *Step, due bool) {
 	if len(step.Sets) > 0 {
 		s.replaceLatest(step.hold())
 	}
-	if due {
+	// A simulation that publishes only now and then may have nothing to show at its last step.
+	if due && (len(step.Sets) > 0 || step.Number%s.options.Every == 0) {
 		select {
 		case s.due <- step:
 			return

@@ -146,6 +146,7 @@ int main(int argc, char **argv) {
 
 	struct slab s = new_slab(comm, argc > 1 ? atol(argv[1]) : 96);
 	long steps = argc > 2 ? atol(argv[2]) : 0;
+	if (steps > 0) oriel_declare_last_step(o, steps);
 	for (long step = 1; steps == 0 || step <= steps; step++) {
 		advance(&s, (float)oriel_parameter(o, "feed"), (float)oriel_parameter(o, "kill"));
 		if (oriel_begin_step(o, step, (double)step)) publish(o, &s);

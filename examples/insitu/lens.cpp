@@ -79,6 +79,7 @@ int main(int argc, char **argv) {
 	f.add_volume_source(Ez, custom_src_time(wave, &phase), volume(vec(1, 1, 1), vec(1, 5, 3)));
 
 	long steps = argc > 2 ? std::atol(argv[2]) : 0;
+	if (steps > 0) oriel_declare_last_step(o, steps);
 	for (long step = 1; steps == 0 || step <= steps; step++) {
 		phase += 2 * pi * oriel_parameter(o, "frequency") * f.dt;
 		f.step();

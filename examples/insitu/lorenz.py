@@ -17,6 +17,8 @@ def main(steps: int) -> None:
     with oriel.Simulation("lorenz") as sim:
         sim.declare("rho", 28, 1, 100)
         sim.declare("sigma", 10, 1, 20)
+        if steps:
+            sim.declare_last_step(steps)
         for step in range(1, steps + 1) if steps else itertools.count(1):
             x, y, z = points.T
             velocity = np.stack([sim["sigma"] * (y - x), x * (sim["rho"] - z) - y, x * y - 8 / 3 * z], axis=1)

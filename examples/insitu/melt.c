@@ -55,6 +55,7 @@ int main(int argc, char **argv) {
 	MPI_Comm_rank(comm, &rank);
 	void *lammps = start_lammps(comm, argc > 1 ? atoi(argv[1]) : 12);
 	long steps = argc > 2 ? atol(argv[2]) : 0;
+	if (steps > 0) oriel_declare_last_step(o, steps - steps % STEPS_AT_ONCE);
 	char run[64];
 	snprintf(run, sizeof run, "run %d pre no post no", STEPS_AT_ONCE);
 	for (long step = STEPS_AT_ONCE; steps == 0 || step <= steps; step += STEPS_AT_ONCE) {

@@ -29,6 +29,7 @@ program ripples
   last = n*(rank + 1)/ranks
   allocate (height(0:n + 1, first - 1:last + 1), speed(n, first:last), source=0.0_real32)
 
+  if (steps > 0) call oriel_declare_last_step(o, steps)
   step = 0
   do while (steps == 0 .or. step < steps)
     step = step + 1

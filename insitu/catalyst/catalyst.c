@@ -36,6 +36,11 @@ static int declare(const node *parameter) {
 	return 0;
 }
 
+static void declare_last_step(const node *catalyst) {
+	double step = number_at(catalyst, "oriel/last_step", NAN);
+	if (fabs(step) < 0x1p63) oriel_declare_last_step(coupling.o, (int64_t)step);
+}
+
 static enum status finalize(const node *ignored) {
 	(void)ignored;
 	stop_ranks(coupling.o);
@@ -53,6 +58,7 @@ static enum status initialize(const node *arguments) {
 	const char *name = text_at(catalyst, "oriel/name");
 	coupling.o = start_ranks(*name ? name : "catalyst", child_at(catalyst, "mpi_comm"));
 	if (!coupling.o) return REFUSED;
+	declare_last_step(catalyst);
 	int status = 0;
 	for (int64_t i = 0; i < children(parameters); i++) status |= declare(child(parameters, i));
 	return status ? REFUSED : OK;
@@ -72,6 +78,7 @@ static enum status execute(const node *arguments) {
 	const node *catalyst = child_at(arguments, "catalyst");
 	const node *channels = child_at(catalyst, "channels"), *scalars = child_at(catalyst, "oriel/scalars");
 	double step = number_at(catalyst, "state/timestep", number_at(catalyst, "state/cycle", (double)coupling.executed++));
+	declare_last_step(catalyst);
 	bool wanted = oriel_begin_step(coupling.o, (int64_t)step, number_at(catalyst, "state/time", step));
 	int status = 0;
 	for (int64_t i = 0; wanted && i < children(channels); i++) status |= publish_channel(child(channels, i));

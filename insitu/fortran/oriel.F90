@@ -58,6 +58,10 @@ module oriel_untyped
     module procedure declare_real, declare_integer
   end interface
 
+  interface oriel_declare_last_step
+    module procedure declare_last_step_32, declare_last_step_64
+  end interface
+
   interface oriel_begin_step
     module procedure begin_step_32, begin_step_64
   end interface
@@ -84,6 +88,11 @@ module oriel_untyped
       character(kind=c_char), intent(in) :: name(*)
       integer(c_int), value :: initial, low, high
     end function
+    subroutine c_declare_last_step(o, step) bind(c, name='oriel_declare_last_step')
+      import
+      type(c_ptr), value :: o
+      integer(c_int64_t), value :: step
+    end subroutine
     real(c_double) function c_parameter(o, name) bind(c, name='oriel_parameter')
       import
       type(c_ptr), value :: o
@@ -206,6 +215,18 @@ contains
     integer(c_int), intent(in) :: initial, low, high
     integer, intent(out), optional :: status
     call report(c_declare_integer(o%handle, text(name), initial, low, high), status)
+  end subroutine
+
+  subroutine declare_last_step_64(o, step)
+    type(oriel_simulation), intent(in) :: o
+    integer(c_int64_t), intent(in) :: step
+    call c_declare_last_step(o%handle, step)
+  end subroutine
+
+  subroutine declare_last_step_32(o, step)
+    type(oriel_simulation), intent(in) :: o
+    integer(c_int32_t), intent(in) :: step
+    call c_declare_last_step(o%handle, int(step, c_int64_t))
   end subroutine
 
   real(c_double) function oriel_parameter(o, name)
@@ -404,8 +425,8 @@ end module
 
 module oriel
   use oriel_untyped, only: oriel_simulation, oriel_group, oriel_grid, oriel_start, oriel_stop, oriel_error, oriel_declare, &
-                           oriel_parameter, oriel_begin_step, oriel_end_step, oriel_publish_scalar, oriel_line, &
-                           oriel_triangle, oriel_quad, oriel_tetrahedron, oriel_hexahedron, oriel_wedge, oriel_pyramid
+                           oriel_declare_last_step, oriel_parameter, oriel_begin_step, oriel_end_step, oriel_publish_scalar, &
+                           oriel_line, oriel_triangle, oriel_quad, oriel_tetrahedron, oriel_hexahedron, oriel_wedge, oriel_pyramid
   use oriel_int32
   use oriel_int64
   use oriel_float32

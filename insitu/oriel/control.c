@@ -6,6 +6,7 @@
 
 /* oriel pings several times a second. One that is silent for this long, or for its own patience, holds nobody up. */
 static const double LEASE = 10;
+static const double WATCHING = 5; /* seconds that a viewer may spend on a step before it counts as stalled */
 
 bool oriel_is_present(struct visitor *v) {
 	bool present = v->attached && oriel_now() - v->heard < (v->patience < LEASE ? v->patience : LEASE);
@@ -43,7 +44,10 @@ bool oriel_receive(oriel *o, const struct message *m) {
 		c->replay.active |= m->index != 0;
 		return true;
 	case PING: return true;
-	case WANT: v->wants_step = m->index; return true;
+	case WANT:
+		v->wants_step = m->index;
+		v->watched_until = m->index && m->step ? v->heard + WATCHING : 0;
+		return true;
 	case SET: oriel_ask(o, m->index, m->value); return true;
 	case PAUSE: v->wants_pause = m->index; return true;
 	case ADVANCE: v->wants_pause = v->advance = true; return true;

@@ -76,5 +76,7 @@ void oriel_copy(oriel *o, struct entry *e, const char *const *planes, const int6
 	if (plane_count > 1) e->stride[0] = plane_bytes;
 	for (int64_t i = 0; bytes > 0 && i < plane_count; i++) follow(&w, to + i * plane_bytes, planes[i]);
 	o->filling->entries[o->filling->count++] = *e;
-	o->pace.copying += oriel_now() - began;
+	double now = oriel_now();
+	o->pace.copying += now - began;
+	o->pace.cost[0] = now - o->pace.began;
 }

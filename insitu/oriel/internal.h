@@ -73,8 +73,11 @@ struct schedule {
 struct visitor {
 	bool attached, wants_step, wants_pause, advance, paused;
 	double heard, patience;
+	double watched_until; /* a viewer that takes its steps counts as watching until then */
 	struct schedule schedule;
 	struct offer offers[SLOTS];
+	struct offer spare; /* a step in a free slot, which is offered only if the run ends with it */
+	int64_t spare_slot;
 	double asked[MAX_PARAMETERS];
 	bool is_asked[MAX_PARAMETERS];
 	int64_t sets, settled;
@@ -137,6 +140,7 @@ struct oriel {
 
 	bool in_step;
 	int64_t step, highest_step;
+	int64_t last_step; /* INT64_MAX unless the program has declared it */
 	struct decision decision;
 	struct { /* the last that this step has published; set is empty if there is none, or it was refused */
 		char set[NAME_BYTES];
@@ -149,7 +153,10 @@ struct oriel {
 
 	struct { /* rank 0's alone */
 		int64_t skipped, serial;
+		int64_t last_due;
 		double conferred, per_step, copying, next_view;
+		double began;   /* when the ranks last set out to confer */
+		double cost[2]; /* seconds from then to the last copy, in the two latest wanted steps */
 	} pace;
 	struct control control;
 
@@ -201,6 +208,9 @@ void oriel_ask(oriel *o, int64_t parameter, double value);
 void oriel_plan_steering(const oriel *o, struct decision *d);
 bool oriel_steer(oriel *o);
 void oriel_diverge(struct control *c, enum divergence why);
+
+/* step.c; the caller holds control.lock */
+void oriel_offer_spare(oriel *o);
 
 /* slot.c */
 void oriel_open_slot(oriel *o);

@@ -101,6 +101,9 @@ func (s *Simulation) Parameter(name string) float64 {
 	return float64(C.oriel_parameter(s.o, s.text(name)))
 }
 
+// DeclareLastStep says which step ends the run, so that whoever is attached gets it. All ranks pass the same number.
+func (s *Simulation) DeclareLastStep(step int64) { C.oriel_declare_last_step(s.o, C.int64_t(step)) }
+
 // BeginStep reports whether the step's data is wanted. Every rank calls it, and gets the same answer.
 func (s *Simulation) BeginStep(step int64, time float64) bool {
 	return C.oriel_begin_step(s.o, C.int64_t(step), C.double(time)) != 0

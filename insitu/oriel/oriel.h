@@ -2,6 +2,7 @@
  *
  *	oriel *o = oriel_start("heat", NULL);       (with MPI, see oriel_mpi.h)
  *	oriel_declare(o, "source", 1.0, 0.0, 10.0);
+ *	oriel_declare_last_step(o, steps - 1);
  *	for (step = 0; step < steps; step++) {
  *		advance(u, oriel_parameter(o, "source"));
  *		if (oriel_begin_step(o, step, time)) oriel_publish_block(o, "plate", &grid, NULL, &field);
@@ -99,6 +100,11 @@ ORIEL_API int oriel_declare_integer(oriel *o, const char *name, int value, int l
 
 /* Returns a parameter's value, which changes only within oriel_end_step, or NaN if there is no such parameter. */
 ORIEL_API double oriel_parameter(oriel *o, const char *name);
+
+/* Says which step ends the run. That step is wanted whenever oriel is attached, so that a viewer and a job end on it.
+ * All ranks pass the same number, between the same two steps. A later call replaces it, so a run that ends when it
+ * converges can call this then, and go through oriel_begin_step and oriel_end_step once more with the same step. */
+ORIEL_API void oriel_declare_last_step(oriel *o, int64_t step);
 
 /* Returns 1 if the step's data is wanted and 0 if not, on all ranks alike. Collective. Step numbers rise. */
 ORIEL_API int oriel_begin_step(oriel *o, int64_t step, double time);

@@ -31,7 +31,7 @@ enum kind {
 	REPLAY = 1, /* name, step, value: a change to make; these come before ATTACH */
 	ATTACH,     /* step: every; low, high: first and last step; value: patience; index: whether it replays */
 	PING,
-	WANT,    /* index: whether a viewer waits for a step */
+	WANT,    /* index: whether a viewer waits for a step; step: whether it has taken one before */
 	SET,     /* index, value */
 	PAUSE,   /* index: whether to */
 	ADVANCE, /* one step, and pause */

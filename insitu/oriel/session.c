@@ -140,7 +140,8 @@ static oriel *new_state(const oriel_group *group) {
 	oriel *o = calloc(1, sizeof *o);
 	if (!o) return NULL;
 	o->group = group ? *group : (oriel_group){.size = 1};
-	o->step = o->highest_step = INT64_MIN;
+	o->step = o->highest_step = o->pace.last_due = INT64_MIN;
+	o->last_step = INT64_MAX;
 	o->listener = o->address_file = o->wake[0] = o->wake[1] = -1;
 	o->slot_limit = (size_t)(setting(o, "ORIEL_BUFFER_MIB", DEFAULT_BUFFER_MIB) * (1 << 20) / SLOTS);
 	gethostname(o->place.host, NAME_BYTES - 1);
@@ -177,7 +178,9 @@ static void say_farewell(oriel *o) {
 	struct control *c = &o->control;
 	pthread_mutex_lock(&c->lock);
 	double patience = c->visitor.patience;
+	oriel_offer_spare(o);
 	pthread_mutex_unlock(&c->lock);
+	oriel_wake_server(o);
 	await(o, has_fetched_all, patience);
 
 	pthread_mutex_lock(&c->lock);

@@ -58,6 +58,8 @@ void oriel_open_slot(oriel *o) {
 	claim(o->filling = &o->slots[o->decision.slot], o->decision.serial);
 	o->newest_serial = o->decision.serial;
 	o->pace.copying = 0;
+	o->pace.cost[1] = o->pace.cost[0];
+	o->pace.cost[0] = oriel_now() - o->pace.began;
 }
 
 /* Returns where the next entry's bytes go, or NULL if the step is not copied. An optional step that would

@@ -10,9 +10,31 @@ static const double SLOW_STEP = 1;       /* seconds; a viewer is not made to wai
 static const double REHEARSAL_LEAD = 10; /* seconds before the first due step */
 enum { MAX_SKIP = 255 };
 
-/* A step that comes again after later ones must not replace their pictures. */
+void oriel_declare_last_step(oriel *o, int64_t step) {
+	if (o) o->last_step = step;
+}
+
+/* A step that comes again after later ones must not replace their pictures. A program may repeat a step in order
+ * to declare it the last, and that makes no second picture either. Only rank 0 knows last_due, which is enough,
+ * since all ranks confer at the last step. */
 static bool is_due(const oriel *o, const struct schedule *s) {
-	return s->every > 0 && o->step % s->every == 0 && o->step >= s->first && o->step <= s->last && o->step == o->highest_step;
+	if (s->every <= 0 || o->step < s->first || o->step > s->last || o->step != o->highest_step) return false;
+	return o->step == o->last_step ? o->step != o->pace.last_due : o->step % s->every == 0;
+}
+
+/* Any step may turn out to be the last, so while a viewer watches, each is copied if that costs little enough.
+ * The cost includes the program's own work in publishing. One slow measurement may be chance, so it takes two. */
+static bool keeps_spares(const oriel *o, double now) {
+	double affordable = VIEWER_SHARE * o->pace.per_step;
+	return now < o->control.visitor.watched_until && (o->pace.cost[0] < affordable || o->pace.cost[1] < affordable);
+}
+
+void oriel_offer_spare(oriel *o) {
+	struct visitor *v = &o->control.visitor;
+	if (!v->spare.serial || v->spare.serial != o->pace.serial) return;
+	v->spare.complete = true;
+	v->spare.samples = o->control.sample_count;
+	v->offers[v->spare_slot] = v->spare;
 }
 
 static bool is_nearly_due(const oriel *o, const struct schedule *s) {
@@ -46,10 +68,11 @@ static void choose_slot(oriel *o, struct decision *d, double waited, double now)
 	for (int i = SLOTS - 1; i >= 0; i--)
 		if (!v->offers[i].serial) free_slots++, d->slot = i;
 	bool present = oriel_is_present(v), idle = present && free_slots == SLOTS;
-	bool due = is_due(o, &v->schedule), needed = due || v->wants_pause;
-	bool viewed = idle && v->wants_step && now >= o->pace.next_view;
+	bool due = is_due(o, &v->schedule), needed = due || v->wants_pause || (present && o->step == o->last_step);
+	bool spared = present && free_slots > 0 && keeps_spares(o, now);
+	bool viewed = idle && v->wants_step && (spared || now >= o->pace.next_view);
 	bool rehearsed = idle && !v->has_slot && is_nearly_due(o, &v->schedule);
-	if (!needed && !viewed && !rehearsed) return;
+	if (!needed && !viewed && !rehearsed && !spared) return;
 	if (free_slots == 0) {
 		d->undecided = present && waited < v->patience;
 		if (due && !d->undecided) miss(v, o->step);
@@ -57,11 +80,17 @@ static void choose_slot(oriel *o, struct decision *d, double waited, double now)
 	}
 	d->serial = ++o->pace.serial;
 	d->optional = !needed && (!viewed || o->pace.per_step < SLOW_STEP);
-	d->rehearsal = !needed && !viewed;
+	d->rehearsal = !needed && !viewed && !spared;
 	v->has_slot = true;
-	if (d->rehearsal) return;
-	v->offers[d->slot] = (struct offer){.serial = d->serial, .step = o->step, .time = c->time, .due = due};
-	v->wants_step = v->advance = false;
+	if (due) o->pace.last_due = o->step;
+	struct offer made = {.serial = d->serial, .step = o->step, .time = c->time, .due = due};
+	if (needed || viewed) {
+		v->offers[d->slot] = made;
+		v->wants_step = v->advance = false;
+	} else if (spared) {
+		v->spare = made;
+		v->spare_slot = d->slot;
+	}
 }
 
 static void decide(oriel *o, struct decision *d, double began) {
@@ -78,14 +107,14 @@ static void decide(oriel *o, struct decision *d, double began) {
 	oriel_plan_steering(o, d);
 	d->schedule = v->schedule;
 	d->keep_slots = v->has_slot;
-	if (!d->undecided) d->skip = choose_skip(o, v->attached ? CONFER_ATTACHED : CONFER_ALONE, now);
+	if (!d->undecided) d->skip = choose_skip(o, keeps_spares(o, now) ? 0 : v->attached ? CONFER_ATTACHED : CONFER_ALONE, now);
 	pthread_mutex_unlock(&c->lock);
 }
 
-/* Ranks that disagree on the step or the parameters would come to confer at different times, and hang. */
+/* Ranks that disagree on the step, the last step or the parameters would come to confer at different times, and hang. */
 static bool confer(oriel *o) {
-	uint64_t digest = o->parameter_digest ^ (uint64_t)o->step;
-	for (double began = oriel_now();; oriel_nap(0.001)) {
+	uint64_t digest = o->parameter_digest ^ (uint64_t)o->step ^ (uint64_t)o->last_step * 0x9e3779b97f4a7c15;
+	for (double began = o->pace.began = oriel_now();; oriel_nap(0.001)) {
 		struct {
 			struct decision decision;
 			uint64_t set, clear;
@@ -99,7 +128,7 @@ static bool confer(oriel *o) {
 		return true;
 	}
 	if (o->group.rank == 0)
-		oriel_warn("the ranks differ in their step number or their parameters, so the run goes on without oriel");
+		oriel_warn("the ranks differ in their step number, their last step or their parameters, so the run goes on without oriel");
 	oriel_uncouple(o);
 	return false;
 }
@@ -129,7 +158,7 @@ int oriel_begin_step(oriel *o, int64_t step, double time) {
 	struct decision *d = &o->decision;
 	d->serial = d->steer = 0;
 	if (!o->coupled) return 0;
-	if (d->skip > 0 && step < d->next_replayed && !is_due(o, &d->schedule)) {
+	if (d->skip > 0 && step < d->next_replayed && step != o->last_step && !is_due(o, &d->schedule)) {
 		d->skip--;
 		o->pace.skipped++;
 		return 0;
@@ -145,7 +174,7 @@ static void offer(oriel *o) {
 	o->pace.next_view = oriel_now() + o->pace.copying / VIEWER_SHARE;
 	pthread_mutex_lock(&c->lock);
 	struct offer *made = &c->visitor.offers[o->decision.slot];
-	made->complete = made->serial == o->decision.serial; /* not so in a rehearsal, or if oriel has gone */
+	made->complete = made->serial == o->decision.serial; /* not so for a rehearsal or a spare, or if oriel has gone */
 	made->samples = c->sample_count;
 	pthread_mutex_unlock(&c->lock);
 }

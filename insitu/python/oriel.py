@@ -2,6 +2,7 @@
 
     with oriel.Simulation("heat") as sim:
         sim.declare("source", 1.0, 0.0, 10.0)
+        sim.declare_last_step(steps - 1)
         for n in range(steps):
             advance(u, sim["source"])
             with sim.step(n, n * dt) as wanted:
@@ -83,6 +84,7 @@ def _library() -> ctypes.CDLL:
         "error": (c_char_p, c_void_p),
         "declare": (c_int, *named, c_double, c_double, c_double),
         "declare_integer": (c_int, *named, c_int, c_int, c_int),
+        "declare_last_step": (None, c_void_p, c_int64),
         "parameter": (c_double, *named),
         "begin_step": (c_int, c_void_p, c_int64, c_double),
         "end_step": (c_int, c_void_p),
@@ -205,6 +207,10 @@ class Simulation:
             raise ValueError(f"{name} is an integer, so its value and range must be integers of 32 bits")  # ctypes would wrap them
         call = self._calls.oriel_declare_integer if integer else self._calls.oriel_declare
         self._check(call(self._handle, name.encode(), value, low, high))
+
+    def declare_last_step(self, number: int) -> None:
+        """Says which step ends the run, so that whoever is attached gets it. All ranks pass the same number."""
+        self._calls.oriel_declare_last_step(self._handle, number)
 
     def __getitem__(self, name: str) -> float:
         """Returns a parameter's value, which changes only at the end of a step."""
