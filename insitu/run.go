@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
@@ -67,17 +66,13 @@ type Status struct {
 	Steered []int64 `json:"steered"`
 	// Problem says why the run is lost or cannot be attached to, or why its last step could not be fetched.
 	Problem string `json:"problem,omitempty"`
+	// LogProblem says why steering is no longer logged.
+	LogProblem string `json:"log_problem,omitempty"`
+	// Pausing says that a pause has been asked for, and has not begun.
+	Pausing bool `json:"pausing"`
+	// StepsOwed counts the single steps that have been asked for, and have not been made.
+	StepsOwed int `json:"steps_owed"`
 }
-
-// Sample is one value of a published scalar.
-type Sample struct {
-	Name        string
-	Step        int64
-	Time, Value float64
-}
-
-// keptSamples is how many samples a run remembers.
-const keptSamples = 1 << 16
 
 // Run is a running simulation. It is safe for concurrent use, and only Next and Close wait.
 type Run struct {
@@ -95,8 +90,8 @@ type Run struct {
 	outbox  chan message // each simulation has its own
 	sets    int64        // sent so far
 
-	samples      []Sample
-	forgotten    int64 // samples before those
+	histories    []*history
+	samples      int64 // of scalars so far, which is the cursor of Scalars
 	latest       *Step
 	seen         bool // whether Latest has returned it
 	watchers     int
@@ -178,16 +173,9 @@ func (r *Run) Status() Status {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	status := r.status
+	status.Pausing = r.pausing && status.State == Running
 	status.Parameters, status.Steered = append([]Parameter{}, status.Parameters...), append([]int64{}, status.Steered...)
 	return status
-}
-
-// Scalars returns this simulation's samples that have come since a cursor, which starts at 0, and the next cursor.
-func (r *Run) Scalars(since int64) (samples []Sample, next int64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	next = r.forgotten + int64(len(r.samples))
-	return slices.Clone(r.samples[min(max(since, r.forgotten, next-keptSamples), next)-r.forgotten:]), next
 }
 
 // Watch has the simulation send steps, as far as that costs it little, until stop is called.

@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"math"
-	"slices"
 	"sync"
 	"time"
 
@@ -103,7 +102,7 @@ func (s *session) open(ctx context.Context) (err error) {
 func (s *session) begin() {
 	s.status = Status{Name: s.name, ID: s.id(), Ranks: len(s.ranks), State: Running, Replaying: s.options.Replay != nil}
 	s.outbox, s.sets, s.asked, s.pausing = make(chan message, 4096), 0, false, false
-	s.samples, s.forgotten = nil, s.forgotten+int64(len(s.samples))
+	s.histories = nil
 	if s.Run.options.Every == 0 {
 		s.faults.lost = nil
 	}
@@ -183,8 +182,9 @@ func (s *session) handle(m message) error {
 	case kindSettled:
 		s.settled(m.Step)
 	case kindScalar:
-		s.sampled(Sample{Name: m.Name.String(), Step: m.Step, Time: m.Low, Value: m.Value})
+		s.sampled(m.Name.String(), m.Step, m.Value)
 	case kindOffer:
+		s.stepped()
 		s.offers <- offer{serial: m.Index, step: m.Step, time: finite(m.Value), due: m.Low != 0, scalars: maps.Clone(s.scalars)}
 	case kindMissed:
 		s.missed(stretch{m.Step, int64(m.High), m.Index}, errTooSlow)
@@ -216,16 +216,6 @@ func (s *session) moved(m message) {
 		s.passed = true
 		s.offers <- offer{}
 	}
-}
-
-func (s *session) sampled(sample Sample) {
-	sample.Time, s.scalars[sample.Name] = finite(sample.Time), sample.Value
-	s.update(func() {
-		if len(s.samples) == 2*keptSamples {
-			s.samples, s.forgotten = slices.Delete(s.samples, 0, keptSamples), s.forgotten+keptSamples
-		}
-		s.samples = append(s.samples, sample)
-	})
 }
 
 func (s *session) missed(steps stretch, why error) {

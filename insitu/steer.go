@@ -77,7 +77,7 @@ func (s *session) steered(m message) error {
 func (s *session) logFailed(err error) {
 	if err != nil {
 		s.note("%v", err)
-		s.update(func() { s.faults.log = err })
+		s.update(func() { s.faults.log, s.status.LogProblem = err, err.Error() })
 	}
 }
 
@@ -92,22 +92,40 @@ func (s *session) settled(sets int64) {
 
 // Pause holds the simulation at the end of a step. It goes on by itself if oriel dies or stops, or once
 // nobody has watched for Options.Unwatched.
-func (r *Run) Pause() error { return r.pace(message{Kind: kindPause, Index: 1}, true) }
+func (r *Run) Pause() error { return r.pace(message{Kind: kindPause, Index: 1}) }
 
-// StepOnce lets the simulation make one step, and pauses it.
-func (r *Run) StepOnce() error { return r.pace(message{Kind: kindAdvance}, true) }
+// StepOnce lets the simulation make one more step than it has been asked for, and pauses it.
+func (r *Run) StepOnce() error { return r.pace(message{Kind: kindAdvance}) }
 
 // Resume ends a pause.
-func (r *Run) Resume() error { return r.pace(message{Kind: kindPause}, false) }
+func (r *Run) Resume() error { return r.pace(message{Kind: kindPause}) }
 
-func (r *Run) pace(m message, pausing bool) error {
+func (r *Run) pace(m message) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	err := r.send(m)
-	if err == nil {
-		r.pausing, r.lastAttended = pausing, time.Now()
+	single, owed := m.Kind == kindAdvance, 0
+	if single {
+		owed = r.status.StepsOwed + 1
 	}
-	return err
+	// The simulation remembers only one request for a step, so stepped sends the others in turn.
+	if owed <= 1 {
+		if err := r.send(m); err != nil {
+			return err
+		}
+	}
+	r.pausing, r.lastAttended = single || m.Index != 0, time.Now()
+	r.status.StepsOwed = owed
+	r.announce()
+	return nil
+}
+
+// stepped takes the offer of a step as the end of a single step, and asks for the next one that is owed.
+func (s *session) stepped() {
+	s.update(func() {
+		if s.status.StepsOwed--; s.status.StepsOwed <= 0 || s.send(message{Kind: kindAdvance}) != nil {
+			s.status.StepsOwed = 0
+		}
+	})
 }
 
 // endForgottenPause ends a pause that nobody is watching, which would only burn the allocation.

@@ -158,9 +158,9 @@ func TestPauseAndSingleStep(t *testing.T) {
 		awaitStatus(t, run, "one step", func(s Status) bool { return s.Step >= at && isPaused(s) })
 	}
 	steer(t, run, 0, 7)
-	samples, _ := run.Scalars(0)
-	if want := (Sample{"twice", 1, 0.5, 2}); len(samples) != int(at) || samples[0] != want {
-		t.Errorf("%d samples of %d steps, from %v", len(samples), at, samples[0])
+	scalars, _ := run.Scalars(0)
+	if all := scalars[0].All; scalars[0].Name != "twice" || all[0].First != 1 || all[0].Min != 2 || all[len(all)-1].Max != float64(2*at) {
+		t.Errorf("after %d steps, the scalars are %v", at, scalars)
 	}
 	check(t, run.Resume())
 	s.awaitProgress(t)

@@ -76,22 +76,23 @@ func follow(ctx context.Context, run watchable, painter *painter) {
 	}
 }
 
-// scalar is some history of a published number. Values that are not finite are nil.
+// scalar is an [insitu.Scalar] for the page.
 type scalar struct {
-	Name   string     `json:"name"`
-	Steps  []int64    `json:"steps"`
-	Values []*float64 `json:"values"`
+	Name string `json:"name"`
+	// Each interval is its first and last step, its least and greatest value or nil, and whether it has a gap.
+	Recent [][5]any `json:"recent"`
+	All    [][5]any `json:"all"`
 }
 
-func byName(samples []insitu.Sample) (scalars []*scalar) {
-	named := map[string]*scalar{}
-	for _, sample := range samples {
-		s := named[sample.Name]
-		if s == nil {
-			s = &scalar{Name: sample.Name}
-			named[sample.Name], scalars = s, append(scalars, s)
+func forPlots(changes []insitu.Scalar) (scalars []scalar) {
+	rows := func(intervals []insitu.Interval) (rows [][5]any) {
+		for _, v := range intervals {
+			rows = append(rows, [5]any{v.First, v.Last, finite(v.Min), finite(v.Max), v.Gap})
 		}
-		s.Steps, s.Values = append(s.Steps, sample.Step), append(s.Values, finite(sample.Value))
+		return rows
+	}
+	for _, s := range changes {
+		scalars = append(scalars, scalar{s.Name, rows(s.Recent), rows(s.All)})
 	}
 	return scalars
 }
@@ -103,8 +104,8 @@ func report(ctx context.Context, socket *websocket.Conn, run *insitu.Run, heard 
 	defer pace.Stop()
 	for cursor := int64(0); ; {
 		changed := run.Changed()
-		samples, next := run.Scalars(cursor)
-		if err := wsjson.Write(ctx, socket, map[string]any{"status": run.Status(), "scalars": byName(samples)}); err != nil {
+		changes, next := run.Scalars(cursor)
+		if err := wsjson.Write(ctx, socket, map[string]any{"status": run.Status(), "scalars": forPlots(changes)}); err != nil {
 			return err
 		}
 		cursor = next

@@ -105,13 +105,17 @@
  * @property {number} time
  * @property {number} ranks
  * @property {boolean} replaying
+ * @property {boolean} pausing a pause has been asked for, and has not begun
+ * @property {number} steps_owed single steps that have been asked for, and have not been made
  * @property {string} [problem]
+ * @property {string} [log_problem]
  * @property {Parameter[]} parameters
  * @property {number[]} steered the latest steps at which a parameter changed
  */
 
 /** @typedef {{steps: number}} Length comes first, and when a series changes; steps is 0 for a running simulation */
-/** @typedef {{name: string, steps: number[], values: (number | null)[]}} Scalar */
-/** @typedef {{status: Status, scalars: Scalar[] | null}} Report scalars has the points that are new on this connection */
+/** @typedef {[first: number, last: number, min: number | null, max: number | null, gap: boolean]} Interval of steps; gap says that some value was not finite */
+/** @typedef {{name: string, recent: Interval[], all: Interval[]}} Scalar */
+/** @typedef {{status: Status, scalars: Scalar[] | null}} Report scalars has the intervals that are new on this connection */
 
 export {};
