@@ -81,9 +81,15 @@ type Header struct {
 	// Sizes has an entry for each piece of a mesh or of particles.
 	Sizes []Size
 
-	// Time is the simulation time, or else the step number, if the file states one.
-	Time    float64
-	HasTime bool
+	// Cell, unless nil, is the simulation cell of particles.
+	Cell *SimulationCell
+
+	// Time is the simulation time, if the file states one. If TimeIsStep, it states only the number of the solver's step.
+	Time                float64
+	HasTime, TimeIsStep bool
+
+	// Assumed, unless empty, tells the user what was guessed about an ambiguous file, and how to overrule it.
+	Assumed string
 
 	// Files lists every file that this step consists of.
 	Files []string

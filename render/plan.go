@@ -28,6 +28,7 @@ type plan struct {
 	Shade               bool
 	Step, Value, Radius float64
 	Origin, Normal      Vec3
+	Corners             [8]Vec3 // of an outline
 
 	Bounds Box
 	Cells  int          // of a mesh
@@ -120,6 +121,8 @@ func (s *Step) planLayer(ctx context.Context, l *Layer, centre Vec3) (plan, erro
 	}
 	if l.Kind != Outline {
 		err = s.planFields(ctx, &p, l)
+	} else {
+		p.Corners = outlineCorners(src.header.Cell, p.Bounds, centre)
 	}
 	p.setColors(l)
 	return p, err

@@ -32,7 +32,7 @@ const (
 	Slice      Kind = "slice"      // grids and meshes
 	Surface    Kind = "surface"    // the outer faces of a mesh or grid
 	Particles  Kind = "particles"  // spheres, at particles or at a mesh's points
-	Outline    Kind = "outline"    // the edges of the data's bounding box
+	Outline    Kind = "outline"    // the edges of the simulation cell, or else of the data's bounding box
 )
 
 // Layer draws one data set in one way. Values are in the data's units.

@@ -59,8 +59,8 @@ func (p *plan) gridBlocks(ctx *promise.Context, part Part) (held [3]*kernels.Blo
 
 func (p *plan) surface(ctx *promise.Context, part Part, held [3]*kernels.Block) (surface.Layer, error) {
 	switch {
-	case p.Kind == Outline && part.Index == 0 && !p.Bounds.Empty():
-		return surface.NewGeometry(ctx, mesh.Outline(p.Bounds), p.Style, ctx.Threads())
+	case p.Kind == Outline && part.Index == 0:
+		return surface.NewGeometry(ctx, mesh.Outline(p.Corners), p.Style, ctx.Threads())
 	case p.Kind == Outline:
 		return surface.NewGeometry(ctx, mesh.Geometry{}, p.Style, ctx.Threads())
 	case p.Kind == Particles:

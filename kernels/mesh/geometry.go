@@ -30,15 +30,12 @@ type Segment struct {
 	ID    uint32
 }
 
-// Outline returns the twelve edges of a box.
-func Outline(box kernels.Box) Geometry {
+// Outline returns the twelve edges of a box, which may be tilted. Its corners are in the order of [kernels.Box.Corner].
+func Outline(corners [8]kernels.Vec) Geometry {
 	var g Geometry
-	if box.Empty() {
-		return g
-	}
 	for i := range 8 {
 		for axis := range 3 {
-			from, to := narrow(box.Corner(i)), narrow(box.Corner(i|1<<axis))
+			from, to := narrow(corners[i]), narrow(corners[i|1<<axis])
 			if from != to {
 				g.Segments = append(g.Segments, Segment{At: [2]Point{from, to}})
 			}

@@ -183,7 +183,11 @@ func TestJaggedPolygonsKeepTheirArea(t *testing.T) {
 }
 
 func TestOutlineIsClipped(t *testing.T) {
-	g := Outline(kernels.Box{Max: kernels.Vec{1, 2, 3}})
+	var corners [8]kernels.Vec
+	for i := range corners {
+		corners[i] = kernels.Box{Max: kernels.Vec{1, 2, 3}}.Corner(i)
+	}
+	g := Outline(corners)
 	requireNear(t, "the length", g.length(), 24, 0)
 	requireNear(t, "the clipped length", g.clip(kernels.Box{Max: kernels.Vec{1, 2, 0.5}}).length(), 8, 0)
 }
