@@ -46,7 +46,13 @@ type Rescale struct {
 func (s Rescale) Apply(v float64) float64 { return math.Ldexp(v-s.Offset, s.Exponent) }
 
 // Undo takes a value that was read back to the data's units.
-func (s Rescale) Undo(v float64) float64 { return math.Ldexp(v, -s.Exponent) + s.Offset }
+// A finite value stays finite, though float32 may have rounded it up past the greatest float64.
+func (s Rescale) Undo(v float64) float64 {
+	if !finite(v) {
+		return v
+	}
+	return min(max(math.Ldexp(v, -s.Exponent)+s.Offset, -math.MaxFloat64), math.MaxFloat64)
+}
 
 // RescaleFor returns the Rescale under which float32 tells the values of r apart. It is the zero
 // Rescale if they need none. Pass it the union of what the reads of all ranks returned; if the answer
