@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 type Field struct {
 	// Name is an array's name, or an expression such as velocity.x, stress[4] or sqrt(u^2 + v^2).
 	// An array of several components gives its magnitude. Empty means the first array.
+	// Where points and cells both have an array p, the names points.p and cells.p tell them apart.
 	Name string
 	// Derived gives names to expressions, for use as Name or within it.
 	Derived []Definition
@@ -91,12 +93,7 @@ func (h *Header) compileOn(f Field, on Association) (*program, error) {
 
 // lookup returns the components that a name in an expression stands for.
 func (h *Header) lookup(name string, on Association) ([]formula.Input, bool) {
-	index := slices.IndexFunc(h.Arrays, func(a Array) bool { return a.Name == name && (on == "" || a.Association == on) })
-	named := slices.ContainsFunc(h.Arrays, func(a Array) bool { return a.Name == name })
-	if !named && (name == "" || name == "value") {
-		index = h.firstArray()
-	}
-	if index >= 0 && (on == "" || h.Arrays[index].Association == on) {
+	if index := h.arrayOn(name, on); index >= 0 {
 		inputs := make([]formula.Input, h.Arrays[index].Components)
 		for k := range inputs {
 			inputs[k] = formula.Input{Array: index, Component: k}
@@ -104,10 +101,44 @@ func (h *Header) lookup(name string, on Association) ([]formula.Input, bool) {
 		return inputs, true
 	}
 	axis := slices.Index([]string{"x", "y", "z"}, name)
-	if axis < 0 || named || on == OnCells && h.Kind != KindVolume {
+	if axis < 0 || h.ArrayOf(name) >= 0 || on == OnCells && h.Kind != KindVolume {
 		return nil, false
 	}
 	return []formula.Input{{Array: coordinate, Component: axis}}, true
+}
+
+// ArrayOf returns the index of the array that a field names whole, or -1 if it is a component or another expression.
+func (h *Header) ArrayOf(field string) int {
+	if index := h.arrayOn(field, OnPoints); index >= 0 {
+		return index
+	}
+	return h.arrayOn(field, OnCells)
+}
+
+// arrayOn returns the index of the array that a name stands for, or -1. An empty association matches both.
+func (h *Header) arrayOn(name string, on Association) int {
+	fits := func(a Array) bool { return on == "" || a.Association == on }
+	if slices.ContainsFunc(h.Arrays, func(a Array) bool { return a.Name == name }) {
+		return slices.IndexFunc(h.Arrays, func(a Array) bool { return a.Name == name && fits(a) })
+	}
+	if name != "" && name != "value" {
+		return slices.IndexFunc(h.Arrays, func(a Array) bool { return fits(a) && a.qualifiedName() == name })
+	}
+	if first := h.firstArray(); first >= 0 && fits(h.Arrays[first]) {
+		return first
+	}
+	return -1
+}
+
+func (a Array) qualifiedName() string { return string(a.Association) + "s." + cmp.Or(a.Name, "value") }
+
+// FieldName returns the field that shows an array: its name, after "points." or "cells." if both have that name.
+func (h *Header) FieldName(array int) string {
+	a := h.Arrays[array]
+	if h.Find(a.Name, OnPoints) >= 0 && h.Find(a.Name, OnCells) >= 0 {
+		return a.qualifiedName()
+	}
+	return cmp.Or(a.Name, "value")
 }
 
 // firstArray returns the index of the first array that is not ghost flags, or -1. The ids of particles come last.
@@ -125,11 +156,8 @@ func (h *Header) listArrays() string {
 		return "the data has no arrays"
 	}
 	names := make([]string, len(h.Arrays))
-	for i, a := range h.Arrays {
-		names[i] = strconv.Quote(a.Name)
-		if a.Name == "" {
-			names[i] = `"value"`
-		}
+	for i := range h.Arrays {
+		names[i] = strconv.Quote(h.FieldName(i))
 	}
 	return "the arrays are " + strings.Join(names, ", ")
 }

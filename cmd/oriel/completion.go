@@ -53,9 +53,9 @@ func filesEndingIn(extension string) cobra.CompletionFunc {
 // fieldsOfFile offers the arrays of the data file that the command line names.
 func fieldsOfFile(_ *cobra.Command, files []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 	if series, err := formats.Open(files[:min(len(files), 1)], formats.Raw{}); err == nil {
-		for _, array := range series.Arrays {
-			if printable(array.Name) == array.Name {
-				names = append(names, array.Name)
+		for i := range series.Arrays {
+			if name := series.FieldName(i); printable(name) == name {
+				names = append(names, name)
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package field
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -42,12 +41,9 @@ func (f *Field) histogram(ctx context.Context, q histogramQuestion) (h histogram
 
 // logarithm returns the field that is the common logarithm of another.
 func logarithm(source auto.Source, field string) string {
-	for _, array := range source.Header.Arrays {
-		if name := cmp.Or(array.Name, "value"); name == field {
-			if field = strconv.Quote(name); array.Components > 1 {
-				field = "mag(" + field + ")"
-			}
-			break
+	if array := source.Header.ArrayOf(field); array >= 0 {
+		if field = strconv.Quote(field); source.Header.Arrays[array].Components > 1 {
+			field = "mag(" + field + ")"
 		}
 	}
 	return "log10(" + field + ")"

@@ -110,8 +110,8 @@ func (f *Field) completeOver(ctx context.Context, view View, others ...int) (Vie
 // fieldsOf lists the arrays, their components and the derived fields, and then the coordinates.
 func fieldsOf(source auto.Source) (fields []fieldInfo) {
 	const mostComponents = 9
-	for _, array := range source.Header.Arrays {
-		name := cmp.Or(array.Name, "value")
+	for i, array := range source.Header.Arrays {
+		name := source.Header.FieldName(i)
 		if array.IsGhosts() {
 			continue
 		}
@@ -127,7 +127,7 @@ func fieldsOf(source auto.Source) (fields []fieldInfo) {
 			}
 			field := name + part
 			if _, err := source.Header.Resolve(dataset.Field{Name: field}); err != nil {
-				field = dataset.Component(array.Name, k)
+				field = dataset.Component(name, k)
 			}
 			fields = append(fields, fieldInfo{field, name + part})
 		}

@@ -192,6 +192,11 @@ func (c *compiler) member(n *ast.MemberNode) (vector, error) {
 	if c.known(n.String()) {
 		return c.name(n.String())
 	}
+	// The scope knows cells.p by its whole name, which cells["a b"] spells too.
+	owner := n.Node.String()
+	if array, ok := n.Property.(*ast.StringNode); ok && (owner == "points" || owner == "cells") && !c.known(owner) {
+		return c.name(owner + "." + array.Value)
+	}
 	v, err := c.node(n.Node)
 	if err != nil {
 		return nil, err
