@@ -131,6 +131,10 @@ func (d *Data) ReadValues(f Field, piece int, dst []float32) (rounded Range, err
 	if err != nil {
 		return Range{}, err
 	}
+	return readValues(d, p, piece, dst)
+}
+
+func readValues[T float32 | float64](d *Data, p *program, piece int, dst []T) (rounded Range, err error) {
 	count := d.Sizes[piece].Of(p.result.Association)
 	if len(dst) < count {
 		return Range{}, fmt.Errorf("dataset: %d values do not fit a buffer of %d", count, len(dst))

@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -111,21 +112,54 @@ func (d *Data) Summarize(array int) (s Summary, err error) {
 	return s, nil
 }
 
-// summarizePieces reads a volume in slabs, of which there are few enough that restarting a piece's stream
+// SummarizeField is [Data.Summarize] of a field, which has one number for each point or cell.
+func (d *Data) SummarizeField(f Field) (s Summary, err error) {
+	d = d.unresampled()
+	p, err := d.compile(f)
+	if err != nil {
+		return s, err
+	}
+	if d.Kind == KindVolume {
+		return d.summarizeSlabs(p)
+	}
+	var values []float64
+	for piece, size := range d.Sizes {
+		values = sized(values, size.Of(p.result.Association))
+		if _, err := readValues(d, p, piece, values); err != nil {
+			return s, err
+		}
+		s.addInChunks(values)
+	}
+	return s, nil
+}
+
+func (s *Summary) addInChunks(values []float64) {
+	for chunk := range slices.Chunk(values, chunkBytes) {
+		s.add(chunk)
+	}
+}
+
+func (d *Data) summarizePieces(array int) (Summary, error) {
+	components := make([]*program, d.Arrays[array].Components)
+	for k := range components {
+		components[k] = d.stored(array, k)
+	}
+	return d.summarizeSlabs(components...)
+}
+
+// summarizeSlabs reads a volume in slabs, of which there are few enough that restarting a piece's stream
 // for each costs little.
-func (d *Data) summarizePieces(array int) (s Summary, err error) {
+func (d *Data) summarizeSlabs(programs ...*program) (s Summary, err error) {
 	const slabSamples, maxSlabs = 1 << 22, 256
-	whole := d.Grid.Samples(d.Arrays[array].Association)
+	whole := d.Grid.Samples(programs[0].result.Association)
 	var values []float64
 	for _, slab := range whole.slabs(2, min(maxSlabs, 1+whole.Count()/slabSamples)) {
 		values = sized(values, slab.Count())
-		for component := range d.Arrays[array].Components {
-			if _, err := readBox(d, d.stored(array, component), slab, values, keepGhosts); err != nil {
+		for _, p := range programs {
+			if _, err := readBox(d, p, slab, values, keepGhosts); err != nil {
 				return s, err
 			}
-			for at := 0; at < len(values); at += chunkBytes {
-				s.add(values[at:min(at+chunkBytes, len(values))])
-			}
+			s.addInChunks(values)
 		}
 	}
 	return s, nil
@@ -134,8 +168,20 @@ func (d *Data) summarizePieces(array int) (s Summary, err error) {
 // Probe returns the first component of an array at a sample of a volume, counted along the file's own axes.
 // It reports false if the array has no such sample.
 func (d *Data) Probe(array int, ijk [3]int) (value float64, ok bool, err error) {
-	d = d.unresampled()
-	whole := d.Grid.Samples(d.Arrays[array].Association).Max
+	return d.unresampled().probe(d.stored(array, 0), ijk)
+}
+
+// ProbeField is [Data.Probe] of a field.
+func (d *Data) ProbeField(f Field, ijk [3]int) (value float64, ok bool, err error) {
+	p, err := d.compile(f)
+	if err != nil {
+		return 0, false, err
+	}
+	return d.unresampled().probe(p, ijk)
+}
+
+func (d *Data) probe(p *program, ijk [3]int) (value float64, ok bool, err error) {
+	whole := d.Grid.Samples(p.result.Association).Max
 	var at [3]int
 	for a, axis := range d.axes() {
 		if ijk[a] < 0 || ijk[a] >= whole[axis.World] {
@@ -146,7 +192,7 @@ func (d *Data) Probe(array int, ijk [3]int) (value float64, ok bool, err error) 
 		}
 	}
 	var values [1]float64
-	_, err = readBox(d, d.stored(array, 0), unitBox(at), values[:], keepGhosts)
+	_, err = readBox(d, p, unitBox(at), values[:], keepGhosts)
 	return values[0], true, err
 }
 

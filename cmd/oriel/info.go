@@ -17,6 +17,7 @@ import (
 func newInfoCommand() *cobra.Command {
 	var (
 		probes []string
+		fields []string
 		step   int
 	)
 	cmd := &cobra.Command{
@@ -25,6 +26,7 @@ func newInfoCommand() *cobra.Command {
 		Long:  "Describe a data file or a time series: its size and geometry, and the exact range and mean of each array.",
 		Example: `  oriel info density.vti --probe 10,20,30
   oriel info 'density_*.vti' --step -1 --json
+  oriel info flow.vtu --field 'mag(velocity)^2 / 2'
   oriel info density.out --dims 256x256x128 --type float32`,
 		Args: arguments("FILE..."),
 		RunE: func(cmd *cobra.Command, paths []string) error {
@@ -39,7 +41,7 @@ func newInfoCommand() *cobra.Command {
 			if job.IsLive() {
 				return fault.Inputf("%s is the address of a running simulation; 'oriel view %[1]s' shows it", paths[0])
 			}
-			r, err := unlessStopped(cmd.Context(), func() (*report.Report, error) { return describe(paths, job.Data.Raw(), step, samples) })
+			r, err := unlessStopped(cmd.Context(), func() (*report.Report, error) { return describe(paths, job.Data.Raw(), step, samples, fields) })
 			if err != nil {
 				return err
 			}
@@ -47,6 +49,7 @@ func newInfoCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringArrayVar(&probes, "probe", nil, "print each array's value at sample `I,J,K`, counting from 0; may be repeated")
+	cmd.Flags().StringArrayVar(&fields, "field", nil, "describe only the array or expression `NAME`; may be repeated")
 	cmd.Flags().IntVar(&step, "step", 0, "describe time step `N`, counting from 0, or from the end if negative")
 	addKeyFlags(cmd, rawKeys)
 	return cmd
@@ -67,7 +70,7 @@ func parseProbes(probes []string) ([][3]int, error) {
 	return samples, nil
 }
 
-func describe(paths []string, raw formats.Raw, step int, samples [][3]int) (*report.Report, error) {
+func describe(paths []string, raw formats.Raw, step int, samples [][3]int, fields []string) (*report.Report, error) {
 	series, err := formats.Open(paths, raw)
 	if err != nil {
 		return nil, err
@@ -75,7 +78,7 @@ func describe(paths []string, raw formats.Raw, step int, samples [][3]int) (*rep
 	if step < 0 && step >= -len(series.Steps) {
 		step += len(series.Steps)
 	}
-	return report.Describe(series, step, samples)
+	return report.Describe(series, step, samples, fields...)
 }
 
 func printInfo(out *printer, r *report.Report) {

@@ -34,14 +34,16 @@ func TestInfo(t *testing.T) {
 		status int
 		text   string
 	}{
-		"--probe=1,0,0": {0, "value at 1,0,0 is 2"},
-		"--probe=1,0":   {2, "three whole numbers"},
-		"--probe=2,0,0": {2, "outside the 2 x 2 x 2 points"},
-		"--dims=8x1x1":  {0, "8 x 1 x 1"},
-		"--type=int16":  {2, "need 16 bytes"},
-		"--step=1":      {2, "no step 1"},
-		"--step=-1":     {0, "4.5"},
-		"--step=-2":     {2, "no step -2"},
+		"--probe=1,0,0":   {0, "value at 1,0,0 is 2"},
+		"--probe=1,0":     {2, "three whole numbers"},
+		"--probe=2,0,0":   {2, "outside the 2 x 2 x 2 points"},
+		"--dims=8x1x1":    {0, "8 x 1 x 1"},
+		"--type=int16":    {2, "need 16 bytes"},
+		"--field=value^2": {0, "25.5"},
+		"--field=valeu":   {2, `the arrays are "value"`},
+		"--step=1":        {2, "no step 1"},
+		"--step=-1":       {0, "4.5"},
+		"--step=-2":       {2, "no step -2"},
 	} {
 		cmd := testenv.Command(t, oriel, "info", path, arguments)
 		output, _ := cmd.CombinedOutput() // the status is checked below

@@ -4,9 +4,6 @@ package report
 import (
 	"encoding/json"
 	"math"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/formats"
@@ -86,7 +83,8 @@ type Probe struct {
 }
 
 // Describe reads all of one step. Each probe applies to every array that it fits, and must be within the grid.
-func Describe(series *formats.Series, step int, probes [][3]int) (*Report, error) {
+// If fields are given, the report's Arrays hold those alone.
+func Describe(series *formats.Series, step int, probes [][3]int, fields ...string) (*Report, error) {
 	if step < 0 || step >= len(series.Steps) {
 		return nil, fault.Inputf("there is no step %d: the steps are 0 to %d", step, len(series.Steps)-1)
 	}
@@ -106,7 +104,7 @@ func Describe(series *formats.Series, step int, probes [][3]int) (*Report, error
 	} else if err := r.describePoints(d); err != nil {
 		return nil, err
 	}
-	return r, r.describeArrays(d, probes)
+	return r, r.describeArrays(d, probes, fields)
 }
 
 func checkProbes(h *dataset.Header, probes [][3]int) error {
@@ -165,39 +163,4 @@ func (r *Report) describePoints(d *dataset.Data) error {
 		r.Bounds.Min[a], r.Bounds.Max[a], r.Centroid[a] = s.Min, s.Max, s.Mean()
 	}
 	return nil
-}
-
-func (r *Report) describeArrays(d *dataset.Data, probes [][3]int) error {
-	r.Arrays = make([]Array, len(d.Arrays))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range d.Arrays {
-		group.Go(func() (err error) {
-			r.Arrays[i], err = describeArray(d, i, probes)
-			return err
-		})
-	}
-	return group.Wait()
-}
-
-func describeArray(d *dataset.Data, index int, probes [][3]int) (Array, error) {
-	s, err := d.Summarize(index)
-	if err != nil {
-		return Array{}, err
-	}
-	from, none := d.Arrays[index], Number(math.NaN())
-	a := Array{Name: from.Name, Association: from.Association, Type: from.Type, Components: from.Components, Min: none, Max: none, Mean: none, NaN: s.NaN}
-	if s.Count > 0 {
-		a.Min, a.Max, a.Mean = Number(s.Min), Number(s.Max), Number(s.Mean())
-	}
-	for _, ijk := range probes {
-		value, fits, err := d.Probe(index, ijk)
-		if err != nil {
-			return a, err
-		}
-		if fits {
-			a.Probes = append(a.Probes, Probe{ijk, Number(value)})
-		}
-	}
-	return a, nil
 }
