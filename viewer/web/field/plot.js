@@ -3,70 +3,65 @@
 import { el, svg } from "../dom.js";
 import { Scale, clamp, format } from "./numbers.js";
 
-/** @import {Scalar} from "./types.js" */
+/** @import {Interval, Scalar} from "./types.js" */
 
 const [width, height] = [236, 60];
-const mostPoints = 8000;
+const recentSteps = 1000;
 
 export class Plot {
-  /** @type {number[]} */
-  #steps = [];
-  /** @type {(number | null)[]} null is not finite */
-  #values = [];
+  /** @type {Record<"recent" | "all", Interval[]>} */
+  #history = { recent: [], all: [] };
+  /** @type {Interval[]} */
+  #shown = [];
   /** @type {number | undefined} where the pointer is, from 0 to 1 */
   #pointer;
   #reading = el("output");
   #line = svg("path", { class: "line" });
+  #gaps = svg("path", { class: "gaps" });
   #changes = svg("path", { class: "changes" });
   #cursor = svg("path", { class: "cursor" });
   #labels = [el("span"), el("span")];
 
   /** @param {string} name */
   constructor(name) {
-    const drawing = svg("svg", { viewBox: `0 -4 ${width} ${height + 8}`, role: "img", "aria-label": `${name} against the step` }, this.#changes, this.#line, this.#cursor);
+    const drawing = svg("svg", { viewBox: `0 -4 ${width} ${height + 8}`, role: "img", "aria-label": `${name} against the step` }, this.#gaps, this.#changes, this.#line, this.#cursor);
     drawing.onpointermove = (event) => this.#point(clamp(event.offsetX / drawing.clientWidth, 0, 1));
     drawing.onpointerleave = () => this.#point(undefined);
     this.element = el("figure", { className: "plot" }, el("figcaption", {}, el("span", { title: name }, name), this.#reading), drawing, el("div", { className: "limits" }, ...this.#labels));
   }
 
-  /** @param {Scalar} scalar whose points replace those from its first step on */
-  add({ steps, values }) {
-    const kept = this.#steps.findLastIndex((step) => step < steps[0]) + 1;
-    this.#steps = this.#steps.slice(0, kept).concat(steps);
-    this.#values = this.#values.slice(0, kept).concat(values);
-    while (this.#steps.length > mostPoints) {
-      // The older points are thinned, so that the plot still reaches back to the start.
-      const older = this.#steps.length - mostPoints / 4;
-      const stays = (/** @type {unknown} */ _, /** @type {number} */ i) => i >= older || i % 2 === 0;
-      [this.#steps, this.#values] = [this.#steps.filter(stays), this.#values.filter(stays)];
-    }
+  /** @param {Scalar} scalar whose intervals replace those from their first step on */
+  add({ recent, all }) {
+    /** @type {(old: Interval[], news: Interval[]) => Interval[]} */
+    const joined = (old, news) => old.filter(([first]) => first < news[0][0]).concat(news);
+    this.#history = { recent: joined(this.#history.recent, recent).slice(-recentSteps), all: joined(this.#history.all, all) };
   }
 
   /**
-   * @param {number} recent how many of the last points to show
+   * @param {"recent" | "all"} which
    * @param {number[]} changes the steps at which a parameter changed
    */
-  draw(recent, changes) {
-    const [steps, values] = [this.#steps.slice(-recent), this.#values.slice(-recent)];
-    const finite = values.filter((value) => value !== null);
-    const across = (this.across = new Scale([steps[0], steps[steps.length - 1]]));
+  draw(which, changes) {
+    const shown = (this.#shown = this.#history[which]);
+    const finite = shown.flatMap(([, , min, max]) => [min, max]).filter((value) => value !== null);
+    const across = (this.across = new Scale([shown[0][0], shown[shown.length - 1][1]]));
     const [least, most] = [Math.min(...finite), Math.max(...finite)];
     // Rounding errors of a steady value are not blown up to fill the plot.
     const [middle, span] = [(least + most) / 2, Math.max(most - least, 1e-6 * Math.abs(most)) || 1];
-    const y = (/** @type {number} */ value) => (height * (0.5 - (value - middle) / span)).toFixed(1);
+    const x = (/** @type {number} */ step) => (width * across.position(step)).toFixed(1);
+    const y = (/** @type {number} */ value) => (height * (0.5 - ((value - middle) / span || 0))).toFixed(1);
 
-    // Each half pixel gets the least and greatest of its points, so that no spike is lost.
-    /** @type {Map<number, [number, number]>} */
-    const columns = new Map();
-    values.forEach((value, i) => {
-      const x = Math.round(2 * width * across.position(steps[i])) / 2;
-      const [low, high] = columns.get(x) ?? [Infinity, -Infinity];
-      if (value !== null) columns.set(x, [Math.min(low, value), Math.max(high, value)]);
+    // Each interval is a stroke from its least value to its greatest, so that no spike is lost.
+    const strokes = shown.map(([first, last, min, max, gap], i) => {
+      const joins = i > 0 && !gap && !shown[i - 1][4];
+      return min === null || max === null ? "" : `${joins ? "L" : "M"}${x((first + last) / 2)} ${y(min)}V${y(max)}`;
     });
-    this.#line.setAttribute("d", [...columns].map(([x, [low, high]], i) => `${i ? "L" : "M"}${x} ${y(low)}V${y(high)}`).join(""));
-    this.#changes.setAttribute("d", changes.filter((step) => step >= across.low).map((step) => `M${width * across.position(step)} -4v${height + 8}`).join(""));
-    const limits = least === most ? "steady" : `${format(least, 10 * span)} to ${format(most, 10 * span)}`;
-    this.#labels[0].textContent = finite.length ? limits : "";
+    this.#line.setAttribute("d", strokes.join(""));
+    // The line's round ends would close a short gap, so gaps are marked too.
+    this.#gaps.setAttribute("d", shown.map(([first, last, , , gap]) => (gap ? `M${x(first)} -4H${x(last)}v${height + 8}H${x(first)}z` : "")).join(""));
+    this.#changes.setAttribute("d", changes.filter((step) => step >= across.low).map((step) => `M${x(step)} -4v${height + 8}`).join(""));
+    const steady = least === most && !shown.some((interval) => interval[4]);
+    this.#labels[0].textContent = steady ? "steady" : finite.length ? extremes(least, most, 10 * span) : "";
     this.#labels[1].textContent = `steps ${across.low}–${across.high}`;
     this.#point(this.#pointer);
   }
@@ -75,9 +70,21 @@ export class Plot {
   #point(position) {
     this.#pointer = position;
     const wanted = this.across?.value(position ?? 1) ?? 0;
-    const at = position === undefined ? this.#steps.length - 1 : Math.max(0, this.#steps.findLastIndex((step) => step <= wanted));
-    const value = this.#values[at];
-    this.#reading.textContent = (value === null ? "not finite" : format(value, value / 10)) + (position === undefined ? "" : ` at ${this.#steps[at]}`);
+    const { recent } = this.#history;
+    const [first, last, min, max] = position === undefined ? recent[recent.length - 1] : (this.#shown.findLast(([step]) => step <= wanted) ?? this.#shown[0]);
+    const where = position === undefined ? "" : ` at ${first}${last > first ? `–${last}` : ""}`;
+    this.#reading.textContent = (min === null || max === null ? "not finite" : extremes(min, max, Math.max(-min, max) / 10)) + where;
     this.#cursor.setAttribute("d", position === undefined ? "" : `M${width * position} -4v${height + 8}`);
   }
+}
+
+/**
+ * @param {number} least
+ * @param {number} most
+ * @param {number} span see format
+ */
+function extremes(least, most, span) {
+  // A small end beside a large one keeps its own digits, and is not written as 0.
+  const write = (/** @type {number} */ value) => format(value, Math.min(span, 10 * Math.abs(value)));
+  return least === most ? write(least) : `${write(least)} to ${write(most)}`;
 }

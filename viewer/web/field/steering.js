@@ -9,13 +9,12 @@ import { Plot } from "./plot.js";
 /** @import {Api} from "./api.js" */
 /** @import {Parameter, Report, Status} from "./types.js" */
 
-const stateNames = { waiting: "Waiting", running: "Running", paused: "Paused", ended: "Finished", lost: "Disconnected" };
-const spans = { recent: 1000, all: Infinity }; // points in a plot
+const stateNames = { waiting: "Waiting", running: "Running", pausing: "Pausing…", paused: "Paused", ended: "Finished", lost: "Disconnected" };
 
 export class Steering {
   element = el("aside", { className: "simulation", hidden: true, ariaLabel: "Simulation" });
   /** @type {Status} */
-  status = { name: "", id: "", state: "waiting", step: 0, time: 0, ranks: 0, replaying: false, parameters: [], steered: [] };
+  status = { name: "", id: "", state: "waiting", step: 0, time: 0, ranks: 0, replaying: false, pausing: false, steps_owed: 0, parameters: [], steered: [] };
 
   #state = el("span", { className: "state" });
   #clock = el("dl", { className: "clock" });
@@ -27,7 +26,7 @@ export class Steering {
   #plotHeading;
   /** @type {Map<string, Plot>} */
   #plots = new Map();
-  /** @type {keyof typeof spans} */
+  /** @type {"recent" | "all"} */
   #span = "recent";
   #built = "";
   #api;
@@ -45,7 +44,7 @@ export class Steering {
   }
 
   toggle() {
-    this.#api.post(this.status.state === "paused" ? "resume" : "pause", {}).catch(complain);
+    this.#api.post(this.status.state === "paused" || this.status.pausing ? "resume" : "pause", {}).catch(complain);
   }
 
   /** @param {number} by only forwards */
@@ -66,15 +65,22 @@ export class Steering {
   }
 
   #draw() {
-    const { state, step, time, ranks, replaying, problem, parameters, steered } = this.status;
+    const { step, time, ranks, replaying, pausing, steps_owed, problem, log_problem, parameters, steered } = this.status;
+    const state = pausing ? "pausing" : this.status.state;
+    const held = state === "paused" || pausing;
     this.#state.textContent = stateNames[state];
     const facts = [["Step", step.toLocaleString("en")], ["Time", format(time, time / 1000)], ["Ranks", String(ranks)]];
     fill(this.#clock, ...facts.map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, state === "waiting" ? "–" : value))));
-    if (this.#state.dataset.state !== state) fill(this.#pause, icon(state === "paused" ? "play" : "pause"), state === "paused" ? "Resume" : "Pause");
+    if (this.#state.dataset.state !== state) fill(this.#pause, icon(held ? "play" : "pause"), held ? "Resume" : "Pause");
     this.#state.dataset.state = state;
-    this.#pause.disabled = this.#step.disabled = state !== "running" && state !== "paused";
+    this.#pause.disabled = this.#step.disabled = state !== "running" && !held;
     this.#parameters.disabled = this.#pause.disabled || replaying;
-    const remark = problem ?? (replaying ? "A steering log is being replayed, so the parameters follow it." : "");
+    const remark = [
+      problem,
+      log_problem && `Steering is applied but not recorded: ${log_problem}`,
+      replaying && "A steering log is being replayed, so the parameters follow it.",
+      held && steps_owed > 1 && `${steps_owed} steps to go.`,
+    ].filter(Boolean).join("\n");
     if (this.#remark.textContent !== remark) this.#remark.textContent = remark;
 
     const declared = JSON.stringify(parameters.map(({ name, min, max }) => [name, min, max]));
@@ -82,7 +88,7 @@ export class Steering {
     this.#built = declared;
     this.#parameters.hidden = parameters.length === 0;
     this.#plotHeading.hidden = this.#plots.size === 0;
-    for (const plot of this.#plots.values()) plot.draw(spans[this.#span], steered);
+    for (const plot of this.#plots.values()) plot.draw(this.#span, steered);
     refresh(this.element);
   }
 
