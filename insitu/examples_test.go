@@ -5,6 +5,7 @@ package insitu
 import (
 	"fmt"
 	"math"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -103,4 +104,15 @@ func TestPython(t *testing.T) {
 
 	f.beside(job("lorenz.oriel", "lorenz-{step}.png", "[live]\nevery = 1000"), "lorenz", f.here(testenv.Command(t, python, "-B", example("lorenz.py"), "2"), path))
 	f.expectDrawn("lorenz-000002.png")
+}
+
+func TestMaskedValuesAreNotDrawn(t *testing.T) {
+	f := newFolder(t)
+	simulation := func() *exec.Cmd {
+		return f.here(testenv.Command(t, testenv.Python(t, "numpy"), "-B", fixture("masked.py")), "PYTHONPATH="+library(t, "share/oriel/python"))
+	}
+	f.beside(job("masked.oriel", "live.png", plainVolume), "masked", simulation())
+	f.expectLikeDump("live.png", "dump_12x10x9_float32.raw", plainVolume, 4)
+	f.beside(job("masked.oriel", "dust.png", "set = 'dust'\n[live]\nwhen = 'max(q) == 3'"), "masked", simulation())
+	f.await("dust.png")
 }

@@ -307,7 +307,7 @@ func TestPiecesMayLackAFieldAndEmptyOnesHaveAnyType(t *testing.T) {
 		case 1:
 			return r.PublishParticles("dust", 1, where)
 		default:
-			return r.PublishParticles("dust", 1, where, oriel.Values("q", []float64{20 * x}))
+			return r.PublishParticles("dust", 1, where, oriel.Values("q", []int32{int32(20 * x)}))
 		}
 	}
 	vtk := "DATASET POLYDATA\nPOINTS 3 double\n4 5 5 5 5 5 6 5 5\n" + fieldText("POINT_DATA", "q", 1, []string{"nan", "100", "120"})

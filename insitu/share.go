@@ -31,6 +31,7 @@ type transfer struct {
 // origin is a published array, and where it lies among the target's samples.
 type origin struct {
 	Rank, Entry int
+	Type        dataset.Type
 	Components  int
 	Box         dataset.Box
 	Stride      [4]int64
@@ -53,7 +54,7 @@ func list(from, to int) dataset.Box {
 
 func (p *published) at(start [3]int) origin {
 	size := dataset.Box{Max: [3]int{int(p.Size[1]), int(p.Size[2]), int(p.Size[3])}}
-	return origin{Rank: p.rank, Entry: p.index, Components: int(p.Size[0]), Box: size.Shift(start), Stride: p.Stride}
+	return origin{Rank: p.rank, Entry: p.index, Type: types[p.Type], Components: int(p.Size[0]), Box: size.Shift(start), Stride: p.Stride}
 }
 
 func (s *share) target(t target) int {
@@ -97,8 +98,8 @@ func (s *set) shareOfGrid(part render.Part) share {
 	if held.Extent.Count() == 0 {
 		return sh
 	}
-	for _, a := range s.header.Arrays {
-		held.Columns = append(held.Columns, sh.target(target{a.Type, a.Components, held.Extent.Samples(a.Association), true}))
+	for array, a := range s.header.Arrays {
+		held.Columns = append(held.Columns, sh.target(target{a.Type, a.Components, held.Extent.Samples(a.Association), s.holes[array]}))
 	}
 	for _, b := range s.blocks {
 		sh.fill(held.Columns[b.array], b.at(b.start))
@@ -122,7 +123,7 @@ func (s *set) shareOfParticles(part render.Part) share {
 	held := heldPiece{Index: part.Index, Connectivity: -1}
 	held.Positions = sh.target(target{Type: types[s.pieces[0].parts[rolePositions].Type], Components: 3, Box: own})
 	for array, a := range s.header.Arrays {
-		held.Columns = append(held.Columns, sh.target(target{a.Type, a.Components, own, s.lacks(array)}))
+		held.Columns = append(held.Columns, sh.target(target{a.Type, a.Components, own, s.holes[array]}))
 	}
 	var start [3]int
 	for _, p := range s.pieces {
@@ -150,9 +151,10 @@ func (s *set) shareOfMesh(part render.Part) share {
 			held.Shape, held.FirstIndex = dataset.CellType(cells.Start[1]), cells.Start[2]
 		}
 		for array, a := range s.header.Arrays {
-			column := sh.whole(p.fields[array])
-			if column < 0 {
-				column = sh.target(target{a.Type, a.Components, list(0, p.samples(a.Association)), true})
+			field := p.fields[array]
+			column := sh.target(target{a.Type, a.Components, list(0, p.samples(a.Association)), field == nil && s.holes[array]})
+			if field != nil {
+				sh.fill(column, field.at([3]int{}))
 			}
 			held.Columns = append(held.Columns, column)
 		}

@@ -22,6 +22,7 @@ type set struct {
 	blocks []*block
 	pieces []*piece
 	bounds []render.Box // of a mesh's pieces
+	holes  []bool       // for each array, whether some of its samples were not published
 	// unfilled are the fields of empty pieces. An empty array's type is often an accident, so it contradicts nothing.
 	unfilled []dataset.Array
 }
@@ -55,11 +56,6 @@ func (p *piece) samples(on dataset.Association) int {
 	return p.size().Points
 }
 
-// lacks reports whether some piece is without an array.
-func (s *set) lacks(array int) bool {
-	return slices.ContainsFunc(s.pieces, func(p *piece) bool { return p.fields[array] == nil })
-}
-
 // survey puts the manifests of all ranks together, and refuses ranks that contradict each other.
 func survey(manifests [][]published) ([]*set, error) {
 	var sets []*set
@@ -80,6 +76,7 @@ func survey(manifests [][]published) ([]*set, error) {
 		if err := s.complete(); err != nil {
 			return nil, fmt.Errorf("the data set %s: %w", s.name, err)
 		}
+		s.findHoles()
 	}
 	return sets, nil
 }
@@ -118,8 +115,13 @@ func (s *set) array(p *published) (int, error) {
 		s.header.Arrays = append(s.header.Arrays, a)
 		return len(s.header.Arrays) - 1, nil
 	}
-	if known := s.header.Arrays[i]; known.Type != a.Type || known.Components != a.Components {
-		return 0, fmt.Errorf("%s has %d of %s, but was first published with %d of %s", a.Name, a.Components, a.Type, known.Components, known.Type)
+	known := &s.header.Arrays[i]
+	if known.Components != a.Components {
+		return 0, fmt.Errorf("%s has %d components, but was first published with %d", a.Name, a.Components, known.Components)
+	}
+	// Integers with masked values come as floats, so blocks of one field may differ in type.
+	if known.Type != a.Type {
+		known.Type = floatFor(known.Type, a.Type)
 	}
 	return i, nil
 }

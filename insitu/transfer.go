@@ -46,7 +46,7 @@ func (o order) fetch(ctx context.Context) ([][][]byte, error) {
 		}
 		for _, e := range errands[rank] {
 			if err == nil {
-				err = newWalk(e.From, o.Shares[e.share].Targets[e.To]).run(l, o.Serial, e.From.Entry, held[e.share][e.To])
+				err = e.From.fetch(l, o.Serial, o.Shares[e.share].Targets[e.To], held[e.share][e.To])
 			}
 		}
 		if l.close(); err != nil {
@@ -56,7 +56,38 @@ func (o order) fetch(ctx context.Context) ([][][]byte, error) {
 	return held, nil
 }
 
-// allocate gives samples that no block holds NaN, which is transparent, where the type has it.
+// fetch reads what a published array has in common with a target into dst, the target's bytes.
+func (from origin) fetch(l *link, serial int64, to target, dst []byte) error {
+	if from.Type == to.Type {
+		return newWalk(from, to).run(l, serial, from.Entry, dst)
+	}
+	common := target{Type: from.Type, Components: to.Components, Box: from.Box.Intersect(to.Box)}
+	raw := common.allocate()
+	if err := from.fetch(l, serial, common, raw); err != nil {
+		return err
+	}
+	if to.Type == dataset.Float32 {
+		return convert[float32](common.column(raw), common.Box, to, dst)
+	}
+	return convert[float64](common.column(raw), common.Box, to, dst)
+}
+
+// convert writes the samples of a box to their places in dst, the bytes of a target whose values are of type T.
+func convert[T float32 | float64](samples dataset.Column, box dataset.Box, to target, dst []byte) error {
+	values, err := dataset.ReadColumn[T](samples, box.Count())
+	rows, length := box, box.Dims()[0]*to.Components
+	rows.Max[0] = rows.Min[0] + 1
+	for first := range rows.All() {
+		if err != nil {
+			break
+		}
+		_, err = binary.Encode(dst[to.Box.Index(first)*to.Components*to.Type.Size():], binary.LittleEndian, values[:length])
+		values = values[length:]
+	}
+	return err
+}
+
+// allocate gives samples that no block holds NaN, which is transparent.
 func (t target) allocate() []byte {
 	b := make([]byte, t.Box.Count()*t.Components*t.Type.Size())
 	switch {
@@ -64,10 +95,8 @@ func (t target) allocate() []byte {
 		return b
 	case t.Type == dataset.Float32:
 		binary.LittleEndian.PutUint32(b, math.Float32bits(float32(math.NaN())))
-	case t.Type == dataset.Float64:
-		binary.LittleEndian.PutUint64(b, math.Float64bits(math.NaN()))
 	default:
-		return b
+		binary.LittleEndian.PutUint64(b, math.Float64bits(math.NaN()))
 	}
 	for filled := t.Type.Size(); filled < len(b); filled *= 2 {
 		copy(b[filled:], b[:filled])

@@ -11,7 +11,7 @@
 
 An array's axes are x, y and z, in that order, and then its components. It may be any view, so `u.T` publishes
 an array that is indexed [z, y, x], and `u[1:-1, 1:-1]` leaves the ghosts out; neither costs a copy.
-A call that is refused raises ValueError, and changes nothing.
+Masked values are not drawn. A call that is refused raises ValueError, and changes nothing.
 """
 
 from __future__ import annotations
@@ -119,10 +119,14 @@ class Grid:
 
 
 def _usable(name: str, values: ArrayLike) -> NDArray[Any]:
-    """Returns the values themselves if the library can read them, and otherwise a copy."""
+    """Returns the values themselves if the library can read them, and otherwise a copy. Masked values become NaN."""
+    if isinstance(values, (list, tuple)) and any(isinstance(row, np.ma.MaskedArray) for row in values):
+        values = np.ma.stack(values)
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} holds {array.dtype}; publish real numbers, such as its .real or abs()")
+    if np.ma.is_masked(values):
+        array = np.where(np.ma.getmask(values), np.nan, array.astype(np.promote_types(array.dtype, np.float32), copy=False))
     if array.dtype not in _TYPES:
         array = array.astype({"b": np.uint8, "i": np.int64, "u": np.uint64, "f": np.float64}[array.dtype.kind])
     overlapping = any(n > 1 and abs(stride) < array.itemsize for n, stride in zip(array.shape, array.strides))
@@ -143,14 +147,15 @@ def _describe(name: str, array: NDArray[Any], axes: int, on_cells: bool = False)
     return described
 
 
+def _list(name: str, values: ArrayLike, count: int, on_cells: bool = False) -> NDArray[Any]:
+    array = _usable(name, values)
+    if array.shape[:1] != (count,):
+        raise ValueError(f"{name} has the shape {array.shape}, but there are {count} {'cells' if on_cells else 'points'}")
+    return array
+
+
 def _lists(fields: Mapping[str, ArrayLike] | None, count: int, on_cells: bool) -> list[_Array]:
-    lists = []
-    for name, values in (fields or {}).items():
-        array = _usable(name, values)
-        if array.shape[:1] != (count,):
-            raise ValueError(f"{name} has the shape {array.shape}, but there are {count} {'cells' if on_cells else 'points'}")
-        lists.append(_describe(name, array, 1, on_cells))
-    return lists
+    return [_describe(name, _list(name, values, count, on_cells), 1, on_cells) for name, values in (fields or {}).items()]
 
 
 class Simulation:
@@ -236,7 +241,7 @@ class Simulation:
         """Adds a block of one field, whose first sample has the index start in the grid."""
         array, axes = _usable(name, values), len(grid.points)
         field = _describe(name, array, axes, on_cells)
-        along = [np.ascontiguousarray(c, np.float64) for c in grid.coordinates]
+        along = [np.ascontiguousarray(_usable("coordinates", c), np.float64) for c in grid.coordinates]
         if along and [c.shape for c in along] != [(n,) for n in grid.points]:
             raise ValueError(f"the coordinates of {dataset} do not fit its {tuple(grid.points)} points")
         whole = _Grid(
@@ -246,8 +251,11 @@ class Simulation:
         self._check(self._calls.oriel_publish_block(self._handle, dataset.encode(), whole, block, field))
 
     def publish_particles(self, dataset: str, positions: ArrayLike, fields: Mapping[str, ArrayLike] | None = None) -> None:
-        """Adds particles. positions has a row of two or three numbers for each."""
+        """Adds particles. positions has a row of two or three numbers for each. One whose position is masked is left out."""
         array = _usable("positions", positions)
+        if np.ma.is_masked(positions) and array.ndim == 2:
+            placed = ~np.ma.getmaskarray(positions).any(axis=1)
+            array, fields = array[placed], {name: _list(name, f, len(array))[placed] for name, f in (fields or {}).items()}
         where = _describe("positions", array, 1)
         lists = _lists(fields, len(array), on_cells=False)
         packed = (_Array * len(lists))(*lists)
@@ -263,6 +271,8 @@ class Simulation:
         cell_fields: Mapping[str, ArrayLike] | None = None,
     ) -> None:
         """Adds a piece of a mesh. cells has a row of corners for each cell. For several shapes, add a piece for each."""
+        if np.ma.is_masked(positions) or np.ma.is_masked(cells):
+            raise ValueError(f"the positions or cells of {dataset} are masked; leave those cells out, or mask a field instead")
         array, corners = _usable("positions", positions), np.ascontiguousarray(_usable("cells", cells))
         if shape not in SHAPES or corners.ndim != 2:
             raise ValueError(f"{dataset} needs a row of corners for each cell, and a shape among {', '.join(SHAPES)}")
