@@ -51,6 +51,16 @@ func (h *header) clock() clock {
 	return c
 }
 
+// heartbeat returns when an unfinished rank 0 last read its clock, counted from Base, or 0 if it never did.
+// In a deadlock nothing else shows that time passes.
+func (h *header) heartbeat() int64 {
+	local := h.Syncs[1].Local
+	if since := local - h.Base; h.Rank == 0 && h.Flags&flagFinished == 0 && local != 0 && since > 0 && since < maxTime {
+		return since
+	}
+	return 0
+}
+
 func (h *header) plausible() bool {
 	for _, time := range [...]int64{h.OpenStart, h.Base / 4 /* which may count from 1970 */, h.Syncs[0].Offset, h.Syncs[1].Offset} {
 		if time <= -maxTime || time >= maxTime {

@@ -18,9 +18,10 @@ type Stream struct {
 	clock     clock
 	tally     tally
 	calls     int
-	first     int64 // on the stream's clock, as are last and open
+	first     int64 // on the stream's clock, as are last, open and alive
 	last      int64
 	open      *Call
+	alive     int64 // the latest time at which the rank is known to have been running, or 0
 	traceEnd  int64
 }
 
@@ -46,7 +47,7 @@ func (s *Stream) span() (from, to int64, ok bool) {
 			from, ok = to, true
 		}
 	}
-	return s.clock.at(from), s.clock.at(to), ok
+	return s.clock.at(from), s.clock.at(max(to, s.alive)), ok
 }
 
 // Len is the number of finished calls.
@@ -55,23 +56,18 @@ func (s *Stream) Len() int { return s.calls }
 // Count is the number of ops of a kind.
 func (s *Stream) Count(kind OpKind) int64 { return s.tally.count[kind] }
 
-// ends returns the first and the last finished call of a stream that has some.
-func (s *Stream) ends() (first, last Call) {
-	c := s.Resume(Position{})
-	c.Next()
-	first = c.Call
-	for c = s.Resume(s.marks[len(s.marks)-1]); c.Next(); {
-		last = c.Call
-	}
-	return first, last
-}
-
 // Unfinished returns the call that the stream was in when it was read or killed, as lasting to the trace's end.
 func (s *Stream) Unfinished() (Call, bool) {
 	if s.open == nil {
 		return Call{}, false
 	}
 	return Call{s.clock.at(s.open.Start), s.traceEnd, s.open.Function, None}, true
+}
+
+// IsUnfinished tells whether c is the call that Unfinished returns.
+func (s *Stream) IsUnfinished(c Call) bool {
+	unfinished, ok := s.Unfinished()
+	return ok && c == unfinished
 }
 
 // A Position is a place between two calls of a stream. The zero value is its beginning. A position stays

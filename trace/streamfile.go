@@ -110,7 +110,7 @@ func (s *streamFile) readRecords(file *os.File, size int64, mayMap bool) (data [
 
 func (s *streamFile) stream(catalog *Catalog) *Stream {
 	stream, h := s.scanner.snapshot(catalog), &s.header
-	stream.clock = h.clock()
+	stream.clock, stream.alive = h.clock(), h.heartbeat()
 	if s.trouble == "" && h.OpenFunction > 0 && int(h.OpenFunction) <= len(stream.functions) && h.OpenStart >= stream.last {
 		stream.open = &Call{Start: h.OpenStart, Function: stream.functions[h.OpenFunction-1]}
 	}

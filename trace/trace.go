@@ -116,6 +116,10 @@ type Trace struct {
 
 	mappings  [][]byte
 	firstFile fs.FileInfo // of a recording, as it was read
+	body      struct {
+		once     sync.Once
+		from, to int64
+	}
 }
 
 // Close releases the files behind the trace. No cursor may be used afterwards.
@@ -145,34 +149,6 @@ func (t *Trace) StreamRange(first, end int) (lo, hi int) {
 func (t *Trace) StreamsOf(rank int) []*Stream {
 	lo, hi := t.StreamRange(rank, rank+1)
 	return t.Streams[lo:hi]
-}
-
-// IsInit tells whether a call starts MPI.
-func (n *Names) IsInit(c Call) bool {
-	return n.Functions[c.Function] == "MPI_Init" || n.Functions[c.Function] == "MPI_Init_thread"
-}
-
-// IsFinalize tells whether a call ends MPI.
-func (n *Names) IsFinalize(c Call) bool { return n.Functions[c.Function] == "MPI_Finalize" }
-
-// Body returns the times from when the first rank leaves MPI_Init to when the last enters MPI_Finalize.
-// In a short run those two take most of the time.
-func (t *Trace) Body() (from, to int64) {
-	from = t.Duration
-	for _, s := range t.Streams {
-		if s.calls == 0 {
-			continue
-		}
-		first, last := s.ends()
-		if t.IsInit(first) {
-			first.Start = first.End
-		}
-		if t.IsFinalize(last) {
-			last.End = last.Start
-		}
-		from, to = min(from, first.Start), max(to, last.End)
-	}
-	return from, max(from, to)
 }
 
 // setOrigin moves all clocks so that the first event is at 0, and finds the duration.

@@ -237,11 +237,18 @@ func TestDeadlockIsSeenLiveAndSurvivesKill(t *testing.T) {
 	}
 	follower := trace.Follow(dir)
 	testenv.Await(t, "the deadlock", func() bool { return isStuck(follower.Snapshot()) })
+	hasLasted := func(tr *trace.Trace, err error) bool {
+		return isStuck(tr, err) && !slices.ContainsFunc(tr.Streams, func(s *trace.Stream) bool {
+			call, _ := s.Unfinished()
+			return call.Duration() < 1e9
+		})
+	}
+	testenv.Await(t, "both calls to last a second", func() bool { return hasLasted(follower.Snapshot()) })
 	for _, pid := range append(testenv.Descendants(cmd.Process.Pid), cmd.Process.Pid) {
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
 	wait()
-	if tr, err := trace.ReadRecording(dir); !isStuck(tr, err) {
+	if tr, err := trace.ReadRecording(dir); !hasLasted(tr, err) {
 		t.Errorf("after the kill: %v, %+v", err, tr)
 	}
 }

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { VERSION = 1, WINDOW = 256 << 10, LONGEST_VARINT = 10, DEFINE_FUNCTION = 0, DEFINE_COMM = 1 };
+enum { VERSION = 1, WINDOW = 256 << 10, LONGEST_VARINT = 10, DEFINE_FUNCTION = 0, DEFINE_COMM = 1, HEARTBEAT_MICROSECONDS = 100000 };
 enum { HAS_COMM = 0x10, HAS_TAG = 0x20, HAS_REQUEST = 0x40, HAS_RECEIVED = 0x80 };
 
 static struct writer *writers[MOST_THREADS];
@@ -166,12 +167,34 @@ static void abandon(void *writer) {
 	pthread_mutex_unlock(&mutex);
 }
 
+// In a deadlock no call begins or ends, so only this tells a reader how long the ranks have been stuck, even after
+// SIGKILL. Rank 0's clock needs no correction, so its reading "at the end" may be taken at any time.
+static void *beat(void *header) {
+	struct header *h = header;
+	while (!(__atomic_load_n(&h->flags, __ATOMIC_RELAXED) & FLAG_FINISHED)) {
+		__atomic_store_n(&h->syncs[AT_END].local, now(), __ATOMIC_RELAXED);
+		usleep(HEARTBEAT_MICROSECONDS);
+	}
+	return NULL;
+}
+
+// The thread blocks all signals, so that the program's own threads still get them.
+static void start_heartbeat(struct header *h) {
+	sigset_t all, before;
+	pthread_t thread;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	if (!pthread_create(&thread, NULL, beat, h)) pthread_detach(thread);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 void open_main_writer(int64_t base) {
 	model = (struct header){.version = VERSION, .rank = world.rank, .ranks = world.size, .base = base};
 	memcpy(model.magic, "ORIELTRC", sizeof model.magic);
 	gethostname(model.host, sizeof model.host - 1);
 	pthread_key_create(&own_writer, abandon);
 	if ((recording = open_writer(0))) adopt(writers[0]);
+	if (recording && world.rank == 0) start_heartbeat(writers[0]->header);
 }
 
 struct writer *thread_writer(void) {
@@ -190,6 +213,7 @@ struct writer *thread_writer(void) {
 }
 
 void set_sync(enum moment moment, struct sync sync) {
+	if (world.rank == 0) return; // it has nothing to correct, and its heartbeat uses the field
 	model.syncs[moment] = sync;
 	for (int lane = 0; lane < MOST_THREADS && writers[lane]; lane++) writers[lane]->header->syncs[moment] = sync;
 }
