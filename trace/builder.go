@@ -15,20 +15,32 @@ type Builder struct {
 // Add appends a call to a rank. Calls that overlap go to separate streams, and as few as possible are used
 // if they come in the order of their starts. Peers and members must be ranks of the finished trace.
 func (b *Builder) Add(rank int, c Call, ops []Op) {
+	b.lanesOf(rank).add(&b.Names, c, ops)
+}
+
+// AddUnfinished adds a call that had not returned by c.End. It lasts to the end of the trace.
+func (b *Builder) AddUnfinished(rank int, c Call) {
+	l := b.lanesOf(rank)
+	l.unfinished = append(l.unfinished, c)
+}
+
+func (b *Builder) lanesOf(rank int) *lanes {
 	if b.lanes[rank] == nil {
 		if b.lanes == nil {
 			b.lanes = map[int]*lanes{}
 		}
 		b.lanes[rank] = &lanes{rank: rank}
 	}
-	b.lanes[rank].add(&b.Names, c, ops)
+	return b.lanes[rank]
 }
 
 // Finish returns the trace. host names each rank's host, and may be nil.
 func (b *Builder) Finish(format string, ranks int, host map[int]string) *Trace {
 	var scanners []*scanner
 	var encoders []*encoder
+	unfinished := map[*encoder]Call{}
 	for _, rank := range slices.Sorted(maps.Keys(b.lanes)) {
+		b.lanes[rank].placeUnfinished(unfinished)
 		for lane, e := range b.lanes[rank].all {
 			s := newScanner(rank, lane, ranks)
 			s.Host, s.clock.offset = host[rank], e.base
@@ -42,7 +54,11 @@ func (b *Builder) Finish(format string, ranks int, host map[int]string) *Trace {
 	var used Catalog
 	var damaged []int
 	for i, s := range scanners {
-		t.Streams = append(t.Streams, s.snapshot(&used))
+		stream, e := s.snapshot(&used), encoders[i]
+		if c, ok := unfinished[e]; ok && whole[i] {
+			stream.open, stream.alive = &Call{Start: c.Start - e.base, Function: used.Function(b.Functions[c.Function])}, c.End-e.base
+		}
+		t.Streams = append(t.Streams, stream)
 		if !whole[i] {
 			damaged = append(damaged, s.Rank)
 		}
@@ -60,6 +76,8 @@ type lanes struct {
 	rank   int
 	all    []*encoder
 	others byLastEnd // all but the first
+
+	unfinished []Call
 }
 
 // add prefers the first lane, then the one that has been free longest.
@@ -76,6 +94,23 @@ func (l *lanes) add(names *Names, c Call, ops []Op) {
 		if l.all = append(l.all, e); len(l.all) > 1 {
 			heap.Push(&l.others, e)
 		}
+	}
+}
+
+// placeUnfinished makes each unfinished call the last of a lane.
+func (l *lanes) placeUnfinished(placed map[*encoder]Call) {
+	lane := 0
+	for _, c := range l.unfinished {
+		for lane < len(l.all) && !l.all[lane].accepts(c) {
+			lane++
+		}
+		if lane == len(l.all) {
+			e := newEncoder(l.rank)
+			e.base = c.Start
+			l.all = append(l.all, e)
+		}
+		placed[l.all[lane]] = c
+		lane++
 	}
 }
 

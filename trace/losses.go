@@ -70,3 +70,15 @@ func (t *Trace) whereStuck() string {
 	}
 	return " (" + strings.Join(parts, "; ") + ")"
 }
+
+// Inherit gives the trace of an export the problems and notes of the trace that it was made from.
+// Those come first, and are made printable because they are a file's text.
+func (t *Trace) Inherit(problems, notes []string) {
+	prepend := func(inherited, own []string) (all []string) {
+		for _, text := range inherited {
+			all = append(all, Printable(text))
+		}
+		return append(all, own...)
+	}
+	t.Problems, t.Notes = prepend(problems, t.Problems), prepend(notes, t.Notes)
+}

@@ -37,10 +37,23 @@ func printTraceReport(out *printer, r report.Report) {
 	for _, p := range r.Phases {
 		out.Printf("\n%s to %s: %s, waiting %.0f%% of the time\n  %s\n", seconds(p.Start), seconds(p.End), p.Pattern, 100*p.MPIShare, p.Reason)
 	}
-	if len(r.Late) == 0 {
-		out.Printf("\nNo rank is late.\n")
-		return
+	if len(r.Late) > 0 {
+		printLateRanks(out, r)
 	}
+	switch {
+	case r.Incomplete:
+		out.Printf("\nThe trace is incomplete, so any rank may be late without being named here:\n")
+		for _, problem := range r.Problems {
+			out.Printf("  %s\n", problem)
+		}
+	case len(r.Phases) == 0:
+		out.Printf("\nThe trace has no calls to judge.\n")
+	case len(r.Late) == 0:
+		out.Printf("\nNo rank is late.\n")
+	}
+}
+
+func printLateRanks(out *printer, r report.Report) {
 	const shown = 10
 	out.Printf("\nThe others lose %s in all, waiting for:\n", seconds(r.Lost))
 	for _, late := range r.Late[:min(len(r.Late), shown)] {

@@ -61,6 +61,23 @@ func TestTraceFailures(t *testing.T) {
 	}
 }
 
+func TestTheReportAcquitsOnlyOnAWholeTrace(t *testing.T) {
+	run, export := filepath.Join(t.TempDir(), "run"), filepath.Join(t.TempDir(), "run.json")
+	runTrace(t, "synth", "-o", run, "--ranks", "8", "--events", "2000", "--pattern", "balanced")
+	if result := runTrace(t, "report", run); !strings.Contains(result.Stdout, "No rank is late") {
+		t.Errorf("whole: %+v", result)
+	}
+	if err := os.Remove(filepath.Join(run, "rank-5.events")); err != nil {
+		t.Fatal(err)
+	}
+	runTrace(t, "export", run, "-o", export)
+	for _, path := range []string{run, export} {
+		if out := runTrace(t, "report", path).Stdout; strings.Contains(out, "No rank is late") || !strings.Contains(out, "rank 5: the file is missing") {
+			t.Errorf("%s: %s", path, out)
+		}
+	}
+}
+
 func TestTraceRenderUnderMPI(t *testing.T) {
 	dir := t.TempDir()
 	run, alone, spread := filepath.Join(dir, "run"), filepath.Join(dir, "alone.gif"), filepath.Join(dir, "spread.gif")

@@ -19,6 +19,8 @@ type extension struct {
 	Comms     []trace.Comm   `json:"comms"`
 	Labels    []string       `json:"labels,omitempty"`
 	Hosts     map[int]string `json:"hosts,omitempty"`
+	Problems  []string       `json:"problems,omitempty"`
+	Notes     []string       `json:"notes,omitempty"`
 }
 
 type otherData struct {
@@ -28,12 +30,14 @@ type otherData struct {
 type callArgs struct {
 	Comm int32      `json:"comm"`
 	Ops  []trace.Op `json:"ops,omitempty"`
+	// Unfinished marks a call that had not returned when the trace ended.
+	Unfinished bool `json:"unfinished,omitempty"`
 }
 
 var noArgs = callArgs{Comm: trace.None}
 
 func extensionOf(t *trace.Trace) *extension {
-	e := &extension{extensionVersion, t.Ranks, t.Synthetic, t.Comms, t.Labels, map[int]string{}}
+	e := &extension{extensionVersion, t.Ranks, t.Synthetic, t.Comms, t.Labels, map[int]string{}, t.Problems, t.Notes}
 	for _, s := range t.Streams {
 		if s.Host != "" {
 			e.Hosts[s.Rank] = s.Host

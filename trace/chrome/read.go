@@ -40,7 +40,7 @@ func Read(in io.Reader) (*trace.Trace, error) {
 	case r.events == 0 && !r.isObject:
 		return nil, ErrNotTrace
 	}
-	t := r.spans.finish()
+	t := r.spans.finish(err != nil)
 	if err != nil {
 		t.Problemf("the file is cut short or damaged after %d trace events (%v), and the rest is missing", r.events, err)
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 
@@ -22,7 +21,8 @@ func (a threadID) compare(b threadID) int {
 
 type span struct {
 	trace.Call
-	ops []trace.Op
+	ops        []trace.Op
+	unfinished bool
 }
 
 // A thread's events need not be in the order of time, so they are gathered first.
@@ -44,12 +44,12 @@ type spans struct {
 	processNames map[string]string
 	extension    *extension
 	badExtension bool
-	origin       float64 // the first time seen, in microseconds
+	clock        clock
 	skipped      int
 }
 
 func newSpans() *spans {
-	return &spans{threads: map[threadID]*thread{}, threadNames: map[threadID]string{}, processNames: map[string]string{}, origin: math.NaN()}
+	return &spans{threads: map[threadID]*thread{}, threadNames: map[threadID]string{}, processNames: map[string]string{}}
 }
 
 func (s *spans) add(e *event) {
@@ -60,7 +60,7 @@ func (s *spans) add(e *event) {
 	if e.Phase != "X" && e.Phase != "B" && e.Phase != "E" {
 		return
 	}
-	start, end, ok := s.times(e)
+	start, end, ok := s.clock.times(e)
 	if !ok {
 		s.skipped++
 		return
@@ -71,7 +71,9 @@ func (s *spans) add(e *event) {
 	switch t := s.threads[id]; e.Phase {
 	case "X":
 		args := readArgs(e.Args)
-		t.spans = append(t.spans, span{trace.Call{Start: start, End: end, Function: s.builder.Function(e.Name), Comm: args.Comm}, args.Ops})
+		call := trace.Call{Start: start, End: end, Function: s.builder.Function(e.Name), Comm: args.Comm}
+		// Chrome leaves the duration out of a span that the end of the trace cut off.
+		t.spans = append(t.spans, span{call, args.Ops, args.Unfinished || e.Duration == ""})
 	case "B":
 		t.edges = append(t.edges, edge{start, s.builder.Function(e.Name)})
 	case "E":
@@ -89,23 +91,9 @@ func (s *spans) addName(id threadID, e *event) {
 	}
 }
 
-func (s *spans) times(e *event) (start, end int64, ok bool) {
-	const limit = 1e14 // microseconds: three years
-	time, err := e.Time.Float64()
-	if err != nil {
-		return 0, 0, false
-	}
-	if math.IsNaN(s.origin) {
-		s.origin = time
-	}
-	duration, _ := e.Duration.Float64() // absent from a span that the trace's end cut off
-	time -= s.origin
-	start = int64(math.Round(time * 1000))
-	return start, start + int64(math.Round(max(duration, 0)*1000)), math.Abs(time) < limit && duration < limit
-}
-
-// pair turns the edges into spans, and counts those that have no partner.
-func (t *thread) pair() (unpaired int) {
+// pair turns the edges into spans, and counts those that it leaves out. A B without its E is a call that never
+// returned, unless the file is cut short, when the E may be in the missing part.
+func (t *thread) pair(cutShort bool) (leftOut, unfinished int) {
 	slices.SortStableFunc(t.edges, func(a, b edge) int { return cmp.Compare(a.time, b.time) })
 	var open []edge
 	for _, e := range t.edges {
@@ -113,19 +101,26 @@ func (t *thread) pair() (unpaired int) {
 		case e.function != trace.None:
 			open = append(open, e)
 		case last < 0:
-			unpaired++
+			leftOut++
 		default:
 			t.spans = append(t.spans, span{Call: trace.Call{Start: open[last].time, End: e.time, Function: open[last].function, Comm: trace.None}})
 			open = open[:last]
 		}
 	}
-	return unpaired + len(open)
+	if cutShort {
+		return leftOut + len(open), 0
+	}
+	for _, e := range open {
+		t.spans = append(t.spans, span{Call: trace.Call{Start: e.time, End: e.time, Function: e.function, Comm: trace.None}, unfinished: true})
+	}
+	return leftOut, len(open)
 }
 
-func (s *spans) finish() *trace.Trace {
-	unpaired := 0
+func (s *spans) finish(cutShort bool) *trace.Trace {
+	unpaired, unfinished := 0, 0
 	for _, t := range s.threads {
-		unpaired += t.pair()
+		leftOut, open := t.pair(cutShort)
+		unpaired, unfinished = unpaired+leftOut, unfinished+open
 		slices.SortStableFunc(t.spans, func(a, b span) int { return cmp.Compare(a.Start, b.Start) })
 	}
 	build := s.threadsAsRanks
@@ -139,18 +134,29 @@ func (s *spans) finish() *trace.Trace {
 	if unpaired > 0 {
 		t.Problemf("%d B or E events lack their partner, and are left out", unpaired)
 	}
+	if unfinished > 0 {
+		t.Problemf("%d B events lack their E, and are shown as calls that never returned", unfinished)
+	}
 	if s.skipped > 0 {
 		t.Problemf("%d spans have no usable time, process or communicator, and are left out", s.skipped)
 	}
 	return t
 }
 
+func (s *spans) build(rank int, span span) {
+	if span.unfinished && len(span.ops) == 0 {
+		s.builder.AddUnfinished(rank, span.Call)
+	} else {
+		s.builder.Add(rank, span.Call, span.ops)
+	}
+}
+
 func (s *spans) threadsAsRanks(ids []threadID) *trace.Trace {
 	var labels []string
 	for _, id := range ids {
 		for _, span := range s.threads[id].spans {
-			span.Comm = trace.None
-			s.builder.Add(len(labels), span.Call, nil)
+			span.Comm, span.ops = trace.None, nil
+			s.build(len(labels), span)
 		}
 		if len(s.threads[id].spans) > 0 {
 			labels = append(labels, cmp.Or(s.processNames[id.process], "process "+id.process)+": "+cmp.Or(s.threadNames[id], "thread "+id.thread))
@@ -168,8 +174,8 @@ func (s *spans) processesAsRanks(ids []threadID) *trace.Trace {
 	for _, id := range ids {
 		rank, err := strconv.Atoi(id.process)
 		for _, span := range s.threads[id].spans {
-			if err == nil && rank >= 0 && rank < e.Ranks && e.admits(callArgs{span.Comm, span.ops}) {
-				s.builder.Add(rank, span.Call, span.ops)
+			if err == nil && rank >= 0 && rank < e.Ranks && e.admits(callArgs{Comm: span.Comm, Ops: span.ops}) {
+				s.build(rank, span)
 			} else {
 				s.skipped++
 			}
@@ -180,5 +186,6 @@ func (s *spans) processesAsRanks(ids []threadID) *trace.Trace {
 	if t.Synthetic = e.Synthetic; len(e.Labels) == t.Ranks {
 		t.Labels = e.Labels
 	}
+	t.Inherit(e.Problems, e.Notes)
 	return t
 }

@@ -71,6 +71,9 @@ func (e *exporter) writeRank(t *trace.Trace, rank int) {
 	if t.Synthetic {
 		name += " (synthetic)"
 	}
+	if len(t.Problems) > 0 {
+		name += " (incomplete trace)"
+	}
 	e.event(exportedEvent{Phase: "M", Name: "process_name", Process: rank, Time: "0", Args: map[string]string{"name": name}})
 	e.event(exportedEvent{Phase: "M", Name: "process_sort_index", Process: rank, Time: "0", Args: map[string]int{"sort_index": rank}})
 	arrows := arrowIDs{}
@@ -80,7 +83,7 @@ func (e *exporter) writeRank(t *trace.Trace, rank int) {
 			function := t.Functions[call.Function]
 			e.event(exportedEvent{
 				Phase: "X", Name: function, Category: trace.FamilyOf(function).String(), Process: rank, Thread: thread,
-				Time: microseconds(call.Start), Duration: microseconds(call.Duration()), Args: callArgs{call.Comm, ops},
+				Time: microseconds(call.Start), Duration: microseconds(call.Duration()), Args: callArgs{call.Comm, ops, s.IsUnfinished(call)},
 			})
 			for _, op := range ops {
 				arrow := exportedEvent{Name: "message", Category: "message", Process: rank, Thread: thread}

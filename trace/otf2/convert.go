@@ -4,7 +4,9 @@ package otf2
 import "C"
 
 import (
+	"cmp"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -19,7 +21,6 @@ type converter struct {
 	keepAll   bool
 	regions   map[C.uint32_t]region
 	comms     map[C.uint32_t]*communicator
-	tick      float64 // in nanoseconds
 	origin    C.uint64_t
 	hasOrigin bool
 }
@@ -30,23 +31,34 @@ type region struct {
 }
 
 func newConverter(defs *definitions, ranks int) *converter {
-	c := &converter{
-		defs: defs, ranks: ranks, keepAll: !defs.hasMPIRegions(), tick: 1,
+	return &converter{
+		defs: defs, ranks: ranks, keepAll: !defs.hasMPIRegions(),
 		regions: map[C.uint32_t]region{}, comms: map[C.uint32_t]*communicator{},
 	}
-	if defs.ticksPerSecond != 0 {
-		c.tick = 1e9 / float64(defs.ticksPerSecond)
-	}
-	return c
 }
 
-// time counts from the first event seen, which keeps a float's precision.
+// time counts from the first event seen, in integers, so that no clock is too large or too fine for it.
 func (c *converter) time(ticks C.uint64_t) int64 {
 	if !c.hasOrigin {
 		c.origin, c.hasOrigin = ticks, true
 	}
+	rate := cmp.Or(c.defs.ticksPerSecond, 1e9)
+	if ticks < c.origin {
+		return -nanoseconds(uint64(c.origin-ticks), rate)
+	}
+	return nanoseconds(uint64(ticks-c.origin), rate)
+}
+
+// nanoseconds rounds to the nearest, and stops at a limit that keeps sums of times from overflowing.
+func nanoseconds(ticks, ticksPerSecond uint64) int64 {
 	const limit = 1 << 59
-	return int64(min(max(float64(int64(ticks-c.origin))*c.tick, -limit), limit))
+	high, low := bits.Mul64(ticks, 1e9)
+	low, carry := bits.Add64(low, ticksPerSecond/2, 0)
+	if high+carry >= ticksPerSecond {
+		return limit
+	}
+	ns, _ := bits.Div64(high+carry, low, ticksPerSecond)
+	return int64(min(ns, limit))
 }
 
 func (c *converter) region(ref C.uint32_t) region {
@@ -78,12 +90,14 @@ type thread struct {
 	stack    []frame
 	ops      []trace.Op                 // of all frames
 	accesses map[[2]uint64]trace.OpKind // in progress, by file and id
+	endsIn   string                     // the MPI function that the events end in, if any
 }
 
 type frame struct {
 	region
-	start   int64
-	firstOp int
+	start      int64
+	firstOp    int
+	unfinished bool
 }
 
 func (c *converter) thread(rank int) *thread {
@@ -95,11 +109,13 @@ func (t *thread) take(events []C.event) {
 		e := &events[i]
 		switch t.now = t.time(e.time); e.kind {
 		case C.EV_ENTER:
-			t.stack = append(t.stack, frame{t.region(e.ref), t.now, len(t.ops)})
+			t.stack = append(t.stack, frame{region: t.region(e.ref), start: t.now, firstOp: len(t.ops)})
 		case C.EV_LEAVE:
 			t.leave(t.region(e.ref))
 		case C.EV_FILE_BEGIN, C.EV_FILE_END:
 			t.accessFile(e)
+		case C.EV_PARAMETER:
+			t.takeParameter(e)
 		case C.EV_ATOMIC:
 			if e.bytes > 0 {
 				t.communicate(&C.event{kind: C.EV_PUT, ref: e.ref, peer: e.peer, bytes: e.bytes})
@@ -124,11 +140,35 @@ func (t *thread) leave(r region) {
 	}
 }
 
-func (t *thread) finish() { t.popTo(0) }
+// takeParameter reads the parameters of an export, and ignores those of other tools.
+func (t *thread) takeParameter(e *C.event) {
+	if !t.inCall() {
+		return
+	}
+	name := t.defs.name(C.DEF_PARAMETER, e.ref)
+	if name == unfinishedParameter {
+		t.stack[len(t.stack)-1].unfinished = true
+	} else if i := slices.IndexFunc(opParameters, func(p opParameter) bool { return p.name == name }); i >= 0 {
+		t.addOp(trace.Op{Kind: opParameters[i].kind, Peer: trace.None, Comm: trace.None, Bytes: uint64(e.bytes)})
+	}
+}
+
+// markUnfinished is for the end of a whole file. A tool may stop measuring in MPI_Finalize, but any other
+// MPI call that was not left never returned.
+func (t *thread) markUnfinished() {
+	if t.keepAll || !t.inCall() {
+		return
+	}
+	if f := &t.stack[len(t.stack)-1]; !t.builder.IsFinalize(trace.Call{Function: f.function}) {
+		f.unfinished, t.endsIn = true, t.builder.Functions[f.function]
+	}
+}
 
 func (t *thread) popTo(depth int) {
 	for _, f := range slices.Backward(t.stack[depth:]) {
-		if f.keep {
+		if f.unfinished && len(t.ops) == f.firstOp {
+			t.builder.AddUnfinished(t.rank, trace.Call{Start: f.start, End: t.now, Function: f.function})
+		} else if f.keep {
 			t.emit(f.function, f.start, t.ops[f.firstOp:])
 		}
 		t.ops = t.ops[:f.firstOp]

@@ -58,6 +58,8 @@ typedef uint64_t u64;
 	X(int, EvtWriter_MpiCollectiveEnd, EVENT, u8, u32, u32, u64, u64) \
 	X(int, EvtWriter_RmaPut, EVENT, u32, u32, u64, u64) \
 	X(int, EvtWriter_RmaGet, EVENT, u32, u32, u64, u64) \
+	X(int, EvtWriter_ParameterUnsignedInt, EVENT, u32, u64) \
+	X(int, GlobalDefWriter_WriteParameter, void *, u32, u32, u8) \
 	X(int, GlobalDefWriter_WriteClockProperties, void *, u64, u64, u64, u64) \
 	X(int, GlobalDefWriter_WriteString, void *, u32, const char *) \
 	X(int, GlobalDefWriter_WriteSystemTreeNode, void *, u32, u32, u32, u32) \

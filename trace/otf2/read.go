@@ -5,6 +5,7 @@ package otf2
 import "C"
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -77,7 +78,7 @@ func (a *archive) read() (*trace.Trace, error) {
 	t := c.builder.Finish("otf2", ranks, hosts)
 	description := C.shim_description(a.reader)
 	defer C.free(unsafe.Pointer(description))
-	t.Synthetic = C.GoString(description) == syntheticStatement
+	applyDescription(t, C.GoString(description))
 	if !defs.whole || a.cut[a.stem+".def"] {
 		t.Problemf("%s.def is cut short or damaged, so ranks, names or communicators may be missing", filepath.Base(a.stem))
 	}
@@ -109,7 +110,11 @@ func (a *archive) readLocation(l location, c *converter, batch []C.event) (troub
 	damaged := events == nil
 	if !damaged {
 		defer C.shim_end_location(a.reader, events)
-		damaged = !a.readEvents(events, batch, a.cut[path+".evt"], c.thread(l.rank))
+		t := c.thread(l.rank)
+		damaged = !a.readEvents(events, batch, a.cut[path+".evt"], t)
+		if t.endsIn != "" {
+			trouble = cmp.Or(trouble, "the events end inside "+trace.Printable(t.endsIn))
+		}
 	}
 	switch {
 	case a.cut[path+".evt"]:
@@ -134,7 +139,8 @@ func (a *archive) readEvents(events unsafe.Pointer, batch []C.event, cut bool, t
 	}
 	if code == 0 && !cut {
 		t.take(held)
+		t.markUnfinished()
 	}
-	t.finish()
+	t.popTo(0)
 	return code == 0
 }

@@ -5,19 +5,21 @@
 enum event_kind {
 	EV_ENTER, EV_LEAVE, EV_SEND, EV_ISEND, EV_ISEND_DONE, EV_POST, EV_RECV, EV_IRECV, EV_CANCELLED,
 	EV_COLLECTIVE_BEGIN, EV_COLLECTIVE_END, EV_COLLECTIVE_POST, EV_COLLECTIVE_DONE, EV_PUT, EV_GET,
+	EV_PARAMETER, // its value is in bytes
 	EV_ATOMIC, EV_FILE_BEGIN, EV_FILE_END, // only read
 };
 
 typedef struct {
 	uint64_t time, bytes, received, request;
 	uint32_t kind;
-	uint32_t ref; // a region, a communicator, a window or a file
+	uint32_t ref; // a region, a communicator, a window, a file or a parameter
 	uint32_t peer;
 	uint32_t tag; // or a collective's operation, or the mode of a file's
 } event;
 
 enum definition_kind {
 	DEF_CLOCK, DEF_STRING, DEF_NODE, DEF_PROCESS, DEF_LOCATION, DEF_REGION, DEF_GROUP, DEF_COMM, DEF_INTERCOMM, DEF_WINDOW,
+	DEF_PARAMETER,
 };
 
 // ref is a process's node, a node's parent, a location's process, a communicator's group or a window's communicator.

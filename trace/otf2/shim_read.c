@@ -51,6 +51,7 @@ static int on_Comm(void *all, u32 id, u32 name, u32 group) { DEFINE(.kind = DEF_
 static int on_InterComm(void *all, u32 id, u32 name, u32 a, u32 b) {
 	DEFINE(.kind = DEF_INTERCOMM, .id = id, .name = name, .ref = a, .other = b);
 }
+static int on_Parameter(void *all, u32 id, u32 name) { DEFINE(.kind = DEF_PARAMETER, .id = id, .name = name); }
 static int on_RmaWin(void *all, u32 id, u32 name, u32 comm) { DEFINE(.kind = DEF_WINDOW, .id = id, .name = name, .ref = comm); }
 
 #define ON(name, ...) static int on_##name(u64 location, u64 time, u64 position, event **next, void *attributes, __VA_ARGS__)
@@ -75,6 +76,7 @@ ON(NonBlockingCollectiveComplete, COLLECTIVE, u64 request) EMIT_COLLECTIVE(.kind
 ON(RmaPut, u32 window, u32 peer, u64 bytes) EMIT(.kind = EV_PUT, .ref = window, .peer = peer, .bytes = bytes)
 ON(RmaGet, u32 window, u32 peer, u64 bytes) EMIT(.kind = EV_GET, .ref = window, .peer = peer, .bytes = bytes)
 ON(RmaAtomic, u32 window, u32 peer, u8 type, u64 sent, u64 received) EMIT(.kind = EV_ATOMIC, .ref = window, .peer = peer, .bytes = sent, .received = received)
+ON(ParameterUnsignedInt, u32 parameter, u64 value) EMIT(.kind = EV_PARAMETER, .ref = parameter, .bytes = value)
 ON(IoOperationBegin, u32 file, u8 mode, u32 flags, u64 asked, u64 id) EMIT(.kind = EV_FILE_BEGIN, .ref = file, .tag = mode, .request = id)
 ON(IoOperationComplete, u32 file, u64 bytes, u64 id) EMIT(.kind = EV_FILE_END, .ref = file, .bytes = bytes, .request = id)
 
@@ -87,12 +89,12 @@ static void listen(void *callbacks, const char *setter, void *callback) {
 static void register_callbacks(void) {
 	definition_callbacks = otf2.GlobalDefReaderCallbacks_New();
 #define D(name) listen(definition_callbacks, "OTF2_GlobalDefReaderCallbacks_Set" #name "Callback", on_##name);
-	D(ClockProperties) D(String) D(SystemTreeNode) D(LocationGroup) D(Location) D(Region) D(Group) D(Comm) D(InterComm) D(RmaWin)
+	D(ClockProperties) D(String) D(SystemTreeNode) D(LocationGroup) D(Location) D(Region) D(Group) D(Comm) D(InterComm) D(RmaWin) D(Parameter)
 	event_callbacks = otf2.EvtReaderCallbacks_New();
 #define E(name) listen(event_callbacks, "OTF2_EvtReaderCallbacks_Set" #name "Callback", on_##name);
 	E(Enter) E(Leave) E(MpiSend) E(MpiIsend) E(MpiRecv) E(MpiIrecv) E(MpiIsendComplete) E(MpiIrecvRequest) E(MpiRequestCancelled)
 	E(MpiCollectiveEnd) E(NonBlockingCollectiveRequest) E(NonBlockingCollectiveComplete) E(RmaPut) E(RmaGet) E(RmaAtomic)
-	E(IoOperationBegin) E(IoOperationComplete)
+	E(IoOperationBegin) E(IoOperationComplete) E(ParameterUnsignedInt)
 }
 
 // Errors come back as codes, so the library need not print them.

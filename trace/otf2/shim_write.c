@@ -3,7 +3,7 @@
 #include "library.h"
 #include "shim.h"
 
-enum { MODE_WRITE = 0, SUBSTRATE_POSIX = 1, COMPRESSION_NONE = 1, EVENT_CHUNK = 256 << 10, EMPTY_STRING = 0 };
+enum { MODE_WRITE = 0, SUBSTRATE_POSIX = 1, COMPRESSION_NONE = 1, EVENT_CHUNK = 256 << 10, EMPTY_STRING = 0, TYPE_UINT64 = 2 };
 
 static u8 always_flush(void) { return 1; }
 
@@ -35,6 +35,7 @@ static int write_event(void *writer, const event *e) {
 	case EV_COLLECTIVE_END: return WRITE(MpiCollectiveEnd, e->tag, e->ref, e->peer, e->bytes, e->received);
 	case EV_COLLECTIVE_POST: return WRITE(NonBlockingCollectiveRequest, e->request);
 	case EV_COLLECTIVE_DONE: return WRITE(NonBlockingCollectiveComplete, e->tag, e->ref, e->peer, e->bytes, e->received, e->request);
+	case EV_PARAMETER: return WRITE(ParameterUnsignedInt, e->ref, e->bytes);
 	case EV_PUT: return WRITE(RmaPut, e->ref, e->peer, e->bytes, 0);
 	default: return WRITE(RmaGet, e->ref, e->peer, e->bytes, 0);
 	}
@@ -62,6 +63,7 @@ static int write_definition(void *writer, const definition *d) {
 	case DEF_LOCATION: return DEFINE(Location, d->id, d->name, d->type, d->count, d->ref);
 	case DEF_REGION: return DEFINE(Region, d->id, d->name, d->name, EMPTY_STRING, d->type, d->paradigm, 0, UINT32_MAX, 0, 0);
 	case DEF_GROUP: return DEFINE(Group, d->id, EMPTY_STRING, d->type, d->paradigm, 0, d->count, d->data);
+	case DEF_PARAMETER: return DEFINE(Parameter, d->id, d->name, TYPE_UINT64);
 	case DEF_COMM: return DEFINE(Comm, d->id, d->name, d->ref, UINT32_MAX, 0);
 	default: return DEFINE(RmaWin, d->id, d->name, d->ref, 0);
 	}

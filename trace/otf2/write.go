@@ -64,15 +64,11 @@ type writer struct {
 }
 
 func writeArchive(ctx context.Context, t *trace.Trace, folder, name string) (err error) {
-	description := ""
-	if t.Synthetic {
-		description = syntheticStatement
-	}
 	cFolder, freeFolder := cString(folder)
 	defer freeFolder()
 	cName, freeName := cString(name)
 	defer freeName()
-	cDescription, freeDescription := cString(description)
+	cDescription, freeDescription := cString(describe(t))
 	defer freeDescription()
 
 	const bytesPerMember = 10 // a definition must fit in a chunk
@@ -114,7 +110,7 @@ func (w *writer) writeStream(s *trace.Stream, location uint64) error {
 	}
 	posted := map[uint64]C.event{}
 	for call, ops := range s.Calls(0) {
-		if w.addCall(call, ops, w.operations[call.Function], posted); len(w.batch) >= batchSize {
+		if w.addCall(call, ops, s.IsUnfinished(call), posted); len(w.batch) >= batchSize {
 			flush()
 		}
 	}
@@ -126,7 +122,8 @@ func (w *writer) writeStream(s *trace.Stream, location uint64) error {
 }
 
 // addCall puts what a call starts at its start, and what it completes at its end.
-func (w *writer) addCall(call trace.Call, ops []trace.Op, operation int, posted map[uint64]C.event) {
+func (w *writer) addCall(call trace.Call, ops []trace.Op, unfinished bool, posted map[uint64]C.event) {
+	operation := w.operations[call.Function]
 	add := func(kind C.uint32_t, time int64, e C.event) {
 		e.kind, e.time = kind, C.uint64_t(time)
 		w.batch = append(w.batch, e)
@@ -138,6 +135,9 @@ func (w *writer) addCall(call trace.Call, ops []trace.Op, operation int, posted 
 		return other
 	}
 	add(C.EV_ENTER, call.Start, C.event{ref: C.uint32_t(call.Function)})
+	if unfinished {
+		add(C.EV_PARAMETER, call.Start, C.event{ref: C.uint32_t(len(opParameters)), bytes: 1})
+	}
 	for _, op := range ops {
 		switch e := w.event(op, operation); op.Kind {
 		case trace.Send:
@@ -151,6 +151,10 @@ func (w *writer) addCall(call trace.Call, ops []trace.Op, operation int, posted 
 			add(C.EV_PUT, call.Start, e)
 		case trace.Get:
 			add(C.EV_GET, call.Start, e)
+		default:
+			if id := slices.IndexFunc(opParameters, func(p opParameter) bool { return p.kind == op.Kind }); id >= 0 {
+				add(C.EV_PARAMETER, call.Start, C.event{ref: C.uint32_t(id), bytes: e.bytes})
+			}
 		}
 	}
 	for _, op := range ops {

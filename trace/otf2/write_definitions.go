@@ -68,6 +68,10 @@ func (w *writer) writeDefinitions() error {
 		d.add(C.definition{kind: C.DEF_REGION, id: C.uint64_t(id), name: d.text(name), _type: role, paradigm: paradigm})
 	}
 	w.defineComms(d)
+	for id, parameter := range opParameters {
+		d.add(C.definition{kind: C.DEF_PARAMETER, id: C.uint64_t(id), name: d.text(parameter.name)})
+	}
+	d.add(C.definition{kind: C.DEF_PARAMETER, id: C.uint64_t(len(opParameters)), name: d.text(unfinishedParameter)})
 	defer func() {
 		for _, def := range d.list {
 			C.free(def.data)

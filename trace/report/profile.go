@@ -85,6 +85,16 @@ func newProfile(t *trace.Trace) *profile {
 	return p
 }
 
+// silentRanks lists the ranks of an MPI program that have no calls, which shows a loss that the file does not state.
+func (p *profile) silentRanks() (silent []int) {
+	for rank := 0; !p.ofTasks && rank < p.trace.Ranks; rank++ {
+		if _, found := slices.BinarySearch(p.ranks, rank); !found {
+			silent = append(silent, rank)
+		}
+	}
+	return silent
+}
+
 // isPoll tells whether a function may return at once without what it asks for.
 func isPoll(function string) bool {
 	return strings.HasPrefix(function, "MPI_Test") ||

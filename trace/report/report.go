@@ -43,16 +43,18 @@ type Late struct {
 
 // A Report explains a trace. Its lists of late ranks have the worst first.
 type Report struct {
-	Ranks     int      `json:"ranks"`
-	Seconds   float64  `json:"duration_s"`
-	Synthetic bool     `json:"synthetic"`
-	Phases    []Phase  `json:"phases"`
-	LateRanks []int    `json:"late_ranks"`
-	Late      []Late   `json:"late"`
-	Lost      float64  `json:"lost_s"`
-	Preempted float64  `json:"preempted_share"` // of the time between calls, spent waiting for a core
-	Problems  []string `json:"problems"`
-	Notes     []string `json:"notes"`
+	Ranks     int     `json:"ranks"`
+	Seconds   float64 `json:"duration_s"`
+	Synthetic bool    `json:"synthetic"`
+	Phases    []Phase `json:"phases"`
+	LateRanks []int   `json:"late_ranks"`
+	Late      []Late  `json:"late"`
+	Lost      float64 `json:"lost_s"`
+	Preempted float64 `json:"preempted_share"` // of the time between calls, spent waiting for a core
+	// Incomplete says that calls are missing, as Problems tells, so that a rank which is not listed may still be late.
+	Incomplete bool     `json:"incomplete"`
+	Problems   []string `json:"problems"`
+	Notes      []string `json:"notes"`
 }
 
 // Analyze reports on t.
@@ -62,6 +64,10 @@ func Analyze(t *trace.Trace) Report {
 		Problems: append([]string{}, t.Problems...), Notes: append([]string{}, t.Notes...),
 	}
 	p := newProfile(t)
+	if silent := p.silentRanks(); len(r.Problems) == 0 && len(silent) > 0 {
+		r.Problems = append(r.Problems, trace.NameRanks(silent)+": all calls are missing")
+	}
+	r.Incomplete = len(r.Problems) > 0
 	if len(p.ranks) == 0 {
 		return r
 	}
@@ -75,6 +81,9 @@ func Analyze(t *trace.Trace) Report {
 			Start: trace.Seconds(s.from), End: trace.Seconds(s.to), Pattern: s.pattern, Reason: s.reason,
 			MPIShare: s.waitingShare(), LateRanks: []int{},
 		}
+		if r.Incomplete && s.pattern == Balanced {
+			phase.Reason = "as far as this incomplete trace shows, " + phase.Reason
+		}
 		for _, late := range s.blame() {
 			phase.LateRanks = append(phase.LateRanks, late.Rank)
 			late.ExtraWork += byRank[late.Rank].ExtraWork
@@ -83,8 +92,10 @@ func Analyze(t *trace.Trace) Report {
 		}
 		r.Phases = append(r.Phases, phase)
 	}
-	// MPI_Init and MPI_Finalize belong to no pattern, and go with their neighbours.
-	r.Phases[0].Start, r.Phases[len(r.Phases)-1].End = 0, r.Seconds
+	// MPI_Init and MPI_Finalize belong to no pattern, and go with their neighbours. The time in a deadlock does not.
+	if r.Phases[0].Start = 0; !t.EndsMidway() {
+		r.Phases[len(r.Phases)-1].End = r.Seconds
+	}
 	for _, late := range byRank {
 		r.Late = append(r.Late, late)
 	}

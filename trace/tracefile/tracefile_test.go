@@ -245,7 +245,7 @@ func TestChromeForms(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"traceEvents":[` + events:                    "cut short",
 		"[" + events + `,{"ph":"X","na`:                "cut short",
-		"[" + events + `,{"ph":"B","ts":1}]`:           "lack their partner",
+		"[" + events + `,{"ph":"E","ts":1}]`:           "lack their partner",
 		"[" + events + `,{"ph":"X","ts":1e300}]`:       "no usable time",
 		"[" + events + `,{"ph":"X","pid":[],"dur":1}]`: "no usable time",
 	} {
