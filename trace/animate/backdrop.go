@@ -83,6 +83,14 @@ func clockText(now, window int64) string {
 	return fmt.Sprintf("%.3g s", trace.Seconds(now))
 }
 
+// statusOf is the word that warns of missing calls, or "".
+func statusOf(t *trace.Trace) string {
+	if len(t.Problems) > 0 {
+		return "incomplete"
+	}
+	return ""
+}
+
 func (b *backdrop) drawHeading(t *trace.Trace) {
 	at := annotate.Point{X: b.fontSize / 2, Y: 1.2 * b.fontSize}
 	next := func(text string, colour color.NRGBA) {
@@ -92,6 +100,9 @@ func (b *backdrop) drawHeading(t *trace.Trace) {
 	}
 	if t.Synthetic {
 		next("synthetic", alert)
+	}
+	if status := statusOf(t); status != "" {
+		next(status, alert)
 	}
 	b.clock, _ = b.reserve(widestClock, annotate.Point{X: float64(b.plot.Max.X), Y: at.Y}, annotate.Right)
 	next("age of call", faint)

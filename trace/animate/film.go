@@ -114,9 +114,9 @@ func Render(ctx context.Context, rt *promise.Runtime, t *trace.Trace, f Film) (R
 
 	lent.Store(source, t)
 	defer lent.Delete(source)
-	began, played := time.Now(), f.View.Window(t)
-	if from, to := t.Body(); f.Frames > 1 && f.View.From == 0 && f.View.To == 0 && from < to {
-		played.From, played.To = from, to
+	began, played := time.Now(), f.View.Played(t)
+	if f.Frames == 1 {
+		played = f.View.Window(t)
 	}
 	if err := f.drawFrames(ctx, rt, scene{source, f.View}, played, out.add); err != nil {
 		return Rendered{}, err

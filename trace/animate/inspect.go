@@ -79,7 +79,15 @@ func (p *Player) describeLatest(column, row int, c cell) []string {
 }
 
 func (p *Player) describeCall(role string, s *trace.Stream, c trace.Call) []string {
-	line := fmt.Sprintf("%s: %s on rank %d, from %.6f s for %s", role, p.trace.Functions[c.Function], s.Rank, trace.Seconds(c.Start), trace.FormatTime(float64(c.Duration())))
+	line := fmt.Sprintf("%s: %s on rank %d, from %.6f s", role, p.trace.Functions[c.Function], s.Rank, trace.Seconds(c.Start))
+	switch duration := trace.FormatTime(float64(c.Duration())); {
+	case !s.IsUnfinished(c):
+		line += " for " + duration
+	case c.Duration() > 0:
+		line += " for " + duration + ", and has not returned"
+	default:
+		line += ", where the trace ends, and has not returned"
+	}
 	if c.Comm != trace.None {
 		line += ", in " + p.trace.CommLabel(c.Comm)
 	}

@@ -103,11 +103,11 @@ func (p *Player) particle(column, row int, scale float64, colour color.NRGBA, op
 }
 
 func (p *Player) paintClock() {
-	w := p.view.Window(p.trace)
+	w := p.played
 	if clock := p.backdrop.clock; clock.text != "" {
 		p.canvas.Text(clockText(p.state.now, w.To-w.From), p.fontSize, clock.at, clock.anchor, ink)
 	}
-	done := min(1, float64(p.state.now-w.From)/float64(max(w.To-w.From, 1)))
+	done := min(1, float64(max(p.state.now-w.From, 0))/float64(max(w.To-w.From, 1)))
 	bar := image.Rect(0, 0, int(done*float64(p.view.Width)), max(2, int(p.fontSize/6)))
 	fill(p.picture, bar, faint)
 }

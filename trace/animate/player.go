@@ -15,6 +15,7 @@ type Player struct {
 	layout
 	trace    *trace.Trace
 	view     View
+	played   trace.Window
 	filter   *Filter
 	colours  []color.NRGBA // by function
 	streams  []*trace.Stream
@@ -71,6 +72,7 @@ func NewPlayer(t *trace.Trace, v View) (*Player, error) {
 func (p *Player) bind(t *trace.Trace) {
 	lo, hi := t.StreamRange(p.firstRank, p.endRank)
 	p.trace, p.filter, p.streams, p.firstOf = t, p.view.Filter(t), t.Streams[lo:hi], p.firstOf[:0]
+	p.played = p.view.Played(t)
 	for column := range p.columns {
 		first, _ := t.StreamRange(p.ranksOf(column))
 		p.firstOf = append(p.firstOf, first-lo)
@@ -83,7 +85,7 @@ func (p *Player) Follow(t *trace.Trace) (*Player, error) {
 	old := p.trace
 	lowest, highest := p.view.ages(t)
 	if t.Run != old.Run || t.Origin != old.Origin || t.Growing != old.Growing || t.Ranks != old.Ranks || len(t.Streams) != len(old.Streams) ||
-		len(t.Functions) != len(old.Functions) || lowest != p.bands[0].lowest || highest != p.bands[len(p.bands)-1].highest {
+		statusOf(t) != statusOf(old) || len(t.Functions) != len(old.Functions) || lowest != p.bands[0].lowest || highest != p.bands[len(p.bands)-1].highest {
 		return NewPlayer(t, p.view)
 	}
 	p.bind(t)
@@ -146,7 +148,7 @@ func (p *Player) KeepCheckpoints() {
 }
 
 func (p *Player) nextCheckpoint() int64 {
-	w := p.view.Window(p.trace)
+	w := p.played
 	return max(w.From+(w.To-w.From)/int64(p.mostCheckpoints+1)*int64(len(p.checkpoints)+1), p.state.now)
 }
 

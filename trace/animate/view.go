@@ -72,6 +72,20 @@ func (v View) Window(t *trace.Trace) trace.Window {
 	return w
 }
 
+// Played returns the times that playing the view runs through. A view of all times skips MPI_Init and MPI_Finalize,
+// but stays to the end of a trace whose ranks have not all finished, since that is where a deadlock shows.
+func (v View) Played(t *trace.Trace) trace.Window {
+	w := v.Window(t)
+	from, to := t.Body()
+	if t.EndsMidway() {
+		to = t.Duration
+	}
+	if v.From == 0 && v.To == 0 && from < to {
+		w.From, w.To = from, to
+	}
+	return w
+}
+
 // A Filter picks the calls that a view shows.
 type Filter struct {
 	functions         []bool

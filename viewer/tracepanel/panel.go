@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"path/filepath"
 
 	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/animate"
@@ -50,8 +51,11 @@ func (s *source) answer(ask func(*trace.Trace, *http.Request) (any, error)) http
 
 type info struct {
 	Run       uint64              `json:"run"`
+	ID        string              `json:"id"` // unlike Run, it is the same after oriel restarts
 	Ranks     int                 `json:"ranks"`
 	Duration  int64               `json:"duration"`
+	PlayFrom  int64               `json:"playFrom"` // with PlayTo, the times that are played unless the page zooms on time
+	PlayTo    int64               `json:"playTo"`
 	Events    int64               `json:"events"`
 	Growing   bool                `json:"growing"`
 	Synthetic bool                `json:"synthetic"`
@@ -69,8 +73,12 @@ type function struct {
 
 func describe(t *trace.Trace) info {
 	const mostComms = 1000 // in a menu
-	summary := t.Summary()
-	i := info{t.Run, t.Ranks, t.Duration, summary.Events, t.Growing, t.Synthetic, summary.Problems, []function{}, summary.Comms[:min(len(summary.Comms), mostComms)]}
+	summary, played := t.Summary(), animate.View{}.Played(t)
+	i := info{
+		Run: t.Run, ID: fmt.Sprint(filepath.Base(t.Path), " ", t.Ranks, " ", t.Origin), Ranks: t.Ranks,
+		Duration: t.Duration, PlayFrom: played.From, PlayTo: played.To, Events: summary.Events, Growing: t.Growing, Synthetic: t.Synthetic,
+		Problems: summary.Problems, Functions: []function{}, Comms: summary.Comms[:min(len(summary.Comms), mostComms)],
+	}
 	for _, key := range animate.Legend(t) {
 		i.Functions = append(i.Functions, function{key.Function, key.Family.String(), fmt.Sprintf("#%02x%02x%02x", key.Colour.R, key.Colour.G, key.Colour.B), key.Calls})
 	}

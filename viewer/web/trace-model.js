@@ -3,8 +3,11 @@
 /**
  * @typedef {object} Info
  * @property {number} run changes when another recording takes this one's place
+ * @property {string} id tells the trace from others, across reloads
  * @property {number} ranks
  * @property {number} duration
+ * @property {number} playFrom the end of MPI_Init
+ * @property {number} playTo the start of MPI_Finalize, or the end of a trace that has not finished
  * @property {number} events
  * @property {boolean} growing
  * @property {boolean} synthetic
@@ -14,7 +17,7 @@
  */
 
 /** @typedef {{start_s: number, end_s: number, pattern: string, reason: string}} Phase */
-/** @typedef {{phases: Phase[], late: {rank: number, host: string, lost_s: number}[]}} Report */
+/** @typedef {{phases: Phase[], incomplete?: boolean, late: {rank: number, host: string, lost_s: number}[]}} Report */
 
 /**
  * As animate.View: zero shows everything.
@@ -30,9 +33,11 @@
  * @property {number} split
  */
 
+/** @typedef {{id: string, view: View, now: number, playing: boolean, live: boolean, speed: number}} Saved */
 /** @typedef {"run" | "info" | "report" | "view" | "time"} Change */
 
 const secondsToPlay = 20; // the whole of the times shown, at speed 1
+const timeUnits = ["ns", "µs", "ms", "s"];
 const fadeSeconds = 0.5;
 const liveLag = 0.6e9; // behind the latest event, so that the picture moves evenly between snapshots
 
@@ -43,7 +48,7 @@ export class Model {
   report = { phases: [], late: [] };
   /** @type {View} */
   view = { firstRank: 0, endRank: 0, from: 0, to: 0, hidden: [], comms: [], shortest: 0, longest: 0, split: 0 };
-  now = 0;
+  now;
   playing = true;
   /** A multiple of the usual speed, or 0 for real time. */
   speed = 1;
@@ -54,7 +59,25 @@ export class Model {
   /** @param {Info} info */
   constructor(info) {
     this.info = info;
+    this.now = info.playFrom;
     this.live = info.growing;
+  }
+
+  /** @returns {Saved} what the user has chosen, for a reload */
+  save() {
+    const { view, now, playing, live, speed } = this;
+    return { id: this.info.id, view, now, playing, live, speed };
+  }
+
+  /**
+   * Goes back to what was saved, if that was of this trace and still fits it.
+   * @param {Saved | null} saved
+   */
+  restore(saved) {
+    const { id, duration, comms, growing } = this.info;
+    if (saved?.id !== id || saved.view.from > duration || saved.view.comms.some((comm) => comm >= comms.length)) return;
+    [this.now, this.playing, this.live, this.speed] = [saved.now, saved.playing, saved.live && growing, saved.speed];
+    this.change({ ...saved.view, to: Math.min(saved.view.to, duration) });
   }
 
   /**
@@ -72,13 +95,23 @@ export class Model {
     this.#events.dispatchEvent(new Event(change));
   }
 
-  /** Changes whenever the calls do. */
+  /** Changes whenever the calls do, or those in progress grow longer. */
   get edition() {
-    return `${this.info.run} ${this.info.events}`;
+    return `${this.info.run} ${this.info.events} ${this.info.duration} ${this.info.problems}`;
   }
 
+  get #zoomedOnTime() {
+    return this.view.from > 0 || this.view.to > 0;
+  }
+
+  /** Where playing starts. */
+  get from() {
+    return this.#zoomedOnTime ? this.view.from : this.info.playFrom;
+  }
+
+  /** Where playing ends. */
   get to() {
-    return this.view.to || this.info.duration;
+    return this.#zoomedOnTime ? this.view.to || this.info.duration : this.info.playTo;
   }
 
   get endRank() {
@@ -87,7 +120,7 @@ export class Model {
 
   /** The trace's nanoseconds in a second of watching. */
   get rate() {
-    return this.live || this.speed === 0 ? 1e9 : (this.speed * (this.to - this.view.from)) / secondsToPlay;
+    return this.live || this.speed === 0 ? 1e9 : (this.speed * (this.to - this.from)) / secondsToPlay;
   }
 
   get fade() {
@@ -105,6 +138,7 @@ export class Model {
     this.info = info;
     this.live &&= info.growing;
     if (replaced) this.#startOver();
+    this.now = clamp(this.now, this.from, this.to);
     this.#announce("info");
   }
 
@@ -124,7 +158,7 @@ export class Model {
   /** @param {Partial<View>} changes */
   change(changes) {
     this.view = { ...this.view, ...changes };
-    this.now = clamp(this.now, this.view.from, this.to);
+    this.now = clamp(this.now, this.from, this.to);
     this.#announce("view");
   }
 
@@ -144,7 +178,9 @@ export class Model {
   zoomTime(start, end) {
     const from = clamp(Math.round(start), 0, Math.max(this.info.duration - 1, 0));
     this.live = false;
-    this.change({ from, to: end >= this.info.duration ? 0 : Math.max(Math.round(end), from + 1) });
+    // An open end keeps up with a growing trace. With both ends open there would be no zoom, and MPI_Init would be skipped.
+    const open = end >= this.info.duration && from > 0;
+    this.change({ from, to: open ? 0 : Math.max(Math.round(Math.min(end, this.info.duration)), from + 1) });
   }
 
   resetZoom() {
@@ -160,7 +196,7 @@ export class Model {
   togglePlay() {
     this.playing = !this.playing;
     this.live &&= this.playing;
-    this.#moveTo(this.playing && this.now >= this.to && !this.info.growing ? this.view.from : this.now);
+    this.#moveTo(this.playing && this.now >= this.to && !this.info.growing ? this.from : this.now);
   }
 
   goLive() {
@@ -185,7 +221,7 @@ export class Model {
 
   /** @param {number} time */
   #moveTo(time) {
-    this.now = clamp(time, this.view.from, this.to);
+    this.now = clamp(time, this.from, this.to);
     this.#announce("time");
   }
 }
@@ -200,19 +236,30 @@ export function clamp(value, low, high) {
 }
 
 /**
- * Writes an amount to three digits, in the largest unit that it fills.
+ * Writes an amount in the largest unit that it fills.
  * @param {number} amount
  * @param {number} step
  * @param {string[]} units
+ * @param {number} digits
  */
-export function inUnits(amount, step, units) {
+export function inUnits(amount, step, units, digits = 3) {
   const power = clamp(Math.floor(Math.log(amount) / Math.log(step) + 1e-9), 0, units.length - 1);
-  return `${Number((amount / step ** power).toPrecision(3))} ${units[power]}`;
+  return `${Number((amount / step ** power).toPrecision(digits))} ${units[power]}`;
 }
 
 /** @param {number} ns */
 export function formatTime(ns) {
-  return inUnits(ns, 1000, ["ns", "µs", "ms", "s"]);
+  return inUnits(ns, 1000, timeUnits);
+}
+
+/**
+ * Writes a time with enough digits to show it move through a span, however late that starts.
+ * @param {number} ns
+ * @param {number} from
+ * @param {number} to
+ */
+export function formatMoment(ns, from, to) {
+  return inUnits(ns, 1000, timeUnits, 3 + clamp(Math.round(Math.log10((to || 1) / (to - from || 1))), 0, 6));
 }
 
 /**

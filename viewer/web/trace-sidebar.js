@@ -25,8 +25,11 @@ function findings(model) {
       const onclick = () => model.zoomRanks(rank - neighbours, rank + neighbours + 1);
       return el("button", { onclick, title: "Zoom on it" }, `rank ${rank}`, el("small", {}, `${formatTime(lost_s * 1e9)} lost`));
     });
-    const heading = all.length ? "In the whole run, others wait for" : model.report.phases.length > 0 && "No rank is late.";
-    fill(late, el("p", {}, heading), ...buttons, all.length > mostLate && el("p", {}, `and ${all.length - mostLate} more`));
+    const { incomplete, phases } = model.report;
+    const heading = all.length ? "In the whole run, others wait for" : phases.length > 0 && !incomplete && "No rank is late.";
+    const more = all.length > mostLate && `and ${all.length - mostLate} more`;
+    const doubt = incomplete && "The trace is incomplete, so any rank may be late without being named here.";
+    fill(late, heading && el("p", {}, heading), ...buttons, more && el("p", {}, more), doubt && el("p", {}, doubt));
   });
   model.on(["info"], () => fill(problems, ...model.info.problems.map((problem) => el("p", {}, problem))));
   return [phase, late, problems];
@@ -40,7 +43,7 @@ function legend(model) {
   const apply = () => model.change({ hidden: [...rows].filter(([, { box }]) => !box.checked).map(([name]) => name) });
   /** @param {string} name */
   const addRow = (name) => {
-    const box = el("input", { type: "checkbox", checked: true, value: name, onchange: apply });
+    const box = el("input", { type: "checkbox", checked: !model.view.hidden.includes(name), value: name, onchange: apply });
     const count = el("small");
     const row = el("label", {}, box, el("span", {}, name), count);
     row.ondblclick = () => {
@@ -87,6 +90,7 @@ function durationMenu(model, key, none) {
   const menu = el("select", { name: key, onchange: () => model.change({ [key]: Number(menu.value) }) });
   const durations = Array.from({ length: 8 }, (_, i) => 10 ** (i + 3));
   fill(menu, new Option(none, "0"), ...durations.map((ns) => new Option(formatTime(ns), String(ns))));
+  menu.value = String(model.view[key]);
   return menu;
 }
 
@@ -97,6 +101,7 @@ function commMenu(model) {
   model.on(["info"], () => {
     for (const { name, members } of model.info.comms.slice(menu.length - 1)) menu.add(new Option(`${name} (${members})`, String(menu.length - 1)));
   });
+  menu.value = String(model.view.comms[0] ?? "");
   return menu;
 }
 
@@ -109,11 +114,14 @@ function commMenu(model) {
  */
 function range(model, name, get, set) {
   const inputs = ["from", "to"].map((end) => el("input", { type: "number", step: "any", min: "0", ariaLabel: `${name} ${end}` }));
-  for (const input of inputs) {
+  inputs.forEach((input, i) => {
+    const show = () => (input.valueAsNumber = get()[i]);
     input.onchange = () => {
       if (inputs.every(({ value }) => value !== "")) set(inputs[0].valueAsNumber, inputs[1].valueAsNumber);
+      show(); // the model may have moved the number into range
     };
-  }
+    input.onblur = show;
+  });
   model.on(["view", "info"], () => get().forEach((value, i) => inputs[i] !== document.activeElement && (inputs[i].valueAsNumber = value)));
   return field(name, ...inputs);
 }
@@ -123,7 +131,7 @@ function range(model, name, get, set) {
  * @param {URL} url
  */
 export function sidebar(model, url) {
-  const seconds = () => [model.view.from, model.to].map((ns) => Math.round(ns / 1e3) / 1e6);
+  const seconds = () => [model.from, model.to].map((ns) => Math.round(ns / 1e3) / 1e6);
   return el(
     "aside",
     { className: "trace-sidebar" },

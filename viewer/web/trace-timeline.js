@@ -1,23 +1,11 @@
 // The trace panel's bar: play, speed, scrubbing, and the run's phases, on which time is zoomed.
 
 import { el, fill, icon, iconButton } from "./dom.js";
-import { formatTime, selectAcross } from "./trace-model.js";
+import { clamp, formatMoment, selectAcross } from "./trace-model.js";
 
 /** @typedef {import("./trace-model.js").Model} Model */
 
 const steps = 10000;
-
-/**
- * @param {HTMLElement} element
- * @param {number} from
- * @param {number} to
- * @param {number} whole
- */
-function span(element, from, to, whole) {
-  element.style.left = `${(100 * from) / (whole || 1)}%`;
-  element.style.width = `${(100 * (to - from)) / (whole || 1)}%`;
-  return element;
-}
 
 /** @param {Model} model */
 function overview(model) {
@@ -27,21 +15,32 @@ function overview(model) {
   const band = el("div", { className: "trace-band", hidden: true });
   const strip = el("div", { className: "trace-phases", title: "The whole run. Drag to zoom on time, or click a phase." }, phases, shown, head, band);
 
+  // The strip leaves out MPI_Init and MPI_Finalize, as playing does, unless the zoom reaches into them.
+  const ends = () => [Math.min(model.info.playFrom, model.from), Math.max(model.info.playTo, model.to)];
+  /** @type {(element: HTMLElement, from: number, to: number) => HTMLElement} */
+  const span = (element, from, to) => {
+    const [first, last] = ends();
+    const [left, right] = [from, to].map((time) => 100 * clamp((time - first) / (last - first || 1), 0, 1));
+    Object.assign(element.style, { left: `${left}%`, width: `${right - left}%` });
+    return element;
+  };
+
   selectAcross(strip, band, (left, right) => {
-    const [from, to] = [left, right].map((x) => (x / strip.clientWidth) * model.info.duration);
+    const [first, last] = ends();
+    const [from, to] = [left, right].map((x) => first + (x / strip.clientWidth) * (last - first));
     const phase = model.report.phases.findLast((p) => p.start_s * 1e9 <= from);
     if (from < to) model.zoomTime(from, to);
-    else if (phase) model.zoomTime(phase.start_s * 1e9, phase.end_s * 1e9);
+    else if (phase) model.zoomTime(Math.max(phase.start_s * 1e9, first), Math.min(phase.end_s * 1e9, last));
   });
-  model.on(["report", "info"], () => {
+  model.on(["report", "info", "view"], () => {
     const blocks = model.report.phases.map((p) =>
-      span(el("div", { className: `trace-phase ${p.pattern}` }, p.pattern), p.start_s * 1e9, p.end_s * 1e9, model.info.duration),
+      span(el("div", { className: `trace-phase ${p.pattern}` }, p.pattern), p.start_s * 1e9, p.end_s * 1e9),
     );
     fill(phases, ...blocks);
   });
   model.on(["view", "info", "time"], () => {
-    span(shown, model.view.from, model.to, model.info.duration);
-    span(head, model.now, model.now, model.info.duration);
+    span(shown, model.from, model.to);
+    span(head, model.now, model.now);
   });
   return strip;
 }
@@ -51,7 +50,7 @@ function speedMenu(model) {
   const menu = el("select", { className: "trace-speed", ariaLabel: "Speed", onchange: () => model.setSpeed(Number(menu.value)) });
   const speeds = [1 / 64, 1 / 16, 1 / 4, 1, 4, 16].map((speed) => new Option(speed < 1 ? `1/${1 / speed}×` : `${speed}×`, String(speed)));
   fill(menu, ...speeds, new Option("real time", "0"));
-  menu.value = "1";
+  menu.value = String(model.speed);
   return menu;
 }
 
@@ -63,7 +62,7 @@ export function timeline(model, toggleSidebar) {
   const play = iconButton("pause", "Play or pause (space)", () => model.togglePlay());
   play.classList.add("trace-play");
   const scrubber = el("input", { type: "range", max: String(steps), ariaLabel: "Time" });
-  scrubber.oninput = () => model.scrub(model.view.from + (scrubber.valueAsNumber / steps) * (model.to - model.view.from));
+  scrubber.oninput = () => model.scrub(model.from + (scrubber.valueAsNumber / steps) * (model.to - model.from));
   const clock = el("output");
   const live = el("button", { className: "trace-live", onclick: () => model.goLive() }, "Live");
   const reset = iconButton("fit", "Show all ranks and times", () => model.resetZoom());
@@ -72,8 +71,8 @@ export function timeline(model, toggleSidebar) {
   model.on(["time", "view", "info"], () => {
     if (play.dataset.playing !== String(model.playing)) fill(play, icon(model.playing ? "pause" : "play"));
     play.dataset.playing = String(model.playing);
-    scrubber.valueAsNumber = (steps * (model.now - model.view.from)) / (model.to - model.view.from || 1);
-    clock.value = `${formatTime(model.now)} / ${formatTime(model.to)}`;
+    scrubber.valueAsNumber = (steps * (model.now - model.from)) / (model.to - model.from || 1);
+    clock.value = [model.now, model.to].map((time) => formatMoment(time, model.from, model.to)).join(" / ");
     live.hidden = !model.info.growing;
     live.ariaPressed = String(model.live);
   });

@@ -1,12 +1,14 @@
 // The panel that plays a communication trace. Package tracepanel is its server.
 
 import { el, fill } from "./dom.js";
+import { listenForKeys } from "./trace-keys.js";
 import { Model } from "./trace-model.js";
 import { sidebar } from "./trace-sidebar.js";
 import { Stage } from "./trace-stage.js";
 import { timeline } from "./trace-timeline.js";
 
 const widthForSidebar = 900;
+const storageKey = "oriel trace view";
 
 /** @param {number} ms */
 function pause(ms) {
@@ -55,34 +57,13 @@ async function followReport(model, url) {
 
 /**
  * @param {HTMLElement} element
- * @param {Model} model
- */
-function listenForKeys(element, model) {
-  element.tabIndex = 0;
-  element.onkeydown = (event) => {
-    if (event.target !== element) return;
-    const step = (model.to - model.view.from) / (event.shiftKey ? 20 : 600);
-    /** @type {Record<string, (() => void) | undefined>} */
-    const actions = {
-      " ": () => model.togglePlay(),
-      ArrowLeft: () => model.scrub(model.now - step),
-      ArrowRight: () => model.scrub(model.now + step),
-      Home: () => model.scrub(model.view.from),
-      End: () => model.scrub(model.to),
-      Escape: () => model.resetZoom(),
-    };
-    if (actions[event.key]) event.preventDefault();
-    actions[event.key]?.();
-  };
-}
-
-/**
- * @param {HTMLElement} element
  * @param {URL} url
  */
 export async function mount(element, url) {
   fill(element, el("p", { className: "trace-message" }, "Waiting for the recording…"));
   const model = new Model(await ask(new URL("info", url)));
+  model.restore(JSON.parse(sessionStorage.getItem(storageKey) ?? "null"));
+  addEventListener("pagehide", () => sessionStorage.setItem(storageKey, JSON.stringify(model.save())));
   const stage = new Stage(model, url);
   const side = sidebar(model, url);
   const showSidebar = (/** @type {boolean} */ shown) => (stage.legend = side.hidden = !shown);
