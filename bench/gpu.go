@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/render"
@@ -74,7 +75,7 @@ func (b GPU) Run(ctx context.Context, rt *promise.Runtime) (GPUResult, error) {
 
 func (b GPU) scene(name string) render.Scene {
 	side := float64(b.Points - 1)
-	centre, layer := kernels.Vec{side / 2, side / 2, side / 2}, renderLayers[name]
+	centre, layer := geom.Vec{side / 2, side / 2, side / 2}, renderLayers[name]
 	switch name {
 	case "shaded":
 		layer = renderLayers["volume"]
@@ -86,7 +87,7 @@ func (b GPU) scene(name string) render.Scene {
 	}
 	return render.Scene{
 		Layers: []render.Layer{layer}, Width: b.Width, Height: b.Height, Background: [4]float64{3: 1},
-		Camera: render.Camera{Eye: centre.Add(kernels.Vec{2.4, 1.8, 1.5}.Scale(side)), LookAt: centre, Up: render.Vec3{0, 0, 1}, FOV: 30},
+		Camera: render.Camera{Eye: centre.Add(geom.Vec{2.4, 1.8, 1.5}.Scale(side)), LookAt: centre, Up: render.Vec3{0, 0, 1}, FOV: 30},
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/formats"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
-	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -99,8 +99,8 @@ func (b Render) Run(ctx context.Context, rt *promise.Runtime) (result RenderResu
 		return result, err
 	}
 	side := math.Ceil(slices.Max(bounds.Max[:]))
-	centre := kernels.Vec{side / 2, side / 2, side / 2}
-	scene.Camera = render.Camera{Eye: centre.Add(kernels.Vec{2.4, 1.8, 1.5}.Scale(side)), LookAt: centre, Up: render.Vec3{0, 0, 1}, FOV: 30}
+	centre := geom.Vec{side / 2, side / 2, side / 2}
+	scene.Camera = render.Camera{Eye: centre.Add(geom.Vec{2.4, 1.8, 1.5}.Scale(side)), LookAt: centre, Up: render.Vec3{0, 0, 1}, FOV: 30}
 	result.FrameMS, err = medianFrame(b.Frames, func() error { return step.Render(ctx, scene, result.Picture) })
 	if err == nil && b.Reference != "" {
 		result.PSNR, err = psnr(result.Picture, b.Reference)

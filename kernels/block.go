@@ -3,21 +3,23 @@ package kernels
 import (
 	"context"
 	"fmt"
+
+	"github.com/oriel-hpc/oriel/geom"
 )
 
 // Block is the part of a grid's values that one rank draws. It is read-only
 // once made.
 type Block struct {
-	Grid
-	Owned  Extent    // the cells that this block draws; blocks share none
-	Stored Extent    // the samples in Values: Grid.Stored(Owned)
-	Values []float32 // x fastest, indexed by Offset
+	geom.Grid
+	Owned  geom.Extent // the cells that this block draws; blocks share none
+	Stored geom.Extent // the samples in Values: geom.Grid.Stored(Owned)
+	Values []float32   // x fastest, indexed by Offset
 	Macro  Macrocells
 }
 
 // NewBlock wraps the values of grid.Stored(owned), without copying them, and
 // builds their macrocells. A block may own no cells.
-func NewBlock(ctx context.Context, grid Grid, owned Extent, values []float32, threads int) (*Block, error) {
+func NewBlock(ctx context.Context, grid geom.Grid, owned geom.Extent, values []float32, threads int) (*Block, error) {
 	if err := grid.Check(); err != nil {
 		return nil, err
 	}
@@ -48,7 +50,7 @@ func (b *Block) Offset(i, j, k int) int {
 // Strides returns how far apart in Values neighbours are along each axis. It is
 // 0 along an axis with one sample, so that a flat cell's two sides coincide.
 func (b *Block) Strides() [3]int {
-	size := b.Stored.Size()
+	size := b.Stored.Dims()
 	strides := [3]int{1, size[0], size[0] * size[1]}
 	for axis := range 3 {
 		if size[axis] == 1 {

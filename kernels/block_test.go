@@ -6,12 +6,13 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
 )
 
 func TestLocateInvertsPlane(t *testing.T) {
-	g := Grid{Points: [3]int{4, 1, 4}, Origin: Vec{-3, 10, 0}, Spacing: Vec{0.5, 2, 1}, Coords: [3][]float64{2: {1, 2, 4, 8}}}
-	if got, want := g.Bounds(), (Box{Vec{-3, 9, 1}, Vec{-1.5, 11, 8}}); got != want {
+	g := geom.Grid{Dims: [3]int{4, 1, 4}, Origin: geom.Vec{-3, 10, 0}, Spacing: geom.Vec{0.5, 2, 1}, Coordinates: [3][]float64{2: {1, 2, 4, 8}}}
+	if got, want := g.Bounds(), (geom.Box{geom.Vec{-3, 9, 1}, geom.Vec{-1.5, 11, 8}}); got != want {
 		t.Errorf("bounds are %v, want %v", got, want)
 	}
 	for axis, cells := range g.Cells() {
@@ -25,15 +26,15 @@ func TestLocateInvertsPlane(t *testing.T) {
 }
 
 func TestBadGridsAreRefused(t *testing.T) {
-	points, unit := [3]int{3, 3, 3}, Vec{1, 1, 1}
-	for _, g := range []Grid{
-		{Points: [3]int{3, 0, 3}, Spacing: unit},
-		{Points: points, Spacing: Vec{1, 0, 1}},
-		{Points: points, Spacing: unit, Origin: Vec{0, 0, math.Inf(1)}},
-		{Points: points, Spacing: unit, Coords: [3][]float64{{0, 1}}},
-		{Points: points, Spacing: unit, Coords: [3][]float64{{0, 2, 1}}},
+	points, unit := [3]int{3, 3, 3}, geom.Vec{1, 1, 1}
+	for _, g := range []geom.Grid{
+		{Dims: [3]int{3, 0, 3}, Spacing: unit},
+		{Dims: points, Spacing: geom.Vec{1, 0, 1}},
+		{Dims: points, Spacing: unit, Origin: geom.Vec{0, 0, math.Inf(1)}},
+		{Dims: points, Spacing: unit, Coordinates: [3][]float64{{0, 1}}},
+		{Dims: points, Spacing: unit, Coordinates: [3][]float64{{0, 2, 1}}},
 	} {
-		if _, err := NewBlock(t.Context(), g, Extent{}, nil, 1); !errors.Is(err, fault.ErrInput) {
+		if _, err := NewBlock(t.Context(), g, geom.Extent{}, nil, 1); !errors.Is(err, fault.ErrInput) {
 			t.Errorf("%+v: got %v", g, err)
 		}
 	}
@@ -42,8 +43,8 @@ func TestBadGridsAreRefused(t *testing.T) {
 func TestMacrocellsBoundTheirSamples(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for trial := range 200 {
-		g := Grid{Points: [3]int{1 + rng.IntN(40), 1 + rng.IntN(12), 1 + rng.IntN(12)}, Spacing: Vec{1, 1, 1}, CellData: trial%2 == 0}
-		var owned Extent
+		g := geom.Grid{Dims: [3]int{1 + rng.IntN(40), 1 + rng.IntN(12), 1 + rng.IntN(12)}, Spacing: geom.Vec{1, 1, 1}, CellData: trial%2 == 0}
+		var owned geom.Extent
 		for axis, cells := range g.Cells() {
 			owned.Min[axis] = rng.IntN(cells)
 			owned.Max[axis] = owned.Min[axis] + 1 + rng.IntN(cells-owned.Min[axis])
@@ -69,7 +70,7 @@ func TestMacrocellsBoundTheirSamples(t *testing.T) {
 // naiveRanges adds the samples of each owned cell, and of each cell that touches
 // one, to the nearest macrocell.
 func naiveRanges(b *Block) []Range {
-	dims, cells, size := b.Macro.Dims, b.Cells(), b.Owned.Size()
+	dims, cells, size := b.Macro.Dims, b.Cells(), b.Owned.Dims()
 	ranges := make([]Range, dims[0]*dims[1]*dims[2])
 	for i := range ranges {
 		ranges[i] = Range{float32(math.Inf(1)), float32(math.Inf(-1))}
@@ -81,7 +82,7 @@ func naiveRanges(b *Block) []Range {
 			near = near && cell >= -1 && cell <= size[axis]
 			macrocell = macrocell*dims[axis] + min(max(cell, 0), size[axis]-1)/MacroSize
 			if !b.CellData {
-				sample[axis] = min(sample[axis]+i>>axis&1, b.Points[axis]-1)
+				sample[axis] = min(sample[axis]+i>>axis&1, b.Dims[axis]-1)
 			}
 		}
 		if !near {

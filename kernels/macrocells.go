@@ -23,11 +23,11 @@ type Macrocells struct {
 
 func (b *Block) buildMacrocells(ctx context.Context, threads int) error {
 	m := &b.Macro
-	for axis, cells := range b.Owned.Size() {
+	for axis, cells := range b.Owned.Dims() {
 		m.Dims[axis] = (cells + MacroSize - 1) / MacroSize
 	}
 	m.Ranges = make([]Range, m.Dims[0]*m.Dims[1]*m.Dims[2])
-	width := b.Stored.Size()[0]
+	width := b.Stored.Dims()[0]
 	scratch := make([]float32, 2*width*min(max(threads, 1), m.Dims[2]))
 	return Parallel(ctx, threads, m.Dims[2], func(worker, k int) {
 		lo, hi := scratch[2*worker*width:][:width], scratch[(2*worker+1)*width:][:width]

@@ -3,12 +3,13 @@ package kernels
 import (
 	"math"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
 )
 
 // Camera is a right-handed camera as a user describes it.
 type Camera struct {
-	Eye, LookAt, Up Vec
+	Eye, LookAt, Up geom.Vec
 	FOV             float64 // vertical field of view, in degrees
 	Orthographic    bool
 	// Height is the world height of an orthographic picture. Zero takes the
@@ -20,8 +21,8 @@ type Camera struct {
 // every rank, and all get the same rays to the last bit.
 type View struct {
 	Width, Height      int
-	Eye                Vec
-	Forward, Right, Up Vec // orthonormal
+	Eye                geom.Vec
+	Forward, Right, Up geom.Vec // orthonormal
 	// PixelSize is the world width of a pixel: at depth 1 in perspective, and
 	// at every depth if Orthographic.
 	PixelSize    float64
@@ -87,7 +88,7 @@ func (v *View) Offsets(x, y int) (right, up float64) {
 // Ray returns the ray through the centre of pixel (x, y). Its point at depth z
 // is origin + z·dir, so dir is longer than 1 away from the centre of a
 // perspective picture.
-func (v *View) Ray(x, y int) (origin, dir Vec) {
+func (v *View) Ray(x, y int) (origin, dir geom.Vec) {
 	right, up := v.Offsets(x, y)
 	across := v.Right.Scale(right).Add(v.Up.Scale(up))
 	if v.Orthographic {
@@ -99,7 +100,7 @@ func (v *View) Ray(x, y int) (origin, dir Vec) {
 // Project returns where p falls in the picture, and its depth. The centre of
 // pixel (i, j) is at (i+0.5, j+0.5). In perspective, x and y have a meaning
 // only when the depth is above 0.
-func (v *View) Project(p Vec) (x, y, depth float64) {
+func (v *View) Project(p geom.Vec) (x, y, depth float64) {
 	p = p.Sub(v.Eye)
 	depth = p.Dot(v.Forward)
 	size := v.PixelSize
@@ -112,7 +113,7 @@ func (v *View) Project(p Vec) (x, y, depth float64) {
 // Cover returns a rectangle of the picture that holds every pixel whose ray
 // meets the finite box b, with a pixel to spare on each side. It is empty when
 // b is behind the eye or outside the picture.
-func (v *View) Cover(b Box) Rect {
+func (v *View) Cover(b geom.Box) Rect {
 	if b.Empty() {
 		return Rect{}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/render/device"
 	"github.com/oriel-hpc/oriel/render/internal/hugepage"
@@ -26,7 +27,7 @@ func (b *block) Close() error {
 }
 
 // newBlock makes the part's block of a grid, with the values that fill gives it.
-func newBlock(ctx *promise.Context, part Part, grid kernels.Grid, fill func(kernels.Extent, []float32) (dataset.Range, error)) (*block, error) {
+func newBlock(ctx *promise.Context, part Part, grid geom.Grid, fill func(geom.Extent, []float32) (dataset.Range, error)) (*block, error) {
 	if err := checkBudget(ctx, part, grid); err != nil {
 		return nil, err
 	}
@@ -68,22 +69,22 @@ var blocks = newStepNeed("render.block", func(ctx *promise.Context, k fieldKey) 
 	if err != nil {
 		return nil, err
 	}
-	return newBlock(ctx, k.Input.Part, gridOf(d.Grid, on), func(stored kernels.Extent, dst []float32) (dataset.Range, error) {
+	return newBlock(ctx, k.Input.Part, gridOf(d.Grid, on), func(stored geom.Extent, dst []float32) (dataset.Range, error) {
 		return d.ReadBox(k.Field, dataset.Box(stored), dst)
 	})
 })
 
-func gridOf(g dataset.Grid, on dataset.Association) kernels.Grid {
-	return kernels.Grid{Points: g.Dims, CellData: on == dataset.OnCells, Origin: g.Origin, Spacing: g.Spacing, Coords: g.Coordinates}
+func gridOf(g dataset.Grid, on dataset.Association) geom.Grid {
+	return geom.Grid{Dims: g.Dims, CellData: on == dataset.OnCells, Origin: g.Origin, Spacing: g.Spacing, Coordinates: g.Coordinates}
 }
 
 // recentre returns a copy of a grid, with centre as the origin of its coordinates.
-func recentre(g kernels.Grid, centre Vec3) kernels.Grid {
+func recentre(g geom.Grid, centre Vec3) geom.Grid {
 	g.Origin = g.Origin.Sub(centre)
-	for axis := range g.Coords {
-		g.Coords[axis] = slices.Clone(g.Coords[axis])
-		for i := range g.Coords[axis] {
-			g.Coords[axis][i] -= centre[axis]
+	for axis := range g.Coordinates {
+		g.Coordinates[axis] = slices.Clone(g.Coordinates[axis])
+		for i := range g.Coordinates[axis] {
+			g.Coordinates[axis][i] -= centre[axis]
 		}
 	}
 	return g
@@ -102,7 +103,7 @@ func (b *block) ownedRows(yield func([]float32) bool) {
 	}
 	for k := own.Min[2]; k < own.Max[2]; k++ {
 		for j := own.Min[1]; j < own.Max[1]; j++ {
-			if !yield(b.Values[b.Offset(own.Min[0], j, k):][:own.Size()[0]]) {
+			if !yield(b.Values[b.Offset(own.Min[0], j, k):][:own.Dims()[0]]) {
 				return
 			}
 		}

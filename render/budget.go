@@ -7,14 +7,14 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
-	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
 // checkBudget refuses fields on grids whose blocks pass the executor's budget. Blocks cannot spill
 // while they are drawn, so reading them would only have the system kill the rank, minutes later.
-func checkBudget(ctx *promise.Context, part Part, grids ...kernels.Grid) error {
+func checkBudget(ctx *promise.Context, part Part, grids ...geom.Grid) error {
 	budget, needed := ctx.Memory(), part.blockBytes(grids)
 	if needed <= budget {
 		return nil
@@ -30,14 +30,14 @@ func checkBudget(ctx *promise.Context, part Part, grids ...kernels.Grid) error {
 		humanize.IBytes(uint64(whole)), humanize.IBytes(uint64(needed)), humanize.IBytes(uint64(budget)), enough+1) // rank 0 only coordinates
 }
 
-func (p Part) blockBytes(grids []kernels.Grid) (bytes int64) {
+func (p Part) blockBytes(grids []geom.Grid) (bytes int64) {
 	for i := range grids {
 		bytes += 4 * int64(grids[i].Stored(p.cells(&grids[i])).Count())
 	}
 	return bytes
 }
 
-func largestShare(grids []kernels.Grid, executors int) (bytes int64) {
+func largestShare(grids []geom.Grid, executors int) (bytes int64) {
 	for index := range executors {
 		bytes = max(bytes, Part{index, executors}.blockBytes(grids))
 	}
@@ -45,9 +45,9 @@ func largestShare(grids []kernels.Grid, executors int) (bytes int64) {
 }
 
 // heldGrids returns the grid of each block that a frame holds at once.
-func (d *drawing) heldGrids(ctx *promise.Context, part Part) (grids []kernels.Grid, err error) {
+func (d *drawing) heldGrids(ctx *promise.Context, part Part) (grids []geom.Grid, err error) {
 	var seen []fieldKey
-	hold := func(p *plan, f dataset.Field, grid kernels.Grid) {
+	hold := func(p *plan, f dataset.Field, grid geom.Grid) {
 		if key := (fieldKey{p.Input, f}); !slices.ContainsFunc(seen, func(other fieldKey) bool { return reflect.DeepEqual(other, key) }) {
 			seen, grids = append(seen, key), append(grids, grid)
 		}

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/geom"
 )
 
 // Pieces returns, in order, the pieces of a mesh or of particles that the part may read, given the bounds of
@@ -32,7 +32,7 @@ func (p Part) Pieces(h *dataset.Header, bounds []Box) []int {
 }
 
 // resampledPieces returns the pieces within some spacings of the part's share of a grid.
-func (p Part) resampledPieces(grid *kernels.Grid, centre Vec3, pieces []Box, margin float64) []int {
+func (p Part) resampledPieces(grid *geom.Grid, centre Vec3, pieces []Box, margin float64) []int {
 	stored := grid.Stored(p.cells(grid))
 	if stored.Count() == 0 {
 		return nil

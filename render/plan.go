@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 )
@@ -31,10 +31,10 @@ type plan struct {
 	Corners             [8]Vec3 // of an outline
 
 	Bounds Box
-	Cells  int          // of a mesh
-	Pieces []Box        // the bounds of a mesh's pieces, in the data's own coordinates
-	Grid   kernels.Grid // of a volume layer: the one on which it is drawn
-	Own    kernels.Grid // of a volume layer that is drawn on an overlay of grids: its data's
+	Cells  int       // of a mesh
+	Pieces []Box     // the bounds of a mesh's pieces, in the data's own coordinates
+	Grid   geom.Grid // of a volume layer: the one on which it is drawn
+	Own    geom.Grid // of a volume layer that is drawn on an overlay of grids: its data's
 }
 
 // filter is a threshold, unless its field is none.

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
-	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -107,8 +107,8 @@ func (q *probing) inMesh(ctx *promise.Context, h *dataset.Header) (finding, erro
 		return finding{}, err
 	}
 	one, value := [3]int{1, 1, 1}, []float32{0}
-	point := kernels.Grid{Points: one, Origin: q.At.Sub(q.Centre), Spacing: Vec3{1, 1, 1}}
-	err = mesh.Resample(ctx, part, point, kernels.Extent{Max: one}, value, ctx.Threads())
+	point := geom.Grid{Dims: one, Origin: q.At.Sub(q.Centre), Spacing: Vec3{1, 1, 1}}
+	err = mesh.Resample(ctx, part, point, geom.Extent{Max: one}, value, ctx.Threads())
 	return finding{Found: !math.IsNaN(float64(value[0])), Value: float64(value[0])}, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -15,14 +16,14 @@ const samePlane = 1e-3
 
 // overlay returns the grid that has the planes of all the grids. Each of its cells lies within
 // one cell of each, so it holds their trilinear or constant values without loss.
-func overlay(grids []*kernels.Grid) (all kernels.Grid, err error) {
+func overlay(grids []*geom.Grid) (all geom.Grid, err error) {
 	const growth, anyway = 8, 1 << 27
 	points, largest := 1.0, 0
 	for axis := range 3 {
 		var planes []float64
 		thinnest := math.Inf(1)
 		for _, g := range grids {
-			largest = max(largest, kernels.Extent{Max: g.Points}.Count())
+			largest = max(largest, geom.Extent{Max: g.Dims}.Count())
 			planes = append(planes, g.Plane(axis, 0))
 			for i := range g.Cells()[axis] {
 				planes = append(planes, g.Plane(axis, i+1))
@@ -31,19 +32,19 @@ func overlay(grids []*kernels.Grid) (all kernels.Grid, err error) {
 		}
 		slices.Sort(planes)
 		planes = slices.CompactFunc(planes, func(a, b float64) bool { return math.Abs(a-b) < samePlane*thinnest/float64(len(grids)) })
-		all.Coords[axis], all.Points[axis], all.Spacing[axis] = planes, len(planes), 1
+		all.Coordinates[axis], all.Dims[axis], all.Spacing[axis] = planes, len(planes), 1
 		points *= float64(len(planes))
 	}
 	if points > float64(max(growth*largest, anyway)) {
 		return all, fault.Inputf("the volume layers are on different grids, which together need %d x %d x %d points; draw one as isosurfaces or slices, or resample it",
-			all.Points[0], all.Points[1], all.Points[2])
+			all.Dims[0], all.Dims[1], all.Dims[2])
 	}
 	return all, nil
 }
 
 type regridKey struct {
 	Field    fieldKey
-	From, To kernels.Grid
+	From, To geom.Grid
 }
 
 func (k regridKey) owner() stepID { return k.Field.owner() }
@@ -56,13 +57,13 @@ var regridded = newStepNeed("render.regridded", func(ctx *promise.Context, k reg
 	}
 	to := recentre(k.To, Vec3{}) // a copy, since the block outlives the key's arrays
 	to.CellData, k.From.CellData = on == dataset.OnCells, on == dataset.OnCells
-	return newBlock(ctx, k.Field.Input.Part, to, func(stored kernels.Extent, dst []float32) (dataset.Range, error) {
+	return newBlock(ctx, k.Field.Input.Part, to, func(stored geom.Extent, dst []float32) (dataset.Range, error) {
 		var taps [3][]tap
-		var read kernels.Extent
+		var read geom.Extent
 		for axis := range taps {
 			taps[axis], read.Min[axis], read.Max[axis] = tapsAlong(axis, &k.From, &to, stored)
 		}
-		values, size := make([]float32, read.Count()), read.Size()
+		values, size := make([]float32, read.Count()), read.Dims()
 		if _, err := d.ReadBox(k.Field.Field, dataset.Box(read), values); err != nil {
 			return dataset.Range{}, err
 		}
@@ -99,7 +100,7 @@ func (t tap) mix(sample func(index int) float32) float32 {
 }
 
 // tapsAlong places the stored samples of to among those of from. They need the samples from first up to end, and count from first.
-func tapsAlong(axis int, from, to *kernels.Grid, stored kernels.Extent) (taps []tap, first, end int) {
+func tapsAlong(axis int, from, to *geom.Grid, stored geom.Extent) (taps []tap, first, end int) {
 	for i := stored.Min[axis]; i < stored.Max[axis]; i++ {
 		at := from.Locate(axis, to.Plane(axis, i))
 		if to.CellData {

@@ -1,12 +1,15 @@
 package render
 
-import "github.com/oriel-hpc/oriel/kernels"
+import (
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels"
+)
 
 // Vec3 is a point or a direction in world coordinates.
-type Vec3 = kernels.Vec
+type Vec3 = geom.Vec
 
 // Box is an axis-aligned box in world coordinates.
-type Box = kernels.Box
+type Box = geom.Box
 
 // Scene says what one frame shows. It holds no data: a [Step] supplies that.
 type Scene struct {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/formats"
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/render/internal/kd"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -47,7 +47,7 @@ func (p Part) Points(grid dataset.Grid) dataset.Box {
 }
 
 // cells returns the cells of a grid that the part draws.
-func (p Part) cells(grid *kernels.Grid) kernels.Extent {
+func (p Part) cells(grid *geom.Grid) geom.Extent {
 	return kd.Split{Cells: grid.Cells(), Parts: p.Of}.Extent(p.Index)
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -51,11 +52,11 @@ var outside = newSurvey("render.outside", func(ctx *promise.Context, part Part, 
 	}
 	// Ghost samples count too. They are some other part's own, so the union is the same for any split.
 	stored, cells := b.Stored, b.Cells()
-	slabs := slices.Repeat([]Box{nowhere}, stored.Size()[2])
+	slabs := slices.Repeat([]Box{nowhere}, stored.Dims()[2])
 	err = kernels.Parallel(ctx, ctx.Threads(), len(slabs), func(_, slab int) {
 		k := stored.Min[2] + slab
 		for j := stored.Min[1]; j < stored.Max[1]; j++ {
-			row := b.Values[b.Offset(stored.Min[0], j, k):][:stored.Size()[0]]
+			row := b.Values[b.Offset(stored.Min[0], j, k):][:stored.Dims()[0]]
 			first, last := slices.IndexFunc(row, q.excludes), len(row)-1
 			if first < 0 {
 				continue
@@ -63,7 +64,7 @@ var outside = newSurvey("render.outside", func(ctx *promise.Context, part Part, 
 			for !q.excludes(row[last]) {
 				last--
 			}
-			touched := kernels.Extent{Min: [3]int{stored.Min[0] + first, j, k}, Max: [3]int{stored.Min[0] + last + 1, j + 1, k + 1}}
+			touched := geom.Extent{Min: [3]int{stored.Min[0] + first, j, k}, Max: [3]int{stored.Min[0] + last + 1, j + 1, k + 1}}
 			for axis := 0; axis < 3 && !b.CellData; axis++ {
 				touched.Min[axis], touched.Max[axis] = max(touched.Min[axis]-1, 0), min(touched.Max[axis], cells[axis])
 			}

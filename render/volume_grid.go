@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
-	"github.com/oriel-hpc/oriel/kernels"
 )
 
 // shareGrid gives all volume layers one grid, since the split of a grid decides the order of blending.
@@ -30,7 +30,7 @@ func shareGrid(volumes []plan) error {
 }
 
 // commonGrid returns the grid of the layers that have one, overlaid if they differ, or else one around all the meshes.
-func commonGrid(volumes []plan) (grid kernels.Grid, err error) {
+func commonGrid(volumes []plan) (grid geom.Grid, err error) {
 	native := slices.IndexFunc(volumes, func(p plan) bool { return p.Data == dataset.KindVolume })
 	if native < 0 {
 		bounds, cells := nowhere, 0
@@ -43,7 +43,7 @@ func commonGrid(volumes []plan) (grid kernels.Grid, err error) {
 		return resamplingGrid(bounds, cells), nil
 	}
 	grid, first := volumes[native].Grid, int(volumes[native].Style.Layer)+1
-	grids := []*kernels.Grid{&volumes[native].Grid}
+	grids := []*geom.Grid{&volumes[native].Grid}
 	for i := range volumes {
 		if p := &volumes[i]; p.Data == dataset.KindVolume && !reflect.DeepEqual(p.Grid, grid) {
 			grids = append(grids, &p.Grid)
@@ -63,7 +63,7 @@ func commonGrid(volumes []plan) (grid kernels.Grid, err error) {
 }
 
 // within reports whether all that the layer shows is in a grid, give or take a cell.
-func (p *plan) within(grid *kernels.Grid) bool {
+func (p *plan) within(grid *geom.Grid) bool {
 	shown := p.Bounds
 	if p.Clip != nil {
 		shown = shown.Intersect(*p.Clip)
@@ -78,7 +78,7 @@ func (p *plan) within(grid *kernels.Grid) bool {
 
 // smallestSpacing is the unit of a layer's step. On a stretched grid it has a
 // floor, or a few thin cells would multiply the cost of every ray.
-func smallestSpacing(g *kernels.Grid) float64 {
+func smallestSpacing(g *geom.Grid) float64 {
 	const stretch = 8
 	smallest := math.Inf(1)
 	for axis, cells := range g.Cells() {

@@ -54,7 +54,7 @@ func (p plan) volumeLayer(b *kernels.Block) volume.Layer {
 	return layer
 }
 
-func (p *plan) overlaid() bool { return p.Own.Points != [3]int{} }
+func (p *plan) overlaid() bool { return p.Own.Dims != [3]int{} }
 
 // testsItself reports whether a volume's threshold is on the field that it shows, and so is part of its transfer function.
 func (p *plan) testsItself() bool { return p.Filter.Field.Name == p.Shown.Name }

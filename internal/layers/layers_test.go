@@ -13,7 +13,7 @@ const module = "github.com/oriel-hpc/oriel/"
 
 // A package imports from its own row or earlier ones. It is in the row of its nearest listed folder.
 var rows = [][]string{
-	{"internal"},
+	{"internal", "geom"},
 	{"mpi", "cuda", "dataset", "trace", "plan"},
 	{"kernels", "runtime/wire", "runtime/buffer", "runtime/transport"},
 	{"runtime/internal"},

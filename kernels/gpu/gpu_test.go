@@ -13,6 +13,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/cuda"
 	"github.com/oriel-hpc/oriel/cuda/cudatest"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
@@ -94,7 +95,7 @@ func TestGPUVolumesMatchGo(t *testing.T) {
 func TestGPUIsosurfacesMatchGo(t *testing.T) {
 	eachSeed(t, 300, func(c *comparison, s scenes) {
 		grid := s.grid()
-		if slices.Contains(grid.Points[:], 1) {
+		if slices.Contains(grid.Dims[:], 1) {
 			return // contour lines have no kernel
 		}
 		view, source := s.view(&grid), s.source(grid)
@@ -110,7 +111,7 @@ func TestGPUSlicesMatchGo(t *testing.T) {
 		view, source := s.view(&grid), s.source(grid)
 		var layers []surface.Layer
 		for range 3 {
-			normal := pick(s, kernels.Vec{0, 0, 1}, kernels.Vec{-1, 0, 0}, s.direction())
+			normal := pick(s, geom.Vec{0, 0, 1}, geom.Vec{-1, 0, 0}, s.direction())
 			layer := must(surface.NewSlice(source, s.within(&grid), normal, s.style()))
 			if !layer.Cover(&view).Empty() {
 				layers = append(layers, layer)
@@ -186,8 +187,8 @@ func TestMarcherReachesPast32Bits(t *testing.T) {
 		return
 	}
 	c := &comparison{Kernels: loaded(t)}
-	grid := kernels.Grid{Points: [3]int{11, 11, 11}, Spacing: kernels.Vec{1, 1, 1}}
-	view := must(kernels.NewView(kernels.Camera{Eye: kernels.Vec{25, 19, 17}, LookAt: kernels.Vec{5, 5, 5}, Up: kernels.Vec{0, 0, 1}, FOV: 30}, 16, 16))
+	grid := geom.Grid{Dims: [3]int{11, 11, 11}, Spacing: geom.Vec{1, 1, 1}}
+	view := must(kernels.NewView(kernels.Camera{Eye: geom.Vec{25, 19, 17}, LookAt: geom.Vec{5, 5, 5}, Up: geom.Vec{0, 0, 1}, FOV: 30}, 16, 16))
 	m := must(volume.New(t.Context(), trialVolumes(true, c.trialBlock(grid)), 1))
 	_, want := result[kernels.Pixel](c, view.Rect(), Blended, must(c.March(c, m, &view, Tile{})))
 	m.Fields()[0].Axes[2].Stride = 1 << 30
@@ -203,11 +204,11 @@ func TestEmptySpaceIsSkipped(t *testing.T) {
 		return
 	}
 	const n = 130
-	c, grid := &comparison{Kernels: loaded(t)}, kernels.Grid{Points: [3]int{n, n, n}, Spacing: kernels.Vec{1, 1, 1}}
+	c, grid := &comparison{Kernels: loaded(t)}, geom.Grid{Dims: [3]int{n, n, n}, Spacing: geom.Vec{1, 1, 1}}
 	values := make([]float32, n*n*n)
 	values[0], values[len(values)-1] = 1, 1
-	block := must(kernels.NewBlock(t.Context(), grid, kernels.Extent{Max: grid.Cells()}, values, 1))
-	view := must(kernels.NewView(kernels.Camera{Eye: kernels.Vec{400, 70, 60}, LookAt: kernels.Vec{65, 65, 65}, Up: kernels.Vec{0, 0, 1}, FOV: 15}, 16, 16))
+	block := must(kernels.NewBlock(t.Context(), grid, geom.Extent{Max: grid.Cells()}, values, 1))
+	view := must(kernels.NewView(kernels.Camera{Eye: geom.Vec{400, 70, 60}, LookAt: geom.Vec{65, 65, 65}, Up: geom.Vec{0, 0, 1}, FOV: 15}, 16, 16))
 	c.volumes("the volume", trialVolumes(false, block), &view, kernels.Depths{})
 	marched := cudatest.Counts(t)["accesses"]
 	c.surfaces("the isosurface", &view, must(surface.NewIsosurface(t.Context(), surface.Source{Block: block}, 0.5, surface.Style{Colors: trialColors}, 1)))
@@ -218,7 +219,7 @@ func TestEmptySpaceIsSkipped(t *testing.T) {
 }
 
 func TestTooManyVolumesAreUnsupported(t *testing.T) {
-	block := new(comparison).trialBlock(kernels.Grid{Points: [3]int{11, 11, 11}, Spacing: kernels.Vec{1, 1, 1}})
+	block := new(comparison).trialBlock(geom.Grid{Dims: [3]int{11, 11, 11}, Spacing: geom.Vec{1, 1, 1}})
 	m := must(volume.New(t.Context(), trialVolumes(false, slices.Repeat([]*kernels.Block{block}, maxFields+1)...), 1))
 	if _, err := new(Kernels).March(nil, m, nil, Tile{}); !errors.Is(err, errors.ErrUnsupported) {
 		t.Fatalf("got %v", err)

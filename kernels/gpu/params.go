@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/kernels/surface"
@@ -80,7 +81,7 @@ type marchParams struct {
 }
 
 type camera struct {
-	eye, right, up, forward kernels.Vec
+	eye, right, up, forward geom.Vec
 	pixel, middleX, middleY float64
 	perspective             bool
 }
@@ -119,7 +120,7 @@ type sliceParams struct {
 	camera         camera
 	palette        palette
 	source         source
-	origin, normal kernels.Vec
+	origin, normal geom.Vec
 	axes           [3]surface.SliceAxis
 }
 

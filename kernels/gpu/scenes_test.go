@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
@@ -17,19 +18,19 @@ func pick[T any](s scenes, choices ...T) T { return choices[s.IntN(len(choices))
 
 func (s scenes) oneIn(n int) bool { return s.IntN(n) == 0 }
 
-func (s scenes) direction() kernels.Vec {
-	return kernels.Vec{s.NormFloat64(), s.NormFloat64(), s.NormFloat64()}.Unit()
+func (s scenes) direction() geom.Vec {
+	return geom.Vec{s.NormFloat64(), s.NormFloat64(), s.NormFloat64()}.Unit()
 }
 
-func (s scenes) grid() (g kernels.Grid) {
+func (s scenes) grid() (g geom.Grid) {
 	for axis := range 3 {
-		g.Points[axis] = pick(s, 2, 5, 9, 17, 17, 18, 30, 30, 70)
+		g.Dims[axis] = pick(s, 2, 5, 9, 17, 17, 18, 30, 30, 70)
 		g.Origin[axis], g.Spacing[axis] = pick(s, 0, -7.3, 1000), pick(s, 1, 1, 0.37, 1.9)
 		if s.oneIn(25) {
-			g.Points[axis] = 1
+			g.Dims[axis] = 1
 		} else if s.oneIn(8) {
-			for x := g.Origin[axis]; len(g.Coords[axis]) < g.Points[axis]; x += 0.05 + 2*s.Float64() {
-				g.Coords[axis] = append(g.Coords[axis], x)
+			for x := g.Origin[axis]; len(g.Coordinates[axis]) < g.Dims[axis]; x += 0.05 + 2*s.Float64() {
+				g.Coordinates[axis] = append(g.Coordinates[axis], x)
 			}
 		}
 	}
@@ -37,8 +38,8 @@ func (s scenes) grid() (g kernels.Grid) {
 }
 
 // owned returns all of a grid's cells, or one rank's.
-func (s scenes) owned(g *kernels.Grid) kernels.Extent {
-	e := kernels.Extent{Max: g.Cells()}
+func (s scenes) owned(g *geom.Grid) geom.Extent {
+	e := geom.Extent{Max: g.Cells()}
 	for axis, cells := range e.Max {
 		if s.oneIn(3) {
 			e.Min[axis], e.Max[axis] = s.IntN(cells/2+1), cells-s.IntN((cells+1)/2)
@@ -48,7 +49,7 @@ func (s scenes) owned(g *kernels.Grid) kernels.Extent {
 }
 
 // within returns a place in the grid, which is often on its planes.
-func (s scenes) within(g *kernels.Grid) (p kernels.Vec) {
+func (s scenes) within(g *geom.Grid) (p geom.Vec) {
 	onPlanes := s.oneIn(3)
 	for axis, cells := range g.Cells() {
 		if p[axis] = g.Plane(axis, s.IntN(cells+1)); !onPlanes {
@@ -58,18 +59,18 @@ func (s scenes) within(g *kernels.Grid) (p kernels.Vec) {
 	return p
 }
 
-func (s scenes) view(g *kernels.Grid) kernels.View {
+func (s scenes) view(g *geom.Grid) kernels.View {
 	at, size := s.within(g), g.Bounds().Diagonal()
-	away := pick(s, kernels.Vec{1, 0, 0}, kernels.Vec{0, -1, 0}, s.direction(), s.direction(), s.direction())
+	away := pick(s, geom.Vec{1, 0, 0}, geom.Vec{0, -1, 0}, s.direction(), s.direction(), s.direction())
 	distance := pick(s, 0.01, 0.3, 1.5, 1.5, 100)
 	camera := kernels.Camera{
-		Eye: at.Add(away.Scale(size * distance)), LookAt: at, Up: kernels.Vec{0, 0, 1},
+		Eye: at.Add(away.Scale(size * distance)), LookAt: at, Up: geom.Vec{0, 0, 1},
 		FOV: min(25/distance, 110), Orthographic: s.oneIn(4), Height: size / 2,
 	}
 	return must(kernels.NewView(camera, 17+s.IntN(20), 9+s.IntN(20)))
 }
 
-func (s scenes) clip(g *kernels.Grid) *kernels.Box {
+func (s scenes) clip(g *geom.Grid) *geom.Box {
 	if !s.oneIn(4) {
 		return nil
 	}
@@ -79,10 +80,10 @@ func (s scenes) clip(g *kernels.Grid) *kernels.Box {
 }
 
 // block has values from about 0 to 1: smooth or noisy, with empty space, plateaus, NaN or infinities.
-func (s scenes) block(g kernels.Grid, owned kernels.Extent) *kernels.Block {
+func (s scenes) block(g geom.Grid, owned geom.Extent) *kernels.Block {
 	g.CellData = s.oneIn(5)
 	stored, wave := g.Stored(owned), s.direction().Scale(pick(s, 0.15, 0.6))
-	size, noise, steps := stored.Size(), pick(s, 0, 0, 0.02, 1), s.oneIn(5)
+	size, noise, steps := stored.Dims(), pick(s, 0, 0, 0.02, 1), s.oneIn(5)
 	odd := pick(s, 0, 0, 0, math.NaN(), math.Inf(1), math.Inf(-1))
 	values := make([]float32, stored.Count())
 	for i := range values {
@@ -129,7 +130,7 @@ func (s scenes) style() surface.Style {
 	return surface.Style{Layer: uint8(s.IntN(3)), Colors: s.colors(), Log: s.oneIn(4), Light: light}
 }
 
-func (s scenes) source(g kernels.Grid) surface.Source {
+func (s scenes) source(g geom.Grid) surface.Source {
 	owned := s.owned(&g)
 	source := surface.Source{Block: s.block(g, owned), Clip: s.clip(&g)}
 	if s.oneIn(3) {

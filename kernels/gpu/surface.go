@@ -63,7 +63,7 @@ func (l *loader) samples(b *kernels.Block) samples {
 	if b == nil {
 		return samples{}
 	}
-	size := b.Stored.Size()
+	size := b.Stored.Dims()
 	return samples{l.values(b.Values), int64(b.Offset(0, 0, 0)), int64(size[0]), int64(size[0] * size[1]), b.CellData}
 }
 
@@ -73,9 +73,9 @@ func (l *loader) source(s *surface.Source) source {
 		loaded.tested, loaded.least, loaded.greatest = l.samples(t.Block), float32(t.Min), float32(t.Max)
 	}
 	for i := range loaded.axes {
-		loaded.axes[i] = gridAxis{first: grid.Plane(i, 0), spacing: grid.Spacing[i], points: int32(grid.Points[i])}
+		loaded.axes[i] = gridAxis{first: grid.Plane(i, 0), spacing: grid.Spacing[i], points: int32(grid.Dims[i])}
 		if !grid.Uniform(i) {
-			loaded.axes[i].coords = load(l, grid.Coords[i])
+			loaded.axes[i].coords = load(l, grid.Coordinates[i])
 		}
 	}
 	return loaded

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/kernels/surface"
@@ -17,13 +18,13 @@ var trialColors = []volume.ColorPoint{{Value: 0.01, G: 0.3, B: 1}, {Value: 0.5, 
 // verify draws tiny pictures with every kernel, and reports any difference from the Go kernels' pictures.
 // They are more than one block of threads wide and high, and no multiple of one.
 func (k *Kernels) verify() error {
-	view, err := kernels.NewView(kernels.Camera{Eye: kernels.Vec{25.3, 19.1, 17.7}, LookAt: kernels.Vec{5, 5, 5}, Up: kernels.Vec{0, 0, 1}, FOV: 30}, 21, 19)
+	view, err := kernels.NewView(kernels.Camera{Eye: geom.Vec{25.3, 19.1, 17.7}, LookAt: geom.Vec{5, 5, 5}, Up: geom.Vec{0, 0, 1}, FOV: 30}, 21, 19)
 	if err != nil {
 		return err
 	}
-	uniform := kernels.Grid{Points: [3]int{11, 11, 11}, Spacing: kernels.Vec{1, 1, 1}}
+	uniform := geom.Grid{Dims: [3]int{11, 11, 11}, Spacing: geom.Vec{1, 1, 1}}
 	stretched := uniform
-	stretched.Coords[1], stretched.CellData = []float64{0, 0.5, 1.5, 2, 4, 5, 5.5, 7, 8, 9.5, 10}, true
+	stretched.Coordinates[1], stretched.CellData = []float64{0, 0.5, 1.5, 2, 4, 5, 5.5, 7, 8, 9.5, 10}, true
 	c := &comparison{Kernels: k}
 	points, cells := c.trialBlock(uniform), c.trialBlock(stretched)
 	random := rand.New(rand.NewPCG(1, 2))
@@ -46,8 +47,8 @@ func (k *Kernels) verify() error {
 }
 
 // trialBlock returns a block with a blob in one half, empty space in the other, and a NaN.
-func (c *comparison) trialBlock(grid kernels.Grid) *kernels.Block {
-	all, n := kernels.Extent{Max: grid.Cells()}, grid.Samples()[0]
+func (c *comparison) trialBlock(grid geom.Grid) *kernels.Block {
+	all, n := geom.Extent{Max: grid.Cells()}, grid.Samples()[0]
 	values := make([]float32, grid.Stored(all).Count())
 	for i := range values {
 		x, y, z := i%n-7, i/n%n-6, i/n/n-7
@@ -89,7 +90,7 @@ func (c *comparison) trialSurfaces(view *kernels.View, random *rand.Rand, points
 	}
 	layer, err := surface.NewIsosurface(context.Background(), surface.Source{Block: points, ColorBy: cells}, 0.6, style, 1)
 	draw("an isosurface", layer, err)
-	layer, err = surface.NewSlice(surface.Source{Block: points}, kernels.Vec{5, 5, 5}, kernels.Vec{1, 0.3, 0.2}, style)
+	layer, err = surface.NewSlice(surface.Source{Block: points}, geom.Vec{5, 5, 5}, geom.Vec{1, 0.3, 0.2}, style)
 	draw("a slice", layer, err)
 	layer, err = surface.NewSpheres(context.Background(), particles, style, 1)
 	draw("some spheres", layer, err)

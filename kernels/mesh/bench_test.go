@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/geom"
 )
 
 // hexahedra returns n³ cells that share their points.
@@ -25,15 +25,15 @@ func hexahedra(n int32) Mesh {
 
 func BenchmarkMillionCells(b *testing.B) {
 	m := hexahedra(100)
-	p := Part{Mesh: m, Color: m.field(func(p kernels.Vec) float64 { return math.Sin(p[0]/7) + math.Sin(p[1]/9) + math.Sin(p[2]/8) })}
-	grid := kernels.Grid{Points: [3]int{200, 200, 200}, Spacing: kernels.Vec{0.502, 0.502, 0.502}}
+	p := Part{Mesh: m, Color: m.field(func(p geom.Vec) float64 { return math.Sin(p[0]/7) + math.Sin(p[1]/9) + math.Sin(p[2]/8) })}
+	grid := geom.Grid{Dims: [3]int{200, 200, 200}, Spacing: geom.Vec{0.502, 0.502, 0.502}}
 	dst := make([]float32, 200*200*200)
 	for name, extract := range map[string]func() (Geometry, error){
 		"surface":    func() (Geometry, error) { return Surface(b.Context(), p) },
 		"isosurface": func() (Geometry, error) { return Isosurface(b.Context(), p, p.Color, 0) },
-		"slice":      func() (Geometry, error) { return Slice(b.Context(), p, kernels.Vec{50, 50, 50}, kernels.Vec{1, 2, 3}) },
+		"slice":      func() (Geometry, error) { return Slice(b.Context(), p, geom.Vec{50, 50, 50}, geom.Vec{1, 2, 3}) },
 		"resample": func() (Geometry, error) {
-			return Geometry{}, Resample(b.Context(), p, grid, kernels.Extent{Max: grid.Points}, dst, 1)
+			return Geometry{}, Resample(b.Context(), p, grid, geom.Extent{Max: grid.Dims}, dst, 1)
 		},
 	} {
 		b.Run(name, func(b *testing.B) {

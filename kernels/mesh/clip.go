@@ -1,6 +1,6 @@
 package mesh
 
-import "github.com/oriel-hpc/oriel/kernels"
+import "github.com/oriel-hpc/oriel/geom"
 
 // wall is one side of a clip box.
 type wall struct {
@@ -9,7 +9,7 @@ type wall struct {
 	sign float64 // of the direction into the box
 }
 
-func walls(box kernels.Box) (all [6]wall) {
+func walls(box geom.Box) (all [6]wall) {
 	for axis := range 3 {
 		all[2*axis] = wall{axis, float32(box.Min[axis]), 1}
 		all[2*axis+1] = wall{axis, float32(box.Max[axis]), -1}
@@ -44,7 +44,7 @@ func (w wall) cut(kept, loop []litVertex) []litVertex {
 }
 
 // clip returns the part of g inside a box.
-func (g Geometry) clip(box kernels.Box) Geometry {
+func (g Geometry) clip(box geom.Box) Geometry {
 	var inside Geometry
 	var loop, spare []litVertex
 	cut := func(corners ...litVertex) {
@@ -74,7 +74,7 @@ func (g Geometry) clip(box kernels.Box) Geometry {
 }
 
 // clip returns the part of s inside a box, if there is one.
-func (s Segment) clip(box kernels.Box) (Segment, bool) {
+func (s Segment) clip(box geom.Box) (Segment, bool) {
 	for _, w := range walls(box) {
 		a, b := vertex{s.At[0], s.Value[0], w.inward(s.At[0])}, vertex{s.At[1], s.Value[1], w.inward(s.At[1])}
 		if !a.above() && !b.above() {

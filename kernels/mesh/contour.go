@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
-	"github.com/oriel-hpc/oriel/kernels"
 )
 
 // Isosurface returns where a field takes a value: triangles in solids, lines in
@@ -34,7 +34,7 @@ func Isosurface(ctx context.Context, p Part, field Field, value float64) (Geomet
 }
 
 // Slice returns the mesh's section by a plane, with the cells that lie in it.
-func Slice(ctx context.Context, p Part, origin, normal kernels.Vec) (Geometry, error) {
+func Slice(ctx context.Context, p Part, origin, normal geom.Vec) (Geometry, error) {
 	if err := CheckPlane(origin, normal); err != nil {
 		return Geometry{}, err
 	}
@@ -60,7 +60,7 @@ func Slice(ctx context.Context, p Part, origin, normal kernels.Vec) (Geometry, e
 }
 
 // CheckPlane reports what is wrong with a slice's plane, if anything.
-func CheckPlane(origin, normal kernels.Vec) error {
+func CheckPlane(origin, normal geom.Vec) error {
 	if !finite(origin.Length()) || !finite(normal.Unit().Length()) || !finite(normal.Length()) {
 		return fault.Inputf("the slice has origin %v and normal %v; both must be finite, and the normal not zero", origin, normal)
 	}

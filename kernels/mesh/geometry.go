@@ -3,7 +3,7 @@ package mesh
 import (
 	"slices"
 
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/geom"
 )
 
 // Point is a place or a direction.
@@ -30,8 +30,8 @@ type Segment struct {
 	ID    uint32
 }
 
-// Outline returns the twelve edges of a box, which may be tilted. Its corners are in the order of [kernels.Box.Corner].
-func Outline(corners [8]kernels.Vec) Geometry {
+// Outline returns the twelve edges of a box, which may be tilted. Its corners are in the order of [geom.Box.Corner].
+func Outline(corners [8]geom.Vec) Geometry {
 	var g Geometry
 	for i := range 8 {
 		for axis := range 3 {
@@ -45,9 +45,9 @@ func Outline(corners [8]kernels.Vec) Geometry {
 }
 
 // Vec returns p in double precision.
-func (p Point) Vec() kernels.Vec { return kernels.Vec{float64(p[0]), float64(p[1]), float64(p[2])} }
+func (p Point) Vec() geom.Vec { return geom.Vec{float64(p[0]), float64(p[1]), float64(p[2])} }
 
-func narrow(v kernels.Vec) Point { return Point{float32(v[0]), float32(v[1]), float32(v[2])} }
+func narrow(v geom.Vec) Point { return Point{float32(v[0]), float32(v[1]), float32(v[2])} }
 
 // compare orders points by x, then y, then z.
 func (p Point) compare(q Point) int {
@@ -78,6 +78,6 @@ func crossing(a, b vertex) vertex {
 }
 
 // areaVector returns the normal of a triangle, as long as twice its area.
-func areaVector(a, b, c Point) kernels.Vec {
+func areaVector(a, b, c Point) geom.Vec {
 	return b.Vec().Sub(a.Vec()).Cross(c.Vec().Sub(a.Vec()))
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/geom"
 )
 
 func must[T any](value T, err error) func(testing.TB) T {
@@ -89,7 +89,7 @@ func (m *Mesh) addBox(c [8]Point, wedges bool, way int) {
 	}
 }
 
-func (m *Mesh) field(f func(kernels.Vec) float64) Field {
+func (m *Mesh) field(f func(geom.Vec) float64) Field {
 	values := make([]float32, len(m.Points)/3)
 	for i := range values {
 		values[i] = float32(f(m.point(int32(i)).Vec()))
@@ -97,10 +97,10 @@ func (m *Mesh) field(f func(kernels.Vec) float64) Field {
 	return Field{Values: values}
 }
 
-func (m *Mesh) cellField(f func(kernels.Vec) float64) Field {
+func (m *Mesh) cellField(f func(geom.Vec) float64) Field {
 	values := make([]float32, len(m.Types))
 	for i := range values {
-		var sum kernels.Vec
+		var sum geom.Vec
 		for _, p := range m.Corners(i) {
 			sum = sum.Add(m.point(p).Vec())
 		}
@@ -154,7 +154,7 @@ func requireNear(t *testing.T, what string, got, want, tolerance float64) {
 }
 
 // requireValues checks the value at every corner.
-func requireValues(t *testing.T, g Geometry, f func(kernels.Vec) float64) {
+func requireValues(t *testing.T, g Geometry, f func(geom.Vec) float64) {
 	t.Helper()
 	for _, tri := range g.Triangles {
 		for i, at := range tri.At {

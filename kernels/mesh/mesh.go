@@ -12,8 +12,8 @@ import (
 	"math"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
-	"github.com/oriel-hpc/oriel/kernels"
 )
 
 // Mesh is cells over points.
@@ -45,7 +45,7 @@ type Part struct {
 	// Color gives the result its values, which are 0 without it. A cell with a
 	// NaN among them is left out.
 	Color     Field
-	Clip      *kernels.Box // unless nil, the result is cut to this box
+	Clip      *geom.Box // unless nil, the result is cut to this box
 	Threshold *Threshold
 }
 

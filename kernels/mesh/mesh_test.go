@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
-	"github.com/oriel-hpc/oriel/kernels"
 )
 
-var linear = kernels.Vec{1, -2, 0.5}.Dot
+var linear = geom.Vec{1, -2, 0.5}.Dot
 
 func TestSurfaceIsTheOuterFacesWithSharpCorners(t *testing.T) {
 	eachSeed(t, 10, func(t *testing.T, r *rand.Rand) {
@@ -34,7 +34,7 @@ func TestSurfaceIsTheOuterFacesWithSharpCorners(t *testing.T) {
 func TestClippedSurfaceIsCapped(t *testing.T) {
 	eachSeed(t, 10, func(t *testing.T, r *rand.Rand) {
 		m := mixedCube(r, 4, 0)
-		clip := kernels.Box{Min: kernels.Vec{0, 1, -5}, Max: kernels.Vec{2.3, math.Inf(1), 3}} // on the outside, on inner faces, and through cells
+		clip := geom.Box{Min: geom.Vec{0, 1, -5}, Max: geom.Vec{2.3, math.Inf(1), 3}} // on the outside, on inner faces, and through cells
 		g := must(Surface(t.Context(), Part{Mesh: m, Color: m.field(linear), Clip: &clip}))(t)
 		requireNear(t, "the area", g.area(), 2*(2.3*3+2.3*3+3*3), 1e-4)
 		requireValues(t, g, linear)
@@ -43,11 +43,11 @@ func TestClippedSurfaceIsCapped(t *testing.T) {
 
 func TestThresholdAndNaNBareInnerFaces(t *testing.T) {
 	m := mixedCube(rand.New(rand.NewPCG(1, 1)), 4, 0)
-	x := func(p kernels.Vec) float64 { return p[0] }
+	x := func(p geom.Vec) float64 { return p[0] }
 	for name, p := range map[string]Part{
 		"points": {Threshold: &Threshold{m.field(x), 1, 3.2}},
 		"cells":  {Threshold: &Threshold{m.cellField(x), 1, 3}},
-		"NaN":    {Color: m.cellField(func(p kernels.Vec) float64 { return math.Sqrt(2 - p[0]) })},
+		"NaN":    {Color: m.cellField(func(p geom.Vec) float64 { return math.Sqrt(2 - p[0]) })},
 	} {
 		p.Mesh = m
 		requireNear(t, "the area with "+name, must(Surface(t.Context(), p))(t).area(), 2*16+4*8, 1e-4)
@@ -56,8 +56,8 @@ func TestThresholdAndNaNBareInnerFaces(t *testing.T) {
 
 func TestIsosurfacesOfNoiseAreClosed(t *testing.T) {
 	eachSeed(t, 40, func(t *testing.T, r *rand.Rand) {
-		m, noise, levels := mixedCube(r, 5, 0.3), map[kernels.Vec]float64{}, []int{3, 1000}[r.IntN(2)]
-		f := m.field(func(p kernels.Vec) float64 {
+		m, noise, levels := mixedCube(r, 5, 0.3), map[geom.Vec]float64{}, []int{3, 1000}[r.IntN(2)]
+		f := m.field(func(p geom.Vec) float64 {
 			if _, ok := noise[p]; !ok && min(p[0], p[1], p[2]) > 0 && max(p[0], p[1], p[2]) < 5 {
 				noise[p] = float64(r.IntN(levels)) // with three levels, many points are exactly on the surface
 			}
@@ -72,13 +72,13 @@ func TestIsosurfacesOfNoiseAreClosed(t *testing.T) {
 }
 
 func TestIsosurfaceOfABall(t *testing.T) {
-	m, centre := mixedCube(rand.New(rand.NewPCG(1, 1)), 14, 0.2), kernels.Vec{7, 7, 7}
-	radius := func(p kernels.Vec) float64 { return p.Sub(centre).Length() }
+	m, centre := mixedCube(rand.New(rand.NewPCG(1, 1)), 14, 0.2), geom.Vec{7, 7, 7}
+	radius := func(p geom.Vec) float64 { return p.Sub(centre).Length() }
 	for _, f := range []Field{m.field(radius), m.cellField(radius)} {
 		g := must(Isosurface(t.Context(), Part{Mesh: m}, f, 5.5))(t)
 		requireNear(t, "the area over a sphere's", g.area()/(4*math.Pi*5.5*5.5), 1, 0.03)
 		requireNear(t, "the number of cracks", float64(g.cracks()), 0, 0)
-		normals := map[Point]kernels.Vec{}
+		normals := map[Point]geom.Vec{}
 		for _, tri := range g.Triangles {
 			for i, at := range tri.At {
 				normal := tri.Normal[i].Vec()
@@ -95,17 +95,17 @@ func TestIsosurfaceOfABall(t *testing.T) {
 func TestSlicesHaveTheSectionsArea(t *testing.T) {
 	eachSeed(t, 10, func(t *testing.T, r *rand.Rand) {
 		for _, c := range []struct {
-			origin, normal kernels.Vec
+			origin, normal geom.Vec
 			jitter         float32
 			area           float64
 		}{
-			{kernels.Vec{2, 2, 2}, kernels.Vec{1, 1, 1}, 0.3, 12 * math.Sqrt(3)},
-			{kernels.Vec{2, 2, 2}, kernels.Vec{1, 1, 1}, 0, 12 * math.Sqrt(3)},
-			{kernels.Vec{0, 0, 0}, kernels.Vec{1, -1, 0}, 0, 16 * math.Sqrt2},
-			{kernels.Vec{0, 0, 0}, kernels.Vec{0, 0, 1}, 0.3, 16},
-			{kernels.Vec{0, 0, 2}, kernels.Vec{0, 0, 1}, 0, 16},
-			{kernels.Vec{0, 0, 4}, kernels.Vec{0, 0, 1}, 0.3, 16},
-			{kernels.Vec{0, 0, 5}, kernels.Vec{0, 0, 1}, 0, 0},
+			{geom.Vec{2, 2, 2}, geom.Vec{1, 1, 1}, 0.3, 12 * math.Sqrt(3)},
+			{geom.Vec{2, 2, 2}, geom.Vec{1, 1, 1}, 0, 12 * math.Sqrt(3)},
+			{geom.Vec{0, 0, 0}, geom.Vec{1, -1, 0}, 0, 16 * math.Sqrt2},
+			{geom.Vec{0, 0, 0}, geom.Vec{0, 0, 1}, 0.3, 16},
+			{geom.Vec{0, 0, 2}, geom.Vec{0, 0, 1}, 0, 16},
+			{geom.Vec{0, 0, 4}, geom.Vec{0, 0, 1}, 0.3, 16},
+			{geom.Vec{0, 0, 5}, geom.Vec{0, 0, 1}, 0, 0},
 		} {
 			m := mixedCube(r, 4, c.jitter)
 			g := must(Slice(t.Context(), Part{Mesh: m, Color: m.field(linear)}, c.origin, c.normal))(t)
@@ -121,13 +121,13 @@ func TestPrisms(t *testing.T) {
 		var points []Point
 		for i := range 2 * sides {
 			y, x := math.Sincos(2 * math.Pi * float64(i%sides) / float64(sides))
-			points = append(points, narrow(kernels.Vec{x, y, float64(i / sides)}))
+			points = append(points, narrow(geom.Vec{x, y, float64(i / sides)}))
 		}
 		m.add(kind, points...)
 		n := float64(sides)
 		end := n / 2 * math.Sin(2*math.Pi/n)
 		requireNear(t, "the surface", must(Surface(t.Context(), Part{Mesh: m}))(t).area(), 2*end+2*n*math.Sin(math.Pi/n), 1e-5)
-		requireNear(t, "the section", must(Slice(t.Context(), Part{Mesh: m}, kernels.Vec{0, 0, 0.3}, kernels.Vec{0, 0, 1}))(t).area(), end, 1e-5)
+		requireNear(t, "the section", must(Slice(t.Context(), Part{Mesh: m}, geom.Vec{0, 0, 0.3}, geom.Vec{0, 0, 1}))(t).area(), end, 1e-5)
 	}
 }
 
@@ -154,12 +154,12 @@ func TestCellsOfFewerDimensions(t *testing.T) {
 	} {
 		p := Part{}
 		p.add(c.kind, c.points...)
-		for _, g := range []Geometry{must(Surface(t.Context(), p))(t), must(Slice(t.Context(), p, kernels.Vec{}, kernels.Vec{0, 0, 1}))(t)} {
+		for _, g := range []Geometry{must(Surface(t.Context(), p))(t), must(Slice(t.Context(), p, geom.Vec{}, geom.Vec{0, 0, 1}))(t)} {
 			if g.area() != c.area || g.length() != c.length || len(g.Segments) != c.segments {
 				t.Errorf("type %d: area %v, %d segments of length %v", c.kind, g.area(), len(g.Segments), g.length())
 			}
 		}
-		g := must(Isosurface(t.Context(), p, p.field(kernels.Vec{1}.Dot), 0.5))(t)
+		g := must(Isosurface(t.Context(), p, p.field(geom.Vec{1}.Dot), 0.5))(t)
 		if g.length() != c.contour || c.contourIsPoint != (len(g.Segments) == 1 && g.Segments[0].At == [2]Point{{0.5}, {0.5}}) {
 			t.Errorf("type %d: the contour is %v", c.kind, g.Segments)
 		}
@@ -171,7 +171,7 @@ func TestJaggedPolygonsKeepTheirArea(t *testing.T) {
 		points, area := make([]Point, 4+r.IntN(1000)), 0.0
 		for i := range points {
 			y, x := math.Sincos(2 * math.Pi * float64(i) / float64(len(points)))
-			points[i] = narrow(kernels.Vec{x, y, x / 2}.Scale(0.2 + r.Float64()))
+			points[i] = narrow(geom.Vec{x, y, x / 2}.Scale(0.2 + r.Float64()))
 		}
 		for i, p := range points {
 			area += areaVector(Point{}, p, points[(i+1)%len(points)]).Length() / 2
@@ -183,30 +183,30 @@ func TestJaggedPolygonsKeepTheirArea(t *testing.T) {
 }
 
 func TestOutlineIsClipped(t *testing.T) {
-	var corners [8]kernels.Vec
+	var corners [8]geom.Vec
 	for i := range corners {
-		corners[i] = kernels.Box{Max: kernels.Vec{1, 2, 3}}.Corner(i)
+		corners[i] = geom.Box{Max: geom.Vec{1, 2, 3}}.Corner(i)
 	}
 	g := Outline(corners)
 	requireNear(t, "the length", g.length(), 24, 0)
-	requireNear(t, "the clipped length", g.clip(kernels.Box{Max: kernels.Vec{1, 2, 0.5}}).length(), 8, 0)
+	requireNear(t, "the clipped length", g.clip(geom.Box{Max: geom.Vec{1, 2, 0.5}}).length(), 8, 0)
 }
 
 func TestGeometryDoesNotDependOnWhoOwnsACell(t *testing.T) {
 	eachSeed(t, 30, func(t *testing.T, r *rand.Rand) {
 		m, ranks := mixedCube(r, 5, 0.3), 2+r.IntN(40)
-		wavy := func(p kernels.Vec) float64 { return math.Sin(linear(p)) + math.Cos(p[2]) }
+		wavy := func(p geom.Vec) float64 { return math.Sin(linear(p)) + math.Cos(p[2]) }
 		fields := []Field{m.field(wavy), m.cellField(wavy)}
 		p, field := Part{Mesh: m, Color: fields[r.IntN(2)]}, fields[r.IntN(2)]
 		if r.IntN(2) == 0 {
 			p.Threshold = &Threshold{fields[r.IntN(2)], -1, 1.5}
 		}
 		if r.IntN(2) == 0 {
-			p.Clip = &kernels.Box{Min: kernels.Vec{0.7, -1, 1}, Max: kernels.Vec{4.1, 3.3, 9}}
+			p.Clip = &geom.Box{Min: geom.Vec{0.7, -1, 1}, Max: geom.Vec{4.1, 3.3, 9}}
 		}
 		extract := func(p Part) []Triangle {
 			return slices.Concat(must(Surface(t.Context(), p))(t).Triangles, must(Isosurface(t.Context(), p, field, 0.2))(t).Triangles,
-				must(Slice(t.Context(), p, kernels.Vec{2, 2, 2}, kernels.Vec{1, 2, 3}))(t).Triangles)
+				must(Slice(t.Context(), p, geom.Vec{2, 2, 2}, geom.Vec{1, 2, 3}))(t).Triangles)
 		}
 		want := extract(p)
 		var got []Triangle
@@ -243,7 +243,7 @@ func TestGhostsOfCellsThatAreThereTooChangeNothing(t *testing.T) {
 		}
 		extract := func(p Part) []Triangle {
 			all := slices.Concat(must(Surface(t.Context(), p))(t).Triangles,
-				must(Isosurface(t.Context(), p, p.cellField(kernels.Vec.Length), 3.3))(t).Triangles)
+				must(Isosurface(t.Context(), p, p.cellField(geom.Vec.Length), 3.3))(t).Triangles)
 			slices.SortStableFunc(all, func(a, b Triangle) int { return cmp.Compare(a.ID, b.ID) })
 			return all
 		}
@@ -260,8 +260,8 @@ func TestGhostsOfCellsThatAreThereTooChangeNothing(t *testing.T) {
 
 func TestResampleFillsTheMeshAndNothingElse(t *testing.T) {
 	const n = 41
-	grid := kernels.Grid{Points: [3]int{n, n, n}, Origin: kernels.Vec{-0.5, -0.5, -0.5}, Spacing: kernels.Vec{0.1, 0.1, 0.1}}
-	resample := func(t *testing.T, p Part, points kernels.Extent) []float32 {
+	grid := geom.Grid{Dims: [3]int{n, n, n}, Origin: geom.Vec{-0.5, -0.5, -0.5}, Spacing: geom.Vec{0.1, 0.1, 0.1}}
+	resample := func(t *testing.T, p Part, points geom.Extent) []float32 {
 		dst := make([]float32, points.Count())
 		if err := Resample(t.Context(), p, grid, points, dst, 1+len(dst)%4); err != nil {
 			t.Fatal(err)
@@ -270,8 +270,8 @@ func TestResampleFillsTheMeshAndNothingElse(t *testing.T) {
 	}
 	eachSeed(t, 10, func(t *testing.T, r *rand.Rand) {
 		m := mixedCube(r, 3, 0.3*float32(r.IntN(2)))
-		for i, v := range resample(t, Part{Mesh: m, Color: m.field(linear)}, kernels.Extent{Max: grid.Points}) {
-			p := kernels.Vec{grid.Plane(0, i%n), grid.Plane(1, i/n%n), grid.Plane(2, i/n/n)}
+		for i, v := range resample(t, Part{Mesh: m, Color: m.field(linear)}, geom.Extent{Max: grid.Dims}) {
+			p := geom.Vec{grid.Plane(0, i%n), grid.Plane(1, i/n%n), grid.Plane(2, i/n/n)}
 			if min(p[0], p[1], p[2]) >= -0.01 && max(p[0], p[1], p[2]) <= 3.01 {
 				requireNear(t, "a sample", float64(v), linear(p), 1e-4)
 			} else if !math.IsNaN(float64(v)) {
@@ -279,9 +279,9 @@ func TestResampleFillsTheMeshAndNothingElse(t *testing.T) {
 			}
 		}
 		p := Part{Mesh: m, Color: m.cellField(linear)}
-		whole, box := resample(t, p, kernels.Extent{Max: grid.Points}), kernels.Extent{Min: [3]int{r.IntN(12), r.IntN(12), r.IntN(12)}, Max: [3]int{13, 40, 24}}
+		whole, box := resample(t, p, geom.Extent{Max: grid.Dims}), geom.Extent{Min: [3]int{r.IntN(12), r.IntN(12), r.IntN(12)}, Max: [3]int{13, 40, 24}}
 		for i, v := range resample(t, p, box) {
-			size := box.Size()
+			size := box.Dims()
 			want := whole[box.Min[0]+i%size[0]+n*(box.Min[1]+i/size[0]%size[1])+n*n*(box.Min[2]+i/size[0]/size[1])]
 			if math.Float32bits(v) != math.Float32bits(want) || !math.IsNaN(float64(v)) && !slices.Contains(p.Color.Values, v) {
 				t.Fatalf("sample %d of %v is %v; it should be a cell's value, %v", i, box, v, want)

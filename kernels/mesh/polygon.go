@@ -3,7 +3,7 @@ package mesh
 import (
 	"slices"
 
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/geom"
 )
 
 // mostCorners bounds a polygon, since splitting a concave one takes quadratic time.
@@ -48,7 +48,7 @@ func triangulate(loop []vertex, emit func(a, b, c vertex)) {
 // cutEars cuts triangles off a concave polygon, and returns what is left: a
 // convex one, or one so tangled that it has no ear.
 func cutEars(loop []vertex, emit func(a, b, c vertex)) []vertex {
-	var normal kernels.Vec
+	var normal geom.Vec
 	for i := 2; i < len(loop); i++ {
 		normal = normal.Add(areaVector(loop[0].at, loop[i-1].at, loop[i].at))
 	}
@@ -71,9 +71,9 @@ func around(loop []vertex, i int) (before, at, after vertex) {
 	return loop[(i+len(loop)-1)%len(loop)], loop[i], loop[(i+1)%len(loop)]
 }
 
-func turn(a, b, c Point, normal kernels.Vec) float64 { return areaVector(a, b, c).Dot(normal) }
+func turn(a, b, c Point, normal geom.Vec) float64 { return areaVector(a, b, c).Dot(normal) }
 
-func convex(loop []vertex, normal kernels.Vec) bool {
+func convex(loop []vertex, normal geom.Vec) bool {
 	for i := range loop {
 		if a, b, c := around(loop, i); turn(a.at, b.at, c.at, normal) < 0 {
 			return false
@@ -82,7 +82,7 @@ func convex(loop []vertex, normal kernels.Vec) bool {
 	return true
 }
 
-func isEar(a, b, c Point, loop []vertex, normal kernels.Vec) bool {
+func isEar(a, b, c Point, loop []vertex, normal geom.Vec) bool {
 	if turn(a, b, c, normal) <= 0 {
 		return false
 	}

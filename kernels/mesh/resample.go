@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -17,7 +18,7 @@ const slack = 1e-5
 // Resample fills dst, x fastest, with the part's Color at some points of a
 // grid. Points in no solid get NaN; those in several take the first's value.
 // It uses every kept cell, owned or not, and leaves clipping to the renderer.
-func Resample(ctx context.Context, p Part, grid kernels.Grid, points kernels.Extent, dst []float32, threads int) error {
+func Resample(ctx context.Context, p Part, grid geom.Grid, points geom.Extent, dst []float32, threads int) error {
 	if err := p.check(); err != nil {
 		return err
 	}
@@ -28,7 +29,7 @@ func Resample(ctx context.Context, p Part, grid kernels.Grid, points kernels.Ext
 		return nil
 	}
 	// Threads take slabs along z. Each looks at every cell's height, so there are few.
-	size := points.Size()
+	size := points.Dims()
 	slabs, layer := min(max(threads, 1), size[2]), size[0]*size[1]
 	return kernels.Parallel(ctx, threads, slabs, func(_, slab int) {
 		from, to := slab*size[2]/slabs, (slab+1)*size[2]/slabs
@@ -53,15 +54,15 @@ func (b *builder) tetrahedra(emit func(a, b, c, d *vertex)) {
 type resampler struct {
 	at   [3][]float64 // the coordinates of the wanted points
 	dst  []float32
-	near kernels.Extent // the part of at that the cell in hand may hold
+	near geom.Extent // the part of at that the cell in hand may hold
 }
 
-func newResampler(grid *kernels.Grid, points kernels.Extent, dst []float32) *resampler {
+func newResampler(grid *geom.Grid, points geom.Extent, dst []float32) *resampler {
 	r := &resampler{dst: dst}
 	for axis := range 3 {
 		for i := points.Min[axis]; i < points.Max[axis]; i++ {
 			x := grid.Plane(axis, i)
-			if grid.Points[axis] == 1 {
+			if grid.Dims[axis] == 1 {
 				x = (x + grid.Plane(axis, 1)) / 2
 			}
 			// Rounded as the mesh is, the grid's edge can lie on the mesh's.
@@ -108,7 +109,7 @@ func (r *resampler) approach(m *Mesh, cell int) bool {
 }
 
 // slope is an edge, or the gradient of a barycentric weight. It is a struct, not
-// a kernels.Vec, because the compiler keeps only structs in registers.
+// a geom.Vec, because the compiler keeps only structs in registers.
 type slope struct{ x, y, z float64 }
 
 func between(a, b *vertex) slope {

@@ -3,7 +3,7 @@ package mesh
 import (
 	"math"
 
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/geom"
 )
 
 // mostNeighbours bounds the triangles that one normal is averaged from, or the
@@ -27,7 +27,7 @@ func smooth(triangles []Triangle, crease float64) {
 		meeting := facets[starts[place]:starts[place+1]]
 		step := len(meeting)/mostNeighbours + 1
 		for _, own := range meeting {
-			var sum kernels.Vec
+			var sum geom.Vec
 			for i := 0; i < len(meeting); i += step {
 				normal := meeting[i].normal.Vec()
 				if cos := normal.Dot(own.normal.Vec()); math.Abs(cos) >= least {
@@ -43,9 +43,9 @@ func smooth(triangles []Triangle, crease float64) {
 
 // coarsen rounds to multiples of 2⁻⁴⁰. Sums of those are exact, and so are the
 // same in whatever order a rank holds its neighbours' cells.
-func coarsen(v kernels.Vec) kernels.Vec {
+func coarsen(v geom.Vec) geom.Vec {
 	const shift = 0x1.8p12
-	return kernels.Vec{v[0] + shift - shift, v[1] + shift - shift, v[2] + shift - shift}
+	return geom.Vec{v[0] + shift - shift, v[1] + shift - shift, v[2] + shift - shift}
 }
 
 // facetsByPlace groups corners: those at place p are facets[starts[p]:starts[p+1]].

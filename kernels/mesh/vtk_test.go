@@ -5,8 +5,8 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/formats"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/testenv"
-	"github.com/oriel-hpc/oriel/kernels"
 )
 
 // The areas are VTK 9.1's, from vtkDataSetSurfaceFilter, vtkCutter and
@@ -14,12 +14,12 @@ import (
 func TestAreasAgreeWithVTK(t *testing.T) {
 	for _, c := range []struct {
 		file                   string
-		origin                 kernels.Vec
+		origin                 geom.Vec
 		surface, slice, isobar float64
 	}{
-		{"can.vtu", kernels.Vec{0.5, 1, -16}, 487.7722, 17.66516, 0},
-		{"can_clipped_mixed.vtu", kernels.Vec{0.5, 1, -16}, 242.9808, 16.76864, 0},
-		{"post_tets.vtu", kernels.Vec{0.1, 0.2, 0.5}, 78.42442, 9.614454, 11.12337},
+		{"can.vtu", geom.Vec{0.5, 1, -16}, 487.7722, 17.66516, 0},
+		{"can_clipped_mixed.vtu", geom.Vec{0.5, 1, -16}, 242.9808, 16.76864, 0},
+		{"post_tets.vtu", geom.Vec{0.1, 0.2, 0.5}, 78.42442, 9.614454, 11.12337},
 	} {
 		t.Run(c.file, func(t *testing.T) {
 			series := must(formats.Open([]string{testenv.Data(t, "meshes", c.file)}, formats.Raw{}))(t)
@@ -30,7 +30,7 @@ func TestAreasAgreeWithVTK(t *testing.T) {
 				p.Points = append(p.Points, float32(at[0]), float32(at[1]), float32(at[2]))
 			}
 			requireNear(t, "the surface over VTK's", must(Surface(t.Context(), p))(t).area()/c.surface, 1, 1e-3)
-			requireNear(t, "the slice over VTK's", must(Slice(t.Context(), p, c.origin, kernels.Vec{1, 2, 3}))(t).area()/c.slice, 1, 1e-3)
+			requireNear(t, "the slice over VTK's", must(Slice(t.Context(), p, c.origin, geom.Vec{1, 2, 3}))(t).area()/c.slice, 1, 1e-3)
 			if c.isobar != 0 {
 				pressure := Field{Values: make([]float32, len(piece.Points))}
 				must(data.ReadValues(dataset.Field{Name: "Pressure"}, 0, pressure.Values))(t)

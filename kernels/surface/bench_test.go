@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
@@ -13,15 +14,15 @@ import (
 const benchSide = 256
 
 func benchView(b testing.TB) *kernels.View {
-	centre := kernels.Vec{1, 1, 1}.Scale((benchSide - 1) / 2.0)
-	eye := centre.Add(kernels.Vec{2.4, 1.8, 1.5}.Scale(benchSide - 1))
-	return newView(b, kernels.Camera{Eye: eye, LookAt: centre, Up: kernels.Vec{0, 0, 1}, FOV: 30}, 1024, 1024)
+	centre := geom.Vec{1, 1, 1}.Scale((benchSide - 1) / 2.0)
+	eye := centre.Add(geom.Vec{2.4, 1.8, 1.5}.Scale(benchSide - 1))
+	return newView(b, kernels.Camera{Eye: eye, LookAt: centre, Up: geom.Vec{0, 0, 1}, FOV: 30}, 1024, 1024)
 }
 
 func benchBlock(b testing.TB) *kernels.Block {
-	grid := kernels.Grid{Points: [3]int{benchSide, benchSide, benchSide}, Spacing: kernels.Vec{1, 1, 1}}
-	return wholeBlock(b, grid, func(p kernels.Vec) float64 {
-		p = p.Scale(2.0 / (benchSide - 1)).Sub(kernels.Vec{1, 1, 1})
+	grid := geom.Grid{Dims: [3]int{benchSide, benchSide, benchSide}, Spacing: geom.Vec{1, 1, 1}}
+	return wholeBlock(b, grid, func(p geom.Vec) float64 {
+		p = p.Scale(2.0 / (benchSide - 1)).Sub(geom.Vec{1, 1, 1})
 		ripple := math.Cos(12 * math.Pi * math.Cos(math.Pi*math.Hypot(p[0], p[1])/2))
 		return (1 - math.Sin(math.Pi*p[2]/2) + 0.25*(1+ripple)) / 2.5
 	})
@@ -53,7 +54,7 @@ func BenchmarkGrid(b *testing.B) {
 	})
 	b.Run("slice", func(b *testing.B) {
 		benchLayer(b, func() (Layer, error) {
-			return NewSlice(source, kernels.Vec{128, 128, 128}, kernels.Vec{3, 2, 1}, ramp(0, 1))
+			return NewSlice(source, geom.Vec{128, 128, 128}, geom.Vec{3, 2, 1}, ramp(0, 1))
 		})
 	})
 	b.Run("boundary", func(b *testing.B) {
@@ -71,19 +72,19 @@ func BenchmarkSpheres(b *testing.B) {
 }
 
 func BenchmarkTriangles(b *testing.B) {
-	g := ball(kernels.Vec{128, 128, 128}, 200, 500) // a million triangles
+	g := ball(geom.Vec{128, 128, 128}, 200, 500) // a million triangles
 	benchLayer(b, func() (Layer, error) { return NewGeometry(b.Context(), g, grey, 1) })
 }
 
 // ball returns a closed surface of 4·bands² triangles.
-func ball(centre kernels.Vec, radius float64, bands int) (g mesh.Geometry) {
+func ball(centre geom.Vec, radius float64, bands int) (g mesh.Geometry) {
 	corner := func(i, j int) (at, normal mesh.Point) {
 		sin, cos := math.Sincos(math.Pi * float64(i) / float64(bands))
 		if i == bands {
 			sin = 0
 		}
 		y, x := math.Sincos(math.Pi * float64(j%(2*bands)) / float64(bands))
-		n := kernels.Vec{x * sin, y * sin, cos}
+		n := geom.Vec{x * sin, y * sin, cos}
 		return point(centre.Add(n.Scale(radius))), point(n)
 	}
 	for i := range bands {

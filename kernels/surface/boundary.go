@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/geom"
 )
 
 type boundary struct {
@@ -12,7 +12,7 @@ type boundary struct {
 	Source
 	lattice *lattice
 	palette *palette
-	box     kernels.Box // the clip box
+	box     geom.Box // the clip box
 	tests   []cellTest
 }
 
@@ -146,7 +146,7 @@ func (l *boundary) shade(c *canvas, ray *passage, cell index, axis int, depth fl
 	p, grid := ray.origin.add(ray.dir.scale(depth)).add(c.eye), &l.Block.Grid
 	lo, hi := l.lattice.corner(cell), l.lattice.corner(index{cell.i + 1, cell.j + 1, cell.k + 1})
 	share := func(axis int, x, from, to float64) float64 {
-		if grid.Points[axis] == 1 || x <= from {
+		if grid.Dims[axis] == 1 || x <= from {
 			return 0
 		}
 		return min((x-from)/(to-from), 1)

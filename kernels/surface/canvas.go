@@ -3,6 +3,7 @@ package surface
 import (
 	"math"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -90,8 +91,8 @@ func (c *canvas) footprint(lo, hi vec, pad float64) (kernels.Rect, float32) {
 	case !c.perspective:
 	case near <= reach: // too close for the estimate below to be tight
 		view := *c.view
-		view.Eye = kernels.Vec{}
-		return cover(&view, kernels.Box{Min: lo.array(), Max: hi.array()}, pad).Intersect(c.tile()), bound
+		view.Eye = geom.Vec{}
+		return cover(&view, geom.Box{Min: lo.array(), Max: hi.array()}, pad).Intersect(c.tile()), bound
 	default:
 		middle, scale = middle.scale(1/middle.z), 1/near
 		right, up = right.sub(c.forward.scale(middle.x)), up.sub(c.forward.scale(middle.y))
@@ -101,7 +102,7 @@ func (c *canvas) footprint(lo, hi vec, pad float64) (kernels.Rect, float32) {
 }
 
 // cover is View.Cover for what reaches pad pixels beyond a box.
-func cover(view *kernels.View, box kernels.Box, pad float64) kernels.Rect {
+func cover(view *kernels.View, box geom.Box, pad float64) kernels.Rect {
 	n, wider := int(math.Ceil(pad)), *view
 	wider.Width, wider.Height = view.Width+2*n, view.Height+2*n
 	r := wider.Cover(box)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/bits"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -83,7 +84,7 @@ type cellTree struct {
 	levels []bricks
 }
 
-func newCellTree(l *lattice, clip kernels.Box) *cellTree {
+func newCellTree(l *lattice, clip geom.Box) *cellTree {
 	t := &cellTree{}
 	for axis, at := range l.at {
 		for _, plane := range at[1 : len(at)-1] {
@@ -99,7 +100,7 @@ func overlaps(from, to, lo, hi float64) bool {
 }
 
 // inside returns a function that gives a brick's owned cells that reach into a box.
-func (l *lattice) inside(box kernels.Box) func(brick index) uint64 {
+func (l *lattice) inside(box geom.Box) func(brick index) uint64 {
 	var slabs [3][]uint64
 	for axis, at := range l.at {
 		slabs[axis] = make([]uint64, l.owned[axis]/brickSize+1)
@@ -139,7 +140,7 @@ func (t *cellTree) Cover(view *kernels.View) kernels.Rect {
 	t.levels[level].each(func(brick index, mask uint64) {
 		for ; mask != 0; mask &= mask - 1 {
 			lo, hi := t.box(level, brick.child(bits.TrailingZeros64(mask)))
-			box := kernels.Box{Min: lo.array(), Max: hi.array()}
+			box := geom.Box{Min: lo.array(), Max: hi.array()}
 			r = r.Union(view.Cover(box))
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
@@ -53,7 +54,7 @@ func newContours(ctx context.Context, s Source, l *lattice, crossed bricks, flat
 // shifted is a layer whose places are measured from origin.
 type shifted struct {
 	layer  Layer
-	origin kernels.Vec
+	origin geom.Vec
 }
 
 func (l shifted) Cover(view *kernels.View) kernels.Rect {

@@ -6,14 +6,15 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
-var unitBox = kernels.Box{Min: kernels.Vec{-1, -1, -1}, Max: kernels.Vec{1, 1, 1}}
+var unitBox = geom.Box{Min: geom.Vec{-1, -1, -1}, Max: geom.Vec{1, 1, 1}}
 
 // through returns the depths at which a ray enters and leaves a box.
-func through(box kernels.Box, origin, dir kernels.Vec) (enter, leave float64) {
+func through(box geom.Box, origin, dir geom.Vec) (enter, leave float64) {
 	enter, leave = math.Inf(-1), math.Inf(1)
 	for axis := range 3 {
 		a, b := (box.Min[axis]-origin[axis])/dir[axis], (box.Max[axis]-origin[axis])/dir[axis]
@@ -24,7 +25,7 @@ func through(box kernels.Box, origin, dir kernels.Vec) (enter, leave float64) {
 
 // above looks straight down on the cube, which just fills the picture.
 func above(t testing.TB, size int) *kernels.View {
-	return newView(t, kernels.Camera{Eye: kernels.Vec{0, 0, 5}, Up: kernels.Vec{0, 1, 0}, Orthographic: true, Height: 2}, size, size)
+	return newView(t, kernels.Camera{Eye: geom.Vec{0, 0, 5}, Up: geom.Vec{0, 1, 0}, Orthographic: true, Height: 2}, size, size)
 }
 
 func requireDepth(t *testing.T, seed, pixel int, got float32, want, tolerance float64) {
@@ -39,14 +40,14 @@ func requireDepth(t *testing.T, seed, pixel int, got float32, want, tolerance fl
 func TestIsosurfaceIsTheFirstCrossingOfAFineMarch(t *testing.T) {
 	eachSeed(t, 30, func(seed int, r *rand.Rand) {
 		centre, tilt := randomVec(r, 0.5), randomVec(r, 0.1)
-		f := func(p kernels.Vec) float64 { p = p.Sub(centre); return p[0]*p[1]*p[2] + tilt.Dot(p) }
+		f := func(p geom.Vec) float64 { p = p.Sub(centre); return p[0]*p[1]*p[2] + tilt.Dot(p) }
 		view, s, box := randomView(t, r), Source{Block: wholeBlock(t, cube([]int{1, 2, 19}[seed%3]), f)}, unitBox
 		if seed%2 == 0 {
 			box.Min[0], box.Max[2] = -0.43, 0.27
 			s.Clip = &box
 		}
 		got, missed := picture(t, view, must(NewIsosurface(t.Context(), s, 0.01, grey, 1))(t)), 0
-		eachRay(view, func(i int, origin, dir kernels.Vec) {
+		eachRay(view, func(i int, origin, dir geom.Vec) {
 			const steps = 300
 			enter, leave := through(box, origin, dir)
 			enter = max(enter, 0)
@@ -73,14 +74,14 @@ func TestIsosurfaceOfABallIsShadedSmoothly(t *testing.T) {
 	stretched, cells := cube(40), cube(40)
 	cells.CellData = true
 	for i := range 61 {
-		stretched.Coords[0] = append(stretched.Coords[0], math.Sinh(float64(i-30)/30)/math.Sinh(1))
+		stretched.Coordinates[0] = append(stretched.Coordinates[0], math.Sinh(float64(i-30)/30)/math.Sinh(1))
 	}
-	stretched.Points[0] = 61
-	for name, grid := range map[string]kernels.Grid{"uniform": cube(40), "rectilinear": stretched, "cell data": cells} {
-		s := Source{Block: wholeBlock(t, grid, func(p kernels.Vec) float64 { return p.Dot(p) })}
+	stretched.Dims[0] = 61
+	for name, grid := range map[string]geom.Grid{"uniform": cube(40), "rectilinear": stretched, "cell data": cells} {
+		s := Source{Block: wholeBlock(t, grid, func(p geom.Vec) float64 { return p.Dot(p) })}
 		view := above(t, 100)
 		got := picture(t, view, must(NewIsosurface(t.Context(), s, 0.64, grey, 1))(t))
-		eachRay(view, func(i int, origin, _ kernels.Vec) {
+		eachRay(view, func(i int, origin, _ geom.Vec) {
 			switch off := math.Hypot(origin[0], origin[1]); {
 			case off > 0.8:
 				requireDepth(t, 0, i, got.Depth[i], math.Inf(1), 0)
@@ -99,12 +100,12 @@ func TestIsosurfaceInAPlaneOfTheGridHasNoHoles(t *testing.T) {
 	grid := cube(8)
 	eachSeed(t, 30, func(seed int, r *rand.Rand) {
 		sign, view := float64(seed%2*2-1), randomView(t, r)
-		s := Source{Block: wholeBlock(t, grid, func(p kernels.Vec) float64 { return sign * 4 * p[seed%3] })}
-		var plane kernels.Vec
+		s := Source{Block: wholeBlock(t, grid, func(p geom.Vec) float64 { return sign * 4 * p[seed%3] })}
+		var plane geom.Vec
 		plane[seed%3] = -0.25
 		got := picture(t, view, must(NewIsosurface(t.Context(), s, -sign, grey, 1))(t))
 		want := picture(t, view, must(NewSlice(s, plane, plane, grey))(t))
-		eachRay(view, func(i int, origin, dir kernels.Vec) {
+		eachRay(view, func(i int, origin, dir geom.Vec) {
 			if p := origin.Add(dir.Scale(float64(min(got.Depth[i], want.Depth[i])))); max(math.Abs(p[0]), math.Abs(p[1]), math.Abs(p[2])) < 0.999 {
 				requireDepth(t, seed, i, got.Depth[i], float64(want.Depth[i]), 1e-5)
 			}
@@ -113,26 +114,26 @@ func TestIsosurfaceInAPlaneOfTheGridHasNoHoles(t *testing.T) {
 }
 
 func TestIsosurfaceJustAboveTheBackgroundHasNoHoles(t *testing.T) {
-	s := Source{Block: wholeBlock(t, cube(8), func(p kernels.Vec) float64 { return 1e6 * max(p[2]-0.25, 0) })}
-	view := newView(t, kernels.Camera{Eye: kernels.Vec{0.3, 0.2, 2}, Up: kernels.Vec{0, 1, 0}, FOV: 30}, 50, 50)
+	s := Source{Block: wholeBlock(t, cube(8), func(p geom.Vec) float64 { return 1e6 * max(p[2]-0.25, 0) })}
+	view := newView(t, kernels.Camera{Eye: geom.Vec{0.3, 0.2, 2}, Up: geom.Vec{0, 1, 0}, FOV: 30}, 50, 50)
 	got := picture(t, view, must(NewIsosurface(t.Context(), s, 1e-30, grey, 1))(t))
-	eachRay(view, func(i int, origin, dir kernels.Vec) {
+	eachRay(view, func(i int, origin, dir geom.Vec) {
 		requireDepth(t, 0, i, got.Depth[i], (0.25-origin[2])/dir[2], 1e-5)
 	})
 }
 
 func TestGridFarFromTheOriginLooksTheSame(t *testing.T) {
 	for _, depth := range []int{1, 9} {
-		at := func(offset kernels.Vec) Target {
+		at := func(offset geom.Vec) Target {
 			grid := cube(8)
-			grid.Points[2], grid.Origin = depth, grid.Origin.Add(offset)
-			s := Source{Block: wholeBlock(t, grid, func(p kernels.Vec) float64 { return p.Sub(offset).Length() })}
+			grid.Dims[2], grid.Origin = depth, grid.Origin.Add(offset)
+			s := Source{Block: wholeBlock(t, grid, func(p geom.Vec) float64 { return p.Sub(offset).Length() })}
 			s.ColorBy = s.Block
-			view := newView(t, kernels.Camera{Eye: offset.Add(kernels.Vec{1, 2, 4}), LookAt: offset, Up: kernels.Vec{0, 0, 1}, FOV: 40}, 50, 50)
-			return picture(t, view, must(NewIsosurface(t.Context(), s, 1.2, grey, 1))(t), must(NewSlice(s, offset, kernels.Vec{1, 0, 0}, grey))(t))
+			view := newView(t, kernels.Camera{Eye: offset.Add(geom.Vec{1, 2, 4}), LookAt: offset, Up: geom.Vec{0, 0, 1}, FOV: 40}, 50, 50)
+			return picture(t, view, must(NewIsosurface(t.Context(), s, 1.2, grey, 1))(t), must(NewSlice(s, offset, geom.Vec{1, 0, 0}, grey))(t))
 		}
-		want := at(kernels.Vec{})
-		requireSame(t, depth, at(kernels.Vec{1e8, -3e7, 5e6}), want)
+		want := at(geom.Vec{})
+		requireSame(t, depth, at(geom.Vec{1e8, -3e7, 5e6}), want)
 		if drawn(want) < 50 {
 			t.Errorf("only %d pixels are drawn", drawn(want))
 		}
@@ -140,10 +141,10 @@ func TestGridFarFromTheOriginLooksTheSame(t *testing.T) {
 }
 
 func TestIsosurfaceTakesColourAndThresholdFromOtherFields(t *testing.T) {
-	axis := func(a int) *kernels.Block { return wholeBlock(t, cube(5), func(p kernels.Vec) float64 { return p[a] }) }
+	axis := func(a int) *kernels.Block { return wholeBlock(t, cube(5), func(p geom.Vec) float64 { return p[a] }) }
 	s, view := Source{Block: axis(2), ColorBy: axis(0), Threshold: &Threshold{axis(1), -0.3, 0.5}}, above(t, 40)
 	got := picture(t, view, must(NewIsosurface(t.Context(), s, 0.1, ramp(-1, 1), 1))(t))
-	eachRay(view, func(i int, origin, _ kernels.Vec) {
+	eachRay(view, func(i int, origin, _ geom.Vec) {
 		if origin[1] < -0.3 || origin[1] > 0.5 {
 			requireDepth(t, 0, i, got.Depth[i], math.Inf(1), 0)
 		} else if want := 127.5 * (origin[0] + 1); math.Abs(red(got.Color[i])-want) > 0.51 {
@@ -153,7 +154,7 @@ func TestIsosurfaceTakesColourAndThresholdFromOtherFields(t *testing.T) {
 }
 
 func TestNaNLeavesAHoleAndSpoilsNothingElse(t *testing.T) {
-	s := Source{Block: wholeBlock(t, cube(8), func(p kernels.Vec) float64 {
+	s := Source{Block: wholeBlock(t, cube(8), func(p geom.Vec) float64 {
 		if p[0] == 0 && p[1] == 0 {
 			return math.NaN()
 		}
@@ -162,11 +163,11 @@ func TestNaNLeavesAHoleAndSpoilsNothingElse(t *testing.T) {
 	view := above(t, 32)
 	for name, layer := range map[string]Layer{
 		"isosurface": must(NewIsosurface(t.Context(), s, 0.1, grey, 1))(t),
-		"slice":      must(NewSlice(s, kernels.Vec{}, kernels.Vec{1, 0, 8}, grey))(t),
+		"slice":      must(NewSlice(s, geom.Vec{}, geom.Vec{1, 0, 8}, grey))(t),
 		"boundary":   must(NewBoundary(t.Context(), s, grey, 1))(t),
 	} {
 		got := picture(t, view, layer)
-		eachRay(view, func(i int, origin, _ kernels.Vec) {
+		eachRay(view, func(i int, origin, _ geom.Vec) {
 			hole := max(math.Abs(origin[0]), math.Abs(origin[1])) < 0.25
 			if hole != (got.Depth[i] == nothing) || !hole && got.Color[i] != got.Color[0] {
 				t.Fatalf("%s, pixel %d: depth %v, colour %06x", name, i, got.Depth[i], got.Color[i])
@@ -185,7 +186,7 @@ func TestSliceAndBoundaryShowALinearField(t *testing.T) {
 		}
 		slice := picture(t, view, must(NewSlice(s, at, normal, ramp(-1, 1)))(t))
 		faces := picture(t, view, must(NewBoundary(t.Context(), s, ramp(-1, 1), 1))(t))
-		eachRay(view, func(i int, origin, dir kernels.Vec) {
+		eachRay(view, func(i int, origin, dir geom.Vec) {
 			enter, leave := through(box, origin, dir)
 			check := func(got Target, depth float64) {
 				if !(depth > 0 && depth >= enter && depth <= leave) {
@@ -210,10 +211,10 @@ func TestSliceAndBoundaryShowALinearField(t *testing.T) {
 func TestSliceBetweenLayersOfCellsShowsTheUpperOne(t *testing.T) {
 	grid := cube(10)
 	grid.CellData = true
-	s := Source{Block: wholeBlock(t, grid, func(p kernels.Vec) float64 { return p[2] })}
-	view := newView(t, kernels.Camera{Eye: kernels.Vec{3, 2, 4}, Up: kernels.Vec{0, 0, 1}, FOV: 40}, 60, 60)
+	s := Source{Block: wholeBlock(t, grid, func(p geom.Vec) float64 { return p[2] })}
+	view := newView(t, kernels.Camera{Eye: geom.Vec{3, 2, 4}, Up: geom.Vec{0, 0, 1}, FOV: 40}, 60, 60)
 	for z, value := range map[float64]float64{-1: -0.9, -0.4: -0.3, 0.2: 0.3, 0.6: 0.7, 1: 0.9} {
-		got := picture(t, view, must(NewSlice(s, kernels.Vec{0, 0, z}, kernels.Vec{0, 0, -2}, ramp(-1, 1)))(t))
+		got := picture(t, view, must(NewSlice(s, geom.Vec{0, 0, z}, geom.Vec{0, 0, -2}, ramp(-1, 1)))(t))
 		for i, color := range got.Color {
 			if got.Depth[i] != nothing && math.Abs(red(color)-127.5*(value+1)) > 0.51 {
 				t.Fatalf("slice at %v, pixel %d: red %v is not value %v", z, i, red(color), value)
@@ -231,18 +232,18 @@ func TestThresholdedBoundaryIsTheNearestKeptCell(t *testing.T) {
 		grid.CellData = seed%2 == 0
 		block := wholeBlock(t, grid, f)
 		view := newView(t, kernels.Camera{Eye: randomVec(r, 1).Unit().Scale(4), Up: randomVec(r, 1), FOV: 40}, 32, 32)
-		var kept []kernels.Box
+		var kept []geom.Box
 		for n := range 9 * 9 * 9 {
 			cell, passes := [3]int{n % 9, n / 9 % 9, n / 81}, true
 			for corner := range 1 + 7*(seed%2) {
 				passes = passes && block.Values[block.Offset(cell[0]+corner&1, cell[1]+corner>>1&1, cell[2]+corner>>2)] >= -0.4
 			}
 			if passes {
-				kept = append(kept, grid.Box(kernels.Extent{Min: cell, Max: [3]int{cell[0] + 1, cell[1] + 1, cell[2] + 1}}))
+				kept = append(kept, grid.Box(geom.Extent{Min: cell, Max: [3]int{cell[0] + 1, cell[1] + 1, cell[2] + 1}}))
 			}
 		}
 		got := picture(t, view, must(NewBoundary(t.Context(), Source{Block: block, Threshold: &Threshold{block, -0.4, 2}}, grey, 1))(t))
-		eachRay(view, func(i int, origin, dir kernels.Vec) {
+		eachRay(view, func(i int, origin, dir geom.Vec) {
 			want := math.Inf(1)
 			for _, box := range kept {
 				if enter, leave := through(box, origin, dir); enter <= leave {
@@ -256,16 +257,16 @@ func TestThresholdedBoundaryIsTheNearestKeptCell(t *testing.T) {
 
 func TestFlatGridShowsContourLinesOverItsValues(t *testing.T) {
 	grid := cube(50)
-	grid.Points[2], grid.Origin[2] = 1, 0
-	s, view := Source{Block: wholeBlock(t, grid, kernels.Vec.Length)}, above(t, 100)
+	grid.Dims[2], grid.Origin[2] = 1, 0
+	s, view := Source{Block: wholeBlock(t, grid, geom.Vec.Length)}, above(t, 100)
 	lines := grey
 	lines.Layer, lines.LineWidth = 1, 2
 	for _, under := range []Layer{
-		must(NewSlice(s, kernels.Vec{}, kernels.Vec{0, 0, 1}, ramp(0, 2)))(t),
+		must(NewSlice(s, geom.Vec{}, geom.Vec{0, 0, 1}, ramp(0, 2)))(t),
 		must(NewBoundary(t.Context(), s, ramp(0, 2), 1))(t),
 	} {
 		got := picture(t, view, under, must(NewIsosurface(t.Context(), s, 0.7, lines, 1))(t))
-		eachRay(view, func(i int, origin, _ kernels.Vec) {
+		eachRay(view, func(i int, origin, _ geom.Vec) {
 			radius, onLine := math.Hypot(origin[0], origin[1]), got.Color[i]>>24 == 1
 			if off := math.Abs(radius-0.7) / view.PixelSize; off < 0.9 && !onLine || off > 1.1 && onLine {
 				t.Fatalf("pixel %d is %v pixels from the contour; drawn as a line: %v", i, off, onLine)
@@ -278,9 +279,9 @@ func TestFlatGridShowsContourLinesOverItsValues(t *testing.T) {
 }
 
 func TestSliceNeedsAPlane(t *testing.T) {
-	s := Source{Block: wholeBlock(t, cube(1), kernels.Vec.Length)}
-	for _, normal := range []kernels.Vec{{}, {math.NaN(), 1}, {math.Inf(1)}} {
-		if _, err := NewSlice(s, kernels.Vec{}, normal, grey); !errors.Is(err, fault.ErrInput) {
+	s := Source{Block: wholeBlock(t, cube(1), geom.Vec.Length)}
+	for _, normal := range []geom.Vec{{}, {math.NaN(), 1}, {math.Inf(1)}} {
+		if _, err := NewSlice(s, geom.Vec{}, normal, grey); !errors.Is(err, fault.ErrInput) {
 			t.Errorf("normal %v: got %v", normal, err)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/kernels/volume"
@@ -32,7 +33,7 @@ func must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-func point(v kernels.Vec) mesh.Point { return mesh.Point{float32(v[0]), float32(v[1]), float32(v[2])} }
+func point(v geom.Vec) mesh.Point { return mesh.Point{float32(v[0]), float32(v[1]), float32(v[2])} }
 
 func newView(t testing.TB, c kernels.Camera, width, height int) *kernels.View {
 	view := must(kernels.NewView(c, width, height))(t)
@@ -65,20 +66,20 @@ func drawn(dst Target) (count int) {
 	return count
 }
 
-func eachRay(view *kernels.View, do func(i int, origin, dir kernels.Vec)) {
+func eachRay(view *kernels.View, do func(i int, origin, dir geom.Vec)) {
 	for i := range view.Width * view.Height {
 		origin, dir := view.Ray(i%view.Width, i/view.Width)
 		do(i, origin, dir)
 	}
 }
 
-type field func(p kernels.Vec) float64
+type field func(p geom.Vec) float64
 
-func newBlock(t testing.TB, grid kernels.Grid, owned kernels.Extent, f field) *kernels.Block {
+func newBlock(t testing.TB, grid geom.Grid, owned geom.Extent, f field) *kernels.Block {
 	stored := grid.Stored(owned)
 	values := make([]float32, 0, stored.Count())
 	at := func(axis, i int) float64 {
-		if grid.CellData || grid.Points[axis] == 1 {
+		if grid.CellData || grid.Dims[axis] == 1 {
 			return (grid.Plane(axis, i) + grid.Plane(axis, i+1)) / 2
 		}
 		return grid.Plane(axis, i)
@@ -86,21 +87,21 @@ func newBlock(t testing.TB, grid kernels.Grid, owned kernels.Extent, f field) *k
 	for k := stored.Min[2]; k < stored.Max[2]; k++ {
 		for j := stored.Min[1]; j < stored.Max[1]; j++ {
 			for i := stored.Min[0]; i < stored.Max[0]; i++ {
-				values = append(values, float32(f(kernels.Vec{at(0, i), at(1, j), at(2, k)})))
+				values = append(values, float32(f(geom.Vec{at(0, i), at(1, j), at(2, k)})))
 			}
 		}
 	}
 	return must(kernels.NewBlock(t.Context(), grid, owned, values, 1))(t)
 }
 
-func wholeBlock(t testing.TB, grid kernels.Grid, f field) *kernels.Block {
-	return newBlock(t, grid, kernels.Extent{Max: grid.Cells()}, f)
+func wholeBlock(t testing.TB, grid geom.Grid, f field) *kernels.Block {
+	return newBlock(t, grid, geom.Extent{Max: grid.Cells()}, f)
 }
 
 // cube is a grid from -1 to 1.
-func cube(cells int) kernels.Grid {
+func cube(cells int) geom.Grid {
 	step := 2 / float64(cells)
-	return kernels.Grid{Points: [3]int{cells + 1, cells + 1, cells + 1}, Origin: kernels.Vec{-1, -1, -1}, Spacing: kernels.Vec{step, step, step}}
+	return geom.Grid{Dims: [3]int{cells + 1, cells + 1, cells + 1}, Origin: geom.Vec{-1, -1, -1}, Spacing: geom.Vec{step, step, step}}
 }
 
 // eachSeed runs a property on repeatable random cases.
@@ -110,8 +111,8 @@ func eachSeed(t *testing.T, seeds int, check func(seed int, r *rand.Rand)) {
 	}
 }
 
-func randomVec(r *rand.Rand, reach float64) kernels.Vec {
-	return kernels.Vec{2*r.Float64() - 1, 2*r.Float64() - 1, 2*r.Float64() - 1}.Scale(reach)
+func randomVec(r *rand.Rand, reach float64) geom.Vec {
+	return geom.Vec{2*r.Float64() - 1, 2*r.Float64() - 1, 2*r.Float64() - 1}.Scale(reach)
 }
 
 // randomView looks at the cube from afar, from inside, or exactly along an axis.
@@ -122,7 +123,7 @@ func randomView(t testing.TB, r *rand.Rand) *kernels.View {
 		c.Eye, c.FOV = randomVec(r, 0.9), 30+110*r.Float64()
 	case 1:
 		axis := r.IntN(3)
-		c.Eye, c.LookAt, c.Up = kernels.Vec{}, kernels.Vec{}, kernels.Vec{}
+		c.Eye, c.LookAt, c.Up = geom.Vec{}, geom.Vec{}, geom.Vec{}
 		c.Eye[axis], c.Up[(axis+1)%3] = []float64{-4, 4, 0.5}[r.IntN(3)], 1
 	}
 	return newView(t, c, 40+r.IntN(30), 40+r.IntN(30))

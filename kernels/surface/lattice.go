@@ -3,6 +3,7 @@ package surface
 import (
 	"math"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -24,7 +25,7 @@ type lattice struct {
 // newLattice returns the block's own cells. A grid's one flat axis, if it has
 // just one, gets no thickness.
 func newLattice(b *kernels.Block) *lattice {
-	l := &lattice{block: b, first: b.Owned.Min, owned: b.Owned.Size(), whole: b.Cells(), constant: b.CellData}
+	l := &lattice{block: b, first: b.Owned.Min, owned: b.Owned.Dims(), whole: b.Cells(), constant: b.CellData}
 	for axis := range 3 {
 		l.fill(axis, func(plane int) (float64, int) {
 			if flat, ok := flatAxis(&b.Grid); ok && flat == axis {
@@ -42,7 +43,7 @@ func newSmoothLattice(b *kernels.Block) *lattice {
 	l := newLattice(b)
 	l.constant = false
 	for axis, cells := range b.Cells() {
-		if !b.CellData || b.Points[axis] == 1 {
+		if !b.CellData || b.Dims[axis] == 1 {
 			continue
 		}
 		l.whole[axis]++
@@ -75,9 +76,9 @@ func cellMiddle(b *kernels.Block, axis, cell int) float64 {
 }
 
 // flatAxis returns the axis with a single point, if there is exactly one.
-func flatAxis(g *kernels.Grid) (axis int, ok bool) {
+func flatAxis(g *geom.Grid) (axis int, ok bool) {
 	count := 0
-	for a, points := range g.Points {
+	for a, points := range g.Dims {
 		if points == 1 {
 			axis, count = a, count+1
 		}

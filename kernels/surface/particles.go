@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
-	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
 
@@ -20,7 +20,7 @@ type Particles struct {
 	IDs     []uint32  // in place of FirstID
 
 	// Clip and Threshold keep or drop whole particles, by centre and by value.
-	Clip      *kernels.Box
+	Clip      *geom.Box
 	Threshold *mesh.Threshold
 }
 

@@ -5,22 +5,23 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
 
 // randomGrid fills about the cube. It may be rectilinear, flat, or a line.
-func randomGrid(r *rand.Rand) kernels.Grid {
-	grid := kernels.Grid{CellData: r.IntN(3) == 0, Origin: kernels.Vec{-1, -1, -1}}
+func randomGrid(r *rand.Rand) geom.Grid {
+	grid := geom.Grid{CellData: r.IntN(3) == 0, Origin: geom.Vec{-1, -1, -1}}
 	for axis := range 3 {
 		cells := 1 + r.IntN(20)
-		grid.Points[axis], grid.Spacing[axis] = cells+1, 2/float64(cells)
+		grid.Dims[axis], grid.Spacing[axis] = cells+1, 2/float64(cells)
 		switch r.IntN(10) {
 		case 0:
-			grid.Points[axis], grid.Origin[axis] = 1, 0
+			grid.Dims[axis], grid.Origin[axis] = 1, 0
 		case 1, 2:
 			for i := range cells + 1 {
-				grid.Coords[axis] = append(grid.Coords[axis], 2*math.Pow(float64(i)/float64(cells), 1.7)-1)
+				grid.Coordinates[axis] = append(grid.Coordinates[axis], 2*math.Pow(float64(i)/float64(cells), 1.7)-1)
 			}
 		}
 	}
@@ -30,7 +31,7 @@ func randomGrid(r *rand.Rand) kernels.Grid {
 // randomField is from -1 to 1. It may have holes, and plateaus at 0 and ±0.5.
 func randomField(r *rand.Rand) field {
 	a, b, hole, stepped, holed := randomVec(r, 6), randomVec(r, 9), randomVec(r, 1), r.IntN(3) == 0, r.IntN(3) == 0
-	return func(p kernels.Vec) float64 {
+	return func(p geom.Vec) float64 {
 		v := (math.Sin(a.Dot(p)) + math.Cos(b.Dot(p))) / 2
 		if holed && p.Sub(hole).Length() < 0.6 {
 			return math.NaN()
@@ -43,12 +44,12 @@ func randomField(r *rand.Rand) field {
 }
 
 // randomSplit cuts cells into boxes, of which some may be empty.
-func randomSplit(r *rand.Rand, cells kernels.Extent, parts int) []kernels.Extent {
+func randomSplit(r *rand.Rand, cells geom.Extent, parts int) []geom.Extent {
 	if parts == 1 {
-		return []kernels.Extent{cells}
+		return []geom.Extent{cells}
 	}
 	axis, below, above, first := r.IntN(3), cells, cells, 1+r.IntN(parts-1)
-	below.Max[axis] = cells.Min[axis] + r.IntN(cells.Size()[axis]+1)
+	below.Max[axis] = cells.Min[axis] + r.IntN(cells.Dims()[axis]+1)
 	above.Min[axis] = below.Max[axis]
 	return append(randomSplit(r, below, first), randomSplit(r, above, parts-first)...)
 }
@@ -87,20 +88,20 @@ func requireSame(t *testing.T, seed int, got, want Target) {
 }
 
 // randomGridScene returns a function that builds the same layers over any cells.
-func randomGridScene(t *testing.T, r *rand.Rand, grid kernels.Grid) func(kernels.Extent) []Layer {
+func randomGridScene(t *testing.T, r *rand.Rand, grid geom.Grid) func(geom.Extent) []Layer {
 	own, other, otherGrid := randomField(r), randomField(r), grid
 	otherGrid.CellData = r.IntN(2) == 0
 	kinds, colored, threshold, value := 1+r.IntN(7), r.IntN(2) == 0, r.IntN(4), []float64{0, 0.5, 0.21}[r.IntN(3)]
-	var clip *kernels.Box
+	var clip *geom.Box
 	if r.IntN(3) == 0 {
-		clip = &kernels.Box{Min: randomVec(r, 0.5).Sub(kernels.Vec{0.5, 0.5, 0.5}), Max: kernels.Vec{0.5, 2, 0.3}}
+		clip = &geom.Box{Min: randomVec(r, 0.5).Sub(geom.Vec{0.5, 0.5, 0.5}), Max: geom.Vec{0.5, 2, 0.3}}
 	}
 	origin, normal := randomVec(r, 0.5), randomVec(r, 1)
 	if axis := r.IntN(6); axis < 3 { // on a plane of the grid, where blocks meet
-		normal = kernels.Vec{}
+		normal = geom.Vec{}
 		origin[axis], normal[axis] = grid.Plane(axis, r.IntN(grid.Cells()[axis]+1)), 1
 	}
-	return func(owned kernels.Extent) (layers []Layer) {
+	return func(owned geom.Extent) (layers []Layer) {
 		s, second := Source{Block: newBlock(t, grid, owned, own), Clip: clip}, newBlock(t, otherGrid, owned, other)
 		if colored {
 			s.ColorBy = second
@@ -129,7 +130,7 @@ func TestGridLayersDoNotDependOnRanks(t *testing.T) {
 	shown := 0
 	eachSeed(t, seeds, func(seed int, r *rand.Rand) {
 		grid, view := randomGrid(r), randomView(t, r)
-		scene, cells := randomGridScene(t, r, grid), kernels.Extent{Max: grid.Cells()}
+		scene, cells := randomGridScene(t, r, grid), geom.Extent{Max: grid.Cells()}
 		var ranks [][]Layer
 		for _, owned := range randomSplit(r, cells, 2+r.IntN(8)) {
 			ranks = append(ranks, scene(owned))
@@ -145,8 +146,8 @@ func TestGridLayersDoNotDependOnRanks(t *testing.T) {
 
 // randomShapes returns particles and geometry on a coarse lattice, so that many tie in depth.
 func randomShapes(r *rand.Rand, count int) (p Particles, g mesh.Geometry) {
-	coarse := func(v kernels.Vec) kernels.Vec {
-		return kernels.Vec{math.Round(4*v[0]) / 4, math.Round(4*v[1]) / 4, math.Round(4*v[2]) / 4}
+	coarse := func(v geom.Vec) geom.Vec {
+		return geom.Vec{math.Round(4*v[0]) / 4, math.Round(4*v[1]) / 4, math.Round(4*v[2]) / 4}
 	}
 	for _, id := range r.Perm(count) {
 		at, value := coarse(randomVec(r, 1)), r.Float32()

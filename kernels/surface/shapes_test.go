@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
-	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 )
@@ -22,7 +22,7 @@ func TestSpheresMatchRayTracing(t *testing.T) {
 			p.XYZ, p.Radii = append(p.XYZ, centre[:]...), append(p.Radii, float32(0.01+0.5*math.Pow(r.Float64(), 12)))
 		}
 		got := picture(t, view, must(NewSpheres(t.Context(), p, grey, 2))(t))
-		eachRay(view, func(i int, origin, dir kernels.Vec) {
+		eachRay(view, func(i int, origin, dir geom.Vec) {
 			want, id, shade := math.Inf(1), 0, 0.0
 			for n, radius := range p.Radii {
 				from := origin.Sub(mesh.Point(p.XYZ[3*n:]).Vec())
@@ -50,7 +50,7 @@ func TestParticlesAreKeptOrDroppedWhole(t *testing.T) {
 		Radii:     []float32{0.1, 0.1, 0.1, -0.1, 0.1, 0.1, 0.1},
 		Values:    []float32{0, nan, 0, 0, 0, 1, 0},
 		Threshold: &mesh.Threshold{Field: mesh.Field{Values: []float32{0.1, 0, 0.2, 0, 0, 0, 0}}, Max: 0.1},
-		Clip:      &kernels.Box{Min: unitBox.Min, Max: kernels.Vec{0.3, 1, 1}},
+		Clip:      &geom.Box{Min: unitBox.Min, Max: geom.Vec{0.3, 1, 1}},
 	}
 	view := above(t, 80)
 	want := Particles{XYZ: []float32{-0.75, 0, 0, 0.3, 0, 0}, Radius: 0.1, Values: []float32{0, 1}, IDs: []uint32{0, 5}}
@@ -98,7 +98,7 @@ func TestTrianglesMatchRayTracing(t *testing.T) {
 			}
 		}
 		got := picture(t, view, must(NewGeometry(t.Context(), g, ramp(-1, 1), 2))(t))
-		eachRay(view, func(i int, origin, dir kernels.Vec) {
+		eachRay(view, func(i int, origin, dir geom.Vec) {
 			want := math.Inf(1)
 			for _, tri := range g.Triangles {
 				a, b, from := tri.At[1].Vec().Sub(tri.At[0].Vec()), tri.At[2].Vec().Sub(tri.At[0].Vec()), origin.Sub(tri.At[0].Vec())
@@ -117,7 +117,7 @@ func TestTrianglesMatchRayTracing(t *testing.T) {
 }
 
 func TestNoRayEscapesAClosedSurface(t *testing.T) {
-	layer := must(NewGeometry(t.Context(), ball(kernels.Vec{}, 8, 16), grey, 2))(t)
+	layer := must(NewGeometry(t.Context(), ball(geom.Vec{}, 8, 16), grey, 2))(t)
 	eachSeed(t, 100, func(seed int, r *rand.Rand) {
 		view := randomView(t, r) // rays of the square-on views run exactly through edges
 		if got := drawn(picture(t, view, layer)); got != view.Rect().Area() {

@@ -3,6 +3,7 @@ package surface
 import (
 	"math"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
@@ -14,8 +15,8 @@ const leeway = 1e-4
 type slice struct {
 	Source
 	palette        *palette
-	origin, normal kernels.Vec
-	box            kernels.Box // around all that is drawn
+	origin, normal geom.Vec
+	box            geom.Box // around all that is drawn
 	axes           [3]sliceAxis
 }
 
@@ -31,7 +32,7 @@ type sliceAxis struct {
 }
 
 // NewSlice returns a layer of a grid's values on a plane.
-func NewSlice(s Source, origin, normal kernels.Vec, style Style) (Layer, error) {
+func NewSlice(s Source, origin, normal geom.Vec, style Style) (Layer, error) {
 	palette, err := s.prepare(style)
 	if err != nil {
 		return nil, err
@@ -62,7 +63,7 @@ func NewSlice(s Source, origin, normal kernels.Vec, style Style) (Layer, error) 
 	return l, nil
 }
 
-func newSliceAxis(b *kernels.Block, axis int, origin, normal kernels.Vec) sliceAxis {
+func newSliceAxis(b *kernels.Block, axis int, origin, normal geom.Vec) sliceAxis {
 	a := sliceAxis{from: float64(b.Owned.Min[axis]), to: float64(b.Owned.Max[axis])}
 	if b.Owned.Min[axis] == 0 {
 		a.from -= leeway

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -12,7 +13,7 @@ import (
 type Source struct {
 	Block     *kernels.Block
 	ColorBy   *kernels.Block // unless nil, gives the colours in place of Block
-	Clip      *kernels.Box   // unless nil, only what is inside is drawn
+	Clip      *geom.Box      // unless nil, only what is inside is drawn
 	Threshold *Threshold
 }
 
@@ -25,7 +26,7 @@ type Threshold struct {
 // prepare checks a grid layer's inputs.
 func (s *Source) prepare(style Style) (*palette, error) {
 	for _, b := range s.fields() {
-		if b == nil || b.Owned != s.Block.Owned || b.Points != s.Block.Points {
+		if b == nil || b.Owned != s.Block.Owned || b.Dims != s.Block.Dims {
 			return nil, errors.New("the fields of a layer must be blocks that own the same cells of one grid")
 		}
 	}
@@ -59,12 +60,12 @@ func passes(value float32, least, greatest float64) bool {
 }
 
 // clip returns the clip box, which may be all of space.
-func (s *Source) clip() kernels.Box {
+func (s *Source) clip() geom.Box {
 	if s.Clip != nil {
 		return *s.Clip
 	}
 	far := math.Inf(1)
-	return kernels.Box{Min: kernels.Vec{-far, -far, -far}, Max: kernels.Vec{far, far, far}}
+	return geom.Box{Min: geom.Vec{-far, -far, -far}, Max: geom.Vec{far, far, far}}
 }
 
 // place is a cell of the whole grid, and how far into it a point lies.
@@ -74,15 +75,15 @@ type place struct {
 }
 
 // locate returns the place in the grid that is nearest to p.
-func locate(g *kernels.Grid, p vec) place {
+func locate(g *geom.Grid, p vec) place {
 	return placeAt(g, vec{g.Locate(0, p.x), g.Locate(1, p.y), g.Locate(2, p.z)})
 }
 
 // placeAt takes coordinates as Grid.Locate gives them.
-func placeAt(g *kernels.Grid, p vec) (at place) {
-	at.cell.i, at.share.x = split(p.x, g.Points[0])
-	at.cell.j, at.share.y = split(p.y, g.Points[1])
-	at.cell.k, at.share.z = split(p.z, g.Points[2])
+func placeAt(g *geom.Grid, p vec) (at place) {
+	at.cell.i, at.share.x = split(p.x, g.Dims[0])
+	at.cell.j, at.share.y = split(p.y, g.Dims[1])
+	at.cell.k, at.share.z = split(p.z, g.Dims[2])
 	return at
 }
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/geom"
 )
 
 // A back end outside this package copies the next five as they lie in memory.
@@ -62,7 +62,7 @@ type Level struct {
 type SliceTables struct {
 	Source
 	Palette        PaletteTables
-	Origin, Normal kernels.Vec
+	Origin, Normal geom.Vec
 	Axes           [3]SliceAxis
 }
 

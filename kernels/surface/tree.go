@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
@@ -108,7 +109,7 @@ func (t *tree[S]) cover(view *kernels.View, pad float64) kernels.Rect {
 	if len(t.nodes) == 0 {
 		return kernels.Rect{}
 	}
-	return cover(view, kernels.Box{Min: t.nodes[0].lo.Vec(), Max: t.nodes[0].hi.Vec()}, pad)
+	return cover(view, geom.Box{Min: t.nodes[0].lo.Vec(), Max: t.nodes[0].hi.Vec()}, pad)
 }
 
 // walk calls draw for the shapes that may show in the tile, nearer ones first.

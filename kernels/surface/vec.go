@@ -3,21 +3,21 @@ package surface
 import (
 	"math"
 
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
 
-// vec stands in for kernels.Vec in the loops over pixels: the compiler keeps a
+// vec stands in for geom.Vec in the loops over pixels: the compiler keeps a
 // struct in registers, but not an array.
 //
 // The conversions round each product on its own, as the GPU does. On arm64, Go would
 // otherwise fuse it with a sum, and the two could give a point to different blocks.
 type vec struct{ x, y, z float64 }
 
-func vecOf(v kernels.Vec) vec { return vec{v[0], v[1], v[2]} }
+func vecOf(v geom.Vec) vec    { return vec{v[0], v[1], v[2]} }
 func widen(p *mesh.Point) vec { return vec{float64(p[0]), float64(p[1]), float64(p[2])} }
 
-func (a vec) array() kernels.Vec  { return kernels.Vec{a.x, a.y, a.z} }
+func (a vec) array() geom.Vec     { return geom.Vec{a.x, a.y, a.z} }
 func (a vec) add(b vec) vec       { return vec{a.x + b.x, a.y + b.y, a.z + b.z} }
 func (a vec) sub(b vec) vec       { return vec{a.x - b.x, a.y - b.y, a.z - b.z} }
 func (a vec) mul(b vec) vec       { return vec{float64(a.x * b.x), float64(a.y * b.y), float64(a.z * b.z)} }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -75,7 +76,7 @@ func BenchmarkMarch(b *testing.B) {
 		{"rectilinear", 1024, func(l *wholeLayer) {
 			for i := range 3 * benchPoints {
 				x := float64(i / 3)
-				l.grid.Coords[i%3] = append(l.grid.Coords[i%3], x+15*math.Sin(2*math.Pi*x/(benchPoints-1)))
+				l.grid.Coordinates[i%3] = append(l.grid.Coordinates[i%3], x+15*math.Sin(2*math.Pi*x/(benchPoints-1)))
 			}
 		}},
 	} {
@@ -84,7 +85,7 @@ func BenchmarkMarch(b *testing.B) {
 			variant.change(&layer)
 			s := scene{layers: []wholeLayer{layer}}
 			m := s.marcher(b, s.all())
-			camera := kernels.Camera{Eye: kernels.Vec{739.5, 586.5, 510}, LookAt: kernels.Vec{127.5, 127.5, 127.5}, Up: kernels.Vec{0, 0, 1}, FOV: 30}
+			camera := kernels.Camera{Eye: geom.Vec{739.5, 586.5, 510}, LookAt: geom.Vec{127.5, 127.5, 127.5}, Up: geom.Vec{0, 0, 1}, FOV: 30}
 			view := must(kernels.NewView(camera, variant.size, variant.size))
 			dst := kernels.Image{Rect: m.Cover(&view), Pix: make([]kernels.Pixel, view.Rect().Area())}
 			for _, backend := range kernels.Backends() {
@@ -105,11 +106,11 @@ func BenchmarkPrepare(b *testing.B) {
 	l := benchLayer(dense())
 	b.Run("block", func(b *testing.B) {
 		for b.Loop() {
-			must(kernels.NewBlock(b.Context(), l.grid, kernels.Extent{Max: l.grid.Cells()}, l.values, 1))
+			must(kernels.NewBlock(b.Context(), l.grid, geom.Extent{Max: l.grid.Cells()}, l.values, 1))
 		}
 	})
 	b.Run("marcher", func(b *testing.B) {
-		layers := []Layer{l.cut(b, kernels.Extent{Max: l.grid.Cells()})}
+		layers := []Layer{l.cut(b, geom.Extent{Max: l.grid.Cells()})}
 		for b.Loop() {
 			must(New(b.Context(), layers, 1))
 		}

@@ -3,6 +3,7 @@ package volume
 import (
 	"context"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -42,11 +43,11 @@ type Field struct {
 	Occupancy Occupancy
 
 	vector vectorField
-	box    kernels.Box // in world space; rays that miss it take no sample that shows
+	box    geom.Box // in world space; rays that miss it take no sample that shows
 }
 
 // domain returns the part of the whole grid that a layer draws.
-func (l *Layer) domain() kernels.Box {
+func (l *Layer) domain() geom.Box {
 	if l.Clip == nil {
 		return l.Block.Bounds()
 	}
@@ -116,7 +117,7 @@ func (a *Axis) measure(b *kernels.Block, axis int) {
 }
 
 // span returns the positions between which the grid is inside a box.
-func (a *Axis) span(b *kernels.Block, axis int, box kernels.Box) (from, to float32) {
+func (a *Axis) span(b *kernels.Block, axis int, box geom.Box) (from, to float32) {
 	from, to = max(float32(a.position(box.Min[axis])), 0), a.plane(b.Cells()[axis])
 	if box.Max[axis] < b.Bounds().Max[axis] {
 		to = min(float32(a.position(box.Max[axis])), to)
@@ -127,7 +128,7 @@ func (a *Axis) span(b *kernels.Block, axis int, box kernels.Box) (from, to float
 // bound keeps samples within a box, and reports whether the block owns any of
 // it along the axis. All layers use the same box, so that one block takes a
 // step for them all.
-func (a *Axis) bound(b *kernels.Block, axis int, box kernels.Box) bool {
+func (a *Axis) bound(b *kernels.Block, axis int, box geom.Box) bool {
 	from, to := a.span(b, axis, box)
 	a.OwnFrom, a.OwnTo = a.plane(b.Owned.Min[axis]), a.plane(b.Owned.Max[axis])
 	if max(from, a.OwnFrom) >= min(to, a.OwnTo) {

@@ -1,6 +1,9 @@
 package volume
 
-import "github.com/oriel-hpc/oriel/kernels"
+import (
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels"
+)
 
 // ColorPoint is the colour of one value. Channels run from 0 to 1.
 type ColorPoint struct{ Value, R, G, B float64 }
@@ -26,9 +29,9 @@ type Transfer struct {
 type Layer struct {
 	Block    *kernels.Block
 	Transfer Transfer
-	Step     float64      // distance between samples, in world units
-	Shade    bool         // light the gradient from the eye
-	Clip     *kernels.Box // unless nil, only what is inside is drawn
+	Step     float64   // distance between samples, in world units
+	Shade    bool      // light the gradient from the eye
+	Clip     *geom.Box // unless nil, only what is inside is drawn
 }
 
 // Frame is what changes from one picture to the next.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels"
 )
@@ -22,8 +23,8 @@ const (
 type Marcher struct {
 	fields []*Field
 	step   float64
-	bounds kernels.Box // around all that the layers draw, on any rank
-	crews  sync.Pool   // of *crew
+	bounds geom.Box  // around all that the layers draw, on any rank
+	crews  sync.Pool // of *crew
 }
 
 // New prepares some layers for drawing. Every rank must list the same layers,

@@ -3,6 +3,7 @@ package volume
 import (
 	"context"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -18,11 +19,11 @@ type Occupancy struct {
 
 // survey is what a pass over some macrocells finds.
 type survey struct {
-	cells kernels.Extent // around the macrocells that may show
+	cells geom.Extent // around the macrocells that may show
 	huge  bool
 }
 
-func (s *survey) include(e kernels.Extent) {
+func (s *survey) include(e geom.Extent) {
 	if s.cells.Count() == 0 {
 		s.cells = e
 	} else if e.Count() > 0 {
@@ -80,7 +81,7 @@ func sumSlab(sums []uint32, m *kernels.Macrocells, k int, visible []kernels.Rang
 			row[i] = before[i] + count
 		}
 		if count > 0 {
-			found.include(kernels.Extent{Min: [3]int{first, j, k}, Max: [3]int{last + 1, j + 1, k + 1}})
+			found.include(geom.Extent{Min: [3]int{first, j, k}, Max: [3]int{last + 1, j + 1, k + 1}})
 		}
 	}
 	return found

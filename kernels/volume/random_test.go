@@ -8,6 +8,7 @@ import (
 	"sort"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -103,7 +104,7 @@ func (s *scene) naivePixel(x, y int) kernels.Pixel {
 		a, b := (box.Min[axis]-origin[axis])/dir[axis], (box.Max[axis]-origin[axis])/dir[axis]
 		from, to = max(from, min(a, b)), min(to, max(a, b))
 	}
-	var color kernels.Vec
+	var color geom.Vec
 	through := 1.0
 	for k := math.Floor(from / step); k*step < to && from < to && !box.Empty(); k++ {
 		p := origin.Add(dir.Scale((k + 0.5) * step))
@@ -111,7 +112,7 @@ func (s *scene) naivePixel(x, y int) kernels.Pixel {
 			p[axis] = min(max(p[axis], box.Min[axis]), box.Max[axis])
 		}
 		var sigma float64
-		var emitted kernels.Vec
+		var emitted geom.Vec
 		for _, l := range s.layers {
 			extinction, rgb := naiveTransfer(&l.Transfer, l.naiveValue(p))
 			sigma, emitted = sigma+extinction, emitted.Add(rgb.Scale(extinction))
@@ -125,8 +126,8 @@ func (s *scene) naivePixel(x, y int) kernels.Pixel {
 	return kernels.Pixel{R: level(color[0]), G: level(color[1]), B: level(color[2]), A: level(1 - through)}
 }
 
-func (l *wholeLayer) naiveValue(p kernels.Vec) (value float64) {
-	n := l.grid.Points
+func (l *wholeLayer) naiveValue(p geom.Vec) (value float64) {
+	n := l.grid.Dims
 	for corner := range 8 {
 		weight, index := 1.0, 0
 		for axis := 2; axis >= 0; axis-- {
@@ -140,7 +141,7 @@ func (l *wholeLayer) naiveValue(p kernels.Vec) (value float64) {
 	return value
 }
 
-func naiveTransfer(t *Transfer, v float64) (sigma float64, rgb kernels.Vec) {
+func naiveTransfer(t *Transfer, v float64) (sigma float64, rgb geom.Vec) {
 	between := func(n int, value func(int) float64) (int, int, float64) {
 		i := sort.Search(n, func(i int) bool { return value(i) > v })
 		switch {
@@ -155,5 +156,5 @@ func naiveTransfer(t *Transfer, v float64) (sigma float64, rgb kernels.Vec) {
 	sigma = (1-w)*t.Extinction[i].Sigma + w*t.Extinction[j].Sigma
 	i, j, w = between(len(t.Colors), func(i int) float64 { return t.Colors[i].Value })
 	a, b := t.Colors[i], t.Colors[j]
-	return sigma, kernels.Vec{a.R, a.G, a.B}.Scale(1 - w).Add(kernels.Vec{b.R, b.G, b.B}.Scale(w))
+	return sigma, geom.Vec{a.R, a.G, a.B}.Scale(1 - w).Add(geom.Vec{b.R, b.G, b.B}.Scale(w))
 }

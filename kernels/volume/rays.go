@@ -3,6 +3,7 @@ package volume
 import (
 	"math"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -74,8 +75,8 @@ func (f *Fan) forbidReturn(eye float64) {
 }
 
 // nearest returns the least distance along any ray to a point of the box.
-func nearest(b kernels.Box, v *kernels.View) float64 {
-	var gap kernels.Vec
+func nearest(b geom.Box, v *kernels.View) float64 {
+	var gap geom.Vec
 	for i, eye := range v.Eye {
 		switch {
 		case !v.Orthographic:

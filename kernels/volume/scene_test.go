@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -18,15 +19,15 @@ type scene struct {
 
 type wholeLayer struct {
 	Layer
-	grid   kernels.Grid
+	grid   geom.Grid
 	values []float32
 }
 
-func cube(points int) kernels.Grid {
-	return kernels.Grid{Points: [3]int{points, points, points}, Spacing: kernels.Vec{1, 1, 1}}
+func cube(points int) geom.Grid {
+	return geom.Grid{Dims: [3]int{points, points, points}, Spacing: geom.Vec{1, 1, 1}}
 }
 
-func fill(grid kernels.Grid, value func(i, j, k int) float32) []float32 {
+func fill(grid geom.Grid, value func(i, j, k int) float32) []float32 {
 	n := grid.Samples()
 	values := make([]float32, 0, n[0]*n[1]*n[2])
 	for k := range n[2] {
@@ -47,7 +48,7 @@ func must[T any](value T, err error) T {
 }
 
 // cut returns the layer of one block, whose values touch a guard page.
-func (l wholeLayer) cut(t testing.TB, owned kernels.Extent) Layer {
+func (l wholeLayer) cut(t testing.TB, owned geom.Extent) Layer {
 	stored, n := l.grid.Stored(owned), l.grid.Samples()
 	values := guarded[float32](t, stored.Count(), (owned.Min[0]+owned.Max[1])%2 == 0)[:0]
 	for k := stored.Min[2]; k < stored.Max[2]; k++ {
@@ -59,9 +60,9 @@ func (l wholeLayer) cut(t testing.TB, owned kernels.Extent) Layer {
 	return l.Layer
 }
 
-func (s *scene) all() kernels.Extent { return kernels.Extent{Max: s.layers[0].grid.Cells()} }
+func (s *scene) all() geom.Extent { return geom.Extent{Max: s.layers[0].grid.Cells()} }
 
-func (s *scene) marcher(t testing.TB, owned kernels.Extent) *Marcher {
+func (s *scene) marcher(t testing.TB, owned geom.Extent) *Marcher {
 	var layers []Layer
 	for _, l := range s.layers {
 		layers = append(layers, l.cut(t, owned))
@@ -70,7 +71,7 @@ func (s *scene) marcher(t testing.TB, owned kernels.Extent) *Marcher {
 }
 
 // draw blends the pictures of some blocks, the first in front.
-func (s *scene) draw(t testing.TB, backend kernels.Backend, blocks ...kernels.Extent) []kernels.Pixel {
+func (s *scene) draw(t testing.TB, backend kernels.Backend, blocks ...geom.Extent) []kernels.Pixel {
 	if len(blocks) == 0 {
 		blocks = append(blocks, s.all())
 	}
@@ -97,12 +98,12 @@ func (s *scene) draw(t testing.TB, backend kernels.Backend, blocks ...kernels.Ex
 }
 
 // split cuts some cells into blocks at random planes, nearest first.
-func (s *scene) split(rng *rand.Rand, cells kernels.Extent, depth int) []kernels.Extent {
+func (s *scene) split(rng *rand.Rand, cells geom.Extent, depth int) []geom.Extent {
 	if depth == 0 {
-		return []kernels.Extent{cells}
+		return []geom.Extent{cells}
 	}
 	axis := rng.IntN(3)
-	plane := cells.Min[axis] + rng.IntN(cells.Size()[axis]+1)
+	plane := cells.Min[axis] + rng.IntN(cells.Dims()[axis]+1)
 	if rng.IntN(2) == 0 {
 		plane = (cells.Min[axis] + cells.Max[axis]) / 2
 	}
@@ -151,16 +152,16 @@ func randomScene(rng *rand.Rand, gentle bool) *scene {
 	return s
 }
 
-func randomGrid(rng *rand.Rand, scale float64) kernels.Grid {
-	var grid kernels.Grid
+func randomGrid(rng *rand.Rand, scale float64) geom.Grid {
+	var grid geom.Grid
 	for axis := range 3 {
-		grid.Points[axis] = pick(rng, 1, 2, 3, 4, 5, 9, 9, 12, 13, 17, 17, 22, 27, 41)
+		grid.Dims[axis] = pick(rng, 1, 2, 3, 4, 5, 9, 9, 12, 13, 17, 17, 22, 27, 41)
 		grid.Spacing[axis] = scale * pick(rng, 1, 1, 1, 0.7, 2.3)
 		grid.Origin[axis] = scale * pick(rng, 0, 0, -7.3, 4e9)
 		if rng.IntN(8) == 0 {
 			x := grid.Origin[axis]
-			for range grid.Points[axis] {
-				grid.Coords[axis] = append(grid.Coords[axis], x)
+			for range grid.Dims[axis] {
+				grid.Coordinates[axis] = append(grid.Coordinates[axis], x)
 				x += scale * pick(rng, 0.05, 0.3, 1, 2.5)
 			}
 		}
@@ -169,7 +170,7 @@ func randomGrid(rng *rand.Rand, scale float64) kernels.Grid {
 }
 
 // randomClip favours the planes at which blocks meet.
-func randomClip(rng *rand.Rand, grid *kernels.Grid) *kernels.Box {
+func randomClip(rng *rand.Rand, grid *geom.Grid) *geom.Box {
 	if rng.IntN(3) > 0 {
 		return nil
 	}
@@ -186,12 +187,12 @@ func randomClip(rng *rand.Rand, grid *kernels.Grid) *kernels.Box {
 }
 
 // randomView favours eyes on the planes between cells, and sight along them.
-func randomView(rng *rand.Rand, grid *kernels.Grid, gentle bool) kernels.View {
+func randomView(rng *rand.Rand, grid *geom.Grid, gentle bool) kernels.View {
 	bounds := grid.Bounds()
 	size := bounds.Max.Sub(bounds.Min).Length()
 	for {
 		c := kernels.Camera{
-			Up:           pick(rng, kernels.Vec{0, 0, 1}, kernels.Vec{0, 1, 0}, kernels.Vec{1, 1, 1}),
+			Up:           pick(rng, geom.Vec{0, 0, 1}, geom.Vec{0, 1, 0}, geom.Vec{1, 1, 1}),
 			Orthographic: rng.IntN(4) == 0,
 		}
 		distance := pick(rng, 0.2, 0.2, 1, 2, 2, 1e4)
@@ -210,7 +211,7 @@ func randomView(rng *rand.Rand, grid *kernels.Grid, gentle bool) kernels.View {
 }
 
 // randomValues makes blobs from about 0.01 to 1 times unit, with room between them.
-func randomValues(rng *rand.Rand, grid kernels.Grid, unit float64, gentle bool) []float32 {
+func randomValues(rng *rand.Rand, grid geom.Grid, unit float64, gentle bool) []float32 {
 	phase, rate := rng.Float64()*6, pick(rng, 0.15, 0.3, 0.8)
 	odd := []float64{math.NaN(), math.Inf(1), math.Inf(-1), math.MaxFloat32, 0, -unit}[:pick(rng, 0, 0, 1, 6)]
 	terraced := !gentle && rng.IntN(4) == 0

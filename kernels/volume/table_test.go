@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -41,7 +42,7 @@ func TestTableFollowsItsTransferFunction(t *testing.T) {
 				sigma = 0
 			}
 			got := table.classify(x)
-			color := kernels.Vec{float64(got.color[0]), float64(got.color[1]), float64(got.color[2])}
+			color := geom.Vec{float64(got.color[0]), float64(got.color[1]), float64(got.color[2])}
 			stray := color.Sub(rgb)
 			var sigmaSlack, colorSlack float64
 			if transfer.Log { // dividing by the knot rounds as much as moving to the next float does

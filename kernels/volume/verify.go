@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -18,7 +19,7 @@ func Verify(backend kernels.Backend) error {
 		return nil
 	}
 	ctx := context.Background()
-	view, err := kernels.NewView(kernels.Camera{Eye: kernels.Vec{11, 9, 8}, LookAt: kernels.Vec{2, 2, 2}, Up: kernels.Vec{0, 0, 1}, FOV: 16}, 8, 8)
+	view, err := kernels.NewView(kernels.Camera{Eye: geom.Vec{11, 9, 8}, LookAt: geom.Vec{2, 2, 2}, Up: geom.Vec{0, 0, 1}, FOV: 16}, 8, 8)
 	if err != nil {
 		return err
 	}
@@ -56,13 +57,13 @@ func trialLayers(ctx context.Context) ([]Layer, error) {
 		x := float64(i+1) / (2 * fewSegments)
 		mapped.Colors = append(mapped.Colors, ColorPoint{x, x * x, 1 - x, x})
 	}
-	uniform := kernels.Grid{Points: [3]int{5, 5, 5}, Spacing: kernels.Vec{1, 1, 1}}
+	uniform := geom.Grid{Dims: [3]int{5, 5, 5}, Spacing: geom.Vec{1, 1, 1}}
 	stretched, cells := uniform, uniform
-	stretched.Coords[1], cells.CellData = []float64{0, 0.5, 1.5, 2, 4}, true
+	stretched.Coordinates[1], cells.CellData = []float64{0, 0.5, 1.5, 2, 4}, true
 
 	layers := []Layer{{Transfer: simple, Step: 0.7}, {Transfer: banded, Step: 1, Shade: true}, {Transfer: mapped, Step: 1, Shade: true}}
-	for i, grid := range []kernels.Grid{uniform, stretched, cells} {
-		all := kernels.Extent{Max: grid.Cells()}
+	for i, grid := range []geom.Grid{uniform, stretched, cells} {
+		all := geom.Extent{Max: grid.Cells()}
 		values := make([]float32, grid.Stored(all).Count())
 		for j := range values {
 			values[j] = float32(j*j%23) / 22

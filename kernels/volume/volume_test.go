@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels"
 )
@@ -21,7 +22,7 @@ func eachBackend(t *testing.T, test func(*testing.T, kernels.Backend)) {
 }
 
 // fog is a white layer of one extinction.
-func fog(grid kernels.Grid, sigma float64) wholeLayer {
+func fog(grid geom.Grid, sigma float64) wholeLayer {
 	return wholeLayer{
 		grid: grid, values: fill(grid, func(_, _, _ int) float32 { return 1 }),
 		Layer: Layer{Step: 1, Transfer: Transfer{Colors: white, Extinction: []ExtinctionPoint{{1, sigma}}}},
@@ -31,7 +32,7 @@ func fog(grid kernels.Grid, sigma float64) wholeLayer {
 // fromAbove looks straight down from z = 100.3, with a pixel over each quarter
 // of the 8 by 8 cells at the origin.
 func fromAbove(layers ...wholeLayer) *scene {
-	camera := kernels.Camera{Eye: kernels.Vec{4, 4, 100.3}, LookAt: kernels.Vec{4, 4, 0}, Up: kernels.Vec{0, 1, 0}, Orthographic: true, Height: 8}
+	camera := kernels.Camera{Eye: geom.Vec{4, 4, 100.3}, LookAt: geom.Vec{4, 4, 0}, Up: geom.Vec{0, 1, 0}, Orthographic: true, Height: 8}
 	return &scene{layers: layers, view: must(kernels.NewView(camera, 16, 16))}
 }
 
@@ -67,7 +68,7 @@ func TestSlabMatchesBeerLambertAtAnyStep(t *testing.T) {
 func TestRaysEndWhereTheyAreCut(t *testing.T) {
 	eachBackend(t, func(t *testing.T, backend kernels.Backend) {
 		clipped := fog(cube(9), 0.2)
-		clipped.Clip = &kernels.Box{Min: kernels.Vec{2, -1, 1.25}, Max: kernels.Vec{9, 9, 6.5}}
+		clipped.Clip = &geom.Box{Min: geom.Vec{2, -1, 1.25}, Max: geom.Vec{9, 9, 6.5}}
 		picture := fromAbove(clipped).draw(t, backend)
 		expectFog(t, "beside the clip box", picture[3], 0)
 		expectFog(t, "through the clip box", picture[4], 0.2*5.25)
@@ -84,7 +85,7 @@ func TestRaysEndWhereTheyAreCut(t *testing.T) {
 		expectFog(t, "from inside", s.draw(t, backend)[50], 0.2*2.6)
 
 		sheet := cube(9)
-		sheet.Points[2], sheet.Spacing[2] = 1, 0.5
+		sheet.Dims[2], sheet.Spacing[2] = 1, 0.5
 		expectFog(t, "through a flat grid", fromAbove(fog(sheet, 0.2)).draw(t, backend)[50], 0.2*0.5)
 	})
 }
@@ -94,12 +95,12 @@ func TestRaysAlongFacesAreDrawnOnce(t *testing.T) {
 		for _, orthographic := range []bool{false, true} {
 			s := fromAbove(fog(cube(9), 0.1))
 			s.view = must(kernels.NewView(kernels.Camera{
-				Eye: kernels.Vec{4, 4, 20.5}, LookAt: kernels.Vec{4, 4, 4}, Up: kernels.Vec{0, 1, 0}, FOV: 10, Orthographic: orthographic,
+				Eye: geom.Vec{4, 4, 20.5}, LookAt: geom.Vec{4, 4, 4}, Up: geom.Vec{0, 1, 0}, FOV: 10, Orthographic: orthographic,
 			}, 9, 9))
-			var octants []kernels.Extent
+			var octants []geom.Extent
 			for i := 7; i >= 0; i-- {
 				x, y, z := i&1*4, i>>1&1*4, i>>2*4
-				octants = append(octants, kernels.Extent{Min: [3]int{x, y, z}, Max: [3]int{x + 4, y + 4, z + 4}})
+				octants = append(octants, geom.Extent{Min: [3]int{x, y, z}, Max: [3]int{x + 4, y + 4, z + 4}})
 			}
 			for i, got := range s.draw(t, backend, octants...) {
 				_, dir := s.view.Ray(i%9, i/9)
@@ -144,7 +145,7 @@ func TestCellDataIsConstantInEachCell(t *testing.T) {
 	eachBackend(t, func(t *testing.T, backend kernels.Backend) {
 		layer := fog(cube(9), 0)
 		layer.grid.CellData = true
-		layer.grid.Coords[0] = []float64{0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 8}
+		layer.grid.Coordinates[0] = []float64{0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 8}
 		layer.values = fill(layer.grid, func(i, j, _ int) float32 { return float32(i + 8*j) })
 		layer.Transfer.Extinction = []ExtinctionPoint{{0, 0}, {64, 0.32}}
 		for i, got := range fromAbove(layer).draw(t, backend) {
@@ -155,19 +156,19 @@ func TestCellDataIsConstantInEachCell(t *testing.T) {
 
 func TestShadingFollowsTheGradientInWorldSpace(t *testing.T) {
 	uneven, stretched := cube(9), cube(9)
-	uneven.Spacing = kernels.Vec{1, 3, 0.5}
-	stretched.Coords[0], stretched.Coords[2] = []float64{0, 0.2, 1, 3, 3.5, 4, 6, 7, 8}, []float64{0, 2, 2.5, 3, 4, 4.1, 5, 7, 8}
-	gradient := kernels.Vec{2, -1, 2}
+	uneven.Spacing = geom.Vec{1, 3, 0.5}
+	stretched.Coordinates[0], stretched.Coordinates[2] = []float64{0, 0.2, 1, 3, 3.5, 4, 6, 7, 8}, []float64{0, 2, 2.5, 3, 4, 4.1, 5, 7, 8}
+	gradient := geom.Vec{2, -1, 2}
 	eachBackend(t, func(t *testing.T, backend kernels.Backend) {
-		for _, grid := range []kernels.Grid{uneven, stretched} {
+		for _, grid := range []geom.Grid{uneven, stretched} {
 			for _, grid.CellData = range []bool{false, true} {
 				for _, unit := range []float64{1, -1e-30, 1e30} {
 					layer := fog(grid, 0.3)
 					layer.Shade = true
 					layer.values = fill(grid, func(i, j, k int) float32 {
-						cell := kernels.Vec{grid.Plane(0, i), grid.Plane(1, j), grid.Plane(2, k)}
+						cell := geom.Vec{grid.Plane(0, i), grid.Plane(1, j), grid.Plane(2, k)}
 						if grid.CellData {
-							cell = cell.Add(kernels.Vec{grid.Plane(0, i+1), grid.Plane(1, j+1), grid.Plane(2, k+1)}).Scale(0.5)
+							cell = cell.Add(geom.Vec{grid.Plane(0, i+1), grid.Plane(1, j+1), grid.Plane(2, k+1)}).Scale(0.5)
 						}
 						return float32(cell.Dot(gradient) * unit)
 					})
@@ -186,7 +187,7 @@ func TestLayersShareSpace(t *testing.T) {
 	eachBackend(t, func(t *testing.T, backend kernels.Backend) {
 		red, blue := fog(cube(9), 0.1), fog(cube(9), 0.3)
 		red.Transfer.Colors, blue.Transfer.Colors = []ColorPoint{{0, 1, 0, 0}}, []ColorPoint{{0, 0, 0, 1}}
-		blue.Clip, blue.Step = &kernels.Box{Min: kernels.Vec{0, 0, 2.3}, Max: kernels.Vec{8, 8, 5.3}}, 2
+		blue.Clip, blue.Step = &geom.Box{Min: geom.Vec{0, 0, 2.3}, Max: geom.Vec{8, 8, 5.3}}, 2
 		front, middle, back := math.Exp(-0.1*2.7), math.Exp(-0.4*3), math.Exp(-0.1*2.3)
 		mixed, a := front*(1-middle), 1-front*middle*back
 		expect(t, "red first", fromAbove(red, blue).draw(t, backend)[9], a-mixed*0.75, 0, mixed*0.75, a)
@@ -198,7 +199,7 @@ func TestLayersThatMeetAtABlockFace(t *testing.T) {
 	eachBackend(t, func(t *testing.T, backend kernels.Backend) {
 		red, blue := fog(cube(9), 0.2), fog(cube(9), 2)
 		red.Transfer.Colors, blue.Transfer.Colors = []ColorPoint{{0, 1, 0, 0}}, []ColorPoint{{0, 0, 0, 1}}
-		upper, lower := kernels.Extent{Min: [3]int{0, 0, 4}, Max: [3]int{8, 8, 8}}, kernels.Extent{Max: [3]int{8, 8, 4}}
+		upper, lower := geom.Extent{Min: [3]int{0, 0, 4}, Max: [3]int{8, 8, 8}}, geom.Extent{Max: [3]int{8, 8, 4}}
 		red.Clip, blue.Clip = new(red.grid.Box(upper)), new(blue.grid.Box(lower))
 		s := fromAbove(red, blue)
 		if gap := difference(s.draw(t, backend), s.draw(t, backend, upper, lower)); gap > 257/4 {
@@ -214,16 +215,16 @@ func TestBlockPastFourBillionValues(t *testing.T) {
 	grid := cube(side)
 	layer := wholeLayer{grid: cube(corner + 1), Layer: benchLayer(nil).Layer}
 	layer.values = fill(layer.grid, func(i, j, k int) float32 { return float32((i*7+j*j+k*5)%11) / 10 })
-	owned := kernels.Extent{Min: [3]int{side - corner, side - corner, side - corner}, Max: grid.Cells()}
+	owned := geom.Extent{Min: [3]int{side - corner, side - corner, side - corner}, Max: grid.Cells()}
 	small := must(kernels.NewBlock(t.Context(), grid, owned, layer.values, 1))
 	large := *small
-	large.Stored, large.Values = kernels.Extent{Max: grid.Points}, guarded[float32](t, side*side*side, true)
+	large.Stored, large.Values = geom.Extent{Max: grid.Dims}, guarded[float32](t, side*side*side, true)
 	for row := range (corner + 1) * (corner + 1) {
 		x, y, z := small.Stored.Min[0], small.Stored.Min[1]+row%(corner+1), small.Stored.Min[2]+row/(corner+1)
 		copy(large.Values[large.Offset(x, y, z):], small.Values[small.Offset(x, y, z):][:corner+1])
 	}
-	centre := grid.Box(owned).Min.Add(kernels.Vec{6, 6, 6})
-	view := must(kernels.NewView(kernels.Camera{Eye: centre.Add(kernels.Vec{20, 15, 25}), LookAt: centre, Up: kernels.Vec{0, 0, 1}, FOV: 20}, 32, 32))
+	centre := grid.Box(owned).Min.Add(geom.Vec{6, 6, 6})
+	view := must(kernels.NewView(kernels.Camera{Eye: centre.Add(geom.Vec{20, 15, 25}), LookAt: centre, Up: geom.Vec{0, 0, 1}, FOV: 20}, 32, 32))
 	draw := func(b *kernels.Block, backend kernels.Backend) []kernels.Pixel {
 		layer.Block = b
 		dst := kernels.Image{Rect: view.Rect(), Pix: make([]kernels.Pixel, 32*32)}
@@ -256,7 +257,7 @@ func TestBadLayersAreRefused(t *testing.T) {
 		"logarithmic":        func(l *Layer) { l.Transfer.Log, l.Transfer.Extinction = true, []ExtinctionPoint{{0, 1}} },
 		"threshold":          func(l *Layer) { l.Transfer.Threshold = &[2]float64{2, 1} },
 	} {
-		layer := fog(cube(3), 1).cut(t, kernels.Extent{Max: [3]int{2, 2, 2}})
+		layer := fog(cube(3), 1).cut(t, geom.Extent{Max: [3]int{2, 2, 2}})
 		spoil(&layer)
 		if _, err := New(t.Context(), []Layer{layer}, 1); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want bad input that mentions %q", err, want)
@@ -267,13 +268,13 @@ func TestBadLayersAreRefused(t *testing.T) {
 func TestAbsurdViewsAreSafe(t *testing.T) {
 	eachBackend(t, func(t *testing.T, backend kernels.Backend) {
 		for _, camera := range []kernels.Camera{
-			{Eye: kernels.Vec{1e100, 3, 3}, FOV: 30},
-			{Eye: kernels.Vec{1e12, 1e12, 1e12}, FOV: 1e-10},
-			{Eye: kernels.Vec{4, 4, 4}, FOV: 179.9999},
-			{Eye: kernels.Vec{9, 8, 7}, Orthographic: true, Height: 1e200},
-			{Eye: kernels.Vec{9, 8, 7}, Orthographic: true, Height: 1e-200},
+			{Eye: geom.Vec{1e100, 3, 3}, FOV: 30},
+			{Eye: geom.Vec{1e12, 1e12, 1e12}, FOV: 1e-10},
+			{Eye: geom.Vec{4, 4, 4}, FOV: 179.9999},
+			{Eye: geom.Vec{9, 8, 7}, Orthographic: true, Height: 1e200},
+			{Eye: geom.Vec{9, 8, 7}, Orthographic: true, Height: 1e-200},
 		} {
-			camera.Up = kernels.Vec{0, 0, 1}
+			camera.Up = geom.Vec{0, 0, 1}
 			s := &scene{layers: []wholeLayer{fog(cube(9), 0.1)}, view: must(kernels.NewView(camera, 9, 9))}
 			for _, p := range s.draw(t, backend) {
 				if float64(p.A) > 65535*(1-math.Exp(-0.1*17)) {

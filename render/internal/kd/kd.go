@@ -9,6 +9,7 @@ package kd
 import (
 	"math"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -31,10 +32,10 @@ type Split struct {
 }
 
 // Extent returns the cells of one part. With more parts than cells, some have none.
-func (s Split) Extent(part int) kernels.Extent { return s.extent(Group{part, part + 1}) }
+func (s Split) Extent(part int) geom.Extent { return s.extent(Group{part, part + 1}) }
 
-func (s Split) extent(want Group) kernels.Extent {
-	cells := kernels.Extent{Max: s.Cells}
+func (s Split) extent(want Group) geom.Extent {
+	cells := geom.Extent{Max: s.Cells}
 	for g := (Group{0, s.Parts}); g.Len() > want.Len(); {
 		axis, plane := cut(cells, g)
 		if lower, upper := g.Halves(); want.From < lower.To {
@@ -48,8 +49,8 @@ func (s Split) extent(want Group) kernels.Extent {
 
 // cut chooses the longest axis, which keeps ghost cells and footprints small. Of
 // equal axes it takes the slowest in a file, which keeps reads long.
-func cut(cells kernels.Extent, g Group) (axis, plane int) {
-	size := cells.Size()
+func cut(cells geom.Extent, g Group) (axis, plane int) {
+	size := cells.Dims()
 	for other := range size {
 		if size[other] >= size[axis] {
 			axis = other
@@ -67,7 +68,7 @@ type Order struct {
 }
 
 // NewOrder returns the order in which the rays of a view meet the parts of a grid.
-func NewOrder(grid *kernels.Grid, parts int, view *kernels.View) Order {
+func NewOrder(grid *geom.Grid, parts int, view *kernels.View) Order {
 	o := Order{Split: Split{grid.Cells(), parts}}
 	for axis := range o.Eye {
 		if view.Orthographic {

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -55,9 +56,9 @@ func TestPartsAreBalanced(t *testing.T) {
 func TestRaysMeetPartsInOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := anySplit(t)
-		grid := kernels.Grid{Points: [3]int{s.Cells[0] + 1, s.Cells[1] + 1, s.Cells[2] + 1}, Origin: kernels.Vec{-3, 1, 2}, Spacing: kernels.Vec{1, 0.5, 2}}
-		eye := kernels.Vec(rapid.SliceOfN(rapid.Float64Range(-10, 20), 3, 3).Draw(t, "eye"))
-		camera := kernels.Camera{Eye: eye, LookAt: kernels.Vec{0.1, 2.2, 5.3}, Up: kernels.Vec{0.3, 0.1, 1}, FOV: 60, Orthographic: rapid.Bool().Draw(t, "ortho")}
+		grid := geom.Grid{Points: [3]int{s.Cells[0] + 1, s.Cells[1] + 1, s.Cells[2] + 1}, Origin: geom.Vec{-3, 1, 2}, Spacing: geom.Vec{1, 0.5, 2}}
+		eye := geom.Vec(rapid.SliceOfN(rapid.Float64Range(-10, 20), 3, 3).Draw(t, "eye"))
+		camera := kernels.Camera{Eye: eye, LookAt: geom.Vec{0.1, 2.2, 5.3}, Up: geom.Vec{0.3, 0.1, 1}, FOV: 60, Orthographic: rapid.Bool().Draw(t, "ortho")}
 		view, err := kernels.NewView(camera, 5, 5)
 		if err != nil {
 			t.Skip(err)

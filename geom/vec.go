@@ -1,4 +1,5 @@
-package kernels
+// Package geom has the vectors, boxes, extents and grids that every other package measures space with.
+package geom
 
 import "math"
 
@@ -39,44 +40,4 @@ func (a Vec) Length() float64 { return math.Sqrt(a.Dot(a)) }
 func (a Vec) Unit() Vec {
 	length := a.Length()
 	return Vec{a[0] / length, a[1] / length, a[2] / length}
-}
-
-// Box is an axis-aligned box in world space.
-type Box struct{ Min, Max Vec }
-
-// Empty reports whether the box holds no point. A flat box is not empty.
-func (b Box) Empty() bool {
-	return !(b.Min[0] <= b.Max[0] && b.Min[1] <= b.Max[1] && b.Min[2] <= b.Max[2])
-}
-
-// Intersect returns the part of b inside c.
-func (b Box) Intersect(c Box) Box {
-	for axis := range 3 {
-		b.Min[axis] = max(b.Min[axis], c.Min[axis])
-		b.Max[axis] = min(b.Max[axis], c.Max[axis])
-	}
-	return b
-}
-
-// Union returns the smallest box around b and c, neither of which is empty.
-func (b Box) Union(c Box) Box {
-	for axis := range 3 {
-		b.Min[axis] = min(b.Min[axis], c.Min[axis])
-		b.Max[axis] = max(b.Max[axis], c.Max[axis])
-	}
-	return b
-}
-
-// Diagonal returns the distance between opposite corners.
-func (b Box) Diagonal() float64 { return b.Max.Sub(b.Min).Length() }
-
-// Corner returns corner i of 8: bit k of i picks Max along axis k.
-func (b Box) Corner(i int) Vec {
-	corner := b.Min
-	for axis := range 3 {
-		if i>>axis&1 == 1 {
-			corner[axis] = b.Max[axis]
-		}
-	}
-	return corner
 }

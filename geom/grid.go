@@ -1,50 +1,36 @@
-package kernels
+package geom
 
 import (
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
 )
-
-// Extent is the cells or samples with Min[axis] <= index < Max[axis], counted
-// in the whole grid.
-type Extent struct{ Min, Max [3]int }
-
-// Size returns the count along each axis.
-func (e Extent) Size() [3]int {
-	return [3]int{max(e.Max[0]-e.Min[0], 0), max(e.Max[1]-e.Min[1], 0), max(e.Max[2]-e.Min[2], 0)}
-}
-
-// Count returns the number of cells or samples.
-func (e Extent) Count() int {
-	size := e.Size()
-	return size[0] * size[1] * size[2]
-}
 
 // Grid is the geometry of a whole uniform or rectilinear grid.
 //
 // An axis with a single point is flat. It counts as one cell, Spacing thick
 // and centred on that point, along which values are constant.
 type Grid struct {
-	Points   [3]int // points along each axis, whether or not values sit on them
+	Dims     [3]int // points along each axis, whether or not values sit on them
 	CellData bool   // one value a cell, constant in it; otherwise one a point, trilinear
 	Origin   Vec    // the first point
 	Spacing  Vec    // above 0: flip an axis that runs backwards
-	// Coords, for each axis where it is not empty, holds the increasing
+	// Coordinates, for each axis where it is not empty, holds the increasing
 	// coordinates of the points, in place of Origin and Spacing.
-	Coords [3][]float64
+	Coordinates [3][]float64
 }
 
 // Check reports what is wrong with the grid, if anything.
 func (g *Grid) Check() error {
-	for axis, points := range g.Points {
-		name, coords := "xyz"[axis], g.Coords[axis]
+	for axis, points := range g.Dims {
+		name, coords := "xyz"[axis], g.Coordinates[axis]
 		if points < 1 || (len(coords) != 0 && len(coords) != points) {
 			return fault.Inputf("the grid has %d points and %d coordinates along %c", points, len(coords), name)
 		}
 		for i := range g.Cells()[axis] {
-			if from, to := g.Plane(axis, i), g.Plane(axis, i+1); !positive(to - from) {
+			if from, to := g.Plane(axis, i), g.Plane(axis, i+1); !(to > from) || math.IsInf(to-from, 0) {
 				return fault.Inputf("the grid's cell %d along %c runs from %v to %v; coordinates must be finite and increase", i, name, from, to)
 			}
 		}
@@ -54,7 +40,7 @@ func (g *Grid) Check() error {
 
 // Cells returns the number of cells along each axis.
 func (g *Grid) Cells() [3]int {
-	return [3]int{max(g.Points[0]-1, 1), max(g.Points[1]-1, 1), max(g.Points[2]-1, 1)}
+	return [3]int{max(g.Dims[0]-1, 1), max(g.Dims[1]-1, 1), max(g.Dims[2]-1, 1)}
 }
 
 // Samples returns the number of values along each axis.
@@ -62,22 +48,22 @@ func (g *Grid) Samples() [3]int {
 	if g.CellData {
 		return g.Cells()
 	}
-	return g.Points
+	return g.Dims
 }
 
 // Uniform reports whether Origin and Spacing place the points along an axis.
-func (g *Grid) Uniform(axis int) bool { return len(g.Coords[axis]) < 2 }
+func (g *Grid) Uniform(axis int) bool { return len(g.Coordinates[axis]) < 2 }
 
 // Plane returns the world coordinate where cell i begins and cell i-1 ends.
 func (g *Grid) Plane(axis, i int) float64 {
 	if !g.Uniform(axis) {
-		return g.Coords[axis][i]
+		return g.Coordinates[axis][i]
 	}
 	origin, index := g.Origin[axis], float64(i)
-	if len(g.Coords[axis]) == 1 {
-		origin = g.Coords[axis][0]
+	if len(g.Coordinates[axis]) == 1 {
+		origin = g.Coordinates[axis][0]
 	}
-	if g.Points[axis] == 1 {
+	if g.Dims[axis] == 1 {
 		index -= 0.5
 	}
 	return origin + float64(index*g.Spacing[axis])
@@ -90,7 +76,7 @@ func (g *Grid) Locate(axis int, x float64) float64 {
 	if g.Uniform(axis) {
 		return (x - g.Plane(axis, 0)) / g.Spacing[axis]
 	}
-	coords := g.Coords[axis]
+	coords := g.Coordinates[axis]
 	cell := sort.SearchFloat64s(coords[1:len(coords)-1], math.Nextafter(x, math.Inf(1)))
 	return float64(cell) + (x-coords[cell])/(coords[cell+1]-coords[cell])
 }
@@ -123,4 +109,17 @@ func (g *Grid) Stored(owned Extent) Extent {
 		stored.Max[axis] = min(owned.Max[axis]+2, samples)
 	}
 	return stored
+}
+
+// From returns a copy of the grid, which shares no memory with it, as measured from another origin.
+func (g *Grid) From(origin Vec) Grid {
+	moved := *g
+	moved.Origin = g.Origin.Sub(origin)
+	for axis := range moved.Coordinates {
+		moved.Coordinates[axis] = slices.Clone(g.Coordinates[axis])
+		for i := range moved.Coordinates[axis] {
+			moved.Coordinates[axis][i] -= origin[axis]
+		}
+	}
+	return moved
 }
