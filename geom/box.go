@@ -83,3 +83,6 @@ func (b Box) Solid() bool { return b.Min[0] < b.Max[0] && b.Min[1] < b.Max[1] &&
 
 // Middle returns the box's centre.
 func (b Box) Middle() Vec { return b.Min.Scale(0.5).Add(b.Max.Scale(0.5)) }
+
+// Size returns the box's length along each axis.
+func (b Box) Size() Vec { return b.Max.Sub(b.Min) }

@@ -123,3 +123,25 @@ func (g *Grid) From(origin Vec) Grid {
 	}
 	return moved
 }
+
+// CellAt returns the cell that holds a point, or else the nearest.
+func (g *Grid) CellAt(p Vec) (cell [3]int) {
+	for axis, cells := range g.Cells() {
+		cell[axis] = int(min(max(g.Locate(axis, p[axis]), 0), float64(cells-1)))
+	}
+	return cell
+}
+
+// CellID numbers a cell, x fastest. It wraps at 2³², which still tells a cell from those around it.
+func (g *Grid) CellID(cell [3]int) uint32 { return uint32(Extent{Max: g.Cells()}.Index(cell)) }
+
+// CellNear returns the cell with an id, if it holds a point or is next to the one that does.
+func (g *Grid) CellNear(p Vec, id uint32) (cell [3]int, found bool) {
+	middle := g.CellAt(p)
+	for cell := range (Extent{middle, middle}).Grow(1, 2).Intersect(Extent{Max: g.Cells()}).All() {
+		if g.CellID(cell) == id {
+			return cell, g.Bounds().Grow(g.Box(Extent{cell, cell}.Grow(0, 1)).Size()).Touches(Box{p, p})
+		}
+	}
+	return cell, false
+}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/surface"
@@ -18,8 +19,10 @@ type Hit struct {
 	At Vec3
 	// Layer is an index into the scene's layers. Volume layers blend, so for them it is that of the first.
 	Layer int
-	// ID is the global id of the cell or particle that an opaque layer shows.
+	// ID is the global id of the cell or particle that is shown. It is 0 in a mesh that is drawn as a volume.
 	ID uint32
+	// OnPoint says that ID is a particle's, or that of a mesh's point, and not a cell's.
+	OnPoint bool
 }
 
 // Pick finds what a pixel of a scene shows: the nearest surface, or, where the volumes before it give more than
@@ -53,6 +56,13 @@ func (s *Step) Pick(ctx context.Context, scene Scene, x, y int) (hit Hit, found 
 	}
 	origin, direction := r.View.Ray(x, y)
 	hit.At = origin.Add(direction.Scale(depth)).Add(frame.Drawing.Plans.Centre)
+	layer := &scene.Layers[hit.Layer]
+	hit.OnPoint = layer.Kind == Particles
+	// Faces and slices can lie between two cells, and know which they show. Other layers lie inside one.
+	if header := s.Header(layer.Source); header.Kind == dataset.KindVolume && layer.Kind != Surface && layer.Kind != Slice {
+		grid := gridOf(header.Grid, dataset.OnPoints)
+		hit.ID = grid.CellID(grid.CellAt(hit.At))
+	}
 	return hit, true, nil
 }
 

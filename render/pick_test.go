@@ -31,7 +31,7 @@ func TestPick(t *testing.T) {
 		{"thin fog alone", cube, []Layer{fog(0.001)}, 0, 10.05, 0.5},
 		{"particle", dumpFile(t, [][5]float64{{1, 7, 12, 2, 0.25}, {2, 7, 12, 9, 0.75}}), []Layer{{Kind: Particles, Field: "q", Radius: 1}}, 0, 10, 0.75},
 		{"polygon's cell", triangles, []Layer{{Kind: Surface, Field: "c"}}, 0, 3, 6},
-		{"polygon's nearest corner", triangles, []Layer{{Kind: Surface, Field: "p"}}, 0, 3, 4},
+		{"within a polygon", triangles, []Layer{{Kind: Surface, Field: "p"}}, 0, 3, 2.45},
 	}
 	above := Camera{Eye: Vec3{7, 12, 90}, LookAt: Vec3{7, 12, 0}, Up: Vec3{0, 1, 0}, FOV: 40}
 	for _, executors := range []int{1, 5} {
@@ -56,6 +56,43 @@ func TestPick(t *testing.T) {
 					t.Errorf("the background gave %+v, %v", hit, err)
 				}
 			})
+		}
+	}
+}
+
+// Every pixel's colour says which value was drawn there, so the probe must give a value of that colour.
+func TestTheProbeReadsWhatIsDrawn(t *testing.T) {
+	grey := []ColorPoint{{Value: 0}, {Value: 1, RGB: [3]float64{1, 1, 1}}}
+	kept := &Threshold{Min: 0.45, Max: 1}
+	layers := map[string]Layer{
+		"thresholded cells":       {Kind: Surface, Source: stretched, Field: "onCells", Threshold: kept},
+		"thresholded points":      {Kind: Surface, Source: holed, Field: "value", Threshold: kept},
+		"slice between cells":     {Kind: Slice, Source: stretched, Field: "onCells", Origin: Vec3{0, 0, 7.5}, Normal: Vec3{0, 0, 1}},
+		"thresholded mesh":        {Kind: Surface, Source: bent, Field: "onCells", Threshold: kept},
+		"mesh by points":          {Kind: Surface, Source: bent, Field: "onPoints", Threshold: kept},
+		"slice between its cells": {Kind: Slice, Source: bent, Field: "onCells", Origin: Vec3{0, 0, 10}, Normal: Vec3{0, 0, 1}},
+		"its points":              {Kind: Particles, Source: bent, Field: "onPoints", Radius: 2.5, Threshold: kept},
+		"thresholded atoms":       {Kind: Particles, Source: dump, Field: "q", Radius: 3, Threshold: kept},
+	}
+	step := open(t, newRenderer(t, embedded(t, 3), "auto"), galleryData(t)...)
+	for name, layer := range layers {
+		layer.Colors = grey
+		scene, hits := sceneOf(oblique, layer), 0
+		picture := draw(t, step, scene)
+		for i := 0; i < scene.Width*scene.Height; i += 29 {
+			x, y := i%scene.Width, i/scene.Width
+			hit, found, err := step.Pick(t.Context(), scene, x, y)
+			if check(t, err); !found {
+				continue
+			}
+			hits++
+			value, inside, err := step.ProbeHit(t.Context(), layer.Source, layer.Field, hit)
+			if drawn := float64(picture.NRGBAAt(x, y).R) / 255; err != nil || !inside || !(math.Abs(value-drawn) < 1.0/255) {
+				t.Errorf("%s: pixel (%d, %d) shows %.3f, and the probe reads %.3f (%v, %v)", name, x, y, drawn, value, inside, err)
+			}
+		}
+		if hits < 10 {
+			t.Errorf("%s: only %d pixels were probed", name, hits)
 		}
 	}
 }

@@ -65,23 +65,25 @@ var probe = newSurvey("render.probe", func(ctx *promise.Context, part Part, q pr
 	case d.Kind == dataset.KindMesh:
 		return q.inMesh(ctx, &d.Header)
 	}
-	return q.inCloud(ctx)
+	return q.inCloud(ctx, func(uint32) bool { return true })
 }, better)
 
 func (b *block) probe(at Vec3) finding {
-	var cell [3]int
+	if !b.Bounds().Touches(Box{Min: at, Max: at}) {
+		return finding{}
+	}
+	return b.probeCell(b.CellAt(at), at)
+}
+
+// probeCell returns the value at the place in a cell that is nearest to a point, if the block owns the cell.
+func (b *block) probeCell(cell [3]int, at Vec3) finding {
 	var within Vec3
-	for axis, cells := range b.Cells() {
-		x := b.Locate(axis, at[axis])
-		if at[axis] < b.Plane(axis, 0) || at[axis] > b.Plane(axis, cells) {
-			return finding{}
-		}
-		cell[axis] = min(int(x), cells-1)
-		if cell[axis] < b.Owned.Min[axis] || cell[axis] >= b.Owned.Max[axis] {
+	for axis, i := range cell {
+		if i < b.Owned.Min[axis] || i >= b.Owned.Max[axis] {
 			return finding{}
 		}
 		if !b.CellData {
-			within[axis] = min(x-float64(cell[axis]), 1)
+			within[axis] = min(max(b.Locate(axis, at[axis])-float64(i), 0), 1)
 		}
 	}
 	found, strides := finding{Found: true}, b.Strides()
@@ -112,7 +114,7 @@ func (q *probing) inMesh(ctx *promise.Context, h *dataset.Header) (finding, erro
 	return finding{Found: !math.IsNaN(float64(value[0])), Value: float64(value[0])}, err
 }
 
-func (q *probing) inCloud(ctx *promise.Context) (best finding, err error) {
+func (q *probing) inCloud(ctx *promise.Context, among func(id uint32) bool) (best finding, err error) {
 	key := cloudKey{q.Key.Input, q.Centre}
 	c, err := clouds.Get(ctx, key)
 	if err != nil {
@@ -122,71 +124,68 @@ func (q *probing) inCloud(ctx *promise.Context) (best finding, err error) {
 	at := q.At.Sub(q.Centre)
 	for i, value := range values {
 		distance := mesh.Point(c.xyz[3*i:]).Vec().Sub(at).Length()
-		best = better(best, finding{!math.IsNaN(distance), distance, float64(value), c.ids[i]})
+		best = better(best, finding{!math.IsNaN(distance) && among(c.ids[i]), distance, float64(value), c.ids[i]})
 	}
 	return best, err
 }
 
-// ProbeHit is [Step.Probe] for a point that was picked on a source. Such a point may lie on the data's very
-// edge, or on a mesh's polygon or line, which gives the value of the cell, or of its nearest corner.
+// ProbeHit returns a field's value in the cell or particle that [Step.Pick] found on a source. At another time step,
+// a particle is followed by its id, and a cell that has moved away gives way to whatever is at the hit's place.
 func (s *Step) ProbeHit(ctx context.Context, source int, field Field, hit Hit) (value float64, inside bool, err error) {
-	key, err := s.fieldKey(ctx, source, field)
-	if err != nil {
+	query := hitProbing{probing{At: hit.At}, hit.ID, hit.OnPoint}
+	if query.Key, err = s.fieldKey(ctx, source, field); err != nil {
 		return 0, false, err
 	}
-	header := s.Header(source)
-	if header.Kind == dataset.KindVolume {
-		lo, hi := header.Grid.Bounds()
-		for axis, x := range hit.At {
-			hit.At[axis] = min(max(x, lo[axis]), hi[axis])
-		}
-	}
-	if value, inside, err = s.Probe(ctx, source, field, hit.At); err != nil || inside || !hasCells(header) {
-		return value, inside, err
-	}
-	centre, err := s.centre(ctx)
-	if err != nil {
+	if query.Centre, err = s.centre(ctx); err != nil {
 		return 0, false, err
 	}
-	best, err := probeCell.run(ctx, s.r, cellProbing{probing{key, hit.At, centre}, hit.ID})
-	return key.Field.Rescale.Undo(best.Value), best.Found, err
+	best, err := probeHit.run(ctx, s.r, query)
+	if err == nil && !best.Found && !hit.OnPoint && s.Header(source).Kind != dataset.KindParticles {
+		return s.Probe(ctx, source, field, hit.At)
+	}
+	return query.Key.Field.Rescale.Undo(best.Value), best.Found, err
 }
 
-type cellProbing struct {
+type hitProbing struct {
 	probing
-	Cell uint32
+	ID      uint32
+	OnPoint bool
 }
 
-var probeCell = newSurvey("render.probeCell", func(ctx *promise.Context, part Part, q cellProbing) (best finding, err error) {
-	in := q.Key.Input.at(part)
-	d, err := opened.Get(ctx, in)
-	if err != nil {
-		return best, err
+var probeHit = newSurvey("render.probeHit", func(ctx *promise.Context, part Part, q hitProbing) (finding, error) {
+	q.Key = q.Key.at(part)
+	d, err := opened.Get(ctx, q.Key.Input)
+	switch {
+	case err != nil:
+		return finding{}, err
+	case d.Kind == dataset.KindVolume:
+		b, err := blocks.Get(ctx, q.Key)
+		if err != nil {
+			return finding{}, err
+		}
+		if cell, found := b.CellNear(q.At, q.ID); found {
+			return b.probeCell(cell, q.At), nil
+		}
+		return finding{}, nil
+	case hasCells(&d.Header) && !q.OnPoint:
+		return q.inCell(ctx, &d.Header)
 	}
-	key := in.ownPieces(&d.Header, q.Centre)
-	m, err := meshes.Get(ctx, key)
-	if err != nil {
-		return best, err
-	}
-	field, err := key.field(ctx, q.Key.Field)
-	if err != nil {
-		return best, err
-	}
-	for cell, owned := range m.owned {
-		if !owned || m.id(cell) != q.Cell {
+	return q.inCloud(ctx, func(id uint32) bool { return id == q.ID })
+}, better)
+
+func (q *hitProbing) inCell(ctx *promise.Context, h *dataset.Header) (finding, error) {
+	part, err := q.Key.Input.ownPieces(h, q.Centre).part(ctx, q.Key.Field, filter{})
+	for cell := range part.Types {
+		if !part.Owns(cell) || part.ID(cell) != q.ID {
 			continue
 		}
 		around := nowhere
-		for _, corner := range m.Corners(cell) {
-			p, value := mesh.Point(m.Points[3*corner:]).Vec().Add(q.Centre), cell
-			if include(&around, p); !field.OnCells {
-				value = int(corner)
-			}
-			best = better(best, finding{Found: true, Distance: p.Sub(q.At).Length(), Value: float64(field.Values[value])})
+		for _, corner := range part.Corners(cell) {
+			around.Include(mesh.Point(part.Points[3*corner:]).Vec())
 		}
-		if !touch(around, Box{Min: q.At, Max: q.At}, around.Diagonal()/10) {
-			return finding{}, nil // the hit is from another time step, and the cell has moved away
-		}
+		// Lines and dots are drawn some pixels wide, so their hits lie off them by any amount.
+		value, distance := part.ValueAt(cell, q.At.Sub(q.Centre))
+		return finding{Found: distance <= around.Diagonal()/10 || part.Types[cell] <= dataset.PolyLine, Value: value}, err
 	}
-	return best, nil
-}, better)
+	return finding{}, err
+}
