@@ -3,6 +3,7 @@ package cuda
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 )
@@ -71,3 +72,12 @@ type GPU struct {
 
 // Inventory lists the node's GPUs, without taking memory on any.
 func Inventory() ([]GPU, error) { return takeInventory() }
+
+// Expected reports whether a machine on which the search for a GPU gave err seems meant to have one.
+func Expected(err error) bool {
+	if errors.Is(err, ErrNotBuilt) {
+		_, missing := os.Stat("/dev/nvidiactl")
+		return missing == nil
+	}
+	return !errors.Is(err, ErrNoDriver)
+}

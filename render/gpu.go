@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/cuda"
 	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/render/device"
@@ -19,17 +20,19 @@ import (
 type gpuCensus struct {
 	Users   map[string]int // how many use each GPU, by UUID
 	Problem string         // of the first that has none
-	Rank    int            // and which that is
+	Rank    int            // of that executor
+
+	AnyDriver bool
 }
 
 var findGPUs = newSurvey("render.findGPUs", func(ctx *promise.Context, _ Part, _ none) (gpuCensus, error) {
 	g, err := device.OnGPU(ctx)
 	if err != nil {
-		return gpuCensus{Problem: err.Error(), Rank: ctx.Rank()}, nil
+		return gpuCensus{Problem: err.Error(), Rank: ctx.Rank(), AnyDriver: cuda.Expected(err)}, nil
 	}
-	return gpuCensus{Users: map[string]int{g.UUID(): 1}}, nil
+	return gpuCensus{Users: map[string]int{g.UUID(): 1}, AnyDriver: true}, nil
 }, func(a, b gpuCensus) gpuCensus {
-	sum := gpuCensus{map[string]int{}, cmp.Or(a.Problem, b.Problem), a.Rank}
+	sum := gpuCensus{map[string]int{}, cmp.Or(a.Problem, b.Problem), a.Rank, a.AnyDriver || b.AnyDriver}
 	if a.Problem == "" {
 		sum.Rank = b.Rank
 	}
@@ -48,6 +51,9 @@ var shareGPUs = newErrand("render.shareGPUs", func(ctx *promise.Context, _ Part,
 	return g.Share(executors)
 })
 
+// noDriver is why there is no GPU, on machines that are not meant to have one.
+type noDriver struct{ error }
+
 // claimGPUs gives every executor a GPU that works and a share of its memory, or says why it cannot.
 // Shares go by UUID, since a rank that is bound to one GPU cannot tell how many others are.
 func (r *Renderer) claimGPUs(ctx context.Context) error {
@@ -55,6 +61,8 @@ func (r *Renderer) claimGPUs(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
+	case !census.AnyDriver:
+		return noDriver{errors.New(census.Problem)}
 	case census.Problem != "" && len(census.Users) > 0:
 		return fmt.Errorf("on rank %d, %s", census.Rank, census.Problem)
 	case census.Problem != "":

@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -38,7 +39,7 @@ func New(rt *promise.Runtime, backend string) (*Renderer, error) {
 				err = fmt.Errorf("the cuda back end cannot run: %w; see 'oriel doctor', or choose auto", noGPU)
 			}
 		}
-		if err == nil && noGPU != nil {
+		if err == nil && !errors.As(noGPU, new(noDriver)) {
 			r.noGPU = noGPU
 		}
 		if err == nil {
