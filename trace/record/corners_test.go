@@ -67,6 +67,10 @@ const (
 1 Wait receive 0 24
 0 Isendrecv send 1 28
 1 Isendrecv send 0 28
+0 Isendrecv post receive -1 0
+1 Isendrecv post receive -1 0
+0 Wait receive 1 28
+1 Wait receive 0 28
 `
 )
 

@@ -82,6 +82,7 @@ static void end_request(const struct call *c, struct entry *e, word status) {
 	int cancelled = 0;
 	if (e->cancelling) MPI(Test_cancelled, status, &cancelled);
 	if (cancelled) add_end(c, OP_CANCELLED, e);
+	else if (e->op.kind == OP_RECEIVE) add_op(c->writer, &e->op);
 	else if (e->op.kind == OP_POST) add_received(c, e->op, status);
 	else if (e->op.kind == OP_FILE_READ) add_op(c->writer, &(struct op){OP_FILE_READ, NONE, .bytes = e->op.bytes ? bytes_in(status) : 0});
 	else add_end(c, e->op.kind == OP_SEND ? OP_SEND_DONE : OP_COLLECTIVE_DONE, e);
@@ -114,6 +115,14 @@ static void receive(const struct call *c, struct comm *comm) {
 	if (!has_peer(c, 'f') || !comm) return;
 	if (has(c, 'S')) add_received(c, op, arg(c, 'S'));
 	else issue(c, op);
+}
+
+// MPICH leaves the status of MPI_Isendrecv unset, so the request keeps the message that the arguments describe.
+static void receive_as_asked(const struct call *c, struct comm *comm) {
+	if (!has_peer(c, 'f') || !comm) return;
+	int tag = (int)arg(c, 'G'); // MPI_ANY_TAG is negative
+	struct op message = {OP_RECEIVE, world_rank(comm, (int)arg(c, 'f')), tag < 0 ? 0 : tag, .comm = comm, .bytes = buffer_bytes(c, RECEIVING, 0)};
+	add_op(c->writer, &(struct op){OP_POST, NONE, .request = add_request(c, message)->op.request, .comm = comm});
 }
 
 static void one_sided(const struct call *c, struct comm *comm) {
@@ -156,7 +165,8 @@ static void record(const struct call *c, const struct entry *freed) {
 		break;
 	case SEND_RECEIVE:
 		if (has_peer(c, 'p')) add_op(c->writer, (struct op[]){sent(c, comm)});
-		if (has(c, 'S')) receive(c, comm); // MPICH leaves MPI_Isendrecv's status unset
+		if (has(c, 'S')) receive(c, comm);
+		else receive_as_asked(c, comm);
 		break;
 	case RECEIVE: receive(c, comm); break;
 	case START: start_requests(c); break;
