@@ -1,9 +1,10 @@
 package chrome
 
 import (
-	"encoding/json"
+	"cmp"
 	"math"
 	"math/big"
+	"strconv"
 )
 
 // An instant is a time stamp in two parts, because a float64 of microseconds since 1970 is only good to 250 ns.
@@ -12,17 +13,17 @@ type instant struct {
 	fraction     float64 // of a microsecond
 }
 
-func parseInstant(number json.Number) (at instant, ok bool) {
+func parseInstant(text number) (at instant, ok bool) {
 	const exactBelow, limit = 1 << 40, 1 << 62
-	rough, err := number.Float64()
-	if err != nil || math.Abs(rough) >= limit {
+	rough, err := strconv.ParseFloat(string(text), 64)
+	if err != nil || math.IsNaN(rough) || math.Abs(rough) >= limit {
 		return at, false
 	}
 	if math.Abs(rough) < exactBelow {
 		whole, fraction := math.Modf(rough)
 		return instant{int64(whole), fraction}, true
 	}
-	exact, _, err := big.ParseFloat(number.String(), 10, 128, big.ToNearestEven)
+	exact, _, err := big.ParseFloat(string(text), 10, 128, big.ToNearestEven)
 	if err != nil {
 		return at, false
 	}
@@ -47,8 +48,8 @@ func (c *clock) times(e *event) (start, end int64, ok bool) {
 		c.origin, c.started = at.microseconds, true
 	}
 	nanoseconds := func(microseconds float64) int64 { return int64(math.Round(microseconds * 1000)) }
-	duration, _ := e.Duration.Float64() // 0 if absent
+	duration, err := strconv.ParseFloat(string(cmp.Or(e.Duration, "0")), 64)
 	since := at.microseconds - c.origin
 	start = since*1000 + nanoseconds(at.fraction)
-	return start, start + nanoseconds(max(duration, 0)), -limit < since && since < limit && duration < limit
+	return start, start + nanoseconds(max(duration, 0)), err == nil && -limit < since && since < limit && duration < limit
 }

@@ -1,10 +1,12 @@
 package chrome
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -21,20 +23,31 @@ type event struct {
 	Name     string          `json:"name"`
 	Process  any             `json:"pid"`
 	Thread   any             `json:"tid"`
-	Time     json.Number     `json:"ts"`
-	Duration json.Number     `json:"dur"`
+	Time     number          `json:"ts"`
+	Duration number          `json:"dur"`
 	Args     json.RawMessage `json:"args"`
+}
+
+// A number is the text of any value, so that one that is no number spoils only its own event.
+type number string
+
+func (n *number) UnmarshalJSON(text []byte) error {
+	if string(text) != "null" {
+		*n = number(bytes.Trim(text, `" `))
+	}
+	return nil
 }
 
 // Read reads the spans (X events, and pairs of B and E) of a trace in array or object form, or as many as
 // come before any damage. Each thread that has spans becomes a rank.
 func Read(in io.Reader) (*trace.Trace, error) {
-	r := &reader{decoder: json.NewDecoder(transform.NewReader(in, unicode.BOMOverride(transform.Nop))), spans: newSpans()}
+	text := transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+	r := &reader{text: text, decoder: json.NewDecoder(text), spans: newSpans()}
 	r.decoder.UseNumber()
 	err := r.document()
 	switch {
 	case r.decoder.InputOffset() == 0:
-		return nil, ErrNotTrace // nor any JSON, of which the decoder's words would only puzzle
+		return nil, fmt.Errorf("%w (JSON would start with [ or {)", ErrNotTrace) // the decoder's words would only puzzle
 	case r.events == 0 && err != nil:
 		return nil, fmt.Errorf("%w (%w)", ErrNotTrace, err)
 	case r.events == 0 && !r.isObject:
@@ -48,6 +61,7 @@ func Read(in io.Reader) (*trace.Trace, error) {
 }
 
 type reader struct {
+	text     io.Reader
 	decoder  *json.Decoder
 	spans    *spans
 	events   int
@@ -105,6 +119,9 @@ func (r *reader) list() error {
 		var e event
 		err := r.decoder.Decode(&e)
 		if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !wrongType {
+			if r.skipTrailingComma() {
+				break
+			}
 			return err
 		}
 		if e.Phase != "" {
@@ -114,4 +131,23 @@ func (r *reader) list() error {
 	}
 	_, err := r.decoder.Token()
 	return err
+}
+
+// skipTrailingComma allows a comma before the list's ], as a tool that writes one after each event leaves it.
+// A decoder cannot go on after an error, so a new one is led into an empty list.
+func (r *reader) skipTrailingComma() bool {
+	buffered, _ := io.ReadAll(r.decoder.Buffered()) // from memory
+	rest := bytes.TrimLeft(buffered, ", \t\r\n")
+	if !bytes.HasPrefix(rest, []byte("]")) {
+		return false
+	}
+	lead := []string{"["}
+	if r.isObject {
+		lead = []string{"{", `"traceEvents":`, "["}
+	}
+	r.decoder = json.NewDecoder(io.MultiReader(strings.NewReader(strings.Join(lead, "")), bytes.NewReader(rest), r.text))
+	for range lead {
+		_, _ = r.decoder.Token() // these are known to be valid
+	}
+	return true
 }

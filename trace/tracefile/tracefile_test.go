@@ -235,6 +235,7 @@ func TestChromeForms(t *testing.T) {
 		`{"ph":"X","name":"inner","pid":1,"tid":"a","ts":"11.5","dur":1},{"ph":"i","name":"mark","pid":2,"ts":3}`
 	for name, text := range map[string]string{
 		"list": "[" + events + "]", "open list": "[" + events, "open list with a comma": "[" + events + ",\r\n",
+		"trailing comma": "[" + events + ",\n]", "trailing comma in an object": `{"traceEvents":[` + events + `, ],"a":1}`,
 		"object": `{"a":{"traceEvents":1},"traceEvents":[` + events + `],"otherData":[]}`, "BOM": "\uFEFF[" + events + "]",
 	} {
 		tr := open(t, write(t, "t.json", text))
@@ -243,11 +244,14 @@ func TestChromeForms(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		`{"traceEvents":[` + events:                    "cut short",
-		"[" + events + `,{"ph":"X","na`:                "cut short",
-		"[" + events + `,{"ph":"E","ts":1}]`:           "lack their partner",
-		"[" + events + `,{"ph":"X","ts":1e300}]`:       "no usable time",
-		"[" + events + `,{"ph":"X","pid":[],"dur":1}]`: "no usable time",
+		`[{"ph":"X","ts":"n/a"},` + events + "]":         "no usable time",
+		`[{"ph":"X","ts":"NaN"},` + events + "]":         "no usable time",
+		`[{"ph":"X","ts":1,"dur":"n/a"},` + events + "]": "no usable time",
+		`{"traceEvents":[` + events:                      "cut short",
+		"[" + events + `,{"ph":"X","na`:                  "cut short",
+		"[" + events + `,{"ph":"E","ts":1}]`:             "lack their partner",
+		"[" + events + `,{"ph":"X","ts":1e300}]`:         "no usable time",
+		"[" + events + `,{"ph":"X","pid":[],"dur":1}]`:   "no usable time",
 	} {
 		if tr := open(t, write(t, "t.json", text)); tr.Summary().Events != 2 || len(tr.Problems) != 1 || !strings.Contains(tr.Problems[0], want) {
 			t.Errorf("%s: %q", text, tr.Problems)
