@@ -53,6 +53,14 @@ func (s *Stream) span() (from, to int64, ok bool) {
 // Len is the number of finished calls.
 func (s *Stream) Len() int { return s.calls }
 
+// End is when the stream's last call ends, be it the unfinished one.
+func (s *Stream) End() int64 {
+	if s.open != nil {
+		return s.traceEnd
+	}
+	return s.clock.at(s.last)
+}
+
 // Count is the number of ops of a kind.
 func (s *Stream) Count(kind OpKind) int64 { return s.tally.count[kind] }
 

@@ -49,6 +49,7 @@ type profile struct {
 	polls     []bool // by function
 	ofTasks   bool   // the calls are the work, and the gaps the waiting
 	from, to  int64
+	endsEarly bool // more than MPI_Finalize comes after it
 	binWidth  int64
 	bins      [][]cell // by bin, then rank
 	whole     []cell   // each rank's sums
@@ -70,6 +71,9 @@ func newProfile(t *trace.Trace) *profile {
 		return p
 	}
 	p.from, p.to = t.Body()
+	if p.endsEarly = t.EndsMidway(); len(t.Problems) > 0 && !p.ofTasks {
+		p.keepWhatSurvives()
+	}
 	const cellBudget, fewestBins, mostBins = 2 << 20, 32, 2048
 	p.binWidth = (p.to-p.from)/int64(min(max(cellBudget/len(p.ranks), fewestBins), mostBins)) + 1
 	p.bins = make([][]cell, (p.to-p.from)/p.binWidth+1)

@@ -92,8 +92,8 @@ func Analyze(t *trace.Trace) Report {
 		}
 		r.Phases = append(r.Phases, phase)
 	}
-	// MPI_Init and MPI_Finalize belong to no pattern, and go with their neighbours. The time in a deadlock does not.
-	if r.Phases[0].Start = 0; !t.EndsMidway() {
+	// MPI_Init and MPI_Finalize belong to no pattern, and go with their neighbours. A deadlock or a lost stretch does not.
+	if r.Phases[0].Start = 0; !p.endsEarly {
 		r.Phases[len(r.Phases)-1].End = r.Seconds
 	}
 	for _, late := range byRank {
