@@ -11,6 +11,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/atomicfile"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -54,6 +55,9 @@ type run struct {
 	writer  *writer
 	turns   turns
 	done    int // frames that are stored, by this run or an earlier one
+
+	look   *auto.Look // the result's, with the layers that follow the data fitted to a step
+	fitted *render.Step
 }
 
 // resume lists the frames, with those that an unfinished run has left.
@@ -115,6 +119,10 @@ func (r *run) renderFrame(ctx context.Context, frame *Frame) error {
 	}
 	look, index := r.result.Look, frame.Frame/r.perStep
 	step, err := r.loader.load(ctx, index, look.Scene)
+	if err == nil && step != r.fitted {
+		r.fitted = step
+		r.look, err = look.At(ctx, r.data.sources(), step)
+	}
 	if err != nil {
 		return r.job.Locate(err)
 	}
@@ -123,7 +131,7 @@ func (r *run) renderFrame(ctx context.Context, frame *Frame) error {
 	}
 	s := &shot{
 		frame: frame.Frame, path: r.output.still(frame.Frame),
-		look: look, camera: r.pose(frame.Frame).Apply(look.Scene.Camera), moment: r.data.moment(index),
+		look: r.look, camera: r.pose(frame.Frame).Apply(look.Scene.Camera), moment: r.data.moment(index),
 	}
 	if err := r.writer.draw(ctx, step, s); err != nil {
 		return err

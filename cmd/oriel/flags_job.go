@@ -55,7 +55,7 @@ func (f *jobFlags) run(ctx context.Context, job *jobs.Job, plan *jobs.Plan) (*jo
 	result, err := plan.Run(ctx, rt, jobs.Options{Fresh: f.fresh || f.saveJob != "", Progress: new(progress).update, Note: note})
 	clearBar()
 	if err = cmp.Or(err, stop()); err == nil && f.saveJob != "" && result.Look != nil {
-		job.SetSettings(result.Look.Settings)
+		job.SetSettings(result.Look.Settings.Reopened())
 		err = job.Save(f.saveJob)
 	}
 	if err != nil {

@@ -44,6 +44,8 @@ type Layer struct {
 	Preset   string       `toml:"preset,omitempty" json:"preset,omitempty"`
 	Range    *[2]float64  `toml:"range,omitempty" json:"range,omitempty"`
 	Log      *bool        `toml:"log,omitempty" json:"log,omitempty"`
+	// Follow has Range and Extinction chosen again at each time step; see [Look.At].
+	Follow bool `toml:"follow,omitempty" json:"follow,omitempty"`
 	// Categories, with that colour map or a categorical preset, are the whole numbers to list in the legend.
 	Categories []int `toml:"categories,omitempty" json:"categories,omitempty"`
 
