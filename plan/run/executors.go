@@ -47,10 +47,11 @@ func (s *session) execute(ctx context.Context, op *plan.Operation, job string, l
 	case plan.MPI:
 		return s.host, s.launch(ctx, op, p)
 	case plan.Slurm:
-		script := fmt.Sprintf("export %s %s=%s; %s", cores, lockVariable, shellescape.Quote(s.Folder), op.Command)
+		script := fmt.Sprintf("export %s %s=%s; %s", cores, lockVariable, shellescape.Quote(s.Folder), strict(op.Command))
 		where, err = s.Queue.Run(ctx, Job{job, s.Folder, script, op.Placement, log})
 		return where, s.awaitOutputs(ctx, op, err)
 	}
+	p.script = strict(p.script)
 	return s.host, s.warden.run(ctx, p)
 }
 
@@ -95,7 +96,7 @@ func (s *session) launch(ctx context.Context, op *plan.Operation, p process) err
 	if leadingAssignment.MatchString(p.script) {
 		p.script = "env " + p.script
 	}
-	p.script = fmt.Sprintf("%s -n %d %s", launcher, op.Cores, p.script)
+	p.script = strict(fmt.Sprintf("%s -n %d %s", launcher, op.Cores, p.script))
 	return s.warden.run(ctx, p)
 }
 

@@ -89,7 +89,7 @@ func remoteScript(op *plan.Operation, inputs, outputs string) string {
 	}
 	steps = append(steps,
 		`(trap '' PIPE; while echo; do sleep 1 >/dev/null; done; kill -TERM 0) 2>/dev/null & pulse=$!`,
-		fmt.Sprintf("%s=%d sh -c %s </dev/null >&2; status=$?", coresVariable, op.Cores, shellescape.Quote(op.Command)),
+		fmt.Sprintf("%s=%d sh -c %s </dev/null >&2; status=$?", coresVariable, op.Cores, shellescape.Quote(strict(op.Command))),
 		`kill $pulse; wait $pulse 2>/dev/null; [ $status = 0 ] || exit $status`)
 	if outputs != "" {
 		steps = append(steps,
