@@ -24,6 +24,7 @@ func newPlanRunCommand() *cobra.Command {
 	options := run.Options{Queue: slurmQueue{}, Notify: note, Progress: logAttempt}
 	cmd.Flags().IntVarP(&options.Cores, "cores", "j", 0, "local and mpi operations may use `N` cores at once (default: all)")
 	cmd.Flags().IntVar(&options.Jobs, "queued", run.DefaultJobs, "at most `N` Slurm jobs in the queue at once")
+	cmd.Flags().BoolVar(&options.FailFast, "fail-fast", false, "start nothing more once a wanted variable cannot be had")
 	cmd.Flags().StringVar(&options.Launcher, "launcher", os.Getenv("ORIEL_MPIRUN"), "the `COMMAND` that starts exec=mpi operations (default: $ORIEL_MPIRUN, mpirun or mpiexec)")
 	cmd.Flags().StringVar(&options.SSH, "ssh", os.Getenv("ORIEL_SSH"), "the `COMMAND` for exec=ssh operations (default: $ORIEL_SSH or ssh)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -67,6 +68,7 @@ func printAttempts(problem plan.Problem, attempts []run.Attempt, elapsed time.Du
 		Seconds float64   `json:"seconds"`
 		Log     string    `json:"log,omitempty"`
 		Error   string    `json:"error,omitempty"`
+		Kept    []string  `json:"kept,omitempty"`
 	}
 	result := struct {
 		Error      string    `json:"error,omitempty"`
@@ -78,7 +80,7 @@ func printAttempts(problem plan.Problem, attempts []run.Attempt, elapsed time.Du
 		result.Error = failure.Error()
 	}
 	for _, a := range attempts {
-		result.Operations = append(result.Operations, attempt{describeOperation(a.Operation), a.State, a.Where, a.Elapsed.Seconds(), a.Log, a.Failure})
+		result.Operations = append(result.Operations, attempt{describeOperation(a.Operation), a.State, a.Where, a.Elapsed.Seconds(), a.Log, a.Failure, a.Kept})
 	}
 	return printResult(result, func(out *printer) {
 		goals := strings.Join(problem.Goals, ", ")

@@ -2,10 +2,8 @@ package run
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -21,15 +19,14 @@ type outcome struct {
 	Elapsed    time.Duration
 	Failure    string // empty after success
 	Remarks    []string
+	Kept       []string
 	// Stranded says that a failure's outputs are not gone, or may yet be written.
 	Stranded bool
 }
 
-func (o *outcome) remarkKept(name, moved string) {
-	o.Remarks = append(o.Remarks, fmt.Sprintf("%s may hold the only copy of data that a command moved there; it is now %s", name, moved))
-}
+func (o *outcome) remark(text string) { o.Remarks = append(o.Remarks, text) }
 
-// attempt runs one operation, and leaves either all its outputs and their record, or none of them.
+// attempt runs one operation, and leaves either all its new outputs and their record, or the previous ones.
 func (s *session) attempt(ctx context.Context, op *plan.Operation) (result outcome) {
 	started := time.Now()
 	if err := s.tryOperation(ctx, op, &result); err != nil {
@@ -57,27 +54,45 @@ func (s *session) tryOperation(ctx context.Context, op *plan.Operation, result *
 	defer log.Close()
 	result.Log = log.Name()
 
-	c := &claim{Outputs: op.Outputs}
-	if op.Exec == plan.Slurm {
-		c.Job = "oriel-" + fileName(op.Outputs[0]) + "-" + strings.ToLower(rand.Text()[:10])
-	}
-	keep := slices.ContainsFunc(op.Outputs, s.journal.mustKeep) // before the claim wipes out where they came from
+	c := before.claim(op)
 	if err := s.journal.append(entry{Started: c}); err != nil {
 		return err
 	}
-	if err = s.prepare(op, keep, result); err == nil {
-		result.Where, err = s.execute(ctx, op, c.Job, log)
+	if len(c.Previous) > 0 || c.Job != "" {
+		s.journal.sync() // After a power cut, only the claim leads to the shelved outputs and the job.
+	}
+	if err = s.prepare(op, c); err == nil {
+		result.Where, err = s.execute(ctx, op, c, log)
 	}
 	if err == nil {
 		r.ID, r.Keep = c.ID, s.tookUsersData(op, r.Inputs)
 		r.Outputs, err = s.products(op)
 	}
-	if err == nil {
-		return s.journal.append(entry{Finished: r})
+	if err != nil {
+		stranding := s.abandon(ctx, c, result)
+		result.Stranded = stranding != nil
+		return errors.Join(err, stranding)
 	}
-	stranding := s.abandon(ctx, c, result, func() bool { return keep || s.tookUsersData(op, r.Inputs) || s.changedUsersData(r.Inputs) })
-	result.Stranded = stranding != nil
-	return errors.Join(err, stranding)
+	if err := s.journal.append(entry{Finished: r}); err != nil {
+		return err
+	}
+	s.dropPrevious(c, result.remark)
+	return nil
+}
+
+// claim describes an attempt that is about to start.
+func (s *survey) claim(op *plan.Operation) *claim {
+	c := &claim{Outputs: op.Outputs, Tag: newTag(), Keep: slices.ContainsFunc(op.Outputs, s.journal.mustKeep)}
+	if op.Exec == plan.Slurm {
+		c.Job = "oriel-" + fileName(op.Outputs[0]) + "-" + c.Tag
+	}
+	for name := range s.outermostFirst(op.Outputs) {
+		c.Previous = append(c.Previous, name)
+		if o, _ := s.journal.origin(name); s.whyStale(name) != "" && !slices.Contains(c.Stale, o.ID) {
+			c.Stale = append(c.Stale, o.ID)
+		}
+	}
+	return c
 }
 
 // readings identifies the inputs before the command starts, so that a change while it runs makes its outputs stale.
@@ -96,15 +111,9 @@ func (s *survey) readings(op *plan.Operation) ([]reading, error) {
 	return readings, nil
 }
 
-// prepare takes the old outputs away, since commands may append, and makes the folders for the new.
-func (s *session) prepare(op *plan.Operation, keep bool, result *outcome) (err error) {
-	old := slices.DeleteFunc(slices.Clone(op.Outputs), func(name string) bool { return slices.Contains(op.Inputs, name) })
-	if keep {
-		err = s.keepOutputs(old, "replaced", result.remarkKept)
-	} else {
-		err = s.removeOutputs(old)
-	}
-	if err != nil {
+// prepare takes the old outputs away, and makes the folders for the new.
+func (s *session) prepare(op *plan.Operation, c *claim) error {
+	if err := s.shelve(c, op.Inputs); err != nil {
 		return err
 	}
 	for _, parent := range parentsOf(op.Outputs) {
@@ -184,8 +193,7 @@ func (f folder) products(op *plan.Operation) ([]product, error) {
 func (f folder) via(op *plan.Operation, name string) string {
 	linked := false
 	for above := path.Dir(name); len(op.Outputs) > 1 && above != path.Dir(above); above = path.Dir(above) {
-		info, err := os.Lstat(f.Path(above))
-		linked = linked || err == nil && info.Mode()&fs.ModeSymlink != 0
+		linked = linked || isLink(f.Path(above))
 		if linked && slices.Contains(op.Outputs, above) {
 			return above
 		}
@@ -193,9 +201,9 @@ func (f folder) via(op *plan.Operation, name string) string {
 	return ""
 }
 
-// abandon takes away what a command that did not succeed has written. If it cannot,
+// abandon undoes what a command that did not succeed has written. If it cannot,
 // or a job may still be writing, the claim stays for the next run to deal with.
-func (s *session) abandon(ctx context.Context, c *claim, result *outcome, keep func() bool) (err error) {
+func (s *session) abandon(ctx context.Context, c *claim, result *outcome) error {
 	if c.Job != "" {
 		// Even an sbatch that failed may have queued the job, if only the controller's answer was lost.
 		maybeQueued := result.Where != "" || ctx.Err() != nil
@@ -204,13 +212,8 @@ func (s *session) abandon(ctx context.Context, c *claim, result *outcome, keep f
 		}
 	}
 	s.refresh(c.Outputs)
-	if keep() {
-		err = s.keepOutputs(c.Outputs, "unfinished", result.remarkKept)
-	} else {
-		err = s.removeOutputs(c.Outputs)
-	}
-	if err != nil {
-		return err
-	}
-	return s.journal.append(entry{Abandoned: c.ID})
+	return s.putBack(c, func(name, moved string) {
+		result.Kept = append(result.Kept, moved)
+		result.remark(fmt.Sprintf("the unfinished %s is kept as %s", name, moved))
+	})
 }

@@ -70,6 +70,21 @@ func (f folder) refresh(variables []string) {
 	}
 }
 
+func isEmptyFolder(path string) bool {
+	dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	_, err = dir.Readdirnames(1)
+	return errors.Is(err, io.EOF)
+}
+
+func isLink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
+}
+
 func isAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
@@ -94,11 +109,10 @@ func (f folder) identify(path string, follow bool) (c content, nested []string, 
 	}
 	root := path + "/" // the slash enters a link to a folder
 	err = filepath.WalkDir(root, func(inner string, entry fs.DirEntry, err error) error {
-		name, isOutput := f.outputs[inner]
-		if isOutput {
+		if name, isOutput := f.outputs[inner]; isOutput {
 			nested = append(nested, name)
 		}
-		if err == nil && inner != root && (isOutput || strings.HasPrefix(entry.Name(), plan.StateFolder)) {
+		if err == nil && inner != root && f.standsApart(inner) {
 			return skip(entry)
 		}
 		if err == nil {
@@ -108,6 +122,12 @@ func (f folder) identify(path string, follow bool) (c content, nested []string, 
 	})
 	c.Sum = folderSum(c.Entries)
 	return c, nested, err
+}
+
+// standsApart reports whether a file is no part of the folder that holds it, since it is an output or oriel's own.
+func (f folder) standsApart(path string) bool {
+	_, isOutput := f.outputs[path]
+	return isOutput || strings.HasPrefix(filepath.Base(path), plan.StateFolder)
 }
 
 func skip(entry fs.DirEntry) error {

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,32 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/oriel-hpc/oriel/plan"
 )
-
-// removeOutputs deletes those of the variables that are there.
-func (f folder) removeOutputs(names []string) error {
-	for name := range f.outermostFirst(names) {
-		if err := removeAll(f.Path(name)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// keepOutputs takes the variables out of the way as removeOutputs does, but into new folders, and tells where.
-func (f folder) keepOutputs(names []string, kind string, tell func(name, moved string)) error {
-	for name := range f.outermostFirst(names) {
-		moved, err := f.setAside(name, kind)
-		if err != nil {
-			return fmt.Errorf("cannot move %s out of the way: %w", name, err)
-		}
-		tell(name, moved)
-	}
-	return nil
-}
 
 // outermostFirst yields the variables that are there when their turn comes. A link thus goes
 // before the names that lead through it, to files that are not oriel's.
@@ -47,38 +27,55 @@ func (f folder) outermostFirst(names []string) iter.Seq[string] {
 	}
 }
 
-// removeAll also copes with read-only folders, as in Go's module cache or a copy of a Spack package.
-func removeAll(path string) error {
-	if err := os.RemoveAll(path); !errors.Is(err, fs.ErrPermission) {
+// setAside takes what an unfinished command wrote out of the way, and tells where it went. It is not deleted unless it
+// is empty, since it may be the command's log, or hold a file that the user saved or the command moved there.
+func (f folder) setAside(name string, tell func(name, moved string)) error {
+	path := f.Path(name)
+	info, err := os.Lstat(path)
+	if err != nil {
 		return err
 	}
-	_ = filepath.WalkDir(path, func(inner string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(inner, 0o700) // the second try reports what is still in the way
-		}
+	// Only a folder that is empty can be removed.
+	if (info.IsDir() || info.Mode().IsRegular() && info.Size() == 0) && os.Remove(path) == nil {
 		return nil
-	})
-	return os.RemoveAll(path)
+	}
+	aside, base := "unfinished-"+newTag(), filepath.Base(path)
+	// The second place serves when the file is on another file system.
+	moved, err := moveToNewFolder(path, []string{f.statePath(aside, base), filepath.Join(filepath.Dir(path), plan.StateFolder+"-"+aside, base)})
+	if err == nil {
+		tell(name, moved)
+	}
+	return err
 }
 
-func (f folder) setAside(name, kind string) (moved string, err error) {
-	path := f.Path(name)
-	if info, err := os.Lstat(path); err == nil && info.IsDir() {
-		_ = os.Chmod(path, info.Mode()|0o200) // moving a folder writes to it; the move reports a failure
-	}
-	// The second place serves when the file is on another file system.
-	for _, parent := range []string{f.statePath(), filepath.Dir(path)} {
-		var aside string
-		if aside, err = os.MkdirTemp(parent, kind+"-"); err != nil {
+// newTag makes a word for a name that must be new.
+func newTag() string { return strings.ToLower(rand.Text()[:10]) }
+
+// moveToNewFolder moves a file to the first of the places that it can, making the folder that holds the place.
+func moveToNewFolder(path string, places []string) (moved string, err error) {
+	for _, place := range places {
+		if err = os.Mkdir(filepath.Dir(place), 0o777); err != nil {
 			continue
 		}
-		moved = filepath.Join(aside, filepath.Base(path))
-		if err = os.Rename(path, moved); err == nil {
-			return moved, nil
+		if err = move(path, place); err == nil {
+			return place, nil
 		}
-		err = errors.Join(err, os.Remove(aside))
+		err = errors.Join(err, os.Remove(filepath.Dir(place)))
 	}
-	return "", err
+	return "", fmt.Errorf("cannot move %s out of the way: %w", path, err)
+}
+
+// move also copes with a read-only folder, which cannot be renamed as it is.
+func move(from, to string) error {
+	info, err := os.Lstat(from)
+	if err != nil || !info.IsDir() || info.Mode()&0o200 != 0 {
+		return os.Rename(from, to)
+	}
+	_ = os.Chmod(from, info.Mode()|0o200) // The renaming reports a failure.
+	if err := os.Rename(from, to); err != nil {
+		return errors.Join(err, os.Chmod(from, info.Mode()))
+	}
+	return os.Chmod(to, info.Mode())
 }
 
 // tookUsersData reports whether a command may have left its outputs as the only copy of something that oriel
@@ -91,18 +88,6 @@ func (s *session) tookUsersData(op *plan.Operation, inputs []reading) bool {
 		return !slices.Contains(op.Inputs, output) && holdsFileFrom(s.Path(output), s.began)
 	}
 	return slices.ContainsFunc(inputs, taken) || slices.ContainsFunc(op.Outputs, holdsOld)
-}
-
-// changedUsersData reports whether an input of the user's is not what it was, as when files were moved out of a folder.
-func (s *session) changedUsersData(inputs []reading) bool {
-	now := s.survey()
-	return slices.ContainsFunc(inputs, func(input reading) bool {
-		if !s.isUsers(input) {
-			return false
-		}
-		sum, _ := now.sum(input.Name) // one that cannot be read has none
-		return sum != input.Sum
-	})
 }
 
 // isUsers reports whether an input could not be made again.

@@ -5,7 +5,7 @@
 //
 //   - An output is claimed in the journal before its command starts, and counts only once
 //     the journal says that the command succeeded.
-//   - A file is deleted only if it is just as oriel made it, or oriel saw its command fail;
-//     and not even then if the command may have moved a user's data into it.
+//   - A file is deleted only if it is just as oriel made it and a command has succeeded in replacing it;
+//     and not even then if it may be a user's. A failure puts the previous outputs back.
 //   - One run at a time holds a folder, until the last of its commands has ended.
 package run

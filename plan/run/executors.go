@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -37,7 +38,7 @@ type Job struct {
 const coresVariable = "ORIEL_CORES"
 
 // execute runs an operation's command with its executor, and says where that was.
-func (s *session) execute(ctx context.Context, op *plan.Operation, job string, log *os.File) (where string, err error) {
+func (s *session) execute(ctx context.Context, op *plan.Operation, c *claim, log *os.File) (where string, err error) {
 	cores := coresVariable + "=" + strconv.Itoa(op.Cores)
 	p := process{script: op.Command, env: append(slices.Clip(s.env), cores), stdout: log, stderr: log}
 	p.check = func() error { return s.checkOutputs(op) }
@@ -45,10 +46,10 @@ func (s *session) execute(ctx context.Context, op *plan.Operation, job string, l
 	case plan.SSH:
 		return op.Host, s.awaitOutputs(ctx, op, s.runRemotely(ctx, op, log))
 	case plan.MPI:
-		return s.host, s.launch(ctx, op, p)
+		return s.host, s.launch(ctx, op, c.scratch(), p)
 	case plan.Slurm:
 		script := fmt.Sprintf("export %s %s=%s; %s", cores, lockVariable, shellescape.Quote(s.Folder), strict(op.Command))
-		where, err = s.Queue.Run(ctx, Job{job, s.Folder, script, op.Placement, log})
+		where, err = s.Queue.Run(ctx, Job{c.Job, s.Folder, script, op.Placement, log})
 		return where, s.awaitOutputs(ctx, op, err)
 	}
 	p.script = strict(p.script)
@@ -71,18 +72,20 @@ func (s *session) awaitOutputs(ctx context.Context, op *plan.Operation, failure 
 	}
 }
 
+// scratch is the folder for an MPI launcher's own files.
+func (c *claim) scratch() string { return filepath.Join(os.TempDir(), "oriel-"+fileName(c.Tag)) }
+
 // leadingAssignment matches a command such as OMP_NUM_THREADS=2 ./app, whose first word a launcher would take for the program.
 var leadingAssignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
 
 // launch puts the MPI launcher before the command, inside the one shell.
-func (s *session) launch(ctx context.Context, op *plan.Operation, p process) error {
+func (s *session) launch(ctx context.Context, op *plan.Operation, scratch string, p process) error {
 	launcher, err := s.launcher()
 	if err != nil {
 		return err
 	}
 	// Two of Open MPI's launchers race to make and remove a common folder.
-	scratch, err := os.MkdirTemp("", "oriel-")
-	if err != nil {
+	if err := os.Mkdir(scratch, 0o700); err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)

@@ -18,7 +18,7 @@ func TestMPI(t *testing.T) {
 	testenv.EachMPI(t, func(t *testing.T, m testenv.MPI) {
 		p := newProject(t, "; ranks; sh -c 'echo $OMPI_COMM_WORLD_RANK$PMI_RANK' | sort >> ranks # exec=mpi cores=3\n"+
 			"; set; X='a b' printenv X > set # exec=mpi cores=2\n"+
-			"; bad; sh -c 'touch bad; exit 3' # exec=mpi\n")
+			"; bad; sh -c 'exit 3' | sort > bad # exec=mpi\n")
 		p.env = append(testenv.Env(t), "ORIEL_MPIRUN="+m.Tool(t, "mpirun"))
 		p.run("ranks", "ranks")
 		p.expect("ranks", "0 1 2")
@@ -75,7 +75,8 @@ func TestSSH(t *testing.T) {
 	scratch, signals := t.TempDir(), &project{T: t, dir: t.TempDir()}
 	p := newProject(t, fmt.Sprintf(`#define FAR exec=ssh host=far scratch=%s
 it's é.txt, src, src/a; out/-r 1, tree, tree/a; cat "it's é.txt" src/a >> 'out/-r 1'; cp -R src tree; touch litter; test ! -e m.cm && echo "$SSH_CONNECTION" # %%{[define][FAR]}
-; bad; echo oops >&2; touch bad; exit 7 # %%{[define][FAR]}
+; bad, never; echo oops >&2; echo why > bad; exit 7 # %%{[define][FAR]}
+; piped; missing | sort > piped # %%{[define][FAR]}
 ; made, lost; touch made # %%{[define][FAR]}
 ; held; cd %s; sh -c 'echo $$ > pid; exec sleep 600' # %%{[define][FAR]}
 `, scratch, signals.dir))
@@ -91,6 +92,9 @@ it's é.txt, src, src/a; out/-r 1, tree, tree/a; cat "it's é.txt" src/a >> 'out
 	}
 	p.run("tree", "")
 	p.fail("bad", 1, "exit status 7", "| oops")
+	p.expect("bad", "absent")
+	p.expectKept("unfinished-*/bad", "why")
+	p.fail("piped", 1, "missing ended with status 127")
 	p.fail("made", 1, "did not produce its output lost")
 
 	cmd := p.command("run", "held")
@@ -159,6 +163,12 @@ func TestSlurm(t *testing.T) {
 		p.write("go", "")
 		p.decode(wait(), 0)
 		p.expect("b", "begun ended")
+		p.expectEntries(".", ".oriel b first go m.cm pid")
+	})
+
+	inCluster("pipelines", "; o; missing | sort > o # exec=slurm\n; o; yes | head -2 > o # exec=slurm time=2\n", func(p *project) {
+		p.run("o", "o o:failed")
+		p.expect("o", "y y")
 	})
 
 	inCluster("scaling example", "", testScalingExample)

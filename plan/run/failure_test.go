@@ -37,6 +37,19 @@ func TestFailureWithNoOtherWay(t *testing.T) {
 	p.expect("c", "absent")
 }
 
+func TestWorkThatDoesNotDependOnAFailureGoesOn(t *testing.T) {
+	t.Parallel()
+	const model = "; bad; false # time=9\n; a; touch a\n; a.png; false\na; a.png; touch a.png\nbad, a.png; report; touch report\n" +
+		"; other; touch other\n; unused; touch unused\nunused, absent; report; touch report\n"
+	for flag, want := range map[string]string{"--fail-fast=false": "a a.png a.png:failed bad:failed other", "--fail-fast": "bad:failed"} {
+		p := newProject(t, model)
+		r := p.decode(testenv.Run(t, p.command("run", "report,other", "-j", "1", flag)), 1)
+		if r.made() != want || !strings.Contains(r.Error, "no way to get report:") {
+			t.Errorf("with %s it ran %q: %s", flag, r.made(), r.Error)
+		}
+	}
+}
+
 func TestManyFailures(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "#define ALL\n#for i #in 1..150:\n; f%{[for][i]}; false\n; f%{[for][i]}; : > f%{[for][i]} # time=2\n"+

@@ -18,18 +18,21 @@ import (
 )
 
 const (
-	journalName    = "journal.jsonl"
-	journalVersion = 1
+	journalName = "journal.jsonl"
+	// Version 2 only adds fields, so a journal of version 1 is read as it is.
+	journalVersion = 2
 	// syncDelay is how long an entry may wait for the disk. Syncing each would triple the cost of a short operation.
 	syncDelay = 200 * time.Millisecond
 )
 
-// entry is one line of the journal, with one field set. The first line has the version.
+// entry is one line of the journal, with one of the first four fields set. The first line has the version.
 type entry struct {
 	Version   int     `json:"oriel_plan_journal,omitempty"`
 	Started   *claim  `json:"started,omitempty"`
 	Finished  *record `json:"finished,omitempty"`
 	Abandoned int     `json:"abandoned,omitempty"`
+	// Restored goes with Abandoned. It has the new sums of the large files that were put back, since a move changes those.
+	Restored map[string]string `json:"restored,omitempty"`
 }
 
 // claim says that a command may be writing some outputs.
@@ -37,6 +40,13 @@ type claim struct {
 	ID      int      `json:"id"`
 	Outputs []string `json:"outputs"`
 	Job     string   `json:"job,omitempty"` // its name in Slurm's queue
+	// Tag is in the names of the attempt's own folders.
+	Tag string `json:"tag,omitempty"`
+	// Previous lists the outputs that were there before. They keep their records, and come back unless the command succeeds.
+	Previous []string `json:"previous,omitempty"`
+	// Stale has the IDs of those of their records that were stale, and Keep says that one of them had Keep set.
+	Stale []int `json:"stale,omitempty"`
+	Keep  bool  `json:"keep,omitempty"`
 }
 
 // record says what a command that succeeded read and made. It has its claim's ID.
@@ -47,6 +57,8 @@ type record struct {
 	Outputs   []product `json:"outputs,omitempty"`
 	// Keep says that the outputs may be the only copy of a user's data, so they are set aside, never deleted.
 	Keep bool `json:"keep,omitempty"`
+	// WasStale carries journal.wasStale from one run to the next.
+	WasStale bool `json:"was_stale,omitempty"`
 }
 
 type reading struct {
@@ -76,6 +88,10 @@ type journal struct {
 	claims  map[int]*claim
 	claimed map[string]bool
 	lastID  int
+	// wasStale marks the records that were stale when a command set out to replace them.
+	wasStale map[int]bool
+	// replacing has the claims that succeeded, whose previous outputs a killed run may not have dropped.
+	replacing []*claim
 
 	file    *os.File // nil unless it is open for writing
 	syncing *time.Timer
@@ -84,7 +100,7 @@ type journal struct {
 
 // readJournal replays a journal. A folder without one has an empty history.
 func readJournal(path string) (*journal, error) {
-	j := &journal{records: map[int]*record{}, origins: map[string]origin{}, claims: map[int]*claim{}, claimed: map[string]bool{}}
+	j := &journal{records: map[int]*record{}, origins: map[string]origin{}, claims: map[int]*claim{}, claimed: map[string]bool{}, wasStale: map[int]bool{}}
 	data, err := os.ReadFile(path)
 	if err != nil && !isAbsent(err) {
 		return nil, err
@@ -112,9 +128,18 @@ func (j *journal) apply(e entry) {
 		j.lastID = max(j.lastID, e.Started.ID)
 		for _, name := range e.Started.Outputs {
 			j.claimed[name] = true
-			delete(j.origins, name)
+			if !slices.Contains(e.Started.Previous, name) {
+				delete(j.origins, name)
+			}
+		}
+		for _, id := range e.Started.Stale {
+			j.wasStale[id] = true
 		}
 	case e.Finished != nil:
+		if c := j.claims[e.Finished.ID]; c != nil && len(c.Previous) > 0 {
+			j.replacing = append(j.replacing, c)
+		}
+		j.wasStale[e.Finished.ID] = e.Finished.WasStale
 		j.release(e.Finished.ID)
 		j.records[e.Finished.ID] = e.Finished
 		j.lastID = max(j.lastID, e.Finished.ID)
@@ -123,6 +148,12 @@ func (j *journal) apply(e entry) {
 		}
 	default:
 		j.release(e.Abandoned)
+		for name, sum := range e.Restored {
+			if o, known := j.origins[name]; known {
+				o.made.Sum = sum
+				j.origins[name] = o
+			}
+		}
 	}
 }
 
@@ -135,11 +166,27 @@ func (j *journal) release(id int) {
 	}
 }
 
-// origin tells who made a variable. The record is nil if oriel did not.
+// origin tells who made a variable. The record is nil if oriel did not, or a command may be writing it.
 func (j *journal) origin(name string) (o origin, claimed bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.origins[name], j.claimed[name]
+	if j.claimed[name] {
+		return origin{}, true
+	}
+	return j.origins[name], false
+}
+
+// lastMade gives what oriel last made under a name, even while that is claimed. Its Name is empty if there is nothing.
+func (j *journal) lastMade(name string) product {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.origins[name].made
+}
+
+func (j *journal) wasFoundStale(r *record) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.wasStale[r.ID]
 }
 
 // mustKeep reports whether a variable that oriel made may be the only copy of a user's data.
@@ -177,7 +224,12 @@ func (j *journal) essentials() []entry {
 	referenced := map[int]bool{}
 	for _, id := range slices.Backward(slices.Sorted(maps.Keys(j.records))) {
 		r := *j.records[id]
-		r.Outputs = slices.DeleteFunc(slices.Clone(r.Outputs), func(p product) bool { return j.origins[p.Name].record != j.records[id] })
+		r.Outputs, r.WasStale = nil, j.wasStale[id]
+		for _, p := range j.records[id].Outputs {
+			if o := j.origins[p.Name]; o.record == j.records[id] {
+				r.Outputs = append(r.Outputs, o.made)
+			}
+		}
 		if len(r.Outputs) == 0 && !referenced[id] {
 			continue
 		}

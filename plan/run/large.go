@@ -23,6 +23,8 @@ const (
 	coarsestTick = 2 * time.Second
 	// sumsFolder remembers the sums of large files. It is only a cache.
 	sumsFolder = "sums"
+	// stampPrefix marks a sum that is only a size and two times.
+	stampPrefix = "large:"
 )
 
 // largeSum identifies a large file. It relies on the time of the last change of status,
@@ -33,7 +35,7 @@ func (f folder) largeSum(path string, info fs.FileInfo) (string, error) {
 		return "", &fs.PathError{Op: "stat", Path: path, Err: err}
 	}
 	changed := time.Unix(status.Ctim.Unix())
-	stamp := fmt.Sprintf("large:%d:%d:%d", info.Size(), info.ModTime().UnixNano(), changed.UnixNano())
+	stamp := fmt.Sprintf("%s%d:%d:%d", stampPrefix, info.Size(), info.ModTime().UnixNano(), changed.UnixNano())
 	if info.Size() > largestHashed {
 		return stamp, nil
 	}
@@ -48,6 +50,16 @@ func (f folder) largeSum(path string, info fs.FileInfo) (string, error) {
 		_ = os.WriteFile(note, []byte(sum+ending), 0o666) // without the note, the file is only read again
 	}
 	return sum, err
+}
+
+func isStamp(sum string) bool { return strings.HasPrefix(sum, stampPrefix) }
+
+// withoutChangeTime drops the part of a sum that renaming the file changes.
+func withoutChangeTime(sum string) string {
+	if isStamp(sum) {
+		return sum[:strings.LastIndexByte(sum, ':')]
+	}
+	return sum
 }
 
 func streamedSum(path string) (string, error) {

@@ -85,7 +85,7 @@ type report struct {
 	Cost       float64
 	Optimal    bool
 	Operations []struct {
-		Inputs, Outputs            []string
+		Inputs, Outputs, Kept      []string
 		Command, State, Where, Log string
 	}
 }

@@ -132,6 +132,31 @@ func TestUsersFilesAreKept(t *testing.T) {
 	p.expect("a", "edited")
 }
 
+func TestOutputsWithoutAJournalAreJudgedByTheirDates(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "src; a; cat src/in > a\na; b; cp a b\nb; c; cp b c\nb; b.gz; gzip -k b\nb.gz; b; gunzip -k b.gz\nsrc; dir; cp -R src dir\n")
+	date := func(name string, day int64) {
+		p.must(os.Chtimes(p.path(name), time.Time{}, time.Unix(1e9+86400*day, 0)))
+	}
+	for day, name := range []string{"src/in", "a", "b", "b.gz"} {
+		p.write(name, "old")
+		date(name, int64(day))
+	}
+	p.run("c", "c")
+
+	p.write("src/in", "new")
+	p.fail("a", 2, "which is older than src")
+	p.must(os.Remove(p.path("a")))
+	p.fail("c", 2, "write over b, which oriel did not make, and which is older than src")
+	p.expect("b", "old")
+	date("src/in", 1)
+	p.run("c", "")
+
+	p.must(os.Mkdir(p.path("dir"), 0o777))
+	p.run("dir", "dir")
+	p.expect("dir/in", "new")
+}
+
 func TestFoldersAsOutputs(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "in; dir; mkdir dir; cp in dir/one; cp in dir/two\ndir; dir/sub/app; cat dir/one >> dir/sub/app\n; dir/stray; touch dir/stray\n")
@@ -162,11 +187,12 @@ func TestVersion1JournalOpensWhole(t *testing.T) {
 	p.write(".oriel/plan/journal.jsonl", string(journal)+`{"finished":{"id":4,"ope`)
 	p.run("last", "last")
 	p.expect("last", "one whole")
+	p.expectKept("unfinished-*/last", "one")
 	p.write("in", "two\n")
 	p.run("last", "copy dir last")
 
-	p.write(".oriel/plan/journal.jsonl", `{"oriel_plan_journal":2}`+"\n")
-	p.fail("last", 2, "has version 2")
+	p.write(".oriel/plan/journal.jsonl", `{"oriel_plan_journal":3}`+"\n")
+	p.fail("last", 2, "has version 3")
 }
 
 // overwrite changes a file's first byte, and keeps its size and date.

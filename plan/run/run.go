@@ -24,6 +24,8 @@ type Options struct {
 	// Launcher and SSH are shell words that replace mpirun and ssh.
 	Launcher, SSH string
 	Queue         Queue
+	// FailFast starts nothing more once a goal cannot be had. Otherwise the work that does not depend on a failure goes on.
+	FailFast bool
 
 	// Notify gets remarks for the user. Progress gets each attempt when it starts and when it ends,
 	// with the count of operations done and expected. Both are called from Run's goroutine.
@@ -50,6 +52,7 @@ type Attempt struct {
 	Elapsed   time.Duration
 	Log       string // the path of what the command printed
 	Failure   string
+	Kept      []string // the paths of the unfinished outputs that were set aside
 }
 
 // session is one call of Run.
@@ -68,7 +71,9 @@ type session struct {
 	attempts []Attempt
 	failures map[*plan.Operation]string
 	done     int
-	halt     error // why nothing more may start
+	whole    *plan.Plan // the last plan that led to all the goals
+	noPlan   error      // why there is none now
+	stranded error      // why some outputs cannot be written in this run
 
 	relied reliance
 	// upsetters have each unsettled the plan once, which is all that they may, so that a run ends.
@@ -112,7 +117,7 @@ func Run(ctx context.Context, problem plan.Problem, options Options) (attempts [
 	if err != nil || s.agenda.waiting == 0 {
 		return nil, err
 	}
-	if s.warden, err = startWarden(f.Folder, lock); err != nil {
+	if s.warden, err = startWarden(f, lock); err != nil {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, func() { _ = s.warden.dismiss() })() // the call below gets the same error
@@ -158,7 +163,9 @@ func (s *session) replan(ctx context.Context) ([]Finding, error) {
 		}
 	}
 	p, err := plan.Synthesize(ctx, problem)
-	if err != nil {
+	if s.noPlan = err; err == nil {
+		s.whole = p
+	} else if p, err = s.salvage(ctx, problem); err != nil {
 		return findings, err
 	}
 	if !p.Optimal {
@@ -169,22 +176,35 @@ func (s *session) replan(ctx context.Context) ([]Finding, error) {
 	return findings, nil
 }
 
-// work runs the agenda to its end. Once there is no plan it starts nothing, and lets what is running finish.
+// salvage plans the work that does not depend on a failure, when some goal can no longer be had.
+func (s *session) salvage(ctx context.Context, problem plan.Problem) (*plan.Plan, error) {
+	switch {
+	case s.whole == nil:
+		return nil, s.noPlan
+	case s.FailFast:
+		return &plan.Plan{Optimal: true}, nil
+	}
+	problem.Goals = s.whole.Salvage(problem)
+	return plan.Synthesize(ctx, problem)
+}
+
+// work runs the agenda to its end.
 func (s *session) work(ctx context.Context) (err error) {
 	crew, err := startCrew(s.agenda.mostAtOnce(s.operations))
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, crew.runtime.Close()) }()
+	var halt error // why nothing more may start
 	for {
-		if s.halt == nil && ctx.Err() == nil && s.mustReplan() {
-			_, s.halt = s.replan(ctx)
+		if halt == nil && ctx.Err() == nil && s.mustReplan() {
+			_, halt = s.replan(ctx)
 		}
-		if s.halt == nil && ctx.Err() == nil {
+		if halt == nil && ctx.Err() == nil {
 			s.startAll(ctx, crew)
 		}
 		if len(s.running) == 0 {
-			return cmp.Or(ctx.Err(), s.explain(s.halt))
+			return cmp.Or(ctx.Err(), s.explain(cmp.Or(halt, s.stranded, s.noPlan)))
 		}
 		s.finish(ctx, crew.await())
 	}
@@ -208,7 +228,7 @@ func (s *session) startAll(ctx context.Context, crew *crew) {
 func (s *session) finish(ctx context.Context, e ending) {
 	s.running = slices.DeleteFunc(s.running, func(op *plan.Operation) bool { return op == e.op })
 	s.agenda.end(e.op, e.Failure == "")
-	a := Attempt{e.op, Done, e.Where, e.Elapsed, e.Log, e.Failure}
+	a := Attempt{e.op, Done, e.Where, e.Elapsed, e.Log, e.Failure, e.Kept}
 	switch {
 	case e.Failure == "":
 		s.done++
@@ -219,14 +239,28 @@ func (s *session) finish(ctx context.Context, e ending) {
 		a.State, s.failures[e.op] = Failed, "it failed: "+e.Failure
 		s.setBack = true
 	}
-	if e.Stranded && s.halt == nil { // another way would write the same files
-		s.halt = fmt.Errorf("%s failed, and its outputs could not be cleared away; the next run tries again: %s", e.op.Name(), e.Failure)
+	if e.Stranded {
+		s.strand(e)
 	}
 	s.attempts = append(s.attempts, a)
 	s.progress(a)
 	for _, remark := range e.Remarks {
 		s.Notify(remark)
 	}
+}
+
+// strand bars the operations that would write where a failed one still may.
+func (s *session) strand(e ending) {
+	s.stranded = fmt.Errorf("%s failed, and its outputs could not be cleared away; the next run tries again: %s", e.op.Name(), e.Failure)
+	overlaps := func(name string) bool {
+		return slices.ContainsFunc(e.op.Outputs, func(held string) bool { return isWithin(name, held) || isWithin(held, name) })
+	}
+	for _, op := range s.operations {
+		if slices.ContainsFunc(op.Outputs, overlaps) {
+			s.failures[op] = "its outputs are not free"
+		}
+	}
+	s.unsettled = true
 }
 
 // checkUpset asks for a new plan if an operation has made a variable again, and differently

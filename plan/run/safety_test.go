@@ -60,16 +60,17 @@ func TestAnOutputThatTheUserEditedIsTheirData(t *testing.T) {
 
 func TestAMovedFileIsKeptThoughItIsNoInput(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, "; out; mv mine out; false\n; copy; cp -p old copy; false\n")
+	p := newProject(t, "; out; mv mine out\n; copy; cp -p old copy\n")
 	p.write("mine", "precious")
 	p.write("old", "")
 	p.must(os.Chtimes(p.path("old"), time.Time{}, time.Unix(1e9, 0)))
 	if born := testenv.Output(t, testenv.Command(t, "stat", "--format=%W", p.path("mine"))); born == "0\n" {
 		t.Skip("this file system does not say when files were created")
 	}
-	p.fail("copy", 1)
-	p.fail("out", 1)
-	p.expectKept("unfinished-*/*", "precious")
+	p.run("copy,out", "copy out")
+	p.write("m.cm", "; out; touch out\n; copy; touch copy\n")
+	p.run("copy,out", "copy out")
+	p.expectKept("replaced-*/*", "precious")
 }
 
 func TestNothingIsDeletedThroughALinkThatACommandMade(t *testing.T) {
@@ -172,11 +173,12 @@ func (silentQueue) Cancel(context.Context, string) error { return unix.ETIMEDOUT
 
 func TestNoOtherWayIsTakenWhileAJobMayStillWrite(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, "; out; long # exec=slurm\n; out; touch out # time=2\n")
+	p := newProject(t, "; out; long # exec=slurm\n; out; touch out # time=2\n"+
+		"; a; until test -e out; do sleep 0.02; done; touch a\na; b; touch b\n")
 	model, err := plan.Load(p.path("m.cm"), plan.Options{})
 	p.must(err)
-	attempts, err := run.Run(t.Context(), plan.Problem{Model: model, Goals: []string{"out"}}, run.Options{Queue: silentQueue{}})
-	if len(attempts) != 1 || err == nil || !strings.Contains(err.Error(), "cannot make sure that the job has ended") {
+	attempts, err := run.Run(t.Context(), plan.Problem{Model: model, Goals: []string{"out", "b"}}, run.Options{Queue: silentQueue{}})
+	if len(attempts) != 3 || p.read("b") == "absent" || err == nil || !strings.Contains(err.Error(), "cannot make sure that the job has ended") {
 		t.Errorf("tried %+v: %v", attempts, err)
 	}
 	if r := p.decode(testenv.Run(t, p.command("show", "out")), 0); r.made() != "out" {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -43,7 +44,7 @@ func (s *session) runRemotely(ctx context.Context, op *plan.Operation, log *os.F
 	fromSSH, toUnpacker := io.Pipe()
 	unpacked := make(chan error, 1)
 	go func() {
-		unpacked <- s.unpack(ctx, fromSSH, outputs, log)
+		unpacked <- s.unpack(ctx, fromSSH, op.Outputs, log)
 		_, _ = io.Copy(io.Discard, fromSSH) // lets ssh finish
 	}()
 
@@ -90,33 +91,34 @@ func remoteScript(op *plan.Operation, inputs, outputs string) string {
 	steps = append(steps,
 		`(trap '' PIPE; while echo; do sleep 1 >/dev/null; done; kill -TERM 0) 2>/dev/null & pulse=$!`,
 		fmt.Sprintf("%s=%d sh -c %s </dev/null >&2; status=$?", coresVariable, op.Cores, shellescape.Quote(strict(op.Command))),
-		`kill $pulse; wait $pulse 2>/dev/null; [ $status = 0 ] || exit $status`)
-	if outputs != "" {
+		`kill $pulse; wait $pulse 2>/dev/null`)
+	if outputs != "" { // They come back after a failure too, since one of them may be the command's log.
 		steps = append(steps,
-			`for f in `+outputs+`; do [ -e "$f" ] || { printf '%s\n' "`+missingMark+`${f#./}"; exit 0; }; done`,
-			"echo "+archiveMark+"; tar -cf - "+outputs)
+			`set --; for f in `+outputs+`; do if [ -e "$f" ]; then set -- "$@" "$f"; else printf '%s\n' "`+missingMark+`${f#./}"; fi; done`,
+			`[ $# = 0 ] || { echo `+archiveMark+`; tar -cf - "$@" || exit; }`)
 	}
+	steps = append(steps, "exit $status")
 	return "{ " + strings.Join(steps, "; ") + "; }"
 }
 
 // unpack extracts the outputs, and nothing else that the host may send.
-func (s *session) unpack(ctx context.Context, fromSSH io.Reader, outputs string, log *os.File) error {
-	r := bufio.NewReader(fromSSH)
+func (s *session) unpack(ctx context.Context, fromSSH io.Reader, outputs []string, log *os.File) (missing error) {
+	r, present := bufio.NewReader(fromSSH), outermost(outputs)
 	for {
 		line, err := r.ReadString('\n')
 		if err != nil {
-			return nil // the outputs' absence is reported later
+			return missing // the outputs' absence is otherwise reported later
 		}
 		line = strings.TrimSuffix(line, "\n")
 		if name, ok := strings.CutPrefix(line, missingMark); ok {
-			return notProduced([]string{name})
-		}
-		if outputs != "" && strings.HasSuffix(line, archiveMark) {
+			present = slices.DeleteFunc(present, func(output string) bool { return output == name })
+			missing = cmp.Or(missing, notProduced([]string{name}))
+		} else if strings.HasSuffix(line, archiveMark) && staged(present) != "" {
 			break
 		}
 	}
-	if err := s.warden.run(ctx, process{script: "tar -xof - " + outputs, env: s.env, stdin: r, stdout: log, stderr: log}); err != nil {
+	if err := s.warden.run(ctx, process{script: "tar -xof - " + staged(present), env: s.env, stdin: r, stdout: log, stderr: log}); err != nil {
 		return fmt.Errorf("cannot fetch the outputs: %w", err)
 	}
-	return nil
+	return missing
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -15,6 +16,7 @@ type standing int
 const (
 	absent     standing = iota
 	foreign             // oriel did not make it
+	vacant              // an empty folder that oriel did not make, where an output belongs
 	unfinished          // its command has not succeeded
 	intact              // just as oriel made it
 	extended            // a folder that oriel made, to which files were added
@@ -29,6 +31,8 @@ type survey struct {
 	sums      map[string]string
 	staleness map[int]string
 	relied    reliance // of the records found to be up to date
+	dates     map[string]datedFile
+	sources   map[int]datedFile // the newest for each group of the lineage
 }
 
 // reliance gives the sum that results expect of each variable, or "" where they disagree.
@@ -62,11 +66,14 @@ func (s *survey) standing(name string) standing {
 
 func (s *survey) examine(name string) standing {
 	o, claimed := s.journal.origin(name)
+	_, hasMaker := s.outputs[s.Path(name)]
 	switch {
 	case !s.occupied(name):
 		return absent
 	case claimed:
 		return unfinished
+	case o.record == nil && hasMaker && isEmptyFolder(s.Path(name)) && !isLink(s.Path(name)):
+		return vacant
 	case o.record == nil:
 		return foreign
 	}
@@ -158,17 +165,17 @@ func (s *survey) whyOutdated(r *record) string {
 }
 
 // whyChanged judges one input of a record. An input that was deleted has not changed,
-// so intermediate files can be cleared away.
+// so intermediate files can be cleared away; but a result does not stop being stale because a failed rebuild used up its input.
 func (s *survey) whyChanged(input reading, of *record) string {
 	_, hasMaker := s.outputs[s.Path(input.Name)]
 	if from := s.journal.record(input.From); from != nil && hasMaker && s.whyOutdated(from) != "" {
 		return "it was made from an outdated " + input.Name
 	}
-	if input.From == 0 && s.standing(input.Name) == foreign && s.whyPartIsUnfit(input.Name) != "" {
+	if input.From == 0 && s.standing(input.Name) == foreign && s.whyUnfit(input.Name) != "" {
 		return "it was made from an outdated " + input.Name
 	}
 	sum, err := s.sum(input.Name)
-	if isAbsent(err) || err == nil && sum == input.Sum {
+	if isAbsent(err) && !s.journal.wasFoundStale(of) || err == nil && sum == input.Sum {
 		return ""
 	}
 	// On a cycle, a later operation may have made the input again from this one's result.
@@ -197,6 +204,9 @@ func (s *survey) refusal(op *plan.Operation) string {
 			return fmt.Sprintf("refused, since it would write over %s, which oriel only linked to; delete %s", name, via)
 		}
 		if s.standing(name) == foreign {
+			if doubt := s.whyDoubted(name); doubt != "" {
+				return fmt.Sprintf("refused, since it would write over %s, which oriel did not make, and which %s", name, doubt)
+			}
 			return fmt.Sprintf("refused, since it would write over %s, which oriel did not make; move that away", name)
 		}
 		if !s.replaceable(name) {
@@ -249,8 +259,10 @@ func (s *survey) judge(name string) (given bool, note string) {
 		return false, ""
 	case st == unfinished:
 		return false, "is unfinished"
+	case st == vacant:
+		return false, "is an empty folder"
 	case st == foreign:
-		note = s.whyPartIsUnfit(name)
+		note = s.whyUnfit(name)
 		return note == "", note
 	case s.whyStale(name) != "":
 		return false, "is stale: " + s.whyStale(name)
@@ -258,6 +270,11 @@ func (s *survey) judge(name string) (given bool, note string) {
 		return true, "has changed since oriel made it, and is used as it is; delete it to have it made again"
 	}
 	return true, ""
+}
+
+// whyUnfit says why a file that has no record cannot be taken as given, or gives "".
+func (s *survey) whyUnfit(name string) string {
+	return cmp.Or(s.whyPartIsUnfit(name), s.whyDoubted(name))
 }
 
 // whyPartIsUnfit judges a file that is no output itself, but came with a folder that is. It gives "" for any other.

@@ -23,25 +23,27 @@ const (
 	announce = "echo + $$ >&3; exec 3>&-; "
 	// longestArgument is safely below Linux's limit on one argument.
 	longestArgument = 100_000
+	// scriptPrefix starts the name of a file that holds a longer command.
+	scriptPrefix = "command-"
 )
 
 // warden starts a run's commands, and has a process of its own that ends them if the run ends first.
 // That process also holds the folder's lock, so the next run cannot meet this one's commands.
 type warden struct {
-	folder  string
+	folder  folder
 	process *exec.Cmd
 	mu      sync.RWMutex
 	reports *os.File // nil once dismissed
 	dismiss func() error
 }
 
-func startWarden(folder string, lock *os.File) (*warden, error) {
+func startWarden(f folder, lock *os.File) (*warden, error) {
 	input, reports, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer input.Close()
-	w := &warden{folder: folder, process: exec.Command(shell, "-c", wardenScript), reports: reports}
+	w := &warden{folder: f, process: exec.Command(shell, "-c", wardenScript), reports: reports}
 	w.process.Stdin, w.process.ExtraFiles = input, []*os.File{lock}
 	w.process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := w.process.Start(); err != nil {
@@ -71,7 +73,7 @@ type process struct {
 // ctx must be the whole run's: its end ends every command.
 func (w *warden) run(ctx context.Context, p process) error {
 	if len(p.script) > longestArgument {
-		path, err := writeScript(p.script)
+		path, err := w.writeScript(p.script)
 		if err != nil {
 			return err
 		}
@@ -99,8 +101,8 @@ func (w *warden) run(ctx context.Context, p process) error {
 	return err
 }
 
-func writeScript(script string) (path string, err error) {
-	file, err := os.CreateTemp("", "oriel-command-")
+func (w *warden) writeScript(script string) (path string, err error) {
+	file, err := os.CreateTemp(w.folder.statePath(), scriptPrefix)
 	if err != nil {
 		return "", err
 	}
@@ -115,7 +117,7 @@ func (w *warden) start(p process) (*exec.Cmd, error) {
 		return nil, context.Canceled
 	}
 	start := func(cmd *exec.Cmd) error {
-		cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = w.folder, p.env, p.stdin, p.stdout, p.stderr
+		cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = w.folder.Folder, p.env, p.stdin, p.stdout, p.stderr
 		return cmd.Start()
 	}
 	// If the program does not start, the shell runs it as a script, or says what is wrong.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"syscall"
 	"time"
 
@@ -20,6 +21,7 @@ type workspace struct {
 	folder
 	journal      *journal
 	fingerprints map[string]bool
+	lineage      func() lineage
 }
 
 func readWorkspace(f folder) (*workspace, error) {
@@ -27,7 +29,7 @@ func readWorkspace(f folder) (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &workspace{f, j, make(map[string]bool, len(f.Operations))}
+	w := &workspace{f, j, make(map[string]bool, len(f.Operations)), sync.OnceValue(func() lineage { return newLineage(f.Operations) })}
 	for _, op := range f.Operations {
 		w.fingerprints[op.Fingerprint()] = true
 	}
@@ -35,7 +37,7 @@ func readWorkspace(f folder) (*workspace, error) {
 }
 
 func (w *workspace) survey() *survey {
-	return &survey{w, map[string]standing{}, map[string]string{}, map[int]string{}, reliance{}}
+	return &survey{w, map[string]standing{}, map[string]string{}, map[int]string{}, reliance{}, map[string]datedFile{}, map[int]datedFile{}}
 }
 
 // Survey completes a problem from the model's folder, where it changes nothing but a cache:
@@ -83,27 +85,4 @@ func pause(ctx context.Context, d time.Duration) error {
 	case <-time.After(d):
 		return nil
 	}
-}
-
-// recover clears up after a run that was killed.
-func (w *workspace) recover(ctx context.Context, queue Queue, notify func(string)) error {
-	for _, c := range w.journal.openClaims() {
-		if c.Job != "" {
-			if err := queue.Cancel(ctx, c.Job); err != nil {
-				return fmt.Errorf("cannot end the job %s, which an earlier run left: %w", c.Job, err)
-			}
-			w.refresh(c.Outputs)
-		}
-		// The user may have written these since.
-		err := w.keepOutputs(c.Outputs, "unfinished", func(name, moved string) {
-			notify(fmt.Sprintf("%s was left unfinished by an earlier run; it is now %s", name, moved))
-		})
-		if err != nil {
-			return err
-		}
-		if err := w.journal.append(entry{Abandoned: c.ID}); err != nil {
-			return err
-		}
-	}
-	return nil
 }
