@@ -42,6 +42,9 @@ func (j *Job) Follow() (*Following, error) {
 // Steps returns how many time steps there are now.
 func (f *Following) Steps() int { return f.current.Load().steps() }
 
+// Notes says what had to be guessed or left out in reading the files.
+func (f *Following) Notes() []string { return f.current.Load().notes() }
+
 // Step returns the data sets of one of them, for the renderer and for package auto.
 func (f *Following) Step(step int) ([]render.Source, []auto.Source, auto.Moment, error) {
 	t := f.current.Load()

@@ -83,7 +83,7 @@ func (p *Plan) planLive() (err error) {
 		if table.isLive() {
 			continue
 		}
-		if p.live.files[table.name], err = table.open(); err != nil {
+		if p.live.files[table.name], err = table.open(p.job.Settings()); err != nil {
 			return err
 		}
 	}

@@ -37,6 +37,7 @@ func (l *loader) want(step int) {
 // chooseLook makes the choices that the job leaves open. Every part and every rerun surveys the same steps.
 func (l *loader) chooseLook(ctx context.Context) (*auto.Look, error) {
 	defer l.time(time.Now())
+	l.tell(l.data.notes())
 	data := auto.Data{Sources: l.data.sources(), Poses: l.poses(), Steps: l.survey}
 	look, err := auto.Complete(ctx, l.settings(data.Sources), data)
 	if err != nil || !l.showcase || l.steps > 1 || l.next == nil {
@@ -48,6 +49,12 @@ func (l *loader) chooseLook(ctx context.Context) (*auto.Look, error) {
 	}
 	settings.Camera, data.Steps = l.job.Camera, auto.Only(l.next)
 	return auto.Complete(ctx, settings, data)
+}
+
+func (l *loader) tell(notes []string) {
+	for _, note := range notes {
+		l.options.note("%s", note)
+	}
 }
 
 func (l *loader) survey(ctx context.Context, visit func(auto.Step) error) error {

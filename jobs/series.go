@@ -18,16 +18,19 @@ type series struct {
 	chosen []int // indexes of the steps that the job shows
 }
 
-// Raw returns what the table says of a file that has no header.
-func (d Data) Raw() formats.Raw {
+// Raw returns what the job says of [data]'s files that they do not say of themselves.
+func (j *Job) Raw() formats.Raw { return j.dataTables()[0].raw(j.Settings()) }
+
+func (d dataTable) raw(settings auto.Settings) formats.Raw {
 	return formats.Raw{
 		Dims: setting.Or(d.Dims, [3]int{}), Type: d.Type, Endian: d.Endian,
 		Spacing: setting.Or(d.Spacing, [3]float64{}), Origin: setting.Or(d.Origin, [3]float64{}),
+		Kind: settings.DataKind(d.name, d.key == "data"),
 	}
 }
 
-func (d dataTable) open() (*series, error) {
-	all, err := formats.Open(d.Path, d.Raw())
+func (d dataTable) open(settings auto.Settings) (*series, error) {
+	all, err := formats.Open(d.Path, d.raw(settings))
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ type timeline struct {
 func (j *Job) openTimeline() (*timeline, error) {
 	t := new(timeline)
 	for _, table := range j.dataTables() {
-		s, err := table.open()
+		s, err := table.open(j.Settings())
 		if err != nil {
 			return nil, err
 		}
@@ -44,6 +44,14 @@ func (t *timeline) sources() (sources []auto.Source) {
 	return sources
 }
 
+// notes says what had to be guessed or left out in reading the files.
+func (t *timeline) notes() (notes []string) {
+	for _, s := range t.series {
+		notes = append(notes, s.all.Notes...)
+	}
+	return notes
+}
+
 // files returns the data sets at a step, for the renderer.
 func (t *timeline) files(step int) (files []render.Source) {
 	for _, s := range t.series {
@@ -55,5 +63,5 @@ func (t *timeline) files(step int) (files []render.Source) {
 // moment describes a step for its label.
 func (t *timeline) moment(step int) auto.Moment {
 	at := t.clock.file(step).File
-	return auto.Moment{Step: t.clock.index(step), Steps: len(t.clock.all.Steps), Time: at.Time, HasTime: at.HasTime}
+	return auto.Moment{Step: t.clock.index(step), Steps: len(t.clock.all.Steps), Time: at.Time, HasTime: at.HasTime, TimeIsStep: at.TimeIsStep}
 }

@@ -88,7 +88,7 @@ func (w *writer) take() (*image.NRGBA, error) {
 
 // draw renders a shot of a loaded step into one of the writer's pictures.
 func (w *writer) draw(ctx context.Context, step *render.Step, s *shot) (err error) {
-	if s.moment.Bounds, err = step.Bounds(ctx, 0); err != nil {
+	if err = s.moment.Locate(ctx, step); err != nil {
 		return err
 	}
 	if s.picture, err = w.take(); err != nil {

@@ -41,7 +41,7 @@ func newInfoCommand() *cobra.Command {
 			if job.IsLive() {
 				return fault.Inputf("%s is the address of a running simulation; 'oriel view %[1]s' shows it", paths[0])
 			}
-			r, err := unlessStopped(cmd.Context(), func() (*report.Report, error) { return describe(paths, job.Data.Raw(), step, samples, fields) })
+			r, err := unlessStopped(cmd.Context(), func() (*report.Report, error) { return describe(paths, job.Raw(), step, samples, fields) })
 			if err != nil {
 				return err
 			}
@@ -51,7 +51,7 @@ func newInfoCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&probes, "probe", nil, "print each array's value at sample `I,J,K`, counting from 0; may be repeated")
 	cmd.Flags().StringArrayVar(&fields, "field", nil, "describe only the array or expression `NAME`; may be repeated")
 	cmd.Flags().IntVar(&step, "step", 0, "describe time step `N`, counting from 0, or from the end if negative")
-	addKeyFlags(cmd, rawKeys)
+	addKeyFlags(cmd, rawKeys, []keyFlag{{"kind", "layer.kind", "read a .npy of two axes for this `LAYER`: particles or slice", oneOf("particles", "slice")}})
 	return cmd
 }
 
@@ -74,6 +74,9 @@ func describe(paths []string, raw formats.Raw, step int, samples [][3]int, field
 	series, err := formats.Open(paths, raw)
 	if err != nil {
 		return nil, err
+	}
+	for _, text := range series.Notes {
+		note(text)
 	}
 	if step < 0 && step >= -len(series.Steps) {
 		step += len(series.Steps)
@@ -106,7 +109,9 @@ func geometryTable(r *report.Report) table {
 	if r.Frames > 1 {
 		add("time steps", "%d, of which this is step %d", r.Frames, r.Step)
 	}
-	if r.Time != nil {
+	if r.TimeIsStep {
+		add("solver's step", "%.0f", *r.Time)
+	} else if r.Time != nil {
 		add("time", "%g", *r.Time)
 	}
 	switch v := r.Volume; {
@@ -124,6 +129,9 @@ func geometryTable(r *report.Report) table {
 		rows.add("cells", r.Cells)
 	default:
 		rows.add("particles", r.Count)
+		if r.Cell != nil {
+			add("cell", "from %s along %s", vector(r.Cell.Origin, "%.7g"), vector(r.Cell.Edges, "%.7g"))
+		}
 	}
 	if r.Bounds != nil {
 		add("bounds", "%s to %s", vector(r.Bounds.Min, "%.7g"), vector(r.Bounds.Max, "%.7g"))

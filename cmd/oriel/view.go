@@ -116,8 +116,14 @@ func checkData(job *jobs.Job, config *field.Config) (live *jobs.Plan, err error)
 		return job.Plan(jobs.Part{})
 	}
 	timeline, err := job.Follow()
+	if err != nil {
+		return nil, err
+	}
+	for _, text := range timeline.Notes() {
+		note(text)
+	}
 	config.Series, config.Jobs = timeline, timeline
-	return nil, err
+	return nil, nil
 }
 
 // stem makes a name for saved files of a file's name or of a glob.

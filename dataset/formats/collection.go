@@ -14,12 +14,12 @@ import (
 )
 
 // collection lists a .pvd's steps by time. Files of the same time are the parts of one step.
-func collection(path string, spec Raw) (steps []Step, err error) {
+func collection(path string, options *Options) (steps []Step, err error) {
 	entries, err := vtkxml.Collection(path)
 	slices.SortStableFunc(entries, func(a, b vtkxml.Entry) int { return cmp.Compare(a.Time, b.Time) })
 	for i, e := range entries {
 		if i == 0 || e.Time != entries[i-1].Time {
-			steps = append(steps, Step{Raw: spec, Time: e.Time, HasTime: e.HasTime})
+			steps = append(steps, Step{Options: options, Time: e.Time, HasTime: e.HasTime})
 		}
 		// A restarted simulation lists a file again.
 		if last := &steps[len(steps)-1]; !slices.Contains(last.Paths, e.Path) {
@@ -30,7 +30,7 @@ func collection(path string, spec Raw) (steps []Step, err error) {
 }
 
 // fileSeries lists the steps of ParaView's .series, which is JSON, by time.
-func fileSeries(path string, spec Raw) (steps []Step, err error) {
+func fileSeries(path string, options *Options) (steps []Step, err error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -48,11 +48,11 @@ func fileSeries(path string, spec Raw) (steps []Step, err error) {
 		if file.Name == "" || file.Time == nil {
 			return nil, errors.New(`each of its "files" needs a "name" and a "time"`)
 		}
-		steps = append(steps, Step{Paths: []string{stream.Beside(path, file.Name)}, Raw: spec, Time: *file.Time, HasTime: true})
+		steps = append(steps, Step{Paths: []string{stream.Beside(path, file.Name)}, Options: options, Time: *file.Time, HasTime: true})
 	}
 	if steps == nil {
 		return nil, errors.New(`it lists no "files"`)
 	}
-	slices.SortStableFunc(steps, func(a, b Step) int { return cmp.Compare(a.Time, b.Time) })
+	slices.SortStableFunc(steps, byTime)
 	return steps, nil
 }

@@ -31,6 +31,8 @@ type format struct {
 	magic  *regexp.Regexp
 	open   func(path string, spec Raw) (*dataset.Data, error)
 	frames table.Format
+	// perRank says that each rank of a simulation may have written a file of its own.
+	perRank bool
 }
 
 var (
@@ -42,7 +44,7 @@ var (
 		{name: "MetaImage", extensions: ".mha .mhd", open: described(metaimage.Open)},
 		{name: "BOV", extensions: ".bov", open: described(bov.Open)},
 		{name: "NumPy", extensions: ".npy", open: openNumPy},
-		{name: "LAMMPS dump", extensions: ".lammpstrj .dump", magic: regexp.MustCompile(`^ITEM:`), frames: lammps.Format},
+		{name: "LAMMPS dump", extensions: ".lammpstrj .dump", magic: regexp.MustCompile(`^ITEM:`), frames: lammps.Format, perRank: true},
 		{name: "XYZ", extensions: ".xyz .extxyz", frames: xyz.Format},
 		rawFormat,
 	}
@@ -52,7 +54,7 @@ var (
 // described adapts the reader of a format that has a header.
 func described(open func(string) (*dataset.Data, error)) func(string, Raw) (*dataset.Data, error) {
 	return func(path string, spec Raw) (*dataset.Data, error) {
-		if spec != (Raw{}) {
+		if spec.DescribesValues() {
 			return nil, errSelfDescribing
 		}
 		return open(path)
@@ -60,55 +62,43 @@ func described(open func(string) (*dataset.Data, error)) func(string, Raw) (*dat
 }
 
 func openNumPy(path string, spec Raw) (*dataset.Data, error) {
-	if spec != (Raw{Origin: spec.Origin, Spacing: spec.Spacing}) {
+	if spec != (Raw{Origin: spec.Origin, Spacing: spec.Spacing, Kind: spec.Kind}) {
 		return nil, errors.New("it states its own dims, type and endian; give only spacing and origin")
 	}
-	return npy.Open(path, spec.Origin, cmp.Or(spec.Spacing, [3]float64{1, 1, 1}))
+	return npy.Open(path, spec.Kind, spec.Origin, cmp.Or(spec.Spacing, [3]float64{1, 1, 1}))
 }
 
-// stepsOf lists the time steps in a file.
-func stepsOf(path string, spec Raw) ([]Step, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return nil, fmt.Errorf("%s is a folder; name a file in it, or a series with a quoted glob such as '%s'", path, filepath.Join(path, "*.vti"))
+// list finds the time steps in the file.
+func (l *listing) list(options *Options, labels *table.Labels) (err error) {
+	if info, err := os.Stat(l.path); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder; name a file in it, or a series with a quoted glob such as '%s'", l.path, filepath.Join(l.path, "*.vti"))
 	}
-	if file, err := stream.File(path); err != nil || file.Size == 0 {
-		return nil, cmp.Or(err, errors.New("the file is empty"))
+	if file, err := stream.File(l.path); err != nil || file.Size == 0 {
+		return cmp.Or(err, errors.New("the file is empty"))
 	}
-	switch strings.ToLower(filepath.Ext(path)) {
+	switch strings.ToLower(filepath.Ext(l.path)) {
 	case ".pvd":
-		return collection(path, spec)
+		l.steps, err = collection(l.path, options)
+		return err
 	case ".series":
-		return fileSeries(path, spec)
+		l.steps, err = fileSeries(l.path, options)
+		return err
 	}
-	f, err := identify(path, spec)
+	paths := []string{l.path}
+	f, err := identify(l.path, options.Raw)
 	if err != nil || f.frames == nil {
-		return []Step{{Paths: []string{path}, Raw: spec}}, err
+		l.steps = []Step{{Paths: paths, Options: options}}
+		return err
 	}
-	if spec != (Raw{}) {
-		return nil, errSelfDescribing
+	if options.Raw.DescribesValues() {
+		return errSelfDescribing
 	}
-	frames, err := f.frames.Index(path)
-	steps := make([]Step, len(frames))
-	for i, frame := range frames {
-		steps[i] = Step{Paths: []string{path}, Frame: frame, Time: frame.Time, HasTime: frame.HasTime}
-	}
-	return steps, err
-}
-
-func openFile(path string, step Step) (d *dataset.Data, err error) {
-	f, err := identify(path, step.Raw)
-	switch {
-	case err != nil:
-	case f.frames == nil:
-		d, err = f.open(path, step.Raw)
-	case step.Frame.Pieces == nil:
-		err = fmt.Errorf("%s in a .pvd or .series is not supported; name the files with a glob", f.name)
-	default:
-		d, err = f.frames.Open(path, step.Frame)
-	}
-	if err != nil {
-		return nil, err
-	}
-	d.Format, d.Files = f.name, append([]string{path}, d.Files...)
-	return d, nil
+	return f.frames.Index(l.path, labels, func(frame table.Frame, layout *table.Layout) {
+		l.steps = append(l.steps, Step{
+			Paths: paths, Frames: []table.Frame{frame}, Options: options, Time: layout.Time, HasTime: layout.HasTime, TimeIsStep: layout.TimeIsStep,
+		})
+		if f.perRank {
+			l.particles = append(l.particles, layout.Rows)
+		}
+	})
 }

@@ -5,20 +5,33 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/maruel/natural"
 )
 
-// Expand returns the absolute paths that some paths or globs name, as listed. A glob's matches are in natural
-// order. So is each run of paths that differ only in their numbers, since a shell may have expanded the glob.
+// namedPath is a file that the user named.
+type namedPath struct {
+	path string
+	// glob is the same for neighbours that one glob has matched, whose order is therefore not the user's choice.
+	glob int
+}
+
+// Expand returns the absolute paths that some paths or globs name, as listed. A glob's matches are in the order of
+// their numbers' values. So is each run of paths that differ only in their numbers, since a shell may have expanded the glob.
 func Expand(patterns []string) (paths []string, err error) {
+	named, err := expand(patterns)
+	for _, n := range named {
+		paths = append(paths, n.path)
+	}
+	return paths, err
+}
+
+func expand(patterns []string) (named []namedPath, err error) {
 	if len(patterns) == 0 {
 		return nil, errors.New("no data file is given")
 	}
-	for _, pattern := range patterns {
+	var paths []string
+	for glob, pattern := range patterns {
 		matches, err := match(pattern)
 		if err != nil {
 			return nil, err
@@ -28,48 +41,24 @@ func Expand(patterns []string) (paths []string, err error) {
 			if err != nil {
 				return nil, err
 			}
-			paths = append(paths, path)
+			paths, named = append(paths, path), append(named, namedPath{glob: glob})
 		}
 	}
-	for rest := paths; len(rest) > 0; {
-		stem, n := number.ReplaceAllString(rest[0], "0"), 1
-		for n < len(rest) && number.ReplaceAllString(rest[n], "0") == stem {
-			n++
-		}
-		sortNaturally(rest[:n])
-		rest = rest[n:]
+	for alike := range runsOf(paths, likeNames) {
+		sortByNumbers(alike)
 	}
-	return paths, nil
+	fromShell := len(paths) == len(patterns) && isAlphabetical(patterns)
+	for i, path := range paths {
+		if named[i].path = path; fromShell {
+			named[i].glob = 0
+		}
+	}
+	return named, nil
 }
 
-var (
-	number       = regexp.MustCompile(`\d+(\.\d+)?`)
-	belowOne     = regexp.MustCompile(`(^|\D)0\.\d`)
-	trailingZero = regexp.MustCompile(`\d\.\d+0(\D|$)`)
-)
-
-// sortNaturally puts step9 before step10. It puts 0.25 before 0.5 if the names look like times: some number is
-// below 1, and none has a trailing zero as run0.10 has. Times of a fixed width sort the same either way.
-func sortNaturally(paths []string) {
-	shared := filepath.Dir(paths[0])
-	for shared != filepath.Dir(shared) && slices.ContainsFunc(paths, func(p string) bool { return !strings.HasPrefix(p, shared+"/") }) {
-		shared = filepath.Dir(shared)
-	}
-	has := func(pattern *regexp.Regexp) bool {
-		return slices.ContainsFunc(paths, func(p string) bool { return pattern.MatchString(strings.TrimPrefix(p, shared+"/")) })
-	}
-	if !has(belowOne) || has(trailingZero) {
-		slices.SortStableFunc(paths, natural.Compare)
-		return
-	}
-	padded := map[string]string{}
-	for _, path := range paths {
-		padded[path] = number.ReplaceAllStringFunc(path, func(n string) string {
-			whole, fraction, _ := strings.Cut(n, ".")
-			return fmt.Sprintf("%024s.%-24s", whole, fraction)
-		})
-	}
-	slices.SortStableFunc(paths, func(a, b string) int { return strings.Compare(padded[a], padded[b]) })
+// isAlphabetical reports whether names are in the order in which a shell gives the matches of a glob.
+func isAlphabetical(names []string) bool {
+	return slices.IsSorted(names) || slices.IsSortedFunc(names, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
 }
 
 // match expands a glob. Any leading part of it that exists is taken literally, so that a file or a
@@ -97,6 +86,6 @@ func match(pattern string) ([]string, error) {
 	if len(matches) == 0 {
 		return nil, fmt.Errorf("no file matches %s", pattern)
 	}
-	sortNaturally(matches)
+	sortByNumbers(matches)
 	return matches, nil
 }

@@ -3,158 +3,145 @@
 package formats
 
 import (
+	"cmp"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/dataset/internal/combine"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/dataset/internal/table"
-	"github.com/oriel-hpc/oriel/dataset/raw"
 	"github.com/oriel-hpc/oriel/internal/fault"
 )
-
-// Raw describes files that have no header. Its zero value takes all from the file's name.
-type Raw = raw.Spec
-
-// Step says where one time step lies. It holds only plain fields, so it can travel between ranks.
-type Step struct {
-	// Paths holds one file, or the parts that a .pvd lists for one time.
-	Paths []string
-	// Frame is where the step lies in a text file of particles.
-	Frame table.Frame
-	Raw   Raw
-	// Time is what the data states if HasTime is set, and otherwise the step's place in the series.
-	Time    float64
-	HasTime bool
-}
 
 // Series describes a time series; a single file is a series of one step, or of its frames.
 type Series struct {
 	// Header describes the first step, passing over files that are empty of points. Others may differ in size and arrays.
 	dataset.Header
 	Steps []Step
-	// AllFiles lists every file that the series consists of, as absolute paths, each once.
+	// AllFiles lists every file that the series consists of, as absolute paths, each once, in the order of the steps.
 	AllFiles []string
+	// Notes tell the user what had to be guessed or left out.
+	Notes []string
 }
 
-// Open reads and checks the headers of a series. Each pattern is a path or a glob. They are ordered by [Expand].
+// listing is the steps that one named file holds or lists, or that the files of LAMMPS's ranks hold together.
+type listing struct {
+	namedPath
+	steps []Step
+	// particles counts those of each step, if the file may be one rank's share of a dump.
+	particles []int
+	// files holds the named file and all that its steps consist of.
+	files []string
+}
+
+// Open reads and checks the headers of a series. Each pattern is a path or a glob.
+// The times that the files state decide their order, and otherwise [Expand] does.
 func Open(patterns []string, spec Raw) (*Series, error) {
-	paths, err := Expand(patterns)
+	paths, err := expand(patterns)
 	if err != nil {
 		return nil, fault.Input(err)
 	}
-	s := &Series{AllFiles: slices.Clone(paths)}
-	for _, path := range paths {
-		steps, err := stepsOf(path, spec)
-		if err != nil {
-			return nil, stream.Blame(path, err)
+	options, labels := &Options{Raw: spec}, table.NewLabels(nil)
+	listings := make([]listing, len(paths))
+	for i, named := range paths {
+		listings[i] = listing{namedPath: named, files: []string{named.path}}
+		if err := listings[i].list(options, labels); err != nil {
+			return nil, stream.Blame(named.path, err)
 		}
-		s.Steps = append(s.Steps, steps...)
 	}
-	if err := s.check(); err != nil {
+	options.Labels = labels.Others()
+	s := new(Series)
+	if listings, s.Notes, err = joinRanks(listings); err != nil {
 		return nil, err
 	}
-	slices.Sort(s.AllFiles)
-	s.AllFiles = slices.Compact(s.AllFiles)
-	return s, nil
+	checked := listings[0].steps[0].Paths
+	if err := s.check(listings); err != nil {
+		return nil, err
+	}
+	s.Steps, s.AllFiles = inOrderOfTime(listings)
+	for i := range s.Steps {
+		if !s.Steps[i].HasTime {
+			s.Steps[i].Time = float64(i)
+		}
+	}
+	return s, s.describeFirst(slices.Equal(checked, s.Steps[0].Paths))
 }
 
-// check opens the first step of every file, and completes the series from their headers.
-func (s *Series) check() error {
-	headers, errs := make([]*dataset.Header, len(s.Steps)), make([]error, len(s.Steps))
+// check opens the first step of every file, and gives the listings the times and files that the headers name.
+// It keeps the first header alone.
+func (s *Series) check(listings []listing) (err error) {
 	// Decoding every step of a series that is all doubtful would double its reading, so the first vouches for
 	// those of its size.
 	var vouched int
-	if headers[0], errs[0] = s.Steps[0].verify(&vouched); errs[0] != nil {
-		return errs[0]
+	first := &listings[0].steps[0]
+	if s.Header, err = first.verify(&vouched); err != nil {
+		return err
+	}
+	if s.Assumed != "" { // a guess from one file's shape holds for them all
+		s.Notes, first.Options.Raw.Kind = append(s.Notes, first.Paths[0]+": "+s.Assumed), s.Kind
+	}
+	type check struct {
+		listing *listing
+		step    *Step
+		files   []string
+		err     error
+	}
+	var checks []check
+	for i := range listings {
+		for k := range listings[i].steps {
+			if step := &listings[i].steps[k]; k == 0 || step.Frames == nil {
+				checks = append(checks, check{listing: &listings[i], step: step})
+			}
+		}
 	}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, step := range s.Steps {
-		if i == 0 || step.Frame.Start.Offset > 0 && slices.Equal(step.Paths, s.Steps[i-1].Paths) {
-			continue
-		}
+	for i := range checks {
 		group.Go(func() error {
-			headers[i], errs[i] = step.verify(new(vouched))
+			c, h := &checks[i], s.Header
+			if i > 0 {
+				h, c.err = c.step.verify(new(vouched))
+			}
+			c.files, c.err = h.Files, cmp.Or(c.err, s.absorb(c.step, &h))
 			return nil
 		})
 	}
-	_ = group.Wait() // errs holds the errors, so that the one reported is always the earliest
-	for i, h := range headers {
-		if errs[i] != nil {
-			return errs[i]
+	_ = group.Wait() // the checks hold the errors, so that the one reported is always the earliest
+	for _, c := range checks {
+		if c.err != nil {
+			return c.err
 		}
-		if err := s.absorb(i, h); err != nil {
-			return err
-		}
+		c.listing.files = append(c.listing.files, c.files...)
 	}
 	return nil
 }
 
-// absorb completes step i from its header, which is nil for a later frame of a file.
-func (s *Series) absorb(i int, h *dataset.Header) error {
-	step := &s.Steps[i]
-	if !step.HasTime {
-		step.Time = float64(i)
-	}
-	if h == nil {
-		return nil
-	}
-	if i == 0 || s.Kind != dataset.KindVolume && h.Kind != dataset.KindVolume && len(s.Arrays)+s.Total().Points == 0 {
-		s.Header = *h
-	}
+// absorb completes a step from its header.
+func (s *Series) absorb(step *Step, h *dataset.Header) error {
 	if (h.Kind == dataset.KindVolume) != (s.Kind == dataset.KindVolume) {
 		return fault.Inputf("%s holds %s data, but the series starts with %s data", step.Paths[0], h.Kind, s.Kind)
 	}
 	if h.HasTime {
-		step.Time, step.HasTime = h.Time, true
+		step.Time, step.HasTime, step.TimeIsStep = h.Time, true, h.TimeIsStep
 	}
-	s.AllFiles = append(s.AllFiles, h.Files...)
 	return nil
 }
 
-// verify opens the step, and the pieces of a volume, which Open leaves until they are read. Unless it has the
-// vouched number of points, it decodes a doubtful stream before anyone allocates room for it, and then vouches for its own.
-func (s Step) verify(vouched *int) (*dataset.Header, error) {
-	d, err := s.Open()
-	if err != nil {
-		return nil, err
-	}
-	if d.Kind == dataset.KindParticles { // loading a table would parse it
-		return &d.Header, nil
-	}
-	points := d.Grid.Samples(dataset.OnPoints).Count() + d.Total().Points
-	for _, piece := range d.Pieces {
-		content, err := piece.Load()
-		if err == nil && points != *vouched && len(content.Columns) == 1 && content.Columns[0].Doubtful {
-			_, err = d.Summarize(0)
-			*vouched = points
+// describeFirst finds the series' header, which may already be that of its first step.
+func (s *Series) describeFirst(isFirst bool) error {
+	for i, step := range s.Steps {
+		if i > 0 || !isFirst {
+			d, err := step.Open()
+			if err != nil {
+				return err
+			}
+			s.Header = d.Header
 		}
-		if err != nil {
-			return nil, stream.Blame(s.Paths[0], err)
+		if s.Kind == dataset.KindVolume || len(s.Arrays)+s.Total().Points > 0 {
+			break
 		}
 	}
-	return &d.Header, nil
-}
-
-// Open reads the step's header, and none of its values.
-func (s Step) Open() (*dataset.Data, error) {
-	parts := make([]*dataset.Data, len(s.Paths))
-	for i, path := range s.Paths {
-		var err error
-		if parts[i], err = openFile(path, s); err != nil {
-			return nil, stream.Blame(path, err)
-		}
-	}
-	d, err := combine.Parts(parts)
-	if err != nil {
-		return nil, stream.Blame(s.Paths[0], err)
-	}
-	if s.HasTime {
-		d.Time, d.HasTime = s.Time, true
-	}
-	return d, nil
+	return nil
 }

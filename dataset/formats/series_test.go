@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -34,32 +35,6 @@ func TestGlobsAreInNaturalOrder(t *testing.T) {
 	}
 }
 
-func TestOrderOfNames(t *testing.T) {
-	for given, want := range map[string]string{
-		"start p0 p100 p1000 p200 end": "start p0 p100 p200 p1000 end",
-		"t0.25 t0.5 t0 t10 t2.5":       "t0 t0.25 t0.5 t2.5 t10",
-		"t0.*":                         "t0.25 t0.5",
-		"r0.10 r0.9":                   "r0.9 r0.10",
-		"r1.16 r1.8":                   "r1.8 r1.16",
-	} {
-		dir := filepath.Join(t.TempDir(), "0.10")
-		must(0, os.Mkdir(dir, 0o700))
-		for name := range strings.FieldsSeq(want) {
-			write(dir, name+".vti", volumes["text.vti"])
-		}
-		var paths, got []string
-		for name := range strings.FieldsSeq(given) {
-			paths = append(paths, filepath.Join(dir, name+".vti"))
-		}
-		for _, step := range must(formats.Open(paths, formats.Raw{})).Steps {
-			got = append(got, strings.TrimSuffix(filepath.Base(step.Paths[0]), ".vti"))
-		}
-		if strings.Join(got, " ") != want {
-			t.Errorf("%s gives %v", given, got)
-		}
-	}
-}
-
 func TestCollection(t *testing.T) {
 	dir := folder(t, parts)
 	write(dir, "whole.pvti", volumes["text.pvti"])
@@ -70,7 +45,7 @@ func TestCollection(t *testing.T) {
 	if got := names(series); !slices.Equal(got, []string{"whole.pvti@0.5", "right.vti@2"}) {
 		t.Errorf("got %v", got)
 	}
-	if got := strings.ReplaceAll(strings.Join(series.AllFiles, " "), dir, ""); got != "/all.pvd /right.vti /whole.pvti /whole.vti" {
+	if got := strings.ReplaceAll(strings.Join(series.AllFiles, " "), dir, ""); got != "/all.pvd /whole.pvti /whole.vti /right.vti" {
 		t.Errorf("the files are %s", got)
 	}
 	var want []float32
@@ -181,6 +156,51 @@ func TestShapesOfNumPy(t *testing.T) {
 	}
 }
 
+func TestKindSettlesAShapeOfNumPy(t *testing.T) {
+	numbers := make([]float32, 600)
+	for i := range numbers {
+		numbers[i] = float32(i)
+	}
+	for shape, want := range map[string]struct {
+		guess  dataset.Kind
+		noted  bool
+		second [3]float64
+	}{
+		"150, 4": {dataset.KindParticles, true, [3]float64{4, 5, 6}}, "75, 8": {dataset.KindVolume, true, [3]float64{8, 9, 10}},
+		"300, 2": {dataset.KindVolume, true, [3]float64{2, 3, 0}}, "3, 200": {dataset.KindVolume, true, [3]float64{1, 201, 401}},
+		"50, 12": {dataset.KindVolume, false, [3]float64{12, 13, 14}},
+	} {
+		paths := []string{write(t.TempDir(), "a.npy", npy("<f4", "False", shape, little(numbers)))}
+		if s := must(formats.Open(paths, formats.Raw{})); s.Kind != want.guess || len(s.Notes) == 1 != want.noted {
+			t.Errorf("(%s) is taken for %s, with the notes %q", shape, s.Kind, s.Notes)
+		}
+		field, atoms := must(formats.Open(paths, formats.Raw{Kind: dataset.KindVolume})), must(formats.Open(paths, formats.Raw{Kind: dataset.KindParticles}))
+		if got := must(values(must(field.Steps[0].Open()), "")); !slices.Equal(got, numbers) || field.Notes != nil || atoms.Notes != nil {
+			t.Errorf("(%s) as a field has %d values, and the notes %q", shape, len(got), field.Notes)
+		}
+		if got := must(must(atoms.Steps[0].Open()).ReadParticles(0)).Positions[1]; got != want.second {
+			t.Errorf("(%s) has its second particle at %v", shape, got)
+		}
+	}
+	dir := folder(t, map[string]string{"0.npy": npy("<f4", "False", "150, 4", little(numbers)), "1.npy": npy("<f4", "False", "2, 4", little(numbers[:8]))})
+	if series, _ := openIn(t, dir, "*", ".npy"); must(series.Steps[1].Open()).Total().Points != 2 {
+		t.Error("the guess for the first step does not hold for the second")
+	}
+}
+
+func TestCellsOfXYZ(t *testing.T) {
+	tilted := dataset.SimulationCell{Edges: [3][3]float64{{4, 0, 0}, {1, 5, 0}, {0, -1, 6}}}
+	moved := dataset.SimulationCell{Origin: [3]float64{-2, 0, 1e-3}, Edges: tilted.Edges}
+	for comment, want := range map[string]*dataset.SimulationCell{
+		`Lattice="4 0 0 1 5 0 0 -1 6" pbc="T T T"`: &tilted, `e=1 lattice = [[4, 0, 0], [1, 5, 0], [0, -1, 6]] energy=2`: &tilted,
+		`Origin="-2 0 1E-3" Lattice='4.0 0 0 1 5 0 0 -1 6'`: &moved, `Lattice="0 0 0 0 0 0 0 0 0"`: nil, `Lattice="fcc"`: nil, "water": nil,
+	} {
+		if got := open(t, write(t.TempDir(), "a.xyz", "1\n"+comment+"\nH 0 0 0\n")).Cell; !reflect.DeepEqual(got, want) {
+			t.Errorf("%s gives the cell %v", comment, got)
+		}
+	}
+}
+
 // trajectory has particle i of frame f at (i, f, noise).
 func trajectory(frames, particles int) string {
 	var out strings.Builder
@@ -198,7 +218,7 @@ func TestTimesOfXYZ(t *testing.T) {
 	for comment, want := range map[string]float64{
 		`Time="2.5" pbc="T T T"`: 2.5, `note="wall time=3 s" timestep=0.5`: 0, "i = 4, time = 2.5, E = -1": 2.5, "Atoms. Timestep: 7": 7, "Timestep=7 Time=2.5": 2.5, "Timestep=7": 7,
 	} {
-		if d := open(t, write(t.TempDir(), "a.xyz", "1\n"+comment+"\nH 0 0 0\n")); d.Time != want {
+		if d := open(t, write(t.TempDir(), "a.xyz", "1\n"+comment+"\nH 0 0 0\n")); d.Time != want || d.TimeIsStep != (want == 7) {
 			t.Errorf("%s gives the time %v", comment, d.Time)
 		}
 	}

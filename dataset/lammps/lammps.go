@@ -23,10 +23,7 @@ var integers = map[string]dataset.Type{
 // header gathers the items before a frame's atoms.
 type header struct {
 	table.Layout
-	cell    *cell
 	counted bool
-	// timed says that Time is the simulation's, and not the number of the step.
-	timed bool
 }
 
 func parseHeader(s *text.Scanner) (*table.Layout, error) {
@@ -58,7 +55,7 @@ func parseHeader(s *text.Scanner) (*table.Layout, error) {
 
 func (h *header) parseItem(s *text.Scanner, item string) (err error) {
 	if flags, ok := strings.CutPrefix(item, "BOX BOUNDS"); ok {
-		h.cell, err = parseCell(s, strings.Fields(flags))
+		h.Cell, err = parseCell(s, strings.Fields(flags))
 		return err
 	}
 	if !slices.Contains([]string{"TIMESTEP", "TIME", "UNITS", "NUMBER OF ATOMS"}, item) {
@@ -72,9 +69,9 @@ func (h *header) parseItem(s *text.Scanner, item string) (err error) {
 	case item == "NUMBER OF ATOMS":
 		h.Rows, err = text.Count(item, string(value), dataset.MaxPiece)
 		h.counted = true
-	case item == "TIME" || item == "TIMESTEP" && !h.timed:
+	case item == "TIME" || item == "TIMESTEP" && !h.HasTime:
 		h.Time, err = text.Float(text.Nth(value, 0))
-		h.HasTime, h.timed = true, item == "TIME"
+		h.HasTime, h.TimeIsStep = true, item == "TIMESTEP"
 	}
 	return err
 }
@@ -123,13 +120,13 @@ func (h *header) setPosition(names []string) error {
 	if scaled == [3]bool{} {
 		return nil
 	}
-	if h.cell == nil {
+	if h.Cell == nil {
 		return errors.New("scaled coordinates need ITEM: BOX BOUNDS")
 	}
-	scaled[2] = scaled[2] || h.Position[2] < 0 && h.cell.tilted()
-	if h.cell.tilted() && scaled != [3]bool{true, true, true} {
+	scaled[2] = scaled[2] || h.Position[2] < 0 && isTilted(h.Cell)
+	if isTilted(h.Cell) && scaled != [3]bool{true, true, true} {
 		return errors.New("scaled and unscaled coordinates cannot be mixed in a triclinic box")
 	}
-	h.Place = h.cell.unscale(scaled)
+	h.Place = unscale(h.Cell, scaled)
 	return nil
 }

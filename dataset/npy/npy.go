@@ -23,8 +23,6 @@ const (
 	maxHeader = 1 << 20
 	// maxComponents is the longest last axis that is taken for a vector or tensor, not for space.
 	maxComponents = 9
-	// minRows is the fewest rows of 4 to maxComponents values that are taken for particles, not for a narrow image.
-	minRows = 100
 )
 
 var (
@@ -35,8 +33,8 @@ var (
 )
 
 // Open describes a .npy file. Shapes (y, x), (z, y, x) and (z, y, x, components) are volumes with the given
-// origin and spacing, and (n, 3 or more) is particles, with the position first.
-func Open(path string, origin, spacing [3]float64) (*dataset.Data, error) {
+// origin and spacing. An array of two axes may also be a table of particles: kind settles that, or else its shape does.
+func Open(path string, kind dataset.Kind, origin, spacing [3]float64) (*dataset.Data, error) {
 	file, err := stream.File(path)
 	if err != nil {
 		return nil, err
@@ -49,9 +47,24 @@ func Open(path string, origin, spacing [3]float64) (*dataset.Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(shape) == 2 && (shape[1] == 3 && shape[0] > maxComponents || shape[1] > 3 && shape[1] <= maxComponents && shape[0] >= minRows) {
-		return particles(values, column, shape[0], shape[1])
+	var assumed string
+	if kind == "" {
+		kind, assumed = guessKind(shape)
 	}
+	var d *dataset.Data
+	if kind == dataset.KindParticles && len(shape) == 2 {
+		d, err = particles(values, column, shape[0], shape[1])
+	} else {
+		d, err = volume(values, column, shape, dataset.Grid{Origin: origin, Spacing: spacing})
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.Assumed = assumed
+	return d, nil
+}
+
+func volume(values stream.Source, column dataset.Column, shape []int, grid dataset.Grid) (*dataset.Data, error) {
 	for len(shape) > 3 && shape[0] == 1 && shape[len(shape)-1] > maxComponents {
 		shape = shape[1:]
 	}
@@ -62,39 +75,11 @@ func Open(path string, origin, spacing [3]float64) (*dataset.Data, error) {
 		return nil, fmt.Errorf("the shape %v is not supported; (y, x), (z, y, x), (z, y, x, up to %d components) and (n, 3) are", shape, maxComponents)
 	}
 	slices.Reverse(shape)
-	grid := dataset.Grid{Dims: [3]int(append(shape, 1)), Origin: origin, Spacing: spacing}
+	grid.Dims = [3]int(append(shape, 1))
 	if column.Transposed && dataset.CheckDims(grid.Dims) == nil {
 		column.Plane = grid.Samples(dataset.OnPoints).Count()
 	}
 	return values.Volume(grid, dataset.Identity, column, "", dataset.OnPoints)
-}
-
-// particles names the values after the position column4 and so on.
-func particles(values stream.Source, c dataset.Column, count, width int) (*dataset.Data, error) {
-	if count > dataset.MaxPiece {
-		return nil, fmt.Errorf("it passes the limit of %d particles", dataset.MaxPiece)
-	}
-	c.Components = width
-	if _, err := values.Column(c, count); err != nil {
-		return nil, err
-	}
-	size := int64(c.Type.Size())
-	pick := func(first, n int) (dataset.Column, error) {
-		if c.Components = n; c.Transposed {
-			c.Plane = count
-			return values.From(int64(first*count)*size).Column(c, count)
-		}
-		return values.Strided(int64(first)*size, int64(n)*size, int64(width)*size).Column(c, count)
-	}
-	points, err := pick(0, 3)
-	content := &dataset.Content{Points: points}
-	var arrays []dataset.Array
-	for k := 3; k < width && err == nil; k++ {
-		var column dataset.Column
-		column, err = pick(k, 1)
-		arrays, content.Columns = append(arrays, column.Describe("column"+strconv.Itoa(k+1), dataset.OnPoints)), append(content.Columns, column)
-	}
-	return dataset.NewPointSet(dataset.Size{Points: count}, arrays, content), err
 }
 
 // split returns the header's dictionary, and the values after it.

@@ -21,7 +21,12 @@ type Spec struct {
 	Type            string
 	Endian          string
 	Spacing, Origin [3]float64
+	// Kind, unless empty, settles how to read a NumPy array that could be either a volume or particles.
+	Kind dataset.Kind
 }
+
+// DescribesValues reports whether the spec gives anything that a file with a header states itself.
+func (s Spec) DescribesValues() bool { return s != Spec{Kind: s.Kind} }
 
 var (
 	dimsInName = regexp.MustCompile(`(\d+)x(\d+)x(\d+)`)

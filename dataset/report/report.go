@@ -31,6 +31,8 @@ type Report struct {
 	Time   *Number      `json:"time,omitempty"`
 	// Times holds the time of every step, if all have one.
 	Times []Number `json:"times,omitempty"`
+	// TimeIsStep says that those are only the numbers of the solver's steps.
+	TimeIsStep bool `json:"time_is_step,omitempty"`
 	*Volume
 	*PointSet
 	Bounds *Bounds  `json:"bounds,omitempty"`
@@ -55,6 +57,8 @@ type PointSet struct {
 	Cells    int         `json:"cells"`
 	Count    int         `json:"count"`
 	Centroid *[3]float64 `json:"centroid,omitempty"`
+	// Cell is the box in which particles were simulated, if the file gives one.
+	Cell *dataset.SimulationCell `json:"simulation_cell,omitempty"`
 }
 
 // Bounds is a box in the world.
@@ -97,7 +101,7 @@ func Describe(series *formats.Series, step int, probes [][3]int, fields ...strin
 	}
 	r := &Report{Path: d.Files[0], Format: d.Format, Kind: d.Kind, Frames: len(series.Steps), Step: step, Times: times(series), Files: series.AllFiles}
 	if d.HasTime {
-		r.Time = new(Number(d.Time))
+		r.Time, r.TimeIsStep = new(Number(d.Time)), d.TimeIsStep
 	}
 	if d.Kind == dataset.KindVolume {
 		r.describeVolume(&d.Header)
@@ -144,7 +148,7 @@ func (r *Report) describeVolume(h *dataset.Header) {
 
 func (r *Report) describePoints(d *dataset.Data) error {
 	size := d.Total()
-	r.PointSet = &PointSet{Points: size.Points, Cells: size.Cells, Count: size.Points}
+	r.PointSet = &PointSet{Points: size.Points, Cells: size.Cells, Count: size.Points, Cell: d.Cell}
 	for piece := range d.Pieces {
 		if d.Kind != dataset.KindMesh {
 			break

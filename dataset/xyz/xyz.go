@@ -22,10 +22,8 @@ var (
 	// phrase matches a quoted value of several words, whose text is no key.
 	phrase = regexp.MustCompile(`=\s*"[^"\s]+\s[^"]*"`)
 	// Extended XYZ writes Time=, CP2K "time =", and LAMMPS "Timestep:" or Timestep=, with or without a time.
-	times = []*regexp.Regexp{
-		regexp.MustCompile(`(?i)(?:^|[\s,])time\s*[=:]\s*"?([^\s,"]+)`),
-		regexp.MustCompile(`(?:^|[\s,])(?:(?i:timestep)\s*:|Timestep=)\s*([^\s,"]+)`),
-	}
+	timeKey = regexp.MustCompile(`(?i)(?:^|[\s,])time\s*[=:]\s*"?([^\s,"]+)`)
+	stepKey = regexp.MustCompile(`(?:^|[\s,])(?:(?i:timestep)\s*:|Timestep=)\s*([^\s,"]+)`)
 )
 
 func parseHeader(s *text.Scanner) (*table.Layout, error) {
@@ -38,12 +36,12 @@ func parseHeader(s *text.Scanner) (*table.Layout, error) {
 		return nil, s.Errorf("a frame must start with its number of particles (is the number of the frame before wrong?): %w", err)
 	}
 	comment, first := commentAndFirstRow(s, rows)
+	l := &table.Layout{Rows: rows, Ragged: true, Cell: cellOf(comment)}
 	comment = phrase.ReplaceAllString(comment, "=_")
-	l := &table.Layout{Rows: rows, Ragged: true}
-	for _, pattern := range times {
+	for _, pattern := range []*regexp.Regexp{timeKey, stepKey} {
 		if found := pattern.FindStringSubmatch(comment); found != nil && !l.HasTime {
 			l.Time, err = text.Float([]byte(found[1]))
-			l.HasTime = err == nil
+			l.HasTime, l.TimeIsStep = err == nil, err == nil && pattern == stepKey
 		}
 	}
 	if found := properties.FindStringSubmatch(comment); found != nil {

@@ -8,6 +8,7 @@ import (
 	"image"
 	"image/color"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/render"
 )
 
@@ -20,6 +21,8 @@ type Overlay struct {
 	Camera *render.Camera
 	// Box gets its far walls outlined, and coordinates along three edges, as Camera sees them.
 	Box *render.Box
+	// Cell takes the place of Box, and may be tilted.
+	Cell *dataset.SimulationCell
 	// Background chooses light or dark ink. A transparent one has the colour of the paper that it will end up on.
 	Background [4]float64
 }
@@ -74,13 +77,29 @@ func (overlay Overlay) draw(canvas *Canvas) {
 	s.Halo.A = uint8(170 * overlay.Background[3])
 
 	if overlay.Camera != nil {
-		s.axes(*overlay.Camera, overlay.Box)
+		s.axes(*overlay.Camera, overlay.corners())
 	}
 	s.colorBars(overlay.Bars, overlay.Camera != nil)
 	s.Text(overlay.Time, s.em, Point{s.width - s.em, 1.5 * s.em}, Right, s.ink)
 	titleSize := 1.2 * s.em
 	room := s.width - 3*s.em - s.Width(overlay.Time, s.em)
 	s.Text(s.Fit(overlay.Title, titleSize, room), titleSize, Point{s.em, 1.5 * s.em}, Left, s.ink)
+}
+
+// corners returns those of the cell or the box, or nil.
+func (overlay Overlay) corners() *boxCorners {
+	var corners boxCorners
+	for i := range corners {
+		switch {
+		case overlay.Cell != nil:
+			corners[i] = overlay.Cell.Corner(i)
+		case overlay.Box != nil:
+			corners[i] = overlay.Box.Corner(i)
+		default:
+			return nil
+		}
+	}
+	return &corners
 }
 
 // Ink returns a colour for text and lines that stands out from the background.

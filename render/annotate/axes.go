@@ -22,33 +22,49 @@ var (
 	axisColours = [3]color.NRGBA{{226, 84, 74, 255}, {84, 176, 92, 255}, {76, 140, 240, 255}}
 )
 
-func (s sheet) axes(camera render.Camera, box *render.Box) {
+// boxCorners are those of a box that may be tilted. Bit k of an index says whether that corner is at the far end of edge k.
+type boxCorners [8]render.Vec3
+
+// normal returns a vector that points out of the face at the far end of an edge.
+func (box *boxCorners) normal(axis int) render.Vec3 {
+	side := func(k int) render.Vec3 {
+		side := box[1<<(k%3)].Sub(box[0])
+		if side.Length() == 0 { // a flat box still has two faces
+			side[k%3] = 1
+		}
+		return side.Unit()
+	}
+	normal := side(axis + 1).Cross(side(axis + 2))
+	return normal.Scale(math.Copysign(1, normal.Dot(side(axis))))
+}
+
+func (s sheet) axes(camera render.Camera, box *boxCorners) {
 	view, err := kernels.NewView(camera, int(s.width), int(s.height))
 	if err != nil {
 		return // such a camera has made no picture either
 	}
 	if box != nil {
-		s.box(&view, *box)
+		s.box(&view, box)
 	}
 	s.triad(&view)
 }
 
 // box draws the far walls of a box that lies wholly in front of the camera, with coordinates.
-func (s sheet) box(view *kernels.View, box render.Box) {
+func (s sheet) box(view *kernels.View, box *boxCorners) {
 	var corners [8]Point
 	for i := range corners {
 		var near bool
-		if corners[i], near = project(view, box.Corner(i)); !near {
+		if corners[i], near = project(view, box[i]); !near {
 			return
 		}
 	}
 	// facesEye reports whether the face across an axis that holds a corner is turned to the eye.
 	facesEye := func(corner, axis int) bool {
-		towardsEye := view.Eye.Sub(box.Corner(corner))[axis]
+		towardsEye := view.Eye.Sub(box[corner])
 		if view.Orthographic {
-			towardsEye = -view.Forward[axis]
+			towardsEye = view.Forward.Scale(-1)
 		}
-		return (towardsEye > 0) == (corner>>axis&1 == 1)
+		return (towardsEye.Dot(box.normal(axis)) > 0) == (corner>>axis&1 == 1)
 	}
 	behind := *s.Canvas
 	behind.mix = s.under
@@ -113,11 +129,10 @@ func (s sheet) triad(view *kernels.View) {
 
 // edge is an edge of a box, as the picture shows it.
 type edge struct {
-	axis     int
-	start    render.Vec3
-	scale    colormap.Scale
-	from, to Point
-	outward  Point // the unit normal that points away from the box
+	axis       int
+	start, end render.Vec3
+	from, to   Point
+	outward    Point // the unit normal that points away from the box
 }
 
 func project(view *kernels.View, p render.Vec3) (at Point, near bool) {
@@ -128,7 +143,7 @@ func project(view *kernels.View, p render.Vec3) (at Point, near bool) {
 
 // outerEdge returns the box's edge along an axis that lies on its silhouette, below it or to its left.
 // The data never covers such an edge, so it can be drawn last.
-func outerEdge(box render.Box, corners [8]Point, axis int) (best edge, found bool) {
+func outerEdge(box *boxCorners, corners [8]Point, axis int) (best edge, found bool) {
 	bestScore := math.Inf(-1)
 	for i, from := range corners {
 		to := corners[i|1<<axis]
@@ -140,7 +155,7 @@ func outerEdge(box render.Box, corners [8]Point, axis int) (best edge, found boo
 			outward := Point{}.plus(Point{-along.Y, along.X}, side/along.length())
 			beyond := func(p Point) bool { return (p.X-from.X)*outward.X+(p.Y-from.Y)*outward.Y > 0.01 }
 			if score := 2*outward.Y - outward.X; score > bestScore && !slices.ContainsFunc(corners[:], beyond) {
-				best = edge{axis, box.Corner(i), colormap.Scale{Min: box.Min[axis], Max: box.Max[axis]}, from, to, outward}
+				best = edge{axis, box[i], box[i|1<<axis], from, to, outward}
 				bestScore, found = score, true
 			}
 		}
@@ -149,9 +164,11 @@ func outerEdge(box render.Box, corners [8]Point, axis int) (best edge, found boo
 }
 
 // ruler marks coordinates along an edge. Where two edges meet, it leaves out a label whose place is taken.
+// On a tilted edge, they are still those of the world's axis.
 func (s sheet) ruler(view *kernels.View, e edge, taken *[]image.Rectangle) {
 	size, length := 0.75*s.em, e.to.plus(e.from, -1).length()
-	if length < 4*s.em {
+	first, last := e.start[e.axis], e.end[e.axis]
+	if length < 4*s.em || first == last {
 		return
 	}
 	// How far a label's box reaches along a direction, which is what it needs in that direction.
@@ -160,10 +177,9 @@ func (s sheet) ruler(view *kernels.View, e edge, taken *[]image.Rectangle) {
 	}
 	along, widest := Point{e.outward.Y, e.outward.X}, 0.0
 	s.Line(e.from, e.to, float64(s.rule), s.ink)
-	for _, tick := range s.fittingTicks(e.scale, 0.8*length, func(label string) float64 { return reach(label, along) + s.em }) {
-		place := e.start
-		place[e.axis] = tick.Value
-		at, _ := project(view, place)
+	scale := colormap.Scale{Min: min(first, last), Max: max(first, last)}
+	for _, tick := range s.fittingTicks(scale, 0.8*length, func(label string) float64 { return reach(label, along) + s.em }) {
+		at, _ := project(view, e.start.Add(e.end.Sub(e.start).Scale((tick.Value-first)/(last-first))))
 		s.Line(at, at.plus(e.outward, 0.3*s.em), float64(s.rule), s.ink)
 		at = at.plus(e.outward, 0.55*s.em+reach(tick.Label, e.outward)/2)
 		half := Point{s.Width(tick.Label, size)/2 + 0.2*size, 0.55 * size}

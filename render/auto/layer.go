@@ -57,8 +57,23 @@ func (d *draft) refuseOtherKindsKeys() {
 	only(render.Volume, "step", d.Step != nil)
 }
 
-// impliedKind goes by the keys that are given, and else by the data.
-func (l *Layer) impliedKind(header *dataset.Header) render.Kind {
+// DataKind returns the kind of data that a source's layers call for, or "" if they leave it open.
+// A layer that names no source shows the first.
+func (s Settings) DataKind(source string, isFirst bool) dataset.Kind {
+	for _, l := range s.Layers {
+		switch kind := l.statedKind(); {
+		case l.Source != source && (l.Source != "" || !isFirst) || kind == "" || kind == render.Outline:
+		case kind == render.Particles:
+			return dataset.KindParticles
+		default:
+			return dataset.KindVolume
+		}
+	}
+	return ""
+}
+
+// statedKind goes by the keys that are given. It is "" if they suit several kinds.
+func (l *Layer) statedKind() render.Kind {
 	switch {
 	case l.Kind != "":
 		return l.Kind
@@ -66,7 +81,18 @@ func (l *Layer) impliedKind(header *dataset.Header) render.Kind {
 		return render.Isosurface
 	case l.Normal != nil || l.Origin != nil:
 		return render.Slice
-	case l.Radius != nil || header.Kind == dataset.KindParticles:
+	case l.Radius != nil:
+		return render.Particles
+	}
+	return ""
+}
+
+// impliedKind goes by the keys that are given, and else by the data.
+func (l *Layer) impliedKind(header *dataset.Header) render.Kind {
+	switch {
+	case l.statedKind() != "":
+		return l.statedKind()
+	case header.Kind == dataset.KindParticles:
 		return render.Particles
 	case l.Extinction == nil && header.Kind == dataset.KindVolume && slices.Contains(header.Grid.Dims[:], 1):
 		return render.Slice

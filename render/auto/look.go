@@ -2,11 +2,13 @@ package auto
 
 import (
 	"cmp"
+	"context"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/annotate"
@@ -25,10 +27,19 @@ type Look struct {
 // Moment is what annotation says of the time step in a picture.
 type Moment struct {
 	Step, Steps int
-	Time        float64
-	HasTime     bool
-	// Bounds are those of the first source, which axes = "box" marks.
+	// Time is as in [dataset.Header].
+	Time                float64
+	HasTime, TimeIsStep bool
+	// Cell, or else Bounds, is what axes = "box" marks. [Moment.Locate] finds both.
 	Bounds render.Box
+	Cell   *dataset.SimulationCell
+}
+
+// Locate notes where the first source of the moment's step lies.
+func (m *Moment) Locate(ctx context.Context, step Step) (err error) {
+	m.Cell = step.Header(0).Cell
+	m.Bounds, err = step.Bounds(ctx, 0)
+	return err
 }
 
 // Overlay returns the colour bars, axes and labels, unless they are turned off, for a picture taken with camera.
@@ -42,19 +53,25 @@ func (l *Look) Overlay(camera render.Camera, moment Moment) annotate.Overlay {
 	if im.Axes != axesNone {
 		overlay.Camera = &camera
 	}
-	if im.Axes == axesBox {
+	if im.Axes == axesBox && im.Box == nil && moment.Cell != nil {
+		overlay.Cell = moment.Cell
+	} else if im.Axes == axesBox {
 		overlay.Box = cmp.Or(boxOf(im.Box), &moment.Bounds)
 	}
 	return overlay
 }
 
 func (m Moment) label(template *string) string {
-	if m.HasTime {
+	time := annotate.Number(m.Time)
+	if m.TimeIsStep {
+		time = strconv.FormatFloat(m.Time, 'f', -1, 64)
+		fill(&template, "step {time}")
+	} else if m.HasTime {
 		fill(&template, "t = {time}")
 	} else if m.Steps > 1 {
 		fill(&template, "step {step}")
 	}
-	return strings.NewReplacer("{time}", annotate.Number(m.Time), "{step}", strconv.Itoa(m.Step)).Replace(setting.Or(template, ""))
+	return strings.NewReplacer("{time}", time, "{step}", strconv.Itoa(m.Step)).Replace(setting.Or(template, ""))
 }
 
 func (c *completion) look() *Look {

@@ -109,7 +109,7 @@ func (c *canvas) fill(ctx context.Context, picture *Picture, o order, s shot) (e
 	}
 	picture.Size = s.Settings.Image.Pixels()
 	picture.Camera, picture.Step, picture.MS = s.Settings.Camera, s.step.moment.Step, took.Seconds()*1000
-	if s.step.moment.HasTime {
+	if s.step.moment.HasTime && !s.step.moment.TimeIsStep {
 		picture.Time = finite(s.step.moment.Time)
 	}
 	return nil

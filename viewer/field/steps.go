@@ -103,7 +103,7 @@ func (c *steps) open(s *step) {
 	for i := range s.sources {
 		s.sources[i].Header = s.Header(i)
 	}
-	s.moment.Bounds, s.err = s.Bounds(c.ctx, 0)
+	s.err = s.moment.Locate(c.ctx, s.Step)
 }
 
 func (c *steps) release(s *step) {

@@ -31,7 +31,9 @@ func Parts(parts []*dataset.Data) (*dataset.Data, error) {
 		return nil, err
 	}
 	first := filled[0]
-	d := &dataset.Data{Header: dataset.Header{Format: first.Format, Time: first.Time, HasTime: first.HasTime, Files: files, Arrays: complete}}
+	d := &dataset.Data{Header: dataset.Header{
+		Format: first.Format, Cell: first.Cell, Time: first.Time, HasTime: first.HasTime, TimeIsStep: first.TimeIsStep, Files: files, Arrays: complete,
+	}}
 	grid, shifts, ok := commonGrid(filled)
 	if !ok {
 		d.Arrays = append(d.Arrays, partial...)

@@ -12,23 +12,25 @@ var elements = strings.Fields(`H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K C
 	Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Hf Ta W Re Os Ir Pt Au Hg
 	Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu Am Cm Bk Cf Es Fm Md No Lr Rf Db Sg Bh Hs Mt Ds Rg Cn Nh Fl Mc Lv Ts Og`)
 
-// labels numbers names from 1: the elements first, and others as they are met.
-type labels struct {
+// Labels numbers names from 1: the elements first, and others as they are met.
+type Labels struct {
 	all   []string
 	codes map[string]int
 }
 
-func newLabels(others []string) *labels {
-	l := &labels{all: slices.Concat(elements, others), codes: map[string]int{}}
+// NewLabels starts with the elements, and the others that have been met.
+func NewLabels(others []string) *Labels {
+	l := &Labels{all: slices.Concat(elements, others), codes: map[string]int{}}
 	for i, name := range l.all {
 		l.codes[name] = i + 1
 	}
 	return l
 }
 
-func (l *labels) others() []string { return slices.Clip(l.all[len(elements):]) }
+// Others returns the names that are not elements.
+func (l *Labels) Others() []string { return slices.Clip(l.all[len(elements):]) }
 
-func (l *labels) add(name []byte) error {
+func (l *Labels) add(name []byte) error {
 	if l.codes[string(name)] > 0 {
 		return nil
 	}
@@ -40,7 +42,7 @@ func (l *labels) add(name []byte) error {
 	return nil
 }
 
-func (l *labels) code(name []byte) (float64, error) {
+func (l *Labels) code(name []byte) (float64, error) {
 	if code := l.codes[string(name)]; code > 0 {
 		return float64(code), nil
 	}

@@ -15,7 +15,7 @@ import (
 type rows struct {
 	*Layout
 	file     stream.Source
-	names    *labels
+	names    *Labels
 	labelled []int
 }
 

@@ -36,60 +36,72 @@ type Layout struct {
 	// Position holds the word of each coordinate, or -1 for 0.
 	Position [3]int
 	// Place, if set, turns a row's coordinates into the world's.
-	Place   func(p []float64)
-	Time    float64
-	HasTime bool
+	Place func(p []float64)
+	// Cell and the time are as in [dataset.Header].
+	Cell                *dataset.SimulationCell
+	Time                float64
+	HasTime, TimeIsStep bool
 }
 
 // Format parses a frame's header and leaves the scanner before its first row. At the end of the text it returns nil.
 type Format func(*text.Scanner) (*Layout, error)
 
-// Frame says where a frame lies in its file.
+// Frame says where a frame lies in its file. It is small, since a file may hold millions.
 type Frame struct {
 	Start text.Mark
-	// Pieces holds where each piece's rows start.
-	Pieces []text.Mark
-	// Names holds the labels met so far in the file that are not elements.
-	Names   []string
-	Time    float64
-	HasTime bool
+	// Rows is the offset of the first row, by which a file that has changed is noticed.
+	Rows int64
+	// Cuts, unless nil, holds where the pieces after the first start.
+	Cuts *[]text.Mark
 }
 
-// Index finds all the frames of a file in one pass, and checks that each has its rows.
-func (f Format) Index(path string) (frames []Frame, err error) {
+func (f Frame) cuts() []text.Mark {
+	if f.Cuts == nil {
+		return nil
+	}
+	return *f.Cuts
+}
+
+func (f Frame) String() string { return fmt.Sprint(f.Start, f.Rows, f.cuts()) }
+
+// Index visits all the frames of a file in one pass, and checks that each has its rows. It adds their labels to names.
+func (f Format) Index(path string, names *Labels, visit func(Frame, *Layout)) error {
 	file, err := stream.Text(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	names := newLabels(nil)
+	frames := 0
 	err = file.Scan(text.Mark{}, func(s *text.Scanner) error {
-		for {
+		for ; ; frames++ {
 			frame := Frame{Start: s.Mark()}
 			layout, err := f(s)
 			if layout == nil || err != nil {
 				return errors.Join(err, s.Err())
 			}
+			frame.Rows = s.Mark().Offset
 			// Pieces of a compressed file could only be read one after another.
-			if frame.Pieces, err = layout.passRows(s, names, !file.Sequential); err != nil {
-				return fmt.Errorf("frame %d: %w", len(frames), err)
+			cuts, err := layout.passRows(s, names, !file.Sequential)
+			if err != nil {
+				return fmt.Errorf("frame %d: %w", frames, err)
 			}
-			frame.Names, frame.Time, frame.HasTime = names.others(), layout.Time, layout.HasTime
-			frames = append(frames, frame)
+			if cuts != nil {
+				frame.Cuts = new(cuts)
+			}
+			visit(frame, layout)
 		}
 	})
-	if err == nil && frames == nil {
+	if err == nil && frames == 0 {
 		err = errors.New("the file is empty")
 	}
-	return frames, err
+	return err
 }
 
-// passRows passes over a frame's rows, noting its labels and where its pieces start.
-func (l *Layout) passRows(s *text.Scanner, names *labels, cut bool) (pieces []text.Mark, err error) {
-	pieces = append(pieces, s.Mark())
+// passRows passes over a frame's rows, noting its labels and where it is cut into pieces.
+func (l *Layout) passRows(s *text.Scanner, names *Labels, cut bool) (cuts []text.Mark, err error) {
 	labelled := l.labelled(s)
 	for i := range l.Rows {
 		if cut && i > 0 && i%pieceRows == 0 {
-			pieces = append(pieces, s.Mark())
+			cuts = append(cuts, s.Mark())
 		}
 		row, ok := s.Content()
 		if !ok {
@@ -106,7 +118,7 @@ func (l *Layout) passRows(s *text.Scanner, names *labels, cut bool) (pieces []te
 			}
 		}
 	}
-	return pieces, nil
+	return cuts, nil
 }
 
 // labelled returns the columns that hold names, judging by the row that comes next.
@@ -128,29 +140,33 @@ func (l *Layout) checkWidth(words [][]byte) error {
 	return nil
 }
 
-// Open describes a frame that Index found.
-func (f Format) Open(path string, frame Frame) (*dataset.Data, error) {
+// Open describes a frame that Index found, given the [Labels.Others] that it met.
+func (f Format) Open(path string, frame Frame, labels []string) (*dataset.Data, error) {
 	file, err := stream.Text(path)
 	if err != nil {
 		return nil, err
 	}
-	r := &rows{file: file, names: newLabels(frame.Names)}
+	r := &rows{file: file, names: NewLabels(labels)}
+	var starts []text.Mark
 	err = file.Scan(frame.Start, func(s *text.Scanner) (err error) {
-		if r.Layout, err = f(s); err == nil && (r.Layout == nil || s.Mark() != frame.Pieces[0] || int64(r.Rows) > file.Size) {
+		if r.Layout, err = f(s); err == nil && (r.Layout == nil || s.Mark().Offset != frame.Rows || int64(r.Rows) > file.Size) {
 			err = errors.New("the file has changed since it was opened")
 		}
 		if err == nil {
-			r.labelled = r.Layout.labelled(s)
+			starts, r.labelled = append([]text.Mark{s.Mark()}, frame.cuts()...), r.Layout.labelled(s)
 		}
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	d := &dataset.Data{Header: dataset.Header{Kind: dataset.KindParticles, Arrays: r.arrays(), Time: r.Time, HasTime: r.HasTime}}
-	for i, start := range frame.Pieces {
+	d := &dataset.Data{Header: dataset.Header{Kind: dataset.KindParticles, Arrays: r.arrays(), Time: r.Time, HasTime: r.HasTime, TimeIsStep: r.TimeIsStep}}
+	if r.Cell != nil && !r.Cell.IsPlaceholder() {
+		d.Cell = r.Cell
+	}
+	for i, start := range starts {
 		count := pieceRows
-		if i == len(frame.Pieces)-1 {
+		if i == len(starts)-1 {
 			count = max(0, r.Rows-i*pieceRows)
 		}
 		d.Sizes = append(d.Sizes, dataset.Size{Points: count})

@@ -1,0 +1,108 @@
+package formats
+
+import (
+	"fmt"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/internal/combine"
+	"github.com/oriel-hpc/oriel/dataset/internal/stream"
+	"github.com/oriel-hpc/oriel/dataset/internal/table"
+	"github.com/oriel-hpc/oriel/dataset/raw"
+)
+
+// Raw says what a file does not say of itself. Its zero value takes all from the file's name or shape.
+type Raw = raw.Spec
+
+// Step says where one time step lies. It holds only plain fields, so it can travel between ranks.
+// A series may have millions, so whatever steps have in common is shared, and must not be changed.
+type Step struct {
+	// Paths holds one file, or the parts of one time: those that a .pvd lists, or the dumps of LAMMPS's ranks.
+	Paths []string
+	// Frames says where the step lies in each of them, if they are text files of particles.
+	Frames []table.Frame
+	// Options may be nil.
+	Options *Options
+	// Time is what the data states if HasTime is set, and otherwise the step's place in the series.
+	// TimeIsStep says that the data states only the number of the solver's step.
+	Time                float64
+	HasTime, TimeIsStep bool
+}
+
+// Options say how all the files of a series are read.
+type Options struct {
+	Raw Raw
+	// Labels holds the names of particles that are not elements, so that each has one number in all files.
+	Labels []string
+}
+
+func (s Step) options() Options {
+	if s.Options == nil {
+		return Options{}
+	}
+	return *s.Options
+}
+
+// String differs between steps that are read differently, and does not depend on where they lie in memory.
+func (s Step) String() string { return fmt.Sprint(s.Paths, s.Frames, s.options(), s.Time) }
+
+// Open reads the step's header, and none of its values.
+func (s Step) Open() (*dataset.Data, error) {
+	parts := make([]*dataset.Data, len(s.Paths))
+	for i, path := range s.Paths {
+		var err error
+		if parts[i], err = s.openPart(i); err != nil {
+			return nil, stream.Blame(path, err)
+		}
+	}
+	d, err := combine.Parts(parts)
+	if err != nil {
+		return nil, stream.Blame(s.Paths[0], err)
+	}
+	if s.HasTime {
+		d.Time, d.HasTime, d.TimeIsStep = s.Time, true, s.TimeIsStep
+	}
+	return d, nil
+}
+
+func (s Step) openPart(part int) (d *dataset.Data, err error) {
+	path, options := s.Paths[part], s.options()
+	f, err := identify(path, options.Raw)
+	switch {
+	case err != nil:
+	case f.frames == nil:
+		d, err = f.open(path, options.Raw)
+	case part >= len(s.Frames):
+		err = fmt.Errorf("%s in a .pvd or .series is not supported; name the files with a glob", f.name)
+	default:
+		d, err = f.frames.Open(path, s.Frames[part], options.Labels)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.Format, d.Files = f.name, append([]string{path}, d.Files...)
+	return d, nil
+}
+
+// verify opens the step, and the pieces of a volume, which Open leaves until they are read. Unless it has the
+// vouched number of points, it decodes a doubtful stream before anyone allocates room for it, and then vouches for its own.
+func (s Step) verify(vouched *int) (dataset.Header, error) {
+	d, err := s.Open()
+	if err != nil {
+		return dataset.Header{}, err
+	}
+	if d.Kind == dataset.KindParticles { // loading a table would parse it
+		return d.Header, nil
+	}
+	points := d.Grid.Samples(dataset.OnPoints).Count() + d.Total().Points
+	for _, piece := range d.Pieces {
+		content, err := piece.Load()
+		if err == nil && points != *vouched && len(content.Columns) == 1 && content.Columns[0].Doubtful {
+			_, err = d.Summarize(0)
+			*vouched = points
+		}
+		if err != nil {
+			return dataset.Header{}, stream.Blame(s.Paths[0], err)
+		}
+	}
+	return d.Header, nil
+}
