@@ -7,19 +7,22 @@ import (
 	"github.com/oriel-hpc/oriel/geom"
 )
 
-// Block is the part of a grid's values that one rank draws. It is read-only
-// once made.
+// Block is a part of a grid's values. It is read-only once a layer has it.
 type Block struct {
 	geom.Grid
 	Owned  geom.Extent // the cells that this block draws; blocks share none
 	Stored geom.Extent // the samples in Values: geom.Grid.Stored(Owned)
-	Values []float32   // x fastest, indexed by Offset
+	Values Samples     // x fastest, indexed by Offset
+	// Hidden, unless empty, is laid out like Values, and is not zero at the first
+	// corner of each cell that is left out of pictures. Set it after NewBlock,
+	// for the ghost cells too.
+	Hidden []uint8
 	Macro  Macrocells
 }
 
 // NewBlock wraps the values of grid.Stored(owned), without copying them, and
 // builds their macrocells. A block may own no cells.
-func NewBlock(ctx context.Context, grid geom.Grid, owned geom.Extent, values []float32, threads int) (*Block, error) {
+func NewBlock(ctx context.Context, grid geom.Grid, owned geom.Extent, values Samples, threads int) (*Block, error) {
 	if err := grid.Check(); err != nil {
 		return nil, err
 	}
@@ -32,13 +35,33 @@ func NewBlock(ctx context.Context, grid geom.Grid, owned geom.Extent, values []f
 		return &Block{Grid: grid}, nil
 	}
 	b := &Block{Grid: grid, Owned: owned, Stored: grid.Stored(owned), Values: values}
-	if len(values) != b.Stored.Count() {
-		return nil, fmt.Errorf("a block that stores samples %v needs %d values, not %d", b.Stored, b.Stored.Count(), len(values))
+	if !Takes(values.Type) {
+		return nil, fmt.Errorf("a block cannot hold values of type %q, only %v", values.Type, SampleTypes())
+	}
+	if size := b.Stored.Count() * values.Type.Size(); len(values.Bytes) != size {
+		return nil, fmt.Errorf("a block that stores samples %v as %s needs %d bytes, not %d", b.Stored, values.Type, size, len(values.Bytes))
 	}
 	if err := b.buildMacrocells(ctx, threads); err != nil {
 		return nil, err
 	}
 	return b, nil
+}
+
+// CheckHidden reports an error unless Hidden is empty or as long as Values.
+func (b *Block) CheckHidden() error {
+	if len(b.Hidden) != 0 && len(b.Hidden) != b.Values.Len() {
+		return fmt.Errorf("a block of %d values has %d flags for hidden cells", b.Values.Len(), len(b.Hidden))
+	}
+	return nil
+}
+
+// Bytes returns the size of all the arrays that the block holds.
+func (b *Block) Bytes() int64 {
+	size := len(b.Values.Bytes) + len(b.Hidden) + len(b.Macro.bounds.Bytes)
+	for _, coordinates := range b.Coordinates {
+		size += 8 * len(coordinates)
+	}
+	return int64(size)
 }
 
 // Offset returns the place in Values of the whole grid's sample (i, j, k).

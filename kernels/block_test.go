@@ -34,7 +34,7 @@ func TestBadGridsAreRefused(t *testing.T) {
 		{Dims: points, Spacing: unit, Coordinates: [3][]float64{{0, 1}}},
 		{Dims: points, Spacing: unit, Coordinates: [3][]float64{{0, 2, 1}}},
 	} {
-		if _, err := NewBlock(t.Context(), g, geom.Extent{}, nil, 1); !errors.Is(err, fault.ErrInput) {
+		if _, err := NewBlock(t.Context(), g, geom.Extent{}, Samples{}, 1); !errors.Is(err, fault.ErrInput) {
 			t.Errorf("%+v: got %v", g, err)
 		}
 	}
@@ -55,12 +55,12 @@ func TestMacrocellsBoundTheirSamples(t *testing.T) {
 				values[i] = float32(math.NaN())
 			}
 		}
-		b, err := NewBlock(t.Context(), g, owned, values, 3)
+		b, err := NewBlock(t.Context(), g, owned, SamplesOf(values), 3)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for i, want := range naiveRanges(b) {
-			if got := b.Macro.Ranges[i]; got != want {
+			if got := b.Macro.At(i%b.Macro.Dims[0], i/b.Macro.Dims[0]%b.Macro.Dims[1], i/b.Macro.Dims[0]/b.Macro.Dims[1]); got != want {
 				t.Fatalf("trial %d: macrocell %d is %v, want %v", trial, i, got, want)
 			}
 		}
@@ -88,7 +88,7 @@ func naiveRanges(b *Block) []Range {
 		if !near {
 			continue
 		}
-		if r, v := &ranges[macrocell], b.Values[b.Offset(sample[0], sample[1], sample[2])]; !math.IsNaN(float64(v)) {
+		if r, v := &ranges[macrocell], b.Values.At(b.Offset(sample[0], sample[1], sample[2])); !math.IsNaN(float64(v)) {
 			*r = Range{min(r.Min, v), max(r.Max, v)}
 		}
 	}

@@ -18,22 +18,38 @@ type Range struct{ Min, Max float32 }
 // faces include one layer of ghosts too.
 type Macrocells struct {
 	Dims   [3]int
-	Ranges []Range // x fastest
+	bounds Samples // each one's least and greatest value, x fastest, in the block's own type
 }
+
+// At returns the range of macrocell (i, j, k).
+func (m *Macrocells) At(i, j, k int) Range {
+	bounds, first := m.bounds.Decoder(), m.rowStart(j, k)+2*i
+	return Range{bounds.At(first), bounds.At(first + 1)}
+}
+
+// Row returns the ranges of the macrocells along x. It uses scratch as [Samples.Floats] does.
+func (m *Macrocells) Row(j, k int, scratch []Range) []Range {
+	return view[Range](m.bounds.Floats(m.rowStart(j, k), 2*m.Dims[0], view[float32](scratch)))
+}
+
+func (m *Macrocells) rowStart(j, k int) int { return 2 * (k*m.Dims[1] + j) * m.Dims[0] }
 
 func (b *Block) buildMacrocells(ctx context.Context, threads int) error {
 	m := &b.Macro
 	for axis, cells := range b.Owned.Dims() {
 		m.Dims[axis] = (cells + MacroSize - 1) / MacroSize
 	}
-	m.Ranges = make([]Range, m.Dims[0]*m.Dims[1]*m.Dims[2])
+	m.bounds = Samples{b.Values.Type, make([]byte, m.rowStart(0, m.Dims[2])*b.Values.Type.Size())}
 	width := b.Stored.Dims()[0]
-	scratch := make([]float32, 2*width*min(max(threads, 1), m.Dims[2]))
+	each := 3*width + 2*m.Dims[0]
+	scratch := make([]float32, each*min(max(threads, 1), m.Dims[2]))
 	return Parallel(ctx, threads, m.Dims[2], func(worker, k int) {
-		lo, hi := scratch[2*worker*width:][:width], scratch[(2*worker+1)*width:][:width]
+		own := scratch[worker*each:][:each]
+		lo, hi, widened, row := own[:width], own[width:2*width], own[2*width:3*width], own[3*width:]
 		for j := range m.Dims[1] {
-			b.boundColumns(lo, hi, j, k)
-			b.boundRow(m.Ranges[(k*m.Dims[1]+j)*m.Dims[0]:][:m.Dims[0]], lo, hi)
+			b.boundColumns(lo, hi, widened, j, k)
+			b.boundRow(view[Range](row), lo, hi)
+			m.bounds.store(m.rowStart(j, k), row)
 		}
 	})
 }
@@ -56,7 +72,7 @@ func (b *Block) macroSamples(axis, i int) (from, to int) {
 
 // boundColumns finds, for each stored x, the range of the samples that row
 // (j, k) of macrocells covers.
-func (b *Block) boundColumns(lo, hi []float32, j, k int) {
+func (b *Block) boundColumns(lo, hi, scratch []float32, j, k int) {
 	for x := range lo {
 		lo[x], hi[x] = float32(math.Inf(1)), float32(math.Inf(-1))
 	}
@@ -64,7 +80,7 @@ func (b *Block) boundColumns(lo, hi []float32, j, k int) {
 	z0, z1 := b.macroSamples(2, k)
 	for z := z0; z < z1; z++ {
 		for y := y0; y < y1; y++ {
-			widen(lo, hi, b.Values[b.Offset(b.Stored.Min[0], y, z):][:len(lo)])
+			stretch(lo, hi, b.Values.Floats(b.Offset(b.Stored.Min[0], y, z), len(lo), scratch))
 		}
 	}
 }
@@ -81,8 +97,8 @@ func (b *Block) boundRow(row []Range, lo, hi []float32) {
 	}
 }
 
-// widenPlain stretches each lo and hi to hold the value at its place.
-func widenPlain(lo, hi, values []float32) {
+// stretchPlain moves each lo and hi to hold the value at its place.
+func stretchPlain(lo, hi, values []float32) {
 	for i, v := range values {
 		if v < lo[i] {
 			lo[i] = v

@@ -1,13 +1,18 @@
 package kernels
 
-func widen(lo, hi, values []float32) {
-	whole := len(values) &^ 7
-	widenSSE(lo, hi, values[:whole])
-	widenPlain(lo[whole:], hi[whole:], values[whole:])
+var hasAVX2 = AVX2.Available()
+
+// widenMost converts narrow samples to fill dst, but for a few at its end, and returns how many it did.
+func widenMost(dst []float32, src []byte, e Encoding) int {
+	whole := len(dst) &^ 7
+	if !hasAVX2 || whole == 0 {
+		return 0
+	}
+	widenAVX2(dst[:whole], src, e)
+	return whole
 }
 
-// widenSSE is widenPlain for a multiple of 8 values. SSE, which every amd64
-// processor has, is enough to keep up with memory.
+// widenAVX2 converts a multiple of 8 samples, and at least 8.
 //
 //go:noescape
-func widenSSE(lo, hi, values []float32)
+func widenAVX2(dst []float32, src []byte, e Encoding)

@@ -1,37 +1,57 @@
+#include "go_asm.h"
 #include "textflag.h"
 
-#define LO     DI
-#define HI     DX
-#define VALUES SI
-#define INDEX  AX
-#define COUNT  CX
+#define DST      DI
+#define SRC      SI
+#define INDEX    AX
+#define COUNT    CX
+#define ENCODING DX
 
-// MINPS and MAXPS give their first operand, the old bound, when a value is NaN.
-#define WIDEN(at) \
-	MOVUPS at(VALUES)(INDEX*4), X0; \
-	MOVAPS X0, X1;                  \
-	MOVUPS at(LO)(INDEX*4), X2;     \
-	MOVUPS at(HI)(INDEX*4), X3;     \
-	MINPS  X2, X0;                  \
-	MAXPS  X3, X1;                  \
-	MOVUPS X0, at(LO)(INDEX*4);     \
-	MOVUPS X1, at(HI)(INDEX*4)
+#define INTEGERS(extend, size) \
+	extend    (SRC)(INDEX*size), Y0; \
+	VCVTDQ2PS Y0, Y0
 
-// func widenSSE(lo, hi, values []float32)
-TEXT ·widenSSE(SB), NOSPLIT, $0-72
-	MOVQ lo_base+0(FP), LO
-	MOVQ hi_base+24(FP), HI
-	MOVQ values_base+48(FP), VALUES
-	MOVQ values_len+56(FP), COUNT
-	XORQ INDEX, INDEX
-	JMP  test
-
-loop:
-	WIDEN(0)
-	WIDEN(16)
-	ADDQ $8, INDEX
-
-test:
-	CMPQ INDEX, COUNT
-	JLT  loop
+// NEXT stores eight values, and returns if they were the last.
+#define NEXT(loop) \
+	VMOVUPS Y0, (DST)(INDEX*4); \
+	ADDQ    $8, INDEX;          \
+	CMPQ    INDEX, COUNT;       \
+	JLT     loop;               \
+	VZEROUPPER;                 \
 	RET
+
+#define CASE(encoding, loop) \
+	CMPB ENCODING, $encoding; \
+	JEQ  loop
+
+// func widenAVX2(dst []float32, src []byte, e Encoding)
+TEXT ·widenAVX2(SB), NOSPLIT, $0-49
+	MOVQ dst_base+0(FP), DST
+	MOVQ dst_len+8(FP), COUNT
+	MOVQ src_base+24(FP), SRC
+	MOVB e+48(FP), ENCODING
+	XORQ INDEX, INDEX
+	CASE(const_Uint8, uint8s)
+	CASE(const_Int8, int8s)
+	CASE(const_Uint16, uint16s)
+	CASE(const_Int16, int16s)
+
+float16s:
+	VCVTPH2PS (SRC)(INDEX*2), Y0
+	NEXT(float16s)
+
+uint8s:
+	INTEGERS(VPMOVZXBD, 1)
+	NEXT(uint8s)
+
+int8s:
+	INTEGERS(VPMOVSXBD, 1)
+	NEXT(int8s)
+
+uint16s:
+	INTEGERS(VPMOVZXWD, 2)
+	NEXT(uint16s)
+
+int16s:
+	INTEGERS(VPMOVSXWD, 2)
+	NEXT(int16s)

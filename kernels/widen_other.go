@@ -2,4 +2,4 @@
 
 package kernels
 
-func widen(lo, hi, values []float32) { widenPlain(lo, hi, values) }
+func widenMost([]float32, []byte, Encoding) int { return 0 }

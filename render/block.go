@@ -19,10 +19,8 @@ type block struct {
 	memory  hugepage.Floats
 }
 
-func (b *block) Bytes() int64 { return 4*int64(len(b.Values)) + 8*int64(len(b.Macro.Ranges)) }
-
 func (b *block) Close() error {
-	device.Release(b.Values)
+	device.Release(b.Values.Bytes)
 	return b.memory.Free()
 }
 
@@ -39,7 +37,7 @@ func newBlock(ctx *promise.Context, part Part, grid geom.Grid, fill func(geom.Ex
 	}
 	b := &block{memory: memory}
 	if b.rounded, err = fill(stored, memory.Values); err == nil {
-		b.Block, err = kernels.NewBlock(ctx, grid, owned, memory.Values, ctx.Threads())
+		b.Block, err = kernels.NewBlock(ctx, grid, owned, kernels.SamplesOf(memory.Values), ctx.Threads())
 	}
 	if err != nil {
 		return nil, errors.Join(err, memory.Free())
@@ -103,7 +101,7 @@ func (b *block) ownedRows(yield func([]float32) bool) {
 	}
 	for k := own.Min[2]; k < own.Max[2]; k++ {
 		for j := own.Min[1]; j < own.Max[1]; j++ {
-			if !yield(b.Values[b.Offset(own.Min[0], j, k):][:own.Dims()[0]]) {
+			if !yield(b.Values.Floats(b.Offset(own.Min[0], j, k), own.Dims()[0], nil)) {
 				return
 			}
 		}

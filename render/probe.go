@@ -97,7 +97,7 @@ func (b *block) probeCell(cell [3]int, at Vec3) finding {
 			}
 		}
 		if weight > 0 {
-			found.Value += weight * float64(b.Values[offset])
+			found.Value += weight * float64(b.Values.At(offset))
 		}
 	}
 	return found

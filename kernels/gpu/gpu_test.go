@@ -207,7 +207,7 @@ func TestEmptySpaceIsSkipped(t *testing.T) {
 	c, grid := &comparison{Kernels: loaded(t)}, geom.Grid{Dims: [3]int{n, n, n}, Spacing: geom.Vec{1, 1, 1}}
 	values := make([]float32, n*n*n)
 	values[0], values[len(values)-1] = 1, 1
-	block := must(kernels.NewBlock(t.Context(), grid, geom.Extent{Max: grid.Cells()}, values, 1))
+	block := must(kernels.NewBlock(t.Context(), grid, geom.Extent{Max: grid.Cells()}, kernels.SamplesOf(values), 1))
 	view := must(kernels.NewView(kernels.Camera{Eye: geom.Vec{400, 70, 60}, LookAt: geom.Vec{65, 65, 65}, Up: geom.Vec{0, 0, 1}, FOV: 15}, 16, 16))
 	c.volumes("the volume", trialVolumes(false, block), &view, kernels.Depths{})
 	marched := cudatest.Counts(t)["accesses"]

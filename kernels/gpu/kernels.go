@@ -3,6 +3,7 @@ package gpu
 import (
 	"cmp"
 	_ "embed"
+	"errors"
 	"fmt"
 	"unsafe"
 
@@ -142,8 +143,11 @@ func (l *loader) through(place func([]byte) (uint64, error), data []byte) (addre
 	return address
 }
 
-func (l *loader) values(values []float32) ptr[float32] {
-	return ptr[float32](l.through(l.memory.Values, bytesOf(values)))
+func (l *loader) values(values kernels.Samples) ptr[float32] {
+	if l.err == nil && values.Encoding() != kernels.Float32 {
+		l.err = errors.ErrUnsupported
+	}
+	return ptr[float32](l.through(l.memory.Values, values.Bytes))
 }
 
 func load[T any](l *loader, s []T) ptr[T] { return ptr[T](l.through(l.memory.Table, bytesOf(s))) }

@@ -97,7 +97,7 @@ func (s scenes) block(g geom.Grid, owned geom.Extent) *kernels.Block {
 		}
 		values[i] = float32(v)
 	}
-	return must(kernels.NewBlock(context.Background(), g, owned, values, 1))
+	return must(kernels.NewBlock(context.Background(), g, owned, kernels.SamplesOf(values), 1))
 }
 
 func (s scenes) colors() (points []volume.ColorPoint) {

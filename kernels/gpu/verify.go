@@ -55,7 +55,7 @@ func (c *comparison) trialBlock(grid geom.Grid) *kernels.Block {
 		values[i] = max(1-float32(x*x+y*y+z*z)/43, 0) + float32(i*i%23)/230
 	}
 	values[len(values)*2/3] = float32(math.NaN())
-	b, err := kernels.NewBlock(context.Background(), grid, all, values, 1)
+	b, err := kernels.NewBlock(context.Background(), grid, all, kernels.SamplesOf(values), 1)
 	c.note(err)
 	return b
 }

@@ -236,7 +236,7 @@ func TestThresholdedBoundaryIsTheNearestKeptCell(t *testing.T) {
 		for n := range 9 * 9 * 9 {
 			cell, passes := [3]int{n % 9, n / 9 % 9, n / 81}, true
 			for corner := range 1 + 7*(seed%2) {
-				passes = passes && block.Values[block.Offset(cell[0]+corner&1, cell[1]+corner>>1&1, cell[2]+corner>>2)] >= -0.4
+				passes = passes && block.Values.At(block.Offset(cell[0]+corner&1, cell[1]+corner>>1&1, cell[2]+corner>>2)) >= -0.4
 			}
 			if passes {
 				kept = append(kept, grid.Box(geom.Extent{Min: cell, Max: [3]int{cell[0] + 1, cell[1] + 1, cell[2] + 1}}))

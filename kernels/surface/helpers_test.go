@@ -91,7 +91,7 @@ func newBlock(t testing.TB, grid geom.Grid, owned geom.Extent, f field) *kernels
 			}
 		}
 	}
-	return must(kernels.NewBlock(t.Context(), grid, owned, values, 1))(t)
+	return must(kernels.NewBlock(t.Context(), grid, owned, kernels.SamplesOf(values), 1))(t)
 }
 
 func wholeBlock(t testing.TB, grid geom.Grid, f field) *kernels.Block {

@@ -77,9 +77,9 @@ func (l *isosurface) load(c *canvas, cell *isoCell) bool {
 	corner := l.lattice.corner(cell.index)
 	cell.corner, cell.perSize = corner.sub(c.eye), l.lattice.corner(index{i + 1, j + 1, k + 1}).sub(corner).inverse()
 	x, y, z := l.lattice.offset[0][i+1:i+3], l.lattice.offset[1][j+1:j+3], l.lattice.offset[2][k+1:k+3]
-	values, v := l.Block.Values, &cell.values
+	values, v := &l.lattice.values, &cell.values
 	for n, row := range [4]int{y[0] + z[0], y[1] + z[0], y[0] + z[1], y[1] + z[1]} {
-		v[2*n], v[2*n+1] = float64(values[row+x[0]])-l.value, float64(values[row+x[1]])-l.value
+		v[2*n], v[2*n+1] = float64(values.At(row+x[0]))-l.value, float64(values.At(row+x[1]))-l.value
 	}
 	// A surface in a face, as whole numbers or an isovalue just above the
 	// background make it, is moved a hair into the cell, where rounding cannot
@@ -174,8 +174,8 @@ func (l *isosurface) loadGradients(cell *isoCell) {
 	offset, per, at := &l.lattice.offset, &l.perSpan, cell.index
 	x, y, z := (*[4]int)(offset[0][at.i:]), (*[4]int)(offset[1][at.j:]), (*[4]int)(offset[2][at.k:])
 	perX, perY, perZ := &per[0][at.i], &per[1][at.j], &per[2][at.k]
-	values, v := l.Block.Values, &cell.values
-	outside := func(offset int) float64 { return float64(values[offset]) - l.value }
+	values, v := &l.lattice.values, &cell.values
+	outside := func(offset int) float64 { return float64(values.At(offset)) - l.value }
 	for n := range 8 {
 		// Each difference is between the corner's neighbours inside and outside the cell.
 		i, j, k := n&1, n>>1&1, n>>2&1

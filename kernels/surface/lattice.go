@@ -10,10 +10,11 @@ import (
 // lattice is a block's cells as tables along each axis, so that uniform and
 // rectilinear grids, and the edges of both, need no cases of their own.
 type lattice struct {
-	block *kernels.Block
-	first [3]int // the index in the whole lattice of the first owned cell
-	owned [3]int // cells
-	whole [3]int // cells
+	block  *kernels.Block
+	values kernels.Decoder
+	first  [3]int // the index in the whole lattice of the first owned cell
+	owned  [3]int // cells
+	whole  [3]int // cells
 	// Entry i+1 of the tables is for the plane where owned cell i begins. They have
 	// one plane to spare at each end, which is repeated at the grid's edge.
 	at     [3][]float64 // world coordinate
@@ -25,7 +26,7 @@ type lattice struct {
 // newLattice returns the block's own cells. A grid's one flat axis, if it has
 // just one, gets no thickness.
 func newLattice(b *kernels.Block) *lattice {
-	l := &lattice{block: b, first: b.Owned.Min, owned: b.Owned.Dims(), whole: b.Cells(), constant: b.CellData}
+	l := &lattice{block: b, values: b.Values.Decoder(), first: b.Owned.Min, owned: b.Owned.Dims(), whole: b.Cells(), constant: b.CellData}
 	for axis := range 3 {
 		l.fill(axis, func(plane int) (float64, int) {
 			if flat, ok := flatAxis(&b.Grid); ok && flat == axis {
@@ -88,7 +89,7 @@ func flatAxis(g *geom.Grid) (axis int, ok bool) {
 
 // value returns the value at the first corner of an owned cell, or of one beside them.
 func (l *lattice) value(x index) float32 {
-	return l.block.Values[l.offset[0][x.i+1]+l.offset[1][x.j+1]+l.offset[2][x.k+1]]
+	return l.values.At(l.offset[0][x.i+1] + l.offset[1][x.j+1] + l.offset[2][x.k+1])
 }
 
 // corner returns where that corner is.
@@ -106,8 +107,7 @@ func (l *lattice) valueRange(brick index) kernels.Range {
 	if l.constant != l.block.CellData {
 		return kernels.Range{Min: float32(math.Inf(-1)), Max: float32(math.Inf(1))}
 	}
-	m := &l.block.Macro
-	return m.Ranges[(brick.k/perBrick*m.Dims[1]+brick.j/perBrick)*m.Dims[0]+brick.i/perBrick]
+	return l.block.Macro.At(brick.i/perBrick, brick.j/perBrick, brick.k/perBrick)
 }
 
 // classify returns the cells of a brick that have all their values from least
@@ -126,7 +126,7 @@ func (l *lattice) classify(brick index, least, greatest float32) (all, some uint
 		for j, y := range offsets[1] {
 			var row uint64
 			for i, x := range offsets[0] {
-				v := l.block.Values[x+y+z]
+				v := l.values.At(x + y + z)
 				row |= bit(v >= least) & bit(v <= greatest) << i
 			}
 			left, right = left|row&15<<(4*j), right|row>>1<<(4*j)

@@ -100,9 +100,9 @@ func split(coordinate float64, points int) (cell int, share float64) {
 // sample returns a block's value, in an owned cell or one beside it. On a face
 // it reads only that face, so NaN next door does not spread to it.
 func (at place) sample(b *kernels.Block) float64 {
-	first, values := b.Offset(at.cell.i, at.cell.j, at.cell.k), b.Values
+	first, values := b.Offset(at.cell.i, at.cell.j, at.cell.k), b.Values.Decoder()
 	if b.CellData {
-		return float64(values[first])
+		return float64(values.At(first))
 	}
 	sides := func(share float64, stride int) (near, far int) {
 		return stride * int(bit(share == 1)), stride * int(bit(share != 0))
@@ -111,7 +111,9 @@ func (at place) sample(b *kernels.Block) float64 {
 	x0, x1 := sides(at.share.x, 1)
 	y0, y1 := sides(at.share.y, to[0]-from[0])
 	z0, z1 := sides(at.share.z, (to[0]-from[0])*(to[1]-from[1]))
-	row := func(i int) float64 { return lerp(float64(values[first+i+x0]), float64(values[first+i+x1]), at.share.x) }
+	row := func(i int) float64 {
+		return lerp(float64(values.At(first+i+x0)), float64(values.At(first+i+x1)), at.share.x)
+	}
 	return lerp(lerp(row(y0+z0), row(y1+z0), at.share.y), lerp(row(y0+z1), row(y1+z1), at.share.y), at.share.z)
 }
 

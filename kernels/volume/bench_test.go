@@ -106,7 +106,7 @@ func BenchmarkPrepare(b *testing.B) {
 	l := benchLayer(dense())
 	b.Run("block", func(b *testing.B) {
 		for b.Loop() {
-			must(kernels.NewBlock(b.Context(), l.grid, geom.Extent{Max: l.grid.Cells()}, l.values, 1))
+			must(kernels.NewBlock(b.Context(), l.grid, geom.Extent{Max: l.grid.Cells()}, kernels.SamplesOf(l.values), 1))
 		}
 	})
 	b.Run("marcher", func(b *testing.B) {

@@ -33,8 +33,9 @@ type Axis struct {
 
 // Field is a layer ready for marching, as flat arrays and plain numbers.
 type Field struct {
-	Values    []float32
-	Origin    int // where sample (0, 0, 0) of the whole grid would be in Values
+	Values    kernels.Samples
+	Hidden    []uint8 // as in kernels.Block
+	Origin    int     // where sample (0, 0, 0) of the whole grid would be in Values
 	Axes      [3]Axis
 	CellData  bool
 	Shade     bool
@@ -42,8 +43,9 @@ type Field struct {
 	Table     Table
 	Occupancy Occupancy
 
-	vector vectorField
-	box    geom.Box // in world space; rays that miss it take no sample that shows
+	decoder kernels.Decoder // of Values
+	vector  vectorField
+	box     geom.Box // in world space; rays that miss it take no sample that shows
 }
 
 // domain returns the part of the whole grid that a layer draws.
@@ -60,7 +62,7 @@ func (m *Marcher) newField(ctx context.Context, layer *Layer, threads int) (*Fie
 	if domain.Empty() || b.Owned.Count() == 0 {
 		return nil, nil
 	}
-	f := &Field{Values: b.Values, CellData: b.CellData, Shade: layer.Shade}
+	f := &Field{Values: b.Values, Hidden: b.Hidden, CellData: b.CellData, Shade: layer.Shade, decoder: b.Values.Decoder()}
 	for i := range f.Axes {
 		a := &f.Axes[i]
 		a.measure(b, i)

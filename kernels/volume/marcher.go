@@ -1,6 +1,7 @@
 package volume
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -70,7 +71,7 @@ func (l *Layer) check() error {
 	if cells := l.Block.Cells(); slices.Max(cells[:]) > maxCells {
 		return fault.Inputf("the grid has %v cells, and a volume may have %d along each axis; draw a part of it", cells, maxCells)
 	}
-	return l.Transfer.check()
+	return cmp.Or(l.Block.CheckHidden(), l.Transfer.check())
 }
 
 // Fields returns the layers that have anything to show, for a back end outside

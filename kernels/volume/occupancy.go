@@ -65,10 +65,11 @@ func (o *Occupancy) build(ctx context.Context, b *kernels.Block, visible []kerne
 func sumSlab(sums []uint32, m *kernels.Macrocells, k int, visible []kernels.Range) survey {
 	var found survey
 	width := m.Dims[0]
+	scratch := make([]kernels.Range, width)
 	for j := range m.Dims[1] {
 		before, row := sums[j*(width+1)+1:][:width], sums[(j+1)*(width+1)+1:][:width]
 		count, first, last := uint32(0), 0, 0
-		for i, r := range m.Ranges[(k*m.Dims[1]+j)*width:][:width] {
+		for i, r := range m.Row(j, k, scratch) {
 			if r.Min < -hugeValue || r.Max > hugeValue {
 				found.huge = true
 			}

@@ -77,8 +77,10 @@ type vectorField struct {
 	// columns holds a small table's knots, then each channel's bases and
 	// slopes. Up to four segments repeat, to fill each 128 bits.
 	columns     [9]lanes
-	levels      int // of a binary search through its segments
+	values      *byte // the first
+	levels      int   // of a binary search through its segments
 	rectilinear bool
+	long        bool // offsets into Values may need more than 32 bits
 	// windowReach is how far apart samples may be and still share a window. It
 	// is 0 if the field cannot be read by windows.
 	windowReach float32
@@ -87,6 +89,7 @@ type vectorField struct {
 
 func newVectorField(f *Field) vectorField {
 	v := vectorField{levels: max(bits.Len(uint(len(f.Table.Segments)-1)), 1), windowReach: 2}
+	v.values, v.long = &f.Values.Bytes[0], f.Values.Len() > math.MaxInt32
 	for lane := range fewSegments {
 		i := lane
 		if v.levels <= 2 {
@@ -185,7 +188,7 @@ func lookAhead(f *Field, rays *Rays, whole span) (distance int) {
 // rebase chooses the base of a run's offsets, and reports whether they all fit
 // in 32 bits.
 func (p *packet) rebase(f *Field) bool {
-	if len(f.Values) <= math.MaxInt32 {
+	if !f.vector.long {
 		p.base, p.bias = 0, int32(f.Origin)
 		return true
 	}

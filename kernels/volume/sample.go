@@ -26,7 +26,10 @@ func (f *Field) sample(r *ray, k float32) sample {
 	}
 	var at place
 	f.locate(&at, r, k+0.5)
-	value := f.Values[at.offset]
+	if len(f.Hidden) > 0 && f.Hidden[at.offset] != 0 {
+		return sample{}
+	}
+	value := f.decoder.At(at.offset)
 	if !f.CellData {
 		value = lerp(f.face(&at, 2, 0), f.face(&at, 2, 1), at.frac[2])
 	}
@@ -107,8 +110,8 @@ func (f *Field) light(at *place, r *ray) float32 {
 // cellSlope is the central difference of cell data along an axis.
 func (f *Field) cellSlope(at *place, axis int) float32 {
 	a, cell := &f.Axes[axis], at.cell[axis]
-	before := f.Values[at.offset+int(max(cell-1, a.CellMin)-cell)*a.Stride]
-	after := f.Values[at.offset+int(min(cell+1, a.CellMax)-cell)*a.Stride]
+	before := f.decoder.At(at.offset + int(max(cell-1, a.CellMin)-cell)*a.Stride)
+	after := f.decoder.At(at.offset + int(min(cell+1, a.CellMax)-cell)*a.Stride)
 	return (tame(after) - tame(before)) * a.Gain[cell]
 }
 
@@ -131,8 +134,8 @@ func (f *Field) pointSlope(at *place, axis int) float32 {
 // Plane 0 is the lower face of its cell.
 func (f *Field) face(at *place, axis, plane int) float32 {
 	u, v := [3]int{1, 0, 0}[axis], [3]int{2, 2, 1}[axis]
-	values, du, dv := f.Values[at.offset+plane*f.Axes[axis].Stride:], f.Axes[u].Stride, f.Axes[v].Stride
-	a, b, c, d := values[0], values[du], values[dv], values[dv+du]
+	values, first, du, dv := &f.decoder, at.offset+plane*f.Axes[axis].Stride, f.Axes[u].Stride, f.Axes[v].Stride
+	a, b, c, d := values.At(first), values.At(first+du), values.At(first+dv), values.At(first+dv+du)
 	if f.Huge {
 		a, b, c, d = tame(a), tame(b), tame(c), tame(d)
 	}

@@ -56,7 +56,7 @@ func (l wholeLayer) cut(t testing.TB, owned geom.Extent) Layer {
 			values = append(values, l.values[(k*n[1]+j)*n[0]:][stored.Min[0]:stored.Max[0]]...)
 		}
 	}
-	l.Block = must(kernels.NewBlock(t.Context(), l.grid, owned, values, 1))
+	l.Block = must(kernels.NewBlock(t.Context(), l.grid, owned, kernels.SamplesOf(values), 1))
 	return l.Layer
 }
 

@@ -874,7 +874,7 @@ GLOBL all3f7ffffe<>(SB), RODATA|NOPTR, $64
 TEXT ·fetchPointsAVX2(SB), NOSPLIT, $0-16
 	MOVQ p+8(FP), AX
 	MOVQ f+0(FP), CX
-	MOVQ Field_Values+0(CX), DX
+	MOVQ Field_vector+vectorField_values+0(CX), DX
 	MOVQ packet_base+0(AX), BX
 	LEAQ (DX)(BX*4), BX
 	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
@@ -1090,7 +1090,7 @@ GLOBL all7e000000<>(SB), RODATA|NOPTR, $64
 TEXT ·fetchCellsAVX2(SB), NOSPLIT, $0-16
 	MOVQ p+8(FP), AX
 	MOVQ f+0(FP), CX
-	MOVQ Field_Values+0(CX), CX
+	MOVQ Field_vector+vectorField_values+0(CX), CX
 	MOVQ packet_base+0(AX), DX
 	LEAQ (CX)(DX*4), DX
 	MOVQ packet_ahead+0(AX), CX
@@ -2121,7 +2121,7 @@ GLOBL all30802008<>(SB), RODATA|NOPTR, $64
 TEXT ·shadePointsAVX2(SB), NOSPLIT, $0-16
 	MOVQ p+8(FP), AX
 	MOVQ f+0(FP), CX
-	MOVQ Field_Values+0(CX), DX
+	MOVQ Field_vector+vectorField_values+0(CX), DX
 	MOVQ packet_base+0(AX), BX
 	LEAQ (DX)(BX*4), BX
 	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
@@ -2827,7 +2827,7 @@ GLOBL all3e99999a<>(SB), RODATA|NOPTR, $64
 TEXT ·shadeCellsAVX2(SB), NOSPLIT, $0-16
 	MOVQ p+8(FP), AX
 	MOVQ f+0(FP), CX
-	MOVQ Field_Values+0(CX), DX
+	MOVQ Field_vector+vectorField_values+0(CX), DX
 	MOVQ packet_base+0(AX), BX
 	LEAQ (DX)(BX*4), BX
 	MOVQ AX, DX
@@ -4452,7 +4452,7 @@ TEXT ·fetchPointsAVX512(SB), NOSPLIT, $0-16
 	KMOVW DX, K2
 	MOVL  $0x00000008, DX
 	KMOVW DX, K3
-	MOVQ  Field_Values+0(CX), DX
+	MOVQ  Field_vector+vectorField_values+0(CX), DX
 	MOVQ  packet_base+0(AX), BX
 	LEAQ  (DX)(BX*4), BX
 	MOVQ  Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
@@ -4675,7 +4675,7 @@ TEXT ·fetchCellsAVX512(SB), NOSPLIT, $0-16
 	KMOVW DX, K2
 	MOVL  $0x00000008, DX
 	KMOVW DX, K3
-	MOVQ  Field_Values+0(CX), CX
+	MOVQ  Field_vector+vectorField_values+0(CX), CX
 	MOVQ  packet_base+0(AX), DX
 	LEAQ  (CX)(DX*4), DX
 	MOVQ  packet_ahead+0(AX), CX
@@ -5603,7 +5603,7 @@ TEXT ·shadePointsAVX512(SB), NOSPLIT, $0-16
 	KMOVW DX, K2
 	MOVL  $0x00000008, DX
 	KMOVW DX, K3
-	MOVQ  Field_Values+0(CX), DX
+	MOVQ  Field_vector+vectorField_values+0(CX), DX
 	MOVQ  packet_base+0(AX), BX
 	LEAQ  (DX)(BX*4), BX
 	MOVQ  Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
@@ -6396,7 +6396,7 @@ TEXT ·shadeCellsAVX512(SB), NOSPLIT, $0-16
 	KMOVW DX, K2
 	MOVL  $0x00000008, DX
 	KMOVW DX, K3
-	MOVQ  Field_Values+0(CX), DX
+	MOVQ  Field_vector+vectorField_values+0(CX), DX
 	MOVQ  packet_base+0(AX), BX
 	LEAQ  (DX)(BX*4), BX
 	LEAQ  packet_steps+0(AX), DX
@@ -7136,7 +7136,7 @@ place1:
 	KMOVW        DX, K2
 	MOVL         $0x0000f000, DX
 	KMOVW        DX, K3
-	MOVQ         Field_Values+0(CX), DX
+	MOVQ         Field_vector+vectorField_values+0(CX), DX
 	MOVQ         packet_base+0(AX), BX
 	LEAQ         (DX)(BX*4), BX
 	MOVQ         packet_ahead+0(AX), DX

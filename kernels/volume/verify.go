@@ -70,7 +70,7 @@ func trialLayers(ctx context.Context) ([]Layer, error) {
 		}
 		values[len(values)/3] = float32(math.NaN())
 		var err error
-		if layers[i].Block, err = kernels.NewBlock(ctx, grid, all, values, 1); err != nil {
+		if layers[i].Block, err = kernels.NewBlock(ctx, grid, all, kernels.SamplesOf(values), 1); err != nil {
 			return nil, err
 		}
 	}

@@ -216,12 +216,12 @@ func TestBlockPastFourBillionValues(t *testing.T) {
 	layer := wholeLayer{grid: cube(corner + 1), Layer: benchLayer(nil).Layer}
 	layer.values = fill(layer.grid, func(i, j, k int) float32 { return float32((i*7+j*j+k*5)%11) / 10 })
 	owned := geom.Extent{Min: [3]int{side - corner, side - corner, side - corner}, Max: grid.Cells()}
-	small := must(kernels.NewBlock(t.Context(), grid, owned, layer.values, 1))
-	large := *small
-	large.Stored, large.Values = geom.Extent{Max: grid.Dims}, guarded[float32](t, side*side*side, true)
+	small := must(kernels.NewBlock(t.Context(), grid, owned, kernels.SamplesOf(layer.values), 1))
+	large, values := *small, guarded[float32](t, side*side*side, true)
+	large.Stored, large.Values = geom.Extent{Max: grid.Dims}, kernels.SamplesOf(values)
 	for row := range (corner + 1) * (corner + 1) {
 		x, y, z := small.Stored.Min[0], small.Stored.Min[1]+row%(corner+1), small.Stored.Min[2]+row/(corner+1)
-		copy(large.Values[large.Offset(x, y, z):], small.Values[small.Offset(x, y, z):][:corner+1])
+		copy(values[large.Offset(x, y, z):], layer.values[small.Offset(x, y, z):][:corner+1])
 	}
 	centre := grid.Box(owned).Min.Add(geom.Vec{6, 6, 6})
 	view := must(kernels.NewView(kernels.Camera{Eye: centre.Add(geom.Vec{20, 15, 25}), LookAt: centre, Up: geom.Vec{0, 0, 1}, FOV: 20}, 32, 32))

@@ -32,7 +32,7 @@ var blocks = struct {
 }{mirrors: mirrors{}}
 
 // Release frees any copy that a GPU has of a block's values. Call it before their memory is freed or reused.
-func Release(values []float32) {
+func Release(values []byte) {
 	blocks.Lock()
 	defer blocks.Unlock()
 	key := unsafe.Pointer(unsafe.SliceData(values))

@@ -83,7 +83,7 @@ func locate(wide bool) {
 
 // values returns the address that the packet's offsets count from.
 func (f *function) values() reg.Register {
-	return beyond(pointer(at(f.field, "Field_Values")), at(f.packet, "packet_base"))
+	return beyond(pointer(at(f.field, "Field_vector+vectorField_values")), at(f.packet, "packet_base"))
 }
 
 // beyond returns an address that is some floats past another.
