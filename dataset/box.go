@@ -58,6 +58,21 @@ func (b Box) All() iter.Seq[[3]int] {
 	}
 }
 
+// Rows yields the samples whose places are [from, to) as runs along x, each as its first sample and its length.
+func (b Box) Rows(from, to int) iter.Seq2[[3]int, int] {
+	return func(yield func([3]int, int) bool) {
+		d := b.Dims()
+		for at := from; at < to; {
+			i, row := at%d[0], at/d[0]
+			length := min(d[0]-i, to-at)
+			if !yield([3]int{b.Min[0] + i, b.Min[1] + row%d[1], b.Min[2] + row/d[1]}, length) {
+				return
+			}
+			at += length
+		}
+	}
+}
+
 // Index returns the place of a sample among the box's, x fastest.
 func (b Box) Index(p [3]int) int {
 	d := b.Dims()

@@ -54,7 +54,6 @@ func (c *Cells) renameFirstOrder() {
 	if len(c.Offsets) != len(c.Types)+1 || !slices.ContainsFunc(c.Types, func(t CellType) bool { return t >= firstLagrange }) {
 		return
 	}
-	c.Types = slices.Clone(c.Types)
 	for i, t := range c.Types {
 		if t < firstLagrange || int(t) >= firstLagrange+2*len(lagrangeShapes) {
 			continue
@@ -66,20 +65,23 @@ func (c *Cells) renameFirstOrder() {
 }
 
 // Check refuses cells of a type that is not linear, or that do not fit their type or the mesh's size.
-func (c *Cells) Check(size Size) error {
+func (c *Cells) Check(size Size) error { return c.checkRun(0, size) }
+
+// checkRun is Check for cells that start at the one numbered first in their piece.
+func (c *Cells) checkRun(first int, size Size) error {
 	if len(c.Types) != size.Cells || len(c.Offsets) != size.Cells+1 {
 		return fault.Inputf("%d cell types and %d offsets do not describe %d cells", len(c.Types), len(c.Offsets), size.Cells)
 	}
 	for i, t := range c.Types {
 		if int(t) >= len(corners) {
-			return fault.Inputf("cell %d is %s (VTK type %d), which is not supported; write linear cells, or convert the mesh with ParaView's Tetrahedralize filter", i, t.unsupported(), t)
+			return fault.Inputf("cell %d is %s (VTK type %d), which is not supported; write linear cells, or convert the mesh with ParaView's Tetrahedralize filter", first+i, t.unsupported(), t)
 		}
 		from, to := c.Offsets[i], c.Offsets[i+1]
 		if from < 0 || to < from || to > int64(len(c.Connectivity)) {
-			return fault.Inputf("the offsets of cell %d, %d to %d, do not fit a connectivity of %d", i, from, to, len(c.Connectivity))
+			return offsetsError(first+i, from, to, len(c.Connectivity))
 		}
 		if want := corners[t]; want >= 0 && to-from != int64(want) {
-			return fault.Inputf("cell %d has %d points, but its type (%d) has %d", i, to-from, t, want)
+			return fault.Inputf("cell %d has %d points, but its type (%d) has %d", first+i, to-from, t, want)
 		}
 	}
 	for _, p := range c.Connectivity {
@@ -88,6 +90,10 @@ func (c *Cells) Check(size Size) error {
 		}
 	}
 	return nil
+}
+
+func offsetsError(cell int, from, to int64, length int) error {
+	return fault.Inputf("the offsets of cell %d, %d to %d, do not fit a connectivity of %d", cell, from, to, length)
 }
 
 func (t CellType) unsupported() string {

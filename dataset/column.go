@@ -3,7 +3,6 @@ package dataset
 import (
 	"bytes"
 	"io"
-	"reflect"
 )
 
 // Bytes gives one goroutine the stored values of a column, from offset 0.
@@ -37,7 +36,7 @@ func (memory) Close() error { return nil }
 // Memory returns a column over values, without copying them.
 func Memory[T Number](values []T, components int) Column {
 	return Column{
-		Type:       Type(reflect.TypeFor[T]().Name()),
+		Type:       typeOf[T](),
 		Components: components,
 		Source:     "memory",
 		Open:       func() (Bytes, error) { return memory{bytes.NewReader(view[byte](values))}, nil },
@@ -58,41 +57,77 @@ func (c Column) tupleBytes() int { return c.Type.Size() * c.Components }
 func (c Column) chunk() int { return max(1, chunkBytes/max(1, c.tupleBytes())) }
 
 // EachChunk streams the first tuples of a column, some at a time, components interleaved.
+// The values are valid only during the call.
 func EachChunk[T Number](c Column, tuples int, use func([]T)) error {
-	return eachChunkOf(c, 0, tuples, use)
+	return eachChunkOf(c, 0, tuples, func(_ int, values []T) error {
+		use(values)
+		return nil
+	})
 }
 
-func eachChunkOf[T Number](c Column, from, to int, use func([]T)) error {
+// eachChunkOf streams the tuples [from, to), and tells use the number of each chunk's first.
+func eachChunkOf[T Number](c Column, from, to int, use func(first int, values []T) error) error {
 	w := window{Column: c}
 	defer w.close()
-	var values, component []T
-	for first := from; first < to; first += c.chunk() {
-		n := min(c.chunk(), to-first)
-		if err := w.load(first, n); err != nil {
+	var buffer scratch
+	defer buffer.release()
+	chunk := max(1, chunkBytes/max(1, c.Components*max(c.Type.Size(), typeOf[T]().Size())))
+	for first := from; first < to; first += chunk {
+		values := borrow[T](&buffer, min(chunk, to-first)*c.Components)
+		if err := readChunk(&w, first, values); err != nil {
 			return err
 		}
-		values = sized(values, n*c.Components)
-		if len(w.planes) == 1 {
-			decode(values, w.planes[0].raw, c.Type, 1)
-		} else {
-			component = sized(component, n)
-			for k := range w.planes {
-				readComponent(component, &w, k, first)
-				for i, v := range component {
-					values[i*c.Components+k] = v
-				}
-			}
+		if err := use(first, values); err != nil {
+			return err
 		}
-		use(values)
+	}
+	return nil
+}
+
+// ReadTuples fills dst with whole tuples of a column, components interleaved, starting at the one numbered from.
+func ReadTuples[T Number](c Column, from int, dst []T) error {
+	w := window{Column: c}
+	defer w.close()
+	for len(dst) > 0 {
+		n := min(len(dst), c.chunk()*c.Components)
+		if err := readChunk(&w, from, dst[:n]); err != nil {
+			return err
+		}
+		from, dst = from+c.chunk(), dst[n:]
+	}
+	return nil
+}
+
+// readChunk fills dst with the tuples from first on, components interleaved.
+func readChunk[T Number](w *window, first int, dst []T) error {
+	interleaved := w.Plane == 0 || w.Components == 1
+	if interleaved && w.Type == typeOf[T]() {
+		return w.loadInto(view[byte](dst), first)
+	}
+	tuples := len(dst) / w.Components
+	if err := w.load(first, tuples); err != nil {
+		return err
+	}
+	if interleaved {
+		decode(dst, w.planes[0].raw, w.Type, 1)
+		return nil
+	}
+	var buffer scratch
+	defer buffer.release()
+	component := borrow[T](&buffer, tuples)
+	for k := range w.planes {
+		readComponent(component, w, k, first)
+		for i, v := range component {
+			dst[i*w.Components+k] = v
+		}
 	}
 	return nil
 }
 
 // ReadColumn returns the first tuples of a column, components interleaved.
 func ReadColumn[T Number](c Column, tuples int) ([]T, error) {
-	all := make([]T, 0, tuples*c.Components)
-	err := EachChunk(c, tuples, func(values []T) { all = append(all, values...) })
-	return all, err
+	all := make([]T, tuples*c.Components)
+	return all, ReadTuples(c, 0, all)
 }
 
 // sized returns a slice of n values, in the memory of s if it fits.

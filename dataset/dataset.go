@@ -1,9 +1,9 @@
 // Package dataset is the model of grids, meshes and particles, and reads parts of them.
 //
 // A [Header] describes a data set without its values and holds only plain fields, so it can travel
-// between ranks. A [Data] adds the means to read: [Data.ReadBox] for grids, and [Data.ReadMesh],
-// [Data.ReadParticles] and [Data.ReadValues] for the rest. What is read is a [Field]: an array, one
-// component, a magnitude or an expression.
+// between ranks. A [Data] adds the means to read: [Data.ReadBox] and [Data.ReadStored] for a box of a grid, and
+// [Data.ReadPoints], [Data.ReadCells] and [Data.ReadRange] for a range of a mesh or of particles. What is read is a
+// [Field]: an array, one component, a magnitude or an expression.
 //
 // Each file format is a subpackage that only says where the values lie, as [Column] values. Package
 // formats picks the format and opens files and time series. Data in memory takes the same path
@@ -137,8 +137,8 @@ type Content struct {
 	Extent *Box
 	// Points holds the positions of a mesh's points or of particles, with three components.
 	Points Column
-	// Cells reads the cells of a mesh.
-	Cells func() (Cells, error)
+	// Cells reads the cells [from, to) of a mesh into new slices, with offsets that start at 0. See [CellColumns].
+	Cells func(from, to int) (Cells, error)
 }
 
 // Ready returns a Piece.Load for content that is already known.

@@ -48,6 +48,8 @@ type program struct {
 	rescale Rescale
 	// rounds says that float32 may not hold the values exactly.
 	rounds bool
+	// asBits asks for the bits of a stored component of one or two bytes, as unsigned numbers.
+	asBits bool
 }
 
 // coordinate is the formula.Input.Array of positions, whose components are x, y and z.

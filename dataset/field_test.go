@@ -11,7 +11,7 @@ import (
 
 // onePoint is a mesh of one point, at 7 8 9, and one cell.
 func onePoint() *Data {
-	content := &Content{Points: Memory([]float64{7, 8, 9}, 3), Cells: func() (Cells, error) { return Cells{}, nil }}
+	content := &Content{Points: Memory([]float64{7, 8, 9}, 3), Cells: func(int, int) (Cells, error) { return Cells{}, nil }}
 	var arrays []Array
 	add := func(name string, on Association, values ...float32) {
 		c := Memory(values, len(values))
@@ -43,7 +43,7 @@ func TestFields(t *testing.T) {
 		"type > 5 and not (v.x == 4) ? 1 : 2": 1, "1 < type < 3": 0, "where(type == 5, 1, nan)": nan, "gap > 0 ? 1 : 2": nan, "min(gap, 1)": nan,
 	} {
 		got := []float32{0}
-		if _, err := d.ReadValues(Field{Name: name, Derived: derived}, 0, got); err != nil || !equal(got, []float32{want}) {
+		if _, err := d.ReadRange(Field{Name: name, Derived: derived}, 0, 0, got); err != nil || !equal(got, []float32{want}) {
 			t.Errorf("%q gives %v, %v; want %v", name, got, err, want)
 		}
 	}

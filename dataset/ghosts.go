@@ -25,16 +25,121 @@ func (h *Header) ghosts(on Association) int {
 	return slices.IndexFunc(h.Arrays, func(a Array) bool { return a.IsGhosts() && a.Association == on })
 }
 
+// HasGhosts reports whether the points or the cells have ghost flags.
+func (h *Header) HasGhosts(on Association) bool { return h.ghosts(on) >= 0 }
+
+// Ghost is what the ghost flags say of a point or a cell.
+type Ghost uint8
+
+// The bits of a Ghost.
+const (
+	// Duplicate marks a copy of what another piece owns.
+	Duplicate Ghost = 1 << iota
+	// Hidden marks what is blanked, or replaced by finer cells.
+	Hidden
+)
+
+// leavesOut reports whether a sample of a grid is not drawn. A duplicate point may be the corner of a cell that is
+// drawn, but a duplicate cell never is drawn.
+func (g Ghost) leavesOut(on Association) bool { return g&Hidden != 0 || g != 0 && on == OnCells }
+
 // classify interprets a value of the ghost array a.
-func (a Array) classify(flags uint8) (isDuplicate, isHidden bool) {
+func (a *Array) classify(flags uint8) (g Ghost) {
+	hiddenBits := uint8(hiddenPoint)
 	switch {
+	case flags == 0:
+		return 0
 	case a.Name == ghostLevels:
-		return flags != 0, false
+		return Duplicate
 	case a.Association == OnCells:
-		return flags&duplicate != 0, flags&hiddenCell != 0
+		hiddenBits = hiddenCell
 	}
-	return flags&duplicate != 0, flags&hiddenPoint != 0
+	if flags&duplicate != 0 {
+		g |= Duplicate
+	}
+	if flags&hiddenBits != 0 {
+		g |= Hidden
+	}
+	return g
 }
+
+// ReadGhosts returns the flags of the points or cells [from, to) of a piece, or nil if the data has none for them.
+func (d *Data) ReadGhosts(on Association, piece, from, to int) ([]Ghost, error) {
+	if !d.HasGhosts(on) {
+		return nil, nil
+	}
+	content, err := d.loadRange(on, piece, from, to)
+	if err != nil {
+		return nil, err
+	}
+	ghosts := make([]Ghost, to-from)
+	for index, array := range d.Arrays {
+		if content == nil || !array.IsGhosts() || array.Association != on {
+			continue
+		}
+		err := eachChunkOf(content.Columns[index], from, to, func(first int, flags []uint8) error {
+			for i, f := range flags {
+				ghosts[first-from+i] |= array.classify(f)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return ghosts, nil
+}
+
+// ReadHidden marks the cells of a volume that their flags leave out: those that are hidden, and duplicates that no
+// piece owns. It lays dst out like the values of a box of points, with 1 at the first corner of each such cell and 0
+// elsewhere, and reports whether there is any.
+func (d *Data) ReadHidden(box Box, dst []uint8) (found bool, err error) {
+	if box.Count() == 0 {
+		return false, nil
+	}
+	if err := d.checkBox(OnPoints, box, len(dst)); err != nil {
+		return false, err
+	}
+	clear(dst[:box.Count()])
+	array, cells := d.ghosts(OnCells), box.Intersect(d.Grid.Samples(OnCells))
+	if array < 0 || cells.Count() == 0 {
+		return false, nil
+	}
+	var buffer scratch
+	defer buffer.release()
+	width := cells.Dims()[0]
+	for _, slab := range cells.slabs(2, maskSlabs) {
+		flags := borrow[float32](&buffer, slab.Count())
+		if d.Oblique != nil {
+			_, err = d.resample(d.stored(array, 0), slab, flags, (*Data).readFlagged)
+		} else {
+			_, err = d.readFlagged(d.stored(array, 0), slab, flags)
+		}
+		if err != nil {
+			return false, err
+		}
+		slab.Max[0] = slab.Min[0] + 1
+		for start := range slab.All() {
+			row := dst[box.Index(start):]
+			for i, f := range flags[:width] {
+				if f > 0 && d.Arrays[array].classify(uint8(f)).leavesOut(OnCells) { // a cell that no piece holds is NaN
+					row[i], found = 1, true
+				}
+			}
+			flags = flags[width:]
+		}
+	}
+	return found, nil
+}
+
+// readFlagged reads a box without hiding the samples that are flagged.
+func (d *Data) readFlagged(p *program, box Box, dst []float32) (Range, error) {
+	return readBox(d, p, box, dst, keepGhosts)
+}
+
+// maskSlabs is the number of parts in which the flags of a box are read. It bounds both the scratch memory and the
+// restarts of a sequential column.
+const maskSlabs = 8
 
 // blankAcross applies the flags of the other association to the values of a box: a cell is hidden
 // by any hidden corner, and a point when every cell around it is hidden.
@@ -47,10 +152,9 @@ func (d *Data) blankAcross(on Association, box Box, dst []float32) error {
 	if flags < 0 {
 		return nil
 	}
-	// Eight slabs bound both the scratch memory and the restarts of a sequential column.
 	dims := box.Dims()
 	var mask []float32
-	for _, slab := range box.slabs(2, 8) {
+	for _, slab := range box.slabs(2, maskSlabs) {
 		near := neighbours(slab, back).Intersect(d.Grid.Samples(other))
 		mask = sized(mask, near.Count())
 		if _, err := readBox(d, d.stored(flags, 0), near, mask, hideGhosts); err != nil {

@@ -122,12 +122,12 @@ type resampler struct {
 }
 
 // resample interpolates point data, and takes cell data from the cell that holds the centre.
-// What lies outside the file's grid is NaN.
-func (d *Data) resample(p *program, box Box, dst []float32) (rounded Range, err error) {
+// What lies outside the file's grid is NaN. The file's own samples come from read.
+func (d *Data) resample(p *program, box Box, dst []float32, read func(*Data, *program, Box, []float32) (Range, error)) (rounded Range, err error) {
 	r := d.newResampler(p.result.Association)
 	r.held = r.near(box)
 	if r.values = make([]float32, r.held.Count()); len(r.values) > 0 {
-		if rounded, err = d.unresampled().readVisible(p, r.held, r.values); err != nil {
+		if rounded, err = read(d.unresampled(), p, r.held, r.values); err != nil {
 			return Range{}, err
 		}
 	}

@@ -1,11 +1,8 @@
 package dataset
 
 import (
-	"fmt"
 	"slices"
 	"unsafe"
-
-	"github.com/oriel-hpc/oriel/internal/fault"
 )
 
 // Mesh is one piece of an unstructured mesh.
@@ -29,76 +26,61 @@ type Particles struct {
 }
 
 // ReadMesh reads the points and cells of a piece, and checks that they fit each other.
-func (d *Data) ReadMesh(piece int) (*Mesh, error) {
-	content, points, err := d.readPoints(piece)
+func (d *Data) ReadMesh(piece int) (m *Mesh, err error) {
+	size := d.Sizes[piece]
+	m = &Mesh{FirstCell: int64(d.before(piece).Cells)}
+	if m.Points, err = d.allPoints(piece); err != nil {
+		return nil, err
+	}
+	if m.Cells, err = d.ReadCells(piece, 0, size.Cells); err != nil {
+		return nil, err
+	}
+	ofPoints, err := d.ReadGhosts(OnPoints, piece, 0, size.Points)
 	if err != nil {
 		return nil, err
 	}
-	m := &Mesh{Points: points, Cells: Cells{Offsets: []int64{0}}, FirstCell: int64(d.before(piece).Cells)}
-	if content.Cells == nil {
-		return m, nil
-	}
-	if m.Cells, err = content.Cells(); err != nil {
+	ofCells, err := d.ReadGhosts(OnCells, piece, 0, size.Cells)
+	if err != nil {
 		return nil, err
 	}
-	m.renameFirstOrder()
-	if err := m.Check(d.Sizes[piece]); err != nil {
-		return nil, fault.Inputf("%s: %w", content.Points.Source, err)
-	}
-	return m, d.flagCells(m, content, d.Sizes[piece])
-}
-
-func (d *Data) flagCells(m *Mesh, content *Content, size Size) error {
-	_, hiddenPoints, err := d.readFlags(content, OnPoints, size)
-	if err != nil {
-		return err
-	}
-	duplicates, hiddenCells, err := d.readFlags(content, OnCells, size)
-	if err != nil || hiddenPoints == nil && hiddenCells == nil {
-		return err
-	}
-	m.Ghost, m.Types = duplicates, slices.Clone(m.Types)
+	m.Ghost = marked(ofCells, Duplicate)
 	for i := range m.Types {
-		if hiddenCells != nil && hiddenCells[i] ||
-			hiddenPoints != nil && slices.ContainsFunc(m.Corners(i), func(p int32) bool { return hiddenPoints[p] }) {
+		if ofCells != nil && ofCells[i]&Hidden != 0 ||
+			ofPoints != nil && slices.ContainsFunc(m.Corners(i), func(p int32) bool { return ofPoints[p]&Hidden != 0 }) {
 			m.Types[i] = EmptyCell
 		}
 	}
-	return nil
+	return m, nil
 }
 
-func (d *Data) readFlags(content *Content, on Association, size Size) (duplicates, hidden []bool, err error) {
-	array := d.ghosts(on)
-	if array < 0 {
-		return nil, nil, nil
+// marked tells for each of the flags whether it has any of the bits. It is nil if they are.
+func marked(flags []Ghost, bits Ghost) []bool {
+	if flags == nil {
+		return nil
 	}
-	flags, err := ReadColumn[uint8](content.Columns[array], size.Of(on))
-	if err != nil {
-		return nil, nil, err
-	}
-	duplicates, hidden = make([]bool, len(flags)), make([]bool, len(flags))
+	marks := make([]bool, len(flags))
 	for i, f := range flags {
-		duplicates[i], hidden[i] = d.Arrays[array].classify(f)
+		marks[i] = f&bits != 0
 	}
-	return duplicates, hidden, nil
+	return marks
 }
 
 // ReadParticles reads a piece of particles, or the points of a piece of a mesh.
 func (d *Data) ReadParticles(piece int) (*Particles, error) {
-	content, positions, err := d.readPoints(piece)
+	positions, err := d.allPoints(piece)
 	if err != nil {
 		return nil, err
 	}
-	duplicates, hidden, err := d.readFlags(content, OnPoints, d.Sizes[piece])
+	flags, err := d.ReadGhosts(OnPoints, piece, 0, len(positions))
 	if err != nil {
 		return nil, err
 	}
-	for i, h := range hidden {
-		duplicates[i] = duplicates[i] || h
-	}
-	p := &Particles{Positions: positions, Ghost: duplicates}
-	if id := d.Find("id", OnPoints); id >= 0 && d.Arrays[id].Components == 1 {
-		p.IDs, err = ReadColumn[int64](content.Columns[id], len(positions))
+	p := &Particles{Positions: positions, Ghost: marked(flags, Duplicate|Hidden)}
+	if d.HasIDs() {
+		content, err := d.Pieces[piece].Load()
+		if err == nil {
+			p.IDs, err = ReadColumn[int64](content.Columns[d.ids()], len(positions))
+		}
 		return p, err
 	}
 	p.IDs = make([]int64, len(positions))
@@ -109,72 +91,9 @@ func (d *Data) ReadParticles(piece int) (*Particles, error) {
 	return p, nil
 }
 
-func (d *Data) readPoints(piece int) (*Content, [][3]float64, error) {
-	content, err := d.Pieces[piece].Load()
-	if err != nil || d.Sizes[piece].Points == 0 {
-		return content, nil, err
-	}
-	flat, err := ReadColumn[float64](content.Points, d.Sizes[piece].Points)
-	if err != nil {
-		return nil, nil, err
-	}
-	if at := slices.IndexFunc(flat, func(v float64) bool { return !finite(v) }); at >= 0 {
-		return nil, nil, fault.Inputf("%s: point %d has the coordinate %g", content.Points.Source, at/3, flat[at])
-	}
-	return content, unsafe.Slice((*[3]float64)(flat), len(flat)/3), nil
-}
-
-// ReadValues fills dst with a field over a piece's points or cells, as [Header.Resolve] says.
-// The range is that of [Data.ReadBox].
-func (d *Data) ReadValues(f Field, piece int, dst []float32) (rounded Range, err error) {
-	p, err := d.compile(f)
-	if err != nil {
-		return Range{}, err
-	}
-	return readValues(d, p, piece, dst)
-}
-
-func readValues[T float32 | float64](d *Data, p *program, piece int, dst []T) (rounded Range, err error) {
-	count := d.Sizes[piece].Of(p.result.Association)
-	if len(dst) < count {
-		return Range{}, fmt.Errorf("dataset: %d values do not fit a buffer of %d", count, len(dst))
-	}
-	content, err := d.Pieces[piece].Load()
-	if err != nil || count == 0 {
-		return Range{}, err
-	}
-	if d.Kind == KindParticles && p.result.Association == OnCells {
-		if err := d.checkCellPerPoint(piece); err != nil {
-			return Range{}, err
-		}
-	}
-	s := newSampler(p, content, nil)
-	defer s.close()
-	chunk := max(1, chunkBytes/s.tupleBytes())
-	for first := 0; first < count; first += chunk {
-		end := min(first+chunk, count)
-		if err := s.load(first, end-first); err != nil {
-			return Range{}, err
-		}
-		for at := first; at < end; at += maxRun {
-			sample(s, dst[at:min(at+maxRun, end)], at)
-		}
-	}
-	return s.rounded, nil
-}
-
-// checkCellPerPoint refuses the cell data of particles, unless cell i is particle i.
-func (d *Data) checkCellPerPoint(piece int) error {
-	m, err := d.ReadMesh(piece)
-	if err != nil {
-		return err
-	}
-	same := len(m.Types) == len(m.Points)
-	for i := 0; same && i < len(m.Types); i++ {
-		same = slices.Equal(m.Corners(i), []int32{int32(i)})
-	}
-	if !same {
-		return fault.Inputf("cell data on particles is supported only where vertex i is point i; use an array on points")
-	}
-	return nil
+func (d *Data) allPoints(piece int) ([][3]float64, error) {
+	points := make([][3]float64, d.Sizes[piece].Points)
+	return points, d.ReadPoints(piece, 0, len(points), func(first int, xyz []float64) {
+		copy(points[first:], unsafe.Slice((*[3]float64)(xyz), len(xyz)/3))
+	})
 }

@@ -6,7 +6,7 @@ import "math"
 const maxGap = 4096
 
 // rowRead copies the part of a piece that lies in a box, in the order in which it is stored.
-type rowRead[T float32 | float64] struct {
+type rowRead[T Number] struct {
 	*boxRead[T]
 	sampler *sampler
 	// fast and slow are the axes that run fastest and slowest in the file. Axis 1 is always between them.
@@ -110,17 +110,12 @@ func (r *rowRead[T]) readPlane(start [3]int) error {
 
 // readInPlace reads a plane straight into dst, if it is stored as it is wanted.
 func (r *rowRead[T]) readInPlace(start [3]int, width, pitch int) (done bool, err error) {
-	w, _ := r.sampler.verbatim()
-	dst, single := any(r.dst).([]float32)
-	if w == nil || !single || w.Type != Float32 || w.Components != 1 || r.owned != nil ||
-		width != pitch || r.stride[r.fast] != 1 || r.stride[1] != width {
+	w := storedAs[T](r.sampler)
+	if w == nil || r.owned != nil || width != pitch || r.stride[r.fast] != 1 || r.stride[1] != width {
 		return false, nil
 	}
-	if err := w.open(); err != nil {
-		return true, err
-	}
-	plane := dst[r.offset(start):][:width*r.want.Dims()[1]]
-	return true, w.fill(view[byte](plane), 0, r.tuple(start)*Float32.Size())
+	plane := r.dst[r.offset(start):][:width*r.want.Dims()[1]]
+	return true, w.loadInto(view[byte](plane), r.tuple(start))
 }
 
 func (r *rowRead[T]) emitRows(start [3]int, width, rows int) {
@@ -162,15 +157,15 @@ func (r *rowRead[T]) emitFlagged(first, to, step int) {
 	bit, bitStep := r.box.Index(r.at), r.box.Index(next)-r.box.Index(r.at)
 	for i, v := range r.scratch {
 		word, mask := &r.owned[(bit+i*bitStep)/64], uint64(1)<<((bit+i*bitStep)%64)
-		isDuplicate, isHidden := array.classify(r.flags[i])
+		ghost := array.classify(r.flags[i])
+		isDuplicate := ghost&Duplicate != 0
 		if isDuplicate && *word&mask != 0 {
 			continue
 		}
 		if !isDuplicate {
 			*word |= mask
 		}
-		// A duplicate point may be the corner of a cell that is drawn; a duplicate cell never is drawn.
-		if r.mode == hideGhosts && (isHidden || isDuplicate && array.Association == OnCells) {
+		if r.mode == hideGhosts && ghost.leavesOut(array.Association) {
 			v = T(math.NaN())
 		}
 		r.dst[to+i*step] = v

@@ -31,6 +31,11 @@ func (s *sampler) use(array int) *window {
 		if array != coordinate {
 			column = s.content.Columns[array]
 		}
+		if s.asBits && column.Type.Size() == 1 {
+			column.Type = Uint8
+		} else if s.asBits {
+			column.Type = Uint16
+		}
 		s.windows[array] = &window{Column: column}
 	}
 	return s.windows[array]
@@ -69,11 +74,19 @@ func (s *sampler) verbatim() (w *window, component int) {
 	return s.windows[in.Array], in.Component
 }
 
+// storedAs returns the window whose bytes are the result as values of T, or nil.
+func storedAs[T Number](s *sampler) *window {
+	if w, _ := s.verbatim(); w != nil && w.Components == 1 && w.Type == typeOf[T]() {
+		return w
+	}
+	return nil
+}
+
 // maxRun bounds the values computed at once, so that an expression's temporaries stay in cache.
 const maxRun = 2048
 
 // sample fills dst, of at most maxRun values, from the loaded tuples that start at first.
-func sample[T float32 | float64](s *sampler, dst []T, first int) {
+func sample[T Number](s *sampler, dst []T, first int) {
 	if w, component := s.verbatim(); w != nil {
 		readComponent(dst, w, component, first)
 		return

@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/oriel-hpc/oriel/internal/fault"
 )
 
 // Summary describes values exactly, in float64. NaN is counted and otherwise left out.
@@ -74,7 +72,10 @@ func (s *Summary) addColumn(c Column, tuples, threads int) error {
 	group.SetLimit(threads)
 	for i := range runs {
 		group.Go(func() error {
-			errs[i] = eachChunkOf(c, start(i), start(i+1), runs[i].add)
+			errs[i] = eachChunkOf(c, start(i), start(i+1), func(_ int, values []float64) error {
+				runs[i].add(values)
+				return nil
+			})
 			return nil
 		})
 	}
@@ -124,11 +125,14 @@ func (d *Data) SummarizeField(f Field) (s Summary, err error) {
 	}
 	var values []float64
 	for piece, size := range d.Sizes {
-		values = sized(values, size.Of(p.result.Association))
-		if _, err := readValues(d, p, piece, values); err != nil {
-			return s, err
+		count := size.Of(p.result.Association)
+		for from := 0; from < count; from += chunkBytes {
+			values = sized(values, min(chunkBytes, count-from))
+			if _, err := readRange(d, p, piece, from, values); err != nil {
+				return s, err
+			}
+			s.add(values)
 		}
-		s.addInChunks(values)
 	}
 	return s, nil
 }
@@ -199,25 +203,16 @@ func (d *Data) probe(p *program, ijk [3]int) (value float64, ok bool, err error)
 // SummarizePoints streams through the positions of a mesh or of particles, and describes each coordinate.
 func (d *Data) SummarizePoints() (s [3]Summary, err error) {
 	var coordinates []float64
-	for i, piece := range d.Pieces {
-		content, err := piece.Load()
-		if err != nil {
-			return s, err
-		}
-		err = EachChunk(content.Points, d.Sizes[i].Points, func(values []float64) {
+	for piece, size := range d.Sizes {
+		err := d.ReadPoints(piece, 0, size.Points, func(_ int, xyz []float64) {
 			for a := range s {
-				coordinates = sized(coordinates, len(values)/3)
-				convert(coordinates, values[a:], 3)
+				coordinates = sized(coordinates, len(xyz)/3)
+				convert(coordinates, xyz[a:], 3)
 				s[a].add(coordinates)
 			}
 		})
 		if err != nil {
 			return s, err
-		}
-		for _, c := range s {
-			if c.NaN > 0 || !finite(c.Min) || !finite(c.Max) {
-				return s, fault.Inputf("%s: a point has a coordinate that is not finite", content.Points.Source)
-			}
 		}
 	}
 	return s, nil

@@ -3,6 +3,7 @@ package dataset
 import (
 	"encoding/binary"
 	"math/bits"
+	"reflect"
 	"unsafe"
 
 	"github.com/x448/float16"
@@ -48,6 +49,8 @@ func (t Type) fitsFloat32() bool { return t.Size() <= 2 || t == Float32 }
 type Number interface {
 	int8 | uint8 | int16 | uint16 | int32 | uint32 | int64 | uint64 | float32 | float64
 }
+
+func typeOf[T Number]() Type { return Type(reflect.TypeFor[T]().Name()) }
 
 // view returns the memory of s as another type. Every machine that oriel builds for is little-endian.
 func view[To, From Number](s []From) []To {

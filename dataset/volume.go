@@ -18,14 +18,21 @@ func (d *Data) ReadBox(f Field, box Box, dst []float32) (rounded Range, err erro
 	if err != nil || box.Count() == 0 {
 		return Range{}, err
 	}
-	whole := d.Grid.Samples(p.result.Association)
-	if box.Intersect(whole) != box || len(dst) < box.Count() {
-		return Range{}, fmt.Errorf("dataset: box %v does not fit the samples %v or a buffer of %d", box, whole, len(dst))
+	if err := d.checkBox(p.result.Association, box, len(dst)); err != nil {
+		return Range{}, err
 	}
 	if d.Oblique != nil {
-		return d.resample(p, box, dst)
+		return d.resample(p, box, dst, (*Data).readVisible)
 	}
 	return d.readVisible(p, box, dst)
+}
+
+// checkBox refuses a box that is not among the grid's samples, or has more of them than there is room for.
+func (d *Data) checkBox(on Association, box Box, room int) error {
+	if whole := d.Grid.Samples(on); box.Intersect(whole) != box || room < box.Count() {
+		return fmt.Errorf("dataset: box %v does not fit the samples %v or a buffer of %d", box, whole, room)
+	}
+	return nil
 }
 
 func (d *Data) readVisible(p *program, box Box, dst []float32) (rounded Range, err error) {
@@ -44,7 +51,7 @@ const (
 )
 
 // boxRead is the reading of one box by one goroutine.
-type boxRead[T float32 | float64] struct {
+type boxRead[T Number] struct {
 	data    *Data
 	program *program
 	mode    ghostMode
@@ -58,11 +65,12 @@ type boxRead[T float32 | float64] struct {
 	rounded Range
 }
 
-func readBox[T float32 | float64](d *Data, p *program, box Box, dst []T, mode ghostMode) (rounded Range, err error) {
+func readBox[T Number](d *Data, p *program, box Box, dst []T, mode ghostMode) (rounded Range, err error) {
 	dst = dst[:box.Count()]
 	all := boxRead[T]{data: d, program: p, mode: mode, dst: dst}
 	all.place(box)
-	if len(d.Pieces) != 1 || d.Pieces[0].Extent.Count() != d.Grid.Samples(OnPoints).Count() || d.ghosts(p.result.Association) >= 0 {
+	whole := len(d.Pieces) == 1 && d.Pieces[0].Extent.Count() == d.Grid.Samples(OnPoints).Count()
+	if !p.asBits && (!whole || d.HasGhosts(p.result.Association)) {
 		for i := range dst {
 			dst[i] = T(math.NaN())
 		}

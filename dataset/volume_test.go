@@ -188,7 +188,7 @@ func TestGhostsOfMeshes(t *testing.T) {
 	columns := []Column{Memory([]uint8{0, duplicate, 0, hiddenPoint}, 1), Memory([]uint8{0, duplicate, 32, 0}, 1)}
 	cells := Cells{Types: []CellType{Line, Line, Line, Line}, Offsets: []int64{0, 2, 4, 6, 8}, Connectivity: []int32{0, 1, 1, 2, 0, 2, 2, 3}}
 	d := NewPointSet(Size{4, 4}, []Array{columns[0].Describe("vtkGhostType", OnPoints), columns[1].Describe("vtkGhostType", OnCells)},
-		&Content{Columns: columns, Points: Memory(make([]float32, 12), 3), Cells: func() (Cells, error) { return cells, nil }})
+		&Content{Columns: columns, Points: Memory(make([]float32, 12), 3), Cells: func(int, int) (Cells, error) { return cells, nil }})
 	if m, err := d.ReadMesh(0); err != nil || !slices.Equal(m.Types, []CellType{Line, Line, EmptyCell, EmptyCell}) || !slices.Equal(m.Ghost, []bool{false, true, false, false}) {
 		t.Errorf("got %v, %v", m, err)
 	}

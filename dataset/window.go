@@ -3,6 +3,7 @@ package dataset
 import (
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
 )
@@ -15,9 +16,9 @@ type window struct {
 }
 
 type plane struct {
-	bytes Bytes
-	words []uint64 // aligns raw for any type
-	raw   []byte
+	bytes  Bytes
+	buffer scratch // holds raw
+	raw    []byte
 }
 
 func (w *window) open() error {
@@ -38,6 +39,7 @@ func (w *window) open() error {
 func (w *window) close() {
 	for _, p := range w.planes {
 		_ = p.bytes.Close() // only read from
+		p.buffer.release()
 	}
 }
 
@@ -50,13 +52,20 @@ func (w *window) load(first, n int) error {
 	size := w.tupleBytes() / len(w.planes)
 	for k := range w.planes {
 		p := &w.planes[k]
-		p.words = sized(p.words, (n*size+7)/8)
-		p.raw = view[byte](p.words)[:n*size]
+		p.raw = borrow[byte](&p.buffer, n*size)
 		if err := w.fill(p.raw, k, (k*w.Plane+first)*size); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// loadInto reads the tuples from first on straight into raw. The column's components must not be stored apart.
+func (w *window) loadInto(raw []byte, first int) error {
+	if err := w.open(); err != nil {
+		return err
+	}
+	return w.fill(raw, 0, first*w.tupleBytes())
 }
 
 // fill reads raw from a plane of the open window.
@@ -82,4 +91,12 @@ func readComponent[T Number](dst []T, w *window, component, first int) {
 		return
 	}
 	decode(dst, w.planes[0].raw[(at*w.Components+component)*size:], w.Type, w.Components)
+}
+
+// Blame marks an error as bad input, and names its source unless the error does. Blame(source, nil) is nil.
+func Blame(source string, err error) error {
+	if err == nil || strings.Contains(err.Error(), source) {
+		return fault.Input(err)
+	}
+	return fault.Inputf("%s: %w", source, err)
 }

@@ -122,49 +122,20 @@ func (s share) data(held [][]byte) *dataset.Data {
 		content.Points = columns[p.Positions]
 		if cells := d.Sizes[p.Index].Cells; cells > 0 {
 			corners := s.Targets[p.Connectivity].Box.Count()
-			content.Cells = func() (dataset.Cells, error) { return p.cells(columns, cells, corners) }
+			content.Cells = p.cells(columns, cells, corners).Read
 		}
 		d.Pieces[p.Index].Load = dataset.Ready(content)
 	}
 	return d
 }
 
-func (p heldPiece) cells(columns []dataset.Column, count, corners int) (c dataset.Cells, err error) {
-	if c.Connectivity, err = dataset.ReadColumn[int32](columns[p.Connectivity], corners); err != nil {
-		return c, err
+func (p heldPiece) cells(columns []dataset.Column, count, corners int) dataset.CellColumns {
+	c := dataset.CellColumns{Count: count, Connectivity: columns[p.Connectivity], Length: corners, Shape: p.Shape, FirstIndex: p.FirstIndex}
+	if p.Offsets >= 0 {
+		c.Offsets = columns[p.Offsets]
 	}
-	for i := range c.Connectivity {
-		c.Connectivity[i] -= int32(p.FirstIndex)
+	if p.Shapes >= 0 {
+		c.Types = columns[p.Shapes]
 	}
-	if c.Offsets, err = p.offsets(columns, count, corners); err != nil {
-		return c, err
-	}
-	c.Types = make([]dataset.CellType, 0, count)
-	if p.Shapes < 0 {
-		for range count {
-			c.Types = append(c.Types, p.Shape)
-		}
-		return c, nil
-	}
-	err = dataset.EachChunk(columns[p.Shapes], count, func(shapes []uint8) {
-		for _, shape := range shapes {
-			c.Types = append(c.Types, dataset.CellType(shape))
-		}
-	})
-	return c, err
-}
-
-func (p heldPiece) offsets(columns []dataset.Column, count, corners int) ([]int64, error) {
-	if p.Offsets < 0 {
-		offsets := make([]int64, count+1)
-		for i := range offsets {
-			offsets[i] = int64(i * (corners / count))
-		}
-		return offsets, nil
-	}
-	offsets, err := dataset.ReadColumn[int64](columns[p.Offsets], count+1)
-	for i := range offsets {
-		offsets[i] -= p.FirstIndex
-	}
-	return offsets, err
+	return c
 }

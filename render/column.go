@@ -26,15 +26,13 @@ type column struct {
 func (c *column) Bytes() int64 { return 4 * int64(len(c.values)) }
 
 var columns = newStepNeed("render.column", func(ctx *promise.Context, k columnKey) (*column, error) {
-	d, on, err := fieldKey{k.Input, k.Field}.open(ctx)
+	d, _, err := fieldKey{k.Input, k.Field}.open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	c, rounded := &column{values: make([]float32, length(k.Spans))}, make([]dataset.Range, len(k.Spans))
 	err = readSpans(ctx, k.Spans, func(i int, s span) (err error) {
-		whole := make([]float32, d.Sizes[s.Piece].Of(on))
-		rounded[i], err = d.ReadValues(k.Field, s.Piece, whole)
-		copy(c.values[s.At:], whole[s.From:s.To])
+		rounded[i], err = d.ReadRange(k.Field, s.Piece, s.From, c.values[s.At:][:s.To-s.From])
 		return err
 	})
 	for _, r := range rounded {

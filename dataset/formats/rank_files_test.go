@@ -47,7 +47,7 @@ func atomsOf(step formats.Step) (atoms []string) {
 	labels := must(d.Resolve(dataset.Field{Name: "element"})).Labels
 	for piece, size := range d.Sizes {
 		codes := make([]float32, size.Points)
-		must(d.ReadValues(dataset.Field{Name: "element"}, piece, codes))
+		must(d.ReadRange(dataset.Field{Name: "element"}, piece, 0, codes))
 		for i, p := range must(d.ReadParticles(piece)).Positions {
 			atoms = append(atoms, fmt.Sprint(labels[int(codes[i])-1], p))
 		}

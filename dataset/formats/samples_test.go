@@ -262,7 +262,7 @@ func values(d *dataset.Data, name string) (all []float32, err error) {
 	}
 	for piece, size := range d.Sizes {
 		part := make([]float32, size.Of(array.Association))
-		if _, err := d.ReadValues(field, piece, part); err != nil {
+		if _, err := d.ReadRange(field, piece, 0, part); err != nil {
 			return nil, err
 		}
 		all = append(all, part...)

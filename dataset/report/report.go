@@ -149,12 +149,9 @@ func (r *Report) describeVolume(h *dataset.Header) {
 func (r *Report) describePoints(d *dataset.Data) error {
 	size := d.Total()
 	r.PointSet = &PointSet{Points: size.Points, Cells: size.Cells, Count: size.Points, Cell: d.Cell}
-	for piece := range d.Pieces {
-		if d.Kind != dataset.KindMesh {
-			break
-		}
+	if d.Kind == dataset.KindMesh {
 		// What could not be drawn is named here too.
-		if _, err := d.ReadMesh(piece); err != nil {
+		if err := d.CheckCells(); err != nil {
 			return err
 		}
 	}

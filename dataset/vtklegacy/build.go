@@ -6,58 +6,8 @@ import (
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/dataset/internal/topology"
 )
-
-// cellList is a section such as CELLS or POLYGONS.
-type cellList struct {
-	count, length int
-	// Before version 5 there are no offsets, and each cell's points follow their number.
-	offsets, points dataset.Column
-}
-
-func (p *parser) cellList(keyword string) cellList {
-	l := cellList{count: p.count(keyword, dataset.MaxPiece), length: p.count(keyword, dataset.MaxSamples)}
-	if !p.accept("OFFSETS") {
-		l.points = p.numbers(keyword, "int", l.length, 1)
-		if l.count > l.length {
-			p.fail(fmt.Errorf("%s claims %d cells in only %d numbers", keyword, l.count, l.length))
-		}
-		return l
-	}
-	l.offsets = p.numbers("OFFSETS", p.word("OFFSETS"), l.count, 1)
-	if !p.accept("CONNECTIVITY") {
-		p.fail(errors.New("the file is truncated or corrupt: CONNECTIVITY does not follow OFFSETS"))
-	}
-	l.points, l.count = p.numbers("CONNECTIVITY", p.word("CONNECTIVITY"), l.length, 1), max(l.count-1, 0)
-	return l
-}
-
-func (l cellList) read() (cells dataset.Cells, err error) {
-	if cells.Offsets = []int64{0}; l.count == 0 {
-		return cells, nil
-	}
-	points, err := topology.Read[int32](l.points, l.length)
-	if err != nil {
-		return cells, err
-	}
-	if l.offsets.Open != nil {
-		cells.Connectivity = points
-		cells.Offsets, err = dataset.ReadColumn[int64](l.offsets, l.count+1)
-		return cells, err
-	}
-	cells.Connectivity = points[:0]
-	for i := range l.count {
-		if len(points) == 0 || int(points[0]) >= len(points) {
-			return cells, fmt.Errorf("cell %d runs past the end of its list", i)
-		}
-		end := 1 + int(points[0])
-		cells.Connectivity, points = append(cells.Connectivity, points[1:end]...), points[end:]
-		cells.Offsets = append(cells.Offsets, int64(len(cells.Connectivity)))
-	}
-	return cells, nil
-}
 
 // builders makes each type of DATASET from a parsed file.
 var builders = map[string]func(*parser) (*dataset.Data, error){
@@ -76,8 +26,11 @@ func (p *parser) structured() (*dataset.Data, error) {
 	if size.Points != p.pointCount {
 		return nil, fmt.Errorf("DIMENSIONS give %d points, but POINTS has %d", size.Points, p.pointCount)
 	}
-	dims := p.header.Grid.Dims
-	return p.pointSet(size.Cells, false, func() (dataset.Cells, error) { return topology.Lattice(dims), nil })
+	_, cells, err := topology.LatticeOf(dataset.Box{Max: p.header.Grid.Dims})
+	if err != nil {
+		return nil, err
+	}
+	return p.pointSet(topology.List{Count: size.Cells, Read: cells}, false)
 }
 
 func (p *parser) latticeSize() (dataset.Size, error) {
@@ -116,15 +69,12 @@ func (p *parser) volume() (*dataset.Data, error) {
 	return d, d.Orient(dataset.Identity)
 }
 
-func (p *parser) pointSet(cells int, particles bool, read func() (dataset.Cells, error)) (*dataset.Data, error) {
+func (p *parser) pointSet(cells topology.List, particles bool) (*dataset.Data, error) {
 	if p.points.Open == nil {
 		return nil, errors.New("it has no POINTS")
 	}
-	size, path := dataset.Size{Points: p.pointCount, Cells: cells}, p.file.Path
-	d := dataset.NewPointSet(size, p.header.Arrays, &dataset.Content{Columns: p.columns, Points: p.points, Cells: func() (dataset.Cells, error) {
-		cells, err := read()
-		return cells, stream.Blame(path, err)
-	}})
+	size := dataset.Size{Points: p.pointCount, Cells: cells.Count}
+	d := dataset.NewPointSet(size, p.header.Arrays, &dataset.Content{Columns: p.columns, Points: p.points, Cells: cells.Read})
 	if particles {
 		d.Kind = dataset.KindParticles
 	}
@@ -133,28 +83,27 @@ func (p *parser) pointSet(cells int, particles bool, read func() (dataset.Cells,
 
 func (p *parser) unstructured() (*dataset.Data, error) {
 	list := p.lists["CELLS"]
-	if list.count != p.typeCount {
-		return nil, fmt.Errorf("the file is truncated or corrupt: it has %d CELLS but %d CELL_TYPES", list.count, p.typeCount)
+	if list.Count != p.typeCount {
+		return nil, fmt.Errorf("the file is truncated or corrupt: it has %d CELLS but %d CELL_TYPES", list.Count, p.typeCount)
 	}
-	particles, err := topology.OnlyVertices(dataset.Size{Points: p.pointCount, Cells: list.count}, p.cellTypes)
+	particles, err := topology.OnlyVertices(dataset.Size{Points: p.pointCount, Cells: list.Count}, p.cellTypes)
 	if err != nil {
 		return nil, err
 	}
-	return p.pointSet(list.count, particles, func() (dataset.Cells, error) {
-		cells, err := list.read()
-		if err == nil {
-			cells.Types, err = topology.Read[dataset.CellType](p.cellTypes, list.count)
-		}
-		return cells, err
-	})
+	list.Types = p.cellTypes
+	return p.pointSet(cellsOf(list), particles)
 }
 
 func (p *parser) polygons() (*dataset.Data, error) {
-	var lists topology.PolyLists
-	count := 0
+	var lists []topology.List
 	for k, name := range [...]string{"VERTICES", "LINES", "POLYGONS", "TRIANGLE_STRIPS"} {
-		lists[k] = p.lists[name].read
-		count += p.lists[name].count
+		list := p.lists[name]
+		if err := checkSpan(list); err != nil {
+			return nil, err
+		}
+		list.Shape = topology.PolyShapes[k]
+		lists = append(lists, cellsOf(list))
 	}
-	return p.pointSet(count, count == p.lists["VERTICES"].count, lists.Join)
+	all := topology.Join(lists)
+	return p.pointSet(all, all.Count == lists[0].Count)
 }

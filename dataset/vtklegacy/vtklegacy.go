@@ -33,7 +33,7 @@ type parser struct {
 	points dataset.Column
 	// pointCount is what POINTS says.
 	pointCount int
-	lists      map[string]cellList
+	lists      map[string]dataset.CellColumns
 	cellTypes  dataset.Column
 	typeCount  int
 
@@ -50,7 +50,7 @@ func Open(path string) (*dataset.Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &parser{file: file, lists: map[string]cellList{}, claimed: map[dataset.Association]int{}}
+	p := &parser{file: file, lists: map[string]dataset.CellColumns{}, claimed: map[dataset.Association]int{}}
 	p.header.Grid.Spacing = [3]float64{1, 1, 1}
 	if err := file.Scan(text.Mark{}, p.parse); err != nil {
 		return nil, err

@@ -7,7 +7,6 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/combine"
-	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/dataset/internal/topology"
 )
 
@@ -47,7 +46,7 @@ func (d *document) pointSet() (*dataset.Data, error) {
 type shape struct {
 	size      dataset.Size
 	extent    dataset.Box // of a structured grid
-	cells     func() (dataset.Cells, error)
+	cells     func(from, to int) (dataset.Cells, error)
 	particles bool
 }
 
@@ -57,7 +56,7 @@ func (d *document) pointPiece(piece *element) (*dataset.Data, error) {
 		return nil, err
 	}
 	var arrays []dataset.Array
-	content := &dataset.Content{}
+	content := &dataset.Content{Cells: s.cells}
 	if s.size.Points > 0 {
 		if content.Points, err = d.points(piece, s.size.Points); err != nil {
 			return nil, err
@@ -65,10 +64,6 @@ func (d *document) pointPiece(piece *element) (*dataset.Data, error) {
 		if arrays, content.Columns, err = d.arrays(piece, s.size); err != nil {
 			return nil, err
 		}
-	}
-	content.Cells = func() (dataset.Cells, error) {
-		cells, err := s.cells()
-		return cells, stream.Blame(d.file.Path, err)
 	}
 	data := dataset.NewPointSet(s.size, arrays, content)
 	if data.Pieces[0].Extent = s.extent; s.particles {
@@ -110,64 +105,45 @@ func (d *document) unstructured(piece *element, s shape) (_ shape, err error) {
 		return s, err
 	}
 	list, err := d.cellList(piece, "Cells", s.size.Cells)
-	if s.cells, s.particles = list, true; err != nil || s.size.Cells == 0 {
-		return s, err
+	if err == nil && list.Count > 0 {
+		list.Types, _, err = d.named(piece, "Cells", "types", list.Count)
 	}
-	types, _, err := d.named(piece, "Cells", "types", s.size.Cells)
 	if err != nil {
 		return s, err
 	}
-	s.cells = func() (dataset.Cells, error) {
-		cells, err := list()
-		if err == nil {
-			cells.Types, err = topology.Read[dataset.CellType](types, s.size.Cells)
-		}
-		return cells, err
-	}
-	s.particles, err = topology.OnlyVertices(s.size, types)
+	s.cells = list.Read
+	s.particles, err = topology.OnlyVertices(s.size, list.Types)
 	return s, err
 }
 
 func (d *document) polygons(piece *element, s shape) (shape, error) {
-	var lists topology.PolyLists
-	s.particles = true
+	var lists []topology.List
 	for k, name := range [...]string{"Verts", "Lines", "Polys", "Strips"} {
 		count, err := piece.count("NumberOf"+name, "0", dataset.MaxPiece-s.size.Cells)
 		if err != nil {
 			return s, err
 		}
-		if lists[k], err = d.cellList(piece, name, count); err != nil {
+		list, err := d.cellList(piece, name, count)
+		if err != nil {
 			return s, err
 		}
+		list.Shape = topology.PolyShapes[k]
+		lists = append(lists, topology.List{Count: count, Read: list.Read})
 		s.size.Cells += count
-		s.particles = s.particles && (count == 0 || name == "Verts")
 	}
-	s.cells = lists.Join
+	s.cells, s.particles = topology.Join(lists).Read, s.size.Cells == lists[0].Count
 	return s, nil
 }
 
-// cellList finds the offsets and connectivity within a group, and returns the function that reads them.
-func (d *document) cellList(piece *element, group string, count int) (func() (dataset.Cells, error), error) {
-	if count == 0 {
-		return func() (dataset.Cells, error) { return dataset.Cells{Offsets: []int64{0}}, nil }, nil
+// cellList finds the offsets and connectivity within a group.
+func (d *document) cellList(piece *element, group string, count int) (list dataset.CellColumns, err error) {
+	if list.Count, list.OnlyEnds = count, true; count == 0 {
+		return list, nil
 	}
-	offsets, _, err := d.named(piece, group, "offsets", count)
-	if err != nil {
-		return nil, err
+	if list.Offsets, _, err = d.named(piece, group, "offsets", count); err == nil {
+		list.Connectivity, list.Length, err = d.named(piece, group, "connectivity", 0)
 	}
-	connectivity, length, err := d.named(piece, group, "connectivity", 0)
-	return func() (cells dataset.Cells, err error) {
-		cells.Offsets = make([]int64, 1, count+1)
-		if err := dataset.EachChunk(offsets, count, func(ends []int64) { cells.Offsets = append(cells.Offsets, ends...) }); err != nil {
-			return cells, err
-		}
-		last := cells.Offsets[count]
-		if last < 0 || last > int64(length) {
-			return cells, fmt.Errorf("the offsets of <%s> end at %d, past its connectivity", group, last)
-		}
-		cells.Connectivity, err = topology.Read[int32](connectivity, int(last))
-		return cells, err
-	}, err
+	return list, err
 }
 
 // named finds an array of at least that many single values, and counts them. pyevtk writes more cell types than cells.

@@ -33,7 +33,7 @@ func TestAreasAgreeWithVTK(t *testing.T) {
 			requireNear(t, "the slice over VTK's", must(Slice(t.Context(), p, c.origin, geom.Vec{1, 2, 3}))(t).area()/c.slice, 1, 1e-3)
 			if c.isobar != 0 {
 				pressure := Field{Values: make([]float32, len(piece.Points))}
-				must(data.ReadValues(dataset.Field{Name: "Pressure"}, 0, pressure.Values))(t)
+				must(data.ReadRange(dataset.Field{Name: "Pressure"}, 0, 0, pressure.Values))(t)
 				requireNear(t, "the isobar over VTK's", must(Isosurface(t.Context(), p, pressure, 0.8))(t).area()/c.isobar, 1, 1e-3)
 			}
 		})

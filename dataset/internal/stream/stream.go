@@ -13,7 +13,6 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/topology"
-	"github.com/oriel-hpc/oriel/internal/fault"
 )
 
 // Source is a run of bytes that can be opened any number of times.
@@ -150,9 +149,4 @@ func Beside(header, name string) string {
 }
 
 // Blame marks an error as bad input, and names the file unless the error does. Blame(path, nil) is nil.
-func Blame(path string, err error) error {
-	if err == nil || strings.Contains(err.Error(), path) {
-		return fault.Input(err)
-	}
-	return fault.Inputf("%s: %w", path, err)
-}
+func Blame(path string, err error) error { return dataset.Blame(path, err) }

@@ -8,8 +8,8 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 )
 
-// Lattice returns the cells between the points of a structured grid.
-func Lattice(dims [3]int) dataset.Cells {
+// lattice returns the cells [from, to) between the points of a structured grid.
+func lattice(dims [3]int, from, to int) dataset.Cells {
 	// Each axis that has length doubles the corners. Reversing the first doubling goes round a face, as VTK does.
 	corners, thick := []int{0}, 0
 	for a, stride := range [3]int{1, dims[0], dims[0] * dims[1]} {
@@ -25,29 +25,33 @@ func Lattice(dims [3]int) dataset.Cells {
 		}
 	}
 	shape := [...]dataset.CellType{dataset.Vertex, dataset.Line, dataset.Quad, dataset.Hexahedron}[thick]
-	points := dataset.Box{Max: dims}
-	count := points.Size().Cells
 	cells := dataset.Cells{
-		Types:        slices.Repeat([]dataset.CellType{shape}, count),
-		Offsets:      make([]int64, 1, count+1),
-		Connectivity: make([]int32, 0, count*len(corners)),
+		Types:        slices.Repeat([]dataset.CellType{shape}, to-from),
+		Offsets:      make([]int64, to-from+1),
+		Connectivity: make([]int32, (to-from)*len(corners)),
 	}
-	for cell := range points.Samples(dataset.OnCells).All() {
-		first := points.Index(cell)
-		for _, c := range corners {
-			cells.Connectivity = append(cells.Connectivity, int32(first+c))
+	for i := range cells.Offsets {
+		cells.Offsets[i] = int64(i * len(corners))
+	}
+	points, rest := dataset.Box{Max: dims}, cells.Connectivity
+	for start, length := range points.Samples(dataset.OnCells).Rows(from, to) {
+		first := points.Index(start)
+		for i := range length {
+			for k, c := range corners {
+				rest[k] = int32(first + i + c)
+			}
+			rest = rest[len(corners):]
 		}
-		cells.Offsets = append(cells.Offsets, int64(len(cells.Connectivity)))
 	}
 	return cells
 }
 
 // LatticeOf returns the size of the structured grid over a box of points, and its Content.Cells.
-func LatticeOf(points dataset.Box) (dataset.Size, func() (dataset.Cells, error), error) {
+func LatticeOf(points dataset.Box) (dataset.Size, func(from, to int) (dataset.Cells, error), error) {
 	if points.Count() > dataset.MaxPiece {
 		return dataset.Size{}, nil, fmt.Errorf("a piece passes the limit of %d points", dataset.MaxPiece)
 	}
-	return points.Size(), func() (dataset.Cells, error) { return Lattice(points.Dims()), nil }, nil
+	return points.Size(), func(from, to int) (dataset.Cells, error) { return lattice(points.Dims(), from, to), nil }, nil
 }
 
 // Orient is Header.Orient, except that a volume that is too thin to resample becomes a mesh.

@@ -2,63 +2,72 @@
 package topology
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
 )
 
-// PolyLists reads the vertices, lines, polygons and strips of polygonal data, which is the order that its
-// cell arrays follow. The cells that they return have no types yet.
-type PolyLists [4]func() (dataset.Cells, error)
-
-// Join reads all the lists as one.
-func (lists PolyLists) Join() (dataset.Cells, error) {
-	all := dataset.Cells{Offsets: []int64{0}}
-	for k, shape := range [...]dataset.CellType{dataset.PolyVertex, dataset.PolyLine, dataset.Polygon, dataset.TriangleStrip} {
-		list, err := lists[k]()
-		if err != nil {
-			return all, err
-		}
-		if list.Offsets[0] != 0 || list.Offsets[len(list.Offsets)-1] != int64(len(list.Connectivity)) {
-			return all, errors.New("the cells are corrupt: their offsets do not span their connectivity")
-		}
-		for _, end := range list.Offsets[1:] {
-			all.Types, all.Offsets = append(all.Types, shape), append(all.Offsets, int64(len(all.Connectivity))+end)
-		}
-		all.Connectivity = append(all.Connectivity, list.Connectivity...)
-	}
-	return all, nil
+// List is some cells, and the way to read a range of them.
+type List struct {
+	Count int
+	Read  func(from, to int) (dataset.Cells, error)
 }
 
-// Read returns a column of point numbers or cell types, refusing any that T does not hold.
-func Read[T int32 | dataset.CellType](c dataset.Column, count int) ([]T, error) {
-	all := make([]T, 0, count)
-	var corrupt error
-	err := dataset.EachChunk(c, count, func(values []float64) {
-		for _, v := range values {
-			if all = append(all, T(v)); corrupt == nil && (float64(T(v)) != v || v < 0) {
-				corrupt = fmt.Errorf("the cells are corrupt: %g is not a point number or a cell type", v)
+// PolyShapes is the types of the vertices, lines, polygons and strips of polygonal data, in the order that its cell
+// arrays follow.
+var PolyShapes = [...]dataset.CellType{dataset.PolyVertex, dataset.PolyLine, dataset.Polygon, dataset.TriangleStrip}
+
+// Join returns the cells of the lists, one list after another.
+func Join(lists []List) (all List) {
+	for _, list := range lists {
+		all.Count += list.Count
+	}
+	all.Read = func(from, to int) (dataset.Cells, error) {
+		cells := dataset.Cells{Offsets: []int64{0}}
+		for _, list := range lists {
+			if first, end := max(from, 0), min(to, list.Count); first < end {
+				more, err := list.Read(first, end)
+				if err != nil {
+					return cells, err
+				}
+				cells = appendCells(cells, more)
 			}
+			from, to = from-list.Count, to-list.Count
 		}
-	})
-	return all, cmp.Or(err, corrupt)
+		return cells, nil
+	}
+	return all
+}
+
+func appendCells(cells, more dataset.Cells) dataset.Cells {
+	if len(cells.Types) == 0 {
+		return more
+	}
+	for _, end := range more.Offsets[1:] {
+		cells.Offsets = append(cells.Offsets, int64(len(cells.Connectivity))+end)
+	}
+	cells.Types, cells.Connectivity = append(cells.Types, more.Types...), append(cells.Connectivity, more.Connectivity...)
+	return cells
 }
 
 // OnlyVertices reports whether a mesh with these cell types is really particles.
-// It reads them only if their number suggests so.
+// It reads them only if their number suggests so, and only as far as the first that is no vertex.
 func OnlyVertices(size dataset.Size, types dataset.Column) (bool, error) {
 	if size.Cells > 1 && size.Cells != size.Points {
 		return false, nil
 	}
-	all, err := Read[dataset.CellType](types, size.Cells)
-	for _, t := range all {
-		if t != dataset.Vertex && t != dataset.PolyVertex {
+	buffer := make([]dataset.CellType, min(size.Cells, 1<<18))
+	for from := 0; from < size.Cells; from += len(buffer) {
+		run := buffer[:min(len(buffer), size.Cells-from)]
+		if err := dataset.ReadIndices(types, from, 0, run); err != nil {
+			return false, err
+		}
+		if slices.ContainsFunc(run, func(t dataset.CellType) bool { return t != dataset.Vertex && t != dataset.PolyVertex }) {
 			return false, nil
 		}
 	}
-	return true, err
+	return true, nil
 }
 
 // Coordinates reads a rectilinear grid's positions along an axis.
