@@ -1,7 +1,7 @@
 // Package annotate draws colour bars, axes and labels over a finished picture.
 //
 // Everything is sized from the picture, so a print at any resolution looks alike.
-// The typeface is Liberation Sans (SIL Open Font Licence), built into the program.
+// The typeface is Liberation Sans, with DejaVu for the characters that it lacks. Both are built into the program.
 package annotate
 
 import (

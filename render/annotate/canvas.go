@@ -5,9 +5,8 @@ import (
 	"image/color"
 	"math"
 	"strings"
-	"sync"
+	"unicode"
 
-	"codeberg.org/go-fonts/liberation/liberationsansregular"
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
@@ -20,7 +19,7 @@ type Canvas struct {
 	Halo color.NRGBA
 
 	picture *image.NRGBA
-	faces   map[float64]font.Face
+	faces   map[faceKey]font.Face
 	mix     func(pixel []uint8, ink color.NRGBA, cover uint8) // how ink meets a pixel
 	sketch  func(Shape)                                       // if set, it gets the shapes, and the picture has no pixels
 }
@@ -47,37 +46,49 @@ const (
 	baseScripts     = "0123456789−"
 )
 
-var typeface = sync.OnceValue(func() *opentype.Font {
-	parsed, err := opentype.Parse(liberationsansregular.TTF)
-	if err != nil {
-		panic(err)
-	}
-	return parsed
-})
-
 // NewCanvas draws on picture.
 func NewCanvas(picture *image.NRGBA) *Canvas {
-	return &Canvas{picture: picture, faces: map[float64]font.Face{}, mix: over}
+	return &Canvas{picture: picture, faces: map[faceKey]font.Face{}, mix: over}
 }
 
-func (c *Canvas) face(size float64) font.Face {
-	if c.faces[size] == nil {
-		c.faces[size], _ = opentype.NewFace(typeface(), &opentype.FaceOptions{Size: size, DPI: 72}) // never fails
+// faceKey names one of the typefaces at a size.
+type faceKey struct {
+	typeface int
+	size     float64
+}
+
+// face returns the first typeface that has a character.
+func (c *Canvas) face(r rune, size float64) font.Face {
+	key := faceKey{max(0, typefaceOf(r)), size}
+	if c.faces[key] == nil {
+		c.faces[key], _ = opentype.NewFace(typefaces[key.typeface](), &opentype.FaceOptions{Size: size, DPI: 72}) // never fails
 	}
-	return c.faces[size]
+	return c.faces[key]
 }
 
 // glyphs calls visit with each character of text and its offset from the start of the baseline,
 // and returns the width. Superscripts are small raised digits, since the font lacks some of them.
 func (c *Canvas) glyphs(text string, size float64, visit func(font.Face, rune, Point)) (width float64) {
-	for _, r := range text {
-		face, rise := c.face(size), 0.0
+	var letter fixed.Rectangle26_6 // the ink of the last one, over which an accent is centred
+	var letterStart float64
+	for _, r := range drawable(text) {
+		scale, rise := 1.0, 0.0
 		if at := strings.IndexRune(superscripts, r); at >= 0 {
 			r = []rune(baseScripts)[len([]rune(superscripts[:at]))]
-			face, rise = c.face(size*superscriptSize), size*superscriptRise
+			scale, rise = superscriptSize, size*superscriptRise
+		}
+		face := c.face(r, size*scale)
+		ink, advance, _ := face.GlyphBounds(r)
+		if unicode.Is(unicode.Mn, r) {
+			at := Point{letterStart + float64(letter.Min.X+letter.Max.X-ink.Min.X-ink.Max.X)/128, 0}
+			if float64(ink.Max.Y)/64 < -size/3 { // it goes above, and must clear a tall letter
+				at.Y = min(0, float64(letter.Min.Y-ink.Max.Y)/64-size/16)
+			}
+			visit(face, r, at)
+			continue
 		}
 		visit(face, r, Point{width, -math.Round(rise)})
-		advance, _ := face.GlyphAdvance(r)
+		letter, letterStart = ink, width
 		width += float64(advance) / 64
 	}
 	return width
@@ -99,7 +110,7 @@ func (c *Canvas) Fit(text string, size, width float64) string {
 			kept++
 		}
 	})
-	return string([]rune(text)[:max(0, kept-1)]) + "…"
+	return string([]rune(drawable(text))[:max(0, kept-1)]) + "…"
 }
 
 // Text draws one line. Its box is as high as a digit.
