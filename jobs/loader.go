@@ -40,6 +40,9 @@ func (l *loader) chooseLook(ctx context.Context) (*auto.Look, error) {
 	l.tell(l.data.notes())
 	data := auto.Data{Sources: l.data.sources(), Poses: l.poses(), Steps: l.survey}
 	look, err := auto.Complete(ctx, l.settings(data.Sources), data)
+	if err == nil {
+		l.tell(look.Notes)
+	}
 	if err != nil || !l.showcase || l.steps > 1 || l.next == nil {
 		return look, err
 	}

@@ -274,6 +274,54 @@ func TestFillValuesStayOutOfTheRange(t *testing.T) {
 	}
 }
 
+func TestFillValuesOfFloat64StayOutOfTheRange(t *testing.T) {
+	f := newFolder(t)
+	const most = math.MaxFloat64
+	for _, c := range []struct {
+		values []float64
+		shape  string
+		want   [2]float64
+		label  string
+	}{
+		{[]float64{-most, 1, 2, 3}, "1, 2, 2", [2]float64{1, 3}, "value (without -1.79769e+308)"},
+		{[]float64{most, 2, 2, 2}, "1, 2, 2", [2]float64{0, 2}, "value (without 1.79769e+308)"},
+		{[]float64{-most, 1, 2, most}, "1, 2, 2", [2]float64{1, 2}, "value (without -1.79769e+308 and 1.79769e+308)"},
+		{[]float64{-9999, 1, 2, 1e20}, "1, 2, 2", [2]float64{1, 2}, "value (without -9999 and 1e+20)"},
+		{[]float64{1.5e305, 1, 2, 3}, "1, 2, 2", [2]float64{1, 3}, "value (without 1.5e+305)"},
+		{[]float64{-most, -most, 3, 4, 6, 8, 6, 8}, "1, 2, 2, 2", [2]float64{5, 10}, "value magnitude (without -1.79769e+308)"},
+		{[]float64{-999, -999, 3, 4, 6, 8, 6, 8}, "1, 2, 2, 2", [2]float64{5, 10}, "value magnitude (without ±999)"},
+	} {
+		header := fmt.Sprintf("%-117s\n", "{'descr': '<f8', 'fortran_order': False, 'shape': ("+c.shape+")}")
+		content, err := binary.Append([]byte("\x93NUMPY\x01\x00\x76\x00"+header), binary.LittleEndian, c.values)
+		f.must(err)
+		f.write("a.npy", string(content))
+		f.must(os.RemoveAll(f.path("saved.toml")))
+		f.oriel("render", "a.npy", "--size", "9", "--save-job", "saved.toml")
+		job, err := jobs.Load(f.path("saved.toml"))
+		f.must(err)
+		if got := job.Layers[0]; *got.Range != c.want || got.Label != c.label {
+			t.Errorf("%v gives %v and %q", c.values, *got.Range, got.Label)
+		}
+	}
+}
+
+func TestOutlineIsTheTiltedCell(t *testing.T) {
+	f := newFolder(t)
+	f.write("a.xyz", "1\nLattice=\"40 0 0 40 40 0 0 0 1\"\nH 40 20 0\n")
+	f.write("job.toml", `data.path = "a.xyz"
+camera = { eye = [40, 20, 50], look_at = [40, 20, 0], fov = 90, orthographic = true }
+layer = [{ kind = "outline", color = "white", line_width = 3 }]
+image = { size = 100, annotate = false, path = "a.png" }`)
+	f.oriel("run", "job.toml")
+	picture := f.picture("a.png")
+	// The world's (x, y) is at the pixel (x + 10, 70 - y).
+	for at, want := range map[[2]int]bool{{30, 50}: true, {70, 50}: true, {30, 70}: true, {70, 30}: true, {10, 50}: false, {70, 70}: false, {50, 50}: false} {
+		if got := pixel(picture, at[0], at[1]); got.G > 127 != want {
+			t.Errorf("the pixel %v is %v", at, got)
+		}
+	}
+}
+
 func TestFillValueStaysOutOfASeriesThatStartsAtRest(t *testing.T) {
 	f := newFolder(t)
 	for step, values := range [][]float32{{-999, -999, -999, -999}, {-999, 1, 1, 1}, {-999, 2, 3, 4}} {

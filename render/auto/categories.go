@@ -29,26 +29,21 @@ func isCategorical(array dataset.Array) bool {
 	return array.Labels != nil || strings.EqualFold(array.Name, "type")
 }
 
-// presentCategories returns the whole numbers that occur, or nil if there are many, or other values too.
-func presentCategories(values distribution) (present []int) {
-	for _, stats := range values {
-		width := (stats.Max - stats.Min) / render.HistogramBins
-		for bin, count := range stats.Histogram {
-			if count == 0 {
-				continue
-			}
-			middle := stats.Min + (float64(bin)+0.5)*width
-			if width > 0.5 || math.Abs(middle-math.Round(middle)) > width || math.Abs(middle) > math.MaxInt32 {
-				return nil
-			}
-			present = append(present, int(math.Round(middle)))
+// noteCategories adds the whole numbers that occur in a step. It gives them all up if there are many, or other values too.
+func (d *distribution) noteCategories(stats render.Stats) {
+	width, present := (stats.Max-stats.Min)/render.HistogramBins, slices.Clone(d.categories)
+	for bin, count := range stats.Histogram {
+		if count == 0 || d.continuous {
+			continue
 		}
+		middle := stats.Min + (float64(bin)+0.5)*width
+		d.continuous = width > 0.5 || math.Abs(middle-math.Round(middle)) > width || math.Abs(middle) > math.MaxInt32
+		present = append(present, int(math.Round(middle)))
 	}
 	slices.Sort(present)
-	if present = slices.Compact(present); len(present) > maxCategories {
-		return nil
+	if d.categories = slices.Compact(present); d.continuous || len(d.categories) > maxCategories {
+		d.categories, d.continuous = nil, true
 	}
-	return present
 }
 
 // categoryColours returns a band of colour and a legend entry for each category. Labels count from 1.

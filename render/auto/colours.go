@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/oriel-hpc/oriel/internal/setting"
@@ -56,7 +55,7 @@ func (d *draft) finishColours(im Image) {
 	suited := d.Colormap == "" && d.Kind == render.Particles && isCategorical(array) || d.colours.Indexed != nil
 	if d.Colormap == categoriesMap || d.Categories != nil || suited && d.Range == nil && !setting.Or(d.Log, false) {
 		if d.Categories == nil {
-			d.Categories = presentCategories(d.data.all[field])
+			d.Categories = d.data.all[field].categories
 		}
 		d.Require(d.Categories != nil || d.Colormap != categoriesMap, "colormap", "%s is not a few whole numbers, so it has no categories", field)
 		if d.Categories != nil {
@@ -121,11 +120,12 @@ func (d *draft) chooseRange(field string) {
 	}
 	d.Range = &[2]float64{scale.Min, scale.Max}
 	ends := 0
-	all, _ := slices.Concat(d.data.all[field], values).extent(false) // strays may have blurred the other end
-	if scale.Min > all.Min {
+	all, _ := d.data.all[field].extent(false)
+	bulk, _ := values.extent(false) // strays may have blurred the other end
+	if scale.Min > min(all.Min, bulk.Min) {
 		ends |= 1
 	}
-	if scale.Max < all.Max {
+	if scale.Max < max(all.Max, bulk.Max) {
 		ends |= 2
 	}
 	if ends != 0 {

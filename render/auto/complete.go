@@ -25,11 +25,13 @@ func Complete(ctx context.Context, settings Settings, data Data) (*Look, error) 
 			return nil, err
 		}
 	}
-	c.Camera.complete(c.subject(), c.Image, data.Poses)
+	notes := c.frame(data.Poses)
 	if err := c.Check(); err != nil {
 		return nil, err
 	}
-	return c.look(), nil
+	look := c.look()
+	look.Notes = append(notes, look.lackingCharacters()...)
+	return look, nil
 }
 
 // CheckAgainst is Check, and also refuses the fields and kinds that the sources' headers rule out.
@@ -69,12 +71,15 @@ func newCompletion(settings Settings, sources []Source) (*completion, error) {
 			return nil, d.Err
 		}
 		d.data.wantsBounds = d.data.wantsBounds || c.Camera.Eye == nil || c.Camera.LookAt == nil
+		if d.Kind == render.Particles && c.Camera.Eye == nil && c.Image.Box == nil {
+			d.data.ask(coordinates[:]...) // to find those that have escaped
+		}
 		c.drafts = append(c.drafts, d)
 	}
 	return c, nil
 }
 
-// Showcase gives a picture its finish: smooth edges on whatever has edges, and a box round a grid.
+// Showcase gives a picture its finish: smooth edges on whatever has edges, and a box round a grid or a simulation cell.
 // If there are no layers, it adds one for each source; Complete then calls it by itself.
 func (s *Settings) Showcase(sources []Source) {
 	if len(s.Layers) == 0 {
@@ -87,33 +92,7 @@ func (s *Settings) Showcase(sources []Source) {
 	if size := s.Image.Pixels(); !onlyVolume && size[0]*size[1] <= 4096*4096 {
 		fill(&s.Image.AntiAlias, 2)
 	}
-	if sources[0].Header.Kind == dataset.KindVolume {
+	if sources[0].Header.Kind == dataset.KindVolume || sources[0].Header.Cell != nil {
 		s.Image.Axes = cmp.Or(s.Image.Axes, axesBox)
 	}
-}
-
-// subject returns what the camera must show.
-func (c *completion) subject() (s subject) {
-	var shown []draft
-	for i, d := range c.drafts {
-		box := d.data.bounds
-		if d.Kind == render.Particles {
-			margin := render.Vec3{*d.Radius, *d.Radius, *d.Radius}
-			box = render.Box{Min: box.Min.Sub(margin), Max: box.Max.Add(margin)}
-		}
-		if i == 0 {
-			s.box = box
-		}
-		s.box = s.box.Union(box)
-		if d.Kind != render.Outline {
-			shown = append(shown, d)
-		}
-	}
-	s.box = setting.Or(boxOf(c.Image.Box), s.box)
-	if len(shown) == 1 && shown[0].Kind == render.Slice {
-		s.face = shown[0].Normal
-	} else if axis := flatAxis(c.drafts[0].data.bounds); axis >= 0 && len(shown) == 1 {
-		s.face = new(unit(axis))
-	}
-	return s
 }

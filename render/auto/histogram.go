@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/colormap"
 )
 
@@ -14,42 +13,15 @@ type histogram struct {
 	shares []float64
 }
 
-// distribution is what the survey saw of one field, step by step.
-type distribution []render.Stats
-
-// extent returns the least and greatest value; with log, of the positive ones. It reports false if there is none.
-func (d distribution) extent(log bool) (colormap.Scale, bool) {
-	scale := colormap.Scale{Min: math.Inf(1), Max: math.Inf(-1), Log: log}
-	for _, stats := range d {
-		switch {
-		case log && stats.MinPositive > 0:
-			scale.Min, scale.Max = min(scale.Min, stats.MinPositive), max(scale.Max, stats.Max)
-		case !log && stats.Count > 0:
-			scale.Min, scale.Max = min(scale.Min, stats.Min), max(scale.Max, stats.Max)
-		}
-	}
-	return scale, scale.Min <= scale.Max
-}
-
-// over bins the values along a scale that is not empty. Values beyond it count for the end bins.
-func (d distribution) over(scale colormap.Scale, bins int) histogram {
-	h := histogram{scale, make([]float64, bins)}
-	for _, stats := range d {
-		own := colormap.Scale{Min: stats.Min, Max: stats.Max}
-		for i, count := range stats.Histogram {
-			from, to := own.Value(float64(i)/render.HistogramBins), own.Value(float64(i+1)/render.HistogramBins)
-			h.spread(from, to, float64(count))
-		}
-	}
-	return h.normalised()
-}
-
 // spread adds weight evenly over the bins between two values.
 func (h histogram) spread(from, to, weight float64) {
 	place := func(value float64) float64 {
 		return float64(len(h.shares)) * min(1-1e-9, h.scale.Position(max(value, h.scale.Min)))
 	}
 	lo, hi := place(from), place(to)
+	if math.IsNaN(lo) { // the scale has no width
+		lo = 0
+	}
 	if !(hi > lo) {
 		h.shares[max(0, int(lo))] += weight
 		return

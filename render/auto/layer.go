@@ -113,7 +113,7 @@ func (d *draft) listCandidates() {
 	for _, array := range header.Arrays {
 		name := cmp.Or(array.Name, "value")
 		switch {
-		case header.Kind == dataset.KindVolume && name != "vtkGhostType":
+		case header.Kind == dataset.KindVolume && !array.IsGhosts():
 			d.candidates = append(d.candidates, name)
 		case d.Kind == render.Particles && array.Association != dataset.OnPoints || bookkeeping.MatchString(name):
 		case header.Kind == dataset.KindParticles && isCategorical(array):

@@ -3,6 +3,7 @@ package auto
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -22,6 +23,8 @@ type Look struct {
 	Scene render.Scene
 	// Bars explain the colours of the layers.
 	Bars []annotate.ColorBar
+	// Notes tell the user what the choices leave out.
+	Notes []string
 }
 
 // Moment is what annotation says of the time step in a picture.
@@ -59,6 +62,22 @@ func (l *Look) Overlay(camera render.Camera, moment Moment) annotate.Overlay {
 		overlay.Box = cmp.Or(boxOf(im.Box), &moment.Bounds)
 	}
 	return overlay
+}
+
+// lackingCharacters returns a note if some of the annotation cannot be drawn.
+func (l *Look) lackingCharacters() []string {
+	overlay := l.Overlay(l.Scene.Camera, Moment{})
+	text := overlay.Title + overlay.Time
+	for _, bar := range overlay.Bars {
+		text += bar.Title
+		for _, category := range bar.Categories {
+			text += category.Label
+		}
+	}
+	if lacking := annotate.Lacking(text); lacking != "" {
+		return []string{fmt.Sprintf("the built-in fonts lack %q, which shows as boxes; reword the title or the layer's label", lacking)}
+	}
+	return nil
 }
 
 func (m Moment) label(template *string) string {
@@ -115,10 +134,8 @@ func (d *draft) colorBar() (bar annotate.ColorBar) {
 
 // title names a field, and says so if it is the length of a vector.
 func (d *draft) title(name string) string {
-	for _, array := range d.data.Header.Arrays {
-		if array.Name == name && array.Components > 1 {
-			return name + " magnitude"
-		}
+	if array := d.data.Header.ArrayOf(name); array >= 0 && d.data.Header.Arrays[array].Components > 1 {
+		return strings.TrimSpace(name + " magnitude")
 	}
 	return name
 }

@@ -35,7 +35,8 @@ func (d *draft) finishParticles() {
 	switch {
 	case d.Field != "" || d.Color != nil:
 	case !clustered:
-		d.Field = "z"
+		upright := []string{"z", "y", "x"} // a sheet or a chain may have no height along z
+		d.Field = upright[max(0, slices.IndexFunc(upright, d.data.varies))]
 	default:
 		d.Field = fmt.Sprintf("sqrt((x - %s)^2 + (y - %s)^2 + (z - %s)^2)", plain(median[0]), plain(median[1]), plain(median[2]))
 		d.Label, d.Colormap = cmp.Or(d.Label, "distance from the centre"), cmp.Or(d.Colormap, "plasma_r")

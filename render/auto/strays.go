@@ -11,11 +11,11 @@ import (
 // one bin of the histogram and one colour. They have no say in any choice, but are drawn like the range's end.
 
 // withoutStrays measures a field again, for as long as its statistics show strays.
-func withoutStrays(ctx context.Context, step Step, source int, field string, all render.Stats) (rest render.Stats, err error) {
+func withoutStrays(ctx context.Context, step Step, source int, field string, all render.Stats, most int64) (rest render.Stats, err error) {
 	const rounds = 4 // each sees what the last had in one bin
 	rest = all
 	for range rounds {
-		lo, hi, found := bulk(rest, mostStrays(all.Count))
+		lo, hi, found := bulk(rest, most)
 		if !found {
 			break
 		}
@@ -27,9 +27,10 @@ func withoutStrays(ctx context.Context, step Step, source int, field string, all
 }
 
 // mostStrays is how many of some values may be strays at each end: too few to make a shape that a picture would show.
-func mostStrays(count int64) int64 {
-	const fewestValues = 500
-	if count < fewestValues {
+// Among few values an outlier is of interest, but one escaped particle hides the others however few they are.
+func (s *survey) mostStrays(field string, count int64) int64 {
+	const fewestValues, fewestPositions = 500, 10
+	if count < fewestPositions || count < fewestValues && !s.isCoordinate(field) {
 		return 0
 	}
 	return 1 + int64(math.Cbrt(float64(count))/4)

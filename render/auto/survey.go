@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
 )
 
@@ -52,15 +53,18 @@ type survey struct {
 	fields      []string
 	spare       []string // fields that are only candidates, and drop out if a step lacks them
 
-	bounds render.Box
-	count  int64
-	all    map[string]distribution
-	values map[string]distribution // without strays
-	masks  map[string]mask         // of the fields that have a fill value
+	bounds      render.Box
+	withEscaped *render.Box // the bounds of all particles, if some lie far outside those
+	cell        *render.Box // round the simulation cells, if there are any
+	count       int64
+	all         map[string]distribution
+	values      map[string]distribution // without strays
+	masks       map[string]mask         // of the fields that have a fill value
+	doubts      map[string][]doubt      // of the fields that may have one
 }
 
 func newSurvey(source Source) *survey {
-	s := &survey{Source: source, all: map[string]distribution{}, values: map[string]distribution{}, masks: map[string]mask{}}
+	s := &survey{Source: source, all: map[string]distribution{}, values: map[string]distribution{}, masks: map[string]mask{}, doubts: map[string][]doubt{}}
 	if source.Header.Kind == dataset.KindVolume {
 		s.bounds.Min, s.bounds.Max = source.Header.Grid.Bounds()
 	}
@@ -88,8 +92,10 @@ func runSurveys(ctx context.Context, data Data, surveys []*survey) error {
 		return nil
 	})
 	for _, s := range surveys {
+		s.leaveOutEscaped()
 		for field := range s.values {
-			if !s.varies(field) { // the strays are all that there is to see
+			escaped := s.withEscaped != nil && s.isCoordinate(field)
+			if !s.varies(field) && !escaped { // the strays are all that there is to see
 				s.values[field] = s.all[field]
 			}
 		}
@@ -111,6 +117,11 @@ func (s *survey) visit(ctx context.Context, step Step, source int) error {
 			return err
 		}
 	}
+	if cell := step.Header(source).Cell; cell != nil {
+		var box render.Box
+		box.Min, box.Max = cell.Bounds()
+		s.cell = new(box.Union(setting.Or(s.cell, box)))
+	}
 	if !s.wantsBounds || step.Count(source) == 0 {
 		return nil
 	}
@@ -126,13 +137,19 @@ func (s *survey) visit(ctx context.Context, step Step, source int) error {
 }
 
 func (s *survey) measure(ctx context.Context, step Step, source int, field string) error {
-	all, err := s.withoutFill(ctx, step, source, field)
+	all, suspects, err := s.withoutFill(ctx, step, source, field)
 	if err != nil {
 		return err
 	}
-	rest, err := withoutStrays(ctx, step, source, cmp.Or(s.masks[field].field, field), all)
-	s.all[field], s.values[field] = append(s.all[field], all), append(s.values[field], rest)
+	rest, err := withoutStrays(ctx, step, source, cmp.Or(s.masks[field].field, field), all, s.mostStrays(field, all.Count))
+	s.noteDoubts(field, suspects, all, rest)
+	s.all[field], s.values[field] = s.all[field].with(all), s.values[field].with(rest)
 	return err
+}
+
+// isCoordinate reports whether a field is x, y or z of the positions, and not an array of that name.
+func (s *survey) isCoordinate(field string) bool {
+	return slices.Contains(coordinates[:], field) && s.Header.ArrayOf(field) < 0
 }
 
 func (s *survey) varies(field string) bool {

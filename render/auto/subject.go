@@ -1,0 +1,87 @@
+package auto
+
+import (
+	"fmt"
+
+	"github.com/oriel-hpc/oriel/render"
+)
+
+const (
+	// strayReach is how many times larger strays must make the bounds of particles, before the camera leaves them out.
+	strayReach = 3
+	// emptyCell is how many times larger than its particles a simulation cell may be, before they would be specks in it.
+	emptyCell = 25
+)
+
+// leaveOutEscaped shrinks the bounds of particles to all but their strays, if those have gone far.
+func (s *survey) leaveOutEscaped() {
+	var bulk render.Box
+	for axis, name := range coordinates {
+		extent, measured := s.values[name].extent(false)
+		if !measured || !s.isCoordinate(name) {
+			return
+		}
+		bulk.Min[axis], bulk.Max[axis] = extent.Min, extent.Max
+	}
+	if diagonal := size(bulk).Length(); diagonal > 0 && size(s.bounds).Length() > strayReach*diagonal {
+		s.withEscaped, s.bounds = new(s.bounds), bulk
+	}
+}
+
+// inView returns the box that the camera must show of a layer: its data, and the simulation cell.
+func (d *draft) inView() render.Box {
+	box := d.data.bounds
+	if d.Kind == render.Particles {
+		margin := render.Vec3{*d.Radius, *d.Radius, *d.Radius}
+		box = render.Box{Min: box.Min.Sub(margin), Max: box.Max.Add(margin)}
+	}
+	switch cell := d.data.cell; {
+	case cell == nil:
+	case d.data.count == 0:
+		return *cell
+	case d.Kind == render.Outline || size(*cell).Length() < emptyCell*size(box).Length():
+		return box.Union(*cell)
+	}
+	return box
+}
+
+// subject returns what the camera must show.
+func (c *completion) subject() (s subject) {
+	var shown []draft
+	for i, d := range c.drafts {
+		if i == 0 {
+			s.box = d.inView()
+		}
+		s.box = s.box.Union(d.inView())
+		if d.Kind != render.Outline {
+			shown = append(shown, d)
+		}
+	}
+	if c.Image.Box != nil {
+		s.box = *boxOf(c.Image.Box)
+	}
+	if len(shown) == 1 && shown[0].Kind == render.Slice {
+		s.face = shown[0].Normal
+	} else if axis := flatAxis(c.drafts[0].data.bounds); axis >= 0 && len(shown) == 1 {
+		s.face = new(unit(axis))
+	}
+	return s
+}
+
+// frame completes the camera. It returns a note on each source that has particles out of view.
+func (c *completion) frame(poses []Pose) (notes []string) {
+	subject, chosen := c.subject(), c.Camera.Eye == nil && c.Image.Box == nil
+	for i, s := range c.surveys {
+		if !chosen || s.withEscaped == nil || subject.box.Union(*s.withEscaped) == subject.box {
+			continue
+		}
+		lo, hi := s.withEscaped.Min, s.withEscaped.Max
+		notes = append(notes, fmt.Sprintf("the camera leaves out a few particles that lie far from the rest; image.box = [[%.6g, %.6g, %.6g], [%.6g, %.6g, %.6g]] in a job frames them all",
+			lo[0], lo[1], lo[2], hi[0], hi[1], hi[2]))
+		if i == 0 && s.cell == nil && c.Image.Axes == axesBox {
+			c.Image.Box = &[2]render.Vec3{subject.box.Min, subject.box.Max}
+		}
+	}
+	c.Camera.complete(subject, c.Image, poses)
+	return notes
+}
