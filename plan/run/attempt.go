@@ -31,6 +31,9 @@ func (s *session) attempt(ctx context.Context, op *plan.Operation) (result outco
 	started := time.Now()
 	if err := s.tryOperation(ctx, op, &result); err != nil {
 		result.Failure = err.Error()
+		if strings.ContainsRune(op.Command, '\u00a0') { // It comes with text pasted from a web page, and cannot be seen.
+			result.Failure += "; the command has a no-break space (U+00A0), which the shell does not take for a space"
+		}
 	}
 	result.Elapsed = time.Since(started)
 	return result

@@ -50,6 +50,11 @@ func TestWorkThatDoesNotDependOnAFailureGoesOn(t *testing.T) {
 	}
 }
 
+func TestANoBreakSpaceIsPointedOut(t *testing.T) {
+	t.Parallel()
+	newProject(t, ";\u00a0a;\u00a0touch\u00a0a\n").fail("a", 1, "no-break space")
+}
+
 func TestManyFailures(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "#define ALL\n#for i #in 1..150:\n; f%{[for][i]}; false\n; f%{[for][i]}; : > f%{[for][i]} # time=2\n"+
