@@ -1,97 +1,56 @@
-// Package browsertest drives the viewer's page in headless Chromium, for tests and the benchmark.
+// Package browsertest drives the viewer's page in headless Chromium or Firefox, for tests and the benchmark.
 package browsertest
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
-
-	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/chromedp"
-
-	"github.com/oriel-hpc/oriel/internal/testenv"
 )
 
-const patience = 90 * time.Second
+const (
+	patience                  = 90 * time.Second
+	windowWidth, windowHeight = 1280, 800
+)
 
 // Page is a browser tab. Its methods fail the test on any error.
 type Page struct {
-	// Context is the tab's, for package chromedp.
+	// Context is that of a tab of Chromium, for package chromedp.
 	Context context.Context
 	t       testing.TB
+	driver  driver
 }
 
-// Open starts Chromium and loads a link. The test fails if the page's script throws.
-func Open(t testing.TB, url string) *Page {
-	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(testenv.Require(t, "chromium")), chromedp.WSURLReadTimeout(patience), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	browser, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stop)
-	return openTab(browser, t, url)
+// driver is what the two browsers do in their own ways.
+type driver interface {
+	evaluate(expression string) (json.RawMessage, error)
+	click(at Point, times int) error
+	mouse(kind MouseEvent, at Point) error
+	press(key rune) error
+	screenshot() ([]byte, error)
 }
 
-// NewTab loads a link in another window of the same browser, which is quicker than starting one.
-func (p *Page) NewTab(t testing.TB, url string) *Page {
+func must(t testing.TB, err error) {
 	t.Helper()
-	return openTab(p.Context, t, url, chromedp.WithNewWindow(true))
-}
-
-func openTab(parent context.Context, t testing.TB, url string, options ...chromedp.ContextOption) *Page {
-	t.Helper()
-	ctx, cancel := chromedp.NewContext(parent, options...)
-	console, done := chromedp.Console(ctx), make(chan struct{})
-	t.Cleanup(func() { cancel(); <-done })
-	go func() {
-		defer close(done)
-		for message, err := range console {
-			if err != nil {
-				return
-			}
-			if message.IsException() || strings.Contains(message.String(), "Content Security Policy") {
-				t.Errorf("in the page: %s", message)
-			}
-		}
-	}()
-	p := &Page{ctx, t}
-	p.Do(chromedp.EmulateViewport(1280, 800), chromedp.Navigate(url))
-	// Otherwise Chromium copies every frame of a socket to this process, as text, which no user's browser does.
-	if _, err := chromedp.Call(ctx, network.Disable, cdp.Empty{}); err != nil {
+	if err != nil {
 		t.Fatal(err)
 	}
-	return p
-}
-
-// Do runs actions of package chromedp.
-func (p *Page) Do(actions ...chromedp.Action[chromedp.Void]) {
-	p.t.Helper()
-	run(p, "browser", chromedp.Steps(actions...))
-}
-
-func run[T any](p *Page, what string, action chromedp.Action[T]) T {
-	p.t.Helper()
-	ctx, cancel := context.WithTimeout(p.Context, patience)
-	defer cancel()
-	result, err := chromedp.Run(ctx, action)
-	if err != nil {
-		p.t.Fatalf("%s: %v", what, err)
-	}
-	return result
 }
 
 // Eval returns the value of a JavaScript expression, or of the promise that it gives.
-func Eval[T any](p *Page, expression string) T {
+func Eval[T any](p *Page, expression string) (value T) {
 	p.t.Helper()
-	return run(p, expression, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	text, err := p.driver.evaluate(expression)
+	if err == nil && len(text) > 0 {
+		err = json.Unmarshal(text, &value)
+	}
+	if err != nil {
+		p.t.Fatalf("%s: %v", expression, err)
+	}
+	return value
 }
 
 // Await waits until a JavaScript expression is true. Throwing counts as false.
@@ -124,41 +83,70 @@ func (p *Page) At(selector string, across, down float64) Point {
 // Click clicks the middle of an element with the mouse.
 func (p *Page) Click(selector string) {
 	p.t.Helper()
-	at := p.At(selector, 0.5, 0.5)
-	p.Do(chromedp.MouseClickXY(at.X, at.Y))
+	p.ClickAt(p.At(selector, 0.5, 0.5), 1)
 }
 
-// Mouse sends one event of a drag with the left button.
-func (p *Page) Mouse(kind input.DispatchMouseEventType, at Point) {
+// ClickAt clicks a place once, or twice for a double-click.
+func (p *Page) ClickAt(at Point, times int) {
 	p.t.Helper()
-	p.Do(chromedp.MouseEvent(kind, at.X, at.Y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	must(p.t, p.driver.click(at, times))
+}
+
+// MouseEvent is one event of a drag with the left button.
+type MouseEvent string
+
+// The events, by Chromium's names.
+const (
+	Press   MouseEvent = "mousePressed"
+	Move    MouseEvent = "mouseMoved"
+	Release MouseEvent = "mouseReleased"
+)
+
+// Mouse sends one event of a drag.
+func (p *Page) Mouse(kind MouseEvent, at Point) {
+	p.t.Helper()
+	must(p.t, p.driver.mouse(kind, at))
 }
 
 // Drag moves the mouse from one place to another with the left button down.
 func (p *Page) Drag(from, to Point) {
 	p.t.Helper()
-	p.Mouse("mousePressed", from)
-	p.Mouse("mouseMoved", Point{(from.X + to.X) / 2, (from.Y + to.Y) / 2})
-	p.Mouse("mouseMoved", to)
-	p.Mouse("mouseReleased", to)
+	p.Mouse(Press, from)
+	p.Mouse(Move, Point{(from.X + to.X) / 2, (from.Y + to.Y) / 2})
+	p.Mouse(Move, to)
+	p.Mouse(Release, to)
 }
 
-// Enter types a line. Unlike chromedp's keys, and like a keyboard's, a key whose press the page cancels types nothing.
+// namedKeys are those that [Page.Type] knows by their control characters.
+var namedKeys = map[rune]struct{ name, webDriver string }{'\t': {"Tab", "\ue004"}, '\r': {"Enter", "\ue007"}, '\x1b': {"Escape", "\ue00c"}}
+
+// Type presses a key for each character: Tab for \t, Enter for \r and Esc for \x1b.
+func (p *Page) Type(text string) {
+	p.t.Helper()
+	for _, key := range text {
+		must(p.t, p.driver.press(key))
+	}
+}
+
+// Enter types a line.
 func (p *Page) Enter(line string) {
 	p.t.Helper()
-	for _, r := range line + "\r" {
-		if _, err := chromedp.Call(p.Context, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: string(r), Text: string(r)}); err != nil {
-			p.t.Fatal(err)
-		}
-	}
+	p.Type(line + "\r")
+}
+
+// TypeOver selects all the text of a box with a triple click, and types.
+func (p *Page) TypeOver(selector, text string) {
+	p.t.Helper()
+	p.ClickAt(p.At(selector, 0.5, 0.5), 3)
+	p.Type(text)
 }
 
 // Screenshot saves the window as NAME.png in the folder $ORIEL_SCREENSHOTS, if that is set.
 func (p *Page) Screenshot(name string) {
 	p.t.Helper()
 	if folder := os.Getenv("ORIEL_SCREENSHOTS"); folder != "" {
-		if err := os.WriteFile(filepath.Join(folder, name+".png"), run(p, "screenshot", chromedp.CaptureScreenshot()), 0o666); err != nil {
-			p.t.Fatal(err)
-		}
+		file, err := p.driver.screenshot()
+		must(p.t, err)
+		must(p.t, os.WriteFile(filepath.Join(folder, name+".png"), file, 0o666))
 	}
 }
