@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"sync"
@@ -9,17 +10,20 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
 )
 
 // Following is a job's time steps, in files that may still be being written. It is safe for concurrent use.
 type Following struct {
-	job     *Job
-	current atomic.Pointer[timeline]
+	job      *Job
+	current  atomic.Pointer[timeline]
+	rewrites atomic.Int64
 
 	mu      sync.Mutex
-	stamp   string
+	listed  string            // the look at which the steps were last listed
+	stamps  map[string]string // the size and time of each file
 	edition int
 	next    time.Time // before which the files are left alone
 }
@@ -36,6 +40,7 @@ func (j *Job) Follow() (*Following, error) {
 	}
 	f := &Following{job: j}
 	f.current.Store(timeline)
+	f.restamp()
 	return f, nil
 }
 
@@ -53,6 +58,14 @@ func (f *Following) Step(step int) ([]render.Source, []auto.Source, auto.Moment,
 	}
 	return t.files(step), t.sources(), t.moment(step), nil
 }
+
+// Survey picks the steps that open choices should suit: evenly spread, and no more than most or run.survey.
+func (f *Following) Survey(most int) []int {
+	return spread(f.Steps(), min(most, setting.Or(f.job.Run.Survey, most)))
+}
+
+// Rewrites counts the times that Refresh has found a file changed. What was read before is then out of date.
+func (f *Following) Rewrites() int { return int(f.rewrites.Load()) }
 
 // JobFile returns a job that draws one time step with the given settings, or all of them if step is negative.
 func (f *Following) JobFile(settings auto.Settings, step int) ([]byte, error) {
@@ -72,8 +85,9 @@ func (f *Following) JobFile(settings auto.Settings, step int) ([]byte, error) {
 	return job.Marshal()
 }
 
-// Refresh lists the steps again if the files have changed, and returns a number that changes when the steps do.
-// It spends a twentieth of the time at most. Files that cannot be read are taken for half written, and tried again.
+// Refresh lists the steps again if the files have changed, and returns a number that changes when the steps
+// or their files do. It spends a twentieth of the time at most. Files that cannot be read are taken for half written,
+// and tried again.
 func (f *Following) Refresh() (edition int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -81,38 +95,50 @@ func (f *Following) Refresh() (edition int) {
 	if began.Before(f.next) {
 		return f.edition
 	}
-	if stamp := f.look(); stamp != f.stamp {
+	f.restamp()
+	if look := f.look(); look != f.listed {
 		if timeline, err := f.job.openTimeline(); err == nil {
 			if ends(f.current.Swap(timeline)) != ends(timeline) {
 				f.edition++
 			}
-			f.stamp = stamp
+			f.listed = look
+			f.restamp()
 		}
 	}
 	f.next = began.Add(20 * time.Since(began))
 	return f.edition
 }
 
-// look sums up, without opening any, the files that a new step would add or change.
-func (f *Following) look() (stamp string) {
-	var paths []string
+// restamp notes the size and time of every file of the data, and counts a rewrite if one has changed.
+func (f *Following) restamp() {
+	stamps, changed := map[string]string{}, false
+	for _, s := range f.current.Load().series {
+		for _, path := range s.all.AllFiles {
+			if info, err := os.Stat(path); err == nil {
+				stamps[path] = fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+			}
+			// A file that has gone may come back with other contents, so its stamp is kept.
+			old, known := f.stamps[path]
+			stamps[path] = cmp.Or(stamps[path], old)
+			changed = changed || known && old != stamps[path]
+		}
+	}
+	if f.stamps = stamps; changed {
+		f.rewrites.Add(1)
+		f.edition++
+	}
+}
+
+// look sums up, without opening any file, whatever could change the list of steps.
+func (f *Following) look() string {
+	look := fmt.Sprint(f.Rewrites())
 	for _, table := range f.job.dataTables() {
 		for _, pattern := range table.Path {
 			matches, _ := formats.Expand([]string{pattern}) // files that have gone count as none
-			stamp += fmt.Sprintln(len(matches))
-			paths = append(paths, pattern)
+			look += fmt.Sprint(matches)
 		}
 	}
-	timeline := f.current.Load()
-	for _, source := range timeline.files(timeline.steps() - 1) {
-		paths = append(paths, source.File.Paths...)
-	}
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil {
-			stamp += fmt.Sprintln(info.Size(), info.ModTime())
-		}
-	}
-	return stamp
+	return look
 }
 
 func ends(t *timeline) string { return fmt.Sprint(t.steps(), t.files(0), t.files(t.steps()-1)) }

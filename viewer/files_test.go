@@ -45,8 +45,13 @@ func TestLookingAtASeries(t *testing.T) {
 	if other := picture(v.NewTab(t, v.link)); differing(other, v.last) == 0 || differing(picture(v.Page), v.last) > 0 {
 		t.Error("a second viewer has no view of its own")
 	}
-	v.tunnel.leadTo(serve(t, oriel(t, v.dir, "view", "--json", "step0.vtk")))
+	restarted := serve(t, oriel(t, v.dir, "view", "--json", "step.toml"))
+	v.tunnel.leadTo(restarted)
 	says(v.Page, "#connection", "Link expired")
+	v.Screenshot("expired")
+	v.TypeOver("[name=link]", restarted+"\r")
+	v.Await(fmt.Sprintf("location.href === %q", restarted))
+	v.stillShows(v.last, "going to the link of a restarted oriel")
 }
 
 // changes checks that an action changes the picture.
@@ -67,15 +72,6 @@ func (v *visit) stillShows(want *image.NRGBA, after string) {
 	if share := differing(picture(v.Page), want); share > 0 {
 		v.t.Fatalf("after %s, %.1f%% of the picture differs", after, 100*share)
 	}
-}
-
-// choose picks the option of a menu that has a label.
-func (v *visit) choose(menu, label string) {
-	v.At(menu, 0, 0)
-	browsertest.Eval[bool](v.Page, fmt.Sprintf(`(m => {
-		m.selectedIndex = [...m.options].findIndex(o => o.text === %q);
-		return m.dispatchEvent(new Event("change"));
-	})(document.querySelector(%q))`, label, menu))
 }
 
 func (v *visit) moveTheCamera() {
@@ -101,21 +97,20 @@ func (v *visit) editTheLayers() {
 	v.stillShows(before, "undoing")
 	v.changes("colours", func() { v.Click(".map"); v.Click(".maps [value=viridis]") })
 
-	v.choose("[aria-label=Field]", "Expression…")
+	choose(v.Page, "[aria-label=Field]", "Expression…")
 	v.Enter("sqrt(nonesuch)")
 	says(v.Page, "#toasts", "nonesuch")
 	v.stillShows(v.last, "a refused expression")
 
-	browsertest.Eval[any](v.Page, `(box => { box.focus(); box.select() })(document.querySelector(".number[aria-label='Ray step']"))`)
-	v.Enter("1e-9")
+	v.TypeOver(".number[aria-label='Ray step']", "1e-9\r")
 	says(v.Page, ".notice.error", "layer.step")
 	v.Screenshot("error")
 	v.Click(".notice button:last-child")
 	v.stillShows(v.last, "undoing a view that cannot be drawn")
 
-	v.changes("slice", func() { v.choose("[name=add]", "Slice") })
+	v.changes("slice", func() { choose(v.Page, "[name=add]", "Slice") })
 	v.changes("across", func() { v.Click(".properties .segments [value='0']") })
-	v.changes("field", func() { v.choose("[aria-label=Field]", markup) })
+	v.changes("field", func() { choose(v.Page, "[aria-label=Field]", markup) })
 	says(v.Page, ".layers", markup)
 }
 
@@ -155,9 +150,14 @@ func (v *visit) addAFile() {
 	v.last = picture(v.Page)
 }
 
+func allowDownloads(t *testing.T, page *browsertest.Page) (folder string) {
+	folder = t.TempDir()
+	must(chromedp.CallBrowser(page.Context, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: folder}))
+	return folder
+}
+
 func (v *visit) save() {
-	downloads := v.t.TempDir()
-	must(chromedp.CallBrowser(v.Context, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: downloads}))
+	downloads := allowDownloads(v.t, v.Page)
 	v.Click("[name=save]")
 	says(v.Page, "dialog pre", "[camera]")
 	for _, button := range [][2]string{{"picture", "step-1.png"}, {"download-job", "step-view.toml"}} {

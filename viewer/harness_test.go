@@ -21,6 +21,8 @@ import (
 	"testing"
 
 	"github.com/oriel-hpc/oriel/internal/testenv"
+	"github.com/oriel-hpc/oriel/jobs"
+	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/viewer/browsertest"
 )
 
@@ -171,4 +173,50 @@ func (tn *tunnel) leadTo(link string) {
 // says waits until an element's text holds some words.
 func says(page *browsertest.Page, selector, words string) {
 	page.Await(fmt.Sprintf(`document.querySelector(%q).innerText.includes(%q)`, selector, words))
+}
+
+// choose picks the option of a menu that has a label.
+func choose(page *browsertest.Page, menu, label string) {
+	page.At(menu, 0, 0)
+	browsertest.Eval[bool](page, fmt.Sprintf(`(m => {
+		m.selectedIndex = [...m.options].findIndex(o => o.text === %q);
+		return m.dispatchEvent(new Event("change"));
+	})(document.querySelector(%q))`, label, menu))
+}
+
+// holds waits until a box has a text.
+func holds(page *browsertest.Page, box, text string) {
+	page.Await(fmt.Sprintf(`document.querySelector(%q).value === %q`, box, text))
+}
+
+// counts waits until a selector finds so many elements.
+func counts(page *browsertest.Page, selector string, count int) {
+	page.Await(fmt.Sprintf(`document.querySelectorAll(%q).length === %d`, selector, count))
+}
+
+// tick clicks the check box that has a label.
+func tick(page *browsertest.Page, label string) {
+	page.Await(fmt.Sprintf(`[...document.querySelectorAll("label.check")].find(l => l.innerText === %q).dataset.label = %[1]q`, label))
+	page.Click(fmt.Sprintf("[data-label=%q]", label))
+}
+
+// savedLayers returns the layers of the job that the page would save.
+func savedLayers(t testing.TB, page *browsertest.Page) []auto.Layer {
+	t.Helper()
+	page.Click("[name=save]")
+	says(page, "dialog pre", "[camera]")
+	path := filepath.Join(t.TempDir(), "saved.toml")
+	check(t, os.WriteFile(path, []byte(browsertest.Eval[string](page, `document.querySelector("dialog pre").innerText`)), 0o600))
+	page.Type("\x1b")
+	counts(page, "dialog", 0)
+	return must(jobs.Load(path)).Layers
+}
+
+// view writes files to a new folder, and serves the viewer of the job.toml among them.
+func view(t testing.TB, files map[string]string) (dir, link string) {
+	dir = t.TempDir()
+	for name, text := range files {
+		check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	return dir, serve(t, oriel(t, dir, "view", "--json", "job.toml"))
 }

@@ -41,20 +41,15 @@ func TestALiveRangeWidensUntilItIsSet(t *testing.T) {
 	dir := t.TempDir()
 	simulateRamp(t, filepath.Join(dir, "ramp.oriel"))
 	page := browsertest.Open(t, serve(t, oriel(t, dir, "view", "--json", "ramp.oriel")))
-	const highEnd, top = "[aria-label='High end']", ".number[aria-label=top]"
-	enter := func(box, text string) {
-		page.At(box, 0, 0)
-		browsertest.Eval[any](page, `(box => { box.focus(); box.select() })(document.querySelector("`+box+`"))`)
-		page.Enter(text)
-	}
-	enter(top, "50")
-	page.Await(`document.querySelector("` + highEnd + `").value === "50"`)
+	const top = ".number[aria-label=top]"
+	page.TypeOver(top, "50\r")
+	holds(page, highEnd, "50")
 
-	enter(highEnd, "60")
-	enter(top, "100")
+	page.TypeOver(highEnd, "60\r")
+	page.TypeOver(top, "100\r")
 	// The saved job shows what the colour bar does: the range has held, and its end is marked.
 	page.Await(`(document.querySelector("dialog pre")?.innerText.includes("extend") || (
-		document.querySelector("dialog pre:not(:empty)")?.closest("dialog").remove(),
+		document.querySelector("dialog pre:not(:empty)")?.closest("dialog").close(),
 		document.querySelector("dialog") || document.querySelector("[name=save]").click()))`)
 	says(page, "dialog pre", "60.0]")
 }

@@ -3,6 +3,7 @@ package field
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"image"
 	"image/jpeg"
 	"reflect"
@@ -35,6 +36,8 @@ type canvas struct {
 
 	// What the last picture of a running simulation showed, or failed to.
 	triedStep *insitu.Step
+	// oldStep is the one that the simulation had long left when this viewer came, if it has sent no other.
+	oldStep *insitu.Step
 	// streaming says that the picture will soon be replaced, so it need not be exact.
 	streaming bool
 }
@@ -46,6 +49,21 @@ func (c *canvas) outdated() bool {
 	}
 	defer latest.Release()
 	return latest != c.triedStep || c.streaming && c.field.Run.Status().State != insitu.Running
+}
+
+// lag says so if a step is not the simulation's present one, and will not soon be replaced.
+func (c *canvas) lag(s *step) []string {
+	if c.field.Run == nil {
+		return nil
+	}
+	switch status := c.field.Run.Status(); {
+	case int64(s.moment.Step) == status.Step:
+	case isOver(status) && s.key == c.triedStep:
+		return []string{fmt.Sprintf("This is step %d, the last that was sent. The simulation went on to step %d.", s.moment.Step, status.Step)}
+	case s.key == c.oldStep:
+		return []string{fmt.Sprintf("This is step %d, from an earlier visit. The simulation's next step will replace it.", s.moment.Step)}
+	}
+	return nil
 }
 
 func (c *canvas) slow() bool { return c.full == 0 || c.full > noticeable }
@@ -112,7 +130,9 @@ func (c *canvas) fill(ctx context.Context, picture *Picture, o order, s shot) (e
 	if s.step.moment.HasTime && !s.step.moment.TimeIsStep {
 		picture.Time = finite(s.step.moment.Time)
 	}
-	return nil
+	picture.Notes = append(c.lag(s.step), s.notes(ctx)...)
+	picture.Extents, err = s.step.extents(ctx)
+	return err
 }
 
 // encode gives a picture that will stay on the screen its exact pixels, if they are few enough bytes.

@@ -21,8 +21,12 @@ type Series interface {
 	Steps() int
 	// Step returns the data sets of a time step, for the renderer and for package auto.
 	Step(step int) ([]render.Source, []auto.Source, auto.Moment, error)
-	// Refresh looks for steps that have come or gone, and returns a number that changes when they have.
+	// Survey picks the steps that open choices should suit: evenly spread, and no more than most.
+	Survey(most int) []int
+	// Refresh looks for steps that have come, gone or changed, and returns a number that changes when they have.
 	Refresh() (edition int)
+	// Rewrites counts the times that Refresh has found a file changed.
+	Rewrites() int
 }
 
 // JobWriter turns a view into a job file.
@@ -76,6 +80,7 @@ func (f *Field) Panel() viewer.Panel {
 	mux.Handle("POST /job", call(f.job))
 	if f.Run != nil {
 		handleSteering(mux, f.Run)
+		mux.HandleFunc("GET /hold", f.hold)
 	}
 	return viewer.Panel{Name: "field", Handler: mux}
 }

@@ -231,7 +231,7 @@ func TestBadCallsAreRefused(t *testing.T) {
 	view := string(must(json.Marshal(s.view)))
 	for _, c := range [][3]string{
 		{"start", `[0, 5]`, "image.size"},
-		{"complete", `{"layers": [{"colour": 1}]}`, "unknown field"},
+		{"complete", `{"view": {"layers": [{"colour": 1}]}}`, "unknown field"},
 		{"complete", `"` + strings.Repeat("x", 5<<20), "too large"},
 		{"histogram", `{"source": 1}`, "no data set 1"},
 		{"probe", `{"view": ` + view + `}`, "a pixel or a point"},
@@ -262,9 +262,9 @@ func TestFilesThatAreAddedJoinTheSeries(t *testing.T) {
 	hear := func(steps int) {
 		ctx, cancel := context.WithTimeout(t.Context(), testenv.Timeout)
 		defer cancel()
-		for want := fmt.Sprintf(`{"steps":%d}`, steps); ; {
+		for want := fmt.Sprintf(`"steps":%d}`, steps); ; {
 			_, message, err := c.socket.Read(ctx)
-			if check(t, err); strings.TrimSpace(string(message)) == want {
+			if check(t, err); strings.Contains(string(message), want) {
 				return
 			}
 		}
@@ -283,5 +283,18 @@ func TestFilesThatAreAddedJoinTheSeries(t *testing.T) {
 		if s.ask("histogram", histogramQuestion{Step: step, Field: "value"}, &h); h.Min != least {
 			t.Errorf("step %d starts at %g, want %g", step, h.Min, least)
 		}
+	}
+}
+
+func TestAFileThatIsWrittenAgainIsReadAgain(t *testing.T) {
+	s := serve(t)
+	s.view.Step = 3
+	before := s.connect().see(s.view)
+	check(t, os.WriteFile(stepFile(s.Folder, 3), slices.Repeat([]byte{60}, 64), 0o600))
+	c := s.connect()
+	testenv.Await(t, "the new picture", func() bool { return !bytes.Equal(c.see(s.view).File, before.File) })
+	var h histogram
+	if s.ask("histogram", histogramQuestion{Step: 3, Field: "value"}, &h); h.Min != 60 || h.Max != 60 {
+		t.Errorf("a file that now holds only 60 goes from %g to %g", h.Min, h.Max)
 	}
 }

@@ -1,9 +1,9 @@
 package field
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -18,6 +18,8 @@ const (
 	reportPace = 100 * time.Millisecond
 	// watchPatience is how long a stalled or hidden page still counts as watching.
 	watchPatience = 2 * time.Second
+	// catchUpPatience is how long a new page waits for a new step, before it is shown an old one.
+	catchUpPatience = 5 * time.Second
 )
 
 // awaitSnapshot holds the run's newest step, once it has one.
@@ -32,13 +34,51 @@ func (c *Config) awaitSnapshot(ctx context.Context) (snapshot, error) {
 			moment := auto.Moment{Step: int(latest.Number), Time: latest.Time, HasTime: true}
 			return snapshot{latest, files, sources, moment, latest.Release}, err
 		}
-		if status := c.Run.Status(); status.State == insitu.Ended || status.State == insitu.Lost {
-			return snapshot{}, errors.New(cmp.Or(status.Problem, "the simulation ended before it published a step"))
+		if status := c.Run.Status(); isOver(status) {
+			return snapshot{}, whyNoStep(status)
 		}
 		select {
 		case <-changed:
 		case <-ctx.Done():
 			return snapshot{}, ctx.Err()
+		}
+	}
+}
+
+func isOver(status insitu.Status) bool {
+	return status.State == insitu.Ended || status.State == insitu.Lost
+}
+
+func whyNoStep(status insitu.Status) error {
+	if status.Problem != "" {
+		return errors.New(status.Problem)
+	}
+	return fmt.Errorf("%s ended at step %d, and sent no data; steps are sent while a browser watches, "+
+		"and the last one always is if the simulation names it with oriel_declare_last_step", status.Name, status.Step)
+}
+
+// catchUp waits for a new step if the run has gone on since its latest, as it does while nobody watches.
+// A slow simulation may keep it waiting too long, and it then returns that old step.
+func catchUp(ctx context.Context, run *insitu.Run) (old *insitu.Step) {
+	defer run.Watch()()
+	for patience := time.After(catchUpPatience); ; {
+		changed := run.Changed()
+		latest, ok := run.Latest()
+		if !ok {
+			return nil
+		}
+		status, number := run.Status(), latest.Number
+		latest.Release()
+		if old != nil && latest != old || number == status.Step || isOver(status) {
+			return nil
+		}
+		old = latest
+		select {
+		case <-changed:
+		case <-patience:
+			return old
+		case <-ctx.Done():
+			return old
 		}
 	}
 }

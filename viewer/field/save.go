@@ -51,7 +51,7 @@ func (f *Field) job(ctx context.Context, q jobQuestion) (job jobFile, err error)
 		} else if f.Run != nil {
 			step = s.step.moment.Step
 		}
-		text, err := f.Jobs.JobFile(s.Settings, step)
+		text, err := f.Jobs.JobFile(s.Settings.Reopened(), step)
 		job.Text = string(text)
 		return err
 	})

@@ -22,11 +22,17 @@ func (f *Field) attend(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer func() { _ = socket.CloseNow() }() // it may be closed already
-	if f.tellSteps(r.Context(), socket) != nil {
+	canvas, edition := &canvas{field: f}, 0
+	if f.Run != nil {
+		canvas.oldStep = catchUp(r.Context(), f.Run)
+	} else {
+		edition = f.Series.Refresh()
+	}
+	if f.tellSteps(r.Context(), socket, edition) != nil {
 		return
 	}
 
-	id, painter, heard := f.viewers.Add(1), newPainter(&canvas{field: f}), make(chan struct{}, 1)
+	id, painter, heard := f.viewers.Add(1), newPainter(canvas), make(chan struct{}, 1)
 	group, ctx := errgroup.WithContext(r.Context())
 	defer Renders.React(f.Runtime, func(request Request) {
 		if request.Viewer == id {
@@ -46,30 +52,30 @@ func (f *Field) attend(w http.ResponseWriter, r *http.Request) {
 		group.Go(func() error { follow(ctx, f.Run, painter); return nil })
 		group.Go(func() error { return report(ctx, socket, f.Run, heard) })
 	} else {
-		group.Go(func() error { return f.followSeries(ctx, socket) })
+		group.Go(func() error { return f.followSeries(ctx, socket, edition) })
 	}
 	_ = group.Wait() // a browser may leave in any way
 }
 
-// tellSteps sends the length of the series, or 0 for a running simulation.
-func (f *Field) tellSteps(ctx context.Context, socket *websocket.Conn) error {
+// tellSteps sends the length and edition of the series, or 0 for a running simulation.
+func (f *Field) tellSteps(ctx context.Context, socket *websocket.Conn, edition int) error {
 	steps := 0
 	if f.Series != nil {
 		steps = f.Series.Steps()
 	}
-	return wsjson.Write(ctx, socket, map[string]int{"steps": steps})
+	return wsjson.Write(ctx, socket, map[string]int{"steps": steps, "edition": edition})
 }
 
-// followSeries tells the page when files have been added to the series.
-func (f *Field) followSeries(ctx context.Context, socket *websocket.Conn) error {
-	for told := 0; ; {
+// followSeries tells the page when the series' files have changed since the edition that it was told.
+func (f *Field) followSeries(ctx context.Context, socket *websocket.Conn, told int) error {
+	for {
 		select {
 		case <-time.After(time.Second):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 		if edition := f.Series.Refresh(); edition != told {
-			if err := f.tellSteps(ctx, socket); err != nil {
+			if err := f.tellSteps(ctx, socket, edition); err != nil {
 				return err
 			}
 			told = edition

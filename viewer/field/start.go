@@ -7,9 +7,14 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/colormap"
+)
+
+// A choice for a series reads as many of its steps as hold surveyPoints between them, within these bounds.
+const (
+	surveyPoints                = 1 << 24
+	leastSurveyed, mostSurveyed = 3, 256
 )
 
 // opening is what a page needs before its first picture.
@@ -19,8 +24,10 @@ type opening struct {
 	View      View         `json:"view"`
 	Sources   []sourceInfo `json:"sources"`
 	Colormaps []ramp       `json:"colormaps"`
-	// Fixed says that the job ties colours or opacity to values, which the page should then leave alone.
-	Fixed bool `json:"fixed"`
+	// Fixed says of each layer whether the job ties its colours or opacity to values, which the page then leaves alone.
+	Fixed []bool `json:"fixed"`
+	// Surveyed says that choices for a series suit every one of its steps, and not only a sample.
+	Surveyed bool `json:"surveyed"`
 	// Size is the job's own, if it has one.
 	Size      *[2]int `json:"size,omitempty"`
 	Backend   string  `json:"backend"`
@@ -28,12 +35,11 @@ type opening struct {
 }
 
 type sourceInfo struct {
-	Name   string         `json:"name"`
-	Kind   dataset.Kind   `json:"kind"`
-	Dims   [3]int         `json:"dims"`
-	Points int64          `json:"points"`
-	Bounds [2]render.Vec3 `json:"bounds"`
-	Fields []fieldInfo    `json:"fields"`
+	Extent
+	Name   string       `json:"name"`
+	Kind   dataset.Kind `json:"kind"`
+	Dims   [3]int       `json:"dims"`
+	Fields []fieldInfo  `json:"fields"`
 }
 
 type fieldInfo struct {
@@ -50,7 +56,9 @@ type ramp struct {
 // start chooses the first view for a window of the given size.
 func (f *Field) start(ctx context.Context, size [2]int) (o opening, err error) {
 	o = opening{Name: f.Name, Folder: f.Folder, Size: f.Settings.Image.Size, Backend: f.Renderer.Backend(), Executors: len(f.Runtime.Executors())}
-	o.Fixed = slices.ContainsFunc(f.Settings.Layers, func(l auto.Layer) bool { return l.Range != nil || l.Colors != nil || l.Extinction != nil })
+	for _, l := range f.Settings.Layers {
+		o.Fixed = append(o.Fixed, l.Range != nil || l.Colors != nil || l.Extinction != nil || l.Categories != nil)
+	}
 	if o.Colormaps, err = ramps(f.Settings.Layers); err != nil {
 		return o, err
 	}
@@ -60,47 +68,54 @@ func (f *Field) start(ctx context.Context, size [2]int) (o opening, err error) {
 		if f.Showcase {
 			settings.Showcase(s.sources)
 		}
-		for i, source := range s.sources {
-			bounds, err := s.Bounds(ctx, i)
-			if err != nil {
-				return err
-			}
-			header := source.Header
-			o.Sources = append(o.Sources, sourceInfo{source.Name, header.Kind, header.Grid.Dims, s.Count(i), [2]render.Vec3{bounds.Min, bounds.Max}, fieldsOf(source)})
+		o.Surveyed = f.Series != nil && len(f.survey(s)) == f.Series.Steps()
+		extents, err := s.extents(ctx)
+		for i, extent := range extents {
+			source := s.sources[i]
+			o.Sources = append(o.Sources, sourceInfo{extent, source.Name, source.Header.Kind, source.Header.Grid.Dims, fieldsOf(source)})
 		}
-		return nil
+		return err
 	})
 	if err == nil {
-		o.View, err = f.completeOver(ctx, View{Settings: settings}, f.lastStep()...)
+		o.View, err = f.complete(ctx, completeQuestion{View{Settings: settings}, true})
 	}
 	return o, err
 }
 
-// lastStep returns that of a series, unless it is the first.
-func (f *Field) lastStep() []int {
-	if f.Series == nil || f.Series.Steps() == 1 {
-		return nil
+// survey picks the steps of a series that a choice should suit, going by the size of one of them.
+func (f *Field) survey(like *step) []int {
+	points := int64(1)
+	for source := range like.sources {
+		points += like.Count(source)
 	}
-	return []int{f.Series.Steps() - 1}
+	return f.Series.Survey(int(min(max(surveyPoints/points, leastSurveyed), mostSurveyed)))
+}
+
+type completeQuestion struct {
+	View View `json:"view"`
+	// AllSteps has the choices suit a whole series, and not only the view's own step.
+	AllSteps bool `json:"all_steps"`
 }
 
 // complete makes the choices that a view leaves open.
-func (f *Field) complete(ctx context.Context, view View) (View, error) {
-	return f.completeOver(ctx, view)
-}
-
-// completeOver has those choices suit other steps as well as the view's own.
-func (f *Field) completeOver(ctx context.Context, view View, others ...int) (View, error) {
+func (f *Field) complete(ctx context.Context, q completeQuestion) (View, error) {
+	view := q.View
 	err := f.steps.use(ctx, view.Step, func(own *step) error {
-		look, err := auto.Complete(ctx, view.Settings, auto.Data{Sources: own.sources, Steps: func(ctx context.Context, visit func(auto.Step) error) error {
-			for _, index := range others {
-				// It may still be being written; a bad step says so when it is shown.
-				_ = f.steps.use(ctx, index, func(s *step) error { return visit(s) })
+		steps := auto.Only(own)
+		if q.AllSteps && f.Series != nil {
+			steps = func(ctx context.Context, visit func(auto.Step) error) error {
+				for _, index := range f.survey(own) {
+					if index != view.Step && ctx.Err() == nil {
+						// It may still be being written; a bad step says so when it is shown.
+						_ = f.steps.use(ctx, index, func(s *step) error { return visit(s) })
+					}
+				}
+				return cmp.Or(ctx.Err(), visit(own))
 			}
-			return visit(own)
-		}})
+		}
+		look, err := auto.Complete(ctx, fromPage(view.Settings), auto.Data{Sources: own.sources, Steps: steps})
 		if err == nil {
-			view.Settings = look.Settings
+			view.Settings = forPage(look.Settings)
 		}
 		return err
 	})

@@ -30,6 +30,11 @@ type step struct {
 	ready chan struct{} // closed once Step or err is set
 	err   error
 	users int
+	// ticket, unless it is 0, names the step of a simulation; see [Field.hold].
+	ticket int
+
+	mu    sync.Mutex
+	stats map[statsKey]render.Stats
 }
 
 // steps opens time steps on demand, and keeps the latest few.
@@ -39,8 +44,9 @@ type steps struct {
 	cancel func()
 	work   sync.WaitGroup
 
-	mu   sync.Mutex
-	held []*step // the most recently wanted is last
+	mu      sync.Mutex
+	held    []*step // the most recently wanted is last
+	tickets int
 }
 
 func newSteps(config *Config) *steps {
@@ -48,13 +54,12 @@ func newSteps(config *Config) *steps {
 	return &steps{config: config, ctx: ctx, cancel: cancel}
 }
 
-// use calls f with a step of the series, or with the newest of a running simulation, for which it may wait.
+// use calls f with the step that a [View.Step] means. It may wait for a running simulation's first.
 func (c *steps) use(ctx context.Context, index int, f func(*step) error) error {
-	wanted, err := c.find(ctx, index)
+	s, err := c.find(ctx, index)
 	if err != nil {
 		return err
 	}
-	s := c.acquire(wanted)
 	defer c.release(s)
 	select {
 	case <-s.ready:
@@ -67,12 +72,23 @@ func (c *steps) use(ctx context.Context, index int, f func(*step) error) error {
 	return f(s)
 }
 
-func (c *steps) find(ctx context.Context, index int) (snapshot, error) {
-	if c.config.Run != nil {
-		return c.config.awaitSnapshot(ctx)
+// find acquires a step.
+func (c *steps) find(ctx context.Context, index int) (_ *step, err error) {
+	wanted := snapshot{free: func() {}}
+	switch series := c.config.Series; {
+	case series != nil:
+		rewrites := series.Rewrites()
+		wanted.files, wanted.sources, wanted.moment, err = series.Step(index)
+		wanted.key = fmt.Sprint(index, rewrites, wanted.files)
+	case index != 0:
+		return c.redeem(index)
+	default:
+		wanted, err = c.config.awaitSnapshot(ctx)
 	}
-	files, sources, moment, err := c.config.Series.Step(index)
-	return snapshot{fmt.Sprint(index, files), files, sources, moment, func() {}}, err
+	if err != nil {
+		return nil, err
+	}
+	return c.acquire(wanted), nil
 }
 
 func (c *steps) acquire(wanted snapshot) *step {
@@ -141,6 +157,17 @@ func (c *steps) close() {
 		s.close()
 	}
 	c.held = nil
+}
+
+func (s *step) extents(ctx context.Context) (all []Extent, err error) {
+	for i := range s.sources {
+		box, err := s.Bounds(ctx, i)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, Extent{s.Count(i), [2]render.Vec3{box.Min, box.Max}})
+	}
+	return all, nil
 }
 
 func (s *step) close() {

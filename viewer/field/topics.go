@@ -1,6 +1,7 @@
 package field
 
 import (
+	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -33,6 +34,12 @@ const (
 	Time Cause = "time" // nobody is waiting: full pictures only, and none is cancelled for it
 )
 
+// Extent says how many points a data set has at one step, and where they are.
+type Extent struct {
+	Points int64          `json:"points"`
+	Bounds [2]render.Vec3 `json:"bounds"`
+}
+
 // Picture answers a request. A draft is followed by the full picture, unless a newer request comes first.
 type Picture struct {
 	Viewer int64 `json:"-"`
@@ -52,6 +59,10 @@ type Picture struct {
 	// Size is the one asked for. A draft has fewer pixels and no annotation; the page draws Sketch over it.
 	Size   [2]int           `json:"size"`
 	Sketch []annotate.Shape `json:"sketch,omitempty"`
+	// Extents are those of each data set at this step.
+	Extents []Extent `json:"extents"`
+	// Notes tell what the picture cannot: why a layer is empty, or that a simulation has gone further.
+	Notes []string `json:"notes,omitempty"`
 	// File is a PNG or JPEG file.
 	File []byte `json:"-"`
 }

@@ -1,6 +1,7 @@
 // A web socket that comes back after a drop, and the part of the page that says how it stands.
 
-import { byId, el, fill } from "./dom.js";
+import { byId, el, fill, toast } from "./dom.js";
+import { moveTo } from "./kept.js";
 
 /** @typedef {"open" | "connecting" | "lost" | "refused"} State */
 
@@ -97,6 +98,11 @@ export class Connection {
 
 const labels = { refused: "Link expired", lost: "Reconnecting", connecting: "Connecting", open: "Connected" };
 
+const newLink = el("input", { type: "text", name: "link", placeholder: "New link, then Enter", ariaLabel: "The new link", autocomplete: "off" });
+newLink.addEventListener("keydown", ({ key }) => {
+  if (key === "Enter" && !moveTo(newLink.value.trim())) toast("Paste the whole link that oriel printed, with its token.");
+});
+
 function showWorst() {
   const states = /** @type {State[]} */ (Object.keys(labels));
   const state = states.find((candidate) => connections.some((c) => c.state === candidate)) ?? "open";
@@ -107,9 +113,9 @@ function showWorst() {
   const banner = byId("banner");
   banner.hidden = state === "open" || state === "connecting";
   if (state === "refused") {
-    fill(banner, "A new viewer has taken this one's place. Open the link that it printed.");
+    fill(banner, "A new viewer has taken this one's place. To take your view along, paste the link that it printed.", newLink);
   } else {
     const retry = el("button", { onclick: () => connections.forEach((c) => c.retry()) }, "Try now");
-    fill(banner, "The connection is lost. Your view is kept, and the page keeps trying. If it lasts, check the ssh tunnel and that oriel still runs.", retry);
+    fill(banner, "The connection is lost, and the page keeps trying. Check the ssh tunnel. If oriel was restarted, paste its new link to take your view along.", newLink, retry);
   }
 }

@@ -78,14 +78,14 @@ export function icon(name) {
  * A button that shows only an icon. Its label is for the tooltip and for screen readers.
  * @param {IconName} name
  * @param {string} label
- * @param {() => void} onclick
+ * @param {(click: MouseEvent) => void} onclick
  */
 export function iconButton(name, label, onclick) {
   return el("button", { className: "quiet", title: label, ariaLabel: label, onclick }, icon(name));
 }
 
 /**
- * Shows a short message at the bottom of the page for a while.
+ * Shows a short message at the bottom of the page for a while, and returns it.
  * @param {string} text
  */
 export function toast(text) {
@@ -93,4 +93,5 @@ export function toast(text) {
   [...toasts.children].find((other) => other.textContent === text)?.remove();
   const note = toasts.appendChild(el("div", { onclick: () => note.remove() }, text));
   setTimeout(() => note.remove(), 4000 + 40 * text.length);
+  return note;
 }

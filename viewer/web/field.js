@@ -31,7 +31,8 @@ export function mount(panel, url) {
   let opening = "not yet";
   /** @type {Session | undefined} */
   let running;
-  let length = 0; // of the series, as last heard
+  /** @type {Length} as last heard */
+  let length = { steps: 0, edition: 0 };
 
   const connection = new Connection(new URL("socket", url), {
     open: () => stage.resume(),
@@ -57,12 +58,12 @@ export function mount(panel, url) {
   }
 
   /** @param {Length} message */
-  function hearLength({ steps }) {
+  function hearLength(message) {
+    const { steps } = (length = message);
     // The bars take their room first, since the camera is fitted to what is left.
     steering.element.hidden = steps > 0;
     timeline.hidden = steps < 2;
-    length = steps;
-    if (steps > 0) running?.setSteps(steps);
+    if (steps > 0) running?.setLength(message);
     for (const aside of opening === "not yet" ? [sidebar, steering.element] : []) aside.classList.toggle("shut", stage.element.clientWidth < leastStage);
     open();
   }
@@ -78,6 +79,7 @@ export function mount(panel, url) {
     sayWaiting();
     /** @type {Opening} */
     let answer;
+    const asked = length;
     try {
       answer = await api.ask("start", stage.size());
     } catch (error) {
@@ -88,9 +90,10 @@ export function mount(panel, url) {
     }
     opening = "done";
     stage.say("waiting", "Drawing…");
-    const session = (running = new Session(api, answer, length));
+    const session = (running = new Session(api, answer, asked));
+    if (length.steps > 0 && length !== asked) session.setLength(length);
     const probe = new Probe(session);
-    const transport = length === 0 ? steering : fillTimeline(timeline, session);
+    const transport = length.steps === 0 ? steering : fillTimeline(timeline, session);
     fill(toolbar, ...installCommands(panel, session, probe, transport));
     fillSidebar(sidebar, session);
     followData(session);

@@ -24,6 +24,24 @@ export class Api {
   }
 
   /**
+   * Has the server keep a simulation's newest step until the signal comes.
+   * @param {AbortSignal} signal
+   * @returns {Promise<{ticket: number, step: number}>}
+   */
+  async hold(signal) {
+    const response = await fetch(new URL("hold", this.#url), { signal });
+    if (!response.ok || !response.body) throw new Refusal((await response.text()).trim());
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    signal.addEventListener("abort", () => reader.cancel().catch(() => undefined)); // this also keeps the request from being collected
+    let line = "";
+    for (let done = false; !done && !line.endsWith("\n"); ) {
+      const part = await reader.read();
+      [line, done] = [line + (part.value ?? ""), part.done];
+    }
+    return JSON.parse(line);
+  }
+
+  /**
    * @template Answer
    * @param {string} name
    * @param {unknown} question

@@ -108,3 +108,6 @@ export function project(camera, point) {
   const span = camera.orthographic ? height : slope * depth;
   return depth > 0 ? [dot(offset, right) / span, dot(offset, up) / span] : undefined;
 }
+
+/** @type {(a: Box, b: Box) => Box} */
+export const union = (a, b) => /** @type {Box} */ ([a[0].map((x, axis) => Math.min(x, b[0][axis])), a[1].map((x, axis) => Math.max(x, b[1][axis]))]);

@@ -31,6 +31,16 @@ export function rangeOf({ colors, range, color, categories }) {
   return color || categories ? undefined : range;
 }
 
+/** The keys that suit one field's values and no other's. */
+export const openRange = { range: undefined, extend: undefined, colors: undefined, categories: undefined };
+
+/**
+ * What to have chosen afresh so that a layer suits the data as it is now.
+ * @param {Layer} layer
+ * @returns {Partial<Layer>}
+ */
+export const refitted = (layer) => ({ ...openRange, colors: layer.colors, extinction: undefined, log: layer.log ?? false });
+
 /**
  * Stretches a layer's colours over a range.
  * @param {Layer} layer
@@ -40,7 +50,15 @@ export function setRange(layer, range) {
   const [from, to] = [new Scale(rangeOf(layer) ?? range, layer.log), new Scale(range, layer.log)];
   for (const point of layer.colors ?? []) point[0] = to.value(from.position(point[0]));
   layer.range = layer.colors ? undefined : range;
-  layer.follows = false;
+  hold(layer);
+}
+
+/**
+ * Notes that the user has set a layer's colours or opacity, which the data then changes no more.
+ * @param {Layer} layer
+ */
+export function hold(layer) {
+  Object.assign(layer, { held: true, follow: undefined });
 }
 
 /**
@@ -102,7 +120,7 @@ export function colourRow(session, layer) {
   };
   list.append(
     ...session.opening.colormaps.map(({ name, points }) => choice(shortName(name), points, { colormap: name })),
-    choice("categories", undefined, { colormap: "categories", range: undefined, log: undefined }),
+    choice("categories", undefined, { colormap: "categories", range: undefined, log: undefined, follow: undefined, held: undefined }),
     choice("one colour", [[0, 0.93, 0.87, 0.76]], { color: [0.93, 0.87, 0.76], color_by: undefined }),
   );
 

@@ -1,10 +1,11 @@
 // Controls that are bound to a value: they read it through get whenever refresh is called, and change it through set.
 
-import { el } from "../dom.js";
-import { format, parse } from "./numbers.js";
+import { el, toast } from "../dom.js";
+import { parse, spell } from "./numbers.js";
 
 /** @import {Child} from "../dom.js" */
 /** @import {Scale} from "./numbers.js" */
+/** @import {Pair} from "./types.js" */
 
 /** @type {WeakMap<Element, () => void>} */
 const updates = new WeakMap();
@@ -39,47 +40,77 @@ export function row(label, ...controls) {
 }
 
 /**
- * A box for text, which counts when Enter is pressed or the box is left.
+ * A box for text, which counts when Enter is pressed or the box is left. Text that is refused stays there, marked,
+ * until it is corrected, Esc is pressed, or the value changes in another way.
  * @param {() => string} get
  * @param {(text: string) => string | void} set returns what is wrong with the text, if anything is
  */
 export function textBox(get, set) {
   const box = el("input", { type: "text", spellcheck: false, autocomplete: "off" });
   let typing = false;
+  /** @type {string | undefined} the value when the box last showed it */
+  let shown;
+  /** @type {HTMLElement | undefined} */
+  let complaint;
   const restore = () => {
+    [typing, shown] = [false, get()];
+    complaint?.remove();
+    Object.assign(box, { value: shown, ariaInvalid: null, title: "" }).style.setProperty("--length", `${shown.length}ch`);
+  };
+  const commit = () => {
+    if (!typing) return;
     typing = false;
-    Object.assign(box, { value: get(), ariaInvalid: null }).setCustomValidity("");
-  };
-  box.oninput = () => {
-    typing = true;
-    box.setCustomValidity("");
-  };
-  box.onchange = () => {
     const problem = set(box.value);
     if (!problem) return restore();
-    box.ariaInvalid = "true";
-    box.setCustomValidity(problem);
-    if (document.activeElement === box) box.reportValidity();
+    Object.assign(box, { ariaInvalid: "true", title: problem });
+    complaint?.remove();
+    complaint = toast(`${box.ariaLabel}: "${box.value}" is not applied. ${problem}`);
   };
-  box.onblur = restore;
-  box.onkeydown = (event) => {
-    if (event.key === "Escape") restore();
+  box.oninput = () => (typing = true);
+  box.onblur = commit;
+  box.onkeydown = ({ key }) => {
+    if (key === "Enter") commit();
+    if (key === "Escape") restore();
   };
-  return bound(box, () => typing || box.value === get() || restore());
+  return Object.assign(bound(box, () => typing || shown === get() || restore()), { restore });
 }
 
 /**
  * @param {() => number} get
  * @param {(value: number) => string | void} set returns what is wrong with the value, if anything is
  * @param {() => number} [span] see format
+ * @param {boolean} [open] see parse
  */
-export function numberBox(get, set, span = get) {
+export function numberBox(get, set, span = get, open = false) {
   const box = textBox(
-    () => format(get(), Math.min(Math.abs(span()), Math.abs(get()))),
-    (text) => (Number.isNaN(parse(text)) ? "Type a number, such as 0.25 or 1e-3." : set(parse(text))),
+    () => spell(get(), span()),
+    (text) => (Number.isNaN(parse(text, open)) ? "Type a number, such as 0.25 or 1e-3." : set(parse(text, open))),
   );
   box.className = "number";
   return box;
+}
+
+/**
+ * Two boxes for the ends of a range. An end that was refused for passing the other counts as soon as that makes room.
+ * @param {() => Pair} get
+ * @param {(ends: Pair) => string | void} set returns what is wrong with them, if anything is
+ * @param {boolean} [open] see parse
+ */
+export function rangeBoxes(get, set, open = false) {
+  /** @type {(side: number, value: number) => string | void} */
+  const type = (side, value) => {
+    const other = boxes[1 - side];
+    const waiting = other.ariaInvalid ? parse(other.value, open) : NaN;
+    const [low, high] = get().with(side, value).with(1 - side, Number.isNaN(waiting) ? get()[1 - side] : waiting);
+    const problem = low <= high ? set([low, high]) : "The low end must be below the high end.";
+    if (!problem && !Number.isNaN(waiting)) other.restore();
+    return problem;
+  };
+  const boxes = ["Low end", "High end"].map((ariaLabel, side) => {
+    const box = numberBox(() => get()[side], (value) => type(side, value), () => get()[1] - get()[0], open);
+    return Object.assign(box, { ariaLabel, className: "number wide" });
+  });
+  return boxes;
 }
 
 /**
@@ -93,7 +124,7 @@ export function slider(scale, get, set, stops = 200) {
   input.oninput = () => set(scale().rounded(input.valueAsNumber / stops));
   return bound(input, () => {
     input.valueAsNumber = Math.round(stops * Math.min(1, Math.max(0, scale().position(get()))));
-    input.ariaValueText = format(get());
+    input.ariaValueText = spell(get());
   });
 }
 

@@ -2,6 +2,9 @@
 
 /** @import {Pair} from "./types.js" */
 
+/** Stands for infinity at the end of a clip or a threshold, since JSON has none. */
+export const unlimited = Number.MAX_VALUE;
+
 /**
  * @param {number} value
  * @param {number} low
@@ -18,16 +21,38 @@ export function format(value, span = value) {
   if (value === 0 || !Number.isFinite(value)) return String(value);
   if (Math.abs(value) < Math.abs(span) / 1e4) return "0";
   const extra = span ? Math.floor(Math.log10(Math.abs(value))) - Math.floor(Math.log10(Math.abs(span))) : 0;
-  const rounded = Number(value.toPrecision(clamp(4 + extra, 1, 15)));
-  return Math.abs(rounded) >= 1e6 || Math.abs(rounded) < 1e-3 ? rounded.toExponential().replace("e+", "e") : String(rounded);
+  // Rounding 12345 to 12350 would save no room.
+  const whole = Math.abs(value) < 1e6 ? Math.floor(Math.log10(Math.abs(value))) + 1 : 1;
+  return shortest(Number(value.toPrecision(clamp(Math.max(4 + extra, whole), 1, 15))));
+}
+
+/**
+ * Writes a number in full, unless it has the endless digits of something computed.
+ * @param {number} value
+ * @param {number} [span] see format
+ */
+export function spell(value, span = value) {
+  if (Math.abs(value) === unlimited) return value < 0 ? "-inf" : "inf";
+  if (Number.isSafeInteger(value)) return shortest(value);
+  const tidy = Number(value.toPrecision(15));
+  return tidy === Number(value.toPrecision(12)) ? shortest(tidy) : format(value, Math.min(Math.abs(span), Math.abs(value)) / 100);
+}
+
+/** @param {number} value */
+function shortest(value) {
+  const [plain, scientific] = [String(value), value.toExponential().replace("e+", "e")];
+  const ordinary = value === 0 || (Math.abs(value) >= 1e-3 && Math.abs(value) < 1e6);
+  return ordinary || plain.length < scientific.length ? plain : scientific;
 }
 
 /**
  * Reads a typed number, or returns NaN. A comma is refused, since 1,500 has two meanings.
  * @param {string} text
+ * @param {boolean} [open] whether inf and -inf are allowed
  */
-export function parse(text) {
-  const value = Number(text.replace("−", "-"));
+export function parse(text, open = false) {
+  const plain = text.replaceAll("−", "-");
+  const value = Number(open ? plain.replace(/inf(inity)?/i, String(unlimited)) : plain);
   return text.trim() !== "" && Number.isFinite(value) ? value : NaN;
 }
 

@@ -3,7 +3,7 @@
 import { el, fill, iconButton, toast } from "../dom.js";
 import { complain, paced } from "./api.js";
 import { centre, project } from "./camera.js";
-import { format } from "./numbers.js";
+import { format, spell } from "./numbers.js";
 
 /** @import {Session} from "./session.js" */
 /** @import {Reading} from "./types.js" */
@@ -35,7 +35,7 @@ export class Probe {
     const pick = ++this.#picks;
     try {
       /** @type {Reading | null} */
-      const reading = await session.api.ask("probe", { view: session.wire(), pixel });
+      const reading = await session.api.ask("probe", { view: session.shown(), pixel });
       if (pick !== this.#picks) return;
       if (!reading && !this.#reading) toast("Nothing is drawn there. Click on the data to probe it.");
       this.#show(reading);
@@ -53,7 +53,7 @@ export class Probe {
   async #measureAgain() {
     const old = this.#reading;
     if (!old) return;
-    const question = { view: this.#session.wire(), at: old.at, source: old.source, id: old.id };
+    const question = { view: this.#session.shown(), at: old.at, source: old.source, id: old.id };
     // Old values must not pass for new ones. The stage says what is wrong.
     const reading = await this.#session.api.ask("probe", question).catch(() => ({ ...old, values: [] }));
     if (this.#reading === old) this.#show(reading);
@@ -63,7 +63,7 @@ export class Probe {
   #show(reading) {
     this.#reading = reading;
     if (reading) {
-      const rows = reading.values.flatMap(({ field, value }) => [el("dt", {}, field), el("dd", {}, value === null ? "no value" : format(value, value / 100))]);
+      const rows = reading.values.flatMap(({ field, value }) => [el("dt", {}, field), el("dd", {}, value === null ? "no value" : Number.isInteger(value) ? spell(value) : format(value, value / 100))]);
       const where = reading.at.map((x) => format(x, this.#session.size / 10)).join(", ");
       fill(this.#card, el("dl", {}, ...rows, el("dt", {}, "at"), el("dd", { className: "muted" }, where)), iconButton("close", "Remove the probe (Esc)", () => this.clear()));
     }

@@ -1,27 +1,19 @@
 // The controls of one layer.
 
 import { el } from "../dom.js";
-import { complain } from "./api.js";
+import { paced } from "./api.js";
 import { add, along, dot, frame, unit } from "./camera.js";
-import { colourRow, colourWell, rangeOf } from "./colours.js";
-import { bound, checkBox, menu, numberBox, refresh, row, section, segments, slider, textBox } from "./controls.js";
-import { Scale } from "./numbers.js";
+import { colourRow, colourWell, openRange, rangeOf, refitted } from "./colours.js";
+import { bound, checkBox, menu, numberBox, rangeBoxes, refresh, row, section, segments, slider, textBox } from "./controls.js";
+import { setLog } from "./logscale.js";
+import { Scale, clamp, format, unlimited } from "./numbers.js";
 import { TransferEditor } from "./transfer.js";
 
 /** @import {Child} from "../dom.js" */
 /** @import {Session} from "./session.js" */
 /** @import {Box, Layer, Pair} from "./types.js" */
 
-/** The keys that suit one field's values and no other's. */
-const openRange = { range: undefined, extend: undefined, colors: undefined, categories: undefined };
 const typed = "\0"; // the menu's value for an expression
-
-/**
- * What to have chosen afresh so that a layer suits the data as it is now.
- * @param {Layer} layer
- * @returns {Partial<Layer>}
- */
-export const refitted = (layer) => ({ ...openRange, colors: layer.colors, extinction: undefined, log: layer.log ?? false });
 
 /**
  * What decides which controls a layer has. While it stays the same they need only be refreshed.
@@ -29,7 +21,7 @@ export const refitted = (layer) => ({ ...openRange, colors: layer.colors, extinc
  */
 export function shapeOf(layer) {
   const present = [layer.color, layer.colors, layer.categories, layer.clip, layer.threshold].map(Boolean);
-  return JSON.stringify([layer.kind, layer.field, layer.color_by, Boolean(layer.log), layer.colormap?.endsWith(".json"), present]);
+  return JSON.stringify([layer.kind, layer.field, layer.color_by, layer.threshold_field, Boolean(layer.log), layer.colormap?.endsWith(".json"), present]);
 }
 
 export class Properties {
@@ -117,7 +109,7 @@ export class Properties {
   #changesFor(key, field) {
     const layer = this.#layer;
     const colormap = layer.categories ? undefined : layer.colormap;
-    const recoloured = { ...openRange, log: undefined, label: undefined, color: undefined, colormap };
+    const recoloured = { ...openRange, log: undefined, label: undefined, color: undefined, held: undefined, colormap };
     if (key === "color_by") return { ...recoloured, color_by: field || undefined, colormap: field ? colormap : undefined };
     const keepsColours = layer.kind === "isosurface" && (layer.color_by ?? layer.color);
     return { ...(keepsColours ? {} : recoloured), field, value: undefined, extinction: undefined, threshold: layer.threshold_field ? layer.threshold : undefined };
@@ -144,15 +136,16 @@ export class Properties {
 
   #plane() {
     const [layer, session] = [this.#layer, this.#session];
-    const [low, high] = session.sourceOf(layer).bounds;
+    const source = session.sourceOf(layer);
+    const origin = () => layer.origin ?? source.bounds[0];
     const normal = () => unit(layer.normal ?? along(2));
-    const offset = () => dot(layer.origin ?? low, normal());
-    const end = (/** @type {typeof Math.min} */ pick) => normal().reduce((sum, n, axis) => sum + pick(n * low[axis], n * high[axis]), 0);
+    const offset = () => dot(origin(), normal());
+    const end = (/** @type {typeof Math.min} */ pick) => normal().reduce((sum, n, axis) => sum + pick(...source.bounds.map((corner) => n * corner[axis])), 0);
     const axis = () => String(normal().findIndex((n) => Math.abs(n) === 1));
     const turn = (/** @type {string} */ to) => this.#set({ normal: to === "-1" ? frame(session.view.camera).back : along(Number(to)) });
     return [
       row("Across", segments([["0", "x"], ["1", "y"], ["2", "z"], ["-1", "Facing me"]], axis, turn)),
-      this.#dial("Position", () => new Scale([end(Math.min), end(Math.max)]), offset, (to) => ({ origin: add(add(layer.origin ?? low, normal(), -offset()), normal(), to) })),
+      this.#dial("Position", () => new Scale([end(Math.min), end(Math.max)]), offset, (to) => ({ origin: add(add(origin(), normal(), -offset()), normal(), to) })),
     ];
   }
 
@@ -163,16 +156,16 @@ export class Properties {
     const field = layer.color_by ?? layer.field;
     if (!field || !(isVolume || range)) return [colourRow(session, layer)];
     const editor = this.#editor({ field, curve: isVolume, colours: Boolean(range) });
-    const log = checkBox("Log", () => layer.log ?? false, (log) => session.rechoose(layer, { ...refitted(layer), colors: undefined, log }));
-    const follow = checkBox("Follow", () => layer.follows ?? false, (follows) => session.rechoose(layer, { ...(follows && refitted(layer)), follows }));
+    const log = checkBox("Log", () => layer.log ?? false, (log) => setLog(session, layer, log));
+    const follow = checkBox("Follow", () => layer.follow ?? false, (on) => session.rechoose(layer, { ...refitted(layer), follow: on || undefined, held: !on || Boolean(layer.colors) }, false));
     follow.title = "Choose the range and opacity again at each time step";
     bound(follow, () => (follow.hidden = session.steps === 1));
-    const auto = el("button", { name: "auto", title: "Choose the range and opacity that suit this time step", onclick: () => session.rechoose(layer, refitted(layer)) }, "Auto");
+    const auto = el("button", { name: "auto", title: "Choose the range and opacity that suit this time step", onclick: () => session.rechoose(layer, { ...refitted(layer), held: layer.held || session.steps > 1 }, false) }, "Auto");
     return [
       colourRow(session, layer),
       editor.element,
       isVolume && el("p", { className: "hint" }, "The curve is opacity. Drag its points, click to add one, double-click to remove one."),
-      range && row("Range", ...this.#ends(() => rangeOf(layer) ?? range, (ends) => this.#setRange(editor, ends))),
+      range && row("Range", ...rangeBoxes(() => rangeOf(layer) ?? range, (ends) => this.#setRange(editor, ends))),
       row("Scale", log, follow, auto),
       isVolume && this.#dial("Opacity", () => new Scale([0.03, 30], true), () => layer.opacity ?? 1, (opacity) => ({ opacity })),
       isVolume && this.#dial("Ray step", () => new Scale([1 / 32, 4], true), () => layer.step ?? 1, (step) => ({ step })),
@@ -189,35 +182,26 @@ export class Properties {
     return this.#session.edit(() => editor.setRange(range));
   }
 
-  /**
-   * Two boxes for the ends of a range.
-   * @param {() => Pair} get
-   * @param {(ends: Pair) => string | void} set
-   */
-  #ends(get, set) {
-    return ["Low end", "High end"].map((ariaLabel, i) => {
-      const type = (/** @type {number} */ value) => {
-        const [low, high] = get().with(i, value);
-        return low <= high ? set([low, high]) : "The low end must be below the high end.";
-      };
-      return Object.assign(numberBox(() => get()[i], type, () => get()[1] - get()[0]), { ariaLabel, className: "number wide" });
-    });
-  }
-
+  /** A wall at the end of its slider has no limit, so that it cuts nothing from steps at which the data is larger. */
   #clip() {
     const layer = this.#layer;
-    const { bounds } = this.#session.sourceOf(layer);
-    const toggle = checkBox("Outside a box", () => Boolean(layer.clip), (on) => this.#set({ clip: on ? structuredClone(bounds) : undefined }));
+    const source = this.#session.sourceOf(layer);
+    /** @type {Box} */
+    const everywhere = [[-unlimited, -unlimited, -unlimited], [unlimited, unlimited, unlimited]];
+    const toggle = checkBox("Outside a box", () => Boolean(layer.clip), (on) => this.#set({ clip: on ? everywhere : undefined }));
     /** @type {(axis: number, side: number) => HTMLElement} */
     const wall = (axis, side) => {
+      const scale = () => new Scale([source.bounds[0][axis], source.bounds[1][axis]]);
+      const place = () => (layer.clip ?? everywhere)[side][axis];
       const move = (/** @type {number} */ to) => {
-        /** @type {Box} */
-        const clip = structuredClone(layer.clip ?? bounds);
-        clip[side][axis] = side ? Math.max(to, clip[0][axis]) : Math.min(to, clip[1][axis]);
+        const clip = structuredClone(layer.clip ?? everywhere);
+        clip[side][axis] = to === source.bounds[side][axis] ? everywhere[side][axis] : side ? Math.max(to, clip[0][axis]) : Math.min(to, clip[1][axis]);
         this.#set({ clip }, true);
       };
-      const control = slider(() => new Scale([bounds[0][axis], bounds[1][axis]]), () => (layer.clip ?? bounds)[side][axis], move);
-      return Object.assign(control, { ariaLabel: `${side ? "Greatest" : "Least"} ${"xyz"[axis]}` });
+      const control = slider(scale, () => clamp(place(), scale().low, scale().high), move);
+      control.ariaLabel = `${side ? "Greatest" : "Least"} ${"xyz"[axis]}`;
+      // Where the two thumbs meet, the one on top is the one with more room to move.
+      return bound(el("span", {}, control), () => control.classList.toggle("raised", side === 0 && scale().position(place()) > 0.5));
     };
     return [toggle, ...(layer.clip ? [0, 1, 2].map((axis) => row("xyz"[axis], el("div", { className: "interval" }, wall(axis, 0), wall(axis, 1)))) : [])];
   }
@@ -225,14 +209,22 @@ export class Properties {
   #threshold() {
     const [layer, session] = [this.#layer, this.#session];
     const { fields } = session.sourceOf(layer);
-    const tested = () => layer.threshold_field ?? layer.color_by ?? layer.field ?? fields[0].field;
-    const keepAll = (/** @type {string} */ field) =>
-      session.histogram(layer, field).then(({ min, max }) => this.#set({ threshold: [min, max], threshold_field: field }), complain);
+    const keepAll = (/** @type {string} */ field) => this.#set({ threshold: [-unlimited, unlimited], threshold_field: field });
+    const toggle = checkBox("Outside a range of values", () => Boolean(layer.threshold), (on) =>
+      on ? keepAll(layer.color_by ?? layer.field ?? fields[0].field) : this.#set({ threshold: undefined, threshold_field: undefined }),
+    );
     const { threshold } = layer;
-    const toggle = checkBox("Outside a range of values", () => Boolean(layer.threshold), (on) => (on ? keepAll(tested()) : this.#set({ threshold: undefined, threshold_field: undefined })));
     if (!threshold) return [toggle];
-    const current = () => layer.threshold_field ?? layer.field ?? "";
-    const names = new Map([[current(), current()], ...fields.map((f) => /** @type {[string, string]} */ ([f.field, f.label]))]);
-    return [toggle, row("Of", menu([...names], current, keepAll)), row("Keep", ...this.#ends(() => layer.threshold ?? threshold, (threshold) => this.#set({ threshold })))];
+    const tested = layer.threshold_field ?? layer.field ?? "";
+    const names = new Map([[tested, tested], ...fields.map((f) => /** @type {[string, string]} */ ([f.field, f.label]))]);
+    const extent = el("p", { className: "hint" });
+    const measure = paced(async () => {
+      const h = await session.histogram(layer, tested).catch(() => undefined); // the stage says what is wrong with a step
+      extent.textContent = h?.counts.length ? `Its values run from ${[h.min, h.max].map((end) => format(end, Math.min(Math.abs(end), h.max - h.min))).join(" to ")}.` : "";
+    }, 700);
+    session.on(["data"], measure, this.#signal);
+    measure();
+    const ends = rangeBoxes(() => layer.threshold ?? threshold, (threshold) => this.#set({ threshold }), true);
+    return [toggle, row("Of", menu([...names], () => tested, keepAll)), row("Keep", ...ends), extent];
   }
 }

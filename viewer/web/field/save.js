@@ -8,7 +8,7 @@ import { checkBox, menu, row } from "./controls.js";
 /** @import {Pair} from "./types.js" */
 
 /**
- * Shows a modal dialog until it is closed, by its button, by Esc or by a click beside it.
+ * Shows a modal dialog, which it returns, until that is closed by its button, by Esc or by a click beside it.
  * @param {HTMLElement} parent
  * @param {string} title
  * @param {...import("../dom.js").Child} content
@@ -20,6 +20,7 @@ export function showDialog(parent, title, ...content) {
     if (event.target === dialog) dialog.close();
   };
   parent.appendChild(dialog).showModal();
+  return dialog;
 }
 
 /**
@@ -45,11 +46,16 @@ export function showSaveDialog(parent, session) {
   const sizes = offered.flatMap(([label, size]) => (size ? [{ label: `${label}: ${size.join(" × ")}`, size }] : []));
   let [chosen, allSteps] = [0, steps === 0];
 
+  // Everything that is saved is of one step: a series stops at the one on the screen, and a simulation's is held.
+  const [shown, closed] = [structuredClone(session.shown()), new AbortController()];
+  if (session.playing) session.stopAt(shown.step);
+  const moment = steps === 0 ? session.api.hold(closed.signal) : Promise.resolve({ ticket: shown.step, step: session.picture?.step });
+
   const text = el("pre", { tabIndex: 0, ariaLabel: "The job file" });
   const outcome = el("p", { role: "status", className: "outcome" });
-  const view = () => session.wire(sizes[chosen].size);
+  const view = async () => ({ ...shown, image: { ...shown.image, size: sizes[chosen].size }, step: (await moment).ticket });
   /** @type {(save: boolean) => Promise<{text: string, path?: string}>} */
-  const job = (save) => session.api.ask("job", { view: view(), all_steps: allSteps, save });
+  const job = async (save) => session.api.ask("job", { view: await view(), all_steps: allSteps, save });
 
   /** @param {() => Promise<string>} task which returns what to say */
   async function attempt(task) {
@@ -61,12 +67,12 @@ export function showSaveDialog(parent, session) {
     }
   }
   const preview = () => attempt(async () => (fill(text, (await job(false)).text), ""));
-  const savePicture = async () => download(await (await session.api.post("picture", view())).blob(), `${name}${steps === 1 ? "" : `-${session.picture?.step}`}.png`);
+  const savePicture = async () => download(await (await session.api.post("picture", await view())).blob(), `${name}${steps === 1 ? "" : `-${(await moment).step}`}.png`);
   const downloadJob = async () => download(new Blob([(await job(false)).text]), `${name}-view.toml`);
   const saveJob = async () => `Saved. To draw it in batch: oriel run ${(await job(true)).path}`;
 
   const sizeMenu = menu(sizes.map(({ label }, i) => [String(i), label]), () => String(chosen), (i) => ((chosen = Number(i)), preview()));
-  showDialog(
+  const dialog = showDialog(
     parent,
     "Save this view",
     row("Size", sizeMenu, el("button", { name: "picture", className: "primary", autofocus: true, onclick: () => attempt(savePicture) }, icon("save"), "Download the picture")),
@@ -82,5 +88,6 @@ export function showSaveDialog(parent, session) {
     ),
     outcome,
   );
+  dialog.addEventListener("close", () => closed.abort());
   preview();
 }

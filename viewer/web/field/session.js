@@ -1,14 +1,15 @@
 // The view, which the page alone holds: its edits, their history, and the choices that the server makes for it.
 
+import { keep } from "../kept.js";
 import { complain } from "./api.js";
-import { diagonal } from "./camera.js";
+import { diagonal, union } from "./camera.js";
 
 /** @import {Api} from "./api.js" */
-/** @import {Camera, Layer, Opening, Pair, Picture, Vec, View} from "./types.js" */
+/** @import {Camera, Layer, Length, Opening, Pair, Picture, Vec, View} from "./types.js" */
 
 /**
  * camera, look (layers or image) and step are changes of the view. picture is any picture shown, and data
- * one of another time step than the last.
+ * one of another time step than the last, or of files that have changed.
  * @typedef {"camera" | "look" | "step" | "picture" | "data"} Change
  */
 
@@ -28,25 +29,38 @@ export class Session {
   /** @type {View[]} */
   redos = [];
   #lastEdit = -Infinity;
+  #edition;
+  /** The viewer and the edition of its files at which the view was first chosen. @type {string} */
+  #chosenAt;
+  #dataChanged = false;
   #events = new EventTarget();
 
   /**
    * @param {Api} api
    * @param {Opening} opening
-   * @param {number} steps in the series, or 0 for a running simulation
+   * @param {Length} length
    */
-  constructor(api, opening, steps) {
+  constructor(api, opening, { steps, edition }) {
     this.api = api;
     this.opening = opening;
     this.steps = steps;
+    this.#edition = edition;
+    opening.view.layers.forEach((layer, i) => (layer.held = opening.fixed?.[i]));
     // A view is kept only for data of the same shape, which a restarted simulation may not have.
-    const storageKey = JSON.stringify([location.search, opening.sources.map(({ kind, dims, fields }) => [kind, dims, fields])]);
+    const shape = JSON.stringify(opening.sources.map(({ kind, dims, fields }) => [kind, dims, fields.map(({ field }) => field)]));
+    /** @type {{view: View, chosenAt: string} | null} */
+    const kept = keep(shape, () => ({ view: this.view, chosenAt: this.#chosenAt }));
     /** @type {View} */
-    this.view = JSON.parse(sessionStorage.getItem(storageKey) ?? JSON.stringify(opening.view));
+    this.view = kept?.view ?? structuredClone(opening.view);
+    this.#chosenAt = kept?.chosenAt ?? location.search + edition;
     this.view.step = Math.max(0, Math.min(this.view.step, steps - 1));
     /** The data's diagonal. */
     this.size = Math.max(...opening.sources.map((source) => diagonal(source.bounds)));
-    addEventListener("pagehide", () => sessionStorage.setItem(storageKey, JSON.stringify(this.view)));
+  }
+
+  /** Whether the choices that were made for a series suit every one of its steps, as its files now are. */
+  get surveyed() {
+    return this.opening.surveyed && this.#chosenAt === location.search + this.#edition;
   }
 
   /**
@@ -105,10 +119,21 @@ export class Session {
   }
 
   /**
-   * Takes the new length of a series that is being written. A view of its last step moves on with it.
-   * @param {number} steps
+   * Ends playback.
+   * @param {number} step
    */
-  setSteps(steps) {
+  stopAt(step) {
+    this.playing = false;
+    this.goTo(step, "edit");
+  }
+
+  /**
+   * Takes the new length of a series that is being written. A view of its last step moves on with it.
+   * @param {Length} length
+   */
+  setLength({ steps, edition }) {
+    this.#dataChanged ||= edition !== this.#edition;
+    this.#edition = edition;
     const atEnd = this.view.step === this.steps - 1 && !this.playing;
     this.steps = steps;
     this.goTo(atEnd ? steps - 1 : Math.min(this.view.step, steps - 1), "time");
@@ -125,8 +150,13 @@ export class Session {
 
   /** @param {Picture} picture which is now on the screen */
   show(picture) {
-    const isNew = picture.step !== this.picture?.step;
-    this.picture = picture;
+    const isNew = picture.step !== this.picture?.step || this.#dataChanged;
+    [this.picture, this.#dataChanged] = [picture, false];
+    picture.extents.forEach(({ points, bounds }, i) => {
+      // Sliders reach wherever the data has been seen.
+      const source = this.opening.sources[i];
+      Object.assign(source, { points, bounds: points > 0 ? union(source.bounds, bounds) : source.bounds });
+    });
     if (isNew) this.#announce("data");
     this.#announce("picture");
   }
@@ -170,9 +200,14 @@ export class Session {
    * @returns {View}
    */
   wire(size = this.view.image.size, layers = this.view.layers.filter((layer) => !layer.hidden)) {
-    const sent = layers.map((layer) => ({ ...layer, hidden: undefined, follows: undefined }));
+    const sent = layers.map((layer) => ({ ...layer, hidden: undefined, held: undefined }));
     // With no layers at all, the server would choose some.
     return { ...this.view, image: { ...this.view.image, size }, layers: sent.length ? sent : [{ kind: "outline" }] };
+  }
+
+  /** The view at the step on the screen, which is behind the one asked for while a series plays. */
+  shown() {
+    return { ...this.wire(), step: this.picture?.index ?? this.view.step };
   }
 
   /** @param {Layer} layer */
@@ -193,10 +228,11 @@ export class Session {
   /**
    * Has the server make the choices that a layer leaves open.
    * @param {Layer} layer
+   * @param {boolean} [allSteps] whether they must suit the whole series, and not only this step
    */
-  async complete(layer) {
+  async complete(layer, allSteps = !layer.follow) {
     /** @type {View} */
-    const view = await this.api.ask("complete", this.wire(undefined, [layer]));
+    const view = await this.api.ask("complete", { view: this.wire(undefined, [layer]), all_steps: allSteps });
     return view.layers[0];
   }
 
@@ -205,17 +241,15 @@ export class Session {
    * If the server refuses, the layer stays as it was.
    * @param {Layer} layer
    * @param {Partial<Layer>} changes
-   * @param {boolean} [undoable] false if it is time, and not the user, that asks
+   * @param {boolean} [allSteps] see complete
    */
-  async rechoose(layer, changes, undoable = true) {
+  async rechoose(layer, changes, allSteps) {
     try {
-      const chosen = await this.complete({ ...layer, ...changes });
-      const change = () => {
+      const chosen = await this.complete({ ...layer, ...changes }, allSteps);
+      this.edit(() => {
         Object.assign(layer, changes);
         for (const [key, value] of Object.entries(chosen)) Object.assign(layer, { [key]: Reflect.get(layer, key) ?? value });
-      };
-      if (undoable) this.edit(change);
-      else this.adapt(change);
+      });
     } catch (error) {
       complain(error);
       this.#announce("look"); // the controls show the refused choice
@@ -230,6 +264,6 @@ export class Session {
   fit(from, up) {
     const { orthographic, fov } = this.view.camera;
     const view = { ...this.wire(), camera: { from, up, orthographic, fov: orthographic ? undefined : fov } };
-    this.api.ask("complete", view).then((/** @type {View} */ fitted) => this.move(fitted.camera, false), complain);
+    this.api.ask("complete", { view }).then((/** @type {View} */ fitted) => this.move(fitted.camera, false), complain);
   }
 }

@@ -25,7 +25,7 @@ const kindsFor = {
  */
 export function fillSidebar(sidebar, session) {
   fill(sidebar, ...new Layers(session).elements, pictureSection(session), about(session));
-  session.on(["look", "step"], () => refresh(sidebar));
+  session.on(["look", "step", "data"], () => refresh(sidebar));
 }
 
 class Layers {
@@ -98,13 +98,15 @@ class Layers {
       this.#selected = index;
       this.#update();
     };
+    // The next layer's button has moved under the pointer by the second click of a double-click.
+    const remove = iconButton("close", "Remove the layer", (click) => click.detail < 2 && session.edit(() => session.view.layers.splice(index, 1)));
     const detail = [layer.source, layer.field].filter(Boolean).join(" · ");
     return el(
       "li",
       { ariaCurrent: String(index === this.#selected), className: layer.hidden ? "off" : "" },
       iconButton(layer.hidden ? "hidden" : "shown", layer.hidden ? "Show the layer" : "Hide the layer", () => session.edit(() => (layer.hidden = !layer.hidden))),
       el("button", { className: "name", onclick: select }, bound(swatch, () => (swatch.style.background = gradient(rampOf(session, layer)))), kindNames[layer.kind], el("span", {}, detail)),
-      iconButton("close", "Remove the layer", () => session.edit(() => session.view.layers.splice(index, 1))),
+      remove,
     );
   }
 }
@@ -140,8 +142,8 @@ function pictureSection(session) {
  */
 function about(session) {
   const { sources, backend, executors } = session.opening;
-  const sizes = sources.map(({ kind, dims, points }) => (kind === "volume" ? `${dims.join(" × ")} grid` : `${points.toLocaleString("en")} ${kind === "mesh" ? "mesh points" : "particles"}`));
-  const speed = el("span");
+  const sizes = () => sources.map(({ kind, dims, points }) => (kind === "volume" ? `${dims.join(" × ")} grid` : `${points.toLocaleString("en")} ${kind === "mesh" ? "mesh points" : "particles"}`));
+  const [size, speed] = [el("span"), el("span")];
   session.on(["picture"], () => session.picture?.draft === false && (speed.textContent = ` · ${Math.round(session.picture.ms)} ms`));
-  return el("footer", {}, sizes.join(", "), el("br"), `${executors} ${executors === 1 ? "rank" : "ranks"} · ${backend}`, speed);
+  return el("footer", {}, bound(size, () => (size.textContent = sizes().join(", "))), el("br"), `${executors} ${executors === 1 ? "rank" : "ranks"} · ${backend}`, speed);
 }

@@ -15,7 +15,8 @@ const requestGap = 4; // ms; a mouse may report a thousand times a second
 export class Stage {
   canvas = el("canvas", { role: "img", ariaLabel: "The data" });
   #notice = el("div", { className: "notice", hidden: true });
-  element = el("div", { className: "stage", tabIndex: 0 }, this.canvas, el("div", { className: "progress" }), this.#notice);
+  #notes = el("div", { className: "notes", role: "status" });
+  element = el("div", { className: "stage", tabIndex: 0 }, this.canvas, el("div", { className: "progress" }), this.#notes, this.#notice);
 
   #context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d", { alpha: false }));
   #serial = 0;
@@ -120,6 +121,8 @@ export class Stage {
     for (const shape of picture.sketch ?? []) drawShape(this.#context, shape);
     Object.assign(this.canvas.dataset, { shown: picture.serial, draft: picture.draft, step: picture.step });
     if (!this.#notice.hidden) this.say();
+    const notes = picture.notes ?? [];
+    if (notes.join("") !== this.#notes.textContent) fill(this.#notes, ...notes.map((note) => el("p", {}, note)));
     this.#session?.show(picture);
   }
 

@@ -3,7 +3,7 @@
 import { el, fill, icon } from "../dom.js";
 import { complain, paced } from "./api.js";
 import { bound, numberBox, refresh, segments, slider } from "./controls.js";
-import { Scale, format } from "./numbers.js";
+import { Scale, format, spell } from "./numbers.js";
 import { Plot } from "./plot.js";
 
 /** @import {Api} from "./api.js" */
@@ -119,7 +119,7 @@ export class Steering {
       "div",
       { className: "parameter" },
       el("span", { title: name }, name),
-      bound(note, () => (note.textContent = get() === current().value ? "" : `now ${format(current().value)}`)),
+      bound(note, () => (note.textContent = get() === current().value ? "" : `now ${spell(current().value)}`)),
       Object.assign(numberBox(get, type, () => max - min), { ariaLabel: name }),
       Object.assign(slider(() => scale, get, set, stops), { ariaLabel: name, name, title: `${format(min)} to ${format(max)}` }),
     );

@@ -48,7 +48,7 @@ export function fillTimeline(bar, session) {
     const shown = session.picture?.time;
     time.textContent = shown === undefined ? "" : `t = ${format(shown, shown / 100)}`;
     if (session.playing && !timer && session.picture?.index === session.view.step) {
-      timer = setTimeout(() => go(session.view.step + 1, "time"), began + framePeriod - performance.now());
+      timer = setTimeout(() => session.playing && go(session.view.step + 1, "time"), began + framePeriod - performance.now());
     }
   });
   update();

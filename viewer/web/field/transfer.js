@@ -3,7 +3,7 @@
 
 import { el, fill, svg } from "../dom.js";
 import { paced } from "./api.js";
-import { css, passedEnds, rampOf, rangeOf, setRange } from "./colours.js";
+import { css, hold, passedEnds, rampOf, rangeOf, setRange } from "./colours.js";
 import { bound } from "./controls.js";
 import { Scale, clamp, format } from "./numbers.js";
 
@@ -27,6 +27,9 @@ export class TransferEditor {
   /** @type {Handle | undefined} */
   #chosen;
   #dragging = false;
+  /** Whether the last press made a point, and whether the first of a double-click did, which then must not remove it. */
+  #pressAdded = false;
+  #clickAdded = false;
   #gradient = `ramp-${gradients++}`;
   #session;
   #layer;
@@ -51,12 +54,19 @@ export class TransferEditor {
     drawing.onpointerdown = (event) => this.#press(event);
     drawing.onpointermove = (event) => {
       if (this.#dragging) this.#moveTo(...this.#place(event));
+      else drawing.dataset.over = this.#handleAt(...this.#place(event))?.kind ?? "";
     };
     drawing.onlostpointercapture = () => {
       this.#dragging = false;
       this.#draw();
     };
-    for (const type of ["dblclick", "contextmenu"]) drawing.addEventListener(type, (event) => this.#remove(event));
+    drawing.onclick = ({ detail }) => {
+      if (detail === 1) this.#clickAdded = this.#pressAdded;
+    };
+    drawing.ondblclick = (event) => {
+      if (!this.#clickAdded) this.#remove(event);
+    };
+    drawing.oncontextmenu = (event) => this.#remove(event);
     drawing.onkeydown = (event) => this.#key(event);
     this.element = el("div", { className: "transfer" }, bound(drawing, () => this.#draw()));
 
@@ -161,12 +171,20 @@ export class TransferEditor {
     return [((event.clientX - box.x) * width) / box.width, ((event.clientY - box.y) * width) / box.width];
   }
 
+  /**
+   * Returns the nearest handle within a distance.
+   * @param {number} x
+   * @param {number} y
+   */
+  #handleAt(x, y, within = reach, handles = this.#handles()) {
+    const distance = (/** @type {Handle} */ handle) => Math.hypot(handle.x - x, handle.y - y);
+    return handles.sort((a, b) => distance(a) - distance(b)).find((handle) => distance(handle) < within);
+  }
+
   /** @param {PointerEvent} event */
   #press(event) {
     const [x, y] = this.#place(event);
-    const distance = (/** @type {Handle} */ handle) => Math.hypot(handle.x - x, handle.y - y);
-    const handles = this.#handles().sort((a, b) => distance(a) - distance(b));
-    this.#chosen = handles.find((handle) => distance(handle) < reach);
+    [this.#chosen, this.#pressAdded] = [this.#handleAt(x, y), false];
     if (event.button !== 0) return;
     this.#drawing.setPointerCapture(event.pointerId);
     this.#dragging = true;
@@ -175,10 +193,11 @@ export class TransferEditor {
       const points = this.#points();
       const value = this.scale.rounded((x - left) / (right - left));
       const index = points.filter((point) => point[0] <= value).length;
-      this.#chosen = { kind: "point", index, x, y };
+      [this.#chosen, this.#pressAdded] = [{ kind: "point", index, x, y }, true];
       this.#session.edit(() => points.splice(index, 0, [value, 0]), true);
     } else {
-      this.#chosen = handles.find((handle) => handle.kind === "value" && y <= this.#floor) ?? handles.find((handle) => handle.kind !== "point");
+      const handles = this.#handles().filter((handle) => handle.kind !== "point");
+      this.#chosen = handles.find((handle) => handle.kind === "value" && y <= this.#floor) ?? this.#handleAt(x, y, Infinity, handles);
     }
     this.#moveTo(x, y);
   }
@@ -196,7 +215,7 @@ export class TransferEditor {
       if (chosen.kind === "point") {
         const extinction = this.#ceiling * clamp((this.#floor - y) / (this.#floor - top), 0, 1);
         points[chosen.index] = [clamp(value, points[chosen.index - 1]?.[0] ?? -Infinity, points[chosen.index + 1]?.[0] ?? Infinity), Number(extinction.toPrecision(3))];
-        layer.follows = false;
+        hold(layer);
       } else if (chosen.kind === "value") {
         layer.value = value;
       } else if (range && range[0] < range[1]) {
@@ -211,7 +230,10 @@ export class TransferEditor {
     const [chosen, points] = [this.#chosen, this.#points()];
     if (chosen?.kind !== "point" || points.length < 2) return;
     this.#chosen = undefined;
-    this.#session.edit(() => points.splice(chosen.index, 1));
+    this.#session.edit(() => {
+      points.splice(chosen.index, 1);
+      hold(this.#layer);
+    });
   }
 
   /** @param {KeyboardEvent} event */

@@ -12,7 +12,8 @@
  * @typedef {object} Layer
  * @property {Kind} kind
  * @property {boolean} [hidden] the page's own; a hidden layer is not sent
- * @property {boolean} [follows] the page's own; the range and opacity are chosen again as the data changes, or held if false
+ * @property {boolean} [follow] the range and opacity are chosen again at each time step
+ * @property {boolean} [held] the page's own; the user or the job has set colours or opacity, so they are left alone
  * @property {string} [source]
  * @property {string} [field]
  * @property {string} [color_by]
@@ -70,7 +71,8 @@
  * @property {Source[]} sources
  * @property {{name: string, points: ColorPoint[]}[]} colormaps
  * @property {Pair} [size]
- * @property {boolean} fixed whether the job sets colours or opacity by the data's values
+ * @property {boolean[] | null} fixed for each layer, whether the job sets colours or opacity by the data's values
+ * @property {boolean} surveyed whether choices for a series suit all of its steps
  * @property {string} backend
  * @property {number} executors
  */
@@ -89,6 +91,8 @@
  * @property {number} ms
  * @property {Pair} size
  * @property {Shape[]} [sketch]
+ * @property {{points: number, bounds: Box}[]} extents
+ * @property {string[]} [notes]
  */
 
 /** @typedef {{min: number, max: number, counts: number[]}} Histogram */
@@ -113,7 +117,7 @@
  * @property {number[]} steered the latest steps at which a parameter changed
  */
 
-/** @typedef {{steps: number}} Length comes first, and when a series changes; steps is 0 for a running simulation */
+/** @typedef {{steps: number, edition: number}} Length comes first, and when a series changes; steps is 0 for a running simulation */
 /** @typedef {[first: number, last: number, min: number | null, max: number | null, gap: boolean]} Interval of steps; gap says that some value was not finite */
 /** @typedef {{name: string, recent: Interval[], all: Interval[]}} Scalar */
 /** @typedef {{status: Status, scalars: Scalar[] | null}} Report scalars has the intervals that are new on this connection */
