@@ -56,7 +56,7 @@ var outside = newSurvey("render.outside", func(ctx *promise.Context, part Part, 
 	err = kernels.Parallel(ctx, ctx.Threads(), len(slabs), func(_, slab int) {
 		k := stored.Min[2] + slab
 		for j := stored.Min[1]; j < stored.Max[1]; j++ {
-			row := b.Values.Floats(0, b.Values.Len(), nil)[b.Offset(stored.Min[0], j, k):][:stored.Dims()[0]]
+			row := b.Values.Floats(b.Offset(stored.Min[0], j, k), stored.Dims()[0], nil)
 			first, last := slices.IndexFunc(row, q.excludes), len(row)-1
 			if first < 0 {
 				continue

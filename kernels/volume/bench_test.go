@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
@@ -65,6 +66,11 @@ func BenchmarkMarch(b *testing.B) {
 		{"small", 512, func(*wholeLayer) {}},
 		{"shaded", 1024, func(l *wholeLayer) { l.Shade = true }},
 		{"cells", 1024, func(l *wholeLayer) { l.grid = cube(benchPoints + 1); l.grid.CellData = true }},
+		{"uint8", 1024, func(l *wholeLayer) { l.narrow(dataset.Uint8, 1) }},
+		{"uint16", 1024, func(l *wholeLayer) { l.narrow(dataset.Uint16, 1) }},
+		{"float16", 1024, func(l *wholeLayer) { l.narrow(dataset.Float16, 1) }},
+		{"shaded-uint8", 1024, func(l *wholeLayer) { l.narrow(dataset.Uint8, 1); l.Shade = true }},
+		{"hidden", 1024, func(l *wholeLayer) { l.hidden = make([]uint8, len(l.values)) }},
 		{"log", 1024, func(l *wholeLayer) { l.Transfer.Log, l.Transfer.Colors[0].Value = true, 0.01 }},
 		{"colormap", 1024, func(l *wholeLayer) {
 			l.Transfer.Colors = nil

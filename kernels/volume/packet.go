@@ -66,7 +66,7 @@ type stages struct {
 	aim                             func(f *Field, r *Rays, p *packet)
 	locate, fetchPoints, fetchCells func(f *Field, p *packet)
 	fetchWindows                    func(f *Field, p *packet) // may be nil
-	classify, paint                 func(f *Field, p *packet)
+	hide, classify, paint           func(f *Field, p *packet)
 	shadePoints, shadeCells         func(f *Field, p *packet)
 	mix                             func(p, other *packet)
 	blend, finish                   func(p *packet)
@@ -77,19 +77,35 @@ type vectorField struct {
 	// columns holds a small table's knots, then each channel's bases and
 	// slopes. Up to four segments repeat, to fill each 128 bits.
 	columns     [9]lanes
-	values      *byte // the first
-	levels      int   // of a binary search through its segments
+	levels      int // of a binary search through its segments
 	rectilinear bool
-	long        bool // offsets into Values may need more than 32 bits
 	// windowReach is how far apart samples may be and still share a window. It
 	// is 0 if the field cannot be read by windows.
 	windowReach float32
 	lastWindow  [3]float32 // the last cell at which one fits in the block
+
+	values *byte // where Values begin
+	size   int   // of a value, in bytes
+	half   bool  // the values are float16
+	long   bool  // offsets into them may need more than 32 bits
+	// mask keeps the right bits of an integer that was extended as though it were signed.
+	mask [16]uint32
+}
+
+func (v *vectorField) describe(values kernels.Samples) {
+	encoding := values.Encoding()
+	v.values, v.size = &values.Bytes[0], values.Type.Size()
+	v.half, v.long = encoding == kernels.Float16, values.Len() > math.MaxInt32
+	for lane := range v.mask {
+		if v.mask[lane] = math.MaxUint32; encoding == kernels.Uint8 || encoding == kernels.Uint16 {
+			v.mask[lane] = 1<<(8*v.size) - 1
+		}
+	}
 }
 
 func newVectorField(f *Field) vectorField {
 	v := vectorField{levels: max(bits.Len(uint(len(f.Table.Segments)-1)), 1), windowReach: 2}
-	v.values, v.long = &f.Values.Bytes[0], f.Values.Len() > math.MaxInt32
+	v.describe(f.Values)
 	for lane := range fewSegments {
 		i := lane
 		if v.levels <= 2 {
@@ -107,7 +123,7 @@ func newVectorField(f *Field) vectorField {
 		a := &f.Axes[i]
 		v.rectilinear = v.rectilinear || a.Ruler.Knots != nil
 		v.windowReach, v.lastWindow[i] = min(v.windowReach, 2-a.slop()), float32(a.CellMax-2)
-		if f.CellData || f.Shade || f.Huge || v.rectilinear || a.CellMax-a.CellMin < 2 {
+		if f.CellData || f.Shade || f.Huge || len(f.Hidden) > 0 || v.rectilinear || a.CellMax-a.CellMin < 2 {
 			v.windowReach = 0
 		}
 	}
@@ -217,6 +233,9 @@ func (s *stages) sample(f *Field, p *packet) {
 	default:
 		s.locate(f, p)
 		s.fetchPoints(f, p)
+	}
+	if len(f.Hidden) > 0 {
+		s.hide(f, p)
 	}
 	if s.classify(f, p); f.Table.Palette != nil {
 		s.paint(f, p)

@@ -1,11 +1,13 @@
 package volume
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
@@ -21,6 +23,9 @@ type wholeLayer struct {
 	Layer
 	grid   geom.Grid
 	values []float32
+	unit   float64      // about the greatest of random values
+	stored dataset.Type // unless empty, blocks hold the values as this type
+	hidden []uint8      // unless nil, laid out like values
 }
 
 func cube(points int) geom.Grid {
@@ -47,16 +52,24 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// cut returns the layer of one block, whose values touch a guard page.
+// cut returns the layer of one block, whose arrays touch a guard page.
 func (l wholeLayer) cut(t testing.TB, owned geom.Extent) Layer {
 	stored, n := l.grid.Stored(owned), l.grid.Samples()
-	values := guarded[float32](t, stored.Count(), (owned.Min[0]+owned.Max[1])%2 == 0)[:0]
-	for k := stored.Min[2]; k < stored.Max[2]; k++ {
-		for j := stored.Min[1]; j < stored.Max[1]; j++ {
-			values = append(values, l.values[(k*n[1]+j)*n[0]:][stored.Min[0]:stored.Max[0]]...)
+	part := func(whole []byte, size int) []byte {
+		kept := guarded[byte](t, size*stored.Count(), (owned.Min[0]+owned.Max[1])%2 == 0)[:0]
+		for k := stored.Min[2]; k < stored.Max[2]; k++ {
+			for j := stored.Min[1]; j < stored.Max[1]; j++ {
+				kept = append(kept, whole[size*(k*n[1]+j)*n[0]:][size*stored.Min[0]:size*stored.Max[0]]...)
+			}
 		}
+		return kept
 	}
-	l.Block = must(kernels.NewBlock(t.Context(), l.grid, owned, kernels.SamplesOf(values), 1))
+	values := kernels.SamplesAs(cmp.Or(l.stored, dataset.Float32), l.values)
+	values.Bytes = part(values.Bytes, values.Type.Size())
+	l.Block = must(kernels.NewBlock(t.Context(), l.grid, owned, values, 1))
+	if l.hidden != nil {
+		l.Block.Hidden = part(l.hidden, 1)
+	}
 	return l.Layer
 }
 
@@ -138,7 +151,7 @@ func randomScene(rng *rand.Rand, gentle bool) *scene {
 			l.Clip = randomClip(rng, &grid)
 		}
 		unit := pick(rng, 1, 1, 1e-25, 1e25)
-		l.values = randomValues(rng, l.grid, unit, gentle)
+		l.unit, l.values = unit, randomValues(rng, l.grid, unit, gentle)
 		l.Transfer = randomTransfer(rng, unit, pick(rng, 2, 8, 100.0)/size.Length(), gentle)
 		s.layers = append(s.layers, l)
 	}

@@ -10,6 +10,7 @@ var vectorStages = map[kernels.Backend]*stages{
 		locate:      locateAVX2,
 		fetchPoints: fetchPointsAVX2,
 		fetchCells:  fetchCellsAVX2,
+		hide:        hideAVX2,
 		classify:    classifyAVX2,
 		paint:       paintAVX2,
 		shadePoints: shadePointsAVX2,
@@ -24,6 +25,7 @@ var vectorStages = map[kernels.Backend]*stages{
 		fetchPoints:  fetchPointsAVX512,
 		fetchCells:   fetchCellsAVX512,
 		fetchWindows: fetchWindowsAVX512,
+		hide:         hideAVX512,
 		classify:     classifyAVX512,
 		paint:        paintAVX512,
 		shadePoints:  shadePointsAVX512,
@@ -38,6 +40,7 @@ func aimAVX2(f *Field, r *Rays, p *packet)
 func locateAVX2(f *Field, p *packet)
 func fetchPointsAVX2(f *Field, p *packet)
 func fetchCellsAVX2(f *Field, p *packet)
+func hideAVX2(f *Field, p *packet)
 func classifyAVX2(f *Field, p *packet)
 func paintAVX2(f *Field, p *packet)
 func shadePointsAVX2(f *Field, p *packet)
@@ -51,6 +54,7 @@ func locateAVX512(f *Field, p *packet)
 func fetchPointsAVX512(f *Field, p *packet)
 func fetchCellsAVX512(f *Field, p *packet)
 func fetchWindowsAVX512(f *Field, p *packet)
+func hideAVX512(f *Field, p *packet)
 func classifyAVX512(f *Field, p *packet)
 func paintAVX512(f *Field, p *packet)
 func shadePointsAVX512(f *Field, p *packet)

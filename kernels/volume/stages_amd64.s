@@ -870,10 +870,581 @@ DATA all3f7ffffe<>+56(SB)/8, $0x3f7ffffe3f7ffffe
 GLOBL all3f7ffffe<>(SB), RODATA|NOPTR, $64
 
 // func fetchPointsAVX2(f *byte, p *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
 TEXT ·fetchPointsAVX2(SB), NOSPLIT, $0-16
 	MOVQ p+8(FP), AX
 	MOVQ f+0(FP), CX
+	CMPQ Field_vector+vectorField_size+0(CX), $0x04
+	JZ   notother1
+	CMPQ Field_vector+vectorField_size+0(CX), $0x01
+	JZ   notother3
+	CMPB Field_vector+vectorField_half+0(CX), $0x00
+	JZ   notset5
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*2), BX
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
+	LEAQ (BX)(DX*2), DX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (BX)(SI*2), SI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (DX)(DI*2), DI
+	MOVQ packet_ahead+0(AX), R8
+	LEAQ (BX)(R8*2), R8
+	MOVQ AX, R9
+
+half7:
+	LEAQ packet_steps+0(R9), R10
+	MOVQ packet_count+0(AX), R11
+
+step8:
+	MOVLQSX      step_offset+0(R10), R12
+	PREFETCHT1   (R8)(R12*2)
+	MOVLQSX      step_offset+8(R10), R12
+	PREFETCHT1   (R8)(R12*2)
+	MOVLQSX      step_offset+0(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y0
+	VBROADCASTSS (SI)(R12*2), Y1
+	VBROADCASTSS (DX)(R12*2), Y2
+	VBROADCASTSS (DI)(R12*2), Y3
+	MOVLQSX      step_offset+4(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y4
+	VPBLENDD     $0x02, Y4, Y0, Y0
+	VBROADCASTSS (SI)(R12*2), Y4
+	VPBLENDD     $0x02, Y4, Y1, Y1
+	VBROADCASTSS (DX)(R12*2), Y4
+	VPBLENDD     $0x02, Y4, Y2, Y2
+	VBROADCASTSS (DI)(R12*2), Y4
+	VPBLENDD     $0x02, Y4, Y3, Y3
+	MOVLQSX      step_offset+8(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y4
+	VPBLENDD     $0x04, Y4, Y0, Y0
+	VBROADCASTSS (SI)(R12*2), Y4
+	VPBLENDD     $0x04, Y4, Y1, Y1
+	VBROADCASTSS (DX)(R12*2), Y4
+	VPBLENDD     $0x04, Y4, Y2, Y2
+	VBROADCASTSS (DI)(R12*2), Y4
+	VPBLENDD     $0x04, Y4, Y3, Y3
+	MOVLQSX      step_offset+12(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y4
+	VPBLENDD     $0x08, Y4, Y0, Y0
+	VBROADCASTSS (SI)(R12*2), Y4
+	VPBLENDD     $0x08, Y4, Y1, Y1
+	VBROADCASTSS (DX)(R12*2), Y4
+	VPBLENDD     $0x08, Y4, Y2, Y2
+	VBROADCASTSS (DI)(R12*2), Y4
+	VPBLENDD     $0x08, Y4, Y3, Y3
+	MOVLQSX      step_offset+16(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y4
+	VBROADCASTSS (SI)(R12*2), Y5
+	VBROADCASTSS (DX)(R12*2), Y6
+	VBROADCASTSS (DI)(R12*2), Y7
+	MOVLQSX      step_offset+20(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y8
+	VPBLENDD     $0x02, Y8, Y4, Y4
+	VBROADCASTSS (SI)(R12*2), Y8
+	VPBLENDD     $0x02, Y8, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y8
+	VPBLENDD     $0x02, Y8, Y6, Y6
+	VBROADCASTSS (DI)(R12*2), Y8
+	VPBLENDD     $0x02, Y8, Y7, Y7
+	MOVLQSX      step_offset+24(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y8
+	VPBLENDD     $0x04, Y8, Y4, Y4
+	VBROADCASTSS (SI)(R12*2), Y8
+	VPBLENDD     $0x04, Y8, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y8
+	VPBLENDD     $0x04, Y8, Y6, Y6
+	VBROADCASTSS (DI)(R12*2), Y8
+	VPBLENDD     $0x04, Y8, Y7, Y7
+	MOVLQSX      step_offset+28(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y8
+	VPBLENDD     $0x08, Y8, Y4, Y4
+	VBROADCASTSS (SI)(R12*2), Y8
+	VPBLENDD     $0x08, Y8, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y8
+	VPBLENDD     $0x08, Y8, Y6, Y6
+	VBROADCASTSS (DI)(R12*2), Y8
+	VPBLENDD     $0x08, Y8, Y7, Y7
+	VINSERTF128  $0x01, X4, Y0, Y0
+	VINSERTF128  $0x01, X5, Y1, Y1
+	VINSERTF128  $0x01, X6, Y2, Y2
+	VINSERTF128  $0x01, X7, Y3, Y3
+	VPSLLD       $0x10, Y0, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X5
+	VCVTPH2PS    X5, Y4
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X5
+	VPACKSSDW    X5, X0, X5
+	VCVTPH2PS    X5, Y0
+	VPSLLD       $0x10, Y1, Y5
+	VPSRAD       $0x10, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPACKSSDW    X6, X5, X6
+	VCVTPH2PS    X6, Y5
+	VPSRAD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X6
+	VPACKSSDW    X6, X1, X6
+	VCVTPH2PS    X6, Y1
+	VPSLLD       $0x10, Y2, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X7
+	VPACKSSDW    X7, X6, X7
+	VCVTPH2PS    X7, Y6
+	VPSRAD       $0x10, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X7
+	VPACKSSDW    X7, X2, X7
+	VCVTPH2PS    X7, Y2
+	VPSLLD       $0x10, Y3, Y7
+	VPSRAD       $0x10, Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X8
+	VPACKSSDW    X8, X7, X8
+	VCVTPH2PS    X8, Y7
+	VPSRAD       $0x10, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X8
+	VPACKSSDW    X8, X3, X8
+	VCVTPH2PS    X8, Y3
+	CMPB         Field_Huge+0(CX), $0x00
+	JZ           endset10
+	VMOVUPS      allfe000000<>+0(SB), Y8
+	VMAXPS       Y4, Y8, Y4
+	VMOVUPS      all7e000000<>+0(SB), Y8
+	VMINPS       Y4, Y8, Y4
+	VMOVUPS      allfe000000<>+0(SB), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y8
+	VMINPS       Y0, Y8, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y8
+	VMAXPS       Y5, Y8, Y5
+	VMOVUPS      all7e000000<>+0(SB), Y8
+	VMINPS       Y5, Y8, Y5
+	VMOVUPS      allfe000000<>+0(SB), Y8
+	VMAXPS       Y1, Y8, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y8
+	VMINPS       Y1, Y8, Y1
+	VMOVUPS      allfe000000<>+0(SB), Y8
+	VMAXPS       Y6, Y8, Y6
+	VMOVUPS      all7e000000<>+0(SB), Y8
+	VMINPS       Y6, Y8, Y6
+	VMOVUPS      allfe000000<>+0(SB), Y8
+	VMAXPS       Y2, Y8, Y2
+	VMOVUPS      all7e000000<>+0(SB), Y8
+	VMINPS       Y2, Y8, Y2
+	VMOVUPS      allfe000000<>+0(SB), Y8
+	VMAXPS       Y7, Y8, Y7
+	VMOVUPS      all7e000000<>+0(SB), Y8
+	VMINPS       Y7, Y8, Y7
+	VMOVUPS      allfe000000<>+0(SB), Y8
+	VMAXPS       Y3, Y8, Y3
+	VMOVUPS      all7e000000<>+0(SB), Y8
+	VMINPS       Y3, Y8, Y3
+
+endset10:
+	VMOVUPS     step_frac+0(R10), Y8
+	VMOVUPS     step_frac+64(R10), Y9
+	VSUBPS      Y4, Y0, Y10
+	VFMADD132PS Y8, Y4, Y10
+	VSUBPS      Y5, Y1, Y11
+	VFMADD132PS Y8, Y5, Y11
+	VSUBPS      Y10, Y11, Y11
+	VFMADD132PS Y9, Y10, Y11
+	VSUBPS      Y6, Y2, Y10
+	VFMADD132PS Y8, Y6, Y10
+	VSUBPS      Y7, Y3, Y12
+	VFMADD132PS Y8, Y7, Y12
+	VSUBPS      Y10, Y12, Y12
+	VFMADD132PS Y9, Y10, Y12
+	VSUBPS      Y11, Y12, Y10
+	VFMADD132PS step_frac+128(R10), Y11, Y10
+	VMOVUPS     Y10, step_density+0(R10)
+	CMPB        Field_Shade+0(CX), $0x00
+	JZ          endset12
+	VMOVUPS     Y11, step_faces+256(R10)
+	VMOVUPS     Y12, step_faces+320(R10)
+	VSUBPS      Y4, Y5, Y10
+	VFMADD132PS Y9, Y4, Y10
+	VSUBPS      Y6, Y7, Y11
+	VFMADD132PS Y9, Y6, Y11
+	VSUBPS      Y10, Y11, Y11
+	VFMADD132PS step_frac+128(R10), Y10, Y11
+	VMOVUPS     Y11, step_faces+0(R10)
+	VSUBPS      Y0, Y1, Y10
+	VFMADD132PS Y9, Y0, Y10
+	VSUBPS      Y2, Y3, Y11
+	VFMADD132PS Y9, Y2, Y11
+	VSUBPS      Y10, Y11, Y9
+	VFMADD132PS step_frac+128(R10), Y10, Y9
+	VMOVUPS     Y9, step_faces+64(R10)
+	VSUBPS      Y4, Y0, Y0
+	VFMADD132PS Y8, Y4, Y0
+	VSUBPS      Y6, Y2, Y2
+	VFMADD132PS Y8, Y6, Y2
+	VSUBPS      Y0, Y2, Y2
+	VFMADD132PS step_frac+128(R10), Y0, Y2
+	VMOVUPS     Y2, step_faces+128(R10)
+	VSUBPS      Y5, Y1, Y0
+	VFMADD132PS Y8, Y5, Y0
+	VSUBPS      Y7, Y3, Y1
+	VFMADD132PS Y8, Y7, Y1
+	VSUBPS      Y0, Y1, Y1
+	VFMADD132PS step_frac+128(R10), Y0, Y1
+	VMOVUPS     Y1, step_faces+192(R10)
+
+endset12:
+	LEAQ step__size+0(R10), R10
+	DECQ R11
+	JNZ  step8
+	ADDQ $0x20, R9
+	LEAQ 32(AX), R10
+	CMPQ R9, R10
+	JEQ  half7
+	JMP  endset6
+
+notset5:
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*2), BX
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
+	LEAQ (BX)(DX*2), DX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (BX)(SI*2), SI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (DX)(DI*2), DI
+	MOVQ packet_ahead+0(AX), R8
+	LEAQ (BX)(R8*2), R8
+	MOVQ AX, R9
+
+half13:
+	LEAQ packet_steps+0(R9), R10
+	MOVQ packet_count+0(AX), R11
+
+step14:
+	MOVLQSX      step_offset+0(R10), R12
+	PREFETCHT1   (R8)(R12*2)
+	MOVLQSX      step_offset+8(R10), R12
+	PREFETCHT1   (R8)(R12*2)
+	MOVLQSX      step_offset+0(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y0
+	VBROADCASTSS (SI)(R12*2), Y1
+	VBROADCASTSS (DX)(R12*2), Y2
+	VBROADCASTSS (DI)(R12*2), Y3
+	MOVLQSX      step_offset+4(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y4
+	VPBLENDD     $0x02, Y4, Y0, Y0
+	VBROADCASTSS (SI)(R12*2), Y4
+	VPBLENDD     $0x02, Y4, Y1, Y1
+	VBROADCASTSS (DX)(R12*2), Y4
+	VPBLENDD     $0x02, Y4, Y2, Y2
+	VBROADCASTSS (DI)(R12*2), Y4
+	VPBLENDD     $0x02, Y4, Y3, Y3
+	MOVLQSX      step_offset+8(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y4
+	VPBLENDD     $0x04, Y4, Y0, Y0
+	VBROADCASTSS (SI)(R12*2), Y4
+	VPBLENDD     $0x04, Y4, Y1, Y1
+	VBROADCASTSS (DX)(R12*2), Y4
+	VPBLENDD     $0x04, Y4, Y2, Y2
+	VBROADCASTSS (DI)(R12*2), Y4
+	VPBLENDD     $0x04, Y4, Y3, Y3
+	MOVLQSX      step_offset+12(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y4
+	VPBLENDD     $0x08, Y4, Y0, Y0
+	VBROADCASTSS (SI)(R12*2), Y4
+	VPBLENDD     $0x08, Y4, Y1, Y1
+	VBROADCASTSS (DX)(R12*2), Y4
+	VPBLENDD     $0x08, Y4, Y2, Y2
+	VBROADCASTSS (DI)(R12*2), Y4
+	VPBLENDD     $0x08, Y4, Y3, Y3
+	MOVLQSX      step_offset+16(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y4
+	VBROADCASTSS (SI)(R12*2), Y5
+	VBROADCASTSS (DX)(R12*2), Y6
+	VBROADCASTSS (DI)(R12*2), Y7
+	MOVLQSX      step_offset+20(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y8
+	VPBLENDD     $0x02, Y8, Y4, Y4
+	VBROADCASTSS (SI)(R12*2), Y8
+	VPBLENDD     $0x02, Y8, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y8
+	VPBLENDD     $0x02, Y8, Y6, Y6
+	VBROADCASTSS (DI)(R12*2), Y8
+	VPBLENDD     $0x02, Y8, Y7, Y7
+	MOVLQSX      step_offset+24(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y8
+	VPBLENDD     $0x04, Y8, Y4, Y4
+	VBROADCASTSS (SI)(R12*2), Y8
+	VPBLENDD     $0x04, Y8, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y8
+	VPBLENDD     $0x04, Y8, Y6, Y6
+	VBROADCASTSS (DI)(R12*2), Y8
+	VPBLENDD     $0x04, Y8, Y7, Y7
+	MOVLQSX      step_offset+28(R10), R12
+	VBROADCASTSS (BX)(R12*2), Y8
+	VPBLENDD     $0x08, Y8, Y4, Y4
+	VBROADCASTSS (SI)(R12*2), Y8
+	VPBLENDD     $0x08, Y8, Y5, Y5
+	VBROADCASTSS (DX)(R12*2), Y8
+	VPBLENDD     $0x08, Y8, Y6, Y6
+	VBROADCASTSS (DI)(R12*2), Y8
+	VPBLENDD     $0x08, Y8, Y7, Y7
+	VINSERTF128  $0x01, X4, Y0, Y0
+	VINSERTF128  $0x01, X5, Y1, Y1
+	VINSERTF128  $0x01, X6, Y2, Y2
+	VINSERTF128  $0x01, X7, Y3, Y3
+	VPSLLD       $0x10, Y0, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPSRAD       $0x10, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x10, Y1, Y5
+	VPSRAD       $0x10, Y5, Y5
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPSRAD       $0x10, Y1, Y1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VPSLLD       $0x10, Y2, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VPSRAD       $0x10, Y2, Y2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPSLLD       $0x10, Y3, Y7
+	VPSRAD       $0x10, Y7, Y7
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VPSRAD       $0x10, Y3, Y3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMOVUPS      step_frac+0(R10), Y8
+	VMOVUPS      step_frac+64(R10), Y9
+	VSUBPS       Y4, Y0, Y10
+	VFMADD132PS  Y8, Y4, Y10
+	VSUBPS       Y5, Y1, Y11
+	VFMADD132PS  Y8, Y5, Y11
+	VSUBPS       Y10, Y11, Y11
+	VFMADD132PS  Y9, Y10, Y11
+	VSUBPS       Y6, Y2, Y10
+	VFMADD132PS  Y8, Y6, Y10
+	VSUBPS       Y7, Y3, Y12
+	VFMADD132PS  Y8, Y7, Y12
+	VSUBPS       Y10, Y12, Y12
+	VFMADD132PS  Y9, Y10, Y12
+	VSUBPS       Y11, Y12, Y10
+	VFMADD132PS  step_frac+128(R10), Y11, Y10
+	VMOVUPS      Y10, step_density+0(R10)
+	CMPB         Field_Shade+0(CX), $0x00
+	JZ           endset16
+	VMOVUPS      Y11, step_faces+256(R10)
+	VMOVUPS      Y12, step_faces+320(R10)
+	VSUBPS       Y4, Y5, Y10
+	VFMADD132PS  Y9, Y4, Y10
+	VSUBPS       Y6, Y7, Y11
+	VFMADD132PS  Y9, Y6, Y11
+	VSUBPS       Y10, Y11, Y11
+	VFMADD132PS  step_frac+128(R10), Y10, Y11
+	VMOVUPS      Y11, step_faces+0(R10)
+	VSUBPS       Y0, Y1, Y10
+	VFMADD132PS  Y9, Y0, Y10
+	VSUBPS       Y2, Y3, Y11
+	VFMADD132PS  Y9, Y2, Y11
+	VSUBPS       Y10, Y11, Y9
+	VFMADD132PS  step_frac+128(R10), Y10, Y9
+	VMOVUPS      Y9, step_faces+64(R10)
+	VSUBPS       Y4, Y0, Y0
+	VFMADD132PS  Y8, Y4, Y0
+	VSUBPS       Y6, Y2, Y2
+	VFMADD132PS  Y8, Y6, Y2
+	VSUBPS       Y0, Y2, Y2
+	VFMADD132PS  step_frac+128(R10), Y0, Y2
+	VMOVUPS      Y2, step_faces+128(R10)
+	VSUBPS       Y5, Y1, Y0
+	VFMADD132PS  Y8, Y5, Y0
+	VSUBPS       Y7, Y3, Y1
+	VFMADD132PS  Y8, Y7, Y1
+	VSUBPS       Y0, Y1, Y1
+	VFMADD132PS  step_frac+128(R10), Y0, Y1
+	VMOVUPS      Y1, step_faces+192(R10)
+
+endset16:
+	LEAQ step__size+0(R10), R10
+	DECQ R11
+	JNZ  step14
+	ADDQ $0x20, R9
+	LEAQ 32(AX), R10
+	CMPQ R9, R10
+	JEQ  half13
+
+endset6:
+	JMP endother4
+
+notother3:
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*1), BX
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
+	LEAQ (BX)(DX*1), DX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (BX)(SI*1), SI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (DX)(DI*1), DI
+	MOVQ packet_ahead+0(AX), R8
+	LEAQ (BX)(R8*1), R8
+	MOVQ AX, R9
+
+half17:
+	LEAQ packet_steps+0(R9), R10
+	MOVQ packet_count+0(AX), R11
+
+step18:
+	MOVLQSX      step_offset+0(R10), R12
+	PREFETCHT1   (R8)(R12*1)
+	MOVLQSX      step_offset+8(R10), R12
+	PREFETCHT1   (R8)(R12*1)
+	MOVLQSX      step_offset+0(R10), R12
+	VPBROADCASTW (BX)(R12*1), Y0
+	VPBROADCASTW (SI)(R12*1), Y1
+	VPBROADCASTW (DX)(R12*1), Y2
+	VPBROADCASTW (DI)(R12*1), Y3
+	MOVLQSX      step_offset+4(R10), R12
+	VPINSRW      $0x02, (BX)(R12*1), X0, X0
+	VPINSRW      $0x02, (SI)(R12*1), X1, X1
+	VPINSRW      $0x02, (DX)(R12*1), X2, X2
+	VPINSRW      $0x02, (DI)(R12*1), X3, X3
+	MOVLQSX      step_offset+8(R10), R12
+	VPINSRW      $0x04, (BX)(R12*1), X0, X0
+	VPINSRW      $0x04, (SI)(R12*1), X1, X1
+	VPINSRW      $0x04, (DX)(R12*1), X2, X2
+	VPINSRW      $0x04, (DI)(R12*1), X3, X3
+	MOVLQSX      step_offset+12(R10), R12
+	VPINSRW      $0x06, (BX)(R12*1), X0, X0
+	VPINSRW      $0x06, (SI)(R12*1), X1, X1
+	VPINSRW      $0x06, (DX)(R12*1), X2, X2
+	VPINSRW      $0x06, (DI)(R12*1), X3, X3
+	MOVLQSX      step_offset+16(R10), R12
+	VPBROADCASTW (BX)(R12*1), Y4
+	VPBROADCASTW (SI)(R12*1), Y5
+	VPBROADCASTW (DX)(R12*1), Y6
+	VPBROADCASTW (DI)(R12*1), Y7
+	MOVLQSX      step_offset+20(R10), R12
+	VPINSRW      $0x02, (BX)(R12*1), X4, X4
+	VPINSRW      $0x02, (SI)(R12*1), X5, X5
+	VPINSRW      $0x02, (DX)(R12*1), X6, X6
+	VPINSRW      $0x02, (DI)(R12*1), X7, X7
+	MOVLQSX      step_offset+24(R10), R12
+	VPINSRW      $0x04, (BX)(R12*1), X4, X4
+	VPINSRW      $0x04, (SI)(R12*1), X5, X5
+	VPINSRW      $0x04, (DX)(R12*1), X6, X6
+	VPINSRW      $0x04, (DI)(R12*1), X7, X7
+	MOVLQSX      step_offset+28(R10), R12
+	VPINSRW      $0x06, (BX)(R12*1), X4, X4
+	VPINSRW      $0x06, (SI)(R12*1), X5, X5
+	VPINSRW      $0x06, (DX)(R12*1), X6, X6
+	VPINSRW      $0x06, (DI)(R12*1), X7, X7
+	VINSERTF128  $0x01, X4, Y0, Y0
+	VINSERTF128  $0x01, X5, Y1, Y1
+	VINSERTF128  $0x01, X6, Y2, Y2
+	VINSERTF128  $0x01, X7, Y3, Y3
+	VPSLLD       $0x18, Y0, Y4
+	VPSRAD       $0x18, Y4, Y4
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPSLLD       $0x10, Y0, Y0
+	VPSRAD       $0x18, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x18, Y1, Y5
+	VPSRAD       $0x18, Y5, Y5
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPSLLD       $0x10, Y1, Y1
+	VPSRAD       $0x18, Y1, Y1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VPSLLD       $0x18, Y2, Y6
+	VPSRAD       $0x18, Y6, Y6
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VPSLLD       $0x10, Y2, Y2
+	VPSRAD       $0x18, Y2, Y2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPSLLD       $0x18, Y3, Y7
+	VPSRAD       $0x18, Y7, Y7
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VPSLLD       $0x10, Y3, Y3
+	VPSRAD       $0x18, Y3, Y3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMOVUPS      step_frac+0(R10), Y8
+	VMOVUPS      step_frac+64(R10), Y9
+	VSUBPS       Y4, Y0, Y10
+	VFMADD132PS  Y8, Y4, Y10
+	VSUBPS       Y5, Y1, Y11
+	VFMADD132PS  Y8, Y5, Y11
+	VSUBPS       Y10, Y11, Y11
+	VFMADD132PS  Y9, Y10, Y11
+	VSUBPS       Y6, Y2, Y10
+	VFMADD132PS  Y8, Y6, Y10
+	VSUBPS       Y7, Y3, Y12
+	VFMADD132PS  Y8, Y7, Y12
+	VSUBPS       Y10, Y12, Y12
+	VFMADD132PS  Y9, Y10, Y12
+	VSUBPS       Y11, Y12, Y10
+	VFMADD132PS  step_frac+128(R10), Y11, Y10
+	VMOVUPS      Y10, step_density+0(R10)
+	CMPB         Field_Shade+0(CX), $0x00
+	JZ           endset20
+	VMOVUPS      Y11, step_faces+256(R10)
+	VMOVUPS      Y12, step_faces+320(R10)
+	VSUBPS       Y4, Y5, Y10
+	VFMADD132PS  Y9, Y4, Y10
+	VSUBPS       Y6, Y7, Y11
+	VFMADD132PS  Y9, Y6, Y11
+	VSUBPS       Y10, Y11, Y11
+	VFMADD132PS  step_frac+128(R10), Y10, Y11
+	VMOVUPS      Y11, step_faces+0(R10)
+	VSUBPS       Y0, Y1, Y10
+	VFMADD132PS  Y9, Y0, Y10
+	VSUBPS       Y2, Y3, Y11
+	VFMADD132PS  Y9, Y2, Y11
+	VSUBPS       Y10, Y11, Y9
+	VFMADD132PS  step_frac+128(R10), Y10, Y9
+	VMOVUPS      Y9, step_faces+64(R10)
+	VSUBPS       Y4, Y0, Y0
+	VFMADD132PS  Y8, Y4, Y0
+	VSUBPS       Y6, Y2, Y2
+	VFMADD132PS  Y8, Y6, Y2
+	VSUBPS       Y0, Y2, Y2
+	VFMADD132PS  step_frac+128(R10), Y0, Y2
+	VMOVUPS      Y2, step_faces+128(R10)
+	VSUBPS       Y5, Y1, Y0
+	VFMADD132PS  Y8, Y5, Y0
+	VSUBPS       Y7, Y3, Y1
+	VFMADD132PS  Y8, Y7, Y1
+	VSUBPS       Y0, Y1, Y1
+	VFMADD132PS  step_frac+128(R10), Y0, Y1
+	VMOVUPS      Y1, step_faces+192(R10)
+
+endset20:
+	LEAQ step__size+0(R10), R10
+	DECQ R11
+	JNZ  step18
+	ADDQ $0x20, R9
+	LEAQ 32(AX), R10
+	CMPQ R9, R10
+	JEQ  half17
+
+endother4:
+	JMP endother2
+
+notother1:
 	MOVQ Field_vector+vectorField_values+0(CX), DX
 	MOVQ packet_base+0(AX), BX
 	LEAQ (DX)(BX*4), BX
@@ -887,11 +1458,11 @@ TEXT ·fetchPointsAVX2(SB), NOSPLIT, $0-16
 	LEAQ (BX)(R8*4), R8
 	MOVQ AX, R9
 
-half1:
+half21:
 	LEAQ packet_steps+0(R9), R10
 	MOVQ packet_count+0(AX), R11
 
-step2:
+step22:
 	MOVLQSX      step_offset+0(R10), R12
 	PREFETCHT1   (R8)(R12*4)
 	MOVLQSX      step_offset+8(R10), R12
@@ -969,7 +1540,7 @@ step2:
 	VSHUFPS      $0x88, Y7, Y3, Y6
 	VSHUFPS      $0xdd, Y7, Y3, Y3
 	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endset4
+	JZ           endset24
 	VMOVUPS      allfe000000<>+0(SB), Y7
 	VMAXPS       Y8, Y7, Y8
 	VMOVUPS      all7e000000<>+0(SB), Y7
@@ -1003,7 +1574,7 @@ step2:
 	VMOVUPS      all7e000000<>+0(SB), Y7
 	VMINPS       Y3, Y7, Y3
 
-endset4:
+endset24:
 	VMOVUPS     step_frac+0(R10), Y7
 	VMOVUPS     step_frac+64(R10), Y9
 	VSUBPS      Y8, Y0, Y10
@@ -1022,7 +1593,7 @@ endset4:
 	VFMADD132PS step_frac+128(R10), Y11, Y10
 	VMOVUPS     Y10, step_density+0(R10)
 	CMPB        Field_Shade+0(CX), $0x00
-	JZ          endset6
+	JZ          endset26
 	VMOVUPS     Y11, step_faces+256(R10)
 	VMOVUPS     Y12, step_faces+320(R10)
 	VSUBPS      Y8, Y4, Y10
@@ -1054,14 +1625,16 @@ endset4:
 	VFMADD132PS step_frac+128(R10), Y0, Y1
 	VMOVUPS     Y1, step_faces+192(R10)
 
-endset6:
+endset26:
 	LEAQ step__size+0(R10), R10
 	DECQ R11
-	JNZ  step2
+	JNZ  step22
 	ADDQ $0x20, R9
 	LEAQ 32(AX), R10
 	CMPQ R9, R10
-	JEQ  half1
+	JEQ  half21
+
+endother2:
 	VZEROUPPER
 	RET
 
@@ -1086,10 +1659,165 @@ DATA all7e000000<>+56(SB)/8, $0x7e0000007e000000
 GLOBL all7e000000<>(SB), RODATA|NOPTR, $64
 
 // func fetchCellsAVX2(f *byte, p *byte)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2, F16C, MMX+
 TEXT ·fetchCellsAVX2(SB), NOSPLIT, $0-16
 	MOVQ p+8(FP), AX
 	MOVQ f+0(FP), CX
+	CMPQ Field_vector+vectorField_size+0(CX), $0x04
+	JZ   notother1
+	CMPQ Field_vector+vectorField_size+0(CX), $0x01
+	JZ   notother3
+	CMPB Field_vector+vectorField_half+0(CX), $0x00
+	JZ   notset5
+	MOVQ Field_vector+vectorField_values+0(CX), CX
+	MOVQ packet_base+0(AX), DX
+	LEAQ (CX)(DX*2), DX
+	MOVQ packet_ahead+0(AX), CX
+	LEAQ (DX)(CX*2), CX
+	MOVQ AX, BX
+
+half7:
+	LEAQ packet_steps+0(BX), SI
+	MOVQ packet_count+0(AX), DI
+
+step8:
+	MOVLQSX      step_offset+0(SI), R8
+	PREFETCHT1   (CX)(R8*2)
+	MOVLQSX      step_offset+8(SI), R8
+	PREFETCHT1   (CX)(R8*2)
+	MOVLQSX      step_offset+0(SI), R8
+	VPBROADCASTW (DX)(R8*2), Y0
+	MOVLQSX      step_offset+4(SI), R8
+	VPINSRW      $0x02, (DX)(R8*2), X0, X0
+	MOVLQSX      step_offset+8(SI), R8
+	VPINSRW      $0x04, (DX)(R8*2), X0, X0
+	MOVLQSX      step_offset+12(SI), R8
+	VPINSRW      $0x06, (DX)(R8*2), X0, X0
+	MOVLQSX      step_offset+16(SI), R8
+	VPBROADCASTW (DX)(R8*2), Y1
+	MOVLQSX      step_offset+20(SI), R8
+	VPINSRW      $0x02, (DX)(R8*2), X1, X1
+	MOVLQSX      step_offset+24(SI), R8
+	VPINSRW      $0x04, (DX)(R8*2), X1, X1
+	MOVLQSX      step_offset+28(SI), R8
+	VPINSRW      $0x06, (DX)(R8*2), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VCVTPH2PS    X1, Y0
+	VMOVUPS      Y0, step_density+0(SI)
+	LEAQ         step__size+0(SI), SI
+	DECQ         DI
+	JNZ          step8
+	ADDQ         $0x20, BX
+	LEAQ         32(AX), SI
+	CMPQ         BX, SI
+	JEQ          half7
+	JMP          endset6
+
+notset5:
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*2), BX
+	MOVQ packet_ahead+0(AX), DX
+	LEAQ (BX)(DX*2), DX
+	MOVQ AX, SI
+
+half9:
+	LEAQ packet_steps+0(SI), DI
+	MOVQ packet_count+0(AX), R8
+
+step10:
+	MOVLQSX      step_offset+0(DI), R9
+	PREFETCHT1   (DX)(R9*2)
+	MOVLQSX      step_offset+8(DI), R9
+	PREFETCHT1   (DX)(R9*2)
+	MOVLQSX      step_offset+0(DI), R9
+	VPBROADCASTW (BX)(R9*2), Y0
+	MOVLQSX      step_offset+4(DI), R9
+	VPINSRW      $0x02, (BX)(R9*2), X0, X0
+	MOVLQSX      step_offset+8(DI), R9
+	VPINSRW      $0x04, (BX)(R9*2), X0, X0
+	MOVLQSX      step_offset+12(DI), R9
+	VPINSRW      $0x06, (BX)(R9*2), X0, X0
+	MOVLQSX      step_offset+16(DI), R9
+	VPBROADCASTW (BX)(R9*2), Y1
+	MOVLQSX      step_offset+20(DI), R9
+	VPINSRW      $0x02, (BX)(R9*2), X1, X1
+	MOVLQSX      step_offset+24(DI), R9
+	VPINSRW      $0x04, (BX)(R9*2), X1, X1
+	MOVLQSX      step_offset+28(DI), R9
+	VPINSRW      $0x06, (BX)(R9*2), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVUPS      Y0, step_density+0(DI)
+	LEAQ         step__size+0(DI), DI
+	DECQ         R8
+	JNZ          step10
+	ADDQ         $0x20, SI
+	LEAQ         32(AX), DI
+	CMPQ         SI, DI
+	JEQ          half9
+
+endset6:
+	JMP endother4
+
+notother3:
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*1), BX
+	MOVQ packet_ahead+0(AX), DX
+	LEAQ (BX)(DX*1), DX
+	MOVQ AX, SI
+
+half11:
+	LEAQ packet_steps+0(SI), DI
+	MOVQ packet_count+0(AX), R8
+
+step12:
+	MOVLQSX      step_offset+0(DI), R9
+	PREFETCHT1   (DX)(R9*1)
+	MOVLQSX      step_offset+8(DI), R9
+	PREFETCHT1   (DX)(R9*1)
+	MOVLQSX      step_offset+0(DI), R9
+	VPBROADCASTB (BX)(R9*1), Y0
+	MOVLQSX      step_offset+4(DI), R9
+	VPINSRB      $0x04, (BX)(R9*1), X0, X0
+	MOVLQSX      step_offset+8(DI), R9
+	VPINSRB      $0x08, (BX)(R9*1), X0, X0
+	MOVLQSX      step_offset+12(DI), R9
+	VPINSRB      $0x0c, (BX)(R9*1), X0, X0
+	MOVLQSX      step_offset+16(DI), R9
+	VPBROADCASTB (BX)(R9*1), Y1
+	MOVLQSX      step_offset+20(DI), R9
+	VPINSRB      $0x04, (BX)(R9*1), X1, X1
+	MOVLQSX      step_offset+24(DI), R9
+	VPINSRB      $0x08, (BX)(R9*1), X1, X1
+	MOVLQSX      step_offset+28(DI), R9
+	VPINSRB      $0x0c, (BX)(R9*1), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRAD       $0x18, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVUPS      Y0, step_density+0(DI)
+	LEAQ         step__size+0(DI), DI
+	DECQ         R8
+	JNZ          step12
+	ADDQ         $0x20, SI
+	LEAQ         32(AX), DI
+	CMPQ         SI, DI
+	JEQ          half11
+
+endother4:
+	JMP endother2
+
+notother1:
 	MOVQ Field_vector+vectorField_values+0(CX), CX
 	MOVQ packet_base+0(AX), DX
 	LEAQ (CX)(DX*4), DX
@@ -1097,11 +1825,11 @@ TEXT ·fetchCellsAVX2(SB), NOSPLIT, $0-16
 	LEAQ (DX)(CX*4), CX
 	MOVQ AX, BX
 
-half1:
+half13:
 	LEAQ packet_steps+0(BX), SI
 	MOVQ packet_count+0(AX), DI
 
-step2:
+step14:
 	MOVLQSX      step_offset+0(SI), R8
 	PREFETCHT1   (CX)(R8*4)
 	MOVLQSX      step_offset+8(SI), R8
@@ -1132,13 +1860,82 @@ step2:
 	VMOVUPS      Y0, step_density+0(SI)
 	LEAQ         step__size+0(SI), SI
 	DECQ         DI
-	JNZ          step2
+	JNZ          step14
 	ADDQ         $0x20, BX
 	LEAQ         32(AX), SI
 	CMPQ         BX, SI
+	JEQ          half13
+
+endother2:
+	VZEROUPPER
+	RET
+
+// func hideAVX2(f *byte, p *byte)
+// Requires: AVX, AVX2
+TEXT ·hideAVX2(SB), NOSPLIT, $0-16
+	MOVQ p+8(FP), AX
+	MOVQ f+0(FP), CX
+	MOVQ Field_Hidden+0(CX), CX
+	ADDQ packet_base+0(AX), CX
+	MOVQ AX, DX
+
+half1:
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), SI
+
+step2:
+	MOVLQSX      step_offset+0(BX), DI
+	VPBROADCASTB (CX)(DI*1), Y0
+	MOVLQSX      step_offset+4(BX), DI
+	VPINSRB      $0x04, (CX)(DI*1), X0, X0
+	MOVLQSX      step_offset+8(BX), DI
+	VPINSRB      $0x08, (CX)(DI*1), X0, X0
+	MOVLQSX      step_offset+12(BX), DI
+	VPINSRB      $0x0c, (CX)(DI*1), X0, X0
+	MOVLQSX      step_offset+16(BX), DI
+	VPBROADCASTB (CX)(DI*1), Y1
+	MOVLQSX      step_offset+20(BX), DI
+	VPINSRB      $0x04, (CX)(DI*1), X1, X1
+	MOVLQSX      step_offset+24(BX), DI
+	VPINSRB      $0x08, (CX)(DI*1), X1, X1
+	MOVLQSX      step_offset+28(BX), DI
+	VPINSRB      $0x0c, (CX)(DI*1), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VANDPS       all000000ff<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VMOVUPS      step_density+0(BX), Y1
+	VBLENDVPS    Y0, all7fc00000<>+0(SB), Y1, Y0
+	VMOVUPS      Y0, step_density+0(BX)
+	LEAQ         step__size+0(BX), BX
+	DECQ         SI
+	JNZ          step2
+	ADDQ         $0x20, DX
+	LEAQ         32(AX), BX
+	CMPQ         DX, BX
 	JEQ          half1
 	VZEROUPPER
 	RET
+
+DATA all000000ff<>+0(SB)/8, $0x000000ff000000ff
+DATA all000000ff<>+8(SB)/8, $0x000000ff000000ff
+DATA all000000ff<>+16(SB)/8, $0x000000ff000000ff
+DATA all000000ff<>+24(SB)/8, $0x000000ff000000ff
+DATA all000000ff<>+32(SB)/8, $0x000000ff000000ff
+DATA all000000ff<>+40(SB)/8, $0x000000ff000000ff
+DATA all000000ff<>+48(SB)/8, $0x000000ff000000ff
+DATA all000000ff<>+56(SB)/8, $0x000000ff000000ff
+GLOBL all000000ff<>(SB), RODATA|NOPTR, $64
+
+DATA all7fc00000<>+0(SB)/8, $0x7fc000007fc00000
+DATA all7fc00000<>+8(SB)/8, $0x7fc000007fc00000
+DATA all7fc00000<>+16(SB)/8, $0x7fc000007fc00000
+DATA all7fc00000<>+24(SB)/8, $0x7fc000007fc00000
+DATA all7fc00000<>+32(SB)/8, $0x7fc000007fc00000
+DATA all7fc00000<>+40(SB)/8, $0x7fc000007fc00000
+DATA all7fc00000<>+48(SB)/8, $0x7fc000007fc00000
+DATA all7fc00000<>+56(SB)/8, $0x7fc000007fc00000
+GLOBL all7fc00000<>(SB), RODATA|NOPTR, $64
 
 // func classifyAVX2(f *byte, p *byte)
 // Requires: AVX, AVX2, FMA3
@@ -2117,170 +2914,172 @@ DATA all30802008<>+56(SB)/8, $0x3080200830802008
 GLOBL all30802008<>(SB), RODATA|NOPTR, $64
 
 // func shadePointsAVX2(f *byte, p *byte)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, F16C, FMA3
 TEXT ·shadePointsAVX2(SB), NOSPLIT, $0-16
 	MOVQ p+8(FP), AX
 	MOVQ f+0(FP), CX
-	MOVQ Field_vector+vectorField_values+0(CX), DX
-	MOVQ packet_base+0(AX), BX
-	LEAQ (DX)(BX*4), BX
-	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
-	LEAQ (BX)(DX*4), DX
-	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
-	LEAQ (BX)(SI*4), SI
-	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
-	LEAQ (DX)(DI*4), DI
-	MOVQ AX, R8
+	MOVQ AX, DX
 
 half1:
-	LEAQ packet_steps+0(R8), R9
-	MOVQ packet_count+0(AX), R10
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), SI
 
 step2:
-	VMOVUPS      step_density+0(R9), Y0
+	VMOVUPS      step_density+0(BX), Y0
 	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
 	JZ           enddense4
-	VMOVUPS      step_frac+0(R9), Y0
+	VMOVUPS      step_frac+0(BX), Y0
 	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
 	VMOVUPS      all00000001<>+0(SB), Y1
 	VBLENDVPS    Y0, allffffffff<>+0(SB), Y1, Y0
-	VPADDD       step_cell+0(R9), Y0, Y0
+	VPADDD       step_cell+0(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Y1
 	VPMAXSD      Y1, Y0, Y0
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Y1
 	VPMINSD      Y1, Y0, Y0
-	VPSUBD       step_cell+0(R9), Y0, Y0
-	VMOVUPS      step_frac+0(R9), Y1
+	VPSUBD       step_cell+0(BX), Y0, Y0
+	VMOVUPS      step_frac+0(BX), Y1
 	VCMPPS       $0x11, all3f000000<>+0(SB), Y1, Y1
 	VMOVUPS      all00000001<>+0(SB), Y2
 	VBLENDVPS    Y1, all00000000<>+0(SB), Y2, Y1
 	VPADDD       Y1, Y0, Y0
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Y1
 	VPMULLD      Y1, Y0, Y0
-	VPADDD       step_offset+0(R9), Y0, Y0
-	VMOVUPS      Y0, step_outer+0(R9)
-	VMOVUPS      step_frac+64(R9), Y0
+	VPADDD       step_offset+0(BX), Y0, Y0
+	VMOVUPS      Y0, step_outer+0(BX)
+	VMOVUPS      step_frac+64(BX), Y0
 	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
 	VMOVUPS      all00000001<>+0(SB), Y1
 	VBLENDVPS    Y0, allffffffff<>+0(SB), Y1, Y0
-	VPADDD       step_cell+64(R9), Y0, Y0
+	VPADDD       step_cell+64(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Y1
 	VPMAXSD      Y1, Y0, Y0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Y1
 	VPMINSD      Y1, Y0, Y0
-	VPSUBD       step_cell+64(R9), Y0, Y0
-	VMOVUPS      step_frac+64(R9), Y1
+	VPSUBD       step_cell+64(BX), Y0, Y0
+	VMOVUPS      step_frac+64(BX), Y1
 	VCMPPS       $0x11, all3f000000<>+0(SB), Y1, Y1
 	VMOVUPS      all00000001<>+0(SB), Y2
 	VBLENDVPS    Y1, all00000000<>+0(SB), Y2, Y1
 	VPADDD       Y1, Y0, Y0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Y1
 	VPMULLD      Y1, Y0, Y0
-	VPADDD       step_offset+0(R9), Y0, Y0
-	VMOVUPS      Y0, step_outer+64(R9)
-	VMOVUPS      step_frac+128(R9), Y0
+	VPADDD       step_offset+0(BX), Y0, Y0
+	VMOVUPS      Y0, step_outer+64(BX)
+	VMOVUPS      step_frac+128(BX), Y0
 	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
 	VMOVUPS      all00000001<>+0(SB), Y1
 	VBLENDVPS    Y0, allffffffff<>+0(SB), Y1, Y0
-	VPADDD       step_cell+128(R9), Y0, Y0
+	VPADDD       step_cell+128(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Y1
 	VPMAXSD      Y1, Y0, Y0
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Y1
 	VPMINSD      Y1, Y0, Y0
-	VPSUBD       step_cell+128(R9), Y0, Y0
-	VMOVUPS      step_frac+128(R9), Y1
+	VPSUBD       step_cell+128(BX), Y0, Y0
+	VMOVUPS      step_frac+128(BX), Y1
 	VCMPPS       $0x11, all3f000000<>+0(SB), Y1, Y1
 	VMOVUPS      all00000001<>+0(SB), Y2
 	VBLENDVPS    Y1, all00000000<>+0(SB), Y2, Y1
 	VPADDD       Y1, Y0, Y0
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Y1
 	VPMULLD      Y1, Y0, Y0
-	VPADDD       step_offset+0(R9), Y0, Y0
-	VMOVUPS      Y0, step_outer+128(R9)
+	VPADDD       step_offset+0(BX), Y0, Y0
+	VMOVUPS      Y0, step_outer+128(BX)
 
 enddense4:
-	LEAQ step__size+0(R9), R9
-	DECQ R10
+	LEAQ step__size+0(BX), BX
+	DECQ SI
 	JNZ  step2
-	LEAQ packet_steps+0(R8), R9
+	CMPQ Field_vector+vectorField_size+0(CX), $0x04
+	JZ   notother5
+	CMPQ Field_vector+vectorField_size+0(CX), $0x01
+	JZ   notother7
+	CMPB Field_vector+vectorField_half+0(CX), $0x00
+	JZ   notset9
+	MOVQ Field_vector+vectorField_values+0(CX), BX
+	MOVQ packet_base+0(AX), SI
+	LEAQ (BX)(SI*2), SI
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), BX
+	LEAQ (SI)(BX*2), BX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (SI)(DI*2), DI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), R8
+	LEAQ (BX)(R8*2), R8
+	LEAQ packet_steps+0(DX), R9
 	MOVQ packet_count+0(AX), R10
 
-step5:
+step11:
 	VMOVUPS      step_density+0(R9), Y0
 	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
-	JZ           enddense7
+	JZ           enddense13
 	MOVLQSX      step_outer+0(R9), R11
-	VBROADCASTSS (BX)(R11*4), Y0
-	VBROADCASTSS (SI)(R11*4), Y1
-	VBROADCASTSS (DX)(R11*4), Y2
-	VBROADCASTSS (DI)(R11*4), Y3
+	VPBROADCASTW (SI)(R11*2), Y0
+	VPBROADCASTW (DI)(R11*2), Y1
+	VPBROADCASTW (BX)(R11*2), Y2
+	VPBROADCASTW (R8)(R11*2), Y3
 	MOVLQSX      step_outer+4(R9), R11
-	VBROADCASTSS (BX)(R11*4), Y4
-	VPBLENDD     $0x02, Y4, Y0, Y0
-	VBROADCASTSS (SI)(R11*4), Y4
-	VPBLENDD     $0x02, Y4, Y1, Y1
-	VBROADCASTSS (DX)(R11*4), Y4
-	VPBLENDD     $0x02, Y4, Y2, Y2
-	VBROADCASTSS (DI)(R11*4), Y4
-	VPBLENDD     $0x02, Y4, Y3, Y3
+	VPINSRW      $0x02, (SI)(R11*2), X0, X0
+	VPINSRW      $0x02, (DI)(R11*2), X1, X1
+	VPINSRW      $0x02, (BX)(R11*2), X2, X2
+	VPINSRW      $0x02, (R8)(R11*2), X3, X3
 	MOVLQSX      step_outer+8(R9), R11
-	VBROADCASTSS (BX)(R11*4), Y4
-	VPBLENDD     $0x04, Y4, Y0, Y0
-	VBROADCASTSS (SI)(R11*4), Y4
-	VPBLENDD     $0x04, Y4, Y1, Y1
-	VBROADCASTSS (DX)(R11*4), Y4
-	VPBLENDD     $0x04, Y4, Y2, Y2
-	VBROADCASTSS (DI)(R11*4), Y4
-	VPBLENDD     $0x04, Y4, Y3, Y3
+	VPINSRW      $0x04, (SI)(R11*2), X0, X0
+	VPINSRW      $0x04, (DI)(R11*2), X1, X1
+	VPINSRW      $0x04, (BX)(R11*2), X2, X2
+	VPINSRW      $0x04, (R8)(R11*2), X3, X3
 	MOVLQSX      step_outer+12(R9), R11
-	VBROADCASTSS (BX)(R11*4), Y4
-	VPBLENDD     $0x08, Y4, Y0, Y0
-	VBROADCASTSS (SI)(R11*4), Y4
-	VPBLENDD     $0x08, Y4, Y1, Y1
-	VBROADCASTSS (DX)(R11*4), Y4
-	VPBLENDD     $0x08, Y4, Y2, Y2
-	VBROADCASTSS (DI)(R11*4), Y4
-	VPBLENDD     $0x08, Y4, Y3, Y3
+	VPINSRW      $0x06, (SI)(R11*2), X0, X0
+	VPINSRW      $0x06, (DI)(R11*2), X1, X1
+	VPINSRW      $0x06, (BX)(R11*2), X2, X2
+	VPINSRW      $0x06, (R8)(R11*2), X3, X3
 	MOVLQSX      step_outer+16(R9), R11
-	VBROADCASTSS (BX)(R11*4), Y4
-	VBROADCASTSS (SI)(R11*4), Y5
-	VBROADCASTSS (DX)(R11*4), Y6
-	VBROADCASTSS (DI)(R11*4), Y7
+	VPBROADCASTW (SI)(R11*2), Y4
+	VPBROADCASTW (DI)(R11*2), Y5
+	VPBROADCASTW (BX)(R11*2), Y6
+	VPBROADCASTW (R8)(R11*2), Y7
 	MOVLQSX      step_outer+20(R9), R11
-	VBROADCASTSS (BX)(R11*4), Y8
-	VPBLENDD     $0x02, Y8, Y4, Y4
-	VBROADCASTSS (SI)(R11*4), Y8
-	VPBLENDD     $0x02, Y8, Y5, Y5
-	VBROADCASTSS (DX)(R11*4), Y8
-	VPBLENDD     $0x02, Y8, Y6, Y6
-	VBROADCASTSS (DI)(R11*4), Y8
-	VPBLENDD     $0x02, Y8, Y7, Y7
+	VPINSRW      $0x02, (SI)(R11*2), X4, X4
+	VPINSRW      $0x02, (DI)(R11*2), X5, X5
+	VPINSRW      $0x02, (BX)(R11*2), X6, X6
+	VPINSRW      $0x02, (R8)(R11*2), X7, X7
 	MOVLQSX      step_outer+24(R9), R11
-	VBROADCASTSS (BX)(R11*4), Y8
-	VPBLENDD     $0x04, Y8, Y4, Y4
-	VBROADCASTSS (SI)(R11*4), Y8
-	VPBLENDD     $0x04, Y8, Y5, Y5
-	VBROADCASTSS (DX)(R11*4), Y8
-	VPBLENDD     $0x04, Y8, Y6, Y6
-	VBROADCASTSS (DI)(R11*4), Y8
-	VPBLENDD     $0x04, Y8, Y7, Y7
+	VPINSRW      $0x04, (SI)(R11*2), X4, X4
+	VPINSRW      $0x04, (DI)(R11*2), X5, X5
+	VPINSRW      $0x04, (BX)(R11*2), X6, X6
+	VPINSRW      $0x04, (R8)(R11*2), X7, X7
 	MOVLQSX      step_outer+28(R9), R11
-	VBROADCASTSS (BX)(R11*4), Y8
-	VPBLENDD     $0x08, Y8, Y4, Y4
-	VBROADCASTSS (SI)(R11*4), Y8
-	VPBLENDD     $0x08, Y8, Y5, Y5
-	VBROADCASTSS (DX)(R11*4), Y8
-	VPBLENDD     $0x08, Y8, Y6, Y6
-	VBROADCASTSS (DI)(R11*4), Y8
-	VPBLENDD     $0x08, Y8, Y7, Y7
+	VPINSRW      $0x06, (SI)(R11*2), X4, X4
+	VPINSRW      $0x06, (DI)(R11*2), X5, X5
+	VPINSRW      $0x06, (BX)(R11*2), X6, X6
+	VPINSRW      $0x06, (R8)(R11*2), X7, X7
 	VINSERTF128  $0x01, X4, Y0, Y0
 	VINSERTF128  $0x01, X5, Y1, Y1
 	VINSERTF128  $0x01, X6, Y2, Y2
 	VINSERTF128  $0x01, X7, Y3, Y3
+	VPSLLD       $0x10, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X4
+	VPACKSSDW    X4, X0, X4
+	VCVTPH2PS    X4, Y0
+	VPSLLD       $0x10, Y1, Y1
+	VPSRAD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X4
+	VPACKSSDW    X4, X1, X4
+	VCVTPH2PS    X4, Y1
+	VPSLLD       $0x10, Y2, Y2
+	VPSRAD       $0x10, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X4
+	VPACKSSDW    X4, X2, X4
+	VCVTPH2PS    X4, Y2
+	VPSLLD       $0x10, Y3, Y3
+	VPSRAD       $0x10, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X4
+	VCVTPH2PS    X4, Y3
 	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endset9
+	JZ           endset15
 	VMOVUPS      allfe000000<>+0(SB), Y4
 	VMAXPS       Y0, Y4, Y0
 	VMOVUPS      all7e000000<>+0(SB), Y4
@@ -2298,7 +3097,7 @@ step5:
 	VMOVUPS      all7e000000<>+0(SB), Y4
 	VMINPS       Y3, Y4, Y3
 
-endset9:
+endset15:
 	VSUBPS       Y0, Y1, Y1
 	VFMADD132PS  step_frac+64(R9), Y0, Y1
 	VSUBPS       Y2, Y3, Y0
@@ -2325,7 +3124,7 @@ endset9:
 	VSUBPS       Y2, Y0, Y0
 	VMULPS       Y4, Y0, Y0
 	CMPQ         Field_Axes+0*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain11
+	JZ           endgain17
 	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R11
 	MOVLQSX      step_cell+0(R9), R12
 	VBROADCASTSS (R11)(R12*4), Y2
@@ -2378,7 +3177,7 @@ endset9:
 	VINSERTF128  $0x01, X2, Y1, Y1
 	VMULPS       Y1, Y0, Y0
 
-endgain11:
+endgain17:
 	VMOVUPS      step_frac+0(R9), Y1
 	VSUBPS       all3f000000<>+0(SB), Y1, Y1
 	VMULPS       Y1, Y4, Y1
@@ -2388,221 +3187,1557 @@ endgain11:
 	VMULPS       Y1, Y0, Y0
 	VMOVUPS      Y0, step_faces+0(R9)
 
-enddense7:
+enddense13:
 	LEAQ step__size+0(R9), R9
 	DECQ R10
-	JNZ  step5
-	LEAQ packet_steps+0(R8), R9
-	MOVQ packet_count+0(AX), R10
+	JNZ  step11
+	LEAQ packet_steps+0(DX), R8
+	MOVQ packet_count+0(AX), R9
 
-step12:
-	VMOVUPS      step_density+0(R9), Y0
+step18:
+	VMOVUPS      step_density+0(R8), Y0
 	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
-	JZ           enddense14
-	MOVLQSX      step_outer+64(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y0
-	VBROADCASTSD (DX)(R11*4), Y1
-	MOVLQSX      step_outer+68(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y2
-	VPBLENDD     $0x0c, Y2, Y0, Y0
-	VBROADCASTSD (DX)(R11*4), Y2
-	VPBLENDD     $0x0c, Y2, Y1, Y1
-	MOVLQSX      step_outer+80(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y2
-	VPBLENDD     $0x30, Y2, Y0, Y0
-	VBROADCASTSD (DX)(R11*4), Y2
-	VPBLENDD     $0x30, Y2, Y1, Y1
-	MOVLQSX      step_outer+84(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y2
-	VPBLENDD     $0xc0, Y2, Y0, Y0
-	VBROADCASTSD (DX)(R11*4), Y2
-	VPBLENDD     $0xc0, Y2, Y1, Y1
-	MOVLQSX      step_outer+72(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y2
-	VBROADCASTSD (DX)(R11*4), Y3
-	MOVLQSX      step_outer+76(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y4
-	VPBLENDD     $0x0c, Y4, Y2, Y2
-	VBROADCASTSD (DX)(R11*4), Y4
-	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVLQSX      step_outer+88(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y4
-	VPBLENDD     $0x30, Y4, Y2, Y2
-	VBROADCASTSD (DX)(R11*4), Y4
-	VPBLENDD     $0x30, Y4, Y3, Y3
-	MOVLQSX      step_outer+92(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y4
-	VPBLENDD     $0xc0, Y4, Y2, Y2
-	VBROADCASTSD (DX)(R11*4), Y4
-	VPBLENDD     $0xc0, Y4, Y3, Y3
-	VSHUFPS      $0x88, Y2, Y0, Y4
-	VSHUFPS      $0xdd, Y2, Y0, Y0
-	VSHUFPS      $0x88, Y3, Y1, Y2
-	VSHUFPS      $0xdd, Y3, Y1, Y1
+	JZ           enddense20
+	MOVLQSX      step_outer+64(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y0
+	VBROADCASTSS (BX)(R10*2), Y1
+	MOVLQSX      step_outer+68(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y2
+	VPBLENDD     $0x02, Y2, Y0, Y0
+	VBROADCASTSS (BX)(R10*2), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_outer+72(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y2
+	VPBLENDD     $0x04, Y2, Y0, Y0
+	VBROADCASTSS (BX)(R10*2), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_outer+76(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y2
+	VPBLENDD     $0x08, Y2, Y0, Y0
+	VBROADCASTSS (BX)(R10*2), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_outer+80(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y2
+	VBROADCASTSS (BX)(R10*2), Y3
+	MOVLQSX      step_outer+84(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y4
+	VPBLENDD     $0x02, Y4, Y2, Y2
+	VBROADCASTSS (BX)(R10*2), Y4
+	VPBLENDD     $0x02, Y4, Y3, Y3
+	MOVLQSX      step_outer+88(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y4
+	VPBLENDD     $0x04, Y4, Y2, Y2
+	VBROADCASTSS (BX)(R10*2), Y4
+	VPBLENDD     $0x04, Y4, Y3, Y3
+	MOVLQSX      step_outer+92(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y4
+	VPBLENDD     $0x08, Y4, Y2, Y2
+	VBROADCASTSS (BX)(R10*2), Y4
+	VPBLENDD     $0x08, Y4, Y3, Y3
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF128  $0x01, X3, Y1, Y1
+	VPSLLD       $0x10, Y0, Y2
+	VPSRAD       $0x10, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X3
+	VCVTPH2PS    X3, Y2
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKSSDW    X3, X0, X3
+	VCVTPH2PS    X3, Y0
+	VPSLLD       $0x10, Y1, Y3
+	VPSRAD       $0x10, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X4
+	VCVTPH2PS    X4, Y3
+	VPSRAD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X4
+	VPACKSSDW    X4, X1, X4
+	VCVTPH2PS    X4, Y1
 	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endset16
-	VMOVUPS      allfe000000<>+0(SB), Y3
-	VMAXPS       Y4, Y3, Y4
-	VMOVUPS      all7e000000<>+0(SB), Y3
-	VMINPS       Y4, Y3, Y4
-	VMOVUPS      allfe000000<>+0(SB), Y3
-	VMAXPS       Y0, Y3, Y0
-	VMOVUPS      all7e000000<>+0(SB), Y3
-	VMINPS       Y0, Y3, Y0
-	VMOVUPS      allfe000000<>+0(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VMOVUPS      all7e000000<>+0(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	VMOVUPS      allfe000000<>+0(SB), Y3
-	VMAXPS       Y1, Y3, Y1
-	VMOVUPS      all7e000000<>+0(SB), Y3
-	VMINPS       Y1, Y3, Y1
+	JZ           endset22
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y1, Y4, Y1
 
-endset16:
-	VSUBPS       Y4, Y0, Y0
-	VFMADD132PS  step_frac+0(R9), Y4, Y0
-	VSUBPS       Y2, Y1, Y1
-	VFMADD132PS  step_frac+0(R9), Y2, Y1
+endset22:
+	VSUBPS       Y2, Y0, Y0
+	VFMADD132PS  step_frac+0(R8), Y2, Y0
+	VSUBPS       Y3, Y1, Y1
+	VFMADD132PS  step_frac+0(R8), Y3, Y1
 	VSUBPS       Y0, Y1, Y1
-	VFMADD132PS  step_frac+128(R9), Y0, Y1
-	VMOVUPS      step_frac+64(R9), Y0
+	VFMADD132PS  step_frac+128(R8), Y0, Y1
+	VMOVUPS      step_frac+64(R8), Y0
 	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
 	VMOVUPS      all00000001<>+0(SB), Y2
 	VBLENDVPS    Y0, allffffffff<>+0(SB), Y2, Y0
-	VPADDD       step_cell+64(R9), Y0, Y0
+	VPADDD       step_cell+64(R8), Y0, Y0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Y2
 	VPMAXSD      Y2, Y0, Y0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Y2
 	VPMINSD      Y2, Y0, Y0
-	VPSUBD       step_cell+64(R9), Y0, Y0
-	VMOVUPS      step_faces+128(R9), Y2
-	VMOVUPS      step_faces+192(R9), Y3
+	VPSUBD       step_cell+64(R8), Y0, Y0
+	VMOVUPS      step_faces+128(R8), Y2
+	VMOVUPS      step_faces+192(R8), Y3
 	VCVTDQ2PS    Y0, Y4
 	VSUBPS       Y2, Y3, Y5
-	VMOVUPS      step_frac+64(R9), Y6
+	VMOVUPS      step_frac+64(R8), Y6
 	VCMPPS       $0x11, all3f000000<>+0(SB), Y6, Y6
 	VBLENDVPS    Y6, Y2, Y3, Y2
 	VSUBPS       Y2, Y1, Y1
 	VMULPS       Y4, Y1, Y1
 	CMPQ         Field_Axes+1*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain18
-	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R11
-	MOVLQSX      step_cell+64(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y2
-	MOVLQSX      step_cell+68(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y3
+	JZ           endgain24
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R10
+	MOVLQSX      step_cell+64(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	MOVLQSX      step_cell+68(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
 	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVLQSX      step_cell+72(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      step_cell+72(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
 	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVLQSX      step_cell+76(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      step_cell+76(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
 	VPBLENDD     $0x08, Y3, Y2, Y2
-	MOVLQSX      step_cell+80(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	MOVLQSX      step_cell+84(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y6
+	MOVLQSX      step_cell+80(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	MOVLQSX      step_cell+84(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y6
 	VPBLENDD     $0x02, Y6, Y3, Y3
-	MOVLQSX      step_cell+88(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y6
+	MOVLQSX      step_cell+88(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y6
 	VPBLENDD     $0x04, Y6, Y3, Y3
-	MOVLQSX      step_cell+92(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y6
+	MOVLQSX      step_cell+92(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y6
 	VPBLENDD     $0x08, Y6, Y3, Y3
 	VINSERTF128  $0x01, X3, Y2, Y2
 	VMULPS       Y2, Y5, Y5
-	VPADDD       step_cell+64(R9), Y0, Y0
+	VPADDD       step_cell+64(R8), Y0, Y0
 	VMOVUPS      Y0, packet_scratch+64(AX)
-	MOVLQSX      packet_scratch+64(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y0
-	MOVLQSX      packet_scratch+68(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      packet_scratch+64(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y0
+	MOVLQSX      packet_scratch+68(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
 	VPBLENDD     $0x02, Y2, Y0, Y0
-	MOVLQSX      packet_scratch+72(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      packet_scratch+72(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
 	VPBLENDD     $0x04, Y2, Y0, Y0
-	MOVLQSX      packet_scratch+76(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      packet_scratch+76(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
 	VPBLENDD     $0x08, Y2, Y0, Y0
-	MOVLQSX      packet_scratch+80(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y2
-	MOVLQSX      packet_scratch+84(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      packet_scratch+80(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	MOVLQSX      packet_scratch+84(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y3
 	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+88(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      packet_scratch+88(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y3
 	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+92(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      packet_scratch+92(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y3
 	VPBLENDD     $0x08, Y3, Y2, Y2
 	VINSERTF128  $0x01, X2, Y0, Y0
 	VMULPS       Y0, Y1, Y1
 
-endgain18:
-	VMOVUPS      step_frac+64(R9), Y0
+endgain24:
+	VMOVUPS      step_frac+64(R8), Y0
 	VSUBPS       all3f000000<>+0(SB), Y0, Y0
 	VMULPS       Y0, Y4, Y0
 	VSUBPS       Y5, Y1, Y1
 	VFMADD132PS  Y0, Y5, Y1
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Y0
 	VMULPS       Y0, Y1, Y0
-	VMOVUPS      Y0, step_faces+128(R9)
+	VMOVUPS      Y0, step_faces+128(R8)
 
-enddense14:
-	LEAQ step__size+0(R9), R9
-	DECQ R10
-	JNZ  step12
-	LEAQ packet_steps+0(R8), R9
+enddense20:
+	LEAQ step__size+0(R8), R8
+	DECQ R9
+	JNZ  step18
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), R8
+
+step25:
+	VMOVUPS      step_density+0(BX), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense27
+	MOVLQSX      step_outer+128(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y0
+	VBROADCASTSS (DI)(R9*2), Y1
+	MOVLQSX      step_outer+132(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y2
+	VPBLENDD     $0x02, Y2, Y0, Y0
+	VBROADCASTSS (DI)(R9*2), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_outer+136(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y2
+	VPBLENDD     $0x04, Y2, Y0, Y0
+	VBROADCASTSS (DI)(R9*2), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_outer+140(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y2
+	VPBLENDD     $0x08, Y2, Y0, Y0
+	VBROADCASTSS (DI)(R9*2), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_outer+144(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y2
+	VBROADCASTSS (DI)(R9*2), Y3
+	MOVLQSX      step_outer+148(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y4
+	VPBLENDD     $0x02, Y4, Y2, Y2
+	VBROADCASTSS (DI)(R9*2), Y4
+	VPBLENDD     $0x02, Y4, Y3, Y3
+	MOVLQSX      step_outer+152(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y4
+	VPBLENDD     $0x04, Y4, Y2, Y2
+	VBROADCASTSS (DI)(R9*2), Y4
+	VPBLENDD     $0x04, Y4, Y3, Y3
+	MOVLQSX      step_outer+156(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y4
+	VPBLENDD     $0x08, Y4, Y2, Y2
+	VBROADCASTSS (DI)(R9*2), Y4
+	VPBLENDD     $0x08, Y4, Y3, Y3
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF128  $0x01, X3, Y1, Y1
+	VPSLLD       $0x10, Y0, Y2
+	VPSRAD       $0x10, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X3
+	VCVTPH2PS    X3, Y2
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKSSDW    X3, X0, X3
+	VCVTPH2PS    X3, Y0
+	VPSLLD       $0x10, Y1, Y3
+	VPSRAD       $0x10, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X4
+	VCVTPH2PS    X4, Y3
+	VPSRAD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X4
+	VPACKSSDW    X4, X1, X4
+	VCVTPH2PS    X4, Y1
+	CMPB         Field_Huge+0(CX), $0x00
+	JZ           endset29
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y1, Y4, Y1
+
+endset29:
+	VSUBPS       Y2, Y0, Y0
+	VFMADD132PS  step_frac+0(BX), Y2, Y0
+	VSUBPS       Y3, Y1, Y1
+	VFMADD132PS  step_frac+0(BX), Y3, Y1
+	VSUBPS       Y0, Y1, Y1
+	VFMADD132PS  step_frac+64(BX), Y0, Y1
+	VMOVUPS      step_frac+128(BX), Y0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000001<>+0(SB), Y2
+	VBLENDVPS    Y0, allffffffff<>+0(SB), Y2, Y0
+	VPADDD       step_cell+128(BX), Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Y2
+	VPMAXSD      Y2, Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Y2
+	VPMINSD      Y2, Y0, Y0
+	VPSUBD       step_cell+128(BX), Y0, Y0
+	VMOVUPS      step_faces+256(BX), Y2
+	VMOVUPS      step_faces+320(BX), Y3
+	VCVTDQ2PS    Y0, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      step_frac+128(BX), Y6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	CMPQ         Field_Axes+2*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain31
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R9
+	MOVLQSX      step_cell+128(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	MOVLQSX      step_cell+132(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+136(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+140(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	MOVLQSX      step_cell+144(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	MOVLQSX      step_cell+148(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y6
+	VPBLENDD     $0x02, Y6, Y3, Y3
+	MOVLQSX      step_cell+152(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y6
+	VPBLENDD     $0x04, Y6, Y3, Y3
+	MOVLQSX      step_cell+156(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y6
+	VPBLENDD     $0x08, Y6, Y3, Y3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMULPS       Y2, Y5, Y5
+	VPADDD       step_cell+128(BX), Y0, Y0
+	VMOVUPS      Y0, packet_scratch+128(AX)
+	MOVLQSX      packet_scratch+128(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y0
+	MOVLQSX      packet_scratch+132(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	VPBLENDD     $0x02, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+136(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	VPBLENDD     $0x04, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+140(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	VPBLENDD     $0x08, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+144(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	MOVLQSX      packet_scratch+148(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+152(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+156(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VMULPS       Y0, Y1, Y1
+
+endgain31:
+	VMOVUPS      step_frac+128(BX), Y0
+	VSUBPS       all3f000000<>+0(SB), Y0, Y0
+	VMULPS       Y0, Y4, Y0
+	VSUBPS       Y5, Y1, Y1
+	VFMADD132PS  Y0, Y5, Y1
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Y0
+	VMULPS       Y0, Y1, Y0
+	VMOVUPS      Y0, step_faces+256(BX)
+
+enddense27:
+	LEAQ step__size+0(BX), BX
+	DECQ R8
+	JNZ  step25
+	JMP  endset10
+
+notset9:
+	MOVQ Field_vector+vectorField_values+0(CX), BX
+	MOVQ packet_base+0(AX), SI
+	LEAQ (BX)(SI*2), SI
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), BX
+	LEAQ (SI)(BX*2), BX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (SI)(DI*2), DI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), R8
+	LEAQ (BX)(R8*2), R8
+	LEAQ packet_steps+0(DX), R9
 	MOVQ packet_count+0(AX), R10
 
-step19:
+step32:
 	VMOVUPS      step_density+0(R9), Y0
 	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
-	JZ           enddense21
-	MOVLQSX      step_outer+128(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y0
-	VBROADCASTSD (SI)(R11*4), Y1
-	MOVLQSX      step_outer+132(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y2
+	JZ           enddense34
+	MOVLQSX      step_outer+0(R9), R11
+	VPBROADCASTW (SI)(R11*2), Y0
+	VPBROADCASTW (DI)(R11*2), Y1
+	VPBROADCASTW (BX)(R11*2), Y2
+	VPBROADCASTW (R8)(R11*2), Y3
+	MOVLQSX      step_outer+4(R9), R11
+	VPINSRW      $0x02, (SI)(R11*2), X0, X0
+	VPINSRW      $0x02, (DI)(R11*2), X1, X1
+	VPINSRW      $0x02, (BX)(R11*2), X2, X2
+	VPINSRW      $0x02, (R8)(R11*2), X3, X3
+	MOVLQSX      step_outer+8(R9), R11
+	VPINSRW      $0x04, (SI)(R11*2), X0, X0
+	VPINSRW      $0x04, (DI)(R11*2), X1, X1
+	VPINSRW      $0x04, (BX)(R11*2), X2, X2
+	VPINSRW      $0x04, (R8)(R11*2), X3, X3
+	MOVLQSX      step_outer+12(R9), R11
+	VPINSRW      $0x06, (SI)(R11*2), X0, X0
+	VPINSRW      $0x06, (DI)(R11*2), X1, X1
+	VPINSRW      $0x06, (BX)(R11*2), X2, X2
+	VPINSRW      $0x06, (R8)(R11*2), X3, X3
+	MOVLQSX      step_outer+16(R9), R11
+	VPBROADCASTW (SI)(R11*2), Y4
+	VPBROADCASTW (DI)(R11*2), Y5
+	VPBROADCASTW (BX)(R11*2), Y6
+	VPBROADCASTW (R8)(R11*2), Y7
+	MOVLQSX      step_outer+20(R9), R11
+	VPINSRW      $0x02, (SI)(R11*2), X4, X4
+	VPINSRW      $0x02, (DI)(R11*2), X5, X5
+	VPINSRW      $0x02, (BX)(R11*2), X6, X6
+	VPINSRW      $0x02, (R8)(R11*2), X7, X7
+	MOVLQSX      step_outer+24(R9), R11
+	VPINSRW      $0x04, (SI)(R11*2), X4, X4
+	VPINSRW      $0x04, (DI)(R11*2), X5, X5
+	VPINSRW      $0x04, (BX)(R11*2), X6, X6
+	VPINSRW      $0x04, (R8)(R11*2), X7, X7
+	MOVLQSX      step_outer+28(R9), R11
+	VPINSRW      $0x06, (SI)(R11*2), X4, X4
+	VPINSRW      $0x06, (DI)(R11*2), X5, X5
+	VPINSRW      $0x06, (BX)(R11*2), X6, X6
+	VPINSRW      $0x06, (R8)(R11*2), X7, X7
+	VINSERTF128  $0x01, X4, Y0, Y0
+	VINSERTF128  $0x01, X5, Y1, Y1
+	VINSERTF128  $0x01, X6, Y2, Y2
+	VINSERTF128  $0x01, X7, Y3, Y3
+	VPSLLD       $0x10, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x10, Y1, Y1
+	VPSRAD       $0x10, Y1, Y1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VPSLLD       $0x10, Y2, Y2
+	VPSRAD       $0x10, Y2, Y2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPSLLD       $0x10, Y3, Y3
+	VPSRAD       $0x10, Y3, Y3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VSUBPS       Y0, Y1, Y1
+	VFMADD132PS  step_frac+64(R9), Y0, Y1
+	VSUBPS       Y2, Y3, Y0
+	VFMADD132PS  step_frac+64(R9), Y2, Y0
+	VSUBPS       Y1, Y0, Y0
+	VFMADD132PS  step_frac+128(R9), Y1, Y0
+	VMOVUPS      step_frac+0(R9), Y1
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y1, Y1
+	VMOVUPS      all00000001<>+0(SB), Y2
+	VBLENDVPS    Y1, allffffffff<>+0(SB), Y2, Y1
+	VPADDD       step_cell+0(R9), Y1, Y1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Y2
+	VPMAXSD      Y2, Y1, Y1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Y2
+	VPMINSD      Y2, Y1, Y1
+	VPSUBD       step_cell+0(R9), Y1, Y1
+	VMOVUPS      step_faces+0(R9), Y2
+	VMOVUPS      step_faces+64(R9), Y3
+	VCVTDQ2PS    Y1, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      step_frac+0(R9), Y6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y2
+	VSUBPS       Y2, Y0, Y0
+	VMULPS       Y4, Y0, Y0
+	CMPQ         Field_Axes+0*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain36
+	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R11
+	MOVLQSX      step_cell+0(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      step_cell+4(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+8(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+12(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	MOVLQSX      step_cell+16(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      step_cell+20(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x02, Y6, Y3, Y3
+	MOVLQSX      step_cell+24(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x04, Y6, Y3, Y3
+	MOVLQSX      step_cell+28(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x08, Y6, Y3, Y3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMULPS       Y2, Y5, Y5
+	VPADDD       step_cell+0(R9), Y1, Y1
+	VMOVUPS      Y1, packet_scratch+0(AX)
+	MOVLQSX      packet_scratch+0(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y1
+	MOVLQSX      packet_scratch+4(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      packet_scratch+8(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      packet_scratch+12(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      packet_scratch+16(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      packet_scratch+20(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+24(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+28(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+
+endgain36:
+	VMOVUPS      step_frac+0(R9), Y1
+	VSUBPS       all3f000000<>+0(SB), Y1, Y1
+	VMULPS       Y1, Y4, Y1
+	VSUBPS       Y5, Y0, Y0
+	VFMADD132PS  Y1, Y5, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+0(R9)
+
+enddense34:
+	LEAQ step__size+0(R9), R9
+	DECQ R10
+	JNZ  step32
+	LEAQ packet_steps+0(DX), R8
+	MOVQ packet_count+0(AX), R9
+
+step37:
+	VMOVUPS      step_density+0(R8), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense39
+	MOVLQSX      step_outer+64(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y0
+	VBROADCASTSS (BX)(R10*2), Y1
+	MOVLQSX      step_outer+68(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y2
+	VPBLENDD     $0x02, Y2, Y0, Y0
+	VBROADCASTSS (BX)(R10*2), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_outer+72(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y2
+	VPBLENDD     $0x04, Y2, Y0, Y0
+	VBROADCASTSS (BX)(R10*2), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_outer+76(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y2
+	VPBLENDD     $0x08, Y2, Y0, Y0
+	VBROADCASTSS (BX)(R10*2), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_outer+80(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y2
+	VBROADCASTSS (BX)(R10*2), Y3
+	MOVLQSX      step_outer+84(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y4
+	VPBLENDD     $0x02, Y4, Y2, Y2
+	VBROADCASTSS (BX)(R10*2), Y4
+	VPBLENDD     $0x02, Y4, Y3, Y3
+	MOVLQSX      step_outer+88(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y4
+	VPBLENDD     $0x04, Y4, Y2, Y2
+	VBROADCASTSS (BX)(R10*2), Y4
+	VPBLENDD     $0x04, Y4, Y3, Y3
+	MOVLQSX      step_outer+92(R8), R10
+	VBROADCASTSS (SI)(R10*2), Y4
+	VPBLENDD     $0x08, Y4, Y2, Y2
+	VBROADCASTSS (BX)(R10*2), Y4
+	VPBLENDD     $0x08, Y4, Y3, Y3
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF128  $0x01, X3, Y1, Y1
+	VPSLLD       $0x10, Y0, Y2
+	VPSRAD       $0x10, Y2, Y2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPSRAD       $0x10, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x10, Y1, Y3
+	VPSRAD       $0x10, Y3, Y3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPSRAD       $0x10, Y1, Y1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VSUBPS       Y2, Y0, Y0
+	VFMADD132PS  step_frac+0(R8), Y2, Y0
+	VSUBPS       Y3, Y1, Y1
+	VFMADD132PS  step_frac+0(R8), Y3, Y1
+	VSUBPS       Y0, Y1, Y1
+	VFMADD132PS  step_frac+128(R8), Y0, Y1
+	VMOVUPS      step_frac+64(R8), Y0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000001<>+0(SB), Y2
+	VBLENDVPS    Y0, allffffffff<>+0(SB), Y2, Y0
+	VPADDD       step_cell+64(R8), Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Y2
+	VPMAXSD      Y2, Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Y2
+	VPMINSD      Y2, Y0, Y0
+	VPSUBD       step_cell+64(R8), Y0, Y0
+	VMOVUPS      step_faces+128(R8), Y2
+	VMOVUPS      step_faces+192(R8), Y3
+	VCVTDQ2PS    Y0, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      step_frac+64(R8), Y6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	CMPQ         Field_Axes+1*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain41
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R10
+	MOVLQSX      step_cell+64(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	MOVLQSX      step_cell+68(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+72(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+76(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	MOVLQSX      step_cell+80(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	MOVLQSX      step_cell+84(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y6
+	VPBLENDD     $0x02, Y6, Y3, Y3
+	MOVLQSX      step_cell+88(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y6
+	VPBLENDD     $0x04, Y6, Y3, Y3
+	MOVLQSX      step_cell+92(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y6
+	VPBLENDD     $0x08, Y6, Y3, Y3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMULPS       Y2, Y5, Y5
+	VPADDD       step_cell+64(R8), Y0, Y0
+	VMOVUPS      Y0, packet_scratch+64(AX)
+	MOVLQSX      packet_scratch+64(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y0
+	MOVLQSX      packet_scratch+68(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	VPBLENDD     $0x02, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+72(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	VPBLENDD     $0x04, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+76(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	VPBLENDD     $0x08, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+80(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	MOVLQSX      packet_scratch+84(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+88(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+92(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VMULPS       Y0, Y1, Y1
+
+endgain41:
+	VMOVUPS      step_frac+64(R8), Y0
+	VSUBPS       all3f000000<>+0(SB), Y0, Y0
+	VMULPS       Y0, Y4, Y0
+	VSUBPS       Y5, Y1, Y1
+	VFMADD132PS  Y0, Y5, Y1
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Y0
+	VMULPS       Y0, Y1, Y0
+	VMOVUPS      Y0, step_faces+128(R8)
+
+enddense39:
+	LEAQ step__size+0(R8), R8
+	DECQ R9
+	JNZ  step37
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), R8
+
+step42:
+	VMOVUPS      step_density+0(BX), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense44
+	MOVLQSX      step_outer+128(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y0
+	VBROADCASTSS (DI)(R9*2), Y1
+	MOVLQSX      step_outer+132(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y2
+	VPBLENDD     $0x02, Y2, Y0, Y0
+	VBROADCASTSS (DI)(R9*2), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_outer+136(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y2
+	VPBLENDD     $0x04, Y2, Y0, Y0
+	VBROADCASTSS (DI)(R9*2), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_outer+140(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y2
+	VPBLENDD     $0x08, Y2, Y0, Y0
+	VBROADCASTSS (DI)(R9*2), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_outer+144(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y2
+	VBROADCASTSS (DI)(R9*2), Y3
+	MOVLQSX      step_outer+148(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y4
+	VPBLENDD     $0x02, Y4, Y2, Y2
+	VBROADCASTSS (DI)(R9*2), Y4
+	VPBLENDD     $0x02, Y4, Y3, Y3
+	MOVLQSX      step_outer+152(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y4
+	VPBLENDD     $0x04, Y4, Y2, Y2
+	VBROADCASTSS (DI)(R9*2), Y4
+	VPBLENDD     $0x04, Y4, Y3, Y3
+	MOVLQSX      step_outer+156(BX), R9
+	VBROADCASTSS (SI)(R9*2), Y4
+	VPBLENDD     $0x08, Y4, Y2, Y2
+	VBROADCASTSS (DI)(R9*2), Y4
+	VPBLENDD     $0x08, Y4, Y3, Y3
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF128  $0x01, X3, Y1, Y1
+	VPSLLD       $0x10, Y0, Y2
+	VPSRAD       $0x10, Y2, Y2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPSRAD       $0x10, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x10, Y1, Y3
+	VPSRAD       $0x10, Y3, Y3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPSRAD       $0x10, Y1, Y1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VSUBPS       Y2, Y0, Y0
+	VFMADD132PS  step_frac+0(BX), Y2, Y0
+	VSUBPS       Y3, Y1, Y1
+	VFMADD132PS  step_frac+0(BX), Y3, Y1
+	VSUBPS       Y0, Y1, Y1
+	VFMADD132PS  step_frac+64(BX), Y0, Y1
+	VMOVUPS      step_frac+128(BX), Y0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000001<>+0(SB), Y2
+	VBLENDVPS    Y0, allffffffff<>+0(SB), Y2, Y0
+	VPADDD       step_cell+128(BX), Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Y2
+	VPMAXSD      Y2, Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Y2
+	VPMINSD      Y2, Y0, Y0
+	VPSUBD       step_cell+128(BX), Y0, Y0
+	VMOVUPS      step_faces+256(BX), Y2
+	VMOVUPS      step_faces+320(BX), Y3
+	VCVTDQ2PS    Y0, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      step_frac+128(BX), Y6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	CMPQ         Field_Axes+2*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain46
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R9
+	MOVLQSX      step_cell+128(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	MOVLQSX      step_cell+132(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+136(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+140(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	MOVLQSX      step_cell+144(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	MOVLQSX      step_cell+148(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y6
+	VPBLENDD     $0x02, Y6, Y3, Y3
+	MOVLQSX      step_cell+152(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y6
+	VPBLENDD     $0x04, Y6, Y3, Y3
+	MOVLQSX      step_cell+156(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y6
+	VPBLENDD     $0x08, Y6, Y3, Y3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMULPS       Y2, Y5, Y5
+	VPADDD       step_cell+128(BX), Y0, Y0
+	VMOVUPS      Y0, packet_scratch+128(AX)
+	MOVLQSX      packet_scratch+128(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y0
+	MOVLQSX      packet_scratch+132(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	VPBLENDD     $0x02, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+136(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	VPBLENDD     $0x04, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+140(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	VPBLENDD     $0x08, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+144(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	MOVLQSX      packet_scratch+148(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+152(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+156(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VMULPS       Y0, Y1, Y1
+
+endgain46:
+	VMOVUPS      step_frac+128(BX), Y0
+	VSUBPS       all3f000000<>+0(SB), Y0, Y0
+	VMULPS       Y0, Y4, Y0
+	VSUBPS       Y5, Y1, Y1
+	VFMADD132PS  Y0, Y5, Y1
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Y0
+	VMULPS       Y0, Y1, Y0
+	VMOVUPS      Y0, step_faces+256(BX)
+
+enddense44:
+	LEAQ step__size+0(BX), BX
+	DECQ R8
+	JNZ  step42
+
+endset10:
+	JMP endother8
+
+notother7:
+	MOVQ Field_vector+vectorField_values+0(CX), BX
+	MOVQ packet_base+0(AX), SI
+	LEAQ (BX)(SI*1), SI
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), BX
+	LEAQ (SI)(BX*1), BX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (SI)(DI*1), DI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), R8
+	LEAQ (BX)(R8*1), R8
+	LEAQ packet_steps+0(DX), R9
+	MOVQ packet_count+0(AX), R10
+
+step47:
+	VMOVUPS      step_density+0(R9), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense49
+	MOVLQSX      step_outer+0(R9), R11
+	VPBROADCASTB (SI)(R11*1), Y0
+	VPBROADCASTB (DI)(R11*1), Y1
+	VPBROADCASTB (BX)(R11*1), Y2
+	VPBROADCASTB (R8)(R11*1), Y3
+	MOVLQSX      step_outer+4(R9), R11
+	VPINSRB      $0x04, (SI)(R11*1), X0, X0
+	VPINSRB      $0x04, (DI)(R11*1), X1, X1
+	VPINSRB      $0x04, (BX)(R11*1), X2, X2
+	VPINSRB      $0x04, (R8)(R11*1), X3, X3
+	MOVLQSX      step_outer+8(R9), R11
+	VPINSRB      $0x08, (SI)(R11*1), X0, X0
+	VPINSRB      $0x08, (DI)(R11*1), X1, X1
+	VPINSRB      $0x08, (BX)(R11*1), X2, X2
+	VPINSRB      $0x08, (R8)(R11*1), X3, X3
+	MOVLQSX      step_outer+12(R9), R11
+	VPINSRB      $0x0c, (SI)(R11*1), X0, X0
+	VPINSRB      $0x0c, (DI)(R11*1), X1, X1
+	VPINSRB      $0x0c, (BX)(R11*1), X2, X2
+	VPINSRB      $0x0c, (R8)(R11*1), X3, X3
+	MOVLQSX      step_outer+16(R9), R11
+	VPBROADCASTB (SI)(R11*1), Y4
+	VPBROADCASTB (DI)(R11*1), Y5
+	VPBROADCASTB (BX)(R11*1), Y6
+	VPBROADCASTB (R8)(R11*1), Y7
+	MOVLQSX      step_outer+20(R9), R11
+	VPINSRB      $0x04, (SI)(R11*1), X4, X4
+	VPINSRB      $0x04, (DI)(R11*1), X5, X5
+	VPINSRB      $0x04, (BX)(R11*1), X6, X6
+	VPINSRB      $0x04, (R8)(R11*1), X7, X7
+	MOVLQSX      step_outer+24(R9), R11
+	VPINSRB      $0x08, (SI)(R11*1), X4, X4
+	VPINSRB      $0x08, (DI)(R11*1), X5, X5
+	VPINSRB      $0x08, (BX)(R11*1), X6, X6
+	VPINSRB      $0x08, (R8)(R11*1), X7, X7
+	MOVLQSX      step_outer+28(R9), R11
+	VPINSRB      $0x0c, (SI)(R11*1), X4, X4
+	VPINSRB      $0x0c, (DI)(R11*1), X5, X5
+	VPINSRB      $0x0c, (BX)(R11*1), X6, X6
+	VPINSRB      $0x0c, (R8)(R11*1), X7, X7
+	VINSERTF128  $0x01, X4, Y0, Y0
+	VINSERTF128  $0x01, X5, Y1, Y1
+	VINSERTF128  $0x01, X6, Y2, Y2
+	VINSERTF128  $0x01, X7, Y3, Y3
+	VPSLLD       $0x18, Y0, Y0
+	VPSRAD       $0x18, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x18, Y1, Y1
+	VPSRAD       $0x18, Y1, Y1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VPSLLD       $0x18, Y2, Y2
+	VPSRAD       $0x18, Y2, Y2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPSLLD       $0x18, Y3, Y3
+	VPSRAD       $0x18, Y3, Y3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VSUBPS       Y0, Y1, Y1
+	VFMADD132PS  step_frac+64(R9), Y0, Y1
+	VSUBPS       Y2, Y3, Y0
+	VFMADD132PS  step_frac+64(R9), Y2, Y0
+	VSUBPS       Y1, Y0, Y0
+	VFMADD132PS  step_frac+128(R9), Y1, Y0
+	VMOVUPS      step_frac+0(R9), Y1
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y1, Y1
+	VMOVUPS      all00000001<>+0(SB), Y2
+	VBLENDVPS    Y1, allffffffff<>+0(SB), Y2, Y1
+	VPADDD       step_cell+0(R9), Y1, Y1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Y2
+	VPMAXSD      Y2, Y1, Y1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Y2
+	VPMINSD      Y2, Y1, Y1
+	VPSUBD       step_cell+0(R9), Y1, Y1
+	VMOVUPS      step_faces+0(R9), Y2
+	VMOVUPS      step_faces+64(R9), Y3
+	VCVTDQ2PS    Y1, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      step_frac+0(R9), Y6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y2
+	VSUBPS       Y2, Y0, Y0
+	VMULPS       Y4, Y0, Y0
+	CMPQ         Field_Axes+0*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain51
+	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R11
+	MOVLQSX      step_cell+0(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      step_cell+4(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+8(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+12(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	MOVLQSX      step_cell+16(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      step_cell+20(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x02, Y6, Y3, Y3
+	MOVLQSX      step_cell+24(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x04, Y6, Y3, Y3
+	MOVLQSX      step_cell+28(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x08, Y6, Y3, Y3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMULPS       Y2, Y5, Y5
+	VPADDD       step_cell+0(R9), Y1, Y1
+	VMOVUPS      Y1, packet_scratch+0(AX)
+	MOVLQSX      packet_scratch+0(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y1
+	MOVLQSX      packet_scratch+4(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      packet_scratch+8(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      packet_scratch+12(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      packet_scratch+16(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      packet_scratch+20(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+24(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+28(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+
+endgain51:
+	VMOVUPS      step_frac+0(R9), Y1
+	VSUBPS       all3f000000<>+0(SB), Y1, Y1
+	VMULPS       Y1, Y4, Y1
+	VSUBPS       Y5, Y0, Y0
+	VFMADD132PS  Y1, Y5, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+0(R9)
+
+enddense49:
+	LEAQ step__size+0(R9), R9
+	DECQ R10
+	JNZ  step47
+	LEAQ packet_steps+0(DX), R8
+	MOVQ packet_count+0(AX), R9
+
+step52:
+	VMOVUPS      step_density+0(R8), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense54
+	MOVLQSX      step_outer+64(R8), R10
+	VPBROADCASTW (SI)(R10*1), Y0
+	VPBROADCASTW (BX)(R10*1), Y1
+	MOVLQSX      step_outer+68(R8), R10
+	VPINSRW      $0x02, (SI)(R10*1), X0, X0
+	VPINSRW      $0x02, (BX)(R10*1), X1, X1
+	MOVLQSX      step_outer+72(R8), R10
+	VPINSRW      $0x04, (SI)(R10*1), X0, X0
+	VPINSRW      $0x04, (BX)(R10*1), X1, X1
+	MOVLQSX      step_outer+76(R8), R10
+	VPINSRW      $0x06, (SI)(R10*1), X0, X0
+	VPINSRW      $0x06, (BX)(R10*1), X1, X1
+	MOVLQSX      step_outer+80(R8), R10
+	VPBROADCASTW (SI)(R10*1), Y2
+	VPBROADCASTW (BX)(R10*1), Y3
+	MOVLQSX      step_outer+84(R8), R10
+	VPINSRW      $0x02, (SI)(R10*1), X2, X2
+	VPINSRW      $0x02, (BX)(R10*1), X3, X3
+	MOVLQSX      step_outer+88(R8), R10
+	VPINSRW      $0x04, (SI)(R10*1), X2, X2
+	VPINSRW      $0x04, (BX)(R10*1), X3, X3
+	MOVLQSX      step_outer+92(R8), R10
+	VPINSRW      $0x06, (SI)(R10*1), X2, X2
+	VPINSRW      $0x06, (BX)(R10*1), X3, X3
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF128  $0x01, X3, Y1, Y1
+	VPSLLD       $0x18, Y0, Y2
+	VPSRAD       $0x18, Y2, Y2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPSLLD       $0x10, Y0, Y0
+	VPSRAD       $0x18, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x18, Y1, Y3
+	VPSRAD       $0x18, Y3, Y3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPSLLD       $0x10, Y1, Y1
+	VPSRAD       $0x18, Y1, Y1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VSUBPS       Y2, Y0, Y0
+	VFMADD132PS  step_frac+0(R8), Y2, Y0
+	VSUBPS       Y3, Y1, Y1
+	VFMADD132PS  step_frac+0(R8), Y3, Y1
+	VSUBPS       Y0, Y1, Y1
+	VFMADD132PS  step_frac+128(R8), Y0, Y1
+	VMOVUPS      step_frac+64(R8), Y0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000001<>+0(SB), Y2
+	VBLENDVPS    Y0, allffffffff<>+0(SB), Y2, Y0
+	VPADDD       step_cell+64(R8), Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Y2
+	VPMAXSD      Y2, Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Y2
+	VPMINSD      Y2, Y0, Y0
+	VPSUBD       step_cell+64(R8), Y0, Y0
+	VMOVUPS      step_faces+128(R8), Y2
+	VMOVUPS      step_faces+192(R8), Y3
+	VCVTDQ2PS    Y0, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      step_frac+64(R8), Y6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	CMPQ         Field_Axes+1*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain56
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R10
+	MOVLQSX      step_cell+64(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	MOVLQSX      step_cell+68(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+72(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+76(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	MOVLQSX      step_cell+80(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	MOVLQSX      step_cell+84(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y6
+	VPBLENDD     $0x02, Y6, Y3, Y3
+	MOVLQSX      step_cell+88(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y6
+	VPBLENDD     $0x04, Y6, Y3, Y3
+	MOVLQSX      step_cell+92(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y6
+	VPBLENDD     $0x08, Y6, Y3, Y3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMULPS       Y2, Y5, Y5
+	VPADDD       step_cell+64(R8), Y0, Y0
+	VMOVUPS      Y0, packet_scratch+64(AX)
+	MOVLQSX      packet_scratch+64(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y0
+	MOVLQSX      packet_scratch+68(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	VPBLENDD     $0x02, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+72(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	VPBLENDD     $0x04, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+76(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	VPBLENDD     $0x08, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+80(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	MOVLQSX      packet_scratch+84(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+88(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+92(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VMULPS       Y0, Y1, Y1
+
+endgain56:
+	VMOVUPS      step_frac+64(R8), Y0
+	VSUBPS       all3f000000<>+0(SB), Y0, Y0
+	VMULPS       Y0, Y4, Y0
+	VSUBPS       Y5, Y1, Y1
+	VFMADD132PS  Y0, Y5, Y1
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Y0
+	VMULPS       Y0, Y1, Y0
+	VMOVUPS      Y0, step_faces+128(R8)
+
+enddense54:
+	LEAQ step__size+0(R8), R8
+	DECQ R9
+	JNZ  step52
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), R8
+
+step57:
+	VMOVUPS      step_density+0(BX), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense59
+	MOVLQSX      step_outer+128(BX), R9
+	VPBROADCASTW (SI)(R9*1), Y0
+	VPBROADCASTW (DI)(R9*1), Y1
+	MOVLQSX      step_outer+132(BX), R9
+	VPINSRW      $0x02, (SI)(R9*1), X0, X0
+	VPINSRW      $0x02, (DI)(R9*1), X1, X1
+	MOVLQSX      step_outer+136(BX), R9
+	VPINSRW      $0x04, (SI)(R9*1), X0, X0
+	VPINSRW      $0x04, (DI)(R9*1), X1, X1
+	MOVLQSX      step_outer+140(BX), R9
+	VPINSRW      $0x06, (SI)(R9*1), X0, X0
+	VPINSRW      $0x06, (DI)(R9*1), X1, X1
+	MOVLQSX      step_outer+144(BX), R9
+	VPBROADCASTW (SI)(R9*1), Y2
+	VPBROADCASTW (DI)(R9*1), Y3
+	MOVLQSX      step_outer+148(BX), R9
+	VPINSRW      $0x02, (SI)(R9*1), X2, X2
+	VPINSRW      $0x02, (DI)(R9*1), X3, X3
+	MOVLQSX      step_outer+152(BX), R9
+	VPINSRW      $0x04, (SI)(R9*1), X2, X2
+	VPINSRW      $0x04, (DI)(R9*1), X3, X3
+	MOVLQSX      step_outer+156(BX), R9
+	VPINSRW      $0x06, (SI)(R9*1), X2, X2
+	VPINSRW      $0x06, (DI)(R9*1), X3, X3
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VINSERTF128  $0x01, X3, Y1, Y1
+	VPSLLD       $0x18, Y0, Y2
+	VPSRAD       $0x18, Y2, Y2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPSLLD       $0x10, Y0, Y0
+	VPSRAD       $0x18, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPSLLD       $0x18, Y1, Y3
+	VPSRAD       $0x18, Y3, Y3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPSLLD       $0x10, Y1, Y1
+	VPSRAD       $0x18, Y1, Y1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VSUBPS       Y2, Y0, Y0
+	VFMADD132PS  step_frac+0(BX), Y2, Y0
+	VSUBPS       Y3, Y1, Y1
+	VFMADD132PS  step_frac+0(BX), Y3, Y1
+	VSUBPS       Y0, Y1, Y1
+	VFMADD132PS  step_frac+64(BX), Y0, Y1
+	VMOVUPS      step_frac+128(BX), Y0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000001<>+0(SB), Y2
+	VBLENDVPS    Y0, allffffffff<>+0(SB), Y2, Y0
+	VPADDD       step_cell+128(BX), Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Y2
+	VPMAXSD      Y2, Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Y2
+	VPMINSD      Y2, Y0, Y0
+	VPSUBD       step_cell+128(BX), Y0, Y0
+	VMOVUPS      step_faces+256(BX), Y2
+	VMOVUPS      step_faces+320(BX), Y3
+	VCVTDQ2PS    Y0, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      step_frac+128(BX), Y6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	CMPQ         Field_Axes+2*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain61
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R9
+	MOVLQSX      step_cell+128(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	MOVLQSX      step_cell+132(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+136(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+140(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	MOVLQSX      step_cell+144(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	MOVLQSX      step_cell+148(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y6
+	VPBLENDD     $0x02, Y6, Y3, Y3
+	MOVLQSX      step_cell+152(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y6
+	VPBLENDD     $0x04, Y6, Y3, Y3
+	MOVLQSX      step_cell+156(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y6
+	VPBLENDD     $0x08, Y6, Y3, Y3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMULPS       Y2, Y5, Y5
+	VPADDD       step_cell+128(BX), Y0, Y0
+	VMOVUPS      Y0, packet_scratch+128(AX)
+	MOVLQSX      packet_scratch+128(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y0
+	MOVLQSX      packet_scratch+132(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	VPBLENDD     $0x02, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+136(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	VPBLENDD     $0x04, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+140(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	VPBLENDD     $0x08, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+144(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	MOVLQSX      packet_scratch+148(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+152(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+156(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VMULPS       Y0, Y1, Y1
+
+endgain61:
+	VMOVUPS      step_frac+128(BX), Y0
+	VSUBPS       all3f000000<>+0(SB), Y0, Y0
+	VMULPS       Y0, Y4, Y0
+	VSUBPS       Y5, Y1, Y1
+	VFMADD132PS  Y0, Y5, Y1
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Y0
+	VMULPS       Y0, Y1, Y0
+	VMOVUPS      Y0, step_faces+256(BX)
+
+enddense59:
+	LEAQ step__size+0(BX), BX
+	DECQ R8
+	JNZ  step57
+
+endother8:
+	JMP endother6
+
+notother5:
+	MOVQ Field_vector+vectorField_values+0(CX), BX
+	MOVQ packet_base+0(AX), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (SI)(DI*4), DI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), R8
+	LEAQ (BX)(R8*4), R8
+	LEAQ packet_steps+0(DX), R9
+	MOVQ packet_count+0(AX), R10
+
+step62:
+	VMOVUPS      step_density+0(R9), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense64
+	MOVLQSX      step_outer+0(R9), R11
+	VBROADCASTSS (SI)(R11*4), Y0
+	VBROADCASTSS (DI)(R11*4), Y1
+	VBROADCASTSS (BX)(R11*4), Y2
+	VBROADCASTSS (R8)(R11*4), Y3
+	MOVLQSX      step_outer+4(R9), R11
+	VBROADCASTSS (SI)(R11*4), Y4
+	VPBLENDD     $0x02, Y4, Y0, Y0
+	VBROADCASTSS (DI)(R11*4), Y4
+	VPBLENDD     $0x02, Y4, Y1, Y1
+	VBROADCASTSS (BX)(R11*4), Y4
+	VPBLENDD     $0x02, Y4, Y2, Y2
+	VBROADCASTSS (R8)(R11*4), Y4
+	VPBLENDD     $0x02, Y4, Y3, Y3
+	MOVLQSX      step_outer+8(R9), R11
+	VBROADCASTSS (SI)(R11*4), Y4
+	VPBLENDD     $0x04, Y4, Y0, Y0
+	VBROADCASTSS (DI)(R11*4), Y4
+	VPBLENDD     $0x04, Y4, Y1, Y1
+	VBROADCASTSS (BX)(R11*4), Y4
+	VPBLENDD     $0x04, Y4, Y2, Y2
+	VBROADCASTSS (R8)(R11*4), Y4
+	VPBLENDD     $0x04, Y4, Y3, Y3
+	MOVLQSX      step_outer+12(R9), R11
+	VBROADCASTSS (SI)(R11*4), Y4
+	VPBLENDD     $0x08, Y4, Y0, Y0
+	VBROADCASTSS (DI)(R11*4), Y4
+	VPBLENDD     $0x08, Y4, Y1, Y1
+	VBROADCASTSS (BX)(R11*4), Y4
+	VPBLENDD     $0x08, Y4, Y2, Y2
+	VBROADCASTSS (R8)(R11*4), Y4
+	VPBLENDD     $0x08, Y4, Y3, Y3
+	MOVLQSX      step_outer+16(R9), R11
+	VBROADCASTSS (SI)(R11*4), Y4
+	VBROADCASTSS (DI)(R11*4), Y5
+	VBROADCASTSS (BX)(R11*4), Y6
+	VBROADCASTSS (R8)(R11*4), Y7
+	MOVLQSX      step_outer+20(R9), R11
+	VBROADCASTSS (SI)(R11*4), Y8
+	VPBLENDD     $0x02, Y8, Y4, Y4
+	VBROADCASTSS (DI)(R11*4), Y8
+	VPBLENDD     $0x02, Y8, Y5, Y5
+	VBROADCASTSS (BX)(R11*4), Y8
+	VPBLENDD     $0x02, Y8, Y6, Y6
+	VBROADCASTSS (R8)(R11*4), Y8
+	VPBLENDD     $0x02, Y8, Y7, Y7
+	MOVLQSX      step_outer+24(R9), R11
+	VBROADCASTSS (SI)(R11*4), Y8
+	VPBLENDD     $0x04, Y8, Y4, Y4
+	VBROADCASTSS (DI)(R11*4), Y8
+	VPBLENDD     $0x04, Y8, Y5, Y5
+	VBROADCASTSS (BX)(R11*4), Y8
+	VPBLENDD     $0x04, Y8, Y6, Y6
+	VBROADCASTSS (R8)(R11*4), Y8
+	VPBLENDD     $0x04, Y8, Y7, Y7
+	MOVLQSX      step_outer+28(R9), R11
+	VBROADCASTSS (SI)(R11*4), Y8
+	VPBLENDD     $0x08, Y8, Y4, Y4
+	VBROADCASTSS (DI)(R11*4), Y8
+	VPBLENDD     $0x08, Y8, Y5, Y5
+	VBROADCASTSS (BX)(R11*4), Y8
+	VPBLENDD     $0x08, Y8, Y6, Y6
+	VBROADCASTSS (R8)(R11*4), Y8
+	VPBLENDD     $0x08, Y8, Y7, Y7
+	VINSERTF128  $0x01, X4, Y0, Y0
+	VINSERTF128  $0x01, X5, Y1, Y1
+	VINSERTF128  $0x01, X6, Y2, Y2
+	VINSERTF128  $0x01, X7, Y3, Y3
+	CMPB         Field_Huge+0(CX), $0x00
+	JZ           endset66
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y1, Y4, Y1
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMOVUPS      allfe000000<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VMOVUPS      all7e000000<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+
+endset66:
+	VSUBPS       Y0, Y1, Y1
+	VFMADD132PS  step_frac+64(R9), Y0, Y1
+	VSUBPS       Y2, Y3, Y0
+	VFMADD132PS  step_frac+64(R9), Y2, Y0
+	VSUBPS       Y1, Y0, Y0
+	VFMADD132PS  step_frac+128(R9), Y1, Y0
+	VMOVUPS      step_frac+0(R9), Y1
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y1, Y1
+	VMOVUPS      all00000001<>+0(SB), Y2
+	VBLENDVPS    Y1, allffffffff<>+0(SB), Y2, Y1
+	VPADDD       step_cell+0(R9), Y1, Y1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Y2
+	VPMAXSD      Y2, Y1, Y1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Y2
+	VPMINSD      Y2, Y1, Y1
+	VPSUBD       step_cell+0(R9), Y1, Y1
+	VMOVUPS      step_faces+0(R9), Y2
+	VMOVUPS      step_faces+64(R9), Y3
+	VCVTDQ2PS    Y1, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      step_frac+0(R9), Y6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y2
+	VSUBPS       Y2, Y0, Y0
+	VMULPS       Y4, Y0, Y0
+	CMPQ         Field_Axes+0*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain68
+	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R11
+	MOVLQSX      step_cell+0(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      step_cell+4(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+8(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+12(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	MOVLQSX      step_cell+16(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      step_cell+20(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x02, Y6, Y3, Y3
+	MOVLQSX      step_cell+24(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x04, Y6, Y3, Y3
+	MOVLQSX      step_cell+28(R9), R12
+	VBROADCASTSS (R11)(R12*4), Y6
+	VPBLENDD     $0x08, Y6, Y3, Y3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMULPS       Y2, Y5, Y5
+	VPADDD       step_cell+0(R9), Y1, Y1
+	VMOVUPS      Y1, packet_scratch+0(AX)
+	MOVLQSX      packet_scratch+0(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y1
+	MOVLQSX      packet_scratch+4(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      packet_scratch+8(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      packet_scratch+12(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      packet_scratch+16(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      packet_scratch+20(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+24(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+28(AX), R12
+	VBROADCASTSS (R11)(R12*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+
+endgain68:
+	VMOVUPS      step_frac+0(R9), Y1
+	VSUBPS       all3f000000<>+0(SB), Y1, Y1
+	VMULPS       Y1, Y4, Y1
+	VSUBPS       Y5, Y0, Y0
+	VFMADD132PS  Y1, Y5, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+0(R9)
+
+enddense64:
+	LEAQ step__size+0(R9), R9
+	DECQ R10
+	JNZ  step62
+	LEAQ packet_steps+0(DX), R8
+	MOVQ packet_count+0(AX), R9
+
+step69:
+	VMOVUPS      step_density+0(R8), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense71
+	MOVLQSX      step_outer+64(R8), R10
+	VBROADCASTSD (SI)(R10*4), Y0
+	VBROADCASTSD (BX)(R10*4), Y1
+	MOVLQSX      step_outer+68(R8), R10
+	VBROADCASTSD (SI)(R10*4), Y2
 	VPBLENDD     $0x0c, Y2, Y0, Y0
-	VBROADCASTSD (SI)(R11*4), Y2
+	VBROADCASTSD (BX)(R10*4), Y2
 	VPBLENDD     $0x0c, Y2, Y1, Y1
-	MOVLQSX      step_outer+144(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y2
+	MOVLQSX      step_outer+80(R8), R10
+	VBROADCASTSD (SI)(R10*4), Y2
 	VPBLENDD     $0x30, Y2, Y0, Y0
-	VBROADCASTSD (SI)(R11*4), Y2
+	VBROADCASTSD (BX)(R10*4), Y2
 	VPBLENDD     $0x30, Y2, Y1, Y1
-	MOVLQSX      step_outer+148(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y2
+	MOVLQSX      step_outer+84(R8), R10
+	VBROADCASTSD (SI)(R10*4), Y2
 	VPBLENDD     $0xc0, Y2, Y0, Y0
-	VBROADCASTSD (SI)(R11*4), Y2
+	VBROADCASTSD (BX)(R10*4), Y2
 	VPBLENDD     $0xc0, Y2, Y1, Y1
-	MOVLQSX      step_outer+136(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y2
-	VBROADCASTSD (SI)(R11*4), Y3
-	MOVLQSX      step_outer+140(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y4
+	MOVLQSX      step_outer+72(R8), R10
+	VBROADCASTSD (SI)(R10*4), Y2
+	VBROADCASTSD (BX)(R10*4), Y3
+	MOVLQSX      step_outer+76(R8), R10
+	VBROADCASTSD (SI)(R10*4), Y4
 	VPBLENDD     $0x0c, Y4, Y2, Y2
-	VBROADCASTSD (SI)(R11*4), Y4
+	VBROADCASTSD (BX)(R10*4), Y4
 	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVLQSX      step_outer+152(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y4
+	MOVLQSX      step_outer+88(R8), R10
+	VBROADCASTSD (SI)(R10*4), Y4
 	VPBLENDD     $0x30, Y4, Y2, Y2
-	VBROADCASTSD (SI)(R11*4), Y4
+	VBROADCASTSD (BX)(R10*4), Y4
 	VPBLENDD     $0x30, Y4, Y3, Y3
-	MOVLQSX      step_outer+156(R9), R11
-	VBROADCASTSD (BX)(R11*4), Y4
+	MOVLQSX      step_outer+92(R8), R10
+	VBROADCASTSD (SI)(R10*4), Y4
 	VPBLENDD     $0xc0, Y4, Y2, Y2
-	VBROADCASTSD (SI)(R11*4), Y4
+	VBROADCASTSD (BX)(R10*4), Y4
 	VPBLENDD     $0xc0, Y4, Y3, Y3
 	VSHUFPS      $0x88, Y2, Y0, Y4
 	VSHUFPS      $0xdd, Y2, Y0, Y0
 	VSHUFPS      $0x88, Y3, Y1, Y2
 	VSHUFPS      $0xdd, Y3, Y1, Y1
 	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endset23
+	JZ           endset73
 	VMOVUPS      allfe000000<>+0(SB), Y3
 	VMAXPS       Y4, Y3, Y4
 	VMOVUPS      all7e000000<>+0(SB), Y3
@@ -2620,122 +4755,285 @@ step19:
 	VMOVUPS      all7e000000<>+0(SB), Y3
 	VMINPS       Y1, Y3, Y1
 
-endset23:
+endset73:
 	VSUBPS       Y4, Y0, Y0
-	VFMADD132PS  step_frac+0(R9), Y4, Y0
+	VFMADD132PS  step_frac+0(R8), Y4, Y0
 	VSUBPS       Y2, Y1, Y1
-	VFMADD132PS  step_frac+0(R9), Y2, Y1
+	VFMADD132PS  step_frac+0(R8), Y2, Y1
 	VSUBPS       Y0, Y1, Y1
-	VFMADD132PS  step_frac+64(R9), Y0, Y1
-	VMOVUPS      step_frac+128(R9), Y0
+	VFMADD132PS  step_frac+128(R8), Y0, Y1
+	VMOVUPS      step_frac+64(R8), Y0
 	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
 	VMOVUPS      all00000001<>+0(SB), Y2
 	VBLENDVPS    Y0, allffffffff<>+0(SB), Y2, Y0
-	VPADDD       step_cell+128(R9), Y0, Y0
+	VPADDD       step_cell+64(R8), Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Y2
+	VPMAXSD      Y2, Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Y2
+	VPMINSD      Y2, Y0, Y0
+	VPSUBD       step_cell+64(R8), Y0, Y0
+	VMOVUPS      step_faces+128(R8), Y2
+	VMOVUPS      step_faces+192(R8), Y3
+	VCVTDQ2PS    Y0, Y4
+	VSUBPS       Y2, Y3, Y5
+	VMOVUPS      step_frac+64(R8), Y6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y2, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	CMPQ         Field_Axes+1*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain75
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R10
+	MOVLQSX      step_cell+64(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	MOVLQSX      step_cell+68(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+72(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+76(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	MOVLQSX      step_cell+80(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	MOVLQSX      step_cell+84(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y6
+	VPBLENDD     $0x02, Y6, Y3, Y3
+	MOVLQSX      step_cell+88(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y6
+	VPBLENDD     $0x04, Y6, Y3, Y3
+	MOVLQSX      step_cell+92(R8), R11
+	VBROADCASTSS (R10)(R11*4), Y6
+	VPBLENDD     $0x08, Y6, Y3, Y3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMULPS       Y2, Y5, Y5
+	VPADDD       step_cell+64(R8), Y0, Y0
+	VMOVUPS      Y0, packet_scratch+64(AX)
+	MOVLQSX      packet_scratch+64(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y0
+	MOVLQSX      packet_scratch+68(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	VPBLENDD     $0x02, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+72(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	VPBLENDD     $0x04, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+76(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	VPBLENDD     $0x08, Y2, Y0, Y0
+	MOVLQSX      packet_scratch+80(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y2
+	MOVLQSX      packet_scratch+84(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+88(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      packet_scratch+92(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VMULPS       Y0, Y1, Y1
+
+endgain75:
+	VMOVUPS      step_frac+64(R8), Y0
+	VSUBPS       all3f000000<>+0(SB), Y0, Y0
+	VMULPS       Y0, Y4, Y0
+	VSUBPS       Y5, Y1, Y1
+	VFMADD132PS  Y0, Y5, Y1
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Y0
+	VMULPS       Y0, Y1, Y0
+	VMOVUPS      Y0, step_faces+128(R8)
+
+enddense71:
+	LEAQ step__size+0(R8), R8
+	DECQ R9
+	JNZ  step69
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), R8
+
+step76:
+	VMOVUPS      step_density+0(BX), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense78
+	MOVLQSX      step_outer+128(BX), R9
+	VBROADCASTSD (SI)(R9*4), Y0
+	VBROADCASTSD (DI)(R9*4), Y1
+	MOVLQSX      step_outer+132(BX), R9
+	VBROADCASTSD (SI)(R9*4), Y2
+	VPBLENDD     $0x0c, Y2, Y0, Y0
+	VBROADCASTSD (DI)(R9*4), Y2
+	VPBLENDD     $0x0c, Y2, Y1, Y1
+	MOVLQSX      step_outer+144(BX), R9
+	VBROADCASTSD (SI)(R9*4), Y2
+	VPBLENDD     $0x30, Y2, Y0, Y0
+	VBROADCASTSD (DI)(R9*4), Y2
+	VPBLENDD     $0x30, Y2, Y1, Y1
+	MOVLQSX      step_outer+148(BX), R9
+	VBROADCASTSD (SI)(R9*4), Y2
+	VPBLENDD     $0xc0, Y2, Y0, Y0
+	VBROADCASTSD (DI)(R9*4), Y2
+	VPBLENDD     $0xc0, Y2, Y1, Y1
+	MOVLQSX      step_outer+136(BX), R9
+	VBROADCASTSD (SI)(R9*4), Y2
+	VBROADCASTSD (DI)(R9*4), Y3
+	MOVLQSX      step_outer+140(BX), R9
+	VBROADCASTSD (SI)(R9*4), Y4
+	VPBLENDD     $0x0c, Y4, Y2, Y2
+	VBROADCASTSD (DI)(R9*4), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	MOVLQSX      step_outer+152(BX), R9
+	VBROADCASTSD (SI)(R9*4), Y4
+	VPBLENDD     $0x30, Y4, Y2, Y2
+	VBROADCASTSD (DI)(R9*4), Y4
+	VPBLENDD     $0x30, Y4, Y3, Y3
+	MOVLQSX      step_outer+156(BX), R9
+	VBROADCASTSD (SI)(R9*4), Y4
+	VPBLENDD     $0xc0, Y4, Y2, Y2
+	VBROADCASTSD (DI)(R9*4), Y4
+	VPBLENDD     $0xc0, Y4, Y3, Y3
+	VSHUFPS      $0x88, Y2, Y0, Y4
+	VSHUFPS      $0xdd, Y2, Y0, Y0
+	VSHUFPS      $0x88, Y3, Y1, Y2
+	VSHUFPS      $0xdd, Y3, Y1, Y1
+	CMPB         Field_Huge+0(CX), $0x00
+	JZ           endset80
+	VMOVUPS      allfe000000<>+0(SB), Y3
+	VMAXPS       Y4, Y3, Y4
+	VMOVUPS      all7e000000<>+0(SB), Y3
+	VMINPS       Y4, Y3, Y4
+	VMOVUPS      allfe000000<>+0(SB), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      all7e000000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      allfe000000<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y3
+	VMINPS       Y1, Y3, Y1
+
+endset80:
+	VSUBPS       Y4, Y0, Y0
+	VFMADD132PS  step_frac+0(BX), Y4, Y0
+	VSUBPS       Y2, Y1, Y1
+	VFMADD132PS  step_frac+0(BX), Y2, Y1
+	VSUBPS       Y0, Y1, Y1
+	VFMADD132PS  step_frac+64(BX), Y0, Y1
+	VMOVUPS      step_frac+128(BX), Y0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000001<>+0(SB), Y2
+	VBLENDVPS    Y0, allffffffff<>+0(SB), Y2, Y0
+	VPADDD       step_cell+128(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Y2
 	VPMAXSD      Y2, Y0, Y0
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Y2
 	VPMINSD      Y2, Y0, Y0
-	VPSUBD       step_cell+128(R9), Y0, Y0
-	VMOVUPS      step_faces+256(R9), Y2
-	VMOVUPS      step_faces+320(R9), Y3
+	VPSUBD       step_cell+128(BX), Y0, Y0
+	VMOVUPS      step_faces+256(BX), Y2
+	VMOVUPS      step_faces+320(BX), Y3
 	VCVTDQ2PS    Y0, Y4
 	VSUBPS       Y2, Y3, Y5
-	VMOVUPS      step_frac+128(R9), Y6
+	VMOVUPS      step_frac+128(BX), Y6
 	VCMPPS       $0x11, all3f000000<>+0(SB), Y6, Y6
 	VBLENDVPS    Y6, Y2, Y3, Y2
 	VSUBPS       Y2, Y1, Y1
 	VMULPS       Y4, Y1, Y1
 	CMPQ         Field_Axes+2*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain25
-	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R11
-	MOVLQSX      step_cell+128(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y2
-	MOVLQSX      step_cell+132(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y3
+	JZ           endgain82
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R9
+	MOVLQSX      step_cell+128(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	MOVLQSX      step_cell+132(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
 	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVLQSX      step_cell+136(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      step_cell+136(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
 	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVLQSX      step_cell+140(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      step_cell+140(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
 	VPBLENDD     $0x08, Y3, Y2, Y2
-	MOVLQSX      step_cell+144(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y3
-	MOVLQSX      step_cell+148(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y6
+	MOVLQSX      step_cell+144(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
+	MOVLQSX      step_cell+148(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y6
 	VPBLENDD     $0x02, Y6, Y3, Y3
-	MOVLQSX      step_cell+152(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y6
+	MOVLQSX      step_cell+152(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y6
 	VPBLENDD     $0x04, Y6, Y3, Y3
-	MOVLQSX      step_cell+156(R9), R12
-	VBROADCASTSS (R11)(R12*4), Y6
+	MOVLQSX      step_cell+156(BX), R10
+	VBROADCASTSS (R9)(R10*4), Y6
 	VPBLENDD     $0x08, Y6, Y3, Y3
 	VINSERTF128  $0x01, X3, Y2, Y2
 	VMULPS       Y2, Y5, Y5
-	VPADDD       step_cell+128(R9), Y0, Y0
+	VPADDD       step_cell+128(BX), Y0, Y0
 	VMOVUPS      Y0, packet_scratch+128(AX)
-	MOVLQSX      packet_scratch+128(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y0
-	MOVLQSX      packet_scratch+132(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      packet_scratch+128(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y0
+	MOVLQSX      packet_scratch+132(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
 	VPBLENDD     $0x02, Y2, Y0, Y0
-	MOVLQSX      packet_scratch+136(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      packet_scratch+136(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
 	VPBLENDD     $0x04, Y2, Y0, Y0
-	MOVLQSX      packet_scratch+140(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y2
+	MOVLQSX      packet_scratch+140(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
 	VPBLENDD     $0x08, Y2, Y0, Y0
-	MOVLQSX      packet_scratch+144(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y2
-	MOVLQSX      packet_scratch+148(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      packet_scratch+144(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y2
+	MOVLQSX      packet_scratch+148(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
 	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+152(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      packet_scratch+152(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
 	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVLQSX      packet_scratch+156(AX), R12
-	VBROADCASTSS (R11)(R12*4), Y3
+	MOVLQSX      packet_scratch+156(AX), R10
+	VBROADCASTSS (R9)(R10*4), Y3
 	VPBLENDD     $0x08, Y3, Y2, Y2
 	VINSERTF128  $0x01, X2, Y0, Y0
 	VMULPS       Y0, Y1, Y1
 
-endgain25:
-	VMOVUPS      step_frac+128(R9), Y0
+endgain82:
+	VMOVUPS      step_frac+128(BX), Y0
 	VSUBPS       all3f000000<>+0(SB), Y0, Y0
 	VMULPS       Y0, Y4, Y0
 	VSUBPS       Y5, Y1, Y1
 	VFMADD132PS  Y0, Y5, Y1
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Y0
 	VMULPS       Y0, Y1, Y0
-	VMOVUPS      Y0, step_faces+256(R9)
+	VMOVUPS      Y0, step_faces+256(BX)
 
-enddense21:
-	LEAQ         step__size+0(R9), R9
-	DECQ         R10
-	JNZ          step19
+enddense78:
+	LEAQ step__size+0(BX), BX
+	DECQ R8
+	JNZ  step76
+
+endother6:
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Heading+0(CX), Y0
-	VMULPS       packet_step+0(R8), Y0, Y0
+	VMULPS       packet_step+0(DX), Y0, Y0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Heading+0(CX), Y1
-	VMULPS       packet_step+64(R8), Y1, Y1
+	VMULPS       packet_step+64(DX), Y1, Y1
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Heading+0(CX), Y2
-	VMULPS       packet_step+128(R8), Y2, Y2
-	LEAQ         packet_steps+0(R8), R9
-	MOVQ         packet_count+0(AX), R10
+	VMULPS       packet_step+128(DX), Y2, Y2
+	LEAQ         packet_steps+0(DX), BX
+	MOVQ         packet_count+0(AX), SI
 
-step26:
-	VMOVUPS     step_density+0(R9), Y3
+step83:
+	VMOVUPS     step_density+0(BX), Y3
 	VCMPPS      $0x1e, all00000000<>+0(SB), Y3, Y3
 	VTESTPS     Y3, Y3
-	JZ          enddense28
+	JZ          enddense85
 	VMOVUPS     all00000000<>+0(SB), Y3
-	VMOVUPS     step_faces+0(R9), Y4
+	VMOVUPS     step_faces+0(BX), Y4
 	VANDPS      all7fffffff<>+0(SB), Y4, Y4
 	VMAXPS      Y3, Y4, Y3
-	VMOVUPS     step_faces+128(R9), Y4
+	VMOVUPS     step_faces+128(BX), Y4
 	VANDPS      all7fffffff<>+0(SB), Y4, Y4
 	VMAXPS      Y3, Y4, Y3
-	VMOVUPS     step_faces+256(R9), Y4
+	VMOVUPS     step_faces+256(BX), Y4
 	VANDPS      all7fffffff<>+0(SB), Y4, Y4
 	VMAXPS      Y3, Y4, Y3
 	VANDPS      all7f800000<>+0(SB), Y3, Y3
@@ -2743,17 +5041,17 @@ step26:
 	VPSUBD      Y3, Y4, Y3
 	VMOVUPS     all00000000<>+0(SB), Y4
 	VMOVUPS     all00000000<>+0(SB), Y5
-	VMULPS      step_faces+0(R9), Y3, Y6
+	VMULPS      step_faces+0(BX), Y3, Y6
 	VMOVUPS     Y6, Y7
 	VFMADD213PS Y4, Y0, Y7
 	VMOVUPS     Y6, Y4
 	VFMADD213PS Y5, Y6, Y4
-	VMULPS      step_faces+128(R9), Y3, Y5
+	VMULPS      step_faces+128(BX), Y3, Y5
 	VMOVUPS     Y5, Y6
 	VFMADD213PS Y7, Y1, Y6
 	VMOVUPS     Y5, Y7
 	VFMADD213PS Y4, Y5, Y7
-	VMULPS      step_faces+256(R9), Y3, Y3
+	VMULPS      step_faces+256(BX), Y3, Y3
 	VMOVUPS     Y3, Y4
 	VFMADD213PS Y6, Y2, Y4
 	VMOVUPS     Y3, Y5
@@ -2764,20 +5062,20 @@ step26:
 	VMINPS      all3f800000<>+0(SB), Y3, Y3
 	VMOVUPS     all3f333333<>+0(SB), Y4
 	VFMADD213PS all3e99999a<>+0(SB), Y4, Y3
-	VMULPS      step_color+0(R9), Y3, Y4
-	VMOVUPS     Y4, step_color+0(R9)
-	VMULPS      step_color+64(R9), Y3, Y4
-	VMOVUPS     Y4, step_color+64(R9)
-	VMULPS      step_color+128(R9), Y3, Y3
-	VMOVUPS     Y3, step_color+128(R9)
+	VMULPS      step_color+0(BX), Y3, Y4
+	VMOVUPS     Y4, step_color+0(BX)
+	VMULPS      step_color+64(BX), Y3, Y4
+	VMOVUPS     Y4, step_color+64(BX)
+	VMULPS      step_color+128(BX), Y3, Y3
+	VMOVUPS     Y3, step_color+128(BX)
 
-enddense28:
-	LEAQ step__size+0(R9), R9
-	DECQ R10
-	JNZ  step26
-	ADDQ $0x20, R8
-	LEAQ 32(AX), R9
-	CMPQ R8, R9
+enddense85:
+	LEAQ step__size+0(BX), BX
+	DECQ SI
+	JNZ  step83
+	ADDQ $0x20, DX
+	LEAQ 32(AX), BX
+	CMPQ DX, BX
 	JEQ  half1
 	VZEROUPPER
 	RET
@@ -2823,151 +5121,1037 @@ DATA all3e99999a<>+56(SB)/8, $0x3e99999a3e99999a
 GLOBL all3e99999a<>(SB), RODATA|NOPTR, $64
 
 // func shadeCellsAVX2(f *byte, p *byte)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, F16C, FMA3
 TEXT ·shadeCellsAVX2(SB), NOSPLIT, $0-16
 	MOVQ p+8(FP), AX
 	MOVQ f+0(FP), CX
-	MOVQ Field_vector+vectorField_values+0(CX), DX
-	MOVQ packet_base+0(AX), BX
-	LEAQ (DX)(BX*4), BX
 	MOVQ AX, DX
 
 half1:
-	LEAQ packet_steps+0(DX), SI
-	MOVQ packet_count+0(AX), DI
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), SI
 
 step2:
-	VMOVUPS      step_density+0(SI), Y0
+	VMOVUPS      step_density+0(BX), Y0
 	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
 	JZ           enddense4
 	VMOVUPS      allffffffff<>+0(SB), Y0
-	VPADDD       step_cell+0(SI), Y0, Y0
+	VPADDD       step_cell+0(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Y1
 	VPMAXSD      Y1, Y0, Y0
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Y1
 	VPMINSD      Y1, Y0, Y0
-	VPSUBD       step_cell+0(SI), Y0, Y0
+	VPSUBD       step_cell+0(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Y1
 	VPMULLD      Y1, Y0, Y0
-	VPADDD       step_offset+0(SI), Y0, Y0
-	VMOVUPS      Y0, step_faces+0(SI)
+	VPADDD       step_offset+0(BX), Y0, Y0
+	VMOVUPS      Y0, step_faces+0(BX)
 	VMOVUPS      all00000001<>+0(SB), Y0
-	VPADDD       step_cell+0(SI), Y0, Y0
+	VPADDD       step_cell+0(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Y1
 	VPMAXSD      Y1, Y0, Y0
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Y1
 	VPMINSD      Y1, Y0, Y0
-	VPSUBD       step_cell+0(SI), Y0, Y0
+	VPSUBD       step_cell+0(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Y1
 	VPMULLD      Y1, Y0, Y0
-	VPADDD       step_offset+0(SI), Y0, Y0
-	VMOVUPS      Y0, step_faces+64(SI)
+	VPADDD       step_offset+0(BX), Y0, Y0
+	VMOVUPS      Y0, step_faces+64(BX)
 	VMOVUPS      allffffffff<>+0(SB), Y0
-	VPADDD       step_cell+64(SI), Y0, Y0
+	VPADDD       step_cell+64(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Y1
 	VPMAXSD      Y1, Y0, Y0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Y1
 	VPMINSD      Y1, Y0, Y0
-	VPSUBD       step_cell+64(SI), Y0, Y0
+	VPSUBD       step_cell+64(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Y1
 	VPMULLD      Y1, Y0, Y0
-	VPADDD       step_offset+0(SI), Y0, Y0
-	VMOVUPS      Y0, step_faces+128(SI)
+	VPADDD       step_offset+0(BX), Y0, Y0
+	VMOVUPS      Y0, step_faces+128(BX)
 	VMOVUPS      all00000001<>+0(SB), Y0
-	VPADDD       step_cell+64(SI), Y0, Y0
+	VPADDD       step_cell+64(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Y1
 	VPMAXSD      Y1, Y0, Y0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Y1
 	VPMINSD      Y1, Y0, Y0
-	VPSUBD       step_cell+64(SI), Y0, Y0
+	VPSUBD       step_cell+64(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Y1
 	VPMULLD      Y1, Y0, Y0
-	VPADDD       step_offset+0(SI), Y0, Y0
-	VMOVUPS      Y0, step_faces+192(SI)
+	VPADDD       step_offset+0(BX), Y0, Y0
+	VMOVUPS      Y0, step_faces+192(BX)
 	VMOVUPS      allffffffff<>+0(SB), Y0
-	VPADDD       step_cell+128(SI), Y0, Y0
+	VPADDD       step_cell+128(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Y1
 	VPMAXSD      Y1, Y0, Y0
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Y1
 	VPMINSD      Y1, Y0, Y0
-	VPSUBD       step_cell+128(SI), Y0, Y0
+	VPSUBD       step_cell+128(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Y1
 	VPMULLD      Y1, Y0, Y0
-	VPADDD       step_offset+0(SI), Y0, Y0
-	VMOVUPS      Y0, step_faces+256(SI)
+	VPADDD       step_offset+0(BX), Y0, Y0
+	VMOVUPS      Y0, step_faces+256(BX)
 	VMOVUPS      all00000001<>+0(SB), Y0
-	VPADDD       step_cell+128(SI), Y0, Y0
+	VPADDD       step_cell+128(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Y1
 	VPMAXSD      Y1, Y0, Y0
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Y1
 	VPMINSD      Y1, Y0, Y0
-	VPSUBD       step_cell+128(SI), Y0, Y0
+	VPSUBD       step_cell+128(BX), Y0, Y0
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Y1
 	VPMULLD      Y1, Y0, Y0
-	VPADDD       step_offset+0(SI), Y0, Y0
-	VMOVUPS      Y0, step_faces+320(SI)
+	VPADDD       step_offset+0(BX), Y0, Y0
+	VMOVUPS      Y0, step_faces+320(BX)
 
 enddense4:
-	LEAQ step__size+0(SI), SI
-	DECQ DI
+	LEAQ step__size+0(BX), BX
+	DECQ SI
 	JNZ  step2
-	LEAQ packet_steps+0(DX), SI
+	CMPQ Field_vector+vectorField_size+0(CX), $0x04
+	JZ   notother5
+	CMPQ Field_vector+vectorField_size+0(CX), $0x01
+	JZ   notother7
+	CMPB Field_vector+vectorField_half+0(CX), $0x00
+	JZ   notset9
+	MOVQ Field_vector+vectorField_values+0(CX), BX
+	MOVQ packet_base+0(AX), SI
+	LEAQ (BX)(SI*2), SI
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), BX
+	LEAQ (SI)(BX*2), BX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (SI)(DI*2), DI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (BX)(DI*2), DI
+	LEAQ packet_steps+0(DX), BX
 	MOVQ packet_count+0(AX), DI
 
-step5:
-	VMOVUPS      step_density+0(SI), Y0
+step11:
+	VMOVUPS      step_density+0(BX), Y0
 	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
-	JZ           enddense7
-	MOVLQSX      step_faces+64(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y0
-	MOVLQSX      step_faces+68(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y1
-	VPBLENDD     $0x02, Y1, Y0, Y0
-	MOVLQSX      step_faces+72(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y1
-	VPBLENDD     $0x04, Y1, Y0, Y0
-	MOVLQSX      step_faces+76(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y1
-	VPBLENDD     $0x08, Y1, Y0, Y0
-	MOVLQSX      step_faces+80(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y1
-	MOVLQSX      step_faces+84(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	JZ           enddense13
+	MOVLQSX      step_faces+64(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y0
+	MOVLQSX      step_faces+68(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+72(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+76(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+80(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y1
+	MOVLQSX      step_faces+84(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+88(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+92(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VCVTPH2PS    X1, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	MOVLQSX      step_faces+0(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y1
+	MOVLQSX      step_faces+4(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+8(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+12(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+16(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y2
+	MOVLQSX      step_faces+20(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X2, X2
+	MOVLQSX      step_faces+24(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X2, X2
+	MOVLQSX      step_faces+28(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPSRAD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X2
+	VCVTPH2PS    X2, Y1
+	VMOVUPS      allfe000000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R8
+	MOVLQSX      step_cell+0(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y1
+	MOVLQSX      step_cell+4(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
 	VPBLENDD     $0x02, Y2, Y1, Y1
-	MOVLQSX      step_faces+88(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_cell+8(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
 	VPBLENDD     $0x04, Y2, Y1, Y1
-	MOVLQSX      step_faces+92(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_cell+12(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_cell+16(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	MOVLQSX      step_cell+20(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+24(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+28(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+0(BX)
+
+enddense13:
+	LEAQ step__size+0(BX), BX
+	DECQ DI
+	JNZ  step11
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), DI
+
+step14:
+	VMOVUPS      step_density+0(BX), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense16
+	MOVLQSX      step_faces+192(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y0
+	MOVLQSX      step_faces+196(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+200(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+204(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+208(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y1
+	MOVLQSX      step_faces+212(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+216(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+220(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VCVTPH2PS    X1, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	MOVLQSX      step_faces+128(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y1
+	MOVLQSX      step_faces+132(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+136(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+140(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+144(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y2
+	MOVLQSX      step_faces+148(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X2, X2
+	MOVLQSX      step_faces+152(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X2, X2
+	MOVLQSX      step_faces+156(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPSRAD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X2
+	VCVTPH2PS    X2, Y1
+	VMOVUPS      allfe000000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R8
+	MOVLQSX      step_cell+64(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y1
+	MOVLQSX      step_cell+68(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_cell+72(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_cell+76(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_cell+80(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	MOVLQSX      step_cell+84(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+88(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+92(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+128(BX)
+
+enddense16:
+	LEAQ step__size+0(BX), BX
+	DECQ DI
+	JNZ  step14
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), DI
+
+step17:
+	VMOVUPS      step_density+0(BX), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense19
+	MOVLQSX      step_faces+320(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y0
+	MOVLQSX      step_faces+324(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+328(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+332(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+336(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y1
+	MOVLQSX      step_faces+340(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+344(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+348(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VCVTPH2PS    X1, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	MOVLQSX      step_faces+256(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y1
+	MOVLQSX      step_faces+260(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+264(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+268(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+272(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y2
+	MOVLQSX      step_faces+276(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X2, X2
+	MOVLQSX      step_faces+280(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X2, X2
+	MOVLQSX      step_faces+284(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPSRAD       $0x10, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X2
+	VCVTPH2PS    X2, Y1
+	VMOVUPS      allfe000000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R8
+	MOVLQSX      step_cell+128(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y1
+	MOVLQSX      step_cell+132(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_cell+136(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_cell+140(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_cell+144(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	MOVLQSX      step_cell+148(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+152(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+156(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+256(BX)
+
+enddense19:
+	LEAQ step__size+0(BX), BX
+	DECQ DI
+	JNZ  step17
+	JMP  endset10
+
+notset9:
+	MOVQ Field_vector+vectorField_values+0(CX), BX
+	MOVQ packet_base+0(AX), SI
+	LEAQ (BX)(SI*2), SI
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), BX
+	LEAQ (SI)(BX*2), BX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (SI)(DI*2), DI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (BX)(DI*2), DI
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), DI
+
+step20:
+	VMOVUPS      step_density+0(BX), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense22
+	MOVLQSX      step_faces+64(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y0
+	MOVLQSX      step_faces+68(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+72(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+76(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+80(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y1
+	MOVLQSX      step_faces+84(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+88(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+92(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	MOVLQSX      step_faces+0(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y1
+	MOVLQSX      step_faces+4(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+8(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+12(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+16(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y2
+	MOVLQSX      step_faces+20(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X2, X2
+	MOVLQSX      step_faces+24(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X2, X2
+	MOVLQSX      step_faces+28(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPSRAD       $0x10, Y1, Y1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMOVUPS      allfe000000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R8
+	MOVLQSX      step_cell+0(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y1
+	MOVLQSX      step_cell+4(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_cell+8(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_cell+12(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_cell+16(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	MOVLQSX      step_cell+20(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+24(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+28(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+0(BX)
+
+enddense22:
+	LEAQ step__size+0(BX), BX
+	DECQ DI
+	JNZ  step20
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), DI
+
+step23:
+	VMOVUPS      step_density+0(BX), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense25
+	MOVLQSX      step_faces+192(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y0
+	MOVLQSX      step_faces+196(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+200(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+204(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+208(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y1
+	MOVLQSX      step_faces+212(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+216(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+220(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	MOVLQSX      step_faces+128(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y1
+	MOVLQSX      step_faces+132(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+136(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+140(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+144(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y2
+	MOVLQSX      step_faces+148(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X2, X2
+	MOVLQSX      step_faces+152(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X2, X2
+	MOVLQSX      step_faces+156(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPSRAD       $0x10, Y1, Y1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMOVUPS      allfe000000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R8
+	MOVLQSX      step_cell+64(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y1
+	MOVLQSX      step_cell+68(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_cell+72(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_cell+76(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_cell+80(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	MOVLQSX      step_cell+84(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+88(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+92(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+128(BX)
+
+enddense25:
+	LEAQ step__size+0(BX), BX
+	DECQ DI
+	JNZ  step23
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), DI
+
+step26:
+	VMOVUPS      step_density+0(BX), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense28
+	MOVLQSX      step_faces+320(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y0
+	MOVLQSX      step_faces+324(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+328(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+332(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X0, X0
+	MOVLQSX      step_faces+336(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y1
+	MOVLQSX      step_faces+340(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+344(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+348(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	MOVLQSX      step_faces+256(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y1
+	MOVLQSX      step_faces+260(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+264(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+268(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X1, X1
+	MOVLQSX      step_faces+272(BX), R8
+	VPBROADCASTW (SI)(R8*2), Y2
+	MOVLQSX      step_faces+276(BX), R8
+	VPINSRW      $0x02, (SI)(R8*2), X2, X2
+	MOVLQSX      step_faces+280(BX), R8
+	VPINSRW      $0x04, (SI)(R8*2), X2, X2
+	MOVLQSX      step_faces+284(BX), R8
+	VPINSRW      $0x06, (SI)(R8*2), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPSRAD       $0x10, Y1, Y1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMOVUPS      allfe000000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R8
+	MOVLQSX      step_cell+128(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y1
+	MOVLQSX      step_cell+132(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_cell+136(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_cell+140(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_cell+144(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	MOVLQSX      step_cell+148(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+152(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+156(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+256(BX)
+
+enddense28:
+	LEAQ step__size+0(BX), BX
+	DECQ DI
+	JNZ  step26
+
+endset10:
+	JMP endother8
+
+notother7:
+	MOVQ Field_vector+vectorField_values+0(CX), BX
+	MOVQ packet_base+0(AX), SI
+	LEAQ (BX)(SI*1), SI
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), BX
+	LEAQ (SI)(BX*1), BX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (SI)(DI*1), DI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (BX)(DI*1), DI
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), DI
+
+step29:
+	VMOVUPS      step_density+0(BX), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense31
+	MOVLQSX      step_faces+64(BX), R8
+	VPBROADCASTB (SI)(R8*1), Y0
+	MOVLQSX      step_faces+68(BX), R8
+	VPINSRB      $0x04, (SI)(R8*1), X0, X0
+	MOVLQSX      step_faces+72(BX), R8
+	VPINSRB      $0x08, (SI)(R8*1), X0, X0
+	MOVLQSX      step_faces+76(BX), R8
+	VPINSRB      $0x0c, (SI)(R8*1), X0, X0
+	MOVLQSX      step_faces+80(BX), R8
+	VPBROADCASTB (SI)(R8*1), Y1
+	MOVLQSX      step_faces+84(BX), R8
+	VPINSRB      $0x04, (SI)(R8*1), X1, X1
+	MOVLQSX      step_faces+88(BX), R8
+	VPINSRB      $0x08, (SI)(R8*1), X1, X1
+	MOVLQSX      step_faces+92(BX), R8
+	VPINSRB      $0x0c, (SI)(R8*1), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRAD       $0x18, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	MOVLQSX      step_faces+0(BX), R8
+	VPBROADCASTB (SI)(R8*1), Y1
+	MOVLQSX      step_faces+4(BX), R8
+	VPINSRB      $0x04, (SI)(R8*1), X1, X1
+	MOVLQSX      step_faces+8(BX), R8
+	VPINSRB      $0x08, (SI)(R8*1), X1, X1
+	MOVLQSX      step_faces+12(BX), R8
+	VPINSRB      $0x0c, (SI)(R8*1), X1, X1
+	MOVLQSX      step_faces+16(BX), R8
+	VPBROADCASTB (SI)(R8*1), Y2
+	MOVLQSX      step_faces+20(BX), R8
+	VPINSRB      $0x04, (SI)(R8*1), X2, X2
+	MOVLQSX      step_faces+24(BX), R8
+	VPINSRB      $0x08, (SI)(R8*1), X2, X2
+	MOVLQSX      step_faces+28(BX), R8
+	VPINSRB      $0x0c, (SI)(R8*1), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VPSLLD       $0x18, Y1, Y1
+	VPSRAD       $0x18, Y1, Y1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMOVUPS      allfe000000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R8
+	MOVLQSX      step_cell+0(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y1
+	MOVLQSX      step_cell+4(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_cell+8(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_cell+12(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_cell+16(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	MOVLQSX      step_cell+20(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+24(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+28(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+0(BX)
+
+enddense31:
+	LEAQ step__size+0(BX), BX
+	DECQ DI
+	JNZ  step29
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), DI
+
+step32:
+	VMOVUPS      step_density+0(BX), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense34
+	MOVLQSX      step_faces+192(BX), R8
+	VPBROADCASTB (SI)(R8*1), Y0
+	MOVLQSX      step_faces+196(BX), R8
+	VPINSRB      $0x04, (SI)(R8*1), X0, X0
+	MOVLQSX      step_faces+200(BX), R8
+	VPINSRB      $0x08, (SI)(R8*1), X0, X0
+	MOVLQSX      step_faces+204(BX), R8
+	VPINSRB      $0x0c, (SI)(R8*1), X0, X0
+	MOVLQSX      step_faces+208(BX), R8
+	VPBROADCASTB (SI)(R8*1), Y1
+	MOVLQSX      step_faces+212(BX), R8
+	VPINSRB      $0x04, (SI)(R8*1), X1, X1
+	MOVLQSX      step_faces+216(BX), R8
+	VPINSRB      $0x08, (SI)(R8*1), X1, X1
+	MOVLQSX      step_faces+220(BX), R8
+	VPINSRB      $0x0c, (SI)(R8*1), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRAD       $0x18, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	MOVLQSX      step_faces+128(BX), R8
+	VPBROADCASTB (SI)(R8*1), Y1
+	MOVLQSX      step_faces+132(BX), R8
+	VPINSRB      $0x04, (SI)(R8*1), X1, X1
+	MOVLQSX      step_faces+136(BX), R8
+	VPINSRB      $0x08, (SI)(R8*1), X1, X1
+	MOVLQSX      step_faces+140(BX), R8
+	VPINSRB      $0x0c, (SI)(R8*1), X1, X1
+	MOVLQSX      step_faces+144(BX), R8
+	VPBROADCASTB (SI)(R8*1), Y2
+	MOVLQSX      step_faces+148(BX), R8
+	VPINSRB      $0x04, (SI)(R8*1), X2, X2
+	MOVLQSX      step_faces+152(BX), R8
+	VPINSRB      $0x08, (SI)(R8*1), X2, X2
+	MOVLQSX      step_faces+156(BX), R8
+	VPINSRB      $0x0c, (SI)(R8*1), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VPSLLD       $0x18, Y1, Y1
+	VPSRAD       $0x18, Y1, Y1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMOVUPS      allfe000000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R8
+	MOVLQSX      step_cell+64(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y1
+	MOVLQSX      step_cell+68(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_cell+72(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_cell+76(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_cell+80(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	MOVLQSX      step_cell+84(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+88(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+92(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+128(BX)
+
+enddense34:
+	LEAQ step__size+0(BX), BX
+	DECQ DI
+	JNZ  step32
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), DI
+
+step35:
+	VMOVUPS      step_density+0(BX), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense37
+	MOVLQSX      step_faces+320(BX), R8
+	VPBROADCASTB (SI)(R8*1), Y0
+	MOVLQSX      step_faces+324(BX), R8
+	VPINSRB      $0x04, (SI)(R8*1), X0, X0
+	MOVLQSX      step_faces+328(BX), R8
+	VPINSRB      $0x08, (SI)(R8*1), X0, X0
+	MOVLQSX      step_faces+332(BX), R8
+	VPINSRB      $0x0c, (SI)(R8*1), X0, X0
+	MOVLQSX      step_faces+336(BX), R8
+	VPBROADCASTB (SI)(R8*1), Y1
+	MOVLQSX      step_faces+340(BX), R8
+	VPINSRB      $0x04, (SI)(R8*1), X1, X1
+	MOVLQSX      step_faces+344(BX), R8
+	VPINSRB      $0x08, (SI)(R8*1), X1, X1
+	MOVLQSX      step_faces+348(BX), R8
+	VPINSRB      $0x0c, (SI)(R8*1), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRAD       $0x18, Y0, Y0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVUPS      allfe000000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      all7e000000<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	MOVLQSX      step_faces+256(BX), R8
+	VPBROADCASTB (SI)(R8*1), Y1
+	MOVLQSX      step_faces+260(BX), R8
+	VPINSRB      $0x04, (SI)(R8*1), X1, X1
+	MOVLQSX      step_faces+264(BX), R8
+	VPINSRB      $0x08, (SI)(R8*1), X1, X1
+	MOVLQSX      step_faces+268(BX), R8
+	VPINSRB      $0x0c, (SI)(R8*1), X1, X1
+	MOVLQSX      step_faces+272(BX), R8
+	VPBROADCASTB (SI)(R8*1), Y2
+	MOVLQSX      step_faces+276(BX), R8
+	VPINSRB      $0x04, (SI)(R8*1), X2, X2
+	MOVLQSX      step_faces+280(BX), R8
+	VPINSRB      $0x08, (SI)(R8*1), X2, X2
+	MOVLQSX      step_faces+284(BX), R8
+	VPINSRB      $0x0c, (SI)(R8*1), X2, X2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VPSLLD       $0x18, Y1, Y1
+	VPSRAD       $0x18, Y1, Y1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMOVUPS      allfe000000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      all7e000000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R8
+	MOVLQSX      step_cell+128(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y1
+	MOVLQSX      step_cell+132(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_cell+136(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_cell+140(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVLQSX      step_cell+144(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y2
+	MOVLQSX      step_cell+148(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVLQSX      step_cell+152(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVLQSX      step_cell+156(BX), R9
+	VBROADCASTSS (R8)(R9*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, step_faces+256(BX)
+
+enddense37:
+	LEAQ step__size+0(BX), BX
+	DECQ DI
+	JNZ  step35
+
+endother8:
+	JMP endother6
+
+notother5:
+	MOVQ Field_vector+vectorField_values+0(CX), BX
+	MOVQ packet_base+0(AX), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), BX
+	LEAQ (SI)(BX*4), BX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (SI)(DI*4), DI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (BX)(DI*4), DI
+	LEAQ packet_steps+0(DX), BX
+	MOVQ packet_count+0(AX), DI
+
+step38:
+	VMOVUPS      step_density+0(BX), Y0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JZ           enddense40
+	MOVLQSX      step_faces+64(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y0
+	MOVLQSX      step_faces+68(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y1
+	VPBLENDD     $0x02, Y1, Y0, Y0
+	MOVLQSX      step_faces+72(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y1
+	VPBLENDD     $0x04, Y1, Y0, Y0
+	MOVLQSX      step_faces+76(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y1
+	VPBLENDD     $0x08, Y1, Y0, Y0
+	MOVLQSX      step_faces+80(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y1
+	MOVLQSX      step_faces+84(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVLQSX      step_faces+88(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVLQSX      step_faces+92(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x08, Y2, Y1, Y1
 	VINSERTF128  $0x01, X1, Y0, Y0
 	VMOVUPS      allfe000000<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      all7e000000<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	MOVLQSX      step_faces+0(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y1
-	MOVLQSX      step_faces+4(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+0(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y1
+	MOVLQSX      step_faces+4(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x02, Y2, Y1, Y1
-	MOVLQSX      step_faces+8(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+8(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x04, Y2, Y1, Y1
-	MOVLQSX      step_faces+12(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+12(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x08, Y2, Y1, Y1
-	MOVLQSX      step_faces+16(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
-	MOVLQSX      step_faces+20(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y3
+	MOVLQSX      step_faces+16(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
+	MOVLQSX      step_faces+20(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y3
 	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVLQSX      step_faces+24(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y3
+	MOVLQSX      step_faces+24(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y3
 	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVLQSX      step_faces+28(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y3
+	MOVLQSX      step_faces+28(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y3
 	VPBLENDD     $0x08, Y3, Y2, Y2
 	VINSERTF128  $0x01, X2, Y1, Y1
 	VMOVUPS      allfe000000<>+0(SB), Y2
@@ -2976,94 +6160,94 @@ step5:
 	VMINPS       Y1, Y2, Y1
 	VSUBPS       Y1, Y0, Y0
 	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R8
-	MOVLQSX      step_cell+0(SI), R9
+	MOVLQSX      step_cell+0(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y1
-	MOVLQSX      step_cell+4(SI), R9
+	MOVLQSX      step_cell+4(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y2
 	VPBLENDD     $0x02, Y2, Y1, Y1
-	MOVLQSX      step_cell+8(SI), R9
+	MOVLQSX      step_cell+8(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y2
 	VPBLENDD     $0x04, Y2, Y1, Y1
-	MOVLQSX      step_cell+12(SI), R9
+	MOVLQSX      step_cell+12(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y2
 	VPBLENDD     $0x08, Y2, Y1, Y1
-	MOVLQSX      step_cell+16(SI), R9
+	MOVLQSX      step_cell+16(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y2
-	MOVLQSX      step_cell+20(SI), R9
+	MOVLQSX      step_cell+20(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y3
 	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVLQSX      step_cell+24(SI), R9
+	MOVLQSX      step_cell+24(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y3
 	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVLQSX      step_cell+28(SI), R9
+	MOVLQSX      step_cell+28(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y3
 	VPBLENDD     $0x08, Y3, Y2, Y2
 	VINSERTF128  $0x01, X2, Y1, Y1
 	VMULPS       Y1, Y0, Y0
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Y1
 	VMULPS       Y1, Y0, Y0
-	VMOVUPS      Y0, step_faces+0(SI)
+	VMOVUPS      Y0, step_faces+0(BX)
 
-enddense7:
-	LEAQ step__size+0(SI), SI
+enddense40:
+	LEAQ step__size+0(BX), BX
 	DECQ DI
-	JNZ  step5
-	LEAQ packet_steps+0(DX), SI
+	JNZ  step38
+	LEAQ packet_steps+0(DX), BX
 	MOVQ packet_count+0(AX), DI
 
-step8:
-	VMOVUPS      step_density+0(SI), Y0
+step41:
+	VMOVUPS      step_density+0(BX), Y0
 	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
-	JZ           enddense10
-	MOVLQSX      step_faces+192(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y0
-	MOVLQSX      step_faces+196(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y1
+	JZ           enddense43
+	MOVLQSX      step_faces+192(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y0
+	MOVLQSX      step_faces+196(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y1
 	VPBLENDD     $0x02, Y1, Y0, Y0
-	MOVLQSX      step_faces+200(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y1
+	MOVLQSX      step_faces+200(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y1
 	VPBLENDD     $0x04, Y1, Y0, Y0
-	MOVLQSX      step_faces+204(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y1
+	MOVLQSX      step_faces+204(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y1
 	VPBLENDD     $0x08, Y1, Y0, Y0
-	MOVLQSX      step_faces+208(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y1
-	MOVLQSX      step_faces+212(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+208(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y1
+	MOVLQSX      step_faces+212(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x02, Y2, Y1, Y1
-	MOVLQSX      step_faces+216(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+216(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x04, Y2, Y1, Y1
-	MOVLQSX      step_faces+220(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+220(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x08, Y2, Y1, Y1
 	VINSERTF128  $0x01, X1, Y0, Y0
 	VMOVUPS      allfe000000<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      all7e000000<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	MOVLQSX      step_faces+128(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y1
-	MOVLQSX      step_faces+132(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+128(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y1
+	MOVLQSX      step_faces+132(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x02, Y2, Y1, Y1
-	MOVLQSX      step_faces+136(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+136(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x04, Y2, Y1, Y1
-	MOVLQSX      step_faces+140(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+140(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x08, Y2, Y1, Y1
-	MOVLQSX      step_faces+144(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
-	MOVLQSX      step_faces+148(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y3
+	MOVLQSX      step_faces+144(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
+	MOVLQSX      step_faces+148(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y3
 	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVLQSX      step_faces+152(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y3
+	MOVLQSX      step_faces+152(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y3
 	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVLQSX      step_faces+156(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y3
+	MOVLQSX      step_faces+156(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y3
 	VPBLENDD     $0x08, Y3, Y2, Y2
 	VINSERTF128  $0x01, X2, Y1, Y1
 	VMOVUPS      allfe000000<>+0(SB), Y2
@@ -3072,94 +6256,94 @@ step8:
 	VMINPS       Y1, Y2, Y1
 	VSUBPS       Y1, Y0, Y0
 	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R8
-	MOVLQSX      step_cell+64(SI), R9
+	MOVLQSX      step_cell+64(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y1
-	MOVLQSX      step_cell+68(SI), R9
+	MOVLQSX      step_cell+68(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y2
 	VPBLENDD     $0x02, Y2, Y1, Y1
-	MOVLQSX      step_cell+72(SI), R9
+	MOVLQSX      step_cell+72(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y2
 	VPBLENDD     $0x04, Y2, Y1, Y1
-	MOVLQSX      step_cell+76(SI), R9
+	MOVLQSX      step_cell+76(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y2
 	VPBLENDD     $0x08, Y2, Y1, Y1
-	MOVLQSX      step_cell+80(SI), R9
+	MOVLQSX      step_cell+80(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y2
-	MOVLQSX      step_cell+84(SI), R9
+	MOVLQSX      step_cell+84(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y3
 	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVLQSX      step_cell+88(SI), R9
+	MOVLQSX      step_cell+88(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y3
 	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVLQSX      step_cell+92(SI), R9
+	MOVLQSX      step_cell+92(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y3
 	VPBLENDD     $0x08, Y3, Y2, Y2
 	VINSERTF128  $0x01, X2, Y1, Y1
 	VMULPS       Y1, Y0, Y0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Y1
 	VMULPS       Y1, Y0, Y0
-	VMOVUPS      Y0, step_faces+128(SI)
+	VMOVUPS      Y0, step_faces+128(BX)
 
-enddense10:
-	LEAQ step__size+0(SI), SI
+enddense43:
+	LEAQ step__size+0(BX), BX
 	DECQ DI
-	JNZ  step8
-	LEAQ packet_steps+0(DX), SI
+	JNZ  step41
+	LEAQ packet_steps+0(DX), BX
 	MOVQ packet_count+0(AX), DI
 
-step11:
-	VMOVUPS      step_density+0(SI), Y0
+step44:
+	VMOVUPS      step_density+0(BX), Y0
 	VCMPPS       $0x1e, all00000000<>+0(SB), Y0, Y0
 	VTESTPS      Y0, Y0
-	JZ           enddense13
-	MOVLQSX      step_faces+320(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y0
-	MOVLQSX      step_faces+324(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y1
+	JZ           enddense46
+	MOVLQSX      step_faces+320(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y0
+	MOVLQSX      step_faces+324(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y1
 	VPBLENDD     $0x02, Y1, Y0, Y0
-	MOVLQSX      step_faces+328(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y1
+	MOVLQSX      step_faces+328(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y1
 	VPBLENDD     $0x04, Y1, Y0, Y0
-	MOVLQSX      step_faces+332(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y1
+	MOVLQSX      step_faces+332(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y1
 	VPBLENDD     $0x08, Y1, Y0, Y0
-	MOVLQSX      step_faces+336(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y1
-	MOVLQSX      step_faces+340(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+336(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y1
+	MOVLQSX      step_faces+340(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x02, Y2, Y1, Y1
-	MOVLQSX      step_faces+344(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+344(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x04, Y2, Y1, Y1
-	MOVLQSX      step_faces+348(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+348(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x08, Y2, Y1, Y1
 	VINSERTF128  $0x01, X1, Y0, Y0
 	VMOVUPS      allfe000000<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VMOVUPS      all7e000000<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	MOVLQSX      step_faces+256(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y1
-	MOVLQSX      step_faces+260(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+256(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y1
+	MOVLQSX      step_faces+260(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x02, Y2, Y1, Y1
-	MOVLQSX      step_faces+264(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+264(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x04, Y2, Y1, Y1
-	MOVLQSX      step_faces+268(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
+	MOVLQSX      step_faces+268(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
 	VPBLENDD     $0x08, Y2, Y1, Y1
-	MOVLQSX      step_faces+272(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y2
-	MOVLQSX      step_faces+276(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y3
+	MOVLQSX      step_faces+272(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y2
+	MOVLQSX      step_faces+276(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y3
 	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVLQSX      step_faces+280(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y3
+	MOVLQSX      step_faces+280(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y3
 	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVLQSX      step_faces+284(SI), R8
-	VBROADCASTSS (BX)(R8*4), Y3
+	MOVLQSX      step_faces+284(BX), R8
+	VBROADCASTSS (SI)(R8*4), Y3
 	VPBLENDD     $0x08, Y3, Y2, Y2
 	VINSERTF128  $0x01, X2, Y1, Y1
 	VMOVUPS      allfe000000<>+0(SB), Y2
@@ -3168,60 +6352,62 @@ step11:
 	VMINPS       Y1, Y2, Y1
 	VSUBPS       Y1, Y0, Y0
 	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R8
-	MOVLQSX      step_cell+128(SI), R9
+	MOVLQSX      step_cell+128(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y1
-	MOVLQSX      step_cell+132(SI), R9
+	MOVLQSX      step_cell+132(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y2
 	VPBLENDD     $0x02, Y2, Y1, Y1
-	MOVLQSX      step_cell+136(SI), R9
+	MOVLQSX      step_cell+136(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y2
 	VPBLENDD     $0x04, Y2, Y1, Y1
-	MOVLQSX      step_cell+140(SI), R9
+	MOVLQSX      step_cell+140(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y2
 	VPBLENDD     $0x08, Y2, Y1, Y1
-	MOVLQSX      step_cell+144(SI), R9
+	MOVLQSX      step_cell+144(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y2
-	MOVLQSX      step_cell+148(SI), R9
+	MOVLQSX      step_cell+148(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y3
 	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVLQSX      step_cell+152(SI), R9
+	MOVLQSX      step_cell+152(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y3
 	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVLQSX      step_cell+156(SI), R9
+	MOVLQSX      step_cell+156(BX), R9
 	VBROADCASTSS (R8)(R9*4), Y3
 	VPBLENDD     $0x08, Y3, Y2, Y2
 	VINSERTF128  $0x01, X2, Y1, Y1
 	VMULPS       Y1, Y0, Y0
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Y1
 	VMULPS       Y1, Y0, Y0
-	VMOVUPS      Y0, step_faces+256(SI)
+	VMOVUPS      Y0, step_faces+256(BX)
 
-enddense13:
-	LEAQ         step__size+0(SI), SI
-	DECQ         DI
-	JNZ          step11
+enddense46:
+	LEAQ step__size+0(BX), BX
+	DECQ DI
+	JNZ  step44
+
+endother6:
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Heading+0(CX), Y0
 	VMULPS       packet_step+0(DX), Y0, Y0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Heading+0(CX), Y1
 	VMULPS       packet_step+64(DX), Y1, Y1
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Heading+0(CX), Y2
 	VMULPS       packet_step+128(DX), Y2, Y2
-	LEAQ         packet_steps+0(DX), SI
-	MOVQ         packet_count+0(AX), DI
+	LEAQ         packet_steps+0(DX), BX
+	MOVQ         packet_count+0(AX), SI
 
-step14:
-	VMOVUPS     step_density+0(SI), Y3
+step47:
+	VMOVUPS     step_density+0(BX), Y3
 	VCMPPS      $0x1e, all00000000<>+0(SB), Y3, Y3
 	VTESTPS     Y3, Y3
-	JZ          enddense16
+	JZ          enddense49
 	VMOVUPS     all00000000<>+0(SB), Y3
-	VMOVUPS     step_faces+0(SI), Y4
+	VMOVUPS     step_faces+0(BX), Y4
 	VANDPS      all7fffffff<>+0(SB), Y4, Y4
 	VMAXPS      Y3, Y4, Y3
-	VMOVUPS     step_faces+128(SI), Y4
+	VMOVUPS     step_faces+128(BX), Y4
 	VANDPS      all7fffffff<>+0(SB), Y4, Y4
 	VMAXPS      Y3, Y4, Y3
-	VMOVUPS     step_faces+256(SI), Y4
+	VMOVUPS     step_faces+256(BX), Y4
 	VANDPS      all7fffffff<>+0(SB), Y4, Y4
 	VMAXPS      Y3, Y4, Y3
 	VANDPS      all7f800000<>+0(SB), Y3, Y3
@@ -3229,17 +6415,17 @@ step14:
 	VPSUBD      Y3, Y4, Y3
 	VMOVUPS     all00000000<>+0(SB), Y4
 	VMOVUPS     all00000000<>+0(SB), Y5
-	VMULPS      step_faces+0(SI), Y3, Y6
+	VMULPS      step_faces+0(BX), Y3, Y6
 	VMOVUPS     Y6, Y7
 	VFMADD213PS Y4, Y0, Y7
 	VMOVUPS     Y6, Y4
 	VFMADD213PS Y5, Y6, Y4
-	VMULPS      step_faces+128(SI), Y3, Y5
+	VMULPS      step_faces+128(BX), Y3, Y5
 	VMOVUPS     Y5, Y6
 	VFMADD213PS Y7, Y1, Y6
 	VMOVUPS     Y5, Y7
 	VFMADD213PS Y4, Y5, Y7
-	VMULPS      step_faces+256(SI), Y3, Y3
+	VMULPS      step_faces+256(BX), Y3, Y3
 	VMOVUPS     Y3, Y4
 	VFMADD213PS Y6, Y2, Y4
 	VMOVUPS     Y3, Y5
@@ -3250,20 +6436,20 @@ step14:
 	VMINPS      all3f800000<>+0(SB), Y3, Y3
 	VMOVUPS     all3f333333<>+0(SB), Y4
 	VFMADD213PS all3e99999a<>+0(SB), Y4, Y3
-	VMULPS      step_color+0(SI), Y3, Y4
-	VMOVUPS     Y4, step_color+0(SI)
-	VMULPS      step_color+64(SI), Y3, Y4
-	VMOVUPS     Y4, step_color+64(SI)
-	VMULPS      step_color+128(SI), Y3, Y3
-	VMOVUPS     Y3, step_color+128(SI)
+	VMULPS      step_color+0(BX), Y3, Y4
+	VMOVUPS     Y4, step_color+0(BX)
+	VMULPS      step_color+64(BX), Y3, Y4
+	VMOVUPS     Y4, step_color+64(BX)
+	VMULPS      step_color+128(BX), Y3, Y3
+	VMOVUPS     Y3, step_color+128(BX)
 
-enddense16:
-	LEAQ step__size+0(SI), SI
-	DECQ DI
-	JNZ  step14
+enddense49:
+	LEAQ step__size+0(BX), BX
+	DECQ SI
+	JNZ  step47
 	ADDQ $0x20, DX
-	LEAQ 32(AX), SI
-	CMPQ DX, SI
+	LEAQ 32(AX), BX
+	CMPQ DX, BX
 	JEQ  half1
 	VZEROUPPER
 	RET
@@ -4442,7 +7628,7 @@ endset2:
 	RET
 
 // func fetchPointsAVX512(f *byte, p *byte)
-// Requires: AVX, AVX512F, AVX512VL, MMX+
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·fetchPointsAVX512(SB), NOSPLIT, $0-16
 	MOVQ  p+8(FP), AX
 	MOVQ  f+0(FP), CX
@@ -4452,21 +7638,671 @@ TEXT ·fetchPointsAVX512(SB), NOSPLIT, $0-16
 	KMOVW DX, K2
 	MOVL  $0x00000008, DX
 	KMOVW DX, K3
+	CMPQ  Field_vector+vectorField_size+0(CX), $0x04
+	JZ    notother1
+	CMPQ  Field_vector+vectorField_size+0(CX), $0x01
+	JZ    notother3
+	CMPB  Field_vector+vectorField_half+0(CX), $0x00
+	JZ    notset5
 	MOVQ  Field_vector+vectorField_values+0(CX), DX
 	MOVQ  packet_base+0(AX), BX
-	LEAQ  (DX)(BX*4), BX
+	LEAQ  (DX)(BX*2), BX
 	MOVQ  Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
-	LEAQ  (BX)(DX*4), DX
+	LEAQ  (BX)(DX*2), DX
 	MOVQ  Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
-	LEAQ  (BX)(SI*4), SI
+	LEAQ  (BX)(SI*2), SI
 	MOVQ  Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
-	LEAQ  (DX)(DI*4), DI
+	LEAQ  (DX)(DI*2), DI
 	MOVQ  packet_ahead+0(AX), R8
-	LEAQ  (BX)(R8*4), R8
+	LEAQ  (BX)(R8*2), R8
 	LEAQ  packet_steps+0(AX), R9
 	MOVQ  packet_count+0(AX), AX
 
-step1:
+step7:
+	MOVLQSX      step_offset+0(R9), R10
+	PREFETCHT1   (R8)(R10*2)
+	MOVLQSX      step_offset+8(R9), R10
+	PREFETCHT1   (R8)(R10*2)
+	MOVLQSX      step_offset+32(R9), R10
+	PREFETCHT1   (R8)(R10*2)
+	MOVLQSX      step_offset+40(R9), R10
+	PREFETCHT1   (R8)(R10*2)
+	MOVLQSX      step_offset+0(R9), R10
+	VBROADCASTSS (BX)(R10*2), Z0
+	VBROADCASTSS (SI)(R10*2), Z1
+	VBROADCASTSS (DX)(R10*2), Z2
+	VBROADCASTSS (DI)(R10*2), Z3
+	MOVLQSX      step_offset+4(R9), R10
+	VBROADCASTSS (BX)(R10*2), K1, Y0
+	VBROADCASTSS (SI)(R10*2), K1, Y1
+	VBROADCASTSS (DX)(R10*2), K1, Y2
+	VBROADCASTSS (DI)(R10*2), K1, Y3
+	MOVLQSX      step_offset+8(R9), R10
+	VBROADCASTSS (BX)(R10*2), K2, Y0
+	VBROADCASTSS (SI)(R10*2), K2, Y1
+	VBROADCASTSS (DX)(R10*2), K2, Y2
+	VBROADCASTSS (DI)(R10*2), K2, Y3
+	MOVLQSX      step_offset+12(R9), R10
+	VBROADCASTSS (BX)(R10*2), K3, Y0
+	VBROADCASTSS (SI)(R10*2), K3, Y1
+	VBROADCASTSS (DX)(R10*2), K3, Y2
+	VBROADCASTSS (DI)(R10*2), K3, Y3
+	MOVLQSX      step_offset+16(R9), R10
+	VBROADCASTSS (BX)(R10*2), Z4
+	VBROADCASTSS (SI)(R10*2), Z5
+	VBROADCASTSS (DX)(R10*2), Z6
+	VBROADCASTSS (DI)(R10*2), Z7
+	MOVLQSX      step_offset+20(R9), R10
+	VBROADCASTSS (BX)(R10*2), K1, Y4
+	VBROADCASTSS (SI)(R10*2), K1, Y5
+	VBROADCASTSS (DX)(R10*2), K1, Y6
+	VBROADCASTSS (DI)(R10*2), K1, Y7
+	MOVLQSX      step_offset+24(R9), R10
+	VBROADCASTSS (BX)(R10*2), K2, Y4
+	VBROADCASTSS (SI)(R10*2), K2, Y5
+	VBROADCASTSS (DX)(R10*2), K2, Y6
+	VBROADCASTSS (DI)(R10*2), K2, Y7
+	MOVLQSX      step_offset+28(R9), R10
+	VBROADCASTSS (BX)(R10*2), K3, Y4
+	VBROADCASTSS (SI)(R10*2), K3, Y5
+	VBROADCASTSS (DX)(R10*2), K3, Y6
+	VBROADCASTSS (DI)(R10*2), K3, Y7
+	VINSERTF32X4 $0x01, X4, Z0, Z0
+	VINSERTF32X4 $0x01, X5, Z1, Z1
+	VINSERTF32X4 $0x01, X6, Z2, Z2
+	VINSERTF32X4 $0x01, X7, Z3, Z3
+	MOVLQSX      step_offset+32(R9), R10
+	VBROADCASTSS (BX)(R10*2), Z4
+	VBROADCASTSS (SI)(R10*2), Z5
+	VBROADCASTSS (DX)(R10*2), Z6
+	VBROADCASTSS (DI)(R10*2), Z7
+	MOVLQSX      step_offset+36(R9), R10
+	VBROADCASTSS (BX)(R10*2), K1, Y4
+	VBROADCASTSS (SI)(R10*2), K1, Y5
+	VBROADCASTSS (DX)(R10*2), K1, Y6
+	VBROADCASTSS (DI)(R10*2), K1, Y7
+	MOVLQSX      step_offset+40(R9), R10
+	VBROADCASTSS (BX)(R10*2), K2, Y4
+	VBROADCASTSS (SI)(R10*2), K2, Y5
+	VBROADCASTSS (DX)(R10*2), K2, Y6
+	VBROADCASTSS (DI)(R10*2), K2, Y7
+	MOVLQSX      step_offset+44(R9), R10
+	VBROADCASTSS (BX)(R10*2), K3, Y4
+	VBROADCASTSS (SI)(R10*2), K3, Y5
+	VBROADCASTSS (DX)(R10*2), K3, Y6
+	VBROADCASTSS (DI)(R10*2), K3, Y7
+	VINSERTF32X4 $0x02, X4, Z0, Z0
+	VINSERTF32X4 $0x02, X5, Z1, Z1
+	VINSERTF32X4 $0x02, X6, Z2, Z2
+	VINSERTF32X4 $0x02, X7, Z3, Z3
+	MOVLQSX      step_offset+48(R9), R10
+	VBROADCASTSS (BX)(R10*2), Z4
+	VBROADCASTSS (SI)(R10*2), Z5
+	VBROADCASTSS (DX)(R10*2), Z6
+	VBROADCASTSS (DI)(R10*2), Z7
+	MOVLQSX      step_offset+52(R9), R10
+	VBROADCASTSS (BX)(R10*2), K1, Y4
+	VBROADCASTSS (SI)(R10*2), K1, Y5
+	VBROADCASTSS (DX)(R10*2), K1, Y6
+	VBROADCASTSS (DI)(R10*2), K1, Y7
+	MOVLQSX      step_offset+56(R9), R10
+	VBROADCASTSS (BX)(R10*2), K2, Y4
+	VBROADCASTSS (SI)(R10*2), K2, Y5
+	VBROADCASTSS (DX)(R10*2), K2, Y6
+	VBROADCASTSS (DI)(R10*2), K2, Y7
+	MOVLQSX      step_offset+60(R9), R10
+	VBROADCASTSS (BX)(R10*2), K3, Y4
+	VBROADCASTSS (SI)(R10*2), K3, Y5
+	VBROADCASTSS (DX)(R10*2), K3, Y6
+	VBROADCASTSS (DI)(R10*2), K3, Y7
+	VINSERTF32X4 $0x03, X4, Z0, Z0
+	VINSERTF32X4 $0x03, X5, Z1, Z1
+	VINSERTF32X4 $0x03, X6, Z2, Z2
+	VINSERTF32X4 $0x03, X7, Z3, Z3
+	VPSLLD       $0x10, Z0, Z4
+	VPSRAD       $0x10, Z4, Z4
+	VPMOVDW      Z4, Y4
+	VCVTPH2PS    Y4, Z4
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VCVTPH2PS    Y0, Z0
+	VPSLLD       $0x10, Z1, Z5
+	VPSRAD       $0x10, Z5, Z5
+	VPMOVDW      Z5, Y5
+	VCVTPH2PS    Y5, Z5
+	VPSRAD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VCVTPH2PS    Y1, Z1
+	VPSLLD       $0x10, Z2, Z6
+	VPSRAD       $0x10, Z6, Z6
+	VPMOVDW      Z6, Y6
+	VCVTPH2PS    Y6, Z6
+	VPSRAD       $0x10, Z2, Z2
+	VPMOVDW      Z2, Y2
+	VCVTPH2PS    Y2, Z2
+	VPSLLD       $0x10, Z3, Z7
+	VPSRAD       $0x10, Z7, Z7
+	VPMOVDW      Z7, Y7
+	VCVTPH2PS    Y7, Z7
+	VPSRAD       $0x10, Z3, Z3
+	VPMOVDW      Z3, Y3
+	VCVTPH2PS    Y3, Z3
+	CMPB         Field_Huge+0(CX), $0x00
+	JZ           endset9
+	VMOVUPS      allfe000000<>+0(SB), Z8
+	VMAXPS       Z4, Z8, Z4
+	VMOVUPS      all7e000000<>+0(SB), Z8
+	VMINPS       Z4, Z8, Z4
+	VMOVUPS      allfe000000<>+0(SB), Z8
+	VMAXPS       Z0, Z8, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z8
+	VMINPS       Z0, Z8, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z8
+	VMAXPS       Z5, Z8, Z5
+	VMOVUPS      all7e000000<>+0(SB), Z8
+	VMINPS       Z5, Z8, Z5
+	VMOVUPS      allfe000000<>+0(SB), Z8
+	VMAXPS       Z1, Z8, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z8
+	VMINPS       Z1, Z8, Z1
+	VMOVUPS      allfe000000<>+0(SB), Z8
+	VMAXPS       Z6, Z8, Z6
+	VMOVUPS      all7e000000<>+0(SB), Z8
+	VMINPS       Z6, Z8, Z6
+	VMOVUPS      allfe000000<>+0(SB), Z8
+	VMAXPS       Z2, Z8, Z2
+	VMOVUPS      all7e000000<>+0(SB), Z8
+	VMINPS       Z2, Z8, Z2
+	VMOVUPS      allfe000000<>+0(SB), Z8
+	VMAXPS       Z7, Z8, Z7
+	VMOVUPS      all7e000000<>+0(SB), Z8
+	VMINPS       Z7, Z8, Z7
+	VMOVUPS      allfe000000<>+0(SB), Z8
+	VMAXPS       Z3, Z8, Z3
+	VMOVUPS      all7e000000<>+0(SB), Z8
+	VMINPS       Z3, Z8, Z3
+
+endset9:
+	VMOVUPS     step_frac+0(R9), Z8
+	VMOVUPS     step_frac+64(R9), Z9
+	VSUBPS      Z4, Z0, Z10
+	VFMADD132PS Z8, Z4, Z10
+	VSUBPS      Z5, Z1, Z11
+	VFMADD132PS Z8, Z5, Z11
+	VSUBPS      Z10, Z11, Z11
+	VFMADD132PS Z9, Z10, Z11
+	VSUBPS      Z6, Z2, Z10
+	VFMADD132PS Z8, Z6, Z10
+	VSUBPS      Z7, Z3, Z12
+	VFMADD132PS Z8, Z7, Z12
+	VSUBPS      Z10, Z12, Z12
+	VFMADD132PS Z9, Z10, Z12
+	VSUBPS      Z11, Z12, Z10
+	VFMADD132PS step_frac+128(R9), Z11, Z10
+	VMOVUPS     Z10, step_density+0(R9)
+	CMPB        Field_Shade+0(CX), $0x00
+	JZ          endset11
+	VMOVUPS     Z11, step_faces+256(R9)
+	VMOVUPS     Z12, step_faces+320(R9)
+	VSUBPS      Z4, Z5, Z10
+	VFMADD132PS Z9, Z4, Z10
+	VSUBPS      Z6, Z7, Z11
+	VFMADD132PS Z9, Z6, Z11
+	VSUBPS      Z10, Z11, Z11
+	VFMADD132PS step_frac+128(R9), Z10, Z11
+	VMOVUPS     Z11, step_faces+0(R9)
+	VSUBPS      Z0, Z1, Z10
+	VFMADD132PS Z9, Z0, Z10
+	VSUBPS      Z2, Z3, Z11
+	VFMADD132PS Z9, Z2, Z11
+	VSUBPS      Z10, Z11, Z9
+	VFMADD132PS step_frac+128(R9), Z10, Z9
+	VMOVUPS     Z9, step_faces+64(R9)
+	VSUBPS      Z4, Z0, Z0
+	VFMADD132PS Z8, Z4, Z0
+	VSUBPS      Z6, Z2, Z2
+	VFMADD132PS Z8, Z6, Z2
+	VSUBPS      Z0, Z2, Z2
+	VFMADD132PS step_frac+128(R9), Z0, Z2
+	VMOVUPS     Z2, step_faces+128(R9)
+	VSUBPS      Z5, Z1, Z0
+	VFMADD132PS Z8, Z5, Z0
+	VSUBPS      Z7, Z3, Z1
+	VFMADD132PS Z8, Z7, Z1
+	VSUBPS      Z0, Z1, Z1
+	VFMADD132PS step_frac+128(R9), Z0, Z1
+	VMOVUPS     Z1, step_faces+192(R9)
+
+endset11:
+	LEAQ step__size+0(R9), R9
+	DECQ AX
+	JNZ  step7
+	JMP  endset6
+
+notset5:
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*2), BX
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
+	LEAQ (BX)(DX*2), DX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (BX)(SI*2), SI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (DX)(DI*2), DI
+	MOVQ packet_ahead+0(AX), R8
+	LEAQ (BX)(R8*2), R8
+	LEAQ packet_steps+0(AX), R9
+	MOVQ packet_count+0(AX), AX
+
+step12:
+	MOVLQSX      step_offset+0(R9), R10
+	PREFETCHT1   (R8)(R10*2)
+	MOVLQSX      step_offset+8(R9), R10
+	PREFETCHT1   (R8)(R10*2)
+	MOVLQSX      step_offset+32(R9), R10
+	PREFETCHT1   (R8)(R10*2)
+	MOVLQSX      step_offset+40(R9), R10
+	PREFETCHT1   (R8)(R10*2)
+	MOVLQSX      step_offset+0(R9), R10
+	VBROADCASTSS (BX)(R10*2), Z0
+	VBROADCASTSS (SI)(R10*2), Z1
+	VBROADCASTSS (DX)(R10*2), Z2
+	VBROADCASTSS (DI)(R10*2), Z3
+	MOVLQSX      step_offset+4(R9), R10
+	VBROADCASTSS (BX)(R10*2), K1, Y0
+	VBROADCASTSS (SI)(R10*2), K1, Y1
+	VBROADCASTSS (DX)(R10*2), K1, Y2
+	VBROADCASTSS (DI)(R10*2), K1, Y3
+	MOVLQSX      step_offset+8(R9), R10
+	VBROADCASTSS (BX)(R10*2), K2, Y0
+	VBROADCASTSS (SI)(R10*2), K2, Y1
+	VBROADCASTSS (DX)(R10*2), K2, Y2
+	VBROADCASTSS (DI)(R10*2), K2, Y3
+	MOVLQSX      step_offset+12(R9), R10
+	VBROADCASTSS (BX)(R10*2), K3, Y0
+	VBROADCASTSS (SI)(R10*2), K3, Y1
+	VBROADCASTSS (DX)(R10*2), K3, Y2
+	VBROADCASTSS (DI)(R10*2), K3, Y3
+	MOVLQSX      step_offset+16(R9), R10
+	VBROADCASTSS (BX)(R10*2), Z4
+	VBROADCASTSS (SI)(R10*2), Z5
+	VBROADCASTSS (DX)(R10*2), Z6
+	VBROADCASTSS (DI)(R10*2), Z7
+	MOVLQSX      step_offset+20(R9), R10
+	VBROADCASTSS (BX)(R10*2), K1, Y4
+	VBROADCASTSS (SI)(R10*2), K1, Y5
+	VBROADCASTSS (DX)(R10*2), K1, Y6
+	VBROADCASTSS (DI)(R10*2), K1, Y7
+	MOVLQSX      step_offset+24(R9), R10
+	VBROADCASTSS (BX)(R10*2), K2, Y4
+	VBROADCASTSS (SI)(R10*2), K2, Y5
+	VBROADCASTSS (DX)(R10*2), K2, Y6
+	VBROADCASTSS (DI)(R10*2), K2, Y7
+	MOVLQSX      step_offset+28(R9), R10
+	VBROADCASTSS (BX)(R10*2), K3, Y4
+	VBROADCASTSS (SI)(R10*2), K3, Y5
+	VBROADCASTSS (DX)(R10*2), K3, Y6
+	VBROADCASTSS (DI)(R10*2), K3, Y7
+	VINSERTF32X4 $0x01, X4, Z0, Z0
+	VINSERTF32X4 $0x01, X5, Z1, Z1
+	VINSERTF32X4 $0x01, X6, Z2, Z2
+	VINSERTF32X4 $0x01, X7, Z3, Z3
+	MOVLQSX      step_offset+32(R9), R10
+	VBROADCASTSS (BX)(R10*2), Z4
+	VBROADCASTSS (SI)(R10*2), Z5
+	VBROADCASTSS (DX)(R10*2), Z6
+	VBROADCASTSS (DI)(R10*2), Z7
+	MOVLQSX      step_offset+36(R9), R10
+	VBROADCASTSS (BX)(R10*2), K1, Y4
+	VBROADCASTSS (SI)(R10*2), K1, Y5
+	VBROADCASTSS (DX)(R10*2), K1, Y6
+	VBROADCASTSS (DI)(R10*2), K1, Y7
+	MOVLQSX      step_offset+40(R9), R10
+	VBROADCASTSS (BX)(R10*2), K2, Y4
+	VBROADCASTSS (SI)(R10*2), K2, Y5
+	VBROADCASTSS (DX)(R10*2), K2, Y6
+	VBROADCASTSS (DI)(R10*2), K2, Y7
+	MOVLQSX      step_offset+44(R9), R10
+	VBROADCASTSS (BX)(R10*2), K3, Y4
+	VBROADCASTSS (SI)(R10*2), K3, Y5
+	VBROADCASTSS (DX)(R10*2), K3, Y6
+	VBROADCASTSS (DI)(R10*2), K3, Y7
+	VINSERTF32X4 $0x02, X4, Z0, Z0
+	VINSERTF32X4 $0x02, X5, Z1, Z1
+	VINSERTF32X4 $0x02, X6, Z2, Z2
+	VINSERTF32X4 $0x02, X7, Z3, Z3
+	MOVLQSX      step_offset+48(R9), R10
+	VBROADCASTSS (BX)(R10*2), Z4
+	VBROADCASTSS (SI)(R10*2), Z5
+	VBROADCASTSS (DX)(R10*2), Z6
+	VBROADCASTSS (DI)(R10*2), Z7
+	MOVLQSX      step_offset+52(R9), R10
+	VBROADCASTSS (BX)(R10*2), K1, Y4
+	VBROADCASTSS (SI)(R10*2), K1, Y5
+	VBROADCASTSS (DX)(R10*2), K1, Y6
+	VBROADCASTSS (DI)(R10*2), K1, Y7
+	MOVLQSX      step_offset+56(R9), R10
+	VBROADCASTSS (BX)(R10*2), K2, Y4
+	VBROADCASTSS (SI)(R10*2), K2, Y5
+	VBROADCASTSS (DX)(R10*2), K2, Y6
+	VBROADCASTSS (DI)(R10*2), K2, Y7
+	MOVLQSX      step_offset+60(R9), R10
+	VBROADCASTSS (BX)(R10*2), K3, Y4
+	VBROADCASTSS (SI)(R10*2), K3, Y5
+	VBROADCASTSS (DX)(R10*2), K3, Y6
+	VBROADCASTSS (DI)(R10*2), K3, Y7
+	VINSERTF32X4 $0x03, X4, Z0, Z0
+	VINSERTF32X4 $0x03, X5, Z1, Z1
+	VINSERTF32X4 $0x03, X6, Z2, Z2
+	VINSERTF32X4 $0x03, X7, Z3, Z3
+	VPSLLD       $0x10, Z0, Z4
+	VPSRAD       $0x10, Z4, Z4
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VPSRAD       $0x10, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPSLLD       $0x10, Z1, Z5
+	VPSRAD       $0x10, Z5, Z5
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z5, Z5
+	VCVTDQ2PS    Z5, Z5
+	VPSRAD       $0x10, Z1, Z1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VPSLLD       $0x10, Z2, Z6
+	VPSRAD       $0x10, Z6, Z6
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z6, Z6
+	VCVTDQ2PS    Z6, Z6
+	VPSRAD       $0x10, Z2, Z2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VPSLLD       $0x10, Z3, Z7
+	VPSRAD       $0x10, Z7, Z7
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	VPSRAD       $0x10, Z3, Z3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      step_frac+0(R9), Z8
+	VMOVUPS      step_frac+64(R9), Z9
+	VSUBPS       Z4, Z0, Z10
+	VFMADD132PS  Z8, Z4, Z10
+	VSUBPS       Z5, Z1, Z11
+	VFMADD132PS  Z8, Z5, Z11
+	VSUBPS       Z10, Z11, Z11
+	VFMADD132PS  Z9, Z10, Z11
+	VSUBPS       Z6, Z2, Z10
+	VFMADD132PS  Z8, Z6, Z10
+	VSUBPS       Z7, Z3, Z12
+	VFMADD132PS  Z8, Z7, Z12
+	VSUBPS       Z10, Z12, Z12
+	VFMADD132PS  Z9, Z10, Z12
+	VSUBPS       Z11, Z12, Z10
+	VFMADD132PS  step_frac+128(R9), Z11, Z10
+	VMOVUPS      Z10, step_density+0(R9)
+	CMPB         Field_Shade+0(CX), $0x00
+	JZ           endset14
+	VMOVUPS      Z11, step_faces+256(R9)
+	VMOVUPS      Z12, step_faces+320(R9)
+	VSUBPS       Z4, Z5, Z10
+	VFMADD132PS  Z9, Z4, Z10
+	VSUBPS       Z6, Z7, Z11
+	VFMADD132PS  Z9, Z6, Z11
+	VSUBPS       Z10, Z11, Z11
+	VFMADD132PS  step_frac+128(R9), Z10, Z11
+	VMOVUPS      Z11, step_faces+0(R9)
+	VSUBPS       Z0, Z1, Z10
+	VFMADD132PS  Z9, Z0, Z10
+	VSUBPS       Z2, Z3, Z11
+	VFMADD132PS  Z9, Z2, Z11
+	VSUBPS       Z10, Z11, Z9
+	VFMADD132PS  step_frac+128(R9), Z10, Z9
+	VMOVUPS      Z9, step_faces+64(R9)
+	VSUBPS       Z4, Z0, Z0
+	VFMADD132PS  Z8, Z4, Z0
+	VSUBPS       Z6, Z2, Z2
+	VFMADD132PS  Z8, Z6, Z2
+	VSUBPS       Z0, Z2, Z2
+	VFMADD132PS  step_frac+128(R9), Z0, Z2
+	VMOVUPS      Z2, step_faces+128(R9)
+	VSUBPS       Z5, Z1, Z0
+	VFMADD132PS  Z8, Z5, Z0
+	VSUBPS       Z7, Z3, Z1
+	VFMADD132PS  Z8, Z7, Z1
+	VSUBPS       Z0, Z1, Z1
+	VFMADD132PS  step_frac+128(R9), Z0, Z1
+	VMOVUPS      Z1, step_faces+192(R9)
+
+endset14:
+	LEAQ step__size+0(R9), R9
+	DECQ AX
+	JNZ  step12
+
+endset6:
+	JMP endother4
+
+notother3:
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*1), BX
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
+	LEAQ (BX)(DX*1), DX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (BX)(SI*1), SI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (DX)(DI*1), DI
+	MOVQ packet_ahead+0(AX), R8
+	LEAQ (BX)(R8*1), R8
+	LEAQ packet_steps+0(AX), R9
+	MOVQ packet_count+0(AX), AX
+
+step15:
+	MOVLQSX      step_offset+0(R9), R10
+	PREFETCHT1   (R8)(R10*1)
+	MOVLQSX      step_offset+8(R9), R10
+	PREFETCHT1   (R8)(R10*1)
+	MOVLQSX      step_offset+32(R9), R10
+	PREFETCHT1   (R8)(R10*1)
+	MOVLQSX      step_offset+40(R9), R10
+	PREFETCHT1   (R8)(R10*1)
+	MOVLQSX      step_offset+0(R9), R10
+	VPBROADCASTW (BX)(R10*1), Z0
+	VPBROADCASTW (SI)(R10*1), Z1
+	VPBROADCASTW (DX)(R10*1), Z2
+	VPBROADCASTW (DI)(R10*1), Z3
+	MOVLQSX      step_offset+4(R9), R10
+	VPINSRW      $0x02, (BX)(R10*1), X0, X0
+	VPINSRW      $0x02, (SI)(R10*1), X1, X1
+	VPINSRW      $0x02, (DX)(R10*1), X2, X2
+	VPINSRW      $0x02, (DI)(R10*1), X3, X3
+	MOVLQSX      step_offset+8(R9), R10
+	VPINSRW      $0x04, (BX)(R10*1), X0, X0
+	VPINSRW      $0x04, (SI)(R10*1), X1, X1
+	VPINSRW      $0x04, (DX)(R10*1), X2, X2
+	VPINSRW      $0x04, (DI)(R10*1), X3, X3
+	MOVLQSX      step_offset+12(R9), R10
+	VPINSRW      $0x06, (BX)(R10*1), X0, X0
+	VPINSRW      $0x06, (SI)(R10*1), X1, X1
+	VPINSRW      $0x06, (DX)(R10*1), X2, X2
+	VPINSRW      $0x06, (DI)(R10*1), X3, X3
+	MOVLQSX      step_offset+16(R9), R10
+	VPBROADCASTW (BX)(R10*1), Z4
+	VPBROADCASTW (SI)(R10*1), Z5
+	VPBROADCASTW (DX)(R10*1), Z6
+	VPBROADCASTW (DI)(R10*1), Z7
+	MOVLQSX      step_offset+20(R9), R10
+	VPINSRW      $0x02, (BX)(R10*1), X4, X4
+	VPINSRW      $0x02, (SI)(R10*1), X5, X5
+	VPINSRW      $0x02, (DX)(R10*1), X6, X6
+	VPINSRW      $0x02, (DI)(R10*1), X7, X7
+	MOVLQSX      step_offset+24(R9), R10
+	VPINSRW      $0x04, (BX)(R10*1), X4, X4
+	VPINSRW      $0x04, (SI)(R10*1), X5, X5
+	VPINSRW      $0x04, (DX)(R10*1), X6, X6
+	VPINSRW      $0x04, (DI)(R10*1), X7, X7
+	MOVLQSX      step_offset+28(R9), R10
+	VPINSRW      $0x06, (BX)(R10*1), X4, X4
+	VPINSRW      $0x06, (SI)(R10*1), X5, X5
+	VPINSRW      $0x06, (DX)(R10*1), X6, X6
+	VPINSRW      $0x06, (DI)(R10*1), X7, X7
+	VINSERTF32X4 $0x01, X4, Z0, Z0
+	VINSERTF32X4 $0x01, X5, Z1, Z1
+	VINSERTF32X4 $0x01, X6, Z2, Z2
+	VINSERTF32X4 $0x01, X7, Z3, Z3
+	MOVLQSX      step_offset+32(R9), R10
+	VPBROADCASTW (BX)(R10*1), Z4
+	VPBROADCASTW (SI)(R10*1), Z5
+	VPBROADCASTW (DX)(R10*1), Z6
+	VPBROADCASTW (DI)(R10*1), Z7
+	MOVLQSX      step_offset+36(R9), R10
+	VPINSRW      $0x02, (BX)(R10*1), X4, X4
+	VPINSRW      $0x02, (SI)(R10*1), X5, X5
+	VPINSRW      $0x02, (DX)(R10*1), X6, X6
+	VPINSRW      $0x02, (DI)(R10*1), X7, X7
+	MOVLQSX      step_offset+40(R9), R10
+	VPINSRW      $0x04, (BX)(R10*1), X4, X4
+	VPINSRW      $0x04, (SI)(R10*1), X5, X5
+	VPINSRW      $0x04, (DX)(R10*1), X6, X6
+	VPINSRW      $0x04, (DI)(R10*1), X7, X7
+	MOVLQSX      step_offset+44(R9), R10
+	VPINSRW      $0x06, (BX)(R10*1), X4, X4
+	VPINSRW      $0x06, (SI)(R10*1), X5, X5
+	VPINSRW      $0x06, (DX)(R10*1), X6, X6
+	VPINSRW      $0x06, (DI)(R10*1), X7, X7
+	VINSERTF32X4 $0x02, X4, Z0, Z0
+	VINSERTF32X4 $0x02, X5, Z1, Z1
+	VINSERTF32X4 $0x02, X6, Z2, Z2
+	VINSERTF32X4 $0x02, X7, Z3, Z3
+	MOVLQSX      step_offset+48(R9), R10
+	VPBROADCASTW (BX)(R10*1), Z4
+	VPBROADCASTW (SI)(R10*1), Z5
+	VPBROADCASTW (DX)(R10*1), Z6
+	VPBROADCASTW (DI)(R10*1), Z7
+	MOVLQSX      step_offset+52(R9), R10
+	VPINSRW      $0x02, (BX)(R10*1), X4, X4
+	VPINSRW      $0x02, (SI)(R10*1), X5, X5
+	VPINSRW      $0x02, (DX)(R10*1), X6, X6
+	VPINSRW      $0x02, (DI)(R10*1), X7, X7
+	MOVLQSX      step_offset+56(R9), R10
+	VPINSRW      $0x04, (BX)(R10*1), X4, X4
+	VPINSRW      $0x04, (SI)(R10*1), X5, X5
+	VPINSRW      $0x04, (DX)(R10*1), X6, X6
+	VPINSRW      $0x04, (DI)(R10*1), X7, X7
+	MOVLQSX      step_offset+60(R9), R10
+	VPINSRW      $0x06, (BX)(R10*1), X4, X4
+	VPINSRW      $0x06, (SI)(R10*1), X5, X5
+	VPINSRW      $0x06, (DX)(R10*1), X6, X6
+	VPINSRW      $0x06, (DI)(R10*1), X7, X7
+	VINSERTF32X4 $0x03, X4, Z0, Z0
+	VINSERTF32X4 $0x03, X5, Z1, Z1
+	VINSERTF32X4 $0x03, X6, Z2, Z2
+	VINSERTF32X4 $0x03, X7, Z3, Z3
+	VPSLLD       $0x18, Z0, Z4
+	VPSRAD       $0x18, Z4, Z4
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VPSLLD       $0x10, Z0, Z0
+	VPSRAD       $0x18, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPSLLD       $0x18, Z1, Z5
+	VPSRAD       $0x18, Z5, Z5
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z5, Z5
+	VCVTDQ2PS    Z5, Z5
+	VPSLLD       $0x10, Z1, Z1
+	VPSRAD       $0x18, Z1, Z1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VPSLLD       $0x18, Z2, Z6
+	VPSRAD       $0x18, Z6, Z6
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z6, Z6
+	VCVTDQ2PS    Z6, Z6
+	VPSLLD       $0x10, Z2, Z2
+	VPSRAD       $0x18, Z2, Z2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VPSLLD       $0x18, Z3, Z7
+	VPSRAD       $0x18, Z7, Z7
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	VPSLLD       $0x10, Z3, Z3
+	VPSRAD       $0x18, Z3, Z3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      step_frac+0(R9), Z8
+	VMOVUPS      step_frac+64(R9), Z9
+	VSUBPS       Z4, Z0, Z10
+	VFMADD132PS  Z8, Z4, Z10
+	VSUBPS       Z5, Z1, Z11
+	VFMADD132PS  Z8, Z5, Z11
+	VSUBPS       Z10, Z11, Z11
+	VFMADD132PS  Z9, Z10, Z11
+	VSUBPS       Z6, Z2, Z10
+	VFMADD132PS  Z8, Z6, Z10
+	VSUBPS       Z7, Z3, Z12
+	VFMADD132PS  Z8, Z7, Z12
+	VSUBPS       Z10, Z12, Z12
+	VFMADD132PS  Z9, Z10, Z12
+	VSUBPS       Z11, Z12, Z10
+	VFMADD132PS  step_frac+128(R9), Z11, Z10
+	VMOVUPS      Z10, step_density+0(R9)
+	CMPB         Field_Shade+0(CX), $0x00
+	JZ           endset17
+	VMOVUPS      Z11, step_faces+256(R9)
+	VMOVUPS      Z12, step_faces+320(R9)
+	VSUBPS       Z4, Z5, Z10
+	VFMADD132PS  Z9, Z4, Z10
+	VSUBPS       Z6, Z7, Z11
+	VFMADD132PS  Z9, Z6, Z11
+	VSUBPS       Z10, Z11, Z11
+	VFMADD132PS  step_frac+128(R9), Z10, Z11
+	VMOVUPS      Z11, step_faces+0(R9)
+	VSUBPS       Z0, Z1, Z10
+	VFMADD132PS  Z9, Z0, Z10
+	VSUBPS       Z2, Z3, Z11
+	VFMADD132PS  Z9, Z2, Z11
+	VSUBPS       Z10, Z11, Z9
+	VFMADD132PS  step_frac+128(R9), Z10, Z9
+	VMOVUPS      Z9, step_faces+64(R9)
+	VSUBPS       Z4, Z0, Z0
+	VFMADD132PS  Z8, Z4, Z0
+	VSUBPS       Z6, Z2, Z2
+	VFMADD132PS  Z8, Z6, Z2
+	VSUBPS       Z0, Z2, Z2
+	VFMADD132PS  step_frac+128(R9), Z0, Z2
+	VMOVUPS      Z2, step_faces+128(R9)
+	VSUBPS       Z5, Z1, Z0
+	VFMADD132PS  Z8, Z5, Z0
+	VSUBPS       Z7, Z3, Z1
+	VFMADD132PS  Z8, Z7, Z1
+	VSUBPS       Z0, Z1, Z1
+	VFMADD132PS  step_frac+128(R9), Z0, Z1
+	VMOVUPS      Z1, step_faces+192(R9)
+
+endset17:
+	LEAQ step__size+0(R9), R9
+	DECQ AX
+	JNZ  step15
+
+endother4:
+	JMP endother2
+
+notother1:
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*4), BX
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
+	LEAQ (BX)(DX*4), DX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (DX)(DI*4), DI
+	MOVQ packet_ahead+0(AX), R8
+	LEAQ (BX)(R8*4), R8
+	LEAQ packet_steps+0(AX), R9
+	MOVQ packet_count+0(AX), AX
+
+step18:
 	MOVLQSX      step_offset+0(R9), R10
 	PREFETCHT1   (R8)(R10*4)
 	MOVLQSX      step_offset+8(R9), R10
@@ -4572,7 +8408,7 @@ step1:
 	VSHUFPS      $0x88, Z7, Z3, Z6
 	VSHUFPS      $0xdd, Z7, Z3, Z3
 	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endset3
+	JZ           endset20
 	VMOVUPS      allfe000000<>+0(SB), Z7
 	VMAXPS       Z8, Z7, Z8
 	VMOVUPS      all7e000000<>+0(SB), Z7
@@ -4606,7 +8442,7 @@ step1:
 	VMOVUPS      all7e000000<>+0(SB), Z7
 	VMINPS       Z3, Z7, Z3
 
-endset3:
+endset20:
 	VMOVUPS     step_frac+0(R9), Z7
 	VMOVUPS     step_frac+64(R9), Z9
 	VSUBPS      Z8, Z0, Z10
@@ -4625,7 +8461,7 @@ endset3:
 	VFMADD132PS step_frac+128(R9), Z11, Z10
 	VMOVUPS     Z10, step_density+0(R9)
 	CMPB        Field_Shade+0(CX), $0x00
-	JZ          endset5
+	JZ          endset22
 	VMOVUPS     Z11, step_faces+256(R9)
 	VMOVUPS     Z12, step_faces+320(R9)
 	VSUBPS      Z8, Z4, Z10
@@ -4657,15 +8493,17 @@ endset3:
 	VFMADD132PS step_frac+128(R9), Z0, Z1
 	VMOVUPS     Z1, step_faces+192(R9)
 
-endset5:
+endset22:
 	LEAQ step__size+0(R9), R9
 	DECQ AX
-	JNZ  step1
+	JNZ  step18
+
+endother2:
 	VZEROUPPER
 	RET
 
 // func fetchCellsAVX512(f *byte, p *byte)
-// Requires: AVX, AVX512F, AVX512VL, MMX+
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·fetchCellsAVX512(SB), NOSPLIT, $0-16
 	MOVQ  p+8(FP), AX
 	MOVQ  f+0(FP), CX
@@ -4675,15 +8513,214 @@ TEXT ·fetchCellsAVX512(SB), NOSPLIT, $0-16
 	KMOVW DX, K2
 	MOVL  $0x00000008, DX
 	KMOVW DX, K3
+	CMPQ  Field_vector+vectorField_size+0(CX), $0x04
+	JZ    notother1
+	CMPQ  Field_vector+vectorField_size+0(CX), $0x01
+	JZ    notother3
+	CMPB  Field_vector+vectorField_half+0(CX), $0x00
+	JZ    notset5
 	MOVQ  Field_vector+vectorField_values+0(CX), CX
 	MOVQ  packet_base+0(AX), DX
-	LEAQ  (CX)(DX*4), DX
+	LEAQ  (CX)(DX*2), DX
 	MOVQ  packet_ahead+0(AX), CX
-	LEAQ  (DX)(CX*4), CX
+	LEAQ  (DX)(CX*2), CX
 	LEAQ  packet_steps+0(AX), BX
 	MOVQ  packet_count+0(AX), AX
 
-step1:
+step7:
+	MOVLQSX      step_offset+0(BX), SI
+	PREFETCHT1   (CX)(SI*2)
+	MOVLQSX      step_offset+8(BX), SI
+	PREFETCHT1   (CX)(SI*2)
+	MOVLQSX      step_offset+32(BX), SI
+	PREFETCHT1   (CX)(SI*2)
+	MOVLQSX      step_offset+40(BX), SI
+	PREFETCHT1   (CX)(SI*2)
+	MOVLQSX      step_offset+0(BX), SI
+	VPBROADCASTW (DX)(SI*2), Z0
+	MOVLQSX      step_offset+4(BX), SI
+	VPINSRW      $0x02, (DX)(SI*2), X0, X0
+	MOVLQSX      step_offset+8(BX), SI
+	VPINSRW      $0x04, (DX)(SI*2), X0, X0
+	MOVLQSX      step_offset+12(BX), SI
+	VPINSRW      $0x06, (DX)(SI*2), X0, X0
+	MOVLQSX      step_offset+16(BX), SI
+	VPBROADCASTW (DX)(SI*2), Z1
+	MOVLQSX      step_offset+20(BX), SI
+	VPINSRW      $0x02, (DX)(SI*2), X1, X1
+	MOVLQSX      step_offset+24(BX), SI
+	VPINSRW      $0x04, (DX)(SI*2), X1, X1
+	MOVLQSX      step_offset+28(BX), SI
+	VPINSRW      $0x06, (DX)(SI*2), X1, X1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_offset+32(BX), SI
+	VPBROADCASTW (DX)(SI*2), Z1
+	MOVLQSX      step_offset+36(BX), SI
+	VPINSRW      $0x02, (DX)(SI*2), X1, X1
+	MOVLQSX      step_offset+40(BX), SI
+	VPINSRW      $0x04, (DX)(SI*2), X1, X1
+	MOVLQSX      step_offset+44(BX), SI
+	VPINSRW      $0x06, (DX)(SI*2), X1, X1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_offset+48(BX), SI
+	VPBROADCASTW (DX)(SI*2), Z1
+	MOVLQSX      step_offset+52(BX), SI
+	VPINSRW      $0x02, (DX)(SI*2), X1, X1
+	MOVLQSX      step_offset+56(BX), SI
+	VPINSRW      $0x04, (DX)(SI*2), X1, X1
+	MOVLQSX      step_offset+60(BX), SI
+	VPINSRW      $0x06, (DX)(SI*2), X1, X1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VCVTPH2PS    Y0, Z0
+	VMOVUPS      Z0, step_density+0(BX)
+	LEAQ         step__size+0(BX), BX
+	DECQ         AX
+	JNZ          step7
+	JMP          endset6
+
+notset5:
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*2), BX
+	MOVQ packet_ahead+0(AX), DX
+	LEAQ (BX)(DX*2), DX
+	LEAQ packet_steps+0(AX), SI
+	MOVQ packet_count+0(AX), AX
+
+step8:
+	MOVLQSX      step_offset+0(SI), DI
+	PREFETCHT1   (DX)(DI*2)
+	MOVLQSX      step_offset+8(SI), DI
+	PREFETCHT1   (DX)(DI*2)
+	MOVLQSX      step_offset+32(SI), DI
+	PREFETCHT1   (DX)(DI*2)
+	MOVLQSX      step_offset+40(SI), DI
+	PREFETCHT1   (DX)(DI*2)
+	MOVLQSX      step_offset+0(SI), DI
+	VPBROADCASTW (BX)(DI*2), Z0
+	MOVLQSX      step_offset+4(SI), DI
+	VPINSRW      $0x02, (BX)(DI*2), X0, X0
+	MOVLQSX      step_offset+8(SI), DI
+	VPINSRW      $0x04, (BX)(DI*2), X0, X0
+	MOVLQSX      step_offset+12(SI), DI
+	VPINSRW      $0x06, (BX)(DI*2), X0, X0
+	MOVLQSX      step_offset+16(SI), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_offset+20(SI), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_offset+24(SI), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_offset+28(SI), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_offset+32(SI), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_offset+36(SI), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_offset+40(SI), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_offset+44(SI), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_offset+48(SI), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_offset+52(SI), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_offset+56(SI), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_offset+60(SI), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      Z0, step_density+0(SI)
+	LEAQ         step__size+0(SI), SI
+	DECQ         AX
+	JNZ          step8
+
+endset6:
+	JMP endother4
+
+notother3:
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*1), BX
+	MOVQ packet_ahead+0(AX), DX
+	LEAQ (BX)(DX*1), DX
+	LEAQ packet_steps+0(AX), SI
+	MOVQ packet_count+0(AX), AX
+
+step9:
+	MOVLQSX      step_offset+0(SI), DI
+	PREFETCHT1   (DX)(DI*1)
+	MOVLQSX      step_offset+8(SI), DI
+	PREFETCHT1   (DX)(DI*1)
+	MOVLQSX      step_offset+32(SI), DI
+	PREFETCHT1   (DX)(DI*1)
+	MOVLQSX      step_offset+40(SI), DI
+	PREFETCHT1   (DX)(DI*1)
+	MOVLQSX      step_offset+0(SI), DI
+	VPBROADCASTB (BX)(DI*1), Z0
+	MOVLQSX      step_offset+4(SI), DI
+	VPINSRB      $0x04, (BX)(DI*1), X0, X0
+	MOVLQSX      step_offset+8(SI), DI
+	VPINSRB      $0x08, (BX)(DI*1), X0, X0
+	MOVLQSX      step_offset+12(SI), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X0, X0
+	MOVLQSX      step_offset+16(SI), DI
+	VPBROADCASTB (BX)(DI*1), Z1
+	MOVLQSX      step_offset+20(SI), DI
+	VPINSRB      $0x04, (BX)(DI*1), X1, X1
+	MOVLQSX      step_offset+24(SI), DI
+	VPINSRB      $0x08, (BX)(DI*1), X1, X1
+	MOVLQSX      step_offset+28(SI), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X1, X1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_offset+32(SI), DI
+	VPBROADCASTB (BX)(DI*1), Z1
+	MOVLQSX      step_offset+36(SI), DI
+	VPINSRB      $0x04, (BX)(DI*1), X1, X1
+	MOVLQSX      step_offset+40(SI), DI
+	VPINSRB      $0x08, (BX)(DI*1), X1, X1
+	MOVLQSX      step_offset+44(SI), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X1, X1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_offset+48(SI), DI
+	VPBROADCASTB (BX)(DI*1), Z1
+	MOVLQSX      step_offset+52(SI), DI
+	VPINSRB      $0x04, (BX)(DI*1), X1, X1
+	MOVLQSX      step_offset+56(SI), DI
+	VPINSRB      $0x08, (BX)(DI*1), X1, X1
+	MOVLQSX      step_offset+60(SI), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X1, X1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VPSLLD       $0x18, Z0, Z0
+	VPSRAD       $0x18, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      Z0, step_density+0(SI)
+	LEAQ         step__size+0(SI), SI
+	DECQ         AX
+	JNZ          step9
+
+endother4:
+	JMP endother2
+
+notother1:
+	MOVQ Field_vector+vectorField_values+0(CX), CX
+	MOVQ packet_base+0(AX), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ packet_ahead+0(AX), CX
+	LEAQ (DX)(CX*4), CX
+	LEAQ packet_steps+0(AX), BX
+	MOVQ packet_count+0(AX), AX
+
+step10:
 	MOVLQSX      step_offset+0(BX), SI
 	PREFETCHT1   (CX)(SI*4)
 	MOVLQSX      step_offset+8(BX), SI
@@ -4729,6 +8766,66 @@ step1:
 	VINSERTF32X4 $0x03, X1, Z0, Z0
 	VMOVUPS      Z0, step_density+0(BX)
 	LEAQ         step__size+0(BX), BX
+	DECQ         AX
+	JNZ          step10
+
+endother2:
+	VZEROUPPER
+	RET
+
+// func hideAVX512(f *byte, p *byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·hideAVX512(SB), NOSPLIT, $0-16
+	MOVQ p+8(FP), AX
+	MOVQ f+0(FP), CX
+	MOVQ Field_Hidden+0(CX), CX
+	ADDQ packet_base+0(AX), CX
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), AX
+
+step1:
+	MOVLQSX      step_offset+0(DX), BX
+	VPBROADCASTB (CX)(BX*1), Z0
+	MOVLQSX      step_offset+4(DX), BX
+	VPINSRB      $0x04, (CX)(BX*1), X0, X0
+	MOVLQSX      step_offset+8(DX), BX
+	VPINSRB      $0x08, (CX)(BX*1), X0, X0
+	MOVLQSX      step_offset+12(DX), BX
+	VPINSRB      $0x0c, (CX)(BX*1), X0, X0
+	MOVLQSX      step_offset+16(DX), BX
+	VPBROADCASTB (CX)(BX*1), Z1
+	MOVLQSX      step_offset+20(DX), BX
+	VPINSRB      $0x04, (CX)(BX*1), X1, X1
+	MOVLQSX      step_offset+24(DX), BX
+	VPINSRB      $0x08, (CX)(BX*1), X1, X1
+	MOVLQSX      step_offset+28(DX), BX
+	VPINSRB      $0x0c, (CX)(BX*1), X1, X1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_offset+32(DX), BX
+	VPBROADCASTB (CX)(BX*1), Z1
+	MOVLQSX      step_offset+36(DX), BX
+	VPINSRB      $0x04, (CX)(BX*1), X1, X1
+	MOVLQSX      step_offset+40(DX), BX
+	VPINSRB      $0x08, (CX)(BX*1), X1, X1
+	MOVLQSX      step_offset+44(DX), BX
+	VPINSRB      $0x0c, (CX)(BX*1), X1, X1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_offset+48(DX), BX
+	VPBROADCASTB (CX)(BX*1), Z1
+	MOVLQSX      step_offset+52(DX), BX
+	VPINSRB      $0x04, (CX)(BX*1), X1, X1
+	MOVLQSX      step_offset+56(DX), BX
+	VPINSRB      $0x08, (CX)(BX*1), X1, X1
+	MOVLQSX      step_offset+60(DX), BX
+	VPINSRB      $0x0c, (CX)(BX*1), X1, X1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VANDPS       all000000ff<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K1
+	VMOVUPS      step_density+0(DX), Z0
+	VBLENDMPS    all7fc00000<>+0(SB), Z0, K1, Z2
+	VMOVUPS      Z2, step_density+0(DX)
+	LEAQ         step__size+0(DX), DX
 	DECQ         AX
 	JNZ          step1
 	VZEROUPPER
@@ -5593,7 +9690,7 @@ step1:
 	RET
 
 // func shadePointsAVX512(f *byte, p *byte)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
 TEXT ·shadePointsAVX512(SB), NOSPLIT, $0-16
 	MOVQ  p+8(FP), AX
 	MOVQ  f+0(FP), CX
@@ -5603,93 +9700,2060 @@ TEXT ·shadePointsAVX512(SB), NOSPLIT, $0-16
 	KMOVW DX, K2
 	MOVL  $0x00000008, DX
 	KMOVW DX, K3
-	MOVQ  Field_vector+vectorField_values+0(CX), DX
-	MOVQ  packet_base+0(AX), BX
-	LEAQ  (DX)(BX*4), BX
-	MOVQ  Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
-	LEAQ  (BX)(DX*4), DX
-	MOVQ  Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
-	LEAQ  (BX)(SI*4), SI
-	MOVQ  Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
-	LEAQ  (DX)(DI*4), DI
-	LEAQ  packet_steps+0(AX), R8
-	MOVQ  packet_count+0(AX), R9
+	LEAQ  packet_steps+0(AX), DX
+	MOVQ  packet_count+0(AX), BX
 
 step1:
-	VMOVUPS      step_density+0(R8), Z0
+	VMOVUPS      step_density+0(DX), Z0
 	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
 	KORTESTW     K4, K4
 	JZ           enddense3
-	VMOVUPS      step_frac+0(R8), Z0
+	VMOVUPS      step_frac+0(DX), Z0
 	VCMPPS       $0x11, all3f000000<>+0(SB), Z0, K4
 	VMOVUPS      all00000001<>+0(SB), Z0
 	VBLENDMPS    allffffffff<>+0(SB), Z0, K4, Z1
-	VPADDD       step_cell+0(R8), Z1, Z0
+	VPADDD       step_cell+0(DX), Z1, Z0
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Z13
 	VPMAXSD      Z13, Z0, Z0
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Z13
 	VPMINSD      Z13, Z0, Z0
-	VPSUBD       step_cell+0(R8), Z0, Z0
-	VMOVUPS      step_frac+0(R8), Z13
+	VPSUBD       step_cell+0(DX), Z0, Z0
+	VMOVUPS      step_frac+0(DX), Z13
 	VCMPPS       $0x11, all3f000000<>+0(SB), Z13, K4
 	VMOVUPS      all00000001<>+0(SB), Z13
 	VBLENDMPS    all00000000<>+0(SB), Z13, K4, Z2
 	VPADDD       Z2, Z0, Z0
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Stride+0(CX), Z13
 	VPMULLD      Z13, Z0, Z0
-	VPADDD       step_offset+0(R8), Z0, Z0
-	VMOVUPS      Z0, step_outer+0(R8)
-	VMOVUPS      step_frac+64(R8), Z0
+	VPADDD       step_offset+0(DX), Z0, Z0
+	VMOVUPS      Z0, step_outer+0(DX)
+	VMOVUPS      step_frac+64(DX), Z0
 	VCMPPS       $0x11, all3f000000<>+0(SB), Z0, K4
 	VMOVUPS      all00000001<>+0(SB), Z0
 	VBLENDMPS    allffffffff<>+0(SB), Z0, K4, Z3
-	VPADDD       step_cell+64(R8), Z3, Z0
+	VPADDD       step_cell+64(DX), Z3, Z0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Z13
 	VPMAXSD      Z13, Z0, Z0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Z13
 	VPMINSD      Z13, Z0, Z0
-	VPSUBD       step_cell+64(R8), Z0, Z0
-	VMOVUPS      step_frac+64(R8), Z13
+	VPSUBD       step_cell+64(DX), Z0, Z0
+	VMOVUPS      step_frac+64(DX), Z13
 	VCMPPS       $0x11, all3f000000<>+0(SB), Z13, K4
 	VMOVUPS      all00000001<>+0(SB), Z13
 	VBLENDMPS    all00000000<>+0(SB), Z13, K4, Z4
 	VPADDD       Z4, Z0, Z0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Stride+0(CX), Z13
 	VPMULLD      Z13, Z0, Z0
-	VPADDD       step_offset+0(R8), Z0, Z0
-	VMOVUPS      Z0, step_outer+64(R8)
-	VMOVUPS      step_frac+128(R8), Z0
+	VPADDD       step_offset+0(DX), Z0, Z0
+	VMOVUPS      Z0, step_outer+64(DX)
+	VMOVUPS      step_frac+128(DX), Z0
 	VCMPPS       $0x11, all3f000000<>+0(SB), Z0, K4
 	VMOVUPS      all00000001<>+0(SB), Z0
 	VBLENDMPS    allffffffff<>+0(SB), Z0, K4, Z5
-	VPADDD       step_cell+128(R8), Z5, Z0
+	VPADDD       step_cell+128(DX), Z5, Z0
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Z13
 	VPMAXSD      Z13, Z0, Z0
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Z13
 	VPMINSD      Z13, Z0, Z0
-	VPSUBD       step_cell+128(R8), Z0, Z0
-	VMOVUPS      step_frac+128(R8), Z13
+	VPSUBD       step_cell+128(DX), Z0, Z0
+	VMOVUPS      step_frac+128(DX), Z13
 	VCMPPS       $0x11, all3f000000<>+0(SB), Z13, K4
 	VMOVUPS      all00000001<>+0(SB), Z13
 	VBLENDMPS    all00000000<>+0(SB), Z13, K4, Z6
 	VPADDD       Z6, Z0, Z0
 	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Stride+0(CX), Z13
 	VPMULLD      Z13, Z0, Z0
-	VPADDD       step_offset+0(R8), Z0, Z0
-	VMOVUPS      Z0, step_outer+128(R8)
+	VPADDD       step_offset+0(DX), Z0, Z0
+	VMOVUPS      Z0, step_outer+128(DX)
 
 enddense3:
-	LEAQ step__size+0(R8), R8
-	DECQ R9
+	LEAQ step__size+0(DX), DX
+	DECQ BX
 	JNZ  step1
+	CMPQ Field_vector+vectorField_size+0(CX), $0x04
+	JZ   notother4
+	CMPQ Field_vector+vectorField_size+0(CX), $0x01
+	JZ   notother6
+	CMPB Field_vector+vectorField_half+0(CX), $0x00
+	JZ   notset8
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*2), BX
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
+	LEAQ (BX)(DX*2), DX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (BX)(SI*2), SI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (DX)(DI*2), DI
 	LEAQ packet_steps+0(AX), R8
 	MOVQ packet_count+0(AX), R9
 
-step4:
+step10:
 	VMOVUPS      step_density+0(R8), Z0
 	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
 	KORTESTW     K4, K4
-	JZ           enddense6
+	JZ           enddense12
+	MOVLQSX      step_outer+0(R8), R10
+	VPBROADCASTW (BX)(R10*2), Z0
+	VPBROADCASTW (SI)(R10*2), Z1
+	VPBROADCASTW (DX)(R10*2), Z2
+	VPBROADCASTW (DI)(R10*2), Z3
+	MOVLQSX      step_outer+4(R8), R10
+	VPINSRW      $0x02, (BX)(R10*2), X0, X0
+	VPINSRW      $0x02, (SI)(R10*2), X1, X1
+	VPINSRW      $0x02, (DX)(R10*2), X2, X2
+	VPINSRW      $0x02, (DI)(R10*2), X3, X3
+	MOVLQSX      step_outer+8(R8), R10
+	VPINSRW      $0x04, (BX)(R10*2), X0, X0
+	VPINSRW      $0x04, (SI)(R10*2), X1, X1
+	VPINSRW      $0x04, (DX)(R10*2), X2, X2
+	VPINSRW      $0x04, (DI)(R10*2), X3, X3
+	MOVLQSX      step_outer+12(R8), R10
+	VPINSRW      $0x06, (BX)(R10*2), X0, X0
+	VPINSRW      $0x06, (SI)(R10*2), X1, X1
+	VPINSRW      $0x06, (DX)(R10*2), X2, X2
+	VPINSRW      $0x06, (DI)(R10*2), X3, X3
+	MOVLQSX      step_outer+16(R8), R10
+	VPBROADCASTW (BX)(R10*2), Z4
+	VPBROADCASTW (SI)(R10*2), Z5
+	VPBROADCASTW (DX)(R10*2), Z6
+	VPBROADCASTW (DI)(R10*2), Z13
+	MOVLQSX      step_outer+20(R8), R10
+	VPINSRW      $0x02, (BX)(R10*2), X4, X4
+	VPINSRW      $0x02, (SI)(R10*2), X5, X5
+	VPINSRW      $0x02, (DX)(R10*2), X6, X6
+	VPINSRW      $0x02, (DI)(R10*2), X13, X13
+	MOVLQSX      step_outer+24(R8), R10
+	VPINSRW      $0x04, (BX)(R10*2), X4, X4
+	VPINSRW      $0x04, (SI)(R10*2), X5, X5
+	VPINSRW      $0x04, (DX)(R10*2), X6, X6
+	VPINSRW      $0x04, (DI)(R10*2), X13, X13
+	MOVLQSX      step_outer+28(R8), R10
+	VPINSRW      $0x06, (BX)(R10*2), X4, X4
+	VPINSRW      $0x06, (SI)(R10*2), X5, X5
+	VPINSRW      $0x06, (DX)(R10*2), X6, X6
+	VPINSRW      $0x06, (DI)(R10*2), X13, X13
+	VINSERTF32X4 $0x01, X4, Z0, Z0
+	VINSERTF32X4 $0x01, X5, Z1, Z1
+	VINSERTF32X4 $0x01, X6, Z2, Z2
+	VINSERTF32X4 $0x01, X13, Z3, Z3
+	MOVLQSX      step_outer+32(R8), R10
+	VPBROADCASTW (BX)(R10*2), Z4
+	VPBROADCASTW (SI)(R10*2), Z5
+	VPBROADCASTW (DX)(R10*2), Z6
+	VPBROADCASTW (DI)(R10*2), Z13
+	MOVLQSX      step_outer+36(R8), R10
+	VPINSRW      $0x02, (BX)(R10*2), X4, X4
+	VPINSRW      $0x02, (SI)(R10*2), X5, X5
+	VPINSRW      $0x02, (DX)(R10*2), X6, X6
+	VPINSRW      $0x02, (DI)(R10*2), X13, X13
+	MOVLQSX      step_outer+40(R8), R10
+	VPINSRW      $0x04, (BX)(R10*2), X4, X4
+	VPINSRW      $0x04, (SI)(R10*2), X5, X5
+	VPINSRW      $0x04, (DX)(R10*2), X6, X6
+	VPINSRW      $0x04, (DI)(R10*2), X13, X13
+	MOVLQSX      step_outer+44(R8), R10
+	VPINSRW      $0x06, (BX)(R10*2), X4, X4
+	VPINSRW      $0x06, (SI)(R10*2), X5, X5
+	VPINSRW      $0x06, (DX)(R10*2), X6, X6
+	VPINSRW      $0x06, (DI)(R10*2), X13, X13
+	VINSERTF32X4 $0x02, X4, Z0, Z0
+	VINSERTF32X4 $0x02, X5, Z1, Z1
+	VINSERTF32X4 $0x02, X6, Z2, Z2
+	VINSERTF32X4 $0x02, X13, Z3, Z3
+	MOVLQSX      step_outer+48(R8), R10
+	VPBROADCASTW (BX)(R10*2), Z4
+	VPBROADCASTW (SI)(R10*2), Z5
+	VPBROADCASTW (DX)(R10*2), Z6
+	VPBROADCASTW (DI)(R10*2), Z13
+	MOVLQSX      step_outer+52(R8), R10
+	VPINSRW      $0x02, (BX)(R10*2), X4, X4
+	VPINSRW      $0x02, (SI)(R10*2), X5, X5
+	VPINSRW      $0x02, (DX)(R10*2), X6, X6
+	VPINSRW      $0x02, (DI)(R10*2), X13, X13
+	MOVLQSX      step_outer+56(R8), R10
+	VPINSRW      $0x04, (BX)(R10*2), X4, X4
+	VPINSRW      $0x04, (SI)(R10*2), X5, X5
+	VPINSRW      $0x04, (DX)(R10*2), X6, X6
+	VPINSRW      $0x04, (DI)(R10*2), X13, X13
+	MOVLQSX      step_outer+60(R8), R10
+	VPINSRW      $0x06, (BX)(R10*2), X4, X4
+	VPINSRW      $0x06, (SI)(R10*2), X5, X5
+	VPINSRW      $0x06, (DX)(R10*2), X6, X6
+	VPINSRW      $0x06, (DI)(R10*2), X13, X13
+	VINSERTF32X4 $0x03, X4, Z0, Z0
+	VINSERTF32X4 $0x03, X5, Z1, Z1
+	VINSERTF32X4 $0x03, X6, Z2, Z2
+	VINSERTF32X4 $0x03, X13, Z3, Z3
+	VPSLLD       $0x10, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VCVTPH2PS    Y0, Z0
+	VPSLLD       $0x10, Z1, Z1
+	VPSRAD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VCVTPH2PS    Y1, Z1
+	VPSLLD       $0x10, Z2, Z2
+	VPSRAD       $0x10, Z2, Z2
+	VPMOVDW      Z2, Y2
+	VCVTPH2PS    Y2, Z2
+	VPSLLD       $0x10, Z3, Z3
+	VPSRAD       $0x10, Z3, Z3
+	VPMOVDW      Z3, Y3
+	VCVTPH2PS    Y3, Z3
+	CMPB         Field_Huge+0(CX), $0x00
+	JZ           endset14
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z1, Z4, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z1, Z4, Z1
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z2, Z4, Z2
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z2, Z4, Z2
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z3, Z4, Z3
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z3, Z4, Z3
+
+endset14:
+	VSUBPS       Z0, Z1, Z1
+	VFMADD132PS  step_frac+64(R8), Z0, Z1
+	VSUBPS       Z2, Z3, Z0
+	VFMADD132PS  step_frac+64(R8), Z2, Z0
+	VSUBPS       Z1, Z0, Z0
+	VFMADD132PS  step_frac+128(R8), Z1, Z0
+	VMOVUPS      step_frac+0(R8), Z1
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z1, K4
+	VMOVUPS      all00000001<>+0(SB), Z1
+	VBLENDMPS    allffffffff<>+0(SB), Z1, K4, Z7
+	VPADDD       step_cell+0(R8), Z7, Z1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Z2
+	VPMAXSD      Z2, Z1, Z1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Z2
+	VPMINSD      Z2, Z1, Z1
+	VPSUBD       step_cell+0(R8), Z1, Z1
+	VMOVUPS      step_faces+0(R8), Z2
+	VMOVUPS      step_faces+64(R8), Z3
+	VCVTDQ2PS    Z1, Z4
+	VSUBPS       Z2, Z3, Z5
+	VMOVUPS      step_frac+0(R8), Z6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z6, K4
+	VBLENDMPS    Z2, Z3, K4, Z8
+	VSUBPS       Z8, Z0, Z0
+	VMULPS       Z4, Z0, Z0
+	CMPQ         Field_Axes+0*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain16
+	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R10
+	MOVLQSX      step_cell+0(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      step_cell+4(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      step_cell+8(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      step_cell+12(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	MOVLQSX      step_cell+16(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z3
+	MOVLQSX      step_cell+20(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y3
+	MOVLQSX      step_cell+24(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y3
+	MOVLQSX      step_cell+28(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y3
+	VINSERTF32X4 $0x01, X3, Z2, Z2
+	MOVLQSX      step_cell+32(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z3
+	MOVLQSX      step_cell+36(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y3
+	MOVLQSX      step_cell+40(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y3
+	MOVLQSX      step_cell+44(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y3
+	VINSERTF32X4 $0x02, X3, Z2, Z2
+	MOVLQSX      step_cell+48(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z3
+	MOVLQSX      step_cell+52(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y3
+	MOVLQSX      step_cell+56(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y3
+	MOVLQSX      step_cell+60(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y3
+	VINSERTF32X4 $0x03, X3, Z2, Z2
+	VMULPS       Z2, Z5, Z5
+	VPADDD       step_cell+0(R8), Z1, Z1
+	VMOVUPS      Z1, packet_scratch+0(AX)
+	MOVLQSX      packet_scratch+0(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z1
+	MOVLQSX      packet_scratch+4(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y1
+	MOVLQSX      packet_scratch+8(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y1
+	MOVLQSX      packet_scratch+12(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y1
+	MOVLQSX      packet_scratch+16(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      packet_scratch+20(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      packet_scratch+24(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      packet_scratch+28(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      packet_scratch+32(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      packet_scratch+36(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      packet_scratch+40(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      packet_scratch+44(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      packet_scratch+48(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      packet_scratch+52(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      packet_scratch+56(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      packet_scratch+60(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+
+endgain16:
+	VMOVUPS      step_frac+0(R8), Z1
+	VSUBPS       all3f000000<>+0(SB), Z1, Z1
+	VMULPS       Z1, Z4, Z1
+	VSUBPS       Z5, Z0, Z0
+	VFMADD132PS  Z1, Z5, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+0(R8)
+
+enddense12:
+	LEAQ step__size+0(R8), R8
+	DECQ R9
+	JNZ  step10
+	LEAQ packet_steps+0(AX), DI
+	MOVQ packet_count+0(AX), R8
+
+step17:
+	VMOVUPS      step_density+0(DI), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense19
+	MOVLQSX      step_outer+64(DI), R9
+	VBROADCASTSS (BX)(R9*2), Z0
+	VBROADCASTSS (DX)(R9*2), Z1
+	MOVLQSX      step_outer+68(DI), R9
+	VBROADCASTSS (BX)(R9*2), K1, Y0
+	VBROADCASTSS (DX)(R9*2), K1, Y1
+	MOVLQSX      step_outer+72(DI), R9
+	VBROADCASTSS (BX)(R9*2), K2, Y0
+	VBROADCASTSS (DX)(R9*2), K2, Y1
+	MOVLQSX      step_outer+76(DI), R9
+	VBROADCASTSS (BX)(R9*2), K3, Y0
+	VBROADCASTSS (DX)(R9*2), K3, Y1
+	MOVLQSX      step_outer+80(DI), R9
+	VBROADCASTSS (BX)(R9*2), Z2
+	VBROADCASTSS (DX)(R9*2), Z3
+	MOVLQSX      step_outer+84(DI), R9
+	VBROADCASTSS (BX)(R9*2), K1, Y2
+	VBROADCASTSS (DX)(R9*2), K1, Y3
+	MOVLQSX      step_outer+88(DI), R9
+	VBROADCASTSS (BX)(R9*2), K2, Y2
+	VBROADCASTSS (DX)(R9*2), K2, Y3
+	MOVLQSX      step_outer+92(DI), R9
+	VBROADCASTSS (BX)(R9*2), K3, Y2
+	VBROADCASTSS (DX)(R9*2), K3, Y3
+	VINSERTF32X4 $0x01, X2, Z0, Z0
+	VINSERTF32X4 $0x01, X3, Z1, Z1
+	MOVLQSX      step_outer+96(DI), R9
+	VBROADCASTSS (BX)(R9*2), Z2
+	VBROADCASTSS (DX)(R9*2), Z3
+	MOVLQSX      step_outer+100(DI), R9
+	VBROADCASTSS (BX)(R9*2), K1, Y2
+	VBROADCASTSS (DX)(R9*2), K1, Y3
+	MOVLQSX      step_outer+104(DI), R9
+	VBROADCASTSS (BX)(R9*2), K2, Y2
+	VBROADCASTSS (DX)(R9*2), K2, Y3
+	MOVLQSX      step_outer+108(DI), R9
+	VBROADCASTSS (BX)(R9*2), K3, Y2
+	VBROADCASTSS (DX)(R9*2), K3, Y3
+	VINSERTF32X4 $0x02, X2, Z0, Z0
+	VINSERTF32X4 $0x02, X3, Z1, Z1
+	MOVLQSX      step_outer+112(DI), R9
+	VBROADCASTSS (BX)(R9*2), Z2
+	VBROADCASTSS (DX)(R9*2), Z3
+	MOVLQSX      step_outer+116(DI), R9
+	VBROADCASTSS (BX)(R9*2), K1, Y2
+	VBROADCASTSS (DX)(R9*2), K1, Y3
+	MOVLQSX      step_outer+120(DI), R9
+	VBROADCASTSS (BX)(R9*2), K2, Y2
+	VBROADCASTSS (DX)(R9*2), K2, Y3
+	MOVLQSX      step_outer+124(DI), R9
+	VBROADCASTSS (BX)(R9*2), K3, Y2
+	VBROADCASTSS (DX)(R9*2), K3, Y3
+	VINSERTF32X4 $0x03, X2, Z0, Z0
+	VINSERTF32X4 $0x03, X3, Z1, Z1
+	VPSLLD       $0x10, Z0, Z2
+	VPSRAD       $0x10, Z2, Z2
+	VPMOVDW      Z2, Y2
+	VCVTPH2PS    Y2, Z2
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VCVTPH2PS    Y0, Z0
+	VPSLLD       $0x10, Z1, Z3
+	VPSRAD       $0x10, Z3, Z3
+	VPMOVDW      Z3, Y3
+	VCVTPH2PS    Y3, Z3
+	VPSRAD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VCVTPH2PS    Y1, Z1
+	CMPB         Field_Huge+0(CX), $0x00
+	JZ           endset21
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z2, Z4, Z2
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z2, Z4, Z2
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z3, Z4, Z3
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z3, Z4, Z3
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z1, Z4, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z1, Z4, Z1
+
+endset21:
+	VSUBPS       Z2, Z0, Z0
+	VFMADD132PS  step_frac+0(DI), Z2, Z0
+	VSUBPS       Z3, Z1, Z1
+	VFMADD132PS  step_frac+0(DI), Z3, Z1
+	VSUBPS       Z0, Z1, Z1
+	VFMADD132PS  step_frac+128(DI), Z0, Z1
+	VMOVUPS      step_frac+64(DI), Z0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z0, K4
+	VMOVUPS      all00000001<>+0(SB), Z0
+	VBLENDMPS    allffffffff<>+0(SB), Z0, K4, Z9
+	VPADDD       step_cell+64(DI), Z9, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Z2
+	VPMAXSD      Z2, Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Z2
+	VPMINSD      Z2, Z0, Z0
+	VPSUBD       step_cell+64(DI), Z0, Z0
+	VMOVUPS      step_faces+128(DI), Z2
+	VMOVUPS      step_faces+192(DI), Z3
+	VCVTDQ2PS    Z0, Z4
+	VSUBPS       Z2, Z3, Z5
+	VMOVUPS      step_frac+64(DI), Z6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z6, K4
+	VBLENDMPS    Z2, Z3, K4, Z10
+	VSUBPS       Z10, Z1, Z1
+	VMULPS       Z4, Z1, Z1
+	CMPQ         Field_Axes+1*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain23
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R9
+	MOVLQSX      step_cell+64(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      step_cell+68(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      step_cell+72(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      step_cell+76(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	MOVLQSX      step_cell+80(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z3
+	MOVLQSX      step_cell+84(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y3
+	MOVLQSX      step_cell+88(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y3
+	MOVLQSX      step_cell+92(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y3
+	VINSERTF32X4 $0x01, X3, Z2, Z2
+	MOVLQSX      step_cell+96(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z3
+	MOVLQSX      step_cell+100(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y3
+	MOVLQSX      step_cell+104(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y3
+	MOVLQSX      step_cell+108(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y3
+	VINSERTF32X4 $0x02, X3, Z2, Z2
+	MOVLQSX      step_cell+112(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z3
+	MOVLQSX      step_cell+116(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y3
+	MOVLQSX      step_cell+120(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y3
+	MOVLQSX      step_cell+124(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y3
+	VINSERTF32X4 $0x03, X3, Z2, Z2
+	VMULPS       Z2, Z5, Z5
+	VPADDD       step_cell+64(DI), Z0, Z0
+	VMOVUPS      Z0, packet_scratch+64(AX)
+	MOVLQSX      packet_scratch+64(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z0
+	MOVLQSX      packet_scratch+68(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y0
+	MOVLQSX      packet_scratch+72(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y0
+	MOVLQSX      packet_scratch+76(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y0
+	MOVLQSX      packet_scratch+80(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      packet_scratch+84(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      packet_scratch+88(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      packet_scratch+92(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z0, Z0
+	MOVLQSX      packet_scratch+96(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      packet_scratch+100(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      packet_scratch+104(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      packet_scratch+108(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z0, Z0
+	MOVLQSX      packet_scratch+112(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      packet_scratch+116(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      packet_scratch+120(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      packet_scratch+124(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z0, Z0
+	VMULPS       Z0, Z1, Z1
+
+endgain23:
+	VMOVUPS      step_frac+64(DI), Z0
+	VSUBPS       all3f000000<>+0(SB), Z0, Z0
+	VMULPS       Z0, Z4, Z0
+	VSUBPS       Z5, Z1, Z1
+	VFMADD132PS  Z0, Z5, Z1
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Z0
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, step_faces+128(DI)
+
+enddense19:
+	LEAQ step__size+0(DI), DI
+	DECQ R8
+	JNZ  step17
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), DI
+
+step24:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense26
+	MOVLQSX      step_outer+128(DX), R8
+	VBROADCASTSS (BX)(R8*2), Z0
+	VBROADCASTSS (SI)(R8*2), Z1
+	MOVLQSX      step_outer+132(DX), R8
+	VBROADCASTSS (BX)(R8*2), K1, Y0
+	VBROADCASTSS (SI)(R8*2), K1, Y1
+	MOVLQSX      step_outer+136(DX), R8
+	VBROADCASTSS (BX)(R8*2), K2, Y0
+	VBROADCASTSS (SI)(R8*2), K2, Y1
+	MOVLQSX      step_outer+140(DX), R8
+	VBROADCASTSS (BX)(R8*2), K3, Y0
+	VBROADCASTSS (SI)(R8*2), K3, Y1
+	MOVLQSX      step_outer+144(DX), R8
+	VBROADCASTSS (BX)(R8*2), Z2
+	VBROADCASTSS (SI)(R8*2), Z3
+	MOVLQSX      step_outer+148(DX), R8
+	VBROADCASTSS (BX)(R8*2), K1, Y2
+	VBROADCASTSS (SI)(R8*2), K1, Y3
+	MOVLQSX      step_outer+152(DX), R8
+	VBROADCASTSS (BX)(R8*2), K2, Y2
+	VBROADCASTSS (SI)(R8*2), K2, Y3
+	MOVLQSX      step_outer+156(DX), R8
+	VBROADCASTSS (BX)(R8*2), K3, Y2
+	VBROADCASTSS (SI)(R8*2), K3, Y3
+	VINSERTF32X4 $0x01, X2, Z0, Z0
+	VINSERTF32X4 $0x01, X3, Z1, Z1
+	MOVLQSX      step_outer+160(DX), R8
+	VBROADCASTSS (BX)(R8*2), Z2
+	VBROADCASTSS (SI)(R8*2), Z3
+	MOVLQSX      step_outer+164(DX), R8
+	VBROADCASTSS (BX)(R8*2), K1, Y2
+	VBROADCASTSS (SI)(R8*2), K1, Y3
+	MOVLQSX      step_outer+168(DX), R8
+	VBROADCASTSS (BX)(R8*2), K2, Y2
+	VBROADCASTSS (SI)(R8*2), K2, Y3
+	MOVLQSX      step_outer+172(DX), R8
+	VBROADCASTSS (BX)(R8*2), K3, Y2
+	VBROADCASTSS (SI)(R8*2), K3, Y3
+	VINSERTF32X4 $0x02, X2, Z0, Z0
+	VINSERTF32X4 $0x02, X3, Z1, Z1
+	MOVLQSX      step_outer+176(DX), R8
+	VBROADCASTSS (BX)(R8*2), Z2
+	VBROADCASTSS (SI)(R8*2), Z3
+	MOVLQSX      step_outer+180(DX), R8
+	VBROADCASTSS (BX)(R8*2), K1, Y2
+	VBROADCASTSS (SI)(R8*2), K1, Y3
+	MOVLQSX      step_outer+184(DX), R8
+	VBROADCASTSS (BX)(R8*2), K2, Y2
+	VBROADCASTSS (SI)(R8*2), K2, Y3
+	MOVLQSX      step_outer+188(DX), R8
+	VBROADCASTSS (BX)(R8*2), K3, Y2
+	VBROADCASTSS (SI)(R8*2), K3, Y3
+	VINSERTF32X4 $0x03, X2, Z0, Z0
+	VINSERTF32X4 $0x03, X3, Z1, Z1
+	VPSLLD       $0x10, Z0, Z2
+	VPSRAD       $0x10, Z2, Z2
+	VPMOVDW      Z2, Y2
+	VCVTPH2PS    Y2, Z2
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VCVTPH2PS    Y0, Z0
+	VPSLLD       $0x10, Z1, Z3
+	VPSRAD       $0x10, Z3, Z3
+	VPMOVDW      Z3, Y3
+	VCVTPH2PS    Y3, Z3
+	VPSRAD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VCVTPH2PS    Y1, Z1
+	CMPB         Field_Huge+0(CX), $0x00
+	JZ           endset28
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z2, Z4, Z2
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z2, Z4, Z2
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z3, Z4, Z3
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z3, Z4, Z3
+	VMOVUPS      allfe000000<>+0(SB), Z4
+	VMAXPS       Z1, Z4, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z4
+	VMINPS       Z1, Z4, Z1
+
+endset28:
+	VSUBPS       Z2, Z0, Z0
+	VFMADD132PS  step_frac+0(DX), Z2, Z0
+	VSUBPS       Z3, Z1, Z1
+	VFMADD132PS  step_frac+0(DX), Z3, Z1
+	VSUBPS       Z0, Z1, Z1
+	VFMADD132PS  step_frac+64(DX), Z0, Z1
+	VMOVUPS      step_frac+128(DX), Z0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z0, K4
+	VMOVUPS      all00000001<>+0(SB), Z0
+	VBLENDMPS    allffffffff<>+0(SB), Z0, K4, Z11
+	VPADDD       step_cell+128(DX), Z11, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Z2
+	VPMAXSD      Z2, Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Z2
+	VPMINSD      Z2, Z0, Z0
+	VPSUBD       step_cell+128(DX), Z0, Z0
+	VMOVUPS      step_faces+256(DX), Z2
+	VMOVUPS      step_faces+320(DX), Z3
+	VCVTDQ2PS    Z0, Z4
+	VSUBPS       Z2, Z3, Z5
+	VMOVUPS      step_frac+128(DX), Z6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z6, K4
+	VBLENDMPS    Z2, Z3, K4, Z12
+	VSUBPS       Z12, Z1, Z1
+	VMULPS       Z4, Z1, Z1
+	CMPQ         Field_Axes+2*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain30
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R8
+	MOVLQSX      step_cell+128(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      step_cell+132(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      step_cell+136(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      step_cell+140(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	MOVLQSX      step_cell+144(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z3
+	MOVLQSX      step_cell+148(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y3
+	MOVLQSX      step_cell+152(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y3
+	MOVLQSX      step_cell+156(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y3
+	VINSERTF32X4 $0x01, X3, Z2, Z2
+	MOVLQSX      step_cell+160(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z3
+	MOVLQSX      step_cell+164(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y3
+	MOVLQSX      step_cell+168(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y3
+	MOVLQSX      step_cell+172(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y3
+	VINSERTF32X4 $0x02, X3, Z2, Z2
+	MOVLQSX      step_cell+176(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z3
+	MOVLQSX      step_cell+180(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y3
+	MOVLQSX      step_cell+184(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y3
+	MOVLQSX      step_cell+188(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y3
+	VINSERTF32X4 $0x03, X3, Z2, Z2
+	VMULPS       Z2, Z5, Z5
+	VPADDD       step_cell+128(DX), Z0, Z0
+	VMOVUPS      Z0, packet_scratch+128(AX)
+	MOVLQSX      packet_scratch+128(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z0
+	MOVLQSX      packet_scratch+132(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y0
+	MOVLQSX      packet_scratch+136(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y0
+	MOVLQSX      packet_scratch+140(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y0
+	MOVLQSX      packet_scratch+144(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      packet_scratch+148(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      packet_scratch+152(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      packet_scratch+156(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z0, Z0
+	MOVLQSX      packet_scratch+160(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      packet_scratch+164(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      packet_scratch+168(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      packet_scratch+172(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z0, Z0
+	MOVLQSX      packet_scratch+176(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      packet_scratch+180(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      packet_scratch+184(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      packet_scratch+188(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z0, Z0
+	VMULPS       Z0, Z1, Z1
+
+endgain30:
+	VMOVUPS      step_frac+128(DX), Z0
+	VSUBPS       all3f000000<>+0(SB), Z0, Z0
+	VMULPS       Z0, Z4, Z0
+	VSUBPS       Z5, Z1, Z1
+	VFMADD132PS  Z0, Z5, Z1
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Z0
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, step_faces+256(DX)
+
+enddense26:
+	LEAQ step__size+0(DX), DX
+	DECQ DI
+	JNZ  step24
+	JMP  endset9
+
+notset8:
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*2), BX
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
+	LEAQ (BX)(DX*2), DX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (BX)(SI*2), SI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (DX)(DI*2), DI
+	LEAQ packet_steps+0(AX), R8
+	MOVQ packet_count+0(AX), R9
+
+step31:
+	VMOVUPS      step_density+0(R8), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense33
+	MOVLQSX      step_outer+0(R8), R10
+	VPBROADCASTW (BX)(R10*2), Z0
+	VPBROADCASTW (SI)(R10*2), Z1
+	VPBROADCASTW (DX)(R10*2), Z2
+	VPBROADCASTW (DI)(R10*2), Z3
+	MOVLQSX      step_outer+4(R8), R10
+	VPINSRW      $0x02, (BX)(R10*2), X0, X0
+	VPINSRW      $0x02, (SI)(R10*2), X1, X1
+	VPINSRW      $0x02, (DX)(R10*2), X2, X2
+	VPINSRW      $0x02, (DI)(R10*2), X3, X3
+	MOVLQSX      step_outer+8(R8), R10
+	VPINSRW      $0x04, (BX)(R10*2), X0, X0
+	VPINSRW      $0x04, (SI)(R10*2), X1, X1
+	VPINSRW      $0x04, (DX)(R10*2), X2, X2
+	VPINSRW      $0x04, (DI)(R10*2), X3, X3
+	MOVLQSX      step_outer+12(R8), R10
+	VPINSRW      $0x06, (BX)(R10*2), X0, X0
+	VPINSRW      $0x06, (SI)(R10*2), X1, X1
+	VPINSRW      $0x06, (DX)(R10*2), X2, X2
+	VPINSRW      $0x06, (DI)(R10*2), X3, X3
+	MOVLQSX      step_outer+16(R8), R10
+	VPBROADCASTW (BX)(R10*2), Z4
+	VPBROADCASTW (SI)(R10*2), Z5
+	VPBROADCASTW (DX)(R10*2), Z6
+	VPBROADCASTW (DI)(R10*2), Z13
+	MOVLQSX      step_outer+20(R8), R10
+	VPINSRW      $0x02, (BX)(R10*2), X4, X4
+	VPINSRW      $0x02, (SI)(R10*2), X5, X5
+	VPINSRW      $0x02, (DX)(R10*2), X6, X6
+	VPINSRW      $0x02, (DI)(R10*2), X13, X13
+	MOVLQSX      step_outer+24(R8), R10
+	VPINSRW      $0x04, (BX)(R10*2), X4, X4
+	VPINSRW      $0x04, (SI)(R10*2), X5, X5
+	VPINSRW      $0x04, (DX)(R10*2), X6, X6
+	VPINSRW      $0x04, (DI)(R10*2), X13, X13
+	MOVLQSX      step_outer+28(R8), R10
+	VPINSRW      $0x06, (BX)(R10*2), X4, X4
+	VPINSRW      $0x06, (SI)(R10*2), X5, X5
+	VPINSRW      $0x06, (DX)(R10*2), X6, X6
+	VPINSRW      $0x06, (DI)(R10*2), X13, X13
+	VINSERTF32X4 $0x01, X4, Z0, Z0
+	VINSERTF32X4 $0x01, X5, Z1, Z1
+	VINSERTF32X4 $0x01, X6, Z2, Z2
+	VINSERTF32X4 $0x01, X13, Z3, Z3
+	MOVLQSX      step_outer+32(R8), R10
+	VPBROADCASTW (BX)(R10*2), Z4
+	VPBROADCASTW (SI)(R10*2), Z5
+	VPBROADCASTW (DX)(R10*2), Z6
+	VPBROADCASTW (DI)(R10*2), Z13
+	MOVLQSX      step_outer+36(R8), R10
+	VPINSRW      $0x02, (BX)(R10*2), X4, X4
+	VPINSRW      $0x02, (SI)(R10*2), X5, X5
+	VPINSRW      $0x02, (DX)(R10*2), X6, X6
+	VPINSRW      $0x02, (DI)(R10*2), X13, X13
+	MOVLQSX      step_outer+40(R8), R10
+	VPINSRW      $0x04, (BX)(R10*2), X4, X4
+	VPINSRW      $0x04, (SI)(R10*2), X5, X5
+	VPINSRW      $0x04, (DX)(R10*2), X6, X6
+	VPINSRW      $0x04, (DI)(R10*2), X13, X13
+	MOVLQSX      step_outer+44(R8), R10
+	VPINSRW      $0x06, (BX)(R10*2), X4, X4
+	VPINSRW      $0x06, (SI)(R10*2), X5, X5
+	VPINSRW      $0x06, (DX)(R10*2), X6, X6
+	VPINSRW      $0x06, (DI)(R10*2), X13, X13
+	VINSERTF32X4 $0x02, X4, Z0, Z0
+	VINSERTF32X4 $0x02, X5, Z1, Z1
+	VINSERTF32X4 $0x02, X6, Z2, Z2
+	VINSERTF32X4 $0x02, X13, Z3, Z3
+	MOVLQSX      step_outer+48(R8), R10
+	VPBROADCASTW (BX)(R10*2), Z4
+	VPBROADCASTW (SI)(R10*2), Z5
+	VPBROADCASTW (DX)(R10*2), Z6
+	VPBROADCASTW (DI)(R10*2), Z13
+	MOVLQSX      step_outer+52(R8), R10
+	VPINSRW      $0x02, (BX)(R10*2), X4, X4
+	VPINSRW      $0x02, (SI)(R10*2), X5, X5
+	VPINSRW      $0x02, (DX)(R10*2), X6, X6
+	VPINSRW      $0x02, (DI)(R10*2), X13, X13
+	MOVLQSX      step_outer+56(R8), R10
+	VPINSRW      $0x04, (BX)(R10*2), X4, X4
+	VPINSRW      $0x04, (SI)(R10*2), X5, X5
+	VPINSRW      $0x04, (DX)(R10*2), X6, X6
+	VPINSRW      $0x04, (DI)(R10*2), X13, X13
+	MOVLQSX      step_outer+60(R8), R10
+	VPINSRW      $0x06, (BX)(R10*2), X4, X4
+	VPINSRW      $0x06, (SI)(R10*2), X5, X5
+	VPINSRW      $0x06, (DX)(R10*2), X6, X6
+	VPINSRW      $0x06, (DI)(R10*2), X13, X13
+	VINSERTF32X4 $0x03, X4, Z0, Z0
+	VINSERTF32X4 $0x03, X5, Z1, Z1
+	VINSERTF32X4 $0x03, X6, Z2, Z2
+	VINSERTF32X4 $0x03, X13, Z3, Z3
+	VPSLLD       $0x10, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPSLLD       $0x10, Z1, Z1
+	VPSRAD       $0x10, Z1, Z1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VPSLLD       $0x10, Z2, Z2
+	VPSRAD       $0x10, Z2, Z2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VPSLLD       $0x10, Z3, Z3
+	VPSRAD       $0x10, Z3, Z3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VSUBPS       Z0, Z1, Z1
+	VFMADD132PS  step_frac+64(R8), Z0, Z1
+	VSUBPS       Z2, Z3, Z0
+	VFMADD132PS  step_frac+64(R8), Z2, Z0
+	VSUBPS       Z1, Z0, Z0
+	VFMADD132PS  step_frac+128(R8), Z1, Z0
+	VMOVUPS      step_frac+0(R8), Z1
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z1, K4
+	VMOVUPS      all00000001<>+0(SB), Z1
+	VBLENDMPS    allffffffff<>+0(SB), Z1, K4, Z7
+	VPADDD       step_cell+0(R8), Z7, Z1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Z2
+	VPMAXSD      Z2, Z1, Z1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Z2
+	VPMINSD      Z2, Z1, Z1
+	VPSUBD       step_cell+0(R8), Z1, Z1
+	VMOVUPS      step_faces+0(R8), Z2
+	VMOVUPS      step_faces+64(R8), Z3
+	VCVTDQ2PS    Z1, Z4
+	VSUBPS       Z2, Z3, Z5
+	VMOVUPS      step_frac+0(R8), Z6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z6, K4
+	VBLENDMPS    Z2, Z3, K4, Z8
+	VSUBPS       Z8, Z0, Z0
+	VMULPS       Z4, Z0, Z0
+	CMPQ         Field_Axes+0*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain35
+	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R10
+	MOVLQSX      step_cell+0(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      step_cell+4(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      step_cell+8(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      step_cell+12(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	MOVLQSX      step_cell+16(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z3
+	MOVLQSX      step_cell+20(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y3
+	MOVLQSX      step_cell+24(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y3
+	MOVLQSX      step_cell+28(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y3
+	VINSERTF32X4 $0x01, X3, Z2, Z2
+	MOVLQSX      step_cell+32(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z3
+	MOVLQSX      step_cell+36(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y3
+	MOVLQSX      step_cell+40(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y3
+	MOVLQSX      step_cell+44(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y3
+	VINSERTF32X4 $0x02, X3, Z2, Z2
+	MOVLQSX      step_cell+48(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z3
+	MOVLQSX      step_cell+52(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y3
+	MOVLQSX      step_cell+56(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y3
+	MOVLQSX      step_cell+60(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y3
+	VINSERTF32X4 $0x03, X3, Z2, Z2
+	VMULPS       Z2, Z5, Z5
+	VPADDD       step_cell+0(R8), Z1, Z1
+	VMOVUPS      Z1, packet_scratch+0(AX)
+	MOVLQSX      packet_scratch+0(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z1
+	MOVLQSX      packet_scratch+4(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y1
+	MOVLQSX      packet_scratch+8(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y1
+	MOVLQSX      packet_scratch+12(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y1
+	MOVLQSX      packet_scratch+16(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      packet_scratch+20(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      packet_scratch+24(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      packet_scratch+28(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      packet_scratch+32(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      packet_scratch+36(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      packet_scratch+40(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      packet_scratch+44(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      packet_scratch+48(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      packet_scratch+52(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      packet_scratch+56(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      packet_scratch+60(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+
+endgain35:
+	VMOVUPS      step_frac+0(R8), Z1
+	VSUBPS       all3f000000<>+0(SB), Z1, Z1
+	VMULPS       Z1, Z4, Z1
+	VSUBPS       Z5, Z0, Z0
+	VFMADD132PS  Z1, Z5, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+0(R8)
+
+enddense33:
+	LEAQ step__size+0(R8), R8
+	DECQ R9
+	JNZ  step31
+	LEAQ packet_steps+0(AX), DI
+	MOVQ packet_count+0(AX), R8
+
+step36:
+	VMOVUPS      step_density+0(DI), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense38
+	MOVLQSX      step_outer+64(DI), R9
+	VBROADCASTSS (BX)(R9*2), Z0
+	VBROADCASTSS (DX)(R9*2), Z1
+	MOVLQSX      step_outer+68(DI), R9
+	VBROADCASTSS (BX)(R9*2), K1, Y0
+	VBROADCASTSS (DX)(R9*2), K1, Y1
+	MOVLQSX      step_outer+72(DI), R9
+	VBROADCASTSS (BX)(R9*2), K2, Y0
+	VBROADCASTSS (DX)(R9*2), K2, Y1
+	MOVLQSX      step_outer+76(DI), R9
+	VBROADCASTSS (BX)(R9*2), K3, Y0
+	VBROADCASTSS (DX)(R9*2), K3, Y1
+	MOVLQSX      step_outer+80(DI), R9
+	VBROADCASTSS (BX)(R9*2), Z2
+	VBROADCASTSS (DX)(R9*2), Z3
+	MOVLQSX      step_outer+84(DI), R9
+	VBROADCASTSS (BX)(R9*2), K1, Y2
+	VBROADCASTSS (DX)(R9*2), K1, Y3
+	MOVLQSX      step_outer+88(DI), R9
+	VBROADCASTSS (BX)(R9*2), K2, Y2
+	VBROADCASTSS (DX)(R9*2), K2, Y3
+	MOVLQSX      step_outer+92(DI), R9
+	VBROADCASTSS (BX)(R9*2), K3, Y2
+	VBROADCASTSS (DX)(R9*2), K3, Y3
+	VINSERTF32X4 $0x01, X2, Z0, Z0
+	VINSERTF32X4 $0x01, X3, Z1, Z1
+	MOVLQSX      step_outer+96(DI), R9
+	VBROADCASTSS (BX)(R9*2), Z2
+	VBROADCASTSS (DX)(R9*2), Z3
+	MOVLQSX      step_outer+100(DI), R9
+	VBROADCASTSS (BX)(R9*2), K1, Y2
+	VBROADCASTSS (DX)(R9*2), K1, Y3
+	MOVLQSX      step_outer+104(DI), R9
+	VBROADCASTSS (BX)(R9*2), K2, Y2
+	VBROADCASTSS (DX)(R9*2), K2, Y3
+	MOVLQSX      step_outer+108(DI), R9
+	VBROADCASTSS (BX)(R9*2), K3, Y2
+	VBROADCASTSS (DX)(R9*2), K3, Y3
+	VINSERTF32X4 $0x02, X2, Z0, Z0
+	VINSERTF32X4 $0x02, X3, Z1, Z1
+	MOVLQSX      step_outer+112(DI), R9
+	VBROADCASTSS (BX)(R9*2), Z2
+	VBROADCASTSS (DX)(R9*2), Z3
+	MOVLQSX      step_outer+116(DI), R9
+	VBROADCASTSS (BX)(R9*2), K1, Y2
+	VBROADCASTSS (DX)(R9*2), K1, Y3
+	MOVLQSX      step_outer+120(DI), R9
+	VBROADCASTSS (BX)(R9*2), K2, Y2
+	VBROADCASTSS (DX)(R9*2), K2, Y3
+	MOVLQSX      step_outer+124(DI), R9
+	VBROADCASTSS (BX)(R9*2), K3, Y2
+	VBROADCASTSS (DX)(R9*2), K3, Y3
+	VINSERTF32X4 $0x03, X2, Z0, Z0
+	VINSERTF32X4 $0x03, X3, Z1, Z1
+	VPSLLD       $0x10, Z0, Z2
+	VPSRAD       $0x10, Z2, Z2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VPSRAD       $0x10, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPSLLD       $0x10, Z1, Z3
+	VPSRAD       $0x10, Z3, Z3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VPSRAD       $0x10, Z1, Z1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VSUBPS       Z2, Z0, Z0
+	VFMADD132PS  step_frac+0(DI), Z2, Z0
+	VSUBPS       Z3, Z1, Z1
+	VFMADD132PS  step_frac+0(DI), Z3, Z1
+	VSUBPS       Z0, Z1, Z1
+	VFMADD132PS  step_frac+128(DI), Z0, Z1
+	VMOVUPS      step_frac+64(DI), Z0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z0, K4
+	VMOVUPS      all00000001<>+0(SB), Z0
+	VBLENDMPS    allffffffff<>+0(SB), Z0, K4, Z9
+	VPADDD       step_cell+64(DI), Z9, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Z2
+	VPMAXSD      Z2, Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Z2
+	VPMINSD      Z2, Z0, Z0
+	VPSUBD       step_cell+64(DI), Z0, Z0
+	VMOVUPS      step_faces+128(DI), Z2
+	VMOVUPS      step_faces+192(DI), Z3
+	VCVTDQ2PS    Z0, Z4
+	VSUBPS       Z2, Z3, Z5
+	VMOVUPS      step_frac+64(DI), Z6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z6, K4
+	VBLENDMPS    Z2, Z3, K4, Z10
+	VSUBPS       Z10, Z1, Z1
+	VMULPS       Z4, Z1, Z1
+	CMPQ         Field_Axes+1*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain40
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R9
+	MOVLQSX      step_cell+64(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      step_cell+68(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      step_cell+72(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      step_cell+76(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	MOVLQSX      step_cell+80(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z3
+	MOVLQSX      step_cell+84(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y3
+	MOVLQSX      step_cell+88(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y3
+	MOVLQSX      step_cell+92(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y3
+	VINSERTF32X4 $0x01, X3, Z2, Z2
+	MOVLQSX      step_cell+96(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z3
+	MOVLQSX      step_cell+100(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y3
+	MOVLQSX      step_cell+104(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y3
+	MOVLQSX      step_cell+108(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y3
+	VINSERTF32X4 $0x02, X3, Z2, Z2
+	MOVLQSX      step_cell+112(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z3
+	MOVLQSX      step_cell+116(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y3
+	MOVLQSX      step_cell+120(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y3
+	MOVLQSX      step_cell+124(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y3
+	VINSERTF32X4 $0x03, X3, Z2, Z2
+	VMULPS       Z2, Z5, Z5
+	VPADDD       step_cell+64(DI), Z0, Z0
+	VMOVUPS      Z0, packet_scratch+64(AX)
+	MOVLQSX      packet_scratch+64(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z0
+	MOVLQSX      packet_scratch+68(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y0
+	MOVLQSX      packet_scratch+72(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y0
+	MOVLQSX      packet_scratch+76(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y0
+	MOVLQSX      packet_scratch+80(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      packet_scratch+84(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      packet_scratch+88(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      packet_scratch+92(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z0, Z0
+	MOVLQSX      packet_scratch+96(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      packet_scratch+100(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      packet_scratch+104(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      packet_scratch+108(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z0, Z0
+	MOVLQSX      packet_scratch+112(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      packet_scratch+116(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      packet_scratch+120(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      packet_scratch+124(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z0, Z0
+	VMULPS       Z0, Z1, Z1
+
+endgain40:
+	VMOVUPS      step_frac+64(DI), Z0
+	VSUBPS       all3f000000<>+0(SB), Z0, Z0
+	VMULPS       Z0, Z4, Z0
+	VSUBPS       Z5, Z1, Z1
+	VFMADD132PS  Z0, Z5, Z1
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Z0
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, step_faces+128(DI)
+
+enddense38:
+	LEAQ step__size+0(DI), DI
+	DECQ R8
+	JNZ  step36
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), DI
+
+step41:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense43
+	MOVLQSX      step_outer+128(DX), R8
+	VBROADCASTSS (BX)(R8*2), Z0
+	VBROADCASTSS (SI)(R8*2), Z1
+	MOVLQSX      step_outer+132(DX), R8
+	VBROADCASTSS (BX)(R8*2), K1, Y0
+	VBROADCASTSS (SI)(R8*2), K1, Y1
+	MOVLQSX      step_outer+136(DX), R8
+	VBROADCASTSS (BX)(R8*2), K2, Y0
+	VBROADCASTSS (SI)(R8*2), K2, Y1
+	MOVLQSX      step_outer+140(DX), R8
+	VBROADCASTSS (BX)(R8*2), K3, Y0
+	VBROADCASTSS (SI)(R8*2), K3, Y1
+	MOVLQSX      step_outer+144(DX), R8
+	VBROADCASTSS (BX)(R8*2), Z2
+	VBROADCASTSS (SI)(R8*2), Z3
+	MOVLQSX      step_outer+148(DX), R8
+	VBROADCASTSS (BX)(R8*2), K1, Y2
+	VBROADCASTSS (SI)(R8*2), K1, Y3
+	MOVLQSX      step_outer+152(DX), R8
+	VBROADCASTSS (BX)(R8*2), K2, Y2
+	VBROADCASTSS (SI)(R8*2), K2, Y3
+	MOVLQSX      step_outer+156(DX), R8
+	VBROADCASTSS (BX)(R8*2), K3, Y2
+	VBROADCASTSS (SI)(R8*2), K3, Y3
+	VINSERTF32X4 $0x01, X2, Z0, Z0
+	VINSERTF32X4 $0x01, X3, Z1, Z1
+	MOVLQSX      step_outer+160(DX), R8
+	VBROADCASTSS (BX)(R8*2), Z2
+	VBROADCASTSS (SI)(R8*2), Z3
+	MOVLQSX      step_outer+164(DX), R8
+	VBROADCASTSS (BX)(R8*2), K1, Y2
+	VBROADCASTSS (SI)(R8*2), K1, Y3
+	MOVLQSX      step_outer+168(DX), R8
+	VBROADCASTSS (BX)(R8*2), K2, Y2
+	VBROADCASTSS (SI)(R8*2), K2, Y3
+	MOVLQSX      step_outer+172(DX), R8
+	VBROADCASTSS (BX)(R8*2), K3, Y2
+	VBROADCASTSS (SI)(R8*2), K3, Y3
+	VINSERTF32X4 $0x02, X2, Z0, Z0
+	VINSERTF32X4 $0x02, X3, Z1, Z1
+	MOVLQSX      step_outer+176(DX), R8
+	VBROADCASTSS (BX)(R8*2), Z2
+	VBROADCASTSS (SI)(R8*2), Z3
+	MOVLQSX      step_outer+180(DX), R8
+	VBROADCASTSS (BX)(R8*2), K1, Y2
+	VBROADCASTSS (SI)(R8*2), K1, Y3
+	MOVLQSX      step_outer+184(DX), R8
+	VBROADCASTSS (BX)(R8*2), K2, Y2
+	VBROADCASTSS (SI)(R8*2), K2, Y3
+	MOVLQSX      step_outer+188(DX), R8
+	VBROADCASTSS (BX)(R8*2), K3, Y2
+	VBROADCASTSS (SI)(R8*2), K3, Y3
+	VINSERTF32X4 $0x03, X2, Z0, Z0
+	VINSERTF32X4 $0x03, X3, Z1, Z1
+	VPSLLD       $0x10, Z0, Z2
+	VPSRAD       $0x10, Z2, Z2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VPSRAD       $0x10, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPSLLD       $0x10, Z1, Z3
+	VPSRAD       $0x10, Z3, Z3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VPSRAD       $0x10, Z1, Z1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VSUBPS       Z2, Z0, Z0
+	VFMADD132PS  step_frac+0(DX), Z2, Z0
+	VSUBPS       Z3, Z1, Z1
+	VFMADD132PS  step_frac+0(DX), Z3, Z1
+	VSUBPS       Z0, Z1, Z1
+	VFMADD132PS  step_frac+64(DX), Z0, Z1
+	VMOVUPS      step_frac+128(DX), Z0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z0, K4
+	VMOVUPS      all00000001<>+0(SB), Z0
+	VBLENDMPS    allffffffff<>+0(SB), Z0, K4, Z11
+	VPADDD       step_cell+128(DX), Z11, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Z2
+	VPMAXSD      Z2, Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Z2
+	VPMINSD      Z2, Z0, Z0
+	VPSUBD       step_cell+128(DX), Z0, Z0
+	VMOVUPS      step_faces+256(DX), Z2
+	VMOVUPS      step_faces+320(DX), Z3
+	VCVTDQ2PS    Z0, Z4
+	VSUBPS       Z2, Z3, Z5
+	VMOVUPS      step_frac+128(DX), Z6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z6, K4
+	VBLENDMPS    Z2, Z3, K4, Z12
+	VSUBPS       Z12, Z1, Z1
+	VMULPS       Z4, Z1, Z1
+	CMPQ         Field_Axes+2*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain45
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R8
+	MOVLQSX      step_cell+128(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      step_cell+132(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      step_cell+136(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      step_cell+140(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	MOVLQSX      step_cell+144(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z3
+	MOVLQSX      step_cell+148(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y3
+	MOVLQSX      step_cell+152(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y3
+	MOVLQSX      step_cell+156(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y3
+	VINSERTF32X4 $0x01, X3, Z2, Z2
+	MOVLQSX      step_cell+160(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z3
+	MOVLQSX      step_cell+164(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y3
+	MOVLQSX      step_cell+168(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y3
+	MOVLQSX      step_cell+172(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y3
+	VINSERTF32X4 $0x02, X3, Z2, Z2
+	MOVLQSX      step_cell+176(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z3
+	MOVLQSX      step_cell+180(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y3
+	MOVLQSX      step_cell+184(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y3
+	MOVLQSX      step_cell+188(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y3
+	VINSERTF32X4 $0x03, X3, Z2, Z2
+	VMULPS       Z2, Z5, Z5
+	VPADDD       step_cell+128(DX), Z0, Z0
+	VMOVUPS      Z0, packet_scratch+128(AX)
+	MOVLQSX      packet_scratch+128(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z0
+	MOVLQSX      packet_scratch+132(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y0
+	MOVLQSX      packet_scratch+136(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y0
+	MOVLQSX      packet_scratch+140(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y0
+	MOVLQSX      packet_scratch+144(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      packet_scratch+148(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      packet_scratch+152(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      packet_scratch+156(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z0, Z0
+	MOVLQSX      packet_scratch+160(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      packet_scratch+164(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      packet_scratch+168(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      packet_scratch+172(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z0, Z0
+	MOVLQSX      packet_scratch+176(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      packet_scratch+180(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      packet_scratch+184(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      packet_scratch+188(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z0, Z0
+	VMULPS       Z0, Z1, Z1
+
+endgain45:
+	VMOVUPS      step_frac+128(DX), Z0
+	VSUBPS       all3f000000<>+0(SB), Z0, Z0
+	VMULPS       Z0, Z4, Z0
+	VSUBPS       Z5, Z1, Z1
+	VFMADD132PS  Z0, Z5, Z1
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Z0
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, step_faces+256(DX)
+
+enddense43:
+	LEAQ step__size+0(DX), DX
+	DECQ DI
+	JNZ  step41
+
+endset9:
+	JMP endother7
+
+notother6:
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*1), BX
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
+	LEAQ (BX)(DX*1), DX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (BX)(SI*1), SI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (DX)(DI*1), DI
+	LEAQ packet_steps+0(AX), R8
+	MOVQ packet_count+0(AX), R9
+
+step46:
+	VMOVUPS      step_density+0(R8), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense48
+	MOVLQSX      step_outer+0(R8), R10
+	VPBROADCASTB (BX)(R10*1), Z0
+	VPBROADCASTB (SI)(R10*1), Z1
+	VPBROADCASTB (DX)(R10*1), Z2
+	VPBROADCASTB (DI)(R10*1), Z3
+	MOVLQSX      step_outer+4(R8), R10
+	VPINSRB      $0x04, (BX)(R10*1), X0, X0
+	VPINSRB      $0x04, (SI)(R10*1), X1, X1
+	VPINSRB      $0x04, (DX)(R10*1), X2, X2
+	VPINSRB      $0x04, (DI)(R10*1), X3, X3
+	MOVLQSX      step_outer+8(R8), R10
+	VPINSRB      $0x08, (BX)(R10*1), X0, X0
+	VPINSRB      $0x08, (SI)(R10*1), X1, X1
+	VPINSRB      $0x08, (DX)(R10*1), X2, X2
+	VPINSRB      $0x08, (DI)(R10*1), X3, X3
+	MOVLQSX      step_outer+12(R8), R10
+	VPINSRB      $0x0c, (BX)(R10*1), X0, X0
+	VPINSRB      $0x0c, (SI)(R10*1), X1, X1
+	VPINSRB      $0x0c, (DX)(R10*1), X2, X2
+	VPINSRB      $0x0c, (DI)(R10*1), X3, X3
+	MOVLQSX      step_outer+16(R8), R10
+	VPBROADCASTB (BX)(R10*1), Z4
+	VPBROADCASTB (SI)(R10*1), Z5
+	VPBROADCASTB (DX)(R10*1), Z6
+	VPBROADCASTB (DI)(R10*1), Z13
+	MOVLQSX      step_outer+20(R8), R10
+	VPINSRB      $0x04, (BX)(R10*1), X4, X4
+	VPINSRB      $0x04, (SI)(R10*1), X5, X5
+	VPINSRB      $0x04, (DX)(R10*1), X6, X6
+	VPINSRB      $0x04, (DI)(R10*1), X13, X13
+	MOVLQSX      step_outer+24(R8), R10
+	VPINSRB      $0x08, (BX)(R10*1), X4, X4
+	VPINSRB      $0x08, (SI)(R10*1), X5, X5
+	VPINSRB      $0x08, (DX)(R10*1), X6, X6
+	VPINSRB      $0x08, (DI)(R10*1), X13, X13
+	MOVLQSX      step_outer+28(R8), R10
+	VPINSRB      $0x0c, (BX)(R10*1), X4, X4
+	VPINSRB      $0x0c, (SI)(R10*1), X5, X5
+	VPINSRB      $0x0c, (DX)(R10*1), X6, X6
+	VPINSRB      $0x0c, (DI)(R10*1), X13, X13
+	VINSERTF32X4 $0x01, X4, Z0, Z0
+	VINSERTF32X4 $0x01, X5, Z1, Z1
+	VINSERTF32X4 $0x01, X6, Z2, Z2
+	VINSERTF32X4 $0x01, X13, Z3, Z3
+	MOVLQSX      step_outer+32(R8), R10
+	VPBROADCASTB (BX)(R10*1), Z4
+	VPBROADCASTB (SI)(R10*1), Z5
+	VPBROADCASTB (DX)(R10*1), Z6
+	VPBROADCASTB (DI)(R10*1), Z13
+	MOVLQSX      step_outer+36(R8), R10
+	VPINSRB      $0x04, (BX)(R10*1), X4, X4
+	VPINSRB      $0x04, (SI)(R10*1), X5, X5
+	VPINSRB      $0x04, (DX)(R10*1), X6, X6
+	VPINSRB      $0x04, (DI)(R10*1), X13, X13
+	MOVLQSX      step_outer+40(R8), R10
+	VPINSRB      $0x08, (BX)(R10*1), X4, X4
+	VPINSRB      $0x08, (SI)(R10*1), X5, X5
+	VPINSRB      $0x08, (DX)(R10*1), X6, X6
+	VPINSRB      $0x08, (DI)(R10*1), X13, X13
+	MOVLQSX      step_outer+44(R8), R10
+	VPINSRB      $0x0c, (BX)(R10*1), X4, X4
+	VPINSRB      $0x0c, (SI)(R10*1), X5, X5
+	VPINSRB      $0x0c, (DX)(R10*1), X6, X6
+	VPINSRB      $0x0c, (DI)(R10*1), X13, X13
+	VINSERTF32X4 $0x02, X4, Z0, Z0
+	VINSERTF32X4 $0x02, X5, Z1, Z1
+	VINSERTF32X4 $0x02, X6, Z2, Z2
+	VINSERTF32X4 $0x02, X13, Z3, Z3
+	MOVLQSX      step_outer+48(R8), R10
+	VPBROADCASTB (BX)(R10*1), Z4
+	VPBROADCASTB (SI)(R10*1), Z5
+	VPBROADCASTB (DX)(R10*1), Z6
+	VPBROADCASTB (DI)(R10*1), Z13
+	MOVLQSX      step_outer+52(R8), R10
+	VPINSRB      $0x04, (BX)(R10*1), X4, X4
+	VPINSRB      $0x04, (SI)(R10*1), X5, X5
+	VPINSRB      $0x04, (DX)(R10*1), X6, X6
+	VPINSRB      $0x04, (DI)(R10*1), X13, X13
+	MOVLQSX      step_outer+56(R8), R10
+	VPINSRB      $0x08, (BX)(R10*1), X4, X4
+	VPINSRB      $0x08, (SI)(R10*1), X5, X5
+	VPINSRB      $0x08, (DX)(R10*1), X6, X6
+	VPINSRB      $0x08, (DI)(R10*1), X13, X13
+	MOVLQSX      step_outer+60(R8), R10
+	VPINSRB      $0x0c, (BX)(R10*1), X4, X4
+	VPINSRB      $0x0c, (SI)(R10*1), X5, X5
+	VPINSRB      $0x0c, (DX)(R10*1), X6, X6
+	VPINSRB      $0x0c, (DI)(R10*1), X13, X13
+	VINSERTF32X4 $0x03, X4, Z0, Z0
+	VINSERTF32X4 $0x03, X5, Z1, Z1
+	VINSERTF32X4 $0x03, X6, Z2, Z2
+	VINSERTF32X4 $0x03, X13, Z3, Z3
+	VPSLLD       $0x18, Z0, Z0
+	VPSRAD       $0x18, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPSLLD       $0x18, Z1, Z1
+	VPSRAD       $0x18, Z1, Z1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VPSLLD       $0x18, Z2, Z2
+	VPSRAD       $0x18, Z2, Z2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VPSLLD       $0x18, Z3, Z3
+	VPSRAD       $0x18, Z3, Z3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VSUBPS       Z0, Z1, Z1
+	VFMADD132PS  step_frac+64(R8), Z0, Z1
+	VSUBPS       Z2, Z3, Z0
+	VFMADD132PS  step_frac+64(R8), Z2, Z0
+	VSUBPS       Z1, Z0, Z0
+	VFMADD132PS  step_frac+128(R8), Z1, Z0
+	VMOVUPS      step_frac+0(R8), Z1
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z1, K4
+	VMOVUPS      all00000001<>+0(SB), Z1
+	VBLENDMPS    allffffffff<>+0(SB), Z1, K4, Z7
+	VPADDD       step_cell+0(R8), Z7, Z1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMin+0(CX), Z2
+	VPMAXSD      Z2, Z1, Z1
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_CellMax+0(CX), Z2
+	VPMINSD      Z2, Z1, Z1
+	VPSUBD       step_cell+0(R8), Z1, Z1
+	VMOVUPS      step_faces+0(R8), Z2
+	VMOVUPS      step_faces+64(R8), Z3
+	VCVTDQ2PS    Z1, Z4
+	VSUBPS       Z2, Z3, Z5
+	VMOVUPS      step_frac+0(R8), Z6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z6, K4
+	VBLENDMPS    Z2, Z3, K4, Z8
+	VSUBPS       Z8, Z0, Z0
+	VMULPS       Z4, Z0, Z0
+	CMPQ         Field_Axes+0*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain50
+	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R10
+	MOVLQSX      step_cell+0(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      step_cell+4(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      step_cell+8(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      step_cell+12(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	MOVLQSX      step_cell+16(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z3
+	MOVLQSX      step_cell+20(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y3
+	MOVLQSX      step_cell+24(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y3
+	MOVLQSX      step_cell+28(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y3
+	VINSERTF32X4 $0x01, X3, Z2, Z2
+	MOVLQSX      step_cell+32(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z3
+	MOVLQSX      step_cell+36(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y3
+	MOVLQSX      step_cell+40(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y3
+	MOVLQSX      step_cell+44(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y3
+	VINSERTF32X4 $0x02, X3, Z2, Z2
+	MOVLQSX      step_cell+48(R8), R11
+	VBROADCASTSS (R10)(R11*4), Z3
+	MOVLQSX      step_cell+52(R8), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y3
+	MOVLQSX      step_cell+56(R8), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y3
+	MOVLQSX      step_cell+60(R8), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y3
+	VINSERTF32X4 $0x03, X3, Z2, Z2
+	VMULPS       Z2, Z5, Z5
+	VPADDD       step_cell+0(R8), Z1, Z1
+	VMOVUPS      Z1, packet_scratch+0(AX)
+	MOVLQSX      packet_scratch+0(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z1
+	MOVLQSX      packet_scratch+4(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y1
+	MOVLQSX      packet_scratch+8(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y1
+	MOVLQSX      packet_scratch+12(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y1
+	MOVLQSX      packet_scratch+16(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      packet_scratch+20(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      packet_scratch+24(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      packet_scratch+28(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      packet_scratch+32(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      packet_scratch+36(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      packet_scratch+40(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      packet_scratch+44(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      packet_scratch+48(AX), R11
+	VBROADCASTSS (R10)(R11*4), Z2
+	MOVLQSX      packet_scratch+52(AX), R11
+	VBROADCASTSS (R10)(R11*4), K1, Y2
+	MOVLQSX      packet_scratch+56(AX), R11
+	VBROADCASTSS (R10)(R11*4), K2, Y2
+	MOVLQSX      packet_scratch+60(AX), R11
+	VBROADCASTSS (R10)(R11*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+
+endgain50:
+	VMOVUPS      step_frac+0(R8), Z1
+	VSUBPS       all3f000000<>+0(SB), Z1, Z1
+	VMULPS       Z1, Z4, Z1
+	VSUBPS       Z5, Z0, Z0
+	VFMADD132PS  Z1, Z5, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+0(R8)
+
+enddense48:
+	LEAQ step__size+0(R8), R8
+	DECQ R9
+	JNZ  step46
+	LEAQ packet_steps+0(AX), DI
+	MOVQ packet_count+0(AX), R8
+
+step51:
+	VMOVUPS      step_density+0(DI), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense53
+	MOVLQSX      step_outer+64(DI), R9
+	VPBROADCASTW (BX)(R9*1), Z0
+	VPBROADCASTW (DX)(R9*1), Z1
+	MOVLQSX      step_outer+68(DI), R9
+	VPINSRW      $0x02, (BX)(R9*1), X0, X0
+	VPINSRW      $0x02, (DX)(R9*1), X1, X1
+	MOVLQSX      step_outer+72(DI), R9
+	VPINSRW      $0x04, (BX)(R9*1), X0, X0
+	VPINSRW      $0x04, (DX)(R9*1), X1, X1
+	MOVLQSX      step_outer+76(DI), R9
+	VPINSRW      $0x06, (BX)(R9*1), X0, X0
+	VPINSRW      $0x06, (DX)(R9*1), X1, X1
+	MOVLQSX      step_outer+80(DI), R9
+	VPBROADCASTW (BX)(R9*1), Z2
+	VPBROADCASTW (DX)(R9*1), Z3
+	MOVLQSX      step_outer+84(DI), R9
+	VPINSRW      $0x02, (BX)(R9*1), X2, X2
+	VPINSRW      $0x02, (DX)(R9*1), X3, X3
+	MOVLQSX      step_outer+88(DI), R9
+	VPINSRW      $0x04, (BX)(R9*1), X2, X2
+	VPINSRW      $0x04, (DX)(R9*1), X3, X3
+	MOVLQSX      step_outer+92(DI), R9
+	VPINSRW      $0x06, (BX)(R9*1), X2, X2
+	VPINSRW      $0x06, (DX)(R9*1), X3, X3
+	VINSERTF32X4 $0x01, X2, Z0, Z0
+	VINSERTF32X4 $0x01, X3, Z1, Z1
+	MOVLQSX      step_outer+96(DI), R9
+	VPBROADCASTW (BX)(R9*1), Z2
+	VPBROADCASTW (DX)(R9*1), Z3
+	MOVLQSX      step_outer+100(DI), R9
+	VPINSRW      $0x02, (BX)(R9*1), X2, X2
+	VPINSRW      $0x02, (DX)(R9*1), X3, X3
+	MOVLQSX      step_outer+104(DI), R9
+	VPINSRW      $0x04, (BX)(R9*1), X2, X2
+	VPINSRW      $0x04, (DX)(R9*1), X3, X3
+	MOVLQSX      step_outer+108(DI), R9
+	VPINSRW      $0x06, (BX)(R9*1), X2, X2
+	VPINSRW      $0x06, (DX)(R9*1), X3, X3
+	VINSERTF32X4 $0x02, X2, Z0, Z0
+	VINSERTF32X4 $0x02, X3, Z1, Z1
+	MOVLQSX      step_outer+112(DI), R9
+	VPBROADCASTW (BX)(R9*1), Z2
+	VPBROADCASTW (DX)(R9*1), Z3
+	MOVLQSX      step_outer+116(DI), R9
+	VPINSRW      $0x02, (BX)(R9*1), X2, X2
+	VPINSRW      $0x02, (DX)(R9*1), X3, X3
+	MOVLQSX      step_outer+120(DI), R9
+	VPINSRW      $0x04, (BX)(R9*1), X2, X2
+	VPINSRW      $0x04, (DX)(R9*1), X3, X3
+	MOVLQSX      step_outer+124(DI), R9
+	VPINSRW      $0x06, (BX)(R9*1), X2, X2
+	VPINSRW      $0x06, (DX)(R9*1), X3, X3
+	VINSERTF32X4 $0x03, X2, Z0, Z0
+	VINSERTF32X4 $0x03, X3, Z1, Z1
+	VPSLLD       $0x18, Z0, Z2
+	VPSRAD       $0x18, Z2, Z2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VPSLLD       $0x10, Z0, Z0
+	VPSRAD       $0x18, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPSLLD       $0x18, Z1, Z3
+	VPSRAD       $0x18, Z3, Z3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VPSLLD       $0x10, Z1, Z1
+	VPSRAD       $0x18, Z1, Z1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VSUBPS       Z2, Z0, Z0
+	VFMADD132PS  step_frac+0(DI), Z2, Z0
+	VSUBPS       Z3, Z1, Z1
+	VFMADD132PS  step_frac+0(DI), Z3, Z1
+	VSUBPS       Z0, Z1, Z1
+	VFMADD132PS  step_frac+128(DI), Z0, Z1
+	VMOVUPS      step_frac+64(DI), Z0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z0, K4
+	VMOVUPS      all00000001<>+0(SB), Z0
+	VBLENDMPS    allffffffff<>+0(SB), Z0, K4, Z9
+	VPADDD       step_cell+64(DI), Z9, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMin+0(CX), Z2
+	VPMAXSD      Z2, Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_CellMax+0(CX), Z2
+	VPMINSD      Z2, Z0, Z0
+	VPSUBD       step_cell+64(DI), Z0, Z0
+	VMOVUPS      step_faces+128(DI), Z2
+	VMOVUPS      step_faces+192(DI), Z3
+	VCVTDQ2PS    Z0, Z4
+	VSUBPS       Z2, Z3, Z5
+	VMOVUPS      step_frac+64(DI), Z6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z6, K4
+	VBLENDMPS    Z2, Z3, K4, Z10
+	VSUBPS       Z10, Z1, Z1
+	VMULPS       Z4, Z1, Z1
+	CMPQ         Field_Axes+1*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain55
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R9
+	MOVLQSX      step_cell+64(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      step_cell+68(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      step_cell+72(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      step_cell+76(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	MOVLQSX      step_cell+80(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z3
+	MOVLQSX      step_cell+84(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y3
+	MOVLQSX      step_cell+88(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y3
+	MOVLQSX      step_cell+92(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y3
+	VINSERTF32X4 $0x01, X3, Z2, Z2
+	MOVLQSX      step_cell+96(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z3
+	MOVLQSX      step_cell+100(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y3
+	MOVLQSX      step_cell+104(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y3
+	MOVLQSX      step_cell+108(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y3
+	VINSERTF32X4 $0x02, X3, Z2, Z2
+	MOVLQSX      step_cell+112(DI), R10
+	VBROADCASTSS (R9)(R10*4), Z3
+	MOVLQSX      step_cell+116(DI), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y3
+	MOVLQSX      step_cell+120(DI), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y3
+	MOVLQSX      step_cell+124(DI), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y3
+	VINSERTF32X4 $0x03, X3, Z2, Z2
+	VMULPS       Z2, Z5, Z5
+	VPADDD       step_cell+64(DI), Z0, Z0
+	VMOVUPS      Z0, packet_scratch+64(AX)
+	MOVLQSX      packet_scratch+64(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z0
+	MOVLQSX      packet_scratch+68(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y0
+	MOVLQSX      packet_scratch+72(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y0
+	MOVLQSX      packet_scratch+76(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y0
+	MOVLQSX      packet_scratch+80(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      packet_scratch+84(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      packet_scratch+88(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      packet_scratch+92(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z0, Z0
+	MOVLQSX      packet_scratch+96(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      packet_scratch+100(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      packet_scratch+104(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      packet_scratch+108(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z0, Z0
+	MOVLQSX      packet_scratch+112(AX), R10
+	VBROADCASTSS (R9)(R10*4), Z2
+	MOVLQSX      packet_scratch+116(AX), R10
+	VBROADCASTSS (R9)(R10*4), K1, Y2
+	MOVLQSX      packet_scratch+120(AX), R10
+	VBROADCASTSS (R9)(R10*4), K2, Y2
+	MOVLQSX      packet_scratch+124(AX), R10
+	VBROADCASTSS (R9)(R10*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z0, Z0
+	VMULPS       Z0, Z1, Z1
+
+endgain55:
+	VMOVUPS      step_frac+64(DI), Z0
+	VSUBPS       all3f000000<>+0(SB), Z0, Z0
+	VMULPS       Z0, Z4, Z0
+	VSUBPS       Z5, Z1, Z1
+	VFMADD132PS  Z0, Z5, Z1
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Z0
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, step_faces+128(DI)
+
+enddense53:
+	LEAQ step__size+0(DI), DI
+	DECQ R8
+	JNZ  step51
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), DI
+
+step56:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense58
+	MOVLQSX      step_outer+128(DX), R8
+	VPBROADCASTW (BX)(R8*1), Z0
+	VPBROADCASTW (SI)(R8*1), Z1
+	MOVLQSX      step_outer+132(DX), R8
+	VPINSRW      $0x02, (BX)(R8*1), X0, X0
+	VPINSRW      $0x02, (SI)(R8*1), X1, X1
+	MOVLQSX      step_outer+136(DX), R8
+	VPINSRW      $0x04, (BX)(R8*1), X0, X0
+	VPINSRW      $0x04, (SI)(R8*1), X1, X1
+	MOVLQSX      step_outer+140(DX), R8
+	VPINSRW      $0x06, (BX)(R8*1), X0, X0
+	VPINSRW      $0x06, (SI)(R8*1), X1, X1
+	MOVLQSX      step_outer+144(DX), R8
+	VPBROADCASTW (BX)(R8*1), Z2
+	VPBROADCASTW (SI)(R8*1), Z3
+	MOVLQSX      step_outer+148(DX), R8
+	VPINSRW      $0x02, (BX)(R8*1), X2, X2
+	VPINSRW      $0x02, (SI)(R8*1), X3, X3
+	MOVLQSX      step_outer+152(DX), R8
+	VPINSRW      $0x04, (BX)(R8*1), X2, X2
+	VPINSRW      $0x04, (SI)(R8*1), X3, X3
+	MOVLQSX      step_outer+156(DX), R8
+	VPINSRW      $0x06, (BX)(R8*1), X2, X2
+	VPINSRW      $0x06, (SI)(R8*1), X3, X3
+	VINSERTF32X4 $0x01, X2, Z0, Z0
+	VINSERTF32X4 $0x01, X3, Z1, Z1
+	MOVLQSX      step_outer+160(DX), R8
+	VPBROADCASTW (BX)(R8*1), Z2
+	VPBROADCASTW (SI)(R8*1), Z3
+	MOVLQSX      step_outer+164(DX), R8
+	VPINSRW      $0x02, (BX)(R8*1), X2, X2
+	VPINSRW      $0x02, (SI)(R8*1), X3, X3
+	MOVLQSX      step_outer+168(DX), R8
+	VPINSRW      $0x04, (BX)(R8*1), X2, X2
+	VPINSRW      $0x04, (SI)(R8*1), X3, X3
+	MOVLQSX      step_outer+172(DX), R8
+	VPINSRW      $0x06, (BX)(R8*1), X2, X2
+	VPINSRW      $0x06, (SI)(R8*1), X3, X3
+	VINSERTF32X4 $0x02, X2, Z0, Z0
+	VINSERTF32X4 $0x02, X3, Z1, Z1
+	MOVLQSX      step_outer+176(DX), R8
+	VPBROADCASTW (BX)(R8*1), Z2
+	VPBROADCASTW (SI)(R8*1), Z3
+	MOVLQSX      step_outer+180(DX), R8
+	VPINSRW      $0x02, (BX)(R8*1), X2, X2
+	VPINSRW      $0x02, (SI)(R8*1), X3, X3
+	MOVLQSX      step_outer+184(DX), R8
+	VPINSRW      $0x04, (BX)(R8*1), X2, X2
+	VPINSRW      $0x04, (SI)(R8*1), X3, X3
+	MOVLQSX      step_outer+188(DX), R8
+	VPINSRW      $0x06, (BX)(R8*1), X2, X2
+	VPINSRW      $0x06, (SI)(R8*1), X3, X3
+	VINSERTF32X4 $0x03, X2, Z0, Z0
+	VINSERTF32X4 $0x03, X3, Z1, Z1
+	VPSLLD       $0x18, Z0, Z2
+	VPSRAD       $0x18, Z2, Z2
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VPSLLD       $0x10, Z0, Z0
+	VPSRAD       $0x18, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPSLLD       $0x18, Z1, Z3
+	VPSRAD       $0x18, Z3, Z3
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VPSLLD       $0x10, Z1, Z1
+	VPSRAD       $0x18, Z1, Z1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VSUBPS       Z2, Z0, Z0
+	VFMADD132PS  step_frac+0(DX), Z2, Z0
+	VSUBPS       Z3, Z1, Z1
+	VFMADD132PS  step_frac+0(DX), Z3, Z1
+	VSUBPS       Z0, Z1, Z1
+	VFMADD132PS  step_frac+64(DX), Z0, Z1
+	VMOVUPS      step_frac+128(DX), Z0
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z0, K4
+	VMOVUPS      all00000001<>+0(SB), Z0
+	VBLENDMPS    allffffffff<>+0(SB), Z0, K4, Z11
+	VPADDD       step_cell+128(DX), Z11, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMin+0(CX), Z2
+	VPMAXSD      Z2, Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_CellMax+0(CX), Z2
+	VPMINSD      Z2, Z0, Z0
+	VPSUBD       step_cell+128(DX), Z0, Z0
+	VMOVUPS      step_faces+256(DX), Z2
+	VMOVUPS      step_faces+320(DX), Z3
+	VCVTDQ2PS    Z0, Z4
+	VSUBPS       Z2, Z3, Z5
+	VMOVUPS      step_frac+128(DX), Z6
+	VCMPPS       $0x11, all3f000000<>+0(SB), Z6, K4
+	VBLENDMPS    Z2, Z3, K4, Z12
+	VSUBPS       Z12, Z1, Z1
+	VMULPS       Z4, Z1, Z1
+	CMPQ         Field_Axes+2*Axis__size+Axis_Gain+8(CX), $0x00
+	JZ           endgain60
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R8
+	MOVLQSX      step_cell+128(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      step_cell+132(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      step_cell+136(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      step_cell+140(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	MOVLQSX      step_cell+144(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z3
+	MOVLQSX      step_cell+148(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y3
+	MOVLQSX      step_cell+152(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y3
+	MOVLQSX      step_cell+156(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y3
+	VINSERTF32X4 $0x01, X3, Z2, Z2
+	MOVLQSX      step_cell+160(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z3
+	MOVLQSX      step_cell+164(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y3
+	MOVLQSX      step_cell+168(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y3
+	MOVLQSX      step_cell+172(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y3
+	VINSERTF32X4 $0x02, X3, Z2, Z2
+	MOVLQSX      step_cell+176(DX), R9
+	VBROADCASTSS (R8)(R9*4), Z3
+	MOVLQSX      step_cell+180(DX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y3
+	MOVLQSX      step_cell+184(DX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y3
+	MOVLQSX      step_cell+188(DX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y3
+	VINSERTF32X4 $0x03, X3, Z2, Z2
+	VMULPS       Z2, Z5, Z5
+	VPADDD       step_cell+128(DX), Z0, Z0
+	VMOVUPS      Z0, packet_scratch+128(AX)
+	MOVLQSX      packet_scratch+128(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z0
+	MOVLQSX      packet_scratch+132(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y0
+	MOVLQSX      packet_scratch+136(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y0
+	MOVLQSX      packet_scratch+140(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y0
+	MOVLQSX      packet_scratch+144(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      packet_scratch+148(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      packet_scratch+152(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      packet_scratch+156(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z0, Z0
+	MOVLQSX      packet_scratch+160(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      packet_scratch+164(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      packet_scratch+168(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      packet_scratch+172(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z0, Z0
+	MOVLQSX      packet_scratch+176(AX), R9
+	VBROADCASTSS (R8)(R9*4), Z2
+	MOVLQSX      packet_scratch+180(AX), R9
+	VBROADCASTSS (R8)(R9*4), K1, Y2
+	MOVLQSX      packet_scratch+184(AX), R9
+	VBROADCASTSS (R8)(R9*4), K2, Y2
+	MOVLQSX      packet_scratch+188(AX), R9
+	VBROADCASTSS (R8)(R9*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z0, Z0
+	VMULPS       Z0, Z1, Z1
+
+endgain60:
+	VMOVUPS      step_frac+128(DX), Z0
+	VSUBPS       all3f000000<>+0(SB), Z0, Z0
+	VMULPS       Z0, Z4, Z0
+	VSUBPS       Z5, Z1, Z1
+	VFMADD132PS  Z0, Z5, Z1
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Z0
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, step_faces+256(DX)
+
+enddense58:
+	LEAQ step__size+0(DX), DX
+	DECQ DI
+	JNZ  step56
+
+endother7:
+	JMP endother5
+
+notother4:
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*4), BX
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
+	LEAQ (BX)(DX*4), DX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ (DX)(DI*4), DI
+	LEAQ packet_steps+0(AX), R8
+	MOVQ packet_count+0(AX), R9
+
+step61:
+	VMOVUPS      step_density+0(R8), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense63
 	MOVLQSX      step_outer+0(R8), R10
 	VBROADCASTSS (BX)(R10*4), Z0
 	VBROADCASTSS (SI)(R10*4), Z1
@@ -5783,7 +11847,7 @@ step4:
 	VINSERTF32X4 $0x03, X6, Z2, Z2
 	VINSERTF32X4 $0x03, X13, Z3, Z3
 	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endset8
+	JZ           endset65
 	VMOVUPS      allfe000000<>+0(SB), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMOVUPS      all7e000000<>+0(SB), Z4
@@ -5801,7 +11865,7 @@ step4:
 	VMOVUPS      all7e000000<>+0(SB), Z4
 	VMINPS       Z3, Z4, Z3
 
-endset8:
+endset65:
 	VSUBPS       Z0, Z1, Z1
 	VFMADD132PS  step_frac+64(R8), Z0, Z1
 	VSUBPS       Z2, Z3, Z0
@@ -5828,7 +11892,7 @@ endset8:
 	VSUBPS       Z8, Z0, Z0
 	VMULPS       Z4, Z0, Z0
 	CMPQ         Field_Axes+0*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain10
+	JZ           endgain67
 	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), R10
 	MOVLQSX      step_cell+0(R8), R11
 	VBROADCASTSS (R10)(R11*4), Z2
@@ -5905,7 +11969,7 @@ endset8:
 	VINSERTF32X4 $0x03, X2, Z1, Z1
 	VMULPS       Z1, Z0, Z0
 
-endgain10:
+endgain67:
 	VMOVUPS      step_frac+0(R8), Z1
 	VSUBPS       all3f000000<>+0(SB), Z1, Z1
 	VMULPS       Z1, Z4, Z1
@@ -5915,18 +11979,18 @@ endgain10:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, step_faces+0(R8)
 
-enddense6:
+enddense63:
 	LEAQ step__size+0(R8), R8
 	DECQ R9
-	JNZ  step4
+	JNZ  step61
 	LEAQ packet_steps+0(AX), DI
 	MOVQ packet_count+0(AX), R8
 
-step11:
+step68:
 	VMOVUPS      step_density+0(DI), Z0
 	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
 	KORTESTW     K4, K4
-	JZ           enddense13
+	JZ           enddense70
 	MOVLQSX      step_outer+64(DI), R9
 	VBROADCASTSD (BX)(R9*4), Z0
 	VBROADCASTSD (DX)(R9*4), Z1
@@ -5984,7 +12048,7 @@ step11:
 	VSHUFPS      $0x88, Z3, Z1, Z2
 	VSHUFPS      $0xdd, Z3, Z1, Z1
 	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endset15
+	JZ           endset72
 	VMOVUPS      allfe000000<>+0(SB), Z3
 	VMAXPS       Z4, Z3, Z4
 	VMOVUPS      all7e000000<>+0(SB), Z3
@@ -6002,7 +12066,7 @@ step11:
 	VMOVUPS      all7e000000<>+0(SB), Z3
 	VMINPS       Z1, Z3, Z1
 
-endset15:
+endset72:
 	VSUBPS       Z4, Z0, Z0
 	VFMADD132PS  step_frac+0(DI), Z4, Z0
 	VSUBPS       Z2, Z1, Z1
@@ -6029,7 +12093,7 @@ endset15:
 	VSUBPS       Z10, Z1, Z1
 	VMULPS       Z4, Z1, Z1
 	CMPQ         Field_Axes+1*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain17
+	JZ           endgain74
 	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), R9
 	MOVLQSX      step_cell+64(DI), R10
 	VBROADCASTSS (R9)(R10*4), Z2
@@ -6106,7 +12170,7 @@ endset15:
 	VINSERTF32X4 $0x03, X2, Z0, Z0
 	VMULPS       Z0, Z1, Z1
 
-endgain17:
+endgain74:
 	VMOVUPS      step_frac+64(DI), Z0
 	VSUBPS       all3f000000<>+0(SB), Z0, Z0
 	VMULPS       Z0, Z4, Z0
@@ -6116,18 +12180,18 @@ endgain17:
 	VMULPS       Z0, Z1, Z0
 	VMOVUPS      Z0, step_faces+128(DI)
 
-enddense13:
+enddense70:
 	LEAQ step__size+0(DI), DI
 	DECQ R8
-	JNZ  step11
+	JNZ  step68
 	LEAQ packet_steps+0(AX), DX
 	MOVQ packet_count+0(AX), DI
 
-step18:
+step75:
 	VMOVUPS      step_density+0(DX), Z0
 	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
 	KORTESTW     K4, K4
-	JZ           enddense20
+	JZ           enddense77
 	MOVLQSX      step_outer+128(DX), R8
 	VBROADCASTSD (BX)(R8*4), Z0
 	VBROADCASTSD (SI)(R8*4), Z1
@@ -6185,7 +12249,7 @@ step18:
 	VSHUFPS      $0x88, Z3, Z1, Z2
 	VSHUFPS      $0xdd, Z3, Z1, Z1
 	CMPB         Field_Huge+0(CX), $0x00
-	JZ           endset22
+	JZ           endset79
 	VMOVUPS      allfe000000<>+0(SB), Z3
 	VMAXPS       Z4, Z3, Z4
 	VMOVUPS      all7e000000<>+0(SB), Z3
@@ -6203,7 +12267,7 @@ step18:
 	VMOVUPS      all7e000000<>+0(SB), Z3
 	VMINPS       Z1, Z3, Z1
 
-endset22:
+endset79:
 	VSUBPS       Z4, Z0, Z0
 	VFMADD132PS  step_frac+0(DX), Z4, Z0
 	VSUBPS       Z2, Z1, Z1
@@ -6230,7 +12294,7 @@ endset22:
 	VSUBPS       Z12, Z1, Z1
 	VMULPS       Z4, Z1, Z1
 	CMPQ         Field_Axes+2*Axis__size+Axis_Gain+8(CX), $0x00
-	JZ           endgain24
+	JZ           endgain81
 	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), R8
 	MOVLQSX      step_cell+128(DX), R9
 	VBROADCASTSS (R8)(R9*4), Z2
@@ -6307,7 +12371,7 @@ endset22:
 	VINSERTF32X4 $0x03, X2, Z0, Z0
 	VMULPS       Z0, Z1, Z1
 
-endgain24:
+endgain81:
 	VMOVUPS      step_frac+128(DX), Z0
 	VSUBPS       all3f000000<>+0(SB), Z0, Z0
 	VMULPS       Z0, Z4, Z0
@@ -6317,10 +12381,12 @@ endgain24:
 	VMULPS       Z0, Z1, Z0
 	VMOVUPS      Z0, step_faces+256(DX)
 
-enddense20:
-	LEAQ         step__size+0(DX), DX
-	DECQ         DI
-	JNZ          step18
+enddense77:
+	LEAQ step__size+0(DX), DX
+	DECQ DI
+	JNZ  step75
+
+endother5:
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Heading+0(CX), Z0
 	VMULPS       packet_step+0(AX), Z0, Z0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Heading+0(CX), Z1
@@ -6330,11 +12396,11 @@ enddense20:
 	LEAQ         packet_steps+0(AX), CX
 	MOVQ         packet_count+0(AX), AX
 
-step25:
+step82:
 	VMOVUPS     step_density+0(CX), Z3
 	VCMPPS      $0x1e, all00000000<>+0(SB), Z3, K1
 	KORTESTW    K1, K1
-	JZ          enddense27
+	JZ          enddense84
 	VMOVUPS     all00000000<>+0(SB), Z3
 	VMOVUPS     step_faces+0(CX), Z4
 	VANDPS      all7fffffff<>+0(SB), Z4, Z4
@@ -6378,15 +12444,15 @@ step25:
 	VMULPS      step_color+128(CX), Z3, Z3
 	VMOVUPS     Z3, step_color+128(CX)
 
-enddense27:
+enddense84:
 	LEAQ step__size+0(CX), CX
 	DECQ AX
-	JNZ  step25
+	JNZ  step82
 	VZEROUPPER
 	RET
 
 // func shadeCellsAVX512(f *byte, p *byte)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
 TEXT ·shadeCellsAVX512(SB), NOSPLIT, $0-16
 	MOVQ  p+8(FP), AX
 	MOVQ  f+0(FP), CX
@@ -6396,11 +12462,8 @@ TEXT ·shadeCellsAVX512(SB), NOSPLIT, $0-16
 	KMOVW DX, K2
 	MOVL  $0x00000008, DX
 	KMOVW DX, K3
-	MOVQ  Field_vector+vectorField_values+0(CX), DX
-	MOVQ  packet_base+0(AX), BX
-	LEAQ  (DX)(BX*4), BX
 	LEAQ  packet_steps+0(AX), DX
-	MOVQ  packet_count+0(AX), SI
+	MOVQ  packet_count+0(AX), BX
 
 step1:
 	VMOVUPS      step_density+0(DX), Z0
@@ -6476,16 +12539,1331 @@ step1:
 
 enddense3:
 	LEAQ step__size+0(DX), DX
-	DECQ SI
+	DECQ BX
 	JNZ  step1
+	CMPQ Field_vector+vectorField_size+0(CX), $0x04
+	JZ   notother4
+	CMPQ Field_vector+vectorField_size+0(CX), $0x01
+	JZ   notother6
+	CMPB Field_vector+vectorField_half+0(CX), $0x00
+	JZ   notset8
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*2), BX
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
+	LEAQ (BX)(DX*2), DX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (BX)(SI*2), SI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (DX)(SI*2), SI
 	LEAQ packet_steps+0(AX), DX
 	MOVQ packet_count+0(AX), SI
 
-step4:
+step10:
 	VMOVUPS      step_density+0(DX), Z0
 	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
 	KORTESTW     K4, K4
-	JZ           enddense6
+	JZ           enddense12
+	MOVLQSX      step_faces+64(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z0
+	MOVLQSX      step_faces+68(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+72(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+76(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+80(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+84(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+88(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+92(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_faces+96(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+100(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+104(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+108(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_faces+112(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+116(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+120(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+124(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VCVTPH2PS    Y0, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	MOVLQSX      step_faces+0(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+4(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+8(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+12(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+16(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+20(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+24(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+28(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_faces+32(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+36(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+40(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+44(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_faces+48(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+52(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+56(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+60(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPSRAD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VCVTPH2PS    Y1, Z1
+	VMOVUPS      allfe000000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), DI
+	MOVLQSX      step_cell+0(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z1
+	MOVLQSX      step_cell+4(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y1
+	MOVLQSX      step_cell+8(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y1
+	MOVLQSX      step_cell+12(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y1
+	MOVLQSX      step_cell+16(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+20(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+24(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+28(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_cell+32(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+36(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+40(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+44(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_cell+48(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+52(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+56(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+60(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+0(DX)
+
+enddense12:
+	LEAQ step__size+0(DX), DX
+	DECQ SI
+	JNZ  step10
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), SI
+
+step13:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense15
+	MOVLQSX      step_faces+192(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z0
+	MOVLQSX      step_faces+196(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+200(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+204(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+208(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+212(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+216(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+220(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_faces+224(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+228(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+232(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+236(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_faces+240(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+244(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+248(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+252(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VCVTPH2PS    Y0, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	MOVLQSX      step_faces+128(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+132(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+136(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+140(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+144(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+148(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+152(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+156(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_faces+160(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+164(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+168(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+172(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_faces+176(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+180(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+184(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+188(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPSRAD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VCVTPH2PS    Y1, Z1
+	VMOVUPS      allfe000000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), DI
+	MOVLQSX      step_cell+64(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z1
+	MOVLQSX      step_cell+68(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y1
+	MOVLQSX      step_cell+72(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y1
+	MOVLQSX      step_cell+76(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y1
+	MOVLQSX      step_cell+80(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+84(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+88(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+92(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_cell+96(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+100(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+104(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+108(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_cell+112(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+116(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+120(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+124(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+128(DX)
+
+enddense15:
+	LEAQ step__size+0(DX), DX
+	DECQ SI
+	JNZ  step13
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), SI
+
+step16:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense18
+	MOVLQSX      step_faces+320(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z0
+	MOVLQSX      step_faces+324(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+328(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+332(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+336(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+340(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+344(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+348(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_faces+352(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+356(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+360(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+364(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_faces+368(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+372(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+376(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+380(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, Y0
+	VCVTPH2PS    Y0, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	MOVLQSX      step_faces+256(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+260(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+264(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+268(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+272(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+276(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+280(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+284(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_faces+288(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+292(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+296(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+300(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_faces+304(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+308(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+312(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+316(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPSRAD       $0x10, Z1, Z1
+	VPMOVDW      Z1, Y1
+	VCVTPH2PS    Y1, Z1
+	VMOVUPS      allfe000000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), DI
+	MOVLQSX      step_cell+128(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z1
+	MOVLQSX      step_cell+132(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y1
+	MOVLQSX      step_cell+136(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y1
+	MOVLQSX      step_cell+140(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y1
+	MOVLQSX      step_cell+144(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+148(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+152(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+156(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_cell+160(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+164(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+168(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+172(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_cell+176(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+180(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+184(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+188(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+256(DX)
+
+enddense18:
+	LEAQ step__size+0(DX), DX
+	DECQ SI
+	JNZ  step16
+	JMP  endset9
+
+notset8:
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*2), BX
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
+	LEAQ (BX)(DX*2), DX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (BX)(SI*2), SI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (DX)(SI*2), SI
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), SI
+
+step19:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense21
+	MOVLQSX      step_faces+64(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z0
+	MOVLQSX      step_faces+68(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+72(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+76(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+80(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+84(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+88(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+92(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_faces+96(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+100(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+104(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+108(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_faces+112(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+116(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+120(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+124(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	MOVLQSX      step_faces+0(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+4(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+8(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+12(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+16(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+20(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+24(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+28(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_faces+32(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+36(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+40(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+44(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_faces+48(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+52(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+56(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+60(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPSRAD       $0x10, Z1, Z1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      allfe000000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), DI
+	MOVLQSX      step_cell+0(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z1
+	MOVLQSX      step_cell+4(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y1
+	MOVLQSX      step_cell+8(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y1
+	MOVLQSX      step_cell+12(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y1
+	MOVLQSX      step_cell+16(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+20(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+24(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+28(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_cell+32(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+36(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+40(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+44(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_cell+48(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+52(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+56(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+60(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+0(DX)
+
+enddense21:
+	LEAQ step__size+0(DX), DX
+	DECQ SI
+	JNZ  step19
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), SI
+
+step22:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense24
+	MOVLQSX      step_faces+192(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z0
+	MOVLQSX      step_faces+196(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+200(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+204(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+208(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+212(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+216(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+220(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_faces+224(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+228(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+232(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+236(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_faces+240(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+244(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+248(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+252(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	MOVLQSX      step_faces+128(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+132(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+136(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+140(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+144(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+148(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+152(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+156(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_faces+160(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+164(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+168(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+172(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_faces+176(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+180(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+184(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+188(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPSRAD       $0x10, Z1, Z1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      allfe000000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), DI
+	MOVLQSX      step_cell+64(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z1
+	MOVLQSX      step_cell+68(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y1
+	MOVLQSX      step_cell+72(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y1
+	MOVLQSX      step_cell+76(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y1
+	MOVLQSX      step_cell+80(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+84(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+88(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+92(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_cell+96(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+100(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+104(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+108(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_cell+112(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+116(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+120(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+124(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+128(DX)
+
+enddense24:
+	LEAQ step__size+0(DX), DX
+	DECQ SI
+	JNZ  step22
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), SI
+
+step25:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense27
+	MOVLQSX      step_faces+320(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z0
+	MOVLQSX      step_faces+324(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+328(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+332(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X0, X0
+	MOVLQSX      step_faces+336(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+340(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+344(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+348(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_faces+352(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+356(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+360(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+364(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_faces+368(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+372(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+376(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+380(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	MOVLQSX      step_faces+256(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z1
+	MOVLQSX      step_faces+260(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+264(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+268(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X1, X1
+	MOVLQSX      step_faces+272(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+276(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+280(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+284(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_faces+288(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+292(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+296(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+300(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_faces+304(DX), DI
+	VPBROADCASTW (BX)(DI*2), Z2
+	MOVLQSX      step_faces+308(DX), DI
+	VPINSRW      $0x02, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+312(DX), DI
+	VPINSRW      $0x04, (BX)(DI*2), X2, X2
+	MOVLQSX      step_faces+316(DX), DI
+	VPINSRW      $0x06, (BX)(DI*2), X2, X2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPSRAD       $0x10, Z1, Z1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      allfe000000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), DI
+	MOVLQSX      step_cell+128(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z1
+	MOVLQSX      step_cell+132(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y1
+	MOVLQSX      step_cell+136(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y1
+	MOVLQSX      step_cell+140(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y1
+	MOVLQSX      step_cell+144(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+148(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+152(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+156(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_cell+160(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+164(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+168(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+172(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_cell+176(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+180(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+184(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+188(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+256(DX)
+
+enddense27:
+	LEAQ step__size+0(DX), DX
+	DECQ SI
+	JNZ  step25
+
+endset9:
+	JMP endother7
+
+notother6:
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*1), BX
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
+	LEAQ (BX)(DX*1), DX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (BX)(SI*1), SI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (DX)(SI*1), SI
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), SI
+
+step28:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense30
+	MOVLQSX      step_faces+64(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z0
+	MOVLQSX      step_faces+68(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X0, X0
+	MOVLQSX      step_faces+72(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X0, X0
+	MOVLQSX      step_faces+76(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X0, X0
+	MOVLQSX      step_faces+80(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z1
+	MOVLQSX      step_faces+84(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+88(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+92(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X1, X1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_faces+96(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z1
+	MOVLQSX      step_faces+100(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+104(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+108(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X1, X1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_faces+112(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z1
+	MOVLQSX      step_faces+116(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+120(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+124(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X1, X1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VPSLLD       $0x18, Z0, Z0
+	VPSRAD       $0x18, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	MOVLQSX      step_faces+0(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z1
+	MOVLQSX      step_faces+4(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+8(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+12(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+16(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z2
+	MOVLQSX      step_faces+20(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+24(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+28(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X2, X2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_faces+32(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z2
+	MOVLQSX      step_faces+36(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+40(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+44(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X2, X2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_faces+48(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z2
+	MOVLQSX      step_faces+52(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+56(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+60(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X2, X2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VPSLLD       $0x18, Z1, Z1
+	VPSRAD       $0x18, Z1, Z1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      allfe000000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	MOVQ         Field_Axes+0*Axis__size+Axis_Gain+0(CX), DI
+	MOVLQSX      step_cell+0(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z1
+	MOVLQSX      step_cell+4(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y1
+	MOVLQSX      step_cell+8(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y1
+	MOVLQSX      step_cell+12(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y1
+	MOVLQSX      step_cell+16(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+20(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+24(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+28(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_cell+32(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+36(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+40(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+44(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_cell+48(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+52(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+56(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+60(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+0(DX)
+
+enddense30:
+	LEAQ step__size+0(DX), DX
+	DECQ SI
+	JNZ  step28
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), SI
+
+step31:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense33
+	MOVLQSX      step_faces+192(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z0
+	MOVLQSX      step_faces+196(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X0, X0
+	MOVLQSX      step_faces+200(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X0, X0
+	MOVLQSX      step_faces+204(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X0, X0
+	MOVLQSX      step_faces+208(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z1
+	MOVLQSX      step_faces+212(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+216(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+220(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X1, X1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_faces+224(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z1
+	MOVLQSX      step_faces+228(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+232(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+236(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X1, X1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_faces+240(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z1
+	MOVLQSX      step_faces+244(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+248(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+252(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X1, X1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VPSLLD       $0x18, Z0, Z0
+	VPSRAD       $0x18, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	MOVLQSX      step_faces+128(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z1
+	MOVLQSX      step_faces+132(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+136(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+140(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+144(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z2
+	MOVLQSX      step_faces+148(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+152(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+156(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X2, X2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_faces+160(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z2
+	MOVLQSX      step_faces+164(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+168(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+172(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X2, X2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_faces+176(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z2
+	MOVLQSX      step_faces+180(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+184(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+188(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X2, X2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VPSLLD       $0x18, Z1, Z1
+	VPSRAD       $0x18, Z1, Z1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      allfe000000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	MOVQ         Field_Axes+1*Axis__size+Axis_Gain+0(CX), DI
+	MOVLQSX      step_cell+64(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z1
+	MOVLQSX      step_cell+68(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y1
+	MOVLQSX      step_cell+72(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y1
+	MOVLQSX      step_cell+76(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y1
+	MOVLQSX      step_cell+80(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+84(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+88(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+92(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_cell+96(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+100(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+104(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+108(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_cell+112(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+116(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+120(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+124(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+128(DX)
+
+enddense33:
+	LEAQ step__size+0(DX), DX
+	DECQ SI
+	JNZ  step31
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), SI
+
+step34:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense36
+	MOVLQSX      step_faces+320(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z0
+	MOVLQSX      step_faces+324(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X0, X0
+	MOVLQSX      step_faces+328(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X0, X0
+	MOVLQSX      step_faces+332(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X0, X0
+	MOVLQSX      step_faces+336(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z1
+	MOVLQSX      step_faces+340(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+344(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+348(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X1, X1
+	VINSERTF32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      step_faces+352(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z1
+	MOVLQSX      step_faces+356(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+360(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+364(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X1, X1
+	VINSERTF32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      step_faces+368(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z1
+	MOVLQSX      step_faces+372(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+376(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+380(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X1, X1
+	VINSERTF32X4 $0x03, X1, Z0, Z0
+	VPSLLD       $0x18, Z0, Z0
+	VPSRAD       $0x18, Z0, Z0
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      allfe000000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      all7e000000<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	MOVLQSX      step_faces+256(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z1
+	MOVLQSX      step_faces+260(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+264(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+268(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X1, X1
+	MOVLQSX      step_faces+272(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z2
+	MOVLQSX      step_faces+276(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+280(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+284(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X2, X2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_faces+288(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z2
+	MOVLQSX      step_faces+292(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+296(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+300(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X2, X2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_faces+304(DX), DI
+	VPBROADCASTB (BX)(DI*1), Z2
+	MOVLQSX      step_faces+308(DX), DI
+	VPINSRB      $0x04, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+312(DX), DI
+	VPINSRB      $0x08, (BX)(DI*1), X2, X2
+	MOVLQSX      step_faces+316(DX), DI
+	VPINSRB      $0x0c, (BX)(DI*1), X2, X2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VPSLLD       $0x18, Z1, Z1
+	VPSRAD       $0x18, Z1, Z1
+	VANDPS       Field_vector+vectorField_mask+0(CX), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      allfe000000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      all7e000000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	MOVQ         Field_Axes+2*Axis__size+Axis_Gain+0(CX), DI
+	MOVLQSX      step_cell+128(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z1
+	MOVLQSX      step_cell+132(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y1
+	MOVLQSX      step_cell+136(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y1
+	MOVLQSX      step_cell+140(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y1
+	MOVLQSX      step_cell+144(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+148(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+152(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+156(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x01, X2, Z1, Z1
+	MOVLQSX      step_cell+160(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+164(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+168(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+172(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x02, X2, Z1, Z1
+	MOVLQSX      step_cell+176(DX), R8
+	VBROADCASTSS (DI)(R8*4), Z2
+	MOVLQSX      step_cell+180(DX), R8
+	VBROADCASTSS (DI)(R8*4), K1, Y2
+	MOVLQSX      step_cell+184(DX), R8
+	VBROADCASTSS (DI)(R8*4), K2, Y2
+	MOVLQSX      step_cell+188(DX), R8
+	VBROADCASTSS (DI)(R8*4), K3, Y2
+	VINSERTF32X4 $0x03, X2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VBROADCASTSS Field_Axes+2*Axis__size+Axis_Aspect+0(CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, step_faces+256(DX)
+
+enddense36:
+	LEAQ step__size+0(DX), DX
+	DECQ SI
+	JNZ  step34
+
+endother7:
+	JMP endother5
+
+notother4:
+	MOVQ Field_vector+vectorField_values+0(CX), DX
+	MOVQ packet_base+0(AX), BX
+	LEAQ (DX)(BX*4), BX
+	MOVQ Field_Axes+2*Axis__size+Axis_Stride+0(CX), DX
+	LEAQ (BX)(DX*4), DX
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	LEAQ (DX)(SI*4), SI
+	LEAQ packet_steps+0(AX), DX
+	MOVQ packet_count+0(AX), SI
+
+step37:
+	VMOVUPS      step_density+0(DX), Z0
+	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
+	KORTESTW     K4, K4
+	JZ           enddense39
 	MOVLQSX      step_faces+64(DX), DI
 	VBROADCASTSS (BX)(DI*4), Z0
 	MOVLQSX      step_faces+68(DX), DI
@@ -6606,18 +13984,18 @@ step4:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, step_faces+0(DX)
 
-enddense6:
+enddense39:
 	LEAQ step__size+0(DX), DX
 	DECQ SI
-	JNZ  step4
+	JNZ  step37
 	LEAQ packet_steps+0(AX), DX
 	MOVQ packet_count+0(AX), SI
 
-step7:
+step40:
 	VMOVUPS      step_density+0(DX), Z0
 	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
 	KORTESTW     K4, K4
-	JZ           enddense9
+	JZ           enddense42
 	MOVLQSX      step_faces+192(DX), DI
 	VBROADCASTSS (BX)(DI*4), Z0
 	MOVLQSX      step_faces+196(DX), DI
@@ -6738,18 +14116,18 @@ step7:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, step_faces+128(DX)
 
-enddense9:
+enddense42:
 	LEAQ step__size+0(DX), DX
 	DECQ SI
-	JNZ  step7
+	JNZ  step40
 	LEAQ packet_steps+0(AX), DX
 	MOVQ packet_count+0(AX), SI
 
-step10:
+step43:
 	VMOVUPS      step_density+0(DX), Z0
 	VCMPPS       $0x1e, all00000000<>+0(SB), Z0, K4
 	KORTESTW     K4, K4
-	JZ           enddense12
+	JZ           enddense45
 	MOVLQSX      step_faces+320(DX), DI
 	VBROADCASTSS (BX)(DI*4), Z0
 	MOVLQSX      step_faces+324(DX), DI
@@ -6870,10 +14248,12 @@ step10:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, step_faces+256(DX)
 
-enddense12:
-	LEAQ         step__size+0(DX), DX
-	DECQ         SI
-	JNZ          step10
+enddense45:
+	LEAQ step__size+0(DX), DX
+	DECQ SI
+	JNZ  step43
+
+endother5:
 	VBROADCASTSS Field_Axes+0*Axis__size+Axis_Heading+0(CX), Z0
 	VMULPS       packet_step+0(AX), Z0, Z0
 	VBROADCASTSS Field_Axes+1*Axis__size+Axis_Heading+0(CX), Z1
@@ -6883,11 +14263,11 @@ enddense12:
 	LEAQ         packet_steps+0(AX), CX
 	MOVQ         packet_count+0(AX), AX
 
-step13:
+step46:
 	VMOVUPS     step_density+0(CX), Z3
 	VCMPPS      $0x1e, all00000000<>+0(SB), Z3, K1
 	KORTESTW    K1, K1
-	JZ          enddense15
+	JZ          enddense48
 	VMOVUPS     all00000000<>+0(SB), Z3
 	VMOVUPS     step_faces+0(CX), Z4
 	VANDPS      all7fffffff<>+0(SB), Z4, Z4
@@ -6931,10 +14311,10 @@ step13:
 	VMULPS      step_color+128(CX), Z3, Z3
 	VMOVUPS     Z3, step_color+128(CX)
 
-enddense15:
+enddense48:
 	LEAQ step__size+0(CX), CX
 	DECQ AX
-	JNZ  step13
+	JNZ  step46
 	VZEROUPPER
 	RET
 
@@ -7130,6 +14510,398 @@ place1:
 	ADDQ         $0x40, DX
 	SUBQ         $0x10, BX
 	JG           place1
+	CMPQ         Field_vector+vectorField_size+0(CX), $0x04
+	JZ           notother2
+	CMPQ         Field_vector+vectorField_size+0(CX), $0x01
+	JZ           notother4
+	CMPB         Field_vector+vectorField_half+0(CX), $0x00
+	JZ           notset6
+	MOVL         $0x00000002, DX
+	KMOVW        DX, K1
+	MOVL         $0x00000004, DX
+	KMOVW        DX, K2
+	MOVL         $0x00000008, DX
+	KMOVW        DX, K3
+	MOVQ         Field_vector+vectorField_values+0(CX), DX
+	MOVQ         packet_base+0(AX), BX
+	LEAQ         (DX)(BX*2), BX
+	MOVQ         packet_ahead+0(AX), DX
+	LEAQ         (BX)(DX*2), DX
+	MOVQ         Field_Axes+1*Axis__size+Axis_Stride+0(CX), SI
+	MOVQ         Field_Axes+2*Axis__size+Axis_Stride+0(CX), DI
+	LEAQ         (SI)(SI*2), R8
+	MOVQ         AX, CX
+	VMOVUPS      all00000001<>+0(SB), Z7
+	VMOVUPS      all00000004<>+0(SB), Z10
+	VMOVUPS      all00000008<>+0(SB), Z11
+	VBROADCASTSS packet_k+0(AX), Z12
+	VADDPS       all3f000000<>+0(SB), Z12, Z12
+	VMOVUPS      packet_start+0(AX), Z13
+	VMOVUPS      packet_step+0(AX), Z14
+	VMOVUPS      packet_start+64(AX), Z15
+	VMOVUPS      packet_step+64(AX), Z16
+	VMOVUPS      packet_start+128(AX), Z17
+	VMOVUPS      packet_step+128(AX), Z18
+	LEAQ         packet_steps+0(AX), R9
+	MOVQ         packet_count+0(AX), AX
+
+step8:
+	VMOVUPS       Z12, Z19
+	VFMADD213PS   Z13, Z14, Z19
+	VMAXPS        Z1, Z19, Z19
+	VMINPS        Z2, Z19, Z19
+	VREDUCEPS     $0x09, Z19, Z20
+	VBROADCASTSS  packet_windows+4*const_runLength+0(CX), Z21
+	VADDPS.RD_SAE Z21, Z19, Z19
+	VMOVUPS       Z12, Z21
+	VFMADD213PS   Z15, Z16, Z21
+	VMAXPS        Z3, Z21, Z21
+	VMINPS        Z4, Z21, Z21
+	VREDUCEPS     $0x09, Z21, Z22
+	VBROADCASTSS  packet_windows+4*const_runLength+4*const_runLength+0(CX), Z23
+	VADDPS.RD_SAE Z23, Z21, Z21
+	VMOVUPS       Z12, Z23
+	VFMADD213PS   Z17, Z18, Z23
+	VMAXPS        Z5, Z23, Z23
+	VMINPS        Z6, Z23, Z23
+	VREDUCEPS     $0x09, Z23, Z24
+	VBROADCASTSS  packet_windows+4*const_runLength+4*const_runLength+4*const_runLength+0(CX), Z25
+	VADDPS.RD_SAE Z25, Z23, Z23
+	MOVLQSX       packet_windows+0(CX), R10
+	LEAQ          (BX)(R10*2), R10
+	VBROADCASTSD  (R10), Z25
+	VBROADCASTSD  (R10)(SI*2), K1, Z25
+	VBROADCASTSD  (R10)(SI*4), K2, Z25
+	VBROADCASTSD  (R10)(R8*2), K3, Z25
+	VCVTPH2PS     Y25, Z25
+	LEAQ          (R10)(DI*2), R10
+	VBROADCASTSD  (R10), Z26
+	VBROADCASTSD  (R10)(SI*2), K1, Z26
+	VBROADCASTSD  (R10)(SI*4), K2, Z26
+	VBROADCASTSD  (R10)(R8*2), K3, Z26
+	VCVTPH2PS     Y26, Z26
+	LEAQ          (R10)(DI*2), R10
+	VBROADCASTSD  (R10), Z27
+	VBROADCASTSD  (R10)(SI*2), K1, Z27
+	VBROADCASTSD  (R10)(SI*4), K2, Z27
+	VBROADCASTSD  (R10)(R8*2), K3, Z27
+	VCVTPH2PS     Y27, Z27
+	LEAQ          (R10)(DI*2), R10
+	VBROADCASTSD  (R10), Z28
+	VBROADCASTSD  (R10)(SI*2), K1, Z28
+	VBROADCASTSD  (R10)(SI*4), K2, Z28
+	VBROADCASTSD  (R10)(R8*2), K3, Z28
+	VCVTPH2PS     Y28, Z28
+	MOVLQSX       packet_windows+0(CX), R10
+	PREFETCHT1    (DX)(R10*2)
+	VPTESTMD      Z11, Z23, K4
+	VPTERNLOGD    $0xd8, all00000003<>+0(SB), Z19, Z21
+	VPADDD        Z11, Z23, Z19
+	VPTERNLOGD    $0xd8, all0000000f<>+0(SB), Z21, Z19
+	VPADDD        Z7, Z19, Z29
+	VPADDD        Z10, Z19, Z30
+	VPADDD        all00000005<>+0(SB), Z19, Z31
+	VPERMI2PS     Z27, Z25, Z19
+	VPERMI2PS     Z27, Z25, Z29
+	VPERMI2PS     Z27, Z25, Z30
+	VPERMI2PS     Z27, Z25, Z31
+	VSUBPS        Z19, Z29, Z25
+	VFMADD132PS   Z20, Z19, Z25
+	VSUBPS        Z30, Z31, Z19
+	VFMADD132PS   Z20, Z30, Z19
+	VSUBPS        Z25, Z19, Z19
+	VFMADD132PS   Z22, Z25, Z19
+	VPTERNLOGD    $0xd8, all0000000f<>+0(SB), Z21, Z23
+	VPADDD        Z7, Z23, Z21
+	VPADDD        Z10, Z23, Z25
+	VPADDD        all00000005<>+0(SB), Z23, Z27
+	VPERMI2PS     Z28, Z26, Z23
+	VPERMI2PS     Z28, Z26, Z21
+	VPERMI2PS     Z28, Z26, Z25
+	VPERMI2PS     Z28, Z26, Z27
+	VSUBPS        Z23, Z21, Z21
+	VFMADD132PS   Z20, Z23, Z21
+	VSUBPS        Z25, Z27, Z23
+	VFMADD132PS   Z20, Z25, Z23
+	VSUBPS        Z21, Z23, Z20
+	VFMADD132PS   Z22, Z21, Z20
+	VBLENDMPS     Z20, Z19, K4, Z8
+	VBLENDMPS     Z19, Z20, K4, Z9
+	VSUBPS        Z8, Z9, Z19
+	VFMADD132PS   Z24, Z8, Z19
+	VMOVUPS       Z19, step_density+0(R9)
+	ADDQ          $0x04, CX
+	VADDPS        Z0, Z12, Z12
+	LEAQ          step__size+0(R9), R9
+	DECQ          AX
+	JNZ           step8
+	JMP           endset7
+
+notset6:
+	MOVL         $0x00000002, DX
+	KMOVW        DX, K1
+	MOVL         $0x00000004, DX
+	KMOVW        DX, K2
+	MOVL         $0x00000008, DX
+	KMOVW        DX, K3
+	MOVQ         Field_vector+vectorField_values+0(CX), DX
+	MOVQ         packet_base+0(AX), BX
+	LEAQ         (DX)(BX*2), BX
+	MOVQ         packet_ahead+0(AX), SI
+	LEAQ         (BX)(SI*2), SI
+	MOVQ         Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	MOVQ         Field_Axes+2*Axis__size+Axis_Stride+0(CX), R8
+	LEAQ         (DI)(DI*2), R9
+	MOVQ         AX, DX
+	VMOVUPS      all00000001<>+0(SB), Z7
+	VMOVUPS      all00000004<>+0(SB), Z10
+	VMOVUPS      all00000008<>+0(SB), Z11
+	VBROADCASTSS packet_k+0(AX), Z12
+	VADDPS       all3f000000<>+0(SB), Z12, Z12
+	VMOVUPS      packet_start+0(AX), Z13
+	VMOVUPS      packet_step+0(AX), Z14
+	VMOVUPS      packet_start+64(AX), Z15
+	VMOVUPS      packet_step+64(AX), Z16
+	VMOVUPS      packet_start+128(AX), Z17
+	VMOVUPS      packet_step+128(AX), Z18
+	LEAQ         packet_steps+0(AX), R10
+	MOVQ         packet_count+0(AX), AX
+
+step9:
+	VMOVUPS       Z12, Z19
+	VFMADD213PS   Z13, Z14, Z19
+	VMAXPS        Z1, Z19, Z19
+	VMINPS        Z2, Z19, Z19
+	VREDUCEPS     $0x09, Z19, Z20
+	VBROADCASTSS  packet_windows+4*const_runLength+0(DX), Z21
+	VADDPS.RD_SAE Z21, Z19, Z19
+	VMOVUPS       Z12, Z21
+	VFMADD213PS   Z15, Z16, Z21
+	VMAXPS        Z3, Z21, Z21
+	VMINPS        Z4, Z21, Z21
+	VREDUCEPS     $0x09, Z21, Z22
+	VBROADCASTSS  packet_windows+4*const_runLength+4*const_runLength+0(DX), Z23
+	VADDPS.RD_SAE Z23, Z21, Z21
+	VMOVUPS       Z12, Z23
+	VFMADD213PS   Z17, Z18, Z23
+	VMAXPS        Z5, Z23, Z23
+	VMINPS        Z6, Z23, Z23
+	VREDUCEPS     $0x09, Z23, Z24
+	VBROADCASTSS  packet_windows+4*const_runLength+4*const_runLength+4*const_runLength+0(DX), Z25
+	VADDPS.RD_SAE Z25, Z23, Z23
+	MOVLQSX       packet_windows+0(DX), R11
+	LEAQ          (BX)(R11*2), R11
+	VBROADCASTSD  (R11), Z25
+	VBROADCASTSD  (R11)(DI*2), K1, Z25
+	VBROADCASTSD  (R11)(DI*4), K2, Z25
+	VBROADCASTSD  (R11)(R9*2), K3, Z25
+	VPMOVSXWD     Y25, Z25
+	VANDPS        Field_vector+vectorField_mask+0(CX), Z25, Z25
+	VCVTDQ2PS     Z25, Z25
+	LEAQ          (R11)(R8*2), R11
+	VBROADCASTSD  (R11), Z26
+	VBROADCASTSD  (R11)(DI*2), K1, Z26
+	VBROADCASTSD  (R11)(DI*4), K2, Z26
+	VBROADCASTSD  (R11)(R9*2), K3, Z26
+	VPMOVSXWD     Y26, Z26
+	VANDPS        Field_vector+vectorField_mask+0(CX), Z26, Z26
+	VCVTDQ2PS     Z26, Z26
+	LEAQ          (R11)(R8*2), R11
+	VBROADCASTSD  (R11), Z27
+	VBROADCASTSD  (R11)(DI*2), K1, Z27
+	VBROADCASTSD  (R11)(DI*4), K2, Z27
+	VBROADCASTSD  (R11)(R9*2), K3, Z27
+	VPMOVSXWD     Y27, Z27
+	VANDPS        Field_vector+vectorField_mask+0(CX), Z27, Z27
+	VCVTDQ2PS     Z27, Z27
+	LEAQ          (R11)(R8*2), R11
+	VBROADCASTSD  (R11), Z28
+	VBROADCASTSD  (R11)(DI*2), K1, Z28
+	VBROADCASTSD  (R11)(DI*4), K2, Z28
+	VBROADCASTSD  (R11)(R9*2), K3, Z28
+	VPMOVSXWD     Y28, Z28
+	VANDPS        Field_vector+vectorField_mask+0(CX), Z28, Z28
+	VCVTDQ2PS     Z28, Z28
+	MOVLQSX       packet_windows+0(DX), R11
+	PREFETCHT1    (SI)(R11*2)
+	VPTESTMD      Z11, Z23, K4
+	VPTERNLOGD    $0xd8, all00000003<>+0(SB), Z19, Z21
+	VPADDD        Z11, Z23, Z19
+	VPTERNLOGD    $0xd8, all0000000f<>+0(SB), Z21, Z19
+	VPADDD        Z7, Z19, Z29
+	VPADDD        Z10, Z19, Z30
+	VPADDD        all00000005<>+0(SB), Z19, Z31
+	VPERMI2PS     Z27, Z25, Z19
+	VPERMI2PS     Z27, Z25, Z29
+	VPERMI2PS     Z27, Z25, Z30
+	VPERMI2PS     Z27, Z25, Z31
+	VSUBPS        Z19, Z29, Z25
+	VFMADD132PS   Z20, Z19, Z25
+	VSUBPS        Z30, Z31, Z19
+	VFMADD132PS   Z20, Z30, Z19
+	VSUBPS        Z25, Z19, Z19
+	VFMADD132PS   Z22, Z25, Z19
+	VPTERNLOGD    $0xd8, all0000000f<>+0(SB), Z21, Z23
+	VPADDD        Z7, Z23, Z21
+	VPADDD        Z10, Z23, Z25
+	VPADDD        all00000005<>+0(SB), Z23, Z27
+	VPERMI2PS     Z28, Z26, Z23
+	VPERMI2PS     Z28, Z26, Z21
+	VPERMI2PS     Z28, Z26, Z25
+	VPERMI2PS     Z28, Z26, Z27
+	VSUBPS        Z23, Z21, Z21
+	VFMADD132PS   Z20, Z23, Z21
+	VSUBPS        Z25, Z27, Z23
+	VFMADD132PS   Z20, Z25, Z23
+	VSUBPS        Z21, Z23, Z20
+	VFMADD132PS   Z22, Z21, Z20
+	VBLENDMPS     Z20, Z19, K4, Z8
+	VBLENDMPS     Z19, Z20, K4, Z9
+	VSUBPS        Z8, Z9, Z19
+	VFMADD132PS   Z24, Z8, Z19
+	VMOVUPS       Z19, step_density+0(R10)
+	ADDQ          $0x04, DX
+	VADDPS        Z0, Z12, Z12
+	LEAQ          step__size+0(R10), R10
+	DECQ          AX
+	JNZ           step9
+
+endset7:
+	JMP endother5
+
+notother4:
+	MOVL         $0x00000002, DX
+	KMOVW        DX, K1
+	MOVL         $0x00000004, DX
+	KMOVW        DX, K2
+	MOVL         $0x00000008, DX
+	KMOVW        DX, K3
+	MOVQ         Field_vector+vectorField_values+0(CX), DX
+	MOVQ         packet_base+0(AX), BX
+	LEAQ         (DX)(BX*1), BX
+	MOVQ         packet_ahead+0(AX), SI
+	LEAQ         (BX)(SI*1), SI
+	MOVQ         Field_Axes+1*Axis__size+Axis_Stride+0(CX), DI
+	MOVQ         Field_Axes+2*Axis__size+Axis_Stride+0(CX), R8
+	LEAQ         (DI)(DI*2), R9
+	MOVQ         AX, DX
+	VMOVUPS      all00000001<>+0(SB), Z7
+	VMOVUPS      all00000004<>+0(SB), Z10
+	VMOVUPS      all00000008<>+0(SB), Z11
+	VBROADCASTSS packet_k+0(AX), Z12
+	VADDPS       all3f000000<>+0(SB), Z12, Z12
+	VMOVUPS      packet_start+0(AX), Z13
+	VMOVUPS      packet_step+0(AX), Z14
+	VMOVUPS      packet_start+64(AX), Z15
+	VMOVUPS      packet_step+64(AX), Z16
+	VMOVUPS      packet_start+128(AX), Z17
+	VMOVUPS      packet_step+128(AX), Z18
+	LEAQ         packet_steps+0(AX), R10
+	MOVQ         packet_count+0(AX), AX
+
+step10:
+	VMOVUPS       Z12, Z19
+	VFMADD213PS   Z13, Z14, Z19
+	VMAXPS        Z1, Z19, Z19
+	VMINPS        Z2, Z19, Z19
+	VREDUCEPS     $0x09, Z19, Z20
+	VBROADCASTSS  packet_windows+4*const_runLength+0(DX), Z21
+	VADDPS.RD_SAE Z21, Z19, Z19
+	VMOVUPS       Z12, Z21
+	VFMADD213PS   Z15, Z16, Z21
+	VMAXPS        Z3, Z21, Z21
+	VMINPS        Z4, Z21, Z21
+	VREDUCEPS     $0x09, Z21, Z22
+	VBROADCASTSS  packet_windows+4*const_runLength+4*const_runLength+0(DX), Z23
+	VADDPS.RD_SAE Z23, Z21, Z21
+	VMOVUPS       Z12, Z23
+	VFMADD213PS   Z17, Z18, Z23
+	VMAXPS        Z5, Z23, Z23
+	VMINPS        Z6, Z23, Z23
+	VREDUCEPS     $0x09, Z23, Z24
+	VBROADCASTSS  packet_windows+4*const_runLength+4*const_runLength+4*const_runLength+0(DX), Z25
+	VADDPS.RD_SAE Z25, Z23, Z23
+	MOVLQSX       packet_windows+0(DX), R11
+	LEAQ          (BX)(R11*1), R11
+	VBROADCASTSS  (R11), Z25
+	VBROADCASTSS  (R11)(DI*1), K1, Z25
+	VBROADCASTSS  (R11)(DI*2), K2, Z25
+	VBROADCASTSS  (R11)(R9*1), K3, Z25
+	VPMOVSXBD     X25, Z25
+	VANDPS        Field_vector+vectorField_mask+0(CX), Z25, Z25
+	VCVTDQ2PS     Z25, Z25
+	LEAQ          (R11)(R8*1), R11
+	VBROADCASTSS  (R11), Z26
+	VBROADCASTSS  (R11)(DI*1), K1, Z26
+	VBROADCASTSS  (R11)(DI*2), K2, Z26
+	VBROADCASTSS  (R11)(R9*1), K3, Z26
+	VPMOVSXBD     X26, Z26
+	VANDPS        Field_vector+vectorField_mask+0(CX), Z26, Z26
+	VCVTDQ2PS     Z26, Z26
+	LEAQ          (R11)(R8*1), R11
+	VBROADCASTSS  (R11), Z27
+	VBROADCASTSS  (R11)(DI*1), K1, Z27
+	VBROADCASTSS  (R11)(DI*2), K2, Z27
+	VBROADCASTSS  (R11)(R9*1), K3, Z27
+	VPMOVSXBD     X27, Z27
+	VANDPS        Field_vector+vectorField_mask+0(CX), Z27, Z27
+	VCVTDQ2PS     Z27, Z27
+	LEAQ          (R11)(R8*1), R11
+	VBROADCASTSS  (R11), Z28
+	VBROADCASTSS  (R11)(DI*1), K1, Z28
+	VBROADCASTSS  (R11)(DI*2), K2, Z28
+	VBROADCASTSS  (R11)(R9*1), K3, Z28
+	VPMOVSXBD     X28, Z28
+	VANDPS        Field_vector+vectorField_mask+0(CX), Z28, Z28
+	VCVTDQ2PS     Z28, Z28
+	MOVLQSX       packet_windows+0(DX), R11
+	PREFETCHT1    (SI)(R11*1)
+	VPTESTMD      Z11, Z23, K4
+	VPTERNLOGD    $0xd8, all00000003<>+0(SB), Z19, Z21
+	VPADDD        Z11, Z23, Z19
+	VPTERNLOGD    $0xd8, all0000000f<>+0(SB), Z21, Z19
+	VPADDD        Z7, Z19, Z29
+	VPADDD        Z10, Z19, Z30
+	VPADDD        all00000005<>+0(SB), Z19, Z31
+	VPERMI2PS     Z27, Z25, Z19
+	VPERMI2PS     Z27, Z25, Z29
+	VPERMI2PS     Z27, Z25, Z30
+	VPERMI2PS     Z27, Z25, Z31
+	VSUBPS        Z19, Z29, Z25
+	VFMADD132PS   Z20, Z19, Z25
+	VSUBPS        Z30, Z31, Z19
+	VFMADD132PS   Z20, Z30, Z19
+	VSUBPS        Z25, Z19, Z19
+	VFMADD132PS   Z22, Z25, Z19
+	VPTERNLOGD    $0xd8, all0000000f<>+0(SB), Z21, Z23
+	VPADDD        Z7, Z23, Z21
+	VPADDD        Z10, Z23, Z25
+	VPADDD        all00000005<>+0(SB), Z23, Z27
+	VPERMI2PS     Z28, Z26, Z23
+	VPERMI2PS     Z28, Z26, Z21
+	VPERMI2PS     Z28, Z26, Z25
+	VPERMI2PS     Z28, Z26, Z27
+	VSUBPS        Z23, Z21, Z21
+	VFMADD132PS   Z20, Z23, Z21
+	VSUBPS        Z25, Z27, Z23
+	VFMADD132PS   Z20, Z25, Z23
+	VSUBPS        Z21, Z23, Z20
+	VFMADD132PS   Z22, Z21, Z20
+	VBLENDMPS     Z20, Z19, K4, Z8
+	VBLENDMPS     Z19, Z20, K4, Z9
+	VSUBPS        Z8, Z9, Z19
+	VFMADD132PS   Z24, Z8, Z19
+	VMOVUPS       Z19, step_density+0(R10)
+	ADDQ          $0x04, DX
+	VADDPS        Z0, Z12, Z12
+	LEAQ          step__size+0(R10), R10
+	DECQ          AX
+	JNZ           step10
+
+endother5:
+	JMP endother3
+
+notother2:
 	MOVL         $0x000000f0, DX
 	KMOVW        DX, K1
 	MOVL         $0x00000f00, DX
@@ -7159,7 +14931,7 @@ place1:
 	LEAQ         packet_steps+0(AX), R9
 	MOVQ         packet_count+0(AX), AX
 
-step2:
+step11:
 	VMOVUPS         Z12, Z19
 	VFMADD213PS     Z13, Z14, Z19
 	VMAXPS          Z1, Z19, Z19
@@ -7244,7 +15016,9 @@ step2:
 	VADDPS          Z0, Z12, Z12
 	LEAQ            step__size+0(R9), R9
 	DECQ            AX
-	JNZ             step2
+	JNZ             step11
+
+endother3:
 	VZEROUPPER
 	RET
 

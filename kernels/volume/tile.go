@@ -40,7 +40,7 @@ func (c *crew) begin(m *Marcher, frame *Frame, dst kernels.Image) {
 	c.stages, c.whole = vectorStages[frame.Backend], span{0, int32(m.bounds.Diagonal()/m.step) + 3}
 	for _, f := range m.fields {
 		c.rays = append(c.rays, m.Rays(f, &frame.View))
-		if f.Axes[0].Stride == 0 || f.Values.Encoding() != kernels.Float32 || len(f.Hidden) > 0 {
+		if f.Axes[0].Stride == 0 {
 			c.stages = nil // they load neighbours along x in pairs
 		}
 	}

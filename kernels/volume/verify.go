@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
@@ -13,7 +14,7 @@ import (
 const agreement = 4
 
 // Verify draws a few tiny scenes, which between them use each of a back end's
-// loops, and reports any difference from the plain back end's pictures.
+// loops on each type of sample, and reports any difference from the plain back end's pictures.
 func Verify(backend kernels.Backend) error {
 	if backend == kernels.Go {
 		return nil
@@ -23,39 +24,52 @@ func Verify(backend kernels.Backend) error {
 	if err != nil {
 		return err
 	}
-	layers, err := trialLayers(ctx)
-	if err != nil {
-		return err
-	}
-	for i, scene := range [][]Layer{layers[:1], layers[1:]} {
-		m, err := New(ctx, scene, 1)
+	for _, t := range kernels.SampleTypes() {
+		layers, err := trialLayers(ctx, t)
 		if err != nil {
 			return err
 		}
-		var pictures [2][8 * 8]kernels.Pixel
-		for j, b := range []kernels.Backend{kernels.Go, backend} {
-			if err := m.March(ctx, Frame{View: view, Backend: b}, kernels.Image{Rect: view.Rect(), Pix: pictures[j][:]}); err != nil {
+		for i, scene := range [][]Layer{layers[:1], layers[1:]} {
+			gap, err := compare(ctx, scene, view, backend)
+			if err != nil {
 				return err
 			}
-		}
-		if gap := difference(pictures[0][:], pictures[1][:]); gap > agreement {
-			return fmt.Errorf("the %s back end draws trial volume %d wrongly on this processor, by %d parts in 65535", backend, i+1, gap)
+			if gap > agreement {
+				return fmt.Errorf("the %s back end draws trial volume %d of %s wrongly on this processor, by %d parts in 65535", backend, i+1, t, gap)
+			}
 		}
 	}
 	return nil
 }
 
+// compare returns how far a back end's picture is from the plain one's.
+func compare(ctx context.Context, scene []Layer, view kernels.View, backend kernels.Backend) (int, error) {
+	m, err := New(ctx, scene, 1)
+	if err != nil {
+		return 0, err
+	}
+	var pictures [2][]kernels.Pixel
+	for i, b := range []kernels.Backend{kernels.Go, backend} {
+		pictures[i] = make([]kernels.Pixel, view.Rect().Area())
+		if err := m.March(ctx, Frame{View: view, Backend: b}, kernels.Image{Rect: view.Rect(), Pix: pictures[i]}); err != nil {
+			return 0, err
+		}
+	}
+	return difference(pictures[0], pictures[1]), nil
+}
+
 // trialLayers returns a plain layer, then two with every option between them.
-func trialLayers(ctx context.Context) ([]Layer, error) {
+func trialLayers(ctx context.Context, t dataset.Type) ([]Layer, error) {
+	top := TrialScale(t)
 	simple := Transfer{
-		Colors:     []ColorPoint{{0, 0, 0.3, 1}, {0.5, 1, 1, 0.5}, {1, 1, 0, 0}},
-		Extinction: []ExtinctionPoint{{0.2, 0}, {1, 0.6}},
+		Colors:     []ColorPoint{{0, 0, 0.3, 1}, {0.5 * top, 1, 1, 0.5}, {top, 1, 0, 0}},
+		Extinction: []ExtinctionPoint{{0.2 * top, 0}, {top, 0.6}},
 	}
 	banded, mapped := Transfer{Extinction: simple.Extinction}, Transfer{Extinction: simple.Extinction, Log: true}
 	for i := range 2 * fewSegments {
-		banded.Colors = append(banded.Colors, ColorPoint{float64(i/2) / fewSegments, float64(i % 2), 0.5, float64(i%3) / 2})
+		banded.Colors = append(banded.Colors, ColorPoint{top * float64(i/2) / fewSegments, float64(i % 2), 0.5, float64(i%3) / 2})
 		x := float64(i+1) / (2 * fewSegments)
-		mapped.Colors = append(mapped.Colors, ColorPoint{x, x * x, 1 - x, x})
+		mapped.Colors = append(mapped.Colors, ColorPoint{top * x, x * x, 1 - x, x})
 	}
 	uniform := geom.Grid{Dims: [3]int{5, 5, 5}, Spacing: geom.Vec{1, 1, 1}}
 	stretched, cells := uniform, uniform
@@ -70,11 +84,37 @@ func trialLayers(ctx context.Context) ([]Layer, error) {
 		}
 		values[len(values)/3] = float32(math.NaN())
 		var err error
-		if layers[i].Block, err = kernels.NewBlock(ctx, grid, all, kernels.SamplesOf(values), 1); err != nil {
+		if layers[i].Block, err = kernels.NewBlock(ctx, grid, all, TrialSamples(t, values), 1); err != nil {
 			return nil, err
 		}
 	}
+	shaded := layers[1].Block
+	shaded.Hidden = make([]uint8, shaded.Values.Len())
+	for i := range shaded.Hidden {
+		shaded.Hidden[i] = uint8(i % 5 / 4)
+	}
 	return layers, nil
+}
+
+// TrialScale returns the sample that TrialSamples makes of 1.
+func TrialScale(t dataset.Type) float64 {
+	return map[dataset.Type]float64{
+		dataset.Float32: 1, dataset.Float16: 1,
+		dataset.Uint8: math.MaxUint8, dataset.Int8: math.MaxInt8, dataset.Uint16: math.MaxUint16, dataset.Int16: math.MaxInt16,
+	}[t]
+}
+
+// TrialSamples stretches values from 0 to 1 over a type, for a back end's
+// start-up check. In an integer type the top bit gets used, so that a wrong sign
+// shows: NaN becomes its least value, which is negative if it has a sign.
+func TrialSamples(t dataset.Type, values []float32) kernels.Samples {
+	top, scaled := float32(TrialScale(t)), make([]float32, len(values))
+	for i, v := range values {
+		if scaled[i] = min(v, 1) * top; v != v && top > 1 {
+			scaled[i] = map[dataset.Type]float32{dataset.Int8: math.MinInt8, dataset.Int16: math.MinInt16}[t]
+		}
+	}
+	return kernels.SamplesAs(t, scaled)
 }
 
 // difference returns the largest gap in any channel of two pictures.

@@ -305,21 +305,25 @@ func TestVerify(t *testing.T) {
 			continue
 		}
 		for i, stage := range []*func(*Field, *packet){
-			&s.locate, &s.fetchPoints, &s.fetchCells, &s.fetchWindows, &s.classify, &s.paint, &s.shadePoints, &s.shadeCells,
+			&s.locate, &s.fetchPoints, &s.fetchCells, &s.fetchWindows, &s.hide, &s.classify, &s.paint, &s.shadePoints, &s.shadeCells,
 		} {
 			sound := *stage
 			if sound == nil {
 				continue
 			}
-			*stage = func(f *Field, p *packet) {
-				sound(f, p)
-				for k := range p.steps {
-					p.steps[k].frac[0][5] /= 2
-					p.steps[k].density[5] /= 2
+			for _, faulty := range kernels.SampleTypes() {
+				*stage = func(f *Field, p *packet) {
+					if sound(f, p); f.Values.Type != faulty {
+						return
+					}
+					for k := range p.steps {
+						p.steps[k].frac[0][5] /= 2
+						p.steps[k].density[5] /= 2
+					}
 				}
-			}
-			if Verify(backend) == nil {
-				t.Errorf("a fault in stage %d of %s goes unseen", i, backend)
+				if Verify(backend) == nil {
+					t.Errorf("a fault in stage %d of %s, on %s, goes unseen", i, backend, faulty)
+				}
 			}
 			*stage = sound
 		}

@@ -3,7 +3,6 @@ package main
 import (
 	asm "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
 
 // walker gives the clamped positions of a run's samples, one step after another.
@@ -81,52 +80,6 @@ func locate(wide bool) {
 	f.end()
 }
 
-// values returns the address that the packet's offsets count from.
-func (f *function) values() reg.Register {
-	return beyond(pointer(at(f.field, "Field_vector+vectorField_values")), at(f.packet, "packet_base"))
-}
-
-// beyond returns an address that is some floats past another.
-func beyond(address reg.Register, count op.Mem) reg.Register {
-	r := pointer(count)
-	asm.LEAQ(op.Mem{Base: address}.Idx(r, 4), r)
-	return r
-}
-
-// prefetch asks for the value at an offset from the packet's ahead.
-func prefetch(ahead reg.Register, offset op.Mem) {
-	index := asm.GP64()
-	asm.MOVLQSX(offset, index)
-	asm.PREFETCHT1(op.Mem{Base: ahead}.Idx(index, 4))
-}
-
-// prefetchSome is prefetch for every other ray of every other row.
-func (f *function) prefetchSome(ahead reg.Register, s step) {
-	for _, lane := range []int{0, 2, 8, 10} {
-		if f.wide || lane < 8 {
-			prefetch(ahead, s.lanes("offset", 0).Offset(4*lane))
-		}
-	}
-}
-
-// edges returns the addresses of the four edges along x of the cell at offset 0.
-func (f *function) edges() []op.Mem {
-	y, z := f.axis(1, "Stride"), f.axis(2, "Stride")
-	lower := f.values()
-	upper := beyond(lower, z)
-	return []op.Mem{{Base: lower}, {Base: beyond(lower, y)}, {Base: upper}, {Base: beyond(upper, y)}}
-}
-
-// tameIfHuge bounds some values in place, if the field needs it.
-func (f *function) tameIfHuge(values []vec) []vec {
-	f.ifSet("Huge", func() {
-		for _, v := range values {
-			f.tame(v)
-		}
-	}, nil)
-	return values
-}
-
 // across returns the other two axes.
 func across(axis int) (u, v int) { return [3]int{1, 0, 0}[axis], [3]int{2, 2, 1}[axis] }
 
@@ -134,42 +87,66 @@ func across(axis int) (u, v int) { return [3]int{1, 0, 0}[axis], [3]int{2, 2, 1}
 func fetchPoints(wide bool) {
 	f := stage("fetchPoints", wide)
 	f.prepareGathers()
-	edges := f.edges()
-	ahead := beyond(edges[0].Base, at(f.packet, "packet_ahead"))
-	f.eachPart(func() {
-		f.eachStep(func(s step) {
-			f.prefetchSome(ahead, s)
-			c := f.tameIfHuge(f.gatherPairs(edges, s.lanes("offset", 0)))
-			frac := [3]op.Op{f.load(s.lanes("frac", 0)), f.load(s.lanes("frac", 1)), s.lanes("frac", 2)}
-			face := func(axis, side int) vec {
-				u, v := across(axis)
-				first := side << axis
-				return f.bilinear([]vec{c[first], c[first|1<<u], c[first|1<<v], c[first|1<<u|1<<v]}, frac[u], frac[v])
-			}
-			lower, upper := face(2, 0), face(2, 1)
-			asm.VMOVUPS(f.lerp(lower, upper, frac[2]), s.lanes("density", 0))
-			f.ifSet("Shade", func() {
-				asm.VMOVUPS(lower, s.lanes("faces", 4))
-				asm.VMOVUPS(upper, s.lanes("faces", 5))
-				for i := range 4 {
-					asm.VMOVUPS(face(i/2, i%2), s.lanes("faces", i))
-				}
-			}, nil)
+	f.eachFormat(func(values samples) {
+		edges := values.edges()
+		ahead := values.beyond(edges[0].Base, at(f.packet, "packet_ahead"))
+		f.eachPart(func() {
+			f.eachStep(func(s step) {
+				values.prefetchSome(ahead, s)
+				f.interpolate(s, values.tameIfHuge(values.pairs(edges, s.lanes("offset", 0))))
+			})
 		})
 	})
 	f.end()
+}
+
+// interpolate takes the eight corners of a step's cells, and keeps their faces too if the field is shaded.
+func (f *function) interpolate(s step, c []vec) {
+	frac := [3]op.Op{f.load(s.lanes("frac", 0)), f.load(s.lanes("frac", 1)), s.lanes("frac", 2)}
+	face := func(axis, side int) vec {
+		u, v := across(axis)
+		first := side << axis
+		return f.bilinear([]vec{c[first], c[first|1<<u], c[first|1<<v], c[first|1<<u|1<<v]}, frac[u], frac[v])
+	}
+	lower, upper := face(2, 0), face(2, 1)
+	asm.VMOVUPS(f.lerp(lower, upper, frac[2]), s.lanes("density", 0))
+	f.ifSet("Shade", func() {
+		asm.VMOVUPS(lower, s.lanes("faces", 4))
+		asm.VMOVUPS(upper, s.lanes("faces", 5))
+		for i := range 4 {
+			asm.VMOVUPS(face(i/2, i%2), s.lanes("faces", i))
+		}
+	}, nil)
 }
 
 // fetchCells is fetchPoints for cell data.
 func fetchCells(wide bool) {
 	f := stage("fetchCells", wide)
 	f.prepareGathers()
-	values := f.values()
-	ahead := beyond(values, at(f.packet, "packet_ahead"))
+	f.eachFormat(func(values samples) {
+		base := values.base()
+		ahead := values.beyond(base, at(f.packet, "packet_ahead"))
+		f.eachPart(func() {
+			f.eachStep(func(s step) {
+				values.prefetchSome(ahead, s)
+				asm.VMOVUPS(values.singles([]op.Mem{{Base: base}}, s.lanes("offset", 0))[0], s.lanes("density", 0))
+			})
+		})
+	})
+	f.end()
+}
+
+// hide turns the value of each sample in a hidden cell into NaN.
+func hide(wide bool) {
+	const nan = 0x7fc00000
+	f := stage("hide", wide)
+	flags := pointer(at(f.field, "Field_Hidden"))
+	asm.ADDQ(at(f.packet, "packet_base"), flags)
 	f.eachPart(func() {
 		f.eachStep(func(s step) {
-			f.prefetchSome(ahead, s)
-			asm.VMOVUPS(f.gather(values, s.lanes("offset", 0)), s.lanes("density", 0))
+			flag := f.and(f.gatherEach([]op.Mem{{Base: flags}}, s.lanes("offset", 0), 1, 1)[0], integer(0xff))
+			hidden := f.compare(f.toFloat(flag), greater, float(0))
+			asm.VMOVUPS(f.choose(hidden, integer(nan), s.lanes("density", 0)), s.lanes("density", 0))
 		})
 	})
 	f.end()

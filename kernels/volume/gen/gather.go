@@ -10,31 +10,39 @@ import (
 // than that on AMD processors, and on Intel's with the microcode for Downfall.
 
 // prepareGathers must come before the first gather of a function.
-func (f *function) prepareGathers() {
+func (f *function) prepareGathers() { f.prepareMerges(1) }
+
+// prepareMerges sets the masks that each pick one of four runs of so many elements.
+func (f *function) prepareMerges(run int) {
 	for i := 1; i < 4 && f.wide; i++ {
 		bits := asm.GP32()
 		f.merges[i] = asm.K()
-		asm.MOVL(op.U32(1<<i), bits)
+		asm.MOVL(op.U32((1<<run-1)<<(run*i)), bits)
 		asm.KMOVW(bits, f.merges[i])
 	}
 }
 
-// quads loads, from each array, the 4 or 8 bytes that four lanes point to.
-// Indices count 32-bit words.
-func (f *function) quads(arrays []op.Mem, indices op.Mem, bytes int, lanes [4]int) []vec {
-	broadcast, bits := asm.VBROADCASTSS, 1
-	if bytes == 8 {
-		broadcast, bits = asm.VBROADCASTSD, 3
-	}
+// broadcasts fill a vector with copies of so many bytes.
+var broadcasts = map[int]instruction{1: asm.VPBROADCASTB, 2: asm.VPBROADCASTW, 4: asm.VBROADCASTSS, 8: asm.VBROADCASTSD, 16: asm.VBROADCASTF32X4}
+
+// quads loads, from each array, the bytes that four lanes point to. Indices
+// count items of the given size. Fewer than 4 bytes go in the low end of a 32-bit
+// word, whose other bits are arbitrary, so that nothing past an array is read.
+func (f *function) quads(arrays []op.Mem, indices op.Mem, size, bytes int, lanes [4]int) []vec {
+	broadcast, bits := broadcasts[bytes], 1<<(bytes/4)-1
 	quads := make([]vec, len(arrays))
 	for place, lane := range lanes {
 		index := asm.GP64()
 		asm.MOVLQSX(indices.Offset(4*lane), index)
 		for i, array := range arrays {
-			switch from := array.Idx(index, 4); {
+			switch from := array.Idx(index, uint8(size)); {
 			case place == 0:
 				quads[i] = f.vector()
 				broadcast(from, quads[i])
+			case bytes == 1:
+				asm.VPINSRB(op.Imm(uint64(4*place)), from, quads[i].AsX(), quads[i].AsX())
+			case bytes == 2:
+				asm.VPINSRW(op.Imm(uint64(2*place)), from, quads[i].AsX(), quads[i].AsX())
 			case f.wide:
 				broadcast(from, f.merges[place], quads[i].AsY())
 			default:
@@ -49,13 +57,13 @@ func (f *function) quads(arrays []op.Mem, indices op.Mem, bytes int, lanes [4]in
 
 // gather returns array[index] for the indices at a place in memory.
 func (f *function) gather(array reg.Register, indices op.Mem) vec {
-	return f.gatherEach([]op.Mem{{Base: array}}, indices)[0]
+	return f.gatherEach([]op.Mem{{Base: array}}, indices, 4, 4)[0]
 }
 
-// gatherEach is gather for several arrays.
-func (f *function) gatherEach(arrays []op.Mem, indices op.Mem) []vec {
+// gatherEach is gather for several arrays, of items of any size, and up to 4 bytes from each place.
+func (f *function) gatherEach(arrays []op.Mem, indices op.Mem, size, bytes int) []vec {
 	quads := func(first int) []vec {
-		return f.quads(arrays, indices, 4, [4]int{first, first + 1, first + 2, first + 3})
+		return f.quads(arrays, indices, size, bytes, [4]int{first, first + 1, first + 2, first + 3})
 	}
 	values := quads(0)
 	for place := 1; place < 2 || f.wide && place < 4; place++ {
@@ -74,9 +82,9 @@ func (f *function) gatherEach(arrays []op.Mem, indices op.Mem) []vec {
 func (f *function) gatherPairs(arrays []op.Mem, indices op.Mem) []vec {
 	// VSHUFPS takes two lanes from one source and the next two from the other.
 	source := func(first int) []vec {
-		pairs := f.quads(arrays, indices, 8, [4]int{first, first + 1, first + 4, first + 5})
+		pairs := f.quads(arrays, indices, 4, 8, [4]int{first, first + 1, first + 4, first + 5})
 		if f.wide {
-			for i, upper := range f.quads(arrays, indices, 8, [4]int{first + 8, first + 9, first + 12, first + 13}) {
+			for i, upper := range f.quads(arrays, indices, 4, 8, [4]int{first + 8, first + 9, first + 12, first + 13}) {
 				pairs[i] = f.do(asm.VINSERTF64X4, op.Imm(1), upper.AsY(), pairs[i])
 			}
 		}

@@ -20,6 +20,7 @@ func main() {
 		locate(wide)
 		fetchPoints(wide)
 		fetchCells(wide)
+		hide(wide)
 		classify(wide)
 		paint(wide)
 		shadePoints(wide)

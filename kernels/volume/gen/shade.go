@@ -9,18 +9,21 @@ const minusOne = 1<<32 - 1
 
 // shade is Field.light. Its passes first find where the neighbours are, then
 // turn them into each axis's slope, which replaces the lower face.
-func (f *function) shade(place func(s step, axis int), slope func(s step, axis int) vec) {
+func (f *function) shade(place func(s step, axis int), slope func(values samples, edges []op.Mem, s step, axis int) vec) {
 	f.eachPart(func() {
 		f.eachDenseStep(func(s step) {
 			for axis := range 3 {
 				place(s, axis)
 			}
 		})
-		for axis := range 3 {
-			f.eachDenseStep(func(s step) {
-				asm.VMOVUPS(f.mul(slope(s, axis), f.broadcast(f.axis(axis, "Aspect"))), s.lanes("faces", 2*axis))
-			})
-		}
+		f.eachFormat(func(values samples) {
+			edges := values.edges()
+			for axis := range 3 {
+				f.eachDenseStep(func(s step) {
+					asm.VMOVUPS(f.mul(slope(values, edges, s, axis), f.broadcast(f.axis(axis, "Aspect"))), s.lanes("faces", 2*axis))
+				})
+			}
+		})
 		var heading [3]op.Op
 		for axis := range 3 {
 			heading[axis] = f.mul(f.broadcast(f.axis(axis, "Heading")), f.lanes("step", axis))
@@ -74,13 +77,12 @@ func (f *function) moved(s step, axis int, cells vec) vec {
 func shadeCells(wide bool) {
 	f := stage("shadeCells", wide)
 	f.prepareGathers()
-	values := f.values()
 	f.shade(func(s step, axis int) {
 		for side, wanted := range []uint32{minusOne, 1} {
 			asm.VMOVUPS(f.moved(s, axis, f.move(s, axis, integer(wanted))), s.lanes("faces", 2*axis+side))
 		}
-	}, func(s step, axis int) vec {
-		beside := func(side int) vec { return f.tame(f.gather(values, s.lanes("faces", 2*axis+side))) }
+	}, func(values samples, edges []op.Mem, s step, axis int) vec {
+		beside := func(side int) vec { return f.tame(values.singles(edges[:1], s.lanes("faces", 2*axis+side))[0]) }
 		return f.mul(f.sub(beside(1), beside(0)), f.gather(pointer(f.axis(axis, "Gain")), s.lanes("cell", axis)))
 	})
 }
@@ -89,7 +91,6 @@ func shadeCells(wide bool) {
 func shadePoints(wide bool) {
 	f := stage("shadePoints", wide)
 	f.prepareGathers()
-	edges := f.edges()
 	// leaning picks by which of its cell's faces each sample is nearer.
 	leaning := func(s step, axis int, lower, upper op.Op) vec {
 		return f.choose(f.compare(s.lanes("frac", axis), less, float(0.5)), lower, upper)
@@ -98,8 +99,8 @@ func shadePoints(wide bool) {
 	f.shade(func(s step, axis int) {
 		plane := f.addInt(move(s, axis), leaning(s, axis, integer(0), integer(1)))
 		asm.VMOVUPS(f.moved(s, axis, plane), s.lanes("outer", axis))
-	}, func(s step, axis int) vec {
-		outer, cells := f.outerFace(s, axis, edges), move(s, axis)
+	}, func(values samples, edges []op.Mem, s step, axis int) vec {
+		outer, cells := outerFace(values, edges, s, axis), move(s, axis)
 		lower, upper := f.load(s.lanes("faces", 2*axis)), f.load(s.lanes("faces", 2*axis+1))
 		// Where there is no neighbour the sign is 0, and so is its weight.
 		sign := f.toFloat(cells)
@@ -114,13 +115,13 @@ func shadePoints(wide bool) {
 }
 
 // outerFace is Field.face, for the far face of the neighbour along an axis.
-func (f *function) outerFace(s step, axis int, edges []op.Mem) vec {
+func outerFace(values samples, edges []op.Mem, s step, axis int) vec {
 	u, v := across(axis)
 	var corners []vec
 	if axis == 0 {
-		corners = f.gatherEach(edges, s.lanes("outer", axis))
+		corners = values.singles(edges, s.lanes("outer", axis))
 	} else {
-		corners = f.gatherPairs([]op.Mem{edges[0], edges[v]}, s.lanes("outer", axis))
+		corners = values.pairs([]op.Mem{edges[0], edges[v]}, s.lanes("outer", axis))
 	}
-	return f.bilinear(f.tameIfHuge(corners), s.lanes("frac", u), s.lanes("frac", v))
+	return values.bilinear(values.tameIfHuge(corners), s.lanes("frac", u), s.lanes("frac", v))
 }

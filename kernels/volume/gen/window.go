@@ -18,15 +18,18 @@ func fetchWindows() {
 	f.part = f.packet
 	w := f.walker()
 	f.placeWindows(w)
+	f.eachFormat(func(values samples) { f.readWindows(w, values) })
+	f.end()
+}
 
-	for i := 1; i < 4; i++ {
-		bits := asm.GP32()
-		f.merges[i] = asm.K()
-		asm.MOVL(op.U32(0xf<<(4*i)), bits)
-		asm.KMOVW(bits, f.merges[i])
+func (f *function) readWindows(w *walker, values samples) {
+	if values.format == float32s {
+		f.prepareMerges(4)
+	} else {
+		f.prepareMerges(1) // a narrow row is one element of its broadcast
 	}
-	values, window := f.values(), asm.GP64()
-	ahead := beyond(values, at(f.packet, "packet_ahead"))
+	base, window := values.base(), asm.GP64()
+	ahead := values.beyond(base, at(f.packet, "packet_ahead"))
 	row, slab, threeRows := pointer(f.axis(1, "Stride")), pointer(f.axis(2, "Stride")), asm.GP64()
 	asm.LEAQ(op.Mem{Base: row}.Idx(row, 2), threeRows)
 	asm.MOVQ(f.packet, window)
@@ -39,8 +42,8 @@ func fetchWindows() {
 			frac[axis] = f.do(asm.VREDUCEPS, op.Imm(down), x)
 			bits[axis] = f.do(asm.VADDPS_RD_SAE, f.broadcast(windows(window, 1+axis)), x)
 		}
-		slabs := f.loadWindow(values, windows(window, 0), row, threeRows, slab)
-		prefetch(ahead, windows(window, 0))
+		slabs := values.loadWindow(base, windows(window, 0), row, threeRows, slab)
+		values.prefetch(ahead, windows(window, 0))
 		// Of a cell's two faces, one is in slab 0 or 2 and the other in 1 or 3.
 		swapped := asm.K()
 		asm.VPTESTMD(eight, bits[2], swapped)
@@ -59,7 +62,6 @@ func fetchWindows() {
 		asm.ADDQ(op.Imm(4), window)
 		w.advance()
 	})
-	f.end()
 }
 
 // windows addresses the packet's i-th array of facts about each step's window.
@@ -94,18 +96,21 @@ func (f *function) placeWindows(w *walker) {
 	asm.JG(again)
 }
 
-func (f *function) loadWindow(values reg.Register, offset op.Mem, row, threeRows, slab reg.Register) (slabs [4]vec) {
+func (v samples) loadWindow(base reg.Register, offset op.Mem, row, threeRows, slab reg.Register) (slabs [4]vec) {
 	corner := asm.GP64()
 	asm.MOVLQSX(offset, corner)
-	asm.LEAQ(op.Mem{Base: values}.Idx(corner, 4), corner)
-	first := op.Mem{Base: corner}
+	asm.LEAQ(v.index(base, corner), corner)
+	first, broadcast := op.Mem{Base: corner}, broadcasts[4*v.size]
 	for z := range slabs {
 		if z > 0 {
-			asm.LEAQ(first.Idx(slab, 4), corner)
+			asm.LEAQ(v.index(corner, slab), corner)
 		}
-		slabs[z] = f.do(asm.VBROADCASTF32X4, first)
-		for y, m := range []op.Mem{first.Idx(row, 4), first.Idx(row, 8), first.Idx(threeRows, 4)} {
-			asm.VBROADCASTF32X4(m, f.merges[y+1], slabs[z])
+		slabs[z] = v.do(broadcast, first)
+		for y, m := range []op.Mem{v.index(corner, row), first.Idx(row, uint8(2*v.size)), v.index(corner, threeRows)} {
+			broadcast(m, v.merges[y+1], slabs[z])
+		}
+		if v.format != float32s {
+			slabs[z] = v.widen(slabs[z])
 		}
 	}
 	return slabs
