@@ -68,16 +68,23 @@ func cause(err error) error {
 	return err
 }
 
-func (p *Pool) spillOut(b *Block) error {
-	offset, err := p.spill.write(b.Bytes())
-	if err != nil {
-		return fmt.Errorf("over the memory budget of %s, and cannot spill to %s: %w; "+
+func (p *Pool) writeOut(data []byte) (offset int64, err error) {
+	if offset, err = p.spill.write(data); err != nil {
+		return 0, fmt.Errorf("over the memory budget of %s, and cannot spill to %s: %w; "+
 			"raise the budget or choose another spill folder", amount(p.budget), p.spill.dir, cause(err))
+	}
+	p.usage.Spilled += int64(len(data))
+	return offset, nil
+}
+
+func (p *Pool) spillOut(b *Block) error {
+	offset, err := p.writeOut(b.Bytes())
+	if err != nil {
+		return err
 	}
 	p.unlist(b)
 	p.putBack(b.region)
 	b.region, b.spilled = nil, offset
-	p.usage.Spilled += b.size
 	return nil
 }
 

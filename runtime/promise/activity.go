@@ -25,6 +25,8 @@ type activity struct {
 	sealed    bool
 	holdings  []holding
 	needs     []*needs.Entry
+	reserved  int64
+	passing   bool          // the needs that it lets go of are the first to be evicted
 	waited    time.Duration // for needs, which says nothing about the action
 }
 
@@ -76,7 +78,11 @@ func (a *activity) end() {
 		a.holdings[i].block.Unpin()
 	}
 	for _, entry := range a.needs {
-		a.engine.needs.Release(entry)
+		a.engine.needs.Release(entry, a.passing)
+	}
+	if a.reserved > 0 {
+		_ = a.engine.pool.Reserve(-a.reserved) // giving back cannot fail
+		a.reserved = 0
 	}
 	clear(a.needs)
 	a.holdings, a.needs = a.holdings[:0], a.needs[:0]

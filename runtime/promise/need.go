@@ -14,8 +14,9 @@ import (
 // Need is costly executor state, such as a loaded block or a renderer. An executor builds it once for each key,
 // shares it among its tasks, and evicts it, least recently used first, when memory runs short.
 //
-// Memory from [Alloc] counts against the budget by itself. A state that holds other memory should have a
-// method Bytes() int64. If it has Close() error, eviction calls that.
+// Memory from [Alloc] counts against the budget by itself. A state that holds other memory should call
+// [Context.Reserve] before it takes it, or else have a method Bytes() int64.
+// If it has Close() error, eviction calls that.
 type Need[K, S any] struct {
 	name  string
 	build func(*Context, K) (S, error)
@@ -65,13 +66,17 @@ type needBuilder struct {
 func (b *needBuilder) Build() (any, error)        { return b.build(b.ctx) }
 func (b *needBuilder) Guard(f func() error) error { return b.guard(f) }
 func (b *needBuilder) Interrupt()                 { b.interrupt() }
-func (b *needBuilder) End()                       { b.end() }
+
+func (b *needBuilder) End(passing bool) {
+	b.passing = passing
+	b.end()
+}
 
 // Get returns the state, built if this executor lacks it. It is not evicted before the task is over.
 func (n Need[K, S]) Get(ctx *Context, k K) (state S, err error) {
 	entry := n.acquire(ctx.engine(), k)
 	if !ctx.holdNeed(entry) {
-		ctx.engine().needs.Release(entry)
+		ctx.engine().needs.Release(entry, false)
 		return state, errEnded
 	}
 	select {
@@ -91,7 +96,7 @@ func (n Need[K, S]) Get(ctx *Context, k K) (state S, err error) {
 // Prefetch starts building the state, if this executor lacks it, and does not wait.
 func (n Need[K, S]) Prefetch(ctx *Context, k K) {
 	e := ctx.engine()
-	e.needs.Release(n.acquire(e, k))
+	e.needs.Release(n.acquire(e, k), false)
 }
 
 // Forget evicts the state from this executor as soon as no task uses it.

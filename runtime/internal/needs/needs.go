@@ -34,7 +34,7 @@ type Builder interface {
 	Build() (state any, err error)
 	Guard(func() error) error // turns a panic into an error
 	Interrupt()
-	End()
+	End(passing bool) // with what was last given to Release
 }
 
 // Entry is a state in the cache.
@@ -50,6 +50,7 @@ type Entry struct {
 	users     int // the builder is one
 	idle      *list.Element
 	usable    bool
+	passing   bool
 	announced bool
 }
 
@@ -98,16 +99,25 @@ func (c *Cache) finish(entry *Entry, began time.Time) {
 	}
 	c.mu.Unlock()
 	close(entry.Built)
-	c.Release(entry)
+	c.release(entry)
 	c.background.Add(-1)
 }
 
-// Release undoes Acquire.
-func (c *Cache) Release(entry *Entry) {
+// Release undoes Acquire. A state that was only needed in passing is the first to be evicted, not the last.
+func (c *Cache) Release(entry *Entry, passing bool) {
+	c.mu.Lock()
+	entry.passing = passing
+	c.mu.Unlock()
+	c.release(entry)
+}
+
+func (c *Cache) release(entry *Entry) {
 	c.mu.Lock()
 	entry.users--
 	unused, wanted := entry.users == 0, c.entries[entry.Key] == entry
-	if unused && wanted {
+	if unused && wanted && entry.passing {
+		entry.idle = c.idle.PushFront(entry)
+	} else if unused && wanted {
 		entry.idle = c.idle.PushBack(entry)
 	}
 	c.mu.Unlock()
@@ -141,7 +151,7 @@ func (c *Cache) destroy(entry *Entry) {
 	_ = c.Pool.Reserve(-entry.bytes) // giving back cannot fail
 	closer, ok := entry.State.(io.Closer)
 	if !ok {
-		entry.builder.End()
+		entry.builder.End(entry.passing)
 		return
 	}
 	closed := make(chan struct{})
@@ -149,7 +159,7 @@ func (c *Cache) destroy(entry *Entry) {
 	go func() {
 		defer c.background.Add(-1)
 		defer close(closed)
-		defer entry.builder.End()
+		defer entry.builder.End(entry.passing)
 		_ = entry.builder.Guard(closer.Close) // no task is left to fail
 	}()
 	select {
