@@ -107,7 +107,7 @@ func (p *plan) spheres(ctx *promise.Context, key cloudKey) (surface.Layer, error
 	if err != nil {
 		return nil, err
 	}
-	particles := surface.Particles{XYZ: c.xyz, IDs: c.ids, Radius: p.Radius, Clip: p.Clip}
+	particles := surface.Particles{XYZ: c.xyz, ID: func(i uint32) uint32 { return c.ids[i] }, Radius: p.Radius, Clip: p.Clip}
 	if particles.Values, err = key.column(ctx, p.Color); err != nil {
 		return nil, err
 	}

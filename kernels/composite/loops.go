@@ -42,6 +42,13 @@ func (l *Loops) over(dst, front []kernels.Pixel) {
 	}
 }
 
+// Over lays a picture over another, in which it lies.
+func (l *Loops) Over(dst, front kernels.Image) {
+	for r, y := front.Rect, front.Rect.Y0; y < r.Y1; y++ {
+		l.over(dst.Row(y, r.X0, r.X1), front.Row(y, r.X0, r.X1))
+	}
+}
+
 // blend takes the hidden part away from back, so that a blank front changes nothing at all.
 func blend(front, back, alpha uint16) uint16 {
 	hidden := (uint32(back)*uint32(alpha) + 1<<15) >> 16

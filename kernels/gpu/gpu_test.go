@@ -124,7 +124,8 @@ func TestGPUSlicesMatchGo(t *testing.T) {
 func TestGPUSpheresMatchGo(t *testing.T) {
 	eachSeed(t, 100, func(c *comparison, s scenes) {
 		grid := s.grid()
-		view, p := s.view(&grid), surface.Particles{FirstID: s.Uint32() / 2, Clip: s.clip(&grid)}
+		view, first := s.view(&grid), s.Uint32()/2
+		p := surface.Particles{ID: func(i uint32) uint32 { return first + i }, Clip: s.clip(&grid)}
 		for range pick(s, 0, 1, 5, 200, 3000) {
 			centre := s.within(&grid)
 			p.XYZ = append(p.XYZ, float32(centre[0]), float32(centre[1]), float32(centre[2]))

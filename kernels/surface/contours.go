@@ -63,6 +63,8 @@ func (l shifted) Cover(view *kernels.View) kernels.Rect {
 	return l.layer.Cover(&moved)
 }
 
+func (l shifted) Bytes() int64 { return l.layer.Bytes() }
+
 func (l shifted) draw(c canvas) {
 	c.eye = c.eye.sub(vecOf(l.origin))
 	l.layer.draw(c)

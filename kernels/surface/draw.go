@@ -22,18 +22,40 @@ type Target struct {
 type Layer interface {
 	// Cover returns a rectangle that holds every pixel that the layer can draw.
 	Cover(view *kernels.View) kernels.Rect
+	// Bytes returns the memory that the layer holds, without that of the blocks or the cloud that it draws.
+	Bytes() int64
 	draw(c canvas)
 }
 
 // Draw writes every pixel of dst. A pixel takes the layers' nearest surface;
 // ties go to the lower Style.Layer, and then to the lower id.
 func Draw(ctx context.Context, view *kernels.View, threads int, dst Target, layers ...Layer) error {
+	return dst.draw(ctx, view, threads, dst.Rect, true, layers)
+}
+
+// Add draws more layers into a target that has been drawn. The result is that of drawing all at once.
+func Add(ctx context.Context, view *kernels.View, threads int, dst Target, layers ...Layer) error {
+	return dst.draw(ctx, view, threads, Cover(view, layers).Intersect(dst.Rect), false, layers)
+}
+
+// Cover returns a rectangle that holds every pixel that any of some layers can draw.
+func Cover(view *kernels.View, layers []Layer) (r kernels.Rect) {
+	for _, layer := range layers {
+		r = r.Union(layer.Cover(view))
+	}
+	return r
+}
+
+func (t *Target) draw(ctx context.Context, view *kernels.View, threads int, r kernels.Rect, blank bool, layers []Layer) error {
+	dst := *t
 	if area := dst.Rect.Area(); min(len(dst.Depth), len(dst.Color), len(dst.ID)) < area {
 		return fmt.Errorf("the planes of a target of %v need %d entries each", dst.Rect, area)
 	}
-	size := tileSize(dst.Rect, threads)
-	return kernels.Tiles(ctx, threads, dst.Rect, size, size, func(_ int, tile kernels.Rect) {
-		dst.clear(tile)
+	size := tileSize(r, threads)
+	return kernels.Tiles(ctx, threads, r, size, size, func(_ int, tile kernels.Rect) {
+		if blank {
+			dst.clear(tile)
+		}
 		c := newCanvas(view, dst, tile)
 		for _, layer := range layers {
 			layer.draw(c)

@@ -42,13 +42,15 @@ func (l *geometry) Cover(view *kernels.View) kernels.Rect {
 	return l.triangles.cover(view, 0).Union(l.segments.cover(view, dotWidth*l.lineWidth))
 }
 
+func (l *geometry) Bytes() int64 { return l.triangles.bytes() + l.segments.bytes() }
+
 func (l *geometry) draw(c canvas) {
-	l.triangles.walk(&c, 0, func(leaf []mesh.Triangle) {
+	l.triangles.walk(&c, 0, func(_ int, leaf []mesh.Triangle) {
 		for i := range leaf {
 			(*triangle)(&leaf[i]).draw(&c, l.palette)
 		}
 	})
-	l.segments.walk(&c, dotWidth*l.lineWidth+1, func(leaf []mesh.Segment) {
+	l.segments.walk(&c, dotWidth*l.lineWidth+1, func(_ int, leaf []mesh.Segment) {
 		for i := range leaf {
 			(*segment)(&leaf[i]).draw(&c, l.palette, l.lineWidth)
 		}

@@ -145,7 +145,7 @@ func TestGridLayersDoNotDependOnRanks(t *testing.T) {
 }
 
 // randomShapes returns particles and geometry on a coarse lattice, so that many tie in depth.
-func randomShapes(r *rand.Rand, count int) (p Particles, g mesh.Geometry) {
+func randomShapes(r *rand.Rand, count int) (p Particles, ids []uint32, g mesh.Geometry) {
 	coarse := func(v geom.Vec) geom.Vec {
 		return geom.Vec{math.Round(4*v[0]) / 4, math.Round(4*v[1]) / 4, math.Round(4*v[2]) / 4}
 	}
@@ -153,7 +153,7 @@ func randomShapes(r *rand.Rand, count int) (p Particles, g mesh.Geometry) {
 		at, value := coarse(randomVec(r, 1)), r.Float32()
 		near := func() mesh.Point { return point(at.Add(coarse(randomVec(r, 0.3)))) }
 		p.XYZ = append(p.XYZ, float32(at[0]), float32(at[1]), float32(at[2]))
-		p.Radii, p.Values, p.IDs = append(p.Radii, float32(1+r.IntN(2))/16), append(p.Values, value), append(p.IDs, uint32(id))
+		p.Radii, p.Values, ids = append(p.Radii, float32(1+r.IntN(2))/16), append(p.Values, value), append(ids, uint32(id))
 		normal := point(randomVec(r, 1))
 		g.Triangles = append(g.Triangles, mesh.Triangle{
 			At: [3]mesh.Point{near(), near(), near()}, Normal: [3]mesh.Point{normal, normal, normal}, Value: [3]float32{value, 0, 1}, ID: uint32(id / 3),
@@ -162,20 +162,23 @@ func randomShapes(r *rand.Rand, count int) (p Particles, g mesh.Geometry) {
 			g.Segments = append(g.Segments, mesh.Segment{At: [2]mesh.Point{near(), near()}, Value: [2]float32{value, 1}, ID: uint32(id)})
 		}
 	}
-	return p, g
+	p.ID = listed(ids)
+	return p, ids, g
 }
 
 func TestShapesDoNotDependOnRanks(t *testing.T) {
 	eachSeed(t, 100, func(seed int, r *rand.Rand) {
-		particles, geometry := randomShapes(r, 1+r.IntN(1500))
+		particles, ids, geometry := randomShapes(r, 1+r.IntN(1500))
 		view, width := randomView(t, r), 1+3*r.Float64()
 		share := func(rank, ranks uint32) []Layer {
 			var p Particles
 			var g mesh.Geometry
-			for i, id := range particles.IDs {
+			var own []uint32
+			for i, id := range ids {
 				if id%ranks == rank {
 					p.XYZ = append(p.XYZ, particles.XYZ[3*i:3*i+3]...)
-					p.Radii, p.Values, p.IDs = append(p.Radii, particles.Radii[i]), append(p.Values, particles.Values[i]), append(p.IDs, id)
+					p.Radii, p.Values, own = append(p.Radii, particles.Radii[i]), append(p.Values, particles.Values[i]), append(own, id)
+					p.ID = listed(own)
 				}
 				if geometry.Triangles[i].ID%ranks == rank {
 					g.Triangles = append(g.Triangles, geometry.Triangles[i])

@@ -16,7 +16,7 @@ import (
 
 func TestSpheresMatchRayTracing(t *testing.T) {
 	eachSeed(t, 20, func(seed int, r *rand.Rand) {
-		view, p := randomView(t, r), Particles{FirstID: 1000}
+		view, p := randomView(t, r), Particles{ID: func(i uint32) uint32 { return 1000 + i }}
 		for range 200 {
 			centre := point(randomVec(r, 1))
 			p.XYZ, p.Radii = append(p.XYZ, centre[:]...), append(p.Radii, float32(0.01+0.5*math.Pow(r.Float64(), 12)))
@@ -53,7 +53,7 @@ func TestParticlesAreKeptOrDroppedWhole(t *testing.T) {
 		Clip:      &geom.Box{Min: unitBox.Min, Max: geom.Vec{0.3, 1, 1}},
 	}
 	view := above(t, 80)
-	want := Particles{XYZ: []float32{-0.75, 0, 0, 0.3, 0, 0}, Radius: 0.1, Values: []float32{0, 1}, IDs: []uint32{0, 5}}
+	want := Particles{XYZ: []float32{-0.75, 0, 0, 0.3, 0, 0}, Radius: 0.1, Values: []float32{0, 1}, ID: listed([]uint32{0, 5})}
 	requireSame(t, 0, picture(t, view, must(NewSpheres(t.Context(), p, ramp(0, 1), 2))(t)), picture(t, view, must(NewSpheres(t.Context(), want, ramp(0, 1), 2))(t)))
 }
 
@@ -61,7 +61,7 @@ func TestTiesGoToTheEarlierLayerThenTheLowerID(t *testing.T) {
 	layer := func(index uint8, ids ...uint32) Layer {
 		style := grey
 		style.Layer = index
-		return must(NewSpheres(t.Context(), Particles{XYZ: make([]float32, 3*len(ids)), Radius: 3, IDs: ids}, style, 2))(t)
+		return must(NewSpheres(t.Context(), Particles{XYZ: make([]float32, 3*len(ids)), Radius: 3, ID: listed(ids)}, style, 2))(t)
 	}
 	got := picture(t, above(t, 4), layer(2, 1), layer(1, 9, 7, 8), layer(3, 0))
 	if got.Color[0]>>24 != 1 || got.ID[0] != 7 {
@@ -69,20 +69,33 @@ func TestTiesGoToTheEarlierLayerThenTheLowerID(t *testing.T) {
 	}
 }
 
-func TestTreeTakesApartAClumpBesideAnOutlier(t *testing.T) {
+func listed(ids []uint32) func(uint32) uint32 { return func(i uint32) uint32 { return ids[i] } }
+
+func TestTreesTakeApartAClumpBesideAnOutlier(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	shapes := []sphere{{centre: mesh.Point{1e9}}}
-	for range 5000 {
-		shapes = append(shapes, sphere{centre: point(randomVec(r, 1))}, sphere{})
+	points, p := []mesh.Point{{1e9}}, Particles{Radius: 1e-9}
+	for range 20000 {
+		points = append(points, point(randomVec(r, 1)), mesh.Point{})
 	}
-	var filled float64
-	for _, n := range must(newTree(t.Context(), shapes, (*sphere).bounds, 32, 2))(t).nodes {
-		if size := widen(&n.hi).sub(widen(&n.lo)); n.count > 0 {
-			filled += size.x * size.y * size.z
+	plain := must(newTree(t.Context(), points, func(p *mesh.Point) bounds { return bounds{*p, *p} }, 32, 2))(t)
+	sorted := slices.Clone(points)
+	p.Cloud = must(NewCloud(t.Context(), sorted, make([]uint32, len(points)), 3))(t)
+	for i, was := range p.Cloud.Order {
+		if sorted[i] != points[was] {
+			t.Fatalf("centre %d is not the one that was at %d", i, was)
 		}
 	}
-	if filled > 8 {
-		t.Errorf("the leaves fill %v of a clump of volume 8", filled)
+	for _, nodes := range [][]node{plain.nodes, must(NewSpheres(t.Context(), p, Style{Colors: make([]volume.ColorPoint, 1)}, 2))(t).(*spheres).tree.nodes} {
+		filled, count := 0.0, 0
+		for _, n := range nodes {
+			if size := widen(&n.hi).sub(widen(&n.lo)); n.count > 0 && n.hi[0] < 1e8 {
+				filled += size.x * size.y * size.z
+			}
+			count += int(n.count)
+		}
+		if filled > 8 || count != len(points) {
+			t.Errorf("the leaves fill %v of a clump of volume 8, and hold %d of its %d points", filled, count, len(points))
+		}
 	}
 }
 

@@ -80,6 +80,8 @@ func newSliceAxis(b *kernels.Block, axis int, origin, normal geom.Vec) sliceAxis
 
 func (l *slice) Cover(view *kernels.View) kernels.Rect { return view.Cover(l.box) }
 
+func (l *slice) Bytes() int64 { return 0 }
+
 func (l *slice) draw(c canvas) {
 	pixels := l.Cover(c.view).Intersect(c.tile())
 	normal, cells := vecOf(l.normal), l.Block.Cells()

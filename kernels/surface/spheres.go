@@ -10,76 +10,102 @@ import (
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
 
-const spheresPerLeaf = 64
-
-type sphere struct {
-	centre mesh.Point
-	radius float32
-	color  [3]uint8
-	id     uint32
-}
-
 type spheres struct {
-	tree    tree[sphere]
+	Particles
+	tree    tree[mesh.Point] // over the cloud's centres
+	tints   []tint           // for each of those, or one for all
 	palette *palette
 }
 
 // NewSpheres returns a layer of particles as spheres, without those that lack
-// a finite place, a radius above 0 or a value. It keeps none of p's slices.
+// a radius above 0 or a value. It goes on using the cloud, the radii and the ids.
 func NewSpheres(ctx context.Context, p Particles, style Style, threads int) (Layer, error) {
 	palette, err := newPalette(style)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.check(); err != nil {
+	if err := p.prepare(ctx, threads); err != nil {
 		return nil, err
 	}
-	all := make([]sphere, len(p.XYZ)/3)
-	err = inRuns(ctx, threads, len(all), func(from, to int) {
+	l := &spheres{Particles: p, tree: tree[mesh.Point]{p.Cloud.Centres, slices.Clone(p.Cloud.nodes)}, palette: palette}
+	if l.tints = make([]tint, 1); !p.alike() {
+		l.tints = make([]tint, len(p.Cloud.Centres))
+	}
+	err = inRuns(ctx, threads, len(l.tints), func(from, to int) {
 		for i := from; i < to; i++ {
-			p.read(i, &all[i], palette)
+			l.tints[i] = p.tint(i, palette)
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	tree, err := newTree(ctx, slices.DeleteFunc(all, func(s sphere) bool { return !(s.radius > 0) }), (*sphere).bounds, spheresPerLeaf, threads)
-	return &spheres{tree, palette}, err
+	l.Values, l.Threshold = nil, nil
+	return l, l.tree.fit(ctx, l.leafBounds, threads)
 }
 
-func (s *sphere) bounds() (b bounds) {
-	for axis, x := range &s.centre {
-		reach := s.radius + 0x1p-22*(s.radius+float32(math.Abs(float64(x)))) // outwards, however the sums round
-		b.lo[axis], b.hi[axis] = x-reach, x+reach
+func (l *spheres) tintOf(i int) tint { return l.tints[min(i, len(l.tints)-1)] }
+
+func (l *spheres) id(i int) uint32 {
+	if l.ID == nil {
+		return l.Cloud.Order[i]
+	}
+	return l.ID(l.Cloud.Order[i])
+}
+
+func (l *spheres) leafBounds(from, to int) bounds {
+	box, largest := nowhere, float32(0)
+	for i := from; i < to; i++ {
+		if l.tintOf(i)[3] != 0 {
+			box.include(&l.tree.shapes[i], &l.tree.shapes[i])
+			largest = max(largest, l.radius(i))
+		}
+	}
+	return box.grown(largest)
+}
+
+// grown returns the box around spheres whose centres lie in b.
+func (b bounds) grown(radius float32) bounds {
+	for axis := 0; axis < 3 && radius > 0; axis++ {
+		reach := radius + 0x1p-22*(radius+max(-b.lo[axis], b.hi[axis])) // outwards, however the sums round
+		b.lo[axis], b.hi[axis] = b.lo[axis]-reach, b.hi[axis]+reach
 	}
 	return b
 }
 
 func (l *spheres) Cover(view *kernels.View) kernels.Rect { return l.tree.cover(view, 0) }
 
+func (l *spheres) Bytes() int64 { return sizeOf(l.tints) + sizeOf(l.tree.nodes) }
+
 func (l *spheres) draw(c canvas) {
 	var discs [spheresPerLeaf]disc
-	l.tree.walk(&c, 0, func(leaf []sphere) {
+	l.tree.walk(&c, 0, func(first int, leaf []mesh.Point) {
 		// Projecting a whole leaf first lets the processor overlap the divisions.
+		shown := 0
 		for i := range leaf {
-			discs[i].project(&c, &leaf[i])
+			if d := &discs[shown]; l.tintOf(first + i)[3] != 0 {
+				d.index, d.radius = first+i, float64(l.radius(first+i))
+				d.project(&c, &leaf[i])
+				shown++
+			}
 		}
-		for i := range leaf {
-			l.drawSphere(&c, &leaf[i], &discs[i])
+		for i := range shown {
+			l.drawSphere(&c, &discs[i])
 		}
 	})
 }
 
 // disc is a sphere as the eye sees it.
 type disc struct {
+	index  int // in the cloud
+	radius float64
 	centre vec // along right, up and forward
 	pixels kernels.Rect
 	near   float32 // no part of it is nearer
 }
 
-func (d *disc) project(c *canvas, s *sphere) {
-	fromEye := widen(&s.centre).sub(c.eye)
-	centre, radius := vec{fromEye.dot(c.right), fromEye.dot(c.up), fromEye.dot(c.forward)}, float64(s.radius)
+func (d *disc) project(c *canvas, at *mesh.Point) {
+	fromEye := widen(at).sub(c.eye)
+	centre, radius := vec{fromEye.dot(c.right), fromEye.dot(c.up), fromEye.dot(c.forward)}, d.radius
 	d.centre, d.near = centre, float32(centre.z-radius*(1+1e-6))
 	switch {
 	case !c.perspective:
@@ -93,19 +119,19 @@ func (d *disc) project(c *canvas, s *sphere) {
 	}
 }
 
-func (l *spheres) drawSphere(c *canvas, s *sphere, d *disc) {
+func (l *spheres) drawSphere(c *canvas, d *disc) {
 	r := d.pixels
 	if open, small := c.openAmongNine(r, d.near); small {
 		for ; open != 0; open &= open - 1 {
 			n := bits.TrailingZeros64(open)
-			l.plot(c, s, d, r.X0+n&3, r.Y0+n>>2)
+			l.plot(c, d, r.X0+n&3, r.Y0+n>>2)
 		}
 		return
 	}
 	for y := r.Y0; y < r.Y1; y++ {
 		for x, i := r.X0, c.Rect.Offset(r.X0, y); x < r.X1; x, i = x+1, i+1 {
 			if c.Depth[i] >= d.near {
-				l.plot(c, s, d, x, y)
+				l.plot(c, d, x, y)
 			}
 		}
 	}
@@ -133,9 +159,9 @@ func (c *canvas) openAmongNine(r kernels.Rect, depth float32) (open uint64, smal
 }
 
 // plot offers a pixel the place where its ray meets a sphere, if it does.
-func (l *spheres) plot(c *canvas, s *sphere, d *disc, x, y int) {
+func (l *spheres) plot(c *canvas, d *disc, x, y int) {
 	// From the centre, the ray is (dx, dy, 0) + t·(u, v, 1).
-	u, v, radius := c.u(x), c.v(y), float64(s.radius)
+	u, v, radius := c.u(x), c.v(y), d.radius
 	dx, dy := u*d.centre.z-d.centre.x, v*d.centre.z-d.centre.y
 	if !c.perspective {
 		dx, dy, u, v = u-d.centre.x, v-d.centre.y, 0, 0
@@ -153,7 +179,7 @@ func (l *spheres) plot(c *canvas, s *sphere, d *disc, x, y int) {
 		cos = t / radius
 	}
 	if i, depth := c.Rect.Offset(x, y), float32(d.centre.z+t); c.open(i, depth) {
-		color := rgb{float32(s.color[0]), float32(s.color[1]), float32(s.color[2])}
-		c.offer(i, depth, l.palette.lit(color, cos), s.id)
+		t := l.tintOf(d.index)
+		c.offer(i, depth, l.palette.lit(rgb{float32(t[0]), float32(t[1]), float32(t[2])}, cos), l.id(d.index))
 	}
 }

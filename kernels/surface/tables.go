@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
 
 // A back end outside this package copies the next five as they lie in memory.
@@ -16,7 +17,12 @@ type RGB = rgb
 type Stop = stop
 
 // Sphere is a particle.
-type Sphere = sphere
+type Sphere struct {
+	centre mesh.Point
+	radius float32
+	color  [3]uint8
+	id     uint32
+}
 
 // Node is a box of a tree.
 type Node = node
@@ -83,9 +89,7 @@ func Tables(ctx context.Context, layer Layer, threads int) (any, error) {
 	case *slice:
 		return &SliceTables{l.Source, l.palette.tables(), l.origin, l.normal, l.axes}, nil
 	case *spheres:
-		const leafSize = 4
-		fine, err := newTree(ctx, l.tree.shapes, (*sphere).bounds, leafSize, threads)
-		return &SphereTables{l.palette.tables(), fine.shapes, fine.nodes, fine.depth()}, err
+		return l.tables(ctx, threads)
 	}
 	return nil, nil
 }
@@ -103,6 +107,18 @@ func (l *isosurface) tables() *IsosurfaceTables {
 		f.Levels = append(f.Levels, Level{level.dims, level.masks})
 	}
 	return f
+}
+
+func (l *spheres) tables(ctx context.Context, threads int) (*SphereTables, error) {
+	const leafSize = 4
+	var shown []Sphere
+	for i, centre := range l.tree.shapes {
+		if t := l.tintOf(i); t[3] != 0 {
+			shown = append(shown, Sphere{centre, l.radius(i), [3]uint8(t[:]), l.id(i)})
+		}
+	}
+	fine, err := newTree(ctx, shown, func(s *Sphere) bounds { return bounds{s.centre, s.centre}.grown(s.radius) }, leafSize, threads)
+	return &SphereTables{l.palette.tables(), fine.shapes, fine.nodes, fine.depth()}, err
 }
 
 func (t *tree[S]) depth() int {

@@ -3,6 +3,7 @@ package surface
 import (
 	"context"
 	"math"
+	"unsafe"
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
@@ -74,8 +75,19 @@ func newTree[S any](ctx context.Context, shapes []S, boundsOf func(*S) bounds, l
 	if err != nil {
 		return tree[S]{}, err
 	}
-	return t, t.fit(ctx, boundsOf, threads)
+	return t, t.fit(ctx, func(from, to int) bounds {
+		all := nowhere
+		for i := from; i < to; i++ {
+			box := boundsOf(&t.shapes[i])
+			all.include(&box.lo, &box.hi)
+		}
+		return all
+	}, threads)
 }
+
+func sizeOf[T any](s []T) int64 { return int64(cap(s)) * int64(unsafe.Sizeof(s[0])) }
+
+func (t *tree[S]) bytes() int64 { return sizeOf(t.shapes) + sizeOf(t.nodes) }
 
 // inRuns is kernels.Parallel for items too small to hand out one by one.
 func inRuns(ctx context.Context, threads, n int, do func(from, to int)) error {
@@ -83,16 +95,12 @@ func inRuns(ctx context.Context, threads, n int, do func(from, to int)) error {
 	return kernels.Parallel(ctx, threads, (n+run-1)/run, func(_, i int) { do(i*run, min((i+1)*run, n)) })
 }
 
-// fit gives the nodes their boxes.
-func (t *tree[S]) fit(ctx context.Context, boundsOf func(*S) bounds, threads int) error {
+// fit gives the nodes their boxes. A leaf that draws nothing is nowhere.
+func (t *tree[S]) fit(ctx context.Context, leafBounds func(from, to int) bounds, threads int) error {
 	err := inRuns(ctx, threads, len(t.nodes), func(from, to int) {
 		for i := from; i < to; i++ {
 			n := &t.nodes[i]
-			n.bounds = nowhere
-			for s := range n.count {
-				box := boundsOf(&t.shapes[n.first+s])
-				n.include(&box.lo, &box.hi)
-			}
+			n.bounds = leafBounds(int(n.first), int(n.first+n.count))
 		}
 	})
 	for i := len(t.nodes) - 1; i >= 0; i-- { // children come after their parents
@@ -114,20 +122,23 @@ func (t *tree[S]) cover(view *kernels.View, pad float64) kernels.Rect {
 
 // walk calls draw for the shapes that may show in the tile, nearer ones first.
 // They may reach pad pixels beyond their boxes, sideways or towards the eye.
-func (t *tree[S]) walk(c *canvas, pad float64, draw func(leaf []S)) {
+func (t *tree[S]) walk(c *canvas, pad float64, draw func(first int, leaf []S)) {
 	if len(t.nodes) > 0 {
 		t.visit(c, 0, pad, draw)
 	}
 }
 
-func (t *tree[S]) visit(c *canvas, i uint32, pad float64, draw func(leaf []S)) {
+func (t *tree[S]) visit(c *canvas, i uint32, pad float64, draw func(first int, leaf []S)) {
 	n := &t.nodes[i]
+	if n.lo[0] > n.hi[0] {
+		return
+	}
 	pixels, near := c.footprint(widen(&n.lo).sub(c.eye), widen(&n.hi).sub(c.eye), pad)
 	if c.hides(pixels, float32(c.lift(float64(near), pad))) {
 		return
 	}
 	if n.count > 0 {
-		draw(t.shapes[n.first : n.first+n.count])
+		draw(int(n.first), t.shapes[n.first:n.first+n.count])
 		return
 	}
 	front, back := i+1, n.first
