@@ -142,7 +142,8 @@ func lieApart(a, b *dataset.Data) (bool, error) {
 // haveOwnAtoms looks for some of each file's ids in the later files. If the first two have atoms in common, the
 // files are copies. If only later ones have, they were left by another run, and any way of showing them would be wrong.
 func haveOwnAtoms(shares []share) (bool, error) {
-	const samples = 256
+	const mostIDs = 1 << 17 // that are kept, which for a small system is all of them
+	samples := max(64, mostIDs/len(shares))
 	owners := map[int64]string{}
 	for i, s := range shares {
 		d, err := s.step().Open()
