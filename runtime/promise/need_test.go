@@ -92,16 +92,16 @@ var passOver = promise.Register("pass over", func(c ctx, keys []heavyKey) (seria
 })
 
 func TestAPassThatDoesNotFitKeepsItsBeginningAndOtherNeeds(t *testing.T) {
-	rt := start(t, promise.Config{Ranks: 2, Embedded: true, Memory: 100 << 20})
+	rt := start(t, promise.Config{Memory: 100 << 20})
 	use := func() instance {
-		return get(t, rt, promise.Exec(rt, useHeavy, heavyKey{"other", 20 << 20}, promise.Uses(1)))
+		return get(t, rt, promise.Exec(rt, useHeavy, heavyKey{"other", 20 << 20}, promise.On(1), promise.Uses(1)))
 	}
 	var keys []heavyKey
 	for name := range 10 {
 		keys = append(keys, heavyKey{fmt.Sprint(name), 19 << 20})
 	}
 	other := use()
-	first, second := get(t, rt, promise.Exec(rt, passOver, keys, promise.Uses(1))), get(t, rt, promise.Exec(rt, passOver, keys, promise.Uses(1)))
+	first, second := get(t, rt, promise.Exec(rt, passOver, keys, promise.On(1), promise.Uses(1))), get(t, rt, promise.Exec(rt, passOver, keys, promise.On(1), promise.Uses(1)))
 	equal(t, [2]int64(second), [2]int64(first))
 	equal(t, second[5] != first[5], true)
 	equal(t, use(), other)
@@ -132,16 +132,16 @@ var (
 )
 
 func TestReservingEvictsAndStashingDoesNot(t *testing.T) {
-	rt := start(t, promise.Config{Ranks: 2, Embedded: true, Memory: 10 << 20, SpillDir: t.TempDir()})
+	rt := start(t, promise.Config{Memory: 10 << 20, SpillDir: t.TempDir()})
 	use := func() instance {
-		return get(t, rt, promise.Exec(rt, useHeavy, heavyKey{"a", 4 << 20}, promise.Uses(1)))
+		return get(t, rt, promise.Exec(rt, useHeavy, heavyKey{"a", 4 << 20}, promise.On(1), promise.Uses(1)))
 	}
 	first := use()
-	equal(t, get(t, rt, promise.Exec(rt, stash, 30, promise.Uses(1))), 29*30/2)
+	equal(t, get(t, rt, promise.Exec(rt, stash, 30, promise.On(1), promise.Uses(1))), 29*30/2)
 	equal(t, use(), first)
-	get(t, rt, promise.Exec(rt, reserve, 8<<20, promise.Uses(1)))
+	get(t, rt, promise.Exec(rt, reserve, 8<<20, promise.On(1), promise.Uses(1)))
 	second := use()
 	equal(t, second != first, true)
-	get(t, rt, promise.Exec(rt, reserve, 5<<20, promise.Uses(1))) // the earlier reservation has ended
+	get(t, rt, promise.Exec(rt, reserve, 5<<20, promise.On(1), promise.Uses(1))) // the earlier reservation has ended
 	equal(t, use(), second)
 }
