@@ -129,7 +129,7 @@ func (c *comparison) volumes(what string, layers []volume.Layer, view *kernels.V
 func (c *comparison) surfaces(what string, view *kernels.View, layers ...surface.Layer) {
 	r := view.Rect()
 	want := hitPlanes(r.Area())
-	c.note(surface.Draw(context.Background(), view, 1, surface.Target{Rect: r, Depth: want.Depth, Color: want.Color, ID: want.ID}, layers...))
+	c.note(surface.Draw(context.Background(), kernels.Go, view, 1, surface.Target{Rect: r, Depth: want.Depth, Color: want.Color, ID: want.ID}, layers...))
 	passes := []Pass{c.pass(c.Unpack(c, new(composite.Image)))}
 	for _, layer := range layers {
 		s, err := NewSurface(context.Background(), layer, 1)

@@ -40,7 +40,7 @@ func benchLayer(b *testing.B, build func() (Layer, error)) {
 		b.ReportAllocs()
 		for b.Loop() {
 			dst.Rect = layer.Cover(view)
-			if err := Draw(b.Context(), view, 1, dst, layer); err != nil {
+			if err := Draw(b.Context(), fastest, view, 1, dst, layer); err != nil {
 				b.Fatal(err)
 			}
 		}

@@ -29,13 +29,13 @@ type Layer interface {
 
 // Draw writes every pixel of dst. A pixel takes the layers' nearest surface;
 // ties go to the lower Style.Layer, and then to the lower id.
-func Draw(ctx context.Context, view *kernels.View, threads int, dst Target, layers ...Layer) error {
-	return dst.draw(ctx, view, threads, dst.Rect, true, layers)
+func Draw(ctx context.Context, backend kernels.Backend, view *kernels.View, threads int, dst Target, layers ...Layer) error {
+	return dst.draw(ctx, backend, view, threads, dst.Rect, true, layers)
 }
 
 // Add draws more layers into a target that has been drawn. The result is that of drawing all at once.
-func Add(ctx context.Context, view *kernels.View, threads int, dst Target, layers ...Layer) error {
-	return dst.draw(ctx, view, threads, Cover(view, layers).Intersect(dst.Rect), false, layers)
+func Add(ctx context.Context, backend kernels.Backend, view *kernels.View, threads int, dst Target, layers ...Layer) error {
+	return dst.draw(ctx, backend, view, threads, Cover(view, layers).Intersect(dst.Rect), false, layers)
 }
 
 // Cover returns a rectangle that holds every pixel that any of some layers can draw.
@@ -46,7 +46,10 @@ func Cover(view *kernels.View, layers []Layer) (r kernels.Rect) {
 	return r
 }
 
-func (t *Target) draw(ctx context.Context, view *kernels.View, threads int, r kernels.Rect, blank bool, layers []Layer) error {
+func (t *Target) draw(ctx context.Context, backend kernels.Backend, view *kernels.View, threads int, r kernels.Rect, blank bool, layers []Layer) error {
+	if !backend.Available() {
+		return fmt.Errorf("this processor has no %q back end", backend)
+	}
 	dst := *t
 	if area := dst.Rect.Area(); min(len(dst.Depth), len(dst.Color), len(dst.ID)) < area {
 		return fmt.Errorf("the planes of a target of %v need %d entries each", dst.Rect, area)

@@ -14,6 +14,7 @@ import (
 var (
 	grey    = Style{Colors: []volume.ColorPoint{{R: 0.87, G: 0.87, B: 0.87}}, Light: Light{Diffuse: 1}}
 	nothing = float32(math.Inf(1))
+	fastest = kernels.Backends()[0]
 )
 
 // ramp is unlit, with red going from 0 to 255 between two values.
@@ -51,7 +52,7 @@ func newTarget(r kernels.Rect) Target {
 
 func picture(t testing.TB, view *kernels.View, layers ...Layer) Target {
 	dst := newTarget(view.Rect())
-	if err := Draw(t.Context(), view, 1, dst, layers...); err != nil {
+	if err := Draw(t.Context(), fastest, view, 1, dst, layers...); err != nil {
 		t.Fatal(err)
 	}
 	return dst

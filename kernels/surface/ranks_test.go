@@ -64,7 +64,7 @@ func composite(t *testing.T, r *rand.Rand, view *kernels.View, ranks [][]Layer) 
 			rect = rect.Union(layer.Cover(view))
 		}
 		part := newTarget(rect)
-		if err := Draw(t.Context(), view, 1+r.IntN(3), part, layers...); err != nil {
+		if err := Draw(t.Context(), fastest, view, 1+r.IntN(3), part, layers...); err != nil {
 			t.Fatal(err)
 		}
 		for i, depth := range part.Depth {

@@ -200,7 +200,7 @@ func TestDrawStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	view := above(t, 8)
-	if err := Draw(ctx, view, 2, newTarget(view.Rect())); !errors.Is(err, context.Canceled) {
+	if err := Draw(ctx, fastest, view, 2, newTarget(view.Rect())); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -22,7 +22,7 @@ func openCPU(backend kernels.Backend) (Device, error) {
 		return nil, fault.Inputf("this processor cannot run the %s back end; choose auto or one of %v", backend, kernels.Backends())
 	}
 	if backend != kernels.Go {
-		if err := errors.Join(volume.Verify(backend), composite.Verify(backend)); err != nil {
+		if err := errors.Join(volume.Verify(backend), surface.Verify(backend), composite.Verify(backend)); err != nil {
 			return nil, fmt.Errorf("the %s back end failed its start-up check (%w); choose another", backend, err)
 		}
 	}
@@ -33,6 +33,6 @@ func (cpu) Volumes(ctx context.Context, layers []volume.Layer, threads int) (Vol
 	return volume.New(ctx, layers, threads)
 }
 
-func (cpu) Draw(ctx context.Context, view *kernels.View, threads int, dst surface.Target, layers ...surface.Layer) error {
-	return surface.Draw(ctx, view, threads, dst, layers...)
+func (c cpu) Draw(ctx context.Context, view *kernels.View, threads int, dst surface.Target, layers ...surface.Layer) error {
+	return surface.Draw(ctx, c.backend, view, threads, dst, layers...)
 }

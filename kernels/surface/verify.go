@@ -1,0 +1,107 @@
+package surface
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+	"github.com/oriel-hpc/oriel/kernels/volume"
+)
+
+// Verify draws a few tiny scenes, which between them use each of a back end's
+// loops, and reports any difference from the plain back end's pictures.
+func Verify(backend kernels.Backend) error {
+	if backend == kernels.Go {
+		return nil
+	}
+	ctx := context.Background()
+	for _, trial := range trials {
+		layer, err := trial.build(ctx)
+		if err != nil {
+			return err
+		}
+		for _, orthographic := range []bool{false, true} {
+			camera := kernels.Camera{Eye: geom.Vec{11, 9, 8}, LookAt: geom.Vec{2, 2, 2}, Up: geom.Vec{0, 0, 1}, FOV: 24, Orthographic: orthographic}
+			view, err := kernels.NewView(camera, 19, 14)
+			if err != nil {
+				return err
+			}
+			if same, err := drawsAlike(ctx, backend, &view, layer); err != nil {
+				return err
+			} else if !same {
+				return fmt.Errorf("the %s back end draws trial %s wrongly on this processor", backend, trial.name)
+			}
+		}
+	}
+	return nil
+}
+
+func drawsAlike(ctx context.Context, backend kernels.Backend, view *kernels.View, layer Layer) (bool, error) {
+	var pictures [2]Target
+	for i, b := range []kernels.Backend{kernels.Go, backend} {
+		area := view.Rect().Area()
+		pictures[i] = Target{view.Rect(), make([]float32, area), make([]uint32, area), make([]uint32, area)}
+		if err := Draw(ctx, b, view, 1, pictures[i], layer); err != nil {
+			return false, err
+		}
+	}
+	want, got := &pictures[0], &pictures[1]
+	return slices.Equal(want.Depth, got.Depth) && slices.Equal(want.Color, got.Color) && slices.Equal(want.ID, got.ID), nil
+}
+
+var trials = []struct {
+	name  string
+	build func(context.Context) (Layer, error)
+}{{"spheres", trialSpheres}, {"triangles", trialTriangles}, {"isosurface", trialIsosurface}}
+
+var trialStyle = Style{
+	Layer: 3, Light: Light{Diffuse: 0.7, Specular: 0.2},
+	Colors: []volume.ColorPoint{{Value: 0.1, B: 1}, {Value: 0.5, R: 1, G: 1, B: 0.5}, {Value: 0.9, R: 1}},
+}
+
+// scatter returns the nth of a sequence that is spread evenly from 0 to 1.
+func scatter(n int) float32 { return float32(math.Mod(float64(n*n)*math.Phi, 1)) }
+
+func scatterPoint(n int) mesh.Point {
+	return mesh.Point{4 * scatter(3*n), 4 * scatter(3*n+1), 4 * scatter(3*n+2)}
+}
+
+func trialSpheres(ctx context.Context) (Layer, error) {
+	var p Particles
+	for i := range 90 {
+		at := scatterPoint(i)
+		p.XYZ, p.Values = append(p.XYZ, at[:]...), append(p.Values, scatter(i))
+		p.Radii = append(p.Radii, 0.1+scatter(i+7)*scatter(i+9))
+	}
+	return NewSpheres(ctx, p, trialStyle, 1)
+}
+
+func trialTriangles(ctx context.Context) (Layer, error) {
+	g := mesh.Geometry{Triangles: make([]mesh.Triangle, 40)}
+	for i := range g.Triangles {
+		t := &g.Triangles[i]
+		t.ID = uint32(i)
+		for corner := range 3 {
+			t.At[corner], t.Normal[corner], t.Value[corner] = scatterPoint(3*i+corner), scatterPoint(i+corner), scatter(i+corner)
+		}
+	}
+	return NewGeometry(ctx, g, trialStyle, 1)
+}
+
+func trialIsosurface(ctx context.Context) (Layer, error) {
+	grid := geom.Grid{Dims: [3]int{5, 5, 5}, Spacing: geom.Vec{1, 1, 1}}
+	all := geom.Extent{Max: grid.Cells()}
+	values := make([]float32, grid.Stored(all).Count())
+	for i := range values {
+		values[i] = scatter(i)
+	}
+	block, err := kernels.NewBlock(ctx, grid, all, kernels.SamplesOf(values), 1)
+	if err != nil {
+		return nil, err
+	}
+	return NewIsosurface(ctx, Source{Block: block}, 0.7, trialStyle, 1)
+}
