@@ -3,6 +3,8 @@ package dataset
 import (
 	"fmt"
 	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
 )
 
 // CellColumns describes cells that lie in columns of single numbers. Its Read method is a [Content.Cells].
@@ -112,9 +114,9 @@ func narrowStored[T int32 | CellType](dst []T, raw []byte, t Type, firstIndex in
 	case Int64, Uint64:
 		return narrow(dst, view[int64](raw), firstIndex)
 	}
-	var wide scratch
-	defer wide.release()
-	values := borrow[float64](&wide, len(dst))
+	var wide scratch.Buffer
+	defer wide.Release()
+	values := scratch.Borrow[float64](&wide, len(dst))
 	decode(values, raw, t, 1)
 	return narrow(dst, values, firstIndex)
 }

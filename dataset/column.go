@@ -3,6 +3,8 @@ package dataset
 import (
 	"bytes"
 	"io"
+
+	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
 )
 
 // Bytes gives one goroutine the stored values of a column, from offset 0.
@@ -20,7 +22,7 @@ type Column struct {
 	Plane int
 	// Transposed says that a volume's last axis runs fastest.
 	Transposed bool
-	// Sequential says that reaching an offset means decoding all that precedes it.
+	// Sequential says that reaching an offset for the first time means decoding all that precedes it.
 	Sequential bool
 	// Doubtful says that only decoding can show whether a compressed stream holds all the values.
 	Doubtful bool
@@ -69,11 +71,11 @@ func EachChunk[T Number](c Column, tuples int, use func([]T)) error {
 func eachChunkOf[T Number](c Column, from, to int, use func(first int, values []T) error) error {
 	w := window{Column: c}
 	defer w.close()
-	var buffer scratch
-	defer buffer.release()
+	var buffer scratch.Buffer
+	defer buffer.Release()
 	chunk := max(1, chunkBytes/max(1, c.Components*max(c.Type.Size(), typeOf[T]().Size())))
 	for first := from; first < to; first += chunk {
-		values := borrow[T](&buffer, min(chunk, to-first)*c.Components)
+		values := scratch.Borrow[T](&buffer, min(chunk, to-first)*c.Components)
 		if err := readChunk(&w, first, values); err != nil {
 			return err
 		}
@@ -88,12 +90,16 @@ func eachChunkOf[T Number](c Column, from, to int, use func(first int, values []
 func ReadTuples[T Number](c Column, from int, dst []T) error {
 	w := window{Column: c}
 	defer w.close()
+	return readTuples(&w, from, dst)
+}
+
+func readTuples[T Number](w *window, from int, dst []T) error {
 	for len(dst) > 0 {
-		n := min(len(dst), c.chunk()*c.Components)
-		if err := readChunk(&w, from, dst[:n]); err != nil {
+		n := min(len(dst), w.chunk()*w.Components)
+		if err := readChunk(w, from, dst[:n]); err != nil {
 			return err
 		}
-		from, dst = from+c.chunk(), dst[n:]
+		from, dst = from+w.chunk(), dst[n:]
 	}
 	return nil
 }
@@ -112,9 +118,9 @@ func readChunk[T Number](w *window, first int, dst []T) error {
 		decode(dst, w.planes[0].raw, w.Type, 1)
 		return nil
 	}
-	var buffer scratch
-	defer buffer.release()
-	component := borrow[T](&buffer, tuples)
+	var buffer scratch.Buffer
+	defer buffer.Release()
+	component := scratch.Borrow[T](&buffer, tuples)
 	for k := range w.planes {
 		readComponent(component, w, k, first)
 		for i, v := range component {

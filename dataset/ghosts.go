@@ -3,6 +3,8 @@ package dataset
 import (
 	"math"
 	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
 )
 
 // Bits of VTK's ghost flags.
@@ -105,11 +107,11 @@ func (d *Data) ReadHidden(box Box, dst []uint8) (found bool, err error) {
 	if array < 0 || cells.Count() == 0 {
 		return false, nil
 	}
-	var buffer scratch
-	defer buffer.release()
+	var buffer scratch.Buffer
+	defer buffer.Release()
 	width := cells.Dims()[0]
 	for _, slab := range cells.slabs(2, maskSlabs) {
-		flags := borrow[float32](&buffer, slab.Count())
+		flags := scratch.Borrow[float32](&buffer, slab.Count())
 		if d.Oblique != nil {
 			_, err = d.resample(d.stored(array, 0), slab, flags, (*Data).readFlagged)
 		} else {

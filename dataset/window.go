@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
 	"github.com/oriel-hpc/oriel/internal/fault"
 )
 
@@ -17,7 +18,7 @@ type window struct {
 
 type plane struct {
 	bytes  Bytes
-	buffer scratch // holds raw
+	buffer scratch.Buffer // holds raw
 	raw    []byte
 }
 
@@ -39,7 +40,7 @@ func (w *window) open() error {
 func (w *window) close() {
 	for _, p := range w.planes {
 		_ = p.bytes.Close() // only read from
-		p.buffer.release()
+		p.buffer.Release()
 	}
 }
 
@@ -52,7 +53,7 @@ func (w *window) load(first, n int) error {
 	size := w.tupleBytes() / len(w.planes)
 	for k := range w.planes {
 		p := &w.planes[k]
-		p.raw = borrow[byte](&p.buffer, n*size)
+		p.raw = scratch.Borrow[byte](&p.buffer, n*size)
 		if err := w.fill(p.raw, k, (k*w.Plane+first)*size); err != nil {
 			return err
 		}

@@ -1,9 +1,7 @@
 package nrrd
 
 import (
-	"encoding/hex"
 	"errors"
-	"io"
 	"math"
 
 	"github.com/oriel-hpc/oriel/dataset"
@@ -57,7 +55,7 @@ func (s storage) decode(file stream.Source, count int) (stream.Source, error) {
 	case "ascii":
 		return file.From(skip).ExactNumbers(s.kind, count)
 	case "hex":
-		return file.From(skip).Decode(file.Size/2, func(r io.Reader) (io.Reader, error) { return hex.NewDecoder(stream.WithoutSpace(r)), nil }), nil
+		return file.From(skip).WithoutSpace(file.Size).Hex(), nil
 	}
 	if skip >= 0 {
 		return file.From(skip), nil

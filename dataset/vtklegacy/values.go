@@ -89,12 +89,10 @@ func (p *parser) column(what, typeName string, tuples, components int) (c datase
 }
 
 func (p *parser) values(t dataset.Type, bits bool, count int) stream.Source {
-	start := p.Mark().Offset
 	if !p.binary {
-		found := p.SkipWords(count)
-		return p.file.From(start).Numbers(t, found)
+		return p.file.Numbers(p.Scanner, t, count)
 	}
-	size := int64(count * t.Size())
+	start, size := p.Mark().Offset, int64(count*t.Size())
 	if bits {
 		size = (size + 7) / 8
 	}

@@ -57,7 +57,7 @@ func (d *document) column(e *element, tuples int) (c dataset.Column, n int, err 
 		return c, 0, err
 	}
 	// Some writers count the length's own bytes in the length.
-	if surplus := (stored - tuples*c.Components) * c.Type.Size(); surplus > 0 && (surplus != d.headerSize() || values.Sequential) {
+	if surplus := (stored - tuples*c.Components) * c.Type.Size(); surplus > 0 && (surplus != d.headerSize() || d.isText(e)) {
 		return c, 0, fmt.Errorf("it holds %d values, but the piece's size calls for %d", stored, tuples*c.Components)
 	}
 	return c, tuples, nil
@@ -68,7 +68,7 @@ func (d *document) values(e *element, c *dataset.Column, tuples int) (stream.Sou
 	switch format := cmp.Or(e.word("format"), "ascii"); {
 	case format != "ascii" && format != "binary" && format != "appended":
 		return stream.Source{}, fmt.Errorf("the format %.40q is not ascii, binary or appended", format)
-	case format == "ascii" && !d.isAppended(e):
+	case d.isText(e):
 		return d.inline(e).AllNumbers(c.Type)
 	}
 	stored, err := d.payload(e)
@@ -81,6 +81,10 @@ func (d *document) values(e *element, c *dataset.Column, tuples int) (stream.Sou
 		values = values.Bits(max(tuples, 0) * c.Components)
 	}
 	return values, err
+}
+
+func (d *document) isText(e *element) bool {
+	return cmp.Or(e.word("format"), "ascii") == "ascii" && !d.isAppended(e)
 }
 
 // isAppended goes by the offset, as VTK does, whatever the format says.
@@ -100,7 +104,11 @@ type payload struct {
 
 func (d *document) payload(e *element) (payload, error) {
 	if !d.isAppended(e) {
-		return payload{withoutSpace(d.inline(e), e.text.spaces), true}, nil
+		chars := d.inline(e)
+		if e.text.spaces > 0 { // some writers break base64 into lines
+			chars = chars.WithoutSpace(chars.Size - e.text.spaces)
+		}
+		return payload{chars, true}, nil
 	}
 	if d.appended == 0 {
 		return payload{}, errors.New("it is appended, but the file has no AppendedData that starts with _")
@@ -120,15 +128,15 @@ func (p payload) split(n int64) (header []byte, data stream.Source, err error) {
 		return header, p.From(n), err
 	}
 	chars := (n + 2) / 3 * 4
-	if header, err = decodeBase64(p.Source).Head(n); err != nil {
+	if header, err = p.Base64().Head(n); err != nil {
 		return nil, data, err
 	}
 	// Padding shows that the header was encoded apart from the data.
 	last, err := p.From(chars - 1).Head(1)
 	if err == nil && last[0] == '=' {
-		return header, decodeBase64(p.From(chars)), nil
+		return header, p.From(chars).Base64(), nil
 	}
-	return header, decodeBase64(p.Source).From(n), err
+	return header, p.Base64().From(n), err
 }
 
 func (d *document) order() binary.ByteOrder {

@@ -6,35 +6,29 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zlib"
 	"github.com/mikelolasagasti/xz"
 	"github.com/pierrec/lz4/v4"
 
+	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 )
 
-const (
-	// A zlib block larger than streamedBlock is decoded as it is read; some writers make a whole array one block.
-	streamedBlock = 4 << 20
-	// maxBlock bounds the blocks that must be decoded whole.
-	maxBlock = 1 << 31
-)
+// A block larger than streamedBlock is decoded as it is read; some writers make a whole array one block.
+const streamedBlock = 1 << 20
 
-// compressor decodes blocks.
+// compressor decodes blocks: large ones with its codec, and the others whole.
 type compressor struct {
-	name string
-	// ratio is the most that a block can expand.
-	ratio  int64
-	decode func(r *blockReader, dst, src []byte) error
+	stream.Codec
+	decode func(dst, src []byte) error
 }
 
 var compressors = map[string]compressor{
-	"vtkZLibDataCompressor": {"zlib", 1032, (*blockReader).inflate},
-	"vtkLZ4DataCompressor":  {"LZ4", 256, (*blockReader).unLZ4},
-	"vtkLZMADataCompressor": {"LZMA", 8000, (*blockReader).unXZ},
+	"vtkZLibDataCompressor": {stream.Zlib, inflate},
+	"vtkLZ4DataCompressor":  {stream.LZ4, unLZ4},
+	"vtkLZMADataCompressor": {stream.LZMA, unXZ},
 }
 
 // blockTable says where the compressed blocks of an array lie.
@@ -52,8 +46,8 @@ func (c compressor) blocks(data stream.Source, size, last int64, packed []int64)
 		size = last
 	}
 	t := &blockTable{compressor: c, starts: make([]int64, len(packed)+1), size: size}
-	if size == 0 || last > size || size > maxBlock && !t.streamed() {
-		return data, fmt.Errorf("the block sizes, %d and a last one of %d, are corrupt or pass the limit of 2 GiB", size, last)
+	if size == 0 || last > size {
+		return data, fmt.Errorf("the block sizes, %d and a last one of %d, are corrupt", size, last)
 	}
 	for i, n := range packed {
 		if t.starts[i+1] = t.starts[i] + n; t.starts[i+1] > data.Size {
@@ -63,25 +57,28 @@ func (c compressor) blocks(data stream.Source, size, last int64, packed []int64)
 		if i == len(packed)-1 {
 			holds = last
 		}
-		if t.total += holds; holds/c.ratio > n {
-			return data, fmt.Errorf("the data is corrupt: %d bytes of %s cannot hold %d", n, c.name, holds)
+		if t.total += holds; holds/c.Ratio > n {
+			return data, fmt.Errorf("the data is corrupt: %d bytes of %s cannot hold %d", n, c.Name, holds)
 		}
 	}
-	values := data.Wrap(t.total, func(r io.ReaderAt) io.ReaderAt { return &blockReader{blockTable: t, packed: r, index: -1} })
-	values.Sequential = values.Sequential || len(packed) == 1 && size > streamedBlock
-	return values, nil
+	if size <= streamedBlock {
+		return data.Wrap(t.total, func(r io.ReaderAt) io.ReaderAt { return &blockReader{blockTable: t, packed: r, index: -1} }), nil
+	}
+	parts := make([]stream.Source, len(packed))
+	for i, n := range packed {
+		parts[i] = data.Section(t.starts[i], n).InflateTo(c.Codec, size)
+	}
+	return stream.Concatenate(data.Path, parts, size).Section(0, t.total), nil
 }
-
-func (t *blockTable) streamed() bool { return t.name == "zlib" && t.size > streamedBlock }
 
 // blockReader decodes only the blocks that are read, and keeps the last.
 type blockReader struct {
 	*blockTable
-	packed   io.ReaderAt
+	packed io.ReaderAt
+	// block holds the bytes of the block numbered index.
 	index    int64
-	block    io.ReaderAt
-	src, dst []byte
-	zlib     io.ReadCloser
+	block    []byte
+	src, dst scratch.Buffer
 }
 
 func (r *blockReader) ReadAt(p []byte, offset int64) (n int, err error) {
@@ -90,36 +87,31 @@ func (r *blockReader) ReadAt(p []byte, offset int64) (n int, err error) {
 		if at >= r.total {
 			return n, io.EOF
 		}
-		index := at / r.size
-		length := min(r.size, r.total-index*r.size)
-		if index != r.index {
+		if index := at / r.size; index != r.index {
 			r.index = -1
-			if err := r.open(index, length); err != nil {
-				return n, fmt.Errorf("the %s data is corrupt, in block %d of %d: %w", r.name, index+1, len(r.starts)-1, err)
+			if err := r.load(index); err != nil {
+				return n, fmt.Errorf("the %s data is corrupt, in block %d of %d: %w", r.Name, index+1, len(r.starts)-1, err)
 			}
 			r.index = index
 		}
-		part := p[n:][:min(int64(len(p)-n), length-at%r.size)]
-		if err := stream.ReadFull(r.block, part, at%r.size); err != nil {
-			return n, err
-		}
-		n += len(part)
+		n += copy(p[n:], r.block[at%r.size:])
 	}
 	return n, nil
 }
 
-func (r *blockReader) open(index, length int64) error {
-	start, packed := r.starts[index], r.starts[index+1]-r.starts[index]
-	if r.streamed() {
-		r.block = stream.Zlib.Reader(io.NewSectionReader(r.packed, start, packed))
-		return nil
-	}
-	r.src, r.dst = slices.Grow(r.src[:0], int(packed))[:packed], slices.Grow(r.dst[:0], int(length))[:length]
-	if err := stream.ReadFull(r.packed, r.src, start); err != nil {
+func (r *blockReader) load(index int64) error {
+	src := scratch.Borrow[byte](&r.src, int(r.starts[index+1]-r.starts[index]))
+	if err := stream.ReadFull(r.packed, src, r.starts[index]); err != nil {
 		return err
 	}
-	r.block = bytes.NewReader(r.dst)
-	return r.decode(r, r.dst, r.src)
+	r.block = scratch.Borrow[byte](&r.dst, int(min(r.size, r.total-index*r.size)))
+	return r.decode(r.block, src)
+}
+
+func (r *blockReader) Close() error {
+	r.src.Release()
+	r.dst.Release()
+	return nil
 }
 
 var errCorrupt = errors.New("its length or checksum is wrong")
@@ -135,19 +127,24 @@ func readExactly(r io.Reader, dst []byte) error {
 	return nil
 }
 
-func (r *blockReader) inflate(dst, src []byte) (err error) {
-	if reusable, ok := r.zlib.(zlib.Resetter); ok {
-		err = reusable.Reset(bytes.NewReader(src), nil)
+// zlibReaders spares each block the tables and the window of a decoder.
+var zlibReaders sync.Pool
+
+func inflate(dst, src []byte) (err error) {
+	r, reused := zlibReaders.Get().(io.ReadCloser)
+	if reused {
+		err = r.(zlib.Resetter).Reset(bytes.NewReader(src), nil)
 	} else {
-		r.zlib, err = zlib.NewReader(bytes.NewReader(src))
+		r, err = zlib.NewReader(bytes.NewReader(src))
 	}
 	if err != nil {
 		return err
 	}
-	return readExactly(r.zlib, dst)
+	defer zlibReaders.Put(r)
+	return readExactly(r, dst)
 }
 
-func (*blockReader) unLZ4(dst, src []byte) error {
+func unLZ4(dst, src []byte) error {
 	if n, err := lz4.UncompressBlock(src, dst); err != nil || n != len(dst) {
 		return errCorrupt
 	}
@@ -157,7 +154,7 @@ func (*blockReader) unLZ4(dst, src []byte) error {
 // xzReaders spares each array and piece a dictionary of its own: 8 to 64 MiB, for blocks of 32 KiB.
 var xzReaders sync.Pool
 
-func (*blockReader) unXZ(dst, src []byte) (err error) {
+func unXZ(dst, src []byte) (err error) {
 	r, reused := xzReaders.Get().(*xz.Reader)
 	if reused {
 		err = r.Reset(bytes.NewReader(src))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/oriel-hpc/oriel/dataset"
@@ -17,14 +16,13 @@ func (s Source) Scan(at text.Mark, use func(*text.Scanner) error) error {
 	return s.With(func(r io.ReaderAt) error { return use(text.NewScanner(r, at)) })
 }
 
-// AllNumbers is Numbers for a source that holds nothing else. It counts them.
-func (s Source) AllNumbers(t dataset.Type) (Source, error) {
-	count := 0
-	err := s.Scan(text.Mark{}, func(words *text.Scanner) error {
-		count = words.SkipWords(math.MaxInt)
+// AllNumbers is Numbers for a source that holds nothing else.
+func (s Source) AllNumbers(t dataset.Type) (values Source, err error) {
+	err = s.Scan(text.Mark{}, func(words *text.Scanner) error {
+		values = s.Numbers(words, t, math.MaxInt)
 		return words.Err()
 	})
-	return s.Numbers(t, count), err
+	return values, err
 }
 
 // ExactNumbers is AllNumbers for a text that must hold that many.
@@ -36,28 +34,49 @@ func (s Source) ExactNumbers(t dataset.Type, count int) (Source, error) {
 	return values, err
 }
 
-// Numbers returns the first numbers of a text as little-endian values of a type.
-func (s Source) Numbers(t dataset.Type, count int) Source {
-	s = s.Wrap(int64(count*t.Size()), func(r io.ReaderAt) io.ReaderAt { return &numbers{text: r, kind: t} })
-	s.Sequential = true
-	return s
+// markNumbers is the count of numbers from one entry of a text's index to the next.
+const markNumbers = 1024
+
+// Numbers passes a scanner of s over up to count words, and returns them as little-endian values of a type.
+// It notes where some of them lie, so that reading can start anywhere.
+func (s Source) Numbers(words *text.Scanner, t dataset.Type, count int) Source {
+	var marks []int64
+	found := 0
+	for found < count && found == len(marks)*markNumbers {
+		marks = append(marks, words.Mark().Offset)
+		found += words.SkipWords(min(markNumbers, count-found))
+	}
+	return s.Wrap(int64(found*t.Size()), func(r io.ReaderAt) io.ReaderAt { return &numbers{text: r, kind: t, marks: marks} })
 }
 
 // numbers serves reads of whole values.
 type numbers struct {
 	text  io.ReaderAt
 	kind  dataset.Type
+	marks []int64
+	// words, once there is one, stands before the value numbered next.
 	words *text.Scanner
 	next  int
 }
 
-func (r *numbers) ReadAt(p []byte, offset int64) (int, error) {
-	size := r.kind.Size()
-	first := int(offset) / size
-	if r.words == nil || first < r.next {
-		r.words, r.next = text.NewScanner(r.text, text.Mark{}), 0
+func (r *numbers) moveTo(value int) {
+	mark := min(value/markNumbers, len(r.marks)-1)
+	switch at := (text.Mark{Offset: r.marks[mark]}); {
+	case r.words == nil:
+		r.words, r.next = text.NewScanner(r.text, at), mark*markNumbers
+	case value < r.next || r.next < mark*markNumbers:
+		r.words.MoveTo(at)
+		r.next = mark * markNumbers
 	}
-	r.next += r.words.SkipWords(first - r.next)
+	r.next += r.words.SkipWords(value - r.next)
+}
+
+func (r *numbers) ReadAt(p []byte, offset int64) (int, error) {
+	if len(r.marks) == 0 {
+		return 0, io.EOF
+	}
+	size := r.kind.Size()
+	r.moveTo(int(offset) / size)
 	var value [8]byte
 	for at := 0; at < len(p); at += size {
 		word, ok := r.words.Word()
@@ -96,14 +115,4 @@ func parse(word []byte, t dataset.Type) (uint64, error) {
 		return uint64(i), nil
 	}
 	return 0, fmt.Errorf("%.40q is not a value of the stated type, %s", word, t)
-}
-
-// WithoutSpace drops the spaces and line breaks of a text.
-func WithoutSpace(r io.Reader) io.Reader { return squeezer{r} }
-
-type squeezer struct{ io.Reader }
-
-func (s squeezer) Read(p []byte) (int, error) {
-	n, err := s.Reader.Read(p)
-	return len(slices.DeleteFunc(p[:n], func(c byte) bool { return c <= ' ' })), err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
 )
 
 // Convert returns what a function makes of each value of s. Both are little-endian, and are read whole.
@@ -36,15 +37,20 @@ func (s Source) Strided(offset, width, pitch int64) Source {
 		return s
 	}
 	return s.Wrap(s.Size/pitch*width, func(r io.ReaderAt) io.ReaderAt {
-		var records []byte
 		return readFunc(func(p []byte, at int64) (int, error) {
-			n := int64(len(p)) / width
-			records = slices.Grow(records[:0], int(n*pitch))[:n*pitch]
-			if err := ReadFull(r, records, at/width*pitch); err != nil {
-				return 0, err
-			}
-			for i := range n {
-				copy(p[i*width:][:width], records[i*pitch+offset:])
+			var buffer scratch.Buffer
+			defer buffer.Release()
+			first, batch := at/width, max(1, (256<<10)/pitch)
+			for part := range slices.Chunk(p, int(batch*width)) {
+				n := int64(len(part)) / width
+				records := scratch.Borrow[byte](&buffer, int(n*pitch))
+				if err := ReadFull(r, records, first*pitch); err != nil {
+					return 0, err
+				}
+				for i := range n {
+					copy(part[i*width:][:width], records[i*pitch+offset:])
+				}
+				first += n
 			}
 			return len(p), nil
 		})

@@ -18,9 +18,9 @@ import (
 // Source is a run of bytes that can be opened any number of times.
 type Source struct {
 	Path string
-	// Size is exact for a plain source, and an upper bound for a sequential one.
+	// Size is exact for a plain source, and may be an upper bound for a decoded one.
 	Size int64
-	// Sequential says that reaching an offset means decoding all that precedes it.
+	// Sequential says that reaching an offset for the first time means decoding all that precedes it.
 	Sequential bool
 	Open       func() (dataset.Bytes, error)
 
@@ -46,12 +46,20 @@ func File(path string) (Source, error) {
 	return Source{Path: path, Size: info.Size(), Open: func() (dataset.Bytes, error) { return os.Open(path) }}, f.Close()
 }
 
-type readerAt struct {
+// wrapped is a decoder and the bytes that it reads.
+type wrapped struct {
 	io.ReaderAt
-	io.Closer
+	inner io.Closer
 }
 
-// Wrap returns a source of the given size that reads s through a decoder.
+func (w wrapped) Close() (err error) {
+	if decoder, ok := w.ReaderAt.(io.Closer); ok {
+		err = decoder.Close()
+	}
+	return errors.Join(err, w.inner.Close())
+}
+
+// Wrap returns a source of the given size that reads s through a decoder. A decoder that has a Close method is closed.
 func (s Source) Wrap(size int64, decoder func(io.ReaderAt) io.ReaderAt) Source {
 	inner := s.Open
 	s.Size = size
@@ -60,7 +68,7 @@ func (s Source) Wrap(size int64, decoder func(io.ReaderAt) io.ReaderAt) Source {
 		if err != nil {
 			return nil, err
 		}
-		return readerAt{decoder(b), b}, nil
+		return wrapped{decoder(b), b}, nil
 	}
 	return s
 }
