@@ -27,6 +27,20 @@ func (b Box) Intersect(o Box) Box {
 	return b
 }
 
+// Union returns the least box that holds the samples of both.
+func (b Box) Union(o Box) Box {
+	if b.Count() == 0 {
+		return o
+	}
+	if o.Count() == 0 {
+		return b
+	}
+	for a := range 3 {
+		b.Min[a], b.Max[a] = min(b.Min[a], o.Min[a]), max(b.Max[a], o.Max[a])
+	}
+	return b
+}
+
 // Samples takes b as a box of points, and returns the box that an array of that association fills.
 // An axis with a single point still has one layer of cells.
 func (b Box) Samples(on Association) Box {

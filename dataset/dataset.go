@@ -13,6 +13,7 @@ package dataset
 import (
 	"runtime"
 	"slices"
+	"sync/atomic"
 )
 
 // Kind is the shape of a data set.
@@ -112,6 +113,8 @@ type Data struct {
 	Pieces []Piece
 	// Threads bounds the goroutines of one read; 0 means GOMAXPROCS.
 	Threads int
+
+	tree atomic.Pointer[boxTree]
 }
 
 func (d *Data) threads() int {
@@ -121,11 +124,18 @@ func (d *Data) threads() int {
 	return d.Threads
 }
 
+// Only returns one piece of a mesh or of particles as a data set.
+func (d *Data) Only(piece int) *Data {
+	one := &Data{Header: d.Header, Pieces: d.Pieces[piece : piece+1], Threads: d.Threads}
+	one.Sizes = d.Sizes[piece : piece+1]
+	return one
+}
+
 // Piece is a separately stored part of a data set.
 type Piece struct {
 	// Extent is the points of a volume or structured grid that the piece holds, along the file's own axes.
 	Extent Box
-	// Load finds the piece's values. It is called for every read, so it remembers costly answers.
+	// Load finds the piece's values. It is called for every read, from any goroutine, so it remembers costly answers.
 	Load func() (*Content, error)
 }
 

@@ -105,9 +105,10 @@ func (d *Data) unresampled() *Data {
 	if d.Oblique == nil {
 		return d
 	}
-	own := *d
+	own := &Data{Header: d.Header, Pieces: d.Pieces, Threads: d.Threads}
 	own.Grid = d.Oblique.Grid
-	return &own
+	own.tree.Store(d.pieceTree())
+	return own
 }
 
 // resampler computes the samples of an oblique volume's Grid from those of its file.

@@ -25,7 +25,7 @@ func (d *Data) storedType(p *program, box Box) (Type, error) {
 	r := boxRead[float32]{data: d, program: p}
 	r.place(box)
 	var held []Box
-	for _, piece := range d.Pieces {
+	for _, piece := range d.PiecesIn(r.box) {
 		part := r.held(piece).Intersect(r.box)
 		if part.Count() == 0 {
 			continue

@@ -39,10 +39,11 @@ func (s *Summary) add(values []float64) {
 	if !finite(mean) {
 		mean = small / float64(count) / shrink
 	}
-	s.merge(Summary{Count: count, NaN: len(values) - count, Min: lo, Max: hi, mean: mean})
+	s.Merge(Summary{Count: count, NaN: len(values) - count, Min: lo, Max: hi, mean: mean})
 }
 
-func (s *Summary) merge(o Summary) {
+// Merge adds the values that another summary describes.
+func (s *Summary) Merge(o Summary) {
 	if s.NaN += o.NaN; o.Count == 0 {
 		return
 	}
@@ -81,7 +82,7 @@ func (s *Summary) addColumn(c Column, tuples, threads int) error {
 	}
 	_ = group.Wait() // errs holds the errors, so that the one reported is always the earliest
 	for _, run := range runs {
-		s.merge(run)
+		s.Merge(run)
 	}
 	return cmp.Or(errs...)
 }

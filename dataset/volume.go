@@ -156,7 +156,7 @@ func (r *boxRead[T]) run() error {
 	if r.data.ghosts(r.program.result.Association) >= 0 {
 		r.owned = make([]uint64, (r.box.Count()+63)/64)
 	}
-	for _, piece := range r.data.Pieces {
+	for _, piece := range r.data.PiecesIn(r.box) {
 		held := r.held(piece)
 		if held.Intersect(r.box).Count() == 0 {
 			continue

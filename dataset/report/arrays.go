@@ -2,9 +2,6 @@ package report
 
 import (
 	"math"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/oriel-hpc/oriel/dataset"
 )
@@ -12,14 +9,15 @@ import (
 // measurable is a stored array or an expression, with the means to read it.
 type measurable struct {
 	dataset.Array
-	summarize func() (dataset.Summary, error)
+	// summarize takes the data or one of its pieces.
+	summarize func(*dataset.Data) (dataset.Summary, error)
 	probe     func(ijk [3]int) (value float64, fits bool, err error)
 }
 
 func storedArray(d *dataset.Data, index int) measurable {
 	return measurable{
 		Array:     d.Arrays[index],
-		summarize: func() (dataset.Summary, error) { return d.Summarize(index) },
+		summarize: func(part *dataset.Data) (dataset.Summary, error) { return part.Summarize(index) },
 		probe:     func(ijk [3]int) (float64, bool, error) { return d.Probe(index, ijk) },
 	}
 }
@@ -33,17 +31,17 @@ func namedField(d *dataset.Data, name string) (measurable, error) {
 	array, err := d.Resolve(field)
 	return measurable{
 		Array:     array,
-		summarize: func() (dataset.Summary, error) { return d.SummarizeField(field) },
+		summarize: func(part *dataset.Data) (dataset.Summary, error) { return part.SummarizeField(field) },
 		probe:     func(ijk [3]int) (float64, bool, error) { return d.ProbeField(field, ijk) },
 	}, err
 }
 
-func (r *Report) describeArrays(d *dataset.Data, probes [][3]int, fields []string) error {
-	var wanted []measurable
+// measurables returns the fields, or all arrays if there are none.
+func measurables(d *dataset.Data, fields []string) (wanted []measurable, err error) {
 	for _, name := range fields {
 		m, err := namedField(d, name)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		wanted = append(wanted, m)
 	}
@@ -52,23 +50,10 @@ func (r *Report) describeArrays(d *dataset.Data, probes [][3]int, fields []strin
 			wanted = append(wanted, storedArray(d, i))
 		}
 	}
-	r.Arrays = make([]Array, len(wanted))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, m := range wanted {
-		group.Go(func() (err error) {
-			r.Arrays[i], err = m.describe(probes)
-			return err
-		})
-	}
-	return group.Wait()
+	return wanted, nil
 }
 
-func (m measurable) describe(probes [][3]int) (Array, error) {
-	s, err := m.summarize()
-	if err != nil {
-		return Array{}, err
-	}
+func (m measurable) describe(s dataset.Summary, probes [][3]int) (Array, error) {
 	none := Number(math.NaN())
 	a := Array{Name: m.Name, Association: m.Association, Type: m.Type, Components: m.Components, Min: none, Max: none, Mean: none, NaN: s.NaN}
 	if s.Count > 0 {

@@ -103,12 +103,26 @@ func Describe(series *formats.Series, step int, probes [][3]int, fields ...strin
 	if d.HasTime {
 		r.Time, r.TimeIsStep = new(Number(d.Time)), d.TimeIsStep
 	}
-	if d.Kind == dataset.KindVolume {
-		r.describeVolume(&d.Header)
-	} else if err := r.describePoints(d); err != nil {
+	wanted, err := measurables(d, fields)
+	if err != nil {
 		return nil, err
 	}
-	return r, r.describeArrays(d, probes, fields)
+	found, err := summarize(d, wanted)
+	if err != nil {
+		return nil, err
+	}
+	if d.Kind == dataset.KindVolume {
+		r.describeVolume(&d.Header)
+	} else {
+		r.describePoints(&d.Header, found.axes)
+	}
+	r.Arrays = make([]Array, len(wanted))
+	for i, m := range wanted {
+		if r.Arrays[i], err = m.describe(found.arrays[i], probes); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
 }
 
 func checkProbes(h *dataset.Header, probes [][3]int) error {
@@ -146,22 +160,14 @@ func (r *Report) describeVolume(h *dataset.Header) {
 	}
 }
 
-func (r *Report) describePoints(d *dataset.Data) error {
-	size := d.Total()
-	r.PointSet = &PointSet{Points: size.Points, Cells: size.Cells, Count: size.Points, Cell: d.Cell}
-	if d.Kind == dataset.KindMesh {
-		// What could not be drawn is named here too.
-		if err := d.CheckCells(); err != nil {
-			return err
-		}
-	}
-	axes, err := d.SummarizePoints()
-	if err != nil || size.Points == 0 {
-		return err
+func (r *Report) describePoints(h *dataset.Header, axes [3]dataset.Summary) {
+	size := h.Total()
+	r.PointSet = &PointSet{Points: size.Points, Cells: size.Cells, Count: size.Points, Cell: h.Cell}
+	if size.Points == 0 {
+		return
 	}
 	r.Bounds, r.Centroid = &Bounds{}, &[3]float64{}
 	for a, s := range axes {
 		r.Bounds.Min[a], r.Bounds.Max[a], r.Centroid[a] = s.Min, s.Max, s.Mean()
 	}
-	return nil
 }

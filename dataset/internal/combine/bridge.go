@@ -11,18 +11,16 @@ import (
 // Bridge adds the cells between the pieces of a structured grid, if they share no points, as PETSc's do not.
 // Each piece then reaches one point into the next. The pieces must have their Extent.
 func Bridge(d *dataset.Data) error {
-	whole, points := d.Pieces[0].Extent, d.Total().Points
+	var whole dataset.Box
 	for _, p := range d.Pieces {
-		for a := range 3 {
-			whole.Min[a], whole.Max[a] = min(whole.Min[a], p.Extent.Min[a]), max(whole.Max[a], p.Extent.Max[a])
-		}
+		whole = whole.Union(p.Extent)
 	}
 	hasCellData := slices.ContainsFunc(d.Arrays, func(a dataset.Array) bool { return a.Association == dataset.OnCells })
-	if len(d.Pieces) == 1 || points != whole.Count() || hasCellData {
+	if len(d.Pieces) == 1 || d.Total().Points != whole.Count() || hasCellData {
 		return nil
 	}
-	stored := slices.Clone(d.Pieces)
-	for i, p := range stored {
+	stored := &dataset.Data{Pieces: slices.Clone(d.Pieces)}
+	for i, p := range stored.Pieces {
 		box := dataset.Box{Min: p.Extent.Min, Max: p.Extent.Shift([3]int{1, 1, 1}).Max}.Intersect(whole)
 		for a, n := range box.Dims() {
 			if n == 1 && whole.Dims()[a] > 1 { // the grid's last layer, which the piece before now holds
@@ -33,9 +31,10 @@ func Bridge(d *dataset.Data) error {
 		if err != nil {
 			return err
 		}
-		content := &dataset.Content{Cells: cells, Points: gathered(stored, box, 3, func(c *dataset.Content) dataset.Column { return c.Points })}
+		holders := stored.PiecesIn(box)
+		content := &dataset.Content{Cells: cells, Points: gathered(holders, box, 3, func(c *dataset.Content) dataset.Column { return c.Points })}
 		for k, array := range d.Arrays {
-			content.Columns = append(content.Columns, gathered(stored, box, array.Components, func(c *dataset.Content) dataset.Column { return c.Columns[k] }))
+			content.Columns = append(content.Columns, gathered(holders, box, array.Components, func(c *dataset.Content) dataset.Column { return c.Columns[k] }))
 		}
 		d.Sizes[i], d.Pieces[i] = size, dataset.Piece{Extent: box, Load: dataset.Ready(content)}
 	}
@@ -44,29 +43,53 @@ func Bridge(d *dataset.Data) error {
 
 // gathered returns a column over a box of points, from the pieces that hold them.
 func gathered(pieces []dataset.Piece, box dataset.Box, components int, column func(*dataset.Content) dataset.Column) dataset.Column {
-	return topology.Computed(components, func() ([]float64, error) {
-		all, found := make([]float64, box.Count()*components), 0
-		for _, piece := range pieces {
-			shared := piece.Extent.Intersect(box)
+	return dataset.Computed(topology.GridSource, components, func() dataset.Tuples {
+		return &gatherer{pieces: pieces, box: box, components: components, column: column, open: make([]dataset.Tuples, len(pieces))}
+	})
+}
+
+// gatherer reads a box of points row by row, from the pieces that hold them.
+type gatherer struct {
+	pieces     []dataset.Piece
+	box        dataset.Box
+	components int
+	column     func(*dataset.Content) dataset.Column
+	// open has an entry for each piece, which is nil until it is read from.
+	open []dataset.Tuples
+}
+
+func (g *gatherer) Read(first int, dst []float64) error {
+	for start, length := range g.box.Rows(first, first+len(dst)/g.components) {
+		row, found := dataset.Box{Max: [3]int{length, 1, 1}}.Shift(start), 0
+		for i, piece := range g.pieces {
+			shared := piece.Extent.Intersect(row)
 			if shared.Count() == 0 {
 				continue
 			}
-			content, err := piece.Load()
-			if err != nil {
-				return nil, err
+			if g.open[i] == nil {
+				content, err := piece.Load()
+				if err != nil {
+					return err
+				}
+				g.open[i] = g.column(content).Tuples()
 			}
-			values, err := dataset.ReadColumn[float64](column(content), 1+piece.Extent.Index(shared.Shift([3]int{-1, -1, -1}).Max))
-			if err != nil {
-				return nil, err
-			}
-			for p := range shared.All() {
-				copy(all[box.Index(p)*components:][:components], values[piece.Extent.Index(p)*components:])
+			if err := g.open[i].Read(piece.Extent.Index(shared.Min), dst[row.Index(shared.Min)*g.components:][:shared.Count()*g.components]); err != nil {
+				return err
 			}
 			found += shared.Count()
 		}
-		if found != box.Count() {
-			return nil, errors.New("the pieces of a structured grid overlap in places and leave gaps in others")
+		if found != length {
+			return errors.New("the pieces of a structured grid overlap in places and leave gaps in others")
 		}
-		return all, nil
-	})
+		dst = dst[length*g.components:]
+	}
+	return nil
+}
+
+func (g *gatherer) Close() {
+	for _, tuples := range g.open {
+		if tuples != nil {
+			tuples.Close()
+		}
+	}
 }

@@ -30,6 +30,15 @@ func (r *rows) arrays() []dataset.Array {
 	return arrays
 }
 
+// rowBytes returns the memory that a parsed row takes.
+func (r *rows) rowBytes() int {
+	values := len(r.Position)
+	for _, c := range r.Columns {
+		values += c.Components
+	}
+	return values * dataset.Float64.Size()
+}
+
 // load parses count rows into memory.
 func (r *rows) load(start text.Mark, count int) (*dataset.Content, error) {
 	const trustedValues = 1 << 21 // beyond these, memory grows as rows arrive

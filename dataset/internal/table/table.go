@@ -5,7 +5,6 @@ package table
 import (
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
@@ -79,8 +78,7 @@ func (f Format) Index(path string, names *Labels, visit func(Frame, *Layout)) er
 				return errors.Join(err, s.Err())
 			}
 			frame.Rows = s.Mark().Offset
-			// Pieces of a compressed file could only be read one after another.
-			cuts, err := layout.passRows(s, names, !file.Sequential)
+			cuts, err := layout.passRows(s, names)
 			if err != nil {
 				return fmt.Errorf("frame %d: %w", frames, err)
 			}
@@ -97,10 +95,10 @@ func (f Format) Index(path string, names *Labels, visit func(Frame, *Layout)) er
 }
 
 // passRows passes over a frame's rows, noting its labels and where it is cut into pieces.
-func (l *Layout) passRows(s *text.Scanner, names *Labels, cut bool) (cuts []text.Mark, err error) {
+func (l *Layout) passRows(s *text.Scanner, names *Labels) (cuts []text.Mark, err error) {
 	labelled := l.labelled(s)
 	for i := range l.Rows {
-		if cut && i > 0 && i%pieceRows == 0 {
+		if i > 0 && i%pieceRows == 0 {
 			cuts = append(cuts, s.Mark())
 		}
 		row, ok := s.Content()
@@ -170,7 +168,7 @@ func (f Format) Open(path string, frame Frame, labels []string) (*dataset.Data, 
 			count = max(0, r.Rows-i*pieceRows)
 		}
 		d.Sizes = append(d.Sizes, dataset.Size{Points: count})
-		d.Pieces = append(d.Pieces, dataset.Piece{Load: sync.OnceValues(func() (*dataset.Content, error) { return r.load(start, count) })})
+		d.Pieces = append(d.Pieces, dataset.Piece{Load: cached(count*r.rowBytes(), func() (*dataset.Content, error) { return r.load(start, count) })})
 	}
 	return d, nil
 }

@@ -82,27 +82,31 @@ func Mesh(volume *dataset.Data) (*dataset.Data, error) {
 		if err != nil {
 			return nil, err
 		}
-		points := Computed(3, func() ([]float64, error) {
-			xyz := make([]float64, 0, 3*size.Points)
-			for ijk := range piece.Extent.All() {
-				p := volume.Point(ijk)
-				xyz = append(xyz, p[:]...)
-			}
-			return xyz, nil
-		})
+		points := dataset.Computed(GridSource, 3, func() dataset.Tuples { return gridPoints{&volume.Header, piece.Extent} })
 		mesh.Sizes = append(mesh.Sizes, size)
 		mesh.Pieces = append(mesh.Pieces, dataset.Piece{Load: dataset.Ready(&dataset.Content{Columns: stored.Columns, Points: points, Cells: cells})})
 	}
 	return mesh, nil
 }
 
-// Computed returns a column whose values are made whenever it is read.
-func Computed(components int, compute func() ([]float64, error)) dataset.Column {
-	return dataset.Column{Type: dataset.Float64, Components: components, Source: "a structured grid", Open: func() (dataset.Bytes, error) {
-		values, err := compute()
-		if err != nil {
-			return nil, err
-		}
-		return dataset.Memory(values, components).Open()
-	}}
+// GridSource stands for a file's name in errors about values that are computed from a grid.
+const GridSource = "a structured grid"
+
+// gridPoints computes the positions of a box of a volume's points.
+type gridPoints struct {
+	volume *dataset.Header
+	box    dataset.Box
 }
+
+func (g gridPoints) Read(first int, dst []float64) error {
+	for ijk, length := range g.box.Rows(first, first+len(dst)/3) {
+		for range length {
+			*(*[3]float64)(dst) = g.volume.Point(ijk)
+			dst = dst[3:]
+			ijk[0]++
+		}
+	}
+	return nil
+}
+
+func (gridPoints) Close() {}
