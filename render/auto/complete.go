@@ -13,11 +13,8 @@ import (
 // Complete closes every choice that the settings leave open. It changes nothing that they point to.
 // Completing a [Look]'s own Settings again gives the same look, and surveys nothing.
 func Complete(ctx context.Context, settings Settings, data Data) (*Look, error) {
-	c, err := newCompletion(settings, data.Sources)
+	c, err := surveyed(ctx, settings, data)
 	if err != nil {
-		return nil, err
-	}
-	if err := runSurveys(ctx, data, c.surveys); err != nil {
 		return nil, err
 	}
 	for i := range c.drafts {
@@ -25,7 +22,21 @@ func Complete(ctx context.Context, settings Settings, data Data) (*Look, error) 
 			return nil, err
 		}
 	}
-	notes := c.frame(data.Poses)
+	return c.framed(c.subject(), data.Poses)
+}
+
+// surveyed returns a completion that knows all it needs to of the data.
+func surveyed(ctx context.Context, settings Settings, data Data) (*completion, error) {
+	c, err := newCompletion(settings, data.Sources)
+	if err != nil {
+		return nil, err
+	}
+	return c, runSurveys(ctx, data, c.surveys)
+}
+
+// framed chooses the camera, once the layers are finished.
+func (c *completion) framed(s subject, poses []Pose) (*Look, error) {
+	notes := c.frame(s, poses)
 	if err := c.Check(); err != nil {
 		return nil, err
 	}

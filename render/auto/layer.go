@@ -152,6 +152,10 @@ func (d *draft) askSurvey() {
 	d.data.wantsBounds = true
 }
 
+func (d *draft) chooseCandidate() string {
+	return d.candidates[max(0, slices.IndexFunc(d.candidates, d.data.varies))]
+}
+
 // finish makes the choices that needed the survey.
 func (d *draft) finish(im Image) error {
 	if d.Kind == render.Outline {
@@ -163,7 +167,7 @@ func (d *draft) finish(im Image) error {
 		return nil
 	}
 	if len(d.candidates) > 0 {
-		d.Field = d.candidates[max(0, slices.IndexFunc(d.candidates, d.data.varies))]
+		d.Field = d.chooseCandidate()
 	}
 	d.hideFills()
 	switch d.Kind {

@@ -69,8 +69,8 @@ func (c *completion) subject() (s subject) {
 }
 
 // frame completes the camera. It returns a note on each source that has particles out of view.
-func (c *completion) frame(poses []Pose) (notes []string) {
-	subject, chosen := c.subject(), c.Camera.Eye == nil && c.Image.Box == nil
+func (c *completion) frame(subject subject, poses []Pose) (notes []string) {
+	chosen := c.Camera.Eye == nil && c.Image.Box == nil
 	for i, s := range c.surveys {
 		if !chosen || s.withEscaped == nil || subject.box.Union(*s.withEscaped) == subject.box {
 			continue
