@@ -21,8 +21,13 @@ const maxFileBytes = 16 << 20
 // Load reads and checks a job file. All its errors are bad input.
 func Load(path string) (*Job, error) { return LoadAs(path, path) }
 
+// LoadIn is Load for a job that will run with other variables than this process has.
+func LoadIn(path string, variables Variables) (*Job, error) { return loadFile(path, path, variables) }
+
 // LoadAs reads a copy of a job file as if it lay at the original path, which need not exist.
-func LoadAs(path, original string) (*Job, error) {
+func LoadAs(path, original string) (*Job, error) { return loadFile(path, original, os.LookupEnv) }
+
+func loadFile(path, original string, variables Variables) (*Job, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fault.Inputf("cannot read the job file %s: %w", path, errors.Unwrap(err))
@@ -35,15 +40,18 @@ func LoadAs(path, original string) (*Job, error) {
 	case len(text) > maxFileBytes:
 		return nil, fault.Inputf("%s is larger than a job file may be, %d MiB%s", path, maxFileBytes>>20, dataFileHint(original))
 	}
-	return parse(text, original)
+	return parse(text, original, variables)
 }
 
-func parse(text []byte, path string) (*Job, error) {
+func parse(text []byte, path string, variables Variables) (*Job, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{Path: absolute, Text: text, Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))}
+	j := &Job{Path: absolute, Text: text, Name: filepath.Base(path)}
+	if ext := filepath.Ext(path); strings.EqualFold(ext, ".toml") { // job.melt and job.crack must not share their pictures
+		j.Name = strings.TrimSuffix(j.Name, ext)
+	}
 	var tree map[string]any
 	if err := toml.Unmarshal(text, &tree); err != nil {
 		return nil, syntaxError(absolute, text, err)
@@ -54,7 +62,7 @@ func parse(text []byte, path string) (*Job, error) {
 	if err := decode(tree, reflect.ValueOf(j).Elem(), place{}); err != nil {
 		return nil, j.Locate(err)
 	}
-	if err := j.checkVariables(); err != nil {
+	if err := j.expandVariables(variables); err != nil {
 		return nil, j.Locate(err)
 	}
 	j.Anchor(filepath.Dir(absolute))
@@ -65,7 +73,11 @@ func parse(text []byte, path string) (*Job, error) {
 }
 
 // Marshal writes the job as TOML. A loaded job's paths are absolute, so the text means the same anywhere.
-func (j *Job) Marshal() ([]byte, error) { return toml.Marshal(j) }
+func (j *Job) Marshal() ([]byte, error) {
+	escaped := j.withOwnPaths()
+	escaped.eachPath(func(_ place, path *string) { *path = escapeVariables(*path) })
+	return toml.Marshal(escaped)
+}
 
 // Save writes the job to a file, atomically. Paths below the file's folder become relative, so that the
 // folder can be copied to another machine.
@@ -76,7 +88,7 @@ func (j *Job) Save(path string) error {
 	}
 	defer j.Anchor(dir)
 	j.eachPath(func(_ place, path *string) {
-		if below, ok := strings.CutPrefix(*path, dir+"/"); ok && !strings.HasPrefix(below, "~/") && !variable.MatchString(below) {
+		if below, ok := strings.CutPrefix(*path, dir+"/"); ok && !strings.HasPrefix(below, "~/") {
 			*path = below
 		}
 	})

@@ -202,8 +202,8 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		data + "[image]\npath = 'a.jpg'\ntransparent = true":      "only .png",
 		"path = 'a.vti'":                                   "line 1: path: unknown key; move it below [data] or [image]",
 		"data.path = plume_0.vtk":                          "put text in quotes",
-		"data.path = '$HOME/a.vti'":                        "line 1: data.path: a job file does not expand variables",
-		data + "[image]\npath = '${SCRATCH}/a.png'":        "write ${SCRATCH}/ out in full",
+		"data.path = '$HOME/a.vti'":                        "line 1: data.path: $HOME would stay in the path as it is",
+		data + "[image]\npath = '${NOT_SET}/a.png'":        "line 4: image.path: the variable NOT_SET is not set",
 		data + "[image]\nannotate = False":                 "write true or false",
 		data + "[image]\nbackground = [.5, 0, 0]":          "a digit on both sides",
 		data + "[image]\nsize = (4, 3)":                    "square brackets",
@@ -231,7 +231,7 @@ func FuzzParse(f *testing.F) {
 		if strings.Contains(strings.ToLower(string(text)), "json") {
 			t.Skip("it would read another file")
 		}
-		job, err := parse(text, "job.toml")
+		job, err := parse(text, "job.toml", os.LookupEnv)
 		if err != nil {
 			if !errors.Is(err, fault.ErrInput) {
 				t.Fatalf("not marked as bad input: %v", err)
@@ -240,7 +240,7 @@ func FuzzParse(f *testing.F) {
 		}
 		saved, err := job.Marshal()
 		if err == nil {
-			_, err = parse(saved, "job.toml")
+			_, err = parse(saved, "job.toml", os.LookupEnv)
 		}
 		if err != nil {
 			t.Fatalf("%v, in\n%s", err, saved)

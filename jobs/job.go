@@ -29,7 +29,7 @@ type Job struct {
 	// Path is the job file's absolute path and Text its content; a job made in code has neither.
 	Path string `toml:"-"`
 	Text []byte `toml:"-"`
-	// Name is the file's name without its extension.
+	// Name is the file's name without .toml.
 	Name string `toml:"-"`
 }
 

@@ -2,10 +2,10 @@ package jobs
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/oriel-hpc/oriel/render/auto"
@@ -33,6 +33,17 @@ func (j *Job) eachPath(visit func(at place, path *string)) {
 	given(place{key: "live.replay"}, &j.Live.Replay)
 }
 
+// withOwnPaths returns a copy of the job whose paths can be changed without changing the job's.
+func (j *Job) withOwnPaths() *Job {
+	job := *j
+	job.Data.Path, job.Layers, job.Sources = slices.Clone(j.Data.Path), slices.Clone(j.Layers), maps.Clone(j.Sources)
+	for name, source := range job.Sources {
+		source.Path = slices.Clone(source.Path)
+		job.Sources[name] = source
+	}
+	return &job
+}
+
 // Anchor makes the job's paths absolute, taking them as relative to dir, and gives it its default output.
 func (j *Job) Anchor(dir string) {
 	j.Image.Path = cmp.Or(j.Image.Path, "./"+j.Name+"-"+j.defaultPlaceholder()+".png")
@@ -51,17 +62,4 @@ func join(dir, path string) string {
 		dir = physical
 	}
 	return filepath.Join(dir, path)
-}
-
-// variable matches a path that starts as $SCRATCH/ does.
-var variable = regexp.MustCompile(`^\$(\w+|\{\w+\})/`)
-
-// checkVariables refuses such a path, which would fill a folder of that very name beside the job file.
-func (j *Job) checkVariables() (err error) {
-	j.eachPath(func(at place, path *string) {
-		if start := variable.FindString(*path); start != "" && err == nil {
-			err = at.fail(fmt.Errorf("a job file does not expand variables; write %s out in full, or ./%[1]s for a folder of that name", start))
-		}
-	})
-	return err
 }

@@ -17,6 +17,26 @@ func environment() []string {
 	return env
 }
 
+// ownVariables are some that Slurm sets in a job, with the patterns that stand for them in the path of its log.
+var ownVariables = map[string]string{"SLURM_JOB_ID": "%j", "SLURM_JOB_NAME": "%x", "SLURM_ARRAY_JOB_ID": "%A", "SLURM_ARRAY_TASK_ID": "%a"}
+
+// JobVariables stands in for the environment of a job that is yet to be submitted, so that its paths can be checked.
+func JobVariables(name string) (string, bool) {
+	if pattern, own := ownVariables[name]; own {
+		return pattern, true
+	}
+	return os.LookupEnv(name)
+}
+
+// logVariables is JobVariables for the log's path, in which a % from the environment must stay text.
+func logVariables(name string) (string, bool) {
+	value, set := JobVariables(name)
+	if _, own := ownVariables[name]; own {
+		return value, set
+	}
+	return literal(value), set
+}
+
 // changesAnswers matches the variables with which users filter or reshape what the commands print.
 func changesAnswers(variable string) bool {
 	return startsWithAny(variable, "SQUEUE_", "SCANCEL_", "SACCT_", "SINFO_", "SBATCH_WAIT=", "SBATCH_ERROR=", "SBATCH_ARRAY_INX=")

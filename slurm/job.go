@@ -71,6 +71,9 @@ func badKey(key, format string, args ...any) error {
 }
 
 func (sub Submission) script(ctx context.Context) (*Script, error) {
+	if _, err := jobs.ExpandOutput(sub.job.Slurm.Log, logVariables); err != nil {
+		return nil, badKey("log", "%w", err)
+	}
 	size, err := sub.size()
 	if err != nil {
 		return nil, err

@@ -57,3 +57,18 @@ func TestScript(t *testing.T) {
 		testenv.Output(t, check)
 	}
 }
+
+func TestVariablesInTheLogsPath(t *testing.T) {
+	t.Setenv("PROJECT", "5%j")
+	script := func(log string) (*Script, error) {
+		job := &jobs.Job{Path: "/a/job.toml", Slurm: jobs.Slurm{Log: log}}
+		return Submission{job: job, program: Program{"/bin/oriel", launcher.MPI{Family: launcher.None}}}.Script(t.Context())
+	}
+	got, err := script("${PROJECT}/${SLURM_JOB_ID}.log")
+	if err != nil || !strings.Contains(got.String(), "--output=/a/5%%j/%j.log") || !strings.Contains(got.String(), "/a/5%j/.oriel-job-") {
+		t.Errorf("got %v: %v", got, err)
+	}
+	if _, err := script("$SLURM_JOB_ID.log"); err == nil || !strings.Contains(err.Error(), "write ${SLURM_JOB_ID}") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -98,9 +98,15 @@ func (sub Submission) addResources(s *Script, size size) {
 	s.add("gpus-per-node", sub.job.Slurm.GPUsPerNode)
 }
 
+// log is slurm.log with its variables expanded.
+func (sub Submission) log() string {
+	log, _ := jobs.ExpandOutput(sub.job.Slurm.Log, logVariables) // script refuses what does not expand
+	return log
+}
+
 // logPattern honours Slurm's patterns, such as %j, in slurm.log and nowhere else.
 func (sub Submission) logPattern() string {
-	pattern := sub.job.Slurm.Log
+	pattern := sub.log()
 	switch {
 	case filepath.IsAbs(pattern):
 		return pattern
@@ -114,7 +120,8 @@ func (sub Submission) logPattern() string {
 
 // logDir is the folder of the log, as far as it is known beforehand.
 func (sub Submission) logDir() string {
-	fixed, _, _ := strings.Cut(sub.job.Slurm.Log, "%")
+	fixed, _, _ := strings.Cut(strings.ReplaceAll(sub.log(), "%%", "\x00"), "%")
+	fixed = strings.ReplaceAll(fixed, "\x00", "%")
 	if filepath.IsAbs(fixed) {
 		return filepath.Dir(fixed)
 	}

@@ -49,7 +49,7 @@ limit the job stops cleanly, goes back into the queue, and resumes.`,
 }
 
 func loadSubmission(path string, view bool) (slurm.Submission, error) {
-	job, err := jobs.Load(path)
+	job, err := jobs.LoadIn(path, slurm.JobVariables)
 	if err != nil {
 		return slurm.Submission{}, err
 	}
