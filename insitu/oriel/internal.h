@@ -162,7 +162,7 @@ struct oriel {
 
 	char token[2 * HALF_TOKEN + 1];
 	struct place place, *places; /* the list is on rank 0 */
-	int listener, wake[2], address_file;
+	int listener, wake[2], address_file, folder_lock;
 	bool awaited; /* by an oriel that was started first; only rank 0 knows */
 	char folder[100], address_path[MAX_PATH_BYTES];
 	pthread_t server;

@@ -1,6 +1,7 @@
 /* A rank's socket, and the file that tells oriel where rank 0's is. */
 #include "internal.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ifaddrs.h>
@@ -26,11 +27,38 @@ static bool open_listener(oriel *o, const struct sockaddr *address, socklen_t le
 	       listen(o->listener, SOMAXCONN) == 0;
 }
 
+/* A rank holds a lock on its folder from before the socket is made, so a socket in an unlocked folder is that of
+ * a process that was killed. The prefix names the host, since locks may not reach the others that share TMPDIR. */
+static void remove_dead_folders(const char *parent, const char *prefix) {
+	DIR *all = opendir(parent);
+	if (!all) return;
+	for (const struct dirent *entry; (entry = readdir(all));) {
+		if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0) continue;
+		int folder = openat(dirfd(all), entry->d_name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		if (folder < 0) continue;
+		struct stat about;
+		if (fstatat(folder, "s", &about, AT_SYMLINK_NOFOLLOW) == 0 && S_ISSOCK(about.st_mode) && about.st_uid == geteuid() &&
+		    flock(folder, LOCK_EX | LOCK_NB) == 0 && unlinkat(folder, "s", 0) == 0)
+			unlinkat(dirfd(all), entry->d_name, AT_REMOVEDIR);
+		close(folder);
+	}
+	closedir(all);
+}
+
 static bool make_folder(oriel *o, const char *parent) {
-	int length = snprintf(o->folder, sizeof o->folder, "%s/oriel-XXXXXX", parent ? parent : "");
-	if (parent && parent[0] == '/' && length < (int)sizeof o->folder - 1 && mkdtemp(o->folder)) return true;
-	o->folder[0] = 0;
-	return false;
+	char prefix[sizeof "oriel-12345678-"];
+	uint32_t host = 0;
+	for (const char *c = o->place.host; *c; c++) host = host * 16777619 ^ (unsigned char)*c;
+	snprintf(prefix, sizeof prefix, "oriel-%08x-", (unsigned)host);
+	int length = snprintf(o->folder, sizeof o->folder, "%s/%sXXXXXX", parent ? parent : "", prefix);
+	if (!parent || parent[0] != '/' || length >= (int)sizeof o->folder - 1 || !mkdtemp(o->folder)) {
+		o->folder[0] = 0;
+		return false;
+	}
+	o->folder_lock = open(o->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (o->folder_lock >= 0) flock(o->folder_lock, LOCK_EX | LOCK_NB); /* where there are no locks, nothing is removed */
+	remove_dead_folders(parent, prefix);
+	return true;
 }
 
 /* The socket lies in a folder that only its owner can enter. TMPDIR may be too long for a socket's name. */
@@ -164,6 +192,7 @@ void oriel_stop_listening(oriel *o) {
 	oriel_remove_files(o);
 	if (o->address_file >= 0) close(o->address_file);
 	if (o->listener >= 0) close(o->listener);
-	o->address_file = o->listener = -1;
+	if (o->folder_lock >= 0) close(o->folder_lock);
+	o->address_file = o->listener = o->folder_lock = -1;
 	o->folder[0] = 0;
 }

@@ -142,7 +142,7 @@ static oriel *new_state(const oriel_group *group) {
 	o->group = group ? *group : (oriel_group){.size = 1};
 	o->step = o->highest_step = o->pace.last_due = INT64_MIN;
 	o->last_step = INT64_MAX;
-	o->listener = o->address_file = o->wake[0] = o->wake[1] = -1;
+	o->listener = o->address_file = o->folder_lock = o->wake[0] = o->wake[1] = -1;
 	o->slot_limit = (size_t)(setting(o, "ORIEL_BUFFER_MIB", DEFAULT_BUFFER_MIB) * (1 << 20) / SLOTS);
 	gethostname(o->place.host, NAME_BYTES - 1);
 	pthread_mutex_init(&o->control.lock, NULL);
