@@ -14,10 +14,12 @@ import (
 
 // faults is what has gone wrong in a run.
 type faults struct {
-	missed      []stretch
-	whyMissed   error // the first of them
-	replay, log error
-	lost        error
+	missed        []stretch
+	whyMissed     error    // the first of them
+	incomplete    []int64  // due steps
+	whyIncomplete []string // the first few reasons
+	replay, log   error
+	lost          error
 }
 
 // stretch is a number of due steps, from first to last.
@@ -47,22 +49,47 @@ func (f *faults) miss(s stretch, every int64, why error) {
 	}
 }
 
-func (f *faults) err() error {
+// lack adds to the incomplete steps, and reports whether it has added a reason too.
+func (f *faults) lack(step int64, why error) bool {
+	const reasons = 5
+	at, known := slices.BinarySearch(f.incomplete, step)
+	if known {
+		return false
+	}
+	f.incomplete = slices.Insert(f.incomplete, at, step)
+	if len(f.whyIncomplete) == reasons || slices.Contains(f.whyIncomplete, why.Error()) {
+		return false
+	}
+	f.whyIncomplete = append(f.whyIncomplete, why.Error())
+	return true
+}
+
+func listSteps[T any](steps []T) string {
 	const listed = 50
-	var steps []string
+	var names []string
+	for _, step := range steps[:min(len(steps), listed)] {
+		names = append(names, fmt.Sprint(step))
+	}
+	if len(steps) > listed {
+		names = append(names, "and more")
+	}
+	return strings.Join(names, ", ")
+}
+
+func (f *faults) err() error {
 	var count int64
 	for _, s := range f.missed {
 		count += s.count
-		steps = append(steps, s.String())
 	}
-	if len(steps) > listed {
-		steps = append(steps[:listed], "and more")
-	}
-	var missed error
+	var missed, incomplete error
 	if count > 0 {
-		missed = fmt.Errorf("missed %s (%s): %s", english.Plural(int(count), "due step", ""), strings.Join(steps, ", "), f.whyMissed.Error())
+		missed = fmt.Errorf("missed %s (%s): %s", english.Plural(int(count), "due step", ""), listSteps(f.missed), f.whyMissed.Error())
 	}
-	return errors.Join(missed, f.replay, f.log, f.lost)
+	if len(f.incomplete) > 0 {
+		incomplete = fmt.Errorf("data is missing from %s (%s): %s",
+			english.Plural(len(f.incomplete), "due step", ""), listSteps(f.incomplete), strings.Join(f.whyIncomplete, "; "))
+	}
+	return errors.Join(missed, incomplete, f.replay, f.log, f.lost)
 }
 
 func divergence(m message) error {

@@ -93,6 +93,7 @@ const (
 	roleConnectivity
 	roleOffsets
 	roleShapes
+	roleRefused
 )
 
 type entry struct {

@@ -19,8 +19,9 @@ type Options struct {
 	// Wait bounds the wait for the simulation, unless it is 0.
 	Wait time.Duration
 	// Again has the run, once its simulation is over, attach to the next that writes the address file.
-	// No step of a later simulation is due, since its pictures would replace the first one's.
 	Again bool
+	// DueAgain makes the steps of those later simulations due too. [Run.Next] then returns io.EOF once for each.
+	DueAgain bool
 
 	// Every, unless 0, makes its multiples due, from First up to Last, and with them the step that the simulation
 	// has declared its last. Take them with [Run.Next].
@@ -114,7 +115,7 @@ func Attach(rt *promise.Runtime, options Options) *Run {
 	return r
 }
 
-// Close detaches, and the simulation goes on. It returns what went wrong: due steps that were missed, a replay
+// Close detaches, and the simulation goes on. It returns what went wrong: due steps that were missed or incomplete, a replay
 // that could not be followed, a log that could not be written, or the loss of the simulation.
 func (r *Run) Close() error {
 	r.cancel()
@@ -129,8 +130,8 @@ func (r *Run) Close() error {
 // The simulation is held up if due steps are not taken.
 func (r *Run) Next(ctx context.Context) (*Step, error) {
 	select {
-	case step, ok := <-r.due:
-		if !ok {
+	case step := <-r.due:
+		if step == nil {
 			return nil, io.EOF
 		}
 		return step, nil

@@ -33,6 +33,9 @@ type session struct {
 	log     logWriter
 	scalars map[string]float64 // the newest of each
 	passed  bool               // whether the last due step is behind
+
+	roll        roll
+	toldOfHoles bool
 }
 
 // offer is a step that the simulation holds for oriel. One without a serial says that no more will be due.
@@ -46,15 +49,33 @@ type offer struct {
 // live is the life of a run, from looking for the simulation to the end of the last one.
 func (r *Run) live(ctx context.Context) {
 	defer close(r.done)
-	s := &session{Run: r, options: r.options, endDue: sync.OnceFunc(func() { close(r.due) })}
+	s := r.newSession(ctx)
 	s.run(ctx)
 	_, sameJob := mpi.Neighbour()
 	for r.options.Again && !sameJob && s.ranks != nil && ctx.Err() == nil {
 		r.note("%s is over; the viewer attaches again if it is restarted", s.name)
-		s = &session{Run: r, options: r.options, endDue: func() {}, earlier: s.id()}
-		s.options.Every, s.options.Wait = 0, 0
+		earlier := s.id()
+		s = r.newSession(ctx)
+		s.earlier, s.options.Wait = earlier, 0
+		if !r.options.DueAgain {
+			s.options.Every, s.endDue = 0, func() {}
+		}
 		s.run(ctx)
 	}
+}
+
+func (r *Run) newSession(ctx context.Context) *session {
+	return &session{Run: r, options: r.options, endDue: sync.OnceFunc(func() {
+		if !r.options.DueAgain {
+			close(r.due)
+			return
+		}
+		select {
+		case r.due <- nil:
+		case <-r.undue:
+		case <-ctx.Done():
+		}
+	})}
 }
 
 func (s *session) run(ctx context.Context) {
@@ -83,6 +104,11 @@ func (s *session) run(ctx context.Context) {
 func (s *session) open(ctx context.Context) (err error) {
 	if err = s.find(ctx); err != nil {
 		return err
+	}
+	select {
+	case <-s.undue:
+		s.options.Every = 0
+	default:
 	}
 	if s.ranks, err = s.root.ranks(ctx); err == nil {
 		err = s.introduce()
@@ -255,7 +281,11 @@ func (s *session) fetchAll(ctx context.Context) {
 }
 
 func (s *session) deliver(ctx context.Context, step *Step, due bool) {
-	s.update(func() { s.status.Problem = "" })
+	s.update(func() {
+		if s.status.Problem = ""; step.Incomplete != nil {
+			s.status.Problem = fmt.Sprintf("step %d is incomplete: %v", step.Number, step.Incomplete)
+		}
+	})
 	if len(step.Sets) > 0 {
 		s.replaceLatest(step.hold())
 	}

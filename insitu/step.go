@@ -20,6 +20,8 @@ type Step struct {
 	Sets []Set
 	// Scalars holds the value of each published scalar at this step.
 	Scalars map[string]float64
+	// Incomplete, unless nil, names a rank that failed to publish its part of the step.
+	Incomplete error
 
 	rt      *promise.Runtime
 	key     int64
@@ -56,7 +58,7 @@ func (s *session) fetch(ctx context.Context, o offer) (*Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	sets, err := survey(manifests)
+	sets, refusals, err := survey(manifests)
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +84,7 @@ func (s *session) fetch(ctx context.Context, o offer) (*Step, error) {
 		step.Release()
 		return nil, err
 	}
+	s.checkAttendance(step, o.due, sets, refusals)
 	return step, nil
 }
 
@@ -156,9 +159,13 @@ func (e endpoint) manifest(ctx context.Context, serial int64) ([]published, erro
 	manifest := make([]published, len(entries))
 	for i := 0; i < len(entries) && err == nil; i++ {
 		manifest[i] = published{entry: entries[i], rank: e.Rank, index: i}
-		if entries[i].Role == roleAxis {
-			whole := request{Serial: serial, Entry: int64(i), Run: 8 * entries[i].Size[1], Count: [3]int64{1, 1, 1}}
+		whole := request{Serial: serial, Entry: int64(i), Run: entries[i].Size[1], Count: [3]int64{1, 1, 1}}
+		switch entries[i].Role {
+		case roleAxis:
+			whole.Run *= 8
 			manifest[i].coordinates, err = askList[float64](l, whole)
+		case roleRefused:
+			manifest[i].why, err = askList[byte](l, whole)
 		}
 	}
 	if err != nil {

@@ -13,6 +13,7 @@ type published struct {
 	entry
 	rank, index int
 	coordinates []float64 // of an axis
+	why         []byte    // a call was refused
 }
 
 // set is one data set, as all ranks together have published it.
@@ -23,6 +24,8 @@ type set struct {
 	pieces []*piece
 	bounds []render.Box // of a mesh's pieces
 	holes  []bool       // for each array, whether some of its samples were not published
+	// publishers are the ranks that have published any of it, if only an empty piece.
+	publishers map[int]bool
 	// unfilled are the fields of empty pieces. An empty array's type is often an accident, so it contradicts nothing.
 	unfilled []dataset.Array
 }
@@ -57,28 +60,32 @@ func (p *piece) samples(on dataset.Association) int {
 }
 
 // survey puts the manifests of all ranks together, and refuses ranks that contradict each other.
-func survey(manifests [][]published) ([]*set, error) {
-	var sets []*set
+func survey(manifests [][]published) (sets []*set, refusals []refusal, err error) {
 	byName := map[name]*set{}
 	for _, manifest := range manifests {
 		for i := range manifest {
 			p := &manifest[i]
+			if p.Role == roleRefused {
+				refusals = append(refusals, refusal{p.rank, p.Set.String(), terminated(p.why)})
+				continue
+			}
 			if byName[p.Set] == nil {
-				byName[p.Set] = &set{name: p.Set.String(), header: dataset.Header{Format: "live"}}
+				byName[p.Set] = &set{name: p.Set.String(), publishers: map[int]bool{}, header: dataset.Header{Format: "live"}}
 				sets = append(sets, byName[p.Set])
 			}
+			byName[p.Set].publishers[p.rank] = true
 			if err := byName[p.Set].add(p); err != nil {
-				return nil, fmt.Errorf("the data set %s of rank %d: %w", p.Set, p.rank, err)
+				return nil, nil, fmt.Errorf("the data set %s of rank %d: %w", p.Set, p.rank, err)
 			}
 		}
 	}
 	for _, s := range sets {
 		if err := s.complete(); err != nil {
-			return nil, fmt.Errorf("the data set %s: %w", s.name, err)
+			return nil, nil, fmt.Errorf("the data set %s: %w", s.name, err)
 		}
 		s.findHoles()
 	}
-	return sets, nil
+	return sets, refusals, nil
 }
 
 func (s *set) add(p *published) (err error) {

@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"unsafe"
 )
@@ -78,7 +77,7 @@ func int64s(v [3]int) [3]C.int64_t {
 // array makes sure that the slice holds all of the samples, which C cannot.
 func (s *Simulation) array(a Array, samples [3]int) (C.oriel_array, error) {
 	if a.kind == nil {
-		return C.oriel_array{}, fmt.Errorf("the array %s was not made by Values or Vectors", a.Name)
+		return C.oriel_array{}, s.reject("the array %s was not made by Values or Vectors", a.Name)
 	}
 	size, components, across := int(a.kind.Size()), cmp.Or(a.Components, 1), cmp.Or(a.ComponentStride, 1)
 	packed, last, forward := 1, float64(components-1)*float64(across), across > 0
@@ -91,7 +90,7 @@ func (s *Simulation) array(a Array, samples [3]int) (C.oriel_array, error) {
 		last, forward = last+float64(count-1)*float64(stride), forward && stride >= 0
 	}
 	if held := len(a.bytes) / size; min(samples[0], samples[1], samples[2]) > 0 && (!forward || last >= float64(held)) {
-		return C.oriel_array{}, fmt.Errorf("%s has %d values, too few for %v samples with its components and strides", a.Name, held, samples)
+		return C.oriel_array{}, s.reject("%s has %d values, too few for %v samples with its components and strides", a.Name, held, samples)
 	}
 	c := C.oriel_array{
 		name: s.text(a.Name), data: pin(s, a.bytes), _type: types[a.kind.Kind()], components: C.int(components),
@@ -110,7 +109,7 @@ func (s *Simulation) PublishBlock(set string, grid Grid, block Block, field Arra
 	var samples [3]int
 	for axis, along := range grid.Coordinates {
 		if along != nil && len(along) != grid.Points[axis] {
-			return fmt.Errorf("the grid of %s has %d points along %c, but %d coordinates", set, grid.Points[axis], "xyz"[axis], len(along))
+			return s.reject("the grid of %s has %d points along %c, but %d coordinates", set, grid.Points[axis], "xyz"[axis], len(along))
 		}
 		g.origin[axis], g.spacing[axis], g.coordinates[axis] = C.double(grid.Origin[axis]), C.double(grid.Spacing[axis]), (*C.double)(pin(s, along))
 		samples[axis] = block.GhostsBefore[axis] + block.Size[axis] + block.GhostsAfter[axis]
@@ -166,10 +165,10 @@ func (s *Simulation) PublishMesh(set string, mesh Mesh, fields ...Array) error {
 		m.shapes = (*C.uint8_t)(pin(s, mesh.Shapes))
 	}
 	if len(mesh.Shapes) != 1 && len(mesh.Shapes) != mesh.Cells || len(mesh.Offsets) > 0 && len(mesh.Offsets) != mesh.Cells+1 {
-		return fmt.Errorf("%d shapes and %d offsets do not describe the %d cells of %s", len(mesh.Shapes), len(mesh.Offsets), mesh.Cells, set)
+		return s.reject("%d shapes and %d offsets do not describe the %d cells of %s", len(mesh.Shapes), len(mesh.Offsets), mesh.Cells, set)
 	}
 	if length := C.oriel_connectivity_length(&m); int(length) > len(mesh.Connectivity) {
-		return fmt.Errorf("the cells of %s have %d corners, but its connectivity has %d", set, length, len(mesh.Connectivity))
+		return s.reject("the cells of %s have %d corners, but its connectivity has %d", set, length, len(mesh.Connectivity))
 	}
 	return s.result(C.oriel_publish_mesh(s.o, s.text(set), &m, &lists[1], C.int(len(fields))))
 }

@@ -13,6 +13,7 @@ import "C"
 
 import (
 	"errors"
+	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -83,6 +84,13 @@ func (s *Simulation) result(status C.int) error {
 		return errors.New(C.GoString(C.oriel_error(s.o)))
 	}
 	return nil
+}
+
+// reject refuses a call as the library does, so that oriel hears of the data that the step lacks.
+func (s *Simulation) reject(format string, args ...any) error {
+	why := fmt.Sprintf(format, args...)
+	C.oriel_reject(s.o, s.text(why))
+	return errors.New(why)
 }
 
 // Declare declares a parameter that can be steered from low to high. All ranks declare the same ones, in the same order.

@@ -72,8 +72,9 @@ struct request {
 /* UNREADY: the rank has dropped a viewer's step, and is preparing its memory for a later one. */
 enum refusal { GONE = -1, OVERFLOWED = -2, MALFORMED = -3, UNREADY = -4 };
 
-/* An AXIS follows its BLOCK. POSITIONS opens a piece of particles or of a mesh, and the rest of it follows. */
-enum role { BLOCK = 1, AXIS, POSITIONS, FIELD, CONNECTIVITY, OFFSETS, SHAPES };
+/* An AXIS follows its BLOCK. POSITIONS opens a piece of particles or of a mesh, and the rest of it follows.
+ * REFUSED stands for a call that failed; its bytes say why, and its set may have no name. */
+enum role { BLOCK = 1, AXIS, POSITIONS, FIELD, CONNECTIVITY, OFFSETS, SHAPES, REFUSED };
 
 /* One copied array. A manifest is a step's entries, in the order in which they were published. */
 struct entry {

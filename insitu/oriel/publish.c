@@ -71,6 +71,21 @@ static void copy_list(oriel *o, const char *set, enum role role, const oriel_arr
 	copy_array(o, &e, a, &list);
 }
 
+/* Tells oriel that the step lacks what a call was refused for. set may be NULL, or be the cause of the refusal. */
+static int refused(oriel *o, const char *set) {
+	if (!o || !o->filling) return -1;
+	oriel_array why = {.data = o->error, .type = ORIEL_UINT8};
+	copy_list(o, set && strlen(set) < NAME_BYTES ? set : "", REFUSED, &why, (int64_t)strlen(o->error) + 1, NULL);
+	return -1;
+}
+
+int oriel_reject(oriel *o, const char *why) {
+	if (!o) return -1;
+	o->piece.set[0] = 0; /* the call may have been for a piece, whose fields must not go to the one before */
+	oriel_refuse(o, "%s", why);
+	return refused(o, NULL);
+}
+
 static int64_t samples_along(const oriel_grid *g, int axis, bool on_cells) {
 	return on_cells && g->points[axis] > 1 ? g->points[axis] - 1 : g->points[axis];
 }
@@ -113,10 +128,10 @@ static int check_block(oriel *o, const oriel_grid *g, const oriel_block *b, cons
 
 int oriel_publish_block(oriel *o, const char *set, const oriel_grid *grid, const oriel_block *block, const oriel_array *field) {
 	bool empty = block && (!block->size[0] || !block->size[1] || !block->size[2]);
-	if (check_set(o, set) || check_grid(o, set, grid) || check_field(o, field, empty)) return -1;
+	if (check_set(o, set) || check_grid(o, set, grid) || check_field(o, field, empty)) return refused(o, set);
 	oriel_block b = block ? *block : (oriel_block){0};
 	for (int axis = 0; !block && axis < 3; axis++) b.size[axis] = samples_along(grid, axis, field->on_cells);
-	if (check_block(o, grid, &b, field)) return -1;
+	if (check_block(o, grid, &b, field)) return refused(o, set);
 	if (!o->filling || empty) return 0;
 
 	struct entry e = new_entry(set, BLOCK, field, b.size);
@@ -162,25 +177,33 @@ static void add_piece(oriel *o, const char *set, const oriel_mesh *m, const orie
 	for (int i = 0; i < field_count; i++) copy_list(o, set, FIELD, &fields[i], fields[i].on_cells ? m->cells : m->points, NULL);
 }
 
-int oriel_publish_particles(oriel *o, const char *set, int64_t count, const oriel_array *positions,
-                            const oriel_array *fields, int field_count) {
-	if (check_set(o, set)) return -1;
+static int check_particles(oriel *o, const char *set, int64_t count, const oriel_array *positions, const oriel_array *fields, int field_count) {
 	if (!positions) return oriel_refuse(o, "the positions of %s are NULL", set);
-	oriel_mesh m = {.points = count, .positions = *positions};
-	if (check_piece(o, set, &m, fields, field_count)) return -1;
+	if (check_piece(o, set, &(oriel_mesh){.points = count, .positions = *positions}, fields, field_count)) return -1;
 	for (int i = 0; i < field_count; i++)
 		if (fields[i].on_cells) return oriel_refuse(o, "%s is on cells, but particles have none", fields[i].name);
-	add_piece(o, set, &m, fields, field_count);
 	return 0;
 }
 
-int oriel_publish_field(oriel *o, int64_t count, const oriel_array *field) {
-	if (!o || check_field(o, field, count == 0)) return -1;
+int oriel_publish_particles(oriel *o, const char *set, int64_t count, const oriel_array *positions,
+                            const oriel_array *fields, int field_count) {
+	if (check_set(o, set) || check_particles(o, set, count, positions, fields, field_count)) return refused(o, set);
+	add_piece(o, set, &(oriel_mesh){.points = count, .positions = *positions}, fields, field_count);
+	return 0;
+}
+
+static int check_further_field(oriel *o, int64_t count, const oriel_array *field) {
+	if (check_field(o, field, count == 0)) return -1;
 	if (!o->piece.set[0]) return oriel_refuse(o, "publish %s right after its particles or its piece of a mesh", field->name);
 	int64_t wanted = field->on_cells ? o->piece.cells : o->piece.points;
-	if (count != wanted)
-		return oriel_refuse(o, "%s has %" PRId64 " values, but its piece of %s has %" PRId64 " %s", field->name, count, o->piece.set, wanted,
-		                    field->on_cells ? "cells" : "points");
+	if (count == wanted) return 0;
+	return oriel_refuse(o, "%s has %" PRId64 " values, but its piece of %s has %" PRId64 " %s", field->name, count, o->piece.set, wanted,
+	                    field->on_cells ? "cells" : "points");
+}
+
+/* A piece that lacks a field leaves a hole that oriel can see, so the refusal need not name its set. */
+int oriel_publish_field(oriel *o, int64_t count, const oriel_array *field) {
+	if (!o || check_further_field(o, count, field)) return refused(o, NULL);
 	if (o->filling) copy_list(o, o->piece.set, FIELD, field, count, NULL);
 	return 0;
 }
@@ -242,10 +265,13 @@ static int check_cells(oriel *o, const char *set, const oriel_mesh *m) {
 }
 
 /* The cells are read through only when the step is wanted. */
-int oriel_publish_mesh(oriel *o, const char *set, const oriel_mesh *m, const oriel_array *fields, int field_count) {
-	if (check_set(o, set)) return -1;
+static int check_mesh(oriel *o, const char *set, const oriel_mesh *m, const oriel_array *fields, int field_count) {
 	if (!m) return oriel_refuse(o, "the mesh of %s is NULL", set);
-	if (check_piece(o, set, m, fields, field_count) || check_description(o, set, m) || (o->filling && check_cells(o, set, m))) return -1;
+	return check_piece(o, set, m, fields, field_count) || check_description(o, set, m) || (o->filling && check_cells(o, set, m));
+}
+
+int oriel_publish_mesh(oriel *o, const char *set, const oriel_mesh *m, const oriel_array *fields, int field_count) {
+	if (check_set(o, set) || check_mesh(o, set, m, fields, field_count)) return refused(o, set);
 	add_piece(o, set, m, fields, field_count);
 	if (!o->filling) return 0;
 	copy_list(o, set, CONNECTIVITY, &(oriel_array){.data = m->connectivity, .type = m->index_type}, oriel_connectivity_length(m),

@@ -38,12 +38,6 @@ int oriel_refuse(oriel *o, const char *format, ...) {
 	return -1;
 }
 
-int oriel_reject(oriel *o, const char *why) {
-	if (!o) return -1;
-	o->piece.set[0] = 0; /* the call may have been for a piece, whose fields must not go to the one before */
-	return oriel_refuse(o, "%s", why);
-}
-
 const char *oriel_error(const oriel *o) { return o ? o->error : "oriel_start ran out of memory"; }
 
 int oriel_check_name(oriel *o, const char *what, const char *name) {

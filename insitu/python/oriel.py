@@ -82,6 +82,7 @@ def _library() -> ctypes.CDLL:
         "start": (c_void_p, c_char_p, POINTER(_Group)),
         "stop": (None, c_void_p),
         "error": (c_char_p, c_void_p),
+        "reject": (c_int, *named),
         "declare": (c_int, *named, c_double, c_double, c_double),
         "declare_integer": (c_int, *named, c_int, c_int, c_int),
         "declare_last_step": (None, c_void_p, c_int64),
@@ -206,6 +207,15 @@ class Simulation:
             why = self._calls.oriel_error(self._handle) if self._handle else b"the simulation has been stopped"
             raise ValueError(why.decode(errors="replace"))
 
+    @contextmanager
+    def _preparing(self) -> Iterator[None]:
+        """Tells oriel of data that fails before the library sees it, in case the program goes on without that data."""
+        try:
+            yield
+        except (TypeError, ValueError) as failure:
+            self._calls.oriel_reject(self._handle, str(failure).encode(errors="replace"))
+            raise
+
     def declare(self, name: str, value: float, low: float, high: float, *, integer: bool = False) -> None:
         """Declares a parameter that can be steered. All ranks declare the same ones, in the same order."""
         if integer and not all(isinstance(x, Integral) and -(2**31) <= int(x) < 2**31 for x in (value, low, high)):
@@ -239,26 +249,28 @@ class Simulation:
         self, dataset: str, grid: Grid, name: str, values: ArrayLike, start: Sequence[int] = (), *, on_cells: bool = False
     ) -> None:
         """Adds a block of one field, whose first sample has the index start in the grid."""
-        array, axes = _usable(name, values), len(grid.points)
-        field = _describe(name, array, axes, on_cells)
-        along = [np.ascontiguousarray(_usable("coordinates", c), np.float64) for c in grid.coordinates]
-        if along and [c.shape for c in along] != [(n,) for n in grid.points]:
-            raise ValueError(f"the coordinates of {dataset} do not fit its {tuple(grid.points)} points")
-        whole = _Grid(
-            _three(grid.points, 1), _three(grid.origin, 0), _three(grid.spacing, 1), _three([c.ctypes.data for c in along], None)
-        )
-        block = _Block(_three(start, 0), _three(array.shape[:axes], 1))
+        with self._preparing():
+            array, axes = _usable(name, values), len(grid.points)
+            field = _describe(name, array, axes, on_cells)
+            along = [np.ascontiguousarray(_usable("coordinates", c), np.float64) for c in grid.coordinates]
+            if along and [c.shape for c in along] != [(n,) for n in grid.points]:
+                raise ValueError(f"the coordinates of {dataset} do not fit its {tuple(grid.points)} points")
+            whole = _Grid(
+                _three(grid.points, 1), _three(grid.origin, 0), _three(grid.spacing, 1), _three([c.ctypes.data for c in along], None)
+            )
+            block = _Block(_three(start, 0), _three(array.shape[:axes], 1))
         self._check(self._calls.oriel_publish_block(self._handle, dataset.encode(), whole, block, field))
 
     def publish_particles(self, dataset: str, positions: ArrayLike, fields: Mapping[str, ArrayLike] | None = None) -> None:
         """Adds particles. positions has a row of two or three numbers for each. One whose position is masked is left out."""
-        array = _usable("positions", positions)
-        if np.ma.is_masked(positions) and array.ndim == 2:
-            placed = ~np.ma.getmaskarray(positions).any(axis=1)
-            array, fields = array[placed], {name: _list(name, f, len(array))[placed] for name, f in (fields or {}).items()}
-        where = _describe("positions", array, 1)
-        lists = _lists(fields, len(array), on_cells=False)
-        packed = (_Array * len(lists))(*lists)
+        with self._preparing():
+            array = _usable("positions", positions)
+            if np.ma.is_masked(positions) and array.ndim == 2:
+                placed = ~np.ma.getmaskarray(positions).any(axis=1)
+                array, fields = array[placed], {name: _list(name, f, len(array))[placed] for name, f in (fields or {}).items()}
+            where = _describe("positions", array, 1)
+            lists = _lists(fields, len(array), on_cells=False)
+            packed = (_Array * len(lists))(*lists)
         self._check(self._calls.oriel_publish_particles(self._handle, dataset.encode(), len(array), where, packed, len(lists)))
 
     def publish_mesh(
@@ -271,15 +283,16 @@ class Simulation:
         cell_fields: Mapping[str, ArrayLike] | None = None,
     ) -> None:
         """Adds a piece of a mesh. cells has a row of corners for each cell. For several shapes, add a piece for each."""
-        if np.ma.is_masked(positions) or np.ma.is_masked(cells):
-            raise ValueError(f"the positions or cells of {dataset} are masked; leave those cells out, or mask a field instead")
-        array, corners = _usable("positions", positions), np.ascontiguousarray(_usable("cells", cells))
-        if shape not in SHAPES or corners.ndim != 2:
-            raise ValueError(f"{dataset} needs a row of corners for each cell, and a shape among {', '.join(SHAPES)}")
-        where = _describe("positions", array, 1)
-        mesh = _Mesh(len(array), len(corners), where, corners.ctypes.data, shape=SHAPES[shape], index_type=_TYPES[corners.dtype])
-        if self._calls.oriel_connectivity_length(mesh) != corners.size:
-            raise ValueError(f"a {shape} does not have {corners.shape[1]} corners")
-        lists = _lists(point_fields, len(array), on_cells=False) + _lists(cell_fields, len(corners), on_cells=True)
-        packed = (_Array * len(lists))(*lists)
+        with self._preparing():
+            if np.ma.is_masked(positions) or np.ma.is_masked(cells):
+                raise ValueError(f"the positions or cells of {dataset} are masked; leave those cells out, or mask a field instead")
+            array, corners = _usable("positions", positions), np.ascontiguousarray(_usable("cells", cells))
+            if shape not in SHAPES or corners.ndim != 2:
+                raise ValueError(f"{dataset} needs a row of corners for each cell, and a shape among {', '.join(SHAPES)}")
+            where = _describe("positions", array, 1)
+            mesh = _Mesh(len(array), len(corners), where, corners.ctypes.data, shape=SHAPES[shape], index_type=_TYPES[corners.dtype])
+            if self._calls.oriel_connectivity_length(mesh) != corners.size:
+                raise ValueError(f"a {shape} does not have {corners.shape[1]} corners")
+            lists = _lists(point_fields, len(array), on_cells=False) + _lists(cell_fields, len(corners), on_cells=True)
+            packed = (_Array * len(lists))(*lists)
         self._check(self._calls.oriel_publish_mesh(self._handle, dataset.encode(), mesh, packed, len(lists)))
