@@ -22,10 +22,10 @@ func TestSameJob(t *testing.T) {
 	t.Parallel()
 	testenv.EachMPI(t, func(t *testing.T, m testenv.MPI) {
 		f := newFolder(t)
-		f.write("job.toml", job("grayscott.oriel", "live-{step}.png", plainVolume+"[live]\nevery = 20"))
+		f.write("job.toml", job("grayscott.oriel", "live-{step}.png", fixedVolume+"[live]\nevery = 20"))
 		testenv.Output(t, f.here(m.Mpirun(t, "-np", "3", grayscott(t, m), "24", "45", cubeDump, ":", "-np", "3", m.Oriel(t), "run", "job.toml")))
 		f.expectDrawn("live-000040.png")
-		f.expectLikeDump("live-000045.png", cubeDump, plainVolume, 3)
+		f.expectLikeDump("live-000045.png", cubeDump, fixedVolume, 3)
 	})
 }
 
@@ -41,8 +41,8 @@ func TestAnotherMPIOverTCPWithACondition(t *testing.T) {
 	f := newFolder(t)
 	simulation := testenv.MPICH.Launch(t, 2, grayscott(t, testenv.MPICH), "24", "80", cubeDump)
 	when := "[live]\nevery = 20\nwhen = 'step != 40 && max(u + v) > 0.9 && min(v) < mean_v && time > 20'"
-	f.beside(job("grayscott.oriel", "{frame}.png", plainVolume+when), "grayscott", f.here(simulation, "ORIEL_LISTEN=127.0.0.1"))
-	f.expectLikeDump("0001.png", cubeDump, plainVolume, 4)
+	f.beside(job("grayscott.oriel", "{frame}.png", fixedVolume+when), "grayscott", f.here(simulation, "ORIEL_LISTEN=127.0.0.1"))
+	f.expectLikeDump("0001.png", cubeDump, fixedVolume, 4)
 	if frames := must(filepath.Glob(f.path("000*.png"))); len(frames) != 2 {
 		t.Errorf("the frames are %v, but the condition holds at steps 60 and 80", frames)
 	}

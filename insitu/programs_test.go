@@ -114,6 +114,9 @@ func job(data, picture, rest string) string {
 
 const plainVolume = "[[layer]]\nkind = 'volume'\nlabel = 'field'\n"
 
+// fixedVolume leaves nothing to be chosen from earlier steps, which a dump of the last one lacks.
+const fixedVolume = plainVolume + "colormap = 'plasma'\nrange = [0, 0.5]\nextinction = [[0.05, 0], [0.5, 2]]\nshade = true\n"
+
 // expectLikeDump draws a file with as many executors as drew the live picture, so that the two must be equal.
 func (f folder) expectLikeDump(picture, dump, rest string, ranks int) {
 	f.Helper()

@@ -6,9 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime/debug"
-	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -48,13 +46,7 @@ func newEntry(frame int, content []byte) journalEntry {
 	return journalEntry{frame, int64(len(content)), fmt.Sprintf("%x", sha256.Sum256(content))}
 }
 
-// journalPath is in the deepest folder that all frames share, and tells outputs and parts apart.
-func (p *Plan) journalPath() string {
-	before, _, _ := strings.Cut(p.output.stills, framePlaceholder)
-	dir, _ := filepath.Split(before)
-	id := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d/%d", strings.TrimPrefix(p.output.stills, dir), p.part.Index, max(1, p.part.Count)))
-	return filepath.Join(dir, fmt.Sprintf(".oriel-%x.resume", id[:4]))
-}
+func (p *Plan) journalPath() string { return p.output.recordPath(p.part, ".resume") }
 
 // fingerprint hashes the settings, the state of every input file and the program's version.
 // It leaves out what cannot change a picture: ranks, threads, memory and the [slurm] table.

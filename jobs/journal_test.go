@@ -34,3 +34,18 @@ func TestJournalVersion1(t *testing.T) {
 		}
 	}
 }
+
+// Version 1 of a record is found by its name, so the name must stay as it is too.
+func TestRecordsOfVersion1AreFound(t *testing.T) {
+	dir := t.TempDir()
+	stills := output{stills: filepath.Join(dir, "a-{frame}.png")}
+	for part, want := range map[Part]string{{}: ".oriel-b1117364.resume", {Index: 1, Count: 3}: ".oriel-7ef6dee4.resume"} {
+		if got := (&Plan{output: stills, part: part}).journalPath(); got != filepath.Join(dir, want) {
+			t.Errorf("the journal of part %v is %s, want %s", part, got, want)
+		}
+	}
+	write(t, dir, ".oriel-b1117364.live", "oriel-live-frames 1 3fa9c2d41b07e655\n")
+	if got := stills.owner(); got != "3fa9c2d41b07e655" {
+		t.Errorf("the mark names the run %q", got)
+	}
+}

@@ -46,12 +46,15 @@ func (p *Plan) Attach(ctx context.Context, rt *promise.Runtime, renderer *render
 			return nil, err
 		}
 	}
-	wanted.Again = true
+	wanted.Again, wanted.DueAgain = true, true
 	a := &Attached{Run: insitu.Attach(rt, wanted), plan: p, recorded: make(chan error, 1)}
 	ctx, a.stop = context.WithCancel(ctx)
 	go func() {
-		r := recorder{Plan: p, options: options, result: new(Result), renderer: renderer, run: a.Run}
-		err := r.record(ctx)
+		var err error
+		for more := true; more; more = err == nil && p.manySteps() { // a turn for each run of the simulation
+			r := recorder{Plan: p, options: options, result: new(Result), renderer: renderer, run: a.Run}
+			err = r.record(ctx)
+		}
 		if ctx.Err() != nil {
 			err = nil
 		} else if err != nil {

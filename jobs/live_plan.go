@@ -118,8 +118,8 @@ func (p *Plan) manySteps() bool {
 	return HoldsManyFrames(p.job.Image.Path) || strings.Contains(p.job.Image.Path, stepPlaceholder)
 }
 
-func (p *Plan) liveStill(frame int, step int64) string {
-	return strings.ReplaceAll(p.output.still(frame), stepPlaceholder, fmt.Sprintf("%06d", step))
+func (o output) liveStill(frame int, step int64) string {
+	return strings.ReplaceAll(o.still(frame), stepPlaceholder, fmt.Sprintf("%06d", step))
 }
 
 // liveOptions ask for no due steps; see [Plan.withOutputs].
@@ -137,7 +137,7 @@ func (p *Plan) withOutputs(o insitu.Options) (insitu.Options, error) {
 	if last := p.job.Data.Last; last != nil {
 		o.Last = new(int64(*last))
 	}
-	if err := atomicfile.Check(cmp.Or(p.output.movie, p.liveStill(0, o.First))); err != nil {
+	if err := atomicfile.Check(cmp.Or(p.output.movie, p.output.liveStill(0, o.First))); err != nil {
 		return o, fault.Input(err)
 	}
 	return o, nil

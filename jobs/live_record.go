@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/oriel-hpc/oriel/insitu"
-	"github.com/oriel-hpc/oriel/internal/atomicfile"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
 )
@@ -25,9 +22,16 @@ type recorder struct {
 	renderer *render.Renderer
 	run      *insitu.Run
 
-	writer *writer // nil until the first picture
-	due    int     // steps taken
-	next   int     // frame
+	due        int // steps taken
+	next       int // frame
+	told       int // notes on the look, which mostly come again at each step
+	looks      auto.Held
+	incomplete error // what a picture lacks
+
+	// These are set at the first picture.
+	runID  string
+	claim  *claim
+	writer *writer
 }
 
 // record returns when no more steps are due. However it ends, the frames so far make a whole movie.
@@ -43,17 +47,18 @@ func (r *recorder) record(ctx context.Context) (err error) {
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	if r.writer == nil {
-		return err
+	err = cmp.Or(r.finish(), err)
+	if ctx.Err() == nil {
+		r.salvage(ctx)
 	}
-	return cmp.Or(r.finish(), err)
+	return err
 }
 
 // close detaches. Steps that were missed after a single picture was taken do not matter.
 func (r *recorder) close() error {
 	err := r.run.Close()
 	if !r.manySteps() && len(r.result.Frames) > 0 && r.live.replay == nil {
-		return nil
+		return r.incomplete
 	}
 	return err
 }
@@ -85,80 +90,79 @@ func (r *recorder) take(ctx context.Context, at *insitu.Step) error {
 	return r.job.Locate(err)
 }
 
-// chooseLook makes the open choices afresh for each step, since nothing is known of the steps to come.
+// chooseLook holds the open choices from step to step, so that pictures can be compared.
 func (r *recorder) chooseLook(ctx context.Context, data *render.Step, sources []auto.Source) (_ *auto.Look, err error) {
-	r.result.Look, err = auto.Complete(ctx, r.settings(sources), auto.Data{Sources: sources, Poses: r.poses(), Steps: auto.Only(data)})
+	r.result.Look, err = r.looks.Complete(ctx, r.settings(sources), auto.Data{Sources: sources, Poses: r.poses(), Steps: auto.Only(data)})
+	for ; err == nil && r.told < len(r.result.Look.Notes); r.told++ {
+		r.options.note("%s", r.result.Look.Notes[r.told])
+	}
 	return r.result.Look, err
 }
 
 func (r *recorder) draw(ctx context.Context, data *render.Step, look *auto.Look, at *insitu.Step) error {
 	if r.writer == nil {
-		if err := r.begin(context.WithoutCancel(ctx)); err != nil {
+		if err := r.begin(context.WithoutCancel(ctx), at.Number); err != nil {
 			return err
 		}
 	}
 	s := &shot{
-		frame: r.next, path: r.liveStill(r.next, at.Number),
+		frame: r.next, path: r.claim.liveStill(r.next, at.Number),
 		look: look, camera: r.pose(r.next).Apply(look.Scene.Camera), moment: auto.Moment{Step: int(at.Number), Time: at.Time, HasTime: true},
 	}
 	if err := r.writer.draw(ctx, data, s); err != nil {
 		return err
 	}
-	r.result.Frames = append(r.result.Frames, Frame{Frame: s.frame, Step: s.moment.Step, Path: cmp.Or(r.output.movie, s.path), MS: milliseconds(s.took)})
+	r.result.Frames = append(r.result.Frames, Frame{Frame: s.frame, Step: s.moment.Step, Path: cmp.Or(r.claim.movie, s.path), MS: milliseconds(s.took)})
 	r.writer.put(s)
+	if at.Incomplete != nil {
+		r.incomplete = fmt.Errorf("data is missing from step %d: %w", at.Number, at.Incomplete)
+	}
 	r.next++
 	return nil
 }
 
-// begin starts the writer, after any frames that an earlier oriel made of the same run.
-func (r *recorder) begin(ctx context.Context) error {
-	earlier, err := r.earlierFrames()
-	if err != nil {
+// begin claims an output for the run whose first picture is of a step, and starts the writer after any frames that it has.
+func (r *recorder) begin(ctx context.Context, step int64) (err error) {
+	r.runID = r.run.Status().ID
+	if r.claim, err = r.output.claimFor(r.runID, step, r.pictureSize()); err != nil {
 		return err
 	}
-	r.writer, err = r.newWriter(ctx, func(frame int) {
-		if frame >= earlier {
+	if r.result.Output = r.claim.movie; r.claim.output != r.output {
+		r.options.note("%s is taken, so this run goes to %s", r.job.Image.Path, cmp.Or(r.claim.movie, r.claim.stills))
+	}
+	var earlier []int64
+	if strings.Contains(r.claim.stills, framePlaceholder) {
+		earlier = r.claim.existing(framePlaceholder)
+	}
+	if len(earlier) > 0 {
+		r.next = int(earlier[len(earlier)-1]) + 1
+		r.options.note("going on at frame %d, after those that are there", r.next)
+	}
+	first := r.next
+	r.writer, err = r.newWriter(ctx, r.claim.output, r.pictureSize(), func(frame int) {
+		if frame >= first {
 			r.result.Stored++
 		}
 	})
-	for ; r.next < earlier && err == nil; r.next++ {
-		err = r.writer.keep(r.next)
-	}
-	return err
-}
-
-// earlierFrames counts the numbered frames of this run. They cannot be made again, so they must not be replaced.
-// A hidden file names the run, and its age tells the run's frames from those of a longer run before it.
-func (r *recorder) earlierFrames() (count int, err error) {
-	if !strings.Contains(r.output.stills, framePlaceholder) || strings.Contains(r.output.stills, stepPlaceholder) {
-		return 0, nil
-	}
-	mark := fmt.Sprintf("oriel-live-frames 1 %s\n", r.run.Status().ID)
-	if found, _ := os.ReadFile(r.markPath()); string(found) != mark {
-		return 0, atomicfile.WriteBytes(r.markPath(), []byte(mark))
-	}
-	marked, err := os.Stat(r.markPath())
-	for ; err == nil; count++ {
-		if frame, missing := os.Stat(r.output.still(count)); missing != nil || frame.ModTime().Before(marked.ModTime()) {
-			break
-		}
-	}
-	r.options.note("going on after the %d frames that this run already has", count)
-	return count, err
-}
-
-func (r *recorder) markPath() string { return strings.TrimSuffix(r.journalPath(), ".resume") + ".live" }
-
-// finish completes the output. What another oriel would need to go on is kept while the simulation runs.
-func (r *recorder) finish() error {
-	err := r.writer.close(len(r.result.Frames) > 0)
-	status := r.run.Status()
-	if last := r.job.Data.Last; err != nil || status.State != insitu.Ended && (last == nil || status.Step <= int64(*last)) {
+	if err != nil || r.claim.movie == "" {
 		return err
 	}
-	_ = os.Remove(r.markPath()) // there may be none
-	if r.output.movie != "" {
-		return os.RemoveAll(filepath.Dir(r.output.stills))
+	return r.writer.keepAll(earlier)
+}
+
+// finish completes the output. What another oriel would need to go on is kept while the simulation may still be running.
+func (r *recorder) finish() error {
+	if r.claim == nil {
+		return nil
 	}
-	return nil
+	defer r.claim.close()
+	if r.writer == nil {
+		return nil
+	}
+	err := r.writer.close(len(r.result.Frames) > 0)
+	status, last := r.run.Status(), r.job.Data.Last
+	if over := status.ID != r.runID || status.State == insitu.Ended || last != nil && status.Step > int64(*last); err != nil || !over {
+		return err
+	}
+	return r.claim.tidy()
 }

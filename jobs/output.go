@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -49,7 +50,7 @@ func newOutput(c *setting.Checker, im Image, placeholders ...string) output {
 	case err != nil:
 		c.Fail("path", fmt.Errorf("%w, or in .cdb for a Cinema database", err))
 	case format == encode.MP4:
-		o = output{stills: filepath.Join(filepath.Dir(path), "."+name+".frames", framePlaceholder+".png"), movie: path}
+		o = movieOutput(path)
 		_, err := encode.FindFFmpeg()
 		c.Fail("path", err)
 	}
@@ -59,6 +60,18 @@ func newOutput(c *setting.Checker, im Image, placeholders ...string) output {
 	}
 	c.Require(!im.Transparent || o.movie == "" && o.format == encode.PNG, "transparent", "only .png keeps transparency")
 	return o
+}
+
+func movieOutput(path string) output {
+	return output{stills: filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".frames", framePlaceholder+".png"), movie: path}
+}
+
+// recordPath names a hidden file in the deepest folder that all frames share. It tells outputs and parts apart.
+func (o output) recordPath(part Part, extension string) string {
+	before, _, _ := strings.Cut(strings.ReplaceAll(o.stills, stepPlaceholder, framePlaceholder), framePlaceholder)
+	dir, _ := filepath.Split(before)
+	id := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d/%d", strings.TrimPrefix(o.stills, dir), part.Index, max(1, part.Count)))
+	return filepath.Join(dir, fmt.Sprintf(".oriel-%x%s", id[:4], extension))
 }
 
 func (o output) still(frame int) string {

@@ -42,6 +42,7 @@ func (p *Plan) Run(ctx context.Context, rt *promise.Runtime, options Options) (*
 	if result.Stored == len(result.Frames) && result.Stored > 0 && !r.writer.shown.Load() {
 		options.note("%s", explainBlank(ctx, r.loader.current, result.Look.Scene))
 	}
+	r.noteOlderFrames()
 	return result, r.finish()
 }
 
@@ -96,7 +97,7 @@ func (r *run) renderAll(ctx context.Context) (err error) {
 			return r.job.Locate(err)
 		}
 	}
-	if r.writer, err = r.newWriter(ctx, r.finished); err != nil {
+	if r.writer, err = r.newWriter(ctx, r.output, r.pictureSize(), r.finished); err != nil {
 		return err
 	}
 	if r.Frames() > 1 {

@@ -60,21 +60,25 @@ type writer struct {
 }
 
 // newWriter starts a writer, which must be closed.
-func (p *Plan) newWriter(ctx context.Context, finished func(frame int)) (w *writer, err error) {
-	size := p.job.Image.Pixels()
-	w = &writer{output: p.output, size: image.Pt(size[0], size[1]), finished: finished, previous: make(chan struct{})}
+func (p *Plan) newWriter(ctx context.Context, o output, size image.Point, finished func(frame int)) (w *writer, err error) {
+	w = &writer{output: o, size: size, finished: finished, previous: make(chan struct{})}
 	close(w.previous)
-	if p.output.movie != "" {
-		if w.movie, err = encode.NewMovie(ctx, p.output.movie, w.size, setting.Or(p.job.Image.FPS, defaultFPS)); err != nil {
+	if o.movie != "" {
+		if w.movie, err = encode.NewMovie(ctx, o.movie, w.size, setting.Or(p.job.Image.FPS, defaultFPS)); err != nil {
 			return nil, err
 		}
 	}
-	w.free = make(chan *image.NRGBA, max(2, min(maxPictures, runtime.GOMAXPROCS(0)+1, maxPictureBytes/(4*size[0]*size[1]))))
+	w.free = make(chan *image.NRGBA, max(2, min(maxPictures, runtime.GOMAXPROCS(0)+1, maxPictureBytes/(4*size.X*size.Y))))
 	for range cap(w.free) {
 		w.free <- nil
 	}
 	w.group, w.failed = errgroup.WithContext(ctx)
 	return w, nil
+}
+
+func (p *Plan) pictureSize() image.Point {
+	size := p.job.Image.Pixels()
+	return image.Pt(size[0], size[1])
 }
 
 // take waits for a picture to render into.
@@ -135,6 +139,15 @@ func (w *writer) keep(frame int) error {
 		}
 		return readStill(w.output.still(frame), picture)
 	})
+	return nil
+}
+
+func (w *writer) keepAll(frames []int64) error {
+	for _, frame := range frames {
+		if err := w.keep(int(frame)); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -145,11 +145,18 @@ func Sweep(paths ...string) {
 		stems[dir][draftStem(path)] = true
 	}
 	for dir, wanted := range stems {
-		entries, _ := os.ReadDir(dir) // a folder that is not there holds no drafts
-		for _, entry := range entries {
-			if match := draftPattern.FindStringSubmatch(entry.Name()); match != nil && wanted[match[1]] {
-				_ = os.Remove(filepath.Join(dir, entry.Name()))
-			}
+		sweep(dir, func(stem string) bool { return wanted[stem] })
+	}
+}
+
+// SweepMatching is Sweep for the files of a folder whose names match a pattern.
+func SweepMatching(dir string, names *regexp.Regexp) { sweep(dir, names.MatchString) }
+
+func sweep(dir string, wanted func(stem string) bool) {
+	entries, _ := os.ReadDir(dir) // a folder that is not there holds no drafts
+	for _, entry := range entries {
+		if match := draftPattern.FindStringSubmatch(entry.Name()); match != nil && wanted(match[1]) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
 }
