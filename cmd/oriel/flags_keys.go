@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -82,9 +80,8 @@ func jobFromFlags(cmd *cobra.Command, files []string, output string) (*jobs.Job,
 	if err := checkAreData(cmd.Name(), files); err != nil {
 		return nil, err
 	}
-	name := strings.TrimSuffix(filepath.Base(files[0]), ".gz")
 	job := &jobs.Job{Data: jobs.Data{Path: slices.Clone(files)}}
-	job.Image.Path = cmp.Or(output, strings.TrimSuffix(name, filepath.Ext(name))+".png")
+	job.Image.Path = output
 	for _, flag := range givenKeys(cmd) {
 		if err := job.Set(flag.key, cmd.Flags().Lookup(flag.name).Value.String()); err != nil {
 			return nil, fault.Inputf("--%s: %w", flag.name, err)

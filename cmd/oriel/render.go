@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -27,14 +29,28 @@ Into one still, a file of many time steps gives its first, or the one that --ste
 	step := cmd.Flags().Int("step", 0, "show only time step `N`, counting from 0, or from the end if negative")
 	addKeyFlags(cmd, rawKeys, lookKeys, fileKeys)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		job, err := jobFromFlags(cmd, files, *output)
+		dir, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		picture := jobs.DefaultPicture{Path: *output}
+		if *output == "" {
+			picture = jobs.NameAfter(files[0], dir)
+		}
+		job, err := jobFromFlags(cmd, files, picture.Path)
 		if err != nil {
 			return err
 		}
 		if !cmd.Flags().Changed("step") {
 			step = nil
 		}
-		return inFlagTerms(job, renderFiles(cmd.Context(), options, job, step))
+		if err := renderFiles(cmd.Context(), options, job, step); err != nil {
+			return inFlagTerms(job, err)
+		}
+		if picture.Taken != "" {
+			logf("%s is another file's picture, so this one is %s", filepath.Base(picture.Taken), filepath.Base(picture.Path))
+		}
+		return picture.Remember()
 	}
 	return cmd
 }

@@ -55,7 +55,7 @@ otherwise it is left in a file that only you can read.`,
 
 func (f *viewFlags) job(cmd *cobra.Command, files []string) (*jobs.Job, error) {
 	if !isJobFile(files[0]) {
-		return jobFromFlags(cmd, files, "")
+		return jobFromFlags(cmd, files, jobs.NameAfter(files[0], ".").Path)
 	}
 	if len(files) > 1 {
 		return nil, fault.Inputf("give one job file, or data files; %s is a job file", files[0])

@@ -1,0 +1,18 @@
+package formats
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Stem returns a data file's name without the ending that tells its format. Any other ending is part
+// of the name, as in LAMMPS's dump.melt and dump.crack.
+func Stem(path string) string {
+	name := strings.TrimSuffix(filepath.Base(path), ".gz")
+	ext := strings.ToLower(filepath.Ext(name))
+	if ext == ".bin" || ext == ".dat" || slices.ContainsFunc(all, func(f *format) bool { return slices.Contains(strings.Fields(f.extensions), ext) }) {
+		return name[:len(name)-len(ext)]
+	}
+	return name
+}
