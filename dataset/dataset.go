@@ -13,7 +13,6 @@ package dataset
 import (
 	"runtime"
 	"slices"
-	"sync/atomic"
 )
 
 // Kind is the shape of a data set.
@@ -113,8 +112,6 @@ type Data struct {
 	Pieces []Piece
 	// Threads bounds the goroutines of one read; 0 means GOMAXPROCS.
 	Threads int
-
-	tree atomic.Pointer[boxTree]
 }
 
 func (d *Data) threads() int {

@@ -105,10 +105,9 @@ func (d *Data) unresampled() *Data {
 	if d.Oblique == nil {
 		return d
 	}
-	own := &Data{Header: d.Header, Pieces: d.Pieces, Threads: d.Threads}
+	own := *d
 	own.Grid = d.Oblique.Grid
-	own.tree.Store(d.pieceTree())
-	return own
+	return &own
 }
 
 // resampler computes the samples of an oblique volume's Grid from those of its file.

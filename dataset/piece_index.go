@@ -2,7 +2,10 @@ package dataset
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
+	"sync"
+	"weak"
 )
 
 // PiecesIn returns the pieces whose extents meet a box of points along the file's own axes, in their order.
@@ -17,17 +20,34 @@ func (d *Data) PiecesIn(box Box) []Piece {
 	return pieces
 }
 
+// pieceTrees holds a *boxTree for each long list of pieces, for as long as that list lives. It is no field of Data,
+// so that a Data may be copied while it is being read, and all copies share one tree.
+var pieceTrees sync.Map
+
+type pieceList struct {
+	first weak.Pointer[Piece]
+	count int
+}
+
 func (d *Data) pieceTree() *boxTree {
-	if tree := d.tree.Load(); tree != nil && len(tree.boxes) == len(d.Pieces) {
-		return tree
+	if len(d.Pieces) <= leafBoxes {
+		return newBoxTree(d.extents())
 	}
+	key := pieceList{weak.Make(&d.Pieces[0]), len(d.Pieces)}
+	tree, found := pieceTrees.Load(key)
+	if !found {
+		tree, _ = pieceTrees.LoadOrStore(key, newBoxTree(d.extents()))
+		runtime.AddCleanup(&d.Pieces[0], func(key pieceList) { pieceTrees.Delete(key) }, key)
+	}
+	return tree.(*boxTree)
+}
+
+func (d *Data) extents() []numberedBox {
 	boxes := make([]numberedBox, len(d.Pieces))
 	for i, piece := range d.Pieces {
 		boxes[i] = numberedBox{piece.Extent, i}
 	}
-	tree := newBoxTree(boxes)
-	d.tree.Store(tree)
-	return tree
+	return boxes
 }
 
 type numberedBox struct {
@@ -43,8 +63,9 @@ type boxTree struct {
 	halves [2]*boxTree
 }
 
+const leafBoxes = 16
+
 func newBoxTree(boxes []numberedBox) *boxTree {
-	const leafBoxes = 16
 	t := &boxTree{boxes: boxes}
 	for _, b := range boxes {
 		t.bounds = t.bounds.Union(b.Box)
