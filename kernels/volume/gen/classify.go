@@ -3,6 +3,8 @@ package main
 import (
 	asm "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
+
+	"github.com/oriel-hpc/oriel/kernels/internal/simd"
 )
 
 // segments looks up a table's segments.
@@ -19,36 +21,36 @@ func classify(wide bool) {
 	f := stage("classify", wide)
 	f.prepareGathers()
 	for levels := 1; levels <= 4; levels++ {
-		asm.CMPQ(at(f.field, "Field_vector+vectorField_levels"), op.Imm(uint64(levels)))
-		next := f.label("larger")
+		asm.CMPQ(simd.At(f.field, "Field_vector+vectorField_levels"), op.Imm(uint64(levels)))
+		next := f.Label("larger")
 		asm.JNE(next)
 		f.classifyWith(f.smallTable(levels))
-		mark(next)
+		simd.Mark(next)
 	}
 	f.classifyWith(&largeTable{function: f})
 }
 
 func (f *function) classifyWith(t segments) {
 	f.slots = 0
-	bins := at(f.field, "Field_Table+Table_Ruler+Ruler_Bins")
-	lo, hi := f.uniform(in(bins, "Bins_Min")), f.uniform(in(bins, "Bins_Max"))
-	zero, one := f.load(float(0)), f.load(float(1))
+	bins := simd.At(f.field, "Field_Table+Table_Ruler+Ruler_Bins")
+	lo, hi := f.uniform(simd.In(bins, "Bins_Min")), f.uniform(simd.In(bins, "Bins_Max"))
+	zero, one := f.Load(simd.Float(0)), f.Load(simd.Float(1))
 	f.eachPart(func() {
-		k, from, to := f.broadcast(at(f.packet, "packet_k")), f.load(f.lanes("from", 0)), f.load(f.lanes("to", 0))
+		k, from, to := f.Broadcast(simd.At(f.packet, "packet_k")), f.Load(f.lanes("from", 0)), f.Load(f.lanes("to", 0))
 		f.eachStep(func(s step) {
-			value, enter := f.load(s.lanes("density", 0)), f.atLeast(k, from)
+			value, enter := f.Load(s.lanes("density", 0)), f.AtLeast(k, from)
 			asm.VADDPS(one, k, k)
-			length := f.where(f.compare(value, ordered, value), f.atLeast(f.sub(f.atMost(k, to), enter), zero))
-			x := f.clamp(value, lo, hi)
+			length := f.Where(f.Compare(value, simd.Ordered, value), f.AtLeast(f.Sub(f.AtMost(k, to), enter), zero))
+			x := f.Clamp(value, lo, hi)
 			knot := t.find(x)
-			past := f.sub(x, knot)
-			f.ifSet("Table+Table_Log", func() { asm.VMOVUPS(f.log2(f.div(x, knot)), past) }, nil)
+			past := f.Sub(x, knot)
+			f.ifSet("Table+Table_Log", func() { asm.VMOVUPS(f.log2(f.Div(x, knot)), past) }, nil)
 			channel := func(i int) vec {
 				base, slope := t.line(i)
-				return fmaOver(slope, past, base)
+				return simd.FMAOver(slope, past, base)
 			}
-			asm.VMOVUPS(f.mul(f.atLeast(channel(0), zero), length), s.lanes("density", 0))
-			f.ifFilled("palette", at(f.field, "Field_Table+Table_Palette"), func() {
+			asm.VMOVUPS(f.Mul(f.AtLeast(channel(0), zero), length), s.lanes("density", 0))
+			f.ifFilled("palette", simd.At(f.field, "Field_Table+Table_Palette"), func() {
 				asm.VMOVUPS(f.paletteIndex(value), s.lanes("color", 0))
 			}, func() {
 				for i := range 3 {
@@ -57,22 +59,22 @@ func (f *function) classifyWith(t segments) {
 			})
 		})
 	})
-	f.end()
+	f.End()
 }
 
 func (f *function) log2(x vec) vec {
 	const mantissa = 1<<23 - 1
-	t := f.sub(f.addInt(f.and(x, integer(mantissa)), float(1)), float(1))
-	p := f.load(float(0.0577634))
+	t := f.Sub(f.AddInt(f.And(x, simd.Integer(mantissa)), simd.Float(1)), simd.Float(1))
+	p := f.Load(simd.Float(0.0577634))
 	for _, term := range []float32{-0.22375176, 0.440055, -0.71667152, 1.4426049} {
-		fmaOver(p, t, float(term))
+		simd.FMAOver(p, t, simd.Float(term))
 	}
-	return fmaOver(p, t, f.toFloat(f.shiftRight(f.subInt(x, float(1)), 23)))
+	return simd.FMAOver(p, t, f.ToFloat(f.ShiftRight(f.SubInt(x, simd.Float(1)), 23)))
 }
 
 func (f *function) paletteIndex(value vec) vec {
-	bins := at(f.field, "Field_Table+Table_PaletteBins")
-	return f.binIndex(bins, f.clamp(value, f.broadcast(in(bins, "Bins_Min")), f.broadcast(in(bins, "Bins_Max"))))
+	bins := simd.At(f.field, "Field_Table+Table_PaletteBins")
+	return f.binIndex(bins, f.Clamp(value, f.Broadcast(simd.In(bins, "Bins_Min")), f.Broadcast(simd.In(bins, "Bins_Max"))))
 }
 
 // paint replaces the palette indices that classify left with their colours.
@@ -80,18 +82,18 @@ func paint(wide bool) {
 	const bits, most = 10, 1<<10 - 1
 	f := stage("paint", wide)
 	f.prepareGathers()
-	palette := pointer(at(f.field, "Field_Table+Table_Palette"))
+	palette := simd.Pointer(simd.At(f.field, "Field_Table+Table_Palette"))
 	f.eachPart(func() {
 		f.eachStep(func(s step) {
 			entry := f.gather(palette, s.lanes("color", 0))
 			for i := range 3 {
 				// Scaling by a power of two does the work of a shift, exactly.
-				level := f.toFloat(f.and(entry, integer(most<<(bits*i))))
-				asm.VMOVUPS(f.mul(level, float(float32(1.0/most)/float32(int(1)<<(bits*i)))), s.lanes("color", i))
+				level := f.ToFloat(f.And(entry, simd.Integer(most<<(bits*i))))
+				asm.VMOVUPS(f.Mul(level, simd.Float(float32(1.0/most)/float32(int(1)<<(bits*i)))), s.lanes("color", i))
 			}
 		})
 	})
-	f.end()
+	f.End()
 }
 
 // smallTable has at most 2^levels segments, and looks them up by permuting.
@@ -112,17 +114,17 @@ func (f *function) smallTable(levels int) *smallTable {
 }
 
 func (t *smallTable) column(i int) op.Mem {
-	return at(t.field, "Field_vector+vectorField_columns").Offset(i * slot)
+	return simd.At(t.field, "Field_vector+vectorField_columns").Offset(i * slot)
 }
 
 func (t *smallTable) find(x vec) vec {
 	stride := 1 << (t.levels - 1)
-	upper := t.compare(x, atLeast, t.broadcast(t.column(0).Offset(4*stride)))
-	t.index = t.where(upper, integer(uint32(stride)))
+	upper := t.Compare(x, simd.AtLeast, t.Broadcast(t.column(0).Offset(4*stride)))
+	t.index = t.Where(upper, simd.Integer(uint32(stride)))
 	t.upper, _ = upper.(vec)
 	for stride >>= 1; stride > 0; stride >>= 1 {
-		knot := t.lookUp(0, t.addInt(t.index, integer(uint32(stride))))
-		t.addWhere(t.compare(x, atLeast, knot), t.index, integer(uint32(stride)))
+		knot := t.lookUp(0, t.AddInt(t.index, simd.Integer(uint32(stride))))
+		t.AddWhere(t.Compare(x, simd.AtLeast, knot), t.index, simd.Integer(uint32(stride)))
 	}
 	return t.lookUp(0, t.index)
 }
@@ -134,12 +136,12 @@ func (t *smallTable) line(channel int) (base, slope vec) {
 func (t *smallTable) lookUp(column int, index vec) vec {
 	switch {
 	case t.levels <= 2:
-		return t.binary(asm.VPERMILPS, t.columns[column], index)
-	case t.levels == 3 || t.wide:
-		return t.binary(asm.VPERMPS, index, t.columns[column])
+		return t.Binary(asm.VPERMILPS, t.columns[column], index)
+	case t.levels == 3 || t.Wide:
+		return t.Binary(asm.VPERMPS, index, t.columns[column])
 	}
-	half := func(i int) vec { return t.binary(asm.VPERMPS, index, t.column(column).Offset(i*slot/2)) }
-	return t.choose(t.upper, half(1), half(0))
+	half := func(i int) vec { return t.Binary(asm.VPERMPS, index, t.column(column).Offset(i*slot/2)) }
+	return t.Choose(t.upper, half(1), half(0))
 }
 
 // largeTable looks segments up in memory.
@@ -149,13 +151,13 @@ type largeTable struct {
 }
 
 func (t *largeTable) find(x vec) vec {
-	index, knot := t.function.find(at(t.field, "Field_Table+Table_Ruler"), x)
-	t.offsets = t.spill(t.shiftLeft(index, 3))
+	index, knot := t.function.find(simd.At(t.field, "Field_Table+Table_Ruler"), x)
+	t.offsets = t.spill(t.ShiftLeft(index, 3))
 	return knot
 }
 
 func (t *largeTable) line(channel int) (base, slope vec) {
-	lines := op.Mem{Base: pointer(at(t.field, "Field_Table+Table_Segments")), Disp: 8 * channel}
+	lines := op.Mem{Base: simd.Pointer(simd.At(t.field, "Field_Table+Table_Segments")), Disp: 8 * channel}
 	pair := t.gatherPairs([]op.Mem{lines}, t.offsets)
 	return pair[0], pair[1]
 }

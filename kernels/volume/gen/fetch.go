@@ -3,6 +3,8 @@ package main
 import (
 	asm "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
+
+	"github.com/oriel-hpc/oriel/kernels/internal/simd"
 )
 
 // walker gives the clamped positions of a run's samples, one step after another.
@@ -15,7 +17,7 @@ type walker struct {
 }
 
 func (f *function) walker() *walker {
-	w := &walker{function: f, one: f.constant(float(1))}
+	w := &walker{function: f, one: f.constant(simd.Float(1))}
 	for axis := range 3 {
 		w.min[axis], w.max[axis] = f.uniform(f.axis(axis, "Min")), f.uniform(f.axis(axis, "Max"))
 	}
@@ -23,14 +25,14 @@ func (f *function) walker() *walker {
 }
 
 func (w *walker) rewind() {
-	w.steps = w.add(w.broadcast(at(w.packet, "packet_k")), float(0.5))
+	w.steps = w.Add(w.Broadcast(simd.At(w.packet, "packet_k")), simd.Float(0.5))
 	for axis := range 3 {
-		w.start[axis], w.step[axis] = w.load(w.lanes("start", axis)), w.load(w.lanes("step", axis))
+		w.start[axis], w.step[axis] = w.Load(w.lanes("start", axis)), w.Load(w.lanes("step", axis))
 	}
 }
 
 func (w *walker) position(axis int) vec {
-	return w.clamp(w.fma(w.steps, w.step[axis], w.start[axis]), w.min[axis], w.max[axis])
+	return w.Clamp(w.FMA(w.steps, w.step[axis], w.start[axis]), w.min[axis], w.max[axis])
 }
 
 func (w *walker) advance() { asm.VADDPS(w.one, w.steps, w.steps) }
@@ -41,34 +43,34 @@ func locate(wide bool) {
 	const belowOne = 1 - 0x1p-23
 	f := stage("locate", wide)
 	f.prepareGathers()
-	w, bias := f.walker(), f.uniform(at(f.packet, "packet_bias"))
+	w, bias := f.walker(), f.uniform(simd.At(f.packet, "packet_bias"))
 	strides := [3]op.Op{1: f.uniform(f.axis(1, "Stride")), 2: f.uniform(f.axis(2, "Stride"))}
 	walk := func(rectilinear bool) {
 		w.rewind()
 		f.eachStep(func(s step) {
 			offset := bias
 			for axis := range 3 {
-				x, cell, ruler := w.position(axis), f.vector(), f.axis(axis, "Ruler")
+				x, cell, ruler := w.position(axis), f.Vector(), f.axis(axis, "Ruler")
 				uniform := func() {
 					asm.VCVTTPS2DQ(x, cell)
 					asm.VMOVUPS(cell, s.lanes("cell", axis))
-					asm.VMOVUPS(f.sub(x, f.toFloat(cell)), s.lanes("frac", axis))
+					asm.VMOVUPS(f.Sub(x, f.ToFloat(cell)), s.lanes("frac", axis))
 				}
 				if !rectilinear {
 					uniform()
 				} else {
-					f.ifFilled("ruled", in(ruler, "Ruler_Knots"), func() {
+					f.ifFilled("ruled", simd.In(ruler, "Ruler_Knots"), func() {
 						index, plane := f.find(ruler, x)
 						asm.VMOVUPS(index, cell)
 						asm.VMOVUPS(index, s.lanes("cell", axis))
-						gain := f.gather(pointer(f.axis(axis, "Gain")), s.lanes("cell", axis))
-						asm.VMOVUPS(f.atMost(f.mul(f.sub(x, plane), gain), float(belowOne)), s.lanes("frac", axis))
+						gain := f.gather(simd.Pointer(f.axis(axis, "Gain")), s.lanes("cell", axis))
+						asm.VMOVUPS(f.AtMost(f.Mul(f.Sub(x, plane), gain), simd.Float(belowOne)), s.lanes("frac", axis))
 					}, uniform)
 				}
 				if axis > 0 {
-					cell = f.mulInt(cell, strides[axis])
+					cell = f.MulInt(cell, strides[axis])
 				}
-				offset = f.addInt(cell, offset)
+				offset = f.AddInt(cell, offset)
 			}
 			asm.VMOVUPS(offset, s.lanes("offset", 0))
 			w.advance()
@@ -77,7 +79,7 @@ func locate(wide bool) {
 	f.eachPart(func() {
 		f.ifSet("vector+vectorField_rectilinear", func() { walk(true) }, func() { walk(false) })
 	})
-	f.end()
+	f.End()
 }
 
 // across returns the other two axes.
@@ -89,7 +91,7 @@ func fetchPoints(wide bool) {
 	f.prepareGathers()
 	f.eachFormat(func(values samples) {
 		edges := values.edges()
-		ahead := values.beyond(edges[0].Base, at(f.packet, "packet_ahead"))
+		ahead := values.beyond(edges[0].Base, simd.At(f.packet, "packet_ahead"))
 		f.eachPart(func() {
 			f.eachStep(func(s step) {
 				values.prefetchSome(ahead, s)
@@ -97,12 +99,12 @@ func fetchPoints(wide bool) {
 			})
 		})
 	})
-	f.end()
+	f.End()
 }
 
 // interpolate takes the eight corners of a step's cells, and keeps their faces too if the field is shaded.
 func (f *function) interpolate(s step, c []vec) {
-	frac := [3]op.Op{f.load(s.lanes("frac", 0)), f.load(s.lanes("frac", 1)), s.lanes("frac", 2)}
+	frac := [3]op.Op{f.Load(s.lanes("frac", 0)), f.Load(s.lanes("frac", 1)), s.lanes("frac", 2)}
 	face := func(axis, side int) vec {
 		u, v := across(axis)
 		first := side << axis
@@ -125,7 +127,7 @@ func fetchCells(wide bool) {
 	f.prepareGathers()
 	f.eachFormat(func(values samples) {
 		base := values.base()
-		ahead := values.beyond(base, at(f.packet, "packet_ahead"))
+		ahead := values.beyond(base, simd.At(f.packet, "packet_ahead"))
 		f.eachPart(func() {
 			f.eachStep(func(s step) {
 				values.prefetchSome(ahead, s)
@@ -133,21 +135,21 @@ func fetchCells(wide bool) {
 			})
 		})
 	})
-	f.end()
+	f.End()
 }
 
 // hide turns the value of each sample in a hidden cell into NaN.
 func hide(wide bool) {
 	const nan = 0x7fc00000
 	f := stage("hide", wide)
-	flags := pointer(at(f.field, "Field_Hidden"))
-	asm.ADDQ(at(f.packet, "packet_base"), flags)
+	flags := simd.Pointer(simd.At(f.field, "Field_Hidden"))
+	asm.ADDQ(simd.At(f.packet, "packet_base"), flags)
 	f.eachPart(func() {
 		f.eachStep(func(s step) {
-			flag := f.and(f.gatherEach([]op.Mem{{Base: flags}}, s.lanes("offset", 0), 1, 1)[0], integer(0xff))
-			hidden := f.compare(f.toFloat(flag), greater, float(0))
-			asm.VMOVUPS(f.choose(hidden, integer(nan), s.lanes("density", 0)), s.lanes("density", 0))
+			flag := f.And(f.gatherEach([]op.Mem{{Base: flags}}, s.lanes("offset", 0), 1, 1)[0], simd.Integer(0xff))
+			hidden := f.Compare(f.ToFloat(flag), simd.Greater, simd.Float(0))
+			asm.VMOVUPS(f.Choose(hidden, simd.Integer(nan), s.lanes("density", 0)), s.lanes("density", 0))
 		})
 	})
-	f.end()
+	f.End()
 }

@@ -4,6 +4,8 @@ import (
 	asm "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/oriel-hpc/oriel/kernels/internal/simd"
 )
 
 // Gathers are written out as single loads. The gather instructions are slower
@@ -14,7 +16,7 @@ func (f *function) prepareGathers() { f.prepareMerges(1) }
 
 // prepareMerges sets the masks that each pick one of four runs of so many elements.
 func (f *function) prepareMerges(run int) {
-	for i := 1; i < 4 && f.wide; i++ {
+	for i := 1; i < 4 && f.Wide; i++ {
 		bits := asm.GP32()
 		f.merges[i] = asm.K()
 		asm.MOVL(op.U32((1<<run-1)<<(run*i)), bits)
@@ -37,13 +39,13 @@ func (f *function) quads(arrays []op.Mem, indices op.Mem, size, bytes int, lanes
 		for i, array := range arrays {
 			switch from := array.Idx(index, uint8(size)); {
 			case place == 0:
-				quads[i] = f.vector()
+				quads[i] = f.Vector()
 				broadcast(from, quads[i])
 			case bytes == 1:
 				asm.VPINSRB(op.Imm(uint64(4*place)), from, quads[i].AsX(), quads[i].AsX())
 			case bytes == 2:
 				asm.VPINSRW(op.Imm(uint64(2*place)), from, quads[i].AsX(), quads[i].AsX())
-			case f.wide:
+			case f.Wide:
 				broadcast(from, f.merges[place], quads[i].AsY())
 			default:
 				loaded := asm.YMM()
@@ -66,9 +68,9 @@ func (f *function) gatherEach(arrays []op.Mem, indices op.Mem, size, bytes int) 
 		return f.quads(arrays, indices, size, bytes, [4]int{first, first + 1, first + 2, first + 3})
 	}
 	values := quads(0)
-	for place := 1; place < 2 || f.wide && place < 4; place++ {
+	for place := 1; place < 2 || f.Wide && place < 4; place++ {
 		for i, quad := range quads(4 * place) {
-			if f.wide {
+			if f.Wide {
 				asm.VINSERTF32X4(op.Imm(uint64(place)), quad.AsX(), values[i], values[i])
 			} else {
 				asm.VINSERTF128(op.Imm(1), quad.AsX(), values[i], values[i])
@@ -83,9 +85,9 @@ func (f *function) gatherPairs(arrays []op.Mem, indices op.Mem) []vec {
 	// VSHUFPS takes two lanes from one source and the next two from the other.
 	source := func(first int) []vec {
 		pairs := f.quads(arrays, indices, 4, 8, [4]int{first, first + 1, first + 4, first + 5})
-		if f.wide {
+		if f.Wide {
 			for i, upper := range f.quads(arrays, indices, 4, 8, [4]int{first + 8, first + 9, first + 12, first + 13}) {
-				pairs[i] = f.do(asm.VINSERTF64X4, op.Imm(1), upper.AsY(), pairs[i])
+				pairs[i] = f.Do(asm.VINSERTF64X4, op.Imm(1), upper.AsY(), pairs[i])
 			}
 		}
 		return pairs
@@ -93,28 +95,28 @@ func (f *function) gatherPairs(arrays []op.Mem, indices op.Mem) []vec {
 	var values []vec
 	a, b := source(0), source(2)
 	for i := range arrays {
-		values = append(values, f.do(asm.VSHUFPS, op.Imm(0x88), b[i], a[i]), f.do(asm.VSHUFPS, op.Imm(0xdd), b[i], a[i]))
+		values = append(values, f.Do(asm.VSHUFPS, op.Imm(0x88), b[i], a[i]), f.Do(asm.VSHUFPS, op.Imm(0xdd), b[i], a[i]))
 	}
 	return values
 }
 
 // binIndex is Bins.index.
 func (f *function) binIndex(bins op.Mem, x vec) vec {
-	bias := f.broadcast(in(bins, "Bins_Bias"))
-	mapped := fmaOver(f.sub(x, f.broadcast(in(bins, "Bins_Min"))), f.broadcast(in(bins, "Bins_Scale")), bias)
-	return f.binary(asm.VPSRLVD, f.subInt(mapped, bias), f.broadcast(in(bins, "Bins_Shift")))
+	bias := f.Broadcast(simd.In(bins, "Bins_Bias"))
+	mapped := simd.FMAOver(f.Sub(x, f.Broadcast(simd.In(bins, "Bins_Min"))), f.Broadcast(simd.In(bins, "Bins_Scale")), bias)
+	return f.Binary(asm.VPSRLVD, f.SubInt(mapped, bias), f.Broadcast(simd.In(bins, "Bins_Shift")))
 }
 
 // find is Ruler.find. It returns the knots' indices, and their values.
 func (f *function) find(ruler op.Mem, x vec) (index, knot vec) {
-	probe := f.spill(f.binIndex(in(ruler, "Ruler_Bins"), x))
-	index = f.gather(pointer(in(ruler, "Ruler_Start")), probe)
-	knots, stride := pointer(in(ruler, "Ruler_Knots")), f.broadcast(in(ruler, "Ruler_Reach"))
-	left, again := asm.GP32(), f.label("search")
-	asm.MOVL(in(ruler, "Ruler_Reach"), left)
-	mark(again)
-	asm.VMOVUPS(f.addInt(index, stride), probe)
-	f.addWhere(f.compare(x, atLeast, f.gather(knots, probe)), index, stride)
+	probe := f.spill(f.binIndex(simd.In(ruler, "Ruler_Bins"), x))
+	index = f.gather(simd.Pointer(simd.In(ruler, "Ruler_Start")), probe)
+	knots, stride := simd.Pointer(simd.In(ruler, "Ruler_Knots")), f.Broadcast(simd.In(ruler, "Ruler_Reach"))
+	left, again := asm.GP32(), f.Label("search")
+	asm.MOVL(simd.In(ruler, "Ruler_Reach"), left)
+	simd.Mark(again)
+	asm.VMOVUPS(f.AddInt(index, stride), probe)
+	f.AddWhere(f.Compare(x, simd.AtLeast, f.gather(knots, probe)), index, stride)
 	asm.VPSRLD(op.Imm(1), stride, stride)
 	asm.SHRL(op.Imm(1), left)
 	asm.JNZ(again)

@@ -4,6 +4,8 @@ import (
 	asm "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/oriel-hpc/oriel/kernels/internal/simd"
 )
 
 // format is a way to load a field's values. Signed and unsigned integers share
@@ -36,8 +38,8 @@ func (f *function) eachFormat(body func(samples)) {
 		}
 	}
 	unlessSize := func(format format, then func()) {
-		asm.CMPQ(at(f.field, "Field_vector+vectorField_size"), op.Imm(uint64(format.size)))
-		f.either("other", then, emit(format))
+		asm.CMPQ(simd.At(f.field, "Field_vector+vectorField_size"), op.Imm(uint64(format.size)))
+		f.Either("other", then, emit(format))
 	}
 	unlessSize(float32s, func() {
 		unlessSize(int8s, func() { f.ifSet("vector+vectorField_half", emit(float16s), emit(int16s)) })
@@ -46,7 +48,7 @@ func (f *function) eachFormat(body func(samples)) {
 
 // base returns the address that the packet's offsets count from.
 func (v samples) base() reg.Register {
-	return v.beyond(pointer(at(v.field, "Field_vector+vectorField_values")), at(v.packet, "packet_base"))
+	return v.beyond(simd.Pointer(simd.At(v.field, "Field_vector+vectorField_values")), simd.At(v.packet, "packet_base"))
 }
 
 // index addresses the value that is some places past an address.
@@ -56,7 +58,7 @@ func (v samples) index(address, places reg.Register) op.Mem {
 
 // beyond returns an address that is some values past another.
 func (v samples) beyond(address reg.Register, count op.Mem) reg.Register {
-	r := pointer(count)
+	r := simd.Pointer(count)
 	asm.LEAQ(v.index(address, r), r)
 	return r
 }
@@ -79,7 +81,7 @@ func (v samples) prefetch(ahead reg.Register, offset op.Mem) {
 // prefetchSome is prefetch for every other ray of every other row.
 func (v samples) prefetchSome(ahead reg.Register, s step) {
 	for _, lane := range []int{0, 2, 8, 10} {
-		if v.wide || lane < 8 {
+		if v.Wide || lane < 8 {
 			v.prefetch(ahead, s.lanes("offset", 0).Offset(4*lane))
 		}
 	}
@@ -109,37 +111,37 @@ func (v samples) pairs(arrays []op.Mem, indices op.Mem) (values []vec) {
 func (v samples) unpack(packed vec, i int) vec {
 	bits := uint64(8 * v.size)
 	if above := 32 - bits*uint64(i+1); above > 0 {
-		packed = v.shiftLeft(packed, above)
+		packed = v.ShiftLeft(packed, above)
 	}
-	signed := v.do(asm.VPSRAD, op.Imm(32-bits), packed)
+	signed := v.Do(asm.VPSRAD, op.Imm(32-bits), packed)
 	if v.format != float16s {
 		return v.fromSigned(signed)
 	}
-	if v.wide {
+	if v.Wide {
 		halves := asm.YMM()
 		asm.VPMOVDW(signed, halves)
-		return v.do(asm.VCVTPH2PS, halves)
+		return v.Do(asm.VCVTPH2PS, halves)
 	}
 	halves := asm.XMM()
 	asm.VEXTRACTI128(op.Imm(1), signed, halves)
 	asm.VPACKSSDW(halves, signed.AsX(), halves)
-	return v.do(asm.VCVTPH2PS, halves)
+	return v.Do(asm.VCVTPH2PS, halves)
 }
 
 // widen converts sixteen narrow values that lie side by side.
 func (v samples) widen(packed vec) vec {
 	switch v.format {
 	case int8s:
-		return v.fromSigned(v.do(asm.VPMOVSXBD, packed.AsX()))
+		return v.fromSigned(v.Do(asm.VPMOVSXBD, packed.AsX()))
 	case int16s:
-		return v.fromSigned(v.do(asm.VPMOVSXWD, packed.AsY()))
+		return v.fromSigned(v.Do(asm.VPMOVSXWD, packed.AsY()))
 	}
-	return v.do(asm.VCVTPH2PS, packed.AsY())
+	return v.Do(asm.VCVTPH2PS, packed.AsY())
 }
 
 // fromSigned converts integers that were extended as though they were signed.
 func (v samples) fromSigned(x vec) vec {
-	return v.toFloat(v.and(x, at(v.field, "Field_vector+vectorField_mask")))
+	return v.ToFloat(v.And(x, simd.At(v.field, "Field_vector+vectorField_mask")))
 }
 
 // tameIfHuge bounds some values in place, if the field needs it.

@@ -3,6 +3,8 @@ package main
 import (
 	asm "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
+
+	"github.com/oriel-hpc/oriel/kernels/internal/simd"
 )
 
 const minusOne = 1<<32 - 1
@@ -20,56 +22,56 @@ func (f *function) shade(place func(s step, axis int), slope func(values samples
 			edges := values.edges()
 			for axis := range 3 {
 				f.eachDenseStep(func(s step) {
-					asm.VMOVUPS(f.mul(slope(values, edges, s, axis), f.broadcast(f.axis(axis, "Aspect"))), s.lanes("faces", 2*axis))
+					asm.VMOVUPS(f.Mul(slope(values, edges, s, axis), f.Broadcast(f.axis(axis, "Aspect"))), s.lanes("faces", 2*axis))
 				})
 			}
 		})
 		var heading [3]op.Op
 		for axis := range 3 {
-			heading[axis] = f.mul(f.broadcast(f.axis(axis, "Heading")), f.lanes("step", axis))
+			heading[axis] = f.Mul(f.Broadcast(f.axis(axis, "Heading")), f.lanes("step", axis))
 		}
 		f.eachDenseStep(func(s step) { f.light(s, heading) })
 	})
-	f.end()
+	f.End()
 }
 
 // eachDenseStep emits body for each step at which any ray has density.
 func (f *function) eachDenseStep(body func(step)) {
 	f.eachStep(func(s step) {
-		f.testAny(f.compare(s.lanes("density", 0), greater, float(0)))
-		f.either("dense", func() { body(s) }, nil)
+		f.TestAny(f.Compare(s.lanes("density", 0), simd.Greater, simd.Float(0)))
+		f.Either("dense", func() { body(s) }, nil)
 	})
 }
 
 func (f *function) light(s step, heading [3]op.Op) {
 	const ambient = 0.3
-	largest := f.load(float(0))
+	largest := f.Load(simd.Float(0))
 	for axis := range 3 {
-		largest = f.atLeast(f.abs(s.lanes("faces", 2*axis)), largest)
+		largest = f.AtLeast(f.Abs(s.lanes("faces", 2*axis)), largest)
 	}
-	scale := f.subInt(float(0x1p127), f.and(largest, float(infinity)))
-	along, square := f.load(float(0)), f.load(float(0))
+	scale := f.SubInt(simd.Float(0x1p127), f.And(largest, simd.Float(infinity)))
+	along, square := f.Load(simd.Float(0)), f.Load(simd.Float(0))
 	for axis := range 3 {
-		g := f.mul(scale, s.lanes("faces", 2*axis))
-		along, square = f.fma(g, heading[axis], along), f.fma(g, g, square)
+		g := f.Mul(scale, s.lanes("faces", 2*axis))
+		along, square = f.FMA(g, heading[axis], along), f.FMA(g, g, square)
 	}
-	facing := f.atMost(f.div(f.abs(along), f.sqrt(square)), float(1))
-	light := fmaOver(facing, f.load(float(1-ambient)), float(ambient))
+	facing := f.AtMost(f.Div(f.Abs(along), f.Sqrt(square)), simd.Float(1))
+	light := simd.FMAOver(facing, f.Load(simd.Float(1-ambient)), simd.Float(ambient))
 	for i := range 3 {
-		asm.VMOVUPS(f.mul(light, s.lanes("color", i)), s.lanes("color", i))
+		asm.VMOVUPS(f.Mul(light, s.lanes("color", i)), s.lanes("color", i))
 	}
 }
 
 // move returns how many cells a step's samples can go along an axis, of the -1
 // or 1 wanted, and stay among the stored ones.
 func (f *function) move(s step, axis int, wanted op.Op) vec {
-	cell := f.binary(asm.VPMAXSD, f.addInt(wanted, s.lanes("cell", axis)), f.broadcast(f.axis(axis, "CellMin")))
-	return f.subInt(f.binary(asm.VPMINSD, cell, f.broadcast(f.axis(axis, "CellMax"))), s.lanes("cell", axis))
+	cell := f.Binary(asm.VPMAXSD, f.AddInt(wanted, s.lanes("cell", axis)), f.Broadcast(f.axis(axis, "CellMin")))
+	return f.SubInt(f.Binary(asm.VPMINSD, cell, f.Broadcast(f.axis(axis, "CellMax"))), s.lanes("cell", axis))
 }
 
 // moved returns the offsets that are some cells along an axis from a step's.
 func (f *function) moved(s step, axis int, cells vec) vec {
-	return f.addInt(f.mulInt(cells, f.broadcast(f.axis(axis, "Stride"))), s.lanes("offset", 0))
+	return f.AddInt(f.MulInt(cells, f.Broadcast(f.axis(axis, "Stride"))), s.lanes("offset", 0))
 }
 
 // shadeCells shades by Field.cellSlope. Cells have no use for faces, so the
@@ -79,11 +81,11 @@ func shadeCells(wide bool) {
 	f.prepareGathers()
 	f.shade(func(s step, axis int) {
 		for side, wanted := range []uint32{minusOne, 1} {
-			asm.VMOVUPS(f.moved(s, axis, f.move(s, axis, integer(wanted))), s.lanes("faces", 2*axis+side))
+			asm.VMOVUPS(f.moved(s, axis, f.move(s, axis, simd.Integer(wanted))), s.lanes("faces", 2*axis+side))
 		}
 	}, func(values samples, edges []op.Mem, s step, axis int) vec {
 		beside := func(side int) vec { return f.tame(values.singles(edges[:1], s.lanes("faces", 2*axis+side))[0]) }
-		return f.mul(f.sub(beside(1), beside(0)), f.gather(pointer(f.axis(axis, "Gain")), s.lanes("cell", axis)))
+		return f.Mul(f.Sub(beside(1), beside(0)), f.gather(simd.Pointer(f.axis(axis, "Gain")), s.lanes("cell", axis)))
 	})
 }
 
@@ -93,24 +95,26 @@ func shadePoints(wide bool) {
 	f.prepareGathers()
 	// leaning picks by which of its cell's faces each sample is nearer.
 	leaning := func(s step, axis int, lower, upper op.Op) vec {
-		return f.choose(f.compare(s.lanes("frac", axis), less, float(0.5)), lower, upper)
+		return f.Choose(f.Compare(s.lanes("frac", axis), simd.Less, simd.Float(0.5)), lower, upper)
 	}
-	move := func(s step, axis int) vec { return f.move(s, axis, leaning(s, axis, integer(minusOne), integer(1))) }
+	move := func(s step, axis int) vec {
+		return f.move(s, axis, leaning(s, axis, simd.Integer(minusOne), simd.Integer(1)))
+	}
 	f.shade(func(s step, axis int) {
-		plane := f.addInt(move(s, axis), leaning(s, axis, integer(0), integer(1)))
+		plane := f.AddInt(move(s, axis), leaning(s, axis, simd.Integer(0), simd.Integer(1)))
 		asm.VMOVUPS(f.moved(s, axis, plane), s.lanes("outer", axis))
 	}, func(values samples, edges []op.Mem, s step, axis int) vec {
 		outer, cells := outerFace(values, edges, s, axis), move(s, axis)
-		lower, upper := f.load(s.lanes("faces", 2*axis)), f.load(s.lanes("faces", 2*axis+1))
+		lower, upper := f.Load(s.lanes("faces", 2*axis)), f.Load(s.lanes("faces", 2*axis+1))
 		// Where there is no neighbour the sign is 0, and so is its weight.
-		sign := f.toFloat(cells)
-		own, other := f.sub(upper, lower), f.mul(f.sub(outer, leaning(s, axis, lower, upper)), sign)
+		sign := f.ToFloat(cells)
+		own, other := f.Sub(upper, lower), f.Mul(f.Sub(outer, leaning(s, axis, lower, upper)), sign)
 		f.ifFilled("gain", f.axis(axis, "Gain"), func() {
-			gains := pointer(f.axis(axis, "Gain"))
+			gains := simd.Pointer(f.axis(axis, "Gain"))
 			asm.VMULPS(f.gather(gains, s.lanes("cell", axis)), own, own)
-			asm.VMULPS(f.gather(gains, f.spill(f.addInt(cells, s.lanes("cell", axis)))), other, other)
+			asm.VMULPS(f.gather(gains, f.spill(f.AddInt(cells, s.lanes("cell", axis)))), other, other)
 		}, nil)
-		return f.lerp(own, other, f.mul(sign, f.sub(s.lanes("frac", axis), float(0.5))))
+		return f.lerp(own, other, f.Mul(sign, f.Sub(s.lanes("frac", axis), simd.Float(0.5))))
 	})
 }
 
