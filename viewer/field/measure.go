@@ -1,11 +1,13 @@
 package field
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
 )
@@ -49,21 +51,20 @@ func logarithm(source auto.Source, field string) string {
 	return "log10(" + field + ")"
 }
 
-// probeQuestion names a pixel to pick, or a point picked earlier to measure again.
+// probeQuestion names a pixel to pick, or an earlier reading to measure again.
 type probeQuestion struct {
-	View  View         `json:"view"`
-	Pixel *[2]int      `json:"pixel"`
-	At    *render.Vec3 `json:"at"`
-	// Source and ID are those of the earlier answer.
-	Source int    `json:"source"`
-	ID     uint32 `json:"id"`
+	View    View     `json:"view"`
+	Pixel   *[2]int  `json:"pixel"`
+	Earlier *reading `json:"earlier"`
 }
 
 type reading struct {
+	// At is where the pin goes.
 	At     render.Vec3 `json:"at"`
 	Source int         `json:"source"`
-	ID     uint32      `json:"id"`
-	Values []value     `json:"values"`
+	// Hit means nothing to the page, which only hands it back.
+	Hit    render.Hit `json:"hit"`
+	Values []value    `json:"values"`
 }
 
 type value struct {
@@ -75,34 +76,47 @@ type value struct {
 // probe measures the fields that the layers show of a data set. It answers nil for the background.
 func (f *Field) probe(ctx context.Context, q probeQuestion) (answer *reading, err error) {
 	err = f.shoot(ctx, q.View, func(s shot) error {
-		var hit render.Hit
 		switch {
-		case q.At != nil:
-			hit = render.Hit{At: *q.At, ID: q.ID}
+		case q.Earlier != nil:
+			answer = q.Earlier
 		case q.Pixel == nil:
 			return fault.Inputf("a probe needs a pixel or a point")
 		default:
-			picked, found, err := s.step.Pick(ctx, s.Scene, q.Pixel[0], q.Pixel[1])
+			hit, found, err := s.step.Pick(ctx, s.Scene, q.Pixel[0], q.Pixel[1])
 			if err != nil || !found {
 				return err
 			}
-			hit, q.Source = picked, s.Scene.Layers[picked.Layer].Source
+			answer = &reading{At: hit.At, Source: s.Scene.Layers[hit.Layer].Source, Hit: hit}
 		}
-		answer = &reading{At: hit.At, Source: q.Source, ID: hit.ID, Values: []value{}}
-		for _, field := range shownFields(s.Scene, q.Source) {
-			measured, inside, err := s.step.ProbeHit(ctx, q.Source, field, hit)
-			if err != nil {
-				return err
-			}
-			v := value{Field: field}
-			if inside {
-				v.Value = finite(measured)
-			}
-			answer.Values = append(answer.Values, v)
-		}
-		return nil
+		return answer.take(ctx, s)
 	})
 	return answer, err
+}
+
+// take reads the values at a shot's step, and moves the pin of a particle to where that now is.
+func (r *reading) take(ctx context.Context, s shot) error {
+	if r.Source < 0 || r.Source >= len(s.step.sources) {
+		return fault.Inputf("there is no data set %d", r.Source)
+	}
+	var failure error
+	measure := func(field string) *float64 {
+		measured, inside, err := s.step.ProbeHit(ctx, r.Source, field, r.Hit)
+		if failure = cmp.Or(failure, err); err != nil || !inside {
+			return nil
+		}
+		return finite(measured)
+	}
+	r.Values = []value{}
+	for _, field := range shownFields(s.Scene, r.Source) {
+		r.Values = append(r.Values, value{field, measure(field)})
+	}
+	for axis, name := range []string{"x", "y", "z"} {
+		// An array of that name would be read in the coordinate's place.
+		if r.Hit.OnPoint && s.step.Header(r.Source).ArrayOf(name) < 0 {
+			r.At[axis] = setting.Or(measure(name), r.At[axis])
+		}
+	}
+	return failure
 }
 
 func shownFields(scene render.Scene, source int) (fields []string) {

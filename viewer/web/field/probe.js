@@ -53,7 +53,7 @@ export class Probe {
   async #measureAgain() {
     const old = this.#reading;
     if (!old) return;
-    const question = { view: this.#session.shown(), at: old.at, source: old.source, id: old.id };
+    const question = { view: this.#session.shown(), earlier: old };
     // Old values must not pass for new ones. The stage says what is wrong.
     const reading = await this.#session.api.ask("probe", question).catch(() => ({ ...old, values: [] }));
     if (this.#reading === old) this.#show(reading);

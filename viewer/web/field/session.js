@@ -1,5 +1,6 @@
 // The view, which the page alone holds: its edits, their history, and the choices that the server makes for it.
 
+import { toast } from "../dom.js";
 import { keep } from "../kept.js";
 import { complain } from "./api.js";
 import { diagonal, union } from "./camera.js";
@@ -17,6 +18,7 @@ import { diagonal, union } from "./camera.js";
 
 const gestureGap = 600; // ms between two edits that are undone separately
 const mostUndos = 200;
+const noticeable = 700; // ms that a choice may take before the page says what it is waiting for
 
 export class Session {
   /** What made the last change; topics.go says what that does to its pictures. @type {Cause} */
@@ -231,9 +233,17 @@ export class Session {
    * @param {boolean} [allSteps] whether they must suit the whole series, and not only this step
    */
   async complete(layer, allSteps = !layer.follow) {
-    /** @type {View} */
-    const view = await this.api.ask("complete", { view: this.wire(undefined, [layer]), all_steps: allSteps });
-    return view.layers[0];
+    /** @type {HTMLElement | undefined} */
+    let notice;
+    const timer = setTimeout(() => allSteps && this.steps > 1 && (notice = toast("Reading the series, to suit all of its steps…")), noticeable);
+    try {
+      /** @type {View} */
+      const view = await this.api.ask("complete", { view: this.wire(undefined, [layer]), all_steps: allSteps });
+      return view.layers[0];
+    } finally {
+      clearTimeout(timer);
+      notice?.remove();
+    }
   }
 
   /**

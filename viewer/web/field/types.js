@@ -96,7 +96,7 @@
  */
 
 /** @typedef {{min: number, max: number, counts: number[]}} Histogram */
-/** @typedef {{at: Vec, source: number, id: number, values: {field: string, value: number | null}[]}} Reading */
+/** @typedef {{at: Vec, source: number, hit: unknown, values: {field: string, value: number | null}[]}} Reading */
 
 /** @typedef {{name: string, value: number, min: number, max: number, integer: boolean, pending?: number}} Parameter */
 
