@@ -97,13 +97,16 @@ func TestARunThatEndedUnwatchedShowsItsLastStepAndItsWholeHistory(t *testing.T) 
 	}
 }
 
-func TestARunThatSentNothingSaysWhy(t *testing.T) {
+func TestARunThatNeverPausesAndSendsNothing(t *testing.T) {
 	c := startCounter(t, "")
 	for range 7 {
 		c.advance()
 	}
-	c.Stop()
 	page := browsertest.Open(t, c.link)
+	says(page, ".state", "Running")
+	page.Click("[name=pause]")
+	says(page, ".state", "Pausing")
+	c.Stop()
 	says(page, ".notice", "counter ended at step 7, and sent no data")
 	page.Screenshot("nothing-sent")
 }

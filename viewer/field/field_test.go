@@ -298,3 +298,17 @@ func TestAFileThatIsWrittenAgainIsReadAgain(t *testing.T) {
 		t.Errorf("a file that now holds only 60 goes from %g to %g", h.Min, h.Max)
 	}
 }
+
+func TestAJobThatVersion1SavedOpensWhole(t *testing.T) {
+	s, fixture := serve(t), filepath.Join("testdata", "version1-view.toml")
+	old := must(jobs.LoadAs(fixture, filepath.Join(s.Folder, "old.toml")))
+	s.Settings = old.Settings()
+	var o opening
+	var saved jobFile
+	s.ask("start", old.Image.Size, &o)
+	s.ask("job", jobQuestion{View: o.View, AllSteps: true}, &saved)
+	_, want, _ := strings.Cut(string(old.Text), "[camera]")
+	if _, got, _ := strings.Cut(saved.Text, "[camera]"); got != want || want == "" {
+		t.Errorf("opened and saved again, the job is:\n%s", saved.Text)
+	}
+}
