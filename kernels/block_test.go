@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
 )
@@ -51,11 +52,12 @@ func TestMacrocellsBoundTheirSamples(t *testing.T) {
 		}
 		values, holes := make([]float32, g.Stored(owned).Count()), rng.Float64()*1.2
 		for i := range values {
-			if values[i] = float32(rng.NormFloat64()); rng.Float64() < holes {
+			if values[i] = float32(40 * rng.NormFloat64()); rng.Float64() < holes {
 				values[i] = float32(math.NaN())
 			}
 		}
-		b, err := NewBlock(t.Context(), g, owned, SamplesOf(values), 3)
+		stored := SampleTypes()[trial/2%len(SampleTypes())]
+		b, err := NewBlock(t.Context(), g, owned, SamplesAs(stored, values), 3)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -93,4 +95,13 @@ func naiveRanges(b *Block) []Range {
 		}
 	}
 	return ranges
+}
+
+func TestBlocksRefuseWrongValues(t *testing.T) {
+	g := geom.Grid{Dims: [3]int{2, 2, 2}, Spacing: geom.Vec{1, 1, 1}}
+	for _, values := range []Samples{{dataset.Float64, make([]byte, 64)}, {dataset.Int16, make([]byte, 17)}, SamplesOf(make([]uint8, 7))} {
+		if _, err := NewBlock(t.Context(), g, geom.Extent{Max: g.Cells()}, values, 1); err == nil {
+			t.Errorf("%d bytes of %s pass for 8 samples", len(values.Bytes), values.Type)
+		}
+	}
 }

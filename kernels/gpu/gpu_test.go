@@ -13,8 +13,10 @@ import (
 
 	"github.com/oriel-hpc/oriel/cuda"
 	"github.com/oriel-hpc/oriel/cuda/cudatest"
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/internal/trial"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 )
@@ -58,7 +60,8 @@ func eachSeed(t *testing.T, seeds int, compare func(*comparison, scenes)) {
 	k, blank := loaded(t), 0
 	for seed := range seeds {
 		c := &comparison{Kernels: k}
-		if compare(c, scenes{rand.New(rand.NewPCG(uint64(seed), 5))}); c.shown == 0 {
+		stored := append(kernels.SampleTypes(), dataset.Float32, dataset.Float32)[seed%8]
+		if compare(c, scenes{rand.New(rand.NewPCG(uint64(seed), 5)), stored, trial.Scale(stored)}); c.shown == 0 {
 			blank++
 		}
 		if err := c.end(); err != nil {
@@ -100,8 +103,8 @@ func TestGPUIsosurfacesMatchGo(t *testing.T) {
 		}
 		view, source := s.view(&grid), s.source(grid)
 		c.surfaces("the isosurfaces", &view,
-			must(surface.NewIsosurface(t.Context(), source, pick(s, 0.5, 0.25, s.Float64()), s.style(), 1)),
-			must(surface.NewIsosurface(t.Context(), source, 0.5, s.style(), 1)))
+			must(surface.NewIsosurface(t.Context(), source, s.top*pick(s, 0.5, 0.25, s.Float64()), s.style(), 1)),
+			must(surface.NewIsosurface(t.Context(), source, s.top/2, s.style(), 1)))
 	})
 }
 
@@ -129,7 +132,7 @@ func TestGPUSpheresMatchGo(t *testing.T) {
 		for range pick(s, 0, 1, 5, 200, 3000) {
 			centre := s.within(&grid)
 			p.XYZ = append(p.XYZ, float32(centre[0]), float32(centre[1]), float32(centre[2]))
-			p.Radii, p.Values = append(p.Radii, pick[float32](s, 0.01, 0.5, 1, 4)), append(p.Values, s.Float32())
+			p.Radii, p.Values = append(p.Radii, pick[float32](s, 0.01, 0.5, 1, 4)), append(p.Values, float32(s.top)*s.Float32())
 		}
 		c.surfaces("the spheres", &view, must(surface.NewSpheres(t.Context(), p, s.style(), 1)))
 	})
@@ -190,7 +193,7 @@ func TestMarcherReachesPast32Bits(t *testing.T) {
 	c := &comparison{Kernels: loaded(t)}
 	grid := geom.Grid{Dims: [3]int{11, 11, 11}, Spacing: geom.Vec{1, 1, 1}}
 	view := must(kernels.NewView(kernels.Camera{Eye: geom.Vec{25, 19, 17}, LookAt: geom.Vec{5, 5, 5}, Up: geom.Vec{0, 0, 1}, FOV: 30}, 16, 16))
-	m := must(volume.New(t.Context(), trialVolumes(true, c.trialBlock(grid)), 1))
+	m := must(volume.New(t.Context(), trialVolumes(true, c.trialBlock(grid, dataset.Float32)), 1))
 	_, want := result[kernels.Pixel](c, view.Rect(), Blended, must(c.March(c, m, &view, Tile{})))
 	m.Fields()[0].Axes[2].Stride = 1 << 30
 	_, got := result[kernels.Pixel](c, view.Rect(), Blended, must(c.March(spread{c, 4 * 11 * 11, 4 << 30}, m, &view, Tile{})))
@@ -212,7 +215,7 @@ func TestEmptySpaceIsSkipped(t *testing.T) {
 	view := must(kernels.NewView(kernels.Camera{Eye: geom.Vec{400, 70, 60}, LookAt: geom.Vec{65, 65, 65}, Up: geom.Vec{0, 0, 1}, FOV: 15}, 16, 16))
 	c.volumes("the volume", trialVolumes(false, block), &view, kernels.Depths{})
 	marched := cudatest.Counts(t)["accesses"]
-	c.surfaces("the isosurface", &view, must(surface.NewIsosurface(t.Context(), surface.Source{Block: block}, 0.5, surface.Style{Colors: trialColors}, 1)))
+	c.surfaces("the isosurface", &view, must(surface.NewIsosurface(t.Context(), surface.Source{Block: block}, 0.5, surface.Style{Colors: trialColors(1)}, 1)))
 	walked := cudatest.Counts(t)["accesses"] - marched
 	if check(t, c.end()); marched == 0 || max(marched, walked) > n*view.Rect().Area() {
 		t.Errorf("rays through %d empty cells make %d and %d accesses each", n, marched/view.Rect().Area(), walked/view.Rect().Area())
@@ -220,7 +223,7 @@ func TestEmptySpaceIsSkipped(t *testing.T) {
 }
 
 func TestTooManyVolumesAreUnsupported(t *testing.T) {
-	block := new(comparison).trialBlock(geom.Grid{Dims: [3]int{11, 11, 11}, Spacing: geom.Vec{1, 1, 1}})
+	block := new(comparison).trialBlock(geom.Grid{Dims: [3]int{11, 11, 11}, Spacing: geom.Vec{1, 1, 1}}, dataset.Float32)
 	m := must(volume.New(t.Context(), trialVolumes(false, slices.Repeat([]*kernels.Block{block}, maxFields+1)...), 1))
 	if _, err := new(Kernels).March(nil, m, nil, Tile{}); !errors.Is(err, errors.ErrUnsupported) {
 		t.Fatalf("got %v", err)

@@ -3,7 +3,6 @@ package gpu
 import (
 	"cmp"
 	_ "embed"
-	"errors"
 	"fmt"
 	"unsafe"
 
@@ -19,6 +18,7 @@ type Kernels struct {
 	Context *cuda.Context
 
 	marchSimple, marchShaded, marchAny   cuda.Kernel[marchParams]
+	marchNarrow, marchNarrowShaded       cuda.Kernel[marchParams]
 	isosurface                           cuda.Kernel[isosurfaceParams]
 	slice                                cuda.Kernel[sliceParams]
 	spheres                              cuda.Kernel[spheresParams]
@@ -50,6 +50,7 @@ func (k *Kernels) find() error {
 	}
 	return cmp.Or(
 		k.marchSimple.Find(m, "marchSimple"), k.marchShaded.Find(m, "marchShaded"), k.marchAny.Find(m, "marchAny"),
+		k.marchNarrow.Find(m, "marchNarrow"), k.marchNarrowShaded.Find(m, "marchNarrowShaded"),
 		k.isosurface.Find(m, "drawIsosurface"), k.slice.Find(m, "drawSlice"), k.spheres.Find(m, "drawSpheres"),
 		k.mergeBlended.Find(m, "mergeBlended"), k.mergeHits.Find(m, "mergeHits"), k.mergeDepths.Find(m, "mergeDepths"),
 		k.finish.Find(m, "finish"), k.unpack.Find(m, "unpack"))
@@ -143,11 +144,8 @@ func (l *loader) through(place func([]byte) (uint64, error), data []byte) (addre
 	return address
 }
 
-func (l *loader) values(values kernels.Samples) ptr[float32] {
-	if l.err == nil && values.Encoding() != kernels.Float32 {
-		l.err = errors.ErrUnsupported
-	}
-	return ptr[float32](l.through(l.memory.Values, values.Bytes))
+func (l *loader) values(s kernels.Samples) values {
+	return values{ptr[byte](l.through(l.memory.Values, s.Bytes)), int32(s.Encoding())}
 }
 
 func load[T any](l *loader, s []T) ptr[T] { return ptr[T](l.through(l.memory.Table, bytesOf(s))) }

@@ -37,6 +37,12 @@ type target struct {
 	dst  tile
 }
 
+// values is a kernels.Samples.
+type values struct {
+	bytes    ptr[byte]
+	encoding int32
+}
+
 type ruler struct {
 	bins  volume.Bins
 	reach int32
@@ -64,7 +70,8 @@ type table struct {
 }
 
 type field struct {
-	values                ptr[float32]
+	values                values
+	hidden                ptr[uint8]
 	origin                int64
 	sums                  ptr[uint32]
 	axes                  [3]axis
@@ -104,7 +111,7 @@ type gridAxis struct {
 
 // samples holds the whole grid's sample (i, j, k) at origin + i + j·row + k·slab.
 type samples struct {
-	values            ptr[float32]
+	values            values
 	origin, row, slab int64
 	cellData          bool
 }
@@ -120,6 +127,7 @@ type sliceParams struct {
 	camera         camera
 	palette        palette
 	source         source
+	hidden         samples // of uint8
 	origin, normal geom.Vec
 	axes           [3]surface.SliceAxis
 }
@@ -140,7 +148,7 @@ type isosurfaceParams struct {
 	camera      camera
 	palette     palette
 	source      source
-	values      ptr[float32]
+	values      values
 	value       float64
 	color       surface.RGB
 	testsItself bool // the threshold is on values

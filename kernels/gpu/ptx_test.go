@@ -50,7 +50,7 @@ func TestPTXAssembles(t *testing.T) {
 			t.Fatalf("ptxas refuses the PTX for %s", architecture)
 		}
 		// The marchers of one field owe their speed to keeping everything in registers.
-		for _, kernel := range []string{"marchSimple", "marchShaded"} {
+		for _, kernel := range []string{"marchSimple", "marchShaded", "marchNarrow", "marchNarrowShaded"} {
 			if !regexp.MustCompile(kernel + `\s+0 bytes stack frame, 0 bytes spill`).MatchString(report) {
 				t.Errorf("%s uses local memory on %s", kernel, architecture)
 			}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/surface"
@@ -12,7 +13,11 @@ import (
 )
 
 // scenes makes the parts of random scenes, with every awkward case that the kernels know of.
-type scenes struct{ *rand.Rand }
+type scenes struct {
+	*rand.Rand
+	stored dataset.Type // of the blocks
+	top    float64      // their values run from about 0 to this
+}
 
 func pick[T any](s scenes, choices ...T) T { return choices[s.IntN(len(choices))] }
 
@@ -79,7 +84,7 @@ func (s scenes) clip(g *geom.Grid) *geom.Box {
 	return &box
 }
 
-// block has values from about 0 to 1: smooth or noisy, with empty space, plateaus, NaN or infinities.
+// block is smooth or noisy, with empty space, plateaus, hidden cells, NaN or infinities.
 func (s scenes) block(g geom.Grid, owned geom.Extent) *kernels.Block {
 	g.CellData = s.oneIn(5)
 	stored, wave := g.Stored(owned), s.direction().Scale(pick(s, 0.15, 0.6))
@@ -95,9 +100,15 @@ func (s scenes) block(g geom.Grid, owned geom.Extent) *kernels.Block {
 		if s.oneIn(200) {
 			v += odd
 		}
-		values[i] = float32(v)
+		values[i] = float32(v * s.top) // an integer that overflows wraps around
 	}
-	return must(kernels.NewBlock(context.Background(), g, owned, kernels.SamplesOf(values), 1))
+	b := must(kernels.NewBlock(context.Background(), g, owned, kernels.SamplesAs(s.stored, values), 1))
+	if s.oneIn(4) {
+		for range values {
+			b.Hidden = append(b.Hidden, pick[uint8](s, 0, 0, 0, 1, 128))
+		}
+	}
+	return b
 }
 
 func (s scenes) colors() (points []volume.ColorPoint) {
@@ -105,22 +116,22 @@ func (s scenes) colors() (points []volume.ColorPoint) {
 	for i := range n {
 		x := float64(i+1) / float64(n)
 		if smooth {
-			points = append(points, volume.ColorPoint{Value: x, R: x * x, G: 1 - x, B: math.Sqrt(x)})
+			points = append(points, volume.ColorPoint{Value: x * s.top, R: x * x, G: 1 - x, B: math.Sqrt(x)})
 		} else {
-			points = append(points, volume.ColorPoint{Value: x, R: s.Float64(), G: s.Float64(), B: s.Float64()})
+			points = append(points, volume.ColorPoint{Value: x * s.top, R: s.Float64(), G: s.Float64(), B: s.Float64()})
 		}
 	}
 	return points
 }
 
 func (s scenes) transfer() volume.Transfer {
-	from, sigma := pick(s, 0.01, 0.5, 0.8), pick(s, 0.03, 0.3, 5)
+	from, sigma := s.top*pick(s, 0.01, 0.5, 0.8), pick(s, 0.03, 0.3, 5)
 	t := volume.Transfer{
 		Colors: s.colors(), Log: s.oneIn(4),
-		Extinction: []volume.ExtinctionPoint{{Value: from}, {Value: pick(s, from, 1), Sigma: sigma}},
+		Extinction: []volume.ExtinctionPoint{{Value: from}, {Value: pick(s, from, s.top), Sigma: sigma}},
 	}
 	if s.oneIn(5) {
-		t.Threshold = &[2]float64{0.25, 0.9}
+		t.Threshold = &[2]float64{0.25 * s.top, 0.9 * s.top}
 	}
 	return t
 }
@@ -137,7 +148,7 @@ func (s scenes) source(g geom.Grid) surface.Source {
 		source.ColorBy = s.block(g, owned)
 	}
 	if s.oneIn(3) {
-		source.Threshold = &surface.Threshold{Block: pick(s, source.Block, s.block(g, owned)), Min: 0.3, Max: 0.75}
+		source.Threshold = &surface.Threshold{Block: pick(s, source.Block, s.block(g, owned)), Min: 0.3 * s.top, Max: 0.75 * s.top}
 	}
 	return source
 }

@@ -32,6 +32,7 @@ func (k *Kernels) Draw(memory Memory, s Surface, view *kernels.View) (Pass, erro
 		}
 	case *surface.SliceTables:
 		p := &sliceParams{camera: cameraOf(view), palette: l.palette(&f.Palette), source: l.source(&f.Source), origin: f.Origin, normal: f.Normal, axes: f.Axes}
+		p.hidden = laidOut(f.Block, values{load(l, f.Block.Hidden), int32(kernels.Uint8)})
 		if f.ColorBy == nil {
 			p.source.colors = l.samples(f.Block)
 		}
@@ -63,8 +64,13 @@ func (l *loader) samples(b *kernels.Block) samples {
 	if b == nil {
 		return samples{}
 	}
+	return laidOut(b, l.values(b.Values))
+}
+
+// laidOut describes an array that has an entry for each of a block's samples.
+func laidOut(b *kernels.Block, array values) samples {
 	size := b.Stored.Dims()
-	return samples{l.values(b.Values), int64(b.Offset(0, 0, 0)), int64(size[0]), int64(size[0] * size[1]), b.CellData}
+	return samples{array, int64(b.Offset(0, 0, 0)), int64(size[0]), int64(size[0] * size[1]), b.CellData}
 }
 
 func (l *loader) source(s *surface.Source) source {

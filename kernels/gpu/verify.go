@@ -6,14 +6,19 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
+	"github.com/oriel-hpc/oriel/kernels/internal/trial"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 )
 
-var trialColors = []volume.ColorPoint{{Value: 0.01, G: 0.3, B: 1}, {Value: 0.5, R: 1, G: 1, B: 0.5}, {Value: 1, R: 1}}
+// trialColors is a colour map for values up to top.
+func trialColors(top float64) []volume.ColorPoint {
+	return []volume.ColorPoint{{Value: 0.01 * top, G: 0.3, B: 1}, {Value: 0.5 * top, R: 1, G: 1, B: 0.5}, {Value: top, R: 1}}
+}
 
 // verify draws tiny pictures with every kernel, and reports any difference from the Go kernels' pictures.
 // They are more than one block of threads wide and high, and no multiple of one.
@@ -26,18 +31,25 @@ func (k *Kernels) verify() error {
 	stretched := uniform
 	stretched.Coordinates[1], stretched.CellData = []float64{0, 0.5, 1.5, 2, 4, 5, 5.5, 7, 8, 9.5, 10}, true
 	c := &comparison{Kernels: k}
-	points, cells := c.trialBlock(uniform), c.trialBlock(stretched)
 	random := rand.New(rand.NewPCG(1, 2))
-	for i, trial := range []func(){
-		func() { c.volumes("a volume", trialVolumes(false, points), &view, kernels.Depths{}) },
-		func() { c.volumes("a shaded volume", trialVolumes(true, points), &view, kernels.Depths{}) },
-		func() { c.volumes("two volumes", trialVolumes(true, points, cells), &view, trialDepths(view.Rect())) },
-		func() { c.trialSurfaces(&view, random, points, cells) },
+	trials := []func(){
+		func() { c.trialSpheres(&view, random) },
 		func() { c.trialCompositing(view.Rect(), random, 3, 1, kernels.Pixel{G: 9000, A: math.MaxUint16}) },
 		func() { c.trialCompositing(kernels.Rect{X1: 24, Y1: 18}, random, 2, 2, kernels.Pixel{}) },
-	} {
+	}
+	for _, t := range kernels.SampleTypes() {
+		points, cells, of := c.trialBlock(uniform, t), c.trialBlock(stretched, t), " of "+string(t)
+		trials = append(trials,
+			func() { c.volumes("a volume"+of, trialVolumes(false, points), &view, kernels.Depths{}) },
+			func() { c.volumes("a shaded volume"+of, trialVolumes(true, points), &view, kernels.Depths{}) },
+			func() {
+				c.volumes("two volumes"+of, trialVolumes(true, trial.WithHidden(points), cells), &view, trialDepths(view.Rect()))
+			},
+			func() { c.trialSurfaces(of, &view, trial.WithHidden(points), cells) })
+	}
+	for i, draw := range trials {
 		if c.shown = 0; c.err == nil {
-			trial()
+			draw()
 		}
 		if c.shown < view.Rect().Area()/8 {
 			c.note(fmt.Errorf("trial picture %d is almost blank", i+1))
@@ -47,7 +59,7 @@ func (k *Kernels) verify() error {
 }
 
 // trialBlock returns a block with a blob in one half, empty space in the other, and a NaN.
-func (c *comparison) trialBlock(grid geom.Grid) *kernels.Block {
+func (c *comparison) trialBlock(grid geom.Grid, t dataset.Type) *kernels.Block {
 	all, n := geom.Extent{Max: grid.Cells()}, grid.Samples()[0]
 	values := make([]float32, grid.Stored(all).Count())
 	for i := range values {
@@ -55,14 +67,15 @@ func (c *comparison) trialBlock(grid geom.Grid) *kernels.Block {
 		values[i] = max(1-float32(x*x+y*y+z*z)/43, 0) + float32(i*i%23)/230
 	}
 	values[len(values)*2/3] = float32(math.NaN())
-	b, err := kernels.NewBlock(context.Background(), grid, all, kernels.SamplesOf(values), 1)
+	b, err := kernels.NewBlock(context.Background(), grid, all, trial.Samples(t, values), 1)
 	c.note(err)
 	return b
 }
 
 func trialVolumes(shade bool, blocks ...*kernels.Block) (layers []volume.Layer) {
 	for i, b := range blocks {
-		transfer := volume.Transfer{Colors: trialColors, Extinction: []volume.ExtinctionPoint{{Value: 0.2}, {Value: 1, Sigma: 0.6}}, Log: i > 0}
+		top := trial.Scale(b.Values.Type)
+		transfer := volume.Transfer{Colors: trialColors(top), Extinction: []volume.ExtinctionPoint{{Value: 0.2 * top}, {Value: top, Sigma: 0.6}}, Log: i > 0}
 		layers = append(layers, volume.Layer{Block: b, Transfer: transfer, Step: 0.7, Shade: shade})
 	}
 	return layers
@@ -76,24 +89,32 @@ func trialDepths(r kernels.Rect) kernels.Depths {
 	return far
 }
 
-func (c *comparison) trialSurfaces(view *kernels.View, random *rand.Rand, points, cells *kernels.Block) {
-	style := surface.Style{Layer: 1, Colors: trialColors, Light: surface.Light{Diffuse: 0.7, Specular: 0.2}}
+func trialStyle(top float64) surface.Style {
+	return surface.Style{Layer: 1, Colors: trialColors(top), Light: surface.Light{Diffuse: 0.7, Specular: 0.2}}
+}
+
+func (c *comparison) trialLayer(what string, view *kernels.View, layer surface.Layer, err error) {
+	if c.note(err); c.err == nil {
+		c.surfaces(what, view, layer)
+	}
+}
+
+func (c *comparison) trialSurfaces(of string, view *kernels.View, points, cells *kernels.Block) {
+	top := trial.Scale(points.Values.Type)
+	layer, err := surface.NewIsosurface(context.Background(), surface.Source{Block: points, ColorBy: cells}, 0.6*top, trialStyle(top), 1)
+	c.trialLayer("an isosurface"+of, view, layer, err)
+	layer, err = surface.NewSlice(surface.Source{Block: points}, geom.Vec{5, 5, 5}, geom.Vec{1, 0.3, 0.2}, trialStyle(top))
+	c.trialLayer("a slice"+of, view, layer, err)
+}
+
+func (c *comparison) trialSpheres(view *kernels.View, random *rand.Rand) {
 	particles := surface.Particles{Radius: 1.1}
 	for range 20 {
 		particles.XYZ = append(particles.XYZ, 10*random.Float32(), 10*random.Float32(), 10*random.Float32())
 		particles.Values = append(particles.Values, random.Float32())
 	}
-	draw := func(what string, layer surface.Layer, err error) {
-		if c.note(err); c.err == nil {
-			c.surfaces(what, view, layer)
-		}
-	}
-	layer, err := surface.NewIsosurface(context.Background(), surface.Source{Block: points, ColorBy: cells}, 0.6, style, 1)
-	draw("an isosurface", layer, err)
-	layer, err = surface.NewSlice(surface.Source{Block: points}, geom.Vec{5, 5, 5}, geom.Vec{1, 0.3, 0.2}, style)
-	draw("a slice", layer, err)
-	layer, err = surface.NewSpheres(context.Background(), particles, style, 1)
-	draw("some spheres", layer, err)
+	layer, err := surface.NewSpheres(context.Background(), particles, trialStyle(1), 1)
+	c.trialLayer("some spheres", view, layer, err)
 }
 
 // trialCompositing compares the compositing of random pictures. Their depths, layers and ids often tie.

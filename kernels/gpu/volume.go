@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/oriel-hpc/oriel/cuda"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 )
@@ -19,13 +20,22 @@ func (k *Kernels) March(memory Memory, m *volume.Marcher, view *kernels.View, fa
 	for i, f := range fields {
 		p.fields[i] = l.field(f, m.Rays(f, view))
 	}
-	kernel := k.marchAny
-	if len(fields) == 1 && simple(fields[0]) {
-		if kernel = k.marchSimple; fields[0].Shade {
-			kernel = k.marchShaded
-		}
+	return newPass(k.marcher(fields), p, &p.target, everywhere), l.err
+}
+
+// marcher returns the quickest kernel that can draw some fields.
+func (k *Kernels) marcher(fields []*volume.Field) cuda.Kernel[marchParams] {
+	if len(fields) != 1 || !simple(fields[0]) {
+		return k.marchAny
 	}
-	return newPass(kernel, p, &p.target, everywhere), l.err
+	plain, shaded := k.marchSimple, k.marchShaded
+	if fields[0].Values.Encoding() != kernels.Float32 {
+		plain, shaded = k.marchNarrow, k.marchNarrowShaded
+	}
+	if fields[0].Shade {
+		return shaded
+	}
+	return plain
 }
 
 // simple reports whether a field is what SimpleField in c/sample.cuh takes it for.
@@ -35,13 +45,13 @@ func simple(f *volume.Field) bool {
 			return false
 		}
 	}
-	return !f.CellData && !f.Huge && f.Axes[0].Stride == 1
+	return !f.CellData && !f.Huge && len(f.Hidden) == 0 && f.Axes[0].Stride == 1
 }
 
 func (l *loader) field(f *volume.Field, rays volume.Rays) field {
 	t := &f.Table
 	loaded := field{
-		origin: int64(f.Origin), sums: load(l, f.Occupancy.Sums),
+		origin: int64(f.Origin), hidden: load(l, f.Hidden), sums: load(l, f.Occupancy.Sums),
 		table: table{l.ruler(&t.Ruler), ptr[segment](load(l, t.Segments)), load(l, t.Palette), t.PaletteBins, t.Log},
 		rays:  rays, cellData: f.CellData, shade: f.Shade, huge: f.Huge,
 	}

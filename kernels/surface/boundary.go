@@ -22,9 +22,18 @@ type cellTest struct {
 	least, greatest float32
 }
 
+// sift returns those of some cells of a brick that pass.
+func (t *cellTest) sift(brick index, cells uint64) uint64 {
+	if r := t.valueRange(brick); cells == 0 || r.Max < t.least || r.Min > t.greatest {
+		return 0
+	}
+	all, _ := t.classify(brick, t.least, t.greatest)
+	return cells & all
+}
+
 // NewBoundary returns a layer of the outer faces of a grid's cells, leaving out
-// cells that have a NaN or a value outside the threshold. Where the clip box
-// cuts through cells, the cut is capped.
+// cells that are hidden, or have a NaN or a value outside the threshold. Where
+// the clip box cuts through cells, the cut is capped.
 func NewBoundary(ctx context.Context, s Source, style Style, threads int) (Layer, error) {
 	palette, err := s.prepare(style)
 	if err != nil {
@@ -41,32 +50,32 @@ func NewBoundary(ctx context.Context, s Source, style Style, threads int) (Layer
 	if s.Threshold == nil || s.Threshold.Block != s.colors() {
 		l.tests = append(l.tests, cellTest{l.lattice, float32(math.Inf(-1)), float32(math.Inf(1))})
 	}
-	kept, exposed, inside := newBricks(l.lattice.owned), newBricks(l.lattice.owned), l.lattice.inside(l.box)
-	if err := kept.fill(ctx, threads, func(brick index) uint64 { return l.sift(brick, inside(brick)) }); err != nil {
+	if len(s.Block.Hidden) > 0 {
+		l.tests = append(l.tests, newLattice(s.Block).unhidden())
+	}
+	inside := l.lattice.inside(l.box)
+	kept, err := newBricks(ctx, l.lattice.owned, threads, func(brick index) uint64 { return l.sift(brick, inside(brick)) })
+	if err != nil {
 		return nil, err
 	}
-	if err := exposed.fill(ctx, threads, kept.rim); err != nil {
+	exposed, err := newBricks(ctx, l.lattice.owned, threads, kept.rim)
+	if err != nil {
 		return nil, err
 	}
-	l.grow(exposed)
-	return l, nil
+	return l, l.grow(ctx, exposed, threads)
 }
 
 // sift returns those of a brick's cells that pass the tests.
 func (l *boundary) sift(brick index, cells uint64) uint64 {
 	for _, t := range l.tests {
-		if r := t.valueRange(brick); cells == 0 || r.Max < t.least || r.Min > t.greatest {
-			return 0
-		}
-		all, _ := t.classify(brick, t.least, t.greatest)
-		cells &= all
+		cells = t.sift(brick, cells)
 	}
 	return cells
 }
 
 // rim returns a brick's cells that lack one of their six neighbours.
 func (b *bricks) rim(brick index) uint64 {
-	own := *b.at(brick)
+	own := b.at(brick)
 	buried := own
 	for axis := 0; axis < 3 && buried != 0; axis++ {
 		beside := func(step int) uint64 {
@@ -74,7 +83,7 @@ func (b *bricks) rim(brick index) uint64 {
 			if i := other.array()[axis]; i < 0 || i >= b.dims[axis] {
 				return 0
 			}
-			return *b.at(other)
+			return b.at(other)
 		}
 		step, first := slabStep(axis), firstSlab[axis]
 		last := first << (3 * step)

@@ -8,56 +8,6 @@ import (
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
-// brickSize is the edge of a brick, whose cells fit the bits of a uint64: cell
-// (i, j, k) is bit i + 4j + 16k.
-const brickSize = 4
-
-// firstSlab holds, for each axis, the bits of a brick's first layer of cells.
-var firstSlab = [3]uint64{0x1111111111111111, 0x000f000f000f000f, 0x000000000000ffff}
-
-// slabStep is how many bits apart neighbours along an axis are.
-func slabStep(axis int) int { return 1 << (2 * axis) }
-
-// bricks is a bit for each cell of a box.
-type bricks struct {
-	dims  [3]int
-	masks []uint64 // x fastest
-}
-
-func newBricks(cells [3]int) bricks {
-	var b bricks
-	for axis, n := range cells {
-		b.dims[axis] = (n + brickSize - 1) / brickSize
-	}
-	b.masks = make([]uint64, b.dims[0]*b.dims[1]*b.dims[2])
-	return b
-}
-
-func (b *bricks) at(brick index) *uint64 {
-	return &b.masks[(brick.k*b.dims[1]+brick.j)*b.dims[0]+brick.i]
-}
-
-// fill sets every brick's mask.
-func (b *bricks) fill(ctx context.Context, threads int, mask func(brick index) uint64) error {
-	return kernels.Parallel(ctx, threads, b.dims[2]*b.dims[1], func(_, row int) {
-		for i := range b.dims[0] {
-			// Memory that stays zero and unwritten costs nothing.
-			if m := mask(index{i, row % b.dims[1], row / b.dims[1]}); m != 0 {
-				b.masks[row*b.dims[0]+i] = m
-			}
-		}
-	})
-}
-
-// each calls do for the bricks with any bit set.
-func (b *bricks) each(do func(brick index, mask uint64)) {
-	for i, mask := range b.masks {
-		if mask != 0 {
-			do(index{i % b.dims[0], i / b.dims[0] % b.dims[1], i / b.dims[0] / b.dims[1]}, mask)
-		}
-	}
-}
-
 // index names a cell or a brick. Like vec, it is a struct for speed.
 type index struct{ i, j, k int }
 
@@ -114,15 +64,13 @@ func (l *lattice) inside(box geom.Box) func(brick index) uint64 {
 }
 
 // grow builds the levels over the given cells.
-func (t *cellTree) grow(cells bricks) {
+func (t *cellTree) grow(ctx context.Context, cells bricks, threads int) (err error) {
 	t.levels = []bricks{cells}
-	for below := cells; len(below.masks) > 1; {
-		level := newBricks(below.dims)
-		below.each(func(b index, _ uint64) {
-			*level.at(index{b.i / brickSize, b.j / brickSize, b.k / brickSize}) |= 1 << (b.i&3 | b.j&3<<2 | b.k&3<<4)
-		})
-		t.levels, below = append(t.levels, level), level
+	for level := cells; level.count() > 1 && err == nil; t.levels = append(t.levels, level) {
+		below := level
+		level, err = newBricks(ctx, below.dims, threads, below.occupied)
 	}
+	return err
 }
 
 // box returns the corners of a cell of some level.
@@ -155,7 +103,7 @@ func (t *cellTree) walk(c *canvas, cell *visibleCell, draw func()) {
 }
 
 func (t *cellTree) visit(c *canvas, level int, brick index, mirror int, cell *visibleCell, draw func()) {
-	for mask := mirrored(*t.levels[level].at(brick), mirror); mask != 0; mask &= mask - 1 {
+	for mask := mirrored(t.levels[level].at(brick), mirror); mask != 0; mask &= mask - 1 {
 		at := brick.child(bits.TrailingZeros64(mask) ^ mirror)
 		lo, hi := t.box(level, at)
 		lo, hi = lo.sub(c.eye), hi.sub(c.eye)

@@ -30,13 +30,17 @@ func NewIsosurface(ctx context.Context, s Source, value float64, style Style, th
 	}
 	level := float32(value) // rounded as the data was
 	lattice := newSmoothLattice(s.Block)
-	crossed, inside := newBricks(lattice.owned), lattice.inside(s.clip())
-	err = crossed.fill(ctx, threads, func(brick index) uint64 {
+	inside, unhidden := lattice.inside(s.clip()), lattice.unhidden()
+	crossed, err := newBricks(ctx, lattice.owned, threads, func(brick index) uint64 {
 		if r := lattice.valueRange(brick); !(r.Min < level && r.Max >= level) {
 			return 0
 		}
 		all, some := lattice.classify(brick, level, float32(math.Inf(1)))
-		return some &^ all & inside(brick)
+		cells := some &^ all & inside(brick)
+		if len(s.Block.Hidden) > 0 {
+			return unhidden.sift(brick, cells)
+		}
+		return cells
 	})
 	if err != nil {
 		return nil, err
@@ -50,8 +54,7 @@ func NewIsosurface(ctx context.Context, s Source, value float64, style Style, th
 			l.perSpan[axis] = append(l.perSpan[axis], [2]float64{1 / (at[i+2] - at[i]), 1 / (at[i+1] - at[i+3])})
 		}
 	}
-	l.grow(crossed)
-	return l, nil
+	return l, l.grow(ctx, crossed, threads)
 }
 
 func (l *isosurface) draw(c canvas) {

@@ -12,9 +12,10 @@ import (
 type lattice struct {
 	block  *kernels.Block
 	values kernels.Decoder
-	first  [3]int // the index in the whole lattice of the first owned cell
-	owned  [3]int // cells
-	whole  [3]int // cells
+	macro  *kernels.Macrocells // nil unless they bound the values of these cells
+	first  [3]int              // the index in the whole lattice of the first owned cell
+	owned  [3]int              // cells
+	whole  [3]int              // cells
 	// Entry i+1 of the tables is for the plane where owned cell i begins. They have
 	// one plane to spare at each end, which is repeated at the grid's edge.
 	at     [3][]float64 // world coordinate
@@ -26,7 +27,7 @@ type lattice struct {
 // newLattice returns the block's own cells. A grid's one flat axis, if it has
 // just one, gets no thickness.
 func newLattice(b *kernels.Block) *lattice {
-	l := &lattice{block: b, values: b.Values.Decoder(), first: b.Owned.Min, owned: b.Owned.Dims(), whole: b.Cells(), constant: b.CellData}
+	l := &lattice{block: b, values: b.Values.Decoder(), macro: &b.Macro, first: b.Owned.Min, owned: b.Owned.Dims(), whole: b.Cells(), constant: b.CellData}
 	for axis := range 3 {
 		l.fill(axis, func(plane int) (float64, int) {
 			if flat, ok := flatAxis(&b.Grid); ok && flat == axis {
@@ -42,7 +43,9 @@ func newLattice(b *kernels.Block) *lattice {
 // those corners are the centres of the block's cells, and the grid's edges.
 func newSmoothLattice(b *kernels.Block) *lattice {
 	l := newLattice(b)
-	l.constant = false
+	if l.constant = false; b.CellData {
+		l.macro = nil
+	}
 	for axis, cells := range b.Cells() {
 		if !b.CellData || b.Dims[axis] == 1 {
 			continue
@@ -100,14 +103,13 @@ func (l *lattice) global(x index) index {
 	return index{l.first[0] + x.i, l.first[1] + x.j, l.first[2] + x.k}
 }
 
-// valueRange returns bounds on a brick's values, from the block's macrocells
-// where their cells are the lattice's.
+// valueRange returns bounds on a brick's values.
 func (l *lattice) valueRange(brick index) kernels.Range {
 	const perBrick = kernels.MacroSize / brickSize // bricks must tile macrocells
-	if l.constant != l.block.CellData {
+	if l.macro == nil {
 		return kernels.Range{Min: float32(math.Inf(-1)), Max: float32(math.Inf(1))}
 	}
-	return l.block.Macro.At(brick.i/perBrick, brick.j/perBrick, brick.k/perBrick)
+	return l.macro.At(brick.i/perBrick, brick.j/perBrick, brick.k/perBrick)
 }
 
 // classify returns the cells of a brick that have all their values from least

@@ -94,6 +94,9 @@ func (l *slice) draw(c canvas) {
 				continue
 			}
 			at, owned := l.find(origin.add(dir.scale(depth)).add(c.eye))
+			if owned && len(l.Block.Hidden) > 0 {
+				at, owned = at.unhidden(l.Block)
+			}
 			if !owned {
 				continue
 			}

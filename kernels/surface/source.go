@@ -11,7 +11,7 @@ import (
 // Source is one rank's share of a grid, and what to keep of it. Its blocks own
 // the same cells of one grid, and a layer goes on using them.
 type Source struct {
-	Block     *kernels.Block
+	Block     *kernels.Block // its hidden cells are left out
 	ColorBy   *kernels.Block // unless nil, gives the colours in place of Block
 	Clip      *geom.Box      // unless nil, only what is inside is drawn
 	Threshold *Threshold
@@ -29,6 +29,9 @@ func (s *Source) prepare(style Style) (*palette, error) {
 		if b == nil || b.Owned != s.Block.Owned || b.Dims != s.Block.Dims {
 			return nil, errors.New("the fields of a layer must be blocks that own the same cells of one grid")
 		}
+	}
+	if err := s.Block.CheckHidden(); err != nil {
+		return nil, err
 	}
 	return newPalette(style)
 }

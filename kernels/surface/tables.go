@@ -104,7 +104,7 @@ func (l *isosurface) tables() *IsosurfaceTables {
 		f.Axes[i] = AxisTables{lattice.first[i], lattice.owned[i], lattice.whole[i], lattice.at[i], l.planes[i], lattice.offset[i], l.perSpan[i]}
 	}
 	for _, level := range l.levels {
-		f.Levels = append(f.Levels, Level{level.dims, level.masks})
+		f.Levels = append(f.Levels, Level{level.dims, level.dense()})
 	}
 	return f
 }

@@ -9,12 +9,13 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/internal/trial"
 )
 
 // narrow rounds a layer's values to a type. Those from 0 to unit, and the
 // transfer function with them, are first stretched over the type's range.
 func (l *wholeLayer) narrow(t dataset.Type, unit float64) {
-	top, bottom := TrialScale(t), 0.0
+	top, bottom := trial.Scale(t), 0.0
 	if (t == dataset.Int8 || t == dataset.Int16) && !l.Transfer.Log {
 		bottom = -top - 1
 	}

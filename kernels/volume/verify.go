@@ -8,6 +8,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/internal/trial"
 )
 
 // agreement is how far, in 65535ths, a back end may be from the plain one.
@@ -60,7 +61,7 @@ func compare(ctx context.Context, scene []Layer, view kernels.View, backend kern
 
 // trialLayers returns a plain layer, then two with every option between them.
 func trialLayers(ctx context.Context, t dataset.Type) ([]Layer, error) {
-	top := TrialScale(t)
+	top := trial.Scale(t)
 	simple := Transfer{
 		Colors:     []ColorPoint{{0, 0, 0.3, 1}, {0.5 * top, 1, 1, 0.5}, {top, 1, 0, 0}},
 		Extinction: []ExtinctionPoint{{0.2 * top, 0}, {top, 0.6}},
@@ -84,37 +85,12 @@ func trialLayers(ctx context.Context, t dataset.Type) ([]Layer, error) {
 		}
 		values[len(values)/3] = float32(math.NaN())
 		var err error
-		if layers[i].Block, err = kernels.NewBlock(ctx, grid, all, TrialSamples(t, values), 1); err != nil {
+		if layers[i].Block, err = kernels.NewBlock(ctx, grid, all, trial.Samples(t, values), 1); err != nil {
 			return nil, err
 		}
 	}
-	shaded := layers[1].Block
-	shaded.Hidden = make([]uint8, shaded.Values.Len())
-	for i := range shaded.Hidden {
-		shaded.Hidden[i] = uint8(i % 5 / 4)
-	}
+	layers[1].Block = trial.WithHidden(layers[1].Block)
 	return layers, nil
-}
-
-// TrialScale returns the sample that TrialSamples makes of 1.
-func TrialScale(t dataset.Type) float64 {
-	return map[dataset.Type]float64{
-		dataset.Float32: 1, dataset.Float16: 1,
-		dataset.Uint8: math.MaxUint8, dataset.Int8: math.MaxInt8, dataset.Uint16: math.MaxUint16, dataset.Int16: math.MaxInt16,
-	}[t]
-}
-
-// TrialSamples stretches values from 0 to 1 over a type, for a back end's
-// start-up check. In an integer type the top bit gets used, so that a wrong sign
-// shows: NaN becomes its least value, which is negative if it has a sign.
-func TrialSamples(t dataset.Type, values []float32) kernels.Samples {
-	top, scaled := float32(TrialScale(t)), make([]float32, len(values))
-	for i, v := range values {
-		if scaled[i] = min(v, 1) * top; v != v && top > 1 {
-			scaled[i] = map[dataset.Type]float32{dataset.Int8: math.MinInt8, dataset.Int16: math.MinInt16}[t]
-		}
-	}
-	return kernels.SamplesAs(t, scaled)
 }
 
 // difference returns the largest gap in any channel of two pictures.

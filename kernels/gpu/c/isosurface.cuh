@@ -65,9 +65,16 @@ struct IsoCell {
 	int index[3];
 	Vec corner, perSize; // the first corner, from the eye, and 1 over the size
 
-	// The value of a point, less the isovalue. Points are counted from the cell's first corner, from -1 to 2.
-	METHOD double value(int i, int j, int k) const {
-		return p.values[p.axes[0].offsets[index[0] + 1 + i] + p.axes[1].offsets[index[1] + 1 + j] + p.axes[2].offsets[index[2] + 1 + k]] - p.value;
+	// Points are counted from the cell's first corner, from -1 to 2.
+	METHOD long long offset(int i, int j, int k) const {
+		return p.axes[0].offsets[index[0] + 1 + i] + p.axes[1].offsets[index[1] + 1 + j] + p.axes[2].offsets[index[2] + 1 + k];
+	}
+
+	// The values at some offsets, less the isovalue.
+	template <int N> METHOD void read(const long long (&at)[N], double (&v)[N]) const {
+		float stored[N];
+		::load(p.values.bytes, p.values.encoding, at, stored);
+		UNROLL for (int n = 0; n < N; n++) v[n] = stored[n] - p.value;
 	}
 
 	METHOD Vec point(int n) const { return {p.axes[0].at[index[0] + 1 + n], p.axes[1].at[index[1] + 1 + n], p.axes[2].at[index[2] + 1 + n]}; }
@@ -75,8 +82,11 @@ struct IsoCell {
 	// Reports whether all the values are finite. A surface that lies in a face is moved a hair into the cell.
 	METHOD bool load(Vec eye, double (&v)[8]) {
 		corner = point(0) - eye, perSize = inverse(point(1) - point(0));
+		long long corners[8];
+		UNROLL for (int n = 0; n < 8; n++) corners[n] = offset(n & 1, n >> 1 & 1, n >> 2);
+		read(corners, v);
 		double squares[8];
-		UNROLL for (int n = 0; n < 8; n++) v[n] = value(n & 1, n >> 1 & 1, n >> 2), squares[n] = v[n] * v[n];
+		UNROLL for (int n = 0; n < 8; n++) squares[n] = v[n] * v[n];
 		double square = (squares[0] + squares[1] + (squares[2] + squares[3])) + (squares[4] + squares[5] + (squares[6] + squares[7]));
 		double hair = 1e-9 * sqrt(square);
 		UNROLL for (int n = 0; n < 8; n++) v[n] = !(squares[n] < 1e-18 * square) ? v[n] : v[n] < 0 ? -hair : hair;
@@ -86,13 +96,12 @@ struct IsoCell {
 	METHOD double perSpan(int axis, int end) const { return p.axes[axis].perSpan[2 * (long long)index[axis] + end]; }
 
 	METHOD Vec cornerGradient(int i, int j, int k) const {
-		Vec g = {
-			(value(1 - i, j, k) - value(3 * i - 1, j, k)) * perSpan(0, i),
-			(value(i, 1 - j, k) - value(i, 3 * j - 1, k)) * perSpan(1, j),
-			(value(i, j, 1 - k) - value(i, j, 3 * k - 1)) * perSpan(2, k),
-		};
+		double v[6];
+		read({offset(1 - i, j, k), offset(3 * i - 1, j, k), offset(i, 1 - j, k), offset(i, 3 * j - 1, k), offset(i, j, 1 - k), offset(i, j, 3 * k - 1)}, v);
+		Vec g = {(v[0] - v[1]) * perSpan(0, i), (v[2] - v[3]) * perSpan(1, j), (v[4] - v[5]) * perSpan(2, k)};
 		if (isFinite(g.x + g.y + g.z)) return g;
-		return Vec{value(1, j, k) - value(0, j, k), value(i, 1, k) - value(i, 0, k), value(i, j, 1) - value(i, j, 0)} * perSize;
+		read({offset(1, j, k), offset(0, j, k), offset(i, 1, k), offset(i, 0, k), offset(i, j, 1), offset(i, j, 0)}, v);
+		return Vec{v[0] - v[1], v[2] - v[3], v[4] - v[5]} * perSize;
 	}
 
 	// This runs about once for a ray. Unrolled, it would take the registers of the whole walk twice over.
@@ -113,10 +122,10 @@ struct IsoCell {
 		const Source &source = p.source;
 		Vec here = s.at(depth);
 		Rgb color = p.color;
-		if (source.colors.values || source.tested.values) {
+		if (source.colors.values.bytes || source.tested.values.bytes) {
 			Spot at;
 			UNROLL for (int i = 0; i < 3; i++) at.set(i, coordinateOf(source.axes[i], here[i] + s.eye[i]), source.axes[i].points);
-			double shown = source.colors.values ? valueAt(source.colors, at) : p.value;
+			double shown = source.colors.values.bytes ? valueAt(source.colors, at) : p.value;
 			if (shown != shown || !(p.testsItself ? passes(source, (float)p.value) : passesAt(source, at))) return false;
 			color = colorOf(p.palette, shown);
 		}

@@ -2,6 +2,7 @@
 #pragma once
 
 enum { BLOCK_WIDTH = 16, BLOCK_HEIGHT = 8, MACRO_SIZE = 4, MAX_FIELDS = 7, MAX_TREE_DEPTH = 64 };
+enum { FLOAT32 = 0, UINT8 = 1, INT8 = 2, UINT16 = 3, INT16 = 4, FLOAT16 = 5, };
 
 // NVRTC has no offsetof, so offsets are checked where the kernels are compiled for the host.
 #ifndef AT
@@ -107,6 +108,14 @@ AT(FinishParams, background, 48)
 AT(FinishParams, samples, 56)
 AT(FinishParams, opaque, 64)
 AT(FinishParams, blended, 584)
+
+struct Values {
+	Ptr<unsigned char> bytes;
+	int encoding;
+};
+static_assert(sizeof(Values) == 16, "as in Go");
+AT(Values, bytes, 0)
+AT(Values, encoding, 8)
 
 struct Bins {
 	float min;
@@ -231,7 +240,8 @@ AT(Rays, near, 136)
 AT(Rays, perUnit, 140)
 
 struct Field {
-	Ptr<float> values;
+	Values values;
+	Ptr<unsigned char> hidden;
 	long long origin;
 	Ptr<unsigned> sums;
 	Axis axes[3];
@@ -241,16 +251,17 @@ struct Field {
 	bool shade;
 	bool huge;
 };
-static_assert(sizeof(Field) == 544, "as in Go");
+static_assert(sizeof(Field) == 560, "as in Go");
 AT(Field, values, 0)
-AT(Field, origin, 8)
-AT(Field, sums, 16)
-AT(Field, axes, 24)
-AT(Field, table, 312)
-AT(Field, rays, 392)
-AT(Field, cellData, 536)
-AT(Field, shade, 537)
-AT(Field, huge, 538)
+AT(Field, hidden, 16)
+AT(Field, origin, 24)
+AT(Field, sums, 32)
+AT(Field, axes, 40)
+AT(Field, table, 328)
+AT(Field, rays, 408)
+AT(Field, cellData, 552)
+AT(Field, shade, 553)
+AT(Field, huge, 554)
 
 struct MarchParams {
 	Rect rect;
@@ -259,7 +270,7 @@ struct MarchParams {
 	int count;
 	Field fields[7];
 };
-static_assert(sizeof(MarchParams) == 3896, "as in Go");
+static_assert(sizeof(MarchParams) == 4008, "as in Go");
 AT(MarchParams, rect, 0)
 AT(MarchParams, dst, 16)
 AT(MarchParams, far, 48)
@@ -337,18 +348,18 @@ AT(GridAxis, coords, 16)
 AT(GridAxis, points, 24)
 
 struct Samples {
-	Ptr<float> values;
+	Values values;
 	long long origin;
 	long long row;
 	long long slab;
 	bool cellData;
 };
-static_assert(sizeof(Samples) == 40, "as in Go");
+static_assert(sizeof(Samples) == 48, "as in Go");
 AT(Samples, values, 0)
-AT(Samples, origin, 8)
-AT(Samples, row, 16)
-AT(Samples, slab, 24)
-AT(Samples, cellData, 32)
+AT(Samples, origin, 16)
+AT(Samples, row, 24)
+AT(Samples, slab, 32)
+AT(Samples, cellData, 40)
 
 struct Source {
 	GridAxis axes[3];
@@ -357,12 +368,12 @@ struct Source {
 	float least;
 	float greatest;
 };
-static_assert(sizeof(Source) == 184, "as in Go");
+static_assert(sizeof(Source) == 200, "as in Go");
 AT(Source, axes, 0)
 AT(Source, colors, 96)
-AT(Source, tested, 136)
-AT(Source, least, 176)
-AT(Source, greatest, 180)
+AT(Source, tested, 144)
+AT(Source, least, 192)
+AT(Source, greatest, 196)
 
 struct LatticeAxis {
 	Ptr<double> at;
@@ -396,7 +407,7 @@ struct IsosurfaceParams {
 	Camera camera;
 	Palette palette;
 	Source source;
-	Ptr<float> values;
+	Values values;
 	double value;
 	Rgb color;
 	bool testsItself;
@@ -404,19 +415,19 @@ struct IsosurfaceParams {
 	int levelCount;
 	Level levels[15];
 };
-static_assert(sizeof(IsosurfaceParams) == 832, "as in Go");
+static_assert(sizeof(IsosurfaceParams) == 856, "as in Go");
 AT(IsosurfaceParams, rect, 0)
 AT(IsosurfaceParams, dst, 16)
 AT(IsosurfaceParams, camera, 48)
 AT(IsosurfaceParams, palette, 176)
 AT(IsosurfaceParams, source, 224)
-AT(IsosurfaceParams, values, 408)
-AT(IsosurfaceParams, value, 416)
-AT(IsosurfaceParams, color, 424)
-AT(IsosurfaceParams, testsItself, 436)
-AT(IsosurfaceParams, axes, 440)
-AT(IsosurfaceParams, levelCount, 584)
-AT(IsosurfaceParams, levels, 592)
+AT(IsosurfaceParams, values, 424)
+AT(IsosurfaceParams, value, 440)
+AT(IsosurfaceParams, color, 448)
+AT(IsosurfaceParams, testsItself, 460)
+AT(IsosurfaceParams, axes, 464)
+AT(IsosurfaceParams, levelCount, 608)
+AT(IsosurfaceParams, levels, 616)
 
 struct SliceAxis {
 	double from;
@@ -440,19 +451,21 @@ struct SliceParams {
 	Camera camera;
 	Palette palette;
 	Source source;
+	Samples hidden;
 	double origin[3];
 	double normal[3];
 	SliceAxis axes[3];
 };
-static_assert(sizeof(SliceParams) == 600, "as in Go");
+static_assert(sizeof(SliceParams) == 664, "as in Go");
 AT(SliceParams, rect, 0)
 AT(SliceParams, dst, 16)
 AT(SliceParams, camera, 48)
 AT(SliceParams, palette, 176)
 AT(SliceParams, source, 224)
-AT(SliceParams, origin, 408)
-AT(SliceParams, normal, 432)
-AT(SliceParams, axes, 456)
+AT(SliceParams, hidden, 424)
+AT(SliceParams, origin, 472)
+AT(SliceParams, normal, 496)
+AT(SliceParams, axes, 520)
 
 struct alignas(8) Sphere {
 	float centre[3];

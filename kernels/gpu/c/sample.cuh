@@ -1,11 +1,13 @@
 // One step of a ray through a field: volume/sample.go, float.go and ruler.go, operation for operation.
 #pragma once
-#include "common.cuh"
+#include "values.cuh"
 
 // A variant is what is known of a field when the kernel is compiled.
-// A simple field has point data of moderate size on a uniform grid, more than one point wide.
-template <bool Shaded> struct SimpleField {
+// A simple field has point data of moderate size on a uniform grid, more than one point wide, with no hidden cells.
+template <bool Shaded, bool Narrow> struct SimpleField {
 	enum { most = 1 };
+	DEVICE int encoding(const Field &f) { return Narrow ? f.values.encoding : FLOAT32; }
+	DEVICE bool hides(const Field &) { return false; }
 	DEVICE bool cellData(const Field &) { return false; }
 	DEVICE bool huge(const Field &) { return false; }
 	DEVICE bool shaded(const Field &) { return Shaded; }
@@ -15,6 +17,8 @@ template <bool Shaded> struct SimpleField {
 
 struct AnyFields {
 	enum { most = MAX_FIELDS };
+	DEVICE int encoding(const Field &f) { return f.values.encoding; }
+	DEVICE bool hides(const Field &f) { return bool(f.hidden); }
 	DEVICE bool cellData(const Field &f) { return f.cellData; }
 	DEVICE bool huge(const Field &f) { return f.huge; }
 	DEVICE bool shaded(const Field &f) { return f.shade; }
@@ -32,7 +36,7 @@ struct Sample {
 };
 
 struct Place {
-	Ptr<float> corner; // the cell's first value
+	long long offset; // of the cell's first value
 	int cell[3];
 	float frac[3];
 };
@@ -76,33 +80,34 @@ template <class V> DEVICE int cellOf(const Axis &a, float x) { return V::ruled(a
 
 template <class V> DEVICE Place locate(const Field &f, const Ray &r, float steps) {
 	Place at;
-	long long offset = f.origin;
+	at.offset = f.origin;
 	UNROLL for (int i = 0; i < 3; i++) {
 		const Axis &a = f.axes[i];
 		float x = position(f, r, i, steps);
 		int cell = at.cell[i] = cellOf<V>(a, x);
 		at.frac[i] = V::ruled(a) ? atMost((x - a.ruler.knots[cell]) * a.gain[cell], 1 - 0x1p-23f) : x - (float)cell;
-		offset += cell * V::stride(f, i);
+		at.offset += cell * V::stride(f, i);
 	}
-	at.corner = f.values + offset;
 	return at;
 }
 
 // Interpolates a plane of points across an axis. Plane 0 is the lower face of the place's cell.
 template <class V> DEVICE float face(const Field &f, const Place &at, int axis, int plane) {
 	const int u = axis == 0 ? 1 : 0, v = axis == 2 ? 1 : 2;
-	Ptr<float> first = at.corner + plane * V::stride(f, axis), second = first + V::stride(f, v);
-	float a = first[0], b = first[V::stride(f, u)], c = second[0], d = second[V::stride(f, u)];
-	if (V::huge(f)) a = tame(a), b = tame(b), c = tame(c), d = tame(d);
-	return between(between(a, b, at.frac[u]), between(c, d, at.frac[u]), at.frac[v]);
+	long long first = at.offset + plane * V::stride(f, axis), second = first + V::stride(f, v);
+	float c[4];
+	load(f.values.bytes, V::encoding(f), {first, first + V::stride(f, u), second, second + V::stride(f, u)}, c);
+	if (V::huge(f)) c[0] = tame(c[0]), c[1] = tame(c[1]), c[2] = tame(c[2]), c[3] = tame(c[3]);
+	return between(between(c[0], c[1], at.frac[u]), between(c[2], c[3], at.frac[u]), at.frac[v]);
 }
 
 template <class V> DEVICE float cellSlope(const Field &f, const Place &at, int axis) {
 	const Axis &a = f.axes[axis];
 	int cell = at.cell[axis];
-	float before = at.corner[(atLeast(cell - 1, a.cellMin) - cell) * a.stride];
-	float after = at.corner[(atMost(cell + 1, a.cellMax) - cell) * a.stride];
-	return (tame(after) - tame(before)) * a.gain[cell];
+	long long before = (atLeast(cell - 1, a.cellMin) - cell) * a.stride, after = (atMost(cell + 1, a.cellMax) - cell) * a.stride;
+	float beside[2];
+	load(f.values.bytes, V::encoding(f), {at.offset + before, at.offset + after}, beside);
+	return (tame(beside[1]) - tame(beside[0])) * a.gain[cell];
 }
 
 template <class V> DEVICE float gainOf(const Axis &a, int cell) { return V::ruled(a) ? a.gain[cell] : 1; }
@@ -153,7 +158,8 @@ template <class V> DEVICE Sample sample(const Field &f, const Ray &r, float k) {
 	float length = atMost(k + 1, r.to) - atLeast(k, r.from);
 	if (!(length > 0)) return {};
 	Place at = locate<V>(f, r, k + 0.5f);
-	float value = V::cellData(f) ? at.corner[0] : between(face<V>(f, at, 2, 0), face<V>(f, at, 2, 1), at.frac[2]);
+	if (V::hides(f) && f.hidden[at.offset]) return {};
+	float value = V::cellData(f) ? load(f.values.bytes, V::encoding(f), at.offset) : between(face<V>(f, at, 2, 0), face<V>(f, at, 2, 1), at.frac[2]);
 	if (value != value) return {};
 	Sample s = classify(f.table, value);
 	s.density *= length;

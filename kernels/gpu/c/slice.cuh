@@ -2,6 +2,18 @@
 #pragma once
 #include "surface.cuh"
 
+// Moves a point to a cell that is not hidden, and reports whether it has one. A point on a face belongs to the cell before it too.
+DEVICE bool unhide(const Samples &hidden, Spot &at) {
+	ROLLED for (int n = 0; n < 8; n++) {
+		Spot other = at;
+		bool touches = true;
+		UNROLL for (int i = 0; i < 3; i++)
+			if (n >> i & 1) touches = touches && at.share[i] == 0 && at.cell[i] > 0, other.cell[i]--, other.share[i] = 1;
+		if (touches && !hidden.values.bytes[offsetOf(hidden, other)]) return at = other, true;
+	}
+	return false;
+}
+
 DEVICE void slice(const SliceParams &p, int x, int y) {
 	const Source &source = p.source;
 	Hit &kept = pixelAt<Hit>(p.dst, x, y);
@@ -17,6 +29,7 @@ DEVICE void slice(const SliceParams &p, int x, int y) {
 		if (!a.square && !(coordinate >= a.from && coordinate < a.to && point[i] >= a.clipFrom && point[i] <= a.clipTo)) return;
 		at.set(i, coordinate, source.axes[i].points);
 	}
+	if (p.hidden.values.bytes && !unhide(p.hidden, at)) return;
 	double value = valueAt(source.colors, at);
 	if (value != value || !passesAt(source, at)) return;
 	unsigned id = cellID(at.cell[0], at.cell[1], at.cell[2], atLeast(source.axes[0].points - 1, 1), atLeast(source.axes[1].points - 1, 1));

@@ -1,6 +1,6 @@
 // What the opaque layers share: surface/canvas.go, style.go and source.go.
 #pragma once
-#include "common.cuh"
+#include "values.cuh"
 
 struct Vec {
 	double x, y, z;
@@ -86,20 +86,26 @@ struct Spot {
 	}
 };
 
+DEVICE long long offsetOf(const Samples &s, const Spot &at) { return s.origin + at.cell[0] + at.cell[1] * s.row + at.cell[2] * s.slab; }
+
 // On a face it reads only that face, so NaN next door does not spread to it.
 DEVICE double valueAt(const Samples &s, const Spot &at) {
-	Ptr<float> first = s.values + (s.origin + at.cell[0] + at.cell[1] * s.row + at.cell[2] * s.slab);
-	if (s.cellData) return first[0];
-	double rows[4];
-	UNROLL for (int n = 0; n < 4; n++) {
-		bool y = n & 1 ? at.share[1] != 0 : at.share[1] == 1, z = n & 2 ? at.share[2] != 0 : at.share[2] == 1;
-		Ptr<float> row = first + (y * s.row + z * s.slab);
-		rows[n] = towards<double>(row[at.share[0] == 1], row[at.share[0] != 0], at.share[0]);
+	const long long first = offsetOf(s, at);
+	if (s.cellData) return load(s.values.bytes, s.values.encoding, first);
+	long long corners[8];
+	UNROLL for (int n = 0; n < 8; n++) {
+		bool far[3];
+		UNROLL for (int i = 0; i < 3; i++) far[i] = n >> i & 1 ? at.share[i] != 0 : at.share[i] == 1;
+		corners[n] = first + far[0] + far[1] * s.row + far[2] * s.slab;
 	}
+	float values[8];
+	load(s.values.bytes, s.values.encoding, corners, values);
+	double rows[4];
+	UNROLL for (int n = 0; n < 4; n++) rows[n] = towards<double>(values[2 * n], values[2 * n + 1], at.share[0]);
 	return towards(towards(rows[0], rows[1], at.share[1]), towards(rows[2], rows[3], at.share[1]), at.share[2]);
 }
 
 DEVICE bool passes(const Source &s, float value) { return value >= s.least && value <= s.greatest; }
-DEVICE bool passesAt(const Source &s, const Spot &at) { return !s.tested.values || passes(s, (float)valueAt(s.tested, at)); }
+DEVICE bool passesAt(const Source &s, const Spot &at) { return !s.tested.values.bytes || passes(s, (float)valueAt(s.tested, at)); }
 
 DEVICE unsigned cellID(unsigned i, unsigned j, unsigned k, unsigned cellsX, unsigned cellsY) { return (k * cellsY + j) * cellsX + i; }

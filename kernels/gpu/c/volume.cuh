@@ -126,6 +126,8 @@ template <class V> DEVICE void march(const MarchParams &p, int x, int y) {
 	pixelAt<Pixel>(p.dst, x, y) = {m.quantise(m.color[0]), m.quantise(m.color[1]), m.quantise(m.color[2]), m.quantise(1)};
 }
 
-KERNEL(marchSimple, MarchParams, march<SimpleField<false>>)
-KERNEL(marchShaded, MarchParams, march<SimpleField<true>>)
+KERNEL(marchSimple, MarchParams, (march<SimpleField<false, false>>))
+KERNEL(marchShaded, MarchParams, (march<SimpleField<true, false>>))
+KERNEL(marchNarrow, MarchParams, (march<SimpleField<false, true>>))
+KERNEL(marchNarrowShaded, MarchParams, (march<SimpleField<true, true>>))
 KERNEL(marchAny, MarchParams, march<AnyFields>)
