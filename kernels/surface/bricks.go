@@ -60,6 +60,14 @@ func newBricks(ctx context.Context, cells [3]int, threads int, mask func(brick i
 
 func (b *bricks) count() int { return b.dims[0] * b.dims[1] * b.dims[2] }
 
+func (b *bricks) bytes() int64 {
+	bytes := sizeOf(b.runs)
+	for i := range b.runs {
+		bytes += sizeOf(b.runs[i].masks)
+	}
+	return bytes
+}
+
 // brick returns the n-th brick.
 func (b *bricks) brick(n int) index {
 	return index{n % b.dims[0], n / b.dims[0] % b.dims[1], n / b.dims[0] / b.dims[1]}

@@ -131,7 +131,7 @@ func mirrored(mask uint64, mirror int) uint64 {
 // Bytes is that of the layers that embed the tree, whose other tables are small.
 func (t *cellTree) Bytes() (bytes int64) {
 	for _, level := range t.levels {
-		bytes += sizeOf(level.masks)
+		bytes += level.bytes()
 	}
 	return bytes
 }

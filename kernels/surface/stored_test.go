@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
-	"unsafe"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
@@ -128,12 +127,7 @@ func TestTreesOfNarrowBlocksAreSmall(t *testing.T) {
 	floats := wholeBlock(t, grid, func(p geom.Vec) float64 { return 100 * p.Length() }).Values
 	values := kernels.SamplesAs(dataset.Uint8, floats.Floats(0, floats.Len(), nil))
 	b := must(kernels.NewBlock(t.Context(), grid, geom.Extent{Max: grid.Cells()}, values, 1))(t)
-	extra := b.Bytes() - int64(values.Len())
-	for _, level := range must(NewIsosurface(t.Context(), Source{Block: b}, 90, grey, 1))(t).(*isosurface).levels {
-		for _, r := range level.runs {
-			extra += int64(unsafe.Sizeof(r)) + 8*int64(cap(r.masks))
-		}
-	}
+	extra := b.Bytes() - int64(values.Len()) + must(NewIsosurface(t.Context(), Source{Block: b}, 90, grey, 1))(t).Bytes()
 	if share := float64(extra) / float64(values.Len()); share > 0.06 {
 		t.Errorf("macrocells and a sphere's tree take %.3f of a block of bytes", share)
 	}
