@@ -291,10 +291,7 @@ func TestFillValuesOfFloat64StayOutOfTheRange(t *testing.T) {
 		{[]float64{-most, -most, 3, 4, 6, 8, 6, 8}, "1, 2, 2, 2", [2]float64{5, 10}, "value magnitude (without -1.79769e+308)"},
 		{[]float64{-999, -999, 3, 4, 6, 8, 6, 8}, "1, 2, 2, 2", [2]float64{5, 10}, "value magnitude (without ±999)"},
 	} {
-		header := fmt.Sprintf("%-117s\n", "{'descr': '<f8', 'fortran_order': False, 'shape': ("+c.shape+")}")
-		content, err := binary.Append([]byte("\x93NUMPY\x01\x00\x76\x00"+header), binary.LittleEndian, c.values)
-		f.must(err)
-		f.write("a.npy", string(content))
+		f.writeNumPy("a.npy", c.shape, c.values)
 		f.must(os.RemoveAll(f.path("saved.toml")))
 		f.oriel("render", "a.npy", "--size", "9", "--save-job", "saved.toml")
 		job, err := jobs.Load(f.path("saved.toml"))
@@ -367,4 +364,27 @@ func TestRenderClosesInOnASmallObject(t *testing.T) {
 	if box := f.saved(cube(5, 33)).Image.Box; box != nil {
 		t.Errorf("a large object has the box %v", box)
 	}
+}
+
+func TestRenderSaysWhatItGuessedAndLeftOut(t *testing.T) {
+	f := newFolder(t)
+	positions := []float64{1e4, 0, 0}
+	for i := range 27 {
+		positions = append(positions, float64(i%3), float64(i/3%3), float64(i/9))
+	}
+	f.writeNumPy("a.npy", "28, 3", positions)
+	said := testenv.Run(t, f.command(testenv.NoMPI, "render", "a.npy", "--size", "64")).Stderr
+	if !strings.Contains(said, "(28, 3) is taken for particles") || !strings.Contains(said, "leaves out a few particles") || strings.Contains(said, "nothing of the data") {
+		t.Errorf("got %s", said)
+	}
+	if got := testenv.Run(t, f.command(testenv.NoMPI, "render", "a.npy", "--size", "64", "--kind", "slice")); got.Status != 0 || strings.Contains(got.Stderr, "taken for") {
+		t.Errorf("as a slice, got %+v", got)
+	}
+}
+
+func (f folder) writeNumPy(name, shape string, values []float64) {
+	header := fmt.Sprintf("%-117s\n", "{'descr': '<f8', 'fortran_order': False, 'shape': ("+shape+")}")
+	content, err := binary.Append([]byte("\x93NUMPY\x01\x00\x76\x00"+header), binary.LittleEndian, values)
+	f.must(err)
+	f.write(name, string(content))
 }
