@@ -1,6 +1,7 @@
 package surface
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -34,17 +35,19 @@ func benchLayer(b *testing.B, build func() (Layer, error)) {
 			must(build())(b)
 		}
 	})
-	b.Run("frame", func(b *testing.B) {
-		layer, view := must(build())(b), benchView(b)
-		dst := newTarget(view.Rect())
-		b.ReportAllocs()
-		for b.Loop() {
-			dst.Rect = layer.Cover(view)
-			if err := Draw(b.Context(), fastest, view, 1, dst, layer); err != nil {
-				b.Fatal(err)
+	for _, backend := range kernels.Backends() {
+		b.Run(string(backend), func(b *testing.B) {
+			layer, view := must(build())(b), benchView(b)
+			dst := newTarget(view.Rect())
+			b.ReportAllocs()
+			for b.Loop() {
+				dst.Rect = layer.Cover(view)
+				if err := Draw(b.Context(), backend, view, 1, dst, layer); err != nil {
+					b.Fatal(err)
+				}
 			}
-		}
-	})
+		})
+	}
 }
 
 func BenchmarkGrid(b *testing.B) {
@@ -72,8 +75,21 @@ func BenchmarkSpheres(b *testing.B) {
 }
 
 func BenchmarkTriangles(b *testing.B) {
-	g := ball(geom.Vec{128, 128, 128}, 200, 500) // a million triangles
-	benchLayer(b, func() (Layer, error) { return NewGeometry(b.Context(), g, grey, 1) })
+	for _, bands := range []int{30, 1000} {
+		b.Run(fmt.Sprint(4*bands*bands), func(b *testing.B) {
+			g := benchBall(bands)
+			benchLayer(b, func() (Layer, error) { return NewGeometry(b.Context(), g, trialStyle, 1) })
+		})
+	}
+}
+
+func benchBall(bands int) mesh.Geometry {
+	g := ball(geom.Vec{128, 128, 128}, 200, bands)
+	for i := range g.Triangles {
+		t := &g.Triangles[i]
+		t.Value = [3]float32{t.Normal[0][2], t.Normal[1][2], t.Normal[2][2]}
+	}
+	return g
 }
 
 // ball returns a closed surface of 4·bands² triangles.

@@ -12,6 +12,7 @@ import (
 // Picture offsets u and v are those of kernels.View.Offsets.
 type canvas struct {
 	Target
+	batch                   *batch // nil on the plain back end
 	view                    *kernels.View
 	eye, right, up, forward vec
 	forwardSize             vec // forward without its signs

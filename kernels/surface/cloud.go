@@ -8,7 +8,7 @@ import (
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
 
-const spheresPerLeaf = 64
+const spheresPerLeaf = shapesAtOnce
 
 // Cloud is particles in the order of a tree of boxes, so that neighbours in space are neighbours in memory.
 // It is read-only, and serves any number of layers.

@@ -54,12 +54,21 @@ func (t *Target) draw(ctx context.Context, backend kernels.Backend, view *kernel
 	if area := dst.Rect.Area(); min(len(dst.Depth), len(dst.Color), len(dst.ID)) < area {
 		return fmt.Errorf("the planes of a target of %v need %d entries each", dst.Rect, area)
 	}
-	size := tileSize(r, threads)
+	size, vector := tileSize(r, threads), vectorStages[backend]
 	return kernels.Tiles(ctx, threads, r, size, size, func(_ int, tile kernels.Rect) {
-		if blank {
-			dst.clear(tile)
-		}
 		c := newCanvas(view, dst, tile)
+		if vector != nil {
+			b := batches.Get().(*batch)
+			defer batches.Put(b)
+			c = *b.begin(vector, view, tile)
+			if !blank {
+				c.copyFrom(&dst, tile)
+			}
+			defer dst.copyFrom(&b.canvas.Target, tile)
+		}
+		if blank {
+			c.clear(tile)
+		}
 		for _, layer := range layers {
 			layer.draw(c)
 		}
@@ -69,7 +78,7 @@ func (t *Target) draw(ctx context.Context, backend kernels.Backend, view *kernel
 // tileSize prefers large tiles, since a shape costs once for each that it
 // touches, but leaves enough of them to keep all threads busy.
 func tileSize(r kernels.Rect, threads int) int {
-	size := 128
+	size := largestTile
 	for size > 32 && r.Area() < 12*threads*size*size {
 		size /= 2
 	}
@@ -85,6 +94,15 @@ func (t *Target) clear(tile kernels.Rect) {
 		}
 		clear(t.Color[from:to])
 		clear(t.ID[from:to])
+	}
+}
+
+func (t *Target) copyFrom(src *Target, tile kernels.Rect) {
+	for y, width := tile.Y0, tile.Width(); y < tile.Y1; y++ {
+		to, from := t.Rect.Offset(tile.X0, y), src.Rect.Offset(tile.X0, y)
+		copy(t.Depth[to:to+width], src.Depth[from:])
+		copy(t.Color[to:to+width], src.Color[from:])
+		copy(t.ID[to:to+width], src.ID[from:])
 	}
 }
 
@@ -105,13 +123,16 @@ func precedence(color, id uint32) uint64 {
 func (t *Target) open(i int, depth float32) bool { return depth <= t.Depth[i] && depth > 0 }
 
 // hides reports whether every pixel of r is nearer than depth.
-func (t *Target) hides(r kernels.Rect, depth float32) bool {
+func (c *canvas) hides(r kernels.Rect, depth float32) bool {
 	if r.Empty() {
 		return true
 	}
-	stride, width := t.Rect.X1-t.Rect.X0, r.X1-r.X0
-	for y, i := r.Y0, t.Rect.Offset(r.X0, r.Y0); y < r.Y1; y, i = y+1, i+stride {
-		for _, z := range t.Depth[i : i+width] {
+	stride, width, first := c.Rect.Width(), r.Width(), c.Rect.Offset(r.X0, r.Y0)
+	if c.batch != nil {
+		return c.batch.stages.hides(&c.Depth[first], width, r.Height(), depth)
+	}
+	for y, i := r.Y0, first; y < r.Y1; y, i = y+1, i+stride {
+		for _, z := range c.Depth[i : i+width] {
 			if z >= depth {
 				return false
 			}

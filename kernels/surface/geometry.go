@@ -30,7 +30,7 @@ func NewGeometry(ctx context.Context, g mesh.Geometry, style Style, threads int)
 	if most := max(len(g.Triangles), len(g.Segments)); most > math.MaxInt32 {
 		return nil, fault.Inputf("one rank has %d triangles or lines, and the limit is %d; use more ranks", most, math.MaxInt32)
 	}
-	triangles, err := newTree(ctx, g.Triangles, func(t *mesh.Triangle) bounds { return around(t.At[:]) }, 8, threads)
+	triangles, err := newTree(ctx, g.Triangles, func(t *mesh.Triangle) bounds { return around(t.At[:]) }, shapesAtOnce, threads)
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +46,10 @@ func (l *geometry) Bytes() int64 { return l.triangles.bytes() + l.segments.bytes
 
 func (l *geometry) draw(c canvas) {
 	l.triangles.walk(&c, 0, func(_ int, leaf []mesh.Triangle) {
+		if c.batch != nil {
+			c.batch.drawTriangles(leaf, l.palette)
+			return
+		}
 		for i := range leaf {
 			(*triangle)(&leaf[i]).draw(&c, l.palette)
 		}
@@ -65,7 +69,7 @@ func blend(values []float32, weights ...float64) float64 {
 	}
 	var sum float64
 	for i, weight := range weights {
-		sum += weight * float64(values[i])
+		sum += times(weight, float64(values[i]))
 	}
 	return sum
 }

@@ -13,7 +13,7 @@ import (
 // Particles is a patch of particles. Each slice is nil, or is in the order that they had before [NewCloud].
 type Particles struct {
 	Cloud  *Cloud
-	XYZ []float32 // in place of Cloud: a copy is sorted for this layer alone
+	XYZ    []float32 // in place of Cloud: a copy is sorted for this layer alone
 	Radius float64
 	Radii  []float32 // in place of Radius
 	Values []float32 // what is coloured; 0 without it
@@ -55,6 +55,8 @@ func (p *Particles) alike() bool {
 
 // tint is a particle's red, green and blue, and then 1 if it is drawn.
 type tint [4]uint8
+
+func (t tint) color() rgb { return rgb{float32(t[0]), float32(t[1]), float32(t[2])} }
 
 // tint returns the tint of a particle, by its place in the cloud.
 func (p *Particles) tint(i int, palette *palette) tint {

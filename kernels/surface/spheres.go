@@ -77,6 +77,10 @@ func (l *spheres) Cover(view *kernels.View) kernels.Rect { return l.tree.cover(v
 func (l *spheres) Bytes() int64 { return sizeOf(l.tints) + sizeOf(l.tree.nodes) }
 
 func (l *spheres) draw(c canvas) {
+	if c.batch != nil {
+		l.tree.walk(&c, 0, func(first int, leaf []mesh.Point) { l.drawBatch(c.batch, first, leaf) })
+		return
+	}
 	var discs [spheresPerLeaf]disc
 	l.tree.walk(&c, 0, func(first int, leaf []mesh.Point) {
 		// Projecting a whole leaf first lets the processor overlap the divisions.
@@ -162,12 +166,12 @@ func (c *canvas) openAmongNine(r kernels.Rect, depth float32) (open uint64, smal
 func (l *spheres) plot(c *canvas, d *disc, x, y int) {
 	// From the centre, the ray is (dx, dy, 0) + t·(u, v, 1).
 	u, v, radius := c.u(x), c.v(y), d.radius
-	dx, dy := u*d.centre.z-d.centre.x, v*d.centre.z-d.centre.y
+	dx, dy := times(u, d.centre.z)-d.centre.x, times(v, d.centre.z)-d.centre.y
 	if !c.perspective {
 		dx, dy, u, v = u-d.centre.x, v-d.centre.y, 0, 0
 	}
-	a, b := 1+u*u+v*v, dx*u+dy*v
-	square := b*b - a*(dx*dx+dy*dy-radius*radius)
+	a, b := 1+times(u, u)+times(v, v), times(dx, u)+times(dy, v)
+	square := times(b, b) - times(a, times(dx, dx)+times(dy, dy)-times(radius, radius))
 	if square < 0 {
 		return
 	}
@@ -179,7 +183,37 @@ func (l *spheres) plot(c *canvas, d *disc, x, y int) {
 		cos = t / radius
 	}
 	if i, depth := c.Rect.Offset(x, y), float32(d.centre.z+t); c.open(i, depth) {
-		t := l.tintOf(d.index)
-		c.offer(i, depth, l.palette.lit(rgb{float32(t[0]), float32(t[1]), float32(t[2])}, cos), l.id(d.index))
+		c.offer(i, depth, l.palette.lit(l.tintOf(d.index).color(), cos), l.id(d.index))
 	}
+}
+
+// drawBatch is a vector back end's way to draw a leaf.
+func (l *spheres) drawBatch(b *batch, first int, leaf []mesh.Point) {
+	b.shapeCount = copy(b.centres[:], leaf)
+	radii := b.radii[:len(leaf)]
+	if radius := float64(float32(l.Radius)); len(l.tints) == 1 && len(l.Radii) == 0 {
+		for i := range radii { // The one tint is drawn, or the leaf would be nowhere.
+			radii[i] = radius
+		}
+	} else {
+		for i := range radii {
+			if radii[i] = 0; l.tintOf(first + i)[3] != 0 {
+				radii[i] = float64(l.radius(first + i))
+			}
+		}
+	}
+	b.stages.projectSpheres(b)
+	b.eachOther(func(i int) {
+		d := disc{radius: radii[i]}
+		d.project(&b.canvas, &leaf[i])
+		b.list(i, d.pixels, d.near)
+	})
+	b.drain(b.stages.expand, func() {
+		b.stages.hitSpheres(b)
+		for i := range b.fragments[:b.count] {
+			sphere := first + int(b.fragments[i].shape)
+			b.paint(i, l.tintOf(sphere).color(), l.id(sphere))
+		}
+		b.offer(l.palette)
+	})
 }

@@ -112,12 +112,12 @@ func (p *palette) lit(c rgb, cos float64) uint32 {
 	if cos > 0 {
 		k = float32(cos)
 	}
-	gain, shine := 1-p.diffuse+p.diffuse*k, float32(0)
+	gain, shine := 1-p.diffuse+times(p.diffuse, k), float32(0)
 	if p.specular != 0 && k > 0.75 { // below that, k³² is about 1/10000
 		for range 5 {
 			k *= k
 		}
-		shine = p.specular * k
+		shine = times(p.specular, k)
 	}
 	return p.pack(c, gain, shine)
 }
@@ -125,7 +125,7 @@ func (p *palette) lit(c rgb, cos float64) uint32 {
 // pack returns c·gain + shine as Target holds it.
 func (p *palette) pack(c rgb, gain, shine float32) uint32 {
 	shine += 0.5
-	return p.layer | toByte(c.r*gain+shine) | toByte(c.g*gain+shine)<<8 | toByte(c.b*gain+shine)<<16
+	return p.layer | toByte(times(c.r, gain)+shine) | toByte(times(c.g, gain)+shine)<<8 | toByte(times(c.b, gain)+shine)<<16
 }
 
 func toByte(x float32) uint32 { return uint32(min(max(int32(x), 0), 255)) }

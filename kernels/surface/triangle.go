@@ -9,32 +9,51 @@ import (
 
 type triangle mesh.Triangle
 
-// draw tests pixels against the triangle's edges in homogeneous coordinates,
-// which needs no clipping at the eye's plane. Two triangles compute the edge
-// that they share to the same bits but for the sign, and both take a pixel
-// that is exactly on it, so nothing slips between them.
-func (t *triangle) draw(c *canvas, p *palette) {
+// facet is a triangle as the eye sees it. Its edges are in homogeneous
+// coordinates, which needs no clipping at the eye's plane. Two triangles compute
+// the edge that they share to the same bits but for the sign, and both take a
+// pixel that is exactly on it, so nothing slips between them.
+type facet struct {
+	edges  [3]vec
+	depths vec // of the corners
+	pixels kernels.Rect
+}
+
+// project reports whether the triangle may show in the tile.
+func (f *facet) project(c *canvas, t *triangle) bool {
 	var corners [3]vec
 	for i := range corners {
 		corners[i] = c.turn(widen(&t.At[i]).sub(c.eye))
 	}
-	depths := vec{corners[0].z, corners[1].z, corners[2].z}
+	f.depths = vec{corners[0].z, corners[1].z, corners[2].z}
 	if !c.perspective {
 		corners[0].z, corners[1].z, corners[2].z = 1, 1, 1
 	}
-	pixels := t.pixels(c, &corners)
-	if pixels.Empty() {
+	f.pixels = t.pixels(c, &corners)
+	if f.pixels.Empty() || c.hides(f.pixels, float32(min(f.depths.x, f.depths.y, f.depths.z)*(1-1e-6))) {
+		return false
+	}
+	f.edges = [3]vec{corners[1].cross(corners[2]), corners[2].cross(corners[0]), corners[0].cross(corners[1])}
+	if e := &f.edges; corners[0].dot(e[0]) < 0 {
+		e[0], e[1], e[2] = e[0].scale(-1), e[1].scale(-1), e[2].scale(-1)
+	}
+	return true
+}
+
+// row returns the corners' weights along a row of pixels, as atMiddle + perU·u.
+func (f *facet) row(c *canvas, y int) (atMiddle, perU vec) {
+	e := &f.edges
+	return vec{e[0].y, e[1].y, e[2].y}.scale(c.v(y)).add(vec{e[0].z, e[1].z, e[2].z}), vec{e[0].x, e[1].x, e[2].x}
+}
+
+func (t *triangle) draw(c *canvas, p *palette) {
+	var f facet
+	if !f.project(c, t) {
 		return
 	}
-	edges := [3]vec{corners[1].cross(corners[2]), corners[2].cross(corners[0]), corners[0].cross(corners[1])}
-	if corners[0].dot(edges[0]) < 0 {
-		edges = [3]vec{edges[0].scale(-1), edges[1].scale(-1), edges[2].scale(-1)}
-	}
-	perU := vec{edges[0].x, edges[1].x, edges[2].x}
-	for y := pixels.Y0; y < pixels.Y1; y++ {
-		v := c.v(y)
-		atMiddle := vec{edges[0].y*v + edges[0].z, edges[1].y*v + edges[1].z, edges[2].y*v + edges[2].z}
-		from, to := c.span(pixels, atMiddle, perU)
+	for y := f.pixels.Y0; y < f.pixels.Y1; y++ {
+		atMiddle, perU := f.row(c, y)
+		from, to := c.span(f.pixels, atMiddle, perU)
 		for x, i := from, c.Rect.Offset(from, y); x < to; x, i = x+1, i+1 {
 			u := c.u(x)
 			weights := atMiddle.add(perU.scale(u))
@@ -42,7 +61,7 @@ func (t *triangle) draw(c *canvas, p *palette) {
 				continue
 			}
 			weights = weights.scale(1 / (weights.x + weights.y + weights.z))
-			if depth := float32(weights.dot(depths)); c.open(i, depth) {
+			if depth := float32(weights.dot(f.depths)); c.open(i, depth) {
 				t.shade(c, p, x, y, depth, weights)
 			}
 		}
@@ -57,6 +76,41 @@ func (t *triangle) shade(c *canvas, p *palette, x, y int, depth float32, weights
 	normal := widen(&t.Normal[0]).scale(weights.x).add(widen(&t.Normal[1]).scale(weights.y)).add(widen(&t.Normal[2]).scale(weights.z))
 	_, dir := c.ray(x, y)
 	c.offer(c.Rect.Offset(x, y), depth, p.lit(p.color(value), facing(normal, dir, c.forward)), t.ID)
+}
+
+// drawTriangles is a vector back end's way to draw a leaf. Small triangles share
+// vectors, and each of the others is swept row by row.
+func (b *batch) drawTriangles(leaf []mesh.Triangle, p *palette) {
+	b.shapeCount = copy(b.triangles[:], leaf)
+	b.stages.projectTriangles(b)
+	b.drain(b.stages.expand, func() {
+		b.stages.hitTriangles(b)
+		b.offerTriangles(p)
+	})
+	b.eachOther(func(i int) {
+		c, f := &b.canvas, &b.facet
+		if !f.project(c, (*triangle)(&leaf[i])) {
+			return
+		}
+		for y := f.pixels.Y0; y < f.pixels.Y1; y++ {
+			atMiddle, perU := f.row(c, y)
+			from, to := c.span(f.pixels, atMiddle, perU)
+			b.list(i, kernels.Rect{X0: from, Y0: y, X1: to, Y1: y + 1}, 0)
+		}
+		b.drain(b.stages.sweepTriangle, func() { b.offerTriangles(p) })
+	})
+}
+
+func (b *batch) offerTriangles(p *palette) {
+	b.stages.shadeTriangles(b)
+	for i, value := range b.values[:b.count] {
+		if math.IsNaN(value) {
+			b.depths[i] = 0
+		} else {
+			b.paint(i, p.color(value), b.triangles[b.fragments[i].shape].ID)
+		}
+	}
+	b.offer(p)
 }
 
 // pixels returns those of the tile that may show the triangle, given its

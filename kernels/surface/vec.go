@@ -10,8 +10,8 @@ import (
 // vec stands in for geom.Vec in the loops over pixels: the compiler keeps a
 // struct in registers, but not an array.
 //
-// The conversions round each product on its own, as the GPU does. On arm64, Go would
-// otherwise fuse it with a sum, and the two could give a point to different blocks.
+// The conversions round each product on its own, as the GPU and the vector stages do. Go
+// may otherwise fuse it with a sum, and back ends could give a point to different blocks.
 type vec struct{ x, y, z float64 }
 
 func vecOf(v geom.Vec) vec    { return vec{v[0], v[1], v[2]} }
@@ -39,7 +39,7 @@ func (a vec) along(axis int) float64 {
 
 // towards returns the point a share t of the way from a to b.
 func (a vec) towards(b vec, t float64) vec {
-	return vec{a.x + (b.x-a.x)*t, a.y + (b.y-a.y)*t, a.z + (b.z-a.z)*t}
+	return vec{a.x + times(b.x-a.x, t), a.y + times(b.y-a.y, t), a.z + times(b.z-a.z, t)}
 }
 
 // cross is exactly the negative of b.cross(a).
@@ -50,5 +50,8 @@ func (a vec) cross(b vec) vec {
 		float64(a.x*b.y) - float64(a.y*b.x),
 	}
 }
+
+// times returns a product that is rounded before it is added to anything.
+func times[T float32 | float64](a, b T) T { return T(a * b) }
 
 func finite(x float64) bool { return x >= -math.MaxFloat64 && x <= math.MaxFloat64 }

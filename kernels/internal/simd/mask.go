@@ -42,3 +42,6 @@ func (f *Emitter) Bits(mask Mask) reg.GPVirtual {
 	}
 	return bits
 }
+
+// Replace overwrites the lanes of v that a mask picks.
+func (f *Emitter) Replace(v Vec, mask Mask, with op.Op) { asm.VMOVUPS(f.Choose(mask, with, v), v) }

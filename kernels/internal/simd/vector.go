@@ -7,7 +7,7 @@ import (
 )
 
 // The methods here write one operation on all lanes, for either instruction
-// set, and return its result in a new register. Those for integers, and Round, FMA
+// set, and return its result in a new register. Those for integers, and FMA
 // and Least, always take lanes of 32 bits.
 
 // Vec is a vector register.
@@ -110,10 +110,10 @@ func (f *Emitter) ShiftRight(a Vec, bits uint64) Vec { return f.Do(asm.VPSRLD, o
 
 func (f *Emitter) Round(a op.Op, mode uint64) Vec {
 	if f.Wide {
-		return f.Do(asm.VRNDSCALEPS, op.Imm(mode), a)
+		return f.Do(sized(f, asm.VRNDSCALEPS, asm.VRNDSCALEPD), op.Imm(mode), a)
 	}
 	v := f.Vector()
-	asm.VROUNDPS(op.Imm(mode), a, v)
+	sized(f, asm.VROUNDPS, asm.VROUNDPD)(op.Imm(mode), a, v)
 	return v
 }
 

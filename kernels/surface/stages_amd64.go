@@ -1,0 +1,50 @@
+package surface
+
+import "github.com/oriel-hpc/oriel/kernels"
+
+//go:generate go run ./gen -out stages_amd64.s
+
+var vectorStages = map[kernels.Backend]*stages{
+	kernels.AVX2: {
+		hides:            hidesAVX2,
+		expand:           expandAVX2,
+		light:            lightAVX2,
+		projectSpheres:   projectSpheresAVX2,
+		hitSpheres:       hitSpheresAVX2,
+		projectTriangles: projectTrianglesAVX2,
+		hitTriangles:     hitTrianglesAVX2,
+		sweepTriangle:    sweepTriangleAVX2,
+		shadeTriangles:   shadeTrianglesAVX2,
+	},
+	kernels.AVX512: {
+		hides:            hidesAVX512,
+		expand:           expandAVX512,
+		light:            lightAVX512,
+		projectSpheres:   projectSpheresAVX512,
+		hitSpheres:       hitSpheresAVX512,
+		projectTriangles: projectTrianglesAVX512,
+		hitTriangles:     hitTrianglesAVX512,
+		sweepTriangle:    sweepTriangleAVX512,
+		shadeTriangles:   shadeTrianglesAVX512,
+	},
+}
+
+func hidesAVX2(first *float32, width, height int, depth float32) bool
+func expandAVX2(b *batch)
+func lightAVX2(b *batch)
+func projectSpheresAVX2(b *batch)
+func hitSpheresAVX2(b *batch)
+func projectTrianglesAVX2(b *batch)
+func hitTrianglesAVX2(b *batch)
+func sweepTriangleAVX2(b *batch)
+func shadeTrianglesAVX2(b *batch)
+
+func hidesAVX512(first *float32, width, height int, depth float32) bool
+func expandAVX512(b *batch)
+func lightAVX512(b *batch)
+func projectSpheresAVX512(b *batch)
+func hitSpheresAVX512(b *batch)
+func projectTrianglesAVX512(b *batch)
+func hitTrianglesAVX512(b *batch)
+func sweepTriangleAVX512(b *batch)
+func shadeTrianglesAVX512(b *batch)
