@@ -69,10 +69,7 @@ func TestSamplesLandInPlace(t *testing.T) {
 		layout := Column{Transposed: rapid.Bool().Draw(t, "transposed"), Plane: rapid.IntRange(0, 1).Draw(t, "planar")}
 		grid := Grid{Origin: [3]float64{5, -3, 1}, Spacing: [3]float64{0.5, -2, 1}}
 		grid.Dims = rapid.SampledFrom([][3]int{{4, 5, 6}, {2, 2, 2}, {37, 3, 19}, {3, 2, 2100}, {2100, 3, 2}}).Draw(t, "dims")
-		var directions [3][3]float64
-		for a, w := range rapid.Permutation([]int{0, 1, 2}).Draw(t, "axes") {
-			directions[a][w] = rapid.SampledFrom([]float64{-1, 1}).Draw(t, "sign")
-		}
+		directions := drawDirections(t)
 		world := func(p [3]int) [3]float64 {
 			at := grid.Origin
 			for i := range 9 {
@@ -181,19 +178,6 @@ func TestGhosts(t *testing.T) {
 		if !equal(cells, c.cells) || !equal(points, c.points) {
 			t.Errorf("%s: the cells are %v and the points %v", name, cells, points)
 		}
-	}
-}
-
-func TestGhostsOfMeshes(t *testing.T) {
-	columns := []Column{Memory([]uint8{0, duplicate, 0, hiddenPoint}, 1), Memory([]uint8{0, duplicate, 32, 0}, 1)}
-	cells := Cells{Types: []CellType{Line, Line, Line, Line}, Offsets: []int64{0, 2, 4, 6, 8}, Connectivity: []int32{0, 1, 1, 2, 0, 2, 2, 3}}
-	d := NewPointSet(Size{4, 4}, []Array{columns[0].Describe("vtkGhostType", OnPoints), columns[1].Describe("vtkGhostType", OnCells)},
-		&Content{Columns: columns, Points: Memory(make([]float32, 12), 3), Cells: func(int, int) (Cells, error) { return cells, nil }})
-	if m, err := d.ReadMesh(0); err != nil || !slices.Equal(m.Types, []CellType{Line, Line, EmptyCell, EmptyCell}) || !slices.Equal(m.Ghost, []bool{false, true, false, false}) {
-		t.Errorf("got %v, %v", m, err)
-	}
-	if p, err := d.ReadParticles(0); err != nil || !slices.Equal(p.Ghost, []bool{false, true, false, true}) {
-		t.Errorf("got %v, %v", p, err)
 	}
 }
 

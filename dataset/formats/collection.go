@@ -17,13 +17,14 @@ import (
 func collection(path string, options *Options) (steps []Step, err error) {
 	entries, err := vtkxml.Collection(path)
 	slices.SortStableFunc(entries, func(a, b vtkxml.Entry) int { return cmp.Compare(a.Time, b.Time) })
+	listed := map[string]bool{} // the files of the last step
 	for i, e := range entries {
 		if i == 0 || e.Time != entries[i-1].Time {
-			steps = append(steps, Step{Options: options, Time: e.Time, HasTime: e.HasTime})
+			steps, listed = append(steps, Step{Options: options, Time: e.Time, HasTime: e.HasTime}), map[string]bool{}
 		}
 		// A restarted simulation lists a file again.
-		if last := &steps[len(steps)-1]; !slices.Contains(last.Paths, e.Path) {
-			last.Paths = append(last.Paths, e.Path)
+		if last := &steps[len(steps)-1]; !listed[e.Path] {
+			last.Paths, listed[e.Path] = append(last.Paths, e.Path), true
 		}
 	}
 	return steps, err

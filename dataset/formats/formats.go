@@ -3,14 +3,13 @@ package formats
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/bov"
+	"github.com/oriel-hpc/oriel/dataset/internal/folder"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/dataset/internal/table"
 	"github.com/oriel-hpc/oriel/dataset/lammps"
@@ -23,7 +22,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/xyz"
 )
 
-// format is one entry of the table of formats. It has either open or frames.
+// format is one entry of the table of formats. It has one of open, frames and folder.
 type format struct {
 	name       string
 	extensions string
@@ -31,6 +30,7 @@ type format struct {
 	magic  *regexp.Regexp
 	open   func(path string, spec Raw) (*dataset.Data, error)
 	frames table.Format
+	folder *folder.Format
 	// perRank says that each rank of a simulation may have written a file of its own.
 	perRank bool
 }
@@ -68,10 +68,11 @@ func openNumPy(path string, spec Raw) (*dataset.Data, error) {
 	return npy.Open(path, spec.Kind, spec.Origin, cmp.Or(spec.Spacing, [3]float64{1, 1, 1}))
 }
 
-// list finds the time steps in the file.
+// list finds the time steps in the file or folder.
 func (l *listing) list(options *Options, labels *table.Labels) (err error) {
-	if info, err := os.Stat(l.path); err == nil && info.IsDir() {
-		return fmt.Errorf("%s is a folder; name a file in it, or a series with a quoted glob such as '%s'", l.path, filepath.Join(l.path, "*.vti"))
+	if isFolder(l.path) {
+		l.steps, err = stepsOfFolder(l.path, options)
+		return err
 	}
 	if file, err := stream.File(l.path); err != nil || file.Size == 0 {
 		return cmp.Or(err, errors.New("the file is empty"))

@@ -54,7 +54,8 @@ func TestVolumes(t *testing.T) {
 
 func TestPointSets(t *testing.T) {
 	eachSpelling(t, pointSets, func(t *testing.T, d *dataset.Data) {
-		if mesh, err := d.ReadMesh(0); err != nil || !slices.Equal(mesh.Points, corners) {
+		checkRanges(t, d)
+		if mesh, err := allPoints(d, 0), d.CheckCells(); err != nil || !slices.Equal(mesh, corners) {
 			t.Errorf("got %v, %v", mesh, err)
 		}
 		if got, err := values(d, ""); !slices.Equal(got, []float32{1, 2, 3, 4}) {

@@ -31,11 +31,11 @@ func readAll(path string) error {
 	if _, err := report.Describe(series, last, nil); err != nil {
 		return err
 	}
-	for piece := range d.Sizes {
-		if _, err := d.ReadMesh(piece); err != nil {
+	for piece, size := range d.Sizes {
+		if _, err := d.ReadCells(piece, size.Cells/2, size.Cells); err != nil {
 			return err
 		}
-		if _, err := d.ReadParticles(piece); err != nil {
+		if _, err := d.ReadGhosts(dataset.OnPoints, piece, size.Points/2, size.Points); err != nil {
 			return err
 		}
 	}

@@ -15,6 +15,9 @@ import (
 
 // identify picks a file's format by its extension, and else by how it starts.
 func identify(path string, spec Raw) (*format, error) {
+	if isFolder(path) {
+		return identifyFolder(path, spec)
+	}
 	name, zipped := strings.CutSuffix(strings.ToLower(filepath.Base(path)), ".gz")
 	for _, f := range all {
 		if !slices.Contains(strings.Fields(f.extensions), filepath.Ext(name)) {

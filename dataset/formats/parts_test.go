@@ -39,7 +39,7 @@ func TestUnlikeBlocksBecomeAMesh(t *testing.T) {
 		t.Errorf("the array of one block gives %v", own)
 	}
 	for piece, last := range map[int][3]float64{1: {0, 3, 5}, 2: {2, 3, 5}} {
-		if m := must(d.ReadMesh(piece)); m.Points[0] != [3]float64{1, 2, 3} || m.Points[11] != last || !slices.Equal(m.Corners(1), []int32{1, 2, 5, 4, 7, 8, 11, 10}) {
+		if p, m := allPoints(d, piece), allCells(d, piece); p[0] != [3]float64{1, 2, 3} || p[11] != last || !slices.Equal(m.Corners(1), []int32{1, 2, 5, 4, 7, 8, 11, 10}) {
 			t.Errorf("piece %d is %v", piece, m)
 		}
 	}
@@ -57,11 +57,12 @@ func TestPiecesThatShareNoPoints(t *testing.T) {
 <PointData><DataArray type="Float32" Name="v">%s</DataArray></PointData></Piece>`, box.Min[0], box.Max[0]-1, box.Min[1], box.Max[1]-1, xyz, v)
 	}
 	d := open(t, write(t.TempDir(), "a.vts", `<VTKFile type="StructuredGrid"><StructuredGrid>`+pieces.String()+`</StructuredGrid></VTKFile>`))
+	checkRanges(t, d)
 	solids := map[[3]float64]int{}
 	for piece := range d.Sizes {
-		m := must(d.ReadMesh(piece))
+		points, m := allPoints(d, piece), allCells(d, piece)
 		for cell, shape := range m.Types {
-			if solids[m.Points[m.Corners(cell)[0]]]++; shape != dataset.Hexahedron {
+			if solids[points[m.Corners(cell)[0]]]++; shape != dataset.Hexahedron {
 				t.Errorf("piece %d has a cell of type %d", piece, shape)
 			}
 		}
@@ -74,7 +75,7 @@ func TestPiecesThatShareNoPoints(t *testing.T) {
 func TestLagrangeCellsOfFirstOrder(t *testing.T) {
 	for kind, want := range map[string]dataset.CellType{"70": dataset.Quad, "71": dataset.Tetrahedron, "78": dataset.Tetrahedron} {
 		d := open(t, write(t.TempDir(), "a.vtu", strings.Replace(pointSets["text.vtu"], ">10<", ">"+kind+"<", 1)))
-		if m, err := d.ReadMesh(0); err != nil || m.Types[0] != want {
+		if m, err := d.ReadCells(0, 0, 1); err != nil || m.Types[0] != want {
 			t.Errorf("type %s gives %v, %v", kind, m, err)
 		}
 	}
@@ -94,7 +95,8 @@ func TestObliqueGrids(t *testing.T) {
 		}
 	}
 	slice := open(t, write(dir, "slice.nrrd", "NRRD0004\ntype: float\ndimension: 2\nsizes: 6 2\nencoding: ascii\nspace dimension: 3\nspace directions: (0,0,2) (1,1,0)\n\n"+rampText))
-	if m := must(slice.ReadMesh(0)); len(m.Types) != 5 || math.Abs(m.Points[11][0]-1) > 1e-15 || m.Points[11][2] != 10 || !slices.Equal(must(values(slice, "")), ramp) {
+	checkRanges(t, slice)
+	if p, m := allPoints(slice, 0), allCells(slice, 0); len(m.Types) != 5 || math.Abs(p[11][0]-1) > 1e-15 || p[11][2] != 10 || !slices.Equal(must(values(slice, "")), ramp) {
 		t.Errorf("the tilted slice is %v", m)
 	}
 }

@@ -116,7 +116,7 @@ func areRanks(steps [][]share) (bool, error) {
 	if err != nil || !sameCell(a.Cell, b.Cell) {
 		return false, err
 	}
-	if a.Find("id", dataset.OnPoints) < 0 {
+	if !a.HasIDs() {
 		return lieApart(a, b)
 	}
 	return haveOwnAtoms(filled)
@@ -147,24 +147,23 @@ func haveOwnAtoms(shares []share) (bool, error) {
 	owners := map[int64]string{}
 	for i, s := range shares {
 		d, err := s.step().Open()
-		if err != nil {
+		if err != nil || !d.HasIDs() {
 			return false, err
 		}
 		own := map[int64]string{}
 		for piece := range d.Pieces {
-			particles, err := d.ReadParticles(piece)
+			ids, err := idsOf(d, piece)
 			if err != nil {
 				return false, err
 			}
-			d.Pieces[piece].Load = nil // it holds the parsed rows
-			for k, id := range particles.IDs {
+			for k, id := range ids {
 				if other, taken := owners[id]; taken && i == 1 {
 					return false, nil
 				} else if taken {
 					return false, fault.Inputf("%s and %s both hold atom %d at one step, though the other files are those of LAMMPS's ranks; leave out any that an earlier run on more ranks wrote",
 						other, s.file.path, id)
 				}
-				if piece == 0 && k%(1+len(particles.IDs)/samples) == 0 {
+				if piece == 0 && k%(1+len(ids)/samples) == 0 {
 					own[id] = s.file.path
 				}
 			}
@@ -240,4 +239,13 @@ func joinShares(shares []share, previous Step) Step {
 		step.Paths = previous.Paths
 	}
 	return step
+}
+
+// idsOf returns all the bits of the ids of a piece's atoms.
+func idsOf(d *dataset.Data, piece int) ([]int64, error) {
+	content, err := d.Pieces[piece].Load()
+	if err != nil {
+		return nil, err
+	}
+	return dataset.ReadColumn[int64](content.Columns[d.Find("id", dataset.OnPoints)], d.Sizes[piece].Points)
 }

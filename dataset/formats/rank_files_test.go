@@ -48,7 +48,7 @@ func atomsOf(step formats.Step) (atoms []string) {
 	for piece, size := range d.Sizes {
 		codes := make([]float32, size.Points)
 		must(d.ReadRange(dataset.Field{Name: "element"}, piece, 0, codes))
-		for i, p := range must(d.ReadParticles(piece)).Positions {
+		for i, p := range allPoints(d, piece) {
 			atoms = append(atoms, fmt.Sprint(labels[int(codes[i])-1], p))
 		}
 	}

@@ -135,7 +135,7 @@ func TestTablesOfNumPy(t *testing.T) {
 	}
 	for order, want := range map[string][4]float64{"False": {495, 496, 497, 499}, "True": {99, 199, 299, 499}} {
 		d := open(t, write(t.TempDir(), "a.npy", npy("<f4", order, "100, 5", little(numbers))))
-		if p, v := must(d.ReadParticles(0)).Positions[99], must(values(d, "column5"))[99]; [4]float64{p[0], p[1], p[2], float64(v)} != want {
+		if p, v := allPoints(d, 0)[99], must(values(d, "column5"))[99]; [4]float64{p[0], p[1], p[2], float64(v)} != want {
 			t.Errorf("the last particle is at %v with %v, want %v", p, v, want)
 		}
 	}
@@ -151,7 +151,7 @@ func TestShapesOfNumPy(t *testing.T) {
 			t.Errorf("%s gives %v, %v", name, got, err)
 		}
 	}
-	if p := must(open(t, filepath.Join(dir, "cloud.npy")).ReadParticles(0)); len(p.Positions) != 12 || p.Positions[1] != [3]float64{1.5, 0, 1.5} {
+	if p := allPoints(open(t, filepath.Join(dir, "cloud.npy")), 0); len(p) != 12 || p[1] != [3]float64{1.5, 0, 1.5} {
 		t.Errorf("got %v", p)
 	}
 }
@@ -178,7 +178,7 @@ func TestKindSettlesAShapeOfNumPy(t *testing.T) {
 		if got := must(values(must(field.Steps[0].Open()), "")); !slices.Equal(got, numbers) || field.Notes != nil || atoms.Notes != nil {
 			t.Errorf("(%s) as a field has %d values, and the notes %q", shape, len(got), field.Notes)
 		}
-		if got := must(must(atoms.Steps[0].Open()).ReadParticles(0)).Positions[1]; got != want.second {
+		if got := allPoints(must(atoms.Steps[0].Open()), 0)[1]; got != want.second {
 			t.Errorf("(%s) has its second particle at %v", shape, got)
 		}
 	}
@@ -232,9 +232,9 @@ func TestLargeFramesComeInPieces(t *testing.T) {
 	must(0, gob.NewEncoder(&wire).Encode(series.Steps[1]))
 	must(0, gob.NewDecoder(&wire).Decode(&step))
 	d := must(step.Open())
-	p := must(d.ReadParticles(1))
-	if last := len(p.IDs) - 1; len(d.Sizes) != 2 || d.Time != 10 || p.IDs[last] != 69999 || [2]float64(p.Positions[last][:]) != [2]float64{69999, 1} {
-		t.Errorf("at time %v the pieces are %v and the last particle is %v", d.Time, d.Sizes, p.Positions[last])
+	p := allPoints(d, 1)
+	if last := len(p) - 1; len(d.Sizes) != 2 || d.Time != 10 || [2]float64(p[last][:]) != [2]float64{69999, 1} {
+		t.Errorf("at time %v the pieces are %v and the last particle is %v", d.Time, d.Sizes, p[last])
 	}
 }
 
@@ -246,8 +246,8 @@ func TestFramesOfGzipAreNotDecodedAgain(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if p := must(d.ReadParticles(0)); [2]float64(p.Positions[1999][:]) != [2]float64{1999, float64(frame)} {
-			t.Fatalf("frame %d ends with %v", frame, p.Positions[1999])
+		if p := allPoints(d, 0); [2]float64(p[1999][:]) != [2]float64{1999, float64(frame)} {
+			t.Fatalf("frame %d ends with %v", frame, p[1999])
 		}
 	}
 	check(30)

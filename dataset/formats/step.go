@@ -16,10 +16,12 @@ type Raw = raw.Spec
 // Step says where one time step lies. It holds only plain fields, so it can travel between ranks.
 // A series may have millions, so whatever steps have in common is shared, and must not be changed.
 type Step struct {
-	// Paths holds one file, or the parts of one time: those that a .pvd lists, or the dumps of LAMMPS's ranks.
+	// Paths holds one file or folder, or the parts of one time: those that a .pvd lists, or the dumps of LAMMPS's ranks.
 	Paths []string
 	// Frames says where the step lies in each of them, if they are text files of particles.
 	Frames []table.Frame
+	// Within names the step among those of its folder, if that holds several.
+	Within string
 	// Options may be nil.
 	Options *Options
 	// Time is what the data states if HasTime is set, and otherwise the step's place in the series.
@@ -43,7 +45,7 @@ func (s Step) options() Options {
 }
 
 // String differs between steps that are read differently, and does not depend on where they lie in memory.
-func (s Step) String() string { return fmt.Sprint(s.Paths, s.Frames, s.options(), s.Time) }
+func (s Step) String() string { return s.Within + fmt.Sprint(s.Paths, s.Frames, s.options(), s.Time) }
 
 // Open reads the step's header, and none of its values.
 func (s Step) Open() (*dataset.Data, error) {
@@ -69,6 +71,8 @@ func (s Step) openPart(part int) (d *dataset.Data, err error) {
 	f, err := identify(path, options.Raw)
 	switch {
 	case err != nil:
+	case f.folder != nil:
+		d, err = f.openFolder(path, s.Within)
 	case f.frames == nil:
 		d, err = f.open(path, options.Raw)
 	case part >= len(s.Frames):

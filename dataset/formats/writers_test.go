@@ -121,10 +121,7 @@ func (w written) checkMesh(t *testing.T, d *dataset.Data) {
 	var points [][3]float64
 	var cells [][]int32
 	for piece := range d.Sizes {
-		m := must(d.ReadMesh(piece))
-		if m.FirstCell != int64(len(cells)) {
-			t.Errorf("piece %d starts at cell %d, want %d", piece, m.FirstCell, len(cells))
-		}
+		m := allCells(d, piece)
 		for i, shape := range m.Types {
 			cell := []int32{int32(shape)}
 			for _, p := range m.Corners(i) {
@@ -132,8 +129,9 @@ func (w written) checkMesh(t *testing.T, d *dataset.Data) {
 			}
 			cells = append(cells, cell)
 		}
-		points = append(points, m.Points...)
+		points = append(points, allPoints(d, piece)...)
 	}
+	checkRanges(t, d)
 	if !slices.Equal(points, w.Points) || !slices.EqualFunc(cells, w.Cells, slices.Equal) {
 		t.Errorf("the mesh differs: its cells are %v, want %v", cells, w.Cells)
 	}
@@ -216,9 +214,9 @@ func TestFilesOfLAMMPS(t *testing.T) {
 			t.Fatalf("%s has %d steps", pattern, len(series.Steps))
 		}
 		for i, step := range series.Steps {
-			got, want := must(must(step.Open()).ReadParticles(0)), must(must(plain.Steps[i].Open()).ReadParticles(0))
+			got, want := allPoints(must(step.Open()), 0), allPoints(must(plain.Steps[i].Open()), 0)
 			near := func(p, q [3]float64) bool { return math.Hypot(p[0]-q[0], math.Hypot(p[1]-q[1], p[2]-q[2])) < tolerance }
-			if len(got.Positions) < 100 || !slices.EqualFunc(got.Positions, want.Positions, near) || step.Time != float64(5*i) {
+			if len(got) < 100 || !slices.EqualFunc(got, want, near) || step.Time != float64(5*i) {
 				t.Errorf("step %d of %s, at time %v, differs", i, pattern, step.Time)
 			}
 		}
