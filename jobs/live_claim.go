@@ -137,6 +137,7 @@ func (o output) lock() (*claim, error) {
 // tidy removes what served only to go on. A movie must be whole by then.
 func (c *claim) tidy() error {
 	if c.movie != "" {
+		atomicfile.Sweep(c.movie) // a killed oriel's ffmpeg may have opened its draft after the lock was taken
 		return os.RemoveAll(filepath.Dir(c.stills))
 	}
 	return os.Remove(c.markPath())
