@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -70,5 +71,13 @@ func TestVariablesInTheLogsPath(t *testing.T) {
 	}
 	if _, err := script("$SLURM_JOB_ID.log"); err == nil || !strings.Contains(err.Error(), "write ${SLURM_JOB_ID}") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheLogsFolderIsMade(t *testing.T) {
+	dir := t.TempDir()
+	err := Submission{job: &jobs.Job{Path: dir + "/job.toml", Slurm: jobs.Slurm{Log: "logs/today/%j.log"}}}.Prepare()
+	if _, missing := os.Stat(dir + "/logs/today"); err != nil || missing != nil {
+		t.Error(err, missing)
 	}
 }

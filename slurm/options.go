@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -130,7 +131,11 @@ func (sub Submission) logDir() string {
 
 // Prepare makes the log's folder and tries it. Slurm does neither: its job just fails, with no log to say why.
 func (sub Submission) Prepare() error {
-	if err := atomicfile.Check(filepath.Join(sub.logDir(), "log")); err != nil {
+	err := atomicfile.Check(filepath.Join(sub.logDir(), "log"))
+	if err == nil {
+		err = os.MkdirAll(sub.logDir(), 0o777)
+	}
+	if err != nil {
 		return fault.Inputf("the job cannot write its log in %s; set slurm.log: %w", sub.logDir(), err)
 	}
 	return nil
