@@ -3,48 +3,118 @@ package mesh
 import (
 	"context"
 	"slices"
+	"sync"
+
+	"github.com/oriel-hpc/oriel/dataset"
 )
 
-// builder gathers geometry from a part's cells, one at a time.
+// builder gathers geometry from a part's cells, one at a time. Its slices are scratch space, which serves part after part.
 type builder struct {
 	*Part
 	Geometry
-	ghost []bool // for each triangle: it is there only for its neighbours' normals
-	// standsFor gives, for a cell that is not owned, the owned one that repeats it.
-	standsFor map[int]int
+	table    table
+	smoother smoother
+
+	// For each point.
+	marks    []uint8   // what cells are picked by
+	levels   []float64 // contours lie where this is 0
+	hashes   []uint64  // of its place; empty until placeHashes is called
+	balances []uint64
+	places   []int32
+	totals   []total
+	means    []float32
+
+	kept     []dataset.CellType // nil until keptTypes is called
+	sifted   []dataset.CellType
+	dropped  []uint8 // for each point, or empty if none is
+	cellSums []uint64
+	unpaired []cellFace // for each face in the table
+	cells    []int32
+	chosen   []chosenCell
 
 	// The cell in hand.
-	index, drawnAs int
-	shape          *shape
-	vertices       []vertex
-	loop           []vertex // scratch
-	links          []link   // scratch
-	apex           vertex   // scratch
+	index    int
+	drawnAs  uint32
+	shape    *shape
+	vertices []vertex
+	loop     []vertex
 }
 
-// each loads the given cells in turn, and calls do for each.
-func (b *builder) each(ctx context.Context, cells []int32, do func()) error {
-	for i, cell := range cells {
+// chosenCell is a cell that gives geometry.
+type chosenCell struct {
+	cell, drawnAs int32 // these differ where a ghost stands for an owned cell that repeats it
+	owned         bool  // or else it is there only for its neighbours' normals
+	outer         uint8 // a bit for each face that no other cell has
+}
+
+var builders = sync.Pool{New: func() any { return new(builder) }}
+
+// newBuilder returns a builder that holds no geometry. The caller releases it.
+func newBuilder(p *Part) *builder {
+	b, points := builders.Get().(*builder), len(p.Points)/3
+	b.Part, b.Triangles, b.Segments = p, b.Triangles[:0], b.Segments[:0]
+	b.marks, b.levels, b.hashes = resized(b.marks, points), resized(b.levels, points), b.hashes[:0]
+	return b
+}
+
+func (b *builder) release() {
+	b.Part, b.kept = nil, nil
+	builders.Put(b)
+}
+
+// resized returns n items of any value, in the memory of s if that has room.
+func resized[T any](s []T, n int) []T {
+	if n > cap(s) {
+		return make([]T, n, n+n/8) // the next part is often a little larger
+	}
+	return s[:n]
+}
+
+// cleared is resized, with items that are zero.
+func cleared[T any](s []T, n int) []T {
+	s = resized(s, n)
+	clear(s)
+	return s
+}
+
+// each loads in turn the cells that are owned, or else those that are not, and calls do for each.
+func (b *builder) each(ctx context.Context, cells []chosenCell, owned bool, do func(*chosenCell)) error {
+	for i := range cells {
 		if i%4096 == 0 && ctx.Err() != nil {
 			break
 		}
-		b.load(int(cell))
-		do()
+		if c := &cells[i]; c.owned == owned {
+			b.load(int(c.cell))
+			b.drawnAs = b.id(int(c.drawnAs))
+			do(c)
+		}
 	}
 	return ctx.Err()
 }
 
+// addSmooth is each for all the cells, to fill an empty builder. It keeps what the owned ones add, with normals
+// that are smooth over bends of up to crease degrees.
+func (b *builder) addSmooth(ctx context.Context, cells []chosenCell, crease float64, add func(*chosenCell)) error {
+	if err := b.each(ctx, cells, true, add); err != nil || len(b.Triangles) == 0 {
+		return err
+	}
+	triangles, segments := len(b.Triangles), len(b.Segments)
+	if err := b.each(ctx, cells, false, add); err != nil {
+		return err
+	}
+	b.smoother.smooth(b.Triangles, triangles, crease)
+	b.Triangles, b.Segments = b.Triangles[:triangles], b.Segments[:segments]
+	return nil
+}
+
 func (b *builder) load(cell int) {
-	b.index, b.shape, b.vertices = cell, &shapes[b.Types[cell]], b.vertices[:0]
-	b.drawnAs = cell
-	if twin, ok := b.standsFor[cell]; ok {
-		b.drawnAs = twin
+	points, s := b.Corners(cell), &shapes[b.Types[cell]]
+	vertices := resized(b.vertices, len(points))
+	for i := range vertices {
+		p := points[s.corner(i)]
+		vertices[i] = vertex{at: b.point(p), value: b.Color.at(cell, p)}
 	}
-	points := b.Corners(cell)
-	for i := range points {
-		p := points[b.shape.corner(i)]
-		b.vertices = append(b.vertices, vertex{at: b.point(p), value: b.Color.at(cell, p)})
-	}
+	b.index, b.shape, b.vertices = cell, s, vertices
 }
 
 // face returns a face of the solid in hand, in scratch space.
@@ -84,48 +154,38 @@ func (b *builder) addWhole() {
 }
 
 func (b *builder) addTriangle(p, q, r vertex) {
-	area := areaVector(p.at, q.at, r.at)
-	if area.Length() == 0 {
+	area := areaOf(p.at, q.at, r.at)
+	if area == (vec{}) {
 		return
 	}
-	normal := narrow(area.Unit())
-	b.Triangles = append(b.Triangles, Triangle{
-		At:     [3]Point{p.at, q.at, r.at},
-		Normal: [3]Point{normal, normal, normal},
-		Value:  [3]float32{p.value, q.value, r.value},
-		ID:     b.id(b.drawnAs),
-	})
-	b.ghost = append(b.ghost, !b.owns(b.drawnAs))
+	// A literal would be built on the stack and then copied, which takes as long as all the rest.
+	n, normal := len(b.Triangles), area.unit().narrow()
+	if n == cap(b.Triangles) {
+		b.Triangles = slices.Grow(b.Triangles, n+1)
+	}
+	b.Triangles = b.Triangles[:n+1]
+	t := &b.Triangles[n]
+	t.setCorner(0, p, normal)
+	t.setCorner(1, q, normal)
+	t.setCorner(2, r, normal)
+	t.ID = b.drawnAs
+}
+
+func (t *Triangle) setCorner(i int, v vertex, normal xyz) {
+	t.At[i].set(v.at)
+	t.Normal[i].set(normal)
+	t.Value[i] = v.value
 }
 
 func (b *builder) addSegment(p, q vertex) {
-	if b.owns(b.drawnAs) {
-		b.Segments = append(b.Segments, Segment{[2]Point{p.at, q.at}, [2]float32{p.value, q.value}, b.id(b.drawnAs)})
-	}
+	b.Segments = append(b.Segments, Segment{[2]Point{p.at.array(), q.at.array()}, [2]float32{p.value, q.value}, b.drawnAs})
 }
 
-// finish returns the owned geometry that is inside the clip box.
+// finish returns a copy of the geometry that is inside the clip box.
 func (b *builder) finish() Geometry {
-	owned := b.Triangles[:0]
-	for i, t := range b.Triangles {
-		if !b.ghost[i] {
-			owned = append(owned, t)
-		}
-	}
-	g := Geometry{slices.Clip(owned), b.Segments}
 	if b.Clip != nil {
-		return g.clip(*b.Clip)
+		return b.clip(*b.Clip)
 	}
-	return g
-}
-
-// pick lists the cells that the part keeps and that want accepts.
-func (p *Part) pick(want func(cell int) bool) []int32 {
-	var cells []int32
-	for cell := range p.Types {
-		if want(cell) && p.keeps(cell) {
-			cells = append(cells, int32(cell))
-		}
-	}
-	return cells
+	// Unlike slices.Clone, this does not point into the scratch space when that is empty.
+	return Geometry{append([]Triangle(nil), b.Triangles...), append([]Segment(nil), b.Segments...)}
 }

@@ -13,24 +13,74 @@ import (
 // sheets and dots on lines. Cell values are first averaged to the points, for
 // which the mesh must hold a second ring of cells around the owned ones.
 func Isosurface(ctx context.Context, p Part, field Field, value float64) (Geometry, error) {
-	if err := p.check(field); err != nil || len(field.Values) == 0 {
+	if err := p.check(field); err != nil || len(p.Types) == 0 || len(field.Values) == 0 {
 		return Geometry{}, err
 	}
-	values := field.Values
+	b := newBuilder(&p)
+	defer b.release()
+	values, level := field.Values, float32(value)
 	if field.OnCells {
-		values = p.toPoints(values)
+		if !spans(values, level) {
+			return Geometry{}, ctx.Err()
+		}
+		values = b.toPoints(values)
 	}
-	level := func(point int32) float64 { return float64(values[point]) - float64(float32(value)) }
-	b := builder{Part: &p}
-	cells, _ := b.neighbourhood(func(cell int) bool {
-		least, greatest := p.span(cell, level)
-		return least < 0 && greatest >= 0 && finite(greatest-least) && finite(float64(field.at(cell, p.Corners(cell)[0])))
-	})
-	if err := b.each(ctx, cells, func() { b.setLevels(level); b.addContour() }); err != nil {
-		return Geometry{}, err
+	for i, v := range values[:len(b.levels)] {
+		b.levels[i] = float64(v) - float64(level)
 	}
-	smooth(b.Triangles, 90)
-	return b.finish(), nil
+	cells := b.crossed(false)
+	if field.OnCells {
+		cells = slices.DeleteFunc(cells, func(cell int32) bool { return !finite(float64(field.Values[cell])) })
+	}
+	err := b.addSmooth(ctx, b.distinct(cells), 90, func(*chosenCell) { b.setLevels(); b.addContour() })
+	return b.finish(), err
+}
+
+// spans reports whether some of the values are below a level, and some are not.
+func spans(values []float32, level float32) bool {
+	var below int
+	for _, v := range values {
+		below += bit(v < level)
+	}
+	return below > 0 && below < len(values)
+}
+
+// toPoints gives each place the mean of the cells around it, NaN aside.
+func (b *builder) toPoints(cellValues []float32) []float32 {
+	points := len(b.levels)
+	b.places, b.totals = resized(b.places, points), cleared(b.totals, points)
+	b.table.reset(points)
+	for i, hash := range b.placeHashes() {
+		b.places[i], _ = b.table.add(hash)
+	}
+	b.cells = b.cells[:0]
+	for cell, v := range cellValues {
+		if finite(float64(v)) {
+			b.cells = append(b.cells, int32(cell))
+		}
+	}
+	b.table.reset(len(b.cells))
+	places, totals := b.places, b.totals
+	for i, hash := range b.cellHashes(b.cells) {
+		if _, added := b.table.add(hash); added {
+			v := float64(cellValues[b.cells[i]])
+			for _, p := range b.Corners(int(b.cells[i])) {
+				t := &totals[places[p]]
+				t.sum, t.count = t.sum+v, t.count+1
+			}
+		}
+	}
+	b.means = resized(b.means, points)
+	for i, place := range b.places {
+		b.means[i] = float32(b.totals[place].sum / float64(b.totals[place].count))
+	}
+	return b.means
+}
+
+// total is the sum of some cells' values.
+type total struct {
+	sum   float64
+	count int
 }
 
 // Slice returns the mesh's section by a plane, with the cells that lie in it.
@@ -38,21 +88,17 @@ func Slice(ctx context.Context, p Part, origin, normal geom.Vec) (Geometry, erro
 	if err := CheckPlane(origin, normal); err != nil {
 		return Geometry{}, err
 	}
-	if err := p.check(); err != nil {
+	if err := p.check(); err != nil || len(p.Types) == 0 {
 		return Geometry{}, err
 	}
 	// Rounded as the points are, a plane typed as 0.1 holds the points saved as 0.1.
-	origin, normal = narrow(origin).Vec(), normal.Unit()
-	level := func(point int32) float64 { return p.point(point).Vec().Sub(origin).Dot(normal) }
-	cells := p.pick(func(cell int) bool {
-		if !p.owns(cell) {
-			return false
-		}
-		least, greatest := p.span(cell, level)
-		return least <= 0 && greatest >= 0
-	})
-	b := builder{Part: &p}
-	err := b.each(ctx, cells, func() { b.setLevels(level); b.addSection() })
+	from, normal := narrow(origin).xyz(), normal.Unit()
+	b, along := newBuilder(&p), vec{normal[0], normal[1], normal[2]}
+	defer b.release()
+	for i := range b.levels {
+		b.levels[i] = between(from, p.point(int32(i))).dot(along)
+	}
+	err := b.each(ctx, b.owned(b.crossed(true)), true, func(*chosenCell) { b.setLevels(); b.addSection() })
 	for i := range b.Triangles {
 		b.Triangles[i].Normal = [3]Point{narrow(normal), narrow(normal), narrow(normal)}
 	}
@@ -67,20 +113,31 @@ func CheckPlane(origin, normal geom.Vec) error {
 	return nil
 }
 
-// span returns the range of a level over a cell's points, or NaN if one is.
-func (m *Mesh) span(cell int, level func(point int32) float64) (least, greatest float64) {
-	least, greatest = math.Inf(1), math.Inf(-1)
-	for _, point := range m.Corners(cell) {
-		l := level(point)
-		least, greatest = min(least, l), max(greatest, l)
+// crossed lists the kept cells whose levels are finite, and lie on both sides of 0. That counts as above, or if
+// touching is enough, as both sides.
+func (b *builder) crossed(touching bool) []int32 {
+	const above, below, unknown = 1, 2, 4
+	under := 0.0
+	if touching {
+		under = math.SmallestNonzeroFloat64
 	}
-	return least, greatest
+	var all uint8
+	marks := b.marks[:len(b.levels)]
+	for i, level := range b.levels {
+		marks[i] = uint8(above*bit(level >= 0) | below*bit(level < under) | unknown*bit(level-level != 0))
+		all |= marks[i]
+	}
+	if all&(above|below) != above|below {
+		return nil
+	}
+	return b.cellsMarked(above|below|unknown, above|below)
 }
 
-func (b *builder) setLevels(level func(point int32) float64) {
+// setLevels gives the cell in hand the levels of its points.
+func (b *builder) setLevels() {
 	points := b.Corners(b.index)
 	for i := range b.vertices {
-		b.vertices[i].level = level(points[b.shape.corner(i)])
+		b.vertices[i].level = b.levels[points[b.shape.corner(i)]]
 	}
 }
 
@@ -111,9 +168,16 @@ func (b *builder) addContour() {
 	case polygon, strip:
 		b.sheet(b.addContourLine)
 	case solid:
-		b.linkCrossings()
-		for len(b.links) > 0 {
-			triangulate(b.takeLoop(), b.addTriangle)
+		above := 0
+		for i := range b.vertices {
+			above = 2*above + bit(b.vertices[len(b.vertices)-1-i].above())
+		}
+		for _, edges := range b.shape.contours()[above] {
+			b.loop = resized(b.loop, len(edges))
+			for i, e := range edges {
+				b.loop[i] = crossing(b.vertices[e.above], b.vertices[e.below])
+			}
+			triangulate(b.loop, b.addTriangle)
 		}
 	}
 }
@@ -130,42 +194,4 @@ func (b *builder) addContourLine(p, q, r vertex) {
 	if from, to := crossing(p, q), crossing(p, r); from.at != to.at {
 		b.addSegment(from, to)
 	}
-}
-
-// edge is a solid's edge that the contour crosses, as indices of its ends.
-type edge struct{ above, below int }
-
-// link is the contour's way across a face.
-type link struct{ from, to edge }
-
-// linkCrossings cuts off each run of corners above, on each face. That rule
-// needs the face alone, so the solids on its two sides agree, whatever their
-// shapes.
-func (b *builder) linkCrossings() {
-	b.links = b.links[:0]
-	for _, face := range b.shape.faces {
-		corner := func(i int) int { return face[(i+len(face))%len(face)] }
-		for last := range face {
-			if !b.vertices[corner(last)].above() || b.vertices[corner(last+1)].above() {
-				continue
-			}
-			first := last
-			for b.vertices[corner(first-1)].above() {
-				first--
-			}
-			b.links = append(b.links, link{edge{corner(last), corner(last + 1)}, edge{corner(first), corner(first - 1)}})
-		}
-	}
-}
-
-// takeLoop removes a closed chain of links, and returns its polygon.
-func (b *builder) takeLoop() []vertex {
-	b.loop = b.loop[:0]
-	for i := 0; i >= 0; {
-		next := b.links[i].to
-		b.loop = append(b.loop, crossing(b.vertices[next.above], b.vertices[next.below]))
-		b.links = slices.Delete(b.links, i, i+1)
-		i = slices.IndexFunc(b.links, func(l link) bool { return l.from == next })
-	}
-	return b.loop
 }

@@ -109,13 +109,17 @@ func (m *Mesh) cellField(f func(geom.Vec) float64) Field {
 	return Field{Values: values, OnCells: true}
 }
 
+func (t Triangle) areaVector() geom.Vec {
+	return areaVector(t.At[0].xyz(), t.At[1].xyz(), t.At[2].xyz())
+}
+
 // area counts triangles that come twice only once.
 func (g Geometry) area() (sum float64) {
 	seen := map[[3]Point]bool{}
 	for _, t := range g.Triangles {
 		if !seen[t.At] {
 			seen[t.At] = true
-			sum += areaVector(t.At[0], t.At[1], t.At[2]).Length() / 2
+			sum += t.areaVector().Length() / 2
 		}
 	}
 	return sum
@@ -134,7 +138,7 @@ func (g Geometry) cracks() (count int) {
 	for _, t := range g.Triangles {
 		for i, a := range t.At {
 			b := t.At[(i+1)%3]
-			if a.compare(b) > 0 {
+			if b.xyz().less(a.xyz()) {
 				a, b = b, a
 			}
 			uses[[2]Point{a, b}]++

@@ -16,7 +16,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/fault"
 )
 
-// Mesh is cells over points.
+// Mesh is cells over points. The cells must pass [dataset.Cells.Check], as those of every reader do.
 type Mesh struct {
 	Points []float32 // x, y and z of each point
 	dataset.Cells
@@ -49,7 +49,10 @@ type Part struct {
 	Threshold *Threshold
 }
 
-func (m *Mesh) point(i int32) Point { return Point(m.Points[3*int(i):]) }
+func (m *Mesh) point(i int32) xyz {
+	p := m.Points[3*int(i) : 3*int(i)+3]
+	return xyz{p[0], p[1], p[2]}
+}
 
 func (f *Field) at(cell int, point int32) float32 {
 	switch {
@@ -70,34 +73,19 @@ func (p *Part) id(cell int) uint32 {
 	return p.ID(cell)
 }
 
-// keeps reports whether a cell has a place and values, and passes the threshold.
-func (p *Part) keeps(cell int) bool {
-	for _, i := range p.Corners(cell) {
-		if at := p.point(i); !finite(float64(at[0])+float64(at[1])+float64(at[2])) || math.IsNaN(float64(p.Color.at(cell, i))) {
-			return false
-		}
-		if t := p.Threshold; t != nil {
-			if v := t.at(cell, i); !(v >= float32(t.Min) && v <= float32(t.Max)) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
-// check refuses what the loops could not index, in the part or in more fields.
+// check refuses polygons that are too large, and fields that do not fit the part, its own or more.
 func (p *Part) check(fields ...Field) error {
 	if len(p.Types) == 0 {
 		return nil
 	}
-	if err := p.Check(dataset.Size{Points: len(p.Points) / 3, Cells: len(p.Types)}); err != nil {
-		return err
-	}
-	for cell, kind := range p.Types {
-		if kind == dataset.Polygon && len(p.Corners(cell)) > mostCorners {
-			return fault.Inputf("cell %d is a polygon of %d points, and the limit is %d; triangulate it first", cell, len(p.Corners(cell)), mostCorners)
+	for from, to := 0, 0; from < len(p.Types); from = to {
+		to = endOfRun(p.Types, from)
+		for cell := from; cell < to && p.Types[cell] == dataset.Polygon; cell++ {
+			if n := len(p.Corners(cell)); n > mostCorners {
+				return fault.Inputf("cell %d is a polygon of %d points, and the limit is %d; triangulate it first", p.id(cell), n, mostCorners)
+			}
 		}
 	}
 	fields = append(fields, p.Color)

@@ -2,133 +2,159 @@ package mesh
 
 import (
 	"context"
-	"math"
+	"slices"
 )
 
 // featureAngle is the sharpest bend, in degrees, that a surface is smoothed over.
 const featureAngle = 30
 
+// The marks that Surface gives to points.
+const (
+	open   = 1 << iota // the place may lie on the surface
+	wanted             // it is open, and an owned cell has it
+)
+
 // Surface returns the faces that belong to only one solid, and all cells that
 // are not solids. Where the clip box cuts through solids, the cut is capped.
 func Surface(ctx context.Context, p Part) (Geometry, error) {
-	if err := p.check(); err != nil {
+	if err := p.check(); err != nil || len(p.Types) == 0 {
 		return Geometry{}, err
 	}
-	b := builder{Part: &p}
-	cells, w := b.neighbourhood(func(int) bool { return true })
-	outer := p.outerFaces(cells, w)
-	var exposed []int32
-	for _, cell := range cells {
-		if outer[cell] != 0 || shapes[p.Types[cell]].form != solid {
-			exposed = append(exposed, cell)
-		}
-	}
-	err := b.each(ctx, exposed, func() {
+	b := newBuilder(&p)
+	defer b.release()
+	b.markOpen()
+	return b.surface(ctx)
+}
+
+// surface is Surface, once all points that lie on it are marked as open. More may be.
+func (b *builder) surface(ctx context.Context) (Geometry, error) {
+	cells := b.distinct(b.nearOwned(b.cellsMarked(open, open)))
+	b.findOuterFaces(cells)
+	cells = slices.DeleteFunc(cells, func(c chosenCell) bool { return c.outer == 0 && b.Solid(int(c.cell)) })
+	err := b.addSmooth(ctx, cells, featureAngle, func(c *chosenCell) {
 		b.addWhole()
 		for i, face := range b.shape.faces {
-			if outer[b.index]>>i&1 == 1 {
+			if c.outer>>i&1 == 1 {
 				triangulate(b.face(face), b.addTriangle)
 			}
 		}
 	})
-	if err != nil {
-		return Geometry{}, err
-	}
-	smooth(b.Triangles, featureAngle)
-	if p.Clip != nil {
-		err = b.each(ctx, p.pick(p.owns), b.addCaps)
+	if b.Clip != nil && err == nil {
+		err = b.addCaps(ctx)
 	}
 	return b.finish(), err
 }
 
-// addCaps adds the sections of the solid in hand by the clip box's planes.
-func (b *builder) addCaps() {
-	if b.shape.form != solid {
-		return
+// faceHash counts a place once, even if an edge of the face has collapsed into it.
+func (s *shape) faceHash(face []int, points []int32, hashes []uint64) (sum uint64) {
+	before := hashes[points[s.corner(face[len(face)-1])]]
+	for _, corner := range face {
+		hash := hashes[points[s.corner(corner)]]
+		if hash != before {
+			sum += hash
+		}
+		before = hash
 	}
+	return sum
+}
+
+// spread gives a mark to the points that share a place with one that has it. It looks only at those that have the
+// marks in among.
+func (b *builder) spread(mark, among uint8) {
+	hashes, marked := b.placeHashes(), 0
+	for _, m := range b.marks {
+		marked += bit(m&mark != 0)
+	}
+	b.table.reset(2 * marked) // most searches fail, which is quicker in an emptier table
+	for i, m := range b.marks {
+		if m&mark != 0 {
+			b.table.add(hashes[i])
+		}
+	}
+	for i, m := range b.marks {
+		if m&(among|mark) == among && b.table.has(hashes[i]) {
+			b.marks[i] |= mark
+		}
+	}
+}
+
+// nearOwned marks the wanted places of some cells, and keeps in place the cells that have one. The far side of the
+// ghosts is open only because the part ends there, and is not wanted.
+func (b *builder) nearOwned(cells []int32) []int32 {
+	marks, some := b.marks, false
+	for _, cell := range cells {
+		if b.owns(int(cell)) {
+			for _, p := range b.Corners(int(cell)) {
+				marks[p] |= marks[p] & open * wanted
+			}
+			some = true
+		}
+	}
+	if !some {
+		return nil
+	}
+	b.spread(wanted, open)
+	return slices.DeleteFunc(cells, func(cell int32) bool { return marksOf(b.Corners(int(cell)), marks)&wanted == 0 })
+}
+
+// findOuterFaces gives cells their faces that are open at all corners, wanted at one, and have no twin among them.
+func (b *builder) findOuterFaces(cells []chosenCell) {
+	b.unpaired = b.unpaired[:0]
+	hashes, marks := b.placeHashes(), b.marks
+	b.table.reset(len(cells))
+	for i := range cells {
+		s, points := &shapes[b.Types[cells[i].cell]], b.Corners(int(cells[i].cell))
+		var opened, wants uint16 // a bit for each corner
+		for corner := range points[:len(points)*bit(s.form == solid)] {
+			mark := marks[points[s.corner(corner)]]
+			opened, wants = opened|uint16(mark&open)<<(corner&15), wants|uint16(mark/wanted)<<(corner&15)
+		}
+		for side, corners := range s.faceSets {
+			if corners&^opened != 0 || corners&wants == 0 {
+				continue
+			}
+			number, added := b.table.add(s.faceHash(s.faces[side], points, hashes))
+			if added {
+				b.unpaired = append(b.unpaired, cellFace{})
+			}
+			if twin := &b.unpaired[number]; twin.bit == 0 {
+				twin.cell, twin.bit = int32(i), 1<<side
+				cells[i].outer |= twin.bit
+			} else {
+				cells[twin.cell].outer &^= twin.bit
+				twin.bit = 0
+			}
+		}
+	}
+}
+
+// cellFace is a face of a chosen cell, or none if its bit is 0.
+type cellFace struct {
+	cell int32
+	bit  uint8
+}
+
+// addCaps adds the sections of the owned solids by the clip box's planes.
+func (b *builder) addCaps(ctx context.Context) error {
 	for _, w := range walls(*b.Clip) {
-		for i := range b.vertices {
-			b.vertices[i].level = -w.inward(b.vertices[i].at)
+		for i := range b.levels {
+			b.levels[i] = -w.depth(b.Points[3*i+w.axis])
 		}
 		first := len(b.Triangles)
-		b.addContour()
+		err := b.each(ctx, b.owned(b.crossed(false)), true, func(*chosenCell) {
+			if b.shape.form == solid {
+				b.setLevels()
+				b.addContour()
+			}
+		})
+		if err != nil {
+			return err
+		}
 		for i := first; i < len(b.Triangles); i++ {
 			for corner := range 3 {
 				b.Triangles[i].At[corner][w.axis] = w.at // or rounding would leave bits outside, to be clipped
 			}
 		}
 	}
-}
-
-// outerFaces returns, for each cell, a bit for each face that no other of the
-// given cells has.
-func (m *Mesh) outerFaces(cells []int32, w *welder) []uint8 {
-	outer := make([]uint8, len(m.Types))
-	unpaired := faceSet{first: make([]int32, len(w.known)+1), faces: make([]openFace, 1)}
-	for _, cell := range cells {
-		s, points := &shapes[m.Types[cell]], m.Corners(int(cell))
-		for i, corners := range s.faces {
-			key := faceKey{math.MaxInt32, math.MaxInt32, math.MaxInt32}
-			for _, corner := range corners {
-				key.include(w.place[points[s.corner(corner)]])
-			}
-			if key[2] == math.MaxInt32 {
-				continue // collapsed to an edge
-			}
-			if other, paired := unpaired.toggle(key, cell, 1<<i); paired {
-				outer[other.cell] &^= other.bit
-			} else {
-				outer[cell] |= 1 << i
-			}
-		}
-	}
-	return outer
-}
-
-// faceKey names a face by its three least places, in order.
-type faceKey [3]int32
-
-func (k *faceKey) include(place int32) {
-	for i := range k {
-		if place == k[i] {
-			return
-		}
-		if place < k[i] {
-			place, k[i] = k[i], place
-		}
-	}
-}
-
-// faceSet holds faces that wait for their twin, in a list for each least place.
-// It reuses the entries of those that leave, so it grows only with the front
-// of the cells seen so far.
-type faceSet struct {
-	first []int32    // each list's head; 0 ends a list
-	faces []openFace // entry 0 heads the unused ones
-}
-
-type openFace struct {
-	rest       [2]int32 // of the key
-	next, cell int32
-	bit        uint8
-}
-
-// toggle removes and returns the face with this key, or else adds one.
-func (s *faceSet) toggle(key faceKey, cell int32, bit uint8) (twin openFace, paired bool) {
-	head, rest := &s.first[key[0]], [2]int32(key[1:])
-	for link := head; *link != 0; link = &s.faces[*link].next {
-		if i := *link; s.faces[i].rest == rest {
-			twin = s.faces[i]
-			*link, s.faces[i].next, s.faces[0].next = twin.next, s.faces[0].next, i
-			return twin, true
-		}
-	}
-	i := s.faces[0].next
-	if i == 0 {
-		i = int32(len(s.faces))
-		s.faces = append(s.faces, openFace{})
-	}
-	s.faces[0].next = s.faces[i].next
-	s.faces[i], *head = openFace{rest, *head, cell, bit}, i
-	return openFace{}, false
+	return nil
 }

@@ -1,6 +1,9 @@
 package mesh
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // Places numbers the distinct places of some points, from 0, and counts them. It returns each point's number.
 func Places(points []float32) (place []int32, count int) {
@@ -22,6 +25,15 @@ func Places(points []float32) (place []int32, count int) {
 		count++
 	}
 	return place, count
+}
+
+func placeKey(p Point) (key [3]uint32) {
+	for axis, x := range p {
+		if x != 0 { // -0 is at the same place as 0
+			key[axis] = math.Float32bits(x)
+		}
+	}
+	return key
 }
 
 // Solid reports whether a cell has a volume.

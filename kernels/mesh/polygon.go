@@ -1,34 +1,48 @@
 package mesh
 
-import (
-	"slices"
-
-	"github.com/oriel-hpc/oriel/geom"
-)
+import "slices"
 
 // mostCorners bounds a polygon, since splitting a concave one takes quadratic time.
 const mostCorners = 1 << 16
+
+// withoutRepeats drops, in place, each point of a closed loop that is where the one before it is.
+func withoutRepeats(loop []vertex) []vertex {
+	kept := min(len(loop), 1)
+	for i := 1; i < len(loop); i++ {
+		if loop[i].at != loop[kept-1].at {
+			if kept != i {
+				loop[kept] = loop[i]
+			}
+			kept++
+		}
+	}
+	if kept > 1 && loop[0].at == loop[kept-1].at {
+		kept--
+	}
+	return loop[:kept]
+}
+
+// least returns the index of the first vertex at the least place.
+func least(vertices []vertex) (index int) {
+	for i := 1; i < len(vertices); i++ {
+		if vertices[i].at.less(vertices[index].at) {
+			index = i
+		}
+	}
+	return index
+}
 
 // canonical rewrites a polygon in place so that it repeats no point, starts at
 // its least point, and heads for the lesser neighbour. Two cells then split a
 // face that they share in the same way.
 func canonical(loop []vertex) []vertex {
-	loop = slices.CompactFunc(loop, func(a, b vertex) bool { return a.at == b.at })
-	if n := len(loop); n > 1 && loop[0].at == loop[n-1].at {
-		loop = loop[:n-1]
-	}
-	if len(loop) < 3 {
+	if loop = withoutRepeats(loop); len(loop) < 3 {
 		return nil
 	}
-	least := 0
-	for i := range loop {
-		if loop[i].at.compare(loop[least].at) < 0 {
-			least = i
-		}
-	}
-	slices.Reverse(loop[:least+1])
-	slices.Reverse(loop[least+1:])
-	if loop[1].at.compare(loop[len(loop)-1].at) > 0 {
+	first := least(loop)
+	slices.Reverse(loop[:first+1])
+	slices.Reverse(loop[first+1:])
+	if loop[len(loop)-1].at.less(loop[1].at) {
 		slices.Reverse(loop[1:])
 	}
 	return loop
@@ -37,7 +51,7 @@ func canonical(loop []vertex) []vertex {
 // triangulate splits a polygon, which may be concave, and spoils loop.
 func triangulate(loop []vertex, emit func(a, b, c vertex)) {
 	loop = canonical(loop)
-	if len(loop) > 3 {
+	if len(loop) > 3 && folds(loop) {
 		loop = cutEars(loop, emit)
 	}
 	for i := 2; i < len(loop); i++ {
@@ -45,15 +59,25 @@ func triangulate(loop []vertex, emit func(a, b, c vertex)) {
 	}
 }
 
-// cutEars cuts triangles off a concave polygon, and returns what is left: a
-// convex one, or one so tangled that it has no ear.
-func cutEars(loop []vertex, emit func(a, b, c vertex)) []vertex {
-	var normal geom.Vec
-	for i := 2; i < len(loop); i++ {
-		normal = normal.Add(areaVector(loop[0].at, loop[i-1].at, loop[i].at))
+// folds reports whether a fan from a polygon's first point has triangles that face opposite ways.
+func folds(loop []vertex) bool {
+	sum := areaOf(loop[0].at, loop[1].at, loop[2].at)
+	for i := 3; i < len(loop); i++ {
+		area := areaOf(loop[0].at, loop[i-1].at, loop[i].at)
+		if area.dot(sum) < 0 {
+			return true
+		}
+		sum = sum.add(area)
 	}
-	if convex(loop, normal) {
-		return loop
+	return false
+}
+
+// cutEars cuts triangles off a concave polygon, and returns what is left: a
+// triangle, or a polygon so tangled that it has no ear.
+func cutEars(loop []vertex, emit func(a, b, c vertex)) []vertex {
+	var normal vec
+	for i := 2; i < len(loop); i++ {
+		normal = normal.add(areaOf(loop[0].at, loop[i-1].at, loop[i].at))
 	}
 	for i, misses := 0, 0; len(loop) > 3 && misses < len(loop); i = (i + 1) % len(loop) {
 		a, b, c := around(loop, i)
@@ -71,31 +95,20 @@ func around(loop []vertex, i int) (before, at, after vertex) {
 	return loop[(i+len(loop)-1)%len(loop)], loop[i], loop[(i+1)%len(loop)]
 }
 
-func turn(a, b, c Point, normal geom.Vec) float64 { return areaVector(a, b, c).Dot(normal) }
+func turn(a, b, c xyz, normal vec) float64 { return areaOf(a, b, c).dot(normal) }
 
-func convex(loop []vertex, normal geom.Vec) bool {
-	for i := range loop {
-		if a, b, c := around(loop, i); turn(a.at, b.at, c.at, normal) < 0 {
-			return false
-		}
-	}
-	return true
-}
-
-func isEar(a, b, c Point, loop []vertex, normal geom.Vec) bool {
+func isEar(a, b, c xyz, loop []vertex, normal vec) bool {
 	if turn(a, b, c, normal) <= 0 {
 		return false
 	}
-	var lo, hi Point
-	for axis := range 3 {
-		lo[axis], hi[axis] = min(a[axis], b[axis], c[axis]), max(a[axis], b[axis], c[axis])
-	}
+	lo := xyz{min(a.x, b.x, c.x), min(a.y, b.y, c.y), min(a.z, b.z, c.z)}
+	hi := xyz{max(a.x, b.x, c.x), max(a.y, b.y, c.y), max(a.z, b.z, c.z)}
 	for i := range loop {
-		p := &loop[i].at
-		if p[0] < lo[0] || p[0] > hi[0] || p[1] < lo[1] || p[1] > hi[1] || p[2] < lo[2] || p[2] > hi[2] || *p == a || *p == b || *p == c {
+		p := loop[i].at
+		if p.x < lo.x || p.x > hi.x || p.y < lo.y || p.y > hi.y || p.z < lo.z || p.z > hi.z || p == a || p == b || p == c {
 			continue
 		}
-		if turn(a, b, *p, normal) >= 0 && turn(b, c, *p, normal) >= 0 && turn(c, a, *p, normal) >= 0 {
+		if turn(a, b, p, normal) >= 0 && turn(b, c, p, normal) >= 0 && turn(c, a, p, normal) >= 0 {
 			return false
 		}
 	}

@@ -4,12 +4,13 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
-	"sort"
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
+
+// hasAVX2 is whether the processor can run fillAVX2.
+var hasAVX2 = kernels.AVX2.Available()
 
 // slack is how far outside a tetrahedron a sample still counts as inside, as a
 // share of its size. It keeps rounding from losing samples on faces.
@@ -42,23 +43,80 @@ func Resample(ctx context.Context, p Part, grid geom.Grid, points geom.Extent, d
 // tetrahedra splits the solid in hand by joining its least point to its faces.
 // Faces are split from their own least points, so neighbours leave no gap.
 func (b *builder) tetrahedra(emit func(a, b, c, d *vertex)) {
-	b.apex = slices.MinFunc(b.vertices, func(p, q vertex) int { return p.at.compare(q.at) })
-	for _, corners := range b.shape.faces {
-		face := canonical(b.face(corners))
-		for i := 2; i < len(face) && face[0].at != b.apex.at; i++ {
-			emit(&b.apex, &face[0], &face[i-1], &face[i])
+	v := b.vertices
+	if len(v) == 4 {
+		emit(&v[0], &v[1], &v[2], &v[3])
+		return
+	}
+	apex := least(v)
+	for side, corners := range b.shape.faceSets {
+		if corners>>apex&1 == 1 {
+			continue
+		}
+		face := b.shape.faces[side]
+		first := 0
+		for i := 1; i < len(face); i++ {
+			if v[face[i]].at.less(v[face[first]].at) {
+				first = i
+			}
+		}
+		for i, from := range face {
+			to := face[0]
+			if i+1 < len(face) {
+				to = face[i+1]
+			}
+			if i != first && to != face[first] {
+				emit(&v[apex], &v[face[first]], &v[from], &v[to])
+			}
 		}
 	}
 }
 
 type resampler struct {
-	at   [3][]float64 // the coordinates of the wanted points
-	dst  []float32
-	near geom.Extent // the part of at that the cell in hand may hold
+	at      [3][]float64 // the coordinates of the wanted points
+	rulers  [3]ruler
+	dst     []float32
+	near    geom.Extent // the part of at that the cell in hand may hold
+	vectors bool        // whether to use AVX2
+}
+
+// ruler finds places among rising coordinates, by a straight line through the first and the last.
+type ruler struct {
+	first, perUnit float64
+	wobble         float64 // the most steps that a coordinate is off the line, and a little more
+	count          float64
+}
+
+func newRuler(at []float64) ruler {
+	r := ruler{first: at[0], perUnit: 1, count: float64(len(at))}
+	if length := at[len(at)-1] - at[0]; length > 0 {
+		r.perUnit = float64(len(at)-1) / length
+	}
+	for i, x := range at {
+		r.wobble = max(r.wobble, math.Abs((x-r.first)*r.perUnit-float64(i))+1e-6)
+	}
+	return r
+}
+
+// span returns a range of indices that holds every coordinate of a cell that reaches from lo to hi, slack included.
+func (r *ruler) span(lo, hi float32) (from, to int) {
+	spare := 4*slack*(float64(hi)-float64(lo))*r.perUnit + r.wobble
+	return r.upTo((float64(lo)-r.first)*r.perUnit - spare), r.upTo((float64(hi)-r.first)*r.perUnit + spare)
+}
+
+// upTo counts the indices that are at most x.
+func (r *ruler) upTo(x float64) int {
+	switch x++; {
+	case x >= r.count:
+		return int(r.count)
+	case x > 0:
+		return int(x)
+	}
+	return 0
 }
 
 func newResampler(grid *geom.Grid, points geom.Extent, dst []float32) *resampler {
-	r := &resampler{dst: dst}
+	r := &resampler{dst: dst, vectors: hasAVX2}
 	for axis := range 3 {
 		for i := points.Min[axis]; i < points.Max[axis]; i++ {
 			x := grid.Plane(axis, i)
@@ -68,123 +126,44 @@ func newResampler(grid *geom.Grid, points geom.Extent, dst []float32) *resampler
 			// Rounded as the mesh is, the grid's edge can lie on the mesh's.
 			r.at[axis] = append(r.at[axis], float64(float32(x)))
 		}
+		r.rulers[axis] = newRuler(r.at[axis])
 	}
 	return r
 }
 
 func (r *resampler) run(ctx context.Context, p *Part) {
-	for i := range r.dst {
-		r.dst[i] = float32(math.NaN())
+	r.dst[0] = float32(math.NaN())
+	for done := 1; done < len(r.dst); done *= 2 {
+		copy(r.dst[done:], r.dst[:done])
 	}
-	b, fill := builder{Part: p}, r.fill
-	for cell, kind := range p.Types {
+	if len(p.Types) == 0 {
+		return
+	}
+	b := newBuilder(p)
+	defer b.release()
+	for cell, kind := range b.keptTypes() {
 		if cell%4096 == 0 && ctx.Err() != nil {
 			return
 		}
-		if shapes[kind].form == solid && r.approach(&p.Mesh, cell) && p.keeps(cell) {
+		if shapes[kind].form == solid && r.approach(&p.Mesh, cell) {
 			b.load(cell)
-			b.tetrahedra(fill)
+			b.tetrahedra(r.fill)
 		}
 	}
 }
 
 // approach finds the points in the box around a cell, and reports whether there are any.
 func (r *resampler) approach(m *Mesh, cell int) bool {
-	for axis := 2; axis >= 0; axis-- {
-		lo, hi := m.span(cell, func(point int32) float64 { return float64(m.Points[3*int(point)+axis]) })
-		at, spare := r.at[axis], slack*(hi-lo)
-		if !(hi+spare >= at[0] && lo-spare <= at[len(at)-1]) {
-			return false
-		}
-		from := sort.SearchFloat64s(at, lo-spare)
-		to := from
-		for to < len(at) && at[to] <= hi+spare {
-			to++
-		}
-		if r.near.Min[axis], r.near.Max[axis] = from, to; from == to {
-			return false
-		}
+	points := m.Corners(cell)
+	lo := m.point(points[0])
+	hi := xyz{-lo.x, -lo.y, -lo.z} // negated, since min is the quicker instruction
+	for _, i := range points[1:] {
+		p := m.point(i)
+		lo, hi = xyz{min(lo.x, p.x), min(lo.y, p.y), min(lo.z, p.z)}, xyz{min(hi.x, -p.x), min(hi.y, -p.y), min(hi.z, -p.z)}
 	}
-	return true
-}
-
-// slope is an edge, or the gradient of a barycentric weight. It is a struct, not
-// a geom.Vec, because the compiler keeps only structs in registers.
-type slope struct{ x, y, z float64 }
-
-func between(a, b *vertex) slope {
-	return slope{float64(b.at[0]) - float64(a.at[0]), float64(b.at[1]) - float64(a.at[1]), float64(b.at[2]) - float64(a.at[2])}
-}
-
-func (a slope) cross(b slope, scale float64) slope {
-	return slope{(a.y*b.z - a.z*b.y) * scale, (a.z*b.x - a.x*b.z) * scale, (a.x*b.y - a.y*b.x) * scale}
-}
-
-func (a slope) over(x, y, z float64) float64 { return a.x*x + (a.y*y + a.z*z) }
-
-// tetrahedron interpolates between its corners. Places are measured from the first.
-type tetrahedron struct {
-	weights         [4]slope // at the first corner, its own is 1 and the others are 0
-	values          [4]float64
-	least, greatest float32
-}
-
-// fill samples one tetrahedron.
-func (r *resampler) fill(a, b, c, d *vertex) {
-	ab, ac, ad := between(a, b), between(a, c), between(a, d)
-	scale := 1 / ac.cross(ad, 1).over(ab.x, ab.y, ab.z)
-	if !finite(scale) {
-		return
-	}
-	var t tetrahedron
-	t.weights[0] = between(b, d).cross(between(b, c), scale)
-	t.weights[1], t.weights[2], t.weights[3] = ac.cross(ad, scale), ad.cross(ab, scale), ab.cross(ac, scale)
-	t.values[0], t.values[1], t.values[2], t.values[3] = float64(a.value), float64(b.value), float64(c.value), float64(d.value)
-	t.least, t.greatest = min(a.value, b.value, c.value, d.value), max(a.value, b.value, c.value, d.value)
-	from, to := r.near.Min[0], r.near.Max[0]
-	for k := r.near.Min[2]; k < r.near.Max[2]; k++ {
-		for j := r.near.Min[1]; j < r.near.Max[1]; j++ {
-			row := r.dst[(k*len(r.at[1])+j)*len(r.at[0]):]
-			t.fillRow(row[from:to], r.at[0][from:to], float64(a.at[0]), r.at[1][j]-float64(a.at[1]), r.at[2][k]-float64(a.at[2]))
-		}
-	}
-}
-
-// fillRow sets the samples of a row that are still NaN and are inside. They are
-// at xs, less x0, and at y and z.
-func (t *tetrahedron) fillRow(row []float32, xs []float64, x0, y, z float64) {
-	if len(xs) > 8 { // a long slanted cell fills little of its box
-		from, to := t.reach(y, z)
-		first, last := sort.SearchFloat64s(xs, x0+from), sort.SearchFloat64s(xs, x0+to)
-		row, xs = row[first:], xs[first:max(first, min(last+1, len(xs)))]
-	}
-	for i, x := range xs {
-		if x -= x0; !math.IsNaN(float64(row[i])) {
-			continue
-		}
-		a, b, c, d := 1+t.weights[0].over(x, y, z), t.weights[1].over(x, y, z), t.weights[2].over(x, y, z), t.weights[3].over(x, y, z)
-		if min(a, b, c, d) >= -slack {
-			row[i] = min(max(float32(a*t.values[0]+b*t.values[1]+c*t.values[2]+d*t.values[3]), t.least), t.greatest)
-		}
-	}
-}
-
-// reach returns a range of x that holds all of a row that is inside.
-func (t *tetrahedron) reach(y, z float64) (from, to float64) {
-	from, to = math.Inf(-1), math.Inf(1)
-	for i, w := range t.weights {
-		weight := w.over(0, y, z) + 2*slack
-		if i == 0 {
-			weight++
-		}
-		switch {
-		case w.x > 0:
-			from = max(from, -weight/w.x)
-		case w.x < 0:
-			to = min(to, -weight/w.x)
-		case weight < 0:
-			return math.Inf(1), math.Inf(-1)
-		}
-	}
-	return from, to
+	from, to := &r.near.Min, &r.near.Max
+	from[0], to[0] = r.rulers[0].span(lo.x, -hi.x)
+	from[1], to[1] = r.rulers[1].span(lo.y, -hi.y)
+	from[2], to[2] = r.rulers[2].span(lo.z, -hi.z)
+	return from[0] < to[0] && from[1] < to[1] && from[2] < to[2]
 }

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/oriel-hpc/oriel/dataset"
 )
@@ -23,6 +24,10 @@ type shape struct {
 	form  form
 	order []int   // unless nil, the order that takes the points round, not row by row
 	faces [][]int // of a solid; two faces run along their shared edge in opposite ways
+	// faceSets has a bit for each corner of each face.
+	faceSets []uint16
+	// contours gives a solid's contour for each set of corners above the level, which is a bit for each.
+	contours func() [][]contourLoop
 }
 
 var shapes = [...]shape{
@@ -34,10 +39,10 @@ var shapes = [...]shape{
 	dataset.Triangle:        {form: polygon},
 	dataset.TriangleStrip:   {form: strip},
 	dataset.Polygon:         {form: polygon},
-	dataset.Pixel:           {form: polygon, order: []int{0, 1, 3, 2}},
+	dataset.Pixel:           shape{form: polygon}.inOrder(0, 1, 3, 2),
 	dataset.Quad:            {form: polygon},
 	dataset.Tetrahedron:     pyramid(3),
-	dataset.Voxel:           {form: solid, order: []int{0, 1, 3, 2, 4, 5, 7, 6}, faces: prism(4).faces},
+	dataset.Voxel:           prism(4).inOrder(0, 1, 3, 2, 4, 5, 7, 6),
 	dataset.Hexahedron:      prism(4),
 	dataset.Wedge:           prism(3),
 	dataset.Pyramid:         pyramid(4),
@@ -65,7 +70,7 @@ func pyramid(sides int) shape {
 	for i := range sides {
 		faces = append(faces, []int{i, (i + 1) % sides, sides})
 	}
-	return shape{form: solid, faces: faces}
+	return newSolid(sides+1, faces)
 }
 
 func prism(sides int) shape {
@@ -74,7 +79,23 @@ func prism(sides int) shape {
 		next := (i + 1) % sides
 		faces = append(faces, []int{i, next, sides + next, sides + i})
 	}
-	return shape{form: solid, faces: faces}
+	return newSolid(2*sides, faces)
+}
+
+func newSolid(corners int, faces [][]int) shape {
+	s := shape{form: solid, faces: faces, faceSets: make([]uint16, len(faces))}
+	for i, face := range faces {
+		for _, corner := range face {
+			s.faceSets[i] |= 1 << corner
+		}
+	}
+	s.contours = sync.OnceValue(func() [][]contourLoop { return contourCases(corners, faces) })
+	return s
+}
+
+func (s shape) inOrder(order ...int) shape {
+	s.order = order
+	return s
 }
 
 // corner returns which of a cell's points the shape calls i.

@@ -1,0 +1,112 @@
+package mesh
+
+import "github.com/oriel-hpc/oriel/dataset"
+
+// A point's balance is the exclusive or of a number from each face and each solid that has the point. A face's number
+// comes from its hash and lies in these bits, and a solid's lies in the others.
+const faceBits = 1<<48 - 1
+
+func ofFace(hash uint64) uint64  { return hash * hash >> 16 }
+func ofSolid(hash uint64) uint64 { return hash &^ faceBits }
+
+// markOpen marks the points of the surface, and few others, without looking for any face's twin. The faces around an
+// inner point come in pairs, which cancel in its balance. They also cancel if every solid there comes twice, but then
+// so do the solids.
+func (b *builder) markOpen() {
+	b.balances = cleared(b.balances, len(b.marks))
+	clear(b.marks)
+	hashes, balances := b.placeHashes(), b.balances
+	b.eachRun(func(kind dataset.CellType, from, to int, points []int32) {
+		if kind == dataset.Tetrahedron {
+			balanceTetrahedra(balances, hashes, points)
+			return
+		}
+		for cell := from; cell < to; cell++ {
+			var balanced bool
+			switch p := b.Corners(cell); {
+			case kind == dataset.Hexahedron:
+				balanced = balanceHexahedron(balances, hashes, (*[8]int32)(p))
+			case kind == dataset.Voxel:
+				balanced = balanceHexahedron(balances, hashes, &[8]int32{p[0], p[1], p[3], p[2], p[4], p[5], p[7], p[6]})
+			case shapes[kind].form == solid:
+				balanced = balanceSolid(balances, hashes, &shapes[kind], p)
+			}
+			if !balanced {
+				for _, point := range b.Corners(cell) {
+					b.marks[point] = open
+				}
+			}
+		}
+	})
+	marks := b.marks[:len(balances)]
+	for i, balance := range balances {
+		marks[i] |= uint8(open * (bit(balance&faceBits != 0) | bit(balance == 0)))
+	}
+	b.spread(open, 0)
+}
+
+// balanceSolid adds a solid to the balances of its points. It does nothing, and returns false, if an edge has collapsed.
+func balanceSolid(balances, hashes []uint64, s *shape, points []int32) bool {
+	var own, changes [16]uint64
+	var sum uint64
+	for i := range points {
+		own[i&15] = hashes[points[s.corner(i)]]
+		sum += own[i&15]
+	}
+	for _, face := range s.faces {
+		hash, before := uint64(0), own[face[len(face)-1]&15]
+		for _, corner := range face {
+			if own[corner&15] == before {
+				return false
+			}
+			before = own[corner&15]
+			hash += before
+		}
+		for _, corner := range face {
+			changes[corner&15] ^= ofFace(hash)
+		}
+	}
+	for i := range points {
+		balances[points[s.corner(i)]] ^= changes[i&15] ^ ofSolid(sum)
+	}
+	return true
+}
+
+// balanceTetrahedra is a quicker balanceSolid, for many. Their edges may collapse, since such a face has no area.
+func balanceTetrahedra(balances, hashes []uint64, points []int32) {
+	balances = balances[:len(hashes)]
+	for i := 0; i < len(points)-3; i += 4 {
+		p, q, r, s := points[i], points[i+1], points[i+2], points[i+3]
+		a, b, c, d := hashes[p], hashes[q], hashes[r], hashes[s]
+		sum := a + b + c + d
+		a, b, c, d = ofFace(sum-a), ofFace(sum-b), ofFace(sum-c), ofFace(sum-d) // the faces opposite those corners
+		all := a ^ b ^ c ^ d ^ ofSolid(sum)
+		balances[p] ^= all ^ a
+		balances[q] ^= all ^ b
+		balances[r] ^= all ^ c
+		balances[s] ^= all ^ d
+	}
+}
+
+// balanceHexahedron is a quicker balanceSolid.
+func balanceHexahedron(balances, hashes []uint64, p *[8]int32) bool {
+	balances = balances[:len(hashes)]
+	a, b, c, d := hashes[p[0]], hashes[p[1]], hashes[p[2]], hashes[p[3]]
+	e, f, g, h := hashes[p[4]], hashes[p[5]], hashes[p[6]], hashes[p[7]]
+	if a == b || b == c || c == d || d == a || e == f || f == g || g == h || h == e || a == e || b == f || c == g || d == h {
+		return false
+	}
+	bottom, front, left := a+b+c+d, a+b+e+f, a+d+e+h
+	sum := bottom + e + f + g + h
+	top, back, right := ofFace(sum-bottom)^ofSolid(sum), ofFace(sum-front), ofFace(sum-left)
+	bottom, front, left = ofFace(bottom)^ofSolid(sum), ofFace(front), ofFace(left)
+	balances[p[0]] ^= bottom ^ front ^ left
+	balances[p[1]] ^= bottom ^ front ^ right
+	balances[p[2]] ^= bottom ^ back ^ right
+	balances[p[3]] ^= bottom ^ back ^ left
+	balances[p[4]] ^= top ^ front ^ left
+	balances[p[5]] ^= top ^ front ^ right
+	balances[p[6]] ^= top ^ back ^ right
+	balances[p[7]] ^= top ^ back ^ left
+	return true
+}

@@ -1,0 +1,189 @@
+package mesh
+
+import (
+	"math"
+
+	"github.com/oriel-hpc/oriel/dataset"
+)
+
+// keptTypes returns the types of the cells, with EmptyCell for those that lack a place or a value, or fail the threshold.
+func (b *builder) keptTypes() []dataset.CellType {
+	if b.kept != nil {
+		return b.kept
+	}
+	b.kept, b.dropped = b.Types, b.dropped[:0]
+	if !finite(sum(b.Points)) {
+		for i, x := range b.Points {
+			if !finite(float64(x)) {
+				b.dropPoint(i / 3)
+			}
+		}
+	}
+	if !finite(sum(b.Color.Values)) {
+		b.dropOutside(b.Color, float32(math.Inf(-1)), float32(math.Inf(1)))
+	}
+	if t := b.Threshold; t != nil {
+		b.dropOutside(t.Field, float32(t.Min), float32(t.Max))
+	}
+	if len(b.dropped) > 0 {
+		for cell := range b.Types {
+			if marksOf(b.Corners(cell), b.dropped) != 0 {
+				b.drop(cell)
+			}
+		}
+	}
+	return b.kept
+}
+
+// sum is the quickest way to see that all of some values are finite.
+func sum(values []float32) float64 {
+	var a, b, c, d float32
+	for ; len(values) >= 8; values = values[8:] {
+		a, b, c, d = a+(values[0]+values[1]), b+(values[2]+values[3]), c+(values[4]+values[5]), d+(values[6]+values[7])
+	}
+	for _, v := range values {
+		a += v
+	}
+	return float64(a + b + c + d)
+}
+
+// dropOutside drops the cells, or the points, whose values do not lie from lo to hi.
+func (b *builder) dropOutside(f Field, lo, hi float32) {
+	for i, v := range f.Values {
+		switch {
+		case v >= lo && v <= hi:
+		case f.OnCells:
+			b.drop(i)
+		default:
+			b.dropPoint(i)
+		}
+	}
+}
+
+func (b *builder) dropPoint(i int) {
+	if len(b.dropped) == 0 {
+		b.dropped = cleared(b.dropped, len(b.Points)/3)
+	}
+	b.dropped[i] = 1
+}
+
+func (b *builder) drop(cell int) {
+	if &b.kept[0] == &b.Types[0] { // those are the caller's
+		b.sifted = append(b.sifted[:0], b.Types...)
+		b.kept = b.sifted
+	}
+	b.kept[cell] = dataset.EmptyCell
+}
+
+// marksOf returns the bits that are set in the mark of any of some points.
+func marksOf(points []int32, marks []uint8) (union uint8) {
+	for _, p := range points {
+		union |= marks[p]
+	}
+	return union
+}
+
+// endOfRun returns the first cell after from that has another type.
+func endOfRun(types []dataset.CellType, from int) (to int) {
+	const stride = 8 // compared as one word
+	for to = from + 1; to+stride <= len(types) && [stride]dataset.CellType(types[to:]) == [stride]dataset.CellType(types[to-1:]); {
+		to += stride
+	}
+	for to < len(types) && types[to] == types[from] {
+		to++
+	}
+	return to
+}
+
+// eachRun calls do for each run of kept cells of one type, with the points of them all.
+func (b *builder) eachRun(do func(kind dataset.CellType, from, to int, points []int32)) {
+	for types, from := b.keptTypes(), 0; from < len(types); {
+		to := endOfRun(types, from)
+		if types[from] != dataset.EmptyCell {
+			do(types[from], from, to, b.Connectivity[b.Offsets[from]:b.Offsets[to]])
+		}
+		from = to
+	}
+}
+
+// cellsMarked lists the kept cells whose points' marks have, taken together, just the wanted ones of some bits.
+// The list lasts until the next call.
+func (b *builder) cellsMarked(bits, wanted uint8) []int32 {
+	b.cells = resized(b.cells, len(b.Types))
+	count := 0
+	b.eachRun(func(kind dataset.CellType, cell, to int, p []int32) {
+		marks, cells, n := b.marks, b.cells, count
+		offer := func(union uint8) { // a branch would often be mispredicted
+			cells[n] = int32(cell)
+			n += bit(union&bits == wanted)
+			cell++
+		}
+		switch kind {
+		case dataset.Tetrahedron:
+			for i := 0; i < len(p)-3; i += 4 {
+				offer(marks[p[i]] | marks[p[i+1]] | marks[p[i+2]] | marks[p[i+3]])
+			}
+		case dataset.Hexahedron, dataset.Voxel:
+			for i := 0; i < len(p)-7; i += 8 {
+				p := (*[8]int32)(p[i : i+8])
+				offer(marks[p[0]] | marks[p[1]] | marks[p[2]] | marks[p[3]] | marks[p[4]] | marks[p[5]] | marks[p[6]] | marks[p[7]])
+			}
+		default:
+			for cell < to {
+				offer(marksOf(b.Corners(cell), marks))
+			}
+		}
+		count = n
+	})
+	return b.cells[:count]
+}
+
+// owned chooses the owned ones of some cells.
+func (b *builder) owned(cells []int32) []chosenCell {
+	b.chosen = b.chosen[:0]
+	for _, cell := range cells {
+		if b.owns(int(cell)) {
+			b.choose(cell, true)
+		}
+	}
+	return b.chosen
+}
+
+// distinct chooses those of some cells that repeat no earlier one, as a ghost repeats its twin.
+func (b *builder) distinct(cells []int32) []chosenCell {
+	b.chosen = b.chosen[:0]
+	b.table.reset(len(cells))
+	for i, hash := range b.cellHashes(cells) {
+		cell := cells[i]
+		owned := b.owns(int(cell))
+		if first, added := b.table.add(hash); added {
+			b.choose(cell, owned)
+		} else if twin := &b.chosen[first]; owned && !twin.owned {
+			twin.drawnAs, twin.owned = cell, true
+		}
+	}
+	return b.chosen
+}
+
+func (b *builder) choose(cell int32, owned bool) {
+	b.chosen = append(b.chosen, chosenCell{cell: cell, drawnAs: cell, owned: owned})
+}
+
+// cellHashes returns a hash for each of some cells. Solids and polygons that have the same type and places, in any
+// order, have the same. The list lasts until the next call.
+func (b *builder) cellHashes(cells []int32) []uint64 {
+	b.cellSums = resized(b.cellSums, len(cells))
+	hashes, sums := b.placeHashes(), b.cellSums
+	for i, cell := range cells {
+		kind := b.Types[cell]
+		sum := uint64(kind)
+		if form := shapes[kind].form; form != solid && form != polygon {
+			sum = mix(uint64(cell))
+		}
+		for _, p := range b.Corners(int(cell)) {
+			sum += hashes[p]
+		}
+		sums[i] = sum
+	}
+	return sums
+}
