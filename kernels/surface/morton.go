@@ -5,20 +5,32 @@ import (
 	"math/bits"
 	"slices"
 	"sort"
-
-	"github.com/oriel-hpc/oriel/kernels/mesh"
+	"sync"
 )
 
-// codeBits is the bits of each coordinate in a Morton code.
-const codeBits = 10
+// codeBits is the most bits of each coordinate in a Morton code. Codes are short, so that one pass sorts them.
+const codeBits = 5
 
 // treeBuilder orders shapes by the Morton codes of their centres, and splits
 // them into nodes where those codes part.
 type treeBuilder struct {
 	leafSize int
-	centres  []mesh.Point
+	boxes    []bounds
 	keys     []uint64 // a Morton code, above the index of a shape
 	nodes    []node
+	spare    []uint64
+	starts   [1<<(3*codeBits) + 1]uint32
+}
+
+var treeBuilders = sync.Pool{New: func() any { return new(treeBuilder) }}
+
+// newTreeBuilder returns one from the pool, with room for the boxes and keys of some shapes.
+func newTreeBuilder(shapes, leafSize int) *treeBuilder {
+	b := treeBuilders.Get().(*treeBuilder)
+	b.leafSize, b.nodes = leafSize, b.nodes[:0]
+	b.boxes = slices.Grow(b.boxes[:0], shapes)[:shapes]
+	b.keys, b.spare = slices.Grow(b.keys[:0], shapes)[:shapes], slices.Grow(b.spare[:0], shapes)[:shapes]
+	return b
 }
 
 // split adds the nodes over keys[from:to]. Shapes that share a code get new
@@ -32,8 +44,7 @@ func (b *treeBuilder) split(from, to int, separable bool) {
 	}
 	differing := func() uint32 { return uint32((keys[0] ^ keys[len(keys)-1]) >> 32) }
 	if separable && differing() == 0 {
-		b.encode(keys)
-		sortByCode(keys)
+		b.sort(keys)
 	}
 	half := len(keys) / 2
 	if separable = differing() != 0; separable {
@@ -46,51 +57,64 @@ func (b *treeBuilder) split(from, to int, separable bool) {
 	b.split(from+half, to, separable)
 }
 
-func (b *treeBuilder) encode(keys []uint64) {
-	box := nowhere
+// around returns the box around some shapes.
+func (b *treeBuilder) around(keys []uint64) (all bounds) {
+	x, y, z := noEnds, noEnds, noEnds
 	for _, key := range keys {
-		box.include(&b.centres[uint32(key)], &b.centres[uint32(key)])
+		box := &b.boxes[uint32(key)]
+		x, y, z = x.with(box.lo[0], box.hi[0]), y.with(box.lo[1], box.hi[1]), z.with(box.lo[2], box.hi[2])
 	}
-	lo := widen(&box.lo)
-	size := widen(&box.hi).sub(lo)
-	scale := min((1<<codeBits-0.01)/max(size.x, size.y, size.z), math.MaxFloat64)
+	all.set(x, y, z)
+	return all
+}
+
+// centre returns twice the centre of a shape.
+func (b *treeBuilder) centre(key uint64) vec {
+	box := &b.boxes[uint32(key)]
+	return widen(&box.lo).add(widen(&box.hi))
+}
+
+// sort gives some shapes codes within the cube around their centres, and orders them by counting. There are about
+// as many codes as shapes.
+func (b *treeBuilder) sort(keys []uint64) {
+	lo := b.centre(keys[0])
+	hi := lo
+	for _, key := range keys {
+		if p := b.centre(key); p.x < lo.x || p.y < lo.y || p.z < lo.z || p.x > hi.x || p.y > hi.y || p.z > hi.z {
+			lo, hi = vec{min(lo.x, p.x), min(lo.y, p.y), min(lo.z, p.z)}, vec{max(hi.x, p.x), max(hi.y, p.y), max(hi.z, p.z)}
+		}
+	}
+	perAxis, size := min((bits.Len(uint(len(keys)))+1)/3, codeBits), hi.sub(lo)
+	scale := min((float64(int(1)<<perAxis)-0.01)/max(size.x, size.y, size.z), math.MaxFloat64)
+	coded, starts := b.spare[:len(keys)], b.starts[:1<<(3*perAxis)+1]
+	clear(starts)
 	for i, key := range keys {
-		p := widen(&b.centres[uint32(key)]).sub(lo).scale(scale)
-		keys[i] = (spread(p.x)|spread(p.y)<<1|spread(p.z)<<2)<<32 | uint64(uint32(key))
+		p := b.centre(key).sub(lo).scale(scale)
+		code := spread(p.x) | spread(p.y)<<1 | spread(p.z)<<2
+		coded[i] = code<<32 | uint64(uint32(key))
+		starts[code+1]++
+	}
+	for code := 1; code < len(starts); code++ {
+		starts[code] += starts[code-1]
+	}
+	for _, key := range coded {
+		keys[starts[key>>32]] = key
+		starts[key>>32]++
 	}
 }
 
-// spread puts two zeros between the bits of x's whole part.
+// spread puts two zeros between the bits of x's whole part, which has at most codeBits. A NaN, from a shape that
+// is not finite, gives 0.
 func spread(x float64) uint64 {
-	n := uint64(uint32(x))
-	n = (n | n<<16) & 0x030000ff
-	n = (n | n<<8) & 0x0300f00f
-	n = (n | n<<4) & 0x030c30c3
-	return (n | n<<2) & 0x09249249
+	if !(x >= 0) {
+		return 0
+	}
+	return uint64(spreadBits[int(x)&(len(spreadBits)-1)])
 }
 
-// sortByCode is a radix sort: on a million keys, a sort by comparison would
-// be most of a layer's set-up.
-func sortByCode(keys []uint64) {
-	const digits = 1 << codeBits
-	if len(keys) < digits {
-		slices.Sort(keys)
-		return
+var spreadBits = func() (table [1 << codeBits]uint16) {
+	for n := range table {
+		table[n] = table[n/2]<<3 | uint16(n&1)
 	}
-	from, to := keys, make([]uint64, len(keys))
-	for shift := 32; shift < 32+3*codeBits; shift += codeBits {
-		var next [digits + 1]int
-		for _, key := range from {
-			next[key>>shift%digits+1]++
-		}
-		for digit := range digits {
-			next[digit+1] += next[digit]
-		}
-		for _, key := range from {
-			to[next[key>>shift%digits]] = key
-			next[key>>shift%digits]++
-		}
-		from, to = to, from
-	}
-	copy(keys, from)
-}
+	return table
+}()

@@ -3,6 +3,7 @@ package surface
 import (
 	"context"
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/geom"
@@ -19,11 +20,24 @@ var nowhere = bounds{
 	mesh.Point{-math.MaxFloat32, -math.MaxFloat32, -math.MaxFloat32},
 }
 
-func around(points []mesh.Point) bounds {
-	b := nowhere
+// ends is a range that grows. It keeps its upper end negated, since min takes half the instructions of max.
+type ends struct{ lo, minusHi float32 }
+
+var noEnds = ends{math.MaxFloat32, math.MaxFloat32}
+
+func (e ends) with(lo, hi float32) ends { return ends{min(e.lo, lo), min(e.minusHi, -hi)} }
+
+func (b *bounds) set(x, y, z ends) {
+	b.lo[0], b.lo[1], b.lo[2], b.hi[0], b.hi[1], b.hi[2] = x.lo, y.lo, z.lo, -x.minusHi, -y.minusHi, -z.minusHi
+}
+
+func around(points []mesh.Point) (b bounds) {
+	x, y, z := noEnds, noEnds, noEnds
 	for i := range points {
-		b.include(&points[i], &points[i])
+		p := &points[i]
+		x, y, z = x.with(p[0], p[0]), y.with(p[1], p[1]), z.with(p[2], p[2])
 	}
+	b.set(x, y, z)
 	return b
 }
 
@@ -52,21 +66,18 @@ func newTree[S any](ctx context.Context, shapes []S, boundsOf func(*S) bounds, l
 	if len(shapes) == 0 {
 		return tree[S]{}, nil
 	}
-	b := treeBuilder{leafSize: leafSize, centres: make([]mesh.Point, len(shapes)), keys: make([]uint64, len(shapes))}
+	b := newTreeBuilder(len(shapes), leafSize)
+	defer treeBuilders.Put(b)
 	err := inRuns(ctx, threads, len(shapes), func(from, to int) {
 		for i := from; i < to; i++ {
-			box := boundsOf(&shapes[i])
-			for axis := range 3 {
-				b.centres[i][axis] = box.lo[axis]/2 + box.hi[axis]/2
-			}
-			b.keys[i] = uint64(i)
+			b.boxes[i], b.keys[i] = boundsOf(&shapes[i]), uint64(i)
 		}
 	})
 	if err != nil {
 		return tree[S]{}, err
 	}
 	b.split(0, len(shapes), true)
-	t := tree[S]{make([]S, len(shapes)), b.nodes}
+	t := tree[S]{make([]S, len(shapes)), slices.Clone(b.nodes)}
 	err = inRuns(ctx, threads, len(shapes), func(from, to int) {
 		for i := from; i < to; i++ {
 			t.shapes[i] = shapes[uint32(b.keys[i])]
@@ -75,14 +86,7 @@ func newTree[S any](ctx context.Context, shapes []S, boundsOf func(*S) bounds, l
 	if err != nil {
 		return tree[S]{}, err
 	}
-	return t, t.fit(ctx, func(from, to int) bounds {
-		all := nowhere
-		for i := from; i < to; i++ {
-			box := boundsOf(&t.shapes[i])
-			all.include(&box.lo, &box.hi)
-		}
-		return all
-	}, threads)
+	return t, t.fit(ctx, func(from, to int) bounds { return b.around(b.keys[from:to]) }, threads)
 }
 
 func sizeOf[T any](s []T) int64 { return int64(cap(s)) * int64(unsafe.Sizeof(s[0])) }
@@ -99,8 +103,9 @@ func inRuns(ctx context.Context, threads, n int, do func(from, to int)) error {
 func (t *tree[S]) fit(ctx context.Context, leafBounds func(from, to int) bounds, threads int) error {
 	err := inRuns(ctx, threads, len(t.nodes), func(from, to int) {
 		for i := from; i < to; i++ {
-			n := &t.nodes[i]
-			n.bounds = leafBounds(int(n.first), int(n.first+n.count))
+			if n := &t.nodes[i]; n.count > 0 {
+				n.bounds = leafBounds(int(n.first), int(n.first+n.count))
+			}
 		}
 	})
 	for i := len(t.nodes) - 1; i >= 0; i-- { // children come after their parents
