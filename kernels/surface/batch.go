@@ -27,12 +27,13 @@ const (
 type stages struct {
 	hides func(first *float32, width, height int, depth float32) bool
 
-	projectSpheres, projectTriangles func(*batch) // from shapes to footprints
-	expand                           func(*batch) // from footprints to open
-	hitSpheres, hitTriangles         func(*batch) // from open to fragments, with their depths
-	sweepTriangle                    func(*batch) // from footprints to fragments
-	shadeTriangles                   func(*batch)
-	light                            func(*batch) // from colors and cosines to lit
+	projectSpheres, projectTriangles                                       func(*batch) // from shapes to footprints
+	expand                                                                 func(*batch) // from footprints to open
+	hitSpheres, hitTriangles                                               func(*batch) // from open to fragments, with their depths
+	sweepTriangle                                                          func(*batch) // from footprints to fragments
+	shadeTriangles                                                         func(*batch)
+	projectCells, passCells, levelWindow, fitCubics, findRoots, shadeCells func(*batch)
+	light                                                                  func(*batch) // from colors and cosines to lit
 }
 
 // fragment is a pixel that a shape may cover.
@@ -60,6 +61,9 @@ type batch struct {
 	radii     [shapesAtOnce]float64 // 0 for a sphere that is not drawn
 	triangles [shapesAtOnce]mesh.Triangle
 
+	window          [windowLength]float64
+	stored, widened [windowLength]float32 // the window's samples, in their own type and then as float32
+
 	footprints [largestTile + 8]footprint
 	nears      [largestTile + 8]float64 // depths that no part of each is nearer than
 	scratch    [32][8]float64
@@ -68,6 +72,9 @@ type batch struct {
 	fragments       [columnLength]fragment
 	depths, cosines column
 	values          column
+	enters, leaves  column // the depths of a passage through a cell
+	cubics          [4]column
+	tangled         [columnLength]fragment // passages that may meet the surface more than once
 	weights         [3]column
 	colors          [3][columnLength]float32
 	lit, ids        [columnLength]uint32
@@ -80,6 +87,8 @@ type batch struct {
 	others                        uint64 // a bit for each shape that got no footprint, and is left to the Go code
 	footprintCount, nextFootprint int
 	count                         int // of fragments
+	tangledCount                  int
+	brick                         brick
 	facet                         facet
 
 	canvas            canvas

@@ -95,27 +95,47 @@ func (t *cellTree) Cover(view *kernels.View) kernels.Rect {
 	return r
 }
 
-// walk sets cell to each that may show in the tile, nearer ones first, and calls draw.
-func (t *cellTree) walk(c *canvas, cell *visibleCell, draw func()) {
-	_, dir := c.ray(int(c.x0+c.x1)/2, int(c.y0+c.y1)/2)
-	mirror := int(3*bit(dir.x < 0) | 12*bit(dir.y < 0) | 48*bit(dir.z < 0))
-	t.visit(c, len(t.levels)-1, index{}, mirror, cell, draw)
+// walkBricks calls draw with the cells of each brick that may show in the tile, nearer ones first.
+func (t *cellTree) walkBricks(c *canvas, draw func(brick index, cells uint64)) {
+	t.visit(c, len(t.levels)-1, index{}, c.mirror(), draw)
 }
 
-func (t *cellTree) visit(c *canvas, level int, brick index, mirror int, cell *visibleCell, draw func()) {
+// mirror returns what [mirrored] needs to put the bits of a brick in order from front to back.
+func (c *canvas) mirror() int {
+	_, dir := c.ray(int(c.x0+c.x1)/2, int(c.y0+c.y1)/2)
+	return int(3*bit(dir.x < 0) | 12*bit(dir.y < 0) | 48*bit(dir.z < 0))
+}
+
+func (t *cellTree) visit(c *canvas, level int, brick index, mirror int, draw func(index, uint64)) {
+	if level == 0 {
+		draw(brick, t.levels[0].at(brick))
+		return
+	}
 	for mask := mirrored(t.levels[level].at(brick), mirror); mask != 0; mask &= mask - 1 {
 		at := brick.child(bits.TrailingZeros64(mask) ^ mirror)
-		lo, hi := t.box(level, at)
-		lo, hi = lo.sub(c.eye), hi.sub(c.eye)
-		switch pixels, near := c.footprint(lo, hi, 0); {
-		case c.hides(pixels, near):
-		case level == 0:
-			cell.index, cell.lo, cell.hi, cell.pixels, cell.near = at, lo, hi, pixels, near
-			draw()
-		default:
-			t.visit(c, level-1, at, mirror, cell, draw)
+		if lo, hi := t.box(level, at); !c.hides(c.footprint(lo.sub(c.eye), hi.sub(c.eye), 0)) {
+			t.visit(c, level-1, at, mirror, draw)
 		}
 	}
+}
+
+// walk sets cell to each that may show in the tile, nearer ones first, and calls draw.
+func (t *cellTree) walk(c *canvas, cell *visibleCell, draw func()) {
+	mirror := c.mirror()
+	t.walkBricks(c, func(brick index, cells uint64) {
+		for mask := mirrored(cells, mirror); mask != 0; mask &= mask - 1 {
+			t.aim(c, cell, brick.child(bits.TrailingZeros64(mask)^mirror))
+			if cell.pixels, cell.near = c.footprint(cell.lo, cell.hi, 0); !c.hides(cell.pixels, cell.near) {
+				draw()
+			}
+		}
+	})
+}
+
+// aim sets a cell's index and its box.
+func (t *cellTree) aim(c *canvas, cell *visibleCell, at index) {
+	lo, hi := t.box(0, at)
+	cell.index, cell.lo, cell.hi = at, lo.sub(c.eye), hi.sub(c.eye)
 }
 
 // mirrored moves each bit i of a mask to i^mirror.

@@ -16,26 +16,27 @@ func (f *trilinear) set(v *[8]float64) {
 
 // along returns the field at p + s·d, as a polynomial in s.
 func (f *trilinear) along(p, d vec) cubic {
-	xy, xz, yz := f.xy+f.xyz*p.z, f.xz+f.xyz*p.y, f.yz+f.xyz*p.x
-	slope := vec{f.x + f.xz*p.z + xy*p.y, f.y + f.yz*p.z + xy*p.x, f.z + f.yz*p.y + xz*p.x}
+	xy, xz, yz := f.xy+times(f.xyz, p.z), f.xz+times(f.xyz, p.y), f.yz+times(f.xyz, p.x)
+	y := f.y + times(f.yz, p.z)
+	slope := vec{f.x + times(f.xz, p.z) + times(xy, p.y), y + times(xy, p.x), f.z + times(f.yz, p.y) + times(xz, p.x)}
 	return cubic{
-		f.one + f.z*p.z + (f.y+f.yz*p.z)*p.y + slope.x*p.x,
+		f.one + times(f.z, p.z) + times(y, p.y) + times(slope.x, p.x),
 		slope.dot(d),
-		xy*d.x*d.y + (xz*d.x+yz*d.y)*d.z,
-		f.xyz * d.x * d.y * d.z,
+		times(xy*d.x, d.y) + times(times(xz, d.x)+times(yz, d.y), d.z),
+		times(f.xyz*d.x*d.y, d.z),
 	}
 }
 
 // cubic is c0 + c1·s + c2·s² + c3·s³, for s from 0 to 1.
 type cubic struct{ c0, c1, c2, c3 float64 }
 
-func (f cubic) at(s float64) float64    { return f.c0 + s*(f.c1+s*(f.c2+s*f.c3)) }
-func (f cubic) slope(s float64) float64 { return f.c1 + s*(2*f.c2+s*3*f.c3) }
+func (f cubic) at(s float64) float64    { return f.c0 + times(s, f.c1+times(s, f.c2+times(s, f.c3))) }
+func (f cubic) slope(s float64) float64 { return f.c1 + times(s, 2*f.c2+times(s*3, f.c3)) }
 
 // crossings returns how often the cubic's Bézier control polygon changes sign.
 // The cubic does so as often, or twice less.
 func (f cubic) crossings() int {
-	negative := bit(f.c0 < 0) | bit(3*f.c0+f.c1 < 0)<<1 | bit(3*f.c0+2*f.c1+f.c2 < 0)<<2 | bit(f.at(1) < 0)<<3
+	negative := bit(f.c0 < 0) | bit(times(3, f.c0)+f.c1 < 0)<<1 | bit(times(3, f.c0)+2*f.c1+f.c2 < 0)<<2 | bit(f.at(1) < 0)<<3
 	return int(0xe994 >> (2 * ((negative ^ negative>>1) & 7)) & 3) // a table of the bits set in 0 to 7
 }
 

@@ -59,6 +59,10 @@ func NewIsosurface(ctx context.Context, s Source, value float64, style Style, th
 
 func (l *isosurface) draw(c canvas) {
 	var cell isoCell
+	if c.batch != nil {
+		l.walkBricks(&c, func(brick index, cells uint64) { l.drawBrick(c.batch, brick, cells, &cell) })
+		return
+	}
 	l.walk(&c, &cell.visibleCell, func() {
 		cell.eachPassage(&c, func(passages []passage) { l.drawCell(&c, &cell, passages) })
 	})
@@ -87,7 +91,7 @@ func (l *isosurface) load(c *canvas, cell *isoCell) bool {
 	// A surface in a face, as whole numbers or an isovalue just above the
 	// background make it, is moved a hair into the cell, where rounding cannot
 	// lose it.
-	square := (v[0]*v[0] + v[1]*v[1] + (v[2]*v[2] + v[3]*v[3])) + (v[4]*v[4] + v[5]*v[5] + (v[6]*v[6] + v[7]*v[7]))
+	square := (squares(v[0], v[1]) + squares(v[2], v[3])) + (squares(v[4], v[5]) + squares(v[6], v[7]))
 	var moved [8]float64
 	for n, value := range v {
 		if moved[n] = value; value*value < 1e-18*square {
@@ -97,6 +101,8 @@ func (l *isosurface) load(c *canvas, cell *isoCell) bool {
 	cell.field.set(&moved)
 	return finite(square)
 }
+
+func squares(a, b float64) float64 { return times(a, a) + times(b, b) }
 
 // candidate is a passage along which the field may take the value.
 type candidate struct {
@@ -139,15 +145,20 @@ func (l *isosurface) plot(c *canvas, cell *isoCell, ray *passage, depth float64)
 	}
 	p, color := ray.origin.add(ray.dir.scale(depth)), l.color
 	if l.ColorBy != nil || l.Threshold != nil {
-		value, shown := l.valueOnContour(p.add(c.eye), l.value)
-		if !shown {
+		var shown bool
+		if color, shown = l.colorAt(p.add(c.eye)); !shown {
 			return false
 		}
-		color = l.palette.color(value)
 	}
 	normal := cell.gradient(p.sub(cell.corner).mul(cell.perSize))
 	c.offer(ray.pixel, float32(depth), l.palette.lit(color, facing(normal, ray.dir, c.forward)), l.lattice.global(cell.index).id(&l.lattice.whole))
 	return true
+}
+
+// colorAt returns the colour of a point of the surface, and whether it is drawn.
+func (l *isosurface) colorAt(p vec) (color rgb, shown bool) {
+	value, shown := l.valueOnContour(p, l.value)
+	return l.palette.color(value), shown
 }
 
 // valueOnContour returns the value that colours a point where Block has the

@@ -32,12 +32,9 @@ func (cell *visibleCell) eachPassage(c *canvas, draw func([]passage)) {
 			if hidden < cell.near {
 				continue
 			}
-			origin, dir := c.ray(x, y)
-			in, out := cell.crossings(origin, dir)
-			enter, leave := max(in.x, in.y, in.z), min(out.x, out.y, out.z)
 			p := &cell.found[n]
-			p.pixel, p.origin, p.dir, p.enter, p.leave = i, origin, dir, enter, leave
-			if n += int(bit(enter <= leave) & bit(float32(enter) <= hidden)); n == passagesAtOnce {
+			cell.pass(p, c, x, y)
+			if n += int(bit(p.enter <= p.leave) & bit(float32(p.enter) <= hidden)); n == passagesAtOnce {
 				draw(cell.found[:])
 				n = 0
 			}
@@ -46,6 +43,13 @@ func (cell *visibleCell) eachPassage(c *canvas, draw func([]passage)) {
 	if n > 0 {
 		draw(cell.found[:n])
 	}
+}
+
+// pass sets p to the way of a pixel's ray through the cell. If it misses, it leaves before it enters.
+func (cell *visibleCell) pass(p *passage, c *canvas, x, y int) {
+	origin, dir := c.ray(x, y)
+	in, out := cell.crossings(origin, dir)
+	p.pixel, p.origin, p.dir, p.enter, p.leave = c.Rect.Offset(x, y), origin, dir, max(in.x, in.y, in.z), min(out.x, out.y, out.z)
 }
 
 // crossings returns the depths at which a ray enters and leaves the space

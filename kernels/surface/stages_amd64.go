@@ -15,6 +15,12 @@ var vectorStages = map[kernels.Backend]*stages{
 		hitTriangles:     hitTrianglesAVX2,
 		sweepTriangle:    sweepTriangleAVX2,
 		shadeTriangles:   shadeTrianglesAVX2,
+		projectCells:     projectCellsAVX2,
+		passCells:        passCellsAVX2,
+		levelWindow:      levelWindowAVX2,
+		fitCubics:        fitCubicsAVX2,
+		findRoots:        findRootsAVX2,
+		shadeCells:       shadeCellsAVX2,
 	},
 	kernels.AVX512: {
 		hides:            hidesAVX512,
@@ -26,6 +32,12 @@ var vectorStages = map[kernels.Backend]*stages{
 		hitTriangles:     hitTrianglesAVX512,
 		sweepTriangle:    sweepTriangleAVX512,
 		shadeTriangles:   shadeTrianglesAVX512,
+		projectCells:     projectCellsAVX512,
+		passCells:        passCellsAVX512,
+		levelWindow:      levelWindowAVX512,
+		fitCubics:        fitCubicsAVX512,
+		findRoots:        findRootsAVX512,
+		shadeCells:       shadeCellsAVX512,
 	},
 }
 
@@ -38,6 +50,12 @@ func projectTrianglesAVX2(b *batch)
 func hitTrianglesAVX2(b *batch)
 func sweepTriangleAVX2(b *batch)
 func shadeTrianglesAVX2(b *batch)
+func projectCellsAVX2(b *batch)
+func passCellsAVX2(b *batch)
+func levelWindowAVX2(b *batch)
+func fitCubicsAVX2(b *batch)
+func findRootsAVX2(b *batch)
+func shadeCellsAVX2(b *batch)
 
 func hidesAVX512(first *float32, width, height int, depth float32) bool
 func expandAVX512(b *batch)
@@ -48,3 +66,9 @@ func projectTrianglesAVX512(b *batch)
 func hitTrianglesAVX512(b *batch)
 func sweepTriangleAVX512(b *batch)
 func shadeTrianglesAVX512(b *batch)
+func projectCellsAVX512(b *batch)
+func passCellsAVX512(b *batch)
+func levelWindowAVX512(b *batch)
+func fitCubicsAVX512(b *batch)
+func findRootsAVX512(b *batch)
+func shadeCellsAVX512(b *batch)

@@ -1929,6 +1929,1364 @@ DATA long2b2bff2ee48e0530<>+48(SB)/8, $0x2b2bff2ee48e0530
 DATA long2b2bff2ee48e0530<>+56(SB)/8, $0x2b2bff2ee48e0530
 GLOBL long2b2bff2ee48e0530<>(SB), RODATA|NOPTR, $64
 
+// func projectCellsAVX2(b *byte)
+// Requires: AVX, AVX2, FMA3, POPCNT
+TEXT ·projectCellsAVX2(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+	MOVQ $0x00000000, DX
+	MOVQ $0x00000000, BX
+
+vector1:
+	VPSHUFD      $0xa0, batch_fragments+0(AX)(BX*8), Y0
+	VPSRLD       $0x0f, Y0, Y0
+	VANDPS       all00000006<>+0(SB), Y0, Y0
+	VORPS        long0000000100000000<>+0(SB), Y0, Y0
+	VPERMPS      batch_brick+brick_axes+0*brickAxis__size+brickAxis_lo+0(AX), Y0, Y1
+	VPERMPS      batch_brick+brick_axes+0*brickAxis__size+brickAxis_hi+0(AX), Y0, Y0
+	VSUBPD       Y1, Y0, Y0
+	VMULPD       long3fe0000000000000<>+0(SB), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VPSHUFD      $0xa0, batch_fragments+0(AX)(BX*8), Y2
+	VPSRLD       $0x12, Y2, Y2
+	VANDPS       all00000006<>+0(SB), Y2, Y2
+	VORPS        long0000000100000000<>+0(SB), Y2, Y2
+	VPERMPS      batch_brick+brick_axes+1*brickAxis__size+brickAxis_lo+0(AX), Y2, Y3
+	VPERMPS      batch_brick+brick_axes+1*brickAxis__size+brickAxis_hi+0(AX), Y2, Y2
+	VSUBPD       Y3, Y2, Y2
+	VMULPD       long3fe0000000000000<>+0(SB), Y2, Y2
+	VADDPD       Y2, Y3, Y3
+	VPSHUFD      $0xa0, batch_fragments+0(AX)(BX*8), Y4
+	VPSRLD       $0x15, Y4, Y4
+	VANDPS       all00000006<>+0(SB), Y4, Y4
+	VORPS        long0000000100000000<>+0(SB), Y4, Y4
+	VPERMPS      batch_brick+brick_axes+2*brickAxis__size+brickAxis_lo+0(AX), Y4, Y5
+	VPERMPS      batch_brick+brick_axes+2*brickAxis__size+brickAxis_hi+0(AX), Y4, Y4
+	VSUBPD       Y5, Y4, Y4
+	VMULPD       long3fe0000000000000<>+0(SB), Y4, Y4
+	VADDPD       Y4, Y5, Y5
+	VBROADCASTSD batch_canvas+canvas_right+0+0(AX), Y6
+	VMULPD       Y1, Y6, Y6
+	VBROADCASTSD batch_canvas+canvas_right+8+0(AX), Y7
+	VMULPD       Y3, Y7, Y7
+	VADDPD       Y7, Y6, Y6
+	VBROADCASTSD batch_canvas+canvas_right+16+0(AX), Y7
+	VMULPD       Y5, Y7, Y7
+	VADDPD       Y7, Y6, Y6
+	VBROADCASTSD batch_canvas+canvas_up+0+0(AX), Y7
+	VMULPD       Y1, Y7, Y7
+	VBROADCASTSD batch_canvas+canvas_up+8+0(AX), Y8
+	VMULPD       Y3, Y8, Y8
+	VADDPD       Y8, Y7, Y7
+	VBROADCASTSD batch_canvas+canvas_up+16+0(AX), Y8
+	VMULPD       Y5, Y8, Y8
+	VADDPD       Y8, Y7, Y7
+	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Y8
+	VMULPD       Y1, Y8, Y1
+	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Y8
+	VMULPD       Y3, Y8, Y3
+	VADDPD       Y3, Y1, Y1
+	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Y3
+	VMULPD       Y5, Y3, Y3
+	VADDPD       Y3, Y1, Y1
+	VBROADCASTSD batch_canvas+canvas_forwardSize+0+0(AX), Y3
+	VMULPD       Y0, Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_forwardSize+8+0(AX), Y5
+	VMULPD       Y2, Y5, Y5
+	VADDPD       Y5, Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_forwardSize+16+0(AX), Y5
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y5, Y3, Y3
+	VSUBPD       Y3, Y1, Y5
+	VANDPS       long7fffffffffffffff<>+0(SB), Y5, Y8
+	VADDPD       Y8, Y3, Y3
+	VMULPD       long3eb0c6f7a0b5ed8d<>+0(SB), Y3, Y3
+	VSUBPD       Y3, Y5, Y3
+	VMOVUPS      Y3, batch_scratch+0(AX)
+	VBROADCASTSD batch_perspective+0(AX), Y3
+	VANDPS       Y1, Y3, Y1
+	VBROADCASTSD batch_orthographic+0(AX), Y3
+	VORPS        Y3, Y1, Y1
+	VMOVUPS      long3ff0000000000000<>+0(SB), Y3
+	VDIVPD       Y1, Y3, Y1
+	VBROADCASTSD batch_perspective+0(AX), Y3
+	VANDPS       Y5, Y3, Y3
+	VBROADCASTSD batch_orthographic+0(AX), Y5
+	VORPS        Y5, Y3, Y3
+	VMOVUPS      long3ff0000000000000<>+0(SB), Y5
+	VDIVPD       Y3, Y5, Y3
+	VMULPD       Y6, Y1, Y5
+	VMULPD       Y7, Y1, Y1
+	VBROADCASTSD batch_perspective+0(AX), Y6
+	VANDPS       Y5, Y6, Y6
+	VBROADCASTSD batch_canvas+canvas_right+0+0(AX), Y7
+	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Y8
+	VMULPD       Y6, Y8, Y8
+	VSUBPD       Y8, Y7, Y7
+	VANDPS       long7fffffffffffffff<>+0(SB), Y7, Y7
+	VMULPD       Y0, Y7, Y7
+	VBROADCASTSD batch_canvas+canvas_right+8+0(AX), Y8
+	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Y9
+	VMULPD       Y6, Y9, Y9
+	VSUBPD       Y9, Y8, Y8
+	VANDPS       long7fffffffffffffff<>+0(SB), Y8, Y8
+	VMULPD       Y2, Y8, Y8
+	VADDPD       Y8, Y7, Y7
+	VBROADCASTSD batch_canvas+canvas_right+16+0(AX), Y8
+	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Y9
+	VMULPD       Y6, Y9, Y6
+	VSUBPD       Y6, Y8, Y6
+	VANDPS       long7fffffffffffffff<>+0(SB), Y6, Y6
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y6, Y7, Y6
+	VMULPD       Y6, Y3, Y6
+	VBROADCASTSD batch_perspective+0(AX), Y7
+	VANDPS       Y1, Y7, Y7
+	VBROADCASTSD batch_canvas+canvas_up+0+0(AX), Y8
+	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Y9
+	VMULPD       Y7, Y9, Y9
+	VSUBPD       Y9, Y8, Y8
+	VANDPS       long7fffffffffffffff<>+0(SB), Y8, Y8
+	VMULPD       Y0, Y8, Y0
+	VBROADCASTSD batch_canvas+canvas_up+8+0(AX), Y8
+	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Y9
+	VMULPD       Y7, Y9, Y9
+	VSUBPD       Y9, Y8, Y8
+	VANDPS       long7fffffffffffffff<>+0(SB), Y8, Y8
+	VMULPD       Y2, Y8, Y2
+	VADDPD       Y2, Y0, Y0
+	VBROADCASTSD batch_canvas+canvas_up+16+0(AX), Y2
+	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Y8
+	VMULPD       Y7, Y8, Y7
+	VSUBPD       Y7, Y2, Y2
+	VANDPS       long7fffffffffffffff<>+0(SB), Y2, Y2
+	VMULPD       Y4, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VMULPD       Y0, Y3, Y0
+	VBROADCASTSD batch_canvas+canvas_perPixel+0(AX), Y2
+	VBROADCASTSD batch_canvas+canvas_x0+0(AX), Y3
+	VBROADCASTSD batch_canvas+canvas_x1+0(AX), Y4
+	VBROADCASTSD batch_canvas+canvas_middleX+0(AX), Y7
+	VADDPD       long3ff0000000000000<>+0(SB), Y7, Y7
+	VMULPD       Y5, Y2, Y5
+	VADDPD       Y5, Y7, Y5
+	VMULPD       Y6, Y2, Y2
+	VADDPD       long3f50624dd2f1a9fc<>+0(SB), Y2, Y2
+	VSUBPD       Y2, Y5, Y6
+	VMAXPD       Y3, Y6, Y6
+	VMINPD       Y4, Y6, Y6
+	VROUNDPD     $0x09, Y6, Y6
+	VSUBPD       Y3, Y6, Y7
+	VADDPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y2, Y2
+	VMINPD       Y4, Y2, Y2
+	VROUNDPD     $0x09, Y2, Y2
+	VSUBPD       Y6, Y2, Y2
+	VBROADCASTSD batch_canvas+canvas_perPixel+0(AX), Y3
+	VBROADCASTSD batch_canvas+canvas_y0+0(AX), Y4
+	VBROADCASTSD batch_canvas+canvas_y1+0(AX), Y5
+	VBROADCASTSD batch_canvas+canvas_middleY+0(AX), Y6
+	VADDPD       long3ff0000000000000<>+0(SB), Y6, Y6
+	VMULPD       Y1, Y3, Y1
+	VSUBPD       Y1, Y6, Y1
+	VMULPD       Y0, Y3, Y0
+	VADDPD       long3f50624dd2f1a9fc<>+0(SB), Y0, Y0
+	VSUBPD       Y0, Y1, Y3
+	VMAXPD       Y4, Y3, Y3
+	VMINPD       Y5, Y3, Y3
+	VROUNDPD     $0x09, Y3, Y3
+	VSUBPD       Y4, Y3, Y6
+	VADDPD       Y0, Y1, Y0
+	VMAXPD       Y4, Y0, Y0
+	VMINPD       Y5, Y0, Y0
+	VROUNDPD     $0x09, Y0, Y0
+	VSUBPD       Y3, Y0, Y0
+	MOVQ         batch_shapeCount+0(AX), SI
+	SUBQ         BX, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     laneNumbers<>+0(SB), Y1, Y1
+	VMOVUPS      batch_fragments+0(AX)(BX*8), Y3
+	VPSRLD       $0x10, Y3, Y3
+	VMINPD       Y0, Y2, Y4
+	VCMPPD       $0x1e, long0000000000000000<>+0(SB), Y4, Y4
+	VANDPS       Y1, Y4, Y1
+	VADDPD       long4330000000000000<>+0(SB), Y7, Y4
+	VFMADD231PD  long4070000000000000<>+0(SB), Y6, Y4
+	VFMADD231PD  long41f0000000000000<>+0(SB), Y2, Y4
+	VFMADD231PD  long4270000000000000<>+0(SB), Y0, Y4
+	VPSLLD       $0x10, Y3, Y0
+	VORPS        Y0, Y4, Y0
+	VMOVMSKPS    Y1, SI
+	LEAQ         gatherings<>+0(SB), DI
+	VPMOVZXBD    (DI)(SI*8), Y1
+	VPERMPS      Y0, Y1, Y0
+	VMOVUPS      Y0, batch_footprints+0(AX)(CX*8)
+	VPERMPS      batch_scratch+0(AX), Y1, Y0
+	VMOVUPS      Y0, batch_nears+0(AX)(CX*8)
+	POPCNTQ      SI, SI
+	SHRQ         $0x01, SI
+	ADDQ         SI, CX
+	ADDQ         $0x04, BX
+	CMPQ         BX, batch_shapeCount+0(AX)
+	JLT          vector1
+	MOVQ         CX, batch_footprintCount+0(AX)
+	MOVQ         DX, batch_others+0(AX)
+	VZEROUPPER
+	RET
+
+DATA all00000006<>+0(SB)/8, $0x0000000600000006
+DATA all00000006<>+8(SB)/8, $0x0000000600000006
+DATA all00000006<>+16(SB)/8, $0x0000000600000006
+DATA all00000006<>+24(SB)/8, $0x0000000600000006
+DATA all00000006<>+32(SB)/8, $0x0000000600000006
+DATA all00000006<>+40(SB)/8, $0x0000000600000006
+DATA all00000006<>+48(SB)/8, $0x0000000600000006
+DATA all00000006<>+56(SB)/8, $0x0000000600000006
+GLOBL all00000006<>(SB), RODATA|NOPTR, $64
+
+DATA long0000000100000000<>+0(SB)/8, $0x0000000100000000
+DATA long0000000100000000<>+8(SB)/8, $0x0000000100000000
+DATA long0000000100000000<>+16(SB)/8, $0x0000000100000000
+DATA long0000000100000000<>+24(SB)/8, $0x0000000100000000
+DATA long0000000100000000<>+32(SB)/8, $0x0000000100000000
+DATA long0000000100000000<>+40(SB)/8, $0x0000000100000000
+DATA long0000000100000000<>+48(SB)/8, $0x0000000100000000
+DATA long0000000100000000<>+56(SB)/8, $0x0000000100000000
+GLOBL long0000000100000000<>(SB), RODATA|NOPTR, $64
+
+DATA long7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+DATA long7fffffffffffffff<>+8(SB)/8, $0x7fffffffffffffff
+DATA long7fffffffffffffff<>+16(SB)/8, $0x7fffffffffffffff
+DATA long7fffffffffffffff<>+24(SB)/8, $0x7fffffffffffffff
+DATA long7fffffffffffffff<>+32(SB)/8, $0x7fffffffffffffff
+DATA long7fffffffffffffff<>+40(SB)/8, $0x7fffffffffffffff
+DATA long7fffffffffffffff<>+48(SB)/8, $0x7fffffffffffffff
+DATA long7fffffffffffffff<>+56(SB)/8, $0x7fffffffffffffff
+GLOBL long7fffffffffffffff<>(SB), RODATA|NOPTR, $64
+
+// func passCellsAVX2(b *byte)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·passCellsAVX2(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+	MOVQ $0x00000000, DX
+
+vector1:
+	VPMOVZXDQ    batch_open+0(AX)(DX*4), Y0
+	VBROADCASTSD batch_canvas+canvas_pixel+0(AX), Y1
+	VANDPS       long00000000000000ff<>+0(SB), Y0, Y2
+	VORPS        long4330000000000000<>+0(SB), Y2, Y2
+	VSUBPD       long4330000000000000<>+0(SB), Y2, Y2
+	VBROADCASTSD batch_middleX+0(AX), Y3
+	VSUBPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD batch_middleY+0(AX), Y3
+	VPSRLD       $0x08, Y0, Y4
+	VANDPS       long00000000000000ff<>+0(SB), Y4, Y4
+	VORPS        long4330000000000000<>+0(SB), Y4, Y4
+	VSUBPD       long4330000000000000<>+0(SB), Y4, Y4
+	VSUBPD       Y4, Y3, Y3
+	VMULPD       Y1, Y3, Y1
+	VBROADCASTSD batch_canvas+canvas_right+0+0(AX), Y3
+	VMULPD       Y2, Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_up+0+0(AX), Y4
+	VMULPD       Y1, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VBROADCASTSD batch_perspective+0(AX), Y4
+	VANDPS       Y3, Y4, Y4
+	VXORPS       Y4, Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Y5
+	VADDPD       Y4, Y5, Y4
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y4, Y4
+	VPSHUFD      $0xa0, Y0, Y5
+	VPSRLD       $0x0f, Y5, Y5
+	VANDPS       all00000006<>+0(SB), Y5, Y5
+	VORPS        long0000000100000000<>+0(SB), Y5, Y5
+	VMOVUPS      long3ff0000000000000<>+0(SB), Y6
+	VDIVPD       Y4, Y6, Y4
+	VPERMPS      batch_brick+brick_axes+0*brickAxis__size+brickAxis_lo+0(AX), Y5, Y6
+	VSUBPD       Y3, Y6, Y6
+	VMULPD       Y4, Y6, Y6
+	VPERMPS      batch_brick+brick_axes+0*brickAxis__size+brickAxis_hi+0(AX), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y4, Y3, Y3
+	VMINPD       Y3, Y6, Y4
+	VMAXPD       Y3, Y6, Y3
+	VBROADCASTSD batch_canvas+canvas_right+8+0(AX), Y5
+	VMULPD       Y2, Y5, Y5
+	VBROADCASTSD batch_canvas+canvas_up+8+0(AX), Y6
+	VMULPD       Y1, Y6, Y6
+	VADDPD       Y6, Y5, Y5
+	VBROADCASTSD batch_perspective+0(AX), Y6
+	VANDPS       Y5, Y6, Y6
+	VXORPS       Y6, Y5, Y5
+	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Y7
+	VADDPD       Y6, Y7, Y6
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y6, Y6
+	VPSHUFD      $0xa0, Y0, Y7
+	VPSRLD       $0x12, Y7, Y7
+	VANDPS       all00000006<>+0(SB), Y7, Y7
+	VORPS        long0000000100000000<>+0(SB), Y7, Y7
+	VMOVUPS      long3ff0000000000000<>+0(SB), Y8
+	VDIVPD       Y6, Y8, Y6
+	VPERMPS      batch_brick+brick_axes+1*brickAxis__size+brickAxis_lo+0(AX), Y7, Y8
+	VSUBPD       Y5, Y8, Y8
+	VMULPD       Y6, Y8, Y8
+	VPERMPS      batch_brick+brick_axes+1*brickAxis__size+brickAxis_hi+0(AX), Y7, Y7
+	VSUBPD       Y5, Y7, Y5
+	VMULPD       Y6, Y5, Y5
+	VMINPD       Y5, Y8, Y6
+	VMAXPD       Y5, Y8, Y5
+	VMAXPD       Y6, Y4, Y4
+	VMINPD       Y5, Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_right+16+0(AX), Y5
+	VMULPD       Y2, Y5, Y2
+	VBROADCASTSD batch_canvas+canvas_up+16+0(AX), Y5
+	VMULPD       Y1, Y5, Y1
+	VADDPD       Y1, Y2, Y1
+	VBROADCASTSD batch_perspective+0(AX), Y2
+	VANDPS       Y1, Y2, Y2
+	VXORPS       Y2, Y1, Y1
+	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Y5
+	VADDPD       Y2, Y5, Y2
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y2, Y2
+	VPSHUFD      $0xa0, Y0, Y5
+	VPSRLD       $0x15, Y5, Y5
+	VANDPS       all00000006<>+0(SB), Y5, Y5
+	VORPS        long0000000100000000<>+0(SB), Y5, Y5
+	VMOVUPS      long3ff0000000000000<>+0(SB), Y6
+	VDIVPD       Y2, Y6, Y2
+	VPERMPS      batch_brick+brick_axes+2*brickAxis__size+brickAxis_lo+0(AX), Y5, Y6
+	VSUBPD       Y1, Y6, Y6
+	VMULPD       Y2, Y6, Y6
+	VPERMPS      batch_brick+brick_axes+2*brickAxis__size+brickAxis_hi+0(AX), Y5, Y5
+	VSUBPD       Y1, Y5, Y1
+	VMULPD       Y2, Y1, Y1
+	VMINPD       Y1, Y6, Y2
+	VMAXPD       Y1, Y6, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMINPD       Y1, Y3, Y1
+	MOVQ         batch_count+0(AX), BX
+	SUBQ         DX, BX
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     laneNumbers<>+0(SB), Y3, Y3
+	VCMPPD       $0x11, Y1, Y2, Y4
+	VANDPS       Y3, Y4, Y3
+	VMOVMSKPS    Y3, BX
+	LEAQ         gatherings<>+0(SB), SI
+	VPMOVZXBD    (SI)(BX*8), Y3
+	VPERMPS      Y0, Y3, Y0
+	VMOVUPS      Y0, batch_fragments+0(AX)(CX*8)
+	VPERMPS      Y2, Y3, Y0
+	VMOVUPS      Y0, batch_enters+0(AX)(CX*8)
+	VPERMPS      Y1, Y3, Y0
+	VMOVUPS      Y0, batch_leaves+0(AX)(CX*8)
+	POPCNTQ      BX, BX
+	SHRQ         $0x01, BX
+	ADDQ         BX, CX
+	ADDQ         $0x04, DX
+	CMPQ         DX, batch_count+0(AX)
+	JLT          vector1
+	MOVQ         CX, batch_count+0(AX)
+	VZEROUPPER
+	RET
+
+// func levelWindowAVX2(b *byte)
+// Requires: AVX
+TEXT ·levelWindowAVX2(SB), NOSPLIT, $0-8
+	MOVQ         b+0(FP), AX
+	MOVQ         batch_brick+brick_samples+0(AX), CX
+	VBROADCASTSD batch_brick+brick_level+0(AX), Y0
+	VCMPPD       $0x00, Y0, Y0, Y1
+	MOVQ         $0x00000000, DX
+
+plane1:
+	VCVTPS2PD (CX)(DX*4), Y2
+	VSUBPD    Y0, Y2, Y2
+	VMOVUPS   Y2, batch_window+0(AX)(DX*8)
+	VCVTPS2PD 16(CX)(DX*4), Y3
+	VSUBPD    Y0, Y3, Y3
+	VMOVUPS   Y3, batch_window+32(AX)(DX*8)
+	VADDPD    Y3, Y2, Y2
+	VCVTPS2PD 32(CX)(DX*4), Y3
+	VSUBPD    Y0, Y3, Y3
+	VMOVUPS   Y3, batch_window+64(AX)(DX*8)
+	VADDPD    Y3, Y2, Y2
+	VCVTPS2PD 48(CX)(DX*4), Y3
+	VSUBPD    Y0, Y3, Y3
+	VMOVUPS   Y3, batch_window+96(AX)(DX*8)
+	VADDPD    Y3, Y2, Y2
+	VCVTPS2PD 64(CX)(DX*4), Y3
+	VSUBPD    Y0, Y3, Y3
+	VMOVUPS   Y3, batch_window+128(AX)(DX*8)
+	VADDPD    Y3, Y2, Y2
+	VCVTPS2PD 80(CX)(DX*4), Y3
+	VSUBPD    Y0, Y3, Y3
+	VMOVUPS   Y3, batch_window+160(AX)(DX*8)
+	VADDPD    Y3, Y2, Y2
+	VCVTPS2PD 96(CX)(DX*4), Y3
+	VSUBPD    Y0, Y3, Y3
+	VMOVUPS   Y3, batch_window+192(AX)(DX*8)
+	VADDPD    Y3, Y2, Y2
+	VCVTPS2PD 112(CX)(DX*4), Y3
+	VSUBPD    Y0, Y3, Y3
+	VMOVUPS   Y3, batch_window+224(AX)(DX*8)
+	VADDPD    Y3, Y2, Y2
+	VCVTPS2PD 128(CX)(DX*4), Y3
+	VSUBPD    Y0, Y3, Y3
+	VMOVUPS   Y3, batch_window+256(AX)(DX*8)
+	VADDPD    Y3, Y2, Y2
+	VCVTPS2PD 144(CX)(DX*4), Y3
+	VSUBPD    Y0, Y3, Y3
+	VMOVUPS   Y3, batch_window+288(AX)(DX*8)
+	VADDPD    Y3, Y2, Y2
+	VCVTPS2PD 160(CX)(DX*4), Y3
+	VSUBPD    Y0, Y3, Y3
+	VMOVUPS   Y3, batch_window+320(AX)(DX*8)
+	VADDPD    Y3, Y2, Y2
+	VCVTPS2PD 176(CX)(DX*4), Y3
+	VSUBPD    Y0, Y3, Y3
+	VMOVUPS   Y3, batch_window+352(AX)(DX*8)
+	VADDPD    Y3, Y2, Y2
+	VCVTPS2PD 192(CX)(DX*4), Y3
+	VSUBPD    Y0, Y3, Y3
+	VMOVUPS   Y3, batch_window+384(AX)(DX*8)
+	VADDPD    Y3, Y2, Y2
+	VCVTPS2PD 208(CX)(DX*4), Y3
+	VSUBPD    Y0, Y3, Y3
+	VMOVUPS   Y3, batch_window+416(AX)(DX*8)
+	VADDPD    Y3, Y2, Y2
+	VSUBPD    Y2, Y2, Y2
+	VCMPPD    $0x00, long0000000000000000<>+0(SB), Y2, Y2
+	VANDPS    Y1, Y2, Y1
+	VMOVUPS   Y1, Y1
+	ADDQ      $0x40, DX
+	CMPQ      DX, $0x000001c0
+	JLT       plane1
+	VMOVMSKPD Y1, CX
+	CMPQ      CX, $0x0000000f
+	SETEQ     batch_brick+brick_finite+0(AX)
+	VZEROUPPER
+	RET
+
+// func fitCubicsAVX2(b *byte)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·fitCubicsAVX2(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+	MOVQ $0x00000000, DX
+	MOVQ $0x00000000, BX
+
+vector1:
+	MOVBQZX        batch_fragments+2(AX)(BX*8), SI
+	MOVBQZX        batch_fragments+10(AX)(BX*8), DI
+	MOVBQZX        batch_fragments+18(AX)(BX*8), R8
+	MOVBQZX        batch_fragments+26(AX)(BX*8), R9
+	VBROADCASTF128 batch_window+584(AX)(SI*8), Y0
+	VBROADCASTF128 batch_window+584(AX)(DI*8), Y1
+	VINSERTF128    $0x01, batch_window+584(AX)(R8*8), Y0, Y0
+	VINSERTF128    $0x01, batch_window+584(AX)(R9*8), Y1, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        Y2, batch_scratch+0(AX)
+	VMOVUPS        Y0, batch_scratch+64(AX)
+	VMULPD         Y2, Y2, Y1
+	VMULPD         Y0, Y0, Y0
+	VADDPD         Y0, Y1, Y2
+	VMINPD         Y0, Y1, Y0
+	VBROADCASTF128 batch_window+648(AX)(SI*8), Y1
+	VBROADCASTF128 batch_window+648(AX)(DI*8), Y3
+	VINSERTF128    $0x01, batch_window+648(AX)(R8*8), Y1, Y1
+	VINSERTF128    $0x01, batch_window+648(AX)(R9*8), Y3, Y3
+	VUNPCKLPD      Y3, Y1, Y4
+	VUNPCKHPD      Y3, Y1, Y1
+	VMOVUPS        Y4, batch_scratch+128(AX)
+	VMOVUPS        Y1, batch_scratch+192(AX)
+	VMULPD         Y4, Y4, Y3
+	VMULPD         Y1, Y1, Y1
+	VADDPD         Y1, Y3, Y4
+	VMINPD         Y1, Y3, Y1
+	VMINPD         Y0, Y1, Y0
+	VBROADCASTF128 batch_window+1096(AX)(SI*8), Y1
+	VBROADCASTF128 batch_window+1096(AX)(DI*8), Y3
+	VINSERTF128    $0x01, batch_window+1096(AX)(R8*8), Y1, Y1
+	VINSERTF128    $0x01, batch_window+1096(AX)(R9*8), Y3, Y3
+	VUNPCKLPD      Y3, Y1, Y5
+	VUNPCKHPD      Y3, Y1, Y1
+	VMOVUPS        Y5, batch_scratch+256(AX)
+	VMOVUPS        Y1, batch_scratch+320(AX)
+	VMULPD         Y5, Y5, Y3
+	VMULPD         Y1, Y1, Y1
+	VADDPD         Y1, Y3, Y5
+	VMINPD         Y1, Y3, Y1
+	VMINPD         Y0, Y1, Y0
+	VBROADCASTF128 batch_window+1160(AX)(SI*8), Y1
+	VBROADCASTF128 batch_window+1160(AX)(DI*8), Y3
+	VINSERTF128    $0x01, batch_window+1160(AX)(R8*8), Y1, Y1
+	VINSERTF128    $0x01, batch_window+1160(AX)(R9*8), Y3, Y3
+	VUNPCKLPD      Y3, Y1, Y6
+	VUNPCKHPD      Y3, Y1, Y1
+	VMOVUPS        Y6, batch_scratch+384(AX)
+	VMOVUPS        Y1, batch_scratch+448(AX)
+	VMULPD         Y6, Y6, Y3
+	VMULPD         Y1, Y1, Y1
+	VADDPD         Y1, Y3, Y6
+	VMINPD         Y1, Y3, Y1
+	VMINPD         Y0, Y1, Y0
+	VADDPD         Y4, Y2, Y1
+	VADDPD         Y6, Y5, Y2
+	VADDPD         Y2, Y1, Y1
+	VMULPD         long3c32725dd1d243ac<>+0(SB), Y1, Y2
+	VCMPPD         $0x11, Y2, Y0, Y0
+	VTESTPS        Y0, Y0
+	JZ             endnudge3
+	VSQRTPD        Y1, Y0
+	VMULPD         long3e112e0be826d695<>+0(SB), Y0, Y0
+	VMOVUPS        batch_scratch+0(AX), Y1
+	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y1, Y1
+	VXORPS         long8000000000000000<>+0(SB), Y0, Y3
+	VBLENDVPD      Y1, Y3, Y0, Y1
+	VMOVUPS        batch_scratch+0(AX), Y3
+	VMULPD         batch_scratch+0(AX), Y3, Y3
+	VCMPPD         $0x11, Y2, Y3, Y3
+	VMOVUPS        batch_scratch+0(AX), Y4
+	VBLENDVPD      Y3, Y1, Y4, Y1
+	VMOVUPS        Y1, batch_scratch+0(AX)
+	VMOVUPS        batch_scratch+64(AX), Y1
+	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y1, Y1
+	VXORPS         long8000000000000000<>+0(SB), Y0, Y3
+	VBLENDVPD      Y1, Y3, Y0, Y1
+	VMOVUPS        batch_scratch+64(AX), Y3
+	VMULPD         batch_scratch+64(AX), Y3, Y3
+	VCMPPD         $0x11, Y2, Y3, Y3
+	VMOVUPS        batch_scratch+64(AX), Y4
+	VBLENDVPD      Y3, Y1, Y4, Y1
+	VMOVUPS        Y1, batch_scratch+64(AX)
+	VMOVUPS        batch_scratch+128(AX), Y1
+	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y1, Y1
+	VXORPS         long8000000000000000<>+0(SB), Y0, Y3
+	VBLENDVPD      Y1, Y3, Y0, Y1
+	VMOVUPS        batch_scratch+128(AX), Y3
+	VMULPD         batch_scratch+128(AX), Y3, Y3
+	VCMPPD         $0x11, Y2, Y3, Y3
+	VMOVUPS        batch_scratch+128(AX), Y4
+	VBLENDVPD      Y3, Y1, Y4, Y1
+	VMOVUPS        Y1, batch_scratch+128(AX)
+	VMOVUPS        batch_scratch+192(AX), Y1
+	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y1, Y1
+	VXORPS         long8000000000000000<>+0(SB), Y0, Y3
+	VBLENDVPD      Y1, Y3, Y0, Y1
+	VMOVUPS        batch_scratch+192(AX), Y3
+	VMULPD         batch_scratch+192(AX), Y3, Y3
+	VCMPPD         $0x11, Y2, Y3, Y3
+	VMOVUPS        batch_scratch+192(AX), Y4
+	VBLENDVPD      Y3, Y1, Y4, Y1
+	VMOVUPS        Y1, batch_scratch+192(AX)
+	VMOVUPS        batch_scratch+256(AX), Y1
+	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y1, Y1
+	VXORPS         long8000000000000000<>+0(SB), Y0, Y3
+	VBLENDVPD      Y1, Y3, Y0, Y1
+	VMOVUPS        batch_scratch+256(AX), Y3
+	VMULPD         batch_scratch+256(AX), Y3, Y3
+	VCMPPD         $0x11, Y2, Y3, Y3
+	VMOVUPS        batch_scratch+256(AX), Y4
+	VBLENDVPD      Y3, Y1, Y4, Y1
+	VMOVUPS        Y1, batch_scratch+256(AX)
+	VMOVUPS        batch_scratch+320(AX), Y1
+	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y1, Y1
+	VXORPS         long8000000000000000<>+0(SB), Y0, Y3
+	VBLENDVPD      Y1, Y3, Y0, Y1
+	VMOVUPS        batch_scratch+320(AX), Y3
+	VMULPD         batch_scratch+320(AX), Y3, Y3
+	VCMPPD         $0x11, Y2, Y3, Y3
+	VMOVUPS        batch_scratch+320(AX), Y4
+	VBLENDVPD      Y3, Y1, Y4, Y1
+	VMOVUPS        Y1, batch_scratch+320(AX)
+	VMOVUPS        batch_scratch+384(AX), Y1
+	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y1, Y1
+	VXORPS         long8000000000000000<>+0(SB), Y0, Y3
+	VBLENDVPD      Y1, Y3, Y0, Y1
+	VMOVUPS        batch_scratch+384(AX), Y3
+	VMULPD         batch_scratch+384(AX), Y3, Y3
+	VCMPPD         $0x11, Y2, Y3, Y3
+	VMOVUPS        batch_scratch+384(AX), Y4
+	VBLENDVPD      Y3, Y1, Y4, Y1
+	VMOVUPS        Y1, batch_scratch+384(AX)
+	VMOVUPS        batch_scratch+448(AX), Y1
+	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y1, Y1
+	VXORPS         long8000000000000000<>+0(SB), Y0, Y3
+	VBLENDVPD      Y1, Y3, Y0, Y0
+	VMOVUPS        batch_scratch+448(AX), Y1
+	VMULPD         batch_scratch+448(AX), Y1, Y1
+	VCMPPD         $0x11, Y2, Y1, Y1
+	VMOVUPS        batch_scratch+448(AX), Y2
+	VBLENDVPD      Y1, Y0, Y2, Y0
+	VMOVUPS        Y0, batch_scratch+448(AX)
+
+endnudge3:
+	VMOVUPS      batch_fragments+0(AX)(BX*8), Y0
+	VBROADCASTSD batch_canvas+canvas_pixel+0(AX), Y1
+	VANDPS       long00000000000000ff<>+0(SB), Y0, Y2
+	VORPS        long4330000000000000<>+0(SB), Y2, Y2
+	VSUBPD       long4330000000000000<>+0(SB), Y2, Y2
+	VBROADCASTSD batch_middleX+0(AX), Y3
+	VSUBPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD batch_middleY+0(AX), Y3
+	VPSRLD       $0x08, Y0, Y0
+	VANDPS       long00000000000000ff<>+0(SB), Y0, Y0
+	VORPS        long4330000000000000<>+0(SB), Y0, Y0
+	VSUBPD       long4330000000000000<>+0(SB), Y0, Y0
+	VSUBPD       Y0, Y3, Y0
+	VMULPD       Y1, Y0, Y0
+	VMOVUPS      batch_leaves+0(AX)(BX*8), Y1
+	VSUBPD       batch_enters+0(AX)(BX*8), Y1, Y1
+	VBROADCASTSD batch_canvas+canvas_right+0+0(AX), Y3
+	VMULPD       Y2, Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_up+0+0(AX), Y4
+	VMULPD       Y0, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VBROADCASTSD batch_perspective+0(AX), Y4
+	VANDPS       Y3, Y4, Y4
+	VXORPS       Y4, Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Y5
+	VADDPD       Y4, Y5, Y4
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y4, Y4
+	VPSHUFD      $0xa0, batch_fragments+0(AX)(BX*8), Y5
+	VPSRLD       $0x0f, Y5, Y5
+	VANDPS       all00000006<>+0(SB), Y5, Y5
+	VORPS        long0000000100000000<>+0(SB), Y5, Y5
+	VMULPD       batch_enters+0(AX)(BX*8), Y4, Y6
+	VADDPD       Y3, Y6, Y3
+	VPERMPS      batch_brick+brick_axes+0*brickAxis__size+brickAxis_corner+0(AX), Y5, Y6
+	VSUBPD       Y6, Y3, Y3
+	VPERMPS      batch_brick+brick_axes+0*brickAxis__size+brickAxis_perSize+0(AX), Y5, Y6
+	VMULPD       Y6, Y3, Y3
+	VMOVUPS      Y3, batch_scratch+512(AX)
+	VMULPD       Y1, Y4, Y3
+	VPERMPS      batch_brick+brick_axes+0*brickAxis__size+brickAxis_perSize+0(AX), Y5, Y4
+	VMULPD       Y4, Y3, Y3
+	VMOVUPS      Y3, batch_scratch+576(AX)
+	VBROADCASTSD batch_canvas+canvas_right+8+0(AX), Y3
+	VMULPD       Y2, Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_up+8+0(AX), Y4
+	VMULPD       Y0, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VBROADCASTSD batch_perspective+0(AX), Y4
+	VANDPS       Y3, Y4, Y4
+	VXORPS       Y4, Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Y5
+	VADDPD       Y4, Y5, Y4
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y4, Y4
+	VPSHUFD      $0xa0, batch_fragments+0(AX)(BX*8), Y5
+	VPSRLD       $0x12, Y5, Y5
+	VANDPS       all00000006<>+0(SB), Y5, Y5
+	VORPS        long0000000100000000<>+0(SB), Y5, Y5
+	VMULPD       batch_enters+0(AX)(BX*8), Y4, Y6
+	VADDPD       Y3, Y6, Y3
+	VPERMPS      batch_brick+brick_axes+1*brickAxis__size+brickAxis_corner+0(AX), Y5, Y6
+	VSUBPD       Y6, Y3, Y3
+	VPERMPS      batch_brick+brick_axes+1*brickAxis__size+brickAxis_perSize+0(AX), Y5, Y6
+	VMULPD       Y6, Y3, Y3
+	VMOVUPS      Y3, batch_scratch+640(AX)
+	VMULPD       Y1, Y4, Y3
+	VPERMPS      batch_brick+brick_axes+1*brickAxis__size+brickAxis_perSize+0(AX), Y5, Y4
+	VMULPD       Y4, Y3, Y3
+	VMOVUPS      Y3, batch_scratch+704(AX)
+	VBROADCASTSD batch_canvas+canvas_right+16+0(AX), Y3
+	VMULPD       Y2, Y3, Y2
+	VBROADCASTSD batch_canvas+canvas_up+16+0(AX), Y3
+	VMULPD       Y0, Y3, Y0
+	VADDPD       Y0, Y2, Y0
+	VBROADCASTSD batch_perspective+0(AX), Y2
+	VANDPS       Y0, Y2, Y2
+	VXORPS       Y2, Y0, Y0
+	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Y3
+	VADDPD       Y2, Y3, Y2
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y2, Y2
+	VPSHUFD      $0xa0, batch_fragments+0(AX)(BX*8), Y3
+	VPSRLD       $0x15, Y3, Y3
+	VANDPS       all00000006<>+0(SB), Y3, Y3
+	VORPS        long0000000100000000<>+0(SB), Y3, Y3
+	VMULPD       batch_enters+0(AX)(BX*8), Y2, Y4
+	VADDPD       Y0, Y4, Y0
+	VPERMPS      batch_brick+brick_axes+2*brickAxis__size+brickAxis_corner+0(AX), Y3, Y4
+	VSUBPD       Y4, Y0, Y0
+	VPERMPS      batch_brick+brick_axes+2*brickAxis__size+brickAxis_perSize+0(AX), Y3, Y4
+	VMULPD       Y4, Y0, Y0
+	VMOVUPS      Y0, batch_scratch+768(AX)
+	VMULPD       Y1, Y2, Y0
+	VPERMPS      batch_brick+brick_axes+2*brickAxis__size+brickAxis_perSize+0(AX), Y3, Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPS      Y0, batch_scratch+832(AX)
+	VMOVUPS      batch_scratch+64(AX), Y0
+	VSUBPD       batch_scratch+0(AX), Y0, Y0
+	VMOVUPS      batch_scratch+128(AX), Y1
+	VSUBPD       batch_scratch+0(AX), Y1, Y1
+	VMOVUPS      batch_scratch+256(AX), Y2
+	VSUBPD       batch_scratch+0(AX), Y2, Y2
+	VMOVUPS      batch_scratch+320(AX), Y3
+	VSUBPD       batch_scratch+256(AX), Y3, Y3
+	VMOVUPS      batch_scratch+192(AX), Y4
+	VSUBPD       batch_scratch+128(AX), Y4, Y4
+	VSUBPD       Y0, Y4, Y4
+	VSUBPD       Y0, Y3, Y5
+	VMOVUPS      batch_scratch+384(AX), Y6
+	VSUBPD       batch_scratch+256(AX), Y6, Y6
+	VSUBPD       Y1, Y6, Y6
+	VMOVUPS      batch_scratch+448(AX), Y7
+	VSUBPD       batch_scratch+384(AX), Y7, Y7
+	VSUBPD       Y3, Y7, Y3
+	VSUBPD       Y4, Y3, Y3
+	VMULPD       batch_scratch+768(AX), Y3, Y7
+	VADDPD       Y4, Y7, Y4
+	VMULPD       batch_scratch+640(AX), Y3, Y7
+	VADDPD       Y5, Y7, Y7
+	VMULPD       batch_scratch+512(AX), Y3, Y8
+	VADDPD       Y6, Y8, Y8
+	VMULPD       batch_scratch+576(AX), Y3, Y3
+	VMULPD       batch_scratch+704(AX), Y3, Y3
+	VMULPD       batch_scratch+832(AX), Y3, Y3
+	VMOVUPS      Y3, batch_scratch+896(AX)
+	VMULPD       batch_scratch+576(AX), Y4, Y3
+	VMULPD       batch_scratch+704(AX), Y3, Y3
+	VMULPD       batch_scratch+704(AX), Y8, Y8
+	VMULPD       batch_scratch+576(AX), Y7, Y9
+	VADDPD       Y8, Y9, Y8
+	VMULPD       batch_scratch+832(AX), Y8, Y8
+	VADDPD       Y8, Y3, Y3
+	VMOVUPS      Y3, batch_scratch+960(AX)
+	VMULPD       batch_scratch+768(AX), Y6, Y3
+	VADDPD       Y1, Y3, Y1
+	VMULPD       batch_scratch+768(AX), Y5, Y3
+	VADDPD       Y0, Y3, Y0
+	VMULPD       batch_scratch+640(AX), Y4, Y3
+	VADDPD       Y0, Y3, Y0
+	VMULPD       batch_scratch+512(AX), Y4, Y3
+	VADDPD       Y1, Y3, Y3
+	VMULPD       batch_scratch+640(AX), Y6, Y4
+	VADDPD       Y2, Y4, Y4
+	VMULPD       batch_scratch+512(AX), Y7, Y5
+	VADDPD       Y4, Y5, Y4
+	VMULPD       batch_scratch+576(AX), Y0, Y5
+	VMULPD       batch_scratch+704(AX), Y3, Y3
+	VADDPD       Y3, Y5, Y3
+	VMULPD       batch_scratch+832(AX), Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VMULPD       batch_scratch+768(AX), Y2, Y2
+	VADDPD       batch_scratch+0(AX), Y2, Y2
+	VMULPD       batch_scratch+640(AX), Y1, Y1
+	VADDPD       Y2, Y1, Y1
+	VMULPD       batch_scratch+512(AX), Y0, Y0
+	VADDPD       Y1, Y0, Y0
+	VMULPD       long4008000000000000<>+0(SB), Y0, Y1
+	VADDPD       Y3, Y1, Y2
+	VCMPPD       $0x11, long0000000000000000<>+0(SB), Y2, Y2
+	VADDPD       Y3, Y3, Y4
+	VADDPD       Y4, Y1, Y1
+	VADDPD       batch_scratch+960(AX), Y1, Y1
+	VCMPPD       $0x11, long0000000000000000<>+0(SB), Y1, Y1
+	VCMPPD       $0x11, long0000000000000000<>+0(SB), Y0, Y4
+	VXORPS       Y4, Y2, Y4
+	VXORPS       Y2, Y1, Y2
+	VMOVUPS      batch_scratch+960(AX), Y5
+	VADDPD       batch_scratch+896(AX), Y5, Y5
+	VADDPD       Y3, Y5, Y5
+	VADDPD       Y0, Y5, Y5
+	VCMPPD       $0x11, long0000000000000000<>+0(SB), Y5, Y5
+	VXORPS       Y1, Y5, Y1
+	VORPS        Y4, Y2, Y5
+	VANDPS       Y4, Y2, Y2
+	VANDPS       Y5, Y1, Y4
+	VORPS        Y2, Y4, Y2
+	VORPS        Y5, Y1, Y1
+	MOVQ         batch_count+0(AX), SI
+	SUBQ         BX, SI
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     laneNumbers<>+0(SB), Y4, Y4
+	VANDPS       Y4, Y2, Y5
+	VMOVMSKPS    Y5, SI
+	LEAQ         gatherings<>+0(SB), DI
+	VPMOVZXBD    (DI)(SI*8), Y5
+	VPERMPS      batch_fragments+0(AX)(BX*8), Y5, Y5
+	VMOVUPS      Y5, batch_tangled+0(AX)(CX*8)
+	POPCNTQ      SI, SI
+	SHRQ         $0x01, SI
+	ADDQ         SI, CX
+	VANDNPS      Y1, Y2, Y1
+	VANDPS       Y4, Y1, Y1
+	VMOVMSKPS    Y1, SI
+	LEAQ         gatherings<>+0(SB), DI
+	VPMOVZXBD    (DI)(SI*8), Y1
+	VPERMPS      batch_fragments+0(AX)(BX*8), Y1, Y2
+	VMOVUPS      Y2, batch_fragments+0(AX)(DX*8)
+	VPERMPS      batch_enters+0(AX)(BX*8), Y1, Y2
+	VMOVUPS      Y2, batch_enters+0(AX)(DX*8)
+	VPERMPS      batch_leaves+0(AX)(BX*8), Y1, Y2
+	VMOVUPS      Y2, batch_leaves+0(AX)(DX*8)
+	VPERMPS      Y0, Y1, Y0
+	VMOVUPS      Y0, batch_cubics+0*const_columnLength+0(AX)(DX*8)
+	VPERMPS      Y3, Y1, Y0
+	VMOVUPS      Y0, batch_cubics+8*const_columnLength+0(AX)(DX*8)
+	VPERMPS      batch_scratch+960(AX), Y1, Y0
+	VMOVUPS      Y0, batch_cubics+16*const_columnLength+0(AX)(DX*8)
+	VPERMPS      batch_scratch+896(AX), Y1, Y0
+	VMOVUPS      Y0, batch_cubics+24*const_columnLength+0(AX)(DX*8)
+	POPCNTQ      SI, SI
+	SHRQ         $0x01, SI
+	ADDQ         SI, DX
+	ADDQ         $0x04, BX
+	CMPQ         BX, batch_count+0(AX)
+	JLT          vector1
+	MOVQ         DX, batch_count+0(AX)
+	MOVQ         CX, batch_tangledCount+0(AX)
+	VZEROUPPER
+	RET
+
+DATA long3c32725dd1d243ac<>+0(SB)/8, $0x3c32725dd1d243ac
+DATA long3c32725dd1d243ac<>+8(SB)/8, $0x3c32725dd1d243ac
+DATA long3c32725dd1d243ac<>+16(SB)/8, $0x3c32725dd1d243ac
+DATA long3c32725dd1d243ac<>+24(SB)/8, $0x3c32725dd1d243ac
+DATA long3c32725dd1d243ac<>+32(SB)/8, $0x3c32725dd1d243ac
+DATA long3c32725dd1d243ac<>+40(SB)/8, $0x3c32725dd1d243ac
+DATA long3c32725dd1d243ac<>+48(SB)/8, $0x3c32725dd1d243ac
+DATA long3c32725dd1d243ac<>+56(SB)/8, $0x3c32725dd1d243ac
+GLOBL long3c32725dd1d243ac<>(SB), RODATA|NOPTR, $64
+
+DATA long3e112e0be826d695<>+0(SB)/8, $0x3e112e0be826d695
+DATA long3e112e0be826d695<>+8(SB)/8, $0x3e112e0be826d695
+DATA long3e112e0be826d695<>+16(SB)/8, $0x3e112e0be826d695
+DATA long3e112e0be826d695<>+24(SB)/8, $0x3e112e0be826d695
+DATA long3e112e0be826d695<>+32(SB)/8, $0x3e112e0be826d695
+DATA long3e112e0be826d695<>+40(SB)/8, $0x3e112e0be826d695
+DATA long3e112e0be826d695<>+48(SB)/8, $0x3e112e0be826d695
+DATA long3e112e0be826d695<>+56(SB)/8, $0x3e112e0be826d695
+GLOBL long3e112e0be826d695<>(SB), RODATA|NOPTR, $64
+
+DATA long4008000000000000<>+0(SB)/8, $0x4008000000000000
+DATA long4008000000000000<>+8(SB)/8, $0x4008000000000000
+DATA long4008000000000000<>+16(SB)/8, $0x4008000000000000
+DATA long4008000000000000<>+24(SB)/8, $0x4008000000000000
+DATA long4008000000000000<>+32(SB)/8, $0x4008000000000000
+DATA long4008000000000000<>+40(SB)/8, $0x4008000000000000
+DATA long4008000000000000<>+48(SB)/8, $0x4008000000000000
+DATA long4008000000000000<>+56(SB)/8, $0x4008000000000000
+GLOBL long4008000000000000<>(SB), RODATA|NOPTR, $64
+
+// func findRootsAVX2(b *byte)
+// Requires: AVX, AVX2
+TEXT ·findRootsAVX2(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+
+vector1:
+	VMOVUPS      batch_cubics+16*const_columnLength+0(AX)(CX*8), Y0
+	VADDPD       batch_cubics+24*const_columnLength+0(AX)(CX*8), Y0, Y0
+	VADDPD       batch_cubics+8*const_columnLength+0(AX)(CX*8), Y0, Y0
+	VADDPD       batch_cubics+0*const_columnLength+0(AX)(CX*8), Y0, Y0
+	VMOVUPS      batch_cubics+0*const_columnLength+0(AX)(CX*8), Y1
+	VSUBPD       Y0, Y1, Y0
+	VMOVUPS      batch_cubics+0*const_columnLength+0(AX)(CX*8), Y1
+	VDIVPD       Y0, Y1, Y0
+	VMOVUPS      long0000000000000000<>+0(SB), Y1
+	VMOVUPS      long3ff0000000000000<>+0(SB), Y2
+	MOVQ         batch_count+0(AX), DX
+	SUBQ         CX, DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     laneNumbers<>+0(SB), Y3, Y3
+	VMOVUPS      batch_cubics+0*const_columnLength+0(AX)(CX*8), Y4
+	VCMPPD       $0x11, long0000000000000000<>+0(SB), Y4, Y4
+	MOVQ         $0x00000020, DX
+
+newton2:
+	VMULPD    batch_cubics+24*const_columnLength+0(AX)(CX*8), Y0, Y5
+	VADDPD    batch_cubics+16*const_columnLength+0(AX)(CX*8), Y5, Y5
+	VMULPD    Y5, Y0, Y5
+	VADDPD    batch_cubics+8*const_columnLength+0(AX)(CX*8), Y5, Y5
+	VMULPD    Y5, Y0, Y5
+	VADDPD    batch_cubics+0*const_columnLength+0(AX)(CX*8), Y5, Y5
+	VMULPD    long4008000000000000<>+0(SB), Y0, Y6
+	VMOVUPS   batch_cubics+16*const_columnLength+0(AX)(CX*8), Y7
+	VADDPD    batch_cubics+16*const_columnLength+0(AX)(CX*8), Y7, Y7
+	VMULPD    batch_cubics+24*const_columnLength+0(AX)(CX*8), Y6, Y6
+	VADDPD    Y7, Y6, Y6
+	VMULPD    Y6, Y0, Y6
+	VADDPD    batch_cubics+8*const_columnLength+0(AX)(CX*8), Y6, Y6
+	VDIVPD    Y6, Y5, Y6
+	VSUBPD    Y6, Y0, Y6
+	VCMPPD    $0x1d, Y1, Y6, Y7
+	VCMPPD    $0x12, Y2, Y6, Y8
+	VANDPS    Y7, Y8, Y7
+	VSUBPD    Y0, Y6, Y8
+	VANDPS    long7fffffffffffffff<>+0(SB), Y8, Y8
+	VCMPPD    $0x11, long3f50624dd2f1a9fc<>+0(SB), Y8, Y8
+	VANDPS    Y7, Y8, Y7
+	VCMPPD    $0x11, long0000000000000000<>+0(SB), Y5, Y5
+	VXORPS    Y5, Y4, Y5
+	VBLENDVPD Y5, Y1, Y0, Y1
+	VMOVUPS   Y1, Y1
+	VBLENDVPD Y5, Y0, Y2, Y2
+	VMOVUPS   Y2, Y2
+	VCMPPD    $0x1e, Y1, Y6, Y5
+	VCMPPD    $0x11, Y2, Y6, Y8
+	VANDPS    Y5, Y8, Y5
+	VORPS     Y7, Y5, Y5
+	VADDPD    Y2, Y1, Y8
+	VMULPD    long3fe0000000000000<>+0(SB), Y8, Y8
+	VBLENDVPD Y5, Y6, Y8, Y5
+	VBLENDVPD Y3, Y5, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VANDNPS   Y3, Y7, Y3
+	VMOVUPS   Y3, Y3
+	VTESTPS   Y3, Y3
+	JZ        found3
+	DECQ      DX
+	JNZ       newton2
+
+found3:
+	VMOVUPS batch_leaves+0(AX)(CX*8), Y1
+	VSUBPD  batch_enters+0(AX)(CX*8), Y1, Y1
+	VMULPD  Y0, Y1, Y0
+	VADDPD  batch_enters+0(AX)(CX*8), Y0, Y0
+	VMOVUPS Y0, batch_depths+0(AX)(CX*8)
+	ADDQ    $0x04, CX
+	CMPQ    CX, batch_count+0(AX)
+	JLT     vector1
+	VZEROUPPER
+	RET
+
+// func shadeCellsAVX2(b *byte)
+// Requires: AVX, AVX2
+TEXT ·shadeCellsAVX2(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+
+vector1:
+	MOVBQZX        batch_fragments+2(AX)(CX*8), DX
+	MOVBQZX        batch_fragments+10(AX)(CX*8), BX
+	MOVBQZX        batch_fragments+18(AX)(CX*8), SI
+	MOVBQZX        batch_fragments+26(AX)(CX*8), DI
+	VMOVUPS        batch_fragments+0(AX)(CX*8), Y0
+	VBROADCASTSD   batch_canvas+canvas_pixel+0(AX), Y1
+	VANDPS         long00000000000000ff<>+0(SB), Y0, Y2
+	VORPS          long4330000000000000<>+0(SB), Y2, Y2
+	VSUBPD         long4330000000000000<>+0(SB), Y2, Y2
+	VBROADCASTSD   batch_middleX+0(AX), Y3
+	VSUBPD         Y3, Y2, Y2
+	VMULPD         Y1, Y2, Y2
+	VBROADCASTSD   batch_middleY+0(AX), Y3
+	VPSRLD         $0x08, Y0, Y0
+	VANDPS         long00000000000000ff<>+0(SB), Y0, Y0
+	VORPS          long4330000000000000<>+0(SB), Y0, Y0
+	VSUBPD         long4330000000000000<>+0(SB), Y0, Y0
+	VSUBPD         Y0, Y3, Y0
+	VMULPD         Y1, Y0, Y0
+	VBROADCASTSD   batch_canvas+canvas_right+0+0(AX), Y1
+	VMULPD         Y2, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_up+0+0(AX), Y3
+	VMULPD         Y0, Y3, Y3
+	VADDPD         Y3, Y1, Y1
+	VBROADCASTSD   batch_perspective+0(AX), Y3
+	VANDPS         Y1, Y3, Y3
+	VXORPS         Y3, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y4
+	VADDPD         Y3, Y4, Y3
+	VADDPD         long2b2bff2ee48e0530<>+0(SB), Y3, Y3
+	VPSHUFD        $0xa0, batch_fragments+0(AX)(CX*8), Y4
+	VPSRLD         $0x0f, Y4, Y4
+	VANDPS         all00000006<>+0(SB), Y4, Y4
+	VORPS          long0000000100000000<>+0(SB), Y4, Y4
+	VMULPD         batch_depths+0(AX)(CX*8), Y3, Y3
+	VADDPD         Y1, Y3, Y1
+	VPERMPS        batch_brick+brick_axes+0*brickAxis__size+brickAxis_corner+0(AX), Y4, Y3
+	VSUBPD         Y3, Y1, Y1
+	VPERMPS        batch_brick+brick_axes+0*brickAxis__size+brickAxis_perSize+0(AX), Y4, Y3
+	VMULPD         Y3, Y1, Y1
+	VMOVUPS        Y1, batch_scratch+0(AX)
+	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y1
+	VMULPD         Y2, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y3
+	VMULPD         Y0, Y3, Y3
+	VADDPD         Y3, Y1, Y1
+	VBROADCASTSD   batch_perspective+0(AX), Y3
+	VANDPS         Y1, Y3, Y3
+	VXORPS         Y3, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y4
+	VADDPD         Y3, Y4, Y3
+	VADDPD         long2b2bff2ee48e0530<>+0(SB), Y3, Y3
+	VPSHUFD        $0xa0, batch_fragments+0(AX)(CX*8), Y4
+	VPSRLD         $0x12, Y4, Y4
+	VANDPS         all00000006<>+0(SB), Y4, Y4
+	VORPS          long0000000100000000<>+0(SB), Y4, Y4
+	VMULPD         batch_depths+0(AX)(CX*8), Y3, Y3
+	VADDPD         Y1, Y3, Y1
+	VPERMPS        batch_brick+brick_axes+1*brickAxis__size+brickAxis_corner+0(AX), Y4, Y3
+	VSUBPD         Y3, Y1, Y1
+	VPERMPS        batch_brick+brick_axes+1*brickAxis__size+brickAxis_perSize+0(AX), Y4, Y3
+	VMULPD         Y3, Y1, Y1
+	VMOVUPS        Y1, batch_scratch+64(AX)
+	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y1
+	VMULPD         Y2, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_up+16+0(AX), Y2
+	VMULPD         Y0, Y2, Y0
+	VADDPD         Y0, Y1, Y0
+	VBROADCASTSD   batch_perspective+0(AX), Y1
+	VANDPS         Y0, Y1, Y1
+	VXORPS         Y1, Y0, Y0
+	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y2
+	VADDPD         Y1, Y2, Y1
+	VADDPD         long2b2bff2ee48e0530<>+0(SB), Y1, Y1
+	VPSHUFD        $0xa0, batch_fragments+0(AX)(CX*8), Y2
+	VPSRLD         $0x15, Y2, Y2
+	VANDPS         all00000006<>+0(SB), Y2, Y2
+	VORPS          long0000000100000000<>+0(SB), Y2, Y2
+	VMULPD         batch_depths+0(AX)(CX*8), Y1, Y1
+	VADDPD         Y0, Y1, Y0
+	VPERMPS        batch_brick+brick_axes+2*brickAxis__size+brickAxis_corner+0(AX), Y2, Y1
+	VSUBPD         Y1, Y0, Y0
+	VPERMPS        batch_brick+brick_axes+2*brickAxis__size+brickAxis_perSize+0(AX), Y2, Y1
+	VMULPD         Y1, Y0, Y0
+	VMOVUPS        Y0, batch_scratch+128(AX)
+	VPSHUFD        $0xa0, batch_fragments+0(AX)(CX*8), Y0
+	VPSRLD         $0x0f, Y0, Y0
+	VANDPS         all00000006<>+0(SB), Y0, Y0
+	VORPS          long0000000100000000<>+0(SB), Y0, Y0
+	VPERMPS        batch_brick+brick_axes+0*brickAxis__size+brickAxis_perSpan+0(AX), Y0, Y1
+	VPERMPS        batch_brick+brick_axes+0*brickAxis__size+brickAxis_perSpan+32+0(AX), Y0, Y0
+	VBROADCASTF128 batch_window+576(AX)(DX*8), Y2
+	VBROADCASTF128 batch_window+576(AX)(BX*8), Y3
+	VINSERTF128    $0x01, batch_window+576(AX)(SI*8), Y2, Y2
+	VINSERTF128    $0x01, batch_window+576(AX)(DI*8), Y3, Y3
+	VUNPCKLPD      Y3, Y2, Y4
+	VUNPCKHPD      Y3, Y2, Y2
+	VBROADCASTF128 batch_window+592(AX)(DX*8), Y3
+	VBROADCASTF128 batch_window+592(AX)(BX*8), Y5
+	VINSERTF128    $0x01, batch_window+592(AX)(SI*8), Y3, Y3
+	VINSERTF128    $0x01, batch_window+592(AX)(DI*8), Y5, Y5
+	VUNPCKLPD      Y5, Y3, Y6
+	VUNPCKHPD      Y5, Y3, Y3
+	VMOVUPS        Y2, batch_scratch+192(AX)
+	VMOVUPS        Y6, batch_scratch+256(AX)
+	VSUBPD         Y4, Y6, Y4
+	VMULPD         Y1, Y4, Y4
+	VSUBPD         Y3, Y2, Y2
+	VMULPD         Y0, Y2, Y2
+	VSUBPD         Y4, Y2, Y2
+	VMULPD         batch_scratch+0(AX), Y2, Y2
+	VADDPD         Y4, Y2, Y2
+	VBROADCASTF128 batch_window+640(AX)(DX*8), Y3
+	VBROADCASTF128 batch_window+640(AX)(BX*8), Y4
+	VINSERTF128    $0x01, batch_window+640(AX)(SI*8), Y3, Y3
+	VINSERTF128    $0x01, batch_window+640(AX)(DI*8), Y4, Y4
+	VUNPCKLPD      Y4, Y3, Y5
+	VUNPCKHPD      Y4, Y3, Y3
+	VBROADCASTF128 batch_window+656(AX)(DX*8), Y4
+	VBROADCASTF128 batch_window+656(AX)(BX*8), Y6
+	VINSERTF128    $0x01, batch_window+656(AX)(SI*8), Y4, Y4
+	VINSERTF128    $0x01, batch_window+656(AX)(DI*8), Y6, Y6
+	VUNPCKLPD      Y6, Y4, Y7
+	VUNPCKHPD      Y6, Y4, Y4
+	VMOVUPS        Y3, batch_scratch+320(AX)
+	VMOVUPS        Y7, batch_scratch+384(AX)
+	VSUBPD         Y5, Y7, Y5
+	VMULPD         Y1, Y5, Y5
+	VSUBPD         Y4, Y3, Y3
+	VMULPD         Y0, Y3, Y3
+	VSUBPD         Y5, Y3, Y3
+	VMULPD         batch_scratch+0(AX), Y3, Y3
+	VADDPD         Y5, Y3, Y3
+	VSUBPD         Y2, Y3, Y3
+	VMULPD         batch_scratch+64(AX), Y3, Y3
+	VADDPD         Y2, Y3, Y2
+	VBROADCASTF128 batch_window+1088(AX)(DX*8), Y3
+	VBROADCASTF128 batch_window+1088(AX)(BX*8), Y4
+	VINSERTF128    $0x01, batch_window+1088(AX)(SI*8), Y3, Y3
+	VINSERTF128    $0x01, batch_window+1088(AX)(DI*8), Y4, Y4
+	VUNPCKLPD      Y4, Y3, Y5
+	VUNPCKHPD      Y4, Y3, Y3
+	VBROADCASTF128 batch_window+1104(AX)(DX*8), Y4
+	VBROADCASTF128 batch_window+1104(AX)(BX*8), Y6
+	VINSERTF128    $0x01, batch_window+1104(AX)(SI*8), Y4, Y4
+	VINSERTF128    $0x01, batch_window+1104(AX)(DI*8), Y6, Y6
+	VUNPCKLPD      Y6, Y4, Y7
+	VUNPCKHPD      Y6, Y4, Y4
+	VMOVUPS        Y3, batch_scratch+448(AX)
+	VMOVUPS        Y7, batch_scratch+512(AX)
+	VSUBPD         Y5, Y7, Y5
+	VMULPD         Y1, Y5, Y5
+	VSUBPD         Y4, Y3, Y3
+	VMULPD         Y0, Y3, Y3
+	VSUBPD         Y5, Y3, Y3
+	VMULPD         batch_scratch+0(AX), Y3, Y3
+	VADDPD         Y5, Y3, Y3
+	VBROADCASTF128 batch_window+1152(AX)(DX*8), Y4
+	VBROADCASTF128 batch_window+1152(AX)(BX*8), Y5
+	VINSERTF128    $0x01, batch_window+1152(AX)(SI*8), Y4, Y4
+	VINSERTF128    $0x01, batch_window+1152(AX)(DI*8), Y5, Y5
+	VUNPCKLPD      Y5, Y4, Y6
+	VUNPCKHPD      Y5, Y4, Y4
+	VBROADCASTF128 batch_window+1168(AX)(DX*8), Y5
+	VBROADCASTF128 batch_window+1168(AX)(BX*8), Y7
+	VINSERTF128    $0x01, batch_window+1168(AX)(SI*8), Y5, Y5
+	VINSERTF128    $0x01, batch_window+1168(AX)(DI*8), Y7, Y7
+	VUNPCKLPD      Y7, Y5, Y8
+	VUNPCKHPD      Y7, Y5, Y5
+	VMOVUPS        Y4, batch_scratch+576(AX)
+	VMOVUPS        Y8, batch_scratch+640(AX)
+	VSUBPD         Y6, Y8, Y6
+	VMULPD         Y1, Y6, Y1
+	VSUBPD         Y5, Y4, Y4
+	VMULPD         Y0, Y4, Y0
+	VSUBPD         Y1, Y0, Y0
+	VMULPD         batch_scratch+0(AX), Y0, Y0
+	VADDPD         Y1, Y0, Y0
+	VSUBPD         Y3, Y0, Y0
+	VMULPD         batch_scratch+64(AX), Y0, Y0
+	VADDPD         Y3, Y0, Y0
+	VSUBPD         Y2, Y0, Y0
+	VMULPD         batch_scratch+128(AX), Y0, Y0
+	VADDPD         Y2, Y0, Y0
+	VMOVUPS        Y0, batch_scratch+704(AX)
+	VPSHUFD        $0xa0, batch_fragments+0(AX)(CX*8), Y0
+	VPSRLD         $0x12, Y0, Y0
+	VANDPS         all00000006<>+0(SB), Y0, Y0
+	VORPS          long0000000100000000<>+0(SB), Y0, Y0
+	VPERMPS        batch_brick+brick_axes+1*brickAxis__size+brickAxis_perSpan+0(AX), Y0, Y1
+	VPERMPS        batch_brick+brick_axes+1*brickAxis__size+brickAxis_perSpan+32+0(AX), Y0, Y0
+	VBROADCASTF128 batch_window+520(AX)(DX*8), Y2
+	VBROADCASTF128 batch_window+520(AX)(BX*8), Y3
+	VINSERTF128    $0x01, batch_window+520(AX)(SI*8), Y2, Y2
+	VINSERTF128    $0x01, batch_window+520(AX)(DI*8), Y3, Y3
+	VUNPCKLPD      Y3, Y2, Y4
+	VUNPCKHPD      Y3, Y2, Y2
+	VMOVUPS        batch_scratch+320(AX), Y3
+	VSUBPD         Y4, Y3, Y3
+	VMULPD         Y1, Y3, Y3
+	VMOVUPS        batch_scratch+384(AX), Y4
+	VSUBPD         Y2, Y4, Y2
+	VMULPD         Y1, Y2, Y2
+	VSUBPD         Y3, Y2, Y2
+	VMULPD         batch_scratch+0(AX), Y2, Y2
+	VADDPD         Y3, Y2, Y2
+	VBROADCASTF128 batch_window+712(AX)(DX*8), Y3
+	VBROADCASTF128 batch_window+712(AX)(BX*8), Y4
+	VINSERTF128    $0x01, batch_window+712(AX)(SI*8), Y3, Y3
+	VINSERTF128    $0x01, batch_window+712(AX)(DI*8), Y4, Y4
+	VUNPCKLPD      Y4, Y3, Y5
+	VUNPCKHPD      Y4, Y3, Y3
+	VMOVUPS        batch_scratch+192(AX), Y4
+	VSUBPD         Y5, Y4, Y4
+	VMULPD         Y0, Y4, Y4
+	VMOVUPS        batch_scratch+256(AX), Y5
+	VSUBPD         Y3, Y5, Y3
+	VMULPD         Y0, Y3, Y3
+	VSUBPD         Y4, Y3, Y3
+	VMULPD         batch_scratch+0(AX), Y3, Y3
+	VADDPD         Y4, Y3, Y3
+	VSUBPD         Y2, Y3, Y3
+	VMULPD         batch_scratch+64(AX), Y3, Y3
+	VADDPD         Y2, Y3, Y2
+	VBROADCASTF128 batch_window+1032(AX)(DX*8), Y3
+	VBROADCASTF128 batch_window+1032(AX)(BX*8), Y4
+	VINSERTF128    $0x01, batch_window+1032(AX)(SI*8), Y3, Y3
+	VINSERTF128    $0x01, batch_window+1032(AX)(DI*8), Y4, Y4
+	VUNPCKLPD      Y4, Y3, Y5
+	VUNPCKHPD      Y4, Y3, Y3
+	VMOVUPS        batch_scratch+576(AX), Y4
+	VSUBPD         Y5, Y4, Y4
+	VMULPD         Y1, Y4, Y4
+	VMOVUPS        batch_scratch+640(AX), Y5
+	VSUBPD         Y3, Y5, Y3
+	VMULPD         Y1, Y3, Y1
+	VSUBPD         Y4, Y1, Y1
+	VMULPD         batch_scratch+0(AX), Y1, Y1
+	VADDPD         Y4, Y1, Y1
+	VBROADCASTF128 batch_window+1224(AX)(DX*8), Y3
+	VBROADCASTF128 batch_window+1224(AX)(BX*8), Y4
+	VINSERTF128    $0x01, batch_window+1224(AX)(SI*8), Y3, Y3
+	VINSERTF128    $0x01, batch_window+1224(AX)(DI*8), Y4, Y4
+	VUNPCKLPD      Y4, Y3, Y5
+	VUNPCKHPD      Y4, Y3, Y3
+	VMOVUPS        batch_scratch+448(AX), Y4
+	VSUBPD         Y5, Y4, Y4
+	VMULPD         Y0, Y4, Y4
+	VMOVUPS        batch_scratch+512(AX), Y5
+	VSUBPD         Y3, Y5, Y3
+	VMULPD         Y0, Y3, Y0
+	VSUBPD         Y4, Y0, Y0
+	VMULPD         batch_scratch+0(AX), Y0, Y0
+	VADDPD         Y4, Y0, Y0
+	VSUBPD         Y1, Y0, Y0
+	VMULPD         batch_scratch+64(AX), Y0, Y0
+	VADDPD         Y1, Y0, Y0
+	VSUBPD         Y2, Y0, Y0
+	VMULPD         batch_scratch+128(AX), Y0, Y0
+	VADDPD         Y2, Y0, Y0
+	VMOVUPS        Y0, batch_scratch+768(AX)
+	VPSHUFD        $0xa0, batch_fragments+0(AX)(CX*8), Y0
+	VPSRLD         $0x15, Y0, Y0
+	VANDPS         all00000006<>+0(SB), Y0, Y0
+	VORPS          long0000000100000000<>+0(SB), Y0, Y0
+	VPERMPS        batch_brick+brick_axes+2*brickAxis__size+brickAxis_perSpan+0(AX), Y0, Y1
+	VPERMPS        batch_brick+brick_axes+2*brickAxis__size+brickAxis_perSpan+32+0(AX), Y0, Y0
+	VBROADCASTF128 batch_window+72(AX)(DX*8), Y2
+	VBROADCASTF128 batch_window+72(AX)(BX*8), Y3
+	VINSERTF128    $0x01, batch_window+72(AX)(SI*8), Y2, Y2
+	VINSERTF128    $0x01, batch_window+72(AX)(DI*8), Y3, Y3
+	VUNPCKLPD      Y3, Y2, Y4
+	VUNPCKHPD      Y3, Y2, Y2
+	VMOVUPS        batch_scratch+448(AX), Y3
+	VSUBPD         Y4, Y3, Y3
+	VMULPD         Y1, Y3, Y3
+	VMOVUPS        batch_scratch+512(AX), Y4
+	VSUBPD         Y2, Y4, Y2
+	VMULPD         Y1, Y2, Y2
+	VSUBPD         Y3, Y2, Y2
+	VMULPD         batch_scratch+0(AX), Y2, Y2
+	VADDPD         Y3, Y2, Y2
+	VBROADCASTF128 batch_window+136(AX)(DX*8), Y3
+	VBROADCASTF128 batch_window+136(AX)(BX*8), Y4
+	VINSERTF128    $0x01, batch_window+136(AX)(SI*8), Y3, Y3
+	VINSERTF128    $0x01, batch_window+136(AX)(DI*8), Y4, Y4
+	VUNPCKLPD      Y4, Y3, Y5
+	VUNPCKHPD      Y4, Y3, Y3
+	VMOVUPS        batch_scratch+576(AX), Y4
+	VSUBPD         Y5, Y4, Y4
+	VMULPD         Y1, Y4, Y4
+	VMOVUPS        batch_scratch+640(AX), Y5
+	VSUBPD         Y3, Y5, Y3
+	VMULPD         Y1, Y3, Y1
+	VSUBPD         Y4, Y1, Y1
+	VMULPD         batch_scratch+0(AX), Y1, Y1
+	VADDPD         Y4, Y1, Y1
+	VSUBPD         Y2, Y1, Y1
+	VMULPD         batch_scratch+64(AX), Y1, Y1
+	VADDPD         Y2, Y1, Y1
+	VBROADCASTF128 batch_window+1608(AX)(DX*8), Y2
+	VBROADCASTF128 batch_window+1608(AX)(BX*8), Y3
+	VINSERTF128    $0x01, batch_window+1608(AX)(SI*8), Y2, Y2
+	VINSERTF128    $0x01, batch_window+1608(AX)(DI*8), Y3, Y3
+	VUNPCKLPD      Y3, Y2, Y4
+	VUNPCKHPD      Y3, Y2, Y2
+	VMOVUPS        batch_scratch+192(AX), Y3
+	VSUBPD         Y4, Y3, Y3
+	VMULPD         Y0, Y3, Y3
+	VMOVUPS        batch_scratch+256(AX), Y4
+	VSUBPD         Y2, Y4, Y2
+	VMULPD         Y0, Y2, Y2
+	VSUBPD         Y3, Y2, Y2
+	VMULPD         batch_scratch+0(AX), Y2, Y2
+	VADDPD         Y3, Y2, Y2
+	VBROADCASTF128 batch_window+1672(AX)(DX*8), Y3
+	VBROADCASTF128 batch_window+1672(AX)(BX*8), Y4
+	VINSERTF128    $0x01, batch_window+1672(AX)(SI*8), Y3, Y3
+	VINSERTF128    $0x01, batch_window+1672(AX)(DI*8), Y4, Y4
+	VUNPCKLPD      Y4, Y3, Y5
+	VUNPCKHPD      Y4, Y3, Y3
+	VMOVUPS        batch_scratch+320(AX), Y4
+	VSUBPD         Y5, Y4, Y4
+	VMULPD         Y0, Y4, Y4
+	VMOVUPS        batch_scratch+384(AX), Y5
+	VSUBPD         Y3, Y5, Y3
+	VMULPD         Y0, Y3, Y0
+	VSUBPD         Y4, Y0, Y0
+	VMULPD         batch_scratch+0(AX), Y0, Y0
+	VADDPD         Y4, Y0, Y0
+	VSUBPD         Y2, Y0, Y0
+	VMULPD         batch_scratch+64(AX), Y0, Y0
+	VADDPD         Y2, Y0, Y0
+	VSUBPD         Y1, Y0, Y0
+	VMULPD         batch_scratch+128(AX), Y0, Y0
+	VADDPD         Y1, Y0, Y0
+	VMOVUPS        Y0, batch_scratch+832(AX)
+	VMOVUPS        batch_fragments+0(AX)(CX*8), Y0
+	VBROADCASTSD   batch_canvas+canvas_pixel+0(AX), Y1
+	VANDPS         long00000000000000ff<>+0(SB), Y0, Y2
+	VORPS          long4330000000000000<>+0(SB), Y2, Y2
+	VSUBPD         long4330000000000000<>+0(SB), Y2, Y2
+	VBROADCASTSD   batch_middleX+0(AX), Y3
+	VSUBPD         Y3, Y2, Y2
+	VMULPD         Y1, Y2, Y2
+	VBROADCASTSD   batch_middleY+0(AX), Y3
+	VPSRLD         $0x08, Y0, Y0
+	VANDPS         long00000000000000ff<>+0(SB), Y0, Y0
+	VORPS          long4330000000000000<>+0(SB), Y0, Y0
+	VSUBPD         long4330000000000000<>+0(SB), Y0, Y0
+	VSUBPD         Y0, Y3, Y0
+	VMULPD         Y1, Y0, Y0
+	VBROADCASTSD   batch_canvas+canvas_right+0+0(AX), Y1
+	VMULPD         Y2, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_up+0+0(AX), Y3
+	VMULPD         Y0, Y3, Y3
+	VADDPD         Y3, Y1, Y1
+	VBROADCASTSD   batch_perspective+0(AX), Y3
+	VANDPS         Y1, Y3, Y3
+	VXORPS         Y3, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y1
+	VADDPD         Y3, Y1, Y1
+	VADDPD         long2b2bff2ee48e0530<>+0(SB), Y1, Y1
+	VMULPD         batch_scratch+704(AX), Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y3
+	VMULPD         Y2, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y4
+	VMULPD         Y0, Y4, Y4
+	VADDPD         Y4, Y3, Y3
+	VBROADCASTSD   batch_perspective+0(AX), Y4
+	VANDPS         Y3, Y4, Y4
+	VXORPS         Y4, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y3
+	VADDPD         Y4, Y3, Y3
+	VADDPD         long2b2bff2ee48e0530<>+0(SB), Y3, Y3
+	VMULPD         batch_scratch+768(AX), Y3, Y3
+	VADDPD         Y3, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y3
+	VMULPD         Y2, Y3, Y2
+	VBROADCASTSD   batch_canvas+canvas_up+16+0(AX), Y3
+	VMULPD         Y0, Y3, Y0
+	VADDPD         Y0, Y2, Y0
+	VBROADCASTSD   batch_perspective+0(AX), Y2
+	VANDPS         Y0, Y2, Y2
+	VXORPS         Y2, Y0, Y0
+	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y0
+	VADDPD         Y2, Y0, Y0
+	VADDPD         long2b2bff2ee48e0530<>+0(SB), Y0, Y0
+	VMULPD         batch_scratch+832(AX), Y0, Y0
+	VADDPD         Y0, Y1, Y0
+	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y0, Y0
+	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y1
+	VMULPD         batch_scratch+704(AX), Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y2
+	VMULPD         batch_scratch+768(AX), Y2, Y2
+	VADDPD         Y2, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y2
+	VMULPD         batch_scratch+832(AX), Y2, Y2
+	VADDPD         Y2, Y1, Y1
+	VMOVUPS        batch_scratch+704(AX), Y2
+	VMULPD         batch_scratch+704(AX), Y2, Y2
+	VMOVUPS        batch_scratch+768(AX), Y3
+	VMULPD         batch_scratch+768(AX), Y3, Y3
+	VADDPD         Y3, Y2, Y2
+	VMOVUPS        batch_scratch+832(AX), Y3
+	VMULPD         batch_scratch+832(AX), Y3, Y3
+	VADDPD         Y3, Y2, Y2
+	VSQRTPD        Y2, Y2
+	VDIVPD         Y2, Y1, Y1
+	VCMPPD         $0x07, Y1, Y1, Y2
+	VXORPS         long8000000000000000<>+0(SB), Y1, Y3
+	VBLENDVPD      Y0, Y3, Y1, Y0
+	VMOVUPS        long3ff0000000000000<>+0(SB), Y1
+	VBLENDVPD      Y2, Y0, Y1, Y0
+	VMOVUPS        Y0, batch_cosines+0(AX)(CX*8)
+	ADDQ           $0x04, CX
+	CMPQ           CX, batch_count+0(AX)
+	JLT            vector1
+	VZEROUPPER
+	RET
+
 // func hidesAVX512(first *float32, width int, height int, depth float32) bool
 // Requires: AVX, AVX512F, BMI2
 TEXT ·hidesAVX512(SB), NOSPLIT, $0-33
@@ -3324,6 +4682,1277 @@ vector1:
 	VMOVUPS         long3ff0000000000000<>+0(SB), Z0
 	VBLENDMPD       Z4, Z0, K2, Z5
 	VMOVUPS         Z5, batch_cosines+0(AX)(CX*8)
+	ADDQ            $0x08, CX
+	CMPQ            CX, batch_count+0(AX)
+	JLT             vector1
+	VZEROUPPER
+	RET
+
+// func projectCellsAVX512(b *byte)
+// Requires: AVX, AVX512DQ, AVX512F, POPCNT
+TEXT ·projectCellsAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+	MOVQ $0x00000000, DX
+	MOVQ $0x00000000, BX
+
+vector1:
+	VPSHUFD       $0xa0, batch_fragments+0(AX)(BX*8), Z0
+	VPSRLD        $0x0f, Z0, Z0
+	VANDPS        all00000006<>+0(SB), Z0, Z0
+	VORPS         long0000000100000000<>+0(SB), Z0, Z0
+	VPERMPS       batch_brick+brick_axes+0*brickAxis__size+brickAxis_lo+0(AX), Z0, Z1
+	VPERMPS       batch_brick+brick_axes+0*brickAxis__size+brickAxis_hi+0(AX), Z0, Z0
+	VSUBPD        Z1, Z0, Z0
+	VMULPD        long3fe0000000000000<>+0(SB), Z0, Z0
+	VADDPD        Z0, Z1, Z1
+	VPSHUFD       $0xa0, batch_fragments+0(AX)(BX*8), Z2
+	VPSRLD        $0x12, Z2, Z2
+	VANDPS        all00000006<>+0(SB), Z2, Z2
+	VORPS         long0000000100000000<>+0(SB), Z2, Z2
+	VPERMPS       batch_brick+brick_axes+1*brickAxis__size+brickAxis_lo+0(AX), Z2, Z3
+	VPERMPS       batch_brick+brick_axes+1*brickAxis__size+brickAxis_hi+0(AX), Z2, Z2
+	VSUBPD        Z3, Z2, Z2
+	VMULPD        long3fe0000000000000<>+0(SB), Z2, Z2
+	VADDPD        Z2, Z3, Z3
+	VPSHUFD       $0xa0, batch_fragments+0(AX)(BX*8), Z4
+	VPSRLD        $0x15, Z4, Z4
+	VANDPS        all00000006<>+0(SB), Z4, Z4
+	VORPS         long0000000100000000<>+0(SB), Z4, Z4
+	VPERMPS       batch_brick+brick_axes+2*brickAxis__size+brickAxis_lo+0(AX), Z4, Z5
+	VPERMPS       batch_brick+brick_axes+2*brickAxis__size+brickAxis_hi+0(AX), Z4, Z4
+	VSUBPD        Z5, Z4, Z4
+	VMULPD        long3fe0000000000000<>+0(SB), Z4, Z4
+	VADDPD        Z4, Z5, Z5
+	VBROADCASTSD  batch_canvas+canvas_right+0+0(AX), Z6
+	VMULPD        Z1, Z6, Z6
+	VBROADCASTSD  batch_canvas+canvas_right+8+0(AX), Z7
+	VMULPD        Z3, Z7, Z7
+	VADDPD        Z7, Z6, Z6
+	VBROADCASTSD  batch_canvas+canvas_right+16+0(AX), Z7
+	VMULPD        Z5, Z7, Z7
+	VADDPD        Z7, Z6, Z6
+	VBROADCASTSD  batch_canvas+canvas_up+0+0(AX), Z7
+	VMULPD        Z1, Z7, Z7
+	VBROADCASTSD  batch_canvas+canvas_up+8+0(AX), Z8
+	VMULPD        Z3, Z8, Z8
+	VADDPD        Z8, Z7, Z7
+	VBROADCASTSD  batch_canvas+canvas_up+16+0(AX), Z8
+	VMULPD        Z5, Z8, Z8
+	VADDPD        Z8, Z7, Z7
+	VBROADCASTSD  batch_canvas+canvas_forward+0+0(AX), Z8
+	VMULPD        Z1, Z8, Z1
+	VBROADCASTSD  batch_canvas+canvas_forward+8+0(AX), Z8
+	VMULPD        Z3, Z8, Z3
+	VADDPD        Z3, Z1, Z1
+	VBROADCASTSD  batch_canvas+canvas_forward+16+0(AX), Z3
+	VMULPD        Z5, Z3, Z3
+	VADDPD        Z3, Z1, Z1
+	VBROADCASTSD  batch_canvas+canvas_forwardSize+0+0(AX), Z3
+	VMULPD        Z0, Z3, Z3
+	VBROADCASTSD  batch_canvas+canvas_forwardSize+8+0(AX), Z5
+	VMULPD        Z2, Z5, Z5
+	VADDPD        Z5, Z3, Z3
+	VBROADCASTSD  batch_canvas+canvas_forwardSize+16+0(AX), Z5
+	VMULPD        Z4, Z5, Z5
+	VADDPD        Z5, Z3, Z3
+	VSUBPD        Z3, Z1, Z5
+	VANDPS        long7fffffffffffffff<>+0(SB), Z5, Z8
+	VADDPD        Z8, Z3, Z3
+	VMULPD        long3eb0c6f7a0b5ed8d<>+0(SB), Z3, Z3
+	VSUBPD        Z3, Z5, Z3
+	VBROADCASTSD  batch_perspective+0(AX), Z8
+	VANDPS        Z1, Z8, Z1
+	VBROADCASTSD  batch_orthographic+0(AX), Z8
+	VORPS         Z8, Z1, Z1
+	VMOVUPS       long3ff0000000000000<>+0(SB), Z8
+	VDIVPD        Z1, Z8, Z1
+	VBROADCASTSD  batch_perspective+0(AX), Z8
+	VANDPS        Z5, Z8, Z5
+	VBROADCASTSD  batch_orthographic+0(AX), Z8
+	VORPS         Z8, Z5, Z5
+	VMOVUPS       long3ff0000000000000<>+0(SB), Z8
+	VDIVPD        Z5, Z8, Z5
+	VMULPD        Z6, Z1, Z6
+	VMULPD        Z7, Z1, Z1
+	VBROADCASTSD  batch_perspective+0(AX), Z7
+	VANDPS        Z6, Z7, Z7
+	VBROADCASTSD  batch_canvas+canvas_right+0+0(AX), Z8
+	VBROADCASTSD  batch_canvas+canvas_forward+0+0(AX), Z9
+	VMULPD        Z7, Z9, Z9
+	VSUBPD        Z9, Z8, Z8
+	VANDPS        long7fffffffffffffff<>+0(SB), Z8, Z8
+	VMULPD        Z0, Z8, Z8
+	VBROADCASTSD  batch_canvas+canvas_right+8+0(AX), Z9
+	VBROADCASTSD  batch_canvas+canvas_forward+8+0(AX), Z10
+	VMULPD        Z7, Z10, Z10
+	VSUBPD        Z10, Z9, Z9
+	VANDPS        long7fffffffffffffff<>+0(SB), Z9, Z9
+	VMULPD        Z2, Z9, Z9
+	VADDPD        Z9, Z8, Z8
+	VBROADCASTSD  batch_canvas+canvas_right+16+0(AX), Z9
+	VBROADCASTSD  batch_canvas+canvas_forward+16+0(AX), Z10
+	VMULPD        Z7, Z10, Z7
+	VSUBPD        Z7, Z9, Z7
+	VANDPS        long7fffffffffffffff<>+0(SB), Z7, Z7
+	VMULPD        Z4, Z7, Z7
+	VADDPD        Z7, Z8, Z7
+	VMULPD        Z7, Z5, Z7
+	VBROADCASTSD  batch_perspective+0(AX), Z8
+	VANDPS        Z1, Z8, Z8
+	VBROADCASTSD  batch_canvas+canvas_up+0+0(AX), Z9
+	VBROADCASTSD  batch_canvas+canvas_forward+0+0(AX), Z10
+	VMULPD        Z8, Z10, Z10
+	VSUBPD        Z10, Z9, Z9
+	VANDPS        long7fffffffffffffff<>+0(SB), Z9, Z9
+	VMULPD        Z0, Z9, Z0
+	VBROADCASTSD  batch_canvas+canvas_up+8+0(AX), Z9
+	VBROADCASTSD  batch_canvas+canvas_forward+8+0(AX), Z10
+	VMULPD        Z8, Z10, Z10
+	VSUBPD        Z10, Z9, Z9
+	VANDPS        long7fffffffffffffff<>+0(SB), Z9, Z9
+	VMULPD        Z2, Z9, Z2
+	VADDPD        Z2, Z0, Z0
+	VBROADCASTSD  batch_canvas+canvas_up+16+0(AX), Z2
+	VBROADCASTSD  batch_canvas+canvas_forward+16+0(AX), Z9
+	VMULPD        Z8, Z9, Z8
+	VSUBPD        Z8, Z2, Z2
+	VANDPS        long7fffffffffffffff<>+0(SB), Z2, Z2
+	VMULPD        Z4, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VMULPD        Z0, Z5, Z0
+	VBROADCASTSD  batch_canvas+canvas_perPixel+0(AX), Z2
+	VBROADCASTSD  batch_canvas+canvas_x0+0(AX), Z4
+	VBROADCASTSD  batch_canvas+canvas_x1+0(AX), Z5
+	VBROADCASTSD  batch_canvas+canvas_middleX+0(AX), Z8
+	VADDPD        long3ff0000000000000<>+0(SB), Z8, Z8
+	VMULPD        Z6, Z2, Z6
+	VADDPD        Z6, Z8, Z6
+	VMULPD        Z7, Z2, Z2
+	VADDPD        long3f50624dd2f1a9fc<>+0(SB), Z2, Z2
+	VSUBPD        Z2, Z6, Z7
+	VMAXPD        Z4, Z7, Z7
+	VMINPD        Z5, Z7, Z7
+	VRNDSCALEPD   $0x09, Z7, Z7
+	VSUBPD        Z4, Z7, Z8
+	VADDPD        Z2, Z6, Z2
+	VMAXPD        Z4, Z2, Z2
+	VMINPD        Z5, Z2, Z2
+	VRNDSCALEPD   $0x09, Z2, Z2
+	VSUBPD        Z7, Z2, Z2
+	VBROADCASTSD  batch_canvas+canvas_perPixel+0(AX), Z4
+	VBROADCASTSD  batch_canvas+canvas_y0+0(AX), Z5
+	VBROADCASTSD  batch_canvas+canvas_y1+0(AX), Z6
+	VBROADCASTSD  batch_canvas+canvas_middleY+0(AX), Z7
+	VADDPD        long3ff0000000000000<>+0(SB), Z7, Z7
+	VMULPD        Z1, Z4, Z1
+	VSUBPD        Z1, Z7, Z1
+	VMULPD        Z0, Z4, Z0
+	VADDPD        long3f50624dd2f1a9fc<>+0(SB), Z0, Z0
+	VSUBPD        Z0, Z1, Z4
+	VMAXPD        Z5, Z4, Z4
+	VMINPD        Z6, Z4, Z4
+	VRNDSCALEPD   $0x09, Z4, Z4
+	VSUBPD        Z5, Z4, Z7
+	VADDPD        Z0, Z1, Z0
+	VMAXPD        Z5, Z0, Z0
+	VMINPD        Z6, Z0, Z0
+	VRNDSCALEPD   $0x09, Z0, Z0
+	VSUBPD        Z4, Z0, Z0
+	MOVQ          batch_shapeCount+0(AX), SI
+	SUBQ          BX, SI
+	VMOVQ         SI, X1
+	VPBROADCASTQ  X1, Z1
+	VPCMPGTQ      laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS       batch_fragments+0(AX)(BX*8), Z1
+	VPSRLD        $0x10, Z1, Z1
+	VMINPD        Z0, Z2, Z4
+	VCMPPD        $0x1e, long0000000000000000<>+0(SB), Z4, K2
+	KANDW         K1, K2, K1
+	VADDPD        long4330000000000000<>+0(SB), Z8, Z4
+	VFMADD231PD   long4070000000000000<>+0(SB), Z7, Z4
+	VFMADD231PD   long41f0000000000000<>+0(SB), Z2, Z4
+	VFMADD231PD   long4270000000000000<>+0(SB), Z0, Z4
+	VPSLLD        $0x10, Z1, Z0
+	VORPS         Z0, Z4, Z0
+	KMOVB         K1, SI
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPS       Z0, batch_footprints+0(AX)(CX*8)
+	VCOMPRESSPD.Z Z3, K1, Z0
+	VMOVUPS       Z0, batch_nears+0(AX)(CX*8)
+	POPCNTQ       SI, SI
+	ADDQ          SI, CX
+	ADDQ          $0x08, BX
+	CMPQ          BX, batch_shapeCount+0(AX)
+	JLT           vector1
+	MOVQ          CX, batch_footprintCount+0(AX)
+	MOVQ          DX, batch_others+0(AX)
+	VZEROUPPER
+	RET
+
+// func passCellsAVX512(b *byte)
+// Requires: AVX, AVX512DQ, AVX512F, POPCNT
+TEXT ·passCellsAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+	MOVQ $0x00000000, DX
+
+vector1:
+	VPMOVZXDQ     batch_open+0(AX)(DX*4), Z0
+	VBROADCASTSD  batch_canvas+canvas_pixel+0(AX), Z1
+	VANDPS        long00000000000000ff<>+0(SB), Z0, Z2
+	VORPS         long4330000000000000<>+0(SB), Z2, Z2
+	VSUBPD        long4330000000000000<>+0(SB), Z2, Z2
+	VBROADCASTSD  batch_middleX+0(AX), Z3
+	VSUBPD        Z3, Z2, Z2
+	VMULPD        Z1, Z2, Z2
+	VBROADCASTSD  batch_middleY+0(AX), Z3
+	VPSRLD        $0x08, Z0, Z4
+	VANDPS        long00000000000000ff<>+0(SB), Z4, Z4
+	VORPS         long4330000000000000<>+0(SB), Z4, Z4
+	VSUBPD        long4330000000000000<>+0(SB), Z4, Z4
+	VSUBPD        Z4, Z3, Z3
+	VMULPD        Z1, Z3, Z1
+	VBROADCASTSD  batch_canvas+canvas_right+0+0(AX), Z3
+	VMULPD        Z2, Z3, Z3
+	VBROADCASTSD  batch_canvas+canvas_up+0+0(AX), Z4
+	VMULPD        Z1, Z4, Z4
+	VADDPD        Z4, Z3, Z3
+	VBROADCASTSD  batch_perspective+0(AX), Z4
+	VANDPS        Z3, Z4, Z4
+	VXORPS        Z4, Z3, Z3
+	VBROADCASTSD  batch_canvas+canvas_forward+0+0(AX), Z5
+	VADDPD        Z4, Z5, Z4
+	VADDPD        long2b2bff2ee48e0530<>+0(SB), Z4, Z4
+	VPSHUFD       $0xa0, Z0, Z5
+	VPSRLD        $0x0f, Z5, Z5
+	VANDPS        all00000006<>+0(SB), Z5, Z5
+	VORPS         long0000000100000000<>+0(SB), Z5, Z5
+	VMOVUPS       long3ff0000000000000<>+0(SB), Z6
+	VDIVPD        Z4, Z6, Z4
+	VPERMPS       batch_brick+brick_axes+0*brickAxis__size+brickAxis_lo+0(AX), Z5, Z6
+	VSUBPD        Z3, Z6, Z6
+	VMULPD        Z4, Z6, Z6
+	VPERMPS       batch_brick+brick_axes+0*brickAxis__size+brickAxis_hi+0(AX), Z5, Z5
+	VSUBPD        Z3, Z5, Z3
+	VMULPD        Z4, Z3, Z3
+	VMINPD        Z3, Z6, Z4
+	VMAXPD        Z3, Z6, Z3
+	VBROADCASTSD  batch_canvas+canvas_right+8+0(AX), Z5
+	VMULPD        Z2, Z5, Z5
+	VBROADCASTSD  batch_canvas+canvas_up+8+0(AX), Z6
+	VMULPD        Z1, Z6, Z6
+	VADDPD        Z6, Z5, Z5
+	VBROADCASTSD  batch_perspective+0(AX), Z6
+	VANDPS        Z5, Z6, Z6
+	VXORPS        Z6, Z5, Z5
+	VBROADCASTSD  batch_canvas+canvas_forward+8+0(AX), Z7
+	VADDPD        Z6, Z7, Z6
+	VADDPD        long2b2bff2ee48e0530<>+0(SB), Z6, Z6
+	VPSHUFD       $0xa0, Z0, Z7
+	VPSRLD        $0x12, Z7, Z7
+	VANDPS        all00000006<>+0(SB), Z7, Z7
+	VORPS         long0000000100000000<>+0(SB), Z7, Z7
+	VMOVUPS       long3ff0000000000000<>+0(SB), Z8
+	VDIVPD        Z6, Z8, Z6
+	VPERMPS       batch_brick+brick_axes+1*brickAxis__size+brickAxis_lo+0(AX), Z7, Z8
+	VSUBPD        Z5, Z8, Z8
+	VMULPD        Z6, Z8, Z8
+	VPERMPS       batch_brick+brick_axes+1*brickAxis__size+brickAxis_hi+0(AX), Z7, Z7
+	VSUBPD        Z5, Z7, Z5
+	VMULPD        Z6, Z5, Z5
+	VMINPD        Z5, Z8, Z6
+	VMAXPD        Z5, Z8, Z5
+	VMAXPD        Z6, Z4, Z4
+	VMINPD        Z5, Z3, Z3
+	VBROADCASTSD  batch_canvas+canvas_right+16+0(AX), Z5
+	VMULPD        Z2, Z5, Z2
+	VBROADCASTSD  batch_canvas+canvas_up+16+0(AX), Z5
+	VMULPD        Z1, Z5, Z1
+	VADDPD        Z1, Z2, Z1
+	VBROADCASTSD  batch_perspective+0(AX), Z2
+	VANDPS        Z1, Z2, Z2
+	VXORPS        Z2, Z1, Z1
+	VBROADCASTSD  batch_canvas+canvas_forward+16+0(AX), Z5
+	VADDPD        Z2, Z5, Z2
+	VADDPD        long2b2bff2ee48e0530<>+0(SB), Z2, Z2
+	VPSHUFD       $0xa0, Z0, Z5
+	VPSRLD        $0x15, Z5, Z5
+	VANDPS        all00000006<>+0(SB), Z5, Z5
+	VORPS         long0000000100000000<>+0(SB), Z5, Z5
+	VMOVUPS       long3ff0000000000000<>+0(SB), Z6
+	VDIVPD        Z2, Z6, Z2
+	VPERMPS       batch_brick+brick_axes+2*brickAxis__size+brickAxis_lo+0(AX), Z5, Z6
+	VSUBPD        Z1, Z6, Z6
+	VMULPD        Z2, Z6, Z6
+	VPERMPS       batch_brick+brick_axes+2*brickAxis__size+brickAxis_hi+0(AX), Z5, Z5
+	VSUBPD        Z1, Z5, Z1
+	VMULPD        Z2, Z1, Z1
+	VMINPD        Z1, Z6, Z2
+	VMAXPD        Z1, Z6, Z1
+	VMAXPD        Z2, Z4, Z2
+	VMINPD        Z1, Z3, Z1
+	MOVQ          batch_count+0(AX), BX
+	SUBQ          DX, BX
+	VMOVQ         BX, X3
+	VPBROADCASTQ  X3, Z3
+	VPCMPGTQ      laneNumbers<>+0(SB), Z3, K1
+	VCMPPD        $0x11, Z1, Z2, K2
+	KANDW         K1, K2, K1
+	KMOVB         K1, BX
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPS       Z0, batch_fragments+0(AX)(CX*8)
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPS       Z0, batch_enters+0(AX)(CX*8)
+	VCOMPRESSPD.Z Z1, K1, Z0
+	VMOVUPS       Z0, batch_leaves+0(AX)(CX*8)
+	POPCNTQ       BX, BX
+	ADDQ          BX, CX
+	ADDQ          $0x08, DX
+	CMPQ          DX, batch_count+0(AX)
+	JLT           vector1
+	MOVQ          CX, batch_count+0(AX)
+	VZEROUPPER
+	RET
+
+// func levelWindowAVX512(b *byte)
+// Requires: AVX, AVX512F
+TEXT ·levelWindowAVX512(SB), NOSPLIT, $0-8
+	MOVQ         b+0(FP), AX
+	MOVQ         batch_brick+brick_samples+0(AX), CX
+	VBROADCASTSD batch_brick+brick_level+0(AX), Z0
+	VCMPPD       $0x00, Z0, Z0, K1
+	MOVQ         $0x00000000, DX
+
+plane1:
+	VCVTPS2PD (CX)(DX*4), Z1
+	VSUBPD    Z0, Z1, Z1
+	VMOVUPS   Z1, batch_window+0(AX)(DX*8)
+	VCVTPS2PD 32(CX)(DX*4), Z2
+	VSUBPD    Z0, Z2, Z2
+	VMOVUPS   Z2, batch_window+64(AX)(DX*8)
+	VADDPD    Z2, Z1, Z1
+	VCVTPS2PD 64(CX)(DX*4), Z2
+	VSUBPD    Z0, Z2, Z2
+	VMOVUPS   Z2, batch_window+128(AX)(DX*8)
+	VADDPD    Z2, Z1, Z1
+	VCVTPS2PD 96(CX)(DX*4), Z2
+	VSUBPD    Z0, Z2, Z2
+	VMOVUPS   Z2, batch_window+192(AX)(DX*8)
+	VADDPD    Z2, Z1, Z1
+	VCVTPS2PD 128(CX)(DX*4), Z2
+	VSUBPD    Z0, Z2, Z2
+	VMOVUPS   Z2, batch_window+256(AX)(DX*8)
+	VADDPD    Z2, Z1, Z1
+	VCVTPS2PD 160(CX)(DX*4), Z2
+	VSUBPD    Z0, Z2, Z2
+	VMOVUPS   Z2, batch_window+320(AX)(DX*8)
+	VADDPD    Z2, Z1, Z1
+	VCVTPS2PD 192(CX)(DX*4), Z2
+	VSUBPD    Z0, Z2, Z2
+	VMOVUPS   Z2, batch_window+384(AX)(DX*8)
+	VADDPD    Z2, Z1, Z1
+	VSUBPD    Z1, Z1, Z1
+	VCMPPD    $0x00, long0000000000000000<>+0(SB), Z1, K2
+	KANDW     K1, K2, K1
+	KMOVW     K1, K1
+	ADDQ      $0x40, DX
+	CMPQ      DX, $0x000001c0
+	JLT       plane1
+	KMOVW     K1, CX
+	CMPQ      CX, $0x000000ff
+	SETEQ     batch_brick+brick_finite+0(AX)
+	VZEROUPPER
+	RET
+
+// func fitCubicsAVX512(b *byte)
+// Requires: AVX, AVX512DQ, AVX512F, POPCNT
+TEXT ·fitCubicsAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+	MOVQ $0x00000000, DX
+	MOVQ $0x00000000, BX
+
+vector1:
+	MOVBQZX         batch_fragments+2(AX)(BX*8), SI
+	MOVBQZX         batch_fragments+10(AX)(BX*8), DI
+	MOVBQZX         batch_fragments+18(AX)(BX*8), R8
+	MOVBQZX         batch_fragments+26(AX)(BX*8), R9
+	MOVBQZX         batch_fragments+34(AX)(BX*8), R10
+	MOVBQZX         batch_fragments+42(AX)(BX*8), R11
+	MOVBQZX         batch_fragments+50(AX)(BX*8), R12
+	MOVBQZX         batch_fragments+58(AX)(BX*8), R13
+	VBROADCASTF32X4 batch_window+584(AX)(SI*8), Z0
+	VBROADCASTF32X4 batch_window+584(AX)(DI*8), Z1
+	VINSERTF32X4    $0x01, batch_window+584(AX)(R8*8), Z0, Z0
+	VINSERTF32X4    $0x01, batch_window+584(AX)(R9*8), Z1, Z1
+	VINSERTF32X4    $0x02, batch_window+584(AX)(R10*8), Z0, Z0
+	VINSERTF32X4    $0x02, batch_window+584(AX)(R11*8), Z1, Z1
+	VINSERTF32X4    $0x03, batch_window+584(AX)(R12*8), Z0, Z0
+	VINSERTF32X4    $0x03, batch_window+584(AX)(R13*8), Z1, Z1
+	VUNPCKLPD       Z1, Z0, Z2
+	VUNPCKHPD       Z1, Z0, Z0
+	VMULPD          Z2, Z2, Z1
+	VMULPD          Z0, Z0, Z19
+	VADDPD          Z19, Z1, Z20
+	VMINPD          Z19, Z1, Z1
+	VBROADCASTF32X4 batch_window+648(AX)(SI*8), Z19
+	VBROADCASTF32X4 batch_window+648(AX)(DI*8), Z21
+	VINSERTF32X4    $0x01, batch_window+648(AX)(R8*8), Z19, Z19
+	VINSERTF32X4    $0x01, batch_window+648(AX)(R9*8), Z21, Z21
+	VINSERTF32X4    $0x02, batch_window+648(AX)(R10*8), Z19, Z19
+	VINSERTF32X4    $0x02, batch_window+648(AX)(R11*8), Z21, Z21
+	VINSERTF32X4    $0x03, batch_window+648(AX)(R12*8), Z19, Z19
+	VINSERTF32X4    $0x03, batch_window+648(AX)(R13*8), Z21, Z21
+	VUNPCKLPD       Z21, Z19, Z22
+	VUNPCKHPD       Z21, Z19, Z19
+	VMULPD          Z22, Z22, Z21
+	VMULPD          Z19, Z19, Z23
+	VADDPD          Z23, Z21, Z24
+	VMINPD          Z23, Z21, Z21
+	VMINPD          Z1, Z21, Z1
+	VBROADCASTF32X4 batch_window+1096(AX)(SI*8), Z21
+	VBROADCASTF32X4 batch_window+1096(AX)(DI*8), Z23
+	VINSERTF32X4    $0x01, batch_window+1096(AX)(R8*8), Z21, Z21
+	VINSERTF32X4    $0x01, batch_window+1096(AX)(R9*8), Z23, Z23
+	VINSERTF32X4    $0x02, batch_window+1096(AX)(R10*8), Z21, Z21
+	VINSERTF32X4    $0x02, batch_window+1096(AX)(R11*8), Z23, Z23
+	VINSERTF32X4    $0x03, batch_window+1096(AX)(R12*8), Z21, Z21
+	VINSERTF32X4    $0x03, batch_window+1096(AX)(R13*8), Z23, Z23
+	VUNPCKLPD       Z23, Z21, Z25
+	VUNPCKHPD       Z23, Z21, Z21
+	VMULPD          Z25, Z25, Z23
+	VMULPD          Z21, Z21, Z26
+	VADDPD          Z26, Z23, Z27
+	VMINPD          Z26, Z23, Z23
+	VMINPD          Z1, Z23, Z1
+	VBROADCASTF32X4 batch_window+1160(AX)(SI*8), Z23
+	VBROADCASTF32X4 batch_window+1160(AX)(DI*8), Z26
+	VINSERTF32X4    $0x01, batch_window+1160(AX)(R8*8), Z23, Z23
+	VINSERTF32X4    $0x01, batch_window+1160(AX)(R9*8), Z26, Z26
+	VINSERTF32X4    $0x02, batch_window+1160(AX)(R10*8), Z23, Z23
+	VINSERTF32X4    $0x02, batch_window+1160(AX)(R11*8), Z26, Z26
+	VINSERTF32X4    $0x03, batch_window+1160(AX)(R12*8), Z23, Z23
+	VINSERTF32X4    $0x03, batch_window+1160(AX)(R13*8), Z26, Z26
+	VUNPCKLPD       Z26, Z23, Z28
+	VUNPCKHPD       Z26, Z23, Z23
+	VMULPD          Z28, Z28, Z26
+	VMULPD          Z23, Z23, Z29
+	VADDPD          Z29, Z26, Z30
+	VMINPD          Z29, Z26, Z26
+	VMINPD          Z1, Z26, Z1
+	VADDPD          Z24, Z20, Z20
+	VADDPD          Z30, Z27, Z24
+	VADDPD          Z24, Z20, Z20
+	VMULPD          long3c32725dd1d243ac<>+0(SB), Z20, Z24
+	VCMPPD          $0x11, Z24, Z1, K1
+	KORTESTW        K1, K1
+	JZ              endnudge3
+	VSQRTPD         Z20, Z1
+	VMULPD          long3e112e0be826d695<>+0(SB), Z1, Z1
+	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z2, K1
+	VXORPS          long8000000000000000<>+0(SB), Z1, Z20
+	VBLENDMPD       Z20, Z1, K1, Z3
+	VMULPD          Z2, Z2, Z20
+	VCMPPD          $0x11, Z24, Z20, K1
+	VBLENDMPD       Z3, Z2, K1, Z4
+	VMOVUPS         Z4, Z2
+	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z0, K1
+	VXORPS          long8000000000000000<>+0(SB), Z1, Z20
+	VBLENDMPD       Z20, Z1, K1, Z5
+	VMULPD          Z0, Z0, Z20
+	VCMPPD          $0x11, Z24, Z20, K1
+	VBLENDMPD       Z5, Z0, K1, Z6
+	VMOVUPS         Z6, Z0
+	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z22, K1
+	VXORPS          long8000000000000000<>+0(SB), Z1, Z20
+	VBLENDMPD       Z20, Z1, K1, Z7
+	VMULPD          Z22, Z22, Z20
+	VCMPPD          $0x11, Z24, Z20, K1
+	VBLENDMPD       Z7, Z22, K1, Z8
+	VMOVUPS         Z8, Z22
+	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z19, K1
+	VXORPS          long8000000000000000<>+0(SB), Z1, Z20
+	VBLENDMPD       Z20, Z1, K1, Z9
+	VMULPD          Z19, Z19, Z20
+	VCMPPD          $0x11, Z24, Z20, K1
+	VBLENDMPD       Z9, Z19, K1, Z10
+	VMOVUPS         Z10, Z19
+	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z25, K1
+	VXORPS          long8000000000000000<>+0(SB), Z1, Z20
+	VBLENDMPD       Z20, Z1, K1, Z11
+	VMULPD          Z25, Z25, Z20
+	VCMPPD          $0x11, Z24, Z20, K1
+	VBLENDMPD       Z11, Z25, K1, Z12
+	VMOVUPS         Z12, Z25
+	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z21, K1
+	VXORPS          long8000000000000000<>+0(SB), Z1, Z20
+	VBLENDMPD       Z20, Z1, K1, Z13
+	VMULPD          Z21, Z21, Z20
+	VCMPPD          $0x11, Z24, Z20, K1
+	VBLENDMPD       Z13, Z21, K1, Z14
+	VMOVUPS         Z14, Z21
+	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z28, K1
+	VXORPS          long8000000000000000<>+0(SB), Z1, Z20
+	VBLENDMPD       Z20, Z1, K1, Z15
+	VMULPD          Z28, Z28, Z20
+	VCMPPD          $0x11, Z24, Z20, K1
+	VBLENDMPD       Z15, Z28, K1, Z16
+	VMOVUPS         Z16, Z28
+	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z23, K1
+	VXORPS          long8000000000000000<>+0(SB), Z1, Z20
+	VBLENDMPD       Z20, Z1, K1, Z17
+	VMULPD          Z23, Z23, Z1
+	VCMPPD          $0x11, Z24, Z1, K1
+	VBLENDMPD       Z17, Z23, K1, Z18
+	VMOVUPS         Z18, Z23
+
+endnudge3:
+	VMOVUPS       batch_fragments+0(AX)(BX*8), Z1
+	VBROADCASTSD  batch_canvas+canvas_pixel+0(AX), Z20
+	VANDPS        long00000000000000ff<>+0(SB), Z1, Z24
+	VORPS         long4330000000000000<>+0(SB), Z24, Z24
+	VSUBPD        long4330000000000000<>+0(SB), Z24, Z24
+	VBROADCASTSD  batch_middleX+0(AX), Z26
+	VSUBPD        Z26, Z24, Z24
+	VMULPD        Z20, Z24, Z24
+	VBROADCASTSD  batch_middleY+0(AX), Z26
+	VPSRLD        $0x08, Z1, Z1
+	VANDPS        long00000000000000ff<>+0(SB), Z1, Z1
+	VORPS         long4330000000000000<>+0(SB), Z1, Z1
+	VSUBPD        long4330000000000000<>+0(SB), Z1, Z1
+	VSUBPD        Z1, Z26, Z1
+	VMULPD        Z20, Z1, Z1
+	VMOVUPS       batch_leaves+0(AX)(BX*8), Z20
+	VSUBPD        batch_enters+0(AX)(BX*8), Z20, Z20
+	VBROADCASTSD  batch_canvas+canvas_right+0+0(AX), Z26
+	VMULPD        Z24, Z26, Z26
+	VBROADCASTSD  batch_canvas+canvas_up+0+0(AX), Z27
+	VMULPD        Z1, Z27, Z27
+	VADDPD        Z27, Z26, Z26
+	VBROADCASTSD  batch_perspective+0(AX), Z27
+	VANDPS        Z26, Z27, Z27
+	VXORPS        Z27, Z26, Z26
+	VBROADCASTSD  batch_canvas+canvas_forward+0+0(AX), Z29
+	VADDPD        Z27, Z29, Z27
+	VADDPD        long2b2bff2ee48e0530<>+0(SB), Z27, Z27
+	VPSHUFD       $0xa0, batch_fragments+0(AX)(BX*8), Z29
+	VPSRLD        $0x0f, Z29, Z29
+	VANDPS        all00000006<>+0(SB), Z29, Z29
+	VORPS         long0000000100000000<>+0(SB), Z29, Z29
+	VMULPD        batch_enters+0(AX)(BX*8), Z27, Z30
+	VADDPD        Z26, Z30, Z26
+	VPERMPS       batch_brick+brick_axes+0*brickAxis__size+brickAxis_corner+0(AX), Z29, Z30
+	VSUBPD        Z30, Z26, Z26
+	VPERMPS       batch_brick+brick_axes+0*brickAxis__size+brickAxis_perSize+0(AX), Z29, Z30
+	VMULPD        Z30, Z26, Z26
+	VMULPD        Z20, Z27, Z27
+	VPERMPS       batch_brick+brick_axes+0*brickAxis__size+brickAxis_perSize+0(AX), Z29, Z29
+	VMULPD        Z29, Z27, Z27
+	VMOVUPS       Z27, batch_scratch+0(AX)
+	VBROADCASTSD  batch_canvas+canvas_right+8+0(AX), Z27
+	VMULPD        Z24, Z27, Z27
+	VBROADCASTSD  batch_canvas+canvas_up+8+0(AX), Z29
+	VMULPD        Z1, Z29, Z29
+	VADDPD        Z29, Z27, Z27
+	VBROADCASTSD  batch_perspective+0(AX), Z29
+	VANDPS        Z27, Z29, Z29
+	VXORPS        Z29, Z27, Z27
+	VBROADCASTSD  batch_canvas+canvas_forward+8+0(AX), Z30
+	VADDPD        Z29, Z30, Z29
+	VADDPD        long2b2bff2ee48e0530<>+0(SB), Z29, Z29
+	VPSHUFD       $0xa0, batch_fragments+0(AX)(BX*8), Z30
+	VPSRLD        $0x12, Z30, Z30
+	VANDPS        all00000006<>+0(SB), Z30, Z30
+	VORPS         long0000000100000000<>+0(SB), Z30, Z30
+	VMULPD        batch_enters+0(AX)(BX*8), Z29, Z31
+	VADDPD        Z27, Z31, Z27
+	VPERMPS       batch_brick+brick_axes+1*brickAxis__size+brickAxis_corner+0(AX), Z30, Z31
+	VSUBPD        Z31, Z27, Z27
+	VPERMPS       batch_brick+brick_axes+1*brickAxis__size+brickAxis_perSize+0(AX), Z30, Z31
+	VMULPD        Z31, Z27, Z27
+	VMULPD        Z20, Z29, Z29
+	VPERMPS       batch_brick+brick_axes+1*brickAxis__size+brickAxis_perSize+0(AX), Z30, Z30
+	VMULPD        Z30, Z29, Z29
+	VMOVUPS       Z29, batch_scratch+64(AX)
+	VBROADCASTSD  batch_canvas+canvas_right+16+0(AX), Z29
+	VMULPD        Z24, Z29, Z24
+	VBROADCASTSD  batch_canvas+canvas_up+16+0(AX), Z29
+	VMULPD        Z1, Z29, Z1
+	VADDPD        Z1, Z24, Z1
+	VBROADCASTSD  batch_perspective+0(AX), Z24
+	VANDPS        Z1, Z24, Z24
+	VXORPS        Z24, Z1, Z1
+	VBROADCASTSD  batch_canvas+canvas_forward+16+0(AX), Z29
+	VADDPD        Z24, Z29, Z24
+	VADDPD        long2b2bff2ee48e0530<>+0(SB), Z24, Z24
+	VPSHUFD       $0xa0, batch_fragments+0(AX)(BX*8), Z29
+	VPSRLD        $0x15, Z29, Z29
+	VANDPS        all00000006<>+0(SB), Z29, Z29
+	VORPS         long0000000100000000<>+0(SB), Z29, Z29
+	VMULPD        batch_enters+0(AX)(BX*8), Z24, Z30
+	VADDPD        Z1, Z30, Z1
+	VPERMPS       batch_brick+brick_axes+2*brickAxis__size+brickAxis_corner+0(AX), Z29, Z30
+	VSUBPD        Z30, Z1, Z1
+	VPERMPS       batch_brick+brick_axes+2*brickAxis__size+brickAxis_perSize+0(AX), Z29, Z30
+	VMULPD        Z30, Z1, Z1
+	VMULPD        Z20, Z24, Z20
+	VPERMPS       batch_brick+brick_axes+2*brickAxis__size+brickAxis_perSize+0(AX), Z29, Z24
+	VMULPD        Z24, Z20, Z20
+	VMOVUPS       Z20, batch_scratch+128(AX)
+	VSUBPD        Z2, Z0, Z0
+	VSUBPD        Z2, Z22, Z20
+	VSUBPD        Z2, Z25, Z24
+	VSUBPD        Z25, Z21, Z21
+	VSUBPD        Z22, Z19, Z19
+	VSUBPD        Z0, Z19, Z19
+	VSUBPD        Z0, Z21, Z22
+	VSUBPD        Z25, Z28, Z25
+	VSUBPD        Z20, Z25, Z25
+	VSUBPD        Z28, Z23, Z23
+	VSUBPD        Z21, Z23, Z21
+	VSUBPD        Z19, Z21, Z21
+	VMULPD        Z1, Z21, Z23
+	VADDPD        Z19, Z23, Z19
+	VMULPD        Z27, Z21, Z23
+	VADDPD        Z22, Z23, Z23
+	VMULPD        Z26, Z21, Z28
+	VADDPD        Z25, Z28, Z28
+	VMULPD        batch_scratch+0(AX), Z21, Z21
+	VMULPD        batch_scratch+64(AX), Z21, Z21
+	VMULPD        batch_scratch+128(AX), Z21, Z21
+	VMULPD        batch_scratch+0(AX), Z19, Z29
+	VMULPD        batch_scratch+64(AX), Z29, Z29
+	VMULPD        batch_scratch+64(AX), Z28, Z28
+	VMULPD        batch_scratch+0(AX), Z23, Z30
+	VADDPD        Z28, Z30, Z28
+	VMULPD        batch_scratch+128(AX), Z28, Z28
+	VADDPD        Z28, Z29, Z28
+	VMULPD        Z1, Z25, Z29
+	VADDPD        Z20, Z29, Z20
+	VMULPD        Z1, Z22, Z22
+	VADDPD        Z0, Z22, Z0
+	VMULPD        Z27, Z19, Z22
+	VADDPD        Z0, Z22, Z0
+	VMULPD        Z26, Z19, Z19
+	VADDPD        Z20, Z19, Z19
+	VMULPD        Z27, Z25, Z22
+	VADDPD        Z24, Z22, Z22
+	VMULPD        Z26, Z23, Z23
+	VADDPD        Z22, Z23, Z22
+	VMULPD        batch_scratch+0(AX), Z0, Z23
+	VMULPD        batch_scratch+64(AX), Z19, Z19
+	VADDPD        Z19, Z23, Z19
+	VMULPD        batch_scratch+128(AX), Z22, Z22
+	VADDPD        Z22, Z19, Z19
+	VMULPD        Z1, Z24, Z1
+	VADDPD        Z2, Z1, Z1
+	VMULPD        Z27, Z20, Z2
+	VADDPD        Z1, Z2, Z1
+	VMULPD        Z26, Z0, Z0
+	VADDPD        Z1, Z0, Z0
+	VMULPD        long4008000000000000<>+0(SB), Z0, Z1
+	VADDPD        Z19, Z1, Z2
+	VCMPPD        $0x11, long0000000000000000<>+0(SB), Z2, K1
+	VADDPD        Z19, Z19, Z2
+	VADDPD        Z2, Z1, Z1
+	VADDPD        Z28, Z1, Z1
+	VCMPPD        $0x11, long0000000000000000<>+0(SB), Z1, K2
+	VCMPPD        $0x11, long0000000000000000<>+0(SB), Z0, K3
+	KXORW         K3, K1, K3
+	KXORW         K1, K2, K1
+	VADDPD        Z21, Z28, Z1
+	VADDPD        Z19, Z1, Z1
+	VADDPD        Z0, Z1, Z1
+	VCMPPD        $0x11, long0000000000000000<>+0(SB), Z1, K4
+	KXORW         K2, K4, K2
+	KORW          K3, K1, K4
+	KANDW         K3, K1, K1
+	KANDW         K4, K2, K3
+	KORW          K1, K3, K1
+	KORW          K4, K2, K2
+	MOVQ          batch_count+0(AX), SI
+	SUBQ          BX, SI
+	VMOVQ         SI, X1
+	VPBROADCASTQ  X1, Z1
+	VPCMPGTQ      laneNumbers<>+0(SB), Z1, K3
+	KANDW         K3, K1, K4
+	KMOVB         K4, SI
+	VMOVUPS       batch_fragments+0(AX)(BX*8), Z1
+	VCOMPRESSPD.Z Z1, K4, Z1
+	VMOVUPS       Z1, batch_tangled+0(AX)(CX*8)
+	POPCNTQ       SI, SI
+	ADDQ          SI, CX
+	KANDNW        K2, K1, K1
+	KANDW         K3, K1, K1
+	KMOVB         K1, SI
+	VMOVUPS       batch_fragments+0(AX)(BX*8), Z1
+	VCOMPRESSPD.Z Z1, K1, Z1
+	VMOVUPS       Z1, batch_fragments+0(AX)(DX*8)
+	VMOVUPS       batch_enters+0(AX)(BX*8), Z1
+	VCOMPRESSPD.Z Z1, K1, Z1
+	VMOVUPS       Z1, batch_enters+0(AX)(DX*8)
+	VMOVUPS       batch_leaves+0(AX)(BX*8), Z1
+	VCOMPRESSPD.Z Z1, K1, Z1
+	VMOVUPS       Z1, batch_leaves+0(AX)(DX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPS       Z0, batch_cubics+0*const_columnLength+0(AX)(DX*8)
+	VCOMPRESSPD.Z Z19, K1, Z0
+	VMOVUPS       Z0, batch_cubics+8*const_columnLength+0(AX)(DX*8)
+	VCOMPRESSPD.Z Z28, K1, Z0
+	VMOVUPS       Z0, batch_cubics+16*const_columnLength+0(AX)(DX*8)
+	VCOMPRESSPD.Z Z21, K1, Z0
+	VMOVUPS       Z0, batch_cubics+24*const_columnLength+0(AX)(DX*8)
+	POPCNTQ       SI, SI
+	ADDQ          SI, DX
+	ADDQ          $0x08, BX
+	CMPQ          BX, batch_count+0(AX)
+	JLT           vector1
+	MOVQ          DX, batch_count+0(AX)
+	MOVQ          CX, batch_tangledCount+0(AX)
+	VZEROUPPER
+	RET
+
+// func findRootsAVX512(b *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·findRootsAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+
+vector1:
+	VMOVUPS      batch_cubics+16*const_columnLength+0(AX)(CX*8), Z0
+	VADDPD       batch_cubics+24*const_columnLength+0(AX)(CX*8), Z0, Z0
+	VADDPD       batch_cubics+8*const_columnLength+0(AX)(CX*8), Z0, Z0
+	VADDPD       batch_cubics+0*const_columnLength+0(AX)(CX*8), Z0, Z0
+	VMOVUPS      batch_cubics+0*const_columnLength+0(AX)(CX*8), Z5
+	VSUBPD       Z0, Z5, Z0
+	VMOVUPS      batch_cubics+0*const_columnLength+0(AX)(CX*8), Z5
+	VDIVPD       Z0, Z5, Z0
+	VMOVUPS      long0000000000000000<>+0(SB), Z5
+	VMOVUPS      long3ff0000000000000<>+0(SB), Z6
+	MOVQ         batch_count+0(AX), DX
+	SUBQ         CX, DX
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Z7
+	VPCMPGTQ     laneNumbers<>+0(SB), Z7, K1
+	VMOVUPS      batch_cubics+0*const_columnLength+0(AX)(CX*8), Z7
+	VCMPPD       $0x11, long0000000000000000<>+0(SB), Z7, K2
+	MOVQ         $0x00000020, DX
+
+newton2:
+	VMULPD    batch_cubics+24*const_columnLength+0(AX)(CX*8), Z0, Z7
+	VADDPD    batch_cubics+16*const_columnLength+0(AX)(CX*8), Z7, Z7
+	VMULPD    Z7, Z0, Z7
+	VADDPD    batch_cubics+8*const_columnLength+0(AX)(CX*8), Z7, Z7
+	VMULPD    Z7, Z0, Z7
+	VADDPD    batch_cubics+0*const_columnLength+0(AX)(CX*8), Z7, Z7
+	VMULPD    long4008000000000000<>+0(SB), Z0, Z8
+	VMOVUPS   batch_cubics+16*const_columnLength+0(AX)(CX*8), Z9
+	VADDPD    batch_cubics+16*const_columnLength+0(AX)(CX*8), Z9, Z9
+	VMULPD    batch_cubics+24*const_columnLength+0(AX)(CX*8), Z8, Z8
+	VADDPD    Z9, Z8, Z8
+	VMULPD    Z8, Z0, Z8
+	VADDPD    batch_cubics+8*const_columnLength+0(AX)(CX*8), Z8, Z8
+	VDIVPD    Z8, Z7, Z8
+	VSUBPD    Z8, Z0, Z8
+	VCMPPD    $0x1d, Z5, Z8, K3
+	VCMPPD    $0x12, Z6, Z8, K4
+	KANDW     K3, K4, K3
+	VSUBPD    Z0, Z8, Z9
+	VANDPS    long7fffffffffffffff<>+0(SB), Z9, Z9
+	VCMPPD    $0x11, long3f50624dd2f1a9fc<>+0(SB), Z9, K4
+	KANDW     K3, K4, K3
+	VCMPPD    $0x11, long0000000000000000<>+0(SB), Z7, K4
+	KXORW     K4, K2, K4
+	VBLENDMPD Z5, Z0, K4, Z1
+	VMOVUPS   Z1, Z5
+	VBLENDMPD Z0, Z6, K4, Z2
+	VMOVUPS   Z2, Z6
+	VCMPPD    $0x1e, Z5, Z8, K4
+	VCMPPD    $0x11, Z6, Z8, K5
+	KANDW     K4, K5, K4
+	KORW      K3, K4, K4
+	VADDPD    Z6, Z5, Z7
+	VMULPD    long3fe0000000000000<>+0(SB), Z7, Z7
+	VBLENDMPD Z8, Z7, K4, Z3
+	VBLENDMPD Z3, Z0, K1, Z4
+	VMOVUPS   Z4, Z0
+	KANDNW    K1, K3, K1
+	KMOVW     K1, K1
+	KORTESTW  K1, K1
+	JZ        found3
+	DECQ      DX
+	JNZ       newton2
+
+found3:
+	VMOVUPS batch_leaves+0(AX)(CX*8), Z5
+	VSUBPD  batch_enters+0(AX)(CX*8), Z5, Z5
+	VMULPD  Z0, Z5, Z0
+	VADDPD  batch_enters+0(AX)(CX*8), Z0, Z0
+	VMOVUPS Z0, batch_depths+0(AX)(CX*8)
+	ADDQ    $0x08, CX
+	CMPQ    CX, batch_count+0(AX)
+	JLT     vector1
+	VZEROUPPER
+	RET
+
+// func shadeCellsAVX512(b *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·shadeCellsAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+
+vector1:
+	MOVBQZX         batch_fragments+2(AX)(CX*8), DX
+	MOVBQZX         batch_fragments+10(AX)(CX*8), BX
+	MOVBQZX         batch_fragments+18(AX)(CX*8), SI
+	MOVBQZX         batch_fragments+26(AX)(CX*8), DI
+	MOVBQZX         batch_fragments+34(AX)(CX*8), R8
+	MOVBQZX         batch_fragments+42(AX)(CX*8), R9
+	MOVBQZX         batch_fragments+50(AX)(CX*8), R10
+	MOVBQZX         batch_fragments+58(AX)(CX*8), R11
+	VMOVUPS         batch_fragments+0(AX)(CX*8), Z0
+	VBROADCASTSD    batch_canvas+canvas_pixel+0(AX), Z1
+	VANDPS          long00000000000000ff<>+0(SB), Z0, Z2
+	VORPS           long4330000000000000<>+0(SB), Z2, Z2
+	VSUBPD          long4330000000000000<>+0(SB), Z2, Z2
+	VBROADCASTSD    batch_middleX+0(AX), Z5
+	VSUBPD          Z5, Z2, Z2
+	VMULPD          Z1, Z2, Z2
+	VBROADCASTSD    batch_middleY+0(AX), Z5
+	VPSRLD          $0x08, Z0, Z0
+	VANDPS          long00000000000000ff<>+0(SB), Z0, Z0
+	VORPS           long4330000000000000<>+0(SB), Z0, Z0
+	VSUBPD          long4330000000000000<>+0(SB), Z0, Z0
+	VSUBPD          Z0, Z5, Z0
+	VMULPD          Z1, Z0, Z0
+	VBROADCASTSD    batch_canvas+canvas_right+0+0(AX), Z1
+	VMULPD          Z2, Z1, Z1
+	VBROADCASTSD    batch_canvas+canvas_up+0+0(AX), Z5
+	VMULPD          Z0, Z5, Z5
+	VADDPD          Z5, Z1, Z1
+	VBROADCASTSD    batch_perspective+0(AX), Z5
+	VANDPS          Z1, Z5, Z5
+	VXORPS          Z5, Z1, Z1
+	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z6
+	VADDPD          Z5, Z6, Z5
+	VADDPD          long2b2bff2ee48e0530<>+0(SB), Z5, Z5
+	VPSHUFD         $0xa0, batch_fragments+0(AX)(CX*8), Z6
+	VPSRLD          $0x0f, Z6, Z6
+	VANDPS          all00000006<>+0(SB), Z6, Z6
+	VORPS           long0000000100000000<>+0(SB), Z6, Z6
+	VMULPD          batch_depths+0(AX)(CX*8), Z5, Z5
+	VADDPD          Z1, Z5, Z1
+	VPERMPS         batch_brick+brick_axes+0*brickAxis__size+brickAxis_corner+0(AX), Z6, Z5
+	VSUBPD          Z5, Z1, Z1
+	VPERMPS         batch_brick+brick_axes+0*brickAxis__size+brickAxis_perSize+0(AX), Z6, Z5
+	VMULPD          Z5, Z1, Z1
+	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z5
+	VMULPD          Z2, Z5, Z5
+	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z6
+	VMULPD          Z0, Z6, Z6
+	VADDPD          Z6, Z5, Z5
+	VBROADCASTSD    batch_perspective+0(AX), Z6
+	VANDPS          Z5, Z6, Z6
+	VXORPS          Z6, Z5, Z5
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z7
+	VADDPD          Z6, Z7, Z6
+	VADDPD          long2b2bff2ee48e0530<>+0(SB), Z6, Z6
+	VPSHUFD         $0xa0, batch_fragments+0(AX)(CX*8), Z7
+	VPSRLD          $0x12, Z7, Z7
+	VANDPS          all00000006<>+0(SB), Z7, Z7
+	VORPS           long0000000100000000<>+0(SB), Z7, Z7
+	VMULPD          batch_depths+0(AX)(CX*8), Z6, Z6
+	VADDPD          Z5, Z6, Z5
+	VPERMPS         batch_brick+brick_axes+1*brickAxis__size+brickAxis_corner+0(AX), Z7, Z6
+	VSUBPD          Z6, Z5, Z5
+	VPERMPS         batch_brick+brick_axes+1*brickAxis__size+brickAxis_perSize+0(AX), Z7, Z6
+	VMULPD          Z6, Z5, Z5
+	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z6
+	VMULPD          Z2, Z6, Z2
+	VBROADCASTSD    batch_canvas+canvas_up+16+0(AX), Z6
+	VMULPD          Z0, Z6, Z0
+	VADDPD          Z0, Z2, Z0
+	VBROADCASTSD    batch_perspective+0(AX), Z2
+	VANDPS          Z0, Z2, Z2
+	VXORPS          Z2, Z0, Z0
+	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z6
+	VADDPD          Z2, Z6, Z2
+	VADDPD          long2b2bff2ee48e0530<>+0(SB), Z2, Z2
+	VPSHUFD         $0xa0, batch_fragments+0(AX)(CX*8), Z6
+	VPSRLD          $0x15, Z6, Z6
+	VANDPS          all00000006<>+0(SB), Z6, Z6
+	VORPS           long0000000100000000<>+0(SB), Z6, Z6
+	VMULPD          batch_depths+0(AX)(CX*8), Z2, Z2
+	VADDPD          Z0, Z2, Z0
+	VPERMPS         batch_brick+brick_axes+2*brickAxis__size+brickAxis_corner+0(AX), Z6, Z2
+	VSUBPD          Z2, Z0, Z0
+	VPERMPS         batch_brick+brick_axes+2*brickAxis__size+brickAxis_perSize+0(AX), Z6, Z2
+	VMULPD          Z2, Z0, Z0
+	VPSHUFD         $0xa0, batch_fragments+0(AX)(CX*8), Z2
+	VPSRLD          $0x0f, Z2, Z2
+	VANDPS          all00000006<>+0(SB), Z2, Z2
+	VORPS           long0000000100000000<>+0(SB), Z2, Z2
+	VPERMPS         batch_brick+brick_axes+0*brickAxis__size+brickAxis_perSpan+0(AX), Z2, Z6
+	VPERMPS         batch_brick+brick_axes+0*brickAxis__size+brickAxis_perSpan+32+0(AX), Z2, Z2
+	VBROADCASTF32X4 batch_window+576(AX)(DX*8), Z7
+	VBROADCASTF32X4 batch_window+576(AX)(BX*8), Z8
+	VINSERTF32X4    $0x01, batch_window+576(AX)(SI*8), Z7, Z7
+	VINSERTF32X4    $0x01, batch_window+576(AX)(DI*8), Z8, Z8
+	VINSERTF32X4    $0x02, batch_window+576(AX)(R8*8), Z7, Z7
+	VINSERTF32X4    $0x02, batch_window+576(AX)(R9*8), Z8, Z8
+	VINSERTF32X4    $0x03, batch_window+576(AX)(R10*8), Z7, Z7
+	VINSERTF32X4    $0x03, batch_window+576(AX)(R11*8), Z8, Z8
+	VUNPCKLPD       Z8, Z7, Z9
+	VUNPCKHPD       Z8, Z7, Z7
+	VBROADCASTF32X4 batch_window+592(AX)(DX*8), Z8
+	VBROADCASTF32X4 batch_window+592(AX)(BX*8), Z10
+	VINSERTF32X4    $0x01, batch_window+592(AX)(SI*8), Z8, Z8
+	VINSERTF32X4    $0x01, batch_window+592(AX)(DI*8), Z10, Z10
+	VINSERTF32X4    $0x02, batch_window+592(AX)(R8*8), Z8, Z8
+	VINSERTF32X4    $0x02, batch_window+592(AX)(R9*8), Z10, Z10
+	VINSERTF32X4    $0x03, batch_window+592(AX)(R10*8), Z8, Z8
+	VINSERTF32X4    $0x03, batch_window+592(AX)(R11*8), Z10, Z10
+	VUNPCKLPD       Z10, Z8, Z11
+	VUNPCKHPD       Z10, Z8, Z8
+	VSUBPD          Z9, Z11, Z9
+	VMULPD          Z6, Z9, Z9
+	VSUBPD          Z8, Z7, Z8
+	VMULPD          Z2, Z8, Z8
+	VSUBPD          Z9, Z8, Z8
+	VMULPD          Z1, Z8, Z8
+	VADDPD          Z9, Z8, Z8
+	VBROADCASTF32X4 batch_window+640(AX)(DX*8), Z9
+	VBROADCASTF32X4 batch_window+640(AX)(BX*8), Z10
+	VINSERTF32X4    $0x01, batch_window+640(AX)(SI*8), Z9, Z9
+	VINSERTF32X4    $0x01, batch_window+640(AX)(DI*8), Z10, Z10
+	VINSERTF32X4    $0x02, batch_window+640(AX)(R8*8), Z9, Z9
+	VINSERTF32X4    $0x02, batch_window+640(AX)(R9*8), Z10, Z10
+	VINSERTF32X4    $0x03, batch_window+640(AX)(R10*8), Z9, Z9
+	VINSERTF32X4    $0x03, batch_window+640(AX)(R11*8), Z10, Z10
+	VUNPCKLPD       Z10, Z9, Z12
+	VUNPCKHPD       Z10, Z9, Z9
+	VBROADCASTF32X4 batch_window+656(AX)(DX*8), Z10
+	VBROADCASTF32X4 batch_window+656(AX)(BX*8), Z13
+	VINSERTF32X4    $0x01, batch_window+656(AX)(SI*8), Z10, Z10
+	VINSERTF32X4    $0x01, batch_window+656(AX)(DI*8), Z13, Z13
+	VINSERTF32X4    $0x02, batch_window+656(AX)(R8*8), Z10, Z10
+	VINSERTF32X4    $0x02, batch_window+656(AX)(R9*8), Z13, Z13
+	VINSERTF32X4    $0x03, batch_window+656(AX)(R10*8), Z10, Z10
+	VINSERTF32X4    $0x03, batch_window+656(AX)(R11*8), Z13, Z13
+	VUNPCKLPD       Z13, Z10, Z14
+	VUNPCKHPD       Z13, Z10, Z10
+	VSUBPD          Z12, Z14, Z12
+	VMULPD          Z6, Z12, Z12
+	VSUBPD          Z10, Z9, Z10
+	VMULPD          Z2, Z10, Z10
+	VSUBPD          Z12, Z10, Z10
+	VMULPD          Z1, Z10, Z10
+	VADDPD          Z12, Z10, Z10
+	VSUBPD          Z8, Z10, Z10
+	VMULPD          Z5, Z10, Z10
+	VADDPD          Z8, Z10, Z8
+	VBROADCASTF32X4 batch_window+1088(AX)(DX*8), Z10
+	VBROADCASTF32X4 batch_window+1088(AX)(BX*8), Z12
+	VINSERTF32X4    $0x01, batch_window+1088(AX)(SI*8), Z10, Z10
+	VINSERTF32X4    $0x01, batch_window+1088(AX)(DI*8), Z12, Z12
+	VINSERTF32X4    $0x02, batch_window+1088(AX)(R8*8), Z10, Z10
+	VINSERTF32X4    $0x02, batch_window+1088(AX)(R9*8), Z12, Z12
+	VINSERTF32X4    $0x03, batch_window+1088(AX)(R10*8), Z10, Z10
+	VINSERTF32X4    $0x03, batch_window+1088(AX)(R11*8), Z12, Z12
+	VUNPCKLPD       Z12, Z10, Z13
+	VUNPCKHPD       Z12, Z10, Z10
+	VBROADCASTF32X4 batch_window+1104(AX)(DX*8), Z12
+	VBROADCASTF32X4 batch_window+1104(AX)(BX*8), Z15
+	VINSERTF32X4    $0x01, batch_window+1104(AX)(SI*8), Z12, Z12
+	VINSERTF32X4    $0x01, batch_window+1104(AX)(DI*8), Z15, Z15
+	VINSERTF32X4    $0x02, batch_window+1104(AX)(R8*8), Z12, Z12
+	VINSERTF32X4    $0x02, batch_window+1104(AX)(R9*8), Z15, Z15
+	VINSERTF32X4    $0x03, batch_window+1104(AX)(R10*8), Z12, Z12
+	VINSERTF32X4    $0x03, batch_window+1104(AX)(R11*8), Z15, Z15
+	VUNPCKLPD       Z15, Z12, Z16
+	VUNPCKHPD       Z15, Z12, Z12
+	VSUBPD          Z13, Z16, Z13
+	VMULPD          Z6, Z13, Z13
+	VSUBPD          Z12, Z10, Z12
+	VMULPD          Z2, Z12, Z12
+	VSUBPD          Z13, Z12, Z12
+	VMULPD          Z1, Z12, Z12
+	VADDPD          Z13, Z12, Z12
+	VBROADCASTF32X4 batch_window+1152(AX)(DX*8), Z13
+	VBROADCASTF32X4 batch_window+1152(AX)(BX*8), Z15
+	VINSERTF32X4    $0x01, batch_window+1152(AX)(SI*8), Z13, Z13
+	VINSERTF32X4    $0x01, batch_window+1152(AX)(DI*8), Z15, Z15
+	VINSERTF32X4    $0x02, batch_window+1152(AX)(R8*8), Z13, Z13
+	VINSERTF32X4    $0x02, batch_window+1152(AX)(R9*8), Z15, Z15
+	VINSERTF32X4    $0x03, batch_window+1152(AX)(R10*8), Z13, Z13
+	VINSERTF32X4    $0x03, batch_window+1152(AX)(R11*8), Z15, Z15
+	VUNPCKLPD       Z15, Z13, Z17
+	VUNPCKHPD       Z15, Z13, Z13
+	VBROADCASTF32X4 batch_window+1168(AX)(DX*8), Z15
+	VBROADCASTF32X4 batch_window+1168(AX)(BX*8), Z18
+	VINSERTF32X4    $0x01, batch_window+1168(AX)(SI*8), Z15, Z15
+	VINSERTF32X4    $0x01, batch_window+1168(AX)(DI*8), Z18, Z18
+	VINSERTF32X4    $0x02, batch_window+1168(AX)(R8*8), Z15, Z15
+	VINSERTF32X4    $0x02, batch_window+1168(AX)(R9*8), Z18, Z18
+	VINSERTF32X4    $0x03, batch_window+1168(AX)(R10*8), Z15, Z15
+	VINSERTF32X4    $0x03, batch_window+1168(AX)(R11*8), Z18, Z18
+	VUNPCKLPD       Z18, Z15, Z19
+	VUNPCKHPD       Z18, Z15, Z15
+	VSUBPD          Z17, Z19, Z17
+	VMULPD          Z6, Z17, Z6
+	VSUBPD          Z15, Z13, Z15
+	VMULPD          Z2, Z15, Z2
+	VSUBPD          Z6, Z2, Z2
+	VMULPD          Z1, Z2, Z2
+	VADDPD          Z6, Z2, Z2
+	VSUBPD          Z12, Z2, Z2
+	VMULPD          Z5, Z2, Z2
+	VADDPD          Z12, Z2, Z2
+	VSUBPD          Z8, Z2, Z2
+	VMULPD          Z0, Z2, Z2
+	VADDPD          Z8, Z2, Z2
+	VPSHUFD         $0xa0, batch_fragments+0(AX)(CX*8), Z6
+	VPSRLD          $0x12, Z6, Z6
+	VANDPS          all00000006<>+0(SB), Z6, Z6
+	VORPS           long0000000100000000<>+0(SB), Z6, Z6
+	VPERMPS         batch_brick+brick_axes+1*brickAxis__size+brickAxis_perSpan+0(AX), Z6, Z8
+	VPERMPS         batch_brick+brick_axes+1*brickAxis__size+brickAxis_perSpan+32+0(AX), Z6, Z6
+	VBROADCASTF32X4 batch_window+520(AX)(DX*8), Z12
+	VBROADCASTF32X4 batch_window+520(AX)(BX*8), Z15
+	VINSERTF32X4    $0x01, batch_window+520(AX)(SI*8), Z12, Z12
+	VINSERTF32X4    $0x01, batch_window+520(AX)(DI*8), Z15, Z15
+	VINSERTF32X4    $0x02, batch_window+520(AX)(R8*8), Z12, Z12
+	VINSERTF32X4    $0x02, batch_window+520(AX)(R9*8), Z15, Z15
+	VINSERTF32X4    $0x03, batch_window+520(AX)(R10*8), Z12, Z12
+	VINSERTF32X4    $0x03, batch_window+520(AX)(R11*8), Z15, Z15
+	VUNPCKLPD       Z15, Z12, Z17
+	VUNPCKHPD       Z15, Z12, Z12
+	VSUBPD          Z17, Z9, Z15
+	VMULPD          Z8, Z15, Z15
+	VSUBPD          Z12, Z14, Z12
+	VMULPD          Z8, Z12, Z12
+	VSUBPD          Z15, Z12, Z12
+	VMULPD          Z1, Z12, Z12
+	VADDPD          Z15, Z12, Z12
+	VBROADCASTF32X4 batch_window+712(AX)(DX*8), Z15
+	VBROADCASTF32X4 batch_window+712(AX)(BX*8), Z17
+	VINSERTF32X4    $0x01, batch_window+712(AX)(SI*8), Z15, Z15
+	VINSERTF32X4    $0x01, batch_window+712(AX)(DI*8), Z17, Z17
+	VINSERTF32X4    $0x02, batch_window+712(AX)(R8*8), Z15, Z15
+	VINSERTF32X4    $0x02, batch_window+712(AX)(R9*8), Z17, Z17
+	VINSERTF32X4    $0x03, batch_window+712(AX)(R10*8), Z15, Z15
+	VINSERTF32X4    $0x03, batch_window+712(AX)(R11*8), Z17, Z17
+	VUNPCKLPD       Z17, Z15, Z18
+	VUNPCKHPD       Z17, Z15, Z15
+	VSUBPD          Z18, Z7, Z17
+	VMULPD          Z6, Z17, Z17
+	VSUBPD          Z15, Z11, Z15
+	VMULPD          Z6, Z15, Z15
+	VSUBPD          Z17, Z15, Z15
+	VMULPD          Z1, Z15, Z15
+	VADDPD          Z17, Z15, Z15
+	VSUBPD          Z12, Z15, Z15
+	VMULPD          Z5, Z15, Z15
+	VADDPD          Z12, Z15, Z12
+	VBROADCASTF32X4 batch_window+1032(AX)(DX*8), Z15
+	VBROADCASTF32X4 batch_window+1032(AX)(BX*8), Z17
+	VINSERTF32X4    $0x01, batch_window+1032(AX)(SI*8), Z15, Z15
+	VINSERTF32X4    $0x01, batch_window+1032(AX)(DI*8), Z17, Z17
+	VINSERTF32X4    $0x02, batch_window+1032(AX)(R8*8), Z15, Z15
+	VINSERTF32X4    $0x02, batch_window+1032(AX)(R9*8), Z17, Z17
+	VINSERTF32X4    $0x03, batch_window+1032(AX)(R10*8), Z15, Z15
+	VINSERTF32X4    $0x03, batch_window+1032(AX)(R11*8), Z17, Z17
+	VUNPCKLPD       Z17, Z15, Z18
+	VUNPCKHPD       Z17, Z15, Z15
+	VSUBPD          Z18, Z13, Z17
+	VMULPD          Z8, Z17, Z17
+	VSUBPD          Z15, Z19, Z15
+	VMULPD          Z8, Z15, Z8
+	VSUBPD          Z17, Z8, Z8
+	VMULPD          Z1, Z8, Z8
+	VADDPD          Z17, Z8, Z8
+	VBROADCASTF32X4 batch_window+1224(AX)(DX*8), Z15
+	VBROADCASTF32X4 batch_window+1224(AX)(BX*8), Z17
+	VINSERTF32X4    $0x01, batch_window+1224(AX)(SI*8), Z15, Z15
+	VINSERTF32X4    $0x01, batch_window+1224(AX)(DI*8), Z17, Z17
+	VINSERTF32X4    $0x02, batch_window+1224(AX)(R8*8), Z15, Z15
+	VINSERTF32X4    $0x02, batch_window+1224(AX)(R9*8), Z17, Z17
+	VINSERTF32X4    $0x03, batch_window+1224(AX)(R10*8), Z15, Z15
+	VINSERTF32X4    $0x03, batch_window+1224(AX)(R11*8), Z17, Z17
+	VUNPCKLPD       Z17, Z15, Z18
+	VUNPCKHPD       Z17, Z15, Z15
+	VSUBPD          Z18, Z10, Z17
+	VMULPD          Z6, Z17, Z17
+	VSUBPD          Z15, Z16, Z15
+	VMULPD          Z6, Z15, Z6
+	VSUBPD          Z17, Z6, Z6
+	VMULPD          Z1, Z6, Z6
+	VADDPD          Z17, Z6, Z6
+	VSUBPD          Z8, Z6, Z6
+	VMULPD          Z5, Z6, Z6
+	VADDPD          Z8, Z6, Z6
+	VSUBPD          Z12, Z6, Z6
+	VMULPD          Z0, Z6, Z6
+	VADDPD          Z12, Z6, Z6
+	VPSHUFD         $0xa0, batch_fragments+0(AX)(CX*8), Z8
+	VPSRLD          $0x15, Z8, Z8
+	VANDPS          all00000006<>+0(SB), Z8, Z8
+	VORPS           long0000000100000000<>+0(SB), Z8, Z8
+	VPERMPS         batch_brick+brick_axes+2*brickAxis__size+brickAxis_perSpan+0(AX), Z8, Z12
+	VPERMPS         batch_brick+brick_axes+2*brickAxis__size+brickAxis_perSpan+32+0(AX), Z8, Z8
+	VBROADCASTF32X4 batch_window+72(AX)(DX*8), Z15
+	VBROADCASTF32X4 batch_window+72(AX)(BX*8), Z17
+	VINSERTF32X4    $0x01, batch_window+72(AX)(SI*8), Z15, Z15
+	VINSERTF32X4    $0x01, batch_window+72(AX)(DI*8), Z17, Z17
+	VINSERTF32X4    $0x02, batch_window+72(AX)(R8*8), Z15, Z15
+	VINSERTF32X4    $0x02, batch_window+72(AX)(R9*8), Z17, Z17
+	VINSERTF32X4    $0x03, batch_window+72(AX)(R10*8), Z15, Z15
+	VINSERTF32X4    $0x03, batch_window+72(AX)(R11*8), Z17, Z17
+	VUNPCKLPD       Z17, Z15, Z18
+	VUNPCKHPD       Z17, Z15, Z15
+	VSUBPD          Z18, Z10, Z10
+	VMULPD          Z12, Z10, Z10
+	VSUBPD          Z15, Z16, Z15
+	VMULPD          Z12, Z15, Z15
+	VSUBPD          Z10, Z15, Z15
+	VMULPD          Z1, Z15, Z15
+	VADDPD          Z10, Z15, Z10
+	VBROADCASTF32X4 batch_window+136(AX)(DX*8), Z15
+	VBROADCASTF32X4 batch_window+136(AX)(BX*8), Z16
+	VINSERTF32X4    $0x01, batch_window+136(AX)(SI*8), Z15, Z15
+	VINSERTF32X4    $0x01, batch_window+136(AX)(DI*8), Z16, Z16
+	VINSERTF32X4    $0x02, batch_window+136(AX)(R8*8), Z15, Z15
+	VINSERTF32X4    $0x02, batch_window+136(AX)(R9*8), Z16, Z16
+	VINSERTF32X4    $0x03, batch_window+136(AX)(R10*8), Z15, Z15
+	VINSERTF32X4    $0x03, batch_window+136(AX)(R11*8), Z16, Z16
+	VUNPCKLPD       Z16, Z15, Z17
+	VUNPCKHPD       Z16, Z15, Z15
+	VSUBPD          Z17, Z13, Z13
+	VMULPD          Z12, Z13, Z13
+	VSUBPD          Z15, Z19, Z15
+	VMULPD          Z12, Z15, Z12
+	VSUBPD          Z13, Z12, Z12
+	VMULPD          Z1, Z12, Z12
+	VADDPD          Z13, Z12, Z12
+	VSUBPD          Z10, Z12, Z12
+	VMULPD          Z5, Z12, Z12
+	VADDPD          Z10, Z12, Z10
+	VBROADCASTF32X4 batch_window+1608(AX)(DX*8), Z12
+	VBROADCASTF32X4 batch_window+1608(AX)(BX*8), Z13
+	VINSERTF32X4    $0x01, batch_window+1608(AX)(SI*8), Z12, Z12
+	VINSERTF32X4    $0x01, batch_window+1608(AX)(DI*8), Z13, Z13
+	VINSERTF32X4    $0x02, batch_window+1608(AX)(R8*8), Z12, Z12
+	VINSERTF32X4    $0x02, batch_window+1608(AX)(R9*8), Z13, Z13
+	VINSERTF32X4    $0x03, batch_window+1608(AX)(R10*8), Z12, Z12
+	VINSERTF32X4    $0x03, batch_window+1608(AX)(R11*8), Z13, Z13
+	VUNPCKLPD       Z13, Z12, Z15
+	VUNPCKHPD       Z13, Z12, Z12
+	VSUBPD          Z15, Z7, Z7
+	VMULPD          Z8, Z7, Z7
+	VSUBPD          Z12, Z11, Z11
+	VMULPD          Z8, Z11, Z11
+	VSUBPD          Z7, Z11, Z11
+	VMULPD          Z1, Z11, Z11
+	VADDPD          Z7, Z11, Z7
+	VBROADCASTF32X4 batch_window+1672(AX)(DX*8), Z11
+	VBROADCASTF32X4 batch_window+1672(AX)(BX*8), Z12
+	VINSERTF32X4    $0x01, batch_window+1672(AX)(SI*8), Z11, Z11
+	VINSERTF32X4    $0x01, batch_window+1672(AX)(DI*8), Z12, Z12
+	VINSERTF32X4    $0x02, batch_window+1672(AX)(R8*8), Z11, Z11
+	VINSERTF32X4    $0x02, batch_window+1672(AX)(R9*8), Z12, Z12
+	VINSERTF32X4    $0x03, batch_window+1672(AX)(R10*8), Z11, Z11
+	VINSERTF32X4    $0x03, batch_window+1672(AX)(R11*8), Z12, Z12
+	VUNPCKLPD       Z12, Z11, Z13
+	VUNPCKHPD       Z12, Z11, Z11
+	VSUBPD          Z13, Z9, Z9
+	VMULPD          Z8, Z9, Z9
+	VSUBPD          Z11, Z14, Z11
+	VMULPD          Z8, Z11, Z8
+	VSUBPD          Z9, Z8, Z8
+	VMULPD          Z1, Z8, Z1
+	VADDPD          Z9, Z1, Z1
+	VSUBPD          Z7, Z1, Z1
+	VMULPD          Z5, Z1, Z1
+	VADDPD          Z7, Z1, Z1
+	VSUBPD          Z10, Z1, Z1
+	VMULPD          Z0, Z1, Z0
+	VADDPD          Z10, Z0, Z0
+	VMOVUPS         batch_fragments+0(AX)(CX*8), Z1
+	VBROADCASTSD    batch_canvas+canvas_pixel+0(AX), Z5
+	VANDPS          long00000000000000ff<>+0(SB), Z1, Z7
+	VORPS           long4330000000000000<>+0(SB), Z7, Z7
+	VSUBPD          long4330000000000000<>+0(SB), Z7, Z7
+	VBROADCASTSD    batch_middleX+0(AX), Z8
+	VSUBPD          Z8, Z7, Z7
+	VMULPD          Z5, Z7, Z7
+	VBROADCASTSD    batch_middleY+0(AX), Z8
+	VPSRLD          $0x08, Z1, Z1
+	VANDPS          long00000000000000ff<>+0(SB), Z1, Z1
+	VORPS           long4330000000000000<>+0(SB), Z1, Z1
+	VSUBPD          long4330000000000000<>+0(SB), Z1, Z1
+	VSUBPD          Z1, Z8, Z1
+	VMULPD          Z5, Z1, Z1
+	VBROADCASTSD    batch_canvas+canvas_right+0+0(AX), Z5
+	VMULPD          Z7, Z5, Z5
+	VBROADCASTSD    batch_canvas+canvas_up+0+0(AX), Z8
+	VMULPD          Z1, Z8, Z8
+	VADDPD          Z8, Z5, Z5
+	VBROADCASTSD    batch_perspective+0(AX), Z8
+	VANDPS          Z5, Z8, Z8
+	VXORPS          Z8, Z5, Z5
+	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z5
+	VADDPD          Z8, Z5, Z5
+	VADDPD          long2b2bff2ee48e0530<>+0(SB), Z5, Z5
+	VMULPD          Z2, Z5, Z5
+	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z8
+	VMULPD          Z7, Z8, Z8
+	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z9
+	VMULPD          Z1, Z9, Z9
+	VADDPD          Z9, Z8, Z8
+	VBROADCASTSD    batch_perspective+0(AX), Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z8, Z8
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z8
+	VADDPD          Z9, Z8, Z8
+	VADDPD          long2b2bff2ee48e0530<>+0(SB), Z8, Z8
+	VMULPD          Z6, Z8, Z8
+	VADDPD          Z8, Z5, Z5
+	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z8
+	VMULPD          Z7, Z8, Z7
+	VBROADCASTSD    batch_canvas+canvas_up+16+0(AX), Z8
+	VMULPD          Z1, Z8, Z1
+	VADDPD          Z1, Z7, Z1
+	VBROADCASTSD    batch_perspective+0(AX), Z7
+	VANDPS          Z1, Z7, Z7
+	VXORPS          Z7, Z1, Z1
+	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z1
+	VADDPD          Z7, Z1, Z1
+	VADDPD          long2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VMULPD          Z0, Z1, Z1
+	VADDPD          Z1, Z5, Z1
+	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z1, K1
+	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z1
+	VMULPD          Z2, Z1, Z1
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z5
+	VMULPD          Z6, Z5, Z5
+	VADDPD          Z5, Z1, Z1
+	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z5
+	VMULPD          Z0, Z5, Z5
+	VADDPD          Z5, Z1, Z1
+	VMULPD          Z2, Z2, Z2
+	VMULPD          Z6, Z6, Z5
+	VADDPD          Z5, Z2, Z2
+	VMULPD          Z0, Z0, Z0
+	VADDPD          Z0, Z2, Z0
+	VSQRTPD         Z0, Z0
+	VDIVPD          Z0, Z1, Z0
+	VCMPPD          $0x07, Z0, Z0, K2
+	VXORPS          long8000000000000000<>+0(SB), Z0, Z1
+	VBLENDMPD       Z1, Z0, K1, Z3
+	VMOVUPS         long3ff0000000000000<>+0(SB), Z0
+	VBLENDMPD       Z3, Z0, K2, Z4
+	VMOVUPS         Z4, batch_cosines+0(AX)(CX*8)
 	ADDQ            $0x08, CX
 	CMPQ            CX, batch_count+0(AX)
 	JLT             vector1

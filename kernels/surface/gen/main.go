@@ -21,6 +21,12 @@ func main() {
 		hitTriangles(wide)
 		sweepTriangle(wide)
 		shadeTriangles(wide)
+		projectCells(wide)
+		passCells(wide)
+		levelWindow(wide)
+		fitCubics(wide)
+		findRoots(wide)
+		shadeCells(wide)
 	}
 	if err := simd.Generate(); err != nil {
 		log.Fatal(err)
