@@ -10,6 +10,7 @@ import (
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/device"
 	"github.com/oriel-hpc/oriel/render/swap"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -60,7 +61,7 @@ func (c Composite) Run(ctx context.Context, rt *promise.Runtime) (result Composi
 	}
 	graph, err := promise.Record(rt, func(g *promise.Graph, layout promise.Promise[swap.Layout]) promise.Promise[[]swap.Band] {
 		draw := func(part int, cut swap.Cut, _ swap.Pieces) swap.Pieces {
-			return promise.Parts(g, pack, packArgs{layout, canvases[part], cut}, cut.Count, promise.On(g.Executors()[part]))
+			return promise.Parts(g, pack, packArgs{layout, canvases[part], part, cut}, cut.Count, promise.On(g.Executors()[part]))
 		}
 		if c.Mode == "z" {
 			return swap.Build(g, draw, nil)
@@ -117,7 +118,7 @@ var paint = promise.Register("bench.paint", func(ctx *promise.Context, p painter
 	if p.Scene.Mode == "z" {
 		mode = composite.Depth
 	}
-	planes, err := swap.Alloc(ctx, mode, r.Area())
+	planes, err := device.Alloc(ctx, mode, r.Area())
 	if err != nil {
 		return canvas{}, err
 	}
@@ -135,13 +136,20 @@ var paint = promise.Register("bench.paint", func(ctx *promise.Context, p painter
 type packArgs struct {
 	Layout promise.Promise[swap.Layout]
 	Canvas promise.Promise[canvas]
+	Part   int
 	Cut    swap.Cut
 }
 
 // pack is what a frame's drawing task does once it has drawn. Every pixel of a canvas is active, so it is left as it was.
 var pack = promise.Register("bench.pack", func(ctx *promise.Context, a packArgs) ([]swap.Piece, error) {
 	layout, drawn := a.Layout.Value(), a.Canvas.Value()
-	return a.Cut.Pack(ctx, &layout, drawn.Rect, drawn.Planes)
+	d, err := device.Open(ctx, layout.Backend)
+	if err != nil {
+		return nil, err
+	}
+	layout.Place = a.Part
+	picture, err := d.Take(drawn.Rect, drawn.Planes)
+	return a.Cut.Split(&layout, picture), err
 })
 
 func (c Composite) verify(picture *image.NRGBA, ranks int) error {

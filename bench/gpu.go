@@ -124,10 +124,10 @@ func init() {
 		d.Pieces[0].Extent = part.Points(grid)
 		return d, err
 	})
-	render.RegisterProvider(evenParticles, func(_ *promise.Context, key string, part render.Part) (*dataset.Data, error) {
+	render.RegisterProvider(evenParticles, func(_ *promise.Context, key string, _ render.Part) (*dataset.Data, error) {
 		var points, all int
 		_, err := fmt.Sscan(key, &points, &all)
-		random, xyz := rand.New(rand.NewPCG(2, uint64(part.Index))), make([]float32, 3*((all+part.Index)/part.Of))
+		random, xyz := rand.New(rand.NewPCG(2, 0)), make([]float32, 3*all)
 		for i := range xyz {
 			xyz[i] = random.Float32() * float32(points-1)
 		}

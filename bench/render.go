@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"slices"
-	"unsafe"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/formats"
@@ -143,15 +142,13 @@ func preloadGrid(d *dataset.Data, points dataset.Box) (*dataset.Data, error) {
 }
 
 func preloadParticles(d *dataset.Data, part render.Part) (*dataset.Data, error) {
-	held := &dataset.Data{Header: dataset.Header{Kind: dataset.KindParticles}}
-	for piece := part.Index; piece < len(d.Sizes); piece += part.Of {
-		p, err := d.ReadParticles(piece)
-		if err != nil {
+	held := &dataset.Data{Header: dataset.Header{Kind: dataset.KindParticles, Sizes: d.Sizes}, Pieces: make([]dataset.Piece, len(d.Sizes))}
+	for _, piece := range part.Pieces(&d.Header) {
+		var all []float64
+		if err := d.ReadPoints(piece, 0, d.Sizes[piece].Points, func(_ int, xyz []float64) { all = append(all, xyz...) }); err != nil {
 			return nil, err
 		}
-		flat := unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(p.Positions))), 3*len(p.Positions))
-		held.Sizes = append(held.Sizes, dataset.Size{Points: len(p.Positions)})
-		held.Pieces = append(held.Pieces, dataset.Piece{Load: dataset.Ready(&dataset.Content{Points: dataset.Memory(flat, 3)})})
+		held.Pieces[piece].Load = dataset.Ready(&dataset.Content{Points: dataset.Memory(all, 3)})
 	}
 	return held, nil
 }

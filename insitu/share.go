@@ -1,8 +1,8 @@
 package insitu
 
 import (
+	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/render"
 )
 
 // share is what one executor fetches of a data set: arrays to make, transfers that fill them, and the pieces that they form.
@@ -83,7 +83,7 @@ func (s *share) whole(p *published) int {
 }
 
 // share returns what a part needs in order to draw the set as it would draw a file.
-func (s *set) share(part render.Part) share {
+func (s *set) share(part data.Part) share {
 	switch s.header.Kind {
 	case dataset.KindVolume:
 		return s.shareOfGrid(part)
@@ -93,7 +93,7 @@ func (s *set) share(part render.Part) share {
 	return s.shareOfMesh(part)
 }
 
-func (s *set) shareOfGrid(part render.Part) share {
+func (s *set) shareOfGrid(part data.Part) share {
 	sh, held := share{Header: s.header}, heldPiece{Extent: part.Points(s.header.Grid)}
 	if held.Extent.Count() == 0 {
 		return sh
@@ -109,7 +109,7 @@ func (s *set) shareOfGrid(part render.Part) share {
 }
 
 // shareOfParticles cuts the particles afresh, into a piece for each part.
-func (s *set) shareOfParticles(part render.Part) share {
+func (s *set) shareOfParticles(part data.Part) share {
 	sh, total := share{Header: s.header}, s.header.Total().Points
 	cut := func(index int) int { return total * index / part.Of }
 	sh.Header.Sizes = make([]dataset.Size, part.Of)
@@ -139,9 +139,9 @@ func (s *set) shareOfParticles(part render.Part) share {
 	return sh
 }
 
-func (s *set) shareOfMesh(part render.Part) share {
+func (s *set) shareOfMesh(part data.Part) share {
 	sh := share{Header: s.header}
-	for _, index := range part.Pieces(&s.header, s.bounds) {
+	for _, index := range part.Pieces(&s.header) {
 		p := s.pieces[index]
 		held := heldPiece{
 			Index: index, Positions: sh.whole(p.parts[rolePositions]), Connectivity: sh.whole(p.parts[roleConnectivity]),
@@ -159,14 +159,6 @@ func (s *set) shareOfMesh(part render.Part) share {
 			held.Columns = append(held.Columns, column)
 		}
 		sh.Pieces = append(sh.Pieces, held)
-	}
-	return sh
-}
-
-// positions returns a share whose targets are the positions of an equal number of a mesh's pieces.
-func (s *set) positions(part render.Part) (sh share) {
-	for _, p := range s.pieces[len(s.pieces)*part.Index/part.Of : len(s.pieces)*(part.Index+1)/part.Of] {
-		sh.whole(p.parts[rolePositions])
 	}
 	return sh
 }

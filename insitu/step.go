@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -31,7 +31,7 @@ type Step struct {
 // Set is one data set of a step.
 type Set struct {
 	Name   string
-	Source render.Source
+	Source data.Source
 	Header *dataset.Header
 }
 
@@ -63,17 +63,12 @@ func (s *session) fetch(ctx context.Context, o offer) (*Step, error) {
 		return nil, err
 	}
 	executors := s.rt.Executors()
-	for _, set := range sets {
-		if err := s.locate(ctx, set, o.serial, executors); err != nil {
-			return nil, err
-		}
-	}
 	step := (&Step{Number: o.step, Time: o.time, Scalars: o.scalars, rt: s.rt, key: lastKey.Add(1)}).hold()
 	for i, set := range sets {
 		set.header.Time, set.header.HasTime = o.time, true
-		step.Sets = append(step.Sets, Set{set.name, render.Source{Provider: provider, Key: setKey(step.key, i)}, &set.header})
+		step.Sets = append(step.Sets, Set{set.name, data.Source{Provider: provider, Key: setKey(step.key, i)}, &set.header})
 	}
-	_, err = onEach(ctx, s.rt, executors, store, func(part render.Part) order {
+	_, err = onEach(ctx, s.rt, executors, store, func(part data.Part) order {
 		shares := make([]share, len(sets))
 		for i, set := range sets {
 			shares[i] = set.share(part)
@@ -89,7 +84,7 @@ func (s *session) fetch(ctx context.Context, o offer) (*Step, error) {
 }
 
 // order adds to shares where the ranks that they draw on listen.
-func (s *session) order(serial, key int64, part render.Part, shares []share) order {
+func (s *session) order(serial, key int64, part data.Part, shares []share) order {
 	o := order{Serial: serial, Key: key, Part: part, Shares: shares, Ranks: map[int]endpoint{}}
 	for _, share := range shares {
 		for _, t := range share.Transfers {
@@ -100,10 +95,10 @@ func (s *session) order(serial, key int64, part render.Part, shares []share) ord
 }
 
 // onEach runs an action on every executor. It lets all finish even if one fails, so that none stores anything later.
-func onEach[R any](ctx context.Context, rt *promise.Runtime, executors []int, action promise.Action[order, R], orderOf func(render.Part) order) ([]R, error) {
+func onEach[R any](ctx context.Context, rt *promise.Runtime, executors []int, action promise.Action[order, R], orderOf func(data.Part) order) ([]R, error) {
 	tasks := make([]promise.Promise[R], len(executors))
 	for i, rank := range executors {
-		tasks[i] = promise.Exec(rt, action, orderOf(render.Part{Index: i, Of: len(executors)}), promise.On(rank))
+		tasks[i] = promise.Exec(rt, action, orderOf(data.Part{Index: i, Of: len(executors)}), promise.On(rank))
 	}
 	results := make([]R, len(tasks))
 	var first error
@@ -116,22 +111,6 @@ func onEach[R any](ctx context.Context, rt *promise.Runtime, executors []int, ac
 		rt.Release(task)
 	}
 	return results, first
-}
-
-// locate finds where a mesh's pieces are, since an executor needs those around its own too.
-func (s *session) locate(ctx context.Context, set *set, serial int64, executors []int) error {
-	set.bounds = make([]render.Box, len(set.pieces))
-	if set.header.Kind != dataset.KindMesh || len(executors) == 1 || len(set.pieces) == 1 {
-		return nil
-	}
-	found, err := onEach(ctx, s.rt, executors, measure, func(part render.Part) order {
-		return s.order(serial, 0, part, []share{set.positions(part)})
-	})
-	set.bounds = set.bounds[:0]
-	for _, some := range found {
-		set.bounds = append(set.bounds, some...)
-	}
-	return err
 }
 
 // manifests reads what each rank has published.

@@ -3,11 +3,10 @@ package insitu
 import (
 	"errors"
 	"fmt"
-	"math"
 	"sync"
 
+	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -22,13 +21,13 @@ var stored = struct {
 
 type storedKey struct {
 	set  int
-	part render.Part
+	part data.Part
 }
 
 func setKey(step int64, set int) string { return fmt.Sprint(step, set) }
 
 func init() {
-	render.RegisterProvider(provider, func(_ *promise.Context, key string, part render.Part) (*dataset.Data, error) {
+	data.RegisterProvider(provider, func(_ *promise.Context, key string, part data.Part) (*dataset.Data, error) {
 		var step int64
 		var set int
 		if _, err := fmt.Sscan(key, &step, &set); err != nil {
@@ -66,25 +65,6 @@ var forget = promise.RegisterImpure("insitu.forget", func(_ *promise.Context, ke
 	return struct{}{}, nil
 })
 
-// measure returns the bounds of the positions that an order fetches.
-var measure = promise.RegisterImpure("insitu.measure", func(ctx *promise.Context, o order) (bounds []render.Box, err error) {
-	held, err := o.fetch(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for i, t := range o.Shares[0].Targets {
-		far := math.Inf(1)
-		b := render.Box{Min: render.Vec3{far, far, far}, Max: render.Vec3{-far, -far, -far}}
-		err = errors.Join(err, dataset.EachChunk(t.column(held[0][i]), t.Box.Count(), func(xyz []float64) {
-			for k, x := range xyz {
-				b.Min[k%3], b.Max[k%3] = min(b.Min[k%3], x), max(b.Max[k%3], x)
-			}
-		}))
-		bounds = append(bounds, b)
-	}
-	return bounds, err
-})
-
 func (t target) column(bytes []byte) dataset.Column {
 	c := dataset.Memory(bytes, t.Components)
 	c.Type, c.Source = t.Type, "the simulation's data"
@@ -103,7 +83,7 @@ func (s share) data(held [][]byte) *dataset.Data {
 			if size.Points == 0 {
 				return &dataset.Content{Columns: make([]dataset.Column, len(d.Arrays))}, nil
 			}
-			return nil, errors.New("a live mesh cannot be drawn as a volume together with another volume")
+			return nil, errors.New("another executor holds that piece of the simulation's data")
 		}})
 	}
 	columns := make([]dataset.Column, len(s.Targets))

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/render"
 )
 
 // published is an entry of a rank's manifest.
@@ -22,8 +21,7 @@ type set struct {
 	header dataset.Header
 	blocks []*block
 	pieces []*piece
-	bounds []render.Box // of a mesh's pieces
-	holes  []bool       // for each array, whether some of its samples were not published
+	holes  []bool // for each array, whether some of its samples were not published
 	// publishers are the ranks that have published any of it, if only an empty piece.
 	publishers map[int]bool
 	// unfilled are the fields of empty pieces. An empty array's type is often an accident, so it contradicts nothing.

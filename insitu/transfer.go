@@ -10,15 +10,15 @@ import (
 	"math"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/render"
 )
 
 // order is what rank 0 asks one executor to fetch of a step.
 type order struct {
 	Serial int64 // by which the simulation knows the step
 	Key    int64 // by which the executors do
-	Part   render.Part
+	Part   data.Part
 	Shares []share
 	Ranks  map[int]endpoint
 }

@@ -13,7 +13,7 @@ import (
 
 func TestLocateInvertsPlane(t *testing.T) {
 	g := geom.Grid{Dims: [3]int{4, 1, 4}, Origin: geom.Vec{-3, 10, 0}, Spacing: geom.Vec{0.5, 2, 1}, Coordinates: [3][]float64{2: {1, 2, 4, 8}}}
-	if got, want := g.Bounds(), (geom.Box{geom.Vec{-3, 9, 1}, geom.Vec{-1.5, 11, 8}}); got != want {
+	if got, want := g.Bounds(), (geom.Box{Min: geom.Vec{-3, 9, 1}, Max: geom.Vec{-1.5, 11, 8}}); got != want {
 		t.Errorf("bounds are %v, want %v", got, want)
 	}
 	for axis, cells := range g.Cells() {

@@ -56,7 +56,7 @@ func TestCoverHoldsEveryRayThatMeetsTheBox(t *testing.T) {
 			t.Fatal(err)
 		}
 		p, q := point(), point()
-		box := geom.Box{p, p}.Union(geom.Box{q, q})
+		box := geom.Box{Min: p, Max: p}.Union(geom.Box{Min: q, Max: q})
 		var hit Rect
 		for i := range v.Rect().Area() {
 			x, y := i%v.Width, i/v.Width

@@ -2,12 +2,12 @@ package render
 
 import (
 	"math"
-	"sort"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
+	"github.com/oriel-hpc/oriel/scene"
 )
 
 // setColors gives a plan, whose fields are known, the look of a layer.
@@ -21,7 +21,7 @@ func (p *plan) setColors(l *Layer) {
 	if p.Color.Name == "" {
 		rgb := l.Colors[0].RGB
 		if l.Kind == Isosurface {
-			rgb = ColorAt(l.Colors, l.Value, l.Log)
+			rgb = scene.ColorAt(l.Colors, l.Value, l.Log)
 		}
 		p.Style.Colors = []volume.ColorPoint{{R: rgb[0], G: rgb[1], B: rgb[2]}}
 		return
@@ -45,20 +45,6 @@ func scale(r dataset.Rescale, log bool) (place func(float64) float64, stillLog b
 		return func(v float64) float64 { return math.Ldexp(r.Offset*math.Log(v/r.Offset), r.Exponent) }, false
 	}
 	return r.Apply, log && r.Offset == 0
-}
-
-// ColorAt returns the colour that a layer with these points, of which there is at least one, gives to a value.
-func ColorAt(points []ColorPoint, value float64, log bool) [3]float64 {
-	next := sort.Search(len(points), func(i int) bool { return points[i].Value > value })
-	if next == 0 || next == len(points) {
-		return points[max(0, next-1)].RGB
-	}
-	a, b := points[next-1], points[next]
-	t := (value - a.Value) / (b.Value - a.Value)
-	if log {
-		t = (math.Log(value) - math.Log(a.Value)) / (math.Log(b.Value) - math.Log(a.Value))
-	}
-	return Vec3(a.RGB).Add(Vec3(b.RGB).Sub(a.RGB).Scale(t))
 }
 
 func premultiplied(rgba [4]float64) kernels.Pixel {

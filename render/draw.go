@@ -1,14 +1,14 @@
 package render
 
 import (
-	"cmp"
+	"slices"
+	"time"
 
+	"github.com/oriel-hpc/oriel/data"
+	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/kernels"
-	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/kernels/surface"
-	"github.com/oriel-hpc/oriel/kernels/volume"
 	"github.com/oriel-hpc/oriel/render/device"
-	"github.com/oriel-hpc/oriel/render/internal/kd"
 	"github.com/oriel-hpc/oriel/render/swap"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -22,85 +22,101 @@ type drawArgs struct {
 	Depths swap.Pieces
 }
 
+// window is the pixels of a view that are wanted. Patches that cannot show there are not read.
+type window struct {
+	view   *kernels.View // nil for any view
+	pixels kernels.Rect
+}
+
+func (f *Frame) window() window { return window{&f.View, f.Layout.Rays()} }
+
+// misses reports whether nothing in a box can show in a style.
+func (w window) misses(box Box, style *surface.Style) bool {
+	return box.Empty() || w.view != nil && style.Reach(w.view, box).Intersect(w.pixels).Empty()
+}
+
 var drawSurfaces = promise.Register("render.surfaces", func(ctx *promise.Context, a drawArgs) ([]swap.Piece, error) {
 	frame := a.Frame.Value()
-	layers, err := frame.Drawing.surfaces(ctx, a.Part)
+	dev, err := frame.Drawing.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if frame.Layout.OnGPU() {
-		return a.surfacesOnGPU(ctx, &frame, layers)
-	}
-	r, planes, err := frame.drawLayers(ctx, layers)
+	loads, err := frame.Drawing.surfaces(ctx, a.Part, frame.window())
 	if err != nil {
 		return nil, err
 	}
-	return a.Cut.Pack(ctx, &frame.Layout, r, planes)
+	defer timeDrawing(ctx, frame.Drawing.Step, a.Part, loads)()
+	picture, err := dev.Draw(&frame.View, frame.Layout.Rays(), loads)
+	return a.Cut.Split(&frame.Layout, picture), err
 })
-
-// drawLayers draws opaque layers on the CPU, and returns the pixels that they cover.
-func (f *Frame) drawLayers(ctx *promise.Context, layers []surface.Layer) (r kernels.Rect, planes composite.Planes, err error) {
-	dev, err := device.Named(f.Drawing.Backend)
-	if err != nil {
-		return r, planes, err
-	}
-	for _, layer := range layers {
-		r = r.Union(layer.Cover(&f.View))
-	}
-	if planes, err = swap.Alloc(ctx, composite.Depth, r.Area()); err != nil {
-		return r, planes, err
-	}
-	target := surface.Target{Rect: r, Depth: planes.Depth, Color: planes.Color, ID: planes.ID}
-	return r, planes, dev.Draw(ctx, &f.View, ctx.Threads(), target, layers...)
-}
 
 var drawVolumes = promise.Register("render.volumes", func(ctx *promise.Context, a drawArgs) ([]swap.Piece, error) {
 	frame := a.Frame.Value()
-	volumes, err := frame.Drawing.volumes(ctx, a.Part)
+	dev, err := frame.Drawing.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	loads, err := frame.Drawing.volumes(ctx, a.Part, frame.window())
 	if err != nil {
 		return nil, err
 	}
 	// The order comes from the split that this graph draws, which outlives the loss of an executor.
-	frame.Layout.Order = kd.NewOrder(&frame.Drawing.Plans.Volumes[0].Grid, a.Part.Of, &frame.View)
-	if frame.Layout.OnGPU() {
-		if pieces, err := a.volumesOnGPU(ctx, &frame, volumes); !device.NeedsCPU(err) {
-			return pieces, err
-		}
-	}
-	r := volumes.Cover(&frame.View)
-	march := volume.Frame{View: frame.View, Backend: kernels.Backend(frame.Drawing.Backend), Threads: ctx.Threads()}
-	if len(a.Depths) > 0 {
-		march.Far.Rect = r
-		if march.Far.Z, err = swap.Array[float32](ctx, r.Area()); err != nil {
-			return nil, err
-		}
-		if err := swap.Depths(ctx, a.Depths, march.Far); err != nil {
-			return nil, err
-		}
-	}
-	planes, err := swap.Alloc(ctx, composite.Blend, r.Area())
-	if err != nil {
-		return nil, err
-	}
-	if err := volumes.March(ctx, march, kernels.Image{Rect: r, Pix: planes.Blended}); err != nil {
-		return nil, err
-	}
-	return a.Cut.Pack(ctx, &frame.Layout, r, planes)
+	grid := &frame.Drawing.Volumes[0].Grid
+	frame.Layout.Place = kd.NewSplit(grid.Cells(), a.Part.Of, frame.Drawing.Cuts[grid.Cells()]).Place(a.Part.Index, kd.EyeOf(grid, &frame.View))
+	defer timeDrawing(ctx, frame.Drawing.Step, a.Part, loads)()
+	picture, err := dev.March(&frame.View, frame.Layout.Rays(), swap.Pictures(a.Depths), loads)
+	return a.Cut.Split(&frame.Layout, picture), err
 })
 
-// prepare answers whether any layer does not fit on its GPU.
-var prepare = newSurvey("render.prepare", func(ctx *promise.Context, part Part, d drawing) (bool, error) {
-	grids, err := d.heldGrids(ctx, part)
-	if err = cmp.Or(err, checkBudget(ctx, part, grids...)); err != nil {
+// timeDrawing returns a function that enters the time since this call in the part's ledger, less that of the loads.
+func timeDrawing[T any](ctx *promise.Context, step data.StepID, part Part, loads []data.Load[T]) (stop func()) {
+	began := time.Now()
+	for i := range loads {
+		if get := loads[i].Get; !loads[i].OneThread {
+			loads[i].Get = func(ctx *promise.Context) (T, error) {
+				defer func(asked time.Time) { began = began.Add(time.Since(asked)) }(time.Now())
+				return get(ctx)
+			}
+		}
+	}
+	return func() {
+		if l, err := ledgers.Get(ctx, ledgerKey{step, part}); err == nil {
+			l.running += time.Since(began)
+		}
+	}
+}
+
+// begin drops what earlier plans have left in the caches, and returns the device that the task draws on.
+func (d *drawing) begin(ctx *promise.Context) (device.Device, error) {
+	stale := func(serial int64) bool { return !slices.Contains(d.InUse, serial) }
+	data.Forget(ctx, d.Step, func(key data.Key) bool {
+		built, ok := key.(interface{ serial() int64 })
+		return ok && stale(built.serial())
+	})
+	return device.Open(ctx, d.Backend)
+}
+
+// prepare builds the layers that fit in the budget, and answers whether any does not fit on its GPU.
+var prepare = data.NewReduction("render.prepare", func(ctx *promise.Context, part Part, d drawing) (overflow bool, err error) {
+	dev, err := d.begin(ctx)
+	if err != nil {
 		return false, err
 	}
-	var volumes device.Volumes
-	opaque, err := d.surfaces(ctx, part)
-	if err == nil && len(d.Plans.Volumes) > 0 {
-		volumes, err = d.volumes(ctx, part)
-	}
-	if err != nil || d.Backend != device.CUDA {
+	opaque, err := d.surfaces(ctx, part, window{})
+	if err != nil {
 		return false, err
 	}
-	return d.upload(ctx, part, opaque, volumes)
+	surfaces, err := data.GetIfFits(ctx, opaque)
+	if err != nil {
+		return false, err
+	}
+	blended, err := d.volumes(ctx, part, window{})
+	if err != nil {
+		return false, err
+	}
+	volumes, err := data.GetIfFits(ctx, blended)
+	if err != nil {
+		return false, err
+	}
+	return dev.Prepare(surfaces, volumes)
 }, func(a, b bool) bool { return a || b })

@@ -30,6 +30,7 @@ func TestGPUGallery(t *testing.T) {
 	for _, executors := range counts {
 		t.Run(fmt.Sprint(executors, "-ranks"), func(t *testing.T) { compareGallery(t, embedded(t, executors), onGPU, sources, want) })
 	}
+	t.Run("streamed", func(t *testing.T) { compareGallery(t, tight(t, 2), onGPU, sources, want) })
 	if left := must(must(cuda.ForRank(0)).Open()).InUse(); left > 0 {
 		t.Errorf("%d arrays are left on the GPU", left)
 	}

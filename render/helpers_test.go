@@ -189,9 +189,9 @@ func dumpFile(t testing.TB, rows [][5]float64) Source {
 }
 
 var (
-	coolWarm = []ColorPoint{{0, [3]float64{0.23, 0.3, 0.75}}, {0.5, [3]float64{0.87, 0.87, 0.87}}, {1, [3]float64{0.71, 0.02, 0.15}}}
-	white    = []ColorPoint{{1, [3]float64{1, 1, 1}}}
-	haze     = []ExtinctionPoint{{0.4, 0}, {1, 0.4}}
+	coolWarm = []ColorPoint{{Value: 0, RGB: [3]float64{0.23, 0.3, 0.75}}, {Value: 0.5, RGB: [3]float64{0.87, 0.87, 0.87}}, {Value: 1, RGB: [3]float64{0.71, 0.02, 0.15}}}
+	white    = []ColorPoint{{Value: 1, RGB: [3]float64{1, 1, 1}}}
+	haze     = []ExtinctionPoint{{Value: 0.4, Sigma: 0}, {Value: 1, Sigma: 0.4}}
 	oblique  = Camera{Eye: Vec3{48, 39, 33}, LookAt: Vec3{10, 10, 10}, Up: Vec3{0, 0, 1}, FOV: 36}
 )
 

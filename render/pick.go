@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels"
@@ -31,20 +32,44 @@ func (s *Step) Pick(ctx context.Context, scene Scene, x, y int) (hit Hit, found 
 	if x < 0 || y < 0 || x >= scene.Width || y >= scene.Height {
 		return hit, false, fault.Inputf("pixel (%d, %d) is outside the picture of %d by %d", x, y, scene.Width, scene.Height)
 	}
-	frame, err := s.frame(ctx, &scene)
+	err = s.Retry(func() (err error) {
+		hit, found, err = s.pick(ctx, &scene, x, y)
+		return err
+	})
+	return hit, found, err
+}
+
+// ProbeHit returns a field's value in the cell or particle that [Step.Pick] found on a source. At another time step,
+// a particle is followed by its id, and a cell that has moved away gives way to whatever is at the hit's place.
+func (s *Step) ProbeHit(ctx context.Context, source int, field Field, hit Hit) (value float64, inside bool, err error) {
+	if err := s.Check(source); err != nil {
+		return 0, false, err
+	}
+	target := data.Target{At: hit.At, Of: dataset.OnCells, ID: hit.ID}
+	if hit.OnPoint || s.Header(source).Kind == dataset.KindParticles {
+		target.Of = dataset.OnPoints
+	}
+	if value, inside, err = s.ProbeTarget(ctx, source, field, target); err != nil || inside || target.Of == dataset.OnPoints {
+		return value, inside, err
+	}
+	return s.Probe(ctx, source, field, hit.At)
+}
+
+func (s *Step) pick(ctx context.Context, scene *Scene, x, y int) (hit Hit, found bool, err error) {
+	frame, err := s.frame(ctx, scene)
 	if err != nil {
 		return hit, false, err
 	}
-	n := scene.samples()
+	n := scene.Samples()
 	x, y = n*x+n/2, n*y+n/2
 	r := ray{View: frame.View, Drawing: frame.Drawing, Pixel: kernels.Rect{X0: x, Y0: y, X1: x + 1, Y1: y + 1}}
-	nearest, err := nearestSurface.run(ctx, s.r, r)
+	nearest, err := nearestSurface.Run(ctx, s.Cluster, r)
 	if err != nil {
 		return hit, false, err
 	}
 	depth := float64(nearest.Depth)
 	hit = Hit{Layer: int(nearest.Layer), ID: nearest.ID}
-	if volumes := frame.Drawing.Plans.Volumes; len(volumes) > 0 {
+	if volumes := frame.Drawing.Volumes; len(volumes) > 0 {
 		if within, shows, err := s.halfOpaque(ctx, r, depth); err != nil {
 			return hit, false, err
 		} else if shows {
@@ -55,12 +80,12 @@ func (s *Step) Pick(ctx context.Context, scene Scene, x, y int) (hit Hit, found 
 		return Hit{}, false, nil
 	}
 	origin, direction := r.View.Ray(x, y)
-	hit.At = origin.Add(direction.Scale(depth)).Add(frame.Drawing.Plans.Centre)
+	hit.At = origin.Add(direction.Scale(depth)).Add(frame.Drawing.Centre)
 	layer := &scene.Layers[hit.Layer]
 	hit.OnPoint = layer.Kind == Particles
 	// Faces and slices can lie between two cells, and know which they show. Other layers lie inside one.
 	if header := s.Header(layer.Source); header.Kind == dataset.KindVolume && layer.Kind != Surface && layer.Kind != Slice {
-		grid := gridOf(header.Grid, dataset.OnPoints)
+		grid := data.GridOf(header.Grid, dataset.OnPoints)
 		hit.ID = grid.CellID(grid.CellAt(hit.At))
 	}
 	return hit, true, nil
@@ -80,17 +105,17 @@ type fragment struct {
 	ID    uint32
 }
 
-var nearestSurface = newSurvey("render.pick", func(ctx *promise.Context, part Part, r ray) (fragment, error) {
-	dev, err := device.Named(r.Drawing.Backend)
+var nearestSurface = data.NewReduction("render.pick", func(ctx *promise.Context, part Part, r ray) (fragment, error) {
+	backend, err := device.Host(r.Drawing.Backend)
 	if err != nil {
 		return fragment{}, err
 	}
-	layers, err := r.Drawing.surfaces(ctx, part)
+	loads, err := r.Drawing.surfaces(ctx, part, window{&r.View, r.Pixel})
 	if err != nil {
 		return fragment{}, err
 	}
 	target := surface.Target{Rect: r.Pixel, Depth: []float32{float32(math.Inf(1))}, Color: []uint32{0}, ID: []uint32{0}}
-	err = dev.Draw(ctx, &r.View, 1, target, layers...)
+	err = data.Each(ctx, loads, func(s *device.Surface) error { return surface.Add(ctx, backend, &r.View, 1, target, s.Layer) })
 	return fragment{target.Depth[0], uint8(target.Color[0] >> 24), target.ID[0]}, err
 }, func(a, b fragment) fragment {
 	if b.Depth < a.Depth || b.Depth == a.Depth && (b.Layer < a.Layer || b.Layer == a.Layer && b.ID < a.ID) {
@@ -99,23 +124,29 @@ var nearestSurface = newSurvey("render.pick", func(ctx *promise.Context, part Pa
 	return a
 })
 
-// transmittance is the share of light that passes the volumes up to each depth. It is a product over the parts,
+// transmittance is the share of light that passes the volumes up to each depth. It is a product over the patches,
 // so it needs no visibility order.
-var transmittance = newSurvey("render.transmittance", func(ctx *promise.Context, part Part, r ray) ([]float64, error) {
-	volumes, err := r.Drawing.volumes(ctx, part)
+var transmittance = data.NewReduction("render.transmittance", func(ctx *promise.Context, part Part, r ray) ([]float64, error) {
+	backend, err := device.Host(r.Drawing.Backend)
 	if err != nil {
 		return nil, err
 	}
-	passes := make([]float64, len(r.Depths))
-	for i := range passes {
-		pixel := kernels.Image{Rect: r.Pixel, Pix: []kernels.Pixel{{}}}
-		far := kernels.Depths{Rect: r.Pixel, Z: r.Depths[i : i+1]}
-		if err := volumes.March(ctx, volume.Frame{View: r.View, Far: far, Backend: kernels.Backend(r.Drawing.Backend), Threads: 1}, pixel); err != nil {
-			return nil, err
-		}
-		passes[i] = 1 - float64(pixel.Pix[0].A)/math.MaxUint16
+	loads, err := r.Drawing.volumes(ctx, part, window{&r.View, r.Pixel})
+	if err != nil {
+		return nil, err
 	}
-	return passes, nil
+	passes := slices.Repeat([]float64{1}, len(r.Depths))
+	return passes, data.Each(ctx, loads, func(v *device.Volumes) error {
+		for i := range passes {
+			pixel := kernels.Image{Rect: r.Pixel, Pix: []kernels.Pixel{{}}}
+			far := kernels.Depths{Rect: r.Pixel, Z: r.Depths[i : i+1]}
+			if err := v.March(ctx, volume.Frame{View: r.View, Far: far, Backend: backend, Threads: 1}, pixel); err != nil {
+				return err
+			}
+			passes[i] *= 1 - float64(pixel.Pix[0].A)/math.MaxUint16
+		}
+		return nil
+	})
 }, func(a, b []float64) []float64 {
 	product := slices.Clone(a)
 	for i := range product {
@@ -135,7 +166,7 @@ func (s *Step) halfOpaque(ctx context.Context, r ray, surfaceDepth float64) (dep
 		for i := range r.Depths {
 			r.Depths[i] = float32(near + (far-near)*float64(i+1)/cuts)
 		}
-		passes, err := transmittance.run(ctx, s.r, r)
+		passes, err := transmittance.Run(ctx, s.Cluster, r)
 		if err != nil {
 			return 0, false, err
 		}
@@ -154,10 +185,7 @@ func (s *Step) halfOpaque(ctx context.Context, r ray, surfaceDepth float64) (dep
 
 // span returns depths between which the volumes' grid lies.
 func (r *ray) span() (near, far float64) {
-	grid, box := &r.Drawing.Plans.Volumes[0].Grid, Box{}
-	for axis, cells := range grid.Cells() {
-		box.Min[axis], box.Max[axis] = grid.Plane(axis, 0), grid.Plane(axis, cells)
-	}
+	box := r.Drawing.Volumes[0].Grid.Bounds()
 	near = math.Inf(1)
 	for corner := range 8 {
 		_, _, depth := r.View.Project(box.Corner(corner))

@@ -5,6 +5,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset/formats"
 )
 
@@ -12,7 +13,7 @@ func TestPick(t *testing.T) {
 	// A cube of side 20 whose value is z/20, and what the middle pixel shows from straight above (7, 12).
 	cube := rawFile(t, formats.Raw{Dims: [3]int{21, 21, 21}}, func(_, _, z float64) float64 { return z })
 	fog := func(sigma float64) Layer {
-		return Layer{Kind: Volume, Field: "value", Step: 0.05, Extinction: []ExtinctionPoint{{0, sigma}}}
+		return Layer{Kind: Volume, Field: "value", Step: 0.05, Extinction: []ExtinctionPoint{{Value: 0, Sigma: sigma}}}
 	}
 	floor := Layer{Kind: Slice, Field: "value", Origin: Vec3{0, 0, 4}, Normal: Vec3{0, 0, 1}}
 	triangles := file(t, "sheet.vtk", "# vtk DataFile Version 3.0\nsheet\nASCII\nDATASET POLYDATA\nPOINTS 4 float\n0 0 3 20 0 3 20 20 3 0 20 3\n"+
@@ -49,7 +50,7 @@ func TestPick(t *testing.T) {
 					t.Errorf("the value there is %g (%v, %v), want %g", value, inside, err, c.value)
 				}
 				hit.At[2] += 50
-				if value, inside, _ := step.ProbeHit(t.Context(), 0, "", hit); inside && hasCells(step.Header(0)) {
+				if value, inside, _ := step.ProbeHit(t.Context(), 0, "", hit); inside && data.HasCells(step.Header(0)) {
 					t.Errorf("far from the mesh, the value is %g", value)
 				}
 				if hit, found, err := step.Pick(t.Context(), scene, 0, 0); found || err != nil {

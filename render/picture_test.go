@@ -34,7 +34,7 @@ func TestSlabFollowsBeersLaw(t *testing.T) {
 			step := open(t, newRenderer(t, rt, string(backend)), constant(t))
 			for _, sigma := range []float64{0.003, 0.05, 0.2} {
 				for _, stepSize := range []float64{1, 0.37, 3} {
-					scene := sceneOf(fromAbove, Layer{Kind: Volume, Field: "value", Colors: white, Extinction: []ExtinctionPoint{{0, sigma}}, Step: stepSize})
+					scene := sceneOf(fromAbove, Layer{Kind: Volume, Field: "value", Colors: white, Extinction: []ExtinctionPoint{{Value: 0, Sigma: sigma}}, Step: stepSize})
 					opacity := 1 - math.Exp(-sigma*20)
 					scene.Background = [4]float64{0, 0, 1, 1}
 					wantCentre(t, draw(t, step, scene), opacity, opacity, 1, 1)
@@ -48,7 +48,7 @@ func TestSlabFollowsBeersLaw(t *testing.T) {
 
 func TestSurfacesHideOnlyTheVolumeBehindThem(t *testing.T) {
 	step := open(t, newRenderer(t, embedded(t, 7), "auto"), constant(t), dumpFile(t, [][5]float64{{1, 10, 10, 3, 0}}))
-	fog := Layer{Kind: Volume, Field: "value", Colors: white, Extinction: []ExtinctionPoint{{0, 0.1}}, Step: 0.01}
+	fog := Layer{Kind: Volume, Field: "value", Colors: white, Extinction: []ExtinctionPoint{{Value: 0, Sigma: 0.1}}, Step: 0.01}
 	red, blue := []ColorPoint{{RGB: [3]float64{1, 0, 0}}}, []ColorPoint{{RGB: [3]float64{0, 0, 1}}}
 	sphere := Layer{Kind: Particles, Source: 1, Radius: 4, Colors: red}
 	slice := func(z float64, colors []ColorPoint) Layer {
@@ -64,7 +64,7 @@ func TestSurfacesHideOnlyTheVolumeBehindThem(t *testing.T) {
 func TestMeshVolumesFollowBeersLaw(t *testing.T) {
 	// Only the second mesh is under the picture's centre.
 	step := open(t, newRenderer(t, embedded(t, 3), "auto"), meshFile(t, -15), meshFile(t, 0))
-	fog := Layer{Kind: Volume, Field: "onCells", Colors: white, Extinction: []ExtinctionPoint{{0, 0.05}}}
+	fog := Layer{Kind: Volume, Field: "onCells", Colors: white, Extinction: []ExtinctionPoint{{Value: 0, Sigma: 0.05}}}
 	scene := sceneOf(fromAbove, fog, fog)
 	scene.Layers[1].Source, scene.Background = 1, [4]float64{3: 1}
 	got := float64(draw(t, step, scene).NRGBAAt(scene.Width/2, scene.Height/2).R)
@@ -76,10 +76,12 @@ func TestMeshVolumesFollowBeersLaw(t *testing.T) {
 
 func TestLogScale(t *testing.T) {
 	step := open(t, newRenderer(t, embedded(t, 2), "auto"), constant(t))
-	ramp := func(lo, hi float64) []ColorPoint { return []ColorPoint{{lo, [3]float64{}}, {hi, [3]float64{1, 1, 1}}} }
+	ramp := func(lo, hi float64) []ColorPoint {
+		return []ColorPoint{{Value: lo, RGB: [3]float64{}}, {Value: hi, RGB: [3]float64{1, 1, 1}}}
+	}
 	for field, colors := range map[Field][]ColorPoint{"value": ramp(0.1, 1000), "1e30*value": ramp(1e29, 1e33), "1e9+x": ramp(1e8, 1e12)} {
 		wantCentre(t, draw(t, step, sceneOf(fromAbove, Layer{Kind: Slice, Field: field, Normal: Vec3{0, 0, 1}, Origin: Vec3{0, 0, 5}, Colors: colors, Log: true})), 0.25)
-		wantCentre(t, draw(t, step, sceneOf(fromAbove, Layer{Kind: Volume, Field: field, Extinction: []ExtinctionPoint{{1, 9}}, Colors: colors, Log: true})), 0.25)
+		wantCentre(t, draw(t, step, sceneOf(fromAbove, Layer{Kind: Volume, Field: field, Extinction: []ExtinctionPoint{{Value: 1, Sigma: 9}}, Colors: colors, Log: true})), 0.25)
 	}
 }
 
@@ -94,9 +96,9 @@ func TestValuesBeyondFloat32LookTheSame(t *testing.T) {
 			}
 			return unit(waves(x, y, z))
 		})
-		colors, clip := []ColorPoint{{unit(0), [3]float64{0, 0, 1}}, {unit(1), [3]float64{1, 1, 0}}}, &Box{Min: Vec3{0, 0, 4}, Max: Vec3{20, 20, 20}}
+		colors, clip := []ColorPoint{{Value: unit(0), RGB: [3]float64{0, 0, 1}}, {Value: unit(1), RGB: [3]float64{1, 1, 0}}}, &Box{Min: Vec3{0, 0, 4}, Max: Vec3{20, 20, 20}}
 		return draw(t, open(t, r, source), sceneOf(oblique,
-			Layer{Kind: Volume, Field: "value", Colors: colors, Extinction: []ExtinctionPoint{{unit(0.3), 0}, {unit(1), 0.2}}, Clip: clip},
+			Layer{Kind: Volume, Field: "value", Colors: colors, Extinction: []ExtinctionPoint{{Value: unit(0.3), Sigma: 0}, {Value: unit(1), Sigma: 0.2}}, Clip: clip},
 			Layer{Kind: Isosurface, Field: "value", Value: unit(0.8), Colors: colors, Clip: clip, Shade: true}))
 	}
 	want := picture(0, 1, 0)

@@ -3,9 +3,11 @@ package render
 import (
 	"cmp"
 	"context"
-	"slices"
 
+	"github.com/oriel-hpc/oriel/data"
+	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/filter"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
@@ -14,124 +16,152 @@ import (
 // plan is a layer as executors draw it. Its values are in the units in which
 // its fields are read, and its places count from Centre.
 type plan struct {
+	// Serial stays the same while the plan does, and ShapeSerial while only its Style changes.
+	Serial, ShapeSerial int64
+
 	Kind   Kind
+	Source int
 	Data   dataset.Kind
-	Input  input // without a Part
+	Set    data.Set
 	Centre Vec3
 
 	Shown, Color dataset.Field // either may be none
-	Filter       filter
+	Threshold    data.Threshold
 	Clip         *Box
+	Filter       filter.Filter
 	Style        surface.Style
 
-	Extinction          []volume.ExtinctionPoint
-	Shade               bool
-	Step, Value, Radius float64
-	Origin, Normal      Vec3
-	Corners             [8]Vec3 // of an outline
+	Extinction   []volume.ExtinctionPoint
+	Shade        bool
+	Step, Radius float64
+	Corners      [8]Vec3 // of an outline
 
 	Bounds Box
-	Cells  int       // of a mesh
-	Pieces []Box     // the bounds of a mesh's pieces, in the data's own coordinates
-	Grid   geom.Grid // of a volume layer: the one on which it is drawn
-	Own    geom.Grid // of a volume layer that is drawn on an overlay of grids: its data's
+	Cells  int // of a mesh
+	Mesh   data.Mesh
+	// Grid is the one on which the layer is drawn, if any. CarriedOver says that it is not the data's own.
+	Grid        geom.Grid
+	CarriedOver bool
+
+	// A draft draws one in Every particles, and snaps a mesh's triangles to a lattice with the spacing Grain.
+	Every int
+	Grain float64
 }
 
-// filter is a threshold, unless its field is none.
-type filter struct {
-	Field    dataset.Field
-	Min, Max float64
-}
+func (p *plan) onGrid() bool { return p.Grid.Dims != [3]int{} }
 
-// clone copies the arrays that the runtime only lends to a task.
-func (p plan) clone() plan {
-	p.Style.Colors, p.Extinction, p.Pieces = slices.Clone(p.Style.Colors), slices.Clone(p.Extinction), slices.Clone(p.Pieces)
-	p.Grid, p.Own = recentre(p.Grid, Vec3{}), recentre(p.Own, Vec3{})
+// at returns the plan as one part sees it.
+func (p plan) at(part Part) plan {
+	p.Set, p.Mesh = p.Set.At(part), p.Mesh.At(part)
 	return p
 }
 
-// plans is the layers of a scene, by how they are composited.
-type plans struct {
+// drawing is what a frame shows, wherever the camera is.
+type drawing struct {
+	Step    data.StepID
+	Backend string
+	Centre  Vec3
+
 	Opaque, Volumes []plan
-	Centre          Vec3
+	// VolumesSerial stays the same while all of Volumes do. InUse lists the serials whose caches are to be kept.
+	VolumesSerial int64
+	InUse         []int64
+	// Cuts splits each grid whose planes have moved, by its numbers of cells.
+	Cuts map[[3]int][]kd.Cut
+
+	// Held is about the memory that an executor needs to hold all its patches.
+	Held int64
+	// Coarse says that the plans are for coarser copies of the data.
+	Coarse bool
 }
 
-// plan checks a scene's layers and makes their plans. The first use of a field reads it.
-func (s *Step) plan(ctx context.Context, scene *Scene) (all plans, err error) {
-	if err := s.check(scene); err != nil {
-		return all, err
+func (d *drawing) plans(yield func(*plan) bool) {
+	for _, some := range [][]plan{d.Opaque, d.Volumes} {
+		for i := range some {
+			if !yield(&some[i]) {
+				return
+			}
+		}
 	}
-	if all.Centre, err = s.centre(ctx); err != nil {
-		return all, err
+}
+
+// plan checks a scene's layers, makes their plans, and has any meshes dealt out for them.
+func (s *Step) plan(ctx context.Context, scene *Scene) (d drawing, err error) {
+	if err := scene.CheckLayers(s.Step); err != nil {
+		return d, err
+	}
+	d = drawing{Step: s.ID, Backend: s.r.backend, Cuts: map[[3]int][]kd.Cut{}}
+	if d.Centre, err = s.Centre(ctx); err != nil {
+		return d, err
 	}
 	for i := range scene.Layers {
 		layer := &scene.Layers[i]
-		p, err := s.planLayer(ctx, layer, all.Centre)
+		p, err := s.planLayer(ctx, layer, d.Centre)
 		if err != nil {
-			return all, err
+			return d, err
 		}
 		p.Style.Layer = uint8(i)
-		if layer.Kind != Volume && layer.Kind != Particles { // those have no lines, so need no rebuilding for another width
-			p.Style.LineWidth = max(layer.LineWidth, 1) * float64(scene.samples())
+		// Other layers have no lines, and so need no rebuilding for another width.
+		if layer.Kind == Outline || p.Filter.Kind != "" && !p.onGrid() || p.Kind == Isosurface && !solidGrid(&p.Grid) {
+			p.Style.LineWidth = max(layer.LineWidth, 1) * float64(scene.Samples())
 		}
 		if layer.Kind == Volume {
-			all.Volumes = append(all.Volumes, p)
+			d.Volumes = append(d.Volumes, p)
 		} else {
-			all.Opaque = append(all.Opaque, p)
+			d.Opaque = append(d.Opaque, p)
 		}
 	}
-	return all, shareGrid(all.Volumes)
+	if err := shareGrid(d.Volumes); err != nil {
+		return d, err
+	}
+	if d.Coarse = scene.Draft && s.held(&d) > s.Cluster.Room; d.Coarse {
+		s.coarsen(&d)
+	}
+	d.Held = s.held(&d)
+	for p := range d.plans {
+		if cuts := s.Cuts(&p.Grid); p.onGrid() && cuts != nil {
+			d.Cuts[p.Grid.Cells()] = cuts
+		}
+	}
+	if err := s.dealMeshes(ctx, &d); err != nil {
+		return d, err
+	}
+	s.serials.number(&d)
+	return d, nil
 }
 
-// fields lists what the layer reads.
-func (l *Layer) fields() []Field {
-	if l.Kind == Outline {
-		return nil
-	}
-	names := []Field{l.Field}
-	if l.Kind == Isosurface {
-		names = append(names, l.ColorBy)
-	}
-	if l.Threshold != nil {
-		names = append(names, l.Threshold.Field)
-	}
-	return slices.DeleteFunc(names, func(name Field) bool { return name == "" })
-}
+func solidGrid(g *geom.Grid) bool { return min(g.Dims[0], g.Dims[1], g.Dims[2]) > 1 }
 
 func (s *Step) planLayer(ctx context.Context, l *Layer, centre Vec3) (plan, error) {
-	src := s.sources[l.Source]
+	header := s.Header(l.Source)
 	p := plan{
-		Kind: l.Kind, Data: src.header.Kind, Input: src.input, Centre: centre,
-		Shade: l.Shade, Step: cmp.Or(l.Step, 1), Radius: l.Radius,
-		Origin: l.Origin.Sub(centre), Normal: l.Normal,
+		Kind: l.Kind, Source: l.Source, Data: header.Kind, Set: s.Set(l.Source), Centre: centre, Cells: header.Total().Cells,
+		Shade: l.Shade, Step: cmp.Or(l.Step, 1), Radius: l.Radius, Every: 1,
 	}
 	if l.Clip != nil {
-		p.Clip = new(recentreBox(*l.Clip, centre))
+		p.Clip = new(l.Clip.From(centre))
 	}
-	where, err := s.extent(ctx, src)
+	bounds, err := s.Bounds(ctx, l.Source)
 	if err != nil {
 		return p, err
 	}
-	p.Bounds, p.Cells = recentreBox(where.Bounds, centre), src.total.Cells
-	if l.Kind != Outline && l.Kind != Particles {
-		p.Pieces = where.Pieces
+	p.Bounds = bounds.From(centre)
+	if l.Kind == Outline {
+		p.Corners = outlineCorners(header.Cell, p.Bounds, centre)
+	} else if err := s.planFields(ctx, &p, l); err != nil {
+		return p, err
 	}
-	if l.Kind == Volume && p.Data == dataset.KindVolume {
-		p.Grid = recentre(gridOf(src.header.Grid, dataset.OnPoints), centre)
-	}
-	if l.Kind != Outline {
-		err = s.planFields(ctx, &p, l)
-	} else {
-		p.Corners = outlineCorners(src.header.Cell, p.Bounds, centre)
+	if l.Kind != Outline && p.Data == dataset.KindVolume {
+		p.Grid = new(data.GridOf(header.Grid, dataset.OnPoints)).From(centre)
 	}
 	p.setColors(l)
-	return p, err
+	return p, nil
 }
 
 func (s *Step) planFields(ctx context.Context, p *plan, l *Layer) error {
 	fields := map[Field]dataset.Field{}
-	for _, name := range l.fields() {
-		f, err := s.reading(ctx, s.sources[l.Source], name, l.interest(name))
+	for _, name := range l.Fields() {
+		f, err := s.Reading(ctx, l.Source, name, l.Interest(name))
 		if err != nil {
 			return err
 		}
@@ -139,14 +169,51 @@ func (s *Step) planFields(ctx context.Context, p *plan, l *Layer) error {
 	}
 	p.Shown, p.Color = fields[l.Field], fields[l.Field]
 	if l.Kind == Isosurface {
-		p.Color, p.Value = fields[l.ColorBy], p.Shown.Rescale.Apply(l.Value)
+		p.Color = fields[l.ColorBy]
 	}
 	if t := l.Threshold; t != nil {
 		f := fields[cmp.Or(t.Field, l.Field)]
-		p.Filter = filter{f, f.Rescale.Apply(t.Min), f.Rescale.Apply(t.Max)}
+		p.Threshold = data.Threshold{Field: f, Min: f.Rescale.Apply(t.Min), Max: f.Rescale.Apply(t.Max)}
+	}
+	if kind := l.Kind.Definition().Filter; kind != "" {
+		p.Filter = filter.Filter{Kind: kind, Field: p.Shown, Value: p.Shown.Rescale.Apply(l.Value), Origin: l.Origin.Sub(p.Centre), Normal: l.Normal}
 	}
 	if p.Data == dataset.KindVolume && l.Field == "" {
-		p.Shown = s.sources[l.Source].field("0") // a grid is drawn from a block, even in one colour
+		p.Shown = s.Field(l.Source, "0") // a grid is drawn from a block, even in one colour
+	}
+	return nil
+}
+
+// fields lists what the plan reads. Each may be none.
+func (p *plan) fields() []dataset.Field { return []dataset.Field{p.Shown, p.Color, p.Threshold.Field} }
+
+func (p *plan) needsCells() bool {
+	return p.Data == dataset.KindMesh && (p.Kind == Volume || p.Filter.Kind != "")
+}
+
+// dealMeshes has each mesh dealt out once, with the fields of all its layers.
+func (s *Step) dealMeshes(ctx context.Context, d *drawing) (err error) {
+	type use struct {
+		source int
+		onGrid bool
+	}
+	fields := map[use][]dataset.Field{}
+	for p := range d.plans {
+		if u := (use{p.Source, p.onGrid()}); p.needsCells() {
+			fields[u] = append(fields[u], p.fields()...)
+		}
+	}
+	for p := range d.plans {
+		switch wanted := fields[use{p.Source, p.onGrid()}]; {
+		case !p.needsCells():
+		case p.onGrid():
+			p.Mesh, err = s.MeshOnGrid(ctx, p.Source, wanted, p.Grid)
+		default:
+			p.Mesh, err = s.Mesh(ctx, p.Source, wanted, p.Filter.Rings(s.Header(p.Source)))
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }

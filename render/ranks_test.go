@@ -68,7 +68,7 @@ func gallery() map[string]Scene {
 	everything := sceneOf(oblique, fog(cube), iso(skewed, "value"), slice(bent, Vec3{1, 0.2, 0}), spheres, outline)
 	smooth := everything
 	smooth.AntiAlias, smooth.Background = 2, [4]float64{}
-	wisp := sceneOf(oblique, Layer{Kind: Volume, Field: "value", Extinction: []ExtinctionPoint{{0.4, 0}, {1, 0.03}}})
+	wisp := sceneOf(oblique, Layer{Kind: Volume, Field: "value", Extinction: []ExtinctionPoint{{Value: 0.4, Sigma: 0}, {Value: 1, Sigma: 0.03}}})
 	wisp.Background = [4]float64{}
 	sliver := everything
 	sliver.Height = 3
@@ -85,7 +85,7 @@ func gallery() map[string]Scene {
 		"volume-of-two-cells":     sceneOf(oblique, Layer{Kind: Volume, Source: tiny, Field: "value", Step: 0.1}),
 		"volume-flat":             sceneOf(oblique, fog(flat)),
 		"volume-stretched-cells":  sceneOf(oblique, Layer{Kind: Volume, Source: stretched, Field: "onCells"}),
-		"volume-clipped-masked":   sceneOf(oblique, Layer{Kind: Volume, Field: "value", Clip: clip, Threshold: &Threshold{"x + z", 12, math.Inf(1)}}),
+		"volume-clipped-masked":   sceneOf(oblique, Layer{Kind: Volume, Field: "value", Clip: clip, Threshold: &Threshold{Field: "x + z", Min: 12, Max: math.Inf(1)}}),
 		"volumes-interleaved":     sceneOf(oblique, fog(cube), Layer{Kind: Volume, Field: "z/20", Colors: white, Threshold: &Threshold{Min: 0.5, Max: 0.7}}),
 		"volume-of-mesh-and-grid": sceneOf(oblique, Layer{Kind: Volume, Source: bent, Field: "onPoints"}, Layer{Kind: Volume, Field: "x/40"}),
 		"iso":                     sceneOf(oblique, Layer{Kind: Isosurface, Field: "value", Value: 0.5, ColorBy: "z/20", Shade: true}),
@@ -93,8 +93,8 @@ func gallery() map[string]Scene {
 		"iso-of-cells":            sceneOf(onAxis, iso(stretched, "onCells")),
 		"iso-lines":               sceneOf(oblique, slice(flat, z), Layer{Kind: Isosurface, Source: flat, Field: "value", Value: 0.6, Colors: white}),
 		"slices-on-faces":         sceneOf(oblique, slice(cube, z), slice(cube, Vec3{1, 0, 0}), slice(tiny, z)),
-		"surface-of-grid":         sceneOf(oblique, Layer{Kind: Surface, Source: skewed, Clip: clip, Shade: true, Threshold: &Threshold{"value", 0.3, 1}}),
-		"mesh-surface":            sceneOf(oblique, Layer{Kind: Surface, Source: bent, Field: "onCells", Shade: true, Threshold: &Threshold{"onPoints", 0.15, 1}}),
+		"surface-of-grid":         sceneOf(oblique, Layer{Kind: Surface, Source: skewed, Clip: clip, Shade: true, Threshold: &Threshold{Field: "value", Min: 0.3, Max: 1}}),
+		"mesh-surface":            sceneOf(oblique, Layer{Kind: Surface, Source: bent, Field: "onCells", Shade: true, Threshold: &Threshold{Field: "onPoints", Min: 0.15, Max: 1}}),
 		"mesh-isos":               sceneOf(oblique, iso(bent, "onPoints"), Layer{Kind: Isosurface, Source: bent, Field: "onCells", Value: 0.4, Shade: true}),
 		"mesh-points":             sceneOf(behind, Layer{Kind: Particles, Source: bent, Field: "onPoints", Radius: 0.8, Clip: clip, Shade: true}),
 		"particles":               sceneOf(oblique, spheres),
@@ -122,15 +122,16 @@ func references(t *testing.T, sources []Source) map[string]*image.NRGBA {
 	return pictures
 }
 
+// tolerance returns by how many 255ths two pictures of a scene may differ.
+func tolerance(scene Scene) int {
+	return bit(slices.ContainsFunc(scene.Layers, func(l Layer) bool { return l.Kind == Volume }))
+}
+
 func compareGallery(t *testing.T, rt *promise.Runtime, backends []kernels.Backend, sources []Source, want map[string]*image.NRGBA) {
 	for _, backend := range backends {
 		step := open(t, newRenderer(t, rt, string(backend)), sources...)
 		for name, scene := range gallery() {
-			allowed := 0
-			if slices.ContainsFunc(scene.Layers, func(l Layer) bool { return l.Kind == Volume }) {
-				allowed = 1
-			}
-			if got := draw(t, step, scene); difference(got, want[name]) > allowed {
+			if got := draw(t, step, scene); difference(got, want[name]) > tolerance(scene) {
 				save(t, fmt.Sprint(name, "-", backend), got)
 				t.Errorf("%s on %s differs from one rank's by %d/255", name, backend, difference(got, want[name]))
 			}

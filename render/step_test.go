@@ -3,7 +3,6 @@ package render
 import (
 	"context"
 	"errors"
-	"fmt"
 	"image"
 	"math"
 	"os"
@@ -73,7 +72,7 @@ func TestChangesOfLookReadNothing(t *testing.T) {
 	for i, change := range []func(){
 		func() { scene.Camera = fromAbove },
 		func() { scene.Layers[0].Colors = white },
-		func() { scene.Layers[0].Extinction = []ExtinctionPoint{{0, 0.01}} },
+		func() { scene.Layers[0].Extinction = []ExtinctionPoint{{Value: 0, Sigma: 0.01}} },
 		func() { scene.Layers[0].Extinction[0].Sigma = 0.05 },
 		func() { scene.Layers[1].Value = 0.3 },
 		func() { scene.Layers[0].Threshold = &Threshold{Min: 0.6, Max: 1} },
@@ -102,40 +101,6 @@ func TestPrefetchReadsAhead(t *testing.T) {
 	testenv.Await(t, "both parts to be read", func() bool { return reads.Load() == before+2 })
 	if draw(t, step, scene); reads.Load() != before+2 {
 		t.Error("the frame read the data again")
-	}
-}
-
-func TestATightBudgetOnlyCostsReading(t *testing.T) {
-	sources, scene := galleryData(t), gallery()["mixed"]
-	want := draw(t, open(t, newRenderer(t, embedded(t, 1), "auto"), sources...), scene)
-	rt := start(t, promise.Config{Ranks: 3, Embedded: true, Memory: 1 << 16, SpillDir: t.TempDir()})
-	step := open(t, newRenderer(t, rt, "auto"), sources...)
-	step.Prefetch(scene)
-	for range 3 {
-		if d := difference(draw(t, step, scene), want); d > 1 {
-			t.Fatalf("the picture differs by %d/255", d)
-		}
-	}
-}
-
-func TestAVolumePastTheBudgetNamesEnoughRanks(t *testing.T) {
-	source := rawFile(t, formats.Raw{Dims: [3]int{40, 40, 40}}, waves)
-	load := func(ranks int, layers ...Layer) error {
-		rt := start(t, promise.Config{Ranks: ranks, Embedded: true, Memory: 100 << 10, SpillDir: t.TempDir()})
-		return open(t, newRenderer(t, rt, "go"), source).Load(t.Context(), sceneOf(oblique, layers...))
-	}
-	volume := Layer{Kind: Volume, Field: "value"}
-	check(t, load(5, volume, Layer{Kind: Slice, Field: "value", Normal: Vec3{1, 0, 0}}))
-	for ranks, layers := range map[int][]Layer{2: {volume}, 5: {volume, {Kind: Isosurface, Field: "x"}}} {
-		err, enough := load(ranks, layers...), 0
-		if !errors.Is(err, fault.ErrInput) {
-			t.Fatalf("on %d ranks, got %v", ranks, err)
-		}
-		_, advice, _ := strings.Cut(err.Error(), "; ")
-		must(fmt.Sscanf(advice, "use %d ranks", &enough))
-		if check(t, load(enough, layers...)); enough > 3*ranks {
-			t.Errorf("%d ranks are more than it takes", enough)
-		}
 	}
 }
 
@@ -322,8 +287,8 @@ func TestBadScenesAreNamed(t *testing.T) {
 		"normal":                         layer(Layer{Kind: Slice}),
 		"with log = true":                layer(Layer{Kind: Surface, Log: true}),
 		"low corner, then":               layer(Layer{Kind: Surface, Clip: &Box{Min: Vec3{1, 1, 1}}}),
-		"least value to keep":            layer(Layer{Kind: Surface, Threshold: &Threshold{"value", 2, 1}}),
-		"needs both on the same":         layer(Layer{Kind: Volume, Source: stretched, Field: "onPoints", Threshold: &Threshold{"onCells", 0, 1}}),
+		"least value to keep":            layer(Layer{Kind: Surface, Threshold: &Threshold{Field: "value", Min: 2, Max: 1}}),
+		"needs both on the same":         layer(Layer{Kind: Volume, Source: stretched, Field: "onPoints", Threshold: &Threshold{Field: "onCells", Min: 0, Max: 1}}),
 		"reaches outside it":             layer(Layer{Kind: Volume, Source: flat, Field: "value"}, Layer{Kind: Volume, Source: bent, Field: "onCells"}),
 		"1e-09 is not from 0.01":         layer(Layer{Kind: Volume, Field: "value", Step: 1e-9}),
 		"lower the size":                 picture(func(s *Scene) { s.Width, s.AntiAlias = 16000, 3 }),

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
@@ -19,12 +20,12 @@ func shareGrid(volumes []plan) error {
 	for i := 0; i < len(volumes) && err == nil; i++ {
 		p, spacing := &volumes[i], smallestSpacing(&grid)
 		if p.Data == dataset.KindVolume && !reflect.DeepEqual(p.Grid, grid) {
-			p.Own, spacing = p.Grid, smallestSpacing(&p.Grid)
-			if p.Input.Source.Provider != "" {
+			p.CarriedOver, spacing = true, smallestSpacing(&p.Grid)
+			if p.Set.Provided() {
 				return fault.Inputf("layer %d is a simulation's volume, and the volume layers are on different grids; draw one as isosurfaces or slices", p.Style.Layer+1)
 			}
 		}
-		p.Grid, p.Step = grid, p.Step*spacing
+		p.Grid, p.Step, p.CarriedOver = grid, p.Step*spacing, p.CarriedOver || p.Data == dataset.KindMesh
 	}
 	return err
 }
@@ -33,14 +34,14 @@ func shareGrid(volumes []plan) error {
 func commonGrid(volumes []plan) (grid geom.Grid, err error) {
 	native := slices.IndexFunc(volumes, func(p plan) bool { return p.Data == dataset.KindVolume })
 	if native < 0 {
-		bounds, cells := nowhere, 0
+		bounds, cells := geom.Nowhere, 0
 		for i := range volumes {
 			bounds, cells = bounds.Union(volumes[i].Bounds), max(cells, volumes[i].Cells)
 		}
-		if !solid(bounds) {
+		if !bounds.Solid() {
 			return grid, fault.Inputf("the mesh is flat or empty, so it cannot be drawn as a volume; use a surface layer")
 		}
-		return resamplingGrid(bounds, cells), nil
+		return data.ResamplingGrid(bounds, cells), nil
 	}
 	grid, first := volumes[native].Grid, int(volumes[native].Style.Layer)+1
 	grids := []*geom.Grid{&volumes[native].Grid}
@@ -60,6 +61,34 @@ func commonGrid(volumes []plan) (grid geom.Grid, err error) {
 		}
 	}
 	return grid, nil
+}
+
+// overlay returns the grid that has the planes of all the grids. Each of its cells lies within
+// one cell of each, so it holds their trilinear or constant values without loss.
+func overlay(grids []*geom.Grid) (all geom.Grid, err error) {
+	const growth, anyway = 8, 1 << 27
+	points, largest := 1.0, 0
+	for axis := range 3 {
+		var planes []float64
+		thinnest := math.Inf(1)
+		for _, g := range grids {
+			largest = max(largest, geom.Extent{Max: g.Dims}.Count())
+			planes = append(planes, g.Plane(axis, 0))
+			for i := range g.Cells()[axis] {
+				planes = append(planes, g.Plane(axis, i+1))
+				thinnest = min(thinnest, g.Plane(axis, i+1)-g.Plane(axis, i))
+			}
+		}
+		slices.Sort(planes)
+		planes = slices.CompactFunc(planes, func(a, b float64) bool { return math.Abs(a-b) < data.SamePlane*thinnest/float64(len(grids)) })
+		all.Coordinates[axis], all.Dims[axis], all.Spacing[axis] = planes, len(planes), 1
+		points *= float64(len(planes))
+	}
+	if points > float64(max(growth*largest, anyway)) {
+		return all, fault.Inputf("the volume layers are on different grids, which together need %d x %d x %d points; draw one as isosurfaces or slices, or resample it",
+			all.Dims[0], all.Dims[1], all.Dims[2])
+	}
+	return all, nil
 }
 
 // within reports whether all that the layer shows is in a grid, give or take a cell.

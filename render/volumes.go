@@ -1,10 +1,11 @@
 package render
 
 import (
-	"fmt"
 	"math"
+	"reflect"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/volume"
@@ -12,76 +13,98 @@ import (
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
-// volumes returns the part's share of the volume layers, and prepares them again if they have changed.
-func (d *drawing) volumes(ctx *promise.Context, part Part) (device.Volumes, error) {
-	w, err := layersOf(ctx, d.Step, part)
+// volumes lists the part's patches of the volume layers that may show in a window, from back to front.
+func (d *drawing) volumes(ctx *promise.Context, part Part, w window) (loads []data.Load[*device.Volumes], err error) {
+	if len(d.Volumes) == 0 {
+		return nil, nil
+	}
+	plans, fields := make([]plan, len(d.Volumes)), make([]data.GridField, len(d.Volumes))
+	for i := range plans {
+		plans[i] = d.Volumes[i].at(part)
+		fields[i] = plans[i].volumeField()
+	}
+	grid, held := &plans[0].Grid, distinct(fields)
+	own, err := data.Divide(ctx, d.Cuts[grid.Cells()], held...)
 	if err != nil {
 		return nil, err
 	}
-	plans := d.Plans.Volumes
-	held := make([]*kernels.Block, len(plans))
-	for i := range plans {
-		b, err := plans[i].volumeBlock(ctx, part)
-		if err != nil {
-			return nil, err
+	frontToBack(own, grid, w)
+	for _, patch := range slices.Backward(own.Patches) {
+		shows := false
+		for i := 0; i < len(plans) && !shows; i++ {
+			p, field := &plans[i], slices.IndexFunc(held, func(f data.GridField) bool { return reflect.DeepEqual(f, fields[i]) })
+			shows = !patch.Streamed || !w.misses(p.volumeReach(patch), &p.Style) && p.absorbs(own.Range(field, patch))
 		}
-		held[i] = b.Block
+		if shows {
+			loads = append(loads, loadOf(marchers, volumeKey{d.VolumesSerial, plans, patch}, own.Bytes(patch)))
+		}
 	}
-	return w.volumes.get(plans, held, func() (device.Volumes, error) {
-		dev, err := device.Named(d.Backend)
-		if err != nil {
-			return nil, err
-		}
-		layers := make([]volume.Layer, len(plans))
-		for i := range plans {
-			layers[i] = plans[i].clone().volumeLayer(held[i])
-		}
-		return dev.Volumes(ctx, layers, ctx.Threads())
-	})
+	return loads, nil
 }
 
-func (p plan) volumeLayer(b *kernels.Block) volume.Layer {
-	layer := volume.Layer{
-		Block: b, Step: p.Step, Shade: p.Shade, Clip: p.Clip,
-		Transfer: volume.Transfer{Colors: p.Style.Colors, Extinction: p.Extinction, Log: p.Style.Log},
-	}
-	if p.Data == dataset.KindVolume && !p.overlaid() {
-		layer.Block = p.placed(b)
-	}
-	if p.testsItself() {
-		layer.Transfer.Threshold = &[2]float64{p.Filter.Min, p.Filter.Max}
-	}
-	return layer
+// volumeReach returns a box round a patch's samples, which may lie up to a step outside it.
+func (p *plan) volumeReach(patch data.GridPatch) Box {
+	return p.Grid.Box(patch.Cells).Grow(Vec3{p.Step, p.Step, p.Step})
 }
 
-func (p *plan) overlaid() bool { return p.Own.Dims != [3]int{} }
+// absorbs reports whether a volume layer has any extinction among some values.
+func (p *plan) absorbs(values kernels.Range) bool {
+	for i, point := range p.Extinction {
+		from, to := math.Inf(-1), math.Inf(1)
+		if i > 0 {
+			from = p.Extinction[i-1].Value
+		}
+		if i+1 < len(p.Extinction) {
+			to = p.Extinction[i+1].Value
+		}
+		if point.Sigma > 0 && float32(from) <= values.Max && values.Min <= float32(to) && values.Min <= values.Max {
+			return true
+		}
+	}
+	return false
+}
 
 // testsItself reports whether a volume's threshold is on the field that it shows, and so is part of its transfer function.
-func (p *plan) testsItself() bool { return p.Filter.Field.Name == p.Shown.Name }
+func (p *plan) testsItself() bool { return p.Threshold.Field.Name == p.Shown.Name }
 
-func (p *plan) volumeBlock(ctx *promise.Context, part Part) (*block, error) {
-	in, test := p.Input.at(part), p.Filter
-	if p.testsItself() {
-		test = filter{}
+// volumeField returns the samples that a volume layer is drawn from. Those that fail a threshold on another field are NaN.
+func (p *plan) volumeField() data.GridField {
+	field := p.gridField(p.Shown)
+	switch {
+	case p.testsItself():
+	case p.Data == dataset.KindMesh:
+		field.Threshold = p.Threshold
+	default:
+		field.Field = p.Threshold.Mask(p.Shown)
 	}
-	if p.overlaid() {
-		return regridded.Get(ctx, regridKey{fieldKey{in, test.mask(p.Shown)}, p.Own, p.Grid})
-	}
-	if p.Data == dataset.KindVolume {
-		return blocks.Get(ctx, fieldKey{in, test.mask(p.Shown)})
-	}
-	key := meshKey{Input: in, Centre: p.Centre, Pieces: part.resampledPieces(&p.Grid, p.Centre, p.Pieces, 0)}
-	return resampled.Get(ctx, resampleKey{key, p.Grid, p.Shown, test})
+	return field
 }
 
-// mask returns the field that is f where the filter passes, and NaN elsewhere.
-func (t filter) mask(f dataset.Field) dataset.Field {
-	if t.Field.Name == "" {
-		return f
-	}
-	bound := func(v float64) float64 { return min(max(t.Field.Rescale.Undo(v), -math.MaxFloat64), math.MaxFloat64) }
-	f.Derived = append(slices.Clone(f.Derived),
-		dataset.Definition{Name: "_shown", Expression: f.Name}, dataset.Definition{Name: "_tested", Expression: t.Field.Name})
-	f.Name = fmt.Sprintf("_tested >= %.17e && _tested <= %.17e ? _shown : nan", bound(t.Min), bound(t.Max))
-	return f
+type volumeKey struct {
+	Serial int64
+	Plans  []plan
+	data.GridPatch
 }
+
+func (k volumeKey) Owner() data.StepID { return k.Plans[0].Set.Step }
+
+func (k volumeKey) serial() int64 { return k.Serial }
+
+var marchers = data.NewCache("render.volumes", func(ctx *promise.Context, k volumeKey) (*device.Volumes, error) {
+	layers := make([]volume.Layer, len(k.Plans))
+	for i := range k.Plans {
+		p := &k.Plans[i]
+		b, err := p.block(ctx, p.volumeField(), k.GridPatch)
+		if err != nil {
+			return nil, err
+		}
+		layers[i] = volume.Layer{
+			Block: b, Step: p.Step, Shade: p.Shade, Clip: p.Clip,
+			Transfer: volume.Transfer{Colors: p.Style.Colors, Extinction: p.Extinction, Log: p.Style.Log},
+		}
+		if p.testsItself() {
+			layers[i].Transfer.Threshold = &[2]float64{p.Threshold.Min, p.Threshold.Max}
+		}
+	}
+	return device.NewVolumes(volume.New(ctx, layers, ctx.Threads()))
+})

@@ -35,10 +35,15 @@ func (c *comparison) note(err error) {
 
 // end frees the comparison's device memory, and returns its outcome.
 func (c *comparison) end() error {
+	c.free()
+	return c.err
+}
+
+func (c *comparison) free() {
 	for _, address := range c.held {
 		c.Context.Free(address)
 	}
-	return c.err
+	c.held = nil
 }
 
 func (c *comparison) Values(data []byte) (uint64, error) { return c.Table(data) }

@@ -48,6 +48,7 @@ func (k *Kernels) verify() error {
 			func() { c.trialSurfaces(of, &view, trial.WithHidden(points), cells) })
 	}
 	for i, draw := range trials {
+		c.free()
 		if c.shown = 0; c.err == nil {
 			draw()
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
@@ -18,6 +19,7 @@ type geometry struct {
 	segments  tree[mesh.Segment]
 	palette   *palette
 	lineWidth float64
+	borrowed  bool // the shapes are counted as another layer's
 }
 
 // NewGeometry returns a layer of triangles, lines and dots, which must be at
@@ -35,14 +37,32 @@ func NewGeometry(ctx context.Context, g mesh.Geometry, style Style, threads int)
 		return nil, err
 	}
 	segments, err := newTree(ctx, g.Segments, func(s *mesh.Segment) bounds { return around(s.At[:]) }, 8, threads)
-	return &geometry{triangles, segments, palette, max(style.LineWidth, 1)}, err
+	return &geometry{triangles, segments, palette, max(style.LineWidth, 1), false}, err
+}
+
+// Restyled returns a layer that [NewGeometry] made, in another style. The two share their shapes.
+func Restyled(shapes Layer, style Style) (Layer, error) {
+	l := *shapes.(*geometry)
+	palette, err := newPalette(style)
+	l.palette, l.lineWidth, l.borrowed = palette, max(style.LineWidth, 1), true
+	return &l, err
+}
+
+// Reach returns a rectangle that holds every pixel that a layer within a box can draw in this style.
+func (s *Style) Reach(view *kernels.View, box geom.Box) kernels.Rect {
+	return cover(view, box, dotWidth*max(s.LineWidth, 1))
 }
 
 func (l *geometry) Cover(view *kernels.View) kernels.Rect {
 	return l.triangles.cover(view, 0).Union(l.segments.cover(view, dotWidth*l.lineWidth))
 }
 
-func (l *geometry) Bytes() int64 { return l.triangles.bytes() + l.segments.bytes() }
+func (l *geometry) Bytes() int64 {
+	if l.borrowed {
+		return sizeOf(l.palette.stops) + sizeOf(l.palette.start)
+	}
+	return l.triangles.bytes() + l.segments.bytes()
+}
 
 func (l *geometry) draw(c canvas) {
 	l.triangles.walk(&c, 0, func(_ int, leaf []mesh.Triangle) {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"unsafe"
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
@@ -77,6 +78,14 @@ func (l *Layer) check() error {
 // Fields returns the layers that have anything to show, for a back end outside
 // this package. The caller must not change them.
 func (m *Marcher) Fields() []*Field { return m.fields }
+
+// Bytes returns the memory that the marcher holds, without that of its blocks.
+func (m *Marcher) Bytes() (bytes int64) {
+	for _, f := range m.fields {
+		bytes += int64(len(f.Occupancy.Sums)) * int64(unsafe.Sizeof(f.Occupancy.Sums[0]))
+	}
+	return bytes
+}
 
 // Cover returns a rectangle outside which March draws nothing.
 func (m *Marcher) Cover(v *kernels.View) kernels.Rect {

@@ -1,74 +1,60 @@
-// Package device is the seam between the task graph and what draws and
-// composites pixels. A CPU back end is a [Device], which works on host memory.
-// A [GPU] keeps layers and partial pictures in its own.
+// Package device is the seam between the task graph and what draws and composites pixels. The CPU's back ends work
+// on host memory, and CUDA keeps layers and partial pictures in a GPU's own. Both are a [Device].
 package device
 
 import (
-	"context"
-	"slices"
-	"strings"
-	"sync"
-
-	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
-	"github.com/oriel-hpc/oriel/kernels/surface"
-	"github.com/oriel-hpc/oriel/kernels/volume"
+	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
-// Device is one back end. Its methods do what their namesakes in kernels/ do,
-// and are safe for concurrent use.
+// Device is a back end, for the length of one task. The pictures that it returns can be that task's results.
 type Device interface {
-	// Volumes prepares a rank's share of the volume layers, for many frames.
-	Volumes(ctx context.Context, layers []volume.Layer, threads int) (Volumes, error)
-	Draw(ctx context.Context, view *kernels.View, threads int, dst surface.Target, layers ...surface.Layer) error
-	Merge(dst composite.Image, frontToBack []composite.Stack) composite.Image
-	Finish(dst []byte, p *composite.Picture, y int)
+	// Draw returns what some patches of opaque layers show in a view's pixels r.
+	Draw(view *kernels.View, r kernels.Rect, patches []data.Load[*Surface]) (Picture, error)
+	// March is Draw for volumes, which it draws up to the depths of an opaque picture.
+	March(view *kernels.View, r kernels.Rect, opaque Stack, backToFront []data.Load[*Volumes]) (Picture, error)
+	// Prepare gets layers ready ahead of their first frame. It reports whether any do not fit on the device.
+	Prepare(surfaces []*Surface, volumes []*Volumes) (overflow bool, err error)
+	// Take returns a picture of the pixels r, which were drawn in host memory. It keeps that memory.
+	Take(r kernels.Rect, drawn composite.Planes) (Picture, error)
+
+	// Merge combines partial pictures, which have at most so many pixels between them.
+	Merge(frontToBack []Stack, pixels int) (Picture, error)
+	// Depths joins the depths of an opaque picture's pieces.
+	Depths(opaque Stack) (Picture, error)
+	// Finish writes the rows r of a finished picture to dst.
+	Finish(dst []byte, r kernels.Rect, f *Finishing) error
 }
 
-// Volumes is volume layers ready for drawing. If it is an [io.Closer], it is closed when no longer wanted.
-type Volumes interface {
-	Cover(view *kernels.View) kernels.Rect
-	March(ctx context.Context, frame volume.Frame, dst kernels.Image) error
+// Finishing is what a finished picture is made from. Each of its pixels is the mean of Samples² drawn ones.
+type Finishing struct {
+	Opaque, Blended []Stack // from front to back
+	Background      kernels.Pixel
+	Samples         int
 }
 
-type entry struct {
-	name string
-	open func() (Device, error)
+// Picture is some rows of a partial picture. The zero Picture is blank.
+type Picture struct {
+	Image composite.Image
+	Tile  *Tile // in place of Image, on a GPU
 }
 
-// known is the back ends, fastest first.
-var known []entry
+// Rows returns rows y0 up to y1, without copying.
+func (p *Picture) Rows(y0, y1 int) Picture { return Picture{p.Image.Rows(y0, y1), p.Tile.Rows(y0, y1)} }
 
-func init() {
-	for _, backend := range []kernels.Backend{kernels.Go, kernels.AVX2, kernels.AVX512} {
-		Register(string(backend), func() (Device, error) { return openCPU(backend) })
+// Stack is one partial picture in pieces, each below the one before.
+type Stack []Picture
+
+// CUDA names the back end that draws on a GPU.
+const CUDA = "cuda"
+
+// Open returns the executor's device for a back end that [Choose] gave.
+func Open(ctx *promise.Context, backend string) (Device, error) {
+	host, err := openCPU(ctx, backend)
+	if err != nil || backend != CUDA {
+		return host, err
 	}
-	Register(CUDA, openHost)
-}
-
-// Register adds a back end, which is preferred to those before it. Call it from
-// init. open runs once in a process, when the back end is first asked for, and
-// fails unless the device is there and agrees with the plain Go kernels.
-func Register(name string, open func() (Device, error)) {
-	known = slices.Insert(known, 0, entry{name, sync.OnceValues(open)})
-}
-
-// Names lists every back end, whether or not it works here, fastest first.
-func Names() []string {
-	names := make([]string, len(known))
-	for i, e := range known {
-		names[i] = e.name
-	}
-	return names
-}
-
-// Named returns a back end, or says why this process cannot use it.
-func Named(name string) (Device, error) {
-	for _, e := range known {
-		if e.name == name {
-			return e.open()
-		}
-	}
-	return nil, fault.Inputf("there is no back end %q; choose auto, %s", name, strings.Join(Names(), ", "))
+	return openGPU(host)
 }

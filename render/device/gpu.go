@@ -1,54 +1,17 @@
 package device
 
 import (
-	"context"
 	"errors"
 	"sync"
 
 	"github.com/oriel-hpc/oriel/cuda"
+	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/kernels/gpu"
-	"github.com/oriel-hpc/oriel/kernels/volume"
+	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
-
-// CUDA is the back end whose tasks use [OnGPU]. Its [Device] is the CPU that draws what the GPU cannot.
-const CUDA = "cuda"
-
-// host is the fastest CPU back end, beside a GPU.
-type host struct{ cpu }
-
-func openHost() (_ Device, err error) {
-	for _, backend := range kernels.Backends() {
-		var d Device
-		if d, err = Named(string(backend)); err == nil {
-			return host{d.(cpu)}, nil
-		}
-	}
-	return nil, err
-}
-
-func (h host) Volumes(ctx context.Context, layers []volume.Layer, threads int) (Volumes, error) {
-	m, err := volume.New(ctx, layers, threads)
-	return &gpuVolumes{Marcher: m, backend: h.backend, tables: mirrors{}}, err
-}
-
-// gpuVolumes can be drawn by either.
-type gpuVolumes struct {
-	*volume.Marcher
-	backend kernels.Backend
-	tables  mirrors
-}
-
-func (v *gpuVolumes) March(ctx context.Context, frame volume.Frame, dst kernels.Image) error {
-	frame.Backend = v.backend
-	return v.Marcher.March(ctx, frame, dst)
-}
-
-func (v *gpuVolumes) Close() error {
-	v.tables.close()
-	return nil
-}
 
 // card is a GPU that has passed its start-up check. The ranks of one process may share it.
 type card struct {
@@ -58,17 +21,11 @@ type card struct {
 
 var cards sync.Map // by cuda.Device, of func() (*card, error)
 
-// GPU is an executor's GPU, for the length of one task.
-type GPU struct {
-	card *card
-	ctx  *promise.Context
-}
-
-// OnGPU returns the executor's GPU, or says why it has none that works.
-func OnGPU(ctx *promise.Context) (GPU, error) {
+// cardOf returns the executor's GPU, or says why it has none that works.
+func cardOf(ctx *promise.Context) (*card, error) {
 	d, err := cuda.ForRank(ctx.NodeRank())
 	if err != nil {
-		return GPU{}, err
+		return nil, err
 	}
 	open, _ := cards.LoadOrStore(d, sync.OnceValues(func() (*card, error) {
 		k, err := gpu.Load(d)
@@ -77,26 +34,155 @@ func OnGPU(ctx *promise.Context) (GPU, error) {
 		}
 		return &card{k, sync.OnceValues(k.Context.Available)}, nil
 	}))
-	c, err := open.(func() (*card, error))()
-	return GPU{c, ctx}, err
+	return open.(func() (*card, error))()
 }
 
-// UUID names the GPU among all others.
-func (g GPU) UUID() string { return g.card.Context.UUID }
-
-// Share gives the executor its part of the GPU's memory, which it needs before it can draw.
-// A tenth is left for the driver, MPI and the rounding of sizes.
-func (g GPU) Share(executors int) error {
-	available, err := g.card.available()
-	if err != nil {
-		return err
-	}
-	return promise.UseDevice(g.ctx, g.card.Context, available/10*9/int64(executors))
+// onGPU is a [Device] whose pictures are tiles in a GPU's memory. Its host draws what has no kernel or does not fit.
+type onGPU struct {
+	card *card
+	ctx  *promise.Context
+	host cpu
 }
+
+func openGPU(host cpu) (Device, error) {
+	c, err := cardOf(host.ctx)
+	return onGPU{c, host.ctx, host}, err
+}
+
+func (g onGPU) in(ctx *promise.Context) onGPU { return onGPU{g.card, ctx, g.host.in(ctx)} }
 
 func full(err error) bool {
 	return errors.Is(err, promise.ErrDeviceFull) || errors.Is(err, cuda.ErrOutOfMemory)
 }
 
-// NeedsCPU reports whether an error means only that a layer has no kernel, or does not fit on the GPU.
-func NeedsCPU(err error) bool { return errors.Is(err, errors.ErrUnsupported) || full(err) }
+// needsHost reports whether an error means only that a layer has no kernel, or does not fit on the GPU.
+func needsHost(err error) bool { return errors.Is(err, errors.ErrUnsupported) || full(err) }
+
+func (g onGPU) Draw(view *kernels.View, r kernels.Rect, patches []data.Load[*Surface]) (Picture, error) {
+	var all *Tile
+	err := data.Stream(g.ctx, patches, func(ctx *promise.Context, batch []*Surface, last bool) (err error) {
+		cover := surface.Cover(view, Layers(batch)).Intersect(r)
+		if all != nil || cover.Empty() {
+			return g.in(ctx).add(all, cover, gpu.Hits, func(t *Tile) error { return g.in(ctx).drawBatch(t, view, batch) })
+		}
+		if !last {
+			cover = r
+		}
+		if all, err = g.newTile(cover, gpu.Hits); err != nil {
+			return err
+		}
+		return g.in(ctx).drawBatch(all, view, batch)
+	})
+	return Picture{Tile: all}, err
+}
+
+// add draws a tile of r, and merges it into all, in front of what is there.
+func (g onGPU) add(all *Tile, r kernels.Rect, format gpu.Format, draw func(*Tile) error) error {
+	front, err := g.newTile(r, format)
+	if err != nil || front == nil {
+		return err
+	}
+	if err := draw(front); err != nil {
+		return err
+	}
+	return g.card.Run(all.loaded(), g.card.Merge([]gpu.Tile{front.loaded(), all.loaded()}))
+}
+
+// drawBatch writes every pixel of a tile. It starts from the host's picture of the layers that the GPU cannot draw.
+func (g onGPU) drawBatch(t *Tile, view *kernels.View, batch []*Surface) error {
+	passes, others := make([]gpu.Pass, 1), []surface.Layer(nil)
+	for _, s := range batch {
+		switch pass, err := g.surfacePass(s, view); {
+		case needsHost(err):
+			others = append(others, s.Layer)
+		case err != nil:
+			return err
+		default:
+			passes = append(passes, pass)
+		}
+	}
+	target, err := g.host.drawLayers(view, surface.Cover(view, others).Intersect(t.Rect), others)
+	if err != nil {
+		return err
+	}
+	if passes[0], err = g.uploadPass(target.Rect, composite.Planes{Depth: target.Depth, Color: target.Color, ID: target.ID}); err != nil {
+		return err
+	}
+	return g.card.Run(t.loaded(), passes...)
+}
+
+func (g onGPU) surfacePass(s *Surface, view *kernels.View) (gpu.Pass, error) {
+	if s.onGPU == nil {
+		prepared, err := gpu.NewSurface(g.ctx, s.Layer, g.ctx.Threads())
+		if err != nil {
+			return nil, err
+		}
+		s.onGPU = &prepared
+	}
+	return g.card.Draw(resident{g.ctx, s.tables}, *s.onGPU, view)
+}
+
+// uploadPass returns the pass that writes every pixel of a tile from what the host has drawn in r.
+func (g onGPU) uploadPass(r kernels.Rect, drawn composite.Planes) (gpu.Pass, error) {
+	packed, err := g.host.Take(r, drawn)
+	if err != nil {
+		return nil, err
+	}
+	pass, err := g.card.Unpack(passing{g.ctx}, &packed.Image)
+	return pass, tooLarge(err)
+}
+
+func (g onGPU) March(view *kernels.View, r kernels.Rect, opaque Stack, backToFront []data.Load[*Volumes]) (Picture, error) {
+	var all *Tile
+	far := sync.OnceValues(func() (Picture, error) { return g.Depths(opaque) })
+	err := eachVolume(g.ctx, view, r, backToFront, func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) (err error) {
+		if all != nil {
+			return ctx.Scoped(func(ctx *promise.Context) error {
+				return g.in(ctx).add(all, cover, gpu.Blended, func(t *Tile) error { return g.in(ctx).march(t, view, v, far) })
+			})
+		}
+		if !only {
+			cover = r
+		}
+		if all, err = g.newTile(cover, gpu.Blended); err != nil {
+			return err
+		}
+		return g.in(ctx).march(all, view, v, far)
+	})
+	return Picture{Tile: all}, err
+}
+
+// march writes every pixel of a tile.
+func (g onGPU) march(t *Tile, view *kernels.View, v *Volumes, depths func() (Picture, error)) error {
+	far, err := depths()
+	if err != nil {
+		return err
+	}
+	pass, err := g.card.March(resident{g.ctx, v.tables}, v.Marcher, view, far.Tile.loaded())
+	if needsHost(err) {
+		var drawn kernels.Image
+		if drawn, err = g.host.march(view, t.Rect, v, func(dst kernels.Depths) error { return g.downloadDepths(dst, far.Tile) }); err == nil {
+			pass, err = g.uploadPass(drawn.Rect, composite.Planes{Blended: drawn.Pix})
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return g.card.Run(t.loaded(), pass)
+}
+
+func (g onGPU) Prepare(surfaces []*Surface, volumes []*Volumes) (overflow bool, err error) {
+	anyView := &kernels.View{Width: 1, Height: 1, PixelSize: 1}
+	note := func(_ gpu.Pass, failure error) {
+		if overflow = overflow || full(failure); !needsHost(failure) {
+			err = errors.Join(err, failure)
+		}
+	}
+	for _, s := range surfaces {
+		note(g.surfacePass(s, anyView))
+	}
+	for _, v := range volumes {
+		note(g.card.March(resident{g.ctx, v.tables}, v.Marcher, anyView, gpu.Tile{}))
+	}
+	return overflow, err
+}

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -31,14 +32,16 @@ var blocks = struct {
 	mirrors
 }{mirrors: mirrors{}}
 
-// Release frees any copy that a GPU has of a block's values. Call it before their memory is freed or reused.
-func Release(values []byte) {
+// Release frees any copy that a GPU has of a block's arrays. Call it before their memory is freed or reused.
+func Release(b *kernels.Block) {
 	blocks.Lock()
 	defer blocks.Unlock()
-	key := unsafe.Pointer(unsafe.SliceData(values))
-	if mirror, known := blocks.mirrors[key]; known {
-		mirror.Close()
-		delete(blocks.mirrors, key)
+	for _, array := range [][]byte{b.Values.Bytes, b.Hidden} {
+		key := unsafe.Pointer(unsafe.SliceData(array))
+		if mirror, known := blocks.mirrors[key]; known {
+			mirror.Close()
+			delete(blocks.mirrors, key)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package device
 
 import (
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/kernels"
@@ -44,17 +45,21 @@ func tooLarge(err error) error {
 	return err
 }
 
-func (g GPU) newTile(r kernels.Rect, format gpu.Format) (*Tile, error) {
+func (g onGPU) newTile(r kernels.Rect, format gpu.Format) (*Tile, error) {
 	if r.Empty() {
 		return nil, nil
 	}
 	pixels, err := promise.AllocDevice(g.ctx, format.Bytes(r))
-	return &Tile{r, format, pixels}, tooLarge(err)
+	if err != nil {
+		return nil, tooLarge(err)
+	}
+	return &Tile{r, format, pixels}, nil
 }
 
 // load returns the tiles that are not blank, on this GPU, and the rectangle around them.
-func (g GPU) load(tiles []*Tile) (loaded []gpu.Tile, around kernels.Rect, err error) {
-	for _, t := range tiles {
+func (g onGPU) load(stacks ...Stack) (loaded []gpu.Tile, around kernels.Rect, err error) {
+	for _, picture := range slices.Concat(stacks...) {
+		t := picture.Tile
 		if t == nil {
 			continue
 		}
@@ -67,7 +72,7 @@ func (g GPU) load(tiles []*Tile) (loaded []gpu.Tile, around kernels.Rect, err er
 	return loaded, around, nil
 }
 
-func (g GPU) paint(r kernels.Rect, format gpu.Format, pass gpu.Pass) (*Tile, error) {
+func (g onGPU) paint(r kernels.Rect, format gpu.Format, pass gpu.Pass) (*Tile, error) {
 	t, err := g.newTile(r, format)
 	if err != nil || t == nil {
 		return nil, err
@@ -75,43 +80,40 @@ func (g GPU) paint(r kernels.Rect, format gpu.Format, pass gpu.Pass) (*Tile, err
 	return t, g.card.Run(t.loaded(), pass)
 }
 
-// Upload returns as a tile of r what the CPU has drawn there.
-func (g GPU) Upload(r kernels.Rect, image *composite.Image) (*Tile, error) {
-	if image.Len() == 0 {
-		return nil, nil
-	}
+func (g onGPU) Take(r kernels.Rect, drawn composite.Planes) (Picture, error) {
 	format := gpu.Hits
-	if len(image.Blended) > 0 {
+	if len(drawn.Blended) > 0 {
 		format = gpu.Blended
 	}
-	unpack, err := g.card.Unpack(passing{g.ctx}, image)
+	upload, err := g.uploadPass(r, drawn)
 	if err != nil {
-		return nil, tooLarge(err)
+		return Picture{}, err
 	}
-	return g.paint(r, format, unpack)
+	t, err := g.paint(r, format, upload)
+	return Picture{Tile: t}, err
 }
 
-// Merge combines partial pictures.
-func (g GPU) Merge(frontToBack []*Tile) (*Tile, error) {
-	tiles, around, err := g.load(frontToBack)
+func (g onGPU) Merge(frontToBack []Stack, _ int) (Picture, error) {
+	tiles, around, err := g.load(frontToBack...)
 	if err != nil || len(tiles) == 0 {
-		return nil, err
+		return Picture{}, err
 	}
-	return g.paint(around, tiles[0].Format, g.card.Merge(tiles))
+	t, err := g.paint(around, tiles[0].Format, g.card.Merge(tiles))
+	return Picture{Tile: t}, err
 }
 
-// Depths joins the depths of some opaque pictures.
-func (g GPU) Depths(opaque []*Tile) (*Tile, error) {
+func (g onGPU) Depths(opaque Stack) (Picture, error) {
 	tiles, around, err := g.load(opaque)
 	if err != nil {
-		return nil, err
+		return Picture{}, err
 	}
-	return g.paint(around, gpu.Depths, g.card.Merge(tiles))
+	t, err := g.paint(around, gpu.Depths, g.card.Merge(tiles))
+	return Picture{Tile: t}, err
 }
 
-// DownloadDepths writes the depth of every pixel of dst.Rect.
-func (g GPU) DownloadDepths(dst kernels.Depths, opaque []*Tile) error {
-	tiles, _, err := g.load(opaque)
+// downloadDepths writes the depth of every pixel of dst.Rect.
+func (g onGPU) downloadDepths(dst kernels.Depths, depths *Tile) error {
+	tiles, _, err := g.load(Stack{{Tile: depths}})
 	if err != nil {
 		return err
 	}
@@ -122,17 +124,16 @@ func (g GPU) DownloadDepths(dst kernels.Depths, opaque []*Tile) error {
 	return t.Pixels.Download(unsafe.Slice((*byte)(unsafe.Pointer(&dst.Z[0])), 4*len(dst.Z)))
 }
 
-// Finish writes the rows r of the finished picture to dst, as [composite.Loops.Finish] does.
-func (g GPU) Finish(dst []byte, r kernels.Rect, opaque, blended []*Tile, background kernels.Pixel, samples int) error {
-	solid, _, err := g.load(opaque)
+func (g onGPU) Finish(dst []byte, r kernels.Rect, f *Finishing) error {
+	opaque, _, err := g.load(f.Opaque...)
 	if err != nil {
 		return err
 	}
-	cloud, _, err := g.load(blended)
+	blended, _, err := g.load(f.Blended...)
 	if err != nil {
 		return err
 	}
-	finish, err := g.card.Finish(solid, cloud, background, samples)
+	finish, err := g.card.Finish(opaque, blended, f.Background, f.Samples)
 	if err != nil {
 		return err
 	}

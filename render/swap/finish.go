@@ -6,9 +6,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/kernels"
-	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/render/device"
-	"github.com/oriel-hpc/oriel/render/internal/kd"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -20,38 +18,20 @@ type finishArgs struct {
 	Strip, Of       int
 }
 
-// layout prefers that of a blended piece, since opaque ones need have no order.
-func (a *finishArgs) layout() Layout {
-	return slices.Concat(a.Blended, a.Opaque)[0][0].Value().Layout
-}
-
-// rowsPerItem is how many rows a thread finishes at a time.
-const rowsPerItem = 64
-
 // finish is the last round of the swap, which also lays a strip over the background and converts it.
 var finish = promise.Register("render.finish", func(ctx *promise.Context, a finishArgs) ([]Band, error) {
-	layout, all := a.layout(), kd.Group{To: a.Of}
-	d, err := device.Named(layout.Backend)
+	layout := slices.Concat(a.Blended, a.Opaque)[0][0].Value().Layout
+	d, err := device.Open(ctx, layout.Backend)
 	if err != nil {
 		return nil, err
 	}
-	top, rowBytes := layout.top(a.Strip, a.Of), 4*layout.Width
-	rows := layout.top(a.Strip+1, a.Of) - top
-	band, err := promise.Alloc[byte](ctx, rows*rowBytes)
+	rows := kernels.Rect{Y0: layout.top(a.Strip, a.Of), X1: layout.Width, Y1: layout.top(a.Strip+1, a.Of)}
+	band, err := promise.Alloc[byte](ctx, 4*rows.Area())
 	if err != nil {
 		return nil, err
 	}
-	if layout.OnGPU() {
-		return []Band{band}, a.onGPU(ctx, &layout, band)
-	}
-	picture := composite.Picture{
-		Opaque: ordered(&layout, all, a.Opaque), Blended: ordered(&layout, all, a.Blended),
-		Background: layout.Background, Width: layout.Width, Samples: layout.Samples,
-	}
-	return []Band{band}, kernels.Parallel(ctx, ctx.Threads(), (rows+rowsPerItem-1)/rowsPerItem, func(_, i int) {
-		from, to := i*rowsPerItem, min((i+1)*rowsPerItem, rows)
-		d.Finish(band[from*rowBytes:to*rowBytes], &picture, top+from)
-	})
+	from := device.Finishing{Opaque: frontToBack(a.Opaque), Blended: frontToBack(a.Blended), Background: layout.Background, Samples: layout.Samples}
+	return []Band{band}, d.Finish(band, rows, &from)
 })
 
 type gatherArgs struct {
@@ -80,7 +60,7 @@ var gather = promise.Register("render.gather", func(ctx *promise.Context, a gath
 	return []Band{joined}, nil
 })
 
-// Assemble waits for a finished picture and copies it into dst, which has its size.
+// Assemble waits for finished rows, and copies them to the top of dst, which is as wide.
 func Assemble(ctx context.Context, rt *promise.Runtime, picture promise.Promise[[]Band], dst *image.NRGBA) error {
 	return promise.View(ctx, rt, picture, func(bands []Band) error {
 		y := 0

@@ -16,7 +16,7 @@
 package swap
 
 import (
-	"github.com/oriel-hpc/oriel/render/internal/kd"
+	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -24,7 +24,7 @@ import (
 type Pieces = []promise.Promise[Piece]
 
 // Drawer adds the task that draws one part's picture, on the executor of that
-// index, and returns its cut.Count outputs, which [Cut.Pack] makes. In a scene of
+// index, and returns its cut.Count outputs, which [Cut.Split] makes. In a scene of
 // both modes, the blended drawer is given the depths of all that is opaque.
 type Drawer func(part int, cut Cut, depths Pieces) Pieces
 

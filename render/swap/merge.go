@@ -3,9 +3,8 @@ package swap
 import (
 	"slices"
 
-	"github.com/oriel-hpc/oriel/kernels/composite"
+	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/render/device"
-	"github.com/oriel-hpc/oriel/render/internal/kd"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -18,60 +17,23 @@ type mergeArgs struct {
 // merge composites one strip of a group, and cuts it for the next round.
 var merge = promise.Register("render.merge", func(ctx *promise.Context, a mergeArgs) ([]Piece, error) {
 	layout := a.Sides[0][0].Value().Layout
-	if layout.OnGPU() {
-		return a.onGPU(ctx, &layout)
-	}
-	stacks := ordered(&layout, a.Group, a.Sides)
-	all := slices.Concat(stacks...)
-	runs, pixels := all.Size()
-	if pixels == 0 {
-		return a.Cut.pieces(&layout, composite.Image{}), nil
-	}
-	mode := composite.Depth
-	if slices.ContainsFunc(all, func(m composite.Image) bool { return len(m.Blended) > 0 }) {
-		mode = composite.Blend
-	}
-	stripPixels := (layout.Height/a.Group.Len() + 1) * layout.Width * layout.Samples * layout.Samples
-	room, err := Alloc(ctx, mode, min(pixels, stripPixels))
+	d, err := device.Open(ctx, layout.Backend)
 	if err != nil {
 		return nil, err
 	}
-	image, err := mergeInto(ctx, &layout, room, runs, stacks)
-	return a.Cut.pieces(&layout, image), err
+	stripPixels := (layout.Height/a.Group.Len() + 1) * layout.Width * layout.Samples * layout.Samples
+	merged, err := d.Merge(frontToBack(a.Sides), stripPixels)
+	return a.Cut.Split(&layout, merged), err
 })
 
-// ordered returns the images of a group's sides, from front to back.
-func ordered(layout *Layout, group kd.Group, sides []Pieces) []composite.Stack {
-	stacks := make([]composite.Stack, len(sides))
-	for i, side := range frontToBack(layout, group, sides) {
-		stacks[i] = Stack(side)
+// frontToBack returns the pictures of a group's sides, in the order of visibility.
+func frontToBack(sides []Pieces) []device.Stack {
+	sorted, stacks := slices.Clone(sides), make([]device.Stack, len(sides))
+	slices.SortStableFunc(sorted, func(a, b Pieces) int { return a[0].Value().Layout.Place - b[0].Value().Layout.Place })
+	for i, side := range sorted {
+		stacks[i] = Pictures(side)
 	}
 	return stacks
-}
-
-func frontToBack(layout *Layout, group kd.Group, sides []Pieces) []Pieces {
-	sorted := slices.Clone(sides)
-	switch {
-	case len(sides) == group.Len():
-		for i, part := range layout.Order.FrontToBack(group) {
-			sorted[i] = sides[part-group.From]
-		}
-	case !layout.Order.LowerFirst(group):
-		slices.Reverse(sorted)
-	}
-	return sorted
-}
-
-func mergeInto(ctx *promise.Context, layout *Layout, planes composite.Planes, runs int, stacks []composite.Stack) (composite.Image, error) {
-	d, err := device.Named(layout.Backend)
-	if err != nil {
-		return composite.Image{}, err
-	}
-	room := composite.Image{Planes: planes}
-	if room.Runs, err = Array[composite.Run](ctx, runs); err != nil {
-		return composite.Image{}, err
-	}
-	return d.Merge(room, stacks), nil
 }
 
 type joinArgs struct {
@@ -81,18 +43,14 @@ type joinArgs struct {
 
 // joinDepths makes one strip, with only its depths, from the thinner ones that overlap it.
 var joinDepths = promise.Register("render.joinDepths", func(ctx *promise.Context, a joinArgs) (Piece, error) {
-	joined, stack := Piece{Layout: a.Pieces[0].Value().Layout}, Stack(a.Pieces)
-	if joined.Layout.OnGPU() {
-		return a.onGPU(ctx, &joined.Layout)
+	joined, stack := Piece{Layout: a.Pieces[0].Value().Layout}, Pictures(a.Pieces)
+	d, err := device.Open(ctx, joined.Layout.Backend)
+	if err != nil {
+		return joined, err
 	}
 	for i := range stack {
 		stack[i] = joined.Layout.rows(&stack[i], a.Strip, a.Of)
 	}
-	runs, pixels := stack.Size()
-	depths, err := Array[float32](ctx, pixels)
-	if err != nil {
-		return Piece{}, err
-	}
-	joined.Image, err = mergeInto(ctx, &joined.Layout, composite.Planes{Depth: depths}, runs, []composite.Stack{stack})
+	joined.Picture, err = d.Depths(stack)
 	return joined, err
 })

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
-	"github.com/oriel-hpc/oriel/render/internal/kd"
+	"github.com/oriel-hpc/oriel/render/device"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -18,11 +19,11 @@ func TestMain(m *testing.M) { promise.Main(m.Run) }
 // Each part has a rectangle in which it draws a coloured film at the depth of
 // its place in the order, and an opaque hit at every third pixel.
 type film struct {
-	Layout promise.Promise[Layout]
-	Part   int
-	Mode   composite.Mode
-	Cut    Cut
-	Depths Pieces
+	Layout   promise.Promise[Layout]
+	Part, Of int
+	Mode     composite.Mode
+	Cut      Cut
+	Depths   Pieces
 }
 
 func rectOf(l *Layout, part int) kernels.Rect {
@@ -41,17 +42,27 @@ func hitDepth(part, parts, x, y int) float32 {
 	return float32((part*x+y)%parts) + 0.5
 }
 
+// placeOf looks from another side for each height of picture.
+func placeOf(l *Layout, part, parts int) int {
+	eyes := map[int]kd.Eye{5: {99, -1, 99}, 71: {13, 7, 22}}
+	return kd.NewSplit([3]int{30, 20, 40}, parts, nil).Place(part, eyes[l.Height])
+}
+
 const filmAlpha = 0.2
 
 var drawFilm = promise.Register("swap.film", func(ctx *promise.Context, f film) ([]Piece, error) {
 	layout := f.Layout.Value()
-	r, c, parts := rectOf(&layout, f.Part), tint(f.Part), layout.Order.Parts
-	planes, err := Alloc(ctx, f.Mode, r.Area())
+	r, c, parts := rectOf(&layout, f.Part), tint(f.Part), f.Of
+	planes, err := device.Alloc(ctx, f.Mode, r.Area())
 	if err != nil {
 		return nil, err
 	}
-	far, place := kernels.Depths{Rect: r, Z: make([]float32, r.Area())}, slices.Index(layout.Order.FrontToBack(kd.Group{To: parts}), f.Part)
-	Stack(f.Depths).Depths(far)
+	far, place := kernels.Depths{Rect: r, Z: make([]float32, r.Area())}, placeOf(&layout, f.Part, parts)
+	var opaque composite.Stack
+	for _, picture := range Pictures(f.Depths) {
+		opaque = append(opaque, picture.Image)
+	}
+	opaque.Depths(far)
 	scaled := func(c int) uint16 { return uint16(math.Round(float64(c) * 257 * filmAlpha)) }
 	for i := range r.Area() {
 		switch {
@@ -64,7 +75,13 @@ var drawFilm = promise.Register("swap.film", func(ctx *promise.Context, f film) 
 			planes.Blended[i] = kernels.Pixel{}
 		}
 	}
-	return f.Cut.Pack(ctx, &layout, r, planes)
+	d, err := device.Open(ctx, layout.Backend)
+	if err != nil {
+		return nil, err
+	}
+	layout.Place = place
+	picture, err := d.Take(r, planes)
+	return f.Cut.Split(&layout, picture), err
 })
 
 func graphOf(opaque, blended bool) func(*promise.Graph, promise.Promise[Layout]) promise.Promise[[]Band] {
@@ -73,7 +90,7 @@ func graphOf(opaque, blended bool) func(*promise.Graph, promise.Promise[Layout])
 		for mode, wanted := range map[composite.Mode]bool{composite.Depth: opaque, composite.Blend: blended} {
 			if wanted {
 				drawers[mode] = func(part int, cut Cut, depths Pieces) Pieces {
-					return promise.Parts(g, drawFilm, film{layout, part, mode, cut, depths}, cut.Count, promise.On(g.Executors()[part]))
+					return promise.Parts(g, drawFilm, film{layout, part, len(g.Executors()), mode, cut, depths}, cut.Count, promise.On(g.Executors()[part]))
 				}
 			}
 		}
@@ -121,10 +138,12 @@ func compareWithSerial(t *testing.T, rt *promise.Runtime, opaque, blended bool) 
 	}
 	defer graph.Close()
 	parts := len(rt.Executors())
-	for height, eye := range map[int][3]float64{5: {99, -1, 99}, 71: {13, 7, 22}} {
+	for _, height := range []int{5, 71} {
 		l := Layout{Width: 41, Height: height, Samples: 1, Background: kernels.Pixel{A: 65535}, Backend: "go"}
-		l.Order = kd.Order{Split: kd.Split{Cells: [3]int{30, 20, 40}, Parts: parts}, Eye: eye}
-		got, order := image.NewNRGBA(image.Rect(0, 0, l.Width, l.Height)), l.Order.FrontToBack(kd.Group{To: parts})
+		got, order := image.NewNRGBA(image.Rect(0, 0, l.Width, l.Height)), make([]int, parts)
+		for part := range parts {
+			order[placeOf(&l, part, parts)] = part
+		}
 		if err := Assemble(t.Context(), rt, graph.Replay(l, promise.Uses(1)), got); err != nil {
 			t.Fatal(err)
 		}

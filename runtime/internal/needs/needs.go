@@ -34,7 +34,7 @@ type Builder interface {
 	Build() (state any, err error)
 	Guard(func() error) error // turns a panic into an error
 	Interrupt()
-	End(passing bool) // with what was last given to Release
+	End(passing bool) // passing if the state was
 }
 
 // Entry is a state in the cache.
@@ -50,7 +50,7 @@ type Entry struct {
 	users     int // the builder is one
 	idle      *list.Element
 	usable    bool
-	passing   bool
+	lasting   bool // a user since it was last taken from idle has wanted it for more than a passing moment
 	announced bool
 }
 
@@ -68,7 +68,9 @@ func (c *Cache) Acquire(key string, newBuilder func() Builder) *Entry {
 		c.background.Add(1)
 		go c.build(entry)
 	}
-	entry.users++
+	if entry.users++; entry.idle != nil {
+		entry.lasting = false
+	}
 	c.unlist(entry)
 	return entry
 }
@@ -103,10 +105,10 @@ func (c *Cache) finish(entry *Entry, began time.Time) {
 	c.background.Add(-1)
 }
 
-// Release undoes Acquire. A state that was only needed in passing is the first to be evicted, not the last.
+// Release undoes Acquire. A state that all its users needed only in passing is the first to be evicted, not the last.
 func (c *Cache) Release(entry *Entry, passing bool) {
 	c.mu.Lock()
-	entry.passing = passing
+	entry.lasting = entry.lasting || !passing
 	c.mu.Unlock()
 	c.release(entry)
 }
@@ -115,7 +117,7 @@ func (c *Cache) release(entry *Entry) {
 	c.mu.Lock()
 	entry.users--
 	unused, wanted := entry.users == 0, c.entries[entry.Key] == entry
-	if unused && wanted && entry.passing {
+	if unused && wanted && !entry.lasting {
 		entry.idle = c.idle.PushFront(entry)
 	} else if unused && wanted {
 		entry.idle = c.idle.PushBack(entry)
@@ -151,7 +153,7 @@ func (c *Cache) destroy(entry *Entry) {
 	_ = c.Pool.Reserve(-entry.bytes) // giving back cannot fail
 	closer, ok := entry.State.(io.Closer)
 	if !ok {
-		entry.builder.End(entry.passing)
+		entry.builder.End(!entry.lasting)
 		return
 	}
 	closed := make(chan struct{})
@@ -159,7 +161,7 @@ func (c *Cache) destroy(entry *Entry) {
 	go func() {
 		defer c.background.Add(-1)
 		defer close(closed)
-		defer entry.builder.End(entry.passing)
+		defer entry.builder.End(!entry.lasting)
 		_ = entry.builder.Guard(closer.Close) // no task is left to fail
 	}()
 	select {

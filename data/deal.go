@@ -1,0 +1,166 @@
+package data
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+	"sync/atomic"
+
+	"github.com/oriel-hpc/oriel/data/kd"
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// This file is rank 0's side of dealing out a mesh. Each executor reads a share of the cells, however the files are
+// cut, and sends each cell to the patches that need it. Ghost cells then pass from patch to patch.
+
+// stage is one exchange of cells.
+type stage uint8
+
+const (
+	// stars gives each patch every cell that has a corner in its region. It owns those whose first corner is there.
+	stars stage = iota
+	// firstRing adds the cells that touch the owned ones.
+	firstRing
+	// aroundStars adds the cells that touch any of a patch's stars, by which it can tell who needs a second ring.
+	aroundStars
+	// secondRing adds the cells that touch the first ring.
+	secondRing
+)
+
+func lastStageFor(rings int) stage { return [...]stage{stars, firstRing, secondRing}[rings] }
+
+// WorkingCellBytes is about what a cell takes while a kernel works on it, or once it has become triangles.
+const WorkingCellBytes = 200
+
+// patchesFor returns into how many patches a mesh is cut. Each thread gets several, so that a feature in one corner
+// keeps all busy, and so that those in hand are a small share of the whole. Smaller ones would be mostly ghosts.
+func (c *Cluster) patchesFor(cells int) int {
+	const perThread, fewest, most, leastRoom = 8, 1 << 11, 1 << 17, 16 << 20
+	fit := int(max(c.Room/batchesInRoom, leastRoom)) / (WorkingCellBytes * c.threads)
+	each := min(max(min(cells/(c.Parts()*c.threads*perThread), fit), fewest), most)
+	return c.Parts() * (1 + cells/(each*c.Parts()))
+}
+
+// deal is the state of one dealing out of a mesh. It can be taken up again after any round.
+type deal struct {
+	round
+	parts int
+	grid  geom.Grid // that the patches follow, if any
+	cuts  []kd.Cut
+}
+
+// round is what the executors are told in one round of a deal.
+type round struct {
+	Mesh      Mesh
+	Fields    []dataset.Field
+	Centre    geom.Vec
+	Partition partition
+	RunCells  int // how many are read at once
+	Stage     stage
+	Round     int
+}
+
+var lastDeal atomic.Int64
+
+// Mesh has a source's cells dealt out in patches, if they are not yet, with some fields and up to two rings of ghost
+// cells. A ring is the cells that share a corner's place with those inside it.
+func (s *Step) Mesh(ctx context.Context, source int, fields []dataset.Field, rings int) (Mesh, error) {
+	return s.deal(ctx, source, fields, rings, geom.Grid{})
+}
+
+// MeshOnGrid is Mesh for a [GridField]: each part is dealt the cells that hold its samples of a grid.
+func (s *Step) MeshOnGrid(ctx context.Context, source int, fields []dataset.Field, grid geom.Grid) (Mesh, error) {
+	return s.deal(ctx, source, fields, 0, grid)
+}
+
+func (s *Step) deal(ctx context.Context, source int, fields []dataset.Field, rings int, grid geom.Grid) (Mesh, error) {
+	s.dealing.Lock()
+	defer s.dealing.Unlock()
+	d, err := s.findDeal(ctx, s.sources[source], fields, grid)
+	for err == nil && d.Stage <= lastStageFor(rings) {
+		// A round is short, and one that was cut off could not be repeated.
+		var more bool
+		if more, err = dealCells.run(context.WithoutCancel(ctx), s.Cluster, d.round); err != nil || d.parts != s.Cluster.Parts() {
+			d.parts = 0 // so that the next call starts afresh
+			return Mesh{}, cmp.Or(err, errDropped)
+		}
+		if d.Round++; !more {
+			d.Stage, d.Round = d.Stage+1, 0
+		}
+		err = ctx.Err()
+	}
+	if err != nil {
+		return Mesh{}, err
+	}
+	return Mesh{d.Mesh.Set, d.Mesh.Deal, rings}, nil
+}
+
+// findDeal returns a deal that has the fields, or else begins one in place of any that lacks them.
+func (s *Step) findDeal(ctx context.Context, src *source, fields []dataset.Field, grid geom.Grid) (*deal, error) {
+	var wanted []dataset.Field
+	want := func(f dataset.Field) {
+		if f.Name != "" && indexOfField(wanted, f) < 0 {
+			wanted = append(wanted, f)
+		}
+	}
+	for _, f := range fields {
+		want(f)
+	}
+	cuts := s.Cuts(&grid)
+	i := slices.IndexFunc(src.deals, func(d *deal) bool { return reflect.DeepEqual(d.grid, grid) })
+	if i >= 0 {
+		old := src.deals[i]
+		lacks := slices.ContainsFunc(wanted, func(f dataset.Field) bool { return indexOfField(old.Fields, f) < 0 })
+		if !lacks && old.parts == s.Cluster.Parts() && slices.Equal(old.cuts, cuts) {
+			return old, nil
+		}
+		// A few of the latest fields come along, so that going back to one costs nothing.
+		const keptFields = 4
+		for _, f := range old.Fields[:min(len(old.Fields), keptFields)] {
+			want(f)
+		}
+	} else if mostDeals := 3; len(src.deals) == mostDeals { // in space, on a grid, and on its draft
+		i = slices.IndexFunc(src.deals, func(d *deal) bool { return d.Partition.Cells != nil })
+	}
+	if i >= 0 {
+		old := src.deals[i].Mesh
+		src.deals = slices.Delete(src.deals, i, i+1)
+		s.dropped.Add(1)
+		if _, err := dropMesh.Run(context.WithoutCancel(ctx), s.Cluster, old); err != nil {
+			return nil, err
+		}
+	}
+	d, err := s.newDeal(ctx, src, wanted, grid, cuts)
+	if err == nil {
+		src.deals = append(src.deals, d)
+	}
+	return d, err
+}
+
+var dropMesh = NewBroadcast("data.dropMesh", func(_ *promise.Context, _ Part, old Mesh) error {
+	dropHoldings(func(m Mesh) bool { return m.Deal == old.Deal })
+	return nil
+})
+
+func (s *Step) newDeal(ctx context.Context, src *source, fields []dataset.Field, grid geom.Grid, cuts []kd.Cut) (*deal, error) {
+	where, err := s.locate(ctx, src)
+	if err != nil {
+		return nil, err
+	}
+	d, patches := &deal{parts: s.Cluster.Parts(), grid: grid, cuts: cuts}, s.Cluster.patchesFor(src.total.Cells)
+	d.round = round{Mesh: Mesh{Set: src.set, Deal: lastDeal.Add(1)}, Fields: fields, RunCells: 1 + src.total.Cells/patches}
+	if d.Centre, err = s.Centre(ctx); err != nil {
+		return nil, err
+	}
+	if samples := (geom.Extent{Max: grid.Dims}).Count(); samples == 0 {
+		d.Partition = partitionPoints(where.Sample, d.Centre, patches)
+	} else {
+		const mostSamples = 1 << 21
+		each := max(patches/d.parts, s.Cluster.threads, 1+samples/(mostSamples*d.parts))
+		d.Partition = partitionGrid(&grid, kd.NewSplit(grid.Cells(), d.parts, cuts), d.parts, each)
+	}
+	return d, nil
+}

@@ -1,0 +1,198 @@
+package data
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// This file is the executors' side of deal.go. In a round, each thread takes one run of cells or one patch.
+
+var dealCells = newExchange("data.deal", func(ctx *promise.Context, part Part, r round) ([]addressed[parcel], bool, error) {
+	defer CollectGarbage()
+	d := &dealer{round: r, ctx: ctx, set: r.Mesh.Set.At(part)}
+	var more bool
+	err := d.begin()
+	if err == nil && r.Stage == stars {
+		more, err = d.sendRuns()
+	} else if err == nil {
+		more, err = d.sendGhosts()
+	}
+	return d.outbox, more, err
+}, func(ctx *promise.Context, part Part, r round, p parcel) error {
+	h, err := r.Mesh.At(part).holding()
+	if err != nil {
+		return err
+	}
+	return h.keep(ctx, p)
+})
+
+// dealer is one part's work in one round.
+type dealer struct {
+	round
+	ctx     *promise.Context
+	set     Set
+	holding *holding
+
+	mu     sync.Mutex
+	outbox []addressed[parcel]
+	chunks map[chunk]bool // that this round has used
+}
+
+func (d *dealer) begin() (err error) {
+	if d.Stage != stars || d.Round > 0 {
+		d.holding, err = d.Mesh.At(d.set.Part).holding()
+		return err
+	}
+	d.holding = &holding{mesh: Mesh{Set: Set{Step: d.set.Step}, Deal: d.Mesh.Deal}, fields: d.Fields, kept: map[int][]keptParcel{}}
+	for _, f := range d.Fields {
+		_, on, err := d.set.openField(d.ctx, f)
+		if err != nil {
+			return err
+		}
+		d.holding.onCells = append(d.holding.onCells, on == dataset.OnCells)
+	}
+	d.holding.regions = slices.Clone(d.Partition.Cells)
+	holdings.Store(holdingKey{d.Mesh.Deal, d.set.Part}, d.holding)
+	return nil
+}
+
+// inTurn calls do for those of some items that are this round's, and reports whether any are left.
+func (d *dealer) inTurn(items int, do func(item int) error) (more bool, err error) {
+	first := min(d.Round*d.ctx.Threads(), items)
+	count := min(d.ctx.Threads(), items-first)
+	return first+count < items, inParallel(d.ctx, count, func(i int) error { return do(first + i) })
+}
+
+// send gives each patch the cells that are listed for it.
+func (d *dealer) send(c *Cells, lists map[int32][]int32, owns func(patch, cell int32) bool) error {
+	packer := newPacker(c)
+	for _, patch := range slices.Sorted(maps.Keys(lists)) {
+		p := packer.pack(int(patch), d.Stage, lists[patch], func(cell int32) bool { return owns(patch, cell) })
+		if to := int(patch) % d.set.Part.Of; to != d.set.Part.Index {
+			d.mu.Lock()
+			d.outbox = append(d.outbox, addressed[parcel]{to, p})
+			d.mu.Unlock()
+		} else if err := d.holding.keep(d.ctx, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *dealer) sendRuns() (more bool, err error) {
+	reader, err := readers.Get(d.ctx, d.set)
+	if err != nil {
+		return false, err
+	}
+	runs := runsOf(&reader.Header, dataset.OnCells, d.set.Part.share(&reader.Header, dataset.OnCells, d.set.Provided()), d.RunCells)
+	// A file may have thousands of small pieces, which are better taken many at a time.
+	var turns [][]run
+	for cells := d.RunCells; len(runs) > 0; runs = runs[1:] {
+		if cells += runs[0].len(); cells > d.RunCells {
+			turns, cells = append(turns, nil), runs[0].len()
+		}
+		turns[len(turns)-1] = append(turns[len(turns)-1], runs[0])
+	}
+	d.chunks = map[chunk]bool{}
+	more, err = d.inTurn(len(turns), func(i int) error {
+		for _, r := range turns[i] {
+			c, err := d.readRun(reader, r)
+			if err == nil {
+				err = d.sendRun(c)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	// Where cells follow their points through the file, the next round needs few of this one's points.
+	pointChunks.Forget(d.ctx, d.set.Step, func(k chunkKey) bool { return !more || !d.chunks[k.Chunk] })
+	return more, err
+}
+
+func (d *dealer) sendRun(c *Cells) error {
+	if d.Partition.Cells != nil {
+		return d.send(c, d.listByBounds(c), func(_, _ int32) bool { return true })
+	}
+	patchOf := d.patchesOfPoints(c)
+	var lists lister
+	for cell, kind := range c.Types {
+		for i, point := range c.Corners(cell) {
+			if patch := patchOf[point]; kind != dataset.EmptyCell && (i == 0 || patch != lists.patch) {
+				lists.add(patch, int32(cell))
+			}
+		}
+	}
+	return d.send(c, lists.all(), func(patch, cell int32) bool { return patchOf[c.Connectivity[c.Offsets[cell]]] == patch })
+}
+
+func (d *dealer) patchesOfPoints(c *Cells) []int32 {
+	patches := make([]int32, len(c.Points)/3)
+	for i := range patches {
+		patches[i] = d.Partition.patchAt(c.Points[3*i:])
+	}
+	return patches
+}
+
+// listByBounds lists each solid for the patches that its box reaches.
+func (d *dealer) listByBounds(c *Cells) map[int32][]int32 {
+	var lists lister
+	var patches []int32
+	for cell := range c.Types {
+		if !c.Solid(cell) {
+			continue
+		}
+		lo, hi := c.box(cell)
+		patches = d.Partition.reached(patches[:0], d.Partition.Root, &lo, &hi)
+		for _, patch := range patches {
+			lists.add(patch, int32(cell))
+		}
+	}
+	return lists.all()
+}
+
+// box returns the corners of the box round a cell that has any.
+func (c *Cells) box(cell int) (lo, hi mesh.Point) {
+	corners := c.Corners(cell)
+	lo, hi = c.point(corners[0]), c.point(corners[0])
+	for _, corner := range corners[1:] {
+		for axis, x := range c.Points[3*int(corner):][:3] {
+			lo[axis], hi[axis] = min(lo[axis], x), max(hi[axis], x)
+		}
+	}
+	return lo, hi
+}
+
+// lister gathers ascending lists of cells by patch. It keeps the latest list at hand, since the next cell is mostly for it too.
+type lister struct {
+	lists  map[int32][]int32
+	patch  int32
+	latest []int32
+}
+
+// add lists a cell for a patch, unless it was the last to be.
+func (l *lister) add(patch, cell int32) {
+	if patch != l.patch {
+		l.latest = l.all()[patch]
+		l.patch = patch
+	}
+	if len(l.latest) == 0 || l.latest[len(l.latest)-1] != cell {
+		l.latest = append(l.latest, cell)
+	}
+}
+
+func (l *lister) all() map[int32][]int32 {
+	if l.lists == nil {
+		l.lists = map[int32][]int32{}
+	}
+	if len(l.latest) > 0 {
+		l.lists[l.patch] = l.latest
+	}
+	return l.lists
+}

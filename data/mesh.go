@@ -1,0 +1,192 @@
+package data
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// Mesh names a mesh that has been dealt out to the executors in patches. It is plain data.
+type Mesh struct {
+	Set   Set
+	Deal  int64
+	Rings int // of ghost cells that each patch comes with
+}
+
+// At returns the mesh as one part sees it.
+func (m Mesh) At(part Part) Mesh {
+	m.Set.Part = part
+	return m
+}
+
+// MeshPatch is a set of cells that is compact in space, with its ghosts.
+type MeshPatch struct {
+	Index  int // among those of all parts
+	Cells  int
+	Bounds geom.Box // counted from the step's centre
+
+	fields []dataset.Field
+	ranges []kernels.Range
+}
+
+// Range returns bounds on the values of a field that the mesh was dealt out with.
+// Those of any other field are infinite.
+func (p *MeshPatch) Range(f dataset.Field) kernels.Range {
+	if i := indexOfField(p.fields, f); i >= 0 {
+		return p.ranges[i]
+	}
+	return anyRange
+}
+
+// Patches lists the part's patches, without reading them.
+func (m Mesh) Patches() (patches []MeshPatch, err error) {
+	h, err := m.holding()
+	if err != nil {
+		return nil, err
+	}
+	for _, index := range h.patches() {
+		p := MeshPatch{Index: index, Bounds: geom.Nowhere, fields: h.fields, ranges: slices.Repeat([]kernels.Range{noRange}, len(h.fields))}
+		for _, kept := range h.parcels(index, lastStageFor(m.Rings)) {
+			p.Cells, p.Bounds = p.Cells+kept.Cells, p.Bounds.Union(kept.Bounds)
+			for i, r := range kept.Ranges {
+				p.ranges[i] = kernels.Range{Min: min(p.ranges[i].Min, r.Min), Max: max(p.ranges[i].Max, r.Max)}
+			}
+		}
+		patches = append(patches, p)
+	}
+	return patches, nil
+}
+
+// Cells returns a copy of the cells of one of the part's patches.
+func (m Mesh) Cells(patch int) (*Cells, error) {
+	h, err := m.holding()
+	if err != nil {
+		return nil, err
+	}
+	return h.join(patch, lastStageFor(m.Rings))
+}
+
+// holding is the parcels that one part has been dealt. They are stashed and not cached, since only all the parts
+// together could make them again.
+type holding struct {
+	mesh    Mesh
+	fields  []dataset.Field
+	onCells []bool        // for each of fields
+	regions []geom.Extent // of all the patches, if they follow a grid
+
+	mu   sync.Mutex
+	kept map[int][]keptParcel // by patch; nil once they have been freed
+}
+
+type keptParcel struct {
+	label
+	bytes *promise.Stash
+}
+
+type holdingKey struct {
+	deal int64
+	part Part
+}
+
+// holdings has the holdings of this process's executors.
+var holdings sync.Map
+
+var errDropped = errors.New("the mesh's patches have been dropped, or were lost with a rank")
+
+func (m Mesh) holding() (*holding, error) {
+	h, ok := holdings.Load(holdingKey{m.Deal, m.Set.Part})
+	if !ok {
+		return nil, errDropped
+	}
+	return h.(*holding), nil
+}
+
+func dropHoldings(stale func(Mesh) bool) {
+	for key, value := range holdings.Range {
+		if h := value.(*holding); stale(h.mesh) {
+			holdings.Delete(key)
+			h.free()
+		}
+	}
+}
+
+func (h *holding) free() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, parcels := range h.kept {
+		for _, p := range parcels {
+			p.bytes.Free()
+		}
+	}
+	h.kept = nil
+}
+
+func (h *holding) keep(ctx *promise.Context, p parcel) error {
+	bytes, err := promise.NewStash(ctx, p.Bytes)
+	if err != nil {
+		return err
+	}
+	p.Label.Ranges = slices.Clone(p.Label.Ranges)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.kept == nil {
+		bytes.Free()
+		return errDropped
+	}
+	h.kept[p.Label.Patch] = append(h.kept[p.Label.Patch], keptParcel{p.Label, bytes})
+	return nil
+}
+
+// patches lists those that have any cells of their own or around their points.
+func (h *holding) patches() []int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Sorted(maps.Keys(h.kept))
+}
+
+func (h *holding) parcels(patch int, upTo stage) []keptParcel {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(h.kept[patch]), func(p keptParcel) bool { return p.Stage > upTo })
+}
+
+// join returns a patch's cells, as far as the stages up to one have brought them.
+func (h *holding) join(patch int, upTo stage) (*Cells, error) {
+	parcels := h.parcels(patch, upTo)
+	slices.SortFunc(parcels, func(a, b keptParcel) int {
+		return cmp.Or(cmp.Compare(a.Stage, b.Stage), cmp.Compare(a.FirstID, b.FirstID))
+	})
+	c := &Cells{Fields: h.fields}
+	for _, onCells := range h.onCells {
+		c.Values = append(c.Values, mesh.Field{OnCells: onCells})
+	}
+	var cells, points, corners int
+	var largest int64
+	for _, p := range parcels {
+		cells, points, corners, largest = cells+p.Cells, points+p.Points, corners+p.Corners, max(largest, p.bytes.Size())
+	}
+	c.reserve(cells, points, corners)
+	buffer := view[byte](make([]int32, largest/4+1))
+	for i := range parcels {
+		bytes := buffer[:parcels[i].bytes.Size()]
+		if _, err := parcels[i].bytes.ReadAt(bytes, 0); err != nil {
+			return nil, err
+		}
+		c.unpack(&parcels[i].label, bytes)
+	}
+	c.sort()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.kept == nil { // the list of parcels may have been cut short
+		return nil, errDropped
+	}
+	return c, nil
+}

@@ -1,0 +1,118 @@
+package data
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/data/kd"
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+)
+
+// partition divides space among the patches of a mesh, by a tree of planes. Patch i belongs to part i modulo their number.
+type partition struct {
+	Nodes []plane
+	Root  int32
+	// Cells holds each patch's cells of a grid, if the partition follows one.
+	Cells []geom.Extent
+}
+
+// plane is a node of a partition. A child that is negative is the complement of a patch's number.
+type plane struct {
+	Axis, Lower, Upper int32
+	// The lower side reaches up to Top, and the upper side down to Bottom. They overlap if the partition follows a grid.
+	Top, Bottom float32
+}
+
+// patchAt returns the patch that holds a place.
+func (p *partition) patchAt(at []float32) int32 {
+	node := p.Root
+	for node >= 0 {
+		n := &p.Nodes[node]
+		if node = n.Lower; at[n.Axis] > n.Top {
+			node = n.Upper
+		}
+	}
+	return ^node
+}
+
+// reached appends the patches under a node that a box reaches.
+func (p *partition) reached(patches []int32, node int32, lo, hi *mesh.Point) []int32 {
+	for node >= 0 {
+		switch n := &p.Nodes[node]; {
+		case hi[n.Axis] < n.Bottom:
+			node = n.Lower
+		case lo[n.Axis] > n.Top:
+			node = n.Upper
+		default:
+			patches, node = p.reached(patches, n.Lower, lo, hi), n.Upper
+		}
+	}
+	return append(patches, ^node)
+}
+
+func (p *partition) add(n plane) int32 {
+	p.Nodes = append(p.Nodes, n)
+	return int32(len(p.Nodes) - 1)
+}
+
+// partitionPoints gives each of some patches an equal share of a sample of points, counted from a centre.
+// Neighbours go to different parts, so that a small region keeps many busy.
+func partitionPoints(sample []geom.Vec, centre geom.Vec, patches int) (p partition) {
+	var divide func(g kd.Group, points []geom.Vec) int32
+	divide = func(g kd.Group, points []geom.Vec) int32 {
+		if g.Len() == 1 || len(points) == 0 {
+			return ^int32(g.From)
+		}
+		box := geom.Nowhere
+		for _, point := range points {
+			box.Include(point)
+		}
+		size := box.Size()
+		axis := slices.Index(size[:], slices.Max(size[:]))
+		slices.SortFunc(points, func(a, b geom.Vec) int { return cmp.Compare(a[axis], b[axis]) })
+		lower, upper := g.Halves()
+		middle := len(points) * lower.Len() / g.Len()
+		at := points[max(middle-1, 0)][axis]
+		for middle < len(points) && points[middle][axis] <= at {
+			middle++
+		}
+		top := float32(at - centre[axis])
+		return p.add(plane{int32(axis), divide(lower, points[:middle]), divide(upper, points[middle:]), top, top})
+	}
+	p.Root = divide(kd.Group{To: patches}, slices.Clone(sample))
+	return p
+}
+
+// partitionGrid cuts each part's box of a grid into patches. Each reaches as far as the samples that it stores.
+func partitionGrid(grid *geom.Grid, split kd.Split, parts, patchesEach int) (p partition) {
+	p.Cells = make([]geom.Extent, parts*patchesEach)
+	node := func(cut kd.Cut, lower, upper int32) int32 {
+		axis, at, last := int(cut.Axis), int(cut.Plane), grid.Cells()[cut.Axis]
+		// One more cell on each side is for rounding.
+		return p.add(plane{cut.Axis, lower, upper, float32(grid.Plane(axis, min(at+2, last))), float32(grid.Plane(axis, max(at-2, 0)))})
+	}
+	var amongPatches func(part int, g kd.Group, cells geom.Extent) int32
+	amongPatches = func(part int, g kd.Group, cells geom.Extent) int32 {
+		if g.Len() == 1 {
+			p.Cells[g.From*parts+part] = cells
+			return ^int32(g.From*parts + part)
+		}
+		cut := kd.EvenCut(g, cells)
+		lower, upper := g.Halves()
+		below, above := cut.Sides(cells)
+		return node(cut, amongPatches(part, lower, below), amongPatches(part, upper, above))
+	}
+	var amongParts func(g kd.Group, cells geom.Extent) int32
+	amongParts = func(g kd.Group, cells geom.Extent) int32 {
+		if g.Len() == 1 {
+			return amongPatches(g.From, kd.Group{To: patchesEach}, cells)
+		}
+		cut := split.Cut(g, cells)
+		lower, upper := g.Halves()
+		below, above := cut.Sides(cells)
+		return node(cut, amongParts(lower, below), amongParts(upper, above))
+	}
+	p.Root = amongParts(kd.Group{To: parts}, geom.Extent{Max: grid.Cells()})
+	return p
+}

@@ -1,0 +1,86 @@
+package data
+
+import (
+	"context"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/data/kd"
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// fieldQuery asks about a field of any kind of data.
+type fieldQuery struct {
+	Set   Set
+	Field dataset.Field
+	Cuts  []kd.Cut // of a grid
+}
+
+func (s *Step) query(source int, f dataset.Field) fieldQuery {
+	grid := GridOf(s.Header(source).Grid, dataset.OnPoints)
+	return fieldQuery{s.Set(source), f, s.Cuts(&grid)}
+}
+
+// namedQuery returns the query for a field in the units that suit all its values. "" is the first array.
+func (s *Step) namedQuery(ctx context.Context, source int, name string) (fieldQuery, error) {
+	if err := s.Check(source); err != nil {
+		return fieldQuery{}, err
+	}
+	if name == "" {
+		name = "value"
+	}
+	f, err := s.Reading(ctx, source, name, dataset.Range{})
+	return s.query(source, f), err
+}
+
+func (q *fieldQuery) onGrid(part Part) GridField {
+	return GridField{Set: q.Set, Field: q.Field}.At(part)
+}
+
+// eachRow passes all the values that belong to a part to use, in rows, on the task's threads.
+// It returns their exact range, if float32 may not hold them.
+func (q *fieldQuery) eachRow(ctx *promise.Context, part Part, use func(worker int, row []float32)) (rounded dataset.Range, err error) {
+	d, on, err := q.Set.At(part).openField(ctx, q.Field)
+	if err != nil {
+		return rounded, err
+	}
+	if d.Kind == dataset.KindVolume {
+		loads, err := q.onGrid(part).loads(ctx, q.Cuts)
+		if err != nil {
+			return rounded, err
+		}
+		err = Each(ctx, loads, func(b *Block) error {
+			rounded = rounded.Union(b.rounded)
+			return b.eachRow(ctx, func(worker int, _ [3]int, row []float32) { use(worker, row) })
+		})
+		return rounded, err
+	}
+	patches, err := q.Set.At(part).Points(ctx, on, 1)
+	if err != nil {
+		return rounded, err
+	}
+	loads := make([]Load[*column], len(patches))
+	for i, patch := range patches {
+		loads[i] = Load[*column]{Bytes: patch.Bytes(), Get: func(ctx *promise.Context) (*column, error) { return columns.Get(ctx, columnKey{patch, q.Field}) }}
+	}
+	err = Each(ctx, loads, func(c *column) error {
+		rounded = rounded.Union(c.rounded)
+		rows := slices.Collect(slices.Chunk(c.Values, runLength))
+		return kernels.Parallel(ctx, ctx.Threads(), len(rows), func(worker, i int) { use(worker, rows[i]) })
+	})
+	return rounded, err
+}
+
+// fold adds up a part's values of a field. Each thread has a result of its own, and those are merged.
+func fold[T any](ctx *promise.Context, part Part, q *fieldQuery, start func() T, add func(T, []float32) T, merge func(T, T) T) (T, error) {
+	results := make([]T, ctx.Threads())
+	for i := range results {
+		results[i] = start()
+	}
+	_, err := q.eachRow(ctx, part, func(worker int, row []float32) { results[worker] = add(results[worker], row) })
+	for _, result := range results[1:] {
+		results[0] = merge(results[0], result)
+	}
+	return results[0], err
+}

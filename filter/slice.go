@@ -1,0 +1,30 @@
+package filter
+
+import (
+	"context"
+	"math"
+
+	"github.com/oriel-hpc/oriel/data"
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+)
+
+// Slice gives the section by the plane through Origin that is square to Normal.
+const Slice Kind = "slice"
+
+var slice = definition{
+	rings: func(dataset.Association) int { return 0 },
+	misses: func(f *Filter, bounds geom.Box, _ kernels.Range) bool {
+		// The kernels round the plane as the points were, and let it miss a plane of a grid by a hair.
+		normal, reach := f.Normal.Unit(), 1e-3*bounds.Diagonal()+1e-6*f.Origin.Length()
+		for axis, side := range bounds.Size() {
+			reach += math.Abs(normal[axis]) * side / 2
+		}
+		return math.Abs(bounds.Middle().Sub(f.Origin).Dot(normal)) > reach
+	},
+	shapes: func(ctx context.Context, f *Filter, _ *data.Cells, part mesh.Part) (mesh.Geometry, error) {
+		return mesh.Slice(ctx, part, f.Origin, f.Normal)
+	},
+}

@@ -1,0 +1,19 @@
+package filter
+
+import (
+	"context"
+
+	"github.com/oriel-hpc/oriel/data"
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+)
+
+// Surface gives the faces that belong to only one solid, and all cells that are not solids.
+const Surface Kind = "surface"
+
+var surface = definition{
+	rings: func(dataset.Association) int { return 1 },
+	shapes: func(ctx context.Context, _ *Filter, _ *data.Cells, part mesh.Part) (mesh.Geometry, error) {
+		return mesh.Surface(ctx, part)
+	},
+}

@@ -1,0 +1,49 @@
+package device
+
+import (
+	"github.com/oriel-hpc/oriel/kernels/gpu"
+	"github.com/oriel-hpc/oriel/kernels/surface"
+	"github.com/oriel-hpc/oriel/kernels/volume"
+)
+
+// Surface is a patch of an opaque layer, with whatever a device keeps of it.
+type Surface struct {
+	surface.Layer
+	onGPU  *gpu.Surface // nil until a GPU has drawn it
+	tables mirrors
+}
+
+// NewSurface wraps the results of a layer's constructor.
+func NewSurface(layer surface.Layer, err error) (*Surface, error) {
+	return &Surface{Layer: layer, tables: mirrors{}}, err
+}
+
+// Close frees what a device keeps.
+func (s *Surface) Close() error {
+	s.tables.close()
+	return nil
+}
+
+// Layers returns the layers of some surfaces.
+func Layers(surfaces []*Surface) []surface.Layer {
+	layers := make([]surface.Layer, len(surfaces))
+	for i, s := range surfaces {
+		layers[i] = s.Layer
+	}
+	return layers
+}
+
+// Volumes is a patch of a scene's volume layers, with whatever a device keeps of it.
+type Volumes struct {
+	*volume.Marcher
+	tables mirrors
+}
+
+// NewVolumes wraps the results of [volume.New].
+func NewVolumes(m *volume.Marcher, err error) (*Volumes, error) { return &Volumes{m, mirrors{}}, err }
+
+// Close frees what a device keeps.
+func (v *Volumes) Close() error {
+	v.tables.close()
+	return nil
+}

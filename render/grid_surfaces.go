@@ -1,0 +1,109 @@
+package render
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/data"
+	"github.com/oriel-hpc/oriel/data/kd"
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/filter"
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/surface"
+	"github.com/oriel-hpc/oriel/render/device"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// gridField returns one of the plan's fields as samples of its grid.
+func (p *plan) gridField(f dataset.Field) data.GridField {
+	field := data.GridField{Set: p.Set, Field: f, Mesh: p.Mesh}
+	if p.CarriedOver {
+		field.Onto, field.Centre = p.Grid, p.Centre
+	}
+	return field
+}
+
+// distinct returns some fields without those that repeat or are none.
+func distinct(fields []data.GridField) (kept []data.GridField) {
+	for _, f := range fields {
+		if f.Field.Name != "" && !slices.ContainsFunc(kept, func(other data.GridField) bool { return reflect.DeepEqual(f, other) }) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+// block returns a field's samples in a patch, as the kernels take them.
+func (p *plan) block(ctx *promise.Context, f data.GridField, patch data.GridPatch) (*kernels.Block, error) {
+	b, err := f.Block(ctx, patch)
+	if err != nil {
+		return nil, err
+	}
+	placed := b.From(p.Centre)
+	b.BeforeFree(func() { device.Release(placed) })
+	return placed, nil
+}
+
+// reach returns a box round all that a patch of the plan's grid may draw. Samples and contours reach into its ghosts.
+func (p *plan) reach(cells geom.Extent) Box {
+	return p.clipped(p.Grid.Box(cells.Grow(1, 1).Intersect(geom.Extent{Max: p.Grid.Cells()})))
+}
+
+// frontToBack sorts a part's patches so that none hides one before it.
+func frontToBack(part *data.GridPart, grid *geom.Grid, w window) {
+	if w.view != nil {
+		eye := kd.EyeOf(grid, w.view)
+		slices.SortStableFunc(part.Patches, func(a, b data.GridPatch) int {
+			return cmp.Compare(eye.Distance(a.Cells, part.Cells), eye.Distance(b.Cells, part.Cells))
+		})
+	}
+}
+
+// gridLoads lists the patches that may show, in the order of their files, which is the quickest to read.
+func (p *plan) gridLoads(ctx *promise.Context, cuts []kd.Cut, w window) (loads []surfaceLoad, err error) {
+	part, err := data.Divide(ctx, cuts, distinct([]data.GridField{p.gridField(p.Shown), p.gridField(p.Color), p.gridField(p.Threshold.Field)})...)
+	if err != nil {
+		return nil, err
+	}
+	for _, patch := range part.Patches {
+		if reach := p.reach(patch.Cells); !w.misses(reach, &p.Style) && !p.Filter.Misses(reach, part.Range(0, patch)) {
+			loads = append(loads, loadOf(gridSurfaces, gridKey{planKey{*p}, patch}, part.Bytes(patch)))
+		}
+	}
+	return loads, nil
+}
+
+type gridKey struct {
+	planKey
+	data.GridPatch
+}
+
+// gridSurfaces draws what a filter would give straight from the samples, which is faster than making its triangles.
+var gridSurfaces = data.NewCache("render.gridSurface", func(ctx *promise.Context, k gridKey) (*device.Surface, error) {
+	p := &k.Plan
+	blocks := map[string]*kernels.Block{} // the kernels tell that two fields are one by their blocks
+	for _, f := range p.fields() {
+		if f.Name != "" && blocks[f.Name] == nil {
+			b, err := p.block(ctx, p.gridField(f), k.GridPatch)
+			if blocks[f.Name] = b; err != nil {
+				return nil, err
+			}
+		}
+	}
+	from := surface.Source{Block: blocks[p.Shown.Name], Clip: p.Clip}
+	if p.Color.Name != p.Shown.Name {
+		from.ColorBy = blocks[p.Color.Name]
+	}
+	if t := p.Threshold; t.Field.Name != "" {
+		from.Threshold = &surface.Threshold{Block: blocks[t.Field.Name], Min: t.Min, Max: t.Max}
+	}
+	switch f := &p.Filter; f.Kind {
+	case filter.Isosurface:
+		return device.NewSurface(surface.NewIsosurface(ctx, from, f.Value, p.Style, ctx.Threads()))
+	case filter.Slice:
+		return device.NewSurface(surface.NewSlice(from, f.Origin, f.Normal, p.Style))
+	}
+	return device.NewSurface(surface.NewBoundary(ctx, from, p.Style, ctx.Threads()))
+})

@@ -1,0 +1,68 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/data"
+	"github.com/oriel-hpc/oriel/kernels/surface"
+	"github.com/oriel-hpc/oriel/kernels/volume"
+	"github.com/oriel-hpc/oriel/render/device"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// meshLoads lists the patches that may show, nearer ones first, so that they hide the others before those are drawn.
+func (p *plan) meshLoads(w window) (loads []surfaceLoad, err error) {
+	patches, err := p.Mesh.Patches()
+	if w.view != nil {
+		depth := func(patch data.MeshPatch) float64 { return patch.Bounds.Middle().Dot(w.view.Forward) }
+		slices.SortFunc(patches, func(a, b data.MeshPatch) int { return cmp.Compare(depth(a), depth(b)) })
+	}
+	for _, patch := range patches {
+		reach := p.clipped(patch.Bounds).Grow(Vec3{p.Grain, p.Grain, p.Grain})
+		if w.misses(reach, &p.Style) || p.Filter.Misses(patch.Bounds, patch.Range(p.Filter.Field)) {
+			continue
+		}
+		load := loadOf(meshSurfaces, meshKey{planKey{*p}, patch.Index}, int64(patch.Cells)*data.WorkingCellBytes)
+		if load.OneThread = true; p.Grain > 0 {
+			load.Bytes = 0
+		}
+		loads = append(loads, load)
+	}
+	return loads, err
+}
+
+type meshKey struct {
+	planKey
+	Patch int
+}
+
+var meshSurfaces = data.NewCache("render.meshSurface", func(ctx *promise.Context, k meshKey) (*device.Surface, error) {
+	key := meshKey{planKey{k.Plan.unstyled()}, k.Patch}
+	key.Plan.Serial = key.Plan.ShapeSerial
+	shapes, err := meshShapes.Get(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return device.NewSurface(surface.Restyled(shapes, k.Plan.Style))
+})
+
+// meshShapes holds the triangles and lines of a patch apart from their style, so that a change of colours keeps them.
+var meshShapes = data.NewCache("render.meshShapes", func(ctx *promise.Context, k meshKey) (surface.Layer, error) {
+	defer data.CollectGarbage()
+	p := &k.Plan
+	cells, err := p.Mesh.Cells(k.Patch)
+	if err != nil {
+		return nil, err
+	}
+	part := cells.Part(p.Color, p.Threshold)
+	part.Clip = p.Clip
+	shapes, err := p.Filter.Shapes(ctx, cells, part)
+	if err != nil {
+		return nil, err
+	}
+	if p.Grain > 0 {
+		shapes = shapes.Snapped(p.Grain)
+	}
+	return surface.NewGeometry(ctx, shapes, surface.Style{Colors: make([]volume.ColorPoint, 1)}, 1)
+})

@@ -1,0 +1,64 @@
+package render
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/oriel-hpc/oriel/kernels/surface"
+)
+
+// serials numbers the latest plans of a step, so that executors can tell cheaply which of their caches are stale.
+// Those of coarse drafts are kept beside the others, since the two take turns.
+type serials struct {
+	mu     sync.Mutex
+	last   int64
+	latest map[slot]numbered
+}
+
+type slot struct {
+	coarse bool
+	layer  int // or allVolumes
+	shapes bool
+}
+
+const allVolumes = -1
+
+type numbered struct {
+	serial int64
+	plans  []plan
+}
+
+// number gives a drawing's plans their serials, which are new for those that have changed.
+func (s *serials) number(d *drawing) {
+	coarse := d.Coarse
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := map[slot]numbered{}
+	maps.Copy(now, s.latest)
+	maps.DeleteFunc(now, func(at slot, _ numbered) bool { return at.coarse == coarse })
+	serial := func(at slot, plans ...plan) int64 {
+		if now[at] = s.latest[at]; !reflect.DeepEqual(now[at].plans, plans) {
+			s.last++
+			now[at] = numbered{s.last, slices.Clone(plans)}
+		}
+		return now[at].serial
+	}
+	for i := range d.Opaque {
+		p := &d.Opaque[i]
+		layer := int(p.Style.Layer)
+		p.Serial, p.ShapeSerial = serial(slot{coarse, layer, false}, *p), serial(slot{coarse, layer, true}, p.unstyled())
+	}
+	d.VolumesSerial = serial(slot{coarse, allVolumes, false}, d.Volumes...)
+	s.latest = now
+	for _, n := range now {
+		d.InUse = append(d.InUse, n.serial)
+	}
+}
+
+// unstyled returns the plan without what only changes its look.
+func (p plan) unstyled() plan {
+	p.Serial, p.Style, p.Shade = 0, surface.Style{}, false
+	return p
+}

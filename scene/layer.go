@@ -1,0 +1,80 @@
+package scene
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
+)
+
+// Fields lists what the layer reads.
+func (l *Layer) Fields() []Field {
+	if l.Kind == Outline {
+		return nil
+	}
+	names := []Field{l.Field}
+	if l.Kind == Isosurface {
+		names = append(names, l.ColorBy)
+	}
+	if l.Threshold != nil {
+		names = append(names, l.Threshold.Field)
+	}
+	return slices.DeleteFunc(names, func(name Field) bool { return name == "" })
+}
+
+// Interest returns the values of a field that the layer tells apart.
+func (l *Layer) Interest(name Field) (r dataset.Range) {
+	include := func(v float64) { r = r.Union(dataset.Range{Min: v, Max: v, Valid: true}) }
+	if l.Kind == Isosurface && name == l.Field {
+		include(l.Value)
+	}
+	colored := l.Field
+	if l.Kind == Isosurface && l.ColorBy != "" {
+		colored = l.ColorBy
+	}
+	if name != colored {
+		return r
+	}
+	if len(l.Colors) > 1 {
+		include(l.Colors[0].Value)
+		include(l.Colors[len(l.Colors)-1].Value)
+	}
+	if len(l.Extinction) > 1 {
+		include(l.Extinction[0].Value)
+		include(l.Extinction[len(l.Extinction)-1].Value)
+	}
+	return r
+}
+
+// Hidden returns the first run of values that have no extinction.
+func (l *Layer) Hidden() (lo, hi float64, ok bool) {
+	curve := l.Extinction
+	first := slices.IndexFunc(curve, func(p ExtinctionPoint) bool { return p.Sigma == 0 })
+	if first < 0 {
+		return 0, 0, false
+	}
+	lo, hi = math.Inf(-1), math.Inf(1)
+	if first > 0 {
+		lo = curve[first].Value
+	}
+	if length := slices.IndexFunc(curve[first:], func(p ExtinctionPoint) bool { return p.Sigma > 0 }); length > 0 {
+		hi = curve[first+length-1].Value
+	}
+	return lo, hi, true
+}
+
+// ColorAt returns the colour that a layer with these points, of which there is at least one, gives to a value.
+func ColorAt(points []ColorPoint, value float64, log bool) [3]float64 {
+	next := sort.Search(len(points), func(i int) bool { return points[i].Value > value })
+	if next == 0 || next == len(points) {
+		return points[max(0, next-1)].RGB
+	}
+	a, b := points[next-1], points[next]
+	t := (value - a.Value) / (b.Value - a.Value)
+	if log {
+		t = (math.Log(value) - math.Log(a.Value)) / (math.Log(b.Value) - math.Log(a.Value))
+	}
+	return geom.Vec(a.RGB).Add(geom.Vec(b.RGB).Sub(a.RGB).Scale(t))
+}

@@ -1,0 +1,75 @@
+// Package scene says what a picture shows: its layers, their kinds and its camera, and checks their values.
+package scene
+
+import (
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels"
+)
+
+// Scene says what one frame shows. It holds no data: a renderer's step supplies that.
+type Scene struct {
+	Layers        []Layer
+	Camera        Camera
+	Width, Height int
+	// AntiAlias is the number of rays per pixel along each axis; 0 and 1 mean one ray.
+	AntiAlias int
+	// Background is red, green, blue and alpha, each from 0 to 1, not premultiplied.
+	Background [4]float64
+	// Draft lets data that does not fit in the budget be drawn from a coarser copy that does.
+	Draft bool
+}
+
+// Camera is right-handed. Rays pass through pixel centres, and the top row comes first.
+type Camera = kernels.Camera
+
+// Layer draws one data set in one way. Values are in the data's units.
+type Layer struct {
+	Kind Kind
+	// Source is the index of the layer's data set among those given to the renderer's Open.
+	Source int
+	// Field is what the layer shows: its colours and extinction, and what an isosurface is a contour of.
+	// With no Field, particles and surfaces take the first of Colors.
+	Field Field
+	// ColorBy, if set, colours an isosurface by another field.
+	ColorBy Field
+
+	// Colors and Extinction are in ascending order of value, linear between their points and constant
+	// beyond them. With Log they are linear in the logarithm of the value, and their values must be positive.
+	Colors     []ColorPoint
+	Extinction []ExtinctionPoint
+	Log        bool
+
+	Step  float64 // volume: sample distance in units of the smallest spacing; 0 means 1, and the least is 0.01
+	Shade bool    // light the layer; without it, colours reach the picture as they are
+	Matte bool    // opaque layers with Shade: diffuse light alone, with no ambient light or highlight
+
+	LineWidth      float64  // outlines, contour lines and a mesh's lines, in pixels; 0 means 1
+	Value          float64  // isosurface
+	Origin, Normal geom.Vec // slice
+	Radius         float64  // particles, in world units
+
+	Clip      *geom.Box  // if set, only what is inside is drawn
+	Threshold *Threshold // if set, only what passes is drawn
+}
+
+// Field is one number per point, cell or particle: the name of an array, or an
+// expression as in [dataset.Field]. "value" is the first array, and "" is no field.
+type Field = string
+
+// ColorPoint gives a value its red, green and blue, each from 0 to 1.
+type ColorPoint struct {
+	Value float64
+	RGB   [3]float64
+}
+
+// ExtinctionPoint gives a value its extinction σ per unit of world length: a distance d has opacity 1 − exp(−σd).
+type ExtinctionPoint struct{ Value, Sigma float64 }
+
+// Threshold passes the points, cells or particles where Field is from Min to Max. No Field means the layer's own.
+type Threshold struct {
+	Field    Field
+	Min, Max float64
+}
+
+// Samples returns the number of rays for a pixel, along each axis.
+func (s *Scene) Samples() int { return max(s.AntiAlias, 1) }
