@@ -57,7 +57,7 @@ func (b *Block) CheckHidden() error {
 
 // Bytes returns the size of all the arrays that the block holds.
 func (b *Block) Bytes() int64 {
-	size := len(b.Values.Bytes) + len(b.Hidden) + len(b.Macro.bounds.Bytes)
+	size := len(b.Values.Bytes) + len(b.Hidden) + b.Macro.size(b.Values)
 	for _, coordinates := range b.Coordinates {
 		size += 8 * len(coordinates)
 	}

@@ -18,13 +18,13 @@ type Range struct{ Min, Max float32 }
 // faces include one layer of ghosts too.
 type Macrocells struct {
 	Dims   [3]int
-	bounds Samples // each one's least and greatest value, x fastest, in the block's own type
+	bounds Decoder // each one's least and greatest value, x fastest, in the block's own type
 }
 
 // At returns the range of macrocell (i, j, k).
 func (m *Macrocells) At(i, j, k int) Range {
-	bounds, first := m.bounds.Decoder(), m.rowStart(j, k)+2*i
-	return Range{bounds.At(first), bounds.At(first + 1)}
+	first := m.rowStart(j, k) + 2*i
+	return Range{m.bounds.At(first), m.bounds.At(first + 1)}
 }
 
 // Row returns the ranges of the macrocells along x. It uses scratch as [Samples.Floats] does.
@@ -34,12 +34,16 @@ func (m *Macrocells) Row(j, k int, scratch []Range) []Range {
 
 func (m *Macrocells) rowStart(j, k int) int { return 2 * (k*m.Dims[1] + j) * m.Dims[0] }
 
+// size returns the bytes that the macrocells of some values take.
+func (m *Macrocells) size(of Samples) int { return m.rowStart(0, m.Dims[2]) * of.Type.Size() }
+
 func (b *Block) buildMacrocells(ctx context.Context, threads int) error {
 	m := &b.Macro
 	for axis, cells := range b.Owned.Dims() {
 		m.Dims[axis] = (cells + MacroSize - 1) / MacroSize
 	}
-	m.bounds = Samples{b.Values.Type, make([]byte, m.rowStart(0, m.Dims[2])*b.Values.Type.Size())}
+	bounds := Samples{b.Values.Type, make([]byte, m.size(b.Values))}
+	m.bounds = bounds.Decoder()
 	width := b.Stored.Dims()[0]
 	each := 3*width + 2*m.Dims[0]
 	scratch := make([]float32, each*min(max(threads, 1), m.Dims[2]))
@@ -49,7 +53,7 @@ func (b *Block) buildMacrocells(ctx context.Context, threads int) error {
 		for j := range m.Dims[1] {
 			b.boundColumns(lo, hi, widened, j, k)
 			b.boundRow(view[Range](row), lo, hi)
-			m.bounds.store(m.rowStart(j, k), row)
+			bounds.store(m.rowStart(j, k), row)
 		}
 	})
 }
@@ -76,11 +80,13 @@ func (b *Block) boundColumns(lo, hi, scratch []float32, j, k int) {
 	for x := range lo {
 		lo[x], hi[x] = float32(math.Inf(1)), float32(math.Inf(-1))
 	}
+	values := b.Values.Decoder()
 	y0, y1 := b.macroSamples(1, j)
 	z0, z1 := b.macroSamples(2, k)
 	for z := z0; z < z1; z++ {
-		for y := y0; y < y1; y++ {
-			stretch(lo, hi, b.Values.Floats(b.Offset(b.Stored.Min[0], y, z), len(lo), scratch))
+		first := b.Offset(b.Stored.Min[0], y0, z)
+		for row := range y1 - y0 {
+			stretch(lo, hi, values.Floats(first+row*len(lo), len(lo), scratch))
 		}
 	}
 }

@@ -115,23 +115,20 @@ func (s Samples) At(i int) float32 {
 	return d.At(i)
 }
 
+// Float32s returns all the samples in place, if they are float32.
+func (s Samples) Float32s() (values []float32, ok bool) {
+	if s.Type != dataset.Float32 {
+		return nil, false
+	}
+	return view[float32](s.Bytes), true
+}
+
 // Floats returns n samples, which the caller must not change. Float32 samples
 // are returned in place. Others are written to scratch, or to new memory if its
 // capacity is less than n.
 func (s Samples) Floats(from, n int, scratch []float32) []float32 {
-	size := s.Type.Size()
-	part := Samples{s.Type, s.Bytes[from*size : (from+n)*size : len(s.Bytes)]}.Decoder()
-	if part.encoding == Float32 {
-		return part.floats
-	}
-	if cap(scratch) < n {
-		scratch = make([]float32, n)
-	}
-	scratch = scratch[:n]
-	for i := widenMost(scratch, part.bytes, part.encoding); i < n; i++ {
-		scratch[i] = part.widen(i)
-	}
-	return scratch
+	d := s.Decoder()
+	return d.Floats(from, n, scratch)
 }
 
 // store overwrites the samples from a place on, as SamplesAs would.
@@ -158,19 +155,20 @@ func truncate[T uint8 | uint16](dst []T, values []float32) {
 	}
 }
 
-// Decoder reads samples one at a time, in any order.
+// Decoder reads samples without looking up their type each time.
 type Decoder struct {
 	floats   []float32 // empty unless the samples are float32
 	bytes    []byte
+	size     int // of a sample, in bytes
 	encoding Encoding
 }
 
 // Decoder returns a decoder that shares the samples' memory.
 func (s Samples) Decoder() Decoder {
-	if s.Type == dataset.Float32 {
-		return Decoder{floats: view[float32](s.Bytes)}
+	if floats, ok := s.Float32s(); ok {
+		return Decoder{floats: floats}
 	}
-	return Decoder{bytes: s.Bytes, encoding: s.Encoding()}
+	return Decoder{bytes: s.Bytes, size: s.Type.Size(), encoding: s.Encoding()}
 }
 
 // At returns sample i. For float32 the check of the type is also that of the
@@ -180,6 +178,25 @@ func (d *Decoder) At(i int) float32 {
 		return d.floats[i]
 	}
 	return d.widen(i)
+}
+
+// Floats is [Samples.Floats].
+func (d *Decoder) Floats(from, n int, scratch []float32) []float32 {
+	if d.encoding == Float32 {
+		return d.floats[from : from+n]
+	}
+	return d.widenRun(from, n, scratch)
+}
+
+func (d *Decoder) widenRun(from, n int, scratch []float32) []float32 {
+	if cap(scratch) < n {
+		scratch = make([]float32, n)
+	}
+	scratch = scratch[:n]
+	for i := widenMost(scratch, d.bytes[from*d.size:(from+n)*d.size:len(d.bytes)], d.encoding); i < n; i++ {
+		scratch[i] = d.widen(from + i)
+	}
+	return scratch
 }
 
 func (d *Decoder) widen(i int) float32 {

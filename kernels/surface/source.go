@@ -103,9 +103,12 @@ func split(coordinate float64, points int) (cell int, share float64) {
 // sample returns a block's value, in an owned cell or one beside it. On a face
 // it reads only that face, so NaN next door does not spread to it.
 func (at place) sample(b *kernels.Block) float64 {
-	first, values := b.Offset(at.cell.i, at.cell.j, at.cell.k), b.Values.Decoder()
-	if b.CellData {
-		return float64(values.At(first))
+	first := b.Offset(at.cell.i, at.cell.j, at.cell.k)
+	values, inPlace := b.Values.Float32s()
+	if b.CellData && inPlace {
+		return float64(values[first])
+	} else if b.CellData {
+		return float64(b.Values.At(first))
 	}
 	sides := func(share float64, stride int) (near, far int) {
 		return stride * int(bit(share == 1)), stride * int(bit(share != 0))
@@ -114,10 +117,17 @@ func (at place) sample(b *kernels.Block) float64 {
 	x0, x1 := sides(at.share.x, 1)
 	y0, y1 := sides(at.share.y, to[0]-from[0])
 	z0, z1 := sides(at.share.z, (to[0]-from[0])*(to[1]-from[1]))
-	row := func(i int) float64 {
-		return lerp(float64(values.At(first+i+x0)), float64(values.At(first+i+x1)), at.share.x)
+	first, x, y, z := first+x0+y0+z0, x1-x0, y1-y0, z1-z0
+	if !inPlace { // widen the corners into a cell of their own, so that float32 pays for no call
+		var corners [8]float32
+		decoder := b.Values.Decoder()
+		for n := range corners {
+			corners[n] = decoder.At(first + n&1*x + n>>1&1*y + n>>2*z)
+		}
+		values, first, x, y, z = corners[:], 0, 1, 2, 4
 	}
-	return lerp(lerp(row(y0+z0), row(y1+z0), at.share.y), lerp(row(y0+z1), row(y1+z1), at.share.y), at.share.z)
+	row := func(i int) float64 { return lerp(float64(values[first+i]), float64(values[first+i+x]), at.share.x) }
+	return lerp(lerp(row(0), row(y), at.share.y), lerp(row(z), row(y+z), at.share.y), at.share.z)
 }
 
 func lerp(a, b, t float64) float64 { return a + float64((b-a)*t) }

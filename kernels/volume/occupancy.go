@@ -65,27 +65,36 @@ func (o *Occupancy) build(ctx context.Context, b *kernels.Block, visible []kerne
 func sumSlab(sums []uint32, m *kernels.Macrocells, k int, visible []kernels.Range) survey {
 	var found survey
 	width := m.Dims[0]
-	scratch := make([]kernels.Range, width)
+	var ranges []kernels.Range
 	for j := range m.Dims[1] {
 		before, row := sums[j*(width+1)+1:][:width], sums[(j+1)*(width+1)+1:][:width]
-		count, first, last := uint32(0), 0, 0
-		for i, r := range m.Row(j, k, scratch) {
-			if r.Min < -hugeValue || r.Max > hugeValue {
-				found.huge = true
-			}
-			if overlaps(visible, r) {
-				if count == 0 {
-					first = i
-				}
-				count, last = count+1, i
-			}
-			row[i] = before[i] + count
-		}
-		if count > 0 {
-			found.include(geom.Extent{Min: [3]int{first, j, k}, Max: [3]int{last + 1, j + 1, k + 1}})
+		ranges = m.Row(j, k, ranges)
+		first, end, huge := sumRow(row, before, ranges, visible)
+		found.huge = found.huge || huge
+		if end > 0 {
+			found.include(geom.Extent{Min: [3]int{first, j, k}, Max: [3]int{end, j + 1, k + 1}})
 		}
 	}
 	return found
+}
+
+// sumRow adds a row's running count to the sums before it. The macrocells that may show are from first up to end.
+func sumRow(sums, before []uint32, ranges, visible []kernels.Range) (first, end int, huge bool) {
+	var count uint32
+	sums, before = sums[:len(ranges)], before[:len(ranges)]
+	for i, r := range ranges {
+		if r.Min < -hugeValue || r.Max > hugeValue {
+			huge = true
+		}
+		if overlaps(visible, r) {
+			if count == 0 {
+				first = i
+			}
+			count, end = count+1, i+1
+		}
+		sums[i] = before[i] + count
+	}
+	return first, end, huge
 }
 
 // overlaps reports whether r meets any of some sorted, disjoint ranges.
