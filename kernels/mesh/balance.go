@@ -23,7 +23,7 @@ func (b *builder) markOpen() {
 		}
 		for cell := from; cell < to; cell++ {
 			var balanced bool
-			switch p := b.Corners(cell); {
+			switch p := b.corners(cell); {
 			case kind == dataset.Hexahedron:
 				balanced = balanceHexahedron(balances, hashes, (*[8]int32)(p))
 			case kind == dataset.Voxel:
@@ -32,7 +32,7 @@ func (b *builder) markOpen() {
 				balanced = balanceSolid(balances, hashes, &shapes[kind], p)
 			}
 			if !balanced {
-				for _, point := range b.Corners(cell) {
+				for _, point := range b.corners(cell) {
 					b.marks[point] = open
 				}
 			}

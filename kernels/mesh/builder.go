@@ -12,6 +12,7 @@ import (
 type builder struct {
 	*Part
 	Geometry
+	stride   int // the points of each cell, if all are solids of one type; or else 0
 	table    table
 	smoother smoother
 
@@ -29,6 +30,7 @@ type builder struct {
 	dropped  []uint8 // for each point, or empty if none is
 	cellSums []uint64
 	unpaired []cellFace // for each face in the table
+	sieve    []uint64
 	cells    []int32
 	chosen   []chosenCell
 
@@ -54,7 +56,19 @@ func newBuilder(p *Part) *builder {
 	b, points := builders.Get().(*builder), len(p.Points)/3
 	b.Part, b.Triangles, b.Segments = p, b.Triangles[:0], b.Segments[:0]
 	b.marks, b.levels, b.hashes = resized(b.marks, points), resized(b.levels, points), b.hashes[:0]
+	b.stride = 0
+	if len(p.Types) > 0 && p.Solid(0) && endOfRun(p.Types, 0) == len(p.Types) && p.Offsets[0] == 0 {
+		b.stride = int(p.Offsets[1])
+	}
 	return b
+}
+
+// corners is Corners. In a part of one type it does not wait for the offsets, which are seldom in the cache.
+func (b *builder) corners(cell int) []int32 {
+	if b.stride > 0 {
+		return b.Connectivity[cell*b.stride : (cell+1)*b.stride]
+	}
+	return b.Corners(cell)
 }
 
 func (b *builder) release() {
@@ -108,11 +122,19 @@ func (b *builder) addSmooth(ctx context.Context, cells []chosenCell, crease floa
 }
 
 func (b *builder) load(cell int) {
-	points, s := b.Corners(cell), &shapes[b.Types[cell]]
+	points, s := b.corners(cell), &shapes[b.Types[cell]]
 	vertices := resized(b.vertices, len(points))
+	places, colors := b.Mesh.Points, b.Color.Values
+	var value float32
+	if b.Color.OnCells && colors != nil {
+		value, colors = colors[cell], nil
+	}
 	for i := range vertices {
-		p := points[s.corner(i)]
-		vertices[i] = vertex{at: b.point(p), value: b.Color.at(cell, p)}
+		p := int(points[s.corner(i)])
+		if colors != nil {
+			value = colors[p]
+		}
+		vertices[i] = vertex{at: (*Point)(places[3*p : 3*p+3]).get(), value: value}
 	}
 	b.index, b.shape, b.vertices = cell, s, vertices
 }
@@ -153,28 +175,30 @@ func (b *builder) addWhole() {
 	}
 }
 
+// addTriangle adds a triangle, unless it has no area. Its normals are still to be set.
 func (b *builder) addTriangle(p, q, r vertex) {
-	area := areaOf(p.at, q.at, r.at)
-	if area == (vec{}) {
+	if areaOf(p.at, q.at, r.at) == (vec{}) {
 		return
 	}
 	// A literal would be built on the stack and then copied, which takes as long as all the rest.
-	n, normal := len(b.Triangles), area.unit().narrow()
+	n := len(b.Triangles)
 	if n == cap(b.Triangles) {
 		b.Triangles = slices.Grow(b.Triangles, n+1)
 	}
 	b.Triangles = b.Triangles[:n+1]
 	t := &b.Triangles[n]
-	t.setCorner(0, p, normal)
-	t.setCorner(1, q, normal)
-	t.setCorner(2, r, normal)
-	t.ID = b.drawnAs
+	t.At[0].set(p.at)
+	t.At[1].set(q.at)
+	t.At[2].set(r.at)
+	t.Value[0], t.Value[1], t.Value[2], t.ID = p.value, q.value, r.value, b.drawnAs
 }
 
-func (t *Triangle) setCorner(i int, v vertex, normal xyz) {
-	t.At[i].set(v.at)
-	t.Normal[i].set(normal)
-	t.Value[i] = v.value
+// flatten gives triangles one normal.
+func flatten(triangles []Triangle, normal Point) {
+	all := [3]Point{normal, normal, normal}
+	for i := range triangles {
+		triangles[i].Normal = all
+	}
 }
 
 func (b *builder) addSegment(p, q vertex) {

@@ -64,7 +64,7 @@ func (b *builder) toPoints(cellValues []float32) []float32 {
 	for i, hash := range b.cellHashes(b.cells) {
 		if _, added := b.table.add(hash); added {
 			v := float64(cellValues[b.cells[i]])
-			for _, p := range b.Corners(int(b.cells[i])) {
+			for _, p := range b.corners(int(b.cells[i])) {
 				t := &totals[places[p]]
 				t.sum, t.count = t.sum+v, t.count+1
 			}
@@ -99,9 +99,7 @@ func Slice(ctx context.Context, p Part, origin, normal geom.Vec) (Geometry, erro
 		b.levels[i] = between(from, p.point(int32(i))).dot(along)
 	}
 	err := b.each(ctx, b.owned(b.crossed(true)), true, func(*chosenCell) { b.setLevels(); b.addSection() })
-	for i := range b.Triangles {
-		b.Triangles[i].Normal = [3]Point{narrow(normal), narrow(normal), narrow(normal)}
-	}
+	flatten(b.Triangles, narrow(normal))
 	return b.finish(), err
 }
 
@@ -135,7 +133,7 @@ func (b *builder) crossed(touching bool) []int32 {
 
 // setLevels gives the cell in hand the levels of its points.
 func (b *builder) setLevels() {
-	points := b.Corners(b.index)
+	points := b.corners(b.index)
 	for i := range b.vertices {
 		b.vertices[i].level = b.levels[points[b.shape.corner(i)]]
 	}

@@ -93,10 +93,7 @@ row:
 	VMINPS       X14, X11, X14
 	VEXTRACTF128 $0x01, Y15, X13
 	VSHUFPS      $0xdd, X13, X15, X15
-	VMOVUPS      (R12), X13
-	VBLENDVPS    X15, X13, X14, X14
-	VCMPPS       $0x07, X13, X13, X15
-	VBLENDVPS    X15, X13, X14, X14
+	VBLENDVPS    X15, (R12), X14, X14
 	VMOVUPS      X14, (R12)
 	LEAQ         (R12)(R8*4), R12
 	ADDQ         $0x08, R13
@@ -110,6 +107,120 @@ row:
 	ADDQ         $0x10, CX
 	ADDQ         $0x20, DX
 	SUBQ         $0x04, DI
+	JG           column
+	VZEROUPPER
+	RET
+
+// func fillAVX512(t *byte, dst *float32, xs *float64, ys *float64, zs *float64, columns int, rows int, layers int, perRow int, perLayer int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+TEXT ·fillAVX512(SB), NOSPLIT, $0-80
+	MOVQ         t+0(FP), AX
+	MOVQ         dst+8(FP), CX
+	MOVQ         xs+16(FP), DX
+	MOVQ         ys+24(FP), BX
+	MOVQ         zs+32(FP), SI
+	MOVQ         columns+40(FP), DI
+	MOVQ         perRow+64(FP), R8
+	VBROADCASTSD 8(AX), Z5
+	VBROADCASTSD 40(AX), Z6
+	VBROADCASTSD 72(AX), Z7
+	VBROADCASTSD 104(AX), Z8
+	VBROADCASTSD 136(AX), Z9
+	VBROADCASTSS 184(AX), Y10
+	VBROADCASTSS 188(AX), Y11
+	VBROADCASTSD 168(AX), Z12
+
+column:
+	MOVQ    $0x00000008, R9
+	CMPQ    DI, R9
+	CMOVQLT DI, R9
+	MOVQ    $0x000000ff, R10
+	BZHIQ   R9, R10, R10
+	KMOVB   R10, K1
+	MOVQ    layers+56(FP), R11
+	MOVQ    CX, R9
+	MOVQ    SI, R10
+
+layer:
+	VMOVUPD.Z    (DX), K1, Z13
+	VBROADCASTSD 160(AX), Z14
+	VSUBPD       Z14, Z13, Z13
+	VBROADCASTSD (AX), Z0
+	VMULPD       Z13, Z0, Z0
+	VBROADCASTSD 24(AX), Z14
+	VADDPD       Z14, Z0, Z0
+	VBROADCASTSD 32(AX), Z1
+	VMULPD       Z13, Z1, Z1
+	VBROADCASTSD 56(AX), Z14
+	VADDPD       Z14, Z1, Z1
+	VBROADCASTSD 64(AX), Z2
+	VMULPD       Z13, Z2, Z2
+	VBROADCASTSD 88(AX), Z14
+	VADDPD       Z14, Z2, Z2
+	VBROADCASTSD 96(AX), Z3
+	VMULPD       Z13, Z3, Z3
+	VBROADCASTSD 120(AX), Z14
+	VADDPD       Z14, Z3, Z3
+	VBROADCASTSD 128(AX), Z4
+	VMULPD       Z13, Z4, Z4
+	VBROADCASTSD 152(AX), Z14
+	VADDPD       Z14, Z4, Z4
+	VBROADCASTSD (R10), Z13
+	VBROADCASTSD 176(AX), Z14
+	VSUBPD       Z14, Z13, Z13
+	VBROADCASTSD 16(AX), Z14
+	VMULPD       Z13, Z14, Z14
+	VADDPD       Z14, Z0, Z0
+	VBROADCASTSD 48(AX), Z14
+	VMULPD       Z13, Z14, Z14
+	VADDPD       Z14, Z1, Z1
+	VBROADCASTSD 80(AX), Z14
+	VMULPD       Z13, Z14, Z14
+	VADDPD       Z14, Z2, Z2
+	VBROADCASTSD 112(AX), Z14
+	VMULPD       Z13, Z14, Z14
+	VADDPD       Z14, Z3, Z3
+	VBROADCASTSD 144(AX), Z14
+	VMULPD       Z13, Z14, Z14
+	VADDPD       Z14, Z4, Z4
+	MOVQ         rows+48(FP), R14
+	MOVQ         R9, R12
+	MOVQ         BX, R13
+
+row:
+	VBROADCASTSD (R13), Z13
+	VSUBPD       Z12, Z13, Z13
+	VMULPD       Z13, Z5, Z15
+	VADDPD       Z15, Z0, Z15
+	VMULPD       Z13, Z6, Z14
+	VADDPD       Z14, Z1, Z14
+	VORPD        Z14, Z15, Z15
+	VMULPD       Z13, Z7, Z14
+	VADDPD       Z14, Z2, Z14
+	VORPD        Z14, Z15, Z15
+	VMULPD       Z13, Z8, Z14
+	VADDPD       Z14, Z3, Z14
+	VORPD        Z14, Z15, Z15
+	VMULPD       Z13, Z9, Z14
+	VADDPD       Z14, Z4, Z14
+	VCVTPD2PS    Z14, Y14
+	VMAXPS       Y14, Y10, Y14
+	VMINPS       Y14, Y11, Y14
+	VPMOVQ2M     Z15, K2
+	KANDNB       K1, K2, K2
+	VMOVUPS      Y14, K2, (R12)
+	LEAQ         (R12)(R8*4), R12
+	ADDQ         $0x08, R13
+	DECQ         R14
+	JG           row
+	MOVQ         perLayer+72(FP), R12
+	LEAQ         (R9)(R12*4), R9
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JG           layer
+	ADDQ         $0x20, CX
+	ADDQ         $0x40, DX
+	SUBQ         $0x08, DI
 	JG           column
 	VZEROUPPER
 	RET

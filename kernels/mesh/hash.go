@@ -8,15 +8,10 @@ import (
 // Places, faces and cells are told apart by hashes of 64 bits. That of a face or a cell is the sum of its places'.
 // In a part of a million cells, the chance that any two are taken for one is about 10⁻⁷.
 
-// hash depends on the place alone. Adding 0 turns -0 into 0.
+// hash depends on the place alone. Adding 0 turns -0 into 0. The mixing is wyhash's.
 func (p xyz) hash() uint64 {
-	xy := uint64(math.Float32bits(p.x+0))<<32 | uint64(math.Float32bits(p.y+0))
-	return mix(mix(mix(xy) ^ uint64(math.Float32bits(p.z+0))))
-}
-
-// mix scrambles a number.
-func mix(n uint64) uint64 {
-	hi, lo := bits.Mul64(n^0xa0761d6478bd642f, 0xe7037ed1a0b428db)
+	hi, lo := bits.Mul64(uint64(math.Float32bits(p.x+0))<<32^uint64(math.Float32bits(p.y+0))^0x7ff1d6478bd642f1, uint64(math.Float32bits(p.z+0))^0xe7037ed1a0b428db)
+	hi, lo = bits.Mul64(hi^0xa0761d6478bd642f, lo^0x8ebc6af09c88c6e3)
 	return hi ^ lo
 }
 

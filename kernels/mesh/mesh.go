@@ -54,16 +54,6 @@ func (m *Mesh) point(i int32) xyz {
 	return xyz{p[0], p[1], p[2]}
 }
 
-func (f *Field) at(cell int, point int32) float32 {
-	switch {
-	case f.Values == nil:
-		return 0
-	case f.OnCells:
-		return f.Values[cell]
-	}
-	return f.Values[point]
-}
-
 func (p *Part) owns(cell int) bool { return p.Owns == nil || p.Owns(cell) }
 
 func (p *Part) id(cell int) uint32 {

@@ -297,3 +297,13 @@ func TestHugePolygonsAreRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestASampleInSeveralCellsTakesTheFirsts(t *testing.T) {
+	p := Part{Color: Field{Values: []float32{1, 2}, OnCells: true}}
+	p.add(dataset.Tetrahedron, Point{}, Point{1}, Point{0, 1}, Point{0, 0, 1})
+	p.add(dataset.Tetrahedron, Point{}, Point{9}, Point{0, 9}, Point{0, 0, 9})
+	grid, got := geom.Grid{Dims: [3]int{4, 2, 2}, Spacing: geom.Vec{1, 1, 1}}, make([]float32, 4)
+	if err := Resample(t.Context(), p, grid, geom.Extent{Max: [3]int{4, 1, 1}}, got, 1); err != nil || !slices.Equal(got, []float32{1, 1, 2, 2}) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}

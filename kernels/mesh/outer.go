@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"context"
+	"math/bits"
 	"slices"
 )
 
@@ -61,19 +62,21 @@ func (s *shape) faceHash(face []int, points []int32, hashes []uint64) (sum uint6
 // spread gives a mark to the points that share a place with one that has it. It looks only at those that have the
 // marks in among.
 func (b *builder) spread(mark, among uint8) {
-	hashes, marked := b.placeHashes(), 0
-	for _, m := range b.marks {
-		marked += bit(m&mark != 0)
-	}
-	b.table.reset(2 * marked) // most searches fail, which is quicker in an emptier table
-	for i, m := range b.marks {
+	hashes, marks := b.placeHashes(), b.marks
+	b.table.reset(len(marks) / 8)
+	// The sieve has a bit set for each hash in the table, and spares most other points the search.
+	b.sieve = cleared(b.sieve, 1<<bits.Len(uint(len(marks)/16)))
+	sieve := b.sieve
+	word := func(hash uint64) *uint64 { return &sieve[hash>>6&uint64(len(sieve)-1)] }
+	for i, m := range marks {
 		if m&mark != 0 {
 			b.table.add(hashes[i])
+			*word(hashes[i]) |= 1 << (hashes[i] & 63)
 		}
 	}
-	for i, m := range b.marks {
-		if m&(among|mark) == among && b.table.has(hashes[i]) {
-			b.marks[i] |= mark
+	for i, hash := range hashes[:len(marks)] {
+		if marks[i]&(among|mark) == among && *word(hash)>>(hash&63)&1 == 1 && b.table.has(hash) {
+			marks[i] |= mark
 		}
 	}
 }
@@ -84,7 +87,7 @@ func (b *builder) nearOwned(cells []int32) []int32 {
 	marks, some := b.marks, false
 	for _, cell := range cells {
 		if b.owns(int(cell)) {
-			for _, p := range b.Corners(int(cell)) {
+			for _, p := range b.corners(int(cell)) {
 				marks[p] |= marks[p] & open * wanted
 			}
 			some = true
@@ -94,7 +97,7 @@ func (b *builder) nearOwned(cells []int32) []int32 {
 		return nil
 	}
 	b.spread(wanted, open)
-	return slices.DeleteFunc(cells, func(cell int32) bool { return marksOf(b.Corners(int(cell)), marks)&wanted == 0 })
+	return slices.DeleteFunc(cells, func(cell int32) bool { return marksOf(b.corners(int(cell)), marks)&wanted == 0 })
 }
 
 // findOuterFaces gives cells their faces that are open at all corners, wanted at one, and have no twin among them.
@@ -103,7 +106,7 @@ func (b *builder) findOuterFaces(cells []chosenCell) {
 	hashes, marks := b.placeHashes(), b.marks
 	b.table.reset(len(cells))
 	for i := range cells {
-		s, points := &shapes[b.Types[cells[i].cell]], b.Corners(int(cells[i].cell))
+		s, points := &shapes[b.Types[cells[i].cell]], b.corners(int(cells[i].cell))
 		var opened, wants uint16 // a bit for each corner
 		for corner := range points[:len(points)*bit(s.form == solid)] {
 			mark := marks[points[s.corner(corner)]]
@@ -150,6 +153,9 @@ func (b *builder) addCaps(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		var normal Point
+		normal[w.axis] = 1
+		flatten(b.Triangles[first:], normal)
 		for i := first; i < len(b.Triangles); i++ {
 			for corner := range 3 {
 				b.Triangles[i].At[corner][w.axis] = w.at // or rounding would leave bits outside, to be clipped

@@ -27,7 +27,7 @@ func (b *builder) keptTypes() []dataset.CellType {
 	}
 	if len(b.dropped) > 0 {
 		for cell := range b.Types {
-			if marksOf(b.Corners(cell), b.dropped) != 0 {
+			if marksOf(b.corners(cell), b.dropped) != 0 {
 				b.drop(cell)
 			}
 		}
@@ -130,7 +130,7 @@ func (b *builder) cellsMarked(bits, wanted uint8) []int32 {
 			}
 		default:
 			for cell < to {
-				offer(marksOf(b.Corners(cell), marks))
+				offer(marksOf(b.corners(cell), marks))
 			}
 		}
 		count = n
@@ -178,9 +178,9 @@ func (b *builder) cellHashes(cells []int32) []uint64 {
 		kind := b.Types[cell]
 		sum := uint64(kind)
 		if form := shapes[kind].form; form != solid && form != polygon {
-			sum = mix(uint64(cell))
+			sum = uint64(cell) * 0x9e3779b97f4a7c15
 		}
-		for _, p := range b.Corners(int(cell)) {
+		for _, p := range b.corners(int(cell)) {
 			sum += hashes[p]
 		}
 		sums[i] = sum

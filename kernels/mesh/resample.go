@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
-
-// hasAVX2 is whether the processor can run fillAVX2.
-var hasAVX2 = kernels.AVX2.Available()
 
 // slack is how far outside a tetrahedron a sample still counts as inside, as a
 // share of its size. It keeps rounding from losing samples on faces.
@@ -77,7 +75,7 @@ type resampler struct {
 	rulers  [3]ruler
 	dst     []float32
 	near    geom.Extent // the part of at that the cell in hand may hold
-	vectors bool        // whether to use AVX2
+	backend kernels.Backend
 }
 
 // ruler finds places among rising coordinates, by a straight line through the first and the last.
@@ -116,7 +114,7 @@ func (r *ruler) upTo(x float64) int {
 }
 
 func newResampler(grid *geom.Grid, points geom.Extent, dst []float32) *resampler {
-	r := &resampler{dst: dst, vectors: hasAVX2}
+	r := &resampler{dst: dst, backend: kernels.Backends()[0]}
 	for axis := range 3 {
 		for i := points.Min[axis]; i < points.Max[axis]; i++ {
 			x := grid.Plane(axis, i)
@@ -141,11 +139,11 @@ func (r *resampler) run(ctx context.Context, p *Part) {
 	}
 	b := newBuilder(p)
 	defer b.release()
-	for cell, kind := range b.keptTypes() {
+	for cell, kind := range slices.Backward(b.keptTypes()) { // so the first cell is written last
 		if cell%4096 == 0 && ctx.Err() != nil {
 			return
 		}
-		if shapes[kind].form == solid && r.approach(&p.Mesh, cell) {
+		if shapes[kind].form == solid && r.approach(&p.Mesh, b.corners(cell)) {
 			b.load(cell)
 			b.tetrahedra(r.fill)
 		}
@@ -153,8 +151,7 @@ func (r *resampler) run(ctx context.Context, p *Part) {
 }
 
 // approach finds the points in the box around a cell, and reports whether there are any.
-func (r *resampler) approach(m *Mesh, cell int) bool {
-	points := m.Corners(cell)
+func (r *resampler) approach(m *Mesh, points []int32) bool {
 	lo := m.point(points[0])
 	hi := xyz{-lo.x, -lo.y, -lo.z} // negated, since min is the quicker instruction
 	for _, i := range points[1:] {

@@ -12,118 +12,136 @@ const mostNeighbours = 64
 
 // smoother is the scratch space of smooth.
 type smoother struct {
-	table   table // from a place to its hub
+	table   table // numbers the hubs by their places
 	hubs    []hub
-	corners []cornerLink // three for each triangle
-	meeting []facet
+	facets  []facet // one for each triangle
+	meeting []wedge
 }
 
 // hub is a place where triangles meet. Unless it is creased they all share one normal, but for its sign.
 type hub struct {
-	sum     vec   // of their normals, weighted, and turned to the side of the first; in the end, of length 1
-	first   xyz   // the normal of the first
-	last    int32 // of the corners here
+	sum     vec    // of their normals, weighted, and turned to the side of the first
+	normal  xyz    // of the first; in the end, the one that they share
+	last    uint32 // of the corners here, as 3·triangle + which
 	count   int32
 	creased bool
 }
 
-type cornerLink struct {
-	hub, before int32   // before is the previous corner at the hub, or -1
-	angle       float32 // negative if the triangle faces away from the hub's first
+// facet is what smoothing knows of a triangle.
+type facet struct {
+	normal xyz
+	angles [3]float32 // in the end, negative where it faces away from the hub's first triangle
+	hubs   [3]int32
+	before [3]uint32 // the previous corner at each hub
 }
 
-// facet is a triangle's say in the normal at one of its corners.
-type facet struct {
-	corner int32
+// wedge is a triangle's say in the normal at one of its corners.
+type wedge struct {
+	corner uint32
 	normal xyz
 	angle  float32
 }
 
-// smooth replaces each corner's flat normal, in the first count triangles, by the mean of those that meet there,
-// weighted by angle. Triangles that differ by more than crease degrees keep a sharp edge between them.
+// smooth gives each corner of the first count triangles the mean of the normals that meet there, weighted by angle.
+// Triangles that differ by more than crease degrees keep a sharp edge between them.
 func (s *smoother) smooth(triangles []Triangle, count int, crease float64) {
+	s.facets = resized(s.facets, len(triangles))
+	for i := range triangles {
+		s.facets[i].measure(&triangles[i])
+	}
+	s.findHubs(triangles)
 	// Normals within half of the crease angle of one are within it of each other. Rounding needs a margin.
-	s.gather(triangles, math.Cos(0.499*crease*math.Pi/180))
+	s.sumNormals(math.Cos(0.499 * crease * math.Pi / 180))
 	least := math.Cos(crease * math.Pi / 180)
 	for i := range s.hubs {
 		h := &s.hubs[i]
 		if h.creased = h.creased || h.count > mostNeighbours || h.sum == (vec{}); h.creased {
 			s.smoothApart(triangles, h, least)
 		} else {
-			h.sum = h.sum.unit()
+			h.normal = h.sum.unit().narrow()
 		}
 	}
 	for i := range triangles[:count] {
-		for j, c := range s.corners[3*i : 3*i+3] {
-			if h := &s.hubs[c.hub]; !h.creased {
+		f, normals := &s.facets[i], &triangles[i].Normal
+		for j := range normals {
+			if h := &s.hubs[f.hubs[j]]; !h.creased {
 				// Adding 0 turns -0 into 0, so that the bits do not depend on which triangle was first.
-				triangles[i].Normal[j].set(h.sum.scale(math.Copysign(1, float64(c.angle))).add(vec{}).narrow())
+				side := signOf(f.angles[j])
+				normals[j].set(xyz{h.normal.x*side + 0, h.normal.y*side + 0, h.normal.z*side + 0})
 			}
 		}
 	}
 }
 
-// gather joins corners into hubs. A hub is creased if a normal's cosine with the first is less than agreeing.
-func (s *smoother) gather(triangles []Triangle, agreeing float64) {
-	s.table.reset(len(triangles) / 2)
-	s.hubs, s.corners = s.hubs[:0], resized(s.corners, 3*len(triangles))
-	for i := range triangles {
-		at, corners := &triangles[i].At, s.corners[3*i:3*i+3]
-		for j := range corners {
-			number, added := s.table.add(at[j].get().hash())
-			if corners[j].hub = number; added {
-				s.hubs = append(s.hubs, hub{first: triangles[i].Normal[0].get(), last: -1})
-			}
-		}
+// signOf returns 1 or -1.
+func signOf(x float32) float32 {
+	return math.Float32frombits(math.Float32bits(x)&(1<<31) | math.Float32bits(1))
+}
+
+// measure finds a triangle's normal, and its angles in right angles, to within 0.5°.
+func (f *facet) measure(t *Triangle) {
+	a, b, c := t.At[0].get(), t.At[1].get(), t.At[2].get()
+	ab, bc, ac := between(a, b), between(b, c), between(a, c)
+	area := ab.cross(ac)
+	sine := math.Sqrt(area.dot(area))
+	f.normal = area.scale(1 / sine).narrow()
+	angle := func(cosine float64) float32 {
+		// The cosine over the sum of the two is nearly linear in the angle, and a cubic does the rest.
+		size := math.Abs(cosine)
+		t := 1 / (size + sine)
+		u, t := float64(size*t), float64(cosine*t)
+		return float32(math.Abs(1 - t - float64(0.47*t*(1-u)*(u+u-1))))
 	}
+	f.angles[0], f.angles[1], f.angles[2] = angle(ab.dot(ac)), angle(-ab.dot(bc)), angle(ac.dot(bc))
+}
+
+func (s *smoother) findHubs(triangles []Triangle) {
+	s.table.reset(len(triangles))
 	for i := range triangles {
-		t, corners := &triangles[i], s.corners[3*i:3*i+3]
-		corners[0].angle, corners[1].angle, corners[2].angle = t.angles()
+		at, f := &triangles[i].At, &s.facets[i]
+		a, b, c := at[0].get().hash(), at[1].get().hash(), at[2].get().hash()
+		f.hubs[0], _ = s.table.add(a)
+		f.hubs[1], _ = s.table.add(b)
+		f.hubs[2], _ = s.table.add(c)
 	}
-	for i := range triangles {
-		normal, corners := triangles[i].Normal[0].get().wide(), s.corners[3*i:3*i+3]
-		for j := range corners {
-			c := &corners[j]
-			h := &s.hubs[c.hub]
-			cos := normal.dot(h.first.wide())
-			angle := math.Copysign(float64(c.angle), cos)
-			h.sum = h.sum.add(coarsen(normal.scale(angle)))
-			if math.Abs(cos) < agreeing {
+	s.hubs = cleared(s.hubs, len(s.table.hashes))
+	for i := len(s.facets) - 1; i >= 0; i-- {
+		f := &s.facets[i]
+		s.hubs[f.hubs[0]].normal, s.hubs[f.hubs[1]].normal, s.hubs[f.hubs[2]].normal = f.normal, f.normal, f.normal
+	}
+}
+
+// sumNormals adds each corner to its hub, which is creased if their normals' cosine is less than agreeing.
+func (s *smoother) sumNormals(agreeing float64) {
+	hubs := s.hubs
+	for i := range s.facets {
+		f := &s.facets[i]
+		normal := f.normal.wide()
+		for j := range f.hubs {
+			h := &hubs[f.hubs[j]]
+			cos := normal.dot(h.normal.wide())
+			f.angles[j] *= signOf(float32(cos))
+			h.sum = h.sum.add(coarsen(normal.scale(float64(f.angles[j]))))
+			if cos*cos < agreeing*agreeing {
 				h.creased = true
 			}
-			c.angle, c.before, h.last = float32(angle), h.last, int32(3*i+j)
+			f.before[j], h.last = h.last, uint32(3*i+j)
 			h.count++
 		}
 	}
 }
 
-// angles returns the triangle's angles, in right angles, to within 0.5°. It must still have its flat normals.
-func (t *Triangle) angles() (a, b, c float32) {
-	ab, bc, ca := between(t.At[0].get(), t.At[1].get()), between(t.At[1].get(), t.At[2].get()), between(t.At[2].get(), t.At[0].get())
-	sine := math.Abs(ca.cross(ab).dot(t.Normal[0].get().wide()))
-	angle := func(in, out vec) float32 {
-		cosine := -in.dot(out)
-		return 1 - arcTangent(float32(cosine/(math.Abs(cosine)+sine)))
-	}
-	return angle(ca, ab), angle(ab, bc), angle(bc, ca)
-}
-
-// arcTangent returns about the angle of a direction (x, y), in right angles, given y/(x + |y|).
-func arcTangent(t float32) float32 {
-	u := math.Float32frombits(math.Float32bits(t) &^ (1 << 31))
-	return t + float32(0.47*t*(1-u)*(u+u-1))
-}
-
 // smoothApart gives each corner at a hub the mean of the normals whose cosine with its own is at least least.
 func (s *smoother) smoothApart(triangles []Triangle, h *hub, least float64) {
 	meeting := s.meeting[:0]
-	for c := h.last; c >= 0; c = s.corners[c].before {
-		meeting = append(meeting, facet{c, triangles[c/3].Normal[c%3].get(), float32(math.Abs(float64(s.corners[c].angle)))})
+	for c := h.last; len(meeting) < int(h.count); c = s.facets[c/3].before[c%3] {
+		f := &s.facets[c/3]
+		meeting = append(meeting, wedge{c, f.normal, f.angles[c%3] * signOf(f.angles[c%3])})
 	}
 	s.meeting = meeting
 	step := (len(meeting)-1)/mostNeighbours + 1
 	if step > 1 { // the sample must not depend on the order of the triangles
-		slices.SortFunc(meeting, func(a, b facet) int {
+		slices.SortFunc(meeting, func(a, b wedge) int {
 			return cmp.Or(cmp.Compare(a.normal.hash(), b.normal.hash()), cmp.Compare(a.angle, b.angle))
 		})
 	}
@@ -136,8 +154,9 @@ func (s *smoother) smoothApart(triangles []Triangle, h *hub, least float64) {
 			}
 		}
 		if sum != (vec{}) {
-			triangles[own.corner/3].Normal[own.corner%3].set(sum.unit().narrow())
+			own.normal = sum.unit().narrow()
 		}
+		triangles[own.corner/3].Normal[own.corner%3].set(own.normal)
 	}
 }
 

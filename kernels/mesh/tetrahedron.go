@@ -1,10 +1,6 @@
 package mesh
 
-import (
-	"math"
-
-	"github.com/oriel-hpc/oriel/geom"
-)
+import "github.com/oriel-hpc/oriel/geom"
 
 // ramp is a linear function of the place, which is measured from a tetrahedron's first corner.
 type ramp struct {
@@ -45,7 +41,7 @@ func (t *tetrahedron) set(a, b, c, d *vertex) bool {
 	return true
 }
 
-// fill samples one tetrahedron, at those of the near points that are inside it and still NaN.
+// fill samples one tetrahedron, at those of the near points that are inside it.
 func (r *resampler) fill(a, b, c, d *vertex) {
 	var t tetrahedron
 	if t.set(a, b, c, d) {
@@ -103,8 +99,7 @@ func (r *resampler) fillPlain(t *tetrahedron, box *geom.Extent) {
 			row, y, z := r.dst[(k*len(r.at[1])+j)*len(r.at[0]):], r.at[1][j]-t.origin.y, r.at[2][k]-t.origin.z
 			for i := box.Min[0]; i < box.Max[0]; i++ {
 				x := r.at[0][i] - t.origin.x
-				if !math.IsNaN(float64(row[i])) || t.weights[0].at(x, y, z) < 0 || t.weights[1].at(x, y, z) < 0 ||
-					t.weights[2].at(x, y, z) < 0 || t.weights[3].at(x, y, z) < 0 {
+				if t.weights[0].at(x, y, z) < 0 || t.weights[1].at(x, y, z) < 0 || t.weights[2].at(x, y, z) < 0 || t.weights[3].at(x, y, z) < 0 {
 					continue
 				}
 				value := float32(t.value.at(x, y, z))

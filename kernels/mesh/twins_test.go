@@ -10,6 +10,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels"
 )
 
 // messyMesh returns solids that meet face to face, with holes among them. Some cells come twice or more, or all
@@ -165,6 +166,9 @@ func TestSmoothNormalsAreTheMeanOfThoseWithinTheCrease(t *testing.T) {
 			b.addTriangle(at(0, 0), at(0, 1), at(1, 1)) // this one faces the other way
 		}
 		flat := slices.Clone(b.Triangles)
+		for i := range flat {
+			flatten(flat[i:i+1], narrow(flat[i].areaVector().Unit()))
+		}
 		b.smoother.smooth(b.Triangles, len(flat), crease)
 		for i, own := range flat {
 			for corner, at := range own.At {
@@ -188,7 +192,7 @@ func TestTableAgreesWithAMap(t *testing.T) {
 		fast.reset(r.IntN(50))
 		plain := map[uint64]int32{}
 		for range 2000 {
-			hash := mix(r.Uint64N(1000))
+			hash := xyz{x: float32(r.IntN(1000))}.hash()
 			want, known := plain[hash]
 			if !known {
 				want = int32(len(plain))
@@ -223,7 +227,7 @@ func TestResampleAgreesWithTryingEverySample(t *testing.T) {
 		all := geom.Extent{Max: grid.Dims}
 		want := slices.Repeat([]float32{float32(math.NaN())}, all.Count())
 		b, twin := builder{Part: &p}, newResampler(&grid, all, want)
-		for cell := range p.Types {
+		for cell := range slices.Backward(p.Types) {
 			b.load(cell)
 			b.tetrahedra(func(a, b, c, d *vertex) {
 				if tet := new(tetrahedron); tet.set(a, b, c, d) {
@@ -231,11 +235,11 @@ func TestResampleAgreesWithTryingEverySample(t *testing.T) {
 				}
 			})
 		}
-		for _, vectors := range []bool{false, hasAVX2} {
+		for _, backend := range kernels.Backends() {
 			const guard = 8
 			got := slices.Repeat([]float32{float32(math.NaN())}, all.Count()+2*guard)
 			fast := newResampler(&grid, all, got[guard:len(got)-guard])
-			fast.vectors = vectors
+			fast.backend = backend
 			fast.run(t.Context(), &p)
 			for i, v := range got {
 				expected := float32(math.NaN())
@@ -243,7 +247,7 @@ func TestResampleAgreesWithTryingEverySample(t *testing.T) {
 					expected = want[i-guard]
 				}
 				if math.Float32bits(v) != math.Float32bits(expected) {
-					t.Fatalf("with vectors %v, sample %d of %v is %v, want %v", vectors, i-guard, grid.Dims, v, expected)
+					t.Fatalf("with %s, sample %d of %v is %v, want %v", backend, i-guard, grid.Dims, v, expected)
 				}
 			}
 		}
