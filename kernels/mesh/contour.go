@@ -16,17 +16,18 @@ func Isosurface(ctx context.Context, p Part, field Field, value float64) (Geomet
 	if err := p.check(field); err != nil || len(p.Types) == 0 || len(field.Values) == 0 {
 		return Geometry{}, err
 	}
+	values, level := field.Values, float32(value)
+	if !spans(values, level) {
+		return Geometry{}, ctx.Err()
+	}
 	b := newBuilder(&p)
 	defer b.release()
-	values, level := field.Values, float32(value)
 	if field.OnCells {
-		if !spans(values, level) {
-			return Geometry{}, ctx.Err()
-		}
 		values = b.toPoints(values)
 	}
-	for i, v := range values[:len(b.levels)] {
-		b.levels[i] = float64(v) - float64(level)
+	levels := b.levels
+	for i, v := range values[:len(levels)] {
+		levels[i] = float64(v) - float64(level)
 	}
 	cells := b.crossed(false)
 	if field.OnCells {
@@ -38,11 +39,7 @@ func Isosurface(ctx context.Context, p Part, field Field, value float64) (Geomet
 
 // spans reports whether some of the values are below a level, and some are not.
 func spans(values []float32, level float32) bool {
-	var below int
-	for _, v := range values {
-		below += bit(v < level)
-	}
-	return below > 0 && below < len(values)
+	return slices.ContainsFunc(values, func(v float32) bool { return (v < level) != (values[0] < level) })
 }
 
 // toPoints gives each place the mean of the cells around it, NaN aside.
@@ -122,7 +119,7 @@ func (b *builder) crossed(touching bool) []int32 {
 	var all uint8
 	marks := b.marks[:len(b.levels)]
 	for i, level := range b.levels {
-		marks[i] = uint8(above*bit(level >= 0) | below*bit(level < under) | unknown*bit(level-level != 0))
+		marks[i] = uint8(above*bit(level >= 0) | below*bit(level < under) | unknown*bit(!finite(level)))
 		all |= marks[i]
 	}
 	if all&(above|below) != above|below {

@@ -18,17 +18,13 @@ func (p xyz) hash() uint64 {
 // placeHashes returns the hash of each point.
 func (b *builder) placeHashes() []uint64 {
 	if len(b.hashes) == 0 {
-		b.hashPlaces()
+		b.hashes = resized(b.hashes, len(b.Points)/3)
+		hashes, points := b.hashes, b.Points
+		for i := range hashes {
+			hashes[i] = (*Point)(points[3*i : 3*i+3]).get().hash()
+		}
 	}
 	return b.hashes
-}
-
-func (b *builder) hashPlaces() {
-	b.hashes = resized(b.hashes, len(b.Points)/3)
-	hashes, m := b.hashes, &b.Mesh
-	for i := range hashes {
-		hashes[i] = m.point(int32(i)).hash()
-	}
 }
 
 // table numbers distinct hashes from 0, in the order that they come. It is small, to stay in the cache.

@@ -9,7 +9,6 @@ package mesh
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
@@ -63,7 +62,7 @@ func (p *Part) id(cell int) uint32 {
 	return p.ID(cell)
 }
 
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+func finite(x float64) bool { return x-x == 0 }
 
 // check refuses polygons that are too large, and fields that do not fit the part, its own or more.
 func (p *Part) check(fields ...Field) error {

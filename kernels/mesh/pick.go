@@ -173,7 +173,10 @@ func (b *builder) choose(cell int32, owned bool) {
 // order, have the same. The list lasts until the next call.
 func (b *builder) cellHashes(cells []int32) []uint64 {
 	b.cellSums = resized(b.cellSums, len(cells))
-	hashes, sums := b.placeHashes(), b.cellSums
+	if 8*len(cells) > len(b.marks) { // or else most points are not needed
+		b.placeHashes()
+	}
+	hashes, sums := b.hashes, b.cellSums
 	for i, cell := range cells {
 		kind := b.Types[cell]
 		sum := uint64(kind)
@@ -181,7 +184,11 @@ func (b *builder) cellHashes(cells []int32) []uint64 {
 			sum = uint64(cell) * 0x9e3779b97f4a7c15
 		}
 		for _, p := range b.corners(int(cell)) {
-			sum += hashes[p]
+			if len(hashes) > 0 {
+				sum += hashes[p]
+			} else {
+				sum += b.point(p).hash()
+			}
 		}
 		sums[i] = sum
 	}
