@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	bufferSize = 64 << 10
+	// The buffer doubles with each read from the first size to the usual one, since a file may hold very many short texts.
+	firstBuffer, usualBuffer = 2 << 10, 64 << 10
 	// maxLine bounds a line of a header or a table, and a word.
 	maxLine = 1 << 20
 )
@@ -36,7 +37,7 @@ type Scanner struct {
 
 // NewScanner returns a scanner that starts at a mark.
 func NewScanner(source io.ReaderAt, at Mark) *Scanner {
-	s := &Scanner{source: source, buffer: make([]byte, bufferSize), end: at.Offset, line: at.Line}
+	s := &Scanner{source: source, buffer: make([]byte, firstBuffer), end: at.Offset, line: at.Line}
 	if s.fill(); at.Offset == 0 {
 		if bytes.HasPrefix(s.rest, []byte("\xff\xfe")) || bytes.HasPrefix(s.rest, []byte("\xfe\xff")) {
 			s.rest, s.err = nil, errors.New("the text is UTF-16; save it as UTF-8")
@@ -55,7 +56,7 @@ func (s *Scanner) fill() bool {
 		s.rest, s.err = nil, errors.New("a line or word passes the limit of 1 MiB; is the file binary?")
 		return false
 	}
-	if len(s.rest) == len(s.buffer) {
+	if len(s.rest) == len(s.buffer) || s.filled == len(s.buffer) && len(s.buffer) < usualBuffer {
 		s.buffer = make([]byte, 2*len(s.buffer))
 	}
 	kept := copy(s.buffer, s.rest)
@@ -83,8 +84,8 @@ func (s *Scanner) MoveTo(m Mark) {
 // Peek returns the next few thousand bytes, which may be binary, less the space before them.
 func (s *Scanner) Peek() []byte {
 	const ahead = 4096
-	if len(s.rest) < ahead {
-		s.fill()
+	for more := true; more && len(s.rest) < ahead; {
+		more = s.fill()
 	}
 	return bytes.TrimLeft(s.rest[:min(len(s.rest), ahead)], " \t\r\n")
 }
