@@ -3,7 +3,9 @@ package surface
 import (
 	"math/bits"
 	"sync"
+	"unsafe"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
@@ -23,18 +25,28 @@ const (
 
 // stages is the loops of a vector back end. A shape may cover a pixel or
 // thousands, so their lanes are not neighbouring pixels but fragments, of
-// whichever shapes, and each stage packs those that it keeps for the next.
+// whichever shapes. A stage that drops fragments packs the rest for the next.
 type stages struct {
-	hides func(first *float32, width, height int, depth float32) bool
+	hides    func(first *float32, width, height int, depth float32) bool
+	prefetch func(first *byte, bytes int)
 
-	projectSpheres, projectTriangles                                       func(*batch) // from shapes to footprints
-	expand                                                                 func(*batch) // from footprints to open
-	hitSpheres, hitTriangles                                               func(*batch) // from open to fragments, with their depths
-	sweepTriangle                                                          func(*batch) // from footprints to fragments
-	shadeTriangles                                                         func(*batch)
-	projectCells, passCells, levelWindow, fitCubics, findRoots, shadeCells func(*batch)
-	light                                                                  func(*batch) // from colors and cosines to lit
+	projectSpheres, projectTriangles, projectCells stage // from shapes to footprints
+	expand                                         stage // from footprints to open
+
+	hitSpheres, hitTriangles, hitPlane stage // from open to fragments and their depths
+	sweepTriangle                      stage // the same, from footprints
+	passCells                          stage // from open to fragments, enters and leaves
+	levelWindow                        stage // from samples to window
+	fitCubics, findRoots               stage // from passages to cubics, and from those to depths
+
+	shadeTriangles, shadeCells          stage // the cosines, and the values of triangles
+	locatePoints, ownPlane, placePoints stage // from depths to cells and shares
+	interpolate                         stage // from those and samples to values
+	lookUp                              stage // from values to colors
+	light                               stage // from colors and cosines to lit
 }
+
+type stage = func(*batch)
 
 // fragment is a pixel that a shape may cover.
 type fragment struct {
@@ -53,16 +65,14 @@ type footprint struct {
 // column has an entry for each fragment.
 type column = [columnLength]float64
 
-// batch is one thread's working memory. The stages touch no other. Its arrays
-// come first, and are whole vectors long, which aligns them.
+// batch is one thread's working memory. The stages touch no other, but for the
+// palette. Its arrays come first, and are whole vectors long, which aligns them.
 type batch struct {
-	// Lanes past the last fragment name any shape up to 255, and so read on into the columns.
+	// Lanes past the last fragment name any shape up to 255, and so read on into the arrays that follow.
 	centres   [shapesAtOnce]mesh.Point
 	radii     [shapesAtOnce]float64 // 0 for a sphere that is not drawn
 	triangles [shapesAtOnce]mesh.Triangle
-
-	window          [windowLength]float64
-	stored, widened [windowLength]float32 // the window's samples, in their own type and then as float32
+	window    [windowLength]float64
 
 	footprints [largestTile + 8]footprint
 	nears      [largestTile + 8]float64 // depths that no part of each is nearer than
@@ -70,14 +80,20 @@ type batch struct {
 
 	open            [columnLength]uint32 // the first half of each fragment
 	fragments       [columnLength]fragment
-	depths, cosines column
-	values          column
-	enters, leaves  column // the depths of a passage through a cell
-	cubics          [4]column
-	tangled         [columnLength]fragment // passages that may meet the surface more than once
-	weights         [3]column
+	depths          column // a fragment is dropped by setting its depth to 0
+	cosines, values column
 	colors          [3][columnLength]float32
 	lit, ids        [columnLength]uint32
+
+	weights [3]column // of a triangle's corners
+
+	enters, leaves column // the depths of a passage through a cell
+	cubics         [4]column
+	tangled        [columnLength]fragment // passages that may meet an isosurface more than once
+
+	points, shares  [3]column // in the world, and in the cells of a grid
+	cells           [3][columnLength]int32
+	stored, widened [8 * columnLength]float32 // samples of a block, in their own type and as float32
 
 	// The tile is drawn here, where its rows lie close together.
 	depth     [tileArea]float32
@@ -86,18 +102,20 @@ type batch struct {
 	shapeCount                    int
 	others                        uint64 // a bit for each shape that got no footprint, and is left to the Go code
 	footprintCount, nextFootprint int
-	count                         int // of fragments
-	tangledCount                  int
-	brick                         brick
-	facet                         facet
+	count, tangledCount           int // of fragments
 
-	canvas            canvas
-	middleX, middleY  float64 // the canvas's, from the tile's corner
-	perspective       uint64  // all ones or 0
-	orthographic      float64 // 1 or 0
-	diffuse, specular float32
-	layer             uint32
-	stages            *stages
+	facet                             facet
+	brick                             brick
+	plane                             plane
+	gridCorner, gridSpacing, gridLast geom.Vec // the last is the greatest coordinate
+	samples                           *float32 // stored or widened
+
+	canvas           canvas
+	middleX, middleY float64 // the canvas's, from the tile's corner
+	perspective      uint64  // all ones or 0
+	orthographic     float64 // 1 or 0
+	palette          *palette
+	stages           *stages
 }
 
 var batches = sync.Pool{New: func() any { return new(batch) }}
@@ -134,26 +152,47 @@ func (b *batch) eachOther(do func(shape int)) {
 }
 
 // drain turns all the footprints into fragments with a stage, and calls draw for each lot of those.
-func (b *batch) drain(stage func(*batch), draw func()) {
+func (b *batch) drain(next stage, draw func()) {
 	for b.nextFootprint = 0; b.nextFootprint < b.footprintCount; {
-		if stage(b); b.count > 0 {
+		if next(b); b.count > 0 {
 			draw()
 		}
 	}
 	b.footprintCount = 0
 }
 
-func (b *batch) paint(i int, c rgb, id uint32) {
-	b.colors[0][i], b.colors[1][i], b.colors[2][i], b.ids[i] = c.r, c.g, c.b, id
+func (b *batch) paint(i int, c rgb) { b.colors[0][i], b.colors[1][i], b.colors[2][i] = c.r, c.g, c.b }
+
+// paintValues gives the fragments the colours of their values, and drops those that are NaN.
+func (b *batch) paintValues(p *palette) {
+	if b.palette = p; p.log {
+		for i, value := range b.values[:b.count] {
+			b.values[i] = p.scaled(value)
+		}
+	}
+	b.stages.lookUp(b)
 }
 
 // offer lights the painted fragments, and offers them to their pixels.
 func (b *batch) offer(p *palette) {
-	b.diffuse, b.specular, b.layer = p.diffuse, p.specular, p.layer
+	b.palette = p
 	b.stages.light(b)
 	for i := range b.fragments[:b.count] {
 		if f, depth := &b.fragments[i], float32(b.depths[i]); depth > 0 {
 			b.canvas.offer(int(f.y)*tileStride+int(f.x), depth, b.lit[i], b.ids[i])
 		}
+	}
+}
+
+// as returns the memory of s as another type.
+func as[To, From any](s []From) []To {
+	var to To
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(s[0])/unsafe.Sizeof(to))
+}
+
+// prefetch starts to bring s into the cache, on a vector back end.
+func prefetch[T any](c *canvas, s []T) {
+	if bytes := as[byte](s); c.batch != nil && len(bytes) > 0 {
+		c.batch.stages.prefetch(&bytes[0], len(bytes))
 	}
 }

@@ -65,7 +65,7 @@ func (l *geometry) Bytes() int64 {
 }
 
 func (l *geometry) draw(c canvas) {
-	l.triangles.walk(&c, 0, func(_ int, leaf []mesh.Triangle) {
+	l.triangles.walkAhead(&c, func(_ int, leaf []mesh.Triangle) {
 		if c.batch != nil {
 			c.batch.drawTriangles(leaf, l.palette)
 			return

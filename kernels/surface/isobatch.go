@@ -39,20 +39,32 @@ func (l *isosurface) loadBrick(b *batch, at index) {
 	}
 }
 
+// paint is isosurface.valueOnContour for a batch, and gives the fragments their colours and ids.
 func (l *isosurface) paint(b *batch, at index) {
-	c, whole := &b.canvas, &l.lattice.whole
+	whole := &l.lattice.whole
 	first := l.lattice.global(at.child(0)).id(whole)
 	for i := range b.fragments[:b.count] {
-		f, color := &b.fragments[i], l.color
-		if l.ColorBy != nil || l.Threshold != nil {
-			origin, dir := c.ray(c.Rect.X0+int(f.x), c.Rect.Y0+int(f.y))
-			var shown bool
-			if color, shown = l.colorAt(origin.add(dir.scale(b.depths[i])).add(c.eye)); !shown {
-				b.depths[i] = 0
-			}
-		}
-		b.paint(i, color, first+f.cell(index{}).id(whole))
+		b.ids[i] = first + b.fragments[i].cell(index{}).id(whole)
+		b.paint(i, l.color)
 	}
+	if l.ColorBy == nil && l.Threshold == nil {
+		return
+	}
+	b.locate(&l.Block.Grid)
+	b.stages.placePoints(b)
+	if t := l.Threshold; t != nil && t.Block != l.Block {
+		b.test(t)
+	} else if t != nil && !passes(float32(l.value), t.Min, t.Max) {
+		clear(b.depths[:b.count])
+	}
+	if l.ColorBy != nil {
+		b.sample(l.ColorBy)
+	} else {
+		for i := range b.values[:b.count] {
+			b.values[i] = l.value
+		}
+	}
+	b.paintValues(l.palette)
 }
 
 // drawPlainly draws some fragments with the plain code. Those of one cell are together.

@@ -145,20 +145,15 @@ func (l *isosurface) plot(c *canvas, cell *isoCell, ray *passage, depth float64)
 	}
 	p, color := ray.origin.add(ray.dir.scale(depth)), l.color
 	if l.ColorBy != nil || l.Threshold != nil {
-		var shown bool
-		if color, shown = l.colorAt(p.add(c.eye)); !shown {
+		value, shown := l.valueOnContour(p.add(c.eye), l.value)
+		if !shown {
 			return false
 		}
+		color = l.palette.color(value)
 	}
 	normal := cell.gradient(p.sub(cell.corner).mul(cell.perSize))
 	c.offer(ray.pixel, float32(depth), l.palette.lit(color, facing(normal, ray.dir, c.forward)), l.lattice.global(cell.index).id(&l.lattice.whole))
 	return true
-}
-
-// colorAt returns the colour of a point of the surface, and whether it is drawn.
-func (l *isosurface) colorAt(p vec) (color rgb, shown bool) {
-	value, shown := l.valueOnContour(p, l.value)
-	return l.palette.color(value), shown
 }
 
 // valueOnContour returns the value that colours a point where Block has the

@@ -86,6 +86,12 @@ func (l *slice) draw(c canvas) {
 	pixels := l.Cover(c.view).Intersect(c.tile())
 	normal, cells := vecOf(l.normal), l.Block.Cells()
 	distance := vecOf(l.origin).sub(c.eye).dot(normal)
+	if b := c.batch; b != nil {
+		b.plane = plane{normal, distance, l.axes}
+		b.list(0, pixels, 0)
+		b.drain(b.stages.expand, func() { l.drawBatch(b) })
+		return
+	}
 	for y := pixels.Y0; y < pixels.Y1; y++ {
 		for x, i := pixels.X0, c.Rect.Offset(pixels.X0, y); x < pixels.X1; x, i = x+1, i+1 {
 			origin, dir := c.ray(x, y)
@@ -105,6 +111,38 @@ func (l *slice) draw(c canvas) {
 			}
 		}
 	}
+}
+
+// plane is the slice that a batch is drawing.
+type plane struct {
+	normal   vec
+	distance float64 // from the eye, along the normal
+	axes     [3]sliceAxis
+}
+
+func (l *slice) drawBatch(b *batch) {
+	b.stages.hitPlane(b)
+	b.locate(&l.Block.Grid)
+	if b.stages.ownPlane(b); b.count == 0 {
+		return
+	}
+	b.stages.placePoints(b)
+	cells := l.Block.Cells()
+	for i := range b.ids[:b.count] {
+		if len(l.Block.Hidden) > 0 {
+			at, shown := b.place(i).unhidden(l.Block)
+			if b.setPlace(i, at); !shown {
+				b.depths[i] = 0
+			}
+		}
+		b.ids[i] = b.cell(i).id(&cells)
+	}
+	if l.Threshold != nil {
+		b.test(l.Threshold)
+	}
+	b.sample(l.colors())
+	b.paintValues(l.palette)
+	b.offer(l.palette)
 }
 
 // find returns the place of a point on the plane, if this block draws it.

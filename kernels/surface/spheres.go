@@ -78,7 +78,7 @@ func (l *spheres) Bytes() int64 { return sizeOf(l.tints) + sizeOf(l.tree.nodes) 
 
 func (l *spheres) draw(c canvas) {
 	if c.batch != nil {
-		l.tree.walk(&c, 0, func(first int, leaf []mesh.Point) { l.drawBatch(c.batch, first, leaf) })
+		l.tree.walkAhead(&c, func(first int, leaf []mesh.Point) { l.drawBatch(c.batch, first, leaf) })
 		return
 	}
 	var discs [spheresPerLeaf]disc
@@ -189,6 +189,7 @@ func (l *spheres) plot(c *canvas, d *disc, x, y int) {
 
 // drawBatch is a vector back end's way to draw a leaf.
 func (l *spheres) drawBatch(b *batch, first int, leaf []mesh.Point) {
+	prefetch(&b.canvas, l.Cloud.Order[first:first+len(leaf)])
 	b.shapeCount = copy(b.centres[:], leaf)
 	radii := b.radii[:len(leaf)]
 	if radius := float64(float32(l.Radius)); len(l.tints) == 1 && len(l.Radii) == 0 {
@@ -212,7 +213,8 @@ func (l *spheres) drawBatch(b *batch, first int, leaf []mesh.Point) {
 		b.stages.hitSpheres(b)
 		for i := range b.fragments[:b.count] {
 			sphere := first + int(b.fragments[i].shape)
-			b.paint(i, l.tintOf(sphere).color(), l.id(sphere))
+			b.ids[i] = l.id(sphere)
+			b.paint(i, l.tintOf(sphere).color())
 		}
 		b.offer(l.palette)
 	})

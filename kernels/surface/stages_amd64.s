@@ -35,6 +35,19 @@ open3:
 	VZEROUPPER
 	RET
 
+// func prefetchAVX2(first *byte, bytes int)
+// Requires: MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-16
+	MOVQ first+0(FP), AX
+	MOVQ bytes+8(FP), CX
+
+line1:
+	PREFETCHT0 (AX)
+	ADDQ       $0x40, AX
+	SUBQ       $0x40, CX
+	JGE        line1
+	RET
+
 // func expandAVX2(b *byte)
 // Requires: AVX, AVX2, BMI2, CMOV, POPCNT
 TEXT ·expandAVX2(SB), NOSPLIT, $0-8
@@ -409,18 +422,179 @@ DATA all00000400<>+48(SB)/8, $0x0000040000000400
 DATA all00000400<>+56(SB)/8, $0x0000040000000400
 GLOBL all00000400<>(SB), RODATA|NOPTR, $64
 
+// func lookUpAVX2(b *byte)
+// Requires: AVX, AVX2
+TEXT ·lookUpAVX2(SB), NOSPLIT, $0-8
+	MOVQ         b+0(FP), AX
+	MOVQ         batch_palette+0(AX), CX
+	VBROADCASTSD palette_first+0(CX), Y0
+	VBROADCASTSD palette_last+0(CX), Y1
+	VBROADCASTSD palette_perStep+0(CX), Y2
+	MOVQ         palette_start+0(CX), DX
+	MOVQ         palette_spans+0(CX), CX
+	MOVQ         $0x00000000, BX
+
+vector1:
+	VMOVUPS     batch_values+0(AX)(BX*8), Y3
+	VCMPPD      $0x07, Y3, Y3, Y4
+	VANDPS      batch_depths+0(AX)(BX*8), Y4, Y4
+	VMOVUPS     Y4, batch_depths+0(AX)(BX*8)
+	VMAXPD      longfff0000000000000<>+0(SB), Y3, Y3
+	VMINPD      Y1, Y3, Y3
+	VMOVUPS     Y3, batch_scratch+0(AX)
+	VSUBPD      Y0, Y3, Y4
+	VMAXPD      long0000000000000000<>+0(SB), Y4, Y4
+	VMULPD      Y2, Y4, Y4
+	VCVTTPD2DQY Y4, X4
+	VMOVUPS     X4, batch_scratch+64(AX)
+	MOVLQSX     batch_scratch+64(AX), SI
+	MOVLQSX     (DX)(SI*4), SI
+	IMUL3Q      $0x30, SI, SI
+	ADDQ        CX, SI
+	VMOVSD      batch_scratch+0(AX), X4
+
+search2:
+	VUCOMISD span_to+0(SI), X4
+	JCS      found3
+	ADDQ     $0x30, SI
+	JMP      search2
+
+found3:
+	MOVLQSX batch_scratch+68(AX), DI
+	MOVLQSX (DX)(DI*4), DI
+	IMUL3Q  $0x30, DI, DI
+	ADDQ    CX, DI
+	VMOVSD  batch_scratch+8(AX), X4
+
+search4:
+	VUCOMISD span_to+0(DI), X4
+	JCS      found5
+	ADDQ     $0x30, DI
+	JMP      search4
+
+found5:
+	MOVLQSX batch_scratch+72(AX), R8
+	MOVLQSX (DX)(R8*4), R8
+	IMUL3Q  $0x30, R8, R8
+	ADDQ    CX, R8
+	VMOVSD  batch_scratch+16(AX), X4
+
+search6:
+	VUCOMISD span_to+0(R8), X4
+	JCS      found7
+	ADDQ     $0x30, R8
+	JMP      search6
+
+found7:
+	MOVLQSX batch_scratch+76(AX), R9
+	MOVLQSX (DX)(R9*4), R9
+	IMUL3Q  $0x30, R9, R9
+	ADDQ    CX, R9
+	VMOVSD  batch_scratch+24(AX), X4
+
+search8:
+	VUCOMISD span_to+0(R9), X4
+	JCS      found9
+	ADDQ     $0x30, R9
+	JMP      search8
+
+found9:
+	VBROADCASTF128 (SI), Y4
+	VBROADCASTF128 (DI), Y5
+	VINSERTF128    $0x01, (R8), Y4, Y4
+	VINSERTF128    $0x01, (R9), Y5, Y5
+	VUNPCKLPD      Y5, Y4, Y6
+	VUNPCKHPD      Y5, Y4, Y4
+	VSUBPD         Y6, Y3, Y3
+	VSUBPD         Y6, Y4, Y4
+	VDIVPD         Y4, Y3, Y3
+	VMAXPD         long0000000000000000<>+0(SB), Y3, Y3
+	VCVTPD2PSY     Y3, X3
+	VBROADCASTF128 16(SI), Y4
+	VBROADCASTF128 16(DI), Y5
+	VINSERTF128    $0x01, 16(R8), Y4, Y4
+	VINSERTF128    $0x01, 16(R9), Y5, Y5
+	VUNPCKLPD      Y5, Y4, Y6
+	VUNPCKHPD      Y5, Y4, Y4
+	VMOVUPS        unzip8<>+0(SB), Y5
+	VPERMPS        Y6, Y5, Y5
+	VMOVUPS        unzip8<>+0(SB), Y6
+	VPERMPS        Y4, Y6, Y4
+	VEXTRACTF128   $0x01, Y5, X6
+	VEXTRACTF128   $0x01, Y4, X7
+	VBROADCASTF128 32(SI), Y8
+	VBROADCASTF128 32(DI), Y9
+	VINSERTF128    $0x01, 32(R8), Y8, Y8
+	VINSERTF128    $0x01, 32(R9), Y9, Y9
+	VUNPCKLPD      Y9, Y8, Y10
+	VUNPCKHPD      Y9, Y8, Y8
+	VMOVUPS        unzip8<>+0(SB), Y9
+	VPERMPS        Y10, Y9, Y9
+	VMOVUPS        unzip8<>+0(SB), Y10
+	VPERMPS        Y8, Y10, Y8
+	VEXTRACTF128   $0x01, Y9, X10
+	VEXTRACTF128   $0x01, Y8, X11
+	VMULPS         X3, X9, X9
+	VADDPS         X5, X9, X9
+	VMOVUPS        X9, batch_colors+0*const_columnLength+0(AX)(BX*4)
+	VMULPS         X3, X10, X5
+	VADDPS         X6, X5, X5
+	VMOVUPS        X5, batch_colors+4*const_columnLength+0(AX)(BX*4)
+	VMULPS         X3, X8, X5
+	VADDPS         X4, X5, X5
+	VMOVUPS        X5, batch_colors+8*const_columnLength+0(AX)(BX*4)
+	VMULPS         X3, X11, X3
+	VADDPS         X7, X3, X3
+	VMOVUPS        X3, batch_colors+12*const_columnLength+0(AX)(BX*4)
+	ADDQ           $0x04, BX
+	CMPQ           BX, batch_count+0(AX)
+	JLT            vector1
+	VZEROUPPER
+	RET
+
+DATA longfff0000000000000<>+0(SB)/8, $0xfff0000000000000
+DATA longfff0000000000000<>+8(SB)/8, $0xfff0000000000000
+DATA longfff0000000000000<>+16(SB)/8, $0xfff0000000000000
+DATA longfff0000000000000<>+24(SB)/8, $0xfff0000000000000
+DATA longfff0000000000000<>+32(SB)/8, $0xfff0000000000000
+DATA longfff0000000000000<>+40(SB)/8, $0xfff0000000000000
+DATA longfff0000000000000<>+48(SB)/8, $0xfff0000000000000
+DATA longfff0000000000000<>+56(SB)/8, $0xfff0000000000000
+GLOBL longfff0000000000000<>(SB), RODATA|NOPTR, $64
+
+DATA long0000000000000000<>+0(SB)/8, $0x0000000000000000
+DATA long0000000000000000<>+8(SB)/8, $0x0000000000000000
+DATA long0000000000000000<>+16(SB)/8, $0x0000000000000000
+DATA long0000000000000000<>+24(SB)/8, $0x0000000000000000
+DATA long0000000000000000<>+32(SB)/8, $0x0000000000000000
+DATA long0000000000000000<>+40(SB)/8, $0x0000000000000000
+DATA long0000000000000000<>+48(SB)/8, $0x0000000000000000
+DATA long0000000000000000<>+56(SB)/8, $0x0000000000000000
+GLOBL long0000000000000000<>(SB), RODATA|NOPTR, $64
+
+DATA unzip8<>+0(SB)/8, $0x0000000200000000
+DATA unzip8<>+8(SB)/8, $0x0000000600000004
+DATA unzip8<>+16(SB)/8, $0x0000000300000001
+DATA unzip8<>+24(SB)/8, $0x0000000700000005
+DATA unzip8<>+32(SB)/8, $0x0000000200000000
+DATA unzip8<>+40(SB)/8, $0x0000000600000004
+DATA unzip8<>+48(SB)/8, $0x0000000300000001
+DATA unzip8<>+56(SB)/8, $0x0000000700000005
+GLOBL unzip8<>(SB), RODATA|NOPTR, $64
+
 // func lightAVX2(b *byte)
 // Requires: AVX, AVX2
 TEXT ·lightAVX2(SB), NOSPLIT, $0-8
 	MOVQ         b+0(FP), AX
-	VBROADCASTSS batch_diffuse+0(AX), Y0
+	MOVQ         batch_palette+0(AX), CX
+	VBROADCASTSS palette_diffuse+0(CX), Y0
 	VMOVUPS      all3f800000<>+0(SB), Y1
 	VSUBPS       Y0, Y1, Y1
-	MOVQ         $0x00000000, CX
+	MOVQ         $0x00000000, DX
 
 vector1:
-	VCVTPD2PSY   batch_cosines+32(AX)(CX*8), X3
-	VCVTPD2PSY   batch_cosines+0(AX)(CX*8), X4
+	VCVTPD2PSY   batch_cosines+32(AX)(DX*8), X3
+	VCVTPD2PSY   batch_cosines+0(AX)(DX*8), X4
 	VBROADCASTSS X4, Y2
 	VINSERTF128  $0x00, X4, Y2, Y2
 	VINSERTF128  $0x01, X3, Y2, Y2
@@ -434,34 +608,34 @@ vector1:
 	VMULPS       Y2, Y2, Y2
 	VMULPS       Y2, Y2, Y2
 	VMULPS       Y2, Y2, Y2
-	VBROADCASTSS batch_specular+0(AX), Y4
+	VBROADCASTSS palette_specular+0(CX), Y4
 	VMULPS       Y2, Y4, Y2
 	VADDPS       all3f000000<>+0(SB), Y2, Y2
-	VBROADCASTSS batch_layer+0(AX), Y4
-	VMULPS       batch_colors+0*const_columnLength+0(AX)(CX*4), Y3, Y5
+	VBROADCASTSS palette_layer+0(CX), Y4
+	VMULPS       batch_colors+0*const_columnLength+0(AX)(DX*4), Y3, Y5
 	VADDPS       Y2, Y5, Y5
 	VCVTTPS2DQ   Y5, Y5
 	VPMAXSD      all00000000<>+0(SB), Y5, Y5
 	VPMINSD      all000000ff<>+0(SB), Y5, Y5
 	VPSLLD       $0x00, Y5, Y5
 	VORPS        Y5, Y4, Y4
-	VMULPS       batch_colors+4*const_columnLength+0(AX)(CX*4), Y3, Y5
+	VMULPS       batch_colors+4*const_columnLength+0(AX)(DX*4), Y3, Y5
 	VADDPS       Y2, Y5, Y5
 	VCVTTPS2DQ   Y5, Y5
 	VPMAXSD      all00000000<>+0(SB), Y5, Y5
 	VPMINSD      all000000ff<>+0(SB), Y5, Y5
 	VPSLLD       $0x08, Y5, Y5
 	VORPS        Y5, Y4, Y4
-	VMULPS       batch_colors+8*const_columnLength+0(AX)(CX*4), Y3, Y3
+	VMULPS       batch_colors+8*const_columnLength+0(AX)(DX*4), Y3, Y3
 	VADDPS       Y2, Y3, Y2
 	VCVTTPS2DQ   Y2, Y2
 	VPMAXSD      all00000000<>+0(SB), Y2, Y2
 	VPMINSD      all000000ff<>+0(SB), Y2, Y2
 	VPSLLD       $0x10, Y2, Y2
 	VORPS        Y2, Y4, Y2
-	VMOVUPS      Y2, batch_lit+0(AX)(CX*4)
-	ADDQ         $0x08, CX
-	CMPQ         CX, batch_count+0(AX)
+	VMOVUPS      Y2, batch_lit+0(AX)(DX*4)
+	ADDQ         $0x08, DX
+	CMPQ         DX, batch_count+0(AX)
 	JLT          vector1
 	VZEROUPPER
 	RET
@@ -536,37 +710,37 @@ vector1:
 	VPERMPS        Y2, Y1, Y1
 	VMOVUPS        unzip8<>+0(SB), Y2
 	VPERMPS        Y0, Y2, Y0
-	VEXTRACTF128   $0x01, Y1, X2
+	VCVTPS2PD      X1, Y2
+	VEXTRACTF128   $0x01, Y1, X1
 	VCVTPS2PD      X1, Y1
-	VCVTPS2PD      X2, Y2
 	VCVTPS2PD      X0, Y0
 	VBROADCASTSD   batch_canvas+canvas_eye+0+0(AX), Y3
-	VSUBPD         Y3, Y1, Y1
-	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
 	VSUBPD         Y3, Y2, Y2
+	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
+	VSUBPD         Y3, Y1, Y1
 	VBROADCASTSD   batch_canvas+canvas_eye+16+0(AX), Y3
 	VSUBPD         Y3, Y0, Y0
 	VBROADCASTSD   batch_canvas+canvas_right+0+0(AX), Y3
-	VMULPD         Y1, Y3, Y3
+	VMULPD         Y2, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y4
-	VMULPD         Y2, Y4, Y4
+	VMULPD         Y1, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y4
 	VMULPD         Y0, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_up+0+0(AX), Y4
-	VMULPD         Y1, Y4, Y4
+	VMULPD         Y2, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y5
-	VMULPD         Y2, Y5, Y5
+	VMULPD         Y1, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+16+0(AX), Y5
 	VMULPD         Y0, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y5
-	VMULPD         Y1, Y5, Y1
-	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
 	VMULPD         Y2, Y5, Y2
-	VADDPD         Y2, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y1
+	VADDPD         Y1, Y2, Y1
 	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y2
 	VMULPD         Y0, Y2, Y0
 	VADDPD         Y0, Y1, Y0
@@ -680,16 +854,6 @@ vector1:
 	VZEROUPPER
 	RET
 
-DATA unzip8<>+0(SB)/8, $0x0000000200000000
-DATA unzip8<>+8(SB)/8, $0x0000000600000004
-DATA unzip8<>+16(SB)/8, $0x0000000300000001
-DATA unzip8<>+24(SB)/8, $0x0000000700000005
-DATA unzip8<>+32(SB)/8, $0x0000000200000000
-DATA unzip8<>+40(SB)/8, $0x0000000600000004
-DATA unzip8<>+48(SB)/8, $0x0000000300000001
-DATA unzip8<>+56(SB)/8, $0x0000000700000005
-GLOBL unzip8<>(SB), RODATA|NOPTR, $64
-
 DATA long3ff000010c6f7a0b<>+0(SB)/8, $0x3ff000010c6f7a0b
 DATA long3ff000010c6f7a0b<>+8(SB)/8, $0x3ff000010c6f7a0b
 DATA long3ff000010c6f7a0b<>+16(SB)/8, $0x3ff000010c6f7a0b
@@ -709,16 +873,6 @@ DATA laneNumbers<>+40(SB)/8, $0x0000000000000005
 DATA laneNumbers<>+48(SB)/8, $0x0000000000000006
 DATA laneNumbers<>+56(SB)/8, $0x0000000000000007
 GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
-
-DATA long0000000000000000<>+0(SB)/8, $0x0000000000000000
-DATA long0000000000000000<>+8(SB)/8, $0x0000000000000000
-DATA long0000000000000000<>+16(SB)/8, $0x0000000000000000
-DATA long0000000000000000<>+24(SB)/8, $0x0000000000000000
-DATA long0000000000000000<>+32(SB)/8, $0x0000000000000000
-DATA long0000000000000000<>+40(SB)/8, $0x0000000000000000
-DATA long0000000000000000<>+48(SB)/8, $0x0000000000000000
-DATA long0000000000000000<>+56(SB)/8, $0x0000000000000000
-GLOBL long0000000000000000<>(SB), RODATA|NOPTR, $64
 
 DATA long3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
 DATA long3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
@@ -816,37 +970,37 @@ vector1:
 	VPERMPS        Y2, Y1, Y1
 	VMOVUPS        unzip8<>+0(SB), Y2
 	VPERMPS        Y0, Y2, Y0
-	VEXTRACTF128   $0x01, Y1, X2
+	VCVTPS2PD      X1, Y2
+	VEXTRACTF128   $0x01, Y1, X1
 	VCVTPS2PD      X1, Y1
-	VCVTPS2PD      X2, Y2
 	VCVTPS2PD      X0, Y0
 	VBROADCASTSD   batch_canvas+canvas_eye+0+0(AX), Y3
-	VSUBPD         Y3, Y1, Y1
-	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
 	VSUBPD         Y3, Y2, Y2
+	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
+	VSUBPD         Y3, Y1, Y1
 	VBROADCASTSD   batch_canvas+canvas_eye+16+0(AX), Y3
 	VSUBPD         Y3, Y0, Y0
 	VBROADCASTSD   batch_canvas+canvas_right+0+0(AX), Y3
-	VMULPD         Y1, Y3, Y3
+	VMULPD         Y2, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y4
-	VMULPD         Y2, Y4, Y4
+	VMULPD         Y1, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y4
 	VMULPD         Y0, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_up+0+0(AX), Y4
-	VMULPD         Y1, Y4, Y4
+	VMULPD         Y2, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y5
-	VMULPD         Y2, Y5, Y5
+	VMULPD         Y1, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+16+0(AX), Y5
 	VMULPD         Y0, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y5
-	VMULPD         Y1, Y5, Y1
-	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
 	VMULPD         Y2, Y5, Y2
-	VADDPD         Y2, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y1
+	VADDPD         Y1, Y2, Y1
 	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y2
 	VMULPD         Y0, Y2, Y0
 	VADDPD         Y0, Y1, Y0
@@ -988,37 +1142,37 @@ vector1:
 	VPERMPS        Y2, Y1, Y1
 	VMOVUPS        unzip8<>+0(SB), Y2
 	VPERMPS        Y0, Y2, Y0
-	VEXTRACTF128   $0x01, Y1, X2
+	VCVTPS2PD      X1, Y2
+	VEXTRACTF128   $0x01, Y1, X1
 	VCVTPS2PD      X1, Y1
-	VCVTPS2PD      X2, Y2
 	VCVTPS2PD      X0, Y0
 	VBROADCASTSD   batch_canvas+canvas_eye+0+0(AX), Y3
-	VSUBPD         Y3, Y1, Y1
-	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
 	VSUBPD         Y3, Y2, Y2
+	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
+	VSUBPD         Y3, Y1, Y1
 	VBROADCASTSD   batch_canvas+canvas_eye+16+0(AX), Y3
 	VSUBPD         Y3, Y0, Y0
 	VBROADCASTSD   batch_canvas+canvas_right+0+0(AX), Y3
-	VMULPD         Y1, Y3, Y3
+	VMULPD         Y2, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y4
-	VMULPD         Y2, Y4, Y4
+	VMULPD         Y1, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y4
 	VMULPD         Y0, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_up+0+0(AX), Y4
-	VMULPD         Y1, Y4, Y4
+	VMULPD         Y2, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y5
-	VMULPD         Y2, Y5, Y5
+	VMULPD         Y1, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+16+0(AX), Y5
 	VMULPD         Y0, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y5
-	VMULPD         Y1, Y5, Y1
-	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
 	VMULPD         Y2, Y5, Y2
-	VADDPD         Y2, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y1
+	VADDPD         Y1, Y2, Y1
 	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y2
 	VMULPD         Y0, Y2, Y0
 	VADDPD         Y0, Y1, Y0
@@ -1040,37 +1194,37 @@ vector1:
 	VPERMPS        Y2, Y1, Y1
 	VMOVUPS        unzip8<>+0(SB), Y2
 	VPERMPS        Y0, Y2, Y0
-	VEXTRACTF128   $0x01, Y1, X2
+	VCVTPS2PD      X1, Y2
+	VEXTRACTF128   $0x01, Y1, X1
 	VCVTPS2PD      X1, Y1
-	VCVTPS2PD      X2, Y2
 	VCVTPS2PD      X0, Y0
 	VBROADCASTSD   batch_canvas+canvas_eye+0+0(AX), Y3
-	VSUBPD         Y3, Y1, Y1
-	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
 	VSUBPD         Y3, Y2, Y2
+	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
+	VSUBPD         Y3, Y1, Y1
 	VBROADCASTSD   batch_canvas+canvas_eye+16+0(AX), Y3
 	VSUBPD         Y3, Y0, Y0
 	VBROADCASTSD   batch_canvas+canvas_right+0+0(AX), Y3
-	VMULPD         Y1, Y3, Y3
+	VMULPD         Y2, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y4
-	VMULPD         Y2, Y4, Y4
+	VMULPD         Y1, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y4
 	VMULPD         Y0, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_up+0+0(AX), Y4
-	VMULPD         Y1, Y4, Y4
+	VMULPD         Y2, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y5
-	VMULPD         Y2, Y5, Y5
+	VMULPD         Y1, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+16+0(AX), Y5
 	VMULPD         Y0, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y5
-	VMULPD         Y1, Y5, Y1
-	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
 	VMULPD         Y2, Y5, Y2
-	VADDPD         Y2, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y1
+	VADDPD         Y1, Y2, Y1
 	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y2
 	VMULPD         Y0, Y2, Y0
 	VADDPD         Y0, Y1, Y0
@@ -1092,37 +1246,37 @@ vector1:
 	VPERMPS        Y2, Y1, Y1
 	VMOVUPS        unzip8<>+0(SB), Y2
 	VPERMPS        Y0, Y2, Y0
-	VEXTRACTF128   $0x01, Y1, X2
+	VCVTPS2PD      X1, Y2
+	VEXTRACTF128   $0x01, Y1, X1
 	VCVTPS2PD      X1, Y1
-	VCVTPS2PD      X2, Y2
 	VCVTPS2PD      X0, Y0
 	VBROADCASTSD   batch_canvas+canvas_eye+0+0(AX), Y3
-	VSUBPD         Y3, Y1, Y1
-	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
 	VSUBPD         Y3, Y2, Y2
+	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
+	VSUBPD         Y3, Y1, Y1
 	VBROADCASTSD   batch_canvas+canvas_eye+16+0(AX), Y3
 	VSUBPD         Y3, Y0, Y0
 	VBROADCASTSD   batch_canvas+canvas_right+0+0(AX), Y3
-	VMULPD         Y1, Y3, Y3
+	VMULPD         Y2, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y4
-	VMULPD         Y2, Y4, Y4
+	VMULPD         Y1, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y4
 	VMULPD         Y0, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_up+0+0(AX), Y4
-	VMULPD         Y1, Y4, Y4
+	VMULPD         Y2, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y5
-	VMULPD         Y2, Y5, Y5
+	VMULPD         Y1, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+16+0(AX), Y5
 	VMULPD         Y0, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y5
-	VMULPD         Y1, Y5, Y1
-	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
 	VMULPD         Y2, Y5, Y2
-	VADDPD         Y2, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y1
+	VADDPD         Y1, Y2, Y1
 	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y2
 	VMULPD         Y0, Y2, Y0
 	VADDPD         Y0, Y1, Y0
@@ -1318,37 +1472,37 @@ vector1:
 	VPERMPS        Y2, Y1, Y1
 	VMOVUPS        unzip8<>+0(SB), Y2
 	VPERMPS        Y0, Y2, Y0
-	VEXTRACTF128   $0x01, Y1, X2
+	VCVTPS2PD      X1, Y2
+	VEXTRACTF128   $0x01, Y1, X1
 	VCVTPS2PD      X1, Y1
-	VCVTPS2PD      X2, Y2
 	VCVTPS2PD      X0, Y0
 	VBROADCASTSD   batch_canvas+canvas_eye+0+0(AX), Y3
-	VSUBPD         Y3, Y1, Y1
-	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
 	VSUBPD         Y3, Y2, Y2
+	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
+	VSUBPD         Y3, Y1, Y1
 	VBROADCASTSD   batch_canvas+canvas_eye+16+0(AX), Y3
 	VSUBPD         Y3, Y0, Y0
 	VBROADCASTSD   batch_canvas+canvas_right+0+0(AX), Y3
-	VMULPD         Y1, Y3, Y3
+	VMULPD         Y2, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y4
-	VMULPD         Y2, Y4, Y4
+	VMULPD         Y1, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y4
 	VMULPD         Y0, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_up+0+0(AX), Y4
-	VMULPD         Y1, Y4, Y4
+	VMULPD         Y2, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y5
-	VMULPD         Y2, Y5, Y5
+	VMULPD         Y1, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+16+0(AX), Y5
 	VMULPD         Y0, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y5
-	VMULPD         Y1, Y5, Y1
-	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
 	VMULPD         Y2, Y5, Y2
-	VADDPD         Y2, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y1
+	VADDPD         Y1, Y2, Y1
 	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y2
 	VMULPD         Y0, Y2, Y0
 	VADDPD         Y0, Y1, Y0
@@ -1370,37 +1524,37 @@ vector1:
 	VPERMPS        Y2, Y1, Y1
 	VMOVUPS        unzip8<>+0(SB), Y2
 	VPERMPS        Y0, Y2, Y0
-	VEXTRACTF128   $0x01, Y1, X2
+	VCVTPS2PD      X1, Y2
+	VEXTRACTF128   $0x01, Y1, X1
 	VCVTPS2PD      X1, Y1
-	VCVTPS2PD      X2, Y2
 	VCVTPS2PD      X0, Y0
 	VBROADCASTSD   batch_canvas+canvas_eye+0+0(AX), Y3
-	VSUBPD         Y3, Y1, Y1
-	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
 	VSUBPD         Y3, Y2, Y2
+	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
+	VSUBPD         Y3, Y1, Y1
 	VBROADCASTSD   batch_canvas+canvas_eye+16+0(AX), Y3
 	VSUBPD         Y3, Y0, Y0
 	VBROADCASTSD   batch_canvas+canvas_right+0+0(AX), Y3
-	VMULPD         Y1, Y3, Y3
+	VMULPD         Y2, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y4
-	VMULPD         Y2, Y4, Y4
+	VMULPD         Y1, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y4
 	VMULPD         Y0, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_up+0+0(AX), Y4
-	VMULPD         Y1, Y4, Y4
+	VMULPD         Y2, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y5
-	VMULPD         Y2, Y5, Y5
+	VMULPD         Y1, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+16+0(AX), Y5
 	VMULPD         Y0, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y5
-	VMULPD         Y1, Y5, Y1
-	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
 	VMULPD         Y2, Y5, Y2
-	VADDPD         Y2, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y1
+	VADDPD         Y1, Y2, Y1
 	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y2
 	VMULPD         Y0, Y2, Y0
 	VADDPD         Y0, Y1, Y0
@@ -1422,37 +1576,37 @@ vector1:
 	VPERMPS        Y2, Y1, Y1
 	VMOVUPS        unzip8<>+0(SB), Y2
 	VPERMPS        Y0, Y2, Y0
-	VEXTRACTF128   $0x01, Y1, X2
+	VCVTPS2PD      X1, Y2
+	VEXTRACTF128   $0x01, Y1, X1
 	VCVTPS2PD      X1, Y1
-	VCVTPS2PD      X2, Y2
 	VCVTPS2PD      X0, Y0
 	VBROADCASTSD   batch_canvas+canvas_eye+0+0(AX), Y3
-	VSUBPD         Y3, Y1, Y1
-	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
 	VSUBPD         Y3, Y2, Y2
+	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
+	VSUBPD         Y3, Y1, Y1
 	VBROADCASTSD   batch_canvas+canvas_eye+16+0(AX), Y3
 	VSUBPD         Y3, Y0, Y0
 	VBROADCASTSD   batch_canvas+canvas_right+0+0(AX), Y3
-	VMULPD         Y1, Y3, Y3
+	VMULPD         Y2, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y4
-	VMULPD         Y2, Y4, Y4
+	VMULPD         Y1, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y4
 	VMULPD         Y0, Y4, Y4
 	VADDPD         Y4, Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_up+0+0(AX), Y4
-	VMULPD         Y1, Y4, Y4
+	VMULPD         Y2, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y5
-	VMULPD         Y2, Y5, Y5
+	VMULPD         Y1, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_up+16+0(AX), Y5
 	VMULPD         Y0, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y5
-	VMULPD         Y1, Y5, Y1
-	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
 	VMULPD         Y2, Y5, Y2
-	VADDPD         Y2, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y1
+	VADDPD         Y1, Y2, Y1
 	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y2
 	VMULPD         Y0, Y2, Y0
 	VADDPD         Y0, Y1, Y0
@@ -1767,19 +1921,19 @@ vector1:
 	VPERMPS        Y2, Y1, Y1
 	VMOVUPS        unzip8<>+0(SB), Y2
 	VPERMPS        Y0, Y2, Y0
-	VEXTRACTF128   $0x01, Y1, X2
+	VCVTPS2PD      X1, Y2
+	VEXTRACTF128   $0x01, Y1, X1
 	VCVTPS2PD      X1, Y1
-	VCVTPS2PD      X2, Y2
 	VCVTPS2PD      X0, Y0
-	VCMPPD         $0x00, Y2, Y1, Y3
-	VCMPPD         $0x00, Y0, Y1, Y4
+	VCMPPD         $0x00, Y1, Y2, Y3
+	VCMPPD         $0x00, Y0, Y2, Y4
 	VANDPS         Y3, Y4, Y3
-	VMULPD         batch_weights+0*const_columnLength+0(AX)(CX*8), Y1, Y4
-	VMULPD         batch_weights+8*const_columnLength+0(AX)(CX*8), Y2, Y2
-	VADDPD         Y2, Y4, Y2
+	VMULPD         batch_weights+0*const_columnLength+0(AX)(CX*8), Y2, Y4
+	VMULPD         batch_weights+8*const_columnLength+0(AX)(CX*8), Y1, Y1
+	VADDPD         Y1, Y4, Y1
 	VMULPD         batch_weights+16*const_columnLength+0(AX)(CX*8), Y0, Y0
-	VADDPD         Y0, Y2, Y0
-	VBLENDVPD      Y3, Y1, Y0, Y0
+	VADDPD         Y0, Y1, Y0
+	VBLENDVPD      Y3, Y2, Y0, Y0
 	VMOVUPS        Y0, batch_values+0(AX)(CX*8)
 	VBROADCASTF128 batch_triangles+36(AX)(DX*1), Y0
 	VBROADCASTF128 batch_triangles+36(AX)(BX*1), Y1
@@ -1791,12 +1945,12 @@ vector1:
 	VPERMPS        Y2, Y1, Y1
 	VMOVUPS        unzip8<>+0(SB), Y2
 	VPERMPS        Y0, Y2, Y0
-	VEXTRACTF128   $0x01, Y1, X2
+	VCVTPS2PD      X1, Y2
+	VEXTRACTF128   $0x01, Y1, X1
 	VCVTPS2PD      X1, Y1
-	VCVTPS2PD      X2, Y2
 	VCVTPS2PD      X0, Y0
-	VMULPD         batch_weights+0*const_columnLength+0(AX)(CX*8), Y1, Y1
 	VMULPD         batch_weights+0*const_columnLength+0(AX)(CX*8), Y2, Y2
+	VMULPD         batch_weights+0*const_columnLength+0(AX)(CX*8), Y1, Y1
 	VMULPD         batch_weights+0*const_columnLength+0(AX)(CX*8), Y0, Y0
 	VBROADCASTF128 batch_triangles+48(AX)(DX*1), Y3
 	VBROADCASTF128 batch_triangles+48(AX)(BX*1), Y4
@@ -1808,14 +1962,14 @@ vector1:
 	VPERMPS        Y5, Y4, Y4
 	VMOVUPS        unzip8<>+0(SB), Y5
 	VPERMPS        Y3, Y5, Y3
-	VEXTRACTF128   $0x01, Y4, X5
+	VCVTPS2PD      X4, Y5
+	VEXTRACTF128   $0x01, Y4, X4
 	VCVTPS2PD      X4, Y4
-	VCVTPS2PD      X5, Y5
 	VCVTPS2PD      X3, Y3
+	VMULPD         batch_weights+8*const_columnLength+0(AX)(CX*8), Y5, Y5
+	VADDPD         Y5, Y2, Y2
 	VMULPD         batch_weights+8*const_columnLength+0(AX)(CX*8), Y4, Y4
 	VADDPD         Y4, Y1, Y1
-	VMULPD         batch_weights+8*const_columnLength+0(AX)(CX*8), Y5, Y4
-	VADDPD         Y4, Y2, Y2
 	VMULPD         batch_weights+8*const_columnLength+0(AX)(CX*8), Y3, Y3
 	VADDPD         Y3, Y0, Y0
 	VBROADCASTF128 batch_triangles+60(AX)(DX*1), Y3
@@ -1828,14 +1982,14 @@ vector1:
 	VPERMPS        Y5, Y4, Y4
 	VMOVUPS        unzip8<>+0(SB), Y5
 	VPERMPS        Y3, Y5, Y3
-	VEXTRACTF128   $0x01, Y4, X5
+	VCVTPS2PD      X4, Y5
+	VEXTRACTF128   $0x01, Y4, X4
 	VCVTPS2PD      X4, Y4
-	VCVTPS2PD      X5, Y5
 	VCVTPS2PD      X3, Y3
+	VMULPD         batch_weights+16*const_columnLength+0(AX)(CX*8), Y5, Y5
+	VADDPD         Y5, Y2, Y2
 	VMULPD         batch_weights+16*const_columnLength+0(AX)(CX*8), Y4, Y4
 	VADDPD         Y4, Y1, Y1
-	VMULPD         batch_weights+16*const_columnLength+0(AX)(CX*8), Y5, Y4
-	VADDPD         Y4, Y2, Y2
 	VMULPD         batch_weights+16*const_columnLength+0(AX)(CX*8), Y3, Y3
 	VADDPD         Y3, Y0, Y0
 	VMOVUPS        batch_fragments+0(AX)(CX*8), Y3
@@ -1864,7 +2018,7 @@ vector1:
 	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y4
 	VADDPD         Y6, Y4, Y4
 	VADDPD         long2b2bff2ee48e0530<>+0(SB), Y4, Y4
-	VMULPD         Y1, Y4, Y4
+	VMULPD         Y2, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y6
 	VMULPD         Y5, Y6, Y6
 	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y7
@@ -1876,7 +2030,7 @@ vector1:
 	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y6
 	VADDPD         Y7, Y6, Y6
 	VADDPD         long2b2bff2ee48e0530<>+0(SB), Y6, Y6
-	VMULPD         Y2, Y6, Y6
+	VMULPD         Y1, Y6, Y6
 	VADDPD         Y6, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y6
 	VMULPD         Y5, Y6, Y5
@@ -1893,16 +2047,16 @@ vector1:
 	VADDPD         Y3, Y4, Y3
 	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y3, Y3
 	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y4
-	VMULPD         Y1, Y4, Y4
+	VMULPD         Y2, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
-	VMULPD         Y2, Y5, Y5
+	VMULPD         Y1, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y5
 	VMULPD         Y0, Y5, Y5
 	VADDPD         Y5, Y4, Y4
-	VMULPD         Y1, Y1, Y1
 	VMULPD         Y2, Y2, Y2
-	VADDPD         Y2, Y1, Y1
+	VMULPD         Y1, Y1, Y1
+	VADDPD         Y1, Y2, Y1
 	VMULPD         Y0, Y0, Y0
 	VADDPD         Y0, Y1, Y0
 	VSQRTPD        Y0, Y0
@@ -2297,7 +2451,7 @@ vector1:
 // Requires: AVX
 TEXT ·levelWindowAVX2(SB), NOSPLIT, $0-8
 	MOVQ         b+0(FP), AX
-	MOVQ         batch_brick+brick_samples+0(AX), CX
+	MOVQ         batch_samples+0(AX), CX
 	VBROADCASTSD batch_brick+brick_level+0(AX), Y0
 	VCMPPD       $0x00, Y0, Y0, Y1
 	MOVQ         $0x00000000, DX
@@ -3287,6 +3441,521 @@ vector1:
 	VZEROUPPER
 	RET
 
+// func locatePointsAVX2(b *byte)
+// Requires: AVX, AVX2
+TEXT ·locatePointsAVX2(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+
+vector1:
+	VMOVUPS      batch_fragments+0(AX)(CX*8), Y0
+	VBROADCASTSD batch_canvas+canvas_pixel+0(AX), Y1
+	VANDPS       long00000000000000ff<>+0(SB), Y0, Y2
+	VORPS        long4330000000000000<>+0(SB), Y2, Y2
+	VSUBPD       long4330000000000000<>+0(SB), Y2, Y2
+	VBROADCASTSD batch_middleX+0(AX), Y3
+	VSUBPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD batch_middleY+0(AX), Y3
+	VPSRLD       $0x08, Y0, Y0
+	VANDPS       long00000000000000ff<>+0(SB), Y0, Y0
+	VORPS        long4330000000000000<>+0(SB), Y0, Y0
+	VSUBPD       long4330000000000000<>+0(SB), Y0, Y0
+	VSUBPD       Y0, Y3, Y0
+	VMULPD       Y1, Y0, Y0
+	VBROADCASTSD batch_canvas+canvas_right+0+0(AX), Y1
+	VMULPD       Y2, Y1, Y1
+	VBROADCASTSD batch_canvas+canvas_up+0+0(AX), Y3
+	VMULPD       Y0, Y3, Y3
+	VADDPD       Y3, Y1, Y1
+	VBROADCASTSD batch_perspective+0(AX), Y3
+	VANDPS       Y1, Y3, Y3
+	VXORPS       Y3, Y1, Y1
+	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Y4
+	VADDPD       Y3, Y4, Y3
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y3, Y3
+	VMULPD       batch_depths+0(AX)(CX*8), Y3, Y3
+	VADDPD       Y1, Y3, Y1
+	VBROADCASTSD batch_canvas+canvas_eye+0+0(AX), Y3
+	VADDPD       Y3, Y1, Y1
+	VMOVUPS      Y1, batch_points+0*const_columnLength+0(AX)(CX*8)
+	VBROADCASTSD batch_gridCorner+0+0(AX), Y3
+	VSUBPD       Y3, Y1, Y1
+	VBROADCASTSD batch_gridSpacing+0+0(AX), Y3
+	VDIVPD       Y3, Y1, Y1
+	VMOVUPS      Y1, batch_shares+0*const_columnLength+0(AX)(CX*8)
+	VBROADCASTSD batch_canvas+canvas_right+8+0(AX), Y1
+	VMULPD       Y2, Y1, Y1
+	VBROADCASTSD batch_canvas+canvas_up+8+0(AX), Y3
+	VMULPD       Y0, Y3, Y3
+	VADDPD       Y3, Y1, Y1
+	VBROADCASTSD batch_perspective+0(AX), Y3
+	VANDPS       Y1, Y3, Y3
+	VXORPS       Y3, Y1, Y1
+	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Y4
+	VADDPD       Y3, Y4, Y3
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y3, Y3
+	VMULPD       batch_depths+0(AX)(CX*8), Y3, Y3
+	VADDPD       Y1, Y3, Y1
+	VBROADCASTSD batch_canvas+canvas_eye+8+0(AX), Y3
+	VADDPD       Y3, Y1, Y1
+	VMOVUPS      Y1, batch_points+8*const_columnLength+0(AX)(CX*8)
+	VBROADCASTSD batch_gridCorner+8+0(AX), Y3
+	VSUBPD       Y3, Y1, Y1
+	VBROADCASTSD batch_gridSpacing+8+0(AX), Y3
+	VDIVPD       Y3, Y1, Y1
+	VMOVUPS      Y1, batch_shares+8*const_columnLength+0(AX)(CX*8)
+	VBROADCASTSD batch_canvas+canvas_right+16+0(AX), Y1
+	VMULPD       Y2, Y1, Y1
+	VBROADCASTSD batch_canvas+canvas_up+16+0(AX), Y2
+	VMULPD       Y0, Y2, Y0
+	VADDPD       Y0, Y1, Y0
+	VBROADCASTSD batch_perspective+0(AX), Y1
+	VANDPS       Y0, Y1, Y1
+	VXORPS       Y1, Y0, Y0
+	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Y2
+	VADDPD       Y1, Y2, Y1
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y1, Y1
+	VMULPD       batch_depths+0(AX)(CX*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VBROADCASTSD batch_canvas+canvas_eye+16+0(AX), Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPS      Y0, batch_points+16*const_columnLength+0(AX)(CX*8)
+	VBROADCASTSD batch_gridCorner+16+0(AX), Y1
+	VSUBPD       Y1, Y0, Y0
+	VBROADCASTSD batch_gridSpacing+16+0(AX), Y1
+	VDIVPD       Y1, Y0, Y0
+	VMOVUPS      Y0, batch_shares+16*const_columnLength+0(AX)(CX*8)
+	ADDQ         $0x04, CX
+	CMPQ         CX, batch_count+0(AX)
+	JLT          vector1
+	VZEROUPPER
+	RET
+
+// func placePointsAVX2(b *byte)
+// Requires: AVX
+TEXT ·placePointsAVX2(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+
+vector1:
+	VBROADCASTSD batch_gridLast+0+0(AX), Y0
+	VMOVUPS      batch_shares+0*const_columnLength+0(AX)(CX*8), Y1
+	VMAXPD       long0000000000000000<>+0(SB), Y1, Y1
+	VMINPD       Y0, Y1, Y1
+	VROUNDPD     $0x09, Y1, Y2
+	VSUBPD       long3ff0000000000000<>+0(SB), Y0, Y0
+	VMINPD       Y0, Y2, Y0
+	VMAXPD       long0000000000000000<>+0(SB), Y0, Y0
+	VCVTTPD2DQY  Y0, X2
+	VMOVUPS      X2, batch_cells+0*const_columnLength+0(AX)(CX*4)
+	VSUBPD       Y0, Y1, Y0
+	VMOVUPS      Y0, batch_shares+0*const_columnLength+0(AX)(CX*8)
+	VBROADCASTSD batch_gridLast+8+0(AX), Y0
+	VMOVUPS      batch_shares+8*const_columnLength+0(AX)(CX*8), Y1
+	VMAXPD       long0000000000000000<>+0(SB), Y1, Y1
+	VMINPD       Y0, Y1, Y1
+	VROUNDPD     $0x09, Y1, Y2
+	VSUBPD       long3ff0000000000000<>+0(SB), Y0, Y0
+	VMINPD       Y0, Y2, Y0
+	VMAXPD       long0000000000000000<>+0(SB), Y0, Y0
+	VCVTTPD2DQY  Y0, X2
+	VMOVUPS      X2, batch_cells+4*const_columnLength+0(AX)(CX*4)
+	VSUBPD       Y0, Y1, Y0
+	VMOVUPS      Y0, batch_shares+8*const_columnLength+0(AX)(CX*8)
+	VBROADCASTSD batch_gridLast+16+0(AX), Y0
+	VMOVUPS      batch_shares+16*const_columnLength+0(AX)(CX*8), Y1
+	VMAXPD       long0000000000000000<>+0(SB), Y1, Y1
+	VMINPD       Y0, Y1, Y1
+	VROUNDPD     $0x09, Y1, Y2
+	VSUBPD       long3ff0000000000000<>+0(SB), Y0, Y0
+	VMINPD       Y0, Y2, Y0
+	VMAXPD       long0000000000000000<>+0(SB), Y0, Y0
+	VCVTTPD2DQY  Y0, X2
+	VMOVUPS      X2, batch_cells+8*const_columnLength+0(AX)(CX*4)
+	VSUBPD       Y0, Y1, Y0
+	VMOVUPS      Y0, batch_shares+16*const_columnLength+0(AX)(CX*8)
+	ADDQ         $0x04, CX
+	CMPQ         CX, batch_count+0(AX)
+	JLT          vector1
+	VZEROUPPER
+	RET
+
+// func interpolateAVX2(b *byte)
+// Requires: AVX, AVX2
+TEXT ·interpolateAVX2(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ batch_samples+0(AX), CX
+	MOVQ $0x00000000, DX
+
+vector1:
+	IMUL3Q         $0x20, DX, BX
+	VBROADCASTF128 (CX)(BX*1), Y0
+	VBROADCASTF128 32(CX)(BX*1), Y1
+	VINSERTF128    $0x01, 64(CX)(BX*1), Y0, Y0
+	VINSERTF128    $0x01, 96(CX)(BX*1), Y1, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        unzip8<>+0(SB), Y1
+	VPERMPS        Y2, Y1, Y1
+	VMOVUPS        unzip8<>+0(SB), Y2
+	VPERMPS        Y0, Y2, Y0
+	VEXTRACTF128   $0x01, Y1, X2
+	VEXTRACTF128   $0x01, Y0, X3
+	VCVTPS2PD      X1, Y1
+	VCVTPS2PD      X2, Y2
+	VMOVUPS        batch_shares+0*const_columnLength+0(AX)(DX*8), Y4
+	VCMPPD         $0x00, long3ff0000000000000<>+0(SB), Y4, Y4
+	VBLENDVPD      Y4, Y2, Y1, Y1
+	VMOVUPS        batch_shares+0*const_columnLength+0(AX)(DX*8), Y4
+	VCMPPD         $0x00, long0000000000000000<>+0(SB), Y4, Y4
+	VBLENDVPD      Y4, Y1, Y2, Y2
+	VSUBPD         Y1, Y2, Y2
+	VMULPD         batch_shares+0*const_columnLength+0(AX)(DX*8), Y2, Y2
+	VADDPD         Y1, Y2, Y1
+	VCVTPS2PD      X0, Y0
+	VCVTPS2PD      X3, Y2
+	VMOVUPS        batch_shares+0*const_columnLength+0(AX)(DX*8), Y3
+	VCMPPD         $0x00, long3ff0000000000000<>+0(SB), Y3, Y3
+	VBLENDVPD      Y3, Y2, Y0, Y0
+	VMOVUPS        batch_shares+0*const_columnLength+0(AX)(DX*8), Y3
+	VCMPPD         $0x00, long0000000000000000<>+0(SB), Y3, Y3
+	VBLENDVPD      Y3, Y0, Y2, Y2
+	VSUBPD         Y0, Y2, Y2
+	VMULPD         batch_shares+0*const_columnLength+0(AX)(DX*8), Y2, Y2
+	VADDPD         Y0, Y2, Y0
+	VMOVUPS        batch_shares+8*const_columnLength+0(AX)(DX*8), Y2
+	VCMPPD         $0x00, long3ff0000000000000<>+0(SB), Y2, Y2
+	VBLENDVPD      Y2, Y0, Y1, Y1
+	VMOVUPS        batch_shares+8*const_columnLength+0(AX)(DX*8), Y2
+	VCMPPD         $0x00, long0000000000000000<>+0(SB), Y2, Y2
+	VBLENDVPD      Y2, Y1, Y0, Y0
+	VSUBPD         Y1, Y0, Y0
+	VMULPD         batch_shares+8*const_columnLength+0(AX)(DX*8), Y0, Y0
+	VADDPD         Y1, Y0, Y0
+	VBROADCASTF128 16(CX)(BX*1), Y1
+	VBROADCASTF128 48(CX)(BX*1), Y2
+	VINSERTF128    $0x01, 80(CX)(BX*1), Y1, Y1
+	VINSERTF128    $0x01, 112(CX)(BX*1), Y2, Y2
+	VUNPCKLPD      Y2, Y1, Y3
+	VUNPCKHPD      Y2, Y1, Y1
+	VMOVUPS        unzip8<>+0(SB), Y2
+	VPERMPS        Y3, Y2, Y2
+	VMOVUPS        unzip8<>+0(SB), Y3
+	VPERMPS        Y1, Y3, Y1
+	VEXTRACTF128   $0x01, Y2, X3
+	VEXTRACTF128   $0x01, Y1, X4
+	VCVTPS2PD      X2, Y2
+	VCVTPS2PD      X3, Y3
+	VMOVUPS        batch_shares+0*const_columnLength+0(AX)(DX*8), Y5
+	VCMPPD         $0x00, long3ff0000000000000<>+0(SB), Y5, Y5
+	VBLENDVPD      Y5, Y3, Y2, Y2
+	VMOVUPS        batch_shares+0*const_columnLength+0(AX)(DX*8), Y5
+	VCMPPD         $0x00, long0000000000000000<>+0(SB), Y5, Y5
+	VBLENDVPD      Y5, Y2, Y3, Y3
+	VSUBPD         Y2, Y3, Y3
+	VMULPD         batch_shares+0*const_columnLength+0(AX)(DX*8), Y3, Y3
+	VADDPD         Y2, Y3, Y2
+	VCVTPS2PD      X1, Y1
+	VCVTPS2PD      X4, Y3
+	VMOVUPS        batch_shares+0*const_columnLength+0(AX)(DX*8), Y4
+	VCMPPD         $0x00, long3ff0000000000000<>+0(SB), Y4, Y4
+	VBLENDVPD      Y4, Y3, Y1, Y1
+	VMOVUPS        batch_shares+0*const_columnLength+0(AX)(DX*8), Y4
+	VCMPPD         $0x00, long0000000000000000<>+0(SB), Y4, Y4
+	VBLENDVPD      Y4, Y1, Y3, Y3
+	VSUBPD         Y1, Y3, Y3
+	VMULPD         batch_shares+0*const_columnLength+0(AX)(DX*8), Y3, Y3
+	VADDPD         Y1, Y3, Y1
+	VMOVUPS        batch_shares+8*const_columnLength+0(AX)(DX*8), Y3
+	VCMPPD         $0x00, long3ff0000000000000<>+0(SB), Y3, Y3
+	VBLENDVPD      Y3, Y1, Y2, Y2
+	VMOVUPS        batch_shares+8*const_columnLength+0(AX)(DX*8), Y3
+	VCMPPD         $0x00, long0000000000000000<>+0(SB), Y3, Y3
+	VBLENDVPD      Y3, Y2, Y1, Y1
+	VSUBPD         Y2, Y1, Y1
+	VMULPD         batch_shares+8*const_columnLength+0(AX)(DX*8), Y1, Y1
+	VADDPD         Y2, Y1, Y1
+	VMOVUPS        batch_shares+16*const_columnLength+0(AX)(DX*8), Y2
+	VCMPPD         $0x00, long3ff0000000000000<>+0(SB), Y2, Y2
+	VBLENDVPD      Y2, Y1, Y0, Y0
+	VMOVUPS        batch_shares+16*const_columnLength+0(AX)(DX*8), Y2
+	VCMPPD         $0x00, long0000000000000000<>+0(SB), Y2, Y2
+	VBLENDVPD      Y2, Y0, Y1, Y1
+	VSUBPD         Y0, Y1, Y1
+	VMULPD         batch_shares+16*const_columnLength+0(AX)(DX*8), Y1, Y1
+	VADDPD         Y0, Y1, Y0
+	VMOVUPS        Y0, batch_values+0(AX)(DX*8)
+	ADDQ           $0x04, DX
+	CMPQ           DX, batch_count+0(AX)
+	JLT            vector1
+	VZEROUPPER
+	RET
+
+// func hitPlaneAVX2(b *byte)
+// Requires: AVX, AVX2
+TEXT ·hitPlaneAVX2(SB), NOSPLIT, $0-8
+	MOVQ         b+0(FP), AX
+	VBROADCASTSD batch_plane+plane_normal+0+0(AX), Y0
+	VBROADCASTSD batch_plane+plane_normal+8+0(AX), Y1
+	VBROADCASTSD batch_plane+plane_normal+16+0(AX), Y2
+	MOVQ         $0x00000000, CX
+
+vector1:
+	VPMOVZXDQ    batch_open+0(AX)(CX*4), Y3
+	VMOVUPS      Y3, batch_fragments+0(AX)(CX*8)
+	VBROADCASTSD batch_canvas+canvas_pixel+0(AX), Y4
+	VANDPS       long00000000000000ff<>+0(SB), Y3, Y5
+	VORPS        long4330000000000000<>+0(SB), Y5, Y5
+	VSUBPD       long4330000000000000<>+0(SB), Y5, Y5
+	VBROADCASTSD batch_middleX+0(AX), Y6
+	VSUBPD       Y6, Y5, Y5
+	VMULPD       Y4, Y5, Y5
+	VBROADCASTSD batch_middleY+0(AX), Y6
+	VPSRLD       $0x08, Y3, Y3
+	VANDPS       long00000000000000ff<>+0(SB), Y3, Y3
+	VORPS        long4330000000000000<>+0(SB), Y3, Y3
+	VSUBPD       long4330000000000000<>+0(SB), Y3, Y3
+	VSUBPD       Y3, Y6, Y3
+	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_right+0+0(AX), Y4
+	VMULPD       Y5, Y4, Y4
+	VBROADCASTSD batch_canvas+canvas_up+0+0(AX), Y6
+	VMULPD       Y3, Y6, Y6
+	VADDPD       Y6, Y4, Y4
+	VBROADCASTSD batch_perspective+0(AX), Y6
+	VANDPS       Y4, Y6, Y6
+	VXORPS       Y6, Y4, Y4
+	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Y7
+	VADDPD       Y6, Y7, Y6
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y6, Y6
+	VBROADCASTSD batch_canvas+canvas_right+8+0(AX), Y7
+	VMULPD       Y5, Y7, Y7
+	VBROADCASTSD batch_canvas+canvas_up+8+0(AX), Y8
+	VMULPD       Y3, Y8, Y8
+	VADDPD       Y8, Y7, Y7
+	VBROADCASTSD batch_perspective+0(AX), Y8
+	VANDPS       Y7, Y8, Y8
+	VXORPS       Y8, Y7, Y7
+	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Y9
+	VADDPD       Y8, Y9, Y8
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y8, Y8
+	VBROADCASTSD batch_canvas+canvas_right+16+0(AX), Y9
+	VMULPD       Y5, Y9, Y5
+	VBROADCASTSD batch_canvas+canvas_up+16+0(AX), Y9
+	VMULPD       Y3, Y9, Y3
+	VADDPD       Y3, Y5, Y3
+	VBROADCASTSD batch_perspective+0(AX), Y5
+	VANDPS       Y3, Y5, Y5
+	VXORPS       Y5, Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Y9
+	VADDPD       Y5, Y9, Y5
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y5, Y5
+	VBROADCASTSD batch_plane+plane_distance+0(AX), Y9
+	VMULPD       Y0, Y4, Y4
+	VMULPD       Y1, Y7, Y7
+	VADDPD       Y7, Y4, Y4
+	VMULPD       Y2, Y3, Y3
+	VADDPD       Y3, Y4, Y3
+	VSUBPD       Y3, Y9, Y3
+	VMULPD       Y0, Y6, Y4
+	VMULPD       Y1, Y8, Y6
+	VADDPD       Y6, Y4, Y4
+	VMULPD       Y2, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	VDIVPD       Y4, Y3, Y3
+	VMOVUPS      Y3, batch_depths+0(AX)(CX*8)
+	VMOVUPS      batch_fragments+0(AX)(CX*8), Y3
+	VBROADCASTSD batch_canvas+canvas_pixel+0(AX), Y4
+	VANDPS       long00000000000000ff<>+0(SB), Y3, Y5
+	VORPS        long4330000000000000<>+0(SB), Y5, Y5
+	VSUBPD       long4330000000000000<>+0(SB), Y5, Y5
+	VBROADCASTSD batch_middleX+0(AX), Y6
+	VSUBPD       Y6, Y5, Y5
+	VMULPD       Y4, Y5, Y5
+	VBROADCASTSD batch_middleY+0(AX), Y6
+	VPSRLD       $0x08, Y3, Y3
+	VANDPS       long00000000000000ff<>+0(SB), Y3, Y3
+	VORPS        long4330000000000000<>+0(SB), Y3, Y3
+	VSUBPD       long4330000000000000<>+0(SB), Y3, Y3
+	VSUBPD       Y3, Y6, Y3
+	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_right+0+0(AX), Y4
+	VMULPD       Y5, Y4, Y4
+	VBROADCASTSD batch_canvas+canvas_up+0+0(AX), Y6
+	VMULPD       Y3, Y6, Y6
+	VADDPD       Y6, Y4, Y4
+	VBROADCASTSD batch_perspective+0(AX), Y6
+	VANDPS       Y4, Y6, Y6
+	VXORPS       Y6, Y4, Y4
+	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Y4
+	VADDPD       Y6, Y4, Y4
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y4, Y4
+	VMULPD       Y0, Y4, Y4
+	VBROADCASTSD batch_canvas+canvas_right+8+0(AX), Y6
+	VMULPD       Y5, Y6, Y6
+	VBROADCASTSD batch_canvas+canvas_up+8+0(AX), Y7
+	VMULPD       Y3, Y7, Y7
+	VADDPD       Y7, Y6, Y6
+	VBROADCASTSD batch_perspective+0(AX), Y7
+	VANDPS       Y6, Y7, Y7
+	VXORPS       Y7, Y6, Y6
+	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Y6
+	VADDPD       Y7, Y6, Y6
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y6, Y6
+	VMULPD       Y1, Y6, Y6
+	VADDPD       Y6, Y4, Y4
+	VBROADCASTSD batch_canvas+canvas_right+16+0(AX), Y6
+	VMULPD       Y5, Y6, Y5
+	VBROADCASTSD batch_canvas+canvas_up+16+0(AX), Y6
+	VMULPD       Y3, Y6, Y3
+	VADDPD       Y3, Y5, Y3
+	VBROADCASTSD batch_perspective+0(AX), Y5
+	VANDPS       Y3, Y5, Y5
+	VXORPS       Y5, Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Y3
+	VADDPD       Y5, Y3, Y3
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y3, Y3
+	VMULPD       Y2, Y3, Y3
+	VADDPD       Y3, Y4, Y3
+	VCMPPD       $0x11, long0000000000000000<>+0(SB), Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Y4
+	VMULPD       Y0, Y4, Y4
+	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Y5
+	VMULPD       Y1, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Y5
+	VMULPD       Y2, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y0, Y0, Y5
+	VMULPD       Y1, Y1, Y6
+	VADDPD       Y6, Y5, Y5
+	VMULPD       Y2, Y2, Y6
+	VADDPD       Y6, Y5, Y5
+	VSQRTPD      Y5, Y5
+	VDIVPD       Y5, Y4, Y4
+	VCMPPD       $0x07, Y4, Y4, Y5
+	VXORPS       long8000000000000000<>+0(SB), Y4, Y6
+	VBLENDVPD    Y3, Y6, Y4, Y3
+	VMOVUPS      long3ff0000000000000<>+0(SB), Y4
+	VBLENDVPD    Y5, Y3, Y4, Y3
+	VMOVUPS      Y3, batch_cosines+0(AX)(CX*8)
+	ADDQ         $0x04, CX
+	CMPQ         CX, batch_count+0(AX)
+	JLT          vector1
+	VZEROUPPER
+	RET
+
+// func ownPlaneAVX2(b *byte)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·ownPlaneAVX2(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+	MOVQ $0x00000000, DX
+
+vector1:
+	MOVQ         batch_count+0(AX), BX
+	SUBQ         DX, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     laneNumbers<>+0(SB), Y0, Y0
+	VMOVUPS      batch_shares+0*const_columnLength+0(AX)(DX*8), Y1
+	CMPB         batch_plane+plane_axes+0*sliceAxis__size+sliceAxis_square+0(AX), $0x00
+	JZ           notsquare2
+	VBROADCASTSD batch_plane+plane_axes+0*sliceAxis__size+sliceAxis_level+0(AX), Y1
+	JMP          endsquare3
+
+notsquare2:
+	VBROADCASTSD batch_plane+plane_axes+0*sliceAxis__size+sliceAxis_from+0(AX), Y2
+	VCMPPD       $0x1d, Y2, Y1, Y2
+	VBROADCASTSD batch_plane+plane_axes+0*sliceAxis__size+sliceAxis_to+0(AX), Y3
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VANDPS       Y2, Y3, Y2
+	VBROADCASTSD batch_plane+plane_axes+0*sliceAxis__size+sliceAxis_clipFrom+0(AX), Y3
+	VMOVUPS      batch_points+0*const_columnLength+0(AX)(DX*8), Y4
+	VCMPPD       $0x1d, Y3, Y4, Y3
+	VBROADCASTSD batch_plane+plane_axes+0*sliceAxis__size+sliceAxis_clipTo+0(AX), Y4
+	VMOVUPS      batch_points+0*const_columnLength+0(AX)(DX*8), Y5
+	VCMPPD       $0x12, Y4, Y5, Y4
+	VANDPS       Y3, Y4, Y3
+	VANDPS       Y2, Y3, Y2
+	VANDPS       Y0, Y2, Y0
+	VMOVUPS      Y0, Y0
+
+endsquare3:
+	VMOVUPS      batch_shares+8*const_columnLength+0(AX)(DX*8), Y2
+	CMPB         batch_plane+plane_axes+1*sliceAxis__size+sliceAxis_square+0(AX), $0x00
+	JZ           notsquare4
+	VBROADCASTSD batch_plane+plane_axes+1*sliceAxis__size+sliceAxis_level+0(AX), Y2
+	JMP          endsquare5
+
+notsquare4:
+	VBROADCASTSD batch_plane+plane_axes+1*sliceAxis__size+sliceAxis_from+0(AX), Y3
+	VCMPPD       $0x1d, Y3, Y2, Y3
+	VBROADCASTSD batch_plane+plane_axes+1*sliceAxis__size+sliceAxis_to+0(AX), Y4
+	VCMPPD       $0x11, Y4, Y2, Y4
+	VANDPS       Y3, Y4, Y3
+	VBROADCASTSD batch_plane+plane_axes+1*sliceAxis__size+sliceAxis_clipFrom+0(AX), Y4
+	VMOVUPS      batch_points+8*const_columnLength+0(AX)(DX*8), Y5
+	VCMPPD       $0x1d, Y4, Y5, Y4
+	VBROADCASTSD batch_plane+plane_axes+1*sliceAxis__size+sliceAxis_clipTo+0(AX), Y5
+	VMOVUPS      batch_points+8*const_columnLength+0(AX)(DX*8), Y6
+	VCMPPD       $0x12, Y5, Y6, Y5
+	VANDPS       Y4, Y5, Y4
+	VANDPS       Y3, Y4, Y3
+	VANDPS       Y0, Y3, Y0
+	VMOVUPS      Y0, Y0
+
+endsquare5:
+	VMOVUPS      batch_shares+16*const_columnLength+0(AX)(DX*8), Y3
+	CMPB         batch_plane+plane_axes+2*sliceAxis__size+sliceAxis_square+0(AX), $0x00
+	JZ           notsquare6
+	VBROADCASTSD batch_plane+plane_axes+2*sliceAxis__size+sliceAxis_level+0(AX), Y3
+	JMP          endsquare7
+
+notsquare6:
+	VBROADCASTSD batch_plane+plane_axes+2*sliceAxis__size+sliceAxis_from+0(AX), Y4
+	VCMPPD       $0x1d, Y4, Y3, Y4
+	VBROADCASTSD batch_plane+plane_axes+2*sliceAxis__size+sliceAxis_to+0(AX), Y5
+	VCMPPD       $0x11, Y5, Y3, Y5
+	VANDPS       Y4, Y5, Y4
+	VBROADCASTSD batch_plane+plane_axes+2*sliceAxis__size+sliceAxis_clipFrom+0(AX), Y5
+	VMOVUPS      batch_points+16*const_columnLength+0(AX)(DX*8), Y6
+	VCMPPD       $0x1d, Y5, Y6, Y5
+	VBROADCASTSD batch_plane+plane_axes+2*sliceAxis__size+sliceAxis_clipTo+0(AX), Y6
+	VMOVUPS      batch_points+16*const_columnLength+0(AX)(DX*8), Y7
+	VCMPPD       $0x12, Y6, Y7, Y6
+	VANDPS       Y5, Y6, Y5
+	VANDPS       Y4, Y5, Y4
+	VANDPS       Y0, Y4, Y0
+	VMOVUPS      Y0, Y0
+
+endsquare7:
+	VMOVMSKPS Y0, BX
+	LEAQ      gatherings<>+0(SB), SI
+	VPMOVZXBD (SI)(BX*8), Y0
+	VPERMPS   batch_fragments+0(AX)(DX*8), Y0, Y4
+	VMOVUPS   Y4, batch_fragments+0(AX)(CX*8)
+	VPERMPS   batch_depths+0(AX)(DX*8), Y0, Y4
+	VMOVUPS   Y4, batch_depths+0(AX)(CX*8)
+	VPERMPS   batch_cosines+0(AX)(DX*8), Y0, Y4
+	VMOVUPS   Y4, batch_cosines+0(AX)(CX*8)
+	VPERMPS   Y1, Y0, Y1
+	VMOVUPS   Y1, batch_shares+0*const_columnLength+0(AX)(CX*8)
+	VPERMPS   Y2, Y0, Y1
+	VMOVUPS   Y1, batch_shares+8*const_columnLength+0(AX)(CX*8)
+	VPERMPS   Y3, Y0, Y0
+	VMOVUPS   Y0, batch_shares+16*const_columnLength+0(AX)(CX*8)
+	POPCNTQ   BX, BX
+	SHRQ      $0x01, BX
+	ADDQ      BX, CX
+	ADDQ      $0x04, DX
+	CMPQ      DX, batch_count+0(AX)
+	JLT       vector1
+	MOVQ      CX, batch_count+0(AX)
+	VZEROUPPER
+	RET
+
 // func hidesAVX512(first *float32, width int, height int, depth float32) bool
 // Requires: AVX, AVX512F, BMI2
 TEXT ·hidesAVX512(SB), NOSPLIT, $0-33
@@ -3317,6 +3986,19 @@ row2:
 
 open3:
 	VZEROUPPER
+	RET
+
+// func prefetchAVX512(first *byte, bytes int)
+// Requires: MMX+
+TEXT ·prefetchAVX512(SB), NOSPLIT, $0-16
+	MOVQ first+0(FP), AX
+	MOVQ bytes+8(FP), CX
+
+line1:
+	PREFETCHT0 (AX)
+	ADDQ       $0x40, AX
+	SUBQ       $0x40, CX
+	JGE        line1
 	RET
 
 // func expandAVX512(b *byte)
@@ -3392,18 +4074,223 @@ full2:
 	VZEROUPPER
 	RET
 
+// func lookUpAVX512(b *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·lookUpAVX512(SB), NOSPLIT, $0-8
+	MOVQ         b+0(FP), AX
+	MOVQ         batch_palette+0(AX), CX
+	VBROADCASTSD palette_first+0(CX), Z0
+	VBROADCASTSD palette_last+0(CX), Z1
+	VBROADCASTSD palette_perStep+0(CX), Z2
+	MOVQ         palette_start+0(CX), DX
+	MOVQ         palette_spans+0(CX), CX
+	MOVQ         $0x00000000, BX
+
+vector1:
+	VMOVUPS    batch_values+0(AX)(BX*8), Z3
+	VCMPPD     $0x07, Z3, Z3, K1
+	VMOVUPD.Z  batch_depths+0(AX)(BX*8), K1, Z4
+	VMOVUPS    Z4, batch_depths+0(AX)(BX*8)
+	VMAXPD     longfff0000000000000<>+0(SB), Z3, Z3
+	VMINPD     Z1, Z3, Z3
+	VMOVUPS    Z3, batch_scratch+0(AX)
+	VSUBPD     Z0, Z3, Z4
+	VMAXPD     long0000000000000000<>+0(SB), Z4, Z4
+	VMULPD     Z2, Z4, Z4
+	VCVTTPD2DQ Z4, Y4
+	VMOVUPS    Y4, batch_scratch+64(AX)
+	MOVLQSX    batch_scratch+64(AX), SI
+	MOVLQSX    (DX)(SI*4), SI
+	IMUL3Q     $0x30, SI, SI
+	ADDQ       CX, SI
+	VMOVSD     batch_scratch+0(AX), X4
+
+search2:
+	VUCOMISD span_to+0(SI), X4
+	JCS      found3
+	ADDQ     $0x30, SI
+	JMP      search2
+
+found3:
+	MOVLQSX batch_scratch+68(AX), DI
+	MOVLQSX (DX)(DI*4), DI
+	IMUL3Q  $0x30, DI, DI
+	ADDQ    CX, DI
+	VMOVSD  batch_scratch+8(AX), X4
+
+search4:
+	VUCOMISD span_to+0(DI), X4
+	JCS      found5
+	ADDQ     $0x30, DI
+	JMP      search4
+
+found5:
+	MOVLQSX batch_scratch+72(AX), R8
+	MOVLQSX (DX)(R8*4), R8
+	IMUL3Q  $0x30, R8, R8
+	ADDQ    CX, R8
+	VMOVSD  batch_scratch+16(AX), X4
+
+search6:
+	VUCOMISD span_to+0(R8), X4
+	JCS      found7
+	ADDQ     $0x30, R8
+	JMP      search6
+
+found7:
+	MOVLQSX batch_scratch+76(AX), R9
+	MOVLQSX (DX)(R9*4), R9
+	IMUL3Q  $0x30, R9, R9
+	ADDQ    CX, R9
+	VMOVSD  batch_scratch+24(AX), X4
+
+search8:
+	VUCOMISD span_to+0(R9), X4
+	JCS      found9
+	ADDQ     $0x30, R9
+	JMP      search8
+
+found9:
+	MOVLQSX batch_scratch+80(AX), R10
+	MOVLQSX (DX)(R10*4), R10
+	IMUL3Q  $0x30, R10, R10
+	ADDQ    CX, R10
+	VMOVSD  batch_scratch+32(AX), X4
+
+search10:
+	VUCOMISD span_to+0(R10), X4
+	JCS      found11
+	ADDQ     $0x30, R10
+	JMP      search10
+
+found11:
+	MOVLQSX batch_scratch+84(AX), R11
+	MOVLQSX (DX)(R11*4), R11
+	IMUL3Q  $0x30, R11, R11
+	ADDQ    CX, R11
+	VMOVSD  batch_scratch+40(AX), X4
+
+search12:
+	VUCOMISD span_to+0(R11), X4
+	JCS      found13
+	ADDQ     $0x30, R11
+	JMP      search12
+
+found13:
+	MOVLQSX batch_scratch+88(AX), R12
+	MOVLQSX (DX)(R12*4), R12
+	IMUL3Q  $0x30, R12, R12
+	ADDQ    CX, R12
+	VMOVSD  batch_scratch+48(AX), X4
+
+search14:
+	VUCOMISD span_to+0(R12), X4
+	JCS      found15
+	ADDQ     $0x30, R12
+	JMP      search14
+
+found15:
+	MOVLQSX batch_scratch+92(AX), R13
+	MOVLQSX (DX)(R13*4), R13
+	IMUL3Q  $0x30, R13, R13
+	ADDQ    CX, R13
+	VMOVSD  batch_scratch+56(AX), X4
+
+search16:
+	VUCOMISD span_to+0(R13), X4
+	JCS      found17
+	ADDQ     $0x30, R13
+	JMP      search16
+
+found17:
+	VBROADCASTF32X4 (SI), Z4
+	VBROADCASTF32X4 (DI), Z5
+	VINSERTF32X4    $0x01, (R8), Z4, Z4
+	VINSERTF32X4    $0x01, (R9), Z5, Z5
+	VINSERTF32X4    $0x02, (R10), Z4, Z4
+	VINSERTF32X4    $0x02, (R11), Z5, Z5
+	VINSERTF32X4    $0x03, (R12), Z4, Z4
+	VINSERTF32X4    $0x03, (R13), Z5, Z5
+	VUNPCKLPD       Z5, Z4, Z6
+	VUNPCKHPD       Z5, Z4, Z4
+	VSUBPD          Z6, Z3, Z3
+	VSUBPD          Z6, Z4, Z4
+	VDIVPD          Z4, Z3, Z3
+	VMAXPD          long0000000000000000<>+0(SB), Z3, Z3
+	VCVTPD2PS       Z3, Y3
+	VBROADCASTF32X4 16(SI), Z4
+	VBROADCASTF32X4 16(DI), Z5
+	VINSERTF32X4    $0x01, 16(R8), Z4, Z4
+	VINSERTF32X4    $0x01, 16(R9), Z5, Z5
+	VINSERTF32X4    $0x02, 16(R10), Z4, Z4
+	VINSERTF32X4    $0x02, 16(R11), Z5, Z5
+	VINSERTF32X4    $0x03, 16(R12), Z4, Z4
+	VINSERTF32X4    $0x03, 16(R13), Z5, Z5
+	VUNPCKLPD       Z5, Z4, Z6
+	VUNPCKHPD       Z5, Z4, Z4
+	VMOVUPS         unzip16<>+0(SB), Z5
+	VPERMPS         Z6, Z5, Z5
+	VMOVUPS         unzip16<>+0(SB), Z6
+	VPERMPS         Z4, Z6, Z4
+	VEXTRACTF32X8   $0x01, Z5, Y6
+	VEXTRACTF32X8   $0x01, Z4, Y7
+	VBROADCASTF32X4 32(SI), Z8
+	VBROADCASTF32X4 32(DI), Z9
+	VINSERTF32X4    $0x01, 32(R8), Z8, Z8
+	VINSERTF32X4    $0x01, 32(R9), Z9, Z9
+	VINSERTF32X4    $0x02, 32(R10), Z8, Z8
+	VINSERTF32X4    $0x02, 32(R11), Z9, Z9
+	VINSERTF32X4    $0x03, 32(R12), Z8, Z8
+	VINSERTF32X4    $0x03, 32(R13), Z9, Z9
+	VUNPCKLPD       Z9, Z8, Z10
+	VUNPCKHPD       Z9, Z8, Z8
+	VMOVUPS         unzip16<>+0(SB), Z9
+	VPERMPS         Z10, Z9, Z9
+	VMOVUPS         unzip16<>+0(SB), Z10
+	VPERMPS         Z8, Z10, Z8
+	VEXTRACTF32X8   $0x01, Z9, Y10
+	VEXTRACTF32X8   $0x01, Z8, Y11
+	VMULPS          Y3, Y9, Y9
+	VADDPS          Y5, Y9, Y9
+	VMOVUPS         Y9, batch_colors+0*const_columnLength+0(AX)(BX*4)
+	VMULPS          Y3, Y10, Y5
+	VADDPS          Y6, Y5, Y5
+	VMOVUPS         Y5, batch_colors+4*const_columnLength+0(AX)(BX*4)
+	VMULPS          Y3, Y8, Y5
+	VADDPS          Y4, Y5, Y5
+	VMOVUPS         Y5, batch_colors+8*const_columnLength+0(AX)(BX*4)
+	VMULPS          Y3, Y11, Y3
+	VADDPS          Y7, Y3, Y3
+	VMOVUPS         Y3, batch_colors+12*const_columnLength+0(AX)(BX*4)
+	ADDQ            $0x08, BX
+	CMPQ            BX, batch_count+0(AX)
+	JLT             vector1
+	VZEROUPPER
+	RET
+
+DATA unzip16<>+0(SB)/8, $0x0000000200000000
+DATA unzip16<>+8(SB)/8, $0x0000000600000004
+DATA unzip16<>+16(SB)/8, $0x0000000a00000008
+DATA unzip16<>+24(SB)/8, $0x0000000e0000000c
+DATA unzip16<>+32(SB)/8, $0x0000000300000001
+DATA unzip16<>+40(SB)/8, $0x0000000700000005
+DATA unzip16<>+48(SB)/8, $0x0000000b00000009
+DATA unzip16<>+56(SB)/8, $0x0000000f0000000d
+GLOBL unzip16<>(SB), RODATA|NOPTR, $64
+
 // func lightAVX512(b *byte)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·lightAVX512(SB), NOSPLIT, $0-8
 	MOVQ         b+0(FP), AX
-	VBROADCASTSS batch_diffuse+0(AX), Z0
+	MOVQ         batch_palette+0(AX), CX
+	VBROADCASTSS palette_diffuse+0(CX), Z0
 	VMOVUPS      all3f800000<>+0(SB), Z1
 	VSUBPS       Z0, Z1, Z1
-	MOVQ         $0x00000000, CX
+	MOVQ         $0x00000000, DX
 
 vector1:
-	VCVTPD2PS    batch_cosines+64(AX)(CX*8), Y3
-	VCVTPD2PS    batch_cosines+0(AX)(CX*8), Y4
+	VCVTPD2PS    batch_cosines+64(AX)(DX*8), Y3
+	VCVTPD2PS    batch_cosines+0(AX)(DX*8), Y4
 	VBROADCASTSS X4, Z2
 	VINSERTF32X8 $0x00, Y4, Z2, Z2
 	VINSERTF32X8 $0x01, Y3, Z2, Z2
@@ -3417,34 +4304,34 @@ vector1:
 	VMULPS       Z2, Z2, Z2
 	VMULPS       Z2, Z2, Z2
 	VMULPS       Z2, Z2, Z2
-	VBROADCASTSS batch_specular+0(AX), Z4
+	VBROADCASTSS palette_specular+0(CX), Z4
 	VMULPS       Z2, Z4, Z2
 	VADDPS       all3f000000<>+0(SB), Z2, Z2
-	VBROADCASTSS batch_layer+0(AX), Z4
-	VMULPS       batch_colors+0*const_columnLength+0(AX)(CX*4), Z3, Z5
+	VBROADCASTSS palette_layer+0(CX), Z4
+	VMULPS       batch_colors+0*const_columnLength+0(AX)(DX*4), Z3, Z5
 	VADDPS       Z2, Z5, Z5
 	VCVTTPS2DQ   Z5, Z5
 	VPMAXSD      all00000000<>+0(SB), Z5, Z5
 	VPMINSD      all000000ff<>+0(SB), Z5, Z5
 	VPSLLD       $0x00, Z5, Z5
 	VORPS        Z5, Z4, Z4
-	VMULPS       batch_colors+4*const_columnLength+0(AX)(CX*4), Z3, Z5
+	VMULPS       batch_colors+4*const_columnLength+0(AX)(DX*4), Z3, Z5
 	VADDPS       Z2, Z5, Z5
 	VCVTTPS2DQ   Z5, Z5
 	VPMAXSD      all00000000<>+0(SB), Z5, Z5
 	VPMINSD      all000000ff<>+0(SB), Z5, Z5
 	VPSLLD       $0x08, Z5, Z5
 	VORPS        Z5, Z4, Z4
-	VMULPS       batch_colors+8*const_columnLength+0(AX)(CX*4), Z3, Z3
+	VMULPS       batch_colors+8*const_columnLength+0(AX)(DX*4), Z3, Z3
 	VADDPS       Z2, Z3, Z2
 	VCVTTPS2DQ   Z2, Z2
 	VPMAXSD      all00000000<>+0(SB), Z2, Z2
 	VPMINSD      all000000ff<>+0(SB), Z2, Z2
 	VPSLLD       $0x10, Z2, Z2
 	VORPS        Z2, Z4, Z2
-	VMOVUPS      Z2, batch_lit+0(AX)(CX*4)
-	ADDQ         $0x10, CX
-	CMPQ         CX, batch_count+0(AX)
+	VMOVUPS      Z2, batch_lit+0(AX)(DX*4)
+	ADDQ         $0x10, DX
+	CMPQ         DX, batch_count+0(AX)
 	JLT          vector1
 	VZEROUPPER
 	RET
@@ -3473,37 +4360,37 @@ vector1:
 	VPERMPS         Z2, Z1, Z1
 	VMOVUPS         unzip16<>+0(SB), Z2
 	VPERMPS         Z0, Z2, Z0
-	VEXTRACTF32X8   $0x01, Z1, Y2
+	VCVTPS2PD       Y1, Z2
+	VEXTRACTF32X8   $0x01, Z1, Y1
 	VCVTPS2PD       Y1, Z1
-	VCVTPS2PD       Y2, Z2
 	VCVTPS2PD       Y0, Z0
 	VBROADCASTSD    batch_canvas+canvas_eye+0+0(AX), Z3
-	VSUBPD          Z3, Z1, Z1
-	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z3
 	VSUBPD          Z3, Z2, Z2
+	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z3
+	VSUBPD          Z3, Z1, Z1
 	VBROADCASTSD    batch_canvas+canvas_eye+16+0(AX), Z3
 	VSUBPD          Z3, Z0, Z0
 	VBROADCASTSD    batch_canvas+canvas_right+0+0(AX), Z3
-	VMULPD          Z1, Z3, Z3
+	VMULPD          Z2, Z3, Z3
 	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z4
-	VMULPD          Z2, Z4, Z4
+	VMULPD          Z1, Z4, Z4
 	VADDPD          Z4, Z3, Z3
 	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z4
 	VMULPD          Z0, Z4, Z4
 	VADDPD          Z4, Z3, Z3
 	VBROADCASTSD    batch_canvas+canvas_up+0+0(AX), Z4
-	VMULPD          Z1, Z4, Z4
+	VMULPD          Z2, Z4, Z4
 	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z5
-	VMULPD          Z2, Z5, Z5
+	VMULPD          Z1, Z5, Z5
 	VADDPD          Z5, Z4, Z4
 	VBROADCASTSD    batch_canvas+canvas_up+16+0(AX), Z5
 	VMULPD          Z0, Z5, Z5
 	VADDPD          Z5, Z4, Z4
 	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z5
-	VMULPD          Z1, Z5, Z1
-	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z5
 	VMULPD          Z2, Z5, Z2
-	VADDPD          Z2, Z1, Z1
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z5
+	VMULPD          Z1, Z5, Z1
+	VADDPD          Z1, Z2, Z1
 	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z2
 	VMULPD          Z0, Z2, Z0
 	VADDPD          Z0, Z1, Z0
@@ -3613,16 +4500,6 @@ vector1:
 	VZEROUPPER
 	RET
 
-DATA unzip16<>+0(SB)/8, $0x0000000200000000
-DATA unzip16<>+8(SB)/8, $0x0000000600000004
-DATA unzip16<>+16(SB)/8, $0x0000000a00000008
-DATA unzip16<>+24(SB)/8, $0x0000000e0000000c
-DATA unzip16<>+32(SB)/8, $0x0000000300000001
-DATA unzip16<>+40(SB)/8, $0x0000000700000005
-DATA unzip16<>+48(SB)/8, $0x0000000b00000009
-DATA unzip16<>+56(SB)/8, $0x0000000f0000000d
-GLOBL unzip16<>(SB), RODATA|NOPTR, $64
-
 // func hitSpheresAVX512(b *byte)
 // Requires: AVX, AVX512DQ, AVX512F, POPCNT
 TEXT ·hitSpheresAVX512(SB), NOSPLIT, $0-8
@@ -3661,37 +4538,37 @@ vector1:
 	VPERMPS         Z2, Z1, Z1
 	VMOVUPS         unzip16<>+0(SB), Z2
 	VPERMPS         Z0, Z2, Z0
-	VEXTRACTF32X8   $0x01, Z1, Y2
+	VCVTPS2PD       Y1, Z2
+	VEXTRACTF32X8   $0x01, Z1, Y1
 	VCVTPS2PD       Y1, Z1
-	VCVTPS2PD       Y2, Z2
 	VCVTPS2PD       Y0, Z0
 	VBROADCASTSD    batch_canvas+canvas_eye+0+0(AX), Z5
-	VSUBPD          Z5, Z1, Z1
-	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z5
 	VSUBPD          Z5, Z2, Z2
+	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z5
+	VSUBPD          Z5, Z1, Z1
 	VBROADCASTSD    batch_canvas+canvas_eye+16+0(AX), Z5
 	VSUBPD          Z5, Z0, Z0
 	VBROADCASTSD    batch_canvas+canvas_right+0+0(AX), Z5
-	VMULPD          Z1, Z5, Z5
+	VMULPD          Z2, Z5, Z5
 	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z6
-	VMULPD          Z2, Z6, Z6
+	VMULPD          Z1, Z6, Z6
 	VADDPD          Z6, Z5, Z5
 	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z6
 	VMULPD          Z0, Z6, Z6
 	VADDPD          Z6, Z5, Z5
 	VBROADCASTSD    batch_canvas+canvas_up+0+0(AX), Z6
-	VMULPD          Z1, Z6, Z6
+	VMULPD          Z2, Z6, Z6
 	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z7
-	VMULPD          Z2, Z7, Z7
+	VMULPD          Z1, Z7, Z7
 	VADDPD          Z7, Z6, Z6
 	VBROADCASTSD    batch_canvas+canvas_up+16+0(AX), Z7
 	VMULPD          Z0, Z7, Z7
 	VADDPD          Z7, Z6, Z6
 	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z7
-	VMULPD          Z1, Z7, Z1
-	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z7
 	VMULPD          Z2, Z7, Z2
-	VADDPD          Z2, Z1, Z1
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z7
+	VMULPD          Z1, Z7, Z1
+	VADDPD          Z1, Z2, Z1
 	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z2
 	VMULPD          Z0, Z2, Z0
 	VADDPD          Z0, Z1, Z0
@@ -3822,37 +4699,37 @@ vector1:
 	VPERMPS         Z2, Z1, Z1
 	VMOVUPS         unzip16<>+0(SB), Z2
 	VPERMPS         Z0, Z2, Z0
-	VEXTRACTF32X8   $0x01, Z1, Y2
+	VCVTPS2PD       Y1, Z2
+	VEXTRACTF32X8   $0x01, Z1, Y1
 	VCVTPS2PD       Y1, Z1
-	VCVTPS2PD       Y2, Z2
 	VCVTPS2PD       Y0, Z0
 	VBROADCASTSD    batch_canvas+canvas_eye+0+0(AX), Z3
-	VSUBPD          Z3, Z1, Z1
-	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z3
 	VSUBPD          Z3, Z2, Z2
+	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z3
+	VSUBPD          Z3, Z1, Z1
 	VBROADCASTSD    batch_canvas+canvas_eye+16+0(AX), Z3
 	VSUBPD          Z3, Z0, Z0
 	VBROADCASTSD    batch_canvas+canvas_right+0+0(AX), Z3
-	VMULPD          Z1, Z3, Z3
+	VMULPD          Z2, Z3, Z3
 	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z4
-	VMULPD          Z2, Z4, Z4
+	VMULPD          Z1, Z4, Z4
 	VADDPD          Z4, Z3, Z3
 	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z4
 	VMULPD          Z0, Z4, Z4
 	VADDPD          Z4, Z3, Z3
 	VBROADCASTSD    batch_canvas+canvas_up+0+0(AX), Z4
-	VMULPD          Z1, Z4, Z4
+	VMULPD          Z2, Z4, Z4
 	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z5
-	VMULPD          Z2, Z5, Z5
+	VMULPD          Z1, Z5, Z5
 	VADDPD          Z5, Z4, Z4
 	VBROADCASTSD    batch_canvas+canvas_up+16+0(AX), Z5
 	VMULPD          Z0, Z5, Z5
 	VADDPD          Z5, Z4, Z4
 	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z5
-	VMULPD          Z1, Z5, Z1
-	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z5
 	VMULPD          Z2, Z5, Z2
-	VADDPD          Z2, Z1, Z1
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z5
+	VMULPD          Z1, Z5, Z1
+	VADDPD          Z1, Z2, Z1
 	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z2
 	VMULPD          Z0, Z2, Z0
 	VADDPD          Z0, Z1, Z0
@@ -3874,37 +4751,37 @@ vector1:
 	VPERMPS         Z6, Z5, Z5
 	VMOVUPS         unzip16<>+0(SB), Z6
 	VPERMPS         Z2, Z6, Z2
-	VEXTRACTF32X8   $0x01, Z5, Y6
+	VCVTPS2PD       Y5, Z6
+	VEXTRACTF32X8   $0x01, Z5, Y5
 	VCVTPS2PD       Y5, Z5
-	VCVTPS2PD       Y6, Z6
 	VCVTPS2PD       Y2, Z2
 	VBROADCASTSD    batch_canvas+canvas_eye+0+0(AX), Z7
-	VSUBPD          Z7, Z5, Z5
-	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z7
 	VSUBPD          Z7, Z6, Z6
+	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z7
+	VSUBPD          Z7, Z5, Z5
 	VBROADCASTSD    batch_canvas+canvas_eye+16+0(AX), Z7
 	VSUBPD          Z7, Z2, Z2
 	VBROADCASTSD    batch_canvas+canvas_right+0+0(AX), Z7
-	VMULPD          Z5, Z7, Z7
+	VMULPD          Z6, Z7, Z7
 	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z8
-	VMULPD          Z6, Z8, Z8
+	VMULPD          Z5, Z8, Z8
 	VADDPD          Z8, Z7, Z7
 	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z8
 	VMULPD          Z2, Z8, Z8
 	VADDPD          Z8, Z7, Z7
 	VBROADCASTSD    batch_canvas+canvas_up+0+0(AX), Z8
-	VMULPD          Z5, Z8, Z8
+	VMULPD          Z6, Z8, Z8
 	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z9
-	VMULPD          Z6, Z9, Z9
+	VMULPD          Z5, Z9, Z9
 	VADDPD          Z9, Z8, Z8
 	VBROADCASTSD    batch_canvas+canvas_up+16+0(AX), Z9
 	VMULPD          Z2, Z9, Z9
 	VADDPD          Z9, Z8, Z8
 	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z9
-	VMULPD          Z5, Z9, Z5
-	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z9
 	VMULPD          Z6, Z9, Z6
-	VADDPD          Z6, Z5, Z5
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z9
+	VMULPD          Z5, Z9, Z5
+	VADDPD          Z5, Z6, Z5
 	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z6
 	VMULPD          Z2, Z6, Z2
 	VADDPD          Z2, Z5, Z2
@@ -3926,37 +4803,37 @@ vector1:
 	VPERMPS         Z10, Z9, Z9
 	VMOVUPS         unzip16<>+0(SB), Z10
 	VPERMPS         Z6, Z10, Z6
-	VEXTRACTF32X8   $0x01, Z9, Y10
+	VCVTPS2PD       Y9, Z10
+	VEXTRACTF32X8   $0x01, Z9, Y9
 	VCVTPS2PD       Y9, Z9
-	VCVTPS2PD       Y10, Z10
 	VCVTPS2PD       Y6, Z6
 	VBROADCASTSD    batch_canvas+canvas_eye+0+0(AX), Z11
-	VSUBPD          Z11, Z9, Z9
-	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z11
 	VSUBPD          Z11, Z10, Z10
+	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z11
+	VSUBPD          Z11, Z9, Z9
 	VBROADCASTSD    batch_canvas+canvas_eye+16+0(AX), Z11
 	VSUBPD          Z11, Z6, Z6
 	VBROADCASTSD    batch_canvas+canvas_right+0+0(AX), Z11
-	VMULPD          Z9, Z11, Z11
+	VMULPD          Z10, Z11, Z11
 	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z12
-	VMULPD          Z10, Z12, Z12
+	VMULPD          Z9, Z12, Z12
 	VADDPD          Z12, Z11, Z11
 	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z12
 	VMULPD          Z6, Z12, Z12
 	VADDPD          Z12, Z11, Z11
 	VBROADCASTSD    batch_canvas+canvas_up+0+0(AX), Z12
-	VMULPD          Z9, Z12, Z12
+	VMULPD          Z10, Z12, Z12
 	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z13
-	VMULPD          Z10, Z13, Z13
+	VMULPD          Z9, Z13, Z13
 	VADDPD          Z13, Z12, Z12
 	VBROADCASTSD    batch_canvas+canvas_up+16+0(AX), Z13
 	VMULPD          Z6, Z13, Z13
 	VADDPD          Z13, Z12, Z12
 	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z13
-	VMULPD          Z9, Z13, Z9
-	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z13
 	VMULPD          Z10, Z13, Z10
-	VADDPD          Z10, Z9, Z9
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z13
+	VMULPD          Z9, Z13, Z9
+	VADDPD          Z9, Z10, Z9
 	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z10
 	VMULPD          Z6, Z10, Z6
 	VADDPD          Z6, Z9, Z6
@@ -4119,37 +4996,37 @@ vector1:
 	VPERMPS         Z2, Z1, Z1
 	VMOVUPS         unzip16<>+0(SB), Z2
 	VPERMPS         Z0, Z2, Z0
-	VEXTRACTF32X8   $0x01, Z1, Y2
+	VCVTPS2PD       Y1, Z2
+	VEXTRACTF32X8   $0x01, Z1, Y1
 	VCVTPS2PD       Y1, Z1
-	VCVTPS2PD       Y2, Z2
 	VCVTPS2PD       Y0, Z0
 	VBROADCASTSD    batch_canvas+canvas_eye+0+0(AX), Z3
-	VSUBPD          Z3, Z1, Z1
-	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z3
 	VSUBPD          Z3, Z2, Z2
+	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z3
+	VSUBPD          Z3, Z1, Z1
 	VBROADCASTSD    batch_canvas+canvas_eye+16+0(AX), Z3
 	VSUBPD          Z3, Z0, Z0
 	VBROADCASTSD    batch_canvas+canvas_right+0+0(AX), Z3
-	VMULPD          Z1, Z3, Z3
+	VMULPD          Z2, Z3, Z3
 	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z4
-	VMULPD          Z2, Z4, Z4
+	VMULPD          Z1, Z4, Z4
 	VADDPD          Z4, Z3, Z3
 	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z4
 	VMULPD          Z0, Z4, Z4
 	VADDPD          Z4, Z3, Z3
 	VBROADCASTSD    batch_canvas+canvas_up+0+0(AX), Z4
-	VMULPD          Z1, Z4, Z4
+	VMULPD          Z2, Z4, Z4
 	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z5
-	VMULPD          Z2, Z5, Z5
+	VMULPD          Z1, Z5, Z5
 	VADDPD          Z5, Z4, Z4
 	VBROADCASTSD    batch_canvas+canvas_up+16+0(AX), Z5
 	VMULPD          Z0, Z5, Z5
 	VADDPD          Z5, Z4, Z4
 	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z5
-	VMULPD          Z1, Z5, Z1
-	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z5
 	VMULPD          Z2, Z5, Z2
-	VADDPD          Z2, Z1, Z1
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z5
+	VMULPD          Z1, Z5, Z1
+	VADDPD          Z1, Z2, Z1
 	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z2
 	VMULPD          Z0, Z2, Z0
 	VADDPD          Z0, Z1, Z0
@@ -4171,37 +5048,37 @@ vector1:
 	VPERMPS         Z6, Z5, Z5
 	VMOVUPS         unzip16<>+0(SB), Z6
 	VPERMPS         Z2, Z6, Z2
-	VEXTRACTF32X8   $0x01, Z5, Y6
+	VCVTPS2PD       Y5, Z6
+	VEXTRACTF32X8   $0x01, Z5, Y5
 	VCVTPS2PD       Y5, Z5
-	VCVTPS2PD       Y6, Z6
 	VCVTPS2PD       Y2, Z2
 	VBROADCASTSD    batch_canvas+canvas_eye+0+0(AX), Z7
-	VSUBPD          Z7, Z5, Z5
-	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z7
 	VSUBPD          Z7, Z6, Z6
+	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z7
+	VSUBPD          Z7, Z5, Z5
 	VBROADCASTSD    batch_canvas+canvas_eye+16+0(AX), Z7
 	VSUBPD          Z7, Z2, Z2
 	VBROADCASTSD    batch_canvas+canvas_right+0+0(AX), Z7
-	VMULPD          Z5, Z7, Z7
+	VMULPD          Z6, Z7, Z7
 	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z8
-	VMULPD          Z6, Z8, Z8
+	VMULPD          Z5, Z8, Z8
 	VADDPD          Z8, Z7, Z7
 	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z8
 	VMULPD          Z2, Z8, Z8
 	VADDPD          Z8, Z7, Z7
 	VBROADCASTSD    batch_canvas+canvas_up+0+0(AX), Z8
-	VMULPD          Z5, Z8, Z8
+	VMULPD          Z6, Z8, Z8
 	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z9
-	VMULPD          Z6, Z9, Z9
+	VMULPD          Z5, Z9, Z9
 	VADDPD          Z9, Z8, Z8
 	VBROADCASTSD    batch_canvas+canvas_up+16+0(AX), Z9
 	VMULPD          Z2, Z9, Z9
 	VADDPD          Z9, Z8, Z8
 	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z9
-	VMULPD          Z5, Z9, Z5
-	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z9
 	VMULPD          Z6, Z9, Z6
-	VADDPD          Z6, Z5, Z5
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z9
+	VMULPD          Z5, Z9, Z5
+	VADDPD          Z5, Z6, Z5
 	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z6
 	VMULPD          Z2, Z6, Z2
 	VADDPD          Z2, Z5, Z2
@@ -4223,37 +5100,37 @@ vector1:
 	VPERMPS         Z10, Z9, Z9
 	VMOVUPS         unzip16<>+0(SB), Z10
 	VPERMPS         Z6, Z10, Z6
-	VEXTRACTF32X8   $0x01, Z9, Y10
+	VCVTPS2PD       Y9, Z10
+	VEXTRACTF32X8   $0x01, Z9, Y9
 	VCVTPS2PD       Y9, Z9
-	VCVTPS2PD       Y10, Z10
 	VCVTPS2PD       Y6, Z6
 	VBROADCASTSD    batch_canvas+canvas_eye+0+0(AX), Z11
-	VSUBPD          Z11, Z9, Z9
-	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z11
 	VSUBPD          Z11, Z10, Z10
+	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z11
+	VSUBPD          Z11, Z9, Z9
 	VBROADCASTSD    batch_canvas+canvas_eye+16+0(AX), Z11
 	VSUBPD          Z11, Z6, Z6
 	VBROADCASTSD    batch_canvas+canvas_right+0+0(AX), Z11
-	VMULPD          Z9, Z11, Z11
+	VMULPD          Z10, Z11, Z11
 	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z12
-	VMULPD          Z10, Z12, Z12
+	VMULPD          Z9, Z12, Z12
 	VADDPD          Z12, Z11, Z11
 	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z12
 	VMULPD          Z6, Z12, Z12
 	VADDPD          Z12, Z11, Z11
 	VBROADCASTSD    batch_canvas+canvas_up+0+0(AX), Z12
-	VMULPD          Z9, Z12, Z12
+	VMULPD          Z10, Z12, Z12
 	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z13
-	VMULPD          Z10, Z13, Z13
+	VMULPD          Z9, Z13, Z13
 	VADDPD          Z13, Z12, Z12
 	VBROADCASTSD    batch_canvas+canvas_up+16+0(AX), Z13
 	VMULPD          Z6, Z13, Z13
 	VADDPD          Z13, Z12, Z12
 	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z13
-	VMULPD          Z9, Z13, Z9
-	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z13
 	VMULPD          Z10, Z13, Z10
-	VADDPD          Z10, Z9, Z9
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z13
+	VMULPD          Z9, Z13, Z9
+	VADDPD          Z9, Z10, Z9
 	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z10
 	VMULPD          Z6, Z10, Z6
 	VADDPD          Z6, Z9, Z6
@@ -4524,19 +5401,19 @@ vector1:
 	VPERMPS         Z2, Z1, Z1
 	VMOVUPS         unzip16<>+0(SB), Z2
 	VPERMPS         Z0, Z2, Z0
-	VEXTRACTF32X8   $0x01, Z1, Y2
+	VCVTPS2PD       Y1, Z2
+	VEXTRACTF32X8   $0x01, Z1, Y1
 	VCVTPS2PD       Y1, Z1
-	VCVTPS2PD       Y2, Z2
 	VCVTPS2PD       Y0, Z0
-	VCMPPD          $0x00, Z2, Z1, K1
-	VCMPPD          $0x00, Z0, Z1, K2
+	VCMPPD          $0x00, Z1, Z2, K1
+	VCMPPD          $0x00, Z0, Z2, K2
 	KANDW           K1, K2, K1
-	VMULPD          batch_weights+0*const_columnLength+0(AX)(CX*8), Z1, Z6
-	VMULPD          batch_weights+8*const_columnLength+0(AX)(CX*8), Z2, Z2
-	VADDPD          Z2, Z6, Z2
+	VMULPD          batch_weights+0*const_columnLength+0(AX)(CX*8), Z2, Z6
+	VMULPD          batch_weights+8*const_columnLength+0(AX)(CX*8), Z1, Z1
+	VADDPD          Z1, Z6, Z1
 	VMULPD          batch_weights+16*const_columnLength+0(AX)(CX*8), Z0, Z0
-	VADDPD          Z0, Z2, Z0
-	VBLENDMPD       Z1, Z0, K1, Z3
+	VADDPD          Z0, Z1, Z0
+	VBLENDMPD       Z2, Z0, K1, Z3
 	VMOVUPS         Z3, batch_values+0(AX)(CX*8)
 	VBROADCASTF32X4 batch_triangles+36(AX)(DX*1), Z0
 	VBROADCASTF32X4 batch_triangles+36(AX)(BX*1), Z1
@@ -4552,12 +5429,12 @@ vector1:
 	VPERMPS         Z2, Z1, Z1
 	VMOVUPS         unzip16<>+0(SB), Z2
 	VPERMPS         Z0, Z2, Z0
-	VEXTRACTF32X8   $0x01, Z1, Y2
+	VCVTPS2PD       Y1, Z2
+	VEXTRACTF32X8   $0x01, Z1, Y1
 	VCVTPS2PD       Y1, Z1
-	VCVTPS2PD       Y2, Z2
 	VCVTPS2PD       Y0, Z0
-	VMULPD          batch_weights+0*const_columnLength+0(AX)(CX*8), Z1, Z1
 	VMULPD          batch_weights+0*const_columnLength+0(AX)(CX*8), Z2, Z2
+	VMULPD          batch_weights+0*const_columnLength+0(AX)(CX*8), Z1, Z1
 	VMULPD          batch_weights+0*const_columnLength+0(AX)(CX*8), Z0, Z0
 	VBROADCASTF32X4 batch_triangles+48(AX)(DX*1), Z6
 	VBROADCASTF32X4 batch_triangles+48(AX)(BX*1), Z7
@@ -4573,14 +5450,14 @@ vector1:
 	VPERMPS         Z8, Z7, Z7
 	VMOVUPS         unzip16<>+0(SB), Z8
 	VPERMPS         Z6, Z8, Z6
-	VEXTRACTF32X8   $0x01, Z7, Y8
+	VCVTPS2PD       Y7, Z8
+	VEXTRACTF32X8   $0x01, Z7, Y7
 	VCVTPS2PD       Y7, Z7
-	VCVTPS2PD       Y8, Z8
 	VCVTPS2PD       Y6, Z6
+	VMULPD          batch_weights+8*const_columnLength+0(AX)(CX*8), Z8, Z8
+	VADDPD          Z8, Z2, Z2
 	VMULPD          batch_weights+8*const_columnLength+0(AX)(CX*8), Z7, Z7
 	VADDPD          Z7, Z1, Z1
-	VMULPD          batch_weights+8*const_columnLength+0(AX)(CX*8), Z8, Z7
-	VADDPD          Z7, Z2, Z2
 	VMULPD          batch_weights+8*const_columnLength+0(AX)(CX*8), Z6, Z6
 	VADDPD          Z6, Z0, Z0
 	VBROADCASTF32X4 batch_triangles+60(AX)(DX*1), Z6
@@ -4597,14 +5474,14 @@ vector1:
 	VPERMPS         Z8, Z7, Z7
 	VMOVUPS         unzip16<>+0(SB), Z8
 	VPERMPS         Z6, Z8, Z6
-	VEXTRACTF32X8   $0x01, Z7, Y8
+	VCVTPS2PD       Y7, Z8
+	VEXTRACTF32X8   $0x01, Z7, Y7
 	VCVTPS2PD       Y7, Z7
-	VCVTPS2PD       Y8, Z8
 	VCVTPS2PD       Y6, Z6
+	VMULPD          batch_weights+16*const_columnLength+0(AX)(CX*8), Z8, Z8
+	VADDPD          Z8, Z2, Z2
 	VMULPD          batch_weights+16*const_columnLength+0(AX)(CX*8), Z7, Z7
 	VADDPD          Z7, Z1, Z1
-	VMULPD          batch_weights+16*const_columnLength+0(AX)(CX*8), Z8, Z7
-	VADDPD          Z7, Z2, Z2
 	VMULPD          batch_weights+16*const_columnLength+0(AX)(CX*8), Z6, Z6
 	VADDPD          Z6, Z0, Z0
 	VMOVUPS         batch_fragments+0(AX)(CX*8), Z6
@@ -4633,7 +5510,7 @@ vector1:
 	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z7
 	VADDPD          Z9, Z7, Z7
 	VADDPD          long2b2bff2ee48e0530<>+0(SB), Z7, Z7
-	VMULPD          Z1, Z7, Z7
+	VMULPD          Z2, Z7, Z7
 	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z9
 	VMULPD          Z8, Z9, Z9
 	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z10
@@ -4645,7 +5522,7 @@ vector1:
 	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z9
 	VADDPD          Z10, Z9, Z9
 	VADDPD          long2b2bff2ee48e0530<>+0(SB), Z9, Z9
-	VMULPD          Z2, Z9, Z9
+	VMULPD          Z1, Z9, Z9
 	VADDPD          Z9, Z7, Z7
 	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z9
 	VMULPD          Z8, Z9, Z8
@@ -4662,16 +5539,16 @@ vector1:
 	VADDPD          Z6, Z7, Z6
 	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z6, K1
 	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z6
-	VMULPD          Z1, Z6, Z6
+	VMULPD          Z2, Z6, Z6
 	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z7
-	VMULPD          Z2, Z7, Z7
+	VMULPD          Z1, Z7, Z7
 	VADDPD          Z7, Z6, Z6
 	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z7
 	VMULPD          Z0, Z7, Z7
 	VADDPD          Z7, Z6, Z6
-	VMULPD          Z1, Z1, Z1
 	VMULPD          Z2, Z2, Z2
-	VADDPD          Z2, Z1, Z1
+	VMULPD          Z1, Z1, Z1
+	VADDPD          Z1, Z2, Z1
 	VMULPD          Z0, Z0, Z0
 	VADDPD          Z0, Z1, Z0
 	VSQRTPD         Z0, Z0
@@ -5019,7 +5896,7 @@ vector1:
 // Requires: AVX, AVX512F
 TEXT ·levelWindowAVX512(SB), NOSPLIT, $0-8
 	MOVQ         b+0(FP), AX
-	MOVQ         batch_brick+brick_samples+0(AX), CX
+	MOVQ         batch_samples+0(AX), CX
 	VBROADCASTSD batch_brick+brick_level+0(AX), Z0
 	VCMPPD       $0x00, Z0, Z0, K1
 	MOVQ         $0x00000000, DX
@@ -5956,5 +6833,528 @@ vector1:
 	ADDQ            $0x08, CX
 	CMPQ            CX, batch_count+0(AX)
 	JLT             vector1
+	VZEROUPPER
+	RET
+
+// func locatePointsAVX512(b *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·locatePointsAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+
+vector1:
+	VMOVUPS      batch_fragments+0(AX)(CX*8), Z0
+	VBROADCASTSD batch_canvas+canvas_pixel+0(AX), Z1
+	VANDPS       long00000000000000ff<>+0(SB), Z0, Z2
+	VORPS        long4330000000000000<>+0(SB), Z2, Z2
+	VSUBPD       long4330000000000000<>+0(SB), Z2, Z2
+	VBROADCASTSD batch_middleX+0(AX), Z3
+	VSUBPD       Z3, Z2, Z2
+	VMULPD       Z1, Z2, Z2
+	VBROADCASTSD batch_middleY+0(AX), Z3
+	VPSRLD       $0x08, Z0, Z0
+	VANDPS       long00000000000000ff<>+0(SB), Z0, Z0
+	VORPS        long4330000000000000<>+0(SB), Z0, Z0
+	VSUBPD       long4330000000000000<>+0(SB), Z0, Z0
+	VSUBPD       Z0, Z3, Z0
+	VMULPD       Z1, Z0, Z0
+	VBROADCASTSD batch_canvas+canvas_right+0+0(AX), Z1
+	VMULPD       Z2, Z1, Z1
+	VBROADCASTSD batch_canvas+canvas_up+0+0(AX), Z3
+	VMULPD       Z0, Z3, Z3
+	VADDPD       Z3, Z1, Z1
+	VBROADCASTSD batch_perspective+0(AX), Z3
+	VANDPS       Z1, Z3, Z3
+	VXORPS       Z3, Z1, Z1
+	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Z4
+	VADDPD       Z3, Z4, Z3
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Z3, Z3
+	VMULPD       batch_depths+0(AX)(CX*8), Z3, Z3
+	VADDPD       Z1, Z3, Z1
+	VBROADCASTSD batch_canvas+canvas_eye+0+0(AX), Z3
+	VADDPD       Z3, Z1, Z1
+	VMOVUPS      Z1, batch_points+0*const_columnLength+0(AX)(CX*8)
+	VBROADCASTSD batch_gridCorner+0+0(AX), Z3
+	VSUBPD       Z3, Z1, Z1
+	VBROADCASTSD batch_gridSpacing+0+0(AX), Z3
+	VDIVPD       Z3, Z1, Z1
+	VMOVUPS      Z1, batch_shares+0*const_columnLength+0(AX)(CX*8)
+	VBROADCASTSD batch_canvas+canvas_right+8+0(AX), Z1
+	VMULPD       Z2, Z1, Z1
+	VBROADCASTSD batch_canvas+canvas_up+8+0(AX), Z3
+	VMULPD       Z0, Z3, Z3
+	VADDPD       Z3, Z1, Z1
+	VBROADCASTSD batch_perspective+0(AX), Z3
+	VANDPS       Z1, Z3, Z3
+	VXORPS       Z3, Z1, Z1
+	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Z4
+	VADDPD       Z3, Z4, Z3
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Z3, Z3
+	VMULPD       batch_depths+0(AX)(CX*8), Z3, Z3
+	VADDPD       Z1, Z3, Z1
+	VBROADCASTSD batch_canvas+canvas_eye+8+0(AX), Z3
+	VADDPD       Z3, Z1, Z1
+	VMOVUPS      Z1, batch_points+8*const_columnLength+0(AX)(CX*8)
+	VBROADCASTSD batch_gridCorner+8+0(AX), Z3
+	VSUBPD       Z3, Z1, Z1
+	VBROADCASTSD batch_gridSpacing+8+0(AX), Z3
+	VDIVPD       Z3, Z1, Z1
+	VMOVUPS      Z1, batch_shares+8*const_columnLength+0(AX)(CX*8)
+	VBROADCASTSD batch_canvas+canvas_right+16+0(AX), Z1
+	VMULPD       Z2, Z1, Z1
+	VBROADCASTSD batch_canvas+canvas_up+16+0(AX), Z2
+	VMULPD       Z0, Z2, Z0
+	VADDPD       Z0, Z1, Z0
+	VBROADCASTSD batch_perspective+0(AX), Z1
+	VANDPS       Z0, Z1, Z1
+	VXORPS       Z1, Z0, Z0
+	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Z2
+	VADDPD       Z1, Z2, Z1
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VMULPD       batch_depths+0(AX)(CX*8), Z1, Z1
+	VADDPD       Z0, Z1, Z0
+	VBROADCASTSD batch_canvas+canvas_eye+16+0(AX), Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVUPS      Z0, batch_points+16*const_columnLength+0(AX)(CX*8)
+	VBROADCASTSD batch_gridCorner+16+0(AX), Z1
+	VSUBPD       Z1, Z0, Z0
+	VBROADCASTSD batch_gridSpacing+16+0(AX), Z1
+	VDIVPD       Z1, Z0, Z0
+	VMOVUPS      Z0, batch_shares+16*const_columnLength+0(AX)(CX*8)
+	ADDQ         $0x08, CX
+	CMPQ         CX, batch_count+0(AX)
+	JLT          vector1
+	VZEROUPPER
+	RET
+
+// func placePointsAVX512(b *byte)
+// Requires: AVX, AVX512F
+TEXT ·placePointsAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+
+vector1:
+	VBROADCASTSD batch_gridLast+0+0(AX), Z0
+	VMOVUPS      batch_shares+0*const_columnLength+0(AX)(CX*8), Z1
+	VMAXPD       long0000000000000000<>+0(SB), Z1, Z1
+	VMINPD       Z0, Z1, Z1
+	VRNDSCALEPD  $0x09, Z1, Z2
+	VSUBPD       long3ff0000000000000<>+0(SB), Z0, Z0
+	VMINPD       Z0, Z2, Z0
+	VMAXPD       long0000000000000000<>+0(SB), Z0, Z0
+	VCVTTPD2DQ   Z0, Y2
+	VMOVUPS      Y2, batch_cells+0*const_columnLength+0(AX)(CX*4)
+	VSUBPD       Z0, Z1, Z0
+	VMOVUPS      Z0, batch_shares+0*const_columnLength+0(AX)(CX*8)
+	VBROADCASTSD batch_gridLast+8+0(AX), Z0
+	VMOVUPS      batch_shares+8*const_columnLength+0(AX)(CX*8), Z1
+	VMAXPD       long0000000000000000<>+0(SB), Z1, Z1
+	VMINPD       Z0, Z1, Z1
+	VRNDSCALEPD  $0x09, Z1, Z2
+	VSUBPD       long3ff0000000000000<>+0(SB), Z0, Z0
+	VMINPD       Z0, Z2, Z0
+	VMAXPD       long0000000000000000<>+0(SB), Z0, Z0
+	VCVTTPD2DQ   Z0, Y2
+	VMOVUPS      Y2, batch_cells+4*const_columnLength+0(AX)(CX*4)
+	VSUBPD       Z0, Z1, Z0
+	VMOVUPS      Z0, batch_shares+8*const_columnLength+0(AX)(CX*8)
+	VBROADCASTSD batch_gridLast+16+0(AX), Z0
+	VMOVUPS      batch_shares+16*const_columnLength+0(AX)(CX*8), Z1
+	VMAXPD       long0000000000000000<>+0(SB), Z1, Z1
+	VMINPD       Z0, Z1, Z1
+	VRNDSCALEPD  $0x09, Z1, Z2
+	VSUBPD       long3ff0000000000000<>+0(SB), Z0, Z0
+	VMINPD       Z0, Z2, Z0
+	VMAXPD       long0000000000000000<>+0(SB), Z0, Z0
+	VCVTTPD2DQ   Z0, Y2
+	VMOVUPS      Y2, batch_cells+8*const_columnLength+0(AX)(CX*4)
+	VSUBPD       Z0, Z1, Z0
+	VMOVUPS      Z0, batch_shares+16*const_columnLength+0(AX)(CX*8)
+	ADDQ         $0x08, CX
+	CMPQ         CX, batch_count+0(AX)
+	JLT          vector1
+	VZEROUPPER
+	RET
+
+// func interpolateAVX512(b *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·interpolateAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ batch_samples+0(AX), CX
+	MOVQ $0x00000000, DX
+
+vector1:
+	IMUL3Q          $0x20, DX, BX
+	VBROADCASTF32X4 (CX)(BX*1), Z0
+	VBROADCASTF32X4 32(CX)(BX*1), Z1
+	VINSERTF32X4    $0x01, 64(CX)(BX*1), Z0, Z0
+	VINSERTF32X4    $0x01, 96(CX)(BX*1), Z1, Z1
+	VINSERTF32X4    $0x02, 128(CX)(BX*1), Z0, Z0
+	VINSERTF32X4    $0x02, 160(CX)(BX*1), Z1, Z1
+	VINSERTF32X4    $0x03, 192(CX)(BX*1), Z0, Z0
+	VINSERTF32X4    $0x03, 224(CX)(BX*1), Z1, Z1
+	VUNPCKLPD       Z1, Z0, Z2
+	VUNPCKHPD       Z1, Z0, Z0
+	VMOVUPS         unzip16<>+0(SB), Z1
+	VPERMPS         Z2, Z1, Z1
+	VMOVUPS         unzip16<>+0(SB), Z2
+	VPERMPS         Z0, Z2, Z0
+	VEXTRACTF32X8   $0x01, Z1, Y2
+	VEXTRACTF32X8   $0x01, Z0, Y17
+	VCVTPS2PD       Y1, Z1
+	VCVTPS2PD       Y2, Z2
+	VMOVUPS         batch_shares+0*const_columnLength+0(AX)(DX*8), Z18
+	VCMPPD          $0x00, long3ff0000000000000<>+0(SB), Z18, K1
+	VBLENDMPD       Z2, Z1, K1, Z3
+	VMOVUPS         batch_shares+0*const_columnLength+0(AX)(DX*8), Z1
+	VCMPPD          $0x00, long0000000000000000<>+0(SB), Z1, K1
+	VBLENDMPD       Z3, Z2, K1, Z4
+	VSUBPD          Z3, Z4, Z1
+	VMULPD          batch_shares+0*const_columnLength+0(AX)(DX*8), Z1, Z1
+	VADDPD          Z3, Z1, Z1
+	VCVTPS2PD       Y0, Z0
+	VCVTPS2PD       Y17, Z2
+	VMOVUPS         batch_shares+0*const_columnLength+0(AX)(DX*8), Z17
+	VCMPPD          $0x00, long3ff0000000000000<>+0(SB), Z17, K1
+	VBLENDMPD       Z2, Z0, K1, Z5
+	VMOVUPS         batch_shares+0*const_columnLength+0(AX)(DX*8), Z0
+	VCMPPD          $0x00, long0000000000000000<>+0(SB), Z0, K1
+	VBLENDMPD       Z5, Z2, K1, Z6
+	VSUBPD          Z5, Z6, Z0
+	VMULPD          batch_shares+0*const_columnLength+0(AX)(DX*8), Z0, Z0
+	VADDPD          Z5, Z0, Z0
+	VMOVUPS         batch_shares+8*const_columnLength+0(AX)(DX*8), Z2
+	VCMPPD          $0x00, long3ff0000000000000<>+0(SB), Z2, K1
+	VBLENDMPD       Z0, Z1, K1, Z7
+	VMOVUPS         batch_shares+8*const_columnLength+0(AX)(DX*8), Z1
+	VCMPPD          $0x00, long0000000000000000<>+0(SB), Z1, K1
+	VBLENDMPD       Z7, Z0, K1, Z8
+	VSUBPD          Z7, Z8, Z0
+	VMULPD          batch_shares+8*const_columnLength+0(AX)(DX*8), Z0, Z0
+	VADDPD          Z7, Z0, Z0
+	VBROADCASTF32X4 16(CX)(BX*1), Z1
+	VBROADCASTF32X4 48(CX)(BX*1), Z2
+	VINSERTF32X4    $0x01, 80(CX)(BX*1), Z1, Z1
+	VINSERTF32X4    $0x01, 112(CX)(BX*1), Z2, Z2
+	VINSERTF32X4    $0x02, 144(CX)(BX*1), Z1, Z1
+	VINSERTF32X4    $0x02, 176(CX)(BX*1), Z2, Z2
+	VINSERTF32X4    $0x03, 208(CX)(BX*1), Z1, Z1
+	VINSERTF32X4    $0x03, 240(CX)(BX*1), Z2, Z2
+	VUNPCKLPD       Z2, Z1, Z17
+	VUNPCKHPD       Z2, Z1, Z1
+	VMOVUPS         unzip16<>+0(SB), Z2
+	VPERMPS         Z17, Z2, Z2
+	VMOVUPS         unzip16<>+0(SB), Z17
+	VPERMPS         Z1, Z17, Z1
+	VEXTRACTF32X8   $0x01, Z2, Y17
+	VEXTRACTF32X8   $0x01, Z1, Y18
+	VCVTPS2PD       Y2, Z2
+	VCVTPS2PD       Y17, Z17
+	VMOVUPS         batch_shares+0*const_columnLength+0(AX)(DX*8), Z19
+	VCMPPD          $0x00, long3ff0000000000000<>+0(SB), Z19, K1
+	VBLENDMPD       Z17, Z2, K1, Z9
+	VMOVUPS         batch_shares+0*const_columnLength+0(AX)(DX*8), Z2
+	VCMPPD          $0x00, long0000000000000000<>+0(SB), Z2, K1
+	VBLENDMPD       Z9, Z17, K1, Z10
+	VSUBPD          Z9, Z10, Z2
+	VMULPD          batch_shares+0*const_columnLength+0(AX)(DX*8), Z2, Z2
+	VADDPD          Z9, Z2, Z2
+	VCVTPS2PD       Y1, Z1
+	VCVTPS2PD       Y18, Z17
+	VMOVUPS         batch_shares+0*const_columnLength+0(AX)(DX*8), Z18
+	VCMPPD          $0x00, long3ff0000000000000<>+0(SB), Z18, K1
+	VBLENDMPD       Z17, Z1, K1, Z11
+	VMOVUPS         batch_shares+0*const_columnLength+0(AX)(DX*8), Z1
+	VCMPPD          $0x00, long0000000000000000<>+0(SB), Z1, K1
+	VBLENDMPD       Z11, Z17, K1, Z12
+	VSUBPD          Z11, Z12, Z1
+	VMULPD          batch_shares+0*const_columnLength+0(AX)(DX*8), Z1, Z1
+	VADDPD          Z11, Z1, Z1
+	VMOVUPS         batch_shares+8*const_columnLength+0(AX)(DX*8), Z17
+	VCMPPD          $0x00, long3ff0000000000000<>+0(SB), Z17, K1
+	VBLENDMPD       Z1, Z2, K1, Z13
+	VMOVUPS         batch_shares+8*const_columnLength+0(AX)(DX*8), Z2
+	VCMPPD          $0x00, long0000000000000000<>+0(SB), Z2, K1
+	VBLENDMPD       Z13, Z1, K1, Z14
+	VSUBPD          Z13, Z14, Z1
+	VMULPD          batch_shares+8*const_columnLength+0(AX)(DX*8), Z1, Z1
+	VADDPD          Z13, Z1, Z1
+	VMOVUPS         batch_shares+16*const_columnLength+0(AX)(DX*8), Z2
+	VCMPPD          $0x00, long3ff0000000000000<>+0(SB), Z2, K1
+	VBLENDMPD       Z1, Z0, K1, Z15
+	VMOVUPS         batch_shares+16*const_columnLength+0(AX)(DX*8), Z0
+	VCMPPD          $0x00, long0000000000000000<>+0(SB), Z0, K1
+	VBLENDMPD       Z15, Z1, K1, Z16
+	VSUBPD          Z15, Z16, Z0
+	VMULPD          batch_shares+16*const_columnLength+0(AX)(DX*8), Z0, Z0
+	VADDPD          Z15, Z0, Z0
+	VMOVUPS         Z0, batch_values+0(AX)(DX*8)
+	ADDQ            $0x08, DX
+	CMPQ            DX, batch_count+0(AX)
+	JLT             vector1
+	VZEROUPPER
+	RET
+
+// func hitPlaneAVX512(b *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·hitPlaneAVX512(SB), NOSPLIT, $0-8
+	MOVQ         b+0(FP), AX
+	VBROADCASTSD batch_plane+plane_normal+0+0(AX), Z0
+	VBROADCASTSD batch_plane+plane_normal+8+0(AX), Z1
+	VBROADCASTSD batch_plane+plane_normal+16+0(AX), Z2
+	MOVQ         $0x00000000, CX
+
+vector1:
+	VPMOVZXDQ    batch_open+0(AX)(CX*4), Z3
+	VMOVUPS      Z3, batch_fragments+0(AX)(CX*8)
+	VBROADCASTSD batch_canvas+canvas_pixel+0(AX), Z4
+	VANDPS       long00000000000000ff<>+0(SB), Z3, Z5
+	VORPS        long4330000000000000<>+0(SB), Z5, Z5
+	VSUBPD       long4330000000000000<>+0(SB), Z5, Z5
+	VBROADCASTSD batch_middleX+0(AX), Z8
+	VSUBPD       Z8, Z5, Z5
+	VMULPD       Z4, Z5, Z5
+	VBROADCASTSD batch_middleY+0(AX), Z8
+	VPSRLD       $0x08, Z3, Z3
+	VANDPS       long00000000000000ff<>+0(SB), Z3, Z3
+	VORPS        long4330000000000000<>+0(SB), Z3, Z3
+	VSUBPD       long4330000000000000<>+0(SB), Z3, Z3
+	VSUBPD       Z3, Z8, Z3
+	VMULPD       Z4, Z3, Z3
+	VBROADCASTSD batch_canvas+canvas_right+0+0(AX), Z4
+	VMULPD       Z5, Z4, Z4
+	VBROADCASTSD batch_canvas+canvas_up+0+0(AX), Z8
+	VMULPD       Z3, Z8, Z8
+	VADDPD       Z8, Z4, Z4
+	VBROADCASTSD batch_perspective+0(AX), Z8
+	VANDPS       Z4, Z8, Z8
+	VXORPS       Z8, Z4, Z4
+	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Z9
+	VADDPD       Z8, Z9, Z8
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Z8, Z8
+	VBROADCASTSD batch_canvas+canvas_right+8+0(AX), Z9
+	VMULPD       Z5, Z9, Z9
+	VBROADCASTSD batch_canvas+canvas_up+8+0(AX), Z10
+	VMULPD       Z3, Z10, Z10
+	VADDPD       Z10, Z9, Z9
+	VBROADCASTSD batch_perspective+0(AX), Z10
+	VANDPS       Z9, Z10, Z10
+	VXORPS       Z10, Z9, Z9
+	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Z11
+	VADDPD       Z10, Z11, Z10
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Z10, Z10
+	VBROADCASTSD batch_canvas+canvas_right+16+0(AX), Z11
+	VMULPD       Z5, Z11, Z5
+	VBROADCASTSD batch_canvas+canvas_up+16+0(AX), Z11
+	VMULPD       Z3, Z11, Z3
+	VADDPD       Z3, Z5, Z3
+	VBROADCASTSD batch_perspective+0(AX), Z5
+	VANDPS       Z3, Z5, Z5
+	VXORPS       Z5, Z3, Z3
+	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Z11
+	VADDPD       Z5, Z11, Z5
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Z5, Z5
+	VBROADCASTSD batch_plane+plane_distance+0(AX), Z11
+	VMULPD       Z0, Z4, Z4
+	VMULPD       Z1, Z9, Z9
+	VADDPD       Z9, Z4, Z4
+	VMULPD       Z2, Z3, Z3
+	VADDPD       Z3, Z4, Z3
+	VSUBPD       Z3, Z11, Z3
+	VMULPD       Z0, Z8, Z4
+	VMULPD       Z1, Z10, Z8
+	VADDPD       Z8, Z4, Z4
+	VMULPD       Z2, Z5, Z5
+	VADDPD       Z5, Z4, Z4
+	VDIVPD       Z4, Z3, Z3
+	VMOVUPS      Z3, batch_depths+0(AX)(CX*8)
+	VMOVUPS      batch_fragments+0(AX)(CX*8), Z3
+	VBROADCASTSD batch_canvas+canvas_pixel+0(AX), Z4
+	VANDPS       long00000000000000ff<>+0(SB), Z3, Z5
+	VORPS        long4330000000000000<>+0(SB), Z5, Z5
+	VSUBPD       long4330000000000000<>+0(SB), Z5, Z5
+	VBROADCASTSD batch_middleX+0(AX), Z8
+	VSUBPD       Z8, Z5, Z5
+	VMULPD       Z4, Z5, Z5
+	VBROADCASTSD batch_middleY+0(AX), Z8
+	VPSRLD       $0x08, Z3, Z3
+	VANDPS       long00000000000000ff<>+0(SB), Z3, Z3
+	VORPS        long4330000000000000<>+0(SB), Z3, Z3
+	VSUBPD       long4330000000000000<>+0(SB), Z3, Z3
+	VSUBPD       Z3, Z8, Z3
+	VMULPD       Z4, Z3, Z3
+	VBROADCASTSD batch_canvas+canvas_right+0+0(AX), Z4
+	VMULPD       Z5, Z4, Z4
+	VBROADCASTSD batch_canvas+canvas_up+0+0(AX), Z8
+	VMULPD       Z3, Z8, Z8
+	VADDPD       Z8, Z4, Z4
+	VBROADCASTSD batch_perspective+0(AX), Z8
+	VANDPS       Z4, Z8, Z8
+	VXORPS       Z8, Z4, Z4
+	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Z4
+	VADDPD       Z8, Z4, Z4
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Z4, Z4
+	VMULPD       Z0, Z4, Z4
+	VBROADCASTSD batch_canvas+canvas_right+8+0(AX), Z8
+	VMULPD       Z5, Z8, Z8
+	VBROADCASTSD batch_canvas+canvas_up+8+0(AX), Z9
+	VMULPD       Z3, Z9, Z9
+	VADDPD       Z9, Z8, Z8
+	VBROADCASTSD batch_perspective+0(AX), Z9
+	VANDPS       Z8, Z9, Z9
+	VXORPS       Z9, Z8, Z8
+	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Z8
+	VADDPD       Z9, Z8, Z8
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Z8, Z8
+	VMULPD       Z1, Z8, Z8
+	VADDPD       Z8, Z4, Z4
+	VBROADCASTSD batch_canvas+canvas_right+16+0(AX), Z8
+	VMULPD       Z5, Z8, Z5
+	VBROADCASTSD batch_canvas+canvas_up+16+0(AX), Z8
+	VMULPD       Z3, Z8, Z3
+	VADDPD       Z3, Z5, Z3
+	VBROADCASTSD batch_perspective+0(AX), Z5
+	VANDPS       Z3, Z5, Z5
+	VXORPS       Z5, Z3, Z3
+	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Z3
+	VADDPD       Z5, Z3, Z3
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Z3, Z3
+	VMULPD       Z2, Z3, Z3
+	VADDPD       Z3, Z4, Z3
+	VCMPPD       $0x11, long0000000000000000<>+0(SB), Z3, K1
+	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Z3
+	VMULPD       Z0, Z3, Z3
+	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Z4
+	VMULPD       Z1, Z4, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Z4
+	VMULPD       Z2, Z4, Z4
+	VADDPD       Z4, Z3, Z3
+	VMULPD       Z0, Z0, Z4
+	VMULPD       Z1, Z1, Z5
+	VADDPD       Z5, Z4, Z4
+	VMULPD       Z2, Z2, Z5
+	VADDPD       Z5, Z4, Z4
+	VSQRTPD      Z4, Z4
+	VDIVPD       Z4, Z3, Z3
+	VCMPPD       $0x07, Z3, Z3, K2
+	VXORPS       long8000000000000000<>+0(SB), Z3, Z4
+	VBLENDMPD    Z4, Z3, K1, Z6
+	VMOVUPS      long3ff0000000000000<>+0(SB), Z3
+	VBLENDMPD    Z6, Z3, K2, Z7
+	VMOVUPS      Z7, batch_cosines+0(AX)(CX*8)
+	ADDQ         $0x08, CX
+	CMPQ         CX, batch_count+0(AX)
+	JLT          vector1
+	VZEROUPPER
+	RET
+
+// func ownPlaneAVX512(b *byte)
+// Requires: AVX, AVX512DQ, AVX512F, POPCNT
+TEXT ·ownPlaneAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+	MOVQ $0x00000000, DX
+
+vector1:
+	MOVQ         batch_count+0(AX), BX
+	SUBQ         DX, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Z0
+	VPCMPGTQ     laneNumbers<>+0(SB), Z0, K1
+	VMOVUPS      batch_shares+0*const_columnLength+0(AX)(DX*8), Z0
+	CMPB         batch_plane+plane_axes+0*sliceAxis__size+sliceAxis_square+0(AX), $0x00
+	JZ           notsquare2
+	VBROADCASTSD batch_plane+plane_axes+0*sliceAxis__size+sliceAxis_level+0(AX), Z0
+	JMP          endsquare3
+
+notsquare2:
+	VBROADCASTSD batch_plane+plane_axes+0*sliceAxis__size+sliceAxis_from+0(AX), Z1
+	VCMPPD       $0x1d, Z1, Z0, K2
+	VBROADCASTSD batch_plane+plane_axes+0*sliceAxis__size+sliceAxis_to+0(AX), Z1
+	VCMPPD       $0x11, Z1, Z0, K3
+	KANDW        K2, K3, K2
+	VBROADCASTSD batch_plane+plane_axes+0*sliceAxis__size+sliceAxis_clipFrom+0(AX), Z1
+	VMOVUPS      batch_points+0*const_columnLength+0(AX)(DX*8), Z2
+	VCMPPD       $0x1d, Z1, Z2, K3
+	VBROADCASTSD batch_plane+plane_axes+0*sliceAxis__size+sliceAxis_clipTo+0(AX), Z1
+	VMOVUPS      batch_points+0*const_columnLength+0(AX)(DX*8), Z2
+	VCMPPD       $0x12, Z1, Z2, K4
+	KANDW        K3, K4, K3
+	KANDW        K2, K3, K2
+	KANDW        K1, K2, K1
+	KMOVW        K1, K1
+
+endsquare3:
+	VMOVUPS      batch_shares+8*const_columnLength+0(AX)(DX*8), Z1
+	CMPB         batch_plane+plane_axes+1*sliceAxis__size+sliceAxis_square+0(AX), $0x00
+	JZ           notsquare4
+	VBROADCASTSD batch_plane+plane_axes+1*sliceAxis__size+sliceAxis_level+0(AX), Z1
+	JMP          endsquare5
+
+notsquare4:
+	VBROADCASTSD batch_plane+plane_axes+1*sliceAxis__size+sliceAxis_from+0(AX), Z2
+	VCMPPD       $0x1d, Z2, Z1, K2
+	VBROADCASTSD batch_plane+plane_axes+1*sliceAxis__size+sliceAxis_to+0(AX), Z2
+	VCMPPD       $0x11, Z2, Z1, K3
+	KANDW        K2, K3, K2
+	VBROADCASTSD batch_plane+plane_axes+1*sliceAxis__size+sliceAxis_clipFrom+0(AX), Z2
+	VMOVUPS      batch_points+8*const_columnLength+0(AX)(DX*8), Z3
+	VCMPPD       $0x1d, Z2, Z3, K3
+	VBROADCASTSD batch_plane+plane_axes+1*sliceAxis__size+sliceAxis_clipTo+0(AX), Z2
+	VMOVUPS      batch_points+8*const_columnLength+0(AX)(DX*8), Z3
+	VCMPPD       $0x12, Z2, Z3, K4
+	KANDW        K3, K4, K3
+	KANDW        K2, K3, K2
+	KANDW        K1, K2, K1
+	KMOVW        K1, K1
+
+endsquare5:
+	VMOVUPS      batch_shares+16*const_columnLength+0(AX)(DX*8), Z2
+	CMPB         batch_plane+plane_axes+2*sliceAxis__size+sliceAxis_square+0(AX), $0x00
+	JZ           notsquare6
+	VBROADCASTSD batch_plane+plane_axes+2*sliceAxis__size+sliceAxis_level+0(AX), Z2
+	JMP          endsquare7
+
+notsquare6:
+	VBROADCASTSD batch_plane+plane_axes+2*sliceAxis__size+sliceAxis_from+0(AX), Z3
+	VCMPPD       $0x1d, Z3, Z2, K2
+	VBROADCASTSD batch_plane+plane_axes+2*sliceAxis__size+sliceAxis_to+0(AX), Z3
+	VCMPPD       $0x11, Z3, Z2, K3
+	KANDW        K2, K3, K2
+	VBROADCASTSD batch_plane+plane_axes+2*sliceAxis__size+sliceAxis_clipFrom+0(AX), Z3
+	VMOVUPS      batch_points+16*const_columnLength+0(AX)(DX*8), Z4
+	VCMPPD       $0x1d, Z3, Z4, K3
+	VBROADCASTSD batch_plane+plane_axes+2*sliceAxis__size+sliceAxis_clipTo+0(AX), Z3
+	VMOVUPS      batch_points+16*const_columnLength+0(AX)(DX*8), Z4
+	VCMPPD       $0x12, Z3, Z4, K4
+	KANDW        K3, K4, K3
+	KANDW        K2, K3, K2
+	KANDW        K1, K2, K1
+	KMOVW        K1, K1
+
+endsquare7:
+	KMOVB         K1, BX
+	VMOVUPS       batch_fragments+0(AX)(DX*8), Z3
+	VCOMPRESSPD.Z Z3, K1, Z3
+	VMOVUPS       Z3, batch_fragments+0(AX)(CX*8)
+	VMOVUPS       batch_depths+0(AX)(DX*8), Z3
+	VCOMPRESSPD.Z Z3, K1, Z3
+	VMOVUPS       Z3, batch_depths+0(AX)(CX*8)
+	VMOVUPS       batch_cosines+0(AX)(DX*8), Z3
+	VCOMPRESSPD.Z Z3, K1, Z3
+	VMOVUPS       Z3, batch_cosines+0(AX)(CX*8)
+	VCOMPRESSPD.Z Z0, K1, Z0
+	VMOVUPS       Z0, batch_shares+0*const_columnLength+0(AX)(CX*8)
+	VCOMPRESSPD.Z Z1, K1, Z0
+	VMOVUPS       Z0, batch_shares+8*const_columnLength+0(AX)(CX*8)
+	VCOMPRESSPD.Z Z2, K1, Z0
+	VMOVUPS       Z0, batch_shares+16*const_columnLength+0(AX)(CX*8)
+	POPCNTQ       BX, BX
+	ADDQ          BX, CX
+	ADDQ          $0x08, DX
+	CMPQ          DX, batch_count+0(AX)
+	JLT           vector1
+	MOVQ          CX, batch_count+0(AX)
 	VZEROUPPER
 	RET

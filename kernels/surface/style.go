@@ -39,7 +39,10 @@ type palette struct {
 	// that a look-up is exact and still takes no search.
 	start   []int32
 	perStep float64
-	log     bool
+	// The vector stages take the stops as spans, which reach from first to beyond last.
+	spans       []span
+	first, last float64
+	log         bool
 
 	diffuse, specular float32
 	layer             uint32 // in the top byte
@@ -48,6 +51,12 @@ type palette struct {
 type stop struct {
 	value float64
 	color rgb
+}
+
+// span is the values from one stop up to the next.
+type span struct {
+	from, to    float64
+	color, rise [4]float32
 }
 
 func newPalette(s Style) (*palette, error) {
@@ -67,12 +76,20 @@ func newPalette(s Style) (*palette, error) {
 		value = min(max(value, -math.MaxFloat64/4), math.MaxFloat64/4) // so that differences are finite
 		p.stops = append(p.stops, stop{value, rgb{channel(c.R), channel(c.G), channel(c.B)}})
 	}
+	for i, a := range p.stops {
+		b := stop{math.Inf(1), a.color}
+		if i+1 < len(p.stops) {
+			b = p.stops[i+1]
+		}
+		from, to := a.color, b.color
+		p.spans = append(p.spans, span{a.value, b.value, [4]float32{from.r, from.g, from.b}, [4]float32{to.r - from.r, to.g - from.g, to.b - from.b}})
+	}
 	p.start = make([]int32, 4*len(p.stops)+1)
-	first, span := p.stops[0].value, p.stops[len(p.stops)-1].value-p.stops[0].value
-	p.perStep = min(float64(len(p.start)-1)/span, math.MaxFloat64)
+	p.first, p.last = p.stops[0].value, p.stops[len(p.stops)-1].value
+	p.perStep = min(float64(len(p.start)-1)/(p.last-p.first), math.MaxFloat64)
 	next := 0
 	for step := range p.start {
-		for next < len(p.stops) && int((p.stops[next].value-first)*p.perStep) < step {
+		for next < len(p.stops) && int((p.stops[next].value-p.first)*p.perStep) < step {
 			next++
 		}
 		p.start[step] = int32(max(next-1, 0))
@@ -103,7 +120,7 @@ func (p *palette) color(value float64) rgb {
 	}
 	a, b := &p.stops[i], &p.stops[i+1]
 	t := float32((value - a.value) / (b.value - a.value))
-	return rgb{a.color.r + (b.color.r-a.color.r)*t, a.color.g + (b.color.g-a.color.g)*t, a.color.b + (b.color.b-a.color.b)*t}
+	return rgb{a.color.r + times(b.color.r-a.color.r, t), a.color.g + times(b.color.g-a.color.g, t), a.color.b + times(b.color.b-a.color.b, t)}
 }
 
 // lit returns a colour as Target holds it, given n·l.

@@ -133,6 +133,21 @@ func (t *tree[S]) walk(c *canvas, pad float64, draw func(first int, leaf []S)) {
 	}
 }
 
+// walkAhead is walk without padding. It draws each leaf only when it has found the next, which comes from memory meanwhile.
+func (t *tree[S]) walkAhead(c *canvas, draw func(first int, leaf []S)) {
+	var first int
+	var leaf []S
+	t.walk(c, 0, func(nextFirst int, next []S) {
+		if prefetch(c, next); leaf != nil {
+			draw(first, leaf)
+		}
+		first, leaf = nextFirst, next
+	})
+	if leaf != nil {
+		draw(first, leaf)
+	}
+}
+
 func (t *tree[S]) visit(c *canvas, i uint32, pad float64, draw func(first int, leaf []S)) {
 	n := &t.nodes[i]
 	if n.lo[0] > n.hi[0] {
@@ -147,6 +162,11 @@ func (t *tree[S]) visit(c *canvas, i uint32, pad float64, draw func(first int, l
 		return
 	}
 	front, back := i+1, n.first
+	for _, child := range [2]uint32{front, back} {
+		if below := &t.nodes[child]; below.count == 0 {
+			prefetch(c, t.nodes[below.first:][:1])
+		}
+	}
 	if t.nodes[front].middle().sub(t.nodes[back].middle()).dot(c.forward) > 0 {
 		front, back = back, front
 	}

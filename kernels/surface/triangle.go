@@ -103,13 +103,10 @@ func (b *batch) drawTriangles(leaf []mesh.Triangle, p *palette) {
 
 func (b *batch) offerTriangles(p *palette) {
 	b.stages.shadeTriangles(b)
-	for i, value := range b.values[:b.count] {
-		if math.IsNaN(value) {
-			b.depths[i] = 0
-		} else {
-			b.paint(i, p.color(value), b.triangles[b.fragments[i].shape].ID)
-		}
+	for i := range b.fragments[:b.count] {
+		b.ids[i] = b.triangles[b.fragments[i].shape].ID
 	}
+	b.paintValues(p)
 	b.offer(p)
 }
 

@@ -2,7 +2,6 @@ package surface
 
 import (
 	"math/bits"
-	"unsafe"
 
 	"github.com/oriel-hpc/oriel/kernels"
 )
@@ -16,10 +15,9 @@ const (
 
 // brick is the brick that a batch is drawing.
 type brick struct {
-	axes    [3]brickAxis
-	samples *float32 // the window, as float32
-	level   float64  // what is taken from those
-	finite  bool     // whether all of them are
+	axes   [3]brickAxis
+	level  float64 // what is taken from the samples, to make the window
+	finite bool    // whether all of the window is
 }
 
 // brickAxis has an entry for each layer of a brick's cells. Places are from the eye.
@@ -72,27 +70,27 @@ func (l *lattice) loadWindow(b *batch, at index, level float64) {
 			offsets[axis][n] = all[min(n, len(all)-1)]
 		}
 	}
-	values := l.block.Values
-	stored := kernels.Samples{Type: values.Type, Bytes: bytesOf(b.stored[:])}
-	switch values.Type.Size() {
+	switch l.block.Values.Type.Size() {
 	case 1:
-		copyWindow[uint8](stored.Bytes, values.Bytes, &offsets)
+		copyWindow[uint8](b, l.block, &offsets)
 	case 2:
-		copyWindow[uint16](stored.Bytes, values.Bytes, &offsets)
+		copyWindow[uint16](b, l.block, &offsets)
 	default:
-		copyWindow[uint32](stored.Bytes, values.Bytes, &offsets)
+		copyWindow[uint32](b, l.block, &offsets)
 	}
-	b.brick.samples, b.brick.level = &stored.Floats(0, windowLength, b.widened[:])[0], level
+	b.widen(l.block, windowLength)
+	b.brick.level = level
 	b.stages.levelWindow(b)
 }
 
-func copyWindow[T uint8 | uint16 | uint32](to, from []byte, offsets *[3][8]int) {
-	rows, samples, x := (*[windowSide][8][8]T)(bytesAs[[8][8]T](to)), bytesAs[T](from), &offsets[0]
+func copyWindow[T uint8 | uint16 | uint32](b *batch, block *kernels.Block, offsets *[3][8]int) {
+	rows, samples, x := as[[8][8]T](b.stored[:])[:windowSide], as[T](block.Values.Bytes), &offsets[0]
 	for k := range rows {
 		for j := range windowSide {
 			row, first := &rows[k][j], offsets[1][j]+offsets[2][k]
 			if x[7] == x[0]+7 {
-				*row = [8]T(samples[first+x[0]:])
+				whole := [8]T(samples[first+x[0]:]) // A copy that cannot overlap needs no call.
+				*row = whole
 				continue
 			}
 			for i := range row { // At the block's edge, samples repeat.
@@ -100,13 +98,4 @@ func copyWindow[T uint8 | uint16 | uint32](to, from []byte, offsets *[3][8]int) 
 			}
 		}
 	}
-}
-
-func bytesOf[T any](s []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(s[0]))
-}
-
-func bytesAs[T any](b []byte) []T {
-	var item T
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b))/unsafe.Sizeof(item))
 }

@@ -12,7 +12,7 @@ import (
 func levelWindow(wide bool) {
 	const side = 7
 	f := stage("levelWindow", wide)
-	samples, level := simd.Pointer(f.field("brick+brick_samples")), f.uniform("brick+brick_level")
+	samples, level := simd.Pointer(f.field("samples")), f.uniform("brick+brick_level")
 	finite, again := f.Compare(level, simd.Equal, level), f.Label("plane")
 	f.index = zeroed()
 	simd.Mark(again)

@@ -13,7 +13,9 @@ import (
 func main() {
 	for _, wide := range []bool{false, true} {
 		hides(wide)
+		prefetch(wide)
 		expand(wide)
+		lookUp(wide)
 		light(wide)
 		projectSpheres(wide)
 		hitSpheres(wide)
@@ -27,6 +29,11 @@ func main() {
 		fitCubics(wide)
 		findRoots(wide)
 		shadeCells(wide)
+		locatePoints(wide)
+		placePoints(wide)
+		interpolate(wide)
+		hitPlane(wide)
+		ownPlane(wide)
 	}
 	if err := simd.Generate(); err != nil {
 		log.Fatal(err)

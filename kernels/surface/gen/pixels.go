@@ -179,36 +179,14 @@ func (f *function) sift(body func(kept reg.Register)) {
 // opened returns the current ones of the fragments that expand listed.
 func (f *function) opened() vec { return f.Do(asm.VPMOVZXDQ, f.shortColumn("open")) }
 
-// light is palette.lit.
-func light(wide bool) {
-	f := stage("light", wide)
-	f.Double = false
-	diffuse := f.uniform("diffuse")
-	ambient := f.Sub(simd.Float(1), diffuse)
-	f.eachVector("count", func() {
-		cos, upper := f.Vector(), f.narrow(f.column("cosines").Offset(f.Bytes()))
-		if lower := f.narrow(f.column("cosines")); f.Wide {
-			asm.VBROADCASTSS(lower.AsX(), cos)
-			asm.VINSERTF32X8(op.Imm(0), lower, cos, cos)
-			asm.VINSERTF32X8(op.Imm(1), upper, cos, cos)
-		} else {
-			asm.VBROADCASTSS(lower, cos)
-			asm.VINSERTF128(op.Imm(0), lower, cos, cos)
-			asm.VINSERTF128(op.Imm(1), upper, cos, cos)
-		}
-		k := f.AtLeast(cos, simd.Float(0))
-		gain := f.Add(ambient, f.Mul(diffuse, k))
-		k = f.Where(f.Compare(k, simd.Greater, simd.Float(0.75)), k)
-		for range 5 {
-			k = f.Mul(k, k)
-		}
-		shine, packed := f.Add(f.Mul(f.uniform("specular"), k), simd.Float(0.5)), f.uniform("layer")
-		for channel := range 3 {
-			level := f.Truncate(f.Add(f.Mul(gain, f.shortColumn(nth("colors", channel, 4))), shine))
-			level = f.Binary(asm.VPMINSD, f.Binary(asm.VPMAXSD, level, simd.Integer(0)), simd.Integer(255))
-			packed = f.Or(packed, f.ShiftLeft(level, uint64(8*channel)))
-		}
-		asm.VMOVUPS(packed, f.shortColumn("lit"))
-	})
-	f.End()
+// prefetch asks for some bytes to be brought into the cache.
+func prefetch(wide bool) {
+	f := simd.Begin("prefetch", wide, "func(first *byte, bytes int)")
+	line, left, again := simd.Argument("first"), simd.Argument("bytes"), f.Label("line")
+	simd.Mark(again)
+	asm.PREFETCHT0(op.Mem{Base: line})
+	asm.ADDQ(op.Imm(64), line)
+	asm.SUBQ(op.Imm(64), left)
+	asm.JGE(again)
+	asm.RET()
 }

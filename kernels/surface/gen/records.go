@@ -56,18 +56,18 @@ func (f *function) pair(r records, offset int) (first, second vec) {
 	return f.Binary(asm.VUNPCKLPD, halves[0], halves[1]), f.Binary(asm.VUNPCKHPD, halves[0], halves[1])
 }
 
-// point returns the three float32 values at an offset in each record. It reads a fourth.
+// floats returns the four float32 values at an offset in each record, in registers of half the size.
+func (f *function) floats(r records, offset int) [4]op.Op {
+	first, second := f.pair(r, offset)
+	first, second = f.unzip(first), f.unzip(second)
+	return [4]op.Op{f.lowerHalf(first), f.upperHalf(first), f.lowerHalf(second), f.upperHalf(second)}
+}
+
+// point returns the first three of those as float64.
 func (f *function) point(r records, offset int) triple {
 	xy, z := f.pair(r, offset)
 	xy, z = f.unzip(xy), f.unzip(z)
-	upper := asm.XMM()
-	if f.Wide {
-		upper = asm.YMM()
-		asm.VEXTRACTF32X8(op.Imm(1), xy, upper)
-	} else {
-		asm.VEXTRACTF128(op.Imm(1), xy, upper)
-	}
-	return triple{f.widen(f.lowerHalf(xy)), f.widen(upper), f.widen(f.lowerHalf(z))}
+	return triple{f.widen(f.lowerHalf(xy)), f.widen(f.upperHalf(xy)), f.widen(f.lowerHalf(z))}
 }
 
 // unzip puts the even 32-bit words before the odd ones.
@@ -86,17 +86,45 @@ func (f *function) lowerHalf(v vec) op.Op {
 	return v.AsX()
 }
 
+func (f *function) upperHalf(v vec) op.Op {
+	half := f.half()
+	if f.Wide {
+		asm.VEXTRACTF32X8(op.Imm(1), v, half)
+	} else {
+		asm.VEXTRACTF128(op.Imm(1), v, half)
+	}
+	return half
+}
+
+// half returns a register with 32 bits for each lane.
+func (f *function) half() vec {
+	if f.Wide {
+		return asm.YMM()
+	}
+	return asm.XMM()
+}
+
 // widen turns float32 values into float64.
 func (f *function) widen(half op.Op) vec { return f.Do(asm.VCVTPS2PD, half) }
 
-// narrow turns float64 values into float32, in a register of half the size.
+// narrow turns float64 values into float32.
 func (f *function) narrow(x op.Op) vec {
+	half := f.half()
 	if f.Wide {
-		half := asm.YMM()
 		asm.VCVTPD2PS(x, half)
-		return half
+	} else {
+		asm.VCVTPD2PSY(x, half)
 	}
-	half := asm.XMM()
-	asm.VCVTPD2PSY(x, half)
+	return half
+}
+
+// whole turns float64 values into int32, without their fractions.
+func (f *function) whole(x op.Op) vec {
+	half := f.half()
+	if f.Wide {
+		asm.VCVTTPD2DQ(x, half)
+	} else {
+		asm.VCVTTPD2DQY(x, half)
+	}
 	return half
 }
