@@ -12,12 +12,8 @@ import (
 // kernels turn each into a float32 as they read it, which is exact.
 type Samples struct {
 	Type  dataset.Type // one that the kernels take
-	Bytes []byte       // in the processor's byte order
+	Bytes []byte       // in the processor's byte order; no kernel reads past their end
 }
-
-// SamplePadding is the capacity that Samples.Bytes needs past its length. No
-// kernel reads beyond the last sample.
-const SamplePadding = 0
 
 // Sample is the Go types of the samples that the kernels take.
 type Sample interface {
