@@ -45,11 +45,8 @@ func spans(values []float32, level float32) bool {
 // toPoints gives each place the mean of the cells around it, NaN aside.
 func (b *builder) toPoints(cellValues []float32) []float32 {
 	points := len(b.levels)
-	b.places, b.totals = resized(b.places, points), cleared(b.totals, points)
-	b.table.reset(points)
-	for i, hash := range b.placeHashes() {
-		b.places[i], _ = b.table.add(hash)
-	}
+	b.places = resized(b.places, points)
+	b.totals = cleared(b.totals, b.numberPlaces(b.places))
 	b.cells = b.cells[:0]
 	for cell, v := range cellValues {
 		if finite(float64(v)) {

@@ -37,7 +37,7 @@ type table struct {
 
 // reset empties the table, and makes room for some hashes.
 func (t *table) reset(expected int) {
-	t.hashes, t.slots = t.hashes[:0], cleared(t.slots, 2<<bits.Len(uint(expected)))
+	t.hashes, t.slots = resized(t.hashes, expected)[:0], cleared(t.slots, 2<<bits.Len(uint(expected)))
 }
 
 // find returns the number of a hash, or else -1 and the slot where it belongs.

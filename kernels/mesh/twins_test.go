@@ -253,3 +253,19 @@ func TestResampleAgreesWithTryingEverySample(t *testing.T) {
 		}
 	})
 }
+
+func TestPlacesAgreeWithAMap(t *testing.T) {
+	eachSeed(t, 10, func(t *testing.T, r *rand.Rand) {
+		m, known := messyMesh(r), map[xyz]int32{}
+		places, count := Places(m.Points)
+		for i, got := range places {
+			want, ok := known[m.point(int32(i))]
+			if !ok {
+				want = int32(len(known))
+				known[m.point(int32(i))] = want
+			}
+			requireNear(t, "a point's place", float64(got), float64(want), 0)
+		}
+		requireNear(t, "the number of places", float64(count), float64(len(known)), 0)
+	})
+}
