@@ -2,7 +2,7 @@ package mesh
 
 import "github.com/oriel-hpc/oriel/dataset"
 
-// A point's balance is the exclusive or of a number from each face and each solid that has the point. A face's number
+// A place's balance is the exclusive or of a number from each face and each solid that is there. A face's number
 // comes from its hash and lies in these bits, and a solid's lies in the others.
 const faceBits = 1<<48 - 1
 
@@ -10,15 +10,14 @@ func ofFace(hash uint64) uint64  { return hash * hash >> 16 }
 func ofSolid(hash uint64) uint64 { return hash &^ faceBits }
 
 // markOpen marks the points of the surface, and few others, without looking for any face's twin. The faces around an
-// inner point come in pairs, which cancel in its balance. They also cancel if every solid there comes twice, but then
+// inner place come in pairs, which cancel in its balance. They also cancel if every solid there comes twice, but then
 // so do the solids.
 func (b *builder) markOpen() {
 	b.balances = cleared(b.balances, len(b.marks))
-	clear(b.marks)
 	hashes, balances := b.placeHashes(), b.balances
 	b.eachRun(func(kind dataset.CellType, from, to int, points []int32) {
 		if kind == dataset.Tetrahedron {
-			balanceTetrahedra(balances, hashes, points)
+			balanceTetrahedra(balances, hashes, from, points)
 			return
 		}
 		for cell := from; cell < to; cell++ {
@@ -32,17 +31,26 @@ func (b *builder) markOpen() {
 				balanced = balanceSolid(balances, hashes, &shapes[kind], p)
 			}
 			if !balanced {
-				for _, point := range b.corners(cell) {
-					b.marks[point] = open
-				}
+				unbalance(balances, cell, b.corners(cell))
 			}
 		}
 	})
-	marks := b.marks[:len(balances)]
-	for i, balance := range balances {
-		marks[i] |= uint8(open * (bit(balance&faceBits != 0) | bit(balance == 0)))
+	b.placeBalances = cleared(b.placeBalances, b.numberPlaces())
+	ofPlaces := b.placeBalances
+	for i, place := range b.places[:len(balances)] {
+		ofPlaces[place] ^= balances[i]
 	}
-	b.spread(open, 0)
+	marks := b.marks[:len(b.places)]
+	for i, place := range b.places {
+		marks[i] = uint8(open * (bit(ofPlaces[place]&faceBits != 0) | bit(ofPlaces[place] == 0)))
+	}
+}
+
+// unbalance opens the points of a cell that is no solid, or has collapsed, by giving each a face that nothing cancels.
+func unbalance(balances []uint64, cell int, points []int32) {
+	for i, p := range points {
+		balances[p] ^= ofFace(scramble(uint64(cell), uint64(i)))
+	}
 }
 
 // balanceSolid adds a solid to the balances of its points. It does nothing, and returns false, if an edge has collapsed.
@@ -72,12 +80,16 @@ func balanceSolid(balances, hashes []uint64, s *shape, points []int32) bool {
 	return true
 }
 
-// balanceTetrahedra is a quicker balanceSolid, for many. Their edges may collapse, since such a face has no area.
-func balanceTetrahedra(balances, hashes []uint64, points []int32) {
+// balanceTetrahedra is a quicker balanceSolid, for a run of cells. It unbalances those with a collapsed edge.
+func balanceTetrahedra(balances, hashes []uint64, first int, points []int32) {
 	balances = balances[:len(hashes)]
 	for i := 0; i < len(points)-3; i += 4 {
 		p, q, r, s := points[i], points[i+1], points[i+2], points[i+3]
 		a, b, c, d := hashes[p], hashes[q], hashes[r], hashes[s]
+		if a == b || a == c || a == d || b == c || b == d || c == d {
+			unbalance(balances, first+i/4, points[i:i+4])
+			continue
+		}
 		sum := a + b + c + d
 		a, b, c, d = ofFace(sum-a), ofFace(sum-b), ofFace(sum-c), ofFace(sum-d) // the faces opposite those corners
 		all := a ^ b ^ c ^ d ^ ofSolid(sum)

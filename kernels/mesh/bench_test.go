@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -60,6 +61,24 @@ func shuffled(r *rand.Rand, p Part) Part {
 	return Part{Mesh: m, Owns: func(cell int) bool { return p.owns(cells[cell]) }, ID: func(cell int) uint32 { return p.id(cells[cell]) }}
 }
 
+// inPieces returns a part in which each run of some cells has points of its own.
+func inPieces(p Part, cells int) Part {
+	whole, numbers := p.Mesh, map[int32]int32{}
+	p.Points, p.Connectivity = nil, nil
+	for cell := range p.Types {
+		if cell%cells == 0 {
+			clear(numbers)
+		}
+		for _, i := range whole.Corners(cell) {
+			if _, ok := numbers[i]; !ok {
+				numbers[i], p.Points = int32(len(p.Points)/3), append(p.Points, whole.Points[3*i:3*i+3]...)
+			}
+			p.Connectivity = append(p.Connectivity, numbers[i])
+		}
+	}
+	return p
+}
+
 // userTime is in nanoseconds. Unlike the clock, it does not count other programs' turns.
 func userTime() float64 {
 	var usage syscall.Rusage
@@ -73,6 +92,7 @@ func BenchmarkPatch(b *testing.B) {
 		Part
 	}{{"tetrahedra", bentPatch(22, dataset.Tetrahedron)}, {"hexahedra", bentPatch(40, dataset.Hexahedron)}, {"mixed", bentPatch(36, dataset.EmptyCell)}} {
 		b.Run(c.name+"/ordered", func(b *testing.B) { benchPatch(b, c.Part) })
+		b.Run(c.name+"/pieces", func(b *testing.B) { benchPatch(b, inPieces(c.Part, len(c.Types)/12)) })
 		b.Run(c.name+"/shuffled", func(b *testing.B) { benchPatch(b, shuffled(rand.New(rand.NewPCG(1, 1)), c.Part)) })
 	}
 }
@@ -80,7 +100,7 @@ func BenchmarkPatch(b *testing.B) {
 func benchPatch(b *testing.B, p Part) {
 	wavy := func(p geom.Vec) float64 { return math.Sin(p[0]/3) + math.Sin(p[1]/5) + math.Sin(p[2]/4) }
 	p.Color = p.field(wavy)
-	onCells, side := p.cellField(wavy), math.Cbrt(float64(len(p.Points)/3))-1
+	onCells, side := p.cellField(wavy), float64(slices.Max(p.Points))-1
 	n := int(math.Cbrt(16 * float64(len(p.Types))))
 	grid, dst := geom.Grid{Dims: [3]int{n, n, n}, Spacing: geom.Vec{side, side, side}.Scale(1 / float64(n))}, make([]float32, n*n*n)
 	run := func(name, unit string, do func() (units int)) {

@@ -18,21 +18,26 @@ type builder struct {
 
 	// For each point.
 	marks    []uint8   // what cells are picked by
+	dropped  []uint8   // 1 if its cells are left out; empty if that is so of no point
 	levels   []float64 // contours lie where this is 0
 	hashes   []uint64  // of its place; empty until placeHashes is called
-	balances []uint64
 	places   []int32
-	totals   []total
+	balances []uint64
 	means    []float32
 
-	kept     []dataset.CellType // nil until keptTypes is called
-	sifted   []dataset.CellType
-	dropped  []uint8 // for each point, or empty if none is
-	cellSums []uint64
-	unpaired []cellFace // for each face in the table
-	sieve    []uint64
-	cells    []int32
-	chosen   []chosenCell
+	// For each place.
+	placeBalances []uint64
+	placeMarks    []uint8
+	totals        []total
+
+	// For cells, or their faces.
+	kept, sifted []dataset.CellType // kept is nil until keptTypes is called, and then the part's types or sifted
+	cells        []int32
+	chosen       []chosenCell
+	sums         []uint64 // their hashes
+	numbers      []int32  // what the table made of sums
+	faces        []cellFace
+	unpaired     []cellFace
 
 	// The cell in hand.
 	index    int

@@ -44,19 +44,17 @@ func spans(values []float32, level float32) bool {
 
 // toPoints gives each place the mean of the cells around it, NaN aside.
 func (b *builder) toPoints(cellValues []float32) []float32 {
-	points := len(b.levels)
-	b.places = resized(b.places, points)
-	b.totals = cleared(b.totals, b.numberPlaces(b.places))
+	b.totals = cleared(b.totals, b.numberPlaces())
 	b.cells = b.cells[:0]
 	for cell, v := range cellValues {
 		if finite(float64(v)) {
 			b.cells = append(b.cells, int32(cell))
 		}
 	}
-	b.table.reset(len(b.cells))
-	places, totals := b.places, b.totals
-	for i, hash := range b.cellHashes(b.cells) {
-		if _, added := b.table.add(hash); added {
+	places, totals, next := b.places, b.totals, int32(0)
+	for i, number := range b.numberCells(b.cells) {
+		if number == next { // it repeats no earlier cell
+			next++
 			v := float64(cellValues[b.cells[i]])
 			for _, p := range b.corners(int(b.cells[i])) {
 				t := &totals[places[p]]
@@ -64,7 +62,7 @@ func (b *builder) toPoints(cellValues []float32) []float32 {
 			}
 		}
 	}
-	b.means = resized(b.means, points)
+	b.means = resized(b.means, len(places))
 	for i, place := range b.places {
 		b.means[i] = float32(b.totals[place].sum / float64(b.totals[place].count))
 	}

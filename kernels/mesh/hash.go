@@ -8,9 +8,14 @@ import (
 // Places, faces and cells are told apart by hashes of 64 bits. That of a face or a cell is the sum of its places'.
 // In a part of a million cells, the chance that any two are taken for one is about 10⁻⁷.
 
-// hash depends on the place alone. Adding 0 turns -0 into 0. The mixing is wyhash's.
+// hash depends on the place alone. Adding 0 turns -0 into 0.
 func (p xyz) hash() uint64 {
-	hi, lo := bits.Mul64(uint64(math.Float32bits(p.x+0))<<32^uint64(math.Float32bits(p.y+0))^0x7ff1d6478bd642f1, uint64(math.Float32bits(p.z+0))^0xe7037ed1a0b428db)
+	return scramble(uint64(math.Float32bits(p.x+0))<<32|uint64(math.Float32bits(p.y+0)), uint64(math.Float32bits(p.z+0)))
+}
+
+// scramble hashes two numbers as wyhash does. Its factors are 0 only for numbers that no finite place gives.
+func scramble(a, b uint64) uint64 {
+	hi, lo := bits.Mul64(a^0x7ff1d6478bd642f1, b^0xe7037ed1a0b428db)
 	hi, lo = bits.Mul64(hi^0xa0761d6478bd642f, lo^0x8ebc6af09c88c6e3)
 	return hi ^ lo
 }
@@ -29,48 +34,52 @@ func (b *builder) placeHashes() []uint64 {
 
 // table numbers distinct hashes from 0, in the order that they come. It is small, to stay in the cache.
 type table struct {
-	hashes []uint64
+	distinct []uint64
 	// There are a power of two slots, at most half of them used. A used one holds a number plus 1, below as many bits
 	// of the hash as there is room for.
-	slots []uint32
+	slots   []uint32
+	fetched uint32 // only keeps the compiler from dropping the loads that fetch slots early
 }
 
-// reset empties the table, and makes room for some hashes.
-func (t *table) reset(expected int) {
-	t.hashes, t.slots = resized(t.hashes, expected)[:0], cleared(t.slots, 2<<bits.Len(uint(expected)))
+// number returns the number of each of some hashes, in the memory of numbers if that has room, and counts the distinct
+// ones. It is quickest if there are no more than expected.
+func (t *table) number(numbers []int32, hashes []uint64, expected int) (_ []int32, count int) {
+	numbers = resized(numbers, len(hashes))
+	for {
+		t.slots = cleared(t.slots, 2<<bits.Len(uint(expected)))
+		t.distinct = resized(t.distinct, len(t.slots)/2)
+		if count = t.fill(numbers, hashes); count >= 0 {
+			return numbers, count
+		}
+		expected = len(hashes)
+	}
 }
 
-// find returns the number of a hash, or else -1 and the slot where it belongs.
-func (t *table) find(hash uint64) (number int32, slot uint32) {
-	mask := uint32(len(t.slots) - 1)
-	for slot = uint32(hash>>32) & mask; t.slots[slot] != 0; slot = (slot + 1) & mask {
-		if n := t.slots[slot] ^ uint32(hash)&^mask; n <= mask && t.hashes[n-1] == hash {
-			return int32(n - 1), slot
+// fill is number for an empty table, but returns -1 if that is too small.
+func (t *table) fill(numbers []int32, hashes []uint64) (count int) {
+	const ahead = 16
+	slots, distinct, mask, fetched := t.slots, t.distinct, uint32(len(t.slots)-1), uint32(0)
+	for i, hash := range hashes {
+		if i+ahead < len(hashes) {
+			fetched |= slots[uint32(hashes[i+ahead]>>32)&mask]
+		}
+		tag := uint32(hash) &^ mask
+		for slot := uint32(hash>>32) & mask; ; slot = (slot + 1) & mask {
+			if slots[slot] == 0 {
+				if count == len(distinct) {
+					return -1
+				}
+				distinct[count], numbers[i] = hash, int32(count)
+				count++
+				slots[slot] = tag | uint32(count)
+				break
+			}
+			if n := slots[slot] ^ tag; n <= mask && distinct[n-1] == hash {
+				numbers[i] = int32(n - 1)
+				break
+			}
 		}
 	}
-	return -1, slot
-}
-
-func (t *table) has(hash uint64) bool {
-	number, _ := t.find(hash)
-	return number >= 0
-}
-
-// add returns the number of a hash, and whether it is new.
-func (t *table) add(hash uint64) (number int32, added bool) {
-	number, slot := t.find(hash)
-	if number >= 0 {
-		return number, false
-	}
-	t.hashes = append(t.hashes, hash)
-	count := len(t.hashes)
-	t.slots[slot] = uint32(hash)&^uint32(len(t.slots)-1) | uint32(count)
-	if 2*count > len(t.slots) {
-		all := t.hashes
-		t.reset(count)
-		for _, hash := range all {
-			t.add(hash)
-		}
-	}
-	return int32(count - 1), true
+	t.fetched = fetched
+	return count
 }

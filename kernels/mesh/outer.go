@@ -2,7 +2,6 @@ package mesh
 
 import (
 	"context"
-	"math/bits"
 	"slices"
 )
 
@@ -24,11 +23,6 @@ func Surface(ctx context.Context, p Part) (Geometry, error) {
 	b := newBuilder(&p)
 	defer b.release()
 	b.markOpen()
-	return b.surface(ctx)
-}
-
-// surface is Surface, once all points that lie on it are marked as open. More may be.
-func (b *builder) surface(ctx context.Context) (Geometry, error) {
 	cells := b.distinct(b.nearOwned(b.cellsMarked(open, open)))
 	b.findOuterFaces(cells)
 	cells = slices.DeleteFunc(cells, func(c chosenCell) bool { return c.outer == 0 && b.Solid(int(c.cell)) })
@@ -59,36 +53,15 @@ func (s *shape) faceHash(face []int, points []int32, hashes []uint64) (sum uint6
 	return sum
 }
 
-// spread gives a mark to the points that share a place with one that has it. It looks only at those that have the
-// marks in among.
-func (b *builder) spread(mark, among uint8) {
-	hashes, marks := b.placeHashes(), b.marks
-	b.table.reset(len(marks) / 8)
-	// The sieve has a bit set for each hash in the table, and spares most other points the search.
-	b.sieve = cleared(b.sieve, 1<<bits.Len(uint(len(marks)/16)))
-	sieve := b.sieve
-	word := func(hash uint64) *uint64 { return &sieve[hash>>6&uint64(len(sieve)-1)] }
-	for i, m := range marks {
-		if m&mark != 0 {
-			b.table.add(hashes[i])
-			*word(hashes[i]) |= 1 << (hashes[i] & 63)
-		}
-	}
-	for i, hash := range hashes[:len(marks)] {
-		if marks[i]&(among|mark) == among && *word(hash)>>(hash&63)&1 == 1 && b.table.has(hash) {
-			marks[i] |= mark
-		}
-	}
-}
-
 // nearOwned marks the wanted places of some cells, and keeps in place the cells that have one. The far side of the
 // ghosts is open only because the part ends there, and is not wanted.
 func (b *builder) nearOwned(cells []int32) []int32 {
-	marks, some := b.marks, false
+	b.placeMarks = cleared(b.placeMarks, len(b.placeBalances))
+	marks, ofPlaces, places, some := b.marks, b.placeMarks, b.places, false
 	for _, cell := range cells {
 		if b.owns(int(cell)) {
 			for _, p := range b.corners(int(cell)) {
-				marks[p] |= marks[p] & open * wanted
+				ofPlaces[places[p]] = marks[p] * wanted // the mark is open or 0
 			}
 			some = true
 		}
@@ -96,15 +69,16 @@ func (b *builder) nearOwned(cells []int32) []int32 {
 	if !some {
 		return nil
 	}
-	b.spread(wanted, open)
+	for i, place := range places[:len(marks)] {
+		marks[i] |= ofPlaces[place]
+	}
 	return slices.DeleteFunc(cells, func(cell int32) bool { return marksOf(b.corners(int(cell)), marks)&wanted == 0 })
 }
 
 // findOuterFaces gives cells their faces that are open at all corners, wanted at one, and have no twin among them.
 func (b *builder) findOuterFaces(cells []chosenCell) {
-	b.unpaired = b.unpaired[:0]
+	b.faces, b.sums = b.faces[:0], b.sums[:0]
 	hashes, marks := b.placeHashes(), b.marks
-	b.table.reset(len(cells))
 	for i := range cells {
 		s, points := &shapes[b.Types[cells[i].cell]], b.corners(int(cells[i].cell))
 		var opened, wants uint16 // a bit for each corner
@@ -113,21 +87,23 @@ func (b *builder) findOuterFaces(cells []chosenCell) {
 			opened, wants = opened|uint16(mark&open)<<(corner&15), wants|uint16(mark/wanted)<<(corner&15)
 		}
 		for side, corners := range s.faceSets {
-			if corners&^opened != 0 || corners&wants == 0 {
-				continue
-			}
-			number, added := b.table.add(s.faceHash(s.faces[side], points, hashes))
-			if added {
-				b.unpaired = append(b.unpaired, cellFace{})
-			}
-			if twin := &b.unpaired[number]; twin.bit == 0 {
-				twin.cell, twin.bit = int32(i), 1<<side
-				cells[i].outer |= twin.bit
-			} else {
-				cells[twin.cell].outer &^= twin.bit
-				twin.bit = 0
+			if corners&^opened == 0 && corners&wants != 0 {
+				b.faces, b.sums = append(b.faces, cellFace{int32(i), 1 << side}), append(b.sums, s.faceHash(s.faces[side], points, hashes))
 			}
 		}
+	}
+	var distinct int
+	b.numbers, distinct = b.table.number(b.numbers, b.sums, len(b.sums))
+	b.unpaired = cleared(b.unpaired, distinct)
+	for i, face := range b.faces {
+		if twin := &b.unpaired[b.numbers[i]]; twin.bit == 0 {
+			*twin = face
+		} else {
+			twin.bit = 0
+		}
+	}
+	for _, face := range b.unpaired {
+		cells[face.cell].outer |= face.bit
 	}
 }
 

@@ -152,13 +152,12 @@ func (b *builder) owned(cells []int32) []chosenCell {
 // distinct chooses those of some cells that repeat no earlier one, as a ghost repeats its twin.
 func (b *builder) distinct(cells []int32) []chosenCell {
 	b.chosen = b.chosen[:0]
-	b.table.reset(len(cells))
-	for i, hash := range b.cellHashes(cells) {
+	for i, number := range b.numberCells(cells) {
 		cell := cells[i]
 		owned := b.owns(int(cell))
-		if first, added := b.table.add(hash); added {
+		if int(number) == len(b.chosen) {
 			b.choose(cell, owned)
-		} else if twin := &b.chosen[first]; owned && !twin.owned {
+		} else if twin := &b.chosen[number]; owned && !twin.owned {
 			twin.drawnAs, twin.owned = cell, true
 		}
 	}
@@ -169,19 +168,19 @@ func (b *builder) choose(cell int32, owned bool) {
 	b.chosen = append(b.chosen, chosenCell{cell: cell, drawnAs: cell, owned: owned})
 }
 
-// cellHashes returns a hash for each of some cells. Solids and polygons that have the same type and places, in any
-// order, have the same. The list lasts until the next call.
-func (b *builder) cellHashes(cells []int32) []uint64 {
-	b.cellSums = resized(b.cellSums, len(cells))
+// numberCells numbers some cells from 0, in order. Solids and polygons that have the same type and places, in any
+// order, get the same number. The list lasts until the next call.
+func (b *builder) numberCells(cells []int32) []int32 {
+	b.sums = resized(b.sums, len(cells))
 	if 8*len(cells) > len(b.marks) { // or else most points are not needed
 		b.placeHashes()
 	}
-	hashes, sums := b.hashes, b.cellSums
+	hashes, sums := b.hashes, b.sums
 	for i, cell := range cells {
 		kind := b.Types[cell]
 		sum := uint64(kind)
 		if form := shapes[kind].form; form != solid && form != polygon {
-			sum = uint64(cell) * 0x9e3779b97f4a7c15
+			sum = scramble(uint64(cell), 0)
 		}
 		for _, p := range b.corners(int(cell)) {
 			if len(hashes) > 0 {
@@ -192,5 +191,6 @@ func (b *builder) cellHashes(cells []int32) []uint64 {
 		}
 		sums[i] = sum
 	}
-	return sums
+	b.numbers, _ = b.table.number(b.numbers, sums, len(sums))
+	return b.numbers
 }

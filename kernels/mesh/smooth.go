@@ -12,7 +12,9 @@ const mostNeighbours = 64
 
 // smoother is the scratch space of smooth.
 type smoother struct {
-	table   table // numbers the hubs by their places
+	table   table    // numbers the hubs by their places
+	hashes  []uint64 // for each corner
+	hubOf   []int32  // likewise
 	hubs    []hub
 	facets  []facet // one for each triangle
 	meeting []wedge
@@ -31,8 +33,7 @@ type hub struct {
 type facet struct {
 	normal xyz
 	angles [3]float32 // in the end, negative where it faces away from the hub's first triangle
-	hubs   [3]int32
-	before [3]uint32 // the previous corner at each hub
+	before [3]uint32  // the previous corner at each hub
 }
 
 // wedge is a triangle's say in the normal at one of its corners.
@@ -63,8 +64,8 @@ func (s *smoother) smooth(triangles []Triangle, count int, crease float64) {
 	}
 	for i := range triangles[:count] {
 		f, normals := &s.facets[i], &triangles[i].Normal
-		for j := range normals {
-			if h := &s.hubs[f.hubs[j]]; !h.creased {
+		for j, number := range (*[3]int32)(s.hubOf[3*i:]) {
+			if h := &s.hubs[number]; !h.creased {
 				// Adding 0 turns -0 into 0, so that the bits do not depend on which triangle was first.
 				side := signOf(f.angles[j])
 				normals[j].set(xyz{h.normal.x*side + 0, h.normal.y*side + 0, h.normal.z*side + 0})
@@ -96,18 +97,17 @@ func (f *facet) measure(t *Triangle) {
 }
 
 func (s *smoother) findHubs(triangles []Triangle) {
-	s.table.reset(len(triangles))
+	s.hashes = resized(s.hashes, 3*len(triangles))
 	for i := range triangles {
-		at, f := &triangles[i].At, &s.facets[i]
-		a, b, c := at[0].get().hash(), at[1].get().hash(), at[2].get().hash()
-		f.hubs[0], _ = s.table.add(a)
-		f.hubs[1], _ = s.table.add(b)
-		f.hubs[2], _ = s.table.add(c)
+		at, hashes := &triangles[i].At, s.hashes[3*i:3*i+3]
+		hashes[0], hashes[1], hashes[2] = at[0].get().hash(), at[1].get().hash(), at[2].get().hash()
 	}
-	s.hubs = cleared(s.hubs, len(s.table.hashes))
+	var count int
+	s.hubOf, count = s.table.number(s.hubOf, s.hashes, len(triangles))
+	s.hubs = cleared(s.hubs, count)
 	for i := len(s.facets) - 1; i >= 0; i-- {
-		f := &s.facets[i]
-		s.hubs[f.hubs[0]].normal, s.hubs[f.hubs[1]].normal, s.hubs[f.hubs[2]].normal = f.normal, f.normal, f.normal
+		normal, hubs := s.facets[i].normal, s.hubOf[3*i:3*i+3]
+		s.hubs[hubs[0]].normal, s.hubs[hubs[1]].normal, s.hubs[hubs[2]].normal = normal, normal, normal
 	}
 }
 
@@ -117,8 +117,8 @@ func (s *smoother) sumNormals(agreeing float64) {
 	for i := range s.facets {
 		f := &s.facets[i]
 		normal := f.normal.wide()
-		for j := range f.hubs {
-			h := &hubs[f.hubs[j]]
+		for j, number := range (*[3]int32)(s.hubOf[3*i:]) {
+			h := &hubs[number]
 			cos := normal.dot(h.normal.wide())
 			f.angles[j] *= signOf(float32(cos))
 			h.sum = h.sum.add(coarsen(normal.scale(float64(f.angles[j]))))

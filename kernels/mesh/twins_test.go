@@ -187,23 +187,19 @@ func TestSmoothNormalsAreTheMeanOfThoseWithinTheCrease(t *testing.T) {
 }
 
 func TestTableAgreesWithAMap(t *testing.T) {
-	eachSeed(t, 10, func(t *testing.T, r *rand.Rand) {
-		var fast table
-		fast.reset(r.IntN(50))
-		plain := map[uint64]int32{}
-		for range 2000 {
-			hash := xyz{x: float32(r.IntN(1000))}.hash()
-			want, known := plain[hash]
-			if !known {
-				want = int32(len(plain))
-				plain[hash] = want
+	var fast table
+	eachSeed(t, 30, func(t *testing.T, r *rand.Rand) {
+		hashes, want, plain := make([]uint64, r.IntN(2000)), []int32{}, map[uint64]int32{}
+		alike := r.Uint64() >> r.IntN(64) // hashes that differ in few bits share slots and tags
+		for i := range hashes {
+			hashes[i] = xyz{x: float32(r.IntN(1000))}.hash() & alike
+			if _, known := plain[hashes[i]]; !known {
+				plain[hashes[i]] = int32(len(plain))
 			}
-			if had := fast.has(hash); had != known {
-				t.Fatalf("has gave %v", had)
-			}
-			if got, added := fast.add(hash); got != want || added == known {
-				t.Fatalf("add gave %d and %v, want %d and %v", got, added, want, !known)
-			}
+			want = append(want, plain[hashes[i]])
+		}
+		if got, count := fast.number(nil, hashes, r.IntN(1000)); !slices.Equal(got, want) || count != len(plain) {
+			t.Errorf("got %d numbers, %v; want %d, %v", count, got, len(plain), want)
 		}
 	})
 }
