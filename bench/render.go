@@ -20,7 +20,7 @@ import (
 
 // Render measures whole frames of a scene that peers/render/README.md defines for OSPRay.
 type Render struct {
-	Scene        string // volume, iso or spheres
+	Scene        string // volume, shaded, iso or spheres
 	Path         string
 	Size, Frames int
 	Backend      string
@@ -42,14 +42,19 @@ type RenderResult struct {
 
 var grey = []render.ColorPoint{{RGB: [3]float64{0.87, 0.87, 0.87}}}
 
-var renderLayers = map[string]render.Layer{
-	"volume": {
-		Kind: render.Volume, Field: "value",
+func volumeLayer(shade bool) render.Layer {
+	return render.Layer{
+		Kind: render.Volume, Field: "value", Shade: shade,
 		Colors: []render.ColorPoint{
 			{Value: 0, RGB: [3]float64{0.23, 0.30, 0.75}}, {Value: 0.5, RGB: [3]float64{0.87, 0.87, 0.87}}, {Value: 1, RGB: [3]float64{0.71, 0.02, 0.15}},
 		},
 		Extinction: []render.ExtinctionPoint{{Value: 0.3}, {Value: 1, Sigma: 0.05}},
-	},
+	}
+}
+
+var renderLayers = map[string]render.Layer{
+	"volume":  volumeLayer(false),
+	"shaded":  volumeLayer(true),
 	"iso":     {Kind: render.Isosurface, Field: "value", Value: 0.5, Colors: grey, Shade: true, Matte: true},
 	"spheres": {Kind: render.Particles, Radius: 0.5, Colors: grey, Shade: true, Matte: true},
 }
@@ -57,7 +62,7 @@ var renderLayers = map[string]render.Layer{
 // Check refuses settings that cannot be measured.
 func (b Render) Check() error {
 	if _, ok := renderLayers[b.Scene]; !ok {
-		return fault.Inputf("the scene is %q; it must be volume, iso or spheres", b.Scene)
+		return fault.Inputf("the scene is %q; it must be volume, shaded, iso or spheres", b.Scene)
 	}
 	return checkFrames(b.Size, b.Size, b.Frames)
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Renders OSPRay's scenes with OSPRay and with each vector back end, on the
 # same threads, and prints the ratios. Fails if a volume's picture is not within
-# 40 dB of OSPRay's.
+# 40 dB of OSPRay's, or 25 dB if it is shaded: peers/render/README.md says why.
 #
 # THREADS (default: all cores), SIZE (1024) and FRAMES (9) may be set.
 set -euo pipefail
@@ -25,6 +25,7 @@ echo "Frames of $size×$size on $threads threads, in ms. Set-up runs from data i
 echo
 echo "| scene | back end | oriel | OSPRay | times as fast | set-up | OSPRay's | times as fast | set-up from the file | PSNR, dB |"
 echo "|---|---|--:|--:|--:|--:|--:|--:|--:|--:|"
+declare -A least_db=([volume]=40 [shaded]=25)
 status=0
 while read -r scene file label; do
   peer=$(bench/peers/render/run.sh ospray "$scene" "$data/$file" "$size" "$threads" "$frames" "$scratch/peer.ppm" </dev/null)
@@ -34,14 +35,16 @@ while read -r scene file label; do
     jq -rn --arg name "$label" --argjson o "$ours" --argjson p "$peer" '
       [$name, $o.backend] + ([$o.frame_ms, $p.frame_ms, $p.frame_ms / $o.frame_ms, $o.setup_ms, $p.setup_ms, $p.setup_ms / $o.setup_ms,
         $o.file_setup_ms, $o.psnr_db] | map(. * 10 | round / 10)) | "| " + join(" | ") + " |"'
-    if [[ $scene == volume ]] && ! jq -e '.psnr_db >= 40' <<<"$ours" >/dev/null; then
-      echo "error: the $label on $backend is not within 40 dB of OSPRay's" >&2
+    if ! jq -e ".psnr_db >= ${least_db[$scene]:-0}" <<<"$ours" >/dev/null; then
+      echo "error: the $label on $backend is not within ${least_db[$scene]} dB of OSPRay's" >&2
       status=1
     fi
   done
 done <<'END'
 volume dense_256x256x256_float32.raw dense volume
 volume sparse_256x256x256_float32.raw sparse volume
+shaded dense_256x256x256_float32.raw dense volume, shaded
+shaded sparse_256x256x256_float32.raw sparse volume, shaded
 iso dense_256x256x256_float32.raw dense isosurface
 iso sparse_256x256x256_float32.raw sparse isosurface
 spheres particles.xyz a million spheres

@@ -10,7 +10,7 @@ import (
 
 func newBenchRenderCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "render volume|iso|spheres FILE",
+		Use:     "render volume|shaded|iso|spheres FILE",
 		Short:   "Time whole frames of the scenes that OSPRay is measured on",
 		Example: "  oriel bench render volume dense_256x256x256_float32.raw --size 1024x1024 --threads 2",
 		Args:    arguments("the scene", "FILE"),
