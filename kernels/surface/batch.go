@@ -36,11 +36,13 @@ type stages struct {
 	hitSpheres, hitTriangles, hitPlane stage // from open to fragments and their depths
 	sweepTriangle                      stage // the same, from footprints
 	passCells                          stage // from open to fragments, enters and leaves
+	touchCells                         stage // from open to passages, enters and leaves
 	levelWindow                        stage // from samples to window
 	fitCubics, findRoots               stage // from passages to cubics, and from those to depths
 
 	shadeTriangles, shadeCells          stage // the cosines, and the values of triangles
 	locatePoints, ownPlane, placePoints stage // from depths to cells and shares
+	shareCells                          stage // from depths to shares
 	interpolate                         stage // from those and samples to values
 	lookUp                              stage // from values to colors
 	light                               stage // from colors and cosines to lit
@@ -50,9 +52,11 @@ type stage = func(*batch)
 
 // fragment is a pixel that a shape may cover.
 type fragment struct {
-	x, y  uint8 // from the tile's corner
-	shape uint8
-	_     [5]uint8
+	x, y          uint8 // from the tile's corner
+	shape         uint8
+	_             uint8
+	entered, left faceSet // by a passage
+	_             [2]uint8
 }
 
 // footprint is the pixels that a shape may cover. It begins as its first fragment does.
@@ -73,6 +77,7 @@ type batch struct {
 	radii     [shapesAtOnce]float64 // 0 for a sphere that is not drawn
 	triangles [shapesAtOnce]mesh.Triangle
 	window    [windowLength]float64
+	bare      [256]fragment // for each cell of a brick, one that enters and leaves by all its bare faces
 
 	footprints [largestTile + 8]footprint
 	nears      [largestTile + 8]float64 // depths that no part of each is nearer than
@@ -89,7 +94,7 @@ type batch struct {
 
 	enters, leaves column // the depths of a passage through a cell
 	cubics         [4]column
-	tangled        [columnLength]fragment // passages that may meet an isosurface more than once
+	passages       [columnLength]fragment // those that are left to the Go code
 
 	points, shares  [3]column // in the world, and in the cells of a grid
 	cells           [3][columnLength]int32
@@ -102,7 +107,7 @@ type batch struct {
 	shapeCount                    int
 	others                        uint64 // a bit for each shape that got no footprint, and is left to the Go code
 	footprintCount, nextFootprint int
-	count, tangledCount           int // of fragments
+	count, passageCount           int // of fragments
 
 	facet                             facet
 	brick                             brick

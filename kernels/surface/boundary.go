@@ -14,6 +14,7 @@ type boundary struct {
 	palette *palette
 	box     geom.Box // the clip box
 	tests   []cellTest
+	kept    bricks // the owned cells that pass them
 }
 
 // cellTest passes the cells whose values all lie in a range.
@@ -54,11 +55,11 @@ func NewBoundary(ctx context.Context, s Source, style Style, threads int) (Layer
 		l.tests = append(l.tests, newLattice(s.Block).unhidden())
 	}
 	inside := l.lattice.inside(l.box)
-	kept, err := newBricks(ctx, l.lattice.owned, threads, func(brick index) uint64 { return l.sift(brick, inside(brick)) })
+	l.kept, err = newBricks(ctx, l.lattice.owned, threads, func(brick index) uint64 { return l.sift(brick, inside(brick)) })
 	if err != nil {
 		return nil, err
 	}
-	exposed, err := newBricks(ctx, l.lattice.owned, threads, kept.rim)
+	exposed, err := newBricks(ctx, l.lattice.owned, threads, l.kept.rim)
 	if err != nil {
 		return nil, err
 	}
@@ -78,19 +79,22 @@ func (b *bricks) rim(brick index) uint64 {
 	own := b.at(brick)
 	buried := own
 	for axis := 0; axis < 3 && buried != 0; axis++ {
-		beside := func(step int) uint64 {
-			other := brick.step(axis, step)
-			if i := other.array()[axis]; i < 0 || i >= b.dims[axis] {
-				return 0
-			}
-			return b.at(other)
-		}
-		step, first := slabStep(axis), firstSlab[axis]
-		last := first << (3 * step)
-		buried &= own&^last<<step | beside(-1)&last>>(3*step)
-		buried &= own&^first>>step | beside(1)&first<<(3*step)
+		buried &= b.beside(brick, axis, -1) & b.beside(brick, axis, 1)
 	}
 	return own &^ buried
+}
+
+// beside returns those of a brick's cells whose neighbour, a step of 1 or -1 along an axis, has its bit set.
+func (b *bricks) beside(brick index, axis, step int) uint64 {
+	own, other := b.at(brick), uint64(0)
+	if next := brick.step(axis, step); uint(next.array()[axis]) < uint(b.dims[axis]) {
+		other = b.at(next)
+	}
+	shift, first := slabStep(axis), firstSlab[axis]
+	if last := first << (3 * shift); step < 0 {
+		return own&^last<<shift | other&last>>(3*shift)
+	}
+	return own&^first>>shift | other&first<<(3*shift)
 }
 
 // keeps is sift for one cell, which may be beside the owned ones.
@@ -111,7 +115,13 @@ func (l *boundary) keeps(cell index) bool {
 	return true
 }
 
+func (l *boundary) Bytes() int64 { return l.cellTree.Bytes() + l.kept.bytes() }
+
 func (l *boundary) draw(c canvas) {
+	if c.batch != nil {
+		l.walkBricks(&c, func(brick index, cells uint64) { l.drawBrick(c.batch, brick, cells) })
+		return
+	}
 	var cell visibleCell
 	l.walk(&c, &cell, func() {
 		cell.eachPassage(&c, func(passages []passage) { l.drawFaces(&c, &cell, passages) })

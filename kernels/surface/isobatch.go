@@ -23,7 +23,7 @@ func (l *isosurface) drawBrick(b *batch, at index, cells uint64, plain *isoCell)
 			l.paint(b, at)
 			b.offer(l.palette)
 		}
-		l.drawPlainly(&b.canvas, at, b.tangled[:b.tangledCount], plain)
+		l.drawPlainly(&b.canvas, at, b.passages[:b.passageCount], plain)
 	})
 }
 

@@ -30,8 +30,12 @@ func (b *batch) place(i int) place {
 	return place{b.cell(i), vec{b.shares[0][i], b.shares[1][i], b.shares[2][i]}}
 }
 
+func (b *batch) setCell(i int, cell index) {
+	b.cells[0][i], b.cells[1][i], b.cells[2][i] = int32(cell.i), int32(cell.j), int32(cell.k)
+}
+
 func (b *batch) setPlace(i int, at place) {
-	b.cells[0][i], b.cells[1][i], b.cells[2][i] = int32(at.cell.i), int32(at.cell.j), int32(at.cell.k)
+	b.setCell(i, at.cell)
 	b.shares[0][i], b.shares[1][i], b.shares[2][i] = at.share.x, at.share.y, at.share.z
 }
 

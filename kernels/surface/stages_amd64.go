@@ -19,6 +19,8 @@ var vectorStages = map[kernels.Backend]*stages{
 		shadeTriangles:   shadeTrianglesAVX2,
 		projectCells:     projectCellsAVX2,
 		passCells:        passCellsAVX2,
+		touchCells:       touchCellsAVX2,
+		shareCells:       shareCellsAVX2,
 		levelWindow:      levelWindowAVX2,
 		fitCubics:        fitCubicsAVX2,
 		findRoots:        findRootsAVX2,
@@ -43,6 +45,8 @@ var vectorStages = map[kernels.Backend]*stages{
 		shadeTriangles:   shadeTrianglesAVX512,
 		projectCells:     projectCellsAVX512,
 		passCells:        passCellsAVX512,
+		touchCells:       touchCellsAVX512,
+		shareCells:       shareCellsAVX512,
 		levelWindow:      levelWindowAVX512,
 		fitCubics:        fitCubicsAVX512,
 		findRoots:        findRootsAVX512,
@@ -68,6 +72,8 @@ func sweepTriangleAVX2(b *batch)
 func shadeTrianglesAVX2(b *batch)
 func projectCellsAVX2(b *batch)
 func passCellsAVX2(b *batch)
+func touchCellsAVX2(b *batch)
+func shareCellsAVX2(b *batch)
 func levelWindowAVX2(b *batch)
 func fitCubicsAVX2(b *batch)
 func findRootsAVX2(b *batch)
@@ -91,6 +97,8 @@ func sweepTriangleAVX512(b *batch)
 func shadeTrianglesAVX512(b *batch)
 func projectCellsAVX512(b *batch)
 func passCellsAVX512(b *batch)
+func touchCellsAVX512(b *batch)
+func shareCellsAVX512(b *batch)
 func levelWindowAVX512(b *batch)
 func fitCubicsAVX512(b *batch)
 func findRootsAVX512(b *batch)

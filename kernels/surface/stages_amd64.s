@@ -2447,6 +2447,406 @@ vector1:
 	VZEROUPPER
 	RET
 
+// func touchCellsAVX2(b *byte)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·touchCellsAVX2(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+	MOVQ $0x00000000, DX
+
+vector1:
+	VPMOVZXDQ      batch_open+0(AX)(DX*4), Y0
+	VBROADCASTSD   batch_canvas+canvas_pixel+0(AX), Y1
+	VANDPS         long00000000000000ff<>+0(SB), Y0, Y2
+	VORPS          long4330000000000000<>+0(SB), Y2, Y2
+	VSUBPD         long4330000000000000<>+0(SB), Y2, Y2
+	VBROADCASTSD   batch_middleX+0(AX), Y3
+	VSUBPD         Y3, Y2, Y2
+	VMULPD         Y1, Y2, Y2
+	VBROADCASTSD   batch_middleY+0(AX), Y3
+	VPSRLD         $0x08, Y0, Y4
+	VANDPS         long00000000000000ff<>+0(SB), Y4, Y4
+	VORPS          long4330000000000000<>+0(SB), Y4, Y4
+	VSUBPD         long4330000000000000<>+0(SB), Y4, Y4
+	VSUBPD         Y4, Y3, Y3
+	VMULPD         Y1, Y3, Y1
+	VBROADCASTSD   batch_canvas+canvas_right+0+0(AX), Y3
+	VMULPD         Y2, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_up+0+0(AX), Y4
+	VMULPD         Y1, Y4, Y4
+	VADDPD         Y4, Y3, Y3
+	VBROADCASTSD   batch_perspective+0(AX), Y4
+	VANDPS         Y3, Y4, Y4
+	VXORPS         Y4, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y5
+	VADDPD         Y4, Y5, Y4
+	VADDPD         long2b2bff2ee48e0530<>+0(SB), Y4, Y4
+	VPSHUFD        $0xa0, Y0, Y5
+	VPSRLD         $0x0f, Y5, Y5
+	VANDPS         all00000006<>+0(SB), Y5, Y5
+	VORPS          long0000000100000000<>+0(SB), Y5, Y5
+	VMOVUPS        long3ff0000000000000<>+0(SB), Y6
+	VDIVPD         Y4, Y6, Y6
+	VPERMPS        batch_brick+brick_axes+0*brickAxis__size+brickAxis_lo+0(AX), Y5, Y7
+	VSUBPD         Y3, Y7, Y7
+	VMULPD         Y6, Y7, Y7
+	VPERMPS        batch_brick+brick_axes+0*brickAxis__size+brickAxis_hi+0(AX), Y5, Y5
+	VSUBPD         Y3, Y5, Y3
+	VMULPD         Y6, Y3, Y3
+	VMINPD         Y3, Y7, Y5
+	VMAXPD         Y3, Y7, Y3
+	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y6
+	VMULPD         Y2, Y6, Y6
+	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y7
+	VMULPD         Y1, Y7, Y7
+	VADDPD         Y7, Y6, Y6
+	VBROADCASTSD   batch_perspective+0(AX), Y7
+	VANDPS         Y6, Y7, Y7
+	VXORPS         Y7, Y6, Y6
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y8
+	VADDPD         Y7, Y8, Y7
+	VADDPD         long2b2bff2ee48e0530<>+0(SB), Y7, Y7
+	VPSHUFD        $0xa0, Y0, Y8
+	VPSRLD         $0x12, Y8, Y8
+	VANDPS         all00000006<>+0(SB), Y8, Y8
+	VORPS          long0000000100000000<>+0(SB), Y8, Y8
+	VMOVUPS        long3ff0000000000000<>+0(SB), Y9
+	VDIVPD         Y7, Y9, Y9
+	VPERMPS        batch_brick+brick_axes+1*brickAxis__size+brickAxis_lo+0(AX), Y8, Y10
+	VSUBPD         Y6, Y10, Y10
+	VMULPD         Y9, Y10, Y10
+	VPERMPS        batch_brick+brick_axes+1*brickAxis__size+brickAxis_hi+0(AX), Y8, Y8
+	VSUBPD         Y6, Y8, Y6
+	VMULPD         Y9, Y6, Y6
+	VMINPD         Y6, Y10, Y8
+	VMAXPD         Y6, Y10, Y6
+	VMAXPD         Y8, Y5, Y9
+	VMINPD         Y6, Y3, Y10
+	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y11
+	VMULPD         Y2, Y11, Y2
+	VBROADCASTSD   batch_canvas+canvas_up+16+0(AX), Y11
+	VMULPD         Y1, Y11, Y1
+	VADDPD         Y1, Y2, Y1
+	VBROADCASTSD   batch_perspective+0(AX), Y2
+	VANDPS         Y1, Y2, Y2
+	VXORPS         Y2, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y11
+	VADDPD         Y2, Y11, Y2
+	VADDPD         long2b2bff2ee48e0530<>+0(SB), Y2, Y2
+	VPSHUFD        $0xa0, Y0, Y0
+	VPSRLD         $0x15, Y0, Y0
+	VANDPS         all00000006<>+0(SB), Y0, Y0
+	VORPS          long0000000100000000<>+0(SB), Y0, Y0
+	VMOVUPS        long3ff0000000000000<>+0(SB), Y11
+	VDIVPD         Y2, Y11, Y11
+	VPERMPS        batch_brick+brick_axes+2*brickAxis__size+brickAxis_lo+0(AX), Y0, Y12
+	VSUBPD         Y1, Y12, Y12
+	VMULPD         Y11, Y12, Y12
+	VPERMPS        batch_brick+brick_axes+2*brickAxis__size+brickAxis_hi+0(AX), Y0, Y0
+	VSUBPD         Y1, Y0, Y0
+	VMULPD         Y11, Y0, Y0
+	VMINPD         Y0, Y12, Y1
+	VMAXPD         Y0, Y12, Y0
+	VMAXPD         Y1, Y9, Y9
+	VMINPD         Y0, Y10, Y10
+	VMOVUPS        long0000000000000000<>+0(SB), Y11
+	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y4, Y4
+	VCMPPD         $0x00, Y9, Y5, Y5
+	VMOVUPS        long0000000100000000<>+0(SB), Y12
+	VBLENDVPD      Y4, long0000000200000000<>+0(SB), Y12, Y12
+	VANDPS         Y12, Y5, Y5
+	VCMPPD         $0x00, Y10, Y3, Y3
+	VMOVUPS        long0000020000000000<>+0(SB), Y12
+	VBLENDVPD      Y4, long0000010000000000<>+0(SB), Y12, Y4
+	VANDPS         Y4, Y3, Y3
+	VORPS          Y3, Y5, Y3
+	VORPS          Y3, Y11, Y3
+	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y7, Y4
+	VCMPPD         $0x00, Y9, Y8, Y5
+	VMOVUPS        long0000000400000000<>+0(SB), Y7
+	VBLENDVPD      Y4, long0000000800000000<>+0(SB), Y7, Y7
+	VANDPS         Y7, Y5, Y5
+	VCMPPD         $0x00, Y10, Y6, Y6
+	VMOVUPS        long0000080000000000<>+0(SB), Y7
+	VBLENDVPD      Y4, long0000040000000000<>+0(SB), Y7, Y4
+	VANDPS         Y4, Y6, Y4
+	VORPS          Y4, Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y2, Y2
+	VCMPPD         $0x00, Y9, Y1, Y1
+	VMOVUPS        long0000001000000000<>+0(SB), Y4
+	VBLENDVPD      Y2, long0000002000000000<>+0(SB), Y4, Y4
+	VANDPS         Y4, Y1, Y1
+	VCMPPD         $0x00, Y10, Y0, Y0
+	VMOVUPS        long0000200000000000<>+0(SB), Y4
+	VBLENDVPD      Y2, long0000100000000000<>+0(SB), Y4, Y2
+	VANDPS         Y2, Y0, Y0
+	VORPS          Y0, Y1, Y0
+	VORPS          Y0, Y3, Y0
+	MOVBQZX        batch_open+2(AX)(DX*4), BX
+	MOVBQZX        batch_open+6(AX)(DX*4), SI
+	MOVBQZX        batch_open+10(AX)(DX*4), DI
+	MOVBQZX        batch_open+14(AX)(DX*4), R8
+	VBROADCASTF128 batch_bare+0(AX)(BX*8), Y1
+	VBROADCASTF128 batch_bare+0(AX)(SI*8), Y2
+	VINSERTF128    $0x01, batch_bare+0(AX)(DI*8), Y1, Y1
+	VINSERTF128    $0x01, batch_bare+0(AX)(R8*8), Y2, Y2
+	VUNPCKLPD      Y2, Y1, Y3
+	VUNPCKHPD      Y2, Y1, Y1
+	VANDPS         Y3, Y0, Y0
+	VORPS          long3ff0000000000000<>+0(SB), Y0, Y1
+	VCMPPD         $0x1e, long3ff0000000000000<>+0(SB), Y1, Y1
+	MOVQ           batch_count+0(AX), BX
+	SUBQ           DX, BX
+	VMOVQ          BX, X2
+	VPBROADCASTQ   X2, Y2
+	VPCMPGTQ       laneNumbers<>+0(SB), Y2, Y2
+	VANDPS         Y2, Y1, Y1
+	VCMPPD         $0x12, Y10, Y9, Y2
+	VANDPS         Y1, Y2, Y1
+	VPMOVZXDQ      batch_open+0(AX)(DX*4), Y2
+	VORPS          Y0, Y2, Y0
+	VMOVMSKPS      Y1, BX
+	LEAQ           gatherings<>+0(SB), SI
+	VPMOVZXBD      (SI)(BX*8), Y1
+	VPERMPS        Y0, Y1, Y0
+	VMOVUPS        Y0, batch_passages+0(AX)(CX*8)
+	VPERMPS        Y9, Y1, Y0
+	VMOVUPS        Y0, batch_enters+0(AX)(CX*8)
+	VPERMPS        Y10, Y1, Y0
+	VMOVUPS        Y0, batch_leaves+0(AX)(CX*8)
+	POPCNTQ        BX, BX
+	SHRQ           $0x01, BX
+	ADDQ           BX, CX
+	ADDQ           $0x04, DX
+	CMPQ           DX, batch_count+0(AX)
+	JLT            vector1
+	MOVQ           CX, batch_count+0(AX)
+	VZEROUPPER
+	RET
+
+DATA long0000000200000000<>+0(SB)/8, $0x0000000200000000
+DATA long0000000200000000<>+8(SB)/8, $0x0000000200000000
+DATA long0000000200000000<>+16(SB)/8, $0x0000000200000000
+DATA long0000000200000000<>+24(SB)/8, $0x0000000200000000
+DATA long0000000200000000<>+32(SB)/8, $0x0000000200000000
+DATA long0000000200000000<>+40(SB)/8, $0x0000000200000000
+DATA long0000000200000000<>+48(SB)/8, $0x0000000200000000
+DATA long0000000200000000<>+56(SB)/8, $0x0000000200000000
+GLOBL long0000000200000000<>(SB), RODATA|NOPTR, $64
+
+DATA long0000010000000000<>+0(SB)/8, $0x0000010000000000
+DATA long0000010000000000<>+8(SB)/8, $0x0000010000000000
+DATA long0000010000000000<>+16(SB)/8, $0x0000010000000000
+DATA long0000010000000000<>+24(SB)/8, $0x0000010000000000
+DATA long0000010000000000<>+32(SB)/8, $0x0000010000000000
+DATA long0000010000000000<>+40(SB)/8, $0x0000010000000000
+DATA long0000010000000000<>+48(SB)/8, $0x0000010000000000
+DATA long0000010000000000<>+56(SB)/8, $0x0000010000000000
+GLOBL long0000010000000000<>(SB), RODATA|NOPTR, $64
+
+DATA long0000020000000000<>+0(SB)/8, $0x0000020000000000
+DATA long0000020000000000<>+8(SB)/8, $0x0000020000000000
+DATA long0000020000000000<>+16(SB)/8, $0x0000020000000000
+DATA long0000020000000000<>+24(SB)/8, $0x0000020000000000
+DATA long0000020000000000<>+32(SB)/8, $0x0000020000000000
+DATA long0000020000000000<>+40(SB)/8, $0x0000020000000000
+DATA long0000020000000000<>+48(SB)/8, $0x0000020000000000
+DATA long0000020000000000<>+56(SB)/8, $0x0000020000000000
+GLOBL long0000020000000000<>(SB), RODATA|NOPTR, $64
+
+DATA long0000000800000000<>+0(SB)/8, $0x0000000800000000
+DATA long0000000800000000<>+8(SB)/8, $0x0000000800000000
+DATA long0000000800000000<>+16(SB)/8, $0x0000000800000000
+DATA long0000000800000000<>+24(SB)/8, $0x0000000800000000
+DATA long0000000800000000<>+32(SB)/8, $0x0000000800000000
+DATA long0000000800000000<>+40(SB)/8, $0x0000000800000000
+DATA long0000000800000000<>+48(SB)/8, $0x0000000800000000
+DATA long0000000800000000<>+56(SB)/8, $0x0000000800000000
+GLOBL long0000000800000000<>(SB), RODATA|NOPTR, $64
+
+DATA long0000000400000000<>+0(SB)/8, $0x0000000400000000
+DATA long0000000400000000<>+8(SB)/8, $0x0000000400000000
+DATA long0000000400000000<>+16(SB)/8, $0x0000000400000000
+DATA long0000000400000000<>+24(SB)/8, $0x0000000400000000
+DATA long0000000400000000<>+32(SB)/8, $0x0000000400000000
+DATA long0000000400000000<>+40(SB)/8, $0x0000000400000000
+DATA long0000000400000000<>+48(SB)/8, $0x0000000400000000
+DATA long0000000400000000<>+56(SB)/8, $0x0000000400000000
+GLOBL long0000000400000000<>(SB), RODATA|NOPTR, $64
+
+DATA long0000040000000000<>+0(SB)/8, $0x0000040000000000
+DATA long0000040000000000<>+8(SB)/8, $0x0000040000000000
+DATA long0000040000000000<>+16(SB)/8, $0x0000040000000000
+DATA long0000040000000000<>+24(SB)/8, $0x0000040000000000
+DATA long0000040000000000<>+32(SB)/8, $0x0000040000000000
+DATA long0000040000000000<>+40(SB)/8, $0x0000040000000000
+DATA long0000040000000000<>+48(SB)/8, $0x0000040000000000
+DATA long0000040000000000<>+56(SB)/8, $0x0000040000000000
+GLOBL long0000040000000000<>(SB), RODATA|NOPTR, $64
+
+DATA long0000080000000000<>+0(SB)/8, $0x0000080000000000
+DATA long0000080000000000<>+8(SB)/8, $0x0000080000000000
+DATA long0000080000000000<>+16(SB)/8, $0x0000080000000000
+DATA long0000080000000000<>+24(SB)/8, $0x0000080000000000
+DATA long0000080000000000<>+32(SB)/8, $0x0000080000000000
+DATA long0000080000000000<>+40(SB)/8, $0x0000080000000000
+DATA long0000080000000000<>+48(SB)/8, $0x0000080000000000
+DATA long0000080000000000<>+56(SB)/8, $0x0000080000000000
+GLOBL long0000080000000000<>(SB), RODATA|NOPTR, $64
+
+DATA long0000002000000000<>+0(SB)/8, $0x0000002000000000
+DATA long0000002000000000<>+8(SB)/8, $0x0000002000000000
+DATA long0000002000000000<>+16(SB)/8, $0x0000002000000000
+DATA long0000002000000000<>+24(SB)/8, $0x0000002000000000
+DATA long0000002000000000<>+32(SB)/8, $0x0000002000000000
+DATA long0000002000000000<>+40(SB)/8, $0x0000002000000000
+DATA long0000002000000000<>+48(SB)/8, $0x0000002000000000
+DATA long0000002000000000<>+56(SB)/8, $0x0000002000000000
+GLOBL long0000002000000000<>(SB), RODATA|NOPTR, $64
+
+DATA long0000001000000000<>+0(SB)/8, $0x0000001000000000
+DATA long0000001000000000<>+8(SB)/8, $0x0000001000000000
+DATA long0000001000000000<>+16(SB)/8, $0x0000001000000000
+DATA long0000001000000000<>+24(SB)/8, $0x0000001000000000
+DATA long0000001000000000<>+32(SB)/8, $0x0000001000000000
+DATA long0000001000000000<>+40(SB)/8, $0x0000001000000000
+DATA long0000001000000000<>+48(SB)/8, $0x0000001000000000
+DATA long0000001000000000<>+56(SB)/8, $0x0000001000000000
+GLOBL long0000001000000000<>(SB), RODATA|NOPTR, $64
+
+DATA long0000100000000000<>+0(SB)/8, $0x0000100000000000
+DATA long0000100000000000<>+8(SB)/8, $0x0000100000000000
+DATA long0000100000000000<>+16(SB)/8, $0x0000100000000000
+DATA long0000100000000000<>+24(SB)/8, $0x0000100000000000
+DATA long0000100000000000<>+32(SB)/8, $0x0000100000000000
+DATA long0000100000000000<>+40(SB)/8, $0x0000100000000000
+DATA long0000100000000000<>+48(SB)/8, $0x0000100000000000
+DATA long0000100000000000<>+56(SB)/8, $0x0000100000000000
+GLOBL long0000100000000000<>(SB), RODATA|NOPTR, $64
+
+DATA long0000200000000000<>+0(SB)/8, $0x0000200000000000
+DATA long0000200000000000<>+8(SB)/8, $0x0000200000000000
+DATA long0000200000000000<>+16(SB)/8, $0x0000200000000000
+DATA long0000200000000000<>+24(SB)/8, $0x0000200000000000
+DATA long0000200000000000<>+32(SB)/8, $0x0000200000000000
+DATA long0000200000000000<>+40(SB)/8, $0x0000200000000000
+DATA long0000200000000000<>+48(SB)/8, $0x0000200000000000
+DATA long0000200000000000<>+56(SB)/8, $0x0000200000000000
+GLOBL long0000200000000000<>(SB), RODATA|NOPTR, $64
+
+// func shareCellsAVX2(b *byte)
+// Requires: AVX, AVX2
+TEXT ·shareCellsAVX2(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+
+vector1:
+	VMOVUPS      batch_fragments+0(AX)(CX*8), Y0
+	VBROADCASTSD batch_canvas+canvas_pixel+0(AX), Y1
+	VANDPS       long00000000000000ff<>+0(SB), Y0, Y2
+	VORPS        long4330000000000000<>+0(SB), Y2, Y2
+	VSUBPD       long4330000000000000<>+0(SB), Y2, Y2
+	VBROADCASTSD batch_middleX+0(AX), Y3
+	VSUBPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD batch_middleY+0(AX), Y3
+	VPSRLD       $0x08, Y0, Y4
+	VANDPS       long00000000000000ff<>+0(SB), Y4, Y4
+	VORPS        long4330000000000000<>+0(SB), Y4, Y4
+	VSUBPD       long4330000000000000<>+0(SB), Y4, Y4
+	VSUBPD       Y4, Y3, Y3
+	VMULPD       Y1, Y3, Y1
+	VPSHUFD      $0xa0, Y0, Y3
+	VPSRLD       $0x0f, Y3, Y3
+	VANDPS       all00000006<>+0(SB), Y3, Y3
+	VORPS        long0000000100000000<>+0(SB), Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_right+0+0(AX), Y4
+	VMULPD       Y2, Y4, Y4
+	VBROADCASTSD batch_canvas+canvas_up+0+0(AX), Y5
+	VMULPD       Y1, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	VBROADCASTSD batch_perspective+0(AX), Y5
+	VANDPS       Y4, Y5, Y5
+	VXORPS       Y5, Y4, Y4
+	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Y6
+	VADDPD       Y5, Y6, Y5
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y5, Y5
+	VMULPD       batch_depths+0(AX)(CX*8), Y5, Y5
+	VADDPD       Y4, Y5, Y4
+	VBROADCASTSD batch_canvas+canvas_eye+0+0(AX), Y5
+	VADDPD       Y5, Y4, Y4
+	VPERMPS      batch_brick+brick_axes+0*brickAxis__size+brickAxis_from+0(AX), Y3, Y5
+	VSUBPD       Y5, Y4, Y6
+	VPERMPS      batch_brick+brick_axes+0*brickAxis__size+brickAxis_to+0(AX), Y3, Y3
+	VSUBPD       Y5, Y3, Y3
+	VDIVPD       Y3, Y6, Y3
+	VMINPD       long3ff0000000000000<>+0(SB), Y3, Y3
+	VCMPPD       $0x1e, Y5, Y4, Y4
+	VANDPS       Y3, Y4, Y3
+	VMOVUPS      Y3, batch_shares+0*const_columnLength+0(AX)(CX*8)
+	VPSHUFD      $0xa0, Y0, Y3
+	VPSRLD       $0x12, Y3, Y3
+	VANDPS       all00000006<>+0(SB), Y3, Y3
+	VORPS        long0000000100000000<>+0(SB), Y3, Y3
+	VBROADCASTSD batch_canvas+canvas_right+8+0(AX), Y4
+	VMULPD       Y2, Y4, Y4
+	VBROADCASTSD batch_canvas+canvas_up+8+0(AX), Y5
+	VMULPD       Y1, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	VBROADCASTSD batch_perspective+0(AX), Y5
+	VANDPS       Y4, Y5, Y5
+	VXORPS       Y5, Y4, Y4
+	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Y6
+	VADDPD       Y5, Y6, Y5
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y5, Y5
+	VMULPD       batch_depths+0(AX)(CX*8), Y5, Y5
+	VADDPD       Y4, Y5, Y4
+	VBROADCASTSD batch_canvas+canvas_eye+8+0(AX), Y5
+	VADDPD       Y5, Y4, Y4
+	VPERMPS      batch_brick+brick_axes+1*brickAxis__size+brickAxis_from+0(AX), Y3, Y5
+	VSUBPD       Y5, Y4, Y6
+	VPERMPS      batch_brick+brick_axes+1*brickAxis__size+brickAxis_to+0(AX), Y3, Y3
+	VSUBPD       Y5, Y3, Y3
+	VDIVPD       Y3, Y6, Y3
+	VMINPD       long3ff0000000000000<>+0(SB), Y3, Y3
+	VCMPPD       $0x1e, Y5, Y4, Y4
+	VANDPS       Y3, Y4, Y3
+	VMOVUPS      Y3, batch_shares+8*const_columnLength+0(AX)(CX*8)
+	VPSHUFD      $0xa0, Y0, Y0
+	VPSRLD       $0x15, Y0, Y0
+	VANDPS       all00000006<>+0(SB), Y0, Y0
+	VORPS        long0000000100000000<>+0(SB), Y0, Y0
+	VBROADCASTSD batch_canvas+canvas_right+16+0(AX), Y3
+	VMULPD       Y2, Y3, Y2
+	VBROADCASTSD batch_canvas+canvas_up+16+0(AX), Y3
+	VMULPD       Y1, Y3, Y1
+	VADDPD       Y1, Y2, Y1
+	VBROADCASTSD batch_perspective+0(AX), Y2
+	VANDPS       Y1, Y2, Y2
+	VXORPS       Y2, Y1, Y1
+	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Y3
+	VADDPD       Y2, Y3, Y2
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Y2, Y2
+	VMULPD       batch_depths+0(AX)(CX*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VBROADCASTSD batch_canvas+canvas_eye+16+0(AX), Y2
+	VADDPD       Y2, Y1, Y1
+	VPERMPS      batch_brick+brick_axes+2*brickAxis__size+brickAxis_from+0(AX), Y0, Y2
+	VSUBPD       Y2, Y1, Y3
+	VPERMPS      batch_brick+brick_axes+2*brickAxis__size+brickAxis_to+0(AX), Y0, Y0
+	VSUBPD       Y2, Y0, Y0
+	VDIVPD       Y0, Y3, Y0
+	VMINPD       long3ff0000000000000<>+0(SB), Y0, Y0
+	VCMPPD       $0x1e, Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	VMOVUPS      Y0, batch_shares+16*const_columnLength+0(AX)(CX*8)
+	ADDQ         $0x04, CX
+	CMPQ         CX, batch_count+0(AX)
+	JLT          vector1
+	VZEROUPPER
+	RET
+
 // func levelWindowAVX2(b *byte)
 // Requires: AVX
 TEXT ·levelWindowAVX2(SB), NOSPLIT, $0-8
@@ -2866,7 +3266,7 @@ endnudge3:
 	LEAQ         gatherings<>+0(SB), DI
 	VPMOVZXBD    (DI)(SI*8), Y5
 	VPERMPS      batch_fragments+0(AX)(BX*8), Y5, Y5
-	VMOVUPS      Y5, batch_tangled+0(AX)(CX*8)
+	VMOVUPS      Y5, batch_passages+0(AX)(CX*8)
 	POPCNTQ      SI, SI
 	SHRQ         $0x01, SI
 	ADDQ         SI, CX
@@ -2896,7 +3296,7 @@ endnudge3:
 	CMPQ         BX, batch_count+0(AX)
 	JLT          vector1
 	MOVQ         DX, batch_count+0(AX)
-	MOVQ         CX, batch_tangledCount+0(AX)
+	MOVQ         CX, batch_passageCount+0(AX)
 	VZEROUPPER
 	RET
 
@@ -5892,6 +6292,301 @@ vector1:
 	VZEROUPPER
 	RET
 
+// func touchCellsAVX512(b *byte)
+// Requires: AVX, AVX512DQ, AVX512F, POPCNT
+TEXT ·touchCellsAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+	MOVQ $0x00000000, DX
+
+vector1:
+	VPMOVZXDQ       batch_open+0(AX)(DX*4), Z0
+	VBROADCASTSD    batch_canvas+canvas_pixel+0(AX), Z1
+	VANDPS          long00000000000000ff<>+0(SB), Z0, Z2
+	VORPS           long4330000000000000<>+0(SB), Z2, Z2
+	VSUBPD          long4330000000000000<>+0(SB), Z2, Z2
+	VBROADCASTSD    batch_middleX+0(AX), Z9
+	VSUBPD          Z9, Z2, Z2
+	VMULPD          Z1, Z2, Z2
+	VBROADCASTSD    batch_middleY+0(AX), Z9
+	VPSRLD          $0x08, Z0, Z10
+	VANDPS          long00000000000000ff<>+0(SB), Z10, Z10
+	VORPS           long4330000000000000<>+0(SB), Z10, Z10
+	VSUBPD          long4330000000000000<>+0(SB), Z10, Z10
+	VSUBPD          Z10, Z9, Z9
+	VMULPD          Z1, Z9, Z1
+	VBROADCASTSD    batch_canvas+canvas_right+0+0(AX), Z9
+	VMULPD          Z2, Z9, Z9
+	VBROADCASTSD    batch_canvas+canvas_up+0+0(AX), Z10
+	VMULPD          Z1, Z10, Z10
+	VADDPD          Z10, Z9, Z9
+	VBROADCASTSD    batch_perspective+0(AX), Z10
+	VANDPS          Z9, Z10, Z10
+	VXORPS          Z10, Z9, Z9
+	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z11
+	VADDPD          Z10, Z11, Z10
+	VADDPD          long2b2bff2ee48e0530<>+0(SB), Z10, Z10
+	VPSHUFD         $0xa0, Z0, Z11
+	VPSRLD          $0x0f, Z11, Z11
+	VANDPS          all00000006<>+0(SB), Z11, Z11
+	VORPS           long0000000100000000<>+0(SB), Z11, Z11
+	VMOVUPS         long3ff0000000000000<>+0(SB), Z12
+	VDIVPD          Z10, Z12, Z12
+	VPERMPS         batch_brick+brick_axes+0*brickAxis__size+brickAxis_lo+0(AX), Z11, Z13
+	VSUBPD          Z9, Z13, Z13
+	VMULPD          Z12, Z13, Z13
+	VPERMPS         batch_brick+brick_axes+0*brickAxis__size+brickAxis_hi+0(AX), Z11, Z11
+	VSUBPD          Z9, Z11, Z9
+	VMULPD          Z12, Z9, Z9
+	VMINPD          Z9, Z13, Z11
+	VMAXPD          Z9, Z13, Z9
+	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z12
+	VMULPD          Z2, Z12, Z12
+	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z13
+	VMULPD          Z1, Z13, Z13
+	VADDPD          Z13, Z12, Z12
+	VBROADCASTSD    batch_perspective+0(AX), Z13
+	VANDPS          Z12, Z13, Z13
+	VXORPS          Z13, Z12, Z12
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z14
+	VADDPD          Z13, Z14, Z13
+	VADDPD          long2b2bff2ee48e0530<>+0(SB), Z13, Z13
+	VPSHUFD         $0xa0, Z0, Z14
+	VPSRLD          $0x12, Z14, Z14
+	VANDPS          all00000006<>+0(SB), Z14, Z14
+	VORPS           long0000000100000000<>+0(SB), Z14, Z14
+	VMOVUPS         long3ff0000000000000<>+0(SB), Z15
+	VDIVPD          Z13, Z15, Z15
+	VPERMPS         batch_brick+brick_axes+1*brickAxis__size+brickAxis_lo+0(AX), Z14, Z16
+	VSUBPD          Z12, Z16, Z16
+	VMULPD          Z15, Z16, Z16
+	VPERMPS         batch_brick+brick_axes+1*brickAxis__size+brickAxis_hi+0(AX), Z14, Z14
+	VSUBPD          Z12, Z14, Z12
+	VMULPD          Z15, Z12, Z12
+	VMINPD          Z12, Z16, Z14
+	VMAXPD          Z12, Z16, Z12
+	VMAXPD          Z14, Z11, Z15
+	VMINPD          Z12, Z9, Z16
+	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z17
+	VMULPD          Z2, Z17, Z2
+	VBROADCASTSD    batch_canvas+canvas_up+16+0(AX), Z17
+	VMULPD          Z1, Z17, Z1
+	VADDPD          Z1, Z2, Z1
+	VBROADCASTSD    batch_perspective+0(AX), Z2
+	VANDPS          Z1, Z2, Z2
+	VXORPS          Z2, Z1, Z1
+	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z17
+	VADDPD          Z2, Z17, Z2
+	VADDPD          long2b2bff2ee48e0530<>+0(SB), Z2, Z2
+	VPSHUFD         $0xa0, Z0, Z0
+	VPSRLD          $0x15, Z0, Z0
+	VANDPS          all00000006<>+0(SB), Z0, Z0
+	VORPS           long0000000100000000<>+0(SB), Z0, Z0
+	VMOVUPS         long3ff0000000000000<>+0(SB), Z17
+	VDIVPD          Z2, Z17, Z17
+	VPERMPS         batch_brick+brick_axes+2*brickAxis__size+brickAxis_lo+0(AX), Z0, Z18
+	VSUBPD          Z1, Z18, Z18
+	VMULPD          Z17, Z18, Z18
+	VPERMPS         batch_brick+brick_axes+2*brickAxis__size+brickAxis_hi+0(AX), Z0, Z0
+	VSUBPD          Z1, Z0, Z0
+	VMULPD          Z17, Z0, Z0
+	VMINPD          Z0, Z18, Z1
+	VMAXPD          Z0, Z18, Z0
+	VMAXPD          Z1, Z15, Z15
+	VMINPD          Z0, Z16, Z16
+	VMOVUPS         long0000000000000000<>+0(SB), Z17
+	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z10, K1
+	VCMPPD          $0x00, Z15, Z11, K2
+	VMOVUPS         long0000000100000000<>+0(SB), Z10
+	VBLENDMPD       long0000000200000000<>+0(SB), Z10, K1, Z3
+	VMOVUPD.Z       Z3, K2, Z10
+	VCMPPD          $0x00, Z16, Z9, K2
+	VMOVUPS         long0000020000000000<>+0(SB), Z9
+	VBLENDMPD       long0000010000000000<>+0(SB), Z9, K1, Z4
+	VMOVUPD.Z       Z4, K2, Z9
+	VORPS           Z9, Z10, Z9
+	VORPS           Z9, Z17, Z9
+	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z13, K1
+	VCMPPD          $0x00, Z15, Z14, K2
+	VMOVUPS         long0000000400000000<>+0(SB), Z10
+	VBLENDMPD       long0000000800000000<>+0(SB), Z10, K1, Z5
+	VMOVUPD.Z       Z5, K2, Z10
+	VCMPPD          $0x00, Z16, Z12, K2
+	VMOVUPS         long0000080000000000<>+0(SB), Z11
+	VBLENDMPD       long0000040000000000<>+0(SB), Z11, K1, Z6
+	VMOVUPD.Z       Z6, K2, Z11
+	VORPS           Z11, Z10, Z10
+	VORPS           Z10, Z9, Z9
+	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z2, K1
+	VCMPPD          $0x00, Z15, Z1, K2
+	VMOVUPS         long0000001000000000<>+0(SB), Z1
+	VBLENDMPD       long0000002000000000<>+0(SB), Z1, K1, Z7
+	VMOVUPD.Z       Z7, K2, Z1
+	VCMPPD          $0x00, Z16, Z0, K2
+	VMOVUPS         long0000200000000000<>+0(SB), Z0
+	VBLENDMPD       long0000100000000000<>+0(SB), Z0, K1, Z8
+	VMOVUPD.Z       Z8, K2, Z0
+	VORPS           Z0, Z1, Z0
+	VORPS           Z0, Z9, Z0
+	MOVBQZX         batch_open+2(AX)(DX*4), BX
+	MOVBQZX         batch_open+6(AX)(DX*4), SI
+	MOVBQZX         batch_open+10(AX)(DX*4), DI
+	MOVBQZX         batch_open+14(AX)(DX*4), R8
+	MOVBQZX         batch_open+18(AX)(DX*4), R9
+	MOVBQZX         batch_open+22(AX)(DX*4), R10
+	MOVBQZX         batch_open+26(AX)(DX*4), R11
+	MOVBQZX         batch_open+30(AX)(DX*4), R12
+	VBROADCASTF32X4 batch_bare+0(AX)(BX*8), Z1
+	VBROADCASTF32X4 batch_bare+0(AX)(SI*8), Z2
+	VINSERTF32X4    $0x01, batch_bare+0(AX)(DI*8), Z1, Z1
+	VINSERTF32X4    $0x01, batch_bare+0(AX)(R8*8), Z2, Z2
+	VINSERTF32X4    $0x02, batch_bare+0(AX)(R9*8), Z1, Z1
+	VINSERTF32X4    $0x02, batch_bare+0(AX)(R10*8), Z2, Z2
+	VINSERTF32X4    $0x03, batch_bare+0(AX)(R11*8), Z1, Z1
+	VINSERTF32X4    $0x03, batch_bare+0(AX)(R12*8), Z2, Z2
+	VUNPCKLPD       Z2, Z1, Z9
+	VUNPCKHPD       Z2, Z1, Z1
+	VANDPS          Z9, Z0, Z0
+	VORPS           long3ff0000000000000<>+0(SB), Z0, Z1
+	VCMPPD          $0x1e, long3ff0000000000000<>+0(SB), Z1, K1
+	MOVQ            batch_count+0(AX), BX
+	SUBQ            DX, BX
+	VMOVQ           BX, X1
+	VPBROADCASTQ    X1, Z1
+	VPCMPGTQ        laneNumbers<>+0(SB), Z1, K2
+	KANDW           K2, K1, K1
+	VCMPPD          $0x12, Z16, Z15, K2
+	KANDW           K1, K2, K1
+	VPMOVZXDQ       batch_open+0(AX)(DX*4), Z1
+	VORPS           Z0, Z1, Z0
+	KMOVB           K1, BX
+	VCOMPRESSPD.Z   Z0, K1, Z0
+	VMOVUPS         Z0, batch_passages+0(AX)(CX*8)
+	VCOMPRESSPD.Z   Z15, K1, Z0
+	VMOVUPS         Z0, batch_enters+0(AX)(CX*8)
+	VCOMPRESSPD.Z   Z16, K1, Z0
+	VMOVUPS         Z0, batch_leaves+0(AX)(CX*8)
+	POPCNTQ         BX, BX
+	ADDQ            BX, CX
+	ADDQ            $0x08, DX
+	CMPQ            DX, batch_count+0(AX)
+	JLT             vector1
+	MOVQ            CX, batch_count+0(AX)
+	VZEROUPPER
+	RET
+
+// func shareCellsAVX512(b *byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·shareCellsAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+
+vector1:
+	VMOVUPS      batch_fragments+0(AX)(CX*8), Z0
+	VBROADCASTSD batch_canvas+canvas_pixel+0(AX), Z1
+	VANDPS       long00000000000000ff<>+0(SB), Z0, Z2
+	VORPS        long4330000000000000<>+0(SB), Z2, Z2
+	VSUBPD       long4330000000000000<>+0(SB), Z2, Z2
+	VBROADCASTSD batch_middleX+0(AX), Z3
+	VSUBPD       Z3, Z2, Z2
+	VMULPD       Z1, Z2, Z2
+	VBROADCASTSD batch_middleY+0(AX), Z3
+	VPSRLD       $0x08, Z0, Z4
+	VANDPS       long00000000000000ff<>+0(SB), Z4, Z4
+	VORPS        long4330000000000000<>+0(SB), Z4, Z4
+	VSUBPD       long4330000000000000<>+0(SB), Z4, Z4
+	VSUBPD       Z4, Z3, Z3
+	VMULPD       Z1, Z3, Z1
+	VPSHUFD      $0xa0, Z0, Z3
+	VPSRLD       $0x0f, Z3, Z3
+	VANDPS       all00000006<>+0(SB), Z3, Z3
+	VORPS        long0000000100000000<>+0(SB), Z3, Z3
+	VBROADCASTSD batch_canvas+canvas_right+0+0(AX), Z4
+	VMULPD       Z2, Z4, Z4
+	VBROADCASTSD batch_canvas+canvas_up+0+0(AX), Z5
+	VMULPD       Z1, Z5, Z5
+	VADDPD       Z5, Z4, Z4
+	VBROADCASTSD batch_perspective+0(AX), Z5
+	VANDPS       Z4, Z5, Z5
+	VXORPS       Z5, Z4, Z4
+	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Z6
+	VADDPD       Z5, Z6, Z5
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Z5, Z5
+	VMULPD       batch_depths+0(AX)(CX*8), Z5, Z5
+	VADDPD       Z4, Z5, Z4
+	VBROADCASTSD batch_canvas+canvas_eye+0+0(AX), Z5
+	VADDPD       Z5, Z4, Z4
+	VPERMPS      batch_brick+brick_axes+0*brickAxis__size+brickAxis_from+0(AX), Z3, Z5
+	VSUBPD       Z5, Z4, Z6
+	VPERMPS      batch_brick+brick_axes+0*brickAxis__size+brickAxis_to+0(AX), Z3, Z3
+	VSUBPD       Z5, Z3, Z3
+	VDIVPD       Z3, Z6, Z3
+	VMINPD       long3ff0000000000000<>+0(SB), Z3, Z3
+	VCMPPD       $0x1e, Z5, Z4, K1
+	VMOVUPD.Z    Z3, K1, Z3
+	VMOVUPS      Z3, batch_shares+0*const_columnLength+0(AX)(CX*8)
+	VPSHUFD      $0xa0, Z0, Z3
+	VPSRLD       $0x12, Z3, Z3
+	VANDPS       all00000006<>+0(SB), Z3, Z3
+	VORPS        long0000000100000000<>+0(SB), Z3, Z3
+	VBROADCASTSD batch_canvas+canvas_right+8+0(AX), Z4
+	VMULPD       Z2, Z4, Z4
+	VBROADCASTSD batch_canvas+canvas_up+8+0(AX), Z5
+	VMULPD       Z1, Z5, Z5
+	VADDPD       Z5, Z4, Z4
+	VBROADCASTSD batch_perspective+0(AX), Z5
+	VANDPS       Z4, Z5, Z5
+	VXORPS       Z5, Z4, Z4
+	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Z6
+	VADDPD       Z5, Z6, Z5
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Z5, Z5
+	VMULPD       batch_depths+0(AX)(CX*8), Z5, Z5
+	VADDPD       Z4, Z5, Z4
+	VBROADCASTSD batch_canvas+canvas_eye+8+0(AX), Z5
+	VADDPD       Z5, Z4, Z4
+	VPERMPS      batch_brick+brick_axes+1*brickAxis__size+brickAxis_from+0(AX), Z3, Z5
+	VSUBPD       Z5, Z4, Z6
+	VPERMPS      batch_brick+brick_axes+1*brickAxis__size+brickAxis_to+0(AX), Z3, Z3
+	VSUBPD       Z5, Z3, Z3
+	VDIVPD       Z3, Z6, Z3
+	VMINPD       long3ff0000000000000<>+0(SB), Z3, Z3
+	VCMPPD       $0x1e, Z5, Z4, K1
+	VMOVUPD.Z    Z3, K1, Z3
+	VMOVUPS      Z3, batch_shares+8*const_columnLength+0(AX)(CX*8)
+	VPSHUFD      $0xa0, Z0, Z0
+	VPSRLD       $0x15, Z0, Z0
+	VANDPS       all00000006<>+0(SB), Z0, Z0
+	VORPS        long0000000100000000<>+0(SB), Z0, Z0
+	VBROADCASTSD batch_canvas+canvas_right+16+0(AX), Z3
+	VMULPD       Z2, Z3, Z2
+	VBROADCASTSD batch_canvas+canvas_up+16+0(AX), Z3
+	VMULPD       Z1, Z3, Z1
+	VADDPD       Z1, Z2, Z1
+	VBROADCASTSD batch_perspective+0(AX), Z2
+	VANDPS       Z1, Z2, Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Z3
+	VADDPD       Z2, Z3, Z2
+	VADDPD       long2b2bff2ee48e0530<>+0(SB), Z2, Z2
+	VMULPD       batch_depths+0(AX)(CX*8), Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VBROADCASTSD batch_canvas+canvas_eye+16+0(AX), Z2
+	VADDPD       Z2, Z1, Z1
+	VPERMPS      batch_brick+brick_axes+2*brickAxis__size+brickAxis_from+0(AX), Z0, Z2
+	VSUBPD       Z2, Z1, Z3
+	VPERMPS      batch_brick+brick_axes+2*brickAxis__size+brickAxis_to+0(AX), Z0, Z0
+	VSUBPD       Z2, Z0, Z0
+	VDIVPD       Z0, Z3, Z0
+	VMINPD       long3ff0000000000000<>+0(SB), Z0, Z0
+	VCMPPD       $0x1e, Z2, Z1, K1
+	VMOVUPD.Z    Z0, K1, Z0
+	VMOVUPS      Z0, batch_shares+16*const_columnLength+0(AX)(CX*8)
+	ADDQ         $0x08, CX
+	CMPQ         CX, batch_count+0(AX)
+	JLT          vector1
+	VZEROUPPER
+	RET
+
 // func levelWindowAVX512(b *byte)
 // Requires: AVX, AVX512F
 TEXT ·levelWindowAVX512(SB), NOSPLIT, $0-8
@@ -6257,7 +6952,7 @@ endnudge3:
 	KMOVB         K4, SI
 	VMOVUPS       batch_fragments+0(AX)(BX*8), Z1
 	VCOMPRESSPD.Z Z1, K4, Z1
-	VMOVUPS       Z1, batch_tangled+0(AX)(CX*8)
+	VMOVUPS       Z1, batch_passages+0(AX)(CX*8)
 	POPCNTQ       SI, SI
 	ADDQ          SI, CX
 	KANDNW        K2, K1, K1
@@ -6286,7 +6981,7 @@ endnudge3:
 	CMPQ          BX, batch_count+0(AX)
 	JLT           vector1
 	MOVQ          DX, batch_count+0(AX)
-	MOVQ          CX, batch_tangledCount+0(AX)
+	MOVQ          CX, batch_passageCount+0(AX)
 	VZEROUPPER
 	RET
 

@@ -24,6 +24,7 @@ type brick struct {
 type brickAxis struct {
 	lo, hi          [brickSize]float64 // of the part in the clip box
 	corner, perSize [brickSize]float64
+	from, to        [brickSize]float64 // of the whole cell, in the world
 	perSpan         [2][brickSize]float64
 }
 

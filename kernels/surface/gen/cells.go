@@ -56,25 +56,76 @@ func projectCells(wide bool) {
 	})
 }
 
-// passCells is visibleCell.eachPassage. It keeps the rays that do more than touch their cells.
+// passage is visibleCell.pass, and what it finds on each axis.
+type passage struct {
+	enter, leave vec
+	in, out, dir triple
+}
+
+func (f *function) pass(fragments vec) (p passage) {
+	u, v := f.offsets(fragments)
+	for axis := range 3 {
+		origin, dir := f.ray(u, v, axis)
+		s, pace := f.slabs(fragments, axis), f.inverse(dir)
+		lo, hi := f.Mul(f.Sub(s.get("lo"), origin), pace), f.Mul(f.Sub(s.get("hi"), origin), pace)
+		in, out := f.AtMost(lo, hi), f.AtLeast(lo, hi)
+		if axis == 0 {
+			p.enter, p.leave = in, out
+		} else {
+			p.enter, p.leave = f.AtLeast(p.enter, in), f.AtMost(p.leave, out)
+		}
+		p.in[axis], p.out[axis], p.dir[axis] = in, out, dir
+	}
+	return p
+}
+
+// passCells keeps the rays that do more than touch their cells.
 func passCells(wide bool) {
 	f := stage("passCells", wide)
 	f.sift(func(kept reg.Register) {
 		fragments := f.opened()
-		u, v := f.offsets(fragments)
-		var enter, leave vec
+		p := f.pass(fragments)
+		through := f.Both(f.live("count"), f.Compare(p.enter, simd.Less, p.leave))
+		f.keep(through, kept, entry{"fragments", fragments}, entry{"enters", p.enter}, entry{"leaves", p.leave})
+	})
+	f.End()
+}
+
+// touchCells keeps the rays that enter or leave their cells by bare faces, with those faces.
+func touchCells(wide bool) {
+	const entered, left = 1 << 32, 1 << 40 // the first bits of a fragment's sets of faces
+	f := stage("touchCells", wide)
+	f.sift(func(kept reg.Register) {
+		p := f.pass(f.opened())
+		met := f.Load(simd.Long(0))
 		for axis := range 3 {
-			origin, dir := f.ray(u, v, axis)
-			s, pace := f.slabs(fragments, axis), f.inverse(dir)
-			lo, hi := f.Mul(f.Sub(s.get("lo"), origin), pace), f.Mul(f.Sub(s.get("hi"), origin), pace)
-			if in, out := f.AtMost(lo, hi), f.AtLeast(lo, hi); axis == 0 {
-				enter, leave = in, out
-			} else {
-				enter, leave = f.AtLeast(enter, in), f.AtMost(leave, out)
+			falls := f.negative(p.dir[axis])
+			face := func(at op.Op, depth vec, ifFalls, ifRises uint64) vec {
+				return f.Where(f.Compare(at, simd.Equal, depth), f.Choose(falls, simd.Long(ifFalls<<(2*axis)), simd.Long(ifRises<<(2*axis))))
 			}
+			met = f.Or(met, f.Or(face(p.in[axis], p.enter, 2*entered, entered), face(p.out[axis], p.leave, left, 2*left)))
 		}
-		through := f.Both(f.live("count"), f.Compare(enter, simd.Less, leave))
-		f.keep(through, kept, entry{"fragments", fragments}, entry{"enters", enter}, entry{"leaves", leave})
+		bare, _ := f.pair(f.shapesOf(f.shortColumn("open"), 4, "bare", 8), 0)
+		met = f.And(met, bare)
+		some := f.Compare(f.Or(met, simd.Double(1)), simd.Greater, simd.Double(1))
+		touches := f.Both(f.Both(f.live("count"), some), f.Compare(p.enter, simd.AtMost, p.leave))
+		f.keep(touches, kept, entry{"passages", f.Or(f.opened(), met)}, entry{"enters", p.enter}, entry{"leaves", p.leave})
+	})
+	f.End()
+}
+
+// shareCells is boundary.shade, as far as the shares.
+func shareCells(wide bool) {
+	f := stage("shareCells", wide)
+	f.eachVector("count", func() {
+		fragments := f.Load(f.column("fragments"))
+		u, v := f.offsets(fragments)
+		for axis := range 3 {
+			s, at := f.slabs(fragments, axis), f.inWorld(u, v, axis)
+			from := s.get("from")
+			share := f.AtMost(f.Div(f.Sub(at, from), f.Sub(s.get("to"), from)), simd.Double(1))
+			f.store(f.Where(f.Compare(at, simd.Greater, from), share), nth("shares", axis, 8))
+		}
 	})
 	f.End()
 }

@@ -123,14 +123,14 @@ func fitCubics(wide bool) {
 		either := f.Union(early, middle)
 		many, some := f.Union(f.Both(early, middle), f.Both(either, late)), f.Union(either, late)
 		live := f.live("count")
-		f.keep(f.Both(live, many), tangled, entry{"tangled", fragments})
+		f.keep(f.Both(live, many), tangled, entry{"passages", fragments})
 		entries := []entry{{"fragments", fragments}, {"enters", f.column("enters")}, {"leaves", f.column("leaves")}}
 		for i, coefficient := range c {
 			entries = append(entries, entry{nth("cubics", i, 8), coefficient})
 		}
 		f.keep(f.Both(live, f.Without(some, many)), kept, entries...)
 	})
-	asm.MOVQ(tangled, f.field("tangledCount"))
+	asm.MOVQ(tangled, f.field("passageCount"))
 	f.End()
 }
 

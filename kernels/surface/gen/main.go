@@ -25,6 +25,8 @@ func main() {
 		shadeTriangles(wide)
 		projectCells(wide)
 		passCells(wide)
+		touchCells(wide)
+		shareCells(wide)
 		levelWindow(wide)
 		fitCubics(wide)
 		findRoots(wide)

@@ -15,14 +15,19 @@ func (f *function) part(name string, axis int) vec {
 	return f.uniform(fmt.Sprintf("%s+%d", name, 8*axis))
 }
 
+// inWorld returns where the current fragments are along an axis.
+func (f *function) inWorld(u, v vec, axis int) vec {
+	origin, dir := f.ray(u, v, axis)
+	return f.Add(f.mulAdd(dir, f.column("depths"), origin), f.viewPart("eye", axis))
+}
+
 // locatePoints finds where the fragments are in the world, and is Grid.Locate for uniform axes.
 func locatePoints(wide bool) {
 	f := stage("locatePoints", wide)
 	f.eachVector("count", func() {
 		u, v := f.offsets(f.Load(f.column("fragments")))
 		for axis := range 3 {
-			origin, dir := f.ray(u, v, axis)
-			at := f.Add(f.mulAdd(dir, f.column("depths"), origin), f.viewPart("eye", axis))
+			at := f.inWorld(u, v, axis)
 			f.store(at, nth("points", axis, 8))
 			f.store(f.Div(f.Sub(at, f.part("gridCorner", axis)), f.part("gridSpacing", axis)), nth("shares", axis, 8))
 		}
