@@ -4,10 +4,12 @@ import (
 	"flag"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"testing"
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/internal/trial"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 )
@@ -19,6 +21,40 @@ func TestEveryBackEndPassesItsStartUpCheck(t *testing.T) {
 		if err := Verify(backend); err != nil {
 			t.Error(err)
 		}
+	}
+}
+
+// spoil replaces the fastest back end's stages with a copy, for the rest of a test.
+func spoil(t *testing.T) *stages {
+	right := vectorStages[fastest]
+	if right == nil {
+		t.Skip("this processor has no vector back end")
+	}
+	t.Cleanup(func() { vectorStages[fastest] = right })
+	vectorStages[fastest] = new(*right)
+	return vectorStages[fastest]
+}
+
+func TestStartUpCheckRefusesAnyStageThatIsWrong(t *testing.T) {
+	s := spoil(t)
+	for field, value := range reflect.ValueOf(s).Elem().Fields() {
+		if field.Type != reflect.TypeFor[stage]() {
+			continue
+		}
+		loop := (*stage)(value.Addr().UnsafePointer())
+		right := *loop
+		*loop = func(b *batch) {
+			right(b)
+			b.count, b.footprintCount, b.others = 0, 0, 0 // as if it had lost its work
+		}
+		if Verify(fastest) == nil {
+			t.Errorf("a wrong %s passed", field.Name)
+		}
+		*loop = right
+	}
+	s.hides = func(*float32, int, int, float32) bool { return true }
+	if Verify(fastest) == nil {
+		t.Error("a wrong hides passed")
 	}
 }
 
@@ -116,5 +152,33 @@ func TestBackEndsDrawTheSameGrids(t *testing.T) {
 	eachScene(t, func(r *rand.Rand) []Layer {
 		grid := randomGrid(r)
 		return randomGridScene(t, r, grid)(geom.Extent{Max: grid.Cells()})
+	})
+}
+
+func TestBackEndsDrawTheSameOfAnySamples(t *testing.T) {
+	eachScene(t, func(r *rand.Rand) []Layer {
+		grid, types := randomGrid(r), kernels.SampleTypes()
+		all, kind := geom.Extent{Max: grid.Cells()}, types[r.IntN(len(types))]
+		values, top := make([]float32, grid.Stored(all).Count()), trial.Scale(kind)
+		for i := range values {
+			if values[i] = r.Float32(); top == 1 && r.IntN(300) == 0 {
+				values[i] = float32([]float64{math.NaN(), math.Inf(-1)}[r.IntN(2)])
+			}
+		}
+		s := Source{Block: must(kernels.NewBlock(t.Context(), grid, all, trial.Samples(kind, values), 1))(t)}
+		if r.IntN(3) == 0 {
+			s.Block = trial.WithHidden(s.Block)
+		}
+		style := randomStyle(r)
+		for i := range style.Colors {
+			style.Colors[i].Value *= top
+		}
+		switch r.IntN(3) {
+		case 0:
+			return []Layer{must(NewSlice(s, randomVec(r, 0.5), randomVec(r, 1), style))(t)}
+		case 1:
+			return []Layer{must(NewBoundary(t.Context(), s, style, 1))(t)}
+		}
+		return []Layer{must(NewIsosurface(t.Context(), s, math.Round(0.8*top*4)/4, style, 1))(t)}
 	})
 }

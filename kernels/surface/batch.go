@@ -130,7 +130,7 @@ func (b *batch) begin(s *stages, view *kernels.View, tile kernels.Rect) *canvas 
 	padded := kernels.Rect{X0: tile.X0, Y0: tile.Y0, X1: tile.X0 + tileStride, Y1: tile.Y1}
 	b.stages, b.canvas = s, newCanvas(view, Target{padded, b.depth[:], b.color[:], b.id[:]}, tile)
 	c := &b.canvas
-	c.batch = b
+	c.batch, b.footprintCount = b, 0
 	b.middleX, b.middleY = c.middleX-c.x0, c.middleY-c.y0
 	b.perspective, b.orthographic = -bit(c.perspective), float64(bit(!c.perspective))
 	return c

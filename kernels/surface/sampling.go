@@ -1,6 +1,8 @@
 package surface
 
 import (
+	"unsafe"
+
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
@@ -76,7 +78,7 @@ func copyCorners[T uint8 | uint16 | uint32](b *batch, block *kernels.Block) {
 // widen points the batch's samples to the first of those that it has stored from a block, as float32.
 func (b *batch) widen(block *kernels.Block, count int) {
 	stored := kernels.Samples{Type: block.Values.Type, Bytes: as[byte](b.stored[:])}
-	b.samples = &stored.Floats(0, count, b.widened[:])[0]
+	b.samples = unsafe.SliceData(stored.Floats(0, count, b.widened[:]))
 }
 
 // test drops the fragments whose places do not pass a threshold.

@@ -24,16 +24,15 @@ func Verify(backend kernels.Backend) error {
 		if err != nil {
 			return err
 		}
-		for _, orthographic := range []bool{false, true} {
-			camera := kernels.Camera{Eye: geom.Vec{11, 9, 8}, LookAt: geom.Vec{2, 2, 2}, Up: geom.Vec{0, 0, 1}, FOV: 24, Orthographic: orthographic}
-			view, err := kernels.NewView(camera, 19, 14)
+		for _, camera := range trialCameras {
+			view, err := kernels.NewView(camera, 15, 10)
 			if err != nil {
 				return err
 			}
 			if same, err := drawsAlike(ctx, backend, &view, layer); err != nil {
 				return err
 			} else if !same {
-				return fmt.Errorf("the %s back end draws trial %s wrongly on this processor", backend, trial.name)
+				return fmt.Errorf("the %s back end draws its trial %s wrongly on this processor", backend, trial.name)
 			}
 		}
 	}
@@ -53,10 +52,24 @@ func drawsAlike(ctx context.Context, backend kernels.Backend, view *kernels.View
 	return slices.Equal(want.Depth, got.Depth) && slices.Equal(want.Color, got.Color) && slices.Equal(want.ID, got.ID), nil
 }
 
+// trialCameras look from afar, and from among the shapes.
+var trialCameras = []kernels.Camera{
+	{Eye: geom.Vec{11, 9, 8}, LookAt: geom.Vec{2, 2, 2}, Up: geom.Vec{0, 0, 1}, FOV: 18},
+	{Eye: geom.Vec{1, 1.5, 2.2}, LookAt: geom.Vec{3, 4, 3}, Up: geom.Vec{0, 0, 1}, Orthographic: true, Height: 4},
+}
+
 var trials = []struct {
 	name  string
 	build func(context.Context) (Layer, error)
-}{{"spheres", trialSpheres}, {"triangles", trialTriangles}, {"isosurface", trialIsosurface}}
+}{
+	{"spheres", trialSpheres},
+	{"triangles", trialTriangles},
+	{"isosurface", onTrialGrid(func(ctx context.Context, s Source) (Layer, error) { return NewIsosurface(ctx, s, 0.75, trialStyle, 1) })},
+	{"outer faces", onTrialGrid(func(ctx context.Context, s Source) (Layer, error) { return NewBoundary(ctx, s, trialStyle, 1) })},
+	{"slice", onTrialGrid(func(_ context.Context, s Source) (Layer, error) {
+		return NewSlice(s, geom.Vec{2, 2.5, 2}, geom.Vec{0, 1, 0}, trialStyle)
+	})},
+}
 
 var trialStyle = Style{
 	Layer: 3, Light: Light{Diffuse: 0.7, Specular: 0.2},
@@ -72,7 +85,7 @@ func scatterPoint(n int) mesh.Point {
 
 func trialSpheres(ctx context.Context) (Layer, error) {
 	var p Particles
-	for i := range 90 {
+	for i := range 70 {
 		at := scatterPoint(i)
 		p.XYZ, p.Values = append(p.XYZ, at[:]...), append(p.Values, scatter(i))
 		p.Radii = append(p.Radii, 0.1+scatter(i+7)*scatter(i+9))
@@ -81,7 +94,7 @@ func trialSpheres(ctx context.Context) (Layer, error) {
 }
 
 func trialTriangles(ctx context.Context) (Layer, error) {
-	g := mesh.Geometry{Triangles: make([]mesh.Triangle, 40)}
+	g := mesh.Geometry{Triangles: make([]mesh.Triangle, 20)}
 	for i := range g.Triangles {
 		t := &g.Triangles[i]
 		t.ID = uint32(i)
@@ -92,16 +105,19 @@ func trialTriangles(ctx context.Context) (Layer, error) {
 	return NewGeometry(ctx, g, trialStyle, 1)
 }
 
-func trialIsosurface(ctx context.Context) (Layer, error) {
-	grid := geom.Grid{Dims: [3]int{5, 5, 5}, Spacing: geom.Vec{1, 1, 1}}
-	all := geom.Extent{Max: grid.Cells()}
-	values := make([]float32, grid.Stored(all).Count())
-	for i := range values {
-		values[i] = scatter(i)
+// onTrialGrid builds a layer of a small grid, some of whose values are exactly those of the isosurface.
+func onTrialGrid(build func(context.Context, Source) (Layer, error)) func(context.Context) (Layer, error) {
+	return func(ctx context.Context) (Layer, error) {
+		grid := geom.Grid{Dims: [3]int{5, 5, 5}, Spacing: geom.Vec{1, 1, 1}}
+		all := geom.Extent{Max: grid.Cells()}
+		values := make([]float32, grid.Stored(all).Count())
+		for i := range values {
+			values[i] = float32(int(16*scatter(i))) / 16
+		}
+		block, err := kernels.NewBlock(ctx, grid, all, kernels.SamplesOf(values), 1)
+		if err != nil {
+			return nil, err
+		}
+		return build(ctx, Source{Block: block})
 	}
-	block, err := kernels.NewBlock(ctx, grid, all, kernels.SamplesOf(values), 1)
-	if err != nil {
-		return nil, err
-	}
-	return NewIsosurface(ctx, Source{Block: block}, 0.7, trialStyle, 1)
 }
