@@ -16,13 +16,13 @@ type shorthand struct {
 }
 
 var (
-	colourForm    = shorthand{colourOf, `"white", "#ff8000" or [1, 0.5, 0]`}
+	colorForm     = shorthand{colorOf, `"white", "#ff8000" or [1, 0.5, 0]`}
 	directionForm = shorthand{directionOf, `"y", "-x" or [1, 1, 0]`}
 )
 
 // shorthands are by key. Any list of numbers may also be one text, such as "1,2,3".
 var shorthands = map[string]shorthand{
-	"color": colourForm, "background": colourForm,
+	"color": colorForm, "background": colorForm,
 	"normal": directionForm, "from": directionForm, "up": directionForm,
 	"size":    {repeated(2), `512, "800x600" or [800, 600]`},
 	"spacing": {repeated(3), "0.5 or [1, 1, 2.5]"},
@@ -45,7 +45,7 @@ func expand(key string, value any) []any {
 	return numbers
 }
 
-func colourOf(value any) []any {
+func colorOf(value any) []any {
 	text, _ := value.(string)
 	if c, named := colornames.Map[strings.ToLower(text)]; named {
 		return []any{float64(c.R) / 255, float64(c.G) / 255, float64(c.B) / 255}

@@ -20,7 +20,7 @@ func (p *plan) setColors(l *Layer) {
 	}
 	if p.Color.Name == "" {
 		rgb := l.Colors[0].RGB
-		if l.Kind == Isosurface {
+		if l.Kind.IsContour() {
 			rgb = scene.ColorAt(l.Colors, l.Value, l.Log)
 		}
 		p.Style.Colors = []volume.ColorPoint{{R: rgb[0], G: rgb[1], B: rgb[2]}}

@@ -84,7 +84,7 @@ func (s *Step) pick(ctx context.Context, scene *Scene, x, y int) (hit Hit, found
 	layer := &scene.Layers[hit.Layer]
 	hit.OnPoint = layer.Kind == Particles
 	// Faces and slices can lie between two cells, and know which they show. Other layers lie inside one.
-	if header := s.Header(layer.Source); header.Kind == dataset.KindVolume && layer.Kind != Surface && layer.Kind != Slice {
+	if header := s.Header(layer.Source); header.Kind == dataset.KindVolume && (layer.Kind == Volume || layer.Kind.IsContour()) {
 		grid := data.GridOf(header.Grid, dataset.OnPoints)
 		hit.ID = grid.CellID(grid.CellAt(hit.At))
 	}

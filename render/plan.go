@@ -102,7 +102,7 @@ func (s *Step) plan(ctx context.Context, scene *Scene) (d drawing, err error) {
 		}
 		p.Style.Layer = uint8(i)
 		// Other layers have no lines, and so need no rebuilding for another width.
-		if layer.Kind == Outline || p.Filter.Kind != "" && !p.onGrid() || p.Kind == Isosurface && !solidGrid(&p.Grid) {
+		if layer.Kind == Outline || p.Filter.Kind != "" && !p.onGrid() || p.Kind.IsContour() && !solidGrid(&p.Grid) {
 			p.Style.LineWidth = max(layer.LineWidth, 1) * float64(scene.Samples())
 		}
 		if layer.Kind == Volume {
@@ -167,10 +167,7 @@ func (s *Step) planFields(ctx context.Context, p *plan, l *Layer) error {
 		}
 		fields[name] = f
 	}
-	p.Shown, p.Color = fields[l.Field], fields[l.Field]
-	if l.Kind == Isosurface {
-		p.Color = fields[l.ColorBy]
-	}
+	p.Shown, p.Color = fields[l.Field], fields[l.ColorField()]
 	if t := l.Threshold; t != nil {
 		f := fields[cmp.Or(t.Field, l.Field)]
 		p.Threshold = data.Threshold{Field: f, Min: f.Rescale.Apply(t.Min), Max: f.Rescale.Apply(t.Max)}

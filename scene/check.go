@@ -46,11 +46,7 @@ func (s *Scene) checkLayers() error {
 }
 
 func (l *Layer) checkShape(c *setting.Checker) {
-	var known []string
-	for _, kind := range Kinds("") {
-		known = append(known, string(kind))
-	}
-	c.OneOf("kind", string(l.Kind), known...)
+	c.OneOf("kind", string(l.Kind), KindNames()...)
 	c.Finite("value", l.Value)
 	c.Lengths("origin", l.Origin[:]...)
 	c.Lengths("normal", l.Normal[:]...)
@@ -105,11 +101,11 @@ func (s *Scene) CheckLayers(step *data.Step) error {
 
 func (l *Layer) checkComplete(c *setting.Checker) {
 	kind := l.Kind.Definition()
-	c.Require(l.Field != "" || !kind.NeedsField, "field", "a layer of kind %q needs a field", l.Kind)
+	c.Require(l.Field != "" || kind.Field != FieldShapes, "field", "a layer of kind %q needs a field", l.Kind)
 	c.Require(l.Field != "" || l.Threshold == nil || l.Threshold.Field != "", "threshold", "it needs a field")
 	c.Require(len(l.Colors) > 0, "colors", "it needs at least one point")
-	if kind.complete != nil {
-		kind.complete(l, c)
+	if kind.checkComplete != nil {
+		kind.checkComplete(l, c)
 	}
 }
 
@@ -117,24 +113,17 @@ func (l *Layer) checkComplete(c *setting.Checker) {
 func (l *Layer) CheckAgainst(index int, header *dataset.Header, derived []dataset.Definition) error {
 	c := setting.Checker{Table: "layer", Index: index}
 	c.Require(slices.Contains(Kinds(header.Kind), l.Kind), "kind", "%s data cannot be drawn as %q; choose one of %v", header.Kind, l.Kind, Kinds(header.Kind))
-	if l.Kind == Outline {
+	if !l.Kind.ShowsField() {
 		return c.Err
 	}
-	on := func(key string, name Field) dataset.Association {
-		if name == "" {
-			return ""
-		}
+	on := map[Field]dataset.Association{}
+	for key, name := range l.namedFields {
 		array, err := header.Resolve(dataset.Field{Name: name, Derived: derived})
 		c.Fail(key, err)
-		c.Require(l.Kind != Particles || array.Association == dataset.OnPoints, key, "%q is on cells, and particles need one on points", name)
-		return array.Association
+		on[name] = array.Association
 	}
-	shown := on("field", l.Field)
-	on("color_by", l.ColorBy)
-	if l.Threshold != nil {
-		tested := on("threshold_field", l.Threshold.Field)
-		c.Require(l.Kind != Volume || header.Kind != dataset.KindVolume || shown == "" || tested == "" || shown == tested, "threshold_field",
-			"%q is on %ss and the layer's field on %ss; a volume needs both on the same", l.Threshold.Field, tested, shown)
+	if check := l.Kind.Definition().checkFields; check != nil {
+		check(l, &c, header.Kind, func(name Field) dataset.Association { return on[name] })
 	}
 	return c.Err
 }

@@ -11,28 +11,59 @@ import (
 // Kind is a way of drawing data.
 type Kind string
 
-// The kinds of layer.
-const (
-	Volume     Kind = "volume"     // grids, and meshes by resampling
-	Isosurface Kind = "isosurface" // grids and meshes
-	Slice      Kind = "slice"      // grids and meshes
-	Surface    Kind = "surface"    // the outer faces of a mesh or grid
-	Particles  Kind = "particles"  // spheres, at particles or at a mesh's points
-	Outline    Kind = "outline"    // the edges of the simulation cell, or else of the data's bounding box
-)
+// definitions has a row for each kind, in the order in which users see them listed.
+var definitions = []*Definition{
+	&volume,
+	&isosurface,
+	&slice,
+	&surface,
+	&particles,
+	&outline,
+}
 
-// Definition is all that is particular to a kind of layer.
+// Definition is all that is particular to a kind of layer. The checks, the automatic choices, the flags and the
+// viewer's controls follow from it.
 type Definition struct {
 	Kind Kind
 	// Data lists the kinds of data that it can draw.
 	Data []dataset.Kind
 	// Filter, unless empty, is the filter whose output it shows.
 	Filter filter.Kind
-	// NeedsField says that it cannot be drawn in one colour.
-	NeedsField bool
-	// complete, unless nil, refuses a layer that lacks a value which this kind needs.
-	complete func(*Layer, *setting.Checker)
+	Field  FieldUse
+
+	// Keys lists the keys of [LayerSettings] that it takes, beyond those of all kinds. A key that any kind
+	// lists is refused by those that do not.
+	Keys []string
+	// ImpliedBy lists the keys that give this kind to a layer that names none.
+	ImpliedBy []string
+
+	// Colormap is the default colour map. If it is empty, one is chosen from the values that show.
+	Colormap string
+	// Color, unless nil, is the one colour of a layer that says nothing of its colours.
+	Color *[3]float64
+	// shade, unless nil, returns the default of that key, which is otherwise true.
+	shade func(*LayerSettings) bool
+
+	// checkComplete, unless nil, refuses a layer that lacks a value which this kind needs.
+	checkComplete func(*Layer, *setting.Checker)
+	// checkFields, unless nil, refuses fields that this kind cannot show. on says what a field's values are on.
+	checkFields func(l *Layer, c *setting.Checker, data dataset.Kind, on func(Field) dataset.Association)
 }
+
+// FieldUse says whether a kind of layer shows a field.
+type FieldUse int
+
+// The uses of a field.
+const (
+	// FieldColors is for a kind whose field only colours it, so that a layer in one colour has none.
+	FieldColors FieldUse = iota
+	// FieldMasks is like FieldColors, but a layer in one colour is still given a field, and has holes where that is NaN.
+	FieldMasks
+	// FieldShapes is for a kind that cannot be drawn without a field.
+	FieldShapes
+	// FieldUnused is for a kind that reads no field, and has one colour.
+	FieldUnused
+)
 
 var (
 	withCells  = []dataset.Kind{dataset.KindVolume, dataset.KindMesh}
@@ -40,28 +71,30 @@ var (
 	anyData    = []dataset.Kind{dataset.KindVolume, dataset.KindMesh, dataset.KindParticles}
 )
 
-var definitions = []Definition{
-	{Kind: Volume, Data: withCells, NeedsField: true, complete: func(l *Layer, c *setting.Checker) {
-		c.Require(len(l.Extinction) > 0, "extinction", "it needs at least one point")
-	}},
-	{Kind: Isosurface, Data: withCells, Filter: filter.Isosurface, NeedsField: true},
-	{Kind: Slice, Data: withCells, Filter: filter.Slice, complete: func(l *Layer, c *setting.Checker) {
-		c.Require(l.Normal.Length() > 0, "normal", "a direction cannot be zero")
-	}},
-	{Kind: Surface, Data: withCells, Filter: filter.Surface},
-	{Kind: Particles, Data: withPoints, complete: func(l *Layer, c *setting.Checker) {
-		c.Require(l.Radius > 0, "radius", "0 is not above 0")
-	}},
-	{Kind: Outline, Data: anyData},
-}
+// litColormap has no dark end, where the lighting that shows a shape would be lost.
+const litColormap = "coolwarm"
+
+func unlit(*LayerSettings) bool { return false }
 
 // Definition returns what the kind is. It is zero for one that is not known.
 func (k Kind) Definition() Definition {
-	if i := slices.IndexFunc(definitions, func(d Definition) bool { return d.Kind == k }); i >= 0 {
-		return definitions[i]
+	if i := slices.IndexFunc(definitions, func(d *Definition) bool { return d.Kind == k }); i >= 0 {
+		return *definitions[i]
 	}
 	return Definition{}
 }
+
+// Takes reports whether the kind lists a key among its [Definition.Keys].
+func (k Kind) Takes(key string) bool { return slices.Contains(k.Definition().Keys, key) }
+
+// ShowsField reports whether a layer of the kind reads any field.
+func (k Kind) ShowsField() bool { return k.Definition().Field != FieldUnused }
+
+// IsContour reports whether a layer of the kind lies where its field has its value, and so shows that one value alone.
+func (k Kind) IsContour() bool { return k.Definition().Filter == filter.Isosurface }
+
+// IsPlane reports whether a layer of the kind lies in the plane of its origin and normal.
+func (k Kind) IsPlane() bool { return k.Definition().Filter == filter.Slice }
 
 // Kinds lists the kinds of layer that a kind of data can have, or all if that is empty.
 func Kinds(of dataset.Kind) (kinds []Kind) {
@@ -71,4 +104,12 @@ func Kinds(of dataset.Kind) (kinds []Kind) {
 		}
 	}
 	return kinds
+}
+
+// KindNames lists the names of all kinds.
+func KindNames() (names []string) {
+	for _, d := range definitions {
+		names = append(names, string(d.Kind))
+	}
+	return names
 }

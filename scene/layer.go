@@ -1,21 +1,23 @@
 package scene
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/setting"
 )
 
 // Fields lists what the layer reads.
 func (l *Layer) Fields() []Field {
-	if l.Kind == Outline {
+	if !l.Kind.ShowsField() {
 		return nil
 	}
 	names := []Field{l.Field}
-	if l.Kind == Isosurface {
+	if l.Kind.Takes("color_by") {
 		names = append(names, l.ColorBy)
 	}
 	if l.Threshold != nil {
@@ -24,17 +26,34 @@ func (l *Layer) Fields() []Field {
 	return slices.DeleteFunc(names, func(name Field) bool { return name == "" })
 }
 
+// namedFields yields each key that names a field, with that field.
+func (l *Layer) namedFields(yield func(key string, name Field) bool) {
+	tested := setting.Or(l.Threshold, Threshold{}).Field
+	for _, named := range [][2]string{{"field", l.Field}, {"color_by", l.ColorBy}, {"threshold_field", tested}} {
+		if named[1] != "" && !yield(named[0], named[1]) {
+			return
+		}
+	}
+}
+
+// ColorField returns the field whose values choose among the layer's colours, or "" if it has one colour.
+func (l *Layer) ColorField() Field {
+	switch {
+	case l.ColorBy != "" && l.Kind.Takes("color_by"):
+		return l.ColorBy
+	case l.Kind.IsContour():
+		return ""
+	}
+	return l.Field
+}
+
 // Interest returns the values of a field that the layer tells apart.
 func (l *Layer) Interest(name Field) (r dataset.Range) {
 	include := func(v float64) { r = r.Union(dataset.Range{Min: v, Max: v, Valid: true}) }
-	if l.Kind == Isosurface && name == l.Field {
+	if l.Kind.Takes("value") && name == l.Field {
 		include(l.Value)
 	}
-	colored := l.Field
-	if l.Kind == Isosurface && l.ColorBy != "" {
-		colored = l.ColorBy
-	}
-	if name != colored {
+	if name != cmp.Or(l.ColorField(), l.Field) {
 		return r
 	}
 	if len(l.Colors) > 1 {

@@ -1,4 +1,6 @@
 // Package scene says what a picture shows: its layers, their kinds and its camera, and checks their values.
+//
+// Each kind of layer is one [Definition], in a file of its own. Each key is one field of [LayerSettings].
 package scene
 
 import (

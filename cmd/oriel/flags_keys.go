@@ -12,6 +12,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/jobs"
 	"github.com/oriel-hpc/oriel/render/colormap"
+	"github.com/oriel-hpc/oriel/scene"
 )
 
 // keyFlag is a flag that is short for a key of the job file. Without a `VALUE` in its usage, it is a switch.
@@ -32,7 +33,7 @@ var rawKeys = []keyFlag{
 // lookKeys say what a picture shows.
 var lookKeys = []keyFlag{
 	{"field", "data.field", "the array or expression to show, as a `NAME` such as density or velocity.x", fieldsOfFile},
-	{"kind", "layer.kind", "the `LAYER`: volume, isosurface, slice, surface or particles", oneOf("volume", "isosurface", "slice", "surface", "particles")},
+	{"kind", "layer.kind", "the `LAYER`: " + strings.Join(scene.KindNames(), ", "), oneOf(scene.KindNames()...)},
 	{"value", "layer.value", "show the isosurface at this `VALUE`", nil},
 	{"normal", "layer.normal", "show the slice with this normal, `X,Y,Z`", nil},
 	{"radius", "layer.radius", "the particles' radius, a `LENGTH`", nil},

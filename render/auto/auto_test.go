@@ -185,15 +185,15 @@ func TestFewParticlesGetTheirOwnSpacing(t *testing.T) {
 	}
 }
 
-func TestCategoricalPresetColoursEachCategoryInTurn(t *testing.T) {
+func TestCategoricalPresetColorsEachCategoryInTurn(t *testing.T) {
 	preset := filepath.Join(t.TempDir(), "types.json")
 	if err := os.WriteFile(preset, []byte(`{"IndexedColors": [1,0,0, 0,1,0, 0,0,1, 1,1,1, 0,0,0]}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	types := append(slices.Repeat([]float64{1, 2}, 500), 40)
-	colours := complete(t, Settings{Layers: []Layer{{Kind: render.Slice, Colormap: preset}}}, volumeOf(types)).Scene.Layers[0].Colors
+	colors := complete(t, Settings{Layers: []Layer{{Kind: render.Slice, Colormap: preset}}}, volumeOf(types)).Scene.Layers[0].Colors
 	for value, want := range map[float64][3]float64{1: {1, 0, 0}, 2: {0, 1, 0}, 40: {0, 0, 1}} {
-		if got := render.ColorAt(colours, value, false); got != want {
+		if got := render.ColorAt(colors, value, false); got != want {
 			t.Errorf("%v is %v, want %v", value, got, want)
 		}
 	}
@@ -275,7 +275,7 @@ func TestParticlesTakeAMeaningfulFieldAndRadius(t *testing.T) {
 	}
 }
 
-func TestMeshIsNotColouredByItsNormals(t *testing.T) {
+func TestMeshIsNotColoredByItsNormals(t *testing.T) {
 	data := dataOf(headerOf(dataset.KindMesh, [3]int{}, "Normals", "TCoords", "p"), columns{"x": {0, 1}, "y": {0, 1}, "z": {0, 1}, "p": {1, 2}})
 	if field := complete(t, Settings{}, data).Scene.Layers[0].Field; field != "p" {
 		t.Errorf("got the field %q", field)

@@ -19,8 +19,8 @@ var palette = [maxCategories]uint32{
 	0x882255, 0x999933, 0x7766cc, 0x44ccbb, 0xffaabb, 0x996644, 0xbbee88, 0x667788,
 }
 
-// elementColours are those that chemists expect.
-var elementColours = map[string]uint32{
+// elementColors are those that chemists expect.
+var elementColors = map[string]uint32{
 	"H": 0xf2f2f2, "C": 0x808080, "N": 0x3a5ff0, "O": 0xe62e24, "F": 0x90e050, "Na": 0xab5cf2, "Si": 0xf0c8a0,
 	"P": 0xff8000, "S": 0xf5e030, "Cl": 0x2fd52f, "Fe": 0xe06633, "Cu": 0xc88033, "Au": 0xffd123,
 }
@@ -46,23 +46,23 @@ func (d *distribution) noteCategories(stats render.Stats) {
 	}
 }
 
-// categoryColours returns a band of colour and a legend entry for each category. Labels count from 1.
+// categoryColors returns a band of colour and a legend entry for each category. Labels count from 1.
 // A preset's colours, if there are any, are taken in turn.
-func categoryColours(categories []int, labels []string, preset [][3]float64) (colours []render.ColorPoint, legend []annotate.Tick) {
+func categoryColors(categories []int, labels []string, preset [][3]float64) (colors []render.ColorPoint, legend []annotate.Tick) {
 	for i, category := range slices.Compact(slices.Clone(categories)) {
-		label, colour := strconv.Itoa(category), palette[i]
+		label, color := strconv.Itoa(category), palette[i]
 		if category >= 1 && category <= len(labels) {
 			label = labels[category-1]
 		}
-		if known, ok := elementColours[label]; ok {
-			colour = known
+		if known, ok := elementColors[label]; ok {
+			color = known
 		}
-		value, rgb := float64(category), [3]float64{float64(colour>>16) / 255, float64(colour>>8&255) / 255, float64(colour&255) / 255}
+		value, rgb := float64(category), [3]float64{float64(color>>16) / 255, float64(color>>8&255) / 255, float64(color&255) / 255}
 		if preset != nil {
 			rgb = preset[i%len(preset)]
 		}
-		colours = append(colours, render.ColorPoint{Value: value - 0.4, RGB: rgb}, render.ColorPoint{Value: value + 0.4, RGB: rgb})
+		colors = append(colors, render.ColorPoint{Value: value - 0.4, RGB: rgb}, render.ColorPoint{Value: value + 0.4, RGB: rgb})
 		legend = append(legend, annotate.Tick{Value: value, Label: label})
 	}
-	return colours, legend
+	return colors, legend
 }

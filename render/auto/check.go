@@ -14,9 +14,9 @@ func (s Settings) Check() error {
 	given, errs := s.Image.scene(), []error{s.Camera.check(), s.Image.check()}
 	for i := range s.Layers {
 		c := &setting.Checker{Table: "layer", Index: i}
-		s.Layers[i].checkShape(c)
-		s.Layers[i].checkColours(c)
-		given.Layers, errs = append(given.Layers, s.Layers[i].scene()), append(errs, c.Err)
+		checkShape(c, &s.Layers[i])
+		checkColors(c, &s.Layers[i])
+		given.Layers, errs = append(given.Layers, s.Layers[i].Layer()), append(errs, c.Err)
 	}
 	return cmp.Or(cmp.Or(errs...), given.Check())
 }
@@ -69,7 +69,7 @@ func (im Image) check() error {
 	return c.Err
 }
 
-func (l *Layer) checkShape(c *setting.Checker) {
+func checkShape(c *setting.Checker, l *Layer) {
 	checkDirection(c, "normal", l.Normal)
 	checkNotZero(c, "radius", l.Radius)
 	checkNotZero(c, "line_width", l.LineWidth)
@@ -77,11 +77,11 @@ func (l *Layer) checkShape(c *setting.Checker) {
 	c.Require(l.Threshold != nil || l.ThresholdField == "", "threshold_field", "it needs threshold = [least, greatest]")
 }
 
-func (l *Layer) checkColours(c *setting.Checker) {
+func checkColors(c *setting.Checker, l *Layer) {
 	c.Require(l.Color == nil || l.Colors == nil && l.Colormap == "" && l.ColorBy == "", "color", "one colour rules out colors, colormap and color_by")
 	c.Require(l.Colors == nil || l.Colormap == "", "colormap", "give colors or colormap, not both")
 	c.Require(l.Preset == "" || IsPresetFile(l.Colormap), "preset", "it picks a map from the .json file that colormap names")
-	indexed := l.colourMap(c).Indexed != nil || l.Colormap == categoriesMap
+	indexed := namedMap(l, c).Indexed != nil || l.Colormap == categoriesMap
 	c.Require(l.Categories == nil || indexed, "categories", "it needs colormap = %q, or a preset of IndexedColors", categoriesMap)
 	c.Require(l.Categories == nil || len(l.Categories) > 0 && len(l.Categories) <= maxCategories && slices.IsSorted(l.Categories),
 		"categories", "give from 1 to %d whole numbers, in ascending order", maxCategories)

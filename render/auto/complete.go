@@ -54,8 +54,8 @@ func (s Settings) CheckAgainst(sources []Source) error {
 // completion is settings on their way to being complete.
 type completion struct {
 	Settings
-	surveys []*survey // one per source
-	drafts  []draft   // one per layer
+	surveys []*survey    // one per source
+	drafts  []layerDraft // one per layer
 }
 
 // newCompletion makes the choices that need only headers, and notes what the others need to know.
@@ -74,7 +74,7 @@ func newCompletion(settings Settings, sources []Source) (*completion, error) {
 		c.surveys, names[i] = append(c.surveys, newSurvey(source)), source.Name
 	}
 	for i := range c.Layers {
-		d := draft{Layer: &c.Layers[i], Checker: &setting.Checker{Table: "layer", Index: i}}
+		d := layerDraft{Layer: &c.Layers[i], Checker: &setting.Checker{Table: "layer", Index: i}}
 		d.OneOf("source", d.Source, names...)
 		d.source = max(0, slices.Index(names, d.Source))
 		d.data = c.surveys[d.source]
@@ -99,7 +99,7 @@ func (s *Settings) Showcase(sources []Source) {
 			s.Layers = append(s.Layers, Layer{Source: source.Name})
 		}
 	}
-	onlyVolume := len(s.Layers) == 1 && s.Layers[0].impliedKind(sources[0].Header) == render.Volume
+	onlyVolume := len(s.Layers) == 1 && s.Layers[0].KindFor(sources[0].Header) == render.Volume
 	if size := s.Image.Pixels(); !onlyVolume && size[0]*size[1] <= 4096*4096 {
 		fill(&s.Image.AntiAlias, 2)
 	}

@@ -13,13 +13,13 @@ import (
 const opticalDepth = 5.0
 
 // chooseExtinction hides the volume's background, and makes the rest as dense as suits its size.
-func (d *draft) chooseExtinction() {
+func (d *layerDraft) chooseExtinction() {
 	scale := d.fullScale(d.Field, setting.Or(d.Log, false))
 	if d.Range != nil {
 		scale = d.scale()
 	}
 	h := d.data.values[d.Field].over(scale, coarseBins)
-	points := d.colours.Opacity
+	points := d.colorMap.Opacity
 	if extent, _ := d.data.values[d.Field].extent(false); extent.Min == extent.Max && extent.Min != 0 {
 		points = [][2]float64{{0, 1}} // a uniform block is all there is to see
 	} else if points == nil {
@@ -48,7 +48,7 @@ func roundedOn(scale colormap.Scale, position float64) float64 {
 
 // fineStep samples a small grid more than once a cell, where one sample would leave rings:
 // it halves the step until a ray along the longest side has enough samples.
-func (d *draft) fineStep(samples float64) float64 {
+func (d *layerDraft) fineStep(samples float64) float64 {
 	step, longest := 1.0, float64(slices.Max(d.data.Header.Grid.Dims[:])) // 0 for a mesh
 	for longest > 0 && longest/step < samples && step > 1.0/32 {
 		step /= 2
@@ -57,7 +57,7 @@ func (d *draft) fineStep(samples float64) float64 {
 }
 
 // thickness is the length of a typical ray through the data's box: the mean chord goes with the harmonic mean of the sides.
-func (d *draft) thickness() float64 {
+func (d *layerDraft) thickness() float64 {
 	sides := size(d.data.bounds)
 	if mean := 3 / (1/sides[0] + 1/sides[1] + 1/sides[2]); mean > 0 {
 		return mean

@@ -201,22 +201,22 @@ func otherLevel(stats render.Stats, fill float64) render.Stats {
 }
 
 // hideFills leaves the fill values out of the fields from which the layer's look is chosen, and says so on its bar.
-func (d *draft) hideFills() {
+func (d *layerDraft) hideFills() {
 	hide := func(field *string) {
 		m, masked := d.data.masks[*field]
 		if !masked {
 			return
 		}
-		if d.Label == "" && *field == d.colourField() {
+		if d.Label == "" && *field == d.ColorField() {
 			d.Label = fmt.Sprintf("%s (without %s)", d.title(*field), m.label)
 		}
 		d.data.all[m.field], d.data.values[m.field], *field = d.data.all[*field], d.data.values[*field], m.field
 	}
-	choosesColours := d.Color == nil && d.Colors == nil && d.Range == nil
-	if choosesColours {
+	choosesColors := d.Color == nil && d.Colors == nil && d.Range == nil
+	if choosesColors {
 		hide(&d.ColorBy)
 	}
-	if choosesColours && d.ColorBy == "" || d.Kind == render.Volume && d.Extinction == nil || d.Kind == render.Isosurface && d.Value == nil {
+	if choosesColors && d.ColorBy == "" || d.choosesExtinction() || d.choosesValue() {
 		hide(&d.Field)
 	}
 }

@@ -71,7 +71,7 @@ func (h *Held) Complete(ctx context.Context, settings Settings, data Data) (*Loo
 }
 
 // finishAfter is finish, with the choices of the earlier steps kept, if there were any.
-func (d *draft) finishAfter(earlier *heldLayer, im Image) (heldLayer, error) {
+func (d *layerDraft) finishAfter(earlier *heldLayer, im Image) (heldLayer, error) {
 	if earlier != nil && earlier.colors == varied && slices.Contains(d.candidates, earlier.candidate) {
 		d.candidates = []string{earlier.candidate}
 	}
@@ -83,15 +83,15 @@ func (d *draft) finishAfter(earlier *heldLayer, im Image) (heldLayer, error) {
 		now.candidate = d.chooseCandidate()
 		given.Field = now.candidate
 	}
-	now.colors, now.shape = d.data.variety(given.colourField()), d.data.variety(given.Field)
+	now.colors, now.shape = d.data.variety(given.ColorField()), d.data.variety(given.Field)
 	if earlier == nil || earlier.candidate != now.candidate {
 		err := d.finish(im)
-		now.Layer, now.colors = *d.Layer, d.data.variety(d.colourField())
+		now.Layer, now.colors = *d.Layer, d.data.variety(d.ColorField())
 		return now, err
 	}
-	keepsColors := earlier.colors >= now.colors && given.colourField() != ""
+	keepsColors := earlier.colors >= now.colors && given.ColorField() != ""
 	if keepsColors {
-		d.keepScale(earlier, given.colourField())
+		d.keepScale(earlier, given.ColorField())
 	}
 	if err := d.finish(im); err != nil {
 		return now, err
@@ -101,7 +101,7 @@ func (d *draft) finishAfter(earlier *heldLayer, im Image) (heldLayer, error) {
 	}
 	if given.Field == "" && earlier.Field != "" && earlier.Range != nil { // or by their distance from the first centre
 		d.Field, d.Label, d.Range, d.Extend = earlier.Field, earlier.Label, earlier.Range, earlier.Extend
-		d.Colormap, d.colours = earlier.Colormap, earlier.colourMap(d.Checker)
+		d.Colormap, d.colorMap = earlier.Colormap, namedMap(&earlier.Layer, d.Checker)
 	}
 	if earlier.shape >= now.shape {
 		d.keepShape(earlier, given)
@@ -111,7 +111,7 @@ func (d *draft) finishAfter(earlier *heldLayer, im Image) (heldLayer, error) {
 }
 
 // keepScale closes the choices that a range depends on.
-func (d *draft) keepScale(earlier *heldLayer, field string) {
+func (d *layerDraft) keepScale(earlier *heldLayer, field string) {
 	if earlier.Range == nil {
 		return
 	}
@@ -123,7 +123,7 @@ func (d *draft) keepScale(earlier *heldLayer, field string) {
 }
 
 // widenColors makes the colours that were chosen for this step cover the earlier ones too.
-func (d *draft) widenColors(earlier *heldLayer, given Layer, now variety) {
+func (d *layerDraft) widenColors(earlier *heldLayer, given Layer, now variety) {
 	if given.Categories == nil && earlier.Categories != nil {
 		all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier.Categories, d.Categories))))
 		if d.Categories != nil && len(all) <= maxCategories {
@@ -135,7 +135,7 @@ func (d *draft) widenColors(earlier *heldLayer, given Layer, now variety) {
 		return
 	}
 	d.Categories = nil
-	values, hasValues := d.data.all[d.colourField()].extent(*d.Log)
+	values, hasValues := d.data.all[d.ColorField()].extent(*d.Log)
 	held, wanted := *earlier.Range, setting.Or(d.Range, *earlier.Range)
 	if now != varied { // the range chosen for one value reaches far beyond it
 		wanted = [2]float64{values.Min, values.Max}
@@ -144,7 +144,7 @@ func (d *draft) widenColors(earlier *heldLayer, given Layer, now variety) {
 		held = widened(held, wanted)
 	}
 	ends := 0
-	if all, ok := d.data.all[d.colourField()].extent(false); ok {
+	if all, ok := d.data.all[d.ColorField()].extent(false); ok {
 		ends = bit(all.Min < held[0]) | bit(all.Max > held[1])<<1
 	}
 	d.Range, d.Extend = &held, cmp.Or(given.Extend, extendNames[ends])
@@ -167,12 +167,12 @@ func widened(held, wanted [2]float64) [2]float64 {
 }
 
 // keepShape takes over the choices that say where the layer is drawn. Spheres shrink as particles crowd in.
-func (d *draft) keepShape(earlier *heldLayer, given Layer) {
+func (d *layerDraft) keepShape(earlier *heldLayer, given Layer) {
 	d.Value, d.Origin, d.Normal, d.Step = earlier.Value, earlier.Origin, earlier.Normal, earlier.Step
 	if d.Radius != nil && earlier.Radius != nil {
 		d.Radius = new(min(*d.Radius, *earlier.Radius))
 	}
-	if d.Kind != render.Volume || given.Extinction != nil || d.Follow {
+	if !d.Kind.Takes("extinction") || given.Extinction != nil || d.Follow {
 		return
 	}
 	if setting.Or(d.Range, [2]float64{}) == setting.Or(earlier.Range, [2]float64{}) {

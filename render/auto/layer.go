@@ -10,32 +10,27 @@ import (
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/render/colormap"
+	"github.com/oriel-hpc/oriel/scene"
 )
 
-// draft is a layer on its way to being complete.
-type draft struct {
+// layerDraft is a layer on its way to being complete.
+type layerDraft struct {
 	*Layer
 	*setting.Checker
 	source     int
 	data       *survey
-	colours    colormap.Map // that Colormap names
-	candidates []string     // if the field is open: the first of these that varies
+	colorMap   colormap.Map // the map that Colormap names
+	candidates []string     // an open field becomes the first of these that varies
 }
 
-func (d *draft) start() {
-	d.Kind = d.impliedKind(d.data.Header)
-	d.Require(d.ColorBy == "" || d.Kind == render.Isosurface, "color_by", "it is for isosurfaces; a %s layer is coloured by its field", d.Kind)
-	d.refuseOtherKindsKeys()
-	d.colours = d.colourMap(d.Checker)
-	fill(&d.Shade, d.Kind != render.Slice && d.Kind != render.Outline && (d.Kind != render.Volume || d.Colors == nil && d.Extinction == nil))
-	if d.Kind == render.Outline {
+func (d *layerDraft) start() {
+	d.SetKind(d.Checker, d.data.Header)
+	d.colorMap = namedMap(d.Layer, d.Checker)
+	if !d.Kind.ShowsField() {
 		return
 	}
-	if d.Kind == render.Isosurface && d.Colors == nil && d.Colormap == "" && d.Range == nil && d.ColorBy == "" {
-		fill(&d.Color, ivory)
-	}
 	d.Field = cmp.Or(d.Field, d.data.Field)
-	given := d.scene()
+	given := d.Layer.Layer()
 	d.Err = cmp.Or(d.Err, given.CheckAgainst(d.Index, d.data.Header, d.data.Derived))
 	if d.Field == "" {
 		d.listCandidates()
@@ -43,63 +38,28 @@ func (d *draft) start() {
 	d.askSurvey()
 }
 
-// refuseOtherKindsKeys fails a key that would change nothing in this kind of layer.
-func (d *draft) refuseOtherKindsKeys() {
-	only := func(kind render.Kind, key string, given bool) {
-		d.Require(!given || d.Kind == kind, key, "it is for kind = %q, and this layer's kind is %q; remove it, or change the kind", kind, d.Kind)
-	}
-	only(render.Isosurface, "value", d.Value != nil)
-	only(render.Slice, "origin", d.Origin != nil)
-	only(render.Slice, "normal", d.Normal != nil)
-	only(render.Particles, "radius", d.Radius != nil)
-	only(render.Volume, "extinction", d.Extinction != nil)
-	only(render.Volume, "opacity", d.Opacity != nil)
-	only(render.Volume, "step", d.Step != nil)
+// choosesValue and choosesExtinction report whether that key is one of the kind's, and is still open.
+func (d *layerDraft) choosesValue() bool { return d.Kind.Takes("value") && d.Value == nil }
+func (d *layerDraft) choosesExtinction() bool {
+	return d.Kind.Takes("extinction") && d.Extinction == nil
 }
 
 // DataKind returns the kind of data that a source's layers call for, or "" if they leave it open.
 // A layer that names no source shows the first.
 func (s Settings) DataKind(source string, isFirst bool) dataset.Kind {
 	for _, l := range s.Layers {
-		switch kind := l.statedKind(); {
-		case l.Source != source && (l.Source != "" || !isFirst) || kind == "" || kind == render.Outline:
-		case kind == render.Particles:
+		if l.Source != source && (l.Source != "" || !isFirst) {
+			continue
+		}
+		kinds := l.StatedKind().Definition().Data
+		switch grid, particles := slices.Contains(kinds, dataset.KindVolume), slices.Contains(kinds, dataset.KindParticles); {
+		case particles && !grid:
 			return dataset.KindParticles
-		default:
+		case grid && !particles:
 			return dataset.KindVolume
 		}
 	}
 	return ""
-}
-
-// statedKind goes by the keys that are given. It is "" if they suit several kinds.
-func (l *Layer) statedKind() render.Kind {
-	switch {
-	case l.Kind != "":
-		return l.Kind
-	case l.Value != nil || l.ColorBy != "":
-		return render.Isosurface
-	case l.Normal != nil || l.Origin != nil:
-		return render.Slice
-	case l.Radius != nil:
-		return render.Particles
-	}
-	return ""
-}
-
-// impliedKind goes by the keys that are given, and else by the data.
-func (l *Layer) impliedKind(header *dataset.Header) render.Kind {
-	switch {
-	case l.statedKind() != "":
-		return l.statedKind()
-	case header.Kind == dataset.KindParticles:
-		return render.Particles
-	case l.Extinction == nil && header.Kind == dataset.KindVolume && slices.Contains(header.Grid.Dims[:], 1):
-		return render.Slice
-	case l.Extinction != nil || header.Kind == dataset.KindVolume:
-		return render.Volume
-	}
-	return render.Surface
 }
 
 // bookkeeping matches the arrays of meshes and particles that say nothing about the physics.
@@ -108,7 +68,7 @@ var bookkeeping = regexp.MustCompile(`^(?i:id|ids|index|mol|proc|tag|[xyz]s?u?|i
 const maxCandidates = 3
 
 // listCandidates chooses the field, or for particles the few that the survey is to choose from.
-func (d *draft) listCandidates() {
+func (d *layerDraft) listCandidates() {
 	header := d.data.Header
 	for _, array := range header.Arrays {
 		name := cmp.Or(array.Name, "value")
@@ -123,7 +83,7 @@ func (d *draft) listCandidates() {
 		}
 	}
 	d.candidates = d.candidates[:min(len(d.candidates), maxCandidates)]
-	needsField := d.Color == nil || d.Threshold != nil && d.ThresholdField == "" || d.Kind != render.Surface && d.Kind != render.Particles
+	needsField := d.Color == nil || d.Threshold != nil && d.ThresholdField == "" || d.Kind.Definition().Field != scene.FieldColors
 	switch {
 	case !needsField:
 		d.candidates = nil
@@ -132,33 +92,29 @@ func (d *draft) listCandidates() {
 	}
 }
 
-func (d *draft) askSurvey() {
+func (d *layerDraft) askSurvey() {
 	d.data.spare = append(d.data.spare, d.candidates...)
 	if d.Color == nil && d.Colors == nil && d.Categories == nil && (d.Range == nil || d.Colormap == categoriesMap) {
-		d.data.ask(d.colourField())
+		d.data.ask(d.ColorField())
 	}
-	switch {
-	case d.Kind == render.Volume && d.Extinction == nil:
+	if d.choosesExtinction() || d.choosesValue() {
 		d.data.ask(d.Field)
-	case d.Kind == render.Isosurface && d.Value == nil:
-		d.data.ask(d.Field)
-		return
-	case d.Kind == render.Slice && (d.Origin == nil || d.Normal == nil):
-	case d.Kind == render.Particles && (d.Radius == nil || d.Field == "" && d.Color == nil && len(d.candidates) == 0):
+	}
+	spacing := d.Kind.Takes("radius") && (d.Radius == nil || d.Field == "" && d.Color == nil && len(d.candidates) == 0)
+	if spacing {
 		d.data.ask(coordinates[:]...)
-	default:
-		return
 	}
-	d.data.wantsBounds = true
+	plane := d.Kind.Takes("normal") && (d.Origin == nil || d.Normal == nil)
+	d.data.wantsBounds = d.data.wantsBounds || d.choosesExtinction() || spacing || plane
 }
 
-func (d *draft) chooseCandidate() string {
+func (d *layerDraft) chooseCandidate() string {
 	return d.candidates[max(0, slices.IndexFunc(d.candidates, d.data.varies))]
 }
 
 // finish makes the choices that needed the survey.
-func (d *draft) finish(im Image) error {
-	if d.Kind == render.Outline {
+func (d *layerDraft) finish(im Image) error {
+	if !d.Kind.ShowsField() {
 		ink, back := annotate.Ink(im.background()), im.background()
 		if d.Colors == nil {
 			grey := func(c int) float64 { return rounded(0.4*float64(ink.G)/255 + 0.6*back[c]) }
@@ -170,19 +126,19 @@ func (d *draft) finish(im Image) error {
 		d.Field = d.chooseCandidate()
 	}
 	d.hideFills()
-	switch d.Kind {
-	case render.Slice:
+	if d.Kind.Takes("normal") {
 		sides := size(d.data.bounds)
 		fill(&d.Origin, centre(d.data.bounds))
 		fill(&d.Normal, unit(2-slices.Index([]float64{sides[2], sides[1], sides[0]}, slices.Min(sides[:]))))
-	case render.Particles:
+	}
+	if d.Kind.Takes("radius") {
 		d.finishParticles()
 	}
-	d.finishColours(im)
-	switch {
-	case d.Kind == render.Volume && d.Extinction == nil:
+	d.finishColors(im)
+	if d.choosesExtinction() {
 		d.chooseExtinction()
-	case d.Kind == render.Isosurface && d.Value == nil:
+	}
+	if d.choosesValue() {
 		scale := d.fullScale(d.Field, false)
 		d.Value = new(roundedFor(scale.Value(d.data.values[d.Field].over(scale, fineBins).split()), scale.Max-scale.Min))
 	}

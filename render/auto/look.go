@@ -97,7 +97,7 @@ func (c *completion) look() *Look {
 	look := &Look{Settings: c.Settings, Scene: c.Image.scene()}
 	look.Scene.Camera = c.Camera.scene()
 	for _, d := range c.drafts {
-		layer, bar := d.scene(), d.colorBar()
+		layer, bar := d.Layer.Layer(), d.colorBar()
 		layer.Source, layer.Colors = d.source, bar.Colors
 		layer.LineWidth = cmp.Or(layer.LineWidth, max(1, float64(slices.Min(c.Image.Size[:]))/defaultSide))
 		for i := range layer.Extinction {
@@ -105,7 +105,7 @@ func (c *completion) look() *Look {
 		}
 		look.Scene.Layers = append(look.Scene.Layers, layer)
 		shown := slices.ContainsFunc(look.Bars, func(other annotate.ColorBar) bool { return reflect.DeepEqual(other, bar) })
-		if !shown && len(bar.Colors) > 1 && d.Kind != render.Outline && setting.Or(d.Colorbar, true) {
+		if !shown && len(bar.Colors) > 1 && d.Kind.ShowsField() && setting.Or(d.Colorbar, true) {
 			look.Bars = append(look.Bars, bar)
 		}
 	}
@@ -113,27 +113,27 @@ func (c *completion) look() *Look {
 }
 
 // colorBar returns the layer's colours with their legend.
-func (d *draft) colorBar() (bar annotate.ColorBar) {
+func (d *layerDraft) colorBar() (bar annotate.ColorBar) {
 	if d.Color != nil {
 		return annotate.ColorBar{Colors: []render.ColorPoint{{Value: 1, RGB: *d.Color}}}
 	}
-	array, _ := d.data.resolve(d.colourField()) // start has checked it
+	array, _ := d.data.resolve(d.ColorField()) // start has checked it
 	ends := max(0, slices.Index(extendNames[:], d.Extend))
 	bar = annotate.ColorBar{Title: cmp.Or(d.Label, d.title(array.Name)), Below: ends&1 != 0, Above: ends&2 != 0}
 	switch {
 	case d.Colors != nil:
-		bar.Scale, bar.Colors = d.scale(), d.scene().Colors
+		bar.Scale, bar.Colors = d.scale(), d.Layer.Layer().Colors
 	case d.Categories != nil:
-		bar.Colors, bar.Categories = categoryColours(d.Categories, array.Labels, d.colours.Indexed)
+		bar.Colors, bar.Categories = categoryColors(d.Categories, array.Labels, d.colorMap.Indexed)
 	default:
 		bar.Scale = d.scale()
-		bar.Colors = d.colours.Over(bar.Scale)
+		bar.Colors = d.colorMap.Over(bar.Scale)
 	}
 	return bar
 }
 
 // title names a field, and says so if it is the length of a vector.
-func (d *draft) title(name string) string {
+func (d *layerDraft) title(name string) string {
 	if array := d.data.Header.ArrayOf(name); array >= 0 && d.data.Header.Arrays[array].Components > 1 {
 		return strings.TrimSpace(name + " magnitude")
 	}
@@ -144,25 +144,6 @@ func (d *draft) title(name string) string {
 func (im Image) scene() render.Scene {
 	size := im.Pixels()
 	return render.Scene{Width: size[0], Height: size[1], AntiAlias: setting.Or(im.AntiAlias, 1), Background: im.background()}
-}
-
-// scene returns what the keys say in the renderer's terms. The source, a colour map and the opacity are left out.
-func (l *Layer) scene() render.Layer {
-	layer := render.Layer{
-		Kind: l.Kind, Field: l.Field, ColorBy: l.ColorBy, Log: setting.Or(l.Log, false), Shade: setting.Or(l.Shade, false), Matte: l.Matte,
-		Step: setting.Or(l.Step, 1), LineWidth: setting.Or(l.LineWidth, 0), Value: setting.Or(l.Value, 0), Radius: setting.Or(l.Radius, 0),
-		Origin: setting.Or(l.Origin, render.Vec3{}), Normal: setting.Or(l.Normal, render.Vec3{}), Clip: boxOf(l.Clip),
-	}
-	for _, point := range l.Colors {
-		layer.Colors = append(layer.Colors, render.ColorPoint{Value: point[0], RGB: [3]float64(point[1:])})
-	}
-	for _, point := range l.Extinction {
-		layer.Extinction = append(layer.Extinction, render.ExtinctionPoint{Value: point[0], Sigma: point[1]})
-	}
-	if l.Threshold != nil {
-		layer.Threshold = &render.Threshold{Field: l.ThresholdField, Min: l.Threshold[0], Max: l.Threshold[1]}
-	}
-	return layer
 }
 
 func boxOf(corners *[2]render.Vec3) *render.Box {

@@ -14,7 +14,7 @@ var coordinates = [3]string{"x", "y", "z"}
 
 // finishParticles sizes spheres by the spacing where the particles are, not by their mean spacing in the box,
 // so that a cluster does not melt into one lump. Particles that carry no values are coloured by their place.
-func (d *draft) finishParticles() {
+func (d *layerDraft) finishParticles() {
 	if d.Radius != nil && (d.Field != "" || d.Color != nil) {
 		return
 	}

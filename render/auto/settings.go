@@ -8,6 +8,7 @@ package auto
 import (
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/scene"
 )
 
 // Settings describe a picture. docs/jobs.md explains each key.
@@ -30,47 +31,7 @@ type Camera struct {
 }
 
 // Layer is one [[layer]] table.
-type Layer struct {
-	Kind    render.Kind `toml:"kind,omitempty" json:"kind,omitempty"`
-	Source  string      `toml:"source,omitempty" json:"source,omitempty"`
-	Field   string      `toml:"field,omitempty" json:"field,omitempty"`
-	ColorBy string      `toml:"color_by,omitempty" json:"color_by,omitempty"`
-
-	// At most one of Color, Colors and Colormap is set. Colormap is a built-in map's name,
-	// "categories", or the path of a ParaView .json file, in which Preset picks a map.
-	Color    *[3]float64  `toml:"color,omitempty" json:"color,omitempty"`
-	Colors   [][4]float64 `toml:"colors,omitempty" json:"colors,omitempty"`
-	Colormap string       `toml:"colormap,omitempty" json:"colormap,omitempty"`
-	Preset   string       `toml:"preset,omitempty" json:"preset,omitempty"`
-	Range    *[2]float64  `toml:"range,omitempty" json:"range,omitempty"`
-	Log      *bool        `toml:"log,omitempty" json:"log,omitempty"`
-	// Follow has Range and Extinction chosen again at each time step; see [Look.At].
-	Follow bool `toml:"follow,omitempty" json:"follow,omitempty"`
-	// Categories, with that colour map or a categorical preset, are the whole numbers to list in the legend.
-	Categories []int `toml:"categories,omitempty" json:"categories,omitempty"`
-
-	Colorbar *bool  `toml:"colorbar,omitempty" json:"colorbar,omitempty"`
-	Label    string `toml:"label,omitempty" json:"label,omitempty"`
-	// Extend marks the ends of the colour bar that the data passes: "min", "max", "both" or "neither".
-	Extend string `toml:"extend,omitempty" json:"extend,omitempty"`
-
-	Extinction [][2]float64 `toml:"extinction,omitempty" json:"extinction,omitempty"`
-	// Opacity multiplies Extinction, whether given or chosen.
-	Opacity *float64 `toml:"opacity,omitempty" json:"opacity,omitempty"`
-	Step    *float64 `toml:"step,omitempty" json:"step,omitempty"`
-	Shade   *bool    `toml:"shade,omitempty" json:"shade,omitempty"`
-	Matte   bool     `toml:"matte,omitempty" json:"matte,omitempty"`
-
-	Value     *float64     `toml:"value,omitempty" json:"value,omitempty"`
-	Origin    *render.Vec3 `toml:"origin,omitempty" json:"origin,omitempty"`
-	Normal    *render.Vec3 `toml:"normal,omitempty" json:"normal,omitempty"`
-	Radius    *float64     `toml:"radius,omitempty" json:"radius,omitempty"`
-	LineWidth *float64     `toml:"line_width,omitempty" json:"line_width,omitempty"`
-
-	Clip           *[2]render.Vec3 `toml:"clip,omitempty" json:"clip,omitempty"`
-	Threshold      *[2]float64     `toml:"threshold,omitempty" json:"threshold,omitempty"`
-	ThresholdField string          `toml:"threshold_field,omitempty" json:"threshold_field,omitempty"`
-}
+type Layer = scene.LayerSettings
 
 // Image is the part of the [image] table that says how one picture looks.
 type Image struct {
@@ -119,15 +80,4 @@ func (im Image) background() [4]float64 {
 	}
 	rgb := setting.Or(im.Background, [3]float64{})
 	return [4]float64{rgb[0], rgb[1], rgb[2], 1}
-}
-
-// colourField is the field that the layer's colours show; "" if it has one colour.
-func (l *Layer) colourField() string {
-	switch {
-	case l.Color != nil:
-		return ""
-	case l.ColorBy != "":
-		return l.ColorBy
-	}
-	return l.Field
 }

@@ -29,9 +29,9 @@ func (s *survey) leaveOutEscaped() {
 }
 
 // inView returns the box that the camera must show of a layer: its data, and the simulation cell.
-func (d *draft) inView() render.Box {
+func (d *layerDraft) inView() render.Box {
 	box := d.data.bounds
-	if d.Kind == render.Particles {
+	if d.Radius != nil {
 		margin := render.Vec3{*d.Radius, *d.Radius, *d.Radius}
 		box = render.Box{Min: box.Min.Sub(margin), Max: box.Max.Add(margin)}
 	}
@@ -47,7 +47,7 @@ func (d *draft) inView() render.Box {
 
 // subject returns what the camera must show.
 func (c *completion) subject() (s subject) {
-	var shown []draft
+	var shown []layerDraft
 	for i, d := range c.drafts {
 		if i == 0 {
 			s.box = d.inView()
@@ -60,7 +60,7 @@ func (c *completion) subject() (s subject) {
 	if c.Image.Box != nil {
 		s.box = *boxOf(c.Image.Box)
 	}
-	if len(shown) == 1 && shown[0].Kind == render.Slice {
+	if len(shown) == 1 && shown[0].Kind.IsPlane() {
 		s.face = shown[0].Normal
 	} else if axis := flatAxis(c.drafts[0].data.bounds); axis >= 0 && len(shown) == 1 {
 		s.face = new(unit(axis))

@@ -122,7 +122,7 @@ func (r *reading) take(ctx context.Context, s shot) error {
 func shownFields(scene render.Scene, source int) (fields []string) {
 	for _, layer := range scene.Layers {
 		for _, field := range []string{layer.Field, layer.ColorBy} {
-			if layer.Source == source && layer.Kind != render.Outline && field != "" && !slices.Contains(fields, field) {
+			if layer.Source == source && layer.Kind.ShowsField() && field != "" && !slices.Contains(fields, field) {
 				fields = append(fields, field)
 			}
 		}

@@ -20,7 +20,7 @@ func (s shot) notes(ctx context.Context) (notes []string) {
 }
 
 func (s *step) whyEmpty(ctx context.Context, layer render.Layer) string {
-	if layer.Kind == render.Isosurface {
+	if layer.Kind.IsContour() {
 		if span := s.missedValues(ctx, layer.Source, layer.Field, layer.Value, layer.Value); span != "" {
 			return fmt.Sprintf("its value is %.7g, and %s", layer.Value, span)
 		}
@@ -42,7 +42,7 @@ func (s *step) whyEmpty(ctx context.Context, layer render.Layer) string {
 			}
 		}
 	}
-	if layer.Kind == render.Slice {
+	if layer.Kind.IsPlane() {
 		normal, low, high := layer.Normal.Unit(), math.Inf(1), math.Inf(-1)
 		for corner := range 8 {
 			along := box.Corner(corner).Dot(normal)

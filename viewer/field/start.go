@@ -9,6 +9,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/colormap"
+	"github.com/oriel-hpc/oriel/scene"
 )
 
 // A choice for a series reads as many of its steps as hold surveyPoints between them, within these bounds.
@@ -19,11 +20,12 @@ const (
 
 // opening is what a page needs before its first picture.
 type opening struct {
-	Name      string       `json:"name"`
-	Folder    string       `json:"folder"`
-	View      View         `json:"view"`
-	Sources   []sourceInfo `json:"sources"`
-	Colormaps []ramp       `json:"colormaps"`
+	Name      string                  `json:"name"`
+	Folder    string                  `json:"folder"`
+	View      View                    `json:"view"`
+	Sources   []sourceInfo            `json:"sources"`
+	Kinds     map[scene.Kind]kindInfo `json:"kinds"`
+	Colormaps []ramp                  `json:"colormaps"`
 	// Fixed says of each layer whether the job ties its colours or opacity to values, which the page then leaves alone.
 	Fixed []bool `json:"fixed"`
 	// Surveyed says that choices for a series suit every one of its steps, and not only a sample.
@@ -40,6 +42,8 @@ type sourceInfo struct {
 	Kind   dataset.Kind `json:"kind"`
 	Dims   [3]int       `json:"dims"`
 	Fields []fieldInfo  `json:"fields"`
+	// Layers lists the kinds of layer that can draw it, with the usual one first.
+	Layers []scene.Kind `json:"layers"`
 }
 
 type fieldInfo struct {
@@ -55,7 +59,7 @@ type ramp struct {
 
 // start chooses the first view for a window of the given size.
 func (f *Field) start(ctx context.Context, size [2]int) (o opening, err error) {
-	o = opening{Name: f.Name, Folder: f.Folder, Size: f.Settings.Image.Size, Backend: f.Renderer.Backend(), Executors: len(f.Runtime.Executors())}
+	o = opening{Name: f.Name, Folder: f.Folder, Kinds: kinds(), Size: f.Settings.Image.Size, Backend: f.Renderer.Backend(), Executors: len(f.Runtime.Executors())}
 	for _, l := range f.Settings.Layers {
 		o.Fixed = append(o.Fixed, l.Range != nil || l.Colors != nil || l.Extinction != nil || l.Categories != nil)
 	}
@@ -72,7 +76,7 @@ func (f *Field) start(ctx context.Context, size [2]int) (o opening, err error) {
 		extents, err := s.extents(ctx)
 		for i, extent := range extents {
 			source := s.sources[i]
-			o.Sources = append(o.Sources, sourceInfo{extent, source.Name, source.Header.Kind, source.Header.Grid.Dims, fieldsOf(source)})
+			o.Sources = append(o.Sources, sourceInfo{extent, source.Name, source.Header.Kind, source.Header.Grid.Dims, fieldsOf(source), layersFor(source.Header)})
 		}
 		return err
 	})

@@ -1,7 +1,7 @@
 // Keeping the layers' colours true to data that changes.
 
 import { Refusal, paced } from "./api.js";
-import { passedEnds, rangeOf, refitted } from "./colours.js";
+import { passedEnds, rangeOf, refitted } from "./colors.js";
 
 /** @import {Session} from "./session.js" */
 /** @import {Layer, Pair} from "./types.js" */

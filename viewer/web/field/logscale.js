@@ -1,7 +1,7 @@
 // Taking a layer to a logarithmic scale and back, without losing what the user has shaped.
 
 import { complain } from "./api.js";
-import { refitted } from "./colours.js";
+import { refitted } from "./colors.js";
 
 /** @import {Session} from "./session.js" */
 /** @import {Layer} from "./types.js" */

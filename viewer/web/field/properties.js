@@ -3,7 +3,7 @@
 import { el } from "../dom.js";
 import { paced } from "./api.js";
 import { add, along, dot, frame, unit } from "./camera.js";
-import { colourRow, colourWell, openRange, rangeOf, refitted } from "./colours.js";
+import { colorRow, colorWell, openRange, rangeOf, refitted } from "./colors.js";
 import { bound, checkBox, menu, numberBox, rangeBoxes, refresh, row, section, segments, slider, textBox } from "./controls.js";
 import { setLog } from "./logscale.js";
 import { Scale, clamp, format, unlimited } from "./numbers.js";
@@ -39,17 +39,22 @@ export class Properties {
     this.#session = session;
     this.#layer = layer;
     this.#signal = signal;
-    if (layer.kind === "outline") {
-      const well = colourWell(() => layer.color ?? [1, 1, 1], (color) => this.#set({ color, colors: undefined, colormap: undefined }, true));
+    if (!session.opening.kinds[layer.kind].shows_field) {
+      const well = colorWell(() => layer.color ?? [1, 1, 1], (color) => this.#set({ color, colors: undefined, colormap: undefined }, true));
       this.element.append(el("div", { className: "stack" }, row("Colour", well)));
       return;
     }
     const lighting = checkBox("Lighting", () => layer.shade ?? false, (shade) => this.#set({ shade }));
     const bar = !layer.color && checkBox("Colour bar", () => layer.colorbar ?? true, (colorbar) => this.#set({ colorbar }));
     this.element.append(
-      el("div", { className: "stack" }, ...this.#fieldRows("Field", "field"), ...this.#geometry(), ...this.#colours(), row("Show", lighting, bar)),
+      el("div", { className: "stack" }, ...this.#fieldRows("Field", "field"), ...this.#geometry(), ...this.#colors(), row("Show", lighting, bar)),
       section("Cut away", Boolean(layer.clip ?? layer.threshold), ...this.#clip(), ...this.#threshold()),
     );
+  }
+
+  /** @param {keyof Layer} key one that only some kinds of layer take */
+  #takes(key) {
+    return this.#session.opening.kinds[this.#layer.kind].keys.includes(key);
   }
 
   /**
@@ -72,7 +77,7 @@ export class Properties {
     return row(label, slider(scale, get, (value) => this.#set(changes(value), true)), numberBox(get, type, () => scale().high - scale().low));
   }
 
-  /** @param {{field: string, curve?: boolean, colours?: boolean, value?: boolean}} shows */
+  /** @param {{field: string, curve?: boolean, colors?: boolean, value?: boolean}} shows */
   #editor(shows) {
     return new TransferEditor(this.#session, this.#layer, shows, this.#signal, () => refresh(this.element));
   }
@@ -109,29 +114,32 @@ export class Properties {
   #changesFor(key, field) {
     const layer = this.#layer;
     const colormap = layer.categories ? undefined : layer.colormap;
-    const recoloured = { ...openRange, log: undefined, label: undefined, color: undefined, held: undefined, colormap };
-    if (key === "color_by") return { ...recoloured, color_by: field || undefined, colormap: field ? colormap : undefined };
-    const keepsColours = layer.kind === "isosurface" && (layer.color_by ?? layer.color);
-    return { ...(keepsColours ? {} : recoloured), field, value: undefined, extinction: undefined, threshold: layer.threshold_field ? layer.threshold : undefined };
+    const recolored = { ...openRange, log: undefined, label: undefined, color: undefined, held: undefined, colormap };
+    if (key === "color_by") return { ...recolored, color_by: field || undefined, colormap: field ? colormap : undefined };
+    const keepsColors = this.#takes("color_by") && (layer.color_by ?? layer.color);
+    return { ...(keepsColors ? {} : recolored), field, value: undefined, extinction: undefined, threshold: layer.threshold_field ? layer.threshold : undefined };
   }
 
   /** @returns {Child[]} */
   #geometry() {
+    return [
+      ...(this.#takes("value") ? this.#value() : []),
+      ...(this.#takes("normal") ? this.#plane() : []),
+      this.#takes("radius") && this.#radius(),
+      ...(this.#takes("color_by") ? this.#fieldRows("Colour by", "color_by") : []),
+    ];
+  }
+
+  #value() {
     const layer = this.#layer;
-    switch (layer.kind) {
-      case "isosurface": {
-        const editor = this.#editor({ field: layer.field ?? "", value: true });
-        return [editor.element, this.#dial("Value", () => editor.scale, () => layer.value ?? 0, (value) => ({ value })), ...this.#fieldRows("Colour by", "color_by")];
-      }
-      case "slice":
-        return this.#plane();
-      case "particles": {
-        const first = layer.radius ?? 1;
-        return [this.#dial("Radius", () => new Scale([first / 10, first * 5], true), () => layer.radius ?? first, (radius) => ({ radius }))];
-      }
-      default:
-        return [];
-    }
+    const editor = this.#editor({ field: layer.field ?? "", value: true });
+    return [editor.element, this.#dial("Value", () => editor.scale, () => layer.value ?? 0, (value) => ({ value }))];
+  }
+
+  #radius() {
+    const layer = this.#layer;
+    const first = layer.radius ?? 1;
+    return this.#dial("Radius", () => new Scale([first / 10, first * 5], true), () => layer.radius ?? first, (radius) => ({ radius }));
   }
 
   #plane() {
@@ -150,19 +158,19 @@ export class Properties {
   }
 
   /** @returns {Child[]} */
-  #colours() {
+  #colors() {
     const [layer, session] = [this.#layer, this.#session];
-    const [isVolume, range] = [layer.kind === "volume", rangeOf(layer)];
+    const [isVolume, range] = [this.#takes("extinction"), rangeOf(layer)];
     const field = layer.color_by ?? layer.field;
-    if (!field || !(isVolume || range)) return [colourRow(session, layer)];
-    const editor = this.#editor({ field, curve: isVolume, colours: Boolean(range) });
+    if (!field || !(isVolume || range)) return [colorRow(session, layer)];
+    const editor = this.#editor({ field, curve: isVolume, colors: Boolean(range) });
     const log = checkBox("Log", () => layer.log ?? false, (log) => setLog(session, layer, log));
     const follow = checkBox("Follow", () => layer.follow ?? false, (on) => session.rechoose(layer, { ...refitted(layer), follow: on || undefined, held: !on || Boolean(layer.colors) }, false));
     follow.title = "Choose the range and opacity again at each time step";
     bound(follow, () => (follow.hidden = session.steps === 1));
     const auto = el("button", { name: "auto", title: "Choose the range and opacity that suit this time step", onclick: () => session.rechoose(layer, { ...refitted(layer), held: layer.held || session.steps > 1 }, false) }, "Auto");
     return [
-      colourRow(session, layer),
+      colorRow(session, layer),
       editor.element,
       isVolume && el("p", { className: "hint" }, "The curve is opacity. Drag its points, click to add one, double-click to remove one."),
       range && row("Range", ...rangeBoxes(() => rangeOf(layer) ?? range, (ends) => this.#setRange(editor, ends))),

@@ -2,22 +2,15 @@
 
 import { el, fill, iconButton } from "../dom.js";
 import { complain } from "./api.js";
-import { colourWell, gradient, rampOf } from "./colours.js";
+import { colorWell, gradient, rampOf } from "./colors.js";
 import { bound, checkBox, refresh, row, section, segments, textBox } from "./controls.js";
 import { Properties, shapeOf } from "./properties.js";
 
 /** @import {Session} from "./session.js" */
 /** @import {Image, Kind, Layer, Source} from "./types.js" */
 
-/** @type {Record<Kind, string>} */
-const kindNames = { volume: "Volume", isosurface: "Isosurface", slice: "Slice", surface: "Surface", particles: "Particles", outline: "Outline" };
-
-/** @type {Record<Source["kind"], Kind[]>} */
-const kindsFor = {
-  volume: ["volume", "isosurface", "slice", "surface", "outline"],
-  mesh: ["surface", "isosurface", "slice", "volume", "particles", "outline"],
-  particles: ["particles", "outline"],
-};
+/** @param {Kind} kind */
+const nameOf = (kind) => kind[0].toUpperCase() + kind.slice(1).replaceAll("_", " ");
 
 /**
  * @param {HTMLElement} sidebar
@@ -47,8 +40,8 @@ class Layers {
 
   #adder() {
     const { sources } = this.#session.opening;
-    const choices = sources.flatMap((source) => kindsFor[source.kind].map((kind) => ({ kind, source })));
-    const options = choices.map(({ kind, source }) => el("option", {}, kindNames[kind] + (sources.length > 1 ? ` of ${source.name}` : "")));
+    const choices = sources.flatMap((source) => source.layers.map((kind) => ({ kind, source })));
+    const options = choices.map(({ kind, source }) => el("option", {}, nameOf(kind) + (sources.length > 1 ? ` of ${source.name}` : "")));
     const select = el("select", { name: "add", ariaLabel: "Add a layer" }, el("option", { hidden: true }, "Add"), ...options);
     select.onchange = () => {
       const { kind, source } = choices[select.selectedIndex - 1];
@@ -65,7 +58,7 @@ class Layers {
   async #add(kind, source) {
     const session = this.#session;
     const sibling = session.view.layers.find((layer) => session.sourceOf(layer) === source && layer.field);
-    const layer = await session.complete({ kind, source: source === session.opening.sources[0] ? undefined : source.name, field: kind === "outline" ? undefined : sibling?.field });
+    const layer = await session.complete({ kind, source: source === session.opening.sources[0] ? undefined : source.name, field: session.opening.kinds[kind].shows_field ? sibling?.field : undefined });
     session.edit(() => (this.#selected = session.view.layers.push(layer) - 1));
   }
 
@@ -105,7 +98,7 @@ class Layers {
       "li",
       { ariaCurrent: String(index === this.#selected), className: layer.hidden ? "off" : "" },
       iconButton(layer.hidden ? "hidden" : "shown", layer.hidden ? "Show the layer" : "Hide the layer", () => session.edit(() => (layer.hidden = !layer.hidden))),
-      el("button", { className: "name", onclick: select }, bound(swatch, () => (swatch.style.background = gradient(rampOf(session, layer)))), kindNames[layer.kind], el("span", {}, detail)),
+      el("button", { className: "name", onclick: select }, bound(swatch, () => (swatch.style.background = gradient(rampOf(session, layer)))), nameOf(layer.kind), el("span", {}, detail)),
       remove,
     );
   }
@@ -124,7 +117,7 @@ function pictureSection(session) {
     row(
       "Behind",
       segments([["0,0,0", "Black"], ["1,1,1", "White"], ["clear", "None"]], background, setBackground),
-      colourWell(() => image().background ?? [0, 0, 0], (background) => set({ background, transparent: false }, true)),
+      colorWell(() => image().background ?? [0, 0, 0], (background) => set({ background, transparent: false }, true)),
     ),
     row("Axes", segments([["box", "Box"], ["corner", "Corner"], ["none", "None"]], () => image().axes ?? "corner", (axes) => set({ axes, annotate: true }))),
     row("Title", textBox(() => image().title ?? "", (title) => set({ title, annotate: true }))),

@@ -1,7 +1,7 @@
 // The picture: asking for it, showing it, and saying when it is late or has failed.
 
 import { el, fill } from "../dom.js";
-import { css } from "./colours.js";
+import { css } from "./colors.js";
 import { drawShape } from "./sketch.js";
 
 /** @import {Connection} from "../connection.js" */

@@ -3,7 +3,7 @@
 
 import { el, fill, svg } from "../dom.js";
 import { paced } from "./api.js";
-import { css, hold, passedEnds, rampOf, rangeOf, setRange } from "./colours.js";
+import { css, hold, passedEnds, rampOf, rangeOf, setRange } from "./colors.js";
 import { bound } from "./controls.js";
 import { Scale, clamp, format } from "./numbers.js";
 
@@ -40,7 +40,7 @@ export class TransferEditor {
   /**
    * @param {Session} session
    * @param {Layer} layer
-   * @param {{field: string, curve?: boolean, colours?: boolean, value?: boolean}} shows
+   * @param {{field: string, curve?: boolean, colors?: boolean, value?: boolean}} shows
    * @param {AbortSignal} signal says that the editor is gone
    * @param {() => void} onscale called when a histogram has changed the scale
    */
@@ -49,7 +49,7 @@ export class TransferEditor {
     this.#layer = layer;
     this.#shows = shows;
     this.#floor = shows.curve ? 112 : 56;
-    const drawing = (this.#drawing = svg("svg", { viewBox: `0 0 ${width} ${this.#floor + (shows.colours ? 38 : 18)}`, tabindex: 0, role: "application" }));
+    const drawing = (this.#drawing = svg("svg", { viewBox: `0 0 ${width} ${this.#floor + (shows.colors ? 38 : 18)}`, tabindex: 0, role: "application" }));
     drawing.ariaLabel = `Histogram of ${shows.field}. [ and ] choose a handle, the arrows move it, and Delete removes a point.`;
     drawing.onpointerdown = (event) => this.#press(event);
     drawing.onpointermove = (event) => {
@@ -82,7 +82,7 @@ export class TransferEditor {
   }
 
   #log() {
-    return Boolean(this.#layer.log && (this.#shows.colours || this.#shows.curve));
+    return Boolean(this.#layer.log && (this.#shows.colors || this.#shows.curve));
   }
 
   /** @returns {Pair | undefined} the least and greatest value in the data */
@@ -104,7 +104,7 @@ export class TransferEditor {
   /** Shows all of the data, unless outliers would squeeze the colours' range into a corner. */
   #rescale() {
     const [layer, log] = [this.#layer, this.#log()];
-    const range = this.#shows.colours ? rangeOf(layer) : undefined;
+    const range = this.#shows.colors ? rangeOf(layer) : undefined;
     const value = this.#shows.value && layer.value !== undefined ? [layer.value] : [];
     const ends = [...(this.extent() ?? []), ...(range ?? []), ...value];
     let [low, high] = ends.length ? [Math.min(...ends), Math.max(...ends)] : [1, 10];
@@ -149,7 +149,7 @@ export class TransferEditor {
   /** @returns {Handle[]} */
   #handles() {
     const { value } = this.#layer;
-    const ends = (this.#shows.colours && rangeOf(this.#layer)) || [];
+    const ends = (this.#shows.colors && rangeOf(this.#layer)) || [];
     /** @type {(kind: Handle["kind"], index: number, value: number, y: number) => Handle} */
     const handle = (kind, index, value, y) => ({ kind, index, x: clamp(this.#x(value), left, right), y });
     return [
@@ -254,7 +254,7 @@ export class TransferEditor {
     if (!this.#dragging) this.#rescale();
     const [floor, { low, high }] = [this.#floor, this.scale];
     const paint = `url(#${this.#gradient})`;
-    const baseline = floor + (this.#shows.colours ? 36 : 15);
+    const baseline = floor + (this.#shows.colors ? 36 : 15);
     /** @type {(position: number, anchor: string) => SVGElement} */
     const tick = (position, anchor) => {
       const value = this.scale.value(position);
@@ -262,11 +262,11 @@ export class TransferEditor {
     };
     fill(
       this.#drawing,
-      this.#colours(),
+      this.#colors(),
       svg("rect", { class: "plot", x: left, y: top - 4, width: right - left, height: floor - top + 4, rx: 3 }),
       svg("path", { class: "bars", d: this.#bars() }),
       ...this.#curve(paint),
-      this.#shows.colours && svg("rect", { x: left, y: floor + 9, width: right - left, height: 12, rx: 2, fill: paint }),
+      this.#shows.colors && svg("rect", { x: left, y: floor + 9, width: right - left, height: 12, rx: 2, fill: paint }),
       tick(0, "start"),
       tick(0.5, "middle"),
       tick(1, "end"),
@@ -274,7 +274,7 @@ export class TransferEditor {
     );
   }
 
-  #colours() {
+  #colors() {
     const [x1, x2] = rangeOf(this.#layer)?.map((end) => this.#x(end)) ?? [left, right];
     const stops = rampOf(this.#session, this.#layer).map(([offset, ...rgb]) => svg("stop", { offset, "stop-color": css(rgb) }));
     return svg("linearGradient", { id: this.#gradient, gradientUnits: "userSpaceOnUse", x1, x2 }, ...stops);

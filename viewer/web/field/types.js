@@ -4,41 +4,17 @@
 /** @typedef {[number, number]} Pair */
 /** @typedef {[Vec, Vec]} Box */
 /** @typedef {[number, number, number, number]} ColorPoint a value or position, then red, green and blue */
-/** @typedef {"volume" | "isosurface" | "slice" | "surface" | "particles" | "outline"} Kind */
+/** @typedef {string} Kind one of those that the opening lists */
 
 /** @typedef {{eye: Vec, look_at: Vec, up: Vec, fov: number, orthographic?: boolean}} Camera */
 
 /**
- * @typedef {object} Layer
- * @property {Kind} kind
- * @property {boolean} [hidden] the page's own; a hidden layer is not sent
- * @property {boolean} [follow] the range and opacity are chosen again at each time step
- * @property {boolean} [held] the page's own; the user or the job has set colours or opacity, so they are left alone
- * @property {string} [source]
- * @property {string} [field]
- * @property {string} [color_by]
- * @property {Vec} [color]
- * @property {ColorPoint[]} [colors]
- * @property {string} [colormap]
- * @property {string} [preset]
- * @property {Pair} [range]
- * @property {boolean} [log]
- * @property {number[]} [categories]
- * @property {boolean} [colorbar]
- * @property {string} [label]
- * @property {string} [extend]
- * @property {Pair[]} [extinction]
- * @property {number} [opacity]
- * @property {number} [step]
- * @property {boolean} [shade]
- * @property {number} [value]
- * @property {Vec} [origin]
- * @property {Vec} [normal]
- * @property {number} [radius]
- * @property {Box} [clip]
- * @property {Pair} [threshold]
- * @property {string} [threshold_field]
+ * @typedef {object} LayerState what the page knows of a layer, and does not send
+ * @property {boolean} [hidden] a hidden layer is left out of the view
+ * @property {boolean} [held] the user or the job has set colours or opacity, so they are left alone
  */
+
+/** @typedef {import("./keys.js").LayerKeys & LayerState} Layer */
 
 /**
  * @typedef {object} Image
@@ -61,6 +37,7 @@
  * @property {number} points
  * @property {Box} bounds
  * @property {{field: string, label: string}[]} fields
+ * @property {Kind[]} layers the kinds that can draw it, with the usual one first
  */
 
 /**
@@ -69,6 +46,7 @@
  * @property {string} folder
  * @property {View} view
  * @property {Source[]} sources
+ * @property {Record<Kind, {keys: string[], shows_field: boolean}>} kinds keys are those that only some kinds take
  * @property {{name: string, points: ColorPoint[]}[]} colormaps
  * @property {Pair} [size]
  * @property {boolean[] | null} fixed for each layer, whether the job sets colours or opacity by the data's values

@@ -18,16 +18,14 @@ const (
 	maxDecades = 6  // of a log range that is chosen
 )
 
-var ivory = [3]float64{0.93, 0.87, 0.76}
-
 // extendNames are the values of Layer.Extend: bit 0 is the low end, and bit 1 the high one.
 var extendNames = [4]string{"neither", "min", "max", "both"}
 
 // IsPresetFile reports whether a [Layer.Colormap] is the path of a file.
 func IsPresetFile(colormap string) bool { return strings.EqualFold(filepath.Ext(colormap), ".json") }
 
-// colourMap returns the map that the layer names, if it names one.
-func (l *Layer) colourMap(c *setting.Checker) (m colormap.Map) {
+// namedMap returns the colour map that a layer names, if it names one.
+func namedMap(l *Layer, c *setting.Checker) (m colormap.Map) {
 	var err error
 	if IsPresetFile(l.Colormap) {
 		m, err = colormap.ReadPreset(l.Colormap, l.Preset)
@@ -39,20 +37,20 @@ func (l *Layer) colourMap(c *setting.Checker) (m colormap.Map) {
 }
 
 // scale is the span of the layer's colours, once they are complete.
-func (l *Layer) scale() colormap.Scale {
-	if l.Range != nil {
-		return colormap.Scale{Min: l.Range[0], Max: l.Range[1], Log: setting.Or(l.Log, false)}
+func (d *layerDraft) scale() colormap.Scale {
+	if d.Range != nil {
+		return colormap.Scale{Min: d.Range[0], Max: d.Range[1], Log: setting.Or(d.Log, false)}
 	}
-	return colormap.Scale{Min: l.Colors[0][0], Max: l.Colors[len(l.Colors)-1][0], Log: setting.Or(l.Log, false)}
+	return colormap.Scale{Min: d.Colors[0][0], Max: d.Colors[len(d.Colors)-1][0], Log: setting.Or(d.Log, false)}
 }
 
-func (d *draft) finishColours(im Image) {
-	field := d.colourField()
+func (d *layerDraft) finishColors(im Image) {
+	field := d.ColorField()
 	if field == "" || d.Colors != nil {
 		return
 	}
 	array, _ := d.data.resolve(field) // start has checked it
-	suited := d.Colormap == "" && d.Kind == render.Particles && isCategorical(array) || d.colours.Indexed != nil
+	suited := d.Colormap == "" && d.Kind == render.Particles && isCategorical(array) || d.colorMap.Indexed != nil
 	if d.Colormap == categoriesMap || d.Categories != nil || suited && d.Range == nil && !setting.Or(d.Log, false) {
 		if d.Categories == nil {
 			d.Categories = d.data.all[field].categories
@@ -66,13 +64,13 @@ func (d *draft) finishColours(im Image) {
 	if d.Range == nil {
 		d.chooseRange(field)
 	}
-	if d.Colormap = cmp.Or(d.Colormap, d.defaultMap(im)); d.colours.Points == nil {
-		d.colours = d.colourMap(d.Checker)
+	if d.Colormap = cmp.Or(d.Colormap, d.defaultMap(im)); d.colorMap.Points == nil {
+		d.colorMap = namedMap(d.Layer, d.Checker)
 	}
 }
 
 // fullScale covers all of a field's values, and is never empty.
-func (d *draft) fullScale(field string, log bool) colormap.Scale {
+func (d *layerDraft) fullScale(field string, log bool) colormap.Scale {
 	scale, ok := d.data.values[field].extent(log)
 	if !ok {
 		scale, ok = d.data.all[field].extent(log)
@@ -93,7 +91,7 @@ func (d *draft) fullScale(field string, log bool) colormap.Scale {
 }
 
 // chooseRange covers all values, unless a few outliers would leave the rest one colour.
-func (d *draft) chooseRange(field string) {
+func (d *layerDraft) chooseRange(field string) {
 	values := d.data.values[field]
 	if d.Extinction == nil && wantsLog(values, d.fullScale(field, false)) {
 		fill(&d.Log, true)
@@ -102,7 +100,7 @@ func (d *draft) chooseRange(field string) {
 	scale := full
 	if full.Log {
 		scale.Min = max(full.Min, full.Max/math.Pow10(maxDecades))
-		if d.Kind == render.Volume && d.Extinction == nil && d.data.varies(field) {
+		if d.choosesExtinction() && d.data.varies(field) {
 			// The hidden values get a quarter of the colours at most.
 			if cut := (4*logBackground(values.over(scale, coarseBins)) - 1) / 3; cut > 0 {
 				scale.Min = roundedOn(scale, cut)
@@ -193,13 +191,11 @@ func diverges(h histogram) bool {
 	return zero > 0.22 && zero < 0.78 && math.Abs(h.quantile(0.5)-zero) < 0.1
 }
 
-// defaultMap gives the values that a volume shows most the colours that stand out from the background.
-func (d *draft) defaultMap(im Image) string {
-	switch d.Kind {
-	case render.Surface, render.Isosurface:
-		return "coolwarm" // it has no dark end, where the lighting that shows a shape would be lost
-	case render.Slice, render.Particles:
-		return "viridis"
+// defaultMap returns the kind's own colour map. For a volume, it gives the values that show most the colours
+// that stand out from the background.
+func (d *layerDraft) defaultMap(im Image) string {
+	if name := d.Kind.Definition().Colormap; name != "" {
+		return name
 	}
 	showsLow := false
 	if d.Extinction == nil {

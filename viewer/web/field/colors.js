@@ -1,4 +1,4 @@
-// A layer's colours: reading them, and the controls that choose them.
+// A layer's colors: reading them, and the controls that choose them.
 
 import { el, iconButton } from "../dom.js";
 import { bound, row } from "./controls.js";
@@ -14,7 +14,7 @@ export const css = (rgb) => "#" + rgb.map((c) => Math.round(255 * c).toString(16
  * @param {() => Vec} get
  * @param {(rgb: Vec) => void} set
  */
-export function colourWell(get, set) {
+export function colorWell(get, set) {
   const well = el("input", { type: "color" });
   const channel = (/** @type {number} */ at) => Number((parseInt(well.value.slice(at, at + 2), 16) / 255).toFixed(3));
   well.oninput = () => set([channel(1), channel(3), channel(5)]);
@@ -99,14 +99,14 @@ export const gradient = (ramp) => `linear-gradient(90deg, ${[ramp[0], ...ramp].m
 const shortName = (name) => name.replace(/^.*\/|_r$/g, "");
 
 /** The keys that each say how a layer is coloured, and rule the others out. */
-const noColours = { color: undefined, colors: undefined, colormap: undefined, categories: undefined };
+const noColors = { color: undefined, colors: undefined, colormap: undefined, categories: undefined };
 
 /**
  * The row that picks a colour map or one colour.
  * @param {Session} session
  * @param {Layer} layer
  */
-export function colourRow(session, layer) {
+export function colorRow(session, layer) {
   const list = el("div", { className: "maps", popover: "auto" });
   /** @type {(name: string, ramp: ColorPoint[] | undefined, changes: Partial<Layer>) => HTMLElement} */
   const choice = (name, ramp, changes) => {
@@ -114,7 +114,7 @@ export function colourRow(session, layer) {
     swatch.style.background = ramp ? gradient(ramp) : "linear-gradient(90deg, #4e79a7 25%, #f28e2b 0 50%, #59a14f 0 75%, #e15759 0)";
     const onclick = () => {
       list.hidePopover();
-      session.rechoose(layer, { ...noColours, range: rangeOf(layer), preset: name.endsWith(".json") ? layer.preset : undefined, ...changes });
+      session.rechoose(layer, { ...noColors, range: rangeOf(layer), preset: name.endsWith(".json") ? layer.preset : undefined, ...changes });
     };
     return el("button", { className: "quiet", value: name, onclick }, swatch, name);
   };
@@ -137,7 +137,7 @@ export function colourRow(session, layer) {
   });
 
   const { color, colormap } = layer;
-  const well = color && colourWell(() => layer.color ?? color, (rgb) => session.edit(() => (layer.color = rgb), true));
+  const well = color && colorWell(() => layer.color ?? color, (rgb) => session.edit(() => (layer.color = rgb), true));
   const reversible = colormap && !layer.categories && !colormap.endsWith(".json");
   const reverse = () => session.edit(() => (layer.colormap = layer.colormap?.endsWith("_r") ? layer.colormap.slice(0, -2) : `${layer.colormap}_r`));
   return row("Colours", opener, well, reversible && iconButton("reverse", "Reverse the colours", reverse), list);

@@ -1,0 +1,23 @@
+package scene
+
+import (
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/setting"
+)
+
+// Particles draws spheres, at particles or at a mesh's points.
+const Particles Kind = "particles"
+
+var particles = Definition{
+	Kind: Particles, Data: withPoints,
+	Keys: []string{"radius"}, ImpliedBy: []string{"radius"},
+	Colormap: "viridis",
+	checkComplete: func(l *Layer, c *setting.Checker) {
+		c.Require(l.Radius > 0, "radius", "0 is not above 0")
+	},
+	checkFields: func(l *Layer, c *setting.Checker, _ dataset.Kind, on func(Field) dataset.Association) {
+		for key, name := range l.namedFields {
+			c.Require(on(name) == dataset.OnPoints, key, "%q is on cells, and particles need one on points", name)
+		}
+	},
+}
