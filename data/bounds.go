@@ -88,7 +88,7 @@ var locate = NewReduction("data.locate", func(ctx *promise.Context, part Part, q
 	}
 	runs := runsOf(&d.Header, dataset.OnPoints, part.share(&d.Header, dataset.OnPoints, q.Set.Provided()), runLength)
 	found := make([]location, len(runs))
-	err = inParallel(ctx, len(runs), func(i int) (err error) {
+	err = q.Set.At(part).eachRun(ctx, d, runs, func(i int) (err error) {
 		found[i], err = q.read(d, runs[i])
 		return err
 	})

@@ -52,6 +52,7 @@ func (s Set) Points(ctx *promise.Context, on dataset.Association, every int) ([]
 
 // pointRuns is the runs of a patch, and where each one's points begin in the patch's arrays.
 type pointRuns struct {
+	set    Set
 	reader *dataset.Data
 	runs   []run
 	starts []int // one more than runs
@@ -65,7 +66,7 @@ func (p *PointPatch) open(ctx *promise.Context) (*pointRuns, error) {
 	}
 	share := p.Set.Part.share(&d.Header, p.On, p.Set.Provided())
 	own := within(share, span{0, lengthOf(share)}.fraction(p.Index, p.Of))
-	r := &pointRuns{d, runsOf(&d.Header, p.On, own, runLength), []int{0}, p.Every}
+	r := &pointRuns{p.Set, d, runsOf(&d.Header, p.On, own, runLength), []int{0}, p.Every}
 	for i, run := range r.runs {
 		r.starts = append(r.starts, r.starts[i]+(run.len()-r.skipped(run)+r.every-1)/r.every)
 	}
@@ -79,7 +80,7 @@ func (r *pointRuns) skipped(run run) int { return (r.every - run.first%r.every) 
 
 // readRuns fills a patch's array, on the task's threads. read is given room for all of the i-th run.
 func readRuns[T any](ctx *promise.Context, r *pointRuns, dst []T, read func(i int, whole []T) error) error {
-	return inParallel(ctx, len(r.runs), func(i int) error {
+	return r.set.eachRun(ctx, r.reader, r.runs, func(i int) error {
 		kept := dst[r.starts[i]:r.starts[i+1]]
 		if r.every == 1 {
 			return read(i, kept)
@@ -115,6 +116,13 @@ func (c *column) Close() error { return c.Free() }
 type columnKey struct {
 	PointPatch
 	Field dataset.Field
+	// Measured marks a column that is read only for its statistics. A survey measures many, so only the last is kept.
+	Measured bool
+}
+
+// forgetMeasured drops the measured columns of a set, except those of one field.
+func (s Set) forgetMeasured(ctx *promise.Context, except dataset.Field) {
+	columns.Forget(ctx, s.Step, func(k columnKey) bool { return k.Measured && k.Set.Part == s.Part && !sameField(k.Field, except) })
 }
 
 var columns = NewCache("data.column", func(ctx *promise.Context, k columnKey) (*column, error) {
@@ -146,7 +154,7 @@ func (p PointPatch) Values(ctx *promise.Context, f dataset.Field) ([]float32, er
 	if f.Name == "" {
 		return nil, nil
 	}
-	c, err := columns.Get(ctx, columnKey{p, f})
+	c, err := columns.Get(ctx, columnKey{p, f, false})
 	if err != nil {
 		return nil, err
 	}
@@ -177,6 +185,7 @@ func (c *Cloud) Close() error { return errors.Join(c.centres.Free(), c.order.Fre
 
 // Cloud returns the patch's particles, with their places counted from a centre.
 func (p PointPatch) Cloud(ctx *promise.Context, centre geom.Vec) (*Cloud, error) {
+	p.Set.forgetMeasured(ctx, dataset.Field{})
 	return clouds.Get(ctx, cloudKey{p, centre})
 }
 

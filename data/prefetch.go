@@ -54,7 +54,7 @@ func (r *readAhead) add(ctx *promise.Context, set Set, fields []dataset.Field) e
 		r.starts = append(r.starts, func() {
 			clouds.Prefetch(ctx, cloudKey{PointPatch: patch})
 			for _, f := range fields {
-				columns.Prefetch(ctx, columnKey{patch, f})
+				columns.Prefetch(ctx, columnKey{patch, f, false})
 			}
 		})
 	}

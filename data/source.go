@@ -1,7 +1,9 @@
 package data
 
 import (
+	"cmp"
 	"fmt"
+	"runtime"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/formats"
@@ -81,3 +83,41 @@ func HasCells(h *dataset.Header) bool { return h.Kind == dataset.KindMesh && h.T
 func GridOf(g dataset.Grid, on dataset.Association) geom.Grid {
 	return geom.Grid{Dims: g.Dims, CellData: on == dataset.OnCells, Origin: g.Origin, Spacing: g.Spacing, Coordinates: g.Coordinates}
 }
+
+// eachRun calls read for each of some runs, on the task's threads. Pieces that were parsed from text are kept for later
+// reads, as long as nothing else needs their memory.
+func (s Set) eachRun(ctx *promise.Context, d *dataset.Data, runs []run, read func(i int) error) error {
+	return inParallel(ctx, len(runs), func(i int) error {
+		content, err := d.Pieces[runs[i].piece].Load()
+		if err != nil {
+			return err
+		}
+		if content.Parsed == 0 {
+			return read(i)
+		}
+		return ctx.Scoped(func(ctx *promise.Context) error {
+			_, err := parsedPieces.Get(ctx, pieceKey{s, runs[i].piece})
+			runtime.KeepAlive(content)
+			CollectGarbage()
+			return cmp.Or(err, read(i))
+		})
+	})
+}
+
+type pieceKey struct {
+	Set
+	Piece int
+}
+
+type parsedPiece struct{ *dataset.Content }
+
+func (p parsedPiece) Bytes() int64 { return p.Parsed }
+
+var parsedPieces = NewCache("data.parsedPiece", func(ctx *promise.Context, k pieceKey) (parsedPiece, error) {
+	d, err := readers.Get(ctx, k.Set)
+	if err != nil {
+		return parsedPiece{}, err
+	}
+	content, err := d.Pieces[k.Piece].Load()
+	return parsedPiece{content}, err
+})

@@ -60,9 +60,10 @@ func (q *fieldQuery) eachRow(ctx *promise.Context, part Part, use func(worker in
 	if err != nil {
 		return rounded, err
 	}
+	q.Set.At(part).forgetMeasured(ctx, q.Field)
 	loads := make([]Load[*column], len(patches))
 	for i, patch := range patches {
-		loads[i] = Load[*column]{Bytes: patch.Bytes(), Get: func(ctx *promise.Context) (*column, error) { return columns.Get(ctx, columnKey{patch, q.Field}) }}
+		loads[i] = Load[*column]{Bytes: patch.Bytes(), Get: func(ctx *promise.Context) (*column, error) { return columns.Get(ctx, columnKey{patch, q.Field, true}) }}
 	}
 	err = Each(ctx, loads, func(c *column) error {
 		rounded = rounded.Union(c.rounded)

@@ -142,6 +142,9 @@ type Content struct {
 	Columns []Column
 	// Extent is the points that a volume's columns cover, if that is more than the piece's extent.
 	Extent *Box
+	// Parsed is the memory that the content holds, if Load had to parse text for it. While anyone keeps the content,
+	// Load returns it again.
+	Parsed int64
 	// Points holds the positions of a mesh's points or of particles, with three components.
 	Points Column
 	// Cells reads the cells [from, to) of a mesh into new slices, with offsets that start at 0. See [CellColumns].

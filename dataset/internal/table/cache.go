@@ -50,7 +50,7 @@ func cached(bytes int, parse func() (*dataset.Content, error)) func() (*dataset.
 			if content, err = parse(); err != nil {
 				return nil, err
 			}
-			parsed = weak.Make(content)
+			content.Parsed, parsed = int64(bytes), weak.Make(content)
 		}
 		keep(keptPiece{content, bytes})
 		return content, nil
