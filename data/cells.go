@@ -1,9 +1,9 @@
 package data
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
@@ -19,6 +19,12 @@ type Cells struct {
 	Fields []dataset.Field
 	Values []mesh.Field // for each of Fields
 }
+
+// spareCells holds the memory of cells that have been released. A mesh passes through hundreds of patches of one size.
+var spareCells = sync.Pool{New: func() any { return new(Cells) }}
+
+// Release lets the cells' memory be used again, if they came from [Mesh.Cells]. Nothing may use them afterwards.
+func (c *Cells) Release() { spareCells.Put(c) }
 
 // Field returns a field's values, which are none for no field. It panics if the cells lack the field.
 func (c *Cells) Field(f dataset.Field) mesh.Field {
@@ -50,59 +56,6 @@ func (c *Cells) Part(color dataset.Field, test Threshold) mesh.Part {
 }
 
 func (c *Cells) point(i int32) mesh.Point { return mesh.Point(c.Points[3*int(i):]) }
-
-// sort puts the cells in the order of their ids, and drops all but the first of any that came twice.
-func (c *Cells) sort() {
-	sorted := 1
-	for sorted < len(c.IDs) && c.IDs[sorted-1] < c.IDs[sorted] {
-		sorted++
-	}
-	if sorted >= len(c.IDs) {
-		return
-	}
-	// Only ghosts are out of order, and they are few, so they are sorted apart and merged with the rest.
-	late := make([]int32, len(c.IDs)-sorted)
-	for i := range late {
-		late[i] = int32(sorted + i)
-	}
-	slices.SortFunc(late, func(a, b int32) int { return cmp.Or(cmp.Compare(c.IDs[a], c.IDs[b]), int(a-b)) })
-	order := make([]int32, 0, len(c.IDs))
-	for early := int32(0); int(early) < sorted || len(late) > 0; {
-		next := early
-		if len(late) > 0 && (int(early) == sorted || c.IDs[late[0]] < c.IDs[early]) {
-			next, late = late[0], late[1:]
-		} else {
-			early++
-		}
-		if len(order) == 0 || c.IDs[order[len(order)-1]] != c.IDs[next] {
-			order = append(order, next)
-		}
-	}
-	c.reorder(order)
-}
-
-func (c *Cells) reorder(order []int32) {
-	offsets, corners := make([]int64, 1, len(order)+1), make([]int32, 0, len(c.Connectivity))
-	for from := 0; from < len(order); {
-		to := from + 1
-		for to < len(order) && order[to] == order[to-1]+1 {
-			to++
-		}
-		first, end := order[from], order[to-1]+1
-		shift := int64(len(corners)) - c.Offsets[first]
-		for _, offset := range c.Offsets[first+1 : end+1] {
-			offsets = append(offsets, offset+shift)
-		}
-		corners, from = append(corners, c.Connectivity[c.Offsets[first]:c.Offsets[end]]...), to
-	}
-	c.Offsets, c.Connectivity = offsets, corners
-	c.Types, c.IDs, c.Owned = gather(c.Types, order), gather(c.IDs, order), gather(c.Owned, order)
-	for i := range c.Values {
-		if f := &c.Values[i]; f.OnCells {
-			f.Values = gather(f.Values, order)
-		}
-	}
-}
 
 func gather[T any](values []T, indices []int32) []T {
 	picked := make([]T, len(indices))

@@ -56,6 +56,7 @@ type deal struct {
 type round struct {
 	Mesh      Mesh
 	Fields    []dataset.Field
+	Levels    []Level // unless nil, only the cells that cross one are dealt
 	Centre    geom.Vec
 	Partition partition
 	RunCells  int // how many are read at once
@@ -65,21 +66,26 @@ type round struct {
 
 var lastDeal atomic.Int64
 
-// Mesh has a source's cells dealt out in patches, if they are not yet, with some fields and up to two rings of ghost
-// cells. A ring is the cells that share a corner's place with those inside it.
-func (s *Step) Mesh(ctx context.Context, source int, fields []dataset.Field, rings int) (Mesh, error) {
-	return s.deal(ctx, source, fields, rings, geom.Grid{})
+// MeshRequest says what is needed of a mesh.
+type MeshRequest struct {
+	Fields []dataset.Field
+	// Rings counts the rings of ghost cells, up to two. A ring is the cells that share a corner's place with those inside it.
+	Rings int
+	// Levels, unless nil, says that only the cells which cross one of these are needed. Their fields are among Fields.
+	Levels []Level
+	// Grid, unless zero, has each part dealt the cells that hold its samples of that grid, for a [GridField].
+	Grid geom.Grid
 }
 
-// MeshOnGrid is Mesh for a [GridField]: each part is dealt the cells that hold its samples of a grid.
-func (s *Step) MeshOnGrid(ctx context.Context, source int, fields []dataset.Field, grid geom.Grid) (Mesh, error) {
-	return s.deal(ctx, source, fields, 0, grid)
-}
-
-func (s *Step) deal(ctx context.Context, source int, fields []dataset.Field, rings int, grid geom.Grid) (Mesh, error) {
+// Mesh has a source's cells dealt out in patches, unless they have been as the request needs.
+//
+// Only a source's first request can leave out cells by their levels. A second that differs is a sign of someone
+// exploring, so the whole mesh is dealt out, and other levels then read nothing.
+func (s *Step) Mesh(ctx context.Context, source int, request MeshRequest) (Mesh, error) {
 	s.dealing.Lock()
 	defer s.dealing.Unlock()
-	d, err := s.findDeal(ctx, s.sources[source], fields, grid)
+	d, err := s.findDeal(ctx, s.sources[source], request)
+	rings := request.Rings
 	for err == nil && d.Stage <= lastStageFor(rings) {
 		// A round is short, and one that was cut off could not be repeated.
 		var more bool
@@ -99,14 +105,15 @@ func (s *Step) deal(ctx context.Context, source int, fields []dataset.Field, rin
 }
 
 // findDeal returns a deal that has the fields, or else begins one in place of any that lacks them.
-func (s *Step) findDeal(ctx context.Context, src *source, fields []dataset.Field, grid geom.Grid) (*deal, error) {
+func (s *Step) findDeal(ctx context.Context, src *source, request MeshRequest) (*deal, error) {
+	grid := request.Grid
 	var wanted []dataset.Field
 	want := func(f dataset.Field) {
 		if f.Name != "" && indexOfField(wanted, f) < 0 {
 			wanted = append(wanted, f)
 		}
 	}
-	for _, f := range fields {
+	for _, f := range request.Fields {
 		want(f)
 	}
 	cuts := s.Cuts(&grid)
@@ -114,9 +121,10 @@ func (s *Step) findDeal(ctx context.Context, src *source, fields []dataset.Field
 	if i >= 0 {
 		old := src.deals[i]
 		lacks := slices.ContainsFunc(wanted, func(f dataset.Field) bool { return indexOfField(old.Fields, f) < 0 })
-		if !lacks && old.parts == s.Cluster.Parts() && slices.Equal(old.cuts, cuts) {
+		if !lacks && old.hasCellsFor(request.Levels) && old.parts == s.Cluster.Parts() && slices.Equal(old.cuts, cuts) {
 			return old, nil
 		}
+		request.Levels = nil
 		// A few of the latest fields come along, so that going back to one costs nothing.
 		const keptFields = 4
 		for _, f := range old.Fields[:min(len(old.Fields), keptFields)] {
@@ -134,10 +142,17 @@ func (s *Step) findDeal(ctx context.Context, src *source, fields []dataset.Field
 		}
 	}
 	d, err := s.newDeal(ctx, src, wanted, grid, cuts)
-	if err == nil {
-		src.deals = append(src.deals, d)
+	if err != nil {
+		return nil, err
 	}
-	return d, err
+	if src.deals = append(src.deals, d); len(request.Levels) <= mostLevels {
+		d.Levels = request.Levels
+	}
+	return d, nil
+}
+
+func (d *deal) hasCellsFor(levels []Level) bool {
+	return d.Levels == nil || levels != nil && !slices.ContainsFunc(levels, func(l Level) bool { return !slices.ContainsFunc(d.Levels, l.equal) })
 }
 
 var dropMesh = NewBroadcast("data.dropMesh", func(_ *promise.Context, _ Part, old Mesh) error {

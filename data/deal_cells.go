@@ -2,6 +2,7 @@ package data
 
 import (
 	"maps"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -68,18 +69,26 @@ func (d *dealer) inTurn(items int, do func(item int) error) (more bool, err erro
 	return first+count < items, inParallel(d.ctx, count, func(i int) error { return do(first + i) })
 }
 
-// send gives each patch the cells that are listed for it.
-func (d *dealer) send(c *Cells, lists map[int32][]int32, owns func(patch, cell int32) bool) error {
+// send gives each patch the cells that are listed for it. See [packer.pack] for patchOf.
+func (d *dealer) send(c *Cells, lists *lister, patchOf []int32) error {
 	packer := newPacker(c)
-	for _, patch := range slices.Sorted(maps.Keys(lists)) {
-		p := packer.pack(int(patch), d.Stage, lists[patch], func(cell int32) bool { return owns(patch, cell) })
-		if to := int(patch) % d.set.Part.Of; to != d.set.Part.Index {
-			d.mu.Lock()
-			d.outbox = append(d.outbox, addressed[parcel]{to, p})
-			d.mu.Unlock()
-		} else if err := d.holding.keep(d.ctx, p); err != nil {
+	defer packer.release()
+	for _, patch := range slices.Sorted(maps.Keys(lists.lists)) {
+		p, to := packer.pack(patch, d.Stage, *lists.of(patch), patchOf), int(patch)%d.set.Part.Of
+		if to == d.set.Part.Index {
+			if err := d.holding.keep(d.ctx, p); err != nil {
+				return err
+			}
+			continue
+		}
+		payload, err := promise.Alloc[byte](d.ctx, 1<<bits.Len(uint(len(p.Bytes)))) // few sizes, so that the pool can reuse them
+		if err != nil {
 			return err
 		}
+		p.Bytes = payload[:copy(payload, p.Bytes)]
+		d.mu.Lock()
+		d.outbox = append(d.outbox, addressed[parcel]{to, p})
+		d.mu.Unlock()
 	}
 	return nil
 }
@@ -118,18 +127,25 @@ func (d *dealer) sendRuns() (more bool, err error) {
 
 func (d *dealer) sendRun(c *Cells) error {
 	if d.Partition.Cells != nil {
-		return d.send(c, d.listByBounds(c), func(_, _ int32) bool { return true })
+		return d.send(c, d.listByBounds(c), nil)
 	}
 	patchOf := d.patchesOfPoints(c)
 	var lists lister
 	for cell, kind := range c.Types {
-		for i, point := range c.Corners(cell) {
-			if patch := patchOf[point]; kind != dataset.EmptyCell && (i == 0 || patch != lists.patch) {
-				lists.add(patch, int32(cell))
-			}
+		corners := c.Corners(cell)
+		if kind == dataset.EmptyCell || len(corners) == 0 {
+			continue
+		}
+		first, differ := patchOf[corners[0]], int32(0)
+		for _, point := range corners[1:] {
+			differ |= patchOf[point] ^ first
+		}
+		lists.add(first, int32(cell))
+		for i := 1; differ != 0 && i < len(corners); i++ {
+			lists.add(patchOf[corners[i]], int32(cell))
 		}
 	}
-	return d.send(c, lists.all(), func(patch, cell int32) bool { return patchOf[c.Connectivity[c.Offsets[cell]]] == patch })
+	return d.send(c, &lists, patchOf)
 }
 
 func (d *dealer) patchesOfPoints(c *Cells) []int32 {
@@ -141,7 +157,7 @@ func (d *dealer) patchesOfPoints(c *Cells) []int32 {
 }
 
 // listByBounds lists each solid for the patches that its box reaches.
-func (d *dealer) listByBounds(c *Cells) map[int32][]int32 {
+func (d *dealer) listByBounds(c *Cells) *lister {
 	var lists lister
 	var patches []int32
 	for cell := range c.Types {
@@ -154,7 +170,7 @@ func (d *dealer) listByBounds(c *Cells) map[int32][]int32 {
 			lists.add(patch, int32(cell))
 		}
 	}
-	return lists.all()
+	return &lists
 }
 
 // box returns the corners of the box round a cell that has any.
@@ -169,30 +185,33 @@ func (c *Cells) box(cell int) (lo, hi mesh.Point) {
 	return lo, hi
 }
 
-// lister gathers ascending lists of cells by patch. It keeps the latest list at hand, since the next cell is mostly for it too.
+// lister gathers ascending lists of cells by patch.
 type lister struct {
-	lists  map[int32][]int32
-	patch  int32
-	latest []int32
+	lists map[int32]*[]int32
+	// recent spares most looks into the map, since neighbouring cells go to few patches.
+	recent [64]struct {
+		patch int32
+		list  *[]int32
+	}
 }
 
 // add lists a cell for a patch, unless it was the last to be.
 func (l *lister) add(patch, cell int32) {
-	if patch != l.patch {
-		l.latest = l.all()[patch]
-		l.patch = patch
+	slot := &l.recent[patch%int32(len(l.recent))]
+	if slot.list == nil || slot.patch != patch {
+		slot.patch, slot.list = patch, l.of(patch)
 	}
-	if len(l.latest) == 0 || l.latest[len(l.latest)-1] != cell {
-		l.latest = append(l.latest, cell)
+	if list := slot.list; len(*list) == 0 || (*list)[len(*list)-1] != cell {
+		*list = append(*list, cell)
 	}
 }
 
-func (l *lister) all() map[int32][]int32 {
+func (l *lister) of(patch int32) *[]int32 {
 	if l.lists == nil {
-		l.lists = map[int32][]int32{}
+		l.lists = map[int32]*[]int32{}
 	}
-	if len(l.latest) > 0 {
-		l.lists[l.patch] = l.latest
+	if l.lists[patch] == nil {
+		l.lists[patch] = new([]int32)
 	}
-	return l.lists
+	return l.lists[patch]
 }

@@ -19,8 +19,9 @@ func (d *dealer) sendGhosts() (more bool, err error) {
 		if err != nil {
 			return err
 		}
+		defer c.Release()
 		g := ghostSearch{Cells: c, own: int32(patches[i]), patchOf: d.patchesOfPoints(c)}
-		return d.send(c, g.lists(d.Stage), func(_, _ int32) bool { return false })
+		return d.send(c, g.lists(d.Stage), g.patchOf)
 	})
 }
 
@@ -33,10 +34,15 @@ type ghostSearch struct {
 	places  int
 }
 
-func (g *ghostSearch) lists(at stage) map[int32][]int32 {
-	others := slices.DeleteFunc(slices.Clone(g.patchOf), func(patch int32) bool { return patch == g.own })
+func (g *ghostSearch) lists(at stage) *lister {
+	var others []int32
+	for _, patch := range g.patchOf {
+		if patch != g.own && (others == nil || patch != others[len(others)-1]) {
+			others = append(others, patch)
+		}
+	}
 	slices.Sort(others)
-	lists := map[int32][]int32{}
+	lists := new(lister)
 	if others = slices.Compact(others); len(others) > 0 {
 		g.place, g.places = mesh.Places(g.Points)
 	}
@@ -53,12 +59,15 @@ func (g *ghostSearch) lists(at stage) map[int32][]int32 {
 		wanted := g.wanted(at, home)
 		for cell := range g.Types {
 			var needs, has uint64
-			for _, point := range g.Corners(cell) {
-				needs, has = needs|wanted[point], has|home[point]
+			corners := g.Corners(cell)
+			for _, point := range corners {
+				needs |= wanted[point]
+			}
+			for i := 0; needs != 0 && i < len(corners); i++ {
+				has |= home[corners[i]]
 			}
 			for lacks := needs &^ has; lacks != 0; lacks &= lacks - 1 {
-				patch := some[bits.TrailingZeros64(lacks)]
-				lists[patch] = append(lists[patch], int32(cell))
+				lists.add(some[bits.TrailingZeros64(lacks)], int32(cell))
 			}
 		}
 	}

@@ -12,38 +12,81 @@ import (
 
 // readRun reads a run of cells with the points that they use. Cells that are hidden or copy another piece's are empty.
 func (d *dealer) readRun(reader *dataset.Data, r run) (c *Cells, err error) {
-	c = &Cells{Fields: d.Fields, IDs: make([]int64, r.len())}
-	if c.Cells, err = reader.ReadCells(r.piece, r.from, r.to); err != nil {
-		return nil, err
-	}
-	for i := range c.IDs {
-		c.IDs[i] = int64(r.first + i)
+	c = &Cells{Fields: d.Fields, Values: make([]mesh.Field, len(d.Fields))}
+	if c.Cells, err = reader.ReadCells(r.piece, r.from, r.to); err != nil || len(c.Connectivity) == 0 {
+		return new(Cells), err
 	}
 	if err := hideGhosts(reader, dataset.OnCells, r, c.Types, dataset.EmptyCell); err != nil {
 		return nil, err
 	}
-	used := compact(c.Connectivity)
-	c.Points = make([]float32, 3*len(used))
-	for i, f := range d.Fields {
-		field := mesh.Field{Values: make([]float32, len(used))}
-		if d.holding.onCells[i] {
-			field = mesh.Field{Values: make([]float32, r.len()), OnCells: true}
-			if _, err := reader.ReadRange(f, r.piece, r.from, field.Values); err != nil {
-				return nil, err
-			}
-		}
-		c.Values = append(c.Values, field)
+	points := spanOf(c.Connectivity)
+	kept, err := d.selectCells(c, r.piece, points)
+	if err != nil || len(c.Types) == 0 {
+		return new(Cells), err
 	}
-	return c, d.fillPoints(c, r.piece, used)
+	c.IDs = make([]int64, len(c.Types))
+	for i := range c.IDs {
+		if c.IDs[i] = int64(r.first + i); kept != nil {
+			c.IDs[i] = int64(r.first) + int64(kept[i])
+		}
+	}
+	for i, onCells := range d.holding.onCells {
+		if !onCells {
+			continue
+		}
+		values := make([]float32, r.len())
+		if _, err := reader.ReadRange(d.Fields[i], r.piece, r.from, values); err != nil {
+			return nil, err
+		}
+		if kept != nil {
+			values = gather(values, kept)
+		}
+		c.Values[i] = mesh.Field{Values: values, OnCells: true}
+	}
+	return c, d.fillPoints(c, r.piece, compact(c.Connectivity, points))
+}
+
+// spanOf returns the points from the least to the greatest of some corners.
+func spanOf(corners []int32) span {
+	least, greatest := corners[0], corners[0]
+	for _, point := range corners {
+		least, greatest = min(least, point), max(greatest, point)
+	}
+	return span{int(least), int(greatest) + 1}
+}
+
+// selectCells drops the cells that cross none of the deal's levels, if it has any, and returns the indices of the rest.
+func (d *dealer) selectCells(c *Cells, piece int, points span) (kept []int32, err error) {
+	if d.Levels == nil {
+		return nil, nil
+	}
+	first := points.from / chunkPoints * chunkPoints
+	all, crossed := make([]sides, 0, points.to-first+chunkPoints), sides(0)
+	for at := first; at < points.to && err == nil; at += chunkPoints {
+		err = d.withChunk(chunk{piece, at / chunkPoints}, func(p *pointChunk) { all, crossed = append(all, p.sides...), crossed|p.anySides })
+	}
+	if err != nil || !crossed.crossed() {
+		c.Types = nil
+		return nil, err
+	}
+	return keepCrossed(&c.Cells, all, int32(first)), nil
 }
 
 // compact numbers the points that some corners use from 0, in their order, and returns the numbers that they had.
-func compact(corners []int32) (used []int32) {
-	if len(corners) == 0 {
-		return nil
+// If they lie close together, the few between them come along, which is quicker than leaving them out.
+func compact(corners []int32, points span) (used []int32) {
+	least := int32(points.from)
+	if 3*points.len() <= len(corners) {
+		for i := range corners {
+			corners[i] -= least
+		}
+		used = make([]int32, points.len())
+		for i := range used {
+			used[i] = least + int32(i)
+		}
+		return used
 	}
-	least := slices.Min(corners)
-	marks := make([]uint64, (slices.Max(corners)-least)/64+1)
+	marks := make([]uint64, points.len()/64+1)
 	for _, point := range corners {
 		marks[uint32(point-least)/64] |= 1 << (uint32(point-least) % 64)
 	}
@@ -61,35 +104,43 @@ func compact(corners []int32) (used []int32) {
 }
 
 // fillPoints gives some cells the places and values of their points, which are in order.
-func (d *dealer) fillPoints(c *Cells, piece int, used []int32) error {
+func (d *dealer) fillPoints(c *Cells, piece int, used []int32) (err error) {
+	c.Points = make([]float32, 3*len(used))
+	for i := range c.Values {
+		if !c.Values[i].OnCells {
+			c.Values[i].Values = make([]float32, len(used))
+		}
+	}
 	var hidden []bool
-	for from := 0; from < len(used); {
+	for from, count := 0, 0; from < len(used) && err == nil; from += count {
 		which := chunk{piece, int(used[from]) / chunkPoints}
-		count, _ := slices.BinarySearch(used[from:], int32(min((which.Index+1)*chunkPoints, dataset.MaxPiece)))
-		d.mu.Lock()
-		d.chunks[which] = true
-		d.mu.Unlock()
-		err := d.ctx.Scoped(func(ctx *promise.Context) error {
-			points, err := pointChunks.Get(ctx, chunkKey{d.set, d.Centre, d.Fields, which})
-			if err != nil {
-				return err
-			}
-			if points.ghosts != nil && hidden == nil {
+		count, _ = slices.BinarySearch(used[from:], int32(min((which.Index+1)*chunkPoints, dataset.MaxPiece)))
+		err = d.withChunk(which, func(p *pointChunk) {
+			if p.ghosts != nil && hidden == nil {
 				hidden = make([]bool, len(used))
 			}
-			points.copyTo(c, hidden, from, used[from:from+count])
-			return nil
+			p.copyTo(c, hidden, from, used[from:from+count])
 		})
-		if from += count; err != nil {
-			return err
-		}
 	}
 	for cell := 0; cell < len(c.Types) && hidden != nil; cell++ {
 		if slices.ContainsFunc(c.Corners(cell), func(point int32) bool { return hidden[point] }) {
 			c.Types[cell] = dataset.EmptyCell
 		}
 	}
-	return nil
+	return err
+}
+
+func (d *dealer) withChunk(which chunk, use func(*pointChunk)) error {
+	d.mu.Lock()
+	d.chunks[which] = true
+	d.mu.Unlock()
+	return d.ctx.Scoped(func(ctx *promise.Context) error {
+		points, err := pointChunks.Get(ctx, chunkKey{d.set, d.Centre, d.Fields, d.Levels, which})
+		if err == nil {
+			use(points)
+		}
+		return err
+	})
 }
 
 // chunkPoints is how many of a piece's points are read and cached together while its cells are dealt out.
@@ -101,6 +152,7 @@ type chunkKey struct {
 	Set
 	Centre geom.Vec
 	Fields []dataset.Field
+	Levels []Level
 	Chunk  chunk
 }
 
@@ -108,9 +160,12 @@ type pointChunk struct {
 	places []mesh.Point
 	values [][]float32 // for each field; nil for those on cells
 	ghosts []dataset.Ghost
+
+	sides    []sides
+	anySides sides
 }
 
-func (p *pointChunk) Bytes() int64 { return int64(len(p.places) * (13 + 4*len(p.values))) }
+func (p *pointChunk) Bytes() int64 { return int64(len(p.places) * (14 + 4*len(p.values))) }
 
 var pointChunks = NewCache("data.pointChunk", func(ctx *promise.Context, k chunkKey) (*pointChunk, error) {
 	d, err := readers.Get(ctx, k.Set)
@@ -129,6 +184,12 @@ var pointChunks = NewCache("data.pointChunk", func(ctx *promise.Context, k chunk
 				return nil, err
 			}
 		}
+	}
+	if k.Levels != nil {
+		p.sides = sidesOf(k.Levels, p.places, k.Fields, p.values)
+	}
+	for _, s := range p.sides {
+		p.anySides |= s
 	}
 	p.ghosts, err = d.ReadGhosts(dataset.OnPoints, r.piece, r.from, r.to)
 	return p, err

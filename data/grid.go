@@ -1,6 +1,7 @@
 package data
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/oriel-hpc/oriel/data/kd"
@@ -19,7 +20,7 @@ type GridField struct {
 	// where the data does not reach. The grid's coordinates count from Centre.
 	Onto   geom.Grid
 	Centre geom.Vec
-	// Mesh is what [Step.MeshOnGrid] gave, if the data is a mesh. Only cells that pass Threshold then count.
+	// Mesh is what [Step.Mesh] gave for that grid, if the data is a mesh. Only cells that pass Threshold then count.
 	Mesh      Mesh
 	Threshold Threshold
 }
@@ -115,6 +116,27 @@ func Divide(ctx *promise.Context, cuts []kd.Cut, fields ...GridField) (*GridPart
 		}
 	}
 	return p, nil
+}
+
+// Crop leaves of the patches only what lies in some cells.
+func (p *GridPart) Crop(cells geom.Extent) {
+	for i := range p.Patches {
+		p.Patches[i].Cells = p.Patches[i].Cells.Intersect(cells)
+	}
+	p.Patches = slices.DeleteFunc(p.Patches, func(patch GridPatch) bool { return patch.Cells.Count() == 0 })
+}
+
+// MayCrop reports whether it pays to read only some boxes of a source's grid; none stands for all of it. That is so
+// only while nothing else has been asked of the source, since someone who moves a slice will want the rest.
+func (s *Step) MayCrop(source int, boxes []geom.Extent) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	src := s.sources[source]
+	if src.crops == nil {
+		src.crops = boxes
+	}
+	src.readWhole = src.readWhole || boxes == nil || !slices.Equal(src.crops, boxes)
+	return !src.readWhole
 }
 
 // Bytes returns about how much memory the fields take in a patch.

@@ -1,7 +1,6 @@
 package data
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
-	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -152,41 +150,9 @@ func (h *holding) patches() []int {
 	return slices.Sorted(maps.Keys(h.kept))
 }
 
+// parcels returns what the stages up to one have brought a patch, or nil once the holding has been freed.
 func (h *holding) parcels(patch int, upTo stage) []keptParcel {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(h.kept[patch]), func(p keptParcel) bool { return p.Stage > upTo })
-}
-
-// join returns a patch's cells, as far as the stages up to one have brought them.
-func (h *holding) join(patch int, upTo stage) (*Cells, error) {
-	parcels := h.parcels(patch, upTo)
-	slices.SortFunc(parcels, func(a, b keptParcel) int {
-		return cmp.Or(cmp.Compare(a.Stage, b.Stage), cmp.Compare(a.FirstID, b.FirstID))
-	})
-	c := &Cells{Fields: h.fields}
-	for _, onCells := range h.onCells {
-		c.Values = append(c.Values, mesh.Field{OnCells: onCells})
-	}
-	var cells, points, corners int
-	var largest int64
-	for _, p := range parcels {
-		cells, points, corners, largest = cells+p.Cells, points+p.Points, corners+p.Corners, max(largest, p.bytes.Size())
-	}
-	c.reserve(cells, points, corners)
-	buffer := view[byte](make([]int32, largest/4+1))
-	for i := range parcels {
-		bytes := buffer[:parcels[i].bytes.Size()]
-		if _, err := parcels[i].bytes.ReadAt(bytes, 0); err != nil {
-			return nil, err
-		}
-		c.unpack(&parcels[i].label, bytes)
-	}
-	c.sort()
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.kept == nil { // the list of parcels may have been cut short
-		return nil, errDropped
-	}
-	return c, nil
 }

@@ -3,12 +3,12 @@ package data
 import (
 	"encoding/binary"
 	"math"
-	"slices"
+	"sync"
 	"unsafe"
 
-	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
 
 // label says what a parcel holds.
@@ -23,8 +23,8 @@ type label struct {
 
 // parcel is some cells on their way to a patch, or kept for it.
 //
-// Its bytes are the points, the connectivity, each field's values, and then a few for each cell: its type, with the
-// top bit set if the patch owns it, its number of corners, and how far its id is past the one before.
+// Its bytes are the connectivity, the points, each field's values, and then a few for each cell: how far its id is
+// past the one before, its type, with the top bit set if the patch owns it, and its number of corners.
 type parcel struct {
 	Label label
 	Bytes []byte
@@ -37,74 +37,126 @@ type packer struct {
 	*Cells
 	number []int32 // of each point, one more than its index in the parcel being made; 0 between parcels
 	used   []int32
+	words  []int32
 }
 
-func newPacker(c *Cells) *packer { return &packer{Cells: c, number: make([]int32, len(c.Points)/3)} }
+var packers = sync.Pool{New: func() any { return new(packer) }}
 
-// pack returns a parcel of the picked cells, which are in order. owns says which of them the patch owns.
-func (p *packer) pack(patch int, at stage, picked []int32, owns func(cell int32) bool) parcel {
-	l := label{Patch: patch, Stage: at, Cells: len(picked), FirstID: p.IDs[picked[0]], Bounds: geom.Nowhere}
+func newPacker(c *Cells) *packer {
+	p := packers.Get().(*packer)
+	p.Cells, p.number = c, resized(p.number, len(c.Points)/3)
+	return p
+}
+
+func (p *packer) release() {
+	p.Cells = nil
+	packers.Put(p)
+}
+
+// resized returns n elements, in the memory of s if it has room. They are not cleared.
+func resized[T any](s []T, n int) []T {
+	if cap(s) < n {
+		return make([]T, n, n+n/8)
+	}
+	return s[:n]
+}
+
+// pack returns a parcel of the picked cells, which are in order. Its bytes are valid until the next call.
+// The patch owns the cells whose first corner it holds by patchOf, or all of them if that is nil.
+func (p *packer) pack(patch int32, at stage, picked, patchOf []int32) parcel {
+	l := label{Patch: int(patch), Stage: at, Cells: len(picked), FirstID: p.IDs[picked[0]]}
 	for _, cell := range picked {
 		l.Corners += int(p.Offsets[cell+1] - p.Offsets[cell])
 	}
-	words := make([]int32, l.Corners, l.Corners+(3+len(p.Values))*min(l.Corners, len(p.number))+(1+len(p.Values))*l.Cells)
-	p.renumber(picked, words)
+	const wordsForACell = 4 // for its type and two numbers of any size
+	p.words = resized(p.words, l.Corners+(3+len(p.Values))*min(l.Corners, len(p.number))+(wordsForACell+len(p.Values))*l.Cells)
+	p.renumber(picked, p.words[:l.Corners])
 	l.Points = len(p.used)
-	lo, hi := p.point(p.used[0]), p.point(p.used[0])
-	for _, point := range p.used {
-		p.number[point] = 0
-		for axis, x := range p.Points[3*int(point):][:3] {
-			words = append(words, int32(math.Float32bits(x)))
-			if x < lo[axis] {
-				lo[axis] = x
-			} else if x > hi[axis] {
-				hi[axis] = x
-			}
-		}
-	}
-	l.Bounds = geom.Box{Min: lo.Vec(), Max: hi.Vec()}
+	floats := view[float32](p.words)[l.Corners:]
+	l.Bounds, floats = p.packPoints(view[mesh.Point](floats[:3*l.Points])), floats[3*l.Points:]
 	for _, f := range p.Values {
-		indices, r := p.used, noRange
+		indices := p.used
 		if f.OnCells {
 			indices = picked
 		}
-		for _, i := range indices {
-			v := f.Values[i]
-			if words = append(words, int32(math.Float32bits(v))); v < r.Min {
-				r.Min = v
-			}
-			if v > r.Max {
-				r.Max = v
-			}
-		}
-		l.Ranges = append(l.Ranges, r)
+		l.Ranges, floats = append(l.Ranges, packValues(floats, f.Values, indices)), floats[len(indices):]
 	}
-	bytes, last := view[byte](words[:cap(words)])[:4*len(words)], l.FirstID
+	bytes, last := view[byte](p.words)[:4*(len(p.words)-len(floats))], l.FirstID
 	for _, cell := range picked {
-		kind := byte(p.Types[cell])
-		if owns(cell) {
+		kind, corners, step := byte(p.Types[cell]), uint64(p.Offsets[cell+1]-p.Offsets[cell]), uint64(p.IDs[cell]-last)
+		if patchOf == nil || patchOf[p.Connectivity[p.Offsets[cell]]] == patch {
 			kind |= ownedBit
 		}
-		bytes = binary.AppendUvarint(append(bytes, kind), uint64(p.Offsets[cell+1]-p.Offsets[cell]))
-		bytes, last = binary.AppendUvarint(bytes, uint64(p.IDs[cell]-last)), p.IDs[cell]
+		if last = p.IDs[cell]; corners|step < 0x80 {
+			bytes = append(bytes, byte(step), kind, byte(corners))
+		} else {
+			bytes = binary.AppendUvarint(append(binary.AppendUvarint(bytes, step), kind), corners)
+		}
 	}
 	return parcel{l, bytes}
 }
 
 // renumber writes the corners of the picked cells as indices into used, which it fills with their points.
 func (p *packer) renumber(picked, corners []int32) {
-	used, at := p.used[:0], 0
-	for _, cell := range picked {
-		for _, point := range p.Corners(int(cell)) {
-			if p.number[point] == 0 {
-				used = append(used, point)
-				p.number[point] = int32(len(used))
-			}
-			corners[at] = p.number[point] - 1
-			at++
+	used, number, count := resized(p.used, min(len(corners), len(p.number))+1), p.number, int32(0)
+	for len(picked) > 0 {
+		consecutive := 1
+		for consecutive < len(picked) && picked[consecutive] == picked[0]+int32(consecutive) {
+			consecutive++
 		}
+		points := p.Connectivity[p.Offsets[picked[0]]:p.Offsets[int(picked[0])+consecutive]]
+		for i, point := range points {
+			n := number[point]
+			if n == 0 {
+				used[count] = point
+				count++
+				n, number[point] = count, count
+			}
+			corners[i] = n - 1
+		}
+		picked, corners = picked[consecutive:], corners[len(points):]
 	}
-	p.used = used
+	p.used = used[:count]
+}
+
+// packPoints writes the places of the used points, and returns their bounds.
+func (p *packer) packPoints(dst []mesh.Point) geom.Box {
+	points := view[mesh.Point](p.Points)
+	for i, point := range p.used {
+		dst[i], p.number[point] = points[point], 0
+	}
+	lo, hi := boundsOf(dst)
+	return geom.Box{Min: lo.Vec(), Max: hi.Vec()}
+}
+
+// boundsOf returns the corners of the box round some points, of which there is at least one.
+func boundsOf(points []mesh.Point) (lo, hi mesh.Point) {
+	var x, y, z = noRange, noRange, noRange
+	for i := range points {
+		p := &points[i]
+		x, y, z = including(x, p[0]), including(y, p[1]), including(z, p[2])
+	}
+	return mesh.Point{x.Min, y.Min, z.Min}, mesh.Point{x.Max, y.Max, z.Max}
+}
+
+// including returns a range that also holds a value, unless that is NaN.
+func including(r kernels.Range, v float32) kernels.Range {
+	if v < r.Min {
+		r.Min = v
+	}
+	if v > r.Max {
+		r.Max = v
+	}
+	return r
+}
+
+func packValues(dst, values []float32, indices []int32) kernels.Range {
+	r := noRange
+	for i, index := range indices {
+		dst[i] = values[index]
+		r = including(r, dst[i])
+	}
+	return r
 }
 
 var (
@@ -115,56 +167,4 @@ var (
 // view returns the memory of s as another type.
 func view[To, From any](s []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(*new(From))/unsafe.Sizeof(*new(To)))
-}
-
-// reserve makes room for the cells of some parcels.
-func (c *Cells) reserve(cells, points, corners int) {
-	c.Points, c.Connectivity = make([]float32, 0, 3*points), make([]int32, 0, corners)
-	c.Types, c.Offsets = make([]dataset.CellType, 0, cells), make([]int64, 1, cells+1)
-	c.IDs, c.Owned = make([]int64, 0, cells), make([]bool, 0, cells)
-	for i := range c.Values {
-		if f := &c.Values[i]; f.OnCells {
-			f.Values = make([]float32, 0, cells)
-		} else {
-			f.Values = make([]float32, 0, points)
-		}
-	}
-}
-
-// unpack appends a parcel's cells.
-func (c *Cells) unpack(l *label, bytes []byte) {
-	take := func(words int) (some []byte) {
-		some, bytes = bytes[:4*words], bytes[4*words:]
-		return some
-	}
-	firstPoint, end := int32(len(c.Points)/3), int64(len(c.Connectivity))
-	c.Connectivity = slices.Grow(c.Connectivity, l.Corners)[:int(end)+l.Corners]
-	for i, corner := range view[int32](take(l.Corners)) {
-		c.Connectivity[int(end)+i] = firstPoint + corner
-	}
-	c.Points = append(c.Points, view[float32](take(3*l.Points))...)
-	for i := range c.Values {
-		f, count := &c.Values[i], l.Points
-		if f.OnCells {
-			count = l.Cells
-		}
-		f.Values = append(f.Values, view[float32](take(count))...)
-	}
-	at, id := 0, l.FirstID
-	number := func() int64 {
-		if at++; bytes[at-1] < 0x80 {
-			return int64(bytes[at-1])
-		}
-		n, size := binary.Uvarint(bytes[at-1:])
-		at += size - 1
-		return int64(n)
-	}
-	for range l.Cells {
-		kind := bytes[at]
-		at++
-		end += number()
-		id += number()
-		c.Types, c.Owned = append(c.Types, dataset.CellType(kind&^ownedBit)), append(c.Owned, kind&ownedBit != 0)
-		c.Offsets, c.IDs = append(c.Offsets, end), append(c.IDs, id)
-	}
 }

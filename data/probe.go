@@ -40,7 +40,7 @@ func (s *Step) ProbeTarget(ctx context.Context, source int, field string, target
 	var best probed
 	err = s.Retry(func() (err error) {
 		if HasCells(s.Header(source)) && target.Of != dataset.OnPoints {
-			if q.Mesh, err = s.Mesh(ctx, source, []dataset.Field{q.Query.Field}, 0); err != nil {
+			if q.Mesh, err = s.Mesh(ctx, source, MeshRequest{Fields: []dataset.Field{q.Query.Field}}); err != nil {
 				return err
 			}
 		}

@@ -51,6 +51,7 @@ func (f *GridField) resample(ctx *promise.Context, stored geom.Extent, dst []flo
 		if err != nil {
 			return err
 		}
+		defer c.Release()
 		values, width := make([]float32, own.Count()), own.Dims()[0]
 		if err := mesh.Resample(ctx, c.Part(f.Field, f.Threshold), f.Onto, own, values, 1); err != nil {
 			return err

@@ -46,19 +46,19 @@ func (s *Step) closerScale(ctx context.Context, source int, f dataset.Field, see
 
 // rounded returns the range of a field's values, if float32 may not hold them exactly.
 func (s *Step) rounded(ctx context.Context, source int, name string) (dataset.Range, error) {
-	src, query := s.sources[source], s.query(source, s.Field(source, name))
+	src, f := s.sources[source], s.Field(source, name)
 	s.mu.Lock()
 	rounded, known := src.rounded[name]
 	s.mu.Unlock()
 	if known {
 		return rounded, nil
 	}
-	array, err := src.header.Resolve(query.Field)
+	array, err := src.header.Resolve(f)
 	if err == nil && array.Type.Size() > 2 && array.Type != dataset.Float32 {
-		rounded, err = readField.Run(ctx, s.Cluster, query)
+		rounded, err = readField.Run(ctx, s.Cluster, s.query(source, f))
 	}
 	if err == nil && dataset.RescaleFor(rounded) != (dataset.Rescale{}) {
-		_, err = forgetField.Run(ctx, s.Cluster, query)
+		_, err = forgetField.Run(ctx, s.Cluster, s.query(source, f))
 	}
 	if err == nil {
 		s.mu.Lock()

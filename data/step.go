@@ -7,6 +7,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -35,6 +36,9 @@ type source struct {
 	location *location
 	rounded  map[string]dataset.Range // of the fields that have been read; empty where float32 is exact
 	deals    []*deal
+
+	crops     []geom.Extent // the boxes of its grid that were first asked for
+	readWhole bool
 }
 
 var lastStep atomic.Int64

@@ -18,6 +18,7 @@ type fieldQuery struct {
 }
 
 func (s *Step) query(source int, f dataset.Field) fieldQuery {
+	s.MayCrop(source, nil)
 	grid := GridOf(s.Header(source).Grid, dataset.OnPoints)
 	return fieldQuery{s.Set(source), f, s.Cuts(&grid)}
 }

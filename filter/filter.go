@@ -29,6 +29,8 @@ type definition struct {
 	rings func(on dataset.Association) int
 	// misses, unless nil, reports whether a patch with these bounds and values of the field gives nothing.
 	misses func(f *Filter, bounds geom.Box, values kernels.Range) bool
+	// level, unless nil, returns the surface that all the cells which it needs cross, if there is one.
+	level func(f *Filter, on dataset.Association) (data.Level, bool)
 	// shapes returns the triangles and lines of the part's own cells.
 	shapes func(ctx context.Context, f *Filter, cells *data.Cells, part mesh.Part) (mesh.Geometry, error)
 }
@@ -43,6 +45,15 @@ var kinds = map[Kind]definition{
 func (f *Filter) Rings(h *dataset.Header) int {
 	array, _ := h.Resolve(f.Field) // a field that is wrong is refused when it is read
 	return kinds[f.Kind].rings(array.Association)
+}
+
+// Level returns a surface through a mesh, if the filter needs only the cells that cross it.
+func (f *Filter) Level(h *dataset.Header) (level data.Level, found bool) {
+	array, _ := h.Resolve(f.Field)
+	if of := kinds[f.Kind].level; of != nil {
+		return of(f, array.Association)
+	}
+	return level, false
 }
 
 // Misses reports whether a patch can be passed over unread, given its bounds and those of its values of the filter's field.

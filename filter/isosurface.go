@@ -24,6 +24,9 @@ var isosurface = definition{
 	misses: func(f *Filter, _ geom.Box, values kernels.Range) bool {
 		return float32(f.Value) < values.Min || float32(f.Value) > values.Max
 	},
+	level: func(f *Filter, on dataset.Association) (data.Level, bool) {
+		return data.Level{Field: f.Field, Value: f.Value}, on == dataset.OnPoints
+	},
 	shapes: func(ctx context.Context, f *Filter, cells *data.Cells, part mesh.Part) (mesh.Geometry, error) {
 		return mesh.Isosurface(ctx, part, cells.Field(f.Field), f.Value)
 	},

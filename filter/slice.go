@@ -24,6 +24,9 @@ var slice = definition{
 		}
 		return math.Abs(bounds.Middle().Sub(f.Origin).Dot(normal)) > reach
 	},
+	level: func(f *Filter, _ dataset.Association) (data.Level, bool) {
+		return data.Level{Origin: f.Origin, Normal: f.Normal}, true
+	},
 	shapes: func(ctx context.Context, f *Filter, _ *data.Cells, part mesh.Part) (mesh.Geometry, error) {
 		return mesh.Slice(ctx, part, f.Origin, f.Normal)
 	},

@@ -69,7 +69,7 @@ func (s *Step) balance(ctx context.Context, frame *Frame) (moved bool, err error
 // Streamed patches and coarse copies take their time in reading, which an even split shares out best.
 func (s *Step) movableGrid(d *drawing) *geom.Grid {
 	for _, p := range slices.Concat(d.Volumes, d.Opaque) {
-		if p.onGrid() && !d.Coarse && d.Held <= s.Cluster.Room && s.Movable(&p.Grid) {
+		if p.onGrid() && p.Crop == nil && !d.Coarse && d.Held <= s.Cluster.Room && s.Movable(&p.Grid) {
 			return &p.Grid
 		}
 	}
@@ -134,7 +134,7 @@ var weigh = data.NewReduction("render.weigh", func(ctx *promise.Context, part Pa
 		report.Loads = append(report.Loads, kd.Load{Cells: bin})
 	}
 	for p := range d.plans {
-		if own := p.at(part); p.onGrid() && p.Grid.Cells() == cells && patch.Cells.Count() > 0 {
+		if own := p.at(part); p.onGrid() && p.Crop == nil && p.Grid.Cells() == cells && patch.Cells.Count() > 0 {
 			if err := own.estimate(ctx, &report, patch, &q.Frame.View); err != nil {
 				return report, err
 			}

@@ -96,6 +96,29 @@ func TestStreamedPatchesThatCannotShowAreNotReadAgain(t *testing.T) {
 	}
 }
 
+func TestAFirstSliceReadsOnlyTheCellsBesideIt(t *testing.T) {
+	r := newRenderer(t, embedded(t, 3), "auto")
+	source := Source{Provider: "waves", Key: "single"}
+	at := func(z float64) Scene {
+		return sceneOf(oblique, Layer{Kind: Slice, Field: "value", Origin: Vec3{0, 0, z}, Normal: Vec3{0, 0, -2}}, Layer{Kind: Outline})
+	}
+	whole := open(t, r, source)
+	must(whole.Stats(t.Context(), 0, "value"))
+	for _, z := range []float64{0, 7, 13.5, 20, 21} {
+		step := open(t, r, source)
+		bytes := func(scene Scene) int64 {
+			before := bytesRead.Load()
+			if d := difference(draw(t, step, scene), draw(t, whole, scene)); d > 0 {
+				t.Errorf("the slice at %v differs by %d/255", z, d)
+			}
+			return bytesRead.Load() - before
+		}
+		if first, second, third := bytes(at(z)), bytes(at(3)), bytes(at(17)); first > 4*21*21*21*2/3 || second == 0 && third == 0 || first+second+third > 2*4*21*21*21 {
+			t.Errorf("three slices read %d, %d and %d bytes", first, second, third)
+		}
+	}
+}
+
 // moveByEstimate moves the planes as Render would, but by estimates alone, so that no clock decides.
 func moveByEstimate(t *testing.T, step *Step, scene Scene) (gain float64) {
 	frame := must(step.frame(t.Context(), &scene))

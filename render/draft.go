@@ -18,6 +18,7 @@ func (s *Step) held(d *drawing) (bytes int64) {
 	counted := map[field]bool{}
 	for p := range d.plans {
 		switch {
+		case p.Crop != nil: // a few layers of cells
 		case p.onGrid():
 			for _, f := range p.fields() {
 				if key := (field{p.Source, f.Name, p.Grid.Dims}); f.Name != "" && !counted[key] {
@@ -49,6 +50,7 @@ func (s *Step) coarsen(d *drawing) {
 	each := float64(min(s.Cluster.Room/shareOfRoom, most)) * float64(s.Cluster.Parts()) / float64(len(d.Opaque)+len(d.Volumes))
 	for p := range d.plans {
 		switch {
+		case p.Crop != nil:
 		case p.onGrid() && s.Movable(&p.Grid): // a provider's part cannot read the wider ghosts of a coarser grid
 			grid, stride := coarserGrid(&p.Grid, each/4)
 			p.Grid, p.Step, p.CarriedOver = grid, p.Step*stride, p.CarriedOver || stride > 1

@@ -67,6 +67,9 @@ func (p *plan) gridLoads(ctx *promise.Context, cuts []kd.Cut, w window) (loads [
 	if err != nil {
 		return nil, err
 	}
+	if p.Crop != nil {
+		part.Crop(*p.Crop)
+	}
 	for _, patch := range part.Patches {
 		if reach := p.reach(patch.Cells); !w.misses(reach, &p.Style) && !p.Filter.Misses(reach, part.Range(0, patch)) {
 			loads = append(loads, loadOf(gridSurfaces, gridKey{planKey{*p}, patch}, part.Bytes(patch)))

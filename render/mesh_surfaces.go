@@ -55,6 +55,7 @@ var meshShapes = data.NewCache("render.meshShapes", func(ctx *promise.Context, k
 	if err != nil {
 		return nil, err
 	}
+	defer cells.Release()
 	part := cells.Part(p.Color, p.Threshold)
 	part.Clip = p.Clip
 	shapes, err := p.Filter.Shapes(ctx, cells, part)

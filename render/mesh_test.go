@@ -85,15 +85,18 @@ func TestAMeshDoesNotDependOnItsPatches(t *testing.T) {
 		"slice":     {Kind: Slice, Field: "onCells", Origin: Vec3{2, 2, 2}, Normal: Vec3{1, 0.4, 0.1}},
 	}
 	whole := open(t, newRenderer(t, start(t, promise.Config{Ranks: 1, Embedded: true, ShareRoot: true, Threads: 1}), "auto"), source)
+	draw(t, whole, sceneOf(oblique, layers["surface"]))
 	for _, executors := range []int{2, 7, 19, 70} { // past the radix of an exchange, and past 64 neighbours
-		step := open(t, newRenderer(t, embedded(t, executors), "auto"), source)
+		r := newRenderer(t, embedded(t, executors), "auto")
+		explored := open(t, r, source)
 		for name, layer := range layers {
+			fresh := open(t, r, source) // which is dealt only the cells that this layer needs
 			for _, camera := range []Camera{oblique, near} {
 				scene := sceneOf(camera, layer)
 				scene.Width, scene.Height = 200, 150
 				want := draw(t, whole, scene)
 				save(t, name, want)
-				if d := difference(draw(t, step, scene), want); d > 0 {
+				if d := max(difference(draw(t, explored, scene), want), difference(draw(t, fresh, scene), want)); d > 0 {
 					t.Errorf("%s on %d executors differs by %d/255", name, executors, d)
 				}
 			}

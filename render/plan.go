@@ -42,6 +42,7 @@ type plan struct {
 	// Grid is the one on which the layer is drawn, if any. CarriedOver says that it is not the data's own.
 	Grid        geom.Grid
 	CarriedOver bool
+	Crop        *geom.Extent // unless nil, the only cells of the grid that are read
 
 	// A draft draws one in Every particles, and snaps a mesh's triangles to a lattice with the spacing Grain.
 	Every int
@@ -114,6 +115,7 @@ func (s *Step) plan(ctx context.Context, scene *Scene) (d drawing, err error) {
 	if err := shareGrid(d.Volumes); err != nil {
 		return d, err
 	}
+	s.cropSlices(&d, scene.Layers)
 	if d.Coarse = scene.Draft && s.held(&d) > s.Cluster.Room; d.Coarse {
 		s.coarsen(&d)
 	}
@@ -188,29 +190,32 @@ func (p *plan) needsCells() bool {
 	return p.Data == dataset.KindMesh && (p.Kind == Volume || p.Filter.Kind != "")
 }
 
-// dealMeshes has each mesh dealt out once, with the fields of all its layers.
+// dealMeshes has each mesh dealt out once for all its opaque layers, and once for its volumes.
 func (s *Step) dealMeshes(ctx context.Context, d *drawing) (err error) {
-	type use struct {
-		source int
-		onGrid bool
-	}
-	fields := map[use][]dataset.Field{}
-	for p := range d.plans {
-		if u := (use{p.Source, p.onGrid()}); p.needsCells() {
-			fields[u] = append(fields[u], p.fields()...)
+	for _, plans := range [][]plan{d.Opaque, d.Volumes} {
+		for i := 0; i < len(plans) && err == nil; i++ {
+			if p := &plans[i]; p.needsCells() {
+				p.Mesh, err = s.Mesh(ctx, p.Source, s.meshRequest(p, plans))
+			}
 		}
 	}
-	for p := range d.plans {
-		switch wanted := fields[use{p.Source, p.onGrid()}]; {
-		case !p.needsCells():
-		case p.onGrid():
-			p.Mesh, err = s.MeshOnGrid(ctx, p.Source, wanted, p.Grid)
-		default:
-			p.Mesh, err = s.Mesh(ctx, p.Source, wanted, p.Filter.Rings(s.Header(p.Source)))
-		}
-		if err != nil {
-			return err
+	return err
+}
+
+// meshRequest returns what a plan needs of its mesh, with the fields and cells that others need too.
+func (s *Step) meshRequest(p *plan, others []plan) data.MeshRequest {
+	header, request, whole := s.Header(p.Source), data.MeshRequest{Grid: p.Grid}, p.onGrid()
+	if !p.onGrid() {
+		request.Rings = p.Filter.Rings(header)
+	}
+	for i := range others {
+		if other := &others[i]; other.Source == p.Source && other.needsCells() {
+			level, crosses := other.Filter.Level(header)
+			request.Fields, request.Levels, whole = append(request.Fields, other.fields()...), append(request.Levels, level), whole || !crosses
 		}
 	}
-	return nil
+	if whole {
+		request.Levels = nil
+	}
+	return request
 }

@@ -50,6 +50,9 @@ func (s *Step) Prefetch(scene Scene) {
 	}
 	var wanted []data.Wanted
 	for source, names := range fieldsBySource(scene.Layers) {
+		if s.onlySlices(source, scene.Layers) {
+			continue
+		}
 		w := data.Wanted{Set: s.Set(source)}
 		for _, name := range names {
 			w.Fields = append(w.Fields, s.Field(source, name))

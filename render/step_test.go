@@ -22,10 +22,17 @@ import (
 )
 
 // reads counts how often the provider "waves" has had its values read.
-var reads atomic.Int64
+var reads, bytesRead atomic.Int64
+
+type countedBytes struct{ dataset.Bytes }
+
+func (c countedBytes) ReadAt(p []byte, offset int64) (int, error) {
+	bytesRead.Add(int64(len(p)))
+	return c.Bytes.ReadAt(p, offset)
+}
 
 func init() {
-	RegisterProvider("waves", func(_ *promise.Context, _ string, part Part) (*dataset.Data, error) {
+	RegisterProvider("waves", func(_ *promise.Context, precision string, part Part) (*dataset.Data, error) {
 		grid := dataset.Grid{Dims: [3]int{21, 21, 21}, Spacing: [3]float64{1, 1, 1}}
 		box, whole := part.Points(grid), sample(grid.Dims, waves)
 		var values []float64
@@ -36,8 +43,14 @@ func init() {
 			}
 		}
 		held := dataset.Memory(values, 1)
+		if precision == "single" {
+			held = dataset.Memory(must(dataset.ReadColumn[float32](held, len(values))), 1)
+		}
 		counted := held
-		counted.Open = func() (dataset.Bytes, error) { reads.Add(1); return held.Open() }
+		counted.Open = func() (dataset.Bytes, error) {
+			reads.Add(1)
+			return countedBytes{must(held.Open())}, nil
+		}
 		d := dataset.NewVolume(grid, []dataset.Array{held.Describe("waves", dataset.OnPoints)}, []dataset.Column{counted})
 		d.Pieces[0].Extent = box
 		return d, nil

@@ -24,15 +24,17 @@ func TestAreasAgreeWithVTK(t *testing.T) {
 		t.Run(c.file, func(t *testing.T) {
 			series := must(formats.Open([]string{testenv.Data(t, "meshes", c.file)}, formats.Raw{}))(t)
 			data := must(series.Steps[0].Open())(t)
-			piece := must(data.ReadMesh(0))(t)
-			p := Part{Mesh: Mesh{Cells: piece.Cells}}
-			for _, at := range piece.Points {
-				p.Points = append(p.Points, float32(at[0]), float32(at[1]), float32(at[2]))
-			}
+			size := data.Sizes[0]
+			p := Part{Mesh: Mesh{Cells: must(data.ReadCells(0, 0, size.Cells))(t)}}
+			must(0, data.ReadPoints(0, 0, size.Points, func(_ int, xyz []float64) {
+				for _, x := range xyz {
+					p.Points = append(p.Points, float32(x))
+				}
+			}))(t)
 			requireNear(t, "the surface over VTK's", must(Surface(t.Context(), p))(t).area()/c.surface, 1, 1e-3)
 			requireNear(t, "the slice over VTK's", must(Slice(t.Context(), p, c.origin, geom.Vec{1, 2, 3}))(t).area()/c.slice, 1, 1e-3)
 			if c.isobar != 0 {
-				pressure := Field{Values: make([]float32, len(piece.Points))}
+				pressure := Field{Values: make([]float32, size.Points)}
 				must(data.ReadRange(dataset.Field{Name: "Pressure"}, 0, 0, pressure.Values))(t)
 				requireNear(t, "the isobar over VTK's", must(Isosurface(t.Context(), p, pressure, 0.8))(t).area()/c.isobar, 1, 1e-3)
 			}

@@ -25,17 +25,19 @@ type Pool struct {
 	// anything is spilled, and reports whether it did. It may call Reserve.
 	Reclaim func() bool
 
-	mu      sync.Mutex
-	arena   *Arena
-	spill   spillFile
-	budget  int64
-	stashed int64 // by the stashes that were put in memory
-	closed  bool
-	usage   Usage
-	warm    map[int64][]*region // free and still backed by memory, by size class
-	cold    map[int64][]*region // free, with the memory given back to the system
-	idle    list.List           // unpinned blocks in memory, least recently used first
-	gpu     devicePool
+	mu     sync.Mutex
+	arena  *Arena
+	spill  spillFile
+	budget int64
+	closed bool
+	usage  Usage
+	warm   map[int64][]*region // free and still backed by memory, by size class
+	cold   map[int64][]*region // free, with the memory given back to the system
+	idle   list.List           // unpinned blocks in memory, least recently used first
+	gpu    devicePool
+
+	slab    *slab // that the next stash is cut from
+	stashed int64 // bytes in all slabs
 }
 
 // Usage is a pool's state, in bytes unless named otherwise.
@@ -187,26 +189,18 @@ func (p *Pool) makeRoom(size int64, enough func() bool) error {
 	return nil
 }
 
-// trim gives one pooled region's memory back to the system.
+// trim gives one pooled region's memory back to the system. Regions that share a page can only be reused.
 func (p *Pool) trim() bool {
-	for class := range p.warm {
-		if p.trimClass(class) {
+	for class, regions := range p.warm {
+		if class >= pageSize && len(regions) > 0 {
+			r := pop(p.warm, class)
+			discardPages(r.writable)
+			p.cold[class] = append(p.cold[class], r)
+			p.usage.Pooled -= class
 			return true
 		}
 	}
 	return false
-}
-
-// trimClass is trim for one size. Regions that share a page can only be reused.
-func (p *Pool) trimClass(class int64) bool {
-	if class < pageSize || len(p.warm[class]) == 0 {
-		return false
-	}
-	r := pop(p.warm, class)
-	discardPages(r.writable)
-	p.cold[class] = append(p.cold[class], r)
-	p.usage.Pooled -= class
-	return true
 }
 
 func (p *Pool) reclaim() bool {

@@ -22,3 +22,6 @@ const discardAdvice = unix.MADV_REMOVE
 func punchHole(file *os.File, offset, size int64) {
 	_ = unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, offset, size)
 }
+
+// adviseHugePages only saves time, so a kernel that has none does no harm.
+func adviseHugePages(memory []byte) { _ = unix.Madvise(memory, unix.MADV_HUGEPAGE) }

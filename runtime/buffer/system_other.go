@@ -21,3 +21,5 @@ const discardAdvice = unix.MADV_DONTNEED
 
 // punchHole does nothing here; the slot is still reused.
 func punchHole(*os.File, int64, int64) {}
+
+func adviseHugePages([]byte) {}
