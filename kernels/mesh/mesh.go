@@ -62,19 +62,18 @@ func (p *Part) id(cell int) uint32 {
 	return p.ID(cell)
 }
 
-func finite(x float64) bool { return x-x == 0 }
+func finite(x float64) bool { return x*0 == 0 }
 
 // check refuses polygons that are too large, and fields that do not fit the part, its own or more.
 func (p *Part) check(fields ...Field) error {
 	if len(p.Types) == 0 {
 		return nil
 	}
-	for from, to := 0, 0; from < len(p.Types); from = to {
-		to = endOfRun(p.Types, from)
-		for cell := from; cell < to && p.Types[cell] == dataset.Polygon; cell++ {
-			if n := len(p.Corners(cell)); n > mostCorners {
-				return fault.Inputf("cell %d is a polygon of %d points, and the limit is %d; triangulate it first", p.id(cell), n, mostCorners)
-			}
+	for cell := 0; cell < len(p.Types); cell++ {
+		if p.Types[cell] != dataset.Polygon {
+			cell = endOfRun(p.Types, cell) - 1
+		} else if n := len(p.Corners(cell)); n > mostCorners {
+			return fault.Inputf("cell %d is a polygon of %d points, and the limit is %d; triangulate it first", p.id(cell), n, mostCorners)
 		}
 	}
 	fields = append(fields, p.Color)
