@@ -129,7 +129,7 @@ func (b *builder) addSmooth(ctx context.Context, cells []chosenCell, crease floa
 func (b *builder) load(cell int) {
 	points, s := b.corners(cell), &shapes[b.Types[cell]]
 	vertices := resized(b.vertices, len(points))
-	places, colors := b.Mesh.Points, b.Color.Values
+	coordinates, colors := b.Points, b.Color.Values
 	var value float32
 	if b.Color.OnCells && colors != nil {
 		value, colors = colors[cell], nil
@@ -139,7 +139,7 @@ func (b *builder) load(cell int) {
 		if colors != nil {
 			value = colors[p]
 		}
-		vertices[i] = vertex{at: (*Point)(places[3*p : 3*p+3]).get(), value: value}
+		vertices[i] = vertex{at: (*Point)(coordinates[3*p : 3*p+3]).get(), value: value}
 	}
 	b.index, b.shape, b.vertices = cell, s, vertices
 }
