@@ -9,4 +9,7 @@
 // keeps the least of its offers by depth, layer, id and colour. The order of
 // drawing therefore does not matter, and neither do tiles, threads or the way
 // that data is split among ranks: the picture is the same to the last bit.
+//
+// The vector back ends walk the same trees, and hand each leaf or brick to the
+// stages of a [batch], which give the same bits as the plain Go code.
 package surface
