@@ -152,7 +152,7 @@ func (p *GridPart) Range(i int, patch GridPatch) kernels.Range {
 	if known, ok := p.layouts[i].ranges.Load(patch.Cells); ok {
 		return known.(kernels.Range)
 	}
-	return anyRange
+	return AnyRange
 }
 
 // tile cuts an extent into a lattice of boxes of at most so many cells. They are slabs across the slowest axis, unless

@@ -41,7 +41,7 @@ func (p *MeshPatch) Range(f dataset.Field) kernels.Range {
 	if i := indexOfField(p.fields, f); i >= 0 {
 		return p.ranges[i]
 	}
-	return anyRange
+	return AnyRange
 }
 
 // Patches lists the part's patches, without reading them.

@@ -159,10 +159,10 @@ func packValues(dst, values []float32, indices []int32) kernels.Range {
 	return r
 }
 
-var (
-	noRange  = kernels.Range{Min: float32(math.Inf(1)), Max: float32(math.Inf(-1))}
-	anyRange = kernels.Range{Min: noRange.Max, Max: noRange.Min}
-)
+var noRange = kernels.Range{Min: float32(math.Inf(1)), Max: float32(math.Inf(-1))}
+
+// AnyRange bounds values of which nothing is known.
+var AnyRange = kernels.Range{Min: noRange.Max, Max: noRange.Min}
 
 // view returns the memory of s as another type.
 func view[To, From any](s []From) []To {

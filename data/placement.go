@@ -2,7 +2,6 @@ package data
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/data/kd"
@@ -45,43 +44,66 @@ var forgetPatches = NewBroadcast("data.forgetPatches", func(ctx *promise.Context
 	return nil
 })
 
-// Bins cuts a part's cells into boxes, for each of which it can report a cost. With more parts there are fewer, which
-// bounds what rank 0 is sent. Their faces are those of macrocells.
-func Bins(cells geom.Extent, parts int) (bins []geom.Extent) {
-	const inAll, fewest, most = 1 << 18, 4, 16
-	side := min(max(int(math.Cbrt(inAll/float64(parts))), fewest), most)
-	var counts, macrocells [3]int
-	for axis, n := range cells.Dims() {
-		macrocells[axis] = (n + kernels.MacroSize - 1) / kernels.MacroSize
-		counts[axis] = min(side, macrocells[axis])
-	}
-	for index := range (geom.Extent{Max: counts}).All() {
-		var bin geom.Extent
-		for axis, i := range index {
-			own := span{0, macrocells[axis]}.fraction(i, counts[axis])
-			bin.Min[axis], bin.Max[axis] = cells.Min[axis]+own.from*kernels.MacroSize, cells.Min[axis]+own.to*kernels.MacroSize
+// Loads says where in a part's cells an estimate of cost lies. It halves boxes, larger ones first, and drops those
+// that cost nothing, so a small feature in a large box is described as finely as any other. With more parts there are
+// fewer boxes, which bounds what rank 0 is sent. Their faces are those of macrocells.
+func Loads(cells geom.Extent, parts int, cost func(geom.Extent) float64) (loads []kd.Load) {
+	const inAll, fewest, most = 1 << 18, 64, 2048
+	wanted := min(max(inAll/parts, fewest), most)
+	var queue []kd.Load
+	offer := func(box geom.Extent) {
+		if c := cost(box); c > 0 {
+			queue = append(queue, kd.Load{Cells: box, Cost: c})
 		}
-		bins = append(bins, bin.Intersect(cells))
 	}
-	return bins
+	for offer(cells); len(queue) > 0 && len(queue)+len(loads) < wanted; {
+		box, dims := queue[0].Cells, queue[0].Cells.Dims()
+		axis := slices.Index(dims[:], slices.Max(dims[:]))
+		if dims[axis] <= kernels.MacroSize {
+			loads, queue = append(loads, queue[0]), queue[1:]
+			continue
+		}
+		half := (dims[axis]/kernels.MacroSize + 1) / 2 * kernels.MacroSize
+		lower, upper := kd.Cut{Axis: int32(axis), Plane: int32(box.Min[axis] + half)}.Sides(box)
+		queue = queue[1:]
+		offer(lower)
+		offer(upper)
+	}
+	return append(loads, queue...)
 }
 
-// Share returns the share of the macrocells in one of the block's [Bins] whose values are wanted.
-func (b *Block) Share(bin geom.Extent, wanted func(kernels.Range) bool) float64 {
-	var macrocells geom.Extent
-	for axis, first := range b.samples.Owned.Min {
-		macrocells.Min[axis] = (bin.Min[axis] - first) / kernels.MacroSize
-		macrocells.Max[axis] = (bin.Max[axis] - first + kernels.MacroSize - 1) / kernels.MacroSize
-	}
-	// A sample is enough for an estimate. It is staggered, or it could fall on one plane.
-	const mostLooks = 1 << 6
-	stride, looks, found := 1+macrocells.Count()/mostLooks, 0, 0
-	dims := macrocells.Dims()
-	for n := 0; n < macrocells.Count(); n += stride {
-		at := n + n/stride*7919%min(stride, macrocells.Count()-n)
-		if looks++; wanted(b.samples.Macro.At(macrocells.Min[0]+at%dims[0], macrocells.Min[1]+at/dims[0]%dims[1], macrocells.Min[2]+at/dims[0]/dims[1])) {
-			found++
+// Shares returns a function that gives, for a box of [Loads], the share of its macrocells whose values are wanted.
+func (b *Block) Shares(wanted func(kernels.Range) bool) func(geom.Extent) float64 {
+	macro := &b.samples.Macro
+	// Each corner of the macrocells gets the count of those that lie below it along all three axes.
+	corners := geom.Extent{Max: macro.Dims}.Grow(0, 1)
+	counts, scratch := make([]int32, corners.Count()), make([]kernels.Range, macro.Dims[0])
+	row := func(j, k int) []int32 { return counts[corners.Index([3]int{1, j, k}):] }
+	for k := range macro.Dims[2] {
+		for j := range macro.Dims[1] {
+			own, inY, inZ, inBoth, count := row(j+1, k+1), row(j, k+1), row(j+1, k), row(j, k), int32(0)
+			for i, r := range macro.Row(j, k, scratch) {
+				if wanted(r) {
+					count++
+				}
+				own[i] = count + inY[i] + inZ[i] - inBoth[i]
+			}
 		}
 	}
-	return float64(found) / float64(looks)
+	return func(box geom.Extent) float64 {
+		for axis, first := range b.samples.Owned.Min {
+			box.Min[axis], box.Max[axis] = (box.Min[axis]-first)/kernels.MacroSize, (box.Max[axis]-first+kernels.MacroSize-1)/kernels.MacroSize
+		}
+		var found int32
+		for corner := range 8 {
+			at, sign := box.Max, int32(1)
+			for axis := range 3 {
+				if corner>>axis&1 == 1 {
+					at[axis], sign = box.Min[axis], -sign
+				}
+			}
+			found += sign * counts[corners.Index(at)]
+		}
+		return float64(found) / float64(box.Count())
+	}
 }

@@ -130,47 +130,59 @@ type costReport struct {
 var weigh = data.NewReduction("render.weigh", func(ctx *promise.Context, part Part, q weighing) (report costReport, err error) {
 	d, cells := &q.Frame.Drawing, q.Grid.Cells()
 	patch := data.GridPatch{Cells: part.Cells(&q.Grid, d.Cuts[cells])}
-	for _, bin := range data.Bins(patch.Cells, part.Of) {
-		report.Loads = append(report.Loads, kd.Load{Cells: bin})
-	}
+	var estimates []func(geom.Extent) float64
 	for p := range d.plans {
 		if own := p.at(part); p.onGrid() && p.Crop == nil && p.Grid.Cells() == cells && patch.Cells.Count() > 0 {
-			if err := own.estimate(ctx, &report, patch, &q.Frame.View); err != nil {
+			b, err := own.shownField().Block(ctx, patch)
+			if err != nil {
 				return report, err
 			}
+			report.ReadTime, estimates = max(report.ReadTime, b.ReadTime), append(estimates, own.estimate(b, &q.Frame.View))
 		}
 	}
+	loads := data.Loads(patch.Cells, part.Of, func(box geom.Extent) (cost float64) {
+		for _, estimate := range estimates {
+			cost += estimate(box)
+		}
+		return cost
+	})
 	l, err := ledgers.Get(ctx, ledgerKey{d.Step, part})
 	if err != nil {
 		return report, err
 	}
-	report.Loads = kd.Scaled(report.Loads, l.closed.Seconds())
+	report.Loads = kd.Scaled(loads, l.closed.Seconds())
 	return report, nil
 }, func(a, b costReport) costReport {
 	return costReport{slices.Concat(a.Loads, b.Loads), max(a.ReadTime, b.ReadTime)}
 })
 
-// estimate adds to each of a report's loads the number of samples that the layer would take there.
-func (p *plan) estimate(ctx *promise.Context, report *costReport, patch data.GridPatch, view *kernels.View) error {
-	field := p.gridField(p.Shown)
+// estimate returns a function that gives about how many samples the layer takes in a box of a block's cells.
+func (p *plan) estimate(b *data.Block, view *kernels.View) func(geom.Extent) float64 {
+	shows, bounds := p.absorbs, p.Grid.Bounds()
+	if p.Kind != Volume {
+		shows = func(values kernels.Range) bool { return !p.Filter.Misses(bounds, values) }
+	}
+	share := b.Shares(shows)
+	return func(cells geom.Extent) float64 {
+		box := p.clipped(p.Grid.Box(cells))
+		if p.Kind != Volume && p.Filter.Misses(box, data.AnyRange) {
+			return 0
+		}
+		// A far wider view of the same pixels tells what share of the box this one sees. Rays thin out with depth.
+		whole := *view
+		whole.Width, whole.Height = 8*view.Width, 8*view.Height
+		seen := float64(view.Cover(box).Area()) / float64(max(whole.Cover(box).Area(), 1))
+		_, _, depth := view.Project(box.Middle())
+		if depth = max(depth, box.Diagonal()); view.Orthographic {
+			depth = 1
+		}
+		return share(cells) * seen * float64(cells.Count()) / (depth * depth)
+	}
+}
+
+func (p *plan) shownField() data.GridField {
 	if p.Kind == Volume {
-		field = p.volumeField()
+		return p.volumeField()
 	}
-	b, err := field.Block(ctx, patch)
-	if err != nil {
-		return err
-	}
-	report.ReadTime += b.ReadTime
-	for i := range report.Loads {
-		load := &report.Loads[i]
-		box := p.clipped(p.Grid.Box(load.Cells))
-		shows := p.absorbs
-		if p.Kind != Volume {
-			shows = func(values kernels.Range) bool { return !p.Filter.Misses(box, values) }
-		}
-		if rays := view.Cover(box).Area(); rays > 0 {
-			load.Cost += float64(rays) * math.Cbrt(float64(load.Cells.Count())) * b.Share(load.Cells, shows)
-		}
-	}
-	return nil
+	return p.gridField(p.Shown)
 }
