@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"sync"
@@ -9,20 +10,19 @@ import (
 	"time"
 
 	"github.com/oriel-hpc/oriel/dataset/formats"
-	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/internal/setting"
-	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/session"
 )
 
 // Following is a job's time steps, in files that may still be being written. It is safe for concurrent use.
 type Following struct {
 	job      *Job
 	current  atomic.Pointer[timeline]
-	rewrites atomic.Int64
+	rewrites atomic.Int64 // counts the times that Refresh has found a file changed
 
 	mu      sync.Mutex
-	listed  string            // the look at which the steps were last listed
+	listed  string            // the listing from which the current steps were found
 	stamps  map[string]string // the size and time of each file
 	edition int
 	next    time.Time // before which the files are left alone
@@ -50,22 +50,18 @@ func (f *Following) Steps() int { return f.current.Load().steps() }
 // Notes says what had to be guessed or left out in reading the files.
 func (f *Following) Notes() []string { return f.current.Load().notes() }
 
-// Step returns the data sets of one of them, for the renderer and for package auto.
-func (f *Following) Step(step int) ([]render.Source, []auto.Source, auto.Moment, error) {
-	t := f.current.Load()
-	if step < 0 || step >= t.steps() {
-		return nil, nil, auto.Moment{}, fault.Inputf("there is no step %d; the data has steps 0 to %d", step, t.steps()-1)
-	}
-	return t.files(step), t.sources(), t.moment(step), nil
+// Snapshot describes one of the time steps. Its key changes when the files do, so that they are read again.
+func (f *Following) Snapshot(ctx context.Context, step int) (session.Snapshot, error) {
+	rewrites := f.rewrites.Load()
+	snapshot, err := f.current.Load().Snapshot(ctx, step)
+	snapshot.Key = fmt.Sprint(step, rewrites, snapshot.Data)
+	return snapshot, err
 }
 
 // Survey picks the steps that open choices should suit: evenly spread, and no more than most or run.survey.
 func (f *Following) Survey(most int) []int {
 	return spread(f.Steps(), min(most, setting.Or(f.job.Run.Survey, most)))
 }
-
-// Rewrites counts the times that Refresh has found a file changed. What was read before is then out of date.
-func (f *Following) Rewrites() int { return int(f.rewrites.Load()) }
 
 // JobFile returns a job that draws one time step with the given settings, or all of them if step is negative.
 func (f *Following) JobFile(settings auto.Settings, step int) ([]byte, error) {
@@ -96,12 +92,12 @@ func (f *Following) Refresh() (edition int) {
 		return f.edition
 	}
 	f.restamp()
-	if look := f.look(); look != f.listed {
+	if listing := f.listing(); listing != f.listed {
 		if timeline, err := f.job.openTimeline(); err == nil {
 			if ends(f.current.Swap(timeline)) != ends(timeline) {
 				f.edition++
 			}
-			f.listed = look
+			f.listed = listing
 			f.restamp()
 		}
 	}
@@ -129,16 +125,16 @@ func (f *Following) restamp() {
 	}
 }
 
-// look sums up, without opening any file, whatever could change the list of steps.
-func (f *Following) look() string {
-	look := fmt.Sprint(f.Rewrites())
+// listing sums up, without opening any file, whatever could change the list of steps.
+func (f *Following) listing() string {
+	listing := fmt.Sprint(f.rewrites.Load())
 	for _, table := range f.job.dataTables() {
 		for _, pattern := range table.Path {
 			matches, _ := formats.Expand([]string{pattern}) // files that have gone count as none
-			look += fmt.Sprint(matches)
+			listing += fmt.Sprint(matches)
 		}
 	}
-	return look
+	return listing
 }
 
 func ends(t *timeline) string { return fmt.Sprint(t.steps(), t.files(0), t.files(t.steps()-1)) }

@@ -9,6 +9,7 @@ import (
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/runtime/promise"
+	"github.com/oriel-hpc/oriel/session"
 )
 
 // runLive draws a simulation's due steps until there are no more.
@@ -66,9 +67,9 @@ func (p *Plan) Attach(ctx context.Context, rt *promise.Runtime, renderer *render
 	return a, nil
 }
 
-// Sources returns the job's data sets at a step, [data] first, for the renderer and for package auto.
-func (a *Attached) Sources(step *insitu.Step) ([]render.Source, []auto.Source, error) {
-	return a.plan.liveSources(step)
+// Simulation returns the job's data sets as a series, with [data] first.
+func (a *Attached) Simulation() *session.Simulation {
+	return &session.Simulation{Run: a.Run, Sources: a.plan.liveSources}
 }
 
 // JobFile returns a job that draws the simulation with the given settings: one step, by its number, or

@@ -12,6 +12,7 @@ import (
 	"github.com/oriel-hpc/oriel/insitu"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/session"
 )
 
 // recorder draws the due steps of a running simulation.
@@ -22,11 +23,11 @@ type recorder struct {
 	renderer *render.Renderer
 	run      *insitu.Run
 
-	due        int // steps taken
-	next       int // frame
-	told       int // notes on the look, which mostly come again at each step
+	due        int // counts the steps taken
+	next       int // the number of the next frame
+	told       int // counts the look's notes that have been given, which mostly come again at each step
 	looks      auto.Held
-	incomplete error // what a picture lacks
+	incomplete error // says which data a picture lacked
 
 	// These are set at the first picture.
 	runID  string
@@ -36,14 +37,11 @@ type recorder struct {
 
 // record returns when no more steps are due. However it ends, the frames so far make a whole movie.
 func (r *recorder) record(ctx context.Context) (err error) {
+	steps := session.New(r.renderer, session.Simulation{Run: r.run, Sources: r.liveSources}, 0)
 	for err == nil && (r.manySteps() || len(r.result.Frames) == 0) {
-		var step *insitu.Step
-		if step, err = r.run.Next(ctx); err == nil {
-			r.due++
-			err = r.take(ctx, step)
-			step.Release()
-		}
+		err = steps.Use(ctx, session.NextDue, func(step *session.OpenStep) error { return r.take(ctx, step) })
 	}
+	steps.Close()
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
@@ -63,57 +61,48 @@ func (r *recorder) close() error {
 	return err
 }
 
-func (r *recorder) take(ctx context.Context, at *insitu.Step) error {
+// take draws the frames of a due step, unless live.when passes it over.
+func (r *recorder) take(ctx context.Context, step *session.OpenStep) error {
 	started := time.Now()
-	drawn, described, err := r.liveSources(at)
-	if err != nil {
-		return err
-	}
-	data, err := r.renderer.Open(ctx, drawn...)
-	if err != nil {
-		return err
-	}
-	defer release(data)
-	if r.live.when != nil {
-		if holds, err := r.live.when.holds(ctx, at, data); !holds {
+	if r.due++; r.live.when != nil {
+		if holds, err := r.live.when.holds(ctx, step); !holds {
 			return err
 		}
 	}
-	look, err := r.chooseLook(ctx, data, described)
+	look, err := r.chooseLook(ctx, step)
 	if err == nil {
-		err = data.Load(ctx, look.Scene)
+		err = step.Load(ctx, look.Scene)
 	}
 	r.result.SetupMS += milliseconds(time.Since(started))
 	for i := 0; i < r.perStep && err == nil; i++ {
-		err = r.draw(ctx, data, look, at)
+		err = r.draw(ctx, step, look)
 	}
 	return r.job.Locate(err)
 }
 
 // chooseLook holds the open choices from step to step, so that pictures can be compared.
-func (r *recorder) chooseLook(ctx context.Context, data *render.Step, sources []auto.Source) (_ *auto.Look, err error) {
-	r.result.Look, err = r.looks.Complete(ctx, r.settings(sources), auto.Data{Sources: sources, Poses: r.poses(), Steps: auto.Only(data)})
+func (r *recorder) chooseLook(ctx context.Context, step *session.OpenStep) (_ *auto.Look, err error) {
+	r.result.Look, err = r.looks.Complete(ctx, r.settings(step.Sources), step.Alone(r.poses()...))
 	for ; err == nil && r.told < len(r.result.Look.Notes); r.told++ {
 		r.options.note("%s", r.result.Look.Notes[r.told])
 	}
 	return r.result.Look, err
 }
 
-func (r *recorder) draw(ctx context.Context, data *render.Step, look *auto.Look, at *insitu.Step) error {
+func (r *recorder) draw(ctx context.Context, step *session.OpenStep, look *auto.Look) error {
+	at := step.Live
 	if r.writer == nil {
 		if err := r.begin(context.WithoutCancel(ctx), at.Number); err != nil {
 			return err
 		}
 	}
-	s := &shot{
-		frame: r.next, path: r.claim.liveStill(r.next, at.Number),
-		look: look, camera: r.pose(r.next).Apply(look.Scene.Camera), moment: auto.Moment{Step: int(at.Number), Time: at.Time, HasTime: true},
-	}
-	if err := r.writer.draw(ctx, data, s); err != nil {
+	drawn, err := r.writer.draw(ctx, step, look, r.pose(r.next))
+	if err != nil {
 		return err
 	}
-	r.result.Frames = append(r.result.Frames, Frame{Frame: s.frame, Step: s.moment.Step, Path: cmp.Or(r.claim.movie, s.path), MS: milliseconds(s.took)})
-	r.writer.put(s)
+	path := r.claim.liveStill(r.next, at.Number)
+	r.result.Frames = append(r.result.Frames, Frame{Frame: r.next, Step: step.Moment.Step, Path: cmp.Or(r.claim.movie, path), MS: milliseconds(drawn.took)})
+	r.writer.put(r.next, path, drawn)
 	if at.Incomplete != nil {
 		r.incomplete = fmt.Errorf("data is missing from step %d: %w", at.Number, at.Incomplete)
 	}

@@ -13,9 +13,8 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
 
-	"github.com/oriel-hpc/oriel/insitu"
 	"github.com/oriel-hpc/oriel/internal/fault"
-	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/session"
 )
 
 // condition is live.when: an expression over the step, the time, the simulation's scalars, and min(FIELD) and max(FIELD).
@@ -45,7 +44,8 @@ func (extremes) Visit(node *ast.Node) {
 }
 
 // holds evaluates the condition at a step. The extremes are those of the first source, and NaN if it has no values.
-func (c *condition) holds(ctx context.Context, at *insitu.Step, data *render.Step) (bool, error) {
+func (c *condition) holds(ctx context.Context, step *session.OpenStep) (bool, error) {
+	at := step.Live
 	var failure error
 	names := map[string]any{"step": at.Number, "time": at.Time}
 	for name, value := range at.Scalars {
@@ -53,7 +53,7 @@ func (c *condition) holds(ctx context.Context, at *insitu.Step, data *render.Ste
 	}
 	known := strings.Join(slices.Sorted(maps.Keys(names)), ", ")
 	names[extremeFunction] = func(which, field string) float64 {
-		stats, err := data.Stats(ctx, 0, field)
+		stats, err := step.Stats(ctx, 0, field)
 		failure = errors.Join(failure, err)
 		switch {
 		case stats.Count == 0:

@@ -5,26 +5,29 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/internal/setting"
-	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/session"
 )
 
 // longSurvey is how long a user waits for the first frame before being told why.
 const longSurvey = 10 * time.Second
 
-// loader has the executors read time steps, each while the one before it renders. It holds two at most.
+// loader has the executors read the time steps of files, each while the one before it renders. It holds two at most.
 type loader struct {
 	*Plan
-	options  Options
-	renderer *render.Renderer
-	queue    []int        // the steps still to load, in order
-	next     *render.Step // queue[0], if it is open already
-	current  *render.Step
-	waited   time.Duration
+	options Options
+	session *session.Session
+	queue   []int // the steps still to load, in order
+
+	current *session.OpenStep
+	fitted  *auto.Look        // the run's look, with the layers that follow the data fitted to current
+	next    *session.OpenStep // keeps queue[0] open, if something of it has been read
+	waited  time.Duration
 }
 
 // want queues a step, unless it is the last one queued.
@@ -38,8 +41,8 @@ func (l *loader) want(step int) {
 func (l *loader) chooseLook(ctx context.Context) (*auto.Look, error) {
 	defer l.time(time.Now())
 	l.tell(l.data.notes())
-	data := auto.Data{Sources: l.data.sources(), Poses: l.poses(), Steps: l.survey}
-	look, err := auto.Complete(ctx, l.settings(data.Sources), data)
+	survey := l.survey()
+	look, err := l.session.Complete(ctx, l.settings(survey.Sources), survey)
 	if err == nil {
 		l.tell(look.Notes)
 	}
@@ -47,11 +50,11 @@ func (l *loader) chooseLook(ctx context.Context) (*auto.Look, error) {
 		return look, err
 	}
 	settings := look.Settings
-	if settings.Image.Box, err = look.CloseUp(ctx, l.next); settings.Image.Box == nil {
+	if settings.Image.Box, err = look.CloseUp(ctx, l.next.Step); settings.Image.Box == nil {
 		return look, err
 	}
-	settings.Camera, data.Steps = l.job.Camera, auto.Only(l.next)
-	return auto.Complete(ctx, settings, data)
+	settings.Camera = l.job.Camera
+	return l.next.Complete(ctx, settings, survey.Poses...)
 }
 
 func (l *loader) tell(notes []string) {
@@ -60,54 +63,47 @@ func (l *loader) tell(notes []string) {
 	}
 }
 
-func (l *loader) survey(ctx context.Context, visit func(auto.Step) error) error {
+func (l *loader) survey() session.Survey {
 	steps, started, told := spread(l.steps, setting.Or(l.job.Run.Survey, l.steps)), time.Now(), false
-	for i, index := range steps {
-		if !told && time.Since(started) > longSurvey && i < len(steps)/2 {
+	visited := func(index int, step *session.OpenStep, err error) error {
+		if step == nil {
+			return err
+		}
+		if index == l.queue[0] {
+			l.next = step.Retain() // what the survey has read serves the first frame too
+		}
+		if !told && time.Since(started) > longSurvey && slices.Index(steps, index)+1 < len(steps)/2 {
 			told = true
 			l.options.note("reading %d time steps to fix the range and camera; run.survey = N reads fewer, and a job that gives both reads none", len(steps))
 		}
-		step, err := l.renderer.Open(ctx, l.data.files(index)...)
-		if err != nil {
-			return err
-		}
-		err = visit(step)
-		if index == l.queue[0] {
-			l.next = step // what the survey has read serves the first frame too
-		} else {
-			release(step)
-		}
-		if err != nil {
-			return l.inStep(index, err)
-		}
+		return l.inStep(index, err)
 	}
-	return nil
+	return session.Survey{Sources: l.data.sources(), Steps: steps, Poses: l.poses(), Visited: visited}
 }
 
-// load returns a step ready to render: the current one again, or the first in the queue.
-func (l *loader) load(ctx context.Context, index int, scene render.Scene) (_ *render.Step, err error) {
+// load makes a step current, with a look fitted to it. The step is the current one again, or the first in the queue.
+func (l *loader) load(ctx context.Context, index int, look *auto.Look) (err error) {
 	if len(l.queue) == 0 || l.queue[0] != index {
-		return l.current, nil
+		return nil
 	}
 	defer l.time(time.Now())
-	release(l.current)
+	l.current.Release()
 	l.current, l.next, l.queue = l.next, nil, l.queue[1:]
 	if l.current == nil {
-		if l.current, err = l.renderer.Open(ctx, l.data.files(index)...); err != nil {
-			return nil, err
+		if l.current, err = l.session.Acquire(ctx, index); err != nil {
+			return err
 		}
 	}
-	if err := l.current.Load(ctx, scene); err != nil {
-		return nil, l.inStep(index, err)
+	if l.fitted, err = l.current.Fit(ctx, look); err == nil {
+		err = l.current.Load(ctx, l.fitted.Scene)
 	}
-	if len(l.queue) > 0 {
+	if err == nil && len(l.queue) > 0 {
 		// A step that cannot be opened fails in its own turn, after this one's frames.
-		if next, err := l.renderer.Open(ctx, l.data.files(l.queue[0])...); err == nil {
-			l.next = next
-			next.Prefetch(scene)
+		if l.next, _ = l.session.Acquire(ctx, l.queue[0]); l.next != nil {
+			l.next.Prefetch(look.Scene)
 		}
 	}
-	return l.current, nil
+	return l.inStep(index, err)
 }
 
 // inStep says which step of a series holds bad input.
@@ -121,12 +117,7 @@ func (l *loader) inStep(index int, err error) error {
 func (l *loader) time(since time.Time) { l.waited += time.Since(since) }
 
 func (l *loader) close() {
-	release(l.current)
-	release(l.next)
-}
-
-func release(step *render.Step) {
-	if step != nil {
-		_ = step.Close() // it frees only memory
-	}
+	l.current.Release()
+	l.next.Release()
+	l.session.Close()
 }

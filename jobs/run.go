@@ -11,8 +11,8 @@ import (
 	"github.com/oriel-hpc/oriel/internal/atomicfile"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/render"
-	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/runtime/promise"
+	"github.com/oriel-hpc/oriel/session"
 )
 
 // Run renders the plan's frames. It returns a result even with an error. After an error or a cancellation,
@@ -29,7 +29,7 @@ func (p *Plan) Run(ctx context.Context, rt *promise.Runtime, options Options) (*
 		return result, p.runLive(ctx, rt, renderer, options, result)
 	}
 
-	r := &run{Plan: p, options: options, result: result, loader: loader{Plan: p, options: options, renderer: renderer}}
+	r := &run{Plan: p, options: options, result: result, loader: loader{Plan: p, options: options, session: session.New(renderer, p.data, 0)}}
 	defer r.loader.close()
 	defer r.journal.close()
 	if err := r.resume(); err != nil {
@@ -40,7 +40,7 @@ func (p *Plan) Run(ctx context.Context, rt *promise.Runtime, options Options) (*
 	}
 	result.SetupMS = milliseconds(p.elapsed + r.loader.waited)
 	if result.Stored == len(result.Frames) && result.Stored > 0 && !r.writer.shown.Load() {
-		options.note("%s", explainBlank(ctx, r.loader.current, result.Look.Scene))
+		options.note("%s", explainBlank(ctx, r.loader.current.Step, result.Look.Scene))
 	}
 	r.noteOlderFrames()
 	return result, r.finish()
@@ -56,9 +56,6 @@ type run struct {
 	writer  *writer
 	turns   turns
 	done    int // frames that are stored, by this run or an earlier one
-
-	look   *auto.Look // the result's, with the layers that follow the data fitted to a step
-	fitted *render.Step
 }
 
 // resume lists the frames, with those that an unfinished run has left.
@@ -118,27 +115,18 @@ func (r *run) renderFrame(ctx context.Context, frame *Frame) error {
 	if frame.Resumed {
 		return r.writer.keep(frame.Frame)
 	}
-	look, index := r.result.Look, frame.Frame/r.perStep
-	step, err := r.loader.load(ctx, index, look.Scene)
-	if err == nil && step != r.fitted {
-		r.fitted = step
-		r.look, err = look.At(ctx, r.data.sources(), step)
-	}
-	if err != nil {
+	if err := r.loader.load(ctx, frame.Frame/r.perStep, r.result.Look); err != nil {
 		return r.job.Locate(err)
 	}
 	if r.turns.quick {
 		r.writer.compressing.Wait()
 	}
-	s := &shot{
-		frame: frame.Frame, path: r.output.still(frame.Frame),
-		look: r.look, camera: r.pose(frame.Frame).Apply(look.Scene.Camera), moment: r.data.moment(index),
-	}
-	if err := r.writer.draw(ctx, step, s); err != nil {
+	drawn, err := r.writer.draw(ctx, r.loader.current, r.loader.fitted, r.pose(frame.Frame))
+	if err != nil {
 		return err
 	}
-	frame.MS = milliseconds(s.took)
-	r.turns.hold(func() { r.writer.put(s) }, s.took)
+	frame.MS = milliseconds(drawn.took)
+	r.turns.hold(func() { r.writer.put(frame.Frame, r.output.still(frame.Frame), drawn) }, drawn.took)
 	return nil
 }
 

@@ -1,9 +1,13 @@
 package jobs
 
 import (
+	"context"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/session"
 )
 
 // timeline is the time steps that a job shows of its files, counted from 0.
@@ -64,4 +68,12 @@ func (t *timeline) files(step int) (files []render.Source) {
 func (t *timeline) moment(step int) auto.Moment {
 	at := t.clock.file(step).File
 	return auto.Moment{Step: t.clock.index(step), Steps: len(t.clock.all.Steps), Time: at.Time, HasTime: at.HasTime, TimeIsStep: at.TimeIsStep}
+}
+
+// Snapshot makes a timeline a [session.Series].
+func (t *timeline) Snapshot(_ context.Context, step int) (session.Snapshot, error) {
+	if step < 0 || step >= t.steps() {
+		return session.Snapshot{}, fault.Inputf("there is no step %d; the data has steps 0 to %d", step, t.steps()-1)
+	}
+	return session.Snapshot{Key: step, Data: t.files(step), Sources: t.sources(), Moment: t.moment(step)}, nil
 }

@@ -18,10 +18,9 @@ import (
 
 	"github.com/oriel-hpc/oriel/internal/atomicfile"
 	"github.com/oriel-hpc/oriel/internal/setting"
-	"github.com/oriel-hpc/oriel/render"
-	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/encode"
+	"github.com/oriel-hpc/oriel/session"
 )
 
 const (
@@ -29,16 +28,11 @@ const (
 	maxPictureBytes = 256 << 20 // in all, though there are always two
 )
 
-// shot is one frame on its way from the renderer to its file.
-type shot struct {
-	frame  int
-	path   string
-	look   *auto.Look
-	camera render.Camera
-	moment auto.Moment
-
+// drawnShot is one frame on its way from the renderer to its file.
+type drawnShot struct {
+	session.Shot
 	picture *image.NRGBA
-	took    time.Duration // to render
+	took    time.Duration // the time of rendering alone
 }
 
 // writer annotates, encodes and stores frames while the next ones render. A fixed set of pictures goes round
@@ -90,40 +84,39 @@ func (w *writer) take() (*image.NRGBA, error) {
 	return picture, context.Cause(w.failed)
 }
 
-// draw renders a shot of a loaded step into one of the writer's pictures.
-func (w *writer) draw(ctx context.Context, step *render.Step, s *shot) (err error) {
-	if err = s.moment.Locate(ctx, step); err != nil {
-		return err
+// draw renders a look of a loaded step into one of the writer's pictures.
+func (w *writer) draw(ctx context.Context, step *session.OpenStep, look *auto.Look, pose auto.Pose) (s drawnShot, err error) {
+	if s.Shot, err = step.Shoot(ctx, look, pose); err != nil {
+		return s, err
 	}
 	if s.picture, err = w.take(); err != nil {
-		return err
+		return s, err
 	}
-	scene, started := s.look.Scene, time.Now()
-	scene.Camera = s.camera
-	err = step.Render(ctx, scene, s.picture)
+	started := time.Now()
+	err = s.Draw(ctx, s.picture)
 	s.took = time.Since(started)
-	return err
+	return s, err
 }
 
-// put annotates and stores a shot that has been drawn, in the background.
-func (w *writer) put(s *shot) {
+// put annotates a frame that has been drawn and stores it at a path, in the background.
+func (w *writer) put(frame int, path string, s drawnShot) {
 	w.compressing.Add(1)
-	w.background(s.frame, s.picture, func() error {
-		if !w.shown.Load() && !isBlank(s.picture, s.look.Scene.Background) {
+	w.background(frame, s.picture, func() error {
+		if !w.shown.Load() && !isBlank(s.picture, s.Scene.Background) {
 			w.shown.Store(true)
 		}
-		annotate.Draw(s.picture, s.look.Overlay(s.camera, s.moment))
+		s.Annotate(s.picture)
 		var content bytes.Buffer
 		err := encode.Still(&content, s.picture, w.output.format)
 		if w.compressing.Done(); err != nil {
 			return err
 		}
 		if w.journal != nil {
-			if err := w.journal.enter(newEntry(s.frame, content.Bytes())); err != nil {
-				return fmt.Errorf("cannot write %s: %w", s.path, rootCause(err))
+			if err := w.journal.enter(newEntry(frame, content.Bytes())); err != nil {
+				return fmt.Errorf("cannot write %s: %w", path, rootCause(err))
 			}
 		}
-		return atomicfile.WriteBytes(s.path, content.Bytes())
+		return atomicfile.WriteBytes(path, content.Bytes())
 	})
 }
 

@@ -103,7 +103,7 @@ func (f *viewFlags) view(ctx context.Context, job *jobs.Job, title string) (err 
 			return failure
 		}
 		defer func() { err = errors.Join(err, run.Close()) }()
-		config.Run, config.Sources, config.Jobs = run.Run, run.Sources, run
+		config.Simulation, config.Jobs = run.Simulation(), run
 	}
 	data := field.New(config)
 	defer data.Close()

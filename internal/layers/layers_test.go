@@ -22,6 +22,7 @@ var rows = [][]string{
 	{"filter", "insitu"},
 	{"scene"},
 	{"render"},
+	{"session"},
 	{"viewer", "trace/animate", "trace/tasks", "plan/run"},
 	{"jobs"},
 	{"slurm", "bench", "doctor"},

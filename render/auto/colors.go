@@ -117,16 +117,9 @@ func (d *layerDraft) chooseRange(field string) {
 		scale.Min = -scale.Max
 	}
 	d.Range = &[2]float64{scale.Min, scale.Max}
-	ends := 0
 	all, _ := d.data.all[field].extent(false)
 	bulk, _ := values.extent(false) // strays may have blurred the other end
-	if scale.Min > min(all.Min, bulk.Min) {
-		ends |= 1
-	}
-	if scale.Max < max(all.Max, bulk.Max) {
-		ends |= 2
-	}
-	if ends != 0 {
+	if ends := passedEnds(scale, all) | passedEnds(scale, bulk); ends != 0 {
 		d.Extend = cmp.Or(d.Extend, extendNames[ends])
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/colormap"
 )
 
 // Held makes the choices for steps that come one at a time, as a running simulation's do. A choice stands once it is
@@ -125,8 +126,7 @@ func (d *layerDraft) keepScale(earlier *heldLayer, field string) {
 // widenColors makes the colours that were chosen for this step cover the earlier ones too.
 func (d *layerDraft) widenColors(earlier *heldLayer, given Layer, now variety) {
 	if given.Categories == nil && earlier.Categories != nil {
-		all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier.Categories, d.Categories))))
-		if d.Categories != nil && len(all) <= maxCategories {
+		if all, ok := joinCategories(earlier.Categories, d.Categories); ok {
 			d.Categories = all
 		}
 		return
@@ -145,25 +145,9 @@ func (d *layerDraft) widenColors(earlier *heldLayer, given Layer, now variety) {
 	}
 	ends := 0
 	if all, ok := d.data.all[d.ColorField()].extent(false); ok {
-		ends = bit(all.Min < held[0]) | bit(all.Max > held[1])<<1
+		ends = passedEnds(colormap.Scale{Min: held[0], Max: held[1]}, all)
 	}
 	d.Range, d.Extend = &held, cmp.Or(given.Extend, extendNames[ends])
-}
-
-func bit(set bool) int {
-	if set {
-		return 1
-	}
-	return 0
-}
-
-// widened covers both ranges. One with zero in its middle keeps it there.
-func widened(held, wanted [2]float64) [2]float64 {
-	low, high := min(held[0], wanted[0]), max(held[1], wanted[1])
-	if held[0] == -held[1] {
-		return [2]float64{min(low, -high), max(high, -low)}
-	}
-	return [2]float64{low, high}
 }
 
 // keepShape takes over the choices that say where the layer is drawn. Spheres shrink as particles crowd in.

@@ -13,6 +13,7 @@ import (
 	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/encode"
+	"github.com/oriel-hpc/oriel/session"
 )
 
 const (
@@ -28,13 +29,12 @@ type canvas struct {
 	field  *Field
 	pixels image.NRGBA
 	drafts draftSize
-	full   time.Duration // what the last full picture took
+	full   time.Duration // the time that the last full picture took
 
-	// What the executors last prepared for this viewer.
-	loadedStep   any
-	loadedLayers []auto.Layer
+	// loaded is what the executors last prepared for this viewer.
+	loaded loaded
 
-	// What the last picture of a running simulation showed, or failed to.
+	// triedStep is the simulation's step that the last picture showed, or failed to show.
 	triedStep *insitu.Step
 	// oldStep is the one that the simulation had long left when this viewer came, if it has sent no other.
 	oldStep *insitu.Step
@@ -42,26 +42,39 @@ type canvas struct {
 	streaming bool
 }
 
+// loaded is what decides whether a frame has to read or build anything before it can draw.
+type loaded struct {
+	step   any
+	layers []auto.Layer
+	// draft is part of it because data that does not fit in the budget is drafted from a coarser copy. A full frame
+	// may evict that copy, and one that is cancelled may still occupy the executors when the next draft begins.
+	draft bool
+}
+
+func (l loaded) equals(other loaded) bool {
+	return l.step == other.step && l.draft == other.draft && reflect.DeepEqual(l.layers, other.layers)
+}
+
 func (c *canvas) outdated() bool {
-	latest, ok := c.field.Run.Latest()
+	latest, ok := c.field.run.Latest()
 	if !ok {
 		return false
 	}
 	defer latest.Release()
-	return latest != c.triedStep || c.streaming && c.field.Run.Status().State != insitu.Running
+	return latest != c.triedStep || c.streaming && c.field.run.Status().State != insitu.Running
 }
 
 // lag says so if a step is not the simulation's present one, and will not soon be replaced.
-func (c *canvas) lag(s *step) []string {
-	if c.field.Run == nil {
+func (c *canvas) lag(s *session.OpenStep) []string {
+	if c.field.run == nil {
 		return nil
 	}
-	switch status := c.field.Run.Status(); {
-	case int64(s.moment.Step) == status.Step:
-	case isOver(status) && s.key == c.triedStep:
-		return []string{fmt.Sprintf("This is step %d, the last that was sent. The simulation went on to step %d.", s.moment.Step, status.Step)}
-	case s.key == c.oldStep:
-		return []string{fmt.Sprintf("This is step %d, from an earlier visit. The simulation's next step will replace it.", s.moment.Step)}
+	switch status := c.field.run.Status(); {
+	case int64(s.Moment.Step) == status.Step:
+	case session.IsOver(status) && s.Live == c.triedStep:
+		return []string{fmt.Sprintf("This is step %d, the last that was sent. The simulation went on to step %d.", s.Moment.Step, status.Step)}
+	case s.Live == c.oldStep:
+		return []string{fmt.Sprintf("This is step %d, from an earlier visit. The simulation's next step will replace it.", s.Moment.Step)}
 	}
 	return nil
 }
@@ -74,14 +87,14 @@ func (c *canvas) paint(ctx context.Context, o order) bool {
 		im.Transparent, im.Background = false, &[3]float64{1, 1, 1} // the paper that its annotation is inked for
 	}
 	c.streaming = o.Playing
-	if run := c.field.Run; run != nil {
+	if run := c.field.run; run != nil {
 		c.streaming = run.Status().State == insitu.Running
 		if latest, ok := run.Latest(); ok {
 			c.triedStep = latest
 			latest.Release()
 		}
 	}
-	err := c.field.shoot(ctx, o.View, func(s shot) error { return c.fill(ctx, &picture, o, s) })
+	err := c.field.shoot(ctx, o.View, func(s session.Shot) error { return c.fill(ctx, &picture, o, s) })
 	if ctx.Err() != nil {
 		return false
 	}
@@ -92,46 +105,47 @@ func (c *canvas) paint(ctx context.Context, o order) bool {
 	return true
 }
 
-func (c *canvas) fill(ctx context.Context, picture *Picture, o order, s shot) (err error) {
-	scene := s.Scene
+func (c *canvas) fill(ctx context.Context, picture *Picture, o order, full session.Shot) (err error) {
+	shot, step := full, full.Step
 	if o.draft {
-		scene = c.drafts.coarsen(scene, s.step.sources)
+		shot.Scene = c.drafts.coarsen(full.Scene, step.Sources)
 	}
 	// Reading is kept out of the times, which steer the size of drafts.
-	if c.loadedStep != s.step.key || !reflect.DeepEqual(c.loadedLayers, o.View.Layers) {
-		if err := s.step.Load(ctx, scene); err != nil {
+	if wanted := (loaded{step.Key, o.View.Layers, o.draft}); !c.loaded.equals(wanted) {
+		c.loaded = loaded{} // a load that is cut short has still disturbed what was there
+		if err := shot.Load(ctx); err != nil {
 			return err
 		}
-		c.loadedStep, c.loadedLayers = s.step.key, o.View.Layers
+		c.loaded = wanted
 	}
 	if series := c.field.Series; o.Playing && series != nil {
-		c.field.steps.prefetch((o.View.Step+1)%series.Steps(), scene)
+		c.field.session.Prefetch((o.View.Step+1)%series.Steps(), shot.Scene)
 	}
 	started := time.Now()
-	if err := s.draw(ctx, scene, &c.pixels); err != nil {
+	if err := shot.Draw(ctx, &c.pixels); err != nil {
 		return err
 	}
 	if o.draft {
-		picture.Sketch = annotate.Sketch(image.Pt(s.Scene.Width, s.Scene.Height), s.overlay())
+		picture.Sketch = annotate.Sketch(full.Size(), full.Overlay())
 	} else {
-		annotate.Draw(&c.pixels, s.overlay())
+		full.Annotate(&c.pixels)
 	}
 	if picture.File, err = c.encode(ctx, o); err != nil {
 		return err
 	}
 	took := time.Since(started)
 	if o.draft {
-		c.drafts.observe(took, s.Scene)
+		c.drafts.observe(took, full.Scene)
 	} else {
 		c.full = took
 	}
-	picture.Size = s.Settings.Image.Pixels()
-	picture.Camera, picture.Step, picture.MS = s.Settings.Camera, s.step.moment.Step, took.Seconds()*1000
-	if s.step.moment.HasTime && !s.step.moment.TimeIsStep {
-		picture.Time = finite(s.step.moment.Time)
+	picture.Size = full.Look.Settings.Image.Pixels()
+	picture.Camera, picture.Step, picture.MS = full.Look.Settings.Camera, step.Moment.Step, took.Seconds()*1000
+	if step.Moment.HasTime && !step.Moment.TimeIsStep {
+		picture.Time = finite(step.Moment.Time)
 	}
-	picture.Notes = append(c.lag(s.step), s.notes(ctx)...)
-	picture.Extents, err = s.step.extents(ctx)
+	picture.Notes = append(c.lag(step), notesOn(ctx, full)...)
+	picture.Extents, err = extentsOf(ctx, step)
 	return err
 }
 

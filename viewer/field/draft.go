@@ -47,7 +47,7 @@ func (d *draftSize) coarsen(scene render.Scene, sources []auto.Source) render.Sc
 			layer.Step = coarseStep(layer.Step, sources[layer.Source], scale*math.Sqrt(float64(scene.Width*scene.Height)))
 		}
 	}
-	scene.AntiAlias = 1
+	scene.AntiAlias, scene.Draft = 1, true
 	scene.Width, scene.Height = int(math.Ceil(scale*float64(scene.Width))), int(math.Ceil(scale*float64(scene.Height)))
 	return scene
 }

@@ -13,20 +13,18 @@ import (
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/runtime/promise"
+	"github.com/oriel-hpc/oriel/session"
 	"github.com/oriel-hpc/oriel/viewer"
 )
 
 // Series is data in files.
 type Series interface {
+	session.Series
 	Steps() int
-	// Step returns the data sets of a time step, for the renderer and for package auto.
-	Step(step int) ([]render.Source, []auto.Source, auto.Moment, error)
 	// Survey picks the steps that open choices should suit: evenly spread, and no more than most.
 	Survey(most int) []int
 	// Refresh looks for steps that have come, gone or changed, and returns a number that changes when they have.
 	Refresh() (edition int)
-	// Rewrites counts the times that Refresh has found a file changed.
-	Rewrites() int
 }
 
 // JobWriter turns a view into a job file.
@@ -47,25 +45,30 @@ type Config struct {
 	Showcase bool
 	Jobs     JobWriter
 
-	// Exactly one of Series and Run is set.
-	Series Series
-	Run    *insitu.Run
-	// Sources, with Run, returns the job's data sets at a step, for the renderer and for package auto.
-	Sources func(*insitu.Step) ([]render.Source, []auto.Source, error)
+	// Exactly one of Series and Simulation is set.
+	Series     Series
+	Simulation *session.Simulation
 }
+
+// idleSteps is how many steps of a series stay loaded while no frame uses them: enough for a few viewers,
+// or for stepping back and forth.
+const idleSteps = 4
 
 // Field serves the panel.
 type Field struct {
 	Config
-	steps   *steps
-	viewers atomic.Int64 // how many there have been, which numbers them
+	run     *insitu.Run // nil unless there is a simulation
+	session *session.Session
+	held    heldSteps
+	viewers atomic.Int64 // counts those that have connected, and so numbers them
 }
 
 // New returns a panel that has read nothing yet.
 func New(config Config) *Field {
-	f := &Field{Config: config}
-	f.steps = newSteps(&f.Config)
-	return f
+	if live := config.Simulation; live != nil {
+		return &Field{Config: config, run: live.Run, session: session.New(config.Renderer, live, 1)}
+	}
+	return &Field{Config: config, session: session.New(config.Renderer, config.Series, idleSteps)}
 }
 
 // Panel is for [viewer.Server.Serve].
@@ -74,16 +77,17 @@ func (f *Field) Panel() viewer.Panel {
 	mux.HandleFunc("GET /socket", f.attend)
 	mux.Handle("POST /start", call(f.start))
 	mux.Handle("POST /complete", call(f.complete))
+	mux.Handle("POST /widen", call(f.widen))
 	mux.Handle("POST /histogram", call(f.histogram))
 	mux.Handle("POST /probe", call(f.probe))
 	mux.Handle("POST /picture", call(f.picture))
 	mux.Handle("POST /job", call(f.job))
-	if f.Run != nil {
-		handleSteering(mux, f.Run)
+	if f.run != nil {
+		handleSteering(mux, f.run)
 		mux.HandleFunc("GET /hold", f.hold)
 	}
 	return viewer.Panel{Name: "field", Handler: mux}
 }
 
 // Close frees the time steps that the panel holds. Call it once the server has stopped.
-func (f *Field) Close() { f.steps.close() }
+func (f *Field) Close() { f.session.Close() }

@@ -42,7 +42,7 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// served is a panel of a series of 8 steps, in which step n has the values n to n+63.
+// served is a panel behind a server.
 type served struct {
 	*Field
 	t    *testing.T
@@ -54,6 +54,7 @@ func stepFile(dir string, step int) string {
 	return filepath.Join(dir, fmt.Sprintf("s%d_4x4x4_uint8.raw", step))
 }
 
+// serve serves a series of 8 steps, in which step n has the values n to n+63.
 func serve(t *testing.T) *served {
 	dir := t.TempDir()
 	for step := range 8 {
@@ -63,9 +64,14 @@ func serve(t *testing.T) *served {
 		}
 		check(t, os.WriteFile(stepFile(dir, step), values, 0o600))
 	}
+	return serveFolder(t, dir, promise.Config{Ranks: 3, Embedded: true})
+}
+
+// serveFolder serves the raw files of a folder.
+func serveFolder(t *testing.T, dir string, config promise.Config) *served {
 	job := &jobs.Job{Data: jobs.Data{Path: []string{"*.raw"}}}
 	job.Anchor(dir)
-	timeline, rt := must(job.Follow()), must(promise.Start(promise.Config{Ranks: 3, Embedded: true}))
+	timeline, rt := must(job.Follow()), must(promise.Start(config))
 	f := New(Config{Runtime: rt, Renderer: must(render.New(rt, "auto")), Name: "s", Folder: dir, Series: timeline, Jobs: timeline})
 	var handlers sync.WaitGroup
 	handler := f.Panel().Handler
@@ -123,16 +129,19 @@ func (s *served) connect() *client {
 	return &client{t: s.t, socket: socket}
 }
 
-func (c *client) request(view View) {
+func (c *client) request(view View, cause Cause) {
 	c.serial++
-	check(c.t, wsjson.Write(c.t.Context(), c.socket, map[string]any{"render": Request{Serial: c.serial, View: view, Cause: Edit}}))
+	check(c.t, wsjson.Write(c.t.Context(), c.socket, map[string]any{"render": Request{Serial: c.serial, View: view, Cause: cause}}))
 }
 
 // see returns the full picture of a view, or its error.
-func (c *client) see(view View) Picture {
+func (c *client) see(view View) Picture { return c.await(view, Edit) }
+
+// await returns the draft of a view that is being dragged, or the full picture of any other.
+func (c *client) await(view View, cause Cause) Picture {
 	ctx, cancel := context.WithTimeout(c.t.Context(), testenv.Timeout)
 	defer cancel()
-	for c.request(view); ; {
+	for c.request(view, cause); ; {
 		kind, message, err := c.socket.Read(ctx)
 		check(c.t, err)
 		if kind != websocket.MessageBinary {
@@ -142,7 +151,7 @@ func (c *client) see(view View) Picture {
 		picture := Picture{File: message[end:]}
 		check(c.t, json.Unmarshal(message[4:end], &picture))
 		check(c.t, wsjson.Write(ctx, c.socket, map[string]bool{"shown": true}))
-		if picture.Serial == c.serial && !picture.Draft {
+		if picture.Serial == c.serial && picture.Draft == (cause == Drag) {
 			return picture
 		}
 	}
@@ -171,7 +180,7 @@ func TestViewersDoNotDisturbEachOther(t *testing.T) {
 	small.Image.Size = &[2]int{100, 50}
 	for step := range 8 {
 		s.view.Step, small.Step = step, 7-step
-		stalled.request(s.view)
+		stalled.request(s.view, Edit)
 		for c, view := range map[*client]View{a: s.view, b: small} {
 			picture := c.see(view)
 			config, _, err := image.DecodeConfig(bytes.NewReader(picture.File))
@@ -184,11 +193,6 @@ func TestViewersDoNotDisturbEachOther(t *testing.T) {
 	defer mu.Unlock()
 	if least := min(painted[1], painted[2], painted[3]); least > window {
 		t.Errorf("a browser that reads nothing was painted %d pictures", least)
-	}
-	s.steps.mu.Lock()
-	defer s.steps.mu.Unlock()
-	if held := len(s.steps.held); held > idleSteps+1 {
-		t.Errorf("%d steps are held", held)
 	}
 }
 

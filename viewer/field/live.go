@@ -2,8 +2,6 @@ package field
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -11,7 +9,7 @@ import (
 	"github.com/coder/websocket/wsjson"
 
 	"github.com/oriel-hpc/oriel/insitu"
-	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/session"
 )
 
 const (
@@ -21,41 +19,6 @@ const (
 	// catchUpPatience is how long a new page waits for a new step, before it is shown an old one.
 	catchUpPatience = 5 * time.Second
 )
-
-// awaitSnapshot holds the run's newest step, once it has one.
-func (c *Config) awaitSnapshot(ctx context.Context) (snapshot, error) {
-	for {
-		changed := c.Run.Changed()
-		if latest, ok := c.Run.Latest(); ok {
-			files, sources, err := c.Sources(latest)
-			if err != nil {
-				latest.Release()
-			}
-			moment := auto.Moment{Step: int(latest.Number), Time: latest.Time, HasTime: true}
-			return snapshot{latest, files, sources, moment, latest.Release}, err
-		}
-		if status := c.Run.Status(); isOver(status) {
-			return snapshot{}, whyNoStep(status)
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return snapshot{}, ctx.Err()
-		}
-	}
-}
-
-func isOver(status insitu.Status) bool {
-	return status.State == insitu.Ended || status.State == insitu.Lost
-}
-
-func whyNoStep(status insitu.Status) error {
-	if status.Problem != "" {
-		return errors.New(status.Problem)
-	}
-	return fmt.Errorf("%s ended at step %d, and sent no data; steps are sent while a browser watches, "+
-		"and the last one always is if the simulation names it with oriel_declare_last_step", status.Name, status.Step)
-}
 
 // catchUp waits for a new step if the run has gone on since its latest, as it does while nobody watches.
 // A slow simulation may keep it waiting too long, and it then returns that old step.
@@ -69,7 +32,7 @@ func catchUp(ctx context.Context, run *insitu.Run) (old *insitu.Step) {
 		}
 		status, number := run.Status(), latest.Number
 		latest.Release()
-		if old != nil && latest != old || number == status.Step || isOver(status) {
+		if old != nil && latest != old || number == status.Step || session.IsOver(status) {
 			return nil
 		}
 		old = latest

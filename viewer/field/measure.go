@@ -10,6 +10,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/session"
 )
 
 type histogramQuestion struct {
@@ -27,12 +28,12 @@ type histogram struct {
 }
 
 func (f *Field) histogram(ctx context.Context, q histogramQuestion) (h histogram, err error) {
-	err = f.steps.use(ctx, q.Step, func(s *step) error {
-		if q.Source < 0 || q.Source >= len(s.sources) {
+	err = f.useStep(ctx, q.Step, func(s *session.OpenStep) error {
+		if q.Source < 0 || q.Source >= len(s.Sources) {
 			return fault.Inputf("there is no data set %d", q.Source)
 		}
 		if q.Log {
-			q.Field = logarithm(s.sources[q.Source], q.Field)
+			q.Field = logarithm(s.Sources[q.Source], q.Field)
 		}
 		stats, err := s.Stats(ctx, q.Source, q.Field)
 		h = histogram{stats.Min, stats.Max, append([]int64{}, stats.Histogram...)}
@@ -75,14 +76,14 @@ type value struct {
 
 // probe measures the fields that the layers show of a data set. It answers nil for the background.
 func (f *Field) probe(ctx context.Context, q probeQuestion) (answer *reading, err error) {
-	err = f.shoot(ctx, q.View, func(s shot) error {
+	err = f.shoot(ctx, q.View, func(s session.Shot) error {
 		switch {
 		case q.Earlier != nil:
 			answer = q.Earlier
 		case q.Pixel == nil:
 			return fault.Inputf("a probe needs a pixel or a point")
 		default:
-			hit, found, err := s.step.Pick(ctx, s.Scene, q.Pixel[0], q.Pixel[1])
+			hit, found, err := s.Step.Pick(ctx, s.Scene, q.Pixel[0], q.Pixel[1])
 			if err != nil || !found {
 				return err
 			}
@@ -94,13 +95,13 @@ func (f *Field) probe(ctx context.Context, q probeQuestion) (answer *reading, er
 }
 
 // take reads the values at a shot's step, and moves the pin of a particle to where that now is.
-func (r *reading) take(ctx context.Context, s shot) error {
-	if r.Source < 0 || r.Source >= len(s.step.sources) {
+func (r *reading) take(ctx context.Context, s session.Shot) error {
+	if r.Source < 0 || r.Source >= len(s.Step.Sources) {
 		return fault.Inputf("there is no data set %d", r.Source)
 	}
 	var failure error
 	measure := func(field string) *float64 {
-		measured, inside, err := s.step.ProbeHit(ctx, r.Source, field, r.Hit)
+		measured, inside, err := s.Step.ProbeHit(ctx, r.Source, field, r.Hit)
 		if failure = cmp.Or(failure, err); err != nil || !inside {
 			return nil
 		}
@@ -112,7 +113,7 @@ func (r *reading) take(ctx context.Context, s shot) error {
 	}
 	for axis, name := range []string{"x", "y", "z"} {
 		// An array of that name would be read in the coordinate's place.
-		if r.Hit.OnPoint && s.step.Header(r.Source).ArrayOf(name) < 0 {
+		if r.Hit.OnPoint && s.Step.Header(r.Source).ArrayOf(name) < 0 {
 			r.At[axis] = setting.Or(measure(name), r.At[axis])
 		}
 	}
@@ -128,4 +129,15 @@ func shownFields(scene render.Scene, source int) (fields []string) {
 		}
 	}
 	return fields
+}
+
+func extentsOf(ctx context.Context, step *session.OpenStep) (all []Extent, err error) {
+	for i := range step.Sources {
+		box, err := step.Bounds(ctx, i)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, Extent{step.Count(i), [2]render.Vec3{box.Min, box.Max}})
+	}
+	return all, nil
 }

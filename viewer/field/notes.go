@@ -5,28 +5,39 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/session"
 )
 
-// notes says why layers show nothing at the shot's step, where their settings alone tell.
-func (s shot) notes(ctx context.Context) (notes []string) {
+// sentences turns notes that are worded for a terminal into sentences for the page.
+func sentences(notes []string) (all []string) {
+	for _, note := range notes {
+		all = append(all, strings.ToUpper(note[:1])+note[1:]+".")
+	}
+	return all
+}
+
+// notesOn says what a shot's look leaves out, and why layers show nothing where their settings alone tell.
+func notesOn(ctx context.Context, s session.Shot) []string {
+	notes := sentences(s.Look.Notes)
 	for _, layer := range s.Scene.Layers {
-		if reason := s.step.whyEmpty(ctx, layer); reason != "" {
+		if reason := whyEmpty(ctx, s.Step, layer); reason != "" {
 			notes = append(notes, fmt.Sprintf("The %s layer shows nothing: %s.", layer.Kind, reason))
 		}
 	}
 	return notes
 }
 
-func (s *step) whyEmpty(ctx context.Context, layer render.Layer) string {
+func whyEmpty(ctx context.Context, s *session.OpenStep, layer render.Layer) string {
 	if layer.Kind.IsContour() {
-		if span := s.missedValues(ctx, layer.Source, layer.Field, layer.Value, layer.Value); span != "" {
+		if span := missedValues(ctx, s, layer.Source, layer.Field, layer.Value, layer.Value); span != "" {
 			return fmt.Sprintf("its value is %.7g, and %s", layer.Value, span)
 		}
 	}
 	if kept := layer.Threshold; kept != nil {
-		if span := s.missedValues(ctx, layer.Source, cmp.Or(kept.Field, layer.Field), kept.Min, kept.Max); span != "" {
+		if span := missedValues(ctx, s, layer.Source, cmp.Or(kept.Field, layer.Field), kept.Min, kept.Max); span != "" {
 			return fmt.Sprintf("it keeps values from %.7g to %.7g, and %s", kept.Min, kept.Max, span)
 		}
 	}
@@ -56,7 +67,7 @@ func (s *step) whyEmpty(ctx context.Context, layer render.Layer) string {
 }
 
 // missedValues describes a field's values if none of them can be from low to high.
-func (s *step) missedValues(ctx context.Context, source int, field render.Field, low, high float64) string {
+func missedValues(ctx context.Context, s *session.OpenStep, source int, field render.Field, low, high float64) string {
 	switch stats, err := s.Stats(ctx, source, field); {
 	case err != nil:
 	case stats.Count == 0:

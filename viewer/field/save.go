@@ -10,17 +10,17 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/render/encode"
+	"github.com/oriel-hpc/oriel/session"
 )
 
 // picture returns the PNG file that the view's job would write.
 func (f *Field) picture(ctx context.Context, view View) ([]byte, error) {
 	var pixels image.NRGBA
-	if err := f.shoot(ctx, view, func(s shot) error {
-		err := s.draw(ctx, s.Scene, &pixels)
+	if err := f.shoot(ctx, view, func(s session.Shot) error {
+		err := s.Draw(ctx, &pixels)
 		if err == nil {
-			annotate.Draw(&pixels, s.overlay())
+			s.Annotate(&pixels)
 		}
 		return err
 	}); err != nil {
@@ -44,14 +44,14 @@ type jobFile struct {
 }
 
 func (f *Field) job(ctx context.Context, q jobQuestion) (job jobFile, err error) {
-	err = f.shoot(ctx, q.View, func(s shot) error {
+	err = f.shoot(ctx, q.View, func(s session.Shot) error {
 		step := q.View.Step
 		if q.AllSteps {
 			step = -1
-		} else if f.Run != nil {
-			step = s.step.moment.Step
+		} else if f.run != nil {
+			step = s.Step.Moment.Step
 		}
-		text, err := f.Jobs.JobFile(s.Settings.Reopened(), step)
+		text, err := f.Jobs.JobFile(s.Look.Settings.Reopened(), step)
 		job.Text = string(text)
 		return err
 	})

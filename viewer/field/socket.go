@@ -23,8 +23,8 @@ func (f *Field) attend(w http.ResponseWriter, r *http.Request) {
 	}
 	defer func() { _ = socket.CloseNow() }() // it may be closed already
 	canvas, edition := &canvas{field: f}, 0
-	if f.Run != nil {
-		canvas.oldStep = catchUp(r.Context(), f.Run)
+	if f.run != nil {
+		canvas.oldStep = catchUp(r.Context(), f.run)
 	} else {
 		edition = f.Series.Refresh()
 	}
@@ -48,9 +48,9 @@ func (f *Field) attend(w http.ResponseWriter, r *http.Request) {
 
 	group.Go(func() error { painter.run(ctx); return nil })
 	group.Go(func() error { return f.listen(ctx, socket, id, painter, heard) })
-	if f.Run != nil {
-		group.Go(func() error { follow(ctx, f.Run, painter); return nil })
-		group.Go(func() error { return report(ctx, socket, f.Run, heard) })
+	if f.run != nil {
+		group.Go(func() error { follow(ctx, f.run, painter); return nil })
+		group.Go(func() error { return report(ctx, socket, f.run, heard) })
 	} else {
 		group.Go(func() error { return f.followSeries(ctx, socket, edition) })
 	}

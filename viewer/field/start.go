@@ -10,12 +10,7 @@ import (
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/colormap"
 	"github.com/oriel-hpc/oriel/scene"
-)
-
-// A choice for a series reads as many of its steps as hold surveyPoints between them, within these bounds.
-const (
-	surveyPoints                = 1 << 24
-	leastSurveyed, mostSurveyed = 3, 256
+	"github.com/oriel-hpc/oriel/session"
 )
 
 // opening is what a page needs before its first picture.
@@ -26,6 +21,8 @@ type opening struct {
 	Sources   []sourceInfo            `json:"sources"`
 	Kinds     map[scene.Kind]kindInfo `json:"kinds"`
 	Colormaps []ramp                  `json:"colormaps"`
+	// Notes say what the first view leaves out.
+	Notes []string `json:"notes,omitempty"`
 	// Fixed says of each layer whether the job ties its colours or opacity to values, which the page then leaves alone.
 	Fixed []bool `json:"fixed"`
 	// Surveyed says that choices for a series suit every one of its steps, and not only a sample.
@@ -68,62 +65,24 @@ func (f *Field) start(ctx context.Context, size [2]int) (o opening, err error) {
 	}
 	settings := f.Settings
 	settings.Image.Size = &size
-	err = f.steps.use(ctx, 0, func(s *step) error {
+	err = f.useStep(ctx, 0, func(s *session.OpenStep) error {
 		if f.Showcase {
-			settings.Showcase(s.sources)
+			settings.Showcase(s.Sources)
 		}
 		o.Surveyed = f.Series != nil && len(f.survey(s)) == f.Series.Steps()
-		extents, err := s.extents(ctx)
+		extents, err := extentsOf(ctx, s)
 		for i, extent := range extents {
-			source := s.sources[i]
+			source := s.Sources[i]
 			o.Sources = append(o.Sources, sourceInfo{extent, source.Name, source.Header.Kind, source.Header.Grid.Dims, fieldsOf(source), layersFor(source.Header)})
 		}
 		return err
 	})
 	if err == nil {
-		o.View, err = f.complete(ctx, completeQuestion{View{Settings: settings}, true})
+		var first completed
+		first, err = f.complete(ctx, completeQuestion{View{Settings: settings}, true})
+		o.View, o.Notes = first.View, first.Notes
 	}
 	return o, err
-}
-
-// survey picks the steps of a series that a choice should suit, going by the size of one of them.
-func (f *Field) survey(like *step) []int {
-	points := int64(1)
-	for source := range like.sources {
-		points += like.Count(source)
-	}
-	return f.Series.Survey(int(min(max(surveyPoints/points, leastSurveyed), mostSurveyed)))
-}
-
-type completeQuestion struct {
-	View View `json:"view"`
-	// AllSteps has the choices suit a whole series, and not only the view's own step.
-	AllSteps bool `json:"all_steps"`
-}
-
-// complete makes the choices that a view leaves open.
-func (f *Field) complete(ctx context.Context, q completeQuestion) (View, error) {
-	view := q.View
-	err := f.steps.use(ctx, view.Step, func(own *step) error {
-		steps := auto.Only(own)
-		if q.AllSteps && f.Series != nil {
-			steps = func(ctx context.Context, visit func(auto.Step) error) error {
-				for _, index := range f.survey(own) {
-					if index != view.Step && ctx.Err() == nil {
-						// It may still be being written; a bad step says so when it is shown.
-						_ = f.steps.use(ctx, index, func(s *step) error { return visit(s) })
-					}
-				}
-				return cmp.Or(ctx.Err(), visit(own))
-			}
-		}
-		look, err := auto.Complete(ctx, fromPage(view.Settings), auto.Data{Sources: own.sources, Steps: steps})
-		if err == nil {
-			view.Settings = forPage(look.Settings)
-		}
-		return err
-	})
-	return view, err
 }
 
 // fieldsOf lists the arrays, their components and the derived fields, and then the coordinates.

@@ -2,13 +2,11 @@ package field
 
 import (
 	"context"
-	"image"
 	"math"
 	"slices"
 
-	"github.com/oriel-hpc/oriel/render"
-	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/session"
 )
 
 // View is all that a picture depends on, in the keys of the job file.
@@ -51,31 +49,30 @@ func swapLimits(settings auto.Settings, from, to float64) auto.Settings {
 	return settings
 }
 
-// shot is a view with every choice made, and the step that it shows.
-type shot struct {
-	*auto.Look
-	step *step
+// useStep calls use with the step that a [View.Step] means. It may wait for a running simulation's first.
+func (f *Field) useStep(ctx context.Context, index int, use func(*session.OpenStep) error) error {
+	if f.run == nil || index == session.Newest {
+		return f.session.Use(ctx, index, use)
+	}
+	step, err := f.held.acquire(index)
+	if err != nil {
+		return err
+	}
+	defer step.Release()
+	return use(step)
 }
 
 // shoot calls use with a view's shot. Whatever the view leaves open, or has follow the data, is chosen from its own step.
-func (f *Field) shoot(ctx context.Context, view View, use func(shot) error) error {
-	return f.steps.use(ctx, view.Step, func(s *step) error {
-		look, err := auto.Complete(ctx, fromPage(view.Settings).Reopened(), auto.Data{Sources: s.sources, Steps: auto.Only(s)})
+func (f *Field) shoot(ctx context.Context, view View, use func(session.Shot) error) error {
+	return f.useStep(ctx, view.Step, func(step *session.OpenStep) error {
+		look, err := step.Complete(ctx, fromPage(view.Settings).Reopened())
 		if err != nil {
 			return err
 		}
-		return use(shot{look, s})
+		shot, err := step.Shoot(ctx, look, auto.Pose{})
+		if err != nil {
+			return err
+		}
+		return use(shot)
 	})
 }
-
-// draw renders a scene, which is the shot's or a cheaper one. It reuses the pixels of canvas if they are enough.
-func (s shot) draw(ctx context.Context, scene render.Scene, canvas *image.NRGBA) error {
-	size := 4 * scene.Width * scene.Height
-	if cap(canvas.Pix) < size {
-		canvas.Pix = make([]byte, size)
-	}
-	*canvas = image.NRGBA{Pix: canvas.Pix[:size], Stride: 4 * scene.Width, Rect: image.Rect(0, 0, scene.Width, scene.Height)}
-	return s.step.Render(ctx, scene, canvas)
-}
-
-func (s shot) overlay() annotate.Overlay { return s.Overlay(s.Scene.Camera, s.step.moment) }

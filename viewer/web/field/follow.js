@@ -1,12 +1,10 @@
 // Keeping the layers' colours true to data that changes.
 
-import { Refusal, paced } from "./api.js";
-import { passedEnds, rangeOf, refitted } from "./colors.js";
+import { paced } from "./api.js";
+import { refitted } from "./colors.js";
 
 /** @import {Session} from "./session.js" */
-/** @import {Layer, Pair} from "./types.js" */
-
-const mostCategories = 16;
+/** @import {Layer} from "./types.js" */
 
 /** @param {Session} session */
 export function followData(session) {
@@ -41,58 +39,9 @@ async function changesFor(session, layer) {
     return { range, extend, extinction };
   }
   if (session.surveyed && !layer.held) return {};
-  return layer.categories ? admitCategories(session, layer) : keepUp(session, layer);
-}
-
-/**
- * Values may outgrow those that a range was chosen for. A range that nobody has set widens with them,
- * and the colour bar marks the ends that they pass.
- * @param {Session} session
- * @param {Layer} layer
- */
-async function keepUp(session, layer) {
-  const [held, field] = [rangeOf(layer), layer.color_by ?? layer.field];
-  if (!held || !field) return {};
-  const { min, max, counts } = await session.histogram(layer, field);
-  if (!counts.length) return {};
-  /** @type {Partial<Layer>} */
-  const changes = {};
-  if (!layer.held && (min < held[0] || max > held[1])) {
-    const { range = held, extinction } = await session.complete({ ...layer, ...refitted(layer) }, false);
-    if (range[0] < held[0] || range[1] > held[1]) Object.assign(changes, { range: widened(held, range), extinction });
-  }
-  // The other steps of a series are still there, so an end that one of them passes stays marked.
-  const marked = session.steps > 1 && !changes.range ? layer.extend : undefined;
-  const [low, high] = [marked === "min" || marked === "both" ? -Infinity : min, marked === "max" || marked === "both" ? Infinity : max];
-  return { ...changes, extend: passedEnds(changes.range ?? held, [low, high], layer.log) };
-}
-
-/**
- * A category that first occurs at this step gets a colour of its own. If there are too many, a map takes their place.
- * @param {Session} session
- * @param {Layer} layer
- * @returns {Promise<Partial<Layer>>}
- */
-async function admitCategories(session, layer) {
-  if (layer.held) return {};
-  const { min, max, counts } = await session.histogram(layer, layer.color_by ?? layer.field ?? "");
-  if (!counts.length) return {};
-  const present = await session.complete({ ...layer, categories: undefined }, false).then(
-    (chosen) => chosen.categories,
-    (error) => (error instanceof Refusal ? undefined : layer.categories),
-  );
-  const categories = [...new Set([...(layer.categories ?? []), ...(present ?? [min, max])])].sort((a, b) => a - b);
-  if (present && categories.length <= mostCategories) return { categories };
-  return { categories: undefined, preset: undefined, colormap: "viridis", range: [categories[0], Math.max(...categories)] };
-}
-
-/**
- * A range with zero in its middle keeps it there.
- * @param {Pair} held
- * @param {Pair} wanted
- * @returns {Pair}
- */
-function widened(held, wanted) {
-  const [low, high] = [Math.min(held[0], wanted[0]), Math.max(held[1], wanted[1])];
-  return held[0] === -held[1] ? [Math.min(low, -high), Math.max(high, -low)] : [low, high];
+  // Values may outgrow those that the colours were chosen for.
+  /** @type {Layer[]} */
+  const [widened] = await session.api.ask("widen", { view: session.wire(undefined, [layer]), fixed: Boolean(layer.held) });
+  const { range, extend, extinction, categories, colormap, preset, field, color_by, label } = widened;
+  return { range, extend, extinction, categories, colormap, preset, field, color_by, label };
 }

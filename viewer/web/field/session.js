@@ -24,6 +24,8 @@ export class Session {
   /** What made the last change; topics.go says what that does to its pictures. @type {Cause} */
   cause = "edit";
   playing = false;
+  /** What the server said of the camera that it chose. It is shown until the user changes something. @type {string[]} */
+  notes;
   /** @type {Picture | undefined} */
   picture;
   /** @type {View[]} */
@@ -54,6 +56,7 @@ export class Session {
     const kept = keep(shape, () => ({ view: this.view, chosenAt: this.#chosenAt }));
     /** @type {View} */
     this.view = kept?.view ?? structuredClone(opening.view);
+    this.notes = (JSON.stringify(this.view.camera) === JSON.stringify(opening.view.camera) && opening.notes) || [];
     this.#chosenAt = kept?.chosenAt ?? location.search + edition;
     this.view.step = Math.max(0, Math.min(this.view.step, steps - 1));
     /** The data's diagonal. */
@@ -170,6 +173,7 @@ export class Session {
       this.redos = [];
     }
     this.#lastEdit = performance.now();
+    this.notes = [];
     this.cause = moving ? "drag" : "edit";
   }
 
@@ -189,6 +193,7 @@ export class Session {
     const view = from.pop();
     if (!view) return;
     to.push(this.view);
+    this.notes = [];
     this.view = { ...view, step: this.view.step, image: { ...view.image, size: this.view.image.size } };
     this.cause = "edit";
     this.#announce("look");
@@ -274,6 +279,9 @@ export class Session {
   fit(from, up) {
     const { orthographic, fov } = this.view.camera;
     const view = { ...this.wire(), camera: { from, up, orthographic, fov: orthographic ? undefined : fov } };
-    this.api.ask("complete", { view }).then((/** @type {View} */ fitted) => this.move(fitted.camera, false), complain);
+    this.api.ask("complete", { view }).then((/** @type {View & {notes?: string[]}} */ fitted) => {
+      this.move(fitted.camera, false);
+      this.notes = fitted.notes ?? [];
+    }, complain);
   }
 }

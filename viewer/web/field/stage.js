@@ -121,7 +121,7 @@ export class Stage {
     for (const shape of picture.sketch ?? []) drawShape(this.#context, shape);
     Object.assign(this.canvas.dataset, { shown: picture.serial, draft: picture.draft, step: picture.step });
     if (!this.#notice.hidden) this.say();
-    const notes = picture.notes ?? [];
+    const notes = [...new Set([...(picture.notes ?? []), ...(this.#session?.notes ?? [])])];
     if (notes.join("") !== this.#notes.textContent) fill(this.#notes, ...notes.map((note) => el("p", {}, note)));
     this.#session?.show(picture);
   }

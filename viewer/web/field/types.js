@@ -45,6 +45,7 @@
  * @property {string} name
  * @property {string} folder
  * @property {View} view
+ * @property {string[]} [notes] what that view leaves out
  * @property {Source[]} sources
  * @property {Record<Kind, {keys: string[], shows_field: boolean}>} kinds keys are those that only some kinds take
  * @property {{name: string, points: ColorPoint[]}[]} colormaps

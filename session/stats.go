@@ -1,4 +1,4 @@
-package field
+package session
 
 import (
 	"context"
@@ -17,12 +17,12 @@ type statsKey struct {
 }
 
 // Stats is [render.Step.Stats], remembered.
-func (s *step) Stats(ctx context.Context, source int, field render.Field) (render.Stats, error) {
+func (s *OpenStep) Stats(ctx context.Context, source int, field render.Field) (render.Stats, error) {
 	return s.StatsWithin(ctx, source, field, math.Inf(-1), math.Inf(1))
 }
 
-// StatsWithin is [render.Step.StatsWithin], remembered, since each frame of a drag may ask the same.
-func (s *step) StatsWithin(ctx context.Context, source int, field render.Field, low, high float64) (render.Stats, error) {
+// StatsWithin is [render.Step.StatsWithin], remembered, since it takes two passes over the data and each frame of a drag may ask the same.
+func (s *OpenStep) StatsWithin(ctx context.Context, source int, field render.Field, low, high float64) (render.Stats, error) {
 	key := statsKey{source, field, low, high}
 	s.mu.Lock()
 	stats, known := s.stats[key]

@@ -1,0 +1,56 @@
+package session
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/oriel-hpc/oriel/render/auto"
+)
+
+// Survey says which steps of a series the automatic choices should suit.
+type Survey struct {
+	// Sources describes the data sets, by the headers of one step.
+	Sources []auto.Source
+	// Steps are opened one at a time, and not at all if the settings and headers tell enough.
+	Steps []int
+	// Poses are as in [auto.Data].
+	Poses []auto.Pose
+	// Visited is called after each step, which is nil if it could not be opened. It may retain the step, so that what
+	// has been read serves a picture too. Its result takes the place of err. It may be nil.
+	Visited func(index int, step *OpenStep, err error) error
+}
+
+// Complete makes the choices that the settings leave open, to suit several steps.
+func (s *Session) Complete(ctx context.Context, settings auto.Settings, survey Survey) (*auto.Look, error) {
+	steps := func(ctx context.Context, visit func(auto.Step) error) error {
+		for _, index := range survey.Steps {
+			step, err := s.Acquire(ctx, index)
+			if err == nil {
+				err = visit(step)
+			}
+			if survey.Visited != nil {
+				err = survey.Visited(index, step, err)
+			}
+			if step.Release(); err != nil || ctx.Err() != nil {
+				return cmp.Or(err, ctx.Err())
+			}
+		}
+		return nil
+	}
+	return auto.Complete(ctx, settings, auto.Data{Sources: survey.Sources, Steps: steps, Poses: survey.Poses})
+}
+
+// Alone returns the step as the only data that choices have to suit.
+func (s *OpenStep) Alone(poses ...auto.Pose) auto.Data {
+	return auto.Data{Sources: s.Sources, Steps: auto.Only(s), Poses: poses}
+}
+
+// Complete makes the choices that the settings leave open, to suit this step alone.
+func (s *OpenStep) Complete(ctx context.Context, settings auto.Settings, poses ...auto.Pose) (*auto.Look, error) {
+	return auto.Complete(ctx, settings, s.Alone(poses...))
+}
+
+// Fit returns a look with the layers that follow the data fitted to this step.
+func (s *OpenStep) Fit(ctx context.Context, look *auto.Look) (*auto.Look, error) {
+	return look.At(ctx, s.Sources, s)
+}
