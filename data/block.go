@@ -133,7 +133,7 @@ func (b *Block) valueRange() kernels.Range {
 	scratch := make([]kernels.Range, macro.Dims[0])
 	for row := range macro.Dims[1] * macro.Dims[2] {
 		for _, r := range macro.Row(row%macro.Dims[1], row/macro.Dims[1], scratch) {
-			all = kernels.Range{Min: min(all.Min, r.Min), Max: max(all.Max, r.Max)}
+			all = joinRanges(all, r)
 		}
 	}
 	return all
@@ -150,18 +150,47 @@ func (b *Block) ownSamples() geom.Extent {
 	return own
 }
 
-// eachRow passes the rows of the block's own samples to use, with the index of each one's first, on the task's threads.
-func (b *Block) eachRow(ctx *promise.Context, use func(worker int, first [3]int, row []float32)) error {
+// eachRowStart passes the place in the block's values of each row of its own samples to use, on the task's threads.
+func (b *Block) eachRowStart(ctx *promise.Context, use func(worker, offset, length int)) error {
 	const samplesPerItem = 1 << 16
 	own := b.ownSamples()
 	dims := own.Dims()
 	rows, perItem := dims[1]*dims[2], 1+samplesPerItem/dims[0]
-	scratch := make([]float32, ctx.Threads()*dims[0])
 	return kernels.Parallel(ctx, ctx.Threads(), (rows+perItem-1)/perItem, func(worker, item int) {
 		for row := item * perItem; row < min((item+1)*perItem, rows); row++ {
-			first := [3]int{own.Min[0], own.Min[1] + row%dims[1], own.Min[2] + row/dims[1]}
-			offset := b.samples.Offset(first[0], first[1], first[2])
-			use(worker, first, b.samples.Values.Floats(offset, dims[0], scratch[worker*dims[0]:][:dims[0]]))
+			use(worker, b.samples.Offset(own.Min[0], own.Min[1]+row%dims[1], own.Min[2]+row/dims[1]), dims[0])
 		}
 	})
+}
+
+// eachRow passes the rows of the block's own samples to use, on the task's threads.
+func (b *Block) eachRow(ctx *promise.Context, use func(worker int, row []float32)) error {
+	values, scratch := b.samples.Values.Decoder(), make([]float32, ctx.Threads()*b.ownSamples().Dims()[0])
+	return b.eachRowStart(ctx, func(worker, offset, length int) {
+		use(worker, values.Floats(offset, length, scratch[worker*length:][:length]))
+	})
+}
+
+// countBytes returns how many of the own samples of a block of one-byte values have each of the 256 patterns.
+func (b *Block) countBytes(ctx *promise.Context) (counts [256]int64, err error) {
+	// Neighbours are often equal. With four tables, an increment need not wait for the one before it.
+	tables := make([][4][256]int64, ctx.Threads())
+	err = b.eachRowStart(ctx, func(worker, offset, length int) {
+		t, row := &tables[worker], b.samples.Values.Bytes[offset:][:length]
+		for ; len(row) >= 4; row = row[4:] {
+			t[0][row[0]]++
+			t[1][row[1]]++
+			t[2][row[2]]++
+			t[3][row[3]]++
+		}
+		for _, level := range row {
+			t[0][level]++
+		}
+	})
+	for i := range tables {
+		for level := range counts {
+			counts[level] += tables[i][0][level] + tables[i][1][level] + tables[i][2][level] + tables[i][3][level]
+		}
+	}
+	return counts, err
 }

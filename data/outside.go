@@ -2,10 +2,10 @@ package data
 
 import (
 	"context"
-	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -21,24 +21,51 @@ var outside = NewReduction("data.outside", func(ctx *promise.Context, part Part,
 	if err != nil {
 		return geom.Nowhere, err
 	}
-	found := slices.Repeat([]geom.Box{geom.Nowhere}, ctx.Threads())
+	found := geom.Nowhere
 	err = Each(ctx, loads, func(b *Block) error {
-		grid := &b.samples.Grid
-		return b.eachRow(ctx, func(worker int, start [3]int, row []float32) {
-			first, last := slices.IndexFunc(row, q.excludes), len(row)-1
-			if first < 0 {
-				return
-			}
-			for !q.excludes(row[last]) {
-				last--
-			}
-			touched := geom.Extent{Min: start, Max: start}.Grow(0, 1)
-			touched.Min[0], touched.Max[0] = start[0]+first, start[0]+last+1
-			if !grid.CellData {
-				touched = touched.Grow(1, 0).Intersect(geom.Extent{Max: grid.Cells()})
-			}
-			found[worker] = found[worker].Union(grid.Box(touched))
-		})
+		found = found.Union(q.outsideIn(b))
+		return ctx.Err()
 	})
-	return geom.Union(found...), err
+	return found, err
 }, geom.Box.Union)
+
+// outsideIn is [Step.Outside] for a block's own samples. It looks only at the macrocells that have a value outside
+// the band, and that reach beyond what it has found so far.
+func (b *band) outsideIn(block *Block) geom.Box {
+	own, macro, values := block.ownSamples(), &block.samples.Macro, block.samples.Values.Decoder()
+	found := geom.Extent{Min: own.Max, Max: own.Min} // empty, and ready to grow
+	scratch := make([]kernels.Range, macro.Dims[0])
+	for row := range macro.Dims[1] * macro.Dims[2] {
+		j, k := row%macro.Dims[1], row/macro.Dims[1]
+		for i, r := range macro.Row(j, k, scratch) {
+			if b.includes(r) {
+				continue
+			}
+			first := [3]int{own.Min[0] + i*kernels.MacroSize, own.Min[1] + j*kernels.MacroSize, own.Min[2] + k*kernels.MacroSize}
+			samples := geom.Extent{Min: first, Max: first}.Grow(0, kernels.MacroSize+1).Intersect(own)
+			if samples.Intersect(found) == samples {
+				continue
+			}
+			for at := range samples.All() {
+				if b.excludes(values.At(block.samples.Offset(at[0], at[1], at[2]))) {
+					found = withSample(found, at)
+				}
+			}
+		}
+	}
+	if found.Min == own.Max {
+		return geom.Nowhere
+	}
+	grid := &block.samples.Grid
+	if !grid.CellData {
+		found = found.Grow(1, 0).Intersect(geom.Extent{Max: grid.Cells()})
+	}
+	return grid.Box(found)
+}
+
+func withSample(e geom.Extent, sample [3]int) geom.Extent {
+	for axis, at := range sample {
+		e.Min[axis], e.Max[axis] = min(e.Min[axis], at), max(e.Max[axis], at+1)
+	}
+	return e
+}

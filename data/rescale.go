@@ -69,7 +69,7 @@ func (s *Step) rounded(ctx context.Context, source int, name string) (dataset.Ra
 }
 
 var readField = NewReduction("data.read", func(ctx *promise.Context, part Part, q fieldQuery) (dataset.Range, error) {
-	return q.eachRow(ctx, part, func(int, []float32) {})
+	return q.eachRow(ctx, part, func(*Block) (bool, error) { return true, nil }, func(int, []float32) {})
 }, dataset.Range.Union)
 
 // forgetField drops a field that will be read again in other units.

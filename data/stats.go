@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -49,21 +50,28 @@ func (s *Step) StatsWithin(ctx context.Context, source int, field string, lo, hi
 	return again, err
 }
 
+// measure takes two passes: one for the range, which a grid's blocks mostly know already, and one for the histogram.
 func (s *Step) measure(ctx context.Context, wanted band) (Stats, error) {
-	sum, err := summarize.Run(ctx, s.Cluster, wanted)
-	if err != nil || sum.Count == 0 {
+	extent, err := measureRange.Run(ctx, s.Cluster, wanted)
+	if err != nil || extent.Min > extent.Max {
+		return Stats{}, err
+	}
+	counted, err := histogram.Run(ctx, s.Cluster, band{wanted.Query, extent.Min, extent.Max})
+	if err != nil {
 		return Stats{}, err
 	}
 	rescale := wanted.Query.Field.Rescale
-	stats := Stats{Count: sum.Count, Min: rescale.Undo(float64(sum.Min)), Max: rescale.Undo(float64(sum.Max))}
+	stats := Stats{Min: rescale.Undo(float64(extent.Min)), Max: rescale.Undo(float64(extent.Max)), Histogram: counted.Bins}
+	for _, count := range counted.Bins {
+		stats.Count += count
+	}
 	// A range that is rescaled by an offset lies on one side of zero.
 	if stats.Min > 0 {
 		stats.MinPositive = stats.Min
 	} else if stats.Max > 0 {
-		stats.MinPositive = rescale.Undo(float64(sum.MinPositive))
+		stats.MinPositive = rescale.Undo(math.Float64frombits(counted.BelowMinPositive + 1))
 	}
-	stats.Histogram, err = histogram.Run(ctx, s.Cluster, band{wanted.Query, sum.Min, sum.Max})
-	return stats, err
+	return stats, nil
 }
 
 // band is the values of a field from Min to Max, which are finite, in the units in which the field is read.
@@ -79,63 +87,84 @@ func newBand(query fieldQuery, lo, hi float64) band {
 	return band{query, read(lo), read(hi)}
 }
 
-type summary struct {
-	Count                 int64
-	Min, Max, MinPositive float32
-}
+func (b *band) includes(values kernels.Range) bool { return values.Min >= b.Min && values.Max <= b.Max }
 
-func noValues() summary { return summary{0, math.MaxFloat32, -math.MaxFloat32, math.MaxFloat32} }
-
-func (b *band) summarize(s summary, values []float32) summary {
+func (b *band) stretch(r kernels.Range, values []float32) kernels.Range {
 	lo, hi := b.Min, b.Max
 	for _, v := range values {
-		if !(v >= lo && v <= hi) {
-			continue
+		if v < r.Min && v >= lo && v <= hi {
+			r.Min = v
 		}
-		s.Count++
-		if v < s.Min {
-			s.Min = v
-		}
-		if v > s.Max {
-			s.Max = v
-		}
-		if v < s.MinPositive && v > 0 {
-			s.MinPositive = v
+		if v > r.Max && v >= lo && v <= hi {
+			r.Max = v
 		}
 	}
-	return s
+	return r
 }
 
-func (s summary) union(t summary) summary {
-	return summary{s.Count + t.Count, min(s.Min, t.Min), max(s.Max, t.Max), min(s.MinPositive, t.MinPositive)}
+func joinRanges(a, b kernels.Range) kernels.Range {
+	return kernels.Range{Min: min(a.Min, b.Min), Max: max(a.Max, b.Max)}
 }
 
-var summarize = NewReduction("data.summarize", func(ctx *promise.Context, part Part, b band) (summary, error) {
-	return fold(ctx, part, &b.Query, noValues, b.summarize, summary.union)
-}, summary.union)
+var measureRange = NewReduction("data.range", func(ctx *promise.Context, part Part, b band) (kernels.Range, error) {
+	// A block's range includes its ghosts, which are values of other blocks and so change nothing in the end.
+	known := func(block *Block) (kernels.Range, bool, error) {
+		r := block.valueRange()
+		return r, b.includes(r), nil
+	}
+	return fold(ctx, part, &b.Query, func() kernels.Range { return noRange }, known, b.stretch, joinRanges)
+}, joinRanges)
 
-func (b *band) count(counts []int64, values []float32) []int64 {
-	lo, hi, perUnit := b.Min, b.Max, 0.0
+// tally is the histogram of some values.
+type tally struct {
+	Bins []int64
+	// BelowMinPositive is 1 less than the bits of the least positive value. In that form zeros and negative
+	// values are greater than all positive ones, so finding it takes no branch.
+	BelowMinPositive uint64
+}
+
+func newTally() tally { return tally{make([]int64, HistogramBins), math.MaxUint64} }
+
+func (t tally) join(other tally) tally {
+	t = tally{slices.Clone(t.Bins), min(t.BelowMinPositive, other.BelowMinPositive)}
+	for i := range t.Bins {
+		t.Bins[i] += other.Bins[i]
+	}
+	return t
+}
+
+// count adds each of some values to a tally so many times.
+func (b *band) count(t tally, values []float32, times int64) tally {
+	lo, hi, perUnit := float64(b.Min), float64(b.Max), 0.0
 	if hi > lo {
-		perUnit = HistogramBins / (float64(hi) - float64(lo))
+		perUnit = HistogramBins / (hi - lo)
 	}
-	for _, v := range values {
-		if v >= lo && v <= hi {
-			counts[min(int((float64(v)-float64(lo))*perUnit), HistogramBins-1)]++
+	bins, least := (*[HistogramBins]int64)(t.Bins), t.BelowMinPositive
+	for _, value := range values {
+		// Only the widened value is used. Keeping both makes each conversion wait for the last, at twice the cost.
+		if v := float64(value); v >= lo && v <= hi {
+			bins[min(uint(int((v-lo)*perUnit)), HistogramBins-1)] += times
+			least = min(least, math.Float64bits(v)-1)
 		}
 	}
-	return counts
+	return tally{t.Bins, least}
 }
 
-func addCounts(a, b []int64) []int64 {
-	sum := slices.Clone(a)
-	for i := range sum {
-		sum[i] += b[i]
+var histogram = NewReduction("data.histogram", func(ctx *promise.Context, part Part, b band) (tally, error) {
+	ofBytes := func(block *Block) (t tally, done bool, err error) {
+		if block.samples.Values.Type.Size() > 1 {
+			return t, false, nil
+		}
+		counts, err := block.countBytes(ctx)
+		t = newTally()
+		for level, count := range counts {
+			if count > 0 {
+				value := kernels.Samples{Type: block.samples.Values.Type, Bytes: []byte{byte(level)}}.At(0)
+				t = b.count(t, []float32{value}, count)
+			}
+		}
+		return t, true, err
 	}
-	return sum
-}
-
-var histogram = NewReduction("data.histogram", func(ctx *promise.Context, part Part, b band) ([]int64, error) {
-	noCounts := func() []int64 { return make([]int64, HistogramBins) }
-	return fold(ctx, part, &b.Query, noCounts, b.count, addCounts)
-}, addCounts)
+	once := func(t tally, values []float32) tally { return b.count(t, values, 1) }
+	return fold(ctx, part, &b.Query, newTally, ofBytes, once, tally.join)
+}, tally.join)

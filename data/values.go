@@ -40,8 +40,9 @@ func (q *fieldQuery) onGrid(part Part) GridField {
 }
 
 // eachRow passes all the values that belong to a part to use, in rows, on the task's threads.
-// It returns their exact range, if float32 may not hold them.
-func (q *fieldQuery) eachRow(ctx *promise.Context, part Part, use func(worker int, row []float32)) (rounded dataset.Range, err error) {
+// It returns their exact range, if float32 may not hold them. A grid's blocks are first offered to whole,
+// which reports whether it has dealt with one.
+func (q *fieldQuery) eachRow(ctx *promise.Context, part Part, whole func(*Block) (bool, error), use func(worker int, row []float32)) (rounded dataset.Range, err error) {
 	d, on, err := q.Set.At(part).openField(ctx, q.Field)
 	if err != nil {
 		return rounded, err
@@ -53,7 +54,10 @@ func (q *fieldQuery) eachRow(ctx *promise.Context, part Part, use func(worker in
 		}
 		err = Each(ctx, loads, func(b *Block) error {
 			rounded = rounded.Union(b.rounded)
-			return b.eachRow(ctx, func(worker int, _ [3]int, row []float32) { use(worker, row) })
+			if done, err := whole(b); done || err != nil {
+				return err
+			}
+			return b.eachRow(ctx, use)
 		})
 		return rounded, err
 	}
@@ -75,12 +79,22 @@ func (q *fieldQuery) eachRow(ctx *promise.Context, part Part, use func(worker in
 }
 
 // fold adds up a part's values of a field. Each thread has a result of its own, and those are merged.
-func fold[T any](ctx *promise.Context, part Part, q *fieldQuery, start func() T, add func(T, []float32) T, merge func(T, T) T) (T, error) {
+// ofBlock reports whether it could give the result of a whole block of a grid in a quicker way.
+func fold[T any](ctx *promise.Context, part Part, q *fieldQuery, start func() T,
+	ofBlock func(*Block) (T, bool, error), add func(T, []float32) T, merge func(T, T) T,
+) (T, error) {
 	results := make([]T, ctx.Threads())
 	for i := range results {
 		results[i] = start()
 	}
-	_, err := q.eachRow(ctx, part, func(worker int, row []float32) { results[worker] = add(results[worker], row) })
+	whole := func(b *Block) (bool, error) {
+		result, done, err := ofBlock(b)
+		if done {
+			results[0] = merge(results[0], result)
+		}
+		return done, err
+	}
+	_, err := q.eachRow(ctx, part, whole, func(worker int, row []float32) { results[worker] = add(results[worker], row) })
 	for _, result := range results[1:] {
 		results[0] = merge(results[0], result)
 	}
