@@ -22,6 +22,10 @@ type target struct {
 	Holes bool
 }
 
+func (t target) sampleBytes() int { return t.Components * t.Type.Size() }
+
+func (t target) bytes() int { return t.Box.Count() * t.sampleBytes() }
+
 // transfer copies what a published array and a target have in common.
 type transfer struct {
 	From origin

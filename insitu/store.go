@@ -3,6 +3,7 @@ package insitu
 import (
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 
 	"github.com/oriel-hpc/oriel/data"
@@ -12,16 +13,16 @@ import (
 
 const provider = "insitu"
 
-// stored holds the steps that this process's executors have fetched. They are not needs, since what is evicted
-// could not be fetched again. Embedded ranks share it.
+// stored holds the steps that this process's executors have fetched. Embedded ranks share it.
 var stored = struct {
 	sync.Mutex
-	steps map[int64]map[storedKey]*dataset.Data
-}{steps: map[int64]map[storedKey]*dataset.Data{}}
+	steps map[int64]map[data.Part]storedStep
+}{steps: map[int64]map[data.Part]storedStep{}}
 
-type storedKey struct {
-	set  int
-	part data.Part
+// storedStep is one executor's shares of a step's data sets, and the bytes that they read.
+type storedStep struct {
+	sets  []*dataset.Data
+	bytes *stashes
 }
 
 func setKey(step int64, set int) string { return fmt.Sprint(step, set) }
@@ -35,44 +36,61 @@ func init() {
 		}
 		stored.Lock()
 		defer stored.Unlock()
-		if d := stored.steps[step][storedKey{set, part}]; d != nil {
-			return d, nil
+		if held, ok := stored.steps[step][part]; ok {
+			return held.sets[set], nil
 		}
 		return nil, errors.New("this step of the simulation has been released, or was lost with a rank")
 	})
 }
 
 var store = promise.RegisterImpure("insitu.store", func(ctx *promise.Context, o order) (struct{}, error) {
-	held, err := o.fetch(ctx)
+	held := storedStep{bytes: new(stashes)}
+	err := held.bytes.fetch(ctx, o)
+	start := 0
+	for _, s := range o.Shares {
+		columns := make([]dataset.Column, len(s.Targets))
+		for i, t := range s.Targets {
+			columns[i], start = t.column(held.bytes, start), start+t.bytes()
+		}
+		held.sets = append(held.sets, s.data(columns))
+	}
 	stored.Lock()
 	defer stored.Unlock()
 	if err != nil || ctx.Err() != nil {
+		held.bytes.free()
 		return struct{}{}, errors.Join(err, ctx.Err())
 	}
 	if stored.steps[o.Key] == nil {
-		stored.steps[o.Key] = map[storedKey]*dataset.Data{}
+		stored.steps[o.Key] = map[data.Part]storedStep{}
 	}
-	for i, s := range o.Shares {
-		stored.steps[o.Key][storedKey{i, o.Part}] = s.data(held[i])
-	}
+	stored.steps[o.Key][o.Part] = held
 	return struct{}{}, nil
 })
 
 var forget = promise.RegisterImpure("insitu.forget", func(_ *promise.Context, key int64) (struct{}, error) {
 	stored.Lock()
 	defer stored.Unlock()
+	for _, held := range stored.steps[key] {
+		held.bytes.free()
+	}
 	delete(stored.steps, key)
 	return struct{}{}, nil
 })
 
-func (t target) column(bytes []byte) dataset.Column {
-	c := dataset.Memory(bytes, t.Components)
-	c.Type, c.Source = t.Type, "the simulation's data"
-	return c
+// column describes a target whose bytes begin at an offset.
+func (t target) column(bytes io.ReaderAt, offset int) dataset.Column {
+	open := func() (dataset.Bytes, error) {
+		return section{io.NewSectionReader(bytes, int64(offset), int64(t.bytes()))}, nil
+	}
+	return dataset.Column{Type: t.Type, Components: t.Components, Source: "the simulation's data", Open: open}
 }
 
+type section struct{ *io.SectionReader }
+
+func (section) Close() error { return nil }
+
 // data outlives the task whose argument s is, so it keeps none of that argument's arrays.
-func (s share) data(held [][]byte) *dataset.Data {
+func (s share) data(columns []dataset.Column) *dataset.Data {
 	d := &dataset.Data{Header: s.Header}
 	d.Sizes = append([]dataset.Size(nil), d.Sizes...)
 	for axis, along := range d.Grid.Coordinates {
@@ -85,10 +103,6 @@ func (s share) data(held [][]byte) *dataset.Data {
 			}
 			return nil, errors.New("another executor holds that piece of the simulation's data")
 		}})
-	}
-	columns := make([]dataset.Column, len(s.Targets))
-	for i, t := range s.Targets {
-		columns[i] = t.column(held[i])
 	}
 	for _, p := range s.Pieces {
 		content := new(dataset.Content)

@@ -1,6 +1,7 @@
 package insitu
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
@@ -23,37 +24,88 @@ type order struct {
 	Ranks  map[int]endpoint
 }
 
-// fetch returns the bytes of each share's targets. Ranks are asked in order, so where blocks overlap, the same
-// one wins however many executors there are.
-func (o order) fetch(ctx context.Context) ([][][]byte, error) {
-	type errand struct {
-		transfer
-		share int
-	}
-	held, errands := make([][][]byte, len(o.Shares)), map[int][]errand{}
-	for i, s := range o.Shares {
-		for _, t := range s.Targets {
-			held[i] = append(held[i], t.allocate())
-		}
+// slab is a box of a target whose bytes are consecutive, with the published arrays that reach into it.
+type slab struct {
+	target
+	origins []origin
+}
+
+// batches cuts all the order's targets into slabs, and groups those, in order, into batches of at most so many bytes.
+func (o order) batches(most int) (batches [][]slab) {
+	filled := most
+	for _, s := range o.Shares {
+		origins := make([][]origin, len(s.Targets))
 		for _, t := range s.Transfers {
-			errands[t.From.Rank] = append(errands[t.From.Rank], errand{t, i})
+			origins[t.To] = append(origins[t.To], t.From)
+		}
+		for i, t := range s.Targets {
+			for _, t.Box = range slabsOf(t.Box, max(most/t.sampleBytes(), 1)) {
+				if filled += t.bytes(); filled > most {
+					batches, filled = append(batches, nil), t.bytes()
+				}
+				misses := func(from origin) bool { return from.Box.Intersect(t.Box).Count() == 0 }
+				batches[len(batches)-1] = append(batches[len(batches)-1], slab{t, slices.DeleteFunc(slices.Clone(origins[i]), misses)})
+			}
 		}
 	}
-	for _, rank := range slices.Sorted(maps.Keys(errands)) {
+	return batches
+}
+
+// slabsOf cuts a box into planes, rows or runs of at most so many samples, which follow each other with x fastest.
+func slabsOf(box dataset.Box, most int) (slabs []dataset.Box) {
+	if box.Count() == 0 {
+		return nil
+	}
+	if box.Count() <= most {
+		return []dataset.Box{box}
+	}
+	axis := 2
+	for box.Dims()[axis] == 1 {
+		axis--
+	}
+	depth := max(most/(box.Count()/box.Dims()[axis]), 1)
+	for some := box; some.Min[axis] < box.Max[axis]; some.Min[axis] += depth {
+		some.Max[axis] = min(some.Min[axis]+depth, box.Max[axis])
+		slabs = append(slabs, slabsOf(some, most)...)
+	}
+	return slabs
+}
+
+// fetch returns the bytes of a batch, in the memory of buffer if that has room. Ranks are asked in order, so where
+// blocks overlap, the same one wins however many executors there are.
+func (o order) fetch(ctx context.Context, batch []slab, buffer []byte) ([]byte, error) {
+	type read struct {
+		from   origin
+		to     target
+		offset int
+	}
+	size, reads := 0, map[int][]read{}
+	for _, s := range batch {
+		for _, from := range s.origins {
+			reads[from.Rank] = append(reads[from.Rank], read{from, s.target, size})
+		}
+		size += s.bytes()
+	}
+	buffer = slices.Grow(buffer[:0], size)
+	for _, s := range batch {
+		buffer = buffer[:len(buffer)+s.bytes()]
+		s.blank(buffer[len(buffer)-s.bytes():])
+	}
+	for _, rank := range slices.Sorted(maps.Keys(reads)) {
 		l, err := o.Ranks[rank].dial(ctx, forData)
 		if err != nil {
 			return nil, err
 		}
-		for _, e := range errands[rank] {
+		for _, r := range reads[rank] {
 			if err == nil {
-				err = e.From.fetch(l, o.Serial, o.Shares[e.share].Targets[e.To], held[e.share][e.To])
+				err = r.from.fetch(l, o.Serial, r.to, buffer[r.offset:])
 			}
 		}
 		if l.close(); err != nil {
 			return nil, fmt.Errorf("rank %d: %w", rank, err)
 		}
 	}
-	return held, nil
+	return buffer, nil
 }
 
 // fetch reads what a published array has in common with a target into dst, the target's bytes.
@@ -62,14 +114,14 @@ func (from origin) fetch(l *link, serial int64, to target, dst []byte) error {
 		return newWalk(from, to).run(l, serial, from.Entry, dst)
 	}
 	common := target{Type: from.Type, Components: to.Components, Box: from.Box.Intersect(to.Box)}
-	raw := common.allocate()
+	raw := make([]byte, common.bytes())
 	if err := from.fetch(l, serial, common, raw); err != nil {
 		return err
 	}
 	if to.Type == dataset.Float32 {
-		return convert[float32](common.column(raw), common.Box, to, dst)
+		return convert[float32](common.column(bytes.NewReader(raw), 0), common.Box, to, dst)
 	}
-	return convert[float64](common.column(raw), common.Box, to, dst)
+	return convert[float64](common.column(bytes.NewReader(raw), 0), common.Box, to, dst)
 }
 
 // convert writes the samples of a box to their places in dst, the bytes of a target whose values are of type T.
@@ -81,18 +133,18 @@ func convert[T float32 | float64](samples dataset.Column, box dataset.Box, to ta
 		if err != nil {
 			break
 		}
-		_, err = binary.Encode(dst[to.Box.Index(first)*to.Components*to.Type.Size():], binary.LittleEndian, values[:length])
+		_, err = binary.Encode(dst[to.Box.Index(first)*to.sampleBytes():], binary.LittleEndian, values[:length])
 		values = values[length:]
 	}
 	return err
 }
 
-// allocate gives samples that no block holds NaN, which is transparent.
-func (t target) allocate() []byte {
-	b := make([]byte, t.Box.Count()*t.Components*t.Type.Size())
+// blank prepares the target's bytes. Samples that no block holds get NaN, which is transparent.
+func (t target) blank(b []byte) {
 	switch {
-	case len(b) == 0 || !t.Holes:
-		return b
+	case !t.Holes:
+		clear(b)
+		return
 	case t.Type == dataset.Float32:
 		binary.LittleEndian.PutUint32(b, math.Float32bits(float32(math.NaN())))
 	default:
@@ -101,7 +153,6 @@ func (t target) allocate() []byte {
 	for filled := t.Type.Size(); filled < len(b); filled *= 2 {
 		copy(b[filled:], b[:filled])
 	}
-	return b
 }
 
 // loop is one axis of a transfer, with its strides in bytes.
