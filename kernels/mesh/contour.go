@@ -16,16 +16,21 @@ func Isosurface(ctx context.Context, p Part, field Field, value float64) (Geomet
 	if err := p.check(field); err != nil || len(p.Types) == 0 || len(field.Values) == 0 {
 		return Geometry{}, err
 	}
-	values, level := field.Values, float32(value)
-	if !spans(values, level) {
+	if !spans(field.Values, float32(value)) {
 		return Geometry{}, ctx.Err()
 	}
 	b := newBuilder(&p)
 	defer b.release()
+	err := b.addSmooth(ctx, b.distinct(b.crossedByValue(field, float32(value))), 90, func(*chosenCell) { b.setLevels(); b.addContour() })
+	return b.finish(), err
+}
+
+// crossedByValue measures the levels from a value of a field, and lists the kept cells that it crosses.
+func (b *builder) crossedByValue(field Field, level float32) []int32 {
+	values, levels := field.Values, b.levels
 	if field.OnCells {
 		values = b.toPoints(values)
 	}
-	levels := b.levels
 	for i, v := range values[:len(levels)] {
 		levels[i] = float64(v) - float64(level)
 	}
@@ -33,8 +38,7 @@ func Isosurface(ctx context.Context, p Part, field Field, value float64) (Geomet
 	if field.OnCells {
 		cells = slices.DeleteFunc(cells, func(cell int32) bool { return !finite(float64(field.Values[cell])) })
 	}
-	err := b.addSmooth(ctx, b.distinct(cells), 90, func(*chosenCell) { b.setLevels(); b.addContour() })
-	return b.finish(), err
+	return cells
 }
 
 // spans reports whether some of the values are below a level, and some are not.
@@ -83,16 +87,22 @@ func Slice(ctx context.Context, p Part, origin, normal geom.Vec) (Geometry, erro
 	if err := p.check(); err != nil || len(p.Types) == 0 {
 		return Geometry{}, err
 	}
+	b := newBuilder(&p)
+	defer b.release()
+	err := b.each(ctx, b.owned(b.crossedByPlane(origin, normal)), true, func(*chosenCell) { b.setLevels(); b.addSection() })
+	flatten(b.Triangles, narrow(normal.Unit()))
+	return b.finish(), err
+}
+
+// crossedByPlane measures the levels from a plane, and lists the kept cells that touch it.
+func (b *builder) crossedByPlane(origin, normal geom.Vec) []int32 {
 	// Rounded as the points are, a plane typed as 0.1 holds the points saved as 0.1.
 	from, normal := narrow(origin).xyz(), normal.Unit()
-	b, along := newBuilder(&p), vec{normal[0], normal[1], normal[2]}
-	defer b.release()
+	p, along := b.Part, vec{normal[0], normal[1], normal[2]}
 	for i := range b.levels {
 		b.levels[i] = between(from, p.point(int32(i))).dot(along)
 	}
-	err := b.each(ctx, b.owned(b.crossed(true)), true, func(*chosenCell) { b.setLevels(); b.addSection() })
-	flatten(b.Triangles, narrow(normal))
-	return b.finish(), err
+	return b.crossed(true)
 }
 
 // CheckPlane reports what is wrong with a slice's plane, if anything.

@@ -22,11 +22,7 @@ func Surface(ctx context.Context, p Part) (Geometry, error) {
 	}
 	b := newBuilder(&p)
 	defer b.release()
-	b.markOpen()
-	cells := b.distinct(b.nearOwned(b.cellsMarked(open, open)))
-	b.findOuterFaces(cells)
-	cells = slices.DeleteFunc(cells, func(c chosenCell) bool { return c.outer == 0 && b.Solid(int(c.cell)) })
-	err := b.addSmooth(ctx, cells, featureAngle, func(c *chosenCell) {
+	err := b.addSmooth(ctx, b.outerCells(), featureAngle, func(c *chosenCell) {
 		b.addWhole()
 		for i, face := range b.shape.faces {
 			if c.outer>>i&1 == 1 {
@@ -38,6 +34,14 @@ func Surface(ctx context.Context, p Part) (Geometry, error) {
 		err = b.addCaps(ctx)
 	}
 	return b.finish(), err
+}
+
+// outerCells chooses the solids that have an outer face, and the cells that are not solids.
+func (b *builder) outerCells() []chosenCell {
+	b.markOpen()
+	cells := b.distinct(b.nearOwned(b.cellsMarked(open, open)))
+	b.findOuterFaces(cells)
+	return slices.DeleteFunc(cells, func(c chosenCell) bool { return c.outer == 0 && b.Solid(int(c.cell)) })
 }
 
 // faceHash counts a place once, even if an edge of the face has collapsed into it.

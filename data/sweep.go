@@ -1,0 +1,146 @@
+package data
+
+import (
+	"context"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/data/kd"
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// MostRings is how many rings of ghost cells a patch can have.
+const MostRings = 2
+
+// Sweep passes through a data set of any kind as [Cells]: a grid's as voxels, and particles as vertices, whose ids are
+// their places in the data set. It is plain data.
+type Sweep struct {
+	Set    Set
+	Fields []dataset.Field
+	Rings  int
+	Centre geom.Vec // from which places count
+
+	Cuts []kd.Cut // of a grid
+	Mesh Mesh
+}
+
+// Interest says which cells can matter, so that the others need not be read or made.
+type Interest struct {
+	// Misses reports whether nothing matters among cells that have these bounds, and these values of Field.
+	// Field is one of those that are read, or none.
+	Misses func(bounds geom.Box, values kernels.Range) bool
+	Field  dataset.Field
+	// OuterOnly says that solids matter only if they have a face that no other has.
+	OuterOnly bool
+}
+
+// Sweep prepares a source to be passed through with some fields, and up to [MostRings] rings of ghost cells.
+// Call it, and use what it returns, within [Step.Retry].
+func (s *Step) Sweep(ctx context.Context, source int, fields []dataset.Field, rings int) (w Sweep, err error) {
+	w = Sweep{Set: s.Set(source), Rings: rings, Cuts: s.query(source, dataset.Field{}).Cuts}
+	for _, f := range fields {
+		if f.Name != "" && indexOfField(w.Fields, f) < 0 {
+			w.Fields = append(w.Fields, f)
+		}
+	}
+	if w.Centre, err = s.Centre(ctx); err == nil && HasCells(s.Header(source)) {
+		w.Mesh, err = s.Mesh(ctx, source, w.Fields, rings)
+	}
+	return w, err
+}
+
+// Each passes a part's patches to use, on the task's threads and in any order. They are valid only during the call.
+func (w Sweep) Each(ctx *promise.Context, part Part, wanted Interest, use func(*Cells) error) error {
+	w.Set, w.Mesh = w.Set.At(part), w.Mesh.At(part)
+	d, err := readers.Get(ctx, w.Set)
+	switch {
+	case err != nil:
+		return err
+	case d.Kind == dataset.KindVolume:
+		return w.eachOfGrid(ctx, wanted, use)
+	case HasCells(&d.Header):
+		return w.eachOfMesh(ctx, wanted, use)
+	}
+	runs := runsOf(&d.Header, dataset.OnPoints, part.share(&d.Header, dataset.OnPoints, w.Set.Provided()), runLength)
+	return inParallel(ctx, len(runs), func(i int) error {
+		defer CollectGarbage()
+		c, err := w.vertices(d, runs[i])
+		if err != nil {
+			return err
+		}
+		return use(c)
+	})
+}
+
+func (w *Sweep) eachOfGrid(ctx *promise.Context, wanted Interest, use func(*Cells) error) error {
+	v := Voxels{Grid: GridField{Set: w.Set}.At(w.Set.Part), Fields: w.Fields, Rings: w.Rings, Centre: w.Centre}
+	fields, _, err := v.gridFields(ctx)
+	if err != nil {
+		return err
+	}
+	part, err := Divide(ctx, w.Cuts, fields...)
+	if err != nil {
+		return err
+	}
+	var loads []Load[None]
+	grid := part.layouts[0].grid.From(w.Centre)
+	for _, patch := range part.Patches {
+		values := anyRange
+		if i := indexOfField(w.Fields, wanted.Field); i >= 0 {
+			values = part.Range(i, patch)
+		}
+		if !wanted.Misses(grid.Box(patch.Cells.Grow(1, 1).Intersect(geom.Extent{Max: grid.Cells()})), values) {
+			get := func(ctx *promise.Context) (None, error) { return None{}, v.Each(ctx, patch, wanted, use) }
+			loads = append(loads, Load[None]{Bytes: part.Bytes(patch), Get: get})
+		}
+	}
+	return Each(ctx, loads, func(None) error { return nil })
+}
+
+func (w *Sweep) eachOfMesh(ctx *promise.Context, wanted Interest, use func(*Cells) error) error {
+	patches, err := w.Mesh.Patches()
+	if err != nil {
+		return err
+	}
+	patches = slices.DeleteFunc(patches, func(p MeshPatch) bool { return wanted.Misses(p.Bounds, p.Range(wanted.Field)) })
+	return inParallel(ctx, len(patches), func(i int) error {
+		defer CollectGarbage()
+		dealt, err := w.Mesh.Cells(patches[i].Index)
+		if err != nil {
+			return err
+		}
+		c := &Cells{Mesh: dealt.Mesh, IDs: dealt.IDs, Owned: dealt.Owned, Fields: w.Fields} // the deal may have more
+		for _, f := range w.Fields {
+			c.Values = append(c.Values, dealt.Field(f))
+		}
+		return use(c)
+	})
+}
+
+// vertices reads a run of particles as cells of one point. Those that are hidden or copy another piece's are left out.
+func (w *Sweep) vertices(d *dataset.Data, r run) (*Cells, error) {
+	c := &Cells{Fields: w.Fields}
+	c.Points, c.Offsets = make([]float32, 3*r.len()), []int64{0}
+	if err := readPoints(d, r, w.Centre, view[mesh.Point](c.Points)); err != nil {
+		return nil, err
+	}
+	for _, f := range w.Fields {
+		values := make([]float32, r.len())
+		if _, err := d.ReadRange(f, r.piece, r.from, values); err != nil {
+			return nil, err
+		}
+		c.Values = append(c.Values, mesh.Field{Values: values})
+	}
+	ghosts, err := d.ReadGhosts(dataset.OnPoints, r.piece, r.from, r.to)
+	for i := range r.len() {
+		if ghosts == nil || ghosts[i] == 0 {
+			c.Connectivity, c.IDs = append(c.Connectivity, int32(i)), append(c.IDs, int64(r.first+i))
+			c.Offsets = append(c.Offsets, int64(len(c.IDs)))
+		}
+	}
+	c.Types, c.Owned = slices.Repeat([]dataset.CellType{dataset.Vertex}, len(c.IDs)), slices.Repeat([]bool{true}, len(c.IDs))
+	return c, err
+}

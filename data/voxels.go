@@ -1,0 +1,263 @@
+package data
+
+import (
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// Voxels gives a grid's cells as those of a mesh. Those of a flat grid are pixels or lines.
+type Voxels struct {
+	// Grid says where the samples come from. Its own field is not used.
+	Grid   GridField
+	Fields []dataset.Field
+	Rings  int
+	Centre geom.Vec // from which places count
+}
+
+// A voxel takes many times the memory of a sample, so they are made a brick at a time. Within a brick, they are made
+// only in the tiles that can matter. These are the cells along a side of each.
+const brickSide, tileSide = 32, 4
+
+// gridFields lists what is read. If the grid may have holes, the last is a constant, which is NaN where they are.
+func (v *Voxels) gridFields(ctx *promise.Context) (fields []GridField, holes bool, err error) {
+	d, err := readers.Get(ctx, v.Grid.Set)
+	if err != nil {
+		return nil, false, err
+	}
+	wanted := slices.Clip(v.Fields)
+	holes = d.HasGhosts(dataset.OnPoints) || d.HasGhosts(dataset.OnCells) || d.Oblique != nil || len(d.Pieces) > 1
+	if holes || len(wanted) == 0 {
+		wanted = append(wanted, dataset.Field{Name: "0"})
+	}
+	f := v.Grid
+	for _, f.Field = range wanted {
+		fields = append(fields, f)
+	}
+	return fields, holes, nil
+}
+
+// Each passes the cells of a patch to use, a brick at a time, on the task's threads. Hidden cells are left out.
+func (v *Voxels) Each(ctx *promise.Context, patch GridPatch, wanted Interest, use func(*Cells) error) error {
+	fields, holes, err := v.gridFields(ctx)
+	if err != nil {
+		return err
+	}
+	source := voxelSource{Voxels: v, wanted: wanted}
+	for _, f := range fields {
+		b, err := v.block(ctx, f, patch)
+		if err != nil {
+			return err
+		}
+		source.blocks = append(source.blocks, b.From(v.Centre))
+	}
+	if source.grid = &source.blocks[0].Grid; holes {
+		source.mask = source.blocks[len(fields)-1]
+	}
+	bricks := cubes(patch.Cells, brickSide)
+	return inParallel(ctx, len(bricks), func(i int) error {
+		c := source.brick(bricks[i])
+		if c == nil {
+			return nil
+		}
+		defer CollectGarbage()
+		return use(c)
+	})
+}
+
+// block returns a field's samples in a patch and its rings. Any block has one ring of values on points, or two on cells.
+func (v *Voxels) block(ctx *promise.Context, f GridField, patch GridPatch) (*Block, error) {
+	layout, err := gridLayouts.Get(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	if more := v.Rings - 1; more > 0 && !layout.grid.CellData {
+		patch.Cells = patch.Cells.Grow(more, more).Intersect(geom.Extent{Max: layout.grid.Cells()})
+	}
+	return f.Block(ctx, patch)
+}
+
+// cubes cuts an extent into cubes, which are smaller at its far sides.
+func cubes(e geom.Extent, side int) (all []geom.Extent) {
+	var counts geom.Extent
+	for axis, length := range e.Dims() {
+		counts.Max[axis] = (length + side - 1) / side
+	}
+	for index := range counts.All() {
+		first := [3]int{e.Min[0] + side*index[0], e.Min[1] + side*index[1], e.Min[2] + side*index[2]}
+		all = append(all, geom.Extent{Min: first, Max: first}.Grow(0, side).Intersect(e))
+	}
+	return all
+}
+
+// voxelSource is the blocks of one patch.
+type voxelSource struct {
+	*Voxels
+	wanted Interest
+	grid   *geom.Grid
+	blocks []*kernels.Block // for each field
+	mask   *kernels.Block   // nil if the grid has no holes
+}
+
+// place returns a coordinate of some points. Along a flat axis that is not a plane of the grid, whose cell is thick there.
+func (s *voxelSource) place(axis, i int) float32 {
+	switch g := s.grid; {
+	case len(g.Coordinates[axis]) > 0:
+		return float32(g.Coordinates[axis][i])
+	case g.Dims[axis] == 1:
+		return float32(g.Origin[axis])
+	default:
+		return float32(g.Plane(axis, i))
+	}
+}
+
+// corners returns the points of some cells.
+func (s *voxelSource) corners(cells geom.Extent) geom.Extent {
+	return cells.Grow(0, 1).Intersect(geom.Extent{Max: s.grid.Dims})
+}
+
+// misses reports whether none of some cells can matter.
+func (s *voxelSource) misses(cells geom.Extent) bool {
+	var bounds geom.Box
+	points := s.corners(cells)
+	for axis := range 3 {
+		bounds.Min[axis], bounds.Max[axis] = float64(s.place(axis, points.Min[axis])), float64(s.place(axis, points.Max[axis]-1))
+	}
+	i := indexOfField(s.Fields, s.wanted.Field)
+	if missed := s.wanted.Misses(bounds, anyRange); missed || i < 0 {
+		return missed
+	}
+	b, samples, values := s.blocks[i], points, noRange
+	if b.CellData { // these may be averaged to the points, and a cell matters if it is averaged for one that does
+		samples = cells.Grow(2, 2).Intersect(b.Stored)
+	}
+	eachRowOf(b, samples, func(row []float32) {
+		lo, hi := values.Min, values.Max
+		for _, v := range row {
+			if v < lo {
+				lo = v
+			}
+			if v > hi {
+				hi = v
+			}
+		}
+		values = kernels.Range{Min: lo, Max: hi}
+	})
+	return s.wanted.Misses(bounds, values)
+}
+
+// eachRowOf passes on some of a block's samples, a row at a time.
+func eachRowOf(b *kernels.Block, samples geom.Extent, use func(row []float32)) {
+	scratch := make([]float32, samples.Dims()[0])
+	for k := samples.Min[2]; k < samples.Max[2]; k++ {
+		for j := samples.Min[1]; j < samples.Max[1]; j++ {
+			use(b.Values.Floats(b.Offset(samples.Min[0], j, k), len(scratch), scratch))
+		}
+	}
+}
+
+// valuesOf returns a copy of some of a block's samples.
+func valuesOf(b *kernels.Block, samples geom.Extent) []float32 {
+	values := make([]float32, 0, samples.Count())
+	eachRowOf(b, samples, func(row []float32) { values = append(values, row...) })
+	return values
+}
+
+// brick returns the cells that matter among some and their rings, or nil if none of the former do.
+func (s *voxelSource) brick(own geom.Extent) *Cells {
+	whole := geom.Extent{Max: s.grid.Cells()}
+	inner := own.Intersect(whole.Grow(-1, -1)) == own
+	if s.wanted.OuterOnly && s.mask == nil && inner || s.misses(own) {
+		return nil
+	}
+	cells := own.Grow(s.Rings, s.Rings).Intersect(whole)
+	c, points := &Cells{Fields: s.Fields}, s.corners(cells)
+	picked := s.addCells(c, cells, own)
+	if !slices.Contains(c.Owned, true) {
+		return nil
+	}
+	var places [3][]float32
+	for axis := range places {
+		for i := points.Min[axis]; i < points.Max[axis]; i++ {
+			places[axis] = append(places[axis], s.place(axis, i))
+		}
+	}
+	c.Points = make([]float32, 0, 3*points.Count())
+	for p := range (geom.Extent{Max: points.Dims()}).All() {
+		c.Points = append(c.Points, places[0][p[0]], places[1][p[1]], places[2][p[2]])
+	}
+	for _, b := range s.blocks[:len(s.Fields)] {
+		if b.CellData {
+			c.Values = append(c.Values, mesh.Field{Values: gather(valuesOf(b, cells), picked), OnCells: true})
+		} else {
+			c.Values = append(c.Values, mesh.Field{Values: valuesOf(b, points)})
+		}
+	}
+	return c
+}
+
+// addCells gives c those of some cells that matter and are not hidden, and returns their places among them.
+func (s *voxelSource) addCells(c *Cells, cells, own geom.Extent) (picked []int32) {
+	points, whole := s.corners(cells), geom.Extent{Max: s.grid.Cells()}
+	kind, steps := cellOfLattice(points.Dims())
+	matters, most := make([]bool, cells.Count()), 0
+	for _, tile := range cubes(cells, tileSide) {
+		if !s.misses(tile) {
+			most += tile.Count()
+			for cell := range tile.All() {
+				matters[cells.Index(cell)] = true
+			}
+		}
+	}
+	var mask []float32
+	if s.mask != nil {
+		mask = valuesOf(s.mask, points)
+	}
+	c.Connectivity, c.Offsets = make([]int32, 0, most*len(steps)), make([]int64, 1, most+1)
+	c.IDs, c.Owned, picked = make([]int64, 0, most), make([]bool, 0, most), make([]int32, 0, most)
+	rows, index := cells, int32(-1)
+	rows.Max[0] = rows.Min[0] + 1
+	for start := range rows.All() {
+		firstPoint, firstID := points.Index(start)-start[0], whole.Index(start)-start[0]
+		ownRow := own.Min[1] <= start[1] && start[1] < own.Max[1] && own.Min[2] <= start[2] && start[2] < own.Max[2]
+		for i := cells.Min[0]; i < cells.Max[0]; i++ {
+			first := int32(firstPoint + i)
+			if index++; !matters[index] || mask != nil && s.hidden([3]int{i, start[1], start[2]}, mask[first:], steps) {
+				continue
+			}
+			for _, step := range steps {
+				c.Connectivity = append(c.Connectivity, first+step)
+			}
+			c.Offsets, c.IDs = append(c.Offsets, int64(len(c.Connectivity))), append(c.IDs, int64(firstID+i))
+			c.Owned, picked = append(c.Owned, ownRow && own.Min[0] <= i && i < own.Max[0]), append(picked, index)
+		}
+	}
+	c.Types = slices.Repeat([]dataset.CellType{kind}, len(picked))
+	return picked
+}
+
+// hidden reports whether a cell is flagged or lacks a corner, given the mask from its first corner on.
+func (s *voxelSource) hidden(cell [3]int, mask []float32, steps []int32) bool {
+	return len(s.mask.Hidden) > 0 && s.mask.Hidden[s.mask.Offset(cell[0], cell[1], cell[2])] != 0 ||
+		slices.ContainsFunc(steps, func(step int32) bool { return mask[step] != 0 })
+}
+
+// cellOfLattice returns the type of the cells among so many points, and how far each corner is from the first.
+func cellOfLattice(points [3]int) (kind dataset.CellType, steps []int32) {
+	steps = []int32{0}
+	stride, dimensions := int32(1), 0
+	for _, count := range points {
+		if count > 1 {
+			for _, step := range steps {
+				steps = append(steps, step+stride)
+			}
+			dimensions++
+		}
+		stride *= int32(count)
+	}
+	return [...]dataset.CellType{dataset.Vertex, dataset.Line, dataset.Pixel, dataset.Voxel}[dimensions], steps
+}

@@ -1,0 +1,44 @@
+package mesh
+
+import "math"
+
+// Measure returns a cell's volume, area or length, or the number of its dots.
+func (m *Mesh) Measure(cell int) (measure float64) {
+	var room [12]int32
+	s, points, corners := &shapes[m.Types[cell]], m.Corners(cell), room[:0]
+	for i := range points {
+		corners = append(corners, points[s.corner(i)])
+	}
+	length := func(v vec) float64 { return math.Sqrt(v.dot(v)) }
+	switch s.form {
+	case dots:
+		return float64(len(corners))
+	case path:
+		for i := 1; i < len(corners); i++ {
+			measure += length(between(m.point(corners[i-1]), m.point(corners[i])))
+		}
+	case polygon, strip:
+		splitter := maker{corners: corners}
+		splitter.Points = m.Points
+		splitter.sheet(s, func(p, q, r int32) { measure += length(areaOf(m.point(p), m.point(q), m.point(r))) / 2 })
+	case solid:
+		return math.Abs(m.volume(s, corners))
+	}
+	return measure
+}
+
+// volume returns that of a solid whose corners are in the order of its shape. It is negative if they are mirrored.
+// A warped face is taken as a fan round its middle, so the solids on its two sides leave no gap.
+func (m *Mesh) volume(s *shape, corners []int32) (sum float64) {
+	origin := m.point(corners[0])
+	for _, face := range s.faces {
+		var middle, area vec
+		before := between(origin, m.point(corners[face[len(face)-1]]))
+		for _, corner := range face {
+			at := between(origin, m.point(corners[corner]))
+			middle, area, before = middle.add(at), area.add(before.cross(at)), at
+		}
+		sum += middle.dot(area) / float64(len(face))
+	}
+	return sum / 6
+}

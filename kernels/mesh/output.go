@@ -1,0 +1,261 @@
+package mesh
+
+import (
+	"math"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+)
+
+// Data is a mesh with the values of some fields.
+type Data struct {
+	Mesh
+	Fields []Field
+}
+
+// Output is cells that were made from those of another mesh, in their order. It has the same fields: interpolated
+// on points, and copied on cells. What a cell gives is the same bits, whichever part of the mesh it comes in.
+type Output struct {
+	Data
+	From []int32 // the cell that each was made from
+}
+
+// Pick returns some of the cells. Their points are numbered in the order in which they are first used.
+func (d Data) Pick(cells []int32) Output {
+	m := newMaker(&d)
+	m.reserve(cells)
+	for _, m.cell = range cells {
+		m.addWhole()
+	}
+	return m.finish()
+}
+
+// Passing returns the cells whose values of a field all lie from lo to hi.
+func (d Data) Passing(f Field, lo, hi float64) Output {
+	b := newBuilder(&Part{Mesh: d.Mesh, Threshold: &Threshold{f, lo, hi}})
+	defer b.release()
+	if len(d.Types) == 0 {
+		return d.Pick(nil)
+	}
+	return d.Pick(b.cellsMarked(0, 0))
+}
+
+// Append adds the cells and points of another mesh with the same fields.
+func (d *Data) Append(more *Data) {
+	if len(d.Offsets) == 0 {
+		d.Offsets, d.Fields = []int64{0}, make([]Field, len(more.Fields))
+	}
+	firstPoint, firstCorner := int32(len(d.Points)/3), int64(len(d.Connectivity))
+	for _, point := range more.Connectivity {
+		d.Connectivity = append(d.Connectivity, firstPoint+point)
+	}
+	for _, offset := range more.Offsets[1:] {
+		d.Offsets = append(d.Offsets, firstCorner+offset)
+	}
+	d.Points, d.Types = append(d.Points, more.Points...), append(d.Types, more.Types...)
+	for i, f := range more.Fields {
+		d.Fields[i] = Field{append(d.Fields[i].Values, f.Values...), f.OnCells}
+	}
+}
+
+// Weld makes all cells use the first of any points that have the same place and values, bit for bit.
+func (d *Data) Weld() {
+	place, places := Places(d.Points)
+	same := func(values []float32, i, j int32) bool {
+		return math.Float32bits(values[i]) == math.Float32bits(values[j])
+	}
+	alike := func(p, q int32) bool {
+		return bitsOf(d.point(p)) == bitsOf(d.point(q)) &&
+			!slices.ContainsFunc(d.Fields, func(f Field) bool { return !f.OnCells && !same(f.Values, p, q) })
+	}
+	// The points at a place that differ are kept in a list, from the latest to the earliest.
+	latest, earlier := slices.Repeat([]int32{-1}, places), make([]int32, len(place))
+	first := place // each entry is read before it is written
+	for i := range int32(len(place)) {
+		at := place[i]
+		twin := latest[at]
+		for twin >= 0 && !alike(twin, i) {
+			twin = earlier[twin]
+		}
+		if first[i] = twin; twin < 0 {
+			first[i], earlier[i], latest[at] = i, latest[at], i
+		}
+	}
+	for i, point := range d.Connectivity {
+		d.Connectivity[i] = first[point]
+	}
+}
+
+func bitsOf(p xyz) [3]uint32 {
+	return [3]uint32{math.Float32bits(p.x), math.Float32bits(p.y), math.Float32bits(p.z)}
+}
+
+// maker gathers an Output from a mesh's cells, one at a time. Until it finishes, its points are the mesh's and then
+// those that it has added, and its fields on cells are the mesh's.
+type maker struct {
+	Output
+	in        *Data
+	crossings map[[2]int32]int32 // the point that has been added on an edge
+
+	cell    int32   // in hand
+	corners []int32 // of that, in the order of its shape
+	loop    []vertex
+}
+
+func newMaker(in *Data) *maker {
+	m := &maker{in: in, crossings: map[[2]int32]int32{}}
+	m.Points, m.Offsets = slices.Clip(in.Points), []int64{0} // clipped, so that the first point added makes a copy
+	for _, f := range in.Fields {
+		m.Fields = append(m.Fields, Field{slices.Clip(f.Values), f.OnCells})
+	}
+	return m
+}
+
+// reserve makes room for copies of some cells.
+func (m *maker) reserve(cells []int32) {
+	var corners int64
+	for _, cell := range cells {
+		corners += m.in.Offsets[cell+1] - m.in.Offsets[cell]
+	}
+	m.Types, m.From = slices.Grow(m.Types, len(cells)), slices.Grow(m.From, len(cells))
+	m.Offsets, m.Connectivity = slices.Grow(m.Offsets, len(cells)), slices.Grow(m.Connectivity, int(corners))
+}
+
+// load takes a cell in hand, and returns its shape.
+func (m *maker) load(cell int32) *shape {
+	points, s := m.in.Corners(int(cell)), &shapes[m.in.Types[cell]]
+	m.cell, m.corners = cell, m.corners[:0]
+	for i := range points {
+		m.corners = append(m.corners, points[s.corner(i)])
+	}
+	return s
+}
+
+// add adds a cell that is made from the one in hand.
+func (m *maker) add(kind dataset.CellType, points ...int32) {
+	m.Types, m.From, m.Connectivity = append(m.Types, kind), append(m.From, m.cell), append(m.Connectivity, points...)
+	m.Offsets = append(m.Offsets, int64(len(m.Connectivity)))
+}
+
+func (m *maker) addWhole() { m.add(m.in.Types[m.cell], m.in.Corners(int(m.cell))...) }
+
+func (m *maker) addTriangle(p, q, r int32) { m.add(dataset.Triangle, p, q, r) }
+
+func (m *maker) addLine(p, q int32) {
+	if !m.samePlace(p, q) {
+		m.add(dataset.Line, p, q)
+	}
+}
+
+func (m *maker) samePlace(p, q int32) bool { return m.point(p) == m.point(q) }
+
+// crossing returns the point where a level is 0 on an edge, given the levels of its ends. No edge is cut by two levels.
+func (m *maker) crossing(p, q int32, atP, atQ float64) int32 {
+	edge := [2]int32{min(p, q), max(p, q)}
+	if point, ok := m.crossings[edge]; ok {
+		return point
+	}
+	from, to := vertex{at: m.point(p), level: atP}, vertex{at: m.point(q), level: atQ}
+	at := crossing(from, to).at
+	switch {
+	case at == from.at && (at != to.at || from.above()):
+		return p
+	case at == to.at:
+		return q
+	}
+	m.crossings[edge] = m.addPoint(at, func(values []float32) float32 {
+		return crossing(vertex{value: values[p], level: atP}, vertex{value: values[q], level: atQ}).value
+	})
+	return m.crossings[edge]
+}
+
+// addPoint adds a point, whose value of each field is computed from the other points'.
+func (m *maker) addPoint(at xyz, value func(values []float32) float32) int32 {
+	m.Points = append(m.Points, at.x, at.y, at.z)
+	for i := range m.Fields {
+		if f := &m.Fields[i]; !f.OnCells {
+			f.Values = append(f.Values, value(f.Values))
+		}
+	}
+	return int32(len(m.Points)/3 - 1)
+}
+
+// triangulate splits a polygon as pictures do, but keeps the side that it faces.
+func (m *maker) triangulate(loop []int32, emit func(p, q, r int32)) {
+	m.loop = m.loop[:0]
+	for i, point := range loop {
+		m.loop = append(m.loop, vertex{at: m.point(point), value: float32(i)})
+	}
+	triangulate(m.loop, func(a, b, c vertex) {
+		if bit(a.value < b.value)+bit(b.value < c.value)+bit(c.value < a.value) < 2 {
+			b, c = c, b
+		}
+		if a.at != b.at && b.at != c.at && c.at != a.at {
+			emit(loop[int(a.value)], loop[int(b.value)], loop[int(c.value)])
+		}
+	})
+}
+
+// sheet splits the polygon or strip in hand into triangles that face one way.
+func (m *maker) sheet(s *shape, emit func(p, q, r int32)) {
+	if s.form == polygon {
+		m.triangulate(m.corners, emit)
+		return
+	}
+	for i := 2; i < len(m.corners); i++ {
+		emit(m.corners[i-2+i%2], m.corners[i-1-i%2], m.corners[i])
+	}
+}
+
+// face returns a face of the solid in hand, in the memory of loop, without the edges that have collapsed.
+func (m *maker) face(loop []int32, corners []int, reversed bool) []int32 {
+	loop = loop[:0]
+	for _, corner := range corners {
+		loop = append(loop, m.corners[corner])
+	}
+	if reversed {
+		slices.Reverse(loop)
+	}
+	return m.withoutRepeats(loop)
+}
+
+// withoutRepeats drops, in place, each point of a closed loop that is where the one before it is.
+func (m *maker) withoutRepeats(loop []int32) []int32 {
+	loop = slices.CompactFunc(loop, m.samePlace)
+	if last := len(loop) - 1; last > 0 && m.samePlace(loop[0], loop[last]) {
+		return loop[:last]
+	}
+	return loop
+}
+
+// insideOut reports whether the corners of the solid in hand are mirrored, so that its shape's faces look inwards.
+func (m *maker) insideOut(s *shape) bool { return m.volume(s, m.corners) < 0 }
+
+// finish drops the points that no cell uses.
+func (m *maker) finish() Output {
+	var used []int32
+	number := make([]int32, len(m.Points)/3) // one more than each point's new number, or 0
+	for i, point := range m.Connectivity {
+		if number[point] == 0 {
+			used = append(used, point)
+			number[point] = int32(len(used))
+		}
+		m.Connectivity[i] = number[point] - 1
+	}
+	points := make([]float32, 0, 3*len(used))
+	for _, point := range used {
+		points = append(points, m.Points[3*int(point):][:3]...)
+	}
+	for i, f := range m.Fields {
+		picked := used
+		if f.OnCells {
+			picked = m.From
+		}
+		m.Fields[i].Values = make([]float32, len(picked))
+		for n, index := range picked {
+			m.Fields[i].Values[n] = f.Values[index]
+		}
+	}
+	m.Points = points
+	return m.Output
+}

@@ -1,0 +1,253 @@
+package mesh
+
+import (
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
+)
+
+// Within returns the part of the mesh that is in a box. Solids give solids, which meet face to face as they did.
+func (d Data) Within(box geom.Box) (Output, error) {
+	c := clipper{maker: newMaker(&d), walls: walls(box)}
+	if err := (&Part{Mesh: d.Mesh}).check(); err != nil {
+		return c.finish(), err
+	}
+	outside := make([]uint8, len(d.Points)/3) // a bit for each wall
+	for point := range outside {
+		for i, w := range c.walls {
+			outside[point] |= uint8(bit(w.depth(d.Points[3*point+w.axis]) < 0)) << i
+		}
+	}
+	for cell, kind := range d.Types {
+		some, all := uint8(0), ^uint8(0)
+		for _, point := range d.Corners(cell) {
+			some, all = some|outside[point], all&outside[point]
+		}
+		switch c.cell = int32(cell); {
+		case all != 0 || kind == dataset.EmptyCell:
+		case some == 0:
+			c.addWhole()
+		default:
+			c.addCut(c.load(c.cell), outside)
+		}
+	}
+	return c.finish(), nil
+}
+
+// clipper cuts cells by each wall in turn.
+type clipper struct {
+	*maker
+	walls [6]wall
+}
+
+func (c *clipper) addCut(s *shape, outside []uint8) {
+	switch s.form {
+	case dots:
+		for _, point := range c.corners {
+			if outside[point] == 0 {
+				c.add(dataset.Vertex, point)
+			}
+		}
+	case path:
+		for i := 1; i < len(c.corners); i++ {
+			c.addCutLine(c.corners[i-1], c.corners[i])
+		}
+	case polygon, strip:
+		var triangles [][]int32
+		c.sheet(s, func(p, q, r int32) { triangles = append(triangles, []int32{p, q, r}) })
+		for _, loop := range triangles {
+			for _, w := range c.walls {
+				loop = c.cut(w, loop)
+			}
+			c.triangulate(loop, c.addTriangle)
+		}
+	case solid:
+		faces, reversed := make([][]int32, len(s.faces)), c.insideOut(s)
+		for i, face := range s.faces {
+			faces[i] = c.face(nil, face, reversed)
+		}
+		for _, w := range c.walls {
+			faces = c.cutSolid(w, faces)
+		}
+		c.addPolyhedron(faces)
+	}
+}
+
+func (c *clipper) depth(w wall, point int32) float64 { return w.depth(c.Points[3*int(point)+w.axis]) }
+
+// onWall returns the point where an edge passes through a wall.
+func (c *clipper) onWall(w wall, p, q int32) int32 {
+	point := c.crossing(p, q, c.depth(w, p), c.depth(w, q))
+	if point != p && point != q {
+		c.Points[3*int(point)+w.axis] = w.at // or rounding could leave it outside
+	}
+	return point
+}
+
+func (c *clipper) addCutLine(p, q int32) {
+	for _, w := range c.walls {
+		switch losesP, losesQ := c.depth(w, p) < 0, c.depth(w, q) < 0; {
+		case losesP && losesQ:
+			return
+		case losesP:
+			p = c.onWall(w, p, q)
+		case losesQ:
+			q = c.onWall(w, p, q)
+		}
+	}
+	c.addLine(p, q)
+}
+
+// cut returns the part of a closed loop that is inside a wall. It depends on the loop alone, so the solids on the two
+// sides of a face cut it alike.
+func (c *clipper) cut(w wall, loop []int32) (kept []int32) {
+	for i, p := range loop {
+		q := loop[(i+1)%len(loop)]
+		if c.depth(w, p) >= 0 {
+			kept = append(kept, p)
+		}
+		if (c.depth(w, p) >= 0) != (c.depth(w, q) >= 0) {
+			kept = append(kept, c.onWall(w, p, q))
+		}
+	}
+	return c.withoutRepeats(kept)
+}
+
+// cutSolid cuts the faces of a solid, and closes it again.
+func (c *clipper) cutSolid(w wall, faces [][]int32) [][]int32 {
+	var inside, outside bool
+	for _, face := range faces {
+		for _, point := range face {
+			inside, outside = inside || c.depth(w, point) > 0, outside || c.depth(w, point) < 0
+		}
+	}
+	switch {
+	case outside && !inside:
+		return nil
+	case outside:
+		for i, face := range faces {
+			faces[i] = c.cut(w, face)
+		}
+	}
+	if faces = slices.DeleteFunc(faces, func(face []int32) bool { return len(face) < 3 }); outside {
+		faces = append(faces, c.caps(faces)...)
+	}
+	return faces
+}
+
+// caps returns the faces that close a solid. They run backwards along the edges that only one face has.
+func (c *clipper) caps(faces [][]int32) (caps [][]int32) {
+	var open [][2]int32
+	for _, face := range faces {
+		for i, p := range face {
+			q := face[(i+1)%len(face)]
+			if twin := slices.IndexFunc(open, func(e [2]int32) bool { return c.samePlace(e[0], p) && c.samePlace(e[1], q) }); twin >= 0 {
+				open = slices.Delete(open, twin, twin+1)
+			} else {
+				open = append(open, [2]int32{q, p})
+			}
+		}
+	}
+	for len(open) > 0 {
+		var loop []int32
+		for i := 0; i >= 0; {
+			edge := open[i]
+			loop, open = append(loop, edge[0]), slices.Delete(open, i, i+1)
+			i = slices.IndexFunc(open, func(e [2]int32) bool { return c.samePlace(e[0], edge[1]) })
+		}
+		if len(loop) >= 3 {
+			caps = append(caps, loop)
+		}
+	}
+	return caps
+}
+
+// addPolyhedron adds a solid whose faces look outwards: as one cell if it has the shape of one, and otherwise as a
+// cone over each face. Unlike tetrahedra, cones leave whole the faces that it shares with uncut cells.
+func (c *clipper) addPolyhedron(faces [][]int32) {
+	var points []int32
+	var withSides [5]int // counts triangles and quadrilaterals
+	for _, face := range faces {
+		for i, point := range face {
+			if at := slices.IndexFunc(points, func(other int32) bool { return c.samePlace(point, other) }); at >= 0 {
+				face[i] = points[at]
+			} else {
+				points = append(points, point)
+			}
+		}
+		if len(face) < len(withSides) {
+			withSides[len(face)]++
+		}
+	}
+	first := func(sides int) []int32 {
+		return faces[slices.IndexFunc(faces, func(face []int32) bool { return len(face) == sides })]
+	}
+	switch [4]int{len(points), len(faces), withSides[3], withSides[4]} {
+	case [4]int{4, 4, 4, 0}, [4]int{5, 5, 4, 1}:
+		base := first(len(points) - 1)
+		c.addCone(base, points[slices.IndexFunc(points, func(point int32) bool { return !slices.Contains(base, point) })])
+		return
+	case [4]int{6, 5, 2, 3}, [4]int{8, 6, 0, 6}:
+		if c.addPrism(first(len(points)/2), faces) {
+			return
+		}
+	}
+	if len(points) >= 4 {
+		middle := c.addMean(points)
+		for _, face := range faces {
+			c.addCone(face, middle)
+		}
+	}
+}
+
+// addPrism adds the wedge or hexahedron on one of some faces, unless rounding has tangled them.
+func (c *clipper) addPrism(base []int32, faces [][]int32) bool {
+	var top []int32
+	for i, point := range base {
+		for _, side := range faces {
+			at := slices.Index(side, point)
+			if at >= 0 && side[(at+len(side)-1)%len(side)] == base[(i+1)%len(base)] && !slices.Contains(base, side[(at+1)%len(side)]) {
+				top = append(top, side[(at+1)%len(side)])
+			}
+		}
+	}
+	switch {
+	case len(top) != len(base):
+		return false
+	case len(base) == 3: // only a wedge's base looks outwards
+		c.add(dataset.Wedge, slices.Concat(base, top)...)
+	default:
+		c.add(dataset.Hexahedron, base[3], base[2], base[1], base[0], top[3], top[2], top[1], top[0])
+	}
+	return true
+}
+
+// addCone joins a face to a point behind it.
+func (c *clipper) addCone(face []int32, apex int32) {
+	switch sides := len(face); {
+	case sides == 4:
+		c.add(dataset.Pyramid, face[3], face[2], face[1], face[0], apex)
+	case (sides == 5 || sides == 6) && int(slices.Max(face)) < len(c.in.Points)/3:
+		// An uncut prism may share this end, and no pyramid has so many sides.
+		corners := slices.Concat(slices.Repeat([]int32{apex}, sides), face)
+		c.add(dataset.PentagonalPrism+dataset.CellType(sides-5), corners...)
+	default:
+		c.triangulate(face, func(p, q, r int32) { c.add(dataset.Tetrahedron, r, q, p, apex) })
+	}
+}
+
+// addMean adds the point in the middle of some others.
+func (c *clipper) addMean(points []int32) int32 {
+	var sum vec
+	for _, point := range points {
+		sum = sum.add(c.point(point).wide())
+	}
+	return c.addPoint(sum.scale(1/float64(len(points))).narrow(), func(values []float32) float32 {
+		var sum float64
+		for _, point := range points {
+			sum += float64(values[point])
+		}
+		return float32(sum / float64(len(points)))
+	})
+}
