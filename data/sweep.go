@@ -47,7 +47,7 @@ func (s *Step) Sweep(ctx context.Context, source int, fields []dataset.Field, ri
 		}
 	}
 	if w.Centre, err = s.Centre(ctx); err == nil && HasCells(s.Header(source)) {
-		w.Mesh, err = s.Mesh(ctx, source, w.Fields, rings)
+		w.Mesh, err = s.Mesh(ctx, source, MeshRequest{Fields: w.Fields, Rings: rings})
 	}
 	return w, err
 }
@@ -65,7 +65,7 @@ func (w Sweep) Each(ctx *promise.Context, part Part, wanted Interest, use func(*
 		return w.eachOfMesh(ctx, wanted, use)
 	}
 	runs := runsOf(&d.Header, dataset.OnPoints, part.share(&d.Header, dataset.OnPoints, w.Set.Provided()), runLength)
-	return inParallel(ctx, len(runs), func(i int) error {
+	return w.Set.eachRun(ctx, d, runs, func(i int) error {
 		defer CollectGarbage()
 		c, err := w.vertices(d, runs[i])
 		if err != nil {
@@ -112,6 +112,7 @@ func (w *Sweep) eachOfMesh(ctx *promise.Context, wanted Interest, use func(*Cell
 		if err != nil {
 			return err
 		}
+		defer dealt.Release()
 		c := &Cells{Mesh: dealt.Mesh, IDs: dealt.IDs, Owned: dealt.Owned, Fields: w.Fields} // the deal may have more
 		for _, f := range w.Fields {
 			c.Values = append(c.Values, dealt.Field(f))

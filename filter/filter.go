@@ -1,8 +1,12 @@
 // Package filter makes data from data, patch by patch. Each kind of filter is one file and one row of a table.
+//
+// [Run] passes a source of an open step through a chain of filters and returns the result, and a [Reduction] computes
+// on that result where it is made. [Filter.Shapes] gives what pictures show of one filter.
 package filter
 
 import (
 	"context"
+	"slices"
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
@@ -14,24 +18,39 @@ import (
 // Kind names a filter.
 type Kind string
 
-// Filter is one filter with its settings. It is plain data. Values are in the units in which Field is read, and
-// places count from the step's centre.
+// Filter is one filter with its settings. It is plain data. Each kind says which settings it uses.
+//
+// In a [Request], values are in the data's units, and places in its coordinates. On the executors, values are in the
+// units in which Field is read, and places count from the step's centre.
 type Filter struct {
 	Kind           Kind
 	Field          dataset.Field
 	Value          float64
+	Min, Max       float64
 	Origin, Normal geom.Vec
+	Box            geom.Box
 }
 
 // definition is what a kind of filter does.
 type definition struct {
-	// rings returns how many rings of ghost cells it needs, given what its field is on.
+	// apply returns what a patch's cells give, ghosts included.
+	apply func(f *Filter, cells *data.Cells) (mesh.Output, error)
+	// check, unless nil, refuses settings that make no sense.
+	check func(f *Filter) error
+	// values is nil if it takes no field, and otherwise returns the values of that which must be told apart.
+	values func(f *Filter) (lo, hi float64)
+	// ghosts returns how many rings of ghost cells apply needs, so that its output has some. If it is nil, as many will do.
+	ghosts func(on dataset.Association, output int) int
+	// takesParticles says that it needs no cells, and outerOnly that only solids with an outer face give anything.
+	takesParticles, outerOnly bool
+
+	// rings returns how many rings of ghost cells shapes needs, given what its field is on.
 	rings func(on dataset.Association) int
 	// misses, unless nil, reports whether a patch with these bounds and values of the field gives nothing.
 	misses func(f *Filter, bounds geom.Box, values kernels.Range) bool
 	// level, unless nil, returns the surface that all the cells which it needs cross, if there is one.
 	level func(f *Filter, on dataset.Association) (data.Level, bool)
-	// shapes returns the triangles and lines of the part's own cells.
+	// shapes, unless nil, returns the triangles and lines of the part's own cells, faster than by way of apply.
 	shapes func(ctx context.Context, f *Filter, cells *data.Cells, part mesh.Part) (mesh.Geometry, error)
 }
 
@@ -39,11 +58,34 @@ var kinds = map[Kind]definition{
 	Isosurface: isosurface,
 	Slice:      slice,
 	Surface:    surface,
+	Threshold:  threshold,
+	Clip:       clip,
 }
 
-// Rings returns how many rings of ghost cells the filter needs around a mesh's patches.
+// Apply returns the filter's output for a patch, whose ghosts give ghosts.
+func (f *Filter) Apply(cells *data.Cells) (*data.Cells, error) {
+	made, err := kinds[f.Kind].apply(f, cells)
+	return cells.Derive(made), err
+}
+
+// ghosts returns how many rings of ghost cells Apply needs, so that its output has some.
+func (f *Filter) ghosts(on dataset.Association, output int) int {
+	if ghosts := kinds[f.Kind].ghosts; ghosts != nil {
+		return ghosts(on, output)
+	}
+	return output
+}
+
+// atLeastOneRing is the ghosts of a filter that looks at the cells which touch each cell. It is wrong only at the far
+// side of the last ring, which touches nothing that is kept.
+func atLeastOneRing(_ dataset.Association, output int) int { return max(output, 1) }
+
+// Rings returns how many rings of ghost cells [Filter.Shapes] needs around a patch.
 func (f *Filter) Rings(h *dataset.Header) int {
 	array, _ := h.Resolve(f.Field) // a field that is wrong is refused when it is read
+	if kinds[f.Kind].shapes == nil {
+		return f.ghosts(array.Association, 1) // the output's surface is drawn
+	}
 	return kinds[f.Kind].rings(array.Association)
 }
 
@@ -64,5 +106,24 @@ func (f *Filter) Misses(bounds geom.Box, values kernels.Range) bool {
 
 // Shapes returns the filter's output as it is drawn. part has the cells' colours, and says which of them to keep.
 func (f *Filter) Shapes(ctx context.Context, cells *data.Cells, part mesh.Part) (mesh.Geometry, error) {
-	return kinds[f.Kind].shapes(ctx, f, cells, part)
+	if shapes := kinds[f.Kind].shapes; shapes != nil {
+		return shapes(ctx, f, cells, part)
+	}
+	colored := *cells
+	if colored.Values = slices.Clip(cells.Values); part.Color.Values != nil {
+		colored.Values = append(colored.Values, part.Color)
+	}
+	kept := &colored
+	if t := part.Threshold; t != nil {
+		kept = kept.Derive(kept.Data().Passing(t.Field, t.Min, t.Max))
+	}
+	output, err := f.Apply(kept)
+	if err != nil {
+		return mesh.Geometry{}, err
+	}
+	shown := output.Part(dataset.Field{}, data.Threshold{})
+	if shown.Clip = part.Clip; part.Color.Values != nil {
+		shown.Color = output.Values[len(cells.Values)]
+	}
+	return mesh.Surface(ctx, shown)
 }

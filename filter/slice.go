@@ -15,7 +15,13 @@ import (
 const Slice Kind = "slice"
 
 var slice = definition{
-	rings: func(dataset.Association) int { return 0 },
+	apply: func(f *Filter, cells *data.Cells) (mesh.Output, error) {
+		return cells.Data().Section(f.Origin, f.Normal)
+	},
+	check: func(f *Filter) error { return mesh.CheckPlane(f.Origin, f.Normal) },
+	// A face in the plane belongs to two solids. A picture may show it twice, but data must have it once.
+	ghosts: atLeastOneRing,
+	rings:  func(dataset.Association) int { return 0 },
 	misses: func(f *Filter, bounds geom.Box, _ kernels.Range) bool {
 		// The kernels round the plane as the points were, and let it miss a plane of a grid by a hair.
 		normal, reach := f.Normal.Unit(), 1e-3*bounds.Diagonal()+1e-6*f.Origin.Length()

@@ -12,7 +12,10 @@ import (
 const Surface Kind = "surface"
 
 var surface = definition{
-	rings: func(dataset.Association) int { return 1 },
+	apply:     func(_ *Filter, cells *data.Cells) (mesh.Output, error) { return cells.Data().Boundary() },
+	ghosts:    atLeastOneRing,
+	outerOnly: true,
+	rings:     func(dataset.Association) int { return 1 },
 	shapes: func(ctx context.Context, _ *Filter, _ *data.Cells, part mesh.Part) (mesh.Geometry, error) {
 		return mesh.Surface(ctx, part)
 	},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/data/kd"
@@ -11,6 +12,7 @@ import (
 	"github.com/oriel-hpc/oriel/filter"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/render/device"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -83,9 +85,25 @@ type gridKey struct {
 	data.GridPatch
 }
 
-// gridSurfaces draws what a filter would give straight from the samples, which is faster than making its triangles.
+// gridKernels draw what some filters would give straight from the samples, which is faster than making their triangles.
+var gridKernels = map[filter.Kind]func(*promise.Context, surface.Source, *plan) (surface.Layer, error){
+	filter.Isosurface: func(ctx *promise.Context, from surface.Source, p *plan) (surface.Layer, error) {
+		return surface.NewIsosurface(ctx, from, p.Filter.Value, p.Style, ctx.Threads())
+	},
+	filter.Slice: func(_ *promise.Context, from surface.Source, p *plan) (surface.Layer, error) {
+		return surface.NewSlice(from, p.Filter.Origin, p.Filter.Normal, p.Style)
+	},
+	filter.Surface: func(ctx *promise.Context, from surface.Source, p *plan) (surface.Layer, error) {
+		return surface.NewBoundary(ctx, from, p.Style, ctx.Threads())
+	},
+}
+
 var gridSurfaces = data.NewCache("render.gridSurface", func(ctx *promise.Context, k gridKey) (*device.Surface, error) {
 	p := &k.Plan
+	kernel := gridKernels[p.Filter.Kind]
+	if kernel == nil {
+		return device.NewSurface(p.voxelShapes(ctx, k.GridPatch))
+	}
 	blocks := map[string]*kernels.Block{} // the kernels tell that two fields are one by their blocks
 	for _, f := range p.fields() {
 		if f.Name != "" && blocks[f.Name] == nil {
@@ -102,11 +120,28 @@ var gridSurfaces = data.NewCache("render.gridSurface", func(ctx *promise.Context
 	if t := p.Threshold; t.Field.Name != "" {
 		from.Threshold = &surface.Threshold{Block: blocks[t.Field.Name], Min: t.Min, Max: t.Max}
 	}
-	switch f := &p.Filter; f.Kind {
-	case filter.Isosurface:
-		return device.NewSurface(surface.NewIsosurface(ctx, from, f.Value, p.Style, ctx.Threads()))
-	case filter.Slice:
-		return device.NewSurface(surface.NewSlice(from, f.Origin, f.Normal, p.Style))
-	}
-	return device.NewSurface(surface.NewBoundary(ctx, from, p.Style, ctx.Threads()))
+	return device.NewSurface(kernel(ctx, from, p))
 })
+
+// voxelShapes returns the triangles and lines that the plan's filter gives when a patch's cells are taken as a mesh.
+func (p *plan) voxelShapes(ctx *promise.Context, patch data.GridPatch) (surface.Layer, error) {
+	voxels := data.Voxels{Grid: p.gridField(dataset.Field{}), Rings: p.Rings, Centre: p.Centre}
+	for _, f := range distinct([]data.GridField{p.gridField(p.Shown), p.gridField(p.Color), p.gridField(p.Threshold.Field)}) {
+		voxels.Fields = append(voxels.Fields, f.Field)
+	}
+	var mu sync.Mutex
+	var all mesh.Geometry
+	err := voxels.Each(ctx, patch, data.Interest{Misses: p.Filter.Misses, Field: p.Filter.Field}, func(cells *data.Cells) error {
+		part := cells.Part(p.Color, p.Threshold)
+		part.Clip = p.Clip
+		some, err := p.Filter.Shapes(ctx, cells, part)
+		mu.Lock()
+		defer mu.Unlock()
+		all.Triangles, all.Segments = append(all.Triangles, some.Triangles...), append(all.Segments, some.Segments...)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return surface.NewGeometry(ctx, all, p.Style, ctx.Threads())
+}

@@ -29,6 +29,7 @@ type plan struct {
 	Threshold    data.Threshold
 	Clip         *Box
 	Filter       filter.Filter
+	Rings        int // of ghost cells that the filter needs
 	Style        surface.Style
 
 	Extinction   []volume.ExtinctionPoint
@@ -103,7 +104,7 @@ func (s *Step) plan(ctx context.Context, scene *Scene) (d drawing, err error) {
 		}
 		p.Style.Layer = uint8(i)
 		// Other layers have no lines, and so need no rebuilding for another width.
-		if layer.Kind == Outline || p.Filter.Kind != "" && !p.onGrid() || p.Kind.IsContour() && !solidGrid(&p.Grid) {
+		if layer.Kind == Outline || p.Filter.Kind != "" && (!p.onGrid() || gridKernels[p.Filter.Kind] == nil) || p.Kind.IsContour() && !solidGrid(&p.Grid) {
 			p.Style.LineWidth = max(layer.LineWidth, 1) * float64(scene.Samples())
 		}
 		if layer.Kind == Volume {
@@ -176,6 +177,7 @@ func (s *Step) planFields(ctx context.Context, p *plan, l *Layer) error {
 	}
 	if kind := l.Kind.Definition().Filter; kind != "" {
 		p.Filter = filter.Filter{Kind: kind, Field: p.Shown, Value: p.Shown.Rescale.Apply(l.Value), Origin: l.Origin.Sub(p.Centre), Normal: l.Normal}
+		p.Rings = p.Filter.Rings(s.Header(l.Source))
 	}
 	if p.Data == dataset.KindVolume && l.Field == "" {
 		p.Shown = s.Field(l.Source, "0") // a grid is drawn from a block, even in one colour
@@ -206,7 +208,7 @@ func (s *Step) dealMeshes(ctx context.Context, d *drawing) (err error) {
 func (s *Step) meshRequest(p *plan, others []plan) data.MeshRequest {
 	header, request, whole := s.Header(p.Source), data.MeshRequest{Grid: p.Grid}, p.onGrid()
 	if !p.onGrid() {
-		request.Rings = p.Filter.Rings(header)
+		request.Rings = p.Rings
 	}
 	for i := range others {
 		if other := &others[i]; other.Source == p.Source && other.needsCells() {

@@ -195,10 +195,33 @@ func (c *clipper) addPolyhedron(faces [][]int32) {
 	}
 	if len(points) >= 4 {
 		middle := c.addMean(points)
-		for _, face := range faces {
-			c.addCone(face, middle)
+		for _, base := range c.bases(faces) {
+			c.addCone(base, middle)
 		}
 	}
+}
+
+// bases splits the faces that no cell has as its base. A part of a warped face may then lie on a cap, and both are dropped.
+func (c *clipper) bases(faces [][]int32) (bases [][]int32) {
+	add := func(base ...int32) {
+		twin := slices.IndexFunc(bases, func(other []int32) bool {
+			return len(other) == len(base) && !slices.ContainsFunc(base, func(point int32) bool { return !slices.Contains(other, point) })
+		})
+		if twin >= 0 {
+			bases = slices.Delete(bases, twin, twin+1)
+		} else {
+			bases = append(bases, base)
+		}
+	}
+	for _, face := range faces {
+		// The end of a prism stays whole, since an uncut one may share it.
+		if uncut := int(slices.Max(face)) < len(c.in.Points)/3; len(face) <= 4 || len(face) <= 6 && uncut {
+			add(face...)
+		} else {
+			c.triangulate(face, func(p, q, r int32) { add(p, q, r) })
+		}
+	}
+	return bases
 }
 
 // addPrism adds the wedge or hexahedron on one of some faces, unless rounding has tangled them.
@@ -223,17 +246,15 @@ func (c *clipper) addPrism(base []int32, faces [][]int32) bool {
 	return true
 }
 
-// addCone joins a face to a point behind it.
+// addCone joins a face of up to six sides to a point behind it.
 func (c *clipper) addCone(face []int32, apex int32) {
-	switch sides := len(face); {
-	case sides == 4:
+	switch sides := len(face); sides {
+	case 3:
+		c.add(dataset.Tetrahedron, face[2], face[1], face[0], apex)
+	case 4:
 		c.add(dataset.Pyramid, face[3], face[2], face[1], face[0], apex)
-	case (sides == 5 || sides == 6) && int(slices.Max(face)) < len(c.in.Points)/3:
-		// An uncut prism may share this end, and no pyramid has so many sides.
-		corners := slices.Concat(slices.Repeat([]int32{apex}, sides), face)
-		c.add(dataset.PentagonalPrism+dataset.CellType(sides-5), corners...)
-	default:
-		c.triangulate(face, func(p, q, r int32) { c.add(dataset.Tetrahedron, r, q, p, apex) })
+	default: // no pyramid has so many sides, so one end of a prism collapses
+		c.add(dataset.PentagonalPrism+dataset.CellType(sides-5), slices.Concat(slices.Repeat([]int32{apex}, sides), face)...)
 	}
 }
 
