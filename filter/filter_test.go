@@ -234,7 +234,7 @@ func TestThresholdAndClipTakeParticles(t *testing.T) {
 		}
 		values := make([]float32, len(want))
 		must(result.ReadRange(field("linear"), 0, 0, values))
-		for i, p := range must(result.ReadParticles(0)).Positions {
+		for i, p := range pointsOf(t, result) {
 			near(t, "a particle's value", float64(values[i]), linear(p), 1e-6)
 		}
 	}

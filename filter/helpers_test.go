@@ -149,7 +149,8 @@ var cellsOfCube = map[dataset.CellType][][]int{
 
 // output is a result, read back through the methods that any data set has.
 type output struct {
-	*dataset.Mesh
+	dataset.Cells
+	Points [][3]float64
 	IDs    []int64
 	Arrays []dataset.Array
 	Values [][]float64
@@ -159,11 +160,20 @@ func run(t *testing.T, step *data.Step, chain []Filter, fields ...string) output
 	t.Helper()
 	result, err := Run(t.Context(), step, Request{Chain: chain, Fields: fields})
 	check(t, err)
-	out := output{Mesh: must(result.ReadMesh(0)), IDs: result.IDs, Arrays: result.Arrays}
+	out := output{Cells: must(result.ReadCells(0, 0, result.Total().Cells)), Points: pointsOf(t, result), IDs: result.IDs, Arrays: result.Arrays}
 	for i, column := range must(result.Pieces[0].Load()).Columns {
 		out.Values = append(out.Values, must(dataset.ReadColumn[float64](column, result.Sizes[0].Of(result.Arrays[i].Association))))
 	}
 	return out
+}
+
+func pointsOf(t *testing.T, result *Result) (points [][3]float64) {
+	check(t, result.ReadPoints(0, 0, result.Total().Points, func(_ int, xyz []float64) {
+		for p := range slices.Chunk(xyz, 3) {
+			points = append(points, [3]float64(p))
+		}
+	}))
+	return points
 }
 
 func (o output) bytes() (all []byte) {
@@ -227,7 +237,9 @@ func between(name string, lo, hi float64) Filter {
 	return Filter{Kind: Threshold, Field: field(name), Min: lo, Max: hi}
 }
 
-func plane(origin, normal geom.Vec) Filter { return Filter{Kind: Slice, Origin: origin, Normal: normal} }
+func plane(origin, normal geom.Vec) Filter {
+	return Filter{Kind: Slice, Origin: origin, Normal: normal}
+}
 
 func box(lo, hi geom.Vec) Filter { return Filter{Kind: Clip, Box: geom.Box{Min: lo, Max: hi}} }
 

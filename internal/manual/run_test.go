@@ -71,6 +71,7 @@ var preparations = map[string]func(*testing.T, *shell){
 	"oriel run --help":          func(t *testing.T, sh *shell) { sh.run(t, "export SLURM_ARRAY_TASK_ID=0") },
 	"install.md":                inOwnModule,
 	"promises.md":               forGo,
+	"filters.md":                inOwnModule,
 	"oriel bench render --help": func(t *testing.T, sh *shell) { sh.run(t, "truncate -s 64M dense_256x256x256_float32.raw") },
 	"insitu.md": func(t *testing.T, sh *shell) {
 		sh.write(t, "heat.py", framed(t, "heat.py", excerpt(t, "insitu.md", "python")))
