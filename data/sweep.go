@@ -88,7 +88,7 @@ func (w *Sweep) eachOfGrid(ctx *promise.Context, wanted Interest, use func(*Cell
 	var loads []Load[None]
 	grid := part.layouts[0].grid.From(w.Centre)
 	for _, patch := range part.Patches {
-		values := anyRange
+		values := AnyRange
 		if i := indexOfField(w.Fields, wanted.Field); i >= 0 {
 			values = part.Range(i, patch)
 		}

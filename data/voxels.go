@@ -128,7 +128,7 @@ func (s *voxelSource) misses(cells geom.Extent) bool {
 		bounds.Min[axis], bounds.Max[axis] = float64(s.place(axis, points.Min[axis])), float64(s.place(axis, points.Max[axis]-1))
 	}
 	i := indexOfField(s.Fields, s.wanted.Field)
-	if missed := s.wanted.Misses(bounds, anyRange); missed || i < 0 {
+	if missed := s.wanted.Misses(bounds, AnyRange); missed || i < 0 {
 		return missed
 	}
 	b, samples, values := s.blocks[i], points, noRange

@@ -7,6 +7,7 @@ import (
 	"context"
 	stdflag "flag"
 	"fmt"
+	"image"
 	"math"
 	"os"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/formats"
+	"github.com/oriel-hpc/oriel/filter"
 	"github.com/oriel-hpc/oriel/insitu/oriel"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -59,9 +61,7 @@ func (s stage) compare(t *testing.T, f failer, ranks int, publish func(rank) err
 	}
 	defer step.Release()
 
-	path := filepath.Join(t.TempDir(), "dump.vtk")
-	check(f, os.WriteFile(path, []byte("# vtk DataFile Version 3.0\ndump\nASCII\n"+vtk), 0o600))
-	file := render.Source{File: must(formats.Open([]string{path}, formats.Raw{})).Steps[0]}
+	file := fileOf(t, f, vtk)
 	for _, layer := range scene.Layers {
 		one := scene
 		one.Layers = []render.Layer{layer}
@@ -73,6 +73,12 @@ func (s stage) compare(t *testing.T, f failer, ranks int, publish func(rank) err
 			f.Fatal(fmt.Sprintf("the %s of %s shows nothing", layer.Kind, layer.Field))
 		}
 	}
+}
+
+func fileOf(t *testing.T, f failer, vtk string) render.Source {
+	path := filepath.Join(t.TempDir(), "dump.vtk")
+	check(f, os.WriteFile(path, []byte("# vtk DataFile Version 3.0\ndump\nASCII\n"+vtk), 0o600))
+	return render.Source{File: must(formats.Open([]string{path}, formats.Raw{})).Steps[0]}
 }
 
 func sceneOf(size float64, layers ...render.Layer) render.Scene {
@@ -265,6 +271,16 @@ func newHexahedra(side, from, to int) (h hexahedra) {
 	return h
 }
 
+// file returns the cells as a legacy VTK file has them.
+func (h hexahedra) file() string {
+	cells := len(h.onCells)
+	vtk := fmt.Sprintf("DATASET UNSTRUCTURED_GRID\nPOINTS %d double\n%sCELLS %d %d\n", len(h.onPoints), numbers(h.xyz...), cells, 9*cells)
+	for corners := range slices.Chunk(h.corners, 8) {
+		vtk += "8 " + numbers(corners...)
+	}
+	return vtk + fmt.Sprintf("CELL_TYPES %d\n%s", cells, strings.Repeat("12\n", cells))
+}
+
 func TestAMeshInPiecesLooksLikeTheFile(t *testing.T) {
 	t.Parallel()
 	const side, ranks = 10, 5
@@ -282,12 +298,7 @@ func TestAMeshInPiecesLooksLikeTheFile(t *testing.T) {
 		return err
 	}
 	h := newHexahedra(side, 0, side)
-	cells := len(h.onCells)
-	vtk := fmt.Sprintf("DATASET UNSTRUCTURED_GRID\nPOINTS %d double\n%sCELLS %d %d\n", len(h.onPoints), numbers(h.xyz...), cells, 9*cells)
-	for corners := range slices.Chunk(h.corners, 8) {
-		vtk += "8 " + numbers(corners...)
-	}
-	vtk += fmt.Sprintf("CELL_TYPES %d\n%s", cells, strings.Repeat("12\n", cells)) + fieldText("POINT_DATA", "p", 1, h.onPoints) + fieldText("CELL_DATA", "c", 1, h.onCells)
+	vtk := h.file() + fieldText("POINT_DATA", "p", 1, h.onPoints) + fieldText("CELL_DATA", "c", 1, h.onCells)
 	newStage(t, 3).compare(t, t, ranks, publish, vtk, sceneOf(side,
 		render.Layer{Kind: render.Surface, Field: "c"},
 		render.Layer{Kind: render.Isosurface, Field: "p", ColorBy: "p", Value: 60},
@@ -312,4 +323,52 @@ func TestPiecesMayLackAFieldAndEmptyOnesHaveAnyType(t *testing.T) {
 	}
 	vtk := "DATASET POLYDATA\nPOINTS 3 double\n4 5 5 5 5 5 6 5 5\n" + fieldText("POINT_DATA", "q", 1, []string{"nan", "100", "120"})
 	newStage(t, 2).compare(t, t, 4, publish, vtk, sceneOf(10, render.Layer{Kind: render.Particles, Field: "q", Radius: 0.5}))
+}
+
+func TestAMeshIsAVolumeBesideAGridAndBothCanBeFiltered(t *testing.T) {
+	t.Parallel()
+	const side = 6
+	s, h, address := newStage(t, 3), newHexahedra(side, 0, side), newAddress()
+	grid, all := oriel.Grid{Points: [3]int{12, 12, 12}, Spacing: [3]float64{1, 1, 1}}, dataset.Box{Max: [3]int{12, 12, 12}}
+	onVoxels := newHexahedra(11, 0, 11).onCells
+	run := attachFirst(t, s.rt, Options{Address: address, Every: 1})
+	stop := simulate(address, 1, func(r rank) {
+		r.BeginStep(1, 0)
+		mesh := oriel.Mesh{Points: len(h.onPoints), Cells: len(h.onCells), Positions: oriel.Vectors("", h.xyz, 3), Connectivity: h.corners, Shapes: []uint8{12}}
+		ofMesh, ofGrid := oriel.Values("c", h.onCells), oriel.Values("c", onVoxels)
+		ofMesh.OnCells, ofGrid.OnCells = true, true
+		must(0, r.PublishMesh("block", mesh, oriel.Values("f", h.onPoints), ofMesh))
+		must(0, r.PublishBlock("grid", grid, oriel.Block{Size: [3]int{11, 11, 11}}, ofGrid))
+		must(0, r.PublishBlock("grid", grid, oriel.Block{Size: grid.Points}, arrange[float32](layout{box: all, order: []int{0, 1, 2, 3}, gap: 1}, 1)))
+		r.EndStep()
+	})
+	live := must(run.Next(t.Context()))
+	defer live.Release()
+	stop()
+	check(t, run.Close())
+	files := []render.Source{
+		fileOf(t, t, h.file()+fieldText("POINT_DATA", "f", 1, h.onPoints)+fieldText("CELL_DATA", "c", 1, h.onCells)),
+		fileOf(t, t, gridFile(grid, all, false, 1)+fieldText("CELL_DATA", "c", 1, onVoxels)),
+	}
+	scene := sceneOf(12, render.Layer{Kind: render.Volume, Field: "f", Step: 4}, render.Layer{Kind: render.Volume, Field: "f", Source: 1, Step: 4})
+	// An isosurface of values on cells, and then a surface, need two rings of ghosts, which is all that an executor fetches.
+	chain := []filter.Filter{{Kind: filter.Isosurface, Field: dataset.Field{Name: "c"}, Value: 50}, {Kind: filter.Surface}}
+	results := func(sources ...render.Source) (pixels []byte, ids []int64) {
+		step := must(s.renderer.Open(t.Context(), sources...))
+		defer step.Close()
+		picture := image.NewNRGBA(image.Rect(0, 0, scene.Width, scene.Height))
+		check(t, step.Render(t.Context(), scene, picture))
+		for source := range sources {
+			ids = append(ids, must(filter.Run(t.Context(), step.Step, filter.Request{Source: source, Chain: chain, Fields: []string{"f"}})).IDs...)
+		}
+		return picture.Pix, ids
+	}
+	pixels, ids := results(live.Sets[0].Source, live.Sets[1].Source)
+	wantPixels, wantIDs := results(files...)
+	if !bytes.Equal(pixels, wantPixels) || slices.Max(pixels) == 0 {
+		t.Error("the live volumes show nothing, or differ from the files'")
+	}
+	if !slices.Equal(ids, wantIDs) || len(ids) == 0 {
+		t.Errorf("the live isosurfaces have %d cells, and the files' %d", len(ids), len(wantIDs))
+	}
 }
