@@ -54,8 +54,8 @@ type run struct {
 	loader  loader
 	journal journal
 	writer  *writer
-	turns   turns
-	done    int // frames that are stored, by this run or an earlier one
+	batch   compressionBatch
+	done    int // counts the frames that are stored, by this run or an earlier one
 }
 
 // resume lists the frames, with those that an unfinished run has left.
@@ -100,17 +100,17 @@ func (r *run) renderAll(ctx context.Context) (err error) {
 	if r.Frames() > 1 {
 		r.writer.journal = &r.journal
 	}
-	r.turns = newTurns(r.writer, r.result.Backend)
+	r.batch = newCompressionBatch(r.writer, r.result.Backend)
 	for i := 0; i < len(r.result.Frames) && err == nil; i++ {
 		err = r.renderFrame(r.writer.failed, &r.result.Frames[i])
 	}
-	r.turns.handOver()
+	r.batch.flush()
 	return cmp.Or(r.writer.close(err == nil), err)
 }
 
 func (r *run) renderFrame(ctx context.Context, frame *Frame) error {
 	if frame.Resumed || frame.Frame%r.perStep == 0 {
-		r.turns.handOver() // frames go out in order, and none waits for a read
+		r.batch.flush() // frames go out in order, and none waits for a read
 	}
 	if frame.Resumed {
 		return r.writer.keep(frame.Frame)
@@ -118,7 +118,7 @@ func (r *run) renderFrame(ctx context.Context, frame *Frame) error {
 	if err := r.loader.load(ctx, frame.Frame/r.perStep, r.result.Look); err != nil {
 		return r.job.Locate(err)
 	}
-	if r.turns.quick {
+	if r.batch.lastWasQuick {
 		r.writer.compressing.Wait()
 	}
 	drawn, err := r.writer.draw(ctx, r.loader.current, r.loader.fitted, r.pose(frame.Frame))
@@ -126,7 +126,7 @@ func (r *run) renderFrame(ctx context.Context, frame *Frame) error {
 		return err
 	}
 	frame.MS = milliseconds(drawn.took)
-	r.turns.hold(func() { r.writer.put(frame.Frame, r.output.still(frame.Frame), drawn) }, drawn.took)
+	r.batch.hold(func() { r.writer.put(frame.Frame, r.output.still(frame.Frame), drawn) }, drawn.took)
 	return nil
 }
 

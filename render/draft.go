@@ -53,7 +53,9 @@ func (s *Step) coarsen(d *drawing) {
 		case p.Crop != nil:
 		case p.onGrid() && s.Movable(&p.Grid): // a provider's part cannot read the wider ghosts of a coarser grid
 			grid, stride := coarserGrid(&p.Grid, each/4)
-			p.Grid, p.Step, p.CarriedOver = grid, p.Step*stride, p.CarriedOver || stride > 1
+			// A step that is longer than the coarse cells already, as a small draft's is, must not grow further.
+			p.Step = max(p.Step, min(p.Step, smallestSpacing(&p.Grid))*stride)
+			p.Grid, p.CarriedOver = grid, p.CarriedOver || stride > 1
 		case p.Kind == Particles:
 			p.Every = 1 + int(float64(s.Count(p.Source)*data.PointBytes)/each)
 			p.Radius *= math.Cbrt(float64(p.Every))

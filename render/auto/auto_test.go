@@ -149,14 +149,14 @@ func TestStraysChangeNothingButTheArrows(t *testing.T) {
 	for _, kind := range []render.Kind{render.Volume, render.Slice, render.Isosurface} {
 		settings := Settings{Layers: []Layer{{Kind: kind}}}
 		clean := complete(t, settings, volumeOf(blob(80)))
-		for _, strays := range [][]float64{{300}, {1e6}, {-1e4}, {3e38, 1e20, 1e9, -5e7, 1000}} {
-			got := complete(t, settings, volumeOf(append(blob(80), strays...)))
+		for _, outliers := range [][]float64{{300}, {1e6}, {-1e4}, {3e38, 1e20, 1e9, -5e7, 1000}} {
+			got := complete(t, settings, volumeOf(append(blob(80), outliers...)))
 			if !reflect.DeepEqual(got.Scene, clean.Scene) {
-				t.Errorf("%s with %v: got\n%+v, want\n%+v", kind, strays, got.Settings.Layers[0], clean.Settings.Layers[0])
+				t.Errorf("%s with %v: got\n%+v, want\n%+v", kind, outliers, got.Settings.Layers[0], clean.Settings.Layers[0])
 			}
 			for _, bar := range got.Bars {
-				if slices.Max(strays) > 100 && !bar.Above || slices.Min(strays) < 100 && !bar.Below {
-					t.Errorf("%s with %v: the bar lacks an arrow", kind, strays)
+				if slices.Max(outliers) > 100 && !bar.Above || slices.Min(outliers) < 100 && !bar.Below {
+					t.Errorf("%s with %v: the bar lacks an arrow", kind, outliers)
 				}
 			}
 		}

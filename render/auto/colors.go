@@ -118,7 +118,7 @@ func (d *layerDraft) chooseRange(field string) {
 	}
 	d.Range = &[2]float64{scale.Min, scale.Max}
 	all, _ := d.data.all[field].extent(false)
-	bulk, _ := values.extent(false) // strays may have blurred the other end
+	bulk, _ := values.extent(false) // outliers may have blurred the other end
 	if ends := passedEnds(scale, all) | passedEnds(scale, bulk); ends != 0 {
 		d.Extend = cmp.Or(d.Extend, extendNames[ends])
 	}

@@ -152,37 +152,37 @@ func standsApart(fill float64, rest render.Stats) bool {
 	return min(math.Abs(rest.Min-fill), math.Abs(rest.Max-fill)) > 3*(rest.Max-rest.Min)
 }
 
-// doubt is what the survey would have seen of a field, if a value that has been an end of its range is a fill value.
-type doubt struct {
+// suspectedFill is what the survey would have seen of a field, if a value that has been an end of its range is a fill value.
+type suspectedFill struct {
 	fill        float64
 	all, values distribution
 }
 
-// noteDoubts follows the suspects that a step has left unproven. Call it before the step joins the field's distributions.
-func (s *survey) noteDoubts(field string, suspects []float64, all, values render.Stats) {
+// noteSuspectedFills follows the suspects that a step has left unproven. Call it before the step joins the field's distributions.
+func (s *survey) noteSuspectedFills(field string, suspects []float64, all, values render.Stats) {
 	for _, fill := range suspects {
-		if !slices.ContainsFunc(s.doubts[field], func(d doubt) bool { return d.fill == fill }) {
-			s.doubts[field] = append(s.doubts[field], doubt{fill, s.all[field], s.values[field]})
+		if !slices.ContainsFunc(s.suspectedFills[field], func(d suspectedFill) bool { return d.fill == fill }) {
+			s.suspectedFills[field] = append(s.suspectedFills[field], suspectedFill{fill, s.all[field], s.values[field]})
 		}
 	}
-	for i, d := range s.doubts[field] {
+	for i, d := range s.suspectedFills[field] {
 		all, values := all, values
 		if slices.Contains(suspects, d.fill) {
 			all = otherLevel(all, d.fill)
 			values = all
 		}
-		s.doubts[field][i] = doubt{d.fill, d.all.with(all), d.values.with(values)}
+		s.suspectedFills[field][i] = suspectedFill{d.fill, d.all.with(all), d.values.with(values)}
 	}
 }
 
 // adopt masks a field from now on, and takes its fill value out of the earlier steps too.
 func (s *survey) adopt(field string, m mask) {
-	for _, d := range s.doubts[field] {
+	for _, d := range s.suspectedFills[field] {
 		if slices.Contains(m.fills, d.fill) {
 			s.all[field], s.values[field] = d.all, d.values
 		}
 	}
-	s.masks[field], s.doubts[field] = m, nil
+	s.masks[field], s.suspectedFills[field] = m, nil
 }
 
 // otherLevel takes the fill value out of a step in which it could not be told from data: one with a

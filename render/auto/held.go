@@ -16,14 +16,14 @@ import (
 // The zero value has seen no step.
 type Held struct {
 	layers []heldLayer
-	box    *render.Box // around all the data so far
+	box    *render.Box // encloses all the data so far
 }
 
 // heldLayer is a complete layer, with what its choices were made from.
 type heldLayer struct {
 	Layer
 	candidate     string
-	colors, shape variety // of the field that gives the colours, and of the layer's own
+	colors, shape variety // the most seen in the field that gives the colours, and in the layer's own field
 }
 
 // variety is how much a field has to go by. Choices are made anew from a step that has more than all before it,
@@ -100,7 +100,7 @@ func (d *layerDraft) finishAfter(earlier *heldLayer, im Image) (heldLayer, error
 	if keepsColors {
 		d.widenColors(earlier, given, now.colors)
 	}
-	if given.Field == "" && earlier.Field != "" && earlier.Range != nil { // or by their distance from the first centre
+	if given.Field == "" && earlier.Field != "" && earlier.Range != nil { // particles without fields keep being coloured by their distance from the first centre
 		d.Field, d.Label, d.Range, d.Extend = earlier.Field, earlier.Label, earlier.Range, earlier.Extend
 		d.Colormap, d.colorMap = earlier.Colormap, namedMap(&earlier.Layer, d.Checker)
 	}

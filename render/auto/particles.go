@@ -20,7 +20,7 @@ func (d *layerDraft) finishParticles() {
 	}
 	var median render.Vec3
 	var occupied []float64 // the sides of the box that would hold them at the density of their middle half
-	share := 1.0           // that box's, of their bounds
+	share := 1.0           // the part of their bounds that this box takes
 	for axis, name := range coordinates {
 		if scale, _ := d.data.values[name].extent(false); scale.Min < scale.Max {
 			h, side := d.data.values[name].over(scale, fineBins), scale.Max-scale.Min

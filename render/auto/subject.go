@@ -7,13 +7,13 @@ import (
 )
 
 const (
-	// strayReach is how many times larger strays must make the bounds of particles, before the camera leaves them out.
-	strayReach = 3
+	// escapedReach is how many times larger outliers must make the bounds of particles, before the camera leaves them out.
+	escapedReach = 3
 	// emptyCell is how many times larger than its particles a simulation cell may be, before they would be specks in it.
 	emptyCell = 25
 )
 
-// leaveOutEscaped shrinks the bounds of particles to all but their strays, if those have gone far.
+// leaveOutEscaped shrinks the bounds of particles to all but their outliers, if those have gone far.
 func (s *survey) leaveOutEscaped() {
 	var bulk render.Box
 	for axis, name := range coordinates {
@@ -23,7 +23,7 @@ func (s *survey) leaveOutEscaped() {
 		}
 		bulk.Min[axis], bulk.Max[axis] = extent.Min, extent.Max
 	}
-	if diagonal := size(bulk).Length(); diagonal > 0 && size(s.bounds).Length() > strayReach*diagonal {
+	if diagonal := size(bulk).Length(); diagonal > 0 && size(s.bounds).Length() > escapedReach*diagonal {
 		s.withEscaped, s.bounds = new(s.bounds), bulk
 	}
 }

@@ -29,9 +29,9 @@ func Only(step Step) func(context.Context, func(Step) error) error {
 // Source is one data set.
 type Source struct {
 	Name    string
-	Header  *dataset.Header // of its first step
+	Header  *dataset.Header // describes its first step
 	Derived []dataset.Definition
-	Field   string // for the layers that name none; may be open
+	Field   string // is shown by the layers that name none, and may be left open
 }
 
 // Step is one time step of all sources, such as a *render.Step.
@@ -53,18 +53,18 @@ type survey struct {
 	fields      []string
 	spare       []string // fields that are only candidates, and drop out if a step lacks them
 
-	bounds      render.Box
-	withEscaped *render.Box // the bounds of all particles, if some lie far outside those
-	cell        *render.Box // round the simulation cells, if there are any
-	count       int64
-	all         map[string]distribution
-	values      map[string]distribution // without strays
-	masks       map[string]mask         // of the fields that have a fill value
-	doubts      map[string][]doubt      // of the fields that may have one
+	bounds         render.Box
+	withEscaped    *render.Box // the bounds of all particles, if some lie far outside those
+	cell           *render.Box // encloses the simulation cells, if there are any
+	count          int64
+	all            map[string]distribution
+	values         map[string]distribution    // the same as all, but without outliers
+	masks          map[string]mask            // has an entry for each field with a fill value
+	suspectedFills map[string][]suspectedFill // has an entry for each field that may have one
 }
 
 func newSurvey(source Source) *survey {
-	s := &survey{Source: source, all: map[string]distribution{}, values: map[string]distribution{}, masks: map[string]mask{}, doubts: map[string][]doubt{}}
+	s := &survey{Source: source, all: map[string]distribution{}, values: map[string]distribution{}, masks: map[string]mask{}, suspectedFills: map[string][]suspectedFill{}}
 	if source.Header.Kind == dataset.KindVolume {
 		s.bounds.Min, s.bounds.Max = source.Header.Grid.Bounds()
 	}
@@ -95,7 +95,7 @@ func runSurveys(ctx context.Context, data Data, surveys []*survey) error {
 		s.leaveOutEscaped()
 		for field := range s.values {
 			escaped := s.withEscaped != nil && s.isCoordinate(field)
-			if !s.varies(field) && !escaped { // the strays are all that there is to see
+			if !s.varies(field) && !escaped { // the outliers are all that there is to see
 				s.values[field] = s.all[field]
 			}
 		}
@@ -141,8 +141,8 @@ func (s *survey) measure(ctx context.Context, step Step, source int, field strin
 	if err != nil {
 		return err
 	}
-	rest, err := withoutStrays(ctx, step, source, cmp.Or(s.masks[field].field, field), all, s.mostStrays(field, all.Count))
-	s.noteDoubts(field, suspects, all, rest)
+	rest, err := withoutOutliers(ctx, step, source, cmp.Or(s.masks[field].field, field), all, s.mostOutliers(field, all.Count))
+	s.noteSuspectedFills(field, suspects, all, rest)
 	s.all[field], s.values[field] = s.all[field].with(all), s.values[field].with(rest)
 	return err
 }

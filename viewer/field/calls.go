@@ -12,9 +12,9 @@ import (
 )
 
 // call makes a handler of a function from JSON to JSON, or to a file's bytes. An error goes back as plain text.
-func call[Question, Answer any](answer func(context.Context, Question) (Answer, error)) http.Handler {
+func call[In, Out any](answer func(context.Context, In) (Out, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var question Question
+		var question In
 		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, viewer.MaxMessage))
 		decoder.DisallowUnknownFields()
 		if err := decoder.Decode(&question); err != nil {

@@ -81,12 +81,12 @@ func (c *canvas) lag(s *session.OpenStep) []string {
 
 func (c *canvas) slow() bool { return c.full == 0 || c.full > noticeable }
 
-func (c *canvas) paint(ctx context.Context, o order) bool {
-	picture := Picture{Viewer: o.Viewer, Serial: o.Serial, Draft: o.draft, Index: o.View.Step}
-	if im := &o.View.Image; im.Transparent {
+func (c *canvas) draw(ctx context.Context, frame frameRequest) bool {
+	picture := Picture{Viewer: frame.Viewer, Serial: frame.Serial, Draft: frame.draft, Index: frame.View.Step}
+	if im := &frame.View.Image; im.Transparent {
 		im.Transparent, im.Background = false, &[3]float64{1, 1, 1} // the paper that its annotation is inked for
 	}
-	c.streaming = o.Playing
+	c.streaming = frame.Playing
 	if run := c.field.run; run != nil {
 		c.streaming = run.Status().State == insitu.Running
 		if latest, ok := run.Latest(); ok {
@@ -94,7 +94,7 @@ func (c *canvas) paint(ctx context.Context, o order) bool {
 			latest.Release()
 		}
 	}
-	err := c.field.shoot(ctx, o.View, func(s session.Shot) error { return c.fill(ctx, &picture, o, s) })
+	err := c.field.shoot(ctx, frame.View, func(s session.Shot) error { return c.fill(ctx, &picture, frame, s) })
 	if ctx.Err() != nil {
 		return false
 	}
@@ -105,36 +105,36 @@ func (c *canvas) paint(ctx context.Context, o order) bool {
 	return true
 }
 
-func (c *canvas) fill(ctx context.Context, picture *Picture, o order, full session.Shot) (err error) {
+func (c *canvas) fill(ctx context.Context, picture *Picture, frame frameRequest, full session.Shot) (err error) {
 	shot, step := full, full.Step
-	if o.draft {
+	if frame.draft {
 		shot.Scene = c.drafts.coarsen(full.Scene, step.Sources)
 	}
 	// Reading is kept out of the times, which steer the size of drafts.
-	if wanted := (loaded{step.Key, o.View.Layers, o.draft}); !c.loaded.equals(wanted) {
+	if wanted := (loaded{step.Key, frame.View.Layers, frame.draft}); !c.loaded.equals(wanted) {
 		c.loaded = loaded{} // a load that is cut short has still disturbed what was there
 		if err := shot.Load(ctx); err != nil {
 			return err
 		}
 		c.loaded = wanted
 	}
-	if series := c.field.Series; o.Playing && series != nil {
-		c.field.session.Prefetch((o.View.Step+1)%series.Steps(), shot.Scene)
+	if series := c.field.Series; frame.Playing && series != nil {
+		c.field.session.Prefetch((frame.View.Step+1)%series.Steps(), shot.Scene)
 	}
 	started := time.Now()
 	if err := shot.Draw(ctx, &c.pixels); err != nil {
 		return err
 	}
-	if o.draft {
+	if frame.draft {
 		picture.Sketch = annotate.Sketch(full.Size(), full.Overlay())
 	} else {
 		full.Annotate(&c.pixels)
 	}
-	if picture.File, err = c.encode(ctx, o); err != nil {
+	if picture.File, err = c.encode(ctx, frame); err != nil {
 		return err
 	}
 	took := time.Since(started)
-	if o.draft {
+	if frame.draft {
 		c.drafts.observe(took, full.Scene)
 	} else {
 		c.full = took
@@ -150,9 +150,9 @@ func (c *canvas) fill(ctx context.Context, picture *Picture, o order, full sessi
 }
 
 // encode gives a picture that will stay on the screen its exact pixels, if they are few enough bytes.
-func (c *canvas) encode(ctx context.Context, o order) ([]byte, error) {
+func (c *canvas) encode(ctx context.Context, frame frameRequest) ([]byte, error) {
 	var file bytes.Buffer
-	if o.draft {
+	if frame.draft {
 		// The conversion shares the pixels, which are opaque, and takes the encoder's fast path.
 		err := jpeg.Encode(&file, (*image.RGBA)(&c.pixels), &jpeg.Options{Quality: draftQuality})
 		return file.Bytes(), err

@@ -23,7 +23,7 @@ func (f *Field) survey(like *session.OpenStep) []int {
 	return f.Series.Survey(int(min(max(surveyPoints/points, leastSurveyed), mostSurveyed)))
 }
 
-type completeQuestion struct {
+type completeRequest struct {
 	View View `json:"view"`
 	// AllSteps has the choices suit a whole series, and not only the view's own step.
 	AllSteps bool `json:"all_steps"`
@@ -36,7 +36,7 @@ type completed struct {
 }
 
 // complete makes the choices that a view leaves open.
-func (f *Field) complete(ctx context.Context, q completeQuestion) (answer completed, err error) {
+func (f *Field) complete(ctx context.Context, q completeRequest) (answer completed, err error) {
 	err = f.useStep(ctx, q.View.Step, func(own *session.OpenStep) (err error) {
 		var look *auto.Look
 		if settings := fromPage(q.View.Settings); q.AllSteps && f.Series != nil {
@@ -63,14 +63,14 @@ func (f *Field) surveyEndingAt(shown int, own *session.OpenStep) session.Survey 
 	}}
 }
 
-type widenQuestion struct {
+type widenRequest struct {
 	View View `json:"view"`
 	// Fixed is as in [auto.Widening].
 	Fixed bool `json:"fixed"`
 }
 
 // widen adapts a view's layers to its step, which may have outgrown the values that they were chosen for.
-func (f *Field) widen(ctx context.Context, q widenQuestion) (layers []auto.Layer, err error) {
+func (f *Field) widen(ctx context.Context, q widenRequest) (layers []auto.Layer, err error) {
 	how := auto.Widening{Fixed: q.Fixed, KeepMarks: f.Series != nil && f.Series.Steps() > 1}
 	err = f.useStep(ctx, q.View.Step, func(step *session.OpenStep) (err error) {
 		layers, err = auto.Widen(ctx, fromPage(q.View.Settings), step.Alone(), how)

@@ -21,11 +21,11 @@ const (
 
 // draftSize keeps drafts as large as can be made in draftTime.
 type draftSize struct {
-	pixels float64 // that there is time for; 0 before the first draft
-	level  int     // of the size in use: each makes the sides smaller by one of sizesPerOctave
+	pixels float64 // how many there is time to draw, or 0 before the first draft
+	level  int     // the size in use; sizesPerOctave levels halve the sides
 }
 
-// coarsen returns a cheaper scene that looks alike.
+// coarsen returns a cheaper scene that looks alike. Data that does not fit in the budget is drawn from a coarser copy.
 func (d *draftSize) coarsen(scene render.Scene, sources []auto.Source) render.Scene {
 	if d.pixels == 0 {
 		d.pixels = firstDraft

@@ -74,7 +74,7 @@ func New(config Config) *Field {
 // Panel is for [viewer.Server.Serve].
 func (f *Field) Panel() viewer.Panel {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /socket", f.attend)
+	mux.HandleFunc("GET /socket", f.serveSocket)
 	mux.Handle("POST /start", call(f.start))
 	mux.Handle("POST /complete", call(f.complete))
 	mux.Handle("POST /widen", call(f.widen))

@@ -94,7 +94,7 @@ func serveFolder(t *testing.T, dir string, config promise.Config) *served {
 		check(t, rt.Close())
 	})
 	s := &served{Field: f, t: t, url: server.URL}
-	var o opening
+	var o startup
 	s.ask("start", [2]int{160, 120}, &o)
 	s.view = o.View
 	return s
@@ -163,7 +163,7 @@ func TestTheFirstViewSuitsTheWholeSeries(t *testing.T) {
 		t.Errorf("the range is %v, but the values go from 0 to 70", got)
 	}
 	var h histogram
-	s.ask("histogram", histogramQuestion{Step: 1, Field: "value", Log: true}, &h)
+	s.ask("histogram", histogramRequest{Step: 1, Field: "value", Log: true}, &h)
 	if h.Min != 0 || h.Max < 1.806 || h.Max > 1.807 {
 		t.Errorf("the logarithms of 1 to 64 go from %g to %g", h.Min, h.Max)
 	}
@@ -172,8 +172,8 @@ func TestTheFirstViewSuitsTheWholeSeries(t *testing.T) {
 func TestViewersDoNotDisturbEachOther(t *testing.T) {
 	s := serve(t)
 	var mu sync.Mutex
-	painted := map[int64]int{}
-	defer Images.React(s.Runtime, func(p Picture) { mu.Lock(); painted[p.Viewer]++; mu.Unlock() })()
+	drawn := map[int64]int{}
+	defer Images.React(s.Runtime, func(p Picture) { mu.Lock(); drawn[p.Viewer]++; mu.Unlock() })()
 
 	stalled, a, b := s.connect(), s.connect(), s.connect()
 	small := s.view
@@ -191,8 +191,8 @@ func TestViewersDoNotDisturbEachOther(t *testing.T) {
 	}
 	mu.Lock()
 	defer mu.Unlock()
-	if least := min(painted[1], painted[2], painted[3]); least > window {
-		t.Errorf("a browser that reads nothing was painted %d pictures", least)
+	if least := min(drawn[1], drawn[2], drawn[3]); least > maxInFlight {
+		t.Errorf("a browser that reads nothing was drawn %d pictures", least)
 	}
 }
 
@@ -251,8 +251,8 @@ func TestSavingAJobNeverReplacesAFile(t *testing.T) {
 	s := serve(t)
 	s.view.Step = 5
 	var one, all jobFile
-	s.ask("job", jobQuestion{View: s.view, Save: true}, &one)
-	s.ask("job", jobQuestion{View: s.view, Save: true, AllSteps: true}, &all)
+	s.ask("job", jobRequest{View: s.view, Save: true}, &one)
+	s.ask("job", jobRequest{View: s.view, Save: true, AllSteps: true}, &all)
 	for path, frames := range map[string]int{one.Path: 1, all.Path: 8} {
 		if got := must(must(jobs.Load(path)).Plan(jobs.Part{})).Frames(); got != frames || one.Path == all.Path {
 			t.Errorf("%s has %d frames, want %d", path, got, frames)
@@ -284,7 +284,7 @@ func TestFilesThatAreAddedJoinTheSeries(t *testing.T) {
 	hear(8)
 	for step, least := range map[int]float64{0: 1, 7: 200} {
 		var h histogram
-		if s.ask("histogram", histogramQuestion{Step: step, Field: "value"}, &h); h.Min != least {
+		if s.ask("histogram", histogramRequest{Step: step, Field: "value"}, &h); h.Min != least {
 			t.Errorf("step %d starts at %g, want %g", step, h.Min, least)
 		}
 	}
@@ -298,7 +298,7 @@ func TestAFileThatIsWrittenAgainIsReadAgain(t *testing.T) {
 	c := s.connect()
 	testenv.Await(t, "the new picture", func() bool { return !bytes.Equal(c.see(s.view).File, before.File) })
 	var h histogram
-	if s.ask("histogram", histogramQuestion{Step: 3, Field: "value"}, &h); h.Min != 60 || h.Max != 60 {
+	if s.ask("histogram", histogramRequest{Step: 3, Field: "value"}, &h); h.Min != 60 || h.Max != 60 {
 		t.Errorf("a file that now holds only 60 goes from %g to %g", h.Min, h.Max)
 	}
 }
@@ -307,10 +307,10 @@ func TestAJobThatVersion1SavedOpensWhole(t *testing.T) {
 	s, fixture := serve(t), filepath.Join("testdata", "version1-view.toml")
 	old := must(jobs.LoadAs(fixture, filepath.Join(s.Folder, "old.toml")))
 	s.Settings = old.Settings()
-	var o opening
+	var o startup
 	var saved jobFile
 	s.ask("start", old.Image.Size, &o)
-	s.ask("job", jobQuestion{View: o.View, AllSteps: true}, &saved)
+	s.ask("job", jobRequest{View: o.View, AllSteps: true}, &saved)
 	_, want, _ := strings.Cut(string(old.Text), "[camera]")
 	if _, got, _ := strings.Cut(saved.Text, "[camera]"); got != want || want == "" {
 		t.Errorf("opened and saved again, the job is:\n%s", saved.Text)

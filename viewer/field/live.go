@@ -52,16 +52,16 @@ type watchable interface {
 	Changed() <-chan struct{}
 }
 
-// follow tells the painter of changes, and watches the run for as long as the browser keeps up.
-func follow(ctx context.Context, run watchable, painter *painter) {
+// follow tells the scheduler of changes, and watches the run for as long as the browser keeps up.
+func follow(ctx context.Context, run watchable, scheduler *scheduler) {
 	stop := run.Watch()
 	defer func() { stop() }()
 	tick := time.NewTicker(watchPatience / 10)
 	defer tick.Stop()
 	for keptUp, watching := time.Now(), true; ; {
 		changed := run.Changed()
-		painter.refresh()
-		if !painter.behind() {
+		scheduler.refresh()
+		if !scheduler.behind() {
 			keptUp = time.Now()
 		}
 		if wanted := time.Since(keptUp) < watchPatience; wanted && !watching {

@@ -26,10 +26,10 @@ func TestAStalledBrowserDoesNotCountAsWatching(t *testing.T) {
 				t.Errorf("%s, there are %d watchers", when, got)
 			}
 		}
-		p := newPainter(nil)
+		p := newScheduler(nil)
 		go follow(t.Context(), run, p)
 		expect(1, "at first")
-		for range window {
+		for range maxInFlight {
 			p.slots <- struct{}{}
 		}
 		expect(0, "with no picture acknowledged")

@@ -13,7 +13,7 @@ import (
 	"github.com/oriel-hpc/oriel/session"
 )
 
-type histogramQuestion struct {
+type histogramRequest struct {
 	Step   int    `json:"step"`
 	Source int    `json:"source"`
 	Field  string `json:"field"`
@@ -27,7 +27,7 @@ type histogram struct {
 	Counts []int64 `json:"counts"`
 }
 
-func (f *Field) histogram(ctx context.Context, q histogramQuestion) (h histogram, err error) {
+func (f *Field) histogram(ctx context.Context, q histogramRequest) (h histogram, err error) {
 	err = f.useStep(ctx, q.Step, func(s *session.OpenStep) error {
 		if q.Source < 0 || q.Source >= len(s.Sources) {
 			return fault.Inputf("there is no data set %d", q.Source)
@@ -52,14 +52,14 @@ func logarithm(source auto.Source, field string) string {
 	return "log10(" + field + ")"
 }
 
-// probeQuestion names a pixel to pick, or an earlier reading to measure again.
-type probeQuestion struct {
-	View    View     `json:"view"`
-	Pixel   *[2]int  `json:"pixel"`
-	Earlier *reading `json:"earlier"`
+// probeRequest names a pixel to pick, or an earlier result to measure again.
+type probeRequest struct {
+	View    View         `json:"view"`
+	Pixel   *[2]int      `json:"pixel"`
+	Earlier *probeResult `json:"earlier"`
 }
 
-type reading struct {
+type probeResult struct {
 	// At is where the pin goes.
 	At     render.Vec3 `json:"at"`
 	Source int         `json:"source"`
@@ -75,7 +75,7 @@ type value struct {
 }
 
 // probe measures the fields that the layers show of a data set. It answers nil for the background.
-func (f *Field) probe(ctx context.Context, q probeQuestion) (answer *reading, err error) {
+func (f *Field) probe(ctx context.Context, q probeRequest) (answer *probeResult, err error) {
 	err = f.shoot(ctx, q.View, func(s session.Shot) error {
 		switch {
 		case q.Earlier != nil:
@@ -87,15 +87,15 @@ func (f *Field) probe(ctx context.Context, q probeQuestion) (answer *reading, er
 			if err != nil || !found {
 				return err
 			}
-			answer = &reading{At: hit.At, Source: s.Scene.Layers[hit.Layer].Source, Hit: hit}
+			answer = &probeResult{At: hit.At, Source: s.Scene.Layers[hit.Layer].Source, Hit: hit}
 		}
-		return answer.take(ctx, s)
+		return answer.measure(ctx, s)
 	})
 	return answer, err
 }
 
-// take reads the values at a shot's step, and moves the pin of a particle to where that now is.
-func (r *reading) take(ctx context.Context, s session.Shot) error {
+// measure reads the values at a shot's step, and moves the pin of a particle to where that now is.
+func (r *probeResult) measure(ctx context.Context, s session.Shot) error {
 	if r.Source < 0 || r.Source >= len(s.Step.Sources) {
 		return fault.Inputf("there is no data set %d", r.Source)
 	}

@@ -31,7 +31,7 @@ func (f *Field) picture(ctx context.Context, view View) ([]byte, error) {
 	return file.Bytes(), err
 }
 
-type jobQuestion struct {
+type jobRequest struct {
 	View     View `json:"view"`
 	AllSteps bool `json:"all_steps"`
 	// Save also writes the file where oriel runs, which is where a batch job needs it.
@@ -43,7 +43,7 @@ type jobFile struct {
 	Path string `json:"path,omitempty"`
 }
 
-func (f *Field) job(ctx context.Context, q jobQuestion) (job jobFile, err error) {
+func (f *Field) job(ctx context.Context, q jobRequest) (job jobFile, err error) {
 	err = f.shoot(ctx, q.View, func(s session.Shot) error {
 		step := q.View.Step
 		if q.AllSteps {

@@ -15,8 +15,8 @@ import (
 	"github.com/oriel-hpc/oriel/viewer"
 )
 
-// attend serves one browser. Whatever waits for that browser does so in a goroutine of its own, and holds no data.
-func (f *Field) attend(w http.ResponseWriter, r *http.Request) {
+// serveSocket serves one browser. Whatever waits for that browser does so in a goroutine of its own, and holds no data.
+func (f *Field) serveSocket(w http.ResponseWriter, r *http.Request) {
 	socket, err := viewer.Accept(w, r)
 	if err != nil {
 		return
@@ -32,24 +32,24 @@ func (f *Field) attend(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	id, painter, heard := f.viewers.Add(1), newPainter(canvas), make(chan struct{}, 1)
+	id, scheduler, heard := f.viewers.Add(1), newScheduler(canvas), make(chan struct{}, 1)
 	group, ctx := errgroup.WithContext(r.Context())
 	defer Renders.React(f.Runtime, func(request Request) {
 		if request.Viewer == id {
-			painter.request(request)
+			scheduler.request(request)
 		}
 	})()
-	// This runs in the viewer's own painter. Another goroutine would have to wait for a core while the next frame is drawn.
+	// This runs in the viewer's own scheduler. Another goroutine would have to wait for a core while the next frame is drawn.
 	defer Images.React(f.Runtime, func(picture Picture) {
 		if picture.Viewer == id && deliver(ctx, socket, picture) != nil {
 			_ = socket.CloseNow() // listen then fails, which ends the rest
 		}
 	})()
 
-	group.Go(func() error { painter.run(ctx); return nil })
-	group.Go(func() error { return f.listen(ctx, socket, id, painter, heard) })
+	group.Go(func() error { scheduler.run(ctx); return nil })
+	group.Go(func() error { return f.listen(ctx, socket, id, scheduler, heard) })
 	if f.run != nil {
-		group.Go(func() error { follow(ctx, f.run, painter); return nil })
+		group.Go(func() error { follow(ctx, f.run, scheduler); return nil })
 		group.Go(func() error { return report(ctx, socket, f.run, heard) })
 	} else {
 		group.Go(func() error { return f.followSeries(ctx, socket, edition) })
@@ -84,7 +84,7 @@ func (f *Field) followSeries(ctx context.Context, socket *websocket.Conn, told i
 }
 
 // listen takes the page's messages: {"render": REQUEST}, {"shown": true} for each picture, and {"heard": true} for each report.
-func (f *Field) listen(ctx context.Context, socket *websocket.Conn, id int64, painter *painter, heard chan struct{}) error {
+func (f *Field) listen(ctx context.Context, socket *websocket.Conn, id int64, scheduler *scheduler, heard chan struct{}) error {
 	for {
 		var message struct {
 			Render *Request `json:"render"`
@@ -95,7 +95,7 @@ func (f *Field) listen(ctx context.Context, socket *websocket.Conn, id int64, pa
 			return err
 		}
 		if message.Shown {
-			painter.acknowledge()
+			scheduler.acknowledge()
 		}
 		if message.Heard {
 			raise(heard)

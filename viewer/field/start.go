@@ -13,8 +13,8 @@ import (
 	"github.com/oriel-hpc/oriel/session"
 )
 
-// opening is what a page needs before its first picture.
-type opening struct {
+// startup is what a page needs before its first picture.
+type startup struct {
 	Name      string                  `json:"name"`
 	Folder    string                  `json:"folder"`
 	View      View                    `json:"view"`
@@ -55,8 +55,8 @@ type ramp struct {
 }
 
 // start chooses the first view for a window of the given size.
-func (f *Field) start(ctx context.Context, size [2]int) (o opening, err error) {
-	o = opening{Name: f.Name, Folder: f.Folder, Kinds: kinds(), Size: f.Settings.Image.Size, Backend: f.Renderer.Backend(), Executors: len(f.Runtime.Executors())}
+func (f *Field) start(ctx context.Context, size [2]int) (o startup, err error) {
+	o = startup{Name: f.Name, Folder: f.Folder, Kinds: kinds(), Size: f.Settings.Image.Size, Backend: f.Renderer.Backend(), Executors: len(f.Runtime.Executors())}
 	for _, l := range f.Settings.Layers {
 		o.Fixed = append(o.Fixed, l.Range != nil || l.Colors != nil || l.Extinction != nil || l.Categories != nil)
 	}
@@ -79,7 +79,7 @@ func (f *Field) start(ctx context.Context, size [2]int) (o opening, err error) {
 	})
 	if err == nil {
 		var first completed
-		first, err = f.complete(ctx, completeQuestion{View{Settings: settings}, true})
+		first, err = f.complete(ctx, completeRequest{View{Settings: settings}, true})
 		o.View, o.Notes = first.View, first.Notes
 	}
 	return o, err

@@ -13,7 +13,7 @@ import { Stage } from "./field/stage.js";
 import { Steering } from "./field/steering.js";
 import { fillTimeline } from "./field/timeline.js";
 
-/** @import {Length, Opening, Report} from "./field/types.js" */
+/** @import {Length, Startup, Report} from "./field/types.js" */
 
 const leastStage = 400; // CSS pixels that the sidebars must leave for the picture, to be shown at first
 
@@ -28,7 +28,7 @@ export function mount(panel, url) {
   const timeline = el("div", { className: "timeline", hidden: true });
   const sidebar = el("aside", { className: "look", ariaLabel: "Layers and picture" });
   /** @type {"not yet" | "under way" | "done"} */
-  let opening = "not yet";
+  let startup = "not yet";
   /** @type {Session | undefined} */
   let running;
   /** @type {Length} as last heard */
@@ -54,7 +54,7 @@ export function mount(panel, url) {
     if (steering.status.id && report.status.id !== steering.status.id) return location.reload();
     steering.update(report);
     requestAnimationFrame(() => connection.send({ heard: true }));
-    if (opening === "under way") sayWaiting();
+    if (startup === "under way") sayWaiting();
   }
 
   /** @param {Length} message */
@@ -64,7 +64,7 @@ export function mount(panel, url) {
     steering.element.hidden = steps > 0;
     timeline.hidden = steps < 2;
     if (steps > 0) running?.setLength(message);
-    for (const aside of opening === "not yet" ? [sidebar, steering.element] : []) aside.classList.toggle("shut", stage.element.clientWidth < leastStage);
+    for (const aside of startup === "not yet" ? [sidebar, steering.element] : []) aside.classList.toggle("shut", stage.element.clientWidth < leastStage);
     open();
   }
 
@@ -74,21 +74,21 @@ export function mount(panel, url) {
   }
 
   async function open() {
-    if (opening !== "not yet") return;
-    opening = "under way";
+    if (startup !== "not yet") return;
+    startup = "under way";
     sayWaiting();
-    /** @type {Opening} */
+    /** @type {Startup} */
     let answer;
     const asked = length;
     try {
       answer = await api.ask("start", stage.size());
     } catch (error) {
-      opening = "not yet";
+      startup = "not yet";
       if (error instanceof Refusal) stage.say("error", el("strong", {}, "The data cannot be shown"), el("p", {}, error.message), el("button", { onclick: open }, "Try again"));
       else setTimeout(open, 1000);
       return;
     }
-    opening = "done";
+    startup = "done";
     stage.say("waiting", "Drawing…");
     const session = (running = new Session(api, answer, asked));
     if (length.steps > 0 && length !== asked) session.setLength(length);

@@ -87,7 +87,7 @@ export function rampOf(session, layer) {
     return layer.colors.map(([value, ...rgb]) => [scale.position(value), ...rgb]);
   }
   const name = layer.colormap?.toLowerCase() ?? "";
-  const map = session.opening.colormaps.find((map) => map.name.toLowerCase() === name.replace(/_r$/, ""));
+  const map = session.startup.colormaps.find((map) => map.name.toLowerCase() === name.replace(/_r$/, ""));
   if (!map) return [[0, ...(layer.color ?? /** @type {Vec} */ ([0.55, 0.58, 0.65]))]];
   return name.endsWith("_r") ? reversed(map.points) : map.points;
 }
@@ -119,7 +119,7 @@ export function colorRow(session, layer) {
     return el("button", { className: "quiet", value: name, onclick }, swatch, name);
   };
   list.append(
-    ...session.opening.colormaps.map(({ name, points }) => choice(shortName(name), points, { colormap: name })),
+    ...session.startup.colormaps.map(({ name, points }) => choice(shortName(name), points, { colormap: name })),
     choice("categories", undefined, { colormap: "categories", range: undefined, log: undefined, follow: undefined, held: undefined }),
     choice("one colour", [[0, 0.93, 0.87, 0.76]], { color: [0.93, 0.87, 0.76], color_by: undefined }),
   );

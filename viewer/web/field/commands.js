@@ -36,7 +36,7 @@ const help = [
 export function installCommands(panel, session, probe, transport) {
   const camera = () => session.view.camera;
   const fit = () => session.fit(frame(camera()).back, camera().up);
-  const home = () => session.move(session.opening.view.camera, false);
+  const home = () => session.move(session.startup.view.camera, false);
   const project = () => session.move(switchProjection(camera(), session.size), false);
   const save = () => showSaveDialog(panel, session);
   const asides = [...panel.querySelectorAll("aside")].filter((aside) => !aside.hidden);

@@ -18,7 +18,7 @@ export function handleGestures(surface, session, onclick) {
   const pointers = new Map();
   let dragging = false;
   // Flat data is seen face on, where sliding is wanted far more than turning.
-  const flat = session.opening.sources.every(({ bounds: [low, high] }) => low.some((x, axis) => x === high[axis]));
+  const flat = session.startup.sources.every(({ bounds: [low, high] }) => low.some((x, axis) => x === high[axis]));
 
   /** @type {(event: {clientX: number, clientY: number}) => Pair} */
   const place = (event) => {

@@ -6,12 +6,12 @@ import { centre, project } from "./camera.js";
 import { format, spell } from "./numbers.js";
 
 /** @import {Session} from "./session.js" */
-/** @import {Reading} from "./types.js" */
+/** @import {ProbeResult} from "./types.js" */
 
 export class Probe {
   #card = el("div", { className: "card" });
   element = el("div", { className: "probe", hidden: true, role: "status" }, this.#card);
-  /** @type {Reading | null} */
+  /** @type {ProbeResult | null} */
   #reading = null;
   #picks = 0;
   #session;
@@ -34,7 +34,7 @@ export class Probe {
     const pixel = [((click.clientX - box.x) / box.width) * width, ((click.clientY - box.y) / box.height) * height].map(Math.floor);
     const pick = ++this.#picks;
     try {
-      /** @type {Reading | null} */
+      /** @type {ProbeResult | null} */
       const reading = await session.api.ask("probe", { view: session.shown(), pixel });
       if (pick !== this.#picks) return;
       if (!reading && !this.#reading) toast("Nothing is drawn there. Click on the data to probe it.");
@@ -59,7 +59,7 @@ export class Probe {
     if (this.#reading === old) this.#show(reading);
   }
 
-  /** @param {Reading | null} reading */
+  /** @param {ProbeResult | null} reading */
   #show(reading) {
     this.#reading = reading;
     if (reading) {

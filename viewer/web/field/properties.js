@@ -39,7 +39,7 @@ export class Properties {
     this.#session = session;
     this.#layer = layer;
     this.#signal = signal;
-    if (!session.opening.kinds[layer.kind].shows_field) {
+    if (!session.startup.kinds[layer.kind].shows_field) {
       const well = colorWell(() => layer.color ?? [1, 1, 1], (color) => this.#set({ color, colors: undefined, colormap: undefined }, true));
       this.element.append(el("div", { className: "stack" }, row("Colour", well)));
       return;
@@ -54,7 +54,7 @@ export class Properties {
 
   /** @param {keyof Layer} key one that only some kinds of layer take */
   #takes(key) {
-    return this.#session.opening.kinds[this.#layer.kind].keys.includes(key);
+    return this.#session.startup.kinds[this.#layer.kind].keys.includes(key);
   }
 
   /**

@@ -39,7 +39,7 @@ function download(content, name) {
  * @param {Session} session
  */
 export function showSaveDialog(parent, session) {
-  const { steps, opening: { name, folder, size: jobSize } } = session;
+  const { steps, startup: { name, folder, size: jobSize } } = session;
   const [width, height] = session.view.image.size;
   /** @type {[string, Pair | undefined][]} */
   const offered = [["As on the screen", [width, height]], ["Twice that", [2 * width, 2 * height]], ["The job's own", jobSize], ["Full HD", [1920, 1080]], ["4K", [3840, 2160]]];

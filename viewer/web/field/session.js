@@ -6,7 +6,7 @@ import { complain } from "./api.js";
 import { diagonal, union } from "./camera.js";
 
 /** @import {Api} from "./api.js" */
-/** @import {Camera, Layer, Length, Opening, Pair, Picture, Vec, View} from "./types.js" */
+/** @import {Camera, Layer, Length, Startup, Pair, Picture, Vec, View} from "./types.js" */
 
 /**
  * camera, look (layers or image) and step are changes of the view. picture is any picture shown, and data
@@ -41,31 +41,31 @@ export class Session {
 
   /**
    * @param {Api} api
-   * @param {Opening} opening
+   * @param {Startup} startup
    * @param {Length} length
    */
-  constructor(api, opening, { steps, edition }) {
+  constructor(api, startup, { steps, edition }) {
     this.api = api;
-    this.opening = opening;
+    this.startup = startup;
     this.steps = steps;
     this.#edition = edition;
-    opening.view.layers.forEach((layer, i) => (layer.held = opening.fixed?.[i]));
+    startup.view.layers.forEach((layer, i) => (layer.held = startup.fixed?.[i]));
     // A view is kept only for data of the same shape, which a restarted simulation may not have.
-    const shape = JSON.stringify(opening.sources.map(({ kind, dims, fields }) => [kind, dims, fields.map(({ field }) => field)]));
+    const shape = JSON.stringify(startup.sources.map(({ kind, dims, fields }) => [kind, dims, fields.map(({ field }) => field)]));
     /** @type {{view: View, chosenAt: string} | null} */
     const kept = keep(shape, () => ({ view: this.view, chosenAt: this.#chosenAt }));
     /** @type {View} */
-    this.view = kept?.view ?? structuredClone(opening.view);
-    this.notes = (JSON.stringify(this.view.camera) === JSON.stringify(opening.view.camera) && opening.notes) || [];
+    this.view = kept?.view ?? structuredClone(startup.view);
+    this.notes = (JSON.stringify(this.view.camera) === JSON.stringify(startup.view.camera) && startup.notes) || [];
     this.#chosenAt = kept?.chosenAt ?? location.search + edition;
     this.view.step = Math.max(0, Math.min(this.view.step, steps - 1));
     /** The data's diagonal. */
-    this.size = Math.max(...opening.sources.map((source) => diagonal(source.bounds)));
+    this.size = Math.max(...startup.sources.map((source) => diagonal(source.bounds)));
   }
 
   /** Whether the choices that were made for a series suit every one of its steps, as its files now are. */
   get surveyed() {
-    return this.opening.surveyed && this.#chosenAt === location.search + this.#edition;
+    return this.startup.surveyed && this.#chosenAt === location.search + this.#edition;
   }
 
   /**
@@ -159,7 +159,7 @@ export class Session {
     [this.picture, this.#dataChanged] = [picture, false];
     picture.extents.forEach(({ points, bounds }, i) => {
       // Sliders reach wherever the data has been seen.
-      const source = this.opening.sources[i];
+      const source = this.startup.sources[i];
       Object.assign(source, { points, bounds: points > 0 ? union(source.bounds, bounds) : source.bounds });
     });
     if (isNew) this.#announce("data");
@@ -219,7 +219,7 @@ export class Session {
 
   /** @param {Layer} layer */
   sourceOf(layer) {
-    return this.opening.sources.find((source) => source.name === layer.source) ?? this.opening.sources[0];
+    return this.startup.sources.find((source) => source.name === layer.source) ?? this.startup.sources[0];
   }
 
   /**
@@ -229,7 +229,7 @@ export class Session {
    * @returns {Promise<import("./types.js").Histogram>}
    */
   histogram(layer, field, log = false) {
-    return this.api.ask("histogram", { step: this.view.step, source: this.opening.sources.indexOf(this.sourceOf(layer)), field, log });
+    return this.api.ask("histogram", { step: this.view.step, source: this.startup.sources.indexOf(this.sourceOf(layer)), field, log });
   }
 
   /**

@@ -39,7 +39,7 @@ class Layers {
   }
 
   #adder() {
-    const { sources } = this.#session.opening;
+    const { sources } = this.#session.startup;
     const choices = sources.flatMap((source) => source.layers.map((kind) => ({ kind, source })));
     const options = choices.map(({ kind, source }) => el("option", {}, nameOf(kind) + (sources.length > 1 ? ` of ${source.name}` : "")));
     const select = el("select", { name: "add", ariaLabel: "Add a layer" }, el("option", { hidden: true }, "Add"), ...options);
@@ -58,7 +58,7 @@ class Layers {
   async #add(kind, source) {
     const session = this.#session;
     const sibling = session.view.layers.find((layer) => session.sourceOf(layer) === source && layer.field);
-    const layer = await session.complete({ kind, source: source === session.opening.sources[0] ? undefined : source.name, field: session.opening.kinds[kind].shows_field ? sibling?.field : undefined });
+    const layer = await session.complete({ kind, source: source === session.startup.sources[0] ? undefined : source.name, field: session.startup.kinds[kind].shows_field ? sibling?.field : undefined });
     session.edit(() => (this.#selected = session.view.layers.push(layer) - 1));
   }
 
@@ -134,7 +134,7 @@ function pictureSection(session) {
  * @param {Session} session
  */
 function about(session) {
-  const { sources, backend, executors } = session.opening;
+  const { sources, backend, executors } = session.startup;
   const sizes = () => sources.map(({ kind, dims, points }) => (kind === "volume" ? `${dims.join(" × ")} grid` : `${points.toLocaleString("en")} ${kind === "mesh" ? "mesh points" : "particles"}`));
   const [size, speed] = [el("span"), el("span")];
   session.on(["picture"], () => session.picture?.draft === false && (speed.textContent = ` · ${Math.round(session.picture.ms)} ms`));

@@ -4,7 +4,7 @@
 /** @typedef {[number, number]} Pair */
 /** @typedef {[Vec, Vec]} Box */
 /** @typedef {[number, number, number, number]} ColorPoint a value or position, then red, green and blue */
-/** @typedef {string} Kind one of those that the opening lists */
+/** @typedef {string} Kind one of those that the startup lists */
 
 /** @typedef {{eye: Vec, look_at: Vec, up: Vec, fov: number, orthographic?: boolean}} Camera */
 
@@ -41,7 +41,7 @@
  */
 
 /**
- * @typedef {object} Opening
+ * @typedef {object} Startup
  * @property {string} name
  * @property {string} folder
  * @property {View} view
@@ -75,7 +75,7 @@
  */
 
 /** @typedef {{min: number, max: number, counts: number[]}} Histogram */
-/** @typedef {{at: Vec, source: number, hit: unknown, values: {field: string, value: number | null}[]}} Reading */
+/** @typedef {{at: Vec, source: number, hit: unknown, values: {field: string, value: number | null}[]}} ProbeResult */
 
 /** @typedef {{name: string, value: number, min: number, max: number, integer: boolean, pending?: number}} Parameter */
 

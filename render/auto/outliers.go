@@ -7,11 +7,11 @@ import (
 	"github.com/oriel-hpc/oriel/render"
 )
 
-// Strays are a few values far from all others, such as a hot voxel. Left in, they would squeeze the rest into
+// Outliers are a few values far from all others, such as a hot voxel. Left in, they would squeeze the rest into
 // one bin of the histogram and one colour. They have no say in any choice, but are drawn like the range's end.
 
-// withoutStrays measures a field again, for as long as its statistics show strays.
-func withoutStrays(ctx context.Context, step Step, source int, field string, all render.Stats, most int64) (rest render.Stats, err error) {
+// withoutOutliers measures a field again, for as long as its statistics show outliers.
+func withoutOutliers(ctx context.Context, step Step, source int, field string, all render.Stats, most int64) (rest render.Stats, err error) {
 	const rounds = 4 // each sees what the last had in one bin
 	rest = all
 	for range rounds {
@@ -26,9 +26,9 @@ func withoutStrays(ctx context.Context, step Step, source int, field string, all
 	return rest, nil
 }
 
-// mostStrays is how many of some values may be strays at each end: too few to make a shape that a picture would show.
-// Among few values an outlier is of interest, but one escaped particle hides the others however few they are.
-func (s *survey) mostStrays(field string, count int64) int64 {
+// mostOutliers is how many of some values may be outliers at each end: too few to make a shape that a picture would show.
+// Among few values each is of interest, but one escaped particle hides the others however few they are.
+func (s *survey) mostOutliers(field string, count int64) int64 {
 	const fewestValues, fewestPositions = 500, 10
 	if count < fewestPositions || count < fewestValues && !s.isCoordinate(field) {
 		return 0
@@ -36,7 +36,7 @@ func (s *survey) mostStrays(field string, count int64) int64 {
 	return 1 + int64(math.Cbrt(float64(count))/4)
 }
 
-// bulk returns the span of all values but the strays, if there are any. A gap as wide as that span sets them apart.
+// bulk returns the span of all values but the outliers, if there are any. A gap as wide as that span sets them apart.
 func bulk(stats render.Stats, most int64) (lo, hi float64, found bool) {
 	counts := stats.Histogram
 	if stats.Min == stats.Max || stats.Count <= 2*most {
