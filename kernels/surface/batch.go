@@ -71,6 +71,8 @@ type column = [columnLength]float64
 
 // batch is one thread's working memory. The stages touch no other, but for the
 // palette. Its arrays come first, and are whole vectors long, which aligns them.
+//
+//nolint:unused // the assembly uses the fields
 type batch struct {
 	// Lanes past the last fragment name any shape up to 255, and so read on into the arrays that follow.
 	centres   [shapesAtOnce]mesh.Point

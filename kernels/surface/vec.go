@@ -52,6 +52,6 @@ func (a vec) cross(b vec) vec {
 }
 
 // times returns a product that is rounded before it is added to anything.
-func times[T float32 | float64](a, b T) T { return T(a * b) }
+func times[T float32 | float64](a, b T) T { return T(a * b) } //nolint:unconvert // the conversion is what rounds it
 
 func finite(x float64) bool { return x >= -math.MaxFloat64 && x <= math.MaxFloat64 }
