@@ -1,0 +1,12 @@
+"""What both programs are asked to draw. The data lies in the unit cube, and values are shares of its range."""
+
+SIZE = [1920, 1080]
+EYE, MIDDLE = [2.9, 2.3, 2.0], [0.5, 0.5, 0.5]
+# Both are in degrees. The orbit is the camera's turn from one frame to the next.
+VIEW_ANGLE, ORBIT = 30, 3
+COLORS = [[0, 0.23, 0.30, 0.75], [0.5, 0.87, 0.87, 0.87], [1, 0.71, 0.02, 0.15]]
+ISOVALUE = 0.6
+# A volume's extinction rises from 0 at the first of these values to the second at the greatest value.
+CLEAR_BELOW, EXTINCTION = 0.55, 40
+# An atom's radius is this share of the atoms' spacing.
+ATOM_RADIUS = 0.45
