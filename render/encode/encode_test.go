@@ -8,6 +8,7 @@ import (
 	"image/png"
 	"io"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -44,6 +45,69 @@ func TestPNGDecodesToTheSamePixels(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// The decoder verifies the checksums. The pictures have several bands, and runs of every length.
+func TestPNGOfRunsDecodesToTheSamePixels(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for trial, size := range []image.Point{{1, 1}, {1, 700}, {87, 2}, {700, 500}, {701, 400}, {bandPixels + 9, 3}, {300, 300}, {300, 300}} {
+		want := image.NewNRGBA(image.Rectangle{Max: size})
+		var change [4]byte
+		for i, left := 0, 0; i < len(want.Pix); i, left = i+4, left-1 {
+			if left == 0 {
+				left, change = 1, [4]byte{}
+				if random.IntN(40) == 0 {
+					left += random.IntN(400)
+				}
+				for c := range random.IntN(5) {
+					change[c] = byte(bits.TrailingZeros64(random.Uint64()))
+				}
+			}
+			for c := range change {
+				if want.Pix[i+c] = change[c]; i >= want.Stride {
+					want.Pix[i+c] += want.Pix[i+c-want.Stride]
+				}
+			}
+			want.Pix[i+3] |= byte(trial % 2 * 255)
+		}
+		if trial == 7 { // one pixel makes a picture transparent
+			want.Pix[len(want.Pix)-1] = 254
+		}
+		var file bytes.Buffer
+		if err := Still(&file, want, PNG); err != nil {
+			t.Fatal(err)
+		}
+		got, err := png.Decode(&file)
+		if err != nil {
+			t.Fatalf("%v: %v", size, err)
+		}
+		pixels, ok := got.(*image.NRGBA)
+		if !ok {
+			pixels = (*image.NRGBA)(got.(*image.RGBA))
+		}
+		if !bytes.Equal(pixels.Pix, want.Pix) || ok == want.Opaque() {
+			t.Errorf("%v: the pixels differ", size)
+		}
+	}
+}
+
+func TestHuffmanCodesAreCompleteAndShort(t *testing.T) {
+	counts := [symbols]uint32{1, 1}
+	for i := 2; i < 30; i++ { // Fibonacci's numbers make the deepest tree.
+		counts[i] = counts[i-1] + counts[i-2]
+	}
+	filled := 0
+	for symbol, c := range huffmanCodes(&counts) {
+		if c.size > longestCode || (c.size > 0) != (counts[symbol] > 0) {
+			t.Fatalf("symbol %d has %d bits", symbol, c.size)
+		}
+		if c.size > 0 {
+			filled += 1 << (longestCode - c.size)
+		}
+	}
+	if filled != 1<<longestCode {
+		t.Errorf("the codes fill %d of %d", filled, 1<<longestCode)
 	}
 }
 

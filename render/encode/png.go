@@ -1,106 +1,119 @@
 package encode
 
 import (
-	"bufio"
 	"encoding/binary"
 	"hash/crc32"
 	"image"
 	"io"
-	"sync"
+	"runtime"
+	"slices"
 
-	"github.com/klauspost/compress/zlib"
+	"golang.org/x/sync/errgroup"
 )
 
-// image/png tries five filters on every row and cannot be given another compressor, which makes it
-// slower than rendering the frame. This writer always uses the Up filter, which suits smooth pictures.
+// A general compressor takes longer over a picture than rendering it does. This writer always uses PNG's Up filter,
+// which suits smooth pictures, and compresses bands of rows side by side, as png_band.go describes.
 
 const (
 	pngSignature = "\x89PNG\r\n\x1a\n"
-	colourRGB    = 2
-	colourRGBA   = 6
-	filterUp     = 2
-	zlibLevel    = 2
-	chunkBytes   = 64 << 10
+	colorRGB     = 2
+	colorRGBA    = 6
+	zlibHeader   = "\x78\x01"
+	// lastBlock is an empty block that ends a deflate stream.
+	lastBlock = "\x03\x00"
+	// bandPixels does not depend on the number of cores, so that the file does not either.
+	bandPixels = 128 << 10
 )
-
-var compressors = sync.Pool{New: func() any {
-	compressor, _ := zlib.NewWriterLevel(nil, zlibLevel) // the level is valid
-	return compressor
-}}
 
 func writePNG(w io.Writer, picture *image.NRGBA) error {
 	size := picture.Rect.Size()
-	colour, channels, pack := byte(colourRGB), 3, packOpaque
-	if !picture.Opaque() {
-		colour, channels, pack = colourRGBA, 4, func(row, pixels []byte) { copy(row, pixels) }
+	color, channels := byte(colorRGB), 3
+	if !isOpaque(picture) {
+		color, channels = colorRGBA, 4
 	}
-	if _, err := io.WriteString(w, pngSignature); err != nil {
-		return err
+	rows := max(1, bandPixels/max(1, size.X))
+	bands := make([]band, (size.Y+rows-1)/rows)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range bands {
+		group.Go(func() error {
+			bands[i] = compressBand(picture, channels, i*rows, min((i+1)*rows, size.Y))
+			return nil
+		})
 	}
+	_ = group.Wait() // no band fails
+
 	header := binary.BigEndian.AppendUint32(nil, uint32(size.X))
 	header = binary.BigEndian.AppendUint32(header, uint32(size.Y))
-	if _, err := (chunks{w, "IHDR"}).Write(append(header, 8, colour, 0, 0, 0)); err != nil {
-		return err
-	}
-	if err := writeRows(chunks{w, "IDAT"}, picture, channels, pack); err != nil {
-		return err
-	}
-	_, err := chunks{w, "IEND"}.Write(nil)
+	file := appendChunk([]byte(pngSignature), "IHDR", append(header, 8, color, 0, 0, 0))
+	file = appendChunk(file, "IDAT", zlibStream(bands)...)
+	_, err := w.Write(appendChunk(file, "IEND"))
 	return err
 }
 
-func writeRows(w io.Writer, picture *image.NRGBA, channels int, pack func(row, pixels []byte)) error {
-	buffered := bufio.NewWriterSize(w, chunkBytes)
-	compressor := compressors.Get().(*zlib.Writer)
-	defer compressors.Put(compressor)
-	compressor.Reset(buffered)
-
+func isOpaque(picture *image.NRGBA) bool {
+	const alphas = 0xff000000ff000000
 	size := picture.Rect.Size()
-	padded := size.X*channels + 8 // whole words may be read and written past a row's end
-	row, above, line := make([]byte, padded), make([]byte, padded), make([]byte, 1+padded)
-	line[0] = filterUp
 	for y := range size.Y {
-		pack(row, picture.Pix[y*picture.Stride:][:4*size.X])
-		subtract(line[1:], row, above)
-		if _, err := compressor.Write(line[:1+size.X*channels]); err != nil {
-			return err
+		row, all := picture.Pix[y*picture.Stride:][:4*size.X], uint64(alphas)
+		for ; len(row) >= 32; row = row[32:] {
+			all &= binary.LittleEndian.Uint64(row) & binary.LittleEndian.Uint64(row[8:]) &
+				binary.LittleEndian.Uint64(row[16:]) & binary.LittleEndian.Uint64(row[24:])
 		}
-		row, above = above, row
-	}
-	if err := compressor.Close(); err != nil {
-		return err
-	}
-	return buffered.Flush()
-}
-
-func packOpaque(row, pixels []byte) {
-	for ; len(pixels) >= 4; row, pixels = row[3:], pixels[4:] {
-		binary.LittleEndian.PutUint32(row, binary.LittleEndian.Uint32(pixels))
-	}
-}
-
-// subtract sets difference[i] = a[i] - b[i], eight bytes at a time.
-func subtract(difference, a, b []byte) {
-	const high = 0x8080808080808080
-	for i := 0; i+8 <= len(a); i += 8 {
-		x, y := binary.LittleEndian.Uint64(a[i:]), binary.LittleEndian.Uint64(b[i:])
-		binary.LittleEndian.PutUint64(difference[i:], ((x|high)-(y&^high))^((x^^y)&high))
-	}
-}
-
-// chunks makes a PNG chunk of each write.
-type chunks struct {
-	w    io.Writer
-	kind string
-}
-
-func (c chunks) Write(data []byte) (int, error) {
-	head := append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), c.kind...)
-	sum := crc32.Update(crc32.ChecksumIEEE(head[4:]), crc32.IEEETable, data)
-	for _, piece := range [][]byte{head, data, binary.BigEndian.AppendUint32(nil, sum)} {
-		if _, err := c.w.Write(piece); err != nil {
-			return 0, err
+		for ; len(row) >= 4 && row[3] == 0xff; row = row[4:] {
+		}
+		if all != alphas || len(row) > 0 {
+			return false
 		}
 	}
-	return len(data), nil
+	return true
+}
+
+// zlibStream returns the parts of the stream that holds the bands.
+func zlibStream(bands []band) [][]byte {
+	parts := [][]byte{[]byte(zlibHeader)}
+	var sums adlerSums
+	for _, b := range bands {
+		parts = append(parts, b.compressed)
+		sums = sums.followedBy(b.sums)
+	}
+	return append(parts, binary.BigEndian.AppendUint32([]byte(lastBlock), sums.checksum()))
+}
+
+// appendChunk appends the chunk whose data is the parts, one after another.
+func appendChunk(file []byte, kind string, parts ...[]byte) []byte {
+	const framing = 12 // the bytes of a chunk's length, kind and checksum
+	length := 0
+	for _, part := range parts {
+		length += len(part)
+	}
+	file = binary.BigEndian.AppendUint32(slices.Grow(file, length+2*framing), uint32(length))
+	start := len(file)
+	file = append(file, kind...)
+	for _, part := range parts {
+		file = append(file, part...)
+	}
+	return binary.BigEndian.AppendUint32(file, crc32.ChecksumIEEE(file[start:]))
+}
+
+// adlerSums gives the Adler-32 checksum of some bytes in a form to which zeros add nothing but length.
+type adlerSums struct {
+	// weighted sums each byte times its offset.
+	length, plain, weighted uint64
+}
+
+const adlerModulus = 65521
+
+func (s adlerSums) followedBy(next adlerSums) adlerSums {
+	return adlerSums{
+		length:   (s.length + next.length) % adlerModulus,
+		plain:    (s.plain + next.plain) % adlerModulus,
+		weighted: (s.weighted + next.weighted + s.length*next.plain) % adlerModulus,
+	}
+}
+
+// checksum needs sums that followedBy has reduced.
+func (s adlerSums) checksum() uint32 {
+	low, high := (1+s.plain)%adlerModulus, (s.length*(1+s.plain)+adlerModulus-s.weighted)%adlerModulus
+	return uint32(high<<16 | low)
 }
