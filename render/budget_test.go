@@ -81,6 +81,21 @@ func TestDraftsOfLargeDataLookAlikeAndReadNothing(t *testing.T) {
 	}
 }
 
+func TestALargeFullFrameLeavesTheDraftsCopyInMemory(t *testing.T) {
+	source := rawFile(t, formats.Raw{Dims: [3]int{201, 201, 201}, Spacing: [3]float64{0.1, 0.1, 0.1}}, func(x, y, z float64) float64 { return x + y + z })
+	rt := start(t, promise.Config{Ranks: 1, Embedded: true, ShareRoot: true, Memory: 24 << 20, SpillDir: t.TempDir()})
+	step := open(t, newRenderer(t, rt, "auto"), source)
+	full := sceneOf(oblique, Layer{Kind: Isosurface, Field: "value", Value: 1.5})
+	draft := full
+	draft.Draft, full.Width, full.Height = true, 1600, 1200
+	want := draw(t, step, draft)
+	draw(t, step, full)
+	truncate(t, source, 0)
+	if d := difference(draw(t, step, draft), want); d > 0 {
+		t.Errorf("the second draft differs by %d/255", d)
+	}
+}
+
 func TestStreamedPatchesThatCannotShowAreNotReadAgain(t *testing.T) {
 	source := rawFile(t, formats.Raw{Dims: [3]int{41, 41, 401}, Spacing: [3]float64{0.5, 0.5, 0.05}}, func(_, _, z float64) float64 { return z })
 	rt := start(t, promise.Config{Ranks: 1, Embedded: true, ShareRoot: true, Memory: 700 << 10, SpillDir: t.TempDir()})

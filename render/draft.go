@@ -67,6 +67,14 @@ func (s *Step) coarsen(d *drawing) {
 	}
 }
 
+// leaveRoomForDraft has the loads of a drawing that is beside a draft count double, so that they take half of the room at
+// most. Otherwise the patches of one band, or of a close view, might just fit, and would evict the coarser copies.
+func leaveRoomForDraft[T any](d *drawing, loads []data.Load[T]) {
+	for i := 0; i < len(loads) && d.BesideDraft; i++ {
+		loads[i].Bytes *= 2
+	}
+}
+
 // coarserGrid returns a grid over the same box with about so many points at most, and how much wider its cells are.
 func coarserGrid(grid *geom.Grid, points float64) (coarse geom.Grid, stride float64) {
 	coarse = *grid

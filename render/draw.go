@@ -45,6 +45,7 @@ var drawSurfaces = promise.Register("render.surfaces", func(ctx *promise.Context
 	if err != nil {
 		return nil, err
 	}
+	leaveRoomForDraft(&frame.Drawing, loads)
 	defer timeDrawing(ctx, frame.Drawing.Step, a.Part, loads)()
 	picture, err := dev.Draw(&frame.View, frame.Layout.Rays(), loads)
 	return a.Cut.Split(&frame.Layout, picture), err
@@ -63,6 +64,7 @@ var drawVolumes = promise.Register("render.volumes", func(ctx *promise.Context, 
 	// The order comes from the split that this graph draws, which outlives the loss of an executor.
 	grid := &frame.Drawing.Volumes[0].Grid
 	frame.Layout.Place = kd.NewSplit(grid.Cells(), a.Part.Of, frame.Drawing.Cuts[grid.Cells()]).Place(a.Part.Index, kd.EyeOf(grid, &frame.View))
+	leaveRoomForDraft(&frame.Drawing, loads)
 	defer timeDrawing(ctx, frame.Drawing.Step, a.Part, loads)()
 	picture, err := dev.March(&frame.View, frame.Layout.Rays(), swap.Pictures(a.Depths), loads)
 	return a.Cut.Split(&frame.Layout, picture), err
@@ -106,6 +108,7 @@ var prepare = data.NewReduction("render.prepare", func(ctx *promise.Context, par
 	if err != nil {
 		return false, err
 	}
+	leaveRoomForDraft(&d, opaque)
 	surfaces, err := data.GetIfFits(ctx, opaque)
 	if err != nil {
 		return false, err
@@ -114,6 +117,7 @@ var prepare = data.NewReduction("render.prepare", func(ctx *promise.Context, par
 	if err != nil {
 		return false, err
 	}
+	leaveRoomForDraft(&d, blended)
 	volumes, err := data.GetIfFits(ctx, blended)
 	if err != nil {
 		return false, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -103,6 +104,12 @@ func (s *Step) bands(f *Frame) (bands, atOnce int) {
 	// their pictures would outweigh the data. Streamed data is read again for every band.
 	if room = max(room, least); d.scattered() && !streams {
 		room = min(room, max(least/parts, d.Held/4, leastOfMany))
+	}
+	if d.BesideDraft {
+		room = max(s.Cluster.Budget/4, leastOfMany)
+		if slices.ContainsFunc(d.Opaque, func(p plan) bool { return p.Kind == Particles }) {
+			room = max(room, least) // every band reads all the particles, which costs more than a new draft
+		}
 	}
 	bytes := int64(f.View.Width) * int64(f.View.Height) * d.modes().rayBytes()
 	if atOnce = 1; bytes > room && parts > 1 && !streams {

@@ -75,6 +75,9 @@ type drawing struct {
 	Held int64
 	// Coarse says that the plans are for coarser copies of the data.
 	Coarse bool
+	// BesideDraft says that this is the full drawing of data of which the executors hold such copies. It leaves room
+	// for them, or the next drag would begin with a pass over the data.
+	BesideDraft bool
 }
 
 func (d *drawing) plans(yield func(*plan) bool) {
@@ -130,6 +133,7 @@ func (s *Step) plan(ctx context.Context, scene *Scene) (d drawing, err error) {
 		return d, err
 	}
 	s.serials.number(&d)
+	d.BesideDraft = d.BesideDraft && d.Held > s.Cluster.Room
 	return d, nil
 }
 

@@ -52,8 +52,9 @@ func (s *serials) number(d *drawing) {
 	}
 	d.VolumesSerial = serial(slot{coarse, allVolumes, false}, d.Volumes...)
 	s.latest = now
-	for _, n := range now {
+	for at, n := range now {
 		d.InUse = append(d.InUse, n.serial)
+		d.BesideDraft = d.BesideDraft || at.coarse && !coarse
 	}
 }
 
