@@ -167,6 +167,20 @@ type Cloud struct {
 	runs       *pointRuns
 	centres    hugepage.Array[mesh.Point]
 	order, ids hugepage.Array[uint32]
+	numberings []numbering
+}
+
+// numbering gives the particles from an index on the ids base + index·every.
+type numbering struct{ from, base int }
+
+// numberings joins the runs whose ids follow on, as most do, since an id is looked up for each pixel.
+func (r *pointRuns) numberings() (all []numbering) {
+	for i, run := range r.runs {
+		if base := run.first + r.skipped(run) - r.starts[i]*r.every; i == 0 || base != all[len(all)-1].base {
+			all = append(all, numbering{r.starts[i], base})
+		}
+	}
+	return all
 }
 
 // ID returns the id of a particle, by its index among the patch's values: that which its file gives it, or else its
@@ -175,9 +189,8 @@ func (c *Cloud) ID(index uint32) uint32 {
 	if c.ids.Values != nil {
 		return c.ids.Values[index]
 	}
-	r := c.runs
-	i := sort.SearchInts(r.starts, int(index)+1) - 1
-	return uint32(r.runs[i].first + r.skipped(r.runs[i]) + (int(index)-r.starts[i])*r.every)
+	i := sort.Search(len(c.numberings)-1, func(i int) bool { return c.numberings[i+1].from > int(index) })
+	return uint32(c.numberings[i].base + int(index)*c.runs.every)
 }
 
 // Close frees the cloud's memory.
@@ -207,6 +220,7 @@ var clouds = NewCache("data.cloud", func(ctx *promise.Context, k cloudKey) (c *C
 
 func (c *Cloud) read(ctx *promise.Context, centre geom.Vec) (err error) {
 	r, d := c.runs, c.runs.reader
+	c.numberings = r.numberings()
 	if c.centres, err = allocate[mesh.Point](ctx, r.count()); err != nil {
 		return err
 	}
