@@ -1,9 +1,12 @@
 package insitu
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -14,29 +17,37 @@ import (
 type stashes struct {
 	batches []*promise.Stash
 	starts  []int64 // of each batch
+	size    int64
 }
 
 // batchBuffers saves each step the faults of fresh pages.
-var batchBuffers = sync.Pool{New: func() any { return new([]byte) }}
+var batchBuffers = sync.Pool{New: func() any { return new([2][]byte) }}
 
-// fetch gets an order a batch at a time, so that only one batch is ever outside the budget.
+// fetch gets an order a batch at a time, so that little of it is ever outside the budget. Each batch is stashed while
+// the next arrives, since the simulation may be waiting for its buffer.
 func (s *stashes) fetch(ctx *promise.Context, o order) (err error) {
 	const batchesInBudget, leastBytes, mostBytes = 8, 64 << 10, 16 << 20
-	buffer := batchBuffers.Get().(*[]byte)
-	defer batchBuffers.Put(buffer)
-	var start int64
-	for _, batch := range o.batches(int(min(max(ctx.Memory()/batchesInBudget, leastBytes), mostBytes))) {
-		if *buffer, err = o.fetch(ctx, batch, *buffer); err != nil {
+	buffers := batchBuffers.Get().(*[2][]byte)
+	defer batchBuffers.Put(buffers)
+	var stashing errgroup.Group
+	for i, batch := range o.batches(int(min(max(ctx.Memory()/batchesInBudget, leastBytes), mostBytes))) {
+		buffer := &buffers[i%2]
+		*buffer, err = o.fetch(ctx, batch, *buffer)
+		if err = cmp.Or(stashing.Wait(), err); err != nil {
 			return err
 		}
-		stash, err := promise.NewStash(ctx, *buffer)
-		if err != nil {
-			return err
-		}
-		s.batches, s.starts, start = append(s.batches, stash), append(s.starts, start), start+stash.Size()
+		stashing.Go(func() error { return s.add(ctx, *buffer) })
 		data.CollectGarbage() // a change of type leaves some
 	}
-	return nil
+	return stashing.Wait()
+}
+
+func (s *stashes) add(ctx *promise.Context, batch []byte) error {
+	stash, err := promise.NewStash(ctx, batch)
+	if err == nil {
+		s.batches, s.starts, s.size = append(s.batches, stash), append(s.starts, s.size), s.size+stash.Size()
+	}
+	return err
 }
 
 // ReadAt reads from memory or from disk, wherever each batch is.
