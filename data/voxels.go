@@ -57,6 +57,8 @@ func (v *Voxels) Each(ctx *promise.Context, patch GridPatch, wanted Interest, us
 	}
 	if source.grid = &source.blocks[0].Grid; holes {
 		source.mask = source.blocks[len(fields)-1]
+	} else if wanted.OuterOnly {
+		source.inner = geom.Extent{Max: source.grid.Cells()}.Grow(-1, -1)
 	}
 	bricks := cubes(patch.Cells, brickSide)
 	return inParallel(ctx, len(bricks), func(i int) error {
@@ -101,6 +103,7 @@ type voxelSource struct {
 	grid   *geom.Grid
 	blocks []*kernels.Block // for each field
 	mask   *kernels.Block   // nil if the grid has no holes
+	inner  geom.Extent      // the cells that are wanted only as ghosts
 }
 
 // place returns a coordinate of some points. Along a flat axis that is not a plane of the grid, whose cell is thick there.
@@ -169,12 +172,10 @@ func valuesOf(b *kernels.Block, samples geom.Extent) []float32 {
 
 // brick returns the cells that matter among some and their rings, or nil if none of the former do.
 func (s *voxelSource) brick(own geom.Extent) *Cells {
-	whole := geom.Extent{Max: s.grid.Cells()}
-	inner := own.Intersect(whole.Grow(-1, -1)) == own
-	if s.wanted.OuterOnly && s.mask == nil && inner || s.misses(own) {
+	if own.Intersect(s.inner) == own || s.misses(own) {
 		return nil
 	}
-	cells := own.Grow(s.Rings, s.Rings).Intersect(whole)
+	cells := own.Grow(s.Rings, s.Rings).Intersect(geom.Extent{Max: s.grid.Cells()})
 	c, points := &Cells{Fields: s.Fields}, s.corners(cells)
 	picked := s.addCells(c, cells, own)
 	if !slices.Contains(c.Owned, true) {
@@ -206,7 +207,7 @@ func (s *voxelSource) addCells(c *Cells, cells, own geom.Extent) (picked []int32
 	kind, steps := cellOfLattice(points.Dims())
 	matters, most := make([]bool, cells.Count()), 0
 	for _, tile := range cubes(cells, tileSide) {
-		if !s.misses(tile) {
+		if tile.Intersect(s.inner.Grow(-s.Rings, -s.Rings)) != tile && !s.misses(tile) {
 			most += tile.Count()
 			for cell := range tile.All() {
 				matters[cells.Index(cell)] = true
@@ -223,21 +224,24 @@ func (s *voxelSource) addCells(c *Cells, cells, own geom.Extent) (picked []int32
 	rows.Max[0] = rows.Min[0] + 1
 	for start := range rows.All() {
 		firstPoint, firstID := points.Index(start)-start[0], whole.Index(start)-start[0]
-		ownRow := own.Min[1] <= start[1] && start[1] < own.Max[1] && own.Min[2] <= start[2] && start[2] < own.Max[2]
 		for i := cells.Min[0]; i < cells.Max[0]; i++ {
-			first := int32(firstPoint + i)
-			if index++; !matters[index] || mask != nil && s.hidden([3]int{i, start[1], start[2]}, mask[first:], steps) {
+			cell, first := [3]int{i, start[1], start[2]}, int32(firstPoint+i)
+			if index++; !matters[index] || mask != nil && s.hidden(cell, mask[first:], steps) {
 				continue
 			}
 			for _, step := range steps {
 				c.Connectivity = append(c.Connectivity, first+step)
 			}
 			c.Offsets, c.IDs = append(c.Offsets, int64(len(c.Connectivity))), append(c.IDs, int64(firstID+i))
-			c.Owned, picked = append(c.Owned, ownRow && own.Min[0] <= i && i < own.Max[0]), append(picked, index)
+			c.Owned, picked = append(c.Owned, holds(&own, &cell) && !holds(&s.inner, &cell)), append(picked, index)
 		}
 	}
 	c.Types = slices.Repeat([]dataset.CellType{kind}, len(picked))
 	return picked
+}
+
+func holds(e *geom.Extent, cell *[3]int) bool {
+	return e.Min[0] <= cell[0] && cell[0] < e.Max[0] && e.Min[1] <= cell[1] && cell[1] < e.Max[1] && e.Min[2] <= cell[2] && cell[2] < e.Max[2]
 }
 
 // hidden reports whether a cell is flagged or lacks a corner, given the mask from its first corner on.

@@ -198,11 +198,15 @@ func TestResultsDependOnNeitherExecutorsNorBudget(t *testing.T) {
 
 // Tiles of a grid are passed over by their values, and cells of a mesh are not.
 func TestAGridGivesWhatItsCellsGiveAsAMesh(t *testing.T) {
-	l := lattice{dims: [3]int{37, 17, 9}, hidden: func(p geom.Vec) bool { return p[0] > 0.75 && p[1] > 0.5 }}
+	compareWithMesh(t, lattice{dims: [3]int{37, 17, 9}, hidden: func(p geom.Vec) bool { return p[0] > 0.75 && p[1] > 0.5 }}, 0.875)
+	compareWithMesh(t, lattice{dims: [3]int{37, 19, 21}}, 1)
+}
+
+func compareWithMesh(t *testing.T, l lattice, volume float64) {
 	grid := open(t, 1, 0, l.source(t))
 	l.kind = dataset.Hexahedron
 	cells := open(t, 1, 0, l.source(t))
-	near(t, "the volume that is not hidden", run(t, grid, nil).measure(), 0.875, 1e-6)
+	near(t, "the volume that is not hidden", run(t, grid, nil).measure(), volume, 1e-6)
 	for _, chain := range append(chains, []Filter{contour("ball", 0.2)}, []Filter{outer}) {
 		if a, b := run(t, grid, chain), run(t, cells, chain); !slices.Equal(a.IDs, b.IDs) {
 			t.Errorf("%v gives %d cells of the grid, and %d of the mesh", chain, len(a.IDs), len(b.IDs))
