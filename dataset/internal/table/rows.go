@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -39,28 +40,56 @@ func (r *rows) rowBytes() int {
 	return values * dataset.Float64.Size()
 }
 
+// target says where one word of each row goes.
+type target struct {
+	word int
+	// The word of row i goes to (*values)[i*stride+component].
+	values            *[]float64
+	stride, component int
+	// parse is nil for a number.
+	parse func([]byte) (float64, error)
+}
+
+// targets returns the targets of the words that are kept, in the order of the words.
+func (r *rows) targets(positions *[]float64, values [][]float64) (targets []target) {
+	for axis, word := range r.Position {
+		if word >= 0 {
+			targets = append(targets, target{word, positions, 3, axis, nil})
+		}
+	}
+	for i, c := range r.Columns {
+		for k := range c.Components {
+			targets = append(targets, target{c.First + k, &values[i], c.Components, k, r.parser(i)})
+		}
+	}
+	slices.SortFunc(targets, func(a, b target) int { return a.word - b.word })
+	return targets
+}
+
 // load parses count rows into memory.
 func (r *rows) load(start text.Mark, count int) (*dataset.Content, error) {
 	const trustedValues = 1 << 21 // beyond these, memory grows as rows arrive
-	reserve := min(count, trustedValues/r.Width)
-	positions, values := make([]float64, 0, 3*reserve), make([][]float64, len(r.Columns))
-	parsers := make([]func([]byte) (float64, error), len(r.Columns))
-	for i, c := range r.Columns {
-		values[i], parsers[i] = make([]float64, 0, reserve*c.Components), r.parser(i)
-	}
-	err := r.file.Scan(start, func(s *text.Scanner) (err error) {
-		var words [][]byte
-		for range count {
+	var positions []float64
+	values := make([][]float64, len(r.Columns))
+	targets := r.targets(&positions, values)
+	err := r.file.Scan(start, func(s *text.Scanner) error {
+		for i := range count {
+			if 3*i == len(positions) {
+				more := min(count-i, max(1, trustedValues/r.Width))
+				positions = append(positions, make([]float64, 3*more)...)
+				for k, c := range r.Columns {
+					values[k] = append(values[k], make([]float64, c.Components*more)...)
+				}
+			}
 			row, ok := s.Content()
 			if !ok {
 				return s.Ended("the last particle")
 			}
-			words = text.Split(words, row)
-			if positions, err = r.appendPosition(positions, words); err == nil {
-				err = r.appendValues(values, parsers, words)
-			}
-			if err != nil {
+			if err := r.parseRow(row, i, targets); err != nil {
 				return s.Errorf("%w", err)
+			}
+			if r.Place != nil {
+				r.Place(positions[3*i:][:3])
 			}
 		}
 		return nil
@@ -76,6 +105,45 @@ func (r *rows) load(start text.Mark, count int) (*dataset.Content, error) {
 	return content, nil
 }
 
+// parseRow stores the words of row i. It looks at each byte once, unless a word or the row's width is unusual.
+func (r *rows) parseRow(row []byte, i int, targets []target) error {
+	at, word := text.SkipSpace(row, 0), 0
+	for k := range targets {
+		t := &targets[k]
+		for ; word < t.word && at < len(row); word++ {
+			at = text.SkipSpace(row, text.WordEnd(row, at))
+		}
+		if at == len(row) {
+			break
+		}
+		value, end := 0.0, 0
+		if t.parse == nil {
+			value, end = text.Decimal(row, at)
+		}
+		if end == 0 {
+			end = text.WordEnd(row, at)
+			var err error
+			if value, err = t.parseWord(row[at:end]); err != nil {
+				return cmp.Or(r.checkWidth(len(text.Split(nil, row))), err)
+			}
+		}
+		(*t.values)[i*t.stride+t.component] = value
+		at, word = text.SkipSpace(row, min(end+1, len(row))), word+1
+	}
+	for ; at < len(row); word++ {
+		at = text.SkipSpace(row, text.WordEnd(row, at))
+	}
+	return r.checkWidth(word)
+}
+
+func (t *target) parseWord(word []byte) (float64, error) {
+	if t.parse == nil {
+		return text.Float(word)
+	}
+	return t.parse(word)
+}
+
+// parser returns the parser of a column's words, or nil if they are numbers.
 func (r *rows) parser(column int) func([]byte) (float64, error) {
 	switch {
 	case slices.Contains(r.labelled, column):
@@ -83,7 +151,7 @@ func (r *rows) parser(column int) func([]byte) (float64, error) {
 	case r.Columns[column].Logical:
 		return logical
 	}
-	return text.Float
+	return nil
 }
 
 func logical(word []byte) (float64, error) {
@@ -95,38 +163,4 @@ func logical(word []byte) (float64, error) {
 		return 1, nil
 	}
 	return 0, nil
-}
-
-func (r *rows) appendPosition(positions []float64, words [][]byte) (_ []float64, err error) {
-	if err := r.checkWidth(words); err != nil {
-		return nil, err
-	}
-	positions = append(positions, 0, 0, 0)
-	p := positions[len(positions)-3:]
-	for a, at := range r.Position {
-		if at < 0 {
-			continue
-		}
-		if p[a], err = text.Float(words[at]); err != nil {
-			return nil, err
-		}
-	}
-	if r.Place != nil {
-		r.Place(p)
-	}
-	return positions, nil
-}
-
-func (r *rows) appendValues(values [][]float64, parsers []func([]byte) (float64, error), words [][]byte) error {
-	for i := range r.Columns {
-		c := &r.Columns[i]
-		for _, word := range words[c.First:][:c.Components] {
-			v, err := parsers[i](word)
-			if err != nil {
-				return err
-			}
-			values[i] = append(values[i], v)
-		}
-	}
-	return nil
 }

@@ -78,12 +78,12 @@ func (f Format) Index(path string, names *Labels, visit func(Frame, *Layout)) er
 				return errors.Join(err, s.Err())
 			}
 			frame.Rows = s.Mark().Offset
-			cuts, err := layout.passRows(s, names)
-			if err != nil {
+			pass := rowPass{Layout: layout, file: file, scanner: s, names: names}
+			if err := pass.run(); err != nil {
 				return fmt.Errorf("frame %d: %w", frames, err)
 			}
-			if cuts != nil {
-				frame.Cuts = new(cuts)
+			if pass.cuts != nil {
+				frame.Cuts = new(pass.cuts)
 			}
 			visit(frame, layout)
 		}
@@ -92,31 +92,6 @@ func (f Format) Index(path string, names *Labels, visit func(Frame, *Layout)) er
 		err = errors.New("the file is empty")
 	}
 	return err
-}
-
-// passRows passes over a frame's rows, noting its labels and where it is cut into pieces.
-func (l *Layout) passRows(s *text.Scanner, names *Labels) (cuts []text.Mark, err error) {
-	labelled := l.labelled(s)
-	for i := range l.Rows {
-		if i > 0 && i%pieceRows == 0 {
-			cuts = append(cuts, s.Mark())
-		}
-		row, ok := s.Content()
-		if !ok {
-			return nil, s.Ended(fmt.Sprintf("particle %d of %d", i+1, l.Rows))
-		}
-		if i == 0 || i == l.Rows-1 { // where a wrong count or a cut-off file shows
-			if err := l.checkWidth(text.Split(nil, row)); err != nil {
-				return nil, s.Errorf("%w", err)
-			}
-		}
-		for _, c := range labelled {
-			if err := names.add(text.Nth(row, l.Columns[c].First)); err != nil {
-				return nil, s.Errorf("%w", err)
-			}
-		}
-	}
-	return cuts, nil
 }
 
 // labelled returns the columns that hold names, judging by the row that comes next.
@@ -131,9 +106,9 @@ func (l *Layout) labelled(s *text.Scanner) (columns []int) {
 	return columns
 }
 
-func (l *Layout) checkWidth(words [][]byte) error {
-	if len(words) < l.Width || len(words) > l.Width && !l.Ragged {
-		return fmt.Errorf("a particle needs %d values, but the line has %d; the file is truncated, or its count of particles is wrong", l.Width, len(words))
+func (l *Layout) checkWidth(words int) error {
+	if words < l.Width || words > l.Width && !l.Ragged {
+		return fmt.Errorf("a particle needs %d values, but the line has %d; the file is truncated, or its count of particles is wrong", l.Width, words)
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ var (
 
 // Float parses a number.
 func Float(word []byte) (float64, error) {
-	if v, ok := shortDecimal(word); ok {
+	if v, end := Decimal(word, 0); end == len(word) && end > 0 {
 		return v, nil
 	}
 	text := string(word)
@@ -37,30 +37,6 @@ func Float(word []byte) (float64, error) {
 		return 0, fmt.Errorf("%.40q is not a number", word)
 	}
 	return v, nil
-}
-
-// shortDecimal parses the usual word, a few digits and a point, in a third of strconv's time.
-// Up to 15 digits and their power of ten are exact in float64, so the quotient is correctly rounded.
-func shortDecimal(word []byte) (float64, bool) {
-	sign := 1.0
-	if len(word) > 0 && word[0] == '-' {
-		sign, word = -1, word[1:]
-	}
-	if len(word) == 0 || len(word) > 15 {
-		return 0, false
-	}
-	digits, decimals := 0, -1
-	for i, c := range word {
-		switch {
-		case c-'0' <= 9:
-			digits = digits*10 + int(c-'0')
-		case c == '.' && decimals < 0 && len(word) > 1:
-			decimals = len(word) - 1 - i
-		default:
-			return 0, false
-		}
-	}
-	return sign * float64(digits) / math.Pow10(max(decimals, 0)), true
 }
 
 // Floats parses the words of a header's value, of which there must be n. What names the value in errors.

@@ -2,6 +2,7 @@ package text
 
 import (
 	"math"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -26,6 +27,32 @@ func TestFloat(t *testing.T) {
 		if got, err := Float([]byte(word)); err == nil {
 			t.Errorf("%q gives %v", word, got)
 		}
+	}
+}
+
+func TestDecimalAgreesWithStrconv(t *testing.T) {
+	random, taken := rand.New(rand.NewPCG(1, 2)), 0
+	const trials = 200000
+	for range trials {
+		v := random.NormFloat64() * math.Pow10(random.IntN(30)-15)
+		word := []byte(strconv.FormatFloat(v, "efgE"[random.IntN(4)], random.IntN(18), 64))
+		if random.IntN(4) == 0 {
+			const others = "0.-+eE/:x\x00\xb0\xff"
+			word[random.IntN(len(word))] = others[random.IntN(len(others))]
+		}
+		before := strings.Repeat("7 ", random.IntN(5))
+		got, end := Decimal([]byte(before+string(word)+strings.Repeat("\t7", random.IntN(5))), len(before))
+		if end == 0 {
+			continue
+		}
+		taken++
+		want, err := strconv.ParseFloat(string(word), 64)
+		if err != nil || end != len(before)+len(word) || math.Float64bits(got) != math.Float64bits(want) {
+			t.Fatalf("%q gives %v up to %d; want %v, %v", word, got, end, want, err)
+		}
+	}
+	if taken < trials/2 {
+		t.Errorf("only %d of %d words were taken", taken, trials)
 	}
 }
 

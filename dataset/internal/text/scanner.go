@@ -31,6 +31,7 @@ type Scanner struct {
 	rest   []byte // the unread part of buffer
 	end    int64  // the offset of the end of rest
 	line   int
+	hasCR  bool // whether the buffer holds a carriage return, which most texts never do
 	eof    bool
 	err    error
 }
@@ -62,6 +63,7 @@ func (s *Scanner) fill() bool {
 	kept := copy(s.buffer, s.rest)
 	n, err := s.source.ReadAt(s.buffer[kept:], s.end)
 	s.rest, s.filled, s.end = s.buffer[:kept+n], kept+n, s.end+int64(n)
+	s.hasCR = bytes.IndexByte(s.rest, '\r') >= 0
 	if s.eof = errors.Is(err, io.EOF); !s.eof {
 		s.err = err
 	}
@@ -114,8 +116,10 @@ func (s *Scanner) Line() ([]byte, bool) {
 			end = len(s.rest)
 		}
 		next := end + 1
-		if cr := bytes.IndexByte(s.rest[:end], '\r'); cr >= 0 && cr < end-1 {
-			next, end = cr+1, cr
+		if s.hasCR {
+			if cr := bytes.IndexByte(s.rest[:end], '\r'); cr >= 0 && cr < end-1 {
+				next, end = cr+1, cr
+			}
 		}
 		if end == len(s.rest) && s.fill() {
 			continue
@@ -180,33 +184,37 @@ func (s *Scanner) SkipWords(n int) int {
 	return n
 }
 
+// SkipSpace returns the offset of the first byte of a line, from an offset on, that is not space.
+func SkipSpace(line []byte, at int) int {
+	for at < len(line) && isSpace(line[at]) {
+		at++
+	}
+	return at
+}
+
+// WordEnd returns the end of the word of a line that starts at an offset.
+func WordEnd(line []byte, at int) int {
+	for at < len(line) && !isSpace(line[at]) {
+		at++
+	}
+	return at
+}
+
 // Split appends the words of a line to words[:0].
 func Split(words [][]byte, line []byte) [][]byte {
 	words = words[:0]
-	for i := 0; i < len(line); i++ {
-		start := i
-		for i < len(line) && !isSpace(line[i]) {
-			i++
-		}
-		if i > start {
-			words = append(words, line[start:i])
-		}
+	for at := SkipSpace(line, 0); at < len(line); {
+		end := WordEnd(line, at)
+		words, at = append(words, line[at:end]), SkipSpace(line, end)
 	}
 	return words
 }
 
 // Nth returns word n of a line, counting from 0, or nothing.
 func Nth(line []byte, n int) []byte {
-	for i := 0; i < len(line); i++ {
-		start := i
-		for i < len(line) && !isSpace(line[i]) {
-			i++
-		}
-		if i > start {
-			if n--; n < 0 {
-				return line[start:i]
-			}
-		}
+	at := SkipSpace(line, 0)
+	for ; n > 0 && at < len(line); n-- {
+		at = SkipSpace(line, WordEnd(line, at))
 	}
-	return nil
+	return line[at:WordEnd(line, at)]
 }
