@@ -3,11 +3,13 @@ package vtkxml
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zlib"
 	"github.com/mikelolasagasti/xz"
 	"github.com/pierrec/lz4/v4"
@@ -71,7 +73,7 @@ func (c compressor) blocks(data stream.Source, size, last int64, packed []int64)
 	return stream.Concatenate(data.Path, parts, size).Section(0, t.total), nil
 }
 
-// blockReader decodes only the blocks that are read, and keeps the last.
+// blockReader decodes only the blocks that are read, and keeps the last that was read in part.
 type blockReader struct {
 	*blockTable
 	packed io.ReaderAt
@@ -88,9 +90,17 @@ func (r *blockReader) ReadAt(p []byte, offset int64) (n int, err error) {
 			return n, io.EOF
 		}
 		if index := at / r.size; index != r.index {
-			r.index = -1
-			if err := r.load(index); err != nil {
-				return n, fmt.Errorf("the %s data is corrupt, in block %d of %d: %w", r.Name, index+1, len(r.starts)-1, err)
+			size := int(min(r.size, r.total-index*r.size))
+			if at%r.size == 0 && size <= len(p)-n { // a block that is wanted whole is not copied
+				if err := r.load(index, p[n:][:size]); err != nil {
+					return n, err
+				}
+				n += size
+				continue
+			}
+			r.index, r.block = -1, scratch.Borrow[byte](&r.dst, size)
+			if err := r.load(index, r.block); err != nil {
+				return n, err
 			}
 			r.index = index
 		}
@@ -99,13 +109,16 @@ func (r *blockReader) ReadAt(p []byte, offset int64) (n int, err error) {
 	return n, nil
 }
 
-func (r *blockReader) load(index int64) error {
+func (r *blockReader) load(index int64, dst []byte) error {
 	src := scratch.Borrow[byte](&r.src, int(r.starts[index+1]-r.starts[index]))
-	if err := stream.ReadFull(r.packed, src, r.starts[index]); err != nil {
-		return err
+	err := stream.ReadFull(r.packed, src, r.starts[index])
+	if err == nil {
+		err = r.decode(dst, src)
 	}
-	r.block = scratch.Borrow[byte](&r.dst, int(min(r.size, r.total-index*r.size)))
-	return r.decode(r.block, src)
+	if err != nil {
+		return fmt.Errorf("the %s data is corrupt, in block %d of %d: %w", r.Name, index+1, len(r.starts)-1, err)
+	}
+	return nil
 }
 
 func (r *blockReader) Close() error {
@@ -127,21 +140,27 @@ func readExactly(r io.Reader, dst []byte) error {
 	return nil
 }
 
-// zlibReaders spares each block the tables and the window of a decoder.
-var zlibReaders sync.Pool
+// inflaters spares each block the tables and the window of a decoder.
+var inflaters = sync.Pool{New: func() any { return flate.NewReader(nil) }}
 
-func inflate(dst, src []byte) (err error) {
-	r, reused := zlibReaders.Get().(io.ReadCloser)
-	if reused {
-		err = r.(zlib.Resetter).Reset(bytes.NewReader(src), nil)
-	} else {
-		r, err = zlib.NewReader(bytes.NewReader(src))
+// inflate reads zlib's frame itself, since the checksum of the zlib package can take longer than the decoding.
+func inflate(dst, src []byte) error {
+	const headerBytes, methodAndWindow, deflate, dictionary = 2, 0x8f, 8, 0x20
+	if len(src) < headerBytes || src[0]&methodAndWindow != deflate || src[1]&dictionary != 0 || binary.BigEndian.Uint16(src)%31 != 0 {
+		return zlib.ErrHeader
 	}
-	if err != nil {
+	r, rest := inflaters.Get().(io.ReadCloser), bytes.NewReader(src[headerBytes:])
+	defer inflaters.Put(r)
+	if err := r.(flate.Resetter).Reset(rest, nil); err != nil {
 		return err
 	}
-	defer zlibReaders.Put(r)
-	return readExactly(r, dst)
+	if err := readExactly(r, dst); err != nil {
+		return err
+	}
+	if rest.Len() < 4 || binary.BigEndian.Uint32(src[len(src)-rest.Len():]) != adler32(dst) {
+		return errCorrupt
+	}
+	return nil
 }
 
 func unLZ4(dst, src []byte) error {
