@@ -4,12 +4,10 @@ package formats
 
 import (
 	"cmp"
-	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/internal/parallel"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/dataset/internal/table"
 	"github.com/oriel-hpc/oriel/internal/fault"
@@ -86,7 +84,6 @@ func (s *Series) check(listings []listing) (err error) {
 		listing *listing
 		step    *Step
 		files   []string
-		err     error
 	}
 	var checks []check
 	for i := range listings {
@@ -96,23 +93,18 @@ func (s *Series) check(listings []listing) (err error) {
 			}
 		}
 	}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range checks {
-		group.Go(func() error {
-			c, h := &checks[i], s.Header
-			if i > 0 {
-				h, c.err = c.step.verify(new(vouched))
-			}
-			c.files, c.err = h.Files, cmp.Or(c.err, s.absorb(c.step, &h))
-			return nil
-		})
-	}
-	_ = group.Wait() // the checks hold the errors, so that the one reported is always the earliest
-	for _, c := range checks {
-		if c.err != nil {
-			return c.err
+	err = parallel.Each(len(checks), func(i int) (err error) {
+		c, h := &checks[i], s.Header
+		if i > 0 {
+			h, err = c.step.verify(new(vouched))
 		}
+		c.files = h.Files
+		return cmp.Or(err, s.absorb(c.step, &h))
+	})
+	if err != nil {
+		return err
+	}
+	for _, c := range checks {
 		c.listing.files = append(c.listing.files, c.files...)
 	}
 	return nil

@@ -2,9 +2,11 @@ package formats
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/combine"
+	"github.com/oriel-hpc/oriel/dataset/internal/parallel"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/dataset/internal/table"
 	"github.com/oriel-hpc/oriel/dataset/raw"
@@ -98,15 +100,20 @@ func (s Step) verify(vouched *int) (dataset.Header, error) {
 		return d.Header, nil
 	}
 	points := d.Grid.Samples(dataset.OnPoints).Count() + d.Total().Points
-	for _, piece := range d.Pieces {
-		content, err := piece.Load()
-		if err == nil && points != *vouched && len(content.Columns) == 1 && content.Columns[0].Doubtful {
-			_, err = d.Summarize(0)
-			*vouched = points
+	var doubtful atomic.Bool
+	err = parallel.Each(len(d.Pieces), func(i int) error {
+		content, err := d.Pieces[i].Load()
+		if err == nil && len(content.Columns) == 1 && content.Columns[0].Doubtful {
+			doubtful.Store(true)
 		}
-		if err != nil {
-			return dataset.Header{}, stream.Blame(s.Paths[0], err)
-		}
+		return err
+	})
+	if err == nil && doubtful.Load() && points != *vouched {
+		_, err = d.Summarize(0)
+		*vouched = points
+	}
+	if err != nil {
+		return dataset.Header{}, stream.Blame(s.Paths[0], err)
 	}
 	return d.Header, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/combine"
+	"github.com/oriel-hpc/oriel/dataset/internal/parallel"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/dataset/internal/text"
 )
@@ -26,27 +27,22 @@ func (d *document) loadPiece(path string) (*document, error) {
 }
 
 // openParts describes the files that this one names. An empty name stands for an empty part.
-func (d *document) openParts(names []string, load func(path string) (*document, error)) (parts []*dataset.Data, err error) {
-	for _, name := range names {
-		if name == "" {
-			continue
-		}
-		path := d.source(name)
-		doc, err := load(path)
-		if err != nil {
-			return nil, stream.Blame(path, err)
-		}
-		part, err := doc.open()
-		if err != nil {
-			return nil, stream.Blame(path, err)
-		}
-		part.Files = append([]string{path}, part.Files...)
-		parts = append(parts, part)
-	}
-	if parts == nil {
+func (d *document) openParts(names []string, load func(path string) (*document, error)) ([]*dataset.Data, error) {
+	if names = slices.DeleteFunc(names, func(name string) bool { return name == "" }); len(names) == 0 {
 		return nil, errors.New("it names no files")
 	}
-	return parts, nil
+	parts := make([]*dataset.Data, len(names))
+	return parts, parallel.Each(len(names), func(i int) error {
+		path := d.source(names[i])
+		doc, err := load(path)
+		if err == nil {
+			parts[i], err = doc.open()
+		}
+		if err == nil {
+			parts[i].Files = append([]string{path}, parts[i].Files...)
+		}
+		return stream.Blame(path, err)
+	})
 }
 
 func (d *document) composite() bool {
