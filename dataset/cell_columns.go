@@ -120,15 +120,3 @@ func narrowStored[T int32 | CellType](dst []T, raw []byte, t Type, firstIndex in
 	decode(values, raw, t, 1)
 	return narrow(dst, values, firstIndex)
 }
-
-// narrow fills dst with src less firstIndex. It returns the place of the first value that is no index, or -1.
-func narrow[To int32 | CellType, From Number](dst []To, src []From, firstIndex int64) int {
-	for i, v := range src[:len(dst)] {
-		index := int64(v) - firstIndex
-		if index < 0 || int64(To(index)) != index || From(int64(v)) != v {
-			return i
-		}
-		dst[i] = To(index)
-	}
-	return -1
-}

@@ -72,7 +72,8 @@ func (c *Cells) checkRun(first int, size Size) error {
 	if len(c.Types) != size.Cells || len(c.Offsets) != size.Cells+1 {
 		return fault.Inputf("%d cell types and %d offsets do not describe %d cells", len(c.Types), len(c.Offsets), size.Cells)
 	}
-	for i, t := range c.Types {
+	for i := c.uniformRun(); i < len(c.Types); i++ {
+		t := c.Types[i]
 		if int(t) >= len(corners) {
 			return fault.Inputf("cell %d is %s (VTK type %d), which is not supported; write linear cells, or convert the mesh with ParaView's Tetrahedralize filter", first+i, t.unsupported(), t)
 		}
@@ -84,12 +85,25 @@ func (c *Cells) checkRun(first int, size Size) error {
 			return fault.Inputf("cell %d has %d points, but its type (%d) has %d", first+i, to-from, t, want)
 		}
 	}
-	for _, p := range c.Connectivity {
-		if p < 0 || int(p) >= size.Points {
-			return fault.Inputf("a cell uses point %d, but there are %d points", p, size.Points)
-		}
+	if at := firstOutside(c.Connectivity, size.Points); at >= 0 {
+		return fault.Inputf("a cell uses point %d, but there are %d points", c.Connectivity[at], size.Points)
 	}
 	return nil
+}
+
+// uniformRun counts the cells at the start that have the first one's type and are sound. In most meshes that is all.
+func (c *Cells) uniformRun() int {
+	if len(c.Types) == 0 || int(c.Types[0]) >= len(corners) || corners[c.Types[0]] <= 0 || c.Offsets[0] != 0 {
+		return 0
+	}
+	shape, each := c.Types[0], int64(corners[c.Types[0]])
+	types := c.Types[:min(len(c.Types), len(c.Connectivity)/int(each))]
+	for i, end := range c.Offsets[1:][:len(types)] {
+		if types[i] != shape || end != int64(i+1)*each {
+			return i
+		}
+	}
+	return len(types)
 }
 
 func offsetsError(cell int, from, to int64, length int) error {

@@ -28,10 +28,8 @@ func (d *Data) ReadPoints(piece, from, to int, use func(first int, xyz []float64
 		return err
 	}
 	return eachChunkOf(content.Points, from, to, func(first int, xyz []float64) error {
-		for at, v := range xyz {
-			if !finite(v) {
-				return fault.Inputf("%s: point %d has the coordinate %g, which is not finite", content.Points.Source, first+at/3, v)
-			}
+		if at := firstNotFinite(xyz); at >= 0 {
+			return fault.Inputf("%s: point %d has the coordinate %g, which is not finite", content.Points.Source, first+at/3, xyz[at])
 		}
 		use(first, xyz)
 		return nil

@@ -24,10 +24,8 @@ func (d *Data) storedType(p *program, box Box) (Type, error) {
 	in, _ := p.Plain() // any other field is float64
 	r := boxRead[float32]{data: d, program: p}
 	r.place(box)
-	var held []Box
 	for _, piece := range d.PiecesIn(r.box) {
-		part := r.held(piece).Intersect(r.box)
-		if part.Count() == 0 {
+		if r.held(piece).Intersect(r.box).Count() == 0 {
 			continue
 		}
 		// A piece may store another type than the file that lists it declares.
@@ -35,9 +33,8 @@ func (d *Data) storedType(p *program, box Box) (Type, error) {
 		if err != nil || content.Columns[in.Array].Type != p.result.Type {
 			return Float32, err
 		}
-		held = append(held, part)
 	}
-	if !r.box.coveredBy(held) {
+	if !r.isHeld() {
 		return Float32, nil
 	}
 	return p.result.Type, nil

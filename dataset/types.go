@@ -121,6 +121,9 @@ func convert[To, From Number](dst []To, src []From, stride int) {
 		copy(dst, same)
 		return
 	}
+	for ; len(dst) >= 4 && len(src) >= 4; dst, src = dst[4:], src[4:] {
+		dst[0], dst[1], dst[2], dst[3] = To(src[0]), To(src[1]), To(src[2]), To(src[3])
+	}
 	for i, v := range src[:len(dst)] {
 		dst[i] = To(v)
 	}

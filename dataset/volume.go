@@ -69,8 +69,7 @@ func readBox[T Number](d *Data, p *program, box Box, dst []T, mode ghostMode) (r
 	dst = dst[:box.Count()]
 	all := boxRead[T]{data: d, program: p, mode: mode, dst: dst}
 	all.place(box)
-	whole := len(d.Pieces) == 1 && d.Pieces[0].Extent.Count() == d.Grid.Samples(OnPoints).Count()
-	if !p.asBits && (!whole || d.HasGhosts(p.result.Association)) {
+	if !p.asBits && (d.HasGhosts(p.result.Association) || !all.isHeld()) {
 		for i := range dst {
 			dst[i] = T(math.NaN())
 		}
@@ -124,6 +123,15 @@ func (r *boxRead[T]) held(piece Piece) Box {
 		}
 	}
 	return piece.Extent.Samples(r.program.result.Association)
+}
+
+// isHeld reports whether every sample of the box is in some piece.
+func (r *boxRead[T]) isHeld() bool {
+	var held []Box
+	for _, piece := range r.data.PiecesIn(r.box) {
+		held = append(held, r.held(piece))
+	}
+	return r.box.coveredBy(held)
 }
 
 // split shares the box among threads, unless each would decode the same stream from its start.
