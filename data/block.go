@@ -33,7 +33,7 @@ func (b *Block) From(centre geom.Vec) *kernels.Block {
 		return b.samples
 	}
 	moved := *b.samples
-	moved.Grid = moved.Grid.From(centre.Sub(b.origin))
+	moved.Grid = moved.From(centre.Sub(b.origin))
 	return &moved
 }
 

@@ -45,7 +45,7 @@ func Stream[T any](ctx *promise.Context, loads []Load[T], use func(ctx *promise.
 			return err
 		}
 		loads = loads[n:]
-		CollectGarbage()
+		CollectGarbage(ctx)
 	}
 	return nil
 }
@@ -108,8 +108,8 @@ func inParallel(ctx *promise.Context, n int, do func(i int) error) error {
 
 // CollectGarbage runs the collector if there is much for it to do. Left alone, it lets garbage grow as large as all
 // that is cached on the heap, which no budget allows for. Arrays of numbers are not scanned, so it is quick.
-func CollectGarbage() {
-	const tolerated = 16 << 20
+func CollectGarbage(ctx *promise.Context) {
+	tolerated := uint64(min(max(ctx.Memory()/32, 4<<20), 16<<20))
 	heap := [2]metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/live:bytes"}}
 	metrics.Read(heap[:])
 	if all, live := heap[0].Value.Uint64(), heap[1].Value.Uint64(); all > live+live/16+tolerated {

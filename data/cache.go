@@ -52,6 +52,9 @@ func (c *Cache[K, V]) Get(ctx *promise.Context, key K) (value V, err error) {
 // Prefetch starts building a value, if the executor lacks it, and does not wait.
 func (c *Cache[K, V]) Prefetch(ctx *promise.Context, key K) { c.need.Prefetch(ctx, key) }
 
+// Drop evicts a value as soon as nothing uses it.
+func (c *Cache[K, V]) Drop(ctx *promise.Context, key K) { c.need.Forget(ctx, key) }
+
 // Forget evicts those of a step's values whose keys are stale, as soon as nothing uses them.
 func (c *Cache[K, V]) Forget(ctx *promise.Context, step StepID, stale func(K) bool) {
 	Forget(ctx, step, func(key Key) bool {

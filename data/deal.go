@@ -38,7 +38,7 @@ const WorkingCellBytes = 200
 // patchesFor returns into how many patches a mesh is cut. Each thread gets several, so that a feature in one corner
 // keeps all busy, and so that those in hand are a small share of the whole. Smaller ones would be mostly ghosts.
 func (c *Cluster) patchesFor(cells int) int {
-	const perThread, fewest, most, leastRoom = 8, 1 << 11, 1 << 17, 16 << 20
+	const perThread, fewest, most, leastRoom = 16, 1 << 11, 1 << 16, 8 << 20
 	fit := int(max(c.Room/batchesInRoom, leastRoom)) / (WorkingCellBytes * c.threads)
 	each := min(max(min(cells/(c.Parts()*c.threads*perThread), fit), fewest), most)
 	return c.Parts() * (1 + cells/(each*c.Parts()))
@@ -54,14 +54,15 @@ type deal struct {
 
 // round is what the executors are told in one round of a deal.
 type round struct {
-	Mesh      Mesh
-	Fields    []dataset.Field
-	Levels    []Level // unless nil, only the cells that cross one are dealt
-	Centre    geom.Vec
-	Partition partition
-	RunCells  int // how many are read at once
-	Stage     stage
-	Round     int
+	Mesh            Mesh
+	Fields          []dataset.Field
+	Levels          []Level // unless nil, only the cells that cross one are dealt
+	Centre          geom.Vec
+	Partition       partition
+	Points, Patches int // of the whole mesh
+	RunCells        int // how many are read at once
+	Stage           stage
+	Round           int
 }
 
 var lastDeal atomic.Int64
@@ -166,7 +167,7 @@ func (s *Step) newDeal(ctx context.Context, src *source, fields []dataset.Field,
 		return nil, err
 	}
 	d, patches := &deal{parts: s.Cluster.Parts(), grid: grid, cuts: cuts}, s.Cluster.patchesFor(src.total.Cells)
-	d.round = round{Mesh: Mesh{Set: src.set, Deal: lastDeal.Add(1)}, Fields: fields, RunCells: 1 + src.total.Cells/patches}
+	d.round = round{Mesh: Mesh{Set: src.set, Deal: lastDeal.Add(1)}, Fields: fields, Points: src.total.Points, Patches: patches, RunCells: 1 + src.total.Cells/patches}
 	if d.Centre, err = s.Centre(ctx); err != nil {
 		return nil, err
 	}

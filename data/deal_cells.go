@@ -2,7 +2,6 @@ package data
 
 import (
 	"maps"
-	"math/bits"
 	"slices"
 	"sync"
 
@@ -14,10 +13,13 @@ import (
 // This file is the executors' side of deal.go. In a round, each thread takes one run of cells or one patch.
 
 var dealCells = newExchange("data.deal", func(ctx *promise.Context, part Part, r round) ([]addressed[parcel], bool, error) {
-	defer CollectGarbage()
+	defer CollectGarbage(ctx)
 	d := &dealer{round: r, ctx: ctx, set: r.Mesh.Set.At(part)}
 	var more bool
 	err := d.begin()
+	if err == nil && r.Stage == stars {
+		err = d.weldLooseParcels()
+	}
 	if err == nil && r.Stage == stars {
 		more, err = d.sendRuns()
 	} else if err == nil {
@@ -41,6 +43,7 @@ type dealer struct {
 
 	mu     sync.Mutex
 	outbox []addressed[parcel]
+	spare  []byte         // for further parcels in the outbox
 	chunks map[chunk]bool // that this round has used
 }
 
@@ -81,15 +84,26 @@ func (d *dealer) send(c *Cells, lists *lister, patchOf []int32) error {
 			}
 			continue
 		}
-		payload, err := promise.Alloc[byte](d.ctx, 1<<bits.Len(uint(len(p.Bytes)))) // few sizes, so that the pool can reuse them
-		if err != nil {
+		if err := d.post(to, p); err != nil {
 			return err
 		}
-		p.Bytes = payload[:copy(payload, p.Bytes)]
-		d.mu.Lock()
-		d.outbox = append(d.outbox, addressed[parcel]{to, p})
-		d.mu.Unlock()
 	}
+	return nil
+}
+
+// post puts a copy of a parcel in the outbox. Copies are cut from arrays of one size, which the pool can use again.
+func (d *dealer) post(to int, p parcel) (err error) {
+	const arrayBytes, alignment = 512 << 10, 64
+	size := (len(p.Bytes) + alignment - 1) / alignment * alignment
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.spare) < size {
+		if d.spare, err = promise.Alloc[byte](d.ctx, (size+arrayBytes-1)/arrayBytes*arrayBytes); err != nil {
+			return err
+		}
+	}
+	p.Bytes, d.spare = d.spare[:copy(d.spare, p.Bytes)], d.spare[size:]
+	d.outbox = append(d.outbox, addressed[parcel]{to, p})
 	return nil
 }
 
@@ -148,7 +162,11 @@ func (d *dealer) sendRun(c *Cells) error {
 	return d.send(c, &lists, patchOf)
 }
 
+// patchesOfPoints returns the patch that holds each point, or nil if the patches follow a grid, and so own all their cells.
 func (d *dealer) patchesOfPoints(c *Cells) []int32 {
+	if d.Partition.Cells != nil {
+		return nil
+	}
 	patches := make([]int32, len(c.Points)/3)
 	for i := range patches {
 		patches[i] = d.Partition.patchAt(c.Points[3*i:])

@@ -130,12 +130,20 @@ func (d *dealer) fillPoints(c *Cells, piece int, used []int32) (err error) {
 	return err
 }
 
+// withChunk lends a chunk of points to use. Cells in random order use all the points of their piece, and every part
+// would end up holding them all, so only the first few shares' worth stay cached.
 func (d *dealer) withChunk(which chunk, use func(*pointChunk)) error {
+	const shares, fewest = 2, 16
+	key := chunkKey{d.set, d.Centre, d.Fields, d.Levels, which}
 	d.mu.Lock()
-	d.chunks[which] = true
+	if len(d.chunks) < max(shares*d.Points/(chunkPoints*d.set.Part.Of), fewest) {
+		d.chunks[which] = true
+	} else if !d.chunks[which] {
+		defer pointChunks.Drop(d.ctx, key)
+	}
 	d.mu.Unlock()
 	return d.ctx.Scoped(func(ctx *promise.Context) error {
-		points, err := pointChunks.Get(ctx, chunkKey{d.set, d.Centre, d.Fields, d.Levels, which})
+		points, err := pointChunks.Get(ctx, key)
 		if err == nil {
 			use(points)
 		}

@@ -11,7 +11,11 @@ import (
 
 // join returns a patch's cells, as far as the stages up to one have brought them.
 func (h *holding) join(patch int, upTo stage) (*Cells, error) {
-	parcels := h.parcels(patch, upTo)
+	return h.merge(h.parcels(patch, upTo))
+}
+
+// merge returns the cells of some of a patch's parcels.
+func (h *holding) merge(parcels []keptParcel) (*Cells, error) {
 	if parcels == nil {
 		return nil, errDropped
 	}
@@ -70,7 +74,8 @@ func (c *Cells) reserve(h *holding, parcels []keptParcel) {
 type unpacker struct {
 	id         int64  // of the next cell
 	cells      []byte // from that cell's type on
-	corners    []int32
+	corners    []byte
+	narrow     bool
 	values     [][]float32 // for each field; nil for those on points
 	firstPoint int32
 }
@@ -81,7 +86,7 @@ func (c *Cells) takePoints(l *label, bytes []byte) *unpacker {
 		some, bytes = bytes[:4*words], bytes[4*words:]
 		return some
 	}
-	u := &unpacker{id: l.FirstID, firstPoint: int32(len(c.Points) / 3), corners: view[int32](take(l.Corners)), values: make([][]float32, len(c.Values))}
+	u := &unpacker{id: l.FirstID, firstPoint: int32(len(c.Points) / 3), corners: take(l.cornerWords()), narrow: l.narrow(), values: make([][]float32, len(c.Values))}
 	c.Points = append(c.Points, view[float32](take(3*l.Points))...)
 	for i := range c.Values {
 		if f := &c.Values[i]; f.OnCells {
@@ -116,8 +121,10 @@ func (u *unpacker) unpack(c *Cells, limit int64) {
 	}
 	c.IDs, c.Types, c.Owned, c.Offsets, c.Connectivity = ids[:n], types[:n], owned[:n], offsets[:n+1], c.Connectivity[:end]
 	dst := c.Connectivity[start:]
-	for i, corner := range u.corners[:len(dst)] {
-		dst[i] = u.firstPoint + corner
+	if u.narrow {
+		shift(dst, view[uint16](u.corners), u.firstPoint)
+	} else {
+		shift(dst, view[int32](u.corners), u.firstPoint)
 	}
 	for i, values := range u.values {
 		if values != nil {
@@ -126,6 +133,12 @@ func (u *unpacker) unpack(c *Cells, limit int64) {
 	}
 	u.id, u.cells = id, bytes
 	u.advance(n-first, len(dst))
+}
+
+func shift[T uint16 | int32](dst []int32, corners []T, by int32) {
+	for i, corner := range corners[:len(dst)] {
+		dst[i] = by + int32(corner)
+	}
 }
 
 // decodeCell returns a cell's number of corners, how far the next one's id is past its own, and that cell's bytes.
@@ -143,7 +156,10 @@ func (u *unpacker) skip() {
 }
 
 func (u *unpacker) advance(cells, corners int) {
-	u.corners = u.corners[corners:]
+	if !u.narrow {
+		corners *= 2
+	}
+	u.corners = u.corners[2*corners:]
 	for i, values := range u.values {
 		if values != nil {
 			u.values[i] = values[cells:]

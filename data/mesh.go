@@ -143,6 +143,20 @@ func (h *holding) keep(ctx *promise.Context, p parcel) error {
 	return nil
 }
 
+func (h *holding) discard(patch int, stale func(keptParcel) bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.kept == nil {
+		return
+	}
+	h.kept[patch] = slices.DeleteFunc(h.kept[patch], func(p keptParcel) bool {
+		if stale(p) {
+			p.bytes.Free()
+		}
+		return stale(p)
+	})
+}
+
 // patches lists those that have any cells of their own or around their points.
 func (h *holding) patches() []int {
 	h.mu.Lock()

@@ -14,11 +14,23 @@ import (
 // label says what a parcel holds.
 type label struct {
 	Patch                  int
+	Welded                 bool // its points have been compared with those of other parcels
 	Stage                  stage
 	Cells, Points, Corners int
 	FirstID                int64
 	Bounds                 geom.Box
 	Ranges                 []kernels.Range // of each field
+}
+
+// narrow reports whether the parcel numbers its points in 16 bits, as nearly all can.
+func (l *label) narrow() bool { return l.Points <= 1<<16 }
+
+// cornerWords returns the length of the connectivity, in words of 32 bits.
+func (l *label) cornerWords() int {
+	if l.narrow() {
+		return (l.Corners + 1) / 2
+	}
+	return l.Corners
 }
 
 // parcel is some cells on their way to a patch, or kept for it.
@@ -72,7 +84,13 @@ func (p *packer) pack(patch int32, at stage, picked, patchOf []int32) parcel {
 	p.words = resized(p.words, l.Corners+(3+len(p.Values))*min(l.Corners, len(p.number))+(wordsForACell+len(p.Values))*l.Cells)
 	p.renumber(picked, p.words[:l.Corners])
 	l.Points = len(p.used)
-	floats := view[float32](p.words)[l.Corners:]
+	if l.narrow() {
+		halves := view[uint16](p.words)
+		for i, corner := range p.words[:l.Corners] {
+			halves[i] = uint16(corner)
+		}
+	}
+	floats := view[float32](p.words)[l.cornerWords():]
 	l.Bounds, floats = p.packPoints(view[mesh.Point](floats[:3*l.Points])), floats[3*l.Points:]
 	for _, f := range p.Values {
 		indices := p.used

@@ -42,7 +42,7 @@ func (f *GridField) resample(ctx *promise.Context, stored geom.Extent, dst []flo
 	var overlap sync.Mutex // neighbours write the same values to each other's ghosts
 	patches := h.patches()
 	return inParallel(ctx, len(patches), func(i int) error {
-		defer CollectGarbage()
+		defer CollectGarbage(ctx)
 		own := f.Onto.Stored(h.regions[patches[i]]).Intersect(stored)
 		if own.Count() == 0 {
 			return nil

@@ -98,7 +98,7 @@ func (s Set) eachRun(ctx *promise.Context, d *dataset.Data, runs []run, read fun
 		return ctx.Scoped(func(ctx *promise.Context) error {
 			_, err := parsedPieces.Get(ctx, pieceKey{s, runs[i].piece})
 			runtime.KeepAlive(content)
-			CollectGarbage()
+			CollectGarbage(ctx)
 			return cmp.Or(err, read(i))
 		})
 	})

@@ -66,7 +66,7 @@ func (w Sweep) Each(ctx *promise.Context, part Part, wanted Interest, use func(*
 	}
 	runs := runsOf(&d.Header, dataset.OnPoints, part.share(&d.Header, dataset.OnPoints, w.Set.Provided()), runLength)
 	return w.Set.eachRun(ctx, d, runs, func(i int) error {
-		defer CollectGarbage()
+		defer CollectGarbage(ctx)
 		c, err := w.vertices(d, runs[i])
 		if err != nil {
 			return err
@@ -107,7 +107,7 @@ func (w *Sweep) eachOfMesh(ctx *promise.Context, wanted Interest, use func(*Cell
 	}
 	patches = slices.DeleteFunc(patches, func(p MeshPatch) bool { return wanted.Misses(p.Bounds, p.Range(wanted.Field)) })
 	return inParallel(ctx, len(patches), func(i int) error {
-		defer CollectGarbage()
+		defer CollectGarbage(ctx)
 		dealt, err := w.Mesh.Cells(patches[i].Index)
 		if err != nil {
 			return err

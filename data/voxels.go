@@ -66,7 +66,7 @@ func (v *Voxels) Each(ctx *promise.Context, patch GridPatch, wanted Interest, us
 		if c == nil {
 			return nil
 		}
-		defer CollectGarbage()
+		defer CollectGarbage(ctx)
 		return use(c)
 	})
 }

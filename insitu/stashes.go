@@ -37,7 +37,7 @@ func (s *stashes) fetch(ctx *promise.Context, o order) (err error) {
 			return err
 		}
 		stashing.Go(func() error { return s.add(ctx, *buffer) })
-		data.CollectGarbage() // a change of type leaves some
+		data.CollectGarbage(ctx) // a change of type leaves some
 	}
 	return stashing.Wait()
 }

@@ -93,17 +93,19 @@ func (s *Step) drawBands(ctx context.Context, frame Frame, dst *image.NRGBA) err
 
 // bands returns into how many bands a frame is cut, and how many of them are drawn at once.
 func (s *Step) bands(f *Frame) (bands, atOnce int) {
-	const least, leastOfMany = 48 << 20, 4 << 20
+	const shared, leastOfMany = 48 << 20, 3 << 20
 	d, parts := &f.Drawing, int64(s.Cluster.Parts())
-	streams := d.Held > s.Cluster.Room
-	room := s.Cluster.Budget - d.Held
+	room, streams := s.Cluster.Budget-d.Held, d.Held > s.Cluster.Room
 	if streams {
-		room = s.Cluster.Budget / 2
+		room = s.Cluster.Budget / 4
 	}
-	// Every part of a mesh or of particles may cover the whole picture, so with many parts
-	// their pictures would outweigh the data. Streamed data is read again for every band.
-	if room = max(room, least); d.scattered() && !streams {
-		room = min(room, max(least/parts, d.Held/4, leastOfMany))
+	// Streamed particles are all read again for every band, so their bands are not made as thin.
+	if room = max(room, shared/2); streams && slices.ContainsFunc(d.Opaque, func(p plan) bool { return p.Kind == Particles }) {
+		room *= 2
+	}
+	// Every part of a mesh or of particles may cover the whole picture, so with many parts their pictures would outweigh the data.
+	if d.scattered() && !streams {
+		room = min(room, max(shared/parts, d.Held/16, leastOfMany))
 	}
 	if d.BesideDraft {
 		room = max(s.Cluster.Budget/4, leastOfMany)

@@ -49,7 +49,7 @@ var meshSurfaces = data.NewCache("render.meshSurface", func(ctx *promise.Context
 
 // meshShapes holds the triangles and lines of a patch apart from their style, so that a change of colours keeps them.
 var meshShapes = data.NewCache("render.meshShapes", func(ctx *promise.Context, k meshKey) (surface.Layer, error) {
-	defer data.CollectGarbage()
+	defer data.CollectGarbage(ctx)
 	p := &k.Plan
 	cells, err := p.Mesh.Cells(k.Patch)
 	if err != nil {

@@ -19,7 +19,7 @@ LEAST_GAIN = 1.7
 
 def peak_mib(*argv: object) -> float:
     """Runs a command through GNU time, since a child of this process would start with its peak."""
-    done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, argv)], capture_output=True, text=True)
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, argv)], capture_output=True, text=True, check=False)
     if done.returncode:
         sys.exit(done.stderr)
     return int(done.stderr.split()[-1]) / 1024
@@ -48,7 +48,7 @@ def memory(oriel: str, folder: Path) -> list[str]:
         path = write()
         arrays = path.stat().st_size / MIB
         budget = round(arrays / 4)
-        runs = [[], ["--ranks", RANKS, "--share-root"], ["--memory", f"{budget}MiB"]]
+        runs: list[list[object]] = [[], ["--ranks", RANKS, "--share-root"], ["--memory", f"{budget}MiB"]]
         one, many, tight = (peak_mib(oriel, "render", path, "-o", folder / f"{i}.png", *flags) for i, flags in enumerate(runs))
         first, *others = (pixels(folder / f"{i}.png") for i in range(len(runs)))
         gap = max(np.abs(other - first).max() for other in others)

@@ -147,10 +147,13 @@ func (s *Stash) Free() {
 	}
 	p.stashed, p.usage.Live = p.stashed-s.size, p.usage.Live-s.size
 	if s.slab.stashes--; s.slab.stashes > 0 {
+		if from, to := (s.offset+pageSize-1)/pageSize*pageSize, (s.offset+s.size)/pageSize*pageSize; from < to {
+			_ = unix.Madvise(s.slab.bytes[from:to], unix.MADV_DONTNEED) // it only saves space
+		}
 		return
 	}
 	if s.slab == p.slab {
 		p.slab = nil
 	}
-	_ = unmap(s.slab.bytes) // it fails only for what was never mapped
+	_ = unix.MunmapPtr(unsafe.Pointer(&s.slab.bytes[0]), uintptr(len(s.slab.bytes))) // it fails only for what was never mapped
 }
