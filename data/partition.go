@@ -19,7 +19,8 @@ type partition struct {
 
 // plane is a node of a partition. A child that is negative is the complement of a patch's number.
 type plane struct {
-	Axis, Lower, Upper int32
+	Axis     int32
+	Children [2]int32 // below and above
 	// The lower side reaches up to Top, and the upper side down to Bottom. They overlap if the partition follows a grid.
 	Top, Bottom float32
 }
@@ -29,9 +30,11 @@ func (p *partition) patchAt(at []float32) int32 {
 	node := p.Root
 	for node >= 0 {
 		n := &p.Nodes[node]
-		if node = n.Lower; at[n.Axis] > n.Top {
-			node = n.Upper
+		side := 0 // an index, since a branch would be mispredicted for points in random order
+		if at[n.Axis] > n.Top {
+			side = 1
 		}
+		node = n.Children[side]
 	}
 	return ^node
 }
@@ -41,11 +44,11 @@ func (p *partition) reached(patches []int32, node int32, lo, hi *mesh.Point) []i
 	for node >= 0 {
 		switch n := &p.Nodes[node]; {
 		case hi[n.Axis] < n.Bottom:
-			node = n.Lower
+			node = n.Children[0]
 		case lo[n.Axis] > n.Top:
-			node = n.Upper
+			node = n.Children[1]
 		default:
-			patches, node = p.reached(patches, n.Lower, lo, hi), n.Upper
+			patches, node = p.reached(patches, n.Children[0], lo, hi), n.Children[1]
 		}
 	}
 	return append(patches, ^node)
@@ -78,7 +81,7 @@ func partitionPoints(sample []geom.Vec, centre geom.Vec, patches int) (p partiti
 			middle++
 		}
 		top := float32(at - centre[axis])
-		return p.add(plane{int32(axis), divide(lower, points[:middle]), divide(upper, points[middle:]), top, top})
+		return p.add(plane{int32(axis), [2]int32{divide(lower, points[:middle]), divide(upper, points[middle:])}, top, top})
 	}
 	p.Root = divide(kd.Group{To: patches}, slices.Clone(sample))
 	return p
@@ -90,7 +93,7 @@ func partitionGrid(grid *geom.Grid, split kd.Split, parts, patchesEach int) (p p
 	node := func(cut kd.Cut, lower, upper int32) int32 {
 		axis, at, last := int(cut.Axis), int(cut.Plane), grid.Cells()[cut.Axis]
 		// One more cell on each side is for rounding.
-		return p.add(plane{cut.Axis, lower, upper, float32(grid.Plane(axis, min(at+2, last))), float32(grid.Plane(axis, max(at-2, 0)))})
+		return p.add(plane{cut.Axis, [2]int32{lower, upper}, float32(grid.Plane(axis, min(at+2, last))), float32(grid.Plane(axis, max(at-2, 0)))})
 	}
 	var amongPatches func(part int, g kd.Group, cells geom.Extent) int32
 	amongPatches = func(part int, g kd.Group, cells geom.Extent) int32 {
