@@ -110,7 +110,7 @@ func (s *Step) bands(f *Frame) (bands, atOnce int) {
 	if d.BesideDraft {
 		room = max(s.Cluster.Budget/4, leastOfMany)
 		if slices.ContainsFunc(d.Opaque, func(p plan) bool { return p.Kind == Particles }) {
-			room = max(room, least) // every band reads all the particles, which costs more than a new draft
+			room = max(room, shared) // every band reads all the particles, which costs more than a new draft
 		}
 	}
 	bytes := int64(f.View.Width) * int64(f.View.Height) * d.modes().rayBytes()
