@@ -37,6 +37,11 @@ func (s *Step) ProbeTarget(ctx context.Context, source int, field string, target
 	if q.Centre, err = s.Centre(ctx); err != nil {
 		return 0, false, err
 	}
+	bounds, err := s.Bounds(ctx, source)
+	if err != nil {
+		return 0, false, err
+	}
+	q.Slack = slackOf(bounds)
 	var best probed
 	err = s.Retry(func() (err error) {
 		if HasCells(s.Header(source)) && target.Of != dataset.OnPoints {
@@ -58,7 +63,12 @@ type probing struct {
 	Query  fieldQuery
 	Centre geom.Vec
 	Mesh   Mesh
+	// Slack is how far a hit may lie off a line or a dot, which is drawn some pixels wide. It comes from the size of
+	// the whole mesh, since that of a patch depends on the executors.
+	Slack float64
 }
+
+func slackOf(box geom.Box) float64 { return box.Diagonal() / 10 }
 
 // probed is the best value that some patches have. The nearest wins, and then the lowest id.
 type probed struct {
@@ -136,13 +146,12 @@ func (b *Block) valueAt(cell [3]int, at geom.Vec) (value float64) {
 
 func (q *probing) inMesh(part Part) (best probed, err error) {
 	m, at := q.Mesh.At(part), q.At.Sub(q.Centre)
-	near := func(box geom.Box) bool {
-		slack := box.Diagonal() / 10
+	near := func(box geom.Box, slack float64) bool {
 		return box.Grow(geom.Vec{slack, slack, slack}).Touches(geom.Box{Min: at, Max: at})
 	}
 	patches, err := m.Patches()
 	for _, patch := range patches {
-		if !near(patch.Bounds) {
+		if !near(patch.Bounds, slackOf(patch.Bounds)) && (q.Of == "" || !near(patch.Bounds, q.Slack)) {
 			continue
 		}
 		c, err := m.Cells(patch.Index)
@@ -154,13 +163,17 @@ func (q *probing) inMesh(part Part) (best probed, err error) {
 			if !c.Owned[cell] || q.Of == "" && !c.Solid(cell) || q.Of != "" && uint32(id) != q.ID {
 				continue
 			}
-			// Lines and dots are drawn some pixels wide, so their hits may lie well off them.
 			lo, hi := c.box(cell)
-			if c.Types[cell] <= dataset.PolyLine || near(geom.Box{Min: lo.Vec(), Max: hi.Vec()}) {
+			box, slack := geom.Box{Min: lo.Vec(), Max: hi.Vec()}, q.Slack
+			if c.Types[cell] > dataset.PolyLine {
+				slack = slackOf(box)
+			}
+			if near(box, slack) {
 				value, distance := cells.ValueAt(cell, at)
 				best = best.orBetter(probed{distance == 0 || q.Of != "", distance, value, id})
 			}
 		}
+		c.Release()
 	}
 	return best, err
 }

@@ -97,3 +97,18 @@ func TestTheProbeReadsWhatIsDrawn(t *testing.T) {
 		}
 	}
 }
+
+// A line is drawn some pixels wide, so its hit lies off it, and may lie off a small patch altogether.
+func TestTheProbeOfALineDoesNotDependOnItsPatch(t *testing.T) {
+	lines := file(t, "lines.vtk", "# vtk DataFile Version 3.0\n\nASCII\nDATASET POLYDATA\nPOINTS 6 float\n0 0 0 0.1 0 0 7 12 3 7.1 12 3 20 20 20 20.1 20 20\n"+
+		"LINES 3 9\n2 0 1\n2 2 3\n2 4 5\nCELL_DATA 3\nSCALARS c float\nLOOKUP_TABLE default\n4 5 6\n")
+	for _, executors := range []int{1, 5} {
+		step := open(t, newRenderer(t, embedded(t, executors), "auto"), lines)
+		for z, want := range map[float64]bool{3.2: true, 15: false} {
+			value, inside, err := step.ProbeHit(t.Context(), 0, "c", Hit{At: Vec3{7.05, 12, z}, ID: 1})
+			if err != nil || inside != want || inside && value != 5 {
+				t.Errorf("on %d executors, the value at z = %g is %g (%v, %v)", executors, z, value, inside, err)
+			}
+		}
+	}
+}
