@@ -78,6 +78,9 @@ func (s *Step) movableGrid(d *drawing) *geom.Grid {
 
 // betterCuts returns planes that share some loads out evenly, and how many times as fast the busiest part would then be.
 func (s *Step) betterCuts(frame *Frame, grid *geom.Grid, loads []kd.Load) (cuts []kd.Cut, gain float64) {
+	if len(loads) == 0 { // nothing of the grid shows
+		return s.Cuts(grid), 1
+	}
 	cells, parts := grid.Cells(), s.Cluster.Parts()
 	evenShare := float64(geom.Extent{Max: cells}.Count()) / float64(parts)
 	b := kd.Balance{Cells: cells, Parts: parts, MostCells: int(evenShare * min(0.9*float64(s.Cluster.Room)/float64(frame.Drawing.Held+1), float64(parts)))}

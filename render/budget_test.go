@@ -190,6 +190,13 @@ func TestWorkMovesToWhatIsVisible(t *testing.T) {
 	}
 }
 
+func TestWorkStaysWhereItIsIfNothingShows(t *testing.T) {
+	step := open(t, newRenderer(t, embedded(t, 3), "auto"), rawFile(t, formats.Raw{Dims: [3]int{9, 9, 9}}, waves))
+	if gain := moveByEstimate(t, step, sceneOf(oblique, Layer{Kind: Isosurface, Field: "value", Value: 7})); gain != 1 {
+		t.Errorf("a move would gain %v", gain)
+	}
+}
+
 func bit(set bool) int {
 	if set {
 		return 1
