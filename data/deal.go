@@ -76,6 +76,8 @@ type MeshRequest struct {
 	Levels []Level
 	// Grid, unless zero, has each part dealt the cells that hold its samples of that grid, for a [GridField].
 	Grid geom.Grid
+	// Cuts splits that grid. The caller names them, since the step's own may move before it draws.
+	Cuts []kd.Cut
 }
 
 // Mesh has a source's cells dealt out in patches, unless they have been as the request needs.
@@ -107,7 +109,7 @@ func (s *Step) Mesh(ctx context.Context, source int, request MeshRequest) (Mesh,
 
 // findDeal returns a deal that has the fields, or else begins one in place of any that lacks them.
 func (s *Step) findDeal(ctx context.Context, src *source, request MeshRequest) (*deal, error) {
-	grid := request.Grid
+	grid, cuts := request.Grid, request.Cuts
 	var wanted []dataset.Field
 	want := func(f dataset.Field) {
 		if f.Name != "" && indexOfField(wanted, f) < 0 {
@@ -117,7 +119,6 @@ func (s *Step) findDeal(ctx context.Context, src *source, request MeshRequest) (
 	for _, f := range request.Fields {
 		want(f)
 	}
-	cuts := s.Cuts(&grid)
 	i := slices.IndexFunc(src.deals, func(d *deal) bool { return reflect.DeepEqual(d.grid, grid) })
 	if i >= 0 {
 		old := src.deals[i]
@@ -156,8 +157,10 @@ func (d *deal) hasCellsFor(levels []Level) bool {
 	return d.Levels == nil || levels != nil && !slices.ContainsFunc(levels, func(l Level) bool { return !slices.ContainsFunc(d.Levels, l.equal) })
 }
 
-var dropMesh = NewBroadcast("data.dropMesh", func(_ *promise.Context, _ Part, old Mesh) error {
+var dropMesh = NewBroadcast("data.dropMesh", func(ctx *promise.Context, _ Part, old Mesh) error {
 	dropHoldings(func(m Mesh) bool { return m.Deal == old.Deal })
+	blocks.Forget(ctx, old.Set.Step, func(k blockKey) bool { return k.Mesh.Deal == old.Deal })
+	gridLayouts.Forget(ctx, old.Set.Step, func(f GridField) bool { return f.Mesh.Deal == old.Deal })
 	return nil
 })
 

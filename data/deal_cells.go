@@ -61,7 +61,10 @@ func (d *dealer) begin() (err error) {
 		d.holding.onCells = append(d.holding.onCells, on == dataset.OnCells)
 	}
 	d.holding.regions = slices.Clone(d.Partition.Cells)
-	holdings.Store(holdingKey{d.Mesh.Deal, d.set.Part}, d.holding)
+	// The loss of an executor has the others begin a round again.
+	if earlier, again := holdings.Swap(holdingKey{d.Mesh.Deal, d.set.Part}, d.holding); again {
+		earlier.(*holding).free()
+	}
 	return nil
 }
 

@@ -1,11 +1,13 @@
 package data
 
 import (
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -81,5 +83,29 @@ func TestPatchesOwnEachCellOnceAndHaveTheirRings(t *testing.T) {
 				t.Errorf("in %d patches, cells have from %d to %d owners", len(patches), slices.Min(owners), slices.Max(owners))
 			}
 		}
+	}
+}
+
+// Another call can have the mesh dealt out afresh just after a task has found its holding.
+func TestAMeshThatIsDroppedWhileInUseIsNotTakenForEmpty(t *testing.T) {
+	step := open(t, newCluster(t, 1, 0), Source{Provider: "soup"})
+	m := must(step.Mesh(t.Context(), 0, MeshRequest{})).At(Part{0, 1})
+	must(m.holding()).free()
+	if patches, err := m.Patches(); !errors.Is(err, errDropped) {
+		t.Errorf("there are %d patches, and the error is %v", len(patches), err)
+	}
+	if err := (&GridField{Mesh: m}).resample(nil, geom.Extent{}, nil); !errors.Is(err, errDropped) {
+		t.Errorf("resampling gave %v", err)
+	}
+}
+
+func TestARoundThatBeginsAgainFreesWhatItHadKept(t *testing.T) {
+	step := open(t, newCluster(t, 1, 0), Source{Provider: "soup"})
+	d := must(step.findDeal(t.Context(), step.sources[0], MeshRequest{}))
+	must(dealCells.run(t.Context(), step.Cluster, d.round))
+	first := must(d.Mesh.At(Part{0, 1}).holding())
+	must(dealCells.run(t.Context(), step.Cluster, d.round))
+	if first.intact() == nil {
+		t.Error("the parcels of the first try are still held")
 	}
 }

@@ -119,7 +119,7 @@ func (e *exchange[Q, P]) graph(g *promise.Graph, query promise.Promise[Q]) (more
 		}
 	}
 	route(kd.Group{To: len(executors)}, e.send)
-	return more // every part has heard from all, so any one's answer will do
+	return more // every part has heard from all, and a replay ends only when all its tasks have
 }
 
 // run makes one round of the exchange, and reports whether any part has more to send.

@@ -60,7 +60,7 @@ func (m Mesh) Patches() (patches []MeshPatch, err error) {
 		}
 		patches = append(patches, p)
 	}
-	return patches, nil
+	return patches, h.intact()
 }
 
 // Cells returns a copy of the cells of one of the part's patches.
@@ -125,6 +125,16 @@ func (h *holding) free() {
 		}
 	}
 	h.kept = nil
+}
+
+// intact fails if the holding has been freed. It then lists no patches, which must not pass for an empty mesh.
+func (h *holding) intact() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.kept == nil {
+		return errDropped
+	}
+	return nil
 }
 
 func (h *holding) keep(ctx *promise.Context, p parcel) error {

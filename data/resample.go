@@ -41,6 +41,9 @@ func (f *GridField) resample(ctx *promise.Context, stored geom.Extent, dst []flo
 	}
 	var overlap sync.Mutex // neighbours write the same values to each other's ghosts
 	patches := h.patches()
+	if err := h.intact(); err != nil {
+		return err
+	}
 	return inParallel(ctx, len(patches), func(i int) error {
 		defer CollectGarbage(ctx)
 		own := f.Onto.Stored(h.regions[patches[i]]).Intersect(stored)

@@ -201,7 +201,7 @@ func (s *Step) dealMeshes(ctx context.Context, d *drawing) (err error) {
 	for _, plans := range [][]plan{d.Opaque, d.Volumes} {
 		for i := 0; i < len(plans) && err == nil; i++ {
 			if p := &plans[i]; p.needsCells() {
-				p.Mesh, err = s.Mesh(ctx, p.Source, s.meshRequest(p, plans))
+				p.Mesh, err = s.Mesh(ctx, p.Source, s.meshRequest(p, plans, d.Cuts))
 			}
 		}
 	}
@@ -209,9 +209,11 @@ func (s *Step) dealMeshes(ctx context.Context, d *drawing) (err error) {
 }
 
 // meshRequest returns what a plan needs of its mesh, with the fields and cells that others need too.
-func (s *Step) meshRequest(p *plan, others []plan) data.MeshRequest {
+func (s *Step) meshRequest(p *plan, others []plan, cuts map[[3]int][]kd.Cut) data.MeshRequest {
 	header, request, whole := s.Header(p.Source), data.MeshRequest{Grid: p.Grid}, p.onGrid()
-	if !p.onGrid() {
+	if p.onGrid() {
+		request.Cuts = cuts[p.Grid.Cells()]
+	} else {
 		request.Rings = p.Rings
 	}
 	for i := range others {
