@@ -48,6 +48,7 @@ func Join(launch mpi.Launch) (World, error) {
 	}
 	w.inbound = w.newSlot()
 	mpi.SetYield(false)
+	calmMonitor()
 	go w.watch()
 	return w, nil
 }
@@ -112,6 +113,10 @@ func (w *world) meet(own settings) error {
 		if share && rank != w.Rank() {
 			l.out, l.in = shared.ring(ownPlace, place), shared.ring(place, ownPlace)
 			w.ringed = append(w.ringed, rank)
+			if rank == 0 || w.Rank() == 0 { // every task passes through these; other pairs may never talk
+				l.out.mapPages()
+				l.in.mapPages()
+			}
 		}
 	}
 	w.bell = shared.bell(ownPlace)

@@ -15,7 +15,7 @@ import (
 )
 
 // node is memory that the ranks of one host share: a name, a bell for each, and a ring for each pair.
-// Only the pages of rings in use are ever touched. Ranks are known by their place on the host.
+// Only the pages of rank 0's rings and of those in use are ever touched. Ranks are known by their place on the host.
 type node struct {
 	memory []byte
 	ranks  int

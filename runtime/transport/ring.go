@@ -4,7 +4,9 @@ package transport
 
 import (
 	"encoding/binary"
+	"os"
 	"sync/atomic"
+	"unsafe"
 )
 
 // ring carries fragments from one rank to another on the same node. It costs two cache lines a fragment,
@@ -24,6 +26,13 @@ const (
 )
 
 func recordSize(length int) uint64 { return uint64(ringHeader+length+lineSize-1) &^ (lineSize - 1) }
+
+// mapPages takes the ring's page faults now. Each would otherwise hold a message up for several round trips.
+func (r *ring) mapPages() {
+	for at := 0; at < ringSize; at += os.Getpagesize() {
+		atomic.LoadUint32((*uint32)(unsafe.Pointer(&r.data[at]))) // atomic, so that the compiler keeps it
+	}
+}
 
 // write reports false if there is no room.
 func (r *ring) write(kind byte, data []byte) bool {

@@ -12,6 +12,7 @@ import (
 
 func futexWait(_ *atomic.Uint32, _ uint32, limit time.Duration) { time.Sleep(limit) }
 func futexWake(*atomic.Uint32)                                  {}
+func calmMonitor()                                              {}
 func cpuSetHash() uint64                                        { return 0 }
 func unread(*os.File) int                                       { return 0 }
 func processEnded(int) bool                                     { return false }
