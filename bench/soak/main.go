@@ -1,10 +1,11 @@
 // Soak measures what a long job costs the runtime: each rank's memory over ten million tasks,
-// and its processor time while nothing happens.
+// and its processor time while nothing happens. With -wake it measures the first frame after an idle spell instead.
 package main
 
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"syscall"
@@ -39,8 +40,8 @@ func measureAll(rt *promise.Runtime) ([]usage, error) {
 	return promise.Get(context.Background(), rt, promise.All(rt, all, promise.Uses(1)))
 }
 
-func soak(rt *promise.Runtime) error {
-	const early, tasks, idle = 1_000_000, 10_000_000, 10 * time.Second
+func soak(rt *promise.Runtime, idle time.Duration) error {
+	const early, tasks = 1_000_000, 10_000_000
 	var samples [3][]usage
 	var errs [4]error
 	last := promise.Put(rt, make([]int64, 64))
@@ -68,10 +69,17 @@ func soak(rt *promise.Runtime) error {
 }
 
 func main() {
+	idle := flag.Duration("idle", 10*time.Second, "the length of an idle spell")
+	wakes := flag.Bool("wake", false, "print a row: ranks, and the ms of a frame, of the median first frame and of the slowest")
+	flag.Parse()
+	run := soak
+	if *wakes {
+		run = wake
+	}
 	promise.Main(func() int {
 		rt, err := promise.Start(promise.Config{})
 		if err == nil {
-			err = errors.Join(soak(rt), rt.Close())
+			err = errors.Join(run(rt, *idle), rt.Close())
 		}
 		if err != nil {
 			log.Print(err)

@@ -71,14 +71,18 @@ const (
 	mostPolls = 32
 )
 
+// openPacket sees that the next flush sends a rank a packet, even if no message joins it.
+func (e *engine) openPacket(to int32) {
+	if len(e.packets[to]) == 0 {
+		e.unsent = append(e.unsent, to)
+		e.packets[to] = binary.AppendUvarint(e.packets[to], uint64(e.settings.Session))
+	}
+}
+
 // post queues a message for another rank.
 func (e *engine) post(m *wire.Message) {
-	packet := e.packets[m.To]
-	if len(packet) == 0 {
-		e.unsent = append(e.unsent, m.To)
-		packet = binary.AppendUvarint(packet, uint64(e.settings.Session))
-	}
-	e.packets[m.To] = wire.Append(packet, m)
+	e.openPacket(m.To)
+	e.packets[m.To] = wire.Append(e.packets[m.To], m)
 	e.traffic.sent++
 	e.urgent = e.urgent || m.Kind != wire.Done && m.Kind != wire.Drop
 	if len(e.packets[m.To]) >= fullPacket {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/oriel-hpc/oriel/runtime/internal/coordinator"
 	"github.com/oriel-hpc/oriel/runtime/internal/graph"
@@ -116,6 +117,7 @@ func (c Carried[T]) Next(p Promise[T]) {
 type Recording[P, R any] struct {
 	rt        *Runtime
 	recording *coordinator.Recording
+	replayed  time.Duration // when last, if the ranks poll
 }
 
 // Record calls build once and keeps the graph that it makes. params stands for the value given to each replay,
@@ -140,7 +142,7 @@ func Record[P, R any](rt *Runtime, build func(g *Graph, params Promise[P]) Promi
 	if refusal != nil {
 		return nil, errorOf(refusal)
 	}
-	return &Recording[P, R]{rt, recording}, nil
+	return &Recording[P, R]{rt: rt, recording: recording}, nil
 }
 
 // Outline is Record without a runtime, for package sim. Every rank is an executor.
@@ -186,7 +188,30 @@ func (r *Recording[P, R]) Replay(params P, options ...Option) Promise[R] {
 	case err != nil:
 		return Promise[R]{id: rt.put(wire.Value{Failure: failureOf(err)}, usesOf(options))}
 	}
-	return Promise[R]{id: rt.table.Replay(r.recording, data, usesOf(options))}
+	id := rt.table.Replay(r.recording, data, usesOf(options))
+	if rt.share.polls {
+		r.alertRanks()
+	}
+	return Promise[R]{id: id}
+}
+
+// alertAfter is the pause between replays in which ranks on other nodes fall back to their slowest polling.
+const alertAfter = 40 * time.Millisecond
+
+// alertRanks sends each rank of the graph an empty packet after a pause, which makes it poll quickly again.
+// Otherwise the replay would wait for a slow poll at each level of its tree in turn.
+func (r *Recording[P, R]) alertRanks() {
+	rt, previous := r.rt, r.replayed
+	if r.replayed = now(); r.replayed-previous < alertAfter {
+		return
+	}
+	rt.drain() // the replay itself goes first
+	for _, rank := range r.recording.Ranks() {
+		if int(rank) != rt.rank {
+			rt.openPacket(rank)
+		}
+	}
+	rt.flush()
 }
 
 // Close takes the graph off the executors, once the replays already asked for have ended.

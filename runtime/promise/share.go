@@ -3,6 +3,7 @@ package promise
 import (
 	"cmp"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/oriel-hpc/oriel/internal/allocation"
@@ -17,12 +18,14 @@ type share struct {
 	nodeRank, nodeRanks int // among the executors
 
 	embedded bool
+	polls    bool          // some ranks share no memory, so their messages may be found only by polling
 	crowded  bool          // more ranks than processors, so waiting must yield
 	spin     time.Duration // how long an idle rank polls before it sleeps
 }
 
 func shareOf(net transport.Transport, s settings) share {
 	result := share{embedded: net.Name() == "embedded", spin: 300 * time.Microsecond}
+	result.polls = slices.ContainsFunc(net.Peers(), func(peer transport.Peer) bool { return !peer.SharesMemory })
 	self := net.Peers()[net.Rank()]
 	var rivals, workingRivals int // ranks that may run on the same processors
 	for rank, peer := range net.Peers() {

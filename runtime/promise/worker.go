@@ -71,6 +71,9 @@ func (e *engine) work() {
 		} else {
 			e.drain()
 			e.flush()
+			if e.share.polls { // what the program has just sent will be answered soon, however long the rank was idle before
+				lastActive = max(lastActive, min(e.lastFlush, at))
+			}
 			e.idle(at-lastActive, standBy)
 			at = now()
 		}

@@ -37,6 +37,14 @@ type frame struct {
 	keeper    *task
 }
 
+// Ranks returns the ranks that the graph of an ordinary replay is installed on, if it is.
+func (r *Recording) Ranks() []int32 {
+	if installed := r.installed[r.graphs.Step]; installed != nil {
+		return installed.ranks
+	}
+	return nil
+}
+
 // carries reports whether the executors hold values from one replay to the next.
 func (r *Recording) carries() bool { return r.graphs.Carries() && r.broken == nil }
 
