@@ -38,8 +38,8 @@ type action struct {
 	args      *codec.Codec
 	boxes     sync.Pool
 	run       func(*run) error
-	lastNanos atomic.Int64
-	born      int64 // how many sessions had been started when it was registered
+	wasShort  atomic.Bool // its last task was
+	born      int64       // how many sessions had been started when it was registered
 }
 
 // Register declares a pure action: one that gives the same result whenever and wherever it is run.

@@ -60,6 +60,9 @@ func (a *activity) interrupt() {
 
 // seal keeps a goroutine that the action left running from adding to what the task holds.
 func (a *activity) seal() {
+	if a.sealed { // only the activity's own goroutine writes it
+		return
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.sealed = true
@@ -71,7 +74,9 @@ func (a *activity) end() {
 	if a.ctx.activity.Store(&a.engine.over); a.cancel != nil {
 		a.cancel()
 	}
-	a.cancelled.Store(false)
+	if a.cancelled.Load() { // a store costs far more
+		a.cancelled.Store(false)
+	}
 	a.inner, a.cancel, a.sealed, a.waited = nil, nil, false, 0
 	a.mu.Unlock()
 	for i := range a.holdings {

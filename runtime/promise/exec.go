@@ -99,7 +99,8 @@ func submit(s Scope, a *action, args unsafe.Pointer, parts int, options []Option
 	c := calls.Get().(*call)
 	defer calls.Put(c)
 	c.action, c.edges, c.err = a, c.edges[:0], nil
-	c.task = coordinator.Task{Outputs: max(parts, 1), Rank: coordinator.Anywhere, Uses: usesOf(options)}
+	c.task = coordinator.Task{} // a literal with fields would be built aside and copied, which is slower
+	c.task.Outputs, c.task.Rank, c.task.Uses = max(parts, 1), coordinator.Anywhere, usesOf(options)
 	for _, option := range options {
 		if option.need != 0 {
 			c.task.Needs = append(c.task.Needs, option.need)
@@ -110,14 +111,16 @@ func submit(s Scope, a *action, args unsafe.Pointer, parts int, options []Option
 			}
 		}
 	}
-	c.encoder = codec.Encoder{Head: c.encoder.Head[:0], Inline: largestInlineArgument, Hook: c}
+	c.encoder.Reset(largestInlineArgument, c)
 	if a == nil {
 		c.err = errUnregistered
 	} else {
 		c.task.Action, c.task.Impure = a.id, a.impure
 		c.encoder.Uint(uint64(parts))
 		a.args.Encode(&c.encoder, args)
-		c.err = errors.Join(c.err, c.encoder.Err)
+		if c.encoder.Err != nil {
+			c.err = errors.Join(c.err, c.encoder.Err)
+		}
 	}
 	id := s.submit(c)
 	c.encoder.Arrays = nil

@@ -38,7 +38,7 @@ func (r *run) encodeOutput(value *codec.Codec, at unsafe.Pointer) error {
 }
 
 func (r *run) freshEncoder() *codec.Encoder {
-	r.encoder = codec.Encoder{Head: r.encoder.Head[:0], Arrays: r.encoder.Arrays[:0], Inline: largestInlineSlice, Hook: &r.device}
+	r.encoder.Reset(largestInlineSlice, &r.device)
 	return &r.encoder
 }
 

@@ -81,9 +81,20 @@ func mustMarshal[T any](v T) []byte {
 var decoders = sync.Pool{New: func() any { return new(codec.Decoder) }}
 
 func unmarshal[T any](data []byte) (value T) {
+	c := codecOf[T]()
+	if !c.Plain {
+		return decode[T](c, data)
+	}
+	size := unsafe.Sizeof(value)
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(&value)), size), data[:size:len(data)])
+	return value
+}
+
+// decode is apart from unmarshal because its value escapes to the heap.
+func decode[T any](c *codec.Codec, data []byte) (value T) {
 	decoder := decoders.Get().(*codec.Decoder)
 	defer decoders.Put(decoder)
 	*decoder = codec.Decoder{Head: data}
-	codecOf[T]().Decode(decoder, unsafe.Pointer(&value))
+	c.Decode(decoder, unsafe.Pointer(&value))
 	return value
 }

@@ -172,8 +172,8 @@ func (e *engine) endTask(a *action, outputs []wire.Value) time.Duration {
 	e.mu.Lock()
 	began := e.began
 	e.current = nil
-	if a != nil {
-		a.lastNanos.Store(int64(ended - began))
+	if short := ended-began < shortTask; a != nil && short != a.short() {
+		a.wasShort.Store(short)
 	}
 	e.observeTask(task, began, ended)
 	if len(e.run.needs) > 0 {
@@ -190,9 +190,7 @@ func (e *engine) endTask(a *action, outputs []wire.Value) time.Duration {
 	return ended
 }
 
-func (a *action) short() bool {
-	return a != nil && a.lastNanos.Load() > 0 && a.lastNanos.Load() < int64(shortTask)
-}
+func (a *action) short() bool { return a != nil && a.wasShort.Load() }
 
 // attend turns the engine while the worker is inside a long task, so that the rank still answers.
 func (e *engine) attend() {

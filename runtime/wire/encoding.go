@@ -80,7 +80,9 @@ func Append(packet []byte, m *Message) []byte {
 // and m.Inputs and m.Values reuse their old memory, so whoever keeps those slices must copy them.
 func Next(packet []byte, m *Message) []byte {
 	has, d := packet[1], codec.Decoder{Head: packet[2:]}
-	*m = Message{Kind: Kind(packet[0]), ID: ID(d.Word()), Inputs: m.Inputs[:0], Values: m.Values[:0]}
+	inputs, values := m.Inputs[:0], m.Values[:0]
+	*m = Message{}
+	m.Kind, m.ID, m.Inputs, m.Values = Kind(packet[0]), ID(d.Word()), inputs, values
 	if has&hasTask != 0 {
 		both := d.Word()
 		m.Action, m.Count, m.Data = Action(both>>32), int32(both), d.Bytes()

@@ -95,6 +95,15 @@ type Message struct {
 	Program  *Program
 }
 
+// Add appends a message to a list, and returns it for its other fields to be set.
+// For the messages of every task that is worth it: appending a literal builds it aside and then copies it.
+func Add(list *[]Message, kind Kind, id ID) *Message {
+	*list = append(*list, Message{})
+	m := &(*list)[len(*list)-1]
+	m.Kind, m.ID = kind, id
+	return m
+}
+
 // String describes a message for a failing test.
 func (m Message) String() string {
 	return fmt.Sprintf("{kind %d to %d epoch %d id %d peer %d count %d}", m.Kind, m.To, m.Epoch, m.ID, m.Peer, m.Count)

@@ -68,9 +68,9 @@ func (c *Coordinator) assign(t *task, s *site) {
 	for _, in := range t.inputs {
 		c.inputs = c.route(c.inputs, in.entry, in.role, s.rank)
 	}
-	c.send(s.rank, wire.Message{
-		Kind: wire.Assign, ID: t.id, Action: t.action, Data: t.args, Inputs: c.inputs[first:], Count: int32(len(t.outputs)),
-	})
+	if m := c.compose(s.rank, wire.Assign, t.id); m != nil {
+		m.Action, m.Data, m.Inputs, m.Count = t.action, t.args, c.inputs[first:], int32(len(t.outputs))
+	}
 	for _, e := range t.outputs {
 		c.wake(e)
 	}

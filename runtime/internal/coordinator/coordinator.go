@@ -138,6 +138,16 @@ func (c *Coordinator) reserve(count int) wire.ID {
 	return first
 }
 
+// compose is send for the messages of every task. It returns nil if the rank is lost.
+func (c *Coordinator) compose(to int32, kind wire.Kind, id wire.ID) *wire.Message {
+	if c.sites[to].lost {
+		return nil
+	}
+	m := wire.Add(&c.Out, kind, id)
+	m.To, m.Epoch = to, c.epoch
+	return m
+}
+
 func (c *Coordinator) send(to int32, m wire.Message) {
 	if !c.sites[to].lost {
 		m.To, m.Epoch = to, c.epoch

@@ -207,7 +207,7 @@ func (c *Coordinator) dispatch() bool {
 		c.assignAfresh(t, idlest)
 		return true
 	}
-	return c.steal(idlest)
+	return len(c.backedUp) > 0 && c.steal(idlest)
 }
 
 // assignAfresh assigns a task that has been queued, by an estimate that may have improved meanwhile.

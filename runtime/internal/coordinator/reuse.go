@@ -17,7 +17,9 @@ func (c *Coordinator) blankTask() *task {
 	}
 	t := c.spare[last]
 	c.spare = c.spare[:last]
-	*t = task{output: Entry{consumers: t.output.consumers[:0], replicas: t.output.replicas[:0]}}
+	consumers, replicas := t.output.consumers[:0], t.output.replicas[:0]
+	*t = task{}
+	t.output.consumers, t.output.replicas = consumers, replicas
 	return t
 }
 

@@ -144,10 +144,10 @@ func (c *Coordinator) freeIfUnused(e *Entry) {
 	}
 	c.table.Remove(e.id)
 	if e.home != nowhere {
-		c.send(e.home, wire.Message{Kind: wire.Drop, ID: e.id})
+		c.compose(e.home, wire.Drop, e.id)
 	}
 	for _, rank := range e.replicas {
-		c.send(rank, wire.Message{Kind: wire.Drop, ID: e.id})
+		c.compose(rank, wire.Drop, e.id)
 	}
 	clear(e.consumers)
 	e.consumers, e.blocked, e.replicas = e.consumers[:0], nil, e.replicas[:0]

@@ -80,9 +80,9 @@ func (e *Executor) Handle(m *wire.Message) {
 	switch m.Kind {
 	case wire.Assign:
 		t := reuse(&e.spareTasks)
-		*t = Task{
-			ID: m.ID, Action: m.Action, Args: append(t.Args[:0], m.Data...), Inputs: append(t.Inputs[:0], m.Inputs...), Outputs: int(m.Count),
-		}
+		args, inputs := append(t.Args[:0], m.Data...), append(t.Inputs[:0], m.Inputs...)
+		*t = Task{}
+		t.ID, t.Action, t.Args, t.Inputs, t.Outputs = m.ID, m.Action, args, inputs, int(m.Count)
 		e.slot(t.ID).maker = t
 		e.await(t)
 	case wire.Forward:
@@ -273,9 +273,12 @@ func (e *Executor) complete(t *Task, outputs []wire.Value, nanos int64) {
 		s := e.slot(id)
 		s.home, s.maker = true, nil
 		e.fill(id, s, outputs[i])
-		outputs[i] = outputs[i].Summary()
+		if len(outputs[i].Arrays) > 0 {
+			outputs[i] = outputs[i].Summary()
+		}
 	}
-	e.Out = append(e.Out, wire.Message{Kind: wire.Done, ID: t.ID, Values: outputs, Nanos: nanos})
+	done := wire.Add(&e.Out, wire.Done, t.ID)
+	done.Values, done.Nanos = outputs, nanos
 	if len(e.spareTasks) < mostSpare && len(t.Inputs) <= 8 && cap(t.Args) <= 256 {
 		e.spareTasks = append(e.spareTasks, t)
 	}

@@ -20,6 +20,7 @@ type Codec struct {
 	Decode func(*Decoder, unsafe.Pointer)
 	Type   reflect.Type
 	Elem   *Codec // of a slice
+	Plain  bool   // the head is exactly the value's memory
 }
 
 // Encoder collects an encoding. After an error its contents mean nothing.
@@ -30,6 +31,11 @@ type Encoder struct {
 	Hook   any      // for the codecs of special types
 	Err    error
 	depth  int
+}
+
+// Reset begins another encoding in the same memory.
+func (e *Encoder) Reset(inline int, hook any) {
+	e.Head, e.Arrays, e.Inline, e.Hook, e.Err, e.depth = e.Head[:0], e.Arrays[:0], inline, hook, nil, 0
 }
 
 // Decoder consumes an encoding. It trusts its input, and panics on one of another type.

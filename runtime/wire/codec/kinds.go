@@ -15,6 +15,7 @@ func memoryCodec(size int) Codec {
 	return Codec{
 		Encode: func(e *Encoder, p unsafe.Pointer) { e.Head = append(e.Head, memory(p, size)...) },
 		Decode: func(d *Decoder, p unsafe.Pointer) { copy(memory(p, size), d.take(size)) },
+		Plain:  true,
 	}
 }
 
