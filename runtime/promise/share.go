@@ -61,7 +61,7 @@ func shareOf(net transport.Transport, s settings) share {
 	if result.crowded = rivals > processors || rivals > workingRivals && rivals > 1; result.crowded || result.embedded {
 		result.spin = 50 * time.Microsecond
 	} else if processors == 1 {
-		// After any sleep, Go's monitor thread polls fast for a few milliseconds, and here it takes the rank's own processor.
+		// After any sleep, Go's monitor thread polls fast for a few milliseconds, and here on the rank's own processor.
 		result.spin = 2 * time.Millisecond
 	}
 	return result

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"time"
 
@@ -48,9 +49,21 @@ func Join(launch mpi.Launch) (World, error) {
 	}
 	w.inbound = w.newSlot()
 	mpi.SetYield(false)
-	calmMonitor()
+	if w.hasOneCoreToItself() {
+		calmMonitor()
+	}
 	go w.watch()
 	return w, nil
+}
+
+func (w *world) hasOneCoreToItself() bool {
+	self := w.peers[w.Rank()]
+	for rank, peer := range w.peers {
+		if rank != w.Rank() && peer.Host == self.Host && peer.CPUs == self.CPUs {
+			return false
+		}
+	}
+	return runtime.NumCPU() == 1
 }
 
 // abandonStartAfter ends the process. A launcher that lets survivors live leaves them waiting for ever in

@@ -4,7 +4,6 @@ package transport
 
 import (
 	"os"
-	"runtime"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -16,9 +15,6 @@ import (
 // round trips. As a batch thread it still runs at once on an idle processor, but on a busy one waits for the time slice to end.
 // The threads that it starts inherit that. Where the kernel refuses, the rank is only as fast as before.
 func calmMonitor() {
-	if runtime.NumCPU() > 1 {
-		return
-	}
 	monitor, ok := monitorThread()
 	if !ok {
 		return
