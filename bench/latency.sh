@@ -2,7 +2,8 @@
 # What a task costs in oriel and in its peers, on two ranks bound to a core each, and the heat example beside
 # the same loop in bare MPI. Every figure is the median of ROUNDS (default 5) interleaved runs.
 #
-# SLOW_PEERS (default "dask ray", whose first run installs them) are run once.
+# SLOW_PEERS (default "dask ray", whose first run installs them) are run once. As root, oriel and bare MPI
+# also run between two TCP hosts.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -10,6 +11,15 @@ launch=(mpirun.openmpi -np 2 --stdin none --oversubscribe --map-by core --bind-t
 	--mca pml ob1 --mca btl "self,vader" --mca oob_tcp_if_include lo)
 ((EUID != 0)) || launch+=(--allow-run-as-root)
 MPI=openmpi scripts/with-mpi.sh go build -o build/ ./examples/heat ./examples/heat/direct
+
+hosts=
+if ((EUID == 0)); then
+	hosts=$(mktemp -d)
+	trap 'scripts/netns-hosts.sh down "$hosts"; rm -rf "$hosts"' EXIT
+	scripts/netns-hosts.sh up "$hosts" 2 >&2
+else
+	echo "TCP hosts are left out, since making them needs root" >&2
+fi
 
 named() { jq -c --arg peer "$1" '.peer = $peer'; }
 
@@ -24,6 +34,10 @@ for round in $(seq "${ROUNDS:-5}"); do
 	"${launch[@]}" build/heat | named oriel
 	"${launch[@]}" -x ORIEL_TRANSFER=two-sided build/heat | named "oriel, all through MPI"
 	"${launch[@]}" build/direct | named mpi
+	if [[ $hosts ]]; then
+		bench/peers/latency/on-hosts.sh "$hosts" "$PWD/bin/oriel" bench latency --json | named "oriel, TCP"
+		TCP_HOSTS=$hosts bench/peers/latency/run.sh mpi | named "mpi, TCP"
+	fi
 done | jq -rs '
 	def median: sort | .[length / 2 | floor];
 	def show: if . == null then "" elif . >= 100 then round else . * 100 | round / 100 end;

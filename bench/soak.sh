@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Memory over ten million tasks, from a program that never waits for them, and processor time when idle.
+# Memory over ten million tasks, from a program that never waits for them, processor time when idle,
+# and the first frame after ten idle seconds.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -16,3 +17,12 @@ trap 'scripts/netns-hosts.sh down "$hosts"; rm -rf "$hosts"' EXIT
 scripts/netns-hosts.sh up "$hosts" 2 >&2
 printf '\nOn two TCP hosts:\n\n'
 scripts/netns-hosts.sh openmpi "$hosts" -np 2 "$PWD/build/soak" </dev/null
+
+printf '\nFrames over TCP:\n\n| hosts | ranks | frame, ms | first after ten idle seconds | slowest of seven |\n|--:|--:|--:|--:|--:|\n'
+for layout in "2 3" "12 12"; do
+	read -r count ranks <<<"$layout"
+	scripts/netns-hosts.sh down "$hosts"
+	scripts/netns-hosts.sh up "$hosts" "$count" >&2
+	printf '| %d ' "$count"
+	scripts/netns-hosts.sh openmpi "$hosts" -np "$ranks" "$PWD/build/soak" -wake </dev/null
+done
