@@ -12,14 +12,14 @@ import (
 
 // notRun lists the commands that are left out, and why.
 var notRun = map[string]string{
-	`^spack `:              "needs Spack",
-	`^(scp|ssh) `:          "needs another machine",
-	`\./simulation`:        "needs a code built with Catalyst; insitu's tests run one",
-	`^\. .*/env.sh`:        "needs an installation; internal/e2e makes one",
-	`^module `:             "needs a site's modules; internal/e2e loads oriel's",
-	`^go (test|generate) `: "is the tests' own work",
-	`^oriel bench gpu`:     "needs a GPU; cuda's tests run it on a test driver",
-	`^oriel cancel \d+_`:   "needs an array; slurm's tests cancel one",
+	`^spack `:                            "needs Spack",
+	`^(scp|ssh) `:                        "needs another machine",
+	`\./simulation`:                      "needs a code built with Catalyst; insitu's tests run one",
+	`^\. .*/env.sh`:                      "needs an installation; internal/e2e makes one",
+	`^module `:                           "needs a site's modules; internal/e2e loads oriel's",
+	`^(GOAMD64=v3 )?go (test|generate) `: "is the tests' own work",
+	`^oriel bench gpu`:                   "needs a GPU; cuda's tests run it on a test driver",
+	`^oriel cancel \d+_`:                 "needs an array; slurm's tests cancel one",
 }
 
 // scaledDown is the only way in which the commands that run differ from the manual's, but for ids and paths.
@@ -65,13 +65,16 @@ func TestTheManualRuns(t *testing.T) {
 
 // preparations do what a page takes for granted, and run its excerpts of code.
 var preparations = map[string]func(*testing.T, *shell){
-	"plans.md":                  func(t *testing.T, sh *shell) { sh.run(t, "rm app") },
-	"README.md":                 withoutJobFile,
-	"jobs.md":                   withoutJobFile,
-	"oriel run --help":          func(t *testing.T, sh *shell) { sh.run(t, "export SLURM_ARRAY_TASK_ID=0") },
-	"install.md":                inOwnModule,
-	"promises.md":               forGo,
-	"filters.md":                inOwnModule,
+	"plans.md":         func(t *testing.T, sh *shell) { sh.run(t, "rm app") },
+	"README.md":        withoutJobFile,
+	"jobs.md":          withoutJobFile,
+	"oriel run --help": func(t *testing.T, sh *shell) { sh.run(t, "export SLURM_ARRAY_TASK_ID=0") },
+	"install.md":       inOwnModule,
+	"promises.md":      forGo,
+	"filters.md":       inOwnModule,
+	"data.md": func(t *testing.T, sh *shell) {
+		sh.run(t, `python3 -c "import numpy as n; a = n.random.default_rng(1).random((200, 8)); n.save('atoms', a); n.save('strip', a)"`)
+	},
 	"oriel bench render --help": func(t *testing.T, sh *shell) { sh.run(t, "truncate -s 64M dense_256x256x256_float32.raw") },
 	"insitu.md": func(t *testing.T, sh *shell) {
 		sh.write(t, "heat.py", framed(t, "heat.py", excerpt(t, "insitu.md", "python")))
