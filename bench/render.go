@@ -137,7 +137,7 @@ func preloadGrid(d *dataset.Data, points dataset.Box) (*dataset.Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	samples := points.Samples(array.Association)
+	samples := array.Association.Samples(points)
 	values := make([]float32, samples.Count())
 	_, err = d.ReadBox(dataset.Field{}, samples, values)
 	column := dataset.Memory(values, 1)

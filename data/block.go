@@ -108,7 +108,7 @@ func (k *blockKey) read(ctx *promise.Context, b *Block, grid *geom.Grid, stored 
 	case k.carriedOver():
 		return k.regrid(ctx, d, grid, stored, values.Floats(0, values.Len(), nil))
 	}
-	if b.rounded, err = d.ReadStored(k.Field, dataset.Box(stored), values.Type, values.Bytes); err != nil {
+	if b.rounded, err = d.ReadStored(k.Field, stored, values.Type, values.Bytes); err != nil {
 		return nil, err
 	}
 	return readHidden(d, grid, stored)
@@ -121,7 +121,7 @@ func readHidden(d *dataset.Data, grid *geom.Grid, points geom.Extent) ([]uint8, 
 		return nil, nil
 	}
 	hidden := make([]uint8, points.Count())
-	if found, err := d.ReadHidden(dataset.Box(points), hidden); err != nil || !found {
+	if found, err := d.ReadHidden(points, hidden); err != nil || !found {
 		return nil, err
 	}
 	return hidden, nil

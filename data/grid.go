@@ -69,7 +69,7 @@ var gridLayouts = NewCache("data.gridLayout", func(ctx *promise.Context, f GridF
 		if f.Set.Provided() {
 			readable = l.grid.Stored(f.Set.Part.Cells(&l.grid, nil))
 		}
-		if l.stored, err = d.StoredType(f.Field, dataset.Box(readable)); err != nil {
+		if l.stored, err = d.StoredType(f.Field, readable); err != nil {
 			return nil, err
 		}
 	}

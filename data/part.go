@@ -19,7 +19,7 @@ func (p Part) Cells(grid *geom.Grid, cuts []kd.Cut) geom.Extent {
 // Points returns the points of a provider's grid that the part reads, or whose cells it reads. Ghost layers are included.
 func (p Part) Points(grid dataset.Grid) dataset.Box {
 	cells := GridOf(grid, dataset.OnCells)
-	stored := dataset.Box(cells.Stored(p.Cells(&cells, nil)))
+	stored := cells.Stored(p.Cells(&cells, nil))
 	if stored.Count() == 0 {
 		return dataset.Box{}
 	}

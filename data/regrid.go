@@ -33,7 +33,7 @@ func (f *GridField) regrid(ctx *promise.Context, d *dataset.Data, onto *geom.Gri
 			taps[axis], read.Min[axis], read.Max[axis] = tapsAlong(axis, &from, onto, box)
 		}
 		values = append(values[:0], make([]float32, read.Count())...)
-		if _, err := d.ReadBox(f.Field, dataset.Box(read), values); err != nil {
+		if _, err := d.ReadBox(f.Field, read, values); err != nil {
 			return nil, err
 		}
 		flags, err := readHidden(d, &from, read)

@@ -110,7 +110,7 @@ func (d *Data) ReadHidden(box Box, dst []uint8) (found bool, err error) {
 	var buffer scratch.Buffer
 	defer buffer.Release()
 	width := cells.Dims()[0]
-	for _, slab := range cells.slabs(2, maskSlabs) {
+	for _, slab := range cells.Slabs(2, maskSlabs) {
 		flags := scratch.Borrow[float32](&buffer, slab.Count())
 		if d.Oblique != nil {
 			_, err = d.resample(d.stored(array, 0), slab, flags, (*Data).readFlagged)
@@ -156,7 +156,7 @@ func (d *Data) blankAcross(on Association, box Box, dst []float32) error {
 	}
 	dims := box.Dims()
 	var mask []float32
-	for _, slab := range box.slabs(2, maskSlabs) {
+	for _, slab := range box.Slabs(2, maskSlabs) {
 		near := neighbours(slab, back).Intersect(d.Grid.Samples(other))
 		mask = sized(mask, near.Count())
 		if _, err := readBox(d, d.stored(flags, 0), near, mask, hideGhosts); err != nil {

@@ -18,7 +18,7 @@ type Grid struct {
 func (g Grid) Rectilinear() bool { return g.Coordinates[0] != nil }
 
 // Samples returns the whole box of an array of that association.
-func (g Grid) Samples(on Association) Box { return Box{Max: g.Dims}.Samples(on) }
+func (g Grid) Samples(on Association) Box { return on.Samples(Box{Max: g.Dims}) }
 
 // Position returns the coordinate of point i along an axis.
 func (g Grid) Position(axis, i int) float64 {

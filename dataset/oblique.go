@@ -132,7 +132,7 @@ func (d *Data) resample(p *program, box Box, dst []float32, read func(*Data, *pr
 		}
 	}
 	var group errgroup.Group
-	for _, slab := range box.slabs(2, d.threads()) {
+	for _, slab := range box.Slabs(2, d.threads()) {
 		group.Go(func() error {
 			r.fill(slab, dst[box.Index(slab.Min):])
 			return nil

@@ -21,7 +21,7 @@ type rowRead[T Number] struct {
 func (r *boxRead[T]) readPiece(content *Content, held Box) error {
 	rows := rowRead[T]{boxRead: r, slow: 2, held: held, want: held.Intersect(r.box)}
 	if content.Extent != nil {
-		rows.held = content.Extent.Samples(r.program.result.Association)
+		rows.held = r.program.result.Association.Samples(*content.Extent)
 	}
 	if content.transposed() {
 		rows.fast, rows.slow = 2, 0
@@ -62,7 +62,7 @@ func (r *rowRead[T]) readTiles(box Box) error {
 	tile.dst, tile.base = make([]T, depth*pitch), 0
 	tile.stride[r.fast], tile.stride[1], tile.stride[r.slow] = 1, dims[r.fast], pitch
 	r.boxRead = &tile
-	for _, tile.box = range box.slabs(r.slow, (dims[r.slow]+depth-1)/depth) {
+	for _, tile.box = range box.Slabs(r.slow, (dims[r.slow]+depth-1)/depth) {
 		if err := r.readPlanes(tile.box); err != nil {
 			return err
 		}

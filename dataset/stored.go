@@ -66,8 +66,8 @@ func (d *Data) ReadStored(f Field, box Box, t Type, dst []byte) (rounded Range, 
 	return readBox(d, p, box, view[uint16](dst), keepGhosts)
 }
 
-// coveredBy reports whether every sample of the box is in one of the parts.
-func (b Box) coveredBy(parts []Box) bool {
+// coveredBy reports whether every sample of a box is in one of the parts.
+func coveredBy(b Box, parts []Box) bool {
 	if b.Count() == 0 || slices.ContainsFunc(parts, func(part Box) bool { return part.Intersect(b) == b }) {
 		return true
 	}
@@ -92,5 +92,5 @@ func (b Box) coveredBy(parts []Box) bool {
 	}
 	below, above := b, b
 	below.Max[axis], above.Min[axis] = plane, plane
-	return below.coveredBy(touching) && above.coveredBy(touching)
+	return coveredBy(below, touching) && coveredBy(above, touching)
 }

@@ -39,7 +39,7 @@ func TestStoredValuesEqualTheirFloats(t *testing.T) {
 		extents := blocksOf(grid, rapid.SampledFrom([]int{2, 5, 100}).Draw(t, "size"))
 		missing := rapid.IntRange(-1, len(extents)-1).Draw(t, "missing")
 		for i, extent := range extents {
-			bytes := make([]byte, extent.Samples(on).Count()*layout.tupleBytes())
+			bytes := make([]byte, on.Samples(extent).Count()*layout.tupleBytes())
 			for k := range bytes {
 				bytes[k] = byte(i+k*k/3) &^ 4 // without that bit no float16 is NaN
 			}
@@ -100,7 +100,7 @@ func TestHiddenCellsAreThoseWithoutValues(t *testing.T) {
 		flagged, plain := &Data{Header: Header{Kind: KindVolume, Grid: grid, Arrays: arrays}}, &Data{Header: Header{Kind: KindVolume, Grid: grid, Arrays: arrays[:1]}}
 		for _, extent := range blocksOf(grid, 4)[rapid.IntRange(0, 1).Draw(t, "missing"):] {
 			extent = neighbours(extent, rapid.IntRange(0, 1).Draw(t, "overlap")).Intersect(grid.Samples(OnPoints))
-			count := extent.Size().Cells
+			count := SizeOf(extent).Cells
 			flags := rapid.SliceOfN(rapid.SampledFrom([]uint8{0, 0, 0, duplicate, hiddenPoint, 8, 32}), count, count).Draw(t, "flags")
 			flagged.Pieces = append(flagged.Pieces, Piece{extent, Ready(&Content{Columns: []Column{Memory(make([]uint8, count), 1), Memory(flags, 1)}})})
 		}

@@ -103,7 +103,7 @@ func (d *Data) Summarize(array int) (s Summary, err error) {
 		if content.Extent != nil && *content.Extent != piece.Extent {
 			return d.summarizePieces(array)
 		}
-		tuples := piece.Extent.Samples(on).Count()
+		tuples := on.Samples(piece.Extent).Count()
 		if d.Kind != KindVolume {
 			tuples = d.Sizes[i].Of(on)
 		}
@@ -158,7 +158,7 @@ func (d *Data) summarizeSlabs(programs ...*program) (s Summary, err error) {
 	const slabSamples, maxSlabs = 1 << 22, 256
 	whole := d.Grid.Samples(programs[0].result.Association)
 	var values []float64
-	for _, slab := range whole.slabs(2, min(maxSlabs, 1+whole.Count()/slabSamples)) {
+	for _, slab := range whole.Slabs(2, min(maxSlabs, 1+whole.Count()/slabSamples)) {
 		values = sized(values, slab.Count())
 		for _, p := range programs {
 			if _, err := readBox(d, p, slab, values, keepGhosts); err != nil {

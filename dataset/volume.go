@@ -122,7 +122,7 @@ func (r *boxRead[T]) held(piece Piece) Box {
 			}
 		}
 	}
-	return piece.Extent.Samples(r.program.result.Association)
+	return r.program.result.Association.Samples(piece.Extent)
 }
 
 // isHeld reports whether every sample of the box is in some piece.
@@ -131,7 +131,7 @@ func (r *boxRead[T]) isHeld() bool {
 	for _, piece := range r.data.PiecesIn(r.box) {
 		held = append(held, r.held(piece))
 	}
-	return r.box.coveredBy(held)
+	return coveredBy(r.box, held)
 }
 
 // split shares the box among threads, unless each would decode the same stream from its start.
@@ -150,7 +150,7 @@ func (r *boxRead[T]) split() ([]boxRead[T], error) {
 		}
 	}
 	var parts []boxRead[T]
-	for _, slab := range r.box.slabs(slowest, threads) {
+	for _, slab := range r.box.Slabs(slowest, threads) {
 		part := *r
 		part.box, part.base = slab, r.offset(slab.Min)
 		parts = append(parts, part)

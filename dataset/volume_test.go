@@ -79,9 +79,9 @@ func TestSamplesLandInPlace(t *testing.T) {
 		}
 		d := NewVolume(grid, []Array{{Name: "p", Association: on, Type: Float32, Components: 3}}, nil)
 		d.Pieces = nil
-		for _, extent := range grid.Samples(OnCells).slabs(rapid.IntRange(0, 2).Draw(t, "cut"), rapid.IntRange(1, 3).Draw(t, "pieces")) {
+		for _, extent := range grid.Samples(OnCells).Slabs(rapid.IntRange(0, 2).Draw(t, "cut"), rapid.IntRange(1, 3).Draw(t, "pieces")) {
 			extent = neighbours(extent, 0)
-			d.Pieces = append(d.Pieces, Piece{extent, Ready(&Content{Columns: []Column{positions(layout, extent.Samples(on), world)}})})
+			d.Pieces = append(d.Pieces, Piece{extent, Ready(&Content{Columns: []Column{positions(layout, on.Samples(extent), world)}})})
 		}
 		if err := d.Orient(directions); err != nil {
 			t.Fatal(err)
@@ -131,7 +131,7 @@ func TestOnlyTheBoxIsRead(t *testing.T) {
 		return counted{b, &bytes, &largest}, err
 	}
 	d.Threads = 1
-	box := Box{[3]int{10, 1, 1}, [3]int{90000, 3, 3}}
+	box := Box{Min: [3]int{10, 1, 1}, Max: [3]int{90000, 3, 3}}
 	got := read(t, d, Field{}, box)
 	if bytes != 4*box.Count() || largest > chunkBytes || got[0] != 500010 || got[len(got)-1] != 1089999 {
 		t.Errorf("%d samples took %d bytes, up to %d at once, and run from %v to %v", box.Count(), bytes, largest, got[0], got[len(got)-1])
@@ -151,7 +151,7 @@ func TestThreadsShareABox(t *testing.T) {
 // row returns a piece of a grid along x, with values and flags on cells and on points.
 func row(first int, cells []float32, cellFlags []uint8, points []float32, pointFlags []uint8) Piece {
 	columns := []Column{Memory(cells, 1), Memory(cellFlags, 1), Memory(points, 1), Memory(pointFlags, 1)}
-	return Piece{Box{[3]int{first, 0, 0}, [3]int{first + len(points), 1, 1}}, Ready(&Content{Columns: columns})}
+	return Piece{Box{Min: [3]int{first, 0, 0}, Max: [3]int{first + len(points), 1, 1}}, Ready(&Content{Columns: columns})}
 }
 
 func TestGhosts(t *testing.T) {

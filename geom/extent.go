@@ -53,3 +53,62 @@ func (e Extent) All() iter.Seq[[3]int] {
 		}
 	}
 }
+
+// Union returns the least extent that holds the samples of both.
+func (e Extent) Union(other Extent) Extent {
+	if e.Count() == 0 {
+		return other
+	}
+	if other.Count() == 0 {
+		return e
+	}
+	for axis := range 3 {
+		e.Min[axis], e.Max[axis] = min(e.Min[axis], other.Min[axis]), max(e.Max[axis], other.Max[axis])
+	}
+	return e
+}
+
+// Rows yields the samples whose places are [from, to) as runs along x, each as its first sample and its length.
+func (e Extent) Rows(from, to int) iter.Seq2[[3]int, int] {
+	return func(yield func([3]int, int) bool) {
+		d := e.Dims()
+		for at := from; at < to; {
+			i, row := at%d[0], at/d[0]
+			length := min(d[0]-i, to-at)
+			if !yield([3]int{e.Min[0] + i, e.Min[1] + row%d[1], e.Min[2] + row/d[1]}, length) {
+				return
+			}
+			at += length
+		}
+	}
+}
+
+// Slabs cuts the extent across an axis into at most n parts.
+func (e Extent) Slabs(axis, n int) []Extent {
+	depth := e.Dims()[axis]
+	out := make([]Extent, min(n, depth))
+	for i := range out {
+		out[i] = e
+		out[i].Min[axis], out[i].Max[axis] = e.Min[axis]+depth*i/len(out), e.Min[axis]+depth*(i+1)/len(out)
+	}
+	return out
+}
+
+// Shift returns the extent moved by a number of samples.
+func (e Extent) Shift(by [3]int) Extent {
+	for axis := range by {
+		e.Min[axis] += by[axis]
+		e.Max[axis] += by[axis]
+	}
+	return e
+}
+
+// Cells takes e as points, and returns their cells. An axis with a single point still has one layer of cells.
+func (e Extent) Cells() Extent {
+	for axis := range 3 {
+		if e.Max[axis]-e.Min[axis] > 1 {
+			e.Max[axis]--
+		}
+	}
+	return e
+}

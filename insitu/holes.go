@@ -18,7 +18,7 @@ func (s *set) findHoles() {
 		switch {
 		case a.IsGhosts():
 		case s.header.Kind == dataset.KindVolume:
-			s.holes[i] = !covers(boxes[i], dataset.Box{Max: s.header.Grid.Dims}.Samples(a.Association))
+			s.holes[i] = !covers(boxes[i], a.Association.Samples(dataset.Box{Max: s.header.Grid.Dims}))
 		default:
 			s.holes[i] = slices.ContainsFunc(s.pieces, func(p *piece) bool { return p.fields[i] == nil && p.samples(a.Association) > 0 })
 		}

@@ -103,7 +103,7 @@ func (s *set) shareOfGrid(part data.Part) share {
 		return sh
 	}
 	for array, a := range s.header.Arrays {
-		held.Columns = append(held.Columns, sh.target(target{a.Type, a.Components, held.Extent.Samples(a.Association), s.holes[array]}))
+		held.Columns = append(held.Columns, sh.target(target{a.Type, a.Components, a.Association.Samples(held.Extent), s.holes[array]}))
 	}
 	for _, b := range s.blocks {
 		sh.fill(held.Columns[b.array], b.at(b.start))

@@ -38,7 +38,7 @@ func (p *parser) latticeSize() (dataset.Size, error) {
 	if grid.Dims == [3]int{} {
 		return dataset.Size{}, errors.New("it has no DIMENSIONS")
 	}
-	size := grid.Samples(dataset.OnPoints).Size()
+	size := dataset.SizeOf(grid.Samples(dataset.OnPoints))
 	return size, p.checkClaims(size)
 }
 

@@ -74,7 +74,7 @@ func (d *document) blocks() (blocks []block, err error) {
 
 func (d *document) store(piece *element, extent dataset.Box) (s *stored, err error) {
 	s = &stored{doc: d, piece: piece, extent: extent}
-	s.arrays, s.columns, err = d.arrays(piece, extent.Size())
+	s.arrays, s.columns, err = d.arrays(piece, dataset.SizeOf(extent))
 	return s, err
 }
 

@@ -34,7 +34,7 @@ func lattice(dims [3]int, from, to int) dataset.Cells {
 		cells.Offsets[i] = int64(i * len(corners))
 	}
 	points, rest := dataset.Box{Max: dims}, cells.Connectivity
-	for start, length := range points.Samples(dataset.OnCells).Rows(from, to) {
+	for start, length := range points.Cells().Rows(from, to) {
 		first := points.Index(start)
 		for i := range length {
 			for k, c := range corners {
@@ -51,7 +51,7 @@ func LatticeOf(points dataset.Box) (dataset.Size, func(from, to int) (dataset.Ce
 	if points.Count() > dataset.MaxPiece {
 		return dataset.Size{}, nil, fmt.Errorf("a piece passes the limit of %d points", dataset.MaxPiece)
 	}
-	return points.Size(), func(from, to int) (dataset.Cells, error) { return lattice(points.Dims(), from, to), nil }, nil
+	return dataset.SizeOf(points), func(from, to int) (dataset.Cells, error) { return lattice(points.Dims(), from, to), nil }, nil
 }
 
 // Orient is Header.Orient, except that a volume that is too thin to resample becomes a mesh.
