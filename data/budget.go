@@ -14,7 +14,8 @@ func roomOf(budget int64) int64 { return budget - budget/8 }
 
 func room(ctx *promise.Context) int64 { return roomOf(ctx.Memory()) }
 
-// batchesInRoom is how many batches of a stream would fill the room. The others' share keeps what is used again.
+// batchesInRoom is how many batches of a stream would fill the room. One is in hand at a time, and
+// the rest of the room keeps earlier patches for the next pass.
 const batchesInRoom = 4
 
 // Load is the reading of one patch, or the building of something from it.

@@ -167,7 +167,7 @@ func (h *holding) discard(patch int, stale func(keptParcel) bool) {
 	})
 }
 
-// patches lists those that have any cells of their own or around their points.
+// patches lists the part's patches that have been dealt any cells.
 func (h *holding) patches() []int {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -35,8 +35,8 @@ func (l *label) cornerWords() int {
 
 // parcel is some cells on their way to a patch, or kept for it.
 //
-// Its bytes are the connectivity, the points, each field's values, and then a few for each cell: how far its id is
-// past the one before, its type, with the top bit set if the patch owns it, and its number of corners.
+// Its bytes are the connectivity, the points, each field's values, and then three or more for each cell: how far its
+// id is past the one before; its type, with the top bit set if the patch owns it; and its number of corners.
 type parcel struct {
 	Label label
 	Bytes []byte

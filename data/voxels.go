@@ -170,7 +170,7 @@ func valuesOf(b *kernels.Block, samples geom.Extent) []float32 {
 	return values
 }
 
-// brick returns the cells that matter among some and their rings, or nil if none of the former do.
+// brick returns those of its own cells and their rings that matter, or nil if none of its own do.
 func (s *voxelSource) brick(own geom.Extent) *Cells {
 	if own.Intersect(s.inner) == own || s.misses(own) {
 		return nil

@@ -52,7 +52,8 @@ func (s *Step) balance(ctx context.Context, frame *Frame) (moved bool, err error
 	if err != nil {
 		return false, err
 	}
-	// Frames that have been asked for so far are taken as a sign of more to come, and the first move gains the most.
+	// Time wasted so far is a sign of more to come. The first move gains the most, so each later one must wait for
+	// twice as much waste, up to half of the time that reading takes.
 	horizon := time.Duration(max(16>>b.moves, 2))
 	if b.price = report.ReadTime / horizon; b.wasted < b.price {
 		return false, nil

@@ -34,7 +34,7 @@ type Builder interface {
 	Build() (state any, err error)
 	Guard(func() error) error // turns a panic into an error
 	Interrupt()
-	End(passing bool) // passing if the state was
+	End(passing bool) // passing says that no user wanted the state for long, so what it used is evicted first too
 }
 
 // Entry is a state in the cache.
@@ -50,7 +50,7 @@ type Entry struct {
 	users     int // the builder is one
 	idle      *list.Element
 	usable    bool
-	lasting   bool // a user since it was last taken from idle has wanted it for more than a passing moment
+	lasting   bool // since it was last idle, it has had a user that was not just passing through data
 	announced bool
 }
 
