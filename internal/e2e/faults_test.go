@@ -75,7 +75,7 @@ func TestARandomRankIsKilled(t *testing.T) {
 			// The first four trials kill rank 0 and executors, mid-run and while MPI starts.
 			random := rand.New(rand.NewPCG(uint64(seed), 3))
 			rank, after := random.IntN(faultRanks), max(random.IntN(faultFrames+5)-5, 0)
-			s := newScene(t, faultFrames, "")
+			s := newSceneOf(t, faultFrames, seed/len(ways)%2 == 1) // each way takes a grid and a mesh in turn
 			cmd := w.command(t, "run", s.job)
 			cmd.Env = append(cmd.Env, "ORIEL_LOST_AFTER=15s") // a death while MPI starts shows only as silence
 			wait := testenv.Start(t, cmd)
@@ -109,15 +109,17 @@ func TestSurvivorsFinishTheJob(t *testing.T) {
 		if !w.survives {
 			continue
 		}
-		t.Run(w.name, func(t *testing.T) {
-			s := newScene(t, faultFrames, "")
-			wait := testenv.Start(t, w.command(t, "run", s.job))
-			s.signalRank(t, 2, syscall.SIGKILL)
-			if r := wait(); !strings.Contains(r.Stderr, "rank 2") {
-				t.Errorf("the lost rank is not named:\n%s", r.Stderr)
-			}
-			s.checkComplete(t)
-		})
+		for data, mesh := range map[string]bool{"grid": false, "mesh": true} {
+			t.Run(w.name+"-"+data, func(t *testing.T) {
+				s := newSceneOf(t, faultFrames, mesh)
+				wait := testenv.Start(t, w.command(t, "run", s.job))
+				s.signalRank(t, 2, syscall.SIGKILL)
+				if r := wait(); !strings.Contains(r.Stderr, "rank 2") {
+					t.Errorf("the lost rank is not named:\n%s", r.Stderr)
+				}
+				s.checkComplete(t)
+			})
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -29,6 +30,7 @@ const (
 type scene struct {
 	dir, job string
 	frames   int
+	mesh     bool
 }
 
 // newScene writes a job of a multiple of timeSteps frames. extra is appended to the job file.
@@ -37,7 +39,7 @@ func newScene(t *testing.T, frames int, extra string) scene {
 }
 
 func newSceneAt(t *testing.T, job string, frames int, extra string) scene {
-	s := scene{filepath.Dir(job), job, frames}
+	s := scene{dir: filepath.Dir(job), job: job, frames: frames}
 	for step := range timeSteps {
 		write(t, filepath.Join(s.dir, fmt.Sprintf("t%d_%dx%[2]dx%[2]d_float32.raw", step, side)), volume(step))
 	}
@@ -66,11 +68,63 @@ threads = 1
 	return s
 }
 
+func newSceneOf(t *testing.T, frames int, mesh bool) scene {
+	if mesh {
+		return newMeshScene(t, frames)
+	}
+	return newScene(t, frames, "")
+}
+
+// newMeshScene writes a job with a mesh for each frame, so that the ranks spend most of their time dealing out cells.
+// An isosurface of cell data takes every stage of that.
+func newMeshScene(t *testing.T, frames int) scene {
+	dir := t.TempDir()
+	s := scene{dir, filepath.Join(dir, "job.toml"), frames, true}
+	for step := range frames {
+		write(t, filepath.Join(dir, fmt.Sprintf("t%d.vtk", step)), mesh(step))
+	}
+	write(t, s.job, `[data]
+path = "t*.vtk"
+
+[[layer]]
+kind = "isosurface"
+value = 0.5
+
+[image]
+size = [128, 128]
+annotate = false
+path = "out/{frame}.png"
+
+[run]
+backend = "go"
+threads = 1
+`)
+	return s
+}
+
+func mesh(step int) string {
+	const n, cells, points = 12, 12 * 12 * 12, 13 * 13 * 13
+	var places, corners, values strings.Builder
+	for i := range points {
+		x, y, z := i%(n+1), i/(n+1)%(n+1), i/(n+1)/(n+1)
+		if fmt.Fprintln(&places, x, y, z); max(x, y, z) < n {
+			above := i + (n+1)*(n+1)
+			fmt.Fprintln(&corners, 8, i, i+1, i+n+1, i+n+2, above, above+1, above+n+1, above+n+2)
+			fmt.Fprintf(&values, "%.3f\n", waves(3*x, 3*y, 3*z, step))
+		}
+	}
+	return fmt.Sprintf("# vtk DataFile Version 3.0\n\nASCII\nDATASET UNSTRUCTURED_GRID\nPOINTS %d float\n%sCELLS %d %d\n%sCELL_TYPES %[3]d\n%[6]s"+
+		"CELL_DATA %[3]d\nSCALARS waves float\nLOOKUP_TABLE default\n%[7]s", points, &places, cells, 9*cells, &corners, strings.Repeat("11\n", cells), &values)
+}
+
+func waves(x, y, z, step int) float64 {
+	return 0.5 + 0.5*math.Sin(float64(x)/5+float64(step))*math.Cos(float64(y)/7)*math.Sin(float64(z)/3)
+}
+
 func volume(step int) string {
 	var data []byte
 	for i := range side * side * side {
-		x, y, z := float64(i%side), float64(i/side%side), float64(i/side/side)
-		value := 0.5 + 0.5*math.Sin(x/5+float64(step))*math.Cos(y/7)*math.Sin(z/3)
+		value := waves(i%side, i/side%side, i/side/side, step)
 		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(float32(value)))
 	}
 	return string(data)
@@ -129,15 +183,16 @@ func (s scene) logs() (text string) {
 
 var references struct {
 	sync.Mutex
-	byCount map[int][]*image.RGBA
+	byKind map[scene][]*image.RGBA // by a scene without its paths
 }
 
 // reference returns the scene's frames as one undisturbed rank renders them.
 func (s scene) reference(t *testing.T) []*image.RGBA {
 	references.Lock()
 	defer references.Unlock()
-	if references.byCount[s.frames] == nil {
-		plain := newScene(t, s.frames, "")
+	kind := scene{frames: s.frames, mesh: s.mesh}
+	if references.byKind[kind] == nil {
+		plain := newSceneOf(t, s.frames, s.mesh)
 		testenv.Output(t, testenv.Command(t, testenv.OpenMPI.Oriel(t), "run", plain.job))
 		var frames []*image.RGBA
 		for i := range s.frames {
@@ -146,12 +201,12 @@ func (s scene) reference(t *testing.T) []*image.RGBA {
 				t.Fatalf("frames %d and %d are too alike to tell a mix-up", i-1, i)
 			}
 		}
-		if references.byCount == nil {
-			references.byCount = map[int][]*image.RGBA{}
+		if references.byKind == nil {
+			references.byKind = map[scene][]*image.RGBA{}
 		}
-		references.byCount[s.frames] = frames
+		references.byKind[kind] = frames
 	}
-	return references.byCount[s.frames]
+	return references.byKind[kind]
 }
 
 func readPNG(t *testing.T, path string) *image.RGBA {
