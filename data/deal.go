@@ -137,8 +137,10 @@ func (s *Step) findDeal(ctx context.Context, src *source, request MeshRequest) (
 	}
 	if i >= 0 {
 		old := src.deals[i].Mesh
+		if src.deals[i].Stage > stars { // nobody can be using one that got no further, so its end is no reason to retry
+			s.dropped.Add(1)
+		}
 		src.deals = slices.Delete(src.deals, i, i+1)
-		s.dropped.Add(1)
 		if _, err := dropMesh.Run(context.WithoutCancel(ctx), s.Cluster, old); err != nil {
 			return nil, err
 		}

@@ -109,3 +109,16 @@ func TestARoundThatBeginsAgainFreesWhatItHadKept(t *testing.T) {
 		t.Error("the parcels of the first try are still held")
 	}
 }
+
+func TestADealThatFailsIsNotTriedOverAndOver(t *testing.T) {
+	step, tries := open(t, newCluster(t, 2, 0), Source{Provider: "soup"}), 0
+	must(step.Mesh(t.Context(), 0, MeshRequest{}))
+	err := step.Retry(func() error {
+		tries++
+		_, err := step.Mesh(t.Context(), 0, MeshRequest{Fields: []dataset.Field{{Name: "absent"}}})
+		return err
+	})
+	if err == nil || tries > 2 {
+		t.Errorf("after %d tries, the error is %v", tries, err)
+	}
+}
