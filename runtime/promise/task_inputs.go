@@ -22,11 +22,12 @@ func (r *run) takeInput() *wire.Input {
 }
 
 func (r *run) decodeArguments(args *codec.Codec, at unsafe.Pointer) {
-	d := codec.Decoder{Head: r.task.Args, Hook: r}
+	head, arrays := r.task.Args, [][]byte(nil)
 	if len(r.task.Inputs) > 0 && r.task.Inputs[0].Role == wire.Arguments {
-		d.Head, d.Arrays = r.unpack(r.takeInput())
+		head, arrays = r.unpack(r.takeInput())
 	}
-	r.decoder = d
+	r.decoder = codec.Decoder{}
+	r.decoder.Head, r.decoder.Arrays, r.decoder.Hook = head, arrays, r
 	r.parts = int(r.decoder.Uint())
 	args.Decode(&r.decoder, at)
 }

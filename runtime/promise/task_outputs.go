@@ -43,6 +43,11 @@ func (r *run) freshEncoder() *codec.Encoder {
 }
 
 func (r *run) addOutput(e *codec.Encoder) error {
+	if len(e.Arrays) == 0 && len(e.Head) <= largestHead { // the usual case, without pack's copies of the value
+		r.outputs = append(r.outputs, wire.Value{})
+		r.outputs[len(r.outputs)-1].Head = wire.CloneHead(e.Head)
+		return nil
+	}
 	output, err := pack(e.Head, e.Arrays, r.keep)
 	r.outputs = append(r.outputs, output)
 	if clear(e.Arrays); cap(e.Head) > 64*largestHead { // one large result must not keep its memory for ever

@@ -337,7 +337,9 @@ func (e *Executor) remove(id wire.ID, s *slot) {
 		e.free(s.value)
 	}
 	if s.present && len(e.spareSlots) < mostSpare {
-		*s = slot{waiters: s.waiters, forwards: s.forwards}
+		waiters, forwards := s.waiters, s.forwards
+		*s = slot{}
+		s.waiters, s.forwards = waiters, forwards
 		e.spareSlots = append(e.spareSlots, s)
 	}
 }

@@ -69,6 +69,10 @@ func (d *Decoder) Word() uint64 { return binary.LittleEndian.Uint64(d.take(8)) }
 
 // Uint reads a number.
 func (d *Decoder) Uint() uint64 {
+	if d.read < len(d.Head) && d.Head[d.read] < 0x80 { // most numbers are one byte
+		d.read++
+		return uint64(d.Head[d.read-1])
+	}
 	n, size := binary.Uvarint(d.Head[d.read:])
 	d.read += size
 	return n
