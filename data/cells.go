@@ -18,6 +18,8 @@ type Cells struct {
 	Owned  []bool
 	Fields []dataset.Field
 	Values []mesh.Field // for each of Fields
+
+	rim mesh.PlaceSet // unless nil, only the cells that touch it need be here
 }
 
 // spareCells holds the memory of cells that have been released. A mesh passes through hundreds of patches of one size.
@@ -45,7 +47,7 @@ func indexOfField(fields []dataset.Field, f dataset.Field) int {
 // Part returns the cells as the kernels take them, with a field for their colours and a threshold. Either may be none.
 func (c *Cells) Part(color dataset.Field, test Threshold) mesh.Part {
 	part := mesh.Part{
-		Mesh: c.Mesh, Color: c.Field(color),
+		Mesh: c.Mesh, Color: c.Field(color), Rim: c.rim,
 		Owns: func(cell int) bool { return c.Owned[cell] },
 		ID:   func(cell int) uint32 { return uint32(c.IDs[cell]) },
 	}

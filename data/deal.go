@@ -10,6 +10,7 @@ import (
 	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -56,7 +57,8 @@ type deal struct {
 type round struct {
 	Mesh            Mesh
 	Fields          []dataset.Field
-	Levels          []Level // unless nil, only the cells that cross one are dealt
+	Levels          []Level       // unless nil, only the cells that cross one are dealt
+	Rim             mesh.PlaceSet // for an outer level; only the first round is sent it
 	Centre          geom.Vec
 	Partition       partition
 	Points, Patches int // of the whole mesh
@@ -96,7 +98,7 @@ func (s *Step) Mesh(ctx context.Context, source int, request MeshRequest) (Mesh,
 			d.parts = 0 // so that the next call starts afresh
 			return Mesh{}, cmp.Or(err, errDropped)
 		}
-		if d.Round++; !more {
+		if d.Round, d.Rim = d.Round+1, nil; !more {
 			d.Stage, d.Round = d.Stage+1, 0
 		}
 		err = ctx.Err()
@@ -149,9 +151,18 @@ func (s *Step) findDeal(ctx context.Context, src *source, request MeshRequest) (
 	if err != nil {
 		return nil, err
 	}
-	if src.deals = append(src.deals, d); len(request.Levels) <= mostLevels {
+	if len(request.Levels) <= mostLevels {
 		d.Levels = request.Levels
 	}
+	if slices.ContainsFunc(d.Levels, func(l Level) bool { return l.Outer }) {
+		if d.Rim, err = s.findRim(ctx, d.round); err != nil {
+			return nil, err
+		}
+		if d.Rim == nil {
+			d.Levels = nil
+		}
+	}
+	src.deals = append(src.deals, d)
 	return d, nil
 }
 

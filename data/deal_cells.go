@@ -60,7 +60,7 @@ func (d *dealer) begin() (err error) {
 		}
 		d.holding.onCells = append(d.holding.onCells, on == dataset.OnCells)
 	}
-	d.holding.regions = slices.Clone(d.Partition.Cells)
+	d.holding.regions, d.holding.rim = slices.Clone(d.Partition.Cells), slices.Clone(d.Rim)
 	// The loss of an executor has the others begin a round again.
 	if earlier, again := holdings.Swap(holdingKey{d.Mesh.Deal, d.set.Part}, d.holding); again {
 		earlier.(*holding).free()

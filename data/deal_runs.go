@@ -10,14 +10,11 @@ import (
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
-// readRun reads a run of cells with the points that they use. Cells that are hidden or copy another piece's are empty.
+// readRun reads a run of cells with the points that they use.
 func (d *dealer) readRun(reader *dataset.Data, r run) (c *Cells, err error) {
 	c = &Cells{Fields: d.Fields, Values: make([]mesh.Field, len(d.Fields))}
-	if c.Cells, err = reader.ReadCells(r.piece, r.from, r.to); err != nil || len(c.Connectivity) == 0 {
+	if c.Cells, err = readShownCells(reader, r); err != nil || len(c.Connectivity) == 0 {
 		return new(Cells), err
-	}
-	if err := hideGhosts(reader, dataset.OnCells, r, c.Types, dataset.EmptyCell); err != nil {
-		return nil, err
 	}
 	points := spanOf(c.Connectivity)
 	kept, err := d.selectCells(c, r.piece, points)
@@ -46,6 +43,15 @@ func (d *dealer) readRun(reader *dataset.Data, r run) (c *Cells, err error) {
 	return c, d.fillPoints(c, r.piece, compact(c.Connectivity, points))
 }
 
+// readShownCells reads a run of cells. Those that are hidden or copy another piece's are empty.
+func readShownCells(reader *dataset.Data, r run) (dataset.Cells, error) {
+	cells, err := reader.ReadCells(r.piece, r.from, r.to)
+	if err != nil {
+		return cells, err
+	}
+	return cells, hideGhosts(reader, dataset.OnCells, r, cells.Types, dataset.EmptyCell)
+}
+
 // spanOf returns the points from the least to the greatest of some corners.
 func spanOf(corners []int32) span {
 	least, greatest := corners[0], corners[0]
@@ -63,7 +69,12 @@ func (d *dealer) selectCells(c *Cells, piece int, points span) (kept []int32, er
 	first := points.from / chunkPoints * chunkPoints
 	all, crossed := make([]sides, 0, points.to-first+chunkPoints), sides(0)
 	for at := first; at < points.to && err == nil; at += chunkPoints {
-		err = d.withChunk(chunk{piece, at / chunkPoints}, func(p *pointChunk) { all, crossed = append(all, p.sides...), crossed|p.anySides })
+		err = d.withChunk(chunk{piece, at / chunkPoints}, func(p *pointChunk) {
+			all, crossed = append(all, p.sides...), crossed|p.anySides
+			if from, to := max(points.from, at), min(points.to, at+chunkPoints); d.holding.rim != nil {
+				crossed |= markRim(d.holding.rim, p.places[from-at:to-at], all[from-first:])
+			}
+		})
 	}
 	if err != nil || !crossed.crossed() {
 		c.Types = nil
@@ -181,17 +192,9 @@ var pointChunks = NewCache("data.pointChunk", func(ctx *promise.Context, k chunk
 		return nil, err
 	}
 	r := run{piece: k.Chunk.Piece, span: span{k.Chunk.Index * chunkPoints, min((k.Chunk.Index+1)*chunkPoints, d.Sizes[k.Chunk.Piece].Points)}}
-	p := &pointChunk{places: make([]mesh.Point, r.len()), values: make([][]float32, len(k.Fields))}
-	if err := readPoints(d, r, k.Centre, p.places); err != nil {
+	p, err := readChunk(d, r, k.Centre, k.Fields)
+	if err != nil {
 		return nil, err
-	}
-	for i, f := range k.Fields {
-		if array, _ := d.Resolve(f); array.Association == dataset.OnPoints {
-			p.values[i] = make([]float32, r.len())
-			if _, err := d.ReadRange(f, r.piece, r.from, p.values[i]); err != nil {
-				return nil, err
-			}
-		}
 	}
 	if k.Levels != nil {
 		p.sides = sidesOf(k.Levels, p.places, k.Fields, p.values)
@@ -199,9 +202,25 @@ var pointChunks = NewCache("data.pointChunk", func(ctx *promise.Context, k chunk
 	for _, s := range p.sides {
 		p.anySides |= s
 	}
+	return p, nil
+})
+
+func readChunk(d *dataset.Data, r run, centre geom.Vec, fields []dataset.Field) (p *pointChunk, err error) {
+	p = &pointChunk{places: make([]mesh.Point, r.len()), values: make([][]float32, len(fields))}
+	if err := readPoints(d, r, centre, p.places); err != nil {
+		return nil, err
+	}
+	for i, f := range fields {
+		if array, _ := d.Resolve(f); array.Association == dataset.OnPoints {
+			p.values[i] = make([]float32, r.len())
+			if _, err := d.ReadRange(f, r.piece, r.from, p.values[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
 	p.ghosts, err = d.ReadGhosts(dataset.OnPoints, r.piece, r.from, r.to)
 	return p, err
-})
+}
 
 // copyTo writes some of the chunk's points, by their numbers in the piece, to those of c from first on.
 func (p *pointChunk) copyTo(c *Cells, hidden []bool, first int, points []int32) {

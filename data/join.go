@@ -21,6 +21,7 @@ func (h *holding) merge(parcels []keptParcel) (*Cells, error) {
 	}
 	c, readers := spareCells.Get().(*Cells), make([]*unpacker, len(parcels))
 	c.reserve(h, parcels)
+	c.rim = h.rim
 	for i := range parcels {
 		bytes, giveBack, err := parcels[i].bytes.Borrow()
 		if err != nil {

@@ -8,16 +8,17 @@ import (
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
 
-// Level is a surface through a mesh: where a field on its points has a value, or, with no field, a plane.
+// Level is a surface through a mesh: its outer one, or where a field on its points has a value, or else a plane.
 // A filter that needs only the cells which it crosses can have a far smaller mesh dealt out.
 type Level struct {
+	Outer          bool
 	Field          dataset.Field
 	Value          float64
 	Origin, Normal geom.Vec // counted from the step's centre
 }
 
 func (l *Level) equal(other Level) bool {
-	return sameField(l.Field, other.Field) && l.Value == other.Value && l.Origin == other.Origin && l.Normal == other.Normal
+	return l.Outer == other.Outer && sameField(l.Field, other.Field) && l.Value == other.Value && l.Origin == other.Origin && l.Normal == other.Normal
 }
 
 // mostLevels is as many as have two bits each in a byte.
@@ -26,6 +27,8 @@ const mostLevels = 4
 // sides has, for each level, a bit if a point may be on it or below it, and the next bit if it may be on it or above it.
 type sides uint8
 
+const bothSides sides = 3
+
 // crossed reports whether some points between them have both bits of any level.
 func (s sides) crossed() bool { return s&(s>>1)&0x55 != 0 }
 
@@ -33,6 +36,9 @@ func (s sides) crossed() bool { return s&(s>>1)&0x55 != 0 }
 func sidesOf(levels []Level, points []mesh.Point, fields []dataset.Field, values [][]float32) []sides {
 	all := make([]sides, len(points))
 	for n, l := range levels {
+		if l.Outer {
+			continue
+		}
 		below, above := sides(1)<<(2*n), sides(2)<<(2*n)
 		mark := func(i int, height, doubt float64) {
 			var s sides

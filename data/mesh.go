@@ -9,6 +9,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -79,6 +80,7 @@ type holding struct {
 	fields  []dataset.Field
 	onCells []bool        // for each of fields
 	regions []geom.Extent // of all the patches, if they follow a grid
+	rim     mesh.PlaceSet // unless nil, the cells that touch it have been dealt
 
 	mu   sync.Mutex
 	kept map[int][]keptParcel // by patch; nil once they have been freed

@@ -16,6 +16,7 @@ var surface = definition{
 	ghosts:    atLeastOneRing,
 	outerOnly: true,
 	rings:     func(dataset.Association) int { return 1 },
+	level:     func(*Filter, dataset.Association) (data.Level, bool) { return data.Level{Outer: true}, true },
 	shapes: func(ctx context.Context, _ *Filter, _ *data.Cells, part mesh.Part) (mesh.Geometry, error) {
 		return mesh.Surface(ctx, part)
 	},

@@ -219,7 +219,8 @@ func (s *Step) meshRequest(p *plan, others []plan, cuts map[[3]int][]kd.Cut) dat
 	for i := range others {
 		if other := &others[i]; other.Source == p.Source && other.needsCells() {
 			level, crosses := other.Filter.Level(header)
-			request.Fields, request.Levels, whole = append(request.Fields, other.fields()...), append(request.Levels, level), whole || !crosses
+			uncovers := level.Outer && (other.Clip != nil || other.Threshold.Field.Name != "")
+			request.Fields, request.Levels, whole = append(request.Fields, other.fields()...), append(request.Levels, level), whole || !crosses || uncovers
 		}
 	}
 	if whole {

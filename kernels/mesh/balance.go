@@ -15,26 +15,7 @@ func ofSolid(hash uint64) uint64 { return hash &^ faceBits }
 func (b *builder) markOpen() {
 	b.balances = cleared(b.balances, len(b.marks))
 	hashes, balances := b.placeHashes(), b.balances
-	b.eachRun(func(kind dataset.CellType, from, to int, points []int32) {
-		if kind == dataset.Tetrahedron {
-			balanceTetrahedra(balances, hashes, from, points)
-			return
-		}
-		for cell := from; cell < to; cell++ {
-			var balanced bool
-			switch p := b.corners(cell); {
-			case kind == dataset.Hexahedron:
-				balanced = balanceHexahedron(balances, hashes, (*[8]int32)(p))
-			case kind == dataset.Voxel:
-				balanced = balanceHexahedron(balances, hashes, &[8]int32{p[0], p[1], p[3], p[2], p[4], p[5], p[7], p[6]})
-			case shapes[kind].form == solid:
-				balanced = balanceSolid(balances, hashes, &shapes[kind], p)
-			}
-			if !balanced {
-				unbalance(balances, cell, b.corners(cell))
-			}
-		}
-	})
+	b.eachRun(func(_ dataset.CellType, from, to int, _ []int32) { balanceRun(balances, hashes, &b.Cells, from, to, 0) })
 	b.placeBalances = cleared(b.placeBalances, b.numberPlaces())
 	ofPlaces := b.placeBalances
 	for i, place := range b.places[:len(balances)] {
@@ -43,6 +24,34 @@ func (b *builder) markOpen() {
 	marks := b.marks[:len(b.places)]
 	for i, place := range b.places {
 		marks[i] = uint8(open * (bit(ofPlaces[place]&faceBits != 0) | bit(ofPlaces[place] == 0)))
+	}
+	for i := 0; i < len(marks) && b.Rim != nil; i++ {
+		if marks[i] != 0 && !b.Rim.Has(hashes[i]) {
+			marks[i] = 0
+		}
+	}
+}
+
+// balanceRun adds some cells of one type to the balances of their points. first counts the cells before all of c's.
+func balanceRun(balances, hashes []uint64, c *dataset.Cells, from, to, first int) {
+	kind := c.Types[from]
+	if kind == dataset.Tetrahedron {
+		balanceTetrahedra(balances, hashes, first+from, c.Connectivity[c.Offsets[from]:c.Offsets[to]])
+		return
+	}
+	for cell := from; cell < to && kind != dataset.EmptyCell; cell++ {
+		var balanced bool
+		switch p := c.Corners(cell); {
+		case kind == dataset.Hexahedron:
+			balanced = balanceHexahedron(balances, hashes, (*[8]int32)(p))
+		case kind == dataset.Voxel:
+			balanced = balanceHexahedron(balances, hashes, &[8]int32{p[0], p[1], p[3], p[2], p[4], p[5], p[7], p[6]})
+		case shapes[kind].form == solid:
+			balanced = balanceSolid(balances, hashes, &shapes[kind], p)
+		}
+		if !balanced {
+			unbalance(balances, first+cell, c.Corners(cell))
+		}
 	}
 }
 

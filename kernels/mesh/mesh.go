@@ -46,6 +46,8 @@ type Part struct {
 	Color     Field
 	Clip      *geom.Box // unless nil, the result is cut to this box
 	Threshold *Threshold
+	// Rim, unless nil, has every place of the whole mesh's outer surface. Mesh may then lack the cells that touch none of it.
+	Rim PlaceSet
 }
 
 func (m *Mesh) point(i int32) xyz {
