@@ -70,15 +70,15 @@ def placement(oriel: str, folder: Path) -> list[str]:
     full = inputs.waves(side)
     corner = np.zeros_like(full)
     corner[:150, :150, :150] = full[:150, :150, :150]
-    # name: the values, where the camera looks, and how wide
-    cases = {"all that shows is in one corner": (corner, side / 2, 30), "the camera is zoomed into one eighth": (full, side / 4, 7)}
+    # name: the values, where the camera looks, how wide, and the side of the picture
+    cases = {"all that shows is in one corner": (corner, side / 2, 30, 1600), "the camera is zoomed into one eighth": (full, side / 4, 7, 400)}
     print("| volume of 384³ | one rank, ms | two ranks, ms | times as fast |\n|---|--:|--:|--:|")
     failures = []
-    for name, (values, at, fov) in cases.items():
+    for name, (values, at, fov, size) in cases.items():
         job = folder / "job.toml"
         job.write_text(f"""data.path = "{inputs.volume(folder, "v", values).name}"
             camera = {{ eye = [{at + 3 * side}, {at + 0.4 * side}, {at + 0.3 * side}], look_at = [{at}, {at}, {at}], up = [0, 0, 1], fov = {fov} }}
-            image = {{ path = "frames/{{frame}}.png", size = [1600, 1600], annotate = false, antialias = 1, frames = 30, orbit = 0.5 }}
+            image = {{ path = "frames/{{frame}}.png", size = [{size}, {size}], annotate = false, antialias = 1, frames = 30, orbit = 0.5 }}
             layer = [{{ kind = "volume", colors = [[0, 0.2, 0.3, 0.8], [1, 0.7, 0, 0.1]], extinction = [[0.1, 0], [1, 0.02]], shade = true }}]""")
         one, two = (min(times) for times in zip(*((late_frame_ms(oriel, job, 1), late_frame_ms(oriel, job, 2)) for _ in range(3))))
         print(f"| {name} | {one:.0f} | {two:.0f} | {one / two:.2f} |", flush=True)
