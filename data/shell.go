@@ -114,7 +114,13 @@ func (w *rimWalk) add(r run) error {
 		w.used = points
 	}
 	w.used = span{min(w.used.from, points.from), max(w.used.to, points.to)}
-	w.rim.Add(&cells, compact(cells.Connectivity, points), r.first)
+	// Cells that hardly share points are in random order. That shows before any memory has gone on them.
+	const telling, mostPerCell = 1 << 12, 3
+	numbers := compact(cells.Connectivity, points)
+	if w.found.Failed = r.len() >= telling && len(numbers) > mostPerCell*r.len(); w.found.Failed {
+		return nil
+	}
+	w.rim.Add(&cells, numbers, r.first)
 	w.found.Failed = len(w.found.Points)+w.rim.Len() > w.most
 	for _, f := range w.Fields {
 		if array, _ := w.reader.Resolve(f); array.Association == dataset.OnCells {

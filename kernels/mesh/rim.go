@@ -34,9 +34,10 @@ func (r *Rim) Add(cells *dataset.Cells, numbers []int32, first int) {
 	for i, number := range numbers {
 		r.hashes[i] = scramble(uint64(number), 1)
 	}
-	for from, to := 0, 0; from < len(cells.Types); from = to {
-		to = endOfRun(cells.Types, from)
+	for from := 0; from < len(cells.Types); {
+		to := endOfRun(cells.Types, from)
 		balanceRun(r.balances, r.hashes, cells, from, to, first)
+		from = to
 	}
 	r.used = r.used[:0]
 
@@ -79,7 +80,7 @@ func (r *Rim) Take() []RimPoint {
 	return points
 }
 
-// PlaceSet is a Bloom filter of places. It has all that were put in, and about one in a thousand others.
+// PlaceSet is a Bloom filter of places. It has all that were put in, and a few in a thousand others.
 type PlaceSet []uint64
 
 // Hash returns what a [PlaceSet] knows the place by.
@@ -87,7 +88,7 @@ func (p *Point) Hash() uint64 { return p.get().hash() }
 
 // NewPlaceSet returns the set of the places with some hashes.
 func NewPlaceSet(hashes []uint64) PlaceSet {
-	const perWord = 2
+	const perWord = 3
 	s := make(PlaceSet, 1<<bits.Len(uint(len(hashes)/perWord)))
 	for _, hash := range hashes {
 		word, mask := s.find(hash)
