@@ -50,6 +50,7 @@ func TestALiveRangeWidensUntilItIsSet(t *testing.T) {
 	// The saved job shows what the colour bar does: the range has held, and its end is marked.
 	page.Await(`(document.querySelector("dialog pre")?.innerText.includes("extend") || (
 		document.querySelector("dialog pre:not(:empty)")?.closest("dialog").close(),
-		document.querySelector("dialog") || document.querySelector("[name=save]").click()))`)
+		document.querySelector("dialog") || document.querySelector("[name=save]").click(),
+		false))`)
 	says(page, "dialog pre", "60.0]")
 }

@@ -53,14 +53,18 @@ func Eval[T any](p *Page, expression string) (value T) {
 	return value
 }
 
-// Await waits until a JavaScript expression is true. Throwing counts as false.
+// Await waits until a JavaScript expression is true. Throwing counts as false, and so does a page that is being replaced.
 func (p *Page) Await(expression string) {
 	p.t.Helper()
 	check := fmt.Sprintf("(() => { try { return Boolean(%s) } catch { return false } })()", expression)
-	for deadline := time.Now().Add(patience); !Eval[bool](p, check); time.Sleep(40 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(40 * time.Millisecond) {
+		value, err := p.driver.evaluate(check)
+		if err == nil && string(value) == "true" {
+			return
+		}
 		if time.Now().After(deadline) {
 			p.Screenshot("failure")
-			p.t.Fatalf("never true: %s\nthe page says:\n%s", expression, Eval[string](p, "document.body.innerText"))
+			p.t.Fatalf("never true: %s (last error: %v)\nthe page says:\n%s", expression, err, Eval[string](p, "document.body.innerText"))
 		}
 	}
 }
