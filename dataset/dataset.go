@@ -23,6 +23,7 @@ const (
 	KindVolume    Kind = "volume"
 	KindMesh      Kind = "mesh"
 	KindParticles Kind = "particles"
+	KindAMR       Kind = "amr"
 )
 
 // Association says whether an array has a value per point or per cell.
@@ -77,6 +78,9 @@ type Header struct {
 	// Oblique, unless nil, is the file's grid, which lies along none of those ways. Grid then covers it, and
 	// [Data.ReadBox] resamples.
 	Oblique *Oblique
+
+	// AMR is the levels and blocks of an adaptive grid. Grid is then the whole domain, as fine as level 0.
+	AMR *Hierarchy
 
 	// Sizes has an entry for each piece of a mesh or of particles.
 	Sizes []Size

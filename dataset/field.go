@@ -103,7 +103,7 @@ func (h *Header) lookup(name string, on Association) ([]formula.Input, bool) {
 		return inputs, true
 	}
 	axis := slices.Index([]string{"x", "y", "z"}, name)
-	if axis < 0 || h.ArrayOf(name) >= 0 || on == OnCells && h.Kind != KindVolume {
+	if axis < 0 || h.ArrayOf(name) >= 0 || on == OnCells && h.Kind != KindVolume && h.Kind != KindAMR {
 		return nil, false
 	}
 	return []formula.Input{{Array: coordinate, Component: axis}}, true

@@ -11,7 +11,7 @@ import (
 // PiecesIn returns the pieces whose extents meet a box of points along the file's own axes, in their order.
 // It builds an index when it is first called, so the extents must not change after that.
 func (d *Data) PiecesIn(box Box) []Piece {
-	found := d.pieceTree().find(box, nil)
+	found := treeOf(d.Pieces, func(p *Piece) Box { return p.Extent }).find(box, nil)
 	slices.Sort(found)
 	pieces := make([]Piece, len(found))
 	for i, number := range found {
@@ -20,34 +20,34 @@ func (d *Data) PiecesIn(box Box) []Piece {
 	return pieces
 }
 
-// pieceTrees holds a *boxTree for each long list of pieces, for as long as that list lives. It is no field of Data,
+// trees holds a *boxTree for each long list of pieces or blocks, for as long as that list lives. It is no field of Data,
 // so that a Data may be copied while it is being read, and all copies share one tree.
-var pieceTrees sync.Map
+var trees sync.Map
 
-type pieceList struct {
-	first weak.Pointer[Piece]
+type listKey[T any] struct {
+	first weak.Pointer[T]
 	count int
 }
 
-func (d *Data) pieceTree() *boxTree {
-	if len(d.Pieces) <= leafBoxes {
-		return newBoxTree(d.extents())
+// treeOf returns the index of a list's boxes, which numbers them from 0.
+func treeOf[T any](list []T, box func(*T) Box) *boxTree {
+	build := func() *boxTree {
+		boxes := make([]numberedBox, len(list))
+		for i := range list {
+			boxes[i] = numberedBox{box(&list[i]), i}
+		}
+		return newBoxTree(boxes)
 	}
-	key := pieceList{weak.Make(&d.Pieces[0]), len(d.Pieces)}
-	tree, found := pieceTrees.Load(key)
+	if len(list) <= leafBoxes {
+		return build()
+	}
+	key := listKey[T]{weak.Make(&list[0]), len(list)}
+	tree, found := trees.Load(key)
 	if !found {
-		tree, _ = pieceTrees.LoadOrStore(key, newBoxTree(d.extents()))
-		runtime.AddCleanup(&d.Pieces[0], func(key pieceList) { pieceTrees.Delete(key) }, key)
+		tree, _ = trees.LoadOrStore(key, build())
+		runtime.AddCleanup(&list[0], func(key listKey[T]) { trees.Delete(key) }, key)
 	}
 	return tree.(*boxTree)
-}
-
-func (d *Data) extents() []numberedBox {
-	boxes := make([]numberedBox, len(d.Pieces))
-	for i, piece := range d.Pieces {
-		boxes[i] = numberedBox{piece.Extent, i}
-	}
-	return boxes
 }
 
 type numberedBox struct {
@@ -87,14 +87,14 @@ func newBoxTree(boxes []numberedBox) *boxTree {
 
 // find appends the numbers of the boxes that meet a box.
 func (t *boxTree) find(box Box, found []int) []int {
-	if t.bounds.Intersect(box).Count() == 0 {
+	if t.bounds.Intersect(box).Empty() {
 		return found
 	}
 	if t.halves[0] != nil {
 		return t.halves[1].find(box, t.halves[0].find(box, found))
 	}
 	for _, b := range t.boxes {
-		if b.Intersect(box).Count() > 0 {
+		if !b.Intersect(box).Empty() {
 			found = append(found, b.number)
 		}
 	}

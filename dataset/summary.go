@@ -92,6 +92,10 @@ func (s *Summary) addColumn(c Column, tuples, threads int) error {
 func (d *Data) Summarize(array int) (s Summary, err error) {
 	d = d.unresampled()
 	on := d.Arrays[array].Association
+	if d.Kind == KindAMR {
+		all, err := d.SummarizeBlocks(array)
+		return all.Stored, err
+	}
 	if d.Kind == KindVolume && len(d.Pieces) > 1 {
 		return d.summarizePieces(array)
 	}
@@ -124,6 +128,10 @@ func (d *Data) SummarizeField(f Field) (s Summary, err error) {
 	if d.Kind == KindVolume {
 		return d.summarizeSlabs(p)
 	}
+	if d.Kind == KindAMR {
+		all, err := d.summarizeBlocks(p)
+		return all.Stored, err
+	}
 	var values []float64
 	for piece, size := range d.Sizes {
 		count := size.Of(p.result.Association)
@@ -145,11 +153,15 @@ func (s *Summary) addInChunks(values []float64) {
 }
 
 func (d *Data) summarizePieces(array int) (Summary, error) {
+	return d.summarizeSlabs(d.storedComponents(array)...)
+}
+
+func (d *Data) storedComponents(array int) []*program {
 	components := make([]*program, d.Arrays[array].Components)
 	for k := range components {
 		components[k] = d.stored(array, k)
 	}
-	return d.summarizeSlabs(components...)
+	return components
 }
 
 // summarizeSlabs reads a volume in slabs, of which there are few enough that restarting a piece's stream

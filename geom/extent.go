@@ -17,6 +17,11 @@ func (e Extent) Count() int {
 	return dims[0] * dims[1] * dims[2]
 }
 
+// Empty reports whether there is no cell or sample. Unlike Count it cannot overflow, as on a deep level of an adaptive grid.
+func (e Extent) Empty() bool {
+	return e.Max[0] <= e.Min[0] || e.Max[1] <= e.Min[1] || e.Max[2] <= e.Min[2]
+}
+
 // Intersect returns the cells or samples that are in both extents.
 func (e Extent) Intersect(other Extent) Extent {
 	for axis := range 3 {
@@ -56,10 +61,10 @@ func (e Extent) All() iter.Seq[[3]int] {
 
 // Union returns the least extent that holds the samples of both.
 func (e Extent) Union(other Extent) Extent {
-	if e.Count() == 0 {
+	if e.Empty() {
 		return other
 	}
-	if other.Count() == 0 {
+	if other.Empty() {
 		return e
 	}
 	for axis := range 3 {
