@@ -52,6 +52,8 @@ type Array struct {
 	// Labels names the values of an array that the file gives as text: v stands for Labels[v-1]. The first
 	// are the chemical elements, so an element's value is its atomic number.
 	Labels []string
+	// Units are those of the values as they are read, such as "K" or "m s-1", if the file states them.
+	Units string
 }
 
 // Size counts the points and cells of a piece of a mesh. A particle is a point.
@@ -91,6 +93,14 @@ type Header struct {
 	// Time is the simulation time, if the file states one. If TimeIsStep, it states only the number of the solver's step.
 	Time                float64
 	HasTime, TimeIsStep bool
+	// TimeUnits are those of Time, such as "s" or "days since 2001-1-1", if the file states them.
+	TimeUnits string
+	// LengthUnits are those of positions along the world's x, y and z, such as "m" or "degrees_east", if the file states them.
+	LengthUnits [3]string
+
+	// Contents lists what could be chosen from the file, and marks what this header describes. See [Choice.Resolve].
+	// It may be empty if there is no choice.
+	Contents []Item
 
 	// Assumed, unless empty, tells the user what was guessed about an ambiguous file, and how to overrule it.
 	Assumed string

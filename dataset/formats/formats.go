@@ -9,7 +9,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/bov"
-	"github.com/oriel-hpc/oriel/dataset/internal/folder"
+	"github.com/oriel-hpc/oriel/dataset/internal/container"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/dataset/internal/table"
 	"github.com/oriel-hpc/oriel/dataset/lammps"
@@ -22,15 +22,15 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/xyz"
 )
 
-// format is one entry of the table of formats. It has one of open, frames and folder.
+// format is one entry of the table of formats. It has one of open, frames and container.
 type format struct {
 	name       string
 	extensions string
-	// magic matches the start of a file whose extension says nothing, such as dump.melt.
-	magic  *regexp.Regexp
-	open   func(path string, spec Raw) (*dataset.Data, error)
-	frames table.Format
-	folder *folder.Format
+	// magic matches the start of a file whose extension says nothing, such as dump.melt. A byte above 127 is written as a dot.
+	magic     *regexp.Regexp
+	open      func(path string, spec Raw) (*dataset.Data, error)
+	frames    table.Format
+	container *container.Format
 	// perRank says that each rank of a simulation may have written a file of its own.
 	perRank bool
 }
@@ -47,6 +47,16 @@ var (
 		{name: "LAMMPS dump", extensions: ".lammpstrj .dump", magic: regexp.MustCompile(`^ITEM:`), frames: lammps.Format, perRank: true},
 		{name: "XYZ", extensions: ".xyz .extxyz", frames: xyz.Format},
 		rawFormat,
+
+		// Containers are asked in this order. First come folders, and text that describes other files.
+
+		// Conventions on ADIOS2, and then plain ADIOS2.
+
+		// Conventions on HDF5.
+
+		// Conventions on NetCDF, and then plain NetCDF, which may be stored as HDF5.
+
+		// Plain HDF5 takes what is left.
 	}
 	errSelfDescribing = errors.New("it describes itself, so remove dims, type, endian, spacing and origin, which are for raw files")
 )
@@ -68,25 +78,31 @@ func openNumPy(path string, spec Raw) (*dataset.Data, error) {
 	return npy.Open(path, spec.Kind, spec.Origin, cmp.Or(spec.Spacing, [3]float64{1, 1, 1}))
 }
 
+// isMarker reports whether a file only stands for the folder that it is in, so that it may be empty.
+func isMarker(path string) bool {
+	return strings.EqualFold(filepath.Ext(path), ".foam") || strings.EqualFold(filepath.Ext(path), ".openfoam")
+}
+
 // list finds the time steps in the file or folder.
 func (l *listing) list(options *Options, labels *table.Labels) (err error) {
-	if isFolder(l.path) {
-		l.steps, err = stepsOfFolder(l.path, options)
-		return err
-	}
-	if file, err := stream.File(l.path); err != nil || file.Size == 0 {
-		return cmp.Or(err, errors.New("the file is empty"))
-	}
-	switch strings.ToLower(filepath.Ext(l.path)) {
-	case ".pvd":
-		l.steps, err = collection(l.path, options)
-		return err
-	case ".series":
-		l.steps, err = fileSeries(l.path, options)
-		return err
+	if !isFolder(l.path) {
+		if file, err := stream.File(l.path); err != nil || file.Size == 0 && !isMarker(l.path) {
+			return cmp.Or(err, errors.New("the file is empty"))
+		}
+		switch strings.ToLower(filepath.Ext(l.path)) {
+		case ".pvd":
+			l.steps, err = collection(l.path, options)
+			return err
+		case ".series":
+			l.steps, err = fileSeries(l.path, options)
+			return err
+		}
 	}
 	paths := []string{l.path}
 	f, err := identify(l.path, options.Raw)
+	if err == nil && f.container != nil {
+		return l.listContainer(f, options)
+	}
 	if err != nil || f.frames == nil {
 		l.steps = []Step{{Paths: paths, Options: options}}
 		return err

@@ -13,18 +13,18 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/raw"
 )
 
-// identify picks a file's format by its extension, and else by how it starts.
+// identify picks a file's format by its extension, and else by how it starts. A container must also claim it.
 func identify(path string, spec Raw) (*format, error) {
 	if isFolder(path) {
-		return identifyFolder(path, spec)
+		return identifyFolder(path)
 	}
 	name, zipped := strings.CutSuffix(strings.ToLower(filepath.Base(path)), ".gz")
 	for _, f := range all {
-		if !slices.Contains(strings.Fields(f.extensions), filepath.Ext(name)) {
+		if f.container != nil || !f.hasExtension(filepath.Ext(name)) {
 			continue
 		}
 		if zipped && f.frames == nil && f != rawFormat {
-			return nil, fmt.Errorf("%s within gzip is not supported; unpack it with gunzip", f.name)
+			return nil, f.refuseGzip()
 		}
 		return f, nil
 	}
@@ -36,7 +36,10 @@ func identify(path string, spec Raw) (*format, error) {
 		return nil, err
 	}
 	for _, f := range all {
-		if f.magic != nil && f.magic.Match(start) {
+		if f.claimsFile(path, filepath.Ext(name), start) || f.container == nil && f.magic != nil && f.magic.Match(start) {
+			if zipped && f.container != nil {
+				return nil, f.refuseGzip()
+			}
 			return f, nil
 		}
 	}
@@ -44,6 +47,14 @@ func identify(path string, spec Raw) (*format, error) {
 		return rawFormat, nil
 	}
 	return nil, unknown(filepath.Ext(name), start)
+}
+
+func (f *format) hasExtension(extension string) bool {
+	return slices.Contains(strings.Fields(f.extensions), extension)
+}
+
+func (f *format) refuseGzip() error {
+	return fmt.Errorf("%s within gzip is not supported; unpack it with gunzip", f.name)
 }
 
 // firstBytes returns the start of a file, unpacked, without a byte order mark or space.

@@ -37,11 +37,16 @@ type listing struct {
 // Open reads and checks the headers of a series. Each pattern is a path or a glob.
 // The times that the files state decide their order, and otherwise [Expand] does.
 func Open(patterns []string, spec Raw) (*Series, error) {
+	return OpenChoice(patterns, spec, dataset.Choice{})
+}
+
+// OpenChoice is [Open] for what is chosen from files that hold several grids, species, blocks or patches.
+func OpenChoice(patterns []string, spec Raw, choice dataset.Choice) (*Series, error) {
 	paths, err := expand(patterns)
 	if err != nil {
 		return nil, fault.Input(err)
 	}
-	options, labels := &Options{Raw: spec}, table.NewLabels(nil)
+	options, labels := &Options{Raw: spec, Choice: choice}, table.NewLabels(nil)
 	listings := make([]listing, len(paths))
 	for i, named := range paths {
 		listings[i] = listing{namedPath: named, files: []string{named.path}}
@@ -88,7 +93,7 @@ func (s *Series) check(listings []listing) (err error) {
 	var checks []check
 	for i := range listings {
 		for k := range listings[i].steps {
-			if step := &listings[i].steps[k]; k == 0 || step.Frames == nil {
+			if step := &listings[i].steps[k]; k == 0 || step.Frames == nil && step.Container == "" {
 				checks = append(checks, check{listing: &listings[i], step: step})
 			}
 		}

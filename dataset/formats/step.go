@@ -2,6 +2,7 @@ package formats
 
 import (
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/oriel-hpc/oriel/dataset"
@@ -22,8 +23,8 @@ type Step struct {
 	Paths []string
 	// Frames says where the step lies in each of them, if they are text files of particles.
 	Frames []table.Frame
-	// Within names the step among those of its folder, if that holds several.
-	Within string
+	// Container names the format of a container, which is costly to tell, and Within the step among those that it holds.
+	Container, Within string
 	// Options may be nil.
 	Options *Options
 	// Time is what the data states if HasTime is set, and otherwise the step's place in the series.
@@ -37,6 +38,7 @@ type Options struct {
 	Raw Raw
 	// Labels holds the names of particles that are not elements, so that each has one number in all files.
 	Labels []string
+	Choice dataset.Choice
 }
 
 func (s Step) options() Options {
@@ -47,7 +49,15 @@ func (s Step) options() Options {
 }
 
 // String differs between steps that are read differently, and does not depend on where they lie in memory.
-func (s Step) String() string { return s.Within + fmt.Sprint(s.Paths, s.Frames, s.options(), s.Time) }
+// Records of finished frames are keyed by it, so what it says of a step must not change between versions.
+func (s Step) String() string {
+	o := s.options()
+	text := s.Within + fmt.Sprintf("%v %v {%v %v} %v", s.Paths, s.Frames, o.Raw, o.Labels, s.Time)
+	if len(o.Choice.Select)+len(o.Choice.Fields) > 0 {
+		text += fmt.Sprintf(" %q", o.Choice)
+	}
+	return text
+}
 
 // Open reads the step's header, and none of its values.
 func (s Step) Open() (*dataset.Data, error) {
@@ -70,11 +80,11 @@ func (s Step) Open() (*dataset.Data, error) {
 
 func (s Step) openPart(part int) (d *dataset.Data, err error) {
 	path, options := s.Paths[part], s.options()
-	f, err := identify(path, options.Raw)
+	f, err := s.format(path)
 	switch {
 	case err != nil:
-	case f.folder != nil:
-		d, err = f.openFolder(path, s.Within)
+	case f.container != nil:
+		d, err = s.openContainer(f, path)
 	case f.frames == nil:
 		d, err = f.open(path, options.Raw)
 	case part >= len(s.Frames):
@@ -85,8 +95,21 @@ func (s Step) openPart(part int) (d *dataset.Data, err error) {
 	if err != nil {
 		return nil, err
 	}
-	d.Format, d.Files = f.name, append([]string{path}, d.Files...)
-	return d, nil
+	if f.container == nil || d.Format == "" {
+		d.Format = f.name
+	}
+	d.Files = append([]string{path}, d.Files...)
+	if len(d.Contents) == 0 { // a reader with nothing to choose from may have ignored the choice
+		_, err = options.Choice.Resolve(nil)
+	}
+	return d, err
+}
+
+func (s Step) format(path string) (*format, error) {
+	if at := slices.IndexFunc(all, func(f *format) bool { return f.container != nil && f.name == s.Container }); at >= 0 {
+		return all[at], nil
+	}
+	return identify(path, s.options().Raw)
 }
 
 // verify opens the step, and the pieces of a volume, which Open leaves until they are read. Unless it has the

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/dataset/internal/folder"
+	"github.com/oriel-hpc/oriel/dataset/internal/container"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/internal/fault"
 )
@@ -22,8 +22,8 @@ import (
 // "Case", and a subfolder of values for each time, which is that subfolder's name.
 func init() {
 	all = append([]*format{
-		{name: "plot", folder: &folder.Format{Claims: holds("Plot"), Open: openValues}},
-		{name: "case", folder: &folder.Format{Claims: holds("Case"), Open: openValues, Steps: timesOfCase}},
+		{name: "plot", container: &container.Format{Claims: holds("Plot"), Open: openValues}},
+		{name: "case", container: &container.Format{Claims: holds("Case"), Open: openValues, Steps: timesOfCase}},
 	}, all...)
 }
 
@@ -34,17 +34,17 @@ func holds(name string) func(string) bool {
 	}
 }
 
-func timesOfCase(path string) (steps []folder.Step, err error) {
+func timesOfCase(path string, _ dataset.Choice) (steps []container.Step, err error) {
 	entries, err := os.ReadDir(path)
 	for _, e := range entries {
 		if time, err := strconv.ParseFloat(e.Name(), 64); err == nil {
-			steps = append(steps, folder.Step{Name: e.Name(), Time: time, HasTime: true})
+			steps = append(steps, container.Step{Name: e.Name(), Time: time, HasTime: true, Files: []string{filepath.Join(path, e.Name(), "values")}})
 		}
 	}
 	return steps, err
 }
 
-func openValues(path, step string) (*dataset.Data, error) {
+func openValues(path, step string, _ dataset.Choice) (*dataset.Data, error) {
 	file, err := stream.File(filepath.Join(path, step, "values"))
 	if err != nil {
 		return nil, err
@@ -126,10 +126,10 @@ func TestRefusedFolders(t *testing.T) {
 	}{
 		{name: "other", want: "other is a folder; name a file in it"},
 		{name: "other", spec: Raw{Dims: [3]int{2, 1, 1}}, want: "other is a folder; name a file in it"},
-		{name: "new", want: "new: the folder holds no time step"},
+		{name: "new", want: "new: it holds no time step"},
 		{name: "broken", want: "no such file"},
 		{name: "plt9", spec: Raw{Dims: [3]int{2, 1, 1}}, want: "it describes itself"},
-		{name: "cases.series", want: "name the folder itself"},
+		{name: "cases.series", want: "name it itself"},
 	} {
 		if _, err := Open([]string{filepath.Join(dir, c.name)}, c.spec); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s gives %v, want %q", c.name, err, c.want)

@@ -1,0 +1,77 @@
+package formats
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/oriel-hpc/oriel/dataset"
+)
+
+var errNoStep = errors.New("it holds no time step")
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// identifyFolder returns the first format that claims a folder.
+func identifyFolder(path string) (*format, error) {
+	for _, f := range all {
+		if f.container != nil && f.container.Claims != nil && f.container.Claims(path) {
+			return f, nil
+		}
+	}
+	return nil, fmt.Errorf("%s is a folder; name a file in it, or a series with a quoted glob such as '%s'", path, filepath.Join(path, "*.vti"))
+}
+
+// claimsFile reports whether a file of that extension, and which starts so, is a container of this format.
+func (f *format) claimsFile(path, extension string, start []byte) bool {
+	if f.container == nil {
+		return false
+	}
+	matches := f.hasExtension(extension) || f.magic != nil && f.magic.Match(start)
+	if f.container.Claims == nil {
+		return matches
+	}
+	return (matches || f.extensions == "" && f.magic == nil) && f.container.Claims(path)
+}
+
+// listContainer finds the time steps in a container.
+func (l *listing) listContainer(f *format, options *Options) error {
+	step := Step{Paths: []string{l.path}, Container: f.name, Options: options}
+	if f.container.Steps == nil {
+		l.steps = []Step{step}
+		return nil
+	}
+	listed, err := f.container.Steps(l.path, options.Choice)
+	if err != nil || len(listed) == 0 {
+		return cmp.Or(err, errNoStep)
+	}
+	for _, s := range listed {
+		step.Within, step.Time, step.HasTime, step.TimeIsStep = s.Name, s.Time, s.HasTime, s.TimeIsStep
+		l.steps, l.files = append(l.steps, step), append(l.files, s.Files...)
+	}
+	return nil
+}
+
+// openContainer opens the step that was listed, or else the only step of a container that a .pvd or .series names.
+func (s Step) openContainer(f *format, path string) (*dataset.Data, error) {
+	options, name := s.options(), s.Within
+	if options.Raw.DescribesValues() {
+		return nil, errSelfDescribing
+	}
+	if s.Container == "" && f.container.Steps != nil {
+		listed, err := f.container.Steps(path, options.Choice)
+		if err != nil || len(listed) == 0 {
+			return nil, cmp.Or(err, errNoStep)
+		}
+		if len(listed) > 1 {
+			return nil, fmt.Errorf("%s of several steps in a .pvd or .series is not supported; name it itself", f.name)
+		}
+		name = listed[0].Name
+	}
+	return f.container.Open(path, name, options.Choice)
+}
