@@ -6,6 +6,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -48,6 +49,9 @@ func readShownCells(reader *dataset.Data, r run) (dataset.Cells, error) {
 	cells, err := reader.ReadCells(r.piece, r.from, r.to)
 	if err != nil {
 		return cells, err
+	}
+	if slices.ContainsFunc(cells.Types, func(t dataset.CellType) bool { return t > dataset.HexagonalPrism }) {
+		return cells, fault.Inputf("polyhedra and curved cells cannot be drawn; write linear cells")
 	}
 	return cells, hideGhosts(reader, dataset.OnCells, r, cells.Types, dataset.EmptyCell)
 }

@@ -23,6 +23,9 @@ type CellColumns struct {
 	Shape CellType
 	// FirstIndex is the number that Connectivity and Offsets count from, such as 1 in Fortran.
 	FirstIndex int64
+	// Faces, unless nil, reads the cells [from, to) as polyhedra, as [FaceColumns.Read] does. Those whose type is
+	// Polyhedron are taken from there, whatever Connectivity has for them.
+	Faces func(from, to int) (Cells, error)
 }
 
 // Read returns the cells [from, to).
@@ -39,8 +42,20 @@ func (c CellColumns) Read(from, to int) (Cells, error) {
 	if err := ReadIndices(c.Connectivity, int(start), c.FirstIndex, cells.Connectivity); err != nil {
 		return Cells{}, err
 	}
-	cells.Types, err = c.ReadTypes(from, to)
-	return cells, err
+	if cells.Types, err = c.ReadTypes(from, to); err != nil || c.Faces == nil || !slices.Contains(cells.Types, Polyhedron) {
+		return cells, err
+	}
+	polyhedra, err := c.Faces(from, to)
+	if err != nil {
+		return Cells{}, err
+	}
+	return cells.withFaces(func(all *Cells, i int) error {
+		if len(polyhedra.Corners(i)) == 0 && len(cells.Corners(i)) > 0 {
+			return lacksFaces(from + i)
+		}
+		all.Connectivity = append(all.Connectivity, polyhedra.Corners(i)...)
+		return nil
+	})
 }
 
 // ReadTypes returns the types of the cells [from, to).

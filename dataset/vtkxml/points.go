@@ -107,6 +107,7 @@ func (d *document) unstructured(piece *element, s shape) (_ shape, err error) {
 	list, err := d.cellList(piece, "Cells", s.size.Cells)
 	if err == nil && list.Count > 0 {
 		list.Types, _, err = d.named(piece, "Cells", "types", list.Count)
+		list.Faces = d.faces(piece, list.Count)
 	}
 	if err != nil {
 		return s, err
