@@ -45,6 +45,7 @@ func Examine(ctx context.Context, library launcher.MPI) []Finding {
 		checkGPU,
 		func() []Finding { return checkSlurm(ctx, library) },
 		checkFFmpeg,
+		checkLibraries,
 		func() []Finding { return checkRecorder(ctx) },
 	}
 	results := make([][]Finding, len(checks))

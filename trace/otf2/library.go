@@ -7,12 +7,10 @@ import "C"
 
 import (
 	"errors"
-	"fmt"
 	"math"
-	"os"
-	"runtime"
-	"sync"
 	"unsafe"
+
+	"github.com/oriel-hpc/oriel/internal/dynlib"
 )
 
 // Numbers of the OTF2 standard.
@@ -30,31 +28,28 @@ const (
 	flagGlobalMembers   = 1
 )
 
-const libraryVariable = "ORIEL_OTF2_LIBRARY"
-
 // batchSize is how many events cross between C and Go at once.
 const batchSize = 4096
 
-var load = sync.OnceValue(func() error {
-	names := []string{"libopen-trace-format2.so.10", "libotf2.so.10", "libopen-trace-format2.so", "libotf2.so", "libotf2.dylib"}
-	if name := os.Getenv(libraryVariable); name != "" {
-		names = []string{name}
-	}
-	runtime.LockOSThread() // dlerror's text belongs to the thread
-	defer runtime.UnlockOSThread()
-	var reasons []string
-	for _, name := range names {
-		cName, free := cString(name)
-		reason := C.shim_load(cName)
-		free()
-		if reason == nil {
-			return nil
+var library = dynlib.Declare(dynlib.Library{
+	Name:     "OTF2",
+	For:      "OTF2 traces",
+	Files:    []string{"libopen-trace-format2.so.10", "libotf2.so.10", "libopen-trace-format2.so", "libotf2.so", "libotf2.dylib"},
+	Variable: "ORIEL_OTF2_LIBRARY",
+	Install:  "install libopen-trace-format2-10 (Debian, Ubuntu) or otf2 (Fedora, Spack)",
+	Needs:    []string{"OTF2_Reader_Open"},
+	Start: func(h *dynlib.Handle) (version string, err error) {
+		if reason := C.shim_bind(h.Pointer); reason != nil {
+			return "", errors.New(C.GoString(reason))
 		}
-		reasons = append(reasons, C.GoString(reason))
-	}
-	return fmt.Errorf("OTF2 needs the OTF2 library (%s); install libopen-trace-format2-10 (Debian, Ubuntu) or otf2 (Fedora, Spack), or set %s to its path",
-		reasons[0], libraryVariable)
+		return "", nil
+	},
 })
+
+func load() error {
+	_, err := library.Load()
+	return err
+}
 
 func cString(s string) (text *C.char, free func()) {
 	text = C.CString(s)

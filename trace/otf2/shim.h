@@ -31,7 +31,7 @@ typedef struct {
 	void *data; // a string's text or a group's members, from malloc
 } definition;
 
-const char *shim_load(const char *library); // returns NULL, or what went wrong
+const char *shim_bind(void *library); // returns NULL, or what went wrong
 const char *shim_error(int code);
 
 void *shim_open(const char *anchor);

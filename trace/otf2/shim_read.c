@@ -100,8 +100,8 @@ static void register_callbacks(void) {
 // Errors come back as codes, so the library need not print them.
 static int stay_quiet(void *data, const char *file, u64 line, const char *function, int code) { return code; }
 
-const char *shim_load(const char *library) {
-	if (!(otf2.handle = dlopen(library, RTLD_NOW))) return dlerror();
+const char *shim_bind(void *library) {
+	otf2.handle = library;
 #define FIND(result, name, ...) otf2.name = dlsym(otf2.handle, "OTF2_" #name);
 #define NEED(result, name, ...) FIND(result, name) if (!otf2.name) return "the library lacks OTF2_" #name;
 	REQUIRED(NEED)

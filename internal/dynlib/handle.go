@@ -1,0 +1,78 @@
+package dynlib
+
+import (
+	"fmt"
+	"reflect"
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Handle is a loaded library.
+type Handle struct {
+	Found
+	// Pointer is what dlopen returned.
+	Pointer unsafe.Pointer
+	symbols sync.Map
+}
+
+// Symbol returns the address of a function or variable of the library, or of one that it depends on, or nil.
+func (h *Handle) Symbol(name string) unsafe.Pointer {
+	address, known := h.symbols.Load(name)
+	if !known {
+		address = lookUp(h.Pointer, name)
+		h.symbols.Store(name, address)
+	}
+	return address.(unsafe.Pointer)
+}
+
+// Has reports whether the library has a symbol.
+func (h *Handle) Has(name string) bool { return h.Symbol(name) != nil }
+
+// maxArguments is as many as any bound function takes.
+const maxArguments = 12
+
+// Call calls a function that returns 64 bits, or nothing. An argument is an integer, nil, a string, a pointer or a
+// slice, which C must not keep. Floating-point numbers and structures cannot be passed or returned by value.
+func (h *Handle) Call(name string, arguments ...any) int64 {
+	function := h.Symbol(name)
+	if function == nil {
+		panic(fmt.Sprintf("%s lacks %s", h.Path, name))
+	}
+	var words [maxArguments]uintptr
+	var pinned runtime.Pinner
+	defer pinned.Unpin()
+	for i, argument := range arguments {
+		if text, ok := argument.(string); ok {
+			argument = append([]byte(text), 0)
+		}
+		switch v := reflect.ValueOf(argument); {
+		case !v.IsValid():
+		case v.CanInt():
+			words[i] = uintptr(v.Int())
+		case v.CanUint():
+			words[i] = uintptr(v.Uint())
+		default:
+			pinned.Pin(v.UnsafePointer())
+			words[i] = uintptr(v.UnsafePointer())
+		}
+	}
+	return call(function, &words)
+}
+
+// Int is Call for a function that returns an int or an enum.
+func (h *Handle) Int(name string, arguments ...any) int {
+	return int(int32(h.Call(name, arguments...)))
+}
+
+// Text is Call for a function that returns a string which the library keeps.
+func (h *Handle) Text(name string, arguments ...any) string {
+	return TextAt(uintptr(h.Call(name, arguments...)))
+}
+
+// TextAt copies the C string at an address that a library gave. The address 0 gives "".
+func TextAt(address uintptr) string {
+	return unix.BytePtrToString(*(**byte)(unsafe.Pointer(&address)))
+}
