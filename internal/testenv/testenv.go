@@ -26,9 +26,20 @@ func Root(elem ...string) string {
 // It skips the test where they are absent, even in CI.
 func Data(t testing.TB, elem ...string) string {
 	t.Helper()
-	dir := Root("..", "shared", "data")
+	return public(t, "data", elem)
+}
+
+// Formats is [Data] for the public files that simulation codes wrote.
+func Formats(t testing.TB, elem ...string) string {
+	t.Helper()
+	return public(t, "formats", elem)
+}
+
+func public(t testing.TB, folder string, elem []string) string {
+	t.Helper()
+	dir := Root("..", "shared", folder)
 	if _, err := os.Stat(dir); err != nil {
-		skip(t, "the public data files, in ../shared/data")
+		skip(t, "the public data files, in ../shared/"+folder)
 	}
 	return filepath.Join(append([]string{dir}, elem...)...)
 }
