@@ -86,6 +86,9 @@ type Header struct {
 
 	// Sizes has an entry for each piece of a mesh or of particles.
 	Sizes []Size
+	// Lattice, unless zero, counts the points along each axis of a mesh that is one curvilinear grid. Its points and
+	// cells are then in the grid's order, the first axis fastest, through all its pieces.
+	Lattice [3]int
 
 	// Cell, unless nil, is the simulation cell of particles.
 	Cell *SimulationCell

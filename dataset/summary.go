@@ -182,7 +182,7 @@ func (d *Data) summarizeSlabs(programs ...*program) (s Summary, err error) {
 	return s, nil
 }
 
-// Probe returns the first component of an array at a sample of a volume, counted along the file's own axes.
+// Probe returns the first component of an array at a sample of a volume or a curvilinear grid, counted along the file's own axes.
 // It reports false if the array has no such sample.
 func (d *Data) Probe(array int, ijk [3]int) (value float64, ok bool, err error) {
 	return d.unresampled().probe(d.stored(array, 0), ijk)
@@ -198,6 +198,9 @@ func (d *Data) ProbeField(f Field, ijk [3]int) (value float64, ok bool, err erro
 }
 
 func (d *Data) probe(p *program, ijk [3]int) (value float64, ok bool, err error) {
+	if d.Lattice != [3]int{} {
+		return d.probeLattice(p, ijk)
+	}
 	whole := d.Grid.Samples(p.result.Association).Max
 	var at [3]int
 	for a, axis := range d.axes() {
@@ -211,6 +214,24 @@ func (d *Data) probe(p *program, ijk [3]int) (value float64, ok bool, err error)
 	var values [1]float64
 	_, err = readBox(d, p, unitBox(at), values[:], keepGhosts)
 	return values[0], true, err
+}
+
+func (d *Data) probeLattice(p *program, ijk [3]int) (value float64, ok bool, err error) {
+	on := p.result.Association
+	whole := on.Samples(Box{Max: d.Lattice})
+	if whole.Intersect(unitBox(ijk)).Count() != 1 {
+		return 0, false, nil
+	}
+	index := whole.Index(ijk)
+	for piece, size := range d.Sizes {
+		if index < size.Of(on) {
+			var values [1]float64
+			_, err = readRange(d, p, piece, index, values[:])
+			return values[0], true, err
+		}
+		index -= size.Of(on)
+	}
+	return 0, false, nil
 }
 
 // SummarizePoints streams through the positions of a mesh or of particles, and describes each coordinate.

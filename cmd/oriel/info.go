@@ -116,7 +116,7 @@ func geometryTable(r *report.Report) table {
 	}
 	switch v := r.Volume; {
 	case v != nil:
-		add("points", "%d x %d x %d", v.Dims[0], v.Dims[1], v.Dims[2])
+		add("points", "%d x %d x %d", r.Dims[0], r.Dims[1], r.Dims[2])
 		rows.add("origin", vector(v.Origin, "%g"))
 		if v.Spacing != nil {
 			rows.add("spacing", vector(*v.Spacing, "%g"))
@@ -126,6 +126,9 @@ func geometryTable(r *report.Report) table {
 		}
 	case r.Kind == dataset.KindMesh:
 		rows.add("points", r.Points)
+		if r.Dims != [3]int{} {
+			add("curvilinear", "%d x %d x %d", r.Dims[0], r.Dims[1], r.Dims[2])
+		}
 		rows.add("cells", r.Cells)
 	default:
 		rows.add("particles", r.Count)

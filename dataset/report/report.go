@@ -33,6 +33,8 @@ type Report struct {
 	Times []Number `json:"times,omitempty"`
 	// TimeIsStep says that those are only the numbers of the solver's steps.
 	TimeIsStep bool `json:"time_is_step,omitempty"`
+	// Dims counts the points of a volume or a curvilinear grid, along its file's own axes.
+	Dims [3]int `json:"dims,omitzero"`
 	*Volume
 	*PointSet
 	Bounds *Bounds  `json:"bounds,omitempty"`
@@ -42,7 +44,6 @@ type Report struct {
 
 // Volume is a grid along its file's own axes.
 type Volume struct {
-	Dims   [3]int     `json:"dims"`
 	Origin [3]float64 `json:"origin"`
 	// A uniform grid has Spacing, and a rectilinear one Coordinates.
 	Spacing     *[3]float64 `json:"spacing,omitempty"`
@@ -128,7 +129,9 @@ func Describe(series *formats.Series, step int, probes [][3]int, fields ...strin
 func checkProbes(h *dataset.Header, probes [][3]int) error {
 	grid, _ := h.Stored()
 	for _, p := range probes {
-		if h.Kind != dataset.KindVolume {
+		if h.Lattice != [3]int{} {
+			grid.Dims = h.Lattice
+		} else if h.Kind != dataset.KindVolume {
 			return fault.Inputf("a probe needs a volume, but this is %s data", h.Kind)
 		}
 		if n := grid.Dims; min(p[0], p[1], p[2]) < 0 || p[0] >= n[0] || p[1] >= n[1] || p[2] >= n[2] {
@@ -150,7 +153,7 @@ func times(series *formats.Series) (all []Number) {
 
 func (r *Report) describeVolume(h *dataset.Header) {
 	grid, directions := h.Stored()
-	r.Volume, r.Bounds = &Volume{Dims: grid.Dims, Origin: grid.Origin, Spacing: &grid.Spacing}, &Bounds{}
+	r.Dims, r.Volume, r.Bounds = grid.Dims, &Volume{Origin: grid.Origin, Spacing: &grid.Spacing}, &Bounds{}
 	r.Bounds.Min, r.Bounds.Max = h.Grid.Bounds()
 	if h.Grid.Rectilinear() {
 		r.Spacing, r.Coordinates = nil, r.Bounds
@@ -162,6 +165,7 @@ func (r *Report) describeVolume(h *dataset.Header) {
 
 func (r *Report) describePoints(h *dataset.Header, axes [3]dataset.Summary) {
 	size := h.Total()
+	r.Dims = h.Lattice
 	r.PointSet = &PointSet{Points: size.Points, Cells: size.Cells, Count: size.Points, Cell: h.Cell}
 	if size.Points == 0 {
 		return
