@@ -6,8 +6,8 @@ import "slices"
 //
 // Each level divides the whole domain into cells, which are counted from 0 at the origin of [Header.Grid]. A grid of
 // two dimensions has one point along its third axis, so one layer of cells there, on every level.
-// [NewAMR] ensures that blocks lie in the domain, that those of one level do not overlap, and that each starts and ends
-// on faces of the next coarser level's cells. Neighbours may be any number of levels apart, and the domain may have holes.
+// [NewAMR] ensures that blocks lie in the domain, that those of one level do not overlap, and that together they fill
+// whole cells of the next coarser level. Neighbours may be any number of levels apart, and the domain may have holes.
 type Hierarchy struct {
 	// Levels starts with the coarsest. Any but the last may be without blocks.
 	Levels []Level
@@ -74,7 +74,7 @@ func (h *Hierarchy) BlocksIn(level int, cells Box) []int {
 	return found
 }
 
-// Covered returns the parts of a box of a level's cells that finer levels cover. They may overlap unless the hierarchy is nested.
+// Covered returns the parts of a box of a level's cells that finer levels cover. They may overlap.
 func (h *Hierarchy) Covered(level int, cells Box) (covered []Box) {
 	for finer := level + 1; finer < len(h.Levels) && (finer == level+1 || !h.Nested); finer++ {
 		for _, block := range h.BlocksIn(finer, h.OnLevel(cells, level, finer)) {

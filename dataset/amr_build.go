@@ -44,7 +44,7 @@ func NewAMR(domain Grid, ratios [][3]int, arrays []Array, blocks []StoredBlock) 
 		grid := d.LevelGrid(l)
 		for levels[l].First = next; next < len(blocks) && blocks[next].Level == l; next++ {
 			b := blocks[next]
-			if err := checkBlock(b.Block, grid, levels[l].Ratio); err != nil {
+			if err := checkBlock(b.Block, grid); err != nil {
 				return nil, err
 			}
 			h.Blocks[next], d.Pieces[next] = b.Block, Piece{Extent: grid.PointsOf(b.Cells), Load: b.Load}
@@ -52,7 +52,7 @@ func NewAMR(domain Grid, ratios [][3]int, arrays []Array, blocks []StoredBlock) 
 		levels[l].End = next
 	}
 	h.Nested = h.isNested()
-	return d, h.checkOverlaps()
+	return d, h.checkNeighbours()
 }
 
 func refine(domain Grid, ratios [][3]int) ([]Level, error) {
@@ -82,40 +82,38 @@ func refine(domain Grid, ratios [][3]int) ([]Level, error) {
 	return levels, nil
 }
 
-func checkBlock(b Block, level Grid, ratio [3]int) error {
+func checkBlock(b Block, level Grid) error {
 	if b.Cells.Empty() || b.Cells.Intersect(level.Samples(OnCells)) != b.Cells {
 		return fault.Inputf("a block of level %d, with the cells from %d up to %d, is empty or lies outside the domain", b.Level, b.Cells.Min, b.Cells.Max)
-	}
-	for a, r := range ratio {
-		if b.Cells.Min[a]%r != 0 || b.Cells.Max[a]%r != 0 {
-			return fault.Inputf("a block of level %d, with the cells from %d up to %d, ends inside a cell of level %d", b.Level, b.Cells.Min, b.Cells.Max, b.Level-1)
-		}
 	}
 	return CheckDims(b.Cells.Dims())
 }
 
-func (h *Hierarchy) checkOverlaps() error {
+func (h *Hierarchy) checkNeighbours() error {
 	for _, b := range h.Blocks {
 		if met := h.BlocksIn(b.Level, b.Cells); len(met) > 1 {
 			one, other := h.Blocks[met[0]].Cells, h.Blocks[met[1]].Cells
 			return fault.Inputf("blocks of level %d overlap, near those that start at the cells %d and %d", b.Level, one.Min, other.Min)
+		}
+		coarser := max(0, b.Level-1)
+		if whole := h.OnLevel(h.OnLevel(b.Cells, b.Level, coarser), coarser, b.Level); whole != b.Cells && !h.fills(b.Level, whole) {
+			return fault.Inputf("a block of level %d, with the cells from %d up to %d, ends inside a cell of level %d", b.Level, b.Cells.Min, b.Cells.Max, coarser)
 		}
 	}
 	return nil
 }
 
 func (h *Hierarchy) isNested() bool {
-	for _, b := range h.Blocks[h.Levels[0].End:] {
-		under := h.OnLevel(b.Cells, b.Level, b.Level-1)
-		bare := under.Count()
-		for _, parent := range h.BlocksIn(b.Level-1, under) {
-			bare -= h.Blocks[parent].Cells.Intersect(under).Count()
-		}
-		if bare != 0 {
-			return false
-		}
+	return !slices.ContainsFunc(h.Blocks[h.Levels[0].End:], func(b Block) bool { return !h.fills(b.Level-1, h.OnLevel(b.Cells, b.Level, b.Level-1)) })
+}
+
+// fills reports whether a level's blocks hold every cell of a box.
+func (h *Hierarchy) fills(level int, cells Box) bool {
+	bare := cells.Count()
+	for _, block := range h.BlocksIn(level, cells) {
+		bare -= h.Blocks[block].Cells.Intersect(cells).Count()
 	}
-	return true
+	return bare == 0
 }
 
 // SampleAMR returns an adaptive grid in memory, whose one array holds a function of each cell's centre.

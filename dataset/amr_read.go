@@ -23,7 +23,7 @@ func (d *Data) blockAsVolume(block int) *Data {
 
 func (d *Data) blocksAsVolume(level int, pieces []Piece) *Data {
 	volume := &Data{Header: d.Header, Pieces: pieces, Threads: d.Threads}
-	volume.Kind, volume.Grid, volume.AMR = KindVolume, d.LevelGrid(level), nil
+	volume.Kind, volume.Grid, volume.AMR, volume.OfLevel = KindVolume, d.LevelGrid(level), nil, &level
 	return volume
 }
 

@@ -54,6 +54,9 @@ func TestLeavesTileTheDomain(t *testing.T) {
 				t.Fatalf("block %v differs from its positions: %v, %v", b, rest, err)
 			}
 		}
+		if s, err := d.SummarizeField(Field{Name: "level"}); err != nil || s.Max != 3 {
+			t.Errorf("seed %d: the levels are %+v, %v", seed, s, err)
+		}
 		s, err := d.SummarizeBlocks(0)
 		lo, hi := domain.Bounds()
 		if mean := (linear(lo) + linear(hi)) / 2; err != nil || math.Abs(s.VolumeMean-mean) > 1e-12 || s.Leaves.Count != d.AMR.LeafCells() {

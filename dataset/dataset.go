@@ -83,6 +83,8 @@ type Header struct {
 
 	// AMR is the levels and blocks of an adaptive grid. Grid is then the whole domain, as fine as level 0.
 	AMR *Hierarchy
+	// OfLevel, unless nil, says which level of an adaptive grid this volume is.
+	OfLevel *int
 
 	// Sizes has an entry for each piece of a mesh or of particles.
 	Sizes []Size
@@ -127,6 +129,8 @@ func (h *Header) before(piece int) (sum Size) {
 type Data struct {
 	Header
 	Pieces []Piece
+	// Verify, unless nil, checks that the files can hold what the header claims, faster than loading every piece would.
+	Verify func() error
 	// Threads bounds the goroutines of one read; 0 means GOMAXPROCS.
 	Threads int
 }

@@ -55,9 +55,18 @@ type program struct {
 // coordinate is the formula.Input.Array of positions, whose components are x, y and z.
 const coordinate = -1
 
+// levelComponent is the further component of positions that gives a cell's level in an adaptive grid.
+const levelComponent = 3
+
+func (h *Header) isAdaptive() bool { return h.Kind == KindAMR || h.OfLevel != nil }
+
+func (p *program) readsArrays() bool {
+	return slices.ContainsFunc(p.Inputs(), func(in formula.Input) bool { return in.Array != coordinate })
+}
+
 func (h *Header) compile(f Field) (*program, error) {
 	p, err := h.compileOn(f, OnPoints)
-	if err == nil {
+	if err == nil && (!h.isAdaptive() || p.readsArrays()) {
 		return p, nil
 	}
 	if p, cellErr := h.compileOn(f, OnCells); cellErr == nil {
@@ -101,6 +110,9 @@ func (h *Header) lookup(name string, on Association) ([]formula.Input, bool) {
 			inputs[k] = formula.Input{Array: index, Component: k}
 		}
 		return inputs, true
+	}
+	if name == "level" && h.isAdaptive() && on != OnPoints && h.ArrayOf(name) < 0 {
+		return []formula.Input{{Array: coordinate, Component: levelComponent}}, true
 	}
 	axis := slices.Index([]string{"x", "y", "z"}, name)
 	if axis < 0 || h.ArrayOf(name) >= 0 || on == OnCells && h.Kind != KindVolume && h.Kind != KindAMR {

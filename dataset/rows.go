@@ -174,6 +174,12 @@ func (r *rowRead[T]) emitFlagged(first, to, step int) {
 
 // position fills dst with a world coordinate of the run being computed. A cell's is its centre.
 func (r *rowRead[T]) position(dst []float64, world int) {
+	if world == levelComponent {
+		for n := range dst {
+			dst[n] = float64(*r.data.OfLevel)
+		}
+		return
+	}
 	grid, on := r.data.Grid, r.program.result.Association
 	if o := r.data.Oblique; o != nil {
 		var ijk [3]float64

@@ -96,6 +96,7 @@ func printInfo(out *printer, r *report.Report) {
 	}
 	out.Printf("\n")
 	out.Table(arrays)
+	printLeaves(out, r)
 	for _, a := range r.Arrays {
 		for _, p := range a.Probes {
 			out.Printf("%s at %d,%d,%d is %g\n", printable(cmp.Or(a.Name, "value")), p.IJK[0], p.IJK[1], p.IJK[2], p.Value)
@@ -124,6 +125,8 @@ func geometryTable(r *report.Report) table {
 		if v.Direction != nil {
 			rows.add("axes", vector(*v.Direction, "%g"))
 		}
+	case r.AMR != nil:
+		addLevels(&rows, r.AMR)
 	case r.Kind == dataset.KindMesh:
 		rows.add("points", r.Points)
 		if r.Dims != [3]int{} {

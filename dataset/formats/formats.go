@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/amrex"
 	"github.com/oriel-hpc/oriel/dataset/bov"
 	"github.com/oriel-hpc/oriel/dataset/internal/container"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
@@ -49,6 +50,7 @@ var (
 		rawFormat,
 
 		// Containers are asked in this order. First come folders, and text that describes other files.
+		{name: "AMReX plotfile", container: amrex.Format},
 
 		// Conventions on ADIOS2, and then plain ADIOS2.
 

@@ -117,7 +117,7 @@ func (s *Series) check(listings []listing) (err error) {
 
 // absorb completes a step from its header.
 func (s *Series) absorb(step *Step, h *dataset.Header) error {
-	if (h.Kind == dataset.KindVolume) != (s.Kind == dataset.KindVolume) {
+	if (h.Kind == dataset.KindVolume) != (s.Kind == dataset.KindVolume) || (h.AMR == nil) != (s.AMR == nil) {
 		return fault.Inputf("%s holds %s data, but the series starts with %s data", step.Paths[0], h.Kind, s.Kind)
 	}
 	if h.HasTime {

@@ -122,6 +122,9 @@ func (s Step) verify(vouched *int) (dataset.Header, error) {
 	if d.Kind == dataset.KindParticles { // loading a table would parse it
 		return d.Header, nil
 	}
+	if d.Verify != nil {
+		return d.Header, stream.Blame(s.Paths[0], d.Verify())
+	}
 	points := d.Grid.Samples(dataset.OnPoints).Count() + d.Total().Points
 	var doubtful atomic.Bool
 	err = parallel.Each(len(d.Pieces), func(i int) error {

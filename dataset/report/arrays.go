@@ -11,14 +11,17 @@ type measurable struct {
 	dataset.Array
 	// summarize takes the data or one of its pieces.
 	summarize func(*dataset.Data) (dataset.Summary, error)
-	probe     func(ijk [3]int) (value float64, fits bool, err error)
+	// summarizeBlocks is for adaptive grids.
+	summarizeBlocks func() (dataset.BlockSummary, error)
+	probe           func(ijk [3]int) (value float64, fits bool, err error)
 }
 
 func storedArray(d *dataset.Data, index int) measurable {
 	return measurable{
-		Array:     d.Arrays[index],
-		summarize: func(part *dataset.Data) (dataset.Summary, error) { return part.Summarize(index) },
-		probe:     func(ijk [3]int) (float64, bool, error) { return d.Probe(index, ijk) },
+		Array:           d.Arrays[index],
+		summarize:       func(part *dataset.Data) (dataset.Summary, error) { return part.Summarize(index) },
+		summarizeBlocks: func() (dataset.BlockSummary, error) { return d.SummarizeBlocks(index) },
+		probe:           func(ijk [3]int) (float64, bool, error) { return d.Probe(index, ijk) },
 	}
 }
 
@@ -30,9 +33,10 @@ func namedField(d *dataset.Data, name string) (measurable, error) {
 	field := dataset.Field{Name: name}
 	array, err := d.Resolve(field)
 	return measurable{
-		Array:     array,
-		summarize: func(part *dataset.Data) (dataset.Summary, error) { return part.SummarizeField(field) },
-		probe:     func(ijk [3]int) (float64, bool, error) { return d.ProbeField(field, ijk) },
+		Array:           array,
+		summarize:       func(part *dataset.Data) (dataset.Summary, error) { return part.SummarizeField(field) },
+		summarizeBlocks: func() (dataset.BlockSummary, error) { return d.SummarizeBlocksField(field) },
+		probe:           func(ijk [3]int) (float64, bool, error) { return d.ProbeField(field, ijk) },
 	}, err
 }
 

@@ -37,6 +37,7 @@ type Report struct {
 	Dims [3]int `json:"dims,omitzero"`
 	*Volume
 	*PointSet
+	*AMR
 	Bounds *Bounds  `json:"bounds,omitempty"`
 	Arrays []Array  `json:"arrays"`
 	Files  []string `json:"files"`
@@ -78,7 +79,8 @@ type Array struct {
 	Max         Number              `json:"max"`
 	Mean        Number              `json:"mean"`
 	NaN         int                 `json:"nan"`
-	Probes      []Probe             `json:"probes,omitempty"`
+	*Leaves
+	Probes []Probe `json:"probes,omitempty"`
 }
 
 // Probe is an array's first component at a sample.
@@ -107,6 +109,9 @@ func Describe(series *formats.Series, step int, probes [][3]int, fields ...strin
 	wanted, err := measurables(d, fields)
 	if err != nil {
 		return nil, err
+	}
+	if d.Kind == dataset.KindAMR {
+		return r, r.describeAMR(d, wanted)
 	}
 	found, err := summarize(d, wanted)
 	if err != nil {
