@@ -24,6 +24,8 @@ type Column struct {
 	Transposed bool
 	// Sequential says that reaching an offset for the first time means decoding all that precedes it.
 	Sequential bool
+	// Chunked says that the values lie in boxes, so that the gap between two rows may belong to boxes that are not needed.
+	Chunked bool
 	// Doubtful says that only decoding can show whether a compressed stream holds all the values.
 	Doubtful bool
 	// Source names the file, for errors.

@@ -92,7 +92,7 @@ func (r *rowRead[T]) readPlane(start [3]int) error {
 	}
 	chunk := max(1, chunkBytes/r.sampler.tupleBytes())
 	batch := 1
-	if (pitch-width)*r.sampler.tupleBytes() <= maxGap {
+	if pitch == width || !r.sampler.chunked() && (pitch-width)*r.sampler.tupleBytes() <= maxGap {
 		batch = max(1, chunk/pitch)
 	}
 	for p := start; p[1] < r.want.Max[1]; p[1] += batch {

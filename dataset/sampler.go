@@ -50,6 +50,16 @@ func (s *sampler) tupleBytes() int {
 	return widest
 }
 
+// chunked reports whether any column that is read is stored in boxes.
+func (s *sampler) chunked() bool {
+	for _, w := range s.windows {
+		if w.Chunked {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *sampler) load(first, n int) error {
 	for _, w := range s.windows {
 		if err := w.load(first, n); err != nil {

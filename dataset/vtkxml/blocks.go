@@ -3,16 +3,11 @@ package vtkxml
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"sync"
 
-	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/zlib"
 	"github.com/mikelolasagasti/xz"
-	"github.com/pierrec/lz4/v4"
 
 	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
@@ -28,8 +23,8 @@ type compressor struct {
 }
 
 var compressors = map[string]compressor{
-	"vtkZLibDataCompressor": {stream.Zlib, inflate},
-	"vtkLZ4DataCompressor":  {stream.LZ4, unLZ4},
+	"vtkZLibDataCompressor": {stream.Zlib, stream.UnpackZlib},
+	"vtkLZ4DataCompressor":  {stream.LZ4, stream.UnpackLZ4},
 	"vtkLZMADataCompressor": {stream.LZMA, unXZ},
 }
 
@@ -127,49 +122,6 @@ func (r *blockReader) Close() error {
 	return nil
 }
 
-var errCorrupt = errors.New("its length or checksum is wrong")
-
-// readExactly fills dst, and reads on to the end of the stream, where its checksum is verified.
-func readExactly(r io.Reader, dst []byte) error {
-	if _, err := io.ReadFull(r, dst); err != nil {
-		return err
-	}
-	if _, err := io.ReadFull(r, make([]byte, 1)); !errors.Is(err, io.EOF) {
-		return errCorrupt
-	}
-	return nil
-}
-
-// inflaters spares each block the tables and the window of a decoder.
-var inflaters = sync.Pool{New: func() any { return flate.NewReader(nil) }}
-
-// inflate reads zlib's frame itself, since the checksum of the zlib package can take longer than the decoding.
-func inflate(dst, src []byte) error {
-	const headerBytes, methodAndWindow, deflate, dictionary = 2, 0x8f, 8, 0x20
-	if len(src) < headerBytes || src[0]&methodAndWindow != deflate || src[1]&dictionary != 0 || binary.BigEndian.Uint16(src)%31 != 0 {
-		return zlib.ErrHeader
-	}
-	r, rest := inflaters.Get().(io.ReadCloser), bytes.NewReader(src[headerBytes:])
-	defer inflaters.Put(r)
-	if err := r.(flate.Resetter).Reset(rest, nil); err != nil {
-		return err
-	}
-	if err := readExactly(r, dst); err != nil {
-		return err
-	}
-	if rest.Len() < 4 || binary.BigEndian.Uint32(src[len(src)-rest.Len():]) != adler32(dst) {
-		return errCorrupt
-	}
-	return nil
-}
-
-func unLZ4(dst, src []byte) error {
-	if n, err := lz4.UncompressBlock(src, dst); err != nil || n != len(dst) {
-		return errCorrupt
-	}
-	return nil
-}
-
 // xzReaders spares each array and piece a dictionary of its own: 8 to 64 MiB, for blocks of 32 KiB.
 var xzReaders sync.Pool
 
@@ -184,5 +136,5 @@ func unXZ(dst, src []byte) (err error) {
 		return err
 	}
 	defer xzReaders.Put(r)
-	return readExactly(r, dst)
+	return stream.ReadExactly(r, dst)
 }

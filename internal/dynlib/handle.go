@@ -34,8 +34,11 @@ func (h *Handle) Has(name string) bool { return h.Symbol(name) != nil }
 // maxArguments is as many as any bound function takes.
 const maxArguments = 12
 
-// Call calls a function that returns 64 bits, or nothing. An argument is an integer, nil, a string, a pointer or a
-// slice, which C must not keep. Floating-point numbers and structures cannot be passed or returned by value.
+// Callback is a function for C to call with up to four integers or pointers. It cannot pass on another callback.
+type Callback func(a, b, c, d uintptr) int
+
+// Call calls a function that returns 64 bits, or nothing. An argument is an integer, nil, a string, a pointer, a slice or
+// a [Callback], which C must not keep. Floating-point numbers and structures cannot be passed or returned.
 func (h *Handle) Call(name string, arguments ...any) int64 {
 	function := h.Symbol(name)
 	if function == nil {
@@ -45,8 +48,13 @@ func (h *Handle) Call(name string, arguments ...any) int64 {
 	var pinned runtime.Pinner
 	defer pinned.Unpin()
 	for i, argument := range arguments {
-		if text, ok := argument.(string); ok {
-			argument = append([]byte(text), 0)
+		switch given := argument.(type) {
+		case string:
+			argument = append([]byte(given), 0)
+		case Callback:
+			function, withdraw := offer(given)
+			defer withdraw()
+			argument = function
 		}
 		switch v := reflect.ValueOf(argument); {
 		case !v.IsValid():
@@ -73,6 +81,7 @@ func (h *Handle) Text(name string, arguments ...any) string {
 }
 
 // TextAt copies the C string at an address that a library gave. The address 0 gives "".
-func TextAt(address uintptr) string {
-	return unix.BytePtrToString(*(**byte)(unsafe.Pointer(&address)))
-}
+func TextAt(address uintptr) string { return unix.BytePtrToString(At[byte](address)) }
+
+// At returns a pointer to the library's memory at an address that it gave.
+func At[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }

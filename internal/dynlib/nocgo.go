@@ -16,3 +16,5 @@ func lookUp(unsafe.Pointer, string) unsafe.Pointer { return nil }
 func fileOf(unsafe.Pointer) string { return "" }
 
 func call(unsafe.Pointer, *[maxArguments]uintptr) int64 { return 0 }
+
+func offer(Callback) (function uintptr, withdraw func()) { return 0, func() {} }

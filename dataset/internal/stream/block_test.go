@@ -1,4 +1,4 @@
-package vtkxml
+package stream
 
 import (
 	"bytes"
@@ -13,7 +13,7 @@ func TestAdler32AgreesWithTheStandardOne(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // cannot fail
 	for _, data := range [][]byte{noise, bytes.Repeat([]byte{255}, streamedBlock)} {
 		for _, n := range []int{0, 1, 127, 128, 129, 1000, 32 << 10, streamedBlock - 1, streamedBlock} {
-			if got, want := adler32(data[:n]), standard.Checksum(data[:n]); got != want {
+			if got, want := adlerSum(data[:n]), standard.Checksum(data[:n]); got != want {
 				t.Errorf("%d bytes give %#x, want %#x", n, got, want)
 			}
 		}
@@ -28,15 +28,15 @@ func TestInflateRefusesEveryDamagedBlock(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := make([]byte, len(want))
-	if err := inflate(got, packed.Bytes()); err != nil || !bytes.Equal(got, want) {
+	if err := UnpackZlib(got, packed.Bytes()); err != nil || !bytes.Equal(got, want) {
 		t.Fatalf("a whole block gives %q, %v", got, err)
 	}
 	for i := range packed.Len() {
 		damaged := bytes.Clone(packed.Bytes())
-		if inflate(got, damaged[:i]) == nil {
+		if UnpackZlib(got, damaged[:i]) == nil {
 			t.Errorf("the first %d bytes are accepted", i)
 		}
-		if damaged[i] ^= 0xff; inflate(got, damaged) == nil {
+		if damaged[i] ^= 0xff; UnpackZlib(got, damaged) == nil {
 			t.Errorf("a changed byte %d is accepted", i)
 		}
 	}

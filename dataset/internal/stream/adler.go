@@ -1,9 +1,9 @@
-package vtkxml
+package stream
 
 import "encoding/binary"
 
-// adler32 returns the checksum of hash/adler32, adding four bytes at a time in the 16-bit lanes of a word.
-func adler32(data []byte) uint32 {
+// adlerSum returns the checksum of hash/adler32, adding four bytes at a time in the 16-bit lanes of a word.
+func adlerSum(data []byte) uint32 {
 	const (
 		modulus = 65521
 		// The lanes cannot overflow in so many bytes, nor the sums in so many groups.
