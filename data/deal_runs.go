@@ -50,8 +50,8 @@ func readShownCells(reader *dataset.Data, r run) (dataset.Cells, error) {
 	if err != nil {
 		return cells, err
 	}
-	if slices.ContainsFunc(cells.Types, func(t dataset.CellType) bool { return t > dataset.HexagonalPrism }) {
-		return cells, fault.Inputf("polyhedra and curved cells cannot be drawn; write linear cells")
+	if slices.ContainsFunc(cells.Types, dataset.CellType.Curved) {
+		return cells, fault.Inputf("curved cells cannot be drawn; write linear cells")
 	}
 	return cells, hideGhosts(reader, dataset.OnCells, r, cells.Types, dataset.EmptyCell)
 }

@@ -53,7 +53,5 @@ func (c *Cells) weld() {
 			}
 		}
 	}
-	for i, point := range c.Connectivity {
-		c.Connectivity[i] = first[point]
-	}
+	c.Merge(first)
 }

@@ -91,7 +91,16 @@ func (p *parser) unstructured() (*dataset.Data, error) {
 		return nil, err
 	}
 	list.Types = p.cellTypes
-	return p.pointSet(cellsOf(list), particles)
+	cells := cellsOf(list)
+	read := cells.Read
+	cells.Read = func(from, to int) (dataset.Cells, error) {
+		stored, err := read(from, to)
+		if err != nil {
+			return stored, err
+		}
+		return stored.ParseFaceStreams(from)
+	}
+	return p.pointSet(cells, particles)
 }
 
 func (p *parser) polygons() (*dataset.Data, error) {

@@ -46,6 +46,8 @@ func balanceRun(balances, hashes []uint64, c *dataset.Cells, from, to, first int
 			balanced = balanceHexahedron(balances, hashes, (*[8]int32)(p))
 		case kind == dataset.Voxel:
 			balanced = balanceHexahedron(balances, hashes, &[8]int32{p[0], p[1], p[3], p[2], p[4], p[5], p[7], p[6]})
+		case kind == dataset.Polyhedron:
+			balanced = balancePolyhedron(balances, hashes, p)
 		case shapes[kind].form == solid:
 			balanced = balanceSolid(balances, hashes, &shapes[kind], p)
 		}

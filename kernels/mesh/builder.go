@@ -38,20 +38,24 @@ type builder struct {
 	numbers      []int32  // what the table made of sums
 	faces        []cellFace
 	unpaired     []cellFace
+	outerSides   []bool // for each face of the chosen polyhedra, whether no other cell has it
 
 	// The cell in hand.
-	index    int
-	drawnAs  uint32
-	shape    *shape
-	vertices []vertex
-	loop     []vertex
+	index      int
+	drawnAs    uint32
+	shape      *shape
+	vertices   []vertex
+	loop       []vertex
+	polyhedron polyhedron
+	shell      [][3]vertex
 }
 
 // chosenCell is a cell that gives geometry.
 type chosenCell struct {
 	cell, drawnAs int32 // these differ where a ghost stands for an owned cell that repeats it
 	owned         bool  // or else it is there only for its neighbours' normals
-	outer         uint8 // a bit for each face that no other cell has
+	outer         uint8 // a bit for each face that no other cell has; for a polyhedron, 1 if it has any
+	firstSide     int32 // of a polyhedron, in outerSides
 }
 
 var builders = sync.Pool{New: func() any { return new(builder) }}
@@ -62,7 +66,7 @@ func newBuilder(p *Part) *builder {
 	b.Part, b.Triangles, b.Segments = p, b.Triangles[:0], b.Segments[:0]
 	b.marks, b.levels, b.hashes = resized(b.marks, points), resized(b.levels, points), b.hashes[:0]
 	b.stride = 0
-	if len(p.Types) > 0 && p.Solid(0) && endOfRun(p.Types, 0) == len(p.Types) && p.Offsets[0] == 0 {
+	if len(p.Types) > 0 && p.Solid(0) && p.Types[0] != dataset.Polyhedron && endOfRun(p.Types, 0) == len(p.Types) && p.Offsets[0] == 0 {
 		b.stride = int(p.Offsets[1])
 	}
 	return b
@@ -127,8 +131,9 @@ func (b *builder) addSmooth(ctx context.Context, cells []chosenCell, crease floa
 }
 
 func (b *builder) load(cell int) {
-	points, s := b.corners(cell), &shapes[b.Types[cell]]
-	vertices := resized(b.vertices, len(points))
+	points := b.corners(cell)
+	s := b.polyhedron.shapeOf(&b.Mesh, b.Types[cell], points)
+	vertices := resized(b.vertices, s.corners(points))
 	coordinates, colors := b.Points, b.Color.Values
 	var value float32
 	if b.Color.OnCells && colors != nil {
@@ -156,7 +161,7 @@ func (b *builder) face(corners []int) []vertex {
 // sheet splits the polygon or strip in hand.
 func (b *builder) sheet(emit func(a, b, c vertex)) {
 	if b.shape.form == polygon {
-		triangulate(b.vertices, emit)
+		b.shape.split(b.vertices, emit)
 		return
 	}
 	for i := 2; i < len(b.vertices); i++ {

@@ -3,7 +3,7 @@ package mesh
 import "slices"
 
 // edge is a solid's edge that the contour crosses, as indices of its ends.
-type edge struct{ above, below uint8 }
+type edge struct{ above, below uint16 }
 
 // contourLoop is the edges that hold the corners of one polygon of a contour, in order.
 type contourLoop []edge
@@ -15,36 +15,43 @@ type link struct{ from, to edge }
 func contourCases(corners int, faces [][]int) [][]contourLoop {
 	cases := make([][]contourLoop, 1<<corners)
 	for set := range cases {
-		for links := linkCrossings(faces, set); len(links) > 0; {
-			var loop contourLoop
-			for i := 0; i >= 0; {
-				next := links[i].to
-				loop, links = append(loop, next), slices.Delete(links, i, i+1)
-				i = slices.IndexFunc(links, func(l link) bool { return l.from == next })
-			}
-			cases[set] = append(cases[set], loop)
+		var links []link
+		for _, face := range faces {
+			links = linkCrossings(links, face, func(corner int) bool { return set>>corner&1 == 1 })
 		}
+		cases[set] = joinLinks(nil, make([]edge, len(links)), links)
 	}
 	return cases
 }
 
-// linkCrossings cuts off each run of corners above, on each face. That rule
-// needs the face alone, so the solids on its two sides agree, whatever their
-// shapes.
-func linkCrossings(faces [][]int, set int) (links []link) {
-	for _, face := range faces {
-		corner := func(i int) uint8 { return uint8(face[(i+len(face))%len(face)]) }
-		above := func(i int) bool { return set>>corner(i)&1 == 1 }
-		for last := range face {
-			if !above(last) || above(last+1) {
-				continue
-			}
-			first := last
-			for above(first - 1) {
-				first--
-			}
-			links = append(links, link{edge{corner(last), corner(last + 1)}, edge{corner(first), corner(first - 1)}})
+// joinLinks appends the loops that some links form, and spoils those. room has an edge for each link.
+func joinLinks(loops []contourLoop, room []edge, links []link) []contourLoop {
+	for len(links) > 0 {
+		loop := room[:0]
+		for i := 0; i >= 0; {
+			next := links[i].to
+			loop, links = append(loop, next), slices.Delete(links, i, i+1)
+			i = slices.IndexFunc(links, func(l link) bool { return l.from == next })
 		}
+		loops, room = append(loops, loop), room[len(loop):]
+	}
+	return loops
+}
+
+// linkCrossings appends the links that cut off each run of corners above, on a face. That rule needs the face alone,
+// so the solids on its two sides agree, whatever their shapes.
+func linkCrossings(links []link, face []int, isAbove func(corner int) bool) []link {
+	corner := func(i int) uint16 { return uint16(face[(i+len(face))%len(face)]) }
+	above := func(i int) bool { return isAbove(int(corner(i))) }
+	for last := range face {
+		if !isAbove(face[last]) || above(last+1) {
+			continue
+		}
+		first := last
+		for above(first - 1) {
+			first--
+		}
+		links = append(links, link{edge{corner(last), corner(last + 1)}, edge{corner(first), corner(first - 1)}})
 	}
 	return links
 }

@@ -61,8 +61,9 @@ func (b *builder) toPoints(cellValues []float32) []float32 {
 			next++
 			v := float64(cellValues[b.cells[i]])
 			for _, p := range b.corners(int(b.cells[i])) {
-				t := &totals[places[p]]
-				t.sum, t.count = t.sum+v, t.count+1
+				if t := &totals[places[p]]; t.last != next { // a polyhedron names a point once for each face
+					t.sum, t.count, t.last = t.sum+v, t.count+1, next
+				}
 			}
 		}
 	}
@@ -76,7 +77,8 @@ func (b *builder) toPoints(cellValues []float32) []float32 {
 // total is the sum of some cells' values.
 type total struct {
 	sum   float64
-	count int
+	count int32
+	last  int32 // which cell was added last, counted from 1
 }
 
 // Slice returns the mesh's section by a plane, with the cells that lie in it.
@@ -168,16 +170,12 @@ func (b *builder) addContour() {
 	case polygon, strip:
 		b.sheet(b.addContourLine)
 	case solid:
-		above := 0
-		for i := range b.vertices {
-			above = 2*above + bit(b.vertices[len(b.vertices)-1-i].above())
-		}
-		for _, edges := range b.shape.contours()[above] {
+		for _, edges := range b.polyhedron.contourOf(b.shape, b.vertices) {
 			b.loop = resized(b.loop, len(edges))
 			for i, e := range edges {
 				b.loop[i] = crossing(b.vertices[e.above], b.vertices[e.below])
 			}
-			triangulate(b.loop, b.addTriangle)
+			b.shape.split(b.loop, b.addTriangle)
 		}
 	}
 }

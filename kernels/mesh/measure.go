@@ -1,12 +1,21 @@
 package mesh
 
-import "math"
+import (
+	"math"
+
+	"github.com/oriel-hpc/oriel/dataset"
+)
 
 // Measure returns a cell's volume, area or length, or the number of its dots.
 func (m *Mesh) Measure(cell int) (measure float64) {
 	var room [12]int32
 	s, points, corners := &shapes[m.Types[cell]], m.Corners(cell), room[:0]
-	for i := range points {
+	if m.Types[cell] == dataset.Polyhedron {
+		b := builders.Get().(*builder)
+		defer b.release()
+		s = b.polyhedron.load(m, points)
+	}
+	for i := range s.corners(points) {
 		corners = append(corners, points[s.corner(i)])
 	}
 	length := func(v vec) float64 { return math.Sqrt(v.dot(v)) }
@@ -18,7 +27,7 @@ func (m *Mesh) Measure(cell int) (measure float64) {
 			measure += length(between(m.point(corners[i-1]), m.point(corners[i])))
 		}
 	case polygon, strip:
-		splitter := maker{corners: corners}
+		splitter := maker{corners: corners, shape: s}
 		splitter.Points = m.Points
 		splitter.sheet(s, func(p, q, r int32) { measure += length(areaOf(m.point(p), m.point(q), m.point(r))) / 2 })
 	case solid:
@@ -30,6 +39,9 @@ func (m *Mesh) Measure(cell int) (measure float64) {
 // volume returns that of a solid whose corners are in the order of its shape. It is negative if they are mirrored.
 // A warped face is taken as a fan round its middle, so the solids on its two sides leave no gap.
 func (m *Mesh) volume(s *shape, corners []int32) (sum float64) {
+	if len(corners) == 0 {
+		return 0
+	}
 	origin := m.point(corners[0])
 	for _, face := range s.faces {
 		var middle, area vec

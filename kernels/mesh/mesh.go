@@ -1,4 +1,4 @@
-// Package mesh turns unstructured meshes of VTK's linear cells into what can be
+// Package mesh turns unstructured meshes of VTK's linear cells and polyhedra into what can be
 // drawn: triangles and segments for outer surfaces, slices and isosurfaces, and
 // a regular grid for volume rendering.
 //
@@ -72,10 +72,13 @@ func (p *Part) check(fields ...Field) error {
 		return nil
 	}
 	for cell := 0; cell < len(p.Types); cell++ {
-		if p.Types[cell] != dataset.Polygon {
+		switch kind, n := p.Types[cell], len(p.Corners(cell)); {
+		case kind.Curved():
+			return fmt.Errorf("cell %d is curved, and has not been refined", p.id(cell))
+		case !shapes[kind].irregular:
 			cell = endOfRun(p.Types, cell) - 1
-		} else if n := len(p.Corners(cell)); n > mostCorners {
-			return fault.Inputf("cell %d is a polygon of %d points, and the limit is %d; triangulate it first", p.id(cell), n, mostCorners)
+		case n > mostCorners:
+			return fault.Inputf("cell %d is a polygon or polyhedron of %d points, and the limit is %d; triangulate it first", p.id(cell), n, mostCorners)
 		}
 	}
 	fields = append(fields, p.Color)

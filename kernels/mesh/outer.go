@@ -3,6 +3,8 @@ package mesh
 import (
 	"context"
 	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
 )
 
 // featureAngle is the sharpest bend, in degrees, that a surface is smoothed over.
@@ -25,8 +27,8 @@ func Surface(ctx context.Context, p Part) (Geometry, error) {
 	err := b.addSmooth(ctx, b.outerCells(), featureAngle, func(c *chosenCell) {
 		b.addWhole()
 		for i, face := range b.shape.faces {
-			if c.outer>>i&1 == 1 {
-				triangulate(b.face(face), b.addTriangle)
+			if b.isOuter(c, i) {
+				b.shape.split(b.face(face), b.addTriangle)
 			}
 		}
 	})
@@ -81,10 +83,15 @@ func (b *builder) nearOwned(cells []int32) []int32 {
 
 // findOuterFaces gives cells their faces that are open at all corners, wanted at one, and have no twin among them.
 func (b *builder) findOuterFaces(cells []chosenCell) {
-	b.faces, b.sums = b.faces[:0], b.sums[:0]
+	b.faces, b.sums, b.outerSides = b.faces[:0], b.sums[:0], b.outerSides[:0]
 	hashes, marks := b.placeHashes(), b.marks
 	for i := range cells {
 		s, points := &shapes[b.Types[cells[i].cell]], b.corners(int(cells[i].cell))
+		if s.irregular && s.form == solid {
+			cells[i].firstSide = int32(len(b.outerSides))
+			b.listSides(int32(i), points)
+			continue
+		}
 		var opened, wants uint16 // a bit for each corner
 		for corner := range points[:len(points)*bit(s.form == solid)] {
 			mark := marks[points[s.corner(corner)]]
@@ -92,7 +99,7 @@ func (b *builder) findOuterFaces(cells []chosenCell) {
 		}
 		for side, corners := range s.faceSets {
 			if corners&^opened == 0 && corners&wants != 0 {
-				b.faces, b.sums = append(b.faces, cellFace{int32(i), 1 << side}), append(b.sums, s.faceHash(s.faces[side], points, hashes))
+				b.faces, b.sums = append(b.faces, cellFace{cell: int32(i), bit: 1 << side}), append(b.sums, s.faceHash(s.faces[side], points, hashes))
 			}
 		}
 	}
@@ -107,13 +114,41 @@ func (b *builder) findOuterFaces(cells []chosenCell) {
 		}
 	}
 	for _, face := range b.unpaired {
-		cells[face.cell].outer |= face.bit
+		c := &cells[face.cell]
+		if c.outer |= face.bit; face.bit != 0 && b.Types[c.cell] == dataset.Polyhedron {
+			b.outerSides[c.firstSide+int32(face.side)] = true
+		}
 	}
+}
+
+// listSides is the part of findOuterFaces that lists the faces of a chosen polyhedron.
+func (b *builder) listSides(chosen int32, points []int32) {
+	first := len(b.outerSides)
+	for _, face := range dataset.Faces(points) {
+		all, some := uint8(open), marksOf(face, b.marks)
+		for _, p := range face {
+			all &= b.marks[p]
+		}
+		if all != 0 && some&wanted != 0 {
+			sum, _ := faceSum(face, b.hashes)
+			b.faces, b.sums = append(b.faces, cellFace{chosen, uint16(len(b.outerSides) - first), 1}), append(b.sums, sum)
+		}
+		b.outerSides = append(b.outerSides, false)
+	}
+}
+
+// isOuter reports whether no other cell has a face of a chosen solid.
+func (b *builder) isOuter(c *chosenCell, side int) bool {
+	if b.Types[c.cell] == dataset.Polyhedron {
+		return b.outerSides[int(c.firstSide)+side]
+	}
+	return c.outer>>side&1 == 1
 }
 
 // cellFace is a face of a chosen cell, or none if its bit is 0.
 type cellFace struct {
 	cell int32
+	side uint16 // of a polyhedron
 	bit  uint8
 }
 

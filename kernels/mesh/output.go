@@ -81,9 +81,7 @@ func (d *Data) Weld() {
 			first[i], earlier[i], latest[at] = i, latest[at], i
 		}
 	}
-	for i, point := range d.Connectivity {
-		d.Connectivity[i] = first[point]
-	}
+	d.Merge(first)
 }
 
 func bitsOf(p xyz) [3]uint32 {
@@ -97,9 +95,11 @@ type maker struct {
 	in        *Data
 	crossings map[[2]int32]int32 // the point that has been added on an edge
 
-	cell    int32   // in hand
-	corners []int32 // of that, in the order of its shape
-	loop    []vertex
+	cell       int32   // in hand
+	shape      *shape  // of that
+	corners    []int32 // likewise, in the order of its shape
+	polyhedron polyhedron
+	loop       []vertex
 }
 
 func newMaker(in *Data) *maker {
@@ -123,9 +123,10 @@ func (m *maker) reserve(cells []int32) {
 
 // load takes a cell in hand, and returns its shape.
 func (m *maker) load(cell int32) *shape {
-	points, s := m.in.Corners(int(cell)), &shapes[m.in.Types[cell]]
-	m.cell, m.corners = cell, m.corners[:0]
-	for i := range points {
+	points := m.in.Corners(int(cell))
+	s := m.polyhedron.shapeOf(&m.in.Mesh, m.in.Types[cell], points)
+	m.cell, m.shape, m.corners = cell, s, m.corners[:0]
+	for i := range s.corners(points) {
 		m.corners = append(m.corners, points[s.corner(i)])
 	}
 	return s
@@ -181,19 +182,17 @@ func (m *maker) addPoint(at xyz, value func(values []float32) float32) int32 {
 }
 
 // triangulate splits a polygon as pictures do, but keeps the side that it faces.
-func (m *maker) triangulate(loop []int32, emit func(p, q, r int32)) {
-	m.loop = m.loop[:0]
-	for i, point := range loop {
-		m.loop = append(m.loop, vertex{at: m.point(point), value: float32(i)})
-	}
-	triangulate(m.loop, func(a, b, c vertex) {
-		if bit(a.value < b.value)+bit(b.value < c.value)+bit(c.value < a.value) < 2 {
-			b, c = c, b
-		}
-		if a.at != b.at && b.at != c.at && c.at != a.at {
-			emit(loop[int(a.value)], loop[int(b.value)], loop[int(c.value)])
-		}
-	})
+func (m *maker) triangulate(loop []int32, emit func(p, q, r int32)) { m.splitAs(m.shape, loop, emit) }
+
+// splitAs is triangulate as if the polygon came from a cell of some shape.
+func (m *maker) splitAs(s *shape, loop []int32, emit func(p, q, r int32)) {
+	s.splitIndexed(m.indexed(loop), func(a, b, c int) { emit(loop[a], loop[b], loop[c]) })
+}
+
+// indexed returns the places of a loop's points, in scratch space.
+func (m *maker) indexed(loop []int32) []vertex {
+	m.loop = indexed(m.loop, len(loop), func(i int) xyz { return m.point(loop[i]) })
+	return m.loop
 }
 
 // sheet splits the polygon or strip in hand into triangles that face one way.

@@ -70,7 +70,11 @@ func (c *clipper) addCut(s *shape, outside []uint8) {
 		for _, w := range c.walls {
 			faces = c.cutSolid(w, faces)
 		}
-		c.addPolyhedron(faces)
+		if s.irregular {
+			c.addFaces(faces)
+		} else {
+			c.addPolyhedron(faces)
+		}
 	}
 }
 
@@ -126,14 +130,58 @@ func (c *clipper) cutSolid(w wall, faces [][]int32) [][]int32 {
 	case outside && !inside:
 		return nil
 	case outside:
+		if c.shape.irregular {
+			faces = c.splitTorn(w, faces)
+		}
 		for i, face := range faces {
 			faces[i] = c.cut(w, face)
 		}
 	}
 	if faces = slices.DeleteFunc(faces, func(face []int32) bool { return len(face) < 3 }); outside {
-		faces = append(faces, c.caps(faces)...)
+		faces = append(faces, c.aroundHoles(c.caps(faces))...)
 	}
 	return faces
+}
+
+// splitTorn puts triangles in the place of each concave face that a wall cuts into several pieces.
+func (c *clipper) splitTorn(w wall, faces [][]int32) (split [][]int32) {
+	for _, face := range faces {
+		crossings := 0
+		for i, p := range face {
+			crossings += bit((c.depth(w, p) > 0) != (c.depth(w, face[(i+1)%len(face)]) > 0))
+		}
+		if crossings > 2 && concave(canonical(c.indexed(face))) {
+			c.triangulate(face, func(p, q, r int32) { split = append(split, []int32{p, q, r}) })
+		} else {
+			split = append(split, face)
+		}
+	}
+	return split
+}
+
+// aroundHoles returns some caps as they are, or as triangles if one is a hole in another.
+func (c *clipper) aroundHoles(caps [][]int32) (faces [][]int32) {
+	count := len(caps)
+	if !c.shape.irregular {
+		return caps
+	}
+	if caps = joinHoles(caps, c.point); len(caps) == count {
+		return caps
+	}
+	for _, loop := range caps {
+		c.triangulate(loop, func(p, q, r int32) { faces = append(faces, []int32{p, q, r}) })
+	}
+	return faces
+}
+
+// addFaces adds what is left of a polyhedron, which cones might not fill. Its faces are split as its neighbours' are.
+func (c *clipper) addFaces(faces [][]int32) {
+	if faces = c.bases(faces); len(faces) >= 4 {
+		for _, face := range faces {
+			c.AddFace(face)
+		}
+		c.add(dataset.Polyhedron)
+	}
 }
 
 // caps returns the faces that close a solid. They run backwards along the edges that only one face has.
@@ -214,11 +262,11 @@ func (c *clipper) bases(faces [][]int32) (bases [][]int32) {
 		}
 	}
 	for _, face := range faces {
-		// The end of a prism stays whole, since an uncut one may share it.
-		if uncut := int(slices.Max(face)) < len(c.in.Points)/3; len(face) <= 4 || len(face) <= 6 && uncut {
+		// The end of a prism or a polyhedron's face stays whole, since an uncut one may share it.
+		if uncut := int(slices.Max(face)) < len(c.in.Points)/3; len(face) <= 4 || uncut && (len(face) <= 6 || c.shape.irregular) {
 			add(face...)
 		} else {
-			c.triangulate(face, func(p, q, r int32) { add(p, q, r) })
+			c.splitAs(&shapes[dataset.Hexahedron], face, func(p, q, r int32) { add(p, q, r) })
 		}
 	}
 	return bases

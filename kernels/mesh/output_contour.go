@@ -68,12 +68,13 @@ func (m *maker) addContour(s *shape, levels []float64, sign float64, facesDown b
 			m.addLine(ends[0], ends[1])
 		})
 	case solid:
-		set, reversed := 0, facesDown != m.insideOut(s)
-		for i, point := range m.corners {
-			set |= bit(above(point)) << i
+		reversed := facesDown != m.insideOut(s)
+		m.loop = m.loop[:0]
+		for _, point := range m.corners {
+			m.loop = append(m.loop, vertex{at: m.point(point), level: sign * levels[point]})
 		}
 		var room [18]int32
-		for _, edges := range s.contours()[set] {
+		for _, edges := range m.polyhedron.contourOf(s, m.loop) {
 			loop := room[:0]
 			for _, e := range edges {
 				loop = append(loop, cross(m.corners[e.above], m.corners[e.below]))

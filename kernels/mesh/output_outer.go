@@ -19,7 +19,7 @@ func (d Data) Boundary() (Output, error) {
 		}
 		reversed := m.insideOut(s)
 		for i, face := range s.faces {
-			if c.outer>>i&1 == 0 {
+			if !b.isOuter(&c, i) {
 				continue
 			}
 			switch loop = m.face(loop, face, reversed); {

@@ -189,6 +189,11 @@ func (b *builder) numberCells(cells []int32) []int32 {
 				sum += b.point(p).hash()
 			}
 		}
+		if kind == dataset.Polyhedron { // its faces may start anywhere
+			for _, face := range dataset.Faces(b.corners(int(cell))) {
+				sum -= b.point(face[0]).hash()
+			}
+		}
 		sums[i] = sum
 	}
 	b.numbers, _ = b.table.number(b.numbers, sums, len(sums))

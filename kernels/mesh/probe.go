@@ -24,11 +24,11 @@ func (p *Part) ValueAt(cell int, at geom.Vec) (value, distance float64) {
 	case solid:
 		one := geom.Extent{Max: [3]int{1, 1, 1}}
 		inside := &resampler{at: [3][]float64{{at[0]}, {at[1]}, {at[2]}}, dst: []float32{float32(math.NaN())}, near: one}
-		if b.tetrahedra(inside.fill); !math.IsNaN(float64(inside.dst[0])) {
+		if inside.fillSolid(&b); !math.IsNaN(float64(inside.dst[0])) {
 			return float64(inside.dst[0]), 0
 		}
 		for _, face := range b.shape.faces {
-			triangulate(b.face(face), nearest.onTriangle)
+			b.shape.split(b.face(face), nearest.onTriangle)
 		}
 	}
 	return nearest.value, nearest.distance

@@ -71,11 +71,12 @@ func (b *builder) tetrahedra(emit func(a, b, c, d *vertex)) {
 }
 
 type resampler struct {
-	at      [3][]float64 // the coordinates of the wanted points
-	rulers  [3]ruler
-	dst     []float32
-	near    geom.Extent // the part of at that the cell in hand may hold
-	backend kernels.Backend
+	at       [3][]float64 // the coordinates of the wanted points
+	rulers   [3]ruler
+	dst      []float32
+	near     geom.Extent // the part of at that the cell in hand may hold
+	backend  kernels.Backend
+	passages []passage
 }
 
 // ruler finds places among rising coordinates, by a straight line through the first and the last.
@@ -145,7 +146,7 @@ func (r *resampler) run(ctx context.Context, p *Part) {
 		}
 		if shapes[kind].form == solid && r.approach(&p.Mesh, b.corners(cell)) {
 			b.load(cell)
-			b.tetrahedra(r.fill)
+			r.fillSolid(b)
 		}
 	}
 }

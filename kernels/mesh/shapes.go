@@ -28,6 +28,9 @@ type shape struct {
 	faceSets []uint16
 	// contours gives a solid's contour for each set of corners above the level, which is a bit for each.
 	contours func() [][]contourLoop
+	// irregular marks polygons and polyhedra, which may have hanging nodes. A polyhedron has no faceSets or contours,
+	// and gets its order and faces from [polyhedron.shapeOf].
+	irregular bool
 }
 
 var shapes = [...]shape{
@@ -38,7 +41,7 @@ var shapes = [...]shape{
 	dataset.PolyLine:        {form: path},
 	dataset.Triangle:        {form: polygon},
 	dataset.TriangleStrip:   {form: strip},
-	dataset.Polygon:         {form: polygon},
+	dataset.Polygon:         {form: polygon, irregular: true},
 	dataset.Pixel:           shape{form: polygon}.inOrder(0, 1, 3, 2),
 	dataset.Quad:            {form: polygon},
 	dataset.Tetrahedron:     pyramid(3),
@@ -48,6 +51,7 @@ var shapes = [...]shape{
 	dataset.Pyramid:         pyramid(4),
 	dataset.PentagonalPrism: prism(5),
 	dataset.HexagonalPrism:  prism(6),
+	dataset.Polyhedron:      {form: solid, irregular: true},
 }
 
 // ring returns n indices from first.
@@ -96,6 +100,14 @@ func newSolid(corners int, faces [][]int) shape {
 func (s shape) inOrder(order ...int) shape {
 	s.order = order
 	return s
+}
+
+// corners returns how many of a cell's points the shape has as corners.
+func (s *shape) corners(points []int32) int {
+	if s.order == nil {
+		return len(points)
+	}
+	return len(s.order)
 }
 
 // corner returns which of a cell's points the shape calls i.
