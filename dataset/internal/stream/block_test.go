@@ -8,11 +8,13 @@ import (
 	"testing"
 )
 
+const largestBlock = 1 << 20
+
 func TestAdler32AgreesWithTheStandardOne(t *testing.T) {
-	noise := make([]byte, streamedBlock)
+	noise := make([]byte, largestBlock)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // cannot fail
-	for _, data := range [][]byte{noise, bytes.Repeat([]byte{255}, streamedBlock)} {
-		for _, n := range []int{0, 1, 127, 128, 129, 1000, 32 << 10, streamedBlock - 1, streamedBlock} {
+	for _, data := range [][]byte{noise, bytes.Repeat([]byte{255}, largestBlock)} {
+		for _, n := range []int{0, 1, 127, 128, 129, 1000, 32 << 10, largestBlock - 1, largestBlock} {
 			if got, want := adlerSum(data[:n]), standard.Checksum(data[:n]); got != want {
 				t.Errorf("%d bytes give %#x, want %#x", n, got, want)
 			}
