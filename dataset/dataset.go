@@ -100,8 +100,13 @@ type Header struct {
 	HasTime, TimeIsStep bool
 	// TimeUnits are those of Time, such as "s" or "days since 2001-1-1", if the file states them.
 	TimeUnits string
+	// Calendar is that of a date in TimeUnits, such as "360_day". Empty means the usual one.
+	Calendar string
 	// LengthUnits are those of positions along the world's x, y and z, such as "m" or "degrees_east", if the file states them.
 	LengthUnits [3]string
+	// VerticalScale, unless 0, is the factor by which the file's z has been multiplied, because it is of another kind or
+	// size than x and y, as a pressure is beside degrees. LengthUnits allows for it.
+	VerticalScale float64
 
 	// Contents lists what could be chosen from the file, and marks what this header describes. See [Choice.Resolve].
 	// It may be empty if there is no choice.
@@ -149,6 +154,23 @@ func (d *Data) Only(piece int) *Data {
 	return one
 }
 
+// AtRest returns a mesh with its points where its file gives them, before any displacement.
+func (d *Data) AtRest() *Data {
+	rest := &Data{Header: d.Header, Pieces: slices.Clone(d.Pieces), Threads: d.Threads}
+	for i, piece := range d.Pieces {
+		rest.Pieces[i].Load = func() (*Content, error) {
+			content, err := piece.Load()
+			if err != nil || content.Rest.Open == nil {
+				return content, err
+			}
+			moved := *content
+			moved.Points = content.Rest
+			return &moved, nil
+		}
+	}
+	return rest
+}
+
 // Piece is a separately stored part of a data set.
 type Piece struct {
 	// Extent is the points of a volume or structured grid that the piece holds, along the file's own axes.
@@ -168,6 +190,8 @@ type Content struct {
 	Parsed int64
 	// Points holds the positions of a mesh's points or of particles, with three components.
 	Points Column
+	// Rest, unless it is the zero Column, holds the positions that the file gives, where Points has them displaced.
+	Rest Column
 	// Cells reads the cells [from, to) of a mesh into new slices, with offsets that start at 0. See [CellColumns].
 	Cells func(from, to int) (Cells, error)
 }

@@ -79,6 +79,14 @@ func swapBytes(raw []byte, size int) {
 	}
 }
 
+// Decode fills dst with the values that some bytes of a column hold. It may change the bytes, which may be those of dst.
+func Decode[T Number](dst []T, raw []byte, c Column) {
+	if c.BigEndian {
+		swapBytes(raw, c.Type.Size())
+	}
+	decode(dst, raw, c.Type, 1)
+}
+
 // decode fills dst with every stride-th value of raw.
 func decode[T Number](dst []T, raw []byte, t Type, stride int) {
 	switch t {

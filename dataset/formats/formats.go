@@ -11,10 +11,12 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/amrex"
 	"github.com/oriel-hpc/oriel/dataset/bov"
 	"github.com/oriel-hpc/oriel/dataset/internal/container"
+	"github.com/oriel-hpc/oriel/dataset/internal/nc"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/dataset/internal/table"
 	"github.com/oriel-hpc/oriel/dataset/lammps"
 	"github.com/oriel-hpc/oriel/dataset/metaimage"
+	"github.com/oriel-hpc/oriel/dataset/netcdf"
 	"github.com/oriel-hpc/oriel/dataset/npy"
 	"github.com/oriel-hpc/oriel/dataset/nrrd"
 	"github.com/oriel-hpc/oriel/dataset/raw"
@@ -57,6 +59,7 @@ var (
 		// Conventions on HDF5.
 
 		// Conventions on NetCDF, and then plain NetCDF, which may be stored as HDF5.
+		{name: "NetCDF", extensions: nc.Extensions, magic: nc.Magic, container: netcdf.Format},
 
 		// Plain HDF5 takes what is left.
 	}

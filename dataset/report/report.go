@@ -29,6 +29,8 @@ type Report struct {
 	Frames int          `json:"frames"`
 	Step   int          `json:"step"`
 	Time   *Number      `json:"time,omitempty"`
+	// Date is the time in the file's calendar, if it is counted from a date.
+	Date string `json:"date,omitempty"`
 	// Times holds the time of every step, if all have one.
 	Times []Number `json:"times,omitempty"`
 	// TimeIsStep says that those are only the numbers of the solver's steps.
@@ -38,9 +40,11 @@ type Report struct {
 	*Volume
 	*PointSet
 	*AMR
-	Bounds *Bounds  `json:"bounds,omitempty"`
-	Arrays []Array  `json:"arrays"`
-	Files  []string `json:"files"`
+	// VerticalScale is the factor by which z is drawn, unless that is 1. The report's own positions are the file's.
+	VerticalScale float64  `json:"vertical_scale,omitempty"`
+	Bounds        *Bounds  `json:"bounds,omitempty"`
+	Arrays        []Array  `json:"arrays"`
+	Files         []string `json:"files"`
 }
 
 // Volume is a grid along its file's own axes.
@@ -104,7 +108,7 @@ func Describe(series *formats.Series, step int, probes [][3]int, fields ...strin
 	}
 	r := &Report{Path: d.Files[0], Format: d.Format, Kind: d.Kind, Frames: len(series.Steps), Step: step, Times: times(series), Files: series.AllFiles}
 	if d.HasTime {
-		r.Time, r.TimeIsStep = new(Number(d.Time)), d.TimeIsStep
+		r.Time, r.TimeIsStep, r.Date = new(Number(d.Time)), d.TimeIsStep, dataset.Date(d.Time, d.TimeUnits, d.Calendar)
 	}
 	wanted, err := measurables(d, fields)
 	if err != nil {
@@ -122,6 +126,7 @@ func Describe(series *formats.Series, step int, probes [][3]int, fields ...strin
 	} else {
 		r.describePoints(&d.Header, found.axes)
 	}
+	r.undoVerticalScale(&d.Header)
 	r.Arrays = make([]Array, len(wanted))
 	for i, m := range wanted {
 		if r.Arrays[i], err = m.describe(found.arrays[i], probes); err != nil {

@@ -56,7 +56,7 @@ func summarizeAtOnce(d *dataset.Data, wanted []measurable) (s summaries, err err
 		err = d.CheckCells()
 	}
 	if d.Kind != dataset.KindVolume && err == nil {
-		s.axes, err = d.SummarizePoints()
+		s.axes, err = d.AtRest().SummarizePoints()
 	}
 	if err != nil {
 		return s, err
