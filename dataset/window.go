@@ -76,7 +76,7 @@ func (w *window) fill(raw []byte, plane, offset int) error {
 	case errors.Is(err, io.ErrUnexpectedEOF), n < len(raw) && errors.Is(err, io.EOF):
 		return fault.Inputf("%s: the file is truncated: its data ends before the last value that the header promises", w.Source)
 	case err != nil && !errors.Is(err, io.EOF):
-		return fault.Inputf("%s: %w", w.Source, err)
+		return Blame(w.Source, err)
 	}
 	if w.BigEndian {
 		swapBytes(raw, w.Type.Size())

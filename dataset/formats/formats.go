@@ -19,6 +19,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/netcdf"
 	"github.com/oriel-hpc/oriel/dataset/npy"
 	"github.com/oriel-hpc/oriel/dataset/nrrd"
+	"github.com/oriel-hpc/oriel/dataset/openfoam"
 	"github.com/oriel-hpc/oriel/dataset/raw"
 	"github.com/oriel-hpc/oriel/dataset/vtklegacy"
 	"github.com/oriel-hpc/oriel/dataset/vtkxml"
@@ -53,6 +54,7 @@ var (
 
 		// Containers are asked in this order. First come folders, and text that describes other files.
 		{name: "AMReX plotfile", container: amrex.Format},
+		{name: "OpenFOAM", container: &openfoam.Format},
 
 		// Conventions on ADIOS2, and then plain ADIOS2.
 
