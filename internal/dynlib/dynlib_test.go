@@ -28,6 +28,8 @@ var misbehave = Guard(libc, func(c *Handle, how string) (int, error) {
 		for {
 			c.Call("rand")
 		}
+	case "wait":
+		c.Call("sleep", 60)
 	case "refuse":
 		return 0, errors.New("refused")
 	}
@@ -48,7 +50,7 @@ func init() {
 }
 
 func TestFailuresBecomeErrors(t *testing.T) {
-	for how, want := range map[string]string{"fault": "crashes", "abort": "crashes", "loop": "circles", "refuse": "refused"} {
+	for how, want := range map[string]string{"fault": "crashes", "abort": "crashes", "loop": "circles", "wait": "waits", "refuse": "refused"} {
 		if _, err := misbehave(how); err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, ErrCrashed) == (how == "refuse") {
 			t.Errorf("%s: got %v, want %q", how, err, want)
 		}

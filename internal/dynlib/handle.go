@@ -38,17 +38,22 @@ const maxArguments = 12
 type Callback func(a, b, c, d uintptr) int
 
 // Call calls a function that returns 64 bits, or nothing. An argument is an integer, nil, a string, a pointer, a slice or
-// a [Callback], which C must not keep. Floating-point numbers and structures cannot be passed or returned.
+// a [Callback], which C must not keep. One may be a float32. Doubles and structures cannot be passed or returned.
 func (h *Handle) Call(name string, arguments ...any) int64 {
 	function := h.Symbol(name)
 	if function == nil {
 		panic(fmt.Sprintf("%s lacks %s", h.Path, name))
 	}
 	var words [maxArguments]uintptr
+	var float float32
 	var pinned runtime.Pinner
 	defer pinned.Unpin()
-	for i, argument := range arguments {
+	i := 0
+	for _, argument := range arguments {
 		switch given := argument.(type) {
+		case float32:
+			float = given
+			continue
 		case string:
 			argument = append([]byte(given), 0)
 		case Callback:
@@ -66,8 +71,9 @@ func (h *Handle) Call(name string, arguments ...any) int64 {
 			pinned.Pin(v.UnsafePointer())
 			words[i] = uintptr(v.UnsafePointer())
 		}
+		i++
 	}
-	return call(function, &words)
+	return call(function, &words, float)
 }
 
 // Int is Call for a function that returns an int or an enum.

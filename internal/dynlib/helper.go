@@ -137,6 +137,8 @@ func (p *pool) use(exchange func(*helper) error) error {
 		switch status := h.end(); {
 		case status == exitLooping:
 			return fmt.Errorf("%w: the %s library goes round in circles on it", ErrCrashed, p.name)
+		case status == exitWaiting:
+			return fmt.Errorf("%w or truncated: the %s library waits for more of it", ErrCrashed, p.name)
 		case status == exitGrowing:
 			return fmt.Errorf("%w: the %s library takes ever more memory for it", ErrCrashed, p.name)
 		case status == 0 || status == 1:

@@ -17,6 +17,7 @@ const (
 	helperSocket = 3
 	exitLooping  = 70
 	exitGrowing  = 71
+	exitWaiting  = 72
 )
 
 // Serve is called from the init function of the package that declares the library and its guarded functions. In the
@@ -75,15 +76,21 @@ func (w *watch) run() {
 	const slowest = 100 * time.Nanosecond // for each byte
 	var number, memoryBefore int64
 	var timeBefore time.Duration
+	const mostNaps = 5
+	var naps int
 	for range time.Tick(200 * time.Millisecond) {
 		spent, memory := usage()
 		switch bytes := w.bytes.Load(); {
 		case w.number.Load() != number:
-			number, timeBefore, memoryBefore = w.number.Load(), spent, memory
+			number, timeBefore, memoryBefore, naps = w.number.Load(), spent, memory, 0
 		case spent-timeBefore > timeLimit+time.Duration(bytes)*slowest:
 			os.Exit(exitLooping)
 		case memory-memoryBefore > callMemory+4*bytes:
 			os.Exit(exitGrowing)
+		case isSleeping(): // at the end of a short file, ADIOS2 waits for ever for more
+			if naps++; naps == mostNaps {
+				os.Exit(exitWaiting)
+			}
 		}
 	}
 }

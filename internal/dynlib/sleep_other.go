@@ -1,0 +1,5 @@
+//go:build !linux
+
+package dynlib
+
+func isSleeping() bool { return false }
