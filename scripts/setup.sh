@@ -129,6 +129,7 @@ test)
 	debian "${test_packages[@]}" || complete=false
 	conda openmpi5 openmpi=5 || complete=false
 	conda conduit conduit || complete=false
+	conda adios2 'libadios2=2.12=nompi*' || complete=false
 	cuda_toolkit || complete=false
 	$complete || say "tests that need what is missing will be skipped"
 	;;

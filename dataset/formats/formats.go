@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/adios"
 	"github.com/oriel-hpc/oriel/dataset/amrex"
 	"github.com/oriel-hpc/oriel/dataset/bov"
+	"github.com/oriel-hpc/oriel/dataset/internal/bp"
 	"github.com/oriel-hpc/oriel/dataset/internal/container"
 	"github.com/oriel-hpc/oriel/dataset/internal/nc"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
@@ -57,6 +59,7 @@ var (
 		{name: "OpenFOAM", container: &openfoam.Format},
 
 		// Conventions on ADIOS2, and then plain ADIOS2.
+		{name: "ADIOS2", extensions: bp.Extensions, container: adios.Format},
 
 		// Conventions on HDF5.
 
