@@ -65,7 +65,11 @@ func (s *Step) locate(ctx context.Context, src *source) (location, error) {
 	query := locating{Set: src.set}
 	if HasCells(&src.header) {
 		const samplesPerPatch = 64
-		query.Every = 1 + src.total.Points/(samplesPerPatch*s.Cluster.patchesFor(src.total.Cells))
+		weight, err := s.weighCells(ctx, src)
+		if err != nil {
+			return location{}, err
+		}
+		query.Every = 1 + src.total.Points/(samplesPerPatch*s.Cluster.patchesFor(weight))
 	}
 	found, err := locate.Run(ctx, s.Cluster, query)
 	if err == nil {

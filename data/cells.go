@@ -13,7 +13,7 @@ import (
 // A place may have several points.
 type Cells struct {
 	mesh.Mesh
-	IDs []int64
+	IDs []int64 // see [SourceID]
 	// Owned marks the cells that belong to this patch and no other. The rest are ghosts.
 	Owned  []bool
 	Fields []dataset.Field
@@ -49,7 +49,7 @@ func (c *Cells) Part(color dataset.Field, test Threshold) mesh.Part {
 	part := mesh.Part{
 		Mesh: c.Mesh, Color: c.Field(color), Rim: c.rim,
 		Owns: func(cell int) bool { return c.Owned[cell] },
-		ID:   func(cell int) uint32 { return uint32(c.IDs[cell]) },
+		ID:   func(cell int) uint32 { return uint32(SourceID(c.IDs[cell])) },
 	}
 	if test.Field.Name != "" {
 		part.Threshold = &mesh.Threshold{Field: c.Field(test.Field), Min: test.Min, Max: test.Max}

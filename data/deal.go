@@ -182,7 +182,11 @@ func (s *Step) newDeal(ctx context.Context, src *source, fields []dataset.Field,
 	if err != nil {
 		return nil, err
 	}
-	d, patches := &deal{parts: s.Cluster.Parts(), grid: grid, cuts: cuts}, s.Cluster.patchesFor(src.total.Cells)
+	weight, err := s.weighCells(ctx, src)
+	if err != nil {
+		return nil, err
+	}
+	d, patches := &deal{parts: s.Cluster.Parts(), grid: grid, cuts: cuts}, s.Cluster.patchesFor(weight)
 	d.round = round{Mesh: Mesh{Set: src.set, Deal: lastDeal.Add(1)}, Fields: fields, Points: src.total.Points, Patches: patches, RunCells: 1 + src.total.Cells/patches}
 	if d.Centre, err = s.Centre(ctx); err != nil {
 		return nil, err

@@ -6,7 +6,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
-	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/kernels/curved"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -16,6 +16,9 @@ func (d *dealer) readRun(reader *dataset.Data, r run) (c *Cells, err error) {
 	c = &Cells{Fields: d.Fields, Values: make([]mesh.Field, len(d.Fields))}
 	if c.Cells, err = readShownCells(reader, r); err != nil || len(c.Connectivity) == 0 {
 		return new(Cells), err
+	}
+	if curved.Any(c.Types) {
+		return d.readCurved(reader, r, c)
 	}
 	points := spanOf(c.Connectivity)
 	kept, err := d.selectCells(c, r.piece, points)
@@ -28,20 +31,28 @@ func (d *dealer) readRun(reader *dataset.Data, r run) (c *Cells, err error) {
 			c.IDs[i] = int64(r.first) + int64(kept[i])
 		}
 	}
+	if err := d.fillCells(reader, r, c, kept); err != nil {
+		return nil, err
+	}
+	return c, d.fillPoints(c, r.piece, compact(c.Connectivity, points))
+}
+
+// fillCells gives the kept ones of a run of cells their values, or all of them if kept is nil.
+func (d *dealer) fillCells(reader *dataset.Data, r run, c *Cells, kept []int32) error {
 	for i, onCells := range d.holding.onCells {
 		if !onCells {
 			continue
 		}
 		values := make([]float32, r.len())
 		if _, err := reader.ReadRange(d.Fields[i], r.piece, r.from, values); err != nil {
-			return nil, err
+			return err
 		}
 		if kept != nil {
 			values = gather(values, kept)
 		}
 		c.Values[i] = mesh.Field{Values: values, OnCells: true}
 	}
-	return c, d.fillPoints(c, r.piece, compact(c.Connectivity, points))
+	return nil
 }
 
 // readShownCells reads a run of cells. Those that are hidden or copy another piece's are empty.
@@ -49,9 +60,6 @@ func readShownCells(reader *dataset.Data, r run) (dataset.Cells, error) {
 	cells, err := reader.ReadCells(r.piece, r.from, r.to)
 	if err != nil {
 		return cells, err
-	}
-	if slices.ContainsFunc(cells.Types, dataset.CellType.Curved) {
-		return cells, fault.Inputf("curved cells cannot be drawn; write linear cells")
 	}
 	return cells, hideGhosts(reader, dataset.OnCells, r, cells.Types, dataset.EmptyCell)
 }

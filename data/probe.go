@@ -160,7 +160,7 @@ func (q *probing) inMesh(part Part) (best probed, err error) {
 		}
 		cells := c.Part(q.Query.Field, Threshold{})
 		for cell, id := range c.IDs {
-			if !c.Owned[cell] || q.Of == "" && !c.Solid(cell) || q.Of != "" && uint32(id) != q.ID {
+			if !c.Owned[cell] || q.Of == "" && !c.Solid(cell) || q.Of != "" && uint32(SourceID(id)) != q.ID {
 				continue
 			}
 			lo, hi := c.box(cell)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/kernels/curved"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -109,6 +110,10 @@ func (w *rimWalk) add(r run) error {
 	if err != nil || len(cells.Connectivity) == 0 {
 		return err
 	}
+	cells, linear, err := throughNodes(w.reader, r, cells)
+	if w.found.Failed = !linear; !linear {
+		return err
+	}
 	points := spanOf(cells.Connectivity)
 	if w.used.len() == 0 {
 		w.used = points
@@ -120,7 +125,7 @@ func (w *rimWalk) add(r run) error {
 	if w.found.Failed = r.len() >= telling && len(numbers) > mostPerCell*r.len(); w.found.Failed {
 		return nil
 	}
-	w.rim.Add(&cells, numbers, r.first)
+	w.rim.Add(&cells, numbers, r.first*curved.MostPieces)
 	w.found.Failed = len(w.found.Points)+w.rim.Len() > w.most
 	for _, f := range w.Fields {
 		if array, _ := w.reader.Resolve(f); array.Association == dataset.OnCells {

@@ -34,6 +34,7 @@ type source struct {
 	total   dataset.Size
 
 	location *location
+	weight   atomic.Int64             // of a mesh, once weighCells has found it
 	rounded  map[string]dataset.Range // of the fields that have been read; empty where float32 is exact
 	deals    []*deal
 

@@ -42,7 +42,7 @@ func (c CellColumns) Read(from, to int) (Cells, error) {
 	if err := ReadIndices(c.Connectivity, int(start), c.FirstIndex, cells.Connectivity); err != nil {
 		return Cells{}, err
 	}
-	if cells.Types, err = c.ReadTypes(from, to); err != nil || c.Faces == nil || !slices.Contains(cells.Types, Polyhedron) {
+	if cells.Types, err = c.ReadTypes(from, to); err != nil || c.Faces == nil || !cells.has(Polyhedron) {
 		return cells, err
 	}
 	polyhedra, err := c.Faces(from, to)

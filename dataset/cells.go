@@ -1,6 +1,11 @@
 package dataset
 
-import "github.com/oriel-hpc/oriel/internal/fault"
+import (
+	"bytes"
+	"unsafe"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+)
 
 // CellType is the shape of a cell. The numbers, and the order of each shape's corners, are VTK's.
 type CellType uint8
@@ -39,6 +44,11 @@ type Cells struct {
 
 // Corners returns the points of cell i.
 func (c *Cells) Corners(i int) []int32 { return c.Connectivity[c.Offsets[i]:c.Offsets[i+1]] }
+
+// has reports whether any cell is of a type.
+func (c *Cells) has(t CellType) bool {
+	return bytes.IndexByte(unsafe.Slice((*byte)(unsafe.SliceData(c.Types)), len(c.Types)), byte(t)) >= 0
+}
 
 // Check refuses cells of an unknown type, or that do not fit their type or the mesh's size.
 func (c *Cells) Check(size Size) error { return c.checkRun(0, size) }

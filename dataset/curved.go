@@ -111,6 +111,9 @@ func (c *Cells) renameFirstOrder() {
 // FromVTK8 reorders the nodes of Lagrange and Bezier hexahedra that are in the order which VTK had before version 9.
 // It had the last two edges the other way round, and knew only cells of one order along all axes.
 func (c *Cells) FromVTK8() {
+	if !c.has(LagrangeHexahedron) && !c.has(BezierHexahedron) {
+		return
+	}
 	for i, t := range c.Types {
 		if t != LagrangeHexahedron && t != BezierHexahedron {
 			continue

@@ -102,7 +102,7 @@ func (c Cells) ParseFaceStreams(first int) (Cells, error) {
 
 // withFaces returns the cells with the faces that add gives each polyhedron.
 func (c Cells) withFaces(add func(to *Cells, cell int) error) (Cells, error) {
-	if !slices.Contains(c.Types, Polyhedron) {
+	if !c.has(Polyhedron) {
 		return c, nil
 	}
 	all := Cells{Types: c.Types[:0], Offsets: make([]int64, 1, len(c.Offsets)), Connectivity: make([]int32, 0, len(c.Connectivity))}

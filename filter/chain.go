@@ -162,7 +162,10 @@ func (c *chain) each(ctx *promise.Context, part data.Part, use func(*Patch) erro
 		if cells = cells.WithoutGhosts(); len(cells.IDs) == 0 {
 			return nil
 		}
-		p := &Patch{Data: mesh.Data{Mesh: cells.Mesh}, IDs: cells.IDs, Centre: c.Sweep.Centre, carried: c.Carried}
+		p := &Patch{Data: mesh.Data{Mesh: cells.Mesh}, IDs: cells.IDs, Centre: c.Sweep.Centre, carried: c.Carried, order: cells.IDs}
+		if last := cells.IDs[len(cells.IDs)-1]; data.SourceID(last) != last { // the pieces of curved cells come last
+			p.IDs = sourceIDs(slices.Clone(p.IDs))
+		}
 		for _, f := range c.Carried {
 			p.Fields = append(p.Fields, cells.Field(f))
 		}

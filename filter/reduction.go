@@ -17,11 +17,20 @@ type Patch struct {
 	// Data has the points and the values as they are held. [Patch.Point] and [Patch.Value] give the true ones.
 	// It has a field for each component of each of the request's fields, in order.
 	mesh.Data
-	// IDs holds, for each cell, the place in the source of the cell or particle that it was made from. They never fall.
+	// IDs holds, for each cell, the place in the source of the cell or particle that it was made from.
 	IDs    []int64
 	Centre geom.Vec
 
 	carried []dataset.Field
+	order   []int64 // is IDs, but tells the pieces of a curved cell apart
+}
+
+// sourceIDs applies [data.SourceID] in place.
+func sourceIDs(ids []int64) []int64 {
+	for i, id := range ids {
+		ids[i] = data.SourceID(id)
+	}
+	return ids
 }
 
 // Point returns where a point is, in the data's coordinates.

@@ -42,7 +42,7 @@ type piece struct {
 }
 
 var gather = NewReduction("filter.gather", func(p *Patch, _ data.None) ([]piece, error) {
-	own := piece{IDs: slices.Clone(p.IDs)}
+	own := piece{IDs: slices.Clone(p.order)}
 	own.Cells.Append(&p.Data)
 	return []piece{own}, nil
 }, func(a, b []piece) []piece { return slices.Concat(a, b) })
@@ -65,8 +65,10 @@ func join(pieces []piece, fields int, weld bool) (_ mesh.Data, ids []int64, err 
 		order[i] = int32(i)
 	}
 	// All the cells of one id are in one piece, in an order that depends only on the cell that they were made from.
-	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(ids[a], ids[b]), cmp.Compare(a, b)) })
-	slices.Sort(ids)
+	slices.SortFunc(order, func(a, b int32) int {
+		return cmp.Or(cmp.Compare(data.SourceID(ids[a]), data.SourceID(ids[b])), cmp.Compare(ids[a], ids[b]), cmp.Compare(a, b))
+	})
+	slices.Sort(sourceIDs(ids))
 	return all.Pick(order).Data, ids, nil
 }
 

@@ -98,6 +98,9 @@ func (p *parser) unstructured() (*dataset.Data, error) {
 		if err != nil {
 			return stored, err
 		}
+		if p.beforeVersion5 {
+			stored.FromVTK8()
+		}
 		return stored.ParseFaceStreams(from)
 	}
 	return p.pointSet(cells, particles)

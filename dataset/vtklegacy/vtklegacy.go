@@ -19,6 +19,8 @@ import (
 // Magic matches the first line of a legacy file.
 var Magic = regexp.MustCompile(`(?i)^#\s*vtk\s+DataFile`)
 
+var oldVersion = regexp.MustCompile(`(?i)version\s+[0-4]\b`)
+
 // parser walks the file once and notes where each array lies. It keeps the first error and then does nothing.
 type parser struct {
 	*text.Scanner
@@ -26,6 +28,8 @@ type parser struct {
 	err    error
 	binary bool
 	kind   string
+	// beforeVersion5 says that Lagrange hexahedra have their nodes in the older order.
+	beforeVersion5 bool
 
 	header dataset.Header
 	// first is the index at which an EXTENT starts.
@@ -68,7 +72,8 @@ func Open(path string) (*dataset.Data, error) {
 
 func (p *parser) parse(s *text.Scanner) error {
 	p.Scanner = s
-	if first, _ := s.Content(); !Magic.Match(first) {
+	first, _ := s.Content()
+	if p.beforeVersion5 = oldVersion.Match(first); !Magic.Match(first) {
 		return errors.Join(s.Err(), errors.New("it does not start with # vtk DataFile, so it is not legacy VTK"))
 	}
 	// The title may be blank, so the next line with content is either it or the encoding.

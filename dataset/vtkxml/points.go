@@ -3,6 +3,7 @@ package vtkxml
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
@@ -112,9 +113,22 @@ func (d *document) unstructured(piece *element, s shape) (_ shape, err error) {
 	if err != nil {
 		return s, err
 	}
-	s.cells = list.Read
+	if s.cells = list.Read; d.fromVTK8() {
+		s.cells = func(from, to int) (dataset.Cells, error) {
+			cells, err := list.Read(from, to)
+			cells.FromVTK8()
+			return cells, err
+		}
+	}
 	s.particles, err = topology.OnlyVertices(s.size, list.Types)
 	return s, err
+}
+
+// fromVTK8 reports whether the file's Lagrange hexahedra have their nodes in the older order. VTK takes them so before
+// version 2.1, although it first wrote the newer order as 2.2.
+func (d *document) fromVTK8() bool {
+	version, _ := strconv.ParseFloat(d.root.word("version"), 64)
+	return version < 2.1
 }
 
 func (d *document) polygons(piece *element, s shape) (shape, error) {

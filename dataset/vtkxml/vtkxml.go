@@ -100,6 +100,14 @@ func (d *document) arrays(piece *element, size dataset.Size) (arrays []dataset.A
 	err = eachArray(piece, "", func(e *element, on dataset.Association) error {
 		column, _, err := d.column(e, size.Of(on))
 		arrays, columns = append(arrays, column.Describe(e.get("Name"), on)), append(columns, column)
+		// An array that shapes curved cells may have any name, so it also gets the one that they are drawn by.
+		group, role := "PointData", dataset.WeightsArray
+		if on == dataset.OnCells {
+			group, role = "CellData", dataset.DegreesArray
+		}
+		if name := piece.child(group).get(role); name != "" && name != role && name == e.get("Name") {
+			arrays, columns = append(arrays, column.Describe(role, on)), append(columns, column)
+		}
 		return err
 	})
 	return arrays, columns, err
