@@ -30,12 +30,25 @@ type Item struct {
 	Chosen bool `json:"chosen"`
 }
 
+// Set names the data set that the item opens in, which is the same for all that can be joined.
+func (item Item) Set() string { return cmp.Or(item.Group, item.Name) }
+
+// ChosenSet is the [Item.Set] of what the header describes, or empty if there was no choice.
+func (h *Header) ChosenSet() string {
+	if chosen := Chosen(h.Contents); len(chosen) > 0 {
+		return h.Contents[chosen[0]].Set()
+	}
+	return ""
+}
+
 // Choice says what to take from a file that holds several items. Its zero value takes the reader's default.
 type Choice struct {
 	// Select holds the names that the user chose. In each, * stands for any text and ? for one character.
 	Select []string
 	// Fields holds the names of the arrays that are to be shown, as [ArrayNames] finds them. Some may name no array.
 	Fields []string
+	// Particles says that a layer of particles is to be shown, so that a species suits better than a grid.
+	Particles bool
 }
 
 // ArrayNames returns every name by which some fields may refer to an array: the whole text of each, and the names within
@@ -58,7 +71,8 @@ func ArrayNames(fields ...string) (names []string) {
 // Several are chosen only if they are of one group.
 //
 // It takes those that Select names. Without Select, it takes the item that holds most of Fields, with the rest of its
-// group. Among equals it prefers one that is not extra, and then the first, so a reader lists its best default first.
+// group. Among equals it prefers particles if those are wanted, then one that is not extra, and then the first, so a
+// reader lists its best default first.
 func (c Choice) Resolve(items []Item) ([]Item, error) {
 	items = slices.Clone(items)
 	for i := range items {
@@ -102,9 +116,19 @@ func (c Choice) chooseByFields(items []Item) {
 		}
 		return count
 	}
+	merit := func(item Item) int {
+		points := 4 * held(item)
+		if c.Particles && item.Kind == KindParticles {
+			points += 2
+		}
+		if !item.Extra {
+			points++
+		}
+		return points
+	}
 	best := 0
 	for i, item := range items {
-		if more := cmp.Compare(held(item), held(items[best])); more > 0 || more == 0 && items[best].Extra && !item.Extra {
+		if merit(item) > merit(items[best]) {
 			best = i
 		}
 	}
@@ -134,6 +158,17 @@ func chooseByName(items []Item, pattern string) (found bool) {
 		}
 	}
 	return found
+}
+
+// elsewhere says where to find a field's array, if that is in an item that is not chosen.
+func (h *Header) elsewhere(field string) string {
+	for _, name := range ArrayNames(field) {
+		holds := func(item Item) bool { return !item.Chosen && slices.Contains(item.Arrays, name) }
+		if at := slices.IndexFunc(h.Contents, holds); at >= 0 && h.ArrayOf(name) < 0 {
+			return fmt.Sprintf("%q belongs to %q, so select that, or give it a [source] table in a job", name, h.Contents[at].Name)
+		}
+	}
+	return ""
 }
 
 // offer lists the names that can be selected.

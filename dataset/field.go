@@ -76,7 +76,7 @@ func (h *Header) compile(f Field) (*program, error) {
 		return &program{result: Array{Name: f.Name, Association: OnPoints, Type: Float32, Components: 1}}, nil
 	}
 	if _, anyErr := h.compileOn(f, ""); anyErr != nil {
-		return nil, fault.Inputf("field %.80q: %w; %s", f.Name, anyErr, h.listArrays())
+		return nil, fault.Inputf("field %.80q: %w; %s", f.Name, anyErr, cmp.Or(h.elsewhere(f.Name), h.listArrays()))
 	}
 	return nil, fault.Inputf("field %.80q mixes values on points with values on cells", f.Name)
 }
@@ -98,8 +98,23 @@ func (h *Header) compileOn(f Field, on Association) (*program, error) {
 	if in, ok := compiled.Plain(); ok && in.Array != coordinate {
 		p.result.Type, p.result.Labels = h.Arrays[in.Array].Type, h.Arrays[in.Array].Labels
 	}
+	p.result.Units = h.unitsOf(compiled, f)
 	p.rounds = !p.result.Type.fitsFloat32()
 	return p, nil
+}
+
+// unitsOf returns the units of a field that is an array, its magnitude, a component or a coordinate.
+func (h *Header) unitsOf(compiled *formula.Formula, f Field) string {
+	in, plain := compiled.Plain()
+	switch whole := h.ArrayOf(f.Name); {
+	case plain && in.Array == coordinate:
+		return h.LengthUnits[in.Component]
+	case plain:
+		return h.Arrays[in.Array].Units
+	case whole >= 0 && !slices.ContainsFunc(f.Derived, func(d Definition) bool { return d.Name == f.Name }):
+		return h.Arrays[whole].Units
+	}
+	return ""
 }
 
 // lookup returns the components that a name in an expression stands for.

@@ -34,6 +34,7 @@ func (j *Job) check() error {
 func (d dataTable) check() error {
 	c := setting.Checker{Table: d.key}
 	c.Require(len(d.Path) > 0 && !slices.Contains(d.Path, ""), "path", "name the data, as in [%s] path = \"density.vti\"", d.key)
+	c.Require(!slices.Contains(d.Select, ""), "select", "a name cannot be empty; 'oriel info' lists the names")
 	c.Require(d.key != "source.data", "path", "the name \"data\" stands for the [data] table; choose another")
 	c.Require(setting.Or(d.Stride, 1) >= 1, "stride", "%d is not 1 or more", setting.Or(d.Stride, 1))
 	dims, spacing, origin := setting.Or(d.Dims, [3]int{1, 1, 1}), setting.Or(d.Spacing, [3]float64{1, 1, 1}), setting.Or(d.Origin, [3]float64{})

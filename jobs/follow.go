@@ -54,7 +54,7 @@ func (f *Following) Notes() []string { return f.current.Load().notes() }
 func (f *Following) Snapshot(ctx context.Context, step int) (session.Snapshot, error) {
 	rewrites := f.rewrites.Load()
 	snapshot, err := f.current.Load().Snapshot(ctx, step)
-	snapshot.Key = fmt.Sprint(step, rewrites, snapshot.Data)
+	snapshot.Key = fmt.Sprintf("%p %v %v %v", f, step, rewrites, snapshot.Data)
 	return snapshot, err
 }
 
@@ -75,6 +75,7 @@ func (f *Following) JobFile(settings auto.Settings, step int) ([]byte, error) {
 		if i == 0 {
 			job.Data = table.Data
 		} else {
+			table.Path = f.job.Sources[table.name].Path // it may be left to [data]
 			job.Sources[table.name] = table.Data
 		}
 	}

@@ -36,7 +36,10 @@ type Job struct {
 // Data is the [data] table, or a [source.NAME] one.
 type Data struct {
 	// Path holds paths and globs. In a loaded job they are absolute, like every other path.
-	Path    []string          `toml:"path"`
+	// A source that has only Select takes those of [data].
+	Path []string `toml:"path,omitempty"`
+	// Select names grids, species, blocks or patches within the files.
+	Select  []string          `toml:"select,omitempty"`
 	Field   string            `toml:"field,omitempty"`
 	Derived map[string]string `toml:"derived,omitempty"`
 	// Set picks one of a simulation's data sets, where Path is its address file.
@@ -144,7 +147,7 @@ type dataTable struct {
 func (j *Job) dataTables() []dataTable {
 	tables := []dataTable{{j.Data, "data", "data"}}
 	for _, name := range slices.Sorted(maps.Keys(j.Sources)) {
-		tables = append(tables, dataTable{j.Sources[name], name, "source." + name})
+		tables = append(tables, dataTable{j.Sources[name].within(j.Data), name, "source." + name})
 	}
 	return tables
 }

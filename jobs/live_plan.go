@@ -61,10 +61,11 @@ func (j *Job) checkLive() error {
 func (d dataTable) checkLive(main Data) error {
 	c := setting.Checker{Table: d.key}
 	if !d.isLive() {
-		c.Require(d.Set == "", "set", "only a running simulation has data sets to choose from")
+		c.Require(d.Set == "", "set", "only a running simulation has data sets to choose from; for those of a file, use select")
 		return c.Err
 	}
 	c.Require(len(d.Path) == 1 && slices.Equal(d.Path, main.Path), "path", "a job shows one simulation, and [data] names it alone")
+	c.Require(d.Select == nil, "select", "for a running simulation's data sets, use set")
 	c.Require(d.Stride == nil, "stride", "for a running simulation, use every in [live]")
 	c.Require(d.First >= 0, "first", "a running simulation's steps cannot be counted from the end")
 	c.Require(setting.Or(d.Last, d.First) >= d.First, "last", "give a step that is not before the first, %d", d.First)

@@ -19,6 +19,9 @@ func (j *Job) eachPath(visit func(at place, path *string)) {
 		}
 	}
 	for _, table := range j.dataTables() {
+		if j.Sources[table.name].sharesFiles() {
+			continue
+		}
 		for i := range table.Path {
 			given(place{key: table.key + ".path"}, &table.Path[i])
 		}

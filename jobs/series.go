@@ -18,9 +18,7 @@ type series struct {
 	chosen []int // indexes of the steps that the job shows
 }
 
-// Raw returns what the job says of [data]'s files that they do not say of themselves.
-func (j *Job) Raw() formats.Raw { return j.dataTables()[0].raw(j.Settings()) }
-
+// raw returns what the table says of its files that they do not say of themselves.
 func (d dataTable) raw(settings auto.Settings) formats.Raw {
 	return formats.Raw{
 		Dims: setting.Or(d.Dims, [3]int{}), Type: d.Type, Endian: d.Endian,
@@ -30,7 +28,7 @@ func (d dataTable) raw(settings auto.Settings) formats.Raw {
 }
 
 func (d dataTable) open(settings auto.Settings) (*series, error) {
-	all, err := formats.Open(d.Path, d.raw(settings))
+	all, err := formats.OpenChoice(d.Path, d.raw(settings), d.choice(settings))
 	if err != nil {
 		return nil, err
 	}

@@ -67,7 +67,9 @@ func (t *timeline) files(step int) (files []render.Source) {
 // moment describes a step for its label.
 func (t *timeline) moment(step int) auto.Moment {
 	at := t.clock.file(step).File
-	return auto.Moment{Step: t.clock.index(step), Steps: len(t.clock.all.Steps), Time: at.Time, HasTime: at.HasTime, TimeIsStep: at.TimeIsStep}
+	return auto.Moment{
+		Step: t.clock.index(step), Steps: len(t.clock.all.Steps), Time: at.Time, HasTime: at.HasTime, TimeIsStep: at.TimeIsStep, TimeUnits: t.clock.Header.TimeUnits,
+	}
 }
 
 // Snapshot makes a timeline a [session.Series].

@@ -10,8 +10,13 @@ import (
 
 // Session opens the time steps of a series on demand, and shares them among their users. It is safe for concurrent use.
 type Session struct {
+	series Series
+	*pool
+}
+
+// pool holds the open steps of one session, and of those beside it.
+type pool struct {
 	renderer *render.Renderer
-	series   Series
 	keep     int
 
 	ctx        context.Context // of the opening of steps, which goes on if the one who asked for it leaves
@@ -27,8 +32,12 @@ type Session struct {
 // its last [OpenStep.Release] returns.
 func New(renderer *render.Renderer, series Series, keep int) *Session {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Session{renderer: renderer, series: series, keep: keep, ctx: ctx, cancel: cancel}
+	return &Session{series, &pool{renderer: renderer, keep: keep, ctx: ctx, cancel: cancel}}
 }
+
+// Beside returns a session of another series, whose steps count among those that s keeps, and are freed when s closes.
+// The keys of the two series' snapshots must differ where their data does.
+func (s *Session) Beside(series Series) *Session { return &Session{series, s.pool} }
 
 // Acquire returns a step of the series, which the caller must release.
 func (s *Session) Acquire(ctx context.Context, index int) (*OpenStep, error) {

@@ -2,9 +2,11 @@ package main
 
 import (
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/slurm"
@@ -50,13 +52,35 @@ func filesEndingIn(extension string) cobra.CompletionFunc {
 	return cobra.FixedCompletions([]string{extension}, cobra.ShellCompDirectiveFilterFileExt)
 }
 
-// fieldsOfFile offers the arrays of the data file that the command line names.
-func fieldsOfFile(_ *cobra.Command, files []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if series, err := formats.Open(files[:min(len(files), 1)], formats.Raw{}); err == nil {
-		for i := range series.Arrays {
-			if name := series.FieldName(i); printable(name) == name {
+// headerOf describes the data file that the command line names, or nothing if that cannot be read.
+func headerOf(files, selected []string) dataset.Header {
+	series, err := formats.OpenChoice(files[:min(len(files), 1)], formats.Raw{}, dataset.Choice{Select: selected})
+	if err != nil {
+		return dataset.Header{}
+	}
+	return series.Header
+}
+
+// fieldsOfFile offers the arrays of what is selected, or else of all that the file holds.
+func fieldsOfFile(cmd *cobra.Command, files []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	h := headerOf(files, selected(cmd))
+	for i := range h.Arrays {
+		names = append(names, h.FieldName(i))
+	}
+	for _, item := range h.Contents {
+		for _, name := range item.Arrays {
+			if !item.Chosen && len(selected(cmd)) == 0 && !slices.Contains(names, name) {
 				names = append(names, name)
 			}
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return printable(name) != name }), cobra.ShellCompDirectiveNoFileComp
+}
+
+func contentsOfFile(_ *cobra.Command, files []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	for _, item := range headerOf(files, nil).Contents {
+		if printable(item.Name) == item.Name {
+			names = append(names, cobra.CompletionWithDesc(item.Name, printable(item.About)))
 		}
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp

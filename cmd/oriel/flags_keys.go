@@ -21,14 +21,18 @@ type keyFlag struct {
 	completion       cobra.CompletionFunc
 }
 
-// rawKeys describe a file that has no header.
-var rawKeys = []keyFlag{
+// dataKeys say how to read the files.
+var dataKeys = []keyFlag{
+	selectKey,
 	{"dims", "data.dims", "a raw file's size, `XxYxZ`", nil},
 	{"type", "data.type", "a raw file's `TYPE`, such as float32",
 		oneOf("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float16", "float32", "float64")},
 	{"endian", "data.endian", "a raw file's byte `ORDER`: little or big (default little)", oneOf("little", "big")},
 	{"spacing", "data.spacing", "the distances between the points of a raw or .npy file, `X,Y,Z`", nil},
 }
+
+// selectKey may be given several times.
+var selectKey = keyFlag{"select", "data.select", "the grid, species, block or patch of this `NAME` or glob, as 'oriel info' lists them; may be repeated", contentsOfFile}
 
 // lookKeys say what a picture shows.
 var lookKeys = []keyFlag{
@@ -60,9 +64,12 @@ var fileKeys = []keyFlag{
 
 func addKeyFlags(cmd *cobra.Command, groups ...[]keyFlag) {
 	for _, flag := range slices.Concat(groups...) {
-		if strings.Contains(flag.usage, "`") {
+		switch {
+		case flag.name == selectKey.name:
+			cmd.Flags().StringArray(flag.name, nil, flag.usage)
+		case strings.Contains(flag.usage, "`"):
 			cmd.Flags().String(flag.name, "", flag.usage)
-		} else {
+		default:
 			cmd.Flags().Bool(flag.name, false, flag.usage)
 		}
 		if flag.completion != nil {
@@ -73,7 +80,12 @@ func addKeyFlags(cmd *cobra.Command, groups ...[]keyFlag) {
 
 // givenKeys returns the key flags on the command line.
 func givenKeys(cmd *cobra.Command) []keyFlag {
-	return slices.DeleteFunc(slices.Concat(rawKeys, lookKeys, fileKeys), func(flag keyFlag) bool { return !cmd.Flags().Changed(flag.name) })
+	return slices.DeleteFunc(slices.Concat(dataKeys, lookKeys, fileKeys), func(flag keyFlag) bool { return !cmd.Flags().Changed(flag.name) })
+}
+
+func selected(cmd *cobra.Command) []string {
+	names, _ := cmd.Flags().GetStringArray(selectKey.name) // a command without the flag selects nothing
+	return names
 }
 
 // jobFromFlags makes the job that shows some data files as the key flags say.
@@ -84,7 +96,9 @@ func jobFromFlags(cmd *cobra.Command, files []string, output string) (*jobs.Job,
 	job := &jobs.Job{Data: jobs.Data{Path: slices.Clone(files)}}
 	job.Image.Path = output
 	for _, flag := range givenKeys(cmd) {
-		if err := job.Set(flag.key, cmd.Flags().Lookup(flag.name).Value.String()); err != nil {
+		if flag.name == selectKey.name {
+			job.Data.Select = selected(cmd)
+		} else if err := job.Set(flag.key, cmd.Flags().Lookup(flag.name).Value.String()); err != nil {
 			return nil, fault.Inputf("--%s: %w", flag.name, err)
 		}
 	}
@@ -99,7 +113,7 @@ func inFlagTerms(job *jobs.Job, err error) error {
 	if !ok || job.Path != "" {
 		return err
 	}
-	for _, flag := range slices.Concat(rawKeys, lookKeys, fileKeys, []keyFlag{{name: "output", key: "image.path"}, {name: "step", key: "data.first"}}) {
+	for _, flag := range slices.Concat(dataKeys, lookKeys, fileKeys, []keyFlag{{name: "output", key: "image.path"}, {name: "step", key: "data.first"}}) {
 		if flag.key == bad.Key {
 			return fault.Inputf("--%s: %w", flag.name, bad.Err)
 		}

@@ -9,9 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/dataset/report"
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/units"
+	"github.com/oriel-hpc/oriel/jobs"
 )
 
 func newInfoCommand() *cobra.Command {
@@ -41,17 +42,17 @@ func newInfoCommand() *cobra.Command {
 			if job.IsLive() {
 				return fault.Inputf("%s is the address of a running simulation; 'oriel view %[1]s' shows it", paths[0])
 			}
-			r, err := unlessStopped(cmd.Context(), func() (*report.Report, error) { return describe(paths, job.Raw(), step, samples, fields) })
+			r, err := unlessStopped(cmd.Context(), func() (*report.Report, error) { return describe(job, step, samples, fields) })
 			if err != nil {
 				return err
 			}
-			return printResult(r, func(out *printer) { printInfo(out, r) })
+			return printResult(r, func(out *printer) { printInfo(out, r); printContents(out, r.Contents) })
 		},
 	}
 	cmd.Flags().StringArrayVar(&probes, "probe", nil, "print each array's value at sample `I,J,K`, counting from 0; may be repeated")
 	cmd.Flags().StringArrayVar(&fields, "field", nil, "describe only the array or expression `NAME`; may be repeated")
 	cmd.Flags().IntVar(&step, "step", 0, "describe time step `N`, counting from 0, or from the end if negative")
-	addKeyFlags(cmd, rawKeys, []keyFlag{{"kind", "layer.kind", "read a .npy of two axes for this `LAYER`: particles or slice", oneOf("particles", "slice")}})
+	addKeyFlags(cmd, dataKeys, []keyFlag{{"kind", "layer.kind", "read a .npy of two axes for this `LAYER`: particles or slice", oneOf("particles", "slice")}})
 	return cmd
 }
 
@@ -70,8 +71,8 @@ func parseProbes(probes []string) ([][3]int, error) {
 	return samples, nil
 }
 
-func describe(paths []string, raw formats.Raw, step int, samples [][3]int, fields []string) (*report.Report, error) {
-	series, err := formats.Open(paths, raw)
+func describe(job *jobs.Job, step int, samples [][3]int, fields []string) (*report.Report, error) {
+	series, err := job.Open(fields...)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +93,7 @@ func printInfo(out *printer, r *report.Report) {
 	arrays := table{{"array", "on", "type", "components", "min", "max", "mean", "NaN"}}
 	digits := func(value any) string { return fmt.Sprintf("%.7g", value) }
 	for _, a := range r.Arrays {
-		arrays.add(cmp.Or(a.Name, "value"), a.Association+"s", a.Type, a.Components, digits(a.Min), digits(a.Max), digits(a.Mean), a.NaN)
+		arrays.add(units.Label(cmp.Or(a.Name, "value"), a.Units), a.Association+"s", a.Type, a.Components, digits(a.Min), digits(a.Max), digits(a.Mean), a.NaN)
 	}
 	out.Printf("\n")
 	out.Table(arrays)
@@ -113,7 +114,7 @@ func geometryTable(r *report.Report) table {
 	if r.TimeIsStep {
 		add("solver's step", "%.0f", *r.Time)
 	} else if r.Time != nil {
-		add("time", "%g", *r.Time)
+		rows.add("time", units.After(fmt.Sprintf("%g", *r.Time), r.TimeUnits))
 	}
 	switch v := r.Volume; {
 	case v != nil:
@@ -141,6 +142,9 @@ func geometryTable(r *report.Report) table {
 	}
 	if r.Bounds != nil {
 		add("bounds", "%s to %s", vector(r.Bounds.Min, "%.7g"), vector(r.Bounds.Max, "%.7g"))
+	}
+	if r.LengthUnits != [3]string{} {
+		add("units", "%s, %s, %s", units.Label("x", r.LengthUnits[0]), units.Label("y", r.LengthUnits[1]), units.Label("z", r.LengthUnits[2]))
 	}
 	return rows
 }

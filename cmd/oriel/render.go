@@ -27,7 +27,7 @@ Into one still, a file of many time steps gives its first, or the one that --ste
 	options := addJobFlags(cmd)
 	output := cmd.Flags().StringP("output", "o", "", "the `PATH` to write: .png, .jpg, .mp4 or .cdb (default: FILE's name with .png)")
 	step := cmd.Flags().Int("step", 0, "show only time step `N`, counting from 0, or from the end if negative")
-	addKeyFlags(cmd, rawKeys, lookKeys, fileKeys)
+	addKeyFlags(cmd, dataKeys, lookKeys, fileKeys)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		dir, err := os.Getwd()
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/jobs"
 	"github.com/oriel-hpc/oriel/render"
@@ -42,7 +43,7 @@ otherwise it is left in a file that only you can read.`,
 	f := &viewFlags{runtimeFlags: addRuntimeFlags(cmd), listen: addListenFlag(cmd), original: addAsFlag(cmd)}
 	addBackendFlag(cmd, &f.backend)
 	cmd.Flags().StringVar(&f.trace, "trace", "", "show the `TRACE` of MPI calls beside the data, even while it is being recorded")
-	addKeyFlags(cmd, rawKeys, lookKeys)
+	addKeyFlags(cmd, dataKeys, lookKeys)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		job, err := f.job(cmd, files)
 		if err != nil {
@@ -122,7 +123,14 @@ func checkData(job *jobs.Job, config *field.Config) (live *jobs.Plan, err error)
 	for _, text := range timeline.Notes() {
 		note(text)
 	}
-	config.Series, config.Jobs = timeline, timeline
+	config.Series, config.Jobs, config.Contents = timeline, timeline, timeline.Contents()
+	config.Choose = func(items []dataset.Item) (field.Choice, error) {
+		other, err := timeline.Showing(items)
+		if err != nil {
+			return field.Choice{}, err
+		}
+		return field.Choice{Series: other, Jobs: other, Settings: other.Settings()}, nil
+	}
 	return nil, nil
 }
 
@@ -130,7 +138,7 @@ func checkData(job *jobs.Job, config *field.Config) (live *jobs.Plan, err error)
 func stem(name string) string {
 	name = strings.TrimSuffix(name, ".gz")
 	name = strings.TrimSuffix(name, filepath.Ext(name))
-	if glob := strings.IndexAny(name, "*?["); glob >= 0 {
+	if glob := strings.IndexAny(name, "*?[%"); glob >= 0 {
 		name = name[:glob]
 	}
 	return cmp.Or(strings.TrimRight(name, "._-"), "data")

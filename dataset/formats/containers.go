@@ -60,9 +60,6 @@ func (l *listing) listContainer(f *format, options *Options) error {
 // openContainer opens the step that was listed, or else the only step of a container that a .pvd or .series names.
 func (s Step) openContainer(f *format, path string) (*dataset.Data, error) {
 	options, name := s.options(), s.Within
-	if options.Raw.DescribesValues() {
-		return nil, errSelfDescribing
-	}
 	if s.Container == "" && f.container.Steps != nil {
 		listed, err := f.container.Steps(path, options.Choice)
 		if err != nil || len(listed) == 0 {

@@ -28,13 +28,15 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/xyz"
 )
 
-// format is one entry of the table of formats. It has one of open, frames and container.
+// format is one entry of the table of formats. It has one of open, choose, frames and container.
 type format struct {
 	name       string
 	extensions string
 	// magic matches the start of a file whose extension says nothing, such as dump.melt. A byte above 127 is written as a dot.
-	magic     *regexp.Regexp
-	open      func(path string, spec Raw) (*dataset.Data, error)
+	magic *regexp.Regexp
+	open  func(path string, spec Raw) (*dataset.Data, error)
+	// choose opens a file of one step that may hold several blocks.
+	choose    func(path string, choice dataset.Choice) (*dataset.Data, error)
 	frames    table.Format
 	container *container.Format
 	// perRank says that each rank of a simulation may have written a file of its own.
@@ -44,7 +46,7 @@ type format struct {
 var (
 	rawFormat = &format{name: "raw", extensions: ".raw", open: raw.Open}
 	all       = []*format{
-		{name: "VTK XML", extensions: ".vti .pvti .vtr .pvtr .vts .pvts .vtu .pvtu .vtp .pvtp .vtm .vtpd .vtpc .pvd", magic: regexp.MustCompile(`^(<\?xml[^>]*>\s*)?(?s:<!--.*?-->\s*)*<VTKFile`), open: described(vtkxml.Open)},
+		{name: "VTK XML", extensions: ".vti .pvti .vtr .pvtr .vts .pvts .vtu .pvtu .vtp .pvtp .vtm .vtpd .vtpc .pvd", magic: regexp.MustCompile(`^(<\?xml[^>]*>\s*)?(?s:<!--.*?-->\s*)*<VTKFile`), choose: vtkxml.Open},
 		{name: "legacy VTK", extensions: ".vtk", magic: vtklegacy.Magic, open: described(vtklegacy.Open)},
 		{name: "NRRD", extensions: ".nrrd .nhdr", magic: regexp.MustCompile(`^NRRD00`), open: described(nrrd.Open)},
 		{name: "MetaImage", extensions: ".mha .mhd", open: described(metaimage.Open)},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -56,6 +57,24 @@ func expand(patterns []string) (named []namedPath, err error) {
 	return named, nil
 }
 
+// iteration is where openPMD's names of a series of files have the number of each.
+var iteration = regexp.MustCompile(`%(0\d+)?T`)
+
+// matchIterations expands a name with %T or %06T, which stand for digits alone.
+func matchIterations(pattern string) ([]string, error) {
+	dir, name := filepath.Split(pattern)
+	matches, _ := match(dir + iteration.ReplaceAllString(name, "[0-9]*")) // the error would name the glob
+	if strings.ContainsAny(name, "*?[") {
+		name = "" // only the glob can judge
+	}
+	numbered := regexp.MustCompile("^" + iteration.ReplaceAllString(regexp.QuoteMeta(strings.ToValidUTF8(name, "\uFFFD")), `\d+`) + "$")
+	matches = slices.DeleteFunc(matches, func(m string) bool { return name != "" && !numbered.MatchString(filepath.Base(m)) })
+	if len(matches) == 0 {
+		return nil, fmt.Errorf("no file matches %s", pattern)
+	}
+	return matches, nil
+}
+
 // isAlphabetical reports whether names are in the order in which a shell gives the matches of a glob.
 func isAlphabetical(names []string) bool {
 	return slices.IsSorted(names) || slices.IsSortedFunc(names, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
@@ -64,6 +83,9 @@ func isAlphabetical(names []string) bool {
 // match expands a glob. Any leading part of it that exists is taken literally, so that a file or a
 // folder may have brackets in its name.
 func match(pattern string) ([]string, error) {
+	if _, err := os.Lstat(pattern); err != nil && iteration.MatchString(filepath.Base(pattern)) {
+		return matchIterations(pattern)
+	}
 	literal := pattern
 	for ; literal != filepath.Dir(literal); literal = filepath.Dir(literal) {
 		if _, err := os.Lstat(literal); err == nil {

@@ -46,6 +46,7 @@ func OpenChoice(patterns []string, spec Raw, choice dataset.Choice) (*Series, er
 	if err != nil {
 		return nil, fault.Input(err)
 	}
+	choice.Particles = spec.Kind == dataset.KindParticles
 	options, labels := &Options{Raw: spec, Choice: choice}, table.NewLabels(nil)
 	listings := make([]listing, len(paths))
 	for i, named := range paths {
@@ -62,6 +63,9 @@ func OpenChoice(patterns []string, spec Raw, choice dataset.Choice) (*Series, er
 	checked := listings[0].steps[0].Paths
 	if err := s.check(listings); err != nil {
 		return nil, err
+	}
+	if listings[0].steps[0].Container == "" && len(dataset.Chosen(s.Contents)) == len(s.Contents) {
+		options.Choice.Fields = nil // they chose nothing, so steps that are read alike have one key
 	}
 	s.Steps, s.AllFiles = inOrderOfTime(listings)
 	for i := range s.Steps {

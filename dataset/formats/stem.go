@@ -10,6 +10,9 @@ import (
 // of the name, as in LAMMPS's dump.melt and dump.crack.
 func Stem(path string) string {
 	name := strings.TrimSuffix(filepath.Base(path), ".gz")
+	if at := iteration.FindStringIndex(name); at != nil && at[0] > 0 {
+		name = strings.TrimRight(name[:at[0]], "_-.") + name[at[1]:]
+	}
 	ext := strings.ToLower(filepath.Ext(name))
 	if ext == ".bin" || ext == ".dat" || slices.ContainsFunc(all, func(f *format) bool { return slices.Contains(strings.Fields(f.extensions), ext) }) {
 		return name[:len(name)-len(ext)]

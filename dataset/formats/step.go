@@ -54,7 +54,7 @@ func (s Step) String() string {
 	o := s.options()
 	text := s.Within + fmt.Sprintf("%v %v {%v %v} %v", s.Paths, s.Frames, o.Raw, o.Labels, s.Time)
 	if len(o.Choice.Select)+len(o.Choice.Fields) > 0 {
-		text += fmt.Sprintf(" %q", o.Choice)
+		text += fmt.Sprintf(" %q %q", o.Choice.Select, o.Choice.Fields)
 	}
 	return text
 }
@@ -83,6 +83,10 @@ func (s Step) openPart(part int) (d *dataset.Data, err error) {
 	f, err := s.format(path)
 	switch {
 	case err != nil:
+	case f.open == nil && options.Raw.DescribesValues():
+		err = errSelfDescribing
+	case f.choose != nil:
+		d, err = f.choose(path, options.Choice)
 	case f.container != nil:
 		d, err = s.openContainer(f, path)
 	case f.frames == nil:

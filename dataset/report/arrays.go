@@ -59,7 +59,7 @@ func measurables(d *dataset.Data, fields []string) (wanted []measurable, err err
 
 func (m measurable) describe(s dataset.Summary, probes [][3]int) (Array, error) {
 	none := Number(math.NaN())
-	a := Array{Name: m.Name, Association: m.Association, Type: m.Type, Components: m.Components, Min: none, Max: none, Mean: none, NaN: s.NaN}
+	a := Array{Name: m.Name, Association: m.Association, Type: m.Type, Components: m.Components, Units: m.Units, Min: none, Max: none, Mean: none, NaN: s.NaN}
 	if s.Count > 0 {
 		a.Min, a.Max, a.Mean = Number(s.Min), Number(s.Max), Number(s.Mean())
 	}

@@ -35,16 +35,21 @@ type Report struct {
 	Times []Number `json:"times,omitempty"`
 	// TimeIsStep says that those are only the numbers of the solver's steps.
 	TimeIsStep bool `json:"time_is_step,omitempty"`
+	// The units are as the file states them, if it does.
+	TimeUnits   string    `json:"time_units,omitempty"`
+	LengthUnits [3]string `json:"length_units,omitzero"`
 	// Dims counts the points of a volume or a curvilinear grid, along its file's own axes.
 	Dims [3]int `json:"dims,omitzero"`
 	*Volume
 	*PointSet
 	*AMR
 	// VerticalScale is the factor by which z is drawn, unless that is 1. The report's own positions are the file's.
-	VerticalScale float64  `json:"vertical_scale,omitempty"`
-	Bounds        *Bounds  `json:"bounds,omitempty"`
-	Arrays        []Array  `json:"arrays"`
-	Files         []string `json:"files"`
+	VerticalScale float64 `json:"vertical_scale,omitempty"`
+	Bounds        *Bounds `json:"bounds,omitempty"`
+	Arrays        []Array `json:"arrays"`
+	// Contents lists what could be chosen from the file.
+	Contents []dataset.Item `json:"contents,omitempty"`
+	Files    []string       `json:"files"`
 }
 
 // Volume is a grid along its file's own axes.
@@ -79,6 +84,7 @@ type Array struct {
 	Association dataset.Association `json:"association"`
 	Type        dataset.Type        `json:"type"`
 	Components  int                 `json:"components"`
+	Units       string              `json:"units,omitempty"`
 	Min         Number              `json:"min"`
 	Max         Number              `json:"max"`
 	Mean        Number              `json:"mean"`
@@ -107,6 +113,7 @@ func Describe(series *formats.Series, step int, probes [][3]int, fields ...strin
 		return nil, err
 	}
 	r := &Report{Path: d.Files[0], Format: d.Format, Kind: d.Kind, Frames: len(series.Steps), Step: step, Times: times(series), Files: series.AllFiles}
+	r.TimeUnits, r.LengthUnits, r.Contents = d.TimeUnits, d.LengthUnits, d.Contents
 	if d.HasTime {
 		r.Time, r.TimeIsStep, r.Date = new(Number(d.Time)), d.TimeIsStep, dataset.Date(d.Time, d.TimeUnits, d.Calendar)
 	}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/dataset/internal/text"
 )
@@ -71,6 +72,7 @@ type document struct {
 	root *element
 	// appended is the offset of the appended data, or 0.
 	appended int64
+	choice   dataset.Choice
 }
 
 // parser gives the tags to encoding/xml and skips the text itself, since text may be gigabytes of values.

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/dataset/internal/combine"
 	"github.com/oriel-hpc/oriel/dataset/internal/parallel"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/dataset/internal/text"
@@ -43,32 +42,6 @@ func (d *document) openParts(names []string, load func(path string) (*document, 
 		}
 		return stream.Blame(path, err)
 	})
-}
-
-func (d *document) composite() bool {
-	return slices.Contains([]string{"vtkMultiBlockDataSet", "vtkPartitionedDataSet", "vtkPartitionedDataSetCollection"}, d.kind())
-}
-
-// blocksOfComposite joins all the leaves of the tree.
-func (d *document) blocksOfComposite() (*dataset.Data, error) {
-	parts, err := d.openParts(leaves(d.body()), func(path string) (*document, error) {
-		leaf, err := load(path)
-		if err == nil && leaf.composite() {
-			err = errors.New("a multiblock file within another is not supported; list its files there")
-		}
-		return leaf, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return combine.Parts(parts)
-}
-
-func leaves(tree *element) (names []string) {
-	for _, e := range tree.children {
-		names = append(append(names, e.word("file")), leaves(e)...)
-	}
-	return names
 }
 
 // Entry is a file that a .pvd lists.

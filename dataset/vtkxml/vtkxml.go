@@ -9,12 +9,13 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 )
 
-// Open describes a file of any of the types but .pvd.
-func Open(path string) (*dataset.Data, error) {
+// Open describes a file of any of the types but .pvd. The choice is among the blocks of a composite.
+func Open(path string, choice dataset.Choice) (*dataset.Data, error) {
 	doc, err := load(path)
 	if err != nil {
 		return nil, err
 	}
+	doc.choice = choice
 	return doc.open()
 }
 

@@ -23,6 +23,8 @@ type Overlay struct {
 	Box *render.Box
 	// Cell takes the place of Box, and may be tilted.
 	Cell *dataset.SimulationCell
+	// Units stand beside the names of the axes of Box or Cell.
+	Units [3]string
 	// Background chooses light or dark ink. A transparent one has the colour of the paper that it will end up on.
 	Background [4]float64
 }
@@ -41,6 +43,7 @@ type sheet struct {
 	em            float64 // the text's size, and the unit of the layout
 	rule          int     // the width of a thin line
 	ink           color.NRGBA
+	units         [3]string
 }
 
 func em(size image.Point) float64 { return max(leastEm, emShare*float64(min(size.X, size.Y))) }
@@ -70,7 +73,7 @@ func (overlay Overlay) draw(canvas *Canvas) {
 	if min(size.X, size.Y) < leastSide {
 		return
 	}
-	s := sheet{Canvas: canvas, width: float64(size.X), height: float64(size.Y), ink: Ink(overlay.Background)}
+	s := sheet{Canvas: canvas, width: float64(size.X), height: float64(size.Y), ink: Ink(overlay.Background), units: overlay.Units}
 	s.em = em(size)
 	s.rule = max(1, int(s.em/16))
 	s.Halo = Colour([3]float64(overlay.Background[:3]))

@@ -192,5 +192,19 @@ func (s sheet) ruler(view *kernels.View, e edge, taken *[]image.Rectangle) {
 		widest = max(widest, reach(tick.Label, e.outward))
 	}
 	middle := e.from.plus(e.to.plus(e.from, -1), 0.5)
-	s.Text(axisNames[e.axis], s.em, middle.plus(e.outward, 1.4*s.em+widest), Point{0.5, 0.62}, s.ink)
+	s.axisName(e, middle.plus(e.outward, 1.4*s.em+widest))
+}
+
+// axisName names an edge's axis. Beside an upright edge there is little room, so the units go below the name.
+func (s sheet) axisName(e edge, at Point) {
+	name, units, size := axisNames[e.axis], s.units[e.axis], 0.75*s.em
+	if units != "" && math.Abs(e.outward.X) < 0.1 {
+		name += " (" + units + ")"
+	} else if units != "" {
+		units = "(" + units + ")"
+		half := s.Width(units, size) / 2
+		x := at.X + e.outward.X*max(0, half-0.6*s.em)
+		s.Text(units, size, Point{min(max(x, half), s.width-half), at.Y + s.em}, Centre, s.ink)
+	}
+	s.Text(name, s.em, at, Point{0.5, 0.62}, s.ink)
 }

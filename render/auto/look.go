@@ -11,6 +11,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/setting"
+	"github.com/oriel-hpc/oriel/internal/units"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/annotate"
 )
@@ -33,6 +34,9 @@ type Moment struct {
 	// Time is as in [dataset.Header].
 	Time                float64
 	HasTime, TimeIsStep bool
+	TimeUnits           string
+	// LengthUnits are those of the axes. [Moment.Locate] finds them.
+	LengthUnits [3]string
 	// Cell, or else Bounds, is what axes = "box" marks. [Moment.Locate] finds both.
 	Bounds render.Box
 	Cell   *dataset.SimulationCell
@@ -40,7 +44,8 @@ type Moment struct {
 
 // Locate notes where the first source of the moment's step lies.
 func (m *Moment) Locate(ctx context.Context, step Step) (err error) {
-	m.Cell = step.Header(0).Cell
+	h := step.Header(0)
+	m.Cell, m.LengthUnits = h.Cell, h.LengthUnits
 	m.Bounds, err = step.Bounds(ctx, 0)
 	return err
 }
@@ -55,6 +60,9 @@ func (l *Look) Overlay(camera render.Camera, moment Moment) annotate.Overlay {
 	overlay := annotate.Overlay{Title: im.Title, Time: moment.label(im.TimeLabel), Bars: l.Bars, Background: l.Scene.Background}
 	if im.Axes != axesNone {
 		overlay.Camera = &camera
+	}
+	for axis, stated := range moment.LengthUnits {
+		overlay.Units[axis] = units.Pretty(stated)
 	}
 	if im.Axes == axesBox && im.Box == nil && moment.Cell != nil {
 		overlay.Cell = moment.Cell
@@ -86,7 +94,7 @@ func (m Moment) label(template *string) string {
 		time = strconv.FormatFloat(m.Time, 'f', -1, 64)
 		fill(&template, "step {time}")
 	} else if m.HasTime {
-		fill(&template, "t = {time}")
+		fill(&template, units.After("t = {time}", m.TimeUnits))
 	} else if m.Steps > 1 {
 		fill(&template, "step {step}")
 	}
@@ -119,7 +127,7 @@ func (d *layerDraft) colorBar() (bar annotate.ColorBar) {
 	}
 	array, _ := d.data.resolve(d.ColorField()) // start has checked it
 	ends := max(0, slices.Index(extendNames[:], d.Extend))
-	bar = annotate.ColorBar{Title: cmp.Or(d.Label, d.title(array.Name)), Below: ends&1 != 0, Above: ends&2 != 0}
+	bar = annotate.ColorBar{Title: cmp.Or(d.Label, units.Label(d.title(array.Name), array.Units)), Below: ends&1 != 0, Above: ends&2 != 0}
 	switch {
 	case d.Colors != nil:
 		bar.Scale, bar.Colors = d.scale(), d.Layer.Layer().Colors

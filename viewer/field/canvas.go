@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/oriel-hpc/oriel/insitu"
+	"github.com/oriel-hpc/oriel/internal/units"
 	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/encode"
@@ -142,7 +143,7 @@ func (c *canvas) fill(ctx context.Context, picture *Picture, frame frameRequest,
 	picture.Size = full.Look.Settings.Image.Pixels()
 	picture.Camera, picture.Step, picture.MS = full.Look.Settings.Camera, step.Moment.Step, took.Seconds()*1000
 	if step.Moment.HasTime && !step.Moment.TimeIsStep {
-		picture.Time = finite(step.Moment.Time)
+		picture.Time, picture.TimeUnits = finite(step.Moment.Time), units.Pretty(step.Moment.TimeUnits)
 	}
 	picture.Notes = append(c.lag(step), notesOn(ctx, full)...)
 	picture.Extents, err = extentsOf(ctx, step)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"sync/atomic"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/insitu"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
@@ -48,6 +49,10 @@ type Config struct {
 	// Exactly one of Series and Simulation is set.
 	Series     Series
 	Simulation *session.Simulation
+
+	// Contents lists what the files of a series hold, and Choose opens some of those items in place of the chosen ones.
+	Contents []dataset.Item
+	Choose   func([]dataset.Item) (Choice, error)
 }
 
 // idleSteps is how many steps of a series stay loaded while no frame uses them: enough for a few viewers,
@@ -59,20 +64,36 @@ type Field struct {
 	Config
 	run     *insitu.Run // nil unless there is a simulation
 	session *session.Session
-	held    heldSteps
-	viewers atomic.Int64 // counts those that have connected, and so numbers them
+	held    *heldSteps
+	choices *choices
+	viewers *atomic.Int64 // counts those that have connected, and so numbers them
 }
 
 // New returns a panel that has read nothing yet.
 func New(config Config) *Field {
+	f := &Field{Config: config, held: new(heldSteps), choices: &choices{handlers: map[string]http.Handler{}}, viewers: new(atomic.Int64)}
 	if live := config.Simulation; live != nil {
-		return &Field{Config: config, run: live.Run, session: session.New(config.Renderer, live, 1)}
+		f.run, f.session = live.Run, session.New(config.Renderer, live, 1)
+	} else {
+		f.session = session.New(config.Renderer, config.Series, idleSteps)
 	}
-	return &Field{Config: config, session: session.New(config.Renderer, config.Series, idleSteps)}
+	return f
 }
 
 // Panel is for [viewer.Server.Serve].
 func (f *Field) Panel() viewer.Panel {
+	mux := f.routes()
+	mux.Handle("POST /choose", call(f.checkChoice))
+	return viewer.Panel{Name: "field", Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("items") && r.URL.Path != "/choose" {
+			f.serveChoice(w, r)
+		} else {
+			mux.ServeHTTP(w, r)
+		}
+	})}
+}
+
+func (f *Field) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /socket", f.serveSocket)
 	mux.Handle("POST /start", call(f.start))
@@ -86,7 +107,7 @@ func (f *Field) Panel() viewer.Panel {
 		handleSteering(mux, f.run)
 		mux.HandleFunc("GET /hold", f.hold)
 	}
-	return viewer.Panel{Name: "field", Handler: mux}
+	return mux
 }
 
 // Close frees the time steps that the panel holds. Call it once the server has stopped.

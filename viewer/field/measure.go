@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/internal/setting"
+	"github.com/oriel-hpc/oriel/internal/units"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/session"
@@ -66,12 +68,15 @@ type probeResult struct {
 	// Hit means nothing to the page, which only hands it back.
 	Hit    render.Hit `json:"hit"`
 	Values []value    `json:"values"`
+	// Units are those of At.
+	Units [3]string `json:"units"`
 }
 
 type value struct {
 	Field string `json:"field"`
 	// Value is nil where the field has none.
 	Value *float64 `json:"value"`
+	Units string   `json:"units,omitempty"`
 }
 
 // probe measures the fields that the layers show of a data set. It answers nil for the background.
@@ -107,11 +112,14 @@ func (r *probeResult) measure(ctx context.Context, s session.Shot) error {
 		}
 		return finite(measured)
 	}
+	source := s.Step.Sources[r.Source]
 	r.Values = []value{}
 	for _, field := range shownFields(s.Scene, r.Source) {
-		r.Values = append(r.Values, value{field, measure(field)})
+		array, _ := source.Header.Resolve(dataset.Field{Name: field, Derived: source.Derived}) // the scene has been checked
+		r.Values = append(r.Values, value{field, measure(field), units.Pretty(array.Units)})
 	}
 	for axis, name := range []string{"x", "y", "z"} {
+		r.Units[axis] = units.Pretty(source.Header.LengthUnits[axis])
 		// An array of that name would be read in the coordinate's place.
 		if r.Hit.OnPoint && s.Step.Header(r.Source).ArrayOf(name) < 0 {
 			r.At[axis] = setting.Or(measure(name), r.At[axis])

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/units"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/colormap"
 	"github.com/oriel-hpc/oriel/scene"
@@ -19,6 +20,7 @@ type startup struct {
 	Folder    string                  `json:"folder"`
 	View      View                    `json:"view"`
 	Sources   []sourceInfo            `json:"sources"`
+	Contents  []dataset.Item          `json:"contents,omitempty"`
 	Kinds     map[scene.Kind]kindInfo `json:"kinds"`
 	Colormaps []ramp                  `json:"colormaps"`
 	// Notes say what the first view leaves out.
@@ -41,6 +43,8 @@ type sourceInfo struct {
 	Fields []fieldInfo  `json:"fields"`
 	// Layers lists the kinds of layer that can draw it, with the usual one first.
 	Layers []scene.Kind `json:"layers"`
+	// Set tells it from the other things in its file, if there are any.
+	Set string `json:"set,omitempty"`
 }
 
 type fieldInfo struct {
@@ -56,7 +60,7 @@ type ramp struct {
 
 // start chooses the first view for a window of the given size.
 func (f *Field) start(ctx context.Context, size [2]int) (o startup, err error) {
-	o = startup{Name: f.Name, Folder: f.Folder, Kinds: kinds(), Size: f.Settings.Image.Size, Backend: f.Renderer.Backend(), Executors: len(f.Runtime.Executors())}
+	o = startup{Name: f.Name, Folder: f.Folder, Contents: f.Contents, Kinds: kinds(), Size: f.Settings.Image.Size, Backend: f.Renderer.Backend(), Executors: len(f.Runtime.Executors())}
 	for _, l := range f.Settings.Layers {
 		o.Fixed = append(o.Fixed, l.Range != nil || l.Colors != nil || l.Extinction != nil || l.Categories != nil)
 	}
@@ -73,7 +77,7 @@ func (f *Field) start(ctx context.Context, size [2]int) (o startup, err error) {
 		extents, err := extentsOf(ctx, s)
 		for i, extent := range extents {
 			source := s.Sources[i]
-			o.Sources = append(o.Sources, sourceInfo{extent, source.Name, source.Header.Kind, source.Header.Grid.Dims, fieldsOf(source), layersFor(source.Header)})
+			o.Sources = append(o.Sources, sourceInfo{extent, source.Name, source.Header.Kind, source.Header.Grid.Dims, fieldsOf(source), layersFor(source.Header), source.Header.ChosenSet()})
 		}
 		return err
 	})
@@ -93,11 +97,15 @@ func fieldsOf(source auto.Source) (fields []fieldInfo) {
 		if array.IsGhosts() {
 			continue
 		}
-		fields = append(fields, fieldInfo{name, name})
 		if array.Components == 1 {
+			fields = append(fields, fieldInfo{name, units.Label(name, array.Units)})
 			continue
 		}
-		fields[len(fields)-1].Label += " (magnitude)"
+		label := name + " (magnitude)"
+		if units.Pretty(array.Units) != "" {
+			label = units.Label(name+" magnitude", array.Units)
+		}
+		fields = append(fields, fieldInfo{name, label})
 		for k := range min(array.Components, mostComponents) {
 			part := fmt.Sprintf("[%d]", k)
 			if array.Components <= 3 {
@@ -107,15 +115,15 @@ func fieldsOf(source auto.Source) (fields []fieldInfo) {
 			if _, err := source.Header.Resolve(dataset.Field{Name: field}); err != nil {
 				field = dataset.Component(name, k)
 			}
-			fields = append(fields, fieldInfo{field, name + part})
+			fields = append(fields, fieldInfo{field, units.Label(name+part, array.Units)})
 		}
 	}
 	for _, definition := range source.Derived {
 		fields = append(fields, fieldInfo{definition.Name, definition.Name})
 	}
-	for _, axis := range []string{"x", "y", "z"} {
-		if !slices.Contains(fields, fieldInfo{axis, axis}) {
-			fields = append(fields, fieldInfo{axis, axis})
+	for i, axis := range []string{"x", "y", "z"} {
+		if !slices.ContainsFunc(fields, func(f fieldInfo) bool { return f.Field == axis }) {
+			fields = append(fields, fieldInfo{axis, units.Label(axis, source.Header.LengthUnits[i])})
 		}
 	}
 	return fields

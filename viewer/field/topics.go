@@ -52,8 +52,9 @@ type Picture struct {
 	// Index is the view's step.
 	Index int `json:"index"`
 	// Step counts among the data's time steps, or is the simulation's own number.
-	Step int      `json:"step"`
-	Time *float64 `json:"time,omitempty"`
+	Step      int      `json:"step"`
+	Time      *float64 `json:"time,omitempty"`
+	TimeUnits string   `json:"time_units,omitempty"`
 	// MS is how long it took to draw and encode.
 	MS float64 `json:"ms"`
 	// Size is the one asked for. A draft has fewer pixels and no annotation; the page draws Sketch over it.

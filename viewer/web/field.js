@@ -4,6 +4,7 @@ import { Connection } from "./connection.js";
 import { el, fill } from "./dom.js";
 import { Api, Refusal } from "./field/api.js";
 import { installCommands } from "./field/commands.js";
+import { chosenItems, forgetChoice } from "./field/contents.js";
 import { followData } from "./field/follow.js";
 import { handleGestures } from "./field/gestures.js";
 import { Probe } from "./field/probe.js";
@@ -22,7 +23,7 @@ const leastStage = 400; // CSS pixels that the sidebars must leave for the pictu
  * @param {URL} url
  */
 export function mount(panel, url) {
-  const api = new Api(url);
+  const api = new Api(url, chosenItems);
   const steering = new Steering(api);
   const toolbar = el("div", { className: "toolbar", role: "toolbar" });
   const timeline = el("div", { className: "timeline", hidden: true });
@@ -34,7 +35,7 @@ export function mount(panel, url) {
   /** @type {Length} as last heard */
   let length = { steps: 0, edition: 0 };
 
-  const connection = new Connection(new URL("socket", url), {
+  const connection = new Connection(api.address("socket"), {
     open: () => stage.resume(),
     message(data) {
       if (typeof data !== "string") return stage.receive(data);
@@ -47,6 +48,8 @@ export function mount(panel, url) {
   fill(panel, el("div", { className: "field" }, steering.element, el("div", { className: "middle" }, toolbar, stage.element, timeline), sidebar));
   panel.tabIndex = -1;
   stage.say("waiting", "Connecting…");
+  // A socket cannot tell why it is refused, as it is if the chosen items have gone from the files.
+  if (chosenItems) api.ask("choose", chosenItems).catch((error) => error instanceof Refusal && sayRefused(error, () => location.reload()));
 
   /** @param {Report} report */
   function hearReport(report) {
@@ -73,6 +76,15 @@ export function mount(panel, url) {
     stage.say("waiting", steering.element.hidden ? "Reading the data…" : `Waiting for ${awaited}…`);
   }
 
+  /**
+   * @param {Refusal} refusal
+   * @param {() => void} again
+   */
+  function sayRefused(refusal, again) {
+    const back = chosenItems !== null && el("button", { name: "back", onclick: forgetChoice }, "Back to the first contents");
+    stage.say("error", el("strong", {}, "The data cannot be shown"), el("p", {}, refusal.message), el("div", { className: "buttons" }, back, el("button", { onclick: again }, "Try again")));
+  }
+
   async function open() {
     if (startup !== "not yet") return;
     startup = "under way";
@@ -84,7 +96,7 @@ export function mount(panel, url) {
       answer = await api.ask("start", stage.size());
     } catch (error) {
       startup = "not yet";
-      if (error instanceof Refusal) stage.say("error", el("strong", {}, "The data cannot be shown"), el("p", {}, error.message), el("button", { onclick: open }, "Try again"));
+      if (error instanceof Refusal) sayRefused(error, open);
       else setTimeout(open, 1000);
       return;
     }

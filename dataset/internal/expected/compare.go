@@ -53,9 +53,8 @@ func (c checker) geometry(want, got facts, d *dataset.Data) {
 	if want["kind"] != "curvilinear" {
 		c.same("", want, got, 0, "kind")
 	}
-	c.same("", want, got, 0, "frames", "time", "times", "origin", "spacing", "points", "cells", "count", "bounds", "levels", "leaf_cells")
+	c.same("", want, got, 0, "frames", "time_units", "time", "times", "origin", "spacing", "points", "cells", "count", "bounds", "levels", "leaf_cells")
 	c.same("", want, got, largest(numbers(want["bounds"])), "centroid")
-	c.same("", want, facts{"time_units": d.TimeUnits}, 0, "time_units")
 	for _, key := range []string{"dimensions", "base_cells", "blocks_per_level", "cells_per_level", "spacing_per_level"} {
 		if got[key] != nil { // a report need not have these
 			c.same("", want, got, 0, key)

@@ -7,10 +7,20 @@ export class Refusal extends Error {}
 
 export class Api {
   #url;
+  #query;
 
-  /** @param {URL} url */
-  constructor(url) {
+  /**
+   * @param {URL} url
+   * @param {string | null} items see contents.js
+   */
+  constructor(url, items) {
     this.#url = url;
+    this.#query = items ? `?items=${items}` : "";
+  }
+
+  /** @param {string} name of a call, or of the socket */
+  address(name) {
+    return new URL(name + this.#query, this.#url);
   }
 
   /**
@@ -18,7 +28,7 @@ export class Api {
    * @param {unknown} question
    */
   async post(name, question) {
-    const response = await fetch(new URL(name, this.#url), { method: "POST", body: JSON.stringify(question) });
+    const response = await fetch(this.address(name), { method: "POST", body: JSON.stringify(question) });
     if (!response.ok) throw new Refusal((await response.text()).trim());
     return response;
   }
@@ -29,7 +39,7 @@ export class Api {
    * @returns {Promise<{ticket: number, step: number}>}
    */
   async hold(signal) {
-    const response = await fetch(new URL("hold", this.#url), { signal });
+    const response = await fetch(this.address("hold"), { signal });
     if (!response.ok || !response.body) throw new Refusal((await response.text()).trim());
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     signal.addEventListener("abort", () => reader.cancel().catch(() => undefined)); // this also keeps the request from being collected

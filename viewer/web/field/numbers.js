@@ -90,3 +90,9 @@ export class Scale {
     return clamp(Number(format(value, this.log ? Math.min(value, this.high - this.low) : this.high - this.low)), this.low, this.high);
   }
 }
+
+/**
+ * @param {string} number
+ * @param {string} [units]
+ */
+export const withUnits = (number, units) => (units ? `${number} ${units}` : number);

@@ -3,7 +3,7 @@
 import { el, fill, iconButton, toast } from "../dom.js";
 import { complain, paced } from "./api.js";
 import { centre, project } from "./camera.js";
-import { format, spell } from "./numbers.js";
+import { format, spell, withUnits } from "./numbers.js";
 
 /** @import {Session} from "./session.js" */
 /** @import {ProbeResult} from "./types.js" */
@@ -63,8 +63,9 @@ export class Probe {
   #show(reading) {
     this.#reading = reading;
     if (reading) {
-      const rows = reading.values.flatMap(({ field, value }) => [el("dt", {}, field), el("dd", {}, value === null ? "no value" : Number.isInteger(value) ? spell(value) : format(value, value / 100))]);
-      const where = reading.at.map((x) => format(x, this.#session.size / 10)).join(", ");
+      const number = (/** @type {number} */ value) => (Number.isInteger(value) ? spell(value) : format(value, value / 100));
+      const rows = reading.values.flatMap(({ field, value, units }) => [el("dt", {}, field), el("dd", {}, value === null ? "no value" : withUnits(number(value), units))]);
+      const where = reading.at.map((x, axis) => withUnits(format(x, this.#session.size / 10), reading.units[axis])).join(", ");
       fill(this.#card, el("dl", {}, ...rows, el("dt", {}, "at"), el("dd", { className: "muted" }, where)), iconButton("close", "Remove the probe (Esc)", () => this.clear()));
     }
     this.#place();

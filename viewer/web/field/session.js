@@ -4,6 +4,7 @@ import { toast } from "../dom.js";
 import { keep } from "../kept.js";
 import { complain } from "./api.js";
 import { diagonal, union } from "./camera.js";
+import { carriedView, identityOf } from "./contents.js";
 
 /** @import {Api} from "./api.js" */
 /** @import {Camera, Layer, Length, Startup, Pair, Picture, Vec, View} from "./types.js" */
@@ -51,13 +52,14 @@ export class Session {
     this.#edition = edition;
     startup.view.layers.forEach((layer, i) => (layer.held = startup.fixed?.[i]));
     // A view is kept only for data of the same shape, which a restarted simulation may not have.
-    const shape = JSON.stringify(startup.sources.map(({ kind, dims, fields }) => [kind, dims, fields.map(({ field }) => field)]));
+    const shape = JSON.stringify(startup.sources.map(identityOf));
     /** @type {{view: View, chosenAt: string} | null} */
     const kept = keep(shape, () => ({ view: this.view, chosenAt: this.#chosenAt }));
+    const carried = carriedView(startup);
     /** @type {View} */
-    this.view = kept?.view ?? structuredClone(startup.view);
+    this.view = carried ?? kept?.view ?? structuredClone(startup.view);
     this.notes = (JSON.stringify(this.view.camera) === JSON.stringify(startup.view.camera) && startup.notes) || [];
-    this.#chosenAt = kept?.chosenAt ?? location.search + edition;
+    this.#chosenAt = carried ? "" : (kept?.chosenAt ?? location.search + edition);
     this.view.step = Math.max(0, Math.min(this.view.step, steps - 1));
     /** The data's diagonal. */
     this.size = Math.max(...startup.sources.map((source) => diagonal(source.bounds)));

@@ -3,6 +3,7 @@
 import { el, fill, iconButton } from "../dom.js";
 import { complain } from "./api.js";
 import { colorWell, gradient, rampOf } from "./colors.js";
+import { contentsSection } from "./contents.js";
 import { bound, checkBox, refresh, row, section, segments, textBox } from "./controls.js";
 import { Properties, shapeOf } from "./properties.js";
 
@@ -17,7 +18,7 @@ const nameOf = (kind) => kind[0].toUpperCase() + kind.slice(1).replaceAll("_", "
  * @param {Session} session
  */
 export function fillSidebar(sidebar, session) {
-  fill(sidebar, ...new Layers(session).elements, pictureSection(session), about(session));
+  fill(sidebar, contentsSection(session), ...new Layers(session).elements, pictureSection(session), about(session));
   session.on(["look", "step", "data"], () => refresh(sidebar));
 }
 

@@ -37,6 +37,7 @@
  * @property {number} points
  * @property {Box} bounds
  * @property {{field: string, label: string}[]} fields
+ * @property {string} [set] tells it from the other things in its file
  * @property {Kind[]} layers the kinds that can draw it, with the usual one first
  */
 
@@ -47,6 +48,7 @@
  * @property {View} view
  * @property {string[]} [notes] what that view leaves out
  * @property {Source[]} sources
+ * @property {{name: string, kind: string, about?: string, arrays: string[] | null, chosen: boolean}[]} [contents] what the files hold
  * @property {Record<Kind, {keys: string[], shows_field: boolean}>} kinds keys are those that only some kinds take
  * @property {{name: string, points: ColorPoint[]}[]} colormaps
  * @property {Pair} [size]
@@ -67,6 +69,7 @@
  * @property {number} index
  * @property {number} step
  * @property {number} [time]
+ * @property {string} [time_units]
  * @property {number} ms
  * @property {Pair} size
  * @property {Shape[]} [sketch]
@@ -75,7 +78,7 @@
  */
 
 /** @typedef {{min: number, max: number, counts: number[]}} Histogram */
-/** @typedef {{at: Vec, source: number, hit: unknown, values: {field: string, value: number | null}[]}} ProbeResult */
+/** @typedef {{at: Vec, source: number, hit: unknown, units: string[], values: {field: string, value: number | null, units?: string}[]}} ProbeResult */
 
 /** @typedef {{name: string, value: number, min: number, max: number, integer: boolean, pending?: number}} Parameter */
 
