@@ -96,7 +96,7 @@ func TestWhatNeedsFloat32(t *testing.T) {
 func TestHiddenCellsAreThoseWithoutValues(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		grid := Grid{Dims: [3]int{7, 6, 12}, Spacing: [3]float64{1, 1, 1}}
-		arrays := []Array{{"v", OnCells, Uint8, 1, nil}, {"vtkGhostType", OnCells, Uint8, 1, nil}}
+		arrays := []Array{{Name: "v", Association: OnCells, Type: Uint8, Components: 1}, {Name: "vtkGhostType", Association: OnCells, Type: Uint8, Components: 1}}
 		flagged, plain := &Data{Header: Header{Kind: KindVolume, Grid: grid, Arrays: arrays}}, &Data{Header: Header{Kind: KindVolume, Grid: grid, Arrays: arrays[:1]}}
 		for _, extent := range blocksOf(grid, 4)[rapid.IntRange(0, 1).Draw(t, "missing"):] {
 			extent = neighbours(extent, rapid.IntRange(0, 1).Draw(t, "overlap")).Intersect(grid.Samples(OnPoints))

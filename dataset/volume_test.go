@@ -171,7 +171,8 @@ func TestGhosts(t *testing.T) {
 		"duplicates on a face": {[]Piece{row(0, five[:4], make([]uint8, 4), five, []uint8{duplicate, 0, 0, 0, 0})}, five[:4], five},
 	} {
 		d := NewVolume(Grid{Dims: [3]int{5, 1, 1}}, []Array{
-			{"c", OnCells, Float32, 1, nil}, {"vtkGhostType", OnCells, Uint8, 1, nil}, {"p", OnPoints, Float32, 1, nil}, {"vtkGhostType", OnPoints, Uint8, 1, nil},
+			{Name: "c", Association: OnCells, Type: Float32, Components: 1}, {Name: "vtkGhostType", Association: OnCells, Type: Uint8, Components: 1},
+			{Name: "p", Association: OnPoints, Type: Float32, Components: 1}, {Name: "vtkGhostType", Association: OnPoints, Type: Uint8, Components: 1},
 		}, nil)
 		d.Pieces = c.pieces
 		cells, points := read(t, d, Field{Name: "c"}, d.Grid.Samples(OnCells)), read(t, d, Field{Name: "p"}, d.Grid.Samples(OnPoints))
