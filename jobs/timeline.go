@@ -68,7 +68,8 @@ func (t *timeline) files(step int) (files []render.Source) {
 func (t *timeline) moment(step int) auto.Moment {
 	at := t.clock.file(step).File
 	return auto.Moment{
-		Step: t.clock.index(step), Steps: len(t.clock.all.Steps), Time: at.Time, HasTime: at.HasTime, TimeIsStep: at.TimeIsStep, TimeUnits: t.clock.Header.TimeUnits,
+		Step: t.clock.index(step), Steps: len(t.clock.all.Steps), Time: at.Time, HasTime: at.HasTime, TimeIsStep: at.TimeIsStep,
+		TimeUnits: t.clock.Header.TimeUnits, Calendar: t.clock.Header.Calendar,
 	}
 }
 

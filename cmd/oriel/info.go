@@ -116,6 +116,9 @@ func geometryTable(r *report.Report) table {
 	} else if r.Time != nil {
 		rows.add("time", units.After(fmt.Sprintf("%g", *r.Time), r.TimeUnits))
 	}
+	if r.Date != "" {
+		rows.add("date", r.Date)
+	}
 	switch v := r.Volume; {
 	case v != nil:
 		add("points", "%d x %d x %d", r.Dims[0], r.Dims[1], r.Dims[2])

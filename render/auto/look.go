@@ -34,7 +34,7 @@ type Moment struct {
 	// Time is as in [dataset.Header].
 	Time                float64
 	HasTime, TimeIsStep bool
-	TimeUnits           string
+	TimeUnits, Calendar string
 	// LengthUnits are those of the axes. [Moment.Locate] finds them.
 	LengthUnits [3]string
 	// Cell, or else Bounds, is what axes = "box" marks. [Moment.Locate] finds both.
@@ -88,17 +88,27 @@ func (l *Look) lackingCharacters() []string {
 	return nil
 }
 
+// Date returns the moment in the data's calendar, or "" unless its time counts from a date.
+func (m Moment) Date() string {
+	if !m.HasTime || m.TimeIsStep {
+		return ""
+	}
+	return dataset.Date(m.Time, m.TimeUnits, m.Calendar)
+}
+
 func (m Moment) label(template *string) string {
 	time := annotate.Number(m.Time)
 	if m.TimeIsStep {
 		time = strconv.FormatFloat(m.Time, 'f', -1, 64)
 		fill(&template, "step {time}")
+	} else if m.Date() != "" {
+		fill(&template, "{date}")
 	} else if m.HasTime {
 		fill(&template, units.After("t = {time}", m.TimeUnits))
 	} else if m.Steps > 1 {
 		fill(&template, "step {step}")
 	}
-	return strings.NewReplacer("{time}", time, "{step}", strconv.Itoa(m.Step)).Replace(setting.Or(template, ""))
+	return strings.NewReplacer("{time}", time, "{date}", m.Date(), "{step}", strconv.Itoa(m.Step)).Replace(setting.Or(template, ""))
 }
 
 func (c *completion) look() *Look {

@@ -44,7 +44,7 @@ type Image struct {
 	// Box, if set, takes the place of the data's bounds for an open camera and for Axes "box".
 	Box   *[2]render.Vec3 `toml:"box,omitempty" json:"box,omitempty"`
 	Title string          `toml:"title,omitempty" json:"title,omitempty"`
-	// TimeLabel may hold {time} and {step}. The empty label is none.
+	// TimeLabel may hold {time}, {date} and {step}. The empty label is none.
 	TimeLabel *string `toml:"time_label,omitempty" json:"time_label,omitempty"`
 }
 

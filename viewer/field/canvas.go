@@ -143,7 +143,7 @@ func (c *canvas) fill(ctx context.Context, picture *Picture, frame frameRequest,
 	picture.Size = full.Look.Settings.Image.Pixels()
 	picture.Camera, picture.Step, picture.MS = full.Look.Settings.Camera, step.Moment.Step, took.Seconds()*1000
 	if step.Moment.HasTime && !step.Moment.TimeIsStep {
-		picture.Time, picture.TimeUnits = finite(step.Moment.Time), units.Pretty(step.Moment.TimeUnits)
+		picture.Time, picture.TimeUnits, picture.Date = finite(step.Moment.Time), units.Pretty(step.Moment.TimeUnits), step.Moment.Date()
 	}
 	picture.Notes = append(c.lag(step), notesOn(ctx, full)...)
 	picture.Extents, err = extentsOf(ctx, step)

@@ -55,6 +55,7 @@ type Picture struct {
 	Step      int      `json:"step"`
 	Time      *float64 `json:"time,omitempty"`
 	TimeUnits string   `json:"time_units,omitempty"`
+	Date      string   `json:"date,omitempty"`
 	// MS is how long it took to draw and encode.
 	MS float64 `json:"ms"`
 	// Size is the one asked for. A draft has fewer pixels and no annotation; the page draws Sketch over it.

@@ -46,7 +46,7 @@ export function fillTimeline(bar, session) {
   session.on(["step"], update);
   session.on(["picture"], () => {
     const shown = session.picture?.time;
-    time.textContent = shown === undefined ? "" : withUnits(`t = ${format(shown, shown / 100)}`, session.picture?.time_units);
+    time.textContent = shown === undefined ? "" : (session.picture?.date ?? withUnits(`t = ${format(shown, shown / 100)}`, session.picture?.time_units));
     if (session.playing && !timer && session.picture?.index === session.view.step) {
       timer = setTimeout(() => session.playing && go(session.view.step + 1, "time"), began + framePeriod - performance.now());
     }

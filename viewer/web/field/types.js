@@ -70,6 +70,7 @@
  * @property {number} step
  * @property {number} [time]
  * @property {string} [time_units]
+ * @property {string} [date]
  * @property {number} ms
  * @property {Pair} size
  * @property {Shape[]} [sketch]
