@@ -1,0 +1,18 @@
+//go:build !amd64
+
+package bulk
+
+// Without vectors, none of these loops is called.
+var (
+	vectors bool
+
+	extremesInt32   func(lanes *[2][block]int32, values *int32, n int)
+	boundsFloat32   func(lanes *[2][block]float32, values *float32, n int)
+	boundsFloat64   func(lanes *[2][block]float64, values *float64, n int)
+	spoiltFloat32   func(values *float32, n int) int
+	spoiltFloat64   func(values *float64, n int) int
+	subtractInt32   func(values *int32, amount int32, n int)
+	narrowInt64     func(lanes *[4]int64, dst *int32, src *int64, amount int64, n int)
+	widenFloat32    func(dst *float64, src *float32, n int)
+	relativeFloat64 func(dst *float32, src *float64, origin *[block]float64, n int)
+)
