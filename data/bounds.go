@@ -2,11 +2,13 @@ package data
 
 import (
 	"context"
+	"iter"
 	"math/bits"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/bulk"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -112,23 +114,41 @@ func (q *locating) read(d *dataset.Data, r run) (found location, err error) {
 	}
 	found.Bounds = geom.Nowhere
 	err = d.ReadPoints(r.piece, r.from, r.to, func(first int, xyz []float64) {
-		for i := range len(xyz) / 3 {
-			at, p := first-r.from+i, geom.Vec(xyz[3*i:])
-			if ghosts == nil || ghosts[at] == 0 {
-				found.Bounds.Include(p)
+		at, count := first-r.from, len(xyz)/3
+		if ghosts == nil {
+			lo, hi := bulk.Bounds(xyz)
+			found.Bounds = found.Bounds.Union(geom.Box{Min: lo, Max: hi})
+		}
+		for i := 0; i < count && ghosts != nil; i++ {
+			if ghosts[at+i] == 0 {
+				found.Bounds.Include(geom.Vec(xyz[3*i:]))
 			}
-			if q.Every > 0 && picked(r.first+at, q.Every) {
-				found.Sample = append(found.Sample, p)
-			}
+		}
+		for id := range sampled(span{r.first + at, r.first + at + count}, q.Every) {
+			found.Sample = append(found.Sample, geom.Vec(xyz[3*(id-r.first-at):]))
 		}
 	})
 	return found, err
 }
 
-// picked accepts about one in so many ids. A fixed stride would take only some of the planes of a lattice.
-func picked(id, every int) bool {
+// sampled yields one of every so many ids, or none for 0. Which one varies, or it would take only some of the planes of a lattice.
+func sampled(ids span, every int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for start := ids.from - ids.from%max(every, 1); every > 0 && start < ids.to; start += every {
+			if id := start + scatter(start, every); id >= ids.from && id < ids.to && !yield(id) {
+				return
+			}
+		}
+	}
+}
+
+// picked accepts about one in so many ids, as if at random.
+func picked(id, every int) bool { return scatter(id, every) == 0 }
+
+// scatter turns an id into a number below n, as if at random.
+func scatter(id, n int) int {
 	const golden = 0x9e3779b97f4a7c15
 	scrambled, low := bits.Mul64(uint64(id), golden)
-	whole, _ := bits.Mul64((scrambled^low)*golden, uint64(every))
-	return whole == 0
+	whole, _ := bits.Mul64((scrambled^low)*golden, uint64(n))
+	return int(whole)
 }

@@ -134,6 +134,7 @@ func (d *dealer) sendRuns() (more bool, err error) {
 			if err != nil {
 				return err
 			}
+			c.Cells.Release()
 		}
 		return nil
 	})
@@ -171,9 +172,7 @@ func (d *dealer) patchesOfPoints(c *Cells) []int32 {
 		return nil
 	}
 	patches := make([]int32, len(c.Points)/3)
-	for i := range patches {
-		patches[i] = d.Partition.patchAt(c.Points[3*i:])
-	}
+	d.Partition.patchesAt(patches, view[mesh.Point](c.Points))
 	return patches
 }
 

@@ -40,7 +40,7 @@ func splitCurved(reader *dataset.Data, r run, cells dataset.Cells, points int) (
 // readCurved is the rest of readRun for a run that has curved cells. It can tell which pieces cross the deal's levels
 // only once it has made them, since a cell may bulge across a level that none of its nodes reaches.
 func (d *dealer) readCurved(reader *dataset.Data, r run, c *Cells) (*Cells, error) {
-	used := compact(c.Connectivity, spanOf(c.Connectivity))
+	used := compact(c.Connectivity, fromLeast(c.Connectivity))
 	if err := d.fillCells(reader, r, c, nil); err != nil {
 		return nil, err
 	}
@@ -79,11 +79,8 @@ func (d *dealer) selectPieces(c *Cells) {
 	for i, f := range c.Values {
 		values[i] = f.Values
 	}
-	all := sidesOf(d.Levels, places, d.Fields, values)
-	if d.holding.rim != nil {
-		markRim(d.holding.rim, places, all)
-	}
-	kept := keepCrossed(&c.Cells, all, 0)
+	all, _ := sidesOf(d.Levels, d.holding.rim, places, d.Fields, values)
+	kept := mesh.KeepMarked(&c.Cells, all, crossing)
 	c.IDs = gather(c.IDs, kept)
 	for i := range c.Values {
 		if f := &c.Values[i]; f.OnCells {

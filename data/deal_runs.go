@@ -6,6 +6,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/bulk"
 	"github.com/oriel-hpc/oriel/kernels/curved"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -20,10 +21,10 @@ func (d *dealer) readRun(reader *dataset.Data, r run) (c *Cells, err error) {
 	if curved.Any(c.Types) {
 		return d.readCurved(reader, r, c)
 	}
-	points := spanOf(c.Connectivity)
+	points := fromLeast(c.Connectivity)
 	kept, err := d.selectCells(c, r.piece, points)
 	if err != nil || len(c.Types) == 0 {
-		return new(Cells), err
+		return c, err
 	}
 	c.IDs = make([]int64, len(c.Types))
 	for i := range c.IDs {
@@ -64,45 +65,37 @@ func readShownCells(reader *dataset.Data, r run) (dataset.Cells, error) {
 	return cells, hideGhosts(reader, dataset.OnCells, r, cells.Types, dataset.EmptyCell)
 }
 
-// spanOf returns the points from the least to the greatest of some corners.
-func spanOf(corners []int32) span {
-	least, greatest := corners[0], corners[0]
-	for _, point := range corners {
-		least, greatest = min(least, point), max(greatest, point)
-	}
+// fromLeast counts some corners from the least of them, and returns the points from that one to the greatest.
+func fromLeast(corners []int32) span {
+	least, greatest := bulk.Extremes(corners)
+	bulk.Subtract(corners, least)
 	return span{int(least), int(greatest) + 1}
 }
 
 // selectCells drops the cells that cross none of the deal's levels, if it has any, and returns the indices of the rest.
+// Their corners count from the first of some points.
 func (d *dealer) selectCells(c *Cells, piece int, points span) (kept []int32, err error) {
 	if d.Levels == nil {
 		return nil, nil
 	}
 	first := points.from / chunkPoints * chunkPoints
-	all, crossed := make([]sides, 0, points.to-first+chunkPoints), sides(0)
+	all, union := make([]sides, 0, points.to-first+chunkPoints), sides(0)
 	for at := first; at < points.to && err == nil; at += chunkPoints {
-		err = d.withChunk(chunk{piece, at / chunkPoints}, func(p *pointChunk) {
-			all, crossed = append(all, p.sides...), crossed|p.anySides
-			if from, to := max(points.from, at), min(points.to, at+chunkPoints); d.holding.rim != nil {
-				crossed |= markRim(d.holding.rim, p.places[from-at:to-at], all[from-first:])
-			}
-		})
+		err = d.withChunk(chunk{piece, at / chunkPoints}, func(p *pointChunk) { all, union = append(all, p.sides...), union|p.anySides })
 	}
-	if err != nil || !crossed.crossed() {
+	if err != nil || !crossing[union] {
 		c.Types = nil
 		return nil, err
 	}
-	return keepCrossed(&c.Cells, all, int32(first)), nil
+	return mesh.KeepMarked(&c.Cells, all[points.from-first:], crossing), nil
 }
 
-// compact numbers the points that some corners use from 0, in their order, and returns the numbers that they had.
-// If they lie close together, the few between them come along, which is quicker than leaving them out.
+// compact numbers the points that some corners use from 0, in their order, and returns the numbers that they had. The
+// corners count from the first of some points. If they lie close together, the few between them come along, which is
+// quicker than leaving them out.
 func compact(corners []int32, points span) (used []int32) {
 	least := int32(points.from)
 	if 3*points.len() <= len(corners) {
-		for i := range corners {
-			corners[i] -= least
-		}
 		used = make([]int32, points.len())
 		for i := range used {
 			used[i] = least + int32(i)
@@ -111,17 +104,17 @@ func compact(corners []int32, points span) (used []int32) {
 	}
 	marks := make([]uint64, points.len()/64+1)
 	for _, point := range corners {
-		marks[uint32(point-least)/64] |= 1 << (uint32(point-least) % 64)
+		marks[uint32(point)/64] |= 1 << (uint32(point) % 64)
 	}
-	before := make([]int32, len(marks))
+	before, count := make([]int32, len(marks)), 0
 	for i, word := range marks {
-		for before[i] = int32(len(used)); word != 0; word &= word - 1 {
-			used = append(used, least+int32(64*i+bits.TrailingZeros64(word)))
-		}
+		before[i], count = int32(count), count+bits.OnesCount64(word)
 	}
+	used = make([]int32, count)
 	for i, point := range corners {
-		at := uint32(point - least)
-		corners[i] = before[at/64] + int32(bits.OnesCount64(marks[at/64]&(1<<(at%64)-1)))
+		at := uint32(point)
+		index := before[at/64] + int32(bits.OnesCount64(marks[at/64]&(1<<(at%64)-1)))
+		corners[i], used[index] = index, least+point
 	}
 	return used
 }
@@ -157,7 +150,7 @@ func (d *dealer) fillPoints(c *Cells, piece int, used []int32) (err error) {
 // would end up holding them all, so only the first few shares' worth stay cached.
 func (d *dealer) withChunk(which chunk, use func(*pointChunk)) error {
 	const shares, fewest = 2, 16
-	key := chunkKey{d.set, d.Centre, d.Fields, d.Levels, which}
+	key := chunkKey{d.Mesh.At(d.set.Part), d.Centre, d.Fields, d.Levels, which}
 	d.mu.Lock()
 	if len(d.chunks) < max(shares*d.Points/(chunkPoints*d.set.Part.Of), fewest) {
 		d.chunks[which] = true
@@ -180,12 +173,14 @@ const chunkPoints = 1 << 14
 type chunk struct{ Piece, Index int }
 
 type chunkKey struct {
-	Set
+	Mesh
 	Centre geom.Vec
 	Fields []dataset.Field
 	Levels []Level
 	Chunk  chunk
 }
+
+func (k chunkKey) Owner() StepID { return k.Set.Step }
 
 type pointChunk struct {
 	places []mesh.Point
@@ -208,13 +203,11 @@ var pointChunks = NewCache("data.pointChunk", func(ctx *promise.Context, k chunk
 	if err != nil {
 		return nil, err
 	}
-	if k.Levels != nil {
-		p.sides = sidesOf(k.Levels, p.places, k.Fields, p.values)
+	h, err := k.holding()
+	if err == nil && k.Levels != nil {
+		p.sides, p.anySides = sidesOf(k.Levels, h.rim, p.places, k.Fields, p.values)
 	}
-	for _, s := range p.sides {
-		p.anySides |= s
-	}
-	return p, nil
+	return p, err
 })
 
 func readChunk(d *dataset.Data, r run, centre geom.Vec, fields []dataset.Field) (p *pointChunk, err error) {

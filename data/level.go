@@ -25,66 +25,48 @@ func (l *Level) equal(other Level) bool {
 const mostLevels = 4
 
 // sides has, for each level, a bit if a point may be on it or below it, and the next bit if it may be on it or above it.
-type sides uint8
+type sides = uint8
 
-const bothSides sides = 3
+// crossing tells by the union of some points' sides whether they have both bits of any level.
+var crossing = mesh.NewVerdicts(func(s sides) bool { return s&(s>>1)&0x55 != 0 })
 
-// crossed reports whether some points between them have both bits of any level.
-func (s sides) crossed() bool { return s&(s>>1)&0x55 != 0 }
-
-// sidesOf returns the sides of some points. values has the points' values of each of some fields.
-func sidesOf(levels []Level, points []mesh.Point, fields []dataset.Field, values [][]float32) []sides {
-	all := make([]sides, len(points))
+// sidesOf returns the sides of some points, and their union. values has the points' values of each of some fields.
+// A point on the rim is on both sides of an outer level, and others are on neither.
+func sidesOf(levels []Level, rim mesh.PlaceSet, points []mesh.Point, fields []dataset.Field, values [][]float32) (all []sides, union sides) {
+	all = make([]sides, len(points))
 	for n, l := range levels {
-		if l.Outer {
-			continue
-		}
-		below, above := sides(1)<<(2*n), sides(2)<<(2*n)
-		mark := func(i int, height, doubt float64) {
-			var s sides
-			if height <= doubt {
-				s = below
-			}
-			if height >= -doubt {
-				s |= above
-			}
+		mark := func(i int, below, above bool) {
+			s := (bit(below) | bit(above)<<1) << (2 * n & 7)
 			all[i] |= s
+			union |= s
 		}
-		if l.Field.Name != "" {
-			value := float64(float32(l.Value))
+		switch {
+		case l.Outer:
+			union |= rim.Mark(points, all, 3<<(2*n))
+		case l.Field.Name != "":
+			value := float32(l.Value)
 			for i, v := range values[indexOfField(fields, l.Field)] {
-				mark(i, float64(v)-value, 0)
+				mark(i, v <= value, v >= value)
 			}
-			continue
-		}
-		// The kernels round the plane as the points were rounded.
-		normal := l.Normal.Unit()
-		lo, hi := boundsOf(points)
-		offset, doubt := l.Origin.Dot(normal), 1e-6*(l.Origin.Length()+math.Max(lo.Vec().Length(), hi.Vec().Length()))
-		for i := range points {
-			p := &points[i]
-			mark(i, float64(p[0])*normal[0]+float64(p[1])*normal[1]+float64(p[2])*normal[2]-offset, doubt)
+		default:
+			// The kernels round the plane as the points were rounded.
+			normal := l.Normal.Unit()
+			lo, hi := boundsOf(points)
+			offset, doubt := l.Origin.Dot(normal), 1e-6*(l.Origin.Length()+math.Max(lo.Vec().Length(), hi.Vec().Length()))
+			for i := range points {
+				p := &points[i]
+				height := float64(p[0])*normal[0] + float64(p[1])*normal[1] + float64(p[2])*normal[2] - offset
+				mark(i, height <= doubt, height >= -doubt)
+			}
 		}
 	}
-	return all
+	return all, union
 }
 
-// keepCrossed drops the cells that cross no level, given the sides of the points from first on. It returns the
-// indices that those which are left had.
-func keepCrossed(c *dataset.Cells, of []sides, first int32) (kept []int32) {
-	start, end := int64(0), int64(0)
-	for cell, kind := range c.Types {
-		var s sides
-		corners := c.Connectivity[start:c.Offsets[cell+1]]
-		for _, point := range corners {
-			s |= of[point-first]
-		}
-		if start = c.Offsets[cell+1]; s.crossed() {
-			end += int64(copy(c.Connectivity[end:], corners))
-			c.Types[len(kept)], c.Offsets[len(kept)+1] = kind, end
-			kept = append(kept, int32(cell))
-		}
+// bit turns a test into 1 or 0 without a branch.
+func bit(test bool) sides {
+	if test {
+		return 1
 	}
-	c.Types, c.Offsets, c.Connectivity = c.Types[:len(kept)], c.Offsets[:len(kept)+1], c.Connectivity[:end]
-	return kept
+	return 0
 }

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/bulk"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
@@ -148,14 +149,7 @@ func (p *packer) packPoints(dst []mesh.Point) geom.Box {
 }
 
 // boundsOf returns the corners of the box round some points, of which there is at least one.
-func boundsOf(points []mesh.Point) (lo, hi mesh.Point) {
-	var x, y, z = noRange, noRange, noRange
-	for i := range points {
-		p := &points[i]
-		x, y, z = including(x, p[0]), including(y, p[1]), including(z, p[2])
-	}
-	return mesh.Point{x.Min, y.Min, z.Min}, mesh.Point{x.Max, y.Max, z.Max}
-}
+func boundsOf(points []mesh.Point) (lo, hi mesh.Point) { return bulk.Bounds(view[float32](points)) }
 
 // including returns a range that also holds a value, unless that is NaN.
 func including(r kernels.Range, v float32) kernels.Range {

@@ -25,18 +25,34 @@ type plane struct {
 	Top, Bottom float32
 }
 
-// patchAt returns the patch that holds a place.
-func (p *partition) patchAt(at []float32) int32 {
-	node := p.Root
-	for node >= 0 {
-		n := &p.Nodes[node]
-		side := 0 // an index, since a branch would be mispredicted for points in random order
-		if at[n.Axis] > n.Top {
-			side = 1
+// patchesAt fills patches with those that hold some places. Many places go down the tree abreast, since each step of
+// one has to wait for the step before.
+func (p *partition) patchesAt(patches []int32, places []mesh.Point) {
+	const abreast = 64
+	for first := 0; first < len(places); first += abreast {
+		some := places[first:min(first+abreast, len(places))]
+		nodes := patches[first:][:len(some)]
+		for i := range nodes {
+			nodes[i] = p.Root
 		}
-		node = n.Children[side]
+		for all := p.Root; all >= 0; {
+			all = -1
+			for i, node := range nodes {
+				if node >= 0 {
+					n := &p.Nodes[node]
+					side := 0 // an index, since a branch would be mispredicted for points in random order
+					if some[i][n.Axis] > n.Top {
+						side = 1
+					}
+					nodes[i] = n.Children[side]
+					all &= nodes[i]
+				}
+			}
+		}
+		for i := range nodes {
+			nodes[i] = ^nodes[i]
+		}
 	}
-	return ^node
 }
 
 // reached appends the patches under a node that a box reaches.

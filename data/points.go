@@ -7,6 +7,7 @@ import (
 	"github.com/oriel-hpc/oriel/data/internal/hugepage"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/bulk"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -247,9 +248,6 @@ func (c *Cloud) read(ctx *promise.Context, centre geom.Vec) (err error) {
 // readPoints reads the places of a run's points, counted from a centre.
 func readPoints(d *dataset.Data, r run, centre geom.Vec, dst []mesh.Point) error {
 	return d.ReadPoints(r.piece, r.from, r.to, func(first int, xyz []float64) {
-		for i := range dst[first-r.from:][:len(xyz)/3] {
-			p, at := &dst[first-r.from+i], xyz[3*i:][:3]
-			p[0], p[1], p[2] = float32(at[0]-centre[0]), float32(at[1]-centre[1]), float32(at[2]-centre[2])
-		}
+		bulk.Relative(view[float32](dst[first-r.from:])[:len(xyz)], xyz, centre)
 	})
 }

@@ -1,11 +1,17 @@
 package data
 
 import (
+	"cmp"
 	"context"
-	"math"
+	"errors"
+	"maps"
 	"slices"
+	"sort"
+	"sync"
+	"sync/atomic"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/bulk"
 	"github.com/oriel-hpc/oriel/kernels/curved"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -17,13 +23,13 @@ import (
 // rimPlaces is the points whose faces do not pair up among some cells.
 type rimPlaces struct {
 	Points []rimPlace // by Key
-	// Failed says that they are too many to be of use, as when cells come in random order, or that the kernels
-	// will leave out cells for their points or values, which uncovers others.
+	// Failed says that they are too many to be of use, as when several parts share cells that are in random order, or
+	// that the kernels will leave out cells for their points or values, which uncovers others.
 	Failed bool
 }
 
 type rimPlace struct {
-	Key     int64 // the piece, and the point's number in it
+	Key     int64 // the point's number among those of all pieces
 	Balance mesh.Balance
 	Hash    uint64
 }
@@ -62,118 +68,129 @@ func (s *Step) findRim(ctx context.Context, r round) (mesh.PlaceSet, error) {
 	return mesh.NewPlaceSet(hashes), nil
 }
 
-var rims = NewReduction("data.rim", func(ctx *promise.Context, part Part, r round) (all rimPlaces, err error) {
+var rims = NewReduction("data.rim", func(ctx *promise.Context, part Part, r round) (rimPlaces, error) {
 	defer CollectGarbage(ctx)
-	set, threads := r.Mesh.Set.At(part), ctx.Threads()
+	set := r.Mesh.Set.At(part)
 	reader, err := readers.Get(ctx, set)
 	if err != nil {
-		return all, err
+		return rimPlaces{}, err
+	}
+	share := part.share(&reader.Header, dataset.OnCells, set.Provided())
+	// A part whose cells use far more points than they are themselves has cells that hardly touch.
+	const bytesPerCell, leastBytes = 24, 1 << 20
+	s := &rimSearch{round: &r, reader: reader, room: min(room(ctx)/2, int64(bytesPerCell*lengthOf(share)+leastBytes)), used: map[int]span{}}
+	s.firstPoints = make([]int, len(reader.Sizes))
+	for piece := 1; piece < len(reader.Sizes); piece++ {
+		s.firstPoints[piece] = s.firstPoints[piece-1] + reader.Sizes[piece-1].Points
 	}
 	const mostPlaces = 1 << 21 // since rank 0 may be sent them all
-	share, walks := part.share(&reader.Header, dataset.OnCells, set.Provided()), make([]rimWalk, threads)
-	err = inParallel(ctx, threads, func(i int) error {
-		own := within(share, span{0, lengthOf(share)}.fraction(i, threads))
-		walks[i] = rimWalk{round: &r, reader: reader, most: min(r.Points*3/4, mostPlaces) / (part.Of * threads)}
-		return walks[i].walk(ctx, runsOf(&reader.Header, dataset.OnCells, own, r.RunCells))
-	})
-	for i := range walks {
-		all = all.join(walks[i].found)
+	found, err := s.search(ctx, runsOf(&reader.Header, dataset.OnCells, share, r.RunCells), min(r.Points*3/4, mostPlaces)/part.Of)
+	if errors.Is(err, errNoShell) {
+		return rimPlaces{Failed: true}, nil
 	}
-	return all, err
+	return rimPlaces{Points: found}, err
 }, rimPlaces.join)
 
-// rimWalk is one thread's way through its runs of cells.
-type rimWalk struct {
-	*round
-	reader *dataset.Data
-	most   int // places
+var errNoShell = errors.New("the mesh has no small shell")
 
-	rim   mesh.Rim
-	used  span // has the points of the piece that its cells have used so far
-	found rimPlaces
+// rimSearch is one part's search for the rim of its cells.
+type rimSearch struct {
+	*round
+	reader      *dataset.Data
+	firstPoints []int // of each piece
+	room        int64
+
+	rim  mesh.Rim
+	mu   sync.Mutex
+	used map[int]span // has, for each piece, the points that the cells use
 }
 
-func (w *rimWalk) walk(ctx context.Context, runs []run) (err error) {
-	for i := 0; i < len(runs) && err == nil && !w.found.Failed; i++ {
-		if err = w.add(runs[i]); err == nil && (i+1 == len(runs) || runs[i+1].piece != runs[i].piece) {
-			err = w.endPiece(runs[i].piece)
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
+// search returns the rim of some runs of cells, if it has at most so many points.
+func (s *rimSearch) search(ctx *promise.Context, runs []run, most int) ([]rimPlace, error) {
+	if err := untilError(ctx, runs, s.add); err != nil {
+		return nil, err
+	}
+	open, all := s.rim.Take(most)
+	if !all {
+		return nil, errNoShell
+	}
+	found := make([]rimPlace, len(open))
+	for i, p := range open {
+		found[i] = rimPlace{Key: p.Number, Balance: p.Balance}
+	}
+	var chunks []run
+	for _, piece := range slices.Sorted(maps.Keys(s.used)) {
+		for at, to := s.used[piece].from, s.used[piece].to; at < to; at += chunkPoints {
+			chunks = append(chunks, run{piece: piece, span: span{at, min(at+chunkPoints, to)}, first: s.firstPoints[piece] + at})
 		}
 	}
-	return err
+	return found, untilError(ctx, chunks, func(r run) error { return s.place(r, found) })
 }
 
-func (w *rimWalk) add(r run) error {
-	cells, err := readShownCells(w.reader, r)
+// untilError calls do for some runs on the task's threads, and starts no more once one has failed.
+func untilError(ctx *promise.Context, runs []run, do func(run) error) error {
+	var failed atomic.Bool
+	return inParallel(ctx, len(runs), func(i int) (err error) {
+		if !failed.Load() {
+			if err = do(runs[i]); err != nil {
+				failed.Store(true)
+			}
+		}
+		return err
+	})
+}
+
+func (s *rimSearch) add(r run) error {
+	cells, err := readShownCells(s.reader, r)
 	if err != nil || len(cells.Connectivity) == 0 {
 		return err
 	}
-	cells, linear, err := throughNodes(w.reader, r, cells)
-	if w.found.Failed = !linear; !linear {
-		return err
+	cells, linear, err := throughNodes(s.reader, r, cells)
+	if !linear {
+		return cmp.Or(err, errNoShell)
 	}
-	points := spanOf(cells.Connectivity)
-	if w.used.len() == 0 {
-		w.used = points
+	defer cells.Release()
+	points := fromLeast(cells.Connectivity)
+	if s.rim.Add(&cells, compact(cells.Connectivity, points), s.firstPoints[r.piece], r.first*curved.MostPieces) > s.room {
+		return errNoShell
 	}
-	w.used = span{min(w.used.from, points.from), max(w.used.to, points.to)}
-	// Cells that hardly share points are in random order. That shows before any memory has gone on them.
-	const telling, mostPerCell = 1 << 12, 3
-	numbers := compact(cells.Connectivity, points)
-	if w.found.Failed = r.len() >= telling && len(numbers) > mostPerCell*r.len(); w.found.Failed {
-		return nil
+	s.mu.Lock()
+	if used, ok := s.used[r.piece]; ok {
+		points = span{min(used.from, points.from), max(used.to, points.to)}
 	}
-	w.rim.Add(&cells, numbers, r.first*curved.MostPieces)
-	w.found.Failed = len(w.found.Points)+w.rim.Len() > w.most
-	for _, f := range w.Fields {
-		if array, _ := w.reader.Resolve(f); array.Association == dataset.OnCells {
+	s.used[r.piece] = points
+	s.mu.Unlock()
+	for _, f := range s.Fields {
+		if array, _ := s.reader.Resolve(f); array.Association == dataset.OnCells {
 			values := make([]float32, r.len())
-			if _, err := w.reader.ReadRange(f, r.piece, r.from, values); err != nil {
+			if _, err := s.reader.ReadRange(f, r.piece, r.from, values); err != nil {
 				return err
 			}
-			w.found.Failed = w.found.Failed || !allFinite(values)
+			if !bulk.Finite(values) {
+				return errNoShell
+			}
 		}
 	}
 	return nil
 }
 
-// endPiece finds the places of the rim's points, and sees that no point of the piece takes its cells away.
-func (w *rimWalk) endPiece(piece int) error {
-	open := w.rim.Take()
-	for at := w.used.from; at < w.used.to && !w.found.Failed; at += chunkPoints {
-		r := run{piece: piece, span: span{at, min(at+chunkPoints, w.used.to)}}
-		p, err := readChunk(w.reader, r, w.Centre, w.Fields)
-		if err != nil {
-			return err
-		}
-		w.found.Failed = !p.allShown()
-		for ; len(open) > 0 && int(open[0].Number) < r.to; open = open[1:] {
-			number := int(open[0].Number)
-			w.found.Points = append(w.found.Points, rimPlace{int64(piece)<<32 | int64(number), open[0].Balance, p.places[number-at].Hash()})
-		}
+// place gives the rim's points among some their places, and sees that none of those points takes its cells away.
+func (s *rimSearch) place(r run, rim []rimPlace) error {
+	p, err := readChunk(s.reader, r, s.Centre, s.Fields)
+	if err != nil {
+		return err
 	}
-	w.used = span{}
+	if !p.allShown() {
+		return errNoShell
+	}
+	i := sort.Search(len(rim), func(i int) bool { return rim[i].Key >= int64(r.first) })
+	for ; i < len(rim) && rim[i].Key < int64(r.first+r.len()); i++ {
+		rim[i].Hash = p.places[rim[i].Key-int64(r.first)].Hash()
+	}
 	return nil
 }
 
 func (p *pointChunk) allShown() bool {
-	return allFinite(view[float32](p.places)) && !slices.ContainsFunc(p.values, func(values []float32) bool { return !allFinite(values) }) &&
+	return bulk.Finite(view[float32](p.places)) && !slices.ContainsFunc(p.values, func(values []float32) bool { return !bulk.Finite(values) }) &&
 		!slices.ContainsFunc(p.ghosts, func(g dataset.Ghost) bool { return g&dataset.Hidden != 0 })
-}
-
-func allFinite(values []float32) bool {
-	const exponent = 0xff << 23
-	return !slices.ContainsFunc(values, func(v float32) bool { return math.Float32bits(v)&exponent == exponent })
-}
-
-// markRim adds to the sides of some points a level that their cells cross, if they are on the rim.
-func markRim(rim mesh.PlaceSet, places []mesh.Point, of []sides) (union sides) {
-	for i := range places {
-		if rim.Has(places[i].Hash()) {
-			of[i], union = bothSides, bothSides
-		}
-	}
-	return union
 }

@@ -30,7 +30,9 @@ type CellColumns struct {
 
 // Read returns the cells [from, to).
 func (c CellColumns) Read(from, to int) (Cells, error) {
-	cells := Cells{Offsets: make([]int64, to-from+1)}
+	cells := *spareCells.Get().(*Cells)
+	cells.Offsets, cells.Connectivity, cells.Types = sized(cells.Offsets, to-from+1), cells.Connectivity[:0], nil
+	cells.Offsets[0] = 0
 	if from == to {
 		return cells, nil
 	}
@@ -38,7 +40,7 @@ func (c CellColumns) Read(from, to int) (Cells, error) {
 	if err != nil {
 		return Cells{}, err
 	}
-	cells.Connectivity = make([]int32, cells.Offsets[to-from])
+	cells.Connectivity = sized(cells.Connectivity, int(cells.Offsets[to-from]))
 	if err := ReadIndices(c.Connectivity, int(start), c.FirstIndex, cells.Connectivity); err != nil {
 		return Cells{}, err
 	}

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bytes"
+	"sync"
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
@@ -41,6 +42,11 @@ type Cells struct {
 	Offsets      []int64
 	Connectivity []int32
 }
+
+var spareCells = sync.Pool{New: func() any { return new(Cells) }}
+
+// Release lets later reads use the memory of cells that [Data.ReadCells] returned. Nothing may use them afterwards.
+func (c Cells) Release() { spareCells.Put(&c) }
 
 // Corners returns the points of cell i.
 func (c *Cells) Corners(i int) []int32 { return c.Connectivity[c.Offsets[i]:c.Offsets[i+1]] }

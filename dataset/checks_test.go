@@ -8,7 +8,7 @@ import (
 
 // The checks take several values at a time, so a bad one is tried in every place.
 func TestChecksFindABadValueAnywhere(t *testing.T) {
-	const n, points = 19, 1000
+	const n, points = 53, 1000
 	for at := -1; at < n; at++ {
 		for _, bad := range []int64{-1, math.MinInt32, math.MaxInt32 + 1, math.MaxInt32, 1 << 32, math.MinInt64, points} {
 			stored, indices, narrowed := slices.Repeat([]int64{points - 1}, n), slices.Repeat([]int32{points - 1}, n), make([]int32, n)
@@ -17,6 +17,9 @@ func TestChecksFindABadValueAnywhere(t *testing.T) {
 			}
 			if got := firstOutside(indices, points); got != at {
 				t.Errorf("the point %d at %d is found at %d", bad, at, got)
+			}
+			if got := narrow(narrowed, indices, 1); (got >= 0) != (at >= 0 && bad < 0) || got < 0 && narrowed[n-1] != indices[n-1]-1 {
+				t.Errorf("narrowing %d at %d from 32 bits gives %d and %v", bad, at, got, narrowed)
 			}
 			got := narrow(narrowed, stored, 0)
 			if fits := at < 0 || bad == points || bad == math.MaxInt32; fits && (got >= 0 || !slices.Equal(narrowed, indices)) || !fits && got != at {

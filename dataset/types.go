@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/oriel-hpc/oriel/internal/bulk"
 	"github.com/x448/float16"
 )
 
@@ -127,6 +128,10 @@ func convert[To, From Number](dst []To, src []From, stride int) {
 	}
 	if same, ok := any(src).([]To); ok {
 		copy(dst, same)
+		return
+	}
+	if wide, ok := any(dst).([]float64); ok && typeOf[From]() == Float32 {
+		bulk.Widen(wide, view[float32](src))
 		return
 	}
 	for ; len(dst) >= 4 && len(src) >= 4; dst, src = dst[4:], src[4:] {

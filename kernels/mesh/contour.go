@@ -115,10 +115,14 @@ func CheckPlane(origin, normal geom.Vec) error {
 	return nil
 }
 
+// Where a point's level lies.
+const above, below, unknown = 1, 2, 4
+
+var onBothSides = NewVerdicts(func(union uint8) bool { return union == above|below })
+
 // crossed lists the kept cells whose levels are finite, and lie on both sides of 0. That counts as above, or if
 // touching is enough, as both sides.
 func (b *builder) crossed(touching bool) []int32 {
-	const above, below, unknown = 1, 2, 4
 	under := 0.0
 	if touching {
 		under = math.SmallestNonzeroFloat64
@@ -132,7 +136,7 @@ func (b *builder) crossed(touching bool) []int32 {
 	if all&(above|below) != above|below {
 		return nil
 	}
-	return b.cellsMarked(above|below|unknown, above|below)
+	return b.cellsMarked(onBothSides)
 }
 
 // setLevels gives the cell in hand the levels of its points.

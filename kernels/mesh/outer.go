@@ -16,6 +16,8 @@ const (
 	wanted             // it is open, and an owned cell has it
 )
 
+var anyOpen = NewVerdicts(func(union uint8) bool { return union&open != 0 })
+
 // Surface returns the faces that belong to only one solid, and all cells that
 // are not solids. Where the clip box cuts through solids, the cut is capped.
 func Surface(ctx context.Context, p Part) (Geometry, error) {
@@ -41,7 +43,7 @@ func Surface(ctx context.Context, p Part) (Geometry, error) {
 // outerCells chooses the solids that have an outer face, and the cells that are not solids.
 func (b *builder) outerCells() []chosenCell {
 	b.markOpen()
-	cells := b.distinct(b.nearOwned(b.cellsMarked(open, open)))
+	cells := b.distinct(b.nearOwned(b.cellsMarked(anyOpen)))
 	b.findOuterFaces(cells)
 	return slices.DeleteFunc(cells, func(c chosenCell) bool { return c.outer == 0 && b.Solid(int(c.cell)) })
 }

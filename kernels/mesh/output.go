@@ -37,7 +37,7 @@ func (d Data) Passing(f Field, lo, hi float64) Output {
 	if len(d.Types) == 0 {
 		return d.Pick(nil)
 	}
-	return d.Pick(b.cellsMarked(0, 0))
+	return d.Pick(b.cellsMarked(anyCell))
 }
 
 // Append adds the cells and points of another mesh with the same fields.

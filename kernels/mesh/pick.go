@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/bulk"
 )
 
 // keptTypes returns the types of the cells, with EmptyCell for those that lack a place or a value, or fail the threshold.
@@ -12,14 +13,14 @@ func (b *builder) keptTypes() []dataset.CellType {
 		return b.kept
 	}
 	b.kept, b.dropped = b.Types, b.dropped[:0]
-	if !finite(sum(b.Points)) {
+	if !bulk.Finite(b.Points) {
 		for i, x := range b.Points {
 			if !finite(float64(x)) {
 				b.dropPoint(i / 3)
 			}
 		}
 	}
-	if !finite(sum(b.Color.Values)) {
+	if !bulk.Finite(b.Color.Values) {
 		b.dropOutside(b.Color, float32(math.Inf(-1)), float32(math.Inf(1)))
 	}
 	if t := b.Threshold; t != nil {
@@ -33,18 +34,6 @@ func (b *builder) keptTypes() []dataset.CellType {
 		}
 	}
 	return b.kept
-}
-
-// sum is the quickest way to see that all of some values are finite.
-func sum(values []float32) float64 {
-	var a, b, c, d float32
-	for ; len(values) >= 8; values = values[8:] {
-		a, b, c, d = a+(values[0]+values[1]), b+(values[2]+values[3]), c+(values[4]+values[5]), d+(values[6]+values[7])
-	}
-	for _, v := range values {
-		a += v
-	}
-	return float64(a + b + c + d)
 }
 
 // dropOutside drops the cells, or the points, whose values do not lie from lo to hi.
@@ -75,14 +64,6 @@ func (b *builder) drop(cell int) {
 	b.kept[cell] = dataset.EmptyCell
 }
 
-// marksOf returns the bits that are set in the mark of any of some points.
-func marksOf(points []int32, marks []uint8) (union uint8) {
-	for _, p := range points {
-		union |= marks[p]
-	}
-	return union
-}
-
 // endOfRun returns the first cell after from that has another type.
 func endOfRun(types []dataset.CellType, from int) (to int) {
 	const stride = 8 // compared as one word
@@ -106,36 +87,13 @@ func (b *builder) eachRun(do func(kind dataset.CellType, from, to int, points []
 	}
 }
 
-// cellsMarked lists the kept cells whose points' marks have, taken together, just the wanted ones of some bits.
-// The list lasts until the next call.
-func (b *builder) cellsMarked(bits, wanted uint8) []int32 {
-	b.cells = resized(b.cells, len(b.Types))
-	count := 0
-	b.eachRun(func(kind dataset.CellType, cell, to int, p []int32) {
-		marks, cells, n := b.marks, b.cells, count
-		offer := func(union uint8) { // a branch would often be mispredicted
-			cells[n] = int32(cell)
-			n += bit(union&bits == wanted)
-			cell++
-		}
-		switch kind {
-		case dataset.Tetrahedron:
-			for i := 0; i < len(p)-3; i += 4 {
-				offer(marks[p[i]] | marks[p[i+1]] | marks[p[i+2]] | marks[p[i+3]])
-			}
-		case dataset.Hexahedron, dataset.Voxel:
-			for i := 0; i < len(p)-7; i += 8 {
-				p := (*[8]int32)(p[i : i+8])
-				offer(marks[p[0]] | marks[p[1]] | marks[p[2]] | marks[p[3]] | marks[p[4]] | marks[p[5]] | marks[p[6]] | marks[p[7]])
-			}
-		default:
-			for cell < to {
-				offer(marksOf(b.corners(cell), marks))
-			}
-		}
-		count = n
+// cellsMarked lists the kept cells that pass by their points' marks. The list lasts until the next call.
+func (b *builder) cellsMarked(passes *Verdicts) []int32 {
+	b.cells = resized(b.cells, len(b.Types))[:0]
+	b.eachRun(func(_ dataset.CellType, from, to int, _ []int32) {
+		b.cells = appendMarked(b.cells, &b.Cells, from, to, b.marks, passes)
 	})
-	return b.cells[:count]
+	return b.cells
 }
 
 // owned chooses the owned ones of some cells.

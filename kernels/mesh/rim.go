@@ -1,83 +1,103 @@
 package mesh
 
 import (
-	"cmp"
+	"maps"
 	"math/bits"
 	"slices"
+	"sync"
 
 	"github.com/oriel-hpc/oriel/dataset"
 )
 
-// Rim follows cells that come a run at a time, and keeps the points whose faces have not all paired up. It goes by the
-// points' numbers, so it needs no places, and has every point of the surface and those of any seam.
+// Rim takes cells a run at a time, in any order and from any goroutine, and finds the points whose faces do not all pair
+// up. It goes by the points' numbers, so it needs no places, and has every point of the surface and those of any seam.
 type Rim struct {
-	points, spare    []RimPoint // in order
-	hashes, balances []uint64
-	used             []bool
+	mu    sync.Mutex
+	pages map[int64]*[pagePoints]Balance
 }
+
+const pagePoints = 1 << 12
 
 // RimPoint is a point of a [Rim].
 type RimPoint struct {
-	Number  int32
+	Number  int64
 	Balance Balance
 }
 
 // Balance tells whether the faces round a point pair up. That of two sets of cells is the exclusive or of theirs.
 type Balance uint64
 
+// inUse marks, within a Rim, the points that some cell has. One whose solids all come twice has no other bit.
+const inUse Balance = 1 << 63
+
 // Open reports whether a point that some cell has may lie on the surface.
 func (b Balance) Open() bool { return b&faceBits != 0 || b == 0 }
 
-// Add takes in some cells. Their corners index numbers, which ascend, and first counts the cells that came before.
-func (r *Rim) Add(cells *dataset.Cells, numbers []int32, first int) {
-	r.hashes, r.balances = resized(r.hashes, len(numbers)), cleared(r.balances, len(numbers))
+// Add takes in some cells, and returns the bytes that the rim then holds. Their corners index numbers, which count from
+// the point firstPoint. firstCell counts the cells that came before.
+func (r *Rim) Add(cells *dataset.Cells, numbers []int32, firstPoint, firstCell int) (bytes int64) {
+	b := builders.Get().(*builder)
+	defer b.release()
+	b.hashes, b.balances = resized(b.hashes, len(numbers)), cleared(b.balances, len(numbers))
 	for i, number := range numbers {
-		r.hashes[i] = scramble(uint64(number), 1)
+		b.hashes[i] = scramble(uint64(firstPoint)+uint64(number), 1)
 	}
 	for from := 0; from < len(cells.Types); {
 		to := endOfRun(cells.Types, from)
-		balanceRun(r.balances, r.hashes, cells, from, to, first)
+		balanceRun(b.balances, b.hashes, cells, from, to, firstCell)
 		from = to
 	}
-	r.used = r.used[:0]
-
-	start, _ := slices.BinarySearchFunc(r.points, numbers[0], func(p RimPoint, number int32) int { return cmp.Compare(p.Number, number) })
-	r.spare = append(r.spare[:0], r.points[start:]...)
-	earlier, points := r.spare, r.points[:start]
-	for i, number := range numbers {
-		for ; len(earlier) > 0 && earlier[0].Number < number; earlier = earlier[1:] {
-			points = append(points, earlier[0])
-		}
-		balance, known := Balance(r.balances[i]), len(earlier) > 0 && earlier[0].Number == number
-		if known {
-			balance, earlier = balance^earlier[0].Balance, earlier[1:]
-		}
-		if balance.Open() && (balance != 0 || known || r.uses(cells, i)) {
-			points = append(points, RimPoint{number, balance})
+	b.marks = b.marks[:0] // those that are used, which matters only where there is no balance
+	if slices.Contains(b.balances, 0) {
+		b.marks = cleared(b.marks, len(numbers))
+		for _, point := range cells.Connectivity {
+			b.marks[point] = 1
 		}
 	}
-	r.points = append(points, earlier...)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var page *[pagePoints]Balance
+	index := int64(-1)
+	for i, balance := range b.balances {
+		if balance == 0 && b.marks[i] == 0 {
+			continue
+		}
+		number := uint64(firstPoint) + uint64(numbers[i])
+		if int64(number/pagePoints) != index {
+			index = int64(number / pagePoints)
+			page = r.page(index)
+		}
+		page[number%pagePoints] = page[number%pagePoints] ^ Balance(balance) | inUse
+	}
+	return int64(len(r.pages)) * pagePoints * 8
 }
 
-// uses tells a point whose solids all come twice from one that no cell has. Both have no balance.
-func (r *Rim) uses(cells *dataset.Cells, point int) bool {
-	if len(r.used) == 0 {
-		r.used = cleared(r.used, len(r.balances))
-		for _, p := range cells.Connectivity {
-			r.used[p] = true
+func (r *Rim) page(index int64) *[pagePoints]Balance {
+	if r.pages == nil {
+		r.pages = map[int64]*[pagePoints]Balance{}
+	}
+	if r.pages[index] == nil {
+		r.pages[index] = new([pagePoints]Balance)
+	}
+	return r.pages[index]
+}
+
+// Take returns the points in order, unless there are more than most, and leaves the rim empty.
+func (r *Rim) Take(most int) (points []RimPoint, all bool) {
+	pages := r.pages
+	r.pages = nil
+	for _, index := range slices.Sorted(maps.Keys(pages)) {
+		for i, b := range pages[index] {
+			if b != 0 && (b &^ inUse).Open() {
+				points = append(points, RimPoint{index*pagePoints + int64(i), b &^ inUse})
+			}
+		}
+		if len(points) > most {
+			return nil, false
 		}
 	}
-	return r.used[point]
-}
-
-// Len returns the number of points.
-func (r *Rim) Len() int { return len(r.points) }
-
-// Take returns the points, in order, and leaves the rim empty. They last until it is added to.
-func (r *Rim) Take() []RimPoint {
-	points := r.points
-	r.points = r.points[:0]
-	return points
+	return points, true
 }
 
 // PlaceSet is a Bloom filter of places. It has all that were put in, and a few in a thousand others.
@@ -101,6 +121,29 @@ func NewPlaceSet(hashes []uint64) PlaceSet {
 func (s PlaceSet) Has(hash uint64) bool {
 	word, mask := s.find(hash)
 	return *word&mask == mask
+}
+
+// Mark sets some bits in the marks of the points that may be in the set, and returns them if it has set any.
+func (s PlaceSet) Mark(points []Point, marks []uint8, bits uint8) (set uint8) {
+	// The set is seldom in the cache. A loop that only fetches its words has many of them on their way at once.
+	var hashes, words [128]uint64
+	for first := 0; first < len(points); first += len(hashes) {
+		some := points[first:min(first+len(hashes), len(points))]
+		for i := range some {
+			hashes[i] = some[i].get().hash()
+		}
+		for i, hash := range hashes[:len(some)] {
+			word, _ := s.find(hash)
+			words[i] = *word
+		}
+		for i, hash := range hashes[:len(some)] {
+			if _, mask := s.find(hash); words[i]&mask == mask {
+				marks[first+i] |= bits
+				set = bits
+			}
+		}
+	}
+	return set
 }
 
 func (s PlaceSet) find(hash uint64) (word *uint64, mask uint64) {
