@@ -19,10 +19,10 @@ static const char *file_of(void *address) {
 }
 
 // On every machine that oriel builds for, the caller clears up, so a function ignores the words that it does not take.
-// A float has a register of its own, wherever it stands among the arguments.
+// A double has a register of its own, wherever it stands among the arguments, and a float has the low half of that.
 typedef uintptr_t w;
-static int64_t call(void *function, const w *a, float f) {
-	return ((int64_t (*)(w, w, w, w, w, w, w, w, w, w, w, w, float))function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], f);
+static int64_t call(void *function, const w *a, double f) {
+	return ((int64_t (*)(w, w, w, w, w, w, w, w, w, w, w, w, double))function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], f);
 }
 */
 import "C"
@@ -56,6 +56,6 @@ func lookUp(handle unsafe.Pointer, name string) unsafe.Pointer {
 
 func fileOf(address unsafe.Pointer) string { return C.GoString(C.file_of(address)) }
 
-func call(function unsafe.Pointer, words *[maxArguments]uintptr, float float32) int64 {
-	return int64(C.call(function, (*C.w)(unsafe.Pointer(words)), C.float(float)))
+func call(function unsafe.Pointer, words *[maxArguments]uintptr, float float64) int64 {
+	return int64(C.call(function, (*C.w)(unsafe.Pointer(words)), C.double(float)))
 }

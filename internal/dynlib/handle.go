@@ -2,6 +2,7 @@ package dynlib
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"runtime"
 	"sync"
@@ -38,20 +39,23 @@ const maxArguments = 12
 type Callback func(a, b, c, d uintptr) int
 
 // Call calls a function that returns 64 bits, or nothing. An argument is an integer, nil, a string, a pointer, a slice or
-// a [Callback], which C must not keep. One may be a float32. Doubles and structures cannot be passed or returned.
+// a [Callback], which C must not keep. One may be a float32 or a float64. Structures cannot be passed or returned.
 func (h *Handle) Call(name string, arguments ...any) int64 {
 	function := h.Symbol(name)
 	if function == nil {
 		panic(fmt.Sprintf("%s lacks %s", h.Path, name))
 	}
 	var words [maxArguments]uintptr
-	var float float32
+	var float float64
 	var pinned runtime.Pinner
 	defer pinned.Unpin()
 	i := 0
 	for _, argument := range arguments {
 		switch given := argument.(type) {
 		case float32:
+			float = math.Float64frombits(uint64(math.Float32bits(given)))
+			continue
+		case float64:
 			float = given
 			continue
 		case string:
