@@ -50,6 +50,7 @@ func (l *listing) listContainer(f *format, options *Options) error {
 	if err != nil || len(listed) == 0 {
 		return cmp.Or(err, errNoStep)
 	}
+	l.isSteady = listed[0].IsSteady
 	for _, s := range listed {
 		step.Within, step.Time, step.HasTime, step.TimeIsStep = s.Name, s.Time, s.HasTime, s.TimeIsStep
 		l.steps, l.files = append(l.steps, step), append(l.files, s.Files...)

@@ -11,6 +11,8 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/adios"
 	"github.com/oriel-hpc/oriel/dataset/amrex"
 	"github.com/oriel-hpc/oriel/dataset/bov"
+	"github.com/oriel-hpc/oriel/dataset/cgns"
+	"github.com/oriel-hpc/oriel/dataset/exodus"
 	"github.com/oriel-hpc/oriel/dataset/internal/bp"
 	"github.com/oriel-hpc/oriel/dataset/internal/container"
 	"github.com/oriel-hpc/oriel/dataset/internal/nc"
@@ -64,8 +66,10 @@ var (
 		{name: "ADIOS2", extensions: bp.Extensions, container: adios.Format},
 
 		// Conventions on HDF5.
+		{name: "CGNS", extensions: ".cgns", magic: cgns.Magic, container: cgns.Format},
 
 		// Conventions on NetCDF, and then plain NetCDF, which may be stored as HDF5.
+		{name: "Exodus II", extensions: exodus.Extensions, magic: nc.Magic, container: exodus.Format},
 		{name: "NetCDF", extensions: nc.Extensions, magic: nc.Magic, container: netcdf.Format},
 
 		// Plain HDF5 takes what is left.

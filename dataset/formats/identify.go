@@ -80,7 +80,7 @@ var foreign = []struct{ name, magic, extensions, advice string }{
 	{"zstd compression", "\x28\xb5\x2f\xfd", "", "unpack it with unzstd"},
 	{"a zip archive such as .npz", "PK\x03\x04", "", "unzip it, and name a .npy within it"},
 	{"a table of text", "", ".csv .tsv", "save its columns, x, y and z first, with numpy.save"},
-	{"this mesh format", "", ".stl .ply .obj .msh .e .exo .cgns", "convert it to .vtu with meshio or ParaView"},
+	{"this mesh format", "", ".stl .ply .obj .msh", "convert it to .vtu with meshio or ParaView"},
 	{"NIfTI or DICOM", "", ".nii .dcm", "convert it to .nrrd with 3D Slicer or SimpleITK"},
 }
 

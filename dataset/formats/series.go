@@ -32,6 +32,9 @@ type listing struct {
 	particles []int
 	// files holds the named file and all that its steps consist of.
 	files []string
+	// isSteady is as in a container's step. The units and the calendar are as in the header of the first step.
+	isSteady            bool
+	timeUnits, calendar string
 }
 
 // Open reads and checks the headers of a series. Each pattern is a path or a glob.
@@ -48,12 +51,20 @@ func OpenChoice(patterns []string, spec Raw, choice dataset.Choice) (*Series, er
 	}
 	choice.Particles = spec.Kind == dataset.KindParticles
 	options, labels := &Options{Raw: spec, Choice: choice}, table.NewLabels(nil)
-	listings := make([]listing, len(paths))
-	for i, named := range paths {
-		listings[i] = listing{namedPath: named, files: []string{named.path}}
-		if err := listings[i].list(options, labels); err != nil {
+	var listings []listing
+	companions := map[string]bool{}
+	for _, named := range paths {
+		if companions[named.path] {
+			continue
+		}
+		l := listing{namedPath: named, files: []string{named.path}}
+		if err := l.list(options, labels); err != nil {
 			return nil, stream.Blame(named.path, err)
 		}
+		for _, file := range l.files[1:] {
+			companions[file] = file != named.path
+		}
+		listings = append(listings, l)
 	}
 	options.Labels = labels.Others()
 	s := new(Series)
@@ -67,6 +78,7 @@ func OpenChoice(patterns []string, spec Raw, choice dataset.Choice) (*Series, er
 	if listings[0].steps[0].Container == "" && len(dataset.Chosen(s.Contents)) == len(s.Contents) {
 		options.Choice.Fields = nil // they chose nothing, so steps that are read alike have one key
 	}
+	shareClock(listings, options)
 	s.Steps, s.AllFiles = inOrderOfTime(listings)
 	for i := range s.Steps {
 		if !s.Steps[i].HasTime {
@@ -107,7 +119,9 @@ func (s *Series) check(listings []listing) (err error) {
 		if i > 0 {
 			h, err = c.step.verify(new(vouched))
 		}
-		c.files = h.Files
+		if c.files = h.Files; c.step == &c.listing.steps[0] {
+			c.listing.timeUnits, c.listing.calendar = h.TimeUnits, h.Calendar
+		}
 		return cmp.Or(err, s.absorb(c.step, &h))
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -39,6 +40,8 @@ type Options struct {
 	// Labels holds the names of particles that are not elements, so that each has one number in all files.
 	Labels []string
 	Choice dataset.Choice
+	// TimeUnits, unless empty, are those of the steps' times, where the files count theirs from different dates.
+	TimeUnits string
 }
 
 func (s Step) options() Options {
@@ -74,6 +77,7 @@ func (s Step) Open() (*dataset.Data, error) {
 	}
 	if s.HasTime {
 		d.Time, d.HasTime, d.TimeIsStep = s.Time, true, s.TimeIsStep
+		d.TimeUnits = cmp.Or(s.options().TimeUnits, d.TimeUnits)
 	}
 	return d, nil
 }

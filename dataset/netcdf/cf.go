@@ -128,6 +128,8 @@ func (s *survey) families(shapeOf func(*nc.Variable) (shape, bool)) (all []*fami
 func (s *survey) dullness(v *nc.Variable, sh shape) int {
 	switch {
 	case s.coordinates[v] || slices.Contains(s.geographic, v):
+		return 3
+	case sh.time.Name == "" && !isFloat(v.Type): // masks and indices
 		return 2
 	case sh.time.Name == "":
 		return 1

@@ -27,6 +27,9 @@ type Step struct {
 	// Time is the simulation's, if HasTime. If TimeIsStep too, it is only the number of the solver's step.
 	Time                float64
 	HasTime, TimeIsStep bool
-	// Files may name files or folders that hold this step alone, where that is known without opening it.
+	// IsSteady says that the time is only what the format takes where a file states none. It is dropped in a series.
+	IsSteady bool
+	// Files may name files or folders that hold this step alone, where that is known without opening it. If the user
+	// names those too, as a glob of the files of many ranks does, they are not steps of their own.
 	Files []string
 }

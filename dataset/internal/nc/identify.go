@@ -42,3 +42,13 @@ func Is(path string) bool {
 		return err == nil && (o.HasAttr("_Netcdf4Dimid") || strings.HasPrefix(o.Attr("NAME").Text(), "This is a netCDF dimension"))
 	})
 }
+
+// HasMagic reports whether a file starts as one of NetCDF may.
+func HasMagic(path string) bool {
+	file, err := stream.File(path)
+	if err != nil {
+		return false
+	}
+	start, _ := file.Head(min(file.Size, 8))
+	return Magic.Match(start)
+}
