@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/jobs"
 )
 
@@ -57,7 +58,8 @@ Into one still, a file of many time steps gives its first, or the one that --ste
 
 // renderFiles shows one time step, or with a nil step all that the output can hold.
 func renderFiles(ctx context.Context, options *jobFlags, job *jobs.Job, step *int) error {
-	firstOnly := step == nil && len(job.Data.Path) == 1 && exists(job.Data.Path[0]) && !job.IsLive() && !jobs.HoldsManyFrames(job.Image.Path)
+	isOneName := len(job.Data.Path) == 1 && (exists(job.Data.Path[0]) || formats.NamesIterations(job.Data.Path[0]))
+	firstOnly := step == nil && isOneName && !job.IsLive() && !jobs.HoldsManyFrames(job.Image.Path)
 	if firstOnly {
 		step = new(0)
 	}

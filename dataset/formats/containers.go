@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/internal/container"
 )
 
 var errNoStep = errors.New("it holds no time step")
@@ -47,6 +49,10 @@ func (l *listing) listContainer(f *format, options *Options) error {
 		return nil
 	}
 	listed, err := f.container.Steps(l.path, options.Choice)
+	if errors.As(err, new(container.UnchosenError)) {
+		l.unchosen = err
+		return nil
+	}
 	if err != nil || len(listed) == 0 {
 		return cmp.Or(err, errNoStep)
 	}
@@ -56,6 +62,15 @@ func (l *listing) listContainer(f *format, options *Options) error {
 		l.steps, l.files = append(l.steps, step), append(l.files, s.Files...)
 	}
 	return nil
+}
+
+// dropUnchosen leaves out the files of a series that lack what is selected, unless all do.
+func dropUnchosen(listings []listing) ([]listing, error) {
+	first := listings[0]
+	if listings = slices.DeleteFunc(listings, func(l listing) bool { return l.unchosen != nil }); len(listings) == 0 {
+		return nil, dataset.Blame(first.path, first.unchosen)
+	}
+	return listings, nil
 }
 
 // openContainer opens the step that was listed, or else the only step of a container that a .pvd or .series names.

@@ -13,6 +13,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/bov"
 	"github.com/oriel-hpc/oriel/dataset/cgns"
 	"github.com/oriel-hpc/oriel/dataset/exodus"
+	"github.com/oriel-hpc/oriel/dataset/gadget"
 	"github.com/oriel-hpc/oriel/dataset/internal/bp"
 	"github.com/oriel-hpc/oriel/dataset/internal/container"
 	"github.com/oriel-hpc/oriel/dataset/internal/nc"
@@ -24,6 +25,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/npy"
 	"github.com/oriel-hpc/oriel/dataset/nrrd"
 	"github.com/oriel-hpc/oriel/dataset/openfoam"
+	"github.com/oriel-hpc/oriel/dataset/openpmd"
 	"github.com/oriel-hpc/oriel/dataset/raw"
 	"github.com/oriel-hpc/oriel/dataset/vtklegacy"
 	"github.com/oriel-hpc/oriel/dataset/vtkxml"
@@ -63,10 +65,12 @@ var (
 		{name: "OpenFOAM", container: &openfoam.Format},
 
 		// Conventions on ADIOS2, and then plain ADIOS2.
+		{name: "openPMD", extensions: bp.Extensions + " .h5 .hdf5", magic: regexp.MustCompile(`^.HDF`), container: openpmd.Format},
 		{name: "ADIOS2", extensions: bp.Extensions, container: adios.Format},
 
 		// Conventions on HDF5.
 		{name: "CGNS", extensions: ".cgns", magic: cgns.Magic, container: cgns.Format},
+		{name: "Gadget snapshot", extensions: ".hdf5 .h5", magic: gadget.Magic, container: gadget.Format},
 
 		// Conventions on NetCDF, and then plain NetCDF, which may be stored as HDF5.
 		{name: "Exodus II", extensions: exodus.Extensions, magic: nc.Magic, container: exodus.Format},

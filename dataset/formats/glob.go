@@ -33,6 +33,9 @@ func expand(patterns []string) (named []namedPath, err error) {
 	}
 	var paths []string
 	for glob, pattern := range patterns {
+		if pattern, err = followPMD(pattern); err != nil {
+			return nil, err
+		}
 		matches, err := match(pattern)
 		if err != nil {
 			return nil, err
@@ -60,6 +63,9 @@ func expand(patterns []string) (named []namedPath, err error) {
 // iteration is where openPMD's names of a series of files have the number of each.
 var iteration = regexp.MustCompile(`%(0\d+)?T`)
 
+// NamesIterations reports whether a path is the name of one openPMD series, such as data_%T.h5.
+func NamesIterations(path string) bool { return iteration.MatchString(filepath.Base(path)) }
+
 // matchIterations expands a name with %T or %06T, which stand for digits alone.
 func matchIterations(pattern string) ([]string, error) {
 	dir, name := filepath.Split(pattern)
@@ -83,7 +89,7 @@ func isAlphabetical(names []string) bool {
 // match expands a glob. Any leading part of it that exists is taken literally, so that a file or a
 // folder may have brackets in its name.
 func match(pattern string) ([]string, error) {
-	if _, err := os.Lstat(pattern); err != nil && iteration.MatchString(filepath.Base(pattern)) {
+	if _, err := os.Lstat(pattern); err != nil && NamesIterations(pattern) {
 		return matchIterations(pattern)
 	}
 	literal := pattern

@@ -28,6 +28,8 @@ type Series struct {
 type listing struct {
 	namedPath
 	steps []Step
+	// unchosen says why there are no steps, in a file that lacks what is selected.
+	unchosen error
 	// particles counts those of each step, if the file may be one rank's share of a dump.
 	particles []int
 	// files holds the named file and all that its steps consist of.
@@ -65,6 +67,9 @@ func OpenChoice(patterns []string, spec Raw, choice dataset.Choice) (*Series, er
 			companions[file] = file != named.path
 		}
 		listings = append(listings, l)
+	}
+	if listings, err = dropUnchosen(listings); err != nil {
+		return nil, err
 	}
 	options.Labels = labels.Others()
 	s := new(Series)

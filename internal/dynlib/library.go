@@ -35,6 +35,8 @@ type Library struct {
 	Variable string
 	// Homes are environment variables, as modules set them, that name a folder with the library in its lib or lib64.
 	Homes []string
+	// Cached, unless empty, is the environment in the user's cache to which scripts/setup.sh installs it. It is tried last.
+	Cached string
 	// Install says how to get it, as in "install libcube1 (Debian, Ubuntu), or 'module load cube'".
 	Install string
 	// Needs lists the symbols without which a file is passed over. The first is one that the library itself defines.
@@ -138,7 +140,11 @@ func (l *Library) candidates() []string {
 	for _, home := range l.Homes {
 		folders = append(folders, libFolders(home)...)
 	}
-	return slices.Concat(l.filesIn(folders), l.Files, l.filesIn(libFolders("CONDA_PREFIX")))
+	last := libFolders("CONDA_PREFIX")
+	if cache, err := os.UserCacheDir(); err == nil && l.Cached != "" {
+		last = append(last, filepath.Join(cache, "oriel", l.Cached, "lib"))
+	}
+	return slices.Concat(l.filesIn(folders), l.Files, l.filesIn(last))
 }
 
 func libFolders(variable string) []string {

@@ -99,7 +99,7 @@ func readAttribute(c *dynlib.Handle, name string, handle int64) (a Attribute, er
 func extended(raw []byte) float64 {
 	const bias = 16383 + 63
 	top := binary.LittleEndian.Uint16(raw[8:])
-	return math.Copysign(math.Ldexp(float64(binary.LittleEndian.Uint64(raw)), int(top&0x7fff)-bias), -float64(top>>15))
+	return math.Copysign(math.Ldexp(float64(binary.LittleEndian.Uint64(raw)), int(top&0x7fff)-bias), float64(int16(top)))
 }
 
 // textRoom receives texts. Before version 2.11 the library neither tells their lengths nor ends them, so it is far larger

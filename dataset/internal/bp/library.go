@@ -22,6 +22,7 @@ var library = dynlib.Declare(dynlib.Library{
 	},
 	Variable: "ORIEL_ADIOS2_LIBRARY",
 	Homes:    []string{"ADIOS2_ROOT", "ADIOS2_DIR", "ADIOS2_HOME", "OLCF_ADIOS2_ROOT", "EBROOTADIOS2"},
+	Cached:   "adios2",
 	Install:  "'module load adios2', or install libadios2 from conda-forge",
 	Needs:    []string{"adios2_init_serial", "adios2_available_variables", "adios2_inquire_blockinfo", "adios2_free_blockinfo"},
 	Start:    start,

@@ -14,6 +14,9 @@ type Lister struct {
 	contents [][]dataset.Item
 }
 
+// UnchosenError says that no step has what is selected. A series of several files goes on without such a one.
+type UnchosenError struct{ error }
+
 // Add appends a step, and what can be chosen in it.
 func (l *Lister) Add(step Step, items []dataset.Item) {
 	at := slices.IndexFunc(l.contents, func(known []dataset.Item) bool {
@@ -32,7 +35,7 @@ func (l *Lister) Steps(choice dataset.Choice) (steps []Step, err error) {
 	for i, items := range l.contents {
 		resolved, failure := choice.Resolve(items)
 		if failure != nil && (err == nil || len(items) > 0) {
-			err = failure
+			err = UnchosenError{failure}
 		}
 		found[i] = findingOf(resolved, choice)
 		if f := found[i]; f.fields > best.fields || f.fields == best.fields && f.items > best.items {

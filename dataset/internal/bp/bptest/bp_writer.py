@@ -71,6 +71,7 @@ class Writer:
 
     def attribute(self, name: str, value: Any) -> None:
         array = np.array(value)
+        call("remove_attribute", np.zeros(1, np.int32), self.io, name)
         if isinstance(value, str):
             made = call("define_attribute", self.io, name, 0, value)
         elif array.dtype.kind == "U":
