@@ -84,7 +84,7 @@ var blocks = NewCache("data.block", func(ctx *promise.Context, k blockKey) (*Blo
 		return nil, errors.Join(err, b.memory.Free())
 	}
 	if b.samples.Hidden, b.ReadTime = hidden, time.Since(began); k.Streamed {
-		layout.ranges.Store(k.Cells, b.valueRange())
+		layout.ranges.Store(k.Cells, rangeOf(b.samples))
 	}
 	return b, nil
 })
@@ -127,9 +127,9 @@ func readHidden(d *dataset.Data, grid *geom.Grid, points geom.Extent) ([]uint8, 
 	return hidden, nil
 }
 
-func (b *Block) valueRange() kernels.Range {
+func rangeOf(b *kernels.Block) kernels.Range {
 	all := noRange
-	macro := &b.samples.Macro
+	macro := &b.Macro
 	scratch := make([]kernels.Range, macro.Dims[0])
 	for row := range macro.Dims[1] * macro.Dims[2] {
 		for _, r := range macro.Row(row%macro.Dims[1], row/macro.Dims[1], scratch) {

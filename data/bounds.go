@@ -54,7 +54,7 @@ func (s *Step) Centre(ctx context.Context) (geom.Vec, error) {
 }
 
 func (s *Step) locate(ctx context.Context, src *source) (location, error) {
-	if src.header.Kind == dataset.KindVolume {
+	if src.header.HasGrid() {
 		lo, hi := src.header.Grid.Bounds()
 		return location{Bounds: geom.Box{Min: lo, Max: hi}}, nil
 	}

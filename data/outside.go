@@ -17,13 +17,16 @@ func (s *Step) Outside(ctx context.Context, source int, f dataset.Field, lo, hi 
 func (b *band) excludes(value float32) bool { return value < b.Min || value > b.Max }
 
 var outside = NewReduction("data.outside", func(ctx *promise.Context, part Part, q band) (geom.Box, error) {
+	if d, err := readers.Get(ctx, q.Query.Set.At(part)); err == nil && d.Kind == dataset.KindAMR {
+		return q.outsideLeaves(ctx, part)
+	}
 	loads, err := q.Query.onGrid(part).loads(ctx, q.Query.Cuts)
 	if err != nil {
 		return geom.Nowhere, err
 	}
 	found := geom.Nowhere
 	err = Each(ctx, loads, func(b *Block) error {
-		found = found.Union(q.outsideIn(b))
+		found = found.Union(q.outsideIn(b.samples, b.ownSamples()))
 		return ctx.Err()
 	})
 	return found, err
@@ -31,8 +34,8 @@ var outside = NewReduction("data.outside", func(ctx *promise.Context, part Part,
 
 // outsideIn is [Step.Outside] for a block's own samples. It looks only at the macrocells that have a value outside
 // the band, and that reach beyond what it has found so far.
-func (b *band) outsideIn(block *Block) geom.Box {
-	own, macro, values := block.ownSamples(), &block.samples.Macro, block.samples.Values.Decoder()
+func (b *band) outsideIn(block *kernels.Block, own geom.Extent) geom.Box {
+	macro, values := &block.Macro, block.Values.Decoder()
 	found := geom.Extent{Min: own.Max, Max: own.Min} // empty, and ready to grow
 	scratch := make([]kernels.Range, macro.Dims[0])
 	for row := range macro.Dims[1] * macro.Dims[2] {
@@ -47,7 +50,7 @@ func (b *band) outsideIn(block *Block) geom.Box {
 				continue
 			}
 			for at := range samples.All() {
-				if b.excludes(values.At(block.samples.Offset(at[0], at[1], at[2]))) {
+				if b.excludes(values.At(block.Offset(at[0], at[1], at[2]))) {
 					found = withSample(found, at)
 				}
 			}
@@ -56,7 +59,7 @@ func (b *band) outsideIn(block *Block) geom.Box {
 	if found.Min == own.Max {
 		return geom.Nowhere
 	}
-	grid := &block.samples.Grid
+	grid := &block.Grid
 	if !grid.CellData {
 		found = found.Grow(1, 0).Intersect(geom.Extent{Max: grid.Cells()})
 	}

@@ -45,6 +45,8 @@ func (r *readAhead) add(ctx *promise.Context, set Set, fields []dataset.Field) e
 	switch {
 	case err != nil || HasCells(&d.Header): // a mesh is dealt out by all the executors together
 		return err
+	case d.Kind == dataset.KindAMR:
+		return r.addLeaves(ctx, set, fields)
 	case d.Kind == dataset.KindVolume:
 		return r.addGrid(ctx, set, fields)
 	}

@@ -89,6 +89,8 @@ var probe = NewReduction("data.probe", func(ctx *promise.Context, part Part, q p
 	switch {
 	case err != nil:
 		return probed{}, err
+	case d.Kind == dataset.KindAMR:
+		return q.inLeaves(ctx, part)
 	case d.Kind == dataset.KindVolume:
 		return q.inGrid(ctx, part, GridOf(d.Grid, on))
 	case q.Mesh.Deal != 0:

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/data/amr"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -13,8 +14,18 @@ import (
 // Reading returns how a field is read so that float32 tells its values apart,
 // above all those in the range of interest, which may be empty. The first call may read the field.
 func (s *Step) Reading(ctx context.Context, source int, name string, interest dataset.Range) (dataset.Field, error) {
-	rounded, err := s.rounded(ctx, source, name)
-	f := s.Field(source, name)
+	return s.reading(ctx, source, measured{name: name}, interest)
+}
+
+// measured names a field, and a plane if only the cells of an adaptive grid's slice count.
+type measured struct {
+	name  string
+	plane amr.Plane
+}
+
+func (s *Step) reading(ctx context.Context, source int, what measured, interest dataset.Range) (dataset.Field, error) {
+	rounded, err := s.rounded(ctx, source, what)
+	f := s.Field(source, what.name)
 	f.Rescale = dataset.RescaleFor(rounded)
 	// A fill value such as 1e300, or zeros beside 1e9 + x, make the whole range a bad guide.
 	interest.Min, interest.Max = max(interest.Min, rounded.Min), min(interest.Max, rounded.Max)
@@ -34,7 +45,7 @@ func blurs(r dataset.Rescale, values dataset.Range) bool {
 // closerScale returns another way to read a field, if some of its values seem the same or nearly so as it is read.
 // Their true span is not known, so it only takes away what they share, and does not shrink them.
 func (s *Step) closerScale(ctx context.Context, source int, f dataset.Field, seen dataset.Range) (closer dataset.Rescale, found bool, err error) {
-	rounded, err := s.rounded(ctx, source, f.Name)
+	rounded, err := s.rounded(ctx, source, measured{name: f.Name})
 	if err != nil || !rounded.Valid || seen.Min < seen.Max && !blurs(f.Rescale, seen) {
 		return closer, false, err
 	}
@@ -45,24 +56,28 @@ func (s *Step) closerScale(ctx context.Context, source int, f dataset.Field, see
 }
 
 // rounded returns the range of a field's values, if float32 may not hold them exactly.
-func (s *Step) rounded(ctx context.Context, source int, name string) (dataset.Range, error) {
-	src, f := s.sources[source], s.Field(source, name)
+func (s *Step) rounded(ctx context.Context, source int, what measured) (dataset.Range, error) {
+	src, f := s.sources[source], s.Field(source, what.name)
 	s.mu.Lock()
-	rounded, known := src.rounded[name]
+	rounded, known := src.rounded[what]
 	s.mu.Unlock()
 	if known {
 		return rounded, nil
 	}
 	array, err := src.header.Resolve(f)
 	if err == nil && array.Type.Size() > 2 && array.Type != dataset.Float32 {
-		rounded, err = readField.Run(ctx, s.Cluster, s.query(source, f))
+		query := s.query(source, f)
+		if what.plane != (amr.Plane{}) {
+			query.Plane = &what.plane
+		}
+		rounded, err = readField.Run(ctx, s.Cluster, query)
 	}
 	if err == nil && dataset.RescaleFor(rounded) != (dataset.Rescale{}) {
 		_, err = forgetField.Run(ctx, s.Cluster, s.query(source, f))
 	}
 	if err == nil {
 		s.mu.Lock()
-		src.rounded[name] = rounded
+		src.rounded[what] = rounded
 		s.mu.Unlock()
 	}
 	return rounded, err
@@ -78,6 +93,7 @@ var forgetField = NewBroadcast("data.forget", func(ctx *promise.Context, _ Part,
 		return reflect.DeepEqual(set.Source, q.Set.Source) && sameField(f, q.Field)
 	}
 	blocks.Forget(ctx, q.Set.Step, func(k blockKey) bool { return stale(k.Set, k.Field) })
+	leaves.Forget(ctx, q.Set.Step, func(k leavesKey) bool { return stale(k.Set, k.Field) })
 	columns.Forget(ctx, q.Set.Step, func(k columnKey) bool { return stale(k.Set, k.Field) })
 	return nil
 })

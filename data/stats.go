@@ -109,7 +109,7 @@ func joinRanges(a, b kernels.Range) kernels.Range {
 var measureRange = NewReduction("data.range", func(ctx *promise.Context, part Part, b band) (kernels.Range, error) {
 	// A block's range includes its ghosts, which are values of other blocks and so change nothing in the end.
 	known := func(block *Block) (kernels.Range, bool, error) {
-		r := block.valueRange()
+		r := rangeOf(block.samples)
 		return r, b.includes(r), nil
 	}
 	return fold(ctx, part, &b.Query, func() kernels.Range { return noRange }, known, b.stretch, joinRanges)

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/oriel-hpc/oriel/data/amr"
 	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
@@ -32,10 +33,11 @@ type source struct {
 	derived []dataset.Definition
 	header  dataset.Header
 	total   dataset.Size
+	tree    func() (*amr.Tree, error) // of an adaptive grid
 
 	location *location
-	weight   atomic.Int64             // of a mesh, once weighCells has found it
-	rounded  map[string]dataset.Range // of the fields that have been read; empty where float32 is exact
+	weight   atomic.Int64               // of a mesh, once weighCells has found it
+	rounded  map[measured]dataset.Range // of the fields that have been read; empty where float32 is exact
 	deals    []*deal
 
 	crops     []geom.Extent // the boxes of its grid that were first asked for
@@ -48,7 +50,7 @@ var lastStep atomic.Int64
 func (c *Cluster) Open(ctx context.Context, sources ...Source) (*Step, error) {
 	s := &Step{Cluster: c, ID: StepID(lastStep.Add(1)), cuts: map[[3]int][]kd.Cut{}}
 	for _, given := range sources {
-		src := &source{derived: given.Derived, rounded: map[string]dataset.Range{}}
+		src := &source{derived: given.Derived, rounded: map[measured]dataset.Range{}}
 		given.Derived = nil // they travel in fields
 		src.set = Set{Step: s.ID, Source: given}
 		header, err := describe.Run(ctx, c, src.set)
@@ -57,6 +59,7 @@ func (c *Cluster) Open(ctx context.Context, sources ...Source) (*Step, error) {
 			return nil, err
 		}
 		src.header, src.total = header, header.Total()
+		src.tree = sync.OnceValues(func() (*amr.Tree, error) { return amr.NewTree(&src.header) })
 		s.sources = append(s.sources, src)
 	}
 	return s, nil
@@ -92,9 +95,12 @@ func (s *Step) Field(source int, name string) dataset.Field {
 	return dataset.Field{Name: name, Derived: s.sources[source].derived}
 }
 
-// Count returns the number of a source's points or particles.
+// Count returns the number of a source's points or particles, or of an adaptive grid's stored cells.
 func (s *Step) Count(source int) int64 {
 	src := s.sources[source]
+	if src.header.Kind == dataset.KindAMR {
+		return int64(amr.StoredCells(&src.header))
+	}
 	if src.header.Kind == dataset.KindVolume {
 		return int64(src.header.Grid.Samples(dataset.OnPoints).Count())
 	}

@@ -35,6 +35,8 @@ type Interest struct {
 	Field  dataset.Field
 	// OuterOnly says that solids matter only if they have a face that no other has.
 	OuterOnly bool
+	// Keeps, unless nil, reports whether no such solids are left out or cut, which would bare faces of the others.
+	Keeps func(bounds geom.Box, values kernels.Range) bool
 }
 
 // Sweep prepares a source to be passed through with some fields, and up to [MostRings] rings of ghost cells.
@@ -59,6 +61,8 @@ func (w Sweep) Each(ctx *promise.Context, part Part, wanted Interest, use func(*
 	switch {
 	case err != nil:
 		return err
+	case d.Kind == dataset.KindAMR:
+		return w.eachOfLeaves(ctx, wanted, use)
 	case d.Kind == dataset.KindVolume:
 		return w.eachOfGrid(ctx, wanted, use)
 	case HasCells(&d.Header):

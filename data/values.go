@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/data/amr"
 	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/kernels"
@@ -14,13 +15,14 @@ import (
 type fieldQuery struct {
 	Set   Set
 	Field dataset.Field
-	Cuts  []kd.Cut // of a grid
+	Cuts  []kd.Cut   // of a grid
+	Plane *amr.Plane // unless nil, only the cells of an adaptive grid that a slice there shows count
 }
 
 func (s *Step) query(source int, f dataset.Field) fieldQuery {
 	s.MayCrop(source, nil)
 	grid := GridOf(s.Header(source).Grid, dataset.OnPoints)
-	return fieldQuery{s.Set(source), f, s.Cuts(&grid)}
+	return fieldQuery{Set: s.Set(source), Field: f, Cuts: s.Cuts(&grid)}
 }
 
 // namedQuery returns the query for a field in the units that suit all its values. "" is the first array.
@@ -45,6 +47,13 @@ func (q *fieldQuery) onGrid(part Part) GridField {
 func (q *fieldQuery) eachRow(ctx *promise.Context, part Part, whole func(*Block) (bool, error), use func(worker int, row []float32)) (rounded dataset.Range, err error) {
 	d, on, err := q.Set.At(part).openField(ctx, q.Field)
 	if err != nil {
+		return rounded, err
+	}
+	if d.Kind == dataset.KindAMR {
+		err = q.inLeaves(part).each(ctx, func(l *Leaves) error {
+			rounded = rounded.Union(l.rounded)
+			return l.eachRow(ctx, use)
+		})
 		return rounded, err
 	}
 	if d.Kind == dataset.KindVolume {

@@ -3,6 +3,7 @@ package data
 import (
 	"slices"
 
+	"github.com/oriel-hpc/oriel/data/amr"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
@@ -204,7 +205,7 @@ func (s *voxelSource) brick(own geom.Extent) *Cells {
 // addCells gives c those of some cells that matter and are not hidden, and returns their places among them.
 func (s *voxelSource) addCells(c *Cells, cells, own geom.Extent) (picked []int32) {
 	points, whole := s.corners(cells), geom.Extent{Max: s.grid.Cells()}
-	kind, steps := cellOfLattice(points.Dims())
+	kind, steps := amr.CellOfLattice(points.Dims())
 	matters, most := make([]bool, cells.Count()), 0
 	for _, tile := range cubes(cells, tileSide) {
 		if tile.Intersect(s.inner.Grow(-s.Rings, -s.Rings)) != tile && !s.misses(tile) {
@@ -248,20 +249,4 @@ func holds(e *geom.Extent, cell *[3]int) bool {
 func (s *voxelSource) hidden(cell [3]int, mask []float32, steps []int32) bool {
 	return len(s.mask.Hidden) > 0 && s.mask.Hidden[s.mask.Offset(cell[0], cell[1], cell[2])] != 0 ||
 		slices.ContainsFunc(steps, func(step int32) bool { return mask[step] != 0 })
-}
-
-// cellOfLattice returns the type of the cells among so many points, and how far each corner is from the first.
-func cellOfLattice(points [3]int) (kind dataset.CellType, steps []int32) {
-	steps = []int32{0}
-	stride, dimensions := int32(1), 0
-	for _, count := range points {
-		if count > 1 {
-			for _, step := range steps {
-				steps = append(steps, step+stride)
-			}
-			dimensions++
-		}
-		stride *= int32(count)
-	}
-	return [...]dataset.CellType{dataset.Vertex, dataset.Line, dataset.Pixel, dataset.Voxel}[dimensions], steps
 }

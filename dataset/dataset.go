@@ -119,6 +119,9 @@ type Header struct {
 	Files []string
 }
 
+// HasGrid reports whether the data set is a grid, adaptive or not, so that Grid gives its bounds.
+func (h *Header) HasGrid() bool { return h.Kind == KindVolume || h.Kind == KindAMR }
+
 // Total sums the sizes of all pieces.
 func (h *Header) Total() Size { return h.before(len(h.Sizes)) }
 

@@ -92,6 +92,9 @@ func (f *Filter) prepare(ctx context.Context, step *data.Step, source int, centr
 	lo, hi := kind.values(f)
 	f.Field, err = step.Reading(ctx, source, f.Field.Name, dataset.Range{Min: lo, Max: hi, Valid: true})
 	f.Value, f.Min, f.Max = f.Field.Rescale.Apply(f.Value), f.Field.Rescale.Apply(f.Min), f.Field.Rescale.Apply(f.Max)
+	if f.Kind == Isosurface && step.Header(source).Kind == dataset.KindAMR {
+		f.Field, array.Association = data.ToPoints(f.Field), dataset.OnPoints
+	}
 	return array.Association, err
 }
 
@@ -150,8 +153,7 @@ func (c *chain) deal(ctx context.Context, step *data.Step, source int) (err erro
 func (c *chain) each(ctx *promise.Context, part data.Part, use func(*Patch) error) error {
 	wanted := data.Interest{Misses: func(geom.Box, kernels.Range) bool { return false }}
 	if len(c.Filters) > 0 {
-		first := &c.Filters[0]
-		wanted = data.Interest{Misses: first.Misses, Field: first.Field, OuterOnly: kinds[first.Kind].outerOnly}
+		wanted = c.Filters[0].Interest()
 	}
 	return c.Sweep.Each(ctx, part, wanted, func(cells *data.Cells) (err error) {
 		for i := range c.Filters {

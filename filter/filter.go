@@ -104,6 +104,15 @@ func (f *Filter) Misses(bounds geom.Box, values kernels.Range) bool {
 	return misses != nil && misses(f, bounds, values)
 }
 
+// Interest says which of a source's cells can matter to the filter.
+func (f *Filter) Interest() data.Interest {
+	wanted := data.Interest{Misses: f.Misses, OuterOnly: kinds[f.Kind].outerOnly}
+	if kinds[f.Kind].values != nil {
+		wanted.Field = f.Field
+	}
+	return wanted
+}
+
 // Shapes returns the filter's output as it is drawn. part has the cells' colours, and says which of them to keep.
 func (f *Filter) Shapes(ctx context.Context, cells *data.Cells, part mesh.Part) (mesh.Geometry, error) {
 	if shapes := kinds[f.Kind].shapes; shapes != nil {

@@ -18,7 +18,13 @@ func (s *Step) held(d *drawing) (bytes int64) {
 	counted := map[field]bool{}
 	for p := range d.plans {
 		switch {
-		case p.Crop != nil: // a few layers of cells
+		case p.Crop != nil, p.Section != nil: // a few layers of cells
+		case p.adaptive():
+			for _, f := range p.namedFields() {
+				if key := (field{source: p.Source, name: f.Name}); !counted[key] {
+					counted[key], bytes = true, bytes+4*s.Count(p.Source)
+				}
+			}
 		case p.onGrid():
 			for _, f := range p.fields() {
 				if key := (field{p.Source, f.Name, p.Grid.Dims}); f.Name != "" && !counted[key] {

@@ -62,8 +62,12 @@ var drawVolumes = promise.Register("render.volumes", func(ctx *promise.Context, 
 		return nil, err
 	}
 	// The order comes from the split that this graph draws, which outlives the loss of an executor.
-	grid := &frame.Drawing.Volumes[0].Grid
-	frame.Layout.Place = kd.NewSplit(grid.Cells(), a.Part.Of, frame.Drawing.Cuts[grid.Cells()]).Place(a.Part.Index, kd.EyeOf(grid, &frame.View))
+	if first := &frame.Drawing.Volumes[0]; !first.adaptive() {
+		cells := first.Grid.Cells()
+		frame.Layout.Place = kd.NewSplit(cells, a.Part.Of, frame.Drawing.Cuts[cells]).Place(a.Part.Index, kd.EyeOf(&first.Grid, &frame.View))
+	} else if frame.View, frame.Layout.Place, err = frame.Drawing.placeAmongLeaves(ctx, a.Part, frame.View); err != nil {
+		return nil, err
+	}
 	leaveRoomForDraft(&frame.Drawing, loads)
 	defer timeDrawing(ctx, frame.Drawing.Step, a.Part, loads)()
 	picture, err := dev.March(&frame.View, frame.Layout.Rays(), swap.Pictures(a.Depths), loads)
@@ -95,6 +99,7 @@ func (d *drawing) begin(ctx *promise.Context) (device.Device, error) {
 		built, ok := key.(interface{ serial() int64 })
 		return ok && stale(built.serial())
 	})
+	d.forgetSections(ctx)
 	return device.Open(ctx, d.Backend)
 }
 

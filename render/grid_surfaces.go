@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
-	"sync"
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/data/kd"
@@ -12,7 +11,6 @@ import (
 	"github.com/oriel-hpc/oriel/filter"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
-	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/render/device"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -129,19 +127,10 @@ func (p *plan) voxelShapes(ctx *promise.Context, patch data.GridPatch) (surface.
 	for _, f := range distinct([]data.GridField{p.gridField(p.Shown), p.gridField(p.Color), p.gridField(p.Threshold.Field)}) {
 		voxels.Fields = append(voxels.Fields, f.Field)
 	}
-	var mu sync.Mutex
-	var all mesh.Geometry
-	err := voxels.Each(ctx, patch, data.Interest{Misses: p.Filter.Misses, Field: p.Filter.Field}, func(cells *data.Cells) error {
-		part := cells.Part(p.Color, p.Threshold)
-		part.Clip = p.Clip
-		some, err := p.Filter.Shapes(ctx, cells, part)
-		mu.Lock()
-		defer mu.Unlock()
-		all.Triangles, all.Segments = append(all.Triangles, some.Triangles...), append(all.Segments, some.Segments...)
-		return err
-	})
+	var all gathered
+	err := voxels.Each(ctx, patch, data.Interest{Misses: p.Filter.Misses, Field: p.Filter.Field}, all.addFiltered(ctx, p))
 	if err != nil {
 		return nil, err
 	}
-	return surface.NewGeometry(ctx, all, p.Style, ctx.Threads())
+	return surface.NewGeometry(ctx, all.geometry(), p.Style, ctx.Threads())
 }

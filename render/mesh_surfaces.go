@@ -6,7 +6,6 @@ import (
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/kernels/surface"
-	"github.com/oriel-hpc/oriel/kernels/volume"
 	"github.com/oriel-hpc/oriel/render/device"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -38,9 +37,7 @@ type meshKey struct {
 }
 
 var meshSurfaces = data.NewCache("render.meshSurface", func(ctx *promise.Context, k meshKey) (*device.Surface, error) {
-	key := meshKey{planKey{k.Plan.unstyled()}, k.Patch}
-	key.Plan.Serial = key.Plan.ShapeSerial
-	shapes, err := meshShapes.Get(ctx, key)
+	shapes, err := meshShapes.Get(ctx, meshKey{k.ofShapes(), k.Patch})
 	if err != nil {
 		return nil, err
 	}
@@ -65,5 +62,5 @@ var meshShapes = data.NewCache("render.meshShapes", func(ctx *promise.Context, k
 	if p.Grain > 0 {
 		shapes = shapes.Snapped(p.Grain)
 	}
-	return surface.NewGeometry(ctx, shapes, surface.Style{Colors: make([]volume.ColorPoint, 1)}, 1)
+	return surface.NewGeometry(ctx, shapes, noStyle, 1)
 })

@@ -48,6 +48,7 @@ const (
 	Surface    = scene.Surface
 	Particles  = scene.Particles
 	Outline    = scene.Outline
+	Boxes      = scene.Boxes
 )
 
 // HistogramBins is the length of a histogram in [Stats].

@@ -87,6 +87,14 @@ func (s *Step) pick(ctx context.Context, scene *Scene, x, y int) (hit Hit, found
 	if header := s.Header(layer.Source); header.Kind == dataset.KindVolume && (layer.Kind == Volume || layer.Kind.IsContour()) {
 		grid := data.GridOf(header.Grid, dataset.OnPoints)
 		hit.ID = grid.CellID(grid.CellAt(hit.At))
+	} else if header.Kind == dataset.KindAMR && (layer.Kind == Volume || layer.Kind.IsContour() || layer.Kind == Boxes) {
+		t, err := s.Tree(layer.Source)
+		if err != nil {
+			return hit, false, err
+		}
+		if leaf, inside := t.LeafAt(hit.At); inside {
+			hit.ID = uint32(t.ID(leaf))
+		}
 	}
 	return hit, true, nil
 }
@@ -185,7 +193,10 @@ func (s *Step) halfOpaque(ctx context.Context, r ray, surfaceDepth float64) (dep
 
 // span returns depths between which the volumes' grid lies.
 func (r *ray) span() (near, far float64) {
-	box := r.Drawing.Volumes[0].Grid.Bounds()
+	box := r.Drawing.Volumes[0].Bounds
+	if p := &r.Drawing.Volumes[0]; p.onGrid() {
+		box = p.Grid.Bounds()
+	}
 	near = math.Inf(1)
 	for corner := range 8 {
 		_, _, depth := r.View.Project(box.Corner(corner))

@@ -3,12 +3,15 @@ package render
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/oriel-hpc/oriel/data"
+	"github.com/oriel-hpc/oriel/data/amr"
 	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/filter"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 )
@@ -44,6 +47,10 @@ type plan struct {
 	Grid        geom.Grid
 	CarriedOver bool
 	Crop        *geom.Extent // unless nil, the only cells of the grid that are read
+
+	// Section, unless nil, is the plane of an adaptive grid's slice, in the data's coordinates.
+	Section *amr.Plane
+	OnCells bool // the values of Shown are
 
 	// A draft draws one in Every particles, and snaps a mesh's triangles to a lattice with the spacing Grain.
 	Every int
@@ -107,7 +114,7 @@ func (s *Step) plan(ctx context.Context, scene *Scene) (d drawing, err error) {
 		}
 		p.Style.Layer = uint8(i)
 		// Other layers have no lines, and so need no rebuilding for another width.
-		if layer.Kind == Outline || p.Filter.Kind != "" && (!p.onGrid() || gridKernels[p.Filter.Kind] == nil) || p.Kind.IsContour() && !solidGrid(&p.Grid) {
+		if !layer.Kind.ShowsField() || p.Filter.Kind != "" && (!p.onGrid() || gridKernels[p.Filter.Kind] == nil) || p.Kind.IsContour() && !solidGrid(&p.Grid) {
 			p.Style.LineWidth = max(layer.LineWidth, 1) * float64(scene.Samples())
 		}
 		if layer.Kind == Volume {
@@ -116,7 +123,11 @@ func (s *Step) plan(ctx context.Context, scene *Scene) (d drawing, err error) {
 			d.Opaque = append(d.Opaque, p)
 		}
 	}
-	if err := shareGrid(d.Volumes); err != nil {
+	share := shareGrid
+	if slices.ContainsFunc(d.Volumes, func(p plan) bool { return p.adaptive() }) {
+		share = s.shareHierarchy
+	}
+	if err := share(d.Volumes); err != nil {
 		return d, err
 	}
 	s.cropSlices(&d, scene.Layers)
@@ -143,7 +154,7 @@ func (s *Step) planLayer(ctx context.Context, l *Layer, centre Vec3) (plan, erro
 	header := s.Header(l.Source)
 	p := plan{
 		Kind: l.Kind, Source: l.Source, Data: header.Kind, Set: s.Set(l.Source), Centre: centre, Cells: header.Total().Cells,
-		Shade: l.Shade, Step: cmp.Or(l.Step, 1), Radius: l.Radius, Every: 1,
+		Shade: l.Shade, Step: cmp.Or(l.Step, 1), Radius: l.Radius, Every: 1, Section: sectionOf(l, header),
 	}
 	if l.Clip != nil {
 		p.Clip = new(l.Clip.From(centre))
@@ -155,6 +166,9 @@ func (s *Step) planLayer(ctx context.Context, l *Layer, centre Vec3) (plan, erro
 	p.Bounds = bounds.From(centre)
 	if l.Kind == Outline {
 		p.Corners = outlineCorners(header.Cell, p.Bounds, centre)
+	} else if l.Kind == Boxes {
+		levels := setting.Or(l.Threshold, Threshold{Max: dataset.MaxLevels})
+		p.Threshold.Min, p.Threshold.Max = levels.Min, levels.Max
 	} else if err := s.planFields(ctx, &p, l); err != nil {
 		return p, err
 	}
@@ -168,7 +182,7 @@ func (s *Step) planLayer(ctx context.Context, l *Layer, centre Vec3) (plan, erro
 func (s *Step) planFields(ctx context.Context, p *plan, l *Layer) error {
 	fields := map[Field]dataset.Field{}
 	for _, name := range l.Fields() {
-		f, err := s.Reading(ctx, l.Source, name, l.Interest(name))
+		f, err := s.reading(ctx, p, l, name)
 		if err != nil {
 			return err
 		}
@@ -183,7 +197,10 @@ func (s *Step) planFields(ctx context.Context, p *plan, l *Layer) error {
 		p.Filter = filter.Filter{Kind: kind, Field: p.Shown, Value: p.Shown.Rescale.Apply(l.Value), Origin: l.Origin.Sub(p.Centre), Normal: l.Normal}
 		p.Rings = p.Filter.Rings(s.Header(l.Source))
 	}
-	if p.Data == dataset.KindVolume && l.Field == "" {
+	if shown, err := s.Header(l.Source).Resolve(p.Shown); err == nil && p.adaptive() {
+		p.OnCells = shown.Association == dataset.OnCells
+	}
+	if (p.Data == dataset.KindVolume || p.Section != nil) && l.Field == "" {
 		p.Shown = s.Field(l.Source, "0") // a grid is drawn from a block, even in one colour
 	}
 	return nil

@@ -50,7 +50,10 @@ func (s *Step) Prefetch(scene Scene) {
 	}
 	var wanted []data.Wanted
 	for source, names := range fieldsBySource(scene.Layers) {
-		if s.onlySlices(source, scene.Layers) {
+		readsAll := func(l Layer) bool {
+			return l.Source == source && l.Kind.ShowsField() && sectionOf(&l, s.Header(source)) == nil
+		}
+		if s.onlySlices(source, scene.Layers) || !slices.ContainsFunc(scene.Layers, readsAll) {
 			continue
 		}
 		w := data.Wanted{Set: s.Set(source)}

@@ -5,6 +5,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/kernels/surface"
+	"github.com/oriel-hpc/oriel/kernels/volume"
 	"github.com/oriel-hpc/oriel/render/device"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -20,6 +21,10 @@ func (d *drawing) surfaces(ctx *promise.Context, part Part, w window) (all []sur
 		case p.Kind == Outline && part.Index == 0:
 			some = []surfaceLoad{loadOf(outlines, planKey{p}, 0)}
 		case p.Kind == Outline:
+		case p.Kind == Boxes:
+			some = []surfaceLoad{loadOf(boxes, planKey{p}, 0)}
+		case p.adaptive():
+			some, err = p.leafLoads(ctx, w)
 		case p.Kind == Particles:
 			some, err = p.sphereLoads(ctx)
 		case p.Data == dataset.KindVolume:
@@ -44,6 +49,16 @@ type planKey struct{ Plan plan }
 func (k planKey) Owner() data.StepID { return k.Plan.Set.Step }
 
 func (k planKey) serial() int64 { return k.Plan.Serial }
+
+// ofShapes returns the key of what does not change with the plan's style.
+func (k planKey) ofShapes() planKey {
+	k.Plan = k.Plan.unstyled()
+	k.Plan.Serial = k.Plan.ShapeSerial
+	return k
+}
+
+// noStyle is for shapes that are only drawn restyled.
+var noStyle = surface.Style{Colors: make([]volume.ColorPoint, 1)}
 
 var outlines = data.NewCache("render.outline", func(ctx *promise.Context, k planKey) (*device.Surface, error) {
 	return device.NewSurface(surface.NewGeometry(ctx, mesh.Outline(k.Plan.Corners), k.Plan.Style, 1))

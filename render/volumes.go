@@ -24,6 +24,9 @@ func (d *drawing) volumes(ctx *promise.Context, part Part, w window) (loads []da
 		fields[i] = plans[i].volumeField()
 	}
 	grid, held := &plans[0].Grid, distinct(fields)
+	if plans[0].adaptive() {
+		return d.leafVolumes(ctx, plans, len(held), w)
+	}
 	own, err := data.Divide(ctx, d.Cuts[grid.Cells()], held...)
 	if err != nil {
 		return nil, err
@@ -80,6 +83,17 @@ func (p *plan) volumeField() data.GridField {
 	return field
 }
 
+func (p *plan) volumeLayer(b *kernels.Block) volume.Layer {
+	layer := volume.Layer{
+		Block: b, Step: p.Step, Shade: p.Shade, Clip: p.Clip,
+		Transfer: volume.Transfer{Colors: p.Style.Colors, Extinction: p.Extinction, Log: p.Style.Log},
+	}
+	if p.testsItself() {
+		layer.Transfer.Threshold = &[2]float64{p.Threshold.Min, p.Threshold.Max}
+	}
+	return layer
+}
+
 type volumeKey struct {
 	Serial int64
 	Plans  []plan
@@ -98,13 +112,7 @@ var marchers = data.NewCache("render.volumes", func(ctx *promise.Context, k volu
 		if err != nil {
 			return nil, err
 		}
-		layers[i] = volume.Layer{
-			Block: b, Step: p.Step, Shade: p.Shade, Clip: p.Clip,
-			Transfer: volume.Transfer{Colors: p.Style.Colors, Extinction: p.Extinction, Log: p.Style.Log},
-		}
-		if p.testsItself() {
-			layers[i].Transfer.Threshold = &[2]float64{p.Threshold.Min, p.Threshold.Max}
-		}
+		layers[i] = p.volumeLayer(b)
 	}
 	return device.NewVolumes(volume.New(ctx, layers, ctx.Threads()))
 })

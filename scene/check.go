@@ -102,7 +102,7 @@ func (s *Scene) CheckLayers(step *data.Step) error {
 func (l *Layer) checkComplete(c *setting.Checker) {
 	kind := l.Kind.Definition()
 	c.Require(l.Field != "" || kind.Field != FieldShapes, "field", "a layer of kind %q needs a field", l.Kind)
-	c.Require(l.Field != "" || l.Threshold == nil || l.Threshold.Field != "", "threshold", "it needs a field")
+	c.Require(l.Field != "" || l.Kind == Boxes || l.Threshold == nil || l.Threshold.Field != "", "threshold", "it needs a field")
 	c.Require(len(l.Colors) > 0, "colors", "it needs at least one point")
 	if kind.checkComplete != nil {
 		kind.checkComplete(l, c)

@@ -46,9 +46,9 @@ func (l *LayerSettings) KindFor(header *dataset.Header) Kind {
 		return stated
 	case header.Kind == dataset.KindParticles:
 		return Particles
-	case l.Extinction == nil && header.Kind == dataset.KindVolume && slices.Contains(header.Grid.Dims[:], 1):
+	case l.Extinction == nil && header.HasGrid() && slices.Contains(header.Grid.Dims[:], 1):
 		return Slice
-	case l.Extinction != nil || header.Kind == dataset.KindVolume:
+	case l.Extinction != nil || header.HasGrid():
 		return Volume
 	}
 	return Surface

@@ -17,7 +17,7 @@ var volume = Definition{
 		c.Require(len(l.Extinction) > 0, "extinction", "it needs at least one point")
 	},
 	checkFields: func(l *Layer, c *setting.Checker, data dataset.Kind, on func(Field) dataset.Association) {
-		if l.Threshold == nil || data != dataset.KindVolume {
+		if l.Threshold == nil || data == dataset.KindMesh {
 			return
 		}
 		shown, tested := on(l.Field), on(l.Threshold.Field)

@@ -19,6 +19,7 @@ var definitions = []*Definition{
 	&surface,
 	&particles,
 	&outline,
+	&boxes,
 }
 
 // Definition is all that is particular to a kind of layer. The checks, the automatic choices, the flags and the
@@ -66,9 +67,9 @@ const (
 )
 
 var (
-	withCells  = []dataset.Kind{dataset.KindVolume, dataset.KindMesh}
+	withCells  = []dataset.Kind{dataset.KindVolume, dataset.KindAMR, dataset.KindMesh}
 	withPoints = []dataset.Kind{dataset.KindMesh, dataset.KindParticles}
-	anyData    = []dataset.Kind{dataset.KindVolume, dataset.KindMesh, dataset.KindParticles}
+	anyData    = []dataset.Kind{dataset.KindVolume, dataset.KindAMR, dataset.KindMesh, dataset.KindParticles}
 )
 
 // litColormap has no dark end, where the lighting that shows a shape would be lost.

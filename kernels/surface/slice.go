@@ -18,6 +18,7 @@ type slice struct {
 	origin, normal geom.Vec
 	box            geom.Box // around all that is drawn
 	axes           [3]sliceAxis
+	firstID        uint32
 }
 
 // sliceAxis says which part of the plane a block draws, along one axis.
@@ -37,6 +38,10 @@ func NewSlice(s Source, origin, normal geom.Vec, style Style) (Layer, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newSlice(s, origin, normal, palette)
+}
+
+func newSlice(s Source, origin, normal geom.Vec, palette *palette) (Layer, error) {
 	if err := mesh.CheckPlane(origin, normal); err != nil {
 		return nil, err
 	}
@@ -107,7 +112,7 @@ func (l *slice) draw(c canvas) {
 				continue
 			}
 			if value := at.sample(l.colors()); !math.IsNaN(value) && l.passesAt(at) {
-				c.offer(i, float32(depth), l.palette.lit(l.palette.color(value), facing(normal, dir, c.forward)), at.cell.id(&cells))
+				c.offer(i, float32(depth), l.palette.lit(l.palette.color(value), facing(normal, dir, c.forward)), l.firstID+at.cell.id(&cells))
 			}
 		}
 	}
@@ -135,7 +140,7 @@ func (l *slice) drawBatch(b *batch) {
 				b.depths[i] = 0
 			}
 		}
-		b.ids[i] = b.cell(i).id(&cells)
+		b.ids[i] = l.firstID + b.cell(i).id(&cells)
 	}
 	if l.Threshold != nil {
 		b.test(l.Threshold)

@@ -57,7 +57,7 @@ func (l *Layer) domain() geom.Box {
 }
 
 // newField prepares a layer, or returns nil if its block has nothing to show.
-func (m *Marcher) newField(ctx context.Context, layer *Layer, threads int) (*Field, error) {
+func (m *Marcher) newField(ctx context.Context, layer *Layer, table func() Table, threads int) (*Field, error) {
 	b, domain, step := layer.Block, layer.domain(), m.step
 	if domain.Empty() || b.Owned.Count() == 0 {
 		return nil, nil
@@ -77,7 +77,7 @@ func (m *Marcher) newField(ctx context.Context, layer *Layer, threads int) (*Fie
 		a := &f.Axes[i]
 		a.Aspect, a.Heading = float32(finest/a.unit), float32(a.unit/step)
 	}
-	f.Table = newTable(&layer.Transfer, step)
+	f.Table = table()
 	found, err := f.Occupancy.build(ctx, b, f.Table.visible(), threads)
 	if err != nil || found.cells.Count() == 0 {
 		return nil, err

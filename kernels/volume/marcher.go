@@ -33,6 +33,10 @@ type Marcher struct {
 // even where its block owns nothing, and split them at the same planes. All are
 // sampled together, at the smallest of their steps.
 func New(ctx context.Context, layers []Layer, threads int) (*Marcher, error) {
+	return newMarcher(ctx, layers, threads, func(layer int, step float64) Table { return newTable(&layers[layer].Transfer, step) })
+}
+
+func newMarcher(ctx context.Context, layers []Layer, threads int, table func(layer int, step float64) Table) (*Marcher, error) {
 	m := &Marcher{step: math.Inf(1)}
 	drawn := 0
 	for i := range layers {
@@ -54,7 +58,7 @@ func New(ctx context.Context, layers []Layer, threads int) (*Marcher, error) {
 		m.step = min(m.step, diagonal)
 	}
 	for i := range layers {
-		f, err := m.newField(ctx, &layers[i], threads)
+		f, err := m.newField(ctx, &layers[i], func() Table { return table(i, m.step) }, threads)
 		if err != nil {
 			return nil, err
 		}
@@ -96,13 +100,20 @@ func (m *Marcher) Cover(v *kernels.View) kernels.Rect {
 	return r
 }
 
-// March writes every pixel of dst, which is any part of the frame's picture.
-func (m *Marcher) March(ctx context.Context, frame Frame, dst kernels.Image) error {
+func (frame *Frame) check(dst kernels.Image) error {
 	if !frame.Backend.Available() {
 		return fault.Inputf("this processor has no %q back end; choose one of %v", frame.Backend, kernels.Backends())
 	}
 	if len(dst.Pix) < dst.Rect.Area() || len(frame.Far.Z) < frame.Far.Rect.Area() {
 		return fmt.Errorf("%d pixels for %v and %d depths for %v are too few", len(dst.Pix), dst.Rect, len(frame.Far.Z), frame.Far.Rect)
+	}
+	return nil
+}
+
+// March writes every pixel of dst, which is any part of the frame's picture.
+func (m *Marcher) March(ctx context.Context, frame Frame, dst kernels.Image) error {
+	if err := frame.check(dst); err != nil {
+		return err
 	}
 	c, _ := m.crews.Get().(*crew)
 	if c == nil {

@@ -1,6 +1,10 @@
 package volume
 
-import "github.com/oriel-hpc/oriel/kernels"
+import (
+	"slices"
+
+	"github.com/oriel-hpc/oriel/kernels"
+)
 
 // A tile is halved along both sides, down to leaves, and each part looks for
 // empty space only where its parent found none.
@@ -37,18 +41,13 @@ type worker struct {
 
 func (c *crew) begin(m *Marcher, frame *Frame, dst kernels.Image) {
 	c.job = job{fields: m.fields, rays: c.rays[:0], far: frame.Far, dst: dst}
-	c.stages, c.whole = vectorStages[frame.Backend], span{0, int32(m.bounds.Diagonal()/m.step) + 3}
+	c.stages, c.whole = m.stagesFor(frame.Backend), m.whole()
 	for _, f := range m.fields {
 		c.rays = append(c.rays, m.Rays(f, &frame.View))
-		if f.Axes[0].Stride == 0 {
-			c.stages = nil // they load neighbours along x in pairs
-		}
 	}
 	for len(c.workers) < max(frame.Threads, 1) {
-		w := &worker{job: &c.job, beams: make([]beam, len(m.fields)), lines: make([]ray, len(m.fields))}
-		for range m.fields {
-			w.packets = append(w.packets, new(packet))
-		}
+		w := &worker{job: &c.job}
+		w.fit(len(m.fields))
 		c.workers = append(c.workers, w)
 	}
 	for _, w := range c.workers {
@@ -56,6 +55,27 @@ func (c *crew) begin(m *Marcher, frame *Frame, dst kernels.Image) {
 			w.packets[i].ahead = lookAhead(f, &c.rays[i], c.whole)
 		}
 	}
+}
+
+// stagesFor returns a back end's loops, or nil if the plain ones must draw.
+func (m *Marcher) stagesFor(backend kernels.Backend) *stages {
+	for _, f := range m.fields {
+		if f.Axes[0].Stride == 0 {
+			return nil // they load neighbours along x in pairs
+		}
+	}
+	return vectorStages[backend]
+}
+
+// whole returns a span outside which no ray has steps.
+func (m *Marcher) whole() span { return span{0, int32(m.bounds.Diagonal()/m.step) + 3} }
+
+// fit gives the worker scratch space for so many fields.
+func (w *worker) fit(fields int) {
+	for len(w.packets) < fields {
+		w.packets, w.lines = append(w.packets, new(packet)), append(w.lines, ray{})
+	}
+	w.beams = slices.Grow(w.beams[:0], fields)[:fields]
 }
 
 // stripWidth returns how much of a row of tiles a worker takes at once. In a

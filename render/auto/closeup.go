@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/render"
 )
 
@@ -17,7 +16,7 @@ func (l *Look) CloseUp(ctx context.Context, step *render.Step) (*[2]render.Vec3,
 	)
 	layer := l.Scene.Layers[0]
 	header := step.Header(layer.Source)
-	if len(l.Scene.Layers) > 1 || layer.Kind != render.Volume || header.Kind != dataset.KindVolume {
+	if len(l.Scene.Layers) > 1 || layer.Kind != render.Volume || !header.HasGrid() {
 		return nil, nil
 	}
 	box, found, err := step.Visible(ctx, layer)

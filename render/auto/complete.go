@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
 )
@@ -103,7 +102,7 @@ func (s *Settings) Showcase(sources []Source) {
 	if size := s.Image.Pixels(); !onlyVolume && size[0]*size[1] <= 4096*4096 {
 		fill(&s.Image.AntiAlias, 2)
 	}
-	if sources[0].Header.Kind == dataset.KindVolume || sources[0].Header.Cell != nil {
+	if sources[0].Header.HasGrid() || sources[0].Header.Cell != nil {
 		s.Image.Axes = cmp.Or(s.Image.Axes, axesBox)
 	}
 }

@@ -50,6 +50,9 @@ func roundedOn(scale colormap.Scale, position float64) float64 {
 // it halves the step until a ray along the longest side has enough samples.
 func (d *layerDraft) fineStep(samples float64) float64 {
 	step, longest := 1.0, float64(slices.Max(d.data.Header.Grid.Dims[:])) // 0 for a mesh
+	if d.data.Header.Kind == dataset.KindAMR {                            // a ray takes a step in each cell that it passes, whatever the level
+		longest = max(longest, math.Cbrt(float64(d.data.count)))
+	}
 	for longest > 0 && longest/step < samples && step > 1.0/32 {
 		step /= 2
 	}

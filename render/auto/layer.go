@@ -26,6 +26,9 @@ type layerDraft struct {
 func (d *layerDraft) start() {
 	d.SetKind(d.Checker, d.data.Header)
 	d.colorMap = namedMap(d.Layer, d.Checker)
+	if d.Kind == render.Boxes {
+		d.Err = cmp.Or(d.Err, new(d.Layer.Layer()).CheckAgainst(d.Index, d.data.Header, nil))
+	}
 	if !d.Kind.ShowsField() {
 		return
 	}
@@ -73,7 +76,7 @@ func (d *layerDraft) listCandidates() {
 	for _, array := range header.Arrays {
 		name := cmp.Or(array.Name, "value")
 		switch {
-		case header.Kind == dataset.KindVolume && !array.IsGhosts():
+		case header.HasGrid() && !array.IsGhosts():
 			d.candidates = append(d.candidates, name)
 		case d.Kind == render.Particles && array.Association != dataset.OnPoints || bookkeeping.MatchString(name):
 		case header.Kind == dataset.KindParticles && isCategorical(array):
@@ -114,6 +117,10 @@ func (d *layerDraft) chooseCandidate() string {
 
 // finish makes the choices that needed the survey.
 func (d *layerDraft) finish(im Image) error {
+	if d.Kind == render.Boxes {
+		d.finishBoxes()
+		return d.Err
+	}
 	if !d.Kind.ShowsField() {
 		ink, back := annotate.Ink(im.background()), im.background()
 		if d.Colors == nil {

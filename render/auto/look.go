@@ -123,7 +123,7 @@ func (c *completion) look() *Look {
 		}
 		look.Scene.Layers = append(look.Scene.Layers, layer)
 		shown := slices.ContainsFunc(look.Bars, func(other annotate.ColorBar) bool { return reflect.DeepEqual(other, bar) })
-		if !shown && len(bar.Colors) > 1 && d.Kind.ShowsField() && setting.Or(d.Colorbar, true) {
+		if !shown && len(bar.Colors) > 1 && (d.Kind.ShowsField() || d.Kind == render.Boxes) && setting.Or(d.Colorbar, true) {
 			look.Bars = append(look.Bars, bar)
 		}
 	}

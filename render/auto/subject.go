@@ -53,7 +53,7 @@ func (c *completion) subject() (s subject) {
 			s.box = d.inView()
 		}
 		s.box = s.box.Union(d.inView())
-		if d.Kind != render.Outline {
+		if d.Kind.ShowsField() {
 			shown = append(shown, d)
 		}
 	}

@@ -57,6 +57,7 @@ type survey struct {
 	withEscaped    *render.Box // the bounds of all particles, if some lie far outside those
 	cell           *render.Box // encloses the simulation cells, if there are any
 	count          int64
+	levels         int // of an adaptive grid
 	all            map[string]distribution
 	values         map[string]distribution    // the same as all, but without outliers
 	masks          map[string]mask            // has an entry for each field with a fill value
@@ -65,10 +66,16 @@ type survey struct {
 
 func newSurvey(source Source) *survey {
 	s := &survey{Source: source, all: map[string]distribution{}, values: map[string]distribution{}, masks: map[string]mask{}, suspectedFills: map[string][]suspectedFill{}}
-	if source.Header.Kind == dataset.KindVolume {
+	if s.noteLevels(source.Header); source.Header.HasGrid() {
 		s.bounds.Min, s.bounds.Max = source.Header.Grid.Bounds()
 	}
 	return s
+}
+
+func (s *survey) noteLevels(h *dataset.Header) {
+	if h.Kind == dataset.KindAMR {
+		s.levels = max(s.levels, len(h.AMR.Levels))
+	}
 }
 
 func (s *survey) ask(fields ...string) {
@@ -117,6 +124,7 @@ func (s *survey) visit(ctx context.Context, step Step, source int) error {
 			return err
 		}
 	}
+	s.noteLevels(step.Header(source))
 	if cell := step.Header(source).Cell; cell != nil {
 		var box render.Box
 		box.Min, box.Max = cell.Bounds()

@@ -62,11 +62,19 @@ func (c cpu) takeTarget(t *surface.Target) (Picture, error) {
 }
 
 // eachVolume calls draw for each patch in turn, with the pixels of r that it covers. only says that there is no other.
-func eachVolume(ctx *promise.Context, view *kernels.View, r kernels.Rect, patches []data.Load[*Volumes], draw func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) error) error {
+// With byGrid, it takes each grid of a patch on its own.
+func eachVolume(ctx *promise.Context, view *kernels.View, r kernels.Rect, patches []data.Load[*Volumes], byGrid bool, draw func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) error) error {
 	return data.Stream(ctx, patches, func(ctx *promise.Context, batch []*Volumes, _ bool) error {
+		if byGrid {
+			var grids []*Volumes
+			for _, v := range batch {
+				grids = append(grids, v.grids(view)...)
+			}
+			batch = grids
+		}
 		for _, v := range batch {
 			if cover := v.Cover(view).Intersect(r); !cover.Empty() {
-				if err := draw(ctx, v, cover, len(patches) == 1); err != nil {
+				if err := draw(ctx, v, cover, len(patches) == 1 && len(batch) == 1); err != nil {
 					return err
 				}
 			}
@@ -81,7 +89,7 @@ func (c cpu) March(view *kernels.View, r kernels.Rect, opaque Stack, backToFront
 	if len(opaque) == 0 {
 		depths = nil
 	}
-	err := eachVolume(c.ctx, view, r, backToFront, func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) (err error) {
+	err := eachVolume(c.ctx, view, r, backToFront, false, func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) (err error) {
 		if only {
 			all, err = c.march(view, cover, v, depths)
 			return err

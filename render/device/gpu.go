@@ -10,6 +10,7 @@ import (
 	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/kernels/gpu"
 	"github.com/oriel-hpc/oriel/kernels/surface"
+	"github.com/oriel-hpc/oriel/kernels/volume"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -135,7 +136,7 @@ func (g onGPU) uploadPass(r kernels.Rect, drawn composite.Planes) (gpu.Pass, err
 func (g onGPU) March(view *kernels.View, r kernels.Rect, opaque Stack, backToFront []data.Load[*Volumes]) (Picture, error) {
 	var all *Tile
 	far := sync.OnceValues(func() (Picture, error) { return g.Depths(opaque) })
-	err := eachVolume(g.ctx, view, r, backToFront, func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) (err error) {
+	err := eachVolume(g.ctx, view, r, backToFront, true, func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) (err error) {
 		if all != nil {
 			return ctx.Scoped(func(ctx *promise.Context) error {
 				return g.in(ctx).add(all, cover, gpu.Blended, func(t *Tile) error { return g.in(ctx).march(t, view, v, far) })
@@ -158,7 +159,7 @@ func (g onGPU) march(t *Tile, view *kernels.View, v *Volumes, depths func() (Pic
 	if err != nil {
 		return err
 	}
-	pass, err := g.card.March(resident{g.ctx, v.tables}, v.Marcher, view, far.Tile.loaded())
+	pass, err := g.card.March(resident{g.ctx, v.tables}, v.marcher.(*volume.Marcher), view, far.Tile.loaded())
 	if needsHost(err) {
 		var drawn kernels.Image
 		if drawn, err = g.host.march(view, t.Rect, v, func(dst kernels.Depths) error { return g.downloadDepths(dst, far.Tile) }); err == nil {
@@ -182,7 +183,9 @@ func (g onGPU) Prepare(surfaces []*Surface, volumes []*Volumes) (overflow bool, 
 		note(g.surfacePass(s, anyView))
 	}
 	for _, v := range volumes {
-		note(g.card.March(resident{g.ctx, v.tables}, v.Marcher, anyView, gpu.Tile{}))
+		for _, grid := range v.grids(anyView) {
+			note(g.card.March(resident{g.ctx, v.tables}, grid.marcher.(*volume.Marcher), anyView, gpu.Tile{}))
+		}
 	}
 	return overflow, err
 }

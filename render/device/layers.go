@@ -1,6 +1,10 @@
 package device
 
 import (
+	"context"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/gpu"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
@@ -35,8 +39,30 @@ func Layers(surfaces []*Surface) []surface.Layer {
 
 // Volumes is a patch of a scene's volume layers, with whatever a device keeps of it.
 type Volumes struct {
-	*volume.Marcher
+	marcher
 	tables mirrors
+}
+
+// marcher is a [volume.Marcher] or [volume.Bricks].
+type marcher interface {
+	Cover(*kernels.View) kernels.Rect
+	March(context.Context, volume.Frame, kernels.Image) error
+	Bytes() int64
+}
+
+// NewBricks wraps the results of [volume.NewBricks].
+func NewBricks(b *volume.Bricks, err error) (*Volumes, error) { return &Volumes{b, mirrors{}}, err }
+
+// grids returns the patch as single grids, from back to front. A GPU draws one at a time.
+func (v *Volumes) grids(view *kernels.View) (grids []*Volumes) {
+	bricks, several := v.marcher.(*volume.Bricks)
+	if !several {
+		return []*Volumes{v}
+	}
+	for _, m := range slices.Backward(bricks.FrontToBack(view)) {
+		grids = append(grids, &Volumes{m, v.tables})
+	}
+	return grids
 }
 
 // NewVolumes wraps the results of [volume.New].

@@ -37,7 +37,7 @@ func (d *draftSize) coarsen(scene render.Scene, sources []auto.Source) render.Sc
 	scene.Layers = slices.Clone(scene.Layers)
 	for i := range scene.Layers {
 		layer := &scene.Layers[i]
-		if layer.Kind == render.Outline {
+		if !layer.Kind.ShowsField() {
 			layer.LineWidth *= scale
 			continue
 		}

@@ -126,6 +126,9 @@ func fieldsOf(source auto.Source) (fields []fieldInfo) {
 			fields = append(fields, fieldInfo{axis, units.Label(axis, source.Header.LengthUnits[i])})
 		}
 	}
+	if source.Header.Kind == dataset.KindAMR && !slices.ContainsFunc(fields, func(f fieldInfo) bool { return f.Field == "level" }) {
+		fields = append(fields, fieldInfo{"level", "level"})
+	}
 	return fields
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/internal/topology"
 )
 
-// Parts places volumes on their common grid. Other parts, and volumes that have none, are appended as meshes
-// or particles.
+// Parts places volumes on their common grid, or on the levels of an adaptive one. Other parts, and volumes that have
+// neither, are appended as meshes or particles.
 func Parts(parts []*dataset.Data) (*dataset.Data, error) {
 	if len(parts) == 1 {
 		return parts[0], nil
@@ -38,6 +38,10 @@ func Parts(parts []*dataset.Data) (*dataset.Data, error) {
 	grid, shifts, ok := commonGrid(filled)
 	if !ok {
 		d.Arrays = append(d.Arrays, partial...)
+		if levels, ok := Levels(filled, d.Arrays); ok && len(levels.AMR.Levels) > 1 {
+			d.Kind, d.Grid, d.AMR, d.Pieces = levels.Kind, levels.Grid, levels.AMR, levels.Pieces
+			return d, nil
+		}
 		return d, appendAll(d, filled)
 	}
 	d.Kind, d.Grid = dataset.KindVolume, grid

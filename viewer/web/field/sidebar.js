@@ -136,7 +136,8 @@ function pictureSection(session) {
  */
 function about(session) {
   const { sources, backend, executors } = session.startup;
-  const sizes = () => sources.map(({ kind, dims, points }) => (kind === "volume" ? `${dims.join(" × ")} grid` : `${points.toLocaleString("en")} ${kind === "mesh" ? "mesh points" : "particles"}`));
+  const counted = { amr: "adaptive cells", mesh: "mesh points", particles: "particles" };
+  const sizes = () => sources.map(({ kind, dims, points }) => (kind === "volume" ? `${dims.join(" × ")} grid` : `${points.toLocaleString("en")} ${counted[kind]}`));
   const [size, speed] = [el("span"), el("span")];
   session.on(["picture"], () => session.picture?.draft === false && (speed.textContent = ` · ${Math.round(session.picture.ms)} ms`));
   return el("footer", {}, bound(size, () => (size.textContent = sizes().join(", "))), el("br"), `${executors} ${executors === 1 ? "rank" : "ranks"} · ${backend}`, speed);

@@ -32,7 +32,7 @@
 /**
  * @typedef {object} Source
  * @property {string} name
- * @property {"volume" | "mesh" | "particles"} kind
+ * @property {"volume" | "amr" | "mesh" | "particles"} kind
  * @property {Vec} dims
  * @property {number} points
  * @property {Box} bounds
