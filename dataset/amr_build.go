@@ -24,6 +24,19 @@ type StoredBlock struct {
 // NewAMR checks the blocks of an adaptive grid, which may come in any order, and returns it. The domain is the grid
 // of level 0, and ratios[i] refines level i to level i+1. Ratios along a flat axis, and empty levels at the end, are ignored.
 func NewAMR(domain Grid, ratios [][3]int, arrays []Array, blocks []StoredBlock) (*Data, error) {
+	d, err := gather(domain, ratios, arrays, blocks)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.AMR.checkNeighbours(); err != nil {
+		return nil, err
+	}
+	d.AMR.Nested = d.AMR.isNested()
+	return d, nil
+}
+
+// gather is [NewAMR] without a look at how the blocks meet.
+func gather(domain Grid, ratios [][3]int, arrays []Array, blocks []StoredBlock) (*Data, error) {
 	blocks = slices.Clone(blocks)
 	slices.SortStableFunc(blocks, func(a, b StoredBlock) int { return cmp.Compare(a.Level, b.Level) })
 	if len(blocks) == 0 {
@@ -51,8 +64,7 @@ func NewAMR(domain Grid, ratios [][3]int, arrays []Array, blocks []StoredBlock) 
 		}
 		levels[l].End = next
 	}
-	h.Nested = h.isNested()
-	return d, h.checkNeighbours()
+	return d, nil
 }
 
 func refine(domain Grid, ratios [][3]int) ([]Level, error) {

@@ -40,6 +40,19 @@ func (d *Data) ReadBlock(f Field, block int, cells Box, dst []float32) (rounded 
 	return readCells(d.blockAsVolume(block), p, cells, dst)
 }
 
+// ReadCellsOf is [Data.ReadBlock] across the blocks of a level. Cells outside them are NaN.
+func (d *Data) ReadCellsOf(f Field, level int, cells Box, dst []float32) (rounded Range, err error) {
+	p, err := d.compile(f)
+	if err != nil || cells.Empty() {
+		return Range{}, err
+	}
+	volume := d.Level(level)
+	if err := volume.checkBox(OnCells, cells, len(dst)); err != nil {
+		return Range{}, err
+	}
+	return readCells(volume, p, cells, dst)
+}
+
 // readCells reads a volume's cells, whichever way the field is associated.
 func readCells[T float32 | float64](volume *Data, p *program, cells Box, dst []T) (Range, error) {
 	if p.result.Association == OnCells {

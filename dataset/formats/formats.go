@@ -10,9 +10,13 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/adios"
 	"github.com/oriel-hpc/oriel/dataset/amrex"
+	"github.com/oriel-hpc/oriel/dataset/athena"
 	"github.com/oriel-hpc/oriel/dataset/bov"
 	"github.com/oriel-hpc/oriel/dataset/cgns"
+	"github.com/oriel-hpc/oriel/dataset/chombo"
+	"github.com/oriel-hpc/oriel/dataset/enzo"
 	"github.com/oriel-hpc/oriel/dataset/exodus"
+	"github.com/oriel-hpc/oriel/dataset/flash"
 	"github.com/oriel-hpc/oriel/dataset/gadget"
 	"github.com/oriel-hpc/oriel/dataset/internal/bp"
 	"github.com/oriel-hpc/oriel/dataset/internal/container"
@@ -50,7 +54,7 @@ type format struct {
 var (
 	rawFormat = &format{name: "raw", extensions: ".raw", open: raw.Open}
 	all       = []*format{
-		{name: "VTK XML", extensions: ".vti .pvti .vtr .pvtr .vts .pvts .vtu .pvtu .vtp .pvtp .vtm .vtpd .vtpc .pvd", magic: regexp.MustCompile(`^(<\?xml[^>]*>\s*)?(?s:<!--.*?-->\s*)*<VTKFile`), choose: vtkxml.Open},
+		{name: "VTK XML", extensions: ".vti .pvti .vtr .pvtr .vts .pvts .vtu .pvtu .vtp .pvtp .vtm .vtpd .vtpc .vthb .vth .pvd", magic: regexp.MustCompile(`^(<\?xml[^>]*>\s*)?(?s:<!--.*?-->\s*)*<VTKFile`), choose: vtkxml.Open},
 		{name: "legacy VTK", extensions: ".vtk", magic: vtklegacy.Magic, open: described(vtklegacy.Open)},
 		{name: "NRRD", extensions: ".nrrd .nhdr", magic: regexp.MustCompile(`^NRRD00`), open: described(nrrd.Open)},
 		{name: "MetaImage", extensions: ".mha .mhd", open: described(metaimage.Open)},
@@ -63,6 +67,7 @@ var (
 		// Containers are asked in this order. First come folders, and text that describes other files.
 		{name: "AMReX plotfile", container: amrex.Format},
 		{name: "OpenFOAM", container: &openfoam.Format},
+		{name: "Enzo", container: enzo.Format},
 
 		// Conventions on ADIOS2, and then plain ADIOS2.
 		{name: "openPMD", extensions: bp.Extensions + " .h5 .hdf5", magic: regexp.MustCompile(`^.HDF`), container: openpmd.Format},
@@ -71,6 +76,9 @@ var (
 		// Conventions on HDF5.
 		{name: "CGNS", extensions: ".cgns", magic: cgns.Magic, container: cgns.Format},
 		{name: "Gadget snapshot", extensions: ".hdf5 .h5", magic: gadget.Magic, container: gadget.Format},
+		{name: "Athena++", container: athena.Format},
+		{name: "Chombo", container: chombo.Format},
+		{name: "FLASH", container: flash.Format},
 
 		// Conventions on NetCDF, and then plain NetCDF, which may be stored as HDF5.
 		{name: "Exodus II", extensions: exodus.Extensions, magic: nc.Magic, container: exodus.Format},

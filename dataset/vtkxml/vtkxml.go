@@ -1,5 +1,5 @@
 // Package vtkxml reads VTK's XML formats: .vti, .vtr, .vts, .vtu and .vtp, their parallel forms,
-// the composites .vtm, .vtpd and .vtpc, and .pvd.
+// the composites .vtm, .vtpd, .vtpc and .vthb, and .pvd.
 package vtkxml
 
 import (
@@ -41,6 +41,8 @@ func (d *document) open() (data *dataset.Data, err error) {
 		read = d.pointSet
 	case "PUnstructuredGrid", "PPolyData", "PStructuredGrid":
 		read = d.parallelPointSet
+	case "vtkOverlappingAMR", "vtkHierarchicalBoxDataSet", "vtkNonOverlappingAMR":
+		return d.adaptive()
 	default:
 		if read = d.blocksOfComposite; !d.composite() {
 			return nil, fmt.Errorf("the VTK type %.40q is not supported; images, grids, polygonal data and multiblock sets of them are", d.kind())

@@ -10,3 +10,5 @@ ISOVALUE = 0.6
 CLEAR_BELOW, EXTINCTION = 0.55, 40
 # An atom's radius is this share of the atoms' spacing.
 ATOM_RADIUS = 0.45
+# yt slices along an axis, so a plotfile's slice is seen from above. It lies on no face of a cell.
+SLICE_EYE, SLICE_AT = [0.5, 0.5, 2.5], 0.5004
