@@ -110,7 +110,7 @@ func Chosen(items []Item) (indexes []int) {
 func (c Choice) chooseByFields(items []Item) {
 	held := func(item Item) (count int) {
 		for _, name := range c.Fields {
-			if slices.Contains(item.Arrays, name) {
+			if slices.ContainsFunc(item.Arrays, func(array string) bool { return array == name || PathEndsWith(array, name) }) {
 				count++
 			}
 		}

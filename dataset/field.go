@@ -150,6 +150,9 @@ func (h *Header) arrayOn(name string, on Association) int {
 	if slices.ContainsFunc(h.Arrays, func(a Array) bool { return a.Name == name }) {
 		return slices.IndexFunc(h.Arrays, func(a Array) bool { return a.Name == name && fits(a) })
 	}
+	if at := h.arrayAtPath(name); at >= 0 && fits(h.Arrays[at]) {
+		return at
+	}
 	if name != "" && name != "value" {
 		return slices.IndexFunc(h.Arrays, func(a Array) bool { return fits(a) && a.qualifiedName() == name })
 	}
@@ -157,6 +160,22 @@ func (h *Header) arrayOn(name string, on Association) int {
 		return first
 	}
 	return -1
+}
+
+// arrayAtPath returns the index of the only array whose name is a path that ends so, or -1.
+func (h *Header) arrayAtPath(end string) int {
+	ends := func(a Array) bool { return PathEndsWith(a.Name, end) }
+	at := slices.IndexFunc(h.Arrays, ends)
+	if slices.ContainsFunc(h.Arrays[at+1:], ends) {
+		return -1
+	}
+	return at
+}
+
+// PathEndsWith reports whether an array's name is a path from a root, such as "/fields/rho", whose last parts are end.
+func PathEndsWith(name, end string) bool {
+	start, ok := strings.CutSuffix(name, end)
+	return ok && strings.HasPrefix(start, "/") && strings.HasSuffix(start, "/")
 }
 
 func (a Array) qualifiedName() string { return string(a.Association) + "s." + cmp.Or(a.Name, "value") }

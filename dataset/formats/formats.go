@@ -18,6 +18,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/exodus"
 	"github.com/oriel-hpc/oriel/dataset/flash"
 	"github.com/oriel-hpc/oriel/dataset/gadget"
+	"github.com/oriel-hpc/oriel/dataset/hdf5"
 	"github.com/oriel-hpc/oriel/dataset/internal/bp"
 	"github.com/oriel-hpc/oriel/dataset/internal/container"
 	"github.com/oriel-hpc/oriel/dataset/internal/nc"
@@ -31,8 +32,10 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/openfoam"
 	"github.com/oriel-hpc/oriel/dataset/openpmd"
 	"github.com/oriel-hpc/oriel/dataset/raw"
+	"github.com/oriel-hpc/oriel/dataset/vtkhdf"
 	"github.com/oriel-hpc/oriel/dataset/vtklegacy"
 	"github.com/oriel-hpc/oriel/dataset/vtkxml"
+	"github.com/oriel-hpc/oriel/dataset/xdmf"
 	"github.com/oriel-hpc/oriel/dataset/xyz"
 )
 
@@ -68,6 +71,7 @@ var (
 		{name: "AMReX plotfile", container: amrex.Format},
 		{name: "OpenFOAM", container: &openfoam.Format},
 		{name: "Enzo", container: enzo.Format},
+		{name: "XDMF", extensions: ".xdmf .xmf .xdmf2 .xmf2 .xdmf3 .xmf3", magic: xdmf.Magic, container: xdmf.Format},
 
 		// Conventions on ADIOS2, and then plain ADIOS2.
 		{name: "openPMD", extensions: bp.Extensions + " .h5 .hdf5", magic: regexp.MustCompile(`^.HDF`), container: openpmd.Format},
@@ -79,12 +83,14 @@ var (
 		{name: "Athena++", container: athena.Format},
 		{name: "Chombo", container: chombo.Format},
 		{name: "FLASH", container: flash.Format},
+		{name: "VTKHDF", container: vtkhdf.Format},
 
 		// Conventions on NetCDF, and then plain NetCDF, which may be stored as HDF5.
 		{name: "Exodus II", extensions: exodus.Extensions, magic: nc.Magic, container: exodus.Format},
 		{name: "NetCDF", extensions: nc.Extensions, magic: nc.Magic, container: netcdf.Format},
 
 		// Plain HDF5 takes what is left.
+		{name: "HDF5", container: hdf5.Format},
 	}
 	errSelfDescribing = errors.New("it describes itself, so remove dims, type, endian, spacing and origin, which are for raw files")
 )

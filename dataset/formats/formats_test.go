@@ -172,7 +172,7 @@ func TestRefusals(t *testing.T) {
 func TestRaw(t *testing.T) {
 	dir := folder(t, map[string]string{
 		"run2_3x2x2_float32.raw": little(ramp), "3x2x2_float32_007.raw.gz": gzipped(little(ramp)), "big.out": big(ramp),
-		"short_3x2x3_float32.raw": little(ramp), "long_3x2x2_uint8.raw": little(ramp), "nameless.raw": "1", "empty.vtk": "", "a.h5": "\x89HDF\r\n", "a.npy": arrays["c.npy"],
+		"short_3x2x3_float32.raw": little(ramp), "long_3x2x2_uint8.raw": little(ramp), "nameless.raw": "1", "empty.vtk": "", "a.npy": arrays["c.npy"],
 		"a.vti": volumes["text.vti"], "a.vti.gz": gzipped(""), "long_3x2x2_uint8.raw.gz": gzipped(little(ramp)), "a.csv": "x,y,z\n",
 		"parts_3x2x2_float32.raw.gz": gzipped(little(ramp[:5])) + gzipped(little(ramp[5:])),
 	})
@@ -196,7 +196,6 @@ func TestRaw(t *testing.T) {
 		{name: "nameless.raw", want: "give --dims and --type"},
 		{name: "big.out", want: `the format ".out" is not supported`},
 		{name: "big.out", spec: formats.Raw{Dims: full.Dims, Type: "real"}, want: `type "real"`},
-		{name: "a.h5", want: "HDF5 is not supported"},
 		{name: "a.vti", spec: full, want: "describes itself"},
 		{name: "a.vti.gz", want: "gunzip"},
 		{name: "gone.raw", want: "no such file"},

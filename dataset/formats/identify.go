@@ -76,7 +76,6 @@ func firstBytes(path string) ([]byte, error) {
 
 // foreign lists formats that users are likely to bring, with the way to one that is read.
 var foreign = []struct{ name, magic, extensions, advice string }{
-	{"HDF5", "\x89HDF", ".xdmf .xmf", "save the array with numpy.save, or the data as VTK XML from ParaView"},
 	{"zstd compression", "\x28\xb5\x2f\xfd", "", "unpack it with unzstd"},
 	{"a zip archive such as .npz", "PK\x03\x04", "", "unzip it, and name a .npy within it"},
 	{"a table of text", "", ".csv .tsv", "save its columns, x, y and z first, with numpy.save"},

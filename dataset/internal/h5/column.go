@@ -11,6 +11,16 @@ import (
 // Slab is a hyperslab: along each axis, Count values from Start on, Stride apart. A nil Stride is all ones.
 type Slab struct{ Start, Count, Stride []int }
 
+// Fits reports whether a slab, which has its strides, lies within a shape.
+func (s Slab) Fits(shape []int) bool {
+	fits := len(s.Start) == len(shape) && len(s.Count) == len(shape) && len(s.Stride) == len(shape)
+	for axis := 0; fits && axis < len(shape); axis++ {
+		start, count, stride, size := s.Start[axis], s.Count[axis], s.Stride[axis], shape[axis]
+		fits = start >= 0 && stride > 0 && (count == 0 && start <= size || count > 0 && start < size && count-1 <= (size-1-start)/stride)
+	}
+	return fits
+}
+
 // Column returns all of a data set's values in the order of storage, as tuples of so many components.
 func (o *Object) Column(components int) (dataset.Column, error) {
 	return o.Slab(Slab{Start: make([]int, len(o.Shape)), Count: o.Shape}, components)
@@ -50,16 +60,11 @@ func (o *Object) checkSlab(s Slab) error {
 	if o.Type == "" {
 		return fmt.Errorf("%s is not a data set of real numbers", o.Path)
 	}
-	fits := len(s.Start) == len(o.Shape) && len(s.Count) == len(o.Shape) && len(s.Stride) == len(o.Shape)
-	for axis := 0; fits && axis < len(o.Shape); axis++ {
-		start, count, stride, size := s.Start[axis], s.Count[axis], s.Stride[axis], o.Shape[axis]
-		fits = start >= 0 && stride > 0 && (count == 0 && start <= size || count > 0 && start < size && count-1 <= (size-1-start)/stride)
-		if fits && axis >= len(o.about.Shape) && count != size {
-			return fmt.Errorf("the elements of %s are arrays, and reading a part of each is not supported", o.Path)
-		}
-	}
-	if !fits {
+	if !s.Fits(o.Shape) {
 		return fmt.Errorf("%s has the shape %v, which does not hold %v values from %v", o.Path, o.Shape, s.Count, s.Start)
+	}
+	if !slices.Equal(s.Count[len(o.about.Shape):], o.about.Element.Inner) {
+		return fmt.Errorf("the elements of %s are arrays, and reading a part of each is not supported", o.Path)
 	}
 	// Chunks that were never written take no room, so a damaged shape can claim anything. Deflate packs 1,032 to one.
 	const harmless, sparsest = 256 << 20, 1 << 12

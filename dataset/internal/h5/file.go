@@ -15,13 +15,11 @@ package h5
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
+	"github.com/oriel-hpc/oriel/dataset/internal/recent"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 )
 
@@ -46,11 +44,8 @@ func Is(path string) bool {
 type file struct {
 	// path is as the user gave it. A helper gets the absolute one, since it does not follow the working folder.
 	path, absolute string
-	info           os.FileInfo
 	opened         int64
-	// settled says that any later change will show in the file's time, which is coarse on some file systems.
-	settled bool
-	objects sync.Map
+	objects        sync.Map
 }
 
 // clock orders the opening of files here and in the helpers.
@@ -64,45 +59,21 @@ type place struct {
 
 func (f *file) place(path string) place { return place{f.absolute, path, f.opened, clock.Load()} }
 
-// recent spares the conventions that look at a file in turn, and the steps of a series, from asking the same again.
-var recent struct {
-	sync.Mutex
-	files []*file
-}
+// files spares the conventions that look at a file in turn, and the steps of a series, from asking the same again.
+var files recent.Files[*Object]
 
 // Open returns the root group of a file as it is now.
 func Open(path string) (*Object, error) {
-	f, err := openFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return f.object("/")
-}
-
-func openFile(path string) (*file, error) {
-	const kept, coarsestTime = 8, 2 * time.Second
-	if _, err := stream.File(path); err != nil {
-		return nil, err
-	}
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	recent.Lock()
-	defer recent.Unlock()
-	if at := slices.IndexFunc(recent.files, func(f *file) bool { return f.path == path }); at >= 0 {
-		if f := recent.files[at]; f.settled && os.SameFile(f.info, info) && f.info.Size() == info.Size() && f.info.ModTime().Equal(info.ModTime()) {
-			return f, nil
+	return files.Get(path, func() (*Object, error) {
+		if _, err := stream.File(path); err != nil {
+			return nil, err
 		}
-		recent.files = slices.Delete(recent.files, at, at+1)
-	}
-	f := &file{path: path, absolute: absolute, info: info, opened: clock.Add(1), settled: time.Since(info.ModTime()).Abs() > coarsestTime}
-	recent.files = append(recent.files[max(0, len(recent.files)+1-kept):], f)
-	return f, nil
+		absolute, err := filepath.Abs(path)
+		if err != nil {
+			return nil, err
+		}
+		return (&file{path: path, absolute: absolute, opened: clock.Add(1)}).object("/")
+	})
 }
 
 // ErrNotFound matches the error of a path that leads to nothing.

@@ -167,6 +167,8 @@ func (l *lib) errorStack() (stack []string) {
 
 var errInUse = errors.New("its writer has marked it as open, and this HDF5 library cannot read it until that ends; if the writer died, run 'h5clear -s' on it")
 
+var errTooNew = errors.New("it is damaged, or in a format that is too new for this HDF5 library; load a newer one with 'module load hdf5', or set ORIEL_HDF5_LIBRARY to its path")
+
 // explain makes one message of an error stack.
 func explain(stack []string) error {
 	all := strings.Join(stack, "\n")
@@ -183,6 +185,8 @@ func explain(stack []string) error {
 	switch {
 	case strings.Contains(all, "file signature not found"):
 		return errors.New("it is not an HDF5 file, or its start is damaged")
+	case strings.Contains(all, "bad version number for"):
+		return errTooNew
 	case strings.Contains(all, "already open for write"):
 		return errInUse
 	case strings.Contains(all, "external raw data file"):
@@ -194,7 +198,7 @@ func explain(stack []string) error {
 		return errors.New("the file is corrupt")
 	}
 	cause, _, _ := strings.Cut(stack[0], "\n")
-	return fmt.Errorf("the file is corrupt, or too new for this HDF5 library, which says %q", cause)
+	return fmt.Errorf("the file is corrupt: the HDF5 library says %q", cause)
 }
 
 // openFiles keeps a helper's files from call to call, and with them the library's cache of their metadata.

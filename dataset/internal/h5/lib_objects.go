@@ -1,6 +1,7 @@
 package h5
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -50,7 +51,8 @@ func (l *lib) describeLink(group id, name string) (d description) {
 	}
 	d = description{Kind: Broken, Problem: err.Error()}
 	var info [16]int32 // starts with the kind of link
-	if l.Int(l.either("H5Lget_info2", "H5Lget_info"), group, name, &info, defaults) >= 0 && info[0] != hardLink && strings.Contains(d.Problem, "corrupt") {
+	isLink := l.Int(l.either("H5Lget_info2", "H5Lget_info"), group, name, &info, defaults) >= 0 && info[0] != hardLink
+	if d.OutOfReach = isLink || errors.Is(err, errTooNew); isLink && strings.Contains(d.Problem, "corrupt") {
 		d.Problem = "it is a link to something that is missing or unreadable"
 	}
 	return d

@@ -1,6 +1,7 @@
 package h5
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -26,8 +27,10 @@ const (
 
 // description is what a helper says about an object.
 type description struct {
-	Kind       Kind
+	Kind Kind
+	// Problem says why it is broken, and OutOfReach that this is no sign of damage.
 	Problem    string
+	OutOfReach bool
 	Attributes map[string]Value
 	// File holds the object, which an external link may have led to, and Address tells it from the file's others.
 	File    string
@@ -103,6 +106,24 @@ func (o *Object) Err() error {
 	return fmt.Errorf("cannot open %s: %s", o.Path, o.about.Problem)
 }
 
+// OutOfReach reports whether a [Broken] object is a link to something missing, or too new for the library. The rest of
+// the file can then be trusted.
+func (o *Object) OutOfReach() bool { return o.about.OutOfReach }
+
+// Identity is equal for the names of one object.
+type Identity struct {
+	file    string
+	address uint64
+}
+
+// Identity tells an object from all others.
+func (o *Object) Identity() Identity { return Identity{o.about.File, o.about.Address} }
+
+// Units returns the attribute that states the units of a data set, under any of its usual names, or "".
+func (o *Object) Units() string {
+	return cmp.Or(o.Attr("units").Text(), o.Attr("Units").Text(), o.Attr("unit").Text(), o.Attr("Unit").Text(), o.Attr("UNITS").Text())
+}
+
 // Get returns the object at a path, which starts at o unless it starts with a slash.
 func (o *Object) Get(name string) (*Object, error) {
 	if path.IsAbs(name) {
@@ -164,18 +185,17 @@ func (o *Object) askChildren() (children []*Object, err error) {
 	return children, nil
 }
 
+// ErrSkip, from the visit of a group, keeps [Object.Walk] out of it.
+var ErrSkip = errors.New("skip this group")
+
 // Walk visits everything under a group, parents first. A group that has several names is entered once, and by a soft
 // link only if it has no other name there.
 func (o *Object) Walk(visit func(*Object) error) error {
-	type identity struct {
-		file    string
-		address uint64
-	}
-	entered := map[identity]bool{}
+	entered := map[Identity]bool{}
 	var enter func(*Object) error
 	aliases := []*Object{o}
 	enter = func(group *Object) error {
-		id := identity{group.about.File, group.about.Address}
+		id := group.Identity()
 		if group.Kind != Group || entered[id] {
 			return nil
 		}
@@ -183,9 +203,12 @@ func (o *Object) Walk(visit func(*Object) error) error {
 		children, err := group.Children()
 		links, _ := group.links()
 		for i := 0; i < len(children) && err == nil; i++ {
-			if err = visit(children[i]); err == nil && links[i].Soft {
+			switch err = visit(children[i]); {
+			case errors.Is(err, ErrSkip):
+				err = nil
+			case err == nil && links[i].Soft:
 				aliases = append(aliases, children[i])
-			} else if err == nil {
+			case err == nil:
 				err = enter(children[i])
 			}
 		}
