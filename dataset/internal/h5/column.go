@@ -6,10 +6,11 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
+	"github.com/oriel-hpc/oriel/dataset/internal/tiles"
 )
 
 // Slab is a hyperslab: along each axis, Count values from Start on, Stride apart. A nil Stride is all ones.
-type Slab struct{ Start, Count, Stride []int }
+type Slab = tiles.Slab
 
 // Fits reports whether a slab, which has its strides, lies within a shape.
 func (s Slab) Fits(shape []int) bool {
@@ -49,7 +50,7 @@ func (o *Object) Slab(s Slab, components int) (dataset.Column, error) {
 		return dataset.Column{}, fmt.Errorf("%s has %d components, which is outside the limits of 1 to %d", o.Path, components, dataset.MaxComponents)
 	}
 	rank := len(o.about.Shape)
-	v := selection{o, Slab{slices.Clone(s.Start[:rank]), slices.Clone(s.Count[:rank]), slices.Clone(s.Stride[:rank])}}
+	v := selection{o, Slab{Start: slices.Clone(s.Start[:rank]), Count: slices.Clone(s.Count[:rank]), Stride: slices.Clone(s.Stride[:rank])}}
 	return dataset.Column{
 		Type: o.Type, BigEndian: o.about.Element.BigEndian, Components: components,
 		Chunked: o.about.Storage.Offset == 0, Source: o.file.path, Open: v.open,

@@ -1,16 +1,11 @@
 package h5
 
 import (
-	"bytes"
-	"compress/bzip2"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
-	"sync"
-
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
@@ -36,10 +31,11 @@ const shuffle, fletcher32 = 2, 3
 // compressors fill dst with all that src holds. They go by the numbers that the HDF Group registers.
 var compressors = map[int]func(dst, src []byte) error{
 	1:     stream.UnpackZlib,
-	307:   unpackBzip2,
+	307:   stream.UnpackBzip2,
 	32000: unpackLZF,
+	32001: stream.UnpackBlosc,
 	32004: unpackLZ4Blocks,
-	32015: unpackZstd,
+	32015: stream.UnpackZstd,
 }
 
 // canDecode reports whether all filters are known. With one compressor at most, the size at each stage is known too.
@@ -85,7 +81,7 @@ func decodeChunk(dst, src []byte, filters []filter, skipped uint32) (err error) 
 			out = scratch.Borrow[byte](&buffers[turn%2], size)
 		}
 		if f.Number == shuffle {
-			unshuffle(out, src, int(f.Settings[0]))
+			stream.Unshuffle(out, src, int(f.Settings[0]))
 		} else if err := compressors[f.Number](out, src); err != nil {
 			return fmt.Errorf("%v: %w", f, err)
 		}
@@ -128,27 +124,6 @@ func checkFletcher32(src []byte) ([]byte, error) {
 	return data, nil
 }
 
-func unpackBzip2(dst, src []byte) error {
-	return stream.ReadExactly(bzip2.NewReader(bytes.NewReader(src)), dst)
-}
-
-var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
-})
-
-func unpackZstd(dst, src []byte) error {
-	decoder, err := zstdDecoder()
-	if err != nil {
-		return err
-	}
-	out, err := decoder.DecodeAll(src, dst[:0:len(dst)])
-	if err == nil && len(out) != len(dst) {
-		return errLength
-	}
-	copy(dst, out)
-	return err
-}
-
 // unpackLZ4Blocks reads the whole size, the size of a block, and then each block after its length.
 func unpackLZ4Blocks(dst, src []byte) error {
 	if len(src) < 12 || binary.BigEndian.Uint64(src) != uint64(len(dst)) || binary.BigEndian.Uint32(src[8:]) == 0 {
@@ -186,7 +161,7 @@ func unpackLZF(dst, src []byte) error {
 		if length == 7 {
 			length, src = length+int(src[0]), src[1:]
 		}
-		if len(src) == 0 || !repeat(dst, done, back<<8+int(src[0])+1, length+2) {
+		if len(src) == 0 || !stream.Repeat(dst, done, back<<8+int(src[0])+1, length+2) {
 			return errLength
 		}
 		done, src = done+length+2, src[1:]
@@ -195,15 +170,4 @@ func unpackLZF(dst, src []byte) error {
 		return errLength
 	}
 	return nil
-}
-
-// repeat continues data at an offset with length bytes from a distance back, if those are within it.
-func repeat(data []byte, at, distance, length int) bool {
-	if distance > at || length > len(data)-at {
-		return false
-	}
-	for from, end := at-distance, at+length; at < end; {
-		at += copy(data[at:end], data[from:at])
-	}
-	return true
 }

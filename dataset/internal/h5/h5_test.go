@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/internal/tiles"
 	"github.com/oriel-hpc/oriel/internal/testenv"
 )
 
@@ -66,7 +67,7 @@ func checkSlabs(t *testing.T, set *Object) {
 		want := make([]float64, product(s.Count))
 		for i := range want {
 			index := 0
-			for axis, at := range tileStart(s.Count, []int{1, 1, 1}, i) {
+			for axis, at := range tiles.Start(s.Count, []int{1, 1, 1}, i) {
 				index = index*shape[axis] + s.Start[axis] + at*s.Stride[axis]
 			}
 			want[i] = float64(index * 7 % 101)

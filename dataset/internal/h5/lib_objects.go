@@ -156,3 +156,6 @@ func (l *lib) dataSet(p place) id {
 	l.do("H5Pset_efile_prefix", access, "${ORIGIN}") // else values in a separate file are sought in the working folder
 	return l.open("H5Dopen2", l.file(p), p.Path, access)
 }
+
+// maxRank is the most axes that HDF5 allows.
+const maxRank = 32

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/oriel-hpc/oriel/dataset/internal/tiles"
 	"github.com/oriel-hpc/oriel/internal/dynlib"
 )
 
@@ -182,14 +183,14 @@ func (l *lib) listChunks(g chunkGrid) (chunks []chunk) {
 	if locatable && slices.Compare(l.version(), []uint32{1, 14}) >= 0 {
 		return l.iterateChunks(set, g)
 	}
-	count, written := product(tilesAlong(g.Shape, g.Chunk)), -1
+	count, written := product(tiles.Along(g.Shape, g.Chunk)), -1
 	if l.Has("H5Dget_num_chunks") {
 		l.do("H5Dget_num_chunks", set, space, &written)
 	}
 	// Before 1.14, finding one chunk goes through them all. That soon costs more than having the library read them.
 	locatable = locatable && written >= 0 && count*written < 1<<18+int(l.Call("H5Dget_storage_size", set))/32
 	for number := 0; number < count && written != 0; number++ {
-		c, start := chunk{Number: number}, tileStart(g.Shape, g.Chunk, number)
+		c, start := chunk{Number: number}, tiles.Start(g.Shape, g.Chunk, number)
 		if locatable {
 			l.do("H5Dget_chunk_info_by_coord", set, start, &c.Skipped, &c.Offset, &c.Size)
 		} else if l.Int("H5Dget_chunk_storage_size", set, start, &c.Size) < 0 {
@@ -208,7 +209,7 @@ func (l *lib) listChunks(g chunkGrid) (chunks []chunk) {
 }
 
 func (l *lib) iterateChunks(set id, g chunkGrid) (chunks []chunk) {
-	along := tilesAlong(g.Shape, g.Chunk)
+	along := tiles.Along(g.Shape, g.Chunk)
 	shape, _ := l.shape(l.open("H5Dget_space", set))
 	stray := 0
 	l.do("H5Dchunk_iter", set, defaults, dynlib.Callback(func(start, skipped, offset, size uintptr) int {

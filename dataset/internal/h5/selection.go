@@ -1,13 +1,6 @@
 package h5
 
-import (
-	"io"
-	"slices"
-
-	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/dataset/internal/parallel"
-	"github.com/oriel-hpc/oriel/dataset/internal/stream"
-)
+import "github.com/oriel-hpc/oriel/dataset"
 
 // selection is a hyperslab of a data set's elements.
 type selection struct {
@@ -23,170 +16,12 @@ func (s *selection) open() (dataset.Bytes, error) {
 	if err != nil {
 		return nil, dataset.Blame(s.object.file.path, s.object.blame(err))
 	}
-	r := &reader{Slab: s.Slab, tiling: t, along: tilesAlong(t.shape, t.tile), pitch: pitches(s.Count, t.size), tilePitch: pitches(t.tile, t.size)}
 	if t.source == nil {
-		return r, nil
+		return t.array.Reader(s.Slab, nil), nil
 	}
-	if t.chunks == nil {
-		whole, first := pitches(t.shape, t.size), 0
-		for axis := range whole {
-			first += s.Start[axis] * whole[axis]
-			whole[axis] *= s.Stride[axis]
-		}
-		if len(simplify(t.size, steps(s.Count, r.pitch, whole)).outer) == 0 {
-			return t.source.Section(t.about.Storage.Offset+int64(first), int64(product(s.Count)*t.size)).Open()
-		}
+	if offset, size, ok := t.array.Run(s.Slab); ok && t.chunks == nil {
+		return t.source.Section(t.about.Storage.Offset+offset, size).Open()
 	}
-	r.bytes, err = t.source.Open()
-	return r, err
-}
-
-// reader gives one goroutine the values of a selection, from the tiles that hold them.
-type reader struct {
-	Slab
-	tiling *tiling
-	bytes  dataset.Bytes
-	// along counts the tiles on each axis. A step along an axis moves by pitch in the selection, and by tilePitch in a tile.
-	along, pitch, tilePitch []int
-
-	// held keeps the tiles of one layer from the cache's evictions, since each row of a box comes back to them.
-	held  map[int]*tile
-	layer int
-
-	low, count []int
-	parts      []part
-}
-
-// part is what one tile holds of a box: the part starts at from in the tile, and at to in the box.
-type part struct {
-	number, from, to int
-	box              runs
-}
-
-func (r *reader) ReadAt(p []byte, offset int64) (n int, err error) {
-	size := r.tiling.size
-	p, wanted := p[:max(0, min(int64(len(p)), int64(product(r.Count)*size)-offset))], len(p)
-	for n < len(p) && err == nil {
-		at, done := int(offset)+n, 0
-		if at%size == 0 && len(p)-n >= size {
-			done, err = r.readBox(p[n:], at)
-		} else {
-			element := make([]byte, size)
-			_, err = r.readBox(element, at-at%size)
-			done = copy(p[n:], element[at%size:])
-		}
-		n += done
-	}
-	if err != nil {
-		return 0, r.tiling.blame(err)
-	}
-	if n < wanted {
-		return n, io.EOF
-	}
-	return n, nil
-}
-
-// readBox reads the largest box of the selection that starts at an offset and fits dst, and returns its size.
-func (r *reader) readBox(dst []byte, offset int) (size int, err error) {
-	r.low, r.count, r.parts, size = r.low[:0], r.count[:0], r.parts[:0], r.tiling.size
-	for axis, pitch := range r.pitch {
-		low, count := offset/pitch, 1
-		if offset %= pitch; offset == 0 {
-			count = max(1, min(r.Count[axis]-low, len(dst)/pitch))
-		}
-		r.low, r.count, size = append(r.low, low), append(r.count, count), size*count
-	}
-	r.cut(0, part{}, make([]step, 0, maxRank))
-	if err := r.hold(); err != nil {
-		return 0, err
-	}
-	for _, p := range r.parts {
-		if t := r.held[p.number]; t != nil {
-			copyBox(dst[p.to:], t.data[p.from:], p.box)
-			t.served.Add(int64(p.box.bytes()))
-		} else if err := stream.ReadFull(r.bytes, dst[p.to:][:p.box.length], r.tiling.plainAt(p.number)+int64(p.from)); err != nil {
-			return 0, err
-		}
-	}
-	return size, nil
-}
-
-// cut lists the parts of the box, from an axis on.
-func (r *reader) cut(axis int, p part, outer []step) {
-	if axis == len(r.pitch) {
-		p.box = simplify(r.tiling.size, outer)
-		r.parts = append(r.parts, p)
-		return
-	}
-	side, stride := r.tiling.tile[axis], r.Stride[axis]
-	for done := 0; done < r.count[axis]; {
-		at := r.Start[axis] + (r.low[axis]+done)*stride
-		count := min(r.count[axis]-done, (side-1-at%side)/stride+1)
-		next := part{number: p.number*r.along[axis] + at/side, from: p.from + at%side*r.tilePitch[axis], to: p.to + done*r.pitch[axis]}
-		r.cut(axis+1, next, append(outer, step{count, r.pitch[axis], stride * r.tilePitch[axis]}))
-		done += count
-	}
-}
-
-// hold makes sure of the tiles of the box's parts, except for those parts that are better read straight from the file.
-func (r *reader) hold() error {
-	const shortestRead = 8 << 10
-	if layer := r.layerOfBox(); layer != r.layer || len(r.held)*r.tiling.bytes() > max(heldBytes, len(r.parts)*r.tiling.bytes()) {
-		r.layer = layer
-		r.release()
-	}
-	var taken []*tile
-	for _, p := range r.parts {
-		if r.held[p.number] != nil {
-			continue
-		}
-		// A tile that is large and plain is not worth reading whole for the sake of a short run.
-		if isRun := len(p.box.outer) == 0; isRun && (p.box.length >= shortestRead || r.tiling.bytes() > 16<<20) && r.tiling.plainAt(p.number) != 0 {
-			continue
-		}
-		if r.held == nil {
-			r.held = map[int]*tile{}
-		}
-		r.held[p.number] = cache.take(r.tiling, p.number)
-		taken = append(taken, r.held[p.number])
-	}
-	if len(taken) == 0 {
-		return nil
-	}
-	// Readers of neighbouring rows want the same tiles. Each loads those that no other has begun, and only then waits.
-	_ = parallel.Each(len(taken), func(i int) error {
-		taken[i].loadUnlessBegun(r.bytes)
-		return nil
-	})
-	for _, t := range taken {
-		if <-t.loaded; t.err != nil {
-			err := t.err
-			r.release()
-			return err
-		}
-	}
-	return nil
-}
-
-// layerOfBox returns the place of the box's first tile on the slowest axis that the selection extends along.
-func (r *reader) layerOfBox() int {
-	axis := slices.IndexFunc(r.Count, func(count int) bool { return count > 1 })
-	if axis < 0 {
-		return 0
-	}
-	return (r.Start[axis] + r.low[axis]*r.Stride[axis]) / r.tiling.tile[axis]
-}
-
-func (r *reader) release() {
-	for _, t := range r.held {
-		cache.give(t)
-	}
-	clear(r.held)
-}
-
-func (r *reader) Close() error {
-	if r.release(); r.bytes == nil {
-		return nil
-	}
-	return r.bytes.Close()
+	file, err := t.source.Open()
+	return t.array.Reader(s.Slab, file), err
 }

@@ -9,35 +9,18 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
+	"github.com/oriel-hpc/oriel/dataset/internal/tiles"
 )
 
 // tiling cuts a data set into tiles of one shape, which are read whole. They are its chunks, if it has chunks.
 type tiling struct {
 	*Object
-	// shape is the data set's, without the axes of its elements, each of which has size bytes.
-	shape, tile []int
-	size        int
+	// array has the data set's shape without the axes of its elements.
+	array tiles.Array
 	// source is the file, unless only the library can read the tiles.
 	source *stream.Source
 	// chunks holds those that have been written, if they are decoded here.
 	chunks map[int]chunk
-}
-
-func tilesAlong(shape, tile []int) []int {
-	along := make([]int, len(shape))
-	for axis := range shape {
-		along[axis] = (shape[axis] + tile[axis] - 1) / tile[axis]
-	}
-	return along
-}
-
-// tileStart returns the first element of a tile.
-func tileStart(shape, tile []int, number int) []int {
-	start := tilesAlong(shape, tile)
-	for axis, count := range slices.Backward(start) {
-		start[axis], number = number%count*tile[axis], number/count
-	}
-	return start
 }
 
 // rowTile returns the shape of a tile of about so many elements that follow each other in the data set.
@@ -54,7 +37,8 @@ func (o *Object) askTiles() (*tiling, error) {
 	// A call to a helper costs more than one to the system, so its tiles are larger.
 	const fileTile, libraryTile, smallestChunk, largestChunk, mostChunks = 256 << 10, 4 << 20, 512, 1 << 32, 1 << 22
 	s, e := o.about.Storage, o.about.Element
-	t := &tiling{Object: o, shape: o.about.Shape, tile: s.Chunk, size: o.Type.Size() * product(e.Inner)}
+	t := &tiling{Object: o}
+	t.array = tiles.Array{Shape: o.about.Shape, Tile: s.Chunk, Size: o.Type.Size() * product(e.Inner), Load: t.load, PlainAt: t.plainAt, Blame: o.blame}
 	asStored := !e.Converted && e.Member == ""
 	source, err := stream.File(o.about.File)
 	if err != nil {
@@ -62,45 +46,33 @@ func (o *Object) askTiles() (*tiling, error) {
 	}
 	switch {
 	case s.Offset != 0 && asStored:
-		if need := int64(product(t.shape) * t.size); need > s.Size || need > source.Size-s.Offset {
+		if need := int64(product(t.array.Shape) * t.array.Size); need > s.Size || need > source.Size-s.Offset {
 			return nil, errors.New("the file is truncated or corrupt: it ends before these values do")
 		}
-		t.tile, t.source = rowTile(t.shape, fileTile/t.size), &source
+		t.array.Tile, t.source = rowTile(t.array.Shape, fileTile/t.array.Size), &source
 	case s.Chunk == nil:
-		t.tile = rowTile(t.shape, libraryTile/t.size)
-	case product(s.Chunk) > largestChunk/t.size || t.bytes()>>28 > 0 && int64(t.bytes()>>12) > source.Size:
+		t.array.Tile = rowTile(t.array.Shape, libraryTile/t.array.Size)
+	case product(s.Chunk) > largestChunk/t.array.Size || t.array.TileBytes()>>28 > 0 && int64(t.array.TileBytes()>>12) > source.Size:
 		return nil, fmt.Errorf("the file is corrupt: it cannot hold a chunk of the shape %v", s.Chunk)
-	case asStored && !s.Opaque && canDecode(s.Filters) && product(tilesAlong(t.shape, t.tile)) <= mostChunks:
+	case asStored && !s.Opaque && canDecode(s.Filters) && product(tiles.Along(t.array.Shape, t.array.Tile)) <= mostChunks:
 		t.source = &source
 		return t, t.findChunks()
-	case t.bytes() < smallestChunk:
-		t.tile = rowTile(t.shape, fileTile/t.size)
+	case t.array.TileBytes() < smallestChunk:
+		t.array.Tile = rowTile(t.array.Shape, fileTile/t.array.Size)
 	}
 	return t, nil
 }
 
 func (t *tiling) findChunks() error {
-	list, err := listChunks(chunkGrid{t.file.place(t.Path), t.shape, t.tile})
+	list, err := listChunks(chunkGrid{t.file.place(t.Path), t.array.Shape, t.array.Tile})
 	t.chunks = make(map[int]chunk, len(list))
 	for _, c := range list {
 		if _, twice := t.chunks[c.Number]; twice || c.Offset < 0 || c.Size <= 0 || c.Size > t.source.Size-c.Offset {
-			return fmt.Errorf("the file is truncated or corrupt: it does not hold the chunk at %v", tileStart(t.shape, t.tile, c.Number))
+			return fmt.Errorf("the file is truncated or corrupt: it does not hold the chunk at %v", tiles.Start(t.array.Shape, t.array.Tile, c.Number))
 		}
 		t.chunks[c.Number] = c
 	}
 	return err
-}
-
-// bytes returns the size of a whole tile.
-func (t *tiling) bytes() int { return product(t.tile) * t.size }
-
-// extent returns a tile's first element, and its shape as far as it lies within the data set.
-func (t *tiling) extent(number int) (start, count []int) {
-	start = tileStart(t.shape, t.tile, number)
-	for axis := range start {
-		count = append(count, min(t.tile[axis], t.shape[axis]-start[axis]))
-	}
-	return start, count
 }
 
 // plainAt returns where a tile lies in the file, if it lies there just as it is wanted, and otherwise 0.
@@ -110,11 +82,11 @@ func (t *tiling) plainAt(number int) int64 {
 		return 0
 	case t.chunks == nil:
 		first := 0
-		for axis, at := range tileStart(t.shape, t.tile, number) {
-			first = first*t.shape[axis] + at
+		for axis, at := range tiles.Start(t.array.Shape, t.array.Tile, number) {
+			first = first*t.array.Shape[axis] + at
 		}
-		return t.about.Storage.Offset + int64(first*t.size)
-	case len(t.about.Storage.Filters) == 0 && t.chunks[number].Size == int64(t.bytes()):
+		return t.about.Storage.Offset + int64(first*t.array.Size)
+	case len(t.about.Storage.Filters) == 0 && t.chunks[number].Size == int64(t.array.TileBytes()):
 		return t.chunks[number].Offset
 	}
 	return 0
@@ -122,21 +94,18 @@ func (t *tiling) plainAt(number int) int64 {
 
 // load fills dst, which has room for a whole tile.
 func (t *tiling) load(file io.ReaderAt, number int, dst []byte) error {
-	start, count := t.extent(number)
+	start, count := t.array.Extent(number)
 	switch {
 	case t.source == nil:
 		return t.loadByLibrary(start, count, dst)
 	case t.chunks == nil:
-		return stream.ReadFull(file, dst[:product(count)*t.size], t.plainAt(number))
+		return stream.ReadFull(file, dst[:product(count)*t.array.Size], t.plainAt(number))
 	case t.plainAt(number) != 0:
 		return stream.ReadFull(file, dst, t.plainAt(number))
 	}
 	c, written := t.chunks[number]
 	if !written {
-		clear(dst)
-		for done := copy(dst, t.about.Storage.Fill); done > 0 && done < len(dst); {
-			done += copy(dst[done:], dst[:done])
-		}
+		tiles.Fill(dst, t.about.Storage.Fill)
 		return nil
 	}
 	var buffer scratch.Buffer
@@ -160,15 +129,15 @@ func (t *tiling) load(file io.ReaderAt, number int, dst []byte) error {
 
 func (t *tiling) loadByLibrary(start, count []int, dst []byte) error {
 	b := block{t.file.place(t.Path), t.about.Element, start, count}
-	if slices.Equal(count, t.tile) {
+	if slices.Equal(count, t.array.Tile) {
 		return readBlock(b, dst)
 	}
 	var buffer scratch.Buffer
 	defer buffer.Release()
-	part := scratch.Borrow[byte](&buffer, product(count)*t.size)
+	part := scratch.Borrow[byte](&buffer, product(count)*t.array.Size)
 	if err := readBlock(b, part); err != nil {
 		return err
 	}
-	copyBox(dst, part, simplify(t.size, steps(count, pitches(t.tile, t.size), pitches(count, t.size))))
+	tiles.Copy(dst, part, t.array.Size, count, tiles.Pitches(t.array.Tile, t.array.Size), tiles.Pitches(count, t.array.Size))
 	return nil
 }

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"bytes"
+	"compress/bzip2"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 )
 
@@ -55,4 +57,38 @@ func UnpackLZ4(dst, src []byte) error {
 		return errBlock
 	}
 	return nil
+}
+
+// UnpackBzip2 fills dst with all of a bzip2 stream.
+func UnpackBzip2(dst, src []byte) error {
+	return ReadExactly(bzip2.NewReader(bytes.NewReader(src)), dst)
+}
+
+var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
+})
+
+// UnpackZstd fills dst with all of a zstd stream.
+func UnpackZstd(dst, src []byte) error {
+	decoder, err := zstdDecoder()
+	if err != nil {
+		return err
+	}
+	out, err := decoder.DecodeAll(src, dst[:0:len(dst)])
+	if err == nil && len(out) != len(dst) {
+		return errBlock
+	}
+	copy(dst, out)
+	return err
+}
+
+// Repeat continues data at an offset with length bytes from a distance back, if those are within it.
+func Repeat(data []byte, at, distance, length int) bool {
+	if distance > at || length > len(data)-at {
+		return false
+	}
+	for from, end := at-distance, at+length; at < end; {
+		at += copy(data[at:end], data[from:at])
+	}
+	return true
 }

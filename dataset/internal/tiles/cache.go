@@ -1,4 +1,4 @@
-package h5
+package tiles
 
 import (
 	"container/list"
@@ -38,7 +38,7 @@ type tile struct {
 }
 
 type tileKey struct {
-	tiling *tiling
+	array  *Array
 	number int
 }
 
@@ -47,11 +47,11 @@ func (t *tile) loadUnlessBegun(file io.ReaderAt) {
 		return
 	}
 	if t.data == nil {
-		t.data = make([]byte, t.tiling.bytes())
+		t.data = make([]byte, t.array.TileBytes())
 	}
-	_, count := t.tiling.extent(t.number)
-	t.useful = int64(product(count) * t.tiling.size)
-	t.err = t.tiling.load(file, t.number, t.data)
+	_, count := t.array.Extent(t.number)
+	t.useful = int64(product(count) * t.array.Size)
+	t.err = t.array.Load(file, t.number, t.data)
 	close(t.loaded)
 }
 
@@ -73,13 +73,13 @@ type tileCache struct {
 var cache = tileCache{tiles: map[tileKey]*tile{}}
 
 // take returns a tile, which may be yet to load, and must be given back after it has loaded.
-func (c *tileCache) take(from *tiling, number int) *tile {
+func (c *tileCache) take(from *Array, number int) *tile {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	key := tileKey{from, number}
 	t := c.tiles[key]
 	if t == nil {
-		t = &tile{tileKey: key, loaded: make(chan struct{}), data: c.reuse(from.bytes())}
+		t = &tile{tileKey: key, loaded: make(chan struct{}), data: c.reuse(from.TileBytes())}
 		c.tiles[key] = t
 	}
 	t.leaveQueue()

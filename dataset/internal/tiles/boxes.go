@@ -1,12 +1,9 @@
-package h5
+package tiles
 
 import "slices"
 
-// maxRank is the most axes that HDF5 allows.
-const maxRank = 32
-
-// pitches returns how many bytes lie between neighbours along each axis of an array.
-func pitches(shape []int, size int) []int {
+// Pitches returns how many bytes lie between neighbours along each axis of an array.
+func Pitches(shape []int, size int) []int {
 	pitch := make([]int, len(shape))
 	for axis, count := range slices.Backward(shape) {
 		pitch[axis], size = size, size*count
@@ -78,4 +75,9 @@ func copyBox(dst, src []byte, box runs) {
 			copy(dst[i*s.to:][:box.length], src[i*s.from:][:box.length])
 		}
 	}
+}
+
+// Copy copies a box of count elements of a size. Along each axis, neighbours lie to bytes apart in dst, and from in src.
+func Copy(dst, src []byte, size int, count, to, from []int) {
+	copyBox(dst, src, simplify(size, steps(count, to, from)))
 }

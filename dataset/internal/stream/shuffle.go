@@ -1,9 +1,9 @@
-package h5
+package stream
 
 import "encoding/binary"
 
-// unshuffle gathers values of a size from src, which holds the first bytes of them all, then the second, and so on.
-func unshuffle(dst, src []byte, size int) {
+// Unshuffle gathers values of a size from src, which holds the first bytes of them all, then the second, and so on.
+func Unshuffle(dst, src []byte, size int) {
 	count, done := len(src)/size, 0
 	switch size {
 	case 4:
@@ -36,11 +36,11 @@ func transpose4(a, b, c, d uint64) (_, _, _, _ uint64) {
 	return a, b, c, d
 }
 
-func load(plane []byte, at int) uint64 { return binary.LittleEndian.Uint64(plane[at : at+8 : at+8]) }
+func wordAt(plane []byte, at int) uint64 { return binary.LittleEndian.Uint64(plane[at : at+8 : at+8]) }
 
 func unshuffle4(dst, src []byte, count int) (done int) {
 	for ; done+8 <= count; done += 8 {
-		a, b, c, d := transpose4(load(src, done), load(src, count+done), load(src, 2*count+done), load(src, 3*count+done))
+		a, b, c, d := transpose4(wordAt(src, done), wordAt(src, count+done), wordAt(src, 2*count+done), wordAt(src, 3*count+done))
 		a, b = exchange(a, b, 32, lowHalf)
 		c, d = exchange(c, d, 32, lowHalf)
 		out := (*[32]byte)(dst[4*done:])
@@ -54,8 +54,8 @@ func unshuffle4(dst, src []byte, count int) (done int) {
 
 func unshuffle8(dst, src []byte, count int) (done int) {
 	for ; done+8 <= count; done += 8 {
-		a, b, c, d := transpose4(load(src, done), load(src, count+done), load(src, 2*count+done), load(src, 3*count+done))
-		e, f, g, h := transpose4(load(src, 4*count+done), load(src, 5*count+done), load(src, 6*count+done), load(src, 7*count+done))
+		a, b, c, d := transpose4(wordAt(src, done), wordAt(src, count+done), wordAt(src, 2*count+done), wordAt(src, 3*count+done))
+		e, f, g, h := transpose4(wordAt(src, 4*count+done), wordAt(src, 5*count+done), wordAt(src, 6*count+done), wordAt(src, 7*count+done))
 		out := (*[64]byte)(dst[8*done:])
 		put := func(at int, low, high uint64) {
 			low, high = exchange(low, high, 32, lowHalf)
