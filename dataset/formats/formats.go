@@ -14,6 +14,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/bov"
 	"github.com/oriel-hpc/oriel/dataset/cgns"
 	"github.com/oriel-hpc/oriel/dataset/chombo"
+	"github.com/oriel-hpc/oriel/dataset/cube"
 	"github.com/oriel-hpc/oriel/dataset/enzo"
 	"github.com/oriel-hpc/oriel/dataset/exodus"
 	"github.com/oriel-hpc/oriel/dataset/flash"
@@ -37,6 +38,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/vtkxml"
 	"github.com/oriel-hpc/oriel/dataset/xdmf"
 	"github.com/oriel-hpc/oriel/dataset/xyz"
+	"github.com/oriel-hpc/oriel/dataset/zarr"
 )
 
 // format is one entry of the table of formats. It has one of open, choose, frames and container.
@@ -62,6 +64,7 @@ var (
 		{name: "NRRD", extensions: ".nrrd .nhdr", magic: regexp.MustCompile(`^NRRD00`), open: described(nrrd.Open)},
 		{name: "MetaImage", extensions: ".mha .mhd", open: described(metaimage.Open)},
 		{name: "BOV", extensions: ".bov", open: described(bov.Open)},
+		{name: "Gaussian cube", extensions: ".cube .cub", open: described(cube.Open)},
 		{name: "NumPy", extensions: ".npy", open: openNumPy},
 		{name: "LAMMPS dump", extensions: ".lammpstrj .dump", magic: regexp.MustCompile(`^ITEM:`), frames: lammps.Format, perRank: true},
 		{name: "XYZ", extensions: ".xyz .extxyz", frames: xyz.Format},
@@ -69,6 +72,7 @@ var (
 
 		// Containers are asked in this order. First come folders, and text that describes other files.
 		{name: "AMReX plotfile", container: amrex.Format},
+		{name: "Zarr", container: zarr.Format},
 		{name: "OpenFOAM", container: &openfoam.Format},
 		{name: "Enzo", container: enzo.Format},
 		{name: "XDMF", extensions: ".xdmf .xmf .xdmf2 .xmf2 .xdmf3 .xmf3", magic: xdmf.Magic, container: xdmf.Format},

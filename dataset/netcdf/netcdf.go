@@ -16,7 +16,10 @@ import (
 )
 
 // Format reads any NetCDF file.
-var Format = &container.Format{Claims: nc.Is, Steps: steps, Open: open}
+var Format = &container.Format{Claims: nc.Is, Steps: Opener(nc.Open).Steps, Open: Opener(nc.Open).Open}
+
+// Opener describes a file in NetCDF's model. Its methods read it by the conventions, as those of a [container.Format].
+type Opener func(path string) (*nc.File, error)
 
 // grid is the variables that lie on the same dimensions, which can be shown together.
 type grid struct {
@@ -84,8 +87,8 @@ type chosen struct {
 
 type clockKey string
 
-func choose(path string, choice dataset.Choice) (c chosen, err error) {
-	if c.file, err = nc.Open(path); err != nil {
+func (o Opener) choose(path string, choice dataset.Choice) (c chosen, err error) {
+	if c.file, err = o(path); err != nil {
 		return c, err
 	}
 	all, err := catalogOf(c.file)
@@ -119,8 +122,8 @@ func (g *grid) fieldNames(choice dataset.Choice) (names []string) {
 
 func (g *grid) stepCount() int { return max(1, g.time.Length) }
 
-func steps(path string, choice dataset.Choice) ([]container.Step, error) {
-	c, err := choose(path, choice)
+func (o Opener) Steps(path string, choice dataset.Choice) ([]container.Step, error) {
+	c, err := o.choose(path, choice)
 	if err != nil {
 		return nil, err
 	}
@@ -137,8 +140,8 @@ func steps(path string, choice dataset.Choice) ([]container.Step, error) {
 
 const maxSteps = 1 << 22
 
-func open(path, name string, choice dataset.Choice) (*dataset.Data, error) {
-	c, err := choose(path, choice)
+func (o Opener) Open(path, name string, choice dataset.Choice) (*dataset.Data, error) {
+	c, err := o.choose(path, choice)
 	if err != nil {
 		return nil, err
 	}

@@ -61,6 +61,8 @@ type Variable struct {
 	IsChunked bool
 	// ID is the library's number for it in its group.
 	ID int32
+	// Values is set only in a file that [NewFile] makes.
+	Values *dataset.Column
 
 	file *File
 }
@@ -139,6 +141,12 @@ func Open(path string) (*File, error) {
 		}
 		return f, f.index()
 	})
+}
+
+// NewFile returns a file of another format that has NetCDF's model. Each numeric variable must have its Values.
+func NewFile(path string, h Header) (*File, error) {
+	f := &File{Header: h, version: version{Path: path}}
+	return f, f.index()
 }
 
 func (f *File) index() error {

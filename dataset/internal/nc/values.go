@@ -15,6 +15,9 @@ import (
 
 // Column returns all of a numeric variable's values, as they are stored.
 func (v *Variable) Column() dataset.Column {
+	if v.Values != nil {
+		return *v.Values
+	}
 	f := v.file
 	c := dataset.Column{Type: v.Type, Components: 1, Chunked: v.IsChunked, Source: f.Path, Open: v.openInHDF5}
 	if f.layout == nil {
