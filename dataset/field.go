@@ -107,6 +107,7 @@ func (h *Header) compileOn(f Field, on Association) (*program, error) {
 func (h *Header) unitsOf(compiled *formula.Formula, f Field) string {
 	in, plain := compiled.Plain()
 	switch whole := h.ArrayOf(f.Name); {
+	case plain && in.Array == coordinate && in.Component >= len(h.LengthUnits): // an adaptive grid's level
 	case plain && in.Array == coordinate:
 		return h.LengthUnits[in.Component]
 	case plain:
