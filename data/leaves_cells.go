@@ -54,16 +54,9 @@ func (w *Sweep) EachIn(ctx *promise.Context, patch LeafPatch, wanted Interest, u
 	if err != nil {
 		return err
 	}
-	// A cell of a mesh takes many times the memory of a sample, so they are made a few thousand at a time.
-	side := 16
-	if !m.Tree.Solid() {
-		side = 64
-	}
 	var pieces []amr.Piece
-	for _, whole := range m.Tree.Pieces(patch.Node) {
-		for _, cells := range cubes(whole.Cells, side) {
-			pieces = append(pieces, amr.Piece{Brick: whole.Brick, Cells: cells})
-		}
+	for brick, end := m.Tree.Span(patch.Node); brick < end; brick++ {
+		pieces = append(pieces, m.Tree.Chunks(brick, 16)...)
 	}
 	return inParallel(ctx, len(pieces), func(i int) error {
 		if !w.matters(m, pieces[i], &wanted) {
@@ -77,7 +70,7 @@ func (w *Sweep) EachIn(ctx *promise.Context, patch LeafPatch, wanted Interest, u
 
 // mesher reads what a patch's cells are made from.
 func (w *Sweep) mesher(ctx *promise.Context, patch LeafPatch) (m *amr.Mesher, err error) {
-	m = &amr.Mesher{Rings: w.Rings, Centre: w.Centre, ToPoints: make([]bool, len(w.Fields))}
+	m = &amr.Mesher{Rings: w.Rings, FaceToFace: w.Rings > 0, Centre: w.Centre, ToPoints: make([]bool, len(w.Fields))}
 	stored := make([]dataset.Field, len(w.Fields))
 	for i, f := range w.Fields {
 		stored[i], m.ToPoints[i] = asStored(f)

@@ -49,14 +49,10 @@ func (q *probing) inLeaves(ctx *promise.Context, part Part) (probed, error) {
 	if err != nil {
 		return probed{}, err
 	}
-	samples, box := t.Samples(leaf.Piece().Cells, r.onPoints), t.Box(leaf.Piece(), geom.Vec{})
+	samples := t.Samples(leaf.Piece().Cells, r.onPoints)
 	f := amr.Field{Tree: t, OnPoints: r.onPoints, First: leaf.Brick, Own: []amr.Array{amr.NewArray(samples, make([]float32, samples.Count()))}}
-	var shares geom.Vec
-	for axis, side := range t.Spacing(t.Bricks[leaf.Brick].Level) {
-		shares[axis] = min(max((q.At[axis]-box.Min[axis])/side, 0), 1)
-	}
 	_, err = r.read(&f.Own[0], leaf.Piece())
-	return probed{Found: true, Value: f.Within(leaf, shares)}, err
+	return probed{Found: true, Value: f.Within(leaf, t.SharesOf(leaf, q.At))}, err
 }
 
 func (r *readAhead) addLeaves(ctx *promise.Context, set Set, fields []dataset.Field) error {

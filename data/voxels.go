@@ -61,7 +61,7 @@ func (v *Voxels) Each(ctx *promise.Context, patch GridPatch, wanted Interest, us
 	} else if wanted.OuterOnly {
 		source.inner = geom.Extent{Max: source.grid.Cells()}.Grow(-1, -1)
 	}
-	bricks := cubes(patch.Cells, brickSide)
+	bricks := patch.Cells.Cubes(brickSide)
 	return inParallel(ctx, len(bricks), func(i int) error {
 		c := source.brick(bricks[i])
 		if c == nil {
@@ -82,19 +82,6 @@ func (v *Voxels) block(ctx *promise.Context, f GridField, patch GridPatch) (*Blo
 		patch.Cells = patch.Cells.Grow(more, more).Intersect(geom.Extent{Max: layout.grid.Cells()})
 	}
 	return f.Block(ctx, patch)
-}
-
-// cubes cuts an extent into cubes, which are smaller at its far sides.
-func cubes(e geom.Extent, side int) (all []geom.Extent) {
-	var counts geom.Extent
-	for axis, length := range e.Dims() {
-		counts.Max[axis] = (length + side - 1) / side
-	}
-	for index := range counts.All() {
-		first := [3]int{e.Min[0] + side*index[0], e.Min[1] + side*index[1], e.Min[2] + side*index[2]}
-		all = append(all, geom.Extent{Min: first, Max: first}.Grow(0, side).Intersect(e))
-	}
-	return all
 }
 
 // voxelSource is the blocks of one patch.
@@ -207,7 +194,7 @@ func (s *voxelSource) addCells(c *Cells, cells, own geom.Extent) (picked []int32
 	points, whole := s.corners(cells), geom.Extent{Max: s.grid.Cells()}
 	kind, steps := amr.CellOfLattice(points.Dims())
 	matters, most := make([]bool, cells.Count()), 0
-	for _, tile := range cubes(cells, tileSide) {
+	for _, tile := range cells.Cubes(tileSide) {
 		if tile.Intersect(s.inner.Grow(-s.Rings, -s.Rings)) != tile && !s.misses(tile) {
 			most += tile.Count()
 			for cell := range tile.All() {

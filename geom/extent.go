@@ -117,3 +117,16 @@ func (e Extent) Cells() Extent {
 	}
 	return e
 }
+
+// Cubes cuts the extent into cubes, which are smaller at its far sides.
+func (e Extent) Cubes(side int) (all []Extent) {
+	var counts Extent
+	for axis, length := range e.Dims() {
+		counts.Max[axis] = (length + side - 1) / side
+	}
+	for index := range counts.All() {
+		first := [3]int{e.Min[0] + side*index[0], e.Min[1] + side*index[1], e.Min[2] + side*index[2]}
+		all = append(all, Extent{Min: first, Max: first}.Grow(0, side).Intersect(e))
+	}
+	return all
+}

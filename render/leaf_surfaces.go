@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -127,7 +128,7 @@ var leafShapes = data.NewCache("render.leafShapes", func(ctx *promise.Context, k
 	defer data.CollectGarbage(ctx)
 	var all gathered
 	err := ctx.Scoped(func(ctx *promise.Context) error {
-		if k.Plan.Kind.IsContour() && k.Plan.OnCells {
+		if k.Plan.Kind.IsContour() {
 			return k.Plan.leafContour(ctx, k.LeafPatch, &all)
 		}
 		return k.Plan.leafCells(ctx, k.LeafPatch, &all)
@@ -168,7 +169,7 @@ func (g *gathered) geometry() mesh.Geometry {
 	return mesh.Geometry{Triangles: slices.Concat(g.triangles...), Segments: slices.Concat(g.segments...)}
 }
 
-// leafContour adds an isosurface of values on cells.
+// leafContour adds an isosurface.
 func (p *plan) leafContour(ctx *promise.Context, patch data.LeafPatch, all *gathered) error {
 	read := map[string]*amr.Field{}
 	for _, f := range p.namedFields() {
@@ -182,7 +183,14 @@ func (p *plan) leafContour(ctx *promise.Context, patch data.LeafPatch, all *gath
 		Tested: read[p.Threshold.Field.Name], Min: float32(p.Threshold.Min), Max: float32(p.Threshold.Max),
 	}
 	from, to := c.Field.Tree.Span(patch.Node)
-	return kernels.Parallel(ctx, ctx.Threads(), to-from, func(_, i int) { all.add(c.Of(from + i).Clipped(p.Clip)) })
+	errs := make([]error, to-from)
+	cancelled := kernels.Parallel(ctx, ctx.Threads(), to-from, func(_, i int) {
+		defer data.CollectGarbage(ctx)
+		var some mesh.Geometry
+		some, errs[i] = c.Of(ctx, from+i)
+		all.add(some.Clipped(p.Clip))
+	})
+	return cmp.Or(cmp.Or(errs...), cancelled)
 }
 
 // leafCells adds what the plan's filter gives when a patch's leaves are taken as a mesh.

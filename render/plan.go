@@ -50,7 +50,6 @@ type plan struct {
 
 	// Section, unless nil, is the plane of an adaptive grid's slice, in the data's coordinates.
 	Section *amr.Plane
-	OnCells bool // the values of Shown are
 
 	// A draft draws one in Every particles, and snaps a mesh's triangles to a lattice with the spacing Grain.
 	Every int
@@ -196,9 +195,6 @@ func (s *Step) planFields(ctx context.Context, p *plan, l *Layer) error {
 	if kind := l.Kind.Definition().Filter; kind != "" {
 		p.Filter = filter.Filter{Kind: kind, Field: p.Shown, Value: p.Shown.Rescale.Apply(l.Value), Origin: l.Origin.Sub(p.Centre), Normal: l.Normal}
 		p.Rings = p.Filter.Rings(s.Header(l.Source))
-	}
-	if shown, err := s.Header(l.Source).Resolve(p.Shown); err == nil && p.adaptive() {
-		p.OnCells = shown.Association == dataset.OnCells
 	}
 	if (p.Data == dataset.KindVolume || p.Section != nil) && l.Field == "" {
 		p.Shown = s.Field(l.Source, "0") // a grid is drawn from a block, even in one colour

@@ -16,19 +16,32 @@ type Mesher struct {
 	ToPoints []bool
 	// Mask, unless nil, is NaN in the leaves that are hidden.
 	Mask *Field
-	// Rings counts the rings of ghost leaves. With any, the cells meet face to face, as filters that look at
-	// neighbours need: a leaf that finer ones touch is cut into pyramids and tetrahedra round its centre.
-	Rings  int
-	Centre geom.Vec
+	// FaceToFace has a leaf that finer ones touch cut into pyramids and tetrahedra round its centre, so that the cells
+	// meet as contours and outer faces need.
+	FaceToFace bool
+	Rings      int // of ghost leaves
+	Centre     geom.Vec
 }
 
 // MarginRings returns how many rings of leaves the fields need around the pieces that are meshed. Values on points
 // take a ring, and their gradients another.
 func (m *Mesher) MarginRings() int {
-	if m.Rings == 0 && !slices.Contains(m.ToPoints, true) {
+	if m.Rings == 0 && !m.FaceToFace && !slices.Contains(m.ToPoints, true) {
 		return 0
 	}
 	return m.Rings + 2
+}
+
+// Chunks cuts a brick into cubes with so many cells along a side, or into squares of about as many cells if it is flat.
+// A cell of a mesh takes many times the memory of a sample, so they are made a chunk at a time.
+func (t *Tree) Chunks(brick, side int) (chunks []Piece) {
+	if !t.Solid() {
+		side *= 4
+	}
+	for _, cells := range t.Bricks[brick].Cells.Cubes(side) {
+		chunks = append(chunks, Piece{brick, cells})
+	}
+	return chunks
 }
 
 // Cells is some leaves as cells, in the order of their ids. The parts of a leaf that has been cut share its id.
@@ -69,7 +82,7 @@ func (b *meshing) addPiece(p, own Piece) {
 	b.addLattice(p.Brick, corners)
 	kind, steps := CellOfLattice(corners.Dims())
 	var finer []Piece
-	if b.Rings > 0 && kind != dataset.Line {
+	if b.FaceToFace && kind != dataset.Line {
 		for other := range t.within(t.regionOf(p).Grow(1, 1)) {
 			if t.Bricks[other.Brick].Level > t.Bricks[p.Brick].Level {
 				finer = append(finer, other)
@@ -145,7 +158,7 @@ func (b *meshing) addLattice(brick int, corners geom.Extent) {
 		for corner := range corners.All() {
 			var value float32
 			switch inside := holds(&inner, &corner); {
-			case f.OnPoints && (inside || b.Rings == 0):
+			case f.OnPoints && (inside || !b.FaceToFace):
 				value = a.Values[a.index(corner)]
 			case inside && t.Solid():
 				value = meanRound(a, corner)

@@ -1,6 +1,7 @@
 package amr
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -11,12 +12,12 @@ import (
 // ContourRings is how many rings of leaves a [Contour] needs around a brick: one for values, and one for their gradients.
 const ContourRings = 2
 
-// Contour is an isosurface of values on cells, or contour lines if the grid is flat.
+// Contour is an isosurface, or contour lines if the grid is flat.
 //
-// It is cut from the dual mesh, which has a cell round each corner of the leaves, and joins the centres of the eight
-// leaves there. Where levels meet, some of the eight are one leaf, and the cell collapses to a wedge, a pyramid or a
-// tetrahedron. These meet face to face, whatever the levels, so there are no cracks (Wald, 2020). At the domain's
-// faces the outermost values continue, as they do on a uniform grid.
+// For values on cells it is cut from the dual mesh, which has a cell round each corner of the leaves, and joins the
+// centres of the eight leaves there. Where levels meet, some of the eight are one leaf, and the cell collapses to a
+// wedge, a pyramid or a tetrahedron. These meet face to face, whatever the levels, so there are no cracks (Wald, 2020).
+// At the domain's faces the outermost values continue, as they do on a uniform grid.
 type Contour struct {
 	Field *Field
 	Value float32
@@ -28,14 +29,25 @@ type Contour struct {
 	Centre   geom.Vec
 }
 
-// Of returns what lies in the dual cells of a brick. A dual cell belongs to the finest of its leaves.
-func (c *Contour) Of(brick int) mesh.Geometry {
-	t := c.Field.Tree
-	d := dual{Contour: c, cases: mesh.VoxelContours()}
-	cells := t.Bricks[brick].Cells
-	if r, _ := c.Field.RangeIn(t.Around(Piece{brick, cells}, 1)...); !(r.Min < c.Value && c.Value <= r.Max) {
-		return d.Geometry
+// Of returns a brick's share of the contour. A dual cell belongs to the finest of its leaves.
+func (c *Contour) Of(ctx context.Context, brick int) (mesh.Geometry, error) {
+	switch {
+	case !c.mayCross(Piece{brick, c.Field.Tree.Bricks[brick].Cells}):
+		return mesh.Geometry{}, nil
+	case c.Field.OnPoints:
+		return c.ofPoints(ctx, brick)
 	}
+	return c.ofCells(brick), nil
+}
+
+func (c *Contour) mayCross(p Piece) bool {
+	r, _ := c.Field.RangeIn(c.Field.Tree.Around(p, 1)...)
+	return r.Min < c.Value && c.Value <= r.Max
+}
+
+func (c *Contour) ofCells(brick int) mesh.Geometry {
+	t, d := c.Field.Tree, dual{Contour: c, cases: mesh.VoxelContours()}
+	cells := t.Bricks[brick].Cells
 	corners, inner := t.Samples(cells, true), t.grown(cells, -1, 0)
 	for k := corners.Min[2]; k < corners.Max[2]; k++ {
 		for j := corners.Min[1]; j < corners.Max[1]; j++ {

@@ -229,15 +229,27 @@ func (t *Tree) ID(l Leaf) int64 {
 // LeafNear returns the leaf whose id ends in some 32 bits, if it holds a point or is next to it.
 func (t *Tree) LeafNear(p geom.Vec, low uint32) (leaf Leaf, found bool) {
 	for id := int64(low); id < int64(t.nodes[Root].cells); id += 1 << 32 {
-		leaf.Brick = sort.Search(len(t.Bricks), func(i int) bool { return t.Bricks[i].FirstID > id }) - 1
-		b := &t.Bricks[leaf.Brick]
-		for leaf.Cell = range b.Cells.Rows(int(id-b.FirstID), int(id-b.FirstID)+1) {
-			if t.Box(leaf.Piece(), geom.Vec{}).Grow(t.Spacing(b.Level)).Touches(geom.Box{Min: p, Max: p}) {
-				return leaf, true
-			}
+		brick := sort.Search(len(t.Bricks), func(i int) bool { return t.Bricks[i].FirstID > id }) - 1
+		leaf = t.leafIn(brick, int(id-t.Bricks[brick].FirstID))
+		if t.Box(leaf.Piece(), geom.Vec{}).Grow(t.Spacing(t.Bricks[brick].Level)).Touches(geom.Box{Min: p, Max: p}) {
+			return leaf, true
 		}
 	}
 	return leaf, false
+}
+
+// leafIn returns the i-th leaf of a brick.
+func (t *Tree) leafIn(brick, i int) Leaf {
+	first, dims := t.Bricks[brick].Cells.Min, t.Bricks[brick].Cells.Dims()
+	return Leaf{brick, [3]int{first[0] + i%dims[0], first[1] + i/dims[0]%dims[1], first[2] + i/dims[0]/dims[1]}}
+}
+
+// SharesOf returns how far across a leaf, from 0 to 1 along each axis, its nearest place to a point is.
+func (t *Tree) SharesOf(l Leaf, p geom.Vec) (shares geom.Vec) {
+	for axis, scale := range t.scaleOf(l.Brick) {
+		shares[axis] = min(max(t.finest(axis, p[axis])/float64(scale)-float64(l.Cell[axis]), 0), 1)
+	}
+	return shares
 }
 
 // ends yields the bricks and holes of a subtree, as far as wanted accepts them and all that are above them.
