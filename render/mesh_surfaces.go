@@ -59,6 +59,7 @@ var meshShapes = data.NewCache("render.meshShapes", func(ctx *promise.Context, k
 	if err != nil {
 		return nil, err
 	}
+	defer shapes.Release()
 	if p.Grain > 0 {
 		shapes = shapes.Snapped(p.Grain)
 	}

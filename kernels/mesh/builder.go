@@ -215,11 +215,12 @@ func (b *builder) addSegment(p, q vertex) {
 	b.Segments = append(b.Segments, Segment{[2]Point{p.at.array(), q.at.array()}, [2]float32{p.value, q.value}, b.drawnAs})
 }
 
-// finish returns a copy of the geometry that is inside the clip box.
+// finish gives away the geometry that is inside the clip box.
 func (b *builder) finish() Geometry {
 	if b.Clip != nil {
 		return b.clip(*b.Clip)
 	}
-	// Unlike slices.Clone, this does not point into the scratch space when that is empty.
-	return Geometry{append([]Triangle(nil), b.Triangles...), append([]Segment(nil), b.Segments...)}
+	g := b.Geometry
+	b.Geometry = *spareGeometry.Get().(*Geometry)
+	return g
 }

@@ -1,6 +1,10 @@
 package mesh
 
-import "github.com/oriel-hpc/oriel/geom"
+import (
+	"sync"
+
+	"github.com/oriel-hpc/oriel/geom"
+)
 
 // Point is a place or a direction.
 type Point [3]float32
@@ -10,6 +14,11 @@ type Geometry struct {
 	Triangles []Triangle
 	Segments  []Segment
 }
+
+var spareGeometry = sync.Pool{New: func() any { return new(Geometry) }}
+
+// Release lets the geometry's memory be used again. Nothing may use it afterwards.
+func (g Geometry) Release() { spareGeometry.Put(&g) }
 
 // Triangle has a normal and a value at each corner. Its normals lie on one
 // side of it, which may be either.

@@ -89,11 +89,18 @@ func (c *Cloud) halve(from, to int, box bounds) (middle int, lower, upper bounds
 	return (from + to) / 2, box, box
 }
 
-// partition moves the centres below a plane to the front, and counts them. It swaps every one, since a branch
-// would be mispredicted half of the time.
+// partition moves the centres below a plane to the front, and counts them. Between the ends it swaps every one,
+// since a branch would be mispredicted half of the time.
 func partition(centres []mesh.Point, order []uint32, axis int, plane float32) (below int) {
+	// Files often hold particles by where they are, so many at each end are on their side already.
+	for below < len(centres) && centres[below][axis] < plane {
+		below++
+	}
+	for len(centres) > below && centres[len(centres)-1][axis] >= plane {
+		centres = centres[:len(centres)-1]
+	}
 	order = order[:len(centres)]
-	for i := range centres {
+	for i := below; i < len(centres); i++ {
 		p, q := &centres[i], &centres[below]
 		isBelow := bit(p[axis] < plane)
 		p[0], p[1], p[2], q[0], q[1], q[2] = q[0], q[1], q[2], p[0], p[1], p[2]

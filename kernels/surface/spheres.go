@@ -53,13 +53,15 @@ func (l *spheres) id(i int) uint32 {
 }
 
 func (l *spheres) leafBounds(from, to int) bounds {
-	box, largest := nowhere, float32(0)
+	x, y, z, largest := noEnds, noEnds, noEnds, float32(0)
 	for i := from; i < to; i++ {
 		if l.tintOf(i)[3] != 0 {
-			box.include(&l.tree.shapes[i], &l.tree.shapes[i])
-			largest = max(largest, l.radius(i))
+			p := &l.tree.shapes[i]
+			x, y, z, largest = x.with(p[0], p[0]), y.with(p[1], p[1]), z.with(p[2], p[2]), max(largest, l.radius(i))
 		}
 	}
+	var box bounds
+	box.set(x, y, z)
 	return box.grown(largest)
 }
 
