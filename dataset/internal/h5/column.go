@@ -12,16 +12,6 @@ import (
 // Slab is a hyperslab: along each axis, Count values from Start on, Stride apart. A nil Stride is all ones.
 type Slab = tiles.Slab
 
-// Fits reports whether a slab, which has its strides, lies within a shape.
-func (s Slab) Fits(shape []int) bool {
-	fits := len(s.Start) == len(shape) && len(s.Count) == len(shape) && len(s.Stride) == len(shape)
-	for axis := 0; fits && axis < len(shape); axis++ {
-		start, count, stride, size := s.Start[axis], s.Count[axis], s.Stride[axis], shape[axis]
-		fits = start >= 0 && stride > 0 && (count == 0 && start <= size || count > 0 && start < size && count-1 <= (size-1-start)/stride)
-	}
-	return fits
-}
-
 // Column returns all of a data set's values in the order of storage, as tuples of so many components.
 func (o *Object) Column(components int) (dataset.Column, error) {
 	return o.Slab(Slab{Start: make([]int, len(o.Shape)), Count: o.Shape}, components)

@@ -86,3 +86,13 @@ func product(sizes []int) int {
 	}
 	return n
 }
+
+// Fits reports whether a slab, which has its strides, lies within a shape.
+func (s Slab) Fits(shape []int) bool {
+	fits := len(s.Start) == len(shape) && len(s.Count) == len(shape) && len(s.Stride) == len(shape)
+	for axis := 0; fits && axis < len(shape); axis++ {
+		start, count, stride, size := s.Start[axis], s.Count[axis], s.Stride[axis], shape[axis]
+		fits = start >= 0 && stride > 0 && (count == 0 && start <= size || count > 0 && start < size && count-1 <= (size-1-start)/stride)
+	}
+	return fits
+}
