@@ -3,9 +3,9 @@ package data
 import (
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
 
@@ -23,7 +23,7 @@ type Cells struct {
 }
 
 // spareCells holds the memory of cells that have been released. A mesh passes through hundreds of patches of one size.
-var spareCells = sync.Pool{New: func() any { return new(Cells) }}
+var spareCells spare.Pool[Cells]
 
 // Release lets the cells' memory be used again, if they came from [Mesh.Cells]. Nothing may use them afterwards.
 func (c *Cells) Release() { spareCells.Put(c) }

@@ -52,7 +52,7 @@ func (d *dealer) begin() (err error) {
 		d.holding, err = d.Mesh.At(d.set.Part).holding()
 		return err
 	}
-	d.holding = &holding{mesh: Mesh{Set: Set{Step: d.set.Step}, Deal: d.Mesh.Deal}, fields: d.Fields, kept: map[int][]keptParcel{}}
+	d.holding = &holding{mesh: Mesh{Set: Set{Step: d.set.Step}, Deal: d.Mesh.Deal}, fields: d.Fields, kept: map[int][]*keptParcel{}}
 	for _, f := range d.Fields {
 		_, on, err := d.set.openField(d.ctx, f)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels/curved"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -191,6 +192,15 @@ type pointChunk struct {
 	anySides sides
 }
 
+var spareChunks spare.Pool[pointChunk]
+
+// Close lets the chunk's memory be used again.
+func (p *pointChunk) Close() error {
+	p.sides, p.anySides = nil, 0
+	spareChunks.Put(p)
+	return nil
+}
+
 func (p *pointChunk) Bytes() int64 { return int64(len(p.places) * (14 + 4*len(p.values))) }
 
 var pointChunks = NewCache("data.pointChunk", func(ctx *promise.Context, k chunkKey) (*pointChunk, error) {
@@ -211,16 +221,19 @@ var pointChunks = NewCache("data.pointChunk", func(ctx *promise.Context, k chunk
 })
 
 func readChunk(d *dataset.Data, r run, centre geom.Vec, fields []dataset.Field) (p *pointChunk, err error) {
-	p = &pointChunk{places: make([]mesh.Point, r.len()), values: make([][]float32, len(fields))}
+	p = spareChunks.Get()
+	p.places, p.values = resized(p.places, r.len()), resized(p.values, len(fields))
 	if err := readPoints(d, r, centre, p.places); err != nil {
 		return nil, err
 	}
 	for i, f := range fields {
-		if array, _ := d.Resolve(f); array.Association == dataset.OnPoints {
-			p.values[i] = make([]float32, r.len())
-			if _, err := d.ReadRange(f, r.piece, r.from, p.values[i]); err != nil {
-				return nil, err
-			}
+		if array, _ := d.Resolve(f); array.Association != dataset.OnPoints {
+			p.values[i] = nil
+			continue
+		}
+		p.values[i] = resized(p.values[i], r.len())
+		if _, err := d.ReadRange(f, r.piece, r.from, p.values[i]); err != nil {
+			return nil, err
 		}
 	}
 	p.ghosts, err = d.ReadGhosts(dataset.OnPoints, r.piece, r.from, r.to)

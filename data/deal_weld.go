@@ -13,7 +13,7 @@ func (d *dealer) weldLooseParcels() error {
 	const copies = 3
 	patches := d.holding.patches()
 	return inParallel(d.ctx, len(patches), func(i int) error {
-		loose, points, cells := slices.DeleteFunc(d.holding.parcels(patches[i], stars), func(p keptParcel) bool { return p.Welded }), 0, 0
+		loose, points, cells := d.holding.parcels(patches[i], func(p *keptParcel) bool { return !p.Welded }), 0, 0
 		for _, p := range loose {
 			points, cells = points+p.Points, cells+p.Cells
 		}
@@ -33,7 +33,7 @@ func (d *dealer) weldLooseParcels() error {
 		}
 		welded := packer.pack(int32(patches[i]), stars, all, d.patchesOfPoints(c))
 		welded.Label.Welded = true
-		d.holding.discard(patches[i], func(p keptParcel) bool { return !p.Welded })
+		d.holding.discard(patches[i], func(p *keptParcel) bool { return !p.Welded })
 		return d.holding.keep(d.ctx, welded)
 	})
 }

@@ -11,15 +11,15 @@ import (
 
 // join returns a patch's cells, as far as the stages up to one have brought them.
 func (h *holding) join(patch int, upTo stage) (*Cells, error) {
-	return h.merge(h.parcels(patch, upTo))
+	return h.merge(h.parcels(patch, upTo.brought))
 }
 
 // merge returns the cells of some of a patch's parcels.
-func (h *holding) merge(parcels []keptParcel) (*Cells, error) {
+func (h *holding) merge(parcels []*keptParcel) (*Cells, error) {
 	if parcels == nil {
 		return nil, errDropped
 	}
-	c, readers := spareCells.Get().(*Cells), make([]*unpacker, len(parcels))
+	c, readers := spareCells.Get(), make([]*unpacker, len(parcels))
 	c.reserve(h, parcels)
 	c.rim = h.rim
 	for i := range parcels {
@@ -53,7 +53,7 @@ func (h *holding) merge(parcels []keptParcel) (*Cells, error) {
 }
 
 // reserve empties the cells, and makes room for those of some parcels.
-func (c *Cells) reserve(h *holding, parcels []keptParcel) {
+func (c *Cells) reserve(h *holding, parcels []*keptParcel) {
 	var cells, points, corners int
 	for _, p := range parcels {
 		cells, points, corners = cells+p.Cells, points+p.Points, corners+p.Corners

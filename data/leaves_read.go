@@ -8,6 +8,7 @@ import (
 	"github.com/oriel-hpc/oriel/data/internal/hugepage"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -94,7 +95,7 @@ func (f LeafField) reader(ctx *promise.Context) (*leafReader, error) {
 	return r, err
 }
 
-var spareSamples = sync.Pool{New: func() any { return new([]float32) }}
+var spareSamples spare.Pool[[]float32]
 
 // read fills an array with a piece's samples, and NaN around them. A slice reads only the blocks that it crosses.
 func (r *leafReader) read(dst *amr.Array, p amr.Piece) (rounded dataset.Range, err error) {
@@ -102,7 +103,7 @@ func (r *leafReader) read(dst *amr.Array, p amr.Piece) (rounded dataset.Range, e
 	for done := 1; done < len(dst.Values); done *= 2 {
 		copy(dst.Values[done:], dst.Values[:done])
 	}
-	scratch := spareSamples.Get().(*[]float32)
+	scratch := spareSamples.Get()
 	defer spareSamples.Put(scratch)
 	level, boxes := r.tree.Bricks[p.Brick].Level, []geom.Extent{p.Cells}
 	if r.Plane != nil {

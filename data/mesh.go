@@ -53,7 +53,7 @@ func (m Mesh) Patches() (patches []MeshPatch, err error) {
 	}
 	for _, index := range h.patches() {
 		p := MeshPatch{Index: index, Bounds: geom.Nowhere, fields: h.fields, ranges: slices.Repeat([]kernels.Range{noRange}, len(h.fields))}
-		for _, kept := range h.parcels(index, lastStageFor(m.Rings)) {
+		for _, kept := range h.parcels(index, lastStageFor(m.Rings).brought) {
 			p.Cells, p.Bounds = p.Cells+kept.Cells, p.Bounds.Union(kept.Bounds)
 			for i, r := range kept.Ranges {
 				p.ranges[i] = kernels.Range{Min: min(p.ranges[i].Min, r.Min), Max: max(p.ranges[i].Max, r.Max)}
@@ -83,7 +83,7 @@ type holding struct {
 	rim     mesh.PlaceSet // unless nil, the cells that touch it have been dealt
 
 	mu   sync.Mutex
-	kept map[int][]keptParcel // by patch; nil once they have been freed
+	kept map[int][]*keptParcel // by patch; nil once they have been freed
 }
 
 type keptParcel struct {
@@ -151,17 +151,17 @@ func (h *holding) keep(ctx *promise.Context, p parcel) error {
 		bytes.Free()
 		return errDropped
 	}
-	h.kept[p.Label.Patch] = append(h.kept[p.Label.Patch], keptParcel{p.Label, bytes})
+	h.kept[p.Label.Patch] = append(h.kept[p.Label.Patch], &keptParcel{p.Label, bytes})
 	return nil
 }
 
-func (h *holding) discard(patch int, stale func(keptParcel) bool) {
+func (h *holding) discard(patch int, stale func(*keptParcel) bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.kept == nil {
 		return
 	}
-	h.kept[patch] = slices.DeleteFunc(h.kept[patch], func(p keptParcel) bool {
+	h.kept[patch] = slices.DeleteFunc(h.kept[patch], func(p *keptParcel) bool {
 		if stale(p) {
 			p.bytes.Free()
 		}
@@ -176,9 +176,12 @@ func (h *holding) patches() []int {
 	return slices.Sorted(maps.Keys(h.kept))
 }
 
-// parcels returns what the stages up to one have brought a patch, or nil once the holding has been freed.
-func (h *holding) parcels(patch int, upTo stage) []keptParcel {
+// brought reports whether a parcel came in this stage or before.
+func (s stage) brought(p *keptParcel) bool { return p.Stage <= s }
+
+// parcels returns the wanted ones of a patch's parcels, or nil once the holding has been freed.
+func (h *holding) parcels(patch int, wanted func(*keptParcel) bool) []*keptParcel {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(h.kept[patch]), func(p keptParcel) bool { return p.Stage > upTo })
+	return slices.DeleteFunc(slices.Clone(h.kept[patch]), func(p *keptParcel) bool { return !wanted(p) })
 }

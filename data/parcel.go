@@ -3,11 +3,11 @@ package data
 import (
 	"encoding/binary"
 	"math"
-	"sync"
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
@@ -53,10 +53,10 @@ type packer struct {
 	words  []int32
 }
 
-var packers = sync.Pool{New: func() any { return new(packer) }}
+var packers spare.Pool[packer]
 
 func newPacker(c *Cells) *packer {
-	p := packers.Get().(*packer)
+	p := packers.Get()
 	p.Cells, p.number = c, resized(p.number, len(c.Points)/3)
 	return p
 }

@@ -180,6 +180,7 @@ func (s *rimSearch) place(r run, rim []rimPlace) error {
 	if err != nil {
 		return err
 	}
+	defer p.Close()
 	if !p.allShown() {
 		return errNoShell
 	}

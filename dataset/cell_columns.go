@@ -30,7 +30,7 @@ type CellColumns struct {
 
 // Read returns the cells [from, to).
 func (c CellColumns) Read(from, to int) (Cells, error) {
-	cells := *spareCells.Get().(*Cells)
+	cells := *spareCells.Get()
 	cells.Offsets, cells.Connectivity, cells.Types = sized(cells.Offsets, to-from+1), cells.Connectivity[:0], nil
 	cells.Offsets[0] = 0
 	if from == to {

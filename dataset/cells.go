@@ -2,10 +2,10 @@ package dataset
 
 import (
 	"bytes"
-	"sync"
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/spare"
 )
 
 // CellType is the shape of a cell. The numbers, and the order of each shape's corners, are VTK's.
@@ -43,7 +43,7 @@ type Cells struct {
 	Connectivity []int32
 }
 
-var spareCells = sync.Pool{New: func() any { return new(Cells) }}
+var spareCells spare.Pool[Cells]
 
 // Release lets later reads use the memory of cells that [Data.ReadCells] returned. Nothing may use them afterwards.
 func (c Cells) Release() { spareCells.Put(&c) }

@@ -3,9 +3,9 @@ package mesh
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/spare"
 )
 
 // builder gathers geometry from a part's cells, one at a time. Its slices are scratch space, which serves part after part.
@@ -58,11 +58,11 @@ type chosenCell struct {
 	firstSide     int32 // of a polyhedron, in outerSides
 }
 
-var builders = sync.Pool{New: func() any { return new(builder) }}
+var builders spare.Pool[builder]
 
 // newBuilder returns a builder that holds no geometry. The caller releases it.
 func newBuilder(p *Part) *builder {
-	b, points := builders.Get().(*builder), len(p.Points)/3
+	b, points := builders.Get(), len(p.Points)/3
 	b.Part, b.Triangles, b.Segments = p, b.Triangles[:0], b.Segments[:0]
 	b.marks, b.levels, b.hashes = resized(b.marks, points), resized(b.levels, points), b.hashes[:0]
 	b.stride = 0
@@ -221,6 +221,6 @@ func (b *builder) finish() Geometry {
 		return b.clip(*b.Clip)
 	}
 	g := b.Geometry
-	b.Geometry = *spareGeometry.Get().(*Geometry)
+	b.Geometry = *spareGeometry.Get()
 	return g
 }

@@ -1,9 +1,8 @@
 package mesh
 
 import (
-	"sync"
-
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/spare"
 )
 
 // Point is a place or a direction.
@@ -15,7 +14,7 @@ type Geometry struct {
 	Segments  []Segment
 }
 
-var spareGeometry = sync.Pool{New: func() any { return new(Geometry) }}
+var spareGeometry spare.Pool[Geometry]
 
 // Release lets the geometry's memory be used again. Nothing may use it afterwards.
 func (g Geometry) Release() { spareGeometry.Put(&g) }

@@ -18,7 +18,7 @@ var anyCell = NewVerdicts(func(uint8) bool { return true })
 
 // KeepMarked drops the cells that do not pass by their points' marks. It returns the indices that those which are left had.
 func KeepMarked(c *dataset.Cells, marks []uint8, passes *Verdicts) []int32 {
-	b := builders.Get().(*builder)
+	b := builders.Get()
 	defer b.release()
 	b.cells = resized(b.cells, len(c.Types))[:0]
 	for from := 0; from < len(c.Types); {

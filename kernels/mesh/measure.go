@@ -11,7 +11,7 @@ func (m *Mesh) Measure(cell int) (measure float64) {
 	var room [12]int32
 	s, points, corners := &shapes[m.Types[cell]], m.Corners(cell), room[:0]
 	if m.Types[cell] == dataset.Polyhedron {
-		b := builders.Get().(*builder)
+		b := builders.Get()
 		defer b.release()
 		s = b.polyhedron.load(m, points)
 	}

@@ -36,7 +36,7 @@ func (b Balance) Open() bool { return b&faceBits != 0 || b == 0 }
 // Add takes in some cells, and returns the bytes that the rim then holds. Their corners index numbers, which count from
 // the point firstPoint. firstCell counts the cells that came before.
 func (r *Rim) Add(cells *dataset.Cells, numbers []int32, firstPoint, firstCell int) (bytes int64) {
-	b := builders.Get().(*builder)
+	b := builders.Get()
 	defer b.release()
 	b.hashes, b.balances = resized(b.hashes, len(numbers)), cleared(b.balances, len(numbers))
 	for i, number := range numbers {

@@ -5,7 +5,8 @@ import (
 	"math/bits"
 	"slices"
 	"sort"
-	"sync"
+
+	"github.com/oriel-hpc/oriel/internal/spare"
 )
 
 // codeBits is the most bits of each coordinate in a Morton code. Codes are short, so that one pass sorts them.
@@ -22,11 +23,11 @@ type treeBuilder struct {
 	starts   [1<<(3*codeBits) + 1]uint32
 }
 
-var treeBuilders = sync.Pool{New: func() any { return new(treeBuilder) }}
+var treeBuilders spare.Pool[treeBuilder]
 
 // newTreeBuilder returns one from the pool, with room for the boxes and keys of some shapes.
 func newTreeBuilder(shapes, leafSize int) *treeBuilder {
-	b := treeBuilders.Get().(*treeBuilder)
+	b := treeBuilders.Get()
 	b.leafSize, b.nodes = leafSize, b.nodes[:0]
 	b.boxes = slices.Grow(b.boxes[:0], shapes)[:shapes]
 	b.keys, b.spare = slices.Grow(b.keys[:0], shapes)[:shapes], slices.Grow(b.spare[:0], shapes)[:shapes]
