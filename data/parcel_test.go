@@ -15,7 +15,7 @@ func TestAParcelKeepsCellsOfAnySizeAndId(t *testing.T) {
 			c.Connectivity, c.Points = append(c.Connectivity, int32(i)), append(c.Points, float32(i), 1, 2)
 		}
 		p, got := newPacker(c).pack(0, stars, []int32{0, 1, 2}, nil), new(Cells)
-		got.reserve(new(holding), []keptParcel{{label: p.Label}})
+		got.reserve(new(holding), []*keptParcel{{label: p.Label}})
 		got.takePoints(&p.Label, p.Bytes).unpack(got, 1<<62)
 		if !slices.Equal(got.IDs, c.IDs) || !slices.Equal(got.Types, c.Types) || !slices.Equal(got.Offsets, c.Offsets) ||
 			!slices.Equal(got.Connectivity, c.Connectivity) || !slices.Equal(got.Points, c.Points) || !slices.Equal(got.Owned, c.Owned) {
