@@ -93,6 +93,8 @@ func blueprint(kind string, from, own, to int) node {
 			"shape": kind, "connectivity": connectivity, "shape_map": node{"tet": 1, "hex": 7},
 			"shapes": slices.Repeat([]int{7}, len(cells)), "sizes": slices.Repeat([]int{8}, len(cells)),
 		}
+	case "polyhedral", "mixed-polyhedral":
+		polyhedral(topology, connectivity, kind != "polyhedral")
 	case "points":
 		association, values, ghosts = "vertex", xyz[2], make([]int, len(xyz[2]))
 	}
@@ -147,7 +149,7 @@ func TestCatalyst(t *testing.T) {
 func testCatalyst(f folder, external bool) {
 	t, m := f.T, testenv.OpenMPI
 	host := catalystHost(f, m, external)
-	kinds := []string{"uniform", "rectilinear", "structured", "hex", "mixed", "points", "ascent", "translated", "strided"}
+	kinds := []string{"uniform", "rectilinear", "structured", "hex", "mixed", "polyhedral", "mixed-polyhedral", "points", "ascent", "translated", "strided"}
 	parameters := node{"gain": node{"value": 0.5, "min": 0, "max": 1}, "sweeps": node{"value": 2, "min": 1, "max": 5}}
 	f.write("start.yaml", yaml(node{"catalyst": node{"oriel": node{"parameters": parameters, "last_step": 10}}}))
 	for rank := range 2 {

@@ -80,7 +80,9 @@ func TestBadShapesAreRefusedAndChangeNothing(t *testing.T) {
 			"not among its 3":          triangle(5, []int32{0, 1, 3}, nil),
 			"its connectivity has 2":   triangle(5, []int32{0, 1}, nil),
 			"has 2 corners":            triangle(5, []int32{0, 1, 2}, []int32{0, 2}),
-			"not a linear cell":        triangle(22, []int32{0, 1, 2}, nil),
+			"does not draw":            triangle(41, []int32{0, 1, 2}, nil),
+			"do not fit its offsets":   triangle(42, []int32{2, 3, 0, 1, 2}, []int32{0, 5}),
+			"uses a point":             triangle(42, []int32{1, 3, 0, 1, 3}, []int32{0, 5}),
 			"not in a finite range":    r.Declare("p", 3, 0, 1),
 		} {
 			if err == nil || !strings.Contains(err.Error(), want) {

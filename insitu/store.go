@@ -116,7 +116,7 @@ func (s share) data(columns []dataset.Column) *dataset.Data {
 		content.Points = columns[p.Positions]
 		if cells := d.Sizes[p.Index].Cells; cells > 0 {
 			corners := s.Targets[p.Connectivity].Box.Count()
-			content.Cells = p.cells(columns, cells, corners).Read
+			content.Cells = withPolyhedra(p.cells(columns, cells, corners))
 		}
 		d.Pieces[p.Index].Load = dataset.Ready(content)
 	}

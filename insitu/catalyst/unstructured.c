@@ -20,9 +20,10 @@ static const struct shape {
 	{"point", 1, 1},           {"line", ORIEL_LINE, 2},       {"tri", ORIEL_TRIANGLE, 3},
 	{"quad", ORIEL_QUAD, 4},   {"tet", ORIEL_TETRAHEDRON, 4}, {"hex", ORIEL_HEXAHEDRON, 8},
 	{"wedge", ORIEL_WEDGE, 6}, {"pyramid", ORIEL_PYRAMID, 5}, {"polygonal", ORIEL_POLYGON, 0},
+	{"polyhedral", ORIEL_POLYHEDRON, 0},
 };
 
-static const char UNKNOWN_SHAPE[] = "has a shape that oriel does not draw; use points, lines, polygons, tets, hexes, wedges or pyramids";
+static const char UNKNOWN_SHAPE[] = "has a shape that oriel does not draw; use points, lines, polygons, tets, hexes, wedges, pyramids or polyhedra";
 
 static const struct shape *shape_named(const char *name) {
 	for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
@@ -106,6 +107,72 @@ static int read_sized_cells(const struct topology *t, const node *elements, cons
 	return 0;
 }
 
+static int read_faces(const struct topology *t, struct piece *faces) {
+	const node *subelements = child_at(t->description, "subelements");
+	const struct shape *shape = shape_named(text_at(subelements, "shape"));
+	struct numbers corners = numbers_of(child_at(subelements, "connectivity"));
+	if (!subelements) return refuse(t, t->name, "has polyhedra, but no subelements for their faces");
+	if (!shape || !shape->corners) return read_sized_cells(t, subelements, &corners, faces);
+	faces->mesh.cells = corners.count / shape->corners;
+	faces->offsets = new_indexes(faces->mesh.cells);
+	faces->connectivity = new_indexes(corners.count);
+	if (!faces->offsets || !faces->connectivity) return refuse(t, t->name, "does not fit in memory");
+	for (int64_t i = 0; i <= faces->mesh.cells; i++) faces->offsets[i] = i * shape->corners;
+	for (int64_t i = 0; i < corners.count; i++) faces->connectivity[i] = index_at(&corners, i);
+	return 0;
+}
+
+/* Returns the length of a cell with its faces spelt out, or -1 if it names one that there is not. Unless NULL, to gets it. */
+static int64_t spell_cell(const struct piece *p, int64_t cell, const struct piece *faces, int64_t *to) {
+	const int64_t *entries = p->connectivity + p->offsets[cell], count = p->offsets[cell + 1] - p->offsets[cell];
+	if ((p->shapes ? p->shapes[cell] : p->mesh.shape) != ORIEL_POLYHEDRON) {
+		if (to) memcpy(to, entries, (size_t)count * sizeof *to);
+		return count;
+	}
+	int64_t length = 1;
+	if (to) to[0] = count;
+	for (int64_t i = 0; i < count; i++) {
+		if (entries[i] < 0 || entries[i] >= faces->mesh.cells) return -1;
+		int64_t start = faces->offsets[entries[i]], corners = faces->offsets[entries[i] + 1] - start;
+		if (to) {
+			to[length] = corners;
+			memcpy(to + length + 1, faces->connectivity + start, (size_t)corners * sizeof *to);
+		}
+		length += 1 + corners;
+	}
+	return length;
+}
+
+static int spell_cells(const struct topology *t, struct piece *p, const struct piece *faces) {
+	int64_t total = 0;
+	for (int64_t cell = 0; cell < p->mesh.cells; cell++) {
+		int64_t length = spell_cell(p, cell, faces, NULL);
+		if (length < 0) return refuse(t, t->name, "has a polyhedron with a face that is not among its subelements");
+		total += length;
+	}
+	int64_t *spelt = new_indexes(total), next = 0;
+	if (!spelt) return refuse(t, t->name, "does not fit in memory");
+	for (int64_t cell = 0; cell < p->mesh.cells; cell++) {
+		int64_t length = spell_cell(p, cell, faces, spelt + next);
+		p->offsets[cell] = next;
+		next += length;
+	}
+	p->offsets[p->mesh.cells] = next;
+	free(p->connectivity);
+	p->connectivity = spelt;
+	return 0;
+}
+
+/* Blueprint's polyhedra name their faces among the subelements, and liboriel's list the faces' corners. */
+static int read_polyhedra(const struct topology *t, struct piece *p) {
+	bool any = p->shapes ? memchr(p->shapes, ORIEL_POLYHEDRON, (size_t)p->mesh.cells) != NULL : p->mesh.shape == ORIEL_POLYHEDRON;
+	struct piece faces = {0};
+	bool failed = any && p->mesh.cells > 0 && (read_faces(t, &faces) || spell_cells(t, p, &faces));
+	free(faces.connectivity);
+	free(faces.offsets);
+	return failed ? -1 : 0;
+}
+
 static bool lists_each_point(const struct numbers *corners, int64_t points) {
 	bool each = corners->count == points;
 	for (int64_t i = 0; each && i < points; i++) each = index_at(corners, i) == i;
@@ -136,7 +203,7 @@ static int read_cells(const struct topology *t, struct piece *p) {
 
 static int read_listed(struct topology *t, struct piece *p) {
 	p->particles = strcmp(text_at(t->description, "type"), "points") == 0;
-	if (!p->particles && read_cells(t, p)) return -1;
+	if (!p->particles && (read_cells(t, p) || read_polyhedra(t, p))) return -1;
 	t->points[0] = p->positions.first.count;
 	t->cells[0] = p->particles ? t->points[0] : p->mesh.cells;
 	t->points[1] = t->points[2] = t->cells[1] = t->cells[2] = 1;

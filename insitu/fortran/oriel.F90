@@ -8,7 +8,7 @@ module oriel_untyped
   implicit none
 
   integer, parameter :: oriel_line = 3, oriel_triangle = 5, oriel_quad = 9, oriel_tetrahedron = 10, &
-                        oriel_hexahedron = 12, oriel_wedge = 13, oriel_pyramid = 14
+                        oriel_hexahedron = 12, oriel_wedge = 13, oriel_pyramid = 14, oriel_polyhedron = 42
   integer(c_int), parameter :: int32_code = 5, int64_code = 7, float32_code = 9, float64_code = 10
 
   type :: oriel_simulation
@@ -356,6 +356,24 @@ contains
     if (code == 0) code = c_publish_particles(o%handle, text(set), length, positions, c_null_ptr, 0_c_int)
   end function
 
+  ! Puts the columns of polyhedra in a row, without what follows the last face in each.
+  subroutine join_streams(columns, streams, offsets)
+    integer(c_int32_t), intent(in) :: columns(:, :)
+    integer(c_int32_t), allocatable, intent(out) :: streams(:), offsets(:)
+    integer :: cell, face, length
+    allocate (streams(size(columns)), offsets(size(columns, 2) + 1))
+    offsets = 1
+    do cell = 1, merge(size(columns, 2), 0, size(columns, 1) > 0)
+      length = 1
+      do face = 1, columns(1, cell)
+        if (length == size(columns, 1)) exit
+        length = length + 1 + min(max(columns(length + 1, cell), 0), size(columns, 1) - length - 1)
+      end do
+      streams(offsets(cell):offsets(cell) + length - 1) = columns(:length, cell)
+      offsets(cell + 1) = offsets(cell) + length
+    end do
+  end subroutine
+
   integer(c_int) function publish_mesh(o, set, a, cell_shape, connectivity, component_axis) result(code)
     type(oriel_simulation), intent(in) :: o
     character(*), intent(in) :: set
@@ -364,12 +382,22 @@ contains
     integer(c_int32_t), intent(in), contiguous, target :: connectivity(:, :)
     integer, intent(in), optional :: component_axis
     type(c_mesh) :: mesh
+    integer(c_int32_t), allocatable, target :: offsets(:), streams(:)
+    integer :: i
     mesh%cells = size(connectivity, 2, c_int64_t)
     mesh%shape = int(cell_shape, c_int)
     if (size(connectivity) > 0) mesh%connectivity = c_loc(connectivity)
     code = list_of(o, a, component_axis, mesh%positions, mesh%points)
-    if (c_connectivity_length(mesh) /= size(connectivity, kind=c_int64_t)) &
+    if (cell_shape == oriel_polyhedron) then
+      call join_streams(connectivity, streams, offsets)
+      if (size(streams) > 0) mesh%connectivity = c_loc(streams)
+      mesh%offsets = c_loc(offsets)
+    else if (c_connectivity_length(mesh) < 0) then ! the shape does not say how many points a cell has
+      offsets = [(1 + i*size(connectivity, 1), i=0, size(connectivity, 2))]
+      mesh%offsets = c_loc(offsets)
+    else if (c_connectivity_length(mesh) /= size(connectivity, kind=c_int64_t)) then
       code = c_reject(o%handle, text('the first dimension of the connectivity must be the corners of one cell'))
+    end if
     if (code == 0) code = c_publish_mesh(o%handle, text(set), mesh, c_null_ptr, 0_c_int)
   end function
 
@@ -426,7 +454,8 @@ end module
 module oriel
   use oriel_untyped, only: oriel_simulation, oriel_group, oriel_grid, oriel_start, oriel_stop, oriel_error, oriel_declare, &
                            oriel_declare_last_step, oriel_parameter, oriel_begin_step, oriel_end_step, oriel_publish_scalar, &
-                           oriel_line, oriel_triangle, oriel_quad, oriel_tetrahedron, oriel_hexahedron, oriel_wedge, oriel_pyramid
+                           oriel_line, oriel_triangle, oriel_quad, oriel_tetrahedron, oriel_hexahedron, oriel_wedge, &
+                           oriel_pyramid, oriel_polyhedron
   use oriel_int32
   use oriel_int64
   use oriel_float32

@@ -47,6 +47,7 @@ contains
   end subroutine
 
   ! A piece of a mesh, with points as for particles. connectivity(:, i) is the corners of cell i.
+  ! For a polyhedron it is the number of faces, then each face's number of corners and its corners, and then any padding.
   ! For several shapes, publish a piece for each.
   subroutine mesh_at(o, set, values, cell_shape, connectivity, component_axis, status)
     type(oriel_simulation), intent(in) :: o

@@ -59,12 +59,13 @@ type Grid struct {
 // Block is the samples of a grid that an array holds, and the layers of ghosts around them, which are left out.
 type Block struct{ Start, Size, GhostsBefore, GhostsAfter [3]int }
 
-// Mesh is a piece of an unstructured mesh. Shapes are VTK's numbers for linear cells.
+// Mesh is a piece of an unstructured mesh. Shapes are VTK's numbers. A polyhedron's part of Connectivity is the
+// number of its faces, and then for each face the number of its corners and the corners.
 type Mesh struct {
 	Points, Cells int
 	Positions     Array
 	Connectivity  []int32
-	// Offsets has Cells+1 places in Connectivity. Only polygons and mixed shapes need them.
+	// Offsets has Cells+1 places in Connectivity. They are needed unless all cells have one fixed shape.
 	Offsets []int32
 	// Shapes has an entry for each cell, or one for all.
 	Shapes []uint8

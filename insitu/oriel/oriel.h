@@ -71,10 +71,12 @@ typedef struct oriel_block {
 	int64_t ghosts_before[3], ghosts_after[3];
 } oriel_block;
 
-/* The numbers, and the order of each shape's corners, are VTK's. Its other linear cells work too. */
+/* The numbers, and the order of each shape's corners, are VTK's. Its other linear, quadratic, Lagrange and Bezier
+ * cells work too. A polyhedron's part of the connectivity is the number of its faces, and then for each face the number
+ * of its corners and the corners. */
 enum oriel_shape {
 	ORIEL_LINE = 3, ORIEL_TRIANGLE = 5, ORIEL_POLYGON = 7, ORIEL_QUAD = 9, ORIEL_TETRAHEDRON = 10,
-	ORIEL_HEXAHEDRON = 12, ORIEL_WEDGE = 13, ORIEL_PYRAMID = 14
+	ORIEL_HEXAHEDRON = 12, ORIEL_WEDGE = 13, ORIEL_PYRAMID = 14, ORIEL_POLYHEDRON = 42
 };
 
 /* A piece of an unstructured mesh. */
@@ -82,7 +84,7 @@ typedef struct oriel_mesh {
 	int64_t points, cells;
 	oriel_array positions;    /* of two or three components */
 	const void *connectivity; /* the corners of each cell in turn */
-	const void *offsets;      /* cells + 1 places in connectivity; only polygons and mixed shapes need them */
+	const void *offsets;      /* cells + 1 places in connectivity; needed unless all cells have one fixed shape */
 	const uint8_t *shapes;    /* one for each cell, if they differ */
 	int shape;                /* otherwise, the oriel_shape of all */
 	int index_type;           /* of connectivity and offsets: an integer type of 32 or 64 bits */

@@ -211,15 +211,25 @@ int oriel_publish_field(oriel *o, int64_t count, const oriel_array *field) {
 enum { VARIES = -1, UNKNOWN = -2 };
 
 static int corners_of(int shape) {
-	static const int corners[] = {UNKNOWN, 1, VARIES, 2, VARIES, 3, VARIES, VARIES, 4, 4, 4, 8, 8, 6, 5, 10, 12};
-	return shape > 0 && shape < (int)(sizeof corners / sizeof *corners) ? corners[shape] : UNKNOWN;
+	enum { FIRST_QUADRATIC = 21, FIRST_LAGRANGE = 68, LAGRANGE_PYRAMID = 74, BEZIER_PYRAMID = 81 };
+	static const int linear[] = {UNKNOWN, 1, VARIES, 2, VARIES, 3, VARIES, VARIES, 4, 4, 4, 8, 8, 6, 5, 10, 12};
+	static const int quadratic[] = {3, 6, 8, 10, 20, 15, 13, 9, 27, 6, 12, 18, 24, 7, 4, VARIES, 19};
+	if (shape > 0 && shape < (int)(sizeof linear / sizeof *linear)) return linear[shape];
+	if (shape >= FIRST_QUADRATIC && shape < FIRST_QUADRATIC + (int)(sizeof quadratic / sizeof *quadratic)) return quadratic[shape - FIRST_QUADRATIC];
+	return shape == ORIEL_POLYHEDRON || (shape >= FIRST_LAGRANGE && shape < BEZIER_PYRAMID && shape != LAGRANGE_PYRAMID) ? VARIES : UNKNOWN;
 }
 
 static bool has_narrow_indexes(const oriel_mesh *m) { return m->index_type == ORIEL_INT32 || m->index_type == ORIEL_UINT32; }
 
+static int64_t index_in(const oriel_mesh *m, const void *list, int64_t at) {
+	return has_narrow_indexes(m) ? ((const int32_t *)list)[at] : ((const int64_t *)list)[at];
+}
+
+static int shape_of(const oriel_mesh *m, int64_t cell) { return m->shapes ? m->shapes[cell] : m->shape; }
+
 static int64_t offset_of(const oriel_mesh *m, int64_t cell) {
 	if (!m->offsets) return cell * corners_of(m->shape);
-	return (has_narrow_indexes(m) ? ((const int32_t *)m->offsets)[cell] : ((const int64_t *)m->offsets)[cell]) - m->first_index;
+	return index_in(m, m->offsets, cell) - m->first_index;
 }
 
 int64_t oriel_connectivity_length(const oriel_mesh *m) { return m->cells > 0 ? offset_of(m, m->cells) : 0; }
@@ -229,7 +239,7 @@ static int check_description(oriel *o, const char *set, const oriel_mesh *m) {
 		return oriel_refuse(o, "the indexes of %s must be integers of 32 or 64 bits that count from 0 or 1", set);
 	if (m->cells == 0) return 0;
 	if (!m->connectivity) return oriel_refuse(o, "the connectivity of %s is NULL", set);
-	if (!m->shapes && corners_of(m->shape) == UNKNOWN) return oriel_refuse(o, "%s has the shape %d, which is not a linear cell", set, m->shape);
+	if (!m->shapes && corners_of(m->shape) == UNKNOWN) return oriel_refuse(o, "%s has the shape %d, which oriel does not draw", set, m->shape);
 	if (!m->offsets && (m->shapes || corners_of(m->shape) == VARIES)) return oriel_refuse(o, "the cells of %s vary, so they need offsets", set);
 	return 0;
 }
@@ -237,31 +247,54 @@ static int check_description(oriel *o, const char *set, const oriel_mesh *m) {
 static int check_offsets(oriel *o, const char *set, const oriel_mesh *m) {
 	if (offset_of(m, 0) != 0) return oriel_refuse(o, "the offsets of %s do not start at %d", set, m->first_index);
 	for (int64_t cell = 0; cell < m->cells; cell++) {
-		int shape = m->shapes ? m->shapes[cell] : m->shape, wanted = corners_of(shape);
+		int shape = shape_of(m, cell), wanted = corners_of(shape);
 		int64_t end = offset_of(m, cell + 1), corners = end < 0 ? -1 : end - offset_of(m, cell);
-		if (corners < 0 || corners > m->points || (wanted != VARIES && corners != wanted))
+		if (corners < 0 || (corners > m->points && shape != ORIEL_POLYHEDRON) || (wanted != VARIES && corners != wanted))
 			return oriel_refuse(o, "cell %" PRId64 " of %s has %" PRId64 " corners, which the shape %d cannot have", cell, set, corners, shape);
 	}
 	return 0;
 }
 
 /* The loops have no branch, so that they are vectorised. */
-static bool uses_only_its_points(const oriel_mesh *m, int64_t length) {
+static bool uses_only_its_points(const oriel_mesh *m, int64_t from, int64_t to) {
 	uint32_t stray = 0;
 	if (has_narrow_indexes(m)) {
 		const uint32_t *corner = m->connectivity, first = (uint32_t)m->first_index, points = (uint32_t)m->points;
-		for (int64_t i = 0; i < length; i++) stray |= corner[i] - first >= points;
+		for (int64_t i = from; i < to; i++) stray |= corner[i] - first >= points;
 	} else {
 		const uint64_t *corner = m->connectivity, first = (uint64_t)m->first_index, points = (uint64_t)m->points;
-		for (int64_t i = 0; i < length; i++) stray |= corner[i] - first >= points;
+		for (int64_t i = from; i < to; i++) stray |= corner[i] - first >= points;
 	}
 	return !stray;
 }
 
-static int check_cells(oriel *o, const char *set, const oriel_mesh *m) {
-	if (m->cells > 0 && m->offsets && check_offsets(o, set, m)) return -1;
-	if (uses_only_its_points(m, oriel_connectivity_length(m))) return 0;
+static int check_points(oriel *o, const char *set, const oriel_mesh *m, int64_t from, int64_t to) {
+	if (uses_only_its_points(m, from, to)) return 0;
 	return oriel_refuse(o, "a cell of %s uses a point that is not among its %" PRId64 ", counted from %d", set, m->points, m->first_index);
+}
+
+static int check_polyhedron(oriel *o, const char *set, const oriel_mesh *m, int64_t cell) {
+	int64_t at = offset_of(m, cell), end = offset_of(m, cell + 1), faces = at < end ? index_in(m, m->connectivity, at++) : 0;
+	bool fits = faces > 0;
+	for (; fits && faces > 0; faces--) {
+		int64_t corners = at < end ? index_in(m, m->connectivity, at++) : 0;
+		if (!(fits = corners > 0 && corners <= end - at)) break;
+		if (check_points(o, set, m, at, at + corners)) return -1;
+		at += corners;
+	}
+	if (fits && at == end) return 0;
+	return oriel_refuse(o, "the faces of polyhedron %" PRId64 " of %s do not fit its offsets; give their number, and each one's number of corners before those", cell, set);
+}
+
+static int check_cells(oriel *o, const char *set, const oriel_mesh *m) {
+	int64_t checked = 0;
+	if (m->cells > 0 && m->offsets && check_offsets(o, set, m)) return -1;
+	for (int64_t cell = 0; cell < m->cells && m->offsets; cell++) {
+		if (shape_of(m, cell) != ORIEL_POLYHEDRON) continue;
+		if (check_points(o, set, m, checked, offset_of(m, cell)) || check_polyhedron(o, set, m, cell)) return -1;
+		checked = offset_of(m, cell + 1);
+	}
+	return check_points(o, set, m, checked, oriel_connectivity_length(m));
 }
 
 /* The cells are read through only when the step is wanted. */

@@ -34,7 +34,11 @@ from numpy.typing import ArrayLike, NDArray
 
 __all__ = ["SHAPES", "Grid", "Simulation"]
 
-SHAPES = {"line": 3, "triangle": 5, "quad": 9, "tetrahedron": 10, "hexahedron": 12, "wedge": 13, "pyramid": 14}
+SHAPES = {
+    "line": 3, "triangle": 5, "quad": 9, "tetrahedron": 10, "hexahedron": 12, "wedge": 13, "pyramid": 14, "polyhedron": 42,
+    "lagrange line": 68, "lagrange triangle": 69, "lagrange quad": 70, "lagrange tetrahedron": 71,
+    "lagrange hexahedron": 72, "lagrange wedge": 73,
+}  # fmt: skip
 
 _NAMES = ("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64")
 _TYPES = {np.dtype(name): code for code, name in enumerate(_NAMES, start=1)}
@@ -153,6 +157,17 @@ def _list(name: str, values: ArrayLike, count: int, on_cells: bool = False) -> N
     if array.shape[:1] != (count,):
         raise ValueError(f"{name} has the shape {array.shape}, but there are {count} {'cells' if on_cells else 'points'}")
     return array
+
+
+def _cells(dataset: str, shape: str, cells: Any) -> tuple[NDArray[Any], NDArray[Any] | None]:
+    """Returns the connectivity, and the offsets if the shape does not fix them."""
+    if shape == "polyhedron":
+        streams = [[len(faces), *(n for face in faces for n in (len(face), *face))] for faces in cells]
+        return np.array([n for stream in streams for n in stream], np.int64), np.cumsum([0, *map(len, streams)], dtype=np.int64)
+    corners = np.ascontiguousarray(_usable("cells", cells))
+    if shape not in SHAPES or corners.ndim != 2:
+        raise ValueError(f"{dataset} needs a row of corners for each cell, and a shape among {', '.join(SHAPES)}")
+    return corners, np.arange(len(corners) + 1, dtype=corners.dtype) * corners.shape[1] if shape.startswith("lagrange") else None
 
 
 def _lists(fields: Mapping[str, ArrayLike] | None, count: int, on_cells: bool) -> list[_Array]:
@@ -278,21 +293,24 @@ class Simulation:
         dataset: str,
         positions: ArrayLike,
         shape: str,
-        cells: ArrayLike,
+        cells: ArrayLike | Sequence[Sequence[Sequence[int]]],
         point_fields: Mapping[str, ArrayLike] | None = None,
         cell_fields: Mapping[str, ArrayLike] | None = None,
     ) -> None:
-        """Adds a piece of a mesh. cells has a row of corners for each cell. For several shapes, add a piece for each."""
+        """Adds a piece of a mesh. For several shapes, add a piece for each.
+
+        cells has a row of corners for each cell, or of nodes in VTK's order. A polyhedron is a list of faces, and a face
+        a list of corners.
+        """
         with self._preparing():
             if np.ma.is_masked(positions) or np.ma.is_masked(cells):
                 raise ValueError(f"the positions or cells of {dataset} are masked; leave those cells out, or mask a field instead")
-            array, corners = _usable("positions", positions), np.ascontiguousarray(_usable("cells", cells))
-            if shape not in SHAPES or corners.ndim != 2:
-                raise ValueError(f"{dataset} needs a row of corners for each cell, and a shape among {', '.join(SHAPES)}")
-            where = _describe("positions", array, 1)
-            mesh = _Mesh(len(array), len(corners), where, corners.ctypes.data, shape=SHAPES[shape], index_type=_TYPES[corners.dtype])
+            array, (corners, offsets) = _usable("positions", positions), _cells(dataset, shape, cells)
+            where, count = _describe("positions", array, 1), len(corners) if offsets is None else len(offsets) - 1
+            mesh = _Mesh(len(array), count, where, corners.ctypes.data, shape=SHAPES[shape], index_type=_TYPES[corners.dtype])
+            mesh.offsets = None if offsets is None else offsets.ctypes.data
             if self._calls.oriel_connectivity_length(mesh) != corners.size:
                 raise ValueError(f"a {shape} does not have {corners.shape[1]} corners")
-            lists = _lists(point_fields, len(array), on_cells=False) + _lists(cell_fields, len(corners), on_cells=True)
+            lists = _lists(point_fields, len(array), on_cells=False) + _lists(cell_fields, count, on_cells=True)
             packed = (_Array * len(lists))(*lists)
         self._check(self._calls.oriel_publish_mesh(self._handle, dataset.encode(), mesh, packed, len(lists)))

@@ -22,6 +22,10 @@ program pieces
     call oriel_publish_mesh(o, 'tet', x, oriel_tetrahedron, reshape([1, 2, 3, 4], [4, 1]))
     call oriel_publish_field(o, 'owner', [7_int64], on_cells=.true., status=status)
     if (status /= 0) error stop 3
+    call oriel_publish_mesh(o, 'tet', x + 1, oriel_polyhedron, &
+                            reshape([4, 3, 1, 2, 3, 3, 1, 2, 4, 3, 2, 3, 4, 3, 3, 1, 4, 0, 0], [19, 1]))
+    call oriel_publish_field(o, 'owner', [9_int64], on_cells=.true., status=status)
+    if (status /= 0) error stop 6
     call oriel_publish_mesh(o, 'tet', x, oriel_hexahedron, reshape([1, 2, 3, 4], [4, 1]))
     call oriel_publish_field(o, 'owner', [8], on_cells=.true., status=status)
     if (status /= -1) error stop 4

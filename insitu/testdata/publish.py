@@ -19,6 +19,9 @@ with oriel.Simulation("numpy", MPI.COMM_WORLD, split=True) as sim:
         sim.publish_block("grid", grid, "f", padded[2:-2, 2:-2, 2:-2].T[::-1], (0, first, 0))
         sim.publish_particles("dust", corners[:, :2], {"hot": np.broadcast_to(True, 4)})
         sim.publish_mesh("tets", corners, "tetrahedron", [[0, 1, 2, 3]], {"v": corners}, {"owner": [rank]})
+        faces = [[0, 1, 2], [0, 1, 3], [1, 2, 3], [2, 0, 3]]
+        sim.publish_mesh("tets", corners + 1, "polyhedron", [faces], {"v": corners}, {"owner": [rank]})
+        sim.publish_mesh("tets", corners + 2, "lagrange line", [[0, 1, 2, 3]], {"v": corners}, {"owner": [rank]})
         for bad in (
             lambda: sim.publish_block("grid", grid, "f", whole),
             lambda: sim.publish_block("grid", grid, "f", whole[0]),
