@@ -21,7 +21,7 @@ const defaultFPS = 24.0
 func (j *Job) check() error {
 	var errs []error
 	for _, table := range j.dataTables() {
-		errs = append(errs, table.check())
+		errs = append(errs, table.check(), table.checkWatch(j))
 	}
 	for i, layer := range j.Layers {
 		c := setting.Checker{Table: "layer", Index: i}

@@ -34,7 +34,7 @@ func (j *Job) Follow() (*Following, error) {
 	if err := j.check(); err != nil {
 		return nil, j.Locate(err)
 	}
-	timeline, err := j.openTimeline()
+	timeline, err := j.openTimeline(growing(0))
 	if err != nil {
 		return nil, j.Locate(err)
 	}
@@ -48,7 +48,13 @@ func (j *Job) Follow() (*Following, error) {
 func (f *Following) Steps() int { return f.current.Load().steps() }
 
 // Notes says what had to be guessed or left out in reading the files.
-func (f *Following) Notes() []string { return f.current.Load().notes() }
+func (f *Following) Notes() []string {
+	t := f.current.Load()
+	if err := t.unfinished(); err != nil {
+		return append(t.notes(), fmt.Sprint("the last step joins once it is whole: ", err))
+	}
+	return t.notes()
+}
 
 // Snapshot describes one of the time steps. Its key changes when the files do, so that they are read again.
 func (f *Following) Snapshot(ctx context.Context, step int) (session.Snapshot, error) {
@@ -66,6 +72,9 @@ func (f *Following) Survey(most int) []int {
 // JobFile returns a job that draws one time step with the given settings, or all of them if step is negative.
 func (f *Following) JobFile(settings auto.Settings, step int) ([]byte, error) {
 	job, t := f.job.seenAs(settings), f.current.Load()
+	if step >= 0 {
+		job.Data.Watch = nil
+	}
 	for i, table := range job.dataTables() {
 		if step < 0 || len(t.series[i].all.Steps) == 1 {
 			continue
@@ -93,17 +102,25 @@ func (f *Following) Refresh() (edition int) {
 		return f.edition
 	}
 	f.restamp()
-	if listing := f.listing(); listing != f.listed {
-		if timeline, err := f.job.openTimeline(); err == nil {
-			if ends(f.current.Swap(timeline)) != ends(timeline) {
-				f.edition++
-			}
-			f.listed = listing
-			f.restamp()
-		}
+	if listing := fmt.Sprint(f.rewrites.Load(), f.job.listing()); listing != f.listed && f.relist() {
+		f.listed = listing
 	}
 	f.next = began.Add(20 * time.Since(began))
 	return f.edition
+}
+
+// relist takes the steps that are whole now, and reports whether those are all there are.
+func (f *Following) relist() bool {
+	timeline, err := f.job.openTimeline(growing(settle))
+	// A last step that is being written again stays.
+	if err != nil || timeline.unfinished() != nil && timeline.steps() < f.Steps() {
+		return false
+	}
+	if ends(f.current.Swap(timeline)) != ends(timeline) {
+		f.edition++
+	}
+	f.restamp()
+	return timeline.unfinished() == nil
 }
 
 // restamp notes the size and time of every file of the data, and counts a rewrite if one has changed.
@@ -127,12 +144,10 @@ func (f *Following) restamp() {
 }
 
 // listing sums up, without opening any file, whatever could change the list of steps.
-func (f *Following) listing() string {
-	listing := fmt.Sprint(f.rewrites.Load())
-	for _, table := range f.job.dataTables() {
+func (j *Job) listing() (listing string) {
+	for _, table := range j.dataTables() {
 		for _, pattern := range table.Path {
-			matches, _ := formats.Expand([]string{pattern}) // files that have gone count as none
-			listing += fmt.Sprint(matches)
+			listing += formats.Listing(pattern)
 		}
 	}
 	return listing

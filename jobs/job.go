@@ -49,6 +49,8 @@ type Data struct {
 	First  int  `toml:"first,omitempty"`
 	Last   *int `toml:"last,omitempty"`
 	Stride *int `toml:"stride,omitempty"`
+	// Watch has a run draw steps as they are written, until none has come for so many seconds.
+	Watch *float64 `toml:"watch,omitempty"`
 
 	Dims    *[3]int     `toml:"dims,omitempty"`
 	Type    string      `toml:"type,omitempty"`

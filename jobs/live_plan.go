@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/insitu"
 	"github.com/oriel-hpc/oriel/internal/atomicfile"
 	"github.com/oriel-hpc/oriel/internal/fault"
@@ -84,7 +85,7 @@ func (p *Plan) planLive() (err error) {
 		if table.isLive() {
 			continue
 		}
-		if p.live.files[table.name], err = table.open(p.job.Settings()); err != nil {
+		if p.live.files[table.name], err = table.open(formats.OpenChoice, p.job.Settings()); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render/auto"
@@ -13,7 +14,7 @@ import (
 // Plan is a job whose data has been found and whose output can be written.
 type Plan struct {
 	job *Job
-	// One of data and live is set: the job shows files, or a running simulation.
+	// One of data and live is set: the job shows files, or a running simulation. Files that are watched have neither.
 	data     *timeline
 	live     *livePlan
 	output   output
@@ -35,6 +36,8 @@ func (j *Job) Plan(part Part) (*Plan, error) {
 	plan := p.planFiles
 	if j.IsLive() {
 		plan = p.planLive
+	} else if j.Data.Watch != nil {
+		plan = p.planWatch
 	}
 	if err := plan(); err != nil {
 		return nil, j.Locate(err)
@@ -45,7 +48,7 @@ func (j *Job) Plan(part Part) (*Plan, error) {
 
 // planFiles counts the frames, and finds this part's.
 func (p *Plan) planFiles() (err error) {
-	if p.data, err = p.job.openTimeline(); err != nil {
+	if p.data, err = p.job.openTimeline(formats.OpenChoice); err != nil {
 		return err
 	}
 	if p.steps = p.data.steps(); isCinema(p.job.Image.Path) {
@@ -96,7 +99,7 @@ func (p *Plan) poses() (poses []auto.Pose) {
 	for _, frame := range spread(p.Frames(), enough) {
 		poses = append(poses, p.pose(frame))
 	}
-	if (p.Frames() > enough || p.live != nil) && p.job.Image.Orbit != 0 {
+	if (p.Frames() > enough || p.data == nil) && p.job.Image.Orbit != 0 {
 		for turn := range 360 { // the frames picked may all fall on one side
 			poses = append(poses, auto.Pose{Turn: float64(turn)})
 		}

@@ -28,6 +28,9 @@ func (p *Plan) Run(ctx context.Context, rt *promise.Runtime, options Options) (*
 	if p.live != nil {
 		return result, p.runLive(ctx, rt, renderer, options, result)
 	}
+	if p.job.Data.Watch != nil {
+		return result, p.runWatch(ctx, renderer, options, result)
+	}
 
 	r := &run{Plan: p, options: options, result: result, loader: loader{Plan: p, options: options, session: session.New(renderer, p.data, 0)}}
 	defer r.loader.close()

@@ -27,12 +27,19 @@ func (d dataTable) raw(settings auto.Settings) formats.Raw {
 	}
 }
 
-func (d dataTable) open(settings auto.Settings) (*series, error) {
-	all, err := formats.OpenChoice(d.Path, d.raw(settings), d.choice(settings))
+// opener is [formats.OpenChoice], or what [growing] returns.
+type opener func(patterns []string, spec formats.Raw, choice dataset.Choice) (*formats.Series, error)
+
+func (d dataTable) open(open opener, settings auto.Settings) (*series, error) {
+	all, err := open(d.Path, d.raw(settings), d.choice(settings))
 	if err != nil {
 		return nil, err
 	}
-	s := &series{Source: auto.Source{Name: d.name, Header: &all.Header, Field: d.Field}, all: all}
+	return d.seriesOf(all)
+}
+
+func (d dataTable) seriesOf(all *formats.Series) (s *series, err error) {
+	s = &series{Source: auto.Source{Name: d.name, Header: &all.Header, Field: d.Field}, all: all}
 	if s.chosen, err = d.chooseSteps(len(all.Steps)); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
@@ -14,13 +15,15 @@ import (
 type timeline struct {
 	series []*series // [data] first
 	clock  *series   // the one whose steps and times the frames follow
+	// isGrowing says that more steps are awaited, so that even the only one is labelled.
+	isGrowing bool
 }
 
 // openTimeline reads the headers of the job's data, and checks the layers against them.
-func (j *Job) openTimeline() (*timeline, error) {
+func (j *Job) openTimeline(open opener) (*timeline, error) {
 	t := new(timeline)
 	for _, table := range j.dataTables() {
-		s, err := table.open(j.Settings())
+		s, err := table.open(open, j.Settings())
 		if err != nil {
 			return nil, err
 		}
@@ -56,6 +59,14 @@ func (t *timeline) notes() (notes []string) {
 	return notes
 }
 
+// unfinished says why the end of a series has been left out, if one has.
+func (t *timeline) unfinished() (err error) {
+	for _, s := range t.series {
+		err = cmp.Or(err, s.all.Unfinished)
+	}
+	return err
+}
+
 // files returns the data sets at a step, for the renderer.
 func (t *timeline) files(step int) (files []render.Source) {
 	for _, s := range t.series {
@@ -67,8 +78,12 @@ func (t *timeline) files(step int) (files []render.Source) {
 // moment describes a step for its label.
 func (t *timeline) moment(step int) auto.Moment {
 	at := t.clock.file(step).File
+	steps := len(t.clock.all.Steps)
+	if t.isGrowing {
+		steps++
+	}
 	return auto.Moment{
-		Step: t.clock.index(step), Steps: len(t.clock.all.Steps), Time: at.Time, HasTime: at.HasTime, TimeIsStep: at.TimeIsStep,
+		Step: t.clock.index(step), Steps: steps, Time: at.Time, HasTime: at.HasTime, TimeIsStep: at.TimeIsStep,
 		TimeUnits: t.clock.Header.TimeUnits, Calendar: t.clock.Header.Calendar,
 	}
 }

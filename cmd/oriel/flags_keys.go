@@ -59,6 +59,7 @@ var lookKeys = []keyFlag{
 var fileKeys = []keyFlag{
 	{"size", "image.size", "the picture's size, `WxH` (default 1024x1024)", nil},
 	{"frames", "image.frames", "`N` frames per time step", nil},
+	{"watch", "data.watch", "draw time steps as they are written, until none has come for so many `SECONDS`", nil},
 	{"orbit", "image.orbit", "`DEGREES` that the camera turns from one frame to the next", nil},
 }
 

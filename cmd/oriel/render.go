@@ -59,7 +59,7 @@ Into one still, a file of many time steps gives its first, or the one that --ste
 // renderFiles shows one time step, or with a nil step all that the output can hold.
 func renderFiles(ctx context.Context, options *jobFlags, job *jobs.Job, step *int) error {
 	isOneName := len(job.Data.Path) == 1 && (exists(job.Data.Path[0]) || formats.NamesIterations(job.Data.Path[0]))
-	firstOnly := step == nil && isOneName && !job.IsLive() && !jobs.HoldsManyFrames(job.Image.Path)
+	firstOnly := step == nil && job.Data.Watch == nil && isOneName && !job.IsLive() && !jobs.HoldsManyFrames(job.Image.Path)
 	if firstOnly {
 		step = new(0)
 	}

@@ -22,6 +22,8 @@ type Series struct {
 	AllFiles []string
 	// Notes tell the user what had to be guessed or left out.
 	Notes []string
+	// Unfinished, unless nil, is why [OpenGrowing] has left out the end of the series.
+	Unfinished error
 }
 
 // listing is the steps that one named file holds or lists, or that the files of LAMMPS's ranks hold together.
@@ -47,6 +49,10 @@ func Open(patterns []string, spec Raw) (*Series, error) {
 
 // OpenChoice is [Open] for what is chosen from files that hold several grids, species, blocks or patches.
 func OpenChoice(patterns []string, spec Raw, choice dataset.Choice) (*Series, error) {
+	return openSeries(patterns, spec, choice, nil)
+}
+
+func openSeries(patterns []string, spec Raw, choice dataset.Choice, growth *growth) (*Series, error) {
 	paths, err := expand(patterns)
 	if err != nil {
 		return nil, fault.Input(err)
@@ -55,18 +61,21 @@ func OpenChoice(patterns []string, spec Raw, choice dataset.Choice) (*Series, er
 	options, labels := &Options{Raw: spec, Choice: choice}, table.NewLabels(nil)
 	var listings []listing
 	companions := map[string]bool{}
-	for _, named := range paths {
+	for i, named := range paths {
 		if companions[named.path] {
 			continue
 		}
 		l := listing{namedPath: named, files: []string{named.path}}
-		if err := l.list(options, labels); err != nil {
-			return nil, stream.Blame(named.path, err)
+		err := stream.Blame(named.path, l.list(options, labels))
+		if err != nil && (!growth.forgives(&l, i == len(paths)-1, err) || len(l.steps)+len(listings) == 0) {
+			return nil, err
 		}
 		for _, file := range l.files[1:] {
 			companions[file] = file != named.path
 		}
-		listings = append(listings, l)
+		if len(l.steps) > 0 {
+			listings = append(listings, l)
+		}
 	}
 	if listings, err = dropUnchosen(listings); err != nil {
 		return nil, err
@@ -75,6 +84,12 @@ func OpenChoice(patterns []string, spec Raw, choice dataset.Choice) (*Series, er
 	s := new(Series)
 	if listings, s.Notes, err = joinRanks(listings); err != nil {
 		return nil, err
+	}
+	if growth != nil {
+		if listings, err = growth.trim(listings); err != nil {
+			return nil, err
+		}
+		s.Unfinished = growth.unfinished
 	}
 	checked := listings[0].steps[0].Paths
 	if err := s.check(listings); err != nil {
