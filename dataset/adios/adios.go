@@ -44,7 +44,7 @@ func openLayout(path string) (*bp.File, layout, error) {
 	}
 	text, err := schemaOf(f)
 	if err != nil || text == "" {
-		return f, plain{}, err
+		return f, schemaless{}, err
 	}
 	s, err := parseSchema(text)
 	return f, s, err

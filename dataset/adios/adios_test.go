@@ -37,6 +37,7 @@ func TestWrittenFiles(t *testing.T) {
 		t.Run("damaged "+engine, func(t *testing.T) { f.testDamage(t, engine) })
 	}
 	t.Run("image", f.testImage)
+	t.Run("atoms", f.testAtoms)
 	if _, err := formats.Open([]string{f.path("complex.bp")}, formats.Raw{}); err == nil || !strings.Contains(err.Error(), `"psi" is of the type float complex`) {
 		t.Errorf("complex numbers gave %v", err)
 	}
@@ -79,7 +80,7 @@ var whole = dataset.Box{Max: [3]int{70, 30, 9}}
 
 func (f files) testSteps(t *testing.T, name string) {
 	s := f.series(t, name)
-	if len(s.Steps) != 3 || s.Grid.Dims != whole.Max || len(s.Arrays) != 2 || s.Arrays[0].Units != "K" || len(s.Contents) != 3 {
+	if len(s.Steps) != 3 || s.Grid.Dims != whole.Max || len(s.Arrays) != 2 || s.Arrays[0].Units != "K" || len(s.Contents) != 2 {
 		t.Fatalf("%s has %d steps, and the header %+v", name, len(s.Steps), s.Header)
 	}
 	for _, step := range []int{2, 0, 1} {
@@ -138,6 +139,14 @@ func (f files) testImage(t *testing.T) {
 	}
 	checkRamp(t, d, "T", whole, 0)
 	checkRamp(t, d, "-v[1]", whole, 0)
+}
+
+func (f files) testAtoms(t *testing.T) {
+	d, values := open(t, f.series(t, "atoms.bp").Steps[1]), make([]float32, 3)
+	_, err := d.ReadRange(dataset.Field{Name: "x + 100 * id"}, 0, 0, values)
+	if got := fmt.Sprintf("%v %v %v %v", d.Kind, d.Time, values, err); got != "particles 50 [99 200 301] <nil>" {
+		t.Errorf("got %s", got)
+	}
 }
 
 func (f files) testMesh(t *testing.T, engine string) {

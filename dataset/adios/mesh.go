@@ -58,10 +58,7 @@ func (t *table) column(piece, pieces, rows int) (dataset.Column, error) {
 			return dataset.Column{}, fmt.Errorf("%q has %d blocks, but the mesh has %d", v.Name, len(t.blocks[i]), pieces)
 		}
 		b := t.blocks[i][piece]
-		if parts[i] = v.Column(b); v.Local {
-			parts[i] = v.BlockColumn(piece, b)
-		}
-		if rows == 0 {
+		if parts[i] = v.BlockColumn(piece, b); rows == 0 {
 			continue
 		}
 		each := b.Size() / rows
@@ -185,7 +182,7 @@ func (m mesh) piece(piece int) (size dataset.Size, content *dataset.Content, err
 	case content.Points.Components > 3:
 		err = fmt.Errorf("its points have %d coordinates", content.Points.Components)
 	default:
-		content.Points = columns.Positions(content.Points)
+		content.Points = columns.InSpace(content.Points, size.Points)
 	}
 	return size, content, err
 }

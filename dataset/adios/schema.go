@@ -161,7 +161,11 @@ func (s *schema) open(f *bp.File, name string, _ dataset.Choice) (d *dataset.Dat
 		return nil, err
 	}
 	d.Format = "ADIOS2 VTX"
-	return d, setUnits(scope[0], d.Arrays)
+	attributes, err := scope[0].Attributes("")
+	for i, a := range d.Arrays {
+		d.Arrays[i].Units = unitsOf(attributes, a.Name)
+	}
+	return d, err
 }
 
 // scope is a step, and then perhaps the earlier one that has the mesh.

@@ -235,7 +235,7 @@ func (p *part) content(kind int) (content *dataset.Content, arrays []dataset.Arr
 	if blocks[at].Components > 3 || len(blocks) > dataset.MaxArrays {
 		return nil, nil, fmt.Errorf("PartType%d has %d coordinates and %d arrays, which passes the limits", kind, blocks[at].Components, len(blocks))
 	}
-	content = &dataset.Content{Points: columns.Positions(blocks[at].Column)}
+	content = &dataset.Content{Points: columns.InSpace(blocks[at].Column, p.counts[kind])}
 	blocks = slices.Delete(blocks, at, at+1)
 	slices.SortStableFunc(blocks, func(a, b block) int { return interest(b.name) - interest(a.name) })
 	if kind < len(p.masses) && p.masses[kind] != 0 && !slices.ContainsFunc(blocks, func(b block) bool { return b.name == massesName }) {

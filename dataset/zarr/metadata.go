@@ -16,6 +16,7 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/internal/columns"
 )
 
 // metadata describes a group, or an array, which has a shape.
@@ -102,8 +103,7 @@ func (m *metadata) column(folder string) (c dataset.Column, err error) {
 	c.Components, c.Chunked, c.Source = 1, true, folder
 	a, err := m.array(folder, c.Type)
 	if c.Open = a.open; errors.As(err, new(unsupported)) { // the other arrays may still be of use
-		refusal := dataset.Blame(folder, err)
-		c.Open = func() (dataset.Bytes, error) { return nil, refusal }
+		c.Open = columns.Failing(folder, 1, err).Open
 		return c, nil
 	}
 	c.BigEndian = a.bigEndian

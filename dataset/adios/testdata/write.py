@@ -45,6 +45,17 @@ with w.step():
     w.put_blocks("psi", RAMP.astype(np.complex64), 70)
 w.close()
 
+w = Writer("atoms.bp")
+w.attribute("columns", ["id", "xs", "ys", "zs"])
+for step in range(2):
+    with w.step():
+        w.put("ntimestep", 50 * step)
+        for axis in "xyz":
+            w.put(f"box{axis}lo", -1.0)
+            w.put(f"box{axis}hi", 3.0)
+        w.put_blocks("atoms", np.array([[n + 1, n / 4, 0, 1] for n in range(2 + step)]), 2)
+w.close()
+
 w = Writer("image.bp")
 w.attribute(
     "vtk.xml",

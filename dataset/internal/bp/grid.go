@@ -56,9 +56,6 @@ func (g Grid) Column(box dataset.Box) dataset.Column {
 		b.Start[a], b.Count[a] = box.Min[g.End-1-a], box.Dims()[g.End-1-a]
 	}
 	c := g.Variable.Column(b)
-	if g.Local {
-		c = g.BlockColumn(0, b)
-	}
 	if c.Components = g.Components(); Whole(g.Shape[:g.First]).Size() > 1 {
 		c.Plane = box.Count()
 	}

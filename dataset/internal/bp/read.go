@@ -14,13 +14,14 @@ import (
 )
 
 // Column returns a box of a global array, the last axis fastest. Where nothing was written, it is NaN, or 0 in integers.
-func (v *Variable) Column(box Block) dataset.Column {
-	return (&selection{variable: v, block: -1, box: box}).column()
-}
+func (v *Variable) Column(box Block) dataset.Column { return v.BlockColumn(0, box) }
 
-// BlockColumn returns one of the blocks of a local array, given its number and what [Variable.Blocks] says of it.
-func (v *Variable) BlockColumn(number int, b Block) dataset.Column {
-	return (&selection{variable: v, block: number, box: b}).column()
+// BlockColumn is Column for a variable that may be local. The box is then one within the block of that number.
+func (v *Variable) BlockColumn(number int, box Block) dataset.Column {
+	if !v.Local {
+		number = -1
+	}
+	return (&selection{variable: v, block: number, box: box}).column()
 }
 
 // selection is the values of a column.

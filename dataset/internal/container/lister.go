@@ -44,7 +44,7 @@ func (l *Lister) Steps(choice dataset.Choice) (steps []Step, err error) {
 	}
 	for i, step := range l.steps {
 		f := found[l.held[i]]
-		if f.fields == best.fields && len(best.names) > 0 && slices.Contains(f.names, best.names[0]) {
+		if f.fields == best.fields && f.isLike(best) {
 			steps = append(steps, step)
 		}
 	}
@@ -56,18 +56,26 @@ func (l *Lister) Steps(choice dataset.Choice) (steps []Step, err error) {
 
 // finding is what a choice takes from one step: the names of items, and how many of its fields they hold.
 type finding struct {
-	names         []string
+	names, arrays []string
+	kind          dataset.Kind
 	fields, items int
+}
+
+// isLike reports whether it has the other's first item. A grid that is named by its size is known by its first array.
+func (f finding) isLike(other finding) bool {
+	if other.kind == dataset.KindVolume && len(other.arrays) > 0 {
+		return f.kind == other.kind && slices.Contains(f.arrays, other.arrays[0])
+	}
+	return len(other.names) > 0 && slices.Contains(f.names, other.names[0])
 }
 
 func findingOf(resolved []dataset.Item, choice dataset.Choice) finding {
 	f := finding{items: len(resolved)}
-	var arrays []string
 	for _, i := range dataset.Chosen(resolved) {
-		f.names, arrays = append(f.names, resolved[i].Name), append(arrays, resolved[i].Arrays...)
+		f.names, f.arrays, f.kind = append(f.names, resolved[i].Name), append(f.arrays, resolved[i].Arrays...), resolved[i].Kind
 	}
 	for _, name := range choice.Fields {
-		if slices.Contains(arrays, name) {
+		if slices.Contains(f.arrays, name) {
 			f.fields++
 		}
 	}

@@ -1,4 +1,4 @@
-package hdf5
+package plain
 
 import (
 	"fmt"
@@ -19,7 +19,7 @@ var (
 )
 
 // axis returns 0, 1 or 2 if the array is named as an x, y or z, and otherwise -1.
-func (a array) axis() int {
+func (a Array) axis() int {
 	if m := axisName.FindStringSubmatch(a.lowerName()); m != nil {
 		return strings.Index("xyz", m[1])
 	}
@@ -27,18 +27,18 @@ func (a array) axis() int {
 }
 
 // findParticles returns the groups of particles, and the arrays that belong to none.
-func findParticles(arrays []array, axes axes) (things []thing, rest []array) {
+func findParticles(arrays []Array, axes axes) (things []Thing, rest []Array) {
 	taken := axesOfGrids(arrays, axes)
 	var folders []string
-	within, beside := map[string][]array{}, map[string][]array{}
+	within, beside := map[string][]Array{}, map[string][]Array{}
 	for _, a := range arrays {
-		if within[a.folder] == nil {
-			folders = append(folders, a.folder)
+		if within[a.Folder] == nil {
+			folders = append(folders, a.Folder)
 		}
-		within[a.folder], beside[path.Dir(a.folder)] = append(within[a.folder], a), append(beside[path.Dir(a.folder)], a)
+		within[a.Folder], beside[path.Dir(a.Folder)] = append(within[a.Folder], a), append(beside[path.Dir(a.Folder)], a)
 	}
 	for _, folder := range folders {
-		candidates := slices.DeleteFunc(slices.Clone(within[folder]), func(a array) bool { return taken[a.name] })
+		candidates := slices.DeleteFunc(slices.Clone(within[folder]), func(a Array) bool { return taken[a.Name] })
 		position, count := findPosition(candidates)
 		if position == nil {
 			continue
@@ -48,27 +48,27 @@ func findParticles(arrays []array, axes axes) (things []thing, rest []array) {
 			folder = path.Dir(folder)
 			candidates = slices.Concat(within[folder], beside[folder])
 		}
-		t := thing{Item: dataset.Item{Name: folder, Kind: dataset.KindParticles, About: fmt.Sprintf("%d particles", count)}}
-		if t.open = func(arrays []array, _ int) (*dataset.Data, error) { return openParticles(position, count, arrays) }; folder == "/" {
-			t.Name = "particles"
+		t := Thing{Item: dataset.Item{Name: folder, Kind: dataset.KindParticles, About: fmt.Sprintf("%d particles", count)}}
+		if t.open = func(arrays []Array, _ int) (*dataset.Data, error) { return openParticles(position, count, arrays) }; folder == "/" {
+			t.Item.Name = "particles"
 		}
 		for _, a := range position {
-			taken[a.name] = true
+			taken[a.Name] = true
 		}
 		for _, a := range candidates {
-			if !taken[a.name] && a.hasRows(count) {
-				t.arrays, taken[a.name] = append(t.arrays, a), true
+			if !taken[a.Name] && a.hasRows(count) {
+				t.Arrays, taken[a.Name] = append(t.Arrays, a), true
 			}
 		}
-		slices.SortStableFunc(t.arrays, func(a, b array) int { return a.isID() - b.isID() })
-		t.position = position
+		slices.SortStableFunc(t.Arrays, func(a, b Array) int { return a.isID() - b.isID() })
+		t.Position = position
 		things = append(things, t)
 	}
-	return things, slices.DeleteFunc(slices.Clone(arrays), func(a array) bool { return taken[a.name] })
+	return things, slices.DeleteFunc(slices.Clone(arrays), func(a Array) bool { return taken[a.Name] })
 }
 
 // isID is 1 for what only numbers the particles, and otherwise 0.
-func (a array) isID() int {
+func (a Array) isID() int {
 	if name := a.lowerName(); name == "id" || strings.HasSuffix(name, "ids") || strings.HasSuffix(name, "_id") {
 		return 1
 	}
@@ -76,12 +76,12 @@ func (a array) isID() int {
 }
 
 // axesOfGrids names the coordinates that some grid has, which on a cube would look like particles.
-func axesOfGrids(arrays []array, axes axes) map[string]bool {
+func axesOfGrids(arrays []Array, axes axes) map[string]bool {
 	used := map[string]bool{}
 	for _, a := range arrays {
-		if l, ok := layoutOf(a.Shape, nil); ok && len(axes) > 0 {
-			for _, axis := range axes.of(a.folder, l) {
-				used[axis.name] = true
+		if l, ok := (clues{}).layoutOf(a.Shape); ok && len(axes) > 0 {
+			for _, axis := range axes.of(a.Folder, l) {
+				used[axis.Name] = true
 			}
 		}
 	}
@@ -89,13 +89,13 @@ func axesOfGrids(arrays []array, axes axes) map[string]bool {
 }
 
 // findPosition returns the data sets of x, y and perhaps z, or else the one that has all of them.
-func findPosition(arrays []array) (position []array, count int) {
+func findPosition(arrays []Array) (position []Array, count int) {
 	for axis := range 3 {
-		at := slices.IndexFunc(arrays, func(a array) bool {
-			return len(position) == axis && a.axis() == axis && a.Count() == a.Shape[0] && (axis == 0 || a.Count() == count)
+		at := slices.IndexFunc(arrays, func(a Array) bool {
+			return len(position) == axis && a.axis() == axis && a.count() == a.Shape[0] && (axis == 0 || a.count() == count)
 		})
 		if at >= 0 {
-			position, count = append(position, arrays[at]), arrays[at].Count()
+			position, count = append(position, arrays[at]), arrays[at].count()
 		}
 	}
 	if len(position) > 1 {
@@ -108,10 +108,10 @@ func findPosition(arrays []array) (position []array, count int) {
 			}
 			rows, width := a.Shape[0], a.Shape[1]
 			if width == 3 && (named || rows > maxComponents) || named && width == 2 {
-				return []array{a}, rows
+				return []Array{a}, rows
 			}
 			if named && rows == 3 && a.axis() < 0 {
-				return []array{a}, width
+				return []Array{a}, width
 			}
 		}
 	}
@@ -119,20 +119,21 @@ func findPosition(arrays []array) (position []array, count int) {
 }
 
 // hasRows reports whether the array has a value or a tuple for each of so many particles.
-func (a array) hasRows(count int) bool {
-	return a.Shape[0] == count && a.Count()/count <= maxComponents || slices.Equal(a.Shape, []int{3, count})
+func (a Array) hasRows(count int) bool {
+	return a.Shape[0] == count && a.count()/count <= maxComponents || slices.Equal(a.Shape, []int{3, count})
 }
 
 // rows returns the column of an array that has rows.
-func (a array) rows(count int) (dataset.Column, error) {
-	column, err := a.Column(a.Count() / count)
+func (a Array) rows(count int) (dataset.Column, error) {
+	column, err := a.Slab(make([]int, len(a.Shape)), a.Shape)
+	column.Components = a.count() / count
 	if a.Shape[0] != count {
 		column.Plane = count
 	}
 	return column, err
 }
 
-func openParticles(position []array, count int, arrays []array) (d *dataset.Data, err error) {
+func openParticles(position []Array, count int, arrays []Array) (d *dataset.Data, err error) {
 	if count > dataset.MaxPiece {
 		return nil, fmt.Errorf("%d particles pass the limit of %d", count, dataset.MaxPiece)
 	}
@@ -152,10 +153,10 @@ func openParticles(position []array, count int, arrays []array) (d *dataset.Data
 	}
 	d = dataset.NewPointSet(dataset.Size{Points: count}, entries, content)
 	for axis := range d.LengthUnits {
-		d.LengthUnits[axis] = position[min(axis, len(position)-1)].Units()
+		d.LengthUnits[axis] = position[min(axis, len(position)-1)].Units
 	}
 	if first := position[0]; len(position) == 1 && !positionName.MatchString(first.lowerName()) {
-		d.Assumed = fmt.Sprintf("%s, whose shape is %v, is taken for the positions of particles", first.name, first.Shape)
+		d.Assumed = fmt.Sprintf("%s, whose shape is %v, is taken for the positions of particles", first.Name, first.Shape)
 	}
 	return d, nil
 }
