@@ -1,4 +1,4 @@
-// Package bulk has the simplest passes over long slices of numbers, which every corner and coordinate of a mesh goes through.
+// Package bulk has the simplest passes over long slices of numbers, which every corner, coordinate and sample goes through.
 //
 // Where the processor has AVX2, vector loops take all the whole blocks of a slice. The plain loops here take the rest,
 // and define the result. Wider vectors would gain nothing, since these passes wait for memory.
@@ -135,4 +135,26 @@ func Bounds[T float32 | float64](xyz []T) (lo, hi [3]T) {
 	}
 	include(xyz[n:], xyz[n:])
 	return lo, hi
+}
+
+// RowLength is how many values [MarkRows] takes from each start.
+const RowLength = 8
+
+// MarkRows gives each row of values, which lies at one of some starts, a bit for each value from least to greatest.
+func MarkRows(marks []uint8, values []float32, starts []int, least, greatest float32) {
+	if marks = marks[:len(starts)]; vectors && len(starts) > 0 {
+		for _, start := range starts {
+			_ = values[start:len(values):len(values)][:RowLength]
+		}
+		markRowsFloat32(&marks[0], &values[0], &starts[0], least, greatest, len(starts))
+		return
+	}
+	for n, start := range starts {
+		marks[n] = 0
+		for i, v := range values[start:][:RowLength] {
+			if v >= least && v <= greatest {
+				marks[n] |= 1 << i
+			}
+		}
+	}
 }

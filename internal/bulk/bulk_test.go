@@ -26,7 +26,11 @@ func results(seed uint64, n int) string {
 	Widen(doubles[:n], singles)
 	lo, hi := Bounds(reals)
 	lo32, hi32 := Bounds(singles[:n])
-	return fmt.Sprint(fit, indices, least, greatest, singles, doubles, Finite(reals), Finite(singles), lo, hi, lo32, hi32)
+	marks := make([]uint8, 3)
+	if last := n - RowLength; last >= 0 {
+		MarkRows(marks, singles[:n], []int{last, random.IntN(last + 1)}, singles[0], float32(math.Inf(1)))
+	}
+	return fmt.Sprint(marks, fit, indices, least, greatest, singles, doubles, Finite(reals), Finite(singles), lo, hi, lo32, hi32)
 }
 
 func TestVectorsGiveWhatPlainLoopsDo(t *testing.T) {

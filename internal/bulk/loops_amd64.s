@@ -332,3 +332,28 @@ block:
 	JLT        block
 	VZEROUPPER
 	RET
+
+// func markRowsFloat32(marks *uint8, values *float32, starts *int, least float32, greatest float32, n int)
+// Requires: AVX
+TEXT ·markRowsFloat32(SB), NOSPLIT, $0-40
+	MOVQ         marks+0(FP), AX
+	MOVQ         values+8(FP), CX
+	MOVQ         starts+16(FP), DX
+	MOVQ         n+32(FP), BX
+	VBROADCASTSS least+24(FP), Y0
+	VBROADCASTSS greatest+28(FP), Y1
+	XORQ         SI, SI
+
+row:
+	MOVQ      (DX)(SI*8), DI
+	VMOVUPS   (CX)(DI*4), Y2
+	VCMPPS    $0x1d, Y0, Y2, Y3
+	VCMPPS    $0x12, Y1, Y2, Y2
+	VANDPS    Y3, Y2, Y2
+	VMOVMSKPS Y2, DI
+	MOVB      DI, (AX)(SI*1)
+	INCQ      SI
+	CMPQ      SI, BX
+	JLT       row
+	VZEROUPPER
+	RET

@@ -28,3 +28,6 @@ func widenFloat32(dst *float64, src *float32, n int)
 
 //go:noescape
 func relativeFloat64(dst *float32, src *float64, origin *[24]float64, n int)
+
+//go:noescape
+func markRowsFloat32(marks *uint8, values *float32, starts *int, least float32, greatest float32, n int)

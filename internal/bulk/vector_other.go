@@ -11,6 +11,7 @@ var (
 	boundsFloat64   func(lanes *[2][block]float64, values *float64, n int)
 	spoiltFloat32   func(values *float32, n int) int
 	spoiltFloat64   func(values *float64, n int) int
+	markRowsFloat32 func(marks *uint8, values *float32, starts *int, least, greatest float32, n int)
 	subtractInt32   func(values *int32, amount int32, n int)
 	narrowInt64     func(lanes *[4]int64, dst *int32, src *int64, amount int64, n int)
 	widenFloat32    func(dst *float64, src *float32, n int)

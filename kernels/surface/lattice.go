@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/bulk"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -12,6 +13,7 @@ import (
 type lattice struct {
 	block  *kernels.Block
 	values kernels.Decoder
+	floats []float32           // the values, if they are stored so
 	macro  *kernels.Macrocells // nil unless they bound the values of these cells
 	first  [3]int              // the index in the whole lattice of the first owned cell
 	owned  [3]int              // cells
@@ -28,6 +30,7 @@ type lattice struct {
 // just one, gets no thickness.
 func newLattice(b *kernels.Block) *lattice {
 	l := &lattice{block: b, values: b.Values.Decoder(), macro: &b.Macro, first: b.Owned.Min, owned: b.Owned.Dims(), whole: b.Cells(), constant: b.CellData}
+	l.floats, _ = b.Values.Float32s()
 	for axis := range 3 {
 		l.fill(axis, func(plane int) (float64, int) {
 			if flat, ok := flatAxis(&b.Grid); ok && flat == axis {
@@ -116,21 +119,15 @@ func (l *lattice) valueRange(brick index) kernels.Range {
 // to greatest, and those that have some. Bits past the owned cells are arbitrary.
 func (l *lattice) classify(brick index, least, greatest float32) (all, some uint64) {
 	const side = brickSize + 1
-	var offsets [3][side]int
-	for axis, i := range brick.array() {
-		copy(offsets[axis][:], l.offset[axis][i*brickSize+1:])
-	}
+	var rows [side * side]uint8
+	l.markCorners(&rows, brick, least, greatest)
 	// For each plane of corners, a bit for each square whose four corners are all
 	// in range, or some are. Constant cells have only their first corner.
 	var allOf, someOf [side]uint64
-	for k, z := range offsets[2] {
+	for k := range side {
 		var left, right uint64
-		for j, y := range offsets[1] {
-			var row uint64
-			for i, x := range offsets[0] {
-				v := l.values.At(x + y + z)
-				row |= bit(v >= least) & bit(v <= greatest) << i
-			}
+		for j := range side {
+			row := uint64(rows[k*side+j]) & (1<<side - 1)
 			left, right = left|row&15<<(4*j), right|row>>1<<(4*j)
 		}
 		allOf[k], someOf[k] = left&0xffff, left&0xffff
@@ -145,6 +142,38 @@ func (l *lattice) classify(brick index, least, greatest float32) (all, some uint
 		some |= (someOf[k] | someOf[above]) << (16 * k)
 	}
 	return all, some
+}
+
+// markCorners gives each row of a brick's corners along x a bit for each value from least to greatest.
+func (l *lattice) markCorners(rows *[(brickSize + 1) * (brickSize + 1)]uint8, brick index, least, greatest float32) {
+	const side = brickSize + 1
+	var offsets [3][side]int
+	for axis, i := range brick.array() {
+		all := l.offset[axis][i*brickSize+1:]
+		for n := range side {
+			offsets[axis][n] = all[min(n, len(all)-1)]
+		}
+	}
+	var starts [len(rows)]int
+	for k, z := range offsets[2] {
+		for j, y := range offsets[1] {
+			starts[k*side+j] = offsets[0][0] + y + z
+		}
+	}
+	x := &offsets[0]
+	if x[side-1] == x[0]+side-1 && starts[len(starts)-1]+bulk.RowLength <= len(l.floats) {
+		bulk.MarkRows(rows[:], l.floats, starts[:], least, greatest)
+		return
+	}
+	// The samples are of another type, or repeat at the block's edge.
+	for n, start := range starts {
+		var row uint64
+		for i := range x {
+			v := l.values.At(start + x[i] - x[0])
+			row |= bit(v >= least) & bit(v <= greatest) << i
+		}
+		rows[n] = uint8(row)
+	}
 }
 
 func bit(set bool) uint64 {

@@ -1,4 +1,4 @@
-// Command gen writes the AVX2 loops of package bulk. Each takes n values, a positive multiple of block.
+// Command gen writes the AVX2 loops of package bulk. Each takes n values, a positive multiple of block, or n rows.
 package main
 
 import (
@@ -23,6 +23,7 @@ func main() {
 	narrow()
 	widen()
 	relative()
+	markRows()
 	asm.Generate()
 }
 
@@ -160,5 +161,26 @@ func relative() {
 		asm.VCVTPD2PSY(v, v.AsX())
 		asm.VMOVDQU(v.AsX(), at(dst, 4))
 	})
+	end()
+}
+
+func markRows() {
+	begin("markRowsFloat32", "(marks *uint8, values *float32, starts *int, least, greatest float32, n int)")
+	marks, values, starts, n := argument("marks"), argument("values"), argument("starts"), argument("n")
+	least, greatest := broadcast("least", asm.VBROADCASTSS), broadcast("greatest", asm.VBROADCASTSS)
+	i, word, row, above := asm.GP64(), asm.GP64(), asm.YMM(), asm.YMM()
+	const atLeast, atMost = 0x1d, 0x12 // both are false for NaN
+	asm.XORQ(i, i)
+	asm.Label("row")
+	asm.MOVQ(op.Mem{Base: starts, Index: i, Scale: 8}, word)
+	asm.VMOVUPS(op.Mem{Base: values, Index: word, Scale: 4}, row)
+	asm.VCMPPS(op.U8(atLeast), least, row, above)
+	asm.VCMPPS(op.U8(atMost), greatest, row, row)
+	asm.VANDPS(above, row, row)
+	asm.VMOVMSKPS(row, word.As32())
+	asm.MOVB(word.As8(), op.Mem{Base: marks, Index: i, Scale: 1})
+	asm.INCQ(i)
+	asm.CMPQ(i, n)
+	asm.JLT(op.LabelRef("row"))
 	end()
 }
