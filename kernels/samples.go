@@ -210,3 +210,6 @@ func (d *Decoder) widen(i int) float32 {
 	}
 	return d.floats[i]
 }
+
+// InPlace returns all the samples if they are float32, and otherwise none.
+func (d *Decoder) InPlace() []float32 { return d.floats }

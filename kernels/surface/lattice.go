@@ -13,7 +13,6 @@ import (
 type lattice struct {
 	block  *kernels.Block
 	values kernels.Decoder
-	floats []float32           // the values, if they are stored so
 	macro  *kernels.Macrocells // nil unless they bound the values of these cells
 	first  [3]int              // the index in the whole lattice of the first owned cell
 	owned  [3]int              // cells
@@ -30,7 +29,6 @@ type lattice struct {
 // just one, gets no thickness.
 func newLattice(b *kernels.Block) *lattice {
 	l := &lattice{block: b, values: b.Values.Decoder(), macro: &b.Macro, first: b.Owned.Min, owned: b.Owned.Dims(), whole: b.Cells(), constant: b.CellData}
-	l.floats, _ = b.Values.Float32s()
 	for axis := range 3 {
 		l.fill(axis, func(plane int) (float64, int) {
 			if flat, ok := flatAxis(&b.Grid); ok && flat == axis {
@@ -160,9 +158,9 @@ func (l *lattice) markCorners(rows *[(brickSize + 1) * (brickSize + 1)]uint8, br
 			starts[k*side+j] = offsets[0][0] + y + z
 		}
 	}
-	x := &offsets[0]
-	if x[side-1] == x[0]+side-1 && starts[len(starts)-1]+bulk.RowLength <= len(l.floats) {
-		bulk.MarkRows(rows[:], l.floats, starts[:], least, greatest)
+	x, floats := &offsets[0], l.values.InPlace()
+	if x[side-1] == x[0]+side-1 && starts[len(starts)-1]+bulk.RowLength <= len(floats) {
+		bulk.MarkRows(rows[:], floats, starts[:], least, greatest)
 		return
 	}
 	// The samples are of another type, or repeat at the block's edge.
