@@ -120,6 +120,14 @@ func readChunk[T Number](w *window, first int, dst []T) error {
 		decode(dst, w.planes[0].raw, w.Type, 1)
 		return nil
 	}
+	if w.Components == 3 && w.Type == Float64 {
+		interleave(dst, view[float64](w.planes[0].raw), view[float64](w.planes[1].raw), view[float64](w.planes[2].raw))
+		return nil
+	}
+	if w.Components == 3 && w.Type == Float32 {
+		interleave(dst, view[float32](w.planes[0].raw), view[float32](w.planes[1].raw), view[float32](w.planes[2].raw))
+		return nil
+	}
 	var buffer scratch.Buffer
 	defer buffer.Release()
 	component := scratch.Borrow[T](&buffer, tuples)
@@ -130,6 +138,15 @@ func readChunk[T Number](w *window, first int, dst []T) error {
 		}
 	}
 	return nil
+}
+
+// interleave joins coordinates that are stored apart, in one pass.
+func interleave[To, From Number](dst []To, x, y, z []From) {
+	y, z = y[:len(x)], z[:len(x)]
+	for i := range x {
+		point := dst[3*i : 3*i+3 : 3*i+3]
+		point[0], point[1], point[2] = To(x[i]), To(y[i]), To(z[i])
+	}
 }
 
 // ReadColumn returns the first tuples of a column, components interleaved.

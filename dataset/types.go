@@ -1,8 +1,6 @@
 package dataset
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"reflect"
 	"unsafe"
 
@@ -60,30 +58,10 @@ func view[To, From Number](s []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(from)/unsafe.Sizeof(to))
 }
 
-// swapBytes reverses the bytes of each value.
-func swapBytes(raw []byte, size int) {
-	switch size {
-	case 2:
-		for i, v := range view[uint16](raw) {
-			binary.BigEndian.PutUint16(raw[2*i:], v)
-		}
-	case 4:
-		values := view[uint32](raw)
-		for i, v := range values {
-			values[i] = bits.ReverseBytes32(v)
-		}
-	case 8:
-		values := view[uint64](raw)
-		for i, v := range values {
-			values[i] = bits.ReverseBytes64(v)
-		}
-	}
-}
-
-// Decode fills dst with the values that some bytes of a column hold. It may change the bytes, which may be those of dst.
+// Decode fills dst with the values that some bytes of a column hold. It may change the bytes.
 func Decode[T Number](dst []T, raw []byte, c Column) {
 	if c.BigEndian {
-		swapBytes(raw, c.Type.Size())
+		bulk.SwapBytes(raw, c.Type.Size())
 	}
 	decode(dst, raw, c.Type, 1)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
+	"github.com/oriel-hpc/oriel/internal/bulk"
 	"github.com/oriel-hpc/oriel/internal/fault"
 )
 
@@ -79,7 +80,7 @@ func (w *window) fill(raw []byte, plane, offset int) error {
 		return Blame(w.Source, err)
 	}
 	if w.BigEndian {
-		swapBytes(raw, w.Type.Size())
+		bulk.SwapBytes(raw, w.Type.Size())
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/internal/columns"
 	"github.com/oriel-hpc/oriel/dataset/internal/nc"
 	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
+	"github.com/oriel-hpc/oriel/internal/bulk"
 )
 
 // packing says what a variable's stored numbers stand for.
@@ -125,8 +126,11 @@ func unpackAs[T float32 | float64](p *packing, stored dataset.Column) dataset.Co
 			return 0, err
 		}
 		dataset.Decode(values, raw, stored)
+		for pair := range slices.Chunk(marks, 2) {
+			bulk.Blank(values, pair[0], pair[len(pair)-1])
+		}
 		for i, v := range values {
-			if v < least || v > greatest || slices.Contains(marks, v) {
+			if v < least || v > greatest {
 				v = nan
 			}
 			values[i] = T(v*scale) + offset // the conversion forbids a fused operation, which only some machines have
@@ -147,24 +151,16 @@ func masked(stored dataset.Column, marks []float64) dataset.Column {
 		if err := columns.ReadFull(from, dst, at); err != nil {
 			return 0, err
 		}
+		if stored.BigEndian {
+			bulk.SwapBytes(dst, stored.Type.Size())
+		}
 		if stored.Type == dataset.Float32 {
-			mask(columns.Numbers[float32](dst), dst, stored, float32(first), float32(last))
+			bulk.Blank(columns.Numbers[float32](dst), float32(first), float32(last))
 		} else {
-			mask(columns.Numbers[float64](dst), dst, stored, first, last)
+			bulk.Blank(columns.Numbers[float64](dst), first, last)
 		}
 		return len(dst), nil
 	})
 	c.BigEndian = false
 	return c
-}
-
-func mask[T float32 | float64](values []T, raw []byte, stored dataset.Column, a, b T) {
-	if stored.BigEndian {
-		dataset.Decode(values, raw, stored)
-	}
-	for i, v := range values {
-		if v == a || v == b {
-			values[i] = T(math.NaN())
-		}
-	}
 }

@@ -30,7 +30,11 @@ func results(seed uint64, n int) string {
 	if last := n - RowLength; last >= 0 {
 		MarkRows(marks, singles[:n], []int{last, random.IntN(last + 1)}, singles[0], float32(math.Inf(1)))
 	}
-	return fmt.Sprint(marks, fit, indices, least, greatest, singles, doubles, Finite(reals), Finite(singles), lo, hi, lo32, hi32)
+	raw := fmt.Append(nil, wholes)
+	SwapBytes(raw[:len(raw)/8*8], 1<<(seed%4))
+	Blank(singles[:n], singles[0], singles[n/2])
+	Blank(doubles[:n], doubles[n/3], doubles[n-1])
+	return fmt.Sprint(marks, raw, fit, indices, least, greatest, singles, doubles, Finite(reals), Finite(singles), lo, hi, lo32, hi32)
 }
 
 func TestVectorsGiveWhatPlainLoopsDo(t *testing.T) {

@@ -357,3 +357,114 @@ row:
 	JLT       row
 	VZEROUPPER
 	RET
+
+// func shuffleBytes(raw *byte, order *[16]byte, n int)
+// Requires: AVX, AVX2
+TEXT ·shuffleBytes(SB), NOSPLIT, $0-24
+	MOVQ           raw+0(FP), AX
+	MOVQ           order+8(FP), CX
+	VBROADCASTI128 (CX), Y0
+	MOVQ           n+16(FP), CX
+	XORQ           DX, DX
+
+block:
+	VMOVDQU (AX)(DX*4), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (AX)(DX*4)
+	VMOVDQU 32(AX)(DX*4), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(AX)(DX*4)
+	VMOVDQU 64(AX)(DX*4), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 64(AX)(DX*4)
+	ADDQ    $0x18, DX
+	CMPQ    DX, CX
+	JLT     block
+	VZEROUPPER
+	RET
+
+// func blankFloat32(values *float32, a float32, b float32, n int)
+// Requires: AVX, AVX2
+TEXT ·blankFloat32(SB), NOSPLIT, $0-24
+	MOVQ         values+0(FP), AX
+	VBROADCASTSS a+8(FP), Y0
+	VBROADCASTSS b+12(FP), Y1
+	MOVQ         n+16(FP), CX
+	XORQ         DX, DX
+
+block:
+	VMOVDQU (AX)(DX*4), Y2
+	VCMPPS  $0x00, Y0, Y2, Y3
+	VCMPPS  $0x00, Y1, Y2, Y4
+	VPOR    Y3, Y2, Y2
+	VPOR    Y4, Y2, Y2
+	VMOVDQU Y2, (AX)(DX*4)
+	VMOVDQU 32(AX)(DX*4), Y2
+	VCMPPS  $0x00, Y0, Y2, Y3
+	VCMPPS  $0x00, Y1, Y2, Y4
+	VPOR    Y3, Y2, Y2
+	VPOR    Y4, Y2, Y2
+	VMOVDQU Y2, 32(AX)(DX*4)
+	VMOVDQU 64(AX)(DX*4), Y2
+	VCMPPS  $0x00, Y0, Y2, Y3
+	VCMPPS  $0x00, Y1, Y2, Y4
+	VPOR    Y3, Y2, Y2
+	VPOR    Y4, Y2, Y2
+	VMOVDQU Y2, 64(AX)(DX*4)
+	ADDQ    $0x18, DX
+	CMPQ    DX, CX
+	JLT     block
+	VZEROUPPER
+	RET
+
+// func blankFloat64(values *float64, a float64, b float64, n int)
+// Requires: AVX, AVX2
+TEXT ·blankFloat64(SB), NOSPLIT, $0-32
+	MOVQ         values+0(FP), AX
+	VBROADCASTSD a+8(FP), Y0
+	VBROADCASTSD b+16(FP), Y1
+	MOVQ         n+24(FP), CX
+	XORQ         DX, DX
+
+block:
+	VMOVDQU (AX)(DX*8), Y2
+	VCMPPD  $0x00, Y0, Y2, Y3
+	VCMPPD  $0x00, Y1, Y2, Y4
+	VPOR    Y3, Y2, Y2
+	VPOR    Y4, Y2, Y2
+	VMOVDQU Y2, (AX)(DX*8)
+	VMOVDQU 32(AX)(DX*8), Y2
+	VCMPPD  $0x00, Y0, Y2, Y3
+	VCMPPD  $0x00, Y1, Y2, Y4
+	VPOR    Y3, Y2, Y2
+	VPOR    Y4, Y2, Y2
+	VMOVDQU Y2, 32(AX)(DX*8)
+	VMOVDQU 64(AX)(DX*8), Y2
+	VCMPPD  $0x00, Y0, Y2, Y3
+	VCMPPD  $0x00, Y1, Y2, Y4
+	VPOR    Y3, Y2, Y2
+	VPOR    Y4, Y2, Y2
+	VMOVDQU Y2, 64(AX)(DX*8)
+	VMOVDQU 96(AX)(DX*8), Y2
+	VCMPPD  $0x00, Y0, Y2, Y3
+	VCMPPD  $0x00, Y1, Y2, Y4
+	VPOR    Y3, Y2, Y2
+	VPOR    Y4, Y2, Y2
+	VMOVDQU Y2, 96(AX)(DX*8)
+	VMOVDQU 128(AX)(DX*8), Y2
+	VCMPPD  $0x00, Y0, Y2, Y3
+	VCMPPD  $0x00, Y1, Y2, Y4
+	VPOR    Y3, Y2, Y2
+	VPOR    Y4, Y2, Y2
+	VMOVDQU Y2, 128(AX)(DX*8)
+	VMOVDQU 160(AX)(DX*8), Y2
+	VCMPPD  $0x00, Y0, Y2, Y3
+	VCMPPD  $0x00, Y1, Y2, Y4
+	VPOR    Y3, Y2, Y2
+	VPOR    Y4, Y2, Y2
+	VMOVDQU Y2, 160(AX)(DX*8)
+	ADDQ    $0x18, DX
+	CMPQ    DX, CX
+	JLT     block
+	VZEROUPPER
+	RET

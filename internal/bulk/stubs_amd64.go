@@ -31,3 +31,12 @@ func relativeFloat64(dst *float32, src *float64, origin *[24]float64, n int)
 
 //go:noescape
 func markRowsFloat32(marks *uint8, values *float32, starts *int, least float32, greatest float32, n int)
+
+//go:noescape
+func shuffleBytes(raw *byte, order *[16]byte, n int)
+
+//go:noescape
+func blankFloat32(values *float32, a float32, b float32, n int)
+
+//go:noescape
+func blankFloat64(values *float64, a float64, b float64, n int)

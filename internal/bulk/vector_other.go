@@ -16,4 +16,7 @@ var (
 	narrowInt64     func(lanes *[4]int64, dst *int32, src *int64, amount int64, n int)
 	widenFloat32    func(dst *float64, src *float32, n int)
 	relativeFloat64 func(dst *float32, src *float64, origin *[block]float64, n int)
+	shuffleBytes    func(raw *byte, order *[16]byte, n int)
+	blankFloat32    func(values *float32, a, b float32, n int)
+	blankFloat64    func(values *float64, a, b float64, n int)
 )

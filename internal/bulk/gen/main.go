@@ -24,6 +24,9 @@ func main() {
 	widen()
 	relative()
 	markRows()
+	shuffle()
+	blank("blankFloat32", "float32", 4, asm.VBROADCASTSS, asm.VCMPPS)
+	blank("blankFloat64", "float64", 8, asm.VBROADCASTSD, asm.VCMPPD)
 	asm.Generate()
 }
 
