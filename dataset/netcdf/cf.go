@@ -129,7 +129,7 @@ func (s *survey) dullness(v *nc.Variable, sh shape) int {
 	switch {
 	case s.coordinates[v] || slices.Contains(s.geographic, v):
 		return 3
-	case sh.time.Name == "" && !isFloat(v.Type): // masks and indices
+	case sh.time.Name == "" && !isFloat(packingOf(v).result): // masks and indices
 		return 2
 	case sh.time.Name == "":
 		return 1
@@ -141,7 +141,7 @@ func (s *survey) dullness(v *nc.Variable, sh shape) int {
 func (f *family) interest() int {
 	const small = 64
 	if (dataset.Box{Max: size(f.space)}).Count() < small {
-		return 0
+		return len(f.space) - 3
 	}
 	return len(f.space)
 }

@@ -14,11 +14,17 @@ import (
 // WithH5py runs a script, and returns the folder that it has written its files in.
 func WithH5py(t testing.TB, script string) string {
 	t.Helper()
+	return With(t, "h5py", script)
+}
+
+// With is [WithH5py] for a script that needs another module of Python.
+func With(t testing.TB, module, script string) string {
+	t.Helper()
 	script, err := filepath.Abs(script)
 	if err != nil {
 		t.Fatal(err)
 	}
-	command := testenv.Command(t, testenv.Python(t, "h5py"), script)
+	command := testenv.Command(t, testenv.Python(t, module), script)
 	command.Dir = t.TempDir()
 	testenv.Output(t, command)
 	return command.Dir
