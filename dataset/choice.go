@@ -49,6 +49,16 @@ type Choice struct {
 	Fields []string
 	// Particles says that a layer of particles is to be shown, so that a species suits better than a grid.
 	Particles bool
+	Scales
+}
+
+// Scales overrules how a reader shapes the data. Its zero value leaves that to the reader.
+type Scales struct {
+	// Vertical, unless 0, takes the place of the [Header.VerticalScale] that the reader would choose.
+	Vertical float64
+	// Displacement multiplies the displacements of a mesh's points, if HasDisplacement.
+	Displacement    float64
+	HasDisplacement bool
 }
 
 // ArrayNames returns every name by which some fields may refer to an array: the whole text of each, and the names within

@@ -42,6 +42,9 @@ func (d dataTable) check() error {
 	c.Lengths("spacing", spacing[:]...)
 	c.Require(!slices.Contains(spacing[:], 0), "spacing", "none may be 0")
 	c.Lengths("origin", origin[:]...)
+	c.Lengths("vertical_scale", setting.Or(d.VerticalScale, 1))
+	c.Require(setting.Or(d.VerticalScale, 1) != 0, "vertical_scale", "it cannot be 0")
+	c.Lengths("displacement", setting.Or(d.Displacement, 1))
 	return c.Err
 }
 

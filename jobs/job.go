@@ -57,6 +57,10 @@ type Data struct {
 	Endian  string      `toml:"endian,omitempty"`
 	Spacing *[3]float64 `toml:"spacing,omitempty"`
 	Origin  *[3]float64 `toml:"origin,omitempty"`
+
+	// VerticalScale multiplies the z of a NetCDF grid, and Displacement the displacements of an Exodus mesh.
+	VerticalScale *float64 `toml:"vertical_scale,omitempty"`
+	Displacement  *float64 `toml:"displacement,omitempty"`
 }
 
 // Image is the [image] table.

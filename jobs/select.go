@@ -7,6 +7,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/formats"
+	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render/auto"
 )
 
@@ -24,7 +25,8 @@ func (d dataTable) choice(settings auto.Settings, fields ...string) dataset.Choi
 			fields = append(fields, l.Field, l.ColorBy, l.ThresholdField)
 		}
 	}
-	return dataset.Choice{Select: d.Select, Fields: dataset.ArrayNames(fields...)}
+	scales := dataset.Scales{Vertical: setting.Or(d.VerticalScale, 0), Displacement: setting.Or(d.Displacement, 0), HasDisplacement: d.Displacement != nil}
+	return dataset.Choice{Select: d.Select, Fields: dataset.ArrayNames(fields...), Scales: scales}
 }
 
 func shows(l auto.Layer, source string) bool { return cmp.Or(l.Source, "data") == source }
@@ -36,6 +38,7 @@ func (d Data) sharesFiles() bool { return len(d.Path) == 0 && len(d.Select) > 0 
 func (d Data) within(main Data) Data {
 	if d.sharesFiles() {
 		d.Path = slices.Clone(main.Path)
+		d.VerticalScale, d.Displacement = cmp.Or(d.VerticalScale, main.VerticalScale), cmp.Or(d.Displacement, main.Displacement)
 		if d.First == 0 && d.Last == nil && d.Stride == nil {
 			d.First, d.Last, d.Stride = main.First, main.Last, main.Stride
 		}

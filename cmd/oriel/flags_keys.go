@@ -29,6 +29,8 @@ var dataKeys = []keyFlag{
 		oneOf("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float16", "float32", "float64")},
 	{"endian", "data.endian", "a raw file's byte `ORDER`: little or big (default little)", oneOf("little", "big")},
 	{"spacing", "data.spacing", "the distances between the points of a raw or .npy file, `X,Y,Z`", nil},
+	{"vertical-scale", "data.vertical_scale", "multiply the z of a NetCDF grid by this `FACTOR`", nil},
+	{"displacement", "data.displacement", "multiply the displacements of an Exodus mesh by this `FACTOR` (default 1)", nil},
 }
 
 // selectKey may be given several times.

@@ -146,6 +146,9 @@ func geometryTable(r *report.Report) table {
 	if r.Bounds != nil {
 		add("bounds", "%s to %s", vector(r.Bounds.Min, "%.7g"), vector(r.Bounds.Max, "%.7g"))
 	}
+	if r.VerticalScale != 0 {
+		add("vertical scale", "%g, by which z is multiplied in pictures and jobs", r.VerticalScale)
+	}
 	if r.LengthUnits != [3]string{} {
 		add("units", "%s, %s, %s", units.Label("x", r.LengthUnits[0]), units.Label("y", r.LengthUnits[1]), units.Label("z", r.LengthUnits[2]))
 	}

@@ -113,9 +113,13 @@ func open(path, name string, choice dataset.Choice) (*dataset.Data, error) {
 	for _, item := range items {
 		chosen[item.Name] = item.Chosen
 	}
+	displacement := 1.0
+	if choice.HasDisplacement {
+		displacement = choice.Displacement
+	}
 	parts := make([]*dataset.Data, len(files))
 	err = parallel.Each(len(files), func(i int) (err error) {
-		parts[i], err = files[i].data(chosen, step)
+		parts[i], err = files[i].data(chosen, step, displacement)
 		return stream.Blame(files[i].Path, err)
 	})
 	if err != nil {

@@ -2,8 +2,10 @@ package exodus_test
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/expected"
 )
 
@@ -41,6 +43,14 @@ func TestLayoutsElementsAndSets(t *testing.T) {
 		expected.Truncations(t, filepath.Join(folder, name))
 	}
 	expected.Digests(t, folder, digests)
+
+	// The ramp is in its place at a displacement of 1, so it strays by as much as the factor differs.
+	for factor, want := range map[float64]string{0: "ramp point 1 1000;", 3: "ramp point 1 2000;"} {
+		choice := dataset.Choice{Scales: dataset.Scales{Displacement: factor, HasDisplacement: true}}
+		if got, err := expected.Digest(filepath.Join(folder, "new.e"), choice); !strings.Contains(got, want) {
+			t.Errorf("a displacement of %g gives %s, %v", factor, got, err)
+		}
+	}
 }
 
 func FuzzExodus(f *testing.F) {

@@ -15,7 +15,7 @@ import (
 type subsetKey string
 
 // data returns the file's share of the chosen blocks and sets.
-func (f *file) data(chosen map[string]bool, step int) (d *dataset.Data, err error) {
+func (f *file) data(chosen map[string]bool, step int, displacement float64) (d *dataset.Data, err error) {
 	entities := slices.DeleteFunc(slices.Clone(f.entities), func(e *entity) bool { return !chosen[e.name] || e.count == 0 })
 	if len(entities) == 0 || f.nodes == 0 {
 		return dataset.NewPointSet(dataset.Size{}, nil, &dataset.Content{}), nil
@@ -32,7 +32,7 @@ func (f *file) data(chosen map[string]bool, step int) (d *dataset.Data, err erro
 	if d, err = m.Data(); err != nil {
 		return nil, err
 	}
-	return d, displace(d)
+	return d, displace(d, displacement)
 }
 
 // idArray tells the blocks or sets apart. It gives a mesh without results something to be coloured by.
@@ -108,14 +108,16 @@ func isDisplacement(a dataset.Array) bool {
 	return a.Association == dataset.OnPoints && strings.HasPrefix(name, "disp") && !strings.HasPrefix(name, "dispers")
 }
 
-// displace moves the nodes by their displacements. Those then show in the shape, so other results get the colours.
-func displace(d *dataset.Data) error {
+// displace moves the nodes by a multiple of their displacements. Those then show in the shape, so other results get the colours.
+func displace(d *dataset.Data, factor float64) error {
 	content, err := d.Pieces[0].Load()
 	at := slices.IndexFunc(d.Arrays, func(a dataset.Array) bool { return isDisplacement(a) && a.Components == 3 })
 	if err != nil || at < 0 {
 		return err
 	}
-	content.Rest, content.Points = content.Points, columns.Sum(1, content.Points, content.Columns[at])
+	if factor != 0 {
+		content.Rest, content.Points = content.Points, columns.Sum(1, content.Points, columns.Scale(content.Columns[at], factor))
+	}
 	first := slices.IndexFunc(d.Arrays, func(a dataset.Array) bool { return !isDisplacement(a) })
 	if first > 0 && d.Arrays[first].Name != idArray {
 		d.Arrays, content.Columns = toFront(d.Arrays, first), toFront(content.Columns, first)

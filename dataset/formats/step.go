@@ -59,6 +59,9 @@ func (s Step) String() string {
 	if len(o.Choice.Select)+len(o.Choice.Fields) > 0 {
 		text += fmt.Sprintf(" %q %q", o.Choice.Select, o.Choice.Fields)
 	}
+	if o.Choice.Scales != (dataset.Scales{}) {
+		text += fmt.Sprint(o.Choice.Scales)
+	}
 	return text
 }
 

@@ -201,7 +201,7 @@ func (v view) structured(coordinates [3]coordinate, mayHaveGaps bool) (*dataset.
 			xyz[a] = c.read(v)
 		}
 	}
-	if content.Points = e.points(&d.Header, counts.Points, xyz); e.hasSeam || mayHaveGaps {
+	if content.Points = e.points(v, &d.Header, counts.Points, xyz); e.hasSeam || mayHaveGaps {
 		widest := [2]float64{math.Inf(1), math.Inf(1)}
 		if e.world[alongX].isAngle {
 			widest[alongX] = 180
@@ -212,11 +212,11 @@ func (v view) structured(coordinates [3]coordinate, mayHaveGaps bool) (*dataset.
 }
 
 // points joins the coordinates as they are drawn, and says in the header how that is. It scales the middle too.
-func (e *extent) points(h *dataset.Header, count int, xyz [3]dataset.Column) dataset.Column {
+func (e *extent) points(v view, h *dataset.Header, count int, xyz [3]dataset.Column) dataset.Column {
 	if e.wraps {
 		xyz[alongX] = nearLongitude(xyz[alongX], e.middle[alongX])
 	}
-	if scale := setScale(h, e.world); xyz[alongZ].Open != nil {
+	if scale := v.setScale(h, e.world); xyz[alongZ].Open != nil {
 		xyz[alongZ], e.middle[alongZ] = columns.Scale(xyz[alongZ], scale), e.middle[alongZ]*scale
 	}
 	return columns.Vector(count, xyz[:]...)

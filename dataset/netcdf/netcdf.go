@@ -152,7 +152,7 @@ func (o Opener) Open(path, name string, choice dataset.Choice) (*dataset.Data, e
 	if len(c.fields) > dataset.MaxArrays {
 		return nil, fmt.Errorf("%d variables on one grid pass the limit of %d", len(c.fields), dataset.MaxArrays)
 	}
-	d, err := c.build(view{c.grid, c.file, step})
+	d, err := c.build(view{c.grid, c.file, step, choice.Vertical})
 	if err != nil {
 		return nil, err
 	}
@@ -171,6 +171,8 @@ type view struct {
 	*grid
 	file *nc.File
 	step int
+	// verticalScale is 0 unless the user gave one.
+	verticalScale float64
 }
 
 // arrays returns the grid's fields.

@@ -59,6 +59,12 @@ func TestConventions(t *testing.T) {
 			t.Errorf("the header is %+v", s.Header)
 		}
 	})
+	t.Run("the user's vertical scale", func(t *testing.T) {
+		s, err := formats.OpenChoice([]string{filepath.Join(folder, "classic.nc")}, formats.Raw{}, dataset.Choice{Scales: dataset.Scales{Vertical: -0.002}})
+		if err != nil || s.Grid.Origin[2] != -2 || s.LengthUnits[2] != "500 m" {
+			t.Errorf("got %+v, %v", s, err)
+		}
+	})
 	t.Run("no cell crosses the map", func(t *testing.T) {
 		d, err := open(t, folder, "globe.nc").Steps[0].Open()
 		if err != nil {

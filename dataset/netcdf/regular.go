@@ -129,7 +129,7 @@ func (s *survey) regular(dims []nc.Dimension, places [3]*nc.Variable) func(view)
 				world[r.world] = axisFor(r.coordinate, slices.Min(positions), slices.Max(positions))
 			}
 		}
-		scale := setScale(&d.Header, world)
+		scale := v.setScale(&d.Header, world)
 		for a, r := range rulers {
 			if r.world == alongZ {
 				d.Grid.Spacing[a] = scale

@@ -48,7 +48,7 @@ func (v view) particles(places [3]*nc.Variable) (*dataset.Data, error) {
 	arrays, values := v.arrays()
 	content := &dataset.Content{Columns: values}
 	d := dataset.NewPointSet(dataset.Size{Points: count}, arrays, content)
-	content.Points = e.points(&d.Header, count, xyz)
+	content.Points = e.points(v, &d.Header, count, xyz)
 	return d, nil
 }
 

@@ -1,6 +1,7 @@
 package netcdf
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"path"
@@ -72,14 +73,17 @@ func verticalScale(world [3]axis) float64 {
 }
 
 // setScale gives a header its vertical scale, which it returns, and the units of the positions as they are drawn.
-func setScale(h *dataset.Header, world [3]axis) float64 {
-	scale, units := verticalScale(world), world[alongZ].units
+func (v view) setScale(h *dataset.Header, world [3]axis) float64 {
+	scale, units := cmp.Or(v.verticalScale, verticalScale(world)), world[alongZ].units
 	if scale != 1 {
 		h.VerticalScale = scale
 	}
 	step := 1 / scale
-	if size := metres(units); size > 0 { // a depth becomes a height
-		if step, units = math.Abs(step)*size, "m"; step > 999 {
+	if size := metres(units); size > 0 {
+		if world[alongZ].isDown && step < 0 { // a depth becomes a height
+			step = -step
+		}
+		if step, units = step*size, "m"; step > 999 {
 			step, units = step/1000, "km"
 		}
 	}
