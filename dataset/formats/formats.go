@@ -14,6 +14,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/bov"
 	"github.com/oriel-hpc/oriel/dataset/cgns"
 	"github.com/oriel-hpc/oriel/dataset/chombo"
+	"github.com/oriel-hpc/oriel/dataset/csv"
 	"github.com/oriel-hpc/oriel/dataset/cube"
 	"github.com/oriel-hpc/oriel/dataset/enzo"
 	"github.com/oriel-hpc/oriel/dataset/exodus"
@@ -30,9 +31,12 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/netcdf"
 	"github.com/oriel-hpc/oriel/dataset/npy"
 	"github.com/oriel-hpc/oriel/dataset/nrrd"
+	"github.com/oriel-hpc/oriel/dataset/obj"
 	"github.com/oriel-hpc/oriel/dataset/openfoam"
 	"github.com/oriel-hpc/oriel/dataset/openpmd"
+	"github.com/oriel-hpc/oriel/dataset/ply"
 	"github.com/oriel-hpc/oriel/dataset/raw"
+	"github.com/oriel-hpc/oriel/dataset/stl"
 	"github.com/oriel-hpc/oriel/dataset/vtkhdf"
 	"github.com/oriel-hpc/oriel/dataset/vtklegacy"
 	"github.com/oriel-hpc/oriel/dataset/vtkxml"
@@ -52,6 +56,8 @@ type format struct {
 	choose    func(path string, choice dataset.Choice) (*dataset.Data, error)
 	frames    table.Format
 	container *container.Format
+	// text says that a container may be within gzip, as a file of frames may.
+	text bool
 	// perRank says that each rank of a simulation may have written a file of its own.
 	perRank bool
 }
@@ -76,6 +82,10 @@ var (
 		{name: "OpenFOAM", container: &openfoam.Format},
 		{name: "Enzo", container: enzo.Format},
 		{name: "XDMF", extensions: ".xdmf .xmf .xdmf2 .xmf2 .xdmf3 .xmf3", magic: xdmf.Magic, container: xdmf.Format},
+		{name: "STL", extensions: ".stl .stlb", container: &stl.Format, text: true},
+		{name: "PLY", extensions: ".ply", magic: regexp.MustCompile(`^ply\s+format`), container: &ply.Format, text: true},
+		{name: "OBJ", extensions: ".obj", container: &obj.Format, text: true},
+		{name: "NumPy archive", extensions: ".npz", container: &npy.Archive},
 
 		// Conventions on ADIOS2, and then plain ADIOS2.
 		{name: "openPMD", extensions: bp.Extensions + " .h5 .hdf5", magic: regexp.MustCompile(`^.HDF`), container: openpmd.Format},
@@ -95,6 +105,10 @@ var (
 
 		// Plain HDF5 takes what is left.
 		{name: "HDF5", container: hdf5.Format},
+
+		// Text that has no mark of its own is known by its content.
+		{name: "LAMMPS data", container: &lammps.DataFormat, text: true},
+		{name: "CSV", extensions: ".csv .tsv .tab .txt .dat", container: &csv.Format, text: true},
 	}
 	errSelfDescribing = errors.New("it describes itself, so remove dims, type, endian, spacing and origin, which are for raw files")
 )

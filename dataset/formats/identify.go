@@ -37,7 +37,7 @@ func identify(path string, spec Raw) (*format, error) {
 	}
 	for _, f := range all {
 		if f.claimsFile(path, filepath.Ext(name), start) || f.container == nil && f.magic != nil && f.magic.Match(start) {
-			if zipped && f.container != nil {
+			if zipped && f.container != nil && !f.text {
 				return nil, f.refuseGzip()
 			}
 			return f, nil
@@ -77,9 +77,9 @@ func firstBytes(path string) ([]byte, error) {
 // foreign lists formats that users are likely to bring, with the way to one that is read.
 var foreign = []struct{ name, magic, extensions, advice string }{
 	{"zstd compression", "\x28\xb5\x2f\xfd", "", "unpack it with unzstd"},
-	{"a zip archive such as .npz", "PK\x03\x04", "", "unzip it, and name a .npy within it"},
-	{"a table of text", "", ".csv .tsv", "save its columns, x, y and z first, with numpy.save"},
-	{"this mesh format", "", ".stl .ply .obj .msh", "convert it to .vtu with meshio or ParaView"},
+	{"a workbook", "", ".xlsx .xls .ods", "save the sheet as CSV"},
+	{"a zip archive", "PK\x03\x04", "", "unzip it, or name it .npz if NumPy wrote it"},
+	{"this mesh format", "", ".msh", "convert it to .vtu with meshio or ParaView"},
 	{"NIfTI or DICOM", "", ".nii .dcm", "convert it to .nrrd with 3D Slicer or SimpleITK"},
 }
 

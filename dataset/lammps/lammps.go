@@ -1,4 +1,4 @@
-// Package lammps reads the text dumps of LAMMPS, of the styles atom and custom.
+// Package lammps reads the data files of LAMMPS, and its text dumps of the styles atom and custom.
 package lammps
 
 import (

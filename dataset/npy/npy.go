@@ -29,6 +29,7 @@ var (
 	descrEntry = regexp.MustCompile(`['"]descr['"]\s*:\s*(?:['"]([<>|=]?)([a-zA-Z])(\d*)[^'"]*['"]|\[)`)
 	orderEntry = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
 	shapeEntry = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([^)]*)\)`)
+	errType    = errors.New("is not supported; complex, structured and text arrays must be saved as real numbers")
 	kinds      = map[string]string{"b": "uint", "u": "uint", "i": "int", "f": "float"}
 )
 
@@ -85,6 +86,9 @@ func volume(values stream.Source, column dataset.Column, shape []int, grid datas
 // split returns the header's dictionary, and the values after it.
 func split(file stream.Source) (header string, values stream.Source, err error) {
 	start, err := file.Head(12)
+	if err != nil && file.Sequential {
+		return "", values, err
+	}
 	if err != nil || !bytes.HasPrefix(start, []byte(Magic)) {
 		return "", values, errors.New("it does not start as a .npy file does")
 	}
@@ -109,7 +113,7 @@ func parse(header string) (c dataset.Column, shape []int, err error) {
 	size, _ := strconv.Atoi(descr[3]) // none gives no type
 	c = dataset.Column{Type: dataset.Type(kinds[descr[2]] + strconv.Itoa(8*size)), Components: 1, BigEndian: descr[1] == ">", Transposed: order[1] == "True"}
 	if c.Type.Size() == 0 || c.Type.Size() != size {
-		return c, nil, fmt.Errorf("the dtype (%.40s) is not supported; complex, structured and text arrays must be saved as real numbers", descr[0])
+		return c, nil, fmt.Errorf("the dtype (%.40s) %w", descr[0], errType)
 	}
 	numbers := strings.NewReplacer(",", " ", "L", "").Replace(sizes[1])
 	shape, err = text.Ints("shape", numbers, len(strings.Fields(numbers)))

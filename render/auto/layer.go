@@ -66,7 +66,7 @@ func (s Settings) DataKind(source string, isFirst bool) dataset.Kind {
 }
 
 // bookkeeping matches the arrays of meshes and particles that say nothing about the physics.
-var bookkeeping = regexp.MustCompile(`^(?i:id|ids|index|mol|proc|tag|[xyz]s?u?|i[xyz]|pos|normals?|tcoords|texture ?coordinates|vtk.*|HigherOrderDegrees|RationalWeights)$|[a-z]Ids?$|_(?i:ids?)$`)
+var bookkeeping = regexp.MustCompile(`^(?i:id|ids|index|mol|proc|tag|[xyz]s?u?|[in][xyz]|pos|normals?|tcoords|texture ?coordinates|vtk.*|HigherOrderDegrees|RationalWeights)$|[a-z]Ids?$|_(?i:ids?)$`)
 
 const maxCandidates = 3
 

@@ -2,6 +2,7 @@
 package recent
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"sync"
@@ -10,6 +11,8 @@ import (
 
 // Files holds a value for each of some files. Its zero value is empty.
 type Files[T any] struct {
+	// Most, unless 0, is how many files are remembered. Large values need a small one.
+	Most    int
 	mutex   sync.Mutex
 	entries []entry[T] // the latest last
 }
@@ -34,7 +37,7 @@ func (f *Files[T]) Get(path string, load func() (T, error)) (T, error) {
 	if e.get == nil || !os.SameFile(e.info, info) || e.info.Size() != info.Size() || !e.info.ModTime().Equal(info.ModTime()) {
 		e = entry[T]{path, info, sync.OnceValues(load)}
 	}
-	f.entries = append(f.entries[max(0, len(f.entries)+1-maxFiles):], e)
+	f.entries = append(slices.Delete(f.entries, 0, max(0, len(f.entries)+1-cmp.Or(f.Most, maxFiles))), e)
 	f.mutex.Unlock()
 	value, err := e.get()
 	if err != nil {

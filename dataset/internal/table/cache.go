@@ -38,9 +38,9 @@ func keep(p keptPiece) {
 	kept.pieces = slices.Delete(kept.pieces, 0, first)
 }
 
-// cached returns a Piece.Load that parses a piece of so many bytes only if it is no longer in memory. A piece that is
+// Cached returns a Piece.Load that parses a piece of so many bytes only if it is no longer in memory. A piece that is
 // not kept is still found until the garbage collector frees it, which serves any number of goroutines at no cost.
-func cached(bytes int, parse func() (*dataset.Content, error)) func() (*dataset.Content, error) {
+func Cached(bytes int, parse func() (*dataset.Content, error)) func() (*dataset.Content, error) {
 	var mutex sync.Mutex
 	var parsed weak.Pointer[dataset.Content]
 	return func() (content *dataset.Content, err error) {

@@ -30,7 +30,11 @@ func NewLabels(others []string) *Labels {
 // Others returns the names that are not elements.
 func (l *Labels) Others() []string { return slices.Clip(l.all[len(elements):]) }
 
-func (l *Labels) add(name []byte) error {
+// All returns every name, for [dataset.Array.Labels].
+func (l *Labels) All() []string { return l.all }
+
+// Add numbers a name, unless it has been met.
+func (l *Labels) Add(name []byte) error {
 	if l.codes[string(name)] > 0 {
 		return nil
 	}
@@ -42,7 +46,8 @@ func (l *Labels) add(name []byte) error {
 	return nil
 }
 
-func (l *Labels) code(name []byte) (float64, error) {
+// Code returns the number of a name that has been added.
+func (l *Labels) Code(name []byte) (float64, error) {
 	if code := l.codes[string(name)]; code > 0 {
 		return float64(code), nil
 	}

@@ -66,7 +66,7 @@ func (p *rowPass) passTo(rows int) error {
 			}
 		}
 		for _, c := range p.labelled {
-			if err := p.names.add(text.Nth(row, p.Columns[c].First)); err != nil {
+			if err := p.names.Add(text.Nth(row, p.Columns[c].First)); err != nil {
 				return s.Errorf("%w", err)
 			}
 		}
@@ -134,7 +134,7 @@ func (p *rowPass) accept(s stretch) bool {
 		return false
 	}
 	for _, name := range s.names {
-		if p.names.add([]byte(name)) != nil {
+		if p.names.Add([]byte(name)) != nil {
 			return false
 		}
 	}

@@ -147,7 +147,7 @@ func (t *target) parseWord(word []byte) (float64, error) {
 func (r *rows) parser(column int) func([]byte) (float64, error) {
 	switch {
 	case slices.Contains(r.labelled, column):
-		return r.names.code
+		return r.names.Code
 	case r.Columns[column].Logical:
 		return logical
 	}

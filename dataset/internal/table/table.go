@@ -143,7 +143,7 @@ func (f Format) Open(path string, frame Frame, labels []string) (*dataset.Data, 
 			count = max(0, r.Rows-i*pieceRows)
 		}
 		d.Sizes = append(d.Sizes, dataset.Size{Points: count})
-		d.Pieces = append(d.Pieces, dataset.Piece{Load: cached(count*r.rowBytes(), func() (*dataset.Content, error) { return r.load(start, count) })})
+		d.Pieces = append(d.Pieces, dataset.Piece{Load: Cached(count*r.rowBytes(), func() (*dataset.Content, error) { return r.load(start, count) })})
 	}
 	return d, nil
 }
