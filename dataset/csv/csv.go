@@ -2,7 +2,6 @@
 package csv
 
 import (
-	"bytes"
 	"io"
 	"path/filepath"
 	"strings"
@@ -56,6 +55,8 @@ type sheet struct {
 	file   stream.Source
 	pieces []piece
 	labels *table.Labels
+	// codes holds the number of each label, as the cells spell it.
+	codes map[string]float64
 	// note tells of the lines that are left out at the end.
 	note string
 }

@@ -31,6 +31,7 @@ var tables = map[string]string{
 	"x,y,z,note,element\n1.5,2,-3,\"a, \"\"b\"\"\nc\",O\n4,5000.25,6,5\" long,dust\n":                         "element=[8 119]",
 	"x-coordinate,y-coordinate,z-coordinate\n1.5,2,-3\nx-coordinate,y-coordinate,z-coordinate\n4,5000.25,6\n": "",
 	"id,x,y,z\n1,1.5,2,-3\n2,4,5000.25,6\nTotal,5.5,5002.25,3\nMade by hand\n":                                `id=[1 2] its last lines, from "Total" on...`,
+	"x,y,z,kind\n１.５,2,3-,e\u0301\n4,5000.25,6,é\x00\n":                                                       "kind=[119 119]",
 	"1.5,2,-3,7\n4,5000.25,6,8\n":                                                                             "column4=[7 8] it has no header...",
 	"1;1,5;2;-3\n2;4;5000,25;6\n":                                                                             "id=[1 2] it has no header...",
 }

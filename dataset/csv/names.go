@@ -6,14 +6,17 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 )
 
-// toText returns a cell of a header. What is not UTF-8 comes from Windows.
+// toText returns a name in one spelling of its letters and spaces. What is not UTF-8 comes from Windows.
 func toText(cell []byte) string {
 	if !utf8.Valid(cell) {
 		cell, _ = charmap.Windows1252.NewDecoder().Bytes(cell) // it replaces what it does not know
 	}
-	return strings.Join(strings.Fields(strings.ReplaceAll(strings.Trim(string(cell), "'\ufeff\u200b"), `""`, `"`)), " ")
+	cell = norm.NFC.Bytes(width.Fold.Bytes(cell))
+	return strings.Join(strings.Fields(strings.ReplaceAll(strings.Trim(string(cell), "'\x00\ufeff\u200b"), `""`, `"`)), " ")
 }
 
 var (

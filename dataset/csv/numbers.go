@@ -5,7 +5,11 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
 
 	"github.com/oriel-hpc/oriel/dataset/internal/text"
 )
@@ -18,22 +22,17 @@ type notation struct {
 }
 
 var (
-	// words holds what stands for a missing value or for a truth, in lower case.
-	words = map[string]float64{"true": 1, "false": 0, "yes": 1, "no": 0}
+	// These words are in lower case.
+	missing = strings.Fields(`na n/a n.a. #n/a <na> null none missing - -- – — ? . \n #div/0! #value! #num! #ref!`)
+	truths  = map[string]float64{"true": 1, "false": 0, "yes": 1, "no": 0}
 	// typography undoes what spreadsheets do to a number for show.
-	typography = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "'", " ", "\u2019", " ")
-	grouped    = map[byte]*regexp.Regexp{
+	typography         = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "'", " ", "\u2019", " ")
+	negativeInAccounts = regexp.MustCompile(`^\((\d.*)\)$|^(\d.*)-$`)
+	grouped            = map[byte]*regexp.Regexp{
 		'.': regexp.MustCompile(`^[+-]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?$`),
 		',': regexp.MustCompile(`^[+-]?[1-9]\d{0,2}([. ]\d{3})+(,\d*)?$`),
 	}
 )
-
-func init() {
-	for _, missing := range []string{"", "na", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "missing", "-", "--", "\u2013", "\u2014", "?", ".", `\n`,
-		"#div/0!", "#value!", "#num!", "#ref!"} {
-		words[missing] = math.NaN()
-	}
-}
 
 // parse returns a cell's number, which is NaN if it is missing.
 func (n *notation) parse(cell []byte) (float64, error) {
@@ -58,17 +57,20 @@ func (n *notation) parse(cell []byte) (float64, error) {
 }
 
 func (n *notation) parseUnusual(cell string) (float64, error) {
-	if value, ok := words[strings.ToLower(cell)]; ok {
+	if slices.Contains(missing, strings.ToLower(cell)) {
+		return math.NaN(), nil
+	}
+	if value, ok := truths[strings.ToLower(cell)]; ok {
 		return value, nil
 	}
 	// A spreadsheet is made to keep a cell as text by ="1.5" or '1.5.
-	plain := typography.Replace(strings.Trim(strings.TrimPrefix(cell, "="), `"'`))
+	plain := typography.Replace(strings.Trim(strings.TrimPrefix(width.Narrow.String(cell), "="), `"'`))
 	scale := 1.0
 	if inner, ok := strings.CutSuffix(plain, "%"); ok {
 		plain, scale = strings.TrimSpace(inner), 0.01
 	}
-	if inner, ok := strings.CutPrefix(plain, "("); ok && strings.HasSuffix(inner, ")") { // as accounts write what is negative
-		plain, scale = strings.TrimSuffix(inner, ")"), -scale
+	if m := negativeInAccounts.FindStringSubmatch(plain); m != nil {
+		plain, scale = m[1]+m[2], -scale
 	}
 	thousands := string(rune(n.decimal ^ ',' ^ '.'))
 	if grouped[n.decimal].MatchString(plain) {
@@ -83,7 +85,7 @@ func (n *notation) parseUnusual(cell string) (float64, error) {
 
 // isNumber reports whether a cell is a number in either notation, and no mere word.
 func isNumber(cell []byte) bool {
-	return bytes.ContainsAny(cell, "0123456789") && (parses(cell, '.') || parses(cell, ','))
+	return bytes.ContainsFunc(cell, unicode.IsDigit) && (parses(cell, '.') || parses(cell, ','))
 }
 
 func parses(cell []byte, decimal byte) bool {

@@ -36,12 +36,14 @@ func (t *sheet) cut() (err error) {
 	if err != nil {
 		return err
 	}
-	t.labels = table.NewLabels(nil)
+	t.labels, t.codes = table.NewLabels(nil), map[string]float64{}
 	for _, p := range t.pieces {
 		for _, name := range p.names {
-			if err := t.labels.Add([]byte(name)); err != nil {
+			label := []byte(toText([]byte(name)))
+			if err := t.labels.Add(label); err != nil {
 				return err
 			}
+			t.codes[name], _ = t.labels.Code(label) // it has just been added
 		}
 	}
 	return t.dropFooter()
@@ -205,7 +207,7 @@ func (t *sheet) value(c *column, n *notation, cells [][]byte, i int) (float64, e
 	case i >= len(cells) || len(cells[i]) == 0:
 		return math.NaN(), nil
 	case c.role == labels:
-		return t.labels.Code(cells[i])
+		return t.codes[string(cells[i])], nil
 	}
 	value, err := n.parse(cells[i])
 	if err != nil && c.role == unknown && !isNumber(cells[i]) {

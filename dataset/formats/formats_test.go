@@ -173,7 +173,7 @@ func TestRaw(t *testing.T) {
 	dir := folder(t, map[string]string{
 		"run2_3x2x2_float32.raw": little(ramp), "3x2x2_float32_007.raw.gz": gzipped(little(ramp)), "big.out": big(ramp),
 		"short_3x2x3_float32.raw": little(ramp), "long_3x2x2_uint8.raw": little(ramp), "nameless.raw": "1", "empty.vtk": "", "a.npy": arrays["c.npy"],
-		"a.vti": volumes["text.vti"], "a.vti.gz": gzipped(""), "long_3x2x2_uint8.raw.gz": gzipped(little(ramp)), "a.csv": "x,y,z\n",
+		"a.vti": volumes["text.vti"], "a.vti.gz": gzipped(""), "long_3x2x2_uint8.raw.gz": gzipped(little(ramp)), "a.xlsx": "PK",
 		"parts_3x2x2_float32.raw.gz": gzipped(little(ramp[:5])) + gzipped(little(ramp[5:])),
 	})
 	full := formats.Raw{Dims: [3]int{3, 2, 2}, Type: "float32", Endian: "big"}
@@ -192,7 +192,7 @@ func TestRaw(t *testing.T) {
 		{name: "parts_3x2x2_float32.raw.gz"},
 		{name: "long_3x2x2_uint8.raw.gz", want: "need 12 bytes, but the file holds 48"},
 		{name: "empty.vtk", want: "the file is empty"},
-		{name: "a.csv", want: "numpy.save"},
+		{name: "a.xlsx", want: "as CSV"},
 		{name: "nameless.raw", want: "give --dims and --type"},
 		{name: "big.out", want: `the format ".out" is not supported`},
 		{name: "big.out", spec: formats.Raw{Dims: full.Dims, Type: "real"}, want: `type "real"`},

@@ -31,8 +31,8 @@ type field struct {
 
 var (
 	fieldClass = regexp.MustCompile(`^(vol|point|)((?i:scalar|label|vector|sphericalTensor|symmTensor|tensor))Field(::Internal|::DimensionedInternalField)?$`)
-	// notField matches backups, and the old time levels that a solver keeps for restarting.
-	notField = regexp.MustCompile(`^\.|~$|_0$|\.(bak|BAK|old|orig|org|save|template|m4|swp)$`)
+	// notField matches backups, the old time levels that a solver keeps for restarting, and what people leave beside them.
+	notField = regexp.MustCompile(`^\.|^log\.|~$|_0$|\.(bak|BAK|old|orig|org|save|template|m4|swp|log|txt|dat|csv|xy|png|vt[kpu]|stl|obj|py|sh)$`)
 )
 
 // fields describes the fields in a folder of a part, by the headers of its files.
