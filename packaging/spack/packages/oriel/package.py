@@ -26,6 +26,7 @@ class Oriel(Package):
 
     variant("mpi", default=True, description="Run ranks over MPI")
     variant("ffmpeg", default=False, description="Write MP4 movies")
+    variant("hdf5", default=False, description="Read HDF5 files, and the formats built on them")
     variant("otf2", default=False, description="Read and write OTF2 traces")
 
     depends_on("c", type="build")
@@ -33,6 +34,7 @@ class Oriel(Package):
     depends_on("go@1.26:", type="build")
     depends_on("mpi", when="+mpi")
     depends_on("ffmpeg+libx264", when="+ffmpeg", type="run")
+    depends_on("hdf5@1.10:+shared", when="+hdf5", type="run")
     depends_on("otf2", when="+otf2", type="run")
 
     def setup_build_environment(self, env: "EnvironmentModifications") -> None:
@@ -51,6 +53,8 @@ class Oriel(Package):
     def setup_run_environment(self, env: "EnvironmentModifications") -> None:
         env.prepend_path("PYTHONPATH", self.prefix.share.oriel.python)
         env.prepend_path("CATALYST_IMPLEMENTATION_PATHS", self.prefix.lib.catalyst)
+        # oriel loads these libraries when it needs them, so no rpath leads there.
+        if self.spec.satisfies("+hdf5"):
+            env.set("ORIEL_HDF5_LIBRARY", self.spec["hdf5"].libs[0])
         if self.spec.satisfies("+otf2"):
-            # oriel loads the library when it needs it, so no rpath leads there.
             env.set("ORIEL_OTF2_LIBRARY", self.spec["otf2"].libs[0])
