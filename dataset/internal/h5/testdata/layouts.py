@@ -82,3 +82,7 @@ for version, block in ("earliest", 0), ("latest", 0), ("earliest", 512):
     with h5py.File(stem + ".h5", "w", libver=(version, "v110") if version == "earliest" else "latest", userblock_size=block) as out:
         write_same(out.create_group("same"), stem)
         write_others(out)
+with h5py.File("small.h5", "w") as out:
+    out.create_dataset("group/packed", data=VALUES[:2, :2, :4], dtype="f4", chunks=(1, 2, 3), compression="gzip", shuffle=True)
+    out["plain"], out["names"], out["table"] = [1.5, 2], ["ab", "c"], np.array([(1, 2)], "i4,f8")
+    out["plain"].attrs.update({"units": "m", "origin": [1.0, 2], "fixed": np.bytes_("one")})
