@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-var libc = Declare(Library{Name: "C", Files: []string{"libnone.so.1", "libc.so.6"}, Needs: []string{"strlen"}})
+var libc = Declare(Library{Name: "C", Files: []string{"libnone.so.1", "libc.so.6"}, Needs: []string{"strlen"}, Memory: 32 << 20})
 
 var absent = Declare(Library{Name: "None", Files: []string{"libnone.so.1"}, Variable: "NONE_LIBRARY", Homes: []string{"NONE_ROOT"}, Install: "install none"})
 
@@ -30,6 +30,11 @@ var misbehave = Guard(libc, func(c *Handle, how string) (int, error) {
 		}
 	case "wait":
 		c.Call("sleep", 60)
+	case "grow":
+		for range 200 {
+			c.Call("memset", c.Call("malloc", 1<<20), 1, 1<<20)
+			time.Sleep(20 * time.Millisecond)
+		}
 	case "refuse":
 		return 0, errors.New("refused")
 	}
@@ -50,7 +55,7 @@ func init() {
 }
 
 func TestFailuresBecomeErrors(t *testing.T) {
-	for how, want := range map[string]string{"fault": "crashes", "abort": "crashes", "loop": "circles", "wait": "waits", "refuse": "refused"} {
+	for how, want := range map[string]string{"fault": "crashes", "abort": "crashes", "loop": "circles", "grow": "memory", "wait": "waits", "refuse": "refused"} {
 		if _, err := misbehave(how); err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, ErrCrashed) == (how == "refuse") {
 			t.Errorf("%s: got %v, want %q", how, err, want)
 		}

@@ -41,6 +41,8 @@ type Library struct {
 	Install string
 	// Needs lists the symbols without which a file is passed over. The first is one that the library itself defines.
 	Needs []string
+	// Memory, unless 0, is the most that a call which fills no buffer could need for a sound file.
+	Memory int64
 	// Start, unless nil, prepares the library once it is loaded, and returns its version.
 	Start func(*Handle) (version string, err error)
 

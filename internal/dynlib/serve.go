@@ -1,6 +1,7 @@
 package dynlib
 
 import (
+	"cmp"
 	"os"
 	"os/signal"
 	"runtime"
@@ -31,7 +32,7 @@ func (l *Library) Serve() {
 	signal.Ignore(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2)
 	c := newConnection(os.NewFile(helperSocket, "program"))
 	var calls watch
-	go calls.run()
+	go calls.run(cmp.Or(l.Memory, callMemory))
 	var buffer []byte
 	for {
 		var h header
@@ -72,7 +73,7 @@ func (w *watch) begin(bytes int) {
 	w.number.Add(1)
 }
 
-func (w *watch) run() {
+func (w *watch) run(withoutBuffer int64) {
 	const slowest = 100 * time.Nanosecond // for each byte
 	var number, memoryBefore int64
 	var timeBefore time.Duration
@@ -85,7 +86,7 @@ func (w *watch) run() {
 			number, timeBefore, memoryBefore, naps = w.number.Load(), spent, memory, 0
 		case spent-timeBefore > timeLimit+time.Duration(bytes)*slowest:
 			os.Exit(exitLooping)
-		case memory-memoryBefore > callMemory+4*bytes:
+		case memory-memoryBefore > callMemory+4*bytes, bytes == 0 && memory-memoryBefore > withoutBuffer:
 			os.Exit(exitGrowing)
 		case isSleeping(): // at the end of a short file, ADIOS2 waits for ever for more
 			if naps++; naps == mostNaps {

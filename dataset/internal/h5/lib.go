@@ -19,6 +19,7 @@ var library = dynlib.Declare(dynlib.Library{
 	Homes:    []string{"HDF5_ROOT", "HDF5_DIR", "HDF5_HOME", "EBROOTHDF5"},
 	Install:  "install libhdf5-dev (Debian, Ubuntu) or hdf5 (Fedora, conda-forge, Spack), run 'module load hdf5'",
 	Needs:    []string{"H5open", "H5Dopen2", "H5Pget_virtual_count", "H5free_memory"},
+	Memory:   768 << 20,
 	Start:    start,
 })
 

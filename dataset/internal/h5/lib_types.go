@@ -107,7 +107,7 @@ func (l *lib) memoryType(t id, e element) id {
 
 // value reads and decodes all of an attribute or data set.
 func (l *lib) value(t, space id, read func(dst []byte)) Value {
-	const limit = 256 << 20
+	const limit = 64 << 20
 	shape, _ := l.shape(space)
 	if class := l.do("H5Tget_class", t); product(shape) == 0 || l.element(t).Type == "" && !slices.Contains([]int{classString, classCompound, classArray}, class) {
 		return Value{Shape: shape}
