@@ -21,7 +21,7 @@ func joinGrids(blocks []*block) (g dataset.Grid, err error) {
 			join = joinListed
 		}
 		if !join(&g, axis, blocks) {
-			return g, fmt.Errorf("its blocks do not lie on one grid along %c; publish each level of refinement as a data set of its own", "xyz"[axis])
+			return g, fmt.Errorf("its blocks do not lie on one grid along %c, nor on the levels of an adaptive one; publish them as different data sets", "xyz"[axis])
 		}
 	}
 	if err := dataset.CheckDims(g.Dims); err != nil {

@@ -19,6 +19,8 @@ func (s *set) findHoles() {
 		case a.IsGhosts():
 		case s.header.Kind == dataset.KindVolume:
 			s.holes[i] = !covers(boxes[i], a.Association.Samples(dataset.Box{Max: s.header.Grid.Dims}))
+		case s.header.Kind == dataset.KindAMR:
+			s.holes[i] = s.levelsLack(i)
 		default:
 			s.holes[i] = slices.ContainsFunc(s.pieces, func(p *piece) bool { return p.fields[i] == nil && p.samples(a.Association) > 0 })
 		}

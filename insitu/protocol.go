@@ -96,6 +96,8 @@ const (
 	roleRefused
 )
 
+const roleFirstLevel = 64
+
 type entry struct {
 	Set, Name           name
 	Role, Type, OnCells int64

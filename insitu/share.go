@@ -87,14 +87,16 @@ func (s *share) whole(p *published) int {
 }
 
 // share returns what a part needs in order to draw the set as it would draw a file.
-func (s *set) share(part data.Part) share {
+func (s *set) share(part data.Part) (share, error) {
 	switch s.header.Kind {
 	case dataset.KindVolume:
-		return s.shareOfGrid(part)
+		return s.shareOfGrid(part), nil
+	case dataset.KindAMR:
+		return s.shareOfLevels(part)
 	case dataset.KindParticles:
-		return s.shareOfParticles(part)
+		return s.shareOfParticles(part), nil
 	}
-	return s.shareOfMesh(part)
+	return s.shareOfMesh(part), nil
 }
 
 func (s *set) shareOfGrid(part data.Part) share {

@@ -63,18 +63,22 @@ func (s *session) fetch(ctx context.Context, o offer) (*Step, error) {
 		return nil, err
 	}
 	executors := s.rt.Executors()
+	shares := make([][]share, len(executors))
+	for i := range executors {
+		for _, set := range sets {
+			set.header.Time, set.header.HasTime = o.time, true
+			sh, err := set.share(data.Part{Index: i, Of: len(executors)})
+			if err != nil {
+				return nil, fmt.Errorf("the data set %s: %w", set.name, err)
+			}
+			shares[i] = append(shares[i], sh)
+		}
+	}
 	step := (&Step{Number: o.step, Time: o.time, Scalars: o.scalars, rt: s.rt, key: lastKey.Add(1)}).hold()
 	for i, set := range sets {
-		set.header.Time, set.header.HasTime = o.time, true
 		step.Sets = append(step.Sets, Set{set.name, data.Source{Provider: provider, Key: setKey(step.key, i)}, &set.header})
 	}
-	_, err = onEach(ctx, s.rt, executors, store, func(part data.Part) order {
-		shares := make([]share, len(sets))
-		for i, set := range sets {
-			shares[i] = set.share(part)
-		}
-		return s.order(o.serial, step.key, part, shares)
-	})
+	_, err = onEach(ctx, s.rt, executors, store, func(part data.Part) order { return s.order(o.serial, step.key, part, shares[part.Index]) })
 	if err != nil {
 		step.Release()
 		return nil, err

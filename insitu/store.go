@@ -13,6 +13,8 @@ import (
 
 const provider = "insitu"
 
+var errElsewhere = errors.New("another executor holds that piece of the simulation's data")
+
 // stored holds the steps that this process's executors have fetched. Embedded ranks share it.
 var stored = struct {
 	sync.Mutex
@@ -101,8 +103,11 @@ func (s share) data(columns []dataset.Column) *dataset.Data {
 			if size.Points == 0 {
 				return &dataset.Content{Columns: make([]dataset.Column, len(d.Arrays))}, nil
 			}
-			return nil, errors.New("another executor holds that piece of the simulation's data")
+			return nil, errElsewhere
 		}})
+	}
+	if d.Kind == dataset.KindAMR {
+		detachLevels(d)
 	}
 	for _, p := range s.Pieces {
 		content := new(dataset.Content)
@@ -111,6 +116,10 @@ func (s share) data(columns []dataset.Column) *dataset.Data {
 		}
 		if d.Kind == dataset.KindVolume {
 			d.Pieces = append(d.Pieces, dataset.Piece{Extent: p.Extent, Load: dataset.Ready(content)})
+			continue
+		}
+		if d.Kind == dataset.KindAMR {
+			d.Pieces[p.Index].Load = dataset.Ready(content)
 			continue
 		}
 		content.Points = columns[p.Positions]

@@ -21,7 +21,9 @@ type set struct {
 	header dataset.Header
 	blocks []*block
 	pieces []*piece
-	holes  []bool // for each array, whether some of its samples were not published
+	// sources lists, for each block of an adaptive grid, what was published on its cells.
+	sources [][]*block
+	holes   []bool // for each array, whether some of its samples were not published
 	// publishers are the ranks that have published any of it, if only an empty piece.
 	publishers map[int]bool
 	// unfilled are the fields of empty pieces. An empty array's type is often an accident, so it contradicts nothing.
@@ -90,7 +92,7 @@ func (s *set) add(p *published) (err error) {
 	switch {
 	case types[p.Type] == "" || slices.Min(p.Size[:]) < 0:
 		return errProtocol
-	case p.Role == roleBlock:
+	case p.Role == roleBlock || p.Role >= roleFirstLevel:
 		b := &block{published: p}
 		b.array, err = s.array(p)
 		s.blocks = append(s.blocks, b)
@@ -135,9 +137,14 @@ func (s *set) complete() (err error) {
 	switch {
 	case len(s.blocks) > 0 && len(s.pieces) > 0:
 		return fmt.Errorf("it has both blocks and particles or a mesh; give them different names")
+	case slices.ContainsFunc(s.blocks, (*block).hasLevel):
+		return s.joinLevels()
 	case len(s.blocks) > 0:
 		s.header.Kind = dataset.KindVolume
 		if s.header.Grid, err = joinGrids(s.blocks); err != nil {
+			if s.joinLevels() == nil {
+				return nil
+			}
 			return err
 		}
 		return s.header.Orient(dataset.Identity)

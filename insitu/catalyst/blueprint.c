@@ -17,7 +17,7 @@ static bool is_empty(const node *coordinates) {
 }
 
 /* The first topology takes the channel's name, and any other is CHANNEL/TOPOLOGY. */
-static int publish_domain(oriel *o, const char *channel, const node *domain) {
+static int publish_domain(oriel *o, const char *channel, const node *domain, bool adaptive) {
 	const node *topologies = child_at(domain, "topologies");
 	int status = 0;
 	for (int64_t i = 0; i < children(topologies); i++) {
@@ -27,7 +27,8 @@ static int publish_domain(oriel *o, const char *channel, const node *domain) {
 		snprintf(set, sizeof set, "%.64s%s%s", channel, i ? "/" : "", i ? name.text : "");
 		struct topology t = {.o = o, .set = set, .name = name.text, .description = description,
 		                     .coordinates = child_at(child_at(domain, "coordsets"), text_at(description, "coordset")),
-		                     .fields = child_at(domain, "fields"), .metadata = child_at(domain, "state/metadata/vtk_fields")};
+		                     .fields = child_at(domain, "fields"), .metadata = child_at(domain, "state/metadata/vtk_fields"),
+		                     .state = adaptive ? child_at(domain, "state") : NULL};
 		const char *type = text_at(description, "type");
 		if (!t.coordinates)
 			status = refuse(&t, name.text, "names no coordset of its domain");
@@ -43,10 +44,10 @@ static int publish_domain(oriel *o, const char *channel, const node *domain) {
 	return status;
 }
 
-/* A mesh is one domain, or has domains as its children; a multimesh has meshes as its children. */
-int publish_blueprint(oriel *o, const char *channel, const node *mesh) {
-	if (child_at(mesh, "coordsets")) return publish_domain(o, channel, mesh);
+/* A mesh or an amrmesh is one domain, or has domains as its children; a multimesh has meshes as its children. */
+int publish_blueprint(oriel *o, const char *channel, const node *mesh, bool adaptive) {
+	if (child_at(mesh, "coordsets")) return publish_domain(o, channel, mesh, adaptive);
 	int status = 0;
-	for (int64_t i = 0; i < children(mesh); i++) status |= publish_blueprint(o, channel, child(mesh, i));
+	for (int64_t i = 0; i < children(mesh); i++) status |= publish_blueprint(o, channel, child(mesh, i), adaptive);
 	return status;
 }

@@ -15,6 +15,7 @@ struct topology {
 	oriel *o;
 	const char *set, *name;
 	const node *description, *coordinates, *fields, *metadata;
+	const node *state; /* of a domain of an amrmesh, and otherwise NULL */
 	int64_t points[3], cells[3]; /* along i, j and k, once they are known; a list has all along i */
 };
 
@@ -28,7 +29,7 @@ struct values {
 };
 
 /* Each returns 0, or -1 once it has said what is wrong. */
-int publish_blueprint(oriel *o, const char *channel, const node *mesh);
+int publish_blueprint(oriel *o, const char *channel, const node *mesh, bool adaptive);
 int publish_grid(struct topology *t);
 int publish_unstructured(struct topology *t);
 

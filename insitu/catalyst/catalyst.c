@@ -69,8 +69,10 @@ static int publish_channel(const node *channel) {
 	struct name name = name_of(channel);
 	const char *type = text_at(channel, "type");
 	if (strcmp(name.text, "steerable") == 0) return 0;
-	if (strcmp(type, "mesh") == 0 || strcmp(type, "multimesh") == 0) return publish_blueprint(coupling.o, name.text, child_at(channel, "data"));
-	return refuse(&(struct topology){.o = coupling.o, .set = name.text}, "its type", "is neither mesh nor multimesh");
+	bool adaptive = strcmp(type, "amrmesh") == 0;
+	if (adaptive || strcmp(type, "mesh") == 0 || strcmp(type, "multimesh") == 0)
+		return publish_blueprint(coupling.o, name.text, child_at(channel, "data"), adaptive);
+	return refuse(&(struct topology){.o = coupling.o, .set = name.text}, "its type", "is not mesh, multimesh or amrmesh");
 }
 
 static enum status execute(const node *arguments) {

@@ -33,12 +33,12 @@ static int read_rectilinear(const struct topology *t, oriel_grid *g) {
 }
 
 /* Narrows a block of all cells to the box around those that are drawn, so that ghosts do not cover another domain's cells. */
-static void leave_ghosts_out(const int64_t n[3], const uint8_t *flags, oriel_block *b) {
+static void leave_ghosts_out(const int64_t n[3], const uint8_t *flags, int left_out, oriel_block *b) {
 	int64_t low[3] = {n[0], n[1], n[2]}, high[3] = {0}, at[3];
 	for (at[2] = 0; at[2] < n[2]; at[2]++)
 		for (at[1] = 0; at[1] < n[1]; at[1]++)
 			for (at[0] = 0; at[0] < n[0]; at[0]++) {
-				if (*flags++ & (DUPLICATE | REFINED_CELL | HIDDEN_CELL)) continue;
+				if (*flags++ & left_out) continue;
 				for (int axis = 0; axis < 3; axis++) {
 					if (at[axis] < low[axis]) low[axis] = at[axis];
 					if (at[axis] >= high[axis]) high[axis] = at[axis] + 1;
@@ -53,14 +53,31 @@ static void leave_ghosts_out(const int64_t n[3], const uint8_t *flags, oriel_blo
 
 static int find_own_cells(const struct topology *t, oriel_block *b) {
 	*b = (oriel_block){.size = {t->cells[0], t->cells[1], t->cells[2]}};
+	double layers = number_at(t->state, "nghosts", 0);
+	for (int axis = 0; axis < 3; axis++) {
+		if (t->points[axis] == 1) continue;
+		if (!(layers >= 0 && 2 * layers < (double)t->cells[axis])) return refuse(t, "state/nghosts", "leaves the domain no cells");
+		b->start[axis] = b->ghosts_before[axis] = b->ghosts_after[axis] = (int64_t)layers;
+		b->size[axis] -= 2 * b->start[axis];
+	}
+	if (layers > 0) return 0;
+	/* A block of an adaptive grid keeps its covered cells, so that it still ends where the cells of the level below do. */
+	int left_out = t->state ? DUPLICATE | HIDDEN_CELL : DUPLICATE | REFINED_CELL | HIDDEN_CELL;
 	for (int64_t i = 0; i < children(t->fields); i++) {
 		struct values v = {0};
 		int found = marks_ghosts(t, child(t->fields, i)) ? read_field(t, child(t->fields, i), &v) : 0;
-		if (found > 0 && v.array.on_cells) leave_ghosts_out(t->cells, v.made, b);
+		if (found > 0 && v.array.on_cells) leave_ghosts_out(t->cells, v.made, left_out, b);
 		free(v.made);
 		if (found < 0) return -1;
 	}
 	return 0;
+}
+
+/* Without a level, oriel still finds it from the spacing. */
+static int publish_field(const struct topology *t, const oriel_grid *g, const oriel_block *b, const oriel_array *field) {
+	if (!child_at(t->state, "level")) return oriel_publish_block(t->o, t->set, g, b, field);
+	double level = number_at(t->state, "level", -1);
+	return oriel_publish_amr_block(t->o, t->set, level >= 0 && level <= INT32_MAX ? (int)level : -1, g, b, field);
 }
 
 static int publish_fields(struct topology *t, const oriel_grid *g) {
@@ -78,7 +95,7 @@ static int publish_fields(struct topology *t, const oriel_grid *g) {
 	for (int64_t i = 0; i < children(t->fields); i++) {
 		struct values v = {0};
 		int found = read_field(t, child(t->fields, i), &v);
-		status |= found > 0 ? oriel_publish_block(t->o, t->set, g, v.array.on_cells ? &cells : &points, &v.array) : found;
+		status |= found > 0 ? publish_field(t, g, v.array.on_cells ? &cells : &points, &v.array) : found;
 		free(v.made);
 	}
 	return status;

@@ -122,6 +122,15 @@ module oriel_untyped
       type(c_block), intent(in) :: part
       type(c_array), intent(in) :: field
     end function
+    integer(c_int) function c_publish_amr_block(o, set, level, grid, part, field) bind(c, name='oriel_publish_amr_block')
+      import
+      type(c_ptr), value :: o
+      character(kind=c_char), intent(in) :: set(*)
+      integer(c_int), value :: level
+      type(oriel_grid), intent(in) :: grid
+      type(c_block), intent(in) :: part
+      type(c_array), intent(in) :: field
+    end function
     integer(c_int) function c_publish_particles(o, set, number, positions, fields, field_count) &
       bind(c, name='oriel_publish_particles')
       import
@@ -310,12 +319,12 @@ contains
     if (present(set)) flag = merge(1_c_int, 0_c_int, set)
   end function
 
-  integer(c_int) function publish_block(o, set, grid, name, a, first, component_axis, on_cells) result(code)
+  integer(c_int) function publish_block(o, set, grid, name, a, first, component_axis, on_cells, level) result(code)
     type(oriel_simulation), intent(in) :: o
     character(*), intent(in) :: set, name
     type(oriel_grid), intent(in) :: grid
     type(layout), intent(in) :: a
-    integer, intent(in), optional :: first(:), component_axis
+    integer, intent(in), optional :: first(:), component_axis, level
     logical, intent(in), optional :: on_cells
     character(len_trim(name) + 1, kind=c_char), target :: label
     type(c_array) :: field
@@ -328,7 +337,11 @@ contains
     field%name = c_loc(label)
     field%on_cells = flag(on_cells)
     if (present(first)) part%start(:min(size(first), 3)) = first(:min(size(first), 3)) - 1
-    code = c_publish_block(o%handle, text(set), grid, part, field)
+    if (present(level)) then
+      code = c_publish_amr_block(o%handle, text(set), int(level, c_int), grid, part, field)
+    else
+      code = c_publish_block(o%handle, text(set), grid, part, field)
+    end if
   end function
 
   ! Describes a list of scalars or vectors. Returns -1 if the array is not one.

@@ -25,15 +25,16 @@ contains
 
   ! One field on a box of a grid. first is the grid's index, along each axis, of the first sample; it is 1 by
   ! default. component_axis is the dimension that runs over a vector's components, if there is one.
-  subroutine block_of(o, set, grid, name, values, first, component_axis, on_cells, status)
+  ! With a level, of which 0 is the coarsest, the data set is an adaptive grid, and grid is as fine as that level.
+  subroutine block_of(o, set, grid, name, values, first, component_axis, on_cells, status, level)
     type(oriel_simulation), intent(in) :: o
     character(*), intent(in) :: set, name
     type(oriel_grid), intent(in) :: grid
     NUMBER, intent(in), target :: values(..)
-    integer, intent(in), optional :: first(:), component_axis
+    integer, intent(in), optional :: first(:), component_axis, level
     logical, intent(in), optional :: on_cells
     integer, intent(out), optional :: status
-    call report(publish_block(o, set, grid, name, layout_of(values), first, component_axis, on_cells), status)
+    call report(publish_block(o, set, grid, name, layout_of(values), first, component_axis, on_cells, level), status)
   end subroutine
 
   ! Particles at values(:, i), or at values(i, :) if component_axis is 2.

@@ -105,6 +105,16 @@ func (s *Simulation) array(a Array, samples [3]int) (C.oriel_array, error) {
 
 // PublishBlock adds a block of one field to a data set. It is copied if the step is wanted.
 func (s *Simulation) PublishBlock(set string, grid Grid, block Block, field Array) error {
+	return s.publishBlock(set, nil, grid, block, field)
+}
+
+// PublishAMRBlock is PublishBlock for one level of an adaptive grid, of which level 0 is the coarsest. The grid is as
+// fine as that level, and the blocks may differ at every step.
+func (s *Simulation) PublishAMRBlock(set string, level int, grid Grid, block Block, field Array) error {
+	return s.publishBlock(set, &level, grid, block, field)
+}
+
+func (s *Simulation) publishBlock(set string, level *int, grid Grid, block Block, field Array) error {
 	defer s.pinned.Unpin()
 	g := C.oriel_grid{points: int64s(grid.Points)}
 	var samples [3]int
@@ -120,6 +130,9 @@ func (s *Simulation) PublishBlock(set string, grid Grid, block Block, field Arra
 		return err
 	}
 	b := C.oriel_block{int64s(block.Start), int64s(block.Size), int64s(block.GhostsBefore), int64s(block.GhostsAfter)}
+	if level != nil {
+		return s.result(C.oriel_publish_amr_block(s.o, s.text(set), C.int(*level), &g, &b, &values))
+	}
 	return s.result(C.oriel_publish_block(s.o, s.text(set), &g, &b, &values))
 }
 

@@ -120,6 +120,12 @@ ORIEL_API int oriel_publish_particles(oriel *o, const char *set, int64_t count, 
 ORIEL_API int oriel_publish_mesh(oriel *o, const char *set, const oriel_mesh *mesh, const oriel_array *fields,
                                  int field_count);
 
+/* Adds a block of one level of an adaptive grid; level 0 is the coarsest. The grid is uniform, and as fine as that level.
+ * The blocks may differ at every step. Cells that finer blocks cover may be published or left out; they are not drawn.
+ * A field on points has all the corners of the block's cells, so neighbours repeat those that they share. */
+ORIEL_API int oriel_publish_amr_block(oriel *o, const char *set, int level, const oriel_grid *grid, const oriel_block *block,
+                                      const oriel_array *field);
+
 /* Adds a further field, of count values, to the particles or the piece of a mesh that this step published last. */
 ORIEL_API int oriel_publish_field(oriel *o, int64_t count, const oriel_array *field);
 

@@ -76,6 +76,9 @@ enum refusal { GONE = -1, OVERFLOWED = -2, MALFORMED = -3, UNREADY = -4 };
  * REFUSED stands for a call that failed; its bytes say why, and its set may have no name. */
 enum role { BLOCK = 1, AXIS, POSITIONS, FIELD, CONNECTIVITY, OFFSETS, SHAPES, REFUSED };
 
+/* A block of an adaptive grid is like a BLOCK, and its role is this plus its level. */
+enum { FIRST_LEVEL = 64, MAX_LEVELS = 64 };
+
 /* One copied array. A manifest is a step's entries, in the order in which they were published. */
 struct entry {
 	char set[NAME_BYTES], name[NAME_BYTES];

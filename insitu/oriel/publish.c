@@ -90,12 +90,21 @@ static int64_t samples_along(const oriel_grid *g, int axis, bool on_cells) {
 	return on_cells && g->points[axis] > 1 ? g->points[axis] - 1 : g->points[axis];
 }
 
-static int check_grid(oriel *o, const char *set, const oriel_grid *g) {
+/* A deep level of an adaptive grid has far more points than could be stored. */
+static int check_level(oriel *o, const char *set, int level, const oriel_grid *g) {
+	if (level < 0 || level >= MAX_LEVELS) return oriel_refuse(o, "%s has a block of level %d; the levels are 0 to %d", set, level, MAX_LEVELS - 1);
+	for (int axis = 0; g && axis < 3; axis++)
+		if (g->points[axis] < 1 || g->points[axis] > INT64_C(1) << 52)
+			return oriel_refuse(o, "level %d of %s has %" PRId64 " points along %c; it needs 1 to 2^52", level, set, g->points[axis], 'x' + axis);
+	return 0;
+}
+
+static int check_grid(oriel *o, const char *set, const oriel_grid *g, bool is_level) {
 	if (!g) return oriel_refuse(o, "the grid of %s is NULL", set);
 	double samples = 1;
 	for (int axis = 0; axis < 3; axis++) {
 		samples *= (double)g->points[axis];
-		if (g->points[axis] < 1 || g->points[axis] > MAX_COUNT || samples > MAX_SAMPLES)
+		if (!is_level && (g->points[axis] < 1 || g->points[axis] > MAX_COUNT || samples > MAX_SAMPLES))
 			return oriel_refuse(o, "the grid of %s has %" PRId64 " points along %c; it needs 1 or more, and 2^44 at most in all",
 			                    set, g->points[axis], 'x' + axis);
 		if (!isfinite(g->origin[axis]) || !isfinite(g->spacing[axis]) || g->spacing[axis] < 0)
@@ -110,6 +119,8 @@ static int64_t points_of(const oriel_grid *g, const oriel_block *b, int axis, bo
 }
 
 static int check_block(oriel *o, const oriel_grid *g, const oriel_block *b, const oriel_array *field) {
+	if ((double)b->size[0] * (double)b->size[1] * (double)b->size[2] > MAX_SAMPLES)
+		return oriel_refuse(o, "a block of %s has more than 2^44 samples", field->name);
 	for (int axis = 0; axis < 3; axis++) {
 		int64_t start = b->start[axis], size = b->size[axis], whole = samples_along(g, axis, field->on_cells);
 		if (start < 0 || size < 0 || start > whole || size > whole - start)
@@ -126,15 +137,16 @@ static int check_block(oriel *o, const oriel_grid *g, const oriel_block *b, cons
 	return 0;
 }
 
-int oriel_publish_block(oriel *o, const char *set, const oriel_grid *grid, const oriel_block *block, const oriel_array *field) {
+static int publish_block(oriel *o, const char *set, int role, const oriel_grid *grid, const oriel_block *block, const oriel_array *field) {
 	bool empty = block && (!block->size[0] || !block->size[1] || !block->size[2]);
-	if (check_set(o, set) || check_grid(o, set, grid) || check_field(o, field, empty)) return refused(o, set);
+	if (check_grid(o, set, grid, role != BLOCK) || check_field(o, field, empty)) return refused(o, set);
 	oriel_block b = block ? *block : (oriel_block){0};
 	for (int axis = 0; !block && axis < 3; axis++) b.size[axis] = samples_along(grid, axis, field->on_cells);
 	if (check_block(o, grid, &b, field)) return refused(o, set);
 	if (!o->filling || empty) return 0;
 
 	struct entry e = new_entry(set, BLOCK, field, b.size);
+	e.role = role;
 	for (int axis = 0; axis < 3; axis++) {
 		e.start[axis] = b.start[axis];
 		e.points[axis] = grid->points[axis];
@@ -148,6 +160,15 @@ int oriel_publish_block(oriel *o, const char *set, const oriel_grid *grid, const
 		copy_list(o, set, AXIS, &positions, points_of(grid, &b, axis, field->on_cells), (int64_t[3]){axis});
 	}
 	return 0;
+}
+
+int oriel_publish_block(oriel *o, const char *set, const oriel_grid *grid, const oriel_block *block, const oriel_array *field) {
+	return check_set(o, set) ? refused(o, set) : publish_block(o, set, BLOCK, grid, block, field);
+}
+
+int oriel_publish_amr_block(oriel *o, const char *set, int level, const oriel_grid *grid, const oriel_block *block, const oriel_array *field) {
+	if (check_set(o, set) || check_level(o, set, level, grid)) return refused(o, set);
+	return publish_block(o, set, FIRST_LEVEL + level, grid, block, field);
 }
 
 /* Particles are a mesh whose connectivity is not copied. */

@@ -95,6 +95,7 @@ def _library() -> ctypes.CDLL:
         "end_step": (c_int, c_void_p),
         "publish_scalar": (c_int, *named, c_double),
         "publish_block": (c_int, *named, POINTER(_Grid), POINTER(_Block), POINTER(_Array)),
+        "publish_amr_block": (c_int, *named, c_int, POINTER(_Grid), POINTER(_Block), POINTER(_Array)),
         "publish_particles": (c_int, *named, c_int64, POINTER(_Array), POINTER(_Array), c_int),
         "publish_mesh": (c_int, *named, POINTER(_Mesh), POINTER(_Array), c_int),
         "connectivity_length": (c_int64, POINTER(_Mesh)),
@@ -261,9 +262,13 @@ class Simulation:
         self._check(self._calls.oriel_publish_scalar(self._handle, name.encode(), value))
 
     def publish_block(
-        self, dataset: str, grid: Grid, name: str, values: ArrayLike, start: Sequence[int] = (), *, on_cells: bool = False
+        self, dataset: str, grid: Grid, name: str, values: ArrayLike, start: Sequence[int] = (), *,
+        on_cells: bool = False, level: int | None = None,
     ) -> None:
-        """Adds a block of one field, whose first sample has the index start in the grid."""
+        """Adds a block of one field, whose first sample has the index start in the grid.
+
+        With a level, of which 0 is the coarsest, the data set is an adaptive grid, and grid is as fine as that level.
+        """
         with self._preparing():
             array, axes = _usable(name, values), len(grid.points)
             field = _describe(name, array, axes, on_cells)
@@ -274,7 +279,10 @@ class Simulation:
                 _three(grid.points, 1), _three(grid.origin, 0), _three(grid.spacing, 1), _three([c.ctypes.data for c in along], None)
             )
             block = _Block(_three(start, 0), _three(array.shape[:axes], 1))
-        self._check(self._calls.oriel_publish_block(self._handle, dataset.encode(), whole, block, field))
+        if level is None:
+            self._check(self._calls.oriel_publish_block(self._handle, dataset.encode(), whole, block, field))
+        else:
+            self._check(self._calls.oriel_publish_amr_block(self._handle, dataset.encode(), level, whole, block, field))
 
     def publish_particles(self, dataset: str, positions: ArrayLike, fields: Mapping[str, ArrayLike] | None = None) -> None:
         """Adds particles. positions has a row of two or three numbers for each. One whose position is masked is left out."""
