@@ -121,11 +121,11 @@ func (h *Hierarchy) isNested() bool {
 
 // fills reports whether a level's blocks hold every cell of a box.
 func (h *Hierarchy) fills(level int, cells Box) bool {
-	bare := cells.Count()
+	var parts []Box
 	for _, block := range h.BlocksIn(level, cells) {
-		bare -= h.Blocks[block].Cells.Intersect(cells).Count()
+		parts = append(parts, h.Blocks[block].Cells)
 	}
-	return bare == 0
+	return coveredBy(cells, parts)
 }
 
 // SampleAMR returns an adaptive grid in memory, whose one array holds a function of each cell's centre.

@@ -60,7 +60,8 @@ func valuesWithGhosts(b dataset.Block) (values []float64, ghosts []int) {
 func init() {
 	data.RegisterProvider("levels", func(_ *promise.Context, key string, _ data.Part) (*dataset.Data, error) {
 		domain := dataset.Grid{Dims: [3]int{levelsSide + 1, levelsSide + 1, levelsSide + 1}, Spacing: [3]float64{1, 1, 1}}
-		return dataset.SampleAMR(domain, slices.Repeat([][3]int{{2, 2, 2}}, 3), blocksAt(len(key), false), "f", levelsField)
+		step, set := int(key[0]-'0'), key[1:]
+		return dataset.SampleAMR(domain, slices.Repeat([][3]int{{2, 2, 2}}, 3), blocksAt(step, set == "leaves"), "f", levelsField)
 	})
 }
 
@@ -75,7 +76,7 @@ func (s stage) expectLevels(t *testing.T, set Set, step int) {
 		{Kind: render.Slice, Field: "f + 20*level", Origin: render.Vec3{3.3, 4, 4}, Normal: render.Vec3{1, 1, 0.2}},
 	} {
 		scene := sceneOf(levelsSide, layer)
-		live, want := draw(t, s.renderer, set.Source, scene), draw(t, s.renderer, data.Source{Provider: "levels", Key: strings.Repeat("+", step)}, scene)
+		live, want := draw(t, s.renderer, set.Source, scene), draw(t, s.renderer, data.Source{Provider: "levels", Key: fmt.Sprint(step)+set.Name}, scene)
 		if !bytes.Equal(live.Pix, want.Pix) || slices.Max(live.Pix) == 0 {
 			t.Errorf("at step %d, the %s of %s is empty or differs", step, layer.Kind, set.Name)
 		}
@@ -148,7 +149,7 @@ func amrDomain(b dataset.Block, flagged bool) node {
 
 func TestCatalystsAMRMesh(t *testing.T) {
 	f, m, steps := newFolder(t), testenv.OpenMPI, []int{2, 4}
-	f.write("start.yaml", "catalyst: {oriel: {name: amr}}")
+	f.write("start.yaml", "catalyst: {oriel: {name: amr, parameters: {gain: {value: 0.5, min: 0, max: 1}, sweeps: {value: 2, min: 1, max: 5}}}}")
 	for _, step := range steps {
 		for rank := range 2 {
 			flagged, counted := node{}, node{}

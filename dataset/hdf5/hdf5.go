@@ -35,7 +35,7 @@ type file struct {
 }
 
 // layouts lists codes whose blocks would look like plain arrays, and give a wrong picture, by an object at their root.
-var layouts = [][2]string{{"Chombo_global", "Chombo's adaptive grid"}, {"refine level", "FLASH's adaptive grid"}, {".silo", "Silo"}}
+var layouts = [][2]string{{"Chombo_global", "a Chombo file without levels"}, {"refine level", "FLASH without its unknown names or bounding box"}, {".silo", "Silo"}}
 
 func survey(name string, choice dataset.Choice) (f file, err error) {
 	if source, err := stream.File(name); err == nil {

@@ -175,6 +175,8 @@ func openBlock(group *h5.Object, step int) (d *dataset.Data, err error) {
 		d = b.grid(t)
 	case "UnstructuredGrid", "PolyData":
 		d = b.mesh(t == "PolyData")
+	case "OverlappingAMR":
+		d = b.adaptive()
 	case "":
 		return nil, fmt.Errorf("%s has no Type, so it is not whole VTKHDF", group.Path)
 	default:

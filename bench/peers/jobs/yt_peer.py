@@ -48,11 +48,11 @@ def draw_volume(data: Any) -> NDArray[Any]:
     camera.resolution = SIZE
     camera.set_width(data.arr([height * SIZE[0] / SIZE[1], height, depth], "code_length"))
     camera.focus = data.arr(MIDDLE, "code_length")
-    camera.set_position(data.arr(EYE, "code_length"), north_vector=[0, 0, 1])
-    # The scene would scale the colours to the brightest.
+    # With parallel rays, yt puts in front what is farthest from the camera, so it looks from the other side and is mirrored.
+    camera.set_position(data.arr(2 * np.array(MIDDLE) - EYE, "code_length"), north_vector=[0, 0, 1])
     camera.lens.setup_box_properties(camera)
-    colors = np.asarray(scene.composite(camera=camera))[:, :, :3]
-    return np.asarray((colors.clip(0, 1) * 255).round().astype(np.uint8).swapaxes(0, 1))
+    colors = np.asarray(scene.composite(camera=camera))[:, :, :3]  # Scene.save would scale them to the brightest
+    return np.asarray((colors.clip(0, 1) * 255).round().astype(np.uint8).swapaxes(0, 1)[:, ::-1])
 
 
 def main() -> None:
