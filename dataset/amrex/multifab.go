@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os"
+	"sync"
 	"sync/atomic"
 
 	"github.com/oriel-hpc/oriel/dataset"
@@ -28,9 +28,15 @@ type multiFab struct {
 type fab struct {
 	// samples is the box without its ghosts, as the file numbers it.
 	samples dataset.Box
-	path    string
+	file    *valuesFile
 	offset  int64
 	found   atomic.Pointer[fabValues]
+}
+
+// valuesFile is a file of FABs. It is looked at when it is first needed, and only then, since that is slow on a cluster.
+type valuesFile struct {
+	path   string
+	source func() (stream.Source, error)
 }
 
 // fabValues says where and how a FAB's values are stored.
@@ -84,15 +90,16 @@ func (m *multiFab) parseBoxes(w *words, count int) {
 
 func (m *multiFab) parsePlaces(w *words) {
 	w.integer("the number of FABs", len(m.fabs), len(m.fabs))
-	paths := map[string]string{}
+	files := map[string]*valuesFile{}
 	for i := range m.fabs {
 		w.word("the places of the FABs")
 		name := w.word("a FAB's file")
-		if paths[string(name)] == "" {
-			paths[string(name)] = stream.Beside(m.files[0], string(name))
-			m.files = append(m.files, paths[string(name)])
+		if files[string(name)] == nil {
+			path := stream.Beside(m.files[0], string(name))
+			files[string(name)] = &valuesFile{path, sync.OnceValues(func() (stream.Source, error) { return stream.File(path) })}
+			m.files = append(m.files, path)
 		}
-		m.fabs[i].path = paths[string(name)]
+		m.fabs[i].file = files[string(name)]
 		m.fabs[i].offset = int64(w.integer("a FAB's offset", 0, 1<<62))
 	}
 }
@@ -120,7 +127,7 @@ func (m *multiFab) load(f *fab) (*dataset.Content, error) {
 	if v == nil {
 		var err error
 		if v, err = m.find(f); err != nil {
-			return nil, stream.Blame(f.path, err)
+			return nil, stream.Blame(f.file.path, err)
 		}
 		f.found.Store(v)
 	}
@@ -130,9 +137,9 @@ func (m *multiFab) load(f *fab) (*dataset.Content, error) {
 	}
 	content := &dataset.Content{Extent: &points, Columns: make([]dataset.Column, m.components)}
 	size := int64(v.samples.Count() * v.kind.Size())
-	file := stream.Source{Path: f.path, Size: v.offset + size*int64(m.components), Open: func() (dataset.Bytes, error) { return os.Open(f.path) }}
+	file, _ := f.file.source() // find has had it
 	for k := range content.Columns {
-		content.Columns[k] = dataset.Column{Type: v.kind, BigEndian: v.bigEndian, Components: 1, Source: f.path, Open: func() (dataset.Bytes, error) {
+		content.Columns[k] = dataset.Column{Type: v.kind, BigEndian: v.bigEndian, Components: 1, Source: f.file.path, Open: func() (dataset.Bytes, error) {
 			return file.Section(v.offset+int64(k)*size, size).Open()
 		}}
 	}
@@ -141,7 +148,7 @@ func (m *multiFab) load(f *fab) (*dataset.Content, error) {
 
 // find reads a FAB's header, if it has one, and checks that the file is long enough for its values.
 func (m *multiFab) find(f *fab) (*fabValues, error) {
-	file, err := stream.File(f.path)
+	file, err := f.file.source()
 	if err != nil {
 		return nil, err
 	}
@@ -196,8 +203,8 @@ func (m *multiFab) verify() error {
 	last := map[string]*fab{}
 	reach := func(f *fab) float64 { return float64(f.offset) + float64(f.samples.Count())*float64(4*m.components) }
 	for i := range m.fabs {
-		if f := &m.fabs[i]; last[f.path] == nil || reach(f) > reach(last[f.path]) {
-			last[f.path] = f
+		if f := &m.fabs[i]; last[f.file.path] == nil || reach(f) > reach(last[f.file.path]) {
+			last[f.file.path] = f
 		}
 	}
 	for _, path := range m.files[1:] {
