@@ -2,6 +2,7 @@ package filter
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -91,35 +92,47 @@ func TestSurfacesAreClosedAcrossPatchesAndFaceOneWay(t *testing.T) {
 }
 
 // The faces of these cells are warped, and lie every way to the walls.
+// warpedCubes fills a cube with cells of one kind. Their points are moved by steps, so that many lie in one plane.
+func warpedCubes(kind dataset.CellType, random *rand.Rand) (whole mesh.Data) {
+	points := geom.Extent{Max: [3]int{6, 6, 6}}
+	for p := range points.All() {
+		for _, x := range p {
+			whole.Points = append(whole.Points, float32(float64(x)+0.15*float64(random.IntN(3))))
+		}
+	}
+	cells := cellsOfCube[kind]
+	if kind == dataset.Polyhedron { // each face ends where it began
+		cells = [][]int{{0, 2, 3, 1, 0, 4, 5, 7, 6, 4, 0, 1, 5, 4, 0, 2, 6, 7, 3, 2, 0, 4, 6, 2, 0, 1, 3, 7, 5, 1}}
+	}
+	whole.Offsets = []int64{0}
+	for p := range (geom.Extent{Max: [3]int{5, 5, 5}}).All() {
+		for _, cell := range cells {
+			for _, c := range cell {
+				whole.Connectivity = append(whole.Connectivity, int32(points.Index([3]int{p[0] + c&1, p[1] + c>>1&1, p[2] + c>>2})))
+			}
+			whole.Types, whole.Offsets = append(whole.Types, kind), append(whole.Offsets, int64(len(whole.Connectivity)))
+		}
+	}
+	return whole
+}
+
+var warpedMeshes = flag.Int("meshes", 200, "how many random meshes of each kind of cell are clipped")
+
 func TestClipsOfWarpedCellsMeetFaceToFace(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	for kind, cells := range cellsOfCube {
-		for trial := 0; trial < 20 && kind != dataset.EmptyCell; trial++ {
-			points, whole := geom.Extent{Max: [3]int{6, 6, 6}}, mesh.Data{}
-			for p := range points.All() {
-				for _, x := range p {
-					whole.Points = append(whole.Points, float32(float64(x)+0.3*float64(random.IntN(3))/2))
-				}
-			}
-			whole.Offsets = []int64{0}
-			for p := range (geom.Extent{Max: [3]int{5, 5, 5}}).All() {
-				for _, cell := range cells {
-					for _, c := range cell {
-						whole.Connectivity = append(whole.Connectivity, int32(points.Index([3]int{p[0] + c&1, p[1] + c>>1&1, p[2] + c>>2})))
-					}
-					whole.Types, whole.Offsets = append(whole.Types, kind), append(whole.Offsets, int64(len(whole.Connectivity)))
-				}
-			}
-			within := geom.Box{Min: geom.Vec{1, 1.15, 1.1}, Max: geom.Vec{3.2, 4.15, 3.6}}
+	within := geom.Box{Min: geom.Vec{1, 1.15, 1.1}, Max: geom.Vec{3.2, 4.15, 3.6}}
+	for _, kind := range []dataset.CellType{dataset.Tetrahedron, dataset.Wedge, dataset.Hexahedron, dataset.Polyhedron} {
+		for seed := range *warpedMeshes {
+			whole, name := warpedCubes(kind, rand.New(rand.NewPCG(uint64(seed), 1))), fmt.Sprintf("clip %d of cells of type %d", seed, kind)
 			shell := must(must(whole.Within(within)).Boundary())
 			area := 0.0
 			for cell := range shell.Types {
 				area += shell.Measure(cell)
 			}
-			near(t, fmt.Sprint("the area round a clip of cells of type ", kind), area, 2*(2.2*3+3*2.5+2.2*2.5), 1e-5)
+			near(t, "the area round "+name, area, 2*(2.2*3+3*2.5+2.2*2.5), 1e-5)
 			for _, point := range shell.Connectivity {
 				if at := mesh.Point(shell.Points[3*point:]).Vec(); within.Grow(geom.Vec{-1e-5, -1e-5, -1e-5}).Touches(geom.Box{Min: at, Max: at}) {
-					t.Fatalf("a clip of cells of type %d has an outer face at %v", kind, at)
+					t.Errorf("%s has an outer face at %v", name, at)
+					break
 				}
 			}
 		}

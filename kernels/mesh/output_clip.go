@@ -130,9 +130,7 @@ func (c *clipper) cutSolid(w wall, faces [][]int32) [][]int32 {
 	case outside && !inside:
 		return nil
 	case outside:
-		if c.shape.irregular {
-			faces = c.splitTorn(w, faces)
-		}
+		faces = c.splitTorn(w, faces)
 		for i, face := range faces {
 			faces[i] = c.cut(w, face)
 		}
@@ -146,11 +144,12 @@ func (c *clipper) cutSolid(w wall, faces [][]int32) [][]int32 {
 // splitTorn puts triangles in the place of each concave face that a wall cuts into several pieces.
 func (c *clipper) splitTorn(w wall, faces [][]int32) (split [][]int32) {
 	for _, face := range faces {
-		crossings := 0
+		crossings, loses := 0, false
 		for i, p := range face {
 			crossings += bit((c.depth(w, p) > 0) != (c.depth(w, face[(i+1)%len(face)]) > 0))
+			loses = loses || c.depth(w, p) < 0
 		}
-		if crossings > 2 && concave(canonical(c.indexed(face))) {
+		if loses && crossings > 2 && concave(canonical(c.indexed(face))) {
 			c.triangulate(face, func(p, q, r int32) { split = append(split, []int32{p, q, r}) })
 		} else {
 			split = append(split, face)
@@ -202,10 +201,14 @@ func (c *clipper) caps(faces [][]int32) (caps [][]int32) {
 		for i := 0; i >= 0; {
 			edge := open[i]
 			loop, open = append(loop, edge[0]), slices.Delete(open, i, i+1)
+			// A cap that came back to one of its corners and went on would be split into triangles that overlap.
+			if start := slices.IndexFunc(loop, func(p int32) bool { return c.samePlace(p, edge[1]) }); start >= 0 {
+				if len(loop)-start >= 3 {
+					caps = append(caps, slices.Clone(loop[start:]))
+				}
+				loop = loop[:start]
+			}
 			i = slices.IndexFunc(open, func(e [2]int32) bool { return c.samePlace(e[0], edge[1]) })
-		}
-		if len(loop) >= 3 {
-			caps = append(caps, loop)
 		}
 	}
 	return caps
@@ -231,7 +234,11 @@ func (c *clipper) addPolyhedron(faces [][]int32) {
 	first := func(sides int) []int32 {
 		return faces[slices.IndexFunc(faces, func(face []int32) bool { return len(face) == sides })]
 	}
-	switch [4]int{len(points), len(faces), withSides[3], withSides[4]} {
+	counts := [4]int{len(points), len(faces), withSides[3], withSides[4]}
+	if slices.ContainsFunc(points, func(point int32) bool { return facesAt(faces, point) < 3 }) {
+		counts = [4]int{} // a warped face folds onto a cap there, which no cell's does, whatever it counts
+	}
+	switch counts {
 	case [4]int{4, 4, 4, 0}, [4]int{5, 5, 4, 1}:
 		base := first(len(points) - 1)
 		c.addCone(base, points[slices.IndexFunc(points, func(point int32) bool { return !slices.Contains(base, point) })])
@@ -247,6 +254,13 @@ func (c *clipper) addPolyhedron(faces [][]int32) {
 			c.addCone(base, middle)
 		}
 	}
+}
+
+func facesAt(faces [][]int32, point int32) (count int) {
+	for _, face := range faces {
+		count += bit(slices.Contains(face, point))
+	}
+	return count
 }
 
 // bases splits the faces that no cell has as its base. A part of a warped face may then lie on a cap, and both are dropped.
