@@ -142,9 +142,6 @@ func sampled(ids span, every int) iter.Seq[int] {
 	}
 }
 
-// picked accepts about one in so many ids, as if at random.
-func picked(id, every int) bool { return scatter(id, every) == 0 }
-
 // scatter turns an id into a number below n, as if at random.
 func scatter(id, n int) int {
 	const golden = 0x9e3779b97f4a7c15

@@ -39,7 +39,7 @@ func TestKnownShapesOfAdaptiveGrids(t *testing.T) {
 }
 
 func TestSurfacesOfAdaptiveGridsAreClosedOnAnyExecutors(t *testing.T) {
-	ball := 4 * math.Pi / 3 * math.Pow(amrtest.Radius, 3)
+	ball := 4 * math.Pi / 3 * amrtest.Radius * amrtest.Radius * amrtest.Radius
 	for _, name := range []string{amrtest.Nested, amrtest.Leaves, amrtest.Flat} {
 		one, streamed := open(t, 1, 0, amrtest.Source(name)), open(t, 3, 4<<10, amrtest.Source(name))
 		for i, chain := range [][]Filter{{contour("r", amrtest.Radius)}, {contour("rp", amrtest.Radius)}, {between("r", 0, amrtest.Radius), outer}} {

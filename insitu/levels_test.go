@@ -76,7 +76,7 @@ func (s stage) expectLevels(t *testing.T, set Set, step int) {
 		{Kind: render.Slice, Field: "f + 20*level", Origin: render.Vec3{3.3, 4, 4}, Normal: render.Vec3{1, 1, 0.2}},
 	} {
 		scene := sceneOf(levelsSide, layer)
-		live, want := draw(t, s.renderer, set.Source, scene), draw(t, s.renderer, data.Source{Provider: "levels", Key: fmt.Sprint(step)+set.Name}, scene)
+		live, want := draw(t, s.renderer, set.Source, scene), draw(t, s.renderer, data.Source{Provider: "levels", Key: fmt.Sprint(step) + set.Name}, scene)
 		if !bytes.Equal(live.Pix, want.Pix) || slices.Max(live.Pix) == 0 {
 			t.Errorf("at step %d, the %s of %s is empty or differs", step, layer.Kind, set.Name)
 		}

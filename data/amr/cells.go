@@ -108,7 +108,7 @@ func (b *meshing) addPiece(p, own Piece) {
 
 // hidden reports whether the leaf in hand is flagged, or lacks a value that would else be made up from its neighbours'.
 func (b *meshing) hidden() bool {
-	for i, f := range b.Mesher.Fields {
+	for i, f := range b.Fields {
 		if b.ToPoints[i] && !finite(float64(f.mean(b.leaf))) {
 			return true
 		}
@@ -150,7 +150,7 @@ func (b *meshing) addLattice(brick int, corners geom.Extent) {
 		}
 	}
 	inner := t.grown(t.Bricks[brick].Cells, -1, 0)
-	for i, f := range b.Mesher.Fields {
+	for i, f := range b.Fields {
 		out, a := &b.Data.Fields[i], f.array(brick)
 		if out.OnCells {
 			continue
@@ -186,7 +186,7 @@ func meanRound(a *Array, corner [3]int) float32 {
 func (b *meshing) endCell(kind dataset.CellType) {
 	b.Types, b.Offsets = append(b.Types, kind), append(b.Offsets, int64(len(b.Connectivity)))
 	b.IDs, b.Owned = append(b.IDs, b.Tree.ID(b.leaf)), append(b.Owned, b.owned)
-	for i, f := range b.Mesher.Fields {
+	for i, f := range b.Fields {
 		if out := &b.Data.Fields[i]; out.OnCells {
 			out.Values = append(out.Values, f.mean(b.leaf))
 		}
@@ -203,7 +203,7 @@ func (b *meshing) addCell(kind dataset.CellType, places ...[3]int) {
 			for axis, at := range halves {
 				b.Points = append(b.Points, float32(b.Tree.place(axis, at, &b.Centre)))
 			}
-			for i, f := range b.Mesher.Fields {
+			for i, f := range b.Fields {
 				if out := &b.Data.Fields[i]; !out.OnCells {
 					out.Values = append(out.Values, f.at(halves, &b.octants))
 				}

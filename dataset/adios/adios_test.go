@@ -161,7 +161,7 @@ func (f files) testMesh(t *testing.T, engine string) {
 	_, pErr := d.ReadRange(dataset.Field{}, 1, 0, p)
 	_, cErr := d.ReadRange(dataset.Field{Name: "c[2]"}, 1, 0, c)
 	pointsErr := d.ReadPoints(1, 1, 3, func(_ int, xyz []float64) { points = slices.Clone(xyz) })
-	got := fmt.Sprint(points, cells.Types, cells.Connectivity, ghosts, p, c, err, ghostsErr, pErr, cErr, pointsErr)
+	got := fmt.Sprintf("%v %d %v %d %v %v %v %v %v %v %v", points, cells.Types, cells.Connectivity, ghosts, p, c, err, ghostsErr, pErr, cErr, pointsErr)
 	if want := "[2 0 0 2 1 0] [5] [0 2 3] [1 0 0 1] [3 4 4 3] [4 4] <nil> <nil> <nil> <nil> <nil>"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

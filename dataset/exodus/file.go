@@ -217,9 +217,10 @@ func (f *file) findEntities() error {
 		for _, e := range entities {
 			own := namesOf(e.variables)
 			e.arrays = slices.Concat(namesOf(f.nodal), own)
-			if c == elementBlocks {
+			switch c {
+			case elementBlocks:
 				ofElements = append(ofElements, slices.DeleteFunc(own, func(name string) bool { return slices.Contains(ofElements, name) })...)
-			} else if c == sideSets {
+			case sideSets:
 				e.arrays = append(e.arrays, slices.DeleteFunc(slices.Clone(ofElements), func(name string) bool { return slices.Contains(own, name) })...)
 			}
 			e.arrays = blocks.WithVectors(e.arrays)

@@ -133,7 +133,7 @@ func unpackAs[T float32 | float64](p *packing, stored dataset.Column) dataset.Co
 			if v < least || v > greatest {
 				v = nan
 			}
-			values[i] = T(v*scale) + offset // the conversion forbids a fused operation, which only some machines have
+			values[i] = T(v*scale) + offset //nolint:unconvert // It forbids a fused operation, which only some machines have.
 		}
 		return len(dst), nil
 	})

@@ -156,7 +156,7 @@ func (m *mesh) eachRun(from, to int, use func(faces *cellFaces, from, to int) er
 	}
 	own := spareCellFaces.Get().(*cellFaces)
 	defer spareCellFaces.Put(own)
-	for end := from; from < to && err == nil; from = end {
+	for end := 0; from < to && err == nil; from = end {
 		faces := own
 		if x.slab == 0 {
 			end = min(from+2*shortestSlab, to)

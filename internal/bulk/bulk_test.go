@@ -34,7 +34,7 @@ func results(seed uint64, n int) string {
 	SwapBytes(raw[:len(raw)/8*8], 1<<(seed%4))
 	Blank(singles[:n], singles[0], singles[n/2])
 	Blank(doubles[:n], doubles[n/3], doubles[n-1])
-	return fmt.Sprint(marks, raw, fit, indices, least, greatest, singles, doubles, Finite(reals), Finite(singles), lo, hi, lo32, hi32)
+	return fmt.Sprintf("%x %x ", marks, raw) + fmt.Sprint(fit, indices, least, greatest, singles, doubles, Finite(reals), Finite(singles), lo, hi, lo32, hi32)
 }
 
 func TestVectorsGiveWhatPlainLoopsDo(t *testing.T) {

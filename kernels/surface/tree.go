@@ -14,12 +14,6 @@ import (
 // bounds is a box around shapes.
 type bounds struct{ lo, hi mesh.Point }
 
-// nowhere grows to be whatever it includes.
-var nowhere = bounds{
-	mesh.Point{math.MaxFloat32, math.MaxFloat32, math.MaxFloat32},
-	mesh.Point{-math.MaxFloat32, -math.MaxFloat32, -math.MaxFloat32},
-}
-
 // ends is a range that grows. It keeps its upper end negated, since min takes half the instructions of max.
 type ends struct{ lo, minusHi float32 }
 

@@ -12,7 +12,17 @@ import numpy as np
 import yt
 from numpy.typing import NDArray
 from PIL import Image
-from settings import CLEAR_BELOW, COLORS, EXTINCTION, EYE, MIDDLE, SIZE, SLICE_AT, SLICE_EYE, VIEW_ANGLE
+from settings import (
+    CLEAR_BELOW,
+    COLORS,
+    EXTINCTION,
+    EYE,
+    MIDDLE,
+    SIZE,
+    SLICE_AT,
+    SLICE_EYE,
+    VIEW_ANGLE,
+)
 from yt.frontends.amrex.api import AMReXDataset
 from yt.visualization.volume_rendering.api import Scene, create_volume_source
 

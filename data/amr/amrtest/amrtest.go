@@ -28,8 +28,11 @@ const (
 // Solids lists the grids of three dimensions.
 var Solids = []string{Nested, Leaves, Deep}
 
-// Middle is the centre of the field "r", and Focus a point on its contour at [Radius], round which the grids are refined.
-var Middle, Focus = geom.Vec{0.5, 0.5, 0.5}, geom.Vec{0.5 + 0.6*Radius, 0.5 + 0.48*Radius, 0.5 + 0.64*Radius}
+// Middle is the centre of the field "r".
+var Middle = geom.Vec{0.5, 0.5, 0.5}
+
+// Focus is a point on the contour of "r" at [Radius], round which the grids are refined.
+var Focus = geom.Vec{0.5 + 0.6*Radius, 0.5 + 0.48*Radius, 0.5 + 0.64*Radius}
 
 // Radius is that of a sphere that passes through all the levels.
 const Radius = 0.35

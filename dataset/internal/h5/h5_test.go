@@ -57,7 +57,7 @@ func checkSlabs(t *testing.T, set *Object) {
 		t.Fatalf("the shape is %v (%v)", set.Shape, set.Err())
 	}
 	for trial := range 40 {
-		s := Slab{make([]int, 3), slices.Clone(shape), []int{1, 1, 1}}
+		s := Slab{Start: make([]int, 3), Count: slices.Clone(shape), Stride: []int{1, 1, 1}}
 		for axis := range set.about.Shape {
 			if trial > 0 && random.IntN(2) == 0 {
 				s.Start[axis], s.Stride[axis] = random.IntN(shape[axis]), max(1, random.IntN(5))

@@ -185,7 +185,7 @@ func (o *Object) askChildren() (children []*Object, err error) {
 	return children, nil
 }
 
-// ErrSkip, from the visit of a group, keeps [Object.Walk] out of it.
+// ErrSkip keeps [Object.Walk] out of the group whose visit returns it.
 var ErrSkip = errors.New("skip this group")
 
 // Walk visits everything under a group, parents first. A group that has several names is entered once, and by a soft

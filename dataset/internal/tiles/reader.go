@@ -35,7 +35,8 @@ func (r *reader) ReadAt(p []byte, offset int64) (n int, err error) {
 	size := r.array.Size
 	p, wanted := p[:max(0, min(int64(len(p)), int64(product(r.Count)*size)-offset))], len(p)
 	for n < len(p) && err == nil {
-		at, done := int(offset)+n, 0
+		at := int(offset) + n
+		var done int
 		if at%size == 0 && len(p)-n >= size {
 			done, err = r.readBox(p[n:], at)
 		} else {

@@ -10,7 +10,7 @@ import numpy as np
 
 LIBRARY = ctypes.CDLL(os.environ["ORIEL_ADIOS2_LIBRARY"])
 # NumPy's types, in the order of adios2_type.
-TYPES = "str float32 float64 complex64 complex128 int8 int16 int32 int64 uint8 uint16 uint32 uint64 float128".split()
+TYPES = ["str", "float32", "float64", "complex64", "complex128", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float128"]
 WRITE, APPEND, SYNC = 1, 3, 5
 
 
