@@ -171,8 +171,8 @@ func (p Part) Blocks(h *dataset.Header) (blocks []int, err error) {
 		return nil, err
 	}
 	own := t.Part(p.Index, p.Of)
-	for _, piece := range append(t.Pieces(own), t.Margin(own, (&amr.Mesher{Rings: MostRings}).MarginRings())...) {
-		blocks = append(blocks, h.AMR.BlocksIn(t.Bricks[piece.Brick].Level, piece.Cells.Grow(1, 1))...)
+	for _, piece := range append(t.Pieces(own), t.Margin(own, (&amr.Mesher{Rings: MostRings}).MarginRings()+dataset.MostReach)...) {
+		blocks = append(blocks, h.AMR.BlocksIn(t.Bricks[piece.Brick].Level, piece.Cells.Grow(1+dataset.MostReach, 1+dataset.MostReach))...)
 	}
 	slices.Sort(blocks)
 	return slices.Compact(blocks), nil

@@ -16,13 +16,15 @@ func (p Part) Cells(grid *geom.Grid, cuts []kd.Cut) geom.Extent {
 	return kd.NewSplit(grid.Cells(), p.Of, cuts).Extent(p.Index)
 }
 
-// Points returns the points of a provider's grid that the part reads, or whose cells it reads. Ghost layers are included.
+// Points returns the points of a provider's grid that the part reads, or whose cells it reads. Ghost layers are included,
+// and those that their derivatives need.
 func (p Part) Points(grid dataset.Grid) dataset.Box {
 	cells := GridOf(grid, dataset.OnCells)
 	stored := cells.Stored(p.Cells(&cells, nil))
 	if stored.Count() == 0 {
 		return dataset.Box{}
 	}
+	stored = stored.Grow(dataset.MostReach, dataset.MostReach).Intersect(geom.Extent{Max: cells.Cells()})
 	for axis, points := range grid.Dims {
 		stored.Max[axis] = min(stored.Max[axis]+1, points)
 	}

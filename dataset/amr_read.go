@@ -22,7 +22,7 @@ func (d *Data) blockAsVolume(block int) *Data {
 }
 
 func (d *Data) blocksAsVolume(level int, pieces []Piece) *Data {
-	volume := &Data{Header: d.Header, Pieces: pieces, Threads: d.Threads}
+	volume := &Data{Header: d.Header, Pieces: pieces, Threads: d.Threads, adaptive: d}
 	volume.Kind, volume.Grid, volume.AMR, volume.OfLevel = KindVolume, d.LevelGrid(level), nil, &level
 	return volume
 }

@@ -141,6 +141,10 @@ type Data struct {
 	Verify func() error
 	// Threads bounds the goroutines of one read; 0 means GOMAXPROCS.
 	Threads int
+	// Prepared, unless nil, fills dst with a mesh's field that has [Header.Stages], as [Data.ReadRange] would without its Rescale.
+	Prepared func(f Field, piece, from int, dst []float64) error
+
+	adaptive *Data // the grid that this volume is a level of, or a block of
 }
 
 func (d *Data) threads() int {
@@ -154,6 +158,9 @@ func (d *Data) threads() int {
 func (d *Data) Only(piece int) *Data {
 	one := &Data{Header: d.Header, Pieces: d.Pieces[piece : piece+1], Threads: d.Threads}
 	one.Sizes = d.Sizes[piece : piece+1]
+	if d.Prepared != nil {
+		one.Prepared = func(f Field, _, from int, dst []float64) error { return d.Prepared(f, piece, from, dst) }
+	}
 	return one
 }
 

@@ -2,7 +2,7 @@ package dataset
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +13,7 @@ import (
 
 // Field selects one number per point or cell.
 type Field struct {
-	// Name is an array's name, or an expression such as velocity.x, stress[4] or sqrt(u^2 + v^2).
+	// Name is an array's name, or an expression such as velocity.x, sqrt(u^2 + v^2) or curl(velocity).
 	// An array of several components gives its magnitude. Empty means the first array.
 	// Where points and cells both have an array p, the names points.p and cells.p tell them apart.
 	Name string
@@ -25,11 +25,6 @@ type Field struct {
 
 // Definition names an expression.
 type Definition struct{ Name, Expression string }
-
-// Component returns the Field.Name of one component of an array. An empty name means the first array.
-func Component(array string, component int) string {
-	return fmt.Sprintf("%s[%d]", strconv.Quote(array), component)
-}
 
 // Resolve checks a field against the header, and describes it as an array of one component whose
 // name suits a colour bar.
@@ -44,8 +39,10 @@ func (h *Header) Resolve(f Field) (Array, error) {
 // program is a field bound to a header.
 type program struct {
 	*formula.Formula
-	result  Array
-	rescale Rescale
+	field  Field
+	result Array
+	// stage is the last of its stages, or nil if a sample needs no neighbours.
+	stage *Stage
 	// rounds says that float32 may not hold the values exactly.
 	rounds bool
 	// asBits asks for the bits of a stored component of one or two bytes, as unsigned numbers.
@@ -64,26 +61,36 @@ func (p *program) readsArrays() bool {
 	return slices.ContainsFunc(p.Inputs(), func(in formula.Input) bool { return in.Array != coordinate })
 }
 
+// isEmpty reports whether a mesh or particles have nothing at all, as a step of a series may.
+func (h *Header) isEmpty() bool { return len(h.Sizes) > 0 && h.Total() == (Size{}) }
+
+// compile binds a field to the arrays on points if it can, or else to those on cells, or else to both.
 func (h *Header) compile(f Field) (*program, error) {
-	p, err := h.compileOn(f, OnPoints)
-	if err == nil && (!h.isAdaptive() || p.readsArrays()) {
-		return p, nil
+	onPoints, err := h.compileOn(f, OnPoints)
+	if err == nil && (!h.isAdaptive() || onPoints.readsArrays()) {
+		return onPoints, nil
 	}
 	if p, cellErr := h.compileOn(f, OnCells); cellErr == nil {
 		return p, nil
+	} else if err == nil {
+		return onPoints, nil
 	}
-	if len(h.Sizes) > 0 && h.Total() == (Size{}) { // an empty step of a series may name no arrays
+	if h.isEmpty() { // it may name no arrays
 		return &program{result: Array{Name: f.Name, Association: OnPoints, Type: Float32, Components: 1}}, nil
 	}
-	if _, anyErr := h.compileOn(f, ""); anyErr != nil {
-		return nil, fault.Inputf("field %.80q: %w; %s", f.Name, anyErr, cmp.Or(h.elsewhere(f.Name), h.listArrays()))
+	p, err := h.compileOn(f, "")
+	if errors.Is(err, formula.ErrNoSpace) {
+		return nil, noNeighbors(f)
+	} else if err != nil {
+		return nil, fault.Inputf("field %.80q: %w; %s", f.Name, err, cmp.Or(h.elsewhere(f.Name), h.listArrays()))
 	}
-	return nil, fault.Inputf("field %.80q mixes values on points with values on cells", f.Name)
+	return p, nil
 }
 
-// compileOn binds a field to the arrays of one association, or of both if on is empty.
+// compileOn binds a field to the arrays of one association, or of both if on is empty. It is then on cells.
 func (h *Header) compileOn(f Field, on Association) (*program, error) {
-	scope := formula.Scope{Derived: map[string]string{}, Lookup: func(name string) ([]formula.Input, bool) { return h.lookup(name, on) }}
+	scope := formula.Scope{Derived: map[string]string{}, Space: h.space()}
+	scope.Lookup = func(name string) ([]formula.Input, bool) { return h.lookup(name, on) }
 	for _, d := range f.Derived {
 		scope.Derived[d.Name] = d.Expression
 	}
@@ -91,11 +98,12 @@ func (h *Header) compileOn(f Field, on Association) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &program{Formula: compiled, rescale: f.Rescale, result: Array{Name: f.Name, Association: on, Type: Float64, Components: 1}}
+	p := &program{Formula: compiled, field: f, result: Array{Name: f.Name, Association: cmp.Or(on, OnCells), Type: Float64, Components: 1}}
+	h.split(p)
 	if first := h.firstArray(); f.Name == "" && first >= 0 && h.Find("", on) < 0 {
 		p.result.Name = h.Arrays[first].Name
 	}
-	if in, ok := compiled.Plain(); ok && in.Array != coordinate {
+	if in, ok := compiled.Plain(); ok && in.Array != coordinate && p.stage == nil {
 		p.result.Type, p.result.Labels = h.Arrays[in.Array].Type, h.Arrays[in.Array].Labels
 	}
 	p.result.Units = h.unitsOf(compiled, f)

@@ -39,6 +39,7 @@ func TestFields(t *testing.T) {
 		"type": 6, "type * rho": 30000, "energy": 84.5, "half.z": 6, "x + 10*y + 100*z": 987,
 		"points.type": 6, "cells.type": 60, "cells.type + 1": 61, "cells.type - type": 0, "points.v.y": 4, "points.c_ke[1] * 2": 10,
 		"points.Mass, of a-b": -2, `2 * points["Mass, of a-b"]`: -4, Component("cells.type", 0): 60,
+		"vector(2, 3, 6)": 7, "vector(3, v.y)": 5, "cross(v, pair).z": 2, "dot(cross(v, vector(x, y, z)), v)": 0,
 		"-2^2": -4, "7/2": 3.5, "2**3 % 5": 3, "1e-3": 0.001, "max(v.x, 3.5)": 3.5, "log10(1000)": 3, "cos(pi)": -1, "atan2(1, 0)": math.Pi / 2,
 		"type > 5 and not (v.x == 4) ? 1 : 2": 1, "1 < type < 3": 0, "where(type == 5, 1, nan)": nan, "gap > 0 ? 1 : 2": nan, "min(gap, 1)": nan,
 	} {
@@ -55,10 +56,13 @@ func TestFields(t *testing.T) {
 func TestBadFields(t *testing.T) {
 	for name, want := range map[string]string{
 		"speeed": `no array is named "speeed"; the arrays are "vtkGhostType", "v",`, "v +": "column 3", "v[3]": "v has 3, counted from 0",
-		"v + pair": "has 2 components", "v.x * rho": "mixes values on points with values on cells", "loop": "defined by itself",
-		"cells.v": `no array is named "cells.v"`, "q": `"points.type", "gap", "pair", "cells.type", "rho"`, "cells.type - points.type": "mixes",
-		"curl(v)": "no function curl", "sqrt(1, 2)": "takes 1 arguments", "[1, 2]": "not arithmetic", "1..3": "operator ..",
-		strings.Repeat("(", 50000) + "v": "limit", strings.Repeat("v+", 6000) + "v": "limit",
+		"v + pair": "has 2 components", "loop": "defined by itself",
+		"cells.v": `no array is named "cells.v"`, "q": `"points.type", "gap", "pair", "cells.type", "rho"`,
+		"rot(v)": "no function rot", "sqrt(1, 2)": "takes 1 arguments", "[1, 2]": "not arithmetic", "1..3": "operator ..",
+		"curl(rho)": "curl needs a vector, but rho is a scalar", "div(grad(v))": "grad(v) has 9 components", "cross(v, 1)": "1 is a scalar",
+		"vector(v, 1, 2)": "vector takes scalars, but v has 3", "vector(1)": "takes 2 or 3 arguments", "grad(v, v)": "takes 1 arguments",
+		"grad(laplacian(laplacian(v.x)))": "nest at most 4 deep",
+		strings.Repeat("(", 50000) + "v":  "limit", strings.Repeat("v+", 6000) + "v": "limit",
 	} {
 		if _, err := onePoint().Resolve(Field{Name: name, Derived: derived}); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q gives %.200v; want %q", name, err, want)

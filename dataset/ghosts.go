@@ -145,7 +145,7 @@ const maskSlabs = 8
 
 // blankAcross applies the flags of the other association to the values of a box: a cell is hidden
 // by any hidden corner, and a point when every cell around it is hidden.
-func (d *Data) blankAcross(on Association, box Box, dst []float32) error {
+func blankAcross[T float32 | float64](d *Data, on Association, box Box, fields ...[]T) error {
 	other, back := OnPoints, 0
 	if on == OnPoints {
 		other, back = OnCells, 1
@@ -162,15 +162,15 @@ func (d *Data) blankAcross(on Association, box Box, dst []float32) error {
 		if _, err := readBox(d, d.stored(flags, 0), near, mask, hideGhosts); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(mask, isNaN) {
-			blank(dst[(slab.Min[2]-box.Min[2])*dims[0]*dims[1]:], slab, mask, near, back)
+		for i := 0; i < len(fields) && slices.ContainsFunc(mask, isNaN); i++ {
+			blank(fields[i][(slab.Min[2]-box.Min[2])*dims[0]*dims[1]:], slab, mask, near, back)
 		}
 	}
 	return nil
 }
 
 // blank hides the samples of a box according to the NaNs among their neighbours in mask.
-func blank(dst []float32, box Box, mask []float32, near Box, back int) {
+func blank[T float32 | float64](dst []T, box Box, mask []float32, near Box, back int) {
 	// Where a neighbour would lie outside the grid, the one beside it is looked at twice.
 	dims := near.Dims()
 	pair := func(axis, i int) [2]int {
@@ -192,7 +192,7 @@ func blank(dst []float32, box Box, mask []float32, near Box, back int) {
 					}
 				}
 				if hidden == 8 || hidden > 0 && back == 0 {
-					dst[0] = float32(math.NaN())
+					dst[0] = T(math.NaN())
 				}
 			}
 		}

@@ -67,11 +67,25 @@ func (d *Data) ReadRange(f Field, piece, from int, dst []float32) (rounded Range
 	return readRange(d, p, piece, from, dst)
 }
 
+// ReadRange64 is [Data.ReadRange] in double precision.
+func (d *Data) ReadRange64(f Field, piece, from int, dst []float64) error {
+	p, err := d.compile(f)
+	if err != nil {
+		return err
+	}
+	p.rounds = false
+	_, err = readRange(d, p, piece, from, dst)
+	return err
+}
+
 func readRange[T float32 | float64](d *Data, p *program, piece, from int, dst []T) (rounded Range, err error) {
 	to := from + len(dst)
 	content, err := d.loadRange(p.result.Association, piece, from, to)
 	if content == nil || err != nil {
 		return Range{}, err
+	}
+	if p.stage != nil {
+		return readPrepared(d, p, piece, from, dst)
 	}
 	if d.Kind == KindParticles && p.result.Association == OnCells {
 		if err := d.checkCellPerPoint(piece, from, to); err != nil {

@@ -1,6 +1,10 @@
 package dataset
 
-import "math"
+import (
+	"math"
+
+	"github.com/oriel-hpc/oriel/internal/bulk"
+)
 
 // Range is the least and greatest of some finite values. Its zero value is empty.
 type Range struct {
@@ -20,15 +24,7 @@ func (r Range) Union(o Range) Range {
 }
 
 func rangeOf(values []float64) Range {
-	lo, hi := math.Inf(1), math.Inf(-1)
-	for _, v := range values {
-		if v < lo && finite(v) {
-			lo = v
-		}
-		if v > hi && finite(v) {
-			hi = v
-		}
-	}
+	lo, hi := bulk.FiniteRange(values)
 	if lo > hi {
 		return Range{}
 	}

@@ -9,6 +9,8 @@ const maxGap = 4096
 type rowRead[T Number] struct {
 	*boxRead[T]
 	sampler *sampler
+	// all has that sampler, and then one for each of the other programs.
+	all []*sampler
 	// fast and slow are the axes that run fastest and slowest in the file. Axis 1 is always between them.
 	fast, slow int
 	held, want Box
@@ -28,17 +30,24 @@ func (r *boxRead[T]) readPiece(content *Content, held Box) error {
 	}
 	rows.sampler = newSampler(r.program, content, rows.position)
 	defer rows.sampler.close()
+	rows.all = []*sampler{rows.sampler}
+	for _, p := range r.others {
+		rows.all = append(rows.all, rows.sampler.beside(p))
+	}
 	if r.owned != nil {
 		rows.sampler.use(r.data.ghosts(r.program.result.Association))
 	}
 	read := rows.readPlanes
-	if step := r.stride[rows.slow]; (step == 1 || step == -1) && r.owned == nil && rows.want.Dims()[rows.slow] >= 2*tileDepth {
+	if step := r.stride[rows.slow]; (step == 1 || step == -1) && r.isSimple() && rows.want.Dims()[rows.slow] >= 2*tileDepth {
 		read = rows.readTiles
 	}
 	err := read(rows.want)
 	r.rounded = r.rounded.Union(rows.sampler.rounded)
 	return err
 }
+
+// isSimple reports whether there is one program, and no flags.
+func (r *boxRead[T]) isSimple() bool { return r.owned == nil && len(r.others) == 0 }
 
 func (r *rowRead[T]) readPlanes(box Box) error {
 	for start := box.Min; start[r.slow] < box.Max[r.slow]; start[r.slow]++ {
@@ -111,7 +120,7 @@ func (r *rowRead[T]) readPlane(start [3]int) error {
 // readInPlace reads a plane straight into dst, if it is stored as it is wanted.
 func (r *rowRead[T]) readInPlace(start [3]int, width, pitch int) (done bool, err error) {
 	w := storedAs[T](r.sampler)
-	if w == nil || r.owned != nil || width != pitch || r.stride[r.fast] != 1 || r.stride[1] != width {
+	if w == nil || !r.isSimple() || width != pitch || r.stride[r.fast] != 1 || r.stride[1] != width {
 		return false, nil
 	}
 	plane := r.dst[r.offset(start):][:width*r.want.Dims()[1]]
@@ -124,20 +133,22 @@ func (r *rowRead[T]) emitRows(start [3]int, width, rows int) {
 			r.at = start
 			r.at[1] += row
 			r.at[r.fast] += done
-			r.emit(min(maxRun, width-done))
+			for i, s := range r.all {
+				r.emit(s, r.offset(r.at)+i*r.apart, min(maxRun, width-done))
+			}
 		}
 	}
 }
 
-// emit computes n samples from r.at along the fast axis, and puts them in their places.
-func (r *rowRead[T]) emit(n int) {
-	first, to, step := r.tuple(r.at), r.offset(r.at), r.stride[r.fast]
+// emit computes n samples from r.at along the fast axis, and puts them in dst from to on.
+func (r *rowRead[T]) emit(s *sampler, to, n int) {
+	first, step := r.tuple(r.at), r.stride[r.fast]
 	if step == 1 && r.owned == nil {
-		sample(r.sampler, r.dst[to:to+n], first)
+		sample(s, r.dst[to:to+n], first)
 		return
 	}
 	r.scratch = sized(r.scratch, n)
-	sample(r.sampler, r.scratch, first)
+	sample(s, r.scratch, first)
 	if r.owned != nil {
 		r.emitFlagged(first, to, step)
 		return

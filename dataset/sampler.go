@@ -15,13 +15,18 @@ type sampler struct {
 }
 
 func newSampler(p *program, content *Content, position func([]float64, int)) *sampler {
-	s := &sampler{program: p, content: content, windows: map[int]*window{}, machine: p.NewMachine(), position: position}
+	return (&sampler{program: p, content: content, windows: map[int]*window{}, position: position}).beside(p)
+}
+
+// beside returns a sampler of a program that shares the windows, so that one load serves both.
+func (s sampler) beside(p *program) *sampler {
+	s.program, s.machine = p, p.NewMachine()
 	for _, in := range p.Inputs() {
-		if in.Array != coordinate || position == nil {
+		if in.Array != coordinate || s.position == nil {
 			s.use(in.Array)
 		}
 	}
-	return s
+	return &s
 }
 
 // use adds an array to those that load reads.
@@ -78,7 +83,7 @@ func (s *sampler) close() {
 // verbatim returns the window and component whose values are the result, if there is nothing to compute.
 func (s *sampler) verbatim() (w *window, component int) {
 	in, ok := s.Plain()
-	if !ok || s.rounds || s.rescale != (Rescale{}) {
+	if !ok || s.rounds || s.field.Rescale != (Rescale{}) {
 		return nil, 0
 	}
 	return s.windows[in.Array], in.Component
@@ -101,16 +106,26 @@ func sample[T Number](s *sampler, dst []T, first int) {
 		readComponent(dst, w, component, first)
 		return
 	}
-	values := s.machine.Run(len(dst), func(in formula.Input, dst []float64) {
+	s.rounded = s.rounded.Union(deliver(s.program, dst, s.compute(first, len(dst))[0]))
+}
+
+// compute returns the program's results at n of the loaded tuples, from first on. They are valid until the next call.
+func (s *sampler) compute(first, n int) [][]float64 {
+	return s.machine.RunAll(n, func(in formula.Input, dst []float64) {
 		if w := s.windows[in.Array]; w != nil {
 			readComponent(dst, w, in.Component, first)
 		} else {
 			s.position(dst, in.Component)
 		}
 	})
-	if s.rounds {
-		s.rounded = s.rounded.Union(rangeOf(values))
+}
+
+// deliver rescales a program's values, and converts them into dst. If the program rounds, it returns the range that they had.
+func deliver[T Number](p *program, dst []T, values []float64) (rounded Range) {
+	if p.rounds {
+		rounded = rangeOf(values)
 	}
-	s.rescale.applyAll(values)
+	p.field.Rescale.applyAll(values)
 	convert(dst, values, 1)
+	return rounded
 }

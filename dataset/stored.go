@@ -18,7 +18,7 @@ func (d *Data) StoredType(f Field, box Box) (Type, error) {
 
 func (d *Data) storedType(p *program, box Box) (Type, error) {
 	if d.Kind != KindVolume || d.Oblique != nil || d.HasGhosts(OnPoints) || d.HasGhosts(OnCells) ||
-		p.rescale != (Rescale{}) || p.result.Type.Size() > 2 {
+		p.field.Rescale != (Rescale{}) || p.result.Type.Size() > 2 {
 		return Float32, nil
 	}
 	in, _ := p.Plain() // any other field is float64

@@ -98,6 +98,12 @@ func decode[T Number](dst []T, raw []byte, t Type, stride int) {
 }
 
 func convert[To, From Number](dst []To, src []From, stride int) {
+	wide, isWide := any(dst).([]float64)
+	singles, fromSingles := any(src).([]float32)
+	if isWide && fromSingles && stride == 3 {
+		bulk.WidenThirds(wide, singles)
+		return
+	}
 	if stride > 1 {
 		for i := range dst {
 			dst[i] = To(src[i*stride])
@@ -108,9 +114,15 @@ func convert[To, From Number](dst []To, src []From, stride int) {
 		copy(dst, same)
 		return
 	}
-	if wide, ok := any(dst).([]float64); ok && typeOf[From]() == Float32 {
-		bulk.Widen(wide, view[float32](src))
+	if isWide && fromSingles {
+		bulk.Widen(wide, singles)
 		return
+	}
+	if narrow, ok := any(dst).([]float32); ok {
+		if doubles, ok := any(src).([]float64); ok {
+			bulk.Round(narrow, doubles)
+			return
+		}
 	}
 	for ; len(dst) >= 4 && len(src) >= 4; dst, src = dst[4:], src[4:] {
 		dst[0], dst[1], dst[2], dst[3] = To(src[0]), To(src[1]), To(src[2]), To(src[3])

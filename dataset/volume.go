@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -22,9 +23,24 @@ func (d *Data) ReadBox(f Field, box Box, dst []float32) (rounded Range, err erro
 		return Range{}, err
 	}
 	if d.Oblique != nil {
-		return d.resample(p, box, dst, (*Data).readVisible)
+		return d.resample(p, box, dst, readVisible[float32])
 	}
-	return d.readVisible(p, box, dst)
+	return readVisible(d, p, box, dst)
+}
+
+// ReadBox64 is [Data.ReadBox] in double precision. An oblique volume is not resampled, so its box counts the file's own samples.
+func (d *Data) ReadBox64(f Field, box Box, dst []float64) error {
+	d = d.unresampled()
+	p, err := d.compile(f)
+	if err != nil || box.Count() == 0 {
+		return err
+	}
+	if err := d.checkBox(p.result.Association, box, len(dst)); err != nil {
+		return err
+	}
+	p.rounds = false
+	_, err = readVisible(d, p, box, dst)
+	return err
 }
 
 // checkBox refuses a box that is not among the grid's samples, or has more of them than there is room for.
@@ -35,11 +51,11 @@ func (d *Data) checkBox(on Association, box Box, room int) error {
 	return nil
 }
 
-func (d *Data) readVisible(p *program, box Box, dst []float32) (rounded Range, err error) {
+func readVisible[T float32 | float64](d *Data, p *program, box Box, dst []T) (rounded Range, err error) {
 	if rounded, err = readBox(d, p, box, dst, hideGhosts); err != nil {
 		return Range{}, err
 	}
-	return rounded, d.blankAcross(p.result.Association, box, dst)
+	return rounded, blankAcross(d, p.result.Association, box, dst)
 }
 
 // ghostMode says what becomes of flagged samples. In both, a duplicate never replaces its owner's value.
@@ -55,6 +71,9 @@ type boxRead[T Number] struct {
 	data    *Data
 	program *program
 	mode    ghostMode
+	// others are read in the same pass. The samples of each lie in dst so far apart from those of the one before.
+	others []*program
+	apart  int
 	// box is along the file's own axes. Its first sample goes to dst[base], and a step along an axis moves by stride.
 	box    Box
 	dst    []T
@@ -66,8 +85,16 @@ type boxRead[T Number] struct {
 }
 
 func readBox[T Number](d *Data, p *program, box Box, dst []T, mode ghostMode) (rounded Range, err error) {
-	dst = dst[:box.Count()]
-	all := boxRead[T]{data: d, program: p, mode: mode, dst: dst}
+	if p.stage != nil {
+		return readStaged(d, p, box, dst)
+	}
+	return readTogether(d, []*program{p}, box, dst, mode)
+}
+
+// readTogether reads some programs of one association, which have no stages, in one pass. They follow each other in dst.
+func readTogether[T Number](d *Data, programs []*program, box Box, dst []T, mode ghostMode) (rounded Range, err error) {
+	p, dst := programs[0], dst[:len(programs)*box.Count()]
+	all := boxRead[T]{data: d, program: p, mode: mode, others: programs[1:], apart: box.Count(), dst: dst}
 	all.place(box)
 	if !p.asBits && (d.HasGhosts(p.result.Association) || !all.isHeld()) {
 		for i := range dst {
@@ -79,10 +106,13 @@ func readBox[T Number](d *Data, p *program, box Box, dst []T, mode ghostMode) (r
 		return Range{}, err
 	}
 	var group errgroup.Group
-	for i := range parts {
+	for i := 1; i < len(parts); i++ {
 		group.Go(parts[i].run)
 	}
-	err = group.Wait()
+	if len(parts) > 0 {
+		err = parts[0].run()
+	}
+	err = cmp.Or(err, group.Wait())
 	for i := range parts {
 		rounded = rounded.Union(parts[i].rounded)
 	}

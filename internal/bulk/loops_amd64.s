@@ -468,3 +468,261 @@ block:
 	JLT     block
 	VZEROUPPER
 	RET
+
+// func sumFloat64(dst *float64, a *float64, b *float64, n int)
+// Requires: AVX
+TEXT ·sumFloat64(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+24(FP), BX
+	XORQ SI, SI
+
+block:
+	VMOVUPD (CX)(SI*8), Y0
+	VADDPD  (DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
+	VMOVUPD 32(CX)(SI*8), Y0
+	VADDPD  32(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 32(AX)(SI*8)
+	ADDQ    $0x08, SI
+	CMPQ    SI, BX
+	JLT     block
+	VZEROUPPER
+	RET
+
+// func differenceFloat64(dst *float64, a *float64, b *float64, n int)
+// Requires: AVX
+TEXT ·differenceFloat64(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+24(FP), BX
+	XORQ SI, SI
+
+block:
+	VMOVUPD (CX)(SI*8), Y0
+	VSUBPD  (DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
+	VMOVUPD 32(CX)(SI*8), Y0
+	VSUBPD  32(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 32(AX)(SI*8)
+	ADDQ    $0x08, SI
+	CMPQ    SI, BX
+	JLT     block
+	VZEROUPPER
+	RET
+
+// func productFloat64(dst *float64, a *float64, b *float64, n int)
+// Requires: AVX
+TEXT ·productFloat64(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+24(FP), BX
+	XORQ SI, SI
+
+block:
+	VMOVUPD (CX)(SI*8), Y0
+	VMULPD  (DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
+	VMOVUPD 32(CX)(SI*8), Y0
+	VMULPD  32(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 32(AX)(SI*8)
+	ADDQ    $0x08, SI
+	CMPQ    SI, BX
+	JLT     block
+	VZEROUPPER
+	RET
+
+// func quotientFloat64(dst *float64, a *float64, b *float64, n int)
+// Requires: AVX
+TEXT ·quotientFloat64(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+24(FP), BX
+	XORQ SI, SI
+
+block:
+	VMOVUPD (CX)(SI*8), Y0
+	VDIVPD  (DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
+	VMOVUPD 32(CX)(SI*8), Y0
+	VDIVPD  32(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 32(AX)(SI*8)
+	ADDQ    $0x08, SI
+	CMPQ    SI, BX
+	JLT     block
+	VZEROUPPER
+	RET
+
+// func rootFloat64(dst *float64, a *float64, n int)
+// Requires: AVX
+TEXT ·rootFloat64(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+16(FP), DX
+	XORQ BX, BX
+
+block:
+	VSQRTPD (CX)(BX*8), Y0
+	VMOVUPD Y0, (AX)(BX*8)
+	VSQRTPD 32(CX)(BX*8), Y0
+	VMOVUPD Y0, 32(AX)(BX*8)
+	ADDQ    $0x08, BX
+	CMPQ    BX, DX
+	JLT     block
+	VZEROUPPER
+	RET
+
+// func stencilFloat64(dst *float64, middle *float64, a *float64, b *float64, weightA float64, weightB float64, n int)
+// Requires: AVX
+TEXT ·stencilFloat64(SB), NOSPLIT, $0-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         middle+8(FP), CX
+	MOVQ         a+16(FP), DX
+	MOVQ         b+24(FP), BX
+	VBROADCASTSD weightA+32(FP), Y0
+	VBROADCASTSD weightB+40(FP), Y1
+	MOVQ         n+48(FP), SI
+	XORQ         DI, DI
+
+block:
+	VMOVUPD (CX)(DI*8), Y2
+	VMOVUPD (DX)(DI*8), Y3
+	VMOVUPD (BX)(DI*8), Y4
+	VSUBPD  Y2, Y3, Y3
+	VMULPD  Y0, Y3, Y3
+	VSUBPD  Y2, Y4, Y4
+	VMULPD  Y1, Y4, Y4
+	VADDPD  Y4, Y3, Y3
+	VMOVUPD Y3, (AX)(DI*8)
+	VMOVUPD 32(CX)(DI*8), Y2
+	VMOVUPD 32(DX)(DI*8), Y3
+	VMOVUPD 32(BX)(DI*8), Y4
+	VSUBPD  Y2, Y3, Y3
+	VMULPD  Y0, Y3, Y3
+	VSUBPD  Y2, Y4, Y4
+	VMULPD  Y1, Y4, Y4
+	VADDPD  Y4, Y3, Y3
+	VMOVUPD Y3, 32(AX)(DI*8)
+	ADDQ    $0x08, DI
+	CMPQ    DI, SI
+	JLT     block
+	VZEROUPPER
+	RET
+
+// func unevenStencilFloat64(dst *float64, middle *float64, a *float64, b *float64, weightA *float64, weightB *float64, n int)
+// Requires: AVX
+TEXT ·unevenStencilFloat64(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ middle+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	MOVQ weightA+32(FP), SI
+	MOVQ weightB+40(FP), DI
+	MOVQ n+48(FP), R8
+	XORQ R9, R9
+
+block:
+	VMOVUPD (CX)(R9*8), Y0
+	VMOVUPD (DX)(R9*8), Y1
+	VMOVUPD (BX)(R9*8), Y2
+	VSUBPD  Y0, Y1, Y1
+	VMULPD  (SI)(R9*8), Y1, Y1
+	VSUBPD  Y0, Y2, Y2
+	VMULPD  (DI)(R9*8), Y2, Y2
+	VADDPD  Y2, Y1, Y1
+	VMOVUPD Y1, (AX)(R9*8)
+	VMOVUPD 32(CX)(R9*8), Y0
+	VMOVUPD 32(DX)(R9*8), Y1
+	VMOVUPD 32(BX)(R9*8), Y2
+	VSUBPD  Y0, Y1, Y1
+	VMULPD  32(SI)(R9*8), Y1, Y1
+	VSUBPD  Y0, Y2, Y2
+	VMULPD  32(DI)(R9*8), Y2, Y2
+	VADDPD  Y2, Y1, Y1
+	VMOVUPD Y1, 32(AX)(R9*8)
+	ADDQ    $0x08, R9
+	CMPQ    R9, R8
+	JLT     block
+	VZEROUPPER
+	RET
+
+// func widenThirdsFloat32(dst *float64, src *float32, n int)
+// Requires: AVX
+TEXT ·widenThirdsFloat32(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+	XORQ BX, BX
+
+block:
+	VMOVUPS   (CX), X0
+	VSHUFPS   $0xcc, 24(CX), X0, X0
+	VCVTPS2PD X0, Y0
+	VMOVUPD   Y0, (AX)(BX*8)
+	ADDQ      $0x30, CX
+	VMOVUPS   (CX), X0
+	VSHUFPS   $0xcc, 24(CX), X0, X0
+	VCVTPS2PD X0, Y0
+	VMOVUPD   Y0, 32(AX)(BX*8)
+	ADDQ      $0x30, CX
+	ADDQ      $0x08, BX
+	CMPQ      BX, DX
+	JLT       block
+	VZEROUPPER
+	RET
+
+// func roundFloat64(dst *float32, src *float64, n int)
+// Requires: AVX
+TEXT ·roundFloat64(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+	XORQ BX, BX
+
+block:
+	VCVTPD2PSY (CX)(BX*8), X0
+	VMOVUPS    X0, (AX)(BX*4)
+	VCVTPD2PSY 32(CX)(BX*8), X0
+	VMOVUPS    X0, 16(AX)(BX*4)
+	ADDQ       $0x08, BX
+	CMPQ       BX, DX
+	JLT        block
+	VZEROUPPER
+	RET
+
+// func finiteRangeFloat64(lanes *[2][8]float64, values *float64, n int)
+// Requires: AVX
+TEXT ·finiteRangeFloat64(SB), NOSPLIT, $0-24
+	MOVQ    lanes+0(FP), AX
+	MOVQ    values+8(FP), CX
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
+	MOVQ    n+16(FP), DX
+	XORQ    BX, BX
+
+block:
+	VMOVUPD (CX)(BX*8), Y4
+	VSUBPD  Y4, Y4, Y5
+	VADDPD  Y5, Y4, Y4
+	VMINPD  Y0, Y4, Y0
+	VMAXPD  Y2, Y4, Y2
+	VMOVUPD 32(CX)(BX*8), Y4
+	VSUBPD  Y4, Y4, Y5
+	VADDPD  Y5, Y4, Y4
+	VMINPD  Y1, Y4, Y1
+	VMAXPD  Y3, Y4, Y3
+	ADDQ    $0x08, BX
+	CMPQ    BX, DX
+	JLT     block
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VZEROUPPER
+	RET

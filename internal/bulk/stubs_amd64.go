@@ -40,3 +40,33 @@ func blankFloat32(values *float32, a float32, b float32, n int)
 
 //go:noescape
 func blankFloat64(values *float64, a float64, b float64, n int)
+
+//go:noescape
+func sumFloat64(dst *float64, a *float64, b *float64, n int)
+
+//go:noescape
+func differenceFloat64(dst *float64, a *float64, b *float64, n int)
+
+//go:noescape
+func productFloat64(dst *float64, a *float64, b *float64, n int)
+
+//go:noescape
+func quotientFloat64(dst *float64, a *float64, b *float64, n int)
+
+//go:noescape
+func rootFloat64(dst *float64, a *float64, n int)
+
+//go:noescape
+func stencilFloat64(dst *float64, middle *float64, a *float64, b *float64, weightA float64, weightB float64, n int)
+
+//go:noescape
+func unevenStencilFloat64(dst *float64, middle *float64, a *float64, b *float64, weightA *float64, weightB *float64, n int)
+
+//go:noescape
+func widenThirdsFloat32(dst *float64, src *float32, n int)
+
+//go:noescape
+func roundFloat64(dst *float32, src *float64, n int)
+
+//go:noescape
+func finiteRangeFloat64(lanes *[2][8]float64, values *float64, n int)

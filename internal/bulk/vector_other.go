@@ -19,4 +19,13 @@ var (
 	shuffleBytes    func(raw *byte, order *[16]byte, n int)
 	blankFloat32    func(values *float32, a, b float32, n int)
 	blankFloat64    func(values *float64, a, b float64, n int)
+
+	sumFloat64, differenceFloat64, productFloat64, quotientFloat64 func(dst, a, b *float64, n int)
+
+	rootFloat64          func(dst, a *float64, n int)
+	stencilFloat64       func(dst, middle, a, b *float64, weightA, weightB float64, n int)
+	unevenStencilFloat64 func(dst, middle, a, b, weightA, weightB *float64, n int)
+	widenThirdsFloat32   func(dst *float64, src *float32, n int)
+	roundFloat64         func(dst *float32, src *float64, n int)
+	finiteRangeFloat64   func(lanes *[2][group]float64, values *float64, n int)
 )

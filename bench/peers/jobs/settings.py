@@ -6,6 +6,8 @@ EYE, MIDDLE = [2.9, 2.3, 2.0], [0.5, 0.5, 0.5]
 VIEW_ANGLE, ORBIT = 30, 3
 COLORS = [[0, 0.23, 0.30, 0.75], [0.5, 0.87, 0.87, 0.87], [1, 0.71, 0.02, 0.15]]
 ISOVALUE = 0.6
+# The flows are contoured where their Q-criterion has this value.
+Q_VALUE = 150
 # A volume's extinction rises from 0 at the first of these values to the second at the greatest value.
 CLEAR_BELOW, EXTINCTION = 0.55, 40
 # An atom's radius is this share of the atoms' spacing.

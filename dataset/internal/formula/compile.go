@@ -19,12 +19,16 @@ const (
 	maxSteps  = 1 << 14
 )
 
+var errTooLong = fmt.Errorf("the expression passes the limit of %d operations", maxSteps)
+
 // Scope gives meaning to names.
 type Scope struct {
 	// Lookup returns the components of an array.
 	Lookup func(name string) ([]Input, bool)
 	// Derived holds named expressions. They come before arrays, except within their own text.
 	Derived map[string]string
+	// Space is nil if there are no derivatives.
+	Space *Space
 }
 
 // vector holds the register of each component of a value.
@@ -34,41 +38,24 @@ type compiler struct {
 	Scope
 	steps   []step
 	inputs  map[Input]int
+	terms   map[Term]int
 	derived map[string]vector // nil while a definition is being compiled
 }
 
 // Compile compiles a name or an expression. A result of several components becomes its magnitude.
 func Compile(text string, scope Scope) (*Formula, error) {
-	c := compiler{Scope: scope, inputs: map[Input]int{}, derived: map[string]vector{}}
+	c := compiler{Scope: scope, inputs: map[Input]int{}, terms: map[Term]int{}, derived: map[string]vector{}}
 	v, err := c.text(text)
 	if err != nil {
 		return nil, err
 	}
-	if len(v) > 1 {
+	width := len(v)
+	if width > 1 {
 		v = c.magnitude(v)
 	}
-	return c.prune(v[0]), nil
-}
-
-// prune drops the steps that the result does not need, such as the other components of a vector.
-func (c *compiler) prune(result int) *Formula {
-	f := &Formula{}
-	moved := map[int]int{}
-	var keep func(register int) int
-	keep = func(register int) int {
-		if at, ok := moved[register]; ok {
-			return at
-		}
-		s := c.steps[register]
-		if s.apply != nil {
-			s.args = [3]int{keep(s.args[0]), keep(s.args[1]), keep(s.args[2])}
-		}
-		moved[register] = len(f.steps)
-		f.steps = append(f.steps, s)
-		return moved[register]
-	}
-	f.result = keep(result)
-	return f
+	f := extract(c.steps, v, nil)
+	f.Width = width
+	return f, nil
 }
 
 // text tries the whole text as a name first, since names may hold spaces and signs.
@@ -134,12 +121,13 @@ func (c *compiler) constant(v float64) vector { return vector{c.push(step{consta
 func (c *compiler) op(apply operation, args ...int) int {
 	s := step{apply: apply, args: [3]int{args[0], args[0], args[0]}}
 	copy(s.args[:], args)
+	s.reach = max(c.steps[s.args[0]].reach, c.steps[s.args[1]].reach, c.steps[s.args[2]].reach)
 	return c.push(s)
 }
 
 func (c *compiler) node(node ast.Node) (vector, error) {
 	if len(c.steps) > maxSteps {
-		return nil, fmt.Errorf("the expression passes the limit of %d operations", maxSteps)
+		return nil, errTooLong
 	}
 	switch n := node.(type) {
 	case *ast.IntegerNode:
@@ -218,6 +206,9 @@ func (c *compiler) member(n *ast.MemberNode) (vector, error) {
 }
 
 func (c *compiler) call(name string, args []ast.Node) (vector, error) {
+	if f, ok := vectorFunctions[name]; ok {
+		return c.callOnVectors(name, f, args)
+	}
 	f, ok := functions[name]
 	switch name {
 	case "mag":
@@ -226,7 +217,8 @@ func (c *compiler) call(name string, args []ast.Node) (vector, error) {
 		f = function{2, multiply}
 	default:
 		if !ok {
-			return nil, fmt.Errorf("there is no function %s, only dot, mag, %s", name, strings.Join(slices.Sorted(maps.Keys(functions)), ", "))
+			names := slices.Concat(slices.Sorted(maps.Keys(vectorFunctions)), slices.Sorted(maps.Keys(functions)))
+			return nil, fmt.Errorf("there is no function %s, only dot, mag, %s", name, strings.Join(names, ", "))
 		}
 	}
 	if len(args) != f.arguments {

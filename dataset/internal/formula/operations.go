@@ -1,6 +1,10 @@
 package formula
 
-import "math"
+import (
+	"math"
+
+	"github.com/oriel-hpc/oriel/internal/bulk"
+)
 
 func unary(f func(float64) float64) operation {
 	return func(out, a, _, _ []float64) {
@@ -33,35 +37,11 @@ func test(f func(a, b float64) bool) operation {
 
 // The commonest operations have loops of their own, without a call per value.
 
-func add(out, a, b, _ []float64) {
-	for i := range out {
-		out[i] = a[i] + b[i]
-	}
-}
-
-func subtract(out, a, b, _ []float64) {
-	for i := range out {
-		out[i] = a[i] - b[i]
-	}
-}
-
-func multiply(out, a, b, _ []float64) {
-	for i := range out {
-		out[i] = a[i] * b[i]
-	}
-}
-
-func divide(out, a, b, _ []float64) {
-	for i := range out {
-		out[i] = a[i] / b[i]
-	}
-}
-
-func root(out, a, _, _ []float64) {
-	for i := range out {
-		out[i] = math.Sqrt(a[i])
-	}
-}
+func add(out, a, b, _ []float64)      { bulk.Sum(out, a, b) }
+func subtract(out, a, b, _ []float64) { bulk.Difference(out, a, b) }
+func multiply(out, a, b, _ []float64) { bulk.Product(out, a, b) }
+func divide(out, a, b, _ []float64)   { bulk.Quotient(out, a, b) }
+func root(out, a, _, _ []float64)     { bulk.Root(out, a) }
 
 func choose(out, condition, yes, no []float64) {
 	for i, c := range condition {

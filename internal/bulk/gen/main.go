@@ -27,6 +27,7 @@ func main() {
 	shuffle()
 	blank("blankFloat32", "float32", 4, asm.VBROADCASTSS, asm.VCMPPS)
 	blank("blankFloat64", "float64", 8, asm.VBROADCASTSD, asm.VCMPPD)
+	arithmetic()
 	asm.Generate()
 }
 
@@ -44,6 +45,11 @@ func argument(name string) reg.Register { return asm.Load(asm.Param(name), asm.G
 
 // eachVector emits a loop over the blocks, with step once for each vector of some lanes. at addresses that vector in a slice.
 func eachVector(lanes int, step func(vector int, at func(slice reg.Register, size int) op.Mem)) {
+	eachVectorOf(block, lanes, step)
+}
+
+// eachVectorOf is eachVector for blocks of any length.
+func eachVectorOf(block, lanes int, step func(vector int, at func(slice reg.Register, size int) op.Mem)) {
 	n, i := argument("n"), asm.GP64()
 	asm.XORQ(i, i)
 	asm.Label("block")
