@@ -36,7 +36,7 @@ Q_ISOSURFACE = f"""
 kind = "isosurface"
 field = "qcriterion(velocity)"
 value = {Q_VALUE}
-color = {COLORS[-1][1:]}
+colors = {COLORS}
 {PICTURE}"""
 
 COMPUTE_JOBS = {
