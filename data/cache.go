@@ -153,5 +153,6 @@ var closeStep = NewBroadcast("data.close", func(ctx *promise.Context, _ Part, st
 	Forget(ctx, step, func(Key) bool { return true })
 	indexes.Forget(ctx, step)
 	dropHoldings(func(m Mesh) bool { return m.Set.Step == step })
+	freeResults(func(n stageName) bool { return n.Set.Step == step })
 	return nil
 })

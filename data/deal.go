@@ -65,6 +65,7 @@ type round struct {
 	RunCells        int // how many are read at once
 	Stage           stage
 	Round           int
+	Operands        *operands // unless nil, they are carried in the place of Fields, which are then nameless
 }
 
 var lastDeal atomic.Int64
@@ -87,26 +88,36 @@ type MeshRequest struct {
 // Only a source's first request can leave out cells by their levels. A second that differs is a sign of someone
 // exploring, so the whole mesh is dealt out, and other levels then read nothing.
 func (s *Step) Mesh(ctx context.Context, source int, request MeshRequest) (Mesh, error) {
+	if err := s.Prepare(ctx, source, request.Fields...); err != nil {
+		return Mesh{}, err
+	}
 	s.dealing.Lock()
 	defer s.dealing.Unlock()
 	d, err := s.findDeal(ctx, s.sources[source], request)
-	rings := request.Rings
+	if err == nil {
+		err = s.finishDeal(ctx, d, request.Rings)
+	}
+	if err != nil {
+		return Mesh{}, err
+	}
+	return Mesh{d.Mesh.Set, d.Mesh.Deal, request.Rings}, nil
+}
+
+// finishDeal runs those rounds of a deal that are left, until its patches have some rings.
+func (s *Step) finishDeal(ctx context.Context, d *deal, rings int) (err error) {
 	for err == nil && d.Stage <= lastStageFor(rings) {
 		// A round is short, and one that was cut off could not be repeated.
 		var more bool
 		if more, err = dealCells.run(context.WithoutCancel(ctx), s.Cluster, d.round); err != nil || d.parts != s.Cluster.Parts() {
 			d.parts = 0 // so that the next call starts afresh
-			return Mesh{}, cmp.Or(err, errDropped)
+			return cmp.Or(err, errDropped)
 		}
 		if d.Round, d.Rim = d.Round+1, nil; !more {
 			d.Stage, d.Round = d.Stage+1, 0
 		}
 		err = ctx.Err()
 	}
-	if err != nil {
-		return Mesh{}, err
-	}
-	return Mesh{d.Mesh.Set, d.Mesh.Deal, rings}, nil
+	return err
 }
 
 // findDeal returns a deal that has the fields, or else begins one in place of any that lacks them.

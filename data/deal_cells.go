@@ -53,7 +53,10 @@ func (d *dealer) begin() (err error) {
 		return err
 	}
 	d.holding = &holding{mesh: Mesh{Set: Set{Step: d.set.Step}, Deal: d.Mesh.Deal}, fields: d.Fields, kept: map[int][]*keptParcel{}}
-	for _, f := range d.Fields {
+	if d.Operands != nil {
+		d.holding.onCells = d.Operands.planesOnCells()
+	}
+	for _, f := range d.Fields[len(d.holding.onCells):] {
 		_, on, err := d.set.openField(d.ctx, f)
 		if err != nil {
 			return err
@@ -124,10 +127,13 @@ func (d *dealer) sendRuns() (more bool, err error) {
 		}
 		turns[len(turns)-1] = append(turns[len(turns)-1], runs[0])
 	}
-	d.chunks = map[chunk]bool{}
+	read := d.readRun
+	if d.chunks = map[chunk]bool{}; d.Operands != nil {
+		read = d.readOperands
+	}
 	more, err = d.inTurn(len(turns), func(i int) error {
 		for _, r := range turns[i] {
-			c, err := d.readRun(reader, r)
+			c, err := read(reader, r)
 			if err == nil {
 				err = d.sendRun(c)
 			}

@@ -25,7 +25,12 @@ func SourceID(id int64) int64 {
 
 // splitCurved refines a run of cells over so many points.
 func splitCurved(reader *dataset.Data, r run, cells dataset.Cells, points int) (*curved.Refined, error) {
-	c := curved.Cells{Cells: cells, Fineness: curved.Fineness(reader.Total().Points), First: r.first}
+	return splitCurvedBy(curved.Fineness(reader.Total().Points), reader, r, cells, points)
+}
+
+// splitCurvedBy is splitCurved with so many steps from one node to the next.
+func splitCurvedBy(fineness int, reader *dataset.Data, r run, cells dataset.Cells, points int) (*curved.Refined, error) {
+	c := curved.Cells{Cells: cells, Fineness: fineness, First: r.first}
 	if array := reader.Find(dataset.DegreesArray, dataset.OnCells); array >= 0 && reader.Arrays[array].Components == len(c.Degrees) {
 		for axis := range c.Degrees {
 			c.Degrees[axis] = make([]float32, r.len())
@@ -55,22 +60,29 @@ func (d *dealer) readCurved(reader *dataset.Data, r run, c *Cells) (*Cells, erro
 	if err != nil {
 		return nil, err
 	}
-	made, ids := refined.Fill(c.Points, c.Values, weights), make([]int64, len(refined.From))
-	for i, cell := range refined.From {
+	made := refined.Fill(c.Points, c.Values, weights)
+	c.IDs = pieceIDs(r, c.Types, refined.From)
+	c.Mesh, c.Values = made.Mesh, made.Fields
+	if d.Levels != nil {
+		d.selectPieces(c)
+	}
+	return c, nil
+}
+
+// pieceIDs returns the ids of the cells that were made from those of a run, which have some types.
+func pieceIDs(r run, types []dataset.CellType, from []int32) []int64 {
+	ids := make([]int64, len(from))
+	for i, cell := range from {
 		switch id := int64(r.first) + int64(cell); {
-		case !c.Types[cell].Curved():
+		case !types[cell].Curved():
 			ids[i] = id
-		case i > 0 && refined.From[i-1] == cell:
+		case i > 0 && from[i-1] == cell:
 			ids[i] = ids[i-1] + 1
 		default:
 			ids[i] = pieceBit + id*curved.MostPieces
 		}
 	}
-	c.Mesh, c.Values, c.IDs = made.Mesh, made.Fields, ids
-	if d.Levels != nil {
-		d.selectPieces(c)
-	}
-	return c, nil
+	return ids
 }
 
 // selectPieces is selectCells for cells that have their points and values.

@@ -151,7 +151,7 @@ func (d *dealer) fillPoints(c *Cells, piece int, used []int32) (err error) {
 // would end up holding them all, so only the first few shares' worth stay cached.
 func (d *dealer) withChunk(which chunk, use func(*pointChunk)) error {
 	const shares, fewest = 2, 16
-	key := chunkKey{d.Mesh.At(d.set.Part), d.Centre, d.Fields, d.Levels, which}
+	key := chunkKey{d.Mesh.At(d.set.Part), d.Centre, d.Fields, d.Levels, d.Operands, which}
 	d.mu.Lock()
 	if len(d.chunks) < max(shares*d.Points/(chunkPoints*d.set.Part.Of), fewest) {
 		d.chunks[which] = true
@@ -175,10 +175,11 @@ type chunk struct{ Piece, Index int }
 
 type chunkKey struct {
 	Mesh
-	Centre geom.Vec
-	Fields []dataset.Field
-	Levels []Level
-	Chunk  chunk
+	Centre   geom.Vec
+	Fields   []dataset.Field
+	Levels   []Level
+	Operands *operands
+	Chunk    chunk
 }
 
 func (k chunkKey) Owner() StepID { return k.Set.Step }
@@ -209,6 +210,9 @@ var pointChunks = NewCache("data.pointChunk", func(ctx *promise.Context, k chunk
 		return nil, err
 	}
 	r := run{piece: k.Chunk.Piece, span: span{k.Chunk.Index * chunkPoints, min((k.Chunk.Index+1)*chunkPoints, d.Sizes[k.Chunk.Piece].Points)}}
+	if k.Operands != nil {
+		return k.Operands.readChunk(k.Set.Part, d, r, k.Centre)
+	}
 	p, err := readChunk(d, r, k.Centre, k.Fields)
 	if err != nil {
 		return nil, err

@@ -58,6 +58,9 @@ func (s *Step) closerScale(ctx context.Context, source int, f dataset.Field, see
 // rounded returns the range of a field's values, if float32 may not hold them exactly.
 func (s *Step) rounded(ctx context.Context, source int, what measured) (dataset.Range, error) {
 	src, f := s.sources[source], s.Field(source, what.name)
+	if err := s.Prepare(ctx, source, f); err != nil {
+		return dataset.Range{}, err
+	}
 	s.mu.Lock()
 	rounded, known := src.rounded[what]
 	s.mu.Unlock()

@@ -62,7 +62,7 @@ var readers = NewCache("data.open", func(ctx *promise.Context, s Set) (d *datase
 		return nil, err
 	}
 	own := *d
-	own.Threads = ctx.Threads()
+	own.Threads, own.Prepared = ctx.Threads(), s.readPrepared
 	return &own, nil
 })
 

@@ -28,7 +28,15 @@ func (s *Step) Stats(ctx context.Context, source int, field string) (Stats, erro
 }
 
 // StatsWithin is Stats of the values from lo to hi alone.
-func (s *Step) StatsWithin(ctx context.Context, source int, field string, lo, hi float64) (Stats, error) {
+func (s *Step) StatsWithin(ctx context.Context, source int, field string, lo, hi float64) (stats Stats, err error) {
+	err = s.Retry(func() (err error) {
+		stats, err = s.statsWithin(ctx, source, field, lo, hi)
+		return err
+	})
+	return stats, err
+}
+
+func (s *Step) statsWithin(ctx context.Context, source int, field string, lo, hi float64) (Stats, error) {
 	query, err := s.namedQuery(ctx, source, field)
 	if err != nil {
 		return Stats{}, err

@@ -39,6 +39,7 @@ type source struct {
 	weight   atomic.Int64               // of a mesh, once weighCells has found it
 	rounded  map[measured]dataset.Range // of the fields that have been read; empty where float32 is exact
 	deals    []*deal
+	prepared []preparedField // the latest last
 
 	crops     []geom.Extent // the boxes of its grid that were first asked for
 	readWhole bool

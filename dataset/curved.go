@@ -108,6 +108,22 @@ func (c *Cells) renameFirstOrder() {
 	}
 }
 
+// KeepCorners replaces each curved cell with the linear one that has its corners.
+func (c *Cells) KeepCorners() {
+	var end int64
+	for i, t := range c.Types {
+		nodes := c.Corners(i)
+		if t == QuadraticPolygon {
+			nodes = nodes[:len(nodes)/2]
+		} else if t.Curved() {
+			nodes = nodes[:t.Linear().Points()]
+		}
+		c.Types[i], c.Offsets[i] = t.Linear(), end
+		end += int64(copy(c.Connectivity[end:], nodes))
+	}
+	c.Offsets[len(c.Types)], c.Connectivity = end, c.Connectivity[:end]
+}
+
 // FromVTK8 reorders the nodes of Lagrange and Bezier hexahedra that are in the order which VTK had before version 9.
 // It had the last two edges the other way round, and knew only cells of one order along all axes.
 func (c *Cells) FromVTK8() {

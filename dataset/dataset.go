@@ -154,6 +154,11 @@ func (d *Data) threads() int {
 	return d.Threads
 }
 
+// IsCurvilinear reports whether a mesh is a structured grid, or pieces of one.
+func (d *Data) IsCurvilinear() bool {
+	return d.Kind == KindMesh && (d.Lattice != [3]int{} || len(d.Pieces) > 0 && !d.Pieces[0].Extent.Empty())
+}
+
 // Only returns one piece of a mesh or of particles as a data set.
 func (d *Data) Only(piece int) *Data {
 	one := &Data{Header: d.Header, Pieces: d.Pieces[piece : piece+1], Threads: d.Threads}

@@ -3,6 +3,7 @@ package dataset
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset/internal/formula"
 	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
@@ -66,7 +67,8 @@ func (h *Header) space() *formula.Space {
 }
 
 func (h *Header) onlyPoints() bool {
-	return h.Kind == KindParticles || h.Kind == KindMesh && h.Total().Cells == 0 && h.Total().Points > 0
+	hasCells := slices.ContainsFunc(h.Sizes, func(s Size) bool { return s.Cells > 0 })
+	return h.Kind == KindParticles || h.Kind == KindMesh && !hasCells && !h.isEmpty()
 }
 
 func noNeighbors(f Field) error {

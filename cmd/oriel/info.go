@@ -2,12 +2,14 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/report"
 	"github.com/oriel-hpc/oriel/internal/fault"
@@ -42,7 +44,7 @@ func newInfoCommand() *cobra.Command {
 			if job.IsLive() {
 				return fault.Inputf("%s is the address of a running simulation; 'oriel view %[1]s' shows it", paths[0])
 			}
-			r, err := unlessStopped(cmd.Context(), func() (*report.Report, error) { return describe(job, step, samples, fields) })
+			r, err := unlessStopped(cmd.Context(), func() (*report.Report, error) { return describe(cmd.Context(), job, step, samples, fields) })
 			if err != nil {
 				return err
 			}
@@ -71,7 +73,7 @@ func parseProbes(probes []string) ([][3]int, error) {
 	return samples, nil
 }
 
-func describe(job *jobs.Job, step int, samples [][3]int, fields []string) (*report.Report, error) {
+func describe(ctx context.Context, job *jobs.Job, step int, samples [][3]int, fields []string) (r *report.Report, err error) {
 	series, err := job.Open(fields...)
 	if err != nil {
 		return nil, err
@@ -82,7 +84,18 @@ func describe(job *jobs.Job, step int, samples [][3]int, fields []string) (*repo
 	if step < 0 && step >= -len(series.Steps) {
 		step += len(series.Steps)
 	}
-	return report.Describe(series, step, samples, fields...)
+	if err := report.CheckStep(series, step); err != nil {
+		return nil, err
+	}
+	wanted := make([]dataset.Field, len(fields))
+	for i, name := range fields {
+		wanted[i].Name = name
+	}
+	err = data.ReadAlone(ctx, data.Source{File: series.Steps[step]}, wanted, func(d *dataset.Data) (err error) {
+		r, err = report.DescribeOpen(d, series, step, samples, fields...)
+		return err
+	})
+	return r, err
 }
 
 func printInfo(out *printer, r *report.Report) {

@@ -102,13 +102,26 @@ type Probe struct {
 // Describe reads all of one step. Each probe applies to every array that it fits, and must be within the grid.
 // If fields are given, the report's Arrays hold those alone.
 func Describe(series *formats.Series, step int, probes [][3]int, fields ...string) (*Report, error) {
-	if step < 0 || step >= len(series.Steps) {
-		return nil, fault.Inputf("there is no step %d: the steps are 0 to %d", step, len(series.Steps)-1)
+	if err := CheckStep(series, step); err != nil {
+		return nil, err
 	}
 	d, err := series.Steps[step].Open()
 	if err != nil {
 		return nil, err
 	}
+	return DescribeOpen(d, series, step, probes, fields...)
+}
+
+// CheckStep refuses a step that a series lacks.
+func CheckStep(series *formats.Series, step int) error {
+	if step < 0 || step >= len(series.Steps) {
+		return fault.Inputf("there is no step %d: the steps are 0 to %d", step, len(series.Steps)-1)
+	}
+	return nil
+}
+
+// DescribeOpen is [Describe] for a step that has been opened, as a mesh's must be to have derivatives.
+func DescribeOpen(d *dataset.Data, series *formats.Series, step int, probes [][3]int, fields ...string) (*Report, error) {
 	if err := checkProbes(&d.Header, probes); err != nil {
 		return nil, err
 	}

@@ -30,7 +30,12 @@ func (p *parser) structured() (*dataset.Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.pointSet(topology.List{Count: size.Cells, Read: cells}, false)
+	extent := dataset.Box{Max: p.header.Grid.Dims}
+	d, err := p.pointSet(topology.List{Count: size.Cells, Read: cells}, false)
+	if err == nil {
+		d.Pieces[0].Extent = extent
+	}
+	return d, err
 }
 
 func (p *parser) latticeSize() (dataset.Size, error) {

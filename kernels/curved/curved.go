@@ -153,6 +153,24 @@ func (r *Refined) Fill(points []float32, fields []mesh.Field, weights []float32)
 	return d
 }
 
+// Extend appends to the values of the original points those of the added ones, in double precision.
+func (r *Refined) Extend(values []float64) []float64 {
+	var e evaluator
+	for cell, t := range r.templates {
+		if t == nil || t.added == 0 {
+			continue
+		}
+		nodes := r.original.Corners(cell)
+		e.takeInOrder(nodes)
+		e.totals = e.sum(e.totals, t, nodes, func(int32) float64 { return 1 })
+		e.sums = e.sum(e.sums, t, nodes, func(node int32) float64 { return values[node] })
+		for point, sum := range e.sums {
+			values = append(values, sum/e.totals[point])
+		}
+	}
+	return values
+}
+
 // channel is the places of points, or a field on them.
 type channel struct {
 	values []float32
@@ -166,13 +184,17 @@ type evaluator struct {
 	sums, totals []float64
 }
 
-func (e *evaluator) add(t *template, nodes []int32, weights []float32) {
-	// Rounding depends on the order of a sum, so the nodes are taken by their places, as a neighbour takes them too.
-	places := e.channels[0].values
+func (e *evaluator) takeInOrder(nodes []int32) {
 	e.order = e.order[:0]
 	for i := range nodes {
 		e.order = append(e.order, i)
 	}
+}
+
+func (e *evaluator) add(t *template, nodes []int32, weights []float32) {
+	// Rounding depends on the order of a sum, so the nodes are taken by their places, as a neighbour takes them too.
+	places := e.channels[0].values
+	e.takeInOrder(nodes)
 	slices.SortFunc(e.order, func(a, b int) int {
 		p, q := places[3*int(nodes[a]):], places[3*int(nodes[b]):]
 		return cmp.Or(cmp.Compare(p[0], q[0]), cmp.Compare(p[1], q[1]), cmp.Compare(p[2], q[2]))
