@@ -14,6 +14,9 @@ func roomOf(budget int64) int64 { return budget - budget/8 }
 
 func room(ctx *promise.Context) int64 { return roomOf(ctx.Memory()) }
 
+// Fits reports whether an executor can hold patches of so many bytes, and need not stream them.
+func Fits(ctx *promise.Context, bytes int64) bool { return bytes <= room(ctx) }
+
 // batchesInRoom is how many batches of a stream would fill the room. One is in hand at a time, and
 // the rest of the room keeps earlier patches for the next pass.
 const batchesInRoom = 4

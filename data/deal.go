@@ -48,9 +48,11 @@ func (c *Cluster) patchesFor(cells int) int {
 // deal is the state of one dealing out of a mesh. It can be taken up again after any round.
 type deal struct {
 	round
-	parts int
-	grid  geom.Grid // that the patches follow, if any
-	cuts  []kd.Cut
+	parts  int
+	grid   geom.Grid // that the patches follow, if any
+	cuts   []kd.Cut
+	source *source // which is dealt
+	boxes  []int   // the sources that share its boxes, if it is in such
 }
 
 // round is what the executors are told in one round of a deal.
@@ -59,6 +61,7 @@ type round struct {
 	Fields          []dataset.Field
 	Levels          []Level       // unless nil, only the cells that cross one are dealt
 	Rim             mesh.PlaceSet // for an outer level; only the first round is sent it
+	Thinnest        float64
 	Centre          geom.Vec
 	Partition       partition
 	Points, Patches int // of the whole mesh
@@ -81,6 +84,11 @@ type MeshRequest struct {
 	Grid geom.Grid
 	// Cuts splits that grid. The caller names them, since the step's own may move before it draws.
 	Cuts []kd.Cut
+	// Thinnest, unless 0, has the request fail with [ErrThinCells] if any solid is thinner.
+	Thinnest float64
+	// InBoxes, unless nil, has each patch dealt the solids that reach its box, with at most one ring. It lists the
+	// sources that share those [Boxes].
+	InBoxes []int
 }
 
 // Mesh has a source's cells dealt out in patches, unless they have been as the request needs.
@@ -112,6 +120,10 @@ func (s *Step) finishDeal(ctx context.Context, d *deal, rings int) (err error) {
 			d.parts = 0 // so that the next call starts afresh
 			return cmp.Or(err, errDropped)
 		}
+		if err := s.refuseThinCells(context.WithoutCancel(ctx), d); err != nil {
+			d.parts = 0
+			return err
+		}
 		if d.Round, d.Rim = d.Round+1, nil; !more {
 			d.Stage, d.Round = d.Stage+1, 0
 		}
@@ -122,7 +134,6 @@ func (s *Step) finishDeal(ctx context.Context, d *deal, rings int) (err error) {
 
 // findDeal returns a deal that has the fields, or else begins one in place of any that lacks them.
 func (s *Step) findDeal(ctx context.Context, src *source, request MeshRequest) (*deal, error) {
-	grid, cuts := request.Grid, request.Cuts
 	var wanted []dataset.Field
 	want := func(f dataset.Field) {
 		if f.Name != "" && indexOfField(wanted, f) < 0 {
@@ -132,11 +143,13 @@ func (s *Step) findDeal(ctx context.Context, src *source, request MeshRequest) (
 	for _, f := range request.Fields {
 		want(f)
 	}
-	i := slices.IndexFunc(src.deals, func(d *deal) bool { return reflect.DeepEqual(d.grid, grid) })
+	i := slices.IndexFunc(src.deals, func(d *deal) bool {
+		return reflect.DeepEqual(d.grid, request.Grid) && slices.Equal(d.boxes, request.InBoxes)
+	})
 	if i >= 0 {
 		old := src.deals[i]
 		lacks := slices.ContainsFunc(wanted, func(f dataset.Field) bool { return indexOfField(old.Fields, f) < 0 })
-		if !lacks && old.hasCellsFor(request.Levels) && old.parts == s.Cluster.Parts() && slices.Equal(old.cuts, cuts) {
+		if !lacks && old.hasCellsFor(request.Levels) && old.parts == s.Cluster.Parts() && slices.Equal(old.cuts, request.Cuts) && old.Thinnest >= request.Thinnest {
 			return old, nil
 		}
 		request.Levels = nil
@@ -145,20 +158,15 @@ func (s *Step) findDeal(ctx context.Context, src *source, request MeshRequest) (
 		for _, f := range old.Fields[:min(len(old.Fields), keptFields)] {
 			want(f)
 		}
-	} else if mostDeals := 3; len(src.deals) == mostDeals { // in space, on a grid, and on its draft
-		i = slices.IndexFunc(src.deals, func(d *deal) bool { return d.Partition.Cells != nil })
+	} else if mostDeals := 3; len(src.deals) == mostDeals { // for surfaces, for a volume, and for its draft
+		i = slices.IndexFunc(src.deals, func(d *deal) bool { return d.Partition.ByBounds })
 	}
 	if i >= 0 {
-		old := src.deals[i].Mesh
-		if src.deals[i].Stage > stars { // nobody can be using one that got no further, so its end is no reason to retry
-			s.dropped.Add(1)
-		}
-		src.deals = slices.Delete(src.deals, i, i+1)
-		if _, err := dropMesh.Run(context.WithoutCancel(ctx), s.Cluster, old); err != nil {
+		if err := s.dropDeal(ctx, src.deals[i]); err != nil {
 			return nil, err
 		}
 	}
-	d, err := s.newDeal(ctx, src, wanted, grid, cuts)
+	d, err := s.newDeal(ctx, src, wanted, &request)
 	if err != nil {
 		return nil, err
 	}
@@ -177,6 +185,15 @@ func (s *Step) findDeal(ctx context.Context, src *source, request MeshRequest) (
 	return d, nil
 }
 
+func (s *Step) dropDeal(ctx context.Context, old *deal) error {
+	if old.Stage > stars { // nobody can be using one that got no further, so its end is no reason to retry
+		s.dropped.Add(1)
+	}
+	old.source.deals = slices.DeleteFunc(old.source.deals, func(d *deal) bool { return d == old })
+	_, err := dropMesh.Run(context.WithoutCancel(ctx), s.Cluster, old.Mesh)
+	return err
+}
+
 func (d *deal) hasCellsFor(levels []Level) bool {
 	return d.Levels == nil || levels != nil && !slices.ContainsFunc(levels, func(l Level) bool { return !slices.ContainsFunc(d.Levels, l.equal) })
 }
@@ -188,7 +205,7 @@ var dropMesh = NewBroadcast("data.dropMesh", func(ctx *promise.Context, _ Part, 
 	return nil
 })
 
-func (s *Step) newDeal(ctx context.Context, src *source, fields []dataset.Field, grid geom.Grid, cuts []kd.Cut) (*deal, error) {
+func (s *Step) newDeal(ctx context.Context, src *source, fields []dataset.Field, request *MeshRequest) (*deal, error) {
 	where, err := s.locate(ctx, src)
 	if err != nil {
 		return nil, err
@@ -197,17 +214,21 @@ func (s *Step) newDeal(ctx context.Context, src *source, fields []dataset.Field,
 	if err != nil {
 		return nil, err
 	}
-	d, patches := &deal{parts: s.Cluster.Parts(), grid: grid, cuts: cuts}, s.Cluster.patchesFor(weight)
+	d, patches := &deal{parts: s.Cluster.Parts(), grid: request.Grid, cuts: request.Cuts, source: src, boxes: request.InBoxes}, s.Cluster.patchesFor(weight)
 	d.round = round{Mesh: Mesh{Set: src.set, Deal: lastDeal.Add(1)}, Fields: fields, Points: src.total.Points, Patches: patches, RunCells: 1 + src.total.Cells/patches}
+	d.Thinnest = request.Thinnest
 	if d.Centre, err = s.Centre(ctx); err != nil {
 		return nil, err
 	}
-	if samples := (geom.Extent{Max: grid.Dims}).Count(); samples == 0 {
-		d.Partition = partitionPoints(where.Sample, d.Centre, patches)
-	} else {
+	switch samples := (geom.Extent{Max: d.grid.Dims}).Count(); {
+	case d.boxes != nil:
+		d.Partition, d.Patches, err = s.partitionBoxes(ctx, d.boxes, d.Centre)
+	case samples == 0:
+		d.Partition = partitionPoints(where.Sample, d.Centre, 1, patches)
+	default:
 		const mostSamples = 1 << 21
 		each := max(patches/d.parts, s.Cluster.threads, 1+samples/(mostSamples*d.parts))
-		d.Partition = partitionGrid(&grid, kd.NewSplit(grid.Cells(), d.parts, cuts), d.parts, each)
+		d.Partition = partitionGrid(&d.grid, kd.NewSplit(d.grid.Cells(), d.parts, d.cuts), d.parts, each)
 	}
-	return d, nil
+	return d, err
 }

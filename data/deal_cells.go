@@ -63,7 +63,9 @@ func (d *dealer) begin() (err error) {
 		}
 		d.holding.onCells = append(d.holding.onCells, on == dataset.OnCells)
 	}
-	d.holding.regions, d.holding.rim = slices.Clone(d.Partition.Cells), slices.Clone(d.Rim)
+	if d.holding.rim = slices.Clone(d.Rim); d.Partition.ByBounds {
+		d.holding.partition = d.Partition.clone()
+	}
 	// The loss of an executor has the others begin a round again.
 	if earlier, again := holdings.Swap(holdingKey{d.Mesh.Deal, d.set.Part}, d.holding); again {
 		earlier.(*holding).free()
@@ -150,7 +152,11 @@ func (d *dealer) sendRuns() (more bool, err error) {
 }
 
 func (d *dealer) sendRun(c *Cells) error {
-	if d.Partition.Cells != nil {
+	if d.Thinnest > 0 && (d.holding.thin.Load() || c.AnyThinner(d.Thinnest)) {
+		d.holding.thin.Store(true)
+		return nil
+	}
+	if d.Partition.ByBounds {
 		return d.send(c, d.listByBounds(c), nil)
 	}
 	patchOf := d.patchesOfPoints(c)
@@ -172,9 +178,9 @@ func (d *dealer) sendRun(c *Cells) error {
 	return d.send(c, &lists, patchOf)
 }
 
-// patchesOfPoints returns the patch that holds each point, or nil if the patches follow a grid, and so own all their cells.
+// patchesOfPoints returns the patch that holds each point, or nil if the patches go by bounds, and so own all their cells.
 func (d *dealer) patchesOfPoints(c *Cells) []int32 {
-	if d.Partition.Cells != nil {
+	if d.Partition.ByBounds {
 		return nil
 	}
 	patches := make([]int32, len(c.Points)/3)

@@ -20,6 +20,9 @@ func (d *dealer) sendGhosts() (more bool, err error) {
 			return err
 		}
 		defer c.Release()
+		if d.Partition.ByBounds {
+			return d.send(c, d.ringAroundBoxes(c, int32(patches[i])), nil)
+		}
 		g := ghostSearch{Cells: c, own: int32(patches[i]), patchOf: d.patchesOfPoints(c)}
 		return d.send(c, g.lists(d.Stage), g.patchOf)
 	})

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
@@ -76,11 +77,12 @@ func (m Mesh) Cells(patch int) (*Cells, error) {
 // holding is the parcels that one part has been dealt. They are stashed and not cached, since only all the parts
 // together could make them again.
 type holding struct {
-	mesh    Mesh
-	fields  []dataset.Field
-	onCells []bool        // for each of fields
-	regions []geom.Extent // of all the patches, if they follow a grid
-	rim     mesh.PlaceSet // unless nil, the cells that touch it have been dealt
+	mesh      Mesh
+	fields    []dataset.Field
+	onCells   []bool        // for each of fields
+	partition partition     // if it is by bounds
+	thin      atomic.Bool   // whether the part has read a cell that is thinner than the deal allows
+	rim       mesh.PlaceSet // unless nil, the cells that touch it have been dealt
 
 	mu   sync.Mutex
 	kept map[int][]*keptParcel // by patch; nil once they have been freed
@@ -183,5 +185,8 @@ func (s stage) brought(p *keptParcel) bool { return p.Stage <= s }
 func (h *holding) parcels(patch int, wanted func(*keptParcel) bool) []*keptParcel {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(h.kept[patch]), func(p *keptParcel) bool { return !wanted(p) })
+	if h.kept == nil {
+		return nil
+	}
+	return slices.DeleteFunc(append([]*keptParcel{}, h.kept[patch]...), func(p *keptParcel) bool { return !wanted(p) })
 }

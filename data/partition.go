@@ -2,6 +2,7 @@ package data
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/data/kd"
@@ -13,8 +14,14 @@ import (
 type partition struct {
 	Nodes []plane
 	Root  int32
+	// ByBounds says that a patch has the solids whose boxes reach its region, and that a part's patches are a subtree.
+	ByBounds bool
 	// Cells holds each patch's cells of a grid, if the partition follows one.
 	Cells []geom.Extent
+}
+
+func (p *partition) clone() partition {
+	return partition{slices.Clone(p.Nodes), p.Root, p.ByBounds, slices.Clone(p.Cells)}
 }
 
 // plane is a node of a partition. A child that is negative is the complement of a patch's number.
@@ -75,13 +82,22 @@ func (p *partition) add(n plane) int32 {
 	return int32(len(p.Nodes) - 1)
 }
 
-// partitionPoints gives each of some patches an equal share of a sample of points, counted from a centre.
-// Neighbours go to different parts, so that a small region keeps many busy.
-func partitionPoints(sample []geom.Vec, centre geom.Vec, patches int) (p partition) {
+// partitionPoints gives each patch an equal share of a sample of points, counted from a centre. It halves some groups
+// as binary swap does, and then the patches of each. With one group, neighbours go to different parts, so that a small
+// region keeps many busy. With a group for each part, that part's patches fill a box.
+func partitionPoints(sample []geom.Vec, centre geom.Vec, groups, each int) (p partition) {
 	var divide func(g kd.Group, points []geom.Vec) int32
 	divide = func(g kd.Group, points []geom.Vec) int32 {
-		if g.Len() == 1 || len(points) == 0 {
-			return ^int32(g.From)
+		if g.Len() == 1 {
+			return ^int32(g.From%each*groups + g.From/each)
+		}
+		lower, upper := g.Halves()
+		if g.Len() > each {
+			first, _ := kd.Group{From: g.From / each, To: g.To / each}.Halves()
+			lower.To, upper.From = first.To*each, first.To*each
+		}
+		if len(points) == 0 {
+			return p.add(plane{0, [2]int32{divide(lower, nil), divide(upper, nil)}, math.MaxFloat32, math.MaxFloat32})
 		}
 		box := geom.Nowhere
 		for _, point := range points {
@@ -90,7 +106,6 @@ func partitionPoints(sample []geom.Vec, centre geom.Vec, patches int) (p partiti
 		size := box.Size()
 		axis := slices.Index(size[:], slices.Max(size[:]))
 		slices.SortFunc(points, func(a, b geom.Vec) int { return cmp.Compare(a[axis], b[axis]) })
-		lower, upper := g.Halves()
 		middle := len(points) * lower.Len() / g.Len()
 		at := points[max(middle-1, 0)][axis]
 		for middle < len(points) && points[middle][axis] <= at {
@@ -99,13 +114,13 @@ func partitionPoints(sample []geom.Vec, centre geom.Vec, patches int) (p partiti
 		top := float32(at - centre[axis])
 		return p.add(plane{int32(axis), [2]int32{divide(lower, points[:middle]), divide(upper, points[middle:])}, top, top})
 	}
-	p.Root = divide(kd.Group{To: patches}, slices.Clone(sample))
+	p.Root = divide(kd.Group{To: groups * each}, slices.Clone(sample))
 	return p
 }
 
 // partitionGrid cuts each part's box of a grid into patches. Each reaches as far as the samples that it stores.
 func partitionGrid(grid *geom.Grid, split kd.Split, parts, patchesEach int) (p partition) {
-	p.Cells = make([]geom.Extent, parts*patchesEach)
+	p.ByBounds, p.Cells = true, make([]geom.Extent, parts*patchesEach)
 	node := func(cut kd.Cut, lower, upper int32) int32 {
 		axis, at, last := int(cut.Axis), int(cut.Plane), grid.Cells()[cut.Axis]
 		// One more cell on each side is for rounding.

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -87,7 +86,7 @@ func (s *Step) prepare(ctx context.Context, src *source, f dataset.Field, stages
 }
 
 func (s *Step) computeStage(ctx context.Context, src *source, name stageName, stage *dataset.Stage) (err error) {
-	d, err := s.newDeal(ctx, src, nil, geom.Grid{}, nil)
+	d, err := s.newDeal(ctx, src, nil, &MeshRequest{})
 	if err != nil {
 		return err
 	}

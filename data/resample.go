@@ -5,16 +5,19 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
-// ResamplingGrid returns the grid on which a mesh is drawn as a volume: some
-// samples for each cell, within limits, and about as far apart along each axis.
-func ResamplingGrid(bounds geom.Box, cells int) geom.Grid {
-	const perCell, fewest, most = 16, 192 * 192 * 192, 512 * 512 * 512
-	return GridOver(bounds, min(max(perCell*cells, fewest), most))
+// ResamplingGrid returns the grid on which an even mesh is drawn as a volume, and the least width that its cells may
+// have. That is the grid's spacing, but a small mesh gets a finer grid, since its cells look large.
+func ResamplingGrid(bounds geom.Box, mesh dataset.Size) (grid geom.Grid, thinnest float64) {
+	const perCell, perPoint, fewest, most = 16, 27, 192 * 192 * 192, 512 * 512 * 512
+	size, samples := bounds.Size(), min(perCell*max(mesh.Cells, 1), perPoint*mesh.Points, most)
+	grid = GridOver(bounds, max(samples, fewest))
+	return grid, max(math.Cbrt(size[0]*size[1]*size[2]/float64(samples)), slices.Max(grid.Spacing[:]))
 }
 
 // GridOver returns a uniform grid of about so many samples that fills a solid box.
@@ -46,7 +49,7 @@ func (f *GridField) resample(ctx *promise.Context, stored geom.Extent, dst []flo
 	}
 	return inParallel(ctx, len(patches), func(i int) error {
 		defer CollectGarbage(ctx)
-		own := f.Onto.Stored(h.regions[patches[i]]).Intersect(stored)
+		own := f.Onto.Stored(h.partition.Cells[patches[i]]).Intersect(stored)
 		if own.Count() == 0 {
 			return nil
 		}

@@ -40,6 +40,8 @@ type source struct {
 	rounded  map[measured]dataset.Range // of the fields that have been read; empty where float32 is exact
 	deals    []*deal
 	prepared []preparedField // the latest last
+	// thinnerThan, unless 0, is a width that some cell has been found to lack.
+	thinnerThan float64
 
 	crops     []geom.Extent // the boxes of its grid that were first asked for
 	readWhole bool

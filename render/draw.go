@@ -62,10 +62,16 @@ var drawVolumes = promise.Register("render.volumes", func(ctx *promise.Context, 
 		return nil, err
 	}
 	// The order comes from the split that this graph draws, which outlives the loss of an executor.
-	if first := &frame.Drawing.Volumes[0]; !first.adaptive() {
+	switch first := &frame.Drawing.Volumes[0]; {
+	case first.adaptive():
+		frame.View, frame.Layout.Place, err = frame.Drawing.placeAmongLeaves(ctx, a.Part, frame.View)
+	case first.byCells():
+		frame.Layout.Place, err = frame.Drawing.placeAmongBoxes(a.Part, &frame.View)
+	default:
 		cells := first.Grid.Cells()
 		frame.Layout.Place = kd.NewSplit(cells, a.Part.Of, frame.Drawing.Cuts[cells]).Place(a.Part.Index, kd.EyeOf(&first.Grid, &frame.View))
-	} else if frame.View, frame.Layout.Place, err = frame.Drawing.placeAmongLeaves(ctx, a.Part, frame.View); err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	leaveRoomForDraft(&frame.Drawing, loads)

@@ -123,7 +123,7 @@ func (s *Step) bands(f *Frame) (bands, atOnce int) {
 // scattered reports whether a part's patches may lie anywhere in the picture.
 func (d *drawing) scattered() bool {
 	for p := range d.plans {
-		if !p.onGrid() && !p.adaptive() && p.Kind != Outline {
+		if !p.onGrid() && !p.adaptive() && !p.byCells() && p.Kind != Outline {
 			return d.Held > 0
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/surface"
@@ -165,7 +166,11 @@ var transmittance = data.NewReduction("render.transmittance", func(ctx *promise.
 
 // halfOpaque returns the depth at which the volumes reach half of their opacity, if they outweigh what is behind them.
 func (s *Step) halfOpaque(ctx context.Context, r ray, surfaceDepth float64) (depth float64, shows bool, err error) {
-	const rounds, cuts, faintest = 3, 32, 0.01
+	const cuts, faintest = 32, 0.01
+	rounds := 3
+	if r.Drawing.Volumes[0].byCells() {
+		rounds = 5 // a cell may be as thin as depths can tell
+	}
 	near, far := r.span()
 	far = min(far, surfaceDepth)
 	var half float64
@@ -193,7 +198,10 @@ func (s *Step) halfOpaque(ctx context.Context, r ray, surfaceDepth float64) (dep
 
 // span returns depths between which the volumes' grid lies.
 func (r *ray) span() (near, far float64) {
-	box := r.Drawing.Volumes[0].Bounds
+	box := geom.Nowhere
+	for i := range r.Drawing.Volumes {
+		box = box.Union(r.Drawing.Volumes[i].Bounds)
+	}
 	if p := &r.Drawing.Volumes[0]; p.onGrid() {
 		box = p.Grid.Bounds()
 	}

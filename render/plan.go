@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/data"
@@ -40,13 +41,18 @@ type plan struct {
 	Step, Radius float64
 	Corners      [8]Vec3 // of an outline
 
-	Bounds Box
-	Cells  int // of a mesh
-	Mesh   data.Mesh
+	Bounds        Box
+	Cells, Points int // of a mesh
+	Mesh          data.Mesh
 	// Grid is the one on which the layer is drawn, if any. CarriedOver says that it is not the data's own.
 	Grid        geom.Grid
 	CarriedOver bool
 	Crop        *geom.Extent // unless nil, the only cells of the grid that are read
+
+	// A mesh's volume is resampled to Grid, unless it has a cell thinner than Thinnest. It is then drawn cell by cell,
+	// and InBoxes lists the sources that are drawn together.
+	Thinnest float64
+	InBoxes  []int
 
 	// Section, unless nil, is the plane of an adaptive grid's slice, in the data's coordinates.
 	Section *amr.Plane
@@ -97,7 +103,16 @@ func (d *drawing) plans(yield func(*plan) bool) {
 }
 
 // plan checks a scene's layers, makes their plans, and has any meshes dealt out for them.
-func (s *Step) plan(ctx context.Context, scene *Scene) (d drawing, err error) {
+func (s *Step) plan(ctx context.Context, scene *Scene) (drawing, error) {
+	d, err := s.planByWhatIsKnown(ctx, scene)
+	if errors.Is(err, data.ErrThinCells) {
+		return s.planByWhatIsKnown(ctx, scene)
+	}
+	return d, err
+}
+
+// planByWhatIsKnown is plan, but fails if a mesh turns out to be too fine for its grid only as it is dealt out.
+func (s *Step) planByWhatIsKnown(ctx context.Context, scene *Scene) (d drawing, err error) {
 	if err := scene.CheckLayers(s.Step); err != nil {
 		return d, err
 	}
@@ -130,7 +145,10 @@ func (s *Step) plan(ctx context.Context, scene *Scene) (d drawing, err error) {
 		return d, err
 	}
 	s.cropSlices(&d, scene.Layers)
+	resampled := d.Volumes
+	d.Volumes = s.keepingThinCells(resampled)
 	if d.Coarse = scene.Draft && s.held(&d) > s.Cluster.Room; d.Coarse {
+		d.Volumes = resampled
 		s.coarsen(&d)
 	}
 	d.Held = s.held(&d)
@@ -152,7 +170,8 @@ func solidGrid(g *geom.Grid) bool { return min(g.Dims[0], g.Dims[1], g.Dims[2]) 
 func (s *Step) planLayer(ctx context.Context, l *Layer, centre Vec3) (plan, error) {
 	header := s.Header(l.Source)
 	p := plan{
-		Kind: l.Kind, Source: l.Source, Data: header.Kind, Set: s.Set(l.Source), Centre: centre, Cells: header.Total().Cells,
+		Kind: l.Kind, Source: l.Source, Data: header.Kind, Set: s.Set(l.Source), Centre: centre,
+		Cells: header.Total().Cells, Points: header.Total().Points,
 		Shade: l.Shade, Step: cmp.Or(l.Step, 1), Radius: l.Radius, Every: 1, Section: sectionOf(l, header),
 	}
 	if l.Clip != nil {
@@ -223,7 +242,7 @@ func (s *Step) dealMeshes(ctx context.Context, d *drawing) (err error) {
 
 // meshRequest returns what a plan needs of its mesh, with the fields and cells that others need too.
 func (s *Step) meshRequest(p *plan, others []plan, cuts map[[3]int][]kd.Cut) data.MeshRequest {
-	header, request, whole := s.Header(p.Source), data.MeshRequest{Grid: p.Grid}, p.onGrid()
+	header, request, whole := s.Header(p.Source), data.MeshRequest{Grid: p.Grid, Thinnest: p.Thinnest, InBoxes: p.InBoxes}, p.onGrid()
 	if p.onGrid() {
 		request.Cuts = cuts[p.Grid.Cells()]
 	} else {

@@ -16,7 +16,7 @@ func shareGrid(volumes []plan) error {
 	if len(volumes) == 0 {
 		return nil
 	}
-	grid, err := commonGrid(volumes)
+	grid, thinnest, err := commonGrid(volumes)
 	for i := 0; i < len(volumes) && err == nil; i++ {
 		p, spacing := &volumes[i], smallestSpacing(&grid)
 		if p.Data == dataset.KindVolume && !reflect.DeepEqual(p.Grid, grid) {
@@ -25,23 +25,26 @@ func shareGrid(volumes []plan) error {
 				return fault.Inputf("layer %d is a simulation's volume, and the volume layers are on different grids; draw one as isosurfaces or slices", p.Style.Layer+1)
 			}
 		}
-		p.Grid, p.Step, p.CarriedOver = grid, p.Step*spacing, p.CarriedOver || p.Data == dataset.KindMesh
+		p.Grid, p.Thinnest, p.Step, p.CarriedOver = grid, thinnest, p.Step*spacing, p.CarriedOver || p.Data == dataset.KindMesh
 	}
 	return err
 }
 
 // commonGrid returns the grid of the layers that have one, overlaid if they differ, or else one around all the meshes.
-func commonGrid(volumes []plan) (grid geom.Grid, err error) {
+// The latter will not do for meshes with cells thinner than some width.
+func commonGrid(volumes []plan) (grid geom.Grid, thinnest float64, err error) {
 	native := slices.IndexFunc(volumes, func(p plan) bool { return p.Data == dataset.KindVolume })
 	if native < 0 {
-		bounds, cells := geom.Nowhere, 0
+		bounds, most := geom.Nowhere, dataset.Size{}
 		for i := range volumes {
-			bounds, cells = bounds.Union(volumes[i].Bounds), max(cells, volumes[i].Cells)
+			p := &volumes[i]
+			bounds, most.Cells, most.Points = bounds.Union(p.Bounds), max(most.Cells, p.Cells), max(most.Points, p.Points)
 		}
 		if !bounds.Solid() {
-			return grid, fault.Inputf("the mesh is flat or empty, so it cannot be drawn as a volume; use a surface layer")
+			return grid, 0, fault.Inputf("the mesh is flat or empty, so it cannot be drawn as a volume; use a surface layer")
 		}
-		return data.ResamplingGrid(bounds, cells), nil
+		grid, thinnest = data.ResamplingGrid(bounds, most)
+		return grid, thinnest, nil
 	}
 	grid, first := volumes[native].Grid, int(volumes[native].Style.Layer)+1
 	grids := []*geom.Grid{&volumes[native].Grid}
@@ -52,15 +55,15 @@ func commonGrid(volumes []plan) (grid geom.Grid, err error) {
 	}
 	if len(grids) > 1 {
 		if grid, err = overlay(grids); err != nil {
-			return grid, err
+			return grid, 0, err
 		}
 	}
 	for i := range volumes {
 		if p, layer := &volumes[i], int(volumes[i].Style.Layer)+1; p.Data == dataset.KindMesh && !p.within(&grid) {
-			return grid, fault.Inputf("layer %d is resampled to the grid of layer %d, but reaches outside it; clip it to that grid, or draw it as isosurfaces or slices", layer, first)
+			return grid, 0, fault.Inputf("layer %d is resampled to the grid of layer %d, but reaches outside it; clip it to that grid, or draw it as isosurfaces or slices", layer, first)
 		}
 	}
-	return grid, nil
+	return grid, 0, nil
 }
 
 // overlay returns the grid that has the planes of all the grids. Each of its cells lies within

@@ -27,6 +27,9 @@ func (d *drawing) volumes(ctx *promise.Context, part Part, w window) (loads []da
 	if plans[0].adaptive() {
 		return d.leafVolumes(ctx, plans, len(held), w)
 	}
+	if plans[0].byCells() {
+		return d.cellVolumes(ctx, plans, w)
+	}
 	own, err := data.Divide(ctx, d.Cuts[grid.Cells()], held...)
 	if err != nil {
 		return nil, err
@@ -84,14 +87,15 @@ func (p *plan) volumeField() data.GridField {
 }
 
 func (p *plan) volumeLayer(b *kernels.Block) volume.Layer {
-	layer := volume.Layer{
-		Block: b, Step: p.Step, Shade: p.Shade, Clip: p.Clip,
-		Transfer: volume.Transfer{Colors: p.Style.Colors, Extinction: p.Extinction, Log: p.Style.Log},
-	}
+	return volume.Layer{Block: b, Step: p.Step, Shade: p.Shade, Clip: p.Clip, Transfer: p.transfer()}
+}
+
+func (p *plan) transfer() volume.Transfer {
+	t := volume.Transfer{Colors: p.Style.Colors, Extinction: p.Extinction, Log: p.Style.Log}
 	if p.testsItself() {
-		layer.Transfer.Threshold = &[2]float64{p.Threshold.Min, p.Threshold.Max}
+		t.Threshold = &[2]float64{p.Threshold.Min, p.Threshold.Max}
 	}
-	return layer
+	return t
 }
 
 type volumeKey struct {

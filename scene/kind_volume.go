@@ -5,7 +5,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/setting"
 )
 
-// Volume draws a field as glowing fog. A mesh is resampled to a grid for it.
+// Volume draws a field as glowing fog.
 const Volume Kind = "volume"
 
 var volume = Definition{

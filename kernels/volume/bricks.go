@@ -71,9 +71,6 @@ func (b *Bricks) March(ctx context.Context, frame Frame, dst kernels.Image) erro
 	if err := frame.check(dst); err != nil || dst.Rect.Empty() {
 		return err
 	}
-	tilesOf := func(r kernels.Rect) kernels.Rect {
-		return kernels.Rect{X0: r.X0 / tileSize, Y0: r.Y0 / tileSize, X1: (r.X1-1)/tileSize + 1, Y1: (r.Y1-1)/tileSize + 1}
-	}
 	tiles := tilesOf(dst.Rect)
 	lists := make([][]*aimed, tiles.Area())
 	for _, m := range b.FrontToBack(&frame.View) {

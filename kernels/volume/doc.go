@@ -10,4 +10,6 @@
 // rays at a time (packet.go, and the assembly that gen writes), with the same
 // float32 operations in the same order. A change to one needs the same change
 // to the other.
+//
+// [Bricks] draws many small grids in that way. [Cells] draws a mesh with no grid.
 package volume

@@ -159,7 +159,7 @@ func (g onGPU) march(t *Tile, view *kernels.View, v *Volumes, depths func() (Pic
 	if err != nil {
 		return err
 	}
-	pass, err := g.card.March(resident{g.ctx, v.tables}, v.marcher.(*volume.Marcher), view, far.Tile.loaded())
+	pass, err := g.volumePass(v, view, far.Tile.loaded())
 	if needsHost(err) {
 		var drawn kernels.Image
 		if drawn, err = g.host.march(view, t.Rect, v, func(dst kernels.Depths) error { return g.downloadDepths(dst, far.Tile) }); err == nil {
@@ -170,6 +170,13 @@ func (g onGPU) march(t *Tile, view *kernels.View, v *Volumes, depths func() (Pic
 		return err
 	}
 	return g.card.Run(t.loaded(), pass)
+}
+
+func (g onGPU) volumePass(v *Volumes, view *kernels.View, far gpu.Tile) (none gpu.Pass, err error) {
+	if m, onGrid := v.marcher.(*volume.Marcher); onGrid {
+		return g.card.March(resident{g.ctx, v.tables}, m, view, far)
+	}
+	return none, errors.ErrUnsupported
 }
 
 func (g onGPU) Prepare(surfaces []*Surface, volumes []*Volumes) (overflow bool, err error) {
@@ -184,7 +191,7 @@ func (g onGPU) Prepare(surfaces []*Surface, volumes []*Volumes) (overflow bool, 
 	}
 	for _, v := range volumes {
 		for _, grid := range v.grids(anyView) {
-			note(g.card.March(resident{g.ctx, v.tables}, grid.marcher.(*volume.Marcher), anyView, gpu.Tile{}))
+			note(g.volumePass(grid, anyView, gpu.Tile{}))
 		}
 	}
 	return overflow, err

@@ -43,7 +43,7 @@ type Volumes struct {
 	tables mirrors
 }
 
-// marcher is a [volume.Marcher] or [volume.Bricks].
+// marcher is a [volume.Marcher], [volume.Bricks] or [volume.Cells].
 type marcher interface {
 	Cover(*kernels.View) kernels.Rect
 	March(context.Context, volume.Frame, kernels.Image) error
@@ -52,6 +52,9 @@ type marcher interface {
 
 // NewBricks wraps the results of [volume.NewBricks].
 func NewBricks(b *volume.Bricks, err error) (*Volumes, error) { return &Volumes{b, mirrors{}}, err }
+
+// NewCells wraps the result of [volume.NewCells].
+func NewCells(c *volume.Cells) *Volumes { return &Volumes{c, mirrors{}} }
 
 // grids returns the patch as single grids, from back to front. A GPU draws one at a time.
 func (v *Volumes) grids(view *kernels.View) (grids []*Volumes) {
