@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -44,9 +45,11 @@ type helper struct {
 	process *exec.Cmd
 	// expiry ends it when it has been idle for long.
 	expiry *time.Timer
+	// newest says that it was started after [Library.UseNewest].
+	newest bool
 }
 
-func startHelper(name string) (*helper, error) {
+func startHelper(name string, newest bool) (*helper, error) {
 	self := "/proc/self/exe" // which still works when the binary has been replaced during a long job
 	if _, err := os.Stat(self); err != nil {
 		if self, err = os.Executable(); err != nil {
@@ -61,10 +64,13 @@ func startHelper(name string) (*helper, error) {
 	process := &exec.Cmd{Path: self, Args: []string{"oriel", "(helper for " + name + ")"}, ExtraFiles: []*os.File{theirs}}
 	// HDF5, also as a part of other libraries, would lock the file against the simulation that writes it.
 	process.Env = append(os.Environ(), helperVariable+"="+name, "HDF5_USE_FILE_LOCKING=FALSE", "GOMAXPROCS=2", "GOTRACEBACK=none")
+	if newest {
+		process.Env = append(process.Env, newestVariable+"=1")
+	}
 	if err := process.Start(); err != nil {
 		return nil, errors.Join(err, ours.Close())
 	}
-	return &helper{connection: newConnection(ours), process: process}, nil
+	return &helper{connection: newConnection(ours), process: process, newest: newest}, nil
 }
 
 func socketPair() (ours, theirs *os.File, err error) {
@@ -93,6 +99,7 @@ type pool struct {
 	name string
 	// free has a place for each helper that calls have been seen to need, and spare for each further one.
 	free, spare chan struct{}
+	newest      atomic.Bool
 
 	mutex sync.Mutex
 	idle  []*helper
@@ -126,7 +133,7 @@ func (p *pool) use(exchange func(*helper) error) error {
 		isNew := h == nil
 		var err error
 		if isNew {
-			if h, err = startHelper(p.name); err != nil {
+			if h, err = startHelper(p.name, p.newest.Load()); err != nil {
 				return fmt.Errorf("cannot start a process for the %s library: %w", p.name, err)
 			}
 		}
@@ -164,12 +171,13 @@ func (p *pool) await() {
 func (p *pool) take() *helper {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if len(p.idle) == 0 {
-		return nil
+	for at, h := range slices.Backward(p.idle) {
+		if h.newest == p.newest.Load() {
+			p.idle = slices.Delete(p.idle, at, at+1)
+			return h
+		}
 	}
-	h := p.idle[len(p.idle)-1]
-	p.idle = p.idle[:len(p.idle)-1]
-	return h
+	return nil
 }
 
 func (p *pool) keep(h *helper) {

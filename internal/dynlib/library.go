@@ -146,8 +146,21 @@ func (l *Library) candidates() []string {
 	if cache, err := os.UserCacheDir(); err == nil && l.Cached != "" {
 		last = append(last, filepath.Join(cache, "oriel", l.Cached, "lib"))
 	}
-	return slices.Concat(l.filesIn(folders), l.Files, l.filesIn(last))
+	all := slices.Concat(l.filesIn(folders), l.Files, l.filesIn(last))
+	if os.Getenv(newestVariable) != "" {
+		slices.SortStableFunc(all, func(a, b string) int {
+			return slices.Index(l.Files, filepath.Base(a)) - slices.Index(l.Files, filepath.Base(b))
+		})
+	}
+	return all
 }
+
+// newestVariable tells a helper to go by the order of [Library.Files] alone.
+const newestVariable = "ORIEL_HELPER_NEWEST"
+
+// UseNewest makes later guarded calls go to the first of Files that can be found anywhere, such as in a conda environment
+// beside the system's. It is for a file that the usual library is too old for.
+func (l *Library) UseNewest() { l.helpers.newest.Store(true) }
 
 func libFolders(variable string) []string {
 	home := os.Getenv(variable)

@@ -17,6 +17,7 @@ var library = dynlib.Declare(dynlib.Library{
 	Files:    libraryFiles(),
 	Variable: "ORIEL_HDF5_LIBRARY",
 	Homes:    []string{"HDF5_ROOT", "HDF5_DIR", "HDF5_HOME", "EBROOTHDF5"},
+	Cached:   "adios2", // which brings HDF5 2
 	Install:  "install libhdf5-dev (Debian, Ubuntu) or hdf5 (Fedora, conda-forge, Spack), run 'module load hdf5'",
 	Needs:    []string{"H5open", "H5Dopen2", "H5Pget_virtual_count", "H5free_memory"},
 	Memory:   768 << 20,
@@ -25,8 +26,8 @@ var library = dynlib.Declare(dynlib.Library{
 
 // What the helpers do.
 var (
-	describe     = dynlib.Guard(library, serve((*lib).describePath))
-	describeEach = dynlib.Guard(library, serve((*lib).describeEntries))
+	describe     = orNewer(dynlib.Guard(library, serve((*lib).describePath)), description.isTooNew)
+	describeEach = orNewer(dynlib.Guard(library, serve((*lib).describeEntries)), anyTooNew)
 	listLinks    = dynlib.Guard(library, serve((*lib).listLinks))
 	readValue    = dynlib.Guard(library, serve((*lib).readDataSet))
 	listChunks   = dynlib.Guard(library, serve((*lib).listChunks))
@@ -35,6 +36,22 @@ var (
 )
 
 func init() { library.Serve() }
+
+// orNewer asks again, of the newest library on the machine, if the usual one is too old for what was asked.
+func orNewer[Request, Reply any](ask func(Request) (Reply, error), isTooNew func(Reply) bool) func(Request) (Reply, error) {
+	return func(request Request) (Reply, error) {
+		reply, err := ask(request)
+		if err != nil && err.Error() == errTooNew.Error() || isTooNew(reply) { // errors come from a helper as their text
+			library.UseNewest()
+			return ask(request)
+		}
+		return reply, err
+	}
+}
+
+func (d description) isTooNew() bool { return d.Problem == errTooNew.Error() }
+
+func anyTooNew(all []description) bool { return slices.ContainsFunc(all, description.isTooNew) }
 
 // libraryFiles lists the newest first, and builds for one process before those that load an MPI.
 func libraryFiles() (files []string) {
