@@ -126,3 +126,16 @@ func (t CellType) unsupported() string {
 	}
 	return "of an unknown shape"
 }
+
+// Without returns the cells, in the same memory, with those that a function picks made empty. They keep their numbers.
+func (c *Cells) Without(isLeftOut func(cell int) bool) Cells {
+	kept := Cells{Types: c.Types[:0], Offsets: make([]int64, 1, len(c.Offsets)), Connectivity: c.Connectivity[:0]}
+	for i, t := range c.Types {
+		if isLeftOut(i) {
+			kept.End(EmptyCell)
+		} else {
+			kept.Append(t, c.Corners(i))
+		}
+	}
+	return kept
+}

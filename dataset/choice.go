@@ -49,6 +49,8 @@ type Choice struct {
 	Fields []string
 	// Particles says that a layer of particles is to be shown, so that a species suits better than a grid.
 	Particles bool
+	// InSeries says that the file is one of several or may grow, so that its arrays should not be named after its step.
+	InSeries bool
 	Scales
 }
 

@@ -92,6 +92,9 @@ type Header struct {
 	// cells are then in the grid's order, the first axis fastest, through all its pieces.
 	Lattice [3]int
 
+	// IsPlanar says that a mesh is one cell thick, and stands for a simulation in two dimensions.
+	IsPlanar bool
+
 	// Cell, unless nil, is the simulation cell of particles.
 	Cell *SimulationCell
 
@@ -139,6 +142,10 @@ type Data struct {
 	Pieces []Piece
 	// Verify, unless nil, checks that the files can hold what the header claims, faster than loading every piece would.
 	Verify func() error
+	// Adaptive, unless nil, is the adaptive grid in coordinates of its own, whose leaves this mesh places in space.
+	// Coordinates names those, as in "r, θ, φ".
+	Adaptive    *Data
+	Coordinates string
 	// Threads bounds the goroutines of one read; 0 means GOMAXPROCS.
 	Threads int
 	// Prepared, unless nil, fills dst with a mesh's field that has [Header.Stages], as [Data.ReadRange] would without its Rescale.

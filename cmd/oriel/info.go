@@ -159,6 +159,9 @@ func geometryTable(r *report.Report) table {
 	if r.Bounds != nil {
 		add("bounds", "%s to %s", vector(r.Bounds.Min, "%.7g"), vector(r.Bounds.Max, "%.7g"))
 	}
+	if r.CoordinateSystem != "" {
+		add("coordinates", "%s here; it is drawn as a mesh in x, y and z", r.CoordinateSystem)
+	}
 	if r.VerticalScale != 0 {
 		add("vertical scale", "%g, by which z is multiplied in pictures and jobs", r.VerticalScale)
 	}

@@ -149,16 +149,22 @@ func (schemaless) open(f *bp.File, step string, choice dataset.Choice) (*dataset
 	if len(things) == 0 {
 		return nil, nothingToDraw(s)
 	}
-	chosen, contents, err := plain.Choose(things, choice)
+	d, err := plain.Open(things, choice)
 	if err != nil {
 		return nil, err
 	}
-	d, err := chosen.Open(0, choice)
-	if err != nil {
-		return nil, err
+	attributes, err := s.Attributes("")
+	return d, cmp.Or(err, placeByFides(d, attributes))
+}
+
+// placeByFides gives a grid without coordinates the origin and spacing that the file states for ParaView's Fides reader.
+func placeByFides(d *dataset.Data, attributes map[string]bp.Attribute) error {
+	origin, spacing := attributes["Fides_Origin"].Numbers, attributes["Fides_Spacing"].Numbers
+	if d.Kind != dataset.KindVolume || d.Axes != nil || d.Grid.Rectilinear() || len(origin) != 3 || len(spacing) != 3 {
+		return nil
 	}
-	d.Contents = contents
-	return d, nil
+	d.Grid.Origin, d.Grid.Spacing = [3]float64(origin), [3]float64(spacing)
+	return d.Orient(dataset.Identity)
 }
 
 // unitsOf looks among a variable's attributes.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/container"
+	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 )
 
 // Format reads a plotfile or one species in it, named by its folder or by its Header.
@@ -24,14 +25,9 @@ func folderOf(path string) string {
 	return path
 }
 
-func exists(path ...string) bool {
-	_, err := os.Stat(filepath.Join(path...))
-	return err == nil
-}
-
 // claims takes a folder that has lost its Header or its levels too, so that the error can say so.
 func claims(path string) bool {
-	return exists(folderOf(path), headerName) || exists(folderOf(path), "Level_0")
+	return stream.Exists(folderOf(path), headerName) || stream.Exists(folderOf(path), "Level_0")
 }
 
 func open(path, _ string, choice dataset.Choice) (*dataset.Data, error) {

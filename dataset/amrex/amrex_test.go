@@ -87,7 +87,7 @@ func TestOtherLineEnds(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for _, c := range []struct{ file, from, to, want string }{
 		{"Header", "HyperCLaw-V1.1", "CheckPointVersion_1.0", "checkpoint"},
-		{"Header", " \n0\n0\n", " \n2\n0\n", "spherical"},
+		{"Header", " \n0\n0\n", " \n3\n0\n", "the coordinate system"},
 		{"Header", "(31,31,31)", "(31,31,29)", "level 2"},
 		{"Header", "Level_1/Cell", "Level_9/Cell", "no such file"},
 		{"Level_1/Cell_H", "(0,0,0))", "(1,0,0))", "faces or edges"},

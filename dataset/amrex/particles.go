@@ -101,7 +101,7 @@ func (s *species) dataFile(level, number int) string {
 	path := func(digits int) string {
 		return filepath.Join(s.folder, fmt.Sprint("Level_", level), fmt.Sprintf("DATA_%0*d", digits, number))
 	}
-	if !exists(path(5)) && exists(path(4)) {
+	if !stream.Exists(path(5)) && stream.Exists(path(4)) {
 		return path(4)
 	}
 	return path(5)

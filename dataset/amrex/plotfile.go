@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/internal/leaves"
 	"github.com/oriel-hpc/oriel/dataset/internal/parallel"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 )
@@ -88,9 +89,6 @@ func (p *plotfile) geometry() (grid dataset.Grid, ratios [][3]int, err error) {
 	if p.dimensions == 1 {
 		return grid, nil, errors.New("a plotfile of one dimension is not supported; AMReX's fextract prints it as a table")
 	}
-	if p.coordinates == spherical {
-		return grid, nil, errors.New("a plotfile in spherical coordinates is not supported; Cartesian and r-z ones are")
-	}
 	grid = dataset.Grid{Dims: [3]int{1, 1, 1}, Origin: p.lo}
 	for a, cells := range p.levels[0].domain.Dims() {
 		if grid.Spacing[a] = grid.Spacing[0]; a < p.dimensions {
@@ -144,5 +142,8 @@ func (p *plotfile) openGrid() (*dataset.Data, error) {
 	}
 	d.Time, d.HasTime, d.Files = p.time, true, files
 	d.Verify = func() error { return parallel.Each(len(fabs), func(l int) error { return fabs[l].verify() }) }
+	if p.coordinates == spherical {
+		return leaves.Mesh(d, leaves.Spherical, leaves.Even)
+	}
 	return d, nil
 }

@@ -10,18 +10,15 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/internal/columns"
 	"github.com/oriel-hpc/oriel/dataset/internal/container"
 	"github.com/oriel-hpc/oriel/dataset/internal/h5"
+	"github.com/oriel-hpc/oriel/dataset/internal/leaves"
 )
 
 // Format reads an even Cartesian run as an adaptive grid, and any other as a mesh.
 var Format = &container.Format{Claims: claims, Open: open}
 
-func claims(path string) bool {
-	if !h5.Is(path) {
-		return false
-	}
-	root, err := h5.Open(path)
-	return err == nil && root.HasAttr("RootGridSize") && root.HasAttr("MeshBlockSize")
-}
+var claims = h5.Marked(func(root *h5.Object) bool {
+	return root.HasAttr("RootGridSize") && root.HasAttr("MeshBlockSize")
+})
 
 // file is what an .athdf says of its blocks.
 type file struct {
@@ -49,16 +46,18 @@ func open(path, _ string, _ dataset.Choice) (*dataset.Data, error) {
 			return nil, err
 		}
 	}
-	var d *dataset.Data
-	if system := root.Attr("Coordinates").Text(); !f.stretched && (system == "cartesian" || system == "minkowski") {
-		d, err = f.adaptiveGrid()
-	} else {
-		d, err = f.mesh(system)
+	coordinates := root.Attr("Coordinates").Text()
+	system, known := systems[coordinates]
+	if !known {
+		return nil, fmt.Errorf("the coordinates %.40q are not supported; Cartesian, cylindrical and spherical ones are", coordinates)
 	}
+	d, blocks, err := f.adaptiveGrid()
 	if err != nil {
 		return nil, err
 	}
-	d.Time, d.HasTime = root.Attr("Time").Number()
+	if d.Time, d.HasTime = root.Attr("Time").Number(); f.stretched || system.Name != leaves.Cartesian.Name {
+		return f.mesh(d, blocks, system)
+	}
 	return d, nil
 }
 
@@ -190,14 +189,15 @@ func (f *file) checkSum() error {
 	return nil
 }
 
-func (f *file) adaptiveGrid() (*dataset.Data, error) {
+// adaptiveGrid also returns its blocks in the order of the file.
+func (f *file) adaptiveGrid() (*dataset.Data, []dataset.StoredBlock, error) {
 	levels, err := readTable[int32](f, "Levels", 1)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	places, err := readTable[int64](f, "LogicalLocations", 3)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	domain, own := dataset.Grid{Origin: f.lo}, f.own()
 	for a, cells := range f.rootCells {
@@ -223,5 +223,5 @@ func (f *file) adaptiveGrid() (*dataset.Data, error) {
 	if err == nil {
 		d.Verify = func() error { return nil } // the shapes of the data sets were checked
 	}
-	return d, err
+	return d, blocks, err
 }

@@ -1,27 +1,26 @@
-// Package chombo reads the HDF5 plot files of Chombo, which PLUTO, GRChombo, BISICLES and ORION write.
+// Package chombo reads the HDF5 plot files of Chombo, which PLUTO, GRChombo, BISICLES and ORION write, and AMReX
+// if it is asked for HDF5.
 package chombo
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/columns"
 	"github.com/oriel-hpc/oriel/dataset/internal/container"
 	"github.com/oriel-hpc/oriel/dataset/internal/h5"
+	"github.com/oriel-hpc/oriel/dataset/internal/leaves"
 )
 
 // Format reads a plot file.
 var Format = &container.Format{Claims: claims, Open: open}
 
-func claims(path string) bool {
-	if !h5.Is(path) {
-		return false
-	}
-	root, err := h5.Open(path)
-	return err == nil && root.Has("Chombo_global") && root.HasAttr("num_levels")
-}
+var claims = h5.Marked(func(root *h5.Object) bool {
+	return root.Has("Chombo_global") && root.HasAttr("num_levels")
+})
 
 // file is what is known of a plot file's levels so far.
 type file struct {
@@ -32,6 +31,9 @@ type file struct {
 	domains    []dataset.Box
 	ratios     [][3]int
 	blocks     []dataset.StoredBlock
+	system     leaves.System
+	// isLogarithmic says that the first coordinate is the logarithm of the radius.
+	isLogarithmic bool
 }
 
 func open(path, _ string, _ dataset.Choice) (*dataset.Data, error) {
@@ -73,7 +75,24 @@ func open(path, _ string, _ dataset.Choice) (*dataset.Data, error) {
 		d.Time, d.HasTime = level.Attr("time").Number()
 	}
 	d.Verify = func() error { return nil } // the lengths of the data sets were checked
-	return d, nil
+	return f.inSpace(d)
+}
+
+// inSpace returns a Cartesian or an r-z grid as it is.
+func (f *file) inSpace(d *dataset.Data) (*dataset.Data, error) {
+	if !f.isLogarithmic && f.system.Name == leaves.Cartesian.Name {
+		return d, nil
+	}
+	if !f.isLogarithmic {
+		return leaves.Mesh(d, f.system, leaves.Even)
+	}
+	f.system.Name = "ln " + f.system.Name
+	return leaves.Mesh(d, f.system, func(_, axis, _ int, even float64) float64 {
+		if axis == 0 {
+			return math.Exp(even)
+		}
+		return even
+	})
 }
 
 // boxes returns the boxes in compounds whose members are lo_i, hi_i and so on.
@@ -93,27 +112,45 @@ func (f *file) boxes(v h5.Value) ([]dataset.Box, error) {
 	return boxes, nil
 }
 
-// vector returns a compound such as intvecti, intvectj and intvectk, whose missing members are 0.
+// vector returns a list of numbers, or a compound such as intvecti, intvectj and intvectk. Those that it lacks are 0.
 func vector(v h5.Value, prefix, letters string) (numbers [3]float64) {
 	for a, letter := range letters {
 		numbers[a], _ = v.Members[prefix+string(letter)].Number()
 	}
+	copy(numbers[:], v.Numbers)
 	return numbers
 }
 
 // setDomain places level 0. Chombo itself has only a spacing, to which PLUTO and others add an origin and a stretch.
 func (f *file) setDomain(level *h5.Object, cells dataset.Box) error {
+	const plutoPolar, plutoSpherical, amrexSpherical = 3, 4, 2
 	geometry, _ := level.Attr("geometry").Int()
-	if logarithmic, _ := level.Attr("logr").Int(); geometry > 2 || logarithmic != 0 {
-		return errors.New("a Chombo file in PLUTO's polar, spherical or logarithmic geometry is not supported; Cartesian and r-z ones are")
+	logarithmic, _ := level.Attr("logr").Int()
+	switch coordinates, _ := f.root.Attr("coordinate_system").Int(); {
+	case geometry > plutoSpherical:
+		return fmt.Errorf("the geometry %d is not supported", geometry)
+	case geometry == plutoSpherical || coordinates == amrexSpherical:
+		f.system = leaves.Spherical
+	case geometry == plutoPolar:
+		f.system = leaves.Polar
+	default:
+		f.system = leaves.Cartesian
 	}
+	f.isLogarithmic = logarithmic != 0
 	dx, _ := level.Attr("dx").Number()
-	spacing, origin := vector(level.Attr("vec_dx"), "", "xyz"), vector(f.root.Attr("prob_lo"), "", "xyz")
+	spacing := cmp.Or(vector(level.Attr("vec_dx"), "", "xyz"), vector(level.Attr("Vec_dx"), "", "xyz"))
+	origin := cmp.Or(vector(f.root.Attr("prob_lo"), "", "xyz"), vector(level.Attr("prob_lo"), "", "xyz"))
 	for a := range f.dimensions {
 		stretch, _ := level.Attr(fmt.Sprintf("g_x%dstretch", a+1)).Number()
 		begin, _ := level.Attr(fmt.Sprint("domBeg", a+1)).Number()
+		if a == 0 && f.isLogarithmic {
+			begin = math.Log(begin)
+		}
 		f.domain.Spacing[a] = cmp.Or(spacing[a], dx*cmp.Or(stretch, 1))
-		f.domain.Dims[a], f.domain.Origin[a] = cells.Dims()[a]+1, origin[a]+begin+float64(cells.Min[a])*f.domain.Spacing[a]
+		f.domain.Dims[a], f.domain.Origin[a] = cells.Dims()[a]+1, origin[a]+begin
+		if !level.HasAttr("Vec_dx") { // AMReX gives the corner of the domain, and Chombo that of cell 0
+			f.domain.Origin[a] += float64(cells.Min[a]) * f.domain.Spacing[a]
+		}
 	}
 	if f.dimensions == 2 {
 		f.domain.Dims[2], f.domain.Spacing[2] = 1, f.domain.Spacing[0]
@@ -143,24 +180,52 @@ func (f *file) addLevel(l int) error {
 	return f.addBlocks(level, l)
 }
 
-// addBlocks finds a level's boxes in its one array, where each has all of one component and then all of the next.
+// findValues returns a level's arrays, and the number of values in each. Chombo has one array, in which each box has all
+// of one component and then all of the next. AMReX may have one for each component.
+func (f *file) findValues(level *h5.Object) (all []dataset.Column, count int, err error) {
+	sets := 1
+	if level.HasAttr("Vec_dx") && level.Has("data:datatype=1") {
+		sets = len(f.arrays)
+	}
+	for k := range sets {
+		values, err := level.Get(fmt.Sprint("data:datatype=", k))
+		if err != nil {
+			return nil, 0, err
+		}
+		column, err := values.Column(1)
+		if err != nil || k > 0 && values.Count() != count {
+			return nil, 0, cmp.Or(err, errors.New("its components differ in their lengths"))
+		}
+		all, count = append(all, column), values.Count()
+	}
+	for k := range f.arrays {
+		f.arrays[k].Type = all[k%sets].Type
+	}
+	return all, count, nil
+}
+
+// ghostsOf returns the layers of ghost cells that are stored around each box. AMReX leaves them out.
+func ghostsOf(level *h5.Object) ([3]float64, error) {
+	about, err := level.Find("data_attributes")
+	if about == nil {
+		return [3]float64{}, err
+	}
+	return vector(about.Attr("outputGhost"), "intvect", "ijk"), nil
+}
+
 func (f *file) addBlocks(level *h5.Object, l int) error {
-	list, listErr := level.Get("boxes")
-	values, valuesErr := level.Get("data:datatype=0")
-	about, aboutErr := level.Get("data_attributes")
-	if err := cmp.Or(listErr, valuesErr, aboutErr); err != nil {
+	list, err := level.Get("boxes")
+	if err != nil {
 		return err
 	}
 	listed, listErr := list.Value()
 	boxes, boxesErr := f.boxes(listed)
-	all, valuesErr := values.Column(1)
-	if err := cmp.Or(listErr, boxesErr, valuesErr); err != nil {
+	ghosts, ghostsErr := ghostsOf(level)
+	all, count, valuesErr := f.findValues(level)
+	if err := cmp.Or(listErr, boxesErr, ghostsErr, valuesErr); err != nil {
 		return err
 	}
-	for k := range f.arrays {
-		f.arrays[k].Type = all.Type
-	}
-	ghosts, first, used := vector(about.Attr("outputGhost"), "intvect", "ijk"), f.domains[l].Min, 0
+	first, used := f.domains[l].Min, 0
 	for _, box := range boxes {
 		box = box.Shift([3]int{-first[0], -first[1], -first[2]})
 		stored := box
@@ -172,19 +237,19 @@ func (f *file) addBlocks(level *h5.Object, l int) error {
 			return cmp.Or(err, errors.New("its outputGhost is negative"))
 		}
 		start := used
-		if used += stored.Count() * len(f.arrays); used > values.Count() {
+		if used += stored.Count() * len(f.arrays) / len(all); used > count {
 			break
 		}
 		f.blocks = append(f.blocks, dataset.StoredBlock{Block: dataset.Block{Level: l, Cells: box}, Load: func() (*dataset.Content, error) {
 			content := &dataset.Content{Extent: new(f.domain.PointsOf(stored))}
 			for k := range f.arrays {
-				content.Columns = append(content.Columns, columns.From(all, start+k*stored.Count()))
+				content.Columns = append(content.Columns, columns.From(all[k%len(all)], start+k/len(all)*stored.Count()))
 			}
 			return content, nil
 		}})
 	}
-	if used != values.Count() {
-		return fmt.Errorf("its %d values are not those of its boxes, with their ghost cells", values.Count())
+	if used != count {
+		return fmt.Errorf("its %d values are not those of its boxes, with their ghost cells", count)
 	}
 	return nil
 }

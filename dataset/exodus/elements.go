@@ -50,6 +50,8 @@ func (e *entity) stem() string { return e.about[:min(3, len(e.about))] }
 func (f *file) element(block *entity, nodes int) (blocks.Element, error) {
 	shape, known := shapes[block.stem()]
 	switch {
+	case !known && (nodes == 1 || nodes == 2): // masses, joints and the like go by many names
+		shape, known = [...]dataset.CellType{dataset.Vertex, dataset.Line}[nodes-1], true
 	case block.stem() != "SHE":
 	case f.Length("num_dim") == 2 || nodes == 2:
 		shape = dataset.Line

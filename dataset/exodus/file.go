@@ -50,7 +50,11 @@ type result struct {
 }
 
 func (r result) at(step int) blocks.Variable {
-	return blocks.Variable{Name: r.name, Column: r.values.At(step, r.row)}
+	column := r.values.At(step, r.row)
+	if shape := r.values.Shape(); r.row == nc.All && len(shape) == 3 {
+		column.Components = shape[2]
+	}
+	return blocks.Variable{Name: r.name, Column: column}
 }
 
 func atStep(results []result, step int) (variables []blocks.Variable) {
@@ -199,7 +203,11 @@ func (f *file) findNodal() error {
 	for i := 0; i < len(names) && f.nodes > 0 && err == nil; i++ {
 		r := result{name: names[i], row: i}
 		if r.values, err = f.shaped("vals_nod_var", f.Length("time_step"), len(names), f.nodes); err != nil {
-			r.values, err = f.shaped(fmt.Sprint("vals_nod_var", i+1), f.Length("time_step"), f.nodes)
+			name, shape := fmt.Sprint("vals_nod_var", i+1), []int{f.Length("time_step"), f.nodes}
+			if v := f.Variable(name); v != nil && len(v.Dimensions) == 3 && v.Count() > 0 { // meshio keeps a vector in one variable
+				shape = append(shape, min(v.Shape()[2], dataset.MaxComponents))
+			}
+			r.values, err = f.shaped(name, shape...)
 			r.row = nc.All
 		}
 		f.nodal = append(f.nodal, r)

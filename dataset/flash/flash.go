@@ -13,18 +13,17 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/internal/columns"
 	"github.com/oriel-hpc/oriel/dataset/internal/container"
 	"github.com/oriel-hpc/oriel/dataset/internal/h5"
+	"github.com/oriel-hpc/oriel/dataset/internal/leaves"
 )
 
 // Format reads the grid of a file.
 var Format = &container.Format{Claims: claims, Open: open}
 
-func claims(path string) bool {
-	if !h5.Is(path) {
-		return false
-	}
-	root, err := h5.Open(path)
-	return err == nil && root.Has("bounding box") && root.Has("refine level") && root.Has("unknown names")
-}
+var claims = h5.Marked(func(root *h5.Object) bool {
+	return root.Has("bounding box") && root.Has("refine level") && root.Has("unknown names")
+})
+
+var systems = map[string]leaves.System{"polar": leaves.Polar, "cylindrical": leaves.Cylindrical, "spherical": leaves.Spherical}
 
 func open(path, _ string, _ dataset.Choice) (*dataset.Data, error) {
 	root, err := h5.Open(path)
@@ -37,8 +36,9 @@ func open(path, _ string, _ dataset.Choice) (*dataset.Data, error) {
 	}
 	size := [3]int{shape[3], shape[2], shape[1]}
 	geometry := strings.ToLower(strings.TrimSpace(cmp.Or(scalar(root, "string scalars", "geometry").Text(), scalar(root, "string runtime parameters", "geometry").Text())))
-	if geometry != "" && geometry != "cartesian" && (geometry != "cylindrical" || size[2] > 1) {
-		return nil, fmt.Errorf("a FLASH file in %.20s geometry is not supported; Cartesian and r-z ones are", geometry)
+	system, isCurved := systems[geometry]
+	if !isCurved && geometry != "" && geometry != "cartesian" {
+		return nil, fmt.Errorf("a FLASH file in %.20s geometry is not supported", geometry)
 	}
 	layout, err := layOut(root, shape[0], size)
 	if err != nil {
@@ -55,7 +55,10 @@ func open(path, _ string, _ dataset.Choice) (*dataset.Data, error) {
 		return nil, err
 	}
 	d.Time, d.HasTime = scalar(root, "real scalars", "time").Number()
-	d.Verify = func() error { return nil } // the shapes of the data sets were checked
+	d.Verify = func() error { return nil }                      // the shapes of the data sets were checked
+	if isCurved && (geometry != "cylindrical" || size[2] > 1) { // an r-z plane is drawn as it is
+		return leaves.Mesh(d, system, leaves.Even)
+	}
 	return d, nil
 }
 

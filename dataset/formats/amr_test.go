@@ -12,6 +12,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/dataset/internal/expected"
 	"github.com/oriel-hpc/oriel/dataset/report"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/internal/testenv"
 )
@@ -49,11 +50,8 @@ func TestAdaptiveGrids(t *testing.T) {
 		}
 	})
 	t.Run("curved", func(t *testing.T) {
-		for name, radius := range map[string]string{"spherical.athdf": "sqrt(x^2 + y^2 + z^2)", "cylindrical.athdf": "hypot(x, y)"} {
-			r, err := describeLast(filepath.Join(dir, name), radius, "f")
-			if err != nil || r.Kind != dataset.KindMesh || math.Abs(float64(r.Arrays[0].Min-1))+math.Abs(float64(r.Arrays[0].Max-3)) > 1e-12 || r.Arrays[1].Min < -2 {
-				t.Errorf("%s: %+v, %v", name, r, err)
-			}
+		for _, name := range []string{"spherical.athdf", "cylindrical.athdf", "polar.hdf5", "spherical_hdf5_chk_0000"} {
+			checkCurvedGrid(t, filepath.Join(dir, name))
 		}
 	})
 	t.Run("refused", func(t *testing.T) {
@@ -62,7 +60,7 @@ func TestAdaptiveGrids(t *testing.T) {
 		}
 		must(0, os.Remove(filepath.Join(dir, "3-ghosts0000.grid0007")))
 		for name, want := range map[string]string{
-			"tilted.athdf": `"tilted"`, "polar.hdf5": "polar", "spherical_hdf5_chk_0000": "spherical", "3-packed0000": "cpu0001",
+			"tilted.athdf": `"tilted"`, "3-packed0000": "cpu0001",
 			"2-ghosts0000": "truncated", "3-ghosts0000": "grid0007", "3-plain.vthb": "3-plain_5.vti",
 		} {
 			if _, err := describeLast(filepath.Join(dir, name)); !errors.Is(err, fault.ErrInput) || !strings.Contains(strings.ReplaceAll(err.Error(), name+":", ""), want) {
@@ -83,6 +81,39 @@ func checkAdaptiveGrid(t *testing.T, path string, dimensions int) {
 	}
 	if mean, off := r.Arrays[0].LeafVolumeMean, r.Arrays[1].Max; math.Abs(float64(mean-5)) > 1e-12 || off != 0 || r.Time != nil && *r.Time != 0.25 {
 		t.Errorf("the mean is %g, values are up to %g from those of their places, and the time is %v", mean, off, r.Time)
+	}
+}
+
+// checkCurvedGrid is for a grid whose radius and first angle run from 1 to 3.
+func checkCurvedGrid(t *testing.T, path string) {
+	r, err := describeLast(path, "f")
+	if err != nil || r.Kind != dataset.KindAMR || r.CoordinateSystem == "" || r.Arrays[0].Min < -2 {
+		t.Fatalf("%s: %+v, %v", path, r, err)
+	}
+	d := must(must(formats.Open([]string{path}, formats.Raw{})).Steps[0].Open())
+	radius, values := must(d.SummarizeField(dataset.Field{Name: "sqrt(x^2 + y^2 + z^2)"})), must(d.SummarizeField(dataset.Field{Name: "f"}))
+	if least := map[bool]float64{false: 1, true: math.Sqrt(5)}[strings.Contains(path, "cylindrical")]; math.Abs(radius.Min-least) > 1e-6 || values.Min != float64(r.Arrays[0].Min) {
+		t.Errorf("%s: the radius is %+v, and f is %+v", path, radius, values)
+	}
+	if r.Dimensions == 3 {
+		return
+	}
+	// Without gaps or overlaps, the leaves have the area within their outline: that of 8 coarse sectors, and a little more
+	// where the outer edge is finer.
+	area := 0.0
+	for piece, size := range d.Sizes {
+		var xyz []float64
+		must(0, d.ReadPoints(piece, 0, size.Points, func(_ int, some []float64) { xyz = append(xyz, some...) }))
+		cells := must(d.ReadCells(piece, 0, size.Cells))
+		for cell := range cells.Types {
+			if c := cells.Corners(cell); len(c) == 4 {
+				at := func(corner int) geom.Vec { return geom.Vec(xyz[3*c[corner]:]) }
+				area += at(2).Sub(at(0)).Cross(at(3).Sub(at(1))).Length() / 2
+			}
+		}
+	}
+	if want := 9*(4*math.Sin(0.25)+8*math.Sin(0.125))/2 - 8*math.Sin(0.25)/2; math.Abs(area-want) > 1e-6 {
+		t.Errorf("%s: the leaves have an area of %.8g, not %.8g", path, area, want)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -13,11 +12,6 @@ import (
 )
 
 var errNoStep = errors.New("it holds no time step")
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
 
 // identifyFolder returns the first format that claims a folder.
 func identifyFolder(path string) (*format, error) {

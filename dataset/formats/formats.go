@@ -130,15 +130,10 @@ func openNumPy(path string, spec Raw) (*dataset.Data, error) {
 	return npy.Open(path, spec.Kind, spec.Origin, cmp.Or(spec.Spacing, [3]float64{1, 1, 1}))
 }
 
-// isMarker reports whether a file only stands for the folder that it is in, so that it may be empty.
-func isMarker(path string) bool {
-	return strings.EqualFold(filepath.Ext(path), ".foam") || strings.EqualFold(filepath.Ext(path), ".openfoam")
-}
-
 // list finds the time steps in the file or folder.
 func (l *listing) list(options *Options, labels *table.Labels) (err error) {
-	if !isFolder(l.path) {
-		if file, err := stream.File(l.path); err != nil || file.Size == 0 && !isMarker(l.path) {
+	if !stream.IsFolder(l.path) {
+		if file, err := stream.File(l.path); err != nil || file.Size == 0 && !openfoam.IsMarker(l.path) {
 			return cmp.Or(err, errors.New("the file is empty"))
 		}
 		switch strings.ToLower(filepath.Ext(l.path)) {

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 )
 
 // namedPath is a file that the user named.
@@ -86,6 +88,11 @@ func isAlphabetical(names []string) bool {
 	return slices.IsSorted(names) || slices.IsSortedFunc(names, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
 }
 
+// leftOver matches the folder that AMReX is still writing, and one that it has moved aside on a restart.
+var leftOver = regexp.MustCompile(`\d\.(temp|old\.\d+)$`)
+
+func isLeftOver(path string) bool { return leftOver.MatchString(path) && stream.IsFolder(path) }
+
 // match expands a glob. Any leading part of it that exists is taken literally, so that a file or a
 // folder may have brackets in its name.
 func match(pattern string) ([]string, error) {
@@ -111,6 +118,9 @@ func match(pattern string) ([]string, error) {
 	matches = slices.DeleteFunc(matches, func(m string) bool {
 		return strings.HasPrefix(filepath.Base(m), ".") && !strings.HasPrefix(filepath.Base(pattern), ".")
 	})
+	if slices.ContainsFunc(matches, func(m string) bool { return !isLeftOver(m) }) {
+		matches = slices.DeleteFunc(matches, isLeftOver)
+	}
 	if len(matches) == 0 {
 		return nil, fmt.Errorf("no file matches %s", pattern)
 	}

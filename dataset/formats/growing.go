@@ -11,6 +11,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
+	"github.com/oriel-hpc/oriel/dataset/openfoam"
 )
 
 // lackingPatience is how many times longer than usual a last step is waited for, if it has fewer arrays than the one before.
@@ -135,7 +136,7 @@ func Listing(pattern string) string {
 		return ""
 	}
 	text, last := fmt.Append(nil, paths), paths[len(paths)-1]
-	if isMarker(last) {
+	if openfoam.IsMarker(last) {
 		last = filepath.Dir(last)
 	}
 	for _, path := range append(within(last), last) {

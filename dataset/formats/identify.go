@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 
 // identify picks a file's format by its extension, and else by how it starts. A container must also claim it.
 func identify(path string, spec Raw) (*format, error) {
-	if isFolder(path) {
+	if stream.IsFolder(path) {
 		return identifyFolder(path)
 	}
 	name, zipped := strings.CutSuffix(strings.ToLower(filepath.Base(path)), ".gz")
@@ -34,6 +35,9 @@ func identify(path string, spec Raw) (*format, error) {
 	start, err := firstBytes(path)
 	if err != nil {
 		return nil, err
+	}
+	if tecplotZones.Match(start) {
+		return nil, unknown(".tec", nil)
 	}
 	for _, f := range all {
 		if f.claimsFile(path, filepath.Ext(name), start) || f.container == nil && f.magic != nil && f.magic.Match(start) {
@@ -74,12 +78,18 @@ func firstBytes(path string) ([]byte, error) {
 	return bytes.TrimLeft(start, "\ufeff \t\r\n"), err
 }
 
+// tecplotZones matches the kinds of Tecplot's text that are no table of points, though they look like one.
+var tecplotZones = regexp.MustCompile(`(?is)^(#[^\n]*\n\s*)*(TITLE|VARIABLES)\s*=.*\bZONE\b.*=\s*(BLOCK|FE[A-Z]+)\b`)
+
 // foreign lists formats that users are likely to bring, with the way to one that is read.
 var foreign = []struct{ name, magic, extensions, advice string }{
 	{"zstd compression", "\x28\xb5\x2f\xfd", "", "unpack it with unzstd"},
 	{"a workbook", "", ".xlsx .xls .ods", "save the sheet as CSV"},
 	{"a zip archive", "PK\x03\x04", "", "unzip it, or name it .npz if NumPy wrote it"},
-	{"this mesh format", "", ".msh", "convert it to .vtu with meshio or ParaView"},
+	{"Tecplot", "#!TDV", ".tec .plt .szplt", "save it as .vtu from ParaView, or as CGNS from Tecplot"},
+	{"EnSight", "", ".case .encas", "save it as .vtu or .vtkhdf from ParaView"},
+	{"GRIB", "GRIB", ".grib .grb .grib2 .grb2", "convert it to NetCDF with 'cdo -f nc4 copy' or grib_to_netcdf"},
+	{"this mesh format", "", ".msh .inp .su2 .off .mesh .bdf .nas", "convert it to .vtu with meshio or ParaView"},
 	{"NIfTI or DICOM", "", ".nii .dcm", "convert it to .nrrd with 3D Slicer or SimpleITK"},
 }
 

@@ -57,7 +57,7 @@ func openSeries(patterns []string, spec Raw, choice dataset.Choice, growth *grow
 	if err != nil {
 		return nil, fault.Input(err)
 	}
-	choice.Particles = spec.Kind == dataset.KindParticles
+	choice.Particles, choice.InSeries = spec.Kind == dataset.KindParticles, len(paths) > 1 || growth != nil
 	options, labels := &Options{Raw: spec, Choice: choice}, table.NewLabels(nil)
 	var listings []listing
 	companions := map[string]bool{}

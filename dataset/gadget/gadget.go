@@ -70,11 +70,8 @@ func firstFile(path string) string {
 
 func claims(path string) bool {
 	path = firstFile(path)
-	if h5.Is(path) {
-		return isHDF5Snapshot(path)
-	}
 	_, _, err := startBinary(path)
-	return err == nil
+	return err == nil || isHDF5Snapshot(path)
 }
 
 func openPart(path string) (*part, error) {

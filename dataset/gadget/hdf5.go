@@ -12,14 +12,10 @@ import (
 
 const countsName = "NumPart_ThisFile"
 
-func isHDF5Snapshot(path string) bool {
-	root, err := h5.Open(path)
-	if err != nil {
-		return false
-	}
+var isHDF5Snapshot = h5.Marked(func(root *h5.Object) bool {
 	header, err := root.Get("Header")
 	return err == nil && header.HasAttr(countsName)
-}
+})
 
 func readHDF5(path string) (*part, error) {
 	const mostTypes = 64

@@ -34,24 +34,46 @@ type file struct {
 	leftOut  []*h5.Object
 }
 
-// layouts lists codes whose blocks would look like plain arrays, and give a wrong picture, by an object at their root.
-var layouts = [][2]string{{"Chombo_global", "a Chombo file without levels"}, {"refine level", "FLASH without its unknown names or bounding box"}, {".silo", "Silo"}}
+// foreign lists the layouts whose blocks or meshes would look like plain arrays, and give a wrong picture.
+var foreign = []struct {
+	name, advice string
+	// marks are the objects that such a file has.
+	marks []string
+}{
+	{"a Chombo file without levels", asVTK, []string{"Chombo_global"}},
+	{"FLASH without its unknown names or bounding box", asVTK, []string{"refine level"}},
+	{"Silo", asVTK, []string{".silo"}},
+	{"yt's Grid Data Format", asVTK, []string{"gridded_data_format"}},
+	{"Parthenon's layout", "name the .xdmf file beside it", []string{"Locations", "Levels", "Info"}},
+	{"MED", "convert it to .vtu with meshio", []string{"ENS_MAA"}},
+	{"MOAB's layout", "convert it to .vtk with mbconvert", []string{"tstt"}},
+	{"Fluent's layout", "export it as CGNS from Fluent", []string{"meshes/1/nodes", "settings"}},
+}
 
-func survey(name string, choice dataset.Choice) (f file, err error) {
+const asVTK = "save it as VTK from VisIt or ParaView"
+
+func openRoot(name string) (*h5.Object, error) {
 	if source, err := stream.File(name); err == nil {
 		if start, _ := source.Head(4); string(start) == "\x0e\x03\x13\x01" {
-			return f, errors.New("HDF4 is not supported; convert it with h4toh5")
+			return nil, errors.New("HDF4 is not supported; convert it with h4toh5")
 		}
 	}
-	if f.root, err = h5.Open(name); err != nil {
-		return f, err
+	root, err := h5.Open(name)
+	if err != nil {
+		return nil, err
 	}
-	for _, layout := range layouts {
-		if f.root.Has(layout[0]) {
-			return f, fmt.Errorf("%s is not supported; save it as VTK from VisIt or ParaView", layout[1])
+	for _, layout := range foreign {
+		if !slices.ContainsFunc(layout.marks, func(mark string) bool { return !root.Has(mark) }) {
+			return nil, fmt.Errorf("%s is not supported; %s", layout.name, layout.advice)
 		}
 	}
-	arrays, err := f.findArrays()
+	return root, nil
+}
+
+// survey looks at the whole file, or if a step's group is named, at that and all that belongs to no step.
+func survey(root *h5.Object, group string, choice dataset.Choice) (f file, err error) {
+	f.root = root
+	arrays, err := f.findArrays(group)
 	if err != nil {
 		return f, err
 	}
@@ -60,7 +82,7 @@ func survey(name string, choice dataset.Choice) (f file, err error) {
 			return f, o.Err()
 		}
 	}
-	things := plain.Find(arrays, false)
+	things := plain.Find(arrays, group != "")
 	if len(things) == 0 && len(f.leftOut) > 0 {
 		return f, f.leftOut[0].Err()
 	}
@@ -71,9 +93,18 @@ func survey(name string, choice dataset.Choice) (f file, err error) {
 	return f, err
 }
 
-func (f *file) findArrays() (arrays []plain.Array, err error) {
+func (f *file) findArrays(group string) (arrays []plain.Array, err error) {
+	defer func() {
+		for i, a := range arrays { // an array has one name in all steps
+			if name, within := strings.CutPrefix(a.Name, "/"+group+"/"); within {
+				arrays[i].Name, arrays[i].Folder = name, path.Join("/", strings.TrimPrefix(a.Folder, "/"+group))
+			}
+		}
+	}()
 	err = f.root.Walk(func(o *h5.Object) error {
 		switch {
+		case group != "" && o.Kind == h5.Group && path.Dir(o.Path) == "/" && o.Name() != group && stepName.MatchString(o.Name()):
+			return h5.ErrSkip
 		case o.OutOfReach():
 			f.leftOut = append(f.leftOut, o)
 			return nil
@@ -93,6 +124,7 @@ func (f *file) findArrays() (arrays []plain.Array, err error) {
 func arrayOf(o *h5.Object, name, folder string) plain.Array {
 	return plain.Array{
 		Name: name, Folder: folder, IsMember: folder == o.Path, Shape: o.Shape, Units: o.Units(), Files: o.Files(),
+		Labels: o.Attr("DIMENSION_LABELS").Strings, Scale: o.Attr("NAME").Text(),
 		Slab: func(start, count []int) (dataset.Column, error) {
 			return o.Slab(h5.Slab{Start: start, Count: count}, 1)
 		},
@@ -100,13 +132,20 @@ func arrayOf(o *h5.Object, name, folder string) plain.Array {
 }
 
 func steps(name string, choice dataset.Choice) ([]container.Step, error) {
-	f, err := survey(name, choice)
+	root, err := openRoot(name)
+	if err != nil {
+		return nil, err
+	}
+	if groups, err := stepGroups(root, choice); groups != nil || err != nil {
+		return groups, err
+	}
+	f, err := survey(root, "", choice)
 	if err != nil {
 		return nil, err
 	}
 	if f.chosen.Steps == 0 {
 		time, hasTime := f.time()
-		return []container.Step{{Time: time, HasTime: hasTime}}, nil
+		return []container.Step{{Name: "0", Time: time, HasTime: hasTime}}, nil
 	}
 	times, err := f.times()
 	all := make([]container.Step, f.chosen.Steps)
@@ -127,14 +166,10 @@ func (f file) nearby(look func(group *h5.Object) bool) {
 	}
 }
 
-// time returns the time that an attribute states.
+// time returns the time that the file states.
 func (f file) time() (time float64, found bool) {
 	f.nearby(func(group *h5.Object) bool {
-		for _, name := range []string{"time", "Time", "TIME"} {
-			if numbers := group.Attr(name).Numbers; len(numbers) == 1 && numbers[0]-numbers[0] == 0 {
-				time, found = numbers[0], true
-			}
-		}
+		time, found = timeOf(group)
 		return found
 	})
 	return time, found
@@ -143,7 +178,7 @@ func (f file) time() (time float64, found bool) {
 // times returns the values of a data set that has a time for each step, or nil.
 func (f file) times() (times []float64, err error) {
 	f.nearby(func(group *h5.Object) bool {
-		for _, name := range []string{"time", "Time", "times", "t"} {
+		for _, name := range []string{"time", "Time", "times", "t", "scales/sim_time"} {
 			if o, missing := group.Get(name); missing == nil && o.Type != "" && slices.Equal(o.Shape, []int{f.chosen.Steps}) {
 				times, err = h5.Read[float64](o)
 				return true
@@ -158,11 +193,16 @@ func (f file) times() (times []float64, err error) {
 }
 
 func open(name, step string, choice dataset.Choice) (*dataset.Data, error) {
-	f, err := survey(name, choice)
+	root, err := openRoot(name)
 	if err != nil {
 		return nil, err
 	}
-	index, _ := strconv.Atoi(step) // a sole step has no number
+	number, group, _ := strings.Cut(step, "/") // a step is named by its index along an axis, or by the path of its group
+	f, err := survey(root, group, choice)
+	if err != nil {
+		return nil, err
+	}
+	index, _ := strconv.Atoi(number) // a group has no index
 	d, err := f.chosen.Open(index, choice)
 	if err != nil {
 		return nil, err

@@ -187,6 +187,11 @@ func (v view) structured(coordinates [3]coordinate, mayHaveGaps bool) (*dataset.
 	if err != nil {
 		return nil, err
 	}
+	const mostFaces = 1 << 10
+	isStack := len(v.dims) == 3 && coordinates[alongZ].read == nil && whole.Max[2] <= mostFaces
+	if isStack {
+		counts.Cells, cells = separateLayers(whole)
+	}
 	e, err := v.extent(coordinates)
 	if err != nil {
 		return nil, err
@@ -194,7 +199,9 @@ func (v view) structured(coordinates [3]coordinate, mayHaveGaps bool) (*dataset.
 	arrays, values := v.arrays()
 	content := &dataset.Content{Columns: values, Cells: cells}
 	d := dataset.NewPointSet(counts, arrays, content)
-	d.Lattice = whole.Max
+	if !isStack {
+		d.Lattice = whole.Max
+	}
 	var xyz [3]dataset.Column
 	for a, c := range coordinates {
 		if c.read != nil {
@@ -209,6 +216,24 @@ func (v view) structured(coordinates [3]coordinate, mayHaveGaps bool) (*dataset.
 		content.Cells, content.Points = withoutTears(cells, content.Points, widest), fillGaps(content.Points, e.middle)
 	}
 	return d, nil
+}
+
+// separateLayers returns the cells of flat grids that share a variable and lie side by side, as a cubed sphere's faces do.
+func separateLayers(whole dataset.Box) (int, cellReader) {
+	layer := dataset.Box{Max: [3]int{whole.Max[0], whole.Max[1], 1}}
+	size, read, _ := topology.LatticeOf(layer) // the whole is within the limit
+	lists := make([]topology.List, whole.Max[2])
+	for k := range lists {
+		lists[k] = topology.List{Count: size.Cells, Read: func(from, to int) (dataset.Cells, error) {
+			cells, err := read(from, to)
+			for i := range cells.Connectivity {
+				cells.Connectivity[i] += int32(k * size.Points)
+			}
+			return cells, err
+		}}
+	}
+	all := topology.Join(lists)
+	return all.Count, all.Read
 }
 
 // points joins the coordinates as they are drawn, and says in the header how that is. It scales the middle too.
@@ -266,14 +291,6 @@ func withoutTears(read cellReader, points dataset.Column, widest [2]float64) cel
 			}
 			return false
 		}
-		kept := dataset.Cells{Types: cells.Types[:0], Offsets: make([]int64, 1, len(cells.Offsets)), Connectivity: cells.Connectivity[:0]}
-		for i, t := range cells.Types {
-			if corners := cells.Corners(i); isTorn(corners) {
-				kept.End(dataset.EmptyCell)
-			} else {
-				kept.Append(t, corners)
-			}
-		}
-		return kept, nil
+		return cells.Without(func(cell int) bool { return isTorn(cells.Corners(cell)) }), nil
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/internal/nc"
 )
 
-// mesh is polygons that list their corners, as MPAS and UGRID store them.
+// mesh is polygons that list their corners, as MPAS, FVCOM and UGRID store them.
 type mesh struct {
 	name         string
 	nodes, faces nc.Dimension
@@ -35,6 +35,8 @@ func (s *survey) meshGrids() (grids []*grid, err error) {
 			m, err = s.ugrid(v)
 		} else if v.Name == "verticesOnCell" {
 			m = s.mpas(v)
+		} else if v.Name == "nv" && s.Length("nele") > 0 && s.Length("node") > 0 {
+			m = s.fvcom(v)
 		}
 		if m != nil {
 			err = m.check()
@@ -72,6 +74,25 @@ func (s *survey) mpas(corners *nc.Variable) *mesh {
 			return slices.Contains([]string{"nEdges", "maxEdges", "maxEdges2", "vertexDegree"}, d.Name)
 		})
 	}
+	return m
+}
+
+func (s *survey) fvcom(corners *nc.Variable) *mesh {
+	m := &mesh{name: "cells", corners: corners, firstIndex: 1, places: []*nc.Variable{s.Variable("x"), s.Variable("y")}}
+	if !strings.EqualFold(s.Text("CoordinateSystem"), "Cartesian") && s.Variable("lon") != nil {
+		m.places, m.widest[alongX] = []*nc.Variable{s.Variable("lon"), s.Variable("lat")}, 180
+	}
+	for _, d := range s.Dimensions {
+		if d.Name == "node" {
+			m.nodes = d
+		} else if d.Name == "nele" {
+			m.faces = d
+		}
+	}
+	for _, name := range []string{"x", "y", "lon", "lat", "xc", "yc", "lonc", "latc"} {
+		s.coordinates[s.Variable(name)] = true
+	}
+	s.claimed[corners] = true
 	return m
 }
 

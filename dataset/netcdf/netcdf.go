@@ -67,7 +67,7 @@ func catalogOf(f *nc.File) (*catalog, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.grids = slices.Concat(c.grids, meshes, s.cfGrids())
+		c.grids = slices.Concat(c.grids, meshes, s.atomGrids(), s.cfGrids())
 		if tellApart(c.grids); len(c.grids) == 0 {
 			return nil, errors.New("it has nothing to draw: no variable has values along two or more dimensions of space, or at given places")
 		}

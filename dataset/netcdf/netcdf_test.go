@@ -36,6 +36,10 @@ func TestConventions(t *testing.T) {
 		"ugrid.nc select layer=1":   "mesh {5 2} [0 0 0] [2 1 0]; 9 [0 1 2 3] 5 [1 4 2]; salt cell 1 6",
 		"icon.nc":                   "mesh {6 2} [-10 0 0] [190 10 0]; 5 [0 1 2] 5 [3 4 5]; v cell 1 4; clon cell 1 1.5708; clat cell 1 0",
 		"stations.nc":               "particles {3 0} [1 4 0] [3 6 0]; rain point 1 3; lon point 1 2; lat point 1 5",
+		"amber.nc":                  "particles {2 0} [1 2 3] [4 5 6]; 2 steps [0 2]; ramp point 1 0; velocities point 3 1",
+		"drifters.nc":               "particles {2 0} [1 2 0] [3 4 0]; 3 steps []; ramp point 1 0; lon point 1 2; lat point 1 3",
+		"fvcom.nc":                  "mesh {4 2} [0 0 0] [1 1 0]; 5 [0 1 2] 5 [0 2 3]; ua cell 1 1.5; x point 1 0.5; y point 1 0.5",
+		"cubed.nc":                  "mesh {8 2} [0 0 0] [30 5 0]; 9 [0 1 3 2] 9 [4 5 7 6]; v point 1 1; lons point 1 15; lats point 1 2.5",
 		"list.nc":                   "refused: nothing to draw",
 		"classic.nc select no-such": `refused: select "depth-lat-lon", "lat-lon"`,
 		wrf: "mesh {8 1} [50 50 60] [150 150 160]; 12 [0 1 3 2 4 5 7 6] 12 [0 1 3 2 4 5 7 6]; 1 steps [60]; " +
@@ -139,5 +143,5 @@ with netCDF4.Dataset(sys.argv[1], "a") as f:
 }
 
 func FuzzNetCDF(f *testing.F) {
-	expected.Fuzz(f, written(f), "classic.nc", "cdf5.nc", "packed.nc", wrf, "ugrid.nc", "icon.nc", "terrain.nc", "stations.nc")
+	expected.Fuzz(f, written(f), "classic.nc", "cdf5.nc", "packed.nc", wrf, "ugrid.nc", "icon.nc", "terrain.nc", "stations.nc", "amber.nc", "fvcom.nc", "cubed.nc")
 }

@@ -1,6 +1,7 @@
 package netcdf
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -75,4 +76,36 @@ func (v view) polygons(places [3]*nc.Variable, bounds []*nc.Variable) (*dataset.
 	d := dataset.NewPointSet(counts, arrays, &dataset.Content{Columns: values, Points: columns.Vector(counts.Points, xyz[:]...), Cells: cells.Read})
 	d.LengthUnits = units
 	return d, nil
+}
+
+// atomGrids claims the variables of a trajectory whose positions are one table, as AMBER and LAMMPS write it.
+func (s *survey) atomGrids() []*grid {
+	const mostComponents = 9
+	positions := cmp.Or(s.Variable("coordinates"), s.Variable("unwrapped_coordinates"), s.Variable("positions"), s.Variable("coords"))
+	if !positions.IsNumeric() || !s.canShow(positions) {
+		return nil
+	}
+	time, table := s.split(positions)
+	if len(table) != 2 || table[1].Length != 3 {
+		return nil
+	}
+	g := &grid{name: table[0].Name, about: fmt.Sprintf("%d particles", table[0].Length), kind: dataset.KindParticles, dims: table[:1], time: time}
+	s.claimed[positions] = true
+	for _, v := range s.Variables {
+		along, dims := s.split(v)
+		if dims = append(slices.Clip(dims), nc.Dimension{}, nc.Dimension{}); !s.canShow(v) || along.Name != "" && along != time {
+			continue
+		}
+		if dims[0] == table[0] && dims[1].Length <= mostComponents && dims[2].Name == "" {
+			g.fields, s.claimed[v] = append(g.fields, s.fieldOf(v, g.dims, dims[1])), true
+		}
+	}
+	g.build = func(v view) (*dataset.Data, error) {
+		arrays, values := v.arrays()
+		content := &dataset.Content{Columns: values, Points: s.fieldOf(positions, g.dims, table[1]).read(v)}
+		d, units := dataset.NewPointSet(dataset.Size{Points: table[0].Length}, arrays, content), unitsOf(positions)
+		d.LengthUnits = [3]string{units, units, units}
+		return d, checkPiece(table[0].Length)
+	}
+	return []*grid{g}
 }

@@ -150,6 +150,9 @@ func (s *survey) split(v *nc.Variable) (time nc.Dimension, others []nc.Dimension
 	if at < 0 && len(v.Dimensions) > 2 && v.Dimensions[0].Unlimited && s.axisAlong(v.Dimensions[0]) == unknown {
 		at = 0
 	}
+	if at < 0 && len(v.Dimensions) == 2 && strings.EqualFold(s.Text("featureType")+s.Text("feature_type"), "trajectory") {
+		at = 1 // each particle has a row of observations
+	}
 	if at < 0 {
 		return time, v.Dimensions
 	}

@@ -21,6 +21,8 @@ for kind, save in {"stored": np.savez, "deflated": np.savez_compressed}.items():
     save(f"{kind}-grids", flat=cube[0], a=cube, b=cube.astype(">i2"), note="text", time=1.5, x=line * 3, y=line + 1, z=line)
     save(f"{kind}-table", mass=line + 5, velocity=np.asfortranarray(cube[1]), positions=np.arange(6).reshape(2, 3))
     save(f"{kind}-columns", x=line, y=line + 2.5, heat=line + 7, other=np.arange(3))
+    ramp = np.add.outer(np.add.outer(100.0 * np.arange(2), 10 * np.arange(3)), np.arange(4))
+    save(f"{kind}-fortran", ramp=np.asfortranarray(ramp), vector_ramp=np.asfortranarray(np.stack([ramp, 3 * ramp], -1)))
     save(f"{kind}-nothing", line=line)
     save(f"{kind}-complex", wave=cube * 1j)
 `
@@ -39,8 +41,8 @@ func TestArchivesFromNumPy(t *testing.T) {
 		}
 		const grid, ramp = "volume [2 2 2] [0 1 0] [3 2 1] ", "=[0 1 2 3 4 5 6 7]"
 		readtest.Check(t, "a.npz", read("grids"), grid+"a"+ramp+" b"+ramp)
-		readtest.Check(t, "a.npz", read("grids"), grid+"b"+ramp, "b")
-		readtest.Check(t, "a.npz", read("grids"), "volume [2 2 1] [0 1 0] [3 2 0] flat=[0 1 2 3]", "flat")
+		expected.Digests(t, python.Dir, map[string]string{kind + "fortran.npz": "volume [4 3 2] [0 0 0] [3 2 1]; ramp point 1 0; vector_ramp point 2 0"})
+		readtest.Check(t, "a.npz", read("grids"), "volume [2 2 1] [0 1 0] [3 2 0] flat=[0 1 2 3]", "2x2")
 		readtest.Check(t, "a.npz", read("table"), "particles [0 1 2 3 4 5] mass=[5 6] velocity=[4 5 6 7]")
 		readtest.Check(t, "a.npz", read("columns"), "particles [0 2.5 0 1 3.5 0] heat=[7 8]")
 		readtest.Refuses(t, "a.npz", read("nothing"), "nothing to draw")

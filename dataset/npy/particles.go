@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/internal/columns"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 )
 
@@ -46,7 +47,7 @@ func particles(values stream.Source, c dataset.Column, count, width int) (*datas
 		return values.Strided(int64(first)*size, int64(n)*size, int64(width)*size).Column(c, count)
 	}
 	points, err := pick(0, min(3, width))
-	content := &dataset.Content{Points: points}
+	content := &dataset.Content{Points: columns.InSpace(points, count)}
 	var arrays []dataset.Array
 	for k := 3; k < width && err == nil; k++ {
 		var column dataset.Column
@@ -54,21 +55,5 @@ func particles(values stream.Source, c dataset.Column, count, width int) (*datas
 		arrays, content.Columns = append(arrays, column.Describe("column"+strconv.Itoa(k+1), dataset.OnPoints)), append(content.Columns, column)
 	}
 	d := dataset.NewPointSet(dataset.Size{Points: count}, arrays, content)
-	if width == 2 {
-		d.Pieces[0].Load = func() (*dataset.Content, error) { return inPlane(points, count) }
-	}
 	return d, err
-}
-
-// inPlane gives positions of two coordinates a z of 0.
-func inPlane(points dataset.Column, count int) (*dataset.Content, error) {
-	positions := make([]float64, 0, 3*count)
-	err := dataset.EachChunk(points, count, func(pairs []float64) {
-		for i := 0; i < len(pairs); i += 2 {
-			positions = append(positions, pairs[i], pairs[i+1], 0)
-		}
-	})
-	content := &dataset.Content{Points: dataset.Memory(positions, 3)}
-	content.Points.Source = points.Source
-	return content, err
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/internal/recent"
 )
 
 // A mesh lists the cells of each face, and drawing needs the faces of each cell. This file turns that round for a run
@@ -136,7 +137,7 @@ func (c *cellFaces) of(cell int) []faceUse {
 
 var (
 	spareCellFaces = sync.Pool{New: func() any { return new(cellFaces) }}
-	slabs          latest[slabKey, *cellFaces]
+	slabs          = recent.Cache[slabKey, *cellFaces]{Least: runtime.GOMAXPROCS(0) + 1}
 )
 
 type slabKey struct {
@@ -164,7 +165,7 @@ func (m *mesh) eachRun(from, to int, use func(faces *cellFaces, from, to int) er
 		} else {
 			first := from / x.slab * x.slab
 			end = min(first+x.slab, to)
-			faces, err = slabs.get(slabKey{x, first}, runtime.GOMAXPROCS(0)+1, func() (*cellFaces, error) {
+			faces, err = slabs.Get(slabKey{x, first}, 0, func() (*cellFaces, error) {
 				slab := new(cellFaces)
 				defer func() { slab.cells = nil }()
 				return slab, slab.gather(t, x, first, min(first+x.slab, m.size.Cells))

@@ -13,6 +13,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/parallel"
 	"github.com/oriel-hpc/oriel/dataset/internal/recent"
+	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 )
 
 // field is a file of values, one for each cell, point or particle.
@@ -70,7 +71,7 @@ func (f *field) rank() int {
 // field returns nil for a file that is none, or is on faces.
 func (s *store) field(part int, path string) (*field, error) {
 	_, stored, _ := s.locate(part, path)
-	if isFolder(stored) {
+	if stream.IsFolder(stored) {
 		return nil, nil
 	}
 	files := s.files(path)
@@ -107,7 +108,7 @@ func (s *store) field(part int, path string) (*field, error) {
 			return nil, err
 		}
 		dimensions, _ := start.value("dimensions") // without them there are no units
-		f.Units = units(dimensions)
+		f.Units = unitsOf(dimensions)
 	}
 	return f, nil
 }

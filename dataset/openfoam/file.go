@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
@@ -34,17 +33,12 @@ type file struct {
 
 var errNoHeader = errors.New("it does not start with a FoamFile header; it is empty, corrupt, or not OpenFOAM's")
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 // stored returns the name under which a file is kept, which ends in .gz if it is compressed.
 func stored(path string) (name string, ok bool) {
-	if exists(path) {
+	if stream.Exists(path) {
 		return path, true
 	}
-	if exists(path + ".gz") {
+	if stream.Exists(path + ".gz") {
 		return path + ".gz", true
 	}
 	return path, false

@@ -42,7 +42,7 @@ type meshFiles struct {
 }
 
 // meshes serves the time steps that share a mesh.
-var meshes latest[string, []*mesh]
+var meshes = recent.Cache[string, []*mesh]{Least: 16}
 
 // meshPaths returns the names, within a store, of the files of a region's mesh whose faces lie in a time's folder.
 func (s *store) meshPaths(region, time string) (paths []string) {
@@ -60,7 +60,6 @@ func polyMesh(time, region, name string) string { return filepath.Join(time, reg
 
 // openMesh returns the parts of the mesh that has those files.
 func (s *store) openMesh(paths []string) ([]*mesh, error) {
-	const keptMeshes = 16
 	key := strconv.Itoa(s.parts)
 	for _, name := range paths {
 		_, path, _ := s.locate(0, name)
@@ -68,7 +67,7 @@ func (s *store) openMesh(paths []string) ([]*mesh, error) {
 			key += fmt.Sprint(path, info.Size(), info.ModTime().UnixNano())
 		}
 	}
-	return meshes.get(key, keptMeshes, func() ([]*mesh, error) {
+	return meshes.Get(key, 0, func() ([]*mesh, error) {
 		files := meshFiles{points: s.files(paths[0]), faces: s.files(paths[1]), owner: s.files(paths[2]), neighbour: s.files(paths[3]), boundary: s.files(paths[4])}
 		if path := filepath.Join(filepath.Dir(paths[1]), "cellProcAddressing"); s.has(path) {
 			files.addressing = s.files(path)

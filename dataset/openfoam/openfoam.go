@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/container"
+	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 )
 
 // Format reads a case that is named by its folder, by its controlDict, or by a .foam file in it.
@@ -20,26 +20,22 @@ var Format = container.Format{Claims: claims, Steps: listSteps, Open: open}
 // constant is the folder of what does not change with time.
 const constant = "constant"
 
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func isMarker(path string) bool {
+// IsMarker reports whether a file only stands for the case that it is in, so that it may be empty.
+func IsMarker(path string) bool {
 	extension := strings.ToLower(filepath.Ext(path))
 	return extension == ".foam" || extension == ".openfoam"
 }
 
 func claims(path string) bool {
-	if !isFolder(path) {
-		return isMarker(path) || filepath.Base(path) == "controlDict"
+	if !stream.IsFolder(path) {
+		return IsMarker(path) || filepath.Base(path) == "controlDict"
 	}
-	return exists(filepath.Join(path, "system", "controlDict")) || exists(polyMesh(filepath.Join(path, constant), "", "")) ||
-		exists(filepath.Join(path, "processor0", constant))
+	return stream.Exists(filepath.Join(path, "system", "controlDict")) || stream.Exists(polyMesh(filepath.Join(path, constant), "", "")) ||
+		stream.Exists(filepath.Join(path, "processor0", constant))
 }
 
 func caseFolder(path string) string {
-	if isFolder(path) {
+	if stream.IsFolder(path) {
 		return path
 	}
 	if path = filepath.Dir(path); filepath.Base(path) == "system" {

@@ -45,7 +45,7 @@ func last(t *testing.T, path string, choice dataset.Choice) (d *dataset.Data, ti
 
 func testMeshes(t *testing.T, path string) {
 	d, times := last(t, path, dataset.Choice{})
-	if got := fmt.Sprintf("%v %v %s %s", times, d.Grid.Origin, d.Arrays[0].Name, d.Arrays[0].Units); got != "[1.25 5 25] [8.5 -3 4] a_rho C/m^3" || d.LengthUnits[1] != "m" {
+	if got := fmt.Sprintf("%v %v %s %s", times, d.Grid.Origin, d.Arrays[0].Name, d.Arrays[0].Units); got != "[1.25 5 25] [8.5 -3 4] a_rho C/m³" || d.LengthUnits[1] != "m" {
 		t.Errorf("got %s", got)
 	}
 	for field, dims := range map[string][3]int{

@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/columns"
+	"github.com/oriel-hpc/oriel/internal/units"
 )
 
 // record is a quantity on a mesh or on particles: a scalar, or a group of components.
@@ -162,26 +161,8 @@ func namesOf(fields []field) (names []string) {
 	return names
 }
 
-// namedUnits has the usual names of some powers of length, mass, time, current, temperature, amount and luminous intensity.
-var namedUnits = map[[7]float64]string{
-	{1, 1, -3, -1}: "V/m", {2, 1, -3, -1}: "V", {0, 1, -2, -1}: "T", {1, 1, -2, -1}: "T m", {-1, 0, 0, 1}: "A/m", {-2, 0, 0, 1}: "A/m^2",
-	{0, 0, 1, 1}: "C", {-3, 0, 1, 1}: "C/m^3", {2, 1, -2}: "J", {-1, 1, -2}: "J/m^3", {1, 1, -2}: "N", {2, 1, -3}: "W", {0, 1, -3}: "W/m^2",
-	{1, 0, -1}: "m/s", {1, 1, -1}: "kg m/s", {-3, 1}: "kg/m^3",
-}
-
 func unitsOf(dimension []float64) string {
-	var powers [7]float64
-	copy(powers[:], dimension)
-	if name, ok := namedUnits[powers]; ok {
-		return name
-	}
-	var factors []string
-	for i, base := range [7]string{"m", "kg", "s", "A", "K", "mol", "cd"} {
-		if power := powers[i]; power == 1 {
-			factors = append(factors, base)
-		} else if power != 0 {
-			factors = append(factors, base+"^"+strconv.FormatFloat(power, 'g', 4, 64))
-		}
-	}
-	return strings.Join(factors, " ")
+	var p [7]float64
+	copy(p[:], dimension)
+	return units.Powers{Length: p[0], Mass: p[1], Time: p[2], Current: p[3], Temperature: p[4], Amount: p[5], Intensity: p[6]}.String()
 }

@@ -16,6 +16,9 @@ func (s hdf5Store) root() *node { return hdf5Node(s.top) }
 func (hdf5Store) files() []string { return nil }
 
 func (s hdf5Store) each(visit func(string, float64, *node) error) error {
+	if s.root().text("basePath") == "/" { // the extension for beams needs no iterations
+		return visit("..", 0, s.root())
+	}
 	group, err := s.top.Find(iterationsPath)
 	if group == nil {
 		return err

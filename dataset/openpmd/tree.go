@@ -64,6 +64,9 @@ func (n *node) number(name string, fallback float64) float64 {
 func (n *node) under(path string) (children []*node, err error) {
 	children, err = n.children()
 	for part := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
+		if part == "." {
+			continue
+		}
 		at := slices.IndexFunc(children, func(child *node) bool { return child.name == part })
 		if at < 0 {
 			return nil, err

@@ -43,6 +43,8 @@ type Report struct {
 	*Volume
 	*PointSet
 	*AMR
+	// CoordinateSystem names the axes of an adaptive grid that is drawn as a mesh. The report's positions are along those.
+	CoordinateSystem string `json:"coordinate_system,omitempty"`
 	// VerticalScale is the factor by which z is drawn, unless that is 1. The report's own positions are the file's.
 	VerticalScale float64 `json:"vertical_scale,omitempty"`
 	Bounds        *Bounds `json:"bounds,omitempty"`
@@ -129,6 +131,9 @@ func DescribeOpen(d *dataset.Data, series *formats.Series, step int, probes [][3
 	r.TimeUnits, r.LengthUnits, r.Contents = d.TimeUnits, d.LengthUnits, d.Contents
 	if d.HasTime {
 		r.Time, r.TimeIsStep, r.Date = new(Number(d.Time)), d.TimeIsStep, dataset.Date(d.Time, d.TimeUnits, d.Calendar)
+	}
+	if d.Adaptive != nil {
+		d, r.Kind, r.CoordinateSystem = d.Adaptive, dataset.KindAMR, d.Coordinates
 	}
 	wanted, err := measurables(d, fields)
 	if err != nil {

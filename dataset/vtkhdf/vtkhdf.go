@@ -18,13 +18,9 @@ import (
 // Format claims any HDF5 file with a group named VTKHDF.
 var Format = &container.Format{Claims: claims, Steps: steps, Open: open}
 
-func claims(path string) bool {
-	if !h5.Is(path) {
-		return false
-	}
-	_, err := top(path)
-	return err == nil
-}
+var claims = h5.Marked(func(root *h5.Object) bool {
+	return root.Has("VTKHDF")
+})
 
 func top(path string) (*h5.Object, error) {
 	root, err := h5.Open(path)

@@ -90,7 +90,7 @@ with start("sided.e", CUBE, [1]) as f:
     put(f, "connect1", "num_nod_per_el1", [1, 2, 3, 5, 6, 7, 8], elem_type="NSIDED")
     put(f, "ebepecnt1", "num_el_in_blk1", [3, 4])
 
-for name, kind, nodes in [("super.e", "SUPER", [1, 2]), ("stray.e", "BAR2", [1, 9])]:
+for name, kind, nodes in [("super.e", "SUPER", [1, 2, 3]), ("stray.e", "BAR2", [1, 9])]:
     with start(name, CUBE, [1]) as f:
         block(f, 1, kind, [nodes])
 

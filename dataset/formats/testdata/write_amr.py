@@ -154,7 +154,7 @@ def write_enzo(name: str, rank: int, ghosts: int, packed: bool) -> None:
                     group[f"particle_{key}"] = np.full(b.level, 0.5)
 
 
-def write_chombo(name: str, rank: int, ghosts: int, geometry: int = 1) -> None:
+def write_chombo(name: str, rank: int, ghosts: int, geometry: int = 1, start: float = -1) -> None:
     def boxes(corners: list[list[int]]) -> NDArray[Any]:
         return np.array([tuple(c) for c in corners], [(f"{end}_{axis}", "i4") for end in ("lo", "hi") for axis in "ijk"[:rank]])
 
@@ -164,21 +164,34 @@ def write_chombo(name: str, rank: int, ghosts: int, geometry: int = 1) -> None:
         for level in range(LEVELS):
             blocks, group = on_level(rank, level), file.create_group(f"level_{level}")
             group.attrs.update(dx=blocks[0].spacing, geometry=geometry, prob_domain=boxes([[0] * rank + [(8 << level) - 1] * rank])[0])
-            group.attrs.update({f"domBeg{axis + 1}": -1.0 for axis in range(rank)})
+            group.attrs.update({f"domBeg{axis + 1}": float(start) for axis in range(rank)})
             group["boxes"] = boxes([b.first() + b.first(1 - SIDE) for b in blocks])
             group["data:datatype=0"] = np.ravel([[-b.values(ghosts), b.values(ghosts)] for b in blocks])
             widths = np.array((ghosts,) * rank, [(f"intvect{axis}", "i4") for axis in "ijk"[:rank]])
             group.create_group("data_attributes").attrs["outputGhost"] = widths
 
 
-def write_flash(name: str, rank: int, geometry: str = "cartesian") -> None:
+def write_amrex_hdf5(name: str, rank: int, apart: bool) -> None:
+    """AMReX has Chombo's layout with attributes of its own, and may keep each component in an array apart."""
+    write_chombo(name, rank, 0)
+    with h5py.File(name, "a") as file:
+        for level in range(LEVELS):
+            group = file[f"level_{level}"]
+            group.attrs.update(Vec_dx=[group.attrs.pop("dx")] * rank, prob_lo=[group.attrs.pop(f"domBeg{axis + 1}") for axis in range(rank)])
+            del group["data_attributes"]
+            if apart:
+                values = group.pop("data:datatype=0")[:].reshape(-1, 2, SIDE**rank)
+                group["data:datatype=0"], group["data:datatype=1"] = values[:, 0].ravel(), values[:, 1].ravel()
+
+
+def write_flash(name: str, rank: int, geometry: str = "cartesian", shift: float = 0) -> None:
     blocks = tree(rank)
     with h5py.File(name, "w") as file:
         file["real scalars"] = np.array([("time".ljust(80), TIME)], [("name", "S80"), ("value", "f8")])
         file["string scalars"] = np.array([("geometry".ljust(80), geometry.ljust(80))], [("name", "S80"), ("value", "S80")])
         file["unknown names"] = np.array([["f   "]], "S4")
         file["refine level"] = [b.level + 1 for b in blocks]
-        file["bounding box"] = np.array([padded([faces[[0, -1]] for faces in b.faces()], [0, 0]) for b in blocks], "f4")
+        file["bounding box"] = np.array([padded([faces[[0, -1]] + shift for faces in b.faces()], [0, 0]) for b in blocks], "f4")
         file["f   "] = np.array([b.values().reshape(-1, SIDE, SIDE) for b in blocks], "f4")
 
 
@@ -199,6 +212,8 @@ def main() -> None:
             "ghosts0000": (write_enzo, 3, False),
             "plain.hdf5": (write_chombo, 0),
             "ghosts.hdf5": (write_chombo, 1),
+            "amrex.h5": (write_amrex_hdf5, False),
+            "amrex-apart.h5": (write_amrex_hdf5, True),
             "hdf5_plt_cnt_0000": (write_flash,),
         }
         for name, (write, *how) in ways.items():
@@ -207,8 +222,8 @@ def main() -> None:
     write_athena("spherical.athdf", 3, 1, "spherical_polar")
     write_athena("cylindrical.athdf", 2, 0, "cylindrical")
     write_athena("tilted.athdf", 3, 0, "tilted")
-    write_chombo("polar.hdf5", 2, 0, geometry=3)
-    write_flash("spherical_hdf5_chk_0000", 2, "spherical")
+    write_chombo("polar.hdf5", 2, 1, geometry=3, start=1)
+    write_flash("spherical_hdf5_chk_0000", 2, "spherical", shift=2)
 
 
 if __name__ == "__main__":

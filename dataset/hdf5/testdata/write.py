@@ -36,6 +36,17 @@ write("table.h5", {"t": np.rec.fromarrays([*XYZ.T, RAMP], names="x,y,z,ramp")})
 write("lists.h5", {"a": range(5), "b": 1})
 write("linked.h5", {"ramp": GRID, "lost": h5py.ExternalLink("gone.h5", "/a")})
 write("flash.h5", {"refine level": [1], "dens": np.zeros((4, 16, 16, 16))})
+write("parthenon.phdf", {"Info/n": 1, "Levels": [0], "Locations/x": [[0, 1]], "prim": np.zeros((4, 5, 4, 4, 4))})
+write("mesh.h5", {"mesh/coordinates": XYZ, "mesh/ramp": RAMP, "mesh/cells": np.zeros((99, 4), int)})
+write("groups.h5", {"step_9/ramp": 0 * ramp(X, Y, Z), "step_9/t": 0.5, "step_10/ramp": ramp(X, Y, Z), "step_10/t": 2, "x": X, "y": Y, "z": Z})
+write("steps.h5part", {f"Step#{step}/{name}": values[: 10 + step] for step in (0, 1, 2) for name, values in zip(["x", "y", "z", "ramp"], [*XYZ.T, RAMP], strict=True)})
+for step in (0, 1):
+    write(f"pluto.{step}.h5", {f"Timestep_{step}/vars/ramp": step * GRID})
+write("dedalus.h5", {"tasks/ramp": [ramp(Z, [0], Z)[:, 0].T] * 3, "scales/sim_time": [0, 1, 2.5], "scales/x_hash": Z, "scales/z_hash": Z})
+with h5py.File("dedalus.h5", "a") as dedalus:
+    for axis, label, scale in zip(dedalus["tasks/ramp"].dims, "txz", ["sim_time", "x_hash", "z_hash"], strict=True):
+        axis.label = label
+        dedalus["scales"][scale].make_scale(scale.removesuffix("_hash"))
 with h5py.File("axes.h5", "a") as axes:
     axes["fields/ramp"].attrs["units"], axes["grid/y"].attrs["units"] = "K", "km"
 Path("short.h5").write_bytes(Path("grids.h5").read_bytes()[:3000])

@@ -21,8 +21,9 @@ import (
 const Extensions = ".bp .bp3 .bp4 .bp5 .idx"
 
 const (
-	indexName    = "md.idx"
-	metadataName = "md.0"
+	indexName     = "md.idx"
+	metadataName  = "md.0"
+	firstDataName = "data.0"
 )
 
 // Is reports whether a path looks like a BP folder, its index, or a BP3 file.

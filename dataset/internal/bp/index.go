@@ -52,7 +52,7 @@ func parseIndex(raw []byte) (x index, err error) {
 		x.active = raw[versionAt+2] != 0
 		x.parseBP5(raw[indexHeader:], order)
 	default:
-		return x, fmt.Errorf("version %d.%d of BP is not supported; convert it with adios2_reorganize", x.version, raw[versionAt+1])
+		return x, fmt.Errorf("md.idx is corrupt, or of version %d.%d of BP, which is not supported; convert it with adios2_reorganize", x.version, raw[versionAt+1])
 	}
 	return x, nil
 }
@@ -94,6 +94,31 @@ func (x index) check(metadata uint64) (steps int, err error) {
 	return steps, nil
 }
 
+// checkFormats walks through records of two lengths and that many bytes, since the library crashes on a broken one.
+func checkFormats(path string, isActive bool) error {
+	const head = 16
+	file, err := stream.File(path)
+	if err != nil || isActive {
+		return err
+	}
+	records, err := file.Head(file.Size)
+	var order binary.ByteOrder = binary.LittleEndian
+	if len(records) > 0 && records[0] == 0 { // the first length is small, and not 0
+		order = binary.BigEndian
+	}
+	for len(records) >= head && max(order.Uint64(records), order.Uint64(records[8:])) <= uint64(len(records)) {
+		length := head + order.Uint64(records) + order.Uint64(records[8:])
+		if length > uint64(len(records)) {
+			break
+		}
+		records = records[length:]
+	}
+	if len(records) > 0 && err == nil {
+		return fmt.Errorf("it is truncated or corrupt: %s breaks off within a record", formatsName)
+	}
+	return err
+}
+
 func (f *File) readIndex() error {
 	f.Files = []string{f.Beside(indexName), f.Beside(metadataName)}
 	source, err := stream.File(f.Files[0])
@@ -109,9 +134,12 @@ func (f *File) readIndex() error {
 		return err
 	}
 	if x.version == 5 {
-		if _, err := stream.File(f.Beside(formatsName)); err != nil {
+		if err := checkFormats(f.Beside(formatsName), x.active); err != nil {
 			return err
 		}
+	}
+	if _, err := stream.File(f.Beside(firstDataName)); err != nil && !x.active && len(x.ends) > 0 {
+		return err
 	}
 	if source, err = stream.File(f.Files[1]); err != nil {
 		return err

@@ -71,7 +71,7 @@ func failure() error {
 	case match != nil:
 		return fmt.Errorf("no such file: %s", filepath.Clean(match[1]))
 	case reason == "":
-		return errors.New("it is corrupt: ADIOS2 cannot read it, and gives no reason")
+		return errors.New("one of its files is truncated, corrupt or missing: ADIOS2 cannot read it, and does not say which")
 	case shortRead.MatchString(reason):
 		return errors.New("the file is truncated: its data ends before the last value that its metadata promises")
 	case strings.Contains(reason, "compile with"):

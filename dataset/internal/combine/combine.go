@@ -33,7 +33,7 @@ func Parts(parts []*dataset.Data) (*dataset.Data, error) {
 	first := filled[0]
 	d := &dataset.Data{Header: dataset.Header{
 		Format: first.Format, Cell: first.Cell, Time: first.Time, HasTime: first.HasTime, TimeIsStep: first.TimeIsStep, Files: files, Arrays: complete,
-		TimeUnits: first.TimeUnits, LengthUnits: first.LengthUnits, Contents: first.Contents,
+		TimeUnits: first.TimeUnits, LengthUnits: first.LengthUnits, Contents: first.Contents, IsPlanar: first.IsPlanar,
 	}}
 	grid, shifts, ok := commonGrid(filled)
 	if !ok {

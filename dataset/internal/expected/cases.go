@@ -17,14 +17,14 @@ func WithH5py(t testing.TB, script string) string {
 	return With(t, "h5py", script)
 }
 
-// With is [WithH5py] for a script that needs another module of Python.
-func With(t testing.TB, module, script string) string {
+// With is [WithH5py] for a script that needs other modules of Python, which spaces part.
+func With(t testing.TB, modules, script string) string {
 	t.Helper()
 	script, err := filepath.Abs(script)
 	if err != nil {
 		t.Fatal(err)
 	}
-	command := testenv.Command(t, testenv.Python(t, module), script)
+	command := testenv.Command(t, testenv.Python(t, strings.Fields(modules)...), script)
 	command.Dir = t.TempDir()
 	testenv.Output(t, command)
 	return command.Dir

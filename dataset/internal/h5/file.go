@@ -40,6 +40,17 @@ func Is(path string) bool {
 	return false
 }
 
+// Marked returns the Claims of a convention on HDF5, which has left its mark on a file's root.
+func Marked(hasMark func(root *Object) bool) func(path string) bool {
+	return func(path string) bool {
+		if !Is(path) {
+			return false
+		}
+		root, err := Open(path)
+		return err == nil && hasMark(root)
+	}
+}
+
 // file is one state of a file, and what is known of it so far.
 type file struct {
 	// path is as the user gave it. A helper gets the absolute one, since it does not follow the working folder.

@@ -25,13 +25,10 @@ func Is(path string) bool {
 	if start, _ := file.Head(3); string(start) == "CDF" || slices.Contains(strings.Fields(Extensions), strings.ToLower(filepath.Ext(path))) {
 		return true
 	}
-	if !h5.Is(path) {
-		return false
-	}
-	root, err := h5.Open(path)
-	if err != nil {
-		return false
-	}
+	return h5.Marked(isNetCDF4)(path)
+}
+
+func isNetCDF4(root *h5.Object) bool {
 	if root.HasAttr("_NCProperties") || root.HasAttr("_nc3_strict") {
 		return true
 	}

@@ -18,12 +18,16 @@ type layout struct {
 	rank, steps  int
 	components   int
 	planeByPlane bool
-	// end is the axis after those of space.
-	end int
+	// end is the axis after those of space, and timeAxis that of time if there are steps.
+	end, timeAxis int
 }
 
 // grid leaves out what may differ between the arrays of one grid.
 func (l layout) grid() layout { return layout{dims: l.dims, rank: l.rank, steps: l.steps} }
+
+func (a Array) startsWithTime() bool {
+	return len(a.Shape) > 2 && len(a.Labels) == len(a.Shape) && (a.Labels[0] == "t" || strings.EqualFold(a.Labels[0], "time"))
+}
 
 // clues are what else is known of a file.
 type clues struct {
@@ -33,20 +37,25 @@ type clues struct {
 	hasSteps bool
 }
 
-func (c clues) layoutOf(shape []int) (l layout, ok bool) {
-	l.end = len(shape)
+func (c clues) layoutOf(a Array) (l layout, ok bool) {
+	shape, isTimed := a.Shape, !c.hasSteps && a.startsWithTime()
+	if l.end = len(shape); isTimed {
+		l.steps, shape = shape[0], shape[1:]
+	}
 	for len(shape) > 3 && shape[0] == 1 {
 		shape = shape[1:]
 	}
 	l.components = 1
 	switch last := shape[len(shape)-1]; {
-	case len(shape) > 3 && last <= maxComponents, len(shape) == 3 && last <= 3 && c.flat[[2]int(shape)]:
+	case isTimed && len(shape) > 2 && a.Labels[1] == "" && a.Labels[2] != "" && shape[0] <= maxComponents:
+		l.components, l.planeByPlane, shape = shape[0], true, shape[1:]
+	case len(shape) > 3 && last <= maxComponents, len(shape) == 3 && last <= 3 && max(shape[0], shape[1]) > 3 && c.flat[[2]int(shape)]:
 		l.components, l.end, shape = last, l.end-1, shape[:len(shape)-1]
 	case len(shape) == 4 && (shape[0] == 3 || c.hasSteps && shape[0] <= maxComponents):
 		l.components, l.planeByPlane, shape = shape[0], true, shape[1:]
 	}
-	if len(shape) == 4 && !c.hasSteps {
-		l.steps, shape = shape[0], shape[1:]
+	if len(shape) == 4 && !c.hasSteps && !isTimed {
+		l.steps, l.timeAxis, shape = shape[0], l.end-4, shape[1:]
 	}
 	if l.dims, l.rank = [3]int{1, 1, 1}, len(shape); l.rank > 3 {
 		return l, false
@@ -66,7 +75,7 @@ func findGrids(arrays []Array, axes axes, hasSteps bool) (things []Thing) {
 	}
 	places := map[layout]int{}
 	for _, a := range arrays {
-		l, ok := c.layoutOf(a.Shape)
+		l, ok := c.layoutOf(a)
 		if !ok {
 			continue
 		}
@@ -104,10 +113,10 @@ func (l layout) box(a Array, step int, box dataset.Box) (dataset.Column, error) 
 		start[l.end-1-axis], count[l.end-1-axis] = box.Min[axis], box.Dims()[axis]
 	}
 	if l.steps > 0 {
-		start[l.end-l.rank-1], count[l.end-l.rank-1] = step, 1
+		start[l.timeAxis], count[l.timeAxis] = step, 1
 	}
 	column, err := a.Slab(start, count)
-	if column.Components = l.components; l.planeByPlane {
+	if column.Components, column.Transposed = l.components, a.IsTransposed; l.planeByPlane != a.IsTransposed {
 		column.Plane = box.Count()
 	}
 	return column, err
@@ -117,12 +126,12 @@ func (c clues) openGrid(arrays []Array, step int, axes axes) (*dataset.Data, err
 	columns := func(box dataset.Box) (all []dataset.Column, err error) {
 		all = make([]dataset.Column, len(arrays))
 		for i := 0; i < len(all) && err == nil; i++ {
-			l, _ := c.layoutOf(arrays[i].Shape)
+			l, _ := c.layoutOf(arrays[i])
 			all[i], err = l.box(arrays[i], step, box)
 		}
 		return all, err
 	}
-	l, _ := c.layoutOf(arrays[0].Shape)
+	l, _ := c.layoutOf(arrays[0])
 	tiles := []dataset.Box{{Max: l.dims}}
 	whole, err := columns(tiles[0])
 	if err == nil && arrays[0].Tiles != nil {
@@ -136,10 +145,10 @@ func (c clues) openGrid(arrays []Array, step int, axes axes) (*dataset.Data, err
 		entries[i], _ = a.describe(whole[i], nil)
 	}
 	d := topology.Tiled(dataset.Grid{Dims: l.dims, Spacing: [3]float64{1, 1, 1}}, entries, dataset.OnPoints, tiles, columns)
-	if l.steps > 0 {
+	if l.steps > 0 && !arrays[0].startsWithTime() {
 		d.Assumed = fmt.Sprintf("the first axis of %s, whose shape is %v, is taken for time", arrays[0].Name, arrays[0].Shape)
 	}
-	directions, err := place(d, axes.of(arrays[0].Folder, l))
+	directions, err := place(d, axes.of(arrays[0], l))
 	if err != nil {
 		return nil, err
 	}
@@ -163,11 +172,14 @@ func findAxes(arrays []Array) axes {
 
 // of returns the coordinates along each axis of a grid, the fastest first, or nil. They are sought in its group and the
 // ones around it, and in any group there with a name such as "grid".
-func (all axes) of(folder string, l layout) []Array {
-	for ; ; folder = path.Dir(folder) {
-		for _, name := range []string{"", "grid", "Grid", "mesh", "Mesh", "coords", "coordinates", "axes"} {
+func (all axes) of(grid Array, l layout) []Array {
+	for folder := grid.Folder; ; folder = path.Dir(folder) {
+		for _, name := range []string{"", "grid", "Grid", "mesh", "Mesh", "coords", "coordinates", "axes", "scales"} {
 			group := all[path.Join(folder, name)]
 			found := slices.DeleteFunc(group[:], func(a Array) bool { return a.Shape == nil })
+			if len(grid.Labels) == len(grid.Shape) && !slices.Contains(grid.Labels[l.end-l.rank:l.end], "") {
+				slices.SortStableFunc(found, func(a, b Array) int { return slices.Index(grid.Labels, b.Scale) - slices.Index(grid.Labels, a.Scale) })
+			}
 			for range 2 { // x may be the last axis, or the first
 				if len(found) >= l.rank && slices.EqualFunc(found[:l.rank], l.dims[:l.rank], func(a Array, size int) bool { return a.Shape[0] == size }) {
 					return found[:l.rank]

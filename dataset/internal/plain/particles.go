@@ -1,6 +1,7 @@
 package plain
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -14,13 +15,13 @@ import (
 const positionWords = `(?:particles?_?)?(?:pos|positions?|coords?|coordinates?)`
 
 var (
-	positionName = regexp.MustCompile(`^(?:` + positionWords + `|points|xyz|x|r)$`)
+	positionName = regexp.MustCompile(`^(?:` + positionWords + `|points?|vertices|xyz?|x|r)$`)
 	axisName     = regexp.MustCompile(`^(?:` + positionWords + `[_ ]?)?([xyz])(?:[_ ]?` + positionWords + `)?$`)
 )
 
 // axis returns 0, 1 or 2 if the array is named as an x, y or z, and otherwise -1.
 func (a Array) axis() int {
-	if m := axisName.FindStringSubmatch(a.lowerName()); m != nil {
+	if m := axisName.FindStringSubmatch(cmp.Or(a.Scale, a.lowerName())); m != nil {
 		return strings.Index("xyz", m[1])
 	}
 	return -1
@@ -79,8 +80,8 @@ func (a Array) isID() int {
 func axesOfGrids(arrays []Array, axes axes) map[string]bool {
 	used := map[string]bool{}
 	for _, a := range arrays {
-		if l, ok := (clues{}).layoutOf(a.Shape); ok && len(axes) > 0 {
-			for _, axis := range axes.of(a.Folder, l) {
+		if l, ok := (clues{}).layoutOf(a); ok && len(axes) > 0 {
+			for _, axis := range axes.of(a, l) {
 				used[axis.Name] = true
 			}
 		}
@@ -127,7 +128,7 @@ func (a Array) hasRows(count int) bool {
 func (a Array) rows(count int) (dataset.Column, error) {
 	column, err := a.Slab(make([]int, len(a.Shape)), a.Shape)
 	column.Components = a.count() / count
-	if a.Shape[0] != count {
+	if (a.Shape[0] != count) != a.IsTransposed {
 		column.Plane = count
 	}
 	return column, err

@@ -22,7 +22,12 @@ type Array struct {
 	IsMember     bool
 	// Shape has the slowest axis first.
 	Shape []int
-	Units string
+	// IsTransposed says that the first axis of Shape runs fastest in what Slab returns, as NumPy's Fortran order has it.
+	IsTransposed bool
+	// Labels names each axis, if the file does. Scale is the label of the axis whose coordinates this array gives, if any.
+	Labels []string
+	Scale  string
+	Units  string
 	// Files lists the file that was opened, and then any others that it is read from.
 	Files []string
 	// Slab returns so many values from a start along each axis, as a column of one component.
@@ -81,12 +86,23 @@ func (t Thing) values() (count float64) {
 	return count
 }
 
+// isTable reports whether it is a flat grid so narrow that it is more likely a list, such as that of a mesh's cells.
+func (t Thing) isTable() bool {
+	return t.Position == nil && len(t.Arrays[0].Shape) == 2 && t.Arrays[0].Shape[1] <= maxComponents && t.Arrays[0].Shape[0] > maxComponents
+}
+
 // Find lists the grids and particles, the largest first. If the format has steps of its own, no axis is taken for time.
 func Find(arrays []Array, hasSteps bool) []Thing {
 	axes := findAxes(arrays)
 	things, rest := findParticles(arrays, axes)
 	things = append(things, findGrids(rest, axes, hasSteps)...)
-	slices.SortStableFunc(things, func(a, b Thing) int { return cmp.Compare(b.values(), a.values()) })
+	interest := func(t Thing) float64 {
+		if t.isTable() {
+			return -1 / t.values()
+		}
+		return t.values()
+	}
+	slices.SortStableFunc(things, func(a, b Thing) int { return cmp.Compare(interest(b), interest(a)) })
 	return things
 }
 
@@ -108,6 +124,19 @@ func Choose(things []Thing, choice dataset.Choice) (Thing, []dataset.Item, error
 		return Thing{}, nil, err
 	}
 	return things[dataset.Chosen(contents)[0]], contents, nil
+}
+
+// Open describes what is chosen among at least one thing, none of which has an axis of time.
+func Open(things []Thing, choice dataset.Choice) (*dataset.Data, error) {
+	chosen, contents, err := Choose(things, choice)
+	if err != nil {
+		return nil, err
+	}
+	d, err := chosen.Open(0, choice)
+	if err == nil {
+		d.Contents = contents
+	}
+	return d, err
 }
 
 // Open describes a step of the thing. If it has too many arrays, it keeps those that the choice names.

@@ -26,3 +26,18 @@ func TestFilesAreLoadedAgainOnlyWhenChanged(t *testing.T) {
 		}
 	}
 }
+
+func TestCacheKeepsWhatFitsAndForgetsFailures(t *testing.T) {
+	cache, made := Cache[rune, bool]{Least: 1, Bytes: 10}, ""
+	for _, key := range "abacbaHHa!!" {
+		_, _ = cache.Get(key, map[bool]int{false: 5, true: 99}[key == 'H'], func() (bool, error) {
+			if made += string(key); key == '!' {
+				return false, os.ErrInvalid
+			}
+			return true, nil
+		})
+	}
+	if want := "abcbaHa!!"; made != want {
+		t.Errorf("%s were made, want %s", made, want)
+	}
+}

@@ -158,3 +158,15 @@ func Beside(header, name string) string {
 
 // Blame marks an error as bad input, and names the file unless the error does. Blame(path, nil) is nil.
 func Blame(path string, err error) error { return dataset.Blame(path, err) }
+
+// Exists reports whether the parts of a path lead to a file or a folder.
+func Exists(path ...string) bool {
+	_, err := os.Stat(filepath.Join(path...))
+	return err == nil
+}
+
+// IsFolder reports whether a path leads to a folder.
+func IsFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

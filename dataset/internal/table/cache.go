@@ -1,11 +1,11 @@
 package table
 
 import (
-	"slices"
 	"sync"
 	"weak"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/internal/recent"
 )
 
 // A row is parsed whole, but its columns are read one after another. The process therefore keeps the pieces that it
@@ -15,28 +15,7 @@ const (
 	keptBytes  = 32 << 20
 )
 
-type keptPiece struct {
-	content *dataset.Content
-	bytes   int
-}
-
-var kept struct {
-	sync.Mutex
-	pieces []keptPiece // the one that was used last comes last
-}
-
-func keep(p keptPiece) {
-	kept.Lock()
-	defer kept.Unlock()
-	kept.pieces = append(slices.DeleteFunc(kept.pieces, func(k keptPiece) bool { return k == p }), p)
-	first, bytes := len(kept.pieces)-1, p.bytes
-	for ; first > 0 && len(kept.pieces)-first < keptPieces; first-- {
-		if bytes += kept.pieces[first-1].bytes; bytes > keptBytes {
-			break
-		}
-	}
-	kept.pieces = slices.Delete(kept.pieces, 0, first)
-}
+var kept = recent.Cache[*dataset.Content, *dataset.Content]{Least: 1, Bytes: keptBytes}
 
 // Cached returns a Piece.Load that parses a piece of so many bytes only if it is no longer in memory. A piece that is
 // not kept is still found until the garbage collector frees it, which serves any number of goroutines at no cost.
@@ -52,7 +31,6 @@ func Cached(bytes int, parse func() (*dataset.Content, error)) func() (*dataset.
 			}
 			content.Parsed, parsed = int64(bytes), weak.Make(content)
 		}
-		keep(keptPiece{content, bytes})
-		return content, nil
+		return kept.Get(content, max(bytes, keptBytes/keptPieces), func() (*dataset.Content, error) { return content, nil })
 	}
 }

@@ -122,5 +122,29 @@ with new("stations.nc", "classic") as f:
     put(f, "lon", "station", [1.0, 2, 3], **EAST)
     put(f, "lat", "station", [4.0, 5, 6], **NORTH)
 
+with new("amber.nc", "offset") as f:
+    put(f, "time", "frame", [0.0, 2], units="picosecond")
+    put(f, "coordinates", "frame atom spatial", [np.zeros((2, 3)), [[1, 2, 3], [4, 5, 6]]], units="angstrom")
+    put(f, "ramp", "frame atom", [[0.0, 0], [321, 654]])
+    put(f, "velocities", "frame atom spatial", np.ones((2, 2, 3)))
+
+with new("drifters.nc") as f:
+    f.featureType = "trajectory"
+    put(f, "ramp", "trajectory obs", [[0.0, 0, 21], [0, 0, 43]])
+    put(f, "lon", "trajectory obs", [[0.0, 0, 1], [0, 0, 3]], **EAST)
+    put(f, "lat", "trajectory obs", [[0.0, 0, 2], [0, 0, 4]], **NORTH)
+
+with new("fvcom.nc", "classic") as f:
+    f.CoordinateSystem = "Cartesian"
+    put(f, "x", "node", [0.0, 1, 1, 0])
+    put(f, "y", "node", [0.0, 0, 1, 1])
+    put(f, "nv", "three nele", np.int32([[1, 1], [2, 3], [3, 4]]))
+    put(f, "ua", "time nele", [[1.0, 2]])
+
+with new("cubed.nc") as f:
+    put(f, "v", "time nf Ydim Xdim", np.ones((1, 2, 2, 2)), coordinates="lons lats")
+    put(f, "lons", "nf Ydim Xdim", [[[0.0, 10]] * 2, [[20, 30]] * 2], **EAST)
+    put(f, "lats", "nf Ydim Xdim", [[[0.0, 0], [5, 5]]] * 2, **NORTH)
+
 with new("list.nc") as f:
     put(f, "v", "time", [1.0, 2])

@@ -27,6 +27,8 @@ class Oriel(Package):
     variant("mpi", default=True, description="Run ranks over MPI")
     variant("ffmpeg", default=False, description="Write MP4 movies")
     variant("hdf5", default=False, description="Read HDF5 files, and the formats built on them")
+    variant("netcdf", default=False, description="Read NetCDF, WRF and Exodus II files")
+    variant("adios2", default=False, description="Read ADIOS2's BP files")
     variant("otf2", default=False, description="Read and write OTF2 traces")
 
     depends_on("c", type="build")
@@ -35,6 +37,8 @@ class Oriel(Package):
     depends_on("mpi", when="+mpi")
     depends_on("ffmpeg+libx264", when="+ffmpeg", type="run")
     depends_on("hdf5@1.10:+shared", when="+hdf5", type="run")
+    depends_on("netcdf-c+shared", when="+netcdf", type="run")
+    depends_on("adios2@2.10:+shared", when="+adios2", type="run")
     depends_on("otf2", when="+otf2", type="run")
 
     def setup_build_environment(self, env: "EnvironmentModifications") -> None:
@@ -56,5 +60,9 @@ class Oriel(Package):
         # oriel loads these libraries when it needs them, so no rpath leads there.
         if self.spec.satisfies("+hdf5"):
             env.set("ORIEL_HDF5_LIBRARY", self.spec["hdf5"].libs[0])
+        if self.spec.satisfies("+netcdf"):
+            env.set("NETCDF_C_ROOT", self.spec["netcdf-c"].prefix)
+        if self.spec.satisfies("+adios2"):
+            env.set("ADIOS2_ROOT", self.spec["adios2"].prefix)
         if self.spec.satisfies("+otf2"):
             env.set("ORIEL_OTF2_LIBRARY", self.spec["otf2"].libs[0])
