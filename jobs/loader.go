@@ -40,21 +40,23 @@ func (l *loader) want(step int) {
 // chooseLook makes the choices that the job leaves open. Every part and every rerun surveys the same steps.
 func (l *loader) chooseLook(ctx context.Context) (*auto.Look, error) {
 	defer l.time(time.Now())
-	l.tell(l.data.notes())
+	if !l.hasMovedToLast() { // else they have been told
+		l.tell(l.data.notes())
+	}
 	survey := l.survey()
-	look, err := l.session.Complete(ctx, l.settings(survey.Sources), survey)
-	if err == nil {
-		l.tell(look.Notes)
+	given := l.settings(survey.Sources)
+	look, err := l.session.Complete(ctx, given, survey)
+	if err == nil && l.showcase && l.steps == 1 && l.next != nil {
+		still := auto.Still{Given: given, Data: l.next.Alone(survey.Poses...), Step: l.next, Renderer: l.next.Step}
+		if err = l.checkFirstOfMany(ctx, still, look); err == nil {
+			look, err = still.Improve(ctx, look)
+		}
 	}
-	if err != nil || !l.showcase || l.steps > 1 || l.next == nil {
-		return look, err
+	if err != nil {
+		return nil, err
 	}
-	settings := look.Settings
-	if settings.Image.Box, err = look.CloseUp(ctx, l.next.Step); settings.Image.Box == nil {
-		return look, err
-	}
-	settings.Camera = l.job.Camera
-	return l.next.Complete(ctx, settings, survey.Poses...)
+	l.tell(slices.Concat(l.stepNote(), look.Notes))
+	return look, nil
 }
 
 func (l *loader) tell(notes []string) {

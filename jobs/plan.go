@@ -20,7 +20,9 @@ type Plan struct {
 	output   output
 	part     Part
 	showcase bool
-	elapsed  time.Duration // in reading headers
+	// choosesStep says that one of several time steps is shown, and that the user has not said which.
+	choosesStep bool
+	elapsed     time.Duration // in reading headers
 
 	steps, perStep int // a simulation's steps are not known, and count as 0
 	first, end     int // this part's frames
@@ -69,11 +71,8 @@ func (p *Plan) planFiles() (err error) {
 // Frames returns the number of frames in the whole job, whatever the part.
 func (p *Plan) Frames() int { return p.steps * p.perStep }
 
-// DataSteps returns how many time steps the job's files have, whether or not it shows them all.
-func (p *Plan) DataSteps() int { return len(p.data.clock.all.Steps) }
-
 // Showcase gives the job the finish that one without layers gets; see [auto.Settings.Showcase].
-// A single time step is also seen from close up, if little of its grid shows.
+// A single time step also gets the improvements of [auto.Still.Improve].
 func (p *Plan) Showcase() { p.showcase = true }
 
 // settings returns what the job says of its pictures of some data sets.

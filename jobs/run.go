@@ -31,22 +31,31 @@ func (p *Plan) Run(ctx context.Context, rt *promise.Runtime, options Options) (*
 	if p.job.Data.Watch != nil {
 		return result, p.runWatch(ctx, renderer, options, result)
 	}
+	if err = p.runFiles(ctx, renderer, options, result); errors.Is(err, errUniformStart) {
+		if err = p.moveToLastStep(); err == nil {
+			result.Frames = result.Frames[:0]
+			err = p.runFiles(ctx, renderer, options, result)
+		}
+	}
+	return result, err
+}
 
+func (p *Plan) runFiles(ctx context.Context, renderer *render.Renderer, options Options, result *Result) error {
 	r := &run{Plan: p, options: options, result: result, loader: loader{Plan: p, options: options, session: session.New(renderer, p.data, 0)}}
 	defer r.loader.close()
 	defer r.journal.close()
 	if err := r.resume(); err != nil {
-		return result, err
+		return err
 	}
 	if err := r.renderAll(ctx); err != nil {
-		return result, r.explain(ctx, err)
+		return r.explain(ctx, err)
 	}
 	result.SetupMS = milliseconds(p.elapsed + r.loader.waited)
 	if result.Stored == len(result.Frames) && result.Stored > 0 && !r.writer.shown.Load() {
 		options.note("%s", explainBlank(ctx, r.loader.current.Step, result.Look.Scene))
 	}
 	r.noteOlderFrames()
-	return result, r.finish()
+	return r.finish()
 }
 
 // run is a plan of files being run.

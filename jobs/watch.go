@@ -103,7 +103,7 @@ func (w *watcher) watch(ctx context.Context) error {
 		began, frames, wait := time.Now(), len(w.result.Frames), settle
 		isLastLook := began.Sub(lastCame) >= patience
 		if isLastLook {
-			wait = time.Nanosecond
+			wait, w.listed = time.Nanosecond, "" // a file that was not named, such as another rank's, may have caught up
 		}
 		if err := w.drawNew(ctx, wait); err != nil || w.ended {
 			return err

@@ -18,7 +18,8 @@ func newRenderCommand() *cobra.Command {
 		Long: `Render a volume, a mesh or particles. Whatever no flag sets is chosen from the data.
 
 A time series needs {frame} in the output's name, or .mp4 or .cdb at its end.
-Into one still, a file of many time steps gives its first, or the one that --step names.`,
+Into one still, a file of many time steps gives the one that --step names, or else its first;
+or its last, if the first holds only the uniform values that a simulation started from.`,
 		Example: `  oriel render density.vti -o density.png
   oriel render flow.vtu --field velocity.x --normal 0,0,1 --colormap coolwarm
   oriel render 'dump.*.lammpstrj' -o melt.mp4
@@ -45,7 +46,7 @@ Into one still, a file of many time steps gives its first, or the one that --ste
 		if !cmd.Flags().Changed("step") {
 			step = nil
 		}
-		if err := renderFiles(cmd.Context(), options, job, step); err != nil {
+		if err := renderFiles(cmd.Context(), options, job, step, *output != ""); err != nil {
 			return inFlagTerms(job, err)
 		}
 		if picture.Taken != "" {
@@ -57,10 +58,10 @@ Into one still, a file of many time steps gives its first, or the one that --ste
 }
 
 // renderFiles shows one time step, or with a nil step all that the output can hold.
-func renderFiles(ctx context.Context, options *jobFlags, job *jobs.Job, step *int) error {
+func renderFiles(ctx context.Context, options *jobFlags, job *jobs.Job, step *int, namesOutput bool) error {
 	isOneName := len(job.Data.Path) == 1 && (exists(job.Data.Path[0]) || formats.NamesIterations(job.Data.Path[0]))
-	firstOnly := step == nil && job.Data.Watch == nil && isOneName && !job.IsLive() && !jobs.HoldsManyFrames(job.Image.Path)
-	if firstOnly {
+	isOpen := step == nil && job.Data.Watch == nil && (isOneName || !namesOutput) && !job.IsLive() && !jobs.HoldsManyFrames(job.Image.Path)
+	if isOpen {
 		step = new(0)
 	}
 	if step != nil {
@@ -70,8 +71,8 @@ func renderFiles(ctx context.Context, options *jobFlags, job *jobs.Job, step *in
 	if err != nil {
 		return err
 	}
-	if firstOnly && plan.DataSteps() > 1 {
-		logf("showing the first of %d time steps; --step picks another, and -o NAME.mp4 or NAME-{frame}.png shows all", plan.DataSteps())
+	if isOpen {
+		plan.ChooseStep()
 	}
 	plan.Showcase()
 	_, err = options.run(ctx, job, plan)

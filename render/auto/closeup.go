@@ -7,8 +7,17 @@ import (
 	"github.com/oriel-hpc/oriel/render"
 )
 
-// CloseUp returns an [Image.Box] round all that a lone volume shows of a grid, or nil unless that is a small part of it.
-func (l *Look) CloseUp(ctx context.Context, step *render.Step) (*[2]render.Vec3, error) {
+func (s Still) closeUp(ctx context.Context, look *Look) (_ *Look, err error) {
+	settings := look.Settings
+	if settings.Image.Box, err = look.shownPart(ctx, s.Renderer); settings.Image.Box == nil {
+		return look, err
+	}
+	settings.Camera = s.Given.Camera
+	return s.complete(ctx, settings, look)
+}
+
+// shownPart returns an [Image.Box] round all that a lone volume shows of a grid, or nil unless that is a small part of it.
+func (l *Look) shownPart(ctx context.Context, step *render.Step) (*[2]render.Vec3, error) {
 	const (
 		margin   = 0.08 // of the longest side that shows
 		fewest   = 8    // cells along a side, so that a speck keeps some of its surroundings
@@ -16,7 +25,7 @@ func (l *Look) CloseUp(ctx context.Context, step *render.Step) (*[2]render.Vec3,
 	)
 	layer := l.Scene.Layers[0]
 	header := step.Header(layer.Source)
-	if len(l.Scene.Layers) > 1 || layer.Kind != render.Volume || !header.HasGrid() {
+	if layer.Kind != render.Volume || !header.HasGrid() {
 		return nil, nil
 	}
 	box, found, err := step.Visible(ctx, layer)
@@ -28,6 +37,9 @@ func (l *Look) CloseUp(ctx context.Context, step *render.Step) (*[2]render.Vec3,
 	sides := size(box)
 	for axis, side := range sides {
 		cell := size(whole)[axis] / float64(header.Grid.Dims[axis])
+		if header.AMR != nil {
+			cell = header.AMR.Levels[len(header.AMR.Levels)-1].Spacing[axis]
+		}
 		pad := max(margin*slices.Max(sides[:]), (fewest*cell-side)/2)
 		box.Min[axis] = max(roundedFor(box.Min[axis]-pad, pad), whole.Min[axis])
 		box.Max[axis] = min(roundedFor(box.Max[axis]+pad, pad), whole.Max[axis])

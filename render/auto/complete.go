@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
@@ -89,7 +90,7 @@ func newCompletion(settings Settings, sources []Source) (*completion, error) {
 	return c, nil
 }
 
-// Showcase gives a picture its finish: smooth edges on whatever has edges, and a box round a grid or a simulation cell.
+// Showcase gives a picture its finish: smooth edges on whatever has edges, and a box round a grid, a map or a simulation cell.
 // If there are no layers, it adds one for each source; Complete then calls it by itself.
 func (s *Settings) Showcase(sources []Source) {
 	if len(s.Layers) == 0 {
@@ -102,7 +103,7 @@ func (s *Settings) Showcase(sources []Source) {
 	if size := s.Image.Pixels(); !onlyVolume && size[0]*size[1] <= 4096*4096 {
 		fill(&s.Image.AntiAlias, 2)
 	}
-	if sources[0].Header.HasGrid() || sources[0].Header.Cell != nil {
+	if h := sources[0].Header; h.HasGrid() || h.Cell != nil || strings.HasPrefix(h.LengthUnits[0], "deg") {
 		s.Image.Axes = cmp.Or(s.Image.Axes, axesBox)
 	}
 }

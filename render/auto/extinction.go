@@ -33,7 +33,7 @@ func (d *layerDraft) chooseExtinction() {
 	fill(&d.Step, d.fineStep(300))
 	shown, mean := coverage(h, points)
 	// The square root lies between the thickness of a ball and that of a sheet of the same volume.
-	sigma := opticalDepth / (d.thickness() * math.Sqrt(max(shown, 1e-3))) / mean
+	sigma := opticalDepth / min(d.thickness()*math.Sqrt(max(shown, 1e-3)), d.refinedThickness(shown)) / mean
 	for _, point := range points {
 		d.Extinction = append(d.Extinction, [2]float64{roundedOn(scale, point[0]), rounded(sigma * point[1])})
 	}
@@ -66,6 +66,21 @@ func (d *layerDraft) thickness() float64 {
 		return mean
 	}
 	return 1
+}
+
+// refinedThickness is the side of a cube that holds a share of an adaptive grid's cells, the finest first. What shows is
+// as a rule what was refined, so it may be far smaller than its share of the cells suggests.
+func (d *layerDraft) refinedThickness(share float64) float64 {
+	hierarchy := d.data.Header.AMR
+	if hierarchy == nil || d.data.count == 0 {
+		return math.Inf(1)
+	}
+	left, volume := max(1, share*float64(d.data.count)), 0.0
+	for _, block := range slices.Backward(hierarchy.Blocks) {
+		spacing, cells := hierarchy.Levels[block.Level].Spacing, min(left, float64(block.Cells.Count()))
+		left, volume = left-cells, volume+cells*spacing[0]*spacing[1]*spacing[2]
+	}
+	return math.Cbrt(volume)
 }
 
 // visibility returns how much to show each position of a histogram's scale, from 0 to 1.

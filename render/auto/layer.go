@@ -70,21 +70,27 @@ var bookkeeping = regexp.MustCompile(`^(?i:id|ids|index|mol|proc|tag|[xyz]s?u?|[
 
 const maxCandidates = 3
 
-// listCandidates chooses the field, or for particles the few that the survey is to choose from.
-func (d *layerDraft) listCandidates() {
-	header := d.data.Header
+// showableFields lists the arrays that a kind of layer could show by default, the best first.
+func showableFields(header *dataset.Header, kind render.Kind) (fields []string) {
 	for _, array := range header.Arrays {
 		name := cmp.Or(array.Name, "value")
 		switch {
 		case header.HasGrid() && !array.IsGhosts():
-			d.candidates = append(d.candidates, name)
-		case d.Kind == render.Particles && array.Association != dataset.OnPoints || bookkeeping.MatchString(name):
+			fields = append(fields, name)
+		case kind == render.Particles && array.Association != dataset.OnPoints || bookkeeping.MatchString(name):
 		case header.Kind == dataset.KindParticles && isCategorical(array):
-			d.candidates = slices.Insert(d.candidates, 0, name)
+			fields = slices.Insert(fields, 0, name)
 		default:
-			d.candidates = append(d.candidates, name)
+			fields = append(fields, name)
 		}
 	}
+	return fields
+}
+
+// listCandidates chooses the field, or for particles the few that the survey is to choose from.
+func (d *layerDraft) listCandidates() {
+	header := d.data.Header
+	d.candidates = showableFields(header, d.Kind)
 	d.candidates = d.candidates[:min(len(d.candidates), maxCandidates)]
 	needsField := d.Color == nil || d.Threshold != nil && d.ThresholdField == "" || d.Kind.Definition().Field != scene.FieldColors
 	switch {

@@ -64,6 +64,8 @@ func (c *completion) subject() (s subject) {
 		s.face = shown[0].Normal
 	} else if axis := flatAxis(c.drafts[0].data.bounds); axis >= 0 && len(shown) == 1 {
 		s.face = new(unit(axis))
+	} else if axis := thinAxis(c.drafts[0].data.bounds); axis >= 0 && len(shown) == 1 && shown[0].data.Header.IsPlanar {
+		s.face = new(unit(axis))
 	}
 	return s
 }

@@ -180,6 +180,16 @@ func flatAxis(b render.Box) int {
 	return -1
 }
 
+// thinAxis returns the axis along which a box is under half as long as along the others, or -1.
+func thinAxis(b render.Box) int {
+	sides := size(b)
+	axis := slices.Index(sides[:], slices.Min(sides[:]))
+	if axis < 0 || sides[axis] > min(sides[(axis+1)%3], sides[(axis+2)%3])/2 {
+		return -1
+	}
+	return axis
+}
+
 func unit(axis int) (v render.Vec3) {
 	v[axis] = 1
 	return v

@@ -1,0 +1,47 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/oriel-hpc/oriel/render/auto"
+)
+
+// ChooseStep is for a plan of the first time step, where the user has named none. If that holds only the uniform values
+// that a simulation started from, the last is shown instead. It needs [Plan.Showcase].
+func (p *Plan) ChooseStep() { p.choosesStep = len(p.data.clock.all.Steps) > 1 }
+
+// errUniformStart ends a run before its first frame, so that it can start again with the last step.
+var errUniformStart = errors.New("the first time step is uniform")
+
+// checkFirstOfMany leaves lists of files and dumps at their first step, since those seldom start with initial conditions.
+func (p *Plan) checkFirstOfMany(ctx context.Context, still auto.Still, look *auto.Look) error {
+	if !p.choosesStep || p.hasMovedToLast() || p.data.clock.file(0).File.Container == "" {
+		return nil
+	}
+	uniform, err := still.IsUniform(ctx, look)
+	if uniform && err == nil {
+		return errUniformStart
+	}
+	return err
+}
+
+func (p *Plan) moveToLastStep() error {
+	p.job.Data.First, p.job.Data.Last = -1, new(-1)
+	return p.planFiles()
+}
+
+func (p *Plan) hasMovedToLast() bool { return p.choosesStep && p.data.clock.index(0) > 0 }
+
+// stepNote says which step is shown, if the user has not chosen it.
+func (p *Plan) stepNote() []string {
+	if !p.choosesStep {
+		return nil
+	}
+	which := "the first of %d time steps"
+	if p.hasMovedToLast() {
+		which = "the last of %d time steps, since the first is uniform"
+	}
+	return []string{fmt.Sprintf("showing "+which+"; --step picks another, and -o NAME.mp4 or NAME-{frame}.png shows all", len(p.data.clock.all.Steps))}
+}
