@@ -56,7 +56,7 @@ const (
 
 func findLayout(file stream.Source) (l *layout, err error) {
 	err = file.Scan(text.Mark{}, func(s *text.Scanner) error {
-		if first, _, _ := bytes.Cut(s.Peek(), []byte{'\n'}); bytes.IndexByte(first, 0) >= 0 {
+		if i := bytes.IndexAny(s.Peek(), "\x00\r\n"); i >= 0 && s.Peek()[i] == 0 {
 			return errors.New("it is binary, or UTF-16 without a byte order mark; save the sheet as CSV in UTF-8")
 		}
 		if l = findHeader(s); l == nil {

@@ -113,7 +113,7 @@ func TestRefusals(t *testing.T) {
 		{"text.pvti", `Name="v"`, `Name="w"`, `whole.vti: the piece lacks the point array "w"`},
 		{"text.pvd", "whole.vti", "gone.vti", "no such file"},
 		{"text.vtm", "whole.vti", "text.vtm", "a multiblock file within another"},
-		{"text.vtm", "vtkMultiBlockDataSet", "vtkOverlappingAMR", `"vtkOverlappingAMR" is not supported`},
+		{"text.vtm", "vtkMultiBlockDataSet", "vtkHyperTreeGrid", `"vtkHyperTreeGrid" is not supported`},
 		{"text.vti.series", `"time"`, `"when"`, `needs a "name" and a "time"`},
 		{"text.vtk", "DATASET STRUCTURED_POINTS", "DATASET MULTIBLOCK\nCHILDREN 1", `DATASET "MULTIBLOCK" is not supported`},
 		{"text-list.nhdr", "z2.dat", "z2.dat\nz1.dat\nz2.dat", "names 4 data files, but its sizes call for 2"},
