@@ -34,6 +34,8 @@ export class Session {
   /** @type {View[]} */
   redos = [];
   #lastEdit = -Infinity;
+  /** When the pointer went down, or Infinity while it is up. */
+  #pressedAt = Infinity;
   #edition;
   /** The viewer and the edition of its files at which the view was first chosen. @type {string} */
   #chosenAt;
@@ -50,6 +52,9 @@ export class Session {
     this.startup = startup;
     this.steps = steps;
     this.#edition = edition;
+    addEventListener("pointerdown", () => (this.#pressedAt = performance.now()), true);
+    // The last edit of a drag may come with its release.
+    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(() => (this.#pressedAt = Infinity)), true);
     startup.view.layers.forEach((layer, i) => (layer.held = startup.fixed?.[i]));
     // A view is kept only for data of the same shape, which a restarted simulation may not have.
     const shape = JSON.stringify(startup.sources.map(identityOf));
@@ -170,7 +175,8 @@ export class Session {
 
   /** @param {boolean} moving */
   #remember(moving) {
-    if (!moving || !this.#inDrag()) {
+    const stillHeld = this.cause === "drag" && this.#lastEdit >= this.#pressedAt; // a drag is one change, however long it rests
+    if (!moving || !(stillHeld || this.#inDrag())) {
       this.undos = [...this.undos.slice(1 - mostUndos), structuredClone(this.view)];
       this.redos = [];
     }
