@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -122,7 +123,9 @@ func catalystHost(f folder, m testenv.MPI, external bool) string {
 	}
 	testenv.Output(f, testenv.Command(f, "cc", build...))
 	define := fmt.Sprint("-DEXTERNAL=", flag(external))
-	return compile(f.T, m, "mpicc", "catalyst"+define, slices.Concat([]string{define, fixture("catalyst_host.c"), include}, libraries,
+	// The program holds the path of this test's library, so no other test may share it.
+	name := "catalyst-" + filepath.Base(filepath.Dir(f.dir))
+	return compile(f.T, m, "mpicc", name, slices.Concat([]string{define, fixture("catalyst_host.c"), include}, libraries,
 		[]string{f.path("libcatalyst.so.3"), "-Wl,-rpath," + f.dir})...)
 }
 
