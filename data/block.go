@@ -99,12 +99,13 @@ func allocate[T any](ctx *promise.Context, n int) (hugepage.Array[T], error) {
 
 // read fills a block's values, and returns its flags for hidden cells, if it has any.
 func (k *blockKey) read(ctx *promise.Context, b *Block, grid *geom.Grid, stored geom.Extent, values kernels.Samples) (hidden []uint8, err error) {
+	if k.Mesh.Deal != 0 {
+		return nil, k.resample(ctx, stored, values.Floats(0, values.Len(), nil))
+	}
 	d, err := readers.Get(ctx, k.Set)
 	switch {
 	case err != nil:
 		return nil, err
-	case d.Kind != dataset.KindVolume:
-		return nil, k.resample(ctx, stored, values.Floats(0, values.Len(), nil))
 	case k.carriedOver():
 		return k.regrid(ctx, d, grid, stored, values.Floats(0, values.Len(), nil))
 	}

@@ -27,7 +27,7 @@ func (s *Step) Bounds(ctx context.Context, source int) (geom.Box, error) {
 	if err := s.Check(source); err != nil {
 		return geom.Box{}, err
 	}
-	where, err := s.locate(ctx, s.sources[source])
+	where, err := s.locateSource(ctx, source)
 	if err != nil || where.Bounds.Empty() {
 		return geom.Box{}, err
 	}
@@ -40,7 +40,7 @@ func (s *Step) Bounds(ctx context.Context, source int) (geom.Box, error) {
 func (s *Step) Centre(ctx context.Context) (geom.Vec, error) {
 	const far = 16
 	all := geom.Nowhere
-	for _, src := range s.sources {
+	for _, src := range s.Files().sources {
 		where, err := s.locate(ctx, src)
 		if err != nil {
 			return geom.Vec{}, err
@@ -53,10 +53,20 @@ func (s *Step) Centre(ctx context.Context) (geom.Vec, error) {
 	return all.Middle(), nil
 }
 
+func (s *Step) locateSource(ctx context.Context, source int) (location, error) {
+	if err := s.surveyMade(ctx, source); err != nil {
+		return location{}, err
+	}
+	return s.locate(ctx, s.sources[source])
+}
+
 func (s *Step) locate(ctx context.Context, src *source) (location, error) {
 	if src.header.HasGrid() {
 		lo, hi := src.header.Grid.Bounds()
 		return location{Bounds: geom.Box{Min: lo, Max: hi}}, nil
+	}
+	if src.header.Made != nil {
+		return location{src.product.surveyed().Bounds, src.product.surveyed().Sample}, nil
 	}
 	s.mu.Lock()
 	known := src.location

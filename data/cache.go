@@ -154,5 +154,7 @@ var closeStep = NewBroadcast("data.close", func(ctx *promise.Context, _ Part, st
 	indexes.Forget(ctx, step)
 	dropHoldings(func(m Mesh) bool { return m.Set.Step == step })
 	freeResults(func(n stageName) bool { return n.Set.Step == step })
+	dropGrids(func(k gridKey) bool { return k.step == step })
+	dropMailboxes(func(m Mail) bool { return m.Step == step })
 	return nil
 })

@@ -59,6 +59,7 @@ type deal struct {
 type round struct {
 	Mesh            Mesh
 	Fields          []dataset.Field
+	From            madeCells     // of a source that is made, in the place of its files
 	Levels          []Level       // unless nil, only the cells that cross one are dealt
 	Rim             mesh.PlaceSet // for an outer level; only the first round is sent it
 	Thinnest        float64
@@ -89,14 +90,24 @@ type MeshRequest struct {
 	// InBoxes, unless nil, has each patch dealt the solids that reach its box, with at most one ring. It lists the
 	// sources that share those [Boxes].
 	InBoxes []int
+
+	from madeCells
 }
 
 // Mesh has a source's cells dealt out in patches, unless they have been as the request needs.
 //
 // Only a source's first request can leave out cells by their levels. A second that differs is a sign of someone
 // exploring, so the whole mesh is dealt out, and other levels then read nothing.
-func (s *Step) Mesh(ctx context.Context, source int, request MeshRequest) (Mesh, error) {
-	if err := s.Prepare(ctx, source, request.Fields...); err != nil {
+func (s *Step) Mesh(ctx context.Context, source int, request MeshRequest) (_ Mesh, err error) {
+	switch made := s.Header(source).Made != nil; {
+	case made && request.Grid.Dims == [3]int{} && request.InBoxes == nil:
+		return s.madeMesh(ctx, source, request)
+	case made:
+		request.from, err = s.madeCells(ctx, source, request.Fields)
+	default:
+		err = s.Prepare(ctx, source, request.Fields...)
+	}
+	if err != nil {
 		return Mesh{}, err
 	}
 	s.dealing.Lock()
@@ -134,29 +145,20 @@ func (s *Step) finishDeal(ctx context.Context, d *deal, rings int) (err error) {
 
 // findDeal returns a deal that has the fields, or else begins one in place of any that lacks them.
 func (s *Step) findDeal(ctx context.Context, src *source, request MeshRequest) (*deal, error) {
-	var wanted []dataset.Field
-	want := func(f dataset.Field) {
-		if f.Name != "" && indexOfField(wanted, f) < 0 {
-			wanted = append(wanted, f)
-		}
-	}
-	for _, f := range request.Fields {
-		want(f)
-	}
+	wanted := WithFields(nil, request.Fields...)
 	i := slices.IndexFunc(src.deals, func(d *deal) bool {
 		return reflect.DeepEqual(d.grid, request.Grid) && slices.Equal(d.boxes, request.InBoxes)
 	})
 	if i >= 0 {
 		old := src.deals[i]
-		lacks := slices.ContainsFunc(wanted, func(f dataset.Field) bool { return indexOfField(old.Fields, f) < 0 })
-		if !lacks && old.hasCellsFor(request.Levels) && old.parts == s.Cluster.Parts() && slices.Equal(old.cuts, request.Cuts) && old.Thinnest >= request.Thinnest {
+		if hasFields(old.Fields, wanted) && old.hasCellsFor(request.Levels) && old.parts == s.Cluster.Parts() && slices.Equal(old.cuts, request.Cuts) && old.Thinnest >= request.Thinnest {
 			return old, nil
 		}
 		request.Levels = nil
 		// A few of the latest fields come along, so that going back to one costs nothing.
 		const keptFields = 4
-		for _, f := range old.Fields[:min(len(old.Fields), keptFields)] {
-			want(f)
+		if src.header.Made == nil {
+			wanted = WithFields(wanted, old.Fields[:min(len(old.Fields), keptFields)]...)
 		}
 	} else if mostDeals := 3; len(src.deals) == mostDeals { // for surfaces, for a volume, and for its draft
 		i = slices.IndexFunc(src.deals, func(d *deal) bool { return d.Partition.ByBounds })
@@ -200,6 +202,7 @@ func (d *deal) hasCellsFor(levels []Level) bool {
 
 var dropMesh = NewBroadcast("data.dropMesh", func(ctx *promise.Context, _ Part, old Mesh) error {
 	dropHoldings(func(m Mesh) bool { return m.Deal == old.Deal })
+	locators.Forget(ctx, old.Set.Step, func(k indexKey) bool { return k.Mesh.Deal == old.Deal })
 	blocks.Forget(ctx, old.Set.Step, func(k blockKey) bool { return k.Mesh.Deal == old.Deal })
 	gridLayouts.Forget(ctx, old.Set.Step, func(f GridField) bool { return f.Mesh.Deal == old.Deal })
 	return nil
@@ -216,7 +219,7 @@ func (s *Step) newDeal(ctx context.Context, src *source, fields []dataset.Field,
 	}
 	d, patches := &deal{parts: s.Cluster.Parts(), grid: request.Grid, cuts: request.Cuts, source: src, boxes: request.InBoxes}, s.Cluster.patchesFor(weight)
 	d.round = round{Mesh: Mesh{Set: src.set, Deal: lastDeal.Add(1)}, Fields: fields, Points: src.total.Points, Patches: patches, RunCells: 1 + src.total.Cells/patches}
-	d.Thinnest = request.Thinnest
+	d.Thinnest, d.From = request.Thinnest, request.from
 	if d.Centre, err = s.Centre(ctx); err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ func (d *dealer) begin() (err error) {
 		d.holding, err = d.Mesh.At(d.set.Part).holding()
 		return err
 	}
-	d.holding = &holding{mesh: Mesh{Set: Set{Step: d.set.Step}, Deal: d.Mesh.Deal}, fields: d.Fields, kept: map[int][]*keptParcel{}}
+	d.holding = &holding{mesh: d.Mesh.name(), fields: d.Fields, onCells: slices.Clone(d.From.OnCells), kept: map[int][]*keptParcel{}}
 	if d.Operands != nil {
 		d.holding.onCells = d.Operands.planesOnCells()
 	}
@@ -116,6 +116,9 @@ func (d *dealer) post(to int, p parcel) (err error) {
 }
 
 func (d *dealer) sendRuns() (more bool, err error) {
+	if d.From.Mesh.Deal != 0 {
+		return d.sendMade()
+	}
 	reader, err := readers.Get(d.ctx, d.set)
 	if err != nil {
 		return false, err

@@ -140,6 +140,9 @@ func throughNodes(reader *dataset.Data, r run, cells dataset.Cells) (_ dataset.C
 // weighCells returns about how many plain cells take as much memory as a mesh's do once they are dealt out. It only sizes
 // patches and runs, so it goes by a few cells, and may depend on the executors.
 func (s *Step) weighCells(ctx context.Context, src *source) (int, error) {
+	if src.header.Made != nil {
+		return src.product.surveyed().Cells, nil
+	}
 	if known := src.weight.Load(); known > 0 {
 		return int(known), nil
 	}

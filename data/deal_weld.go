@@ -26,11 +26,8 @@ func (d *dealer) weldLooseParcels() error {
 		}
 		defer c.Release()
 		c.weld()
-		packer, all := newPacker(c), make([]int32, len(c.Types))
+		packer, all := newPacker(c), countTo(len(c.Types))
 		defer packer.release()
-		for cell := range all {
-			all[cell] = int32(cell)
-		}
 		welded := packer.pack(int32(patches[i]), stars, all, d.patchesOfPoints(c))
 		welded.Label.Welded = true
 		d.holding.discard(patches[i], func(p *keptParcel) bool { return !p.Welded })

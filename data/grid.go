@@ -55,13 +55,13 @@ type gridLayout struct {
 }
 
 var gridLayouts = NewCache("data.gridLayout", func(ctx *promise.Context, f GridField) (*gridLayout, error) {
+	l := &gridLayout{grid: f.Onto, stored: dataset.Float32, slowest: 2}
+	if f.Mesh.Deal != 0 {
+		return l, nil
+	}
 	d, on, err := f.Set.openField(ctx, f.Field)
 	if err != nil {
 		return nil, err
-	}
-	l := &gridLayout{grid: f.Onto, stored: dataset.Float32, slowest: 2}
-	if d.Kind != dataset.KindVolume {
-		return l, nil
 	}
 	if l.grid.CellData = on == dataset.OnCells; !f.carriedOver() {
 		l.grid = GridOf(d.Grid, on)

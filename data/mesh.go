@@ -27,6 +27,11 @@ func (m Mesh) At(part Part) Mesh {
 	return m
 }
 
+// name returns what tells the mesh from others, without anything that may lie in a task's arrays.
+func (m Mesh) name() Mesh {
+	return Mesh{Set: Set{Step: m.Set.Step, Source: Source{Provider: m.Set.Source.Provider, Key: m.Set.Source.Key}}, Deal: m.Deal}
+}
+
 // MeshPatch is a set of cells that is compact in space, with its ghosts.
 type MeshPatch struct {
 	Index  int // among those of all parts
@@ -86,6 +91,9 @@ type holding struct {
 
 	mu   sync.Mutex
 	kept map[int][]*keptParcel // by patch; nil once they have been freed
+	// Of a source that is made: how many patches it has been given, and what their cells are.
+	made   int
+	survey survey
 }
 
 type keptParcel struct {

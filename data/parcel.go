@@ -75,7 +75,7 @@ func resized[T any](s []T, n int) []T {
 }
 
 // pack returns a parcel of the picked cells, which are in order. Its bytes are valid until the next call.
-// The patch owns the cells whose first corner it holds by patchOf, or all of them if that is nil.
+// The patch owns the cells whose first corner it holds by patchOf, or if that is nil all but those that are marked as ghosts.
 func (p *packer) pack(patch int32, at stage, picked, patchOf []int32) parcel {
 	l := label{Patch: int(patch), Stage: at, Cells: len(picked), FirstID: p.IDs[picked[0]]}
 	for _, cell := range picked {
@@ -103,7 +103,7 @@ func (p *packer) pack(patch int32, at stage, picked, patchOf []int32) parcel {
 	bytes, last := view[byte](p.words)[:4*(len(p.words)-len(floats))], l.FirstID
 	for _, cell := range picked {
 		kind, corners, step := byte(p.Types[cell]), uint64(p.Offsets[cell+1]-p.Offsets[cell]), uint64(p.IDs[cell]-last)
-		if patchOf == nil || patchOf[p.Connectivity[p.Offsets[cell]]] == patch {
+		if patchOf == nil && (p.Owned == nil || p.Owned[cell]) || patchOf != nil && patchOf[p.Connectivity[p.Offsets[cell]]] == patch {
 			kind |= ownedBit
 		}
 		if last = p.IDs[cell]; corners|step < 0x80 {

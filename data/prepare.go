@@ -30,7 +30,7 @@ type preparedField struct {
 func (s *Step) Prepare(ctx context.Context, source int, fields ...dataset.Field) error {
 	src := s.sources[source]
 	for _, f := range fields {
-		if f.Name == "" || !HasCells(&src.header) {
+		if f.Name == "" || !HasCells(&src.header) || src.header.Made != nil {
 			continue
 		}
 		f.Rescale = dataset.Rescale{}

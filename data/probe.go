@@ -42,9 +42,13 @@ func (s *Step) ProbeTarget(ctx context.Context, source int, field string, target
 		return 0, false, err
 	}
 	q.Slack = slackOf(bounds)
+	made := s.Header(source).Made != nil
+	if made && target.Of == dataset.OnPoints { // they go by the ids of their cells
+		q.Of = dataset.OnCells
+	}
 	var best probed
 	err = s.Retry(func() (err error) {
-		if HasCells(s.Header(source)) && target.Of != dataset.OnPoints {
+		if made || HasCells(s.Header(source)) && target.Of != dataset.OnPoints {
 			if q.Mesh, err = s.Mesh(ctx, source, MeshRequest{Fields: []dataset.Field{q.Query.Field}}); err != nil {
 				return err
 			}
@@ -85,6 +89,9 @@ func (a probed) orBetter(b probed) probed {
 }
 
 var probe = NewReduction("data.probe", func(ctx *promise.Context, part Part, q probing) (probed, error) {
+	if q.Mesh.Deal != 0 {
+		return q.inMesh(part)
+	}
 	d, on, err := q.Query.Set.At(part).openField(ctx, q.Query.Field)
 	switch {
 	case err != nil:
@@ -93,8 +100,6 @@ var probe = NewReduction("data.probe", func(ctx *promise.Context, part Part, q p
 		return q.inLeaves(ctx, part)
 	case d.Kind == dataset.KindVolume:
 		return q.inGrid(ctx, part, GridOf(d.Grid, on))
-	case q.Mesh.Deal != 0:
-		return q.inMesh(part)
 	case d.Kind == dataset.KindMesh && (q.Of == "" || on == dataset.OnCells):
 		return probed{}, nil
 	}
@@ -121,29 +126,15 @@ func (q *probing) inGrid(ctx *promise.Context, part Part, grid geom.Grid) (probe
 }
 
 // valueAt returns the value at the place in a cell that is nearest to a point.
-func (b *Block) valueAt(cell [3]int, at geom.Vec) (value float64) {
+func (b *Block) valueAt(cell [3]int, at geom.Vec) float64 {
 	var within geom.Vec
 	for axis := 0; axis < 3 && !b.samples.CellData; axis++ {
 		within[axis] = min(max(b.samples.Locate(axis, at[axis])-float64(cell[axis]), 0), 1)
 	}
-	first, strides := b.samples.Offset(cell[0], cell[1], cell[2]), b.samples.Strides()
-	if len(b.samples.Hidden) > 0 && b.samples.Hidden[first] != 0 {
+	if len(b.samples.Hidden) > 0 && b.samples.Hidden[b.samples.Offset(cell[0], cell[1], cell[2])] != 0 {
 		return math.NaN()
 	}
-	for corner := range 8 {
-		weight, offset := 1.0, first
-		for axis, t := range within {
-			if corner>>axis&1 == 1 {
-				weight, offset = weight*t, offset+strides[axis]
-			} else {
-				weight *= 1 - t
-			}
-		}
-		if weight > 0 {
-			value += weight * float64(b.samples.Values.At(offset))
-		}
-	}
-	return value
+	return trilinear(b.samples, cell, within, math.NaN())
 }
 
 func (q *probing) inMesh(part Part) (best probed, err error) {

@@ -58,6 +58,12 @@ func (s *Step) closerScale(ctx context.Context, source int, f dataset.Field, see
 // rounded returns the range of a field's values, if float32 may not hold them exactly.
 func (s *Step) rounded(ctx context.Context, source int, what measured) (dataset.Range, error) {
 	src, f := s.sources[source], s.Field(source, what.name)
+	if made := src.header.Made; made != nil && made.Computes(f) {
+		_, err := src.header.Resolve(f)
+		return dataset.Range{}, err
+	} else if made != nil {
+		return s.rounded(ctx, s.Recipe(source).From, what)
+	}
 	if err := s.Prepare(ctx, source, f); err != nil {
 		return dataset.Range{}, err
 	}

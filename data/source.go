@@ -77,7 +77,9 @@ func (s Set) openField(ctx *promise.Context, f dataset.Field) (*dataset.Data, da
 }
 
 // HasCells reports whether a data set is a mesh with any cells. One without is only points.
-func HasCells(h *dataset.Header) bool { return h.Kind == dataset.KindMesh && h.Total().Cells > 0 }
+func HasCells(h *dataset.Header) bool {
+	return h.Kind == dataset.KindMesh && (h.Made != nil || h.Total().Cells > 0)
+}
 
 // GridOf returns a data set's grid, with values on its points or on its cells.
 func GridOf(g dataset.Grid, on dataset.Association) geom.Grid {

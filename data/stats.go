@@ -41,7 +41,13 @@ func (s *Step) statsWithin(ctx context.Context, source int, field string, lo, hi
 	if err != nil {
 		return Stats{}, err
 	}
-	stats, err := s.measure(ctx, newBand(query, lo, hi))
+	measure := s.measure
+	if r := s.Recipe(source); r != nil && r.Masked != nil {
+		return s.StatsWithin(ctx, r.From, r.Masked(query.Field.Name), lo, hi)
+	} else if s.Header(source).Made != nil {
+		measure = func(ctx context.Context, wanted band) (Stats, error) { return s.measureMade(ctx, source, wanted) }
+	}
+	stats, err := measure(ctx, newBand(query, lo, hi))
 	if err != nil || stats.Count == 0 || math.IsInf(lo, -1) && math.IsInf(hi, 1) {
 		return stats, err
 	}
@@ -51,7 +57,7 @@ func (s *Step) statsWithin(ctx context.Context, source int, field string, lo, hi
 		return stats, err
 	}
 	query.Field.Rescale = rescale
-	again, err := s.measure(ctx, newBand(query, lo, hi))
+	again, err := measure(ctx, newBand(query, lo, hi))
 	if again.Count != stats.Count { // some have passed float32's limit
 		return stats, err
 	}

@@ -19,9 +19,15 @@ type Step struct {
 	Cluster *Cluster
 	ID      StepID
 	sources []*source
+	recipes []*Recipe // of the last sources
+	*stepState
+}
 
-	mu   sync.Mutex // guards cuts, and what the sources remember
-	cuts map[[3]int][]kd.Cut
+// stepState is what all the views of a step share; see [Step.With].
+type stepState struct {
+	mu       sync.Mutex // guards cuts, products, and what the sources remember
+	cuts     map[[3]int][]kd.Cut
+	products []*source // the one that was wanted last is last
 
 	dealing sync.Mutex // held while a mesh is dealt out
 	dropped atomic.Int64
@@ -42,6 +48,10 @@ type source struct {
 	prepared []preparedField // the latest last
 	// thinnerThan, unless 0, is a width that some cell has been found to lack.
 	thinnerThan float64
+	product     *product // nil unless a filter makes it
+
+	covering sync.Mutex // held while a cover is dealt
+	covers   []*cover
 
 	crops     []geom.Extent // the boxes of its grid that were first asked for
 	readWhole bool
@@ -51,7 +61,7 @@ var lastStep atomic.Int64
 
 // Open reads the headers of one time step, which has a source for each data set.
 func (c *Cluster) Open(ctx context.Context, sources ...Source) (*Step, error) {
-	s := &Step{Cluster: c, ID: StepID(lastStep.Add(1)), cuts: map[[3]int][]kd.Cut{}}
+	s := &Step{Cluster: c, ID: StepID(lastStep.Add(1)), stepState: &stepState{cuts: map[[3]int][]kd.Cut{}}}
 	for _, given := range sources {
 		src := &source{derived: given.Derived, rounded: map[measured]dataset.Range{}}
 		given.Derived = nil // they travel in fields
@@ -98,9 +108,13 @@ func (s *Step) Field(source int, name string) dataset.Field {
 	return dataset.Field{Name: name, Derived: s.sources[source].derived}
 }
 
-// Count returns the number of a source's points or particles, or of an adaptive grid's stored cells.
+// Count returns the number of a source's points or particles, or of an adaptive grid's stored cells. For a source that
+// is made it is only about that, and is 0 until its bounds are known.
 func (s *Step) Count(source int) int64 {
 	src := s.sources[source]
+	if src.header.Made != nil {
+		return int64(src.product.surveyed().Points)
+	}
 	if src.header.Kind == dataset.KindAMR {
 		return int64(amr.StoredCells(&src.header))
 	}
@@ -117,6 +131,9 @@ func (s *Step) Retry(do func() error) error {
 	for attempt := 1; ; attempt++ {
 		parts, dropped := s.Cluster.Parts(), s.dropped.Load()
 		if err := do(); err == nil || attempt == attempts || parts == s.Cluster.Parts() && dropped == s.dropped.Load() {
+			return err
+		}
+		if err := s.makeGrids(context.Background()); err != nil {
 			return err
 		}
 	}

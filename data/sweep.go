@@ -39,16 +39,15 @@ type Interest struct {
 	Keeps func(bounds geom.Box, values kernels.Range) bool
 }
 
+// Everything is the interest in all cells.
+var Everything = Interest{Misses: func(geom.Box, kernels.Range) bool { return false }}
+
 // Sweep prepares a source to be passed through with some fields, and up to [MostRings] rings of ghost cells.
 // Call it, and use what it returns, within [Step.Retry].
 func (s *Step) Sweep(ctx context.Context, source int, fields []dataset.Field, rings int) (w Sweep, err error) {
 	w = Sweep{Set: s.Set(source), Rings: rings, Cuts: s.query(source, dataset.Field{}).Cuts}
-	for _, f := range fields {
-		if f.Name != "" && indexOfField(w.Fields, f) < 0 {
-			w.Fields = append(w.Fields, f)
-		}
-	}
-	if w.Centre, err = s.Centre(ctx); err == nil && HasCells(s.Header(source)) {
+	w.Fields = WithFields(nil, fields...)
+	if w.Centre, err = s.Centre(ctx); err == nil && (HasCells(s.Header(source)) || s.Header(source).Made != nil) {
 		w.Mesh, err = s.Mesh(ctx, source, MeshRequest{Fields: w.Fields, Rings: rings})
 	}
 	return w, err
@@ -57,6 +56,9 @@ func (s *Step) Sweep(ctx context.Context, source int, fields []dataset.Field, ri
 // Each passes a part's patches to use, on the task's threads and in any order. They are valid only during the call.
 func (w Sweep) Each(ctx *promise.Context, part Part, wanted Interest, use func(*Cells) error) error {
 	w.Set, w.Mesh = w.Set.At(part), w.Mesh.At(part)
+	if w.Mesh.Deal != 0 {
+		return w.eachOfMesh(ctx, wanted, use)
+	}
 	d, err := readers.Get(ctx, w.Set)
 	switch {
 	case err != nil:
@@ -65,8 +67,6 @@ func (w Sweep) Each(ctx *promise.Context, part Part, wanted Interest, use func(*
 		return w.eachOfLeaves(ctx, wanted, use)
 	case d.Kind == dataset.KindVolume:
 		return w.eachOfGrid(ctx, wanted, use)
-	case HasCells(&d.Header):
-		return w.eachOfMesh(ctx, wanted, use)
 	}
 	runs := runsOf(&d.Header, dataset.OnPoints, part.share(&d.Header, dataset.OnPoints, w.Set.Provided()), runLength)
 	return w.Set.eachRun(ctx, d, runs, func(i int) error {
@@ -117,11 +117,7 @@ func (w *Sweep) eachOfMesh(ctx *promise.Context, wanted Interest, use func(*Cell
 			return err
 		}
 		defer dealt.Release()
-		c := &Cells{Mesh: dealt.Mesh, IDs: dealt.IDs, Owned: dealt.Owned, Fields: w.Fields} // the deal may have more
-		for _, f := range w.Fields {
-			c.Values = append(c.Values, dealt.Field(f))
-		}
-		return use(c)
+		return use(dealt.Only(w.Fields))
 	})
 }
 

@@ -17,6 +17,7 @@ type fieldQuery struct {
 	Field dataset.Field
 	Cuts  []kd.Cut   // of a grid
 	Plane *amr.Plane // unless nil, only the cells of an adaptive grid that a slice there shows count
+	Mesh  Mesh       // of a source that is made
 }
 
 func (s *Step) query(source int, f dataset.Field) fieldQuery {
@@ -45,6 +46,9 @@ func (q *fieldQuery) onGrid(part Part) GridField {
 // It returns their exact range, if float32 may not hold them. A grid's blocks are first offered to whole,
 // which reports whether it has dealt with one.
 func (q *fieldQuery) eachRow(ctx *promise.Context, part Part, whole func(*Block) (bool, error), use func(worker int, row []float32)) (rounded dataset.Range, err error) {
+	if q.Mesh.Deal != 0 {
+		return rounded, q.eachRowMade(ctx, part, use)
+	}
 	d, on, err := q.Set.At(part).openField(ctx, q.Field)
 	if err != nil {
 		return rounded, err

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/data/amr"
@@ -58,8 +59,6 @@ func (v *Voxels) Each(ctx *promise.Context, patch GridPatch, wanted Interest, us
 	}
 	if source.grid = &source.blocks[0].Grid; holes {
 		source.mask = source.blocks[len(fields)-1]
-	} else if wanted.OuterOnly {
-		source.inner = geom.Extent{Max: source.grid.Cells()}.Grow(-1, -1)
 	}
 	bricks := patch.Cells.Cubes(brickSide)
 	return inParallel(ctx, len(bricks), func(i int) error {
@@ -91,54 +90,81 @@ type voxelSource struct {
 	grid   *geom.Grid
 	blocks []*kernels.Block // for each field
 	mask   *kernels.Block   // nil if the grid has no holes
-	inner  geom.Extent      // the cells that are wanted only as ghosts
 }
 
-// place returns a coordinate of some points. Along a flat axis that is not a plane of the grid, whose cell is thick there.
-func (s *voxelSource) place(axis, i int) float32 {
-	switch g := s.grid; {
-	case len(g.Coordinates[axis]) > 0:
-		return float32(g.Coordinates[axis][i])
-	case g.Dims[axis] == 1:
-		return float32(g.Origin[axis])
-	default:
-		return float32(g.Plane(axis, i))
-	}
-}
+func (s *voxelSource) place(axis, i int) float32 { return float32(pointOf(s.grid, axis, i)) }
 
 // corners returns the points of some cells.
 func (s *voxelSource) corners(cells geom.Extent) geom.Extent {
 	return cells.Grow(0, 1).Intersect(geom.Extent{Max: s.grid.Dims})
 }
 
-// misses reports whether none of some cells can matter.
-func (s *voxelSource) misses(cells geom.Extent) bool {
+// wantedIn returns boxes that hold those of some cells which can matter.
+func (s *voxelSource) wantedIn(cells geom.Extent) []geom.Extent {
 	var bounds geom.Box
-	points := s.corners(cells)
+	points, whole := s.corners(cells), geom.Extent{Max: s.grid.Cells()}
 	for axis := range 3 {
 		bounds.Min[axis], bounds.Max[axis] = float64(s.place(axis, points.Min[axis])), float64(s.place(axis, points.Max[axis]-1))
 	}
-	i := indexOfField(s.Fields, s.wanted.Field)
-	if missed := s.wanted.Misses(bounds, AnyRange); missed || i < 0 {
-		return missed
+	if s.wanted.Misses(bounds, AnyRange) {
+		return nil
 	}
-	b, samples, values := s.blocks[i], points, noRange
-	if b.CellData { // these may be averaged to the points, and a cell matters if it is averaged for one that does
-		samples = cells.Grow(2, 2).Intersect(b.Stored)
+	around, values, complete := cells.Grow(1, 1).Intersect(whole), AnyRange, true
+	if i := indexOfField(s.Fields, s.wanted.Field); i >= 0 {
+		b, samples := s.blocks[i], points
+		if b.CellData { // these may be averaged to the points
+			samples = around
+		} else if s.wanted.OuterOnly { // a cell that is left out bares its neighbours
+			samples = s.corners(around)
+		}
+		if values, complete = rangeIn(b, samples); s.wanted.Misses(bounds, values) {
+			return nil
+		}
 	}
+	if !s.wanted.OuterOnly || !complete || s.wanted.Keeps != nil && !s.wanted.Keeps(bounds, values) || s.hasHoles(around) {
+		return []geom.Extent{cells}
+	}
+	var outermost []geom.Extent
+	for side := range 6 {
+		layer := whole
+		if axis := side / 2; side%2 == 0 {
+			layer.Max[axis] = 1
+		} else {
+			layer.Min[axis] = whole.Max[axis] - 1
+		}
+		if layer = layer.Intersect(cells); !layer.Empty() {
+			outermost = append(outermost, layer)
+		}
+	}
+	return outermost
+}
+
+// hasHoles reports whether any of some cells may be hidden.
+func (s *voxelSource) hasHoles(cells geom.Extent) bool {
+	if s.mask == nil {
+		return false
+	}
+	_, complete := rangeIn(s.mask, s.corners(cells))
+	return !complete || len(s.mask.Hidden) > 0
+}
+
+// rangeIn returns the range of some of a block's samples, and whether none is NaN.
+func rangeIn(b *kernels.Block, samples geom.Extent) (values kernels.Range, complete bool) {
+	values, complete = noRange, true
 	eachRowOf(b, samples, func(row []float32) {
 		lo, hi := values.Min, values.Max
 		for _, v := range row {
-			if v < lo {
-				lo = v
-			}
-			if v > hi {
-				hi = v
+			switch {
+			case v >= lo && v <= hi:
+			case v != v:
+				complete = false
+			default:
+				lo, hi = min(lo, v), max(hi, v)
 			}
 		}
 		values = kernels.Range{Min: lo, Max: hi}
 	})
-	return s.wanted.Misses(bounds, values)
+	return values, complete
 }
 
 // eachRowOf passes on some of a block's samples, a row at a time.
@@ -160,7 +186,7 @@ func valuesOf(b *kernels.Block, samples geom.Extent) []float32 {
 
 // brick returns those of its own cells and their rings that matter, or nil if none of its own do.
 func (s *voxelSource) brick(own geom.Extent) *Cells {
-	if own.Intersect(s.inner) == own || s.misses(own) {
+	if s.wantedIn(own) == nil {
 		return nil
 	}
 	cells := own.Grow(s.Rings, s.Rings).Intersect(geom.Extent{Max: s.grid.Cells()})
@@ -193,15 +219,8 @@ func (s *voxelSource) brick(own geom.Extent) *Cells {
 func (s *voxelSource) addCells(c *Cells, cells, own geom.Extent) (picked []int32) {
 	points, whole := s.corners(cells), geom.Extent{Max: s.grid.Cells()}
 	kind, steps := amr.CellOfLattice(points.Dims())
-	matters, most := make([]bool, cells.Count()), 0
-	for _, tile := range cells.Cubes(tileSide) {
-		if tile.Intersect(s.inner.Grow(-s.Rings, -s.Rings)) != tile && !s.misses(tile) {
-			most += tile.Count()
-			for cell := range tile.All() {
-				matters[cells.Index(cell)] = true
-			}
-		}
-	}
+	roles := s.roles(cells, own)
+	most := len(roles) - bytes.Count(roles, []byte{0})
 	var mask []float32
 	if s.mask != nil {
 		mask = valuesOf(s.mask, points)
@@ -214,18 +233,45 @@ func (s *voxelSource) addCells(c *Cells, cells, own geom.Extent) (picked []int32
 		firstPoint, firstID := points.Index(start)-start[0], whole.Index(start)-start[0]
 		for i := cells.Min[0]; i < cells.Max[0]; i++ {
 			cell, first := [3]int{i, start[1], start[2]}, int32(firstPoint+i)
-			if index++; !matters[index] || mask != nil && s.hidden(cell, mask[first:], steps) {
+			if index++; roles[index] == 0 || mask != nil && s.hidden(cell, mask[first:], steps) {
 				continue
 			}
 			for _, step := range steps {
 				c.Connectivity = append(c.Connectivity, first+step)
 			}
 			c.Offsets, c.IDs = append(c.Offsets, int64(len(c.Connectivity))), append(c.IDs, int64(firstID+i))
-			c.Owned, picked = append(c.Owned, holds(&own, &cell) && !holds(&s.inner, &cell)), append(picked, index)
+			c.Owned, picked = append(c.Owned, roles[index]&ownedRole != 0), append(picked, index)
 		}
 	}
 	c.Types = slices.Repeat([]dataset.CellType{kind}, len(picked))
 	return picked
+}
+
+// The roles of a voxel. One that has neither is not made.
+const ghostRole, ownedRole = 1, 2
+
+// roles marks, among some cells, those of its own that matter and the rings around them.
+func (s *voxelSource) roles(cells, own geom.Extent) []uint8 {
+	roles, dims := make([]uint8, cells.Count()), cells.Dims()
+	mark := func(box geom.Extent, role uint8) {
+		first, size := cells.Index(box.Min), box.Dims()
+		for k := range size[2] {
+			for j := range size[1] {
+				row := roles[first+(k*dims[1]+j)*dims[0]:][:size[0]]
+				for i := range row {
+					row[i] |= role
+				}
+			}
+		}
+	}
+	for _, tile := range own.Cubes(tileSide) {
+		for _, box := range s.wantedIn(tile) {
+			if mark(box, ownedRole); s.Rings > 0 {
+				mark(box.Grow(s.Rings, s.Rings).Intersect(cells), ghostRole)
+			}
+		}
+	}
+	return roles
 }
 
 func holds(e *geom.Extent, cell *[3]int) bool {

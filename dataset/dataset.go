@@ -94,6 +94,8 @@ type Header struct {
 
 	// IsPlanar says that a mesh is one cell thick, and stands for a simulation in two dimensions.
 	IsPlanar bool
+	// Made, unless nil, says that the mesh or the particles are a filter's output.
+	Made *Made
 
 	// Cell, unless nil, is the simulation cell of particles.
 	Cell *SimulationCell

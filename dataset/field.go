@@ -66,6 +66,9 @@ func (h *Header) isEmpty() bool { return len(h.Sizes) > 0 && h.Total() == (Size{
 
 // compile binds a field to the arrays on points if it can, or else to those on cells, or else to both.
 func (h *Header) compile(f Field) (*program, error) {
+	if h.Made != nil && !h.Made.Computes(f) {
+		return h.Made.compile(f)
+	}
 	onPoints, err := h.compileOn(f, OnPoints)
 	if err == nil && (!h.isAdaptive() || onPoints.readsArrays()) {
 		return onPoints, nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/data"
@@ -22,16 +23,19 @@ type Request struct {
 	Source int
 	// Chain is applied in order. Without any filter, the output is the source's cells or particles.
 	Chain []Filter
-	// Fields names the arrays or expressions that the output carries. An array keeps all its components.
+	// Fields names the arrays or expressions that the output carries. A vector keeps all its components.
 	Fields []string
 }
 
 // chain is a request as the executors run it.
 type chain struct {
 	Filters []Filter
+	// Drawn has what will be drawn of the output, if only the cells that this needs are wanted.
+	Drawn   []Filter
 	Carried []dataset.Field // one for each component of each of the output's arrays
 	Sweep   data.Sweep
 
+	source int
 	arrays []dataset.Array
 	rings  int
 }
@@ -41,61 +45,120 @@ func (r *Request) prepare(ctx context.Context, step *data.Step) (c chain, err er
 	if err := step.Check(r.Source); err != nil {
 		return c, err
 	}
+	arrays, carried, err := carry(ctx, step, r.Source, r.Fields)
+	if err != nil {
+		return c, err
+	}
+	source, filters := r.Source, r.Chain
+	if m := makerOf(step, source); m != nil && r.isQuickerAfresh(step, m, carried) {
+		source, filters = m.From, slices.Concat(m.Chain, filters)
+	}
+	c, err = newChain(ctx, step, source, filters, 0)
+	c.arrays, c.Carried = arrays, carried
+	return c, err
+}
+
+// isQuickerAfresh reports whether to run the filters of the request's source with its own, and keep nothing.
+func (r *Request) isQuickerAfresh(step *data.Step, m *maker, carried []dataset.Field) bool {
+	if step.Recipe(r.Source).Bulky {
+		return true
+	}
+	local := !slices.ContainsFunc(m.Chain, func(f Filter) bool { return kinds[f.Kind].describe != nil })
+	return local && len(r.Chain) == 0 && !step.IsMade(r.Source, carried)
+}
+
+// newChain prepares some filters for a source, so that their output has some rings of ghost cells.
+func newChain(ctx context.Context, step *data.Step, source int, filters []Filter, rings int) (c chain, err error) {
 	centre, err := step.Centre(ctx)
 	if err != nil {
 		return c, err
 	}
-	c.Filters = slices.Clone(r.Chain)
+	c = chain{Filters: slices.Clone(filters), source: source, rings: rings}
 	for i := len(c.Filters) - 1; i >= 0; i-- {
 		f := &c.Filters[i]
-		on, err := f.prepare(ctx, step, r.Source, centre)
+		if kinds[f.Kind].gather != nil {
+			return c, fault.Inputf("filter %d (%s) needs a source of its own, which filter.Derive makes", i+1, f.Kind)
+		}
+		on, err := f.prepare(ctx, step, source, centre)
 		if err != nil {
 			return c, fmt.Errorf("filter %d (%s): %w", i+1, f.Kind, err)
 		}
 		if c.rings = f.ghosts(on, c.rings); c.rings > data.MostRings {
 			return c, fault.Inputf("filter %d (%s) and those after it need %d rings of ghost cells, and the limit is %d; "+
-				"each isosurface of a field on cells takes one, so use a field on points, or a shorter chain", i+1, f.Kind, c.rings, data.MostRings)
-		}
-	}
-	for _, name := range r.Fields {
-		if err := c.carry(ctx, step, r.Source, name); err != nil {
-			return c, err
+				"each isosurface, clip or warp by a field on cells takes one, so use a field on points, or a shorter chain", i+1, f.Kind, c.rings, data.MostRings)
 		}
 	}
 	return c, nil
 }
 
-// prepare is [Request.prepare] for one filter, and returns what its field is on.
-func (f *Filter) prepare(ctx context.Context, step *data.Step, source int, centre geom.Vec) (dataset.Association, error) {
+// checkAgainst refuses a filter whose settings make no sense, or do not suit some data.
+func (f *Filter) checkAgainst(from Description) (err error) {
 	kind, known := kinds[f.Kind]
-	switch header := step.Header(source); {
+	takesField := kind.values != nil || kind.vector != nil
+	switch {
 	case !known:
-		return "", fault.Inputf("there is no such filter; the filters are %v", slices.Sorted(maps.Keys(kinds)))
-	case !kind.takesParticles && onlyPoints(header):
-		return "", fault.Inputf("it needs cells, and the data has only points")
-	case kind.values != nil && f.Field.Name == "":
-		return "", fault.Inputf("it needs a field")
-	case kind.check != nil:
-		if err := kind.check(f); err != nil {
-			return "", err
-		}
+		return fault.Inputf("there is no such filter; the filters are %q", slices.Sorted(maps.Keys(kinds)))
+	case !kind.takesParticles && onlyPoints(from.Header):
+		return fault.Inputf("it needs cells, and the data has only points; deposit them on a grid first")
+	case takesField && f.Field.Name == "":
+		return fault.Inputf("it needs a field")
+	case kind.vector != nil && kind.vector(f):
+		_, err = from.Header.Vector(from.field(f.Field.Name))
+	case takesField:
+		_, err = from.Header.Resolve(from.field(f.Field.Name))
 	}
-	f.Origin, f.Box = f.Origin.Sub(centre), f.Box.From(centre)
-	if kind.values == nil {
-		f.Field = dataset.Field{}
-		return "", nil
+	if err != nil || kind.check == nil {
+		return err
 	}
-	array, err := step.Header(source).Resolve(step.Field(source, f.Field.Name))
-	if err != nil {
+	return kind.check(f)
+}
+
+// prepare is [Request.prepare] for one filter, and returns what its field is on.
+func (f *Filter) prepare(ctx context.Context, step *data.Step, source int, centre geom.Vec) (on dataset.Association, err error) {
+	kind, from := kinds[f.Kind], describeSource(step, source)
+	if err := f.checkAgainst(from); err != nil {
 		return "", err
 	}
-	lo, hi := kind.values(f)
-	f.Field, err = step.Reading(ctx, source, f.Field.Name, dataset.Range{Min: lo, Max: hi, Valid: true})
-	f.Value, f.Min, f.Max = f.Field.Rescale.Apply(f.Value), f.Field.Rescale.Apply(f.Min), f.Field.Rescale.Apply(f.Max)
-	if f.Kind == Isosurface && step.Header(source).Kind == dataset.KindAMR {
-		f.Field, array.Association = data.ToPoints(f.Field), dataset.OnPoints
+	named := from.field(f.Field.Name)
+	f.Origin, f.Box, f.Field = f.Origin.Sub(centre), f.Box.From(centre), dataset.Field{}
+	if kind.values == nil && kind.vector == nil {
+		return "", nil
 	}
-	return array.Association, err
+	array, _ := from.Header.Resolve(named)
+	on = array.Association
+	read := func(name string, interest dataset.Range) (field dataset.Field) {
+		if err == nil {
+			field, err = step.Reading(ctx, source, name, interest)
+		}
+		if kind.averages && from.Header.Kind == dataset.KindAMR {
+			field, on = data.ToPoints(field), dataset.OnPoints
+		}
+		return field
+	}
+	if kind.values != nil {
+		lo, hi := kind.values(f)
+		f.Field = read(named.Name, dataset.Range{Min: lo, Max: hi, Valid: true})
+		f.rescaleValues()
+	} else {
+		components := [3]string{named.Name, named.Name, named.Name}
+		if kind.vector(f) {
+			components, _ = from.Header.Vector(named)
+		}
+		for axis, name := range components {
+			f.vector[axis] = read(name, dataset.Range{})
+		}
+	}
+	f.onCells = on == dataset.OnCells
+	return on, err
+}
+
+// rescaleValues takes the filter's values to the units in which its field is read.
+func (f *Filter) rescaleValues() {
+	apply := f.Field.Rescale.Apply
+	f.Value, f.Min, f.Max, f.Values = apply(f.Value), apply(f.Min), apply(f.Max), slices.Clone(f.Values)
+	for i, value := range f.Values {
+		f.Values[i] = apply(value)
+	}
 }
 
 // onlyPoints reports whether a data set is particles, or a mesh with points but no cells.
@@ -103,64 +166,109 @@ func onlyPoints(h *dataset.Header) bool {
 	return h.Kind == dataset.KindParticles || h.Kind == dataset.KindMesh && !data.HasCells(h) && h.Total().Points > 0
 }
 
-// carry adds an array to the output.
-func (c *chain) carry(ctx context.Context, step *data.Step, source int, name string) error {
-	header, whole := step.Header(source), step.Field(source, name)
-	array, err := header.Resolve(whole)
-	if err != nil {
-		return err
+// array describes a field as an array of an output, and names its components.
+func (d *Description) array(name string) (array dataset.Array, components []string, err error) {
+	if array, err = d.Header.Resolve(d.field(name)); err != nil {
+		return array, nil, err
 	}
-	components := []string{array.Name}
-	derived := slices.ContainsFunc(whole.Derived, func(d dataset.Definition) bool { return d.Name == name })
-	if stored := header.ArrayOf(name); stored >= 0 && !derived {
-		if array = header.Arrays[stored]; array.Components > 1 {
-			components = components[:0]
-			for k := range array.Components {
-				components = append(components, dataset.Component(name, k))
-			}
-		}
+	derived := slices.ContainsFunc(d.Derived, func(def dataset.Definition) bool { return def.Name == name })
+	if stored := d.Header.ArrayOf(name); stored >= 0 && !derived {
+		array = d.Header.Arrays[stored]
 	}
-	if onlyPoints(header) {
+	components, err = d.Header.Components(d.field(cmp.Or(name, "value")))
+	if onlyPoints(d.Header) {
 		array.Association = dataset.OnPoints
 	} else if array.Association == dataset.OnPoints {
 		array.Labels = nil // what lies between two labels has none
 	}
-	array.Type = dataset.Float32
-	for _, component := range components {
-		f, err := step.Reading(ctx, source, cmp.Or(component, "value"), dataset.Range{})
+	array.Type, array.Components = dataset.Float32, len(components)
+	return array, components, err
+}
+
+// carry returns the arrays of an output that has some fields, and a field for each of their components.
+func carry(ctx context.Context, step *data.Step, source int, names []string) (arrays []dataset.Array, carried []dataset.Field, err error) {
+	from := describeSource(step, source)
+	for _, name := range names {
+		array, components, err := from.array(name)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
-		if c.Carried = append(c.Carried, f); f.Rescale != (dataset.Rescale{}) {
-			array.Type = dataset.Float64
+		for _, component := range components {
+			f, err := step.Reading(ctx, source, component, dataset.Range{})
+			if err != nil {
+				return nil, nil, err
+			}
+			if carried = append(carried, f); f.Rescale != (dataset.Rescale{}) {
+				array.Type = dataset.Float64
+			}
 		}
+		arrays = append(arrays, array)
 	}
-	c.arrays = append(c.arrays, array)
-	return nil
+	return arrays, carried, nil
 }
 
 // deal has the executors get ready to sweep the source. It belongs within [data.Step.Retry].
-func (c *chain) deal(ctx context.Context, step *data.Step, source int) (err error) {
+func (c *chain) deal(ctx context.Context, step *data.Step) (err error) {
 	fields := slices.Clone(c.Carried)
-	for _, f := range c.Filters {
-		fields = append(fields, f.Field)
+	for i := range c.Filters {
+		fields = append(fields, c.Filters[i].reads()...)
 	}
-	c.Sweep, err = step.Sweep(ctx, source, fields, c.rings)
+	c.Sweep, err = step.Sweep(ctx, c.source, fields, c.rings)
 	return err
 }
 
-// each passes those of a part's patches of the output that are not empty to use, on the task's threads.
-func (c *chain) each(ctx *promise.Context, part data.Part, use func(*Patch) error) error {
-	wanted := data.Interest{Misses: func(geom.Box, kernels.Range) bool { return false }}
-	if len(c.Filters) > 0 {
-		wanted = c.Filters[0].Interest()
+// interest says which of the source's cells can matter. A later filter has a say too, unless one before it moves the
+// cells or looks at their neighbours.
+func (c *chain) interest() (wanted data.Interest) {
+	filters := slices.Concat(c.Filters, c.Drawn)
+	if last := slices.IndexFunc(filters, func(f Filter) bool {
+		return f.Kind == Warp || kinds[f.Kind].outerOnly || kinds[f.Kind].averages && f.onCells
+	}); last >= 0 {
+		filters = filters[:last+1]
 	}
-	return c.Sweep.Each(ctx, part, wanted, func(cells *data.Cells) (err error) {
+	if i := slices.IndexFunc(filters, func(f Filter) bool { return f.Field.Name != "" }); i >= 0 {
+		wanted.Field = filters[i].Field
+	}
+	known := make([]bool, len(filters))
+	for i := range filters {
+		known[i] = reflect.DeepEqual(filters[i].Field, wanted.Field)
+	}
+	// some reports whether any of the first filters passes a test, given the values if they are its own field's.
+	some := func(count int, values kernels.Range, test func(*Filter, kernels.Range) bool) bool {
+		for i := range filters[:count] {
+			if known[i] && test(&filters[i], values) || !known[i] && test(&filters[i], data.AnyRange) {
+				return true
+			}
+		}
+		return false
+	}
+	wanted.Misses = func(bounds geom.Box, values kernels.Range) bool {
+		return some(len(filters), values, func(f *Filter, values kernels.Range) bool { return f.Misses(bounds, values) })
+	}
+	if last := len(filters) - 1; last >= 0 && kinds[filters[last].Kind].outerOnly && keepsCells(filters[:last]) {
+		wanted.OuterOnly = true
+		wanted.Keeps = func(bounds geom.Box, values kernels.Range) bool {
+			return !some(last, values, func(f *Filter, values kernels.Range) bool { return !kinds[f.Kind].keeps(f, bounds, values) })
+		}
+	}
+	return wanted
+}
+
+// eachWithGhosts passes a part's patches of the output to use, on the task's threads.
+func (c *chain) eachWithGhosts(ctx *promise.Context, part data.Part, use func(*data.Cells) error) error {
+	return c.Sweep.Each(ctx, part, c.interest(), func(cells *data.Cells) (err error) {
 		for i := range c.Filters {
 			if cells, err = c.Filters[i].Apply(cells); err != nil {
 				return err
 			}
 		}
+		return use(cells)
+	})
+}
+
+// each is eachWithGhosts without the ghosts, for those patches that are not empty.
+func (c *chain) each(ctx *promise.Context, part data.Part, use func(*Patch) error) error {
+	return c.eachWithGhosts(ctx, part, func(cells *data.Cells) error {
 		if cells = cells.WithoutGhosts(); len(cells.IDs) == 0 {
 			return nil
 		}

@@ -1,7 +1,7 @@
 // Package filter makes data from data, patch by patch. Each kind of filter is one file and one row of a table.
 //
 // [Run] passes a source of an open step through a chain of filters and returns the result, and a [Reduction] computes
-// on that result where it is made. [Filter.Shapes] gives what pictures show of one filter.
+// on that result where it is made. [Derive] adds a filter's output to a step, as a source like any other. [Filter.Shapes] gives what pictures show of one filter.
 package filter
 
 import (
@@ -29,6 +29,26 @@ type Filter struct {
 	Min, Max       float64
 	Origin, Normal geom.Vec
 	Box            geom.Box
+	// Values, unless empty, takes the place of Value.
+	Values []float64
+	Radius float64
+	Invert bool
+	Scale  float64
+
+	Seeds []geom.Vec
+	// SeedsMayMiss says that only some of the seeds need lie in the data.
+	SeedsMayMiss bool
+	Length, Step float64
+	Direction    Direction
+	Count        int
+
+	// Dims and Fields describe a grid that fills Box.
+	Dims    [3]int
+	Fields  []string
+	Nearest bool
+
+	vector  [3]dataset.Field // Field's components, once it is prepared
+	onCells bool             // whether Field then is
 }
 
 // definition is what a kind of filter does.
@@ -39,10 +59,24 @@ type definition struct {
 	check func(f *Filter) error
 	// values is nil if it takes no field, and otherwise returns the values of that which must be told apart.
 	values func(f *Filter) (lo, hi float64)
+	// vector, unless nil, reports whether Field must be a vector.
+	vector func(f *Filter) bool
+	// averages says that it takes a field on cells to the points.
+	averages bool
 	// ghosts returns how many rings of ghost cells apply needs, so that its output has some. If it is nil, as many will do.
 	ghosts func(on dataset.Association, output int) int
 	// takesParticles says that it needs no cells, and outerOnly that only solids with an outer face give anything.
 	takesParticles, outerOnly bool
+
+	// keeps, unless nil, says that its output is a part of its input, and reports whether that is all of a patch with
+	// these bounds and values of the field. condition then returns an expression that is true in that part, given the field.
+	keeps     func(f *Filter, bounds geom.Box, values kernels.Range) bool
+	condition func(f *Filter, field string) string
+
+	// describe, unless nil, changes the header of the output, which begins as the input's.
+	describe func(f *Filter, from, output *Description) error
+	// gather, unless nil, takes the place of apply in a filter that needs more than one patch at a time.
+	gather func(ctx context.Context, m *maker, step *data.Step, into data.Mesh, fields []dataset.Field) error
 
 	// rings returns how many rings of ghost cells shapes needs, given what its field is on.
 	rings func(on dataset.Association) int
@@ -54,12 +88,25 @@ type definition struct {
 	shapes func(ctx context.Context, f *Filter, cells *data.Cells, part mesh.Part) (mesh.Geometry, error)
 }
 
-var kinds = map[Kind]definition{
-	Isosurface: isosurface,
-	Slice:      slice,
-	Surface:    surface,
-	Threshold:  threshold,
-	Clip:       clip,
+// kinds is filled in by init, since some of its filters run others.
+var kinds map[Kind]definition
+
+func init() {
+	kinds = map[Kind]definition{
+		Isosurface:  isosurface,
+		Slice:       slice,
+		Surface:     surface,
+		Threshold:   threshold,
+		Clip:        clip,
+		ClipPlane:   clipPlane,
+		ClipSphere:  clipSphere,
+		ClipField:   clipField,
+		Warp:        warp,
+		Resample:    resample,
+		Deposit:     deposit,
+		Glyphs:      glyphs,
+		Streamlines: streamlines,
+	}
 }
 
 // Apply returns the filter's output for a patch, whose ghosts give ghosts.
@@ -79,6 +126,18 @@ func (f *Filter) ghosts(on dataset.Association, output int) int {
 // atLeastOneRing is the ghosts of a filter that looks at the cells which touch each cell. It is wrong only at the far
 // side of the last ring, which touches nothing that is kept.
 func atLeastOneRing(_ dataset.Association, output int) int { return max(output, 1) }
+
+// ringToAverage is the ghosts of a filter that takes values on cells to the points. The last ring lacks some of the
+// cells that its points are averaged from.
+func ringToAverage(on dataset.Association, output int) int {
+	if on == dataset.OnCells {
+		return output + 1
+	}
+	return output
+}
+
+// reads lists the fields that the filter needs, once it is prepared. Each may be none.
+func (f *Filter) reads() []dataset.Field { return append([]dataset.Field{f.Field}, f.vector[:]...) }
 
 // Rings returns how many rings of ghost cells [Filter.Shapes] needs around a patch.
 func (f *Filter) Rings(h *dataset.Header) int {

@@ -263,7 +263,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		step *data.Step
 		Request
 	}{
-		"filter 2 (warp): there is no such filter": {grid, Request{Chain: []Filter{outer, {Kind: "warp"}}}},
+		"filter 2 (melt): there is no such filter": {grid, Request{Chain: []Filter{outer, {Kind: "melt"}}}},
 		"need 3 rings of ghost cells":              {grid, Request{Chain: []Filter{contour("ball", 1), contour("grain", 1), outer}}},
 		"it needs cells":                           {particles, Request{Chain: []Filter{outer}}},
 		"it needs a field":                         {grid, Request{Chain: []Filter{contour("", 1)}}},

@@ -158,7 +158,12 @@ type output struct {
 
 func run(t *testing.T, step *data.Step, chain []Filter, fields ...string) output {
 	t.Helper()
-	result, err := Run(t.Context(), step, Request{Chain: chain, Fields: fields})
+	return runRequest(t, step, Request{Chain: chain, Fields: fields})
+}
+
+func runRequest(t *testing.T, step *data.Step, request Request) output {
+	t.Helper()
+	result, err := Run(t.Context(), step, request)
 	check(t, err)
 	out := output{Cells: must(result.ReadCells(0, 0, result.Total().Cells)), Points: pointsOf(t, result), IDs: result.IDs, Arrays: result.Arrays}
 	for i, column := range must(result.Pieces[0].Load()).Columns {

@@ -79,7 +79,7 @@ func (r *Reduction[Q, A]) Run(ctx context.Context, step *data.Step, request Requ
 func (r *Reduction[Q, A]) run(ctx context.Context, step *data.Step, request Request, query Q) (answer A, c chain, err error) {
 	err = step.Retry(func() error {
 		if c, err = request.prepare(ctx, step); err == nil {
-			err = c.deal(ctx, step, request.Source)
+			err = c.deal(ctx, step)
 		}
 		if err == nil {
 			answer, err = r.parts.Run(ctx, step.Cluster, question[Q]{c, query})

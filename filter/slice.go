@@ -24,11 +24,8 @@ var slice = definition{
 	rings:  func(dataset.Association) int { return 0 },
 	misses: func(f *Filter, bounds geom.Box, _ kernels.Range) bool {
 		// The kernels round the plane as the points were, and let it miss a plane of a grid by a hair.
-		normal, reach := f.Normal.Unit(), 1e-3*bounds.Diagonal()+1e-6*f.Origin.Length()
-		for axis, side := range bounds.Size() {
-			reach += math.Abs(normal[axis]) * side / 2
-		}
-		return math.Abs(bounds.Middle().Sub(f.Origin).Dot(normal)) > reach
+		height, reach := f.heightOf(bounds)
+		return math.Abs(height) > reach+1e-3*bounds.Diagonal()+1e-6*f.Origin.Length()
 	},
 	level: func(f *Filter, _ dataset.Association) (data.Level, bool) {
 		return data.Level{Origin: f.Origin, Normal: f.Normal}, true

@@ -1,6 +1,8 @@
 package filter
 
 import (
+	"fmt"
+
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
@@ -25,5 +27,11 @@ var threshold = definition{
 	takesParticles: true,
 	misses: func(f *Filter, _ geom.Box, values kernels.Range) bool {
 		return float32(f.Max) < values.Min || float32(f.Min) > values.Max
+	},
+	keeps: func(f *Filter, _ geom.Box, values kernels.Range) bool {
+		return float32(f.Min) <= values.Min && values.Max <= float32(f.Max) && values != data.AnyRange
+	},
+	condition: func(f *Filter, field string) string {
+		return fmt.Sprintf("%s >= %s && %[1]s <= %[3]s", field, literal(f.Min), literal(f.Max))
 	},
 }

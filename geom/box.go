@@ -1,6 +1,9 @@
 package geom
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Box is an axis-aligned box in world space.
 type Box struct{ Min, Max Vec }
@@ -86,3 +89,32 @@ func (b Box) Middle() Vec { return b.Min.Scale(0.5).Add(b.Max.Scale(0.5)) }
 
 // Size returns the box's length along each axis.
 func (b Box) Size() Vec { return b.Max.Sub(b.Min) }
+
+// LatticeSpacing is that of a cubic lattice of count points that just fills the box, or 1 if it has no size. A side
+// much shorter than the spacing then drops out, so a molecule, a sheet or a chain gets its own spacing.
+func (b Box) LatticeSpacing(count int64) float64 {
+	sides := b.Size()
+	lo, hi := 0.0, slices.Max(sides[:])
+	if hi == 0 {
+		return 1
+	}
+	for range 60 {
+		spacing, points := (lo+hi)/2, 1.0
+		for _, side := range sides {
+			points *= side/spacing + 1
+		}
+		if points > float64(count) {
+			lo = spacing
+		} else {
+			hi = spacing
+		}
+	}
+	return hi
+}
+
+// Thinnest returns the direction of the box's shortest side. Of equal ones it takes the last.
+func (b Box) Thinnest() (direction Vec) {
+	size := b.Size()
+	direction[2-slices.Index([]float64{size[2], size[1], size[0]}, slices.Min(size[:]))] = 1
+	return direction
+}

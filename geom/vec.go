@@ -1,7 +1,10 @@
 // Package geom has the vectors, boxes, extents and grids that every other package measures space with.
 package geom
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Vec is a point or a direction in world space. Its methods round each product
 // on its own, so that processors which fuse a multiply with an add get the same
@@ -40,4 +43,13 @@ func (a Vec) Length() float64 { return math.Sqrt(a.Dot(a)) }
 func (a Vec) Unit() Vec {
 	length := a.Length()
 	return Vec{a[0] / length, a[1] / length, a[2] / length}
+}
+
+// Perpendiculars returns two unit vectors that make a right-handed frame with a direction, as x and y do with z.
+func (a Vec) Perpendiculars() (u, v Vec) {
+	var least Vec // the axis that is furthest from it
+	sizes := []float64{math.Abs(a[0]), math.Abs(a[1]), math.Abs(a[2])}
+	least[slices.Index(sizes, slices.Min(sizes))] = 1
+	v = a.Cross(least).Unit()
+	return v.Cross(a).Unit(), v
 }

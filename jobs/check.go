@@ -23,6 +23,7 @@ func (j *Job) check() error {
 	for _, table := range j.dataTables() {
 		errs = append(errs, table.check(), table.checkWatch(j))
 	}
+	errs = append(errs, j.checkFilters())
 	for i, layer := range j.Layers {
 		c := setting.Checker{Table: "layer", Index: i}
 		c.Require(!layer.Follow || layer.Range == nil && layer.Extinction == nil, "follow", "it chooses range and extinction at each step; remove them, or it")

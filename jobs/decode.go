@@ -54,6 +54,11 @@ func bind(value any, target reflect.Value, at place) error {
 		}
 		return nil
 	}
+	if table, ok := target.Addr().Interface().(interface{ ListKey() string }); ok {
+		if items, isList := value.([]any); isList {
+			return bindPoints(items, target.FieldByIndex(keysOf(target.Type())[table.ListKey()].Index), at)
+		}
+	}
 	switch target.Kind() {
 	case reflect.Pointer:
 		target.Set(reflect.New(target.Type().Elem()))
@@ -64,6 +69,14 @@ func bind(value any, target reflect.Value, at place) error {
 		return bindList(value, target, at)
 	}
 	return bindScalar(value, target)
+}
+
+// bindPoints binds a list of points, or the coordinates of one.
+func bindPoints(items []any, target reflect.Value, at place) error {
+	if len(items) > 0 && reflect.ValueOf(items[0]).CanConvert(reflect.TypeFor[float64]()) {
+		items = []any{items}
+	}
+	return decode(items, target, at)
 }
 
 func bindScalar(value any, target reflect.Value) error {

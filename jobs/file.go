@@ -59,6 +59,9 @@ func parse(text []byte, path string, variables Variables) (*Job, error) {
 	if err := checkTimes(absolute, text); err != nil {
 		return nil, err
 	}
+	if err := j.decodeFilters(tree); err != nil {
+		return nil, j.Locate(err)
+	}
 	if err := decode(tree, reflect.ValueOf(j).Elem(), place{}); err != nil {
 		return nil, j.Locate(err)
 	}
@@ -76,7 +79,7 @@ func parse(text []byte, path string, variables Variables) (*Job, error) {
 func (j *Job) Marshal() ([]byte, error) {
 	escaped := j.withOwnPaths()
 	escaped.eachPath(func(_ place, path *string) { *path = escapeVariables(*path) })
-	return toml.Marshal(escaped)
+	return marshalWithFilters(escaped)
 }
 
 // Save writes the job to a file, atomically. Paths below the file's folder become relative, so that the

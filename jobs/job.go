@@ -11,6 +11,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/internal/bytesize"
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/scene"
 )
 
 // Job is a job file. Whatever is zero takes its default. docs/jobs.md explains each key.
@@ -18,13 +19,15 @@ type Job struct {
 	Data Data `toml:"data"`
 	// Sources are further data sets, which layers show by name.
 	Sources map[string]Data `toml:"source,omitempty"`
-	Camera  auto.Camera     `toml:"camera,omitempty"`
-	Layers  []auto.Layer    `toml:"layer,omitempty"`
-	Image   Image           `toml:"image,omitempty"`
-	Cinema  Cinema          `toml:"cinema,omitempty"`
-	Live    Live            `toml:"live,omitempty"`
-	Run     Run             `toml:"run,omitempty"`
-	Slurm   Slurm           `toml:"slurm,omitempty"`
+	// Filters are the [source.NAME] tables that make their data from another source's.
+	Filters map[string]scene.FilterSettings `toml:"-"`
+	Camera  auto.Camera                     `toml:"camera,omitempty"`
+	Layers  []auto.Layer                    `toml:"layer,omitempty"`
+	Image   Image                           `toml:"image,omitempty"`
+	Cinema  Cinema                          `toml:"cinema,omitempty"`
+	Live    Live                            `toml:"live,omitempty"`
+	Run     Run                             `toml:"run,omitempty"`
+	Slurm   Slurm                           `toml:"slurm,omitempty"`
 
 	// Path is the job file's absolute path and Text its content; a job made in code has neither.
 	Path string `toml:"-"`

@@ -12,10 +12,11 @@ import (
 	"github.com/oriel-hpc/oriel/internal/setting"
 )
 
-// Locate puts the file and line before an error that a setting.Checker found in a key. Other errors pass unchanged.
+// Locate puts the file and line before an error that a setting.Checker found in a key. Other errors pass unchanged,
+// and so does one that has them.
 func (j *Job) Locate(err error) error {
 	bad, ok := errors.AsType[*setting.Error](err)
-	if !ok || j.Path == "" {
+	if !ok || j.Path == "" || strings.Contains(err.Error(), j.Path) {
 		return err
 	}
 	lines := map[place]int{}

@@ -27,7 +27,7 @@ func (p *Plan) runLive(ctx context.Context, rt *promise.Runtime, renderer *rende
 	if err == nil && len(result.Frames) == 0 {
 		options.note("live.when held at none of %d steps", r.due)
 	}
-	return cmp.Or(context.Cause(ctx), err)
+	return cmp.Or(context.Cause(ctx), p.job.Locate(err))
 }
 
 // Attached is a job that is attached to its simulation, for a viewer.

@@ -85,7 +85,7 @@ func (p *Plan) planLive() (err error) {
 		if table.isLive() {
 			continue
 		}
-		if p.live.files[table.name], err = table.open(formats.OpenChoice, p.job.Settings()); err != nil {
+		if p.live.files[table.name], err = table.open(formats.OpenChoice, j); err != nil {
 			return err
 		}
 	}
@@ -163,7 +163,10 @@ func (p *Plan) liveSources(step *insitu.Step) (drawn []render.Source, described 
 		set.Source.Derived = source.Derived
 		drawn, described = append(drawn, set.Source), append(described, source)
 	}
-	return drawn, described, nil
+	if len(p.job.Filters) > 0 {
+		described, err = p.job.withFilters(described)
+	}
+	return drawn, described, p.job.Locate(err)
 }
 
 func (d dataTable) choose(step *insitu.Step) (insitu.Set, error) {

@@ -175,7 +175,7 @@ func (r *run) finish() error {
 
 // explain adds to an error how far the run has come. Whatever fails after a cancellation is due to that.
 func (r *run) explain(ctx context.Context, err error) error {
-	err = cmp.Or(context.Cause(ctx), err)
+	err = cmp.Or(context.Cause(ctx), r.job.Locate(err))
 	if r.done == 0 || r.Frames() == 1 {
 		return err
 	}

@@ -14,19 +14,30 @@ import (
 // Open reads the headers of [data], as chosen by its keys, its layers and some further fields.
 func (j *Job) Open(fields ...string) (*formats.Series, error) {
 	table, settings := j.dataTables()[0], j.Settings()
-	return formats.OpenChoice(table.Path, table.raw(settings), table.choice(settings, fields...))
+	return formats.OpenChoice(table.Path, table.raw(settings), table.choice(j, fields...))
 }
 
 // choice says what the table takes from files that hold several things: what it selects, or else what has its fields.
-func (d dataTable) choice(settings auto.Settings, fields ...string) dataset.Choice {
+func (d dataTable) choice(j *Job, fields ...string) dataset.Choice {
 	fields = slices.Concat(fields, []string{d.Field}, slices.Sorted(maps.Values(d.Derived)))
-	for _, l := range settings.Layers {
-		if shows(l, d.name) {
-			fields = append(fields, l.Field, l.ColorBy, l.ThresholdField)
-		}
+	for _, source := range j.madeFrom(d.name) {
+		fields = append(fields, j.fieldsOf(source)...)
 	}
 	scales := dataset.Scales{Vertical: setting.Or(d.VerticalScale, 0), Displacement: setting.Or(d.Displacement, 0), HasDisplacement: d.Displacement != nil}
 	return dataset.Choice{Select: d.Select, Fields: dataset.ArrayNames(fields...), Scales: scales}
+}
+
+// fieldsOf lists the fields that the job names of a source, and those by which it is made. Each may be empty.
+func (j *Job) fieldsOf(source string) (fields []string) {
+	if f, isFilter := j.Filters[source]; isFilter {
+		fields = f.NamedFields()
+	}
+	for _, l := range j.Layers {
+		if shows(l, source) {
+			fields = append(fields, l.Field, l.ColorBy, l.ThresholdField)
+		}
+	}
+	return fields
 }
 
 func shows(l auto.Layer, source string) bool { return cmp.Or(l.Source, "data") == source }

@@ -30,8 +30,8 @@ func (d dataTable) raw(settings auto.Settings) formats.Raw {
 // opener is [formats.OpenChoice], or what [growing] returns.
 type opener func(patterns []string, spec formats.Raw, choice dataset.Choice) (*formats.Series, error)
 
-func (d dataTable) open(open opener, settings auto.Settings) (*series, error) {
-	all, err := open(d.Path, d.raw(settings), d.choice(settings))
+func (d dataTable) open(open opener, j *Job) (*series, error) {
+	all, err := open(d.Path, d.raw(j.Settings()), d.choice(j))
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func (f *Following) jobShowing(items []dataset.Item, keep bool) *Job {
 		names[item.Set()] = append(names[item.Set()], item.Name)
 	}
 	job, t := *f.job, f.current.Load()
-	job.Text, job.Layers, job.Sources = nil, slices.Clone(job.Layers), maps.Clone(job.Sources)
+	job.Text, job.Layers, job.Sources, job.Filters = nil, slices.Clone(job.Layers), maps.Clone(job.Sources), maps.Clone(job.Filters)
 	if job.Sources == nil {
 		job.Sources = map[string]Data{}
 	}
@@ -82,7 +82,7 @@ func (f *Following) jobShowing(items []dataset.Item, keep bool) *Job {
 	}
 	for _, set := range sets {
 		name := set
-		for _, taken := job.Sources[name]; taken || name == "data"; _, taken = job.Sources[name] {
+		for _, taken := job.Sources[name]; taken || name == "data" || job.Filters[name].Filter != ""; _, taken = job.Sources[name] {
 			name += "_"
 		}
 		job.Sources[name] = Data{Select: names[set]}
@@ -91,8 +91,12 @@ func (f *Following) jobShowing(items []dataset.Item, keep bool) *Job {
 	return &job
 }
 
+// dropLayersOf drops the filters that come from a source too, and their layers.
 func (j *Job) dropLayersOf(source string) {
-	j.Layers = slices.DeleteFunc(j.Layers, func(l auto.Layer) bool { return shows(l, source) })
+	for _, name := range j.madeFrom(source) {
+		j.Layers = slices.DeleteFunc(j.Layers, func(l auto.Layer) bool { return shows(l, name) })
+		delete(j.Filters, name)
+	}
 }
 
 // addLayerOf leaves a job without layers if the original has none, since every source then gets one.

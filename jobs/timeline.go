@@ -13,8 +13,9 @@ import (
 
 // timeline is the time steps that a job shows of its files, counted from 0.
 type timeline struct {
-	series []*series // [data] first
-	clock  *series   // the one whose steps and times the frames follow
+	series []*series     // [data] first
+	clock  *series       // the one whose steps and times the frames follow
+	all    []auto.Source // those, and then the filters
 	// isGrowing says that more steps are awaited, so that even the only one is labelled.
 	isGrowing bool
 }
@@ -23,7 +24,7 @@ type timeline struct {
 func (j *Job) openTimeline(open opener) (*timeline, error) {
 	t := new(timeline)
 	for _, table := range j.dataTables() {
-		s, err := table.open(open, j.Settings())
+		s, err := table.open(open, j)
 		if err != nil {
 			return nil, err
 		}
@@ -38,18 +39,23 @@ func (j *Job) openTimeline(open opener) (*timeline, error) {
 		}
 		t.series = append(t.series, s)
 	}
-	return t, j.Settings().CheckAgainst(t.sources())
+	return t, t.describe(j)
+}
+
+// describe lists the job's sources, and checks its filters and layers against them.
+func (t *timeline) describe(j *Job) (err error) {
+	var read []auto.Source
+	for _, s := range t.series {
+		read = append(read, s.Source)
+	}
+	t.all, err = j.withFilters(read)
+	return err
 }
 
 func (t *timeline) steps() int { return len(t.clock.chosen) }
 
 // sources describes the data sets for package auto.
-func (t *timeline) sources() (sources []auto.Source) {
-	for _, s := range t.series {
-		sources = append(sources, s.Source)
-	}
-	return sources
-}
+func (t *timeline) sources() []auto.Source { return t.all }
 
 // notes says what had to be guessed or left out in reading the files.
 func (t *timeline) notes() (notes []string) {

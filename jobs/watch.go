@@ -220,7 +220,7 @@ func (w *watcher) draw(ctx context.Context, step *session.OpenStep) error {
 func (j *Job) openWatched(open opener) (*timeline, error) {
 	t, steps := &timeline{isGrowing: true}, maxFrames
 	for _, table := range j.dataTables() {
-		all, err := open(table.Path, table.raw(j.Settings()), table.choice(j.Settings()))
+		all, err := open(table.Path, table.raw(j.Settings()), table.choice(j))
 		if err != nil {
 			return nil, err
 		}
@@ -241,5 +241,5 @@ func (j *Job) openWatched(open opener) (*timeline, error) {
 	}
 	t.clock = t.series[0]
 	t.clock.chosen = t.clock.chosen[:steps]
-	return t, j.Settings().CheckAgainst(t.sources())
+	return t, t.describe(j)
 }

@@ -63,6 +63,7 @@ func (s *Step) coarsen(d *drawing) {
 			// A step that is longer than the coarse cells already, as a small draft's is, must not grow further.
 			p.Step = max(p.Step, min(p.Step, smallestSpacing(&p.Grid))*stride)
 			p.Grid, p.CarriedOver = grid, p.CarriedOver || stride > 1
+		case p.Kind == Particles && p.Made:
 		case p.Kind == Particles:
 			p.Every = 1 + int(float64(s.Count(p.Source)*data.PointBytes)/each)
 			p.Radius *= math.Cbrt(float64(p.Every))

@@ -17,12 +17,16 @@ func (p *plan) meshLoads(w window) (loads []surfaceLoad, err error) {
 		depth := func(patch data.MeshPatch) float64 { return patch.Bounds.Middle().Dot(w.view.Forward) }
 		slices.SortFunc(patches, func(a, b data.MeshPatch) int { return cmp.Compare(depth(a), depth(b)) })
 	}
+	built, margin := meshSurfaces, p.Grain
+	if p.Kind == Particles {
+		built, margin = madeSpheres, p.Radius
+	}
 	for _, patch := range patches {
-		reach := p.clipped(patch.Bounds).Grow(Vec3{p.Grain, p.Grain, p.Grain})
+		reach := p.clipped(patch.Bounds).Grow(Vec3{margin, margin, margin})
 		if w.misses(reach, &p.Style) || p.Filter.Misses(patch.Bounds, patch.Range(p.Filter.Field)) {
 			continue
 		}
-		load := loadOf(meshSurfaces, meshKey{planKey{*p}, patch.Index}, int64(patch.Cells)*data.WorkingCellBytes)
+		load := loadOf(built, meshKey{planKey{*p}, patch.Index}, int64(patch.Cells)*data.WorkingCellBytes)
 		if load.OneThread = true; p.Grain > 0 {
 			load.Bytes = 0
 		}

@@ -82,7 +82,7 @@ func (s *Step) pick(ctx context.Context, scene *Scene, x, y int) (hit Hit, found
 	}
 	origin, direction := r.View.Ray(x, y)
 	hit.At = origin.Add(direction.Scale(depth)).Add(frame.Drawing.Centre)
-	layer := &scene.Layers[hit.Layer]
+	layer := &s.fused(scene.Layers)[hit.Layer]
 	hit.OnPoint = layer.Kind == Particles
 	// Faces and slices can lie between two cells, and know which they show. Other layers lie inside one.
 	if header := s.Header(layer.Source); header.Kind == dataset.KindVolume && (layer.Kind == Volume || layer.Kind.IsContour()) {

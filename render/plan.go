@@ -26,6 +26,7 @@ type plan struct {
 	Kind   Kind
 	Source int
 	Data   dataset.Kind
+	Made   bool // by a filter
 	Set    data.Set
 	Centre Vec3
 
@@ -116,12 +117,13 @@ func (s *Step) planByWhatIsKnown(ctx context.Context, scene *Scene) (d drawing, 
 	if err := scene.CheckLayers(s.Step); err != nil {
 		return d, err
 	}
+	layers := s.fused(scene.Layers)
 	d = drawing{Step: s.ID, Backend: s.r.backend, Cuts: map[[3]int][]kd.Cut{}}
 	if d.Centre, err = s.Centre(ctx); err != nil {
 		return d, err
 	}
-	for i := range scene.Layers {
-		layer := &scene.Layers[i]
+	for i := range layers {
+		layer := &layers[i]
 		p, err := s.planLayer(ctx, layer, d.Centre)
 		if err != nil {
 			return d, err
@@ -144,7 +146,7 @@ func (s *Step) planByWhatIsKnown(ctx context.Context, scene *Scene) (d drawing, 
 	if err := share(d.Volumes); err != nil {
 		return d, err
 	}
-	s.cropSlices(&d, scene.Layers)
+	s.cropSlices(&d, layers)
 	resampled := d.Volumes
 	d.Volumes = s.keepingThinCells(resampled)
 	if d.Coarse = scene.Draft && s.held(&d) > s.Cluster.Room; d.Coarse {
@@ -171,7 +173,7 @@ func (s *Step) planLayer(ctx context.Context, l *Layer, centre Vec3) (plan, erro
 	header := s.Header(l.Source)
 	p := plan{
 		Kind: l.Kind, Source: l.Source, Data: header.Kind, Set: s.Set(l.Source), Centre: centre,
-		Cells: header.Total().Cells, Points: header.Total().Points,
+		Made:  header.Made != nil,
 		Shade: l.Shade, Step: cmp.Or(l.Step, 1), Radius: l.Radius, Every: 1, Section: sectionOf(l, header),
 	}
 	if l.Clip != nil {
@@ -181,7 +183,7 @@ func (s *Step) planLayer(ctx context.Context, l *Layer, centre Vec3) (plan, erro
 	if err != nil {
 		return p, err
 	}
-	p.Bounds = bounds.From(centre)
+	p.Bounds, p.Cells, p.Points = bounds.From(centre), s.Size(l.Source).Cells, s.Size(l.Source).Points
 	if l.Kind == Outline {
 		p.Corners = outlineCorners(header.Cell, p.Bounds, centre)
 	} else if l.Kind == Boxes {
@@ -225,7 +227,7 @@ func (s *Step) planFields(ctx context.Context, p *plan, l *Layer) error {
 func (p *plan) fields() []dataset.Field { return []dataset.Field{p.Shown, p.Color, p.Threshold.Field} }
 
 func (p *plan) needsCells() bool {
-	return p.Data == dataset.KindMesh && (p.Kind == Volume || p.Filter.Kind != "")
+	return p.Made && p.Kind == Particles || p.Data == dataset.KindMesh && (p.Kind == Volume || p.Filter.Kind != "")
 }
 
 // dealMeshes has each mesh dealt out once for all its opaque layers, and once for its volumes.
@@ -252,7 +254,9 @@ func (s *Step) meshRequest(p *plan, others []plan, cuts map[[3]int][]kd.Cut) dat
 		if other := &others[i]; other.Source == p.Source && other.needsCells() {
 			level, crosses := other.Filter.Level(header)
 			uncovers := level.Outer && (other.Clip != nil || other.Threshold.Field.Name != "")
-			request.Fields, request.Levels, whole = append(request.Fields, other.fields()...), append(request.Levels, level), whole || !crosses || uncovers
+			if request.Fields = append(request.Fields, other.fields()...); other == p || !p.Made { // a filter makes each level's cells apart
+				request.Levels, whole = append(request.Levels, level), whole || !crosses || uncovers
+			}
 		}
 	}
 	if whole {

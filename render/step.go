@@ -10,6 +10,11 @@ import (
 // Step is one time step of some data sets, of which it draws scenes. It is safe for concurrent use.
 type Step struct {
 	*data.Step
+	*stepDrawing
+}
+
+// stepDrawing is what the views of a step share.
+type stepDrawing struct {
 	r        *Renderer
 	serials  serials
 	balancer balancer
@@ -21,7 +26,7 @@ func (r *Renderer) Open(ctx context.Context, sources ...Source) (*Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Step{Step: step, r: r}, nil
+	return &Step{Step: step, stepDrawing: &stepDrawing{r: r}}, nil
 }
 
 // Load reads and prepares what a scene's layers need, as far as the budget holds it, so that [Step.Render] has only to draw.
@@ -49,11 +54,12 @@ func (s *Step) Prefetch(scene Scene) {
 		return
 	}
 	var wanted []data.Wanted
+	scene.Layers = s.fused(scene.Layers)
 	for source, names := range fieldsBySource(scene.Layers) {
 		readsAll := func(l Layer) bool {
 			return l.Source == source && l.Kind.ShowsField() && sectionOf(&l, s.Header(source)) == nil
 		}
-		if s.onlySlices(source, scene.Layers) || !slices.ContainsFunc(scene.Layers, readsAll) {
+		if s.Recipe(source) != nil || s.onlySlices(source, scene.Layers) || !slices.ContainsFunc(scene.Layers, readsAll) {
 			continue
 		}
 		w := data.Wanted{Set: s.Set(source)}

@@ -25,7 +25,7 @@ func (d *drawing) surfaces(ctx *promise.Context, part Part, w window) (all []sur
 			some = []surfaceLoad{loadOf(boxes, planKey{p}, 0)}
 		case p.adaptive():
 			some, err = p.leafLoads(ctx, w)
-		case p.Kind == Particles:
+		case p.Kind == Particles && !p.Made:
 			some, err = p.sphereLoads(ctx)
 		case p.Data == dataset.KindVolume:
 			some, err = p.gridLoads(ctx, d.Cuts[p.Grid.Cells()], w)

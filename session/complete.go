@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/oriel-hpc/oriel/render/auto"
 )
@@ -22,6 +23,13 @@ type Survey struct {
 
 // Complete makes the choices that the settings leave open, to suit several steps.
 func (s *Session) Complete(ctx context.Context, settings auto.Settings, survey Survey) (*auto.Look, error) {
+	// The shape of a grid that a filter makes is known only once it is open.
+	if len(survey.Steps) > 0 && slices.ContainsFunc(survey.Sources, func(s auto.Source) bool { return s.Filter != nil && s.Header.HasGrid() }) {
+		if first, err := s.Acquire(ctx, survey.Steps[0]); err == nil {
+			defer first.Release()
+			survey.Sources = first.Sources
+		}
+	}
 	steps := func(ctx context.Context, visit func(auto.Step) error) error {
 		for _, index := range survey.Steps {
 			step, err := s.Acquire(ctx, index)

@@ -18,7 +18,8 @@ type Series interface {
 type Snapshot struct {
 	// Key is comparable, and is equal for two snapshots only if their data is the same.
 	Key any
-	// Data says where each data set is, and Sources gives its name and fields, in the same order.
+	// Data says where each data set is, and Sources gives its name and fields, in the same order. The filters
+	// come after those in Sources.
 	Data    []render.Source
 	Sources []auto.Source
 	Moment  auto.Moment

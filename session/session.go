@@ -86,6 +86,7 @@ func (s *Session) share(snapshot Snapshot) (step *OpenStep) {
 			s.steps = slices.Delete(s.steps, i, i+1)
 		} else {
 			step = &OpenStep{Snapshot: snapshot, session: s, opened: make(chan struct{}), users: 1} // opening is a use
+			step.whole = step
 			s.background.Go(step.open)
 		}
 		step.users++

@@ -12,6 +12,7 @@ const keptStats = 256
 
 type statsKey struct {
 	source    int
+	made      string // tells apart the filters that views have had at that index
 	field     render.Field
 	low, high float64
 }
@@ -23,21 +24,24 @@ func (s *OpenStep) Stats(ctx context.Context, source int, field render.Field) (r
 
 // StatsWithin is [render.Step.StatsWithin], remembered, since it takes two passes over the data and each frame of a drag may ask the same.
 func (s *OpenStep) StatsWithin(ctx context.Context, source int, field render.Field, low, high float64) (render.Stats, error) {
-	key := statsKey{source, field, low, high}
-	s.mu.Lock()
-	stats, known := s.stats[key]
-	s.mu.Unlock()
+	if err := s.Check(source); err != nil {
+		return render.Stats{}, err
+	}
+	key := statsKey{source, s.Set(source).Source.Key, field, low, high}
+	s.whole.mu.Lock()
+	stats, known := s.whole.stats[key]
+	s.whole.mu.Unlock()
 	if known {
 		return stats, nil
 	}
 	stats, err := s.Step.StatsWithin(ctx, source, field, low, high)
 	if err == nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.stats == nil || len(s.stats) == keptStats {
-			s.stats = map[statsKey]render.Stats{}
+		s.whole.mu.Lock()
+		defer s.whole.mu.Unlock()
+		if s.whole.stats == nil || len(s.whole.stats) == keptStats {
+			s.whole.stats = map[statsKey]render.Stats{}
 		}
-		s.stats[key] = stats
+		s.whole.stats[key] = stats
 	}
 	return stats, err
 }

@@ -87,6 +87,7 @@ func sampleFiles() map[string]string {
 		"job.toml": job, "big.toml": job, "input.dat": "",
 		"app.cpp":     "#include <cstdio>\nint main() { std::puts(\"done\"); }\n",
 		"density.vti": ballOfDensity(0),
+		"vortex.vti":  vortex(),
 		"head.nrrd":   "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 48 62 42\nspacings: 4 4 4\nencoding: raw\n\n" + strings.Repeat("head", 48*62*42/4),
 		"flow.vtu": `<VTKFile type="UnstructuredGrid"><UnstructuredGrid><Piece NumberOfPoints="4" NumberOfCells="1">
 			<Points><DataArray type="Float32" NumberOfComponents="3" format="ascii">0 0 0 1 0 0 0 1 0 0 0 1</DataArray></Points>
@@ -104,13 +105,24 @@ func sampleFiles() map[string]string {
 }
 
 func ballOfDensity(step int) string {
+	return cubeOf("density", 1, func(x, y, z int) []any { return []any{max(0, 200-(x+step)*(x+step)-y*y-z*z)} })
+}
+
+func vortex() string {
+	return cubeOf("velocity", 3, func(x, y, _ int) []any {
+		spin := 2 / (1 + float64(x*x+y*y)/50)
+		return []any{-spin * float64(y), spin * float64(x), 1}
+	})
+}
+
+// cubeOf returns a grid with one array, whose values go by the place from its middle.
+func cubeOf(array string, components int, at func(x, y, z int) []any) string {
 	const side = 32
 	var values strings.Builder
 	for i := range side * side * side {
-		x, y, z := i%side-side/2+step, i/side%side-side/2, i/side/side-side/2
-		fmt.Fprintln(&values, max(0, 200-x*x-y*y-z*z))
+		fmt.Fprintln(&values, at(i%side-side/2, i/side%side-side/2, i/side/side-side/2)...)
 	}
 	return fmt.Sprintf(`<VTKFile type="ImageData"><ImageData WholeExtent="0 %d 0 %[1]d 0 %[1]d" Origin="0 0 0" Spacing="1 1 1">
-		<Piece Extent="0 %[1]d 0 %[1]d 0 %[1]d"><PointData><DataArray Name="density" type="Float32" format="ascii">%s</DataArray>
-		</PointData></Piece></ImageData></VTKFile>`, side-1, &values)
+		<Piece Extent="0 %[1]d 0 %[1]d 0 %[1]d"><PointData><DataArray Name="%s" NumberOfComponents="%d" type="Float32" format="ascii">%s</DataArray>
+		</PointData></Piece></ImageData></VTKFile>`, side-1, array, components, &values)
 }

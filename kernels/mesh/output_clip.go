@@ -9,7 +9,7 @@ import (
 
 // Within returns the part of the mesh that is in a box. Solids give solids, which meet face to face as they did.
 func (d Data) Within(box geom.Box) (Output, error) {
-	c := clipper{maker: newMaker(&d), walls: walls(box)}
+	c := clipper{maker: newMaker(&d), walls: new(walls(box))[:]}
 	if err := (&Part{Mesh: d.Mesh}).check(); err != nil {
 		return c.finish(), err
 	}
@@ -38,7 +38,9 @@ func (d Data) Within(box geom.Box) (Output, error) {
 // clipper cuts cells by each wall in turn.
 type clipper struct {
 	*maker
-	walls [6]wall
+	walls []wall
+	// levels, unless nil, has the depth of each of the mesh's points, in place of a single wall's.
+	levels []float64
 }
 
 func (c *clipper) addCut(s *shape, outside []uint8) {
@@ -70,20 +72,30 @@ func (c *clipper) addCut(s *shape, outside []uint8) {
 		for _, w := range c.walls {
 			faces = c.cutSolid(w, faces)
 		}
-		if s.irregular {
+		switch {
+		case s.irregular:
 			c.addFaces(faces)
-		} else {
+		case c.levels != nil:
+			for _, piece := range c.apart(faces) {
+				c.addPolyhedron(piece)
+			}
+		default:
 			c.addPolyhedron(faces)
 		}
 	}
 }
 
-func (c *clipper) depth(w wall, point int32) float64 { return w.depth(c.Points[3*int(point)+w.axis]) }
+func (c *clipper) depth(w wall, point int32) float64 {
+	if c.levels != nil {
+		return c.levels[point] // with one wall, nothing is asked of the points that cutting adds
+	}
+	return w.depth(c.Points[3*int(point)+w.axis])
+}
 
 // onWall returns the point where an edge passes through a wall.
 func (c *clipper) onWall(w wall, p, q int32) int32 {
 	point := c.crossing(p, q, c.depth(w, p), c.depth(w, q))
-	if point != p && point != q {
+	if point != p && point != q && c.levels == nil {
 		c.Points[3*int(point)+w.axis] = w.at // or rounding could leave it outside
 	}
 	return point
@@ -248,12 +260,27 @@ func (c *clipper) addPolyhedron(faces [][]int32) {
 			return
 		}
 	}
-	if len(points) >= 4 {
-		middle := c.addMean(points)
-		for _, base := range c.bases(faces) {
-			c.addCone(base, middle)
-		}
+	if len(points) < 4 {
+		return
 	}
+	middle, bases := c.addMean(points), c.bases(faces)
+	// A curved level can leave a piece whose middle lies outside some of its faces, so that cones would overlap.
+	if c.levels != nil && slices.ContainsFunc(bases, func(base []int32) bool { return c.liesAbove(middle, base) }) {
+		c.addFaces(faces)
+		return
+	}
+	for _, base := range bases {
+		c.addCone(base, middle)
+	}
+}
+
+// liesAbove reports whether a point is not behind a face.
+func (c *clipper) liesAbove(point int32, face []int32) bool {
+	var middle vec
+	for _, corner := range face {
+		middle = middle.add(between(c.point(point), c.point(corner)))
+	}
+	return normalOf(c.indexed(face)).dot(middle) <= 0
 }
 
 func facesAt(faces [][]int32, point int32) (count int) {

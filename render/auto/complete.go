@@ -91,13 +91,10 @@ func newCompletion(settings Settings, sources []Source) (*completion, error) {
 }
 
 // Showcase gives a picture its finish: smooth edges on whatever has edges, and a box round a grid, a map or a simulation cell.
-// If there are no layers, it adds one for each source; Complete then calls it by itself.
+// If there are no layers, it adds the usual ones; Complete then calls it by itself.
 func (s *Settings) Showcase(sources []Source) {
 	if len(s.Layers) == 0 {
-		s.Layers = []Layer{{}}
-		for _, source := range sources[1:] {
-			s.Layers = append(s.Layers, Layer{Source: source.Name})
-		}
+		s.Layers = usualLayers(sources)
 	}
 	onlyVolume := len(s.Layers) == 1 && s.Layers[0].KindFor(sources[0].Header) == render.Volume
 	if size := s.Image.Pixels(); !onlyVolume && size[0]*size[1] <= 4096*4096 {

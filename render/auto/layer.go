@@ -24,6 +24,7 @@ type layerDraft struct {
 }
 
 func (d *layerDraft) start() {
+	d.startMade()
 	d.SetKind(d.Checker, d.data.Header)
 	d.colorMap = namedMap(d.Layer, d.Checker)
 	if d.Kind == render.Boxes {
@@ -140,9 +141,8 @@ func (d *layerDraft) finish(im Image) error {
 	}
 	d.hideFills()
 	if d.Kind.Takes("normal") {
-		sides := size(d.data.bounds)
 		fill(&d.Origin, centre(d.data.bounds))
-		fill(&d.Normal, unit(2-slices.Index([]float64{sides[2], sides[1], sides[0]}, slices.Min(sides[:]))))
+		fill(&d.Normal, d.data.bounds.Thinnest())
 	}
 	if d.Kind.Takes("radius") {
 		d.finishParticles()

@@ -117,7 +117,11 @@ func (c *completion) look() *Look {
 	for _, d := range c.drafts {
 		layer, bar := d.Layer.Layer(), d.colorBar()
 		layer.Source, layer.Colors = d.source, bar.Colors
-		layer.LineWidth = cmp.Or(layer.LineWidth, max(1, float64(slices.Min(c.Image.Size[:]))/defaultSide))
+		width := max(1, float64(slices.Min(c.Image.Size[:]))/defaultSide)
+		if d.data.Header.Made != nil && d.Kind.ShowsField() {
+			width *= madeLineWidth
+		}
+		layer.LineWidth = cmp.Or(layer.LineWidth, width)
 		for i := range layer.Extinction {
 			layer.Extinction[i].Sigma *= setting.Or(d.Opacity, 1)
 		}

@@ -19,17 +19,17 @@ func (d *layerDraft) finishParticles() {
 		return
 	}
 	var median render.Vec3
-	var occupied []float64 // the sides of the box that would hold them at the density of their middle half
-	share := 1.0           // the part of their bounds that this box takes
+	var occupied render.Vec3 // the sides of the box that would hold them at the density of their middle half
+	share := 1.0             // the part of their bounds that this box takes
 	for axis, name := range coordinates {
 		if scale, _ := d.data.values[name].extent(false); scale.Min < scale.Max {
 			h, side := d.data.values[name].over(scale, fineBins), scale.Max-scale.Min
 			median[axis] = roundedFor(scale.Value(h.quantile(0.5)), side)
 			filled := min(1, 2*(h.quantile(0.75)-h.quantile(0.25)))
-			occupied, share = append(occupied, side*filled), share*filled
+			occupied[axis], share = side*filled, share*filled
 		}
 	}
-	spacing, clustered := latticeSpacing(occupied, d.data.count), share < 0.2
+	spacing, clustered := render.Box{Max: occupied}.LatticeSpacing(d.data.count), share < 0.2
 	// Below this, spheres fall between the pixels.
 	fill(&d.Radius, rounded(max(0.4*spacing, size(d.data.bounds).Length()/1500)))
 	switch {
@@ -46,27 +46,6 @@ func (d *layerDraft) finishParticles() {
 			d.Range[0], d.Extend = d.Range[1]/100, "both"
 		}
 	}
-}
-
-// latticeSpacing is that of a cubic lattice of count points that just fills a box. A side much
-// shorter than the spacing then drops out, so a molecule, a sheet or a chain gets its own spacing.
-func latticeSpacing(sides []float64, count int64) float64 {
-	if len(sides) == 0 {
-		return 1
-	}
-	lo, hi := 0.0, slices.Max(sides)
-	for range 60 {
-		spacing, points := (lo+hi)/2, 1.0
-		for _, side := range sides {
-			points *= side/spacing + 1
-		}
-		if points > float64(count) {
-			lo = spacing
-		} else {
-			hi = spacing
-		}
-	}
-	return hi
 }
 
 func plain(value float64) string { return strconv.FormatFloat(value, 'g', -1, 64) }

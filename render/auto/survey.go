@@ -8,6 +8,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/scene"
 )
 
 // Data is what a picture is of.
@@ -32,6 +33,9 @@ type Source struct {
 	Header  *dataset.Header // describes its first step
 	Derived []dataset.Definition
 	Field   string // is shown by the layers that name none, and may be left open
+	// Filter, unless nil, makes it from another source.
+	Filter *scene.Filter
+	level  string // a field that has one value all over it, if any
 }
 
 // Step is one time step of all sources, such as a *render.Step.
@@ -130,11 +134,11 @@ func (s *survey) visit(ctx context.Context, step Step, source int) error {
 		box.Min, box.Max = cell.Bounds()
 		s.cell = new(box.Union(setting.Or(s.cell, box)))
 	}
-	if !s.wantsBounds || step.Count(source) == 0 {
+	if !s.wantsBounds {
 		return nil
 	}
 	bounds, err := step.Bounds(ctx, source)
-	if err != nil {
+	if err != nil || step.Count(source) == 0 {
 		return err
 	}
 	if s.count > 0 {

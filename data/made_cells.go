@@ -1,0 +1,191 @@
+package data
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// This file holds the cells that a filter has made, as the patches of a mesh that has been dealt out are held.
+
+type holdingOrder struct {
+	Mesh   Mesh
+	Fields []dataset.Field
+}
+
+var beginHolding = NewBroadcast("data.beginHolding", func(_ *promise.Context, part Part, o holdingOrder) error {
+	h := &holding{mesh: o.Mesh.name(), fields: o.Fields, kept: map[int][]*keptParcel{}, survey: survey{Bounds: geom.Nowhere}}
+	if earlier, again := holdings.Swap(holdingKey{o.Mesh.Deal, part}, h); again {
+		earlier.(*holding).free()
+	}
+	return nil
+})
+
+// survey describes the owned cells of some patches.
+type survey struct {
+	Cells int
+	// Points is about how many they have. It does not depend on the patches.
+	Points    int
+	Dimension int // the highest of any cell
+	Bounds    geom.Box
+	Sample    []geom.Vec
+}
+
+func (a survey) union(b survey) survey {
+	return survey{a.Cells + b.Cells, a.Points + b.Points, max(a.Dimension, b.Dimension), a.Bounds.Union(b.Bounds), slices.Concat(a.Sample, b.Sample)}
+}
+
+var surveyHolding = NewReduction("data.surveyHolding", func(_ *promise.Context, part Part, m Mesh) (survey, error) {
+	h, err := m.At(part).holding()
+	if err != nil {
+		return survey{}, err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.survey, nil
+}, survey.union)
+
+// survey describes the owned cells, whose places count from a centre.
+func (c *Cells) survey(centre geom.Vec) survey {
+	const sampleEvery = 512
+	found, used := survey{Bounds: geom.Nowhere}, make([]bool, len(c.Points)/3)
+	for cell, owned := range c.Owned {
+		if !owned {
+			continue
+		}
+		corners, dimension := c.Corners(cell), c.Dimension(cell)
+		if found.Cells%sampleEvery == 0 {
+			found.Sample = append(found.Sample, c.point(corners[0]).Vec().Add(centre))
+		}
+		if found.Cells, found.Points, found.Dimension = found.Cells+1, found.Points+1, max(found.Dimension, dimension); dimension == 1 {
+			found.Points += max(len(corners)-2, 0)
+		}
+		for _, point := range corners {
+			used[point] = true
+		}
+	}
+	for point, isUsed := range used {
+		if isUsed {
+			found.Bounds.Include(c.point(int32(point)).Vec().Add(centre))
+		}
+	}
+	return found
+}
+
+// Keep adds a patch to the part's, with a copy of some cells. Their places count from a centre, and they have the
+// fields that the [Maker] was asked for. It is safe for concurrent use.
+func (m Mesh) Keep(ctx *promise.Context, cells *Cells, centre geom.Vec) error {
+	h, err := m.holding()
+	if err != nil || !slices.Contains(cells.Owned, true) {
+		return err
+	}
+	c := cells.Only(h.fields)
+	found := c.survey(centre)
+	h.mu.Lock()
+	patch := h.made*m.Set.Part.Of + m.Set.Part.Index
+	sample := append(h.survey.Sample, found.Sample...)
+	h.survey.Sample, found.Sample = nil, nil
+	h.made, h.onCells, h.survey = h.made+1, c.onCells(), h.survey.union(found)
+	h.survey.Sample = sample
+	h.mu.Unlock()
+	packer := newPacker(c)
+	defer packer.release()
+	return h.keep(ctx, packer.pack(int32(patch), stars, countTo(len(c.Types)), nil))
+}
+
+// Only returns the cells with just some of their fields, in that order.
+func (c *Cells) Only(fields []dataset.Field) *Cells {
+	only := &Cells{Mesh: c.Mesh, IDs: c.IDs, Owned: c.Owned, Fields: fields}
+	for _, f := range fields {
+		only.Values = append(only.Values, c.Field(f))
+	}
+	return only
+}
+
+func (c *Cells) onCells() (flags []bool) {
+	for _, f := range c.Values {
+		flags = append(flags, f.OnCells)
+	}
+	return flags
+}
+
+func countTo(n int) []int32 {
+	all := make([]int32, n)
+	for i := range all {
+		all[i] = int32(i)
+	}
+	return all
+}
+
+// eachRowMade is [fieldQuery.eachRow] for a source that is made. Patches share points, so a value on a point counts
+// once for each cell that has it.
+func (q *fieldQuery) eachRowMade(ctx *promise.Context, part Part, use func(worker int, row []float32)) error {
+	m := q.Mesh.At(part)
+	patches, err := m.Patches()
+	if err != nil {
+		return err
+	}
+	errs, rows := make([]error, len(patches)), make([][]float32, ctx.Threads())
+	cancelled := kernels.Parallel(ctx, ctx.Threads(), len(patches), func(worker, i int) {
+		var c *Cells
+		if c, errs[i] = m.Cells(patches[i].Index); errs[i] != nil {
+			return
+		}
+		defer c.Release()
+		f, row := c.Field(q.Field), rows[worker][:0]
+		for cell, owned := range c.Owned {
+			if owned && f.OnCells {
+				row = append(row, f.Values[cell])
+			} else if owned {
+				for _, point := range c.Corners(cell) {
+					row = append(row, f.Values[point])
+				}
+			}
+		}
+		rows[worker] = row
+		use(worker, row)
+	})
+	return cmp.Or(append(errs, cancelled)...)
+}
+
+// sendMade is [dealer.sendRuns] for a source that is made.
+func (d *dealer) sendMade() (more bool, err error) {
+	from := d.From.Mesh.At(d.set.Part)
+	patches, err := from.Patches()
+	if err != nil {
+		return false, err
+	}
+	const perTurn = 8 // since they are small
+	turns := slices.Collect(slices.Chunk(patches, perTurn))
+	return d.inTurn(len(turns), func(i int) error {
+		for _, patch := range turns[i] {
+			held, err := from.Cells(patch.Index)
+			if err != nil {
+				return err
+			}
+			c := held.Only(d.Fields).WithoutGhosts()
+			tellApart(c.IDs)
+			if err := d.sendRun(c); err != nil {
+				return err
+			}
+			held.Release()
+		}
+		return nil
+	})
+}
+
+// tellApart gives cells that share an id ids of their own, in the same order. A deal takes two cells of one id for copies.
+func tellApart(ids []int64) {
+	const bits = 16
+	last, piece := int64(-1), int64(0)
+	for i, id := range ids {
+		if piece = min(piece+1, 1<<bits-1); id != last {
+			last, piece = id, 0
+		}
+		ids[i] = id&pieceBit | (id&^pieceBit)<<bits | piece
+	}
+}

@@ -1,0 +1,204 @@
+package data
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"sort"
+	"sync"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// Sample returns the value of each of some fields at each of some points, and whether each point is inside the data.
+// Values outside are NaN. Those on points are interpolated, those on cells are constant in each, and particles give
+// the nearest one's.
+func (s *Step) Sample(ctx context.Context, source int, names []string, points []geom.Vec) (values [][]float64, inside []bool, err error) {
+	fields := make([]dataset.Field, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		var q fieldQuery
+		q, err = s.namedQuery(ctx, source, names[i])
+		fields[i] = q.Field
+	}
+	if err = cmp.Or(err, s.Check(source)); err != nil {
+		return nil, nil, err
+	}
+	values, inside, err = s.SampleFields(ctx, source, fields, points)
+	for k, f := range fields {
+		for i := 0; i < len(points) && err == nil; i++ {
+			values[k][i] = f.Rescale.Undo(values[k][i])
+		}
+	}
+	return values, inside, err
+}
+
+// SampleFields is Sample in the units in which the fields are read.
+func (s *Step) SampleFields(ctx context.Context, source int, fields []dataset.Field, points []geom.Vec) (values [][]float64, inside []bool, err error) {
+	for _, at := range points {
+		if length := at.Length(); math.IsNaN(length) || math.IsInf(length, 0) {
+			return nil, nil, fault.Inputf("cannot probe at %v; the point must be finite", at)
+		}
+	}
+	read := fields
+	if len(read) == 0 {
+		read = []dataset.Field{s.Field(source, "0")}
+	}
+	var found []sampledPoints
+	err = s.Retry(func() (err error) {
+		q := sampling{Points: points, Space: Space{Fields: read}}
+		if h := s.Header(source); h.HasGrid() || HasCells(h) {
+			q.Space, err = s.Space(ctx, source, read, false)
+		} else {
+			q.Particles = new(Sweep)
+			*q.Particles, err = s.Sweep(ctx, source, read, 0)
+		}
+		if err == nil {
+			found, err = samplePoints.Run(ctx, s.Cluster, q)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	values, inside = make([][]float64, len(fields)), make([]bool, len(points))
+	for k := range values {
+		values[k] = slices.Repeat([]float64{math.NaN()}, len(points))
+	}
+	for _, some := range found {
+		for n, i := range some.Indices {
+			inside[i] = true
+			for k := range values {
+				values[k][i] = some.Values[n*len(read)+k]
+			}
+		}
+	}
+	return values, inside, nil
+}
+
+type sampling struct {
+	Points    []geom.Vec
+	Space     Space
+	Particles *Sweep
+}
+
+// sampledPoints is the values at some of the points, a row for each.
+type sampledPoints struct {
+	Indices []int32
+	Values  []float64
+	Nearest []probed // of particles, which answer all the points
+}
+
+var samplePoints = NewReduction("data.sample", func(ctx *promise.Context, part Part, q sampling) (all []sampledPoints, err error) {
+	if q.Particles != nil {
+		return q.nearestParticles(ctx, part)
+	}
+	homes, err := q.Space.Open(ctx, part)
+	if err != nil {
+		return nil, err
+	}
+	own := slices.DeleteFunc(countTo(len(q.Points)), func(i int32) bool { return homes.PartOf(q.Points[i]) != part.Index })
+	var mu sync.Mutex
+	var found sampledPoints
+	count := len(q.Space.Fields)
+	err = homes.Visit(ctx, own, 1024, func(i int32) geom.Vec { return q.Points[i] }, func(s Sampler, items []int32) error {
+		places, values := make([]Place, len(items)), make([]float64, count*len(items))
+		for n, i := range items {
+			places[n] = Place{At: q.Points[i], Near: -1}
+		}
+		s.Sample(places, 0, count, values)
+		mu.Lock()
+		defer mu.Unlock()
+		for n, i := range items {
+			if places[n].Outcome == Found {
+				found.Indices, found.Values = append(found.Indices, i), append(found.Values, values[n*count:][:count]...)
+			}
+		}
+		return nil
+	})
+	return []sampledPoints{found}, err
+}, func(a, b []sampledPoints) []sampledPoints {
+	if len(a) == 0 || len(b) == 0 || a[0].Nearest == nil {
+		return slices.Concat(a, b)
+	}
+	best := sampledPoints{slices.Clone(a[0].Indices), slices.Clone(a[0].Values), slices.Clone(a[0].Nearest)}
+	count := len(best.Values) / len(best.Nearest)
+	for i, other := range b[0].Nearest {
+		best.offer(i, other, b[0].Values[i*count:][:count])
+	}
+	return []sampledPoints{best}
+})
+
+// offer gives the i-th point a particle's values, if that is the nearest so far.
+func (s *sampledPoints) offer(i int, particle probed, values []float64) {
+	if s.Nearest[i] = s.Nearest[i].orBetter(particle); s.Nearest[i] == particle {
+		copy(s.Values[i*len(values):], values)
+	}
+}
+
+func (q *sampling) nearestParticles(ctx *promise.Context, part Part) ([]sampledPoints, error) {
+	var mu sync.Mutex
+	row := make([]float64, len(q.Space.Fields))
+	best := sampledPoints{countTo(len(q.Points)), make([]float64, len(row)*len(q.Points)), make([]probed, len(q.Points))}
+	err := q.Particles.Each(ctx, part, Everything, func(swept *Cells) error {
+		c := swept.Only(q.Space.Fields)
+		mu.Lock()
+		nearest := slices.Clone(best.Nearest)
+		mu.Unlock()
+		cells := c.nearestCells(q.Points, q.Particles.Centre, nearest)
+		mu.Lock()
+		defer mu.Unlock()
+		for i, cell := range cells {
+			if cell < 0 {
+				continue
+			}
+			for k, f := range c.Values {
+				row[k] = float64(f.Values[c.Connectivity[cell]])
+			}
+			best.offer(i, nearest[i], row)
+		}
+		return nil
+	})
+	if err != nil || len(q.Points) == 0 || !best.Nearest[0].Found {
+		return nil, err
+	}
+	return []sampledPoints{best}, nil
+}
+
+// nearestCells improves on the nearest particles to some points, and returns those of its own that did so, or -1.
+func (c *Cells) nearestCells(points []geom.Vec, centre geom.Vec, nearest []probed) []int32 {
+	// Sorting along the longest side takes as long as looking at all the particles this many times.
+	const worthSorting = 32
+	order, cells := countTo(len(c.Types)), slices.Repeat([]int32{-1}, len(points))
+	lo, hi := boundsOf(view[mesh.Point](c.Points))
+	size := hi.Vec().Sub(lo.Vec())
+	axis, sorted := max(slices.Index(size[:], slices.Max(size[:])), 0), len(points) > worthSorting
+	along := func(cell int32) float64 { return float64(c.Points[3*int(c.Connectivity[cell])+axis]) }
+	if sorted {
+		slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(along(a), along(b)) })
+	}
+	for i, at := range points {
+		at, start := at.Sub(centre), 0
+		if sorted {
+			start = sort.Search(len(order), func(n int) bool { return along(order[n]) >= at[axis] })
+		}
+		try := func(cell int32) (further bool) {
+			particle := probed{Found: true, Distance: c.point(c.Connectivity[cell]).Vec().Sub(at).Length(), ID: c.IDs[cell]}
+			if best := &nearest[i]; (!best.Found || particle.Distance <= best.Distance) && best.orBetter(particle) == particle {
+				*best, cells[i] = particle, cell
+			}
+			return !sorted || math.Abs(along(cell)-at[axis]) <= nearest[i].Distance
+		}
+		for n := start; n < len(order) && try(order[n]); {
+			n++
+		}
+		for n := start - 1; n >= 0 && try(order[n]); {
+			n--
+		}
+	}
+	return cells
+}

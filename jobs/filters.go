@@ -1,0 +1,85 @@
+package jobs
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/scene"
+)
+
+// This file tells the [source.NAME] tables that are filters from those that name files, which have other keys.
+
+const sourceKey = "source"
+
+// decodeFilters takes the filters out of a parsed job file.
+func (j *Job) decodeFilters(tree map[string]any) error {
+	sources, _ := tree[sourceKey].(map[string]any)
+	filters := map[string]any{}
+	for name, value := range sources {
+		if table, _ := value.(map[string]any); table["filter"] != nil || table["from"] != nil {
+			filters[name] = table
+			delete(sources, name)
+		}
+	}
+	if len(filters) == 0 {
+		return nil
+	}
+	return decode(filters, reflect.ValueOf(&j.Filters).Elem(), place{key: sourceKey})
+}
+
+// marshalWithFilters writes a job, with all its sources at the end if any is a filter.
+func marshalWithFilters(job *Job) ([]byte, error) {
+	if len(job.Filters) == 0 {
+		return toml.Marshal(job)
+	}
+	sources, rest := map[string]any{}, *job
+	for name, source := range job.Sources {
+		sources[name] = source
+	}
+	for name, filter := range job.Filters {
+		sources[name] = filter
+	}
+	rest.Sources = nil
+	head, err := toml.Marshal(&rest)
+	if err != nil {
+		return nil, err
+	}
+	tail, err := toml.Marshal(map[string]any{sourceKey: sources})
+	return slices.Concat(head, []byte("\n"), tail), err
+}
+
+// checkFilters refuses filters that are wrong whatever the data.
+func (j *Job) checkFilters() error {
+	var read []string
+	for _, table := range j.dataTables() {
+		read = append(read, table.name)
+	}
+	_, err := scene.OrderFilters(j.Filters, read)
+	return err
+}
+
+// madeFrom returns the name of a source, and those of all the filters that come from it.
+func (j *Job) madeFrom(source string) []string {
+	names := []string{source}
+	for i := 0; i < len(names); i++ {
+		for _, name := range slices.Sorted(maps.Keys(j.Filters)) {
+			if f := j.Filters[name]; f.Parent() == names[i] && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// withFilters returns the sources that are read, and then the job's filters. It checks the layers against them all.
+func (j *Job) withFilters(read []auto.Source) ([]auto.Source, error) {
+	sources, err := auto.WithFilters(read, j.Filters)
+	if err != nil {
+		return nil, err
+	}
+	return sources, j.Settings().Expect(sources)
+}

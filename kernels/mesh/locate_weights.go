@@ -1,0 +1,255 @@
+package mesh
+
+import (
+	"math"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
+)
+
+// This file weighs a cell's points for a place in it. Cells with VTK's own shape functions are interpolated by those.
+
+func wide(v geom.Vec) vec     { return vec{v[0], v[1], v[2]} }
+func (a vec) sub(b vec) vec   { return vec{a.x - b.x, a.y - b.y, a.z - b.z} }
+func (a vec) array() geom.Vec { return geom.Vec{a.x, a.y, a.z} }
+
+// fit sets a spot to a place in a cell, and says how well it fits: above 0 inside the cell, a little below just
+// outside, and minus infinity further off.
+func (l *Locator) fit(cell int, at geom.Vec, s *Spot) float64 {
+	m, kind, box := l.mesh, l.mesh.Types[cell], &l.boxes[cell]
+	corners := m.Corners(cell)
+	s.Cell, s.At, s.Normal = cell, at, geom.Vec{}
+	var depth float64
+	switch solved := false; {
+	case shapes[kind].form != solid:
+		return l.fitThin(cell, wide(at), s)
+	case kind == dataset.Tetrahedron:
+		s.Points, s.Weights = corners, resized(s.Weights, 4)
+		depth = weighTetrahedron((*[4]float64)(s.Weights), m.point(corners[0]).wide(), m.point(corners[1]).wide(), m.point(corners[2]).wide(), m.point(corners[3]).wide(), wide(at))
+	default:
+		if int(kind) < len(asHexahedron) && asHexahedron[kind] != nil {
+			depth, solved = s.weighAsHexahedron(m, corners, asHexahedron[kind], wide(at))
+		}
+		if !solved {
+			depth = s.weighByCones(m, kind, corners, wide(at))
+		}
+	}
+	if depth >= -slack {
+		return depth
+	}
+	// Far from the origin, rounding may have moved a small cell's faces by more than the slack.
+	size := box[1].Vec().Sub(box[0].Vec())
+	if depth >= -slack-rounding*max(math.Abs(at[0]), math.Abs(at[1]), math.Abs(at[2]))/min(size[0], size[1], size[2]) {
+		return depth
+	}
+	return math.Inf(-1)
+}
+
+// weighTetrahedron finds barycentric weights, and returns the least.
+func weighTetrahedron(weights *[4]float64, a, b, c, d, at vec) float64 {
+	x, solved := solve(b.sub(a), c.sub(a), d.sub(a), at.sub(a))
+	if !solved {
+		return math.Inf(-1)
+	}
+	*weights = [4]float64{1 - x.x - x.y - x.z, x.x, x.y, x.z}
+	return min(weights[0], x.x, x.y, x.z)
+}
+
+// solve returns how much of each of three vectors adds up to a fourth.
+func solve(a, b, c, sum vec) (x vec, solved bool) {
+	bc, as := b.cross(c), a.cross(sum)
+	scale := 1 / a.dot(bc)
+	x = vec{sum.dot(bc), c.dot(as), -b.dot(as)}.scale(scale)
+	return x, finite(x.x + x.y + x.z)
+}
+
+// asHexahedron gives the cell's point at each corner of a cube, where bit k of a corner is its side along axis k.
+// A wedge and a pyramid are cubes whose edges have collapsed.
+var asHexahedron = [...]*[8]uint8{
+	dataset.Voxel:      {0, 1, 2, 3, 4, 5, 6, 7},
+	dataset.Hexahedron: {0, 1, 3, 2, 4, 5, 7, 6},
+	dataset.Wedge:      {0, 1, 2, 2, 3, 4, 5, 5},
+	dataset.Pyramid:    {0, 1, 3, 2, 4, 4, 4, 4},
+}
+
+// weighAsHexahedron inverts the trilinear map by Newton's method, which may fail where edges have collapsed.
+func (s *Spot) weighAsHexahedron(m *Mesh, corners []int32, order *[8]uint8, at vec) (depth float64, solved bool) {
+	const rounds, settled, astray = 16, 1e-6, 100
+	point := func(i int) vec { return m.point(corners[order[i]]).wide() }
+	p0, p1, p2, p4 := point(0), point(1), point(2), point(4)
+	// The map is p0 + r·dr + s·ds + t·dt + rs·drs + rt·drt + st·dst + rst·drst.
+	dr, ds, dt, top := p1.sub(p0), p2.sub(p0), p4.sub(p0), point(5).sub(p4)
+	p6 := point(6)
+	drs, drt, dst := point(3).sub(p2).sub(dr), top.sub(dr), p6.sub(p4).sub(ds)
+	drst := point(7).sub(p6).sub(top).sub(drs)
+	x, wanted := vec{0.5, 0.5, 0.5}, at.sub(p0)
+	affine := drs == (vec{}) && drt == (vec{}) && dst == (vec{}) && drst == (vec{})
+	if affine {
+		x, solved = solve(dr, ds, dt, wanted)
+	}
+	for round := 0; round < rounds && !solved && !affine; round++ {
+		twist, side := drs.add(drst.scale(x.z)), ds.add(dst.scale(x.z))
+		alongR := dr.add(drt.scale(x.z)).add(twist.scale(x.y))
+		alongT := dt.add(drt.scale(x.x)).add(dst.add(drst.scale(x.x)).scale(x.y))
+		miss := wanted.sub(alongR.scale(x.x).add(side.scale(x.y)).add(dt.scale(x.z)))
+		change, regular := solve(alongR, side.add(twist.scale(x.x)), alongT, miss)
+		if x = x.add(change); !regular || x.dot(x) > astray*astray {
+			break
+		}
+		solved = change.dot(change) < settled*settled
+	}
+	if !solved {
+		return 0, false
+	}
+	s.Points, s.Weights = corners, cleared(s.Weights, len(corners))
+	faces := [4]float64{(1 - x.y) * (1 - x.z), x.y * (1 - x.z), (1 - x.y) * x.z, x.y * x.z}
+	for i, weight := range faces {
+		s.Weights[order[2*i]] += float64(weight * (1 - x.x))
+		s.Weights[order[2*i+1]] += float64(weight * x.x)
+	}
+	if len(corners) == len(order) {
+		return 0.5 - max(math.Abs(x.x-0.5), math.Abs(x.y-0.5), math.Abs(x.z-0.5)), true
+	}
+	depth = 1
+	for _, weight := range s.Weights {
+		depth = min(depth, weight)
+	}
+	return depth, true
+}
+
+// load lists a cell's corners in the order of its shape, with no weight.
+func (s *Spot) load(m *Mesh, kind dataset.CellType, points []int32) *shape {
+	shape := s.polyhedron.shapeOf(m, kind, points)
+	if s.Points = points; shape.order != nil {
+		s.Points = make([]int32, len(shape.order))
+		for i, corner := range shape.order {
+			s.Points[i] = points[corner]
+		}
+	}
+	s.Weights = cleared(s.Weights, len(s.Points))
+	return shape
+}
+
+// weighByCones takes a solid as tetrahedra from the mean of its corners to its faces.
+func (s *Spot) weighByCones(m *Mesh, kind dataset.CellType, points []int32, at vec) float64 {
+	shape, depth := s.load(m, kind, points), math.Inf(-1)
+	var middle vec
+	for _, point := range s.Points {
+		middle = middle.add(m.point(point).wide())
+	}
+	middle = middle.scale(1 / float64(len(s.Points)))
+	var weights, best [4]float64
+	var base [3]int
+	for _, face := range shape.faces {
+		place := func(i int) xyz { return m.point(s.Points[face[i]]) }
+		s.loop = indexed(s.loop, len(face), place)
+		shape.splitIndexed(s.loop, func(a, b, c int) {
+			if own := weighTetrahedron(&weights, middle, place(a).wide(), place(b).wide(), place(c).wide(), at); own > depth {
+				depth, best, base = own, weights, [3]int{face[a], face[b], face[c]}
+			}
+		})
+	}
+	for i := range s.Weights {
+		s.Weights[i] = best[0] / float64(len(s.Weights))
+	}
+	for i := 0; i < len(base) && len(s.Weights) > 0; i++ {
+		s.Weights[base[i]] += best[i+1]
+	}
+	return depth
+}
+
+// nearness is the nearest place so far in a sheet or on a line.
+type nearness struct {
+	square  float64 // of its distance
+	at      vec
+	normal  vec
+	corners [3]int
+	weights [3]float64
+}
+
+func (n *nearness) offer(to, at, normal vec, corners [3]int, weights [3]float64) {
+	if off := to.sub(at); off.dot(off) < n.square {
+		*n = nearness{off.dot(off), at, normal, corners, weights}
+	}
+}
+
+func (n *nearness) offerEdge(to, a, b, normal vec, i, j int) {
+	along, t := b.sub(a), 0.0
+	if square := along.dot(along); square > 0 {
+		t = min(max(to.sub(a).dot(along)/square, 0), 1)
+	}
+	n.offer(to, a.add(along.scale(t)), normal, [3]int{i, j, j}, [3]float64{1 - t, t})
+}
+
+func (n *nearness) offerTriangle(to, a, b, c vec, corners [3]int) {
+	normal := b.sub(a).cross(c.sub(a)).unit()
+	switch x, solved := solve(b.sub(a), c.sub(a), normal, to.sub(a)); {
+	case !solved:
+	case x.x >= 0 && x.y >= 0 && x.x+x.y <= 1:
+		n.offer(to, to.sub(normal.scale(x.z)), normal, corners, [3]float64{1 - x.x - x.y, x.x, x.y})
+	default:
+		n.offerEdge(to, a, b, normal, corners[0], corners[1])
+		n.offerEdge(to, b, c, normal, corners[1], corners[2])
+		n.offerEdge(to, c, a, normal, corners[2], corners[0])
+	}
+}
+
+// fitThin is fit for a cell that is no solid.
+func (l *Locator) fitThin(cell int, at vec, s *Spot) float64 {
+	m, kind, n := l.mesh, l.mesh.Types[cell], nearness{square: math.Inf(1)}
+	shape := s.load(m, kind, m.Corners(cell))
+	place := func(i int) xyz { return m.point(s.Points[i]) }
+	triangle := func(a, b, c int) {
+		n.offerTriangle(at, place(a).wide(), place(b).wide(), place(c).wide(), [3]int{a, b, c})
+	}
+	for i := range s.Points {
+		switch {
+		case shape.form == dots:
+			n.offerEdge(at, place(i).wide(), place(i).wide(), vec{}, i, i)
+		case shape.form == path && i >= 1:
+			n.offerEdge(at, place(i-1).wide(), place(i).wide(), vec{}, i-1, i)
+		case (shape.form == strip || kind == dataset.Triangle) && i >= 2:
+			triangle(i-2, i-1, i)
+		}
+	}
+	if shape.form == polygon && kind != dataset.Triangle {
+		s.loop = indexed(s.loop, len(s.Points), place)
+		shape.splitIndexed(s.loop, triangle)
+	}
+	lo, hi := m.Reach(cell, 0)
+	size := float64(max(hi[0]-lo[0], hi[1]-lo[1], hi[2]-lo[2]))
+	tight := slack*size + rounding*max(math.Abs(at.x), math.Abs(at.y), math.Abs(at.z))
+	distance, height := math.Sqrt(n.square), math.Abs(at.sub(n.at).dot(n.normal))
+	// A place that has passed a fold lies above the next cell, and one that has passed the sheet's edge lies beside it.
+	if !(distance <= tight || height <= float64(l.share)*size && distance <= tight+2*height) {
+		return math.Inf(-1)
+	}
+	s.At, s.Normal = n.at.array(), n.normal.array()
+	for i, corner := range n.corners {
+		s.Weights[corner] += n.weights[i]
+	}
+	if kind == dataset.Quad || kind == dataset.Pixel {
+		s.weighQuad(place(0).wide(), place(1).wide(), place(2).wide(), place(3).wide(), n.normal)
+	}
+	if distance <= tight && min(n.weights[0], n.weights[1], n.weights[2]) > inner {
+		return 1
+	}
+	return -distance
+}
+
+// weighQuad gives the spot bilinear weights, if Newton's method finds them.
+func (s *Spot) weighQuad(a, b, c, d, normal vec) {
+	const rounds, settled = 16, 1e-6
+	du, dv, twist, u, v := b.sub(a), d.sub(a), c.sub(d).sub(b.sub(a)), 0.5, 0.5
+	for range rounds {
+		alongU := du.add(twist.scale(v))
+		change, regular := solve(alongU, dv.add(twist.scale(u)), normal, wide(s.At).sub(a).sub(alongU.scale(u)).sub(dv.scale(v)))
+		if u, v = u+change.x, v+change.y; !regular {
+			return
+		}
+		if math.Abs(change.x)+math.Abs(change.y) < settled {
+			copy(s.Weights, []float64{(1 - u) * (1 - v), u * (1 - v), u * v, (1 - u) * v})
+			return
+		}
+	}
+}
