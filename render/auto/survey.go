@@ -134,7 +134,7 @@ func (s *survey) visit(ctx context.Context, step Step, source int) error {
 		box.Min, box.Max = cell.Bounds()
 		s.cell = new(box.Union(setting.Or(s.cell, box)))
 	}
-	if !s.wantsBounds {
+	if !s.wantsBounds || s.Header.Made == nil && step.Count(source) == 0 { // a filter's output is counted as it is located
 		return nil
 	}
 	bounds, err := step.Bounds(ctx, source)
