@@ -6,9 +6,9 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/oriel-hpc/oriel/data/internal/hugepage"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/hugepage"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )

@@ -5,9 +5,9 @@ import (
 	"sync"
 
 	"github.com/oriel-hpc/oriel/data/amr"
-	"github.com/oriel-hpc/oriel/data/internal/hugepage"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/hugepage"
 	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/runtime/promise"

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"sort"
 
-	"github.com/oriel-hpc/oriel/data/internal/hugepage"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/hugepage"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/runtime/promise"

@@ -87,14 +87,21 @@ func newBoxTree(boxes []numberedBox) *boxTree {
 
 // find appends the numbers of the boxes that meet a box.
 func (t *boxTree) find(box Box, found []int) []int {
-	if t.bounds.Intersect(box).Empty() {
+	if box.Empty() {
+		return found
+	}
+	return t.search(&box, found)
+}
+
+func (t *boxTree) search(box *Box, found []int) []int {
+	if !t.bounds.Meets(box) {
 		return found
 	}
 	if t.halves[0] != nil {
-		return t.halves[1].find(box, t.halves[0].find(box, found))
+		return t.halves[1].search(box, t.halves[0].search(box, found))
 	}
-	for _, b := range t.boxes {
-		if !b.Intersect(box).Empty() {
+	for i := range t.boxes {
+		if b := &t.boxes[i]; b.Meets(box) && !b.Empty() {
 			found = append(found, b.number)
 		}
 	}

@@ -30,6 +30,12 @@ func (e Extent) Intersect(other Extent) Extent {
 	return e
 }
 
+// Meets reports whether two extents, of which neither is empty, share a cell or sample. It is for searches, in which
+// copies of them would take most of the time.
+func (e *Extent) Meets(other *Extent) bool {
+	return e.Min[0] < other.Max[0] && other.Min[0] < e.Max[0] && e.Min[1] < other.Max[1] && other.Min[1] < e.Max[1] && e.Min[2] < other.Max[2] && other.Min[2] < e.Max[2]
+}
+
 // Index returns the place of a sample among the extent's, x fastest.
 func (e Extent) Index(p [3]int) int {
 	dims := e.Dims()

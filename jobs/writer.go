@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/oriel-hpc/oriel/internal/atomicfile"
+	"github.com/oriel-hpc/oriel/internal/hugepage"
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/encode"
@@ -63,9 +64,12 @@ func (p *Plan) newWriter(ctx context.Context, o output, size image.Point, finish
 		}
 	}
 	w.free = make(chan *image.NRGBA, max(2, min(maxPictures, runtime.GOMAXPROCS(0)+1, maxPictureBytes/(4*size.X*size.Y))))
-	for range cap(w.free) {
-		w.free <- nil
-	}
+	go func() { // the first picture gets its memory while the data is read
+		w.free <- w.newPicture()
+		for range cap(w.free) - 1 {
+			w.free <- nil
+		}
+	}()
 	w.group, w.failed = errgroup.WithContext(ctx)
 	return w, nil
 }
@@ -75,11 +79,17 @@ func (p *Plan) pictureSize() image.Point {
 	return image.Pt(size[0], size[1])
 }
 
+func (w *writer) newPicture() *image.NRGBA {
+	picture := image.NewNRGBA(image.Rectangle{Max: w.size})
+	hugepage.Advise(picture.Pix)
+	return picture
+}
+
 // take waits for a picture to render into.
 func (w *writer) take() (*image.NRGBA, error) {
 	picture := <-w.free
 	if picture == nil {
-		picture = image.NewNRGBA(image.Rectangle{Max: w.size})
+		picture = w.newPicture()
 	}
 	return picture, context.Cause(w.failed)
 }

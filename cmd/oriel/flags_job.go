@@ -11,6 +11,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/atomicfile"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/jobs"
+	"github.com/oriel-hpc/oriel/render/device"
 )
 
 // jobFlags are the flags that run and render share.
@@ -33,7 +34,9 @@ func addJobFlags(cmd *cobra.Command) *jobFlags {
 
 // plan lets the flags overrule the job's [run] table, and checks the job.
 func (f *jobFlags) plan(job *jobs.Job, part jobs.Part) (*jobs.Plan, error) {
-	job.Run.Backend = cmp.Or(f.backend, job.Run.Backend)
+	if job.Run.Backend = cmp.Or(f.backend, job.Run.Backend); cmp.Or(job.Run.Backend, "auto") == "auto" {
+		device.CheckAhead()
+	}
 	f.fallBackOn(job)
 	if f.saveJob != "" {
 		if _, err := os.Lstat(f.saveJob); err == nil {

@@ -20,6 +20,7 @@ func main() { promise.Main(execute) }
 
 // execute runs the command line and returns the exit status.
 func execute() int {
+	postponeFirstCollection()
 	ctx, stop := signalContext()
 	defer stop()
 

@@ -55,7 +55,7 @@ func (t *Tree) Buried(p Piece) bool {
 	if region.Intersect(t.nodes[Root].region) != region {
 		return false
 	}
-	for n := range t.ends(Root, func(n *node) bool { return meet(&n.region, &region) }) {
+	for n := range t.ends(Root, func(n *node) bool { return n.region.Meets(&region) }) {
 		if n.cells == 0 {
 			return false
 		}

@@ -26,7 +26,8 @@ func NewTree(h *dataset.Header) (*Tree, error) {
 	}
 	// Rays are slowed by every face between bricks, but executors and streamed patches are made of whole ones.
 	const wanted, smallest, largest = 64, 16 * 16 * 16, 64 * 64 * 64
-	b := builder{t, float64(min(max(StoredCells(h)/wanted, smallest), largest))}
+	b := builder{Tree: t, mostCells: float64(min(max(StoredCells(h)/wanted, smallest), largest))}
+	t.nodes, t.Bricks = make([]node, 0, 2*len(blocks)), make([]Brick, 0, len(blocks))
 	b.divide(refined(h.Grid.Samples(dataset.OnCells), &t.levels[0].scale), noLevel, blocks)
 	var id int64
 	for i := range t.Bricks {
@@ -58,6 +59,9 @@ const noLevel = -1
 type builder struct {
 	*Tree
 	mostCells float64 // of a brick
+	// stack holds the blocks of the regions that are being divided, and loads is scratch space.
+	stack []block
+	loads []load
 }
 
 // divide adds the subtree of a region. base is the finest level that is known to fill it, and blocks, coarsest first,
@@ -78,9 +82,9 @@ func (b *builder) divide(region geom.Extent, base int, blocks []block) {
 	below, above := region, region
 	below.Max[axis], above.Min[axis] = plane, plane
 	b.nodes = append(b.nodes, node{})
-	b.divide(below, base, clipped(blocks, below))
+	b.divideHalf(below, base, blocks)
 	upper := len(b.nodes)
-	b.divide(above, base, clipped(blocks, above))
+	b.divideHalf(above, base, blocks)
 
 	cells := b.nodes[at+1].cells + b.nodes[upper].cells
 	b.nodes[at] = node{region, axis, plane, Node(upper), first, len(b.Bricks), cells}
@@ -101,13 +105,16 @@ func (b *builder) addEnd(region geom.Extent, level int) {
 	b.nodes = append(b.nodes, n)
 }
 
-func clipped(blocks []block, region geom.Extent) (inside []block) {
+// divideHalf is divide for a part of the region that some blocks are in.
+func (b *builder) divideHalf(region geom.Extent, base int, blocks []block) {
+	first := len(b.stack)
 	for i := range blocks {
-		if meet(&blocks[i].region, &region) {
-			inside = append(inside, block{blocks[i].level, blocks[i].region.Intersect(region)})
+		if blocks[i].region.Meets(&region) {
+			b.stack = append(b.stack, block{blocks[i].level, blocks[i].region.Intersect(region)})
 		}
 	}
-	return inside
+	b.divide(region, base, b.stack[first:])
+	b.stack = b.stack[:first]
 }
 
 func (b *builder) cellsIn(own block) float64 {
@@ -144,18 +151,21 @@ func (b *builder) bestPlane(region geom.Extent, base int, blocks []block) (bestA
 	if base == noLevel {
 		coarsest = blocks[0].level
 	}
-	loads, total := make([]load, len(blocks)+1), 0.0
-	all := append(slices.Clip(blocks), block{base, region})
-	for i := range all {
-		loads[i].cells = b.cellsIn(all[i])
+	b.loads = slices.Grow(b.loads[:0], len(blocks)+1)[:len(blocks)+1]
+	loads, total, all := b.loads, 0.0, &b.loads[len(blocks)]
+	for i := range blocks {
+		loads[i].cells = b.cellsIn(blocks[i])
 		total += loads[i].cells
 	}
+	all.cells = b.cellsIn(block{base, region})
+	total += all.cells
 	sides, least := b.boxOf(region, geom.Vec{}).Size(), math.Inf(1)
 	for axis, unit := range b.levels[coarsest].scale {
-		for i := range all {
-			loads[i].from, loads[i].to = all[i].region.Min[axis], all[i].region.Max[axis]
+		for i := range blocks {
+			loads[i].from, loads[i].to = blocks[i].region.Min[axis], blocks[i].region.Max[axis]
 		}
 		from, to := region.Min[axis], region.Max[axis]
+		all.from, all.to = from, to
 		offer := func(plane int, cost float64) {
 			if plane <= from || plane >= to {
 				return

@@ -16,7 +16,7 @@ func (b *meshing) split(finer []Piece) bool {
 	region, centre := t.regionOf(b.leaf.Piece()), t.centreOf(b.leaf)
 	near := region.Grow(1, 1)
 	for _, p := range finer {
-		if other := t.regionOf(p); meet(&other, &near) {
+		if other := t.regionOf(p); other.Meets(&near) {
 			b.finer = append(b.finer, p)
 		}
 	}
@@ -58,7 +58,7 @@ func (b *meshing) addFacets(facets [][][3]int, region geom.Extent, axis int, upp
 	}
 	beyond.Max[axis] = beyond.Min[axis] + 1
 	for _, p := range b.finer {
-		if other := t.regionOf(p); meet(&other, &beyond) {
+		if other := t.regionOf(p); other.Meets(&beyond) {
 			for cell := range coarsened(other.Intersect(beyond), t.scaleOf(p.Brick)).All() {
 				facets = append(facets, b.outline(t.regionOf(Leaf{p.Brick, cell}.Piece()), axis, plane))
 			}

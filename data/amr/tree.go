@@ -169,10 +169,6 @@ func coarsened(region geom.Extent, scale *[3]int) geom.Extent {
 	return region
 }
 
-func meet(a, b *geom.Extent) bool {
-	return a.Min[0] < b.Max[0] && b.Min[0] < a.Max[0] && a.Min[1] < b.Max[1] && b.Min[1] < a.Max[1] && a.Min[2] < b.Max[2] && b.Min[2] < a.Max[2]
-}
-
 func holds(e *geom.Extent, p *[3]int) bool {
 	return e.Min[0] <= p[0] && p[0] < e.Max[0] && e.Min[1] <= p[1] && p[1] < e.Max[1] && e.Min[2] <= p[2] && p[2] < e.Max[2]
 }
@@ -273,7 +269,7 @@ func (t *Tree) ends(top Node, wanted func(*node) bool) iter.Seq[*node] {
 // within yields the leaves that meet a region.
 func (t *Tree) within(region geom.Extent) iter.Seq[Piece] {
 	return func(yield func(Piece) bool) {
-		for n := range t.ends(Root, func(n *node) bool { return n.cells > 0 && meet(&n.region, &region) }) {
+		for n := range t.ends(Root, func(n *node) bool { return n.cells > 0 && n.region.Meets(&region) }) {
 			if !yield(Piece{n.from, coarsened(region.Intersect(n.region), t.scaleOf(n.from))}) {
 				return
 			}

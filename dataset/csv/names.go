@@ -3,6 +3,7 @@ package csv
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
@@ -43,7 +44,7 @@ const (
 )
 
 // positionNames holds the ways to name a coordinate, the surest first. In each, AXIS stands for one of three words.
-var positionNames = compilePositions([][4]string{
+var positionNames = [][4]string{
 	{`AXIS`, "x", "y", "z"},
 	{place + `[ _.:\-\[(]*AXIS[\])]?`, "x", "y", "z"},
 	{`AXIS[ _.\-]*` + place, "x", "y", "z"},
@@ -54,10 +55,11 @@ var positionNames = compilePositions([][4]string{
 	{`AXIS`, "(?:lon|lng|long|longitude)", "lat(?:itude)?", "z"},
 	{`x_?AXIS`, "0", "1", "2"},
 	{`x_?AXIS`, "1", "2", "3"},
-})
+}
 
-func compilePositions(rows [][4]string) (all [][3]*regexp.Regexp) {
-	for _, row := range rows {
+// positionPatterns waits for its first use, since compiling them all would slow the start of every command.
+var positionPatterns = sync.OnceValue(func() (all [][3]*regexp.Regexp) {
+	for _, row := range positionNames {
 		var axes [3]*regexp.Regexp
 		for a := range axes {
 			axes[a] = regexp.MustCompile(`^(?i:(?:` + strings.ReplaceAll(row[0], "AXIS", row[a+1]) + `)` + length + `)$`)
@@ -65,11 +67,11 @@ func compilePositions(rows [][4]string) (all [][3]*regexp.Regexp) {
 		all = append(all, axes)
 	}
 	return all
-}
+})
 
 // findPosition returns the columns of the coordinates, with -1 for a z that is missing, and any units in their names.
 func findPosition(names []string) (columns [3]int, units [3]string, found bool) {
-	for _, axes := range positionNames {
+	for _, axes := range positionPatterns() {
 		for a, pattern := range axes {
 			columns[a], units[a] = -1, ""
 			for i, name := range names {

@@ -49,6 +49,11 @@ func Choose(ctx context.Context, c *data.Cluster, name string) (backend string, 
 	return "", nil, err
 }
 
+// CheckAhead starts this process's check of the back end that [Choose] is likeliest to take, and does not wait for it.
+func CheckAhead() {
+	go func() { _, _ = Host(string(kernels.Backends()[0])) }() // Choose gets the same answer
+}
+
 var checkHost = data.NewBroadcast("device.check", func(_ *promise.Context, _ data.Part, backend string) error {
 	_, err := Host(backend)
 	return err

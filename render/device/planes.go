@@ -15,7 +15,7 @@ func array[T any](ctx *promise.Context, n int) ([]T, error) {
 	if n == 0 {
 		return nil, nil
 	}
-	whole, err := promise.Alloc[T](ctx, 1<<bits.Len(uint(n-1)))
+	whole, err := promise.AllocToFill[T](ctx, 1<<bits.Len(uint(n-1)), n)
 	if err != nil {
 		return nil, err
 	}

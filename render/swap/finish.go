@@ -26,7 +26,7 @@ var finish = promise.Register("render.finish", func(ctx *promise.Context, a fini
 		return nil, err
 	}
 	rows := kernels.Rect{Y0: layout.top(a.Strip, a.Of), X1: layout.Width, Y1: layout.top(a.Strip+1, a.Of)}
-	band, err := promise.Alloc[byte](ctx, 4*rows.Area())
+	band, err := promise.AllocToFill[byte](ctx, 4*rows.Area(), 4*rows.Area())
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ var gather = promise.Register("render.gather", func(ctx *promise.Context, a gath
 	if !a.Join {
 		return bands, nil
 	}
-	joined, err := promise.Alloc[byte](ctx, size)
+	joined, err := promise.AllocToFill[byte](ctx, size, size)
 	if err != nil {
 		return nil, err
 	}

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"os"
 	"sync"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/oriel-hpc/oriel/internal/hugepage"
 )
 
 // segmentSize is how much address space is mapped at a time. Memory is only used once it is touched.
@@ -38,6 +39,7 @@ type region struct {
 	Location
 	size               int64
 	writable, readOnly []byte
+	filled             int64 // so many of its first bytes have been offered huge pages
 }
 
 // newArena returns an arena in a file. Without one it makes its own when it first grows.
@@ -70,11 +72,10 @@ func (a *Arena) view(at Location, size int64, protection int) ([]byte, error) {
 	defer a.mu.Unlock()
 	segment, ok := a.mappings[mapping{at.Segment, protection}]
 	if !ok {
-		start, err := unix.MmapPtr(a.Descriptor(), at.Segment, nil, uintptr(at.SegmentSize), protection, unix.MAP_SHARED)
-		if err != nil {
+		var err error
+		if segment, err = hugepage.MapFile(a.Descriptor(), at.Segment, at.SegmentSize, protection); err != nil {
 			return nil, fmt.Errorf("cannot map %s of memory: %w", amount(at.SegmentSize), err)
 		}
-		segment = unsafe.Slice((*byte)(start), at.SegmentSize)
 		a.mappings[mapping{at.Segment, protection}] = segment
 	}
 	return segment[at.Offset : at.Offset+size : at.Offset+size], nil
@@ -104,17 +105,19 @@ func (a *Arena) carve(size int64) (*region, error) {
 		return nil, err
 	}
 	readOnly, err := a.View(at, size)
-	return &region{at, size, writable, readOnly}, err
+	return &region{at, size, writable, readOnly, 0}, err
 }
 
 // place gives a large region a segment to itself, and packs the others.
 func (a *Arena) place(size int64) (at Location, err error) {
 	if size > segmentSize/4 {
-		return a.grow(size)
+		return a.grow(roundUp(size, hugepage.Size))
 	}
 	at = a.next
-	if size >= pageSize {
-		at.Offset = (at.Offset + pageSize - 1) / pageSize * pageSize
+	if size >= hugepage.Size {
+		at.Offset = roundUp(at.Offset, hugepage.Size)
+	} else if size >= pageSize {
+		at.Offset = roundUp(at.Offset, pageSize)
 	}
 	if at.Offset+size > at.SegmentSize {
 		if at, err = a.grow(segmentSize); err != nil {
@@ -125,6 +128,8 @@ func (a *Arena) place(size int64) (at Location, err error) {
 	a.next.Offset += size
 	return at, nil
 }
+
+func roundUp(size, unit int64) int64 { return (size + unit - 1) / unit * unit }
 
 // Close unmaps the arena.
 func (a *Arena) Close() error {

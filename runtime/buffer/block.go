@@ -1,6 +1,10 @@
 package buffer
 
-import "container/list"
+import (
+	"container/list"
+
+	"github.com/oriel-hpc/oriel/internal/hugepage"
+)
 
 // Block is a run of bytes outside the Go heap, with a count of references and a count of pins.
 // Its bytes stay in place only while it is pinned; otherwise the pool may spill them.
@@ -48,6 +52,15 @@ func (b *Block) Bytes() []byte {
 		return b.borrowed
 	}
 	return b.region.writable[:b.size]
+}
+
+// Prepare says that the first bytes of a new block are about to be written, so that they get their memory in large pages.
+func (b *Block) Prepare(bytes int64) {
+	r := b.region
+	if end := min(bytes+hugepage.Size/2, r.size) / hugepage.Size * hugepage.Size; end > r.filled {
+		hugepage.Fill(r.writable[r.filled:end])
+		r.filled = end
+	}
 }
 
 // ReadOnly is Bytes at another address, where a write faults.

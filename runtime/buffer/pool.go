@@ -195,6 +195,7 @@ func (p *Pool) trim() bool {
 		if class >= pageSize && len(regions) > 0 {
 			r := pop(p.warm, class)
 			discardPages(r.writable)
+			r.filled = 0
 			p.cold[class] = append(p.cold[class], r)
 			p.usage.Pooled -= class
 			return true

@@ -82,3 +82,24 @@ func TestFilesAreOwnerOnly(t *testing.T) {
 		t.Errorf("a second mapping shows %v, %v", seen, err)
 	}
 }
+
+func TestPreparingABlockLeavesItsNeighboursAlone(t *testing.T) {
+	pool := NewPool(1<<30, t.TempDir())
+	defer pool.Close()
+	var blocks []*Block
+	for i, size := range []int64{300, 3 << 20, 5000, 4 << 20, 17<<20 + 1, 1 << 20, 2 << 20} {
+		block, err := pool.Alloc(size)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer block.Unpin()
+		block.Prepare(size)
+		copy(block.Bytes(), bytes.Repeat([]byte{byte(i + 1)}, int(size)))
+		blocks = append(blocks, block)
+	}
+	for i, block := range blocks {
+		if got := bytes.Count(block.ReadOnly(), []byte{byte(i + 1)}); got != len(block.Bytes()) {
+			t.Errorf("block %d keeps %d of its %d bytes", i, got, len(block.Bytes()))
+		}
+	}
+}

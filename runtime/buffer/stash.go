@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/oriel-hpc/oriel/internal/hugepage"
 )
 
 // Stash is read-only bytes that could not be made again, and so are never evicted. Stashes stay in memory up to
@@ -27,10 +29,7 @@ type slab struct {
 	stashes int
 }
 
-const (
-	hugePage = 2 << 20
-	slabSize = 16 * hugePage // only what is touched takes memory
-)
+const slabSize = 16 * hugepage.Size // only what is touched takes memory
 
 // Stash returns a copy of data.
 func (p *Pool) Stash(data []byte) (*Stash, error) {
@@ -74,7 +73,7 @@ func (s *Stash) carve() error {
 		}
 		// The first pages stay small, so that a little data takes little memory.
 		p.slab = &slab{bytes: unsafe.Slice((*byte)(start), size)}
-		if skipped := max(hugePage-p.stashed, 0) / pageSize * pageSize; skipped < size {
+		if skipped := max(hugepage.Size-p.stashed, 0) / pageSize * pageSize; skipped < size {
 			adviseHugePages(p.slab.bytes[skipped:])
 		}
 	}

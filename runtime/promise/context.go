@@ -87,7 +87,11 @@ func (c *Context) standard() context.Context {
 // Alloc returns n elements from the executor's pool, outside the Go heap, aligned to 256 bytes and not zeroed.
 // Returning the slice, or parts of it, costs no copy, and what is not returned goes back to the pool.
 // In the builder of a need, the slice lasts as long as the need. T must hold no pointers.
-func Alloc[T any](ctx *Context, n int) ([]T, error) {
+func Alloc[T any](ctx *Context, n int) ([]T, error) { return AllocToFill[T](ctx, n, 0) }
+
+// AllocToFill is [Alloc] for an array whose first elements the task is about to write. If they take megabytes, that is
+// several times as quick, since they do not get their memory a small page at a time.
+func AllocToFill[T any](ctx *Context, n, first int) ([]T, error) {
 	t := reflect.TypeFor[T]()
 	if !codec.PointerFree(t) {
 		return nil, fmt.Errorf("cannot allocate %v outside the Go heap, since it holds pointers", t)
@@ -95,18 +99,19 @@ func Alloc[T any](ctx *Context, n int) ([]T, error) {
 	if n < 0 || int64(n) > buffer.MaxSize/max(int64(t.Size()), 1) {
 		return nil, fmt.Errorf("cannot allocate %d elements of %v", n, t)
 	}
-	data, err := ctx.alloc(int64(n) * int64(t.Size()))
+	data, err := ctx.alloc(int64(n)*int64(t.Size()), int64(min(first, n))*int64(t.Size()))
 	if err != nil {
 		return nil, err
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), n), nil
 }
 
-func (c *Context) alloc(size int64) ([]byte, error) {
+func (c *Context) alloc(size, filled int64) ([]byte, error) {
 	block, err := c.engine().pool.Alloc(size)
 	if err != nil {
 		return nil, err
 	}
+	block.Prepare(filled)
 	data := block.Bytes()
 	if err := c.hold(holding{block: block, data: data, owned: true}); err != nil {
 		return nil, err

@@ -84,15 +84,21 @@ func codecOf[T any]() *codec.Codec {
 	if known, ok := codecs.Load(t); ok {
 		return known.(*codec.Codec)
 	}
-	compiled, err := codec.Compile(t, ownCodec)
+	compiled, parts, err := codec.CompileWithParts(t, knownCodec)
 	if err != nil {
 		panic("promise: " + t.String() + ": " + err.Error())
+	}
+	for part, built := range parts { // every command starts by declaring many actions with the same parts
+		codecs.Store(part, built)
 	}
 	codecs.Store(t, compiled)
 	return compiled
 }
 
-func ownCodec(t reflect.Type) *codec.Codec {
+func knownCodec(t reflect.Type) *codec.Codec {
+	if known, ok := codecs.Load(t); ok {
+		return known.(*codec.Codec)
+	}
 	// A pointer to one of these types, or a struct that embeds one, has the method too.
 	if t.Kind() != reflect.Struct || t.PkgPath() != reflect.TypeFor[Ref]().PkgPath() {
 		return nil

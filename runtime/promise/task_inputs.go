@@ -104,7 +104,7 @@ func (r *run) open(array wire.Array, role wire.Role) ([]byte, error) {
 	if r.toHeap {
 		return bytes.Clone(array.Bytes()), nil
 	}
-	data, err := r.ctx.alloc(array.Size)
+	data, err := r.ctx.alloc(array.Size, array.Size)
 	copy(data, array.Bytes())
 	return data, err
 }

@@ -98,8 +98,15 @@ func (d *Decoder) Rest() []byte { return d.Head[d.read:] }
 // Compile builds the codec of a type. special may supply the codec of any type met, or return nil.
 // Unexported fields travel too; a field tagged `promise:"-"` stays behind.
 func Compile(t reflect.Type, special func(reflect.Type) *Codec) (*Codec, error) {
+	whole, _, err := CompileWithParts(t, special)
+	return whole, err
+}
+
+// CompileWithParts is [Compile], and also returns the codecs that it has built for the types within, for special to supply again.
+func CompileWithParts(t reflect.Type, special func(reflect.Type) *Codec) (whole *Codec, parts map[reflect.Type]*Codec, err error) {
 	c := compiler{special: special, known: map[reflect.Type]*Codec{}}
-	return c.compile(t)
+	whole, err = c.compile(t)
+	return whole, c.known, err
 }
 
 type compiler struct {

@@ -3,3 +3,6 @@
 package hugepage
 
 func advise([]byte) {}
+
+// Fill does nothing here.
+func Fill([]byte) {}

@@ -14,20 +14,20 @@ const (
 	// One slow page may only mean that the thread was preempted.
 	slowPagesAllowed = 1
 	// Pages beyond the trial are first touched by the threads that read into them.
-	trial = 128 * pageSize
+	trial = 128 * Size
 )
 
 // advise asks for huge pages under an aligned array, unless the first ones are slow to come.
 func advise(array []byte) {
 	// A kernel without huge pages refuses each call, and small ones serve.
 	_ = unix.Madvise(array, unix.MADV_HUGEPAGE)
-	for at, slow := 0, 0; at+pageSize < min(len(array), trial); at += pageSize {
+	for at, slow := 0, 0; at+Size < min(len(array), trial); at += Size {
 		began := time.Now()
 		if array[at] = 0; time.Since(began) > patience {
 			slow++
 		}
 		if slow > slowPagesAllowed {
-			_ = unix.Madvise(array[at+pageSize:], unix.MADV_NOHUGEPAGE)
+			_ = unix.Madvise(array[at+Size:], unix.MADV_NOHUGEPAGE)
 			return
 		}
 	}
