@@ -100,9 +100,10 @@ type rimSearch struct {
 	firstPoints []int // of each piece
 	room        int64
 
-	rim  mesh.Rim
-	mu   sync.Mutex
-	used map[int]span // has, for each piece, the points that the cells use
+	rim    mesh.Rim
+	mu     sync.Mutex
+	stated []rimPlace   // by the file, in any order
+	used   map[int]span // has, for each piece, the points that the cells use
 }
 
 // search returns the rim of some runs of cells, if it has at most so many points.
@@ -111,13 +112,14 @@ func (s *rimSearch) search(ctx *promise.Context, runs []run, most int) ([]rimPla
 		return nil, err
 	}
 	open, all := s.rim.Take(most)
-	if !all {
+	if !all || len(s.stated) > most {
 		return nil, errNoShell
 	}
-	found := make([]rimPlace, len(open))
-	for i, p := range open {
-		found[i] = rimPlace{Key: p.Number, Balance: p.Balance}
+	found := slices.Grow(s.stated, len(open))
+	for _, p := range open {
+		found = append(found, rimPlace{Key: p.Number, Balance: p.Balance})
 	}
+	slices.SortFunc(found, func(a, b rimPlace) int { return cmp.Compare(a.Key, b.Key) })
 	var chunks []run
 	for _, piece := range slices.Sorted(maps.Keys(s.used)) {
 		for at, to := s.used[piece].from, s.used[piece].to; at < to; at += chunkPoints {
@@ -141,6 +143,34 @@ func untilError(ctx *promise.Context, runs []run, do func(run) error) error {
 }
 
 func (s *rimSearch) add(r run) error {
+	content, err := s.reader.Pieces[r.piece].Load()
+	if err != nil {
+		return err
+	}
+	if content.OuterPoints != nil {
+		err = s.takeStated(r, content)
+	} else {
+		err = s.pairFaces(r)
+	}
+	if err != nil {
+		return err
+	}
+	for _, f := range s.Fields {
+		if array, _ := s.reader.Resolve(f); array.Association == dataset.OnCells {
+			values := make([]float32, r.len())
+			if _, err := s.reader.ReadRange(f, r.piece, r.from, values); err != nil {
+				return err
+			}
+			if !bulk.Finite(values) {
+				return errNoShell
+			}
+		}
+	}
+	return nil
+}
+
+// pairFaces adds a run of cells to the rim.
+func (s *rimSearch) pairFaces(r run) error {
 	cells, err := readShownCells(s.reader, r)
 	if err != nil || len(cells.Connectivity) == 0 {
 		return err
@@ -154,24 +184,33 @@ func (s *rimSearch) add(r run) error {
 	if s.rim.Add(&cells, compact(cells.Connectivity, points), s.firstPoints[r.piece], r.first*curved.MostPieces) > s.room {
 		return errNoShell
 	}
+	s.use(r.piece, points, nil)
+	return nil
+}
+
+// takeStated takes the outer ones among a share of a piece's points. The share is in proportion to the run of cells, so
+// that each point is in one.
+func (s *rimSearch) takeStated(r run, content *dataset.Content) error {
+	outer, err := content.OuterPoints()
+	size := s.reader.Sizes[r.piece]
+	points := span{r.from * size.Points / size.Cells, r.to * size.Points / size.Cells}
+	from, _ := slices.BinarySearch(outer, int32(points.from))
+	to, _ := slices.BinarySearch(outer, int32(points.to))
+	s.use(r.piece, points, outer[from:to])
+	return err
+}
+
+// use notes some points of a piece, and those among them that are known to be outer.
+func (s *rimSearch) use(piece int, points span, outer []int32) {
 	s.mu.Lock()
-	if used, ok := s.used[r.piece]; ok {
+	defer s.mu.Unlock()
+	if used, ok := s.used[piece]; ok {
 		points = span{min(used.from, points.from), max(used.to, points.to)}
 	}
-	s.used[r.piece] = points
-	s.mu.Unlock()
-	for _, f := range s.Fields {
-		if array, _ := s.reader.Resolve(f); array.Association == dataset.OnCells {
-			values := make([]float32, r.len())
-			if _, err := s.reader.ReadRange(f, r.piece, r.from, values); err != nil {
-				return err
-			}
-			if !bulk.Finite(values) {
-				return errNoShell
-			}
-		}
+	s.used[piece] = points
+	for _, point := range outer {
+		s.stated = append(s.stated, rimPlace{Key: int64(s.firstPoints[piece]) + int64(point)})
 	}
-	return nil
 }
 
 // place gives the rim's points among some their places, and sees that none of those points takes its cells away.

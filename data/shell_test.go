@@ -26,7 +26,7 @@ func cube(_ *promise.Context, oddity string, _ Part) (*dataset.Data, error) {
 			places, onPoints = append(places, float32(i%n), float32(i/n%n), float32(i/n/n)), append(onPoints, float32(i%7))
 		}
 		for i := range n * n * toZ {
-			if hole := random.IntN(3000) == 0; hole || i%n == cubeSide || i/n%n == cubeSide || i/n/n < fromZ {
+			if hole := random.IntN(3000) == 0 && oddity != "stated"; hole || i%n == cubeSide || i/n%n == cubeSide || i/n/n < fromZ {
 				continue
 			}
 			for corner := range 8 {
@@ -50,6 +50,16 @@ func cube(_ *promise.Context, oddity string, _ Part) (*dataset.Data, error) {
 	}
 	cells := dataset.CellColumns{Count: len(onCells), Connectivity: dataset.Memory(corners, 1), Length: len(corners), Shape: dataset.Voxel}
 	content := &dataset.Content{Points: dataset.Memory(places, 3), Columns: []dataset.Column{dataset.Memory(onPoints, 1), dataset.Memory(onCells, 1)}, Cells: cells.Read}
+	if oddity == "stated" {
+		content.OuterPoints = func() (outer []int32, _ error) {
+			for i := range onPoints {
+				if at := places[3*i:][:3]; slices.Min(at) == 0 || slices.Max(at) == cubeSide {
+					outer = append(outer, int32(i))
+				}
+			}
+			return outer, nil
+		}
+	}
 	arrays := []dataset.Array{content.Columns[0].Describe("point", dataset.OnPoints), content.Columns[1].Describe("cell", dataset.OnCells)}
 	return dataset.NewPointSet(dataset.Size{Points: len(onPoints), Cells: cells.Count}, arrays, content), nil
 }
@@ -73,7 +83,7 @@ var collectSurface = NewReduction("test.surface", func(ctx *promise.Context, par
 })
 
 func TestAShellHasTheSurfaceOfTheWholeMesh(t *testing.T) {
-	for oddity, fewer := range map[string]bool{"none": true, "overlap": true, "point": false, "cell": false} {
+	for oddity, fewer := range map[string]bool{"none": true, "overlap": true, "stated": true, "point": false, "cell": false} {
 		for _, executors := range []int{1, 3} {
 			t.Run(oddity+strconv.Itoa(executors), func(t *testing.T) {
 				step, color := open(t, newCluster(t, executors, 0), Source{Provider: "cube", Key: oddity}), "point"
@@ -88,7 +98,7 @@ func TestAShellHasTheSurfaceOfTheWholeMesh(t *testing.T) {
 				}
 				shell, whole := surface(Level{Outer: true}), surface()
 				counts := fmt.Sprintf("%d of %d cells give %d of %d triangles", shell.Cells, whole.Cells, len(shell.Triangles), len(whole.Triangles))
-				if !slices.Equal(shell.Triangles, whole.Triangles) || len(whole.Triangles) <= 12*cubeSide*cubeSide || fewer != (2*shell.Cells < whole.Cells) {
+				if !slices.Equal(shell.Triangles, whole.Triangles) || len(whole.Triangles) < 12*cubeSide*cubeSide || fewer != (2*shell.Cells < whole.Cells) {
 					t.Error(counts)
 				}
 			})

@@ -45,6 +45,14 @@ type Cells struct {
 
 var spareCells spare.Pool[Cells]
 
+// NewCells returns no cells, with room for so many and their corners. It uses the memory of those that were released.
+func NewCells(cells, corners int) Cells {
+	c := spareCells.Get()
+	return Cells{
+		Types: make([]CellType, 0, cells), Offsets: append(sized(c.Offsets, cells+1)[:0], 0), Connectivity: sized(c.Connectivity, corners)[:0],
+	}
+}
+
 // Release lets later reads use the memory of cells that [Data.ReadCells] returned. Nothing may use them afterwards.
 func (c Cells) Release() { spareCells.Put(&c) }
 

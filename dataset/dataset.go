@@ -218,6 +218,9 @@ type Content struct {
 	Rest Column
 	// Cells reads the cells [from, to) of a mesh into new slices, with offsets that start at 0. See [CellColumns].
 	Cells func(from, to int) (Cells, error)
+	// OuterPoints is nil unless the file states its boundary, and has only linear solids and no ghosts. It returns, in
+	// order, the points of all the faces that only one of the piece's cells has, which spares a search for them.
+	OuterPoints func() ([]int32, error)
 }
 
 // Ready returns a Piece.Load for content that is already known.

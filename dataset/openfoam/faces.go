@@ -146,6 +146,13 @@ func (x *textIndex) readFaces(from, to int, dst *polygons) error {
 // parseFace appends the points of the face at an offset, and returns the offset after it, or -1 if it is none.
 func parseFace(raw []byte, at int, points []int32) (int, []int32) {
 	at = text.SkipSpace(raw, at)
+	if at+2 < len(raw) && raw[at]-'1' < 9 && raw[at+1] == '(' { // as OpenFOAM writes a face of under ten points
+		count := int(raw[at] - '0')
+		more := slices.Grow(points, count)[:len(points)+count]
+		if found, end := text.Wholes(more[len(points):], raw, at+2, ' ', ')'); found == count && raw[end] == ')' {
+			return end + 1, more
+		}
+	}
 	count, open := text.Whole(raw, at)
 	counted, first := open > at, len(points)
 	if open = text.SkipSpace(raw, open); open == len(raw) || raw[open] != '(' {

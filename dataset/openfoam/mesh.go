@@ -24,6 +24,7 @@ type mesh struct {
 	zones    func() ([]*entry, error)
 	topology func() (*topology, error)
 	index    func() (*faceIndex, error)
+	outer    func() ([]int32, error)
 	// subsets remembers the patches and zones that have been asked for.
 	subsets recent.Memo
 }
@@ -99,6 +100,7 @@ func (files meshFiles) open(part int) (m *mesh, err error) {
 		}
 		return t.indexFaces(m.size.Cells)
 	})
+	m.outer = sync.OnceValues(m.readOuterPoints)
 	m.zones = sync.OnceValues(func() ([]*entry, error) {
 		if files.zones == nil {
 			return nil, nil
@@ -184,13 +186,33 @@ func (t *topology) tooManyFaces(from, to int) error {
 	return t.owner.errorf("the mesh is corrupt: the cells from %d to %d have far too many faces", from, to)
 }
 
+// readOuterPoints returns, in order, the points of the faces that have a cell on only one side.
+func (m *mesh) readOuterPoints() ([]int32, error) {
+	t, err := m.topology()
+	if err != nil {
+		return nil, err
+	}
+	inner := t.neighbour.count
+	for _, p := range m.patches {
+		if p.count > 0 {
+			inner = min(inner, p.first) // old versions list a neighbour for every face
+		}
+	}
+	faces, err := t.faces.readAll(inner, t.owner.count)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(faces.points)
+	return slices.Clone(slices.Compact(faces.points)), nil
+}
+
 // readCells returns the cells [from, to), or those of them that are listed unless only is nil. The list is in order.
 func (m *mesh) readCells(from, to int, only []int32) (cells dataset.Cells, err error) {
 	const usualCorners = 8
 	count := cmp.Or(len(only), to-from)
-	cells = dataset.Cells{Types: make([]dataset.CellType, 0, count), Offsets: make([]int64, 1, count+1), Connectivity: make([]int32, 0, usualCorners*count)}
+	cells = dataset.NewCells(count, usualCorners*count)
 	err = m.eachRun(from, to, func(faces *cellFaces, from, to int) error {
-		var small smallCell
+		var shapes recognizer
 		for cell := from; cell < to; cell++ {
 			if only != nil {
 				if int(only[0]) >= to {
@@ -203,7 +225,7 @@ func (m *mesh) readCells(from, to int, only []int32) (cells dataset.Cells, err e
 				t, _ := m.topology() // it has been read
 				return t.owner.errorf("the mesh is corrupt: cell %d has no faces", cell)
 			}
-			faces.appendCell(&cells, uses, &small)
+			shapes.appendCell(&cells, faces, uses)
 		}
 		return nil
 	})

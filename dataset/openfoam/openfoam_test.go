@@ -161,7 +161,24 @@ func TestEveryWayOfStoringACase(t *testing.T) {
 				t.Errorf("the first point has moved from %v to %v", before[:3], after[:3])
 			}
 			checkPatches(t, root, side)
+			checkOuterPoints(t, d, side)
 		})
+	}
+}
+
+func checkOuterPoints(t *testing.T, d *dataset.Data, side float64) {
+	for piece, size := range d.Sizes {
+		outer := must(must(d.Pieces[piece].Load()).OuterPoints())
+		if !slices.IsSorted(outer) || len(outer) >= size.Points && len(d.Sizes) == 1 {
+			t.Errorf("piece %d of %d points has the outer ones %v", piece, size.Points, outer)
+		}
+		must(0, d.ReadPoints(piece, 0, size.Points, func(first int, xyz []float64) {
+			for i := 0; i < len(xyz); i += 3 {
+				if at := xyz[i : i+3]; (slices.Min(at) == 0 || slices.Max(at) == side) && !slices.Contains(outer, int32(first+i/3)) {
+					t.Errorf("the point at %v of piece %d is not outer", at, piece)
+				}
+			}
+		}))
 	}
 }
 

@@ -61,7 +61,8 @@ func (r *region) openCells() (*dataset.Data, error) {
 	d := r.newData()
 	for part, m := range r.parts {
 		d.IsPlanar = d.IsPlanar || slices.ContainsFunc(m.patches, func(p patch) bool { return p.count > 0 && (p.kind == "empty" || p.kind == "wedge") })
-		content := &dataset.Content{Points: r.pointsOf(part), Cells: func(from, to int) (dataset.Cells, error) { return m.readCells(from, to, nil) }}
+		content := &dataset.Content{Points: r.pointsOf(part), OuterPoints: m.outer}
+		content.Cells = func(from, to int) (dataset.Cells, error) { return m.readCells(from, to, nil) }
 		for _, f := range r.fields {
 			content.Columns = append(content.Columns, f.column(func() (dataset.Column, error) { return f.internal(part, m.size) }))
 		}

@@ -6,10 +6,29 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 )
 
+// recognizer finds the shapes of cells, one after another.
+type recognizer struct {
+	smallCell
+	// layouts holds that of the latest hexahedron, for each set of faces that may point inwards.
+	layouts [1 << 6]hexahedronLayout
+}
+
 // appendCell adds the cell that has some faces, as one of the usual shapes if it is one.
-func (c *cellFaces) appendCell(cells *dataset.Cells, uses []faceUse, small *smallCell) {
-	if small.load(c, uses) {
-		if shape, corners, ok := small.recognize(cells.Connectivity); ok {
+func (r *recognizer) appendCell(cells *dataset.Cells, c *cellFaces, uses []faceUse) {
+	var quads sixQuads
+	inward, hasSixQuads := quads.load(c, uses)
+	if layout := &r.layouts[inward]; hasSixQuads && layout.known {
+		if corners, ok := layout.apply(&quads, cells.Connectivity); ok {
+			cells.Connectivity = corners
+			cells.End(dataset.Hexahedron)
+			return
+		}
+	}
+	if r.load(c, uses) {
+		if shape, corners, ok := r.recognize(cells.Connectivity); ok {
+			if shape == dataset.Hexahedron {
+				r.layouts[inward] = layoutOf(&quads, corners[len(cells.Connectivity):])
+			}
 			cells.Connectivity = corners
 			cells.End(shape)
 			return
@@ -24,8 +43,8 @@ func (c *cellFaces) appendCell(cells *dataset.Cells, uses []faceUse, small *smal
 	cells.End(dataset.Polyhedron)
 }
 
-// smallFace is a triangle or a quadrilateral that points out of its cell. Its points are there twice, so that
-// a walk round it can start anywhere.
+// smallFace is a triangle or a quadrilateral that points out of its cell. Its points begin again after
+// the last, so that a walk round it can start anywhere.
 type smallFace struct {
 	points [8]int32
 	count  int
@@ -51,14 +70,16 @@ func (s *smallCell) load(c *cellFaces, uses []faceUse) bool {
 			if use.inward() {
 				b, d = d, b
 			}
-			f.points = [8]int32{a, b, c, d, a, b, c, d}
+			q := &f.points // a literal would be built elsewhere and copied, which stalls the processor
+			q[0], q[1], q[2], q[3], q[4], q[5], q[6] = a, b, c, d, a, b, c
 			s.quads++
 		case 3:
 			a, b, c := p[0], p[1], p[2]
 			if use.inward() {
 				b, c = c, b
 			}
-			f.points = [8]int32{a, b, c, a, b, c, a, b}
+			q := &f.points
+			q[0], q[1], q[2], q[3], q[4] = a, b, c, a, b
 		default:
 			return false
 		}

@@ -9,6 +9,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
@@ -157,7 +158,7 @@ func (v textValues) ReadAt(p []byte, offset int64) (int, error) {
 	var done int
 	switch {
 	case v.of == label:
-		done = parseLabels(raw, p)
+		done = 4 * parseLabels(raw, unsafe.Slice((*int32)(unsafe.Pointer(unsafe.SliceData(p))), len(p)/4))
 	case v.tuples:
 		done = parseTuples(raw, p, v.itemBytes)
 	default:
@@ -179,23 +180,27 @@ func (of element) String() string {
 	return "a number"
 }
 
-// These parsers fill dst, and return how many of its bytes they filled before any fault.
-
-func parseLabels(raw, dst []byte) (done int) {
-	for at := 0; done < len(dst); done += 4 {
+// parseLabels fills dst, and returns how many it filled before any fault.
+func parseLabels(raw []byte, dst []int32) (done int) {
+	for at := 0; done < len(dst); done++ {
+		count, end := text.Wholes(dst[done:], raw, text.SkipSpace(raw, at), '\n', ')')
+		if done += count; done == len(dst) {
+			break
+		}
 		sign := 1
-		if at = text.SkipSpace(raw, at); at < len(raw) && raw[at] == '-' {
+		if at = text.SkipSpace(raw, end); at < len(raw) && raw[at] == '-' {
 			sign, at = -1, at+1
 		}
 		value, end := text.Whole(raw, at)
 		if end == at || value > math.MaxInt32 || end < len(raw) && inNumber(raw[end]) {
 			break
 		}
-		binary.LittleEndian.PutUint32(dst[done:], uint32(sign*value))
-		at = end
+		dst[done], at = int32(sign*value), end
 	}
 	return done
 }
+
+// These parsers fill dst, and return how many of its bytes they filled before any fault.
 
 func parseScalars(raw, dst []byte) (done, end int) {
 	for ; done < len(dst); done += 8 {

@@ -78,7 +78,9 @@ func (r *Rim) page(index int64) *[pagePoints]Balance {
 		r.pages = map[int64]*[pagePoints]Balance{}
 	}
 	if r.pages[index] == nil {
-		r.pages[index] = new([pagePoints]Balance)
+		page := new([pagePoints]Balance)
+		clear(page[:]) // fresh memory that is read before it is written faults twice
+		r.pages[index] = page
 	}
 	return r.pages[index]
 }
