@@ -16,7 +16,8 @@ import (
 // cell counts for the length that the ray has in it, however thin it is.
 //
 // A frame first lists the cells of each tile (cells_bins.go). A tile then takes its bricks from front to back. It
-// draws their cells' faces to get each ray's chords (cells_chords.go), and adds those up in order (cells_slabs.go).
+// draws their cells' faces to get each ray's chords (cells_chords.go, and cells_scan.go with vector instructions), and
+// adds those up in order (cells_slabs.go).
 type Cells struct {
 	layers      []*CellLayer
 	bricks      []CellBrick
@@ -179,7 +180,7 @@ func (t *cellTile) add(b *CellBrick, lists []cellBins) {
 // addIn is add for some of the tile's pixels. It takes fewer at a time if their rays cross very many cells.
 func (t *cellTile) addIn(r kernels.Rect, b *CellBrick, lists []cellBins) {
 	for i := range lists {
-		if !t.chords[i].find(b.Solids[i], lists[i].of(t.rect), &t.frame.View, r) {
+		if !t.chords[i].find(b.Solids[i], lists[i].of(t.rect), t.frame, r) {
 			first, second := r, r
 			if r.Width() > r.Height() {
 				first.X1, second.X0 = r.X0+r.Width()/2, r.X0+r.Width()/2

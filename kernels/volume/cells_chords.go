@@ -33,6 +33,8 @@ type chords struct {
 	// The cell in hand.
 	ends    []viewCorner
 	corners []corner
+	scanner scanner
+	scan    scan
 }
 
 type rayChords struct {
@@ -66,9 +68,9 @@ func (a carried) towards(b carried, share float64) carried {
 func (c *chords) of(x, y int) []chord { return c.rays[c.rect.Offset(x, y)].list }
 
 // find lists the chords that some cells have in the rays of r. It gives up if those of several rays take too much memory.
-func (c *chords) find(s *mesh.Solids, cells []int32, view *kernels.View, r kernels.Rect) (done bool) {
+func (c *chords) find(s *mesh.Solids, cells []int32, frame *Frame, r kernels.Rect) (done bool) {
 	const mostHits = 1 << 18
-	c.lens, c.rect, c.cell, c.total = newLens(view), r, 0, 0
+	c.lens, c.scanner, c.rect, c.cell, c.total = newLens(&frame.View), scanners[frame.Backend], r, 0, 0
 	for i := range r.Area() {
 		c.rays[i].list, c.rays[i].cell = c.rays[i].list[:0], 0
 	}
@@ -84,7 +86,7 @@ func (c *chords) find(s *mesh.Solids, cells []int32, view *kernels.View, r kerne
 func (c *chords) addCell(s *mesh.Solids, cell int) {
 	points := s.Corners(cell)
 	c.ends, c.corners = slices.Grow(c.ends[:0], len(points))[:len(points)], slices.Grow(c.corners[:0], len(points))[:len(points)]
-	near, far := math.Inf(1), 0.0
+	near, far := infinity, float32(0)
 	var side triple // the first normal, turned away from the eye; the others are turned to its side
 	for i, point := range points {
 		end, at, valued := &c.ends[i], &s.Points[point], int(point)
@@ -104,15 +106,18 @@ func (c *chords) addCell(s *mesh.Solids, cell int) {
 		if side.dot(normal) < 0 {
 			end.facing = -end.facing
 		}
-		near, far = min(near, end.depth), max(far, end.depth)
+		near, far = atMost(near, float32(end.depth)), atLeast(far, float32(end.depth))
 	}
 	// So little of a cell is lost by cutting it off just before the eye, where it has no place in the picture.
 	if nearest := far * 0x1p-20; near < nearest && !c.parallel {
-		c.addBeyond(s.Shell(cell), nearest)
+		c.addBeyond(s.Shell(cell), float64(nearest))
 		return
 	}
 	for i := range c.ends {
 		c.place(&c.corners[i], &c.ends[i])
+	}
+	if c.scanCell(s.Shell(cell)) {
+		return
 	}
 	for _, f := range s.Shell(cell) {
 		c.addTriangle(&c.corners[f[0]], &c.corners[f[1]], &c.corners[f[2]])

@@ -23,11 +23,14 @@ type lens struct {
 	parallel                  bool
 }
 
+// newLens moves the picture by a tiny, uneven part of a pixel. A regular mesh that is seen along an axis would else have
+// its edges right on the centres of pixels, where rounding would decide what a ray hits.
 func newLens(v *kernels.View) lens {
+	const nudgeX, nudgeY = math.Phi * 1e-7, math.E * 1e-7
 	of := func(a [3]float64) triple { return triple{a[0], a[1], a[2]} }
 	return lens{
 		of(v.Eye), of(v.Right.Scale(1 / v.PixelSize)), of(v.Up.Scale(-1 / v.PixelSize)), of(v.Forward),
-		float64(v.Width-1) / 2, float64(v.Height-1) / 2, v.Orthographic,
+		float64(v.Width-1)/2 + nudgeX, float64(v.Height-1)/2 + nudgeY, v.Orthographic,
 	}
 }
 

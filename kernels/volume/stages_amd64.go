@@ -36,6 +36,11 @@ var vectorStages = map[kernels.Backend]*stages{
 	},
 }
 
+var scanners = map[kernels.Backend]scanner{kernels.AVX2: {1, scanAVX2}, kernels.AVX512: {2, scanAVX512}}
+
+func scanAVX2(s *scan)
+func scanAVX512(s *scan)
+
 func aimAVX2(f *Field, r *Rays, p *packet)
 func locateAVX2(f *Field, p *packet)
 func fetchPointsAVX2(f *Field, p *packet)

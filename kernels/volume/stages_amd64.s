@@ -6650,6 +6650,221 @@ DATA all477fff00<>+48(SB)/8, $0x477fff00477fff00
 DATA all477fff00<>+56(SB)/8, $0x477fff00477fff00
 GLOBL all477fff00<>(SB), RODATA|NOPTR, $64
 
+// func scanAVX2(s *byte)
+// Requires: AVX, FMA3
+TEXT ·scanAVX2(SB), NOSPLIT, $0-8
+	MOVQ    s+0(FP), AX
+	LEAQ    scan_patches+0(AX), CX
+	MOVQ    scan_rows+0(AX), DX
+	VMOVUPS laneRows<>+0(SB), Y0
+	VCMPPD  $0x11, long0000000000000000<>+0(SB), Y0, Y1
+
+row1:
+	VMOVUPS laneColumns<>+0(SB), Y2
+	MOVQ    scan_columns+0(AX), BX
+
+patch2:
+	MOVQ    scan_counts+0+0(AX), DI
+	LEAQ    scan_facets+0*const_mostFacets*facet__size+0(AX), SI
+	VCMPPD  $0x11, long0000000000000000<>+0(SB), Y2, Y3
+	VMOVUPS long3ff0000000000000<>+0(SB), Y4
+	VMOVUPS long3ff0000000000000<>+0(SB), Y5
+	VMOVUPS long3ff0000000000000<>+0(SB), Y6
+
+facet3:
+	VBROADCASTSD facet_edges+0*edge__size+edge_base+0(SI), Y7
+	VBROADCASTSD facet_edges+0*edge__size+edge_perY+0(SI), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VBROADCASTSD facet_edges+0*edge__size+edge_perX+0(SI), Y8
+	VFMADD231PD  Y8, Y2, Y7
+	VBROADCASTSD facet_edges+1*edge__size+edge_base+0(SI), Y8
+	VBROADCASTSD facet_edges+1*edge__size+edge_perY+0(SI), Y9
+	VFMADD231PD  Y9, Y0, Y8
+	VBROADCASTSD facet_edges+1*edge__size+edge_perX+0(SI), Y9
+	VFMADD231PD  Y9, Y2, Y8
+	VBROADCASTSD facet_edges+2*edge__size+edge_base+0(SI), Y9
+	VBROADCASTSD facet_edges+2*edge__size+edge_perY+0(SI), Y10
+	VFMADD231PD  Y10, Y0, Y9
+	VBROADCASTSD facet_edges+2*edge__size+edge_perX+0(SI), Y10
+	VFMADD231PD  Y10, Y2, Y9
+	VMINPD       Y8, Y9, Y9
+	VMINPD       Y7, Y9, Y9
+	VCMPPD       $0x1e, long0000000000000000<>+0(SB), Y9, Y9
+	VANDPS       Y3, Y9, Y10
+	VORPS        Y1, Y10, Y1
+	VMOVUPS      Y1, Y1
+	VORPS        Y3, Y9, Y3
+	VMOVUPS      Y3, Y3
+	VBROADCASTSD facet_last+carried_depth+0(SI), Y10
+	VBROADCASTSD facet_rises+carried__size+carried_depth+0(SI), Y11
+	VFMADD231PD  Y11, Y8, Y10
+	VBROADCASTSD facet_rises+carried_depth+0(SI), Y11
+	VFMADD231PD  Y11, Y7, Y10
+	VBLENDVPD    Y9, Y10, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSD facet_last+carried_value+0(SI), Y10
+	VBROADCASTSD facet_rises+carried__size+carried_value+0(SI), Y11
+	VFMADD231PD  Y11, Y8, Y10
+	VBROADCASTSD facet_rises+carried_value+0(SI), Y11
+	VFMADD231PD  Y11, Y7, Y10
+	VBLENDVPD    Y9, Y10, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VBROADCASTSD facet_last+carried_facing+0(SI), Y10
+	VBROADCASTSD facet_rises+carried__size+carried_facing+0(SI), Y11
+	VFMADD231PD  Y11, Y8, Y10
+	VBROADCASTSD facet_rises+carried_facing+0(SI), Y8
+	VFMADD231PD  Y8, Y7, Y10
+	VBLENDVPD    Y9, Y10, Y6, Y6
+	VMOVUPS      Y6, Y6
+	LEAQ         facet__size+0(SI), SI
+	DECQ         DI
+	JG           facet3
+	CMPB         scan_parallel+0(AX), $0x01
+	JZ           endperspective5
+	VMOVUPS      long3ff0000000000000<>+0(SB), Y7
+	VDIVPD       Y4, Y7, Y4
+	VMOVUPS      Y4, Y4
+	VMULPD       Y4, Y5, Y5
+
+endperspective5:
+	VMOVUPS    Y4, patchHits_depth+0*const_mostLanes+0(CX)
+	VCVTPD2PSY Y5, X4
+	VMOVUPS    X4, patchHits_value+0*const_mostLanes+0(CX)
+	VCVTPD2PSY Y6, X4
+	VMOVUPS    X4, patchHits_facing+0*const_mostLanes+0(CX)
+	MOVQ       scan_counts+8+0(AX), DI
+	LEAQ       scan_facets+1*const_mostFacets*facet__size+0(AX), SI
+	VCMPPD     $0x11, long0000000000000000<>+0(SB), Y2, Y4
+	VMOVUPS    long3ff0000000000000<>+0(SB), Y5
+	VMOVUPS    long3ff0000000000000<>+0(SB), Y6
+	VMOVUPS    long3ff0000000000000<>+0(SB), Y7
+
+facet6:
+	VBROADCASTSD facet_edges+0*edge__size+edge_base+0(SI), Y8
+	VBROADCASTSD facet_edges+0*edge__size+edge_perY+0(SI), Y9
+	VFMADD231PD  Y9, Y0, Y8
+	VBROADCASTSD facet_edges+0*edge__size+edge_perX+0(SI), Y9
+	VFMADD231PD  Y9, Y2, Y8
+	VBROADCASTSD facet_edges+1*edge__size+edge_base+0(SI), Y9
+	VBROADCASTSD facet_edges+1*edge__size+edge_perY+0(SI), Y10
+	VFMADD231PD  Y10, Y0, Y9
+	VBROADCASTSD facet_edges+1*edge__size+edge_perX+0(SI), Y10
+	VFMADD231PD  Y10, Y2, Y9
+	VBROADCASTSD facet_edges+2*edge__size+edge_base+0(SI), Y10
+	VBROADCASTSD facet_edges+2*edge__size+edge_perY+0(SI), Y11
+	VFMADD231PD  Y11, Y0, Y10
+	VBROADCASTSD facet_edges+2*edge__size+edge_perX+0(SI), Y11
+	VFMADD231PD  Y11, Y2, Y10
+	VMINPD       Y9, Y10, Y10
+	VMINPD       Y8, Y10, Y10
+	VCMPPD       $0x1e, long0000000000000000<>+0(SB), Y10, Y10
+	VANDPS       Y4, Y10, Y11
+	VORPS        Y1, Y11, Y1
+	VMOVUPS      Y1, Y1
+	VORPS        Y4, Y10, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSD facet_last+carried_depth+0(SI), Y11
+	VBROADCASTSD facet_rises+carried__size+carried_depth+0(SI), Y12
+	VFMADD231PD  Y12, Y9, Y11
+	VBROADCASTSD facet_rises+carried_depth+0(SI), Y12
+	VFMADD231PD  Y12, Y8, Y11
+	VBLENDVPD    Y10, Y11, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VBROADCASTSD facet_last+carried_value+0(SI), Y11
+	VBROADCASTSD facet_rises+carried__size+carried_value+0(SI), Y12
+	VFMADD231PD  Y12, Y9, Y11
+	VBROADCASTSD facet_rises+carried_value+0(SI), Y12
+	VFMADD231PD  Y12, Y8, Y11
+	VBLENDVPD    Y10, Y11, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VBROADCASTSD facet_last+carried_facing+0(SI), Y11
+	VBROADCASTSD facet_rises+carried__size+carried_facing+0(SI), Y12
+	VFMADD231PD  Y12, Y9, Y11
+	VBROADCASTSD facet_rises+carried_facing+0(SI), Y9
+	VFMADD231PD  Y9, Y8, Y11
+	VBLENDVPD    Y10, Y11, Y7, Y7
+	VMOVUPS      Y7, Y7
+	LEAQ         facet__size+0(SI), SI
+	DECQ         DI
+	JG           facet6
+	CMPB         scan_parallel+0(AX), $0x01
+	JZ           endperspective8
+	VMOVUPS      long3ff0000000000000<>+0(SB), Y8
+	VDIVPD       Y5, Y8, Y5
+	VMOVUPS      Y5, Y5
+	VMULPD       Y5, Y6, Y6
+
+endperspective8:
+	VMOVUPS    Y5, patchHits_depth+8*const_mostLanes+0(CX)
+	VCVTPD2PSY Y6, X5
+	VMOVUPS    X5, patchHits_value+4*const_mostLanes+0(CX)
+	VCVTPD2PSY Y7, X5
+	VMOVUPS    X5, patchHits_facing+4*const_mostLanes+0(CX)
+	VANDPS     Y3, Y4, Y3
+	VMOVMSKPD  Y3, SI
+	MOVQ       SI, patchHits_both+0(CX)
+	LEAQ       patchHits__size+0(CX), CX
+	VADDPD     long4010000000000000<>+0(SB), Y2, Y2
+	DECQ       BX
+	JG         patch2
+	VADDPD     long3ff0000000000000<>+0(SB), Y0, Y0
+	DECQ       DX
+	JG         row1
+	VTESTPS    Y1, Y1
+	SETNE      scan_tangled+0(AX)
+	VZEROUPPER
+	RET
+
+DATA laneRows<>+0(SB)/8, $0x0000000000000000
+DATA laneRows<>+8(SB)/8, $0x0000000000000000
+DATA laneRows<>+16(SB)/8, $0x0000000000000000
+DATA laneRows<>+24(SB)/8, $0x0000000000000000
+DATA laneRows<>+32(SB)/8, $0x3ff0000000000000
+DATA laneRows<>+40(SB)/8, $0x3ff0000000000000
+DATA laneRows<>+48(SB)/8, $0x3ff0000000000000
+DATA laneRows<>+56(SB)/8, $0x3ff0000000000000
+GLOBL laneRows<>(SB), RODATA|NOPTR, $64
+
+DATA long0000000000000000<>+0(SB)/8, $0x0000000000000000
+DATA long0000000000000000<>+8(SB)/8, $0x0000000000000000
+DATA long0000000000000000<>+16(SB)/8, $0x0000000000000000
+DATA long0000000000000000<>+24(SB)/8, $0x0000000000000000
+DATA long0000000000000000<>+32(SB)/8, $0x0000000000000000
+DATA long0000000000000000<>+40(SB)/8, $0x0000000000000000
+DATA long0000000000000000<>+48(SB)/8, $0x0000000000000000
+DATA long0000000000000000<>+56(SB)/8, $0x0000000000000000
+GLOBL long0000000000000000<>(SB), RODATA|NOPTR, $64
+
+DATA laneColumns<>+0(SB)/8, $0x0000000000000000
+DATA laneColumns<>+8(SB)/8, $0x3ff0000000000000
+DATA laneColumns<>+16(SB)/8, $0x4000000000000000
+DATA laneColumns<>+24(SB)/8, $0x4008000000000000
+DATA laneColumns<>+32(SB)/8, $0x0000000000000000
+DATA laneColumns<>+40(SB)/8, $0x3ff0000000000000
+DATA laneColumns<>+48(SB)/8, $0x4000000000000000
+DATA laneColumns<>+56(SB)/8, $0x4008000000000000
+GLOBL laneColumns<>(SB), RODATA|NOPTR, $64
+
+DATA long3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+DATA long3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
+DATA long3ff0000000000000<>+16(SB)/8, $0x3ff0000000000000
+DATA long3ff0000000000000<>+24(SB)/8, $0x3ff0000000000000
+DATA long3ff0000000000000<>+32(SB)/8, $0x3ff0000000000000
+DATA long3ff0000000000000<>+40(SB)/8, $0x3ff0000000000000
+DATA long3ff0000000000000<>+48(SB)/8, $0x3ff0000000000000
+DATA long3ff0000000000000<>+56(SB)/8, $0x3ff0000000000000
+GLOBL long3ff0000000000000<>(SB), RODATA|NOPTR, $64
+
+DATA long4010000000000000<>+0(SB)/8, $0x4010000000000000
+DATA long4010000000000000<>+8(SB)/8, $0x4010000000000000
+DATA long4010000000000000<>+16(SB)/8, $0x4010000000000000
+DATA long4010000000000000<>+24(SB)/8, $0x4010000000000000
+DATA long4010000000000000<>+32(SB)/8, $0x4010000000000000
+DATA long4010000000000000<>+40(SB)/8, $0x4010000000000000
+DATA long4010000000000000<>+48(SB)/8, $0x4010000000000000
+DATA long4010000000000000<>+56(SB)/8, $0x4010000000000000
+GLOBL long4010000000000000<>(SB), RODATA|NOPTR, $64
+
 // func aimAVX512(f *byte, r *byte, p *byte)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·aimAVX512(SB), NOSPLIT, $0-24
@@ -14440,6 +14655,181 @@ TEXT ·finishAVX512(SB), NOSPLIT, $0-8
 	VMOVUPS     Z0, packet_pixels+64(AX)
 	VZEROUPPER
 	RET
+
+// func scanAVX512(s *byte)
+// Requires: AVX, AVX512F
+TEXT ·scanAVX512(SB), NOSPLIT, $0-8
+	MOVQ    s+0(FP), AX
+	LEAQ    scan_patches+0(AX), CX
+	MOVQ    scan_rows+0(AX), DX
+	VMOVUPS laneRows<>+0(SB), Z0
+	VCMPPD  $0x11, long0000000000000000<>+0(SB), Z0, K1
+
+row1:
+	VMOVUPS laneColumns<>+0(SB), Z1
+	MOVQ    scan_columns+0(AX), BX
+
+patch2:
+	MOVQ    scan_counts+0+0(AX), DI
+	LEAQ    scan_facets+0*const_mostFacets*facet__size+0(AX), SI
+	VCMPPD  $0x11, long0000000000000000<>+0(SB), Z1, K2
+	VMOVUPS long3ff0000000000000<>+0(SB), Z2
+	VMOVUPS long3ff0000000000000<>+0(SB), Z3
+	VMOVUPS long3ff0000000000000<>+0(SB), Z4
+
+facet3:
+	VBROADCASTSD facet_edges+0*edge__size+edge_base+0(SI), Z5
+	VBROADCASTSD facet_edges+0*edge__size+edge_perY+0(SI), Z6
+	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD facet_edges+0*edge__size+edge_perX+0(SI), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VBROADCASTSD facet_edges+1*edge__size+edge_base+0(SI), Z6
+	VBROADCASTSD facet_edges+1*edge__size+edge_perY+0(SI), Z13
+	VFMADD231PD  Z13, Z0, Z6
+	VBROADCASTSD facet_edges+1*edge__size+edge_perX+0(SI), Z13
+	VFMADD231PD  Z13, Z1, Z6
+	VBROADCASTSD facet_edges+2*edge__size+edge_base+0(SI), Z13
+	VBROADCASTSD facet_edges+2*edge__size+edge_perY+0(SI), Z14
+	VFMADD231PD  Z14, Z0, Z13
+	VBROADCASTSD facet_edges+2*edge__size+edge_perX+0(SI), Z14
+	VFMADD231PD  Z14, Z1, Z13
+	VMINPD       Z6, Z13, Z13
+	VMINPD       Z5, Z13, Z13
+	VCMPPD       $0x1e, long0000000000000000<>+0(SB), Z13, K3
+	KANDW        K2, K3, K4
+	KORW         K1, K4, K1
+	KMOVW        K1, K1
+	KORW         K2, K3, K2
+	KMOVW        K2, K2
+	VBROADCASTSD facet_last+carried_depth+0(SI), Z13
+	VBROADCASTSD facet_rises+carried__size+carried_depth+0(SI), Z14
+	VFMADD231PD  Z14, Z6, Z13
+	VBROADCASTSD facet_rises+carried_depth+0(SI), Z14
+	VFMADD231PD  Z14, Z5, Z13
+	VBLENDMPD    Z13, Z2, K3, Z7
+	VMOVUPS      Z7, Z2
+	VBROADCASTSD facet_last+carried_value+0(SI), Z13
+	VBROADCASTSD facet_rises+carried__size+carried_value+0(SI), Z14
+	VFMADD231PD  Z14, Z6, Z13
+	VBROADCASTSD facet_rises+carried_value+0(SI), Z14
+	VFMADD231PD  Z14, Z5, Z13
+	VBLENDMPD    Z13, Z3, K3, Z8
+	VMOVUPS      Z8, Z3
+	VBROADCASTSD facet_last+carried_facing+0(SI), Z13
+	VBROADCASTSD facet_rises+carried__size+carried_facing+0(SI), Z14
+	VFMADD231PD  Z14, Z6, Z13
+	VBROADCASTSD facet_rises+carried_facing+0(SI), Z6
+	VFMADD231PD  Z6, Z5, Z13
+	VBLENDMPD    Z13, Z4, K3, Z9
+	VMOVUPS      Z9, Z4
+	LEAQ         facet__size+0(SI), SI
+	DECQ         DI
+	JG           facet3
+	CMPB         scan_parallel+0(AX), $0x01
+	JZ           endperspective5
+	VMOVUPS      long3ff0000000000000<>+0(SB), Z5
+	VDIVPD       Z2, Z5, Z2
+	VMOVUPS      Z2, Z2
+	VMULPD       Z2, Z3, Z3
+
+endperspective5:
+	VMOVUPS   Z2, patchHits_depth+0*const_mostLanes+0(CX)
+	VCVTPD2PS Z3, Y2
+	VMOVUPS   Y2, patchHits_value+0*const_mostLanes+0(CX)
+	VCVTPD2PS Z4, Y2
+	VMOVUPS   Y2, patchHits_facing+0*const_mostLanes+0(CX)
+	MOVQ      scan_counts+8+0(AX), DI
+	LEAQ      scan_facets+1*const_mostFacets*facet__size+0(AX), SI
+	VCMPPD    $0x11, long0000000000000000<>+0(SB), Z1, K3
+	VMOVUPS   long3ff0000000000000<>+0(SB), Z2
+	VMOVUPS   long3ff0000000000000<>+0(SB), Z3
+	VMOVUPS   long3ff0000000000000<>+0(SB), Z4
+
+facet6:
+	VBROADCASTSD facet_edges+0*edge__size+edge_base+0(SI), Z5
+	VBROADCASTSD facet_edges+0*edge__size+edge_perY+0(SI), Z6
+	VFMADD231PD  Z6, Z0, Z5
+	VBROADCASTSD facet_edges+0*edge__size+edge_perX+0(SI), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VBROADCASTSD facet_edges+1*edge__size+edge_base+0(SI), Z6
+	VBROADCASTSD facet_edges+1*edge__size+edge_perY+0(SI), Z13
+	VFMADD231PD  Z13, Z0, Z6
+	VBROADCASTSD facet_edges+1*edge__size+edge_perX+0(SI), Z13
+	VFMADD231PD  Z13, Z1, Z6
+	VBROADCASTSD facet_edges+2*edge__size+edge_base+0(SI), Z13
+	VBROADCASTSD facet_edges+2*edge__size+edge_perY+0(SI), Z14
+	VFMADD231PD  Z14, Z0, Z13
+	VBROADCASTSD facet_edges+2*edge__size+edge_perX+0(SI), Z14
+	VFMADD231PD  Z14, Z1, Z13
+	VMINPD       Z6, Z13, Z13
+	VMINPD       Z5, Z13, Z13
+	VCMPPD       $0x1e, long0000000000000000<>+0(SB), Z13, K4
+	KANDW        K3, K4, K5
+	KORW         K1, K5, K1
+	KMOVW        K1, K1
+	KORW         K3, K4, K3
+	KMOVW        K3, K3
+	VBROADCASTSD facet_last+carried_depth+0(SI), Z13
+	VBROADCASTSD facet_rises+carried__size+carried_depth+0(SI), Z14
+	VFMADD231PD  Z14, Z6, Z13
+	VBROADCASTSD facet_rises+carried_depth+0(SI), Z14
+	VFMADD231PD  Z14, Z5, Z13
+	VBLENDMPD    Z13, Z2, K4, Z10
+	VMOVUPS      Z10, Z2
+	VBROADCASTSD facet_last+carried_value+0(SI), Z13
+	VBROADCASTSD facet_rises+carried__size+carried_value+0(SI), Z14
+	VFMADD231PD  Z14, Z6, Z13
+	VBROADCASTSD facet_rises+carried_value+0(SI), Z14
+	VFMADD231PD  Z14, Z5, Z13
+	VBLENDMPD    Z13, Z3, K4, Z11
+	VMOVUPS      Z11, Z3
+	VBROADCASTSD facet_last+carried_facing+0(SI), Z13
+	VBROADCASTSD facet_rises+carried__size+carried_facing+0(SI), Z14
+	VFMADD231PD  Z14, Z6, Z13
+	VBROADCASTSD facet_rises+carried_facing+0(SI), Z6
+	VFMADD231PD  Z6, Z5, Z13
+	VBLENDMPD    Z13, Z4, K4, Z12
+	VMOVUPS      Z12, Z4
+	LEAQ         facet__size+0(SI), SI
+	DECQ         DI
+	JG           facet6
+	CMPB         scan_parallel+0(AX), $0x01
+	JZ           endperspective8
+	VMOVUPS      long3ff0000000000000<>+0(SB), Z5
+	VDIVPD       Z2, Z5, Z2
+	VMOVUPS      Z2, Z2
+	VMULPD       Z2, Z3, Z3
+
+endperspective8:
+	VMOVUPS   Z2, patchHits_depth+8*const_mostLanes+0(CX)
+	VCVTPD2PS Z3, Y2
+	VMOVUPS   Y2, patchHits_value+4*const_mostLanes+0(CX)
+	VCVTPD2PS Z4, Y2
+	VMOVUPS   Y2, patchHits_facing+4*const_mostLanes+0(CX)
+	KANDW     K2, K3, K2
+	KMOVW     K2, SI
+	MOVQ      SI, patchHits_both+0(CX)
+	LEAQ      patchHits__size+0(CX), CX
+	VADDPD    long4010000000000000<>+0(SB), Z1, Z1
+	DECQ      BX
+	JG        patch2
+	VADDPD    long4000000000000000<>+0(SB), Z0, Z0
+	DECQ      DX
+	JG        row1
+	KORTESTW  K1, K1
+	SETNE     scan_tangled+0(AX)
+	VZEROUPPER
+	RET
+
+DATA long4000000000000000<>+0(SB)/8, $0x4000000000000000
+DATA long4000000000000000<>+8(SB)/8, $0x4000000000000000
+DATA long4000000000000000<>+16(SB)/8, $0x4000000000000000
+DATA long4000000000000000<>+24(SB)/8, $0x4000000000000000
+DATA long4000000000000000<>+32(SB)/8, $0x4000000000000000
+DATA long4000000000000000<>+40(SB)/8, $0x4000000000000000
+DATA long4000000000000000<>+48(SB)/8, $0x4000000000000000
+DATA long4000000000000000<>+56(SB)/8, $0x4000000000000000
+GLOBL long4000000000000000<>(SB), RODATA|NOPTR, $64
 
 // func fetchWindowsAVX512(f *byte, p *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+

@@ -1,6 +1,7 @@
 package volume
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -9,6 +10,7 @@ import (
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/internal/trial"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
 
 // agreement is how far, in 65535ths, a back end may be from the plain one.
@@ -40,7 +42,27 @@ func Verify(backend kernels.Backend) error {
 			}
 		}
 	}
+	if gap, err := compareCells(ctx, view, backend); err != nil || gap > agreement {
+		return cmp.Or(err, fmt.Errorf("the %s back end draws a trial cell wrongly on this processor, by %d parts in 65535", backend, gap))
+	}
 	return nil
+}
+
+// compareCells is compare for a mesh of one cell.
+func compareCells(ctx context.Context, view kernels.View, backend kernels.Backend) (int, error) {
+	box := geom.Box{Max: geom.Vec{4, 4, 4}}
+	layer, err := NewCellLayer(Transfer{Colors: []ColorPoint{{0, 0, 0.3, 1}, {1, 1, 0, 0}}, Extinction: []ExtinctionPoint{{0, 0}, {1, 0.6}}}, box, nil)
+	if err != nil {
+		return 0, err
+	}
+	cell := dataset.Cells{Types: []dataset.CellType{dataset.Tetrahedron}, Offsets: []int64{0, 4}, Connectivity: []int32{0, 1, 2, 3}}
+	part := mesh.Part{Mesh: mesh.Mesh{Points: []float32{0, 0, 0, 4, 4, 0, 0, 4, 4, 4, 0, 4}, Cells: cell}, Color: mesh.Field{Values: []float32{0, 1, 0.5, 0.2}}}
+	solids, err := layer.Solids(part, box, true)
+	if err != nil {
+		return 0, err
+	}
+	cells := NewCells([]*CellLayer{layer}, []CellBrick{{box, []*mesh.Solids{solids}}}, func(*kernels.View) []int { return []int{0} })
+	return compareMarches(ctx, cells.March, view, backend)
 }
 
 // compare returns how far a back end's picture is from the plain one's.
@@ -49,10 +71,14 @@ func compare(ctx context.Context, scene []Layer, view kernels.View, backend kern
 	if err != nil {
 		return 0, err
 	}
+	return compareMarches(ctx, m.March, view, backend)
+}
+
+func compareMarches(ctx context.Context, march func(context.Context, Frame, kernels.Image) error, view kernels.View, backend kernels.Backend) (int, error) {
 	var pictures [2][]kernels.Pixel
 	for i, b := range []kernels.Backend{kernels.Go, backend} {
 		pictures[i] = make([]kernels.Pixel, view.Rect().Area())
-		if err := m.March(ctx, Frame{View: view, Backend: b}, kernels.Image{Rect: view.Rect(), Pix: pictures[i]}); err != nil {
+		if err := march(ctx, Frame{View: view, Backend: b}, kernels.Image{Rect: view.Rect(), Pix: pictures[i]}); err != nil {
 			return 0, err
 		}
 	}

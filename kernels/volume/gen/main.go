@@ -24,6 +24,7 @@ func main() {
 		mix(wide)
 		blend(wide)
 		finish(wide)
+		scan(wide)
 	}
 	fetchWindows()
 	if err := simd.Generate(); err != nil {
