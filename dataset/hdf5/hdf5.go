@@ -87,7 +87,7 @@ func survey(root *h5.Object, group string, choice dataset.Choice) (f file, err e
 		return f, f.leftOut[0].Err()
 	}
 	if len(things) == 0 {
-		return f, errors.New("it has nothing to draw: no data set of numbers has two axes or more, and no group has positions named x, y and z")
+		return f, errors.New("it has nothing to draw: no data set of real numbers has two axes or more, and no group has positions named x, y and z")
 	}
 	f.chosen, f.contents, err = plain.Choose(things, choice)
 	return f, err

@@ -11,6 +11,8 @@ import (
 type partitions struct {
 	*block
 	first, count int
+	// isAppended says that each step has a mesh of its own after the one before, whatever the tables of offsets say.
+	isAppended bool
 }
 
 func (b *block) partitions() partitions {
@@ -21,13 +23,11 @@ func (b *block) partitions() partitions {
 	}
 	if b.tables != nil {
 		steps, _ := b.tables.Attr("NSteps").Int()
-		last := *b
-		if last.step = steps - 1; last.start("PartOffsets", 0, -1) != 0 { // else all steps share their partitions
-			p.count /= max(1, steps)
-		}
-		p.count = b.start("NumberOfParts", 0, p.count)
-		if p.first = b.start("PartOffsets", 0, b.step*p.count); p.count == 0 && !b.tables.Has("NumberOfParts") {
-			b.fail("%s has fewer partitions than steps", b.Path)
+		if b.tables.Has("NumberOfParts") {
+			p.count = b.start("NumberOfParts", 0, p.count)
+			p.first = b.start("PartOffsets", 0, b.step*p.count)
+		} else if p.count <= most {
+			p.shareOut(max(1, steps))
 		}
 	}
 	if p.count > most {
@@ -36,12 +36,47 @@ func (b *block) partitions() partitions {
 	return p
 }
 
+// shareOut finds a step's partitions in a file that does not count them. The steps have equally many, or all the same ones.
+// VTK's own writer lists the sizes again for each step, but leaves PartOffsets and CellOffsets at 0.
+func (p *partitions) shareOut(steps int) {
+	last := *p.block
+	last.step = steps - 1
+	points, listed := p.get("Points"), p.sizeOf("NumberOfPoints", p.count)
+	if points == nil {
+		return
+	}
+	stored, startsAtZero := points.Count()/3, last.start("PartOffsets", 0, -1) == 0
+	if startsAtZero && (p.count%steps != 0 || stored > listed || stored == listed && last.start("PointOffsets", 0, 0) == 0) {
+		return
+	}
+	p.count /= steps
+	if p.isAppended = startsAtZero && stored == listed; p.isAppended {
+		p.first = p.step * p.count
+	} else {
+		p.first = p.start("PartOffsets", 0, p.step*p.count)
+	}
+	if p.count == 0 {
+		p.fail("%s has fewer partitions than steps", p.Path)
+	}
+}
+
+// sizeOf sums the sizes that a data set gives the first partitions.
+func (b *block) sizeOf(sizes string, parts int) (total int) {
+	for _, size := range b.counts(b.rows(sizes, 0, parts, 1), parts, dataset.MaxSamples) {
+		total = min(total+size, dataset.MaxSamples)
+	}
+	return total
+}
+
 // run is where one partition lies in a data set.
 type run struct{ from, count int }
 
 // runs lays the partitions one after another from a start, with the sizes that a data set gives them.
 func (p partitions) runs(sizes string, start, limit int) []run {
 	counts := p.counts(p.rows(sizes, p.first, p.count, 1), p.count, limit)
+	if p.isAppended {
+		start = p.sizeOf(sizes, p.first)
+	}
 	runs := make([]run, len(counts))
 	for i, count := range counts {
 		runs[i], start = run{start, count}, start+count
@@ -164,7 +199,9 @@ func (b *block) mesh(isPolygonal bool) *dataset.Data {
 		if a.on == dataset.OnCells {
 			from = shapes[0].from
 		}
-		from = b.start(a.offsets(), 0, from)
+		if !p.isAppended {
+			from = b.start(a.offsets(), 0, from)
+		}
 		var column dataset.Column
 		for part, size := range d.Sizes {
 			var err error

@@ -25,6 +25,8 @@ func TestWrittenFiles(t *testing.T) {
 		"partitions.vtkhdf":          "mesh {12 3} [0 0 0] [5 1 1]; 10 [0 1 2 3] 10 [2 3 0 1]; ramp point 1 0; part cell 1 1",
 		"moving.vtkhdf":              "mesh {8 2} [4 0 0] [7 1 1]; 10 [2 3 0 1] 10 [3 0 1 2]; 2 steps [0 0.5]; ramp point 1 0; part cell 1 2.5",
 		"static.vtkhdf":              "mesh {8 2} [0 0 0] [3 1 1]; 10 [0 1 2 3] 10 [1 2 3 0]; 2 steps [0 1]; ramp point 1 0; part cell 1 6",
+		"appended.vtkhdf":            "mesh {4 1} [2 0 0] [3 1 1]; 10 [1 2 3 0] 10 [1 2 3 0]; 2 steps [0 0.5]; ramp point 1 0; part cell 1 1",
+		"repeated.vtkhdf":            "mesh {4 1} [0 0 0] [1 1 1]; 10 [0 1 2 3] 10 [0 1 2 3]; 2 steps [0 0.5]; ramp point 1 0; part cell 1 7",
 		"polyhedra.vtkhdf":           "mesh {8 2} [4 0 0] [7 1 1]; " + faces + "; 2 steps [0 0.5]; ramp point 1 0; part cell 1 2.5",
 		"polygons.vtkhdf":            "mesh {8 3} [0 0 0] [3 1 1]; 4 [3 1] 7 [3 2 1 0]; ramp point 1 0; n cell 1 3",
 		"cloud.vtkhdf":               "particles {4 0} [0 0 0] [1 1 1]; ramp point 1 0",

@@ -64,6 +64,11 @@ write("partitions", "UnstructuredGrid", tets(3))
 write("moving", "UnstructuredGrid", tets(4) | STEPS)
 write("static", "UnstructuredGrid", tets(2) | {name: [0, 0] for name in STEPS} | {
     "Steps/Values": [0, 1], "CellData/part": [0, 0, 5, 7], "Steps/CellDataOffsets/part": [0, 2]})
+# VTK's own writer lists the sizes at each step, and leaves some offsets at 0. Where the mesh grows, the others are wrong.
+AS_VTK = STEPS | {"Steps/PartOffsets": [0, 0], "Steps/CellOffsets": [0, 0]}
+write("appended", "UnstructuredGrid", tets(2) | AS_VTK | {"Steps/PointOffsets": [0, 3], "Steps/CellDataOffsets/part": [0, 0]})
+write("repeated", "UnstructuredGrid", tets(1) | AS_VTK | {name: tets(2)[name] for name in tets(2) if name.startswith("Number")} | {
+    "Steps/PointOffsets": [0, 0], "Steps/ConnectivityIdOffsets": [0, 0], "CellData/part": [5, 7], "Steps/CellDataOffsets/part": [0, 1]})
 write("unfinished", "UnstructuredGrid", tets(4) | STEPS | {"CellData/part": [0, 1]})
 write("polyhedra", "UnstructuredGrid", tets(4) | STEPS | POLYHEDRA)
 write("polygons", "PolyData", {name: tets(2)[name] for name in ("NumberOfPoints", "Points", "PointData/ramp")} | {
