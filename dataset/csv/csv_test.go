@@ -57,6 +57,7 @@ func TestRefusals(t *testing.T) {
 		"x,y,z\n1,5,2,5,3,5\n":            "must be quoted",
 		"x,y,z\n1,2,3\n4,,6\n7,8,9\n":     `line 3: the row has no value for "y"`,
 		"x,y,p\n1,2,3\n1,2,3\n1,2,3O\n":   `line 4: column "p": "3O" is not a number`,
+		"x,y\n1,2\n#DIV/0!,4\n7,8\n":      `line 3: the row has no value for "x"`,
 		"x,y,z,p\n1,2,3,4\n1,2,3":         "line 3: the row has 3 cells",
 		"PK\x03\x04\x00\x00 a workbook\n": "it is binary",
 	} {

@@ -227,6 +227,8 @@ func (l *layout) nameByPlace(first [][]byte, before []byte, s *text.Scanner) err
 	return nil
 }
 
+var spreadsheetError = regexp.MustCompile(`^#([A-Z/0]+[!?]|N/A)$`)
+
 // isRow reports whether a record is more than a comment, empty cells or the header again.
 func (l *layout) isRow(p *splitter, record []byte) bool {
 	if len(record) > 0 && (record[0] >= '0' && record[0] <= '9' || record[0] == '-' && len(record) > 1 && record[1] >= '0') {
@@ -238,7 +240,9 @@ func (l *layout) isRow(p *splitter, record []byte) bool {
 	}
 	if first := bytes.TrimLeft(record, " \t"); first[0] == '#' || bytes.HasPrefix(first, []byte("//")) {
 		// A spreadsheet's #N/A, or a name such as #12, starts no comment.
-		p.split(record)
+		if p.split(record); spreadsheetError.Match(p.cells[0]) {
+			return true
+		}
 		return len(p.cells) == len(l.columns) && min(l.position[0], l.position[1]) > 0 && !bytes.HasPrefix(first, []byte("# ")) && l.isPlaced(p.cells)
 	}
 	return true
