@@ -64,3 +64,7 @@ func TestWrittenFiles(t *testing.T) {
 		t.Errorf("the units or the short name are lost: %+v, %v", d, err)
 	}
 }
+
+func FuzzPlainHDF5(f *testing.F) {
+	expected.Fuzz(f, expected.WithH5py(f, "testdata/write.py"), "grids.h5", "rows.h5", "groups.h5", "dedalus.h5")
+}

@@ -57,7 +57,7 @@ func (s *survey) meshGrids() (grids []*grid, err error) {
 func (s *survey) mpas(corners *nc.Variable) *mesh {
 	m := &mesh{
 		name: "cells", corners: corners, counts: s.Variable("nEdgesOnCell"), firstIndex: 1,
-		nodes: nc.Dimension{Name: "nVertices", Length: s.Length("nVertices")}, faces: nc.Dimension{Name: "nCells", Length: s.Length("nCells")},
+		nodes: s.Dimension("nVertices"), faces: s.Dimension("nCells"),
 	}
 	for a, axis := range []string{"x", "y", "z"} {
 		m.places = append(m.places, s.Variable(axis+"Vertex"))
@@ -82,13 +82,7 @@ func (s *survey) fvcom(corners *nc.Variable) *mesh {
 	if !strings.EqualFold(s.Text("CoordinateSystem"), "Cartesian") && s.Variable("lon") != nil {
 		m.places, m.widest[alongX] = []*nc.Variable{s.Variable("lon"), s.Variable("lat")}, 180
 	}
-	for _, d := range s.Dimensions {
-		if d.Name == "node" {
-			m.nodes = d
-		} else if d.Name == "nele" {
-			m.faces = d
-		}
-	}
+	m.nodes, m.faces = s.Dimension("node"), s.Dimension("nele")
 	for _, name := range []string{"x", "y", "lon", "lat", "xc", "yc", "lonc", "latc"} {
 		s.coordinates[s.Variable(name)] = true
 	}

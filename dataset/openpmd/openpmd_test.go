@@ -81,3 +81,7 @@ func testSpecies(t *testing.T, path string) {
 		}
 	}
 }
+
+func FuzzOpenPMD(f *testing.F) {
+	expected.Fuzz(f, bptest.Write(f, "testdata/write.py", "h5py"), "groups.h5")
+}

@@ -39,3 +39,7 @@ func TestWrittenFiles(t *testing.T) {
 		"future.vtkhdf":              "refused: version 3",
 	})
 }
+
+func FuzzVTKHDF(f *testing.F) {
+	expected.Fuzz(f, expected.WithH5py(f, "testdata/write.py"), "blocks.vtkhdf", "appended.vtkhdf", "polyhedra.vtkhdf", "polygons.vtkhdf")
+}

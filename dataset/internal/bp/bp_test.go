@@ -36,6 +36,9 @@ func FuzzBPIndex(f *testing.F) {
 	f.Add(append(header(4), make([]byte, 64)...), uint64(0))
 	f.Add(append(binary.LittleEndian.AppendUint64(append(header(5, 2, 1), 's'), 16), make([]byte, 16)...), uint64(9))
 	f.Fuzz(func(t *testing.T, raw []byte, metadata uint64) {
+		if areWhole(raw) && len(raw) > 0 && areWhole(raw[:len(raw)-1]) {
+			t.Error("formats that are cut short pass for whole")
+		}
 		x, err := parseIndex(raw)
 		if err != nil {
 			return

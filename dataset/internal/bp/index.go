@@ -94,29 +94,34 @@ func (x index) check(metadata uint64) (steps int, err error) {
 	return steps, nil
 }
 
-// checkFormats walks through records of two lengths and that many bytes, since the library crashes on a broken one.
+// checkFormats looks at BP5's file of formats, since the library crashes on a broken one.
 func checkFormats(path string, isActive bool) error {
-	const head = 16
 	file, err := stream.File(path)
 	if err != nil || isActive {
 		return err
 	}
 	records, err := file.Head(file.Size)
+	if err == nil && !areWhole(records) {
+		return fmt.Errorf("it is truncated or corrupt: %s breaks off within a record", formatsName)
+	}
+	return err
+}
+
+// areWhole walks through records of two lengths and that many bytes.
+func areWhole(records []byte) bool {
+	const head = 16
 	var order binary.ByteOrder = binary.LittleEndian
 	if len(records) > 0 && records[0] == 0 { // the first length is small, and not 0
 		order = binary.BigEndian
 	}
-	for len(records) >= head && max(order.Uint64(records), order.Uint64(records[8:])) <= uint64(len(records)) {
-		length := head + order.Uint64(records) + order.Uint64(records[8:])
-		if length > uint64(len(records)) {
-			break
+	for len(records) >= head {
+		id, format, left := order.Uint64(records), order.Uint64(records[8:]), uint64(len(records)-head)
+		if id > left || format > left-id {
+			return false
 		}
-		records = records[length:]
+		records = records[head+id+format:]
 	}
-	if len(records) > 0 && err == nil {
-		return fmt.Errorf("it is truncated or corrupt: %s breaks off within a record", formatsName)
-	}
-	return err
+	return len(records) == 0
 }
 
 func (f *File) readIndex() error {

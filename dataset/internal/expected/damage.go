@@ -59,8 +59,11 @@ func readEach(path string) error {
 	if err != nil {
 		return err
 	}
+	choices := []dataset.Choice{{}}
 	for _, item := range all.Contents[:min(len(all.Contents), mostItems)] {
-		choice := dataset.Choice{Select: []string{item.Name}}
+		choices = append(choices, dataset.Choice{Select: []string{item.Name}})
+	}
+	for _, choice := range choices {
 		one, err := formats.OpenChoice([]string{path}, formats.Raw{}, choice)
 		if err == nil && one.Grid.Samples(dataset.OnPoints).Count()+one.Total().Points+one.Total().Cells <= mostSamples {
 			_, err = Digest(path, choice)

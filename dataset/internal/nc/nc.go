@@ -113,10 +113,10 @@ type File struct {
 	Memo recent.Memo
 
 	version
-	source    stream.Source
-	layout    *layout // nil for NetCDF-4
-	variables map[string]*Variable
-	lengths   map[string]int
+	source     stream.Source
+	layout     *layout // nil for NetCDF-4
+	variables  map[string]*Variable
+	dimensions map[string]Dimension
 }
 
 var files recent.Files[*File]
@@ -150,9 +150,9 @@ func NewFile(path string, h Header) (*File, error) {
 }
 
 func (f *File) index() error {
-	f.variables, f.lengths = map[string]*Variable{}, map[string]int{}
+	f.variables, f.dimensions = map[string]*Variable{}, map[string]Dimension{}
 	for _, d := range f.Dimensions {
-		f.lengths[d.Name] = d.Length
+		f.dimensions[d.Name] = d
 	}
 	for _, v := range f.Variables {
 		v.file, f.variables[v.Name] = f, v
@@ -170,5 +170,8 @@ func (f *File) index() error {
 // Variable returns the variable of that name, or nil.
 func (f *File) Variable(name string) *Variable { return f.variables[name] }
 
+// Dimension returns the one of that name, or the zero Dimension.
+func (f *File) Dimension(name string) Dimension { return f.dimensions[name] }
+
 // Length returns that of a dimension, or 0 if there is none of that name.
-func (f *File) Length(dimension string) int { return f.lengths[dimension] }
+func (f *File) Length(dimension string) int { return f.dimensions[dimension].Length }
