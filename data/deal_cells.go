@@ -10,7 +10,7 @@ import (
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
-// This file is the executors' side of deal.go. In a round, each thread takes one run of cells or one patch.
+// This file is the executors' side of deal.go. In a round, each thread takes a few runs of cells or a few patches.
 
 var dealCells = newExchange("data.deal", func(ctx *promise.Context, part Part, r round) ([]addressed[parcel], bool, error) {
 	defer CollectGarbage(ctx)
@@ -75,8 +75,13 @@ func (d *dealer) begin() (err error) {
 
 // inTurn calls do for those of some items that are this round's, and reports whether any are left.
 func (d *dealer) inTurn(items int, do func(item int) error) (more bool, err error) {
-	first := min(d.Round*d.ctx.Threads(), items)
-	count := min(d.ctx.Threads(), items-first)
+	perRound := d.ctx.Threads()
+	// Threads wait for each other at the end of a round. Longer rounds hold more garbage, and would fill the outbox.
+	if ample := int64(1 << 30); d.set.Part.Of == 1 && d.ctx.Memory() >= ample {
+		perRound *= 4
+	}
+	first := min(d.Round*perRound, items)
+	count := min(perRound, items-first)
 	return first+count < items, inParallel(d.ctx, count, func(i int) error { return do(first + i) })
 }
 
