@@ -411,3 +411,13 @@ func TestAVolumeOfOtherCellsBesideAnAdaptiveOneIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestVisibleBoundsAnIsosurfaceOnLevels(t *testing.T) {
+	step := open(t, newRenderer(t, embedded(t, 3), "auto"), amrtest.Source(amrtest.Nested))
+	for _, field := range []string{"(x - 0.5)^2 + (y - 0.5)^2 + (z - 0.5)^2 - 0.04", "0.04 - (x - 0.5)^2 - (y - 0.5)^2 - (z - 0.5)^2"} {
+		box, found, err := step.Visible(t.Context(), Layer{Kind: Isosurface, Field: field})
+		if err != nil || !found || box.Middle().Sub(Vec3{0.5, 0.5, 0.5}).Length() > 0.07 || math.Abs(box.Diagonal()-0.4*math.Sqrt(3)) > 0.15 {
+			t.Errorf("the sphere of %s is in %v: %v, %v", field, box, found, err)
+		}
+	}
+}

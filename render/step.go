@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/data"
@@ -82,10 +83,13 @@ func fieldsBySource(layers []Layer) map[int][]Field {
 	return fields
 }
 
-// Visible returns a box round the cells of a grid that a volume layer's extinction shows.
-// It finds none if the layer hides no values, or all.
+// Visible returns a box round the cells of a grid that a volume layer's extinction shows, or that an isosurface passes
+// between. It finds none if the layer hides no values, or all.
 func (s *Step) Visible(ctx context.Context, layer Layer) (box Box, found bool, err error) {
 	lo, hi, hides := layer.Hidden()
+	if layer.Kind.IsContour() {
+		lo, hi, hides = math.Inf(-1), layer.Value, true
+	}
 	if err := s.Check(layer.Source); err != nil || !hides {
 		return box, false, err
 	}
@@ -94,5 +98,10 @@ func (s *Step) Visible(ctx context.Context, layer Layer) (box Box, found bool, e
 		return box, false, err
 	}
 	box, err = s.Outside(ctx, layer.Source, field, lo, hi)
+	if layer.Kind.IsContour() && err == nil {
+		var below Box
+		below, err = s.Outside(ctx, layer.Source, field, layer.Value, math.Inf(1))
+		box = box.Intersect(below)
+	}
 	return box, err == nil && !box.Empty(), err
 }

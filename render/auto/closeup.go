@@ -16,16 +16,18 @@ func (s Still) closeUp(ctx context.Context, look *Look) (_ *Look, err error) {
 	return s.complete(ctx, settings, look)
 }
 
-// shownPart returns an [Image.Box] round all that a lone volume shows of a grid, or nil unless that is a small part of it.
+// shownPart returns an [Image.Box] round all that a lone volume shows of a grid, or an isosurface of an adaptive one.
+// It is nil unless that is a small part of the grid.
 func (l *Look) shownPart(ctx context.Context, step *render.Step) (*[2]render.Vec3, error) {
 	const (
-		margin   = 0.08 // of the longest side that shows
-		fewest   = 8    // cells along a side, so that a speck keeps some of its surroundings
-		smallest = 0.7  // share of the grid's diagonal from which the whole is shown
+		margin          = 0.08 // of the longest side that shows
+		fewest          = 8    // cells along a side, so that a speck keeps some of its surroundings
+		smallest        = 0.7  // share of the grid's diagonal from which the whole is shown
+		smallestContour = 0.1  // the same for an isosurface, which stands out well until it is tiny
 	)
 	layer := l.Scene.Layers[0]
 	header := step.Header(layer.Source)
-	if layer.Kind != render.Volume || !header.HasGrid() {
+	if mayBeSpeck := layer.Kind == render.Volume || layer.Kind.IsContour() && header.AMR != nil; !mayBeSpeck || !header.HasGrid() {
 		return nil, nil
 	}
 	box, found, err := step.Visible(ctx, layer)
@@ -34,6 +36,9 @@ func (l *Look) shownPart(ctx context.Context, step *render.Step) (*[2]render.Vec
 	}
 	var whole render.Box
 	whole.Min, whole.Max = header.Grid.Bounds()
+	if layer.Kind.IsContour() && (!whole.Solid() || size(box).Length() > smallestContour*size(whole).Length()) {
+		return nil, nil
+	}
 	sides := size(box)
 	for axis, side := range sides {
 		cell := size(whole)[axis] / float64(header.Grid.Dims[axis])
