@@ -82,8 +82,18 @@ func newStageJob(d *dealer) (*stageJob, error) {
 	return j, err
 }
 
-// readerOf returns the part whose share holds an id.
-func readerOf(shares []int, id int64) int32 { return int32(sort.SearchInts(shares, int(id)+1) - 1) }
+// shareFinder finds the part whose share holds an id, which is likely to be that of the last.
+type shareFinder struct {
+	starts []int
+	last   int
+}
+
+func (f *shareFinder) find(id int64) int32 {
+	if next := f.last + 1; int(id) < f.starts[f.last] || next < len(f.starts) && int(id) >= f.starts[next] {
+		f.last = sort.SearchInts(f.starts, int(id)+1) - 1
+	}
+	return int32(f.last)
+}
 
 // patchWork is the memory in which one patch is computed.
 type patchWork struct {
@@ -117,9 +127,7 @@ func (j *stageJob) compute(patch int, send func(to int, p resultParcel) error) e
 		j.listPoints(c, w, &byPart)
 	} else {
 		w.findOwnCells(c)
-		for item, id := range w.ids {
-			byPart.add(readerOf(j.cellShares, id), int32(item))
-		}
+		w.listByShares(j.cellShares, &byPart)
 	}
 	j.run(c, w)
 	for _, to := range slices.Sorted(maps.Keys(byPart.lists)) {
@@ -176,16 +184,28 @@ func (w *patchWork) findOwnCells(c *Cells) {
 	}
 }
 
+// listByShares lists each item for the part whose share it is in.
+func (w *patchWork) listByShares(starts []int, byPart *lister) {
+	finder := shareFinder{starts: starts}
+	for item, id := range w.ids {
+		byPart.add(finder.find(id), int32(item))
+	}
+}
+
 // listPoints lists each of the patch's own points for the part whose share it is in, and for those whose cells use it.
 func (j *stageJob) listPoints(c *Cells, w *patchWork, byPart *lister) {
-	owners := make([]int32, len(w.items))
-	for item, id := range w.ids {
-		owners[item] = readerOf(j.pointShares, id)
-		byPart.add(owners[item], int32(item))
+	if w.listByShares(j.pointShares, byPart); len(j.cellShares) == 1 {
+		return
 	}
-	latest := slices.Clone(owners)
-	for cell := 0; cell < len(c.IDs) && len(j.cellShares) > 1; cell++ {
-		part := readerOf(j.cellShares, SourceID(c.IDs[cell]))
+	owners := make([]int32, len(w.items))
+	for part, items := range byPart.lists {
+		for _, item := range *items {
+			owners[item] = part
+		}
+	}
+	latest, senders := slices.Clone(owners), shareFinder{starts: j.cellShares}
+	for cell, id := range c.IDs {
+		part := senders.find(SourceID(id))
 		for _, point := range c.Corners(cell) {
 			if item := w.itemOf[point]; item >= 0 && part != owners[item] && part != latest[item] {
 				latest[item] = part
@@ -202,8 +222,9 @@ func (j *stageJob) run(c *Cells, w *patchWork) {
 	if j.stage.Corners != nil {
 		operands = corners[j.stage.Corners.Results():]
 	}
-	gradients, slots, rows := j.differentiate(c, w, operands)
+	gradients, slots, stride := j.differentiate(c, w, operands)
 	var items []int32
+	var rows []int // of their gradients
 	fill := func(in dataset.StageInput, dst []float64) {
 		switch term := j.stage.Terms[in.Array]; term.Kind {
 		case dataset.TermMean:
@@ -217,25 +238,32 @@ func (j *stageJob) run(c *Cells, w *patchWork) {
 		default:
 			values, first := operands[term.Operand], gradients[slots[term.Operand]:]
 			for i, item := range items {
-				dst[i] = first[rows(item)][term.Axis] + (values[item] - values[item]) // a missing value has no gradient
+				dst[i] = first[rows[i]].Along(term.Axis) + (values[item] - values[item]) // a missing value has no gradient
 			}
 		}
 	}
-	const longest = 512
+	const longest = 128 // so that their gradients stay in the nearest cache
 	machine := j.stage.NewMachine()
 	w.results = resized(w.results, j.stage.Results())
 	for k := range w.results {
 		w.results[k] = w.results[k][:0]
 	}
 	for items = range slices.Chunk(w.items, longest) {
+		rows = resized(rows, len(items))
+		for i, item := range items {
+			if j.Operands.HasIDs {
+				item = w.Place[item]
+			}
+			rows[i] = stride * int(item)
+		}
 		for k, values := range machine.RunAll(len(items), fill) {
 			w.results[k] = append(w.results[k], values...)
 		}
 	}
 }
 
-// differentiate returns the gradients that the stage's terms need. That of an operand at an item is at slots[operand] + row(item).
-func (j *stageJob) differentiate(c *Cells, w *patchWork, operands [][]float64) (gradients []geom.Vec, slots []int, row func(item int32) int) {
+// differentiate returns the gradients that the stage's terms need. That of an operand at place or cell i is at slots[operand] + i·stride.
+func (j *stageJob) differentiate(c *Cells, w *patchWork, operands [][]float64) (gradients []mesh.Gradient, slots []int, stride int) {
 	var fields [][]float64
 	slots = slices.Repeat([]int{-1}, len(operands))
 	for _, term := range j.stage.Terms {
@@ -243,14 +271,12 @@ func (j *stageJob) differentiate(c *Cells, w *patchWork, operands [][]float64) (
 			slots[term.Operand], fields = len(fields), append(fields, operands[term.Operand])
 		}
 	}
-	switch n := len(fields); {
-	case n == 0:
-		return nil, nil, nil
-	case j.Operands.HasIDs:
-		return w.AtPoints(fields, w.wanted, j.lattice), slots, func(point int32) int { return n * int(w.Place[point]) }
-	default:
-		return w.AtCells(fields, c.Owned), slots, func(cell int32) int { return n * int(cell) }
+	if len(fields) > 0 && j.Operands.HasIDs {
+		gradients = w.AtPoints(fields, w.wanted, j.lattice)
+	} else if len(fields) > 0 {
+		gradients = w.AtCells(fields, c.Owned)
 	}
+	return gradients, slots, len(fields)
 }
 
 // pack returns a parcel of some items' results, which is valid until the next call.

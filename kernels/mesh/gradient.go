@@ -21,14 +21,13 @@ type Differentiator struct {
 	// Epsilon is the precision in which the points were stored. A cell that is thinner than that tells nothing.
 	Epsilon float64
 
-	sums      []weighted
 	hubs      []cellsAround
 	moments   []float64
 	highest   []int8
 	seen      []bool
 	distinct  []int32
 	offsets   []vec
-	gradients []geom.Vec
+	gradients []Gradient
 }
 
 func (d *Differentiator) point(i int32) vec {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/geom"
 )
 
 // cellsAround sums up the centres of the cells around a place, counted from it.
@@ -22,7 +21,7 @@ type cellsAround struct {
 // their mean centre, where that value belongs. The gradient is that of the cell so moved. Unlike least squares,
 // that stays right in a boundary layer on a curved wall. But it could flatten a tetrahedron, a pyramid or a triangle,
 // so those do take the least squares over the cells around their corners. Solids see only solids, and sheets only sheets.
-func (d *Differentiator) AtCells(fields [][]float64, wanted []bool) []geom.Vec {
+func (d *Differentiator) AtCells(fields [][]float64, wanted []bool) []Gradient {
 	d.gradients = cleared(d.gradients, len(d.Types)*len(fields))
 	s := cellSums{Differentiator: d, fields: fields, wanted: wanted, squares: slices.ContainsFunc(d.Types, isPointed)}
 	// Fields that lack values each see other neighbours. The rest share all the work on places.
@@ -112,7 +111,7 @@ func (s *cellSums) differentiate() {
 }
 
 func (s *cellSums) set(cell, field int, gradient vec) {
-	s.gradients[cell*len(s.fields)+field] = geom.Vec{gradient.x, gradient.y, gradient.z}
+	s.gradients[cell*len(s.fields)+field] = Gradient{gradient, 1}
 }
 
 // moved returns the way from a centre to the mean centre around a corner, and rise how far the mean value there is above a cell's.

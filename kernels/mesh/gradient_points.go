@@ -3,32 +3,47 @@ package mesh
 import (
 	"math"
 	"math/bits"
+	"unsafe"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/geom"
 )
 
-// weighted is a sum of gradients, and of their weights.
-type weighted struct {
+// Gradient is a sum of weighted gradients.
+type Gradient struct {
 	sum    vec
 	weight float64
 }
 
-// AtPoints returns the gradients of some fields on points: those of the first place, then those of the next. Only the
-// wanted places get theirs, and need all the cells around them. They last until the next call.
+// Along returns the derivative along an axis. It is 0 where nothing is known of it.
+func (g *Gradient) Along(axis int) float64 {
+	if g.weight == 0 {
+		return 0
+	}
+	return (*[3]float64)(unsafe.Pointer(&g.sum))[axis] / g.weight
+}
+
+// AtPoints returns the gradients of some fields on points: those of the first place, then those of the next. Only those
+// of the wanted places are right, and they need all the cells around them. They last until the next call.
 //
 // Each cell gives its own gradient at its corner, and a place takes the mean of those, as in VTK. If byVolume, they are
 // weighted by the volume that the corner's edges span, which on a curvilinear grid gives central differences.
 // Where solids and sheets meet, only the solids count.
-func (d *Differentiator) AtPoints(fields [][]float64, wanted []bool, byVolume bool) []geom.Vec {
-	d.sums = cleared(d.sums, d.Places*len(fields))
+func (d *Differentiator) AtPoints(fields [][]float64, wanted []bool, byVolume bool) []Gradient {
+	d.gradients = cleared(d.gradients, d.Places*len(fields))
 	s := pointSums{Differentiator: d, fields: fields, wanted: wanted, byVolume: byVolume}
 	mixed := bits.OnesCount8(d.dimensionsPresent()) > 1
 	if mixed {
 		d.findHighest()
 		s.wanted = append([]bool(nil), wanted...)
 	}
-	for cell := range d.Types {
+	for cell, end := 0, 0; cell < len(d.Types); cell++ {
+		if cell >= end {
+			end = endOfRun(d.Types, cell)
+		}
+		if cell += s.addHexahedra(cell, end); cell == end {
+			cell--
+			continue
+		}
 		corners := d.Corners(cell)
 		for i := 0; mixed && i < len(corners); i++ {
 			place := d.Place[corners[i]]
@@ -36,14 +51,15 @@ func (d *Differentiator) AtPoints(fields [][]float64, wanted []bool, byVolume bo
 		}
 		s.addCell(cell, corners)
 	}
-	d.gradients = resized(d.gradients, len(d.sums))
-	for i, w := range d.sums {
-		if d.gradients[i] = (geom.Vec{}); w.weight > 0 {
-			mean := w.sum.scale(1 / w.weight)
-			d.gradients[i] = geom.Vec{mean.x, mean.y, mean.z}
-		}
-	}
 	return d.gradients
+}
+
+// addHexahedra adds as many of some cells of one type as the vector loop can, and counts them. It stops at a flat corner.
+func (s *pointSums) addHexahedra(from, to int) int {
+	if !hasAVX2 || s.Types[from] != dataset.Hexahedron {
+		return 0
+	}
+	return addHexahedraAVX2(&s.gradients[0].sum.x, &s.Points[0][0], &s.Place[0], &s.Corners(from)[0], &s.fields[0], len(s.fields), to-from, flattest, s.byVolume)
 }
 
 // findHighest gives each place the highest dimension of the cells around it.
@@ -84,6 +100,10 @@ var tripods = func() (all [len(shapes)][]tripod) {
 			}
 			all[kind] = append(all[kind], tripod(ends))
 		}
+	}
+	// The vector loop takes a hexahedron's edges to the next corner of its face, to the one before, and to the opposite face.
+	for i := range uint8(8) {
+		all[dataset.Hexahedron][i] = tripod{i, i&4 | (i+1)&3, i&4 | (i+3)&3, i ^ 4}
 	}
 	return all
 }()
@@ -146,7 +166,7 @@ func (s *pointSums) add(corners []int32, field int, gradient vec, weight float64
 		return
 	}
 	for _, p := range corners {
-		w := &s.sums[int(s.Place[p])*len(s.fields)+field]
+		w := &s.gradients[int(s.Place[p])*len(s.fields)+field]
 		if s.wanted[s.Place[p]] {
 			w.sum, w.weight = w.sum.add(gradient), w.weight+weight
 		}

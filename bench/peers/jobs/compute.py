@@ -37,6 +37,7 @@ kind = "isosurface"
 field = "qcriterion(velocity)"
 value = {Q_VALUE}
 colors = {COLORS}
+matte = true
 {PICTURE}"""
 
 COMPUTE_JOBS = {
