@@ -18,6 +18,14 @@ import (
 // Render draws a scene into dst, which has the scene's size. It first loads
 // whatever is missing. If ctx ends, the executors drop the frame.
 func (s *Step) Render(ctx context.Context, scene Scene, dst *image.NRGBA) error {
+	if slices.ContainsFunc(scene.Layers, isProjection) {
+		return s.renderProjected(ctx, scene, dst)
+	}
+	return s.renderFrame(ctx, scene, dst)
+}
+
+// renderFrame draws all layers but projections.
+func (s *Step) renderFrame(ctx context.Context, scene Scene, dst *image.NRGBA) error {
 	err := s.Retry(func() error {
 		frame, err := s.frame(ctx, &scene)
 		if err != nil {

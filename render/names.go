@@ -47,6 +47,7 @@ const (
 	Slice      = scene.Slice
 	Surface    = scene.Surface
 	Particles  = scene.Particles
+	Projection = scene.Projection
 	Outline    = scene.Outline
 	Boxes      = scene.Boxes
 )

@@ -124,6 +124,9 @@ func (s *Step) planByWhatIsKnown(ctx context.Context, scene *Scene) (d drawing, 
 	}
 	for i := range layers {
 		layer := &layers[i]
+		if isProjection(*layer) {
+			continue
+		}
 		p, err := s.planLayer(ctx, layer, d.Centre)
 		if err != nil {
 			return d, err

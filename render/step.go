@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/oriel-hpc/oriel/data"
 )
@@ -19,6 +20,8 @@ type stepDrawing struct {
 	r        *Renderer
 	serials  serials
 	balancer balancer
+	// valueRanges has the least and greatest value of each valueBand that has been projected.
+	valueRanges sync.Map
 }
 
 // Open reads the headers of one time step, which has a source for each data set.

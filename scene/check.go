@@ -47,6 +47,7 @@ func (s *Scene) checkLayers() error {
 
 func (l *Layer) checkShape(c *setting.Checker) {
 	c.OneOf("kind", string(l.Kind), KindNames()...)
+	c.OneOf("method", l.Method, Methods...)
 	c.Finite("value", l.Value)
 	c.Lengths("origin", l.Origin[:]...)
 	c.Lengths("normal", l.Normal[:]...)

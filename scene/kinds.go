@@ -18,6 +18,7 @@ var definitions = []*Definition{
 	&slice,
 	&surface,
 	&particles,
+	&projection,
 	&outline,
 	&boxes,
 }

@@ -53,7 +53,7 @@ func (l *Layer) Interest(name Field) (r dataset.Range) {
 	if l.Kind.Takes("value") && name == l.Field {
 		include(l.Value)
 	}
-	if name != cmp.Or(l.ColorField(), l.Field) {
+	if name != cmp.Or(l.ColorField(), l.Field) || l.Kind == Projection && cmp.Or(l.Method, Sum) == Sum {
 		return r
 	}
 	if len(l.Colors) > 1 {

@@ -42,6 +42,7 @@ type LayerSettings struct {
 	Origin    *geom.Vec `toml:"origin,omitempty" json:"origin,omitempty"`
 	Normal    *geom.Vec `toml:"normal,omitempty" json:"normal,omitempty"`
 	Radius    *float64  `toml:"radius,omitempty" json:"radius,omitempty"`
+	Method string `toml:"method,omitempty" json:"method,omitempty"`
 	LineWidth *float64  `toml:"line_width,omitempty" json:"line_width,omitempty"`
 
 	Clip           *[2]geom.Vec `toml:"clip,omitempty" json:"clip,omitempty"`
@@ -63,7 +64,7 @@ func (l *LayerSettings) ColorField() string {
 // Layer returns what the keys say in the renderer's terms. The source, a colour map and the opacity are left out.
 func (l *LayerSettings) Layer() Layer {
 	layer := Layer{
-		Kind: l.Kind, Field: l.Field, ColorBy: l.ColorBy, Log: setting.Or(l.Log, false), Shade: setting.Or(l.Shade, false), Matte: l.Matte,
+		Kind: l.Kind, Field: l.Field, ColorBy: l.ColorBy, Method: l.Method, Log: setting.Or(l.Log, false), Shade: setting.Or(l.Shade, false), Matte: l.Matte,
 		Step: setting.Or(l.Step, 1), LineWidth: setting.Or(l.LineWidth, 0), Value: setting.Or(l.Value, 0), Radius: setting.Or(l.Radius, 0),
 		Origin: setting.Or(l.Origin, geom.Vec{}), Normal: setting.Or(l.Normal, geom.Vec{}),
 	}

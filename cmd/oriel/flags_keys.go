@@ -43,6 +43,7 @@ var lookKeys = []keyFlag{
 	{"value", "layer.value", "show the isosurface at this `VALUE`", nil},
 	{"normal", "layer.normal", "show the slice with this normal, `X,Y,Z`", nil},
 	{"radius", "layer.radius", "the particles' radius, a `LENGTH`", nil},
+	{"method", "layer.method", "project along the view by this `METHOD`: " + strings.Join(scene.Methods, ", "), oneOf(scene.Methods...)},
 	{"colormap", "layer.colormap", "a colour `MAP`, such as viridis or magma_r, or a ParaView .json preset",
 		cobra.FixedCompletions(colormap.Names(), cobra.ShellCompDirectiveDefault)},
 	{"range", "layer.range", "the values at the colour map's ends, `MIN,MAX`", nil},

@@ -35,6 +35,8 @@ func (c columns) Bounds(context.Context, int) (box render.Box, _ error) {
 	return box, nil
 }
 
+func (columns) Project(context.Context, render.Scene, int) ([]float64, error) { return nil, nil }
+
 func (c columns) StatsWithin(_ context.Context, _ int, field render.Field, lo, hi float64) (render.Stats, error) {
 	values := slices.DeleteFunc(slices.Clone(c[field]), func(v float64) bool { return !(v >= lo && v <= hi) })
 	if len(values) == 0 {

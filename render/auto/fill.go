@@ -207,7 +207,9 @@ func (d *layerDraft) hideFills() {
 		if !masked {
 			return
 		}
-		if d.Label == "" && *field == d.ColorField() {
+		if d.Label == "" && d.Kind == render.Projection {
+			d.Label = fmt.Sprintf("%s (without %s)", d.projectionTitle(), m.label)
+		} else if d.Label == "" && *field == d.ColorField() {
 			d.Label = fmt.Sprintf("%s (without %s)", d.title(*field), m.label)
 		}
 		d.data.all[m.field], d.data.values[m.field], *field = d.data.all[*field], d.data.values[*field], m.field

@@ -36,6 +36,10 @@ func (d *layerDraft) start() {
 	d.Field = cmp.Or(d.Field, d.data.Field)
 	given := d.Layer.Layer()
 	d.Err = cmp.Or(d.Err, given.CheckAgainst(d.Index, d.data.Header, d.data.Derived))
+	if d.Kind == render.Projection {
+		d.startProjection()
+		return
+	}
 	if d.Field == "" {
 		d.listCandidates()
 	}

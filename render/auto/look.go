@@ -142,6 +142,9 @@ func (d *layerDraft) colorBar() (bar annotate.ColorBar) {
 	array, _ := d.data.resolve(d.ColorField()) // start has checked it
 	ends := max(0, slices.Index(extendNames[:], d.Extend))
 	bar = annotate.ColorBar{Title: cmp.Or(d.Label, units.Label(d.title(array.Name), array.Units)), Below: ends&1 != 0, Above: ends&2 != 0}
+	if d.Kind == render.Projection {
+		bar.Title = cmp.Or(d.Label, d.projectionTitle())
+	}
 	switch {
 	case d.Colors != nil:
 		bar.Scale, bar.Colors = d.scale(), d.Layer.Layer().Colors

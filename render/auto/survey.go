@@ -43,6 +43,7 @@ type Step interface {
 	Bounds(ctx context.Context, source int) (render.Box, error)
 	Count(source int) int64
 	Header(source int) *dataset.Header
+	Project(ctx context.Context, scene render.Scene, layer int) ([]float64, error)
 	StatsWithin(ctx context.Context, source int, field render.Field, lo, hi float64) (render.Stats, error)
 }
 
@@ -56,6 +57,7 @@ type survey struct {
 	wantsBounds bool
 	fields      []string
 	spare       []string // fields that are only candidates, and drop out if a step lacks them
+	projections []surveyedProjection
 
 	bounds         render.Box
 	withEscaped    *render.Box // the bounds of all particles, if some lie far outside those
@@ -125,6 +127,11 @@ func (s *survey) visit(ctx context.Context, step Step, source int) error {
 	})
 	for _, field := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.fields, s.spare)))) {
 		if err := s.measure(ctx, step, source, field); err != nil {
+			return err
+		}
+	}
+	for _, p := range s.projections {
+		if err := s.measureProjection(ctx, step, p); err != nil {
 			return err
 		}
 	}

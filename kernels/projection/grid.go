@@ -1,0 +1,183 @@
+package projection
+
+import (
+	"context"
+	"math"
+	"sort"
+	"unsafe"
+
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels"
+)
+
+// tileSize is small enough that a tile's rays find each other's samples in the cache.
+const tileSize = 16
+
+// AddBlocks adds the cells that some blocks own. A ray visits every cell that it crosses, so none is too thin to count.
+// Values on points are taken in the middle of its way through a cell, or for the greatest, where it enters and leaves.
+func (s *Setup) AddBlocks(ctx context.Context, dst Rays, blocks []*kernels.Block, threads int) error {
+	var cover kernels.Rect
+	grids := make([]grid, len(blocks))
+	for i, b := range blocks {
+		grids[i] = s.newGrid(b)
+		cover = cover.Union(grids[i].cover)
+	}
+	return kernels.Tiles(ctx, threads, cover.Intersect(dst.Rect), tileSize, tileSize, func(_ int, tile kernels.Rect) {
+		for i := range grids {
+			g := &grids[i]
+			r := g.cover.Intersect(tile)
+			for y := r.Y0; y < r.Y1; y++ {
+				for x := r.X0; x < r.X1; x++ {
+					l := s.line(x, y)
+					if from, to := l.within(&g.box, 0, math.Inf(1)); from < to {
+						g.walk(g, &l, from, to, &dst.Rays[dst.Rect.Offset(x, y)])
+					}
+				}
+			}
+		}
+	})
+}
+
+// grid is a block, ready for rays.
+type grid struct {
+	*kernels.Block
+	adder
+	box     geom.Box // that counts
+	cover   kernels.Rect
+	strides [3]int
+	// planes has those of the owned cells along each axis, and perWidth the inverses of the cells' widths.
+	planes, perWidth [3][]float64
+	walk             func(g *grid, l *line, from, to float64, r *Ray)
+}
+
+func (s *Setup) newGrid(b *kernels.Block) grid {
+	if b.Owned.Empty() {
+		return grid{}
+	}
+	g := grid{Block: b, adder: s.adder(), box: b.Box(b.Owned).Intersect(s.Clip), strides: b.Strides()}
+	if g.cover = s.View.Cover(g.box); g.cover.Empty() {
+		return g
+	}
+	for axis := range 3 {
+		for i := b.Owned.Min[axis]; i <= b.Owned.Max[axis]; i++ {
+			g.planes[axis] = append(g.planes[axis], b.Plane(axis, i))
+		}
+		for i, plane := range g.planes[axis][1:] {
+			g.perWidth[axis] = append(g.perWidth[axis], 1/(plane-g.planes[axis][i]))
+		}
+	}
+	switch b.Values.Type {
+	case dataset.Uint8:
+		g.walk = walker(b.Values.Bytes)
+	case dataset.Int8:
+		g.walk = walker(view[int8](b.Values.Bytes))
+	case dataset.Uint16:
+		g.walk = walker(view[uint16](b.Values.Bytes))
+	case dataset.Int16:
+		g.walk = walker(view[int16](b.Values.Bytes))
+	case dataset.Float32:
+		g.walk = walker(view[float32](b.Values.Bytes))
+	default:
+		g.walk = walker(b.Values.Floats(0, b.Values.Len(), make([]float32, b.Values.Len())))
+	}
+	return g
+}
+
+type sample interface {
+	uint8 | int8 | uint16 | int16 | float32
+}
+
+func view[T sample](bytes []byte) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(bytes))), uintptr(len(bytes))/unsafe.Sizeof(T(0)))
+}
+
+// crossing is a ray's progress along one axis of a grid.
+type crossing struct {
+	planes, perWidth []float64
+	origin, way      float64
+	perWay           float64
+	cell, step, far  int // far is 1 if the ray leaves a cell by its upper plane
+	stride           int // of a step, among the values
+	exit             float64
+	// The ray is start + t·rate of the way across the cell at depth t.
+	start, rate float64
+}
+
+// begin finds the cell that a ray is in just beyond a depth.
+func (c *crossing) begin(g *grid, l *line, axis int, depth float64) {
+	*c = crossing{planes: g.planes[axis], perWidth: g.perWidth[axis], origin: l.origin[axis], way: l.way[axis], perWay: l.perWay[axis]}
+	inner := c.planes[1 : len(c.planes)-1]
+	switch {
+	case c.way > 0:
+		c.step, c.far, c.cell = 1, 1, sort.Search(len(inner), func(i int) bool { return l.depthAt(axis, inner[i]) > depth })
+	case c.way < 0:
+		c.step, c.cell = -1, sort.Search(len(inner), func(i int) bool { return l.depthAt(axis, inner[i]) <= depth })
+	default:
+		c.cell = sort.Search(len(inner), func(i int) bool { return inner[i] > c.origin })
+	}
+	c.stride = c.step * g.strides[axis]
+	if c.enter(); c.way == 0 {
+		c.exit = math.Inf(1)
+	}
+}
+
+func (c *crossing) enter() {
+	perWidth := c.perWidth[c.cell]
+	c.exit, c.start, c.rate = (c.planes[c.cell+c.far]-c.origin)*c.perWay, (c.origin-c.planes[c.cell])*perWidth, c.way*perWidth
+}
+
+func (c *crossing) shareAt(depth float64) float64 { return c.start + float64(depth*c.rate) }
+
+func mix(a, b, share float64) float64 { return a + float64((b-a)*share) }
+
+func walker[T sample](values []T) func(g *grid, l *line, from, to float64, r *Ray) {
+	return func(g *grid, l *line, from, to float64, total *Ray) {
+		var axes [3]crossing
+		for axis := range axes {
+			axes[axis].begin(g, l, axis, from)
+		}
+		x, y, z, r := &axes[0], &axes[1], &axes[2], *total
+		at := g.Offset(g.Owned.Min[0]+x.cell, g.Owned.Min[1]+y.cell, g.Owned.Min[2]+z.cell)
+		dx, dy, dz := g.strides[0], g.strides[1], g.strides[2]
+		for {
+			next := x
+			if y.exit < next.exit {
+				next = y
+			}
+			if z.exit < next.exit {
+				next = z
+			}
+			exit := next.exit
+			if exit > to {
+				exit = to
+			}
+			switch weight := (exit - from) * l.length; {
+			case !(weight > 0), len(g.Hidden) > 0 && g.Hidden[at] != 0:
+			case g.CellData:
+				g.add(&r, float64(values[at]), weight)
+			default:
+				v0, v1, v2, v3 := float64(values[at]), float64(values[at+dx]), float64(values[at+dy]), float64(values[at+dx+dy])
+				v4, v5, v6, v7 := float64(values[at+dz]), float64(values[at+dx+dz]), float64(values[at+dy+dz]), float64(values[at+dx+dy+dz])
+				depth := (from + exit) / 2
+				if g.greatest {
+					depth = from
+				}
+				for {
+					a, b, c := x.shareAt(depth), y.shareAt(depth), z.shareAt(depth)
+					g.add(&r, mix(mix(mix(v0, v1, a), mix(v2, v3, a), b), mix(mix(v4, v5, a), mix(v6, v7, a), b), c), weight)
+					if !g.greatest || depth == exit {
+						break
+					}
+					depth = exit
+				}
+			}
+			if exit >= to {
+				*total = r
+				return
+			}
+			from, at, next.cell = exit, at+next.stride, next.cell+next.step
+			next.enter()
+		}
+	}
+}

@@ -1,0 +1,182 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/oriel-hpc/oriel/data"
+	"github.com/oriel-hpc/oriel/data/kd"
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
+	"github.com/oriel-hpc/oriel/kernels/projection"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// This file is the executors' side of projection.go.
+
+type projected struct {
+	projection.Rays
+	Greatest bool
+}
+
+var projectParts = data.NewReduction("render.project", func(ctx *promise.Context, part Part, q projecting) (found projected, err error) {
+	q.Plan, found.Greatest = q.Plan.at(part), q.Greatest
+	switch p := &q.Plan; {
+	case p.adaptive():
+		found.Rays, err = q.ofLeaves(ctx)
+	case p.onGrid():
+		found.Rays, err = q.ofGrid(ctx)
+	case p.Mesh.Deal != 0:
+		found.Rays, err = q.ofMesh(ctx)
+	default:
+		found.Rays, err = q.ofParticles(ctx)
+	}
+	return found, err
+}, func(a, b projected) projected {
+	return projected{projection.Merge(a.Rays, b.Rays, a.Greatest), a.Greatest}
+})
+
+// cover returns the wanted pixels that a box may show in.
+func (q *projecting) cover(box Box) kernels.Rect {
+	return q.View.Cover(q.Plan.clipped(box)).Intersect(q.Pixels)
+}
+
+// projectLoads streams some patches, which cover some pixels, through add.
+func projectLoads[T any](ctx *promise.Context, cover kernels.Rect, loads []data.Load[T], add func(*promise.Context, projection.Rays, []T) error) (rays projection.Rays, err error) {
+	if cover.Empty() {
+		return rays, nil
+	}
+	if rays.Rays, err = promise.Alloc[projection.Ray](ctx, cover.Area()); err != nil {
+		return rays, err
+	}
+	rays.Rect = cover
+	clear(rays.Rays)
+	return rays, data.Stream(ctx, loads, func(ctx *promise.Context, batch []T, _ bool) error { return add(ctx, rays, batch) })
+}
+
+// masked returns the plan's field, which is NaN where its threshold fails.
+func (p *plan) masked() dataset.Field { return p.Threshold.Mask(p.Shown) }
+
+func (q *projecting) addBlocks(ctx *promise.Context, rays projection.Rays, blocks [][]*kernels.Block) error {
+	return q.AddBlocks(ctx, rays, slices.Concat(blocks...), ctx.Threads())
+}
+
+func (q *projecting) ofGrid(ctx *promise.Context) (projection.Rays, error) {
+	p := &q.Plan
+	field := p.gridField(p.masked())
+	part, err := data.Divide(ctx, q.Cuts, field)
+	if err != nil {
+		return projection.Rays{}, err
+	}
+	var cover kernels.Rect
+	var loads []data.Load[[]*kernels.Block]
+	for _, patch := range part.Patches {
+		if r := q.cover(p.Grid.Box(patch.Cells)); !r.Empty() {
+			cover, loads = cover.Union(r), append(loads, data.Load[[]*kernels.Block]{Bytes: part.Bytes(patch), Get: func(ctx *promise.Context) ([]*kernels.Block, error) {
+				b, err := p.block(ctx, field, patch)
+				return []*kernels.Block{b}, err
+			}})
+		}
+	}
+	return projectLoads(ctx, cover, loads, q.addBlocks)
+}
+
+func (q *projecting) ofLeaves(ctx *promise.Context) (projection.Rays, error) {
+	p := &q.Plan
+	t, err := p.Set.Tree(ctx)
+	if err != nil {
+		return projection.Rays{}, err
+	}
+	q.View = t.OffFaces(q.View, p.Centre)
+	patches, err := p.Set.LeafPatches(ctx, 1, nil, kd.Eye{})
+	if err != nil {
+		return projection.Rays{}, err
+	}
+	var cover kernels.Rect
+	var loads []data.Load[[]*kernels.Block]
+	for _, patch := range patches {
+		if r := q.cover(t.Reach(patch.Node, p.Centre)); !r.Empty() {
+			cover, loads = cover.Union(r), append(loads, data.Load[[]*kernels.Block]{Bytes: patch.Bytes, Get: func(ctx *promise.Context) (blocks []*kernels.Block, _ error) {
+				leaves, err := p.leafField(p.masked()).Leaves(ctx, patch)
+				for i := 0; err == nil && i < len(leaves.Pieces); i++ {
+					blocks = append(blocks, leaves.Block(i, p.Centre))
+				}
+				return blocks, err
+			}})
+		}
+	}
+	return projectLoads(ctx, cover, loads, q.addBlocks)
+}
+
+func (q *projecting) ofMesh(ctx *promise.Context) (projection.Rays, error) {
+	p := &q.Plan
+	patches, err := p.Mesh.Patches()
+	if err != nil {
+		return projection.Rays{}, err
+	}
+	var cover kernels.Rect
+	var loads []data.Load[*mesh.Solids]
+	for _, patch := range patches {
+		if r := q.cover(patch.Bounds); !r.Empty() {
+			load := loadOf(ownedSolids, ownedSolidsKey{p.Mesh, patch.Index, p.Shown, p.Threshold}, int64(patch.Cells)*data.WorkingCellBytes/2)
+			load.OneThread = true
+			cover, loads = cover.Union(r), append(loads, load)
+		}
+	}
+	return projectLoads(ctx, cover, loads, func(ctx *promise.Context, rays projection.Rays, solids []*mesh.Solids) error {
+		return q.AddSolids(ctx, rays, solids, ctx.Threads())
+	})
+}
+
+type ownedSolidsKey struct {
+	Mesh      data.Mesh
+	Patch     int
+	Field     dataset.Field
+	Threshold data.Threshold
+}
+
+func (k ownedSolidsKey) Owner() data.StepID { return k.Mesh.Set.Step }
+
+var ownedSolids = data.NewCache("render.ownedSolids", func(ctx *promise.Context, k ownedSolidsKey) (*mesh.Solids, error) {
+	defer data.CollectGarbage(ctx)
+	cells, err := k.Mesh.Cells(k.Patch)
+	if err != nil {
+		return nil, err
+	}
+	defer cells.Release()
+	for cell, owned := range cells.Owned {
+		if !owned {
+			cells.Types[cell] = dataset.EmptyCell
+		}
+	}
+	return mesh.NewSolids(cells.Part(k.Field, k.Threshold), everywhere, func(_, _ float32) bool { return true }, false)
+})
+
+// valuedCloud is a patch of particles with their values.
+type valuedCloud struct {
+	*data.Cloud
+	values []float32
+}
+
+func (q *projecting) ofParticles(ctx *promise.Context) (projection.Rays, error) {
+	p := &q.Plan
+	patches, err := p.Set.Points(ctx, dataset.OnPoints, 1)
+	if err != nil {
+		return projection.Rays{}, err
+	}
+	loads := make([]data.Load[valuedCloud], len(patches))
+	for i, patch := range patches {
+		loads[i] = data.Load[valuedCloud]{Bytes: patch.Bytes(), Get: func(ctx *promise.Context) (c valuedCloud, err error) {
+			if c.Cloud, err = patch.Cloud(ctx, p.Centre); err == nil {
+				c.values, err = patch.Values(ctx, p.masked())
+			}
+			return c, err
+		}}
+	}
+	return projectLoads(ctx, q.Pixels, loads, func(ctx *promise.Context, rays projection.Rays, clouds []valuedCloud) (err error) {
+		for i := 0; i < len(clouds) && err == nil; i++ {
+			err = q.AddParticles(ctx, rays, clouds[i].Centres, clouds[i].Order, clouds[i].values, q.Spread, ctx.Threads())
+		}
+		return err
+	})
+}
