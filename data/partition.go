@@ -32,9 +32,41 @@ type plane struct {
 	Top, Bottom float32
 }
 
-// patchesAt fills patches with those that hold some places. Many places go down the tree abreast, since each step of
-// one has to wait for the step before.
+// patchesAt fills patches with those that hold some places. In most meshes a place is in the same region as the one
+// before it, which is quick to test.
 func (p *partition) patchesAt(patches []int32, places []mesh.Point) {
+	const tolerated, oneIn = 32, 6 // misses
+	var lo, hi mesh.Point
+	var patch int32
+	for i, misses := 0, 0; i < len(places); i++ {
+		if at := &places[i]; !(at[0] > lo[0] && at[0] <= hi[0] && at[1] > lo[1] && at[1] <= hi[1] && at[2] > lo[2] && at[2] <= hi[2]) {
+			if misses++; misses > tolerated+i/oneIn {
+				p.patchesOfScattered(patches[i:], places[i:])
+				return
+			}
+			patch, lo, hi = p.regionAt(at)
+		}
+		patches[i] = patch
+	}
+}
+
+// regionAt returns the patch that holds a place. It also holds all that are above lo and not above hi.
+func (p *partition) regionAt(place *mesh.Point) (patch int32, lo, hi mesh.Point) {
+	lo, hi = mesh.Point{AnyRange.Min, AnyRange.Min, AnyRange.Min}, mesh.Point{AnyRange.Max, AnyRange.Max, AnyRange.Max}
+	node := p.Root
+	for node >= 0 {
+		if n := &p.Nodes[node]; place[n.Axis] > n.Top {
+			node, lo[n.Axis] = n.Children[1], max(lo[n.Axis], n.Top)
+		} else {
+			node, hi[n.Axis] = n.Children[0], min(hi[n.Axis], n.Top)
+		}
+	}
+	return ^node, lo, hi
+}
+
+// patchesOfScattered is patchesAt for places in any order. Many go down the tree abreast, since each step of one has
+// to wait for the step before.
+func (p *partition) patchesOfScattered(patches []int32, places []mesh.Point) {
 	const abreast = 64
 	for first := 0; first < len(places); first += abreast {
 		some := places[first:min(first+abreast, len(places))]

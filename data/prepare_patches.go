@@ -14,9 +14,8 @@ import (
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
-// computePatches has each thread compute a stage in one patch, and send the results to the parts that will read them.
+// computePatches has each thread compute a stage in a few patches, and send the results to the parts that will read them.
 var computePatches = newExchange("data.compute", func(ctx *promise.Context, part Part, r round) (outbox []addressed[resultParcel], more bool, err error) {
-	defer CollectGarbage(ctx)
 	d := &dealer{round: r, ctx: ctx, set: r.Mesh.Set.At(part)}
 	if d.holding, err = d.Mesh.At(part).holding(); err != nil {
 		return nil, false, err
@@ -116,6 +115,7 @@ func (j *stageJob) compute(patch int, send func(to int, p resultParcel) error) e
 	if err != nil {
 		return err
 	}
+	defer CollectGarbage(j.ctx)
 	defer c.Release()
 	j.holding.discard(patch, func(*keptParcel) bool { return true }) // so that the results can take their memory
 	w := patchWorks.Get()
@@ -186,9 +186,14 @@ func (w *patchWork) findOwnCells(c *Cells) {
 
 // listByShares lists each item for the part whose share it is in.
 func (w *patchWork) listByShares(starts []int, byPart *lister) {
-	finder := shareFinder{starts: starts}
+	finder, part := shareFinder{starts: starts}, int32(-1)
+	var list *[]int32
 	for item, id := range w.ids {
-		byPart.add(finder.find(id), int32(item))
+		if next := finder.find(id); next != part {
+			part, list = next, byPart.of(next)
+			*list = slices.Grow(*list, (len(w.ids)-item)/len(starts))
+		}
+		*list = append(*list, int32(item))
 	}
 }
 

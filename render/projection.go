@@ -122,10 +122,11 @@ func (q *projecting) value(ray projection.Ray, method string) float64 {
 // projecting is what the executors are asked. Its MostWeight is 0 if there is nothing to project.
 type projecting struct {
 	projection.Setup
-	Plan   plan
-	Pixels kernels.Rect
-	Cuts   []kd.Cut
-	Spread projection.Spread
+	Backend string
+	Plan    plan
+	Pixels  kernels.Rect
+	Cuts    []kd.Cut
+	Spread  projection.Spread
 }
 
 func (s *Step) planProjection(ctx context.Context, sc *Scene, l *Layer) (q projecting, err error) {
@@ -140,7 +141,7 @@ func (s *Step) planProjection(ctx context.Context, sc *Scene, l *Layer) (q proje
 		return q, err
 	}
 	p := &q.Plan
-	q.View.Eye, q.Greatest = q.View.Eye.Sub(centre), l.Method == scene.Max
+	q.View.Eye, q.Greatest, q.Backend = q.View.Eye.Sub(centre), l.Method == scene.Max, s.r.backend
 	q.Clip = setting.Or(p.Clip, everywhere)
 	if q.MostValue, err = s.mostValue(ctx, l, p.Shown.Rescale); err != nil || s.Count(l.Source) == 0 {
 		return q, err

@@ -9,6 +9,7 @@ import (
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/kernels/projection"
+	"github.com/oriel-hpc/oriel/render/device"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -124,7 +125,11 @@ func (q *projecting) ofMesh(ctx *promise.Context) (projection.Rays, error) {
 		}
 	}
 	return projectLoads(ctx, cover, loads, func(ctx *promise.Context, rays projection.Rays, solids []*mesh.Solids) error {
-		return q.AddSolids(ctx, rays, solids, ctx.Threads())
+		backend, err := device.Host(q.Backend)
+		if err != nil {
+			return err
+		}
+		return q.AddSolids(ctx, rays, solids, backend, ctx.Threads())
 	})
 }
 

@@ -66,7 +66,7 @@ func TestProjectionsOfALinearFieldAreExact(t *testing.T) {
 					}
 					slack := 1e-3
 					if l.Method == scene.Sum {
-						want, slack = want*length, 1e9*1e-5
+						want, slack = want*length, 1e9*1e-4 // a cell is cut off just before the eye
 					}
 					if meets == math.IsNaN(got) || meets && math.Abs(got-want) > slack {
 						t.Fatalf("%s data, camera %d, %s: pixel %d is %v, not %v (%t)", step.Header(0).Kind, i, l.Method, pixel, got, want, meets)

@@ -49,7 +49,7 @@ type Layer struct {
 	Value          float64  // isosurface
 	Origin, Normal geom.Vec // slice
 	Radius         float64  // particles, in world units
-	Method string // projection: one of [Methods]; empty means the first
+	Method         string   // projection: one of [Methods]; empty means the first
 
 	Clip      *geom.Box  // if set, only what is inside is drawn
 	Threshold *Threshold // if set, only what passes is drawn

@@ -42,7 +42,7 @@ type LayerSettings struct {
 	Origin    *geom.Vec `toml:"origin,omitempty" json:"origin,omitempty"`
 	Normal    *geom.Vec `toml:"normal,omitempty" json:"normal,omitempty"`
 	Radius    *float64  `toml:"radius,omitempty" json:"radius,omitempty"`
-	Method string `toml:"method,omitempty" json:"method,omitempty"`
+	Method    string    `toml:"method,omitempty" json:"method,omitempty"`
 	LineWidth *float64  `toml:"line_width,omitempty" json:"line_width,omitempty"`
 
 	Clip           *[2]geom.Vec `toml:"clip,omitempty" json:"clip,omitempty"`

@@ -22,7 +22,9 @@ type Differentiator struct {
 	Epsilon float64
 
 	hubs      []cellsAround
-	moments   []float64
+	spreads   []matrix
+	moments   []vec
+	means     []float64
 	highest   []int8
 	seen      []bool
 	distinct  []int32

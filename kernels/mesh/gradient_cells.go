@@ -7,11 +7,11 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 )
 
-// cellsAround sums up the centres of the cells around a place, counted from it.
+// cellsAround sums up the ways from a place to the centres of the cells around it.
 type cellsAround struct {
 	at, ways vec
 	count    float64
-	spread   matrix // the ways' products with themselves
+	mean     vec // of those centres
 }
 
 // AtCells returns the gradients of some fields on cells: those of the first cell, then those of the next. Only the
@@ -62,35 +62,48 @@ func (s *cellSums) counts(cell int) bool {
 	return s.dimension(cell) == s.of && s.Offsets[cell+1] > s.Offsets[cell] && finite(s.fields[s.group[0]][cell])
 }
 
-// momentsAt returns, for the n-th field of the group, the sum of the values around a place, and then of their products with the ways.
-func (s *cellSums) momentsAt(place int32, n int) []float64 {
-	each := 1 + 3*bit(s.squares)
-	return s.moments[(int(place)*len(s.group)+n)*each:][:each]
-}
-
+// sumUp gives each place its hub, and the mean of each of the group's fields. For least squares it also sums the ways'
+// products with themselves, as spreads, and with the values, as moments.
 func (s *cellSums) sumUp() {
-	s.hubs, s.moments = cleared(s.hubs, s.Places), cleared(s.moments, s.Places*len(s.group)*(1+3*bit(s.squares)))
+	n := len(s.group)
+	if s.hubs, s.means = cleared(s.hubs, s.Places), cleared(s.means, s.Places*n); s.squares {
+		s.spreads, s.moments = cleared(s.spreads, s.Places), cleared(s.moments, s.Places*n)
+	}
+	values := make([]float64, n)
 	for cell := range s.Types {
 		if !s.counts(cell) {
 			continue
 		}
+		for i, k := range s.group {
+			values[i] = s.fields[k][cell]
+		}
 		corners := s.distinctCorners(cell)
 		centre := s.centre(corners)
 		for _, p := range corners {
-			h := &s.hubs[s.Place[p]]
+			place := int(s.Place[p])
+			h, sums := &s.hubs[place], s.means[place*n:][:len(values)]
 			if h.count == 0 {
 				h.at = s.point(p)
 			}
 			way := centre.minus(h.at)
-			if h.ways, h.count = h.ways.add(way), h.count+1; s.squares {
-				h.spread.addOuter(way, way)
+			h.ways, h.count = h.ways.add(way), h.count+1
+			for i, v := range values {
+				sums[i] += v
 			}
-			for n, k := range s.group {
-				v, m := s.fields[k][cell], s.momentsAt(s.Place[p], n)
-				if m[0] += v; s.squares {
-					m[1], m[2], m[3] = m[1]+float64(v*way.x), m[2]+float64(v*way.y), m[3]+float64(v*way.z)
+			if s.squares {
+				s.spreads[place].addOuter(way, way)
+				for i, v := range values {
+					s.moments[place*n+i] = s.moments[place*n+i].add(way.scale(v))
 				}
 			}
+		}
+	}
+	for place := range s.hubs {
+		h := &s.hubs[place]
+		share := 1 / h.count
+		h.mean = h.at.add(h.ways.scale(share))
+		for i := range n {
+			s.means[place*n+i] *= share
 		}
 	}
 }
@@ -100,12 +113,11 @@ func (s *cellSums) differentiate() {
 		if !s.wanted[cell] || !s.counts(cell) {
 			continue
 		}
-		corners := s.distinctCorners(cell)
-		switch centre := s.centre(corners); {
+		switch corners := s.distinctCorners(cell); {
 		case isPointed(kind):
-			s.byLeastSquares(cell, corners, centre)
-		case kind != dataset.Hexahedron || !s.acrossFaces(cell, corners, centre):
-			s.byMovedCorners(cell, corners, centre)
+			s.byLeastSquares(cell, corners, s.centre(corners))
+		case kind != dataset.Hexahedron || !s.acrossFaces(cell, (*[8]int32)(corners)):
+			s.byMovedCorners(cell, corners, s.centre(corners))
 		}
 	}
 }
@@ -114,37 +126,44 @@ func (s *cellSums) set(cell, field int, gradient vec) {
 	s.gradients[cell*len(s.fields)+field] = Gradient{gradient, 1}
 }
 
-// moved returns the way from a centre to the mean centre around a corner, and rise how far the mean value there is above a cell's.
-func (s *cellSums) moved(p int32, centre vec) vec {
-	h := &s.hubs[s.Place[p]]
-	return h.at.minus(centre).add(h.ways.scale(1 / h.count))
-}
-
+// rise returns how far the mean of the group's n-th field around a corner is above a cell's own value.
 func (s *cellSums) rise(p int32, n, cell int) float64 {
-	return s.momentsAt(s.Place[p], n)[0]/s.hubs[s.Place[p]].count - s.fields[s.group[n]][cell]
+	return s.means[int(s.Place[p])*len(s.group)+n] - s.fields[s.group[n]][cell]
 }
 
-// hexahedronSides has the side on which each corner lies along the cell's own axes.
-var hexahedronSides = [8]vec{{-1, -1, -1}, {1, -1, -1}, {1, 1, -1}, {-1, 1, -1}, {-1, -1, 1}, {1, -1, 1}, {1, 1, 1}, {-1, 1, 1}}
+// acrossHexahedron sums how much some values at the corners rise along the four edges of each of its axes.
+func acrossHexahedron(v0, v1, v2, v3, v4, v5, v6, v7 float64) vec {
+	a, b, c, d := v6-v0, v7-v1, v4-v2, v5-v3 // along the diagonals
+	return vec{(a - b) - (c - d), (a + b) - (c + d), (a + b) + (c + d)}
+}
+
+// columnsAcross is acrossHexahedron for the x, the y and the z of some places.
+func columnsAcross(p *[8]vec) (x, y, z vec) {
+	return acrossHexahedron(p[0].x, p[1].x, p[2].x, p[3].x, p[4].x, p[5].x, p[6].x, p[7].x),
+		acrossHexahedron(p[0].y, p[1].y, p[2].y, p[3].y, p[4].y, p[5].y, p[6].y, p[7].y),
+		acrossHexahedron(p[0].z, p[1].z, p[2].z, p[3].z, p[4].z, p[5].z, p[6].z, p[7].z)
+}
 
 // acrossFaces is byMovedCorners for a hexahedron, whose warped faces then do no harm. It fails if the moved cell is flat.
-func (s *cellSums) acrossFaces(cell int, corners []int32, centre vec) bool {
-	var own, moved matrix
+func (s *cellSums) acrossFaces(cell int, corners *[8]int32) bool {
+	var own, moved [8]vec
+	var first [8]int // of each corner's means
 	for i, p := range corners {
-		own.addOuter(hexahedronSides[i], s.point(p).minus(centre))
-		moved.addOuter(hexahedronSides[i], s.moved(p, centre))
+		place := int(s.Place[p])
+		own[i], moved[i], first[i] = s.point(p), s.hubs[place].mean, place*len(s.group)
 	}
-	dual := frame{moved[1].cross(moved[2]), moved[2].cross(moved[0]), moved[0].cross(moved[1])}
-	volume, ownVolume := moved[0].dot(dual[0]), own[0].dot(own[1].cross(own[2]))
+	x, y, z := columnsAcross(&own)
+	ownVolume := x.dot(y.cross(z))
+	x, y, z = columnsAcross(&moved)
+	yz, zx, xy := y.cross(z), z.cross(x), x.cross(y)
+	volume := x.dot(yz)
 	if !(math.Abs(volume) > 0.02*math.Abs(ownVolume)) || ownVolume == 0 {
 		return false
 	}
 	for n, k := range s.group {
-		var rises vec
-		for i, p := range corners {
-			rises = rises.add(hexahedronSides[i].scale(s.rise(p, n, cell)))
-		}
-		s.set(cell, k, dual.world(rises).scale(1/volume))
+		m := s.means[n:]
+		rises := acrossHexahedron(m[first[0]], m[first[1]], m[first[2]], m[first[3]], m[first[4]], m[first[5]], m[first[6]], m[first[7]])
+		s.gradients[cell*len(s.fields)+k] = Gradient{vec{yz.dot(rises), zx.dot(rises), xy.dot(rises)}, volume}
 	}
 	return true
 }
@@ -158,7 +177,7 @@ func (s *cellSums) byMovedCorners(cell int, corners []int32, centre vec) {
 	var spread matrix
 	for i, p := range corners {
 		s.offsets[i] = f.local(s.point(p).minus(centre))
-		spread.addOuter(s.offsets[i], f.local(s.moved(p, centre)))
+		spread.addOuter(s.offsets[i], f.local(s.hubs[s.Place[p]].mean.minus(centre)))
 	}
 	inverse := f.inverse(spread, leastSpread*float64(len(corners)))
 	for n, k := range s.group {
@@ -173,9 +192,9 @@ func (s *cellSums) byMovedCorners(cell int, corners []int32, centre vec) {
 func (s *cellSums) byLeastSquares(cell int, corners []int32, centre vec) {
 	var spread matrix
 	for _, p := range corners {
-		h := &s.hubs[s.Place[p]]
+		h, own := &s.hubs[s.Place[p]], &s.spreads[s.Place[p]]
 		shift := h.at.minus(centre)
-		spread = matrix{spread[0].add(h.spread[0]), spread[1].add(h.spread[1]), spread[2].add(h.spread[2])}
+		spread = matrix{spread[0].add(own[0]), spread[1].add(own[1]), spread[2].add(own[2])}
 		spread.addOuter(h.ways, shift)
 		spread.addOuter(shift, h.ways.add(shift.scale(h.count)))
 	}
@@ -185,8 +204,8 @@ func (s *cellSums) byLeastSquares(cell int, corners []int32, centre vec) {
 	for n, k := range s.group {
 		var rises vec
 		for _, p := range corners {
-			h, m, own := &s.hubs[s.Place[p]], s.momentsAt(s.Place[p], n), s.fields[k][cell]
-			rises = rises.add(combine(1, vec{m[1], m[2], m[3]}, -own, h.ways, m[0]-float64(own*h.count), h.at.minus(centre)))
+			h, moment := &s.hubs[s.Place[p]], s.moments[int(s.Place[p])*len(s.group)+n]
+			rises = rises.add(combine(1, moment, -s.fields[k][cell], h.ways, h.count*s.rise(p, n, cell), h.at.minus(centre)))
 		}
 		s.set(cell, k, inverse.world(f.local(rises)))
 	}

@@ -4,14 +4,15 @@ import (
 	"context"
 	"math"
 
+	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 )
 
 // AddSolids adds some cells of a mesh. Values on points are linear from where a ray enters a cell to where it leaves.
-func (s *Setup) AddSolids(ctx context.Context, dst Rays, solids []*mesh.Solids, threads int) error {
+func (s *Setup) AddSolids(ctx context.Context, dst Rays, solids []*mesh.Solids, backend kernels.Backend, threads int) error {
 	a := s.adder()
-	return volume.EachChord(ctx, solids, &s.View, dst.Rect, threads, func(x, y int, chords []volume.Chord) {
+	return volume.EachChord(ctx, solids, &volume.Frame{View: s.View, Backend: backend, Threads: threads}, dst.Rect, func(x, y int, chords []volume.Chord) {
 		l, r := s.line(x, y), &dst.Rays[dst.Rect.Offset(x, y)]
 		near, far := l.within(&s.Clip, 0, math.Inf(1))
 		for _, c := range chords {

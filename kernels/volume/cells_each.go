@@ -12,8 +12,8 @@ type Chord struct{ From, To, In, Out float64 }
 
 // EachChord passes on the chords that the rays of some pixels have in some cells, a few at a time and in no order.
 // Calls for one pixel never overlap.
-func EachChord(ctx context.Context, solids []*mesh.Solids, view *kernels.View, r kernels.Rect, threads int, use func(x, y int, some []Chord)) error {
-	bins := make([]cellBins, len(solids))
+func EachChord(ctx context.Context, solids []*mesh.Solids, frame *Frame, r kernels.Rect, use func(x, y int, some []Chord)) error {
+	view, threads, bins := &frame.View, frame.Threads, make([]cellBins, len(solids))
 	err := kernels.Parallel(ctx, threads, len(bins), func(_, i int) {
 		bins[i] = binCells(solids[i], view, view.Cover(solids[i].Bounds).Intersect(r))
 	})
@@ -24,7 +24,7 @@ func EachChord(ctx context.Context, solids []*mesh.Solids, view *kernels.View, r
 	return kernels.Tiles(ctx, threads, r, tileSize, tileSize, func(worker int, tile kernels.Rect) {
 		for i := range bins {
 			if cells := bins[i].of(tile); len(cells) > 0 {
-				finders[worker].each(solids[i], cells, view, bins[i].cover.Intersect(tile), use)
+				finders[worker].each(solids[i], cells, frame, bins[i].cover.Intersect(tile), use)
 			}
 		}
 	})
@@ -35,10 +35,10 @@ type chordLister struct {
 	listed []Chord
 }
 
-func (l *chordLister) each(s *mesh.Solids, cells []int32, view *kernels.View, r kernels.Rect, use func(x, y int, some []Chord)) {
-	if !l.find(s, cells, view, r) { // it gives up only on many cells
-		l.each(s, cells[:len(cells)/2], view, r, use)
-		l.each(s, cells[len(cells)/2:], view, r, use)
+func (l *chordLister) each(s *mesh.Solids, cells []int32, frame *Frame, r kernels.Rect, use func(x, y int, some []Chord)) {
+	if !l.find(s, cells, frame, r) { // it gives up only on many cells
+		l.each(s, cells[:len(cells)/2], frame, r, use)
+		l.each(s, cells[len(cells)/2:], frame, r, use)
 		return
 	}
 	for y := r.Y0; y < r.Y1; y++ {

@@ -6,6 +6,8 @@ import (
 	"math"
 
 	"github.com/expr-lang/expr/ast"
+
+	"github.com/oriel-hpc/oriel/internal/bulk"
 )
 
 // MostReach bounds how deeply derivatives nest. A second derivative counts as two.
@@ -207,17 +209,32 @@ func (c *compiler) lambda2(args []vector) vector {
 // With p² = norm/6 and r = determinant/2p³, it is −2p·sin(asin(r)/3). That sine is ±(1/2 − uy), where u² = 1 − |r| and
 // y²(6 − 4uy) = 1. Newton's method finds y several times faster than the two functions would.
 func middleEigenvalue(out, norms, determinants, _ []float64) {
-	for i := range out {
-		p := math.Sqrt(norms[i] * (1.0 / 6))
-		u := 0.0
-		if gap := 1 - math.Abs(determinants[i])/(2*p*p*p); gap > 0 {
-			u = math.Sqrt(gap)
+	// Each pass is a short loop, so that the processor overlaps the divisions of many values.
+	var p, u [128]float64
+	for len(out) > 0 {
+		y := out[:min(len(out), len(p))]
+		for i := range y {
+			p[i] = norms[i] * (1.0 / 6)
 		}
-		y := 0.40825 + float64(u*(0.049+float64(0.0427*u)))
+		bulk.Root(p[:len(y)], p[:])
+		for i := range y {
+			if u[i] = 1 - math.Abs(determinants[i])/(2*p[i]*p[i]*p[i]); !(u[i] > 0) {
+				u[i] = 0
+			}
+		}
+		bulk.Root(u[:len(y)], u[:])
+		for i, u := range u[:len(y)] {
+			y[i] = 0.40825 + float64(u*(0.049+float64(0.0427*u)))
+		}
 		for range 3 {
-			uy := float64(u * y)
-			y -= (float64(y*y*(6-float64(4*uy))) - 1) / (12 * y * (1 - uy))
+			for i, u := range u[:len(y)] {
+				uy := float64(u * y[i])
+				y[i] -= (float64(y[i]*y[i]*(6-float64(4*uy))) - 1) / (12 * y[i] * (1 - uy))
+			}
 		}
-		out[i] = math.Copysign(p*(1-float64(2*u*y)), -determinants[i])
+		for i := range y {
+			y[i] = math.Copysign(p[i]*(1-float64(2*u[i]*y[i])), -determinants[i])
+		}
+		out, norms, determinants = out[len(y):], norms[len(y):], determinants[len(y):]
 	}
 }

@@ -26,6 +26,7 @@
  * @property {[number, number, number]} [origin]
  * @property {[number, number, number]} [normal]
  * @property {number} [radius]
+ * @property {string} [method]
  * @property {number} [line_width]
  * @property {[[number, number, number], [number, number, number]]} [clip]
  * @property {[number, number]} [threshold]

@@ -99,7 +99,9 @@ func plus(a, b op.Op) op.Op  { return apply(asm.VADDPD, a, b) }
 func minus(a, b op.Op) op.Op { return apply(asm.VSUBPD, a, b) }
 func times(a, b op.Op) op.Op { return apply(asm.VMULPD, a, b) }
 
-func dot(a, b triple) op.Op { return plus(plus(times(a[0], b[0]), times(a[1], b[1])), times(a[2], b[2])) }
+func dot(a, b triple) op.Op {
+	return plus(plus(times(a[0], b[0]), times(a[1], b[1])), times(a[2], b[2]))
+}
 
 func cross(a, b triple) (product triple) {
 	for i := range product {
