@@ -223,6 +223,44 @@ func TestMeshDerivativesHaveTheSameBitsEverywhere(t *testing.T) {
 	}
 }
 
+func init() {
+	RegisterProvider("testGrid", func(_ *promise.Context, _ string, part Part) (*dataset.Data, error) {
+		grid := dataset.Grid{Dims: [3]int{30, 26, 22}, Spacing: [3]float64{1, 1, 1}}
+		d, held, content := dataset.NewVolume(grid, nil, nil), part.Points(grid), new(dataset.Content)
+		for _, on := range []dataset.Association{dataset.OnPoints, dataset.OnCells} {
+			var values []float64
+			for p := range on.Samples(held).All() {
+				values = append(values, math.Sin(float64(p[0]*p[1]+7*p[2])))
+			}
+			content.Columns = append(content.Columns, dataset.Memory(values, 1))
+			d.Arrays = append(d.Arrays, dataset.Array{Name: string(on[:1]), Association: on, Type: dataset.Float64, Components: 1})
+		}
+		d.Pieces = []dataset.Piece{{Extent: held, Load: dataset.Ready(content)}}
+		return d, nil
+	})
+}
+
+// Each block's ghosts must have their derivatives too, from what its part holds.
+var checkBlocks = NewBroadcast("test.checkBlocks", func(ctx *promise.Context, part Part, q fieldQuery) error {
+	whole := must(providers["testGrid"](ctx, "", Part{Of: 1}))
+	return Each(ctx, must(q.onGrid(part).loads(ctx, nil)), func(b *Block) error {
+		want := make([]float32, b.samples.Stored.Count())
+		if must(whole.ReadBox(q.Field, b.samples.Stored, want)); !slices.Equal(valuesOf(b.samples, b.samples.Stored), want) {
+			return fmt.Errorf("the samples %v differ from those of the whole", b.samples.Stored)
+		}
+		return nil
+	})
+})
+
+func TestASimulationsPartHoldsWhatItsDerivativesNeed(t *testing.T) {
+	step := open(t, newCluster(t, 7, 0), Source{Provider: "testGrid"})
+	for _, name := range []string{"laplacian(laplacian(p))", "laplacian(laplacian(c))", "div(grad(c * laplacian(p)))"} {
+		if _, err := checkBlocks.Run(t.Context(), step.Cluster, fieldQuery{Set: step.Set(0), Field: step.Field(0, name)}); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
 // The script says how closely each case must agree, as a share of the greatest value, and gives NaN where it need not.
 func TestDerivativesAgreeWithVTK(t *testing.T) {
 	python, folder := testenv.Python(t, "vtkmodules"), t.TempDir()

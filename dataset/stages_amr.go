@@ -84,7 +84,13 @@ func (g gridStages) joinLevels(operands *Stage, box Box, own *sampleBlock) (*sea
 		return nil, nil
 	}
 	s.slots = make([]int32, box.Count())
-	for side, cells := range s.exposed() {
+	exposed, most := s.exposed(), 0
+	for _, cells := range exposed {
+		most += len(cells)
+	}
+	s.cells, s.beyond = make([][3]int, 0, most), make([]across, 0, most*len(sides)*len(own.results))
+	for side, cells := range exposed {
+		slices.SortFunc(cells, func(a, b [3]int) int { return a[sides[side].axis] - b[sides[side].axis] })
 		for level := 0; level < len(g.adaptive.AMR.Levels) && len(cells) > 0; level++ {
 			if level != *g.OfLevel {
 				if err := s.addLevel(level, sides[side], cells); err != nil {
@@ -93,6 +99,7 @@ func (g gridStages) joinLevels(operands *Stage, box Box, own *sampleBlock) (*sea
 			}
 		}
 	}
+	s.gradients = make([]geom.Vec, 0, len(s.cells)*len(own.results))
 	for slot, cell := range s.cells {
 		for operand := range own.results {
 			s.gradients = append(s.gradients, s.solve(cell, operand, s.beyond[len(sides)*(slot*len(own.results)+operand):]))
@@ -133,10 +140,8 @@ func (s *seams) facing(level int, at side, cells Box) Box {
 	return layer
 }
 
-// addLevel adds the leaves of another level that lie beyond one side of some cells. It reads a layer at a time.
+// addLevel adds the leaves of another level that lie beyond one side of some cells, which come layer by layer.
 func (s *seams) addLevel(level int, at side, cells [][3]int) error {
-	cells = slices.Clone(cells)
-	slices.SortStableFunc(cells, func(a, b [3]int) int { return a[at.axis] - b[at.axis] })
 	for len(cells) > 0 {
 		var layer Box
 		count := 0

@@ -74,6 +74,7 @@ func (s stage) expectLevels(t *testing.T, set Set, step int) {
 	for _, layer := range []render.Layer{
 		{Kind: render.Volume, Field: "f"}, {Kind: render.Isosurface, Field: "f", Value: 40.5},
 		{Kind: render.Slice, Field: "f + 20*level", Origin: render.Vec3{3.3, 4, 4}, Normal: render.Vec3{1, 1, 0.2}},
+		{Kind: render.Isosurface, Field: "laplacian(laplacian(f))", Value: 1}, {Kind: render.Projection, Field: "grad(f)"},
 	} {
 		scene := sceneOf(levelsSide, layer)
 		live, want := draw(t, s.renderer, set.Source, scene), draw(t, s.renderer, data.Source{Provider: "levels", Key: fmt.Sprint(step) + set.Name}, scene)

@@ -305,6 +305,8 @@ func TestAMeshInPiecesLooksLikeTheFile(t *testing.T) {
 		render.Layer{Kind: render.Isosurface, Field: "c", Value: 48},
 		render.Layer{Kind: render.Slice, Field: "p", Origin: render.Vec3{5, 5, 5}, Normal: render.Vec3{1, 1, 0.2}},
 		render.Layer{Kind: render.Volume, Field: "p", Step: 4},
+		render.Layer{Kind: render.Isosurface, Field: "grad(p)", ColorBy: "laplacian(c) + p", Value: 20},
+		render.Layer{Kind: render.Projection, Field: "div(c * grad(p))"},
 	))
 }
 

@@ -131,6 +131,26 @@ func (c *crossing) shareAt(depth float64) float64 { return c.start + float64(dep
 
 func mix(a, b, share float64) float64 { return a + float64((b-a)*share) }
 
+// interpolate returns the value at some shares of the way across the cell whose first corner v begins with.
+func interpolate[T sample](v []T, strides *[3]int, a, b, c float64) float64 {
+	dx, dy, far := strides[0], strides[1], v[strides[2]:]
+	front := mix(mix(float64(v[0]), float64(v[dx]), a), mix(float64(v[dy]), float64(v[dx+dy]), a), b)
+	return mix(front, mix(mix(float64(far[0]), float64(far[dx]), a), mix(float64(far[dy]), float64(far[dx+dy]), a), b), c)
+}
+
+// raiseInCell gives a ray the values where it enters and leaves a cell. Most cells have no corner above what it has
+// already. Those values are held to the corners' greatest, so that passing such a cell over changes no bit.
+func raiseInCell[T sample](g *grid, r *Ray, v []T, axes *[3]crossing, from, to float64) {
+	dx, dy, far, known := g.strides[0], g.strides[1], v[g.strides[2]:], r.greatest()
+	most := float64(max(v[0], v[dx], v[dy], v[dx+dy], far[0], far[dx], far[dy], far[dx+dy]))
+	if r.Weight > 0 && most <= known {
+		return
+	}
+	for _, depth := range [2]float64{from, to} {
+		g.add(r, min(interpolate(v, &g.strides, axes[0].shareAt(depth), axes[1].shareAt(depth), axes[2].shareAt(depth)), most), 1)
+	}
+}
+
 func walker[T sample](values []T) func(g *grid, l *line, from, to float64, r *Ray) {
 	return func(g *grid, l *line, from, to float64, total *Ray) {
 		var axes [3]crossing
@@ -139,7 +159,6 @@ func walker[T sample](values []T) func(g *grid, l *line, from, to float64, r *Ra
 		}
 		x, y, z, r := &axes[0], &axes[1], &axes[2], *total
 		at := g.Offset(g.Owned.Min[0]+x.cell, g.Owned.Min[1]+y.cell, g.Owned.Min[2]+z.cell)
-		dx, dy, dz := g.strides[0], g.strides[1], g.strides[2]
 		for {
 			next := x
 			if y.exit < next.exit {
@@ -156,21 +175,11 @@ func walker[T sample](values []T) func(g *grid, l *line, from, to float64, r *Ra
 			case !(weight > 0), len(g.Hidden) > 0 && g.Hidden[at] != 0:
 			case g.CellData:
 				g.add(&r, float64(values[at]), weight)
+			case g.greatest:
+				raiseInCell(g, &r, values[at:], &axes, from, exit)
 			default:
-				v0, v1, v2, v3 := float64(values[at]), float64(values[at+dx]), float64(values[at+dy]), float64(values[at+dx+dy])
-				v4, v5, v6, v7 := float64(values[at+dz]), float64(values[at+dx+dz]), float64(values[at+dy+dz]), float64(values[at+dx+dy+dz])
 				depth := (from + exit) / 2
-				if g.greatest {
-					depth = from
-				}
-				for {
-					a, b, c := x.shareAt(depth), y.shareAt(depth), z.shareAt(depth)
-					g.add(&r, mix(mix(mix(v0, v1, a), mix(v2, v3, a), b), mix(mix(v4, v5, a), mix(v6, v7, a), b), c), weight)
-					if !g.greatest || depth == exit {
-						break
-					}
-					depth = exit
-				}
+				g.add(&r, interpolate(values[at:], &g.strides, x.shareAt(depth), y.shareAt(depth), z.shareAt(depth)), weight)
 			}
 			if exit >= to {
 				*total = r

@@ -159,7 +159,7 @@ func (d *layerDraft) colorBar() (bar annotate.ColorBar) {
 
 // title names a field, and says so if it is the length of a vector.
 func (d *layerDraft) title(name string) string {
-	if array := d.data.Header.ArrayOf(name); array >= 0 && d.data.Header.Arrays[array].Components > 1 {
+	if components, _ := d.data.Header.Components(dataset.Field{Name: name, Derived: d.data.Derived}); len(components) > 1 {
 		return strings.TrimSpace(name + " magnitude")
 	}
 	return name
