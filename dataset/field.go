@@ -64,11 +64,20 @@ func (p *program) readsArrays() bool {
 // isEmpty reports whether a mesh or particles have nothing at all, as a step of a series may.
 func (h *Header) isEmpty() bool { return len(h.Sizes) > 0 && h.Total() == (Size{}) }
 
-// compile binds a field to the arrays on points if it can, or else to those on cells, or else to both.
 func (h *Header) compile(f Field) (*program, error) {
 	if h.Made != nil && !h.Made.Computes(f) {
 		return h.Made.compile(f)
 	}
+	p, err := h.bind(f)
+	if err == nil && h.Made != nil && p.stage != nil {
+		return nil, fault.Inputf("field %.80q uses what a filter adds or moves (%s), and so cannot also take derivatives or mix points and cells; split it into two fields",
+			f.Name, strings.Join(h.Made.Own, ", "))
+	}
+	return p, err
+}
+
+// bind takes the arrays on points if it can, or else those on cells, or else both.
+func (h *Header) bind(f Field) (*program, error) {
 	onPoints, err := h.compileOn(f, OnPoints)
 	if err == nil && (!h.isAdaptive() || onPoints.readsArrays()) {
 		return onPoints, nil

@@ -68,7 +68,7 @@ func (h *Header) space() *formula.Space {
 
 func (h *Header) onlyPoints() bool {
 	hasCells := slices.ContainsFunc(h.Sizes, func(s Size) bool { return s.Cells > 0 })
-	return h.Kind == KindParticles || h.Kind == KindMesh && !hasCells && !h.isEmpty()
+	return h.Kind == KindParticles || h.Kind == KindMesh && !hasCells && !h.isEmpty() && h.Made == nil
 }
 
 func noNeighbors(f Field) error {

@@ -24,7 +24,7 @@ func (s *Step) fused(layers []Layer) []Layer {
 		l := &layers[i]
 		f, from, isDirect := filter.OfLargeGrid(s.Step, l.Source)
 		switch r := s.Recipe(l.Source); {
-		case l.Kind == Volume && r != nil && r.Masked != nil:
+		case (l.Kind == Volume || l.Kind == Projection) && r != nil && r.Masked != nil:
 			if t := l.Threshold; t != nil {
 				l.Threshold = &Threshold{Field: cmp.Or(t.Field, l.Field), Min: t.Min, Max: t.Max}
 			}

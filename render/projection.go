@@ -130,6 +130,7 @@ type projecting struct {
 }
 
 func (s *Step) planProjection(ctx context.Context, sc *Scene, l *Layer) (q projecting, err error) {
+	l = &s.fused([]Layer{*l})[0]
 	centre, err := s.Centre(ctx)
 	if err != nil {
 		return q, err
@@ -157,6 +158,8 @@ func (s *Step) planProjection(ctx context.Context, sc *Scene, l *Layer) (q proje
 		err = fault.Inputf("the mesh is flat, so no ray has a length in it to project along; use a surface layer")
 	default:
 		q.MostWeight = p.Bounds.Diagonal()
+	}
+	if err == nil && (p.Made || data.HasCells(s.Header(l.Source))) {
 		p.Mesh, err = s.Mesh(ctx, l.Source, data.MeshRequest{Fields: p.fields()})
 	}
 	return q, err
@@ -175,13 +178,14 @@ func spreadOf(bounds geom.Box, count int64, view *kernels.View) projection.Sprea
 // valueBand names the values of a field from one to another.
 type valueBand struct {
 	source int
+	made   string // tells apart the filters that views have had at that index
 	field  Field
 	lo, hi float64
 }
 
 // mostValue returns the greatest magnitude among the values that a layer shows, as they are read.
 func (s *Step) mostValue(ctx context.Context, l *Layer, rescale dataset.Rescale) (float64, error) {
-	band := valueBand{l.Source, l.Field, math.Inf(-1), math.Inf(1)}
+	band := valueBand{l.Source, s.Set(l.Source).Source.Key, l.Field, math.Inf(-1), math.Inf(1)}
 	if t := l.Threshold; t != nil && (t.Field == "" || t.Field == l.Field) {
 		band.lo, band.hi = t.Min, t.Max
 	}

@@ -27,7 +27,7 @@ var projectParts = data.NewReduction("render.project", func(ctx *promise.Context
 		found.Rays, err = q.ofLeaves(ctx)
 	case p.onGrid():
 		found.Rays, err = q.ofGrid(ctx)
-	case p.Mesh.Deal != 0:
+	case p.Mesh.Deal != 0 && p.Data == dataset.KindMesh:
 		found.Rays, err = q.ofMesh(ctx)
 	default:
 		found.Rays, err = q.ofParticles(ctx)
@@ -157,30 +157,64 @@ var ownedSolids = data.NewCache("render.ownedSolids", func(ctx *promise.Context,
 	return mesh.NewSolids(cells.Part(k.Field, k.Threshold), everywhere, func(_, _ float32) bool { return true }, false)
 })
 
-// valuedCloud is a patch of particles with their values.
+// valuedCloud is a patch of particles. order gives the place of each one's value.
 type valuedCloud struct {
-	*data.Cloud
-	values []float32
+	centres []mesh.Point
+	order   []uint32
+	values  []float32
+}
+
+func (p *plan) readClouds(ctx *promise.Context) (loads []data.Load[valuedCloud], err error) {
+	patches, err := p.Set.Points(ctx, dataset.OnPoints, 1)
+	for _, patch := range patches {
+		loads = append(loads, data.Load[valuedCloud]{Bytes: patch.Bytes(), Get: func(ctx *promise.Context) (valuedCloud, error) {
+			cloud, err := patch.Cloud(ctx, p.Centre)
+			if err != nil {
+				return valuedCloud{}, err
+			}
+			values, err := patch.Values(ctx, p.masked())
+			return valuedCloud{cloud.Centres, cloud.Order, values}, err
+		}})
+	}
+	return loads, err
+}
+
+// madeClouds is readClouds for a filter's output, which has a cell for each particle.
+func (p *plan) madeClouds(*promise.Context) (loads []data.Load[valuedCloud], err error) {
+	patches, err := p.Mesh.Patches()
+	for _, patch := range patches {
+		loads = append(loads, data.Load[valuedCloud]{Bytes: data.PointBytes * int64(patch.Cells), OneThread: true, Get: func(*promise.Context) (c valuedCloud, _ error) {
+			cells, err := p.Mesh.Cells(patch.Index)
+			if err != nil {
+				return c, err
+			}
+			defer cells.Release()
+			own, t := cells.WithoutGhosts(), &p.Threshold
+			tested := own.Field(t.Field).Values
+			for _, point := range own.Connectivity {
+				if tested == nil || tested[point] >= float32(t.Min) && tested[point] <= float32(t.Max) {
+					c.centres, c.order = append(c.centres, mesh.Point(own.Points[3*int(point):])), append(c.order, uint32(point))
+				}
+			}
+			c.values = slices.Clone(own.Field(p.Shown).Values)
+			return c, nil
+		}})
+	}
+	return loads, err
 }
 
 func (q *projecting) ofParticles(ctx *promise.Context) (projection.Rays, error) {
-	p := &q.Plan
-	patches, err := p.Set.Points(ctx, dataset.OnPoints, 1)
+	list := q.Plan.readClouds
+	if q.Plan.Made {
+		list = q.Plan.madeClouds
+	}
+	loads, err := list(ctx)
 	if err != nil {
 		return projection.Rays{}, err
 	}
-	loads := make([]data.Load[valuedCloud], len(patches))
-	for i, patch := range patches {
-		loads[i] = data.Load[valuedCloud]{Bytes: patch.Bytes(), Get: func(ctx *promise.Context) (c valuedCloud, err error) {
-			if c.Cloud, err = patch.Cloud(ctx, p.Centre); err == nil {
-				c.values, err = patch.Values(ctx, p.masked())
-			}
-			return c, err
-		}}
-	}
 	return projectLoads(ctx, q.Pixels, loads, func(ctx *promise.Context, rays projection.Rays, clouds []valuedCloud) (err error) {
 		for i := 0; i < len(clouds) && err == nil; i++ {
-			err = q.AddParticles(ctx, rays, clouds[i].Centres, clouds[i].Order, clouds[i].values, q.Spread, ctx.Threads())
+			err = q.AddParticles(ctx, rays, clouds[i].centres, clouds[i].order, clouds[i].values, q.Spread, ctx.Threads())
 		}
 		return err
 	})

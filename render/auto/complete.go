@@ -82,14 +82,12 @@ func newCompletion(settings Settings, sources []Source) (*completion, error) {
 			return nil, d.Err
 		}
 		d.data.wantsBounds = d.data.wantsBounds || c.Camera.Eye == nil || c.Camera.LookAt == nil
-		if d.Kind == render.Projection {
-			d.askProjection(c.Camera, c.Image)
-		}
 		if d.Kind == render.Particles && c.Camera.Eye == nil && c.Image.Box == nil {
 			d.data.ask(coordinates[:]...) // to find those that have escaped
 		}
 		c.drafts = append(c.drafts, d)
 	}
+	c.askProjections()
 	return c, nil
 }
 

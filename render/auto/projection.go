@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/units"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/scene"
@@ -48,25 +49,36 @@ func isMass(a dataset.Array) bool {
 type surveyedProjection struct {
 	name   string
 	layer  render.Layer
+	shown  []int // the sources of all the layers
 	camera Camera
 	image  Image
 }
 
-func (d *layerDraft) askProjection(camera Camera, im Image) {
-	if d.Color != nil || d.Colors != nil || d.Range != nil {
-		return
+func (c *completion) askProjections() {
+	var shown []int
+	for _, d := range c.drafts {
+		shown = append(shown, d.source)
 	}
-	layer := d.Layer.Layer()
-	layer.Source, layer.Colors, layer.Log = d.source, []render.ColorPoint{{}}, false
-	d.data.ask(d.Field) // for its fill values
-	d.data.projections = append(d.data.projections, surveyedProjection{d.ColorField(), layer, camera, im})
+	for _, d := range c.drafts {
+		if d.Kind != render.Projection || d.Color != nil || d.Colors != nil || d.Range != nil {
+			continue
+		}
+		layer := d.Layer.Layer()
+		layer.Source, layer.Colors, layer.Log = d.source, []render.ColorPoint{{}}, false
+		d.data.ask(d.Field) // for its fill values
+		d.data.projections = append(d.data.projections, surveyedProjection{d.ColorField(), layer, shown, c.Camera, c.Image})
+	}
 }
 
 // measureProjection looks at a step as the camera would if that step were all that there is.
 func (s *survey) measureProjection(ctx context.Context, step Step, p surveyedProjection) error {
-	bounds, err := step.Bounds(ctx, p.layer.Source)
-	if err != nil {
-		return err
+	bounds := geom.Nowhere
+	for _, source := range p.shown {
+		own, err := step.Bounds(ctx, source)
+		if err != nil {
+			return err
+		}
+		bounds = bounds.Union(own)
 	}
 	seen := subject{box: *cmp.Or(boxOf(p.image.Box), &bounds)}
 	if axis := flatAxis(bounds); axis >= 0 {
