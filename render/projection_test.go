@@ -93,7 +93,7 @@ func TestProjectionsConserveTheirField(t *testing.T) {
 	}
 	integral := func(step *Step, camera Camera, field string) (sum float64) {
 		for _, v := range slices.DeleteFunc(project(t, step, camera, Layer{Field: field}), math.IsNaN) {
-			sum += v * math.Pow(camera.Height/61, 2)
+			sum += v * camera.Height * camera.Height / (61 * 61)
 		}
 		return sum
 	}
