@@ -35,14 +35,19 @@ type plane struct {
 // patchesAt fills patches with those that hold some places. In most meshes a place is in the same region as the one
 // before it, which is quick to test.
 func (p *partition) patchesAt(patches []int32, places []mesh.Point) {
-	const tolerated, oneIn = 32, 6 // misses
+	const stretch, tolerated = 512, 64 // misses in each
 	var lo, hi mesh.Point
 	var patch int32
 	for i, misses := 0, 0; i < len(places); i++ {
+		if i%stretch == 0 {
+			misses = 0
+		}
 		if at := &places[i]; !(at[0] > lo[0] && at[0] <= hi[0] && at[1] > lo[1] && at[1] <= hi[1] && at[2] > lo[2] && at[2] <= hi[2]) {
-			if misses++; misses > tolerated+i/oneIn {
-				p.patchesOfScattered(patches[i:], places[i:])
-				return
+			if misses++; misses > tolerated {
+				end := min((i/stretch+4)*stretch, len(places))
+				p.patchesOfScattered(patches[i:end], places[i:end])
+				i = end - 1
+				continue
 			}
 			patch, lo, hi = p.regionAt(at)
 		}

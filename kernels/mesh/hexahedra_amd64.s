@@ -2,169 +2,171 @@
 
 // func addHexahedraAVX2(sums *float64, points *float64, places *int32, connectivity *int32, fields *[]float64, fieldCount int, cells int, flattest float64, byVolume bool) int
 // Requires: AVX, AVX2
-TEXT ·addHexahedraAVX2(SB), $1056-80
-	MOVQ         connectivity+24(FP), AX
-	MOVQ         $0x3ff0000000000000, CX
-	VMOVQ        CX, X0
+TEXT ·addHexahedraAVX2(SB), $1088-80
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         connectivity+24(FP), CX
+	MOVQ         $0x3ff0000000000000, DX
+	VMOVQ        DX, X0
 	VBROADCASTSD X0, Y0
-	VMOVUPD      Y0, (SP)
-	MOVQ         $0x8000000000000000, CX
-	VMOVQ        CX, X0
+	VMOVUPD      Y0, (AX)
+	MOVQ         $0x8000000000000000, DX
+	VMOVQ        DX, X0
 	VBROADCASTSD X0, Y0
-	VMOVUPD      Y0, 32(SP)
+	VMOVUPD      Y0, 32(AX)
 	VBROADCASTSD flattest+56(FP), Y0
-	VMOVUPD      Y0, 64(SP)
-	XORQ         CX, CX
+	VMOVUPD      Y0, 64(AX)
+	XORQ         DX, DX
 
 cell:
-	MOVQ        points+8(FP), DX
-	MOVLQSX     (AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVSD      (DX)(BX*8), X1
-	MOVLQSX     4(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVHPD     (DX)(BX*8), X1, X1
-	MOVLQSX     8(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVSD      (DX)(BX*8), X0
-	MOVLQSX     12(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVHPD     (DX)(BX*8), X0, X0
+	MOVQ        points+8(FP), BX
+	MOVLQSX     (CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVSD      (BX)(SI*8), X1
+	MOVLQSX     4(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVHPD     (BX)(SI*8), X1, X1
+	MOVLQSX     8(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVSD      (BX)(SI*8), X0
+	MOVLQSX     12(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVHPD     (BX)(SI*8), X0, X0
 	VINSERTF128 $0x01, X0, Y1, Y1
-	VMOVUPD     Y1, 96(SP)
-	MOVLQSX     16(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVSD      (DX)(BX*8), X2
-	MOVLQSX     20(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVHPD     (DX)(BX*8), X2, X2
-	MOVLQSX     24(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVSD      (DX)(BX*8), X0
-	MOVLQSX     28(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVHPD     (DX)(BX*8), X0, X0
+	VMOVUPD     Y1, 96(AX)
+	MOVLQSX     16(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVSD      (BX)(SI*8), X2
+	MOVLQSX     20(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVHPD     (BX)(SI*8), X2, X2
+	MOVLQSX     24(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVSD      (BX)(SI*8), X0
+	MOVLQSX     28(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVHPD     (BX)(SI*8), X0, X0
 	VINSERTF128 $0x01, X0, Y2, Y2
-	VMOVUPD     Y2, 128(SP)
-	MOVLQSX     (AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVSD      8(DX)(BX*8), X3
-	MOVLQSX     4(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVHPD     8(DX)(BX*8), X3, X3
-	MOVLQSX     8(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVSD      8(DX)(BX*8), X0
-	MOVLQSX     12(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVHPD     8(DX)(BX*8), X0, X0
+	VMOVUPD     Y2, 128(AX)
+	MOVLQSX     (CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVSD      8(BX)(SI*8), X3
+	MOVLQSX     4(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVHPD     8(BX)(SI*8), X3, X3
+	MOVLQSX     8(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVSD      8(BX)(SI*8), X0
+	MOVLQSX     12(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVHPD     8(BX)(SI*8), X0, X0
 	VINSERTF128 $0x01, X0, Y3, Y3
-	VMOVUPD     Y3, 160(SP)
-	MOVLQSX     16(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVSD      8(DX)(BX*8), X4
-	MOVLQSX     20(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVHPD     8(DX)(BX*8), X4, X4
-	MOVLQSX     24(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVSD      8(DX)(BX*8), X0
-	MOVLQSX     28(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVHPD     8(DX)(BX*8), X0, X0
+	VMOVUPD     Y3, 160(AX)
+	MOVLQSX     16(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVSD      8(BX)(SI*8), X4
+	MOVLQSX     20(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVHPD     8(BX)(SI*8), X4, X4
+	MOVLQSX     24(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVSD      8(BX)(SI*8), X0
+	MOVLQSX     28(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVHPD     8(BX)(SI*8), X0, X0
 	VINSERTF128 $0x01, X0, Y4, Y4
-	VMOVUPD     Y4, 192(SP)
-	MOVLQSX     (AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVSD      16(DX)(BX*8), X5
-	MOVLQSX     4(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVHPD     16(DX)(BX*8), X5, X5
-	MOVLQSX     8(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVSD      16(DX)(BX*8), X0
-	MOVLQSX     12(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVHPD     16(DX)(BX*8), X0, X0
+	VMOVUPD     Y4, 192(AX)
+	MOVLQSX     (CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVSD      16(BX)(SI*8), X5
+	MOVLQSX     4(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVHPD     16(BX)(SI*8), X5, X5
+	MOVLQSX     8(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVSD      16(BX)(SI*8), X0
+	MOVLQSX     12(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVHPD     16(BX)(SI*8), X0, X0
 	VINSERTF128 $0x01, X0, Y5, Y5
-	VMOVUPD     Y5, 224(SP)
-	MOVLQSX     16(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVSD      16(DX)(BX*8), X6
-	MOVLQSX     20(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVHPD     16(DX)(BX*8), X6, X6
-	MOVLQSX     24(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVSD      16(DX)(BX*8), X0
-	MOVLQSX     28(AX), BX
-	LEAQ        (BX)(BX*2), BX
-	VMOVHPD     16(DX)(BX*8), X0, X0
+	VMOVUPD     Y5, 224(AX)
+	MOVLQSX     16(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVSD      16(BX)(SI*8), X6
+	MOVLQSX     20(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVHPD     16(BX)(SI*8), X6, X6
+	MOVLQSX     24(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVSD      16(BX)(SI*8), X0
+	MOVLQSX     28(CX), SI
+	LEAQ        (SI)(SI*2), SI
+	VMOVHPD     16(BX)(SI*8), X0, X0
 	VINSERTF128 $0x01, X0, Y6, Y6
-	VMOVUPD     Y6, 256(SP)
-	VMOVUPD     96(SP), Y0
+	VMOVUPD     Y6, 256(AX)
+	VMOVUPD     96(AX), Y0
 	VPERMPD     $0x39, Y0, Y9
 	VSUBPD      Y0, Y9, Y9
 	VPERMPD     $0x93, Y0, Y10
 	VSUBPD      Y0, Y10, Y10
-	VMOVUPD     128(SP), Y11
+	VMOVUPD     128(AX), Y11
 	VSUBPD      Y0, Y11, Y0
-	VMOVUPD     160(SP), Y11
+	VMOVUPD     160(AX), Y11
 	VPERMPD     $0x39, Y11, Y12
 	VSUBPD      Y11, Y12, Y12
 	VPERMPD     $0x93, Y11, Y13
 	VSUBPD      Y11, Y13, Y13
-	VMOVUPD     192(SP), Y14
+	VMOVUPD     192(AX), Y14
 	VSUBPD      Y11, Y14, Y11
-	VMOVUPD     224(SP), Y14
+	VMOVUPD     224(AX), Y14
 	VPERMPD     $0x39, Y14, Y15
 	VSUBPD      Y14, Y15, Y15
 	VPERMPD     $0x93, Y14, Y16
 	VSUBPD      Y14, Y16, Y16
-	VMOVUPD     256(SP), Y17
+	VMOVUPD     256(AX), Y17
 	VSUBPD      Y14, Y17, Y14
 	VMULPD      Y14, Y13, Y17
 	VMULPD      Y11, Y16, Y18
 	VSUBPD      Y18, Y17, Y17
-	VMOVUPD     Y17, 288(SP)
+	VMOVUPD     Y17, 288(AX)
 	VMULPD      Y0, Y16, Y17
 	VMULPD      Y14, Y10, Y18
 	VSUBPD      Y18, Y17, Y17
-	VMOVUPD     Y17, 320(SP)
+	VMOVUPD     Y17, 320(AX)
 	VMULPD      Y11, Y10, Y17
 	VMULPD      Y0, Y13, Y18
 	VSUBPD      Y18, Y17, Y17
-	VMOVUPD     Y17, 352(SP)
+	VMOVUPD     Y17, 352(AX)
 	VMULPD      Y15, Y11, Y17
 	VMULPD      Y12, Y14, Y18
 	VSUBPD      Y18, Y17, Y17
-	VMOVUPD     Y17, 384(SP)
+	VMOVUPD     Y17, 384(AX)
 	VMULPD      Y9, Y14, Y17
 	VMULPD      Y15, Y0, Y18
 	VSUBPD      Y18, Y17, Y17
-	VMOVUPD     Y17, 416(SP)
+	VMOVUPD     Y17, 416(AX)
 	VMULPD      Y12, Y0, Y17
 	VMULPD      Y9, Y11, Y18
 	VSUBPD      Y18, Y17, Y17
-	VMOVUPD     Y17, 448(SP)
+	VMOVUPD     Y17, 448(AX)
 	VMULPD      Y16, Y12, Y17
 	VMULPD      Y13, Y15, Y18
 	VSUBPD      Y18, Y17, Y17
-	VMOVUPD     Y17, 480(SP)
+	VMOVUPD     Y17, 480(AX)
 	VMULPD      Y10, Y15, Y17
 	VMULPD      Y16, Y9, Y18
 	VSUBPD      Y18, Y17, Y17
-	VMOVUPD     Y17, 512(SP)
+	VMOVUPD     Y17, 512(AX)
 	VMULPD      Y13, Y9, Y17
 	VMULPD      Y10, Y12, Y18
 	VSUBPD      Y18, Y17, Y17
-	VMOVUPD     Y17, 544(SP)
+	VMOVUPD     Y17, 544(AX)
 	VMULPD      Y9, Y9, Y17
 	VMULPD      Y12, Y12, Y18
 	VADDPD      Y18, Y17, Y17
 	VMULPD      Y15, Y15, Y18
 	VADDPD      Y18, Y17, Y17
-	VMOVUPD     64(SP), Y18
+	VMOVUPD     64(AX), Y18
 	VMULPD      Y17, Y18, Y17
 	VMULPD      Y10, Y10, Y10
 	VMULPD      Y13, Y13, Y13
@@ -178,94 +180,94 @@ cell:
 	VMULPD      Y14, Y14, Y11
 	VADDPD      Y11, Y0, Y0
 	VMULPD      Y0, Y10, Y0
-	VMULPD      288(SP), Y9, Y9
-	VMULPD      320(SP), Y12, Y10
+	VMULPD      288(AX), Y9, Y9
+	VMULPD      320(AX), Y12, Y10
 	VADDPD      Y10, Y9, Y9
-	VMULPD      352(SP), Y15, Y10
+	VMULPD      352(AX), Y15, Y10
 	VADDPD      Y10, Y9, Y9
 	VMULPD      Y9, Y9, Y10
 	VCMPPD      $0x1e, Y0, Y10, Y0
-	VMOVMSKPD   Y0, DX
-	CMPL        DX, $0x0f
+	VMOVMSKPD   Y0, BX
+	CMPL        BX, $0x0f
 	JNE         end
-	VMOVUPD     (SP), Y0
+	VMOVUPD     (AX), Y0
 	VDIVPD      Y9, Y0, Y0
-	VMOVUPD     Y0, 576(SP)
-	VMOVUPD     (SP), Y0
-	VMOVUPD     Y0, 608(SP)
+	VMOVUPD     Y0, 576(AX)
+	VMOVUPD     (AX), Y0
+	VMOVUPD     Y0, 608(AX)
 	CMPB        byVolume+64(FP), $0x00
 	JEQ         bottomWeighed
-	VANDPD      32(SP), Y9, Y0
-	VORPD       (SP), Y0, Y0
-	VMOVUPD     Y0, 576(SP)
-	VMOVUPD     32(SP), Y0
+	VANDPD      32(AX), Y9, Y0
+	VORPD       (AX), Y0, Y0
+	VMOVUPD     Y0, 576(AX)
+	VMOVUPD     32(AX), Y0
 	VANDNPD     Y9, Y0, Y0
-	VMOVUPD     Y0, 608(SP)
+	VMOVUPD     Y0, 608(AX)
 
 bottomWeighed:
-	VMOVUPD   128(SP), Y0
+	VMOVUPD   128(AX), Y0
 	VPERMPD   $0x39, Y0, Y9
 	VSUBPD    Y0, Y9, Y9
 	VPERMPD   $0x93, Y0, Y10
 	VSUBPD    Y0, Y10, Y10
-	VMOVUPD   96(SP), Y11
+	VMOVUPD   96(AX), Y11
 	VSUBPD    Y0, Y11, Y0
-	VMOVUPD   192(SP), Y11
+	VMOVUPD   192(AX), Y11
 	VPERMPD   $0x39, Y11, Y12
 	VSUBPD    Y11, Y12, Y12
 	VPERMPD   $0x93, Y11, Y13
 	VSUBPD    Y11, Y13, Y13
-	VMOVUPD   160(SP), Y14
+	VMOVUPD   160(AX), Y14
 	VSUBPD    Y11, Y14, Y11
-	VMOVUPD   256(SP), Y14
+	VMOVUPD   256(AX), Y14
 	VPERMPD   $0x39, Y14, Y15
 	VSUBPD    Y14, Y15, Y15
 	VPERMPD   $0x93, Y14, Y16
 	VSUBPD    Y14, Y16, Y16
-	VMOVUPD   224(SP), Y17
+	VMOVUPD   224(AX), Y17
 	VSUBPD    Y14, Y17, Y14
 	VMULPD    Y14, Y13, Y17
 	VMULPD    Y11, Y16, Y18
 	VSUBPD    Y18, Y17, Y17
-	VMOVUPD   Y17, 640(SP)
+	VMOVUPD   Y17, 640(AX)
 	VMULPD    Y0, Y16, Y17
 	VMULPD    Y14, Y10, Y18
 	VSUBPD    Y18, Y17, Y17
-	VMOVUPD   Y17, 672(SP)
+	VMOVUPD   Y17, 672(AX)
 	VMULPD    Y11, Y10, Y17
 	VMULPD    Y0, Y13, Y18
 	VSUBPD    Y18, Y17, Y17
-	VMOVUPD   Y17, 704(SP)
+	VMOVUPD   Y17, 704(AX)
 	VMULPD    Y15, Y11, Y17
 	VMULPD    Y12, Y14, Y18
 	VSUBPD    Y18, Y17, Y17
-	VMOVUPD   Y17, 736(SP)
+	VMOVUPD   Y17, 736(AX)
 	VMULPD    Y9, Y14, Y17
 	VMULPD    Y15, Y0, Y18
 	VSUBPD    Y18, Y17, Y17
-	VMOVUPD   Y17, 768(SP)
+	VMOVUPD   Y17, 768(AX)
 	VMULPD    Y12, Y0, Y17
 	VMULPD    Y9, Y11, Y18
 	VSUBPD    Y18, Y17, Y17
-	VMOVUPD   Y17, 800(SP)
+	VMOVUPD   Y17, 800(AX)
 	VMULPD    Y16, Y12, Y17
 	VMULPD    Y13, Y15, Y18
 	VSUBPD    Y18, Y17, Y17
-	VMOVUPD   Y17, 832(SP)
+	VMOVUPD   Y17, 832(AX)
 	VMULPD    Y10, Y15, Y17
 	VMULPD    Y16, Y9, Y18
 	VSUBPD    Y18, Y17, Y17
-	VMOVUPD   Y17, 864(SP)
+	VMOVUPD   Y17, 864(AX)
 	VMULPD    Y13, Y9, Y17
 	VMULPD    Y10, Y12, Y18
 	VSUBPD    Y18, Y17, Y17
-	VMOVUPD   Y17, 896(SP)
+	VMOVUPD   Y17, 896(AX)
 	VMULPD    Y9, Y9, Y17
 	VMULPD    Y12, Y12, Y18
 	VADDPD    Y18, Y17, Y17
 	VMULPD    Y15, Y15, Y18
 	VADDPD    Y18, Y17, Y17
-	VMOVUPD   64(SP), Y18
+	VMOVUPD   64(AX), Y18
 	VMULPD    Y17, Y18, Y17
 	VMULPD    Y10, Y10, Y10
 	VMULPD    Y13, Y13, Y13
@@ -279,126 +281,126 @@ bottomWeighed:
 	VMULPD    Y14, Y14, Y11
 	VADDPD    Y11, Y0, Y0
 	VMULPD    Y0, Y10, Y0
-	VMULPD    640(SP), Y9, Y9
-	VMULPD    672(SP), Y12, Y10
+	VMULPD    640(AX), Y9, Y9
+	VMULPD    672(AX), Y12, Y10
 	VADDPD    Y10, Y9, Y9
-	VMULPD    704(SP), Y15, Y10
+	VMULPD    704(AX), Y15, Y10
 	VADDPD    Y10, Y9, Y9
 	VMULPD    Y9, Y9, Y10
 	VCMPPD    $0x1e, Y0, Y10, Y0
-	VMOVMSKPD Y0, DX
-	CMPL      DX, $0x0f
+	VMOVMSKPD Y0, BX
+	CMPL      BX, $0x0f
 	JNE       end
-	VMOVUPD   (SP), Y0
+	VMOVUPD   (AX), Y0
 	VDIVPD    Y9, Y0, Y0
-	VMOVUPD   Y0, 928(SP)
-	VMOVUPD   (SP), Y0
-	VMOVUPD   Y0, 960(SP)
+	VMOVUPD   Y0, 928(AX)
+	VMOVUPD   (AX), Y0
+	VMOVUPD   Y0, 960(AX)
 	CMPB      byVolume+64(FP), $0x00
 	JEQ       topWeighed
-	VANDPD    32(SP), Y9, Y0
-	VORPD     (SP), Y0, Y0
-	VMOVUPD   Y0, 928(SP)
-	VMOVUPD   32(SP), Y0
+	VANDPD    32(AX), Y9, Y0
+	VORPD     (AX), Y0, Y0
+	VMOVUPD   Y0, 928(AX)
+	VMOVUPD   32(AX), Y0
 	VANDNPD   Y9, Y0, Y0
-	VMOVUPD   Y0, 960(SP)
+	VMOVUPD   Y0, 960(AX)
 
 topWeighed:
-	MOVQ    sums+0(FP), DX
-	MOVQ    fields+32(FP), BX
-	MOVQ    places+16(FP), SI
-	MOVQ    fieldCount+40(FP), DI
+	MOVQ    sums+0(FP), BX
+	MOVQ    fields+32(FP), SI
+	MOVQ    places+16(FP), DI
 	MOVQ    fieldCount+40(FP), R8
-	MOVLQSX (AX), R9
-	MOVLQSX (SI)(R9*4), R9
-	IMULQ   DI, R9
-	SHLQ    $0x05, R9
-	MOVQ    R9, 992(SP)
-	MOVLQSX 4(AX), R9
-	MOVLQSX (SI)(R9*4), R9
-	IMULQ   DI, R9
-	SHLQ    $0x05, R9
-	MOVQ    R9, 1000(SP)
-	MOVLQSX 8(AX), R9
-	MOVLQSX (SI)(R9*4), R9
-	IMULQ   DI, R9
-	SHLQ    $0x05, R9
-	MOVQ    R9, 1008(SP)
-	MOVLQSX 12(AX), R9
-	MOVLQSX (SI)(R9*4), R9
-	IMULQ   DI, R9
-	SHLQ    $0x05, R9
-	MOVQ    R9, 1016(SP)
-	MOVLQSX 16(AX), R9
-	MOVLQSX (SI)(R9*4), R9
-	IMULQ   DI, R9
-	SHLQ    $0x05, R9
-	MOVQ    R9, 1024(SP)
-	MOVLQSX 20(AX), R9
-	MOVLQSX (SI)(R9*4), R9
-	IMULQ   DI, R9
-	SHLQ    $0x05, R9
-	MOVQ    R9, 1032(SP)
-	MOVLQSX 24(AX), R9
-	MOVLQSX (SI)(R9*4), R9
-	IMULQ   DI, R9
-	SHLQ    $0x05, R9
-	MOVQ    R9, 1040(SP)
-	MOVLQSX 28(AX), R9
-	MOVLQSX (SI)(R9*4), R9
-	IMULQ   DI, R9
-	SHLQ    $0x05, R9
-	MOVQ    R9, 1048(SP)
+	MOVQ    fieldCount+40(FP), R9
+	MOVLQSX (CX), R10
+	MOVLQSX (DI)(R10*4), R10
+	IMULQ   R8, R10
+	SHLQ    $0x05, R10
+	MOVQ    R10, 1024(SP)
+	MOVLQSX 4(CX), R10
+	MOVLQSX (DI)(R10*4), R10
+	IMULQ   R8, R10
+	SHLQ    $0x05, R10
+	MOVQ    R10, 1032(SP)
+	MOVLQSX 8(CX), R10
+	MOVLQSX (DI)(R10*4), R10
+	IMULQ   R8, R10
+	SHLQ    $0x05, R10
+	MOVQ    R10, 1040(SP)
+	MOVLQSX 12(CX), R10
+	MOVLQSX (DI)(R10*4), R10
+	IMULQ   R8, R10
+	SHLQ    $0x05, R10
+	MOVQ    R10, 1048(SP)
+	MOVLQSX 16(CX), R10
+	MOVLQSX (DI)(R10*4), R10
+	IMULQ   R8, R10
+	SHLQ    $0x05, R10
+	MOVQ    R10, 1056(SP)
+	MOVLQSX 20(CX), R10
+	MOVLQSX (DI)(R10*4), R10
+	IMULQ   R8, R10
+	SHLQ    $0x05, R10
+	MOVQ    R10, 1064(SP)
+	MOVLQSX 24(CX), R10
+	MOVLQSX (DI)(R10*4), R10
+	IMULQ   R8, R10
+	SHLQ    $0x05, R10
+	MOVQ    R10, 1072(SP)
+	MOVLQSX 28(CX), R10
+	MOVLQSX (DI)(R10*4), R10
+	IMULQ   R8, R10
+	SHLQ    $0x05, R10
+	MOVQ    R10, 1080(SP)
 
 field:
-	MOVQ        (BX), SI
-	MOVLQSX     (AX), DI
-	VMOVSD      (SI)(DI*8), X7
-	MOVLQSX     4(AX), DI
-	VMOVHPD     (SI)(DI*8), X7, X7
-	MOVLQSX     8(AX), DI
-	VMOVSD      (SI)(DI*8), X0
-	MOVLQSX     12(AX), DI
-	VMOVHPD     (SI)(DI*8), X0, X0
+	MOVQ        (SI), DI
+	MOVLQSX     (CX), R8
+	VMOVSD      (DI)(R8*8), X7
+	MOVLQSX     4(CX), R8
+	VMOVHPD     (DI)(R8*8), X7, X7
+	MOVLQSX     8(CX), R8
+	VMOVSD      (DI)(R8*8), X0
+	MOVLQSX     12(CX), R8
+	VMOVHPD     (DI)(R8*8), X0, X0
 	VINSERTF128 $0x01, X0, Y7, Y7
-	MOVLQSX     16(AX), DI
-	VMOVSD      (SI)(DI*8), X8
-	MOVLQSX     20(AX), DI
-	VMOVHPD     (SI)(DI*8), X8, X8
-	MOVLQSX     24(AX), DI
-	VMOVSD      (SI)(DI*8), X0
-	MOVLQSX     28(AX), DI
-	VMOVHPD     (SI)(DI*8), X0, X0
+	MOVLQSX     16(CX), R8
+	VMOVSD      (DI)(R8*8), X8
+	MOVLQSX     20(CX), R8
+	VMOVHPD     (DI)(R8*8), X8, X8
+	MOVLQSX     24(CX), R8
+	VMOVSD      (DI)(R8*8), X0
+	MOVLQSX     28(CX), R8
+	VMOVHPD     (DI)(R8*8), X0, X0
 	VINSERTF128 $0x01, X0, Y8, Y8
 	VPERMPD     $0x39, Y7, Y0
 	VSUBPD      Y7, Y0, Y0
 	VPERMPD     $0x93, Y7, Y9
 	VSUBPD      Y7, Y9, Y9
 	VSUBPD      Y7, Y8, Y10
-	VMULPD      576(SP), Y0, Y0
-	VMULPD      576(SP), Y9, Y9
-	VMULPD      576(SP), Y10, Y10
-	VMULPD      288(SP), Y0, Y11
-	VMULPD      384(SP), Y9, Y12
+	VMULPD      576(AX), Y0, Y0
+	VMULPD      576(AX), Y9, Y9
+	VMULPD      576(AX), Y10, Y10
+	VMULPD      288(AX), Y0, Y11
+	VMULPD      384(AX), Y9, Y12
 	VADDPD      Y12, Y11, Y11
-	VMULPD      480(SP), Y10, Y12
+	VMULPD      480(AX), Y10, Y12
 	VADDPD      Y12, Y11, Y11
-	VMULPD      320(SP), Y0, Y12
-	VMULPD      416(SP), Y9, Y13
+	VMULPD      320(AX), Y0, Y12
+	VMULPD      416(AX), Y9, Y13
 	VADDPD      Y13, Y12, Y12
-	VMULPD      512(SP), Y10, Y13
+	VMULPD      512(AX), Y10, Y13
 	VADDPD      Y13, Y12, Y12
-	VMULPD      352(SP), Y0, Y0
-	VMULPD      448(SP), Y9, Y9
+	VMULPD      352(AX), Y0, Y0
+	VMULPD      448(AX), Y9, Y9
 	VADDPD      Y9, Y0, Y0
-	VMULPD      544(SP), Y10, Y9
+	VMULPD      544(AX), Y10, Y9
 	VADDPD      Y9, Y0, Y0
 	VSUBPD      Y11, Y11, Y9
 	VCMPPD      $0x07, Y9, Y9, Y9
 	VANDPD      Y11, Y9, Y10
 	VANDPD      Y12, Y9, Y11
 	VANDPD      Y0, Y9, Y0
-	VANDPD      608(SP), Y9, Y9
+	VANDPD      608(AX), Y9, Y9
 	VUNPCKLPD   Y11, Y10, Y12
 	VUNPCKLPD   Y9, Y0, Y13
 	VPERM2F128  $0x20, Y13, Y12, Y14
@@ -407,47 +409,47 @@ field:
 	VUNPCKHPD   Y9, Y0, Y0
 	VPERM2F128  $0x20, Y0, Y10, Y9
 	VPERM2F128  $0x31, Y0, Y10, Y0
-	MOVQ        992(SP), SI
-	VADDPD      (DX)(SI*1), Y14, Y10
-	VMOVUPD     Y10, (DX)(SI*1)
-	MOVQ        1000(SP), SI
-	VADDPD      (DX)(SI*1), Y9, Y9
-	VMOVUPD     Y9, (DX)(SI*1)
-	MOVQ        1008(SP), SI
-	VADDPD      (DX)(SI*1), Y12, Y9
-	VMOVUPD     Y9, (DX)(SI*1)
-	MOVQ        1016(SP), SI
-	VADDPD      (DX)(SI*1), Y0, Y0
-	VMOVUPD     Y0, (DX)(SI*1)
+	MOVQ        1024(SP), DI
+	VADDPD      (BX)(DI*1), Y14, Y10
+	VMOVUPD     Y10, (BX)(DI*1)
+	MOVQ        1032(SP), DI
+	VADDPD      (BX)(DI*1), Y9, Y9
+	VMOVUPD     Y9, (BX)(DI*1)
+	MOVQ        1040(SP), DI
+	VADDPD      (BX)(DI*1), Y12, Y9
+	VMOVUPD     Y9, (BX)(DI*1)
+	MOVQ        1048(SP), DI
+	VADDPD      (BX)(DI*1), Y0, Y0
+	VMOVUPD     Y0, (BX)(DI*1)
 	VPERMPD     $0x39, Y8, Y0
 	VSUBPD      Y8, Y0, Y0
 	VPERMPD     $0x93, Y8, Y9
 	VSUBPD      Y8, Y9, Y9
 	VSUBPD      Y8, Y7, Y10
-	VMULPD      928(SP), Y0, Y0
-	VMULPD      928(SP), Y9, Y9
-	VMULPD      928(SP), Y10, Y10
-	VMULPD      640(SP), Y0, Y11
-	VMULPD      736(SP), Y9, Y12
+	VMULPD      928(AX), Y0, Y0
+	VMULPD      928(AX), Y9, Y9
+	VMULPD      928(AX), Y10, Y10
+	VMULPD      640(AX), Y0, Y11
+	VMULPD      736(AX), Y9, Y12
 	VADDPD      Y12, Y11, Y11
-	VMULPD      832(SP), Y10, Y12
+	VMULPD      832(AX), Y10, Y12
 	VADDPD      Y12, Y11, Y11
-	VMULPD      672(SP), Y0, Y12
-	VMULPD      768(SP), Y9, Y13
+	VMULPD      672(AX), Y0, Y12
+	VMULPD      768(AX), Y9, Y13
 	VADDPD      Y13, Y12, Y12
-	VMULPD      864(SP), Y10, Y13
+	VMULPD      864(AX), Y10, Y13
 	VADDPD      Y13, Y12, Y12
-	VMULPD      704(SP), Y0, Y0
-	VMULPD      800(SP), Y9, Y9
+	VMULPD      704(AX), Y0, Y0
+	VMULPD      800(AX), Y9, Y9
 	VADDPD      Y9, Y0, Y0
-	VMULPD      896(SP), Y10, Y9
+	VMULPD      896(AX), Y10, Y9
 	VADDPD      Y9, Y0, Y0
 	VSUBPD      Y11, Y11, Y9
 	VCMPPD      $0x07, Y9, Y9, Y9
 	VANDPD      Y11, Y9, Y10
 	VANDPD      Y12, Y9, Y11
 	VANDPD      Y0, Y9, Y0
-	VANDPD      960(SP), Y9, Y9
+	VANDPD      960(AX), Y9, Y9
 	VUNPCKLPD   Y11, Y10, Y12
 	VUNPCKLPD   Y9, Y0, Y13
 	VPERM2F128  $0x20, Y13, Y12, Y14
@@ -456,28 +458,28 @@ field:
 	VUNPCKHPD   Y9, Y0, Y0
 	VPERM2F128  $0x20, Y0, Y10, Y9
 	VPERM2F128  $0x31, Y0, Y10, Y0
-	MOVQ        1024(SP), SI
-	VADDPD      (DX)(SI*1), Y14, Y10
-	VMOVUPD     Y10, (DX)(SI*1)
-	MOVQ        1032(SP), SI
-	VADDPD      (DX)(SI*1), Y9, Y9
-	VMOVUPD     Y9, (DX)(SI*1)
-	MOVQ        1040(SP), SI
-	VADDPD      (DX)(SI*1), Y12, Y9
-	VMOVUPD     Y9, (DX)(SI*1)
-	MOVQ        1048(SP), SI
-	VADDPD      (DX)(SI*1), Y0, Y0
-	VMOVUPD     Y0, (DX)(SI*1)
-	ADDQ        $0x18, BX
-	ADDQ        $0x20, DX
-	DECQ        R8
+	MOVQ        1056(SP), DI
+	VADDPD      (BX)(DI*1), Y14, Y10
+	VMOVUPD     Y10, (BX)(DI*1)
+	MOVQ        1064(SP), DI
+	VADDPD      (BX)(DI*1), Y9, Y9
+	VMOVUPD     Y9, (BX)(DI*1)
+	MOVQ        1072(SP), DI
+	VADDPD      (BX)(DI*1), Y12, Y9
+	VMOVUPD     Y9, (BX)(DI*1)
+	MOVQ        1080(SP), DI
+	VADDPD      (BX)(DI*1), Y0, Y0
+	VMOVUPD     Y0, (BX)(DI*1)
+	ADDQ        $0x18, SI
+	ADDQ        $0x20, BX
+	DECQ        R9
 	JNE         field
-	ADDQ        $0x20, AX
-	INCQ        CX
-	CMPQ        CX, cells+48(FP)
+	ADDQ        $0x20, CX
+	INCQ        DX
+	CMPQ        DX, cells+48(FP)
 	JLT         cell
 
 end:
-	MOVQ CX, ret+72(FP)
+	MOVQ DX, ret+72(FP)
 	VZEROUPPER
 	RET

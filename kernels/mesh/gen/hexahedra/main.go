@@ -27,6 +27,7 @@ type face struct {
 func main() {
 	asm.TEXT("addHexahedraAVX2", 0, "func(sums, points *float64, places, connectivity *int32, fields *[]float64, fieldCount, cells int, flattest float64, byVolume bool) int")
 	asm.Pragma("noescape")
+	reserveSpills()
 	connectivity, done := argument("connectivity"), asm.GP64()
 	one, sign, flattest := constant(0x3ff0_0000_0000_0000), constant(1<<63), asm.YMM()
 	asm.VBROADCASTSD(address("flattest"), flattest)
@@ -65,8 +66,22 @@ func address(name string) op.Mem {
 	return parameter.Addr
 }
 
+// nextSpill is the free place on the stack. It is aligned, since a vector that straddles cache lines is slow to read back.
+var nextSpill op.Mem
+
+const mostSpills = 31
+
+func reserveSpills() {
+	nextSpill.Base = asm.GP64()
+	asm.LEAQ(asm.AllocLocal((mostSpills+1)*vectorBytes).Offset(vectorBytes-1), nextSpill.Base)
+	asm.ANDQ(op.I8(-vectorBytes), nextSpill.Base)
+}
+
 func spill(v op.Op) op.Op {
-	slot := asm.AllocLocal(vectorBytes)
+	slot := nextSpill
+	if nextSpill.Disp += vectorBytes; nextSpill.Disp > mostSpills*vectorBytes {
+		panic("too many spills")
+	}
 	asm.VMOVUPD(v, slot)
 	return slot
 }
