@@ -3,6 +3,9 @@ package data
 import (
 	"math"
 	"math/big"
+	"math/bits"
+
+	"github.com/oriel-hpc/oriel/internal/bulk"
 )
 
 // Sum adds numbers without rounding, so that the total does not depend on their order. Its zero value is 0, and it is plain data.
@@ -21,8 +24,8 @@ func (s *Sum) Add(x float64) {
 		s.Unbounded += x
 		return
 	}
-	bits := math.Float64bits(x)
-	mantissa, shift, sign := bits&(1<<52-1), bits>>52&0x7ff, 1-2*int64(bits>>63)
+	word := math.Float64bits(x)
+	mantissa, shift, sign := word&(1<<52-1), word>>52&0x7ff, 1-2*int64(word>>63)
 	if shift > 0 {
 		mantissa, shift = mantissa|1<<52, shift-1
 	}
@@ -30,6 +33,25 @@ func (s *Sum) Add(x float64) {
 	high := mantissa >> (digitBits - within)
 	for i, digit := range [3]uint64{mantissa << within & digitMask, high & digitMask, high >> digitBits} {
 		s.addDigit(first+i, sign*int64(digit))
+	}
+}
+
+// AddAll adds some numbers, and spoils them. It is quickest with a few thousand.
+//
+// Each pass takes the top 40 bits or so off all of them, at places that they share, so that float64 adds those without
+// rounding (Rump, Ogita and Oishi, 2008). Two or three passes leave nothing of most data.
+func (s *Sum) AddAll(values []float64) {
+	const mostPasses, infinite = 6, 2047
+	headroom, exponent := bits.Len(uint(len(values)))+3, bulk.Exponent(values)
+	for pass := 0; pass < mostPasses && exponent+headroom < infinite; pass++ {
+		sum, left := bulk.Peel(values, math.Float64frombits(uint64(exponent+headroom)<<52|1<<51))
+		if s.Add(sum); left == 0 {
+			return
+		}
+		exponent = int(math.Float64bits(left) >> 52)
+	}
+	for _, x := range values {
+		s.Add(x)
 	}
 }
 

@@ -383,6 +383,236 @@ block:
 	VZEROUPPER
 	RET
 
+// func weighFloat64(lanes *[2][4]float64, products *float64, kept *float64, values *float64, weights *float64, n int)
+// Requires: AVX
+TEXT ·weighFloat64(SB), NOSPLIT, $0-48
+	MOVQ    lanes+0(FP), AX
+	MOVQ    products+8(FP), CX
+	MOVQ    kept+16(FP), DX
+	MOVQ    values+24(FP), BX
+	MOVQ    weights+32(FP), SI
+	VMOVDQU (AX), Y0
+	VMOVDQU (AX), Y1
+	VMOVDQU 32(AX), Y2
+	VMOVDQU 32(AX), Y3
+	MOVQ    n+40(FP), DI
+	XORQ    R8, R8
+
+block:
+	VMOVDQU (BX)(R8*8), Y4
+	VMINPD  Y0, Y4, Y0
+	VMAXPD  Y2, Y4, Y2
+	VCMPPD  $0x07, Y4, Y4, Y6
+	VANDPD  (SI)(R8*8), Y6, Y5
+	VANDPD  Y6, Y4, Y4
+	VMULPD  Y5, Y4, Y4
+	VMOVDQU Y4, (CX)(R8*8)
+	VMOVDQU Y5, (DX)(R8*8)
+	VMOVDQU 32(BX)(R8*8), Y4
+	VMINPD  Y1, Y4, Y1
+	VMAXPD  Y3, Y4, Y3
+	VCMPPD  $0x07, Y4, Y4, Y6
+	VANDPD  32(SI)(R8*8), Y6, Y5
+	VANDPD  Y6, Y4, Y4
+	VMULPD  Y5, Y4, Y4
+	VMOVDQU Y4, 32(CX)(R8*8)
+	VMOVDQU Y5, 32(DX)(R8*8)
+	VMOVDQU 64(BX)(R8*8), Y4
+	VMINPD  Y0, Y4, Y0
+	VMAXPD  Y2, Y4, Y2
+	VCMPPD  $0x07, Y4, Y4, Y6
+	VANDPD  64(SI)(R8*8), Y6, Y5
+	VANDPD  Y6, Y4, Y4
+	VMULPD  Y5, Y4, Y4
+	VMOVDQU Y4, 64(CX)(R8*8)
+	VMOVDQU Y5, 64(DX)(R8*8)
+	VMOVDQU 96(BX)(R8*8), Y4
+	VMINPD  Y1, Y4, Y1
+	VMAXPD  Y3, Y4, Y3
+	VCMPPD  $0x07, Y4, Y4, Y6
+	VANDPD  96(SI)(R8*8), Y6, Y5
+	VANDPD  Y6, Y4, Y4
+	VMULPD  Y5, Y4, Y4
+	VMOVDQU Y4, 96(CX)(R8*8)
+	VMOVDQU Y5, 96(DX)(R8*8)
+	VMOVDQU 128(BX)(R8*8), Y4
+	VMINPD  Y0, Y4, Y0
+	VMAXPD  Y2, Y4, Y2
+	VCMPPD  $0x07, Y4, Y4, Y6
+	VANDPD  128(SI)(R8*8), Y6, Y5
+	VANDPD  Y6, Y4, Y4
+	VMULPD  Y5, Y4, Y4
+	VMOVDQU Y4, 128(CX)(R8*8)
+	VMOVDQU Y5, 128(DX)(R8*8)
+	VMOVDQU 160(BX)(R8*8), Y4
+	VMINPD  Y1, Y4, Y1
+	VMAXPD  Y3, Y4, Y3
+	VCMPPD  $0x07, Y4, Y4, Y6
+	VANDPD  160(SI)(R8*8), Y6, Y5
+	VANDPD  Y6, Y4, Y4
+	VMULPD  Y5, Y4, Y4
+	VMOVDQU Y4, 160(CX)(R8*8)
+	VMOVDQU Y5, 160(DX)(R8*8)
+	ADDQ    $0x18, R8
+	CMPQ    R8, DI
+	JLT     block
+	VMINPD  Y0, Y1, Y0
+	VMOVDQU Y0, (AX)
+	VMAXPD  Y2, Y3, Y2
+	VMOVDQU Y2, 32(AX)
+	VZEROUPPER
+	RET
+
+// func peelFloat64(lanes *[2][4]float64, values *float64, rounder float64, n int)
+// Requires: AVX, AVX2
+TEXT ·peelFloat64(SB), NOSPLIT, $0-32
+	MOVQ         lanes+0(FP), AX
+	MOVQ         values+8(FP), CX
+	VBROADCASTSD rounder+16(FP), Y0
+	VMOVDQU      (AX), Y2
+	VMOVDQU      (AX), Y3
+	VMOVDQU      32(AX), Y4
+	VMOVDQU      32(AX), Y5
+	VPCMPEQQ     Y0, Y0, Y1
+	VPSRLQ       $0x01, Y1, Y1
+	MOVQ         n+24(FP), DX
+	XORQ         BX, BX
+
+block:
+	VMOVDQU (CX)(BX*8), Y6
+	VADDPD  Y0, Y6, Y7
+	VSUBPD  Y0, Y7, Y7
+	VSUBPD  Y7, Y6, Y6
+	VMOVDQU Y6, (CX)(BX*8)
+	VADDPD  Y7, Y2, Y2
+	VANDPD  Y1, Y6, Y6
+	VMAXPD  Y6, Y4, Y4
+	VMOVDQU 32(CX)(BX*8), Y6
+	VADDPD  Y0, Y6, Y7
+	VSUBPD  Y0, Y7, Y7
+	VSUBPD  Y7, Y6, Y6
+	VMOVDQU Y6, 32(CX)(BX*8)
+	VADDPD  Y7, Y3, Y3
+	VANDPD  Y1, Y6, Y6
+	VMAXPD  Y6, Y5, Y5
+	VMOVDQU 64(CX)(BX*8), Y6
+	VADDPD  Y0, Y6, Y7
+	VSUBPD  Y0, Y7, Y7
+	VSUBPD  Y7, Y6, Y6
+	VMOVDQU Y6, 64(CX)(BX*8)
+	VADDPD  Y7, Y2, Y2
+	VANDPD  Y1, Y6, Y6
+	VMAXPD  Y6, Y4, Y4
+	VMOVDQU 96(CX)(BX*8), Y6
+	VADDPD  Y0, Y6, Y7
+	VSUBPD  Y0, Y7, Y7
+	VSUBPD  Y7, Y6, Y6
+	VMOVDQU Y6, 96(CX)(BX*8)
+	VADDPD  Y7, Y3, Y3
+	VANDPD  Y1, Y6, Y6
+	VMAXPD  Y6, Y5, Y5
+	VMOVDQU 128(CX)(BX*8), Y6
+	VADDPD  Y0, Y6, Y7
+	VSUBPD  Y0, Y7, Y7
+	VSUBPD  Y7, Y6, Y6
+	VMOVDQU Y6, 128(CX)(BX*8)
+	VADDPD  Y7, Y2, Y2
+	VANDPD  Y1, Y6, Y6
+	VMAXPD  Y6, Y4, Y4
+	VMOVDQU 160(CX)(BX*8), Y6
+	VADDPD  Y0, Y6, Y7
+	VSUBPD  Y0, Y7, Y7
+	VSUBPD  Y7, Y6, Y6
+	VMOVDQU Y6, 160(CX)(BX*8)
+	VADDPD  Y7, Y3, Y3
+	VANDPD  Y1, Y6, Y6
+	VMAXPD  Y6, Y5, Y5
+	ADDQ    $0x18, BX
+	CMPQ    BX, DX
+	JLT     block
+	VADDPD  Y2, Y3, Y2
+	VMOVDQU Y2, (AX)
+	VMAXPD  Y4, Y5, Y4
+	VMOVDQU Y4, 32(AX)
+	VZEROUPPER
+	RET
+
+// func sizesFloat64(lanes *[8]uint32, values *float64, n int)
+// Requires: AVX, AVX2
+TEXT ·sizesFloat64(SB), NOSPLIT, $0-24
+	MOVQ     lanes+0(FP), AX
+	MOVQ     values+8(FP), CX
+	VMOVDQU  (AX), Y1
+	VMOVDQU  (AX), Y2
+	VPCMPEQQ Y1, Y1, Y0
+	VPSRLQ   $0x01, Y0, Y0
+	MOVQ     n+16(FP), DX
+	XORQ     BX, BX
+
+block:
+	VPAND   (CX)(BX*8), Y0, Y3
+	VPMAXUD Y3, Y1, Y1
+	VPAND   32(CX)(BX*8), Y0, Y3
+	VPMAXUD Y3, Y2, Y2
+	VPAND   64(CX)(BX*8), Y0, Y3
+	VPMAXUD Y3, Y1, Y1
+	VPAND   96(CX)(BX*8), Y0, Y3
+	VPMAXUD Y3, Y2, Y2
+	VPAND   128(CX)(BX*8), Y0, Y3
+	VPMAXUD Y3, Y1, Y1
+	VPAND   160(CX)(BX*8), Y0, Y3
+	VPMAXUD Y3, Y2, Y2
+	ADDQ    $0x18, BX
+	CMPQ    BX, DX
+	JLT     block
+	VPMAXUD Y1, Y2, Y1
+	VMOVDQU Y1, (AX)
+	VZEROUPPER
+	RET
+
+// func atLeastFloat32(bits *byte, values *float32, level float32, n int) int
+// Requires: AVX, AVX2
+TEXT ·atLeastFloat32(SB), NOSPLIT, $0-40
+	MOVQ         bits+0(FP), AX
+	MOVQ         values+8(FP), CX
+	VBROADCASTSS level+16(FP), Y0
+	VPXOR        Y1, Y1, Y1
+	MOVQ         n+24(FP), BX
+	XORQ         SI, SI
+
+block:
+	VMOVUPS   (CX)(SI*4), Y2
+	VCMPPS    $0x1d, Y0, Y2, Y3
+	VMOVMSKPS Y3, DX
+	MOVB      DL, (AX)
+	INCQ      AX
+	VSUBPS    Y2, Y2, Y2
+	VCMPPS    $0x03, Y2, Y2, Y2
+	VPOR      Y2, Y1, Y1
+	VMOVUPS   32(CX)(SI*4), Y2
+	VCMPPS    $0x1d, Y0, Y2, Y3
+	VMOVMSKPS Y3, DX
+	MOVB      DL, (AX)
+	INCQ      AX
+	VSUBPS    Y2, Y2, Y2
+	VCMPPS    $0x03, Y2, Y2, Y2
+	VPOR      Y2, Y1, Y1
+	VMOVUPS   64(CX)(SI*4), Y2
+	VCMPPS    $0x1d, Y0, Y2, Y3
+	VMOVMSKPS Y3, DX
+	MOVB      DL, (AX)
+	INCQ      AX
+	VSUBPS    Y2, Y2, Y2
+	VCMPPS    $0x03, Y2, Y2, Y2
+	VPOR      Y2, Y1, Y1
+	ADDQ      $0x18, SI
+	CMPQ      SI, BX
+	JLT       block
+	VMOVMSKPS Y1, DX
+	MOVQ      DX, ret+32(FP)
+	VZEROUPPER
+	RET
+
 // func blankFloat32(values *float32, a float32, b float32, n int)
 // Requires: AVX, AVX2
 TEXT ·blankFloat32(SB), NOSPLIT, $0-24

@@ -36,6 +36,18 @@ func markRowsFloat32(marks *uint8, values *float32, starts *int, least float32, 
 func shuffleBytes(raw *byte, order *[16]byte, n int)
 
 //go:noescape
+func weighFloat64(lanes *[2][4]float64, products *float64, kept *float64, values *float64, weights *float64, n int)
+
+//go:noescape
+func peelFloat64(lanes *[2][4]float64, values *float64, rounder float64, n int)
+
+//go:noescape
+func sizesFloat64(lanes *[8]uint32, values *float64, n int)
+
+//go:noescape
+func atLeastFloat32(bits *byte, values *float32, level float32, n int) int
+
+//go:noescape
 func blankFloat32(values *float32, a float32, b float32, n int)
 
 //go:noescape

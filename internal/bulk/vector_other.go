@@ -16,6 +16,10 @@ var (
 	narrowInt64     func(lanes *[4]int64, dst *int32, src *int64, amount int64, n int)
 	widenFloat32    func(dst *float64, src *float32, n int)
 	relativeFloat64 func(dst *float32, src *float64, origin *[block]float64, n int)
+	weighFloat64    func(lanes *[2][4]float64, products, kept, values, weights *float64, n int)
+	peelFloat64     func(lanes *[2][4]float64, values *float64, rounder float64, n int)
+	sizesFloat64    func(lanes *[8]uint32, values *float64, n int)
+	atLeastFloat32  func(bits *byte, values *float32, level float32, n int) int
 	shuffleBytes    func(raw *byte, order *[16]byte, n int)
 	blankFloat32    func(values *float32, a, b float32, n int)
 	blankFloat64    func(values *float64, a, b float64, n int)
