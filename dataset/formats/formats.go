@@ -20,6 +20,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/exodus"
 	"github.com/oriel-hpc/oriel/dataset/flash"
 	"github.com/oriel-hpc/oriel/dataset/gadget"
+	"github.com/oriel-hpc/oriel/dataset/gltf"
 	"github.com/oriel-hpc/oriel/dataset/hdf5"
 	"github.com/oriel-hpc/oriel/dataset/internal/bp"
 	"github.com/oriel-hpc/oriel/dataset/internal/container"
@@ -83,6 +84,7 @@ var (
 		{name: "Enzo", container: enzo.Format},
 		{name: "XDMF", extensions: ".xdmf .xmf .xdmf2 .xmf2 .xdmf3 .xmf3", magic: xdmf.Magic, container: xdmf.Format},
 		{name: "STL", extensions: ".stl .stlb", container: &stl.Format, text: true},
+		{name: "glTF", extensions: ".glb", container: &gltf.Format},
 		{name: "PLY", extensions: ".ply", magic: regexp.MustCompile(`^ply\s+format`), container: &ply.Format, text: true},
 		{name: "OBJ", extensions: ".obj", container: &obj.Format, text: true},
 		{name: "NumPy archive", extensions: ".npz", container: &npy.Archive},
