@@ -173,6 +173,10 @@ const chunkPoints = 1 << 14
 
 type chunk struct{ Piece, Index int }
 
+func (c chunk) points(d *dataset.Data) run {
+	return run{piece: c.Piece, span: span{c.Index * chunkPoints, min((c.Index+1)*chunkPoints, d.Sizes[c.Piece].Points)}}
+}
+
 type chunkKey struct {
 	Mesh
 	Centre   geom.Vec
@@ -209,7 +213,7 @@ var pointChunks = NewCache("data.pointChunk", func(ctx *promise.Context, k chunk
 	if err != nil {
 		return nil, err
 	}
-	r := run{piece: k.Chunk.Piece, span: span{k.Chunk.Index * chunkPoints, min((k.Chunk.Index+1)*chunkPoints, d.Sizes[k.Chunk.Piece].Points)}}
+	r := k.Chunk.points(d)
 	if k.Operands != nil {
 		return k.Operands.readChunk(k.Set.Part, d, r, k.Centre)
 	}

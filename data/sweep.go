@@ -43,12 +43,12 @@ type Interest struct {
 var Everything = Interest{Misses: func(geom.Box, kernels.Range) bool { return false }}
 
 // Sweep prepares a source to be passed through with some fields, and up to [MostRings] rings of ghost cells.
-// Call it, and use what it returns, within [Step.Retry].
-func (s *Step) Sweep(ctx context.Context, source int, fields []dataset.Field, rings int) (w Sweep, err error) {
+// Call it, and use what it returns, within [Step.Retry]. Given any levels, a mesh's cells that cross none may be left out.
+func (s *Step) Sweep(ctx context.Context, source int, fields []dataset.Field, rings int, levels ...Level) (w Sweep, err error) {
 	w = Sweep{Set: s.Set(source), Rings: rings, Cuts: s.query(source, dataset.Field{}).Cuts}
 	w.Fields = WithFields(nil, fields...)
 	if w.Centre, err = s.Centre(ctx); err == nil && (HasCells(s.Header(source)) || s.Header(source).Made != nil) {
-		w.Mesh, err = s.Mesh(ctx, source, MeshRequest{Fields: w.Fields, Rings: rings})
+		w.Mesh, err = s.Mesh(ctx, source, MeshRequest{Fields: w.Fields, Rings: rings, Levels: levels})
 	}
 	return w, err
 }

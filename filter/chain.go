@@ -34,6 +34,8 @@ type chain struct {
 	Drawn   []Filter
 	Carried []dataset.Field // one for each component of each of the output's arrays
 	Sweep   data.Sweep
+	// RingsOfFirst is how many rings of ghost cells the first filter's output needs.
+	RingsOfFirst int
 
 	source int
 	arrays []dataset.Array
@@ -83,6 +85,7 @@ func newChain(ctx context.Context, step *data.Step, source int, filters []Filter
 		if err != nil {
 			return c, fmt.Errorf("filter %d (%s): %w", i+1, f.Kind, err)
 		}
+		c.RingsOfFirst = c.rings
 		if c.rings = f.ghosts(on, c.rings); c.rings > data.MostRings {
 			return c, fault.Inputf("filter %d (%s) and those after it need %d rings of ghost cells, and the limit is %d; "+
 				"each isosurface, clip or warp by a field on cells takes one, so use a field on points, or a shorter chain", i+1, f.Kind, c.rings, data.MostRings)
@@ -213,8 +216,24 @@ func (c *chain) deal(ctx context.Context, step *data.Step) (err error) {
 	for i := range c.Filters {
 		fields = append(fields, c.Filters[i].reads()...)
 	}
-	c.Sweep, err = step.Sweep(ctx, c.source, fields, c.rings)
+	c.Sweep, err = step.Sweep(ctx, c.source, fields, c.rings, c.levels(step.Header(c.source))...)
 	return err
+}
+
+// levels returns those that the first filter cuts a stored mesh at, if it needs no other cells than cross them.
+func (c *chain) levels(h *dataset.Header) (levels []data.Level) {
+	if len(c.Filters) == 0 || h.Made != nil {
+		return nil
+	}
+	first := c.Filters[0]
+	for _, first.Value = range first.levels() {
+		level, found := first.Level(h)
+		if !found || level.Outer {
+			return nil
+		}
+		levels = append(levels, level)
+	}
+	return levels
 }
 
 // interest says which of the source's cells can matter. A later filter has a say too, unless one before it moves the
@@ -256,14 +275,25 @@ func (c *chain) interest() (wanted data.Interest) {
 
 // eachWithGhosts passes a part's patches of the output to use, on the task's threads.
 func (c *chain) eachWithGhosts(ctx *promise.Context, part data.Part, use func(*data.Cells) error) error {
-	return c.Sweep.Each(ctx, part, c.interest(), func(cells *data.Cells) (err error) {
-		for i := range c.Filters {
-			if cells, err = c.Filters[i].Apply(cells); err != nil {
+	if len(c.Filters) > 0 && c.Filters[0].Kind == Isosurface {
+		contour := data.Contour{Field: c.Filters[0].Field, Levels: c.Filters[0].levels(), Rings: c.RingsOfFirst}
+		if done, err := c.Sweep.EachContour(ctx, part, contour, through(c.Filters[1:], use)); done || err != nil {
+			return err
+		}
+	}
+	return c.Sweep.Each(ctx, part, c.interest(), through(c.Filters, use))
+}
+
+// through returns a function that applies some filters, and passes their output to use.
+func through(filters []Filter, use func(*data.Cells) error) func(*data.Cells) error {
+	return func(cells *data.Cells) (err error) {
+		for i := range filters {
+			if cells, err = filters[i].Apply(cells); err != nil {
 				return err
 			}
 		}
 		return use(cells)
-	})
+	}
 }
 
 // each is eachWithGhosts without the ghosts, for those patches that are not empty.

@@ -29,7 +29,7 @@ func (j *Job) check() error {
 		c.Require(!layer.Follow || layer.Range == nil && layer.Extinction == nil, "follow", "it chooses range and extinction at each step; remove them, or it")
 		errs = append(errs, c.Err)
 	}
-	return cmp.Or(append(errs, j.Settings().Check(), j.checkFrames(), j.checkLive(), j.Run.check())...)
+	return cmp.Or(append(errs, j.Settings().Check(), j.checkFrames(), j.checkLive(), j.checkResults(), j.Run.check())...)
 }
 
 func (d dataTable) check() error {

@@ -167,7 +167,8 @@ func unknownKey(name string, table reflect.Type) error {
 			homes = append(homes, heading)
 		}
 	}
-	if slices.Sort(homes); len(homes) > 0 && table == reflect.TypeFor[Job]() {
+	slices.SortFunc(homes, func(a, b string) int { return strings.Compare(strings.Trim(a, "["), strings.Trim(b, "[")) })
+	if len(homes) > 0 && table == reflect.TypeFor[Job]() {
 		return fmt.Errorf("unknown key; move it below %s", strings.Join(homes, " or "))
 	}
 	message := fmt.Sprintf("unknown key; did you mean %q?", nearest.Name(name, slices.Sorted(maps.Keys(keysOf(table)))))

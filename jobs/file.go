@@ -68,6 +68,9 @@ func parse(text []byte, path string, variables Variables) (*Job, error) {
 	if err := j.expandVariables(variables); err != nil {
 		return nil, j.Locate(err)
 	}
+	if _, draws := tree["image"]; draws { // even if it has no keys
+		j.nameFrames()
+	}
 	j.Anchor(filepath.Dir(absolute))
 	if err := j.check(); err != nil {
 		return nil, j.Locate(err)

@@ -200,7 +200,7 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		data + "[image]\npath = 'cube_2x2x2_uint8.raw'":           "would overwrite the input",
 		data + "[image]\npath = 'job.png/a.png'":                  "job.png/a.png: not a directory",
 		data + "[image]\npath = 'a.jpg'\ntransparent = true":      "only .png",
-		"path = 'a.vti'":                                   "line 1: path: unknown key; move it below [data] or [image]",
+		"path = 'a.vti'":                                   "line 1: path: unknown key; move it below [data] or [[extract]] or [image] or [[table]]",
 		"data.path = plume_0.vtk":                          "put text in quotes",
 		"data.path = '$HOME/a.vti'":                        "line 1: data.path: $HOME would stay in the path as it is",
 		data + "[image]\npath = '${NOT_SET}/a.png'":        "line 4: image.path: the variable NOT_SET is not set",

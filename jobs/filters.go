@@ -81,5 +81,11 @@ func (j *Job) withFilters(read []auto.Source) ([]auto.Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, s := range sources[len(read):] {
+		s.Filter.Expected.Fields = j.resultFields(s.Name)
+	}
+	if !j.Draws() {
+		return sources, nil
+	}
 	return sources, j.Settings().Expect(sources)
 }

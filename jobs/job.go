@@ -25,9 +25,13 @@ type Job struct {
 	Layers  []auto.Layer                    `toml:"layer,omitempty"`
 	Image   Image                           `toml:"image,omitempty"`
 	Cinema  Cinema                          `toml:"cinema,omitempty"`
-	Live    Live                            `toml:"live,omitempty"`
-	Run     Run                             `toml:"run,omitempty"`
-	Slurm   Slurm                           `toml:"slurm,omitempty"`
+
+	Tables   []scene.TableSettings   `toml:"table,omitempty"`
+	Extracts []scene.ExtractSettings `toml:"extract,omitempty"`
+
+	Live  Live  `toml:"live,omitempty"`
+	Run   Run   `toml:"run,omitempty"`
+	Slurm Slurm `toml:"slurm,omitempty"`
 
 	// Path is the job file's absolute path and Text its content; a job made in code has neither.
 	Path string `toml:"-"`
@@ -137,10 +141,11 @@ func (j *Job) SetSettings(s auto.Settings) {
 }
 
 // seenAs returns a copy of the job with a viewer's settings. Its pictures are named after
-// wherever it is saved, so they do not replace the original job's.
+// wherever it is saved, and it has no tables or extracts, so it replaces nothing of the original job's.
 func (j *Job) seenAs(s auto.Settings) *Job {
 	job := *j
 	job.Image, job.Cinema, job.Slurm.Array, job.Sources = Image{}, Cinema{}, 0, maps.Clone(j.Sources)
+	job.Tables, job.Extracts = nil, nil
 	job.SetSettings(s)
 	return &job
 }

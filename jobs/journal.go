@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
 	"sync"
@@ -48,12 +50,16 @@ func newEntry(frame int, content []byte) journalEntry {
 
 func (p *Plan) journalPath() string { return p.output.recordPath(p.part, ".resume") }
 
-// fingerprint hashes the settings, the state of every input file and the program's version.
-// It leaves out what cannot change a picture: ranks, threads, memory and the [slurm] table.
-func (p *Plan) fingerprint() (string, error) {
+// settingsText returns the job without what cannot change a result: ranks, threads, memory and the [slurm] table.
+func (p *Plan) settingsText() ([]byte, error) {
 	job := *p.job
 	job.Run.Threads, job.Run.Memory, job.Slurm = 0, 0, Slurm{}
-	text, err := job.Marshal()
+	return job.Marshal()
+}
+
+// fingerprint hashes the settings, the state of every input file and the program's version.
+func (p *Plan) fingerprint() (string, error) {
+	text, err := p.settingsText()
 	if err != nil {
 		return "", err
 	}
@@ -61,7 +67,7 @@ func (p *Plan) fingerprint() (string, error) {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		text = fmt.Appendln(text, build.Main.Version)
 	}
-	for _, path := range p.inputs() {
+	for _, path := range p.job.inputs(p.data) {
 		var stat unix.Stat_t
 		if err := unix.Stat(path, &stat); err != nil {
 			return "", fmt.Errorf("%s: %w", path, err)
@@ -72,39 +78,72 @@ func (p *Plan) fingerprint() (string, error) {
 	return fmt.Sprintf("%x", sha256.Sum256(text)), nil
 }
 
-// read keeps the frames that an earlier run with this fingerprint left whole. If it finds a journal that it
-// cannot use, it returns the reason.
-func (j *journal) read(still func(frame int) string) (reason string) {
+// entries returns what an earlier run with this fingerprint has entered, and removes the drafts of the journal. If it finds a
+// journal that it cannot use, it returns the reason. With fresh, it removes any.
+func (j *journal) entries(fresh bool) (entries []journalEntry, reason string) {
+	if atomicfile.Sweep(j.path); fresh {
+		_ = j.remove() // it is replaced at the first entry anyway
+		return nil, ""
+	}
 	text, err := os.ReadFile(j.path)
 	if err != nil {
-		return ""
+		return nil, ""
 	}
 	first, rest, _ := bytes.Cut(text, []byte("\n"))
 	var header journalHeader
 	switch err := json.Unmarshal(first, &header); {
 	case err != nil:
-		return "its record is damaged"
+		return nil, "its record is damaged"
 	case header.Version != journalVersion:
-		return "a later version of oriel began it"
+		return nil, "a later version of oriel began it"
 	case header != j.header:
-		return "the settings, the data or the program have changed"
+		return nil, "the settings, the data or the program have changed"
 	}
-	j.kept = map[int]journalEntry{}
 	for line := range bytes.Lines(rest) {
 		var entry journalEntry
-		if json.Unmarshal(line, &entry) == nil && entry.matches(still(entry.Frame)) {
+		if json.Unmarshal(line, &entry) == nil {
+			entries = append(entries, entry)
+		}
+	}
+	return entries, ""
+}
+
+// read keeps the frames that an earlier run has left whole; see [journal.entries].
+func (j *journal) read(still func(frame int) string, fresh bool) (reason string) {
+	entries, reason := j.entries(fresh)
+	j.kept = map[int]journalEntry{}
+	for _, entry := range entries {
+		if entry.matches(still(entry.Frame)) {
 			j.kept[entry.Frame] = entry
 		}
 	}
-	return ""
+	return reason
+}
+
+func entryOfFile(frame int, path string) (journalEntry, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return journalEntry{}, err
+	}
+	defer func() { _ = file.Close() }()
+	digest := sha256.New()
+	size, err := io.Copy(digest, file)
+	return journalEntry{frame, size, fmt.Sprintf("%x", digest.Sum(nil))}, err
 }
 
 func (e journalEntry) matches(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() != e.Bytes {
 		return false
 	}
-	content, err := os.ReadFile(path)
-	return err == nil && newEntry(e.Frame, content) == e
+	found, err := entryOfFile(e.Frame, path)
+	return err == nil && found == e
+}
+
+func (j *journal) remove() error {
+	if err := os.Remove(j.path); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // enter records a frame. It is safe for concurrent use.

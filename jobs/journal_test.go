@@ -28,7 +28,7 @@ func TestJournalVersion1(t *testing.T) {
 		"\x00\x00": {nil, "damaged"},
 	} {
 		j := journal{path: write(t, dir, "journal", text), header: journalHeader{1, "example"}}
-		reason := j.read(still)
+		reason := j.read(still, false)
 		if kept := slices.Sorted(maps.Keys(j.kept)); !slices.Equal(kept, want.kept) || !strings.Contains(reason, want.reason) {
 			t.Errorf("kept %v because %q, want %v", kept, reason, want)
 		}

@@ -24,7 +24,7 @@ func (p *Plan) runLive(ctx context.Context, rt *promise.Runtime, renderer *rende
 	if err == nil && r.due == 0 {
 		return errors.New("no step of the simulation was due; check live.every, data.first and data.last against its step numbers")
 	}
-	if err == nil && len(result.Frames) == 0 {
+	if err == nil && r.held == 0 {
 		options.note("live.when held at none of %d steps", r.due)
 	}
 	return cmp.Or(context.Cause(ctx), p.job.Locate(err))
@@ -52,7 +52,7 @@ func (p *Plan) Attach(ctx context.Context, rt *promise.Runtime, renderer *render
 	ctx, a.stop = context.WithCancel(ctx)
 	go func() {
 		var err error
-		for more := true; more; more = err == nil && p.manySteps() { // a turn for each run of the simulation
+		for more := true; more; more = err == nil && p.job.HoldsManySteps() { // a turn for each run of the simulation
 			r := recorder{Plan: p, options: options, result: new(Result), renderer: renderer, run: a.Run}
 			err = r.record(ctx)
 		}

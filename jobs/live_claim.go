@@ -24,6 +24,7 @@ type claim struct {
 	output
 	mark   *os.File
 	locked bool // some file systems have no locks
+	choice int  // which choice of the name it is, from 1
 }
 
 var errClaimed = errors.New("another oriel is writing this output")
@@ -62,6 +63,8 @@ func (o output) isUsed() bool {
 // hasRoomFrom reports whether a further run can write its pictures from a step on, and replace none.
 func (o output) hasRoomFrom(step int64) bool {
 	switch {
+	case o.isTable:
+		return endsBefore(o.stills, step)
 	case o.movie != "":
 		return !holdsData(o.movie) && len(o.existing(framePlaceholder)) == 0
 	case strings.Contains(o.stills, framePlaceholder):
@@ -82,16 +85,20 @@ func (o output) takes(size image.Point) bool {
 }
 
 // claimFor returns the output that a run has already, or else the first choice of name that has room for it.
-func (o output) claimFor(run string, step int64, size image.Point) (*claim, error) {
+// It passes over those whose contents do not suit what is to follow.
+func (o output) claimFor(run string, step int64, suits func(output) bool) (*claim, error) {
 	for n := 1; o.numbered(n).isUsed(); n++ {
-		if own := o.numbered(n); own.owner() == run && own.takes(size) {
-			if c, err := own.lock(); !errors.Is(err, errClaimed) {
-				return c, err
+		if own := o.numbered(n); own.owner() == run && suits(own) {
+			if c, err := own.lock(); err == nil {
+				c.choice = n
+				return c, nil
+			} else if !errors.Is(err, errClaimed) {
+				return nil, err
 			}
 		}
 	}
 	for n := 1; ; n++ {
-		if !o.numbered(n).hasRoomFrom(step) {
+		if !o.numbered(n).hasRoomFrom(step) || !suits(o.numbered(n)) {
 			continue
 		}
 		c, err := o.numbered(n).lock()
@@ -105,6 +112,7 @@ func (o output) claimFor(run string, step int64, size image.Point) (*claim, erro
 			c.close()
 			return nil, fmt.Errorf("cannot write %s: %w", c.markPath(), rootCause(err))
 		}
+		c.choice = n
 		return c, nil
 	}
 }
@@ -120,7 +128,7 @@ func (o output) lock() (*claim, error) {
 		return nil, err
 	}
 	err = unix.Flock(int(mark.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-	c := &claim{o, mark, err == nil}
+	c := &claim{output: o, mark: mark, locked: err == nil}
 	if errors.Is(err, unix.EWOULDBLOCK) {
 		c.close()
 		return nil, errClaimed

@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"image"
 	"path/filepath"
 	"testing"
 )
@@ -9,7 +8,7 @@ import (
 func TestRunsAtTheSameTimeGetOutputsOfTheirOwn(t *testing.T) {
 	o := output{stills: filepath.Join(t.TempDir(), "{frame}.png")}
 	claim := func(run, want string) *claim {
-		c, err := o.claimFor(run, 0, image.Point{})
+		c, err := o.claimFor(run, 0, func(output) bool { return true })
 		if err != nil || filepath.Base(c.stills) != want {
 			t.Fatalf("run %s got %v, %v; want %s", run, c, err, want)
 		}

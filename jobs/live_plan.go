@@ -15,6 +15,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/scene"
 )
 
 // defaultWait is how long a batch run waits for its simulation. A viewer waits for good.
@@ -102,22 +103,21 @@ func (p *Plan) planLive() (err error) {
 	if j.Live.Log != "" {
 		c.Fail("log", atomicfile.Check(j.Live.Log))
 	}
-	return cmp.Or(c.Err, p.planLiveOutput())
+	isMany := func(*scene.ExtractSettings) bool { return j.Live.Every != nil && j.Live.When == "" }
+	return cmp.Or(c.Err, p.planLiveOutput(), p.planExtracts("every step", isMany))
 }
 
 func (p *Plan) planLiveOutput() error {
+	if !p.draws {
+		return nil
+	}
 	c, path := setting.Checker{Table: "image"}, p.job.Image.Path
 	c.Require(!isCinema(path), "path", "a running simulation cannot be drawn into a Cinema database; write pictures or a movie")
 	p.output = newOutput(&c, p.job.Image, stepPlaceholder, framePlaceholder)
 	c.Require(p.perStep == 1 || HoldsManyFrames(path), "path", "several frames a step need %s in the name, or an .mp4", framePlaceholder)
-	c.Require(p.manySteps() || p.job.Live.Every == nil || p.job.Live.When != "", "path",
+	c.Require(p.job.picturesHoldManySteps() || p.job.Live.Every == nil || p.job.Live.When != "", "path",
 		"every step would be written to %s; put %s in the name, or end it in .mp4", filepath.Base(path), stepPlaceholder)
 	return c.Err
-}
-
-// manySteps reports whether the output has room for more than one step. Otherwise one picture ends the job.
-func (p *Plan) manySteps() bool {
-	return HoldsManyFrames(p.job.Image.Path) || strings.Contains(p.job.Image.Path, stepPlaceholder)
 }
 
 func (o output) liveStill(frame int, step int64) string {
@@ -139,10 +139,15 @@ func (p *Plan) withOutputs(o insitu.Options) (insitu.Options, error) {
 	if last := p.job.Data.Last; last != nil {
 		o.Last = new(int64(*last))
 	}
-	if err := atomicfile.Check(cmp.Or(p.output.movie, p.output.liveStill(0, o.First))); err != nil {
-		return o, fault.Input(err)
+	return o, p.job.Locate(checkWritable(p.firstFiles(o.First)))
+}
+
+// firstFiles lists what is written of a first step, which has some number.
+func (p *Plan) firstFiles(step int64) (files []plannedFile) {
+	if p.draws {
+		files = append(files, plannedFile{place{key: "image.path"}, cmp.Or(p.output.movie, p.output.liveStill(0, step))})
 	}
-	return o, nil
+	return append(files, p.job.resultFiles(oneStep(0, step))...)
 }
 
 // liveSources returns the job's data sets at a step of the simulation, [data] first.

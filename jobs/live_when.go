@@ -15,35 +15,50 @@ import (
 
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/session"
+	"github.com/oriel-hpc/oriel/table"
 )
 
-// condition is live.when: an expression over the step, the time, the simulation's scalars, and min(FIELD) and max(FIELD).
+// condition is live.when: an expression over the step, the time, the simulation's scalars, and what a summary has of any field.
 type condition struct{ text string }
 
-const extremeFunction = "$extreme"
+const statisticFunction = "$statistic"
 
 func newCondition(text string) (*condition, error) {
-	_, err := expr.Compile(text, expr.Patch(extremes{}), expr.AsBool())
+	_, err := expr.Compile(text, expr.Patch(statistics{}), expr.AsBool())
 	return &condition{text}, plainly(err)
 }
 
-// extremes turns min and max of one argument into calls that take the argument's text, which is a field.
-type extremes struct{}
+// statistics turns min, max, mean and integral of one argument into calls that take the argument's text, which is a field.
+type statistics struct{}
 
-func (extremes) Visit(node *ast.Node) {
-	if call, ok := (*node).(*ast.BuiltinNode); ok && (call.Name == "min" || call.Name == "max") && len(call.Arguments) == 1 {
-		field := call.Arguments[0].String()
-		if quoted, ok := call.Arguments[0].(*ast.StringNode); ok {
-			field = quoted.Value
-		}
-		ast.Patch(node, &ast.CallNode{
-			Callee:    &ast.IdentifierNode{Value: extremeFunction},
-			Arguments: []ast.Node{&ast.StringNode{Value: call.Name}, &ast.StringNode{Value: field}},
-		})
+func (statistics) Visit(node *ast.Node) {
+	var name string
+	var arguments []ast.Node
+	switch call := (*node).(type) {
+	case *ast.BuiltinNode:
+		name, arguments = call.Name, call.Arguments
+	case *ast.CallNode:
+		name, arguments = call.Callee.String(), call.Arguments
 	}
+	if len(arguments) != 1 || !slices.Contains(table.SummaryColumns(), name) {
+		return
+	}
+	field := arguments[0].String()
+	switch argument := arguments[0].(type) {
+	case *ast.StringNode:
+		field = argument.Value
+	case *ast.ArrayNode: // of numbers, such as scalars
+		if name == "mean" {
+			return
+		}
+	}
+	ast.Patch(node, &ast.CallNode{
+		Callee:    &ast.IdentifierNode{Value: statisticFunction},
+		Arguments: []ast.Node{&ast.StringNode{Value: name}, &ast.StringNode{Value: field}},
+	})
 }
 
-// holds evaluates the condition at a step. The extremes are those of the first source, and NaN if it has no values.
+// holds evaluates the condition at a step. Fields are those of the first source.
 func (c *condition) holds(ctx context.Context, step *session.OpenStep) (bool, error) {
 	at := step.Live
 	var failure error
@@ -52,20 +67,20 @@ func (c *condition) holds(ctx context.Context, step *session.OpenStep) (bool, er
 		names[strings.ReplaceAll(name, " ", "_")] = value
 	}
 	known := strings.Join(slices.Sorted(maps.Keys(names)), ", ")
-	names[extremeFunction] = func(which, field string) float64 {
-		stats, err := step.Stats(ctx, 0, field)
-		failure = errors.Join(failure, err)
-		switch {
-		case stats.Count == 0:
-			return math.NaN()
-		case which == "min":
-			return stats.Min
+	summaries := map[string]table.Table{}
+	names[statisticFunction] = func(which, field string) float64 {
+		if _, known := summaries[field]; !known {
+			summary, err := table.Summary(ctx, table.Source{Step: step.Step.Step}, []string{field})
+			if failure = errors.Join(failure, err); err != nil {
+				return math.NaN()
+			}
+			summaries[field] = summary
 		}
-		return stats.Max
+		return summaries[field].Column(which).Numbers[0]
 	}
-	program, err := expr.Compile(c.text, expr.Env(names), expr.Patch(extremes{}), expr.AsBool())
+	program, err := expr.Compile(c.text, expr.Env(names), expr.Patch(statistics{}), expr.AsBool())
 	if err != nil {
-		return false, fault.Inputf("live.when: %w; step %d has %s, and min(FIELD) and max(FIELD)", plainly(err), at.Number, known)
+		return false, fault.Inputf("live.when: %w; step %d has %s, and min(FIELD), max(FIELD), mean(FIELD) and integral(FIELD)", plainly(err), at.Number, known)
 	}
 	result, err := expr.Run(program, names)
 	if err = errors.Join(failure, plainly(err)); err != nil {

@@ -40,9 +40,6 @@ func (l *loader) want(step int) {
 // chooseLook makes the choices that the job leaves open. Every part and every rerun surveys the same steps.
 func (l *loader) chooseLook(ctx context.Context) (*auto.Look, error) {
 	defer l.time(time.Now())
-	if !l.hasMovedToLast() { // else they have been told
-		l.tell(l.data.notes())
-	}
 	survey := l.survey()
 	given := l.settings(survey.Sources)
 	look, err := l.session.Complete(ctx, given, survey)
@@ -83,7 +80,7 @@ func (l *loader) survey() session.Survey {
 	return session.Survey{Sources: l.data.sources(), Steps: steps, Poses: l.poses(), Visited: visited}
 }
 
-// load makes a step current, with a look fitted to it. The step is the current one again, or the first in the queue.
+// load makes a step current, with a look fitted to it unless that is nil. The step is the current one again, or the first in the queue.
 func (l *loader) load(ctx context.Context, index int, look *auto.Look) (err error) {
 	if len(l.queue) == 0 || l.queue[0] != index {
 		return nil
@@ -95,6 +92,9 @@ func (l *loader) load(ctx context.Context, index int, look *auto.Look) (err erro
 		if l.current, err = l.session.Acquire(ctx, index); err != nil {
 			return err
 		}
+	}
+	if look == nil {
+		return nil
 	}
 	if l.fitted, err = l.current.Fit(ctx, look); err == nil {
 		err = l.current.Load(ctx, l.fitted.Scene)

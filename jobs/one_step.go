@@ -43,5 +43,9 @@ func (p *Plan) stepNote() []string {
 	if p.hasMovedToLast() {
 		which = "the last of %d time steps, since the first is uniform"
 	}
-	return []string{fmt.Sprintf("showing "+which+"; --step picks another, and -o NAME.mp4 or NAME-{frame}.png shows all", len(p.data.clock.all.Steps))}
+	note := "showing " + which + "; --step picks another, and -o NAME.mp4 or NAME-{frame}.png shows all"
+	if !p.draws {
+		note = "writing " + which + "; --step picks another, and {frame} in the output's name writes all"
+	}
+	return []string{fmt.Sprintf(note, len(p.data.clock.all.Steps))}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/placeholder"
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render/encode"
+	"github.com/oriel-hpc/oriel/scene"
 )
 
 const (
@@ -31,6 +32,8 @@ type output struct {
 	format encode.Format // of the stills
 	movie  string        // if the output is one
 	index  string        // if the output is a Cinema database
+
+	isTable bool // whether stills is a table, which has rows for many steps
 }
 
 // HoldsManyFrames reports whether an output path has room for more than one frame.
@@ -79,27 +82,31 @@ func (o output) still(frame int) string {
 }
 
 // files lists everything that the plan's part writes.
-func (p *Plan) files() (paths []string) {
+func (p *Plan) files() (files []plannedFile) {
+	pictures := place{key: "image.path"}
 	if whole := p.output.movie + p.output.index; whole != "" {
-		paths = append(paths, whole)
+		files = append(files, plannedFile{pictures, whole})
 	}
-	for frame := p.first; frame < p.end; frame++ {
-		paths = append(paths, p.output.still(frame))
+	for frame := p.first; frame < p.end && p.draws; frame++ {
+		files = append(files, plannedFile{pictures, p.output.still(frame)})
 	}
-	return paths
+	return append(files, p.job.resultFiles(p.ownSteps())...)
 }
 
-// planOutput finds where the frames of a job of files go, and tries whether they can.
+// planOutput finds where the frames and the results of a job of files go, and tries whether they can.
 func (p *Plan) planOutput() error {
 	c, path := setting.Checker{Table: "image"}, p.job.Image.Path
-	p.output = newOutput(&c, p.job.Image, framePlaceholder)
-	c.Require(p.Frames() == 1 || HoldsManyFrames(path), "path",
-		"%d frames would all be written to %s; put %s in the name, or end it in .mp4", p.Frames(), filepath.Base(path), framePlaceholder)
-	c.Require(p.output.movie == "" || p.part.Count <= 1, "path", "a movie cannot be made in parts; write .png frames, and join them with ffmpeg")
-	if err := cmp.Or(p.checkOverwrite(), c.Err); err != nil {
+	if p.draws {
+		p.output = newOutput(&c, p.job.Image, framePlaceholder)
+		c.Require(p.Frames() == 1 || HoldsManyFrames(path), "path",
+			"%d frames would all be written to %s; put %s in the name, or end it in .mp4", p.Frames(), filepath.Base(path), framePlaceholder)
+		c.Require(p.output.movie == "" || p.part.Count <= 1, "path", "a movie cannot be made in parts; write .png frames, and join them with ffmpeg")
+	}
+	files, isMany := p.files(), func(e *scene.ExtractSettings) bool { return p.steps > setting.Or(e.Every, 1) }
+	if err := cmp.Or(p.job.checkOverwrite(p.data, files), c.Err, p.planExtracts(fmt.Sprintf("all %d time steps", p.steps), isMany)); err != nil {
 		return err
 	}
-	return p.checkWritable()
+	return checkWritable(files)
 }
 
 // fileID tells whether two paths lead to one file.
@@ -111,29 +118,36 @@ func idOf(path string) (fileID, bool) {
 	return fileID{uint64(stat.Dev), stat.Ino}, err == nil //nolint:unconvert // Dev is narrower on macOS
 }
 
-func (p *Plan) checkOverwrite() error {
+// checkOverwrite refuses files that would replace what the job reads.
+func (j *Job) checkOverwrite(data *timeline, files []plannedFile) error {
 	inputs := map[fileID]string{}
-	for _, path := range append(p.inputs(), p.job.Path) {
+	for _, path := range append(j.inputs(data), j.Path) {
 		if id, exists := idOf(path); exists {
 			inputs[id] = path
 		}
 	}
-	for _, path := range p.files() {
-		if id, exists := idOf(path); exists && inputs[id] != "" {
-			return place{key: "image.path"}.fail(fmt.Errorf("the output %s would overwrite the input %s; choose another name", path, inputs[id]))
+	for _, f := range files {
+		for _, path := range f.replaced() {
+			if id, exists := idOf(path); exists && inputs[id] != "" {
+				return f.fail(fmt.Errorf("the output %s would overwrite the input %s; choose another name", f.path, inputs[id]))
+			}
 		}
 	}
 	return nil
 }
 
-// checkWritable tries the first files, and any that is there already, as it may be protected or be a folder.
-func (p *Plan) checkWritable() error {
-	for i, path := range p.files() {
+// checkWritable tries the first files of each output, and any that is there already, as it may be protected or be a folder.
+func checkWritable(files []plannedFile) error {
+	if err := checkApart(files); err != nil {
+		return err
+	}
+	for i, f := range files {
 		var stat unix.Stat_t
-		if i > 1 && (unix.Stat(path, &stat) != nil || stat.Mode&unix.S_IFMT == unix.S_IFREG && unix.Access(path, unix.W_OK) == nil) {
+		isLater := i > 1 && files[i-2].place == f.place
+		if isLater && (unix.Stat(f.path, &stat) != nil || stat.Mode&unix.S_IFMT == unix.S_IFREG && unix.Access(f.path, unix.W_OK) == nil) {
 			continue
 		}
-		if err := atomicfile.Check(path); errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		if err := atomicfile.Check(f.path); errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 			return err
 		} else if err != nil {
 			return fault.Input(err)

@@ -32,6 +32,13 @@ func (j *Job) eachPath(visit func(at place, path *string)) {
 		}
 	}
 	given(place{key: "image.path"}, &j.Image.Path)
+	for i := range j.Tables {
+		given(place{"table.path", i}, &j.Tables[i].Path)
+		given(place{"table.plot", i}, &j.Tables[i].Plot)
+	}
+	for i := range j.Extracts {
+		given(place{"extract.path", i}, &j.Extracts[i].Path)
+	}
 	given(place{key: "live.log"}, &j.Live.Log)
 	given(place{key: "live.replay"}, &j.Live.Replay)
 }
@@ -40,6 +47,7 @@ func (j *Job) eachPath(visit func(at place, path *string)) {
 func (j *Job) withOwnPaths() *Job {
 	job := *j
 	job.Data.Path, job.Layers, job.Sources = slices.Clone(j.Data.Path), slices.Clone(j.Layers), maps.Clone(j.Sources)
+	job.Tables, job.Extracts = slices.Clone(j.Tables), slices.Clone(j.Extracts)
 	for name, source := range job.Sources {
 		source.Path = slices.Clone(source.Path)
 		job.Sources[name] = source
@@ -49,7 +57,9 @@ func (j *Job) withOwnPaths() *Job {
 
 // Anchor makes the job's paths absolute, taking them as relative to dir, and gives it its default output.
 func (j *Job) Anchor(dir string) {
-	j.Image.Path = cmp.Or(j.Image.Path, "./"+j.Name+"-"+j.defaultPlaceholder()+".png")
+	if j.Draws() {
+		j.nameFrames()
+	}
 	j.eachPath(func(_ place, path *string) {
 		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(*path, "~/") {
 			*path = filepath.Join(home, (*path)[2:])
@@ -57,6 +67,15 @@ func (j *Job) Anchor(dir string) {
 			*path = join(dir, *path)
 		}
 	})
+}
+
+func (j *Job) nameFrames() {
+	j.Image.Path = cmp.Or(j.Image.Path, "./"+j.Name+"-"+j.defaultPlaceholder()+".png")
+}
+
+// isOutput reports whether a key names something that is written.
+func (p place) isOutput() bool {
+	return slices.Contains([]string{"image.path", "table.path", "table.plot", "extract.path", "live.log"}, p.key)
 }
 
 // join is filepath.Join, except that ".." leaves the folder that a link leads to, as it does in a shell's command.

@@ -17,6 +17,7 @@ type Plan struct {
 	// One of data and live is set: the job shows files, or a running simulation. Files that are watched have neither.
 	data     *timeline
 	live     *livePlan
+	draws    bool // whether the job makes pictures; output is zero otherwise
 	output   output
 	part     Part
 	showcase bool
@@ -34,7 +35,7 @@ func (j *Job) Plan(part Part) (*Plan, error) {
 	if err := j.check(); err != nil {
 		return nil, j.Locate(err)
 	}
-	p := &Plan{job: j, part: part, perStep: setting.Or(j.Image.Frames, 1)}
+	p := &Plan{job: j, part: part, draws: j.Draws(), perStep: setting.Or(j.Image.Frames, 1)}
 	plan := p.planFiles
 	if j.IsLive() {
 		plan = p.planLive
@@ -65,10 +66,13 @@ func (p *Plan) planFiles() (err error) {
 		return fault.Inputf("%d time steps of %d frames pass the limit of %d frames a job", p.steps, p.perStep, maxFrames)
 	}
 	p.first, p.end = p.part.share(p.Frames())
+	if err := p.job.checkResultsAgainst(p.data.sources()); err != nil {
+		return err
+	}
 	return p.planOutput()
 }
 
-// Frames returns the number of frames in the whole job, whatever the part.
+// Frames returns the number of frames in the whole job, whatever the part. One that draws nothing has one for each time step.
 func (p *Plan) Frames() int { return p.steps * p.perStep }
 
 // Showcase gives the job the finish that one without layers gets; see [auto.Settings.Showcase].
@@ -115,12 +119,12 @@ func spread(count, most int) []int {
 	return picked
 }
 
-// inputs lists the files that the pictures are made from.
-func (p *Plan) inputs() (paths []string) {
-	for _, s := range p.data.series {
+// inputs lists the files that the job reads, given its time steps.
+func (j *Job) inputs(data *timeline) (paths []string) {
+	for _, s := range data.series {
 		paths = append(paths, s.all.AllFiles...)
 	}
-	for _, layer := range p.job.Layers {
+	for _, layer := range j.Layers {
 		if auto.IsPresetFile(layer.Colormap) {
 			paths = append(paths, layer.Colormap)
 		}

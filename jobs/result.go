@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/scene"
 )
 
 // Options adjust a run. The functions may be nil.
@@ -31,10 +32,13 @@ type Result struct {
 	// SetupMS is the time that rendering waited for data to be read and prepared.
 	SetupMS float64 `json:"setup_ms"`
 	Frames  []Frame `json:"frames"`
+	// Tables and Extracts list the job's other results.
+	Tables   []Table   `json:"tables,omitempty"`
+	Extracts []Extract `json:"extracts,omitempty"`
 
 	// Output is the file or folder that holds all frames, if there is one.
 	Output string `json:"output,omitempty"`
-	// Stored counts the frames that this run rendered and stored, also if it then failed.
+	// Stored counts the frames that this run rendered and stored, also if it then failed. If it draws nothing, it counts time steps.
 	Stored int `json:"-"`
 	// Look holds the choices that were made. It is nil if no frame had to be rendered.
 	Look *auto.Look `json:"-"`
@@ -48,6 +52,24 @@ type Frame struct {
 	// MS runs from the camera being known to the finished pixels on rank 0.
 	MS      float64 `json:"ms"`
 	Resumed bool    `json:"resumed,omitempty"`
+}
+
+// Table describes a table, with the rows that earlier runs and other parts have given it.
+type Table struct {
+	Kind scene.TableKind `json:"kind"`
+	Path string          `json:"path"`
+	Rows int             `json:"rows"`
+	Plot string          `json:"plot,omitempty"`
+}
+
+// Extract describes one file of an extract. One that an earlier run has left is not counted.
+type Extract struct {
+	Frame   int    `json:"frame"`
+	Step    int    `json:"step"`
+	Path    string `json:"path"`
+	Points  *int   `json:"points,omitempty"`
+	Cells   *int   `json:"cells,omitempty"`
+	Resumed bool   `json:"resumed,omitempty"`
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

@@ -82,6 +82,11 @@ func (f folder) wantSameFiles(got, want string) {
 		f.Fatalf("%s holds %s, want %s", got, f.list(got), f.list(want))
 	}
 	for name := range strings.FieldsSeq(f.list(want)) {
+		if bytes.Equal(f.read(got+"/"+name), f.read(want+"/"+name)) {
+			continue
+		} else if !strings.HasSuffix(name, ".png") {
+			f.Fatalf("%s differs between %s and %s", name, got, want)
+		}
 		a, b := f.picture(got+"/"+name), f.picture(want+"/"+name)
 		for i := range a.Bounds().Dx() * a.Bounds().Dy() {
 			x, y := i%a.Bounds().Dx(), i/a.Bounds().Dx()

@@ -37,7 +37,7 @@ func (j *Job) fieldsOf(source string) (fields []string) {
 			fields = append(fields, l.Field, l.ColorBy, l.ThresholdField)
 		}
 	}
-	return fields
+	return append(fields, j.resultFields(source)...)
 }
 
 func shows(l auto.Layer, source string) bool { return cmp.Or(l.Source, "data") == source }

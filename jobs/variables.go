@@ -21,7 +21,7 @@ var (
 func (j *Job) expandVariables(variables Variables) (first error) {
 	j.eachPath(func(at place, path *string) {
 		var err error
-		if *path, err = expandPath(*path, variables, at.key == "image.path" || at.key == "live.log"); err != nil && first == nil {
+		if *path, err = expandPath(*path, variables, at.isOutput()); err != nil && first == nil {
 			first = at.fail(err)
 		}
 	})

@@ -12,11 +12,11 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/formats"
-	"github.com/oriel-hpc/oriel/internal/atomicfile"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/scene"
 	"github.com/oriel-hpc/oriel/session"
 )
 
@@ -52,12 +52,14 @@ func (p *Plan) planWatch() error {
 		return fault.Inputf("a series that is watched cannot be drawn in parts")
 	}
 	c, path := setting.Checker{Table: "image"}, p.job.Image.Path
-	p.output = newOutput(&c, p.job.Image, framePlaceholder)
-	c.Require(HoldsManyFrames(path), "path", "every step would be written to %s; put %s in the name, or end it in .mp4", filepath.Base(path), framePlaceholder)
-	if c.Err != nil {
-		return c.Err
+	if p.draws {
+		p.output = newOutput(&c, p.job.Image, framePlaceholder)
+		c.Require(HoldsManyFrames(path), "path", "every step would be written to %s; put %s in the name, or end it in .mp4", filepath.Base(path), framePlaceholder)
 	}
-	return fault.Input(atomicfile.Check(cmp.Or(p.output.movie, p.output.still(0))))
+	if err := cmp.Or(c.Err, p.planExtracts("every step", func(*scene.ExtractSettings) bool { return true })); err != nil {
+		return err
+	}
+	return checkWritable(p.firstFiles(0))
 }
 
 // watcher draws the steps of files as they are written. Like a running simulation's, its choices are made step by step.
@@ -66,7 +68,8 @@ type watcher struct {
 	options  Options
 	result   *Result
 	renderer *render.Renderer
-	writer   *writer
+	writer   *writer // nil if nothing is drawn
+	results  *results
 	looks    auto.Held
 
 	drawn   map[string]bool // by what tells a step from the others, since a simulation may remove its older files
@@ -82,10 +85,17 @@ func (p *Plan) runWatch(ctx context.Context, renderer *render.Renderer, options 
 	own, job := *p, *p.job
 	own.job = &job // data.first is changed
 	w := &watcher{Plan: &own, options: options, result: result, renderer: renderer, drawn: map[string]bool{}, told: map[string]bool{}}
-	if w.writer, err = p.newWriter(context.WithoutCancel(ctx), p.output, p.pictureSize(), func(int) { result.Stored++ }); err != nil {
-		return err
+	if w.results = w.newResults(options, result); p.draws {
+		if w.writer, err = p.newWriter(context.WithoutCancel(ctx), p.output, p.pictureSize(), func(int) { result.Stored++ }); err != nil {
+			return err
+		}
 	}
 	err = w.watch(ctx)
+	err = cmp.Or(err, w.results.close(true))
+	if !p.draws {
+		result.Stored = len(w.drawn)
+		return p.job.Locate(cmp.Or(context.Cause(ctx), err))
+	}
 	closeErr := w.writer.close(len(result.Frames) > 0)
 	if p.output.movie != "" && closeErr == nil {
 		closeErr = os.RemoveAll(filepath.Dir(p.output.stills))
@@ -100,7 +110,7 @@ func (w *watcher) watch(ctx context.Context) error {
 	patience := time.Duration(*w.job.Data.Watch * float64(time.Second))
 	w.options.note("watching for time steps, until none has come for %v", patience)
 	for lastCame := time.Now(); ; {
-		began, frames, wait := time.Now(), len(w.result.Frames), settle
+		began, steps, wait := time.Now(), len(w.drawn), settle
 		isLastLook := began.Sub(lastCame) >= patience
 		if isLastLook {
 			wait, w.listed = time.Nanosecond, "" // a file that was not named, such as another rank's, may have caught up
@@ -110,7 +120,7 @@ func (w *watcher) watch(ctx context.Context) error {
 		}
 		pause := max(watchPause, 4*time.Since(began))
 		switch {
-		case len(w.result.Frames) > frames:
+		case len(w.drawn) > steps:
 			lastCame, pause = time.Now(), watchPause
 		case isLastLook:
 			return w.giveUp()
@@ -127,7 +137,7 @@ func (w *watcher) watch(ctx context.Context) error {
 
 // giveUp ends a watch to which nothing more has come. A run that was killed may have left half of a last step.
 func (w *watcher) giveUp() error {
-	if len(w.result.Frames) == 0 || w.pending != nil && !errors.Is(w.pending, errLastStep) {
+	if len(w.drawn) == 0 || w.pending != nil && !errors.Is(w.pending, errLastStep) {
 		return fault.Input(w.pending)
 	}
 	if w.pending != nil {
@@ -164,6 +174,9 @@ func (w *watcher) drawNew(ctx context.Context, settle time.Duration) error {
 	}
 	w.job.Data.First = t.series[0].chosen[0] // one that counts from the end does so once
 	w.tell(t.notes()...)
+	if err := w.job.checkResultsAgainst(t.sources()); err != nil {
+		return err
+	}
 	steps := session.New(w.renderer, t, 0)
 	defer steps.Close()
 	for n := range t.steps() {
@@ -172,7 +185,12 @@ func (w *watcher) drawNew(ctx context.Context, settle time.Duration) error {
 		if w.drawn[key] {
 			continue
 		}
-		err := steps.Use(ctx, n, func(step *session.OpenStep) error { return w.draw(ctx, step) })
+		if err := w.job.checkOverwrite(t, w.job.resultFiles(oneStep(len(w.drawn), int64(t.clock.index(n))))); err != nil {
+			return err
+		}
+		err := steps.Use(ctx, n, func(step *session.OpenStep) error {
+			return w.results.write(ctx, step, len(w.drawn), func() error { return w.draw(ctx, step) })
+		})
 		switch {
 		case err == nil:
 			w.drawn[key] = true
@@ -192,6 +210,9 @@ func (w *watcher) drawNew(ctx context.Context, settle time.Duration) error {
 }
 
 func (w *watcher) draw(ctx context.Context, step *session.OpenStep) error {
+	if !w.draws {
+		return nil
+	}
 	started := time.Now()
 	look, err := w.looks.Complete(ctx, w.settings(step.Sources), step.Alone(w.poses()...))
 	if err == nil {

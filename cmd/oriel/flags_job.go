@@ -57,8 +57,10 @@ func (f *jobFlags) run(ctx context.Context, job *jobs.Job, plan *jobs.Plan) (*jo
 	}
 	result, err := plan.Run(ctx, rt, jobs.Options{Fresh: f.fresh || f.saveJob != "", Progress: new(progress).update, Note: note})
 	clearBar()
-	if err = cmp.Or(err, stop()); err == nil && f.saveJob != "" && result.Look != nil {
-		job.SetSettings(result.Look.Settings.Reopened())
+	if err = cmp.Or(err, stop()); err == nil && f.saveJob != "" && (result.Look != nil || !job.Draws()) {
+		if result.Look != nil {
+			job.SetSettings(result.Look.Settings.Reopened())
+		}
 		err = job.Save(f.saveJob)
 	}
 	if err != nil {
@@ -80,6 +82,14 @@ func printFrames(out *printer, result *jobs.Result) {
 	}
 	if result.Output != "" {
 		out.Printf("%s\n", result.Output)
+	}
+	for _, extract := range result.Extracts {
+		out.Printf("%s\n", extract.Path)
+	}
+	for _, table := range result.Tables {
+		if out.Printf("%s\n", table.Path); exists(table.Plot) {
+			out.Printf("%s\n", table.Plot)
+		}
 	}
 	if slices.Sort(times); len(times) > 0 {
 		_ = out.Flush() // printResult reports the error; this only orders the two streams

@@ -42,6 +42,7 @@ var lookKeys = []keyFlag{
 	{"kind", "layer.kind", "the `LAYER`: " + strings.Join(scene.KindNames(), ", "), oneOf(scene.KindNames()...)},
 	{"value", "layer.value", "show the isosurface at this `VALUE`", nil},
 	{"normal", "layer.normal", "show the slice with this normal, `X,Y,Z`", nil},
+	{"origin", "layer.origin", "show the slice through this point, `X,Y,Z` (default: the middle)", nil},
 	{"radius", "layer.radius", "the particles' radius, a `LENGTH`", nil},
 	{"method", "layer.method", "project along the view by this `METHOD`: " + strings.Join(scene.Methods, ", "), oneOf(scene.Methods...)},
 	{"colormap", "layer.colormap", "a colour `MAP`, such as viridis or magma_r, or a ParaView .json preset",
@@ -106,10 +107,33 @@ func jobFromFlags(cmd *cobra.Command, files []string, output string) (*jobs.Job,
 			return nil, fault.Inputf("--%s: %w", flag.name, err)
 		}
 	}
+	if jobs.IsData(output) {
+		if err := exportInstead(cmd, job, output); err != nil {
+			return nil, err
+		}
+	}
 	dir, err := os.Getwd()
 	job.Anchor(dir)
 	return job, err
 }
+
+// exportKeys are those that say what is written as data, beside the keys of [data].
+var exportKeys = []string{"layer.kind", "layer.value", "layer.normal", "layer.origin"}
+
+// exportInstead has a job write what it would show as data.
+func exportInstead(cmd *cobra.Command, job *jobs.Job, output string) error {
+	for _, flag := range givenKeys(cmd) {
+		if !slices.Contains(exportKeys, flag.key) && !strings.HasPrefix(flag.key, "data.") {
+			return fault.Inputf("--%s: it is for pictures, and %s is data; leave it out", flag.name, output)
+		}
+	}
+	return inFlagTerms(job, job.Export(output))
+}
+
+// asForPictures gives, for the keys of a job that exports, those that the same flags have in one that draws.
+var asForPictures = strings.NewReplacer(
+	"source."+jobs.ShapeSource+".field", "data.field", "source."+jobs.ShapeSource+".filter", "layer.kind", "source."+jobs.ShapeSource, "layer",
+	"table.fields", "data.field", "extract.fields", "data.field", "table.path", "image.path", "extract.path", "image.path")
 
 // inFlagTerms names the flag, and not its key, in an error of a job that jobFromFlags made.
 func inFlagTerms(job *jobs.Job, err error) error {
@@ -118,7 +142,7 @@ func inFlagTerms(job *jobs.Job, err error) error {
 		return err
 	}
 	for _, flag := range slices.Concat(dataKeys, lookKeys, fileKeys, []keyFlag{{name: "output", key: "image.path"}, {name: "step", key: "data.first"}}) {
-		if flag.key == bad.Key {
+		if flag.key == asForPictures.Replace(bad.Key) {
 			return fault.Inputf("--%s: %w", flag.name, bad.Err)
 		}
 	}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/oriel-hpc/oriel/dataset/export"
 	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/jobs"
 )
@@ -19,15 +21,20 @@ func newRenderCommand() *cobra.Command {
 
 A time series needs {frame} in the output's name, or .mp4 or .cdb at its end.
 Into one still, a file of many time steps gives the one that --step names, or else its first;
-or its last, if the first holds only the uniform values that a simulation started from.`,
+or its last, if the first holds only the uniform values that a simulation started from.
+
+An output such as .ply or .vtu gets the isosurface, the slice or the data itself, for other
+programs, and .csv gets each field's least and greatest value, mean and integral.`,
 		Example: `  oriel render density.vti -o density.png
   oriel render flow.vtu --field velocity.x --normal 0,0,1 --colormap coolwarm
   oriel render 'dump.*.lammpstrj' -o melt.mp4
+  oriel render density.vti --value 100 -o shell.ply
   oriel render density.vti --save-job density.toml    # a job file, to edit and run`,
 		Args: arguments("FILE..."),
 	}
 	options := addJobFlags(cmd)
-	output := cmd.Flags().StringP("output", "o", "", "the `PATH` to write: .png, .jpg, .mp4 or .cdb (default: FILE's name with .png)")
+	output := cmd.Flags().StringP("output", "o", "", "the `PATH` to write: .png, .jpg, .mp4 or .cdb; or as data, .csv, "+
+		strings.Join(export.Extensions(), ", ")+" (default: FILE's name with .png)")
 	step := cmd.Flags().Int("step", 0, "show only time step `N`, counting from 0, or from the end if negative")
 	addKeyFlags(cmd, dataKeys, lookKeys, fileKeys)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
@@ -60,7 +67,7 @@ or its last, if the first holds only the uniform values that a simulation starte
 // renderFiles shows one time step, or with a nil step all that the output can hold.
 func renderFiles(ctx context.Context, options *jobFlags, job *jobs.Job, step *int, namesOutput bool) error {
 	isOneName := len(job.Data.Path) == 1 && (exists(job.Data.Path[0]) || formats.NamesIterations(job.Data.Path[0]))
-	isOpen := step == nil && job.Data.Watch == nil && (isOneName || !namesOutput) && !job.IsLive() && !jobs.HoldsManyFrames(job.Image.Path)
+	isOpen := step == nil && job.Data.Watch == nil && (isOneName || !namesOutput) && !job.IsLive() && !job.HoldsManySteps()
 	if isOpen {
 		step = new(0)
 	}

@@ -15,11 +15,11 @@ import (
 func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run JOB.toml",
-		Short: "Render the pictures that a job file describes",
+		Short: "Make the pictures, tables and extracts that a job file describes",
 		Long: `Run a job file, alone or under mpirun or srun.
 
-A run that was cut short resumes: the frames that it finished are kept, unless
-the job file or the data has changed since.`,
+A run that was cut short resumes: the frames, rows and extracts that it finished
+are kept, unless the job file or the data has changed since.`,
 		Example: `  oriel run job.toml
   mpirun --bind-to none -np 5 oriel run job.toml --json
   srun oriel run job.toml --part $SLURM_ARRAY_TASK_ID/8`,

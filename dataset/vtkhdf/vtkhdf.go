@@ -106,6 +106,9 @@ func steps(path string, _ dataset.Choice) ([]container.Step, error) {
 		only.Time, only.HasTime = v.Number()
 		return []container.Step{only}, err
 	}
+	if fields, err := groups[0].Get("FieldData"); err == nil {
+		only.Time, only.HasTime = fields.Attr("TimeValue").Number()
+	}
 	return []container.Step{only}, nil
 }
 

@@ -19,7 +19,7 @@ var rows = [][]string{
 	{"runtime/internal"},
 	{"runtime/promise", "runtime/sim"},
 	{"data"},
-	{"filter", "insitu"},
+	{"filter", "table", "extract", "insitu"},
 	{"scene"},
 	{"render"},
 	{"session"},

@@ -1,7 +1,6 @@
 package mesh
 
 import (
-	"math"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
@@ -56,36 +55,6 @@ func (d *Data) Append(more *Data) {
 	for i, f := range more.Fields {
 		d.Fields[i] = Field{append(d.Fields[i].Values, f.Values...), f.OnCells}
 	}
-}
-
-// Weld makes all cells use the first of any points that have the same place and values, bit for bit.
-func (d *Data) Weld() {
-	place, places := Places(d.Points)
-	same := func(values []float32, i, j int32) bool {
-		return math.Float32bits(values[i]) == math.Float32bits(values[j])
-	}
-	alike := func(p, q int32) bool {
-		return bitsOf(d.point(p)) == bitsOf(d.point(q)) &&
-			!slices.ContainsFunc(d.Fields, func(f Field) bool { return !f.OnCells && !same(f.Values, p, q) })
-	}
-	// The points at a place that differ are kept in a list, from the latest to the earliest.
-	latest, earlier := slices.Repeat([]int32{-1}, places), make([]int32, len(place))
-	first := place // each entry is read before it is written
-	for i := range int32(len(place)) {
-		at := place[i]
-		twin := latest[at]
-		for twin >= 0 && !alike(twin, i) {
-			twin = earlier[twin]
-		}
-		if first[i] = twin; twin < 0 {
-			first[i], earlier[i], latest[at] = i, latest[at], i
-		}
-	}
-	d.Merge(first)
-}
-
-func bitsOf(p xyz) [3]uint32 {
-	return [3]uint32{math.Float32bits(p.x), math.Float32bits(p.y), math.Float32bits(p.z)}
 }
 
 // maker gathers an Output from a mesh's cells, one at a time. Until it finishes, its points are the mesh's and then

@@ -33,6 +33,7 @@ var (
 	listChunks   = dynlib.Guard(library, serve((*lib).listChunks))
 	readPacked   = dynlib.GuardRead(library, serveRead((*lib).readPacked))
 	readBlock    = dynlib.GuardRead(library, serveRead((*lib).readBlock))
+	layOut       = dynlib.Guard(library, serve((*lib).layOut))
 )
 
 func init() { library.Serve() }

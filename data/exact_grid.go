@@ -1,0 +1,55 @@
+package data
+
+import (
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// OwnGrid returns the grid of a volume's own samples, which an oblique one's header resamples.
+func OwnGrid(h *dataset.Header) dataset.Grid {
+	if h.Oblique != nil {
+		return h.Oblique.Grid
+	}
+	return h.Grid
+}
+
+// OwnSamples returns the samples of a volume's [OwnGrid] that belong to the part, and to no other.
+func (p Part) OwnSamples(h *dataset.Header, on dataset.Association) geom.Extent {
+	grid := GridOf(OwnGrid(h), on)
+	own := p.Cells(&grid, nil)
+	for axis, cells := range grid.Cells() {
+		if own.Max[axis] == cells && own.Min[axis] < cells {
+			own.Max[axis] = grid.Samples()[axis]
+		}
+	}
+	return own
+}
+
+// Box fills dst with a box of a volume's samples, with the sweep's fields as the components of each. Hidden ones are NaN.
+func (w ExactSweep) Box(ctx *promise.Context, part Part, box geom.Extent, dst []float64) error {
+	d, err := readers.Get(ctx, w.Set.At(part))
+	if err != nil {
+		return err
+	}
+	if len(w.Fields) == 1 {
+		return dataset.ReadBoxes(d, w.Fields, box, dst)
+	}
+	apart := make([]float64, len(w.Fields)*box.Count())
+	err = dataset.ReadBoxes(d, w.Fields, box, apart)
+	for k := range w.Fields {
+		for i, v := range apart[k*box.Count():][:box.Count()] {
+			dst[i*len(w.Fields)+k] = v
+		}
+	}
+	return err
+}
+
+// HiddenCells marks those of some cells of a volume that are flagged or lack a corner. It returns nil if none does.
+func (s Set) HiddenCells(ctx *promise.Context, cells geom.Extent) ([]bool, error) {
+	d, err := readers.Get(ctx, s)
+	if err != nil || len(d.Pieces) == 1 && !d.HasGhosts(dataset.OnPoints) && !d.HasGhosts(dataset.OnCells) && !s.Provided() {
+		return nil, err
+	}
+	return hiddenCells(new(exactReader).newLattice(d, true).plain, cells)
+}

@@ -1,0 +1,136 @@
+package export
+
+import (
+	"bufio"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/dataset"
+)
+
+var plyTypes = map[dataset.Type]string{
+	dataset.Int8: "char", dataset.Uint8: "uchar", dataset.Int16: "short", dataset.Uint16: "ushort", dataset.Int32: "int", dataset.Uint32: "uint",
+	dataset.Float32: "float", dataset.Float64: "double",
+}
+
+var notInWord = regexp.MustCompile(`\W+`)
+
+// wordFor returns a name of letters, digits and underscores, and not too long for readers with fixed buffers.
+func wordFor(name string) string {
+	const longest = 64
+	word := notInWord.ReplaceAllString(name, "_")
+	return word[:min(len(word), longest)]
+}
+
+// plyElement is a table, each of whose records has some indices and then a tuple of each array.
+type plyElement struct {
+	name    string
+	count   int
+	head    string // declares the indices
+	counted bool   // whether they follow their number
+	indices []int32
+	arrays  []Array
+}
+
+func writePLY(w *bufio.Writer, m *Mesh) error {
+	elements := []plyElement{{name: "vertex", count: m.Points.Tuples(), arrays: append([]Array{m.Points}, m.arraysOn(dataset.OnPoints)...)}}
+	elements[0].arrays[0].Name = ""
+	faces := m.triangles()
+	elements = append(elements, plyElement{"face", len(faces.Types), "property list uchar int vertex_indices\n", true, faces.Connectivity, faces.arraysOn(dataset.OnCells)})
+	if faces != m {
+		if edges := m.segments(); len(edges.Types) > 0 {
+			elements = append(elements, plyElement{"edge", len(edges.Types), "property int vertex1\nproperty int vertex2\n", false, edges.Connectivity, edges.arraysOn(dataset.OnCells)})
+		}
+	}
+	_, _ = w.WriteString("ply\nformat binary_little_endian 1.0\n")
+	for i := range elements {
+		elements[i].declare(w)
+	}
+	_, _ = w.WriteString("end_header\n")
+	for i := range elements {
+		elements[i].write(w)
+	}
+	return nil
+}
+
+// declare gives each component a property. PLY has no whole numbers of 64 bits.
+func (e *plyElement) declare(w *bufio.Writer) {
+	_, _ = fmt.Fprintf(w, "element %s %d\n%s", e.name, e.count, e.head)
+	taken := names{"vertex_indices": true, "vertex1": true, "vertex2": true}
+	for i := range e.arrays {
+		a := &e.arrays[i]
+		if plyTypes[a.Type] == "" {
+			*a = ArrayOf(a.Name, a.Association, a.Components, valuesAs[float64](a))
+		}
+		for k := range a.Components {
+			name := wordFor(a.Name)
+			switch {
+			case name == "":
+				name = "xyz"[k : k+1]
+			case a.Components > 3:
+				name += fmt.Sprint("_", k)
+			case a.Components > 1:
+				name += "_" + "xyz"[k:k+1]
+			}
+			_, _ = fmt.Fprintf(w, "property %s %s\n", plyTypes[a.Type], taken.unique(name))
+		}
+	}
+}
+
+func (e *plyElement) write(w *bufio.Writer) {
+	if e.count == 0 {
+		return
+	}
+	var columns [][]byte
+	if corners := len(e.indices) / e.count; e.counted {
+		columns = append(columns, slices.Repeat([]byte{byte(corners)}, e.count))
+	}
+	columns = append(columns, view[byte](e.indices))
+	for _, a := range e.arrays {
+		columns = append(columns, a.Bytes)
+	}
+	writeRecords(w, e.count, columns...)
+}
+
+// writeRecords writes so many records, each of which has its share of every column.
+func writeRecords(w *bufio.Writer, count int, columns ...[]byte) {
+	const atOnce = 1 << 11
+	size := 0
+	for _, column := range columns {
+		size += len(column) / max(count, 1)
+	}
+	records := make([]byte, min(count, atOnce)*size)
+	for first := 0; first < count; first += atOnce {
+		n, at := min(atOnce, count-first), 0
+		for _, column := range columns {
+			width := len(column) / count
+			spread(records[at:], size, column[first*width:][:n*width], width)
+			at += width
+		}
+		_, _ = w.Write(records[:n*size])
+	}
+}
+
+// spread copies runs of some width from src to places in dst that lie a stride apart. The usual widths need no call.
+func spread(dst []byte, stride int, src []byte, width int) {
+	switch width {
+	case 0:
+	case 1:
+		spreadRuns[[1]byte](dst, stride, src)
+	case 4:
+		spreadRuns[[4]byte](dst, stride, src)
+	case 12:
+		spreadRuns[[12]byte](dst, stride, src)
+	default:
+		for i := range len(src) / width {
+			copy(dst[i*stride:][:width], src[i*width:])
+		}
+	}
+}
+
+func spreadRuns[Run [1]byte | [4]byte | [12]byte](dst []byte, stride int, src []byte) {
+	for i, run := range view[Run](src) {
+		view[Run](dst[i*stride:])[0] = run
+	}
+}

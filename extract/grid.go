@@ -1,0 +1,170 @@
+package extract
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/data"
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/export"
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// gridSource is a grid as executors read it. It is plain data.
+type gridSource struct {
+	Header dataset.Header // with no more than the grid
+	Set    data.Set
+	Arrays []dataset.Array
+	Sweeps []data.ExactSweep // for each array, but for a last one that marks the hidden cells
+	export.Moment
+}
+
+var hiddenFlags = dataset.Array{Name: "vtkGhostType", Association: dataset.OnCells, Type: dataset.Uint8, Components: 1}
+
+const hiddenCell = 32
+
+func (e *extraction) gridSource(ctx context.Context) (*gridSource, error) {
+	g := &gridSource{Header: dataset.Header{Grid: e.header.Grid, Oblique: e.header.Oblique}, Set: e.step.Set(e.Source), Moment: e.Moment}
+	for _, a := range e.arrays {
+		sweep, err := e.step.ExactSweep(ctx, e.Source, a.Parts...)
+		if err != nil {
+			return nil, err
+		}
+		g.Arrays, g.Sweeps = append(g.Arrays, a.Array), append(g.Sweeps, sweep)
+	}
+	holes, err := findHoles.Run(ctx, e.step.Cluster, *g)
+	switch {
+	case holes && e.Format.Extension != export.NumPy:
+		g.Arrays = append(g.Arrays, hiddenFlags)
+	case holes && g.Arrays[0].Type != dataset.Float32: // so that they can be NaN
+		g.Arrays[0].Type = dataset.Float64
+	}
+	return g, err
+}
+
+var findHoles = data.NewReduction("extract.holes", func(ctx *promise.Context, part data.Part, g gridSource) (bool, error) {
+	for _, box := range slabsOf(part.OwnSamples(&g.Header, dataset.OnCells), 1, ctx.Memory()) {
+		if hidden, err := g.Set.At(part).HiddenCells(ctx, box); hidden != nil || err != nil {
+			return true, err
+		}
+	}
+	return false, nil
+}, func(a, b bool) bool { return a || b })
+
+// slabsOf cuts a box of samples, which have so many components, into parts that follow each other in a file and suit a budget.
+func slabsOf(box geom.Extent, components int, budget int64) []geom.Extent {
+	most := max(int(min(max(budget/256, 1<<12), 1<<21))/components, 1)
+	if box.Empty() {
+		return nil
+	}
+	slabs := []geom.Extent{box}
+	for axis := 2; axis >= 0; axis-- {
+		var smaller []geom.Extent
+		for _, slab := range slabs {
+			if slab.Count() <= most || axis < 2 && slab.Dims()[axis+1] > 1 {
+				smaller = append(smaller, slab)
+			} else {
+				smaller = append(smaller, slab.Slabs(axis, 1+slab.Count()/most)...)
+			}
+		}
+		slabs = smaller
+	}
+	return slabs
+}
+
+// read returns an array's values in a box that a part can read.
+func (g *gridSource) read(ctx *promise.Context, part data.Part, array int, box geom.Extent) ([]byte, error) {
+	if array == len(g.Sweeps) {
+		hidden, err := g.Set.At(part).HiddenCells(ctx, box)
+		flags := make([]byte, box.Count())
+		for i := range hidden {
+			if hidden[i] {
+				flags[i] = hiddenCell
+			}
+		}
+		return flags, err
+	}
+	a, values := export.Array{Array: g.Arrays[array]}, make([]float64, box.Count()*g.Arrays[array].Components)
+	err := g.Sweeps[array].Box(ctx, part, box, values)
+	a.Append(values)
+	return a.Bytes, err
+}
+
+// file returns the grid's description, as far as some points.
+func (g *gridSource) file(points geom.Extent) *export.Grid {
+	file := &export.Grid{Grid: data.OwnGrid(&g.Header), Directions: dataset.Identity, Points: points, Arrays: g.Arrays, Moment: g.Moment}
+	if o := g.Header.Oblique; o != nil {
+		file.Directions = o.Directions
+	}
+	return file
+}
+
+func (g *gridSource) whole() (points geom.Extent, count Written) {
+	points = geom.Extent{Max: data.OwnGrid(&g.Header).Dims}
+	return points, Written{points.Count(), points.Cells().Count()}
+}
+
+type slabQuestion struct {
+	Grid  gridSource
+	Array int
+	Slab  geom.Extent
+}
+
+// slabPart is what one executor has of a slab.
+type slabPart struct {
+	Box   geom.Extent
+	Bytes []byte
+}
+
+var readSlab = data.NewReduction("extract.slab", func(ctx *promise.Context, part data.Part, q slabQuestion) ([]slabPart, error) {
+	box := q.Slab.Intersect(part.OwnSamples(&q.Grid.Header, q.Grid.Arrays[q.Array].Association))
+	if box.Empty() {
+		return nil, nil
+	}
+	bytes, err := q.Grid.read(ctx, part, q.Array, box)
+	return []slabPart{{box, bytes}}, err
+}, func(a, b []slabPart) []slabPart { return slices.Concat(a, b) })
+
+// writeGrid has the executors send a slab at a time, so rank 0 never holds more.
+func (e *extraction) writeGrid(ctx context.Context, w io.Writer) (Written, error) {
+	g, err := e.gridSource(ctx)
+	if err != nil {
+		return Written{}, err
+	}
+	points, count := g.whole()
+	file := g.file(points)
+	file.Write = func(w io.Writer, array int) error {
+		a := g.Arrays[array]
+		for _, slab := range slabsOf(a.Association.Samples(points), a.Components, e.step.Cluster.Budget) {
+			var parts []slabPart
+			err := e.step.Retry(func() (err error) {
+				parts, err = readSlab.Run(ctx, e.step.Cluster, slabQuestion{*g, array, slab})
+				return err
+			})
+			if err == nil {
+				_, err = w.Write(assemble(slab, parts, a.Components*a.Type.Size()))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return count, e.Format.WriteGrid(w, file)
+}
+
+// assemble returns the bytes of a slab whose samples have some size.
+func assemble(slab geom.Extent, parts []slabPart, size int) []byte {
+	if len(parts) == 1 {
+		return parts[0].Bytes
+	}
+	all := make([]byte, slab.Count()*size)
+	for _, p := range parts {
+		for first, length := range p.Box.Rows(0, p.Box.Count()) {
+			copy(all[slab.Index(first)*size:][:length*size], p.Bytes[p.Box.Index(first)*size:])
+		}
+	}
+	return all
+}
