@@ -1,10 +1,12 @@
 """The jobs of the race that compute on a flow. A job is a row here, and a function in compute_peer.py."""
 
+import csv
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from settings import COLORS, EYE, MIDDLE, Q_VALUE, SIZE, VIEW_ANGLE
+from settings import COLORS, EYE, MIDDLE, Q_VALUE, SIZE, SPEED, VIEW_ANGLE
 
 # A check takes oriel's result and the peer's. It returns whether they agree, and a few words on how well.
 Check = Callable[[Path, Path], tuple[bool, str]]
@@ -40,7 +42,45 @@ colors = {COLORS}
 matte = true
 {PICTURE}"""
 
+ENERGY = """
+[[table]]
+kind = "summary"
+fields = ["mag(velocity)^2 / 2"]
+path = "OUT.csv"
+"""
+
+CONTOUR = f"""
+[source.shell]
+filter = "isosurface"
+field = "mag(velocity)"
+value = {SPEED}
+[[extract]]
+source = "shell"
+path = "OUT.vtp"
+"""
+
+
+def same_integral(ours: Path, theirs: Path) -> tuple[bool, str]:
+    a, b = (float(next(csv.DictReader(path.read_text().splitlines()))["integral"]) for path in (ours, theirs))
+    return abs(a / b - 1) < 1e-4, f"integrals differ by {abs(a / b - 1):.0e}"
+
+
+def same_contour(ours: Path, theirs: Path) -> tuple[bool, str]:
+    """Compares the numbers of points and of triangles, and sees that both files carry the velocity."""
+    heads = []
+    for path in (ours, theirs):
+        with path.open("rb") as file:
+            heads.append(file.read(4096))
+    (points, triangles), wanted = ([int(n) for n in re.findall(rb'NumberOf(?:Points|Polys)="(\d+)', head)] for head in heads)
+    error = max(abs(points / wanted[0] - 1), abs(triangles / wanted[1] - 1))
+    return error < 0.01 and all(b'Name="velocity"' in head for head in heads), f"{triangles:,} triangles; counts differ by {error:.0e}"
+
+
 COMPUTE_JOBS = {
     "flow-grid-q": ComputeJob("flow.vti", Q_ISOSURFACE, "q"),
     "flow-hexes-q": ComputeJob("flow.vtu", Q_ISOSURFACE, "q"),
+    "flow-grid-integral": ComputeJob("flow.vti", ENERGY, "integral", ".csv", same_integral),
+    "flow-hexes-integral": ComputeJob("flow.vtu", ENERGY, "integral", ".csv", same_integral),
+    "flow-grid-export": ComputeJob("flow.vti", CONTOUR, "export", ".vtp", same_contour),
+    "flow-hexes-export": ComputeJob("flow.vtu", CONTOUR, "export", ".vtp", same_contour),
 }

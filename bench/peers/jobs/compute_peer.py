@@ -8,11 +8,15 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from settings import COLORS, Q_VALUE
+from settings import COLORS, Q_VALUE, SPEED
 from vtk_peer import READERS, actor, draw, polygons
+from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkSMPTools
 from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkDataSet
+from vtkmodules.vtkFiltersCore import vtkContour3DLinearGrid, vtkFlyingEdges3D, vtkVectorNorm
 from vtkmodules.vtkFiltersGeneral import vtkGradientFilter
+from vtkmodules.vtkFiltersParallel import vtkIntegrateAttributes
+from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
 
 def with_q(data: vtkDataSet) -> vtkDataSet:
@@ -37,8 +41,49 @@ def q_isosurface(data: vtkDataSet, prefix: str) -> None:
     draw([prop], prefix)
 
 
+def with_speed(data: vtkDataSet) -> vtkDataSet:
+    norm = vtkVectorNorm()
+    norm.SetInputData(data)
+    norm.Update()
+    norm.GetOutput().GetPointData().GetScalars().SetName("speed")
+    return norm.GetOutput()
+
+
+def kinetic_energy(data: vtkDataSet, prefix: str) -> None:
+    data = with_speed(data)
+    data.GetPointData().RemoveArray("velocity")
+    speed = vtk_to_numpy(data.GetPointData().GetScalars())
+    speed *= speed
+    integrator = vtkIntegrateAttributes()
+    integrator.SetInputData(data)
+    integrator.Update()
+    Path(f"{prefix}.csv").write_text(f"integral\n{integrator.GetOutput().GetPointData().GetArray('speed').GetTuple1(0) / 2}\n")
+
+
+def export_contour(data: vtkDataSet, prefix: str) -> None:
+    """Writes a closed surface that carries the velocity, with no normals, compression or encoding."""
+    if data.IsA("vtkImageData"):
+        contour = vtkFlyingEdges3D()
+    else:
+        contour = vtkContour3DLinearGrid()
+        contour.MergePointsOn()
+    contour.SetInputData(with_speed(data))
+    contour.SetValue(0, SPEED)
+    contour.ComputeNormalsOff()
+    contour.ComputeScalarsOff()
+    contour.InterpolateAttributesOn()
+    writer = vtkXMLPolyDataWriter()
+    writer.SetInputConnection(contour.GetOutputPort())
+    writer.SetFileName(f"{prefix}.vtp")
+    writer.SetCompressorTypeToNone()
+    writer.EncodeAppendedDataOff()
+    writer.Write()
+
+
 JOBS: dict[str, Callable[[vtkDataSet, str], None]] = {
     "q": q_isosurface,
+    "integral": kinetic_energy,
+    "export": export_contour,
 }
 
 

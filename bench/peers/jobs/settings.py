@@ -8,6 +8,8 @@ COLORS = [[0, 0.23, 0.30, 0.75], [0.5, 0.87, 0.87, 0.87], [1, 0.71, 0.02, 0.15]]
 ISOVALUE = 0.6
 # The flows are contoured where their Q-criterion has this value.
 Q_VALUE = 150
+# They are exported where their speed has this value.
+SPEED = 2.5
 # A volume's extinction rises from 0 at the first of these values to the second at the greatest value.
 CLEAR_BELOW, EXTINCTION = 0.55, 40
 # An atom's radius is this share of the atoms' spacing.
