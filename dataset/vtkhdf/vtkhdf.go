@@ -96,7 +96,7 @@ func steps(path string, _ dataset.Choice) ([]container.Step, error) {
 		return nil, err
 	}
 	for _, group := range groups {
-		if all, err := Steps(group); err != nil || all != nil {
+		if all, err := stepsOf(group); err != nil || all != nil {
 			return all, err
 		}
 	}
@@ -112,8 +112,8 @@ func steps(path string, _ dataset.Choice) ([]container.Step, error) {
 	return []container.Step{only}, nil
 }
 
-// Steps lists the steps of a group of any type, named by their numbers. It returns nil if the group has none.
-func Steps(group *h5.Object) (all []container.Step, err error) {
+// stepsOf lists the steps of a group of any type, named by their numbers. It returns nil if the group has none.
+func stepsOf(group *h5.Object) (all []container.Step, err error) {
 	tables, err := group.Find("Steps")
 	if tables == nil {
 		return nil, err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"sync"
@@ -230,9 +229,6 @@ func (o *Object) HasAttr(name string) bool {
 	_, ok := o.about.Attributes[name]
 	return ok
 }
-
-// AttrNames lists the attributes by name.
-func (o *Object) AttrNames() []string { return slices.Sorted(maps.Keys(o.about.Attributes)) }
 
 // Members returns the numeric members of a data set of compounds, each as a data set of its own.
 func (o *Object) Members() (members []*Object) {
