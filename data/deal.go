@@ -59,7 +59,8 @@ type deal struct {
 type round struct {
 	Mesh            Mesh
 	Fields          []dataset.Field
-	From            madeCells     // of a source that is made, in the place of its files
+	From            heldCells
+	Search          search
 	Levels          []Level       // unless nil, only the cells that cross one are dealt
 	Rim             mesh.PlaceSet // for an outer level; only the first round is sent it
 	Thinnest        float64
@@ -91,7 +92,8 @@ type MeshRequest struct {
 	// sources that share those [Boxes].
 	InBoxes []int
 
-	from madeCells
+	search search
+	from   heldCells
 }
 
 // Mesh has a source's cells dealt out in patches, unless they have been as the request needs.
@@ -99,13 +101,11 @@ type MeshRequest struct {
 // Only a source's first request can leave out cells by their levels. A second that differs is a sign of someone
 // exploring, so the whole mesh is dealt out, and other levels then read nothing.
 func (s *Step) Mesh(ctx context.Context, source int, request MeshRequest) (_ Mesh, err error) {
-	switch made := s.Header(source).Made != nil; {
-	case made && request.Grid.Dims == [3]int{} && request.InBoxes == nil:
+	if s.Header(source).Made != nil && request.Grid.Dims == [3]int{} && request.InBoxes == nil {
 		return s.madeMesh(ctx, source, request)
-	case made:
-		request.from, err = s.madeCells(ctx, source, request.Fields)
-	default:
-		err = s.Prepare(ctx, source, request.Fields...)
+	}
+	if err = s.Prepare(ctx, source, request.Fields...); err == nil {
+		request.from, err = s.heldFor(ctx, source, &request)
 	}
 	if err != nil {
 		return Mesh{}, err
@@ -147,7 +147,7 @@ func (s *Step) finishDeal(ctx context.Context, d *deal, rings int) (err error) {
 func (s *Step) findDeal(ctx context.Context, src *source, request MeshRequest) (*deal, error) {
 	wanted := WithFields(nil, request.Fields...)
 	i := slices.IndexFunc(src.deals, func(d *deal) bool {
-		return reflect.DeepEqual(d.grid, request.Grid) && slices.Equal(d.boxes, request.InBoxes)
+		return reflect.DeepEqual(d.grid, request.Grid) && slices.Equal(d.boxes, request.InBoxes) && d.Search == request.search
 	})
 	if i >= 0 {
 		old := src.deals[i]
@@ -157,10 +157,10 @@ func (s *Step) findDeal(ctx context.Context, src *source, request MeshRequest) (
 		request.Levels = nil
 		// A few of the latest fields come along, so that going back to one costs nothing.
 		const keptFields = 4
-		if src.header.Made == nil {
+		if src.header.Made == nil && request.search == 0 {
 			wanted = WithFields(wanted, old.Fields[:min(len(old.Fields), keptFields)]...)
 		}
-	} else if mostDeals := 3; len(src.deals) == mostDeals { // for surfaces, for a volume, and for its draft
+	} else if mostDeals := 4; len(src.deals) == mostDeals { // for surfaces, for a volume, for its draft, and for a search
 		i = slices.IndexFunc(src.deals, func(d *deal) bool { return d.Partition.ByBounds })
 	}
 	if i >= 0 {
@@ -219,7 +219,7 @@ func (s *Step) newDeal(ctx context.Context, src *source, fields []dataset.Field,
 	}
 	d, patches := &deal{parts: s.Cluster.Parts(), grid: request.Grid, cuts: request.Cuts, source: src, boxes: request.InBoxes}, s.Cluster.patchesFor(weight)
 	d.round = round{Mesh: Mesh{Set: src.set, Deal: lastDeal.Add(1)}, Fields: fields, Points: src.total.Points, Patches: patches, RunCells: 1 + src.total.Cells/patches}
-	d.Thinnest, d.From = request.Thinnest, request.from
+	d.Thinnest, d.From, d.Search = request.Thinnest, request.from, request.search
 	if d.Centre, err = s.Centre(ctx); err != nil {
 		return nil, err
 	}

@@ -122,7 +122,7 @@ func (d *dealer) post(to int, p parcel) (err error) {
 
 func (d *dealer) sendRuns() (more bool, err error) {
 	if d.From.Mesh.Deal != 0 {
-		return d.sendMade()
+		return d.sendHeld()
 	}
 	reader, err := readers.Get(d.ctx, d.set)
 	if err != nil {
@@ -163,6 +163,9 @@ func (d *dealer) sendRun(c *Cells) error {
 	if d.Thinnest > 0 && (d.holding.thin.Load() || c.AnyThinner(d.Thinnest)) {
 		d.holding.thin.Store(true)
 		return nil
+	}
+	if d.Search != 0 {
+		return d.send(c, d.listByReach(c), nil)
 	}
 	if d.Partition.ByBounds {
 		return d.send(c, d.listByBounds(c), nil)

@@ -122,9 +122,6 @@ func (s *Step) discard(ctx context.Context, src *source) error {
 	defer s.dealing.Unlock()
 	src.deals = nil
 	src.product.meshes, src.product.gridParts = nil, 0
-	s.mu.Lock()
-	src.covers = nil
-	s.mu.Unlock()
 	s.dropped.Add(1)
 	_, err := dropProduct.Run(context.WithoutCancel(ctx), s.Cluster, src.set)
 	return err
@@ -251,21 +248,6 @@ func (s *Step) madeMesh(ctx context.Context, source int, request MeshRequest) (M
 		p.survey.CompareAndSwap(nil, &found)
 	}
 	return m.Mesh, nil
-}
-
-// madeCells is where a deal for a volume takes the cells of a source that is made.
-type madeCells struct {
-	Mesh    Mesh
-	OnCells []bool // for each of the deal's fields
-}
-
-func (s *Step) madeCells(ctx context.Context, source int, fields []dataset.Field) (from madeCells, err error) {
-	for _, f := range WithFields(nil, fields...) {
-		array, _ := s.Header(source).Resolve(f) // one that is wrong is refused as the cells are made
-		from.OnCells = append(from.OnCells, array.Association == dataset.OnCells)
-	}
-	from.Mesh, err = s.madeMesh(ctx, source, MeshRequest{Fields: fields})
-	return from, err
 }
 
 // expect adds to a request what the source's recipe says will be asked of it.

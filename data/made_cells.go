@@ -29,14 +29,13 @@ var beginHolding = NewBroadcast("data.beginHolding", func(_ *promise.Context, pa
 type survey struct {
 	Cells int
 	// Points is about how many they have. It does not depend on the patches.
-	Points    int
-	Dimension int // the highest of any cell
-	Bounds    geom.Box
-	Sample    []geom.Vec
+	Points int
+	Bounds geom.Box
+	Sample []geom.Vec
 }
 
 func (a survey) union(b survey) survey {
-	return survey{a.Cells + b.Cells, a.Points + b.Points, max(a.Dimension, b.Dimension), a.Bounds.Union(b.Bounds), slices.Concat(a.Sample, b.Sample)}
+	return survey{a.Cells + b.Cells, a.Points + b.Points, a.Bounds.Union(b.Bounds), slices.Concat(a.Sample, b.Sample)}
 }
 
 var surveyHolding = NewReduction("data.surveyHolding", func(_ *promise.Context, part Part, m Mesh) (survey, error) {
@@ -57,11 +56,11 @@ func (c *Cells) survey(centre geom.Vec) survey {
 		if !owned {
 			continue
 		}
-		corners, dimension := c.Corners(cell), c.Dimension(cell)
+		corners := c.Corners(cell)
 		if found.Cells%sampleEvery == 0 {
 			found.Sample = append(found.Sample, c.point(corners[0]).Vec().Add(centre))
 		}
-		if found.Cells, found.Points, found.Dimension = found.Cells+1, found.Points+1, max(found.Dimension, dimension); dimension == 1 {
+		if found.Cells, found.Points = found.Cells+1, found.Points+1; c.Types[cell] == dataset.PolyLine {
 			found.Points += max(len(corners)-2, 0)
 		}
 		for _, point := range corners {
@@ -150,42 +149,4 @@ func (q *fieldQuery) eachRowMade(ctx *promise.Context, part Part, use func(worke
 		use(worker, row)
 	})
 	return cmp.Or(append(errs, cancelled)...)
-}
-
-// sendMade is [dealer.sendRuns] for a source that is made.
-func (d *dealer) sendMade() (more bool, err error) {
-	from := d.From.Mesh.At(d.set.Part)
-	patches, err := from.Patches()
-	if err != nil {
-		return false, err
-	}
-	const perTurn = 8 // since they are small
-	turns := slices.Collect(slices.Chunk(patches, perTurn))
-	return d.inTurn(len(turns), func(i int) error {
-		for _, patch := range turns[i] {
-			held, err := from.Cells(patch.Index)
-			if err != nil {
-				return err
-			}
-			c := held.Only(d.Fields).WithoutGhosts()
-			tellApart(c.IDs)
-			if err := d.sendRun(c); err != nil {
-				return err
-			}
-			held.Release()
-		}
-		return nil
-	})
-}
-
-// tellApart gives cells that share an id ids of their own, in the same order. A deal takes two cells of one id for copies.
-func tellApart(ids []int64) {
-	const bits = 16
-	last, piece := int64(-1), int64(0)
-	for i, id := range ids {
-		if piece = min(piece+1, 1<<bits-1); id != last {
-			last, piece = id, 0
-		}
-		ids[i] = id&pieceBit | (id&^pieceBit)<<bits | piece
-	}
 }

@@ -92,8 +92,9 @@ type holding struct {
 	mu   sync.Mutex
 	kept map[int][]*keptParcel // by patch; nil once they have been freed
 	// Of a source that is made: how many patches it has been given, and what their cells are.
-	made   int
-	survey survey
+	made      int
+	survey    survey
+	dimension int // the highest of the cells that the part has dealt out for a search
 }
 
 type keptParcel struct {

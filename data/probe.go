@@ -134,7 +134,7 @@ func (b *Block) valueAt(cell [3]int, at geom.Vec) float64 {
 	if len(b.samples.Hidden) > 0 && b.samples.Hidden[b.samples.Offset(cell[0], cell[1], cell[2])] != 0 {
 		return math.NaN()
 	}
-	return trilinear(b.samples, cell, within, math.NaN())
+	return trilinearIn(b.samples, cell, within, math.NaN())
 }
 
 func (q *probing) inMesh(part Part) (best probed, err error) {

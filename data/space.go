@@ -21,12 +21,10 @@ type Space struct {
 	Flowing bool
 	Centre  geom.Vec
 
-	Cuts  []kd.Cut // of a grid
-	Cover *cover   // of a mesh
+	Cuts      []kd.Cut // of a grid
+	Mesh      Mesh
+	Dimension int // the highest of a mesh's cells
 }
-
-// sheetReach is how far off a sheet a flowing space finds a place, as a share of the cell's size.
-const sheetReach = 0.5
 
 // Space prepares a source with cells for that. Call it, and use what it returns, within [Step.Retry].
 func (s *Step) Space(ctx context.Context, source int, fields []dataset.Field, flowing bool) (sp Space, err error) {
@@ -34,12 +32,15 @@ func (s *Step) Space(ctx context.Context, source int, fields []dataset.Field, fl
 	if sp.Centre, err = s.Centre(ctx); err != nil || s.Header(source).HasGrid() {
 		return sp, err
 	}
-	request := coverRequest{Fields: WithFields(nil, fields...)}
-	if flowing {
-		request.Averaged, request.Reach = true, sheetReach
-	}
-	sp.Cover, err = s.cover(ctx, source, request)
+	sp.Mesh, sp.Dimension, err = s.searchedMesh(ctx, source, fields, sp.search())
 	return sp, err
+}
+
+func (sp *Space) search() search {
+	if sp.Flowing {
+		return flow
+	}
+	return probes
 }
 
 // Place is a question to a [Sampler], and its answer.
@@ -93,7 +94,7 @@ type Homes struct{ layout }
 
 // Open returns the space as a part sees it.
 func (sp Space) Open(ctx *promise.Context, part Part) (h Homes, err error) {
-	if sp.Set = sp.Set.At(part); sp.Cover != nil {
+	if sp.Set = sp.Set.At(part); sp.Mesh.Deal != 0 {
 		h.layout, err = newMeshSpace(&sp)
 		return h, err
 	}

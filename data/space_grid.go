@@ -1,11 +1,15 @@
 package data
 
 import (
+	"errors"
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/data/kd"
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/hugepage"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -19,6 +23,7 @@ type gridSpace struct {
 	fields []GridField
 	own    *GridPart
 	parts  []geom.Extent
+	packed bool // the first three fields are read together
 }
 
 // ruler tells where a coordinate lies among the cells along one axis.
@@ -36,7 +41,11 @@ func newGridSpace(ctx *promise.Context, sp *Space) (s *gridSpace, err error) {
 	if s.own, err = Divide(ctx, sp.Cuts, s.fields...); err != nil {
 		return nil, err
 	}
-	s.grid = s.own.layouts[0].grid
+	d, err := readers.Get(ctx, sp.Set)
+	if err != nil {
+		return nil, err
+	}
+	s.grid, s.packed = s.own.layouts[0].grid, len(sp.Fields) >= 3 && d.StoresVectors([3]dataset.Field(sp.Fields))
 	for axis, cells := range s.grid.Cells() {
 		// Files give their spacing in few digits, so a grid's far side is seldom just where it was meant to be.
 		const rounding = 1e-6
@@ -94,20 +103,16 @@ func (s *gridSpace) load(index int) Load[region] {
 	patch := s.own.Patches[index]
 	return Load[region]{Bytes: s.own.Bytes(patch), Get: func(ctx *promise.Context) (region, error) {
 		// A block's ghosts let it answer for one more layer of cells, which spares most journeys to and fro.
-		r := &gridRegion{gridSpace: s, own: patch.Cells, known: patch.Cells.Grow(1, 1), plain: true}
-		for _, f := range s.fields {
-			b, err := f.Block(ctx, patch)
-			if err != nil {
+		r := &gridRegion{gridSpace: s, own: patch.Cells, known: patch.Cells.Grow(1, 1), samples: make([]gridSamples, len(s.fields))}
+		onPoints := s.grid
+		onPoints.CellData = false
+		lattice := kernels.Block{Stored: onPoints.Stored(patch.Cells)}
+		r.strides, r.base = lattice.Strides(), lattice.Offset(0, 0, 0)
+		for i, f := range s.fields {
+			if err := r.read(ctx, i, f, patch, lattice.Stored); err != nil {
 				return nil, err
 			}
-			floats, isFloat := b.samples.Values.Float32s()
-			r.blocks, r.floats = append(r.blocks, b.samples), append(r.floats, floats)
-			if r.plain = r.plain && isFloat && !b.samples.CellData; len(b.samples.Hidden) > 0 {
-				r.hidden = b.samples
-			}
 		}
-		r.strides = r.blocks[0].Strides()
-		r.base = r.blocks[0].Offset(0, 0, 0)
 		return r, nil
 	}}
 }
@@ -115,15 +120,69 @@ func (s *gridSpace) load(index int) Load[region] {
 type gridRegion struct {
 	*gridSpace
 	own, known geom.Extent
-	blocks     []*kernels.Block
+	samples    []gridSamples  // for each field
 	hidden     *kernels.Block // one that has flags for hidden cells, if any does
 
-	// plain says that all the fields are float32 on points. A cell's first sample is then at base, plus its strides.
-	plain   bool
-	floats  [][]float32
+	// A cell's first corner is the point at base, plus its strides, among those that are stored.
 	base    int
 	strides [3]int
 }
+
+// gridSamples is a field in a patch: a block, or float32 values on its points, or both.
+type gridSamples struct {
+	block  *kernels.Block
+	floats []float32
+	step   int // in floats, from one point to the next
+}
+
+// read gets the i-th field's samples.
+func (r *gridRegion) read(ctx *promise.Context, i int, f GridField, patch GridPatch, points geom.Extent) error {
+	if i < 3 && r.packed {
+		v, err := vectors.Get(ctx, vectorKey{r.Set, [3]dataset.Field(r.Fields), patch, points})
+		if err == nil {
+			r.samples[i] = gridSamples{floats: v.Values[i:], step: 3}
+		}
+		return err
+	}
+	b, err := f.Block(ctx, patch)
+	if err != nil {
+		return err
+	}
+	if r.samples[i] = (gridSamples{block: b.samples, step: 1}); !b.samples.CellData {
+		r.samples[i].floats, _ = b.samples.Values.Float32s()
+	}
+	if len(b.samples.Hidden) > 0 {
+		r.hidden = b.samples
+	}
+	return nil
+}
+
+type vectorKey struct {
+	Set
+	Components [3]dataset.Field
+	GridPatch
+	Points geom.Extent
+}
+
+// packedVectors has each point's components together, as its file does. It takes one pass to read, and a third of the
+// lines of the cache to interpolate.
+type packedVectors struct{ hugepage.Array[float32] }
+
+func (v packedVectors) Close() error { return v.Free() }
+
+var vectors = NewCache("data.vectors", func(ctx *promise.Context, k vectorKey) (v packedVectors, err error) {
+	d, err := readers.Get(ctx, k.Set)
+	if err != nil {
+		return v, err
+	}
+	if v.Array, err = allocate[float32](ctx, 3*k.Points.Count()); err != nil {
+		return v, err
+	}
+	if err := d.ReadVectors(k.Components, k.Points, v.Values); err != nil {
+		return packedVectors{}, errors.Join(err, v.Free())
+	}
+	return v, nil
+})
 
 func (r *gridRegion) sampler() Sampler { return r }
 
@@ -132,29 +191,64 @@ func (r *gridRegion) bounds() geom.Box {
 	return box.Grow(r.grid.Bounds().Size().Scale(1e-5))
 }
 
+// batch is how many places are looked up abreast.
+const batch = 16
+
 func (r *gridRegion) Sample(places []Place, first, count int, values []float64) {
-	var cell [3]int
-	var t geom.Vec
-	floats, dx, dy, dz := r.floats[first:first+count], r.strides[0], r.strides[1], r.strides[2]
-	for i := range places {
-		p, row := &places[i], values[i*count:][:len(floats)]
-		if p.Outcome = r.find(p, &cell, &t); p.Outcome != Found {
-			continue
+	var cells [batch][3]int
+	var shares [batch]geom.Vec
+	fields := r.samples[first : first+count]
+	for ; len(places) > 0; places, values = places[min(batch, len(places)):], values[count*min(batch, len(places)):] {
+		some := places[:min(batch, len(places))]
+		for i := range some {
+			some[i].Outcome = r.find(&some[i], &cells[i], &shares[i])
 		}
-		total := math.NaN()
-		if r.plain {
-			at := r.base + cell[0]*dx + cell[1]*dy + cell[2]*dz
-			total = 0
-			for k, v := range floats {
-				near, far := v[at:], v[at+dz:]
-				below := mix(mix32(near[0], near[dx], t[0]), mix32(near[dy], near[dy+dx], t[0]), t[1])
-				above := mix(mix32(far[0], far[dx], t[0]), mix32(far[dy], far[dy+dx], t[0]), t[1])
-				row[k] = mix(below, above, t[2])
-				total += row[k]
+		if count > 0 && fields[0].floats != nil {
+			r.fetch(&fields[0], some, &cells)
+		}
+		for i := range some {
+			if some[i].Outcome == Found {
+				r.interpolate(fields, &cells[i], &shares[i], &some[i].At, values[i*count:][:count])
 			}
 		}
-		for k := 0; k < count && total != total; k++ {
-			row[k] = r.valueAt(r.blocks[first+k], cell, t, p.At)
+	}
+}
+
+// fetch reads the rows of some places' cells, which are seldom in the cache. A loop that does nothing else has many of them
+// on their way at once.
+func (r *gridRegion) fetch(f *gridSamples, places []Place, cells *[batch][3]int) {
+	var all uint32
+	dy, dz, far := f.step*r.strides[1], f.step*r.strides[2], f.step*r.strides[0]
+	for i := range places {
+		if places[i].Outcome == Found {
+			bits := view[uint32](f.floats)[f.step*r.pointOf(&cells[i]):]
+			all |= bits[0] | bits[dy] | bits[dz] | bits[dy+dz] | bits[far] | bits[far+dy] | bits[far+dz] | bits[far+dy+dz]
+		}
+	}
+	runtime.KeepAlive(all)
+}
+
+// pointOf returns the place of a cell's first corner among the stored points.
+func (r *gridRegion) pointOf(cell *[3]int) int {
+	return r.base + cell[0]*r.strides[0] + cell[1]*r.strides[1] + cell[2]*r.strides[2]
+}
+
+// interpolate gives a row the values of some fields in a cell.
+func (r *gridRegion) interpolate(fields []gridSamples, cell *[3]int, t, at *geom.Vec, row []float64) {
+	point := r.pointOf(cell)
+	for k := range fields {
+		f := &fields[k]
+		if f.floats == nil {
+			row[k] = r.valueAt(f.block, *cell, *t, *at)
+			continue
+		}
+		dx, dy, dz := f.step*r.strides[0], f.step*r.strides[1], f.step*r.strides[2]
+		near := f.floats[f.step*point:]
+		far := near[dz:]
+		below := mix(mix32(near[0], near[dx], t[0]), mix32(near[dy], near[dy+dx], t[0]), t[1])
+		above := mix(mix32(far[0], far[dx], t[0]), mix32(far[dy], far[dy+dx], t[0]), t[1])
+		if row[k] = mix(below, above, t[2]); row[k] != row[k] {
+			row[k] = trilinear(func(offset int) float32 { return near[offset] }, [3]int{dx, dy, dz}, *t, math.NaN())
 		}
 	}
 }
@@ -195,10 +289,10 @@ func pointOf(g *geom.Grid, axis, i int) float64 {
 	return g.Plane(axis, i)
 }
 
-// valueAt interpolates a field of any type. Samples that have no weight may lack a value.
+// valueAt interpolates a field of any type.
 func (r *gridRegion) valueAt(b *kernels.Block, cell [3]int, shares, at geom.Vec) float64 {
 	if !b.CellData {
-		return trilinear(b, cell, shares, math.NaN())
+		return trilinearIn(b, cell, shares, math.NaN())
 	}
 	own := float64(b.Values.At(b.Offset(cell[0], cell[1], cell[2])))
 	if !r.Flowing || math.IsNaN(own) {
@@ -215,14 +309,19 @@ func (r *gridRegion) valueAt(b *kernels.Block, cell [3]int, shares, at geom.Vec)
 			shares[axis] = (at[axis] - from) / (middle(axis, cell[axis]+1) - from)
 		}
 	}
-	return trilinear(b, cell, shares, own)
+	return trilinearIn(b, cell, shares, own)
 }
 
-// trilinear interpolates from a block's sample to those after it. One that is NaN counts as missing.
-func trilinear(b *kernels.Block, sample [3]int, shares geom.Vec, missing float64) (value float64) {
-	first, strides, values := b.Offset(sample[0], sample[1], sample[2]), b.Strides(), b.Values.Decoder()
+// trilinearIn is trilinear from one of a block's samples to those after it.
+func trilinearIn(b *kernels.Block, sample [3]int, shares geom.Vec, missing float64) float64 {
+	first, values := b.Offset(sample[0], sample[1], sample[2]), b.Values.Decoder()
+	return trilinear(func(offset int) float32 { return values.At(first + offset) }, b.Strides(), shares, missing)
+}
+
+// trilinear interpolates among eight samples. One that is NaN counts as missing, unless it has no weight.
+func trilinear(sample func(offset int) float32, strides [3]int, shares geom.Vec, missing float64) (value float64) {
 	for corner := range 8 {
-		weight, offset := 1.0, first
+		weight, offset := 1.0, 0
 		for axis, t := range shares {
 			if corner>>axis&1 == 1 {
 				weight, offset = weight*t, offset+strides[axis]
@@ -233,7 +332,7 @@ func trilinear(b *kernels.Block, sample [3]int, shares geom.Vec, missing float64
 		if weight == 0 {
 			continue
 		}
-		v := float64(values.At(offset))
+		v := float64(sample(offset))
 		if math.IsNaN(v) {
 			v = missing
 		}

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -9,16 +10,20 @@ import (
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
-// meshSpace is the layout of a mesh, whose cover has given each patch all the cells that reach into its region.
+// meshSpace is the layout of a mesh, which has been dealt out for a search.
 type meshSpace struct {
 	*Space
 	mesh  Mesh
+	boxes Boxes
 	cells map[int]int // how many each of the part's patches has
 }
 
 func newMeshSpace(sp *Space) (*meshSpace, error) {
-	s := &meshSpace{sp, sp.Cover.Mesh.At(sp.Set.Part), map[int]int{}}
+	s := &meshSpace{Space: sp, mesh: sp.Mesh.At(sp.Set.Part), cells: map[int]int{}}
 	patches, err := s.mesh.Patches()
+	if err == nil {
+		s.boxes, err = s.mesh.Boxes()
+	}
 	for _, p := range patches {
 		s.cells[p.Index] = p.Cells
 	}
@@ -32,17 +37,11 @@ func (s *meshSpace) rounded(at geom.Vec) mesh.Point {
 
 func (s *meshSpace) home(at geom.Vec) (part, patch int) {
 	var found [1]int32
-	s.Cover.Partition.patchesAt(found[:], []mesh.Point{s.rounded(at)})
+	s.boxes.patchesAt(found[:], []mesh.Point{s.rounded(at)})
 	return int(found[0]) % s.Set.Part.Of, int(found[0])
 }
 
-func (s *meshSpace) patches() (all []int) {
-	for patch := range s.cells {
-		all = append(all, patch)
-	}
-	slices.Sort(all)
-	return all
-}
+func (s *meshSpace) patches() []int { return slices.Sorted(maps.Keys(s.cells)) }
 
 func (s *meshSpace) load(patch int) Load[region] {
 	const bytesPerCell = 150
@@ -52,7 +51,7 @@ func (s *meshSpace) load(patch int) Load[region] {
 			return r, nil
 		}
 		var err error
-		if r.indexedCells, err = locators.Get(ctx, indexKey{s.mesh, patch, s.Cover.Reach}); err != nil {
+		if r.indexedCells, err = locators.Get(ctx, indexKey{s.mesh, patch, s.search().reach()}); err != nil {
 			return nil, err
 		}
 		for _, f := range s.Fields {
@@ -65,12 +64,12 @@ func (s *meshSpace) load(patch int) Load[region] {
 type indexKey struct {
 	Mesh  Mesh
 	Patch int
-	Reach float64
+	Reach float32
 }
 
 func (k indexKey) Owner() StepID { return k.Mesh.Set.Step }
 
-// indexedCells is a patch of a cover, ready to be searched.
+// indexedCells is a patch that is ready to be searched.
 type indexedCells struct {
 	*Cells
 	locator *mesh.Locator
@@ -89,7 +88,7 @@ var locators = NewCache("data.indexedCells", func(_ *promise.Context, k indexKey
 	if err != nil {
 		return nil, err
 	}
-	return &indexedCells{c, mesh.NewLocator(&c.Mesh, float32(k.Reach))}, nil
+	return &indexedCells{c, mesh.NewLocator(&c.Mesh, k.Reach)}, nil
 })
 
 type meshRegion struct {
@@ -145,7 +144,7 @@ func (s *meshSampler) find(p *Place) Outcome {
 	}
 	least := 0
 	if s.Flowing {
-		least = s.Cover.Dimension
+		least = s.Dimension
 	}
 	if _, patch := s.home(p.At); patch != s.patch {
 		return Elsewhere

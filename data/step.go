@@ -50,9 +50,6 @@ type source struct {
 	thinnerThan float64
 	product     *product // nil unless a filter makes it
 
-	covering sync.Mutex // held while a cover is dealt
-	covers   []*cover
-
 	crops     []geom.Extent // the boxes of its grid that were first asked for
 	readWhole bool
 }

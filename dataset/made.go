@@ -1,6 +1,9 @@
 package dataset
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Made says that a mesh or particles are a filter's output. Such a data set has no files and no Sizes. Its fields are
 // computed on the data that it is made from, and carried through the filter.
@@ -10,13 +13,14 @@ type Made struct {
 	OnPoints bool
 	// Own lists the arrays that the filter adds, and the coordinates if it moves the points.
 	Own []string
-	// Length, unless empty, names an array whose length is taken on the output, from components that it has anyway.
+	// Length, unless empty, names an array whose length and components are taken on the output, which has the components anyway.
 	Length string
 }
 
 // Computes reports whether a field is computed on the output, as one that uses any of Own must be.
 func (m *Made) Computes(f Field) bool {
-	return m.Length != "" && f.Name == m.Length ||
+	part, ofLength := strings.CutPrefix(f.Name, m.Length)
+	return m.Length != "" && ofLength && slices.Contains([]string{"", ".x", ".y", ".z"}, part) ||
 		len(m.Own) > 0 && slices.ContainsFunc(f.Names(), func(name string) bool { return slices.Contains(m.Own, name) })
 }
 

@@ -44,7 +44,7 @@ func (s Rescale) Apply(v float64) float64 { return math.Ldexp(v-s.Offset, s.Expo
 // Undo takes a value that was read back to the data's units.
 // A finite value stays finite, though float32 may have rounded it up past the greatest float64.
 func (s Rescale) Undo(v float64) float64 {
-	if !finite(v) {
+	if s == (Rescale{}) || !finite(v) {
 		return v
 	}
 	return min(max(math.Ldexp(v, -s.Exponent)+s.Offset, -math.MaxFloat64), math.MaxFloat64)

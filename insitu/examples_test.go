@@ -116,3 +116,19 @@ func TestMaskedValuesAreNotDrawn(t *testing.T) {
 	f.beside(job("masked.oriel", "dust.png", "set = 'dust'\n[live]\nwhen = 'max(q) == 3'"), "masked", simulation())
 	f.await("dust.png")
 }
+
+func TestFiltersOfLiveBlocksLookLikeThoseOfTheirDump(t *testing.T) {
+	f := newFolder(t)
+	const rest = `derived = {swirl = 'vector(4.5 - y, x - 5.5, 0.2)'}
+[source]
+part = {filter = 'clip', radius = 3.5}
+lines = {filter = 'streamlines', field = 'swirl', seeds = [[9.5, 4.5, 1], [10, 4.5, 1]], length = 90}
+[[layer]]
+source = 'part'
+label = 'field'
+[[layer]]
+source = 'lines'`
+	simulation := testenv.Command(t, testenv.Python(t, "numpy"), "-B", fixture("masked.py"))
+	f.beside(job("masked.oriel", "live.png", rest), "masked", f.here(simulation, "PYTHONPATH="+library(t, "share/oriel/python")))
+	f.expectLikeDump("live.png", "dump_12x10x9_float32.raw", rest, 4)
+}

@@ -196,7 +196,7 @@ func (l *Locator) Find(at geom.Vec, leastDimension int, s *Spot) bool {
 			continue
 		}
 		dimension := l.mesh.Dimension(cell)
-		if dimension < leastDimension {
+		if dimension < leastDimension || dimension == 2 && leastDimension == 2 && best >= 0 && l.liesFarther(cell, at, -bestFit) {
 			continue
 		}
 		switch fit := l.fit(cell, at, s); {
@@ -207,6 +207,18 @@ func (l *Locator) Find(at geom.Vec, leastDimension int, s *Spot) bool {
 		}
 	}
 	return best >= 0 && l.fit(best, at, s) > math.Inf(-1)
+}
+
+// liesFarther reports whether all of a cell's box is more than some way from a place.
+func (l *Locator) liesFarther(cell int, at geom.Vec, way float64) bool {
+	lo, hi := l.mesh.Reach(cell, 0)
+	var square float64
+	for axis, x := range at {
+		if gap := math.Abs(x-float64(lo[axis]+hi[axis])/2) - float64(hi[axis]-lo[axis])/2; gap > 0 {
+			square += gap * gap
+		}
+	}
+	return way < 0 || square > way*way
 }
 
 // Size returns about how far a cell extends along each axis.

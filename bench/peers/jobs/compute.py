@@ -6,7 +6,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from settings import COLORS, EYE, MIDDLE, Q_VALUE, SIZE, SPEED, VIEW_ANGLE
+from settings import (
+    COLORS,
+    EYE,
+    LINE_LENGTH,
+    MIDDLE,
+    Q_VALUE,
+    SEEDS_ALONG,
+    SEEDS_WIDTH,
+    SIZE,
+    SPEED,
+    VIEW_ANGLE,
+)
 
 # A check takes oriel's result and the peer's. It returns whether they agree, and a few words on how well.
 Check = Callable[[Path, Path], tuple[bool, str]]
@@ -17,7 +28,7 @@ class ComputeJob(NamedTuple):
     text: str  # oriel's job file, less its [data]; OUT stands for the start of its result's name
     peer: str  # a key of compute_peer.JOBS
     ending: str = "-0000.png"  # of each program's result
-    check: Check | None = None  # None compares pictures
+    check: Check | str | None = None  # None compares pictures; a string names a script that prints what a check returns
 
 
 PICTURE = f"""
@@ -76,7 +87,33 @@ def same_contour(ours: Path, theirs: Path) -> tuple[bool, str]:
     return error < 0.01 and all(b'Name="velocity"' in head for head in heads), f"{triangles:,} triangles; counts differ by {error:.0e}"
 
 
+STREAMLINES = f"""
+[source.lines]
+filter = "streamlines"
+seeds = {{ normal = "z", origin = {MIDDLE}, width = {SEEDS_WIDTH}, count = {SEEDS_ALONG**2} }}
+direction = "forward"
+length = {LINE_LENGTH}
+"""
+
+DRAWN_LINES = f"""{STREAMLINES}
+[[layer]]
+source = "lines"
+field = "velocity.x"
+colors = {COLORS}
+line_width = 1
+{PICTURE}"""
+
+EXPORTED_LINES = f"""{STREAMLINES}
+[[extract]]
+source = "lines"
+path = "OUT.vtp"
+"""
+
 COMPUTE_JOBS = {
+    "flow-grid-lines": ComputeJob("flow.vti", DRAWN_LINES, "lines"),
+    "flow-hexes-lines": ComputeJob("flow.vtu", DRAWN_LINES, "lines"),
+    "flow-grid-traces": ComputeJob("flow.vti", EXPORTED_LINES, "traces", ".vtp", "compare_lines.py"),
+    "flow-hexes-traces": ComputeJob("flow.vtu", EXPORTED_LINES, "traces", ".vtp", "compare_lines.py"),
     "flow-grid-q": ComputeJob("flow.vti", Q_ISOSURFACE, "q"),
     "flow-hexes-q": ComputeJob("flow.vtu", Q_ISOSURFACE, "q"),
     "flow-grid-integral": ComputeJob("flow.vti", ENERGY, "integral", ".csv", same_integral),

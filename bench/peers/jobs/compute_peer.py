@@ -8,12 +8,26 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from settings import COLORS, Q_VALUE, SPEED
+import numpy as np
+from settings import (
+    COLORS,
+    LINE_LENGTH,
+    MIDDLE,
+    Q_VALUE,
+    SEEDS_ALONG,
+    SEEDS_WIDTH,
+    SPEED,
+)
 from vtk_peer import READERS, actor, draw, polygons
-from vtkmodules.util.numpy_support import vtk_to_numpy
-from vtkmodules.vtkCommonCore import vtkSMPTools
-from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkDataSet
-from vtkmodules.vtkFiltersCore import vtkContour3DLinearGrid, vtkFlyingEdges3D, vtkVectorNorm
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkPoints, vtkSMPTools
+from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkDataSet, vtkPolyData
+from vtkmodules.vtkFiltersCore import (
+    vtkContour3DLinearGrid,
+    vtkFlyingEdges3D,
+    vtkVectorNorm,
+)
+from vtkmodules.vtkFiltersFlowPaths import vtkStreamTracer
 from vtkmodules.vtkFiltersGeneral import vtkGradientFilter
 from vtkmodules.vtkFiltersParallel import vtkIntegrateAttributes
 from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
@@ -72,15 +86,48 @@ def export_contour(data: vtkDataSet, prefix: str) -> None:
     contour.ComputeNormalsOff()
     contour.ComputeScalarsOff()
     contour.InterpolateAttributesOn()
+    contour.Update()
+    export(contour.GetOutput(), prefix)
+
+
+def export(data: vtkPolyData, prefix: str) -> None:
     writer = vtkXMLPolyDataWriter()
-    writer.SetInputConnection(contour.GetOutputPort())
+    writer.SetInputData(data)
     writer.SetFileName(f"{prefix}.vtp")
     writer.SetCompressorTypeToNone()
     writer.EncodeAppendedDataOff()
     writer.Write()
 
 
+def streamlines(data: vtkDataSet) -> vtkPolyData:
+    """VTK measures its steps in diagonals of a cell, so these are as long as oriel's longest: one side."""
+    along = ((np.arange(SEEDS_ALONG) + 0.5) / SEEDS_ALONG - 0.5) * SEEDS_WIDTH
+    x, y = (axis.ravel() for axis in np.meshgrid(along, along))
+    points, seeds, tracer = vtkPoints(), vtkPolyData(), vtkStreamTracer()
+    points.SetData(numpy_to_vtk(np.column_stack([x, y, 0 * x]) + MIDDLE, deep=True))
+    seeds.SetPoints(points)
+    tracer.SetInputData(data)
+    tracer.SetSourceData(seeds)
+    tracer.SetInputArrayToProcess(0, 0, 0, vtkDataObject.FIELD_ASSOCIATION_POINTS, "velocity")
+    tracer.SetIntegratorTypeToRungeKutta4()
+    tracer.SetInitialIntegrationStep(3**-0.5)
+    tracer.SetMaximumNumberOfSteps(1_000_000)
+    tracer.SetMaximumPropagation(LINE_LENGTH)
+    tracer.SetComputeVorticity(False)
+    tracer.Update()
+    return tracer.GetOutput()
+
+
+def draw_lines(data: vtkDataSet, prefix: str) -> None:
+    prop = actor(streamlines(data))
+    prop.GetMapper().SetScalarModeToUsePointFieldData()
+    prop.GetMapper().ColorByArrayComponent("velocity", 0)
+    draw([prop], prefix)
+
+
 JOBS: dict[str, Callable[[vtkDataSet, str], None]] = {
+    "lines": draw_lines,
+    "traces": lambda data, prefix: export(streamlines(data), prefix),
     "q": q_isosurface,
     "integral": kinetic_energy,
     "export": export_contour,

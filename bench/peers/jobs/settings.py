@@ -10,6 +10,8 @@ ISOVALUE = 0.6
 Q_VALUE = 150
 # They are exported where their speed has this value.
 SPEED = 2.5
+# Streamlines start from a square lattice of this width across the middle, so many along a side, and run this far.
+SEEDS_WIDTH, SEEDS_ALONG, LINE_LENGTH = 0.8, 100, 2.0
 # A volume's extinction rises from 0 at the first of these values to the second at the greatest value.
 CLEAR_BELOW, EXTINCTION = 0.55, 40
 # An atom's radius is this share of the atoms' spacing.
