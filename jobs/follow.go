@@ -11,7 +11,6 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/internal/setting"
-	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/session"
 )
 
@@ -69,9 +68,9 @@ func (f *Following) Survey(most int) []int {
 	return spread(f.Steps(), min(most, setting.Or(f.job.Run.Survey, most)))
 }
 
-// JobFile returns a job that draws one time step with the given settings, or all of them if step is negative.
-func (f *Following) JobFile(settings auto.Settings, step int) ([]byte, error) {
-	job, t := f.job.seenAs(settings), f.current.Load()
+// JobFile returns a job that draws one time step as a viewer shows it, or all of them if step is negative.
+func (f *Following) JobFile(view session.View, step int) ([]byte, error) {
+	job, t := f.job.seenAs(view), f.current.Load()
 	if step >= 0 {
 		job.Data.Watch = nil
 	}

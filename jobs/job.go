@@ -12,6 +12,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/bytesize"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/scene"
+	"github.com/oriel-hpc/oriel/session"
 )
 
 // Job is a job file. Whatever is zero takes its default. docs/jobs.md explains each key.
@@ -142,11 +143,13 @@ func (j *Job) SetSettings(s auto.Settings) {
 
 // seenAs returns a copy of the job with a viewer's settings. Its pictures are named after
 // wherever it is saved, and it has no tables or extracts, so it replaces nothing of the original job's.
-func (j *Job) seenAs(s auto.Settings) *Job {
+func (j *Job) seenAs(view session.View) *Job {
 	job := *j
 	job.Image, job.Cinema, job.Slurm.Array, job.Sources = Image{}, Cinema{}, 0, maps.Clone(j.Sources)
 	job.Tables, job.Extracts = nil, nil
-	job.SetSettings(s)
+	if job.SetSettings(view.Settings); view.Filters != nil {
+		job.Filters = view.Filters
+	}
 	return &job
 }
 

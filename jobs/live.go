@@ -7,7 +7,6 @@ import (
 
 	"github.com/oriel-hpc/oriel/insitu"
 	"github.com/oriel-hpc/oriel/render"
-	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 	"github.com/oriel-hpc/oriel/session"
 )
@@ -72,10 +71,10 @@ func (a *Attached) Simulation() *session.Simulation {
 	return &session.Simulation{Run: a.Run, Sources: a.plan.liveSources}
 }
 
-// JobFile returns a job that draws the simulation with the given settings: one step, by its number, or
+// JobFile returns a job that draws the simulation as a viewer shows it: one step, by its number, or
 // all that are due if step is negative.
-func (a *Attached) JobFile(settings auto.Settings, step int) ([]byte, error) {
-	job := a.plan.job.seenAs(settings)
+func (a *Attached) JobFile(view session.View, step int) ([]byte, error) {
+	job := a.plan.job.seenAs(view)
 	if step >= 0 {
 		job.Data.First, job.Data.Last, job.Live.Every, job.Live.When = step, &step, nil, ""
 	}

@@ -16,6 +16,9 @@ type Survey struct {
 	Steps []int
 	// Poses are as in [auto.Data].
 	Poses []auto.Pose
+	// Through, unless nil, returns the view of a step that is looked at in its place, such as one with other filters.
+	// Sources must then be those of such a view.
+	Through func(context.Context, *OpenStep) (*OpenStep, error)
 	// Visited is called after each step, which is nil if it could not be opened. It may retain the step, so that what
 	// has been read serves a picture too. Its result takes the place of err. It may be nil.
 	Visited func(index int, step *OpenStep, err error) error
@@ -24,7 +27,7 @@ type Survey struct {
 // Complete makes the choices that the settings leave open, to suit several steps.
 func (s *Session) Complete(ctx context.Context, settings auto.Settings, survey Survey) (*auto.Look, error) {
 	// The shape of a grid that a filter makes is known only once it is open.
-	if len(survey.Steps) > 0 && slices.ContainsFunc(survey.Sources, func(s auto.Source) bool { return s.Filter != nil && s.Header.HasGrid() }) {
+	if len(survey.Steps) > 0 && survey.Through == nil && slices.ContainsFunc(survey.Sources, func(s auto.Source) bool { return s.Filter != nil && s.Header.HasGrid() }) {
 		if first, err := s.Acquire(ctx, survey.Steps[0]); err == nil {
 			defer first.Release()
 			survey.Sources = first.Sources
@@ -33,8 +36,12 @@ func (s *Session) Complete(ctx context.Context, settings auto.Settings, survey S
 	steps := func(ctx context.Context, visit func(auto.Step) error) error {
 		for _, index := range survey.Steps {
 			step, err := s.Acquire(ctx, index)
+			seen := step
+			if err == nil && survey.Through != nil {
+				seen, err = survey.Through(ctx, step)
+			}
 			if err == nil {
-				err = visit(step)
+				err = visit(seen)
 			}
 			if survey.Visited != nil {
 				err = survey.Visited(index, step, err)

@@ -14,6 +14,7 @@ import (
 	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/encode"
+	"github.com/oriel-hpc/oriel/scene"
 	"github.com/oriel-hpc/oriel/session"
 )
 
@@ -45,15 +46,16 @@ type canvas struct {
 
 // loaded is what decides whether a frame has to read or build anything before it can draw.
 type loaded struct {
-	step   any
-	layers []auto.Layer
+	step    any
+	layers  []auto.Layer
+	filters map[string]scene.FilterSettings
 	// draft is part of it because data that does not fit in the budget is drafted from a coarser copy. A full frame
 	// may evict that copy, and one that is cancelled may still occupy the executors when the next draft begins.
 	draft bool
 }
 
 func (l loaded) equals(other loaded) bool {
-	return l.step == other.step && l.draft == other.draft && reflect.DeepEqual(l.layers, other.layers)
+	return l.step == other.step && l.draft == other.draft && reflect.DeepEqual(l.layers, other.layers) && reflect.DeepEqual(l.filters, other.filters)
 }
 
 func (c *canvas) outdated() bool {
@@ -112,7 +114,7 @@ func (c *canvas) fill(ctx context.Context, picture *Picture, frame frameRequest,
 		shot.Scene = c.drafts.coarsen(full.Scene, step.Sources)
 	}
 	// Reading is kept out of the times, which steer the size of drafts.
-	if wanted := (loaded{step.Key, frame.View.Layers, frame.draft}); !c.loaded.equals(wanted) {
+	if wanted := (loaded{step.Key, frame.View.Layers, frame.View.Filters, frame.draft}); !c.loaded.equals(wanted) {
 		c.loaded = loaded{} // a load that is cut short has still disturbed what was there
 		if err := shot.Load(ctx); err != nil {
 			return err

@@ -37,15 +37,15 @@ type completed struct {
 
 // complete makes the choices that a view leaves open.
 func (f *Field) complete(ctx context.Context, q completeRequest) (answer completed, err error) {
-	err = f.useStep(ctx, q.View.Step, func(own *session.OpenStep) (err error) {
+	err = f.useView(ctx, q.View, func(own *session.OpenStep) (err error) {
 		var look *auto.Look
 		if settings := fromPage(q.View.Settings); q.AllSteps && f.Series != nil {
-			look, err = f.session.Complete(ctx, settings, f.surveyEndingAt(q.View.Step, own))
+			look, err = f.session.Complete(ctx, settings, f.surveyEndingAt(q.View.showing(), own))
 		} else {
 			look, err = own.Complete(ctx, settings)
 		}
 		if err == nil {
-			answer = completed{View{forPage(look.Settings), q.View.Step}, sentences(look.Notes)}
+			answer = completed{View{Settings: forPage(look.Settings), Step: q.View.Step}, sentences(look.Notes)}
 		}
 		return err
 	})
@@ -53,9 +53,10 @@ func (f *Field) complete(ctx context.Context, q completeRequest) (answer complet
 }
 
 // surveyEndingAt visits the step on show last, so that executors that are short of memory still hold it afterwards.
-func (f *Field) surveyEndingAt(shown int, own *session.OpenStep) session.Survey {
+func (f *Field) surveyEndingAt(view View, own *session.OpenStep) session.Survey {
+	shown := view.Step
 	others := slices.DeleteFunc(f.survey(own), func(index int) bool { return index == shown })
-	return session.Survey{Sources: own.Sources, Steps: append(others, shown), Visited: func(index int, _ *session.OpenStep, err error) error {
+	return session.Survey{Sources: own.Sources, Steps: append(others, shown), Through: view.through, Visited: func(index int, _ *session.OpenStep, err error) error {
 		if index != shown {
 			return nil // it may still be being written, and a bad step says so when it is shown
 		}
@@ -72,7 +73,7 @@ type widenRequest struct {
 // widen adapts a view's layers to its step, which may have outgrown the values that they were chosen for.
 func (f *Field) widen(ctx context.Context, q widenRequest) (layers []auto.Layer, err error) {
 	how := auto.Widening{Fixed: q.Fixed, KeepMarks: f.Series != nil && f.Series.Steps() > 1}
-	err = f.useStep(ctx, q.View.Step, func(step *session.OpenStep) (err error) {
+	err = f.useView(ctx, q.View, func(step *session.OpenStep) (err error) {
 		layers, err = auto.Widen(ctx, fromPage(q.View.Settings), step.Alone(), how)
 		return err
 	})

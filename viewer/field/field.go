@@ -30,8 +30,8 @@ type Series interface {
 
 // JobWriter turns a view into a job file.
 type JobWriter interface {
-	// JobFile returns a job that draws one time step with the settings, or all of them if step is negative.
-	JobFile(settings auto.Settings, step int) ([]byte, error)
+	// JobFile returns a job that draws one time step of a view, or all of them if step is negative.
+	JobFile(view session.View, step int) ([]byte, error)
 }
 
 // Config says what a panel shows.
@@ -98,6 +98,7 @@ func (f *Field) routes() *http.ServeMux {
 	mux.HandleFunc("GET /socket", f.serveSocket)
 	mux.Handle("POST /start", call(f.start))
 	mux.Handle("POST /complete", call(f.complete))
+	mux.Handle("POST /filters", call(f.filters))
 	mux.Handle("POST /widen", call(f.widen))
 	mux.Handle("POST /histogram", call(f.histogram))
 	mux.Handle("POST /probe", call(f.probe))

@@ -237,7 +237,7 @@ func TestBadCallsAreRefused(t *testing.T) {
 		{"start", `[0, 5]`, "image.size"},
 		{"complete", `{"view": {"layers": [{"colour": 1}]}}`, "unknown field"},
 		{"complete", `"` + strings.Repeat("x", 5<<20), "too large"},
-		{"histogram", `{"source": 1}`, "no data set 1"},
+		{"histogram", `{"source": "other"}`, `no source "other"`},
 		{"probe", `{"view": ` + view + `}`, "a pixel or a point"},
 		{"probe", `{"view": ` + view + `, "pixel": [160, 0]}`, "outside the picture"},
 	} {

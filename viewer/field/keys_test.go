@@ -11,7 +11,7 @@ import (
 	"github.com/oriel-hpc/oriel/scene"
 )
 
-var update = flag.Bool("update", false, "write the page's keys.js from scene.LayerSettings")
+var update = flag.Bool("update", false, "write the page's keys.js from package scene")
 
 func scriptType(t reflect.Type) string {
 	switch t.Kind() {
@@ -21,6 +21,8 @@ func scriptType(t reflect.Type) string {
 		return scriptType(t.Elem()) + "[]"
 	case reflect.Array:
 		return "[" + strings.Repeat(scriptType(t.Elem())+", ", t.Len()-1) + scriptType(t.Elem()) + "]"
+	case reflect.Struct:
+		return t.Name()
 	case reflect.String:
 		return "string"
 	case reflect.Bool:
@@ -30,17 +32,24 @@ func scriptType(t reflect.Type) string {
 	}
 }
 
-func TestThePageKnowsEveryKeyOfALayer(t *testing.T) {
-	const path = "../web/field/keys.js"
-	want := "// Code generated from scene.LayerSettings by 'go test ./viewer/field -run EveryKey -update'. DO NOT EDIT.\n\n/**\n * @typedef {object} LayerKeys\n"
-	for field := range reflect.TypeFor[scene.LayerSettings]().Fields() {
+// typedef declares a struct's keys, of which only one is always there.
+func typedef[T any](name, required string) string {
+	text := "\n/**\n * @typedef {object} " + name + "\n"
+	for field := range reflect.TypeFor[T]().Fields() {
 		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if key != "kind" { // the page's layers always have a kind
+		if key != required {
 			key = "[" + key + "]"
 		}
-		want += fmt.Sprintf(" * @property {%s} %s\n", scriptType(field.Type), key)
+		text += fmt.Sprintf(" * @property {%s} %s\n", scriptType(field.Type), key)
 	}
-	want += " */\n\nexport {};\n"
+	return text + " */\n"
+}
+
+func TestThePageKnowsEveryKey(t *testing.T) {
+	const path = "../web/field/keys.js"
+	want := "// Code generated from package scene by 'go test ./viewer/field -run EveryKey -update'. DO NOT EDIT.\n" +
+		typedef[scene.LayerSettings]("LayerKeys", "kind") + typedef[scene.FilterSettings]("FilterKeys", "filter") +
+		typedef[scene.Seeds]("Seeds", "") + "\nexport {};\n"
 	if *update {
 		check(t, os.WriteFile(path, []byte(want), 0o600))
 	}

@@ -12,14 +12,16 @@ import (
 	"github.com/oriel-hpc/oriel/internal/units"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/scene"
 	"github.com/oriel-hpc/oriel/session"
 )
 
 type histogramRequest struct {
-	Step   int    `json:"step"`
-	Source int    `json:"source"`
-	Field  string `json:"field"`
-	Log    bool   `json:"log"`
+	Step    int                             `json:"step"`
+	Filters map[string]scene.FilterSettings `json:"filters"`
+	Source  string                          `json:"source"`
+	Field   string                          `json:"field"`
+	Log     bool                            `json:"log"`
 }
 
 // histogram has equal bins from Min to Max, which are logarithms if that was asked for.
@@ -30,14 +32,11 @@ type histogram struct {
 }
 
 func (f *Field) histogram(ctx context.Context, q histogramRequest) (h histogram, err error) {
-	err = f.useStep(ctx, q.Step, func(s *session.OpenStep) error {
-		if q.Source < 0 || q.Source >= len(s.Sources) {
-			return fault.Inputf("there is no data set %d", q.Source)
-		}
+	err = f.useSource(ctx, View{Step: q.Step, Filters: q.Filters}, q.Source, func(s *session.OpenStep, source int) error {
 		if q.Log {
-			q.Field = logarithm(s.Sources[q.Source], q.Field)
+			q.Field = logarithm(s.Sources[source], q.Field)
 		}
-		stats, err := s.Stats(ctx, q.Source, q.Field)
+		stats, err := s.Stats(ctx, source, q.Field)
 		h = histogram{stats.Min, stats.Max, append([]int64{}, stats.Histogram...)}
 		return err
 	})
@@ -64,7 +63,7 @@ type probeRequest struct {
 type probeResult struct {
 	// At is where the pin goes.
 	At     render.Vec3 `json:"at"`
-	Source int         `json:"source"`
+	Source string      `json:"source"`
 	// Hit means nothing to the page, which only hands it back.
 	Hit    render.Hit `json:"hit"`
 	Values []value    `json:"values"`
@@ -92,7 +91,7 @@ func (f *Field) probe(ctx context.Context, q probeRequest) (answer *probeResult,
 			if err != nil || !found {
 				return err
 			}
-			answer = &probeResult{At: hit.At, Source: s.Scene.Layers[hit.Layer].Source, Hit: hit}
+			answer = &probeResult{At: hit.At, Source: s.Step.Sources[s.Scene.Layers[hit.Layer].Source].Name, Hit: hit}
 		}
 		return answer.measure(ctx, s)
 	})
@@ -101,35 +100,35 @@ func (f *Field) probe(ctx context.Context, q probeRequest) (answer *probeResult,
 
 // measure reads the values at a shot's step, and moves the pin of a particle to where that now is.
 func (r *probeResult) measure(ctx context.Context, s session.Shot) error {
-	if r.Source < 0 || r.Source >= len(s.Step.Sources) {
-		return fault.Inputf("there is no data set %d", r.Source)
+	index, failure := sourceNamed(s.Step.Sources, r.Source)
+	if failure != nil {
+		return failure
 	}
-	var failure error
 	measure := func(field string) *float64 {
-		measured, inside, err := s.Step.ProbeHit(ctx, r.Source, field, r.Hit)
+		measured, inside, err := s.Step.ProbeHit(ctx, index, field, r.Hit)
 		if failure = cmp.Or(failure, err); err != nil || !inside {
 			return nil
 		}
 		return finite(measured)
 	}
-	source := s.Step.Sources[r.Source]
+	source := s.Step.Sources[index]
 	r.Values = []value{}
-	for _, field := range shownFields(s.Scene, r.Source) {
+	for _, field := range shownFields(s.Scene, index) {
 		array, _ := source.Header.Resolve(dataset.Field{Name: field, Derived: source.Derived}) // the scene has been checked
 		r.Values = append(r.Values, value{field, measure(field), units.Pretty(array.Units)})
 	}
 	for axis, name := range []string{"x", "y", "z"} {
 		r.Units[axis] = units.Pretty(source.Header.LengthUnits[axis])
 		// An array of that name would be read in the coordinate's place.
-		if r.Hit.OnPoint && s.Step.Header(r.Source).ArrayOf(name) < 0 {
+		if r.Hit.OnPoint && s.Step.Header(index).ArrayOf(name) < 0 {
 			r.At[axis] = setting.Or(measure(name), r.At[axis])
 		}
 	}
 	return failure
 }
 
-func shownFields(scene render.Scene, source int) (fields []string) {
-	for _, layer := range scene.Layers {
+func shownFields(drawn render.Scene, source int) (fields []string) {
+	for _, layer := range drawn.Layers {
 		for _, field := range []string{layer.Field, layer.ColorBy} {
 			if layer.Source == source && layer.Kind.ShowsField() && field != "" && !slices.Contains(fields, field) {
 				fields = append(fields, field)
@@ -139,13 +138,22 @@ func shownFields(scene render.Scene, source int) (fields []string) {
 	return fields
 }
 
+// extentsOf passes over the filters that are only drawn, since a large one may be drawn without being made.
 func extentsOf(ctx context.Context, step *session.OpenStep) (all []Extent, err error) {
-	for i := range step.Sources {
-		box, err := step.Bounds(ctx, i)
+	for i, source := range step.Sources {
+		if source.Filter != nil && !slices.ContainsFunc(step.Sources, func(s auto.Source) bool { return s.Filter != nil && s.Filter.Source == i }) {
+			continue
+		}
+		extent, err := extentOf(ctx, step, i)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, Extent{step.Count(i), [2]render.Vec3{box.Min, box.Max}})
+		all = append(all, extent)
 	}
 	return all, nil
+}
+
+func extentOf(ctx context.Context, step *session.OpenStep, source int) (Extent, error) {
+	box, err := step.Bounds(ctx, source)
+	return Extent{step.Sources[source].Name, step.Count(source), [2]render.Vec3{box.Min, box.Max}}, err
 }

@@ -41,6 +41,9 @@ func whyEmpty(ctx context.Context, s *session.OpenStep, layer render.Layer) stri
 			return fmt.Sprintf("it keeps values from %.7g to %.7g, and %s", kept.Min, kept.Max, span)
 		}
 	}
+	if layer.Clip == nil && !layer.Kind.IsPlane() {
+		return ""
+	}
 	box, err := s.Bounds(ctx, layer.Source)
 	if err != nil {
 		return ""

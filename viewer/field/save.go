@@ -51,7 +51,7 @@ func (f *Field) job(ctx context.Context, q jobRequest) (job jobFile, err error) 
 		} else if f.run != nil {
 			step = s.Step.Moment.Step
 		}
-		text, err := f.Jobs.JobFile(s.Look.Settings.Reopened(), step)
+		text, err := f.Jobs.JobFile(session.View{Settings: s.Look.Settings.Reopened(), Filters: filtersFromPage(q.View.Filters)}, step)
 		job.Text = string(text)
 		return err
 	})

@@ -3,11 +3,8 @@ package field
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/internal/units"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/colormap"
 	"github.com/oriel-hpc/oriel/scene"
@@ -23,6 +20,9 @@ type startup struct {
 	Contents  []dataset.Item          `json:"contents,omitempty"`
 	Kinds     map[scene.Kind]kindInfo `json:"kinds"`
 	Colormaps []ramp                  `json:"colormaps"`
+	// Filters lists the kinds of filter, and Made the job's own filters. Sources has only the data that is read.
+	Filters []filterInfo `json:"filters"`
+	Made    []madeSource `json:"made"`
 	// Notes say what the first view leaves out.
 	Notes []string `json:"notes,omitempty"`
 	// Fixed says of each layer whether the job ties its colours or opacity to values, which the page then leaves alone.
@@ -35,23 +35,6 @@ type startup struct {
 	Executors int     `json:"executors"`
 }
 
-type sourceInfo struct {
-	Extent
-	Name   string       `json:"name"`
-	Kind   dataset.Kind `json:"kind"`
-	Dims   [3]int       `json:"dims"`
-	Fields []fieldInfo  `json:"fields"`
-	// Layers lists the kinds of layer that can draw it, with the usual one first.
-	Layers []scene.Kind `json:"layers"`
-	// Set tells it from the other things in its file, if there are any.
-	Set string `json:"set,omitempty"`
-}
-
-type fieldInfo struct {
-	Field string `json:"field"`
-	Label string `json:"label"`
-}
-
 // ramp is a colour map as points of position, red, green and blue.
 type ramp struct {
 	Name   string       `json:"name"`
@@ -60,7 +43,7 @@ type ramp struct {
 
 // start chooses the first view for a window of the given size.
 func (f *Field) start(ctx context.Context, size [2]int) (o startup, err error) {
-	o = startup{Name: f.Name, Folder: f.Folder, Contents: f.Contents, Kinds: kinds(), Size: f.Settings.Image.Size, Backend: f.Renderer.Backend(), Executors: len(f.Runtime.Executors())}
+	o = startup{Name: f.Name, Folder: f.Folder, Contents: f.Contents, Kinds: kinds(), Filters: filterKinds(), Size: f.Settings.Image.Size, Backend: f.Renderer.Backend(), Executors: len(f.Runtime.Executors())}
 	for _, l := range f.Settings.Layers {
 		o.Fixed = append(o.Fixed, l.Range != nil || l.Colors != nil || l.Extinction != nil || l.Categories != nil)
 	}
@@ -74,11 +57,7 @@ func (f *Field) start(ctx context.Context, size [2]int) (o startup, err error) {
 			settings.Showcase(s.Sources)
 		}
 		o.Surveyed = f.Series != nil && len(f.survey(s)) == f.Series.Steps()
-		extents, err := extentsOf(ctx, s)
-		for i, extent := range extents {
-			source := s.Sources[i]
-			o.Sources = append(o.Sources, sourceInfo{extent, source.Name, source.Header.Kind, source.Header.Grid.Dims, fieldsOf(source), layersFor(source.Header), source.Header.ChosenSet()})
-		}
+		o.Sources, o.Made, err = describeSources(ctx, s)
 		return err
 	})
 	if err == nil {
@@ -87,49 +66,6 @@ func (f *Field) start(ctx context.Context, size [2]int) (o startup, err error) {
 		o.View, o.Notes = first.View, first.Notes
 	}
 	return o, err
-}
-
-// fieldsOf lists the arrays, their components and the derived fields, and then the coordinates.
-func fieldsOf(source auto.Source) (fields []fieldInfo) {
-	const mostComponents = 9
-	for i, array := range source.Header.Arrays {
-		name := source.Header.FieldName(i)
-		if array.IsGhosts() {
-			continue
-		}
-		if array.Components == 1 {
-			fields = append(fields, fieldInfo{name, units.Label(name, array.Units)})
-			continue
-		}
-		label := name + " (magnitude)"
-		if units.Pretty(array.Units) != "" {
-			label = units.Label(name+" magnitude", array.Units)
-		}
-		fields = append(fields, fieldInfo{name, label})
-		for k := range min(array.Components, mostComponents) {
-			part := fmt.Sprintf("[%d]", k)
-			if array.Components <= 3 {
-				part = "." + "xyz"[k:k+1]
-			}
-			field := name + part
-			if _, err := source.Header.Resolve(dataset.Field{Name: field}); err != nil {
-				field = dataset.Component(name, k)
-			}
-			fields = append(fields, fieldInfo{field, units.Label(name+part, array.Units)})
-		}
-	}
-	for _, definition := range source.Derived {
-		fields = append(fields, fieldInfo{definition.Name, definition.Name})
-	}
-	for i, axis := range []string{"x", "y", "z"} {
-		if !slices.ContainsFunc(fields, func(f fieldInfo) bool { return f.Field == axis }) {
-			fields = append(fields, fieldInfo{axis, units.Label(axis, source.Header.LengthUnits[i])})
-		}
-	}
-	if source.Header.Kind == dataset.KindAMR && !slices.ContainsFunc(fields, func(f fieldInfo) bool { return f.Field == "level" }) {
-		fields = append(fields, fieldInfo{"level", "level"})
-	}
-	return fields
 }
 
 // ramps returns the built-in colour maps, and the presets that the layers use.

@@ -36,6 +36,7 @@ const (
 
 // Extent says how many points a data set has at one step, and where they are.
 type Extent struct {
+	Name   string         `json:"name"`
 	Points int64          `json:"points"`
 	Bounds [2]render.Vec3 `json:"bounds"`
 }
@@ -61,7 +62,7 @@ type Picture struct {
 	// Size is the one asked for. A draft has fewer pixels and no annotation; the page draws Sketch over it.
 	Size   [2]int           `json:"size"`
 	Sketch []annotate.Shape `json:"sketch,omitempty"`
-	// Extents are those of each data set at this step.
+	// Extents are those of the data sets at this step: each that is read, or that a filter takes.
 	Extents []Extent `json:"extents"`
 	// Notes tell what the picture cannot: why a layer is empty, or that a simulation has gone further.
 	Notes []string `json:"notes,omitempty"`

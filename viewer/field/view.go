@@ -5,13 +5,18 @@ import (
 	"math"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/scene"
 	"github.com/oriel-hpc/oriel/session"
 )
 
 // View is all that a picture depends on, in the keys of the job file.
 type View struct {
 	auto.Settings
+	// Filters take the place of the job's, unless they are nil.
+	Filters map[string]scene.FilterSettings `json:"filters,omitzero"`
 	// Step is a time step of a series. Of a running simulation, it is 0 for the newest, or a ticket from [Field.hold].
 	Step int `json:"step"`
 }
@@ -26,27 +31,37 @@ func fromPage(settings auto.Settings) auto.Settings {
 }
 
 func swapLimits(settings auto.Settings, from, to float64) auto.Settings {
-	swap := func(limits []float64) {
-		for i, limit := range limits {
-			if math.Abs(limit) == from {
-				limits[i] = math.Copysign(to, limit)
-			}
-		}
-	}
 	settings.Layers = slices.Clone(settings.Layers)
 	for i := range settings.Layers {
 		layer := &settings.Layers[i]
-		if layer.Clip != nil {
-			layer.Clip = new(*layer.Clip)
-			swap(layer.Clip[0][:])
-			swap(layer.Clip[1][:])
-		}
-		if layer.Threshold != nil {
-			layer.Threshold = new(*layer.Threshold)
-			swap(layer.Threshold[:])
-		}
+		layer.Clip, layer.Threshold = swappedBox(layer.Clip, from, to), swappedRange(layer.Threshold, from, to)
 	}
 	return settings
+}
+
+func swappedBox(box *[2]geom.Vec, from, to float64) *[2]geom.Vec {
+	if box != nil {
+		box = new(*box)
+		swap(box[0][:], from, to)
+		swap(box[1][:], from, to)
+	}
+	return box
+}
+
+func swappedRange(ends *[2]float64, from, to float64) *[2]float64 {
+	if ends != nil {
+		ends = new(*ends)
+		swap(ends[:], from, to)
+	}
+	return ends
+}
+
+func swap(limits []float64, from, to float64) {
+	for i, limit := range limits {
+		if math.Abs(limit) == from {
+			limits[i] = math.Copysign(to, limit)
+		}
+	}
 }
 
 // useStep calls use with the step that a [View.Step] means. It may wait for a running simulation's first.
@@ -62,9 +77,38 @@ func (f *Field) useStep(ctx context.Context, index int, use func(*session.OpenSt
 	return use(step)
 }
 
+// useView calls use with a view's step, which has the filters that its layers and some further sources come from.
+func (f *Field) useView(ctx context.Context, view View, use func(*session.OpenStep) error, sources ...string) error {
+	return f.useStep(ctx, view.Step, func(step *session.OpenStep) error {
+		step, err := view.showing(sources...).through(ctx, step)
+		if err != nil {
+			return err
+		}
+		return use(step)
+	})
+}
+
+// useSource is [Field.useView] for one source, whose index it passes on. No name stands for the first.
+func (f *Field) useSource(ctx context.Context, view View, name string, use func(*session.OpenStep, int) error) error {
+	return f.useView(ctx, view, func(step *session.OpenStep) error {
+		index, err := sourceNamed(step.Sources, name)
+		if err != nil {
+			return err
+		}
+		return use(step, index)
+	}, name)
+}
+
+func sourceNamed(sources []auto.Source, name string) (int, error) {
+	if i := slices.IndexFunc(sources, func(s auto.Source) bool { return name == "" || s.Name == name }); i >= 0 {
+		return i, nil
+	}
+	return 0, fault.Inputf("there is no source %q", name)
+}
+
 // shoot calls use with a view's shot. Whatever the view leaves open, or has follow the data, is chosen from its own step.
 func (f *Field) shoot(ctx context.Context, view View, use func(session.Shot) error) error {
-	return f.useStep(ctx, view.Step, func(step *session.OpenStep) error {
+	return f.useView(ctx, view, func(step *session.OpenStep) error {
 		look, err := step.Complete(ctx, fromPage(view.Settings).Reopened())
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import { installCommands } from "./field/commands.js";
 import { chosenItems, forgetChoice } from "./field/contents.js";
 import { followData } from "./field/follow.js";
 import { handleGestures } from "./field/gestures.js";
+import { Handles } from "./field/handles.js";
 import { Probe } from "./field/probe.js";
 import { Session } from "./field/session.js";
 import { fillSidebar } from "./field/sidebar.js";
@@ -107,10 +108,11 @@ export function mount(panel, url) {
     const probe = new Probe(session);
     const transport = length.steps === 0 ? steering : fillTimeline(timeline, session);
     fill(toolbar, ...installCommands(panel, session, probe, transport));
-    fillSidebar(sidebar, session);
+    const handles = new Handles(session);
+    fillSidebar(sidebar, session, handles);
     followData(session);
     handleGestures(stage.canvas, session, (click) => probe.pick(click));
-    stage.element.append(probe.element);
+    stage.element.append(handles.element, probe.element);
     stage.attach(session);
     if (document.activeElement === document.body) stage.element.focus();
   }

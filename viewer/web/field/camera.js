@@ -109,5 +109,26 @@ export function project(camera, point) {
   return depth > 0 ? [dot(offset, right) / span, dot(offset, up) / span] : undefined;
 }
 
+/**
+ * Returns where the ray through a place in the picture meets a plane, or nothing if it runs almost along it.
+ * @param {Camera} camera
+ * @param {Pair} place
+ * @param {Vec} origin
+ * @param {Vec} normal of length 1
+ * @returns {Vec | undefined}
+ */
+export function unproject(camera, [x, y], origin, normal) {
+  const { back, right, up, slope, height } = frame(camera);
+  const aside = add(scale(right, x), up, y);
+  const [start, way] = camera.orthographic ? [add(camera.eye, aside, height), scale(back, -1)] : [camera.eye, add(scale(aside, slope), back, -1)];
+  const distance = dot(add(origin, start, -1), normal) / dot(way, normal);
+  return Math.abs(dot(way, normal)) > 0.02 && distance > 0 ? add(start, way, distance) : undefined;
+}
+
+/** @type {(box: Box) => Vec} */
+export const middle = ([low, high]) => scale(add(low, high), 0.5);
+/** @type {(box: Box) => Vec} */
+export const sides = ([low, high]) => add(high, low, -1);
+
 /** @type {(a: Box, b: Box) => Box} */
 export const union = (a, b) => /** @type {Box} */ ([a[0].map((x, axis) => Math.min(x, b[0][axis])), a[1].map((x, axis) => Math.max(x, b[1][axis]))]);

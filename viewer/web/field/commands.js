@@ -15,6 +15,7 @@ const help = [
   ["Zoom", "Scroll or pinch; + and −"],
   ["Probe a value", "Click on the data; Esc removes the pin"],
   ["Turn about a point", "Double-click on it"],
+  ["Move a seed or a point", "Drag its handle; with Shift, along one axis"],
   ["Fit the data", "F"],
   ["Look along an axis", "X, Y or Z; again for the other side"],
   ["Parallel rays", "O"],

@@ -42,7 +42,11 @@ export function carriedView({ sources, view: first }) {
     const kept = earlier[i] && layersOf(before.view, before.sources, earlier[i]);
     return kept ? kept.map((layer) => ({ ...layer, source: i > 0 ? source.name : undefined })) : layersOf(first, sources, source);
   });
-  return structuredClone({ ...(earlier.some(Boolean) ? before.view : first), layers, step: before.view.step });
+  // A filter stays if what it is made from does, under the same name.
+  const staying = sources.filter((source, i) => earlier[i]?.name === source.name).map(({ name }) => name);
+  const filters = before.view.filters.filter(({ name, keys }) => !sources.some((source) => source.name === name) && staying.includes(keys.from ?? sources[0].name) && staying.push(name));
+  layers.push(...before.view.layers.filter((layer) => filters.some(({ name }) => name === layer.source)));
+  return structuredClone({ ...(earlier.some(Boolean) ? before.view : first), layers, filters, step: before.view.step });
 }
 
 /**

@@ -1,6 +1,6 @@
 // Controls that are bound to a value: they read it through get whenever refresh is called, and change it through set.
 
-import { el, toast } from "../dom.js";
+import { el, fill, toast } from "../dom.js";
 import { parse, spell } from "./numbers.js";
 
 /** @import {Child} from "../dom.js" */
@@ -129,6 +129,18 @@ export function slider(scale, get, set, stops = 200) {
 }
 
 /**
+ * A slider, and a box for what the slider cannot reach.
+ * @param {string} label
+ * @param {() => Scale} scale
+ * @param {() => number} get
+ * @param {(value: number, moving: boolean) => void} set
+ */
+export function dial(label, scale, get, set) {
+  const type = (/** @type {number} */ value) => (value > 0 || !scale().log ? set(value, false) : "It must be above 0.");
+  return row(label, slider(scale, get, (value) => set(value, true)), numberBox(get, type, () => scale().high - scale().low));
+}
+
+/**
  * @param {string} label
  * @param {() => boolean} get
  * @param {(on: boolean) => void} set
@@ -160,6 +172,59 @@ export function segments(options, get, set) {
     return bound(button, () => (button.ariaPressed = String(get() === value)));
   });
   return el("div", { className: "segments", role: "group" }, ...buttons);
+}
+
+/**
+ * A menu that only starts something, with its choices in groups. A single group needs no heading.
+ * @param {Partial<HTMLSelectElement>} properties
+ * @param {() => [heading: string, choices: [label: string, action: () => void][]][]} list is asked at each refresh
+ */
+export function adder(properties, list) {
+  const select = el("select", properties);
+  let listed = "";
+  select.onchange = () => {
+    const [, action] = list().flatMap(([, choices]) => choices)[select.selectedIndex - 1];
+    select.selectedIndex = 0;
+    action();
+  };
+  return bound(select, () => {
+    const groups = list();
+    if (listed === (listed = JSON.stringify(groups))) return;
+    const parts = groups.flatMap(([label, choices]) => {
+      const options = choices.map(([text]) => el("option", {}, text));
+      return groups.length > 1 ? [el("optgroup", { label }, ...options)] : /** @type {Node[]} */ (options);
+    });
+    fill(select, el("option", { hidden: true }, "Add"), ...parts);
+    select.selectedIndex = 0;
+  });
+}
+
+/** Builds some controls again only when it must, so that a control keeps the focus and a drag goes on. */
+export class Rebuilder {
+  /** @type {unknown[] | undefined} */
+  #built;
+  #life = new AbortController();
+  #parts;
+
+  /** @param {...HTMLElement} parts which hold the controls */
+  constructor(...parts) {
+    this.#parts = parts;
+  }
+
+  /**
+   * @param {unknown[]} wanted all that decides which controls there are
+   * @param {(signal: AbortSignal) => void} build whose signal says that its controls are gone
+   */
+  update(wanted, build) {
+    if (wanted.length === this.#built?.length && wanted.every((part, i) => part === this.#built?.[i])) return;
+    this.#built = wanted;
+    const controls = () => this.#parts.flatMap((part) => [...part.querySelectorAll("button, input, select")]);
+    const focused = controls().findIndex((control) => control === document.activeElement);
+    this.#life.abort();
+    this.#life = new AbortController();
+    build(this.#life.signal);
+    /** @type {HTMLElement | undefined} */ (controls()[focused])?.focus();
+  }
 }
 
 /** @type {Map<string, boolean>} so that a section stays open or shut when it is built again */

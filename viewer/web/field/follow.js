@@ -38,7 +38,7 @@ async function changesFor(session, layer) {
     const { range, extend, extinction } = await session.complete({ ...layer, ...refitted(layer) });
     return { range, extend, extinction };
   }
-  if (session.surveyed && !layer.held) return {};
+  if (session.surveyed && !layer.held && !session.filterNamed(layer.source)) return {};
   // Values may outgrow those that the colours were chosen for.
   /** @type {Layer[]} */
   const [widened] = await session.api.ask("widen", { view: session.wire(undefined, [layer]), fixed: Boolean(layer.held) });

@@ -9,6 +9,17 @@ import { clamp } from "./numbers.js";
 const clickSlack = 4; // CSS pixels that a click may wander
 
 /**
+ * Returns where the pointer is in the picture, as camera.js counts it.
+ * @param {Element} surface
+ * @param {MouseEvent} event
+ * @returns {Pair}
+ */
+export function placeIn(surface, event) {
+  const box = surface.getBoundingClientRect();
+  return [(event.clientX - box.x - box.width / 2) / box.height, (box.y + box.height / 2 - event.clientY) / box.height];
+}
+
+/**
  * @param {HTMLElement} surface
  * @param {Session} session
  * @param {(event: MouseEvent) => void} onclick a press that did not become a drag
@@ -20,11 +31,7 @@ export function handleGestures(surface, session, onclick) {
   // Flat data is seen face on, where sliding is wanted far more than turning.
   const flat = session.startup.sources.every(({ bounds: [low, high] }) => low.some((x, axis) => x === high[axis]));
 
-  /** @type {(event: {clientX: number, clientY: number}) => Pair} */
-  const place = (event) => {
-    const box = surface.getBoundingClientRect();
-    return [(event.clientX - box.x - box.width / 2) / box.height, (box.y + box.height / 2 - event.clientY) / box.height];
-  };
+  const place = (/** @type {MouseEvent} */ event) => placeIn(surface, event);
   /** @type {(factor: number, about: Pair) => void} */
   const magnify = (factor, about) => session.move(zoom(session.view.camera, factor, about, session.size));
 

@@ -1,4 +1,4 @@
-// Code generated from scene.LayerSettings by 'go test ./viewer/field -run EveryKey -update'. DO NOT EDIT.
+// Code generated from package scene by 'go test ./viewer/field -run EveryKey -update'. DO NOT EDIT.
 
 /**
  * @typedef {object} LayerKeys
@@ -31,6 +31,46 @@
  * @property {[[number, number, number], [number, number, number]]} [clip]
  * @property {[number, number]} [threshold]
  * @property {string} [threshold_field]
+ */
+
+/**
+ * @typedef {object} FilterKeys
+ * @property {string} filter
+ * @property {string} [from]
+ * @property {string} [field]
+ * @property {number} [value]
+ * @property {number[]} [values]
+ * @property {number} [levels]
+ * @property {[number, number]} [range]
+ * @property {[number, number, number]} [origin]
+ * @property {[number, number, number]} [normal]
+ * @property {[number, number, number]} [center]
+ * @property {number} [radius]
+ * @property {[[number, number, number], [number, number, number]]} [box]
+ * @property {boolean} [invert]
+ * @property {number} [scale]
+ * @property {Seeds} [seeds]
+ * @property {number} [length]
+ * @property {string} [direction]
+ * @property {number} [step]
+ * @property {number} [count]
+ * @property {[number, number, number]} [dims]
+ * @property {number} [resolution]
+ * @property {string[]} [fields]
+ * @property {string} [method]
+ */
+
+/**
+ * @typedef {object} Seeds
+ * @property {[number, number, number][]} [points]
+ * @property {[number, number, number]} [start]
+ * @property {[number, number, number]} [end]
+ * @property {[number, number, number]} [origin]
+ * @property {[number, number, number]} [normal]
+ * @property {number} [width]
+ * @property {[number, number, number]} [center]
+ * @property {number} [radius]
+ * @property {number} [count]
  */
 
 export {};

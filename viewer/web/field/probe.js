@@ -14,6 +14,8 @@ export class Probe {
   /** @type {ProbeResult | null} */
   #reading = null;
   #picks = 0;
+  /** The filters that made what is pinned. The pin is of one cell, which other settings do not make. */
+  #madeBy = "";
   #session;
 
   /** @param {Session} session */
@@ -53,16 +55,23 @@ export class Probe {
   async #measureAgain() {
     const old = this.#reading;
     if (!old) return;
+    if (this.#lineageOf(old) !== this.#madeBy) return this.#show(null);
     const question = { view: this.#session.shown(), earlier: old };
     // Old values must not pass for new ones. The stage says what is wrong.
     const reading = await this.#session.api.ask("probe", question).catch(() => ({ ...old, values: [] }));
     if (this.#reading === old) this.#show(reading);
   }
 
+  /** @param {ProbeResult} reading */
+  #lineageOf({ source }) {
+    return JSON.stringify(this.#session.lineage(source).map(({ keys }) => keys));
+  }
+
   /** @param {ProbeResult | null} reading */
   #show(reading) {
     this.#reading = reading;
     if (reading) {
+      this.#madeBy = this.#lineageOf(reading);
       const number = (/** @type {number} */ value) => (Number.isInteger(value) ? spell(value) : format(value, value / 100));
       const rows = reading.values.flatMap(({ field, value, units }) => [el("dt", {}, field), el("dd", {}, value === null ? "no value" : withUnits(number(value), units))]);
       const where = reading.at.map((x, axis) => withUnits(format(x, this.#session.size / 10), reading.units[axis])).join(", ");

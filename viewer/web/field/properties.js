@@ -2,18 +2,18 @@
 
 import { el } from "../dom.js";
 import { paced } from "./api.js";
-import { add, along, dot, frame, unit } from "./camera.js";
+import { along } from "./camera.js";
 import { colorRow, colorWell, openRange, rangeOf, refitted } from "./colors.js";
-import { bound, checkBox, menu, numberBox, rangeBoxes, refresh, row, section, segments, slider, textBox } from "./controls.js";
+import { bound, checkBox, dial, menu, rangeBoxes, refresh, row, section, slider } from "./controls.js";
+import { fieldRows, scalarsOf } from "./fields.js";
 import { setLog } from "./logscale.js";
 import { Scale, clamp, format, unlimited } from "./numbers.js";
+import { planeRows } from "./places.js";
 import { TransferEditor } from "./transfer.js";
 
 /** @import {Child} from "../dom.js" */
 /** @import {Session} from "./session.js" */
 /** @import {Box, Layer, Pair} from "./types.js" */
-
-const typed = "\0"; // the menu's value for an expression
 
 /**
  * What decides which controls a layer has. While it stays the same they need only be refreshed.
@@ -66,15 +66,13 @@ export class Properties {
   }
 
   /**
-   * A slider, and a box for what the slider cannot reach.
    * @param {string} label
    * @param {() => Scale} scale
    * @param {() => number} get
    * @param {(value: number) => Partial<Layer>} changes
    */
   #dial(label, scale, get, changes) {
-    const type = (/** @type {number} */ value) => (value > 0 || !scale().log ? this.#set(changes(value)) : "It must be above 0.");
-    return row(label, slider(scale, get, (value) => this.#set(changes(value), true)), numberBox(get, type, () => scale().high - scale().low));
+    return dial(label, scale, get, (value, moving) => this.#set(changes(value), moving));
   }
 
   /** @param {{field: string, curve?: boolean, colors?: boolean, value?: boolean}} shows */
@@ -88,22 +86,9 @@ export class Properties {
    */
   #fieldRows(label, key) {
     const layer = this.#layer;
-    const { fields } = this.#session.sourceOf(layer);
     const choose = (/** @type {string} */ field) => void this.#session.rechoose(layer, this.#changesFor(key, field));
-    const listed = !layer[key] || fields.some(({ field }) => field === layer[key]);
-    let text = layer[key] ?? ""; // stays in the box if it is refused, to be corrected
-    const box = Object.assign(textBox(() => text, (entered) => choose((text = entered))), { placeholder: "sqrt(u^2 + v^2)" });
-    const expression = Object.assign(row("Formula", box), { hidden: listed });
-    /** @type {[string, string][]} */
-    const options = [...fields.map((f) => /** @type {[string, string]} */ ([f.field, f.label])), [typed, "Expression…"]];
-    if (key === "color_by" || !layer.field) options.unshift(["", "None"]);
-    const onchoice = (/** @type {string} */ field) => {
-      expression.hidden = field !== typed;
-      if (field !== typed) return choose(field);
-      box.focus();
-      box.select();
-    };
-    return [row(label, menu(options, () => (expression.hidden ? (layer[key] ?? "") : typed), onchoice)), expression];
+    const none = key === "color_by" || !layer.field ? "None" : undefined;
+    return fieldRows(label, scalarsOf(this.#session.sourceOf(layer)), () => layer[key] ?? "", choose, none);
   }
 
   /**
@@ -122,7 +107,9 @@ export class Properties {
 
   /** @returns {Child[]} */
   #geometry() {
+    const hasLines = this.#session.lineage(this.#layer.source).some(({ keys }) => ["streamlines", "contour"].includes(keys.filter));
     return [
+      hasLines && this.#dial("Line width", () => new Scale([1, 10]), () => this.#layer.line_width ?? 2, (line_width) => ({ line_width })),
       ...(this.#takes("value") ? this.#value() : []),
       ...(this.#takes("normal") ? this.#plane() : []),
       this.#takes("radius") && this.#radius(),
@@ -144,17 +131,8 @@ export class Properties {
 
   #plane() {
     const [layer, session] = [this.#layer, this.#session];
-    const source = session.sourceOf(layer);
-    const origin = () => layer.origin ?? source.bounds[0];
-    const normal = () => unit(layer.normal ?? along(2));
-    const offset = () => dot(origin(), normal());
-    const end = (/** @type {typeof Math.min} */ pick) => normal().reduce((sum, n, axis) => sum + pick(...source.bounds.map((corner) => n * corner[axis])), 0);
-    const axis = () => String(normal().findIndex((n) => Math.abs(n) === 1));
-    const turn = (/** @type {string} */ to) => this.#set({ normal: to === "-1" ? frame(session.view.camera).back : along(Number(to)) });
-    return [
-      row("Across", segments([["0", "x"], ["1", "y"], ["2", "z"], ["-1", "Facing me"]], axis, turn)),
-      this.#dial("Position", () => new Scale([end(Math.min), end(Math.max)]), offset, (to) => ({ origin: add(add(origin(), normal(), -offset()), normal(), to) })),
-    ];
+    const bounds = () => session.sourceOf(layer).bounds;
+    return planeRows(session, bounds, () => ({ origin: layer.origin ?? bounds()[0], normal: layer.normal ?? along(2) }), (changes, moving) => this.#set(changes, moving));
   }
 
   /** @returns {Child[]} */
@@ -216,7 +194,7 @@ export class Properties {
 
   #threshold() {
     const [layer, session] = [this.#layer, this.#session];
-    const { fields } = session.sourceOf(layer);
+    const fields = scalarsOf(session.sourceOf(layer)).flatMap(([, group]) => group);
     const keepAll = (/** @type {string} */ field) => this.#set({ threshold: [-unlimited, unlimited], threshold_field: field });
     const toggle = checkBox("Outside a range of values", () => Boolean(layer.threshold), (on) =>
       on ? keepAll(layer.color_by ?? layer.field ?? fields[0].field) : this.#set({ threshold: undefined, threshold_field: undefined }),

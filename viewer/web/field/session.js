@@ -7,11 +7,11 @@ import { diagonal, union } from "./camera.js";
 import { carriedView, identityOf } from "./contents.js";
 
 /** @import {Api} from "./api.js" */
-/** @import {Camera, Layer, Length, Startup, Pair, Picture, Vec, View} from "./types.js" */
+/** @import {Camera, Filter, Layer, Length, Startup, Pair, Picture, SentView, Vec, View} from "./types.js" */
 
 /**
- * camera, look (layers or image) and step are changes of the view. picture is any picture shown, and data
- * one of another time step than the last, or of files that have changed.
+ * camera, look (layers, filters or image) and step are changes of the view. picture is any picture shown, and data
+ * one of another time step than the last, or of files or filters that have changed.
  * @typedef {"camera" | "look" | "step" | "picture" | "data"} Change
  */
 
@@ -20,6 +20,9 @@ import { carriedView, identityOf } from "./contents.js";
 const gestureGap = 600; // ms between two edits that are undone separately
 const mostUndos = 200;
 const noticeable = 700; // ms that a choice may take before the page says what it is waiting for
+
+/** @param {Pick<Filter, "name" | "keys">[]} filters */
+export const sentFilters = (filters) => Object.fromEntries(filters.map(({ name, keys }) => [name, keys]));
 
 export class Session {
   /** What made the last change; topics.go says what that does to its pictures. @type {Cause} */
@@ -40,6 +43,8 @@ export class Session {
   /** The viewer and the edition of its files at which the view was first chosen. @type {string} */
   #chosenAt;
   #dataChanged = false;
+  /** The filters' keys when a change was last announced. */
+  #filtering = "";
   #events = new EventTarget();
 
   /**
@@ -56,6 +61,7 @@ export class Session {
     // The last edit of a drag may come with its release.
     for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(() => (this.#pressedAt = Infinity)), true);
     startup.view.layers.forEach((layer, i) => (layer.held = startup.fixed?.[i]));
+    startup.view.filters = startup.made;
     // A view is kept only for data of the same shape, which a restarted simulation may not have.
     const shape = JSON.stringify(startup.sources.map(identityOf));
     /** @type {{view: View, chosenAt: string} | null} */
@@ -63,6 +69,7 @@ export class Session {
     const carried = carriedView(startup);
     /** @type {View} */
     this.view = carried ?? kept?.view ?? structuredClone(startup.view);
+    this.view.filters ??= structuredClone(startup.made); // an older oriel's page kept none
     this.notes = (JSON.stringify(this.view.camera) === JSON.stringify(startup.view.camera) && startup.notes) || [];
     this.#chosenAt = carried ? "" : (kept?.chosenAt ?? location.search + edition);
     this.view.step = Math.max(0, Math.min(this.view.step, steps - 1));
@@ -86,11 +93,16 @@ export class Session {
 
   /** @param {Change} change */
   #announce(change) {
+    if (change === "look") {
+      const filtering = JSON.stringify(sentFilters(this.view.filters));
+      this.#dataChanged ||= filtering !== this.#filtering && this.view.filters.length > 0;
+      this.#filtering = filtering;
+    }
     this.#events.dispatchEvent(new Event(change));
   }
 
   /**
-   * Changes the layers or the image, in a way that can be undone.
+   * Changes the layers, the filters or the image, in a way that can be undone.
    * @param {() => void} change
    * @param {boolean} [moving]
    */
@@ -164,11 +176,13 @@ export class Session {
   show(picture) {
     const isNew = picture.step !== this.picture?.step || this.#dataChanged;
     [this.picture, this.#dataChanged] = [picture, false];
-    picture.extents.forEach(({ points, bounds }, i) => {
-      // Sliders reach wherever the data has been seen.
-      const source = this.startup.sources[i];
-      Object.assign(source, { points, bounds: points > 0 ? union(source.bounds, bounds) : source.bounds });
-    });
+    for (const { name, points, bounds } of picture.extents) {
+      const source = this.sources.find((source) => source.name === name);
+      if (!source) continue; // its filter has just been removed
+      source.points = points;
+      // Sliders reach wherever the data that is read has been seen.
+      if (points > 0) source.bounds = this.filterNamed(name) ? bounds : union(source.bounds, bounds);
+    }
     if (isNew) this.#announce("data");
     this.#announce("picture");
   }
@@ -212,12 +226,12 @@ export class Session {
    * The view as the server takes it.
    * @param {Pair} [size]
    * @param {Layer[]} [layers]
-   * @returns {View}
+   * @returns {SentView}
    */
   wire(size = this.view.image.size, layers = this.view.layers.filter((layer) => !layer.hidden)) {
     const sent = layers.map((layer) => ({ ...layer, hidden: undefined, held: undefined }));
     // With no layers at all, the server would choose some.
-    return { ...this.view, image: { ...this.view.image, size }, layers: sent.length ? sent : [{ kind: "outline" }] };
+    return { ...this.view, filters: sentFilters(this.view.filters), image: { ...this.view.image, size }, layers: sent.length ? sent : [{ kind: "outline" }] };
   }
 
   /** The view at the step on the screen, which is behind the one asked for while a series plays. */
@@ -225,33 +239,54 @@ export class Session {
     return { ...this.wire(), step: this.picture?.index ?? this.view.step };
   }
 
-  /** @param {Layer} layer */
-  sourceOf(layer) {
-    return this.startup.sources.find((source) => source.name === layer.source) ?? this.startup.sources[0];
+  /** The data sets that are read, and then those that filters make. */
+  get sources() {
+    return [...this.startup.sources, ...this.view.filters.map(({ output }) => output)];
+  }
+
+  /** @param {{source?: string}} user such as a layer */
+  sourceOf(user) {
+    return this.sources.find((source) => source.name === user.source) ?? this.startup.sources[0];
+  }
+
+  /** @param {string | undefined} name */
+  filterNamed(name) {
+    return this.view.filters.find((filter) => filter.name === name);
   }
 
   /**
-   * @param {Layer} layer which says of what data set
+   * The filters that a source comes from, beginning with its own.
+   * @param {string | undefined} name
+   * @returns {Filter[]}
+   */
+  lineage(name) {
+    const filter = this.filterNamed(name);
+    return filter ? [filter, ...this.lineage(filter.keys.from)] : [];
+  }
+
+  /**
+   * @param {{source?: string}} layer which says of what data set
    * @param {string} field
    * @param {boolean} [log]
    * @returns {Promise<import("./types.js").Histogram>}
    */
   histogram(layer, field, log = false) {
-    return this.api.ask("histogram", { step: this.view.step, source: this.startup.sources.indexOf(this.sourceOf(layer)), field, log });
+    return this.api.ask("histogram", { step: this.view.step, filters: sentFilters(this.view.filters), source: layer.source, field, log });
   }
 
   /**
    * Has the server make the choices that a layer leaves open.
    * @param {Layer} layer
    * @param {boolean} [allSteps] whether they must suit the whole series, and not only this step
+   * @param {Filter[]} [filters]
    */
-  async complete(layer, allSteps = !layer.follow) {
+  async complete(layer, allSteps = !layer.follow, filters = this.view.filters) {
     /** @type {HTMLElement | undefined} */
     let notice;
     const timer = setTimeout(() => allSteps && this.steps > 1 && (notice = toast("Reading the series, to suit all of its steps…")), noticeable);
     try {
       /** @type {View} */
-      const view = await this.api.ask("complete", { view: this.wire(undefined, [layer]), all_steps: allSteps });
+      const view = await this.api.ask("complete", { view: { ...this.wire(undefined, [layer]), filters: sentFilters(filters) }, all_steps: allSteps });
       return view.layers[0];
     } finally {
       clearTimeout(timer);

@@ -1,12 +1,14 @@
-// The list of layers, the controls of the selected one, and those of the whole picture.
+// The filters, the list of layers, the controls of the selected one, and those of the whole picture.
 
 import { el, fill, iconButton } from "../dom.js";
 import { complain } from "./api.js";
 import { colorWell, gradient, rampOf } from "./colors.js";
 import { contentsSection } from "./contents.js";
-import { bound, checkBox, refresh, row, section, segments, textBox } from "./controls.js";
+import { Rebuilder, adder, bound, checkBox, refresh, row, section, segments, textBox } from "./controls.js";
+import { FilterList } from "./filter-list.js";
 import { Properties, shapeOf } from "./properties.js";
 
+/** @import {Handles} from "./handles.js" */
 /** @import {Session} from "./session.js" */
 /** @import {Image, Kind, Layer, Source} from "./types.js" */
 
@@ -16,9 +18,12 @@ const nameOf = (kind) => kind[0].toUpperCase() + kind.slice(1).replaceAll("_", "
 /**
  * @param {HTMLElement} sidebar
  * @param {Session} session
+ * @param {Handles} handles
  */
-export function fillSidebar(sidebar, session) {
-  fill(sidebar, contentsSection(session), ...new Layers(session).elements, pictureSection(session), about(session));
+export function fillSidebar(sidebar, session, handles) {
+  const layers = new Layers(session);
+  const filters = new FilterList(session, handles, (name) => layers.selectOf(name));
+  fill(sidebar, contentsSection(session), filters.element, ...layers.elements, pictureSection(session), about(session));
   session.on(["look", "step", "data"], () => refresh(sidebar));
 }
 
@@ -26,9 +31,7 @@ class Layers {
   #list = el("ul", { className: "layers" });
   #properties = el("div");
   #selected = 0;
-  /** What the list and the properties were built for. @type {unknown[]} */
-  #built = [];
-  #life = new AbortController();
+  #rebuilder = new Rebuilder(this.#list, this.#properties);
   #session;
 
   /** @param {Session} session */
@@ -40,16 +43,10 @@ class Layers {
   }
 
   #adder() {
-    const { sources } = this.#session.startup;
-    const choices = sources.flatMap((source) => source.layers.map((kind) => ({ kind, source })));
-    const options = choices.map(({ kind, source }) => el("option", {}, nameOf(kind) + (sources.length > 1 ? ` of ${source.name}` : "")));
-    const select = el("select", { name: "add", ariaLabel: "Add a layer" }, el("option", { hidden: true }, "Add"), ...options);
-    select.onchange = () => {
-      const { kind, source } = choices[select.selectedIndex - 1];
-      select.selectedIndex = 0;
-      this.#add(kind, source).catch(complain);
-    };
-    return select;
+    const session = this.#session;
+    /** @type {(source: Source) => (kind: Kind) => [string, () => void]} */
+    const choice = (source) => (kind) => [nameOf(kind) + (session.sources.length > 1 ? ` of ${source.name}` : ""), () => this.#add(kind, source).catch(complain)];
+    return adder({ name: "add", ariaLabel: "Add a layer" }, () => session.sources.map((source) => [source.name, source.layers.map(choice(source))]));
   }
 
   /**
@@ -63,22 +60,22 @@ class Layers {
     session.edit(() => (this.#selected = session.view.layers.push(layer) - 1));
   }
 
-  /** Builds again only what must be, so that a control keeps the focus and a drag goes on. */
+  /** @param {string} source whose last layer is to be selected, if it has one */
+  selectOf(source) {
+    const index = this.#session.view.layers.findLastIndex((layer) => layer.source === source);
+    if (index >= 0) this.#selected = index;
+    this.#update();
+  }
+
   #update() {
     const { layers } = this.#session.view;
     this.#selected = Math.max(0, Math.min(this.#selected, layers.length - 1));
-    const wanted = [this.#selected, ...layers.flatMap((layer) => [layer, layer.hidden, shapeOf(layer)])];
-    if (wanted.length === this.#built.length && wanted.every((part, i) => part === this.#built[i])) return;
-    this.#built = wanted;
-
-    const controls = () => [this.#list, this.#properties].flatMap((part) => [...part.querySelectorAll("button, input, select")]);
-    const focused = controls().findIndex((control) => control === document.activeElement);
-    this.#life.abort();
-    this.#life = new AbortController();
-    fill(this.#list, ...layers.map((layer, i) => this.#item(layer, i)));
     const layer = layers.at(this.#selected);
-    fill(this.#properties, layer ? new Properties(this.#session, layer, this.#life.signal).element : el("p", { className: "hint stack" }, "Add a layer to see the data."));
-    /** @type {HTMLElement | undefined} */ (controls()[focused])?.focus();
+    const wanted = [this.#selected, layer && this.#session.sourceOf(layer), ...layers.flatMap((layer) => [layer, layer.hidden, shapeOf(layer)])];
+    this.#rebuilder.update(wanted, (signal) => {
+      fill(this.#list, ...layers.map((layer, i) => this.#item(layer, i)));
+      fill(this.#properties, layer ? new Properties(this.#session, layer, signal).element : el("p", { className: "hint stack" }, "Add a layer to see the data."));
+    });
   }
 
   /**

@@ -27,7 +27,12 @@
  * @property {string} [title]
  */
 
-/** @typedef {{camera: Camera, layers: Layer[], image: Image, step: number}} View */
+/** @typedef {import("./keys.js").FilterKeys} FilterKeys */
+/** @typedef {{name: string, keys: FilterKeys, output: Source}} Filter with what it makes, as the server last described that */
+
+/** @typedef {{camera: Camera, layers: Layer[], filters: Filter[], image: Image, step: number}} View each filter comes after its input */
+/** @typedef {Omit<View, "filters"> & {filters: Record<string, FilterKeys>}} SentView */
+/** @typedef {{field: string, label: string}} Field */
 
 /**
  * @typedef {object} Source
@@ -36,7 +41,10 @@
  * @property {Vec} dims
  * @property {number} points
  * @property {Box} bounds
- * @property {{field: string, label: string}[]} fields
+ * @property {Field[]} fields
+ * @property {Field[]} derivatives further fields
+ * @property {Field[]} vectors
+ * @property {string[]} filters the kinds that can take it
  * @property {string} [set] tells it from the other things in its file
  * @property {Kind[]} layers the kinds that can draw it, with the usual one first
  */
@@ -47,7 +55,9 @@
  * @property {string} folder
  * @property {View} view
  * @property {string[]} [notes] what that view leaves out
- * @property {Source[]} sources
+ * @property {Source[]} sources those that are read
+ * @property {Filter[]} made the job's own filters
+ * @property {{name: string, keys: (keyof FilterKeys)[]}[]} filters the kinds of filter
  * @property {{name: string, kind: string, about?: string, arrays: string[] | null, chosen: boolean}[]} [contents] what the files hold
  * @property {Record<Kind, {keys: string[], shows_field: boolean}>} kinds keys are those that only some kinds take
  * @property {{name: string, points: ColorPoint[]}[]} colormaps
@@ -74,12 +84,12 @@
  * @property {number} ms
  * @property {Pair} size
  * @property {Shape[]} [sketch]
- * @property {{points: number, bounds: Box}[]} extents
+ * @property {{name: string, points: number, bounds: Box}[]} extents
  * @property {string[]} [notes]
  */
 
 /** @typedef {{min: number, max: number, counts: number[]}} Histogram */
-/** @typedef {{at: Vec, source: number, hit: unknown, units: string[], values: {field: string, value: number | null, units?: string}[]}} ProbeResult */
+/** @typedef {{at: Vec, source: string, hit: unknown, units: string[], values: {field: string, value: number | null, units?: string}[]}} ProbeResult */
 
 /** @typedef {{name: string, value: number, min: number, max: number, integer: boolean, pending?: number}} Parameter */
 

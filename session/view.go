@@ -1,0 +1,13 @@
+package session
+
+import (
+	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/scene"
+)
+
+// View is the part of a job that a viewer edits.
+type View struct {
+	Settings auto.Settings
+	// Filters take the place of the job's, unless they are nil.
+	Filters map[string]scene.FilterSettings
+}
