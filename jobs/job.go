@@ -142,11 +142,11 @@ func (j *Job) SetSettings(s auto.Settings) {
 }
 
 // seenAs returns a copy of the job with a viewer's settings. Its pictures are named after
-// wherever it is saved, and it has no tables or extracts, so it replaces nothing of the original job's.
+// wherever it is saved, and it has only the viewer's tables, so it replaces nothing of the original job's.
 func (j *Job) seenAs(view session.View) *Job {
 	job := *j
 	job.Image, job.Cinema, job.Slurm.Array, job.Sources = Image{}, Cinema{}, 0, maps.Clone(j.Sources)
-	job.Tables, job.Extracts = nil, nil
+	job.Tables, job.Extracts = view.Tables, nil
 	if job.SetSettings(view.Settings); view.Filters != nil {
 		job.Filters = view.Filters
 	}

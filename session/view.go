@@ -10,4 +10,6 @@ type View struct {
 	Settings auto.Settings
 	// Filters take the place of the job's, unless they are nil.
 	Filters map[string]scene.FilterSettings
+	// Tables take the place of the job's.
+	Tables []scene.TableSettings
 }

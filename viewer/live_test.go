@@ -99,4 +99,13 @@ func TestSteeringTheExampleSimulation(t *testing.T) {
 	says(page, "footer", "20 × 20 × 20 grid")
 	step()
 	page.Screenshot("restarted")
+
+	// Filters and the plot along a line keep up with the run.
+	choose(page, "[name=add-filter]", "Streamlines")
+	counts(page, ".handles button", 1)
+	page.Click("[aria-label^='Plot along']")
+	says(page, ".along .remark", fmt.Sprint("step ", step()))
+	says(page, ".along .remark", fmt.Sprint("step ", step()))
+	awaitRest(page)
+	page.Screenshot("live-filters")
 }

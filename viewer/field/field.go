@@ -14,6 +14,7 @@ import (
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/runtime/promise"
+	"github.com/oriel-hpc/oriel/scene"
 	"github.com/oriel-hpc/oriel/session"
 	"github.com/oriel-hpc/oriel/viewer"
 )
@@ -42,7 +43,9 @@ type Config struct {
 	Name, Folder string
 	// Settings are the first view. Whatever they leave open is chosen from the data.
 	Settings auto.Settings
-	// Showcase gives them the finish of [auto.Settings.Showcase].
+	// Tables are the job's. The page plots the first line among them.
+	Tables []scene.TableSettings
+	// Showcase gives the settings the finish of [auto.Settings.Showcase].
 	Showcase bool
 	Jobs     JobWriter
 
@@ -103,6 +106,9 @@ func (f *Field) routes() *http.ServeMux {
 	mux.Handle("POST /histogram", call(f.histogram))
 	mux.Handle("POST /probe", call(f.probe))
 	mux.Handle("POST /picture", call(f.picture))
+	mux.Handle("POST /line", call(f.line))
+	mux.Handle("POST /table", call(f.csv))
+	mux.Handle("POST /extract", download(f.extract))
 	mux.Handle("POST /job", call(f.job))
 	if f.run != nil {
 		handleSteering(mux, f.run)

@@ -100,7 +100,7 @@ func (f *Field) probe(ctx context.Context, q probeRequest) (answer *probeResult,
 
 // measure reads the values at a shot's step, and moves the pin of a particle to where that now is.
 func (r *probeResult) measure(ctx context.Context, s session.Shot) error {
-	index, failure := sourceNamed(s.Step.Sources, r.Source)
+	index, failure := session.SourceNamed(s.Step.Sources, r.Source)
 	if failure != nil {
 		return failure
 	}

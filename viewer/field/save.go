@@ -44,34 +44,43 @@ type jobFile struct {
 }
 
 func (f *Field) job(ctx context.Context, q jobRequest) (job jobFile, err error) {
-	err = f.shoot(ctx, q.View, func(s session.Shot) error {
+	err = f.shoot(ctx, q.View, func(s session.Shot) (err error) {
 		step := q.View.Step
 		if q.AllSteps {
 			step = -1
 		} else if f.run != nil {
 			step = s.Step.Moment.Step
 		}
-		text, err := f.Jobs.JobFile(session.View{Settings: s.Look.Settings.Reopened(), Filters: filtersFromPage(q.View.Filters)}, step)
-		job.Text = string(text)
+		textOf := func(name string) ([]byte, error) {
+			text, err := f.Jobs.JobFile(session.View{Settings: s.Look.Settings.Reopened(), Filters: filtersFromPage(q.View.Filters), Tables: tablesOf(q.View, name)}, step)
+			job.Text = string(text)
+			return text, err
+		}
+		if q.Save {
+			job.Path, err = f.saveJob(textOf)
+		} else {
+			_, err = textOf(f.Name + "-view")
+		}
 		return err
 	})
-	if err == nil && q.Save {
-		job.Path, err = f.saveJob(job.Text)
-	}
 	return job, err
 }
 
 // saveJob never writes over a file: it takes the first free name of NAME-view.toml, NAME-view-2.toml and so on.
-func (f *Field) saveJob(text string) (string, error) {
-	for n, suffix := 2, ""; ; n, suffix = n+1, fmt.Sprint("-", n) {
-		path := filepath.Join(f.Folder, f.Name+"-view"+suffix+".toml")
+func (f *Field) saveJob(textOf func(name string) ([]byte, error)) (string, error) {
+	for n, name := 2, f.Name+"-view"; ; n, name = n+1, fmt.Sprint(f.Name, "-view-", n) {
+		text, err := textOf(name)
+		if err != nil {
+			return "", err
+		}
+		path := filepath.Join(f.Folder, name+".toml")
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		if errors.Is(err, fs.ErrExist) {
 			continue
 		} else if err != nil {
 			return "", fmt.Errorf("%w; download the job file instead", err)
 		}
-		_, err = file.WriteString(text)
+		_, err = file.Write(text)
 		if err = errors.Join(err, file.Close()); err != nil {
 			return "", errors.Join(err, os.Remove(path))
 		}

@@ -25,6 +25,8 @@ type sourceInfo struct {
 	// Layers lists the kinds of layer that can draw it, with the usual one first, and Filters those that can take it.
 	Layers  []scene.Kind `json:"layers"`
 	Filters []string     `json:"filters"`
+	// Formats lists the extensions of its extracts, with the usual one first.
+	Formats []string `json:"formats"`
 	// Set tells it from the other things in its file, if there are any.
 	Set string `json:"set,omitempty"`
 }
@@ -37,7 +39,7 @@ type fieldInfo struct {
 func describe(source auto.Source, extent Extent) sourceInfo {
 	h := source.Header
 	info := sourceInfo{
-		Extent: extent, Kind: h.Kind, Dims: h.Grid.Dims, Fields: fieldsOf(source), Layers: layersFor(h), Set: h.ChosenSet(),
+		Extent: extent, Kind: h.Kind, Dims: h.Grid.Dims, Fields: fieldsOf(source), Layers: layersFor(h), Formats: formatsFor(h), Set: h.ChosenSet(),
 		Derivatives: []fieldInfo{}, Vectors: []fieldInfo{},
 	}
 	offer := func(list *[]fieldInfo, field, label string) {

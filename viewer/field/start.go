@@ -3,6 +3,7 @@ package field
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/render/auto"
@@ -64,6 +65,10 @@ func (f *Field) start(ctx context.Context, size [2]int) (o startup, err error) {
 		var first completed
 		first, err = f.complete(ctx, completeRequest{View{Settings: settings}, true})
 		o.View, o.Notes = first.View, first.Notes
+	}
+	if i := slices.IndexFunc(f.Tables, func(t scene.TableSettings) bool { return t.Definition().Kind == scene.Line }); i >= 0 {
+		t := f.Tables[i]
+		o.View.Line = &scene.TableSettings{Kind: scene.Line, Source: t.Source, Fields: t.Fields, Start: t.Start, End: t.End, Samples: t.Samples}
 	}
 	return o, err
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/geom"
-	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/scene"
 	"github.com/oriel-hpc/oriel/session"
@@ -17,6 +16,8 @@ type View struct {
 	auto.Settings
 	// Filters take the place of the job's, unless they are nil.
 	Filters map[string]scene.FilterSettings `json:"filters,omitzero"`
+	// Line is the table that the page plots, if any.
+	Line *scene.TableSettings `json:"line,omitempty"`
 	// Step is a time step of a series. Of a running simulation, it is 0 for the newest, or a ticket from [Field.hold].
 	Step int `json:"step"`
 }
@@ -91,19 +92,12 @@ func (f *Field) useView(ctx context.Context, view View, use func(*session.OpenSt
 // useSource is [Field.useView] for one source, whose index it passes on. No name stands for the first.
 func (f *Field) useSource(ctx context.Context, view View, name string, use func(*session.OpenStep, int) error) error {
 	return f.useView(ctx, view, func(step *session.OpenStep) error {
-		index, err := sourceNamed(step.Sources, name)
+		index, err := session.SourceNamed(step.Sources, name)
 		if err != nil {
 			return err
 		}
 		return use(step, index)
 	}, name)
-}
-
-func sourceNamed(sources []auto.Source, name string) (int, error) {
-	if i := slices.IndexFunc(sources, func(s auto.Source) bool { return name == "" || s.Name == name }); i >= 0 {
-		return i, nil
-	}
-	return 0, fault.Inputf("there is no source %q", name)
 }
 
 // shoot calls use with a view's shot. Whatever the view leaves open, or has follow the data, is chosen from its own step.

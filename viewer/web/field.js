@@ -8,6 +8,7 @@ import { chosenItems, forgetChoice } from "./field/contents.js";
 import { followData } from "./field/follow.js";
 import { handleGestures } from "./field/gestures.js";
 import { Handles } from "./field/handles.js";
+import { LinePanel } from "./field/line.js";
 import { Probe } from "./field/probe.js";
 import { Session } from "./field/session.js";
 import { fillSidebar } from "./field/sidebar.js";
@@ -111,6 +112,7 @@ export function mount(panel, url) {
     const handles = new Handles(session);
     fillSidebar(sidebar, session, handles);
     followData(session);
+    stage.element.after(new LinePanel(session, handles).element);
     handleGestures(stage.canvas, session, (click) => probe.pick(click));
     stage.element.append(handles.element, probe.element);
     stage.attach(session);

@@ -2,6 +2,7 @@
 
 import { el, iconButton } from "../dom.js";
 import { along, dot, frame, orbit, pan, switchProjection, zoom } from "./camera.js";
+import { toggleLine } from "./line.js";
 import { showDialog, showSaveDialog } from "./save.js";
 
 /** @import {Probe} from "./probe.js" */
@@ -16,6 +17,7 @@ const help = [
   ["Probe a value", "Click on the data; Esc removes the pin"],
   ["Turn about a point", "Double-click on it"],
   ["Move a seed or a point", "Drag its handle; with Shift, along one axis"],
+  ["Plot along a line", "L"],
   ["Fit the data", "F"],
   ["Look along an axis", "X, Y or Z; again for the other side"],
   ["Parallel rays", "O"],
@@ -66,7 +68,7 @@ export function installCommands(panel, session, probe, transport) {
     arrowleft: nudge([-0.025, 0]), arrowright: nudge([0.025, 0]), arrowup: nudge([0, 0.025]), arrowdown: nudge([0, -0.025]),
     "+": magnify(1.15), "=": magnify(1.15), "-": magnify(1 / 1.15),
     x: () => lookAlong(0), y: () => lookAlong(1), z: () => lookAlong(2),
-    f: fit, home, o: project, s: save, b: bare, "?": showHelp, escape: () => probe.clear(),
+    f: fit, l: () => toggleLine(session), home, o: project, s: save, b: bare, "?": showHelp, escape: () => probe.clear(),
     " ": () => transport.toggle(), ",": () => transport.advance(-1), ".": () => transport.advance(1),
     "ctrl+z": (event) => (event.shiftKey ? session.redo() : session.undo()), "ctrl+y": () => session.redo(), "ctrl+s": save,
   };
@@ -81,17 +83,19 @@ export function installCommands(panel, session, probe, transport) {
 
   const axes = ["X", "Y", "Z"].map((name, axis) => el("button", { className: "quiet", title: `Look along ${name.toLowerCase()} (${name})`, onclick: () => lookAlong(axis) }, name));
   const parallel = iconButton("parallel", "Parallel rays (O)", project);
+  const plot = iconButton("plot", "Plot along a line (L)", () => toggleLine(session));
   const [undo, redo] = [iconButton("undo", "Undo (Ctrl+Z)", () => session.undo()), iconButton("redo", "Redo (Ctrl+Shift+Z)", () => session.redo())];
   const update = () => {
     parallel.ariaPressed = String(camera().orthographic ?? false);
+    plot.ariaPressed = String(Boolean(session.view.line));
     [undo.disabled, redo.disabled] = [!session.undos.length, !session.redos.length];
   };
-  session.on(["camera", "look"], update);
+  session.on(["camera", "look", "line"], update);
   update();
   const groups = [
-    [iconButton("home", "Back to the first view (Home)", home), iconButton("fit", "Fit the data (F)", fit), ...axes, parallel],
+    [iconButton("home", "Back to the first view (Home)", home), iconButton("fit", "Fit the data (F)", fit), ...axes, parallel, plot],
     [undo, redo],
-    [iconButton("help", "Mouse and keys (?)", showHelp), ...shutters, el("button", { name: "save", className: "primary", title: "Save a picture or a job file (S)", onclick: save }, "Save")],
+    [iconButton("help", "Mouse and keys (?)", showHelp), ...shutters, el("button", { name: "save", className: "primary", title: "Save a picture, data or a job file (S)", onclick: save }, "Save")],
   ];
   return groups.map((buttons) => el("div", { className: "group" }, ...buttons));
 }

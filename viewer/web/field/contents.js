@@ -46,7 +46,8 @@ export function carriedView({ sources, view: first }) {
   const staying = sources.filter((source, i) => earlier[i]?.name === source.name).map(({ name }) => name);
   const filters = before.view.filters.filter(({ name, keys }) => !sources.some((source) => source.name === name) && staying.includes(keys.from ?? sources[0].name) && staying.push(name));
   layers.push(...before.view.layers.filter((layer) => filters.some(({ name }) => name === layer.source)));
-  return structuredClone({ ...(earlier.some(Boolean) ? before.view : first), layers, filters, step: before.view.step });
+  const line = staying.includes(before.view.line?.source ?? sources[0].name) ? before.view.line : undefined;
+  return structuredClone({ ...(earlier.some(Boolean) ? before.view : first), layers, filters, line, step: before.view.step });
 }
 
 /**

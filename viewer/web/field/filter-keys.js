@@ -137,7 +137,7 @@ const rowsOfKey = {
   },
   seeds: ({ session, keys, bounds, set }) => seedRows(session, bounds, () => keys.seeds ?? {}, (seeds, moving) => set({ seeds }, moving)),
   length: (editing) => lengthRows("Length", "length", editing.keys.filter === "glyphs" ? 0.3 : 10)(editing),
-  direction: ({ keys, set }) => [row("Follow", segments([["backward", "Back"], ["both", "Both ways"], ["forward", "On"]], () => keys.direction ?? "both", (direction) => set({ direction })))],
+  direction: ({ keys, set }) => [row("Follow", segments([["backward", "Back"], ["both", "Both"], ["forward", "Forward"]], () => keys.direction ?? "both", (direction) => set({ direction })))],
   step: ({ keys, set }) => [dial("Step", () => new Scale([0.05, 1], true), () => keys.step ?? 1, (step, moving) => set({ step }, moving))],
   count: ({ keys, set }) => [countRow("Count", [10, 20000], () => keys.count ?? 1000, (count, moving) => set({ count }, moving))],
   dims: ({ filter, keys, set }) => [pointRow("Counts", () => keys.dims ?? filter.output.dims, (dims) => (dims.every(Number.isInteger) ? set({ dims }) : "It must be a whole number."))],

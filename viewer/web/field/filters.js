@@ -150,6 +150,7 @@ export async function addFilter(session, kind, input) {
         for (const other of session.view.layers.filter(ofInput)) other.hidden = true;
         adopt(session, filters);
         session.view.layers.push(layer);
+        session.view.image.antialias ??= 2; // a volume alone has no edges to smooth
       });
       return name;
     } catch (error) {
@@ -196,6 +197,7 @@ export async function removeFilter(session, filter) {
     const { view } = session;
     for (const { keys } of rest) if (keys.from === filter.name) keys.from = from;
     view.layers = view.layers.filter((layer) => layer.source !== filter.name);
+    if (view.line?.source === filter.name) view.line = undefined;
     if (!rest.some(({ keys }) => inputOf(session, keys) === input)) for (const layer of view.layers) if (session.sourceOf(layer) === input) layer.hidden = false;
     adopt(session, filters);
   });

@@ -15,6 +15,7 @@ import { within } from "./places.js";
  * @property {Vec} at
  * @property {Box} bounds which it cannot be dragged out of
  * @property {(to: Vec) => void} move
+ * @property {Vec} [mark] a point to draw a dot at
  * @property {Vec} [lineTo] the other end of a line from it
  * @property {number} [radius] of a sphere round it
  */
@@ -51,9 +52,9 @@ export class Handles {
         Object.assign(buttons[i], { hidden: !pixel, ariaLabel: label, title: `${label}: drag it; with Shift, along one axis`, textContent: letter });
         if (pixel) Object.assign(buttons[i].style, { left: `${pixel[0]}px`, top: `${pixel[1]}px` });
       });
-      fill(guides, ...handles.map((handle) => this.#guide(handle)));
+      fill(guides, ...handles.flatMap((handle) => [this.#guide(handle), this.#dot(handle)]));
     };
-    this.#session.on(["picture", "look"], update);
+    this.#session.on(["picture", "look", "line"], update);
     return update;
   }
 
@@ -75,6 +76,12 @@ export class Handles {
     const [from, to] = [this.#pixelOf(at), reach && this.#pixelOf(reach)];
     if (!from || !to) return null;
     return lineTo ? svg("path", { d: `M${from}L${to}` }) : svg("circle", { cx: from[0], cy: from[1], r: Math.abs(to[0] - from[0]), "stroke-dasharray": "4 4" });
+  }
+
+  /** @param {Handle} handle */
+  #dot({ mark }) {
+    const pixel = mark && this.#pixelOf(mark);
+    return pixel && svg("circle", { cx: pixel[0], cy: pixel[1], r: 4, fill: "#fff" });
   }
 
   /** @param {() => Handle} handle */

@@ -109,7 +109,7 @@ export class Properties {
   #geometry() {
     const hasLines = this.#session.lineage(this.#layer.source).some(({ keys }) => ["streamlines", "contour"].includes(keys.filter));
     return [
-      hasLines && this.#dial("Line width", () => new Scale([1, 10]), () => this.#layer.line_width ?? 2, (line_width) => ({ line_width })),
+      hasLines && this.#dial("Lines", () => new Scale([1, 10]), () => this.#layer.line_width ?? 2, (line_width) => ({ line_width })),
       ...(this.#takes("value") ? this.#value() : []),
       ...(this.#takes("normal") ? this.#plane() : []),
       this.#takes("radius") && this.#radius(),

@@ -1,8 +1,9 @@
-// The dialog that saves the view as a picture or as a job file.
+// The dialog that saves the view as a picture, as data or as a job file.
 
 import { el, fill, icon, iconButton } from "../dom.js";
 import { explain } from "./api.js";
 import { checkBox, menu, row } from "./controls.js";
+import { dataRows, download } from "./downloads.js";
 
 /** @import {Session} from "./session.js" */
 /** @import {Pair} from "./types.js" */
@@ -21,17 +22,6 @@ export function showDialog(parent, title, ...content) {
   };
   parent.appendChild(dialog).showModal();
   return dialog;
-}
-
-/**
- * @param {Blob} content
- * @param {string} name
- */
-function download(content, name) {
-  const href = URL.createObjectURL(content);
-  el("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60000);
-  return `Downloaded ${name}.`;
 }
 
 /**
@@ -67,7 +57,8 @@ export function showSaveDialog(parent, session) {
     }
   }
   const preview = () => attempt(async () => (fill(text, (await job(false)).text), ""));
-  const savePicture = async () => download(await (await session.api.post("picture", await view())).blob(), `${name}${steps === 1 ? "" : `-${(await moment).step}`}.png`);
+  const stepMark = async () => (steps === 1 ? "" : `-${(await moment).step}`);
+  const savePicture = async () => download(await (await session.api.post("picture", await view())).blob(), `${name}${await stepMark()}.png`);
   const downloadJob = async () => download(new Blob([(await job(false)).text]), `${name}-view.toml`);
   const saveJob = async () => `Saved. To draw it in batch: oriel run ${(await job(true)).path}`;
 
@@ -76,6 +67,8 @@ export function showSaveDialog(parent, session) {
     parent,
     "Save this view",
     row("Size", sizeMenu, el("button", { name: "picture", className: "primary", autofocus: true, onclick: () => attempt(savePicture) }, icon("save"), "Download the picture")),
+    el("h3", {}, "Data"),
+    dataRows(session, view, stepMark, attempt),
     el("h3", {}, "Job file"),
     el("p", { className: "hint" }, "It draws the same picture in batch, with oriel run or oriel submit, on any number of ranks."),
     text,

@@ -7,12 +7,12 @@ import { diagonal, union } from "./camera.js";
 import { carriedView, identityOf } from "./contents.js";
 
 /** @import {Api} from "./api.js" */
-/** @import {Camera, Filter, Layer, Length, Startup, Pair, Picture, SentView, Vec, View} from "./types.js" */
+/** @import {Camera, Filter, Layer, Length, Line, Startup, Pair, Picture, SentView, Vec, View} from "./types.js" */
 
 /**
- * camera, look (layers, filters or image) and step are changes of the view. picture is any picture shown, and data
+ * camera, look (layers, filters or image), line and step are changes of the view. picture is any picture shown, and data
  * one of another time step than the last, or of files or filters that have changed.
- * @typedef {"camera" | "look" | "step" | "picture" | "data"} Change
+ * @typedef {"camera" | "look" | "line" | "step" | "picture" | "data"} Change
  */
 
 /** @typedef {"edit" | "drag" | "time"} Cause */
@@ -62,6 +62,10 @@ export class Session {
     for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(() => (this.#pressedAt = Infinity)), true);
     startup.view.layers.forEach((layer, i) => (layer.held = startup.fixed?.[i]));
     startup.view.filters = startup.made;
+    // A job's line may leave its ends and its fields open, and its source may be gone with other contents.
+    const { line } = startup.view;
+    const sampled = [...startup.sources, ...startup.made.map(({ output }) => output)].find(({ name }) => name === (line?.source ?? name));
+    startup.view.line = line && sampled && { ...line, start: line.start ?? sampled.bounds[0], end: line.end ?? sampled.bounds[1], fields: line.fields ?? [sampled.fields[0].field] };
     // A view is kept only for data of the same shape, which a restarted simulation may not have.
     const shape = JSON.stringify(startup.sources.map(identityOf));
     /** @type {{view: View, chosenAt: string} | null} */
@@ -110,6 +114,17 @@ export class Session {
     this.#remember(moving);
     change();
     this.#announce("look");
+  }
+
+  /**
+   * Replaces or removes the line that is plotted, in a way that can be undone. The picture stays as it is.
+   * @param {Line | undefined} line
+   * @param {boolean} [moving]
+   */
+  setLine(line, moving = false) {
+    this.#remember(moving);
+    this.view.line = line;
+    this.#announce("line");
   }
 
   /**

@@ -6,6 +6,7 @@ import { colorWell, gradient, rampOf } from "./colors.js";
 import { contentsSection } from "./contents.js";
 import { Rebuilder, adder, bound, checkBox, refresh, row, section, segments, textBox } from "./controls.js";
 import { FilterList } from "./filter-list.js";
+import { lineSection } from "./line.js";
 import { Properties, shapeOf } from "./properties.js";
 
 /** @import {Handles} from "./handles.js" */
@@ -23,8 +24,8 @@ const nameOf = (kind) => kind[0].toUpperCase() + kind.slice(1).replaceAll("_", "
 export function fillSidebar(sidebar, session, handles) {
   const layers = new Layers(session);
   const filters = new FilterList(session, handles, (name) => layers.selectOf(name));
-  fill(sidebar, contentsSection(session), filters.element, ...layers.elements, pictureSection(session), about(session));
-  session.on(["look", "step", "data"], () => refresh(sidebar));
+  fill(sidebar, contentsSection(session), filters.element, ...layers.elements, lineSection(session), pictureSection(session), about(session));
+  session.on(["look", "line", "step", "data"], () => refresh(sidebar));
 }
 
 class Layers {
@@ -91,12 +92,14 @@ class Layers {
     };
     // The next layer's button has moved under the pointer by the second click of a double-click.
     const remove = iconButton("close", "Remove the layer", (click) => click.detail < 2 && session.edit(() => session.view.layers.splice(index, 1)));
-    const detail = [layer.source, layer.field].filter(Boolean).join(" · ");
+    // What a filter makes is nearly always drawn as a surface, even if it is lines, so its own name tells more.
+    const madeName = layer.kind === "surface" && session.filterNamed(layer.source)?.name;
+    const detail = [!madeName && layer.source, layer.field].filter(Boolean).join(" · ");
     return el(
       "li",
       { ariaCurrent: String(index === this.#selected), className: layer.hidden ? "off" : "" },
       iconButton(layer.hidden ? "hidden" : "shown", layer.hidden ? "Show the layer" : "Hide the layer", () => session.edit(() => (layer.hidden = !layer.hidden))),
-      el("button", { className: "name", onclick: select }, bound(swatch, () => (swatch.style.background = gradient(rampOf(session, layer)))), nameOf(layer.kind), el("span", {}, detail)),
+      el("button", { className: "name", onclick: select }, bound(swatch, () => (swatch.style.background = gradient(rampOf(session, layer)))), madeName || nameOf(layer.kind), el("span", {}, detail)),
       remove,
     );
   }

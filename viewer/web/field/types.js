@@ -30,9 +30,12 @@
 /** @typedef {import("./keys.js").FilterKeys} FilterKeys */
 /** @typedef {{name: string, keys: FilterKeys, output: Source}} Filter with what it makes, as the server last described that */
 
-/** @typedef {{camera: Camera, layers: Layer[], filters: Filter[], image: Image, step: number}} View each filter comes after its input */
+/** @typedef {{camera: Camera, layers: Layer[], filters: Filter[], line?: Line, image: Image, step: number}} View each filter comes after its input */
 /** @typedef {Omit<View, "filters"> & {filters: Record<string, FilterKeys>}} SentView */
 /** @typedef {{field: string, label: string}} Field */
+/** @typedef {{kind: "line", source?: string, fields: string[], start: Vec, end: Vec, samples?: number}} Line a job's table of that kind */
+/** @typedef {{field: string, units?: string, values: (number | null)[]}} Curve its values are evenly spaced from end to end */
+/** @typedef {{step: number, curves: Curve[], units?: string, notes?: string[]}} Profile */
 
 /**
  * @typedef {object} Source
@@ -44,6 +47,7 @@
  * @property {Field[]} fields
  * @property {Field[]} derivatives further fields
  * @property {Field[]} vectors
+ * @property {string[]} formats the extensions of its extracts, with the usual one first
  * @property {string[]} filters the kinds that can take it
  * @property {string} [set] tells it from the other things in its file
  * @property {Kind[]} layers the kinds that can draw it, with the usual one first
