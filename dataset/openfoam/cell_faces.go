@@ -157,7 +157,8 @@ func (m *mesh) eachRun(from, to int, use func(faces *cellFaces, from, to int) er
 	}
 	own := spareCellFaces.Get().(*cellFaces)
 	defer spareCellFaces.Put(own)
-	for end := 0; from < to && err == nil; from = end {
+	var end int
+	for ; from < to && err == nil; from = end {
 		faces := own
 		if x.slab == 0 {
 			end = min(from+2*shortestSlab, to)
