@@ -44,10 +44,10 @@ func (b *batch) setPlace(i int, at place) {
 // sample sets the values to a block's.
 func (b *batch) sample(block *kernels.Block) {
 	if block.CellData {
-		values := block.Values.Decoder()
+		values, dims, first := block.Values.Decoder(), block.Stored.Dims(), block.Offset(0, 0, 0)
 		for i := range b.values[:b.count] {
 			cell := b.cell(i)
-			b.values[i] = float64(values.At(block.Offset(cell.i, cell.j, cell.k)))
+			b.values[i] = float64(values.At(first + cell.i + (cell.j+cell.k*dims[1])*dims[0]))
 		}
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/topology"
@@ -43,7 +44,17 @@ func File(path string) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	return Source{Path: path, Size: info.Size(), Open: func() (dataset.Bytes, error) { return os.Open(path) }}, f.Close()
+	return Source{Path: path, Size: info.Size(), Open: func() (dataset.Bytes, error) { return openRegular(path) }}, f.Close()
+}
+
+// openRegular is [os.Open] without its four more system calls, which only find that a regular file cannot be polled.
+// A file of many blocks is opened again for each.
+func openRegular(path string) (*os.File, error) {
+	descriptor, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return os.Open(path) // which tries again after a signal, and words the error
+	}
+	return os.NewFile(uintptr(descriptor), path), nil
 }
 
 // wrapped is a decoder and the bytes that it reads.
