@@ -21,7 +21,8 @@ func (c *ExactCells) Samples(inCells bool, use func(*Samples)) {
 	}
 	sharer := mesh.Sharer{Points: c.Points}
 	var shares, measures []float64
-	for from, to := 0, 0; from < len(c.Types) && s.Dimensions >= 0; from = to {
+	var to int
+	for from := 0; from < len(c.Types) && s.Dimensions >= 0; from = to {
 		kind, start := c.Types[from], c.Offsets[from]
 		for to = from + 1; to < len(c.Types) && c.Types[to] == kind && c.Offsets[to+1]-start <= samplesAtOnce; {
 			to++

@@ -52,7 +52,7 @@ func (f *hdfFile) addArrays(blocks []block, shape func(block) []int) {
 }
 
 func (f *hdfFile) write(w io.Writer) error {
-	return f.Layout.Write(w, func(w io.Writer, set int) error { return f.blocks[set].write(w) })
+	return f.Write(w, func(w io.Writer, set int) error { return f.blocks[set].write(w) })
 }
 
 // indexBlock writes indices in the 64 bits that readers expect.

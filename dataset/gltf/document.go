@@ -4,8 +4,11 @@ import "encoding/json"
 
 // The words that frame a .glb file and its two chunks. HeaderBytes includes the first chunk's header.
 const (
-	Magic, TextChunk, BinaryChunk = 0x46546c67, 0x4e4f534a, 0x004e4942
-	HeaderBytes, ChunkHeaderBytes = 20, 8
+	Magic            = 0x46546c67
+	TextChunk        = 0x4e4f534a
+	BinaryChunk      = 0x004e4942
+	HeaderBytes      = 20
+	ChunkHeaderBytes = 8
 )
 
 // The modes of a primitive.
@@ -21,8 +24,10 @@ const (
 
 // Some types of components, and the targets of a buffer view.
 const (
-	UnsignedInt, Float      = 5125, 5126
-	ForVertices, ForIndices = 34962, 34963
+	UnsignedInt = 5125
+	Float       = 5126
+	ForVertices = 34962
+	ForIndices  = 34963
 )
 
 // Position is the attribute that places the points.
