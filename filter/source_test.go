@@ -66,8 +66,8 @@ func TestClipsHaveTheirVolumesAndAreClosed(t *testing.T) {
 			Filter
 			volume, tolerance float64
 		}{
-			{Filter{Kind: ClipPlane, Origin: geom.Vec{1, 1, 0.13}, Normal: geom.Vec{1, 1, 1}}, math.Pow(0.87, 3) / 6, 1e-6},
-			{Filter{Kind: ClipSphere, Origin: middle, Radius: 0.43}, 4 * math.Pi * math.Pow(0.43, 3) / 3, 0.01},
+			{Filter{Kind: ClipPlane, Origin: geom.Vec{1, 1, 0.13}, Normal: geom.Vec{1, 1, 1}}, 0.87 * 0.87 * 0.87 / 6, 1e-6},
+			{Filter{Kind: ClipSphere, Origin: middle, Radius: 0.43}, 4 * math.Pi * 0.43 * 0.43 * 0.43 / 3, 0.01},
 			{Filter{Kind: ClipField, Field: field("x + 0*" + cube.linear), Value: 0.3}, 0.7, 1e-6},
 			{crooked, 0.64 * 0.62 * 0.72, 1e-6},
 		} {
