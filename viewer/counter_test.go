@@ -131,7 +131,7 @@ func TestComingBackToARun(t *testing.T) {
 
 	allowDownloads(t, page)
 	page.Click("[name=save]")
-	page.Click("dialog .check")
+	page.Click("dialog .buttons .check")
 	says(page, "dialog pre", "last = ")
 	saved := browsertest.Eval[int](page, `Number(document.querySelector("dialog pre").innerText.match(/last = (\d+)/)[1])`)
 	page.Await(fmt.Sprintf("%s.step > %d", onCanvas, saved+50))

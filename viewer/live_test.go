@@ -104,8 +104,11 @@ func TestSteeringTheExampleSimulation(t *testing.T) {
 	choose(page, "[name=add-filter]", "Streamlines")
 	counts(page, ".handles button", 1)
 	page.Click("[aria-label^='Plot along']")
-	says(page, ".along .remark", fmt.Sprint("step ", step()))
-	says(page, ".along .remark", fmt.Sprint("step ", step()))
+	const plotted = `Number(document.querySelector(".along .remark").textContent.replace("step ", ""))`
+	page.Await(plotted)
+	paused = browsertest.Eval[int](page, plotted)
+	page.Click("[name=step]")
+	page.Await(fmt.Sprintf("%s > %d && %[1]s === %[3]s", plotted, paused, clockStep))
 	awaitRest(page)
 	page.Screenshot("live-filters")
 }
