@@ -26,11 +26,13 @@ func filterKinds() (all []filterInfo) {
 	return all
 }
 
+func followsVector(name string) bool { return name == "streamlines" || name == "glyphs" }
+
 // filtersFor lists the filters that can take a source, given a vector of it.
 func filtersFor(source auto.Source, vector string) []string {
 	return slices.DeleteFunc(scene.FilterNames(), func(name string) bool {
 		trial := scene.Filter{FilterSettings: scene.FilterSettings{Filter: name, Field: vector, Range: &[2]float64{0, 1}, Normal: &geom.Vec{0, 0, 1}}}
-		if name != "streamlines" && name != "glyphs" {
+		if !followsVector(name) {
 			trial.Field = "x"
 		}
 		_, _, err := trial.Describe(filter.Description{Header: source.Header, Derived: source.Derived}, "")

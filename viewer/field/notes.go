@@ -23,11 +23,24 @@ func sentences(notes []string) (all []string) {
 func notesOn(ctx context.Context, s session.Shot) []string {
 	notes := sentences(s.Look.Notes)
 	for _, layer := range s.Scene.Layers {
+		if source := s.Step.Sources[layer.Source]; isAtRest(ctx, s.Step, layer.Source) {
+			notes = append(notes, fmt.Sprintf("%q shows nothing: at this step %s is 0, or has no value, where it starts.", source.Name, source.Filter.Field))
+		}
 		if reason := whyEmpty(ctx, s.Step, layer); reason != "" {
 			notes = append(notes, fmt.Sprintf("The %s layer shows nothing: %s.", layer.Kind, reason))
 		}
 	}
 	return notes
+}
+
+// isAtRest reports whether a source is streamlines or arrows of a flow that stands still, as many do at their first step.
+func isAtRest(ctx context.Context, s *session.OpenStep, source int) bool {
+	f := s.Sources[source].Filter
+	if f == nil || !followsVector(f.Filter) {
+		return false
+	}
+	stats, err := s.Stats(ctx, source, f.Field)
+	return err == nil && (stats.Count == 0 || stats.Max == 0)
 }
 
 func whyEmpty(ctx context.Context, s *session.OpenStep, layer render.Layer) string {
