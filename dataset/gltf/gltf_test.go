@@ -38,3 +38,5 @@ func TestDamageIsRefused(t *testing.T) {
 		readtest.Refuses(t, "a.glb", glb(strings.Replace(twice, c[0], c[1], 1)), c[2])
 	}
 }
+
+func FuzzGLB(f *testing.F) { readtest.Fuzz(f, "a.glb", glb(twice)) }
