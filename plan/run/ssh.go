@@ -91,7 +91,8 @@ func remoteScript(op *plan.Operation, inputs, outputs string) string {
 	steps = append(steps,
 		`(trap '' PIPE; while echo; do sleep 1 >/dev/null; done; kill -TERM 0) 2>/dev/null & pulse=$!`,
 		fmt.Sprintf("%s=%d sh -c %s </dev/null >&2; status=$?", coresVariable, op.Cores, shellescape.Quote(strict(op.Command))),
-		`kill $pulse; wait $pulse 2>/dev/null`)
+		// A subshell that has only just been forked still has the trap on TERM, and would lose that signal.
+		`kill -KILL $pulse; wait $pulse 2>/dev/null`)
 	if outputs != "" { // They come back after a failure too, since one of them may be the command's log.
 		steps = append(steps,
 			`set --; for f in `+outputs+`; do if [ -e "$f" ]; then set -- "$@" "$f"; else printf '%s\n' "`+missingMark+`${f#./}"; fi; done`,
