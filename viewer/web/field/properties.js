@@ -4,7 +4,7 @@ import { el } from "../dom.js";
 import { paced } from "./api.js";
 import { along } from "./camera.js";
 import { colorRow, colorWell, openRange, rangeOf, refitted } from "./colors.js";
-import { bound, checkBox, dial, menu, rangeBoxes, refresh, row, section, slider } from "./controls.js";
+import { bound, checkBox, dial, menu, rangeBoxes, refresh, row, section, segments, slider } from "./controls.js";
 import { fieldRows, scalarsOf } from "./fields.js";
 import { setLog } from "./logscale.js";
 import { Scale, clamp, format, unlimited } from "./numbers.js";
@@ -113,8 +113,15 @@ export class Properties {
       ...(this.#takes("value") ? this.#value() : []),
       ...(this.#takes("normal") ? this.#plane() : []),
       this.#takes("radius") && this.#radius(),
+      this.#takes("method") && this.#method(),
       ...(this.#takes("color_by") ? this.#fieldRows("Colour by", "color_by") : []),
     ];
+  }
+
+  #method() {
+    const layer = this.#layer;
+    const choose = (/** @type {string} */ method) => void this.#session.rechoose(layer, { ...openRange, log: undefined, label: undefined, held: undefined, method });
+    return row("Project", segments([["sum", "Sum"], ["mean", "Mean"], ["max", "Maximum"]], () => layer.method ?? "sum", choose));
   }
 
   #value() {
