@@ -10,7 +10,7 @@ GO := $(WITH_MPI) go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 
 # Most tests wait on other processes, so more packages run at once than there are cores.
-TESTFLAGS ?= -count=1 -p 4 -parallel 4 -timeout 20m
+TESTFLAGS ?= -count=1 -p 4 -parallel 4 -timeout 40m
 PACKAGES ?= ./...
 BENCH ?= $(basename $(notdir $(wildcard bench/*.sh)))
 

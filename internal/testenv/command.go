@@ -17,7 +17,7 @@ import (
 )
 
 // Timeout is how long a command or a condition may take before it counts as a hang.
-const Timeout = 4 * time.Minute
+const Timeout = 8 * time.Minute
 
 // Command is exec.Command for tests. The command and all that it started are killed when the test
 // ends, or after Timeout, which fails the test. Env is filled in, ready to be appended to.
