@@ -109,7 +109,7 @@ func TestAHierarchyThatChanges(t *testing.T) {
 	t.Parallel()
 	const steps, ranks = 4, 3
 	s, address, errs := newStage(t, 5), newAddress(), make([]error, ranks)
-	run := attachFirst(t, s.rt, Options{Address: address, Every: 1})
+	run := attachFirst(t, s.rt, Options{Address: address, Every: 1, Patience: testenv.Timeout})
 	stop := simulate(address, ranks, func(r rank) {
 		for step := 1; step <= steps; step++ {
 			r.BeginStep(int64(step), 0)
@@ -164,7 +164,7 @@ func TestCatalystsAMRMesh(t *testing.T) {
 		}
 	}
 	host, s := catalystHost(f, m, true), newStage(t, 3)
-	run := attachFirst(t, s.rt, Options{Address: f.path("amr.oriel"), Every: 1})
+	run := attachFirst(t, s.rt, Options{Address: f.path("amr.oriel"), Every: 1, Patience: testenv.Timeout})
 	defer run.Close()
 	wait := testenv.Start(t, f.withCatalyst(m.Launch(t, 2, host, "start.yaml", "2-%d.yaml", "4-%d.yaml")))
 	for _, number := range steps {
