@@ -68,6 +68,7 @@ func parse(text []byte, path string, variables Variables) (*Job, error) {
 	if err := j.expandVariables(variables); err != nil {
 		return nil, j.Locate(err)
 	}
+	j.keepSavedLook()
 	if _, draws := tree["image"]; draws { // even if it has no keys
 		j.nameFrames()
 	}
@@ -82,7 +83,8 @@ func parse(text []byte, path string, variables Variables) (*Job, error) {
 func (j *Job) Marshal() ([]byte, error) {
 	escaped := j.withOwnPaths()
 	escaped.eachPath(func(_ place, path *string) { *path = escapeVariables(*path) })
-	return marshalWithFilters(escaped)
+	text, err := marshalWithFilters(escaped)
+	return append([]byte(savedMark), text...), err
 }
 
 // Save writes the job to a file, atomically. Paths below the file's folder become relative, so that the

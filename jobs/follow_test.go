@@ -10,7 +10,7 @@ func TestALayerThatFollowsIsFittedToEachStep(t *testing.T) {
 	f := newFolder(t)
 	f.write("s0_8x8x8_uint8.raw", ramp(1))
 	f.write("s1_8x8x8_uint8.raw", ramp(2))
-	const job = "data.path = 's*.raw'\nimage = {size = [64, 64], annotate = false}\n[[layer]]\nkind = 'surface'\n"
+	const job = "data.path = 's*.raw'\nimage = {size = [64, 64], annotate = false, antialias = 1}\n[[layer]]\nkind = 'surface'\n"
 	for name, follows := range map[string]bool{"follows": true, "holds": false} {
 		f.write(name+".toml", job+map[bool]string{true: "follow = true"}[follows])
 		f.oriel("run", name+".toml")

@@ -38,6 +38,7 @@ step = 0.05
 [image]
 size = [33, 33]
 annotate = false
+antialias = 1
 `
 
 func TestJobReachesThePixels(t *testing.T) {

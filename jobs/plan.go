@@ -75,16 +75,13 @@ func (p *Plan) planFiles() (err error) {
 // Frames returns the number of frames in the whole job, whatever the part. One that draws nothing has one for each time step.
 func (p *Plan) Frames() int { return p.steps * p.perStep }
 
-// Showcase gives the job the finish that one without layers gets; see [auto.Settings.Showcase].
-// A single time step also gets the improvements of [auto.Still.Improve].
+// Showcase gives a single time step the improvements of [auto.Still.Improve].
 func (p *Plan) Showcase() { p.showcase = true }
 
 // settings returns what the job says of its pictures of some data sets.
 func (p *Plan) settings(sources []auto.Source) auto.Settings {
 	settings := p.job.Settings()
-	if p.showcase {
-		settings.Showcase(sources)
-	}
+	settings.AddUsualLayers(sources)
 	return settings
 }
 

@@ -43,7 +43,7 @@ func draw(t *testing.T, rt *promise.Runtime, keys string) ([]byte, error) {
 		ball[i] = byte(max(0, 200-8*(x*x+y*y+z*z)))
 	}
 	check(t, os.WriteFile(filepath.Join(dir, "ball_12x12x12_uint8.raw"), ball, 0o600))
-	text := "data.path = 'ball_12x12x12_uint8.raw'\nimage = {path = 'out.png', size = 64, annotate = false}\n[[layer]]\n" + keys
+	text := "data.path = 'ball_12x12x12_uint8.raw'\nimage = {path = 'out.png', size = 64, annotate = false, antialias = 1}\n[[layer]]\n" + keys
 	check(t, os.WriteFile(filepath.Join(dir, "job.toml"), []byte(text), 0o600))
 	job, err := jobs.Load(filepath.Join(dir, "job.toml"))
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 // greyLayer colours a value from 0 to 255 with that level of grey, so a pixel tells what is drawn there.
-const greyLayer = "image.annotate = false\n[[layer]]\nshade = false\ncolors = [[0, 0, 0, 0], [255, 1, 1, 1]]\n"
+const greyLayer = "image.annotate = false\nimage.antialias = 1\n[[layer]]\nshade = false\ncolors = [[0, 0, 0, 0], [255, 1, 1, 1]]\n"
 
 // probeAt clicks a pixel of the picture, and returns the first value on the probe's card.
 func probeAt(page *browsertest.Page, pixel image.Point) string {

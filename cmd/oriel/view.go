@@ -68,7 +68,7 @@ func (f *viewFlags) job(cmd *cobra.Command, files []string) (*jobs.Job, error) {
 }
 
 func (f *viewFlags) view(ctx context.Context, job *jobs.Job, title string) (err error) {
-	config := field.Config{Name: stem(title), Settings: job.Settings(), Tables: job.Tables, Showcase: job.Path == ""}
+	config := field.Config{Name: stem(title), Settings: job.Settings(), Tables: job.Tables}
 	live, err := checkData(job, &config)
 	if err != nil {
 		return err

@@ -55,6 +55,7 @@ step = 0.25
 [image]
 size = [128, 128]
 annotate = false
+antialias = 1
 path = "out/{frame}.png"
 frames = %d
 orbit = 7
@@ -93,6 +94,7 @@ value = 0.5
 [image]
 size = [128, 128]
 annotate = false
+antialias = 1
 path = "out/{frame}.png"
 
 [run]

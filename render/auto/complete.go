@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
 )
@@ -65,9 +66,8 @@ func newCompletion(settings Settings, sources []Source) (*completion, error) {
 	}
 	c := &completion{Settings: settings}
 	c.Layers = slices.Clone(settings.Layers)
-	if len(c.Layers) == 0 {
-		c.Showcase(sources)
-	}
+	c.AddUsualLayers(sources)
+	c.chooseFinish(sources[0].Header)
 	c.Image.Size = new(c.Image.Pixels())
 	names := make([]string, len(sources))
 	for i, source := range sources {
@@ -91,17 +91,20 @@ func newCompletion(settings Settings, sources []Source) (*completion, error) {
 	return c, nil
 }
 
-// Showcase gives a picture its finish: smooth edges on whatever has edges, and a box round a grid, a map or a simulation cell.
-// If there are no layers, it adds the usual ones; Complete then calls it by itself.
-func (s *Settings) Showcase(sources []Source) {
+// AddUsualLayers gives each source a layer, if the settings have none. Complete calls it by itself.
+func (s *Settings) AddUsualLayers(sources []Source) {
 	if len(s.Layers) == 0 {
 		s.Layers = usualLayers(sources)
 	}
-	onlyVolume := len(s.Layers) == 1 && s.Layers[0].KindFor(sources[0].Header) == render.Volume
+}
+
+// chooseFinish smooths whatever has edges, and puts a box round a grid, a map or a simulation cell.
+func (s *Settings) chooseFinish(h *dataset.Header) {
+	onlyVolume := len(s.Layers) == 1 && s.Layers[0].KindFor(h) == render.Volume
 	if size := s.Image.Pixels(); !onlyVolume && size[0]*size[1] <= 4096*4096 {
 		fill(&s.Image.AntiAlias, 2)
 	}
-	if h := sources[0].Header; h.HasGrid() || h.Cell != nil || strings.HasPrefix(h.LengthUnits[0], "deg") {
+	if h.HasGrid() || h.Cell != nil || strings.HasPrefix(h.LengthUnits[0], "deg") {
 		s.Image.Axes = cmp.Or(s.Image.Axes, axesBox)
 	}
 }

@@ -45,9 +45,7 @@ type Config struct {
 	Settings auto.Settings
 	// Tables are the job's. The page plots the first line among them.
 	Tables []scene.TableSettings
-	// Showcase gives the settings the finish of [auto.Settings.Showcase].
-	Showcase bool
-	Jobs     JobWriter
+	Jobs   JobWriter
 
 	// Exactly one of Series and Simulation is set.
 	Series     Series

@@ -312,6 +312,7 @@ func TestAJobThatVersion1SavedOpensWhole(t *testing.T) {
 	s.ask("start", old.Image.Size, &o)
 	s.ask("job", jobRequest{View: o.View, AllSteps: true}, &saved)
 	_, want, _ := strings.Cut(string(old.Text), "[camera]")
+	want = strings.Replace(want, "axes =", "antialias = 1\naxes =", 1) // the default that it was saved under
 	if _, got, _ := strings.Cut(saved.Text, "[camera]"); got != want || want == "" {
 		t.Errorf("opened and saved again, the job is:\n%s", saved.Text)
 	}

@@ -54,9 +54,6 @@ func (f *Field) start(ctx context.Context, size [2]int) (o startup, err error) {
 	settings := f.Settings
 	settings.Image.Size = &size
 	err = f.useStep(ctx, 0, func(s *session.OpenStep) error {
-		if f.Showcase {
-			settings.Showcase(s.Sources)
-		}
 		o.Surveyed = f.Series != nil && len(f.survey(s)) == f.Series.Steps()
 		o.Sources, o.Made, err = describeSources(ctx, s)
 		return err
