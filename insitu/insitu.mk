@@ -4,7 +4,8 @@ INSITU_CFLAGS = -std=c11 -O3 -fPIC -fvisibility=hidden -pthread -Wall -Wextra $(
 INSITU_OBJECTS := $(patsubst insitu/oriel/%.c,$(INSITU)-objects/%.o,$(wildcard insitu/oriel/*.c))
 INSITU_COPIES := \
 	$(addprefix $(INSITU)/include/,oriel.h oriel_mpi.h) \
-	$(addprefix $(INSITU)/share/oriel/,fortran/oriel.F90 fortran/oriel_typed.inc fortran/oriel_mpi.f90 python/oriel.py) \
+	$(addprefix $(INSITU)/share/oriel/,fortran/oriel.F90 fortran/oriel_typed.inc fortran/oriel_mpi.f90) \
+	$(addprefix $(INSITU)/share/oriel/,$(wildcard python/oriel/*.*)) \
 	$(INSITU)/lib/pkgconfig/oriel.pc $(INSITU)/lib/cmake/oriel/oriel-config.cmake
 
 .PHONY: insitu insitu-catalyst install-insitu demo-live
@@ -49,6 +50,7 @@ $(INSITU)/lib/liboriel.a: $(INSITU_OBJECTS)
 
 insitu_copy = @mkdir -p $(@D) && cp $< $@
 $(INSITU)/include/%: insitu/oriel/% ; $(insitu_copy)
+$(INSITU)/share/oriel/python/%: python/% ; $(insitu_copy)
 $(INSITU)/share/oriel/%: insitu/% ; $(insitu_copy)
 $(INSITU)/lib/pkgconfig/%: insitu/packaging/% ; $(insitu_copy)
 $(INSITU)/lib/cmake/oriel/%: insitu/packaging/% ; $(insitu_copy)

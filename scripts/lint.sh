@@ -37,7 +37,7 @@ fi
 check "$linters/ruff" check --quiet --no-cache .
 # Scripts import their neighbours, and names repeat between folders, so each folder is checked alone.
 while read -r folder; do
-	check env MYPYPATH=insitu/python "$linters/mypy" --cache-dir=build/mypy --no-error-summary "$folder"/*.py
+	check env MYPYPATH=python "$linters/mypy" --cache-dir=build/mypy --no-error-summary "$folder"/*.py
 done < <(files '*.py' ':!*/testdata/*' | xargs dirname | sort -u)
 
 if ((${#failed[@]})); then

@@ -25,7 +25,7 @@ var rows = [][]string{
 	{"session"},
 	{"viewer", "trace/animate", "trace/tasks", "plan/run"},
 	{"jobs"},
-	{"slurm", "bench", "doctor"},
+	{"server", "slurm", "bench", "doctor"},
 	{"cmd", "examples"},
 }
 

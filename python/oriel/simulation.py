@@ -79,8 +79,9 @@ class _Mesh(ctypes.Structure):
 @functools.cache
 def _library() -> ctypes.CDLL:
     """Loads ORIEL_LIBRARY, or else the library that was installed with this file, or else the system's."""
-    beside = Path(__file__).resolve().parent / "../../../lib/liboriel.so.1"
-    library = ctypes.CDLL(os.environ.get("ORIEL_LIBRARY") or (str(beside) if beside.exists() else beside.name))
+    here, file = Path(__file__).resolve().parent, "liboriel.so.1"
+    places = (here / folder / file for folder in ("lib", "../../../../lib", "../../build/insitu/lib"))  # by pip, by make, in the clone
+    library = ctypes.CDLL(os.environ.get("ORIEL_LIBRARY") or next((str(path) for path in places if path.exists()), file))
     named = (c_void_p, c_char_p)
     signatures: dict[str, tuple[Any, ...]] = {
         "start": (c_void_p, c_char_p, POINTER(_Group)),
