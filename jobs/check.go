@@ -56,6 +56,7 @@ func (j *Job) checkFrames() error {
 	image.Within("fps", 0.01, 1000, setting.Or(j.Image.FPS, defaultFPS))
 	database := isCinema(j.Image.Path)
 	image.Require(!database || j.Image.Frames == nil && j.Image.Orbit == 0, "path", "a Cinema database takes its views from [cinema], not from frames and orbit")
+	image.Require(!database || len(j.Keyframes) == 0, "path", "a Cinema database takes its views from [cinema], not from keyframes")
 
 	cinema := setting.Checker{Table: "cinema"}
 	cinema.Within("phi", 1, 3600, float64(setting.Or(j.Cinema.Phi, defaultPhi)))

@@ -59,6 +59,7 @@ func parse(text []byte, path string, variables Variables) (*Job, error) {
 	if err := checkTimes(absolute, text); err != nil {
 		return nil, err
 	}
+	resolvePaperSize(tree)
 	if err := j.decodeFilters(tree); err != nil {
 		return nil, j.Locate(err)
 	}

@@ -196,7 +196,7 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		data + "[[layer]]\nvalue = 1\nopacity = 0.5":              `line 5: layer.opacity: it is for kind = "volume"`,
 		data + "[image]\npath = '{frame:03d}.png'":                "line 4: image.path: {frame:03d} would stay",
 		data + "[image]\npath = '{step}.png'":                     "write {frame}",
-		data + "[image]\npath = 'a.bmp'":                          ".png, .jpg or .mp4",
+		data + "[image]\npath = 'a.bmp'":                          ".png, .jpg, .pdf, .svg or .mp4",
 		data + "[image]\npath = 'cube_2x2x2_uint8.raw'":           "would overwrite the input",
 		data + "[image]\npath = 'job.png/a.png'":                  "job.png/a.png: not a directory",
 		data + "[image]\npath = 'a.jpg'\ntransparent = true":      "only .png",

@@ -11,6 +11,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/internal/setting"
+	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/session"
 )
 
@@ -65,7 +66,7 @@ func (f *Following) Snapshot(ctx context.Context, step int) (session.Snapshot, e
 
 // Survey picks the steps that open choices should suit: evenly spread, and no more than most or run.survey.
 func (f *Following) Survey(most int) []int {
-	return spread(f.Steps(), min(most, setting.Or(f.job.Run.Survey, most)))
+	return auto.Spread(f.Steps(), min(most, setting.Or(f.job.Run.Survey, most)))
 }
 
 // JobFile returns a job that draws one time step as a viewer shows it, or all of them if step is negative.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/internal/bytesize"
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/render/encode"
 	"github.com/oriel-hpc/oriel/scene"
 	"github.com/oriel-hpc/oriel/session"
 )
@@ -21,11 +22,12 @@ type Job struct {
 	// Sources are further data sets, which layers show by name.
 	Sources map[string]Data `toml:"source,omitempty"`
 	// Filters are the [source.NAME] tables that make their data from another source's.
-	Filters map[string]scene.FilterSettings `toml:"-"`
-	Camera  auto.Camera                     `toml:"camera,omitempty"`
-	Layers  []auto.Layer                    `toml:"layer,omitempty"`
-	Image   Image                           `toml:"image,omitempty"`
-	Cinema  Cinema                          `toml:"cinema,omitempty"`
+	Filters   map[string]scene.FilterSettings `toml:"-"`
+	Camera    auto.Camera                     `toml:"camera,omitempty"`
+	Keyframes auto.Keyframes                  `toml:"keyframe,omitempty"`
+	Layers    []auto.Layer                    `toml:"layer,omitempty"`
+	Image     Image                           `toml:"image,omitempty"`
+	Cinema    Cinema                          `toml:"cinema,omitempty"`
 
 	Tables   []scene.TableSettings   `toml:"table,omitempty"`
 	Extracts []scene.ExtractSettings `toml:"extract,omitempty"`
@@ -133,12 +135,16 @@ type Slurm struct {
 
 // Settings returns the tables that say how a picture looks.
 func (j *Job) Settings() auto.Settings {
-	return auto.Settings{Camera: j.Camera, Layers: j.Layers, Image: j.Image.Image}
+	s := auto.Settings{Camera: j.Camera, Keyframes: j.Keyframes, Layers: j.Layers, Image: j.Image.Image}
+	if format, _ := encode.FormatOf(j.Image.Path); format.IsVector() && s.Image.Background == nil {
+		s.Image.Background = &[3]float64{1, 1, 1} // it is meant for paper
+	}
+	return s
 }
 
 // SetSettings replaces them.
 func (j *Job) SetSettings(s auto.Settings) {
-	j.Camera, j.Layers, j.Image.Image = s.Camera, s.Layers, s.Image
+	j.Camera, j.Keyframes, j.Layers, j.Image.Image = s.Camera, s.Keyframes, s.Layers, s.Image
 }
 
 // seenAs returns a copy of the job with a viewer's settings. Its pictures are named after

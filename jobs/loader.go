@@ -63,7 +63,7 @@ func (l *loader) tell(notes []string) {
 }
 
 func (l *loader) survey() session.Survey {
-	steps, started, told := spread(l.steps, setting.Or(l.job.Run.Survey, l.steps)), time.Now(), false
+	steps, started, told := auto.Spread(l.steps, setting.Or(l.job.Run.Survey, l.steps)), time.Now(), false
 	visited := func(index int, step *session.OpenStep, err error) error {
 		if step == nil {
 			return err

@@ -61,7 +61,7 @@ func newOutput(c *setting.Checker, im Image, placeholders ...string) output {
 	for _, mark := range placeholders {
 		c.Require(o.stills == path || !strings.Contains(path, mark), "path", "%s holds all frames; leave %s out", name, mark)
 	}
-	c.Require(!im.Transparent || o.movie == "" && o.format == encode.PNG, "transparent", "only .png keeps transparency")
+	c.Require(!im.Transparent || o.movie == "" && o.format != encode.JPEG, "transparent", "only .png, .pdf and .svg keep transparency")
 	return o
 }
 

@@ -1,8 +1,6 @@
 package jobs
 
 import (
-	"math"
-	"slices"
 	"time"
 
 	"github.com/oriel-hpc/oriel/dataset/formats"
@@ -42,7 +40,11 @@ func (j *Job) Plan(part Part) (*Plan, error) {
 	} else if j.Data.Watch != nil {
 		plan = p.planWatch
 	}
-	if err := plan(); err != nil {
+	err := plan()
+	if err == nil {
+		err = j.Keyframes.CheckFor(p.Frames())
+	}
+	if err != nil {
 		return nil, j.Locate(err)
 	}
 	p.elapsed = time.Since(started)
@@ -56,6 +58,8 @@ func (p *Plan) planFiles() (err error) {
 	}
 	if p.steps = p.data.steps(); isCinema(p.job.Image.Path) {
 		p.perStep = p.job.Cinema.views()
+	} else if p.job.Image.Frames == nil && HoldsManyFrames(p.job.Image.Path) {
+		p.perStep = p.job.framesPerStep(p.steps)
 	}
 	if pinned := p.part.Frames; pinned > p.Frames() || pinned%p.perStep != 0 {
 		return fault.Inputf("the job had %d frames when it was divided into parts, but has %d now; submit it again", pinned, p.Frames())
@@ -83,37 +87,6 @@ func (p *Plan) settings(sources []auto.Source) auto.Settings {
 	settings := p.job.Settings()
 	settings.AddUsualLayers(sources)
 	return settings
-}
-
-// pose returns how the camera is turned for a frame.
-func (p *Plan) pose(frame int) auto.Pose {
-	if isCinema(p.job.Image.Path) {
-		return p.job.Cinema.pose(frame % p.perStep)
-	}
-	return auto.Pose{Turn: float64(frame) * math.Mod(p.job.Image.Orbit, 360)}
-}
-
-// poses returns enough of the frames' poses to fit a camera to all of them.
-func (p *Plan) poses() (poses []auto.Pose) {
-	const enough = 720
-	for _, frame := range spread(p.Frames(), enough) {
-		poses = append(poses, p.pose(frame))
-	}
-	if (p.Frames() > enough || p.data == nil) && p.job.Image.Orbit != 0 {
-		for turn := range 360 { // the frames picked may all fall on one side
-			poses = append(poses, auto.Pose{Turn: float64(turn)})
-		}
-	}
-	return slices.Compact(poses)
-}
-
-// spread picks at most most of the numbers below count, evenly, with the first and the last.
-func spread(count, most int) []int {
-	picked := make([]int, min(count, most))
-	for i := range picked {
-		picked[i] = i * (count - 1) / max(1, len(picked)-1)
-	}
-	return picked
 }
 
 // inputs lists the files that the job reads, given its time steps.

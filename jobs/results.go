@@ -127,8 +127,9 @@ func (t *tableOutput) draw(path string, rows table.Table) error {
 	if err != nil {
 		return err
 	}
-	picture := session.Plot(t.TableSettings, rows).Picture()
-	return atomicfile.Write(path, func(w io.Writer) error { return encode.Still(w, picture, format) })
+	plot := session.Plot(t.TableSettings, rows)
+	page := encode.Page{Picture: plot.Paper(), Annotation: plot, Background: [4]float64{1, 1, 1, 1}}
+	return atomicfile.Write(path, func(w io.Writer) error { return page.Write(w, format) })
 }
 
 // saveExtract writes the file of a step, which has some frame number.

@@ -26,7 +26,7 @@ const maxResults = 256
 
 // Draws reports whether the job makes pictures. One with tables or extracts does so only if it says something of them.
 func (j *Job) Draws() bool {
-	return len(j.Tables)+len(j.Extracts) == 0 || len(j.Layers) > 0 ||
+	return len(j.Tables)+len(j.Extracts) == 0 || len(j.Layers)+len(j.Keyframes) > 0 ||
 		!reflect.ValueOf(j.Image).IsZero() || !reflect.ValueOf(j.Camera).IsZero() || !reflect.ValueOf(j.Cinema).IsZero()
 }
 
@@ -69,7 +69,7 @@ func (j *Job) checkResults() (first error) {
 		c.Require(t.Definition().Compute != nil || j.IsLive(), "kind", "only a running simulation has scalars; for a field's extremes and integral, use \"summary\"")
 		c.Require(!t.Always || j.Live.When != "", "always", "it sets live.when aside, which this job does not have")
 		if format, err := encode.FormatOf(t.Plot); t.Plot != "" {
-			c.Require(err == nil && format != encode.MP4, "plot", "end it in .png or .jpg")
+			c.Require(err == nil && format != encode.MP4, "plot", "end it in .png, .jpg, .pdf or .svg")
 			c.Require(!isNumbered(t.Plot) || t.Definition().Across != "", "plot", "the plot of a %s runs over all steps; leave %s and %s out", t.Definition().Kind, framePlaceholder, stepPlaceholder)
 			c.Fail("plot", placeholder.Check(t.Plot, framePlaceholder, stepPlaceholder))
 		}

@@ -12,6 +12,7 @@ import (
 
 // Set gives a key, such as "image.size", a value as it is typed on a command line: without quotes, and with
 // a list in its short form, such as 1,2,3 or 640x480. A layer's key goes to the first layer. The key must exist.
+// A size on paper takes the dpi that has been set before it.
 func (j *Job) Set(key, text string) error {
 	target := reflect.ValueOf(j).Elem()
 	for name := range strings.SplitSeq(key, ".") {
@@ -26,6 +27,9 @@ func (j *Job) Set(key, text string) error {
 	value := any(text)
 	if target.Kind() != reflect.String {
 		value = parseScalar(text)
+	}
+	if dpi := setting.Or(j.Image.DPI, defaultDPI); key == "image.size" && pixelsOf(text, dpi) != nil {
+		value, j.Image.DPI = pixelsOf(text, dpi), &dpi
 	}
 	if bad, ok := errors.AsType[*setting.Error](decode(value, target, place{key: key})); ok {
 		return bad.Err

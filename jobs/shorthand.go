@@ -24,7 +24,7 @@ var (
 var shorthands = map[string]shorthand{
 	"color": colorForm, "background": colorForm,
 	"normal": directionForm, "from": directionForm, "up": directionForm,
-	"size":    {repeated(2), `512, "800x600" or [800, 600]`},
+	"size":    {repeated(2), `512, "800x600", [800, 600] or "86x60mm"`},
 	"spacing": {repeated(3), "0.5 or [1, 1, 2.5]"},
 }
 

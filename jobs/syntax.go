@@ -20,6 +20,7 @@ var slips = []struct {
 	advice  string
 }{
 	{regexp.MustCompile("[\u00a0“”‘’−]"), "retype its no-break space, curly quote or typeset minus in plain characters"},
+	{regexp.MustCompile(`"[^"]*\$[^"]*\\`), "put a formula in 'single quotes', which keep its backslashes"},
 	{regexp.MustCompile(`=\s*(True|TRUE|False|FALSE|yes|no|on|off)\s*(#|$)`), "write true or false"},
 	{regexp.MustCompile(`=\s*\(`), "write a list in square brackets"},
 	{regexp.MustCompile(`^[^"'#]*([=\[,\s-]\.\d|\d\.([,\]\seE]|$))`), "write a digit on both sides of a decimal point"},

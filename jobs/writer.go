@@ -115,9 +115,8 @@ func (w *writer) put(frame int, path string, s drawnShot) {
 		if !w.shown.Load() && !isBlank(s.picture, s.Scene.Background) {
 			w.shown.Store(true)
 		}
-		s.Annotate(s.picture)
 		var content bytes.Buffer
-		err := encode.Still(&content, s.picture, w.output.format)
+		err := s.Page(s.picture).Write(&content, w.output.format)
 		if w.compressing.Done(); err != nil {
 			return err
 		}

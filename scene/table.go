@@ -36,6 +36,10 @@ type TableSettings struct {
 	Plot       string `toml:"plot,omitempty" json:"plot,omitempty"`
 	PlotColumn string `toml:"plot_column,omitempty" json:"plot_column,omitempty"`
 	Title      string `toml:"title,omitempty" json:"title,omitempty"`
+	// XLabel and YLabels take the place of the names of the plot's horizontal axis, and of its fields in turn.
+	XLabel  string   `toml:"x_label,omitempty" json:"x_label,omitempty"`
+	YLabels []string `toml:"y_label,omitempty" json:"y_label,omitempty"`
+	YLog    bool     `toml:"y_log,omitempty" json:"y_log,omitempty"`
 }
 
 // The limits of a table.

@@ -7,21 +7,23 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/render/annotate"
+	"github.com/oriel-hpc/oriel/render/typeset"
 	"github.com/oriel-hpc/oriel/scene"
 	"github.com/oriel-hpc/oriel/table"
 )
 
 // A plot shows so many fields, and of each so many steps or places.
-const mostPanels, mostCurves = 12, 6
+const mostCharts, mostCurves = 12, 6
 
-// Plot returns the plot of a table's rows, of any number of steps. It has a panel for each field. A table that runs along a line
+// Plot returns the plot of a table's rows, of any number of steps. It has a chart for each field. A table that runs along a line
 // or over bins has a curve for each of a few steps, and the others run over time.
 func Plot(settings *scene.TableSettings, rows table.Table) *annotate.Plot {
 	p := plotter{TableSettings: settings, kind: settings.Definition(), rows: rows, Plot: &annotate.Plot{Title: settings.Title}}
-	p.Plot.Label, p.Plot.Log = cmp.Or(settings.By, p.kind.Across, table.TimeColumn), settings.Log
+	across := cmp.Or(settings.By, p.kind.Across, table.TimeColumn)
 	if p.kind.Kind == scene.Histogram {
-		p.Plot.Label = "value"
+		across = "value"
 	}
+	p.Plot.Label, p.Plot.Log = cmp.Or(settings.XLabel, typeset.Escape(across)), settings.Log
 	all := make([]int, rows.Rows())
 	for i := range all {
 		all[i] = i
@@ -29,13 +31,13 @@ func Plot(settings *scene.TableSettings, rows table.Table) *annotate.Plot {
 	if fields := rows.Column(table.FieldColumn).Texts; p.kind.Plotted != nil {
 		shown := cmp.Or(settings.PlotColumn, p.kind.Plotted[0])
 		for _, some := range groups(all, func(row int) string { return fields[row] }) {
-			p.addPanel(shown+" of "+fields[some[0]], rows.Column(shown).Numbers, some)
+			p.addChart(shown+" of "+fields[some[0]], rows.Column(shown).Numbers, some)
 		}
 		return p.Plot
 	}
 	const stepAndTime = 2
 	for _, column := range rows.Columns[min(stepAndTime+p.kind.Lead, len(rows.Columns)):] {
-		p.addPanel(column.Name, column.Numbers, all)
+		p.addChart(column.Name, column.Numbers, all)
 	}
 	return p.Plot
 }
@@ -60,17 +62,20 @@ type plotter struct {
 	Plot *annotate.Plot
 }
 
-func (p *plotter) addPanel(label string, values []float64, rows []int) {
-	if len(p.Plot.Panels) == mostPanels {
+func (p *plotter) addChart(label string, values []float64, rows []int) {
+	if len(p.Plot.Charts) == mostCharts {
 		return
 	}
-	panel := annotate.Panel{Label: label, FromZero: p.kind.Kind == scene.Histogram}
-	curves := groups(rows, p.namer())
+	chart, namer := annotate.Chart{Label: typeset.Escape(label), FromZero: p.kind.Kind == scene.Histogram, Log: p.YLog}, p.namer()
+	if i := len(p.Plot.Charts); i < len(p.YLabels) {
+		chart.Label = p.YLabels[i]
+	}
+	curves := groups(rows, namer)
 	for i := range min(len(curves), mostCurves) {
 		some := curves[i*(len(curves)-1)/max(min(len(curves), mostCurves)-1, 1)]
-		panel.Curves = append(panel.Curves, annotate.Curve{Label: p.namer()(some[0]), Points: p.points(values, some)})
+		chart.Curves = append(chart.Curves, annotate.Curve{Label: namer(some[0]), Points: p.points(values, some)})
 	}
-	p.Plot.Panels = append(p.Plot.Panels, panel)
+	p.Plot.Charts = append(p.Plot.Charts, chart)
 }
 
 // namer returns the way to name the curve that a row is on.

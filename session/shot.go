@@ -4,9 +4,11 @@ import (
 	"context"
 	"image"
 
+	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/render/encode"
 )
 
 // Shot is one picture of a step, with every choice made.
@@ -45,6 +47,11 @@ func (s Shot) Draw(ctx context.Context, picture *image.NRGBA) error {
 
 // Overlay returns the shot's colour bars, axes and labels.
 func (s Shot) Overlay() annotate.Overlay { return s.Look.Overlay(s.Scene.Camera, s.moment) }
+
+// Page returns a picture that has been drawn with the overlay that is to go over it. The step may have been released by then.
+func (s Shot) Page(picture *image.NRGBA) encode.Page {
+	return encode.Page{Picture: picture, Annotation: s.Overlay(), Background: s.Scene.Background, DPI: setting.Or(s.Look.Settings.Image.DPI, 0)}
+}
 
 // Annotate puts the overlay on a picture that has been drawn. The step may have been released by then.
 func (s Shot) Annotate(picture *image.NRGBA) { annotate.Draw(picture, s.Overlay()) }

@@ -61,7 +61,9 @@ var lookKeys = []keyFlag{
 
 // fileKeys matter only for pictures that go to files.
 var fileKeys = []keyFlag{
-	{"size", "image.size", "the picture's size, `WxH` (default 1024x1024)", nil},
+	{"dpi", "image.dpi", "`N` pixels to an inch, which gives the file a size on paper (default 300 for a --size in mm)", nil},
+	{"size", "image.size", "the picture's size, `WxH` in pixels, or on paper as in 86x60mm (default 1024x1024)", nil},
+	{"font-size", "image.font_size", "the size of the text in `POINTS`, or in pixels if there is no dpi", nil},
 	{"frames", "image.frames", "`N` frames per time step", nil},
 	{"watch", "data.watch", "draw time steps as they are written, until none has come for so many `SECONDS`", nil},
 	{"orbit", "image.orbit", "`DEGREES` that the camera turns from one frame to the next", nil},

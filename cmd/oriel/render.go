@@ -33,7 +33,7 @@ programs, and .csv gets each field's least and greatest value, mean and integral
 		Args: arguments("FILE..."),
 	}
 	options := addJobFlags(cmd)
-	output := cmd.Flags().StringP("output", "o", "", "the `PATH` to write: .png, .jpg, .mp4 or .cdb; or as data, .csv, "+
+	output := cmd.Flags().StringP("output", "o", "", "the `PATH` to write: .png, .jpg, .pdf, .svg, .mp4 or .cdb; or as data, .csv, "+
 		strings.Join(export.Extensions(), ", ")+" (default: FILE's name with .png)")
 	step := cmd.Flags().Int("step", 0, "show only time step `N`, counting from 0, or from the end if negative")
 	addKeyFlags(cmd, dataKeys, lookKeys, fileKeys)

@@ -38,7 +38,7 @@ func (box *boxCorners) normal(axis int) render.Vec3 {
 	return normal.Scale(math.Copysign(1, normal.Dot(side(axis))))
 }
 
-func (s sheet) axes(camera render.Camera, box *boxCorners) {
+func (s sheet) axes(camera render.Camera, box *boxCorners, withTriad bool) {
 	view, err := kernels.NewView(camera, int(s.width), int(s.height))
 	if err != nil {
 		return // such a camera has made no picture either
@@ -46,7 +46,9 @@ func (s sheet) axes(camera render.Camera, box *boxCorners) {
 	if box != nil {
 		s.box(&view, box)
 	}
-	s.triad(&view)
+	if withTriad {
+		s.triad(&view)
+	}
 }
 
 // box draws the far walls of a box that lies wholly in front of the camera, with coordinates.
@@ -93,12 +95,8 @@ func (s sheet) under(pixel []uint8, ink color.NRGBA, cover uint8) {
 		over(pixel, ink, uint8(int(cover)*int(255-pixel[3])/255))
 		return
 	}
-	background, departure := [3]int{int(s.Halo.R), int(s.Halo.G), int(s.Halo.B)}, 0
-	for c, level := range background {
-		departure = max(departure, int(pixel[c])-level, level-int(pixel[c]))
-	}
-	strength := int(ink.A)*int(cover)/255 - departure
-	for c, level := range background {
+	strength := int(ink.A)*int(cover)/255 - departureOf(pixel, s.Halo)
+	for c, level := range [3]int{int(s.Halo.R), int(s.Halo.G), int(s.Halo.B)} {
 		if ink.G > 127 {
 			pixel[c] = uint8(min(255, max(int(pixel[c]), level+strength)))
 		} else {
@@ -107,23 +105,31 @@ func (s sheet) under(pixel []uint8, ink color.NRGBA, cover uint8) {
 	}
 }
 
+// departureOf returns by how many levels a pixel's colour differs from the background.
+func departureOf(pixel []uint8, background color.NRGBA) (departure int) {
+	for c, level := range [3]int{int(background.R), int(background.G), int(background.B)} {
+		departure = max(departure, int(pixel[c])-level, level-int(pixel[c]))
+	}
+	return departure
+}
+
 // triad draws three arrows along the axes, the farthest first.
 func (s sheet) triad(view *kernels.View) {
-	origin := Point{triadWidth / 2 * s.em, s.height - triadWidth/2*s.em}
+	origin := pt(triadWidth/2*s.em, s.height-triadWidth/2*s.em)
 	order := []int{0, 1, 2}
 	slices.SortStableFunc(order, func(a, b int) int { return int(math.Copysign(1, view.Forward[b]-view.Forward[a])) })
 	for _, axis := range order {
-		arm := Point{view.Right[axis], -view.Up[axis]}
-		length := arm.length() * triadArm * s.em
+		arm := pt(view.Right[axis], -view.Up[axis])
+		length := arm.Length() * triadArm * s.em
 		if length < 0.4*s.em {
 			continue // seen end on
 		}
-		along := Point{}.plus(arm, 1/arm.length())
-		across := Point{-along.Y, along.X}
-		tip, neck := origin.plus(along, length), origin.plus(along, length-0.4*s.em)
+		along := Point{}.Plus(arm, 1/arm.Length())
+		across := pt(-along.Y, along.X)
+		tip, neck := origin.Plus(along, length), origin.Plus(along, length-0.4*s.em)
 		s.Line(origin, neck, max(1, 0.1*s.em), axisColours[axis])
-		s.Polygon(axisColours[axis], tip, neck.plus(across, 0.17*s.em), neck.plus(across, -0.17*s.em))
-		s.Text(axisNames[axis], labelSize*s.em, tip.plus(along, 0.5*s.em), Point{0.5, 0.62}, s.ink)
+		s.Polygon(axisColours[axis], tip, neck.Plus(across, 0.17*s.em), neck.Plus(across, -0.17*s.em))
+		s.Text(axisNames[axis], labelSize*s.em, tip.Plus(along, 0.5*s.em), pt(0.5, 0.62), s.ink)
 	}
 }
 
@@ -138,7 +144,7 @@ type edge struct {
 func project(view *kernels.View, p render.Vec3) (at Point, near bool) {
 	x, y, depth := view.Project(p)
 	size := float64(view.Width + view.Height)
-	return Point{x, y}, depth > 0 && math.Abs(x) < 4*size && math.Abs(y) < 4*size
+	return pt(x, y), depth > 0 && math.Abs(x) < 4*size && math.Abs(y) < 4*size
 }
 
 // outerEdge returns the box's edge along an axis that lies on its silhouette, below it or to its left.
@@ -147,12 +153,12 @@ func outerEdge(box *boxCorners, corners [8]Point, axis int) (best edge, found bo
 	bestScore := math.Inf(-1)
 	for i, from := range corners {
 		to := corners[i|1<<axis]
-		along := to.plus(from, -1)
-		if along.length() < 1 {
+		along := to.Plus(from, -1)
+		if along.Length() < 1 {
 			continue
 		}
 		for _, side := range []float64{1, -1} {
-			outward := Point{}.plus(Point{-along.Y, along.X}, side/along.length())
+			outward := Point{}.Plus(pt(-along.Y, along.X), side/along.Length())
 			beyond := func(p Point) bool { return (p.X-from.X)*outward.X+(p.Y-from.Y)*outward.Y > 0.01 }
 			if score := 2*outward.Y - outward.X; score > bestScore && !slices.ContainsFunc(corners[:], beyond) {
 				best = edge{axis, box[i], box[i|1<<axis], from, to, outward}
@@ -166,7 +172,7 @@ func outerEdge(box *boxCorners, corners [8]Point, axis int) (best edge, found bo
 // ruler marks coordinates along an edge. Where two edges meet, it leaves out a label whose place is taken.
 // On a tilted edge, they are still those of the world's axis.
 func (s sheet) ruler(view *kernels.View, e edge, taken *[]image.Rectangle) {
-	size, length := 0.75*s.em, e.to.plus(e.from, -1).length()
+	size, length := 0.75*s.em, e.to.Plus(e.from, -1).Length()
 	first, last := e.start[e.axis], e.end[e.axis]
 	if length < 4*s.em || first == last {
 		return
@@ -175,15 +181,15 @@ func (s sheet) ruler(view *kernels.View, e edge, taken *[]image.Rectangle) {
 	reach := func(label string, direction Point) float64 {
 		return math.Abs(direction.X)*s.Width(label, size) + math.Abs(direction.Y)*digitHeight*size
 	}
-	along, widest := Point{e.outward.Y, e.outward.X}, 0.0
+	along, widest := pt(e.outward.Y, e.outward.X), 0.0
 	s.Line(e.from, e.to, float64(s.rule), s.ink)
 	scale := colormap.Scale{Min: min(first, last), Max: max(first, last)}
 	for _, tick := range s.fittingTicks(scale, 0.8*length, func(label string) float64 { return reach(label, along) + s.em }) {
 		at, _ := project(view, e.start.Add(e.end.Sub(e.start).Scale((tick.Value-first)/(last-first))))
-		s.Line(at, at.plus(e.outward, 0.3*s.em), float64(s.rule), s.ink)
-		at = at.plus(e.outward, 0.55*s.em+reach(tick.Label, e.outward)/2)
-		half := Point{s.Width(tick.Label, size)/2 + 0.2*size, 0.55 * size}
-		area := enclose(at.plus(half, -1), at.plus(half, 1))
+		s.Line(at, at.Plus(e.outward, 0.3*s.em), float64(s.rule), s.ink)
+		at = at.Plus(e.outward, 0.55*s.em+reach(tick.Label, e.outward)/2)
+		half := pt(s.Width(tick.Label, size)/2+0.2*size, 0.55*size)
+		area := enclose(at.Plus(half, -1), at.Plus(half, 1))
 		if slices.ContainsFunc(*taken, area.Overlaps) || !area.In(s.picture.Rect) {
 			continue
 		}
@@ -191,8 +197,8 @@ func (s sheet) ruler(view *kernels.View, e edge, taken *[]image.Rectangle) {
 		s.Text(tick.Label, size, at, Centre, s.ink)
 		widest = max(widest, reach(tick.Label, e.outward))
 	}
-	middle := e.from.plus(e.to.plus(e.from, -1), 0.5)
-	s.axisName(e, middle.plus(e.outward, 1.4*s.em+widest))
+	middle := e.from.Plus(e.to.Plus(e.from, -1), 0.5)
+	s.axisName(e, middle.Plus(e.outward, 1.4*s.em+widest))
 }
 
 // axisName names an edge's axis. Beside an upright edge there is little room, so the units go below the name.
@@ -204,7 +210,7 @@ func (s sheet) axisName(e edge, at Point) {
 		units = "(" + units + ")"
 		half := s.Width(units, size) / 2
 		x := at.X + e.outward.X*max(0, half-0.6*s.em)
-		s.Text(units, size, Point{min(max(x, half), s.width-half), at.Y + s.em}, Centre, s.ink)
+		s.Text(units, size, pt(min(max(x, half), s.width-half), at.Y+s.em), Centre, s.ink)
 	}
-	s.Text(name, s.em, at, Point{0.5, 0.62}, s.ink)
+	s.Text(name, s.em, at, pt(0.5, 0.62), s.ink)
 }

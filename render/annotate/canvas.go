@@ -4,13 +4,12 @@ import (
 	"image"
 	"image/color"
 	"math"
-	"strings"
-	"unicode"
+	"slices"
 
 	"golang.org/x/image/font"
-	"golang.org/x/image/font/opentype"
-	"golang.org/x/image/math/fixed"
 	"golang.org/x/image/vector"
+
+	"github.com/oriel-hpc/oriel/render/typeset"
 )
 
 // Canvas draws smooth text and lines on a picture. It is not safe for concurrent use.
@@ -25,125 +24,85 @@ type Canvas struct {
 }
 
 // Point is a place in the picture, in pixels from its top left corner.
-type Point struct{ X, Y float64 }
+type Point = typeset.Point
 
-func (p Point) plus(q Point, times float64) Point { return Point{p.X + q.X*times, p.Y + q.Y*times} }
-
-func (p Point) length() float64 { return math.Hypot(p.X, p.Y) }
-
-// Anchors say which point of a text's box Text puts at the given place. Any point between them serves too.
-var (
-	Left   = Point{0, 0.5}
-	Centre = Point{0.5, 0.5}
-	Right  = Point{1, 0.5}
-)
-
-const (
-	digitHeight     = 0.72 // of the font's size
-	superscriptSize = 0.7
-	superscriptRise = 0.36
-	superscripts    = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
-	baseScripts     = "0123456789−"
-)
+func pt(x, y float64) Point { return Point{X: x, Y: y} }
 
 // NewCanvas draws on picture.
 func NewCanvas(picture *image.NRGBA) *Canvas {
 	return &Canvas{picture: picture, faces: map[faceKey]font.Face{}, mix: over}
 }
 
-// faceKey names one of the typefaces at a size.
-type faceKey struct {
-	typeface int
-	size     float64
+// Part returns an area of a picture as one of its own, which starts at (0, 0) and shares the pixels.
+func Part(picture *image.NRGBA, area image.Rectangle) *image.NRGBA {
+	part := &image.NRGBA{Stride: picture.Stride, Rect: image.Rectangle{Max: area.Size()}}
+	if picture.Pix != nil {
+		part.Pix = picture.Pix[picture.PixOffset(area.Min.X, area.Min.Y):]
+	}
+	return part
 }
 
-// face returns the first typeface that has a character.
-func (c *Canvas) face(r rune, size float64) font.Face {
-	key := faceKey{max(0, typefaceOf(r)), size}
-	if c.faces[key] == nil {
-		c.faces[key], _ = opentype.NewFace(typefaces[key.typeface](), &opentype.FaceOptions{Size: size, DPI: 72}) // never fails
+// within returns a canvas for an area of this one.
+func (c *Canvas) within(area image.Rectangle) *Canvas {
+	inner := *c
+	if inner.picture = Part(c.picture, area); c.sketch != nil {
+		inner.sketch = func(shape Shape) { c.sketch(shape.moved(pt(float64(area.Min.X), float64(area.Min.Y)))) }
 	}
-	return c.faces[key]
-}
-
-// glyphs calls visit with each character of text and its offset from the start of the baseline,
-// and returns the width. Superscripts are small raised digits, since the font lacks some of them.
-func (c *Canvas) glyphs(text string, size float64, visit func(font.Face, rune, Point)) (width float64) {
-	var letter fixed.Rectangle26_6 // the ink of the last one, over which an accent is centred
-	var letterStart float64
-	for _, r := range drawable(text) {
-		scale, rise := 1.0, 0.0
-		if at := strings.IndexRune(superscripts, r); at >= 0 {
-			r = []rune(baseScripts)[len([]rune(superscripts[:at]))]
-			scale, rise = superscriptSize, size*superscriptRise
-		}
-		face := c.face(r, size*scale)
-		ink, advance, _ := face.GlyphBounds(r)
-		if unicode.Is(unicode.Mn, r) {
-			at := Point{letterStart + float64(letter.Min.X+letter.Max.X-ink.Min.X-ink.Max.X)/128, 0}
-			if float64(ink.Max.Y)/64 < -size/3 { // it goes above, and must clear a tall letter
-				at.Y = min(0, float64(letter.Min.Y-ink.Max.Y)/64-size/16)
-			}
-			visit(face, r, at)
-			continue
-		}
-		visit(face, r, Point{width, -math.Round(rise)})
-		letter, letterStart = ink, width
-		width += float64(advance) / 64
-	}
-	return width
-}
-
-// Width measures a line of text whose font is size pixels high.
-func (c *Canvas) Width(text string, size float64) float64 {
-	return c.glyphs(text, size, func(font.Face, rune, Point) {})
-}
-
-// Fit shortens text, with an ellipsis, until it is no wider than width.
-func (c *Canvas) Fit(text string, size, width float64) string {
-	if c.Width(text, size) <= width {
-		return text
-	}
-	kept, room := 0, width-c.Width("…", size)
-	c.glyphs(text, size, func(_ font.Face, _ rune, at Point) {
-		if at.X <= room {
-			kept++
-		}
-	})
-	return string([]rune(drawable(text))[:max(0, kept-1)]) + "…"
-}
-
-// Text draws one line. Its box is as high as a digit.
-func (c *Canvas) Text(text string, size float64, at, anchor Point, ink color.NRGBA) {
-	width := c.Width(text, size)
-	start := Point{math.Round(at.X - anchor.X*width), math.Round(at.Y + (1-anchor.Y)*digitHeight*size)}
-	if c.sketch != nil {
-		shape := shapeOf([]color.NRGBA{ink}, start)
-		if shape.Text, shape.Size, shape.Halo = text, size, css(c.Halo); text != "" {
-			c.sketch(shape)
-		}
-		return
-	}
-	area := enclose(start.plus(Point{-0.5, -1.4}, size), start.plus(Point{width/size + 0.5, 0.6}, size))
-	mask := image.NewAlpha(area.Intersect(c.picture.Rect))
-	c.glyphs(text, size, func(face font.Face, r rune, offset Point) {
-		dot := fixed.Point26_6{X: fixed.Int26_6(64 * (start.X + offset.X)), Y: fixed.Int26_6(64 * (start.Y + offset.Y))}
-		(&font.Drawer{Dst: mask, Src: image.Opaque, Face: face, Dot: dot}).DrawString(string(r))
-	})
-	if c.Halo.A != 0 {
-		c.paint(widen(mask, 1+int(size/24)), c.Halo)
-	}
-	c.paint(mask, ink)
+	return &inner
 }
 
 // Line draws a straight line with square ends.
 func (c *Canvas) Line(from, to Point, width float64, ink color.NRGBA) {
-	along := to.plus(from, -1)
-	if along.length() == 0 {
+	if from == to {
 		return
 	}
-	side, half := Point{-along.Y, along.X}, width/2/along.length()
-	c.Polygon(ink, from.plus(side, half), to.plus(side, half), to.plus(side, -half), from.plus(side, -half))
+	if c.sketch != nil {
+		c.sketch(Shape{Points: []Point{from, to}, Width: width, Inks: []color.NRGBA{ink}})
+		return
+	}
+	c.Polygon(ink, band(from, to, width)...)
+}
+
+// band returns the corners of a line of some width.
+func band(from, to Point, width float64) []Point {
+	along := to.Plus(from, -1)
+	side, half := pt(-along.Y, along.X), width/2/along.Length()
+	return []Point{from.Plus(side, -half), to.Plus(side, -half), to.Plus(side, half), from.Plus(side, half)}
+}
+
+// Stroke draws a line through some points, with round corners and ends. One point makes a dot.
+func (c *Canvas) Stroke(points []Point, width float64, ink color.NRGBA) {
+	if c.sketch != nil {
+		c.sketch(Shape{Points: points, Width: width, Round: true, Inks: []color.NRGBA{ink}})
+		return
+	}
+	margin := int(width/2) + 1
+	mask := image.NewAlpha(enclose(points...).Inset(-margin).Intersect(c.picture.Rect))
+	coverStroke(mask, points, width)
+	c.paint(mask, ink)
+}
+
+// coverStroke gives each pixel near a line the cover that its distance from it calls for.
+func coverStroke(mask *image.Alpha, points []Point, width float64) {
+	const piece = 16 // pixels; shorter pieces have smaller boxes
+	for i, end := range points {
+		start := points[max(i-1, 0)]
+		pieces := 1 + int(end.Plus(start, -1).Length()/piece)
+		along := Point{}.Plus(end.Plus(start, -1), 1/float64(pieces))
+		square := max(along.X*along.X+along.Y*along.Y, 1e-12)
+		for k := range pieces {
+			from := start.Plus(along, float64(k))
+			area := enclose(from, from.Plus(along, 1)).Inset(-int(width/2) - 1).Intersect(mask.Rect)
+			for y := area.Min.Y; y < area.Max.Y; y++ {
+				for x := area.Min.X; x < area.Max.X; x++ {
+					to := pt(float64(x)+0.5, float64(y)+0.5).Plus(from, -1)
+					to = to.Plus(along, -min(1, max(0, (to.X*along.X+to.Y*along.Y)/square)))
+					cover, pixel := width/2+0.5-math.Sqrt(to.X*to.X+to.Y*to.Y), &mask.Pix[mask.PixOffset(x, y)]
+					*pixel = max(*pixel, uint8(255*min(1, max(0, cover))))
+				}
+			}
+		}
+	}
 }
 
 // Polygon fills the shape with the given corners, which should lie near the picture.
@@ -153,7 +112,7 @@ func (c *Canvas) Polygon(ink color.NRGBA, corners ...Point) {
 		return
 	}
 	if c.sketch != nil {
-		c.sketch(shapeOf([]color.NRGBA{ink}, corners...))
+		c.sketch(Shape{Points: corners, Inks: []color.NRGBA{ink}})
 		return
 	}
 	raster := vector.NewRasterizer(area.Dx(), area.Dy())
@@ -175,11 +134,17 @@ func (c *Canvas) Polygon(ink color.NRGBA, corners ...Point) {
 func (c *Canvas) Fill(area image.Rectangle, inks ...color.NRGBA) {
 	if c.sketch != nil {
 		left, top, right, bottom := float64(area.Min.X), float64(area.Min.Y), float64(area.Max.X), float64(area.Max.Y)
-		c.sketch(shapeOf(inks, Point{left, top}, Point{right, top}, Point{right, bottom}, Point{left, bottom}))
+		c.sketch(Shape{Points: []Point{pt(left, top), pt(right, top), pt(right, bottom), pt(left, bottom)}, Inks: inks})
 		return
 	}
 	inside := area.Intersect(c.picture.Rect)
+	row := func(y int) []uint8 { return c.picture.Pix[c.picture.PixOffset(inside.Min.X, y):][:4*inside.Dx()] }
+	isOpaque := !slices.ContainsFunc(inks, func(ink color.NRGBA) bool { return ink.A < 255 })
 	for y := inside.Min.Y; y < inside.Max.Y; y++ {
+		if y > inside.Min.Y && isOpaque {
+			copy(row(y), row(y-1))
+			continue
+		}
 		for x := inside.Min.X; x < inside.Max.X; x++ {
 			c.blend(x, y, inks[(x-area.Min.X)*len(inks)/area.Dx()], 255)
 		}

@@ -11,6 +11,7 @@ import (
 
 // ColorBar explains one layer's colours.
 type ColorBar struct {
+	// Title is a label as in [typeset.Label]. Those of the categories are plain text.
 	Title  string
 	Colors []render.ColorPoint
 	Scale  colormap.Scale
@@ -30,13 +31,15 @@ const (
 	labelSize   = 0.85
 )
 
-// colorBars lays the bars out side by side along the bottom, in more rows if they must.
-func (s sheet) colorBars(bars []ColorBar, besideTriad bool) {
-	left, right := 2*s.em, s.width-2*s.em
-	if besideTriad {
-		left = (triadWidth + 1) * s.em
-	}
-	perRow := max(1, int((right-left+barGap*s.em)/((barShortest+barGap)*s.em)))
+// barsPerRow returns how many bars fit side by side in a width.
+func barsPerRow(width, em float64) int {
+	return max(1, int((width+barGap*em)/((barShortest+barGap)*em)))
+}
+
+// colorBars lays the bars out side by side along the bottom, from left on, in more rows if they must.
+func (s sheet) colorBars(bars []ColorBar, left float64) {
+	right := s.width - 2*s.em
+	perRow := barsPerRow(right-left, s.em)
 	for top := s.height - 2.9*s.em; len(bars) > 0; top -= barRow * s.em {
 		count := min(perRow, len(bars))
 		pitch := min((barLength+barGap)*s.em, (right-left+barGap*s.em)/float64(count))
@@ -52,7 +55,8 @@ func (s sheet) colorBars(bars []ColorBar, besideTriad bool) {
 func (s sheet) colorBar(bar ColorBar, area image.Rectangle) {
 	width := float64(area.Dx())
 	ticked, shift := shifted(bar.Scale)
-	s.Text(s.Fit(bar.Title+shift, s.em, width+2*s.em), s.em, Point{float64(area.Min.X) + width/2, float64(area.Min.Y) - 0.9*s.em}, Centre, s.ink)
+	title := setLabel(bar.Title+shift, s.em, width+2*s.em)
+	s.write(title, s.em, pt(float64(area.Min.X)+width/2, float64(area.Min.Y)-(0.65+max(0.25, title.Descent))*s.em), Centre, s.ink)
 	if len(bar.Categories) > 0 {
 		s.swatches(bar, area)
 		return
@@ -100,7 +104,7 @@ func shifted(scale colormap.Scale) (colormap.Scale, string) {
 func (s sheet) arrow(bar image.Rectangle, x int, side float64, colour color.NRGBA) {
 	triangle := func(area image.Rectangle, ink color.NRGBA) {
 		top, bottom, base := float64(area.Min.Y), float64(area.Max.Y), float64(x)
-		s.Polygon(ink, Point{base, top}, Point{base + side*(bottom-top), (top + bottom) / 2}, Point{base, bottom})
+		s.Polygon(ink, pt(base, top), pt(base+side*(bottom-top), (top+bottom)/2), pt(base, bottom))
 	}
 	triangle(bar.Inset(-s.rule), s.ink)
 	triangle(bar, colour)
@@ -108,7 +112,7 @@ func (s sheet) arrow(bar image.Rectangle, x int, side float64, colour color.NRGB
 
 func (s sheet) tickLabel(label string, x float64, bar image.Rectangle) {
 	half := s.Width(label, labelSize*s.em) / 2
-	s.Text(label, labelSize*s.em, Point{min(x, s.width-half-1), float64(bar.Max.Y) + 1.0*s.em}, Centre, s.ink)
+	s.Text(label, labelSize*s.em, pt(min(x, s.width-half-1), float64(bar.Max.Y)+1.0*s.em), Centre, s.ink)
 }
 
 func (s sheet) swatches(bar ColorBar, area image.Rectangle) {

@@ -1,44 +1,147 @@
 package annotate
 
 import (
+	"encoding/json"
 	"fmt"
 	"image"
 	"image/color"
 	"math"
+
+	"github.com/oriel-hpc/oriel/render/typeset"
 )
 
-// Shape is one stroke of an overlay, for something else to draw. The viewer keeps labels sharp over a coarse
-// picture in this way.
+// Shape is a polygon, a line or some text, for something else to draw: a PDF or SVG file, or the viewer's page, which keeps
+// labels sharp over a coarse picture in this way.
 type Shape struct {
-	// Points holds the x and y of a polygon's corners, or of the start of a text's baseline.
-	Points []float64 `json:"points"`
-	// Inks are CSS colours. Several are spread from left to right over a rectangle.
-	Inks []string `json:"inks"`
-	// Behind says that the data hides the shape.
-	Behind bool `json:"behind,omitempty"`
+	// Points are a polygon's corners, those of a line, or the start of a text's baseline.
+	Points []Point
+	// Inks has one colour, or several that are spread from left to right over a rectangle.
+	Inks []color.NRGBA
+	// Width makes it a line, whose corners and ends may be Round.
+	Width float64
+	Round bool
+	// Behind says that the data hides the line.
+	Behind bool
 
-	Text string  `json:"text,omitempty"`
-	Size float64 `json:"size,omitempty"`
-	Halo string  `json:"halo,omitempty"`
+	// Glyphs make it text. They are one of [typeset.Line.Runs], and Size is the em that they are measured in.
+	Glyphs []typeset.Glyph
+	Size   float64
+	Halo   color.NRGBA
 }
 
 // Sketch returns the shapes that [Draw] would put on a picture of the given size, in order.
-func Sketch(size image.Point, overlay Overlay) (shapes []Shape) {
+func Sketch(size image.Point, annotation Annotation) (shapes []Shape) {
 	canvas := NewCanvas(&image.NRGBA{Rect: image.Rectangle{Max: size}})
 	canvas.sketch = func(shape Shape) { shapes = append(shapes, shape) }
-	overlay.draw(canvas)
+	annotation.draw(canvas)
 	return shapes
 }
 
-func shapeOf(inks []color.NRGBA, points ...Point) (shape Shape) {
+func (s Shape) moved(by Point) Shape {
+	s.Points = scaled(s.Points, by, 1)
+	return s
+}
+
+// Text returns the characters, where their baseline starts, and the size of their font.
+func (s Shape) Text() (text string, start Point, size float64) {
+	for _, g := range s.Glyphs {
+		text += string(g.Rune)
+	}
+	return text, s.Points[0].Plus(s.Glyphs[0].At, s.Size), s.Size * s.Glyphs[0].Size
+}
+
+// Contours returns the outlines of the characters.
+func (s Shape) Contours() (contours [][]Point) {
+	for _, g := range s.Glyphs {
+		for _, contour := range g.Contours() {
+			contours = append(contours, scaled(contour, s.Points[0], s.Size))
+		}
+	}
+	return contours
+}
+
+// HaloWidth is that of the line which, drawn along the contours, makes the halo.
+func (s Shape) HaloWidth() float64 { return 2 * haloWidth(s.Size) }
+
+// MarshalJSON gives the shape to the viewer's page, with colours and the font as in CSS.
+func (s Shape) MarshalJSON() ([]byte, error) {
 	const mostInks = 65
-	for i, count := 0, min(len(inks), mostInks); i < count; i++ {
-		shape.Inks = append(shape.Inks, css(inks[i*(len(inks)-1)/max(count-1, 1)]))
+	sent := map[string]any{"width": s.Width, "round": s.Round, "behind": s.Behind}
+	if s.Glyphs != nil {
+		text, start, size := s.Text()
+		face := s.Glyphs[0].Face
+		sent = map[string]any{"text": text, "size": size, "halo": css(s.Halo), "italic": face.Has(typeset.Italic), "bold": face.Has(typeset.Bold)}
+		s.Points = []Point{start}
 	}
-	for _, p := range points {
-		shape.Points = append(shape.Points, math.Round(100*p.X)/100, math.Round(100*p.Y)/100)
+	var inks []string
+	for i, count := 0, min(len(s.Inks), mostInks); i < count; i++ {
+		inks = append(inks, css(s.Inks[i*(len(s.Inks)-1)/max(count-1, 1)]))
 	}
-	return shape
+	var points []float64
+	for _, p := range s.Points {
+		points = append(points, math.Round(100*p.X)/100, math.Round(100*p.Y)/100)
+	}
+	sent["inks"], sent["points"] = inks, points
+	return json.Marshal(sent)
 }
 
 func css(ink color.NRGBA) string { return fmt.Sprintf("#%02x%02x%02x%02x", ink.R, ink.G, ink.B, ink.A) }
+
+// Over returns the shapes for a picture that has been drawn, whose background has some colour. They need no depth:
+// a line behind the data is cut to the pieces that show, and text has a halo only where there is data under it.
+func Over(picture *image.NRGBA, background [4]float64, annotation Annotation) (shapes []Shape) {
+	paper := Colour([3]float64(background[:3]))
+	departure := func(x, y int) int {
+		p := picture.NRGBAAt(x, y)
+		if background[3] == 0 {
+			return int(p.A)
+		}
+		return departureOf([]uint8{p.R, p.G, p.B}, paper)
+	}
+	for _, s := range Sketch(picture.Rect.Size(), annotation) {
+		if s.Behind {
+			shapes = append(shapes, s.pieces(departure)...)
+			continue
+		}
+		if s.Glyphs != nil && !s.coversData(picture.Rect, departure) {
+			s.Halo = color.NRGBA{}
+		}
+		shapes = append(shapes, s)
+	}
+	return shapes
+}
+
+func (s Shape) coversData(picture image.Rectangle, departure func(x, y int) int) bool {
+	const noticeable = 24
+	_, start, size := s.Text()
+	last := s.Glyphs[len(s.Glyphs)-1]
+	area := enclose(start.Plus(pt(0, -digitHeight), size), s.Points[0].Plus(last.At, s.Size).Plus(pt(last.Advance, 0), s.Size)).Intersect(picture)
+	for y := area.Min.Y; y < area.Max.Y; y++ {
+		for x := area.Min.X; x < area.Max.X; x++ {
+			if departure(x, y) > noticeable {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// pieces cuts a straight line where the data begins to hide it, and fades it in a few stages as [sheet.under] does.
+func (s Shape) pieces(departure func(x, y int) int) (pieces []Shape) {
+	const stages = 3
+	along, ink := s.Points[1].Plus(s.Points[0], -1), s.Inks[0]
+	steps, before := int(along.Length())+1, 0
+	at := func(step float64) Point { return s.Points[0].Plus(along, step/float64(steps)) }
+	for i := range steps {
+		middle := at(float64(i) + 0.5)
+		stage := max(0, stages-(stages*departure(int(middle.X), int(middle.Y))+int(ink.A)/2)/int(ink.A))
+		if stage > 0 && stage != before {
+			faded := color.NRGBA{ink.R, ink.G, ink.B, uint8(stage * int(ink.A) / stages)}
+			pieces = append(pieces, Shape{Points: []Point{at(float64(i)), {}}, Width: s.Width, Inks: []color.NRGBA{faded}})
+		}
+		if before = stage; stage > 0 {
+			pieces[len(pieces)-1].Points[1] = at(float64(i + 1))
+		}
+	}
+	return pieces
+}

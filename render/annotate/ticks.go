@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/oriel-hpc/oriel/render/typeset"
 )
 
 // Tick is a mark on an axis. A minor one has no label.
@@ -96,6 +98,6 @@ func minus(number string) string { return strings.Replace(number, "-", "−", 1)
 
 func timesTenTo(exponent int) string {
 	return "×10" + strings.Map(func(r rune) rune {
-		return []rune(superscripts)[strings.IndexRune("0123456789-", r)]
+		return []rune(typeset.Superscripts)[strings.IndexRune("0123456789-", r)]
 	}, strconv.Itoa(exponent))
 }

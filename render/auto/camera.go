@@ -14,17 +14,23 @@ import (
 
 const degree = math.Pi / 180
 
-// Pose turns a camera about the point that it looks at.
+// Pose turns a camera about the point that it looks at. One from [Motion.Pose] may also move it along keyframes.
 type Pose struct {
 	// Turn is in degrees about the camera's up, anticlockwise as seen from above.
 	Turn float64
 	// Elevation, if set, is the eye's new angle above the horizon, in degrees.
 	Elevation *float64
+
+	route *route
+	frame int
 }
 
 // Apply returns the turned camera.
 func (p Pose) Apply(camera render.Camera) render.Camera {
 	turn := math.Mod(p.Turn, 360)
+	if p.route != nil {
+		return p.route.camera(camera, float64(p.frame), turn)
+	}
 	if turn == 0 && p.Elevation == nil {
 		return camera
 	}
@@ -89,9 +95,17 @@ func (c *Camera) complete(s subject, im Image, poses []Pose) {
 	fill(&c.LookAt, lookAt)
 	fill(&c.FOV, defaultFOV)
 	if c.Zoom != nil {
-		c.FOV = new(2 * math.Atan(math.Tan(*c.FOV*degree/2) / *c.Zoom) / degree)
+		c.FOV = new(zoomed(*c.FOV, *c.Zoom))
 	}
 	c.From, c.Zoom = nil, nil
+}
+
+// zoomed returns the field of view that magnifies another.
+func zoomed(fov, zoom float64) float64 {
+	if zoom == 1 {
+		return fov
+	}
+	return 2 * math.Atan(math.Tan(fov*degree/2)/zoom) / degree
 }
 
 func (c *Camera) scene() render.Camera {
@@ -112,10 +126,10 @@ func (c *Camera) frame(box render.Box, im Image, poses []Pose) {
 	window, best := newWindow(im, *c.FOV, slices.Contains(from[:], 0)), math.Inf(1)
 	for shift := range shifts + 1 {
 		lookAt := middle.Sub(c.Up.Unit().Scale(diagonal * float64(shift) / 100))
-		camera := render.Camera{Eye: lookAt.Add(from.Scale(diagonal)), LookAt: lookAt, Up: *c.Up, Orthographic: setting.Or(c.Orthographic, false)}
+		camera := render.Camera{Eye: lookAt.Add(from.Scale(diagonal)), LookAt: lookAt, Up: *c.Up, FOV: *c.FOV, Orthographic: setting.Or(c.Orthographic, false)}
 		distance := max(window.distance(camera, box), diagonal/2)
 		for _, pose := range poses {
-			distance = max(distance, window.distance(pose.Apply(camera), box))
+			distance = max(distance, window.distance(pose.aim(camera), box))
 		}
 		if distance < best {
 			best, c.LookAt, c.Eye = distance, new(lookAt), new(lookAt.Add(from.Scale(distance)))
@@ -133,7 +147,9 @@ func newWindow(im Image, fov float64, faceOn bool) window {
 	width, height := float64(im.Size[0]), float64(im.Size[1])
 	var side, top, bottom float64
 	if setting.Or(im.Annotate, true) {
-		side, top, bottom = annotate.Margins(image.Pt(im.Size[0], im.Size[1]), im.Axes == axesBox, faceOn)
+		side, top, bottom = annotate.Frame{
+			Size: image.Pt(im.Size[0], im.Size[1]), Em: im.em(), Box: im.Axes == axesBox, FaceOn: faceOn, IsPanel: im.isPanel, Triad: im.Axes != axesNone,
+		}.Margins()
 	}
 	perPixel, least := 2*math.Tan(fov*degree/2)/height, 0.03*min(width, height)
 	return window{perPixel * (width/2 - max(least, side)), perPixel * (height/2 - max(least, top)), perPixel * (height/2 - max(least, bottom))}

@@ -11,7 +11,9 @@ import (
 // Check refuses settings that are wrong whatever the data.
 func (s Settings) Check() error {
 	// The renderer knows which values it can draw. What is checked here is what a scene cannot say.
-	given, errs := s.Image.scene(), []error{s.Camera.check(), s.Image.check()}
+	camera := setting.Checker{Table: "camera"}
+	s.Camera.check(&camera)
+	given, errs := s.Image.scene(), []error{camera.Err, s.Keyframes.check(), s.Image.check()}
 	for i := range s.Layers {
 		c := &setting.Checker{Table: "layer", Index: i}
 		checkShape(c, &s.Layers[i])
@@ -21,12 +23,11 @@ func (s Settings) Check() error {
 	return cmp.Or(cmp.Or(errs...), given.Check())
 }
 
-func (camera Camera) check() error {
-	c := setting.Checker{Table: "camera"}
-	checkPoint(&c, "eye", camera.Eye)
-	checkPoint(&c, "look_at", camera.LookAt)
-	checkDirection(&c, "from", camera.From)
-	checkDirection(&c, "up", camera.Up)
+func (camera Camera) check(c *setting.Checker) {
+	checkPoint(c, "eye", camera.Eye)
+	checkPoint(c, "look_at", camera.LookAt)
+	checkDirection(c, "from", camera.From)
+	checkDirection(c, "up", camera.Up)
 	c.Within("zoom", 1e-3, 1e6, setting.Or(camera.Zoom, 1))
 	fov := setting.Or(camera.FOV, defaultFOV)
 	c.Require(fov > 0 && fov < 180, "fov", "%v is not between 0 and 180 degrees", fov)
@@ -39,7 +40,6 @@ func (camera Camera) check() error {
 	if sight != nil && camera.Up != nil {
 		c.Require(sine(*sight, *camera.Up) > 1e-9, "up", "%v lies along the line from eye to look_at; choose another up, or leave it out", *camera.Up)
 	}
-	return c.Err
 }
 
 func checkPoint(c *setting.Checker, key string, p *render.Vec3) {
@@ -66,6 +66,10 @@ func (im Image) check() error {
 		c.Require(!box.Empty(), "box", "give the box's low corner, then its high one")
 	}
 	c.OneOf("axes", im.Axes, axesCorner, axesBox, axesNone)
+	c.Within("dpi", 1, 65535, setting.Or(im.DPI, 1))
+	c.Within("font_size", 1, 4096, setting.Or(im.FontSize, 1))
+	side := min(im.Pixels()[0], im.Pixels()[1])
+	c.Require(im.FontSize == nil || im.em() <= float64(side)/4, "font_size", "text of %.0f pixels has no room in a picture of %d; give a smaller one, or a larger size", im.em(), side)
 	return c.Err
 }
 

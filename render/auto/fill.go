@@ -10,6 +10,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/typeset"
 )
 
 // fillValues are what netCDF, CMIP, GrADS, GIS and Fortran programs write where they have no value, with either sign.
@@ -208,9 +209,9 @@ func (d *layerDraft) hideFills() {
 			return
 		}
 		if d.Label == "" && d.Kind == render.Projection {
-			d.Label = fmt.Sprintf("%s (without %s)", d.projectionTitle(), m.label)
+			d.Label = typeset.Escape(fmt.Sprintf("%s (without %s)", d.projectionTitle(), m.label))
 		} else if d.Label == "" && *field == d.ColorField() {
-			d.Label = fmt.Sprintf("%s (without %s)", d.title(*field), m.label)
+			d.Label = typeset.Escape(fmt.Sprintf("%s (without %s)", d.title(*field), m.label))
 		}
 		d.data.all[m.field], d.data.values[m.field], *field = d.data.all[*field], d.data.values[*field], m.field
 	}

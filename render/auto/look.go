@@ -3,7 +3,6 @@ package auto
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/units"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/annotate"
+	"github.com/oriel-hpc/oriel/render/typeset"
 )
 
 // Look is a picture with every choice made.
@@ -57,7 +57,7 @@ func (l *Look) Overlay(camera render.Camera, moment Moment) annotate.Overlay {
 	if !setting.Or(im.Annotate, true) {
 		return annotate.Overlay{}
 	}
-	overlay := annotate.Overlay{Title: im.Title, Time: moment.label(im.TimeLabel), Bars: l.Bars, Background: l.Scene.Background}
+	overlay := annotate.Overlay{Title: im.Title, Time: moment.label(im.TimeLabel), Em: im.em(), Bars: l.Bars, Background: l.Scene.Background}
 	if im.Axes != axesNone {
 		overlay.Camera = &camera
 	}
@@ -72,20 +72,17 @@ func (l *Look) Overlay(camera render.Camera, moment Moment) annotate.Overlay {
 	return overlay
 }
 
-// lackingCharacters returns a note if some of the annotation cannot be drawn.
+// lackingCharacters returns notes on what cannot be drawn of the annotation.
 func (l *Look) lackingCharacters() []string {
 	overlay := l.Overlay(l.Scene.Camera, Moment{})
-	text := overlay.Title + overlay.Time
+	labels := []string{overlay.Title, overlay.Time}
 	for _, bar := range overlay.Bars {
-		text += bar.Title
+		labels = append(labels, bar.Title)
 		for _, category := range bar.Categories {
-			text += category.Label
+			labels = append(labels, typeset.Escape(category.Label))
 		}
 	}
-	if lacking := annotate.Lacking(text); lacking != "" {
-		return []string{fmt.Sprintf("the built-in fonts lack %q, which shows as boxes; reword the title or the layer's label", lacking)}
-	}
-	return nil
+	return annotate.Problems(labels...)
 }
 
 // Date returns the moment in the data's calendar, or "" unless its time counts from a date.
@@ -104,7 +101,7 @@ func (m Moment) label(template *string) string {
 	} else if m.Date() != "" {
 		fill(&template, "{date}")
 	} else if m.HasTime {
-		fill(&template, units.After("t = {time}", m.TimeUnits))
+		fill(&template, typeset.Escape(units.After("t = {time}", m.TimeUnits)))
 	} else if m.Steps > 1 {
 		fill(&template, "step {step}")
 	}
@@ -141,9 +138,9 @@ func (d *layerDraft) colorBar() (bar annotate.ColorBar) {
 	}
 	array, _ := d.data.resolve(d.ColorField()) // start has checked it
 	ends := max(0, slices.Index(extendNames[:], d.Extend))
-	bar = annotate.ColorBar{Title: cmp.Or(d.Label, units.Label(d.title(array.Name), array.Units)), Below: ends&1 != 0, Above: ends&2 != 0}
+	bar = annotate.ColorBar{Title: cmp.Or(d.Label, typeset.Escape(units.Label(d.title(array.Name), array.Units))), Below: ends&1 != 0, Above: ends&2 != 0}
 	if d.Kind == render.Projection {
-		bar.Title = cmp.Or(d.Label, d.projectionTitle())
+		bar.Title = cmp.Or(d.Label, typeset.Escape(d.projectionTitle()))
 	}
 	switch {
 	case d.Colors != nil:

@@ -6,8 +6,12 @@
 package auto
 
 import (
+	"image"
+
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/annotate"
+	"github.com/oriel-hpc/oriel/render/encode"
 	"github.com/oriel-hpc/oriel/scene"
 )
 
@@ -16,6 +20,8 @@ type Settings struct {
 	Camera Camera  `json:"camera"`
 	Layers []Layer `json:"layers"`
 	Image  Image   `json:"image"`
+	// Keyframes move the camera in a movie. A look leaves that to a [Pose].
+	Keyframes Keyframes `json:"keyframes,omitempty"`
 }
 
 // Camera is the [camera] table.
@@ -46,6 +52,11 @@ type Image struct {
 	Title string          `toml:"title,omitempty" json:"title,omitempty"`
 	// TimeLabel may hold {time}, {date} and {step}. The empty label is none.
 	TimeLabel *string `toml:"time_label,omitempty" json:"time_label,omitempty"`
+	// FontSize is in points, which are pixels unless DPI gives the picture a size on paper.
+	FontSize *float64 `toml:"font_size,omitempty" json:"font_size,omitempty"`
+	DPI      *float64 `toml:"dpi,omitempty" json:"dpi,omitempty"`
+
+	isPanel bool // the colour bars are the figure's, and need no room here
 }
 
 // The values of [Image.Axes].
@@ -72,6 +83,32 @@ func fill[T any](setting **T, value T) {
 
 // Pixels returns the picture's width and height.
 func (im Image) Pixels() [2]int { return setting.Or(im.Size, [2]int{defaultSide, defaultSide}) }
+
+// em returns the size of the text in pixels. On paper it is 8 points by default, as journals ask, unless that would be too large or
+// too small for the picture.
+func (im Image) em() float64 {
+	const printedSize, mostEnlarged = 8, 2.5
+	size := im.Pixels()
+	usual, perPoint := annotate.Em(image.Pt(size[0], size[1])), setting.Or(im.DPI, encode.PointsPerInch)/encode.PointsPerInch
+	if im.FontSize != nil {
+		return *im.FontSize * perPoint
+	} else if im.DPI != nil {
+		return min(max(printedSize*perPoint, usual), mostEnlarged*usual)
+	}
+	return usual
+}
+
+// ScaledFrom returns the settings of a picture that looks, at its own size, as these would at another.
+func (im Image) ScaledFrom(size [2]int) Image {
+	own := im.Pixels()
+	scale := float64(min(own[0], own[1])) / float64(min(size[0], size[1]))
+	if im.DPI != nil {
+		im.DPI = new(max(1, *im.DPI*scale))
+	} else if im.FontSize != nil {
+		im.FontSize = new(max(1, *im.FontSize*scale))
+	}
+	return im
+}
 
 func (im Image) background() [4]float64 {
 	if im.Transparent {

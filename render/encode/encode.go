@@ -1,6 +1,6 @@
-// Package encode turns finished pictures into PNG, JPEG and MP4 files.
+// Package encode turns finished pictures into PNG, JPEG, PDF, SVG and MP4 files.
 //
-// Only PNG keeps a picture's alpha; the others ignore it.
+// JPEG and MP4 ignore a picture's alpha.
 package encode
 
 import (
@@ -22,7 +22,12 @@ const (
 	PNG Format = iota
 	JPEG
 	MP4
+	PDF
+	SVG
 )
+
+// IsVector reports whether the format keeps annotation as text and lines.
+func (f Format) IsVector() bool { return f == PDF || f == SVG }
 
 const jpegQuality = 95
 
@@ -35,8 +40,12 @@ func FormatOf(path string) (Format, error) {
 		return JPEG, nil
 	case ".mp4":
 		return MP4, nil
+	case ".pdf":
+		return PDF, nil
+	case ".svg":
+		return SVG, nil
 	}
-	return 0, fault.Inputf("cannot tell a picture format from %q; end the name in .png, .jpg or .mp4", filepath.Base(path))
+	return 0, fault.Inputf("cannot tell a picture format from %q; end the name in .png, .jpg, .pdf, .svg or .mp4", filepath.Base(path))
 }
 
 // Still writes one picture as JPEG if format says so, and otherwise as PNG.
@@ -45,7 +54,7 @@ func Still(w io.Writer, picture *image.NRGBA, format Format) error {
 		// The conversion shares the pixels, and takes the encoder's fast path, which reads no alpha.
 		return jpeg.Encode(w, (*image.RGBA)(picture), &jpeg.Options{Quality: jpegQuality})
 	}
-	return writePNG(w, picture)
+	return writePNG(w, picture, 0)
 }
 
 // WriteStill replaces the PNG or JPEG file at path atomically.
@@ -54,8 +63,8 @@ func WriteStill(path string, picture *image.NRGBA) error {
 	if err != nil {
 		return err
 	}
-	if format == MP4 {
-		return fault.Inputf("%s is a movie; a still ends in .png or .jpg", path)
+	if format != PNG && format != JPEG {
+		return fault.Inputf("%s cannot hold this still; end it in .png or .jpg", path)
 	}
 	return atomicfile.Write(path, func(w io.Writer) error { return Still(w, picture, format) })
 }

@@ -25,7 +25,8 @@ const (
 	bandPixels = 128 << 10
 )
 
-func writePNG(w io.Writer, picture *image.NRGBA) error {
+// writePNG states the dots per inch, unless they are 0.
+func writePNG(w io.Writer, picture *image.NRGBA, dpi float64) error {
 	size := picture.Rect.Size()
 	color, channels := byte(colorRGB), 3
 	if !isOpaque(picture) {
@@ -46,6 +47,11 @@ func writePNG(w io.Writer, picture *image.NRGBA) error {
 	header := binary.BigEndian.AppendUint32(nil, uint32(size.X))
 	header = binary.BigEndian.AppendUint32(header, uint32(size.Y))
 	file := appendChunk([]byte(pngSignature), "IHDR", append(header, 8, color, 0, 0, 0))
+	if dpi > 0 {
+		const metersPerInch, inMeters = 0.0254, 1
+		density := binary.BigEndian.AppendUint32(nil, uint32(dpi/metersPerInch+0.5))
+		file = appendChunk(file, "pHYs", density, density, []byte{inMeters})
+	}
 	file = appendChunk(file, "IDAT", zlibStream(bands)...)
 	_, err := w.Write(appendChunk(file, "IEND"))
 	return err

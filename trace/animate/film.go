@@ -56,7 +56,7 @@ func (f Film) format() (format, error) {
 		return gifFormat, nil
 	}
 	kind, err := encode.FormatOf(f.Path)
-	if err != nil {
+	if err != nil || kind.IsVector() {
 		return 0, fault.Inputf("cannot tell the format of %s; name it .mp4, .gif, .png or .jpg", f.Path)
 	}
 	return format(kind), nil

@@ -4,7 +4,7 @@
  * @param {CanvasRenderingContext2D} context
  * @param {import("./types.js").Shape} shape
  */
-export function drawShape(context, { points, inks, behind, text, size = 0, halo = "" }) {
+export function drawShape(context, { points, inks, width, round, behind, text, size = 0, italic, bold, halo = "" }) {
   const [x, y, right] = points;
   context.save();
   context.fillStyle = inks[0];
@@ -14,7 +14,8 @@ export function drawShape(context, { points, inks, behind, text, size = 0, halo 
   }
   if (text) {
     // These have the widths of the server's typeface.
-    Object.assign(context, { font: `${size}px "Liberation Sans", Arial, Helvetica, sans-serif`, strokeStyle: halo, lineWidth: 2 + size / 12, lineJoin: "round" });
+    const font = `${italic ? "italic" : ""} ${bold ? "bold" : ""} ${size}px "Liberation Sans", Arial, Helvetica, sans-serif`;
+    Object.assign(context, { font, strokeStyle: halo, lineWidth: 2 + size / 12, lineJoin: "round" });
     context.strokeText(text, x, y);
     context.fillText(text, x, y);
   } else {
@@ -22,7 +23,8 @@ export function drawShape(context, { points, inks, behind, text, size = 0, halo 
     if (behind) context.globalAlpha = 0.7;
     context.beginPath();
     for (let i = 0; i < points.length; i += 2) context.lineTo(points[i], points[i + 1]);
-    context.fill();
+    if (width) Object.assign(context, { strokeStyle: inks[0], lineWidth: width, lineJoin: "round", lineCap: round ? "round" : "butt" }).stroke();
+    else context.fill();
   }
   context.restore();
 }

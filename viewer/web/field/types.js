@@ -72,7 +72,7 @@
  * @property {number} executors
  */
 
-/** @typedef {{points: number[], inks: string[], behind?: boolean, text?: string, size?: number, halo?: string}} Shape */
+/** @typedef {{points: number[], inks: string[], width?: number, round?: boolean, behind?: boolean, text?: string, size?: number, italic?: boolean, bold?: boolean, halo?: string}} Shape */
 
 /**
  * @typedef {object} Picture

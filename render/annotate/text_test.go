@@ -5,11 +5,13 @@ import (
 	"image/color"
 	"slices"
 	"testing"
+
+	"github.com/oriel-hpc/oriel/render/typeset"
 )
 
 func inked(text string) []uint8 {
 	picture := image.NewNRGBA(image.Rect(0, 0, 80, 60))
-	NewCanvas(picture).Text(text, 30, Point{20, 30}, Left, color.NRGBA{A: 255})
+	NewCanvas(picture).Text(text, 30, pt(20, 30), Left, color.NRGBA{A: 255})
 	return picture.Pix
 }
 
@@ -21,7 +23,7 @@ func TestSignsOfMathematicsAreNotBoxes(t *testing.T) {
 			t.Errorf("%c is a box or a blank", r)
 		}
 	}
-	if got := Lacking(signs + "v\u20d7\t\u200b温度温"); got != "温度" {
+	if got := typeset.Plain(signs+"v\u20d7\t\u200b温度温", typeset.Regular).Lacking(); got != "温度" {
 		t.Errorf("the typefaces lack %q", got)
 	}
 }
