@@ -123,6 +123,7 @@ func (s *schema) openMesh(scope scope) (*dataset.Data, error) {
 	if m.isParticles() {
 		d.Kind = dataset.KindParticles
 	}
+	var contents []*dataset.Content
 	for piece := range m.points.blocks[0] {
 		if m.points.rows(piece) == 0 {
 			continue
@@ -145,10 +146,12 @@ func (s *schema) openMesh(scope scope) (*dataset.Data, error) {
 			}
 		}
 		d.Sizes, d.Pieces = append(d.Sizes, size), append(d.Pieces, dataset.Piece{Load: dataset.Ready(content)})
+		contents = append(contents, content)
 	}
 	if len(d.Pieces) == 0 {
 		return dataset.NewPointSet(dataset.Size{}, nil, &dataset.Content{}), nil
 	}
+	flagRepeats(d, contents)
 	return d, nil
 }
 
