@@ -62,7 +62,7 @@ type fromVTK struct {
 }
 
 func TestSourcesAgreeWithVTK(t *testing.T) {
-	python := testenv.Python(t, "vtkmodules")
+	python := testenv.Python(t, "vtkmodules", "numpy")
 	for _, c := range []struct {
 		folder, file, scalar, vector string
 		settings                     Filter
@@ -89,8 +89,7 @@ func TestSourcesAgreeWithVTK(t *testing.T) {
 			if c.scalar != "" {
 				near(t, "a clip by a field, over VTK's", root.then(t, as(ClipField, c.scalar)).gather(t).measure()/want.Clips[0], 1, 0.03)
 			}
-			// VTK interpolates the distance's square, and so keeps less of coarse cells.
-			near(t, "a clip by a sphere, over VTK's", root.then(t, as(ClipSphere, "")).gather(t).measure()/want.Clips[1], 1, 0.04)
+			near(t, "a clip by a sphere, over the right one", root.then(t, as(ClipSphere, "")).gather(t).measure()/want.Clips[1], 1, 0.005)
 			near(t, "a warped surface, over VTK's", root.then(t, outer, as(Warp, c.vector)).gather(t).measure()/want.Warped, 1, 0.01)
 			want.compareSamples(t, root, c.vector, f.Seeds)
 			want.compareEnds(t, root.then(t, as(Streamlines, c.vector)).gather(t), f.Length)

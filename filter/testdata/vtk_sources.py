@@ -4,6 +4,8 @@ import json
 import sys
 from typing import Any
 
+import numpy as np
+from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellLocatorStrategy, vtkPolyData, vtkSphere
 from vtkmodules.vtkFiltersCore import vtkProbeFilter
@@ -48,7 +50,23 @@ def clip_volumes() -> list[float]:
     sphere.SetRadius(settings["Radius"])
     by_sphere.SetClipFunction(sphere)
     by_sphere.InsideOutOn()
-    return [measure(apply(clip, data), "Volume") for clip in (by_field, by_sphere)]
+    volumes = [measure(apply(clip, data), "Volume") for clip in (by_field, by_sphere)]
+    return [volumes[0], hexahedra_in_sphere()] if data.IsA("vtkUnstructuredGrid") else volumes
+
+
+def hexahedra_in_sphere() -> float:
+    """Integrates by the midpoint rule. VTK takes a hexahedron for five tetrahedra, which loses 3% of the crushed can, clipped or not."""
+    cells = vtk_to_numpy(data.GetPoints().GetData())[vtk_to_numpy(data.GetCells().GetConnectivityArray()).reshape(-1, 8)]
+    corners = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]])
+    steps, volume = 6, 0.0
+    for index in np.ndindex(steps, steps, steps):
+        at = (np.array(index) + 0.5) / steps
+        factors = np.where(corners, at, 1 - at)
+        weights = factors.prod(axis=1)
+        slopes = weights[:, None] / factors * (2 * corners - 1)
+        inside = np.linalg.norm(weights @ cells - settings["Origin"], axis=1) < settings["Radius"]
+        volume += float(abs(np.linalg.det(slopes.T @ cells[inside])).sum())
+    return volume / steps**3
 
 
 def warped_area() -> float:
