@@ -29,6 +29,8 @@ type Recipe struct {
 
 	// Apart says that its patches share no points, and so need no ghosts.
 	Apart bool
+	// Contours says that it has none of the points that it is made from.
+	Contours bool
 	// Bulky says that it is most of a grid, whose cells take far more memory than its samples. Only those that a
 	// request's first level needs are then made.
 	Bulky bool

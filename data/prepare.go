@@ -119,21 +119,6 @@ func (s *Step) computeStage(ctx context.Context, src *source, name stageName, st
 	return err
 }
 
-// hasSinglePoints reports whether the piece with a mesh's first cell stores its points as float32.
-var hasSinglePoints = NewReduction("data.singlePoints", func(ctx *promise.Context, part Part, set Set) (bool, error) {
-	d, err := readers.Get(ctx, set.At(part))
-	if err != nil {
-		return false, err
-	}
-	share := part.share(&d.Header, dataset.OnCells, set.Provided())
-	runs := runsOf(&d.Header, dataset.OnCells, within(share, span{0, 1}), 1)
-	if len(runs) == 0 || runs[0].first > 0 {
-		return false, nil
-	}
-	content, err := d.Pieces[runs[0].piece].Load()
-	return err == nil && content.Points.Type == dataset.Float32, err
-}, func(a, b bool) bool { return a || b })
-
 // ReadAlone passes a source's data to use, ready for some fields to be read of it. It runs on an executor of its own,
 // within this process.
 func ReadAlone(ctx context.Context, source Source, fields []dataset.Field, use func(*dataset.Data) error) (err error) {

@@ -19,22 +19,62 @@ import (
 // Values outside are NaN. Those on points are interpolated, those on cells are constant in each, and particles give
 // the nearest one's.
 func (s *Step) Sample(ctx context.Context, source int, names []string, points []geom.Vec) (values [][]float64, inside []bool, err error) {
-	fields := make([]dataset.Field, len(names))
+	var sums [][]dataset.Field
 	for i := 0; i < len(names) && err == nil; i++ {
 		var q fieldQuery
-		q, err = s.namedQuery(ctx, source, names[i])
-		fields[i] = q.Field
+		if q, err = s.namedQuery(ctx, source, names[i]); err == nil {
+			sums = append(sums, append([]dataset.Field{q.Field}, s.Rests(source, q.Field)...))
+		}
 	}
 	if err = cmp.Or(err, s.Check(source)); err != nil {
 		return nil, nil, err
 	}
-	values, inside, err = s.SampleFields(ctx, source, fields, points)
-	for k, f := range fields {
-		for i := 0; i < len(points) && err == nil; i++ {
-			values[k][i] = f.Rescale.Undo(values[k][i])
+	if h := s.Header(source); HasCells(h) && h.Made == nil && slices.ContainsFunc(sums, func(fields []dataset.Field) bool { return len(fields) > 1 }) {
+		return s.sampleFinely(ctx, source, sums, points)
+	}
+	return s.sampleSums(ctx, source, sums, points)
+}
+
+// sampleSums is Sample for fields that are each followed by their rests.
+func (s *Step) sampleSums(ctx context.Context, source int, sums [][]dataset.Field, points []geom.Vec) (values [][]float64, inside []bool, err error) {
+	parts, inside, err := s.SampleFields(ctx, source, slices.Concat(sums...), points)
+	for k := 0; k < len(sums) && err == nil; k++ {
+		for i := range points {
+			sum := 0.0
+			for _, part := range slices.Backward(parts[:len(sums[k])]) {
+				sum += part[i]
+			}
+			parts[0][i] = sums[k][0].Rescale.Undo(sum)
 		}
+		values, parts = append(values, parts[0]), parts[len(sums[k]):]
 	}
 	return values, inside, err
+}
+
+// sampleFinely is sampleSums on a mesh whose points may have more digits than are held. The weights of the rounded points
+// belong to a place a little off, so it finds that place, and asks again as far to the other side.
+func (s *Step) sampleFinely(ctx context.Context, source int, sums [][]dataset.Field, points []geom.Vec) (values [][]float64, inside []bool, err error) {
+	coordinates, err := s.Coordinates(ctx, source)
+	if err != nil {
+		return nil, nil, err
+	}
+	all := slices.Concat(sums, coordinates)
+	if values, inside, err = s.sampleSums(ctx, source, all, points); err != nil || coordinates == nil {
+		return values, inside, err
+	}
+	aims := slices.Clone(points)
+	for i := range aims {
+		for axis := 0; axis < 3 && inside[i]; axis++ {
+			aims[i][axis] += points[i][axis] - values[len(sums)+axis][i]
+		}
+	}
+	better, found, err := s.sampleSums(ctx, source, all, aims)
+	for i := 0; i < len(points) && err == nil; i++ {
+		for k := 0; k < len(sums) && found[i] && inside[i]; k++ {
+			values[k][i] = better[k][i]
+		}
+	}
+	return values[:len(sums)], inside, err
 }
 
 // SampleFields is Sample in the units in which the fields are read.

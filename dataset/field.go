@@ -119,7 +119,7 @@ func (h *Header) compileOn(f Field, on Association) (*program, error) {
 		p.result.Type, p.result.Labels = h.Arrays[in.Array].Type, h.Arrays[in.Array].Labels
 	}
 	p.result.Units = h.unitsOf(compiled, f)
-	p.rounds = !p.result.Type.fitsFloat32()
+	p.rounds = !p.result.Type.FitsFloat32()
 	return p, nil
 }
 

@@ -36,10 +36,23 @@ func rangeOf(values []float64) Range {
 type Rescale struct {
 	Offset   float64
 	Exponent int
+	// Rest, unless 0, leaves of each value only what so many roundings to float32 have not taken. The float32 values
+	// of Rest 0, 1 and 2 add up to the float64 one.
+	Rest int
 }
 
 // Apply takes a value in the data's units to the units of what was read.
-func (s Rescale) Apply(v float64) float64 { return math.Ldexp(v-s.Offset, s.Exponent) }
+func (s Rescale) Apply(v float64) float64 { return s.restOf(math.Ldexp(v-s.Offset, s.Exponent)) }
+
+// restOf gives 0 of a value that is not finite, so that the sum is the value still.
+func (s Rescale) restOf(v float64) float64 {
+	for range s.Rest {
+		if v -= float64(float32(v)); !finite(v) {
+			return 0
+		}
+	}
+	return v
+}
 
 // Undo takes a value that was read back to the data's units.
 // A finite value stays finite, though float32 may have rounded it up past the greatest float64.
@@ -79,6 +92,6 @@ func (s Rescale) applyAll(values []float64) {
 	// Two factors, since the exponent of a subnormal range is past what one float64 holds.
 	a, b := math.Ldexp(1, s.Exponent/2), math.Ldexp(1, s.Exponent-s.Exponent/2)
 	for i, v := range values {
-		values[i] = (v - s.Offset) * a * b
+		values[i] = s.restOf((v - s.Offset) * a * b)
 	}
 }

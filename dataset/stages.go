@@ -100,7 +100,7 @@ func (h *Header) split(p *program) {
 // FitsFloat32 reports whether float32 holds one of a stage's results exactly.
 func (h *Header) FitsFloat32(s *Stage, result int) bool {
 	in, plain := s.PlainResult(result)
-	return plain && s.ReadsArrays() && in.Array != coordinate && h.Arrays[in.Array].Type.fitsFloat32()
+	return plain && s.ReadsArrays() && in.Array != coordinate && h.Arrays[in.Array].Type.FitsFloat32()
 }
 
 // ReadStage fills dst, which has a slice for each result of a stage that reads arrays, from the points or cells of a piece.

@@ -41,8 +41,8 @@ func (t Type) Size() int {
 	return 0
 }
 
-// fitsFloat32 reports whether float32 holds every value of the type exactly.
-func (t Type) fitsFloat32() bool { return t.Size() <= 2 || t == Float32 }
+// FitsFloat32 reports whether float32 holds every value of the type exactly.
+func (t Type) FitsFloat32() bool { return t.Size() <= 2 || t == Float32 }
 
 // Number is the Go types that values can have.
 type Number interface {

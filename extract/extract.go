@@ -1,7 +1,7 @@
 // Package extract writes a source of an open step as data that other programs read, in the formats of package export.
 //
-// A single file is the same to the byte for any executors and any budget. A grid's values stream through rank 0, and a mesh is
-// gathered there. The files of a format with pieces are written by the executors, and only their index by rank 0.
+// A single file is the same to the byte for any executors and any budget. A small one is gathered on rank 0, and the executors
+// write their own sections of a large one. They also write the files of a format with pieces, and rank 0 only their index.
 package extract
 
 import (
@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -167,7 +168,7 @@ func (e *extraction) isStored() bool {
 
 // throughFilter calls run with the request for the source, or for its outer surface if the format cannot hold its solids.
 func (e *extraction) throughFilter(run func(filter.Request, filter.Gathering) error) error {
-	request := filter.Request{Source: e.Source}
+	request := filter.Request{Source: e.Source, Exact: e.Format.Extension != ".stl" && e.Format.Extension != ".glb"} // those have single precision
 	for _, a := range e.arrays {
 		request.Fields = append(request.Fields, a.Field)
 	}
@@ -185,6 +186,10 @@ func (e *extraction) throughFilter(run func(filter.Request, filter.Gathering) er
 
 // Write writes a source as one file.
 func Write(ctx context.Context, step *data.Step, r Request, w io.Writer) (Written, error) {
+	return write(ctx, step, r, destination{stream: w})
+}
+
+func write(ctx context.Context, step *data.Step, r Request, to destination) (Written, error) {
 	e, err := newExtraction(step, r)
 	switch {
 	case err != nil:
@@ -192,29 +197,64 @@ func Write(ctx context.Context, step *data.Step, r Request, w io.Writer) (Writte
 	case r.Format.Pieces != "":
 		return Written{}, fault.Inputf("a %s file lists others, so it needs a folder", r.Format.Extension)
 	case r.asGrid(e.header):
-		return e.writeGrid(ctx, w)
+		return e.writeGrid(ctx, to)
+	case !e.isStored():
+		return e.writeFiltered(ctx, to)
 	}
-	m, err := e.gather(ctx)
+	pointBytes, cellBytes := e.storedBytes()
+	if size := e.header.Total(); size.Points*pointBytes+max(size.Cells, size.Points)*cellBytes > e.mostGathered() {
+		return e.writeStored(ctx, to)
+	}
+	m, err := e.gatherStored(ctx)
 	if err != nil {
 		return Written{}, err
 	}
-	return countOf(m), r.Format.WriteMesh(w, m)
+	return countOf(m), r.Format.WriteMesh(to.stream, m)
 }
 
 func countOf(m *export.Mesh) Written { return Written{m.Points.Tuples(), len(m.Types)} }
 
-func (e *extraction) gather(ctx context.Context) (m *export.Mesh, err error) {
-	if e.isStored() {
-		return e.gatherStored(ctx)
+// mostGathered returns the bytes from which an extract is large. Gathering takes a few times as many.
+func (e *extraction) mostGathered() int {
+	const fromOtherRanks = 32 << 20
+	most := e.step.Cluster.Budget / 16
+	if e.step.Cluster.Runtime.Ranks() > 1 {
+		most = min(most, fromOtherRanks)
 	}
+	return int(max(most, 1))
+}
+
+// arrayBytes returns the size of all the values of one point, and of one cell.
+func (e *extraction) arrayBytes() (point, cell int) {
+	for _, a := range e.arrays {
+		if size := a.Components * a.Type.Size(); a.Association == dataset.OnCells {
+			cell += size
+		} else {
+			point += size
+		}
+	}
+	return point, cell
+}
+
+// storedBytes is arrayBytes with a point's place, and a usual cell's corners.
+func (e *extraction) storedBytes() (point, cell int) {
+	point, cell = e.arrayBytes()
+	return point + 24, cell + 40
+}
+
+func (e *extraction) writeFiltered(ctx context.Context, to destination) (written Written, err error) {
 	err = e.throughFilter(func(request filter.Request, how filter.Gathering) error {
+		how.MostBytes = e.mostGathered()
 		all, arrays, err := filter.Gather(ctx, e.step, request, how)
-		if err == nil {
-			m = e.target().meshOf(all, arrays)
+		if errors.Is(err, filter.ErrLarge) {
+			written, err = e.writeMade(ctx, request, how, to)
+		} else if err == nil {
+			m := e.target().meshOf(all, arrays)
+			written, err = countOf(m), e.Format.WriteMesh(to.stream, m)
 		}
 		return err
 	})
-	return m, err
+	return written, err
 }
 
 // Save writes a source to a path, where it appears whole or not at all. The pieces of a format that has them go in [PiecesFolder].
@@ -226,8 +266,8 @@ func Save(ctx context.Context, step *data.Step, r Request, path string) (written
 		}
 		return e.savePieces(ctx, path)
 	}
-	err = atomicfile.Write(path, func(w io.Writer) (err error) {
-		if written, err = Write(ctx, step, r, w); err != nil {
+	err = atomicfile.WriteEither(path, func(w io.Writer, draft *os.File) (err error) {
+		if written, err = write(ctx, step, r, destination{w, draft}); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		return nil

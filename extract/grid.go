@@ -118,22 +118,31 @@ type slabPart struct {
 	Bytes []byte
 }
 
-var readSlab = data.NewReduction("extract.slab", func(ctx *promise.Context, part data.Part, q slabQuestion) ([]slabPart, error) {
-	box := q.Slab.Intersect(part.OwnSamples(&q.Grid.Header, q.Grid.Arrays[q.Array].Association))
+// readOwn returns what a part has of a slab, if anything.
+func (g *gridSource) readOwn(ctx *promise.Context, part data.Part, array int, slab geom.Extent) ([]slabPart, error) {
+	box := slab.Intersect(part.OwnSamples(&g.Header, g.Arrays[array].Association))
 	if box.Empty() {
 		return nil, nil
 	}
-	bytes, err := q.Grid.read(ctx, part, q.Array, box)
+	bytes, err := g.read(ctx, part, array, box)
 	return []slabPart{{box, bytes}}, err
+}
+
+var readSlab = data.NewReduction("extract.slab", func(ctx *promise.Context, part data.Part, q slabQuestion) ([]slabPart, error) {
+	return q.Grid.readOwn(ctx, part, q.Array, q.Slab)
 }, func(a, b []slabPart) []slabPart { return slices.Concat(a, b) })
 
-// writeGrid has the executors send a slab at a time, so rank 0 never holds more.
-func (e *extraction) writeGrid(ctx context.Context, w io.Writer) (Written, error) {
+// writeGrid has the executors write a large grid to a file. Otherwise they send a slab at a time, so rank 0 never holds more.
+func (e *extraction) writeGrid(ctx context.Context, to destination) (Written, error) {
 	g, err := e.gridSource(ctx)
 	if err != nil {
 		return Written{}, err
 	}
 	points, count := g.whole()
+	pointBytes, cellBytes := e.arrayBytes()
+	if to.file != nil && e.step.Cluster.Runtime.Ranks() > 1 && count.Points*pointBytes+count.Cells*cellBytes > e.mostGathered() {
+		return count, to.withDraft(ctx, e.step.Cluster, func(d draft) error { return e.writeSlabsApart(ctx, g, d) })
+	}
 	file := g.file(points)
 	file.Write = func(w io.Writer, array int) error {
 		a := g.Arrays[array]
@@ -152,7 +161,7 @@ func (e *extraction) writeGrid(ctx context.Context, w io.Writer) (Written, error
 		}
 		return nil
 	}
-	return count, e.Format.WriteGrid(w, file)
+	return count, e.Format.WriteGrid(to.stream, file)
 }
 
 // assemble returns the bytes of a slab whose samples have some size.

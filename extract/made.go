@@ -24,10 +24,10 @@ func (t target) meshOf(p *filter.Patch, carried []dataset.Array) *export.Mesh {
 		p.Data = p.Triangulated()
 	}
 	m := &export.Mesh{Points: export.ArrayOf("", dataset.OnPoints, 3, p.Points), Cells: p.Cells, Moment: t.Moment}
-	if p.Centre != (geom.Vec{}) {
+	if !p.HoldsTruePoints() {
 		places := make([]float64, len(p.Points))
-		for i, x := range p.Points {
-			places[i] = float64(x) + p.Centre[i%3]
+		for i := range len(places) / 3 {
+			*(*geom.Vec)(places[3*i:]) = p.Point(i)
 		}
 		m.Points = export.ArrayOf("", dataset.OnPoints, 3, places)
 	}

@@ -105,21 +105,12 @@ func addPiece(m *export.Mesh, runs []run) error {
 	if cells := len(m.Types) + runs[len(runs)-1].First - runs[0].First; max(points, cells) > dataset.MaxPiece {
 		return fault.Inputf("it has more than 2^31 points or cells, which one piece cannot hold; write .pvtu")
 	}
-	onPoints := func(m *export.Mesh) []*export.Array {
-		arrays := []*export.Array{&m.Points}
-		for i := range m.Arrays {
-			if m.Arrays[i].Association == dataset.OnPoints {
-				arrays = append(arrays, &m.Arrays[i])
-			}
-		}
-		return arrays
-	}
-	targets := onPoints(m)
+	targets := pointArrays(m)
 	for _, a := range targets {
 		a.Bytes = append(a.Bytes, make([]byte, points*a.TupleBytes()-len(a.Bytes))...)
 	}
 	for _, r := range runs {
-		for n, a := range onPoints(&r.Mesh) {
+		for n, a := range pointArrays(&r.Mesh) {
 			size := a.TupleBytes()
 			for i, number := range r.Numbers {
 				copy(targets[n].Bytes[int(numbers[number-least])*size:][:size], a.Bytes[i*size:])

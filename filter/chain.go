@@ -3,10 +3,12 @@ package filter
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"sync/atomic"
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
@@ -25,6 +27,8 @@ type Request struct {
 	Chain []Filter
 	// Fields names the arrays or expressions that the output carries. A vector keeps all its components.
 	Fields []string
+	// Exact keeps every digit of the points and the values that filters only copy, where float32 would lose some.
+	Exact bool
 }
 
 // chain is a request as the executors run it.
@@ -32,7 +36,8 @@ type chain struct {
 	Filters []Filter
 	// Drawn has what will be drawn of the output, if only the cells that this needs are wanted.
 	Drawn   []Filter
-	Carried []dataset.Field // one for each component of each of the output's arrays
+	Carried []dataset.Field // one for each component of each of the output's arrays, and then their rests
+	Rests   rests
 	Sweep   data.Sweep
 	// RingsOfFirst is how many rings of ghost cells the first filter's output needs.
 	RingsOfFirst int
@@ -51,12 +56,18 @@ func (r *Request) prepare(ctx context.Context, step *data.Step) (c chain, err er
 	if err != nil {
 		return c, err
 	}
+	var extra rests
+	if r.Exact {
+		if carried, extra, err = addRests(ctx, step, r.Source, arrays, carried); err != nil {
+			return c, err
+		}
+	}
 	source, filters := r.Source, r.Chain
 	if m := makerOf(step, source); m != nil && r.isQuickerAfresh(step, m, carried) {
 		source, filters = m.From, slices.Concat(m.Chain, filters)
 	}
 	c, err = newChain(ctx, step, source, filters, 0)
-	c.arrays, c.Carried = arrays, carried
+	c.arrays, c.Carried, c.Rests = arrays, carried, extra
 	return c, err
 }
 
@@ -302,7 +313,7 @@ func (c *chain) each(ctx *promise.Context, part data.Part, use func(*Patch) erro
 		if cells = cells.WithoutGhosts(); len(cells.IDs) == 0 {
 			return nil
 		}
-		p := &Patch{Data: mesh.Data{Mesh: cells.Mesh}, IDs: cells.IDs, Centre: c.Sweep.Centre, carried: c.Carried, order: cells.IDs}
+		p := &Patch{Data: mesh.Data{Mesh: cells.Mesh}, IDs: cells.IDs, Centre: c.Sweep.Centre, carried: c.Carried, rests: c.Rests, order: cells.IDs}
 		if last := cells.IDs[len(cells.IDs)-1]; data.SourceID(last) != last { // the pieces of curved cells come last
 			p.IDs = sourceIDs(slices.Clone(p.IDs))
 		}
@@ -311,4 +322,24 @@ func (c *chain) each(ctx *promise.Context, part data.Part, use func(*Patch) erro
 		}
 		return use(p)
 	})
+}
+
+// eachUntil is each, but ends early and without an error if use has had enough.
+func (c *chain) eachUntil(ctx *promise.Context, part data.Part, use func(*Patch) (enough bool, err error)) error {
+	errEnough := errors.New("enough")
+	var stopped atomic.Bool
+	err := c.each(ctx, part, func(p *Patch) error {
+		if stopped.Load() {
+			return errEnough
+		}
+		enough, err := use(p)
+		if enough {
+			stopped.Store(true)
+		}
+		return err
+	})
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
 }

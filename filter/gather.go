@@ -22,18 +22,29 @@ type Gathering struct {
 	WithIDs bool
 	// NoSolids has the error be [ErrSolids] if there are any.
 	NoSolids bool
+	// MostBytes, unless 0, has the error of [Gather] be [ErrLarge] if the output is larger.
+	MostBytes int
 }
+
+func (how Gathering) refuses(p *Patch) bool {
+	return how.NoSolids && slices.ContainsFunc(p.Types, func(kind dataset.CellType) bool { return mesh.Dimensions(kind) == 3 })
+}
+
+// ErrLarge says that the output is too large to gather. [Sort] leaves it on the executors.
+var ErrLarge = errors.New("the output is too large to gather")
 
 // ErrSolids says that the output has solids, which were not wanted.
 var ErrSolids = errors.New("the output has solid cells")
 
 // Gather is [Run], but returns the output as one patch, and the arrays that its fields are the components of.
 func Gather(ctx context.Context, step *data.Step, request Request, how Gathering) (*Patch, []dataset.Array, error) {
-	pieces, c, err := gather.run(ctx, step, request, how)
+	found, c, err := gather.run(ctx, step, request, how)
 	if err != nil {
 		return nil, nil, err
+	} else if found.isLarge() {
+		return nil, nil, ErrLarge
 	}
-	all, err := c.join(pieces, how, !onlyPoints(step.Header(request.Source)))
+	all, err := c.join(found.Pieces, how, !onlyPoints(step.Header(request.Source)))
 	return all, c.arrays, err
 }
 
@@ -46,12 +57,44 @@ type piece struct {
 	Solid bool
 }
 
-var gather = NewReduction("filter.gather", func(p *Patch, how Gathering) ([]piece, error) {
-	return []piece{p.copied(how)}, nil
-}, func(a, b []piece) []piece { return slices.Concat(a, b) })
+// bytes is about the memory of a piece that has been joined.
+func (p *piece) bytes() int {
+	size := 4*len(p.Cells.Points) + 4*len(p.Cells.Connectivity) + 9*len(p.IDs)
+	for _, f := range p.Cells.Fields {
+		size += 4 * len(f.Values)
+	}
+	return size
+}
+
+// gathered is some pieces, or none if they have more bytes than were wanted.
+type gathered struct {
+	Pieces      []piece
+	Bytes, Most int
+}
+
+func (g gathered) isLarge() bool { return g.Most > 0 && g.Bytes > g.Most }
+
+func (g gathered) plus(other gathered) gathered {
+	if g.Bytes, g.Most = g.Bytes+other.Bytes, max(g.Most, other.Most); g.isLarge() {
+		return gathered{nil, g.Bytes, g.Most}
+	}
+	return gathered{slices.Concat(g.Pieces, other.Pieces), g.Bytes, g.Most}
+}
+
+var gather = &Reduction[Gathering, gathered]{data.NewReduction("filter.gather", func(ctx *promise.Context, part data.Part, q question[Gathering]) (all gathered, err error) {
+	var mu sync.Mutex
+	err = q.Chain.eachUntil(ctx, part, func(p *Patch) (enough bool, err error) {
+		own := p.copied(q.Query)
+		mu.Lock()
+		defer mu.Unlock()
+		all = all.plus(gathered{[]piece{own}, own.bytes(), q.Query.MostBytes})
+		return own.Solid || all.isLarge(), nil
+	})
+	return all, err
+}, gathered.plus)}
 
 func (p *Patch) copied(how Gathering) piece {
-	if how.NoSolids && slices.ContainsFunc(p.Types, func(kind dataset.CellType) bool { return mesh.Dimensions(kind) == 3 }) {
+	if how.refuses(p) {
 		return piece{Solid: true}
 	}
 	d := p.WithEvenOffsets()
@@ -75,8 +118,8 @@ func (c *chain) join(pieces []piece, how Gathering, weld bool) (*Patch, error) {
 		return nil, fault.Inputf("the output has more than 2^31 points or cells, which one piece cannot hold; write it in pieces, or use a reduction")
 	}
 	spans := inOrder(pieces)
-	all := &Patch{Data: mesh.Join(meshes, spans, weld), Centre: c.Sweep.Centre, carried: c.Carried}
-	if len(pieces) == 0 {
+	all := &Patch{Centre: c.Sweep.Centre, carried: c.Carried, rests: c.Rests}
+	if all.Data, all.Private = mesh.Join(meshes, spans, weld); len(pieces) == 0 {
 		all.Fields = make([]mesh.Field, len(c.Carried))
 	}
 	for i := 0; i < len(spans) && how.WithIDs; i++ {
@@ -185,7 +228,7 @@ func NewBatchReduction[Q, A any](name string, ask func(Batch, Q) (A, error), mer
 			own := p.copied(q.Query.How)
 			mu.Lock()
 			defer mu.Unlock()
-			held, size = append(held, own), size+4*len(own.Cells.Connectivity)+8*len(own.IDs)+len(own.Cells.Points)*(4+2*len(p.Fields))
+			held, size = append(held, own), size+own.bytes()
 			if size < BatchBytes(ctx) {
 				return nil
 			}

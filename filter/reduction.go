@@ -15,13 +15,17 @@ import (
 // no cell. A particle is a cell of one point.
 type Patch struct {
 	// Data has the points and the values as they are held. [Patch.Point] and [Patch.Value] give the true ones.
-	// It has a field for each component of each of the request's fields, in order.
+	// It has a field for each component of each of the request's fields, in order, and perhaps some more.
 	mesh.Data
 	// IDs holds, for each cell, the place in the source of the cell or particle that it was made from.
 	IDs    []int64
 	Centre geom.Vec
 
+	// Private lists the points of a joined patch that were not to be welded.
+	Private []int32
+
 	carried []dataset.Field
+	rests   rests
 	order   []int64 // is IDs, but tells the pieces of a curved cell apart
 }
 
@@ -34,11 +38,23 @@ func sourceIDs(ids []int64) []int64 {
 }
 
 // Point returns where a point is, in the data's coordinates.
-func (p *Patch) Point(i int) geom.Vec { return mesh.Point(p.Points[3*i:]).Vec().Add(p.Centre) }
+func (p *Patch) Point(i int) (at geom.Vec) {
+	for axis := range at {
+		at[axis] = p.withRests(p.Points[3*i+axis], p.rests.OfPoints[axis], i) + p.Centre[axis]
+	}
+	return at
+}
+
+// HoldsTruePoints reports whether [Patch.Point] gives no more than the points as they are held.
+func (p *Patch) HoldsTruePoints() bool { return p.Centre == geom.Vec{} && p.rests.OfPoints[0] == nil }
 
 // Value returns a field's value at a point, or in a cell if it is on cells, in the data's units.
 func (p *Patch) Value(field, i int) float64 {
-	return p.carried[field].Rescale.Undo(float64(p.Fields[field].Values[i]))
+	var rests []int
+	if field < len(p.rests.OfFields) {
+		rests = p.rests.OfFields[field]
+	}
+	return p.carried[field].Rescale.Undo(p.withRests(p.Fields[field].Values[i], rests, i))
 }
 
 // Reduction puts one question to every patch of a chain's output, on the executor that makes it, and merges the answers.

@@ -104,6 +104,7 @@ func Derive(ctx context.Context, step *data.Step, s Source) (*data.Step, error) 
 	r := data.Recipe{
 		Key: fmt.Sprint(m.Chain), From: m.From, Header: *output.Header, Derived: output.Derived, Maker: m, Expected: s.Expected,
 		Apart: gathers, Bulky: from.Header.HasGrid() && keepsCells(m.Chain),
+		Contours: slices.ContainsFunc(m.Chain, func(f Filter) bool { return f.Kind == Isosurface }),
 	}
 	if r.Bulky && step.Count(m.From) >= largeGrid && !slices.ContainsFunc(coordinates[:], from.names) {
 		r.Masked = func(field string) string { return m.masked(from, field) }

@@ -1,10 +1,10 @@
 // Package export writes meshes and grids in the formats that other programs read. Each format is one row of a table.
 //
-// A file is written from start to end, so any [io.Writer] will do, and the same data always gives the same bytes.
+// A file is written from start to end, so any [io.Writer] will do, or else [Section] by section in any order. The same data
+// always gives the same bytes.
 package export
 
 import (
-	"bufio"
 	"io"
 	"path/filepath"
 	"slices"
@@ -23,11 +23,14 @@ type Format struct {
 	Uniform, Rectilinear bool
 	// OnPoints and OnCells say which of a mesh's arrays it keeps.
 	OnPoints, OnCells bool
+	// Unnumbered says that each cell spells out the places of its corners.
+	Unnumbered bool
 	// Pieces, unless empty, says that the file is an index of pieces, and is their extension.
 	Pieces string
 
-	mesh func(*bufio.Writer, *Mesh) error
-	grid func(*bufio.Writer, *Grid) error
+	mesh         func(*Section) (file, error)
+	grid         func(*Grid) file
+	statesBounds bool
 	// check, unless nil, reports what this machine lacks to write the format.
 	check func() error
 }
@@ -44,15 +47,15 @@ const (
 )
 
 var formats = []Format{
-	{Extension: ".vtp", Holds: Sheets, OnPoints: true, OnCells: true, mesh: writeVTP},
-	{Extension: ".vtu", Holds: AnyCells, OnPoints: true, OnCells: true, mesh: writeVTU},
-	{Extension: ".vti", Uniform: true, grid: writeVTI},
-	{Extension: ".vtr", Uniform: true, Rectilinear: true, grid: writeVTR},
-	{Extension: ".vtkhdf", Holds: AnyCells, Uniform: true, OnPoints: true, OnCells: true, mesh: writeHDFMesh, grid: writeHDFGrid, check: checkHDF},
-	{Extension: ".ply", Holds: Triangles, OnPoints: true, OnCells: true, mesh: writePLY},
-	{Extension: ".stl", Holds: Triangles, mesh: writeSTL},
-	{Extension: ".glb", Holds: Triangles, OnPoints: true, mesh: writeGLB},
-	{Extension: NumPy, Holds: AnyCells, Uniform: true, Rectilinear: true, OnPoints: true, mesh: writeNPYPoints, grid: writeNPYGrid},
+	{Extension: ".vtp", Holds: Sheets, OnPoints: true, OnCells: true, mesh: planVTP},
+	{Extension: ".vtu", Holds: AnyCells, OnPoints: true, OnCells: true, mesh: planVTU},
+	{Extension: ".vti", Uniform: true, grid: planVTI},
+	{Extension: ".vtr", Uniform: true, Rectilinear: true, grid: planVTR},
+	{Extension: ".vtkhdf", Holds: AnyCells, Uniform: true, OnPoints: true, OnCells: true, mesh: planHDFMesh, grid: planHDFGrid, check: checkHDF},
+	{Extension: ".ply", Holds: Triangles, OnPoints: true, OnCells: true, mesh: planPLY},
+	{Extension: ".stl", Holds: Triangles, Unnumbered: true, mesh: planSTL},
+	{Extension: ".glb", Holds: Triangles, OnPoints: true, mesh: planGLB, statesBounds: true},
+	{Extension: NumPy, Holds: AnyCells, Uniform: true, Rectilinear: true, OnPoints: true, mesh: planNPYPoints, grid: planNPYGrid},
 	{Extension: ".pvtp", Holds: Sheets, OnPoints: true, OnCells: true, Pieces: ".vtp"},
 	{Extension: ".pvtu", Holds: AnyCells, OnPoints: true, OnCells: true, Pieces: ".vtu"},
 	{Extension: ".pvti", Uniform: true, Pieces: ".vti"},
@@ -89,22 +92,15 @@ func (f Format) Check() error {
 
 // WriteMesh writes a mesh of the cells that the format holds.
 func (f Format) WriteMesh(w io.Writer, m *Mesh) error {
-	return buffered(w, func(w *bufio.Writer) error { return f.mesh(w, m) })
+	planned, err := f.mesh(&Section{Mesh: m, All: f.Tally(m)})
+	if err != nil {
+		return err
+	}
+	return planned.stream(w)
 }
 
 // WriteGrid writes a grid of a kind that the format takes.
-func (f Format) WriteGrid(w io.Writer, g *Grid) error {
-	return buffered(w, func(w *bufio.Writer) error { return f.grid(w, g) })
-}
-
-// buffered lets a writer pass over the errors of its writes, of which the buffer keeps the first.
-func buffered(w io.Writer, write func(*bufio.Writer) error) error {
-	buffer := bufio.NewWriterSize(w, 256<<10)
-	if err := write(buffer); err != nil {
-		return err
-	}
-	return buffer.Flush()
-}
+func (f Format) WriteGrid(w io.Writer, g *Grid) error { return f.grid(g).stream(w) }
 
 // Moment is the time of a step, if the data states one.
 type Moment struct {
@@ -130,20 +126,7 @@ func (g *Grid) samples(a dataset.Array) dataset.Box { return a.Association.Sampl
 
 func (g *Grid) blocks() (all []block) {
 	for i, a := range g.Arrays {
-		all = append(all, block{a, g.samples(a).Count(), func(w io.Writer) error { return g.Write(w, i) }})
+		all = append(all, block{Array: a, tuples: g.samples(a).Count(), write: func(w io.Writer) error { return g.Write(w, i) }, array: i})
 	}
 	return all
-}
-
-// block is an array that is about to be written.
-type block struct {
-	dataset.Array
-	tuples int
-	write  func(io.Writer) error
-}
-
-func (b *block) bytes() int { return b.tuples * b.Components * b.Type.Size() }
-
-func blocksOn(all []block, on dataset.Association) []block {
-	return slices.DeleteFunc(slices.Clone(all), func(b block) bool { return b.Association != on })
 }

@@ -1,7 +1,6 @@
 package export
 
 import (
-	"bufio"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -19,40 +18,36 @@ import (
 // glbFile is a document, and the parts of its one buffer.
 type glbFile struct {
 	gltf.Document
-	parts [][]byte
+	parts []block
 	size  int
 }
 
 // add returns the number of a new accessor of 32-bit values.
-func (f *glbFile) add(a gltf.Accessor, components, target int, values []byte) int {
-	a.BufferView, a.Count, a.Type = new(len(f.BufferViews)), len(values)/4/components, gltf.Shapes[components]
-	f.BufferViews = append(f.BufferViews, gltf.BufferView{ByteOffset: f.size, ByteLength: len(values), Target: target})
-	f.Accessors, f.parts, f.size = append(f.Accessors, a), append(f.parts, values), f.size+len(values)
+func (f *glbFile) add(a gltf.Accessor, target int, values block) int {
+	a.BufferView, a.Count, a.Type = new(len(f.BufferViews)), values.tuples, gltf.Shapes[values.Components]
+	f.BufferViews = append(f.BufferViews, gltf.BufferView{ByteOffset: f.size, ByteLength: values.bytes(), Target: target})
+	f.Accessors, f.parts, f.size = append(f.Accessors, a), append(f.parts, values), f.size+values.bytes()
 	return len(f.Accessors) - 1
 }
 
 // addPoints returns the attributes of a mesh's points, and the place from which they count. glTF has single precision,
 // so those of a mesh that lies far from the origin count from its middle.
-func (f *glbFile) addPoints(m *Mesh) (attributes map[string]int, origin geom.Vec) {
-	places := valuesAs[float32](&m.Points)
-	if m.Points.Type == dataset.Float64 {
-		const far = 16
-		lo, hi := bulk.Bounds(view[float64](m.Points.Bytes))
-		if box := (geom.Box{Min: lo, Max: hi}); box.Middle().Length() > far*box.Diagonal() {
-			origin = box.Middle()
-			bulk.Relative(places, view[float64](m.Points.Bytes), origin)
-		}
+func (f *glbFile) addPoints(s *Section) (attributes map[string]int, origin geom.Vec) {
+	const far = 16
+	places, box := valuesAs[float32](&s.Points), s.All.Bounds
+	if s.Points.Type == dataset.Float64 && box.Middle().Length() > far*box.Diagonal() {
+		origin = box.Middle()
+		bulk.Relative(places, view[float64](s.Points.Bytes), origin)
 	}
-	lo, hi := bulk.Bounds(places)
 	bounded := gltf.Accessor{ComponentType: gltf.Float}
-	for axis := range lo {
-		bounded.Min, bounded.Max = append(bounded.Min, float64(lo[axis])), append(bounded.Max, float64(hi[axis]))
+	for axis, from := range origin { // adding 0 leaves no zero a sign, which would depend on the sections
+		bounded.Min, bounded.Max = append(bounded.Min, float64(float32(box.Min[axis]-from)+0)), append(bounded.Max, float64(float32(box.Max[axis]-from)+0))
 	}
-	attributes, taken := map[string]int{gltf.Position: f.add(bounded, 3, gltf.ForVertices, view[byte](places))}, names{}
-	for _, a := range m.arraysOn(dataset.OnPoints) {
+	attributes, taken := map[string]int{gltf.Position: f.add(bounded, gltf.ForVertices, s.arrayBlock(ArrayOf("", "", 3, places)))}, names{}
+	for _, a := range s.arraysOn(dataset.OnPoints) {
 		for name, part := range a.inShapes() {
 			accessor := gltf.Accessor{Name: name, ComponentType: gltf.Float}
-			attributes[taken.unique("_"+strings.ToUpper(wordFor(name)))] = f.add(accessor, part.Components, gltf.ForVertices, part.Bytes)
+			attributes[taken.unique("_"+strings.ToUpper(wordFor(name)))] = f.add(accessor, gltf.ForVertices, s.arrayBlock(part))
 		}
 	}
 	return attributes, origin
@@ -78,50 +73,45 @@ func (a *Array) inShapes() func(yield func(string, Array) bool) {
 	}
 }
 
-func (f *glbFile) addMesh(m *Mesh) {
-	attributes, origin := f.addPoints(m)
-	faces, mesh := m.triangles(), gltf.Mesh{}
-	lists := map[int][]int32{gltf.Triangles: faces.Connectivity}
-	if faces != m {
-		lists[gltf.Lines] = m.segments().Connectivity
-		for cell, kind := range m.Types {
-			if kind == dataset.Vertex || kind == dataset.PolyVertex {
-				lists[gltf.Points] = append(lists[gltf.Points], m.Corners(cell)...)
-			}
-		}
-	}
-	for _, mode := range []int{gltf.Triangles, gltf.Lines, gltf.Points} {
-		if len(lists[mode]) > 0 {
-			indices := f.add(gltf.Accessor{ComponentType: gltf.UnsignedInt}, 1, gltf.ForIndices, view[byte](lists[mode]))
+func (f *glbFile) addMesh(s *Section) {
+	attributes, origin := f.addPoints(s)
+	var mesh gltf.Mesh
+	addPrimitive := func(mode, before, all int, corners func() []int32) {
+		if all > 0 {
+			indices := f.add(gltf.Accessor{ComponentType: gltf.UnsignedInt}, gltf.ForIndices, blockOf("", corners()).among(before, all))
 			mesh.Primitives = append(mesh.Primitives, gltf.Primitive{Attributes: attributes, Indices: &indices, Mode: &mode, Material: new(0)})
 		}
 	}
+	addPrimitive(gltf.Triangles, 3*s.Before.Triangles, 3*s.All.Triangles, func() []int32 { return s.triangles().Connectivity })
+	addPrimitive(gltf.Lines, 2*s.Before.Segments, 2*s.All.Segments, func() []int32 { return s.segments().Connectivity })
+	addPrimitive(gltf.Points, s.Before.Dots, s.All.Dots, s.dots)
 	// The default material is a dark metal, of which only one side shows.
 	f.Materials = []json.RawMessage{[]byte(`{"doubleSided":true,"pbrMetallicRoughness":{"baseColorFactor":[0.8,0.8,0.8,1],"metallicFactor":0,"roughnessFactor":0.6}}`)}
 	f.Meshes, f.Nodes, f.Scenes[0].Nodes = []gltf.Mesh{mesh}, []gltf.Node{{Mesh: new(0), Translation: origin}}, []int{0}
 	f.Buffers = []gltf.Buffer{{ByteLength: f.size}}
 }
 
-func writeGLB(w *bufio.Writer, m *Mesh) error {
+func planGLB(s *Section) (file, error) {
 	f := glbFile{Document: gltf.Document{Asset: gltf.Asset{Version: "2.0", Generator: "oriel"}, Scenes: []gltf.Scene{{}}}}
-	if len(m.Connectivity) > 0 {
-		f.addMesh(m)
+	if s.All.Cells.Corners > 0 {
+		f.addMesh(s)
 	}
 	text, err := json.Marshal(f.Document)
 	if err != nil {
-		return fault.Inputf("the points do not fit in glTF's single precision; write .vtp or .ply")
+		return file{}, fault.Inputf("the points do not fit in glTF's single precision; write .vtp or .ply")
 	}
 	text = append(text, slices.Repeat([]byte{' '}, -len(text)&3)...)
 	total := gltf.HeaderBytes + len(text) + min(f.size, 1)*gltf.ChunkHeaderBytes + f.size
 	if total > math.MaxUint32 {
-		return fault.Inputf("it would pass the 4 GiB that a .glb file can hold; write .vtp or .pvtp")
+		return file{}, fault.Inputf("it would pass the 4 GiB that a .glb file can hold; write .vtp or .pvtp")
 	}
-	_ = binary.Write(w, binary.LittleEndian, []uint32{gltf.Magic, 2, uint32(total), uint32(len(text)), gltf.TextChunk})
-	if _, _ = w.Write(text); f.size > 0 {
-		_ = binary.Write(w, binary.LittleEndian, []uint32{uint32(f.size), gltf.BinaryChunk})
+	var out sequence
+	_ = binary.Write(&out, binary.LittleEndian, []uint32{gltf.Magic, 2, uint32(total), uint32(len(text)), gltf.TextChunk})
+	if out.text = append(out.text, text...); f.size > 0 {
+		_ = binary.Write(&out, binary.LittleEndian, []uint32{uint32(f.size), gltf.BinaryChunk})
 	}
 	for _, part := range f.parts {
-		_, _ = w.Write(part)
+		out.add(part)
 	}
-	return nil
+	return out.file(), nil
 }

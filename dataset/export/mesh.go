@@ -41,7 +41,7 @@ func (a *Array) TupleBytes() int { return a.Components * a.Type.Size() }
 func (a *Array) Tuple(i int) []byte { return a.Bytes[i*a.TupleBytes():][:a.TupleBytes()] }
 
 func (a *Array) block() block {
-	return block{a.Array, a.Tuples(), func(w io.Writer) error {
+	return block{Array: a.Array, tuples: a.Tuples(), write: func(w io.Writer) error {
 		_, err := w.Write(a.Bytes)
 		return err
 	}}
@@ -104,13 +104,6 @@ func view[To, From any](s []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(*new(From))/unsafe.Sizeof(*new(To)))
 }
 
-func (m *Mesh) blocks() (all []block) {
-	for i := range m.Arrays {
-		all = append(all, m.Arrays[i].block())
-	}
-	return all
-}
-
 func (m *Mesh) arraysOn(on dataset.Association) []Array {
 	return slices.DeleteFunc(slices.Clone(m.Arrays), func(a Array) bool { return a.Association != on })
 }
@@ -164,6 +157,16 @@ func (m *Mesh) segments() *Mesh {
 	})
 }
 
+// dots returns the points of the mesh's cells that are no more than that.
+func (m *Mesh) dots() (points []int32) {
+	for cell, kind := range m.Types {
+		if kind == dataset.Vertex || kind == dataset.PolyVertex {
+			points = append(points, m.Corners(cell)...)
+		}
+	}
+	return points
+}
+
 // names gives out names that differ, for formats that have fewer characters than arrays' names do.
 type names map[string]bool
 
@@ -183,12 +186,12 @@ type polyhedra struct {
 	ends  []int64
 }
 
-// withFacesApart returns the mesh's cells as they are if it has no polyhedra.
-func (m *Mesh) withFacesApart() (p polyhedra) {
-	if !slices.Contains(m.Types, dataset.Polyhedron) {
+// withFacesApart returns the mesh's cells as they are if neither it nor another section has polyhedra.
+func (m *Mesh) withFacesApart(othersHave bool) (p polyhedra) {
+	if !othersHave && !slices.Contains(m.Types, dataset.Polyhedron) {
 		return polyhedra{Cells: m.Cells}
 	}
-	p.faces.Offsets, p.ends = []int64{0}, []int64{0}
+	p.Offsets, p.faces.Offsets, p.ends = []int64{0}, []int64{0}, []int64{0}
 	for cell, kind := range m.Types {
 		corners := m.Corners(cell)
 		if kind == dataset.Polyhedron {
@@ -203,9 +206,11 @@ func (m *Mesh) withFacesApart() (p polyhedra) {
 	return p
 }
 
-// NarrowPoints holds the points in single precision, if that changes none of them.
-func (m *Mesh) NarrowPoints() {
-	if places := valuesAs[float64](&m.Points); !slices.ContainsFunc(places, func(x float64) bool { return float64(float32(x)) != x }) {
-		m.Points = ArrayOf(m.Points.Name, dataset.OnPoints, 3, valuesAs[float32](&m.Points))
+// NarrowPoints holds the points in single precision if that changes none of them, and reports whether it does.
+func (m *Mesh) NarrowPoints() bool {
+	if slices.ContainsFunc(valuesAs[float64](&m.Points), func(x float64) bool { return float64(float32(x)) != x }) {
+		return false
 	}
+	m.Points = ArrayOf(m.Points.Name, dataset.OnPoints, 3, valuesAs[float32](&m.Points))
+	return true
 }

@@ -1,26 +1,27 @@
 package export
 
 import (
-	"bufio"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
 )
 
-func writeNPYHeader(w *bufio.Writer, t dataset.Type, shape ...int) {
+// npyFile returns the file of an array, whose values are one block.
+func npyFile(values block, t dataset.Type, shape ...int) file {
 	const start, alignment = "\x93NUMPY\x01\x00", 64
 	text := fmt.Sprintf("{'descr': '<%c%d', 'fortran_order': False, 'shape': (%s), }", t[0], t.Size(), strings.ReplaceAll(numbers(shape...), " ", ", "))
 	text += strings.Repeat(" ", -(len(start)+2+len(text)+1)&(alignment-1)) + "\n"
-	_, _ = w.WriteString(start)
-	_ = binary.Write(w, binary.LittleEndian, uint16(len(text)))
-	_, _ = w.WriteString(text)
+	out := sequence{text: append(binary.LittleEndian.AppendUint16([]byte(start), uint16(len(text))), text...)}
+	out.add(values)
+	return out.file()
 }
 
-// writeNPYGrid writes the grid's only array with the shape (z, y, x), and then its components if it has several.
-func writeNPYGrid(w *bufio.Writer, g *Grid) error {
+// planNPYGrid gives the grid's only array the shape (z, y, x), and then its components if it has several.
+func planNPYGrid(g *Grid) file {
 	a := g.Arrays[0]
 	dims := g.samples(a).Dims()
 	shape := dims[:]
@@ -29,13 +30,12 @@ func writeNPYGrid(w *bufio.Writer, g *Grid) error {
 	} else if shape[0] == 1 {
 		shape = shape[1:]
 	}
-	writeNPYHeader(w, a.Type, shape...)
-	return g.Write(w, 0)
+	return npyFile(g.blocks()[0], a.Type, shape...)
 }
 
-// writeNPYPoints writes a row for each point, with its place and then its values.
-func writeNPYPoints(w *bufio.Writer, m *Mesh) error {
-	arrays, kind, width := append([]Array{m.Points}, m.arraysOn(dataset.OnPoints)...), dataset.Float32, 0
+// planNPYPoints has a row for each point, with its place and then its values.
+func planNPYPoints(s *Section) (file, error) {
+	arrays, kind, width := append([]Array{s.Points}, s.arraysOn(dataset.OnPoints)...), dataset.Float32, 0
 	if slices.ContainsFunc(arrays, func(a Array) bool { return a.Type != dataset.Float32 }) {
 		kind = dataset.Float64
 	}
@@ -46,7 +46,6 @@ func writeNPYPoints(w *bufio.Writer, m *Mesh) error {
 		}
 		columns = append(columns, a.Bytes)
 	}
-	writeNPYHeader(w, kind, m.Points.Tuples(), width)
-	writeRecords(w, m.Points.Tuples(), columns...)
-	return nil
+	rows := records(width*kind.Size(), s.Before.Points, s.All.Points, func(w io.Writer) error { return writeRecords(w, s.Points.Tuples(), columns...) })
+	return npyFile(rows, kind, s.All.Points, width), nil
 }

@@ -1,8 +1,8 @@
 package export
 
 import (
-	"bufio"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 
@@ -25,37 +25,37 @@ func wordFor(name string) string {
 
 // plyElement is a table, each of whose records has some indices and then a tuple of each array.
 type plyElement struct {
-	name    string
-	count   int
-	head    string // declares the indices
-	counted bool   // whether they follow their number
-	indices []int32
-	arrays  []Array
+	name          string
+	before, count int
+	head          string // declares the indices
+	corners       int
+	counted       bool // whether the indices follow their number
+	indices       []int32
+	arrays        []Array
 }
 
-func writePLY(w *bufio.Writer, m *Mesh) error {
-	elements := []plyElement{{name: "vertex", count: m.Points.Tuples(), arrays: append([]Array{m.Points}, m.arraysOn(dataset.OnPoints)...)}}
+func planPLY(s *Section) (file, error) {
+	elements := []plyElement{{name: "vertex", before: s.Before.Points, count: s.All.Points, arrays: append([]Array{s.Points}, s.arraysOn(dataset.OnPoints)...)}}
 	elements[0].arrays[0].Name = ""
-	faces := m.triangles()
-	elements = append(elements, plyElement{"face", len(faces.Types), "property list uchar int vertex_indices\n", true, faces.Connectivity, faces.arraysOn(dataset.OnCells)})
-	if faces != m {
-		if edges := m.segments(); len(edges.Types) > 0 {
-			elements = append(elements, plyElement{"edge", len(edges.Types), "property int vertex1\nproperty int vertex2\n", false, edges.Connectivity, edges.arraysOn(dataset.OnCells)})
-		}
+	faces := s.triangles()
+	elements = append(elements, plyElement{"face", s.Before.Triangles, s.All.Triangles, "property list uchar int vertex_indices\n", 3, true, faces.Connectivity, faces.arraysOn(dataset.OnCells)})
+	if s.All.Segments > 0 {
+		edges := s.segments()
+		elements = append(elements, plyElement{"edge", s.Before.Segments, s.All.Segments, "property int vertex1\nproperty int vertex2\n", 2, false, edges.Connectivity, edges.arraysOn(dataset.OnCells)})
 	}
-	_, _ = w.WriteString("ply\nformat binary_little_endian 1.0\n")
+	out := sequence{text: []byte("ply\nformat binary_little_endian 1.0\n")}
 	for i := range elements {
-		elements[i].declare(w)
+		elements[i].declare(&out)
 	}
-	_, _ = w.WriteString("end_header\n")
+	out.text = append(out.text, "end_header\n"...)
 	for i := range elements {
-		elements[i].write(w)
+		out.add(elements[i].block())
 	}
-	return nil
+	return out.file(), nil
 }
 
 // declare gives each component a property. PLY has no whole numbers of 64 bits.
-func (e *plyElement) declare(w *bufio.Writer) {
+func (e *plyElement) declare(w *sequence) {
 	_, _ = fmt.Fprintf(w, "element %s %d\n%s", e.name, e.count, e.head)
 	taken := names{"vertex_indices": true, "vertex1": true, "vertex2": true}
 	for i := range e.arrays {
@@ -78,38 +78,37 @@ func (e *plyElement) declare(w *bufio.Writer) {
 	}
 }
 
-func (e *plyElement) write(w *bufio.Writer) {
-	if e.count == 0 {
-		return
+func (e *plyElement) block() block {
+	size, own, columns := 4*e.corners, len(e.indices)/max(e.corners, 1), [][]byte{view[byte](e.indices)}
+	if e.counted {
+		size, columns = size+1, slices.Insert(columns, 0, slices.Repeat([]byte{byte(e.corners)}, own))
 	}
-	var columns [][]byte
-	if corners := len(e.indices) / e.count; e.counted {
-		columns = append(columns, slices.Repeat([]byte{byte(corners)}, e.count))
-	}
-	columns = append(columns, view[byte](e.indices))
 	for _, a := range e.arrays {
-		columns = append(columns, a.Bytes)
+		size, own, columns = size+a.TupleBytes(), a.Tuples(), append(columns, a.Bytes)
 	}
-	writeRecords(w, e.count, columns...)
+	return records(size, e.before, e.count, func(w io.Writer) error { return writeRecords(w, own, columns...) })
 }
 
 // writeRecords writes so many records, each of which has its share of every column.
-func writeRecords(w *bufio.Writer, count int, columns ...[]byte) {
+func writeRecords(w io.Writer, count int, columns ...[]byte) error {
 	const atOnce = 1 << 11
 	size := 0
 	for _, column := range columns {
 		size += len(column) / max(count, 1)
 	}
-	records := make([]byte, min(count, atOnce)*size)
+	rows := make([]byte, min(count, atOnce)*size)
 	for first := 0; first < count; first += atOnce {
 		n, at := min(atOnce, count-first), 0
 		for _, column := range columns {
 			width := len(column) / count
-			spread(records[at:], size, column[first*width:][:n*width], width)
+			spread(rows[at:], size, column[first*width:][:n*width], width)
 			at += width
 		}
-		_, _ = w.Write(records[:n*size])
+		if _, err := w.Write(rows[:n*size]); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
 // spread copies runs of some width from src to places in dst that lie a stride apart. The usual widths need no call.

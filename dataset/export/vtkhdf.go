@@ -1,7 +1,6 @@
 package export
 
 import (
-	"bufio"
 	"io"
 	"slices"
 	"strings"
@@ -35,7 +34,7 @@ func (f *hdfFile) add(group string, b block, shape ...int) {
 	f.DataSets, f.blocks = append(f.DataSets, h5.NewDataSet{Path: "VTKHDF/" + group + b.Name, Type: b.Type, Shape: shape}), append(f.blocks, b)
 }
 
-func (f *hdfFile) addCount(name string, count int) { f.add("", blockOf(name, []int64{int64(count)})) }
+func (f *hdfFile) addCount(name string, count int) { f.add("", fixed(name, int64(count))) }
 
 // addArrays leaves out of the names what HDF5 would take for a path.
 func (f *hdfFile) addArrays(blocks []block, shape func(block) []int) {
@@ -51,49 +50,57 @@ func (f *hdfFile) addArrays(blocks []block, shape func(block) []int) {
 	}
 }
 
-func (f *hdfFile) write(w io.Writer) error {
-	return f.Write(w, func(w io.Writer, set int) error { return f.blocks[set].write(w) })
+func (f *hdfFile) file() file {
+	return file{f.blocks, func(w io.Writer, put func(int) error) error {
+		return f.Write(w, func(_ io.Writer, set int) error { return put(set) })
+	}}
 }
 
-// indexBlock writes indices in the 64 bits that readers expect.
-func indexBlock(name string, values []int32) block {
-	return block{dataset.Array{Name: name, Type: dataset.Int64, Components: 1}, len(values), func(w io.Writer) error { return writeFrom[int64](w, values, 0) }}
+// addLists adds the offsets of some lists, which begin with a 0 of their own.
+func (f *hdfFile) addLists(name string, offsets []int64, before Count, lists int) {
+	b := indexBlock(name, dataset.Int64, offsets[1:], -int64(before.Corners)).among(before.Cells, 1+lists)
+	b.lead = make([]byte, b.tupleBytes())
+	f.add("", b)
 }
 
-func writeHDFMesh(w *bufio.Writer, m *Mesh) error {
-	cells, version := m.withFacesApart(), []int64{1, 0} // the oldest that will do, which the most programs read
-	if cells.ends != nil {
+// addCells adds indices in the 64 bits that readers expect.
+func (f *hdfFile) addCells(prefix string, cells *dataset.Cells, before, all Count) {
+	f.add("", indexBlock(prefix+"Connectivity", dataset.Int64, cells.Connectivity, 0).among(before.Corners, all.Corners))
+	f.addLists(prefix+"Offsets", cells.Offsets, before, all.Cells)
+}
+
+func planHDFMesh(s *Section) (file, error) {
+	cells, version := s.withFacesApart(s.All.Polyhedra > 0), []int64{1, 0} // the oldest that will do, which the most programs read
+	if s.All.Polyhedra > 0 {
 		version = []int64{2, 5}
 	}
 	f := newHDFFile("UnstructuredGrid", version)
-	if m.HasTime {
-		f.add("FieldData/", blockOf("TimeValue", []float64{m.Time}))
+	if s.HasTime {
+		f.add("FieldData/", fixed("TimeValue", s.Time))
 	}
-	f.addCount("NumberOfPoints", m.Points.Tuples())
-	f.addCount("NumberOfCells", len(m.Types))
-	f.addCount("NumberOfConnectivityIds", len(cells.Connectivity))
-	f.add("", m.pointsBlock())
-	f.add("", indexBlock("Connectivity", cells.Connectivity))
-	f.add("", blockOf("Offsets", cells.Offsets))
-	f.add("", blockOf("Types", view[uint8](m.Types)))
-	if cells.ends != nil {
-		all := make([]int64, len(cells.faces.Types))
-		for i := range all {
-			all[i] = int64(i)
+	f.addCount("NumberOfPoints", s.All.Points)
+	f.addCount("NumberOfCells", s.All.Cells.Cells)
+	f.addCount("NumberOfConnectivityIds", s.All.Cells.Corners)
+	f.add("", s.pointsBlock())
+	f.addCells("", &cells.Cells, s.Before.Cells, s.All.Cells)
+	f.add("", s.typesBlock("Types"))
+	if before, all := s.Before.Faces, s.All.Faces; s.All.Polyhedra > 0 {
+		faces := make([]int64, len(cells.faces.Types))
+		for i := range faces {
+			faces[i] = int64(before.Cells + i)
 		}
-		f.addCount("NumberOfFaces", len(all))
-		f.addCount("NumberOfFaceConnectivityIds", len(cells.faces.Connectivity))
-		f.addCount("NumberOfPolyhedronToFaceIds", len(all))
-		f.add("", indexBlock("FaceConnectivity", cells.faces.Connectivity))
-		f.add("", blockOf("FaceOffsets", cells.faces.Offsets))
-		f.add("", blockOf("PolyhedronToFaces", all))
-		f.add("", blockOf("PolyhedronOffsets", cells.ends))
+		f.addCount("NumberOfFaces", all.Cells)
+		f.addCount("NumberOfFaceConnectivityIds", all.Corners)
+		f.addCount("NumberOfPolyhedronToFaceIds", all.Cells)
+		f.addCells("Face", &cells.faces, before, all)
+		f.add("", blockOf("PolyhedronToFaces", faces).among(before.Cells, all.Cells))
+		f.addLists("PolyhedronOffsets", cells.ends, Count{s.Before.Cells.Cells, before.Cells}, s.All.Cells.Cells)
 	}
-	f.addArrays(m.blocks(), func(block) []int { return nil })
-	return f.write(w)
+	f.addArrays(s.blocks(), func(block) []int { return nil })
+	return f.file(), nil
 }
 
-func writeHDFGrid(w *bufio.Writer, g *Grid) error {
+func planHDFGrid(g *Grid) file {
 	f, extent := newHDFFile("ImageData", []int64{1, 0}), []int64{}
 	if g.HasTime { // VTK 9.1 refuses a grid that has an array in its field data
 		f.Attributes = append(f.Attributes, h5.NewAttribute{Of: "VTKHDF/FieldData", Name: "TimeValue", Numbers: []float64{g.Time}})
@@ -109,5 +116,5 @@ func writeHDFGrid(w *bufio.Writer, g *Grid) error {
 		slices.Reverse(dims[:])
 		return dims[:]
 	})
-	return f.write(w)
+	return f.file()
 }

@@ -1,13 +1,11 @@
 package export
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"encoding/xml"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 
@@ -16,11 +14,13 @@ import (
 
 // document is one of VTK's XML files. Its arrays follow the text, raw.
 type document struct {
-	*bufio.Writer
+	sequence
 	// prefix is "P" in an index of pieces, whose arrays have no values.
-	prefix string
-	blocks []block
-	offset int
+	prefix   string
+	appended []block
+	offset   int
+	// inParts, unless nil, splits a block to which a section adds in several places.
+	inParts func(block) []block
 }
 
 func (d *document) line(format string, args ...any) { _, _ = fmt.Fprintf(d, format+"\n", args...) }
@@ -54,7 +54,7 @@ func (d *document) section(name, attributes string, blocks ...block) {
 		}
 		if d.prefix == "" {
 			_, _ = fmt.Fprintf(d, ` format="appended" offset="%d"`, d.offset)
-			d.blocks, d.offset = append(d.blocks, b), d.offset+8+b.bytes()
+			d.appended, d.offset = append(d.appended, b), d.offset+8+b.bytes()
 		}
 		d.line(`/>`)
 	}
@@ -77,38 +77,40 @@ func (d *document) values(all []block) {
 	}
 }
 
-func (d *document) end(kind string) error {
+func (d *document) end(kind string) file {
 	if d.prefix != "" {
 		d.line("</%s%s>\n</VTKFile>", d.prefix, kind)
-		return nil
+		return d.file()
 	}
 	_, _ = fmt.Fprintf(d, "</Piece>\n</%s>\n<AppendedData encoding=\"raw\">\n_", kind)
-	for _, b := range d.blocks {
-		_ = binary.Write(d, binary.LittleEndian, uint64(b.bytes()))
-		if err := b.write(d); err != nil {
-			return err
+	for _, b := range d.appended {
+		d.text = binary.LittleEndian.AppendUint64(d.text, uint64(b.bytes()))
+		if d.inParts == nil {
+			d.add(b)
+			continue
+		}
+		for _, part := range d.inParts(b) {
+			d.add(part)
 		}
 	}
 	d.line("\n</AppendedData>\n</VTKFile>")
-	return nil
+	return d.file()
 }
 
-func (m *Mesh) pointsBlock() block {
-	b := m.Points.block()
-	b.Name = "Points"
-	return b
-}
-
-// cellBlocks returns the connectivity and the offsets of the cells [from, to), both in 32 bits if that is enough.
-func cellBlocks(cells *dataset.Cells, from, to int) []block {
+// cellBlocks returns the connectivity and the offsets of the cells [from, to), as a part of some list. Both are in 32 bits if that is enough.
+func cellBlocks(cells *dataset.Cells, from, to int, before, all Count) []block {
 	start, end := cells.Offsets[from], cells.Offsets[to]
-	offsets := block{dataset.Array{Name: "offsets", Type: dataset.Int32, Components: 1}, to - from, func(w io.Writer) error {
-		return writeFrom[int32](w, cells.Offsets[from+1:to+1], start)
-	}}
-	if end-start > math.MaxInt32 {
-		offsets.Type, offsets.write = dataset.Int64, func(w io.Writer) error { return writeFrom[int64](w, cells.Offsets[from+1:to+1], start) }
+	offsets := indexBlock("offsets", indexType(all.Corners), cells.Offsets[from+1:to+1], start-int64(before.Corners))
+	return []block{blockOf("connectivity", cells.Connectivity[start:end]).among(before.Corners, all.Corners), offsets.among(before.Cells, all.Cells)}
+}
+
+// indexBlock writes indices as Int32 or Int64, counted from a start.
+func indexBlock[T int32 | int64](name string, kind dataset.Type, values []T, start T) block {
+	write := writeFrom[int64, T]
+	if kind == dataset.Int32 {
+		write = writeFrom[int32, T]
 	}
-	return []block{blockOf("connectivity", cells.Connectivity[start:end]), offsets}
+	return block{Array: dataset.Array{Name: name, Type: kind, Components: 1}, write: func(w io.Writer) error { return write(w, values, start) }}
 }
 
 // writeFrom writes some numbers in another type, counted from a start.
@@ -125,25 +127,31 @@ func writeFrom[To, From int32 | int64](w io.Writer, values []From, start From) e
 	return nil
 }
 
-func writeVTU(w *bufio.Writer, m *Mesh) error {
-	d, version, cells := document{Writer: w}, "1.0", m.withFacesApart()
-	if slices.ContainsFunc(m.Types, dataset.CellType.Curved) {
+func planVTU(s *Section) (file, error) {
+	var d document
+	version, cells := "1.0", s.withFacesApart(s.All.Polyhedra > 0)
+	if s.All.Curved {
 		version = "2.2" // earlier ones number the nodes of some cells in another way, but more programs read them
 	}
-	d.begin("UnstructuredGrid", version, "", m.Moment)
-	d.line(`<Piece NumberOfPoints="%d" NumberOfCells="%d">`, m.Points.Tuples(), len(m.Types))
-	d.values(m.blocks())
-	d.section("Points", "", m.pointsBlock())
-	blocks := append(cellBlocks(&cells.Cells, 0, len(m.Types)), blockOf("types", view[uint8](m.Types)))
-	if cells.ends != nil {
-		blocks = append(blocks, cells.faceStreams()...)
+	d.begin("UnstructuredGrid", version, "", s.Moment)
+	d.line(`<Piece NumberOfPoints="%d" NumberOfCells="%d">`, s.All.Points, s.All.Cells.Cells)
+	d.values(s.blocks())
+	d.section("Points", "", s.pointsBlock())
+	blocks := append(cellBlocks(&cells.Cells, 0, len(s.Types), s.Before.Cells, s.All.Cells), s.typesBlock("types"))
+	if s.All.Polyhedra > 0 {
+		blocks = append(blocks, cells.faceStreams(&s.Before, &s.All)...)
 	}
 	d.section("Cells", "", blocks...)
-	return d.end("UnstructuredGrid")
+	return d.end("UnstructuredGrid"), nil
+}
+
+func (s *Section) typesBlock(name string) block {
+	return blockOf(name, view[uint8](s.Types)).among(s.Before.Cells.Cells, s.All.Cells.Cells)
 }
 
 // faceStreams returns the faces in the older of VTK's two layouts, which all its versions read.
-func (p *polyhedra) faceStreams() []block {
+func (p *polyhedra) faceStreams(before, all *Tally) []block {
+	length := func(t *Tally) int { return t.Polyhedra + t.Faces.Cells + t.Faces.Corners }
 	var streams []int64
 	ends := slices.Repeat([]int64{-1}, len(p.Types))
 	for cell, kind := range p.Types {
@@ -158,9 +166,9 @@ func (p *polyhedra) faceStreams() []block {
 				streams = append(streams, int64(point))
 			}
 		}
-		ends[cell] = int64(len(streams))
+		ends[cell] = int64(length(before) + len(streams))
 	}
-	return []block{blockOf("faces", streams), blockOf("faceoffsets", ends)}
+	return []block{blockOf("faces", streams).among(length(before), length(all)), blockOf("faceoffsets", ends).among(before.Cells.Cells, all.Cells.Cells)}
 }
 
 // polyLists names the four lists of polygonal data, in the order in which their cells are numbered.
@@ -178,8 +186,8 @@ func polyListOf(kind dataset.CellType) int {
 	return 2
 }
 
-func writeVTP(w *bufio.Writer, m *Mesh) error {
-	var starts [len(polyLists) + 1]int
+// inLists returns the mesh with its cells in the order of the lists, and where each of those starts and the last ends.
+func (m *Mesh) inLists() (_ *Mesh, starts [len(polyLists) + 1]int) {
 	inOrder, last := true, 0
 	for _, kind := range m.Types {
 		list := polyListOf(kind)
@@ -196,19 +204,39 @@ func writeVTP(w *bufio.Writer, m *Mesh) error {
 			}
 		})
 	}
-	d, counts := document{Writer: w}, ""
-	for list, name := range polyLists {
-		counts += fmt.Sprintf(` NumberOf%s="%d"`, name, starts[list+1])
+	for list := range polyLists {
 		starts[list+1] += starts[list]
 	}
-	d.begin("PolyData", "1.0", "", m.Moment)
-	d.line(`<Piece NumberOfPoints="%d"%s>`, m.Points.Tuples(), counts)
-	d.values(m.blocks())
-	d.section("Points", "", m.pointsBlock())
+	return m, starts
+}
+
+func planVTP(unordered *Section) (file, error) {
+	var d document
+	s, counts := *unordered, ""
+	m, starts := s.inLists()
+	s.Mesh = m
 	for list, name := range polyLists {
-		d.section(name, "", cellBlocks(&m.Cells, starts[list], starts[list+1])...)
+		counts += fmt.Sprintf(` NumberOf%s="%d"`, name, s.All.Lists[list].Cells)
 	}
-	return d.end("PolyData")
+	d.begin("PolyData", "1.0", "", s.Moment)
+	d.line(`<Piece NumberOfPoints="%d"%s>`, s.All.Points, counts)
+	d.values(s.blocks())
+	d.section("Points", "", s.pointsBlock())
+	for list, name := range polyLists {
+		d.section(name, "", cellBlocks(&s.Cells, starts[list], starts[list+1], s.Before.Lists[list], s.All.Lists[list])...)
+	}
+	d.inParts = func(b block) (parts []block) { // each list has its own stretch of an array on cells
+		if b.Association != dataset.OnCells {
+			return []block{b}
+		}
+		for list := range polyLists {
+			a := s.Arrays[b.array]
+			a.Bytes = a.Bytes[starts[list]*a.TupleBytes() : starts[list+1]*a.TupleBytes()]
+			parts = append(parts, a.block().among(s.Before.Lists[list].Cells, s.All.Lists[list].Cells))
+		}
+		return parts
+	}
+	return d.end("PolyData"), nil
 }
 
 func extentOf(points dataset.Box) string {
@@ -233,13 +261,13 @@ func (g *Grid) coordinates() (blocks []block) {
 		for i := g.Points.Min[axis]; i < g.Points.Max[axis]; i++ {
 			positions = append(positions, g.Position(axis, i))
 		}
-		blocks = append(blocks, blockOf(name, positions))
+		blocks = append(blocks, fixed(name, positions...))
 	}
 	return blocks
 }
 
 // grid writes all of a grid's text. That of an index lists some pieces.
-func (d *document) grid(g *Grid, kind string, pieces []Piece) error {
+func (d *document) grid(g *Grid, kind string, pieces []Piece) file {
 	attributes := fmt.Sprintf(` WholeExtent="%s"`, extentOf(g.Points))
 	if kind == "ImageData" {
 		attributes += g.placement()
@@ -256,13 +284,8 @@ func (d *document) grid(g *Grid, kind string, pieces []Piece) error {
 	return d.end(kind)
 }
 
-func writeVTI(w *bufio.Writer, g *Grid) error {
-	return (&document{Writer: w}).grid(g, "ImageData", nil)
-}
-
-func writeVTR(w *bufio.Writer, g *Grid) error {
-	return (&document{Writer: w}).grid(g, "RectilinearGrid", nil)
-}
+func planVTI(g *Grid) file { return new(document).grid(g, "ImageData", nil) }
+func planVTR(g *Grid) file { return new(document).grid(g, "RectilinearGrid", nil) }
 
 // Piece is a file that an index lists.
 type Piece struct {
@@ -274,21 +297,17 @@ var pieceKinds = map[string]string{".vtp": "PolyData", ".vtu": "UnstructuredGrid
 
 // WriteGridIndex writes the index of a grid's pieces. It asks for no values.
 func (f Format) WriteGridIndex(w io.Writer, g *Grid, pieces []Piece) error {
-	return buffered(w, func(w *bufio.Writer) error {
-		return (&document{Writer: w, prefix: "P"}).grid(g, pieceKinds[f.Pieces], pieces)
-	})
+	return (&document{prefix: "P"}).grid(g, pieceKinds[f.Pieces], pieces).stream(w)
 }
 
 // WriteMeshIndex writes the index of some pieces, which have points and arrays of the same kinds as a mesh.
 func (f Format) WriteMeshIndex(w io.Writer, like *Mesh, pieces []Piece) error {
-	return buffered(w, func(w *bufio.Writer) error {
-		d := document{Writer: w, prefix: "P"}
-		d.begin(pieceKinds[f.Pieces], "1.0", ` GhostLevel="0"`, like.Moment)
-		d.values(like.blocks())
-		d.section("Points", "", like.pointsBlock())
-		for _, p := range pieces {
-			d.line(`<Piece Source="%s"/>`, escaped(p.Path))
-		}
-		return d.end(pieceKinds[f.Pieces])
-	})
+	d, s := document{prefix: "P"}, Section{Mesh: like}
+	d.begin(pieceKinds[f.Pieces], "1.0", ` GhostLevel="0"`, like.Moment)
+	d.values(s.blocks())
+	d.section("Points", "", s.pointsBlock())
+	for _, p := range pieces {
+		d.line(`<Piece Source="%s"/>`, escaped(p.Path))
+	}
+	return d.end(pieceKinds[f.Pieces]).stream(w)
 }

@@ -89,13 +89,22 @@ func (f *File) Abort() {
 
 // Write replaces path with what fill writes, or leaves it as it was. The writer is buffered.
 func Write(path string, fill func(io.Writer) error) error {
+	return WriteEither(path, func(w io.Writer, _ *os.File) error { return fill(w) })
+}
+
+// WriteEither is Write for a fill that may instead write to the draft itself, in any order. A device or a pipe has no draft.
+func WriteEither(path string, fill func(w io.Writer, draft *os.File) error) error {
 	file, err := Create(path)
 	if err != nil {
 		return err
 	}
 	defer file.Abort()
 	buffered := bufio.NewWriterSize(file, 64<<10)
-	err = fill(buffered)
+	if file.target == "" {
+		err = fill(buffered, nil)
+	} else {
+		err = fill(buffered, file.File)
+	}
 	if flushErr := buffered.Flush(); flushErr != nil { // also any write error that fill met
 		return writeError(path, flushErr)
 	}

@@ -11,8 +11,9 @@ import (
 type Span struct{ Mesh, From, To int }
 
 // Join returns some cells of some meshes, which have the same fields, in the order of the spans. Its points are numbered as
-// they are first used. With weld, points that have the same place and values are one point.
-func Join(meshes []Data, spans []Span, weld bool) Data {
+// they are first used. With weld, points that have the same place and values are one point. A polyhedron in which that would
+// close a face early keeps points of its own, which private lists.
+func Join(meshes []Data, spans []Span, weld bool) (all Data, private []int32) {
 	j := joiner{meshes: meshes, firstPoints: make([]int, len(meshes)+1)}
 	for i := range meshes {
 		j.firstPoints[i+1] = j.firstPoints[i] + len(meshes[i].Points)/3
@@ -20,12 +21,13 @@ func Join(meshes []Data, spans []Span, weld bool) Data {
 	j.findTwins(weld)
 	j.reserve(spans)
 	for _, span := range spans {
-		j.add(span)
+		if weld && slices.Contains(meshes[span.Mesh].Types[span.From:span.To], dataset.Polyhedron) {
+			j.addPolyhedra(span)
+		} else {
+			j.add(span, j.given[j.firstPoints[span.Mesh]:])
+		}
 	}
-	if weld && slices.Contains(j.Types, dataset.Polyhedron) {
-		j.reopenFaces(spans)
-	}
-	return j.Data
+	return j.Data, j.private
 }
 
 type joiner struct {
@@ -36,6 +38,27 @@ type joiner struct {
 	// twins has the same number for points that may be one, and numbers has, for each of those, 1 more than the new number
 	// of the first that was used. given is the same for each of all points.
 	twins, numbers, given []int32
+	private               []int32
+}
+
+// Hashes returns a hash of each point's place and values.
+func (d *Data) Hashes() []uint64 {
+	hashes := make([]uint64, len(d.Points)/3)
+	d.hashes(hashes)
+	return hashes
+}
+
+// FirstOfEach returns, for each of some hashes, the place of the first that is the same.
+func FirstOfEach(hashes []uint64) []int32 {
+	numbers, count := new(table).number(nil, hashes, len(hashes))
+	firsts := make([]int32, 0, count)
+	for i, number := range numbers {
+		if int(number) == len(firsts) {
+			firsts = append(firsts, int32(i))
+		}
+		numbers[i] = firsts[number]
+	}
+	return numbers
 }
 
 // hashes returns, in dst, a hash of each point's place and values.
@@ -102,9 +125,10 @@ func (d *Data) offset(cell int) int64 {
 	return int64(cell) * d.Offsets[1]
 }
 
-func (j *joiner) add(s Span) {
+// add adds some cells, given 1 more than the new number of each of their mesh's points that has one.
+func (j *joiner) add(s Span, given []int32) {
 	m, start := &j.meshes[s.Mesh], len(j.Connectivity)
-	given, corners := j.given[j.firstPoints[s.Mesh]:], m.Connectivity[m.offset(s.From):m.offset(s.To)]
+	corners := m.Connectivity[m.offset(s.From):m.offset(s.To)]
 	j.Connectivity = j.Connectivity[:start+len(corners)]
 	for i, point := range corners {
 		if given[point] == 0 {
@@ -147,24 +171,31 @@ func (j *joiner) copyPoint(m *Data, point int32) {
 	}
 }
 
-// reopenFaces gives points of their own to the polyhedra in which welding has closed a face early.
-func (j *joiner) reopenFaces(spans []Span) {
-	next := 0
-	for _, s := range spans {
-		m := &j.meshes[s.Mesh]
-		for cell := s.From; cell < s.To; cell, next = cell+1, next+1 {
-			old, welded := m.Connectivity[m.offset(cell):m.offset(cell+1)], j.Corners(next)
-			if m.Types[cell] != dataset.Polyhedron || !closesEarly(old, welded) {
-				continue
+// addPolyhedra is add for cells among which some may need points of their own.
+func (j *joiner) addPolyhedra(s Span) {
+	m, given, twins := &j.meshes[s.Mesh], j.given[j.firstPoints[s.Mesh]:], j.twins[j.firstPoints[s.Mesh]:]
+	var welded []int32
+	for cell := s.From; cell < s.To; cell++ {
+		corners, one := m.Connectivity[m.offset(cell):m.offset(cell+1)], Span{s.Mesh, cell, cell + 1}
+		welded = welded[:0]
+		for _, point := range corners {
+			welded = append(welded, twins[point])
+		}
+		if m.Types[cell] != dataset.Polyhedron || !closesEarly(corners, welded) {
+			j.add(one, given)
+			continue
+		}
+		shared := map[int32]int32{}
+		for _, point := range corners {
+			if _, seen := shared[point]; !seen {
+				j.private = append(j.private, int32(len(j.Points)/3))
+				j.copyPoint(m, point)
+				shared[point], given[point] = given[point], int32(len(j.Points)/3)
 			}
-			for i, point := range old {
-				if earlier := slices.Index(old, point); earlier < i {
-					welded[i] = welded[earlier]
-				} else {
-					welded[i] = int32(len(j.Points) / 3)
-					j.copyPoint(m, point)
-				}
-			}
+		}
+		j.add(one, given)
+		for point, number := range shared {
+			given[point] = number
 		}
 	}
 }
