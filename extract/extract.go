@@ -216,10 +216,9 @@ func countOf(m *export.Mesh) Written { return Written{m.Points.Tuples(), len(m.T
 
 // mostGathered returns the bytes from which an extract is large. Gathering takes a few times as many.
 func (e *extraction) mostGathered() int {
-	const fromOtherRanks = 32 << 20
-	most := e.step.Cluster.Budget / 16
-	if e.step.Cluster.Runtime.Ranks() > 1 {
-		most = min(most, fromOtherRanks)
+	most := min(e.step.Cluster.Budget/16, 512<<20)
+	if e.step.Cluster.Runtime.Ranks() > 1 || e.isStored() { // one rank joins a filter's patches faster than it sorts them
+		most = min(most, 32<<20)
 	}
 	return int(max(most, 1))
 }
