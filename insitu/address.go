@@ -3,6 +3,7 @@ package insitu
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -18,13 +19,18 @@ import (
 	"github.com/oriel-hpc/oriel/mpi"
 )
 
+const addressExtension = ".oriel"
+
 // IsAddress reports whether a path names a simulation's address file, and not data.
-func IsAddress(path string) bool { return filepath.Ext(path) == ".oriel" }
+func IsAddress(path string) bool { return filepath.Ext(path) == addressExtension }
 
 // address is what a simulation's address file says.
 type address struct {
 	name string
 	root endpoint
+	job  string // Slurm's id, if it runs in a job
+	// single says that its liboriel speaks version 1 of the protocol, which takes one client and no subscriptions.
+	single bool
 }
 
 // id tells one run of a simulation from another, and gives nothing of its token away.
@@ -39,9 +45,10 @@ func parseAddress(text, path string) (address, error) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), " ")
 		values[key] = value
 	}
-	a := address{values["name"], endpoint{Host: values["host"], Address: values["address"], Token: values["token"]}}
-	switch version := values[addressMagic]; {
-	case version != "" && version != "1":
+	version := values[addressMagic]
+	a := address{values["name"], endpoint{Host: values["host"], Address: values["address"], Token: values["token"]}, values["job"], version == "1"}
+	switch {
+	case version != "" && version != "1" && version != "2":
 		return a, fault.Inputf("%s is from a newer liboriel (version %.20s of its protocol); use the oriel that came with it", path, version)
 	case version == "" || len(a.root.Token) != 2*halfToken:
 		return a, fault.Inputf("%s is not a simulation's address file, as oriel_start writes it", path)
@@ -56,6 +63,23 @@ func readAddress(path string) (address, error) {
 		}
 		return parseAddress(text, "the address of the simulation in this job")
 	}
+	return readAddressFile(path)
+}
+
+// AddressOfJob returns the address file in a folder that the simulation of a Slurm job has written.
+func AddressOfJob(folder, id string) (path string, ok bool) {
+	entries, _ := os.ReadDir(folder) // a folder that cannot be read has none
+	for _, entry := range entries {
+		if path := filepath.Join(folder, entry.Name()); entry.Type().IsRegular() && filepath.Ext(path) == addressExtension {
+			if a, err := readAddressFile(path); err == nil && id != "" && a.job == id {
+				return path, true
+			}
+		}
+	}
+	return "", false
+}
+
+func readAddressFile(path string) (address, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return address{}, fmt.Errorf("there is no %s yet", path)
@@ -70,12 +94,16 @@ func readAddress(path string) (address, error) {
 	return parseAddress(string(text), path)
 }
 
-// find waits for a simulation, and takes control of it. An address that nobody answers may be left over from
+// find waits for a simulation, and connects to it. An address that nobody answers may be left over from
 // an earlier run, so it is waited on like a missing one.
 func (s *session) find(ctx context.Context) error {
 	path := cmp.Or(os.Getenv("ORIEL_ADDRESS"), s.options.Address)
-	wanted := path + ".wanted"
-	defer os.Remove(wanted)
+	notices := []string{path + ".wanted-by-" + rand.Text(), path + ".wanted"}
+	defer func() {
+		for _, notice := range notices {
+			_ = os.Remove(notice) // there may be none
+		}
+	}()
 	var said string
 	for began, attempt := time.Now(), 0; ; attempt++ {
 		err := s.connect(ctx, path)
@@ -91,9 +119,9 @@ func (s *session) find(ctx context.Context) error {
 			said = err.Error()
 			s.sayWaiting(err)
 		}
-		// A simulation that starts while this file is fresh waits for oriel before its first step.
-		if attempt%10 == 0 {
-			_ = os.WriteFile(wanted, nil, 0o600) // without it, oriel attaches a moment later
+		// A simulation that starts while these files are fresh counts the clients, and waits for them before its first step.
+		for i := 0; i < len(notices) && attempt%10 == 0; i++ {
+			_ = os.WriteFile(notices[i], nil, 0o600) // without them, oriel attaches a moment later
 		}
 		select {
 		case <-ctx.Done():
@@ -113,6 +141,9 @@ func (s *session) connect(ctx context.Context, path string) (err error) {
 	s.control, err = s.root.control(ctx)
 	if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s is left from a run that has ended", path)
+	}
+	if errors.Is(err, errTaken) && s.address.single {
+		return fmt.Errorf("%w, since its liboriel takes one at a time; stop the other oriel, or link the simulation with this oriel's library", err)
 	}
 	return err
 }

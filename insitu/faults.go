@@ -97,6 +97,8 @@ func divergence(m message) error {
 	switch m.Index {
 	case tooLate:
 		return fmt.Errorf("the replay stopped: the simulation was already past the change of %s; start it with ORIEL_WAIT=60, so that it waits for oriel", change)
+	case anotherReplay:
+		return fault.Inputf("the replay did not begin: the simulation is following another steering log")
 	case notReached:
 		return fmt.Errorf("the replay is incomplete: the simulation ended before the change of %s", change)
 	}

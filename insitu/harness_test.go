@@ -130,11 +130,10 @@ func simulate(address string, ranks int, body func(rank)) (stop func()) {
 
 // attachFirst returns once a simulation that starts would wait for the run.
 func attachFirst(t testing.TB, rt *promise.Runtime, options Options) *Run {
+	waiting := func() int { return len(must(filepath.Glob(options.Address + ".wanted*"))) }
+	before := max(waiting(), 1)
 	run := Attach(rt, options)
-	testenv.Await(t, "oriel to wait", func() bool {
-		_, err := os.Stat(options.Address + ".wanted")
-		return err == nil
-	})
+	testenv.Await(t, "oriel to wait", func() bool { return waiting() > before })
 	return run
 }
 

@@ -20,7 +20,7 @@ import (
 const stallLimit = time.Minute
 
 var (
-	errTaken      = errors.New("another oriel is attached to the simulation; stop that one first, or open its viewer")
+	errTaken      = errors.New("the simulation has no room for another client")
 	errGone       = errors.New("the simulation no longer holds it")
 	errOverflowed = errors.New("it does not fit the simulation's buffer; raise ORIEL_BUFFER_MIB")
 	errUnready    = errors.New("the simulation is still preparing its buffer")

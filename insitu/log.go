@@ -2,14 +2,17 @@ package insitu
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -45,7 +48,10 @@ func ReadLog(path string) (*Log, error) {
 		return nil, fault.Inputf("cannot read the steering log: %w", err)
 	}
 	defer file.Close()
-	var log *Log
+	return parseLog(file, path)
+}
+
+func parseLog(file io.Reader, path string) (log *Log, err error) {
 	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	for number := 1; lines.Scan(); number++ {
 		switch line := strings.TrimSpace(lines.Text()); {
@@ -104,13 +110,19 @@ func (l *Log) add(line string) error {
 	return nil
 }
 
-// logWriter writes a log from its first change on. The simulation tells each oriel that attaches of all changes
-// since it started, so the log is whole even if an earlier oriel died before it could write one.
+// LogBeside returns where the steering of a simulation is logged by default, given its address file or a job file.
+func LogBeside(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + ".steering" }
+
+// logWriter writes a log from its first change on. The simulation tells each client of all changes since it started,
+// so the log is whole even if an earlier one died before it could write it. Clients that share a log all write the same
+// bytes to the same places, so they need no lock, and one that stalls holds up no other.
 type logWriter struct {
 	path, run string // path is empty if no log is wanted, or none can be written
 	note      func(string, ...any)
 	file      *os.File
-	skip      int // changes that an earlier oriel has written
+	end       int64 // of the lines that are known to be there
+	written   int   // changes among them
+	told      int   // changes so far
 }
 
 func (w *logWriter) add(c Change) (err error) {
@@ -120,13 +132,42 @@ func (w *logWriter) add(c Change) (err error) {
 	if w.file == nil {
 		err = w.open()
 	}
-	if w.skip--; err == nil && w.skip < 0 {
-		_, err = fmt.Fprintf(w.file, "%d %s %s\n", c.Step, c.Parameter, strconv.FormatFloat(c.Value, 'g', -1, 64))
+	if w.told++; err == nil && w.told > w.written {
+		err = w.write(fmt.Appendf(nil, "%d %s %s\n", c.Step, c.Parameter, strconv.FormatFloat(c.Value, 'g', -1, 64)))
 	}
 	if err != nil {
 		w.path = ""
 		return fmt.Errorf("cannot write the steering log: %w", err)
 	}
+	return nil
+}
+
+func (w *logWriter) write(line []byte) error {
+	there := make([]byte, len(line))
+	if n, _ := w.file.ReadAt(there, w.end); !bytes.HasPrefix(line, there[:n]) { // the user has added something
+		if err := w.catchUp(); err != nil || w.told <= w.written {
+			return err
+		}
+	}
+	_, err := w.file.WriteAt(line, w.end)
+	w.end, w.written = w.end+int64(len(line)), w.told
+	return err
+}
+
+var errOtherRun = errors.New("it is no longer the log of this run")
+
+// catchUp finds out how much of the log is there.
+func (w *logWriter) catchUp() error {
+	text, err := io.ReadAll(io.NewSectionReader(w.file, 0, math.MaxInt64))
+	if err != nil {
+		return err
+	}
+	text = text[:bytes.LastIndexByte(text, '\n')+1] // another client may be in the middle of a line
+	log, err := parseLog(bytes.NewReader(text), w.file.Name())
+	if err != nil || log.Run != w.run {
+		return errOtherRun
+	}
+	w.end, w.written = int64(len(text)), len(log.Changes)
 	return nil
 }
 
@@ -137,21 +178,41 @@ func (w *logWriter) open() (err error) {
 	}
 	ext := filepath.Ext(w.path)
 	for n, path := 2, w.path; ; n++ {
-		w.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o666)
+		w.file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 		if err == nil {
+			size, err := fmt.Fprintf(w.file, "%s %s\nrun %s\n# step parameter value\n", logMagic, logVersion, w.run)
 			w.note("steering is logged in %s", path)
-			_, err = fmt.Fprintf(w.file, "%s %s\nrun %s\n# step parameter value\n", logMagic, logVersion, w.run)
+			w.end = int64(size)
+			return err
 		}
 		if !errors.Is(err, fs.ErrExist) {
 			return err
 		}
-		if earlier, unread := ReadLog(path); unread == nil && earlier.Run == w.run {
-			w.skip = len(earlier.Changes)
-			w.file, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
-			return err
+		if w.join(path) {
+			return nil
 		}
 		path = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(w.path, ext), n, ext)
 	}
+}
+
+// join opens a file if it is this run's log. One that is empty may be about to get its header from another client.
+func (w *logWriter) join(path string) bool {
+	for range 100 {
+		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() {
+			return false
+		}
+		if info.Size() > 0 {
+			break
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	var err error
+	if w.file, err = os.OpenFile(path, os.O_RDWR, 0); err == nil && w.catchUp() != nil {
+		_ = w.file.Close() // nothing was written
+		w.file = nil
+	}
+	return w.file != nil
 }
 
 func (w *logWriter) close() error {

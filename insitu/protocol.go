@@ -41,6 +41,8 @@ const (
 	kindAdvance
 	kindRelease
 	kindEndDue
+	kindSubscribe
+	kindProceed
 )
 
 const (
@@ -55,12 +57,46 @@ const (
 	kindMissed
 	kindDiverged
 	kindEnded
+	kindSubscribed
+	kindOverdue
+	kindAdvanced
+	kindReason
+	kindRevised
+	kindDeclined
+)
+
+const needsStep = 2
+
+const (
+	subscribeLockstep = 1 << iota
+	subscribeScalarsOnly
+)
+
+const (
+	statePaused = 1 << iota
+	statePauseAsked
+	stateOwnPause
+	stateBegun
+	stateReplaying
+)
+
+const (
+	offerDue = 1 << iota
+	offerHeld
+	offerNoData
+)
+
+const (
+	declinedOutOfRange = 1 + iota
+	declinedLocked
+	declinedInReplay
 )
 
 const (
 	tooLate = 1 + iota
 	notAllowed
 	notReached
+	anotherReplay
 )
 
 type message struct {
@@ -94,6 +130,7 @@ const (
 	roleOffsets
 	roleShapes
 	roleRefused
+	roleCell
 )
 
 const roleFirstLevel = 64

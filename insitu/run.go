@@ -32,6 +32,9 @@ type Options struct {
 	// Unwatched is how long a pause lasts with nobody watching. It is 30 seconds by default.
 	Unwatched time.Duration
 
+	// Paused has the simulation pause at its next step, which is its first if it has been waiting for oriel.
+	Paused bool
+
 	// Log, if set, is where steering is recorded. Replay, if set, does the steering instead.
 	Log    string
 	Replay *Log
@@ -56,11 +59,13 @@ const (
 type Status struct {
 	Name string `json:"name"`
 	// ID is the same for every oriel that attaches to this run of the simulation.
-	ID         string      `json:"id"`
-	State      State       `json:"state"`
-	Step       int64       `json:"step"`
-	Time       float64     `json:"time"`
-	Ranks      int         `json:"ranks"`
+	ID    string  `json:"id"`
+	State State   `json:"state"`
+	Step  int64   `json:"step"`
+	Time  float64 `json:"time"`
+	Ranks int     `json:"ranks"`
+	// Clients counts the viewers, jobs and scripts that are attached, this one included.
+	Clients    int         `json:"clients"`
 	Replaying  bool        `json:"replaying"`
 	Parameters []Parameter `json:"parameters"`
 	// Steered lists the latest steps at whose end a parameter changed.
@@ -75,7 +80,8 @@ type Status struct {
 	StepsOwed int `json:"steps_owed"`
 }
 
-// Run is a running simulation. It is safe for concurrent use, and only Next and Close wait.
+// Run is one client of a running simulation, which may have many. It is safe for concurrent use. Only Close, and the methods
+// that take a context, wait.
 type Run struct {
 	rt      *promise.Runtime
 	options Options
@@ -89,17 +95,39 @@ type Run struct {
 	status  Status
 	faults  faults
 	outbox  chan message // each simulation has its own
-	sets    int64        // sent so far
+	single  bool         // as in address
+	ready   bool         // whether the simulation has begun its steps, and told of all that came before
+	over    bool         // whether no more will be heard of this simulation
+	closed  bool
 
-	histories    []*history
-	samples      int64 // of scalars so far, which is the cursor of Scalars
-	latest       *Step
-	seen         bool // whether Latest has returned it
-	watchers     int
-	asked        bool      // whether the simulation knows that a viewer waits
-	pausing      bool      // whether it has been told to pause
+	sets      tally
+	settledAt int64            // the step at which the last of those was dealt with
+	declined  map[string]error // by parameter, since it was last set
+
+	histories []*history
+	samples   int64 // of scalars so far, which is the cursor of Scalars
+	latest    *Step
+	seen      bool // whether Latest has returned it
+	watchers  int
+	asked     bool // whether the simulation knows that a viewer waits
+
+	paces        tally
+	pausing      bool      // whether this client has told the simulation to pause
+	anyPausing   bool      // whether any has
 	lastAttended time.Time // when the pause was asked for, or the last watcher left
+
+	subscriptions tally
+	subscriber    *Subscriber
+	fetching      chan struct{} // has room for the one call of Fetch whose turn it is
+	fetch         *fetchRequest
+	tickets       float64
+	stepWaiters   int // calls that wait for the simulation to reach a further step
 }
+
+// tally counts the messages of a kind that have been sent, and those that the simulation says it has dealt with.
+type tally struct{ sent, heard int64 }
+
+func (t tally) isEven() bool { return t.sent == t.heard }
 
 // Attach returns at once, and attaches to the simulation when that is there.
 func Attach(rt *promise.Runtime, options Options) *Run {
@@ -108,7 +136,7 @@ func Attach(rt *promise.Runtime, options Options) *Run {
 	ctx, cancel := context.WithCancel(context.Background())
 	r := &Run{
 		rt: rt, options: options, cancel: cancel, done: make(chan struct{}), changed: make(chan struct{}),
-		due: make(chan *Step), undue: make(chan struct{}),
+		due: make(chan *Step), undue: make(chan struct{}), fetching: make(chan struct{}, 1),
 		status: Status{State: Waiting, Replaying: options.Replay != nil},
 	}
 	go r.live(ctx)
@@ -123,6 +151,10 @@ func (r *Run) Close() error {
 	r.replaceLatest(nil)
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.closed = true; r.subscriber != nil {
+		r.subscriber.drop()
+	}
+	r.announce()
 	return r.faults.err()
 }
 
@@ -173,8 +205,13 @@ func (r *Run) announce() {
 func (r *Run) Status() Status {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	return r.describe()
+}
+
+// describe is Status for a caller that holds the lock.
+func (r *Run) describe() Status {
 	status := r.status
-	status.Pausing = r.pausing && status.State == Running
+	status.Pausing = (r.pausing || r.anyPausing) && status.State == Running
 	status.Parameters, status.Steered = append([]Parameter{}, status.Parameters...), append([]int64{}, status.Steered...)
 	return status
 }
@@ -199,9 +236,13 @@ func (r *Run) Latest() (*Step, bool) {
 	if r.latest == nil {
 		return nil, false
 	}
+	return r.takeLatest(), true
+}
+
+func (r *Run) takeLatest() *Step {
 	r.seen = true
 	r.askForStep()
-	return r.latest.hold(), true
+	return r.latest.hold()
 }
 
 func (r *Run) replaceLatest(step *Step) {
@@ -222,11 +263,11 @@ func (r *Run) askForStep() {
 
 // send queues a message. The caller holds the lock.
 func (r *Run) send(m message) error {
-	switch r.status.State {
-	case Waiting:
+	switch {
+	case r.over:
+		return ErrOver
+	case r.status.State == Waiting:
 		return errors.New("the simulation has not started yet")
-	case Ended, Lost:
-		return errors.New("the simulation is over")
 	}
 	select {
 	case r.outbox <- m:

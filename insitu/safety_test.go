@@ -35,12 +35,9 @@ func TestOnlyTheOwnerWithTheTokenGetsIn(t *testing.T) {
 	wrong := newAddress()
 	text := strings.Replace(string(must(os.ReadFile(s.address))), a.root.Token[:halfToken], strings.Repeat("0", halfToken), 1)
 	check(t, os.WriteFile(wrong, []byte(text), 0o600))
-	for address, want := range map[string]error{wrong: fault.ErrInput, s.address: errTaken} {
-		other := Attach(startRuntime(t, 1), Options{Address: address})
-		awaitStatus(t, other, "the refusal", func(s Status) bool { return s.State == Lost })
-		if err := other.Close(); !errors.Is(err, want) {
-			t.Errorf("got %v, want %v", err, want)
-		}
+	other := Attach(startRuntime(t, 1), Options{Address: wrong})
+	if waited, closed := other.Ready(t.Context()), other.Close(); !errors.Is(waited, fault.ErrInput) || !errors.Is(closed, fault.ErrInput) {
+		t.Errorf("a wrong token gives %v and %v", waited, closed)
 	}
 	steer(t, run, 0, 4)
 

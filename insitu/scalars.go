@@ -11,6 +11,8 @@ const (
 	recentSteps = 1000
 	// mostIntervals is how many intervals cover the whole run. They double in length when there would be more.
 	mostIntervals = 1024
+	// keptSamples is how many of a scalar's last values are kept as they were published.
+	keptSamples = 1 << 16
 )
 
 // Interval sums up the values of a scalar from step First to step Last.
@@ -41,8 +43,36 @@ func (r *Run) Scalars(since int64) (scalars []Scalar, next int64) {
 	return scalars, r.samples
 }
 
+// Series is the last 65,536 values of a scalar, as they were published.
+type Series struct {
+	Name          string
+	Steps         []int64
+	Times, Values []float64
+}
+
+// Samples returns the series of all scalars, in the order in which they were first published.
+func (r *Run) Samples() (all []Series) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, h := range r.histories {
+		all = append(all, Series{h.name, slices.Clone(h.exact.Steps), slices.Clone(h.exact.Times), slices.Clone(h.exact.Values)})
+	}
+	return all
+}
+
+// LatestScalars returns the newest value of each scalar.
+func (r *Run) LatestScalars() map[string]float64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	latest := map[string]float64{}
+	for _, h := range r.histories {
+		latest[h.name] = h.exact.Values[len(h.exact.Values)-1]
+	}
+	return latest
+}
+
 // sampled takes one value of a scalar.
-func (s *session) sampled(name string, step int64, value float64) {
+func (s *session) sampled(name string, step int64, time, value float64) {
 	s.scalars[name] = value
 	s.update(func() {
 		i := slices.IndexFunc(s.histories, func(h *history) bool { return h.name == name })
@@ -51,6 +81,7 @@ func (s *session) sampled(name string, step int64, value float64) {
 		}
 		s.samples++
 		s.histories[i].add(step, value, s.samples)
+		s.histories[i].keep(step, time, value)
 	})
 }
 
@@ -58,6 +89,12 @@ func (s *session) sampled(name string, step int64, value float64) {
 type history struct {
 	name        string
 	recent, all intervals
+	exact       Series
+}
+
+func (h *history) keep(step int64, time, value float64) {
+	e, from := &h.exact, max(0, len(h.exact.Steps)+1-keptSamples)
+	e.Steps, e.Times, e.Values = append(e.Steps[from:], step), append(e.Times[from:], time), append(e.Values[from:], value)
 }
 
 func (h *history) add(step int64, value float64, cursor int64) {

@@ -17,7 +17,7 @@ func TestAScalarsHistoryKeepsEveryExtremeAndGap(t *testing.T) {
 		if values[step] = random.NormFloat64(); random.IntN(500) == 0 || step > 9000 && step < 9500 {
 			values[step] = math.NaN()
 		}
-		s.sampled("e", step, values[step])
+		s.sampled("e", step, 0, values[step])
 		if random.IntN(300) == 0 || step >= 79990 {
 			var changes []Scalar
 			changes, cursor = s.Scalars(cursor)
@@ -47,7 +47,7 @@ func TestAScalarsHistoryKeepsEveryExtremeAndGap(t *testing.T) {
 		t.Errorf("%d steps are in no interval", len(values))
 	}
 
-	s.sampled("e", 100, 0)
+	s.sampled("e", 100, 0, 0)
 	if back, _ := s.Scalars(0); len(back[0].Recent) != 1 || back[0].All[len(back[0].All)-1].Last != 100 {
 		t.Errorf("after going back to step 100, the history is %v", back[0].All)
 	}

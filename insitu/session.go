@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"sync"
 	"time"
@@ -32,18 +31,14 @@ type session struct {
 	offers  chan offer
 	log     logWriter
 	scalars map[string]float64 // the newest of each
+	reason  []byte             // why the next parameter to be revised is locked
 	passed  bool               // whether the last due step is behind
+
+	toldOfMisses    bool // since the subscriber's last step
+	endedSubscriber *Subscriber
 
 	roll        roll
 	toldOfHoles bool
-}
-
-// offer is a step that the simulation holds for oriel. One without a serial says that no more will be due.
-type offer struct {
-	serial, step int64
-	time         float64
-	due          bool
-	scalars      map[string]float64
 }
 
 // live is the life of a run, from looking for the simulation to the end of the last one.
@@ -87,6 +82,7 @@ func (s *session) run(ctx context.Context) {
 		others.Go(func() { s.speak(talking) })
 		others.Go(func() { s.fetchAll(ctx) })
 		err = s.listen()
+		s.update(func() { s.over = true })
 		hush()
 		s.control.close()
 		close(s.offers)
@@ -94,7 +90,7 @@ func (s *session) run(ctx context.Context) {
 		s.logFailed(s.log.close())
 	}
 	s.update(func() {
-		s.status.State = Ended
+		s.status.State, s.over = Ended, true
 		if err != nil && ctx.Err() == nil {
 			s.status.State, s.status.Problem, s.faults.lost = Lost, err.Error(), err
 		}
@@ -127,8 +123,10 @@ func (s *session) open(ctx context.Context) (err error) {
 // begin forgets an earlier simulation. Its loss still counts if it cost pictures. The caller holds the lock.
 func (s *session) begin() {
 	s.status = Status{Name: s.name, ID: s.id(), Ranks: len(s.ranks), State: Running, Replaying: s.options.Replay != nil}
-	s.outbox, s.sets, s.asked, s.pausing = make(chan message, 4096), 0, false, false
-	s.histories = nil
+	s.outbox, s.Run.single, s.declined, s.histories = make(chan message, 4096), s.address.single, map[string]error{}, nil
+	s.ready, s.over, s.asked, s.anyPausing = false, false, false, false
+	s.pausing, s.lastAttended = s.options.Paused, time.Now()
+	s.sets, s.subscriptions, s.paces = tally{}, tally{}, tally{sent: flag(s.options.Paused)}
 	if s.Run.options.Every == 0 {
 		s.faults.lost = nil
 	}
@@ -143,13 +141,19 @@ func (s *session) introduce() error {
 			messages = append(messages, message{Kind: kindReplay, Step: c.Step, Value: c.Value, Name: nameOf(c.Parameter)})
 		}
 	}
-	last := math.Inf(1)
-	if o.Last != nil {
-		last = float64(*o.Last)
+	if o.Paused {
+		messages = append(messages, message{Kind: kindPause, Index: 1})
 	}
 	return writeRecord(s.control.conn, append(messages, message{
-		Kind: kindAttach, Step: o.Every, Low: float64(o.First), High: last, Value: o.Patience.Seconds(), Index: flag(o.Replay != nil),
+		Kind: kindAttach, Step: o.Every, Low: float64(o.First), High: lastOrNever(o.Last), Value: o.Patience.Seconds(), Index: flag(o.Replay != nil),
 	}))
+}
+
+func lastOrNever(last *int64) float64 {
+	if last == nil {
+		return math.Inf(1)
+	}
+	return float64(*last)
 }
 
 // speak leaves it to listen to find out that the connection is broken.
@@ -206,14 +210,31 @@ func (s *session) handle(m message) error {
 	case kindChanged:
 		return s.steered(m)
 	case kindSettled:
-		s.settled(m.Step)
+		s.settled(m)
+	case kindReason:
+		s.reason = append(s.reason, m.Name[:]...)
+	case kindRevised:
+		return s.revised(m)
+	case kindDeclined:
+		return s.wasDeclined(m)
 	case kindScalar:
-		s.sampled(m.Name.String(), m.Step, m.Value)
-	case kindOffer:
+		s.sampled(m.Name.String(), m.Step, finite(m.Low), m.Value)
+	case kindAdvanced:
 		s.stepped()
-		s.offers <- offer{serial: m.Index, step: m.Step, time: finite(m.Value), due: m.Low != 0, scalars: maps.Clone(s.scalars)}
+	case kindSubscribed:
+		s.toldOfMisses = false
+		s.update(func() { s.subscriptions.heard = m.Step })
+		s.endSubscription(s.Status().Step - 1)
+	case kindOverdue:
+		s.toSubscriber(fmt.Errorf("%w: the simulation waited at step %d for as long as it may, and has gone on", ErrMissed, m.Step))
+	case kindOffer:
+		s.offered(m)
 	case kindMissed:
-		s.missed(stretch{m.Step, int64(m.High), m.Index}, errTooSlow)
+		if s.options.Every > 0 {
+			s.missed(stretch{m.Step, int64(m.High), m.Index}, errTooSlow)
+		} else {
+			s.toSubscriber(fmt.Errorf("%w: the script was too slow, and the simulation has gone on without it from step %d", ErrMissed, m.Step))
+		}
 	case kindDiverged:
 		err := divergence(m)
 		s.note("%v", err)
@@ -234,10 +255,20 @@ func finite(x float64) float64 {
 func (s *session) moved(m message) {
 	s.update(func() {
 		s.status.Step, s.status.Time, s.status.State = m.Step, finite(m.Value), Running
-		if m.Index != 0 {
+		if m.Index&statePaused != 0 {
 			s.status.State = Paused
 		}
+		if s.address.single {
+			s.status.Clients, s.ready, s.paces.heard = 1, true, s.paces.sent
+			return
+		}
+		s.status.Clients, s.ready, s.paces.heard = int(m.High), m.Index&stateBegun != 0, int64(m.Low)
+		s.status.Replaying = m.Index&stateReplaying != 0 || s.options.Replay != nil && s.faults.replay == nil
+		if s.anyPausing = m.Index&statePauseAsked != 0; s.paces.isEven() && m.Index&stateOwnPause == 0 {
+			s.pausing, s.status.StepsOwed = false, 0 // another client may have resumed
+		}
 	})
+	s.endSubscription(m.Step)
 	if last := s.options.Last; last != nil && m.Step > *last && !s.passed {
 		s.passed = true
 		s.offers <- offer{}
@@ -252,68 +283,5 @@ func (s *session) missed(steps stretch, why error) {
 	})
 	if first {
 		s.note("missed step %d: %v", steps.first, why)
-	}
-}
-
-func (s *session) fetchAll(ctx context.Context) {
-	over := false
-	for o := range s.offers {
-		if o.serial == 0 {
-			over = true
-			s.endDue()
-			continue
-		}
-		o.due = o.due && !over
-		step, err := s.fetch(ctx, o)
-		s.mu.Lock()
-		_ = s.send(message{Kind: kindRelease, Index: o.serial}) // it fails only if the simulation is gone
-		s.mu.Unlock()
-		if err == nil {
-			s.deliver(ctx, step, o.due)
-		} else if ctx.Err() == nil {
-			s.failed(ctx, o, err)
-		}
-		s.mu.Lock()
-		s.asked = false // any step ends the simulation's memory of the wish
-		s.askForStep()
-		s.mu.Unlock()
-	}
-}
-
-func (s *session) deliver(ctx context.Context, step *Step, due bool) {
-	s.update(func() {
-		if s.status.Problem = ""; step.Incomplete != nil {
-			s.status.Problem = fmt.Sprintf("step %d is incomplete: %v", step.Number, step.Incomplete)
-		}
-	})
-	if len(step.Sets) > 0 {
-		s.replaceLatest(step.hold())
-	}
-	// A simulation that publishes only now and then may have nothing to show at its last step.
-	if due && (len(step.Sets) > 0 || step.Number%s.options.Every == 0) {
-		select {
-		case s.due <- step:
-			return
-		case <-s.undue:
-		case <-ctx.Done():
-		}
-	}
-	step.Release()
-}
-
-// failed waits before a viewer's next step, which would most likely fail too, and cost the simulation a copy.
-func (s *session) failed(ctx context.Context, o offer, err error) {
-	pause := 20 * time.Millisecond
-	if !errors.Is(err, errUnready) {
-		pause = 500 * time.Millisecond
-		s.update(func() { s.status.Problem = fmt.Sprintf("step %d could not be fetched: %v", o.step, err) })
-	}
-	if o.due {
-		s.missed(stretch{o.step, o.step, 1}, err)
-		return
-	}
-	select {
-	case <-ctx.Done():
-	case <-time.After(pause):
 	}
 }

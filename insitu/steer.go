@@ -1,9 +1,12 @@
 package insitu
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"math"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
 )
@@ -20,10 +23,14 @@ type Parameter struct {
 	Integer bool    `json:"integer"`
 	// Pending is a value that has been asked for, and is not yet applied.
 	Pending *float64 `json:"pending,omitempty"`
+	// Locked, unless empty, says why it cannot be set now.
+	Locked string `json:"locked,omitempty"`
 }
 
 func (p *Parameter) check(value float64) error {
 	switch {
+	case p.Locked != "":
+		return fault.Inputf("%s cannot be steered now: %s", p.Name, p.Locked)
 	case math.IsNaN(value) || value < p.Min || value > p.Max:
 		return fault.Inputf("%s must be from %g to %g, not %g", p.Name, p.Min, p.Max, value)
 	case p.Integer && value != math.Trunc(value):
@@ -38,7 +45,7 @@ func (r *Run) Set(name string, value float64) error {
 	defer r.mu.Unlock()
 	i := slices.IndexFunc(r.status.Parameters, func(p Parameter) bool { return p.Name == name })
 	if i < 0 {
-		return fault.Inputf("the simulation has no parameter named %q", name)
+		return r.noSuchParameter(name)
 	}
 	if r.status.Replaying {
 		return fault.Inputf("a steering log is being replayed, so %s cannot be set", name)
@@ -51,19 +58,41 @@ func (r *Run) Set(name string, value float64) error {
 		return err
 	}
 	p.Pending = &value
-	r.sets++
+	r.sets.sent++
+	delete(r.declined, name)
 	r.announce()
 	return nil
 }
 
+func (r *Run) noSuchParameter(name string) error {
+	var names []string
+	for _, p := range r.status.Parameters {
+		names = append(names, p.Name)
+	}
+	return fault.Inputf("the simulation has no parameter named %q; it has %s", name, cmp.Or(strings.Join(names, ", "), "none"))
+}
+
+// Steer is Set, and waits until the change is certain. It returns the step at whose end it is made.
+func (r *Run) Steer(ctx context.Context, name string, value float64) (step int64, err error) {
+	if err := r.Set(name, value); err != nil {
+		return 0, err
+	}
+	var declined error
+	err = r.await(ctx, func() bool {
+		step, declined = r.settledAt, r.declined[name]
+		return r.sets.isEven()
+	})
+	return step, cmp.Or(err, declined)
+}
+
 // steered takes the simulation's word that it has made a change, and logs it.
 func (s *session) steered(m message) error {
-	known := s.Status().Parameters
-	if m.Index < 0 || m.Index >= int64(len(known)) {
-		return errProtocol
+	p, err := s.parameter(m.Index)
+	if err != nil {
+		return err
 	}
 	if s.options.Replay == nil {
-		s.logFailed(s.log.add(Change{m.Step, known[m.Index].Name, m.Value}))
+		s.logFailed(s.log.add(Change{m.Step, p.Name, m.Value}))
 	}
 	s.update(func() {
 		s.status.Parameters[m.Index].Value = m.Value
@@ -82,58 +111,55 @@ func (s *session) logFailed(err error) {
 }
 
 // settled takes the simulation's word that it has dealt with so many calls of Set.
-func (s *session) settled(sets int64) {
+func (s *session) settled(m message) {
 	s.update(func() {
-		for i := 0; sets == s.sets && i < len(s.status.Parameters); i++ {
+		if s.sets.heard, s.settledAt = m.Step, m.Index; s.address.single {
+			s.settledAt = s.status.Step
+		}
+		for i := 0; s.sets.isEven() && i < len(s.status.Parameters); i++ {
 			s.status.Parameters[i].Pending = nil
 		}
 	})
 }
 
-// Pause holds the simulation at the end of a step. It goes on by itself if oriel dies or stops, or once
-// nobody has watched for Options.Unwatched.
-func (r *Run) Pause() error { return r.pace(message{Kind: kindPause, Index: 1}) }
-
-// StepOnce lets the simulation make one more step than it has been asked for, and pauses it.
-func (r *Run) StepOnce() error { return r.pace(message{Kind: kindAdvance}) }
-
-// Resume ends a pause.
-func (r *Run) Resume() error { return r.pace(message{Kind: kindPause}) }
-
-func (r *Run) pace(m message) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	single, owed := m.Kind == kindAdvance, 0
-	if single {
-		owed = r.status.StepsOwed + 1
+// revised takes the simulation's word that its own code has changed, locked or unlocked a parameter.
+func (s *session) revised(m message) error {
+	if _, err := s.parameter(m.Index); err != nil {
+		return err
 	}
-	// The simulation remembers only one request for a step, so stepped sends the others in turn.
-	if owed <= 1 {
-		if err := r.send(m); err != nil {
-			return err
-		}
-	}
-	r.pausing, r.lastAttended = single || m.Index != 0, time.Now()
-	r.status.StepsOwed = owed
-	r.announce()
+	s.update(func() {
+		p := &s.status.Parameters[m.Index]
+		p.Value, p.Min, p.Max, p.Locked = m.Value, m.Low, m.High, terminated(s.reason)
+	})
+	s.reason = nil
 	return nil
 }
 
-// stepped takes the offer of a step as the end of a single step, and asks for the next one that is owed.
-func (s *session) stepped() {
-	s.update(func() {
-		if s.status.StepsOwed--; s.status.StepsOwed <= 0 || s.send(message{Kind: kindAdvance}) != nil {
-			s.status.StepsOwed = 0
-		}
-	})
+// wasDeclined takes the simulation's word that a change which seemed possible no longer was when its turn came.
+func (s *session) wasDeclined(m message) error {
+	p, err := s.parameter(m.Index)
+	if err != nil {
+		return err
+	}
+	why := fmt.Errorf("%s was not set: the simulation has no room to record another change", p.Name)
+	switch m.Step {
+	case declinedOutOfRange:
+		why = fault.Inputf("%s was not set: it must now be from %g to %g", p.Name, p.Min, p.Max)
+	case declinedLocked:
+		why = fault.Inputf("%s was not set: %s", p.Name, cmp.Or(p.Locked, "it was locked just then"))
+	case declinedInReplay:
+		why = fault.Inputf("%s was not set: a steering log is being replayed", p.Name)
+	}
+	s.note("%v", why)
+	s.update(func() { s.declined[p.Name] = why })
+	return nil
 }
 
-// endForgottenPause ends a pause that nobody is watching, which would only burn the allocation.
-func (s *session) endForgottenPause() {
+func (s *session) parameter(index int64) (Parameter, error) {
 	s.mu.Lock()
-	forgotten := s.pausing && s.watchers == 0 && time.Since(s.lastAttended) > s.options.Unwatched
-	s.mu.Unlock()
-	if forgotten && s.Resume() == nil {
-		s.note("nobody is watching, so the simulation goes on")
+	defer s.mu.Unlock()
+	if index < 0 || index >= int64(len(s.status.Parameters)) {
+		return Parameter{}, errProtocol
 	}
+	return s.status.Parameters[index], nil
 }

@@ -3,6 +3,7 @@ package insitu
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -25,6 +26,8 @@ type Step struct {
 
 	rt      *promise.Runtime
 	key     int64
+	serial  int64    // by which the simulation knows it
+	fields  []string // those that were fetched, or nil for all
 	holders atomic.Int32
 }
 
@@ -42,7 +45,7 @@ func (s *Step) hold() *Step {
 
 // Release gives the step up. Close the render.Step that was opened on it first.
 func (s *Step) Release() {
-	if s.holders.Add(-1) > 0 {
+	if s.holders.Add(-1) > 0 || s.key == 0 {
 		return
 	}
 	for _, rank := range s.rt.Executors() {
@@ -52,12 +55,49 @@ func (s *Step) Release() {
 
 var lastKey atomic.Int64
 
-// fetch has the executors get their parts of a step.
-func (s *session) fetch(ctx context.Context, o offer) (*Step, error) {
+// has reports whether the step was fetched with some fields. None stands for all.
+func (s *Step) has(fields []string) bool {
+	return s.fields == nil || len(fields) > 0 && !slices.ContainsFunc(fields, func(name string) bool { return !slices.Contains(s.fields, name) })
+}
+
+// narrow leaves the other fields out of the manifests, and returns those that are left. If one of the names is not that
+// of a field, it may be an expression of any, so all stay and it returns nil.
+func narrow(manifests [][]published, fields []string) []string {
+	unseen := slices.Clone(fields)
+	for _, manifest := range manifests {
+		for _, p := range manifest {
+			unseen = slices.DeleteFunc(unseen, func(name string) bool { return p.isField() && p.Name.String() == name })
+		}
+	}
+	if len(fields) == 0 || len(unseen) > 0 {
+		return nil
+	}
+	for rank, manifest := range manifests {
+		unwanted := false
+		manifests[rank] = slices.DeleteFunc(manifest, func(p published) bool {
+			if p.Role != roleAxis { // an axis goes with the block before it
+				unwanted = p.isField() && !slices.Contains(fields, p.Name.String()) && (p.Role != roleField || !isDescriptive(p.Name.String()))
+			}
+			return unwanted
+		})
+	}
+	return fields
+}
+
+func (e *entry) isField() bool {
+	return e.Role == roleField || e.Role == roleBlock || e.Role >= roleFirstLevel
+}
+
+// isDescriptive reports whether a field of particles or of a mesh says how to read the others.
+func isDescriptive(field string) bool { return field == "id" || field == "vtkGhostType" }
+
+// load has the executors get their parts of a step: of some fields, or of all if none is named.
+func (s *session) load(ctx context.Context, o offer, fields []string) (*Step, error) {
 	manifests, err := s.manifests(ctx, o.serial)
 	if err != nil {
 		return nil, err
 	}
+	fields = narrow(manifests, fields)
 	sets, refusals, err := survey(manifests)
 	if err != nil {
 		return nil, err
@@ -74,7 +114,7 @@ func (s *session) fetch(ctx context.Context, o offer) (*Step, error) {
 			shares[i] = append(shares[i], sh)
 		}
 	}
-	step := (&Step{Number: o.step, Time: o.time, Scalars: o.scalars, rt: s.rt, key: lastKey.Add(1)}).hold()
+	step := (&Step{Number: o.step, Time: o.time, Scalars: o.scalars, rt: s.rt, key: lastKey.Add(1), serial: o.serial, fields: fields}).hold()
 	for i, set := range sets {
 		step.Sets = append(step.Sets, Set{set.name, data.Source{Provider: provider, Key: setKey(step.key, i)}, &set.header})
 	}
@@ -83,7 +123,11 @@ func (s *session) fetch(ctx context.Context, o offer) (*Step, error) {
 		step.Release()
 		return nil, err
 	}
-	s.checkAttendance(step, o.due, sets, refusals)
+	if fields == nil {
+		s.checkAttendance(step, o.due, sets, refusals)
+	} else if len(refusals) > 0 {
+		step.Incomplete = refusedData(sets, refusals)
+	}
 	return step, nil
 }
 
@@ -144,7 +188,7 @@ func (e endpoint) manifest(ctx context.Context, serial int64) ([]published, erro
 		manifest[i] = published{entry: entries[i], rank: e.Rank, index: i}
 		whole := request{Serial: serial, Entry: int64(i), Run: entries[i].Size[1], Count: [3]int64{1, 1, 1}}
 		switch entries[i].Role {
-		case roleAxis:
+		case roleAxis, roleCell:
 			whole.Run *= 8
 			manifest[i].coordinates, err = askList[float64](l, whole)
 		case roleRefused:

@@ -11,7 +11,7 @@ import (
 type published struct {
 	entry
 	rank, index int
-	coordinates []float64 // of an axis
+	coordinates []float64 // of an axis or a cell
 	why         []byte    // a call was refused
 }
 
@@ -72,6 +72,10 @@ func survey(manifests [][]published) (sets []*set, refusals []refusal, err error
 			if byName[p.Set] == nil {
 				byName[p.Set] = &set{name: p.Set.String(), publishers: map[int]bool{}, header: dataset.Header{Format: "live"}}
 				sets = append(sets, byName[p.Set])
+			}
+			if c := p.coordinates; p.Role == roleCell && len(c) == 15 {
+				byName[p.Set].header.Cell = &dataset.SimulationCell{Origin: [3]float64(c), Edges: [3][3]float64{[3]float64(c[3:]), [3]float64(c[6:]), [3]float64(c[9:])}}
+				continue
 			}
 			byName[p.Set].publishers[p.rank] = true
 			if err := byName[p.Set].add(p); err != nil {

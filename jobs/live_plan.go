@@ -98,8 +98,7 @@ func (p *Plan) planLive() (err error) {
 		p.live.replay, err = insitu.ReadLog(j.Live.Replay)
 		c.Fail("replay", err)
 	}
-	beside := cmp.Or(j.Path, j.Data.Path[0])
-	p.live.log = cmp.Or(j.Live.Log, strings.TrimSuffix(beside, filepath.Ext(beside))+".steering")
+	p.live.log = cmp.Or(j.Live.Log, insitu.LogBeside(cmp.Or(j.Path, j.Data.Path[0])))
 	if j.Live.Log != "" {
 		c.Fail("log", atomicfile.Check(j.Live.Log))
 	}

@@ -16,13 +16,20 @@
 #include "protocol.h"
 
 enum {
-	SLOTS = 2,
+	SLOTS = 64, /* one for each bit of a mask; ORIEL_BUFFER_MIB may allow fewer */
+	OFFERS = 2, /* that a client can hold at once */
+	OUTBOX = 256,
 	MAX_PARAMETERS = 256,
 	MAX_SCALARS = 256,
 	MAX_CHANGES = 1 << 20,
 	KEPT_SAMPLES = 1 << 16,
 	MAX_PATH_BYTES = 4096
 };
+
+/* A client pings several times a second. One that is silent for this long, or for its own patience, holds nobody up. */
+#define LEASE 10.0
+/* The share of the run's time that may be spent copying for viewers, however many there are. */
+#define VIEWER_SHARE 0.05
 
 /* This rank's copy of one step. */
 struct slot {
@@ -44,6 +51,8 @@ struct parameter {
 	char name[NAME_BYTES];
 	double initial, low, high;
 	bool whole;
+	char locked[REASON_BYTES]; /* why it cannot be steered now, or empty */
+	uint32_t revision;         /* counts the program's own changes to it */
 };
 
 struct change {
@@ -56,57 +65,96 @@ struct sample {
 	double time, value;
 };
 
-/* A slot that oriel has yet to release. */
+/* A step that a client has yet to release. */
 struct offer {
-	int64_t serial; /* 0 if the slot is free */
+	int64_t serial; /* 0 if there is none */
+	uint64_t slots; /* the bit of the slot that it pins, or none */
 	int64_t step, samples;
-	double time;
-	bool due, complete, sent;
+	double time, ticket, made;
+	int flags; /* of enum offer_flag */
+	bool complete, sent;
 };
 
-/* The steps that are due for a file. */
+/* The steps that are due for a file or a script. */
 struct schedule {
 	int64_t every, first, last;
 };
 
-/* What rank 0 knows of the oriel that is attached. It is cleared when that one goes. */
-struct visitor {
-	bool attached, wants_step, wants_pause, advance, paused;
+/* The changes of a steering log. They outlast the client that brought them. */
+struct replay {
+	struct message *changes;
+	size_t count, room, next;
+};
+
+/* What rank 0 knows of one viewer, job or script. */
+struct client {
+	struct client *next;
+	bool attached;
+	bool has_started, has_slot; /* whether the ranks have conferred, and filled a slot for it, since it came */
 	double heard, patience;
-	double watched_until; /* a viewer that takes its steps counts as watching until then */
+	bool lagging; /* its patience has run out, so it is not waited for until it is back */
+
 	struct schedule schedule;
-	struct offer offers[SLOTS];
-	struct offer spare; /* a step in a free slot, which is offered only if the run ends with it */
-	int64_t spare_slot;
-	double asked[MAX_PARAMETERS];
-	bool is_asked[MAX_PARAMETERS];
-	int64_t sets, settled;
-	struct message started, missed, diverged; /* each waits to be sent while its kind is not 0 */
-	bool has_started, has_slot; /* whether the ranks have conferred, and filled a slot, since it came */
+	bool lockstep, scalars_only;
+	int64_t subscriptions, last_due;
+	bool wants_step, wants_spare;
+	double watched_until; /* a viewer that takes its steps counts as watching until then */
+	double ticket;        /* of a script's request for one step, or 0 */
+	struct offer offers[OFFERS];
+	int64_t newest_serial; /* of the copies that it has been offered */
+
+	bool wants_pause, advance, advancing;
+	int64_t paces; /* counts its PAUSE and ADVANCE messages */
+	bool holding;  /* the run stands still until it says PROCEED */
+	double held_since;
+
+	int64_t sets, settled, settled_at;
+	char declined[MAX_PARAMETERS]; /* of enum objection, until it has been told */
+	bool replays;
+	struct replay brought;
+
+	struct message subscribed, started, missed, diverged, overdue, advanced; /* each waits to be sent while its kind is not 0 */
 	struct { /* how much it has been told */
 		int64_t parameters, changes, samples, settled;
+		uint32_t revisions[MAX_PARAMETERS];
 		struct message state;
 		bool ended;
 	} told;
 };
 
-/* The changes of a steering log. They outlast the oriel that brought them. */
-struct replay {
-	bool active;
-	struct message *changes;
-	size_t count, room, next;
+/* Messages on their way to a client. */
+struct outbox {
+	struct message messages[OUTBOX];
+	size_t bytes, sent;
+};
+
+/* A change that has been asked for, and is not yet made. */
+struct ask {
+	struct client *client; /* NULL once that has left */
+	int parameter;
+	double value;
 };
 
 /* What rank 0 shares with its server. */
 struct control {
 	pthread_mutex_t lock; /* never held across a system call that can block */
-	struct visitor visitor;
-	struct replay replay;
+	struct client *clients;
+	int arrivals;
+	struct offer copy; /* the newest step in a slot; its serial is 0 if that was only measured */
 	int64_t step, steps_begun;
 	double time;
+	bool standing; /* the ranks wait at the end of this step */
+	bool paused;   /* which stays so between single steps */
 	bool ended;
+
+	struct replay replay;
+	struct ask *asks;
+	size_t ask_count, ask_room;
+	double values[MAX_PARAMETERS]; /* as they will be after this step */
+	bool unapplied;                /* the ranks have yet to hear of some */
 	struct change *history;
 	size_t changes, history_room;
+
 	char scalars[MAX_SCALARS][NAME_BYTES];
 	int scalar_count;
 	struct sample *samples; /* a ring of KEPT_SAMPLES */
@@ -118,12 +166,17 @@ struct decision {
 	int64_t serial, slot; /* serial is 0 if the step is not wanted */
 	int64_t optional;     /* rather drop the step than wait for fresh pages */
 	int64_t rehearsal;    /* only measure it */
-	int64_t keep_slots;   /* otherwise nobody has a use for their memory */
-	int64_t undecided;    /* wait for a slot, and ask again */
+	uint64_t keep_slots;  /* nobody has a use for the memory of the others */
+	int64_t undecided;    /* wait for a client, and ask again */
 	int64_t steer;        /* confer in oriel_end_step too */
-	int64_t skip;         /* steps that need no word, unless they are due */
-	int64_t next_replayed;
-	struct schedule schedule;
+	int64_t skip;         /* steps that need no word */
+	int64_t next_special; /* but this one is due, or has a replayed change */
+};
+
+/* Rank 0's word at the end of a step. */
+struct steering {
+	int64_t hold, single_step;
+	double values[MAX_PARAMETERS];
 };
 
 struct oriel {
@@ -138,7 +191,7 @@ struct oriel {
 	int parameter_count, agreed_parameters;
 	uint64_t parameter_digest;
 
-	bool in_step;
+	bool in_step, conferred; /* the latter is about this step */
 	int64_t step, highest_step;
 	int64_t last_step; /* INT64_MAX unless the program has declared it */
 	struct decision decision;
@@ -148,12 +201,12 @@ struct oriel {
 	} piece;
 	struct slot slots[SLOTS];
 	struct slot *filling; /* NULL unless the step is wanted */
-	size_t slot_limit;
+	size_t slot_limit, step_bytes; /* the most for one step, and what the latest took */
+	int affordable_slots;          /* how many such steps every rank has room for */
 	_Atomic int64_t newest_serial;
 
 	struct { /* rank 0's alone */
 		int64_t skipped, serial;
-		int64_t last_due;
 		double conferred, per_step, copying, next_view;
 		double began;   /* when the ranks last set out to confer */
 		double cost[2]; /* seconds from then to the last copy, in the two latest wanted steps */
@@ -163,7 +216,7 @@ struct oriel {
 	char token[2 * HALF_TOKEN + 1];
 	struct place place, *places; /* the list is on rank 0 */
 	int listener, wake[2], address_file, folder_lock;
-	bool awaited; /* by an oriel that was started first; only rank 0 knows */
+	int awaited; /* by so many clients that were started first; only rank 0 knows */
 	char folder[100], address_path[MAX_PATH_BYTES];
 	pthread_t server;
 	bool serving;
@@ -176,6 +229,7 @@ struct oriel {
 /* support.c */
 double oriel_now(void);
 void oriel_nap(double seconds);
+void oriel_back_off(double since);
 void oriel_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int oriel_refuse(oriel *o, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int oriel_check_name(oriel *o, const char *what, const char *name);
@@ -197,27 +251,43 @@ bool oriel_serve(oriel *o);
 void oriel_wake_server(oriel *o);
 void oriel_stop_serving(oriel *o);
 
-/* control.c; the caller holds control.lock */
-bool oriel_is_present(struct visitor *v);
-bool oriel_receive(oriel *o, const struct message *m);
-size_t oriel_compose(oriel *o, struct message *out, size_t room);
-void oriel_forget_visitor(struct control *c);
+/* For those from here to oriel_steer, the caller holds control.lock. */
 
-/* steer.c; for all but oriel_steer, the caller holds control.lock */
-void oriel_ask(oriel *o, int64_t parameter, double value);
+/* clients.c */
+struct client *oriel_add_client(struct control *c);
+void oriel_remove_client(struct control *c, struct client *v);
+bool oriel_is_present(struct client *v);
+bool oriel_receive(oriel *o, struct client *v, const struct message *m);
+
+/* tell.c */
+bool oriel_compose(oriel *o, struct client *v, struct outbox *out);
+
+/* offers.c */
+bool oriel_has_offers(const struct client *v);
+bool oriel_choose_slot(oriel *o, struct decision *d, double waited, double now);
+bool oriel_complete_offers(oriel *o);
+bool oriel_offer_present_step(oriel *o);
+void oriel_offer_spare(oriel *o);
+
+/* pause.c */
+bool oriel_may_stand_still(const oriel *o, const struct decision *d);
+bool oriel_choose_pace(oriel *o, struct steering *s);
+
+/* steer.c */
+void oriel_ask(oriel *o, struct client *v, int64_t parameter, double value);
+bool oriel_take_asked(oriel *o);
 void oriel_plan_steering(const oriel *o, struct decision *d);
-bool oriel_steer(oriel *o);
 void oriel_diverge(struct control *c, enum divergence why);
 
-/* step.c; the caller holds control.lock */
-void oriel_offer_spare(oriel *o);
+bool oriel_steer(oriel *o);
 
 /* slot.c */
 void oriel_open_slot(oriel *o);
 char *oriel_reserve(oriel *o, size_t bytes);
 void oriel_close_slot(oriel *o);
 bool oriel_touch_ahead(struct slot *s);
-void oriel_empty_slots(oriel *o);
+uint64_t oriel_slots_beyond_budget(const oriel *o);
+void oriel_empty_slots(oriel *o, uint64_t kept);
 void oriel_free_slots(oriel *o);
 
 /* copy.c */

@@ -145,13 +145,31 @@ static bool choose_path(oriel *o, const char *name) {
 	return true;
 }
 
-/* An oriel that was started first keeps a file fresh beside the address file. */
-static bool is_awaited(const oriel *o) {
+static bool is_fresh(int folder, const char *name) {
 	enum { FRESH_SECONDS = 30 };
-	char path[MAX_PATH_BYTES + 8];
 	struct stat about;
+	return fstatat(folder, name, &about, 0) == 0 && about.st_uid == geteuid() && difftime(time(NULL), about.st_mtime) < FRESH_SECONDS;
+}
+
+/* Clients that were started first keep NAME.oriel.wanted fresh, and each one also a file whose name begins so.
+ * The folder may be large, so it is listed only if the first is there. Returns how many wait. */
+static int count_waiting(const oriel *o) {
+	char path[MAX_PATH_BYTES + 8];
 	snprintf(path, sizeof path, "%s.wanted", o->address_path);
-	return stat(path, &about) == 0 && about.st_uid == geteuid() && difftime(time(NULL), about.st_mtime) < FRESH_SECONDS;
+	if (!is_fresh(AT_FDCWD, path)) return 0;
+	char *name = strrchr(path, '/');
+	*name++ = 0;
+	int count = 0;
+	DIR *all = opendir(*path ? path : "/");
+	for (const struct dirent *entry; all && (entry = readdir(all));) {
+		if (strncmp(entry->d_name, name, strlen(name)) != 0 || strncmp(entry->d_name + strlen(name), "-by-", 4) != 0) continue;
+		if (is_fresh(dirfd(all), entry->d_name))
+			count++;
+		else
+			unlinkat(dirfd(all), entry->d_name, 0); /* its client was killed */
+	}
+	if (all) closedir(all);
+	return count > 0 ? count : 1;
 }
 
 /* mkstemp makes a file that only its owner can read, and the rename makes it appear whole. */
@@ -165,7 +183,7 @@ bool oriel_write_address(oriel *o, const char *name, const char *text) {
 	if (file >= 0) flock(file, LOCK_EX | LOCK_NB); /* some file systems have no locks */
 	bool written = file >= 0 && oriel_prepare_descriptor(file) && write(file, text, strlen(text)) == (ssize_t)strlen(text) &&
 	               fsync(file) == 0;
-	o->awaited = written && is_awaited(o); /* oriel removes its file once it sees ours */
+	o->awaited = written ? count_waiting(o) : 0; /* they remove their files once they see ours */
 	if (written && rename(draft, o->address_path) == 0) {
 		o->address_file = file;
 		return true;

@@ -103,6 +103,20 @@ func (s *Simulation) DeclareInteger(name string, value, low, high int32) error {
 	return s.result(C.oriel_declare_integer(s.o, s.text(name), C.int(value), C.int(low), C.int(high)))
 }
 
+// Redeclare says that the program itself has given a parameter another value or range. All ranks call it, outside a step.
+func (s *Simulation) Redeclare(name string, value, low, high float64) error {
+	return s.result(C.oriel_redeclare(s.o, s.text(name), C.double(value), C.double(low), C.double(high)))
+}
+
+// Lock refuses changes to a parameter, and tells whoever tries why. An empty reason unlocks it. Call it outside a step.
+func (s *Simulation) Lock(name, why string) error {
+	var reason *C.char
+	if why != "" {
+		reason = s.text(why)
+	}
+	return s.result(C.oriel_lock(s.o, s.text(name), reason))
+}
+
 // Parameter returns a parameter's value, which changes only within EndStep, or NaN if there is no such parameter.
 func (s *Simulation) Parameter(name string) float64 {
 	defer s.pinned.Unpin()
@@ -115,6 +129,17 @@ func (s *Simulation) DeclareLastStep(step int64) { C.oriel_declare_last_step(s.o
 // BeginStep reports whether the step's data is wanted. Every rank calls it, and gets the same answer.
 func (s *Simulation) BeginStep(step int64, time float64) bool {
 	return C.oriel_begin_step(s.o, C.int64_t(step), C.double(time)) != 0
+}
+
+// PublishCell gives a set of particles its simulation cell: a corner, the three edges that leave it, and along which it repeats.
+func (s *Simulation) PublishCell(set string, origin [3]float64, edges [3][3]float64, periodic [3]bool) error {
+	var repeats [3]C.int
+	for axis, is := range periodic {
+		if is {
+			repeats[axis] = 1
+		}
+	}
+	return s.result(C.oriel_publish_cell(s.o, s.text(set), (*C.double)(&origin[0]), (*C.double)(&edges[0][0]), &repeats[0]))
 }
 
 // PublishScalar adds a point to a plot. Rank 0's value is the one that counts.

@@ -100,6 +100,14 @@ ORIEL_API oriel *oriel_start(const char *name, const oriel_group *group);
 ORIEL_API int oriel_declare(oriel *o, const char *name, double value, double low, double high);
 ORIEL_API int oriel_declare_integer(oriel *o, const char *name, int value, int low, int high);
 
+/* Says that the program itself has given a parameter another value or range. That is not steering, and is not logged.
+ * All ranks make the same call, outside a step. */
+ORIEL_API int oriel_redeclare(oriel *o, const char *name, double value, double low, double high);
+
+/* Refuses changes to a parameter while they would have no effect, and tells whoever tries why. NULL unlocks it.
+ * Call it outside a step; rank 0's call is the one that counts. */
+ORIEL_API int oriel_lock(oriel *o, const char *name, const char *why);
+
 /* Returns a parameter's value, which changes only within oriel_end_step, or NaN if there is no such parameter. */
 ORIEL_API double oriel_parameter(oriel *o, const char *name);
 
@@ -128,6 +136,10 @@ ORIEL_API int oriel_publish_amr_block(oriel *o, const char *set, int level, cons
 
 /* Adds a further field, of count values, to the particles or the piece of a mesh that this step published last. */
 ORIEL_API int oriel_publish_field(oriel *o, int64_t count, const oriel_array *field);
+
+/* Gives a set of particles its simulation cell: a corner, and the three edges that leave it. periodic says along which
+ * of them it repeats; NULL is all. One rank's call is enough. */
+ORIEL_API int oriel_publish_cell(oriel *o, const char *set, const double origin[3], const double edges[9], const int periodic[3]);
 
 /* Adds a point to a plot, whether or not the step is wanted. Rank 0's value is the one that counts. */
 ORIEL_API int oriel_publish_scalar(oriel *o, const char *name, double value);

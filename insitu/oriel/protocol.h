@@ -1,16 +1,18 @@
 /* What passes between liboriel and oriel. insitu/protocol.go is the other half.
  *
  * Each rank of the simulation listens, and oriel connects. A connection opens with a hello, and the answer is
- * the token's second half. One connection to rank 0 then carries messages both ways; all others carry requests
- * for what a rank has copied. Records are little-endian and have no padding. */
+ * the token's second half. Each client has one connection to rank 0 that carries messages both ways; all others carry
+ * requests for what a rank has copied. Records are little-endian and have no padding.
+ *
+ * oriel also speaks version 1, which takes one client, and has only the kinds up to END_DUE and ENDED. */
 #ifndef ORIEL_PROTOCOL_H
 #define ORIEL_PROTOCOL_H
 
 #include <stdint.h>
 
-#define ADDRESS_MAGIC "oriel-live 1\n"
+#define ADDRESS_MAGIC "oriel-live 2\n"
 
-enum { NAME_BYTES = 64, HALF_TOKEN = 32, ADDRESS_TEXT_BYTES = 512 };
+enum { NAME_BYTES = 64, REASON_BYTES = 512, HALF_TOKEN = 32, ADDRESS_TEXT_BYTES = 512 };
 
 enum purpose { FOR_CONTROL = 1, FOR_DATA };
 
@@ -31,28 +33,43 @@ enum kind {
 	REPLAY = 1, /* name, step, value: a change to make; these come before ATTACH */
 	ATTACH,     /* step: every; low, high: first and last step; value: patience; index: whether it replays */
 	PING,
-	WANT,    /* index: whether a viewer waits for a step; step: whether it has taken one before */
+	WANT,    /* index: whether a viewer waits for a step; step: whether it has taken one before.
+	          * Or index: NEEDS_STEP, for a script that asks for one; value: a positive ticket, which its offer repeats */
 	SET,     /* index, value */
-	PAUSE,   /* index: whether to */
+	PAUSE,   /* index: whether to; step: whether to leave the pause to the others who have asked for it */
 	ADVANCE, /* one step, and pause */
 	RELEASE, /* index: serial */
 	END_DUE, /* no more steps are due */
+	SUBSCRIBE, /* step, low, high: as in ATTACH, in the place of those; index: of enum subscription_flag */
+	PROCEED,   /* past a step that is HELD */
 
 	/* From the simulation. */
-	TAKEN = 32, /* another oriel is attached */
+	TAKEN = 32, /* there is no room for another client */
 	STARTED,    /* step: the first that this oriel can have; index: whether there were earlier ones */
-	STATE,      /* step; value: time; index: whether paused */
+	STATE,      /* step; value: time; index: of enum state_flag; low: PAUSEs and ADVANCEs heard; high: clients */
 	PARAMETER,  /* name, value at declaration, low, high; index: whether whole */
 	CHANGED,    /* index, step, value */
-	SETTLED,    /* step: how many of oriel's SETs have been dealt with */
+	SETTLED,    /* step: how many of oriel's SETs have been dealt with; index: at which step */
 	SCALAR,     /* name, step, value; low: time */
-	OFFER,      /* index: serial; step; value: time; low: whether due */
+	OFFER,      /* index: serial; step; value: time; low: of enum offer_flag; high: a ticket */
 	MISSED,     /* step; index: how many due steps, from this one to high */
 	DIVERGED,   /* name, step, value: a change that could not be replayed; index: a divergence */
-	ENDED
+	ENDED,
+	SUBSCRIBED, /* step: how many SUBSCRIBEs have been heard; later offers are for the last of them */
+	OVERDUE,    /* step: the run has gone on from it without a PROCEED */
+	ADVANCED,   /* the step of an ADVANCE is made */
+	REASON,     /* name: the next bytes of why the parameter of the next REVISED is locked */
+	REVISED,    /* index, value, low, high: the program itself has changed a parameter, or locked it, or unlocked it */
+	DECLINED    /* index: a parameter whose SET was not followed; step: an objection */
 };
 
-enum divergence { TOO_LATE = 1, NOT_ALLOWED, NOT_REACHED };
+enum { NEEDS_STEP = 2 };
+enum subscription_flag { LOCKSTEP = 1, SCALARS_ONLY = 2 };
+enum state_flag { PAUSED = 1, PAUSE_ASKED = 2, OWN_PAUSE = 4, BEGUN = 8, REPLAYING = 16 };
+enum offer_flag { DUE = 1, HELD = 2, NO_DATA = 4 };
+enum objection { OUT_OF_RANGE = 1, LOCKED, IN_REPLAY, CANNOT_RECORD };
+
+enum divergence { TOO_LATE = 1, NOT_ALLOWED, NOT_REACHED, ANOTHER_REPLAY };
 
 struct message {
 	int64_t kind, index, step;
@@ -73,8 +90,9 @@ struct request {
 enum refusal { GONE = -1, OVERFLOWED = -2, MALFORMED = -3, UNREADY = -4 };
 
 /* An AXIS follows its BLOCK. POSITIONS opens a piece of particles or of a mesh, and the rest of it follows.
- * REFUSED stands for a call that failed; its bytes say why, and its set may have no name. */
-enum role { BLOCK = 1, AXIS, POSITIONS, FIELD, CONNECTIVITY, OFFSETS, SHAPES, REFUSED };
+ * REFUSED stands for a call that failed; its bytes say why, and its set may have no name.
+ * A CELL is the origin and the three edges of the box around a set's particles, and whether each edge is periodic. */
+enum role { BLOCK = 1, AXIS, POSITIONS, FIELD, CONNECTIVITY, OFFSETS, SHAPES, REFUSED, CELL };
 
 /* A block of an adaptive grid is like a BLOCK, and its role is this plus its level. */
 enum { FIRST_LEVEL = 64, MAX_LEVELS = 64 };

@@ -229,6 +229,17 @@ int oriel_publish_field(oriel *o, int64_t count, const oriel_array *field) {
 	return 0;
 }
 
+int oriel_publish_cell(oriel *o, const char *set, const double origin[3], const double edges[9], const int periodic[3]) {
+	if (check_set(o, set)) return refused(o, NULL);
+	double cell[15];
+	for (int i = 0; i < 3; i++) cell[12 + i] = !periodic || periodic[i];
+	for (int i = 0; i < 12; i++)
+		if (!origin || !edges || !isfinite(cell[i] = i < 3 ? origin[i] : edges[i - 3]))
+			return oriel_refuse(o, "the cell of %s needs a finite origin and finite edges", set);
+	if (o->filling) copy_list(o, set, CELL, &(oriel_array){.data = cell, .type = ORIEL_FLOAT64}, 15, NULL);
+	return 0;
+}
+
 enum { VARIES = -1, UNKNOWN = -2 };
 
 static int corners_of(int shape) {

@@ -8,12 +8,12 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* The simulation needs its descriptors too. Further callers wait in the listener's backlog. */
-enum { MAX_CONNECTIONS = 32, OUTBOX = 256, RUNS_AT_ONCE = 512, TICK_MS = 100 };
+enum { LEAST_CONNECTIONS = 32, MAX_CONNECTIONS = 2048, RUNS_AT_ONCE = 512, TICK_MS = 100 };
 static const double GREETING_LIMIT = 10, IDLE_LIMIT = 120; /* seconds */
 
 enum phase { GREETING, CONTROLLING, IDLE, AWAITING_STEP, SENDING };
@@ -32,13 +32,18 @@ struct connection {
 	struct slot *slot;
 	const char *bytes;
 	int64_t length, sent;
+	/* A connection that is CONTROLLING has these. */
+	struct client *client;
+	struct outbox *outbox;
+	bool has_more;
 };
 
 struct server {
 	oriel *o;
-	struct connection connections[MAX_CONNECTIONS], *controller;
-	struct message outbox[OUTBOX];
-	size_t outbox_bytes, outbox_sent;
+	/* The simulation needs its descriptors too, so there is a limit. Further callers wait in the listener's backlog. */
+	struct connection connections[MAX_CONNECTIONS];
+	int used, limit, clients;
+	struct pollfd watched[MAX_CONNECTIONS + 2];
 	double listen_after;
 };
 
@@ -47,12 +52,14 @@ static bool would_block(void) { return errno == EAGAIN || errno == EWOULDBLOCK |
 static void drop(struct server *s, struct connection *c) {
 	close(c->socket);
 	c->socket = -1;
-	if (c != s->controller) return;
-	s->controller = NULL;
-	s->outbox_bytes = s->outbox_sent = 0;
+	free(c->outbox);
+	c->outbox = NULL;
+	if (!c->client) return;
 	pthread_mutex_lock(&s->o->control.lock);
-	oriel_forget_visitor(&s->o->control);
+	oriel_remove_client(&s->o->control, c->client);
 	pthread_mutex_unlock(&s->o->control.lock);
+	c->client = NULL;
+	s->clients--;
 }
 
 /* Returns 1 once c->in holds a whole record, 0 if more must come, and -1 if none will. */
@@ -68,21 +75,21 @@ static bool send_whole(struct connection *c, const void *bytes, size_t count) {
 	return send(c->socket, bytes, count, MSG_NOSIGNAL) == (ssize_t)count;
 }
 
-/* One oriel is in control at a time, but one that has fallen silent gives way. */
-static bool take_control(struct server *s, struct connection *c) {
-	if (s->controller) {
+/* Half of the connections are kept for data. When the rest are taken, a client that has fallen silent gives way. */
+static bool has_room_for_client(struct server *s) {
+	for (struct connection *c = s->connections; c < s->connections + s->used && s->clients >= s->limit / 2; c++)
+		if (c->client && oriel_now() - c->active > LEASE) drop(s, c);
+	return s->clients < s->limit / 2;
+}
+
+static bool welcome(struct server *s, struct connection *c) {
+	if (has_room_for_client(s) && (c->outbox = calloc(1, sizeof *c->outbox))) {
 		pthread_mutex_lock(&s->o->control.lock);
-		bool taken = oriel_is_present(&s->o->control.visitor);
+		s->clients += (c->client = oriel_add_client(&s->o->control)) != NULL;
 		pthread_mutex_unlock(&s->o->control.lock);
-		if (taken) {
-			send_whole(c, &(struct message){.kind = TAKEN}, sizeof(struct message));
-			return false;
-		}
-		drop(s, s->controller);
 	}
-	s->controller = c;
 	c->phase = CONTROLLING;
-	return send_whole(c, &(struct message){.kind = PING}, sizeof(struct message));
+	return send_whole(c, &(struct message){.kind = c->client ? PING : TAKEN}, sizeof(struct message)) && c->client;
 }
 
 static bool greet(struct server *s, struct connection *c) {
@@ -96,28 +103,31 @@ static bool greet(struct server *s, struct connection *c) {
 	}
 	c->phase = IDLE;
 	if (!send_whole(c, s->o->token + HALF_TOKEN, HALF_TOKEN)) return false;
-	return c->in.hello.purpose == FOR_CONTROL ? s->o->group.rank == 0 && take_control(s, c) : c->in.hello.purpose == FOR_DATA;
+	return c->in.hello.purpose == FOR_CONTROL ? s->o->group.rank == 0 && welcome(s, c) : c->in.hello.purpose == FOR_DATA;
 }
 
-static bool converse(struct server *s, struct connection *c) {
-	pthread_mutex_t *lock = &s->o->control.lock;
+static bool hear(struct server *s, struct connection *c) {
 	int whole;
 	while ((whole = receive(c, sizeof c->in.message)) > 0) {
-		pthread_mutex_lock(lock);
-		bool understood = oriel_receive(s->o, &c->in.message);
-		pthread_mutex_unlock(lock);
+		c->active = oriel_now();
+		pthread_mutex_lock(&s->o->control.lock);
+		bool understood = oriel_receive(s->o, c->client, &c->in.message);
+		pthread_mutex_unlock(&s->o->control.lock);
 		if (!understood) return false;
 	}
-	if (whole < 0) return false;
-	if (s->outbox_sent == s->outbox_bytes) {
-		pthread_mutex_lock(lock);
-		s->outbox_bytes = sizeof *s->outbox * oriel_compose(s->o, s->outbox, OUTBOX);
-		pthread_mutex_unlock(lock);
-		s->outbox_sent = 0;
+	return whole == 0;
+}
+
+static bool tell(struct server *s, struct connection *c) {
+	struct outbox *out = c->outbox;
+	if (out->sent == out->bytes) {
+		pthread_mutex_lock(&s->o->control.lock);
+		c->has_more = oriel_compose(s->o, c->client, out);
+		pthread_mutex_unlock(&s->o->control.lock);
 	}
-	if (s->outbox_bytes == 0) return true;
-	ssize_t sent = send(c->socket, (char *)s->outbox + s->outbox_sent, s->outbox_bytes - s->outbox_sent, MSG_NOSIGNAL);
-	if (sent > 0) s->outbox_sent += (size_t)sent;
+	if (out->bytes == 0) return true;
+	ssize_t sent = send(c->socket, (char *)out->messages + out->sent, out->bytes - out->sent, MSG_NOSIGNAL);
+	if (sent > 0) out->sent += (size_t)sent;
 	return sent >= 0 || would_block();
 }
 
@@ -203,7 +213,7 @@ static bool send_answer(struct connection *c) {
 /* Returns false if the connection is over. */
 static bool attend(struct server *s, struct connection *c, bool stirred) {
 	double now = oriel_now();
-	if (c->phase == CONTROLLING) return converse(s, c);
+	if (c->phase == CONTROLLING) return (!stirred || hear(s, c)) && tell(s, c);
 	if (c->phase == GREETING) return now - c->active < GREETING_LIMIT && (!stirred || greet(s, c));
 	if (c->phase == AWAITING_STEP && stirred) return false; /* a caller that waits says nothing, so it has hung up */
 	if (c->phase != AWAITING_STEP && !stirred) return now - c->active < IDLE_LIMIT;
@@ -216,15 +226,17 @@ static bool attend(struct server *s, struct connection *c, bool stirred) {
 	return c->phase != SENDING || send_answer(c);
 }
 
-/* Prefers a free place to that of the caller who has been slowest to show a token. */
+/* Prefers a free place to that of the caller who has been slowest to show a token, or of a transfer that has stalled. */
 static struct connection *vacancy(struct server *s) {
 	struct connection *slowest = NULL;
-	double overdue = oriel_now() - 1;
-	for (struct connection *c = s->connections; c < s->connections + MAX_CONNECTIONS; c++) {
+	double now = oriel_now();
+	for (struct connection *c = s->connections; c < s->connections + s->used; c++) {
 		if (c->socket < 0) return c;
-		if (c->phase == GREETING && c->active < (slowest ? slowest->active : overdue)) slowest = c;
+		if (!c->client && now - c->active > (c->phase == GREETING ? 1 : LEASE) && (!slowest || c->active < slowest->active)) slowest = c;
 	}
-	return slowest;
+	if (s->used == s->limit) return slowest;
+	s->connections[s->used] = (struct connection){.socket = -1};
+	return &s->connections[s->used++];
 }
 
 static void admit(struct server *s) {
@@ -240,30 +252,30 @@ static void admit(struct server *s) {
 	if (!oriel_prepare_descriptor(socket)) drop(s, c);
 }
 
-static bool has_more_to_send(const struct server *s, const struct connection *c) {
-	if (c != s->controller) return c->phase == SENDING;
-	return s->outbox_sent < s->outbox_bytes || s->outbox_bytes == sizeof s->outbox;
+static bool has_more_to_send(const struct connection *c) {
+	return c->client ? c->outbox->sent < c->outbox->bytes || c->has_more : c->phase == SENDING;
 }
 
 static void serve_once(struct server *s) {
-	enum { WAKE = MAX_CONNECTIONS, LISTENER, WATCHED };
-	struct pollfd watched[WATCHED];
+	enum { WAKE, LISTENER, FIRST };
+	struct pollfd *watched = s->watched;
+	while (s->used > 0 && s->connections[s->used - 1].socket < 0) s->used--;
 	bool listening = vacancy(s) && oriel_now() >= s->listen_after, alone = listening;
-	for (int i = 0; i < MAX_CONNECTIONS; i++) {
+	for (int i = 0; i < s->used; i++) {
 		struct connection *c = &s->connections[i];
-		watched[i] = (struct pollfd){c->socket, (c->phase == SENDING ? 0 : POLLIN) | (has_more_to_send(s, c) ? POLLOUT : 0), 0};
+		watched[FIRST + i] = (struct pollfd){c->socket, (c->phase == SENDING ? 0 : POLLIN) | (has_more_to_send(c) ? POLLOUT : 0), 0};
 		alone &= c->socket < 0;
 	}
 	watched[WAKE] = (struct pollfd){s->o->wake[0], POLLIN, 0};
 	watched[LISTENER] = (struct pollfd){listening ? s->o->listener : -1, POLLIN, 0};
 	bool touching = false;
 	for (int i = 0; i < SLOTS; i++) touching |= oriel_touch_ahead(&s->o->slots[i]);
-	if (poll(watched, WATCHED, touching ? 0 : alone ? -1 : TICK_MS) < 0) oriel_nap(0.01);
+	if (poll(watched, (nfds_t)(FIRST + s->used), touching ? 0 : alone ? -1 : TICK_MS) < 0) oriel_nap(0.01);
 	char drained[64];
 	while (watched[WAKE].revents && read(s->o->wake[0], drained, sizeof drained) > 0) continue;
-	for (int i = 0; i < MAX_CONNECTIONS; i++) {
+	for (int i = 0; i < s->used; i++) {
 		struct connection *c = &s->connections[i];
-		if (c->socket >= 0 && !attend(s, c, watched[i].revents)) drop(s, c);
+		if (c->socket >= 0 && !attend(s, c, watched[FIRST + i].revents)) drop(s, c);
 	}
 	if (watched[LISTENER].revents) admit(s);
 }
@@ -271,18 +283,26 @@ static void serve_once(struct server *s) {
 static void *serve(void *state) {
 	struct server *s = state;
 	while (!s->o->stopping) serve_once(s);
-	if (s->controller) converse(s, s->controller); /* an oriel that is stopped finds the last messages later */
-	for (int i = 0; i < MAX_CONNECTIONS; i++)
-		if (s->connections[i].socket >= 0) drop(s, &s->connections[i]);
+	for (struct connection *c = s->connections; c < s->connections + s->used; c++) {
+		if (c->client && hear(s, c)) tell(s, c); /* a client that is stopped finds the last messages later */
+		if (c->socket >= 0) drop(s, c);
+	}
 	free(s);
 	return NULL;
+}
+
+static int choose_limit(void) {
+	struct rlimit descriptors = {0};
+	getrlimit(RLIMIT_NOFILE, &descriptors);
+	rlim_t quarter = descriptors.rlim_cur / 4;
+	return quarter < LEAST_CONNECTIONS ? LEAST_CONNECTIONS : quarter < MAX_CONNECTIONS ? (int)quarter : MAX_CONNECTIONS;
 }
 
 bool oriel_serve(oriel *o) {
 	struct server *s = calloc(1, sizeof *s);
 	if (s && pipe(o->wake) == 0 && oriel_prepare_descriptor(o->wake[0]) && oriel_prepare_descriptor(o->wake[1])) {
 		s->o = o;
-		for (int i = 0; i < MAX_CONNECTIONS; i++) s->connections[i].socket = -1;
+		s->limit = choose_limit();
 		sigset_t all, before;
 		sigfillset(&all);
 		pthread_sigmask(SIG_SETMASK, &all, &before);

@@ -1,6 +1,7 @@
 /* Starting and stopping. Every rank makes the same collective calls, whatever has failed on it. */
 #include "internal.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 
 static const double DEFAULT_BUFFER_MIB = 4096;
 static const double EXPECTED_WAIT = 30; /* seconds for an oriel that is known to be running */
+static const double STRAGGLERS = 3;     /* seconds more for the other clients that were waiting, which may have been killed */
 static const double FAREWELL = 1;       /* seconds to get the last message out */
 
 static double setting(const oriel *o, const char *name, double fallback) {
@@ -75,8 +77,9 @@ static bool open_rank(oriel *o, const char *name) {
 static bool announce(oriel *o, const char *name, bool ready) {
 	char text[ADDRESS_TEXT_BYTES] = {0};
 	if (ready && o->group.rank == 0) {
-		snprintf(text, sizeof text, ADDRESS_MAGIC "name %s\nranks %d\nhost %s\naddress %s\ntoken %s\n", name,
-		         o->group.size, o->place.host, o->place.address, o->token);
+		const char *job = getenv("SLURM_JOB_ID");
+		snprintf(text, sizeof text, ADDRESS_MAGIC "name %s\nranks %d\nhost %s\naddress %s\ntoken %s\njob %.32s\n", name,
+		         o->group.size, o->place.host, o->place.address, o->token, job ? job : "");
 		ready = oriel_write_address(o, name, text) || o->group.shares_world;
 	}
 	if (o->group.shares_world) o->group.combine(o->group.world, text, sizeof text);
@@ -84,12 +87,12 @@ static bool announce(oriel *o, const char *name, bool ready) {
 }
 
 /* All ranks wait until rank 0 finds that done holds, or its time is up. */
-static void await(oriel *o, bool (*done)(struct visitor *), double seconds) {
-	for (double deadline = oriel_now() + seconds;; oriel_nap(0.005)) {
+static void await(oriel *o, bool (*done)(struct control *, double), double argument, double seconds) {
+	for (double began = oriel_now(), deadline = began + seconds;; oriel_back_off(began)) {
 		char waiting = 0;
 		if (o->group.rank == 0) {
 			pthread_mutex_lock(&o->control.lock);
-			waiting = !done(&o->control.visitor) && oriel_now() < deadline;
+			waiting = !done(&o->control, argument) && oriel_now() < deadline;
 			pthread_mutex_unlock(&o->control.lock);
 		}
 		if (!oriel_combine(o, &waiting, 1) || !waiting) return;
@@ -140,14 +143,28 @@ static oriel *new_state(const oriel_group *group) {
 	oriel *o = calloc(1, sizeof *o);
 	if (!o) return NULL;
 	o->group = group ? *group : (oriel_group){.size = 1};
-	o->step = o->highest_step = o->pace.last_due = INT64_MIN;
+	o->step = o->highest_step = INT64_MIN;
 	o->last_step = INT64_MAX;
 	o->listener = o->address_file = o->folder_lock = o->wake[0] = o->wake[1] = -1;
-	o->slot_limit = (size_t)(setting(o, "ORIEL_BUFFER_MIB", DEFAULT_BUFFER_MIB) * (1 << 20) / SLOTS);
+	o->slot_limit = (size_t)(setting(o, "ORIEL_BUFFER_MIB", DEFAULT_BUFFER_MIB) * (1 << 20) / OFFERS);
+	o->affordable_slots = OFFERS;
 	gethostname(o->place.host, NAME_BYTES - 1);
 	pthread_mutex_init(&o->control.lock, NULL);
-	for (int i = 0; i < SLOTS; i++) pthread_mutex_init(&o->slots[i].lock, NULL);
+	for (struct slot *s = o->slots; s < o->slots + SLOTS; s++) {
+		pthread_mutex_init(&s->lock, NULL);
+		s->claimed = true;
+	}
 	return o;
+}
+
+static bool have_come(struct control *c, double count) { return c->arrivals >= count; }
+
+static void await_clients(oriel *o) {
+	double named = setting(o, "ORIEL_CLIENTS", 0);
+	int known = o->awaited + (o->group.shares_world != 0);
+	double seconds = setting(o, "ORIEL_WAIT", known || named > 0 ? EXPECTED_WAIT : 0);
+	await(o, have_come, named > 1 ? named : 1, seconds);
+	await(o, have_come, known, seconds < STRAGGLERS ? seconds : STRAGGLERS);
 }
 
 oriel *oriel_start(const char *name, const oriel_group *group) {
@@ -156,8 +173,7 @@ oriel *oriel_start(const char *name, const oriel_group *group) {
 	o->coupled = all(o, announce(o, name, all(o, open_rank(o, name))));
 	enlist(o);
 	if (o->coupled) {
-		bool expected = o->group.shares_world || o->awaited;
-		await(o, oriel_is_present, setting(o, "ORIEL_WAIT", expected ? EXPECTED_WAIT : 0));
+		await_clients(o);
 		o->pace.conferred = oriel_now();
 		return o;
 	}
@@ -166,29 +182,33 @@ oriel *oriel_start(const char *name, const oriel_group *group) {
 	return o;
 }
 
-static bool has_fetched_all(struct visitor *v) {
-	bool waiting = false;
-	for (int i = 0; i < SLOTS; i++) waiting |= v->offers[i].serial != 0;
-	return !waiting || !oriel_is_present(v);
+static bool have_fetched_all(struct control *c, double since) {
+	for (struct client *v = c->clients; v; v = v->next)
+		if (oriel_has_offers(v) && !v->lagging && oriel_is_present(v) && oriel_now() - since < v->patience) return false;
+	return true;
 }
 
-static bool has_left(struct visitor *v) { return !oriel_is_present(v); }
+static bool have_left(struct control *c, double unused) {
+	(void)unused;
+	for (struct client *v = c->clients; v; v = v->next)
+		if (oriel_is_present(v)) return false;
+	return true;
+}
 
 static void say_farewell(oriel *o) {
 	struct control *c = &o->control;
 	pthread_mutex_lock(&c->lock);
-	double patience = c->visitor.patience;
 	oriel_offer_spare(o);
 	pthread_mutex_unlock(&c->lock);
 	oriel_wake_server(o);
-	await(o, has_fetched_all, patience);
+	await(o, have_fetched_all, oriel_now(), INFINITY);
 
 	pthread_mutex_lock(&c->lock);
 	if (c->replay.next < c->replay.count) oriel_diverge(c, NOT_REACHED);
 	c->ended = true;
 	pthread_mutex_unlock(&c->lock);
 	oriel_wake_server(o);
-	await(o, has_left, FAREWELL);
+	await(o, have_left, 0, FAREWELL);
 }
 
 void oriel_stop(oriel *o) {
@@ -200,6 +220,7 @@ void oriel_stop(oriel *o) {
 	oriel_free_slots(o);
 	pthread_mutex_destroy(&o->control.lock);
 	free(o->control.replay.changes);
+	free(o->control.asks);
 	free(o->control.history);
 	free(o->control.samples);
 	free(o->places);

@@ -92,12 +92,13 @@ void oriel_close_slot(oriel *o) {
 		unmap(s);
 	else if (!make_room(s, s->expected))
 		s->expected = s->used;
+	o->step_bytes = s->expected;
 	s->claimed = false;
 }
 
 /* Touches some of the pages that a slot is expected to need. Returns false once there are none. */
 bool oriel_touch_ahead(struct slot *s) {
-	if (s->claimed) return false;
+	if (s->claimed) return false; /* as is a slot that has never been filled */
 	pthread_mutex_lock(&s->lock);
 	bool more = !s->claimed && s->touched < s->expected;
 	if (more) {
@@ -109,16 +110,22 @@ bool oriel_touch_ahead(struct slot *s) {
 	return more;
 }
 
-void oriel_empty_slots(oriel *o) {
+/* Returns the bits of the slots that this rank has no room for, if steps stay as large as the latest. */
+uint64_t oriel_slots_beyond_budget(const oriel *o) {
+	size_t count = OFFERS * o->slot_limit / (o->step_bytes ? o->step_bytes : 1);
+	return count >= SLOTS ? 0 : UINT64_MAX << (count < OFFERS ? OFFERS : count);
+}
+
+void oriel_empty_slots(oriel *o, uint64_t kept) {
 	for (struct slot *s = o->slots; s < o->slots + SLOTS; s++) {
-		if (!s->bytes) continue;
+		if (!s->bytes || (kept >> (s - o->slots) & 1)) continue;
 		claim(s, 0);
 		unmap(s);
 	}
 }
 
 void oriel_free_slots(oriel *o) {
-	oriel_empty_slots(o);
+	oriel_empty_slots(o, 0);
 	for (struct slot *s = o->slots; s < o->slots + SLOTS; s++) {
 		free(s->entries);
 		free(s->offsets);

@@ -5,43 +5,10 @@
 #include <inttypes.h>
 
 static const double CONFER_ALONE = 0.1, CONFER_ATTACHED = 0.02; /* seconds apart */
-static const double VIEWER_SHARE = 0.05;                        /* of the run's time, spent copying for viewers */
-static const double SLOW_STEP = 1;       /* seconds; a viewer is not made to wait for a further one */
-static const double REHEARSAL_LEAD = 10; /* seconds before the first due step */
 enum { MAX_SKIP = 255 };
 
 void oriel_declare_last_step(oriel *o, int64_t step) {
 	if (o) o->last_step = step;
-}
-
-/* A step that comes again after later ones must not replace their pictures. A program may repeat a step in order
- * to declare it the last, and that makes no second picture either. Only rank 0 knows last_due, which is enough,
- * since all ranks confer at the last step. */
-static bool is_due(const oriel *o, const struct schedule *s) {
-	if (s->every <= 0 || o->step < s->first || o->step > s->last || o->step != o->highest_step) return false;
-	return o->step == o->last_step ? o->step != o->pace.last_due : o->step % s->every == 0;
-}
-
-/* Any step may turn out to be the last, so while a viewer watches, each is copied if that costs little enough.
- * The cost includes the program's own work in publishing. One slow measurement may be chance, so it takes two. */
-static bool keeps_spares(const oriel *o, double now) {
-	double affordable = VIEWER_SHARE * o->pace.per_step;
-	return now < o->control.visitor.watched_until && (o->pace.cost[0] < affordable || o->pace.cost[1] < affordable);
-}
-
-void oriel_offer_spare(oriel *o) {
-	struct visitor *v = &o->control.visitor;
-	if (!v->spare.serial || v->spare.serial != o->pace.serial) return;
-	v->spare.complete = true;
-	v->spare.samples = o->control.sample_count;
-	v->offers[v->spare_slot] = v->spare;
-}
-
-static bool is_nearly_due(const oriel *o, const struct schedule *s) {
-	if (s->every <= 0) return false;
-	int64_t from = o->step > s->first ? o->step : s->first, beyond = from % s->every;
-	double next = (double)from + (double)(beyond > 0 ? s->every - beyond : -beyond), steps = next - (double)o->step;
-	return next <= (double)s->last && (steps <= 2 || steps * o->pace.per_step < REHEARSAL_LEAD);
 }
 
 /* The skip grows gradually, since the first steps of a run may be unlike the rest. */
@@ -53,78 +20,40 @@ static int64_t choose_skip(oriel *o, double interval, double now) {
 	return (int64_t)(interval < most * o->pace.per_step ? interval / o->pace.per_step : most);
 }
 
-static void miss(struct visitor *v, int64_t step) {
-	if (!v->missed.kind) v->missed = (struct message){.kind = MISSED, .step = step};
-	v->missed.index++;
-	v->missed.high = (double)step;
-}
-
-/* A viewer gets a step only while all slots are free, so it never stands in the way of a file. Before the
- * first due step comes a rehearsal, which is offered to nobody: it tells the ranks how much memory to prepare. */
-static void choose_slot(oriel *o, struct decision *d, double waited, double now) {
-	struct control *c = &o->control;
-	struct visitor *v = &c->visitor;
-	int free_slots = 0;
-	for (int i = SLOTS - 1; i >= 0; i--)
-		if (!v->offers[i].serial) free_slots++, d->slot = i;
-	bool present = oriel_is_present(v), idle = present && free_slots == SLOTS;
-	bool due = is_due(o, &v->schedule), needed = due || v->wants_pause || (present && o->step == o->last_step);
-	bool spared = present && free_slots > 0 && keeps_spares(o, now);
-	bool viewed = idle && v->wants_step && (spared || now >= o->pace.next_view);
-	bool rehearsed = idle && !v->has_slot && is_nearly_due(o, &v->schedule);
-	if (!needed && !viewed && !rehearsed && !spared) return;
-	if (free_slots == 0) {
-		d->undecided = present && waited < v->patience;
-		if (due && !d->undecided) miss(v, o->step);
-		return;
-	}
-	d->serial = ++o->pace.serial;
-	d->optional = !needed && (!viewed || o->pace.per_step < SLOW_STEP);
-	d->rehearsal = !needed && !viewed && !spared;
-	v->has_slot = true;
-	if (due) o->pace.last_due = o->step;
-	struct offer made = {.serial = d->serial, .step = o->step, .time = c->time, .due = due};
-	if (needed || viewed) {
-		v->offers[d->slot] = made;
-		v->wants_step = v->advance = false;
-	} else if (spared) {
-		v->spare = made;
-		v->spare_slot = d->slot;
-	}
-}
-
+/* While the run waits for a script, that script may be waiting for a change to be made. */
 static void decide(oriel *o, struct decision *d, double began) {
 	struct control *c = &o->control;
-	struct visitor *v = &c->visitor;
 	double now = oriel_now();
+	bool attached = false;
 	o->pace.per_step = (began - o->pace.conferred) / (double)(o->pace.skipped + 1);
 	pthread_mutex_lock(&c->lock);
-	if (v->attached && !v->has_started) {
-		v->started = (struct message){.kind = STARTED, .step = o->step, .index = c->steps_begun > 1};
-		v->has_started = true;
+	for (struct client *v = c->clients; v; v = v->next) {
+		if (v->attached && !v->has_started) v->started = (struct message){.kind = STARTED, .step = o->step, .index = c->steps_begun > 1};
+		attached |= v->has_started = v->attached;
 	}
-	choose_slot(o, d, now - began, now);
+	d->next_special = INT64_MAX;
+	bool every_step = oriel_choose_slot(o, d, now - began, now), news = d->undecided && oriel_take_asked(o);
 	oriel_plan_steering(o, d);
-	d->schedule = v->schedule;
-	d->keep_slots = v->has_slot;
-	if (!d->undecided) d->skip = choose_skip(o, keeps_spares(o, now) ? 0 : v->attached ? CONFER_ATTACHED : CONFER_ALONE, now);
+	if (!d->undecided) d->skip = choose_skip(o, every_step ? 0 : attached ? CONFER_ATTACHED : CONFER_ALONE, now);
 	pthread_mutex_unlock(&c->lock);
+	if (news) oriel_wake_server(o);
 }
 
 /* Ranks that disagree on the step, the last step or the parameters would come to confer at different times, and hang. */
 static bool confer(oriel *o) {
 	uint64_t digest = o->parameter_digest ^ (uint64_t)o->step ^ (uint64_t)o->last_step * 0x9e3779b97f4a7c15;
-	for (double began = o->pace.began = oriel_now();; oriel_nap(0.001)) {
+	for (double began = o->pace.began = oriel_now();; oriel_back_off(began)) {
 		struct {
 			struct decision decision;
-			uint64_t set, clear;
-		} word = {.set = digest, .clear = ~digest};
+			uint64_t set, clear, beyond_budget;
+		} word = {.set = digest, .clear = ~digest, .beyond_budget = oriel_slots_beyond_budget(o)};
 		if (o->group.rank == 0) decide(o, &word.decision, began);
 		if (!oriel_combine(o, &word, sizeof word)) return false;
 		if (word.set & word.clear) break;
+		o->agreed_parameters = o->parameter_count;
+		o->affordable_slots = word.beyond_budget ? __builtin_ctzll(word.beyond_budget) : SLOTS;
 		if (word.decision.undecided) continue;
 		o->decision = word.decision;
-		o->agreed_parameters = o->parameter_count;
 		return true;
 	}
 	if (o->group.rank == 0)
@@ -154,29 +83,28 @@ int oriel_begin_step(oriel *o, int64_t step, double time) {
 		oriel_refuse(o, "oriel_begin_step came before the last step's oriel_end_step; call that at every step, wanted or not");
 		oriel_end_step(o);
 	}
+	bool repeated = step == o->step;
 	enter(o, step, time);
 	struct decision *d = &o->decision;
-	d->serial = d->steer = 0;
+	d->serial = d->steer = o->conferred = 0;
 	if (!o->coupled) return 0;
-	if (d->skip > 0 && step < d->next_replayed && step != o->last_step && !is_due(o, &d->schedule)) {
+	if (d->skip > 0 && step < d->next_special && step != o->last_step && !repeated) {
 		d->skip--;
 		o->pace.skipped++;
 		return 0;
 	}
-	if (!confer(o) || !d->keep_slots) oriel_empty_slots(o);
+	o->conferred = confer(o);
+	oriel_empty_slots(o, o->conferred ? d->keep_slots : 0);
 	if (!d->serial) return 0;
 	oriel_open_slot(o);
 	return 1;
 }
 
-static void offer(oriel *o) {
-	struct control *c = &o->control;
-	o->pace.next_view = oriel_now() + o->pace.copying / VIEWER_SHARE;
-	pthread_mutex_lock(&c->lock);
-	struct offer *made = &c->visitor.offers[o->decision.slot];
-	made->complete = made->serial == o->decision.serial; /* not so for a rehearsal or a spare, or if oriel has gone */
-	made->samples = c->sample_count;
-	pthread_mutex_unlock(&c->lock);
+static bool complete_offers(oriel *o) {
+	pthread_mutex_lock(&o->control.lock);
+	bool any = oriel_complete_offers(o);
+	pthread_mutex_unlock(&o->control.lock);
+	return any;
 }
 
 int oriel_end_step(oriel *o) {
@@ -187,10 +115,11 @@ int oriel_end_step(oriel *o) {
 	}
 	o->in_step = false;
 	o->piece.set[0] = 0;
-	if (o->filling) {
+	bool filled = o->filling;
+	if (filled) {
 		oriel_close_slot(o);
-		if (o->group.rank == 0) offer(o);
-		oriel_wake_server(o);
+		o->pace.next_view = oriel_now() + o->pace.copying / VIEWER_SHARE;
 	}
+	if ((o->conferred && o->group.rank == 0 && complete_offers(o)) || filled) oriel_wake_server(o);
 	return o->coupled && o->decision.steer && oriel_steer(o);
 }

@@ -15,6 +15,12 @@ double oriel_now(void) {
 
 void oriel_nap(double seconds) { nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL); }
 
+/* Naps for a part of the time that has been waited, so that a quick answer is seen soon and a long pause costs little. */
+void oriel_back_off(double since) {
+	double seconds = (oriel_now() - since) / 8;
+	oriel_nap(seconds < 0.01 ? seconds : 0.01);
+}
+
 void oriel_warn(const char *format, ...) {
 	char text[1024];
 	va_list arguments;

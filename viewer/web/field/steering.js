@@ -14,7 +14,7 @@ const stateNames = { waiting: "Waiting", running: "Running", pausing: "Pausingâ€
 export class Steering {
   element = el("aside", { className: "simulation", hidden: true, ariaLabel: "Simulation" });
   /** @type {Status} */
-  status = { name: "", id: "", state: "waiting", step: 0, time: 0, ranks: 0, replaying: false, pausing: false, steps_owed: 0, parameters: [], steered: [] };
+  status = { name: "", id: "", state: "waiting", step: 0, time: 0, ranks: 0, clients: 0, replaying: false, pausing: false, steps_owed: 0, parameters: [], steered: [] };
 
   #state = el("span", { className: "state" });
   #clock = el("dl", { className: "clock" });
@@ -65,11 +65,12 @@ export class Steering {
   }
 
   #draw() {
-    const { step, time, ranks, replaying, pausing, steps_owed, problem, log_problem, parameters, steered } = this.status;
+    const { step, time, ranks, clients, replaying, pausing, steps_owed, problem, log_problem, parameters, steered } = this.status;
     const state = pausing ? "pausing" : this.status.state;
     const held = state === "paused" || pausing;
     this.#state.textContent = stateNames[state];
     const facts = [["Step", step.toLocaleString("en")], ["Time", format(time, time / 1000)], ["Ranks", String(ranks)]];
+    if (clients > 1) facts.push(["Clients", String(clients)]);
     fill(this.#clock, ...facts.map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, state === "waiting" ? "â€“" : value))));
     if (this.#state.dataset.state !== state) fill(this.#pause, icon(held ? "play" : "pause"), held ? "Resume" : "Pause");
     this.#state.dataset.state = state;
@@ -83,7 +84,7 @@ export class Steering {
     ].filter(Boolean).join("\n");
     if (this.#remark.textContent !== remark) this.#remark.textContent = remark;
 
-    const declared = JSON.stringify(parameters.map(({ name, min, max }) => [name, min, max]));
+    const declared = JSON.stringify(parameters.map(({ name, min, max, locked }) => [name, min, max, locked]));
     if (declared !== this.#built) fill(this.#parameters, ...parameters.map((parameter) => this.#control(parameter)));
     this.#built = declared;
     this.#parameters.hidden = parameters.length === 0;
@@ -94,8 +95,14 @@ export class Steering {
 
   /** @param {Parameter} declared */
   #control(declared) {
-    const { name, min, max, integer } = declared;
+    const { name, min, max, integer, locked } = declared;
     const current = () => this.status.parameters.find((parameter) => parameter.name === name) ?? declared;
+    if (locked) {
+      const value = el("span");
+      bound(value, () => (value.textContent = spell(current().value)));
+      const summary = el("summary", { title: locked }, el("span", {}, name), value, el("span", {}, "fixed"));
+      return el("details", { className: "locked" }, summary, el("p", {}, locked));
+    }
     /** @type {number | undefined} what the user chose here, until the server has had time to report it */
     let chosen;
     let [latest, timer] = [declared.value, 0];

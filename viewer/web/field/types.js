@@ -95,7 +95,7 @@
 /** @typedef {{min: number, max: number, counts: number[]}} Histogram */
 /** @typedef {{at: Vec, source: string, hit: unknown, units: string[], values: {field: string, value: number | null, units?: string}[]}} ProbeResult */
 
-/** @typedef {{name: string, value: number, min: number, max: number, integer: boolean, pending?: number}} Parameter */
+/** @typedef {{name: string, value: number, min: number, max: number, integer: boolean, pending?: number, locked?: string}} Parameter locked says why it cannot be set now */
 
 /**
  * @typedef {object} Status
@@ -105,6 +105,7 @@
  * @property {number} step
  * @property {number} time
  * @property {number} ranks
+ * @property {number} clients the viewers, jobs and scripts that are attached, this one included
  * @property {boolean} replaying
  * @property {boolean} pausing a pause has been asked for, and has not begun
  * @property {number} steps_owed single steps that have been asked for, and have not been made
