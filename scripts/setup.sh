@@ -18,7 +18,7 @@ test_packages=(
 	lammps liblammps-dev libmeep-openmpi-dev
 	otf2-tools libopen-trace-format2-dev eztrace scalapack-mpi-test
 	libnetcdf-dev netcdf-bin python3-netcdf4 libcgns-dev cgns-convert
-	python3-numpy python3-h5py python3-mpi4py python3-zarr python3-vtk9 teem-apps chromium firefox-esr ffmpeg poppler-utils environment-modules
+	python3-numpy python3-cloudpickle python3-h5py python3-mpi4py python3-zarr python3-vtk9 teem-apps chromium firefox-esr ffmpeg poppler-utils environment-modules
 )
 
 say() { echo "setup: $*" >&2; }

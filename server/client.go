@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/oriel-hpc/oriel/internal/rpc"
+	"github.com/oriel-hpc/oriel/tasks"
 )
 
 // Client is one script's connection, with what it holds.
@@ -15,6 +16,8 @@ type Client struct {
 	Config
 	// Local says that the client and this process can open each other's memory through /proc.
 	Local bool
+
+	tasks *tasks.Session // nil until it is first used
 }
 
 type helloParams struct {

@@ -1,9 +1,25 @@
 package server
 
-import "github.com/oriel-hpc/oriel/internal/rpc"
+import (
+	"github.com/oriel-hpc/oriel/internal/rpc"
+	"github.com/oriel-hpc/oriel/tasks"
+)
 
 // methods are all that a client can call. A change that an older Python package would misread needs a new [rpc.Version].
 var methods = map[string]rpc.Method[*Client]{
 	"hello":   rpc.JSON((*Client).hello),
 	"release": rpc.JSON((*Client).release),
+
+	"tasks.setting": ofTasks((*tasks.Session).SetSetting),
+	"tasks.draft":   ofTasks((*tasks.Session).Draft),
+	"tasks.put":     ofTasks((*tasks.Session).Put),
+	"tasks.exec":    ofTasks((*tasks.Session).Exec),
+	"tasks.any":     ofTasks((*tasks.Session).Any),
+	"tasks.get":     ofTasks((*tasks.Session).Get),
+	"tasks.states":  ofTasks((*tasks.Session).States),
+	"tasks.cancel":  ofTasks((*tasks.Session).Cancel),
+	"tasks.abandon": ofTasks((*tasks.Session).Abandon),
+	"tasks.release": ofTasks((*tasks.Session).Release),
+	"tasks.pace":    ofTasks((*tasks.Session).Pace),
+	"tasks.output":  ofTasks((*tasks.Session).Output),
 }

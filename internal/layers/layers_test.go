@@ -23,7 +23,7 @@ var rows = [][]string{
 	{"scene"},
 	{"render"},
 	{"session"},
-	{"viewer", "trace/animate", "trace/tasks", "plan/run"},
+	{"viewer", "trace/animate", "trace/tasks", "plan/run", "tasks"},
 	{"jobs"},
 	{"server", "slurm", "bench", "doctor"},
 	{"cmd", "examples"},

@@ -5,7 +5,11 @@ it publishes from a simulation that is written in Python.
 """
 
 from ._errors import Disconnected, Error, InputError
+from ._failures import Cancelled, OutOfMemory, RemoteTraceback, TaskError, TimeLimit, WorkerLost
+from ._worker import empty
 from .session import Session, start
 from .simulation import SHAPES, Grid, Simulation
+from .tasks import Promise
 
 __all__ = ["SHAPES", "Disconnected", "Error", "Grid", "InputError", "Session", "Simulation", "start"]
+__all__ += ["Cancelled", "OutOfMemory", "Promise", "RemoteTraceback", "TaskError", "TimeLimit", "WorkerLost", "empty"]

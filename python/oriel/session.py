@@ -36,6 +36,7 @@ class Session(Tasks):
 
     def close(self) -> None:
         """Frees all that the session holds, and ends the ranks if it started them."""
+        self._show_output()
         self._finalizer()
 
 

@@ -77,6 +77,7 @@ func (a *Arena) view(at Location, size int64, protection int) ([]byte, error) {
 			return nil, fmt.Errorf("cannot map %s of memory: %w", amount(at.SegmentSize), err)
 		}
 		a.mappings[mapping{at.Segment, protection}] = segment
+		noteMapping(segment, Place{a.Descriptor(), Location{Segment: at.Segment, SegmentSize: at.SegmentSize}})
 	}
 	return segment[at.Offset : at.Offset+size : at.Offset+size], nil
 }
@@ -141,6 +142,7 @@ func (a *Arena) Close() error {
 	err := a.file.Close()
 	a.file, a.next, a.end = nil, Location{}, 0
 	for _, segment := range a.mappings {
+		forgetMapping(segment)
 		err = errors.Join(err, unmap(segment))
 	}
 	clear(a.mappings)

@@ -20,14 +20,19 @@ type Scope interface {
 
 // Option adjusts a task or a promise. Calls that add no task, such as [Put], heed only [Uses].
 type Option struct {
-	pinned bool
-	rank   int
-	uses   int
-	need   wire.ID
+	pinned  bool
+	variant uint16
+	rank    int
+	uses    int
+	need    wire.ID
 }
 
 // On runs a task on a rank. If that rank is lost, the task runs elsewhere.
 func On(rank int) Option { return Option{pinned: true, rank: rank} }
+
+// Variant is for an action whose tasks are of many kinds, as an interpreter's are. Placement learns how long each
+// variant takes, so that slow tasks are not dealt out in batches because quick ones came before.
+func Variant(kind uint16) Option { return Option{variant: kind} }
 
 // Uses releases a promise after n uses. Each task, All, Any or recording that names it is one, and so is each
 // Get or View that returns its outcome. With Parts it applies to each part. It panics unless n is positive.
@@ -102,7 +107,7 @@ func submit(s Scope, a *action, args unsafe.Pointer, parts int, options []Option
 	c.task = coordinator.Task{} // a literal with fields would be built aside and copied, which is slower
 	c.task.Outputs, c.task.Rank, c.task.Uses = max(parts, 1), coordinator.Anywhere, usesOf(options)
 	for _, option := range options {
-		if option.need != 0 {
+		if c.task.Variant |= option.variant; option.need != 0 {
 			c.task.Needs = append(c.task.Needs, option.need)
 		} else if option.pinned {
 			c.task.Rank = option.rank

@@ -79,8 +79,16 @@ func add[T any](rt *Runtime, newID func() wire.ID) Promise[T] {
 
 // Put adds a copy of a value, and returns its promise. The arrays stay on rank 0 until a task needs them.
 func Put[T any](rt *Runtime, v T, options ...Option) Promise[T] {
+	return putWith(rt, v, rt.copyIn, options)
+}
+
+func putWith[T any](rt *Runtime, v T, keep func([]byte) (wire.Array, error), options []Option) Promise[T] {
 	p := New[T](rt, options...)
-	if err := Resolve(rt, p, v); err != nil {
+	value, err := encodeValue(v, keep)
+	if err == nil {
+		err = rt.settle(p.id, value)
+	}
+	if err != nil {
 		_ = rt.Reject(p, err) // fails only once closed
 	}
 	return p
@@ -93,7 +101,7 @@ func New[T any](rt *Runtime, options ...Option) Promise[T] {
 
 // Resolve gives a promise from [New] a copy of a value.
 func Resolve[T any](rt *Runtime, p Promise[T], v T) error {
-	value, err := encodeValue(rt.engine, v)
+	value, err := encodeValue(v, rt.copyIn)
 	if err != nil {
 		return err
 	}

@@ -56,6 +56,10 @@ func (t Topic[T]) PublishOn(at Place, rank int, message T) error {
 	return e.sendMessage(sender, rank, t.id, data)
 }
 
+// AwaitReactions returns when the reactions to all the messages that have reached rank 0 have run. Those that a task
+// sent come before its outcome does. A reaction or a callback must not call it.
+func (rt *Runtime) AwaitReactions() { rt.notices.Wait() }
+
 type reaction struct {
 	direct  any // a func(T)
 	encoded func([]byte)

@@ -49,13 +49,13 @@ func (e *engine) copyIn(data []byte) (wire.Array, error) {
 	return wire.Array{Block: block, Size: int64(len(data))}, nil
 }
 
-// encodeValue copies v into the pool.
-func encodeValue[T any](e *engine, v T) (wire.Value, error) {
+// encodeValue has keep put the arrays of v in the pool.
+func encodeValue[T any](v T, keep func([]byte) (wire.Array, error)) (wire.Value, error) {
 	encoder := codec.Encoder{Inline: largestInlineSlice}
 	if codecOf[T]().Encode(&encoder, unsafe.Pointer(&v)); encoder.Err != nil {
 		return wire.Value{}, encoder.Err
 	}
-	return pack(encoder.Head, encoder.Arrays, e.copyIn)
+	return pack(encoder.Head, encoder.Arrays, keep)
 }
 
 var encoders = sync.Pool{New: func() any { return new(codec.Encoder) }}

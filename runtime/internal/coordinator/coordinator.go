@@ -27,10 +27,10 @@ type Coordinator struct {
 
 	sites     []*site
 	executors leastLoaded
-	queue     taskQueue         // tasks that would run equally well anywhere
-	freed     fifo.Queue[*site] // sites that may have room for their own queues
-	backedUp  []*site           // sites with tasks that another could take
-	estimates map[wire.Action]*estimate
+	queue     taskQueue            // tasks that would run equally well anywhere
+	freed     fifo.Queue[*site]    // sites that may have room for their own queues
+	backedUp  []*site              // sites with tasks that another could take
+	estimates map[uint64]*estimate // by action and variant
 	needs     map[wire.ID]*need
 
 	changed    fifo.Queue[*Entry] // settled, with consumers still to be told
@@ -52,7 +52,7 @@ func New(ranks int, executors []int, firstID wire.ID) *Coordinator {
 	c := &Coordinator{
 		nextID:     firstID,
 		recordings: map[*Recording]bool{}, replays: map[wire.ID]*task{},
-		estimates: map[wire.Action]*estimate{}, needs: map[wire.ID]*need{},
+		estimates: map[uint64]*estimate{}, needs: map[wire.ID]*need{},
 	}
 	for rank := range ranks {
 		c.sites = append(c.sites, &site{rank: int32(rank), index: -1})

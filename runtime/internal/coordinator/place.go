@@ -44,9 +44,10 @@ func (c *Coordinator) learn(t *task, done *wire.Message) {
 
 // offer queues a task whose inputs all have a place.
 func (c *Coordinator) offer(t *task) {
-	if t.estimate = c.estimates[t.action]; t.estimate == nil {
+	key := uint64(t.action)<<16 | uint64(t.variant)
+	if t.estimate = c.estimates[key]; t.estimate == nil {
 		t.estimate = &estimate{nanos: unknownCost}
-		c.estimates[t.action] = t.estimate
+		c.estimates[key] = t.estimate
 	}
 	t.stage, t.cost = queued, max(t.estimate.nanos, leastCost)
 	switch {

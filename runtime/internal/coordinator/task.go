@@ -19,6 +19,7 @@ type Task struct {
 	Rank    int
 	Uses    int // of each output; 0 if they are not counted
 	Impure  bool
+	Variant uint16 // tasks of one action and variant are expected to take about as long
 }
 
 // Edge is a promise that a task uses.
@@ -53,6 +54,7 @@ type task struct {
 	kind    kind
 	stage   stage
 	impure  bool
+	variant uint16
 	rank    int32
 	pending int32  // inputs that are not done; for a group, members that have not settled
 	located int32  // inputs already known to have a place
@@ -104,7 +106,7 @@ func (c *Coordinator) newTask(k kind, outputs int) *task {
 func (c *Coordinator) Submit(spec *Task) wire.ID {
 	t := c.newTask(work, spec.Outputs)
 	t.action, t.args, t.needs = spec.Action, append(t.argsRoom[:0], spec.Args...), spec.Needs
-	t.rank, t.impure = int32(spec.Rank), spec.Impure
+	t.rank, t.impure, t.variant = int32(spec.Rank), spec.Impure, spec.Variant
 	for _, e := range t.outputs {
 		e.own(spec.Uses)
 	}

@@ -49,6 +49,11 @@ func (q *Queue) run() {
 
 // Wait returns when everything posted so far has run.
 func (q *Queue) Wait() {
+	q.mu.Lock()
+	running := q.running
+	if q.mu.Unlock(); !running {
+		return
+	}
 	done := make(chan struct{})
 	q.Post(func() { close(done) })
 	<-done
