@@ -91,3 +91,15 @@ func TestASecondOrielContinuesATable(t *testing.T) {
 		last = step
 	}
 }
+
+func TestAPanelPlotsTheStepsSoFar(t *testing.T) {
+	f, address := newFolder(t), newAddress()
+	f.write("job.toml", fmt.Sprintf("data.path = %q\ntable.path = 'out/u.csv'\npanel = [{}, {table = 'out/u.csv'}]\n", address)+
+		"image = {path = 'out/{step}.svg', size = [400, 200]}")
+	f.record(address, 1, 2)
+	f.record(address, 4, 4) // it goes on from the rows that are there
+	dots := func(name string) int { return strings.Count(string(f.contents()[name]), `stroke-width="3.00"`) }
+	if got := []int{dots("000001.svg"), dots("000002.svg"), dots("000004.svg")}; fmt.Sprint(got) != "[1 2 3]" {
+		t.Errorf("the plots have %v points", got)
+	}
+}

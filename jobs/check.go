@@ -24,12 +24,7 @@ func (j *Job) check() error {
 		errs = append(errs, table.check(), table.checkWatch(j))
 	}
 	errs = append(errs, j.checkFilters())
-	for i, layer := range j.Layers {
-		c := setting.Checker{Table: "layer", Index: i}
-		c.Require(!layer.Follow || layer.Range == nil && layer.Extinction == nil, "follow", "it chooses range and extinction at each step; remove them, or it")
-		errs = append(errs, c.Err)
-	}
-	return cmp.Or(append(errs, j.Settings().Check(), j.checkFrames(), j.checkLive(), j.checkResults(), j.Run.check())...)
+	return cmp.Or(append(errs, j.checkFigure(), j.checkFrames(), j.checkLive(), j.checkResults(), j.Run.check())...)
 }
 
 func (d dataTable) check() error {
@@ -56,7 +51,7 @@ func (j *Job) checkFrames() error {
 	image.Within("fps", 0.01, 1000, setting.Or(j.Image.FPS, defaultFPS))
 	database := isCinema(j.Image.Path)
 	image.Require(!database || j.Image.Frames == nil && j.Image.Orbit == 0, "path", "a Cinema database takes its views from [cinema], not from frames and orbit")
-	image.Require(!database || len(j.Keyframes) == 0, "path", "a Cinema database takes its views from [cinema], not from keyframes")
+	image.Require(!database || len(j.Keyframes)+len(j.Panels) == 0, "path", "a Cinema database takes its views from [cinema], and has no keyframes or panels")
 
 	cinema := setting.Checker{Table: "cinema"}
 	cinema.Within("phi", 1, 3600, float64(setting.Or(j.Cinema.Phi, defaultPhi)))

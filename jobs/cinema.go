@@ -36,7 +36,7 @@ func (c Cinema) pose(view int) auto.Pose {
 func (p *Plan) writeCinemaIndex() error {
 	rows := [][]string{{"time", "phi", "theta", "FILE"}}
 	for frame := range p.Frames() {
-		pose := p.pose(frame)
+		pose := p.job.Cinema.pose(frame % p.perStep)
 		file := strings.TrimPrefix(p.output.still(frame), filepath.Dir(p.output.index)+"/")
 		rows = append(rows, []string{csvFloat(p.data.moment(frame / p.perStep).Time), csvFloat(pose.Turn), csvFloat(*pose.Elevation), file})
 	}

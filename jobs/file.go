@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -56,11 +57,11 @@ func parse(text []byte, path string, variables Variables) (*Job, error) {
 	if err := toml.Unmarshal(text, &tree); err != nil {
 		return nil, syntaxError(absolute, text, err)
 	}
-	if err := checkTimes(absolute, text); err != nil {
+	if err := cmp.Or(checkTimes(absolute, text), checkPanelParts(absolute, text)); err != nil {
 		return nil, err
 	}
 	resolvePaperSize(tree)
-	if err := j.decodeFilters(tree); err != nil {
+	if err := cmp.Or(j.decodeFilters(tree), j.decodePanels(tree)); err != nil {
 		return nil, j.Locate(err)
 	}
 	if err := decode(tree, reflect.ValueOf(j).Elem(), place{}); err != nil {

@@ -87,5 +87,5 @@ func (j *Job) withFilters(read []auto.Source) ([]auto.Source, error) {
 	if !j.Draws() {
 		return sources, nil
 	}
-	return sources, j.Settings().Expect(sources)
+	return sources, new(j.Figure()).Expect(sources)
 }

@@ -27,6 +27,8 @@ type Job struct {
 	Keyframes auto.Keyframes                  `toml:"keyframe,omitempty"`
 	Layers    []auto.Layer                    `toml:"layer,omitempty"`
 	Image     Image                           `toml:"image,omitempty"`
+	Layout    auto.Layout                     `toml:"figure,omitempty"`
+	Panels    []auto.Panel                    `toml:"panel,omitempty"`
 	Cinema    Cinema                          `toml:"cinema,omitempty"`
 
 	Tables   []scene.TableSettings   `toml:"table,omitempty"`

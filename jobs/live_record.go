@@ -31,7 +31,7 @@ type recorder struct {
 	held       int // and those of them at which live.when held
 	next       int // the number of the next frame
 	told       int // counts the look's notes that have been given, which mostly come again at each step
-	looks      auto.Held
+	frames     *session.Figure
 	incomplete error // says which data a picture lacked
 
 	runID string // set at the first step
@@ -43,7 +43,8 @@ type recorder struct {
 
 // record returns when no more steps are due. However it ends, the frames so far make a whole movie.
 func (r *recorder) record(ctx context.Context) (err error) {
-	r.results = liveResults{r.newResults(r.options, r.result), func() string { return r.runID }, map[*tableOutput]int64{}, map[*extractOutput]int{}}
+	r.frames = session.NewFigure(r.figure())
+	r.results = liveResults{r.newResults(r.options, r.result, r.frames), func() string { return r.runID }, map[*tableOutput]int64{}, map[*extractOutput]int{}}
 	steps := session.New(r.renderer, session.Simulation{Run: r.run, Sources: r.dueSources}, 0)
 	for err == nil && (r.job.HoldsManySteps() || !r.hasAll()) {
 		err = steps.Use(ctx, session.NextDue, func(step *session.OpenStep) error { return r.take(ctx, step) })
@@ -96,6 +97,9 @@ func (r *recorder) take(ctx context.Context, step *session.OpenStep) (err error)
 		holds, err = r.live.when.holds(ctx, step)
 	}
 	if err == nil {
+		err = r.job.Locate(r.frames.Record(ctx, step, holds))
+	}
+	if err == nil {
 		err = r.job.Locate(r.results.take(ctx, step, holds))
 	}
 	if err != nil || !holds {
@@ -114,34 +118,37 @@ func (r *recorder) take(ctx context.Context, step *session.OpenStep) (err error)
 
 func (r *recorder) drawAll(ctx context.Context, step *session.OpenStep) error {
 	started := time.Now()
-	look, err := r.chooseLook(ctx, step)
+	err := r.chooseLook(ctx, step)
 	if err == nil {
-		err = step.Load(ctx, look.Scene)
+		err = r.frames.Load(ctx, step)
 	}
 	r.result.SetupMS += milliseconds(time.Since(started))
 	for i := 0; i < r.perStep && err == nil; i++ {
-		err = r.draw(ctx, step, look)
+		err = r.draw(ctx, step)
 	}
 	return r.job.Locate(err)
 }
 
 // chooseLook holds the open choices from step to step, so that pictures can be compared.
-func (r *recorder) chooseLook(ctx context.Context, step *session.OpenStep) (_ *auto.Look, err error) {
-	r.result.Look, err = r.looks.Complete(ctx, r.settings(step.Sources), step.Alone(r.poses()...))
-	for ; err == nil && r.told < len(r.result.Look.Notes); r.told++ {
-		r.options.note("%s", r.result.Look.Notes[r.told])
+func (r *recorder) chooseLook(ctx context.Context, step *session.OpenStep) error {
+	if err := r.frames.Advance(ctx, step); err != nil {
+		return err
 	}
-	return r.result.Look, err
+	r.result.setChoices(r.frames.Look)
+	for notes := r.frames.Notes(); r.told < len(notes); r.told++ {
+		r.options.note("%s", notes[r.told])
+	}
+	return nil
 }
 
-func (r *recorder) draw(ctx context.Context, step *session.OpenStep, look *auto.Look) error {
+func (r *recorder) draw(ctx context.Context, step *session.OpenStep) error {
 	at := step.Live
 	if r.writer == nil {
 		if err := r.begin(context.WithoutCancel(ctx), at.Number); err != nil {
 			return err
 		}
 	}
-	drawn, err := r.writer.draw(ctx, step, look, r.pose(r.next))
+	drawn, err := r.writer.draw(ctx, r.frames, step, r.next)
 	if err != nil {
 		return err
 	}

@@ -47,16 +47,20 @@ func (r *liveResults) take(ctx context.Context, step *session.OpenStep, holds bo
 func (r *liveResults) addTo(ctx context.Context, t *tableOutput, step *session.OpenStep) error {
 	rows, err := r.computeRows(ctx, step, t)
 	number := step.Live.Number
-	if err == nil && t.claim == nil {
+	isFirst := t.claim == nil
+	if err == nil && isFirst {
 		err = r.claimTable(t, number, rows)
 	}
 	if err == nil {
 		err = t.dropFrom(max(number, r.since[t]))
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = t.addRows(len(t.steps), step, rows)
 	}
-	return t.addRows(len(t.steps), step, rows)
+	if err == nil && isFirst && len(t.steps) > 1 {
+		err = r.figure.Recall(t.Path, t.read)
+	}
+	return err
 }
 
 func (r *liveResults) claimTable(t *tableOutput, step int64, rows table.Table) (err error) {

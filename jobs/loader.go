@@ -22,10 +22,10 @@ type loader struct {
 	*Plan
 	options Options
 	session *session.Session
+	figure  *session.Figure
 	queue   []int // the steps still to load, in order
 
 	current *session.OpenStep
-	fitted  *auto.Look        // the run's look, with the layers that follow the data fitted to current
 	next    *session.OpenStep // keeps queue[0] open, if something of it has been read
 	waited  time.Duration
 }
@@ -38,22 +38,29 @@ func (l *loader) want(step int) {
 }
 
 // chooseLook makes the choices that the job leaves open. Every part and every rerun surveys the same steps.
-func (l *loader) chooseLook(ctx context.Context) (*auto.Look, error) {
+func (l *loader) chooseLook(ctx context.Context) error {
 	defer l.time(time.Now())
-	survey := l.survey()
-	given := l.settings(survey.Sources)
-	look, err := l.session.Complete(ctx, given, survey)
+	err := l.figure.Complete(ctx, l.session, l.survey(), l.data.moment(0))
 	if err == nil && l.showcase && l.steps == 1 && l.next != nil {
-		still := auto.Still{Given: given, Data: l.next.Alone(survey.Poses...), Step: l.next, Renderer: l.next.Step}
-		if err = l.checkFirstOfMany(ctx, still, look); err == nil {
-			look, err = still.Improve(ctx, look)
-		}
+		err = l.improve(ctx, l.figure.Look)
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		l.tell(slices.Concat(l.stepNote(), l.figure.Notes()))
 	}
-	l.tell(slices.Concat(l.stepNote(), look.Notes))
-	return look, nil
+	return err
+}
+
+// improve takes a second look at the lone picture of a lone step.
+func (l *loader) improve(ctx context.Context, f *auto.FigureLook) (err error) {
+	still := auto.Still{Given: f.Settings, Data: l.next.Alone(f.Motion(0).Poses()...), Step: l.next, Renderer: l.next.Step}
+	still.Given.AddUsualLayers(l.data.sources())
+	if err = l.checkFirstOfMany(ctx, still, f.Looks[0]); err != nil {
+		return err
+	}
+	if f.Looks[0], err = still.Improve(ctx, f.Looks[0]); err == nil {
+		f.Notes = f.Looks[0].Notes
+	}
+	return err
 }
 
 func (l *loader) tell(notes []string) {
@@ -77,11 +84,11 @@ func (l *loader) survey() session.Survey {
 		}
 		return l.inStep(index, err)
 	}
-	return session.Survey{Sources: l.data.sources(), Steps: steps, Poses: l.poses(), Visited: visited}
+	return session.Survey{Sources: l.data.sources(), Steps: steps, Visited: visited}
 }
 
-// load makes a step current, with a look fitted to it unless that is nil. The step is the current one again, or the first in the queue.
-func (l *loader) load(ctx context.Context, index int, look *auto.Look) (err error) {
+// load makes a step current, with the figure fitted to it if that has been completed. The step is the current one again, or the first in the queue.
+func (l *loader) load(ctx context.Context, index int) (err error) {
 	if len(l.queue) == 0 || l.queue[0] != index {
 		return nil
 	}
@@ -93,16 +100,14 @@ func (l *loader) load(ctx context.Context, index int, look *auto.Look) (err erro
 			return err
 		}
 	}
-	if look == nil {
+	if l.figure.Look == nil {
 		return nil
 	}
-	if l.fitted, err = l.current.Fit(ctx, look); err == nil {
-		err = l.current.Load(ctx, l.fitted.Scene)
-	}
+	err = l.figure.Load(ctx, l.current)
 	if err == nil && len(l.queue) > 0 {
 		// A step that cannot be opened fails in its own turn, after this one's frames.
 		if l.next, _ = l.session.Acquire(ctx, l.queue[0]); l.next != nil {
-			l.next.Prefetch(look.Scene)
+			l.figure.Prefetch(l.next)
 		}
 	}
 	return l.inStep(index, err)
@@ -110,7 +115,7 @@ func (l *loader) load(ctx context.Context, index int, look *auto.Look) (err erro
 
 // inStep says which step of a series holds bad input.
 func (l *loader) inStep(index int, err error) error {
-	if l.steps == 1 || !errors.Is(err, fault.ErrInput) {
+	if l.data.steps() == 1 || !errors.Is(err, fault.ErrInput) {
 		return err
 	}
 	return fmt.Errorf("time step %d (%s): %w", l.data.clock.index(index), filepath.Base(l.data.clock.file(index).File.Paths[0]), err)
@@ -121,5 +126,6 @@ func (l *loader) time(since time.Time) { l.waited += time.Since(since) }
 func (l *loader) close() {
 	l.current.Release()
 	l.next.Release()
+	l.figure.Close()
 	l.session.Close()
 }

@@ -102,6 +102,9 @@ func (p *Plan) planOutput() error {
 			"%d frames would all be written to %s; put %s in the name, or end it in .mp4", p.Frames(), filepath.Base(path), framePlaceholder)
 		c.Require(p.output.movie == "" || p.part.Count <= 1, "path", "a movie cannot be made in parts; write .png frames, and join them with ffmpeg")
 	}
+	if p.resultsFirst != nil {
+		c.Err = cmp.Or(c.Err, checkApart(append(p.files(), p.resultsFirst.files()...)))
+	}
 	files, isMany := p.files(), func(e *scene.ExtractSettings) bool { return p.steps > setting.Or(e.Every, 1) }
 	if err := cmp.Or(p.job.checkOverwrite(p.data, files), c.Err, p.planExtracts(fmt.Sprintf("all %d time steps", p.steps), isMany)); err != nil {
 		return err

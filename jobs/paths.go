@@ -26,9 +26,17 @@ func (j *Job) eachPath(visit func(at place, path *string)) {
 			given(place{key: table.key + ".path"}, &table.Path[i])
 		}
 	}
-	for i := range j.Layers {
-		if auto.IsPresetFile(j.Layers[i].Colormap) {
-			given(place{"layer.colormap", i}, &j.Layers[i].Colormap)
+	presets := func(layers []auto.Layer) {
+		for i := range layers {
+			if auto.IsPresetFile(layers[i].Colormap) {
+				given(place{"layer.colormap", i}, &layers[i].Colormap)
+			}
+		}
+	}
+	presets(j.Layers)
+	for _, p := range j.Panels {
+		if presets(p.Layers); p.Table != nil {
+			given(place{key: "panel.table"}, &p.Table.Path)
 		}
 	}
 	given(place{key: "image.path"}, &j.Image.Path)
@@ -48,6 +56,12 @@ func (j *Job) withOwnPaths() *Job {
 	job := *j
 	job.Data.Path, job.Layers, job.Sources = slices.Clone(j.Data.Path), slices.Clone(j.Layers), maps.Clone(j.Sources)
 	job.Tables, job.Extracts = slices.Clone(j.Tables), slices.Clone(j.Extracts)
+	job.Panels = slices.Clone(j.Panels)
+	for i, p := range job.Panels {
+		if job.Panels[i].Layers = slices.Clone(p.Layers); p.Table != nil {
+			job.Panels[i].Table = new(*p.Table)
+		}
+	}
 	for name, source := range job.Sources {
 		source.Path = slices.Clone(source.Path)
 		job.Sources[name] = source

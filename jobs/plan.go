@@ -23,6 +23,8 @@ type Plan struct {
 	choosesStep bool
 	elapsed     time.Duration // in reading headers
 
+	resultsFirst *Plan // writes the tables and extracts, if the picture is one for all steps
+
 	steps, perStep int // a simulation's steps are not known, and count as 0
 	first, end     int // this part's frames
 }
@@ -42,7 +44,7 @@ func (j *Job) Plan(part Part) (*Plan, error) {
 	}
 	err := plan()
 	if err == nil {
-		err = j.Keyframes.CheckFor(p.Frames())
+		err = new(p.figure()).CheckLengths()
 	}
 	if err != nil {
 		return nil, j.Locate(err)
@@ -56,7 +58,12 @@ func (p *Plan) planFiles() (err error) {
 	if p.data, err = p.job.openTimeline(formats.OpenChoice); err != nil {
 		return err
 	}
-	if p.steps = p.data.steps(); isCinema(p.job.Image.Path) {
+	if p.steps = p.data.steps(); new(p.job.Figure()).IsStill() {
+		if err := p.planStill(); err != nil {
+			return err
+		}
+	}
+	if isCinema(p.job.Image.Path) {
 		p.perStep = p.job.Cinema.views()
 	} else if p.job.Image.Frames == nil && HoldsManyFrames(p.job.Image.Path) {
 		p.perStep = p.job.framesPerStep(p.steps)
@@ -82,19 +89,12 @@ func (p *Plan) Frames() int { return p.steps * p.perStep }
 // Showcase gives a single time step the improvements of [auto.Still.Improve].
 func (p *Plan) Showcase() { p.showcase = true }
 
-// settings returns what the job says of its pictures of some data sets.
-func (p *Plan) settings(sources []auto.Source) auto.Settings {
-	settings := p.job.Settings()
-	settings.AddUsualLayers(sources)
-	return settings
-}
-
 // inputs lists the files that the job reads, given its time steps.
 func (j *Job) inputs(data *timeline) (paths []string) {
 	for _, s := range data.series {
 		paths = append(paths, s.all.AllFiles...)
 	}
-	for _, layer := range j.Layers {
+	for _, layer := range j.everyLayer().Layers {
 		if auto.IsPresetFile(layer.Colormap) {
 			paths = append(paths, layer.Colormap)
 		}

@@ -40,9 +40,12 @@ type Result struct {
 	Output string `json:"output,omitempty"`
 	// Stored counts the frames that this run rendered and stored, also if it then failed. If it draws nothing, it counts time steps.
 	Stored int `json:"-"`
-	// Look holds the choices that were made. It is nil if no frame had to be rendered.
-	Look *auto.Look `json:"-"`
+	// Figure holds the choices that were made, and Look those of its first picture. They are nil if no frame had to be rendered.
+	Figure *auto.FigureLook `json:"-"`
+	Look   *auto.Look       `json:"-"`
 }
+
+func (r *Result) setChoices(look *auto.FigureLook) { r.Figure, r.Look = look, look.First() }
 
 // Frame describes one frame.
 type Frame struct {

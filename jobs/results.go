@@ -23,6 +23,7 @@ import (
 type results struct {
 	options  Options
 	result   *Result
+	figure   *session.Figure // may have computed some rows for its plots
 	tables   []*tableOutput
 	extracts []*extractOutput
 	told     map[string]bool
@@ -50,8 +51,8 @@ type extractOutput struct {
 	written int      // counts its files
 }
 
-func (p *Plan) newResults(options Options, result *Result) *results {
-	r := &results{options: options, result: result, told: map[string]bool{}}
+func (p *Plan) newResults(options Options, result *Result, figure *session.Figure) *results {
+	r := &results{options: options, result: result, figure: figure, told: map[string]bool{}}
 	for i := range p.job.Tables {
 		t := &p.job.Tables[i]
 		r.tables = append(r.tables, &tableOutput{TableSettings: t, tableFile: tableFile{path: t.Path}, plot: t.Plot})
@@ -78,6 +79,9 @@ func (e *extractOutput) lacks(n int) bool {
 
 // computeRows returns a table's rows for a step. What there is to tell of a table is told once.
 func (r *results) computeRows(ctx context.Context, step *session.OpenStep, t *tableOutput) (table.Table, error) {
+	if rows, found := r.figure.Rows(t.Path, step.Moment.Step); found {
+		return rows, nil
+	}
 	rows, note, err := step.Table(ctx, t.TableSettings)
 	if err != nil {
 		return rows, fmt.Errorf("%s: %w", t.Path, err)

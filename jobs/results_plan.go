@@ -26,7 +26,7 @@ const maxResults = 256
 
 // Draws reports whether the job makes pictures. One with tables or extracts does so only if it says something of them.
 func (j *Job) Draws() bool {
-	return len(j.Tables)+len(j.Extracts) == 0 || len(j.Layers)+len(j.Keyframes) > 0 ||
+	return len(j.Tables)+len(j.Extracts) == 0 || len(j.Layers)+len(j.Keyframes)+len(j.Panels) > 0 ||
 		!reflect.ValueOf(j.Image).IsZero() || !reflect.ValueOf(j.Camera).IsZero() || !reflect.ValueOf(j.Cinema).IsZero()
 }
 
@@ -48,6 +48,11 @@ func (j *Job) resultFields(source string) (fields []string) {
 	for i := range j.Tables {
 		if t := &j.Tables[i]; cmp.Or(t.Source, scene.MainSource) == source {
 			fields = append(fields, t.Reads()...)
+		}
+	}
+	for _, p := range j.Panels {
+		if p.Table != nil && cmp.Or(p.Table.Source, scene.MainSource) == source {
+			fields = append(fields, p.Table.Reads()...)
 		}
 	}
 	for i := range j.Extracts {

@@ -39,6 +39,12 @@ func (p *Plan) Run(ctx context.Context, rt *promise.Runtime, options Options) (*
 	if p.job.Data.Watch != nil {
 		return result, p.runWatch(ctx, renderer, options, result)
 	}
+	if p.resultsFirst != nil {
+		if err := p.resultsFirst.runFiles(ctx, renderer, options, result); err != nil {
+			return result, err
+		}
+		result.Stored = 0 // it counts frames
+	}
 	if err = p.runFiles(ctx, renderer, options, result); errors.Is(err, errUniformStart) {
 		if err = p.moveToLastStep(); err == nil {
 			result.Frames = result.Frames[:0]
@@ -50,7 +56,8 @@ func (p *Plan) Run(ctx context.Context, rt *promise.Runtime, options Options) (*
 
 func (p *Plan) runFiles(ctx context.Context, renderer *render.Renderer, options Options, result *Result) error {
 	r := &run{Plan: p, options: options, result: result, loader: loader{Plan: p, options: options, session: session.New(renderer, p.data, 0)}}
-	r.results = p.newResults(options, result)
+	r.loader.figure = session.NewFigure(p.figure())
+	r.results = p.newResults(options, result, r.loader.figure)
 	defer r.loader.close()
 	defer r.journal.close()
 	err := r.resume()
@@ -61,7 +68,7 @@ func (p *Plan) runFiles(ctx context.Context, renderer *render.Renderer, options 
 		return r.explain(ctx, err)
 	}
 	result.SetupMS = milliseconds(p.elapsed + r.loader.waited)
-	if result.Stored == len(result.Frames) && result.Stored > 0 && !r.writer.shown.Load() {
+	if result.Stored == len(result.Frames) && result.Look != nil && !r.writer.shown.Load() {
 		options.note("%s", explainBlank(ctx, r.loader.current.Step, result.Look.Scene))
 	}
 	slices.SortStableFunc(result.Extracts, func(a, b Extract) int { return cmp.Compare(a.Frame, b.Frame) })
@@ -175,9 +182,10 @@ func (r *run) runAll(ctx context.Context) (err error) {
 // beginFrames makes the open choices, if any frame needs them, and starts the writer.
 func (r *run) beginFrames(ctx context.Context) (err error) {
 	if r.done < len(r.result.Frames) {
-		if r.result.Look, err = r.loader.chooseLook(ctx); err != nil {
+		if err = r.loader.chooseLook(ctx); err != nil {
 			return r.job.Locate(err)
 		}
+		r.result.setChoices(r.loader.figure.Look)
 	}
 	if r.writer, err = r.newWriter(ctx, r.output, r.pictureSize(), r.finished); err != nil {
 		return err
@@ -191,7 +199,7 @@ func (r *run) beginFrames(ctx context.Context) (err error) {
 
 func (r *run) writeResults(ctx context.Context, step int) error {
 	r.batch.flush()
-	if err := r.loader.load(ctx, step, r.result.Look); err != nil {
+	if err := r.loader.load(ctx, step); err != nil {
 		return r.job.Locate(err)
 	}
 	if err := r.results.write(ctx, r.loader.current, step, nil); err != nil {
@@ -210,13 +218,13 @@ func (r *run) renderFrame(ctx context.Context, frame *Frame) error {
 	if frame.Resumed {
 		return r.writer.keep(frame.Frame)
 	}
-	if err := r.loader.load(ctx, frame.Frame/r.perStep, r.result.Look); err != nil {
+	if err := r.loader.load(ctx, frame.Frame/r.perStep); err != nil {
 		return r.job.Locate(err)
 	}
 	if r.batch.lastWasQuick {
 		r.writer.compressing.Wait()
 	}
-	drawn, err := r.writer.draw(ctx, r.loader.current, r.loader.fitted, r.pose(frame.Frame))
+	drawn, err := r.writer.draw(ctx, r.loader.figure, r.loader.current, frame.Frame)
 	if err != nil {
 		return err
 	}

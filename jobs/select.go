@@ -13,7 +13,7 @@ import (
 
 // Open reads the headers of [data], as chosen by its keys, its layers and some further fields.
 func (j *Job) Open(fields ...string) (*formats.Series, error) {
-	table, settings := j.dataTables()[0], j.Settings()
+	table, settings := j.dataTables()[0], j.everyLayer()
 	return formats.OpenChoice(table.Path, table.raw(settings), table.choice(j, fields...))
 }
 
@@ -32,7 +32,7 @@ func (j *Job) fieldsOf(source string) (fields []string) {
 	if f, isFilter := j.Filters[source]; isFilter {
 		fields = f.NamedFields()
 	}
-	for _, l := range j.Layers {
+	for _, l := range j.everyLayer().Layers {
 		if shows(l, source) {
 			fields = append(fields, l.Field, l.ColorBy, l.ThresholdField)
 		}

@@ -31,7 +31,7 @@ func (d dataTable) raw(settings auto.Settings) formats.Raw {
 type opener func(patterns []string, spec formats.Raw, choice dataset.Choice) (*formats.Series, error)
 
 func (d dataTable) open(open opener, j *Job) (*series, error) {
-	all, err := open(d.Path, d.raw(j.Settings()), d.choice(j))
+	all, err := open(d.Path, d.raw(j.everyLayer()), d.choice(j))
 	if err != nil {
 		return nil, err
 	}

@@ -25,6 +25,7 @@ var shorthands = map[string]shorthand{
 	"color": colorForm, "background": colorForm,
 	"normal": directionForm, "from": directionForm, "up": directionForm,
 	"size":    {repeated(2), `512, "800x600", [800, 600] or "86x60mm"`},
+	"span":    {columnsOf, "2 or [1, 2]"},
 	"spacing": {repeated(3), "0.5 or [1, 1, 2.5]"},
 }
 
@@ -77,4 +78,12 @@ func repeated(times int) func(any) []any {
 		}
 		return slices.Repeat([]any{value}, times)
 	}
+}
+
+// columnsOf takes one number for a panel that is so many columns wide.
+func columnsOf(value any) []any {
+	if _, isText := value.(string); isText {
+		return nil
+	}
+	return []any{value, int64(1)}
 }

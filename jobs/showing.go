@@ -51,6 +51,7 @@ func (f *Following) jobShowing(items []dataset.Item, keep bool) *Job {
 	}
 	job, t := *f.job, f.current.Load()
 	job.Text, job.Layers, job.Sources, job.Filters = nil, slices.Clone(job.Layers), maps.Clone(job.Sources), maps.Clone(job.Filters)
+	job.Layout, job.Panels = auto.Layout{}, nil // they are of the other contents
 	if job.Sources == nil {
 		job.Sources = map[string]Data{}
 	}

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -59,6 +60,21 @@ func checkTimes(path string, text []byte) (err error) {
 	walk(text, func(at place, line int, value *unstable.Node) {
 		if value != nil && value.Kind == unstable.LocalTime && bytes.Count(value.Data, []byte(":")) == 1 && err == nil {
 			err = fault.Inputf(`%s, line %d: %s: %s could be hours or minutes; write it as "HH:MM:SS"`, path, line, at.key, value.Data)
+		}
+	})
+	return err
+}
+
+// checkPanelParts refuses a layer or a camera that stands between two panels. To TOML it is the whole job's, which is hardly meant.
+func checkPanelParts(path string, text []byte) (err error) {
+	var inPanel bool
+	var stray error
+	walk(text, func(at place, line int, _ *unstable.Node) {
+		switch {
+		case strings.HasPrefix(at.key, panelKey+"#"):
+			inPanel, err = true, cmp.Or(err, stray)
+		case inPanel && (at.key == "layer" || at.key == "camera" || at.key == "keyframe"):
+			stray = cmp.Or(stray, fault.Inputf("%s, line %d: this %s would be that of all panels; for the panel above it write panel.%[3]s, or else move it above them all", path, line, at.key))
 		}
 	})
 	return err

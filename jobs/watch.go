@@ -15,7 +15,6 @@ import (
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
-	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/scene"
 	"github.com/oriel-hpc/oriel/session"
 )
@@ -70,7 +69,7 @@ type watcher struct {
 	renderer *render.Renderer
 	writer   *writer // nil if nothing is drawn
 	results  *results
-	looks    auto.Held
+	frames   *session.Figure
 
 	drawn   map[string]bool // by what tells a step from the others, since a simulation may remove its older files
 	told    map[string]bool
@@ -85,7 +84,8 @@ func (p *Plan) runWatch(ctx context.Context, renderer *render.Renderer, options 
 	own, job := *p, *p.job
 	own.job = &job // data.first is changed
 	w := &watcher{Plan: &own, options: options, result: result, renderer: renderer, drawn: map[string]bool{}, told: map[string]bool{}}
-	if w.results = w.newResults(options, result); p.draws {
+	w.frames = session.NewFigure(p.figure())
+	if w.results = w.newResults(options, result, w.frames); p.draws {
 		if w.writer, err = p.newWriter(context.WithoutCancel(ctx), p.output, p.pictureSize(), func(int) { result.Stored++ }); err != nil {
 			return err
 		}
@@ -189,6 +189,9 @@ func (w *watcher) drawNew(ctx context.Context, settle time.Duration) error {
 			return err
 		}
 		err := steps.Use(ctx, n, func(step *session.OpenStep) error {
+			if err := w.frames.Record(ctx, step, true); err != nil {
+				return err
+			}
 			return w.results.write(ctx, step, len(w.drawn), func() error { return w.draw(ctx, step) })
 		})
 		switch {
@@ -214,18 +217,19 @@ func (w *watcher) draw(ctx context.Context, step *session.OpenStep) error {
 		return nil
 	}
 	started := time.Now()
-	look, err := w.looks.Complete(ctx, w.settings(step.Sources), step.Alone(w.poses()...))
+	err := w.frames.Advance(ctx, step)
 	if err == nil {
-		err = step.Load(ctx, look.Scene)
+		err = w.frames.Load(ctx, step)
 	}
 	if err != nil {
 		return err
 	}
-	w.result.Look, w.result.SetupMS = look, w.result.SetupMS+milliseconds(time.Since(started))
-	w.tell(look.Notes...)
+	w.result.setChoices(w.frames.Look)
+	w.result.SetupMS += milliseconds(time.Since(started))
+	w.tell(w.frames.Notes()...)
 	for range w.perStep {
 		frame := len(w.result.Frames)
-		drawn, err := w.writer.draw(ctx, step, look, w.pose(frame))
+		drawn, err := w.writer.draw(ctx, w.frames, step, frame)
 		if err != nil {
 			return err
 		}
@@ -241,7 +245,7 @@ func (w *watcher) draw(ctx context.Context, step *session.OpenStep) error {
 func (j *Job) openWatched(open opener) (*timeline, error) {
 	t, steps := &timeline{isGrowing: true}, maxFrames
 	for _, table := range j.dataTables() {
-		all, err := open(table.Path, table.raw(j.Settings()), table.choice(j))
+		all, err := open(table.Path, table.raw(j.everyLayer()), table.choice(j))
 		if err != nil {
 			return nil, err
 		}

@@ -19,7 +19,6 @@ import (
 	"github.com/oriel-hpc/oriel/internal/atomicfile"
 	"github.com/oriel-hpc/oriel/internal/hugepage"
 	"github.com/oriel-hpc/oriel/internal/setting"
-	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/encode"
 	"github.com/oriel-hpc/oriel/session"
 )
@@ -31,9 +30,8 @@ const (
 
 // drawnShot is one frame on its way from the renderer to its file.
 type drawnShot struct {
-	session.Shot
-	picture *image.NRGBA
-	took    time.Duration // the time of rendering alone
+	encode.Page
+	took time.Duration // the time of rendering alone
 }
 
 // writer annotates, encodes and stores frames while the next ones render. A fixed set of pictures goes round
@@ -75,7 +73,7 @@ func (p *Plan) newWriter(ctx context.Context, o output, size image.Point, finish
 }
 
 func (p *Plan) pictureSize() image.Point {
-	size := p.job.Image.Pixels()
+	size := new(p.job.Figure()).Pixels()
 	return image.Pt(size[0], size[1])
 }
 
@@ -94,16 +92,14 @@ func (w *writer) take() (*image.NRGBA, error) {
 	return picture, context.Cause(w.failed)
 }
 
-// draw renders a look of a loaded step into one of the writer's pictures.
-func (w *writer) draw(ctx context.Context, step *session.OpenStep, look *auto.Look, pose auto.Pose) (s drawnShot, err error) {
-	if s.Shot, err = step.Shoot(ctx, look, pose); err != nil {
-		return s, err
-	}
-	if s.picture, err = w.take(); err != nil {
+// draw renders a frame of a loaded step into one of the writer's pictures.
+func (w *writer) draw(ctx context.Context, figure *session.Figure, step *session.OpenStep, frame int) (s drawnShot, err error) {
+	picture, err := w.take()
+	if err != nil {
 		return s, err
 	}
 	started := time.Now()
-	err = s.Draw(ctx, s.picture)
+	s.Page, err = figure.Draw(ctx, step, frame, picture)
 	s.took = time.Since(started)
 	return s, err
 }
@@ -111,12 +107,12 @@ func (w *writer) draw(ctx context.Context, step *session.OpenStep, look *auto.Lo
 // put annotates a frame that has been drawn and stores it at a path, in the background.
 func (w *writer) put(frame int, path string, s drawnShot) {
 	w.compressing.Add(1)
-	w.background(frame, s.picture, func() error {
-		if !w.shown.Load() && !isBlank(s.picture, s.Scene.Background) {
+	w.background(frame, s.Picture, func() error {
+		if !w.shown.Load() && !isBlank(s.Picture, s.Background) {
 			w.shown.Store(true)
 		}
 		var content bytes.Buffer
-		err := s.Page(s.picture).Write(&content, w.output.format)
+		err := s.Write(&content, w.output.format)
 		if w.compressing.Done(); err != nil {
 			return err
 		}

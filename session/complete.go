@@ -26,33 +26,45 @@ type Survey struct {
 
 // Complete makes the choices that the settings leave open, to suit several steps.
 func (s *Session) Complete(ctx context.Context, settings auto.Settings, survey Survey) (*auto.Look, error) {
-	// The shape of a grid that a filter makes is known only once it is open.
-	if len(survey.Steps) > 0 && survey.Through == nil && slices.ContainsFunc(survey.Sources, func(s auto.Source) bool { return s.Filter != nil && s.Header.HasGrid() }) {
-		if first, err := s.Acquire(ctx, survey.Steps[0]); err == nil {
-			defer first.Release()
-			survey.Sources = first.Sources
-		}
-	}
+	defer s.describe(ctx, &survey).Release()
 	steps := func(ctx context.Context, visit func(auto.Step) error) error {
-		for _, index := range survey.Steps {
-			step, err := s.Acquire(ctx, index)
-			seen := step
-			if err == nil && survey.Through != nil {
-				seen, err = survey.Through(ctx, step)
-			}
-			if err == nil {
-				err = visit(seen)
-			}
-			if survey.Visited != nil {
-				err = survey.Visited(index, step, err)
-			}
-			if step.Release(); err != nil || ctx.Err() != nil {
-				return cmp.Or(err, ctx.Err())
-			}
-		}
-		return nil
+		return s.each(ctx, survey, func(_ int, step *OpenStep) error { return visit(step) })
 	}
 	return auto.Complete(ctx, settings, auto.Data{Sources: survey.Sources, Steps: steps, Poses: survey.Poses})
+}
+
+// describe gives a survey the sources of its first step if a filter makes a grid, whose shape is known only once it is open.
+// It returns that step for the caller to release, or nil.
+func (s *Session) describe(ctx context.Context, survey *Survey) *OpenStep {
+	if len(survey.Steps) == 0 || survey.Through != nil || !slices.ContainsFunc(survey.Sources, func(s auto.Source) bool { return s.Filter != nil && s.Header.HasGrid() }) {
+		return nil
+	}
+	first, err := s.Acquire(ctx, survey.Steps[0])
+	if err == nil { // or it fails again in its turn
+		survey.Sources = first.Sources
+	}
+	return first
+}
+
+// each opens the steps of a survey, one at a time.
+func (s *Session) each(ctx context.Context, survey Survey, visit func(index int, step *OpenStep) error) error {
+	for _, index := range survey.Steps {
+		step, err := s.Acquire(ctx, index)
+		seen := step
+		if err == nil && survey.Through != nil {
+			seen, err = survey.Through(ctx, step)
+		}
+		if err == nil {
+			err = visit(index, seen)
+		}
+		if survey.Visited != nil {
+			err = survey.Visited(index, step, err)
+		}
+		if step.Release(); err != nil || ctx.Err() != nil {
+			return cmp.Or(err, ctx.Err())
+		}
+	}
+	return nil
 }
 
 // Alone returns the step as the only data that choices have to suit.
@@ -63,9 +75,4 @@ func (s *OpenStep) Alone(poses ...auto.Pose) auto.Data {
 // Complete makes the choices that the settings leave open, to suit this step alone.
 func (s *OpenStep) Complete(ctx context.Context, settings auto.Settings, poses ...auto.Pose) (*auto.Look, error) {
 	return auto.Complete(ctx, settings, s.Alone(poses...))
-}
-
-// Fit returns a look with the layers that follow the data fitted to this step.
-func (s *OpenStep) Fit(ctx context.Context, look *auto.Look) (*auto.Look, error) {
-	return look.At(ctx, s.Sources, s)
 }

@@ -8,5 +8,6 @@
 //	draw      [Shot.Draw]
 //	annotate  [Shot.Annotate]
 //
+// A [Figure] takes the frames of a job along that path, each of which may have several panels.
 // What becomes of a picture, and in which order the steps are drawn, is left to the client.
 package session

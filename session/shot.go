@@ -22,9 +22,14 @@ type Shot struct {
 
 // Shoot returns the shot of a look, with its camera turned to a pose.
 func (s *OpenStep) Shoot(ctx context.Context, look *auto.Look, pose auto.Pose) (Shot, error) {
+	return s.shoot(ctx, look, pose, 0)
+}
+
+// shoot has the axes mark some source.
+func (s *OpenStep) shoot(ctx context.Context, look *auto.Look, pose auto.Pose, source int) (Shot, error) {
 	shot := Shot{Step: s, Look: look, Scene: look.Scene, moment: s.Moment}
 	shot.Scene.Camera = pose.Apply(look.Scene.Camera)
-	err := shot.moment.Locate(ctx, s)
+	err := shot.moment.Locate(ctx, s, source)
 	return shot, err
 }
 

@@ -109,6 +109,14 @@ func Row(names []string, numbers []float64) Table {
 	return t
 }
 
+// Head returns the first rows. It shares the table's memory.
+func (t Table) Head(rows int) (head Table) {
+	for _, c := range t.Columns {
+		head.Columns = append(head.Columns, Column{c.Name, c.Numbers[:min(rows, len(c.Numbers))], c.Texts[:min(rows, len(c.Texts))]})
+	}
+	return head
+}
+
 // Then returns the table with another's rows below its own. It may share memory with the first.
 func (t Table) Then(next Table) Table {
 	next = next.Under(t.Names())

@@ -57,9 +57,9 @@ func (f *jobFlags) run(ctx context.Context, job *jobs.Job, plan *jobs.Plan) (*jo
 	}
 	result, err := plan.Run(ctx, rt, jobs.Options{Fresh: f.fresh || f.saveJob != "", Progress: new(progress).update, Note: note})
 	clearBar()
-	if err = cmp.Or(err, stop()); err == nil && f.saveJob != "" && (result.Look != nil || !job.Draws()) {
-		if result.Look != nil {
-			job.SetSettings(result.Look.Settings.Reopened())
+	if err = cmp.Or(err, stop()); err == nil && f.saveJob != "" && (result.Figure != nil || !job.Draws()) {
+		if result.Figure != nil {
+			job.SetFigure(result.Figure.Written())
 		}
 		err = job.Save(f.saveJob)
 	}

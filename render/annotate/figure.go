@@ -2,9 +2,9 @@ package annotate
 
 import (
 	"image"
-	"math"
 	"reflect"
 	"slices"
+	"strings"
 )
 
 // Figure is the annotation of a picture that has several panels.
@@ -53,7 +53,8 @@ func (f Figure) draw(canvas *Canvas) {
 		if corners := p.Overlay.corners(); p.Overlay.Camera != nil {
 			s.axes(*p.Overlay.Camera, corners, corners == nil) // a box names its axes itself
 		}
-		s.heading(p.Tag, p.Overlay.Title, p.Overlay.Time)
+		// At the right, the time would seem to be the next panel's.
+		s.heading(p.Tag, strings.Join(slices.DeleteFunc([]string{p.Overlay.Title, p.Overlay.Time}, func(s string) bool { return s == "" }), ", "), "")
 	}
 	for _, strip := range f.Strips {
 		newSheet(canvas.within(strip.Area), f.Em, f.Background).colorBars(strip.Bars, 2*f.Em)
@@ -160,15 +161,14 @@ func (g Grid) clearBelow(area image.Rectangle) image.Rectangle {
 	return area
 }
 
-// divide returns the edges of some shares of a length.
+// divide returns the edges of some shares of a length. Equal shares get equal lengths, which may leave a little over.
 func divide(length int, shares []float64) []int {
-	sums := make([]float64, len(shares)+1)
-	for i, share := range shares {
-		sums[i+1] = sums[i] + share
+	sum, edges := 0.0, []int{0}
+	for _, share := range shares {
+		sum += share
 	}
-	edges := make([]int, len(sums))
-	for i, sum := range sums {
-		edges[i] = int(math.Round(float64(length) * sum / sums[len(shares)]))
+	for i, share := range shares {
+		edges = append(edges, edges[i]+int(float64(length)*share/sum+1e-9))
 	}
 	return edges
 }

@@ -77,12 +77,12 @@ func (p *Plot) draw(canvas *Canvas) {
 // plot fills the sheet. tag is the letter that it has in a figure.
 func (s sheet) plot(p *Plot, tag string) {
 	s.Halo, s.rule = color.NRGBA{}, max(1, int(s.em/20))
-	top := s.em / 2
-	if s.heading(tag, p.Title, ""); p.Title+tag != "" {
+	top := 0.3 * s.em // the first chart's label then stands beside the tag
+	if s.heading(tag, p.Title, ""); p.Title != "" {
 		top += 1.7 * s.em
 	}
 	pitch := (s.height - top - 3.5*s.em) / float64(max(len(p.Charts), 1))
-	across, ups, left := axis{log: p.Log}, make([]axis, len(p.Charts)), 0.0
+	across, ups, left := axis{log: p.Log}, make([]axis, len(p.Charts)), setLabel(tag, s.em, s.width/4).Width*s.titleSize+0.4*s.em
 	for i, chart := range p.Charts {
 		ups[i].log = chart.Log
 		for _, curve := range append(slices.Clip(chart.Curves), Curve{Points: chart.Reach}) {
@@ -94,7 +94,7 @@ func (s sheet) plot(p *Plot, tag string) {
 		if chart.FromZero {
 			ups[i].include(0)
 		}
-		for _, tick := range ups[i].finish(max(3, min(10, int(pitch/(3*s.em)))), 0.04) {
+		for _, tick := range ups[i].finish(max(3, min(10, int(pitch/(2*s.em)))), 0.04) {
 			left = max(left, s.Width(tick.Label, labelSize*s.em))
 		}
 	}
@@ -186,8 +186,9 @@ func (s sheet) chartFrame(c *Chart, frame image.Rectangle, across, up *axis) {
 	s.Fill(image.Rect(frame.Min.X, frame.Min.Y, frame.Min.X+s.rule, frame.Max.Y), s.ink)
 	s.Fill(image.Rect(frame.Min.X, frame.Max.Y, frame.Max.X, frame.Max.Y+s.rule), s.ink)
 	head := pt(float64(frame.Max.X), float64(frame.Min.Y)-0.8*s.em)
+	free := float64(frame.Dx()) - s.em*setLabel(c.Label, s.em, 0.3*float64(frame.Dx())).Width
 	for i, curve := range slices.Backward(c.Curves) {
-		if room := 0.8 * float64(frame.Dx()) / float64(len(c.Curves)); len(c.Curves) > 1 {
+		if room := free / float64(len(c.Curves)); len(c.Curves) > 1 {
 			name := setLabel(curve.Label, labelSize*s.em, room-1.8*s.em)
 			s.write(name, labelSize*s.em, head, Right, s.ink)
 			head.X -= (name.Width*labelSize + 1.2) * s.em

@@ -124,6 +124,10 @@ func (c *Camera) frame(box render.Box, im Image, poses []Pose) {
 		shifts = 20
 	}
 	window, best := newWindow(im, *c.FOV, slices.Contains(from[:], 0)), math.Inf(1)
+	aside := 0.0
+	if shifts > 0 && im.panelEm > 0 && slices.Contains(from[:], 0) && !slices.ContainsFunc(poses, func(p Pose) bool { return p != Pose{} }) {
+		aside = window.reclaimRight(im, *c.FOV)
+	}
 	for shift := range shifts + 1 {
 		lookAt := middle.Sub(c.Up.Unit().Scale(diagonal * float64(shift) / 100))
 		camera := render.Camera{Eye: lookAt.Add(from.Scale(diagonal)), LookAt: lookAt, Up: *c.Up, FOV: *c.FOV, Orthographic: setting.Or(c.Orthographic, false)}
@@ -132,6 +136,7 @@ func (c *Camera) frame(box render.Box, im Image, poses []Pose) {
 			distance = max(distance, window.distance(pose.aim(camera), box))
 		}
 		if distance < best {
+			lookAt = lookAt.Sub(c.Up.Cross(from).Unit().Scale(aside * distance))
 			best, c.LookAt, c.Eye = distance, new(lookAt), new(lookAt.Add(from.Scale(distance)))
 		}
 	}
@@ -148,11 +153,20 @@ func newWindow(im Image, fov float64, faceOn bool) window {
 	var side, top, bottom float64
 	if setting.Or(im.Annotate, true) {
 		side, top, bottom = annotate.Frame{
-			Size: image.Pt(im.Size[0], im.Size[1]), Em: im.em(), Box: im.Axes == axesBox, FaceOn: faceOn, IsPanel: im.isPanel, Triad: im.Axes != axesNone,
+			Size: image.Pt(im.Size[0], im.Size[1]), Em: im.em(), Box: im.Axes == axesBox, FaceOn: faceOn, IsPanel: im.panelEm > 0, Triad: im.Axes != axesNone,
 		}.Margins()
 	}
 	perPixel, least := 2*math.Tan(fov*degree/2)/height, 0.03*min(width, height)
 	return window{perPixel * (width/2 - max(least, side)), perPixel * (height/2 - max(least, top)), perPixel * (height/2 - max(least, bottom))}
+}
+
+// reclaimRight widens the window of a panel, whose room is scarce, by the margin that coordinates need only on the left.
+// It returns how far the data must then move to the right.
+func (w *window) reclaimRight(im Image, fov float64) float64 {
+	perPixel := 2 * math.Tan(fov*degree/2) / float64(im.Size[1])
+	aside := max(0, perPixel*(float64(im.Size[0])/2-1.5*im.em())-w.side) / 2
+	w.side += aside
+	return aside
 }
 
 // distance is how far from its LookAt a camera must stand for the box to fit.

@@ -18,12 +18,21 @@ func Complete(ctx context.Context, settings Settings, data Data) (*Look, error) 
 	if err != nil {
 		return nil, err
 	}
+	subject, err := c.finish()
+	if err != nil {
+		return nil, err
+	}
+	return c.framed(subject, data.Poses)
+}
+
+// finish makes the layers' choices, and returns what the camera must show.
+func (c *completion) finish() (subject, error) {
 	for i := range c.drafts {
 		if err := c.drafts[i].finish(c.Image); err != nil {
-			return nil, err
+			return subject{}, err
 		}
 	}
-	return c.framed(c.subject(), data.Poses)
+	return c.subject(), nil
 }
 
 // surveyed returns a completion that knows all it needs to of the data.

@@ -1,9 +1,6 @@
 package auto
 
-import (
-	"context"
-	"slices"
-)
+import "slices"
 
 // Reopened returns the settings without the range and extinction of the layers that follow the data.
 func (s Settings) Reopened() Settings {
@@ -15,12 +12,4 @@ func (s Settings) Reopened() Settings {
 		}
 	}
 	return s
-}
-
-// At returns the look with the layers that follow the data fitted to one time step.
-func (l *Look) At(ctx context.Context, sources []Source, step Step) (*Look, error) {
-	if !slices.ContainsFunc(l.Settings.Layers, func(layer Layer) bool { return layer.Follow }) {
-		return l, nil
-	}
-	return Complete(ctx, l.Settings.Reopened(), Data{Sources: sources, Steps: Only(step)})
 }

@@ -2,7 +2,6 @@ package auto
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/internal/setting"
@@ -46,12 +45,8 @@ func (s *survey) variety(field string) variety {
 	return blank
 }
 
-// Complete is [Complete] for the next step. The settings must be the same each time.
-func (h *Held) Complete(ctx context.Context, settings Settings, data Data) (*Look, error) {
-	c, err := surveyed(ctx, settings, data)
-	if err != nil {
-		return nil, err
-	}
+// finish is [completion.finish] for the next step. The settings must be the same each time.
+func (h *Held) finish(c *completion) (_ subject, err error) {
 	layers := make([]heldLayer, len(c.drafts))
 	for i := range c.drafts {
 		var earlier *heldLayer
@@ -59,7 +54,7 @@ func (h *Held) Complete(ctx context.Context, settings Settings, data Data) (*Loo
 			earlier = &h.layers[i]
 		}
 		if layers[i], err = c.drafts[i].finishAfter(earlier, c.Image); err != nil {
-			return nil, err
+			return subject{}, err
 		}
 	}
 	h.layers = layers
@@ -68,7 +63,7 @@ func (h *Held) Complete(ctx context.Context, settings Settings, data Data) (*Loo
 		h.box = new(subject.box.Union(setting.Or(h.box, subject.box)))
 	}
 	subject.box = setting.Or(h.box, subject.box)
-	return c.framed(subject, data.Poses)
+	return subject, nil
 }
 
 // finishAfter is finish, with the choices of the earlier steps kept, if there were any.

@@ -1,6 +1,7 @@
 package auto
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -14,12 +15,16 @@ import (
 // inTurn returns the look of each step, and checks that it can be written down.
 func inTurn(t *testing.T, layer Layer, steps ...Data) (looks []*Look) {
 	t.Helper()
-	var held Held
+	held := map[int]*Held{}
 	for _, data := range steps {
-		look, err := held.Complete(t.Context(), Settings{Layers: []Layer{layer}}, data)
+		each := func(ctx context.Context, visit func(int, Step) error) error {
+			return data.Steps(ctx, func(step Step) error { return visit(0, step) })
+		}
+		figure, err := Figure{Settings: Settings{Layers: []Layer{layer}}}.Complete(t.Context(), FigureData{Sources: data.Sources, Steps: each, Held: held})
 		if err != nil {
 			t.Fatal(err)
 		}
+		look := figure.First()
 		if again := complete(t, look.Settings, data); !reflect.DeepEqual(again, look) {
 			t.Fatalf("written down, %+v gives %+v", look, again)
 		}

@@ -42,11 +42,11 @@ type Moment struct {
 	Cell   *dataset.SimulationCell
 }
 
-// Locate notes where the first source of the moment's step lies.
-func (m *Moment) Locate(ctx context.Context, step Step) (err error) {
-	h := step.Header(0)
+// Locate notes where a source of the moment's step lies.
+func (m *Moment) Locate(ctx context.Context, step Step, source int) (err error) {
+	h := step.Header(source)
 	m.Cell, m.LengthUnits = h.Cell, h.LengthUnits
-	m.Bounds, err = step.Bounds(ctx, 0)
+	m.Bounds, err = step.Bounds(ctx, source)
 	return err
 }
 

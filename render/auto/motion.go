@@ -12,6 +12,8 @@ type Motion struct {
 	Keyframes Keyframes
 	// Orbit is in degrees a frame, on top of the keyframes.
 	Orbit float64
+	// Views, if any, take the place of both: the frames go through them again and again.
+	Views []Pose
 	// Frames is the length of the movie, or 0 if that is not known.
 	Frames int
 }
@@ -27,6 +29,9 @@ func (m Motion) route() *route {
 }
 
 func (m Motion) pose(r *route, frame int) Pose {
+	if len(m.Views) > 0 {
+		return m.Views[frame%len(m.Views)]
+	}
 	pose := Pose{Turn: float64(frame) * math.Mod(m.Orbit, 360)}
 	if r != nil {
 		pose.route, pose.frame = r, frame

@@ -56,7 +56,7 @@ type Image struct {
 	FontSize *float64 `toml:"font_size,omitempty" json:"font_size,omitempty"`
 	DPI      *float64 `toml:"dpi,omitempty" json:"dpi,omitempty"`
 
-	isPanel bool // the colour bars are the figure's, and need no room here
+	panelEm float64 // the size of the text in pixels, if the picture is a panel of a figure
 }
 
 // The values of [Image.Axes].
@@ -90,7 +90,9 @@ func (im Image) em() float64 {
 	const printedSize, mostEnlarged = 8, 2.5
 	size := im.Pixels()
 	usual, perPoint := annotate.Em(image.Pt(size[0], size[1])), setting.Or(im.DPI, encode.PointsPerInch)/encode.PointsPerInch
-	if im.FontSize != nil {
+	if im.panelEm > 0 {
+		return im.panelEm
+	} else if im.FontSize != nil {
 		return *im.FontSize * perPoint
 	} else if im.DPI != nil {
 		return min(max(printedSize*perPoint, usual), mostEnlarged*usual)

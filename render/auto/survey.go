@@ -92,28 +92,38 @@ func (s *survey) ask(fields ...string) {
 	}
 }
 
+func (s *survey) isWanted() bool { return s.wantsBounds || len(s.fields)+len(s.spare) > 0 }
+
 func runSurveys(ctx context.Context, data Data, surveys []*survey) error {
-	if !slices.ContainsFunc(surveys, func(s *survey) bool { return s.wantsBounds || len(s.fields)+len(s.spare) > 0 }) {
+	if !slices.ContainsFunc(surveys, (*survey).isWanted) {
 		return nil
 	}
-	err := data.Steps(ctx, func(step Step) error {
-		for source, s := range surveys {
-			if err := s.visit(ctx, step, source); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	err := data.Steps(ctx, func(step Step) error { return visitSources(ctx, step, surveys) })
 	for _, s := range surveys {
-		s.leaveOutEscaped()
-		for field := range s.values {
-			escaped := s.withEscaped != nil && s.isCoordinate(field)
-			if !s.varies(field) && !escaped { // the outliers are all that there is to see
-				s.values[field] = s.all[field]
-			}
-		}
+		s.conclude()
 	}
 	return err
+}
+
+// visitSources takes one survey for each of the step's sources.
+func visitSources(ctx context.Context, step Step, surveys []*survey) error {
+	for source, s := range surveys {
+		if err := s.visit(ctx, step, source); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// conclude follows the last visit.
+func (s *survey) conclude() {
+	s.leaveOutEscaped()
+	for field := range s.values {
+		escaped := s.withEscaped != nil && s.isCoordinate(field)
+		if !s.varies(field) && !escaped { // the outliers are all that there is to see
+			s.values[field] = s.all[field]
+		}
+	}
 }
 
 func (s *survey) visit(ctx context.Context, step Step, source int) error {

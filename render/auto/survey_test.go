@@ -113,7 +113,7 @@ func TestCameraAndAxesShowTheSimulationCell(t *testing.T) {
 		}
 	}
 	var moment Moment
-	if err := moment.Locate(t.Context(), step); err != nil || !reflect.DeepEqual(look.Overlay(look.Scene.Camera, moment).Cell, &step.cell) {
+	if err := moment.Locate(t.Context(), step, 0); err != nil || !reflect.DeepEqual(look.Overlay(look.Scene.Camera, moment).Cell, &step.cell) {
 		t.Errorf("the axes do not mark the cell: %v", err)
 	}
 }
