@@ -103,7 +103,7 @@ func (s *Step) computeStage(ctx context.Context, src *source, name stageName, st
 		_, dropErr := dropMesh.Run(context.WithoutCancel(ctx), s.Cluster, d.Mesh)
 		err = errors.Join(err, dropErr)
 	}()
-	if dataset.AssociationOf(stage) == dataset.OnCells {
+	if dataset.AssociationOf(stage) == dataset.OnCells || stage.Reach() > 1 { // a patch has the nearest ring of its points anyway
 		d.Mesh.Rings = stage.Reach()
 	}
 	if err := s.finishDeal(ctx, d, d.Mesh.Rings); err != nil {

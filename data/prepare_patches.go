@@ -228,6 +228,7 @@ func (j *stageJob) run(c *Cells, w *patchWork) {
 		operands = corners[j.stage.Corners.Results():]
 	}
 	gradients, slots, stride := j.differentiate(c, w, operands)
+	laplacians, done := j.laplacians(w, operands), 0
 	var items []int32
 	var rows []int // of their gradients
 	fill := func(in dataset.StageInput, dst []float64) {
@@ -236,6 +237,8 @@ func (j *stageJob) run(c *Cells, w *patchWork) {
 			for i, cell := range items {
 				dst[i] = w.Mean(int(cell), corners[term.Operand])
 			}
+		case dataset.TermLaplacian:
+			copy(dst, laplacians[term.Operand][done:])
 		case dataset.TermValue:
 			for i, item := range items {
 				dst[i] = operands[term.Operand][item]
@@ -264,7 +267,27 @@ func (j *stageJob) run(c *Cells, w *patchWork) {
 		for k, values := range machine.RunAll(len(items), fill) {
 			w.results[k] = append(w.results[k], values...)
 		}
+		done += len(items)
 	}
+}
+
+// laplacians returns, by operand, those that the stage's terms need at the patch's items.
+func (j *stageJob) laplacians(w *patchWork, operands [][]float64) [][]float64 {
+	var wanted []int
+	var fields [][]float64
+	for _, term := range j.stage.Terms {
+		if term.Kind == dataset.TermLaplacian {
+			wanted, fields = append(wanted, term.Operand), append(fields, operands[term.Operand])
+		}
+	}
+	if wanted == nil {
+		return nil
+	}
+	all := make([][]float64, len(operands))
+	for i, values := range w.Laplacians(fields, w.items, !j.Operands.HasIDs) {
+		all[wanted[i]] = values
+	}
+	return all
 }
 
 // differentiate returns the gradients that the stage's terms need. That of an operand at place or cell i is at slots[operand] + i·stride.

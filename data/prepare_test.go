@@ -45,6 +45,11 @@ var bends = map[string]func(geom.Vec) geom.Vec{
 	},
 	"flat":   func(p geom.Vec) geom.Vec { return geom.Vec{p[0] + 0.05*math.Sin(5*p[1]), p[1] * (1 + p[0]/3), p[2]} },
 	"tilted": func(p geom.Vec) geom.Vec { return geom.Vec{p[0] + p[1]*p[1]/4, 0.6 * p[1], 0.8 * p[1]} },
+	"rough": func(p geom.Vec) geom.Vec { // by up to a fifth of a cell, if there are 16 along a side
+		return p.Add(geom.Vec{math.Sin(977*p[0] + 1301*p[1] + 613*p[2]), math.Sin(1511*p[0] + 743*p[1] + 1097*p[2]), math.Sin(659*p[0] + 1723*p[1] + 887*p[2])}.Scale(0.012))
+	},
+	"thin": func(p geom.Vec) geom.Vec { return geom.Vec{p[0] + p[1]/5, p[1], 1e-2 * p[2] * (1 + p[2])} },
+	"dome": func(p geom.Vec) geom.Vec { return geom.Vec{p[0] - 0.5, p[1] - 0.5, 1}.Unit() },
 	// Cells on the wall of a cylinder, which are far thinner than they are curved.
 	"wall": func(p geom.Vec) geom.Vec {
 		return geom.Vec{(1 + 1e-4*p[2]) * math.Cos(p[0]), (1 + 1e-4*p[2]) * math.Sin(p[0]), p[1]}
@@ -201,7 +206,8 @@ func TestMeshGradientsConverge(t *testing.T) {
 
 func TestMeshDerivativesHaveTheSameBitsEverywhere(t *testing.T) {
 	const flow = "vector(sin(7*y) + %s, x < 0.9 ? cos(5*z*x) : nan, x*y)"
-	names := []string{"qcriterion(" + fmt.Sprintf(flow, "p") + ")", "lambda2(" + fmt.Sprintf(flow, "c") + ")", "div((1 + c) * curl(" + fmt.Sprintf(flow, "p") + "))"}
+	names := []string{"qcriterion(" + fmt.Sprintf(flow, "p") + ")", "lambda2(" + fmt.Sprintf(flow, "c") + ")", "div((1 + c) * curl(" + fmt.Sprintf(flow, "p") + "))",
+		"laplacian(" + fmt.Sprintf(flow, "c") + ")", "c + laplacian(" + fmt.Sprintf(flow, "p") + ")"}
 	for _, m := range []testMesh{{dataset.Hexahedron, [3]int{24, 22, 20}, 1, "wavy"}, {dataset.Tetrahedron, [3]int{12, 11, 12}, 1, "wavy"}} {
 		alone := open(t, newCluster(t, 1, 0), m.source())
 		several, tight := open(t, newCluster(t, 3, 0), m.source()), newCluster(t, 5, 2<<20)

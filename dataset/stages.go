@@ -27,6 +27,7 @@ const (
 	TermValue      = formula.Value
 	TermMean       = formula.Mean
 	TermDerivative = formula.First
+	TermLaplacian  = formula.Laplacian
 )
 
 // MostReach is how many layers of samples round a box its derivatives may need.

@@ -213,7 +213,8 @@ type gridTerms struct {
 	stencils          []*stencil // for each term that is a derivative
 	holes             []bool     // for each operand, whether any of its samples is missing
 	cornerOffsets     []int
-	seams             *seams // of an adaptive grid
+	seams             *seams      // of an adaptive grid
+	laplacians        sampleBlock // for each term that is one
 }
 
 func (g gridStages) terms(s *Stage, box Box) (t *gridTerms, err error) {
@@ -234,19 +235,24 @@ func (g gridStages) terms(s *Stage, box Box) (t *gridTerms, err error) {
 		return t, err
 	}
 	if g.adaptive != nil && on == OnCells {
-		if t.seams, err = g.joinLevels(s.Operands, box, &t.operands); err != nil {
+		if !slices.ContainsFunc(s.Terms, func(term Term) bool { return term.Kind == formula.First }) {
+			g.keepLeaves(&t.operands)
+		} else if t.seams, err = g.joinLevels(s.Operands, box, &t.operands); err != nil {
 			return nil, err
 		}
 	}
 	for _, values := range t.operands.results {
 		t.holes = append(t.holes, !bulk.Finite(values))
 	}
-	for i, term := range s.Terms {
-		if term.Kind.Reach() > 0 {
+	t.laplacians = sampleBlock{box, make([][]float64, len(s.Terms))}
+	for i := 0; i < len(s.Terms) && err == nil; i++ {
+		if term := s.Terms[i]; term.Kind == formula.Laplacian {
+			t.laplacians.results[i], err = g.laplacian(s, term.Operand, box, &t.operands)
+		} else if term.Kind.Reach() > 0 {
 			t.stencils[i] = newStencil(&g.Grid, on, term, box)
 		}
 	}
-	return t, nil
+	return t, err
 }
 
 // fill computes a term at a run of samples along x.
@@ -254,6 +260,8 @@ func (t *gridTerms) fill(in formula.Input, start [3]int, dst []float64) {
 	switch term := t.Terms[in.Array]; term.Kind {
 	case formula.Value:
 		copy(dst, t.operands.results[term.Operand][t.operands.box.Index(start):])
+	case formula.Laplacian:
+		copy(dst, t.laplacians.results[in.Array][t.laplacians.box.Index(start):])
 	case formula.Mean:
 		corners := t.corners.results[term.Operand][t.corners.box.Index(start):]
 		copy(dst, corners)

@@ -30,6 +30,8 @@ type Differentiator struct {
 	distinct  []int32
 	offsets   []vec
 	gradients []Gradient
+
+	neighborhood neighborhood
 }
 
 func (d *Differentiator) point(i int32) vec {

@@ -24,15 +24,7 @@ type cellsAround struct {
 func (d *Differentiator) AtCells(fields [][]float64, wanted []bool) []Gradient {
 	d.gradients = cleared(d.gradients, len(d.Types)*len(fields))
 	s := cellSums{Differentiator: d, fields: fields, wanted: wanted, squares: slices.ContainsFunc(d.Types, isPointed)}
-	// Fields that lack values each see other neighbours. The rest share all the work on places.
-	groups := [][]int{nil}
-	for k, values := range fields {
-		if anyNotFinite(values) {
-			groups = append(groups, []int{k})
-		} else {
-			groups[0] = append(groups[0], k)
-		}
-	}
+	groups := groupsByHoles(fields)
 	for s.of = 1; s.of <= 3; s.of++ {
 		for _, s.group = range groups {
 			if len(s.group) > 0 && d.dimensionsPresent()>>s.of&1 == 1 {

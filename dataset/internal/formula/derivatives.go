@@ -15,7 +15,7 @@ const MostReach = 4
 
 // Space says how the data's own axes give derivatives along the world's.
 type Space struct {
-	// HasSecond says that the data gives second derivatives directly. Otherwise the first is taken twice.
+	// HasSecond says that the data gives second derivatives along each axis.
 	HasSecond bool
 	// Rates, unless nil, has at [a][w] how far the data's axis a runs in a unit of the world's axis w.
 	Rates *[3][3]float64
@@ -149,6 +149,10 @@ func (c *compiler) gradient(args []vector) (out vector) {
 
 func (c *compiler) laplacian(args []vector) (out vector) {
 	for _, register := range args[0] {
+		if !c.Space.HasSecond && c.Space.Rates == nil {
+			out = append(out, c.along(Laplacian, register, 0))
+			continue
+		}
 		var parts vector
 		for axis := range 3 {
 			if c.Space.HasSecond {

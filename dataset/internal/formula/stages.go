@@ -23,10 +23,12 @@ const (
 	// First and Second are derivatives along an axis.
 	First
 	Second
+	// Laplacian is the sum of the second derivatives, where they cannot be taken one by one.
+	Laplacian
 )
 
 // Reach returns how many samples to each side a term of the kind looks at, away from the data's bounds.
-func (k TermKind) Reach() int { return [...]int{First: 1, Second: 2}[k] }
+func (k TermKind) Reach() int { return [...]int{First: 1, Second: 2, Laplacian: 2}[k] }
 
 // Term is one input of a stage.
 type Term struct {
