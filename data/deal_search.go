@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -53,13 +54,25 @@ var highestDimension = NewReduction("data.dimension", func(_ *promise.Context, p
 func (d *dealer) listByReach(c *Cells) *lister {
 	var lists lister
 	var patches []int32
+	var boxes [256]mesh.CellBox
+	var lo, hi mesh.Point // of a region, which most cells share with the one before
+	var region int32
 	highest := 0
 	for cell, kind := range c.Types {
-		if kind == dataset.EmptyCell || len(c.Corners(cell)) == 0 {
+		if cell%len(boxes) == 0 {
+			c.Reaches(boxes[:min(len(boxes), len(c.Types)-cell)], cell, d.Search.reach())
+		}
+		if kind == dataset.EmptyCell || c.Offsets[cell] == c.Offsets[cell+1] {
 			continue
 		}
-		lo, hi := c.Reach(cell, d.Search.reach())
-		patches, highest = d.Partition.reached(patches[:0], d.Partition.Root, &lo, &hi), max(highest, c.Dimension(cell))
+		box := &boxes[cell%len(boxes)]
+		if highest = max(highest, c.Dimension(cell)); inRegion(&box.Lo, &lo, &hi) && inRegion(&box.Hi, &lo, &hi) {
+			lists.add(region, int32(cell))
+			continue
+		}
+		if patches = d.Partition.reached(patches[:0], d.Partition.Root, &box.Lo, &box.Hi); len(patches) == 1 {
+			region, lo, hi = d.Partition.regionAt(&box.Lo)
+		}
 		for _, patch := range patches {
 			lists.add(patch, int32(cell))
 		}

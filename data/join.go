@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/bulk"
 )
 
 // join returns a patch's cells, as far as the stages up to one have brought them.
@@ -123,9 +124,10 @@ func (u *unpacker) unpack(c *Cells, limit int64) {
 	c.IDs, c.Types, c.Owned, c.Offsets, c.Connectivity = ids[:n], types[:n], owned[:n], offsets[:n+1], c.Connectivity[:end]
 	dst := c.Connectivity[start:]
 	if u.narrow {
-		shift(dst, view[uint16](u.corners), u.firstPoint)
+		bulk.FromHalves(dst, view[uint16](u.corners), u.firstPoint)
 	} else {
-		shift(dst, view[int32](u.corners), u.firstPoint)
+		copy(dst, view[int32](u.corners))
+		bulk.Subtract(dst, -u.firstPoint)
 	}
 	for i, values := range u.values {
 		if values != nil {
@@ -134,12 +136,6 @@ func (u *unpacker) unpack(c *Cells, limit int64) {
 	}
 	u.id, u.cells = id, bytes
 	u.advance(n-first, len(dst))
-}
-
-func shift[T uint16 | int32](dst []int32, corners []T, by int32) {
-	for i, corner := range corners[:len(dst)] {
-		dst[i] = by + int32(corner)
-	}
 }
 
 // decodeCell returns a cell's number of corners, how far the next one's id is past its own, and that cell's bytes.

@@ -86,10 +86,7 @@ func (p *packer) pack(patch int32, at stage, picked, patchOf []int32) parcel {
 	p.renumber(picked, p.words[:l.Corners])
 	l.Points = len(p.used)
 	if l.narrow() {
-		halves := view[uint16](p.words)
-		for i, corner := range p.words[:l.Corners] {
-			halves[i] = uint16(corner)
-		}
+		bulk.Halve(view[uint16](p.words), p.words[:l.Corners])
 	}
 	floats := view[float32](p.words)[l.cornerWords():]
 	l.Bounds, floats = p.packPoints(view[mesh.Point](floats[:3*l.Points])), floats[3*l.Points:]
@@ -140,9 +137,10 @@ func (p *packer) renumber(picked, corners []int32) {
 
 // packPoints writes the places of the used points, and returns their bounds.
 func (p *packer) packPoints(dst []mesh.Point) geom.Box {
-	points := view[mesh.Point](p.Points)
+	points, number := view[mesh.Point](p.Points), p.number
 	for i, point := range p.used {
-		dst[i], p.number[point] = points[point], 0
+		to, from := &dst[i], &points[point]
+		to[0], to[1], to[2], number[point] = from[0], from[1], from[2], 0
 	}
 	lo, hi := boundsOf(dst)
 	return geom.Box{Min: lo.Vec(), Max: hi.Vec()}
@@ -151,24 +149,13 @@ func (p *packer) packPoints(dst []mesh.Point) geom.Box {
 // boundsOf returns the corners of the box round some points, of which there is at least one.
 func boundsOf(points []mesh.Point) (lo, hi mesh.Point) { return bulk.Bounds(view[float32](points)) }
 
-// including returns a range that also holds a value, unless that is NaN.
-func including(r kernels.Range, v float32) kernels.Range {
-	if v < r.Min {
-		r.Min = v
-	}
-	if v > r.Max {
-		r.Max = v
-	}
-	return r
-}
-
 func packValues(dst, values []float32, indices []int32) kernels.Range {
-	r := noRange
+	dst = dst[:len(indices)]
 	for i, index := range indices {
 		dst[i] = values[index]
-		r = including(r, dst[i])
 	}
-	return r
+	lo, hi := bulk.Bounds(dst)
+	return kernels.Range{Min: min(lo[0], lo[1], lo[2]), Max: max(hi[0], hi[1], hi[2])}
 }
 
 var noRange = kernels.Range{Min: float32(math.Inf(1)), Max: float32(math.Inf(-1))}

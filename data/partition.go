@@ -42,7 +42,7 @@ func (p *partition) patchesAt(patches []int32, places []mesh.Point) {
 		if i%stretch == 0 {
 			misses = 0
 		}
-		if at := &places[i]; !(at[0] > lo[0] && at[0] <= hi[0] && at[1] > lo[1] && at[1] <= hi[1] && at[2] > lo[2] && at[2] <= hi[2]) {
+		if at := &places[i]; !inRegion(at, &lo, &hi) {
 			if misses++; misses > tolerated {
 				end := min((i/stretch+4)*stretch, len(places))
 				p.patchesOfScattered(patches[i:end], places[i:end])
@@ -53,6 +53,10 @@ func (p *partition) patchesAt(patches []int32, places []mesh.Point) {
 		}
 		patches[i] = patch
 	}
+}
+
+func inRegion(at, lo, hi *mesh.Point) bool {
+	return at[0] > lo[0] && at[0] <= hi[0] && at[1] > lo[1] && at[1] <= hi[1] && at[2] > lo[2] && at[2] <= hi[2]
 }
 
 // regionAt returns the patch that holds a place. It also holds all that are above lo and not above hi.

@@ -8,6 +8,7 @@ import (
 	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -49,7 +50,8 @@ type Place struct {
 	At geom.Vec
 	// Near is the id of a cell of a mesh to try first, or -1. The sampler sets it.
 	Near  int64
-	index int32 // where that cell last was in a patch
+	index int32           // where that cell last was in a patch
+	reach [1]mesh.CellBox // of that cell
 
 	Outcome Outcome
 	// Size is about how far the cell extends along each axis. Normal is that of a sheet, and otherwise zero.
@@ -74,9 +76,13 @@ type Sampler interface {
 	Sample(places []Place, first, count int, values []float64)
 }
 
+// Abreast is how many places a [Sampler] looks up together, so that they share their waits for memory.
+const Abreast = mesh.Abreast
+
 // region is a patch that has been loaded.
 type region interface {
-	sampler() Sampler
+	// sample lends use a sampler.
+	sample(use func(Sampler) error) error
 	// bounds returns a box round the places that are found at home there.
 	bounds() geom.Box
 }
@@ -126,7 +132,7 @@ func (h Homes) Visit(ctx *promise.Context, items []int32, most int, place func(i
 	patches := slices.Sorted(maps.Keys(lists))
 	return h.each(ctx, patches, func(patch int, r region) (work []func() error) {
 		for run := range slices.Chunk(lists[patch], min(most, 1+len(items)/(4*ctx.Threads()))) {
-			work = append(work, func() error { return use(r.sampler(), run) })
+			work = append(work, func() error { return r.sample(func(s Sampler) error { return use(s, run) }) })
 		}
 		return work
 	})
@@ -148,7 +154,7 @@ func (h Homes) Scan(ctx *promise.Context, grid *geom.Grid, use func(Sampler, geo
 			return nil
 		}
 		for _, some := range tile(points, mostPoints, 2) {
-			work = append(work, func() error { return use(r.sampler(), some) })
+			work = append(work, func() error { return r.sample(func(s Sampler) error { return use(s, some) }) })
 		}
 		return work
 	})

@@ -3,14 +3,15 @@ package data
 import (
 	"errors"
 	"math"
-	"runtime"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/bulk"
 	"github.com/oriel-hpc/oriel/internal/hugepage"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -113,6 +114,7 @@ func (s *gridSpace) load(index int) Load[region] {
 				return nil, err
 			}
 		}
+		r.prepareVector()
 		return r, nil
 	}}
 }
@@ -126,6 +128,8 @@ type gridRegion struct {
 	// A cell's first corner is the point at base, plus its strides, among those that are stored.
 	base    int
 	strides [3]int
+	// vector, unless nil, gives the first three fields at most places.
+	vector *bulk.Lattice
 }
 
 // gridSamples is a field in a patch: a block, or float32 values on its points, or both.
@@ -184,48 +188,78 @@ var vectors = NewCache("data.vectors", func(ctx *promise.Context, k vectorKey) (
 	return v, nil
 })
 
-func (r *gridRegion) sampler() Sampler { return r }
+func (r *gridRegion) sample(use func(Sampler) error) error { return use(r) }
 
 func (r *gridRegion) bounds() geom.Box {
 	box := r.grid.Box(r.own)
 	return box.Grow(r.grid.Bounds().Size().Scale(1e-5))
 }
 
-// batch is how many places are looked up abreast.
-const batch = 16
+// prepareVector sets the region's vector, if its grid and its fields are as plain as that needs.
+func (r *gridRegion) prepareVector() {
+	if len(r.samples) < 3 || r.hidden != nil || r.flat >= 0 {
+		return
+	}
+	l := &bulk.Lattice{Step: r.samples[0].step, Base: r.base, Strides: r.strides}
+	for axis, ruler := range r.rulers {
+		if l.Values[axis] = r.samples[axis].floats; l.Values[axis] == nil || ruler.stretched {
+			return
+		}
+		l.Start[axis], l.PerUnit[axis] = ruler.start, ruler.perUnit
+		l.From[axis], l.To[axis] = float64(max(r.known.Min[axis], 0)), min(float64(r.known.Max[axis]), ruler.cells)
+	}
+	r.vector = l
+}
 
 func (r *gridRegion) Sample(places []Place, first, count int, values []float64) {
-	var cells [batch][3]int
-	var shares [batch]geom.Vec
-	fields := r.samples[first : first+count]
-	for ; len(places) > 0; places, values = places[min(batch, len(places)):], values[count*min(batch, len(places)):] {
-		some := places[:min(batch, len(places))]
-		for i := range some {
-			some[i].Outcome = r.find(&some[i], &cells[i], &shares[i])
+	for some := range slices.Chunk(places, Abreast) {
+		rest := mesh.Lanes(1<<len(some) - 1)
+		if r.vector != nil && first == 0 && count == 3 {
+			rest &^= r.sampleVector(some, values)
 		}
-		if count > 0 && fields[0].floats != nil {
-			r.fetch(&fields[0], some, &cells)
+		if rest != 0 {
+			r.sampleAny(some, rest, r.samples[first:first+count], values)
 		}
-		for i := range some {
-			if some[i].Outcome == Found {
-				r.interpolate(fields, &cells[i], &shares[i], &some[i].At, values[i*count:][:count])
-			}
+		values = values[len(some)*count:]
+	}
+}
+
+// sampleVector returns the places that it has answered.
+func (r *gridRegion) sampleVector(places []Place, values []float64) mesh.Lanes {
+	var at [Abreast][4]float64
+	for i := range places {
+		p := &places[i]
+		at[i][0], at[i][1], at[i][2] = p.At[0], p.At[1], p.At[2]
+		p.Outcome, p.Normal, p.Size[0], p.Size[1], p.Size[2] = Found, geom.Vec{}, r.rulers[0].spacing, r.rulers[1].spacing, r.rulers[2].spacing
+	}
+	return mesh.Lanes(r.vector.Interpolate(values, at[:len(places)]))
+}
+
+// sampleAny is Sample for some of the places.
+func (r *gridRegion) sampleAny(places []Place, lanes mesh.Lanes, fields []gridSamples, values []float64) {
+	var cells [Abreast][3]int
+	var shares [Abreast]geom.Vec
+	points := make([]int32, 0, Abreast) // only for prefetching, which comes to no harm if one overflows
+	for i := range lanes.All {
+		places[i].Outcome = r.find(&places[i], &cells[i], &shares[i])
+		points = append(points, int32(r.pointOf(&cells[i])))
+	}
+	for k := 0; k < len(fields) && fields[k].floats != nil; k += fields[k].step {
+		r.prefetch(&fields[k], points)
+	}
+	for i := range lanes.All {
+		if places[i].Outcome == Found {
+			r.interpolate(fields, &cells[i], &shares[i], &places[i].At, values[i*len(fields):][:len(fields)])
 		}
 	}
 }
 
-// fetch reads the rows of some places' cells, which are seldom in the cache. A loop that does nothing else has many of them
-// on their way at once.
-func (r *gridRegion) fetch(f *gridSamples, places []Place, cells *[batch][3]int) {
-	var all uint32
-	dy, dz, far := f.step*r.strides[1], f.step*r.strides[2], f.step*r.strides[0]
-	for i := range places {
-		if places[i].Outcome == Found {
-			bits := view[uint32](f.floats)[f.step*r.pointOf(&cells[i]):]
-			all |= bits[0] | bits[dy] | bits[dz] | bits[dy+dz] | bits[far] | bits[far+dy] | bits[far+dz] | bits[far+dy+dz]
-		}
+// prefetch asks for both ends of the four rows of some cells, which are seldom in the cache.
+func (r *gridRegion) prefetch(f *gridSamples, points []int32) {
+	dy, dz, end := f.step*r.strides[1], f.step*r.strides[2], f.step*(r.strides[0]+1)-1
+	for _, offset := range [...]int{0, dy, dz, dy + dz, end, end + dy, end + dz, end + dy + dz} {
+		bulk.Prefetch(f.floats[min(offset, len(f.floats)):], f.step, points)
 	}
-	runtime.KeepAlive(all)
 }
 
 // pointOf returns the place of a cell's first corner among the stored points.

@@ -79,7 +79,7 @@ type leafRegion struct {
 	fields []*amr.Field
 }
 
-func (r *leafRegion) sampler() Sampler { return r }
+func (r *leafRegion) sample(use func(Sampler) error) error { return use(r) }
 
 func (r *leafRegion) bounds() geom.Box { return r.tree.Reach(r.node, geom.Vec{}) }
 

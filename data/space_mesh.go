@@ -2,10 +2,13 @@ package data
 
 import (
 	"maps"
-	"math"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/hugepage"
+	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -30,15 +33,10 @@ func newMeshSpace(sp *Space) (*meshSpace, error) {
 	return s, err
 }
 
-// rounded returns a place as the cells' points are held.
-func (s *meshSpace) rounded(at geom.Vec) mesh.Point {
-	return mesh.Point{float32(at[0] - s.Centre[0]), float32(at[1] - s.Centre[1]), float32(at[2] - s.Centre[2])}
-}
-
 func (s *meshSpace) home(at geom.Vec) (part, patch int) {
-	var found [1]int32
-	s.boxes.patchesAt(found[:], []mesh.Point{s.rounded(at)})
-	return int(found[0]) % s.Set.Part.Of, int(found[0])
+	place := mesh.Point{float32(at[0] - s.Centre[0]), float32(at[1] - s.Centre[1]), float32(at[2] - s.Centre[2])}
+	found, _, _ := s.boxes.regionAt(&place)
+	return int(found) % s.Set.Part.Of, int(found)
 }
 
 func (s *meshSpace) patches() []int { return slices.Sorted(maps.Keys(s.cells)) }
@@ -55,7 +53,7 @@ func (s *meshSpace) load(patch int) Load[region] {
 			return nil, err
 		}
 		for _, f := range s.Fields {
-			r.fields = append(r.fields, r.Field(f))
+			r.fields = append(r.fields, r.values[indexOfField(r.names, f)])
 		}
 		return r, nil
 	}}
@@ -71,31 +69,79 @@ func (k indexKey) Owner() StepID { return k.Mesh.Set.Step }
 
 // indexedCells is a patch that is ready to be searched.
 type indexedCells struct {
-	*Cells
 	locator *mesh.Locator
+	ids     []int64
+	names   []dataset.Field
+	values  []indexedField // for each of names
+	// rows has each point's values together, so that a place waits for few lines of the cache.
+	rows   []float32
+	width  int
+	memory hugepage.Array[byte]
 }
 
-func (c *indexedCells) Bytes() int64 {
-	bytes := 4*len(c.Points) + 4*len(c.Connectivity) + 18*len(c.Types)
-	for _, f := range c.Values {
-		bytes += 4 * len(f.Values)
-	}
-	return int64(bytes) + c.locator.Bytes()
+// indexedField is a field's values: one for each cell, or else the rows from its own place in the first.
+type indexedField struct {
+	mesh.Field
+	place int
 }
 
-var locators = NewCache("data.indexedCells", func(_ *promise.Context, k indexKey) (*indexedCells, error) {
+func (c *indexedCells) Bytes() int64 { return c.locator.Bytes() }
+
+func (c *indexedCells) Close() error { return c.memory.Free() }
+
+var locators = NewCache("data.indexedCells", func(ctx *promise.Context, k indexKey) (x *indexedCells, err error) {
 	c, err := k.Mesh.Cells(k.Patch)
 	if err != nil {
 		return nil, err
 	}
-	return &indexedCells{c, mesh.NewLocator(&c.Mesh, k.Reach)}, nil
+	defer c.Release()
+	x = &indexedCells{names: c.Fields}
+	bytes := 8*len(c.Offsets) + 8*len(c.IDs) + 4*len(c.Points) + 4*len(c.Connectivity) + len(c.Types)
+	for _, f := range c.Values {
+		if bytes += 4 * len(f.Values); !f.OnCells {
+			x.width++
+		}
+	}
+	if x.memory, err = allocate[byte](ctx, bytes); err != nil {
+		return nil, err
+	}
+	// Wider types come first, which keeps each aligned.
+	free, m := x.memory.Values, new(mesh.Mesh)
+	m.Offsets, x.ids = cloneInto(&free, c.Offsets), cloneInto(&free, c.IDs)
+	m.Points, m.Connectivity, x.rows = cloneInto(&free, c.Points), cloneInto(&free, c.Connectivity), carve[float32](&free, x.width*len(c.Points)/3)
+	place := 0
+	for _, f := range c.Values {
+		if f.OnCells {
+			x.values = append(x.values, indexedField{Field: mesh.Field{Values: cloneInto(&free, f.Values), OnCells: true}})
+			continue
+		}
+		rows, width := x.rows[place:], x.width
+		for point, value := range f.Values {
+			rows[point*width] = value
+		}
+		x.values, place = append(x.values, indexedField{mesh.Field{Values: rows}, place}), place+1
+	}
+	m.Types = cloneInto(&free, c.Types)
+	x.locator = mesh.NewLocator(m, k.Reach)
+	return x, nil
 })
+
+// carve takes n values from the start of some memory.
+func carve[T any](free *[]byte, n int) []T {
+	values := view[T](*free)[:n:n]
+	*free = (*free)[len(view[byte](values)):]
+	return values
+}
+
+func cloneInto[T any](free *[]byte, values []T) []T {
+	return append(carve[T](free, len(values))[:0], values...)
+}
 
 type meshRegion struct {
 	*meshSpace
 	*indexedCells
 	patch  int
-	fields []mesh.Field
+	fields []indexedField
 }
 
 func (r *meshRegion) bounds() geom.Box {
@@ -105,52 +151,100 @@ func (r *meshRegion) bounds() geom.Box {
 	return r.locator.Bounds().From(r.Centre.Scale(-1))
 }
 
-func (r *meshRegion) sampler() Sampler { return &meshSampler{meshRegion: r} }
+var meshSamplers spare.Pool[meshSampler]
+
+func (r *meshRegion) sample(use func(Sampler) error) error {
+	s := meshSamplers.Get()
+	defer meshSamplers.Put(s)
+	s.meshRegion, s.lo, s.hi = r, mesh.Point{}, mesh.Point{}
+	return use(s)
+}
 
 type meshSampler struct {
 	*meshRegion
-	spot mesh.Spot
+	search mesh.Search
+	lo, hi mesh.Point // of the patch's region, once a place has been found at home
 }
 
 func (s *meshSampler) Sample(places []Place, first, count int, values []float64) {
-	for i := range places {
-		p := &places[i]
-		if p.Outcome = s.find(p); p.Outcome != Found {
-			continue
+	fields := s.fields[min(first, len(s.fields)):min(first+count, len(s.fields))]
+	for some := range slices.Chunk(places, Abreast) {
+		for lane := range s.find(some).All {
+			s.answer(&some[lane], &s.search.Spots[lane], fields, values[lane*count:])
 		}
-		spot := &s.spot
-		if p.Near, p.index, p.Size, p.Normal = s.IDs[spot.Cell], int32(spot.Cell), s.locator.Size(spot.Cell), spot.Normal; p.Normal != (geom.Vec{}) {
-			p.At = spot.At.Add(s.Centre)
-		}
-		for k := range count {
-			values[i*count+k] = spot.Value(&s.fields[first+k])
-		}
+		values = values[len(some)*count:]
 	}
 }
 
-func (s *meshSampler) find(p *Place) Outcome {
-	at := p.At.Sub(s.Centre)
-	if math.IsNaN(at[0] + at[1] + at[2]) {
-		return Outside
+// find returns the places that are in the patch's cells, and gives the others their outcomes.
+func (s *meshSampler) find(places []Place) mesh.Lanes {
+	var rounded [Abreast]*mesh.Point
+	for lane := range places {
+		p := &places[lane]
+		if rounded[lane] = s.search.Set(lane, &p.At, &s.Centre); p.Near >= 0 && p.reach[0].Holds(rounded[lane]) && s.hasNear(p) {
+			s.locator.Try(&s.search, lane, int(p.index))
+		}
 	}
-	if s.locator != nil && p.Near >= 0 {
-		cell, known := int(p.index), true
-		if cell >= len(s.IDs) || s.IDs[cell] != p.Near {
-			cell, known = slices.BinarySearch(s.IDs, p.Near)
+	near, sought := s.locator.Within(&s.search), mesh.Lanes(0)
+	for lane := range (mesh.Lanes(1<<len(places)-1) &^ near).All {
+		if places[lane].Outcome = Elsewhere; s.isHome(rounded[lane]) {
+			places[lane].Outcome, sought = Outside, sought|1<<lane
 		}
-		if known && s.locator.Within(cell, at, &s.spot) {
-			return Found
-		}
+	}
+	if sought == 0 || s.locator == nil {
+		return near
 	}
 	least := 0
 	if s.Flowing {
 		least = s.Dimension
 	}
-	if _, patch := s.home(p.At); patch != s.patch {
-		return Elsewhere
+	found := s.locator.Find(&s.search, sought, least, func(cells, points []int32) {
+		bulk.Prefetch(s.rows, s.width, points)
+		bulk.Prefetch(s.ids, 1, cells)
+	})
+	for lane := range found.All {
+		p, cell := &places[lane], s.search.Spots[lane].Cell
+		p.Near, p.index = s.ids[cell], int32(cell)
+		s.locator.Extent(cell, &p.reach, &p.Size)
 	}
-	if s.locator != nil && s.locator.Find(at, least, &s.spot) {
-		return Found
+	return near | found
+}
+
+// hasNear reports whether the patch has the cell that a place names, and has the place's index point to it.
+func (s *meshSampler) hasNear(p *Place) bool {
+	if int(p.index) < len(s.ids) && s.ids[p.index] == p.Near {
+		return true
 	}
-	return Outside
+	cell, known := slices.BinarySearch(s.ids, p.Near)
+	p.index = int32(cell)
+	return known
+}
+
+func (s *meshSampler) isHome(at *mesh.Point) bool {
+	if inRegion(at, &s.lo, &s.hi) {
+		return true
+	}
+	patch, lo, hi := s.boxes.regionAt(at)
+	if int(patch) == s.patch {
+		s.lo, s.hi = lo, hi
+	}
+	return int(patch) == s.patch
+}
+
+// answer tells a place what is at the spot, and gives a row the values of some fields there.
+func (s *meshSampler) answer(p *Place, spot *mesh.Spot, fields []indexedField, row []float64) {
+	if p.Outcome, p.Normal = Found, (geom.Vec{}); spot.InSheet {
+		p.At, p.Normal = spot.At.Add(s.Centre), spot.Normal
+	}
+	for k := 0; k < len(fields); k++ {
+		switch f := &fields[k]; {
+		case f.OnCells:
+			row[k] = float64(f.Values[spot.Cell])
+		case k+2 < len(fields) && fields[k+1].place == f.place+1 && fields[k+2].place == f.place+2:
+			row[k], row[k+1], row[k+2] = spot.Vector(f.Values, s.width)
+			k += 2
+		default:
+			row[k] = spot.Value(f.Values, s.width)
+		}
+	}
 }

@@ -95,20 +95,29 @@ func (w *walker) shorten(p *data.Place) {
 	w.begin(p, w.step/2)
 }
 
-// take gives the walker the vector at the place that it asked for, and has it ask for the next. It reports whether
-// that place has become the line's last point.
-func (w *walker) take(t *tracing, p *data.Place, v triple) (arrived bool) {
-	normal := tripleOf(&p.Normal)
-	if normal != (triple{}) {
+// flow is a vector along any sheet that it is in, and 1 over its length.
+type flow struct {
+	triple
+	slowness float64
+}
+
+func flowAt(p *data.Place, v triple) flow {
+	if normal := tripleOf(&p.Normal); normal != (triple{}) {
 		v = v.plus(-v.dot(normal), normal)
 	}
-	slowness := 1 / math.Sqrt(v.dot(v))
+	return flow{v, 1 / math.Sqrt(v.dot(v))}
+}
+
+// take gives the walker the flow at the place that it asked for, and has it ask for the next. It reports whether
+// that place has become the line's last point.
+func (w *walker) take(t *tracing, p *data.Place, f *flow) (arrived bool) {
+	slowness := f.slowness
 	if p.Outcome != data.Found || !(slowness > 0 && slowness <= math.MaxFloat64) {
 		w.missed = w.stage == atSeed && p.Outcome != data.Found
 		w.shorten(p)
 		return false
 	}
-	heading := v.scale(w.sign * slowness)
+	heading := f.scale(w.sign * slowness)
 	switch w.stage {
 	case firstMiddle:
 		w.sum, w.sumSlowness = w.sum.plus(2, heading), w.sumSlowness+2*slowness
@@ -176,10 +185,11 @@ type gang struct {
 	walkers []*walker
 	strands [lanes][]float32
 	vectors [3 * lanes]float64
+	flows   [lanes]flow
 	others  []float64
 }
 
-const lanes = 16
+const lanes = data.Abreast
 
 var gangs spare.Pool[gang]
 
@@ -197,10 +207,11 @@ func (g *gang) run(t *tracer, s data.Sampler, all []walker, items []int32) error
 			g.places, g.walkers = append(g.places, w.next), append(g.walkers, w)
 		}
 		s.Sample(g.places, 0, 3, g.vectors[:])
+		g.findFlows(t.Space.Fields, rescaled)
 		for lane := len(g.walkers) - 1; lane >= 0; lane-- {
 			w, p := g.walkers[lane], &g.places[lane]
-			if p.Outcome != data.Elsewhere {
-				g.step(t, s, lane, rescaled)
+			if p.Outcome != data.Elsewhere && w.take(&t.tracing, p, &g.flows[lane]) {
+				g.record(t, s, lane)
 			}
 			if p.Outcome != data.Elsewhere && w.stage != finished {
 				continue
@@ -217,16 +228,20 @@ func (g *gang) run(t *tracer, s data.Sampler, all []walker, items []int32) error
 	return nil
 }
 
-// step gives a lane's walker its sample, and records the point that it arrives at, if any.
-func (g *gang) step(t *tracer, s data.Sampler, lane int, rescaled bool) {
+// findFlows works out all the lanes' flows in one loop, where the square roots overlap.
+func (g *gang) findFlows(fields []dataset.Field, rescaled bool) {
+	for lane := range g.places {
+		v := tripleOf((*geom.Vec)(g.vectors[3*lane:]))
+		if rescaled {
+			v = triple{fields[0].Rescale.Undo(v.x), fields[1].Rescale.Undo(v.y), fields[2].Rescale.Undo(v.z)}
+		}
+		g.flows[lane] = flowAt(&g.places[lane], v)
+	}
+}
+
+// record adds the point that a lane's walker has arrived at to its strand.
+func (g *gang) record(t *tracer, s data.Sampler, lane int) {
 	w, p, read := g.walkers[lane], &g.places[lane], g.vectors[3*lane:][:3]
-	v, fields := triple{read[0], read[1], read[2]}, t.Space.Fields
-	if rescaled {
-		v = triple{fields[0].Rescale.Undo(v.x), fields[1].Rescale.Undo(v.y), fields[2].Rescale.Undo(v.z)}
-	}
-	if !w.take(&t.tracing, p, v) {
-		return
-	}
 	centre := &t.Space.Centre
 	strand := append(g.strands[lane], float32(w.at.x-centre[0]), float32(w.at.y-centre[1]), float32(w.at.z-centre[2]),
 		float32(w.sign*w.distance+0), float32(w.sign*w.time+0), float32(read[0]), float32(read[1]), float32(read[2]))

@@ -60,6 +60,28 @@ func Narrow(dst []int32, src []int64, amount int64) (fit bool) {
 	return all>>31 == 0
 }
 
+// Halve fills dst with src, whose values all fit in 16 bits. The two may begin at one address.
+func Halve(dst []uint16, src []int32) {
+	n, dst := blocks(len(src)), dst[:len(src)]
+	if n > 0 {
+		halveInt32(&dst[0], &src[0], n)
+	}
+	for i := n; i < len(src); i++ {
+		dst[i] = uint16(src[i])
+	}
+}
+
+// FromHalves fills dst with src plus an amount.
+func FromHalves(dst []int32, src []uint16, amount int32) {
+	n, src := blocks(len(dst)), src[:len(dst)]
+	if n > 0 {
+		fromHalvesUint16(&dst[0], &src[0], amount, n)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = int32(src[i]) + amount
+	}
+}
+
 // Widen fills dst from src.
 func Widen(dst []float64, src []float32) {
 	n, src := blocks(len(dst)), src[:len(dst)]

@@ -22,6 +22,12 @@ func results(seed uint64, n int) string {
 	fit := Narrow(indices[:n], wholes, 5)
 	Subtract(indices[:n], 1<<29)
 	least, greatest := Extremes(indices[:n])
+	small, halves := make([]int32, n+1), make([]uint16, n+1)
+	for i := range n {
+		small[i] = random.Int32N(1 << 16)
+	}
+	Halve(halves, small[:n])
+	FromHalves(small[:n], halves, -7)
 	Relative(singles[:n], reals, [3]float64{1, -20, 0.3})
 	Widen(doubles[:n], singles)
 	lo, hi := Bounds(reals)
@@ -34,7 +40,7 @@ func results(seed uint64, n int) string {
 	SwapBytes(raw[:len(raw)/8*8], 1<<(seed%4))
 	Blank(singles[:n], singles[0], singles[n/2])
 	Blank(doubles[:n], doubles[n/3], doubles[n-1])
-	return fmt.Sprintf("%x %x ", marks, raw) + fmt.Sprint(fit, indices, least, greatest, singles, doubles, Finite(reals), Finite(singles), lo, hi, lo32, hi32)
+	return fmt.Sprintf("%x %x ", marks, raw) + fmt.Sprint(fit, indices, small, halves, least, greatest, singles, doubles, Finite(reals), Finite(singles), lo, hi, lo32, hi32)
 }
 
 func TestVectorsGiveWhatPlainLoopsDo(t *testing.T) {

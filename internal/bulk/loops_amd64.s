@@ -266,6 +266,55 @@ block:
 	VZEROUPPER
 	RET
 
+// func halveInt32(dst *uint16, src *int32, n int)
+// Requires: AVX
+TEXT ·halveInt32(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+	XORQ BX, BX
+
+block:
+	VMOVDQU   (CX)(BX*4), X0
+	VPACKUSDW 16(CX)(BX*4), X0, X0
+	VMOVDQU   X0, (AX)(BX*2)
+	VMOVDQU   32(CX)(BX*4), X0
+	VPACKUSDW 48(CX)(BX*4), X0, X0
+	VMOVDQU   X0, 16(AX)(BX*2)
+	VMOVDQU   64(CX)(BX*4), X0
+	VPACKUSDW 80(CX)(BX*4), X0, X0
+	VMOVDQU   X0, 32(AX)(BX*2)
+	ADDQ      $0x18, BX
+	CMPQ      BX, DX
+	JLT       block
+	VZEROUPPER
+	RET
+
+// func fromHalvesUint16(dst *int32, src *uint16, amount int32, n int)
+// Requires: AVX, AVX2
+TEXT ·fromHalvesUint16(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	VBROADCASTSS amount+16(FP), Y0
+	MOVQ         n+24(FP), DX
+	XORQ         BX, BX
+
+block:
+	VPMOVZXWD (CX)(BX*2), Y1
+	VPADDD    Y0, Y1, Y1
+	VMOVDQU   Y1, (AX)(BX*4)
+	VPMOVZXWD 16(CX)(BX*2), Y1
+	VPADDD    Y0, Y1, Y1
+	VMOVDQU   Y1, 32(AX)(BX*4)
+	VPMOVZXWD 32(CX)(BX*2), Y1
+	VPADDD    Y0, Y1, Y1
+	VMOVDQU   Y1, 64(AX)(BX*4)
+	ADDQ      $0x18, BX
+	CMPQ      BX, DX
+	JLT       block
+	VZEROUPPER
+	RET
+
 // func widenFloat32(dst *float64, src *float32, n int)
 // Requires: AVX
 TEXT ·widenFloat32(SB), NOSPLIT, $0-24
@@ -954,5 +1003,195 @@ block:
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
 	VMOVUPD Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func prefetchRows(values *byte, rowBytes int, rows *int32, n int)
+// Requires: MMX+
+TEXT ·prefetchRows(SB), NOSPLIT, $0-32
+	MOVQ values+0(FP), AX
+	MOVQ rowBytes+8(FP), CX
+	MOVQ rows+16(FP), DX
+	MOVQ n+24(FP), BX
+	XORQ SI, SI
+
+row:
+	MOVLQSX    (DX)(SI*4), DI
+	IMULQ      CX, DI
+	PREFETCHT0 (AX)(DI*1)
+	INCQ       SI
+	CMPQ       SI, BX
+	JLT        row
+	RET
+
+// func interpolateLattice(dst *float64, places *[4]float64, n int, rulers *[5][4]float64, base int, offsets *[8]int, x *float32, y *float32, z *float32) uint64
+// Requires: AVX, MMX+
+TEXT ·interpolateLattice(SB), NOSPLIT, $0-80
+	MOVQ offsets+40(FP), AX
+	MOVQ x+48(FP), CX
+	MOVQ y+56(FP), DX
+	MOVQ z+64(FP), BX
+	XORQ SI, SI
+	MOVQ rulers+24(FP), DI
+	MOVQ base+32(FP), R8
+	MOVQ places+8(FP), R9
+	MOVQ n+16(FP), R10
+	XORQ R11, R11
+
+locate:
+	VMOVUPD      (R9), Y0
+	VSUBPD       (DI), Y0, Y0
+	VMULPD       32(DI), Y0, Y0
+	VCMPPD       $0x1d, 64(DI), Y0, Y2
+	VCMPPD       $0x11, 96(DI), Y0, Y1
+	VANDPD       Y2, Y1, Y1
+	VMOVMSKPD    Y1, R12
+	NOTL         R12
+	TESTL        $0x00000007, R12
+	JNE          locateDone
+	BTSQ         R11, SI
+	VROUNDPD     $0x09, Y0, Y1
+	VSUBPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (R9)
+	VMULPD       128(DI), Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VHADDPD      X1, X1, X1
+	VADDSD       X2, X1, X1
+	VCVTTSD2SIQ  X1, R12
+	ADDQ         R8, R12
+	MOVQ         R12, 24(R9)
+	MOVQ         (AX), R13
+	ADDQ         R12, R13
+	MOVQ         8(AX), R14
+	ADDQ         R12, R14
+	PREFETCHT0   (CX)(R13*4)
+	PREFETCHT0   (DX)(R13*4)
+	PREFETCHT0   (BX)(R14*4)
+	MOVQ         16(AX), R13
+	ADDQ         R12, R13
+	MOVQ         24(AX), R14
+	ADDQ         R12, R14
+	PREFETCHT0   (CX)(R13*4)
+	PREFETCHT0   (DX)(R13*4)
+	PREFETCHT0   (BX)(R14*4)
+	MOVQ         32(AX), R13
+	ADDQ         R12, R13
+	MOVQ         40(AX), R14
+	ADDQ         R12, R14
+	PREFETCHT0   (CX)(R13*4)
+	PREFETCHT0   (DX)(R13*4)
+	PREFETCHT0   (BX)(R14*4)
+	MOVQ         48(AX), R13
+	ADDQ         R12, R13
+	MOVQ         56(AX), R14
+	ADDQ         R12, R14
+	PREFETCHT0   (CX)(R13*4)
+	PREFETCHT0   (DX)(R13*4)
+	PREFETCHT0   (BX)(R14*4)
+
+locateDone:
+	ADDQ $0x20, R9
+	INCQ R11
+	CMPQ R11, R10
+	JLT  locate
+	MOVQ dst+0(FP), DI
+	MOVQ places+8(FP), R8
+	MOVQ n+16(FP), R9
+	XORQ R10, R10
+
+mix:
+	BTQ          R10, SI
+	JCC          mixDone
+	MOVQ         24(R8), R11
+	VBROADCASTSD (R8), Y0
+	VBROADCASTSD 8(R8), Y1
+	VBROADCASTSD 16(R8), Y2
+	MOVQ         (AX), R12
+	ADDQ         R11, R12
+	VMOVSS       (CX)(R12*4), X3
+	VINSERTPS    $0x10, (DX)(R12*4), X3, X3
+	VINSERTPS    $0x20, (BX)(R12*4), X3, X3
+	VCVTPS2PD    X3, Y3
+	MOVQ         8(AX), R12
+	ADDQ         R11, R12
+	VMOVSS       (CX)(R12*4), X4
+	VINSERTPS    $0x10, (DX)(R12*4), X4, X4
+	VINSERTPS    $0x20, (BX)(R12*4), X4, X4
+	VCVTPS2PD    X4, Y4
+	VSUBPD       Y3, Y4, Y4
+	VMULPD       Y0, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	MOVQ         16(AX), R12
+	ADDQ         R11, R12
+	VMOVSS       (CX)(R12*4), X4
+	VINSERTPS    $0x10, (DX)(R12*4), X4, X4
+	VINSERTPS    $0x20, (BX)(R12*4), X4, X4
+	VCVTPS2PD    X4, Y4
+	MOVQ         24(AX), R12
+	ADDQ         R11, R12
+	VMOVSS       (CX)(R12*4), X5
+	VINSERTPS    $0x10, (DX)(R12*4), X5, X5
+	VINSERTPS    $0x20, (BX)(R12*4), X5, X5
+	VCVTPS2PD    X5, Y5
+	VSUBPD       Y4, Y5, Y5
+	VMULPD       Y0, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	VSUBPD       Y3, Y4, Y4
+	VMULPD       Y1, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	MOVQ         32(AX), R12
+	ADDQ         R11, R12
+	VMOVSS       (CX)(R12*4), X4
+	VINSERTPS    $0x10, (DX)(R12*4), X4, X4
+	VINSERTPS    $0x20, (BX)(R12*4), X4, X4
+	VCVTPS2PD    X4, Y4
+	MOVQ         40(AX), R12
+	ADDQ         R11, R12
+	VMOVSS       (CX)(R12*4), X5
+	VINSERTPS    $0x10, (DX)(R12*4), X5, X5
+	VINSERTPS    $0x20, (BX)(R12*4), X5, X5
+	VCVTPS2PD    X5, Y5
+	VSUBPD       Y4, Y5, Y5
+	VMULPD       Y0, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	MOVQ         48(AX), R12
+	ADDQ         R11, R12
+	VMOVSS       (CX)(R12*4), X5
+	VINSERTPS    $0x10, (DX)(R12*4), X5, X5
+	VINSERTPS    $0x20, (BX)(R12*4), X5, X5
+	VCVTPS2PD    X5, Y5
+	MOVQ         56(AX), R12
+	ADDQ         R11, R12
+	VMOVSS       (CX)(R12*4), X6
+	VINSERTPS    $0x10, (DX)(R12*4), X6, X6
+	VINSERTPS    $0x20, (BX)(R12*4), X6, X6
+	VCVTPS2PD    X6, Y6
+	VSUBPD       Y5, Y6, Y6
+	VMULPD       Y0, Y6, Y6
+	VADDPD       Y6, Y5, Y5
+	VSUBPD       Y4, Y5, Y5
+	VMULPD       Y1, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	VSUBPD       Y3, Y4, Y4
+	VMULPD       Y2, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	BTRQ         R10, SI
+	VCMPPD       $0x07, Y3, Y3, Y0
+	VMOVMSKPD    Y0, R11
+	NOTL         R11
+	TESTL        $0x00000007, R11
+	JNE          mixDone
+	BTSQ         R10, SI
+	LEAQ         (R10)(R10*2), R11
+	VMOVUPD      X3, (DI)(R11*8)
+	VEXTRACTF128 $0x01, Y3, X3
+	VMOVSD       X3, 16(DI)(R11*8)
+
+mixDone:
+	ADDQ $0x20, R8
+	INCQ R10
+	CMPQ R10, R9
+	JLT  mix
+	MOVQ SI, ret+72(FP)
 	VZEROUPPER
 	RET

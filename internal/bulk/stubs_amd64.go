@@ -24,6 +24,12 @@ func subtractInt32(values *int32, amount int32, n int)
 func narrowInt64(lanes *[4]int64, dst *int32, src *int64, amount int64, n int)
 
 //go:noescape
+func halveInt32(dst *uint16, src *int32, n int)
+
+//go:noescape
+func fromHalvesUint16(dst *int32, src *uint16, amount int32, n int)
+
+//go:noescape
 func widenFloat32(dst *float64, src *float32, n int)
 
 //go:noescape
@@ -82,3 +88,9 @@ func roundFloat64(dst *float32, src *float64, n int)
 
 //go:noescape
 func finiteRangeFloat64(lanes *[2][8]float64, values *float64, n int)
+
+//go:noescape
+func prefetchRows(values *byte, rowBytes int, rows *int32, n int)
+
+//go:noescape
+func interpolateLattice(dst *float64, places *[4]float64, n int, rulers *[5][4]float64, base int, offsets *[8]int, x *float32, y *float32, z *float32) uint64

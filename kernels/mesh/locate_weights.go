@@ -9,37 +9,40 @@ import (
 
 // This file weighs a cell's points for a place in it. Cells with VTK's own shape functions are interpolated by those.
 
-func wide(v geom.Vec) vec     { return vec{v[0], v[1], v[2]} }
+func wide(v *geom.Vec) vec    { return vec{v[0], v[1], v[2]} }
 func (a vec) sub(b vec) vec   { return vec{a.x - b.x, a.y - b.y, a.z - b.z} }
 func (a vec) array() geom.Vec { return geom.Vec{a.x, a.y, a.z} }
 
+func (a vec) greatest() float64 { return max(math.Abs(a.x), math.Abs(a.y), math.Abs(a.z)) }
+
 // fit sets a spot to a place in a cell, and says how well it fits: above 0 inside the cell, a little below just
 // outside, and minus infinity further off.
-func (l *Locator) fit(cell int, at geom.Vec, s *Spot) float64 {
-	m, kind, box := l.mesh, l.mesh.Types[cell], &l.boxes[cell]
+func (l *Locator) fit(cell int, at vec, s *Spot) float64 {
+	m, kind := l.mesh, l.mesh.Types[cell]
 	corners := m.Corners(cell)
-	s.Cell, s.At, s.Normal = cell, at, geom.Vec{}
+	s.Cell, s.InSheet = cell, false
 	var depth float64
 	switch solved := false; {
 	case shapes[kind].form != solid:
-		return l.fitThin(cell, wide(at), s)
+		return l.fitThin(cell, at, s)
 	case kind == dataset.Tetrahedron:
 		s.Points, s.Weights = corners, resized(s.Weights, 4)
-		depth = weighTetrahedron((*[4]float64)(s.Weights), m.point(corners[0]).wide(), m.point(corners[1]).wide(), m.point(corners[2]).wide(), m.point(corners[3]).wide(), wide(at))
+		depth = weighTetrahedron((*[4]float64)(s.Weights), m.point(corners[0]).wide(), m.point(corners[1]).wide(), m.point(corners[2]).wide(), m.point(corners[3]).wide(), at)
 	default:
 		if int(kind) < len(asHexahedron) && asHexahedron[kind] != nil {
-			depth, solved = s.weighAsHexahedron(m, corners, asHexahedron[kind], wide(at))
+			depth, solved = s.weighAsHexahedron(m, corners, asHexahedron[kind], at)
 		}
 		if !solved {
-			depth = s.weighByCones(m, kind, corners, wide(at))
+			depth = s.weighByCones(m, kind, corners, at)
 		}
 	}
 	if depth >= -slack {
 		return depth
 	}
 	// Far from the origin, rounding may have moved a small cell's faces by more than the slack.
-	size := box[1].Vec().Sub(box[0].Vec())
-	if depth >= -slack-rounding*max(math.Abs(at[0]), math.Abs(at[1]), math.Abs(at[2]))/min(size[0], size[1], size[2]) {
+	box := m.Reach(cell, 0)
+	size := box.Size()
+	if depth >= -slack-rounding*at.greatest()/min(size[0], size[1], size[2]) {
 		return depth
 	}
 	return math.Inf(-1)
@@ -72,9 +75,11 @@ var asHexahedron = [...]*[8]uint8{
 	dataset.Pyramid:    {0, 1, 3, 2, 4, 4, 4, 4},
 }
 
+// Newton's method ends once a round changes little, since what is left is about the square of that.
+const newtonRounds, settled, astray = 16, 1e-4, 100
+
 // weighAsHexahedron inverts the trilinear map by Newton's method, which may fail where edges have collapsed.
 func (s *Spot) weighAsHexahedron(m *Mesh, corners []int32, order *[8]uint8, at vec) (depth float64, solved bool) {
-	const rounds, settled, astray = 16, 1e-6, 100
 	point := func(i int) vec { return m.point(corners[order[i]]).wide() }
 	p0, p1, p2, p4 := point(0), point(1), point(2), point(4)
 	// The map is p0 + r·dr + s·ds + t·dt + rs·drs + rt·drt + st·dst + rst·drst.
@@ -83,34 +88,35 @@ func (s *Spot) weighAsHexahedron(m *Mesh, corners []int32, order *[8]uint8, at v
 	drs, drt, dst := point(3).sub(p2).sub(dr), top.sub(dr), p6.sub(p4).sub(ds)
 	drst := point(7).sub(p6).sub(top).sub(drs)
 	x, wanted := vec{0.5, 0.5, 0.5}, at.sub(p0)
-	affine := drs == (vec{}) && drt == (vec{}) && dst == (vec{}) && drst == (vec{})
-	if affine {
-		x, solved = solve(dr, ds, dt, wanted)
-	}
-	for round := 0; round < rounds && !solved && !affine; round++ {
+	for round := 0; round < newtonRounds && !solved; round++ {
 		twist, side := drs.add(drst.scale(x.z)), ds.add(dst.scale(x.z))
 		alongR := dr.add(drt.scale(x.z)).add(twist.scale(x.y))
 		alongT := dt.add(drt.scale(x.x)).add(dst.add(drst.scale(x.x)).scale(x.y))
 		miss := wanted.sub(alongR.scale(x.x).add(side.scale(x.y)).add(dt.scale(x.z)))
 		change, regular := solve(alongR, side.add(twist.scale(x.x)), alongT, miss)
-		if x = x.add(change); !regular || x.dot(x) > astray*astray {
+		if x = x.add(change); !regular || x.greatest() > astray {
 			break
 		}
-		solved = change.dot(change) < settled*settled
+		solved = change.greatest() < settled
 	}
 	if !solved {
 		return 0, false
 	}
-	s.Points, s.Weights = corners, cleared(s.Weights, len(corners))
-	faces := [4]float64{(1 - x.y) * (1 - x.z), x.y * (1 - x.z), (1 - x.y) * x.z, x.y * x.z}
-	for i, weight := range faces {
-		s.Weights[order[2*i]] += float64(weight * (1 - x.x))
-		s.Weights[order[2*i+1]] += float64(weight * x.x)
+	s.Points, s.Weights = corners, resized(s.Weights, len(order))
+	weights, rest := (*[8]float64)(s.Weights), vec{1 - x.x, 1 - x.y, 1 - x.z}
+	*weights = [8]float64{}
+	edge := func(first int, weight float64) {
+		weights[order[first]&7] += float64(weight * rest.x)
+		weights[order[first+1]&7] += float64(weight * x.x)
 	}
+	edge(0, rest.y*rest.z)
+	edge(2, x.y*rest.z)
+	edge(4, rest.y*x.z)
+	edge(6, x.y*x.z)
 	if len(corners) == len(order) {
-		return 0.5 - max(math.Abs(x.x-0.5), math.Abs(x.y-0.5), math.Abs(x.z-0.5)), true
+		return min(min(x.x, rest.x), min(x.y, rest.y), min(x.z, rest.z)), true
 	}
-	depth = 1
+	s.Weights, depth = s.Weights[:len(corners)], 1
 	for _, weight := range s.Weights {
 		depth = min(depth, weight)
 	}
@@ -216,15 +222,15 @@ func (l *Locator) fitThin(cell int, at vec, s *Spot) float64 {
 		s.loop = indexed(s.loop, len(s.Points), place)
 		shape.splitIndexed(s.loop, triangle)
 	}
-	lo, hi := m.Reach(cell, 0)
-	size := float64(max(hi[0]-lo[0], hi[1]-lo[1], hi[2]-lo[2]))
-	tight := slack*size + rounding*max(math.Abs(at.x), math.Abs(at.y), math.Abs(at.z))
+	box := m.Reach(cell, 0)
+	size := float64(max(box.Hi[0]-box.Lo[0], box.Hi[1]-box.Lo[1], box.Hi[2]-box.Lo[2]))
+	tight := slack*size + rounding*at.greatest()
 	distance, height := math.Sqrt(n.square), math.Abs(at.sub(n.at).dot(n.normal))
 	// A place that has passed a fold lies above the next cell, and one that has passed the sheet's edge lies beside it.
 	if !(distance <= tight || height <= float64(l.share)*size && distance <= tight+2*height) {
 		return math.Inf(-1)
 	}
-	s.At, s.Normal = n.at.array(), n.normal.array()
+	s.At, s.Normal, s.InSheet = n.at.array(), n.normal.array(), n.normal != vec{}
 	for i, corner := range n.corners {
 		s.Weights[corner] += n.weights[i]
 	}
@@ -239,11 +245,10 @@ func (l *Locator) fitThin(cell int, at vec, s *Spot) float64 {
 
 // weighQuad gives the spot bilinear weights, if Newton's method finds them.
 func (s *Spot) weighQuad(a, b, c, d, normal vec) {
-	const rounds, settled = 16, 1e-6
 	du, dv, twist, u, v := b.sub(a), d.sub(a), c.sub(d).sub(b.sub(a)), 0.5, 0.5
-	for range rounds {
+	for range newtonRounds {
 		alongU := du.add(twist.scale(v))
-		change, regular := solve(alongU, dv.add(twist.scale(u)), normal, wide(s.At).sub(a).sub(alongU.scale(u)).sub(dv.scale(v)))
+		change, regular := solve(alongU, dv.add(twist.scale(u)), normal, wide(&s.At).sub(a).sub(alongU.scale(u)).sub(dv.scale(v)))
 		if u, v = u+change.x, v+change.y; !regular {
 			return
 		}

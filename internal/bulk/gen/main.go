@@ -21,6 +21,7 @@ func main() {
 	spoilt("spoiltFloat64", "float64", 8, asm.VSUBPD)
 	subtract()
 	narrow()
+	halves()
 	widen()
 	relative()
 	markRows()
@@ -32,6 +33,8 @@ func main() {
 	blank("blankFloat32", "float32", 4, asm.VBROADCASTSS, asm.VCMPPS)
 	blank("blankFloat64", "float64", 8, asm.VBROADCASTSD, asm.VCMPPD)
 	arithmetic()
+	prefetch()
+	lattice()
 	asm.Generate()
 }
 
@@ -153,6 +156,28 @@ func narrow() {
 	end()
 }
 
+func halves() {
+	begin("halveInt32", "(dst *uint16, src *int32, n int)")
+	dst, src := argument("dst"), argument("src")
+	eachVector(8, func(_ int, at func(reg.Register, int) op.Mem) {
+		v := asm.XMM()
+		asm.VMOVDQU(at(src, 4), v)
+		asm.VPACKUSDW(at(src, 4).Offset(vectorBytes/2), v, v)
+		asm.VMOVDQU(v, at(dst, 2))
+	})
+	end()
+
+	begin("fromHalvesUint16", "(dst *int32, src *uint16, amount int32, n int)")
+	dst, src, amount := argument("dst"), argument("src"), broadcast("amount", asm.VBROADCASTSS)
+	eachVector(8, func(_ int, at func(reg.Register, int) op.Mem) {
+		v := asm.YMM()
+		asm.VPMOVZXWD(at(src, 2), v)
+		asm.VPADDD(amount, v, v)
+		asm.VMOVDQU(v, at(dst, 4))
+	})
+	end()
+}
+
 func widen() {
 	begin("widenFloat32", "(dst *float64, src *float32, n int)")
 	dst, src := argument("dst"), argument("src")
@@ -196,4 +221,19 @@ func markRows() {
 	asm.CMPQ(i, n)
 	asm.JLT(op.LabelRef("row"))
 	end()
+}
+
+func prefetch() {
+	begin("prefetchRows", "(values *byte, rowBytes int, rows *int32, n int)")
+	values, rowBytes, rows, n := argument("values"), argument("rowBytes"), argument("rows"), argument("n")
+	i, offset := asm.GP64(), asm.GP64()
+	asm.XORQ(i, i)
+	asm.Label("row")
+	asm.MOVLQSX(op.Mem{Base: rows, Index: i, Scale: 4}, offset)
+	asm.IMULQ(rowBytes, offset)
+	asm.PREFETCHT0(op.Mem{Base: values, Index: offset, Scale: 1})
+	asm.INCQ(i)
+	asm.CMPQ(i, n)
+	asm.JLT(op.LabelRef("row"))
+	asm.RET()
 }

@@ -1,7 +1,3 @@
-// Command hexahedra writes the AVX2 loop that adds the gradients at the corners of hexahedra. Its twin is addSolidCorner.
-//
-// A vector holds the four corners of one face, first the bottom and then the top. The other ends of their edges are
-// that vector turned either way, and the opposite face.
 package main
 
 import (
@@ -11,8 +7,8 @@ import (
 )
 
 const (
-	vectorBytes, sliceBytes, corners = 32, 24, 8
-	toNext, toPrevious               = 0b00_11_10_01, 0b10_01_00_11
+	sliceBytes, corners = 24, 8
+	toNext, toPrevious  = 0b00_11_10_01, 0b10_01_00_11
 )
 
 // triple is the x, y and z of something at four corners.
@@ -24,9 +20,12 @@ type face struct {
 	scale, weight op.Op
 }
 
-func main() {
-	asm.TEXT("addHexahedraAVX2", 0, "func(sums, points *float64, places, connectivity *int32, fields *[]float64, fieldCount, cells int, flattest float64, byVolume bool) int")
-	asm.Pragma("noescape")
+// addHexahedra writes the loop that adds the gradients at the corners of hexahedra. Its twin is addSolidCorner.
+//
+// A vector holds the four corners of one face, first the bottom and then the top. The other ends of their edges are
+// that vector turned either way, and the opposite face.
+func addHexahedra() {
+	begin("addHexahedraAVX2", "(sums, points *float64, places, connectivity *int32, fields *[]float64, fieldCount, cells int, flattest float64, byVolume bool) int")
 	reserveSpills()
 	connectivity, done := argument("connectivity"), asm.GP64()
 	one, sign, flattest := constant(0x3ff0_0000_0000_0000), constant(1<<63), asm.YMM()
@@ -51,68 +50,8 @@ func main() {
 
 	asm.Label("end")
 	asm.Store(done, asm.ReturnIndex(0))
-	asm.VZEROUPPER()
-	asm.RET()
-	asm.Generate()
+	end()
 }
-
-func argument(name string) reg.Register { return asm.Load(asm.Param(name), asm.GP64()) }
-
-func address(name string) op.Mem {
-	parameter, err := asm.Param(name).Resolve()
-	if err != nil {
-		panic(err)
-	}
-	return parameter.Addr
-}
-
-// nextSpill is the free place on the stack. It is aligned, since a vector that straddles cache lines is slow to read back.
-var nextSpill op.Mem
-
-const mostSpills = 31
-
-func reserveSpills() {
-	nextSpill.Base = asm.GP64()
-	asm.LEAQ(asm.AllocLocal((mostSpills+1)*vectorBytes).Offset(vectorBytes-1), nextSpill.Base)
-	asm.ANDQ(op.I8(-vectorBytes), nextSpill.Base)
-}
-
-func spill(v op.Op) op.Op {
-	slot := nextSpill
-	if nextSpill.Disp += vectorBytes; nextSpill.Disp > mostSpills*vectorBytes {
-		panic("too many spills")
-	}
-	asm.VMOVUPD(v, slot)
-	return slot
-}
-
-func constant(bits uint64) op.Op {
-	word, v := asm.GP64(), asm.YMM()
-	asm.MOVQ(op.U64(bits), word)
-	asm.VMOVQ(word, v.AsX())
-	asm.VBROADCASTSD(v.AsX(), v)
-	return spill(v)
-}
-
-func load(from op.Op) op.Op {
-	if op.IsRegister(from) {
-		return from
-	}
-	v := asm.YMM()
-	asm.VMOVUPD(from, v)
-	return v
-}
-
-// apply returns what an instruction makes of a and b, in that order.
-func apply(instruction func(...op.Op), a, b op.Op) op.Op {
-	v := asm.YMM()
-	instruction(b, load(a), v)
-	return v
-}
-
-func plus(a, b op.Op) op.Op  { return apply(asm.VADDPD, a, b) }
-func minus(a, b op.Op) op.Op { return apply(asm.VSUBPD, a, b) }
-func times(a, b op.Op) op.Op { return apply(asm.VMULPD, a, b) }
 
 func dot(a, b triple) op.Op {
 	return plus(plus(times(a[0], b[0]), times(a[1], b[1])), times(a[2], b[2]))

@@ -1,7 +1,0 @@
-package mesh
-
-import "golang.org/x/sys/cpu"
-
-//go:generate go run ./gen/hexahedra -out hexahedra_amd64.s -stubs hexahedra_amd64.go -pkg mesh
-
-var hasAVX2 = cpu.X86.HasAVX2
