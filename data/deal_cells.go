@@ -171,22 +171,30 @@ func (d *dealer) sendRun(c *Cells) error {
 		return d.send(c, d.listByBounds(c), nil)
 	}
 	patchOf := d.patchesOfPoints(c)
-	var lists lister
+	return d.send(c, listByCorners(c, patchOf), patchOf)
+}
+
+// listByCorners lists each cell for the patches that hold its corners.
+func listByCorners(c *Cells, patchOf []int32) *lister {
+	lists, offsets, connectivity := new(lister), c.Offsets, c.Connectivity
+	var list *[]int32 // of the patch that the last cell began in
+	last := int32(-1)
 	for cell, kind := range c.Types {
-		corners := c.Corners(cell)
+		corners := connectivity[offsets[cell]:offsets[cell+1]]
 		if kind == dataset.EmptyCell || len(corners) == 0 {
 			continue
 		}
-		first, differ := patchOf[corners[0]], int32(0)
-		for _, point := range corners[1:] {
-			differ |= patchOf[point] ^ first
+		if first := patchOf[corners[0]]; first != last {
+			last, list = first, lists.of(first)
 		}
-		lists.add(first, int32(cell))
-		for i := 1; differ != 0 && i < len(corners); i++ {
-			lists.add(patchOf[corners[i]], int32(cell))
+		*list = append(*list, int32(cell))
+		for _, point := range corners[1:] {
+			if patch := patchOf[uint32(point)]; patch != last {
+				lists.add(patch, int32(cell))
+			}
 		}
 	}
-	return d.send(c, &lists, patchOf)
+	return lists
 }
 
 // patchesOfPoints returns the patch that holds each point, or nil if the patches go by bounds, and so own all their cells.
@@ -232,7 +240,7 @@ func (c *Cells) box(cell int) (lo, hi mesh.Point) {
 type lister struct {
 	lists map[int32]*[]int32
 	// recent spares most looks into the map, since neighbouring cells go to few patches.
-	recent [64]struct {
+	recent [256]struct {
 		patch int32
 		list  *[]int32
 	}
@@ -240,21 +248,26 @@ type lister struct {
 
 // add lists a cell for a patch, unless it was the last to be.
 func (l *lister) add(patch, cell int32) {
-	slot := &l.recent[patch%int32(len(l.recent))]
-	if slot.list == nil || slot.patch != patch {
-		slot.patch, slot.list = patch, l.of(patch)
-	}
-	if list := slot.list; len(*list) == 0 || (*list)[len(*list)-1] != cell {
+	if list := l.of(patch); len(*list) == 0 || (*list)[len(*list)-1] != cell {
 		*list = append(*list, cell)
 	}
 }
 
 func (l *lister) of(patch int32) *[]int32 {
+	if slot := &l.recent[uint32(patch)%uint32(len(l.recent))]; slot.list != nil && slot.patch == patch {
+		return slot.list
+	}
+	return l.lookUp(patch)
+}
+
+func (l *lister) lookUp(patch int32) *[]int32 {
 	if l.lists == nil {
 		l.lists = map[int32]*[]int32{}
 	}
 	if l.lists[patch] == nil {
 		l.lists[patch] = new([]int32)
 	}
-	return l.lists[patch]
+	slot := &l.recent[uint32(patch)%uint32(len(l.recent))]
+	slot.patch, slot.list = patch, l.lists[patch]
+	return slot.list
 }

@@ -250,24 +250,14 @@ func readChunk(d *dataset.Data, r run, centre geom.Vec, fields []dataset.Field) 
 
 // copyTo writes some of the chunk's points, by their numbers in the piece, to those of c from first on.
 func (p *pointChunk) copyTo(c *Cells, hidden []bool, first int, points []int32) {
-	pick(view[mesh.Point](c.Points)[first:], p.places, points)
+	start := points[0] / chunkPoints * chunkPoints
+	pick(view[mesh.Point](c.Points)[first:], p.places, points, start)
 	for n, values := range p.values {
 		if values != nil {
-			pick(c.Values[n].Values[first:], values, points)
+			pick(c.Values[n].Values[first:], values, points, start)
 		}
 	}
 	for i := 0; i < len(points) && p.ghosts != nil; i++ {
 		hidden[first+i] = p.ghosts[points[i]%chunkPoints]&dataset.Hidden != 0
-	}
-}
-
-// pick fills dst with what a chunk has for some of its points, which ascend. Often there are no gaps between them.
-func pick[T any](dst, chunk []T, points []int32) {
-	if last := len(points) - 1; int(points[last]-points[0]) == last {
-		copy(dst[:len(points)], chunk[points[0]%chunkPoints:])
-		return
-	}
-	for i, point := range points {
-		dst[i] = chunk[uint32(point)%chunkPoints]
 	}
 }

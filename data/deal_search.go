@@ -56,7 +56,7 @@ func (d *dealer) listByReach(c *Cells) *lister {
 	var patches []int32
 	var boxes [256]mesh.CellBox
 	var lo, hi mesh.Point // of a region, which most cells share with the one before
-	var region int32
+	var list *[]int32     // of that region
 	highest := 0
 	for cell, kind := range c.Types {
 		if cell%len(boxes) == 0 {
@@ -67,11 +67,12 @@ func (d *dealer) listByReach(c *Cells) *lister {
 		}
 		box := &boxes[cell%len(boxes)]
 		if highest = max(highest, c.Dimension(cell)); inRegion(&box.Lo, &lo, &hi) && inRegion(&box.Hi, &lo, &hi) {
-			lists.add(region, int32(cell))
+			*list = append(*list, int32(cell))
 			continue
 		}
 		if patches = d.Partition.reached(patches[:0], d.Partition.Root, &box.Lo, &box.Hi); len(patches) == 1 {
-			region, lo, hi = d.Partition.regionAt(&box.Lo)
+			_, lo, hi = d.Partition.regionAt(&box.Lo)
+			list = lists.of(patches[0])
 		}
 		for _, patch := range patches {
 			lists.add(patch, int32(cell))

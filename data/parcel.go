@@ -2,7 +2,10 @@ package data
 
 import (
 	"encoding/binary"
+	"iter"
 	"math"
+	"math/bits"
+	"slices"
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/geom"
@@ -48,16 +51,22 @@ const ownedBit = 0x80
 // packer makes parcels of some cells.
 type packer struct {
 	*Cells
-	number []int32 // of each point, one more than its index in the parcel being made; 0 between parcels
+	marks  []byte  // of each point, 1 if the parcel being made uses it; 0 between parcels
+	blocks []byte  // the same for each block of marks
+	number []int32 // of each marked point, its index in the parcel
 	used   []int32
 	words  []int32
 }
+
+// marksPerBlock is a line of the cache.
+const marksPerBlock = 64
 
 var packers spare.Pool[packer]
 
 func newPacker(c *Cells) *packer {
 	p := packers.Get()
-	p.Cells, p.number = c, resized(p.number, len(c.Points)/3)
+	blocks := (len(c.Points)/3/marksPerBlock/8 + 1) * 8 // whole words
+	p.Cells, p.number, p.marks, p.blocks = c, resized(p.number, len(c.Points)/3), resized(p.marks, blocks*marksPerBlock), resized(p.blocks, blocks)
 	return p
 }
 
@@ -78,85 +87,118 @@ func resized[T any](s []T, n int) []T {
 // The patch owns the cells whose first corner it holds by patchOf, or if that is nil all but those that are marked as ghosts.
 func (p *packer) pack(patch int32, at stage, picked, patchOf []int32) parcel {
 	l := label{Patch: int(patch), Stage: at, Cells: len(picked), FirstID: p.IDs[picked[0]]}
-	for _, cell := range picked {
-		l.Corners += int(p.Offsets[cell+1] - p.Offsets[cell])
+	corners := p.words[:0]
+	for first, end := range consecutive(picked) {
+		corners = append(corners, p.Connectivity[p.Offsets[first]:p.Offsets[end]]...)
 	}
+	p.renumber(corners)
+	l.Corners, l.Points = len(corners), len(p.used)
 	const wordsForACell = 4 // for its type and two numbers of any size
-	p.words = resized(p.words, l.Corners+(3+len(p.Values))*min(l.Corners, len(p.number))+(wordsForACell+len(p.Values))*l.Cells)
-	p.renumber(picked, p.words[:l.Corners])
-	l.Points = len(p.used)
+	more := (3+len(p.Values))*l.Points + (wordsForACell+len(p.Values))*l.Cells
+	p.words = slices.Grow(corners, more)[:l.Corners+more]
 	if l.narrow() {
 		bulk.Halve(view[uint16](p.words), p.words[:l.Corners])
 	}
 	floats := view[float32](p.words)[l.cornerWords():]
-	l.Bounds, floats = p.packPoints(view[mesh.Point](floats[:3*l.Points])), floats[3*l.Points:]
+	lo, hi := boundsOf(pick(view[mesh.Point](floats), view[mesh.Point](p.Points), p.used, 0))
+	l.Bounds, floats = geom.Box{Min: lo.Vec(), Max: hi.Vec()}, floats[3*l.Points:]
 	for _, f := range p.Values {
 		indices := p.used
 		if f.OnCells {
 			indices = picked
 		}
-		l.Ranges, floats = append(l.Ranges, packValues(floats, f.Values, indices)), floats[len(indices):]
+		lo, hi := bulk.Bounds(pick(floats, f.Values, indices, 0))
+		l.Ranges, floats = append(l.Ranges, kernels.Range{Min: min(lo[0], lo[1], lo[2]), Max: max(hi[0], hi[1], hi[2])}), floats[len(indices):]
 	}
-	bytes, last := view[byte](p.words)[:4*(len(p.words)-len(floats))], l.FirstID
+	return parcel{l, p.appendCells(view[byte](p.words)[:4*(len(p.words)-len(floats))], patch, picked, patchOf)}
+}
+
+// appendCells adds the bytes that describe each picked cell.
+func (p *packer) appendCells(bytes []byte, patch int32, picked, patchOf []int32) []byte {
+	ids, types, offsets, connectivity, owned, last := p.IDs, p.Types, p.Offsets, p.Connectivity, p.Owned, p.IDs[picked[0]]
 	for _, cell := range picked {
-		kind, corners, step := byte(p.Types[cell]), uint64(p.Offsets[cell+1]-p.Offsets[cell]), uint64(p.IDs[cell]-last)
-		if patchOf == nil && (p.Owned == nil || p.Owned[cell]) || patchOf != nil && patchOf[p.Connectivity[p.Offsets[cell]]] == patch {
+		start, id, kind := offsets[cell], ids[cell], byte(types[cell])
+		corners, step := uint64(offsets[cell+1]-start), uint64(id-last)
+		if patchOf != nil && patchOf[connectivity[start]] == patch || patchOf == nil && (owned == nil || owned[cell]) {
 			kind |= ownedBit
 		}
-		if last = p.IDs[cell]; corners|step < 0x80 {
+		if last = id; corners|step < 0x80 {
 			bytes = append(bytes, byte(step), kind, byte(corners))
 		} else {
 			bytes = binary.AppendUvarint(append(binary.AppendUvarint(bytes, step), kind), corners)
 		}
 	}
-	return parcel{l, bytes}
+	return bytes
 }
 
-// renumber writes the corners of the picked cells as indices into used, which it fills with their points.
-func (p *packer) renumber(picked, corners []int32) {
-	used, number, count := resized(p.used, min(len(corners), len(p.number))+1), p.number, int32(0)
-	for len(picked) > 0 {
-		consecutive := 1
-		for consecutive < len(picked) && picked[consecutive] == picked[0]+int32(consecutive) {
-			consecutive++
+// renumber lists in used the points of some corners, in order, and makes the corners indices into that. Keeping the
+// order lets most points be copied in runs, and spares the loops over corners any branch.
+func (p *packer) renumber(corners []int32) {
+	used, number, marks, blocks := p.used[:0], p.number, p.marks, p.blocks
+	for _, point := range corners {
+		marks[uint32(point)], blocks[uint32(point)/marksPerBlock] = 1, 1
+	}
+	for block := range takeMarked(blocks) {
+		for i := range takeMarked(marks[block*marksPerBlock:][:marksPerBlock]) {
+			point := block*marksPerBlock + i
+			number[point], used = int32(len(used)), append(used, int32(point))
 		}
-		points := p.Connectivity[p.Offsets[picked[0]]:p.Offsets[int(picked[0])+consecutive]]
-		for i, point := range points {
-			n := number[point]
-			if n == 0 {
-				used[count] = point
-				count++
-				n, number[point] = count, count
+	}
+	for i, point := range corners {
+		corners[i] = number[uint32(point)]
+	}
+	p.used = used
+}
+
+// takeMarked yields the places of the ones among whole words of zeros and ones, and clears them.
+func takeMarked(marks []byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		words := view[uint64](marks)
+		for i, word := range words {
+			for words[i] = 0; word != 0; word &= word - 1 {
+				if !yield(8*i + bits.TrailingZeros64(word)/8) {
+					return
+				}
 			}
-			corners[i] = n - 1
 		}
-		picked, corners = picked[consecutive:], corners[len(points):]
 	}
-	p.used = used[:count]
 }
 
-// packPoints writes the places of the used points, and returns their bounds.
-func (p *packer) packPoints(dst []mesh.Point) geom.Box {
-	points, number := view[mesh.Point](p.Points), p.number
-	for i, point := range p.used {
-		to, from := &dst[i], &points[point]
-		to[0], to[1], to[2], number[point] = from[0], from[1], from[2], 0
+// consecutive yields the start and the end of each run without gaps in some ascending numbers.
+func consecutive(numbers []int32) iter.Seq2[int32, int32] {
+	return func(yield func(first, end int32) bool) {
+		for len(numbers) > 0 {
+			first, length := numbers[0], 1
+			for ; length+8 <= len(numbers) && numbers[length+7] == first+int32(length+7); length += 8 {
+			}
+			for ; length < len(numbers) && numbers[length] == first+int32(length); length++ {
+			}
+			if numbers = numbers[length:]; !yield(first, first+int32(length)) {
+				return
+			}
+		}
 	}
-	lo, hi := boundsOf(dst)
-	return geom.Box{Min: lo.Vec(), Max: hi.Vec()}
+}
+
+// pick fills and returns the start of dst with the values that have some ascending numbers, which count from first.
+func pick[T any](dst, values []T, numbers []int32, first int32) []T {
+	const run = 16
+	dst = dst[:len(numbers)]
+	for at := 0; at < len(numbers); at += run {
+		some := numbers[at:min(at+run, len(numbers))]
+		if len(some) == run && some[run-1]-some[0] == run-1 {
+			copy(dst[at:at+run], values[some[0]-first:])
+			continue
+		}
+		for i, number := range some {
+			dst[at+i] = values[number-first]
+		}
+	}
+	return dst
 }
 
 // boundsOf returns the corners of the box round some points, of which there is at least one.
 func boundsOf(points []mesh.Point) (lo, hi mesh.Point) { return bulk.Bounds(view[float32](points)) }
-
-func packValues(dst, values []float32, indices []int32) kernels.Range {
-	dst = dst[:len(indices)]
-	for i, index := range indices {
-		dst[i] = values[index]
-	}
-	lo, hi := bulk.Bounds(dst)
-	return kernels.Range{Min: min(lo[0], lo[1], lo[2]), Max: max(hi[0], hi[1], hi[2])}
-}
 
 var noRange = kernels.Range{Min: float32(math.Inf(1)), Max: float32(math.Inf(-1))}
 

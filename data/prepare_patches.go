@@ -230,7 +230,7 @@ func (j *stageJob) run(c *Cells, w *patchWork) {
 	gradients, slots, stride := j.differentiate(c, w, operands)
 	laplacians, done := j.laplacians(w, operands), 0
 	var items []int32
-	var rows []int // of their gradients
+	var rows []int32 // of their gradients
 	fill := func(in dataset.StageInput, dst []float64) {
 		switch term := j.stage.Terms[in.Array]; term.Kind {
 		case dataset.TermMean:
@@ -246,7 +246,7 @@ func (j *stageJob) run(c *Cells, w *patchWork) {
 		default:
 			values, first := operands[term.Operand], gradients[slots[term.Operand]:]
 			for i, item := range items {
-				dst[i] = first[rows[i]].Along(term.Axis) + (values[item] - values[item]) // a missing value has no gradient
+				dst[i] = first[stride*int(rows[i])].Along(term.Axis) + (values[item] - values[item]) // a missing value has no gradient
 			}
 		}
 	}
@@ -262,7 +262,11 @@ func (j *stageJob) run(c *Cells, w *patchWork) {
 			if j.Operands.HasIDs {
 				item = w.Place[item]
 			}
-			rows[i] = stride * int(item)
+			rows[i] = item
+		}
+		for field := 0; field < stride; field++ {
+			bulk.Prefetch(gradients[field:], stride, rows)
+			bulk.Prefetch(operands[slices.Index(slots, field)], 1, items)
 		}
 		for k, values := range machine.RunAll(len(items), fill) {
 			w.results[k] = append(w.results[k], values...)
