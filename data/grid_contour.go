@@ -36,7 +36,7 @@ func (w Sweep) EachContour(ctx *promise.Context, part Part, c Contour, use func(
 	for _, level := range c.Levels {
 		g.levels = append(g.levels, float32(level))
 	}
-	if err := g.chooseReading(); err != nil {
+	if err := g.chooseReading(w.Measured); err != nil {
 		return false, err
 	}
 	return true, g.eachPatch(ctx, w.Cuts)
@@ -56,21 +56,17 @@ type gridContour struct {
 
 // chooseReading passes blocks by where that saves their memory and costs nothing: for values on points that lie plainly in
 // one file, and that have not been read already to be measured.
-func (g *gridContour) chooseReading() error {
-	plain := len(g.reader.Pieces) == 1 && g.reader.Oblique == nil
-	if plain {
-		content, err := g.reader.Pieces[0].Load()
-		if err != nil {
-			return err
-		}
-		plain = !slices.ContainsFunc(content.Columns, func(c dataset.Column) bool { return c.Sequential || c.Chunked || c.Transposed })
+func (g *gridContour) chooseReading(measured []bool) error {
+	plain, err := liesPlainly(g.reader)
+	if err != nil {
+		return err
 	}
-	for _, f := range g.Fields {
+	for i, f := range g.Fields {
 		array, err := g.reader.Resolve(f)
 		if err != nil {
 			return err
 		}
-		g.direct = append(g.direct, plain && array.Association == dataset.OnPoints && kernels.Takes(array.Type))
+		g.direct = append(g.direct, plain && array.Association == dataset.OnPoints && (kernels.Takes(array.Type) || !measured[i]))
 	}
 	return nil
 }
@@ -208,7 +204,7 @@ func (b *contourBox) carry(c *Cells) error {
 	for i, block := range b.blocks {
 		switch {
 		case i == b.shown:
-			c.Values[i].Values = b.kernel.Interpolate(b.kernel.Values)
+			c.Values[i].Values = b.kernel.Interpolate(b.kernel.Values, 1)
 		case block == nil:
 			together, places = append(together, b.Fields[i]), append(places, i)
 		case block.CellData:
@@ -218,15 +214,23 @@ func (b *contourBox) carry(c *Cells) error {
 		default:
 			b.values = resized(b.values, count)
 			copySamples(b.values, block, b.points)
-			c.Values[i].Values = b.kernel.Interpolate(b.values)
+			c.Values[i].Values = b.kernel.Interpolate(b.values, 1)
 		}
 	}
 	b.values = resized(b.values, len(together)*count)
-	if err := dataset.ReadBoxes(b.reader, together, b.points, b.values); err != nil {
+	for ; len(together) >= 3 && b.reader.StoresVectors([3]dataset.Field(together)); together, places = together[3:], places[3:] {
+		if err := b.reader.ReadVectors([3]dataset.Field(together), b.points, b.values); err != nil {
+			return err
+		}
+		for k, i := range places[:3] {
+			c.Values[i].Values = b.kernel.Interpolate(b.values[k:], 3)
+		}
+	}
+	if err := dataset.ReadBoxes(b.reader, together, b.points, b.values[:len(together)*count]); err != nil {
 		return err
 	}
 	for n, i := range places {
-		c.Values[i].Values = b.kernel.Interpolate(b.values[n*count:])
+		c.Values[i].Values = b.kernel.Interpolate(b.values[n*count:], 1)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -67,10 +68,18 @@ func (c *Cells) survey(centre geom.Vec) survey {
 			used[point] = true
 		}
 	}
-	for point, isUsed := range used {
-		if isUsed {
-			found.Bounds.Include(c.point(int32(point)).Vec().Add(centre))
+	places := view[mesh.Point](c.Points)
+	if slices.Contains(used, false) {
+		places = nil
+		for point, isUsed := range used {
+			if isUsed {
+				places = append(places, c.point(int32(point)))
+			}
 		}
+	}
+	if len(places) > 0 {
+		lo, hi := boundsOf(places)
+		found.Bounds = geom.Box{Min: lo.Vec().Add(centre), Max: hi.Vec().Add(centre)}
 	}
 	return found
 }

@@ -24,8 +24,11 @@ type measured struct {
 }
 
 func (s *Step) reading(ctx context.Context, source int, what measured, interest dataset.Range) (dataset.Field, error) {
-	rounded, err := s.rounded(ctx, source, what)
 	f := s.Field(source, what.name)
+	if plain, err := s.isPlainlyOrdinary(ctx, source, what, interest); plain || err != nil {
+		return f, err
+	}
+	rounded, err := s.rounded(ctx, source, what)
 	f.Rescale = dataset.RescaleFor(rounded)
 	// A fill value such as 1e300, or zeros beside 1e9 + x, make the whole range a bad guide.
 	interest.Min, interest.Max = max(interest.Min, rounded.Min), min(interest.Max, rounded.Max)
@@ -33,6 +36,69 @@ func (s *Step) reading(ctx context.Context, source int, what measured, interest 
 		f.Rescale = dataset.RescaleFor(interest)
 	}
 	return f, err
+}
+
+// isPlainlyOrdinary reports whether a glimpse of a field that has not been measured shows that one value of it needs no
+// other units. More values could only widen its range, and what that might call for would blur this one.
+func (s *Step) isPlainlyOrdinary(ctx context.Context, source int, what measured, interest dataset.Range) (bool, error) {
+	const largest = 1e15
+	src, f := s.sources[source], s.Field(source, what.name)
+	if !interest.Valid || interest.Min != interest.Max || !(math.Abs(interest.Min) >= 1/largest && math.Abs(interest.Min) <= largest) ||
+		src.header.Made != nil || src.header.Kind == dataset.KindAMR || s.isMeasured(source, what) || !mayRound(&src.header, f) {
+		return false, nil
+	}
+	if err := s.Prepare(ctx, source, f); err != nil {
+		return false, err
+	}
+	seen, err := glimpse.Run(ctx, s.Cluster, s.query(source, f))
+	return seen.Min < seen.Max && dataset.RescaleFor(seen) == dataset.Rescale{}, err
+}
+
+// glimpse returns the range of a few values in the middle of each part's share, or none if those are slow to get at.
+var glimpse = NewReduction("data.glimpse", func(ctx *promise.Context, part Part, q fieldQuery) (seen dataset.Range, err error) {
+	const side = 16
+	d, on, err := q.Set.At(part).openField(ctx, q.Field)
+	if err != nil || q.Set.Provided() {
+		return seen, err
+	}
+	if plain, err := liesPlainly(d); !plain {
+		return seen, err
+	}
+	if d.Kind == dataset.KindVolume {
+		box := d.Grid.Samples(on)
+		for axis, count := range box.Max {
+			box.Min[axis], box.Max[axis] = max(count-side, 0)/2, min(count, (count+side)/2)
+		}
+		return d.ReadBox(q.Field, box, make([]float32, box.Count()))
+	}
+	if runs := runsOf(&d.Header, on, part.share(&d.Header, on, false), side*side*side); len(runs) > 0 {
+		r := runs[len(runs)/2]
+		return d.ReadRange(q.Field, r.piece, r.from, make([]float32, r.len()))
+	}
+	return seen, nil
+}, dataset.Range.Union)
+
+// liesPlainly reports whether any part of some data can be read at no more cost than its own.
+func liesPlainly(d *dataset.Data) (bool, error) {
+	if len(d.Pieces) != 1 || d.Oblique != nil {
+		return false, nil
+	}
+	content, err := d.Pieces[0].Load()
+	return err == nil && !slices.ContainsFunc(content.Columns, func(c dataset.Column) bool { return c.Sequential || c.Chunked || c.Transposed }), err
+}
+
+// mayRound reports whether float32 may not hold a field's values exactly.
+func mayRound(h *dataset.Header, f dataset.Field) bool {
+	array, err := h.Resolve(f)
+	return err == nil && array.Type.Size() > 2 && array.Type != dataset.Float32
+}
+
+// isMeasured reports whether a field's range is known, in which case it has been read, and is probably still held.
+func (s *Step) isMeasured(source int, what measured) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, known := s.sources[source].rounded[what]
+	return known
 }
 
 // blurs reports whether float32 has too few levels for a range of values, or too little room for their gradients.
@@ -73,8 +139,8 @@ func (s *Step) rounded(ctx context.Context, source int, what measured) (dataset.
 	if known {
 		return rounded, nil
 	}
-	array, err := src.header.Resolve(f)
-	if err == nil && array.Type.Size() > 2 && array.Type != dataset.Float32 {
+	_, err := src.header.Resolve(f)
+	if mayRound(&src.header, f) {
 		query := s.query(source, f)
 		if what.plane != (amr.Plane{}) {
 			query.Plane = &what.plane

@@ -24,7 +24,9 @@ type Sweep struct {
 	Centre geom.Vec // from which places count
 
 	Cuts []kd.Cut // of a grid
-	Mesh Mesh
+	// Measured marks those of Fields that have been read whole for their range.
+	Measured []bool
+	Mesh     Mesh
 }
 
 // Interest says which cells can matter, so that the others need not be read or made.
@@ -47,6 +49,9 @@ var Everything = Interest{Misses: func(geom.Box, kernels.Range) bool { return fa
 func (s *Step) Sweep(ctx context.Context, source int, fields []dataset.Field, rings int, levels ...Level) (w Sweep, err error) {
 	w = Sweep{Set: s.Set(source), Rings: rings, Cuts: s.query(source, dataset.Field{}).Cuts}
 	w.Fields = WithFields(nil, fields...)
+	for _, f := range w.Fields {
+		w.Measured = append(w.Measured, s.isMeasured(source, measured{name: f.Name}))
+	}
 	if w.Centre, err = s.Centre(ctx); err == nil && (HasCells(s.Header(source)) || s.Header(source).Made != nil) {
 		w.Mesh, err = s.Mesh(ctx, source, MeshRequest{Fields: w.Fields, Rings: rings, Levels: levels})
 	}

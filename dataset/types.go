@@ -104,6 +104,10 @@ func convert[To, From Number](dst []To, src []From, stride int) {
 		bulk.WidenThirds(wide, singles)
 		return
 	}
+	if narrow, isNarrow := any(dst).([]float32); isNarrow && fromSingles && stride == 3 {
+		bulk.Thirds(narrow, singles)
+		return
+	}
 	if stride > 1 {
 		for i := range dst {
 			dst[i] = To(src[i*stride])

@@ -33,7 +33,7 @@ func (t target) meshOf(p *filter.Patch, carried []dataset.Array) *export.Mesh {
 	}
 	first := 0
 	for i, a := range carried {
-		made := export.ArrayOf(t.Arrays[i].Name, a.Association, a.Components, interleaved(p, first, a.Components))
+		made := export.ArrayOf(t.Arrays[i].Name, a.Association, a.Components, p.Interleaved(first, a.Components))
 		if a.Type == dataset.Float64 {
 			values := make([]float64, made.Tuples()*a.Components)
 			for n := range values {
@@ -44,18 +44,4 @@ func (t target) meshOf(p *filter.Patch, carried []dataset.Array) *export.Mesh {
 		m.Arrays, first = append(m.Arrays, made), first+a.Components
 	}
 	return m
-}
-
-// interleaved returns some of a patch's fields as the components of one array.
-func interleaved(p *filter.Patch, first, components int) []float32 {
-	if components == 1 {
-		return p.Fields[first].Values
-	}
-	values := make([]float32, components*len(p.Fields[first].Values))
-	for k, f := range p.Fields[first:][:components] {
-		for i, v := range f.Values {
-			values[i*components+k] = v
-		}
-	}
-	return values
 }

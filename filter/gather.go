@@ -5,6 +5,7 @@ import (
 	"container/heap"
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sort"
 	"sync"
@@ -44,7 +45,7 @@ func Gather(ctx context.Context, step *data.Step, request Request, how Gathering
 	} else if found.isLarge() {
 		return nil, nil, ErrLarge
 	}
-	all, err := c.join(found.Pieces, how, !onlyPoints(step.Header(request.Source)))
+	all, err := c.join(found.Pieces, how, !onlyPoints(step.Header(request.Source)), runtime.GOMAXPROCS(0))
 	return all, c.arrays, err
 }
 
@@ -107,7 +108,7 @@ func (p *Patch) copied(how Gathering) piece {
 }
 
 // join puts the cells of all pieces in the order of their ids, and numbers the points as they are first used.
-func (c *chain) join(pieces []piece, how Gathering, weld bool) (*Patch, error) {
+func (c *chain) join(pieces []piece, how Gathering, weld bool, threads int) (*Patch, error) {
 	meshes, points, cells := make([]mesh.Data, len(pieces)), 0, 0
 	for i, p := range pieces {
 		if meshes[i], points, cells = p.Cells, points+len(p.Cells.Points)/3, cells+len(p.IDs); p.Solid {
@@ -119,7 +120,7 @@ func (c *chain) join(pieces []piece, how Gathering, weld bool) (*Patch, error) {
 	}
 	spans := inOrder(pieces)
 	all := &Patch{Centre: c.Sweep.Centre, carried: c.Carried, rests: c.Rests}
-	if all.Data, all.Private = mesh.Join(meshes, spans, weld); len(pieces) == 0 {
+	if all.Data, all.Private = mesh.Join(meshes, spans, weld, threads); len(pieces) == 0 {
 		all.Fields = make([]mesh.Field, len(c.Carried))
 	}
 	for i := 0; i < len(spans) && how.WithIDs; i++ {
@@ -214,7 +215,7 @@ func NewBatchReduction[Q, A any](name string, ask func(Batch, Q) (A, error), mer
 		var held []piece
 		var size, number int
 		flush := func() error {
-			joined, err := q.Chain.join(held, q.Query.How, q.Query.Weld)
+			joined, err := q.Chain.join(held, q.Query.How, q.Query.Weld, ctx.Threads())
 			if all.Solid = all.Solid || errors.Is(err, ErrSolids); all.Solid || len(held) == 0 {
 				return nil
 			} else if err != nil {
@@ -255,7 +256,7 @@ func (r *BatchReduction[Q, A]) Run(ctx context.Context, step *data.Step, request
 		err = ErrSolids
 	}
 	if empty.Arrays = c.arrays; err == nil {
-		empty.Patch, err = c.join(nil, how, false)
+		empty.Patch, err = c.join(nil, how, false, 1)
 	}
 	return all.Answer, empty, err
 }

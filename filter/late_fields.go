@@ -13,6 +13,7 @@ import (
 
 // lateFields are those that are computed on a filter's output, since they use what the filter adds or moves.
 type lateFields struct {
+	Added  []dataset.Field // that are just arrays which the filter adds
 	Fields []dataset.Field
 	Arrays []dataset.Array // that they use
 	Inputs []dataset.Field // one for each component of each of those
@@ -25,6 +26,10 @@ func (m *maker) planLate(ctx context.Context, step *data.Step, fields []dataset.
 	for _, f := range fields {
 		if !h.Made.Computes(f) {
 			carried = append(carried, f)
+			continue
+		}
+		if isAddedArray(h, f) {
+			late.Added = append(late.Added, f)
 			continue
 		}
 		late.Fields = append(late.Fields, f)
@@ -53,21 +58,36 @@ func (m *maker) planLate(ctx context.Context, step *data.Step, fields []dataset.
 	return late, carried, nil
 }
 
+func isAddedArray(h *dataset.Header, f dataset.Field) bool {
+	return slices.Contains(h.Made.Own, f.Name) && h.ArrayOf(f.Name) >= 0 && f.Rescale == dataset.Rescale{} &&
+		!slices.ContainsFunc(f.Derived, func(d dataset.Definition) bool { return d.Name == f.Name })
+}
+
 // addedField returns the field under which a filter gives its cells an array of its own. No user's field is the same.
 func addedField(name string) dataset.Field { return dataset.Field{Name: "\x00" + name} }
 
 // keep computes the fields on some cells, whose places count from a centre, and adds those to a mesh.
 func (l *lateFields) keep(ctx *promise.Context, into data.Mesh, cells *data.Cells, centre geom.Vec) error {
-	if len(l.Fields) == 0 || len(cells.IDs) == 0 {
+	if len(cells.IDs) == 0 {
 		return into.Keep(ctx, cells, centre)
 	}
-	inputs := Patch{Data: cells.Only(l.Inputs).Data(), Centre: centre, carried: l.Inputs}
-	arrays := slices.Clone(l.Arrays)
-	for i := range arrays {
-		arrays[i].Type = dataset.Float64
+	all := *cells
+	all.Fields, all.Values = slices.Concat(cells.Fields, l.Added, l.Fields), slices.Clip(cells.Values)
+	for _, f := range l.Added {
+		all.Values = append(all.Values, cells.Field(addedField(f.Name)))
 	}
-	d, all := inputs.dataset(arrays, false), *cells
-	all.Fields, all.Values = slices.Concat(cells.Fields, l.Fields), slices.Clip(cells.Values)
+	if len(l.Fields) == 0 {
+		return into.Keep(ctx, &all, centre)
+	}
+	inputs := Patch{Data: cells.Only(l.Inputs).Data(), Centre: centre, carried: l.Inputs}
+	arrays, held := slices.Clone(l.Arrays), dataset.Float32
+	if slices.ContainsFunc(l.Inputs, func(f dataset.Field) bool { return f.Rescale != dataset.Rescale{} }) {
+		held = dataset.Float64
+	}
+	for i := range arrays {
+		arrays[i].Type = held
+	}
+	d := inputs.dataset(arrays, false)
 	for _, f := range l.Fields {
 		array, err := d.Resolve(f)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/hugepage"
 )
 
 // Result is the whole output of a chain: a mesh of one piece, or particles if the source is.
@@ -30,12 +31,11 @@ func Run(ctx context.Context, step *data.Step, request Request) (*Result, error)
 // dataset returns the patch in the data's own units and coordinates.
 func (p *Patch) dataset(arrays []dataset.Array, particles bool) *dataset.Data {
 	size, content := dataset.Size{Points: len(p.Points) / 3}, new(dataset.Content)
-	places := make([]float64, 0, len(p.Points))
-	for i := range size.Points {
-		at := p.Point(i)
-		places = append(places, at[:]...)
-	}
-	if content.Points = dataset.Memory(places, 3); !particles {
+	content.Points = computed(3, func(point int, tuple []float64) {
+		at := p.Point(point)
+		tuple[0], tuple[1], tuple[2] = at[0], at[1], at[2]
+	})
+	if !particles {
 		size.Cells = len(p.Types)
 		content.Cells = dataset.CellColumns{
 			Count: size.Cells, Length: len(p.Connectivity),
@@ -44,11 +44,7 @@ func (p *Patch) dataset(arrays []dataset.Array, particles bool) *dataset.Data {
 	}
 	first := 0
 	for _, a := range arrays {
-		column := columnOf[float32]
-		if a.Type == dataset.Float64 {
-			column = columnOf[float64]
-		}
-		content.Columns, first = append(content.Columns, column(p, first, a.Components)), first+a.Components
+		content.Columns, first = append(content.Columns, p.column(first, &a)), first+a.Components
 	}
 	return dataset.NewPointSet(size, arrays, content)
 }
@@ -61,11 +57,51 @@ func bytesOf(types []dataset.CellType) []uint8 {
 	return bytes
 }
 
-// columnOf interleaves some of a patch's fields.
-func columnOf[T float32 | float64](p *Patch, first, components int) dataset.Column {
-	values := make([]T, components*len(p.Fields[first].Values))
-	for i := range values {
-		values[i] = T(p.Value(first+i%components, i/components))
+// column returns some of a patch's fields as the components of an array.
+func (p *Patch) column(first int, a *dataset.Array) dataset.Column {
+	if a.Type != dataset.Float64 {
+		return dataset.Memory(p.Interleaved(first, a.Components), a.Components)
 	}
-	return dataset.Memory(values, components)
+	return computed(a.Components, func(i int, tuple []float64) {
+		for k := range tuple {
+			tuple[k] = p.Value(first+k, i)
+		}
+	})
 }
+
+// Interleaved returns some of a patch's fields, as they are held, with the values of each point or cell together.
+func (p *Patch) Interleaved(first, components int) []float32 {
+	if components == 1 {
+		return p.Fields[first].Values
+	}
+	values := hugepage.Make[float32](components * len(p.Fields[first].Values))
+	const together = 1 << 12 // so that each line of the cache is filled while it is there
+	for from := 0; from < len(values)/components; from += together {
+		for k, f := range p.Fields[first:][:components] {
+			rows := values[from*components+k:]
+			for i, v := range f.Values[from:min(from+together, len(f.Values))] {
+				rows[i*components] = v
+			}
+		}
+	}
+	return values
+}
+
+// computed returns a column whose tuples are filled only if they are read.
+func computed(components int, fill func(i int, tuple []float64)) dataset.Column {
+	return dataset.Computed("a filter's output", components, func() dataset.Tuples { return filledTuples{components, fill} })
+}
+
+type filledTuples struct {
+	components int
+	fill       func(i int, tuple []float64)
+}
+
+func (t filledTuples) Read(first int, dst []float64) error {
+	for i := 0; i*t.components < len(dst); i++ {
+		t.fill(first+i, dst[i*t.components:][:t.components])
+	}
+	return nil
+}
+
+func (filledTuples) Close() {}

@@ -160,7 +160,7 @@ func (s *Sections) Each(ctx *promise.Context, part data.Part, use func(number in
 		if err != nil {
 			return err
 		}
-		section, err := s.chain.join(pieces, s.how, s.Weld)
+		section, err := s.chain.join(pieces, s.how, s.Weld, 1)
 		if err == nil {
 			err = use(number, section)
 		}
@@ -176,6 +176,6 @@ func (s *Sections) Arrays() []dataset.Array { return s.chain.arrays }
 
 // Empty returns a section without cells, which shows what they all have.
 func (s *Sections) Empty() *Patch {
-	empty, _ := s.chain.join(nil, s.how, false) // only cells can be refused
+	empty, _ := s.chain.join(nil, s.how, false, 1) // only cells can be refused
 	return empty
 }

@@ -312,3 +312,26 @@ func TestAViewMakesItsSourceAgain(t *testing.T) {
 		near(t, "a slice's height", must(view.Stats(t.Context(), 1, "z")).Max, float64(i)/20, 1e-6)
 	}
 }
+
+func TestAContourIsTheSameWhetherOrNotItsFieldHasBeenMeasured(t *testing.T) {
+	// The last two are ordinary in the middle, where they are glimpsed, and past float32 in the corners.
+	levels := map[string]float64{"2*radius": 0.8, "1e9 + radius": 1e9 + 0.4, "1e-60*radius": 0.4e-60, "exp(150*radius) - 1": 1e10, "exp(400*radius^4)": 1e5}
+	for name, cube := range cubes {
+		for expression, level := range levels {
+			var outputs [2][]byte
+			for i := range outputs {
+				root := made{Step: open(t, 1, 0, cube.source(t))}
+				if i == 1 {
+					must(root.Reading(t.Context(), 0, expression, dataset.Range{}))
+				}
+				out := root.then(t, contour(expression, level)).gather(t, "radius")
+				if outputs[i] = out.bytes(); len(out.IDs) == 0 {
+					t.Errorf("%s of the %s has no contour at %g", expression, name, level)
+				}
+			}
+			if !slices.Equal(outputs[0], outputs[1]) {
+				t.Errorf("measuring %s of the %s changes its contour", expression, name)
+			}
+		}
+	}
+}

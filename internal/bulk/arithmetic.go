@@ -105,6 +105,18 @@ func WidenThirds(dst []float64, src []float32) {
 	}
 }
 
+// Thirds fills dst with every third value of src.
+func Thirds(dst, src []float32) {
+	n := groups(len(dst))
+	if n > 0 {
+		_ = src[3*(n-1)]
+		thirdsFloat32(&dst[0], &src[0], n)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = src[3*i]
+	}
+}
+
 // Round fills dst from src.
 func Round(dst []float32, src []float64) {
 	n, src := groups(len(dst)), src[:len(dst)]

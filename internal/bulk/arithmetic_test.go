@@ -30,6 +30,11 @@ func arithmeticResults(seed uint64, n int) (text string) {
 		func(dst []float64) { Stencil(dst, in[0], in[1], in[2], -0.3, 0.7) },
 		func(dst []float64) { UnevenStencil(dst, in[0], in[1], in[2], in[3], in[4]) },
 		func(dst []float64) { WidenThirds(dst, thirds) },
+		func(dst []float64) {
+			singles := make([]float32, len(dst))
+			Thirds(singles, thirds)
+			Widen(dst, singles)
+		},
 	} {
 		dst := make([]float64, n+1)
 		fill(dst[:n])

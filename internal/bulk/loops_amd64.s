@@ -954,6 +954,29 @@ block:
 	VZEROUPPER
 	RET
 
+// func thirdsFloat32(dst *float32, src *float32, n int)
+// Requires: AVX
+TEXT ·thirdsFloat32(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+	XORQ BX, BX
+
+block:
+	VMOVUPS (CX), X0
+	VSHUFPS $0xcc, 24(CX), X0, X0
+	VMOVUPS X0, (AX)(BX*4)
+	ADDQ    $0x30, CX
+	VMOVUPS (CX), X0
+	VSHUFPS $0xcc, 24(CX), X0, X0
+	VMOVUPS X0, 16(AX)(BX*4)
+	ADDQ    $0x30, CX
+	ADDQ    $0x08, BX
+	CMPQ    BX, DX
+	JLT     block
+	VZEROUPPER
+	RET
+
 // func roundFloat64(dst *float32, src *float64, n int)
 // Requires: AVX
 TEXT ·roundFloat64(SB), NOSPLIT, $0-24

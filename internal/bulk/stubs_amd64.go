@@ -84,6 +84,9 @@ func unevenStencilFloat64(dst *float64, middle *float64, a *float64, b *float64,
 func widenThirdsFloat32(dst *float64, src *float32, n int)
 
 //go:noescape
+func thirdsFloat32(dst *float32, src *float32, n int)
+
+//go:noescape
 func roundFloat64(dst *float32, src *float64, n int)
 
 //go:noescape

@@ -34,6 +34,7 @@ var (
 	stencilFloat64       func(dst, middle, a, b *float64, weightA, weightB float64, n int)
 	unevenStencilFloat64 func(dst, middle, a, b, weightA, weightB *float64, n int)
 	widenThirdsFloat32   func(dst *float64, src *float32, n int)
+	thirdsFloat32        func(dst, src *float32, n int)
 	roundFloat64         func(dst *float32, src *float64, n int)
 	finiteRangeFloat64   func(lanes *[2][group]float64, values *float64, n int)
 )

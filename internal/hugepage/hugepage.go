@@ -46,6 +46,13 @@ func Advise(zeros []byte) {
 	}
 }
 
+// Make is make for an array that holds no pointers, and is about to be filled.
+func Make[T any](n int) []T {
+	values := make([]T, n)
+	Advise(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), n*int(unsafe.Sizeof(*new(T)))))
+	return values
+}
+
 // MapFile maps a part of a file at the edge of a huge page, so that it can use any that the file has.
 func MapFile(descriptor int, offset, size int64, protection int) ([]byte, error) {
 	room, err := unix.MmapPtr(-1, 0, nil, uintptr(size+Size), unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)

@@ -221,14 +221,11 @@ func (g *GridContour) addPoint(level float32, i, j, k, axis int) int32 {
 	return int32(len(g.crossings))
 }
 
-// Interpolate returns the values of another field at the points, given its values at the box's.
-func (g *GridContour) Interpolate(values []float32) []float32 {
+// Interpolate returns the values of another field at the points, given its values at the box's, which are a stride apart.
+func (g *GridContour) Interpolate(values []float32, stride int) []float32 {
 	found := make([]float32, len(g.crossings))
 	for i, c := range g.crossings {
-		above, below := values[c.above], values[c.below]
-		if found[i] = above; c.share > 0 && above != below {
-			found[i] = float32(float64(float64(above)*(1-c.share)) + float64(float64(below)*c.share))
-		}
+		found[i] = partWay(values[int(c.above)*stride], values[int(c.below)*stride], c.share)
 	}
 	return found
 }

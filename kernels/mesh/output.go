@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/spare"
 )
 
 // Data is a mesh with the values of some fields.
@@ -62,21 +63,28 @@ func (d *Data) Append(more *Data) {
 type maker struct {
 	Output
 	in        *Data
-	crossings map[[2]int32]int32 // the point that has been added on an edge
+	crossings edgePoints
+	// places and values are the memory that Points and Fields move to when the first point is added.
+	places []float32
+	values [][]float32
 
 	cell       int32   // in hand
 	shape      *shape  // of that
 	corners    []int32 // likewise, in the order of its shape
 	polyhedron polyhedron
 	loop       []vertex
+	ring       []int32
+
+	number, used []int32
 }
 
+var makers spare.Pool[maker]
+
 func newMaker(in *Data) *maker {
-	m := &maker{in: in, crossings: map[[2]int32]int32{}}
-	m.Points, m.Offsets = slices.Clip(in.Points), []int64{0} // clipped, so that the first point added makes a copy
-	for _, f := range in.Fields {
-		m.Fields = append(m.Fields, Field{slices.Clip(f.Values), f.OnCells})
-	}
+	m := makers.Get()
+	m.in, m.Points, m.Fields, m.values = in, in.Points, slices.Clone(in.Fields), resized(m.values, len(in.Fields))
+	m.Types, m.From, m.Connectivity, m.Offsets = m.Types[:0], m.From[:0], m.Connectivity[:0], append(m.Offsets[:0], 0)
+	m.crossings.reset(min(len(in.Types), 1<<12))
 	return m
 }
 
@@ -121,9 +129,9 @@ func (m *maker) samePlace(p, q int32) bool { return m.point(p) == m.point(q) }
 
 // crossing returns the point where a level is 0 on an edge, given the levels of its ends. No edge is cut by two levels.
 func (m *maker) crossing(p, q int32, atP, atQ float64) int32 {
-	edge := [2]int32{min(p, q), max(p, q)}
-	if point, ok := m.crossings[edge]; ok {
-		return point
+	known := m.crossings.slot(p, q)
+	if known.point != 0 {
+		return known.point
 	}
 	from, to := vertex{at: m.point(p), level: atP}, vertex{at: m.point(q), level: atQ}
 	at := crossing(from, to).at
@@ -133,14 +141,27 @@ func (m *maker) crossing(p, q int32, atP, atQ float64) int32 {
 	case at == to.at:
 		return q
 	}
-	m.crossings[edge] = m.addPoint(at, func(values []float32) float32 {
-		return crossing(vertex{value: values[p], level: atP}, vertex{value: values[q], level: atQ}).value
-	})
-	return m.crossings[edge]
+	if !from.above() {
+		p, q, atP, atQ = q, p, atQ, atP
+	}
+	share := atP / (atP - atQ)
+	point := m.addPoint(at, func(values []float32) float32 { return partWay(values[p], values[q], share) })
+	m.crossings.fill(known, point)
+	return point
 }
+
+func (m *maker) hasAddedPoints() bool { return len(m.Points) > len(m.in.Points) }
 
 // addPoint adds a point, whose value of each field is computed from the other points'.
 func (m *maker) addPoint(at xyz, value func(values []float32) float32) int32 {
+	if !m.hasAddedPoints() {
+		m.Points = append(m.places[:0], m.Points...)
+		for i := range m.Fields {
+			if f := &m.Fields[i]; !f.OnCells {
+				f.Values = append(m.values[i][:0], f.Values...)
+			}
+		}
+	}
 	m.Points = append(m.Points, at.x, at.y, at.z)
 	for i := range m.Fields {
 		if f := &m.Fields[i]; !f.OnCells {
@@ -197,33 +218,46 @@ func (m *maker) withoutRepeats(loop []int32) []int32 {
 }
 
 // insideOut reports whether the corners of the solid in hand are mirrored, so that its shape's faces look inwards.
-func (m *maker) insideOut(s *shape) bool { return m.volume(s, m.corners) < 0 }
+func (m *maker) insideOut(s *shape) bool {
+	if kind := m.in.Types[m.cell]; kind != dataset.Hexahedron && kind != dataset.Voxel {
+		return m.volume(s, m.corners) < 0
+	}
+	// A hexahedron's diagonals tell that at a tenth of the cost.
+	c := (*[8]int32)(m.corners)
+	a, b := between(m.point(c[0]), m.point(c[6])), between(m.point(c[1]), m.point(c[7]))
+	return a.cross(b).dot(between(m.point(c[2]), m.point(c[4])).add(between(m.point(c[3]), m.point(c[5])))) < 0
+}
 
-// finish drops the points that no cell uses.
-func (m *maker) finish() Output {
-	var used []int32
-	number := make([]int32, len(m.Points)/3) // one more than each point's new number, or 0
+// finish returns the cells with only the points that they use. It is the last use of the maker.
+func (m *maker) finish() (out Output) {
+	used, number := m.used[:0], cleared(m.number, len(m.Points)/3) // one more than each point's new number, or 0
+	out.Connectivity = make([]int32, len(m.Connectivity))
 	for i, point := range m.Connectivity {
 		if number[point] == 0 {
 			used = append(used, point)
 			number[point] = int32(len(used))
 		}
-		m.Connectivity[i] = number[point] - 1
+		out.Connectivity[i] = number[point] - 1
 	}
-	points := make([]float32, 0, 3*len(used))
-	for _, point := range used {
-		points = append(points, m.Points[3*int(point):][:3]...)
+	out.Points, out.Fields = make([]float32, 3*len(used)), m.Fields
+	for i, point := range used {
+		(*Point)(out.Points[3*i:]).set(m.point(point))
 	}
 	for i, f := range m.Fields {
 		picked := used
 		if f.OnCells {
 			picked = m.From
+		} else if m.hasAddedPoints() {
+			m.places, m.values[i] = m.Points, f.Values
 		}
-		m.Fields[i].Values = make([]float32, len(picked))
+		values := make([]float32, len(picked))
 		for n, index := range picked {
-			m.Fields[i].Values[n] = f.Values[index]
+			values[n] = f.Values[index]
 		}
+		out.Fields[i].Values = values
 	}
-	m.Points = points
-	return m.Output
+	out.Types, out.Offsets, out.From = slices.Clone(m.Types), slices.Clone(m.Offsets), slices.Clone(m.From)
+	m.in, m.Points, m.Fields, m.used, m.number = nil, nil, nil, used, number
+	makers.Put(m)
+	return out
 }

@@ -73,15 +73,15 @@ func (m *maker) addContour(s *shape, levels []float64, sign float64, facesDown b
 		for _, point := range m.corners {
 			m.loop = append(m.loop, vertex{at: m.point(point), level: sign * levels[point]})
 		}
-		var room [18]int32
 		for _, edges := range m.polyhedron.contourOf(s, m.loop) {
-			loop := room[:0]
+			loop := m.ring[:0]
 			for _, e := range edges {
 				loop = append(loop, cross(m.corners[e.above], m.corners[e.below]))
 			}
 			if reversed {
 				slices.Reverse(loop)
 			}
+			m.ring = loop
 			m.triangulate(loop, m.addTriangle)
 		}
 	}

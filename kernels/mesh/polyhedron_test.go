@@ -224,7 +224,7 @@ func TestHangingNodesLeaveATiltedWallFlat(t *testing.T) {
 func TestMergingPointsLeavesAPolyhedronItsFaces(t *testing.T) {
 	var d Data
 	d.addPolyhedron(rand.New(rand.NewPCG(1, 1)), prismOver(0, 1, 0, 0, 0, 0, 1, 0, 1, 0, 0, 1, 0, 1))
-	d, _ = Join([]Data{d}, []Span{{To: 1}}, true)
+	d, _ = Join([]Data{d}, []Span{{To: 1}}, true, 1)
 	must(0, d.Check(dataset.Size{Points: len(d.Points) / 3, Cells: 1}))(t)
 	requireNear(t, "the volume", d.total(), 0.5, 1e-6)
 }

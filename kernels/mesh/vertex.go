@@ -74,9 +74,13 @@ func crossing(a, b vertex) vertex {
 		a, b = b, a
 	}
 	t := a.level / (a.level - b.level)
-	v := vertex{at: a.at.wide().add(between(a.at, b.at).scale(t)).narrow(), value: a.value}
-	if t > 0 && b.value != a.value {
-		v.value = float32(float64(float64(a.value)*(1-t)) + float64(float64(b.value)*t))
+	return vertex{at: a.at.wide().add(between(a.at, b.at).scale(t)).narrow(), value: partWay(a.value, b.value, t)}
+}
+
+// partWay returns the value at a share of the way from one to another.
+func partWay(from, to float32, share float64) float32 {
+	if share > 0 && from != to {
+		return float32(float64(float64(from)*(1-share)) + float64(float64(to)*share))
 	}
-	return v
+	return from
 }

@@ -19,7 +19,8 @@ func arithmetic() {
 	root()
 	stencil("stencilFloat64", "float64")
 	stencil("unevenStencilFloat64", "*float64")
-	widenThirds()
+	thirds("widenThirdsFloat32", "float64", 8)
+	thirds("thirdsFloat32", "float32", 4)
 	round()
 	finiteRange()
 }
@@ -80,17 +81,21 @@ func stencil(name, weightType string) {
 	end()
 }
 
-// widenThirds finds two wanted values at the ends of each four, and so reads none past the last that it wants.
-func widenThirds() {
-	begin("widenThirdsFloat32", "(dst *float64, src *float32, n int)")
+// thirds finds two wanted values at the ends of each four, and so reads none past the last that it wants.
+func thirds(name, element string, size int) {
+	begin(name, "(dst *"+element+", src *float32, n int)")
 	dst, src := argument("dst"), argument("src")
 	eachVectorOf(group, doubles, func(_ int, at func(reg.Register, int) op.Mem) {
 		const endsOfBoth = 0b11_00_11_00
 		v := asm.YMM()
 		asm.VMOVUPS(op.Mem{Base: src}, v.AsX())
 		asm.VSHUFPS(op.U8(endsOfBoth), op.Mem{Base: src, Disp: 6 * 4}, v.AsX(), v.AsX())
-		asm.VCVTPS2PD(v.AsX(), v)
-		asm.VMOVUPD(v, at(dst, 8))
+		if size == 4 {
+			asm.VMOVUPS(v.AsX(), at(dst, size))
+		} else {
+			asm.VCVTPS2PD(v.AsX(), v)
+			asm.VMOVUPD(v, at(dst, size))
+		}
 		asm.ADDQ(op.U8(3*doubles*4), src)
 	})
 	end()
