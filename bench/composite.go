@@ -60,13 +60,13 @@ func (c Composite) Run(ctx context.Context, rt *promise.Runtime) (result Composi
 		defer rt.Release(canvases[part])
 	}
 	graph, err := promise.Record(rt, func(g *promise.Graph, layout promise.Promise[swap.Layout]) promise.Promise[[]swap.Band] {
-		draw := func(part int, cut swap.Cut, _ swap.Pieces) swap.Pieces {
+		draw := func(part int, cut swap.Cut, _ swap.Seen) swap.Pieces {
 			return promise.Parts(g, pack, packArgs{layout, canvases[part], part, cut}, cut.Count, promise.On(g.Executors()[part]))
 		}
 		if c.Mode == "z" {
-			return swap.Build(g, draw, nil)
+			return swap.Build(g, swap.Drawers{Opaque: draw})
 		}
-		return swap.Build(g, nil, draw)
+		return swap.Build(g, swap.Drawers{Blended: draw})
 	})
 	if err != nil {
 		return result, err

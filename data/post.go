@@ -123,6 +123,19 @@ func (p *Post[L]) Take(m Mail, part Part, wanted func(L) bool) (letters []Letter
 	return letters
 }
 
+// Peek returns a letter that has come to a part, and leaves it there.
+func (p *Post[L]) Peek(m Mail, part Part, label L) (letter Letter[L], found bool) {
+	box := m.box(part)
+	box.mu.Lock()
+	defer box.mu.Unlock()
+	for _, w := range box.arrived {
+		if w.label == any(label) {
+			return Letter[L]{label, w.bytes}, true
+		}
+	}
+	return letter, false
+}
+
 // Read lends a letter's bytes to use, as values of a type that holds no pointers.
 func Read[T, L any](l Letter[L], use func([]T) error) error {
 	bytes, giveBack, err := l.Borrow()

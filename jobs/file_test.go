@@ -193,7 +193,7 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		data + "[image]\nframes = 2.5":                            "a whole number",
 		data + "[image]\nframes = 2\npath = 'a.png'":              "line 5: image.path: 2 frames would all be written to a.png",
 		data + "[[layer]]\nkind = 'volume'\nradius = 1":           `line 5: layer.radius: it is for kind = "particles"`,
-		data + "[[layer]]\nvalue = 1\nopacity = 0.5":              `line 5: layer.opacity: it is for kind = "volume"`,
+		data + "[[layer]]\nvalue = 1\nopacity = 1.5":              `line 5: layer.opacity: 1.5 is not from 0 to 1`,
 		data + "[image]\npath = '{frame:03d}.png'":                "line 4: image.path: {frame:03d} would stay",
 		data + "[image]\npath = '{step}.png'":                     "write {frame}",
 		data + "[image]\npath = 'a.bmp'":                          ".png, .jpg, .pdf, .svg or .mp4",

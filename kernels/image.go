@@ -41,6 +41,9 @@ func (r Rect) Union(s Rect) Rect {
 	return Rect{min(r.X0, s.X0), min(r.Y0, s.Y0), max(r.X1, s.X1), max(r.Y1, s.Y1)}
 }
 
+// WithRows returns r with n more rows above it, and n more below.
+func (r Rect) WithRows(n int) Rect { return Rect{r.X0, r.Y0 - n, r.X1, r.Y1 + n} }
+
 // Pixel is a colour premultiplied by its opacity A, with 65535 for 1. Sixteen
 // bits keep the rounding of a long chain of blends far below 1/255.
 type Pixel struct{ R, G, B, A uint16 }

@@ -27,6 +27,11 @@ type View struct {
 	// at every depth if Orthographic.
 	PixelSize    float64
 	Orthographic bool
+
+	// Light, unless it is zero, is the unit direction in which the light shines on surfaces, in place of Forward.
+	Light geom.Vec
+	// NoLines leaves out lines and dots, whose width is in pixels. It is for the views that find shadows.
+	NoLines bool
 }
 
 // NewView returns the view of a camera for a picture of the given size.

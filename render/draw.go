@@ -16,10 +16,10 @@ import (
 // This file is the executors' side of frame.go: the tasks that prepare and draw a part.
 
 type drawArgs struct {
-	Frame  promise.Promise[Frame]
-	Part   Part
-	Cut    swap.Cut
-	Depths swap.Pieces
+	Frame promise.Promise[Frame]
+	Part  Part
+	Cut   swap.Cut
+	Seen  swap.Seen
 }
 
 // window is the pixels of a view that are wanted. Patches that cannot show there are not read.
@@ -37,19 +37,35 @@ func (w window) misses(box Box, style *surface.Style) bool {
 
 var drawSurfaces = promise.Register("render.surfaces", func(ctx *promise.Context, a drawArgs) ([]swap.Piece, error) {
 	frame := a.Frame.Value()
-	dev, err := frame.Drawing.begin(ctx)
-	if err != nil {
-		return nil, err
-	}
-	loads, err := frame.Drawing.surfaces(ctx, a.Part, frame.window())
-	if err != nil {
-		return nil, err
-	}
-	leaveRoomForDraft(&frame.Drawing, loads)
-	defer timeDrawing(ctx, frame.Drawing.Step, a.Part, loads)()
-	picture, err := dev.Draw(&frame.View, frame.Layout.Rays(), loads)
-	return a.Cut.Split(&frame.Layout, picture), err
+	w := window{&frame.View, frame.Layout.Rays().WithRows(frame.Layout.Margin).Intersect(frame.View.Rect())}
+	return frame.drawSome(ctx, &a, w, isOpaque, func(dev device.Device, loads []surfaceLoad) (device.Picture, error) {
+		return dev.Draw(w.view, w.pixels, loads)
+	})
 })
+
+var drawSheets = promise.Register("render.sheets", func(ctx *promise.Context, a drawArgs) ([]swap.Piece, error) {
+	frame := a.Frame.Value()
+	w := frame.window()
+	return frame.drawSome(ctx, &a, w, isTranslucent, func(dev device.Device, loads []surfaceLoad) (device.Picture, error) {
+		return dev.DrawSheets(w.view, w.pixels, swap.Pictures(a.Seen.Depths), frame.Drawing.Opacities, loads)
+	})
+})
+
+// drawSome draws a part's patches of those layers, other than volumes, that have the wanted opacities.
+func (f *Frame) drawSome(ctx *promise.Context, a *drawArgs, w window, wanted opacityTest, draw func(device.Device, []surfaceLoad) (device.Picture, error)) ([]swap.Piece, error) {
+	dev, err := f.Drawing.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	loads, err := f.Drawing.only(wanted).surfaces(ctx, a.Part, w)
+	if err != nil {
+		return nil, err
+	}
+	leaveRoomForDraft(&f.Drawing, loads)
+	defer timeDrawing(ctx, f.Drawing.Step, a.Part, loads)()
+	picture, err := draw(dev, loads)
+	return a.Cut.Split(&f.Layout, picture), err
+}
 
 var drawVolumes = promise.Register("render.volumes", func(ctx *promise.Context, a drawArgs) ([]swap.Piece, error) {
 	frame := a.Frame.Value()
@@ -76,7 +92,7 @@ var drawVolumes = promise.Register("render.volumes", func(ctx *promise.Context, 
 	}
 	leaveRoomForDraft(&frame.Drawing, loads)
 	defer timeDrawing(ctx, frame.Drawing.Step, a.Part, loads)()
-	picture, err := dev.March(&frame.View, frame.Layout.Rays(), swap.Pictures(a.Depths), loads)
+	picture, err := dev.March(&frame.View, frame.Layout.Rays(), swap.Pictures(a.Seen.Depths), swap.Pictures(a.Seen.Sheets), loads)
 	return a.Cut.Split(&frame.Layout, picture), err
 })
 

@@ -11,6 +11,8 @@ import (
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/shade"
+	"github.com/oriel-hpc/oriel/kernels/sheets"
 	"github.com/oriel-hpc/oriel/render/swap"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -42,7 +44,7 @@ func (s *Step) renderFrame(ctx context.Context, scene Scene, dst *image.NRGBA) e
 			}
 		}
 		defer s.balancer.noteFrame(time.Now())
-		return s.drawBands(ctx, frame, dst)
+		return s.withMaps(ctx, frame, func(frame Frame) error { return s.drawBands(ctx, frame, dst) })
 	})
 	if err == nil {
 		s.r.ExplainBackend()
@@ -52,9 +54,10 @@ func (s *Step) renderFrame(ctx context.Context, scene Scene, dst *image.NRGBA) e
 
 // Frame is the parameters of one replay of a frame's graph.
 type Frame struct {
-	View    kernels.View
-	Layout  swap.Layout
-	Drawing drawing
+	View     kernels.View
+	Layout   swap.Layout
+	Drawing  drawing
+	Lighting lighting
 }
 
 func (s *Step) frame(ctx context.Context, scene *Scene) (Frame, error) {
@@ -70,14 +73,18 @@ func (s *Step) frame(ctx context.Context, scene *Scene) (Frame, error) {
 	if err != nil {
 		return Frame{}, err
 	}
-	view.Eye = view.Eye.Sub(d.Centre)
+	view.Eye, view.Light = view.Eye.Sub(d.Centre), lightOf(scene, &view)
 	layout := swap.Layout{Width: scene.Width, Height: scene.Height, Samples: n, Background: premultiplied(scene.Background), Backend: s.r.backend}
-	return Frame{view, layout, d}, nil
+	light := lightingOf(scene, &view, &d)
+	if light.wanted() {
+		layout.Margin = shade.Margin(&view)
+	}
+	return Frame{view, layout, d, light}, nil
 }
 
 // drawBands draws a frame, in several bands of rows if its partial pictures would take too much memory.
 func (s *Step) drawBands(ctx context.Context, frame Frame, dst *image.NRGBA) error {
-	modes, height := frame.Drawing.modes(), frame.Layout.Height
+	modes, height := frame.modes(), frame.Layout.Height
 	draw := func(ctx context.Context, band Frame) error {
 		return data.Replay(s.Cluster, modes, modes.graph, band, func(picture promise.Promise[[]swap.Band]) error {
 			rows := dst.SubImage(image.Rect(0, band.Layout.Top, band.Layout.Width, height).Add(dst.Rect.Min))
@@ -121,11 +128,13 @@ func (s *Step) bands(f *Frame) (bands, atOnce int) {
 			room = max(room, shared) // every band reads all the particles, which costs more than a new draft
 		}
 	}
-	bytes := int64(f.View.Width) * int64(f.View.Height) * d.modes().rayBytes()
+	bytes := int64(f.View.Width) * int64(f.View.Height) * f.rayBytes()
 	if atOnce = 1; bytes > room && parts > 1 && !streams {
 		atOnce = 2 // so that an executor with little in one band need not wait for the others
 	}
-	return min(int((int64(atOnce)*bytes+room-1)/room), f.Layout.Height), atOnce
+	// Each band draws its margins too, so one that was thinner than those would save little memory and cost much time.
+	most := min(f.Layout.Height, max(f.View.Height/max(2*f.Layout.Margin, 1), 1))
+	return min(int((int64(atOnce)*bytes+room-1)/room), most), atOnce
 }
 
 // scattered reports whether a part's patches may lie anywhere in the picture.
@@ -138,23 +147,55 @@ func (d *drawing) scattered() bool {
 	return false
 }
 
-// modes says which kinds of layer a scene has, which is all that its graph depends on.
-type modes struct{ opaque, blended bool }
+// modes says which kinds of picture a frame has, which is all that its graph depends on.
+type modes struct{ opaque, shaded, sheets, blended bool }
 
-func (d *drawing) modes() modes {
-	return modes{opaque: len(d.Opaque) > 0 || len(d.Volumes) == 0, blended: len(d.Volumes) > 0}
+func (d *drawing) modes() (m modes) {
+	for i := range d.Opaque {
+		opacity := d.opacityOf(&d.Opaque[i])
+		m.opaque, m.sheets = m.opaque || isOpaque(opacity), m.sheets || isTranslucent(opacity)
+	}
+	m.blended = len(d.Volumes) > 0
+	m.opaque = m.opaque || !m.sheets && !m.blended // something has to draw the background
+	return m
 }
 
-// rayBytes returns what an executor's partial pictures take for each ray.
-func (m modes) rayBytes() int64 {
-	const hit, depth, blended = 12, 4, 8
-	switch {
-	case !m.blended:
-		return hit
-	case !m.opaque:
-		return blended
+func (f *Frame) modes() modes {
+	m := f.Drawing.modes()
+	m.shaded = f.Lighting.wanted()
+	return m
+}
+
+// rayBytes returns about what an executor's partial pictures take for each ray.
+func (f *Frame) rayBytes() (bytes int64) {
+	const hit, depth, shaded, blended = 12, 4, 16, 8
+	m := f.modes()
+	for _, part := range []struct {
+		has   bool
+		bytes int64
+	}{
+		{m.opaque, hit}, {m.opaque && (m.sheets || m.blended), depth}, {m.shaded, shaded},
+		{m.sheets, blended + f.Drawing.sheetBytes()}, {m.blended, blended},
+	} {
+		if part.has {
+			bytes += part.bytes
+		}
 	}
-	return hit + depth + blended
+	return bytes
+}
+
+// sheetBytes guesses what the translucent sheets take for a ray, in the mean over a picture.
+func (d *drawing) sheetBytes() int64 {
+	const twoCopies, ofSurface, ofParticles = 2 * 16, 2, 16
+	var crossed float64
+	for i := range d.Opaque {
+		if p := &d.Opaque[i]; isTranslucent(d.opacityOf(p)) && p.Kind == Particles {
+			crossed += min(sheets.Most(d.opacityOf(p)), ofParticles)
+		} else if isTranslucent(d.opacityOf(p)) {
+			crossed += ofSurface
+		}
+	}
+	return int64(crossed) * twoCopies
 }
 
 // FrameGraph adds the tasks of one frame of volume layers to g, as [Step.Render] records them.
@@ -163,15 +204,24 @@ func FrameGraph(g *promise.Graph, frame promise.Promise[Frame]) promise.Promise[
 }
 
 func (m modes) graph(g *promise.Graph, frame promise.Promise[Frame]) promise.Promise[[]swap.Band] {
-	executors := g.Executors()
-	drawer := func(wanted bool, action promise.Action[drawArgs, []swap.Piece]) swap.Drawer {
+	drawer := func(wanted bool, action drawAction) swap.Drawer {
 		if !wanted {
 			return nil
 		}
-		return func(part int, cut swap.Cut, depths swap.Pieces) swap.Pieces {
-			args := drawArgs{frame, Part{Index: part, Of: len(executors)}, cut, depths}
-			return promise.Parts(g, action, args, cut.Count, promise.On(executors[part]))
-		}
+		return drawerOf(g, frame, action)
 	}
-	return swap.Build(g, drawer(m.opaque, drawSurfaces), drawer(m.blended, drawVolumes))
+	return swap.Build(g, swap.Drawers{
+		Opaque: drawer(m.opaque, drawSurfaces), Shade: drawer(m.shaded, drawShade),
+		Sheets: drawer(m.sheets, drawSheets), Blended: drawer(m.blended, drawVolumes),
+	})
+}
+
+type drawAction = promise.Action[drawArgs, []swap.Piece]
+
+func drawerOf(g *promise.Graph, frame promise.Promise[Frame], action drawAction) swap.Drawer {
+	executors := g.Executors()
+	return func(part int, cut swap.Cut, seen swap.Seen) swap.Pieces {
+		args := drawArgs{frame, Part{Index: part, Of: len(executors)}, cut, seen}
+		return promise.Parts(g, action, args, cut.Count, promise.On(executors[part]))
+	}
 }

@@ -27,7 +27,7 @@ type Hit struct {
 	OnPoint bool
 }
 
-// Pick finds what a pixel of a scene shows: the nearest surface, or, where the volumes before it give more than
+// Pick finds what a pixel of a scene shows: the nearest surface that is mostly opaque, or else any; or, where the volumes before it give more than
 // half of the colour, the point at which they have given half of theirs. It reports false for the background.
 func (s *Step) Pick(ctx context.Context, scene Scene, x, y int) (hit Hit, found bool, err error) {
 	if x < 0 || y < 0 || x >= scene.Width || y >= scene.Height {
@@ -64,7 +64,7 @@ func (s *Step) pick(ctx context.Context, scene *Scene, x, y int) (hit Hit, found
 	n := scene.Samples()
 	x, y = n*x+n/2, n*y+n/2
 	r := ray{View: frame.View, Drawing: frame.Drawing, Pixel: kernels.Rect{X0: x, Y0: y, X1: x + 1, Y1: y + 1}}
-	nearest, err := nearestSurface.Run(ctx, s.Cluster, r)
+	nearest, err := s.pickSurface(ctx, r)
 	if err != nil {
 		return hit, false, err
 	}
@@ -98,6 +98,18 @@ func (s *Step) pick(ctx context.Context, scene *Scene, x, y int) (hit Hit, found
 		}
 	}
 	return hit, true, nil
+}
+
+// pickSurface finds the nearest surface that stops most of the light, or else the nearest that shows at all.
+func (s *Step) pickSurface(ctx context.Context, r ray) (fragment, error) {
+	all := r.Drawing
+	r.Drawing = *all.only(func(opacity float32) bool { return opacity > 0.5 })
+	nearest, err := nearestSurface.Run(ctx, s.Cluster, r)
+	if err != nil || !math.IsInf(float64(nearest.Depth), 1) || !all.modes().sheets {
+		return nearest, err
+	}
+	r.Drawing = *all.only(isTranslucent)
+	return nearestSurface.Run(ctx, s.Cluster, r)
 }
 
 // ray is one pixel of a frame.

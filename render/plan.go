@@ -13,6 +13,8 @@ import (
 	"github.com/oriel-hpc/oriel/filter"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/setting"
+	"github.com/oriel-hpc/oriel/kernels/shade"
+	"github.com/oriel-hpc/oriel/kernels/sheets"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 )
@@ -78,6 +80,8 @@ type drawing struct {
 	Centre  Vec3
 
 	Opaque, Volumes []plan
+	// Opacities, by layer, make some of Opaque translucent. They are kept out of the plans, so that a change rebuilds nothing.
+	Opacities sheets.Opacities
 	// VolumesSerial stays the same while all of Volumes do. InUse lists the serials whose caches are to be kept.
 	VolumesSerial int64
 	InUse         []int64
@@ -118,7 +122,7 @@ func (s *Step) planByWhatIsKnown(ctx context.Context, scene *Scene) (d drawing, 
 		return d, err
 	}
 	layers := s.fused(scene.Layers)
-	d = drawing{Step: s.ID, Backend: s.r.backend, Cuts: map[[3]int][]kd.Cut{}}
+	d = drawing{Step: s.ID, Backend: s.r.backend, Opacities: opacitiesOf(layers), Cuts: map[[3]int][]kd.Cut{}}
 	if d.Centre, err = s.Centre(ctx); err != nil {
 		return d, err
 	}
@@ -132,6 +136,9 @@ func (s *Step) planByWhatIsKnown(ctx context.Context, scene *Scene) (d drawing, 
 			return d, err
 		}
 		p.Style.Layer = uint8(i)
+		if layer.Shade && !layer.Matte && (scene.AmbientOcclusion || scene.Shadows) {
+			p.Style.Light.Diffuse = shade.Direct // more comes from the sky, or with the shade on top all would be dim
+		}
 		// Other layers have no lines, and so need no rebuilding for another width.
 		if !layer.Kind.ShowsField() || p.Filter.Kind != "" && (!p.onGrid() || gridKernels[p.Filter.Kind] == nil) || p.Kind.IsContour() && !solidGrid(&p.Grid) {
 			p.Style.LineWidth = max(layer.LineWidth, 1) * float64(scene.Samples())

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"image"
+	"maps"
 	"math"
 	"slices"
 	"testing"
@@ -72,7 +73,7 @@ func gallery() map[string]Scene {
 	wisp.Background = [4]float64{}
 	sliver := everything
 	sliver.Height = 3
-	return map[string]Scene{
+	scenes := map[string]Scene{
 		"volume":                  sceneOf(oblique, fog(cube)),
 		"volume-faint-clear":      wisp,
 		"volume-from-inside":      sceneOf(inside, fog(cube)),
@@ -105,6 +106,16 @@ func gallery() map[string]Scene {
 		"mixed-in-three-rows":     sliver,
 		"mixed-slice-on-a-face":   sceneOf(parallel, fog(cube), slice(cube, Vec3{1, 0, 0})),
 	}
+	cutAway := Layer{Kind: Surface, Source: bent, Field: "onCells", Shade: true, Threshold: &Threshold{Field: "onPoints", Min: 0.25, Max: 1}}
+	thinned := func(l Layer) Layer { return translucent(l, 0.4) }
+	maps.Copy(scenes, map[string]Scene{
+		"sheets":             sceneOf(oblique, thinned(iso(skewed, "value")), thinned(cutAway), translucent(spheres, 0.9), slice(cube, z), thinned(outline)),
+		"sheets-along-faces": sceneOf(parallel, thinned(iso(cube, "value")), thinned(Layer{Kind: Surface, Field: "value"}), thinned(slice(bent, Vec3{1, 0, 0}))),
+		"sheets-in-volume":   sceneOf(inside, fog(cube), thinned(iso(skewed, "value")), thinned(cutAway), spheres),
+		"shaded":             lit(sceneOf(oblique, iso(skewed, "value"), spheres, slice(bent, z), outline), Vec3{}),
+		"shaded-mixed":       lit(sceneOf(behind, fog(cube), cutAway, thinned(spheres)), Vec3{-1, 0, -2}),
+	})
+	return scenes
 }
 
 // references draws the gallery on one rank with the plain kernels.

@@ -32,6 +32,7 @@ func (s *Scene) CheckPicture() error {
 	c.Require(max(s.Width, s.Height)*n <= maxSideRays && s.Width*s.Height*n*n <= maxRays, "antialias",
 		"%d at this size passes the limit of %d rays along a side or %d in all; lower the size or the anti-aliasing", n, maxSideRays, maxRays)
 	c.Within("background", 0, 1, s.Background[:]...)
+	c.Lengths("light", s.Light[:]...)
 	return c.Err
 }
 
@@ -53,6 +54,7 @@ func (l *Layer) checkShape(c *setting.Checker) {
 	c.Lengths("normal", l.Normal[:]...)
 	c.Lengths("radius", l.Radius)
 	c.Require(l.Radius >= 0, "radius", "%v is negative", l.Radius)
+	c.Require(l.Transparency >= 0 && l.Transparency <= 1, "opacity", "%.6g is not from 0 to 1; only a volume can be made denser than that", 1-l.Transparency)
 	c.Within("line_width", 0, 1000, l.LineWidth)
 	c.Within("step", 0.01, 1000, cmp.Or(l.Step, 1))
 	c.Require(l.Clip == nil || !l.Clip.Empty(), "clip", "give the box's low corner, then its high one")

@@ -7,7 +7,7 @@ const Isosurface Kind = "isosurface"
 
 var isosurface = Definition{
 	Kind: Isosurface, Data: withCells, Filter: filter.Isosurface, Field: FieldShapes,
-	Keys: []string{"value", "color_by"}, ImpliedBy: []string{"value", "color_by"},
+	Keys: []string{"value", "color_by", "opacity"}, ImpliedBy: []string{"value", "color_by"},
 	Colormap: litColormap, Color: &ivory,
 }
 

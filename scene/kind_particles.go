@@ -10,7 +10,7 @@ const Particles Kind = "particles"
 
 var particles = Definition{
 	Kind: Particles, Data: withPoints,
-	Keys: []string{"radius"}, ImpliedBy: []string{"radius"},
+	Keys: []string{"radius", "opacity"}, ImpliedBy: []string{"radius"},
 	Colormap: "viridis",
 	checkComplete: func(l *Layer, c *setting.Checker) {
 		c.Require(l.Radius > 0, "radius", "0 is not above 0")

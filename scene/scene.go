@@ -17,6 +17,11 @@ type Scene struct {
 	AntiAlias int
 	// Background is red, green, blue and alpha, each from 0 to 1, not premultiplied.
 	Background [4]float64
+	// AmbientOcclusion darkens the creases and cavities of opaque layers. With Shadows, those cast soft ones on each other.
+	AmbientOcclusion, Shadows bool
+	// Light is the direction from the data to the light. If it is zero the light goes with the camera: at the eye, or
+	// with Shadows, above and to the left of it.
+	Light geom.Vec
 	// Draft lets data that does not fit in the budget be drawn from a coarser copy that does.
 	Draft bool
 }
@@ -44,6 +49,9 @@ type Layer struct {
 	Step  float64 // volume: sample distance in units of the smallest spacing; 0 means 1, and the least is 0.01
 	Shade bool    // light the layer; without it, colours reach the picture as they are
 	Matte bool    // opaque layers with Shade: diffuse light alone, with no ambient light or highlight
+
+	// Transparency is the share of the light that passes each sheet of a layer other than a volume: 1 less its opacity.
+	Transparency float64
 
 	LineWidth      float64  // outlines, contour lines and a mesh's lines, in pixels; 0 means 1
 	Value          float64  // isosurface

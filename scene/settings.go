@@ -32,7 +32,7 @@ type LayerSettings struct {
 	Extend string `toml:"extend,omitempty" json:"extend,omitempty"`
 
 	Extinction [][2]float64 `toml:"extinction,omitempty" json:"extinction,omitempty"`
-	// Opacity multiplies Extinction, whether given or chosen.
+	// Opacity multiplies a volume's Extinction, whether given or chosen. Of any other layer, it is that of each sheet.
 	Opacity *float64 `toml:"opacity,omitempty" json:"opacity,omitempty"`
 	Step    *float64 `toml:"step,omitempty" json:"step,omitempty"`
 	Shade   *bool    `toml:"shade,omitempty" json:"shade,omitempty"`
@@ -61,12 +61,15 @@ func (l *LayerSettings) ColorField() string {
 	return l.Field
 }
 
-// Layer returns what the keys say in the renderer's terms. The source, a colour map and the opacity are left out.
+// Layer returns what the keys say in the renderer's terms. The source, a colour map and a volume's opacity are left out.
 func (l *LayerSettings) Layer() Layer {
 	layer := Layer{
 		Kind: l.Kind, Field: l.Field, ColorBy: l.ColorBy, Method: l.Method, Log: setting.Or(l.Log, false), Shade: setting.Or(l.Shade, false), Matte: l.Matte,
 		Step: setting.Or(l.Step, 1), LineWidth: setting.Or(l.LineWidth, 0), Value: setting.Or(l.Value, 0), Radius: setting.Or(l.Radius, 0),
 		Origin: setting.Or(l.Origin, geom.Vec{}), Normal: setting.Or(l.Normal, geom.Vec{}),
+	}
+	if kind := l.StatedKind(); kind != "" && !kind.Takes("extinction") {
+		layer.Transparency = 1 - setting.Or(l.Opacity, 1)
 	}
 	if l.Clip != nil {
 		layer.Clip = &geom.Box{Min: l.Clip[0], Max: l.Clip[1]}

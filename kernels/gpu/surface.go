@@ -21,8 +21,11 @@ func NewSurface(ctx context.Context, layer surface.Layer, threads int) (Surface,
 }
 
 // Draw returns the pass that adds a layer to a tile of [Hits], as [surface.Draw] would.
-// A layer without a kernel gives [errors.ErrUnsupported].
+// A layer without a kernel, or a light that is not at the eye, gives [errors.ErrUnsupported].
 func (k *Kernels) Draw(memory Memory, s Surface, view *kernels.View) (Pass, error) {
+	if view.Light != [3]float64{} {
+		return nil, errors.ErrUnsupported
+	}
 	l, cover := &loader{memory: memory}, s.layer.Cover(view)
 	switch f := s.tables.(type) {
 	case *surface.IsosurfaceTables:

@@ -184,9 +184,14 @@ func (b *batch) paintValues(p *palette) {
 func (b *batch) offer(p *palette) {
 	b.palette = p
 	b.stages.light(b)
+	collector := b.canvas.sheets
 	for i := range b.fragments[:b.count] {
-		if f, depth := &b.fragments[i], float32(b.depths[i]); depth > 0 {
-			b.canvas.offer(int(f.y)*tileStride+int(f.x), depth, b.lit[i], b.ids[i])
+		// This is canvas.offer, which is too long for the compiler to inline.
+		f, depth := &b.fragments[i], float32(b.depths[i])
+		if pixel := int(f.y)*tileStride + int(f.x); depth > 0 && collector != nil {
+			collector.Add(pixel, depth, precedence(b.lit[i], b.ids[i]))
+		} else if depth > 0 {
+			b.canvas.keepNearer(pixel, depth, b.lit[i], b.ids[i])
 		}
 	}
 }

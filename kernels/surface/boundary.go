@@ -171,6 +171,6 @@ func (l *boundary) shade(c *canvas, ray *passage, cell index, axis int, depth fl
 		return min((x-from)/(to-from), 1)
 	}
 	at := place{l.lattice.global(cell), vec{share(0, p.x, lo.x, hi.x), share(1, p.y, lo.y, hi.y), share(2, p.z, lo.z, hi.z)}}
-	cos := math.Copysign(1, ray.dir.along(axis)) * c.forward.along(axis)
+	cos := math.Copysign(1, ray.dir.along(axis)) * c.light.along(axis)
 	c.offer(ray.pixel, float32(depth), l.palette.lit(l.palette.color(at.sample(l.colors())), cos), at.cell.id(&l.lattice.whole))
 }

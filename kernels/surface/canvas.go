@@ -5,6 +5,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/sheets"
 )
 
 // canvas is one tile of a target, with its view in the form that the loops use.
@@ -12,10 +13,12 @@ import (
 // Picture offsets u and v are those of kernels.View.Offsets.
 type canvas struct {
 	Target
-	batch                   *batch // nil on the plain back end
+	batch                   *batch            // nil on the plain back end
+	sheets                  *sheets.Collector // nil unless the layers are translucent
 	view                    *kernels.View
 	eye, right, up, forward vec
 	forwardSize             vec // forward without its signs
+	light, turnedLight      vec // the way that it shines, in world axes and along right, up and forward
 	perspective             bool
 
 	pixel, perPixel  float64 // View.PixelSize and its inverse
@@ -24,7 +27,7 @@ type canvas struct {
 }
 
 func newCanvas(view *kernels.View, dst Target, tile kernels.Rect) canvas {
-	return canvas{
+	c := canvas{
 		Target: dst, view: view, perspective: !view.Orthographic,
 		eye: vecOf(view.Eye), right: vecOf(view.Right), up: vecOf(view.Up), forward: vecOf(view.Forward),
 		forwardSize: vecOf(view.Forward).abs(),
@@ -32,6 +35,10 @@ func newCanvas(view *kernels.View, dst Target, tile kernels.Rect) canvas {
 		middleX: float64(view.Width-1) / 2, middleY: float64(view.Height-1) / 2,
 		x0: float64(tile.X0), y0: float64(tile.Y0), x1: float64(tile.X1), y1: float64(tile.Y1),
 	}
+	if c.light, c.turnedLight = c.forward, (vec{z: 1}); view.Light != (geom.Vec{}) {
+		c.light, c.turnedLight = vecOf(view.Light), c.turn(vecOf(view.Light))
+	}
+	return c
 }
 
 func (c *canvas) tile() kernels.Rect {
@@ -114,10 +121,10 @@ func cover(view *kernels.View, box geom.Box, pad float64) kernels.Rect {
 	return r.Intersect(view.Rect())
 }
 
-// facing returns the cosine between the headlight and a normal of any length,
+// facing returns the cosine between the light and a normal of any length,
 // once that is turned to face the ray along dir.
-func facing(normal, dir, forward vec) float64 {
-	cos := normal.dot(forward) / math.Sqrt(normal.dot(normal))
+func facing(normal, dir, light vec) float64 {
+	cos := normal.dot(light) / math.Sqrt(normal.dot(normal))
 	switch {
 	case math.IsNaN(cos):
 		return 1

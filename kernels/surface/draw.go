@@ -106,8 +106,8 @@ func (t *Target) copyFrom(src *Target, tile kernels.Rect) {
 	}
 }
 
-// offer gives pixel i a surface, unless it has one that comes first.
-func (t *Target) offer(i int, depth float32, color, id uint32) {
+// keepNearer gives pixel i a surface, unless it has one that comes first.
+func (t *Target) keepNearer(i int, depth float32, color, id uint32) {
 	if old := t.Depth[i]; depth < old || depth == old && precedence(color, id) < precedence(t.Color[i], t.ID[i]) {
 		t.Depth[i], t.Color[i], t.ID[i] = depth, color, id
 	}

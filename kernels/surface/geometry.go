@@ -74,6 +74,9 @@ func (l *geometry) draw(c canvas) {
 			(*triangle)(&leaf[i]).draw(&c, l.palette)
 		}
 	})
+	if c.view.NoLines {
+		return
+	}
 	l.segments.walk(&c, dotWidth*l.lineWidth+1, func(_ int, leaf []mesh.Segment) {
 		for i := range leaf {
 			(*segment)(&leaf[i]).draw(&c, l.palette, l.lineWidth)

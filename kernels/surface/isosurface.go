@@ -138,7 +138,7 @@ func (l *isosurface) drawCell(c *canvas, cell *isoCell, passages []passage) {
 	}
 }
 
-// plot offers a passage's pixel a point of the surface, and reports whether it could be seen.
+// plot offers a passage's pixel a point of the surface, and reports whether it hides those behind it.
 func (l *isosurface) plot(c *canvas, cell *isoCell, ray *passage, depth float64) bool {
 	if !c.open(ray.pixel, float32(depth)) {
 		return false
@@ -152,8 +152,8 @@ func (l *isosurface) plot(c *canvas, cell *isoCell, ray *passage, depth float64)
 		color = l.palette.color(value)
 	}
 	normal := cell.gradient(p.sub(cell.corner).mul(cell.perSize))
-	c.offer(ray.pixel, float32(depth), l.palette.lit(color, facing(normal, ray.dir, c.forward)), l.lattice.global(cell.index).id(&l.lattice.whole))
-	return true
+	c.offer(ray.pixel, float32(depth), l.palette.lit(color, facing(normal, ray.dir, c.light)), l.lattice.global(cell.index).id(&l.lattice.whole))
+	return c.sheets == nil
 }
 
 // valueOnContour returns the value that colours a point where Block has the

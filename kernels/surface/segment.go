@@ -56,8 +56,12 @@ func (s *segment) draw(c *canvas, p *palette, width float64) {
 		for x := from; x < to; x++ {
 			u, t := c.u(x)-a.u, 0.0
 			if square > 0 {
-				t = min(max((u*du+v*dv)/square, 0), 1)
+				t = (u*du + v*dv) / square
 			}
+			if c.sheets != nil && (t < 0 || t > 1) {
+				continue // round ends would overlap those of the next segment, and show as beads
+			}
+			t = min(max(t, 0), 1)
 			if off, up := u-t*du, v-t*dv; off*off+up*up > radius*radius {
 				continue
 			}

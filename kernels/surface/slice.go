@@ -112,7 +112,7 @@ func (l *slice) draw(c canvas) {
 				continue
 			}
 			if value := at.sample(l.colors()); !math.IsNaN(value) && l.passesAt(at) {
-				c.offer(i, float32(depth), l.palette.lit(l.palette.color(value), facing(normal, dir, c.forward)), l.firstID+at.cell.id(&cells))
+				c.offer(i, float32(depth), l.palette.lit(l.palette.color(value), facing(normal, dir, c.light)), l.firstID+at.cell.id(&cells))
 			}
 		}
 	}

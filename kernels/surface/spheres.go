@@ -178,13 +178,12 @@ func (l *spheres) plot(c *canvas, d *disc, x, y int) {
 		return
 	}
 	root := math.Sqrt(square)
-	t := (-b - root) / a
-	cos := -t / radius
+	t, side := (-b-root)/a, -1.0
 	if d.centre.z+t <= 0 { // the eye's plane cuts the front away
-		t = (root - b) / a
-		cos = t / radius
+		t, side = (root-b)/a, 1
 	}
 	if i, depth := c.Rect.Offset(x, y), float32(d.centre.z+t); c.open(i, depth) {
+		cos := side * vec{dx + times(t, u), dy + times(t, v), t}.dot(c.turnedLight) / radius
 		c.offer(i, depth, l.palette.lit(l.tintOf(d.index).color(), cos), l.id(d.index))
 	}
 }

@@ -1045,60 +1045,71 @@ vector1:
 	VADDPD         long3ff0000000000000<>+0(SB), Y7, Y7
 	VMULPD         Y2, Y2, Y8
 	VADDPD         Y8, Y7, Y7
-	VMULPD         Y6, Y3, Y6
-	VMULPD         Y2, Y4, Y2
-	VADDPD         Y2, Y6, Y2
-	VMULPD         Y2, Y2, Y6
-	VMULPD         Y3, Y3, Y3
-	VMULPD         Y4, Y4, Y4
-	VADDPD         Y4, Y3, Y3
-	VMULPD         Y5, Y5, Y4
-	VSUBPD         Y4, Y3, Y3
-	VMULPD         Y3, Y7, Y3
-	VSUBPD         Y3, Y6, Y3
+	VMULPD         Y6, Y3, Y8
+	VMULPD         Y2, Y4, Y9
+	VADDPD         Y9, Y8, Y8
+	VMULPD         Y8, Y8, Y9
+	VMULPD         Y3, Y3, Y10
+	VMULPD         Y4, Y4, Y11
+	VADDPD         Y11, Y10, Y10
+	VMULPD         Y5, Y5, Y11
+	VSUBPD         Y11, Y10, Y10
+	VMULPD         Y10, Y7, Y10
+	VSUBPD         Y10, Y9, Y9
 	MOVQ           batch_count+0(AX), BX
 	SUBQ           DX, BX
-	VMOVQ          BX, X4
-	VPBROADCASTQ   X4, Y4
-	VPCMPGTQ       laneNumbers<>+0(SB), Y4, Y4
-	VCMPPD         $0x1d, long0000000000000000<>+0(SB), Y3, Y6
-	VANDPS         Y4, Y6, Y4
-	VSQRTPD        Y3, Y3
-	VXORPS         long8000000000000000<>+0(SB), Y2, Y6
-	VSUBPD         Y3, Y6, Y6
-	VDIVPD         Y7, Y6, Y6
-	VXORPS         long8000000000000000<>+0(SB), Y6, Y8
-	VADDPD         Y0, Y6, Y9
-	VCMPPD         $0x12, long0000000000000000<>+0(SB), Y9, Y9
-	VANDPS         Y4, Y9, Y9
-	VTESTPS        Y9, Y9
+	VMOVQ          BX, X10
+	VPBROADCASTQ   X10, Y10
+	VPCMPGTQ       laneNumbers<>+0(SB), Y10, Y10
+	VCMPPD         $0x1d, long0000000000000000<>+0(SB), Y9, Y11
+	VANDPS         Y10, Y11, Y10
+	VSQRTPD        Y9, Y9
+	VXORPS         long8000000000000000<>+0(SB), Y8, Y11
+	VSUBPD         Y9, Y11, Y11
+	VDIVPD         Y7, Y11, Y11
+	VADDPD         Y0, Y11, Y12
+	VCMPPD         $0x12, long0000000000000000<>+0(SB), Y12, Y12
+	VANDPS         Y10, Y12, Y12
+	VTESTPS        Y12, Y12
 	JZ             endcut3
-	VSUBPD         Y2, Y3, Y2
-	VDIVPD         Y7, Y2, Y2
-	VBLENDVPD      Y9, Y2, Y6, Y3
-	VMOVUPS        Y3, Y6
-	VBLENDVPD      Y9, Y2, Y8, Y2
-	VMOVUPS        Y2, Y8
+	VSUBPD         Y8, Y9, Y8
+	VDIVPD         Y7, Y8, Y7
+	VBLENDVPD      Y12, Y7, Y11, Y7
+	VMOVUPS        Y7, Y11
 
 endcut3:
-	VADDPD    Y0, Y6, Y0
-	VDIVPD    Y5, Y8, Y2
-	VMOVMSKPS Y4, BX
-	LEAQ      gatherings<>+0(SB), SI
-	VPMOVZXBD (SI)(BX*8), Y3
-	VPERMPS   Y1, Y3, Y1
-	VMOVUPS   Y1, batch_fragments+0(AX)(CX*8)
-	VPERMPS   Y0, Y3, Y0
-	VMOVUPS   Y0, batch_depths+0(AX)(CX*8)
-	VPERMPS   Y2, Y3, Y0
-	VMOVUPS   Y0, batch_cosines+0(AX)(CX*8)
-	POPCNTQ   BX, BX
-	SHRQ      $0x01, BX
-	ADDQ      BX, CX
-	ADDQ      $0x04, DX
-	CMPQ      DX, batch_count+0(AX)
-	JLT       vector1
-	MOVQ      CX, batch_count+0(AX)
+	VMULPD       Y6, Y11, Y6
+	VADDPD       Y3, Y6, Y3
+	VMULPD       Y2, Y11, Y2
+	VADDPD       Y4, Y2, Y2
+	VBROADCASTSD batch_canvas+canvas_turnedLight+0+0(AX), Y4
+	VMULPD       Y3, Y4, Y3
+	VBROADCASTSD batch_canvas+canvas_turnedLight+8+0(AX), Y4
+	VMULPD       Y2, Y4, Y2
+	VADDPD       Y2, Y3, Y2
+	VBROADCASTSD batch_canvas+canvas_turnedLight+16+0(AX), Y3
+	VMULPD       Y11, Y3, Y3
+	VADDPD       Y3, Y2, Y2
+	VXORPS       long8000000000000000<>+0(SB), Y2, Y3
+	VBLENDVPD    Y12, Y2, Y3, Y2
+	VADDPD       Y0, Y11, Y0
+	VDIVPD       Y5, Y2, Y2
+	VMOVMSKPS    Y10, BX
+	LEAQ         gatherings<>+0(SB), SI
+	VPMOVZXBD    (SI)(BX*8), Y3
+	VPERMPS      Y1, Y3, Y1
+	VMOVUPS      Y1, batch_fragments+0(AX)(CX*8)
+	VPERMPS      Y0, Y3, Y0
+	VMOVUPS      Y0, batch_depths+0(AX)(CX*8)
+	VPERMPS      Y2, Y3, Y0
+	VMOVUPS      Y0, batch_cosines+0(AX)(CX*8)
+	POPCNTQ      BX, BX
+	SHRQ         $0x01, BX
+	ADDQ         BX, CX
+	ADDQ         $0x04, DX
+	CMPQ         DX, batch_count+0(AX)
+	JLT          vector1
+	MOVQ         CX, batch_count+0(AX)
 	VZEROUPPER
 	RET
 
@@ -2046,12 +2057,12 @@ vector1:
 	VMULPD         Y0, Y3, Y3
 	VADDPD         Y3, Y4, Y3
 	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y3, Y3
-	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y4
+	VBROADCASTSD   batch_canvas+canvas_light+0+0(AX), Y4
 	VMULPD         Y2, Y4, Y4
-	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
+	VBROADCASTSD   batch_canvas+canvas_light+8+0(AX), Y5
 	VMULPD         Y1, Y5, Y5
 	VADDPD         Y5, Y4, Y4
-	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y5
+	VBROADCASTSD   batch_canvas+canvas_light+16+0(AX), Y5
 	VMULPD         Y0, Y5, Y5
 	VADDPD         Y5, Y4, Y4
 	VMULPD         Y2, Y2, Y2
@@ -3811,12 +3822,12 @@ vector1:
 	VMULPD         batch_scratch+832(AX), Y0, Y0
 	VADDPD         Y0, Y1, Y0
 	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y0, Y0
-	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y1
+	VBROADCASTSD   batch_canvas+canvas_light+0+0(AX), Y1
 	VMULPD         batch_scratch+704(AX), Y1, Y1
-	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y2
+	VBROADCASTSD   batch_canvas+canvas_light+8+0(AX), Y2
 	VMULPD         batch_scratch+768(AX), Y2, Y2
 	VADDPD         Y2, Y1, Y1
-	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y2
+	VBROADCASTSD   batch_canvas+canvas_light+16+0(AX), Y2
 	VMULPD         batch_scratch+832(AX), Y2, Y2
 	VADDPD         Y2, Y1, Y1
 	VMOVUPS        batch_scratch+704(AX), Y2
@@ -4219,12 +4230,12 @@ vector1:
 	VMULPD       Y2, Y3, Y3
 	VADDPD       Y3, Y4, Y3
 	VCMPPD       $0x11, long0000000000000000<>+0(SB), Y3, Y3
-	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Y4
+	VBROADCASTSD batch_canvas+canvas_light+0+0(AX), Y4
 	VMULPD       Y0, Y4, Y4
-	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Y5
+	VBROADCASTSD batch_canvas+canvas_light+8+0(AX), Y5
 	VMULPD       Y1, Y5, Y5
 	VADDPD       Y5, Y4, Y4
-	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Y5
+	VBROADCASTSD batch_canvas+canvas_light+16+0(AX), Y5
 	VMULPD       Y2, Y5, Y5
 	VADDPD       Y5, Y4, Y4
 	VMULPD       Y0, Y0, Y5
@@ -5021,44 +5032,55 @@ vector1:
 	VADDPD          long3ff0000000000000<>+0(SB), Z9, Z9
 	VMULPD          Z2, Z2, Z10
 	VADDPD          Z10, Z9, Z9
-	VMULPD          Z8, Z5, Z8
-	VMULPD          Z2, Z6, Z2
-	VADDPD          Z2, Z8, Z2
-	VMULPD          Z2, Z2, Z8
-	VMULPD          Z5, Z5, Z5
-	VMULPD          Z6, Z6, Z6
-	VADDPD          Z6, Z5, Z5
-	VMULPD          Z7, Z7, Z6
-	VSUBPD          Z6, Z5, Z5
-	VMULPD          Z5, Z9, Z5
-	VSUBPD          Z5, Z8, Z5
+	VMULPD          Z8, Z5, Z10
+	VMULPD          Z2, Z6, Z11
+	VADDPD          Z11, Z10, Z10
+	VMULPD          Z10, Z10, Z11
+	VMULPD          Z5, Z5, Z12
+	VMULPD          Z6, Z6, Z13
+	VADDPD          Z13, Z12, Z12
+	VMULPD          Z7, Z7, Z13
+	VSUBPD          Z13, Z12, Z12
+	VMULPD          Z12, Z9, Z12
+	VSUBPD          Z12, Z11, Z11
 	MOVQ            batch_count+0(AX), BX
 	SUBQ            DX, BX
-	VMOVQ           BX, X6
-	VPBROADCASTQ    X6, Z6
-	VPCMPGTQ        laneNumbers<>+0(SB), Z6, K1
-	VCMPPD          $0x1d, long0000000000000000<>+0(SB), Z5, K2
+	VMOVQ           BX, X12
+	VPBROADCASTQ    X12, Z12
+	VPCMPGTQ        laneNumbers<>+0(SB), Z12, K1
+	VCMPPD          $0x1d, long0000000000000000<>+0(SB), Z11, K2
 	KANDW           K1, K2, K1
-	VSQRTPD         Z5, Z5
-	VXORPS          long8000000000000000<>+0(SB), Z2, Z6
-	VSUBPD          Z5, Z6, Z6
-	VDIVPD          Z9, Z6, Z6
-	VXORPS          long8000000000000000<>+0(SB), Z6, Z8
-	VADDPD          Z0, Z6, Z10
-	VCMPPD          $0x12, long0000000000000000<>+0(SB), Z10, K2
+	VSQRTPD         Z11, Z11
+	VXORPS          long8000000000000000<>+0(SB), Z10, Z12
+	VSUBPD          Z11, Z12, Z12
+	VDIVPD          Z9, Z12, Z12
+	VADDPD          Z0, Z12, Z13
+	VCMPPD          $0x12, long0000000000000000<>+0(SB), Z13, K2
 	KANDW           K1, K2, K2
 	KORTESTW        K2, K2
 	JZ              endcut3
-	VSUBPD          Z2, Z5, Z2
-	VDIVPD          Z9, Z2, Z2
-	VBLENDMPD       Z2, Z6, K2, Z3
-	VMOVUPS         Z3, Z6
-	VBLENDMPD       Z2, Z8, K2, Z4
-	VMOVUPS         Z4, Z8
+	VSUBPD          Z10, Z11, Z10
+	VDIVPD          Z9, Z10, Z9
+	VBLENDMPD       Z9, Z12, K2, Z3
+	VMOVUPS         Z3, Z12
 
 endcut3:
-	VADDPD        Z0, Z6, Z0
-	VDIVPD        Z7, Z8, Z2
+	VMULPD        Z8, Z12, Z8
+	VADDPD        Z5, Z8, Z5
+	VMULPD        Z2, Z12, Z2
+	VADDPD        Z6, Z2, Z2
+	VBROADCASTSD  batch_canvas+canvas_turnedLight+0+0(AX), Z6
+	VMULPD        Z5, Z6, Z5
+	VBROADCASTSD  batch_canvas+canvas_turnedLight+8+0(AX), Z6
+	VMULPD        Z2, Z6, Z2
+	VADDPD        Z2, Z5, Z2
+	VBROADCASTSD  batch_canvas+canvas_turnedLight+16+0(AX), Z5
+	VMULPD        Z12, Z5, Z5
+	VADDPD        Z5, Z2, Z2
+	VXORPS        long8000000000000000<>+0(SB), Z2, Z5
+	VBLENDMPD     Z2, Z5, K2, Z4
+	VADDPD        Z0, Z12, Z0
+	VDIVPD        Z7, Z4, Z2
 	KMOVB         K1, BX
 	VCOMPRESSPD.Z Z1, K1, Z1
 	VMOVUPS       Z1, batch_fragments+0(AX)(CX*8)
@@ -5938,12 +5960,12 @@ vector1:
 	VMULPD          Z0, Z6, Z6
 	VADDPD          Z6, Z7, Z6
 	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z6, K1
-	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z6
+	VBROADCASTSD    batch_canvas+canvas_light+0+0(AX), Z6
 	VMULPD          Z2, Z6, Z6
-	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z7
+	VBROADCASTSD    batch_canvas+canvas_light+8+0(AX), Z7
 	VMULPD          Z1, Z7, Z7
 	VADDPD          Z7, Z6, Z6
-	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z7
+	VBROADCASTSD    batch_canvas+canvas_light+16+0(AX), Z7
 	VMULPD          Z0, Z7, Z7
 	VADDPD          Z7, Z6, Z6
 	VMULPD          Z2, Z2, Z2
@@ -7504,12 +7526,12 @@ vector1:
 	VMULPD          Z0, Z1, Z1
 	VADDPD          Z1, Z5, Z1
 	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z1, K1
-	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z1
+	VBROADCASTSD    batch_canvas+canvas_light+0+0(AX), Z1
 	VMULPD          Z2, Z1, Z1
-	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z5
+	VBROADCASTSD    batch_canvas+canvas_light+8+0(AX), Z5
 	VMULPD          Z6, Z5, Z5
 	VADDPD          Z5, Z1, Z1
-	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z5
+	VBROADCASTSD    batch_canvas+canvas_light+16+0(AX), Z5
 	VMULPD          Z0, Z5, Z5
 	VADDPD          Z5, Z1, Z1
 	VMULPD          Z2, Z2, Z2
@@ -7917,12 +7939,12 @@ vector1:
 	VMULPD       Z2, Z3, Z3
 	VADDPD       Z3, Z4, Z3
 	VCMPPD       $0x11, long0000000000000000<>+0(SB), Z3, K1
-	VBROADCASTSD batch_canvas+canvas_forward+0+0(AX), Z3
+	VBROADCASTSD batch_canvas+canvas_light+0+0(AX), Z3
 	VMULPD       Z0, Z3, Z3
-	VBROADCASTSD batch_canvas+canvas_forward+8+0(AX), Z4
+	VBROADCASTSD batch_canvas+canvas_light+8+0(AX), Z4
 	VMULPD       Z1, Z4, Z4
 	VADDPD       Z4, Z3, Z3
-	VBROADCASTSD batch_canvas+canvas_forward+16+0(AX), Z4
+	VBROADCASTSD batch_canvas+canvas_light+16+0(AX), Z4
 	VMULPD       Z2, Z4, Z4
 	VADDPD       Z4, Z3, Z3
 	VMULPD       Z0, Z0, Z4

@@ -21,8 +21,8 @@ type Style struct {
 	LineWidth float64
 }
 
-// Light shines along the view's forward axis, on whichever side of a surface
-// is seen. With k = max(0, n·l), a colour c becomes
+// Light shines along View.Light, or else the view's forward axis, on whichever side
+// of a surface is seen. With k = max(0, n·l), a colour c becomes
 //
 //	c·(1 − Diffuse + Diffuse·k) + Specular·k³².
 //

@@ -75,7 +75,7 @@ func (t *triangle) shade(c *canvas, p *palette, x, y int, depth float32, weights
 	}
 	normal := widen(&t.Normal[0]).scale(weights.x).add(widen(&t.Normal[1]).scale(weights.y)).add(widen(&t.Normal[2]).scale(weights.z))
 	_, dir := c.ray(x, y)
-	c.offer(c.Rect.Offset(x, y), depth, p.lit(p.color(value), facing(normal, dir, c.forward)), t.ID)
+	c.offer(c.Rect.Offset(x, y), depth, p.lit(p.color(value), facing(normal, dir, c.light)), t.ID)
 }
 
 // drawTriangles is a vector back end's way to draw a leaf. Small triangles share

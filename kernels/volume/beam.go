@@ -24,7 +24,7 @@ type beam struct {
 func (b *beam) aim(f *Field, rays *Rays, r kernels.Rect) {
 	b.field = f
 	for i, corner := range [4][2]int{{r.X0, r.Y0}, {r.X1 - 1, r.Y0}, {r.X0, r.Y1 - 1}, {r.X1 - 1, r.Y1 - 1}} {
-		line, _, _ := rays.path(corner[0], corner[1])
+		line, _ := rays.path(corner[0], corner[1])
 		if i == 0 {
 			b.lo.start, b.lo.step, b.hi.start, b.hi.step = line.start, line.step, line.start, line.step
 		}

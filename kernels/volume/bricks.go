@@ -108,7 +108,7 @@ type stack struct {
 var stacks = sync.Pool{New: func() any { return new(stack) }}
 
 func (s *stack) draw(frame *Frame, bricks []*aimed, tile kernels.Rect, dst kernels.Image) {
-	s.job, s.own.far = &s.own, frame.Far
+	s.job, s.own.far, s.own.veils = &s.own, frame.Far, frame.Veils
 	defer func() { s.own = job{} }()
 	for y := tile.Y0; y < tile.Y1; y++ {
 		for x, i := tile.X0, tile.Offset(tile.X0, y); x < tile.X1; x, i = x+1, i+1 {

@@ -221,6 +221,16 @@ func (t *cellTile) addRay(sum *gathered, box *geom.Box, x, y int) {
 	if own.from >= own.to {
 		return
 	}
+	if veils := t.frame.Veils.At(x, y); len(veils) > 0 {
+		t.addVeiled(sum, x, y, seen, own, veils)
+	} else {
+		t.addPart(sum, x, y, seen, own)
+	}
+}
+
+// addPart adds up one part of what is seen of a pixel's ray.
+func (t *cellTile) addPart(sum *gathered, x, y int, seen, own depths) {
+	origin, way := t.frame.View.Ray(x, y)
 	length := math.Sqrt(way.Dot(way))
 	for i := range t.slabs {
 		s, shown := &t.slabs[i], seen

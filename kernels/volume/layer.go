@@ -3,6 +3,7 @@ package volume
 import (
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/sheets"
 )
 
 // ColorPoint is the colour of one value. Channels run from 0 to 1.
@@ -38,6 +39,7 @@ type Layer struct {
 type Frame struct {
 	View    kernels.View
 	Far     kernels.Depths // samples at or behind these depths are hidden
+	Veils   sheets.Veils   // the translucent sheets, through which what is behind them is seen
 	Backend kernels.Backend
 	Threads int
 }

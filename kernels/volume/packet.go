@@ -36,15 +36,16 @@ type step struct {
 //
 //nolint:unused // the assembly uses the fields
 type packet struct {
-	steps        [runLength]step
-	windows      [4][runLength]uint32
-	scratch      [32]lanes
-	far          lanes
-	start, step  [3]lanes // as in ray
-	from, to     lanes
-	level, clear lanes // as in glow
-	color        [3]lanes
-	pixels       [2][packetSide][2]kernels.Pixel // the left half, then the right
+	steps              [runLength]step
+	windows            [4][runLength]uint32
+	scratch            [32]lanes
+	far                lanes
+	start, step        [3]lanes // as in ray
+	from, to           lanes
+	wholeFrom, wholeTo lanes // the same, before sheets cut the rays
+	level, clear       lanes // as in glow
+	color              [3]lanes
+	pixels             [2][packetSide][2]kernels.Pixel // the left half, then the right
 
 	corners     [4]float32 // x and y of the first pixel, then of the last, as in Fan
 	first, last float32    // the least from and the greatest to
@@ -134,21 +135,15 @@ func newVectorField(f *Field) vectorField {
 func (w *worker) drawPacket(r kernels.Rect, spans []span) {
 	lead, reach := w.packets[0], w.aimPackets(r)
 	lead.open = true
-	for _, s := range spans {
-		for k, end := max(s.from, reach.from), min(s.to, reach.to); k < end && lead.open; k += runLength {
-			for i, f := range w.fields {
-				p := w.packets[i]
-				p.k, p.count = float32(k), int(min(end-k, runLength))
-				if !p.rebase(f) {
-					w.drawPlain(r, spans)
-					return
-				}
-				if w.stages.sample(f, p); i > 0 {
-					w.stages.mix(lead, p)
-				}
-			}
-			w.stages.blend(lead)
-		}
+	var done bool
+	if w.veils.All != nil && reach.from < reach.to {
+		done = w.marchVeiled(r, reach, spans)
+	} else {
+		done = w.marchPacket(reach, spans)
+	}
+	if !done {
+		w.drawPlain(r, spans)
+		return
 	}
 	w.stages.finish(lead)
 	for y := range r.Height() {
@@ -163,8 +158,33 @@ func (w *worker) drawPacket(r kernels.Rect, spans []span) {
 	}
 }
 
-// aimPackets sets up each field's rays for r, and returns the steps that any
-// takes. Spare lanes repeat the pixels at r's edges.
+// marchPacket takes those steps of some spans that are within reach. It gives up if their offsets do not fit in 32 bits.
+func (w *worker) marchPacket(reach span, spans []span) (done bool) {
+	lead := w.packets[0]
+	for _, s := range spans {
+		for k, end := max(s.from, reach.from), min(s.to, reach.to); k < end && lead.open; k += runLength {
+			for i, f := range w.fields {
+				p := w.packets[i]
+				p.k, p.count = float32(k), int(min(end-k, runLength))
+				if !p.rebase(f) {
+					return false
+				}
+				if w.stages.sample(f, p); i > 0 {
+					w.stages.mix(lead, p)
+				}
+			}
+			w.stages.blend(lead)
+		}
+	}
+	return true
+}
+
+// pixelOf returns the pixel of r that a lane draws. Spare lanes repeat those at its edges.
+func pixelOf(r kernels.Rect, lane int) (x, y int) {
+	return min(r.X0+lane%packetSide, r.X1-1), min(r.Y0+lane/packetSide, r.Y1-1)
+}
+
+// aimPackets sets up each field's rays for r, and returns the steps that any takes.
 func (w *worker) aimPackets(r kernels.Rect) span {
 	first, last := infinity, float32(0)
 	for i, f := range w.fields {
@@ -173,13 +193,17 @@ func (w *worker) aimPackets(r kernels.Rect) span {
 		p.corners[2], p.corners[3] = rays.halfPixels(r.X1-1, r.Y1-1)
 		if p.far = unlimited; w.far.Z != nil {
 			for lane := range p.far {
-				p.far[lane] = w.farAt(min(r.X0+lane%packetSide, r.X1-1), min(r.Y0+lane/packetSide, r.Y1-1))
+				p.far[lane] = w.farAt(pixelOf(r, lane))
 			}
 		}
 		p.first, p.last = first, last
 		w.stages.aim(f, rays, p)
 		first, last = p.first, p.last
 	}
+	return stepsBetween(first, last)
+}
+
+func stepsBetween(first, last float32) span {
 	return span{int32(atMost(first, maxSteps+2)), int32(ceil(atMost(last, maxSteps+2)))}
 }
 

@@ -20,14 +20,25 @@ func (w *worker) drawPlain(r kernels.Rect, spans []span) {
 }
 
 func (w *worker) trace(x, y int, spans []span) kernels.Pixel {
-	from, to := infinity, float32(0)
+	if veils := w.veils.At(x, y); len(veils) > 0 {
+		return w.traceVeiled(x, y, spans, veils)
+	}
 	for i, f := range w.fields {
-		r := &w.lines[i]
-		if *r = w.rays[i].aim(f, x, y, w.farAt(x, y)); r.from < r.to {
+		w.lines[i] = w.rays[i].aim(f, x, y, w.farAt(x, y))
+	}
+	sum := glow{clear: 1}
+	w.follow(&sum, spans)
+	return sum.pixel()
+}
+
+// follow adds the steps of the lines that have been aimed.
+func (w *worker) follow(sum *glow, spans []span) {
+	from, to := infinity, float32(0)
+	for _, r := range w.lines[:len(w.fields)] {
+		if r.from < r.to {
 			from, to = min(from, floor(r.from)), max(to, r.to)
 		}
 	}
-	sum := glow{clear: 1}
 	for _, s := range spans {
 		for k := max(from, float32(s.from)); k < min(to, float32(s.to)) && sum.level > -lastHalving; k++ {
 			mixed := w.fields[0].sample(&w.lines[0], k)
@@ -39,7 +50,6 @@ func (w *worker) trace(x, y int, spans []span) kernels.Pixel {
 			}
 		}
 	}
-	return sum.pixel()
 }
 
 func (w *worker) farAt(x, y int) float32 {

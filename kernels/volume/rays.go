@@ -104,21 +104,33 @@ func (r *Rays) halfPixels(x, y int) (right, up float32) {
 	return float32(2*x + 1 - int(r.Width)), float32(int(r.Height) - 2*y - 1)
 }
 
-// path returns the line of the ray through pixel (x, y). A depth of z steps past
-// the anchor is (z - lag)·stretch steps along it.
-func (r *Rays) path(x, y int) (line ray, lag, stretch float32) {
+// pace says that a depth of z steps past the anchor is (z - lag)·stretch steps along a ray.
+type pace struct{ lag, stretch float32 }
+
+func (r *Rays) pace(x, y int) pace {
 	px, py := r.halfPixels(x, y)
 	tangent2 := float32(fma(px, px, py*py) * r.Spread)
-	stretch = sqrt(tangent2 + 1)
-	// This is Anchor/stretch - Anchor, in a form that stays exact for a far eye.
-	lag = -(tangent2 * r.Anchor / fma(stretch, stretch, stretch))
+	stretch := sqrt(tangent2 + 1)
+	// The lag is Anchor/stretch - Anchor, in a form that stays exact for a far eye.
+	return pace{-(tangent2 * r.Anchor / fma(stretch, stretch, stretch)), stretch}
+}
+
+// stepsTo returns how far along a ray a depth is.
+func (r *Rays) stepsTo(depth float32, p pace) float32 {
+	return atMost(fma(depth-r.Near, r.PerUnit, -p.lag)*p.stretch, infinity)
+}
+
+// path returns the line of the ray through pixel (x, y).
+func (r *Rays) path(x, y int) (line ray, p pace) {
+	px, py := r.halfPixels(x, y)
+	p = r.pace(x, y)
 	for i := range r.Fans {
 		fan := &r.Fans[i]
 		slant := fma(px, fan.StepX, fma(py, fan.StepY, fan.Step))
-		line.start[i] = fma(lag, slant, fma(px, fan.StartX, fma(py, fan.StartY, fan.Start)))
-		line.step[i] = slant / stretch
+		line.start[i] = fma(p.lag, slant, fma(px, fan.StartX, fma(py, fan.StartY, fan.Start)))
+		line.step[i] = slant / p.stretch
 	}
-	return line, lag, stretch
+	return line, p
 }
 
 // aim returns the ray through pixel (x, y), which ends at depth far.
@@ -127,8 +139,8 @@ func (r *Rays) path(x, y int) (line ray, lag, stretch float32) {
 // Blocks cut it only between steps, and two neighbours find the cut by the same
 // arithmetic, so no step is dropped or drawn twice.
 func (r *Rays) aim(f *Field, x, y int, far float32) ray {
-	line, lag, stretch := r.path(x, y)
-	line.to = atMost(fma(far-r.Near, r.PerUnit, -lag)*stretch, infinity)
+	line, p := r.path(x, y)
+	line.to = r.stepsTo(far, p)
 	for i := range r.Fans {
 		start, step := line.start[i], line.step[i]
 		if abs(step) < leastStep {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/sheets"
 )
 
 // A tile is halved along both sides, down to leaves, and each part looks for
@@ -21,6 +22,7 @@ type job struct {
 	stages *stages // nil for the plain back end
 	whole  span    // no ray has steps outside it
 	far    kernels.Depths
+	veils  sheets.Veils
 	dst    kernels.Image
 }
 
@@ -40,7 +42,7 @@ type worker struct {
 }
 
 func (c *crew) begin(m *Marcher, frame *Frame, dst kernels.Image) {
-	c.job = job{fields: m.fields, rays: c.rays[:0], far: frame.Far, dst: dst}
+	c.job = job{fields: m.fields, rays: c.rays[:0], far: frame.Far, veils: frame.Veils, dst: dst}
 	c.stages, c.whole = m.stagesFor(frame.Backend), m.whole()
 	for _, f := range m.fields {
 		c.rays = append(c.rays, m.Rays(f, &frame.View))

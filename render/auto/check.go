@@ -61,6 +61,7 @@ func checkNotZero[T int | float64](c *setting.Checker, key string, value *T) {
 func (im Image) check() error {
 	c := setting.Checker{Table: "image"}
 	checkNotZero(&c, "antialias", im.AntiAlias)
+	checkDirection(&c, "light", im.Light)
 	if box := boxOf(im.Box); box != nil {
 		c.Lengths("box", slices.Concat(box.Min[:], box.Max[:])...)
 		c.Require(!box.Empty(), "box", "give the box's low corner, then its high one")

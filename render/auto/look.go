@@ -162,10 +162,13 @@ func (d *layerDraft) title(name string) string {
 	return name
 }
 
-// scene returns the picture's size and background as a scene.
+// scene returns the picture's size, background and lighting as a scene.
 func (im Image) scene() render.Scene {
 	size := im.Pixels()
-	return render.Scene{Width: size[0], Height: size[1], AntiAlias: setting.Or(im.AntiAlias, 1), Background: im.background()}
+	return render.Scene{
+		Width: size[0], Height: size[1], AntiAlias: setting.Or(im.AntiAlias, 1), Background: im.background(),
+		AmbientOcclusion: im.AmbientOcclusion, Shadows: im.Shadows, Light: setting.Or(im.Light, render.Vec3{}),
+	}
 }
 
 func boxOf(corners *[2]render.Vec3) *render.Box {

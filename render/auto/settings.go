@@ -47,6 +47,12 @@ type Image struct {
 	AntiAlias   *int        `toml:"antialias,omitempty" json:"antialias,omitempty"`
 	Annotate    *bool       `toml:"annotate,omitempty" json:"annotate,omitempty"`
 	Axes        string      `toml:"axes,omitempty" json:"axes,omitempty"`
+
+	AmbientOcclusion bool `toml:"ambient_occlusion,omitempty" json:"ambient_occlusion,omitempty"`
+	Shadows          bool `toml:"shadows,omitempty" json:"shadows,omitempty"`
+	// Light is the direction from the data to the light.
+	Light *render.Vec3 `toml:"light,omitempty" json:"light,omitempty"`
+
 	// Box, if set, takes the place of the data's bounds for an open camera and for Axes "box".
 	Box   *[2]render.Vec3 `toml:"box,omitempty" json:"box,omitempty"`
 	Title string          `toml:"title,omitempty" json:"title,omitempty"`

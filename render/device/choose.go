@@ -15,6 +15,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
+	"github.com/oriel-hpc/oriel/kernels/shade"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -84,7 +85,7 @@ func verify(backend kernels.Backend) error {
 	if backend == kernels.Go {
 		return nil
 	}
-	if err := errors.Join(volume.Verify(backend), surface.Verify(backend), composite.Verify(backend)); err != nil {
+	if err := errors.Join(volume.Verify(backend), surface.Verify(backend), composite.Verify(backend), shade.Verify(backend)); err != nil {
 		return fmt.Errorf("the %s back end failed its start-up check (%w); choose another", backend, err)
 	}
 	return nil

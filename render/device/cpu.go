@@ -6,6 +6,7 @@ import (
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
+	"github.com/oriel-hpc/oriel/kernels/sheets"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -83,15 +84,12 @@ func eachVolume(ctx *promise.Context, view *kernels.View, r kernels.Rect, patche
 	})
 }
 
-func (c cpu) March(view *kernels.View, r kernels.Rect, opaque Stack, backToFront []data.Load[*Volumes]) (Picture, error) {
+func (c cpu) March(view *kernels.View, r kernels.Rect, opaque, translucent Stack, backToFront []data.Load[*Volumes]) (Picture, error) {
 	var all kernels.Image
-	depths := func(dst kernels.Depths) error { opaque.images().Depths(dst); return nil }
-	if len(opaque) == 0 {
-		depths = nil
-	}
+	depths, lists := c.depthsOf(opaque), translucent.sheets()
 	err := eachVolume(c.ctx, view, r, backToFront, false, func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) (err error) {
 		if only {
-			all, err = c.march(view, cover, v, depths)
+			all, err = c.march(view, cover, v, depths, lists)
 			return err
 		}
 		if all.Pix == nil {
@@ -102,7 +100,7 @@ func (c cpu) March(view *kernels.View, r kernels.Rect, opaque Stack, backToFront
 			clear(all.Pix)
 		}
 		return ctx.Scoped(func(ctx *promise.Context) error {
-			front, err := c.in(ctx).march(view, cover, v, depths)
+			front, err := c.in(ctx).march(view, cover, v, depths, lists)
 			if err == nil {
 				c.loops.Over(all, front)
 			}
@@ -115,17 +113,14 @@ func (c cpu) March(view *kernels.View, r kernels.Rect, opaque Stack, backToFront
 	return c.Take(all.Rect, composite.Planes{Blended: all.Pix})
 }
 
-// march draws one patch. depths, unless nil, gives those of what is opaque.
-func (c cpu) march(view *kernels.View, r kernels.Rect, v *Volumes, depths func(kernels.Depths) error) (drawn kernels.Image, err error) {
+// march draws one patch.
+func (c cpu) march(view *kernels.View, r kernels.Rect, v *Volumes, depths depthReader, lists sheets.Stack) (drawn kernels.Image, err error) {
 	frame := volume.Frame{View: *view, Backend: c.backend, Threads: c.ctx.Threads()}
-	if depths != nil {
-		frame.Far.Rect = r
-		if frame.Far.Z, err = array[float32](c.ctx, r.Area()); err != nil {
-			return drawn, err
-		}
-		if err := depths(frame.Far); err != nil {
-			return drawn, err
-		}
+	if frame.Far, err = depths.read(c.ctx, r); err != nil {
+		return drawn, err
+	}
+	if frame.Veils, err = c.veils(lists, r); err != nil {
+		return drawn, err
 	}
 	drawn.Rect = r
 	if drawn.Pix, err = array[kernels.Pixel](c.ctx, r.Area()); err != nil {
@@ -161,6 +156,9 @@ func imagesOf(stacks []Stack) []composite.Stack {
 }
 
 func (c cpu) Merge(frontToBack []Stack, most int) (Picture, error) {
+	if merged, done, err := c.mergeSheets(frontToBack); done {
+		return merged, err
+	}
 	stacks := imagesOf(frontToBack)
 	all, mode := slices.Concat(stacks...), composite.Depth
 	if slices.ContainsFunc(all, func(m composite.Image) bool { return len(m.Blended) > 0 }) {

@@ -6,6 +6,8 @@ import (
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
+	"github.com/oriel-hpc/oriel/kernels/shade"
+	"github.com/oriel-hpc/oriel/kernels/sheets"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -13,8 +15,10 @@ import (
 type Device interface {
 	// Draw returns what some patches of opaque layers show in a view's pixels r.
 	Draw(view *kernels.View, r kernels.Rect, patches []data.Load[*Surface]) (Picture, error)
-	// March is Draw for volumes, which it draws up to the depths of an opaque picture.
-	March(view *kernels.View, r kernels.Rect, opaque Stack, backToFront []data.Load[*Volumes]) (Picture, error)
+	// DrawSheets is Draw for translucent layers, of which it keeps every crossing up to the depths of an opaque picture.
+	DrawSheets(view *kernels.View, r kernels.Rect, opaque Stack, opacities sheets.Opacities, patches []data.Load[*Surface]) (Picture, error)
+	// March is Draw for volumes, which it draws up to the depths of an opaque picture, and as seen through some sheets.
+	March(view *kernels.View, r kernels.Rect, opaque, translucent Stack, backToFront []data.Load[*Volumes]) (Picture, error)
 	// Prepare gets layers ready ahead of their first frame. It reports whether any do not fit on the device.
 	Prepare(surfaces []*Surface, volumes []*Volumes) (overflow bool, err error)
 	// Take returns a picture of the pixels r, which were drawn in host memory. It keeps that memory.
@@ -24,6 +28,12 @@ type Device interface {
 	Merge(frontToBack []Stack, pixels int) (Picture, error)
 	// Depths joins the depths of an opaque picture's pieces.
 	Depths(opaque Stack) (Picture, error)
+	// ReadDepths returns those of an opaque picture's pixels r, in host memory that lasts as long as the task.
+	ReadDepths(r kernels.Rect, opaque Stack) (kernels.Depths, error)
+	// Flatten returns the blended picture of some sheets, in a picture of some width.
+	Flatten(merged Stack, width int) (Picture, error)
+	// Shade returns the blended picture that darkens whole rows r of an opaque one by occlusion and shadows.
+	Shade(scene *shade.Scene, r kernels.Rect, opaque Stack) (Picture, error)
 	// Finish writes the rows r of a finished picture to dst.
 	Finish(dst []byte, r kernels.Rect, f *Finishing) error
 }
@@ -37,12 +47,15 @@ type Finishing struct {
 
 // Picture is some rows of a partial picture. The zero Picture is blank.
 type Picture struct {
-	Image composite.Image
-	Tile  *Tile // in place of Image, on a GPU
+	Image  composite.Image
+	Tile   *Tile       // in place of Image, on a GPU
+	Sheets sheets.List // in place of either, for translucent layers
 }
 
 // Rows returns rows y0 up to y1, without copying.
-func (p *Picture) Rows(y0, y1 int) Picture { return Picture{p.Image.Rows(y0, y1), p.Tile.Rows(y0, y1)} }
+func (p *Picture) Rows(y0, y1 int) Picture {
+	return Picture{p.Image.Rows(y0, y1), p.Tile.Rows(y0, y1), p.Sheets.Rows(y0, y1)}
+}
 
 // Stack is one partial picture in pieces, each below the one before.
 type Stack []Picture

@@ -9,6 +9,7 @@ import (
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/kernels/gpu"
+	"github.com/oriel-hpc/oriel/kernels/sheets"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -133,13 +134,14 @@ func (g onGPU) uploadPass(r kernels.Rect, drawn composite.Planes) (gpu.Pass, err
 	return pass, tooLarge(err)
 }
 
-func (g onGPU) March(view *kernels.View, r kernels.Rect, opaque Stack, backToFront []data.Load[*Volumes]) (Picture, error) {
+func (g onGPU) March(view *kernels.View, r kernels.Rect, opaque, translucent Stack, backToFront []data.Load[*Volumes]) (Picture, error) {
 	var all *Tile
 	far := sync.OnceValues(func() (Picture, error) { return g.Depths(opaque) })
-	err := eachVolume(g.ctx, view, r, backToFront, true, func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) (err error) {
+	lists := translucent.sheets()
+	err := eachVolume(g.ctx, view, r, backToFront, len(lists) == 0, func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) (err error) {
 		if all != nil {
 			return ctx.Scoped(func(ctx *promise.Context) error {
-				return g.in(ctx).add(all, cover, gpu.Blended, func(t *Tile) error { return g.in(ctx).march(t, view, v, far) })
+				return g.in(ctx).add(all, cover, gpu.Blended, func(t *Tile) error { return g.in(ctx).march(t, view, v, far, lists) })
 			})
 		}
 		if !only {
@@ -148,21 +150,24 @@ func (g onGPU) March(view *kernels.View, r kernels.Rect, opaque Stack, backToFro
 		if all, err = g.newTile(cover, gpu.Blended); err != nil {
 			return err
 		}
-		return g.in(ctx).march(all, view, v, far)
+		return g.in(ctx).march(all, view, v, far, lists)
 	})
 	return Picture{Tile: all}, err
 }
 
 // march writes every pixel of a tile.
-func (g onGPU) march(t *Tile, view *kernels.View, v *Volumes, depths func() (Picture, error)) error {
+func (g onGPU) march(t *Tile, view *kernels.View, v *Volumes, depths func() (Picture, error), lists sheets.Stack) error {
 	far, err := depths()
 	if err != nil {
 		return err
 	}
-	pass, err := g.volumePass(v, view, far.Tile.loaded())
+	var pass gpu.Pass
+	if err = errors.ErrUnsupported; len(lists) == 0 { // the kernel knows nothing of sheets
+		pass, err = g.volumePass(v, view, far.Tile.loaded())
+	}
 	if needsHost(err) {
 		var drawn kernels.Image
-		if drawn, err = g.host.march(view, t.Rect, v, func(dst kernels.Depths) error { return g.downloadDepths(dst, far.Tile) }); err == nil {
+		if drawn, err = g.host.march(view, t.Rect, v, g.depthsOf(Stack{far}), lists); err == nil {
 			pass, err = g.uploadPass(drawn.Rect, composite.Planes{Blended: drawn.Pix})
 		}
 	}

@@ -94,6 +94,9 @@ func (g onGPU) Take(r kernels.Rect, drawn composite.Planes) (Picture, error) {
 }
 
 func (g onGPU) Merge(frontToBack []Stack, _ int) (Picture, error) {
+	if merged, done, err := g.host.mergeSheets(frontToBack); done {
+		return merged, err
+	}
 	tiles, around, err := g.load(frontToBack...)
 	if err != nil || len(tiles) == 0 {
 		return Picture{}, err
@@ -112,8 +115,8 @@ func (g onGPU) Depths(opaque Stack) (Picture, error) {
 }
 
 // downloadDepths writes the depth of every pixel of dst.Rect.
-func (g onGPU) downloadDepths(dst kernels.Depths, depths *Tile) error {
-	tiles, _, err := g.load(Stack{{Tile: depths}})
+func (g onGPU) downloadDepths(dst kernels.Depths, opaque Stack) error {
+	tiles, _, err := g.load(opaque)
 	if err != nil {
 		return err
 	}

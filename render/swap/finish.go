@@ -14,13 +14,13 @@ import (
 type Band []byte
 
 type finishArgs struct {
-	Opaque, Blended []Pieces
-	Strip, Of       int
+	Opaque, Shade, Sheets, Blended []Pieces // the sides of each
+	Strip, Of                      int
 }
 
 // finish is the last round of the swap, which also lays a strip over the background and converts it.
 var finish = promise.Register("render.finish", func(ctx *promise.Context, a finishArgs) ([]Band, error) {
-	layout := slices.Concat(a.Blended, a.Opaque)[0][0].Value().Layout
+	layout := slices.Concat(a.Blended, a.Sheets, a.Opaque)[0][0].Value().Layout
 	d, err := device.Open(ctx, layout.Backend)
 	if err != nil {
 		return nil, err
@@ -31,8 +31,28 @@ var finish = promise.Register("render.finish", func(ctx *promise.Context, a fini
 		return nil, err
 	}
 	from := device.Finishing{Opaque: frontToBack(a.Opaque), Blended: frontToBack(a.Blended), Background: layout.Background, Samples: layout.Samples}
+	if a.Sheets != nil {
+		flat, err := flatten(d, frontToBack(a.Sheets), layout.Rays().Width())
+		if err != nil {
+			return nil, err
+		}
+		from.Blended = append(from.Blended, device.Stack{flat})
+	}
+	from.Blended = append(from.Blended, frontToBack(a.Shade)...)
 	return []Band{band}, d.Finish(band, rows, &from)
 })
+
+// flatten merges the sheets of some sides, and blends them.
+func flatten(d device.Device, sides []device.Stack, width int) (device.Picture, error) {
+	if len(sides) == 1 {
+		return d.Flatten(sides[0], width)
+	}
+	merged, err := d.Merge(sides, 0)
+	if err != nil {
+		return merged, err
+	}
+	return d.Flatten(device.Stack{merged}, width)
+}
 
 type gatherArgs struct {
 	Strips []promise.Promise[[]Band]

@@ -24,37 +24,65 @@ import (
 type Pieces = []promise.Promise[Piece]
 
 // Drawer adds the task that draws one part's picture, on the executor of that
-// index, and returns its cut.Count outputs, which [Cut.Split] makes. In a scene of
-// both modes, the blended drawer is given the depths of all that is opaque.
-type Drawer func(part int, cut Cut, depths Pieces) Pieces
+// index, and returns its cut.Count outputs, which [Cut.Split] makes.
+type Drawer func(part int, cut Cut, seen Seen) Pieces
 
-// Build adds a frame's tasks to g and returns the finished picture, for
-// [Assemble]. One of the drawers may be nil.
+// Seen is the whole pictures that have been composited before a drawer's turn. Either may be missing.
+type Seen struct{ Depths, Sheets Pieces }
+
+// Drawers has one for each kind of picture that a frame has, and is otherwise nil. Each picture is laid over the one before.
+type Drawers struct {
+	Opaque Drawer
+	// Shade darkens the opaque picture. Each part draws only its own strip of that, so there is nothing to composite.
+	Shade           Drawer
+	Sheets, Blended Drawer
+}
+
+// Build adds a frame's tasks to g and returns the finished picture, for [Assemble].
 //
-// Opaque pictures are composited first, and their depths spread back down the
-// tree, so that volumes are drawn up to the nearest surface wherever it came
-// from. Geometry may therefore be divided among the executors in any way.
-func Build(g *promise.Graph, opaque, blended Drawer) promise.Promise[[]Band] {
-	executors := g.Executors()
-	b := builder{g: g, executors: executors, depths: make([]Pieces, len(executors))}
-	all := kd.Group{To: len(executors)}
-	var solid, cloud []strip
-	if opaque != nil {
-		solid = b.exchange(all, opaque)
+// Opaque pictures are composited first, and their depths spread back down the tree, so that what follows is drawn up
+// to the nearest surface wherever that came from. Translucent sheets are next, and are spread in turn for volumes to
+// be seen through. Geometry may therefore be divided among the executors in any way.
+func Build(g *promise.Graph, d Drawers) promise.Promise[[]Band] {
+	b := newBuilder(g)
+	solid := b.exchange(b.all, d.Opaque)
+	if d.Shade != nil || d.Sheets != nil || d.Blended != nil {
+		b.share(solid, false)
 	}
-	if opaque != nil && blended != nil {
-		b.shareDepths(all, solid)
+	shade := make([]strip, b.all.Len())
+	for i, part := range owners(b.all) {
+		if d.Shade != nil {
+			shade[i].sides = []Pieces{d.Shade(part, Cut{i, 1, len(shade)}, b.seen[part])}
+		}
 	}
-	if blended != nil {
-		cloud = b.exchange(all, blended)
+	sheets := b.exchange(b.all, d.Sheets)
+	if d.Blended != nil {
+		b.share(sheets, true)
 	}
-	return b.gather(b.finish(all, solid, cloud))
+	return b.gather(b.finish(solid, shade, sheets, b.exchange(b.all, d.Blended)))
+}
+
+// Depths adds the tasks that composite an opaque picture to g, and returns its depths for each part.
+func Depths(g *promise.Graph, opaque Drawer) []Pieces {
+	b := newBuilder(g)
+	b.share(b.exchange(b.all, opaque), false)
+	depths := make([]Pieces, len(b.seen))
+	for part := range depths {
+		depths[part] = b.seen[part].Depths
+	}
+	return depths
 }
 
 type builder struct {
 	g         *promise.Graph
 	executors []int
-	depths    []Pieces // for each part, the depths of the whole picture
+	all       kd.Group
+	seen      []Seen // for each part
+}
+
+func newBuilder(g *promise.Graph) *builder {
+	executors := g.Executors()
+	return &builder{g, executors, kd.Group{To: len(executors)}, make([]Seen, len(executors))}
 }
 
 // direct is the size of the largest group whose members exchange in one round.
@@ -81,9 +109,12 @@ type strip struct {
 
 func (b *builder) on(part int) promise.Option { return promise.On(b.executors[part]) }
 
-// exchange composites the sides of a group, and deals their pieces to the group's strips.
+// exchange composites the sides of a group, and deals their pieces to the group's strips. With no drawer, those have no sides.
 func (b *builder) exchange(group kd.Group, draw Drawer) []strip {
 	strips, members := make([]strip, group.Len()), sides(group)
+	if draw == nil {
+		return strips
+	}
 	for i, part := range owners(group) {
 		strips[i] = strip{part, make([]Pieces, len(members))}
 	}
@@ -96,7 +127,7 @@ func (b *builder) exchange(group kd.Group, draw Drawer) []strip {
 		}
 		if member.Len() == 1 {
 			cut := overlap(0, 1, group.Len())
-			deal(cut, draw(member.From, cut, b.depths[member.From]))
+			deal(cut, draw(member.From, cut, b.seen[member.From]))
 			continue
 		}
 		for i, s := range b.exchange(member, draw) {
@@ -126,9 +157,12 @@ func owners(group kd.Group) []int {
 	return parts
 }
 
-// shareDepths merges the opaque strips of all executors, in place, and gives every part their depths.
-func (b *builder) shareDepths(all kd.Group, strips []strip) {
-	merged := make(Pieces, len(strips))
+// share merges the strips of all executors, in place, and lets every part see their sheets, or else their depths.
+func (b *builder) share(strips []strip, sheets bool) {
+	if strips[0].sides == nil {
+		return
+	}
+	all, merged := b.all, make(Pieces, len(strips))
 	for i, s := range strips {
 		merged[i] = s.sides[0][0]
 		if all.Len() > 1 {
@@ -136,22 +170,26 @@ func (b *builder) shareDepths(all kd.Group, strips []strip) {
 		}
 		strips[i].sides = []Pieces{{merged[i]}}
 	}
-	b.spread(all, merged)
+	b.spread(all, merged, sheets)
 }
 
 // spread is the swap run backwards: strips are joined until each part has the whole picture.
-func (b *builder) spread(group kd.Group, strips Pieces) {
+func (b *builder) spread(group kd.Group, strips Pieces, sheets bool) {
 	for _, member := range sides(group) {
 		if member.Len() == 1 {
-			b.depths[member.From] = strips
+			if seen := &b.seen[member.From]; sheets {
+				seen.Sheets = strips
+			} else {
+				seen.Depths = strips
+			}
 			continue
 		}
 		joined := make(Pieces, member.Len())
 		for i, part := range owners(member) {
 			from := overlap(i, member.Len(), group.Len())
-			joined[i] = promise.Exec(b.g, joinDepths, joinArgs{strips[from.First:][:from.Count], i, member.Len()}, b.on(part))
+			joined[i] = promise.Exec(b.g, join, joinArgs{strips[from.First:][:from.Count], i, member.Len(), sheets}, b.on(part))
 		}
-		b.spread(member, joined)
+		b.spread(member, joined, sheets)
 	}
 }
 
@@ -161,16 +199,10 @@ type finished struct {
 	bands promise.Promise[[]Band]
 }
 
-func (b *builder) finish(all kd.Group, solid, cloud []strip) []finished {
-	strips := make([]finished, all.Len())
-	for i, part := range owners(all) {
-		args := finishArgs{Strip: i, Of: all.Len()}
-		if solid != nil {
-			args.Opaque = solid[i].sides
-		}
-		if cloud != nil {
-			args.Blended = cloud[i].sides
-		}
+func (b *builder) finish(solid, shade, sheets, cloud []strip) []finished {
+	strips := make([]finished, b.all.Len())
+	for i, part := range owners(b.all) {
+		args := finishArgs{solid[i].sides, shade[i].sides, sheets[i].sides, cloud[i].sides, i, len(strips)}
 		strips[i] = finished{part, promise.Exec(b.g, finish, args, b.on(part))}
 	}
 	return strips

@@ -21,7 +21,7 @@ var merge = promise.Register("render.merge", func(ctx *promise.Context, a mergeA
 	if err != nil {
 		return nil, err
 	}
-	stripPixels := (layout.Height/a.Group.Len() + 1) * layout.Width * layout.Samples * layout.Samples
+	stripPixels := ((layout.Height/a.Group.Len()+1)*layout.Samples + 2*layout.Margin) * layout.Width * layout.Samples
 	merged, err := d.Merge(frontToBack(a.Sides), stripPixels)
 	return a.Cut.Split(&layout, merged), err
 })
@@ -39,10 +39,11 @@ func frontToBack(sides []Pieces) []device.Stack {
 type joinArgs struct {
 	Pieces    Pieces
 	Strip, Of int
+	Sheets    bool
 }
 
-// joinDepths makes one strip, with only its depths, from the thinner ones that overlap it.
-var joinDepths = promise.Register("render.joinDepths", func(ctx *promise.Context, a joinArgs) (Piece, error) {
+// join makes one strip from the thinner ones that overlap it. Of an opaque picture it keeps only the depths.
+var join = promise.Register("render.join", func(ctx *promise.Context, a joinArgs) (Piece, error) {
 	joined, stack := Piece{Layout: a.Pieces[0].Value().Layout}, Pictures(a.Pieces)
 	d, err := device.Open(ctx, joined.Layout.Backend)
 	if err != nil {
@@ -51,6 +52,10 @@ var joinDepths = promise.Register("render.joinDepths", func(ctx *promise.Context
 	for i := range stack {
 		stack[i] = joined.Layout.rows(&stack[i], a.Strip, a.Of)
 	}
-	joined.Picture, err = d.Depths(stack)
+	if a.Sheets {
+		joined.Picture, err = d.Merge([]device.Stack{stack}, 0)
+	} else {
+		joined.Picture, err = d.Depths(stack)
+	}
 	return joined, err
 })

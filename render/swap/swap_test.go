@@ -89,12 +89,12 @@ func graphOf(opaque, blended bool) func(*promise.Graph, promise.Promise[Layout])
 		var drawers [2]Drawer
 		for mode, wanted := range map[composite.Mode]bool{composite.Depth: opaque, composite.Blend: blended} {
 			if wanted {
-				drawers[mode] = func(part int, cut Cut, depths Pieces) Pieces {
-					return promise.Parts(g, drawFilm, film{layout, part, len(g.Executors()), mode, cut, depths}, cut.Count, promise.On(g.Executors()[part]))
+				drawers[mode] = func(part int, cut Cut, seen Seen) Pieces {
+					return promise.Parts(g, drawFilm, film{layout, part, len(g.Executors()), mode, cut, seen.Depths}, cut.Count, promise.On(g.Executors()[part]))
 				}
 			}
 		}
-		return Build(g, drawers[composite.Depth], drawers[composite.Blend])
+		return Build(g, Drawers{Opaque: drawers[composite.Depth], Blended: drawers[composite.Blend]})
 	}
 }
 

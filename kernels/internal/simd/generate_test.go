@@ -18,7 +18,7 @@ func TestAssemblyIsWhatTheGeneratorsWrite(t *testing.T) {
 		_, rest, _ := bytes.Cut(code, []byte("\n"))
 		return rest
 	}
-	for _, kernel := range []string{"volume", "surface"} {
+	for _, kernel := range []string{"volume", "surface", "shade"} {
 		fresh := filepath.Join(t.TempDir(), "stages_amd64.s")
 		generate := exec.CommandContext(t.Context(), "go", "run", "./gen", "-out", fresh)
 		generate.Dir = filepath.Join("..", "..", kernel)

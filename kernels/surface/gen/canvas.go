@@ -97,7 +97,7 @@ func (f *function) facing(normal triple) {
 		_, dir := f.ray(u, v, axis)
 		return f.Mul(dir, normal[axis])
 	}))
-	cos := f.Div(f.along(normal, "forward"), f.Sqrt(f.dot(normal, normal)))
+	cos := f.Div(f.along(normal, "light"), f.Sqrt(f.dot(normal, normal)))
 	f.store(f.Choose(f.Compare(cos, simd.Ordered, cos), f.Choose(away, f.Negate(cos), cos), simd.Double(1)), "cosines")
 }
 

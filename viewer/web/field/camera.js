@@ -30,6 +30,17 @@ export function frame(camera) {
 }
 
 /**
+ * The direction to a light above the camera's left shoulder, which is where shadows are cast from unless one is given.
+ * @param {Camera} camera
+ * @returns {Vec}
+ */
+export function keyLight(camera) {
+  const { back, right, up } = frame(camera);
+  const [x, y, z] = add(add(back, right, -0.5), up, 0.55).map((part) => Number(part.toFixed(2)));
+  return [x, y, z];
+}
+
+/**
  * Turns about the camera's up, as on a turntable, so that the horizon stays level.
  * @param {Camera} camera
  * @param {Pair} by

@@ -47,7 +47,7 @@ export class Properties {
     const lighting = checkBox("Lighting", () => layer.shade ?? false, (shade) => this.#set({ shade }));
     const bar = !layer.color && checkBox("Colour bar", () => layer.colorbar ?? true, (colorbar) => this.#set({ colorbar }));
     this.element.append(
-      el("div", { className: "stack" }, ...this.#fieldRows("Field", "field"), ...this.#geometry(), ...this.#colors(), row("Show", lighting, bar)),
+      el("div", { className: "stack" }, ...this.#fieldRows("Field", "field"), ...this.#geometry(), ...this.#colors(), this.#opacity(), row("Show", lighting, bar)),
       section("Cut away", Boolean(layer.clip ?? layer.threshold), ...this.#clip(), ...this.#threshold()),
     );
   }
@@ -116,6 +116,12 @@ export class Properties {
       this.#takes("method") && this.#method(),
       ...(this.#takes("color_by") ? this.#fieldRows("Colour by", "color_by") : []),
     ];
+  }
+
+  /** A volume's is among the controls of its transfer function. */
+  #opacity() {
+    const isSheet = this.#takes("opacity") && !this.#takes("extinction");
+    return isSheet && this.#dial("Opacity", () => new Scale([0, 1]), () => this.#layer.opacity ?? 1, (opacity) => ({ opacity: opacity < 1 ? Math.max(opacity, 0) : undefined }));
   }
 
   #method() {

@@ -2,6 +2,7 @@
 
 import { el, fill, iconButton } from "../dom.js";
 import { complain } from "./api.js";
+import { keyLight } from "./camera.js";
 import { colorWell, gradient, rampOf } from "./colors.js";
 import { contentsSection } from "./contents.js";
 import { Rebuilder, adder, bound, checkBox, refresh, row, section, segments, textBox } from "./controls.js";
@@ -127,6 +128,12 @@ function pictureSection(session) {
       checkBox("Labels", () => image().annotate ?? true, (annotate) => set({ annotate })),
       checkBox("Smooth edges", () => (image().antialias ?? 1) > 1, (on) => set({ antialias: on ? 2 : 1 })),
     ),
+    row(
+      "Depth",
+      checkBox("Occlusion", () => image().ambient_occlusion ?? false, (on) => set({ ambient_occlusion: on || undefined })),
+      checkBox("Shadows", () => image().shadows ?? false, (on) => set({ shadows: on || undefined })),
+    ),
+    row("Light", segments([["camera", "Follows"], ["fixed", "Stays here"]], () => (image().light ? "fixed" : "camera"), (choice) => set({ light: choice === "fixed" ? keyLight(session.view.camera) : undefined }))),
   );
 }
 

@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package shade
+
+import "github.com/oriel-hpc/oriel/kernels"
+
+var vectorStages map[kernels.Backend]*stages

@@ -1,0 +1,159 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/oriel-hpc/oriel/data"
+	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/shade"
+	"github.com/oriel-hpc/oriel/render/device"
+	"github.com/oriel-hpc/oriel/render/swap"
+	"github.com/oriel-hpc/oriel/runtime/promise"
+)
+
+// This file has a frame's ambient occlusion and shadows. Each needs a map: the depths of the opaque layers in another
+// view. A map is drawn and composited once for all the bands of the frame, and every executor keeps a copy meanwhile.
+
+// mapKind names one of a frame's maps.
+type mapKind int
+
+const (
+	surroundings mapKind = iota
+	shadows
+)
+
+// lighting is the views of a frame's maps. One that is not wanted is zero.
+type lighting struct {
+	Views [2]kernels.View // by mapKind
+	Mail  data.Mail       // where the executors keep the maps
+	// Drawing is the kind of map that the frame itself is, if it is one.
+	Drawing mapKind
+}
+
+func (l *lighting) wanted() bool { return l.Views != [2]kernels.View{} }
+
+// lightOf returns the direction in which a scene's light shines, or zero if that is along the line of sight.
+func lightOf(scene *Scene, view *kernels.View) Vec3 {
+	switch {
+	case scene.Light != Vec3{}:
+		return scene.Light.Unit().Scale(-1)
+	case scene.Shadows: // from above the left shoulder, since a light at the eye hides all its shadows
+		return view.Forward.Add(view.Right.Scale(0.5)).Sub(view.Up.Scale(0.55)).Unit()
+	}
+	return Vec3{}
+}
+
+func lightingOf(scene *Scene, view *kernels.View, d *drawing) (l lighting) {
+	bounds := geom.Nowhere
+	for i := range d.Opaque {
+		if p := &d.Opaque[i]; isOpaque(d.opacityOf(p)) && p.Kind.ShowsField() {
+			if shown := p.clipped(p.Bounds); !shown.Empty() {
+				bounds = bounds.Union(shown.Grow(Vec3{p.Radius, p.Radius, p.Radius}))
+			}
+		}
+	}
+	if bounds.Empty() {
+		return l
+	}
+	if scene.AmbientOcclusion {
+		l.Views[surroundings] = shade.SurroundingsView(view)
+	}
+	if scene.Shadows {
+		const perPixel, leastSide, mostSide = 1.25, 128, 2048
+		side := min(max(int(perPixel*math.Sqrt(float64(scene.Width*scene.Height))), leastSide), mostSide)
+		if shadow, found := shade.ShadowView(view, bounds, side); found {
+			l.Views[shadows] = shadow
+		}
+	}
+	return l
+}
+
+// withMaps has the executors hold a frame's maps while draw runs.
+func (s *Step) withMaps(ctx context.Context, frame Frame, draw func(Frame) error) error {
+	if !frame.Lighting.wanted() {
+		return draw(frame)
+	}
+	return s.WithMail(ctx, func(mail data.Mail) error {
+		frame.Lighting.Mail = mail
+		for kind, view := range frame.Lighting.Views {
+			if view == (kernels.View{}) {
+				continue
+			}
+			m := frame
+			m.View, m.Lighting.Drawing = view, mapKind(kind)
+			m.Layout = swap.Layout{Width: view.Width, Height: view.Height, Samples: 1, Backend: frame.Layout.Backend}
+			err := data.Replay(s.Cluster, keptMaps, mapGraph, m, func(kept promise.Promise[data.None]) error {
+				_, err := promise.Get(ctx, s.Cluster.Runtime, kept)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return draw(frame)
+	})
+}
+
+var keptMaps = data.NewPost[mapKind]("render.maps")
+
+func mapGraph(g *promise.Graph, frame promise.Promise[Frame]) (kept promise.Promise[data.None]) {
+	executors := g.Executors()
+	for part, depths := range swap.Depths(g, drawerOf(g, frame, drawSurfaces)) {
+		args := drawArgs{Frame: frame, Part: Part{Index: part, Of: len(executors)}, Seen: swap.Seen{Depths: depths}}
+		kept = promise.Exec(g, keepMap, args, promise.On(executors[part]))
+	}
+	return kept // a replay ends when all its tasks have
+}
+
+var keepMap = promise.Register("render.keepMap", func(ctx *promise.Context, a drawArgs) (none data.None, err error) {
+	frame := a.Frame.Value()
+	dev, err := device.Open(ctx, frame.Layout.Backend)
+	if err != nil {
+		return none, err
+	}
+	depths, err := dev.ReadDepths(frame.View.Rect(), swap.Pictures(a.Seen.Depths))
+	if err != nil {
+		return none, err
+	}
+	if frame.Lighting.Drawing == surroundings {
+		shade.PrepareSurroundings(&frame.View, depths.Z)
+	} else {
+		shade.PrepareShadows(&frame.View, depths.Z)
+	}
+	return none, keptMaps.Send(ctx, frame.Lighting.Mail, a.Part, a.Part.Index, frame.Lighting.Drawing, data.Bytes(depths.Z))
+})
+
+// drawShade draws one strip of what darkens the opaque layers.
+var drawShade = promise.Register("render.shade", func(ctx *promise.Context, a drawArgs) (pieces []swap.Piece, err error) {
+	frame := a.Frame.Value()
+	dev, err := device.Open(ctx, frame.Layout.Backend)
+	if err != nil {
+		return nil, err
+	}
+	scene := shade.Scene{View: frame.View}
+	maps := [...]*shade.Map{surroundings: &scene.Surroundings, shadows: &scene.Shadows}
+	var from func(kind mapKind) error // borrows the maps from this kind on, and then draws
+	from = func(kind mapKind) error {
+		if int(kind) == len(maps) {
+			picture, err := dev.Shade(&scene, a.Cut.Rays(&frame.Layout), swap.Pictures(a.Seen.Depths))
+			pieces = a.Cut.Split(&frame.Layout, picture)
+			return err
+		}
+		if frame.Lighting.Views[kind] == (kernels.View{}) {
+			return from(kind + 1)
+		}
+		letter, found := keptMaps.Peek(frame.Lighting.Mail, a.Part, kind)
+		if !found {
+			return errors.New("a frame's depth maps are gone from an executor")
+		}
+		return data.Read(letter, func(depths []float32) error {
+			*maps[kind] = shade.Map{View: frame.Lighting.Views[kind], Z: depths}
+			return from(kind + 1)
+		})
+	}
+	err = from(surroundings)
+	return pieces, err
+})

@@ -1,0 +1,29 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/oriel-hpc/oriel/kernels/sheets"
+)
+
+func opacitiesOf(layers []Layer) sheets.Opacities {
+	opacities := make(sheets.Opacities, len(layers))
+	for i := range layers {
+		opacities[i] = float32(1 - layers[i].Transparency)
+	}
+	return opacities
+}
+
+func (d *drawing) opacityOf(p *plan) float32 { return d.Opacities[p.Style.Layer] }
+
+type opacityTest func(opacity float32) bool
+
+func isOpaque(opacity float32) bool      { return opacity == 1 }
+func isTranslucent(opacity float32) bool { return opacity > 0 && opacity < 1 }
+
+// only returns the drawing with just those of its surfaces whose opacities pass a test.
+func (d *drawing) only(wanted opacityTest) *drawing {
+	some := *d
+	some.Opaque = slices.DeleteFunc(slices.Clone(d.Opaque), func(p plan) bool { return !wanted(d.opacityOf(&p)) })
+	return &some
+}
