@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"image"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/formats"
@@ -20,7 +22,7 @@ import (
 
 // Render measures whole frames of a scene that peers/render/README.md defines for OSPRay.
 type Render struct {
-	Scene        string // volume, shaded, iso or spheres
+	Scene        string // one of [RenderScenes]
 	Path         string
 	Size, Frames int
 	Backend      string
@@ -57,12 +59,20 @@ var renderLayers = map[string]render.Layer{
 	"shaded":  volumeLayer(true),
 	"iso":     {Kind: render.Isosurface, Field: "value", Value: 0.5, Colors: grey, Shade: true, Matte: true},
 	"spheres": {Kind: render.Particles, Radius: 0.5, Colors: grey, Shade: true, Matte: true},
+
+	"translucent": {Kind: render.Isosurface, Field: "value", Value: 0.5, Colors: grey, Shade: true, Matte: true, Transparency: 0.6},
+	// These have no other lighting, so that their pictures show nothing but the occlusion.
+	"occluded-iso":     {Kind: render.Isosurface, Field: "value", Value: 0.5, Colors: grey},
+	"occluded-spheres": {Kind: render.Particles, Radius: 0.5, Colors: grey},
 }
+
+// RenderScenes lists the scenes that [Render] measures.
+func RenderScenes() []string { return slices.Sorted(maps.Keys(renderLayers)) }
 
 // Check refuses settings that cannot be measured.
 func (b Render) Check() error {
 	if _, ok := renderLayers[b.Scene]; !ok {
-		return fault.Inputf("the scene is %q; it must be volume, shaded, iso or spheres", b.Scene)
+		return fault.Inputf("the scene is %q; it must be one of %s", b.Scene, strings.Join(RenderScenes(), ", "))
 	}
 	return checkFrames(b.Size, b.Size, b.Frames)
 }
@@ -80,6 +90,7 @@ func (b Render) Run(ctx context.Context, rt *promise.Runtime) (result RenderResu
 	defer r.Close()
 	result = RenderResult{Ranks: len(rt.Executors()), Backend: r.Backend(), Picture: image.NewNRGBA(image.Rect(0, 0, b.Size, b.Size))}
 	scene := render.Scene{Layers: []render.Layer{renderLayers[b.Scene]}, Width: b.Size, Height: b.Size, Background: [4]float64{3: 1}}
+	scene.AmbientOcclusion = strings.HasPrefix(b.Scene, "occluded")
 
 	inMemory, err := r.Open(ctx, render.Source{Provider: preloaded, Key: series.Steps[0].Paths[0]})
 	if err != nil {

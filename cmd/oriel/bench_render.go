@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/oriel-hpc/oriel/bench"
@@ -10,8 +12,9 @@ import (
 
 func newBenchRenderCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "render volume|shaded|iso|spheres FILE",
+		Use:     "render SCENE FILE",
 		Short:   "Time whole frames of the scenes that OSPRay is measured on",
+		Long:    "Time whole frames of the scenes that OSPRay is measured on.\n\nSCENE is one of " + strings.Join(bench.RenderScenes(), ", ") + ".",
 		Example: "  oriel bench render volume dense_256x256x256_float32.raw --size 1024x1024 --threads 2",
 		Args:    arguments("the scene", "FILE"),
 	}
