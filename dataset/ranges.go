@@ -78,7 +78,7 @@ func (d *Data) ReadRange64(f Field, piece, from int, dst []float64) error {
 	return err
 }
 
-func readRange[T float32 | float64](d *Data, p *program, piece, from int, dst []T) (rounded Range, err error) {
+func readRange[T Number](d *Data, p *program, piece, from int, dst []T) (rounded Range, err error) {
 	to := from + len(dst)
 	content, err := d.loadRange(p.result.Association, piece, from, to)
 	if content == nil || err != nil {

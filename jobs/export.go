@@ -25,7 +25,9 @@ func isTable(path string) bool { return strings.EqualFold(filepath.Ext(path), ".
 // or as a summary if that is a table's.
 func (j *Job) Export(path string) error {
 	c, source := setting.Checker{Table: "layer"}, ""
-	if len(j.Layers) > 0 {
+	if len(j.Layers) > 0 && j.Layers[0].Source != "" {
+		source = j.Layers[0].Source
+	} else if len(j.Layers) > 0 {
 		l := &j.Layers[0]
 		shape := scene.FilterSettings{Filter: string(l.StatedKind().Definition().Filter), Value: l.Value, Origin: l.Origin, Normal: l.Normal}
 		if shape.Filter == "" {

@@ -29,6 +29,14 @@ func LoadIn(path string, variables Variables) (*Job, error) { return loadFile(pa
 func LoadAs(path, original string) (*Job, error) { return loadFile(path, original, os.LookupEnv) }
 
 func loadFile(path, original string, variables Variables) (*Job, error) {
+	text, err := readText(path, original)
+	if err != nil {
+		return nil, err
+	}
+	return parse(text, original, variables)
+}
+
+func readText(path, original string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fault.Inputf("cannot read the job file %s: %w", path, errors.Unwrap(err))
@@ -41,44 +49,54 @@ func loadFile(path, original string, variables Variables) (*Job, error) {
 	case len(text) > maxFileBytes:
 		return nil, fault.Inputf("%s is larger than a job file may be, %d MiB%s", path, maxFileBytes>>20, dataFileHint(original))
 	}
-	return parse(text, original, variables)
+	return text, nil
 }
 
 func parse(text []byte, path string, variables Variables) (*Job, error) {
-	absolute, err := filepath.Abs(path)
+	j, tree, err := parseTree(text, path)
+	if err == nil {
+		err = j.bindTree(tree, filepath.Dir(j.Path), variables)
+	}
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{Path: absolute, Text: text, Name: filepath.Base(path)}
+	return j, nil
+}
+
+// parseTree returns a job that has only its name and its text, and the tables that the text holds.
+func parseTree(text []byte, path string) (j *Job, tree map[string]any, err error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	j = &Job{Path: absolute, Text: text, Name: filepath.Base(path)}
 	if ext := filepath.Ext(path); strings.EqualFold(ext, ".toml") { // job.melt and job.crack must not share their pictures
 		j.Name = strings.TrimSuffix(j.Name, ext)
 	}
-	var tree map[string]any
 	if err := toml.Unmarshal(text, &tree); err != nil {
-		return nil, syntaxError(absolute, text, err)
+		return nil, nil, syntaxError(absolute, text, err)
 	}
-	if err := cmp.Or(checkTimes(absolute, text), checkPanelParts(absolute, text)); err != nil {
-		return nil, err
-	}
+	return j, tree, cmp.Or(checkTimes(absolute, text), checkPanelParts(absolute, text))
+}
+
+// bindTree gives the job the keys of some tables, whose paths are relative to dir, and checks it.
+func (j *Job) bindTree(tree map[string]any, dir string, variables Variables) error {
 	resolvePaperSize(tree)
 	if err := cmp.Or(j.decodeFilters(tree), j.decodePanels(tree)); err != nil {
-		return nil, j.Locate(err)
+		return j.Locate(err)
 	}
 	if err := decode(tree, reflect.ValueOf(j).Elem(), place{}); err != nil {
-		return nil, j.Locate(err)
+		return j.Locate(err)
 	}
 	if err := j.expandVariables(variables); err != nil {
-		return nil, j.Locate(err)
+		return j.Locate(err)
 	}
 	j.keepSavedLook()
 	if _, draws := tree["image"]; draws { // even if it has no keys
 		j.nameFrames()
 	}
-	j.Anchor(filepath.Dir(absolute))
-	if err := j.check(); err != nil {
-		return nil, j.Locate(err)
-	}
-	return j, nil
+	j.Anchor(dir)
+	return j.Locate(j.check())
 }
 
 // Marshal writes the job as TOML. A loaded job's paths are absolute, so the text means the same anywhere.

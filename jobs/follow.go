@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/oriel-hpc/oriel/dataset/formats"
+	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/session"
@@ -71,6 +72,9 @@ func (f *Following) Survey(most int) []int {
 
 // JobFile returns a job that draws one time step as a viewer shows it, or all of them if step is negative.
 func (f *Following) JobFile(view session.View, step int) ([]byte, error) {
+	if len(f.job.Given) > 0 {
+		return nil, fault.Inputf("a job file cannot name a script's arrays; save them to a file, and view that")
+	}
 	job, t := f.job.seenAs(view), f.current.Load()
 	if step >= 0 {
 		job.Data.Watch = nil

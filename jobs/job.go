@@ -43,6 +43,11 @@ type Job struct {
 	Text []byte `toml:"-"`
 	// Name is the file's name without .toml.
 	Name string `toml:"-"`
+
+	// Given has the sources, by name, that a script gives in the place of files.
+	Given map[string]Given `toml:"-"`
+	// InMemory says that the job's one picture goes to [Options.Keep] alone, and that no file is touched for it.
+	InMemory bool `toml:"-"`
 }
 
 // Data is the [data] table, or a [source.NAME] one.

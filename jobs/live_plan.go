@@ -45,7 +45,9 @@ func (j *Job) checkLive() error {
 	const week = 7 * 24 * 3600
 	var errs []error
 	for _, table := range j.dataTables() {
-		errs = append(errs, table.checkLive(j.Data))
+		if j.Given[table.name].Step == nil {
+			errs = append(errs, table.checkLive(j.Data))
+		}
 	}
 	c, live := setting.Checker{Table: "live"}, j.Live
 	c.Require(j.IsLive() || live == Live{}, "every", "[live] needs a data.path that is a simulation's address file, NAME.oriel")

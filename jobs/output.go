@@ -87,7 +87,7 @@ func (p *Plan) files() (files []plannedFile) {
 	if whole := p.output.movie + p.output.index; whole != "" {
 		files = append(files, plannedFile{pictures, whole})
 	}
-	for frame := p.first; frame < p.end && p.draws; frame++ {
+	for frame := p.first; frame < p.end && p.draws && !p.job.InMemory; frame++ {
 		files = append(files, plannedFile{pictures, p.output.still(frame)})
 	}
 	return append(files, p.job.resultFiles(p.ownSteps())...)
@@ -98,6 +98,7 @@ func (p *Plan) planOutput() error {
 	c, path := setting.Checker{Table: "image"}, p.job.Image.Path
 	if p.draws {
 		p.output = newOutput(&c, p.job.Image, framePlaceholder)
+		c.Require(p.Frames() == 1 || !p.job.InMemory, "path", "%d frames need files; choose one step, or give an output with %s in its name or .mp4 at its end", p.Frames(), framePlaceholder)
 		c.Require(p.Frames() == 1 || HoldsManyFrames(path), "path",
 			"%d frames would all be written to %s; put %s in the name, or end it in .mp4", p.Frames(), filepath.Base(path), framePlaceholder)
 		c.Require(p.output.movie == "" || p.part.Count <= 1, "path", "a movie cannot be made in parts; write .png frames, and join them with ffmpeg")

@@ -7,6 +7,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/render/encode"
 )
 
 // Plan is a job whose data has been found and whose output can be written.
@@ -19,6 +20,7 @@ type Plan struct {
 	output   output
 	part     Part
 	showcase bool
+	keep     func(frame int, page encode.Page) // as in [Options]
 	// choosesStep says that one of several time steps is shown, and that the user has not said which.
 	choosesStep bool
 	elapsed     time.Duration // in reading headers

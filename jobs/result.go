@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/auto"
+	"github.com/oriel-hpc/oriel/render/encode"
 	"github.com/oriel-hpc/oriel/scene"
+	"github.com/oriel-hpc/oriel/session"
 )
 
 // Options adjust a run. The functions may be nil.
@@ -16,6 +19,14 @@ type Options struct {
 	Progress func(done, total int)
 	// Note is told what the user may want to know, such as why a run starts over.
 	Note func(string)
+	// Keep is shown each frame before its annotation is drawn, perhaps several at once. The pixels are valid only during
+	// the call, unless the job is [Job.InMemory].
+	Keep func(frame int, page encode.Page)
+
+	// Renderer, unless nil, is used in the place of a new one.
+	Renderer *render.Renderer
+	// Loaded, unless nil, is a session of that renderer which keeps what the run reads, for later runs on the same data.
+	Loaded *session.Session
 }
 
 func (o Options) note(format string, args ...any) {

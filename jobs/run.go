@@ -19,17 +19,19 @@ import (
 
 // Run renders the plan's frames, and writes its tables and extracts. It returns a result even with an error. After an error or a cancellation,
 // the finished frames are in place and the next run of the same job keeps them.
-func (p *Plan) Run(ctx context.Context, rt *promise.Runtime, options Options) (*Result, error) {
+func (p *Plan) Run(ctx context.Context, rt *promise.Runtime, options Options) (_ *Result, err error) {
 	result := &Result{Ranks: rt.Ranks(), Transport: rt.Transport(), Output: p.output.movie, Frames: []Frame{}}
 	backend := p.job.Run.Backend
 	if !p.draws { // it needs no GPU, and no check of the kernels that draw
 		backend = string(kernels.Go)
 	}
-	renderer, err := render.New(rt, backend)
-	if err != nil {
-		return result, err
+	renderer := options.Renderer
+	if p.keep = options.Keep; renderer == nil {
+		if renderer, err = render.New(rt, backend); err != nil {
+			return result, err
+		}
+		defer renderer.Close()
 	}
-	defer renderer.Close()
 	if result.Backend = "none"; p.draws {
 		result.Backend = renderer.Backend()
 	}
@@ -55,7 +57,7 @@ func (p *Plan) Run(ctx context.Context, rt *promise.Runtime, options Options) (*
 }
 
 func (p *Plan) runFiles(ctx context.Context, renderer *render.Renderer, options Options, result *Result) error {
-	r := &run{Plan: p, options: options, result: result, loader: loader{Plan: p, options: options, session: session.New(renderer, p.data, 0)}}
+	r := &run{Plan: p, options: options, result: result, loader: loader{Plan: p, options: options, session: options.newSession(renderer, p.data)}}
 	r.loader.figure = session.NewFigure(p.figure())
 	r.results = p.newResults(options, result, r.loader.figure)
 	defer r.loader.close()
@@ -98,7 +100,7 @@ func (r *run) resume() error {
 	header := journalHeader{journalVersion, fingerprint}
 	r.sweep()
 	reason, err := r.resumeResults(header)
-	if r.draws {
+	if r.draws && !r.job.InMemory {
 		r.journal.path, r.journal.header = r.journalPath(), header
 		reason = cmp.Or(r.journal.read(r.output.still, r.options.Fresh), reason)
 	}
@@ -249,7 +251,7 @@ func (r *run) progress() {
 
 // finish completes the output, and removes what served only to resume.
 func (r *run) finish() error {
-	if err := r.results.tidy(); err != nil || !r.draws {
+	if err := r.results.tidy(); err != nil || !r.draws || r.job.InMemory {
 		return err
 	}
 	if r.output.index != "" {

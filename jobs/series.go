@@ -15,7 +15,8 @@ import (
 type series struct {
 	auto.Source
 	all    *formats.Series
-	chosen []int // indexes of the steps that the job shows
+	chosen []int  // indexes of the steps that the job shows
+	given  *Given // unless nil, it has what is read
 }
 
 // raw returns what the table says of its files that they do not say of themselves.
@@ -31,6 +32,9 @@ func (d dataTable) raw(settings auto.Settings) formats.Raw {
 type opener func(patterns []string, spec formats.Raw, choice dataset.Choice) (*formats.Series, error)
 
 func (d dataTable) open(open opener, j *Job) (*series, error) {
+	if given, ok := j.Given[d.name]; ok {
+		return d.openGiven(given, j)
+	}
 	all, err := open(d.Path, d.raw(j.everyLayer()), d.choice(j))
 	if err != nil {
 		return nil, err
@@ -96,5 +100,9 @@ func (s *series) index(n int) int { return s.chosen[min(n, len(s.chosen)-1)] }
 
 // file returns the job's n-th step, for the renderer.
 func (s *series) file(n int) render.Source {
-	return render.Source{File: s.all.Steps[s.index(n)], Derived: s.Derived}
+	source := render.Source{File: s.all.Steps[s.index(n)], Derived: s.Derived}
+	if s.given != nil {
+		source.Provider, source.Key = s.given.Source.Provider, s.given.Source.Key
+	}
+	return source
 }

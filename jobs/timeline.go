@@ -83,6 +83,9 @@ func (t *timeline) files(step int) (files []render.Source) {
 
 // moment describes a step for its label.
 func (t *timeline) moment(step int) auto.Moment {
+	if live, ok := t.clock.given.moment(); ok {
+		return live
+	}
 	at := t.clock.file(step).File
 	steps := len(t.clock.all.Steps)
 	if t.isGrowing {

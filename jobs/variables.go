@@ -17,8 +17,11 @@ var (
 	dollar       = regexp.MustCompile(`\$[\w{]`)
 )
 
-// expandVariables replaces ${NAME} in each path of the job.
+// expandVariables replaces ${NAME} in each path of the job, unless variables is nil.
 func (j *Job) expandVariables(variables Variables) (first error) {
+	if variables == nil {
+		return nil
+	}
 	j.eachPath(func(at place, path *string) {
 		var err error
 		if *path, err = expandPath(*path, variables, at.isOutput()); err != nil && first == nil {

@@ -37,6 +37,7 @@ type drawnShot struct {
 // writer annotates, encodes and stores frames while the next ones render. A fixed set of pictures goes round
 // between the renderer and the writer, which bounds memory and holds the renderer back if the disk is slow.
 type writer struct {
+	plan    *Plan
 	output  output
 	journal *journal      // nil if there is nothing to resume
 	movie   *encode.Movie // nil unless the output is one
@@ -54,7 +55,7 @@ type writer struct {
 
 // newWriter starts a writer, which must be closed.
 func (p *Plan) newWriter(ctx context.Context, o output, size image.Point, finished func(frame int)) (w *writer, err error) {
-	w = &writer{output: o, size: size, finished: finished, previous: make(chan struct{})}
+	w = &writer{plan: p, output: o, size: size, finished: finished, previous: make(chan struct{})}
 	close(w.previous)
 	if o.movie != "" {
 		if w.movie, err = encode.NewMovie(ctx, o.movie, w.size, setting.Or(p.job.Image.FPS, defaultFPS)); err != nil {
@@ -110,6 +111,13 @@ func (w *writer) put(frame int, path string, s drawnShot) {
 	w.background(frame, s.Picture, func() error {
 		if !w.shown.Load() && !isBlank(s.Picture, s.Background) {
 			w.shown.Store(true)
+		}
+		if w.plan.keep != nil {
+			w.plan.keep(frame, s.Page)
+		}
+		if w.plan.job.InMemory {
+			w.compressing.Done()
+			return nil
 		}
 		var content bytes.Buffer
 		err := s.Write(&content, w.output.format)

@@ -63,11 +63,7 @@ func (t *TableSettings) Definition() *TableDefinition {
 // Check refuses what is wrong with a job's index-th table, whatever the data.
 func (t *TableSettings) Check(index int) error {
 	c, d := setting.Checker{Table: "table", Index: index}, t.Definition()
-	var kinds []string
-	for _, other := range tableDefinitions {
-		kinds = append(kinds, string(other.Kind))
-	}
-	c.OneOf("kind", string(t.Kind), kinds...)
+	c.OneOf("kind", string(t.Kind), TableKindNames()...)
 	for _, other := range tableDefinitions {
 		for _, key := range other.Keys {
 			c.Require(!t.gives(key) || slices.Contains(d.Keys, key), key, "it is for kind = %q, and this table's kind is %q; remove it, or change the kind", other.Kind, d.Kind)

@@ -56,6 +56,14 @@ var tableDefinitions = []*TableDefinition{
 	{Kind: Scalars},
 }
 
+// TableKindNames lists the kinds of table.
+func TableKindNames() (names []string) {
+	for _, d := range tableDefinitions {
+		names = append(names, string(d.Kind))
+	}
+	return names
+}
+
 func summarize(ctx context.Context, _ *TableSettings, source table.Source, fields []string) (table.Table, string, error) {
 	rows, err := table.Summary(ctx, source, fields)
 	return rows, "", err

@@ -14,6 +14,7 @@ import (
 type Client struct {
 	*rpc.Conn
 	Config
+	renderers *renderers
 	// Local says that the client and this process can open each other's memory through /proc.
 	Local bool
 

@@ -22,4 +22,17 @@ var methods = map[string]rpc.Method[*Client]{
 	"tasks.release": ofTasks((*tasks.Session).Release),
 	"tasks.pace":    ofTasks((*tasks.Session).Pace),
 	"tasks.output":  ofTasks((*tasks.Session).Output),
+
+	"can_read": rpc.JSON((*Client).canRead),
+	"lend":     (*Client).lend,
+	"load":     rpc.JSON((*Client).load),
+	"info":     rpc.JSON((*Client).info),
+
+	"render":  rpc.JSON((*Client).render),
+	"encode":  rpc.JSON((*Client).encodePage),
+	"run":     rpc.JSON((*Client).run),
+	"table":   rpc.JSON((*Client).table),
+	"extract": rpc.JSON((*Client).extract),
+	"fetch":   rpc.JSON((*Client).fetch),
+	"read":    rpc.JSON((*Client).read),
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/oriel-hpc/oriel/internal/rpc"
+	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -35,6 +36,8 @@ type Config struct {
 func Serve(ctx context.Context, listener *rpc.Listener, config Config) (err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	renderers := &renderers{config: &config, byName: map[string]*render.Renderer{}}
+	defer renderers.close()
 	var clients atomic.Int64
 	errNobody := errors.New("the program that started this server did not connect")
 	if config.EndsWithFirst {
@@ -45,7 +48,7 @@ func Serve(ctx context.Context, listener *rpc.Listener, config Config) (err erro
 		}).Stop()
 	}
 	listener.Serve(ctx, func(conn net.Conn) {
-		c := &Client{Conn: rpc.NewConn(ctx, conn), Config: config}
+		c := &Client{Conn: rpc.NewConn(ctx, conn), Config: config, renderers: renderers}
 		if clients.Add(1) == 1 && config.EndsWithFirst {
 			defer stop(nil)
 		} else if config.Patience > 0 {

@@ -12,6 +12,7 @@ import (
 type Session struct {
 	series Series
 	*pool
+	isGuest bool // whether the pool is another session's
 }
 
 // pool holds the open steps of one session, and of those beside it.
@@ -32,12 +33,12 @@ type pool struct {
 // its last [OpenStep.Release] returns.
 func New(renderer *render.Renderer, series Series, keep int) *Session {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Session{series, &pool{renderer: renderer, keep: keep, ctx: ctx, cancel: cancel}}
+	return &Session{series: series, pool: &pool{renderer: renderer, keep: keep, ctx: ctx, cancel: cancel}}
 }
 
 // Beside returns a session of another series, whose steps count among those that s keeps, and are freed when s closes.
 // The keys of the two series' snapshots must differ where their data does.
-func (s *Session) Beside(series Series) *Session { return &Session{series, s.pool} }
+func (s *Session) Beside(series Series) *Session { return &Session{series, s.pool, true} }
 
 // Acquire returns a step of the series, which the caller must release.
 func (s *Session) Acquire(ctx context.Context, index int) (*OpenStep, error) {
@@ -117,8 +118,11 @@ func (s *Session) update(change func()) {
 	}
 }
 
-// Close frees all steps. Call it once nobody uses any.
+// Close frees all steps. Call it once nobody uses any. Closing a session that is beside another does nothing.
 func (s *Session) Close() {
+	if s.isGuest {
+		return
+	}
 	s.cancel()
 	s.background.Wait()
 	for _, step := range s.steps {

@@ -32,21 +32,29 @@ func addJobFlags(cmd *cobra.Command) *jobFlags {
 	return f
 }
 
-// plan lets the flags overrule the job's [run] table, and checks the job.
+// plan prepares the job, and checks it.
 func (f *jobFlags) plan(job *jobs.Job, part jobs.Part) (*jobs.Plan, error) {
+	if err := f.prepare(job); err != nil {
+		return nil, err
+	}
+	return job.Plan(part)
+}
+
+// prepare lets the flags overrule the job's [run] table, and tries the file that they name.
+func (f *jobFlags) prepare(job *jobs.Job) error {
 	if job.Run.Backend = cmp.Or(f.backend, job.Run.Backend); cmp.Or(job.Run.Backend, "auto") == "auto" {
 		device.CheckAhead()
 	}
 	f.fallBackOn(job)
 	if f.saveJob != "" {
 		if _, err := os.Lstat(f.saveJob); err == nil {
-			return nil, fault.Inputf("--save-job: %s exists already; remove it, or choose another name", f.saveJob)
+			return fault.Inputf("--save-job: %s exists already; remove it, or choose another name", f.saveJob)
 		}
 		if err := atomicfile.Check(f.saveJob); err != nil {
-			return nil, fault.Input(err)
+			return fault.Input(err)
 		}
 	}
-	return job.Plan(part)
+	return nil
 }
 
 // run runs a plan and prints the result, which is never nil.

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oriel-hpc/oriel/dataset/export"
-	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/jobs"
 )
 
@@ -66,22 +65,12 @@ programs, and .csv gets each field's least and greatest value, mean and integral
 
 // renderFiles shows one time step, or with a nil step all that the output can hold.
 func renderFiles(ctx context.Context, options *jobFlags, job *jobs.Job, step *int, namesOutput bool) error {
-	isOneName := len(job.Data.Path) == 1 && (exists(job.Data.Path[0]) || formats.NamesIterations(job.Data.Path[0]))
-	isOpen := step == nil && job.Data.Watch == nil && (isOneName || !namesOutput) && !job.IsLive() && !job.HoldsManySteps()
-	if isOpen {
-		step = new(0)
-	}
-	if step != nil {
-		job.Data.First, job.Data.Last = *step, step
-	}
-	plan, err := options.plan(job, jobs.Part{})
-	if err != nil {
+	if err := options.prepare(job); err != nil {
 		return err
 	}
-	if isOpen {
-		plan.ChooseStep()
+	plan, err := job.PlanToShow(step, namesOutput)
+	if err == nil {
+		_, err = options.run(ctx, job, plan)
 	}
-	plan.Showcase()
-	_, err = options.run(ctx, job, plan)
 	return err
 }

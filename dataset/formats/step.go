@@ -11,6 +11,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/internal/parallel"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/dataset/internal/table"
+	"github.com/oriel-hpc/oriel/dataset/memory"
 	"github.com/oriel-hpc/oriel/dataset/raw"
 )
 
@@ -42,6 +43,8 @@ type Options struct {
 	Choice dataset.Choice
 	// TimeUnits, unless empty, are those of the steps' times, where the files count theirs from different dates.
 	TimeUnits string
+	// Memory, unless nil, takes the place of the files.
+	Memory *memory.Data
 }
 
 func (s Step) options() Options {
@@ -87,6 +90,9 @@ func (s Step) Open() (*dataset.Data, error) {
 
 func (s Step) openPart(part int) (d *dataset.Data, err error) {
 	path, options := s.Paths[part], s.options()
+	if options.Memory != nil {
+		return options.openMemory()
+	}
 	f, err := s.format(path)
 	switch {
 	case err != nil:

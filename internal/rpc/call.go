@@ -82,6 +82,15 @@ type Result struct {
 	Buffers [][]byte
 }
 
+// ReplyJSON is [Call.Reply] for a result.
+func (c *Call) ReplyJSON(result Result) error {
+	body, err := json.Marshal(result.Value)
+	if err != nil {
+		return err
+	}
+	return c.Reply(body, result.Buffers...)
+}
+
 // JSON returns a method whose parameters and result are JSON. Each call has a goroutine of its own.
 func JSON[C, P any](f func(client C, ctx context.Context, params P, buffers [][]byte) (Result, error)) Method[C] {
 	return func(client C, call *Call) error {
@@ -98,11 +107,7 @@ func JSON[C, P any](f func(client C, ctx context.Context, params P, buffers [][]
 			if err != nil {
 				return err
 			}
-			body, err := json.Marshal(result.Value)
-			if err != nil {
-				return err
-			}
-			return call.Reply(body, result.Buffers...)
+			return call.ReplyJSON(result)
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"sync/atomic"
@@ -32,6 +33,16 @@ func (c *Conn) Keep(value any, free func()) Handle {
 	c.lastKept++
 	c.kept[c.lastKept] = k
 	return c.lastKept
+}
+
+// KeepFor is [Conn.Keep] in a call whose context is ctx. If that has been cancelled, nobody would hear of the
+// handle, so the value is freed at once.
+func (c *Conn) KeepFor(ctx context.Context, value any, free func()) Handle {
+	handle := c.Keep(value, free)
+	if ctx.Err() != nil {
+		c.Release(handle)
+	}
+	return handle
 }
 
 // Borrow returns a kept value, which is not freed before done is called.

@@ -5,11 +5,22 @@ it publishes from a simulation that is written in Python.
 """
 
 from ._errors import Disconnected, Error, InputError
-from ._failures import Cancelled, OutOfMemory, RemoteTraceback, TaskError, TimeLimit, WorkerLost
+from ._failures import (
+    Cancelled,
+    OutOfMemory,
+    RemoteTraceback,
+    TaskError,
+    TimeLimit,
+    WorkerLost,
+)
 from ._worker import empty
+from .data import Data, Mesh, Particles, Volume
+from .picture import Picture
 from .session import Session, start
 from .simulation import SHAPES, Grid, Simulation
 from .tasks import Promise
 
-__all__ = ["SHAPES", "Disconnected", "Error", "Grid", "InputError", "Session", "Simulation", "start"]
+__all__ = ["Disconnected", "Error", "InputError", "Session", "start"]
+__all__ += ["Data", "Mesh", "Particles", "Picture", "Volume"]
+__all__ += ["SHAPES", "Grid", "Simulation"]
 __all__ += ["Cancelled", "OutOfMemory", "Promise", "RemoteTraceback", "TaskError", "TimeLimit", "WorkerLost", "empty"]

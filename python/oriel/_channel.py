@@ -15,7 +15,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -27,6 +27,8 @@ _GREETING = b"oriel\0\0" + bytes([VERSION])
 _NONCE_SIZE = _PROOF_SIZE = 32
 _HANDSHAKE_SECONDS = 30
 _BEAT_SECONDS = 1
+
+_Handle = TypeVar("_Handle", bound="Handle")
 
 
 def _dial(address: Mapping[str, Any]) -> socket.socket:
@@ -250,6 +252,15 @@ class Handle:
     def __init__(self, channel: Channel, number: int) -> None:
         self._channel, self._number = channel, number
         self._finalizer = weakref.finalize(self, channel.send, b"release", encode(number), flush=False)
+
+    def __enter__(self: _Handle) -> _Handle:  # noqa: PYI019 (Self needs Python 3.11)
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure is None:
+            self.close()
+        else:  # after Ctrl-C, nothing more is waited for
+            self._finalizer()
 
     def close(self) -> None:
         """Frees it at once."""

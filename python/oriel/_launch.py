@@ -45,6 +45,7 @@ class Child:
             [find_binary(), *arguments, "--json"], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
             start_new_session=True, text=True, errors="replace",
         )  # fmt: skip
+        self.process = self._process.pid
         self._relays = [
             threading.Thread(target=relay, args=(pipe,), name="oriel output", daemon=True)
             for relay, pipe in ((self._relay_output, self._process.stdout), (self._relay_log, self._process.stderr))

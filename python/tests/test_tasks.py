@@ -20,9 +20,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-
 import oriel
+from numpy.typing import NDArray
 
 LARGE = 1 << 18  # elements of an array that is shared and not sent
 kept: list[Any] = []

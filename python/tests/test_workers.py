@@ -17,7 +17,6 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
-
 import oriel
 from test_tasks import wait_until
 
