@@ -11,7 +11,6 @@ import (
 	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
-	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/projection"
@@ -127,6 +126,7 @@ type projecting struct {
 	Pixels  kernels.Rect
 	Cuts    []kd.Cut
 	Spread  projection.Spread
+	Sheets  bool
 }
 
 func (s *Step) planProjection(ctx context.Context, sc *Scene, l *Layer) (q projecting, err error) {
@@ -150,17 +150,17 @@ func (s *Step) planProjection(ctx context.Context, sc *Scene, l *Layer) (q proje
 	switch header := s.Header(l.Source); {
 	case header.HasGrid():
 		grid := data.GridOf(header.Grid, dataset.OnPoints)
-		q.MostWeight, q.Cuts = grid.Bounds().Diagonal(), s.Cuts(&grid)
+		q.MostWeight, q.Cuts, q.WholeGrid = grid.Bounds().Diagonal(), s.Cuts(&grid), !p.adaptive()
 	case !data.HasCells(header):
 		q.Spread = spreadOf(p.Bounds, s.Count(l.Source), &q.View)
 		q.MostWeight = float64(s.Count(l.Source)) * q.Spread.MostWeight(&q.View)
-	case !p.Bounds.Solid():
-		err = fault.Inputf("the mesh is flat, so no ray has a length in it to project along; use a surface layer")
-	default:
-		q.MostWeight = p.Bounds.Diagonal()
 	}
-	if err == nil && (p.Made || data.HasCells(s.Header(l.Source))) {
+	hasCells := data.HasCells(s.Header(l.Source))
+	if p.Made || hasCells {
 		p.Mesh, err = s.Mesh(ctx, l.Source, data.MeshRequest{Fields: p.fields()})
+	}
+	if hasCells && err == nil {
+		err = s.weighCells(ctx, &q)
 	}
 	return q, err
 }

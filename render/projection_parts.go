@@ -27,6 +27,8 @@ var projectParts = data.NewReduction("render.project", func(ctx *promise.Context
 		found.Rays, err = q.ofLeaves(ctx)
 	case p.onGrid():
 		found.Rays, err = q.ofGrid(ctx)
+	case q.Sheets:
+		found.Rays, err = q.ofSheets(ctx)
 	case p.Mesh.Deal != 0 && p.Data == dataset.KindMesh:
 		found.Rays, err = q.ofMesh(ctx)
 	default:
@@ -59,7 +61,11 @@ func projectLoads[T any](ctx *promise.Context, cover kernels.Rect, loads []data.
 func (p *plan) masked() dataset.Field { return p.Threshold.Mask(p.Shown) }
 
 func (q *projecting) addBlocks(ctx *promise.Context, rays projection.Rays, blocks [][]*kernels.Block) error {
-	return q.AddBlocks(ctx, rays, slices.Concat(blocks...), ctx.Threads())
+	backend, err := device.Host(q.Backend)
+	if err != nil {
+		return err
+	}
+	return q.AddBlocks(ctx, rays, slices.Concat(blocks...), backend, ctx.Threads())
 }
 
 func (q *projecting) ofGrid(ctx *promise.Context) (projection.Rays, error) {

@@ -48,7 +48,7 @@ func TestProjectionsOfALinearFieldAreExact(t *testing.T) {
 	linear := func(p Vec3) float64 { return 1e9 + 2*p[0] - 3*p[1] + p[2] }
 	inside := Camera{Eye: Vec3{12, 9, 8}, LookAt: Vec3{1, 2, 3}, Up: Vec3{0, 0, 1}, FOV: 70}
 	along := Camera{Eye: Vec3{10.1, 10.1, 50}, LookAt: Vec3{10.1, 10.1, 0}, Up: Vec3{0, 1, 0}, Orthographic: true, Height: 25}
-	for _, source := range []Source{stretchedFile(t), cubeOfCells(t)} {
+	for _, source := range []Source{stretchedFile(t), cubeOfCells(t), rawFile(t, formats.Raw{Dims: [3]int{21, 21, 21}}, waves)} {
 		step := open(t, r, source)
 		for i, camera := range []Camera{oblique, inside, along, oblique} {
 			box, view := Box{Max: Vec3{20, 20, 20}}, must(kernels.NewView(camera, 83, 61))
@@ -152,6 +152,33 @@ func TestAProjectionLiesBehindOtherLayers(t *testing.T) {
 		}
 		if got := both.NRGBAAt(i%83, i/83); got != want {
 			t.Fatalf("pixel %d is %v, not %v", i, got, want)
+		}
+	}
+}
+
+// The rays pass through the corners and along the edges of the sheets' cells.
+func TestSheetsCountOnceWhereRaysCrossThem(t *testing.T) {
+	text := new(strings.Builder)
+	text.WriteString("# vtk DataFile Version 3.0\n\nASCII\nDATASET POLYDATA\nPOINTS 18 float\n")
+	for i := range 18 {
+		fmt.Fprintln(text, 100*(i%3-1), 100*(i/3%3-1), 2+3*(i/9))
+	}
+	text.WriteString("POLYGONS 8 40\n")
+	for i := range 8 {
+		first := i%2 + 3*(i/2%2) + 9*(i/4)
+		fmt.Fprintln(text, 4, first, first+1, first+4, first+3)
+	}
+	step := open(t, newRenderer(t, embedded(t, 3), ""), file(t, "sheets.vtk", text.String()))
+	above := Camera{Eye: Vec3{0, 0, 50}, Up: Vec3{0, 1, 0}, Orthographic: true, Height: 61}
+	for method, want := range map[string]float64{scene.Sum: 7, scene.Mean: 3.5, scene.Max: 5} {
+		for pixel, got := range project(t, step, above, Layer{Field: "z + x", Method: method}) {
+			x := float64(pixel%83 - 41)
+			if method == scene.Sum {
+				x *= 2
+			}
+			if !(math.Abs(got-want-x) < 1e-4) {
+				t.Fatalf("%s: pixel %d is %v, not %v", method, pixel, got, want+x)
+			}
 		}
 	}
 }

@@ -16,22 +16,27 @@ const tileSize = 16
 
 // AddBlocks adds the cells that some blocks own. A ray visits every cell that it crosses, so none is too thin to count.
 // Values on points are taken in the middle of its way through a cell, or for the greatest, where it enters and leaves.
-func (s *Setup) AddBlocks(ctx context.Context, dst Rays, blocks []*kernels.Block, threads int) error {
+// Those of an evenly spaced grid are taken plane by plane.
+func (s *Setup) AddBlocks(ctx context.Context, dst Rays, blocks []*kernels.Block, backend kernels.Backend, threads int) error {
 	var cover kernels.Rect
 	grids := make([]grid, len(blocks))
 	for i, b := range blocks {
 		grids[i] = s.newGrid(b)
+		grids[i].vector = hasVectorLoop(b, backend)
 		cover = cover.Union(grids[i].cover)
 	}
 	return kernels.Tiles(ctx, threads, cover.Intersect(dst.Rect), tileSize, tileSize, func(_ int, tile kernels.Rect) {
+		l, p := new(line), new(planeRun) // they escape, so all rays share them
 		for i := range grids {
 			g := &grids[i]
 			r := g.cover.Intersect(tile)
 			for y := r.Y0; y < r.Y1; y++ {
 				for x := r.X0; x < r.X1; x++ {
-					l := s.line(x, y)
-					if from, to := l.within(&g.box, 0, math.Inf(1)); from < to {
-						g.walk(g, &l, from, to, &dst.Rays[dst.Rect.Offset(x, y)])
+					*l = s.line(x, y)
+					if from, to := l.within(&g.box, 0, math.Inf(1)); g.byPlanes {
+						g.crossByPlanes(l, p, from, to, &dst.Rays[dst.Rect.Offset(x, y)])
+					} else if from < to {
+						g.walk(g, l, from, to, &dst.Rays[dst.Rect.Offset(x, y)])
 					}
 				}
 			}
@@ -49,6 +54,11 @@ type grid struct {
 	// planes has those of the owned cells along each axis, and perWidth the inverses of the cells' widths.
 	planes, perWidth [3][]float64
 	walk             func(g *grid, l *line, from, to float64, r *Ray)
+
+	// bounds is the whole grid's box, and whole the part of that which counts.
+	bounds, whole    geom.Box
+	byPlanes, vector bool
+	addPlanes        func(*planeRun)
 }
 
 func (s *Setup) newGrid(b *kernels.Block) grid {
@@ -59,6 +69,7 @@ func (s *Setup) newGrid(b *kernels.Block) grid {
 	if g.cover = s.View.Cover(g.box); g.cover.Empty() {
 		return g
 	}
+	g.bounds, g.whole, g.byPlanes = b.Bounds(), b.Bounds().Intersect(s.Clip), s.WholeGrid && takesPlanes(&b.Grid)
 	for axis := range 3 {
 		for i := b.Owned.Min[axis]; i <= b.Owned.Max[axis]; i++ {
 			g.planes[axis] = append(g.planes[axis], b.Plane(axis, i))
@@ -69,19 +80,24 @@ func (s *Setup) newGrid(b *kernels.Block) grid {
 	}
 	switch b.Values.Type {
 	case dataset.Uint8:
-		g.walk = walker(b.Values.Bytes)
+		use(&g, b.Values.Bytes)
 	case dataset.Int8:
-		g.walk = walker(view[int8](b.Values.Bytes))
+		use(&g, view[int8](b.Values.Bytes))
 	case dataset.Uint16:
-		g.walk = walker(view[uint16](b.Values.Bytes))
+		use(&g, view[uint16](b.Values.Bytes))
 	case dataset.Int16:
-		g.walk = walker(view[int16](b.Values.Bytes))
+		use(&g, view[int16](b.Values.Bytes))
 	case dataset.Float32:
-		g.walk = walker(view[float32](b.Values.Bytes))
+		use(&g, view[float32](b.Values.Bytes))
 	default:
-		g.walk = walker(b.Values.Floats(0, b.Values.Len(), make([]float32, b.Values.Len())))
+		use(&g, b.Values.Floats(0, b.Values.Len(), make([]float32, b.Values.Len())))
 	}
 	return g
+}
+
+func use[T sample](g *grid, values []T) {
+	hidden := g.Hidden
+	g.walk, g.addPlanes = walker(values), func(p *planeRun) { addPlanes(p, values, hidden) }
 }
 
 type sample interface {
@@ -108,18 +124,27 @@ type crossing struct {
 func (c *crossing) begin(g *grid, l *line, axis int, depth float64) {
 	*c = crossing{planes: g.planes[axis], perWidth: g.perWidth[axis], origin: l.origin[axis], way: l.way[axis], perWay: l.perWay[axis]}
 	inner := c.planes[1 : len(c.planes)-1]
+	guess := int(min(max((c.origin+depth*c.way-c.planes[0])*c.perWidth[0], 0), float64(len(inner))))
 	switch {
 	case c.way > 0:
-		c.step, c.far, c.cell = 1, 1, sort.Search(len(inner), func(i int) bool { return l.depthAt(axis, inner[i]) > depth })
+		c.step, c.far, c.cell = 1, 1, search(len(inner), guess, func(i int) bool { return l.depthAt(axis, inner[i]) > depth })
 	case c.way < 0:
-		c.step, c.cell = -1, sort.Search(len(inner), func(i int) bool { return l.depthAt(axis, inner[i]) <= depth })
+		c.step, c.cell = -1, search(len(inner), guess, func(i int) bool { return l.depthAt(axis, inner[i]) <= depth })
 	default:
-		c.cell = sort.Search(len(inner), func(i int) bool { return inner[i] > c.origin })
+		c.cell = search(len(inner), guess, func(i int) bool { return inner[i] > c.origin })
 	}
 	c.stride = c.step * g.strides[axis]
 	if c.enter(); c.way == 0 {
 		c.exit = math.Inf(1)
 	}
+}
+
+// search is [sort.Search], but tries a guess first.
+func search(n, guess int, beyond func(int) bool) int {
+	if uint(guess) <= uint(n) && (guess == n || beyond(guess)) && (guess == 0 || !beyond(guess-1)) {
+		return guess
+	}
+	return sort.Search(n, beyond)
 }
 
 func (c *crossing) enter() {

@@ -21,10 +21,15 @@ type Setup struct {
 	MostValue, MostWeight float64
 	// Clip is the box outside which nothing counts. Its sides may be infinite.
 	Clip geom.Box
+	// WholeGrid says that all blocks are parts of one grid, and not of the levels of an adaptive one.
+	WholeGrid bool
 }
 
 // The units leave room for cells that overlap, and for 2²⁶ shares of one ray.
 const wholeUnits, fineUnits = 1 << 54, 1 << 36
+
+// leeway is how many times the bound a value may be and still count.
+const leeway = 2
 
 // Ray is what one ray has met. Its zero value has met nothing.
 type Ray struct {
@@ -51,7 +56,6 @@ func (s *Setup) adder() adder {
 
 // add gives a ray a value with a positive weight, unless the value is not finite or is past the bound.
 func (a *adder) add(r *Ray, value, weight float64) {
-	const leeway = 2
 	share := value * a.perValue
 	if !(math.Abs(share) <= leeway) {
 		return

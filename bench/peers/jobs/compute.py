@@ -7,15 +7,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from settings import (
+    ARROW_SCALE,
+    CLIP_NORMAL,
     COLORS,
     EYE,
     LINE_LENGTH,
     MIDDLE,
     Q_VALUE,
+    RESAMPLED,
     SEEDS_ALONG,
     SEEDS_WIDTH,
     SIZE,
     SPEED,
+    TOP_SPEED,
     VIEW_ANGLE,
 )
 
@@ -109,6 +113,47 @@ source = "lines"
 path = "OUT.vtp"
 """
 
+BY_SPEED = f"""
+field = "velocity"
+colors = {[[value * TOP_SPEED, *rgb] for value, *rgb in COLORS]}
+"""
+
+PROJECTION = f"""
+[[layer]]
+kind = "projection"
+method = "max"
+{BY_SPEED}{PICTURE}"""
+
+CLIP = f"""
+[source.half]
+filter = "clip"
+origin = {MIDDLE}
+normal = {CLIP_NORMAL}
+[[layer]]
+source = "half"
+kind = "surface"
+matte = true
+{BY_SPEED}{PICTURE}"""
+
+ARROWS = f"""
+[source.arrows]
+filter = "glyphs"
+seeds = {{ normal = "z", origin = {MIDDLE}, width = {SEEDS_WIDTH}, count = {SEEDS_ALONG**2} }}
+scale = {ARROW_SCALE}
+[[layer]]
+source = "arrows"
+matte = true
+{BY_SPEED}{PICTURE}"""
+
+RESAMPLE = f"""
+[source.even]
+filter = "resample"
+dims = {[RESAMPLED] * 3}
+[[extract]]
+source = "even"
+path = "OUT.vti"
+"""
+
 COMPUTE_JOBS = {
     "flow-grid-lines": ComputeJob("flow.vti", DRAWN_LINES, "lines"),
     "flow-hexes-lines": ComputeJob("flow.vtu", DRAWN_LINES, "lines"),
@@ -120,4 +165,11 @@ COMPUTE_JOBS = {
     "flow-hexes-integral": ComputeJob("flow.vtu", ENERGY, "integral", ".csv", same_integral),
     "flow-grid-export": ComputeJob("flow.vti", CONTOUR, "export", ".vtp", same_contour),
     "flow-hexes-export": ComputeJob("flow.vtu", CONTOUR, "export", ".vtp", same_contour),
+    "flow-grid-projection": ComputeJob("flow.vti", PROJECTION, "projection"),
+    "flow-grid-clip": ComputeJob("flow.vti", CLIP, "clip"),
+    "flow-hexes-clip": ComputeJob("flow.vtu", CLIP, "clip"),
+    "flow-grid-arrows": ComputeJob("flow.vti", ARROWS, "arrows"),
+    "flow-hexes-arrows": ComputeJob("flow.vtu", ARROWS, "arrows"),
+    "flow-grid-resample": ComputeJob("flow.vti", RESAMPLE, "resample", ".vti", "compare_grids.py"),
+    "flow-hexes-resample": ComputeJob("flow.vtu", RESAMPLE, "resample", ".vti", "compare_grids.py"),
 }

@@ -10,27 +10,47 @@ from pathlib import Path
 
 import numpy as np
 from settings import (
+    ARROW_SCALE,
+    CLIP_NORMAL,
     COLORS,
     LINE_LENGTH,
     MIDDLE,
     Q_VALUE,
+    RESAMPLED,
     SEEDS_ALONG,
     SEEDS_WIDTH,
     SPEED,
+    TOP_SPEED,
 )
-from vtk_peer import READERS, actor, draw, polygons
+from vtk_peer import READERS, actor, colors, draw, polygons
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkPoints, vtkSMPTools
-from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkDataSet, vtkPolyData
+from vtkmodules.vtkCommonDataModel import (
+    vtkDataObject,
+    vtkDataSet,
+    vtkPiecewiseFunction,
+    vtkPlane,
+    vtkPolyData,
+)
 from vtkmodules.vtkFiltersCore import (
+    vtk3DLinearGridPlaneCutter,
+    vtkAppendPolyData,
     vtkContour3DLinearGrid,
     vtkFlyingEdges3D,
+    vtkFlyingEdgesPlaneCutter,
+    vtkGlyph3D,
+    vtkPolyDataPlaneClipper,
+    vtkProbeFilter,
+    vtkResampleToImage,
     vtkVectorNorm,
 )
 from vtkmodules.vtkFiltersFlowPaths import vtkStreamTracer
 from vtkmodules.vtkFiltersGeneral import vtkGradientFilter
 from vtkmodules.vtkFiltersParallel import vtkIntegrateAttributes
-from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
+from vtkmodules.vtkFiltersSources import vtkArrowSource
+from vtkmodules.vtkIOXML import vtkXMLImageDataWriter, vtkXMLPolyDataWriter
+from vtkmodules.vtkRenderingCore import vtkVolume
+from vtkmodules.vtkRenderingVolume import vtkFixedPointVolumeRayCastMapper
 
 
 def with_q(data: vtkDataSet) -> vtkDataSet:
@@ -64,8 +84,7 @@ def with_speed(data: vtkDataSet) -> vtkDataSet:
 
 
 def kinetic_energy(data: vtkDataSet, prefix: str) -> None:
-    data = with_speed(data)
-    data.GetPointData().RemoveArray("velocity")
+    data = only_speed(data)
     speed = vtk_to_numpy(data.GetPointData().GetScalars())
     speed *= speed
     integrator = vtkIntegrateAttributes()
@@ -90,24 +109,29 @@ def export_contour(data: vtkDataSet, prefix: str) -> None:
     export(contour.GetOutput(), prefix)
 
 
-def export(data: vtkPolyData, prefix: str) -> None:
-    writer = vtkXMLPolyDataWriter()
+def export(data: vtkDataSet, prefix: str) -> None:
+    writer = vtkXMLImageDataWriter() if data.IsA("vtkImageData") else vtkXMLPolyDataWriter()
     writer.SetInputData(data)
-    writer.SetFileName(f"{prefix}.vtp")
+    writer.SetFileName(f"{prefix}.{writer.GetDefaultFileExtension()}")
     writer.SetCompressorTypeToNone()
     writer.EncodeAppendedDataOff()
     writer.Write()
 
 
-def streamlines(data: vtkDataSet) -> vtkPolyData:
-    """VTK measures its steps in diagonals of a cell, so these are as long as oriel's longest: one side."""
+def lattice() -> vtkPolyData:
     along = ((np.arange(SEEDS_ALONG) + 0.5) / SEEDS_ALONG - 0.5) * SEEDS_WIDTH
     x, y = (axis.ravel() for axis in np.meshgrid(along, along))
-    points, seeds, tracer = vtkPoints(), vtkPolyData(), vtkStreamTracer()
+    points, seeds = vtkPoints(), vtkPolyData()
     points.SetData(numpy_to_vtk(np.column_stack([x, y, 0 * x]) + MIDDLE, deep=True))
     seeds.SetPoints(points)
+    return seeds
+
+
+def streamlines(data: vtkDataSet) -> vtkPolyData:
+    """VTK measures its steps in diagonals of a cell, so these are as long as oriel's longest: one side."""
+    tracer = vtkStreamTracer()
     tracer.SetInputData(data)
-    tracer.SetSourceData(seeds)
+    tracer.SetSourceData(lattice())
     tracer.SetInputArrayToProcess(0, 0, 0, vtkDataObject.FIELD_ASSOCIATION_POINTS, "velocity")
     tracer.SetIntegratorTypeToRungeKutta4()
     tracer.SetInitialIntegrationStep(3**-0.5)
@@ -125,12 +149,83 @@ def draw_lines(data: vtkDataSet, prefix: str) -> None:
     draw([prop], prefix)
 
 
+def only_speed(data: vtkDataSet) -> vtkDataSet:
+    data = with_speed(data)
+    data.GetPointData().RemoveArray("velocity")
+    return data
+
+
+def draw_by_speed(shapes: vtkPolyData, prefix: str) -> None:
+    prop = actor(shapes)
+    prop.GetMapper().SetLookupTable(colors(TOP_SPEED))
+    draw([prop], prefix)
+
+
+def project(data: vtkDataSet, prefix: str) -> None:
+    """Draws the greatest speed along each ray, with one sample a cell."""
+    mapper, opacity, prop = vtkFixedPointVolumeRayCastMapper(), vtkPiecewiseFunction(), vtkVolume()
+    mapper.SetInputData(only_speed(data))
+    mapper.SetBlendModeToMaximumIntensity()
+    mapper.AutoAdjustSampleDistancesOff()
+    mapper.SetSampleDistance(min(data.GetSpacing()))
+    opacity.AddPoint(0, 1)
+    opacity.AddPoint(TOP_SPEED, 1)
+    prop.SetMapper(mapper)
+    prop.GetProperty().SetColor(colors(TOP_SPEED))
+    prop.GetProperty().SetScalarOpacity(opacity)
+    prop.GetProperty().SetInterpolationTypeToLinear()
+    draw([prop], prefix)
+
+
+def clip(data: vtkDataSet, prefix: str) -> None:
+    """Clips the outer surface and caps it with a slice, which is far faster than VTK's clip of the solid."""
+    data, plane, sides, both = only_speed(data), vtkPlane(), vtkPolyDataPlaneClipper(), vtkAppendPolyData()
+    plane.SetOrigin(*MIDDLE)
+    plane.SetNormal(*CLIP_NORMAL)
+    cap = vtkFlyingEdgesPlaneCutter() if data.IsA("vtkImageData") else vtk3DLinearGridPlaneCutter()
+    for part, source in ((sides, polygons("surface", data)), (cap, data)):
+        part.SetInputData(source)
+        part.SetPlane(plane)
+        both.AddInputConnection(part.GetOutputPort())
+    both.Update()
+    draw_by_speed(both.GetOutput(), prefix)
+
+
+def arrows(data: vtkDataSet, prefix: str) -> None:
+    probe, arrow, glyphs = vtkProbeFilter(), vtkArrowSource(), vtkGlyph3D()
+    probe.SetInputData(lattice())
+    probe.SetSourceData(data)
+    arrow.SetShaftRadius(0.035)
+    arrow.SetTipRadius(0.12)
+    glyphs.SetInputConnection(probe.GetOutputPort())
+    glyphs.SetSourceConnection(arrow.GetOutputPort())
+    glyphs.SetScaleModeToScaleByVector()
+    glyphs.SetColorModeToColorByVector()
+    glyphs.SetScaleFactor(ARROW_SCALE)
+    glyphs.Update()
+    draw_by_speed(glyphs.GetOutput(), prefix)
+
+
+def resample(data: vtkDataSet, prefix: str) -> None:
+    even = vtkResampleToImage()
+    even.SetInputDataObject(data)
+    even.SetSamplingDimensions(*[RESAMPLED] * 3)
+    even.Update()
+    even.GetOutput().GetPointData().RemoveArray("vtkGhostType")
+    even.GetOutput().GetCellData().RemoveArray("vtkGhostType")
+    export(even.GetOutput(), prefix)
+
+
 JOBS: dict[str, Callable[[vtkDataSet, str], None]] = {
     "lines": draw_lines,
     "traces": lambda data, prefix: export(streamlines(data), prefix),
     "q": q_isosurface,
     "integral": kinetic_energy,
     "export": export_contour,
+    "projection": project,
+    "clip": clip,
+    "arrows": arrows,
+    "resample": resample,
 }
 
 

@@ -12,6 +12,14 @@ Q_VALUE = 150
 SPEED = 2.5
 # Streamlines start from a square lattice of this width across the middle, so many along a side, and run this far.
 SEEDS_WIDTH, SEEDS_ALONG, LINE_LENGTH = 0.8, 100, 2.0
+# Their speed is coloured up to this value.
+TOP_SPEED = 6.0
+# They are clipped through the middle, and keep the side that this points to.
+CLIP_NORMAL = [-1.0, -0.6, -0.8]
+# Arrows stand on the streamlines' seeds, and have this length for each unit of speed.
+ARROW_SCALE = 0.01
+# They are resampled to so many points along each side.
+RESAMPLED = 256
 # A volume's extinction rises from 0 at the first of these values to the second at the greatest value.
 CLEAR_BELOW, EXTINCTION = 0.55, 40
 # An atom's radius is this share of the atoms' spacing.

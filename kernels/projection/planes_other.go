@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package projection
+
+import "github.com/oriel-hpc/oriel/kernels"
+
+func addPlanesQuickly(*planeRun, *kernels.Samples) {}
