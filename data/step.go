@@ -94,6 +94,9 @@ func (s *Step) Check(source int) error {
 	return nil
 }
 
+// SourceCount counts the step's sources, those that are made too.
+func (s *Step) SourceCount() int { return len(s.sources) }
+
 // Set returns the name by which the executors know a source.
 func (s *Step) Set(source int) Set { return s.sources[source].set }
 

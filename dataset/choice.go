@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -39,6 +40,23 @@ func (h *Header) ChosenSet() string {
 		return h.Contents[chosen[0]].Set()
 	}
 	return ""
+}
+
+// BlockArray names the array that tells which of several joined items a cell is of. Its labels are their [ShortNames].
+const BlockArray = "block"
+
+// ShortNames returns the last part of each item's name, or the whole name where others end in the same.
+func ShortNames(items []Item) []string {
+	names, uses := make([]string, len(items)), map[string]int{}
+	for _, item := range items {
+		uses[path.Base(item.Name)]++
+	}
+	for i, item := range items {
+		if names[i] = path.Base(item.Name); uses[names[i]] > 1 {
+			names[i] = item.Name
+		}
+	}
+	return names
 }
 
 // Choice says what to take from a file that holds several items. Its zero value takes the reader's default.

@@ -49,8 +49,8 @@ type Array struct {
 	Association Association
 	Type        Type
 	Components  int
-	// Labels names the values of an array that the file gives as text: v stands for Labels[v-1]. The first
-	// are the chemical elements, so an element's value is its atomic number.
+	// Labels names the values of an array that the file gives as text: v stands for Labels[v-1]. For particles
+	// the first are the chemical elements, so an element's value is its atomic number.
 	Labels []string
 	// Units are those of the values as they are read, such as "K" or "m s-1", if the file states them.
 	Units string
@@ -99,6 +99,10 @@ type Header struct {
 
 	// Cell, unless nil, is the simulation cell of particles.
 	Cell *SimulationCell
+	// Bonds counts those that the file lists between particles. BondsImplied says that the format leaves most bonds, or
+	// all, to be found by their lengths.
+	Bonds        int
+	BondsImplied bool
 
 	// Time is the simulation time, if the file states one. If TimeIsStep, it states only the number of the solver's step.
 	Time                float64
@@ -142,6 +146,8 @@ func (h *Header) before(piece int) (sum Size) {
 type Data struct {
 	Header
 	Pieces []Piece
+	// BondPieces read the bonds that the header counts, [BondsPerPiece] at a time.
+	BondPieces []func() ([]Bond, error)
 	// Verify, unless nil, checks that the files can hold what the header claims, faster than loading every piece would.
 	Verify func() error
 	// Adaptive, unless nil, is the adaptive grid in coordinates of its own, whose leaves this mesh places in space.

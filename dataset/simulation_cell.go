@@ -6,6 +6,8 @@ import "math"
 type SimulationCell struct {
 	Origin [3]float64    `json:"origin"`
 	Edges  [3][3]float64 `json:"edges"`
+	// Walls marks the edges along which the cell does not repeat.
+	Walls [3]bool `json:"walls,omitzero"`
 }
 
 // BoxCell returns the cell that has no tilt between two corners.

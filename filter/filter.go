@@ -47,6 +47,8 @@ type Filter struct {
 	Fields  []string
 	Nearest bool
 
+	Bonding Bonding
+
 	vector  [3]dataset.Field // Field's components, once it is prepared
 	onCells bool             // whether Field then is
 }
@@ -106,6 +108,7 @@ func init() {
 		Deposit:     deposit,
 		Glyphs:      glyphs,
 		Streamlines: streamlines,
+		Bonds:       bonds,
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/internal/nearest"
 	"github.com/oriel-hpc/oriel/internal/setting"
+	"github.com/oriel-hpc/oriel/scene"
 )
 
 // go-toml parses the file, but its own binding to structs drops the surplus of [1, 2, 3, 4] for a vector,
@@ -50,6 +51,12 @@ func decode(value any, target reflect.Value, at place) error {
 func bind(value any, target reflect.Value, at place) error {
 	if text, ok := target.Addr().Interface().(encoding.TextUnmarshaler); ok {
 		if err := text.UnmarshalText([]byte(plain(value))); err != nil {
+			return at.fail(err)
+		}
+		return nil
+	}
+	if choice, ok := target.Addr().Interface().(*scene.Choice); ok {
+		if err := choice.Decode(value); err != nil {
 			return at.fail(err)
 		}
 		return nil

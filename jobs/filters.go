@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"bytes"
 	"maps"
 	"reflect"
 	"slices"
@@ -34,7 +35,7 @@ func (j *Job) decodeFilters(tree map[string]any) error {
 // marshalWithFilters writes a job, with all its sources at the end if any is a filter.
 func marshalWithFilters(job *Job) ([]byte, error) {
 	if len(job.Filters) == 0 {
-		return toml.Marshal(job)
+		return marshal(job)
 	}
 	sources, rest := map[string]any{}, *job
 	for name, source := range job.Sources {
@@ -44,12 +45,19 @@ func marshalWithFilters(job *Job) ([]byte, error) {
 		sources[name] = filter
 	}
 	rest.Sources = nil
-	head, err := toml.Marshal(&rest)
+	head, err := marshal(&rest)
 	if err != nil {
 		return nil, err
 	}
-	tail, err := toml.Marshal(map[string]any{sourceKey: sources})
+	tail, err := marshal(map[string]any{sourceKey: sources})
 	return slices.Concat(head, []byte("\n"), tail), err
+}
+
+// marshal is toml.Marshal, but lets a [scene.Choice] write itself.
+func marshal(tables any) ([]byte, error) {
+	var text bytes.Buffer
+	err := toml.NewEncoder(&text).EnableMarshalerInterface().Encode(tables)
+	return text.Bytes(), err
 }
 
 // checkFilters refuses filters that are wrong whatever the data.

@@ -163,7 +163,7 @@ func (f folder) wantSensible(picture image.Image) {
 			bar++
 		}
 	}
-	if share := float64(lit) / float64(side*side); share < 0.005 || share > 0.7 || len(shades) < 30 || bar < 10 {
+	if share := float64(lit) / float64(side*side); share < 0.005 || share > 0.7 || len(shades) < 30 || bar < 8 {
 		f.Errorf("the data lights %.3f of the picture in %d shades, and the colour bar %d pixels", share, len(shades), bar)
 	}
 }

@@ -22,11 +22,12 @@ var (
 
 // shorthands are by key. Any list of numbers may also be one text, such as "1,2,3".
 var shorthands = map[string]shorthand{
-	"color": colorForm, "background": colorForm,
+	"color": colorForm, "bond_color": colorForm, "edge_color": colorForm, "background": colorForm,
 	"normal": directionForm, "from": directionForm, "up": directionForm,
-	"size":    {repeated(2), `512, "800x600", [800, 600] or "86x60mm"`},
-	"span":    {columnsOf, "2 or [1, 2]"},
-	"spacing": {repeated(3), "0.5 or [1, 1, 2.5]"},
+	"span":      {columnsOf, "2 or [1, 2]"},
+	"size":      {repeated(2), `512, "800x600", [800, 600] or "86x60mm"`},
+	"replicate": {repeated(3), `2, "3x3x1" or [3, 3, 1]`},
+	"spacing":   {repeated(3), "0.5 or [1, 1, 2.5]"},
 }
 
 // expand returns the items of a key's list that is given as one value.

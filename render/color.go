@@ -18,6 +18,7 @@ func (p *plan) setColors(l *Layer) {
 	case l.Shade:
 		p.Style.Light = surface.Light{Diffuse: 0.7, Specular: 0.15}
 	}
+	p.Style.LitLines = l.LitLines && l.Shade
 	if p.Color.Name == "" && l.Kind != Boxes {
 		rgb := l.Colors[0].RGB
 		if l.Kind.IsContour() {

@@ -63,10 +63,11 @@ func (s *Step) coarsen(d *drawing) {
 			// A step that is longer than the coarse cells already, as a small draft's is, must not grow further.
 			p.Step = max(p.Step, min(p.Step, smallestSpacing(&p.Grid))*stride)
 			p.Grid, p.CarriedOver = grid, p.CarriedOver || stride > 1
-		case p.Kind == Particles && p.Made:
+		case p.Kind == Particles && p.Made, p.Kind == Tubes:
 		case p.Kind == Particles:
 			p.Every = 1 + int(float64(s.Count(p.Source)*data.PointBytes)/each)
-			p.Radius *= math.Cbrt(float64(p.Every))
+			p.Radii.Scale *= math.Cbrt(float64(p.Every))
+			p.Radius = p.Radii.Largest(0)
 		case p.needsCells() && !p.onGrid():
 			// A surface that fills its box's six sides leaves about this many triangles for each square of the lattice.
 			const trianglesPerSquare = 12

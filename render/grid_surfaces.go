@@ -99,7 +99,7 @@ var gridKernels = map[filter.Kind]func(*promise.Context, surface.Source, *plan) 
 var gridSurfaces = data.NewCache("render.gridSurface", func(ctx *promise.Context, k gridKey) (*device.Surface, error) {
 	p := &k.Plan
 	kernel := gridKernels[p.Filter.Kind]
-	if kernel == nil {
+	if kernel == nil || p.Edges != nil {
 		return device.NewSurface(p.voxelShapes(ctx, k.GridPatch))
 	}
 	blocks := map[string]*kernels.Block{} // the kernels tell that two fields are one by their blocks
@@ -128,7 +128,7 @@ func (p *plan) voxelShapes(ctx *promise.Context, patch data.GridPatch) (surface.
 		voxels.Fields = append(voxels.Fields, f.Field)
 	}
 	var all gathered
-	err := voxels.Each(ctx, patch, data.Interest{Misses: p.Filter.Misses, Field: p.Filter.Field}, all.addFiltered(ctx, p))
+	err := voxels.Each(ctx, patch, p.interest(), all.addFiltered(ctx, p))
 	if err != nil {
 		return nil, err
 	}

@@ -156,7 +156,7 @@ func (g *gathered) add(some mesh.Geometry) {
 func (g *gathered) addFiltered(ctx *promise.Context, p *plan) func(*data.Cells) error {
 	return func(cells *data.Cells) error {
 		part := cells.Part(p.Color, p.Threshold)
-		part.Clip = p.Clip
+		part.Clip, part.Edges = p.Clip, p.Edges
 		some, err := p.Filter.Shapes(ctx, cells, part)
 		g.add(some)
 		return err
@@ -195,6 +195,12 @@ func (p *plan) leafContour(ctx *promise.Context, patch data.LeafPatch, all *gath
 
 // leafCells adds what the plan's filter gives when a patch's leaves are taken as a mesh.
 func (p *plan) leafCells(ctx *promise.Context, patch data.LeafPatch, all *gathered) error {
+	sweep := data.Sweep{Set: p.Set, Fields: p.namedFields(), Rings: max(p.Rings, 1), Centre: p.Centre}
+	return sweep.EachIn(ctx, patch, p.interest(), all.addFiltered(ctx, p))
+}
+
+// interest says which of a grid's cells can matter to the plan.
+func (p *plan) interest() data.Interest {
 	wanted, t := p.Filter.Interest(), &p.Threshold
 	tested := wanted.Field.Name == "" && t.Field.Name != ""
 	if tested {
@@ -210,6 +216,5 @@ func (p *plan) leafCells(ctx *promise.Context, patch data.LeafPatch, all *gather
 		near := bounds.Grow(bounds.Size().Scale(0.01)) // a cap on a face of the cells may be theirs to draw
 		return (p.Clip == nil || p.Clip.Intersect(near) == near) && (t.Field.Name == "" || tested && values.Min >= float32(t.Min) && values.Max <= float32(t.Max))
 	}
-	sweep := data.Sweep{Set: p.Set, Fields: p.namedFields(), Rings: max(p.Rings, 1), Centre: p.Centre}
-	return sweep.EachIn(ctx, patch, wanted, all.addFiltered(ctx, p))
+	return wanted
 }

@@ -29,7 +29,7 @@ func (s *Step) fused(layers []Layer) []Layer {
 				l.Threshold = &Threshold{Field: cmp.Or(t.Field, l.Field), Min: t.Min, Max: t.Max}
 			}
 			l.Source, l.Field = r.From, r.Masked(l.Field)
-		case l.Kind != Surface || !isDirect || l.Threshold != nil:
+		case l.Kind != Surface || !isDirect || l.Edges != nil || l.Threshold != nil:
 		case f.Kind == filter.Slice:
 			l.Kind, l.Source, l.Origin, l.Normal = Slice, from, f.Origin, f.Normal
 		case l.Field == "":
@@ -61,11 +61,12 @@ var madeSpheres = data.NewCache("render.madeSpheres", func(ctx *promise.Context,
 		}
 	}
 	particles := surface.Particles{ID: func(i uint32) uint32 { return ids[i] }, Values: slices.Clone(own.Field(p.Color).Values), Radius: p.Radius, Clip: p.Clip}
+	particles.Radii, particles.RadiusOf = own.Field(p.Sized).Values, p.radiusOf
 	if t := p.Threshold; t.Field.Name != "" {
 		particles.Threshold = &mesh.Threshold{Field: mesh.Field{Values: slices.Clone(own.Field(t.Field).Values)}, Min: t.Min, Max: t.Max}
 	}
 	if particles.Cloud, err = surface.NewCloud(ctx, centres, make([]uint32, count), 1); err != nil {
 		return nil, err
 	}
-	return device.NewSurface(surface.NewSpheres(ctx, particles, p.Style, 1))
+	return device.NewSurface(p.Images.Repeat(surface.NewSpheres(ctx, particles, p.Style, 1)))
 })

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/data"
@@ -17,12 +18,13 @@ func (p *plan) meshLoads(w window) (loads []surfaceLoad, err error) {
 		depth := func(patch data.MeshPatch) float64 { return patch.Bounds.Middle().Dot(w.view.Forward) }
 		slices.SortFunc(patches, func(a, b data.MeshPatch) int { return cmp.Compare(depth(a), depth(b)) })
 	}
-	built, margin := meshSurfaces, p.Grain
+	built := meshSurfaces
 	if p.Kind == Particles {
-		built, margin = madeSpheres, p.Radius
+		built = madeSpheres
 	}
 	for _, patch := range patches {
-		reach := p.clipped(patch.Bounds).Grow(Vec3{margin, margin, margin})
+		margin := p.Grain + min(p.largestRadius(&patch), math.MaxFloat32)
+		reach := p.Images.Around(p.clipped(patch.Bounds).Grow(Vec3{margin, margin, margin}))
 		if w.misses(reach, &p.Style) || p.Filter.Misses(patch.Bounds, patch.Range(p.Filter.Field)) {
 			continue
 		}
@@ -45,7 +47,7 @@ var meshSurfaces = data.NewCache("render.meshSurface", func(ctx *promise.Context
 	if err != nil {
 		return nil, err
 	}
-	return device.NewSurface(surface.Restyled(shapes, k.Plan.Style))
+	return device.NewSurface(k.Plan.Images.Repeat(surface.Restyled(shapes, k.Plan.Style)))
 })
 
 // meshShapes holds the triangles and lines of a patch apart from their style, so that a change of colours keeps them.
@@ -58,7 +60,9 @@ var meshShapes = data.NewCache("render.meshShapes", func(ctx *promise.Context, k
 	}
 	defer cells.Release()
 	part := cells.Part(p.Color, p.Threshold)
-	part.Clip = p.Clip
+	if part.Clip, part.Edges = p.Clip, p.Edges; p.Kind == Tubes {
+		return p.tubes(ctx, cells, part)
+	}
 	shapes, err := p.Filter.Shapes(ctx, cells, part)
 	if err != nil {
 		return nil, err

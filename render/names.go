@@ -47,6 +47,7 @@ const (
 	Slice      = scene.Slice
 	Surface    = scene.Surface
 	Particles  = scene.Particles
+	Tubes      = scene.Tubes
 	Projection = scene.Projection
 	Outline    = scene.Outline
 	Boxes      = scene.Boxes

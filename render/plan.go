@@ -13,10 +13,12 @@ import (
 	"github.com/oriel-hpc/oriel/filter"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/setting"
+	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/kernels/shade"
 	"github.com/oriel-hpc/oriel/kernels/sheets"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
+	"github.com/oriel-hpc/oriel/scene"
 )
 
 // plan is a layer as executors draw it. Its values are in the units in which
@@ -39,10 +41,20 @@ type plan struct {
 	Rings        int // of ghost cells that the filter needs
 	Style        surface.Style
 
-	Extinction   []volume.ExtinctionPoint
-	Shade        bool
-	Step, Radius float64
-	Corners      [8]Vec3 // of an outline
+	Extinction []volume.ExtinctionPoint
+	Shade      bool
+	Step       float64
+	Corners    [8]Vec3 // of an outline
+
+	// Radii gives spheres and tubes theirs, by the field Sized, which may be none. Radius is the largest that it lists.
+	Radii  scene.RadiusRule
+	Sized  dataset.Field
+	Radius float64
+	Images surface.Images
+
+	// A Companion draws a layer's Edges, or its bonds, which are Sticks.
+	Companion, Sticks bool
+	Edges             *mesh.Edges
 
 	Bounds        Box
 	Cells, Points int // of a mesh
@@ -149,6 +161,9 @@ func (s *Step) planByWhatIsKnown(ctx context.Context, scene *Scene) (d drawing, 
 			d.Opaque = append(d.Opaque, p)
 		}
 	}
+	if s, err = s.planCompanions(ctx, &d, layers, scene.Samples()); err != nil {
+		return d, err
+	}
 	share := shareGrid
 	if slices.ContainsFunc(d.Volumes, func(p plan) bool { return p.adaptive() }) {
 		share = s.shareHierarchy
@@ -184,7 +199,7 @@ func (s *Step) planLayer(ctx context.Context, l *Layer, centre Vec3) (plan, erro
 	p := plan{
 		Kind: l.Kind, Source: l.Source, Data: header.Kind, Set: s.Set(l.Source), Centre: centre,
 		Made:  header.Made != nil,
-		Shade: l.Shade, Step: cmp.Or(l.Step, 1), Radius: l.Radius, Every: 1, Section: sectionOf(l, header),
+		Shade: l.Shade, Step: cmp.Or(l.Step, 1), Every: 1, Section: sectionOf(l, header),
 	}
 	if l.Clip != nil {
 		p.Clip = new(l.Clip.From(centre))
@@ -206,7 +221,7 @@ func (s *Step) planLayer(ctx context.Context, l *Layer, centre Vec3) (plan, erro
 		p.Grid = new(data.GridOf(header.Grid, dataset.OnPoints)).From(centre)
 	}
 	p.setColors(l)
-	return p, nil
+	return p, s.planSizes(ctx, &p, l)
 }
 
 func (s *Step) planFields(ctx context.Context, p *plan, l *Layer) error {
@@ -234,10 +249,12 @@ func (s *Step) planFields(ctx context.Context, p *plan, l *Layer) error {
 }
 
 // fields lists what the plan reads. Each may be none.
-func (p *plan) fields() []dataset.Field { return []dataset.Field{p.Shown, p.Color, p.Threshold.Field} }
+func (p *plan) fields() []dataset.Field {
+	return []dataset.Field{p.Shown, p.Color, p.Threshold.Field, p.Sized}
+}
 
 func (p *plan) needsCells() bool {
-	return p.Made && p.Kind == Particles || p.Data == dataset.KindMesh && (p.Kind == Volume || p.Filter.Kind != "")
+	return p.Made && p.Kind == Particles || p.Data == dataset.KindMesh && (p.Kind == Volume || p.Kind == Tubes || p.Filter.Kind != "")
 }
 
 // dealMeshes has each mesh dealt out once for all its opaque layers, and once for its volumes.

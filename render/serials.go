@@ -18,9 +18,9 @@ type serials struct {
 }
 
 type slot struct {
-	coarse bool
-	layer  int // or allVolumes
-	shapes bool
+	coarse            bool
+	layer             int // or allVolumes
+	shapes, companion bool
 }
 
 const allVolumes = -1
@@ -48,9 +48,9 @@ func (s *serials) number(d *drawing) {
 	for i := range d.Opaque {
 		p := &d.Opaque[i]
 		layer := int(p.Style.Layer)
-		p.Serial, p.ShapeSerial = serial(slot{coarse, layer, false}, *p), serial(slot{coarse, layer, true}, p.unstyled())
+		p.Serial, p.ShapeSerial = serial(slot{coarse, layer, false, p.Companion}, *p), serial(slot{coarse, layer, true, p.Companion}, p.unstyled())
 	}
-	d.VolumesSerial = serial(slot{coarse, allVolumes, false}, d.Volumes...)
+	d.VolumesSerial = serial(slot{coarse: coarse, layer: allVolumes}, d.Volumes...)
 	s.latest = now
 	for at, n := range now {
 		d.InUse = append(d.InUse, n.serial)

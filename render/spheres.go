@@ -28,7 +28,10 @@ var spheres = data.NewCache("render.spheres", func(ctx *promise.Context, k spher
 	if err != nil {
 		return nil, err
 	}
-	particles := surface.Particles{Cloud: cloud.Cloud, ID: cloud.ID, Radius: p.Radius, Clip: p.Clip}
+	particles := surface.Particles{Cloud: cloud.Cloud, ID: cloud.ID, Radius: p.Radius, RadiusOf: p.radiusOf, Clip: p.Clip}
+	if particles.Radii, err = k.Patch.Values(ctx, p.Sized); err != nil {
+		return nil, err
+	}
 	if particles.Values, err = k.Patch.Values(ctx, p.Color); err != nil {
 		return nil, err
 	}
@@ -39,5 +42,5 @@ var spheres = data.NewCache("render.spheres", func(ctx *promise.Context, k spher
 	if tested != nil {
 		particles.Threshold = &mesh.Threshold{Field: mesh.Field{Values: tested}, Min: p.Threshold.Min, Max: p.Threshold.Max}
 	}
-	return device.NewSurface(surface.NewSpheres(ctx, particles, p.Style, ctx.Threads()))
+	return device.NewSurface(p.Images.Repeat(surface.NewSpheres(ctx, particles, p.Style, ctx.Threads())))
 })

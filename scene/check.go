@@ -42,6 +42,7 @@ func (s *Scene) checkLayers() error {
 		c.Require(c.Index < maxLayers, "kind", "a scene has at most %d layers", maxLayers)
 		s.Layers[c.Index].checkShape(&c)
 		s.Layers[c.Index].checkColors(&c)
+		s.Layers[c.Index].checkAtoms(&c)
 	}
 	return c.Err
 }
@@ -55,6 +56,7 @@ func (l *Layer) checkShape(c *setting.Checker) {
 	c.Lengths("radius", l.Radius)
 	c.Require(l.Radius >= 0, "radius", "%v is negative", l.Radius)
 	c.Require(l.Transparency >= 0 && l.Transparency <= 1, "opacity", "%.6g is not from 0 to 1; only a volume can be made denser than that", 1-l.Transparency)
+	c.Within("edge_color", 0, 1, new(setting.Or(l.Edges, Edges{})).Color[:]...)
 	c.Within("line_width", 0, 1000, l.LineWidth)
 	c.Within("step", 0.01, 1000, cmp.Or(l.Step, 1))
 	c.Require(l.Clip == nil || !l.Clip.Empty(), "clip", "give the box's low corner, then its high one")
@@ -107,6 +109,7 @@ func (l *Layer) checkComplete(c *setting.Checker) {
 	c.Require(l.Field != "" || kind.Field != FieldShapes, "field", "a layer of kind %q needs a field", l.Kind)
 	c.Require(l.Field != "" || l.Kind == Boxes || l.Threshold == nil || l.Threshold.Field != "", "threshold", "it needs a field")
 	c.Require(len(l.Colors) > 0, "colors", "it needs at least one point")
+	c.Require(l.Bonds == nil || !l.Bonds.IsOpen() && l.Bonds.Radius > 0, "bonds", "they need a radius, and a way to be found")
 	if kind.checkComplete != nil {
 		kind.checkComplete(l, c)
 	}
@@ -125,6 +128,7 @@ func (l *Layer) CheckAgainst(index int, header *dataset.Header, derived []datase
 		c.Fail(key, err)
 		on[name] = array.Association
 	}
+	l.checkAtomsAgainst(&c, header, derived)
 	if check := l.Kind.Definition().checkFields; check != nil {
 		check(l, &c, header.Kind, func(name Field) dataset.Association { return on[name] })
 	}

@@ -80,7 +80,8 @@ func (f *Filter) Describe(from filter.Description, inherited string) (output fil
 	if c.Fail("filter", err); in.hasBounds() {
 		c.Fail("seeds", checkSeedsNear(&chain[0], in.bounds()))
 	}
-	if shown = inherited; d.shows != nil {
+	keepsAtoms := f.Filter == "threshold" && from.Header.Elements() >= 0 // they keep their elements' colours
+	if shown = inherited; d.shows != nil && !keepsAtoms {
 		shown = d.shows(&f.FilterSettings, inherited)
 	}
 	return output, shown, c.Err

@@ -48,7 +48,7 @@ func (l *LayerSettings) KindFor(header *dataset.Header) Kind {
 		return Particles
 	case l.Extinction == nil && header.HasGrid() && slices.Contains(header.Grid.Dims[:], 1):
 		return Slice
-	case l.Extinction != nil || header.HasGrid():
+	case l.Extinction != nil || header.HasGrid() && l.edges() == nil:
 		return Volume
 	}
 	return Surface

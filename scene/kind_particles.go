@@ -10,11 +10,10 @@ const Particles Kind = "particles"
 
 var particles = Definition{
 	Kind: Particles, Data: withPoints,
-	Keys: []string{"radius", "opacity"}, ImpliedBy: []string{"radius"},
-	Colormap: "viridis",
-	checkComplete: func(l *Layer, c *setting.Checker) {
-		c.Require(l.Radius > 0, "radius", "0 is not above 0")
-	},
+	Keys:          []string{"radius", "radius_scale", "bonds", "bond_radius", "bond_color", "replicate", "opacity"},
+	ImpliedBy:     []string{"radius", "radius_scale", "bonds", "bond_radius", "bond_color", "replicate"},
+	Colormap:      "viridis",
+	checkComplete: requireRadius,
 	checkFields: func(l *Layer, c *setting.Checker, _ dataset.Kind, on func(Field) dataset.Association) {
 		for key, name := range l.namedFields {
 			c.Require(on(name) == dataset.OnPoints, key, "%q is on cells, and particles need one on points", name)

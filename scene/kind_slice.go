@@ -10,7 +10,7 @@ const Slice Kind = "slice"
 
 var slice = Definition{
 	Kind: Slice, Data: withCells, Filter: filter.Slice, Field: FieldMasks,
-	Keys: []string{"origin", "normal", "opacity"}, ImpliedBy: []string{"origin", "normal"},
+	Keys: []string{"origin", "normal", "edges", "feature_angle", "edge_color", "opacity"}, ImpliedBy: []string{"origin", "normal"},
 	Colormap: "viridis", shade: unlit,
 	checkComplete: func(l *Layer, c *setting.Checker) {
 		c.Require(l.Normal.Length() > 0, "normal", "a direction cannot be zero")

@@ -18,6 +18,7 @@ var definitions = []*Definition{
 	&slice,
 	&surface,
 	&particles,
+	&tubes,
 	&projection,
 	&outline,
 	&boxes,

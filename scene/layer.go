@@ -16,7 +16,7 @@ func (l *Layer) Fields() []Field {
 	if !l.Kind.ShowsField() {
 		return nil
 	}
-	names := []Field{l.Field}
+	names := []Field{l.Field, l.RadiusBy}
 	if l.Kind.Takes("color_by") {
 		names = append(names, l.ColorBy)
 	}
@@ -29,7 +29,7 @@ func (l *Layer) Fields() []Field {
 // namedFields yields each key that names a field, with that field.
 func (l *Layer) namedFields(yield func(key string, name Field) bool) {
 	tested := setting.Or(l.Threshold, Threshold{}).Field
-	for _, named := range [][2]string{{"field", l.Field}, {"color_by", l.ColorBy}, {"threshold_field", tested}} {
+	for _, named := range [][2]string{{"field", l.Field}, {"color_by", l.ColorBy}, {"threshold_field", tested}, {"radius", l.RadiusBy}} {
 		if named[1] != "" && !yield(named[0], named[1]) {
 			return
 		}

@@ -56,8 +56,18 @@ type Layer struct {
 	LineWidth      float64  // outlines, contour lines and a mesh's lines, in pixels; 0 means 1
 	Value          float64  // isosurface
 	Origin, Normal geom.Vec // slice
-	Radius         float64  // particles, in world units
 	Method         string   // projection: one of [Methods]; empty means the first
+
+	// Spheres and tubes have one Radius in world units, or that of the field RadiusBy, or Radii by type or element.
+	// RadiusScale multiplies whichever it is, and 0 means 1.
+	Radius, RadiusScale float64
+	RadiusBy            Field
+	Radii               map[string]float64
+
+	Bonds     *Bonds  // particles
+	Replicate *[3]int // particles: how many periodic images show along each edge of the cell
+	Edges     *Edges  // surface, slice
+	LitLines  bool    // surface: Shade lights its lines too
 
 	Clip      *geom.Box  // if set, only what is inside is drawn
 	Threshold *Threshold // if set, only what passes is drawn

@@ -41,9 +41,19 @@ type LayerSettings struct {
 	Value     *float64  `toml:"value,omitempty" json:"value,omitempty"`
 	Origin    *geom.Vec `toml:"origin,omitempty" json:"origin,omitempty"`
 	Normal    *geom.Vec `toml:"normal,omitempty" json:"normal,omitempty"`
-	Radius    *float64  `toml:"radius,omitempty" json:"radius,omitempty"`
 	Method    string    `toml:"method,omitempty" json:"method,omitempty"`
 	LineWidth *float64  `toml:"line_width,omitempty" json:"line_width,omitempty"`
+
+	Radius      Choice      `toml:"radius,omitempty" json:"radius,omitempty"`
+	RadiusScale *float64    `toml:"radius_scale,omitempty" json:"radius_scale,omitempty"`
+	Bonds       Choice      `toml:"bonds,omitempty" json:"bonds,omitempty"`
+	BondRadius  *float64    `toml:"bond_radius,omitempty" json:"bond_radius,omitempty"`
+	BondColor   *[3]float64 `toml:"bond_color,omitempty" json:"bond_color,omitempty"`
+	Replicate   *[3]int     `toml:"replicate,omitempty" json:"replicate,omitempty"`
+
+	Edges        Choice      `toml:"edges,omitempty" json:"edges,omitempty"`
+	FeatureAngle *float64    `toml:"feature_angle,omitempty" json:"feature_angle,omitempty"`
+	EdgeColor    *[3]float64 `toml:"edge_color,omitempty" json:"edge_color,omitempty"`
 
 	Clip           *[2]geom.Vec `toml:"clip,omitempty" json:"clip,omitempty"`
 	Threshold      *[2]float64  `toml:"threshold,omitempty" json:"threshold,omitempty"`
@@ -65,12 +75,15 @@ func (l *LayerSettings) ColorField() string {
 func (l *LayerSettings) Layer() Layer {
 	layer := Layer{
 		Kind: l.Kind, Field: l.Field, ColorBy: l.ColorBy, Method: l.Method, Log: setting.Or(l.Log, false), Shade: setting.Or(l.Shade, false), Matte: l.Matte,
-		Step: setting.Or(l.Step, 1), LineWidth: setting.Or(l.LineWidth, 0), Value: setting.Or(l.Value, 0), Radius: setting.Or(l.Radius, 0),
+		Step: setting.Or(l.Step, 1), LineWidth: setting.Or(l.LineWidth, 0), Value: setting.Or(l.Value, 0),
 		Origin: setting.Or(l.Origin, geom.Vec{}), Normal: setting.Or(l.Normal, geom.Vec{}),
 	}
 	if kind := l.StatedKind(); kind != "" && !kind.Takes("extinction") {
 		layer.Transparency = 1 - setting.Or(l.Opacity, 1)
 	}
+	radius, _ := l.Radius.parse() // CheckChoices reports what is wrong
+	layer.Radius, layer.RadiusBy, layer.Radii, layer.RadiusScale = radius.length, radius.word, radius.table, setting.Or(l.RadiusScale, 0)
+	layer.Bonds, layer.Replicate, layer.Edges = l.bonds(), l.Replicate, l.edges()
 	if l.Clip != nil {
 		layer.Clip = &geom.Box{Min: l.Clip[0], Max: l.Clip[1]}
 	}

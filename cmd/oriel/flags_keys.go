@@ -43,7 +43,11 @@ var lookKeys = []keyFlag{
 	{"value", "layer.value", "show the isosurface at this `VALUE`", nil},
 	{"normal", "layer.normal", "show the slice with this normal, `X,Y,Z`", nil},
 	{"origin", "layer.origin", "show the slice through this point, `X,Y,Z` (default: the middle)", nil},
-	{"radius", "layer.radius", "the particles' radius, a `LENGTH`", nil},
+	{"radius", "layer.radius", "the `RADIUS` of particles or tubes: a length, a field, or a table such as H=0.3,O=0.7", nil},
+	{"radius-scale", "layer.radius_scale", "multiply the radii by this `FACTOR`", nil},
+	{"bonds", "layer.bonds", "draw bonds; after =, `HOW` to find them: file, covalent, a cut-off, a table such as O-H=1.2, or false", nil},
+	{"replicate", "layer.replicate", "show so many periodic images of particles, `AxBxC`", nil},
+	{"edges", "layer.edges", "draw the edges of a surface's or a slice's cells; after =, `WHICH`: feature", nil},
 	{"method", "layer.method", "project along the view by this `METHOD`: " + strings.Join(scene.Methods, ", "), oneOf(scene.Methods...)},
 	{"colormap", "layer.colormap", "a colour `MAP`, such as viridis or magma_r, or a ParaView .json preset",
 		cobra.FixedCompletions(colormap.Names(), cobra.ShellCompDirectiveDefault)},
@@ -72,6 +76,9 @@ var fileKeys = []keyFlag{
 	{"orbit", "image.orbit", "`DEGREES` that the camera turns from one frame to the next", nil},
 }
 
+// mayStandAlone are switches that can also take a value.
+var mayStandAlone = []string{"bonds", "edges"}
+
 func addKeyFlags(cmd *cobra.Command, groups ...[]keyFlag) {
 	for _, flag := range slices.Concat(groups...) {
 		switch {
@@ -81,6 +88,9 @@ func addKeyFlags(cmd *cobra.Command, groups ...[]keyFlag) {
 			cmd.Flags().String(flag.name, "", flag.usage)
 		default:
 			cmd.Flags().Bool(flag.name, false, flag.usage)
+		}
+		if slices.Contains(mayStandAlone, flag.name) {
+			cmd.Flags().Lookup(flag.name).NoOptDefVal = "true"
 		}
 		if flag.completion != nil {
 			complete(cmd, flag.name, flag.completion)

@@ -85,8 +85,9 @@ func rootOf(path string) (store, error) {
 // selection is what is chosen from a file.
 type selection struct {
 	*base
-	items []dataset.Item
-	parts []part
+	items  []dataset.Item
+	parts  []part
+	places map[string]int // of the items, by their names
 }
 
 func choose(path string, choice dataset.Choice, step int) (s selection, err error) {
@@ -118,7 +119,7 @@ func choose(path string, choice dataset.Choice, step int) (s selection, err erro
 	if s.parts = slices.DeleteFunc(all, func(p part) bool { return !s.items[places[p.item.Name]].Chosen }); len(s.parts) == 0 {
 		return s, fmt.Errorf("step %d has no zone", step)
 	}
-	s.base = s.parts[0].base
+	s.base, s.places = s.parts[0].base, places
 	return s, nil
 }
 
@@ -148,18 +149,19 @@ func open(path, name string, choice dataset.Choice) (*dataset.Data, error) {
 	}
 	w, pieces := &walk{}, make([]*dataset.Data, len(s.parts))
 	var linked []string
+	var itemOf []int
 	for i, p := range s.parts {
 		if pieces[i] = p.build(w); w.err != nil {
 			return nil, w.err
 		}
-		linked = append(linked, p.files...)
+		linked, itemOf = append(linked, p.files...), append(itemOf, s.places[p.item.Name])
 	}
-	d, err := combine.Parts(pieces)
+	d, err := combine.Named(pieces, itemOf, s.items, choice)
 	if err != nil {
 		return nil, err
 	}
 	slices.Sort(linked)
 	d.Files = slices.DeleteFunc(slices.Compact(linked), func(file string) bool { return file == path })
-	d.Contents, d.LengthUnits, d.TimeUnits = s.items, [3]string{s.length, s.length, s.length}, s.timeUnits
+	d.LengthUnits, d.TimeUnits = [3]string{s.length, s.length, s.length}, s.timeUnits
 	return d, nil
 }

@@ -109,10 +109,11 @@ func open(path, name string, choice dataset.Choice) (*dataset.Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	chosen := map[string]bool{}
-	for _, item := range items {
-		chosen[item.Name] = item.Chosen
+	chosen := selection{numbers: map[string]int{}, names: dataset.ShortNames(items)}
+	for _, i := range dataset.Chosen(items) {
+		chosen.numbers[items[i].Name] = i + 1
 	}
+	chosen.named = len(chosen.numbers) > 1 || slices.Contains(choice.Fields, dataset.BlockArray)
 	displacement := 1.0
 	if choice.HasDisplacement {
 		displacement = choice.Displacement

@@ -17,7 +17,7 @@ func TestLayoutsElementsAndSets(t *testing.T) {
 	const (
 		steps = "; 2 steps [0.5 1.5]"
 		nodal = steps + "; ramp point 1 0; disp point 3 0.33333; disp_x point 1 1; disp_y point 1 0; disp_z point 1 0"
-		ranks = "mesh {16 2} [0 0 0] [2 1 1]; 12 [0 1 2 3 4 5 6 7] 12 [0 1 2 3 4 5 6 7]" + steps + "; block cell 1 1.5"
+		ranks = "mesh {16 2} [0 0 0] [2 1 1]; 12 [0 1 2 3 4 5 6 7] 12 [0 1 2 3 4 5 6 7]" + steps + "; block cell 1 1.5; block_id cell 1 1.5"
 		hex27 = "29 [0 1 2 3 4 5 6 7 8 9 10 11 16 17 18 19 12 13 14 15 23 24 25 26 21 22 20]"
 		faced = "42 [0 2 1 0 0 1 3 0 1 2 3 1 2 0 3 2]"
 	)
@@ -36,8 +36,8 @@ func TestLayoutsElementsAndSets(t *testing.T) {
 	}
 	folder := written(t)
 	for _, name := range []string{"old.g", "new.e", "hdf5.out"} {
-		digests[name] = "mesh {9 2} [0 0 0] [1 1 2]; 12 [0 1 2 3 4 5 6 7] 14 [4 5 6 7 8]" + nodal + "; heat cell 1 3; block cell 1 15; roof cell 1 8"
-		digests[name+" select block_20"] = "mesh {5 1} [0 0 1] [1 1 2]; 14 [0 1 2 3 4] 14 [0 1 2 3 4]" + nodal + "; roof cell 1 8; heat cell 1 4; block cell 1 20"
+		digests[name] = "mesh {9 2} [0 0 0] [1 1 2]; 12 [0 1 2 3 4 5 6 7] 14 [4 5 6 7 8]" + nodal + "; heat cell 1 3; block cell 1 1.5; block_id cell 1 15; roof cell 1 8"
+		digests[name+" select block_20"] = "mesh {5 1} [0 0 1] [1 1 2]; 14 [0 1 2 3 4] 14 [0 1 2 3 4]" + nodal + "; roof cell 1 8; heat cell 1 4; block cell 1 2; block_id cell 1 20"
 		digests[name+" select sideset_7"] = "mesh {7 2} [0 0 0] [1 1 2]; 9 [0 3 2 1] 5 [4 5 6]" + nodal + "; heat cell 1 3; roof cell 1 8"
 		digests[name+" select tip"] = "particles {2 0} [0 0 1] [0.5 0.5 2]" + nodal
 		expected.Truncations(t, filepath.Join(folder, name))

@@ -14,9 +14,17 @@ import (
 
 type subsetKey string
 
+// selection is the chosen blocks and sets.
+type selection struct {
+	// numbers has the place of each among all the items, counted from 1, and names the labels of those.
+	numbers map[string]int
+	names   []string
+	named   bool // whether the cells are to say which they are of
+}
+
 // data returns the file's share of the chosen blocks and sets.
-func (f *file) data(chosen map[string]bool, step int, displacement float64) (d *dataset.Data, err error) {
-	entities := slices.DeleteFunc(slices.Clone(f.entities), func(e *entity) bool { return !chosen[e.name] || e.count == 0 })
+func (f *file) data(chosen selection, step int, displacement float64) (d *dataset.Data, err error) {
+	entities := slices.DeleteFunc(slices.Clone(f.entities), func(e *entity) bool { return chosen.numbers[e.name] == 0 || e.count == 0 })
 	if len(entities) == 0 || f.nodes == 0 {
 		return dataset.NewPointSet(dataset.Size{}, nil, &dataset.Content{}), nil
 	}
@@ -24,7 +32,7 @@ func (f *file) data(chosen map[string]bool, step int, displacement float64) (d *
 	if entities[0].class == nodeSets {
 		err = f.keepNodeSets(m, entities, step)
 	} else {
-		err = f.addBlocks(m, entities, step)
+		err = f.addBlocks(m, entities, chosen, step)
 	}
 	if err != nil {
 		return nil, err
@@ -35,15 +43,19 @@ func (f *file) data(chosen map[string]bool, step int, displacement float64) (d *
 	return d, displace(d, displacement)
 }
 
-// idArray tells the blocks or sets apart. It gives a mesh without results something to be coloured by.
-const idArray = "block"
+// idArray has the file's own ids of the blocks or sets.
+const idArray = "block_id"
 
-func (f *file) addBlocks(m *blocks.Mesh, entities []*entity, step int) error {
+func (f *file) addBlocks(m *blocks.Mesh, entities []*entity, chosen selection, step int) error {
 	var names []string
 	for _, e := range entities {
 		b, err := f.block(e, step)
 		if err != nil {
 			return err
+		}
+		if (chosen.named || f.Length(e.class.count) > 1) && !slices.Contains(e.arrays, dataset.BlockArray) {
+			number := columns.Constant(float64(chosen.numbers[e.name]))
+			b.Variables = append(b.Variables, blocks.Variable{Name: dataset.BlockArray, Labels: chosen.names, Column: number})
 		}
 		if f.Length(e.class.count) > 1 && !slices.Contains(e.arrays, idArray) {
 			id := columns.Constant(float64(e.id))
@@ -119,7 +131,7 @@ func displace(d *dataset.Data, factor float64) error {
 		content.Rest, content.Points = content.Points, columns.Sum(1, content.Points, columns.Scale(content.Columns[at], factor))
 	}
 	first := slices.IndexFunc(d.Arrays, func(a dataset.Array) bool { return !isDisplacement(a) })
-	if first > 0 && d.Arrays[first].Name != idArray {
+	if first > 0 && d.Arrays[first].Name != dataset.BlockArray {
 		d.Arrays, content.Columns = toFront(d.Arrays, first), toFront(content.Columns, first)
 	}
 	return nil

@@ -29,6 +29,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/internal/table"
 	"github.com/oriel-hpc/oriel/dataset/lammps"
 	"github.com/oriel-hpc/oriel/dataset/metaimage"
+	"github.com/oriel-hpc/oriel/dataset/molecule"
 	"github.com/oriel-hpc/oriel/dataset/netcdf"
 	"github.com/oriel-hpc/oriel/dataset/npy"
 	"github.com/oriel-hpc/oriel/dataset/nrrd"
@@ -87,6 +88,9 @@ var (
 		{name: "glTF", extensions: ".glb", container: &gltf.Format},
 		{name: "PLY", extensions: ".ply", magic: regexp.MustCompile(`^ply\s+format`), container: &ply.Format, text: true},
 		{name: "OBJ", extensions: ".obj", container: &obj.Format, text: true},
+		{name: "PDB", extensions: ".pdb .ent", container: molecule.PDB, text: true},
+		{name: "MDL molfile", extensions: ".mol .sdf .sd", container: molecule.MDL, text: true},
+		{name: "MOL2", extensions: ".mol2", container: molecule.MOL2, text: true},
 		{name: "NumPy archive", extensions: ".npz", container: &npy.Archive},
 
 		// Conventions on ADIOS2, and then plain ADIOS2.

@@ -2,6 +2,7 @@ package lammps
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/text"
@@ -28,6 +29,11 @@ func parseCell(s *text.Scanner, flags []string) (*dataset.SimulationCell, error)
 		copy(rows[a][:], values)
 	}
 	c := &dataset.SimulationCell{}
+	if sides := flags[max(len(flags)-3, 0):]; len(sides) == 3 { // such as pp ff sm, of which old versions have none
+		for a, kinds := range sides {
+			c.Walls[a] = strings.Trim(kinds, "fsm") == ""
+		}
+	}
 	if width == 4 {
 		for a, row := range rows {
 			c.Edges[a], c.Origin[a] = [3]float64(row[:3]), row[3]

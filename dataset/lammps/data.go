@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/element"
 	"github.com/oriel-hpc/oriel/dataset/internal/container"
 	"github.com/oriel-hpc/oriel/dataset/internal/recent"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
@@ -15,18 +16,18 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/internal/text"
 )
 
-// DataFormat reads the atoms of the files that read_data takes and write_data gives.
+// DataFormat reads the atoms and bonds of the files that read_data takes and write_data gives.
 var DataFormat = container.Format{Claims: isData, Open: openData}
 
-// pieceAtoms is the size of the pieces that the atoms are cut into, so that ranks can share their parsing.
-const pieceAtoms = 1 << 16
+// pieceAtoms is the size of the pieces that the atoms and the bonds are cut into, so that ranks can share their parsing.
+const pieceAtoms = dataset.BondsPerPiece
 
 // dataFile is what one pass over a data file finds.
 type dataFile struct {
 	dataHeader
-	file              stream.Source
-	atoms, velocities rowSection
-	style, assumed    string
+	file                     stream.Source
+	atoms, velocities, bonds rowSection
+	style, assumed           string
 	// types holds the number of each type's label, and labels the other way round.
 	types  map[string]int
 	labels map[int]string
@@ -35,7 +36,7 @@ type dataFile struct {
 	byID recent.Memo
 }
 
-// rowSection says where a section with a row for each atom lies.
+// rowSection says where a section with a row for each atom or bond lies.
 type rowSection struct {
 	comment string
 	// starts holds the place before each piece, and sample the words of the first rows.
@@ -98,9 +99,11 @@ func (f *dataFile) readSection(s *text.Scanner, this section) (next section, err
 	perAtom := this.name == "Atoms" || this.name == "Velocities"
 	switch this.name {
 	case "Atoms":
-		f.atoms, err = passRows(s, this, f.counts["atoms"])
+		f.atoms, err = f.passRows(s, this, "atoms")
 	case "Velocities":
-		f.velocities, err = passRows(s, this, f.counts["atoms"])
+		f.velocities, err = f.passRows(s, this, "atoms")
+	case "Bonds":
+		f.bonds, err = f.passRows(s, this, "bonds")
 	}
 	for rows := 0; err == nil; rows++ {
 		line, comment, ok := content(s)
@@ -147,8 +150,10 @@ func (f *dataFile) typeOf(word []byte) (float64, error) {
 	return number, nil
 }
 
-func passRows(s *text.Scanner, this section, count int) (found rowSection, err error) {
+// passRows passes over a row for each of the things that the header counts.
+func (f *dataFile) passRows(s *text.Scanner, this section, things string) (found rowSection, err error) {
 	const sampleRows = 1000
+	count := f.counts[things]
 	var order maphash.Hash
 	order.SetSeed(orderSeed)
 	for i := range count {
@@ -160,7 +165,7 @@ func passRows(s *text.Scanner, this section, count int) (found rowSection, err e
 			return found, s.Ended(fmt.Sprintf("row %d of %d of the %s section", i+1, count, this.name))
 		}
 		if startsSection(row) {
-			return found, s.Errorf("the %s section has %d rows, but the header has %d atoms", this.name, i, count)
+			return found, s.Errorf("the %s section has %d rows, but the header has %d %s", this.name, i, count, things)
 		}
 		if i < sampleRows {
 			found.sample = append(found.sample, strings.Fields(string(row)))
@@ -200,6 +205,9 @@ func (f *dataFile) describe() (*dataset.Data, error) {
 	if len(f.masses) > 0 && f.atoms.names != nil && !slices.Contains(f.atoms.names, "mass") {
 		add("mass")
 	}
+	if f.describeBonds(d); f.elementsByMass() != nil {
+		d.Arrays = append(d.Arrays, dataset.Array{Name: "element", Association: dataset.OnPoints, Type: dataset.Uint16, Components: 1, Labels: element.Symbols})
+	}
 	for piece := range f.atoms.starts {
 		count := min(pieceAtoms, f.counts["atoms"]-piece*pieceAtoms)
 		load := func() (*dataset.Content, error) {
@@ -233,21 +241,50 @@ func (f *dataFile) load(piece, count int, arrays []dataset.Array, labels *table.
 	for _, a := range arrays {
 		column := values[a.Name]
 		if column == nil {
-			column = make([]float64, count)
-			for i, number := range values["type"] {
-				if column[i] = f.masses[int(number)]; a.Labels != nil {
-					column[i], _ = labels.Code([]byte(f.labels[int(number)])) // a type without a label has 0
-				}
-			}
+			column = byType(values["type"], f.valuesByType(a.Name, labels))
 		}
 		content.Columns = append(content.Columns, dataset.Memory(column, 1))
 	}
 	return content, nil
 }
 
+// valuesByType returns what each type has of an array that the atoms' rows lack. A type without an entry has 0.
+func (f *dataFile) valuesByType(array string, labels *table.Labels) map[int]float64 {
+	switch array {
+	case "mass":
+		return f.masses
+	case "element":
+		return f.elementsByMass()
+	}
+	codes := map[int]float64{}
+	for number, label := range f.labels {
+		codes[number], _ = labels.Code([]byte(label))
+	}
+	return codes
+}
+
+func byType(types []float64, values map[int]float64) []float64 {
+	var first [256]float64 // most files have fewer types, and are spared the map
+	for number := range first {
+		first[number] = values[number]
+	}
+	column := make([]float64, len(types))
+	for i, number := range types {
+		if number >= 0 && number < float64(len(first)) {
+			column[i] = first[int(number)]
+		} else {
+			column[i] = values[int(number)]
+		}
+	}
+	return column
+}
+
 // parseRows returns the columns, by name, of so many rows from the start of a piece.
 func (f *dataFile) parseRows(rows *rowSection, piece, count int) (map[string][]float64, error) {
 	columns := make([][]float64, len(rows.names))
+	for i := range columns {
+		columns[i] = make([]float64, 0, min(count, pieceAtoms))
+	}
 	err := f.file.Scan(rows.starts[piece], func(s *text.Scanner) error {
 		for range count {
 			row, _, ok := content(s)

@@ -50,12 +50,12 @@ func openChosen(s *store, regions []*region, choice dataset.Choice) (*dataset.Da
 		}
 		parts = append(parts, part)
 	}
-	d, err := combine.Parts(parts)
+	d, err := combine.Named(parts, dataset.Chosen(items), items, choice)
 	if err != nil {
 		return nil, err
 	}
 	slices.Sort(d.Files)
-	d.Contents, d.Files = items, slices.Compact(d.Files)
+	d.Files = slices.Compact(d.Files)
 	return d, nil
 }
 

@@ -30,7 +30,7 @@ func TestWrittenFiles(t *testing.T) {
 		"polyhedra.vtkhdf":           "mesh {8 2} [4 0 0] [7 1 1]; " + faces + "; 2 steps [0 0.5]; ramp point 1 0; part cell 1 2.5",
 		"polygons.vtkhdf":            "mesh {8 3} [0 0 0] [3 1 1]; 4 [3 1] 7 [3 2 1 0]; ramp point 1 0; n cell 1 3",
 		"cloud.vtkhdf":               "particles {4 0} [0 0 0] [1 1 1]; ramp point 1 0",
-		"blocks.vtkhdf":              "mesh {16 3} [0 -1 0] [7 1 2]; 10 [0 1 2 3] 12 [1 2 5 4 7 8 11 10]; ramp point 1 0; part cell 1 0",
+		"blocks.vtkhdf":              "mesh {16 3} [0 -1 0] [7 1 2]; 10 [0 1 2 3] 12 [1 2 5 4 7 8 11 10]; ramp point 1 0; part cell 1 0; block cell 1 1.6667",
 		"blocks.vtkhdf select air":   image + "ramp point 1 0",
 		"blocks.vtkhdf select solid": "mesh {4 1} [0 0 0] [1 1 1]; 10 [0 1 2 3] 10 [0 1 2 3]; ramp point 1 0; part cell 1 0",
 		"unfinished.vtkhdf":          "refused: /VTKHDF/CellData/part has the shape [2], which does not hold",

@@ -61,16 +61,13 @@ func (d *document) blocksOfComposite() (*dataset.Data, error) {
 		return nil, err
 	}
 	var chosen []*dataset.Data
+	var blocks []int
 	for i, l := range all {
 		if items[itemOf[l.block]].Chosen {
-			chosen = append(chosen, parts[i])
+			chosen, blocks = append(chosen, parts[i]), append(blocks, itemOf[l.block])
 		}
 	}
-	data, err := combine.Parts(chosen)
-	if err == nil {
-		data.Contents = items
-	}
-	return data, err
+	return combine.Named(chosen, blocks, items, d.choice)
 }
 
 // describeBlocks returns an item for each name among the leaves, and the index of each.

@@ -93,7 +93,7 @@ var samples = map[string][2]string{
 	"untimed": {grid(temporal, grid("", tet), grid("", tet, tetRamp)), corner + "2 steps []; ramp point 1 0"},
 	"files":   {grid(temporal, grid("", tet, at("0")), `<xi:include href="last.xml" xpointer="element(/1/1/1)"/>`), corner + "2 steps [0 9]; ramp point 1 0"},
 	"blocks": {grid(temporal+` Name="run"`, grid(`GridType="Collection"`, at("5"), grid(`Name="a"`, tet, tetRamp), grid(`Name="b"`, image, ramp(heavy("ramp"))))),
-		"mesh {16 3} [0 0 0] [2 1 1]; 10 [0 1 2 3] 12 [1 2 5 4 7 8 11 10]; 1 steps [5]; ramp point 1 0"},
+		"mesh {16 3} [0 0 0] [2 1 1]; 10 [0 1 2 3] 12 [1 2 5 4 7 8 11 10]; 1 steps [5]; ramp point 1 0; block cell 1 1.6667"},
 	"elements": {grid("", tet, `<Attribute ItemType="FiniteElementFunction" ElementFamily="CG" ElementDegree="2" Name="ramp" Center="Other">`, inline("0 1 2 3 4 5 6 7 8 9"), inline("0 1 10 100 55 50.5 5.5 50 5 0.5"), `</Attribute>`),
 		"mesh {10 1} [0 0 0] [1 1 1]; 24 [0 1 2 3 4 5 6 7 8 9] 24 [0 1 2 3 4 5 6 7 8 9]; ramp point 1 0"},
 

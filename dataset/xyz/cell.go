@@ -10,6 +10,9 @@ import (
 
 var latticeKey, originKey = listKey("Lattice"), listKey("Origin")
 
+// periodicKey matches pbc="T T F", and the other ways to write that.
+var periodicKey = regexp.MustCompile(`(?i)(?:^|\s)pbc\s*=\s*["'{\[]\s*([tf01])\w*[\s,]+([tf01])\w*[\s,]+([tf01])`)
+
 // listKey matches a key of extended XYZ whose value is numbers in quotes, braces or brackets.
 func listKey(name string) *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:^|\s)` + name + `\s*=\s*["'{\[]([-+.,\d\sde\[\]]*)`)
@@ -40,5 +43,10 @@ func cellOf(comment string) *dataset.SimulationCell {
 	}
 	cell := &dataset.SimulationCell{Edges: [3][3]float64{[3]float64(lattice), [3]float64(lattice[3:]), [3]float64(lattice[6:])}}
 	copy(cell.Origin[:], listOf(originKey, comment, 3))
+	if found := periodicKey.FindStringSubmatch(comment); found != nil {
+		for a, repeats := range found[1:] {
+			cell.Walls[a] = strings.ContainsAny(repeats, "fF0")
+		}
+	}
 	return cell
 }

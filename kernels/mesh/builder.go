@@ -15,6 +15,7 @@ type builder struct {
 	stride   int // the points of each cell, if all are solids of one type; or else 0
 	table    table
 	smoother smoother
+	tracer   tracer
 
 	// For each point.
 	marks    []uint8   // what cells are picked by
@@ -180,8 +181,14 @@ func (b *builder) addWhole() {
 		for i := 1; i < len(b.vertices); i++ {
 			b.addSegment(b.vertices[i-1], b.vertices[i])
 		}
-	case polygon, strip:
-		b.sheet(b.addTriangle)
+	case polygon:
+		b.addPolygon(b.vertices)
+	case strip:
+		if b.Edges == nil {
+			b.sheet(b.addTriangle)
+		} else {
+			b.sheet(func(p, q, r vertex) { b.addPolygon([]vertex{p, q, r}) })
+		}
 	}
 }
 
@@ -217,6 +224,9 @@ func (b *builder) addSegment(p, q vertex) {
 
 // finish gives away the geometry that is inside the clip box.
 func (b *builder) finish() Geometry {
+	if b.Edges != nil {
+		return b.finishEdges()
+	}
 	if b.Clip != nil {
 		return b.clip(*b.Clip)
 	}

@@ -91,7 +91,12 @@ func Slice(ctx context.Context, p Part, origin, normal geom.Vec) (Geometry, erro
 	}
 	b := newBuilder(&p)
 	defer b.release()
-	err := b.each(ctx, b.owned(b.crossedByPlane(origin, normal)), true, func(*chosenCell) { b.setLevels(); b.addSection() })
+	add := func(*chosenCell) { b.setLevels(); b.addSection() }
+	if p.Edges != nil {
+		err := b.trace(ctx, b.distinct(b.crossedByPlane(origin, normal)), add)
+		return b.finish(), err
+	}
+	err := b.each(ctx, b.owned(b.crossedByPlane(origin, normal)), true, add)
 	flatten(b.Triangles, narrow(normal.Unit()))
 	return b.finish(), err
 }
@@ -179,7 +184,7 @@ func (b *builder) addContour() {
 			for i, e := range edges {
 				b.loop[i] = crossing(b.vertices[e.above], b.vertices[e.below])
 			}
-			b.shape.split(b.loop, b.addTriangle)
+			b.addPolygon(b.loop)
 		}
 	}
 }

@@ -48,6 +48,8 @@ type Part struct {
 	Threshold *Threshold
 	// Rim, unless nil, has every place of the whole mesh's outer surface. Mesh may then lack the cells that touch none of it.
 	Rim PlaceSet
+	// Edges, unless nil, has a surface or a slice give its edges. A slice then needs a ring of ghosts too.
+	Edges *Edges
 }
 
 func (m *Mesh) point(i int32) xyz {

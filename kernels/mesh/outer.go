@@ -26,16 +26,23 @@ func Surface(ctx context.Context, p Part) (Geometry, error) {
 	}
 	b := newBuilder(&p)
 	defer b.release()
-	err := b.addSmooth(ctx, b.outerCells(), featureAngle, func(c *chosenCell) {
+	add := func(c *chosenCell) {
 		b.addWhole()
 		for i, face := range b.shape.faces {
 			if b.isOuter(c, i) {
-				b.shape.split(b.face(face), b.addTriangle)
+				b.addPolygon(b.face(face))
 			}
 		}
-	})
+	}
+	var err error
+	addCaps := b.addCaps
+	if p.Edges == nil {
+		err = b.addSmooth(ctx, b.outerCells(), featureAngle, add)
+	} else {
+		err, addCaps = b.trace(ctx, b.outerCells(), add), b.traceCaps
+	}
 	if b.Clip != nil && err == nil {
-		err = b.addCaps(ctx)
+		err = addCaps(ctx)
 	}
 	return b.finish(), err
 }
@@ -157,17 +164,8 @@ type cellFace struct {
 // addCaps adds the sections of the owned solids by the clip box's planes.
 func (b *builder) addCaps(ctx context.Context) error {
 	for _, w := range walls(*b.Clip) {
-		for i := range b.levels {
-			b.levels[i] = -w.depth(b.Points[3*i+w.axis])
-		}
 		first := len(b.Triangles)
-		err := b.each(ctx, b.owned(b.crossed(false)), true, func(*chosenCell) {
-			if b.shape.form == solid {
-				b.setLevels()
-				b.addContour()
-			}
-		})
-		if err != nil {
+		if err := b.each(ctx, b.owned(b.crossedByWall(w)), true, b.addCap); err != nil {
 			return err
 		}
 		var normal Point
@@ -180,4 +178,19 @@ func (b *builder) addCaps(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// crossedByWall measures the levels from a side of the clip box, and lists the kept cells that it crosses.
+func (b *builder) crossedByWall(w wall) []int32 {
+	for i := range b.levels {
+		b.levels[i] = -w.depth(b.Points[3*i+w.axis])
+	}
+	return b.crossed(false)
+}
+
+func (b *builder) addCap(*chosenCell) {
+	if b.shape.form == solid {
+		b.setLevels()
+		b.addContour()
+	}
 }

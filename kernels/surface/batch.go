@@ -30,10 +30,11 @@ type stages struct {
 	hides    func(first *float32, width, height int, depth float32) bool
 	prefetch func(first *byte, bytes int)
 
-	projectSpheres, projectTriangles, projectCells stage // from shapes to footprints
-	expand                                         stage // from footprints to open
+	projectSpheres, projectTubes, projectTriangles, projectCells stage // from shapes to footprints
+	expand                                                       stage // from footprints to open
 
 	hitSpheres, hitTriangles, hitPlane stage // from open to fragments and their depths
+	hitTubes                           stage // the same, with values that say how far along its tube each is
 	sweepTriangle                      stage // the same, from footprints
 	passCells                          stage // from open to fragments, enters and leaves
 	touchCells                         stage // from open to passages, enters and leaves
@@ -77,6 +78,7 @@ type batch struct {
 	// Lanes past the last fragment name any shape up to 255, and so read on into the arrays that follow.
 	centres   [shapesAtOnce]mesh.Point
 	radii     [shapesAtOnce]float64 // 0 for a sphere that is not drawn
+	tubes     [shapesAtOnce]mesh.Tube
 	triangles [shapesAtOnce]mesh.Triangle
 	window    [windowLength]float64
 	bare      [256]fragment // for each cell of a brick, one that enters and leaves by all its bare faces

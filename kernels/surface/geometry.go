@@ -23,7 +23,7 @@ type geometry struct {
 }
 
 // NewGeometry returns a layer of triangles, lines and dots, which must be at
-// finite places. Lines and dots are not lit. It keeps none of g's slices.
+// finite places. Dots are not lit, and lines only if the style says so. It keeps none of g's slices.
 func NewGeometry(ctx context.Context, g mesh.Geometry, style Style, threads int) (Layer, error) {
 	palette, err := newPalette(style)
 	if err != nil {
@@ -40,8 +40,11 @@ func NewGeometry(ctx context.Context, g mesh.Geometry, style Style, threads int)
 	return &geometry{triangles, segments, palette, max(style.LineWidth, 1), false}, err
 }
 
-// Restyled returns a layer that [NewGeometry] made, in another style. The two share their shapes.
+// Restyled returns a layer that [NewGeometry] or [NewTubes] made, in another style. The two share their shapes.
 func Restyled(shapes Layer, style Style) (Layer, error) {
+	if l, ok := shapes.(*tubes); ok {
+		return l.restyled(style)
+	}
 	l := *shapes.(*geometry)
 	palette, err := newPalette(style)
 	l.palette, l.lineWidth, l.borrowed = palette, max(style.LineWidth, 1), true

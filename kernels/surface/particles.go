@@ -16,7 +16,9 @@ type Particles struct {
 	XYZ    []float32 // in place of Cloud: a copy is sorted for this layer alone
 	Radius float64
 	Radii  []float32 // in place of Radius
-	Values []float32 // what is coloured; 0 without it
+	// RadiusOf, unless nil, turns each of Radii into a radius.
+	RadiusOf func(float32) float32
+	Values   []float32 // what is coloured; 0 without it
 	// ID gives the global id of the particle that had an index; nil takes the index.
 	ID func(index uint32) uint32
 
@@ -45,7 +47,23 @@ func (p *Particles) prepare(ctx context.Context, threads int) (err error) {
 			return fmt.Errorf("a column of %d particles has %d entries", len(p.Cloud.Centres), length)
 		}
 	}
-	return nil
+	return p.sortRadii(ctx, threads)
+}
+
+// sortRadii puts a copy of the radii in the order of the cloud, in which they are drawn.
+func (p *Particles) sortRadii(ctx context.Context, threads int) error {
+	given := p.Radii
+	if len(given) == 0 {
+		return nil
+	}
+	p.Radii = make([]float32, len(p.Cloud.Order))
+	return inRuns(ctx, threads, len(p.Radii), func(from, to int) {
+		for i := from; i < to; i++ {
+			if p.Radii[i] = given[p.Cloud.Order[i]]; p.RadiusOf != nil {
+				p.Radii[i] = p.RadiusOf(p.Radii[i])
+			}
+		}
+	})
 }
 
 // alike reports whether all the particles are drawn, in one colour.
@@ -73,7 +91,7 @@ func (p *Particles) tint(i int, palette *palette) tint {
 
 func (p *Particles) radius(i int) float32 {
 	if len(p.Radii) > 0 {
-		return p.Radii[p.Cloud.Order[i]]
+		return p.Radii[i]
 	}
 	return float32(p.Radius)
 }

@@ -62,15 +62,28 @@ func (s *segment) draw(c *canvas, p *palette, width float64) {
 				continue // round ends would overlap those of the next segment, and show as beads
 			}
 			t = min(max(t, 0), 1)
-			if off, up := u-t*du, v-t*dv; off*off+up*up > radius*radius {
+			off, up := u-t*du, v-t*dv
+			if off*off+up*up > radius*radius {
 				continue
 			}
 			t = t * b.weight / (t*b.weight + (1-t)*a.weight)
 			along := a.along + (b.along-a.along)*t
 			i, depth := c.Rect.Offset(x, y), float32(c.lift(a.depth+(b.depth-a.depth)*t, width))
 			if value := blend(s.Value[:], 1-along, along); c.open(i, depth) && !math.IsNaN(value) {
-				c.offer(i, depth, p.pack(p.color(value), 1, 0), s.ID)
+				c.offer(i, depth, s.shade(c, p, p.color(value), (off*off+up*up)/(radius*radius)), s.ID)
 			}
 		}
 	}
+}
+
+// shade lights a pixel, given the square of how far it lies towards the line's side. A lit line is darker there, which
+// sets it off from those behind it, and where it runs towards the light.
+func (s *segment) shade(c *canvas, p *palette, color rgb, aside float64) uint32 {
+	if !p.litLines || s.At[0] == s.At[1] {
+		return p.pack(color, 1, 0)
+	}
+	const roundness = 0.8 // a full turn at the side would leave a line of one pixel speckled
+	way := widen(&s.At[1]).sub(widen(&s.At[0]))
+	towards := way.dot(c.light)
+	return p.lit(color, math.Sqrt((1-towards*towards/way.dot(way))*(1-times(roundness, aside))))
 }

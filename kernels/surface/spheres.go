@@ -18,7 +18,7 @@ type spheres struct {
 }
 
 // NewSpheres returns a layer of particles as spheres, without those that lack
-// a radius above 0 or a value. It goes on using the cloud, the radii and the ids.
+// a radius above 0 or a value. It goes on using the cloud and the ids.
 func NewSpheres(ctx context.Context, p Particles, style Style, threads int) (Layer, error) {
 	palette, err := newPalette(style)
 	if err != nil {
@@ -76,7 +76,7 @@ func (b bounds) grown(radius float32) bounds {
 
 func (l *spheres) Cover(view *kernels.View) kernels.Rect { return l.tree.cover(view, 0) }
 
-func (l *spheres) Bytes() int64 { return sizeOf(l.tints) + sizeOf(l.tree.nodes) }
+func (l *spheres) Bytes() int64 { return sizeOf(l.tints) + sizeOf(l.Radii) + sizeOf(l.tree.nodes) }
 
 func (l *spheres) draw(c canvas) {
 	if c.batch != nil {

@@ -13,6 +13,8 @@ var vectorStages = map[kernels.Backend]*stages{
 		light:            lightAVX2,
 		projectSpheres:   projectSpheresAVX2,
 		hitSpheres:       hitSpheresAVX2,
+		projectTubes:     projectTubesAVX2,
+		hitTubes:         hitTubesAVX2,
 		projectTriangles: projectTrianglesAVX2,
 		hitTriangles:     hitTrianglesAVX2,
 		sweepTriangle:    sweepTriangleAVX2,
@@ -39,6 +41,8 @@ var vectorStages = map[kernels.Backend]*stages{
 		light:            lightAVX512,
 		projectSpheres:   projectSpheresAVX512,
 		hitSpheres:       hitSpheresAVX512,
+		projectTubes:     projectTubesAVX512,
+		hitTubes:         hitTubesAVX512,
 		projectTriangles: projectTrianglesAVX512,
 		hitTriangles:     hitTrianglesAVX512,
 		sweepTriangle:    sweepTriangleAVX512,
@@ -66,6 +70,8 @@ func lookUpAVX2(b *batch)
 func lightAVX2(b *batch)
 func projectSpheresAVX2(b *batch)
 func hitSpheresAVX2(b *batch)
+func projectTubesAVX2(b *batch)
+func hitTubesAVX2(b *batch)
 func projectTrianglesAVX2(b *batch)
 func hitTrianglesAVX2(b *batch)
 func sweepTriangleAVX2(b *batch)
@@ -91,6 +97,8 @@ func lookUpAVX512(b *batch)
 func lightAVX512(b *batch)
 func projectSpheresAVX512(b *batch)
 func hitSpheresAVX512(b *batch)
+func projectTubesAVX512(b *batch)
+func hitTubesAVX512(b *batch)
 func projectTrianglesAVX512(b *batch)
 func hitTrianglesAVX512(b *batch)
 func sweepTriangleAVX512(b *batch)

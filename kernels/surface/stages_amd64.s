@@ -1133,6 +1133,582 @@ DATA long8000000000000000<>+48(SB)/8, $0x8000000000000000
 DATA long8000000000000000<>+56(SB)/8, $0x8000000000000000
 GLOBL long8000000000000000<>(SB), RODATA|NOPTR, $64
 
+// func projectTubesAVX2(b *byte)
+// Requires: AVX, AVX2, BMI2, FMA3, POPCNT
+TEXT ·projectTubesAVX2(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+	MOVQ $0x00000000, DX
+	MOVQ $0x00000000, BX
+
+vector1:
+	IMUL3Q         $0x28, BX, SI
+	VBROADCASTF128 batch_tubes+24(AX)(SI*1), Y0
+	VBROADCASTF128 batch_tubes+64(AX)(SI*1), Y1
+	VINSERTF128    $0x01, batch_tubes+104(AX)(SI*1), Y0, Y0
+	VINSERTF128    $0x01, batch_tubes+144(AX)(SI*1), Y1, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        unzip8<>+0(SB), Y1
+	VPERMPS        Y2, Y1, Y1
+	VMOVUPS        unzip8<>+0(SB), Y2
+	VPERMPS        Y0, Y2, Y0
+	VEXTRACTF128   $0x01, Y1, X1
+	VEXTRACTF128   $0x01, Y0, X0
+	VCVTPS2PD      X0, Y0
+	VMOVUPS        Y0, batch_scratch+0(AX)
+	VBROADCASTF128 batch_tubes+0(AX)(SI*1), Y0
+	VBROADCASTF128 batch_tubes+40(AX)(SI*1), Y1
+	VINSERTF128    $0x01, batch_tubes+80(AX)(SI*1), Y0, Y0
+	VINSERTF128    $0x01, batch_tubes+120(AX)(SI*1), Y1, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        unzip8<>+0(SB), Y1
+	VPERMPS        Y2, Y1, Y1
+	VMOVUPS        unzip8<>+0(SB), Y2
+	VPERMPS        Y0, Y2, Y0
+	VCVTPS2PD      X1, Y2
+	VEXTRACTF128   $0x01, Y1, X1
+	VCVTPS2PD      X1, Y1
+	VCVTPS2PD      X0, Y0
+	VBROADCASTSD   batch_canvas+canvas_eye+0+0(AX), Y3
+	VSUBPD         Y3, Y2, Y2
+	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
+	VSUBPD         Y3, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_eye+16+0(AX), Y3
+	VSUBPD         Y3, Y0, Y0
+	VBROADCASTSD   batch_canvas+canvas_right+0+0(AX), Y3
+	VMULPD         Y2, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y4
+	VMULPD         Y1, Y4, Y4
+	VADDPD         Y4, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y4
+	VMULPD         Y0, Y4, Y4
+	VADDPD         Y4, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_up+0+0(AX), Y4
+	VMULPD         Y2, Y4, Y4
+	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y5
+	VADDPD         Y5, Y4, Y4
+	VBROADCASTSD   batch_canvas+canvas_up+16+0(AX), Y5
+	VMULPD         Y0, Y5, Y5
+	VADDPD         Y5, Y4, Y4
+	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y5
+	VMULPD         Y2, Y5, Y2
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y1
+	VADDPD         Y1, Y2, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y2
+	VMULPD         Y0, Y2, Y0
+	VADDPD         Y0, Y1, Y0
+	VBROADCASTSD   batch_perspective+0(AX), Y1
+	VANDPS         Y0, Y1, Y1
+	VBROADCASTSD   batch_orthographic+0(AX), Y2
+	VORPS          Y2, Y1, Y1
+	VMOVUPS        long3ff0000000000000<>+0(SB), Y2
+	VDIVPD         Y1, Y2, Y2
+	VBROADCASTSD   batch_perspective+0(AX), Y5
+	VANDPS         batch_scratch+0(AX), Y5, Y5
+	VSUBPD         Y5, Y1, Y1
+	VMOVUPS        batch_scratch+0(AX), Y5
+	VDIVPD         Y1, Y5, Y1
+	VMULPD         Y3, Y2, Y3
+	VMULPD         Y3, Y3, Y5
+	VBROADCASTSD   batch_perspective+0(AX), Y6
+	VANDPS         Y5, Y6, Y5
+	VMULPD         long3fe0000000000000<>+0(SB), Y5, Y5
+	VADDPD         long3ff0000000000000<>+0(SB), Y5, Y5
+	VMULPD         Y5, Y1, Y5
+	VSUBPD         Y5, Y3, Y6
+	VMOVUPS        Y6, batch_scratch+64(AX)
+	VADDPD         Y5, Y3, Y3
+	VMOVUPS        Y3, batch_scratch+128(AX)
+	VMULPD         Y4, Y2, Y2
+	VMULPD         Y2, Y2, Y3
+	VBROADCASTSD   batch_perspective+0(AX), Y4
+	VANDPS         Y3, Y4, Y3
+	VMULPD         long3fe0000000000000<>+0(SB), Y3, Y3
+	VADDPD         long3ff0000000000000<>+0(SB), Y3, Y3
+	VMULPD         Y3, Y1, Y1
+	VSUBPD         Y1, Y2, Y3
+	VMOVUPS        Y3, batch_scratch+192(AX)
+	VADDPD         Y1, Y2, Y1
+	VMOVUPS        Y1, batch_scratch+256(AX)
+	VMOVUPS        Y0, batch_scratch+320(AX)
+	VBROADCASTF128 batch_tubes+12(AX)(SI*1), Y0
+	VBROADCASTF128 batch_tubes+52(AX)(SI*1), Y1
+	VINSERTF128    $0x01, batch_tubes+92(AX)(SI*1), Y0, Y0
+	VINSERTF128    $0x01, batch_tubes+132(AX)(SI*1), Y1, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        unzip8<>+0(SB), Y1
+	VPERMPS        Y2, Y1, Y1
+	VMOVUPS        unzip8<>+0(SB), Y2
+	VPERMPS        Y0, Y2, Y0
+	VCVTPS2PD      X1, Y2
+	VEXTRACTF128   $0x01, Y1, X1
+	VCVTPS2PD      X1, Y1
+	VCVTPS2PD      X0, Y0
+	VBROADCASTSD   batch_canvas+canvas_eye+0+0(AX), Y3
+	VSUBPD         Y3, Y2, Y2
+	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
+	VSUBPD         Y3, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_eye+16+0(AX), Y3
+	VSUBPD         Y3, Y0, Y0
+	VBROADCASTSD   batch_canvas+canvas_right+0+0(AX), Y3
+	VMULPD         Y2, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y4
+	VMULPD         Y1, Y4, Y4
+	VADDPD         Y4, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y4
+	VMULPD         Y0, Y4, Y4
+	VADDPD         Y4, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_up+0+0(AX), Y4
+	VMULPD         Y2, Y4, Y4
+	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y5
+	VADDPD         Y5, Y4, Y4
+	VBROADCASTSD   batch_canvas+canvas_up+16+0(AX), Y5
+	VMULPD         Y0, Y5, Y5
+	VADDPD         Y5, Y4, Y4
+	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y5
+	VMULPD         Y2, Y5, Y2
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y1
+	VADDPD         Y1, Y2, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y2
+	VMULPD         Y0, Y2, Y0
+	VADDPD         Y0, Y1, Y0
+	VBROADCASTSD   batch_perspective+0(AX), Y1
+	VANDPS         Y0, Y1, Y1
+	VBROADCASTSD   batch_orthographic+0(AX), Y2
+	VORPS          Y2, Y1, Y1
+	VMOVUPS        long3ff0000000000000<>+0(SB), Y2
+	VDIVPD         Y1, Y2, Y2
+	VBROADCASTSD   batch_perspective+0(AX), Y5
+	VANDPS         batch_scratch+0(AX), Y5, Y5
+	VSUBPD         Y5, Y1, Y1
+	VMOVUPS        batch_scratch+0(AX), Y5
+	VDIVPD         Y1, Y5, Y1
+	VMULPD         Y3, Y2, Y3
+	VMULPD         Y3, Y3, Y5
+	VBROADCASTSD   batch_perspective+0(AX), Y6
+	VANDPS         Y5, Y6, Y5
+	VMULPD         long3fe0000000000000<>+0(SB), Y5, Y5
+	VADDPD         long3ff0000000000000<>+0(SB), Y5, Y5
+	VMULPD         Y5, Y1, Y5
+	VSUBPD         Y5, Y3, Y6
+	VMOVUPS        Y6, batch_scratch+384(AX)
+	VADDPD         Y5, Y3, Y3
+	VMOVUPS        Y3, batch_scratch+448(AX)
+	VMULPD         Y4, Y2, Y2
+	VMULPD         Y2, Y2, Y3
+	VBROADCASTSD   batch_perspective+0(AX), Y4
+	VANDPS         Y3, Y4, Y3
+	VMULPD         long3fe0000000000000<>+0(SB), Y3, Y3
+	VADDPD         long3ff0000000000000<>+0(SB), Y3, Y3
+	VMULPD         Y3, Y1, Y1
+	VSUBPD         Y1, Y2, Y3
+	VMOVUPS        Y3, batch_scratch+512(AX)
+	VADDPD         Y1, Y2, Y1
+	VMOVUPS        Y1, batch_scratch+576(AX)
+	VMOVUPS        Y0, batch_scratch+640(AX)
+	VMOVUPS        batch_scratch+320(AX), Y0
+	VMINPD         batch_scratch+640(AX), Y0, Y0
+	VBROADCASTSD   batch_perspective+0(AX), Y1
+	VANDPS         batch_scratch+0(AX), Y1, Y1
+	VMOVUPS        batch_scratch+0(AX), Y2
+	VMULPD         long3ff000010c6f7a0b<>+0(SB), Y2, Y2
+	VSUBPD         Y2, Y0, Y2
+	VMOVUPS        Y2, batch_scratch+704(AX)
+	MOVQ           batch_shapeCount+0(AX), SI
+	SUBQ           BX, SI
+	VMOVQ          SI, X2
+	VPBROADCASTQ   X2, Y2
+	VPCMPGTQ       laneNumbers<>+0(SB), Y2, Y2
+	VBROADCASTSD   batch_perspective+0(AX), Y3
+	VANDPS         Y0, Y3, Y0
+	VBROADCASTSD   batch_orthographic+0(AX), Y3
+	VORPS          Y3, Y0, Y0
+	VADDPD         Y1, Y1, Y1
+	VCMPPD         $0x1e, Y1, Y0, Y0
+	VANDNPS        Y2, Y0, Y1
+	VMOVMSKPD      Y1, SI
+	SHLXQ          BX, SI, SI
+	ORQ            SI, DX
+	VANDPS         Y2, Y0, Y0
+	VMOVUPS        batch_scratch+64(AX), Y1
+	VMINPD         batch_scratch+384(AX), Y1, Y1
+	VMOVUPS        batch_scratch+128(AX), Y2
+	VMAXPD         batch_scratch+448(AX), Y2, Y2
+	VADDPD         Y2, Y1, Y3
+	VMULPD         long3fe0000000000000<>+0(SB), Y3, Y3
+	VSUBPD         Y1, Y2, Y1
+	VMULPD         long3fe0000000000000<>+0(SB), Y1, Y1
+	VMOVUPS        batch_scratch+192(AX), Y2
+	VMINPD         batch_scratch+512(AX), Y2, Y2
+	VMOVUPS        batch_scratch+256(AX), Y4
+	VMAXPD         batch_scratch+576(AX), Y4, Y4
+	VADDPD         Y4, Y2, Y5
+	VMULPD         long3fe0000000000000<>+0(SB), Y5, Y5
+	VSUBPD         Y2, Y4, Y2
+	VMULPD         long3fe0000000000000<>+0(SB), Y2, Y2
+	VBROADCASTSD   batch_canvas+canvas_perPixel+0(AX), Y4
+	VBROADCASTSD   batch_canvas+canvas_x0+0(AX), Y6
+	VBROADCASTSD   batch_canvas+canvas_x1+0(AX), Y7
+	VBROADCASTSD   batch_canvas+canvas_middleX+0(AX), Y8
+	VADDPD         long3ff0000000000000<>+0(SB), Y8, Y8
+	VMULPD         Y3, Y4, Y3
+	VADDPD         Y3, Y8, Y3
+	VMULPD         Y1, Y4, Y1
+	VADDPD         long3f50624dd2f1a9fc<>+0(SB), Y1, Y1
+	VSUBPD         Y1, Y3, Y4
+	VMAXPD         Y6, Y4, Y4
+	VMINPD         Y7, Y4, Y4
+	VROUNDPD       $0x09, Y4, Y4
+	VSUBPD         Y6, Y4, Y8
+	VADDPD         Y1, Y3, Y1
+	VMAXPD         Y6, Y1, Y1
+	VMINPD         Y7, Y1, Y1
+	VROUNDPD       $0x09, Y1, Y1
+	VSUBPD         Y4, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_perPixel+0(AX), Y3
+	VBROADCASTSD   batch_canvas+canvas_y0+0(AX), Y4
+	VBROADCASTSD   batch_canvas+canvas_y1+0(AX), Y6
+	VBROADCASTSD   batch_canvas+canvas_middleY+0(AX), Y7
+	VADDPD         long3ff0000000000000<>+0(SB), Y7, Y7
+	VMULPD         Y5, Y3, Y5
+	VSUBPD         Y5, Y7, Y5
+	VMULPD         Y2, Y3, Y2
+	VADDPD         long3f50624dd2f1a9fc<>+0(SB), Y2, Y2
+	VSUBPD         Y2, Y5, Y3
+	VMAXPD         Y4, Y3, Y3
+	VMINPD         Y6, Y3, Y3
+	VROUNDPD       $0x09, Y3, Y3
+	VSUBPD         Y4, Y3, Y7
+	VADDPD         Y2, Y5, Y2
+	VMAXPD         Y4, Y2, Y2
+	VMINPD         Y6, Y2, Y2
+	VROUNDPD       $0x09, Y2, Y2
+	VSUBPD         Y3, Y2, Y2
+	VMOVQ          BX, X3
+	VPBROADCASTQ   X3, Y3
+	VPADDQ         laneNumbers<>+0(SB), Y3, Y3
+	VMINPD         Y2, Y1, Y4
+	VCMPPD         $0x1e, long0000000000000000<>+0(SB), Y4, Y4
+	VANDPS         Y0, Y4, Y0
+	VADDPD         long4330000000000000<>+0(SB), Y8, Y4
+	VFMADD231PD    long4070000000000000<>+0(SB), Y7, Y4
+	VFMADD231PD    long41f0000000000000<>+0(SB), Y1, Y4
+	VFMADD231PD    long4270000000000000<>+0(SB), Y2, Y4
+	VPSLLD         $0x10, Y3, Y1
+	VORPS          Y1, Y4, Y1
+	VMOVMSKPS      Y0, SI
+	LEAQ           gatherings<>+0(SB), DI
+	VPMOVZXBD      (DI)(SI*8), Y0
+	VPERMPS        Y1, Y0, Y1
+	VMOVUPS        Y1, batch_footprints+0(AX)(CX*8)
+	VPERMPS        batch_scratch+704(AX), Y0, Y0
+	VMOVUPS        Y0, batch_nears+0(AX)(CX*8)
+	POPCNTQ        SI, SI
+	SHRQ           $0x01, SI
+	ADDQ           SI, CX
+	ADDQ           $0x04, BX
+	CMPQ           BX, batch_shapeCount+0(AX)
+	JLT            vector1
+	MOVQ           CX, batch_footprintCount+0(AX)
+	MOVQ           DX, batch_others+0(AX)
+	VZEROUPPER
+	RET
+
+// func hitTubesAVX2(b *byte)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·hitTubesAVX2(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+	MOVQ $0x00000000, DX
+
+vector1:
+	MOVBQZX        batch_open+2(AX)(DX*4), BX
+	IMUL3Q         $0x28, BX, BX
+	MOVBQZX        batch_open+6(AX)(DX*4), SI
+	IMUL3Q         $0x28, SI, SI
+	MOVBQZX        batch_open+10(AX)(DX*4), DI
+	IMUL3Q         $0x28, DI, DI
+	MOVBQZX        batch_open+14(AX)(DX*4), R8
+	IMUL3Q         $0x28, R8, R8
+	VBROADCASTF128 batch_tubes+24(AX)(BX*1), Y0
+	VBROADCASTF128 batch_tubes+24(AX)(SI*1), Y1
+	VINSERTF128    $0x01, batch_tubes+24(AX)(DI*1), Y0, Y0
+	VINSERTF128    $0x01, batch_tubes+24(AX)(R8*1), Y1, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        unzip8<>+0(SB), Y1
+	VPERMPS        Y2, Y1, Y1
+	VMOVUPS        unzip8<>+0(SB), Y2
+	VPERMPS        Y0, Y2, Y0
+	VEXTRACTF128   $0x01, Y1, X1
+	VEXTRACTF128   $0x01, Y0, X0
+	VCVTPS2PD      X0, Y0
+	VMOVUPS        Y0, batch_scratch+0(AX)
+	VBROADCASTF128 batch_tubes+0(AX)(BX*1), Y0
+	VBROADCASTF128 batch_tubes+0(AX)(SI*1), Y1
+	VINSERTF128    $0x01, batch_tubes+0(AX)(DI*1), Y0, Y0
+	VINSERTF128    $0x01, batch_tubes+0(AX)(R8*1), Y1, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        unzip8<>+0(SB), Y1
+	VPERMPS        Y2, Y1, Y1
+	VMOVUPS        unzip8<>+0(SB), Y2
+	VPERMPS        Y0, Y2, Y0
+	VCVTPS2PD      X1, Y2
+	VEXTRACTF128   $0x01, Y1, X1
+	VCVTPS2PD      X1, Y1
+	VCVTPS2PD      X0, Y0
+	VBROADCASTSD   batch_canvas+canvas_eye+0+0(AX), Y3
+	VSUBPD         Y3, Y2, Y2
+	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
+	VSUBPD         Y3, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_eye+16+0(AX), Y3
+	VSUBPD         Y3, Y0, Y0
+	VBROADCASTSD   batch_canvas+canvas_right+0+0(AX), Y3
+	VMULPD         Y2, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y4
+	VMULPD         Y1, Y4, Y4
+	VADDPD         Y4, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y4
+	VMULPD         Y0, Y4, Y4
+	VADDPD         Y4, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_up+0+0(AX), Y4
+	VMULPD         Y2, Y4, Y4
+	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y5
+	VADDPD         Y5, Y4, Y4
+	VBROADCASTSD   batch_canvas+canvas_up+16+0(AX), Y5
+	VMULPD         Y0, Y5, Y5
+	VADDPD         Y5, Y4, Y4
+	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y5
+	VMULPD         Y2, Y5, Y2
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y1
+	VADDPD         Y1, Y2, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y2
+	VMULPD         Y0, Y2, Y0
+	VADDPD         Y0, Y1, Y0
+	VMOVUPS        Y3, batch_scratch+64(AX)
+	VMOVUPS        Y4, batch_scratch+128(AX)
+	VMOVUPS        Y0, batch_scratch+192(AX)
+	VBROADCASTF128 batch_tubes+12(AX)(BX*1), Y0
+	VBROADCASTF128 batch_tubes+12(AX)(SI*1), Y1
+	VINSERTF128    $0x01, batch_tubes+12(AX)(DI*1), Y0, Y0
+	VINSERTF128    $0x01, batch_tubes+12(AX)(R8*1), Y1, Y1
+	VUNPCKLPD      Y1, Y0, Y2
+	VUNPCKHPD      Y1, Y0, Y0
+	VMOVUPS        unzip8<>+0(SB), Y1
+	VPERMPS        Y2, Y1, Y1
+	VMOVUPS        unzip8<>+0(SB), Y2
+	VPERMPS        Y0, Y2, Y0
+	VCVTPS2PD      X1, Y2
+	VEXTRACTF128   $0x01, Y1, X1
+	VCVTPS2PD      X1, Y1
+	VCVTPS2PD      X0, Y0
+	VBROADCASTSD   batch_canvas+canvas_eye+0+0(AX), Y3
+	VSUBPD         Y3, Y2, Y2
+	VBROADCASTSD   batch_canvas+canvas_eye+8+0(AX), Y3
+	VSUBPD         Y3, Y1, Y1
+	VBROADCASTSD   batch_canvas+canvas_eye+16+0(AX), Y3
+	VSUBPD         Y3, Y0, Y0
+	VBROADCASTSD   batch_canvas+canvas_right+0+0(AX), Y3
+	VMULPD         Y2, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_right+8+0(AX), Y4
+	VMULPD         Y1, Y4, Y4
+	VADDPD         Y4, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_right+16+0(AX), Y4
+	VMULPD         Y0, Y4, Y4
+	VADDPD         Y4, Y3, Y3
+	VBROADCASTSD   batch_canvas+canvas_up+0+0(AX), Y4
+	VMULPD         Y2, Y4, Y4
+	VBROADCASTSD   batch_canvas+canvas_up+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y5
+	VADDPD         Y5, Y4, Y4
+	VBROADCASTSD   batch_canvas+canvas_up+16+0(AX), Y5
+	VMULPD         Y0, Y5, Y5
+	VADDPD         Y5, Y4, Y4
+	VBROADCASTSD   batch_canvas+canvas_forward+0+0(AX), Y5
+	VMULPD         Y2, Y5, Y2
+	VBROADCASTSD   batch_canvas+canvas_forward+8+0(AX), Y5
+	VMULPD         Y1, Y5, Y1
+	VADDPD         Y1, Y2, Y1
+	VBROADCASTSD   batch_canvas+canvas_forward+16+0(AX), Y2
+	VMULPD         Y0, Y2, Y0
+	VADDPD         Y0, Y1, Y0
+	VSUBPD         batch_scratch+64(AX), Y3, Y1
+	VSUBPD         batch_scratch+128(AX), Y4, Y2
+	VSUBPD         batch_scratch+192(AX), Y0, Y0
+	VPMOVZXDQ      batch_open+0(AX)(DX*4), Y3
+	VBROADCASTSD   batch_canvas+canvas_pixel+0(AX), Y4
+	VANDPS         long00000000000000ff<>+0(SB), Y3, Y5
+	VORPS          long4330000000000000<>+0(SB), Y5, Y5
+	VSUBPD         long4330000000000000<>+0(SB), Y5, Y5
+	VBROADCASTSD   batch_middleX+0(AX), Y6
+	VSUBPD         Y6, Y5, Y5
+	VMULPD         Y4, Y5, Y5
+	VBROADCASTSD   batch_middleY+0(AX), Y6
+	VPSRLD         $0x08, Y3, Y3
+	VANDPS         long00000000000000ff<>+0(SB), Y3, Y3
+	VORPS          long4330000000000000<>+0(SB), Y3, Y3
+	VSUBPD         long4330000000000000<>+0(SB), Y3, Y3
+	VSUBPD         Y3, Y6, Y3
+	VMULPD         Y4, Y3, Y3
+	VBROADCASTSD   batch_perspective+0(AX), Y4
+	VANDPS         batch_scratch+192(AX), Y4, Y4
+	VBROADCASTSD   batch_orthographic+0(AX), Y6
+	VORPS          Y6, Y4, Y4
+	VMULPD         Y4, Y5, Y6
+	VSUBPD         batch_scratch+64(AX), Y6, Y6
+	VMULPD         Y4, Y3, Y4
+	VSUBPD         batch_scratch+128(AX), Y4, Y4
+	VBROADCASTSD   batch_perspective+0(AX), Y7
+	VANDPS         Y5, Y7, Y5
+	VBROADCASTSD   batch_perspective+0(AX), Y7
+	VANDPS         Y3, Y7, Y3
+	VBROADCASTSD   batch_canvas+canvas_turnedLight+0+0(AX), Y7
+	VMULPD         Y1, Y7, Y7
+	VBROADCASTSD   batch_canvas+canvas_turnedLight+8+0(AX), Y8
+	VMULPD         Y2, Y8, Y8
+	VADDPD         Y8, Y7, Y7
+	VBROADCASTSD   batch_canvas+canvas_turnedLight+16+0(AX), Y8
+	VMULPD         Y0, Y8, Y8
+	VADDPD         Y8, Y7, Y7
+	VMOVUPS        Y7, batch_scratch+256(AX)
+	VMOVUPS        long3ff0000000000000<>+0(SB), Y7
+	VBROADCASTSD   batch_canvas+canvas_turnedLight+0+0(AX), Y8
+	VMULPD         Y5, Y8, Y8
+	VBROADCASTSD   batch_canvas+canvas_turnedLight+8+0(AX), Y9
+	VMULPD         Y3, Y9, Y9
+	VADDPD         Y9, Y8, Y8
+	VBROADCASTSD   batch_canvas+canvas_turnedLight+16+0(AX), Y9
+	VMULPD         Y7, Y9, Y7
+	VADDPD         Y7, Y8, Y7
+	VMOVUPS        Y7, batch_scratch+320(AX)
+	VMOVUPS        long0000000000000000<>+0(SB), Y7
+	VBROADCASTSD   batch_canvas+canvas_turnedLight+0+0(AX), Y8
+	VMULPD         Y6, Y8, Y8
+	VBROADCASTSD   batch_canvas+canvas_turnedLight+8+0(AX), Y9
+	VMULPD         Y4, Y9, Y9
+	VADDPD         Y9, Y8, Y8
+	VBROADCASTSD   batch_canvas+canvas_turnedLight+16+0(AX), Y9
+	VMULPD         Y7, Y9, Y7
+	VADDPD         Y7, Y8, Y7
+	VMOVUPS        Y7, batch_scratch+384(AX)
+	VMULPD         Y1, Y1, Y7
+	VMULPD         Y2, Y2, Y8
+	VADDPD         Y8, Y7, Y7
+	VMULPD         Y0, Y0, Y8
+	VADDPD         Y8, Y7, Y7
+	VMULPD         Y5, Y1, Y8
+	VMULPD         Y3, Y2, Y9
+	VADDPD         Y9, Y8, Y8
+	VADDPD         Y0, Y8, Y0
+	VMULPD         Y6, Y1, Y1
+	VMULPD         Y4, Y2, Y2
+	VADDPD         Y2, Y1, Y1
+	VMULPD         Y5, Y5, Y2
+	VADDPD         long3ff0000000000000<>+0(SB), Y2, Y2
+	VMULPD         Y3, Y3, Y8
+	VADDPD         Y8, Y2, Y2
+	VMULPD         Y5, Y6, Y5
+	VMULPD         Y3, Y4, Y3
+	VADDPD         Y3, Y5, Y3
+	VMULPD         Y6, Y6, Y5
+	VMULPD         Y4, Y4, Y4
+	VADDPD         Y4, Y5, Y4
+	VMOVUPS        batch_scratch+0(AX), Y5
+	VMULPD         batch_scratch+0(AX), Y5, Y5
+	VSUBPD         Y5, Y4, Y4
+	VADDPD         long3d719799812dea11<>+0(SB), Y2, Y5
+	VMULPD         Y5, Y7, Y5
+	VMULPD         Y0, Y0, Y6
+	VSUBPD         Y6, Y5, Y5
+	VMULPD         Y3, Y7, Y6
+	VMULPD         Y0, Y1, Y8
+	VSUBPD         Y8, Y6, Y6
+	VMULPD         Y4, Y7, Y8
+	VMULPD         Y1, Y1, Y9
+	VSUBPD         Y9, Y8, Y8
+	VMULPD         Y6, Y6, Y9
+	VMULPD         Y8, Y5, Y8
+	VSUBPD         Y8, Y9, Y8
+	MOVQ           batch_count+0(AX), BX
+	SUBQ           DX, BX
+	VMOVQ          BX, X9
+	VPBROADCASTQ   X9, Y9
+	VPCMPGTQ       laneNumbers<>+0(SB), Y9, Y9
+	VCMPPD         $0x11, long0000000000000000<>+0(SB), Y8, Y10
+	VANDNPS        Y9, Y10, Y9
+	VXORPS         long8000000000000000<>+0(SB), Y6, Y6
+	VSQRTPD        Y8, Y8
+	VSUBPD         Y8, Y6, Y6
+	VDIVPD         Y5, Y6, Y5
+	VMULPD         Y0, Y5, Y5
+	VADDPD         Y5, Y1, Y5
+	VDIVPD         Y7, Y5, Y5
+	VMAXPD         long0000000000000000<>+0(SB), Y5, Y5
+	VMINPD         long3ff0000000000000<>+0(SB), Y5, Y5
+	VMULPD         Y0, Y5, Y0
+	VSUBPD         Y0, Y3, Y0
+	VMULPD         Y7, Y5, Y3
+	VADDPD         Y1, Y1, Y1
+	VSUBPD         Y1, Y3, Y1
+	VMULPD         Y1, Y5, Y1
+	VADDPD         Y1, Y4, Y1
+	VMULPD         Y0, Y0, Y3
+	VMULPD         Y1, Y2, Y1
+	VSUBPD         Y1, Y3, Y1
+	VCMPPD         $0x1d, long0000000000000000<>+0(SB), Y1, Y3
+	VANDPS         Y9, Y3, Y3
+	VXORPS         long8000000000000000<>+0(SB), Y0, Y0
+	VSQRTPD        Y1, Y1
+	VSUBPD         Y1, Y0, Y0
+	VDIVPD         Y2, Y0, Y0
+	VMULPD         batch_scratch+256(AX), Y5, Y1
+	VMULPD         batch_scratch+320(AX), Y0, Y2
+	VSUBPD         Y2, Y1, Y1
+	VSUBPD         batch_scratch+384(AX), Y1, Y1
+	VDIVPD         batch_scratch+0(AX), Y1, Y1
+	VPMOVZXDQ      batch_open+0(AX)(DX*4), Y2
+	VADDPD         batch_scratch+192(AX), Y0, Y0
+	VMOVMSKPS      Y3, BX
+	LEAQ           gatherings<>+0(SB), SI
+	VPMOVZXBD      (SI)(BX*8), Y3
+	VPERMPS        Y2, Y3, Y2
+	VMOVUPS        Y2, batch_fragments+0(AX)(CX*8)
+	VPERMPS        Y0, Y3, Y0
+	VMOVUPS        Y0, batch_depths+0(AX)(CX*8)
+	VPERMPS        Y1, Y3, Y0
+	VMOVUPS        Y0, batch_cosines+0(AX)(CX*8)
+	VPERMPS        Y5, Y3, Y0
+	VMOVUPS        Y0, batch_values+0(AX)(CX*8)
+	POPCNTQ        BX, BX
+	SHRQ           $0x01, BX
+	ADDQ           BX, CX
+	ADDQ           $0x04, DX
+	CMPQ           DX, batch_count+0(AX)
+	JLT            vector1
+	MOVQ           CX, batch_count+0(AX)
+	VZEROUPPER
+	RET
+
+DATA long3d719799812dea11<>+0(SB)/8, $0x3d719799812dea11
+DATA long3d719799812dea11<>+8(SB)/8, $0x3d719799812dea11
+DATA long3d719799812dea11<>+16(SB)/8, $0x3d719799812dea11
+DATA long3d719799812dea11<>+24(SB)/8, $0x3d719799812dea11
+DATA long3d719799812dea11<>+32(SB)/8, $0x3d719799812dea11
+DATA long3d719799812dea11<>+40(SB)/8, $0x3d719799812dea11
+DATA long3d719799812dea11<>+48(SB)/8, $0x3d719799812dea11
+DATA long3d719799812dea11<>+56(SB)/8, $0x3d719799812dea11
+GLOBL long3d719799812dea11<>(SB), RODATA|NOPTR, $64
+
 // func projectTrianglesAVX2(b *byte)
 // Requires: AVX, AVX2, BMI2, FMA3, POPCNT
 TEXT ·projectTrianglesAVX2(SB), NOSPLIT, $0-8
@@ -5094,6 +5670,570 @@ endcut3:
 	CMPQ          DX, batch_count+0(AX)
 	JLT           vector1
 	MOVQ          CX, batch_count+0(AX)
+	VZEROUPPER
+	RET
+
+// func projectTubesAVX512(b *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, POPCNT
+TEXT ·projectTubesAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+	MOVQ $0x00000000, DX
+	MOVQ $0x00000000, BX
+
+vector1:
+	IMUL3Q          $0x28, BX, SI
+	VBROADCASTF32X4 batch_tubes+24(AX)(SI*1), Z0
+	VBROADCASTF32X4 batch_tubes+64(AX)(SI*1), Z1
+	VINSERTF32X4    $0x01, batch_tubes+104(AX)(SI*1), Z0, Z0
+	VINSERTF32X4    $0x01, batch_tubes+144(AX)(SI*1), Z1, Z1
+	VINSERTF32X4    $0x02, batch_tubes+184(AX)(SI*1), Z0, Z0
+	VINSERTF32X4    $0x02, batch_tubes+224(AX)(SI*1), Z1, Z1
+	VINSERTF32X4    $0x03, batch_tubes+264(AX)(SI*1), Z0, Z0
+	VINSERTF32X4    $0x03, batch_tubes+304(AX)(SI*1), Z1, Z1
+	VUNPCKLPD       Z1, Z0, Z2
+	VUNPCKHPD       Z1, Z0, Z0
+	VMOVUPS         unzip16<>+0(SB), Z1
+	VPERMPS         Z2, Z1, Z1
+	VMOVUPS         unzip16<>+0(SB), Z2
+	VPERMPS         Z0, Z2, Z0
+	VEXTRACTF32X8   $0x01, Z1, Y1
+	VEXTRACTF32X8   $0x01, Z0, Y0
+	VCVTPS2PD       Y0, Z0
+	VBROADCASTF32X4 batch_tubes+0(AX)(SI*1), Z1
+	VBROADCASTF32X4 batch_tubes+40(AX)(SI*1), Z2
+	VINSERTF32X4    $0x01, batch_tubes+80(AX)(SI*1), Z1, Z1
+	VINSERTF32X4    $0x01, batch_tubes+120(AX)(SI*1), Z2, Z2
+	VINSERTF32X4    $0x02, batch_tubes+160(AX)(SI*1), Z1, Z1
+	VINSERTF32X4    $0x02, batch_tubes+200(AX)(SI*1), Z2, Z2
+	VINSERTF32X4    $0x03, batch_tubes+240(AX)(SI*1), Z1, Z1
+	VINSERTF32X4    $0x03, batch_tubes+280(AX)(SI*1), Z2, Z2
+	VUNPCKLPD       Z2, Z1, Z3
+	VUNPCKHPD       Z2, Z1, Z1
+	VMOVUPS         unzip16<>+0(SB), Z2
+	VPERMPS         Z3, Z2, Z2
+	VMOVUPS         unzip16<>+0(SB), Z3
+	VPERMPS         Z1, Z3, Z1
+	VCVTPS2PD       Y2, Z3
+	VEXTRACTF32X8   $0x01, Z2, Y2
+	VCVTPS2PD       Y2, Z2
+	VCVTPS2PD       Y1, Z1
+	VBROADCASTSD    batch_canvas+canvas_eye+0+0(AX), Z4
+	VSUBPD          Z4, Z3, Z3
+	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z4
+	VSUBPD          Z4, Z2, Z2
+	VBROADCASTSD    batch_canvas+canvas_eye+16+0(AX), Z4
+	VSUBPD          Z4, Z1, Z1
+	VBROADCASTSD    batch_canvas+canvas_right+0+0(AX), Z4
+	VMULPD          Z3, Z4, Z4
+	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z5
+	VMULPD          Z2, Z5, Z5
+	VADDPD          Z5, Z4, Z4
+	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z5
+	VMULPD          Z1, Z5, Z5
+	VADDPD          Z5, Z4, Z4
+	VBROADCASTSD    batch_canvas+canvas_up+0+0(AX), Z5
+	VMULPD          Z3, Z5, Z5
+	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z6
+	VMULPD          Z2, Z6, Z6
+	VADDPD          Z6, Z5, Z5
+	VBROADCASTSD    batch_canvas+canvas_up+16+0(AX), Z6
+	VMULPD          Z1, Z6, Z6
+	VADDPD          Z6, Z5, Z5
+	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z6
+	VMULPD          Z3, Z6, Z3
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z6
+	VMULPD          Z2, Z6, Z2
+	VADDPD          Z2, Z3, Z2
+	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z3
+	VMULPD          Z1, Z3, Z1
+	VADDPD          Z1, Z2, Z1
+	VBROADCASTSD    batch_perspective+0(AX), Z2
+	VANDPS          Z1, Z2, Z2
+	VBROADCASTSD    batch_orthographic+0(AX), Z3
+	VORPS           Z3, Z2, Z2
+	VMOVUPS         long3ff0000000000000<>+0(SB), Z3
+	VDIVPD          Z2, Z3, Z3
+	VBROADCASTSD    batch_perspective+0(AX), Z6
+	VANDPS          Z0, Z6, Z6
+	VSUBPD          Z6, Z2, Z2
+	VDIVPD          Z2, Z0, Z2
+	VMULPD          Z4, Z3, Z4
+	VMULPD          Z4, Z4, Z6
+	VBROADCASTSD    batch_perspective+0(AX), Z7
+	VANDPS          Z6, Z7, Z6
+	VMULPD          long3fe0000000000000<>+0(SB), Z6, Z6
+	VADDPD          long3ff0000000000000<>+0(SB), Z6, Z6
+	VMULPD          Z6, Z2, Z6
+	VSUBPD          Z6, Z4, Z7
+	VADDPD          Z6, Z4, Z4
+	VMULPD          Z5, Z3, Z3
+	VMULPD          Z3, Z3, Z5
+	VBROADCASTSD    batch_perspective+0(AX), Z6
+	VANDPS          Z5, Z6, Z5
+	VMULPD          long3fe0000000000000<>+0(SB), Z5, Z5
+	VADDPD          long3ff0000000000000<>+0(SB), Z5, Z5
+	VMULPD          Z5, Z2, Z2
+	VSUBPD          Z2, Z3, Z5
+	VADDPD          Z2, Z3, Z2
+	VBROADCASTF32X4 batch_tubes+12(AX)(SI*1), Z3
+	VBROADCASTF32X4 batch_tubes+52(AX)(SI*1), Z6
+	VINSERTF32X4    $0x01, batch_tubes+92(AX)(SI*1), Z3, Z3
+	VINSERTF32X4    $0x01, batch_tubes+132(AX)(SI*1), Z6, Z6
+	VINSERTF32X4    $0x02, batch_tubes+172(AX)(SI*1), Z3, Z3
+	VINSERTF32X4    $0x02, batch_tubes+212(AX)(SI*1), Z6, Z6
+	VINSERTF32X4    $0x03, batch_tubes+252(AX)(SI*1), Z3, Z3
+	VINSERTF32X4    $0x03, batch_tubes+292(AX)(SI*1), Z6, Z6
+	VUNPCKLPD       Z6, Z3, Z8
+	VUNPCKHPD       Z6, Z3, Z3
+	VMOVUPS         unzip16<>+0(SB), Z6
+	VPERMPS         Z8, Z6, Z6
+	VMOVUPS         unzip16<>+0(SB), Z8
+	VPERMPS         Z3, Z8, Z3
+	VCVTPS2PD       Y6, Z8
+	VEXTRACTF32X8   $0x01, Z6, Y6
+	VCVTPS2PD       Y6, Z6
+	VCVTPS2PD       Y3, Z3
+	VBROADCASTSD    batch_canvas+canvas_eye+0+0(AX), Z9
+	VSUBPD          Z9, Z8, Z8
+	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z9
+	VSUBPD          Z9, Z6, Z6
+	VBROADCASTSD    batch_canvas+canvas_eye+16+0(AX), Z9
+	VSUBPD          Z9, Z3, Z3
+	VBROADCASTSD    batch_canvas+canvas_right+0+0(AX), Z9
+	VMULPD          Z8, Z9, Z9
+	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z10
+	VMULPD          Z6, Z10, Z10
+	VADDPD          Z10, Z9, Z9
+	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z10
+	VMULPD          Z3, Z10, Z10
+	VADDPD          Z10, Z9, Z9
+	VBROADCASTSD    batch_canvas+canvas_up+0+0(AX), Z10
+	VMULPD          Z8, Z10, Z10
+	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z11
+	VMULPD          Z6, Z11, Z11
+	VADDPD          Z11, Z10, Z10
+	VBROADCASTSD    batch_canvas+canvas_up+16+0(AX), Z11
+	VMULPD          Z3, Z11, Z11
+	VADDPD          Z11, Z10, Z10
+	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z11
+	VMULPD          Z8, Z11, Z8
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z11
+	VMULPD          Z6, Z11, Z6
+	VADDPD          Z6, Z8, Z6
+	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z8
+	VMULPD          Z3, Z8, Z3
+	VADDPD          Z3, Z6, Z3
+	VBROADCASTSD    batch_perspective+0(AX), Z6
+	VANDPS          Z3, Z6, Z6
+	VBROADCASTSD    batch_orthographic+0(AX), Z8
+	VORPS           Z8, Z6, Z6
+	VMOVUPS         long3ff0000000000000<>+0(SB), Z8
+	VDIVPD          Z6, Z8, Z8
+	VBROADCASTSD    batch_perspective+0(AX), Z11
+	VANDPS          Z0, Z11, Z11
+	VSUBPD          Z11, Z6, Z6
+	VDIVPD          Z6, Z0, Z6
+	VMULPD          Z9, Z8, Z9
+	VMULPD          Z9, Z9, Z11
+	VBROADCASTSD    batch_perspective+0(AX), Z12
+	VANDPS          Z11, Z12, Z11
+	VMULPD          long3fe0000000000000<>+0(SB), Z11, Z11
+	VADDPD          long3ff0000000000000<>+0(SB), Z11, Z11
+	VMULPD          Z11, Z6, Z11
+	VSUBPD          Z11, Z9, Z12
+	VADDPD          Z11, Z9, Z9
+	VMULPD          Z10, Z8, Z8
+	VMULPD          Z8, Z8, Z10
+	VBROADCASTSD    batch_perspective+0(AX), Z11
+	VANDPS          Z10, Z11, Z10
+	VMULPD          long3fe0000000000000<>+0(SB), Z10, Z10
+	VADDPD          long3ff0000000000000<>+0(SB), Z10, Z10
+	VMULPD          Z10, Z6, Z6
+	VSUBPD          Z6, Z8, Z10
+	VADDPD          Z6, Z8, Z6
+	VMINPD          Z3, Z1, Z1
+	VBROADCASTSD    batch_perspective+0(AX), Z3
+	VANDPS          Z0, Z3, Z3
+	VMULPD          long3ff000010c6f7a0b<>+0(SB), Z0, Z0
+	VSUBPD          Z0, Z1, Z0
+	MOVQ            batch_shapeCount+0(AX), SI
+	SUBQ            BX, SI
+	VMOVQ           SI, X8
+	VPBROADCASTQ    X8, Z8
+	VPCMPGTQ        laneNumbers<>+0(SB), Z8, K1
+	VBROADCASTSD    batch_perspective+0(AX), Z8
+	VANDPS          Z1, Z8, Z1
+	VBROADCASTSD    batch_orthographic+0(AX), Z8
+	VORPS           Z8, Z1, Z1
+	VADDPD          Z3, Z3, Z3
+	VCMPPD          $0x1e, Z3, Z1, K2
+	KANDNW          K1, K2, K3
+	KMOVW           K3, SI
+	SHLXQ           BX, SI, SI
+	ORQ             SI, DX
+	KANDW           K1, K2, K1
+	VMINPD          Z12, Z7, Z1
+	VMAXPD          Z9, Z4, Z3
+	VADDPD          Z3, Z1, Z4
+	VMULPD          long3fe0000000000000<>+0(SB), Z4, Z4
+	VSUBPD          Z1, Z3, Z1
+	VMULPD          long3fe0000000000000<>+0(SB), Z1, Z1
+	VMINPD          Z10, Z5, Z3
+	VMAXPD          Z6, Z2, Z2
+	VADDPD          Z2, Z3, Z5
+	VMULPD          long3fe0000000000000<>+0(SB), Z5, Z5
+	VSUBPD          Z3, Z2, Z2
+	VMULPD          long3fe0000000000000<>+0(SB), Z2, Z2
+	VBROADCASTSD    batch_canvas+canvas_perPixel+0(AX), Z3
+	VBROADCASTSD    batch_canvas+canvas_x0+0(AX), Z6
+	VBROADCASTSD    batch_canvas+canvas_x1+0(AX), Z7
+	VBROADCASTSD    batch_canvas+canvas_middleX+0(AX), Z8
+	VADDPD          long3ff0000000000000<>+0(SB), Z8, Z8
+	VMULPD          Z4, Z3, Z4
+	VADDPD          Z4, Z8, Z4
+	VMULPD          Z1, Z3, Z1
+	VADDPD          long3f50624dd2f1a9fc<>+0(SB), Z1, Z1
+	VSUBPD          Z1, Z4, Z3
+	VMAXPD          Z6, Z3, Z3
+	VMINPD          Z7, Z3, Z3
+	VRNDSCALEPD     $0x09, Z3, Z3
+	VSUBPD          Z6, Z3, Z8
+	VADDPD          Z1, Z4, Z1
+	VMAXPD          Z6, Z1, Z1
+	VMINPD          Z7, Z1, Z1
+	VRNDSCALEPD     $0x09, Z1, Z1
+	VSUBPD          Z3, Z1, Z1
+	VBROADCASTSD    batch_canvas+canvas_perPixel+0(AX), Z3
+	VBROADCASTSD    batch_canvas+canvas_y0+0(AX), Z4
+	VBROADCASTSD    batch_canvas+canvas_y1+0(AX), Z6
+	VBROADCASTSD    batch_canvas+canvas_middleY+0(AX), Z7
+	VADDPD          long3ff0000000000000<>+0(SB), Z7, Z7
+	VMULPD          Z5, Z3, Z5
+	VSUBPD          Z5, Z7, Z5
+	VMULPD          Z2, Z3, Z2
+	VADDPD          long3f50624dd2f1a9fc<>+0(SB), Z2, Z2
+	VSUBPD          Z2, Z5, Z3
+	VMAXPD          Z4, Z3, Z3
+	VMINPD          Z6, Z3, Z3
+	VRNDSCALEPD     $0x09, Z3, Z3
+	VSUBPD          Z4, Z3, Z7
+	VADDPD          Z2, Z5, Z2
+	VMAXPD          Z4, Z2, Z2
+	VMINPD          Z6, Z2, Z2
+	VRNDSCALEPD     $0x09, Z2, Z2
+	VSUBPD          Z3, Z2, Z2
+	VMOVQ           BX, X3
+	VPBROADCASTQ    X3, Z3
+	VPADDQ          laneNumbers<>+0(SB), Z3, Z3
+	VMINPD          Z2, Z1, Z4
+	VCMPPD          $0x1e, long0000000000000000<>+0(SB), Z4, K2
+	KANDW           K1, K2, K1
+	VADDPD          long4330000000000000<>+0(SB), Z8, Z4
+	VFMADD231PD     long4070000000000000<>+0(SB), Z7, Z4
+	VFMADD231PD     long41f0000000000000<>+0(SB), Z1, Z4
+	VFMADD231PD     long4270000000000000<>+0(SB), Z2, Z4
+	VPSLLD          $0x10, Z3, Z1
+	VORPS           Z1, Z4, Z1
+	KMOVB           K1, SI
+	VCOMPRESSPD.Z   Z1, K1, Z1
+	VMOVUPS         Z1, batch_footprints+0(AX)(CX*8)
+	VCOMPRESSPD.Z   Z0, K1, Z0
+	VMOVUPS         Z0, batch_nears+0(AX)(CX*8)
+	POPCNTQ         SI, SI
+	ADDQ            SI, CX
+	ADDQ            $0x08, BX
+	CMPQ            BX, batch_shapeCount+0(AX)
+	JLT             vector1
+	MOVQ            CX, batch_footprintCount+0(AX)
+	MOVQ            DX, batch_others+0(AX)
+	VZEROUPPER
+	RET
+
+// func hitTubesAVX512(b *byte)
+// Requires: AVX, AVX512DQ, AVX512F, POPCNT
+TEXT ·hitTubesAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), AX
+	MOVQ $0x00000000, CX
+	MOVQ $0x00000000, DX
+
+vector1:
+	MOVBQZX         batch_open+2(AX)(DX*4), BX
+	IMUL3Q          $0x28, BX, BX
+	MOVBQZX         batch_open+6(AX)(DX*4), SI
+	IMUL3Q          $0x28, SI, SI
+	MOVBQZX         batch_open+10(AX)(DX*4), DI
+	IMUL3Q          $0x28, DI, DI
+	MOVBQZX         batch_open+14(AX)(DX*4), R8
+	IMUL3Q          $0x28, R8, R8
+	MOVBQZX         batch_open+18(AX)(DX*4), R9
+	IMUL3Q          $0x28, R9, R9
+	MOVBQZX         batch_open+22(AX)(DX*4), R10
+	IMUL3Q          $0x28, R10, R10
+	MOVBQZX         batch_open+26(AX)(DX*4), R11
+	IMUL3Q          $0x28, R11, R11
+	MOVBQZX         batch_open+30(AX)(DX*4), R12
+	IMUL3Q          $0x28, R12, R12
+	VBROADCASTF32X4 batch_tubes+24(AX)(BX*1), Z0
+	VBROADCASTF32X4 batch_tubes+24(AX)(SI*1), Z1
+	VINSERTF32X4    $0x01, batch_tubes+24(AX)(DI*1), Z0, Z0
+	VINSERTF32X4    $0x01, batch_tubes+24(AX)(R8*1), Z1, Z1
+	VINSERTF32X4    $0x02, batch_tubes+24(AX)(R9*1), Z0, Z0
+	VINSERTF32X4    $0x02, batch_tubes+24(AX)(R10*1), Z1, Z1
+	VINSERTF32X4    $0x03, batch_tubes+24(AX)(R11*1), Z0, Z0
+	VINSERTF32X4    $0x03, batch_tubes+24(AX)(R12*1), Z1, Z1
+	VUNPCKLPD       Z1, Z0, Z2
+	VUNPCKHPD       Z1, Z0, Z0
+	VMOVUPS         unzip16<>+0(SB), Z1
+	VPERMPS         Z2, Z1, Z1
+	VMOVUPS         unzip16<>+0(SB), Z2
+	VPERMPS         Z0, Z2, Z0
+	VEXTRACTF32X8   $0x01, Z1, Y1
+	VEXTRACTF32X8   $0x01, Z0, Y0
+	VCVTPS2PD       Y0, Z0
+	VBROADCASTF32X4 batch_tubes+0(AX)(BX*1), Z1
+	VBROADCASTF32X4 batch_tubes+0(AX)(SI*1), Z2
+	VINSERTF32X4    $0x01, batch_tubes+0(AX)(DI*1), Z1, Z1
+	VINSERTF32X4    $0x01, batch_tubes+0(AX)(R8*1), Z2, Z2
+	VINSERTF32X4    $0x02, batch_tubes+0(AX)(R9*1), Z1, Z1
+	VINSERTF32X4    $0x02, batch_tubes+0(AX)(R10*1), Z2, Z2
+	VINSERTF32X4    $0x03, batch_tubes+0(AX)(R11*1), Z1, Z1
+	VINSERTF32X4    $0x03, batch_tubes+0(AX)(R12*1), Z2, Z2
+	VUNPCKLPD       Z2, Z1, Z3
+	VUNPCKHPD       Z2, Z1, Z1
+	VMOVUPS         unzip16<>+0(SB), Z2
+	VPERMPS         Z3, Z2, Z2
+	VMOVUPS         unzip16<>+0(SB), Z3
+	VPERMPS         Z1, Z3, Z1
+	VCVTPS2PD       Y2, Z3
+	VEXTRACTF32X8   $0x01, Z2, Y2
+	VCVTPS2PD       Y2, Z2
+	VCVTPS2PD       Y1, Z1
+	VBROADCASTSD    batch_canvas+canvas_eye+0+0(AX), Z4
+	VSUBPD          Z4, Z3, Z3
+	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z4
+	VSUBPD          Z4, Z2, Z2
+	VBROADCASTSD    batch_canvas+canvas_eye+16+0(AX), Z4
+	VSUBPD          Z4, Z1, Z1
+	VBROADCASTSD    batch_canvas+canvas_right+0+0(AX), Z4
+	VMULPD          Z3, Z4, Z4
+	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z5
+	VMULPD          Z2, Z5, Z5
+	VADDPD          Z5, Z4, Z4
+	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z5
+	VMULPD          Z1, Z5, Z5
+	VADDPD          Z5, Z4, Z4
+	VBROADCASTSD    batch_canvas+canvas_up+0+0(AX), Z5
+	VMULPD          Z3, Z5, Z5
+	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z6
+	VMULPD          Z2, Z6, Z6
+	VADDPD          Z6, Z5, Z5
+	VBROADCASTSD    batch_canvas+canvas_up+16+0(AX), Z6
+	VMULPD          Z1, Z6, Z6
+	VADDPD          Z6, Z5, Z5
+	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z6
+	VMULPD          Z3, Z6, Z3
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z6
+	VMULPD          Z2, Z6, Z2
+	VADDPD          Z2, Z3, Z2
+	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z3
+	VMULPD          Z1, Z3, Z1
+	VADDPD          Z1, Z2, Z1
+	VBROADCASTF32X4 batch_tubes+12(AX)(BX*1), Z2
+	VBROADCASTF32X4 batch_tubes+12(AX)(SI*1), Z3
+	VINSERTF32X4    $0x01, batch_tubes+12(AX)(DI*1), Z2, Z2
+	VINSERTF32X4    $0x01, batch_tubes+12(AX)(R8*1), Z3, Z3
+	VINSERTF32X4    $0x02, batch_tubes+12(AX)(R9*1), Z2, Z2
+	VINSERTF32X4    $0x02, batch_tubes+12(AX)(R10*1), Z3, Z3
+	VINSERTF32X4    $0x03, batch_tubes+12(AX)(R11*1), Z2, Z2
+	VINSERTF32X4    $0x03, batch_tubes+12(AX)(R12*1), Z3, Z3
+	VUNPCKLPD       Z3, Z2, Z6
+	VUNPCKHPD       Z3, Z2, Z2
+	VMOVUPS         unzip16<>+0(SB), Z3
+	VPERMPS         Z6, Z3, Z3
+	VMOVUPS         unzip16<>+0(SB), Z6
+	VPERMPS         Z2, Z6, Z2
+	VCVTPS2PD       Y3, Z6
+	VEXTRACTF32X8   $0x01, Z3, Y3
+	VCVTPS2PD       Y3, Z3
+	VCVTPS2PD       Y2, Z2
+	VBROADCASTSD    batch_canvas+canvas_eye+0+0(AX), Z7
+	VSUBPD          Z7, Z6, Z6
+	VBROADCASTSD    batch_canvas+canvas_eye+8+0(AX), Z7
+	VSUBPD          Z7, Z3, Z3
+	VBROADCASTSD    batch_canvas+canvas_eye+16+0(AX), Z7
+	VSUBPD          Z7, Z2, Z2
+	VBROADCASTSD    batch_canvas+canvas_right+0+0(AX), Z7
+	VMULPD          Z6, Z7, Z7
+	VBROADCASTSD    batch_canvas+canvas_right+8+0(AX), Z8
+	VMULPD          Z3, Z8, Z8
+	VADDPD          Z8, Z7, Z7
+	VBROADCASTSD    batch_canvas+canvas_right+16+0(AX), Z8
+	VMULPD          Z2, Z8, Z8
+	VADDPD          Z8, Z7, Z7
+	VBROADCASTSD    batch_canvas+canvas_up+0+0(AX), Z8
+	VMULPD          Z6, Z8, Z8
+	VBROADCASTSD    batch_canvas+canvas_up+8+0(AX), Z9
+	VMULPD          Z3, Z9, Z9
+	VADDPD          Z9, Z8, Z8
+	VBROADCASTSD    batch_canvas+canvas_up+16+0(AX), Z9
+	VMULPD          Z2, Z9, Z9
+	VADDPD          Z9, Z8, Z8
+	VBROADCASTSD    batch_canvas+canvas_forward+0+0(AX), Z9
+	VMULPD          Z6, Z9, Z6
+	VBROADCASTSD    batch_canvas+canvas_forward+8+0(AX), Z9
+	VMULPD          Z3, Z9, Z3
+	VADDPD          Z3, Z6, Z3
+	VBROADCASTSD    batch_canvas+canvas_forward+16+0(AX), Z6
+	VMULPD          Z2, Z6, Z2
+	VADDPD          Z2, Z3, Z2
+	VSUBPD          Z4, Z7, Z3
+	VSUBPD          Z5, Z8, Z6
+	VSUBPD          Z1, Z2, Z2
+	VPMOVZXDQ       batch_open+0(AX)(DX*4), Z7
+	VBROADCASTSD    batch_canvas+canvas_pixel+0(AX), Z8
+	VANDPS          long00000000000000ff<>+0(SB), Z7, Z9
+	VORPS           long4330000000000000<>+0(SB), Z9, Z9
+	VSUBPD          long4330000000000000<>+0(SB), Z9, Z9
+	VBROADCASTSD    batch_middleX+0(AX), Z10
+	VSUBPD          Z10, Z9, Z9
+	VMULPD          Z8, Z9, Z9
+	VBROADCASTSD    batch_middleY+0(AX), Z10
+	VPSRLD          $0x08, Z7, Z7
+	VANDPS          long00000000000000ff<>+0(SB), Z7, Z7
+	VORPS           long4330000000000000<>+0(SB), Z7, Z7
+	VSUBPD          long4330000000000000<>+0(SB), Z7, Z7
+	VSUBPD          Z7, Z10, Z7
+	VMULPD          Z8, Z7, Z7
+	VBROADCASTSD    batch_perspective+0(AX), Z8
+	VANDPS          Z1, Z8, Z8
+	VBROADCASTSD    batch_orthographic+0(AX), Z10
+	VORPS           Z10, Z8, Z8
+	VMULPD          Z8, Z9, Z10
+	VSUBPD          Z4, Z10, Z4
+	VMULPD          Z8, Z7, Z8
+	VSUBPD          Z5, Z8, Z5
+	VBROADCASTSD    batch_perspective+0(AX), Z8
+	VANDPS          Z9, Z8, Z8
+	VBROADCASTSD    batch_perspective+0(AX), Z9
+	VANDPS          Z7, Z9, Z7
+	VBROADCASTSD    batch_canvas+canvas_turnedLight+0+0(AX), Z9
+	VMULPD          Z3, Z9, Z9
+	VBROADCASTSD    batch_canvas+canvas_turnedLight+8+0(AX), Z10
+	VMULPD          Z6, Z10, Z10
+	VADDPD          Z10, Z9, Z9
+	VBROADCASTSD    batch_canvas+canvas_turnedLight+16+0(AX), Z10
+	VMULPD          Z2, Z10, Z10
+	VADDPD          Z10, Z9, Z9
+	VMOVUPS         long3ff0000000000000<>+0(SB), Z10
+	VBROADCASTSD    batch_canvas+canvas_turnedLight+0+0(AX), Z11
+	VMULPD          Z8, Z11, Z11
+	VBROADCASTSD    batch_canvas+canvas_turnedLight+8+0(AX), Z12
+	VMULPD          Z7, Z12, Z12
+	VADDPD          Z12, Z11, Z11
+	VBROADCASTSD    batch_canvas+canvas_turnedLight+16+0(AX), Z12
+	VMULPD          Z10, Z12, Z10
+	VADDPD          Z10, Z11, Z10
+	VMOVUPS         long0000000000000000<>+0(SB), Z11
+	VBROADCASTSD    batch_canvas+canvas_turnedLight+0+0(AX), Z12
+	VMULPD          Z4, Z12, Z12
+	VBROADCASTSD    batch_canvas+canvas_turnedLight+8+0(AX), Z13
+	VMULPD          Z5, Z13, Z13
+	VADDPD          Z13, Z12, Z12
+	VBROADCASTSD    batch_canvas+canvas_turnedLight+16+0(AX), Z13
+	VMULPD          Z11, Z13, Z11
+	VADDPD          Z11, Z12, Z11
+	VMULPD          Z3, Z3, Z12
+	VMULPD          Z6, Z6, Z13
+	VADDPD          Z13, Z12, Z12
+	VMULPD          Z2, Z2, Z13
+	VADDPD          Z13, Z12, Z12
+	VMULPD          Z8, Z3, Z13
+	VMULPD          Z7, Z6, Z14
+	VADDPD          Z14, Z13, Z13
+	VADDPD          Z2, Z13, Z2
+	VMULPD          Z4, Z3, Z3
+	VMULPD          Z5, Z6, Z6
+	VADDPD          Z6, Z3, Z3
+	VMULPD          Z8, Z8, Z6
+	VADDPD          long3ff0000000000000<>+0(SB), Z6, Z6
+	VMULPD          Z7, Z7, Z13
+	VADDPD          Z13, Z6, Z6
+	VMULPD          Z8, Z4, Z8
+	VMULPD          Z7, Z5, Z7
+	VADDPD          Z7, Z8, Z7
+	VMULPD          Z4, Z4, Z4
+	VMULPD          Z5, Z5, Z5
+	VADDPD          Z5, Z4, Z4
+	VMULPD          Z0, Z0, Z5
+	VSUBPD          Z5, Z4, Z4
+	VADDPD          long3d719799812dea11<>+0(SB), Z6, Z5
+	VMULPD          Z5, Z12, Z5
+	VMULPD          Z2, Z2, Z8
+	VSUBPD          Z8, Z5, Z5
+	VMULPD          Z7, Z12, Z8
+	VMULPD          Z2, Z3, Z13
+	VSUBPD          Z13, Z8, Z8
+	VMULPD          Z4, Z12, Z13
+	VMULPD          Z3, Z3, Z14
+	VSUBPD          Z14, Z13, Z13
+	VMULPD          Z8, Z8, Z14
+	VMULPD          Z13, Z5, Z13
+	VSUBPD          Z13, Z14, Z13
+	MOVQ            batch_count+0(AX), BX
+	SUBQ            DX, BX
+	VMOVQ           BX, X14
+	VPBROADCASTQ    X14, Z14
+	VPCMPGTQ        laneNumbers<>+0(SB), Z14, K1
+	VCMPPD          $0x11, long0000000000000000<>+0(SB), Z13, K2
+	KANDNW          K1, K2, K1
+	VXORPS          long8000000000000000<>+0(SB), Z8, Z8
+	VSQRTPD         Z13, Z13
+	VSUBPD          Z13, Z8, Z8
+	VDIVPD          Z5, Z8, Z5
+	VMULPD          Z2, Z5, Z5
+	VADDPD          Z5, Z3, Z5
+	VDIVPD          Z12, Z5, Z5
+	VMAXPD          long0000000000000000<>+0(SB), Z5, Z5
+	VMINPD          long3ff0000000000000<>+0(SB), Z5, Z5
+	VMULPD          Z2, Z5, Z2
+	VSUBPD          Z2, Z7, Z2
+	VMULPD          Z12, Z5, Z7
+	VADDPD          Z3, Z3, Z3
+	VSUBPD          Z3, Z7, Z3
+	VMULPD          Z3, Z5, Z3
+	VADDPD          Z3, Z4, Z3
+	VMULPD          Z2, Z2, Z4
+	VMULPD          Z3, Z6, Z3
+	VSUBPD          Z3, Z4, Z3
+	VCMPPD          $0x1d, long0000000000000000<>+0(SB), Z3, K2
+	KANDW           K1, K2, K1
+	VXORPS          long8000000000000000<>+0(SB), Z2, Z2
+	VSQRTPD         Z3, Z3
+	VSUBPD          Z3, Z2, Z2
+	VDIVPD          Z6, Z2, Z2
+	VMULPD          Z9, Z5, Z3
+	VMULPD          Z10, Z2, Z4
+	VSUBPD          Z4, Z3, Z3
+	VSUBPD          Z11, Z3, Z3
+	VDIVPD          Z0, Z3, Z0
+	VPMOVZXDQ       batch_open+0(AX)(DX*4), Z3
+	VADDPD          Z1, Z2, Z1
+	KMOVB           K1, BX
+	VCOMPRESSPD.Z   Z3, K1, Z2
+	VMOVUPS         Z2, batch_fragments+0(AX)(CX*8)
+	VCOMPRESSPD.Z   Z1, K1, Z1
+	VMOVUPS         Z1, batch_depths+0(AX)(CX*8)
+	VCOMPRESSPD.Z   Z0, K1, Z0
+	VMOVUPS         Z0, batch_cosines+0(AX)(CX*8)
+	VCOMPRESSPD.Z   Z5, K1, Z0
+	VMOVUPS         Z0, batch_values+0(AX)(CX*8)
+	POPCNTQ         BX, BX
+	ADDQ            BX, CX
+	ADDQ            $0x08, DX
+	CMPQ            DX, batch_count+0(AX)
+	JLT             vector1
+	MOVQ            CX, batch_count+0(AX)
 	VZEROUPPER
 	RET
 

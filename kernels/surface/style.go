@@ -19,6 +19,8 @@ type Style struct {
 	Light Light
 	// LineWidth is in pixels, and at least 1. Dots are three times as wide.
 	LineWidth float64
+	// LitLines has Light fall on lines as on thin tubes.
+	LitLines bool
 }
 
 // Light shines along View.Light, or else the view's forward axis, on whichever side
@@ -43,6 +45,7 @@ type palette struct {
 	spans       []span
 	first, last float64
 	log         bool
+	litLines    bool
 
 	diffuse, specular float32
 	layer             uint32 // in the top byte
@@ -64,7 +67,7 @@ func newPalette(s Style) (*palette, error) {
 		return nil, fault.Inputf("the layer has no colours; give it at least one")
 	}
 	p := &palette{
-		log: s.Log && len(s.Colors) > 1, layer: uint32(s.Layer) << 24,
+		log: s.Log && len(s.Colors) > 1, layer: uint32(s.Layer) << 24, litLines: s.LitLines,
 		diffuse: float32(s.Light.Diffuse), specular: float32(255 * s.Light.Specular),
 	}
 	channel := func(c float64) float32 { return float32(255 * min(max(c, 0), 1)) }

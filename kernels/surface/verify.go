@@ -63,6 +63,7 @@ var trials = []struct {
 	build func(context.Context) (Layer, error)
 }{
 	{"spheres", trialSpheres},
+	{"tubes", trialTubes},
 	{"triangles", trialTriangles},
 	{"isosurface", onTrialGrid(func(ctx context.Context, s Source) (Layer, error) { return NewIsosurface(ctx, s, 0.75, trialStyle, 1) })},
 	{"outer faces", onTrialGrid(func(ctx context.Context, s Source) (Layer, error) { return NewBoundary(ctx, s, trialStyle, 1) })},
@@ -91,6 +92,15 @@ func trialSpheres(ctx context.Context) (Layer, error) {
 		p.Radii = append(p.Radii, 0.1+scatter(i+7)*scatter(i+9))
 	}
 	return NewSpheres(ctx, p, trialStyle, 1)
+}
+
+func trialTubes(ctx context.Context) (Layer, error) {
+	all := make([]mesh.Tube, 20)
+	for i := range all {
+		all[i].Segment = mesh.Segment{At: [2]mesh.Point{scatterPoint(i), scatterPoint(i + i%4)}, Value: [2]float32{scatter(i), scatter(i + 1)}, ID: uint32(i)}
+		all[i].Radius = 0.1 + scatter(i+7)/4
+	}
+	return NewTubes(ctx, all, false, trialStyle, 1)
 }
 
 func trialTriangles(ctx context.Context) (Layer, error) {

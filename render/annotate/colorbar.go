@@ -17,7 +17,7 @@ type ColorBar struct {
 	Scale  colormap.Scale
 	// Below and Above put an arrow on an end of the bar, to say that the data goes on beyond it.
 	Below, Above bool
-	// Categories, if any, are shown as a row of labelled swatches in place of the scale.
+	// Categories, if any, are shown as a legend in place of the scale.
 	Categories []Tick
 }
 
@@ -44,21 +44,26 @@ func (s sheet) colorBars(bars []ColorBar, left float64) {
 		count := min(perRow, len(bars))
 		pitch := min((barLength+barGap)*s.em, (right-left+barGap*s.em)/float64(count))
 		x := max(left, (s.width-pitch*float64(count)+barGap*s.em)/2)
+		room := pitch - barGap*s.em
+		if count == 1 {
+			room += 2 * (x - left)
+		}
 		for i, bar := range bars[:count] {
 			corner := image.Pt(int(x+float64(i)*pitch), int(top))
-			s.colorBar(bar, image.Rectangle{corner, corner.Add(image.Pt(int(pitch-barGap*s.em), int(barHeight*s.em)))})
+			s.colorBar(bar, image.Rectangle{corner, corner.Add(image.Pt(int(pitch-barGap*s.em), int(barHeight*s.em)))}, room)
 		}
 		bars = bars[count:]
 	}
 }
 
-func (s sheet) colorBar(bar ColorBar, area image.Rectangle) {
+// colorBar draws one in an area. A legend may be as wide as room.
+func (s sheet) colorBar(bar ColorBar, area image.Rectangle, room float64) {
 	width := float64(area.Dx())
 	ticked, shift := shifted(bar.Scale)
 	title := setLabel(bar.Title+shift, s.em, width+2*s.em)
 	s.write(title, s.em, pt(float64(area.Min.X)+width/2, float64(area.Min.Y)-(0.65+max(0.25, title.Descent))*s.em), Centre, s.ink)
 	if len(bar.Categories) > 0 {
-		s.swatches(bar, area)
+		s.legend(bar, area, room)
 		return
 	}
 	s.Fill(area.Inset(-s.rule), s.ink)
@@ -113,18 +118,6 @@ func (s sheet) arrow(bar image.Rectangle, x int, side float64, colour color.NRGB
 func (s sheet) tickLabel(label string, x float64, bar image.Rectangle) {
 	half := s.Width(label, labelSize*s.em) / 2
 	s.Text(label, labelSize*s.em, pt(min(x, s.width-half-1), float64(bar.Max.Y)+1.0*s.em), Centre, s.ink)
-}
-
-func (s sheet) swatches(bar ColorBar, area image.Rectangle) {
-	count := float64(len(bar.Categories))
-	pitch := min(3*s.em, float64(area.Dx())/count)
-	for i, category := range bar.Categories {
-		x := float64(area.Min.X+area.Max.X)/2 + (float64(i)-(count-1)/2)*pitch
-		swatch := image.Rect(int(x-0.3*pitch), area.Min.Y, int(x+0.3*pitch), area.Max.Y)
-		s.Fill(swatch.Inset(-s.rule), s.ink)
-		s.Fill(swatch, Colour(render.ColorAt(bar.Colors, category.Value, false)))
-		s.tickLabel(s.Fit(category.Label, labelSize*s.em, pitch), x, area)
-	}
 }
 
 // position is where a tick lies on its scale, from 0 to 1.

@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/element"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/annotate"
 )
 
-const maxCategories = 16
+// A legend lists at most maxCategories numbers, or maxNames names.
+const maxCategories, maxNames = 16, 256
 
 // palette begins with the colours of Okabe and Ito, which people with any common colour blindness tell apart.
 var palette = [maxCategories]uint32{
@@ -19,14 +21,8 @@ var palette = [maxCategories]uint32{
 	0x882255, 0x999933, 0x7766cc, 0x44ccbb, 0xffaabb, 0x996644, 0xbbee88, 0x667788,
 }
 
-// elementColors are those that chemists expect.
-var elementColors = map[string]uint32{
-	"H": 0xf2f2f2, "C": 0x808080, "N": 0x3a5ff0, "O": 0xe62e24, "F": 0x90e050, "Na": 0xab5cf2, "Si": 0xf0c8a0,
-	"P": 0xff8000, "S": 0xf5e030, "Cl": 0x2fd52f, "Fe": 0xe06633, "Cu": 0xc88033, "Au": 0xffd123,
-}
-
 func isCategorical(array dataset.Array) bool {
-	return array.Labels != nil || strings.EqualFold(array.Name, "type")
+	return array.Names() != nil || strings.EqualFold(array.Name, "type")
 }
 
 // noteCategories adds the whole numbers that occur in a step. It gives them all up if there are many, or other values too.
@@ -41,28 +37,51 @@ func (d *distribution) noteCategories(stats render.Stats) {
 		present = append(present, int(math.Round(middle)))
 	}
 	slices.Sort(present)
-	if d.categories = slices.Compact(present); d.continuous || len(d.categories) > maxCategories {
+	if d.categories = slices.Compact(present); d.continuous || len(d.categories) > maxNames {
 		d.categories, d.continuous = nil, true
 	}
 }
 
-// categoryColors returns a band of colour and a legend entry for each category. Labels count from 1.
+// categoryColors returns a band of colour and a legend entry for each category of an array. Labels count from 1.
 // A preset's colours, if there are any, are taken in turn.
-func categoryColors(categories []int, labels []string, preset [][3]float64) (colors []render.ColorPoint, legend []annotate.Tick) {
-	for i, category := range slices.Compact(slices.Clone(categories)) {
-		label, color := strconv.Itoa(category), palette[i]
+func categoryColors(categories []int, array dataset.Array, preset [][3]float64) (colors []render.ColorPoint, legend []annotate.Tick) {
+	categories = slices.Compact(slices.Clone(categories))
+	labels, first := array.Names(), 1
+	if array.NamesElements() {
+		first += len(element.Symbols)
+	}
+	// Where it can, a colour goes by the value, so that it stays when a filter takes the others away.
+	byValue := !slices.ContainsFunc(categories, func(c int) bool { return c < 1 || c >= first+len(palette) })
+	for i, category := range categories {
+		label, rgb := strconv.Itoa(category), paletteColor(i)
 		if category >= 1 && category <= len(labels) {
 			label = labels[category-1]
 		}
-		if known, ok := elementColors[label]; ok {
-			color = known
+		if byValue && category >= first {
+			rgb = paletteColor(category - first)
 		}
-		value, rgb := float64(category), [3]float64{float64(color>>16) / 255, float64(color>>8&255) / 255, float64(color&255) / 255}
+		if usual, ok := element.Color(array.Element(category)); ok && array.NamesElements() {
+			rgb = rgbOf(usual)
+		}
 		if preset != nil {
 			rgb = preset[i%len(preset)]
 		}
+		value := float64(category)
 		colors = append(colors, render.ColorPoint{Value: value - 0.4, RGB: rgb}, render.ColorPoint{Value: value + 0.4, RGB: rgb})
 		legend = append(legend, annotate.Tick{Value: value, Label: label})
 	}
 	return colors, legend
+}
+
+// paletteColor goes round the palette again when that ends, darker and then paler.
+func paletteColor(i int) [3]float64 {
+	rgb, round := rgbOf(palette[i%len(palette)]), i/len(palette)%3
+	for k, c := range rgb {
+		rgb[k] = [...]float64{c, 0.6 * c, 0.5 + 0.5*c}[round]
+	}
+	return rgb
+}
+
+func rgbOf(color uint32) [3]float64 {
+	return [3]float64{float64(color>>16) / 255, float64(color>>8&255) / 255, float64(color&255) / 255}
 }

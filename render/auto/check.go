@@ -76,7 +76,7 @@ func (im Image) check() error {
 
 func checkShape(c *setting.Checker, l *Layer) {
 	checkDirection(c, "normal", l.Normal)
-	checkNotZero(c, "radius", l.Radius)
+	l.CheckChoices(c)
 	checkNotZero(c, "line_width", l.LineWidth)
 	checkNotZero(c, "step", l.Step)
 	c.Require(l.Threshold != nil || l.ThresholdField == "", "threshold_field", "it needs threshold = [least, greatest]")
@@ -88,8 +88,8 @@ func checkColors(c *setting.Checker, l *Layer) {
 	c.Require(l.Preset == "" || IsPresetFile(l.Colormap), "preset", "it picks a map from the .json file that colormap names")
 	indexed := namedMap(l, c).Indexed != nil || l.Colormap == categoriesMap
 	c.Require(l.Categories == nil || indexed, "categories", "it needs colormap = %q, or a preset of IndexedColors", categoriesMap)
-	c.Require(l.Categories == nil || len(l.Categories) > 0 && len(l.Categories) <= maxCategories && slices.IsSorted(l.Categories),
-		"categories", "give from 1 to %d whole numbers, in ascending order", maxCategories)
+	c.Require(l.Categories == nil || len(l.Categories) > 0 && len(l.Categories) <= maxNames && slices.IsSorted(l.Categories),
+		"categories", "give from 1 to %d whole numbers, in ascending order", maxNames)
 	c.Require(l.Colormap != categoriesMap && l.Categories == nil || !setting.Or(l.Log, false), "log", "categories have no log scale")
 	if l.Color != nil {
 		c.Within("color", 0, 1, l.Color[:]...)

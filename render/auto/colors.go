@@ -50,10 +50,10 @@ func (d *layerDraft) finishColors(im Image) {
 		return
 	}
 	array, _ := d.data.resolve(field) // start has checked it
-	suited := d.Colormap == "" && d.Kind == render.Particles && isCategorical(array) || d.colorMap.Indexed != nil
+	suited := d.Colormap == "" && (d.Kind == render.Particles && isCategorical(array) || array.Names() != nil && d.Kind != render.Volume && d.Kind != render.Projection) || d.colorMap.Indexed != nil
 	if d.Colormap == categoriesMap || d.Categories != nil || suited && d.Range == nil && !setting.Or(d.Log, false) {
-		if d.Categories == nil {
-			d.Categories = d.data.all[field].categories
+		if present := d.data.all[field].categories; d.Categories == nil && (len(present) <= maxCategories || array.Names() != nil) {
+			d.Categories = present
 		}
 		d.Require(d.Categories != nil || d.Colormap != categoriesMap, "colormap", "%s is not a few whole numbers, so it has no categories", field)
 		if d.Categories != nil {

@@ -86,7 +86,8 @@ func newCompletion(settings Settings, sources []Source) (*completion, error) {
 		d := layerDraft{Layer: &c.Layers[i], Checker: &setting.Checker{Table: "layer", Index: i}}
 		d.OneOf("source", d.Source, names...)
 		d.source = max(0, slices.Index(names, d.Source))
-		d.data = c.surveys[d.source]
+		d.data, d.isFramed = c.surveys[d.source], c.Camera.Eye != nil
+		d.findListing(sources)
 		if d.start(); d.Err != nil {
 			return nil, d.Err
 		}

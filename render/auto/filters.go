@@ -26,6 +26,7 @@ func WithFilters(sources []Source, filters map[string]scene.FilterSettings) ([]S
 		var output filter.Description
 		output, made.Field, err = f.Describe(filter.Description{Header: from.Header, Derived: from.Derived}, from.Field)
 		made.Header, made.Derived = output.Header, output.Derived
+		made.streamlines = f.Filter == "streamlines" || from.streamlines && f.Filter != "glyphs"
 		if made.level = from.level; f.IsOneLevel() {
 			made.level = f.Field
 		}
@@ -72,6 +73,9 @@ func usualLayers(sources []Source) (layers []Layer) {
 func (d *layerDraft) startMade() {
 	if d.data.Header.Made == nil {
 		return
+	}
+	if d.Kind == "" && (d.Radius != "" || d.RadiusScale != nil) && d.data.streamlines {
+		d.Kind = render.Tubes
 	}
 	// The surface is there already, so color_by asks for no isosurface of it.
 	if d.ColorBy != "" && d.Field == "" && d.Value == nil && (d.Kind == "" || d.Kind == render.Surface) {

@@ -145,12 +145,10 @@ func (d *layerDraft) widenColors(earlier *heldLayer, given Layer, now variety) {
 	d.Range, d.Extend = &held, cmp.Or(given.Extend, extendNames[ends])
 }
 
-// keepShape takes over the choices that say where the layer is drawn. Spheres shrink as particles crowd in.
+// keepShape takes over the choices that say where the layer is drawn.
 func (d *layerDraft) keepShape(earlier *heldLayer, given Layer) {
 	d.Value, d.Origin, d.Normal, d.Step = earlier.Value, earlier.Origin, earlier.Normal, earlier.Step
-	if d.Radius != nil && earlier.Radius != nil {
-		d.Radius = new(min(*d.Radius, *earlier.Radius))
-	}
+	d.keepSizes(&earlier.Layer)
 	if !d.Kind.Takes("extinction") || given.Extinction != nil || d.Follow {
 		return
 	}

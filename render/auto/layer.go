@@ -18,6 +18,8 @@ type layerDraft struct {
 	*Layer
 	*setting.Checker
 	source     int
+	listedBy   int  // the source whose file lists its bonds, if they name one
+	isFramed   bool // the camera's place is given
 	data       *survey
 	colorMap   colormap.Map // the map that Colormap names
 	candidates []string     // an open field becomes the first of these that varies
@@ -42,6 +44,9 @@ func (d *layerDraft) start() {
 	}
 	if d.Field == "" {
 		d.listCandidates()
+	}
+	if d.Err == nil && d.Kind.Takes("radius") {
+		d.startSizes()
 	}
 	d.askSurvey()
 }
@@ -83,10 +88,15 @@ func showableFields(header *dataset.Header, kind render.Kind) (fields []string) 
 		case header.HasGrid() && !array.IsGhosts():
 			fields = append(fields, name)
 		case kind == render.Particles && array.Association != dataset.OnPoints || bookkeeping.MatchString(name):
-		case header.Kind == dataset.KindParticles && isCategorical(array):
+		case header.Kind == dataset.KindParticles && isCategorical(array) && name != dataset.BlockArray:
 			fields = slices.Insert(fields, 0, name)
 		default:
 			fields = append(fields, name)
+		}
+	}
+	if index := header.Elements(); index >= 0 && kind == render.Particles { // they come before types
+		if at := slices.Index(fields, header.Arrays[index].Name); at > 0 {
+			fields = slices.Insert(slices.Delete(fields, at, at+1), 0, header.Arrays[index].Name)
 		}
 	}
 	return fields
@@ -114,15 +124,19 @@ func (d *layerDraft) askSurvey() {
 	if d.choosesExtinction() || d.choosesValue() {
 		d.data.ask(d.Field)
 	}
-	spacing := d.Kind.Takes("radius") && (d.Radius == nil || d.Field == "" && d.Color == nil && len(d.candidates) == 0)
+	spacing := d.Kind == render.Particles && (d.Radius == "" || d.Field == "" && d.Color == nil && len(d.candidates) == 0)
 	if spacing {
 		d.data.ask(coordinates[:]...)
 	}
 	plane := d.Kind.Takes("normal") && (d.Origin == nil || d.Normal == nil)
-	d.data.wantsBounds = d.data.wantsBounds || d.choosesExtinction() || spacing || plane
+	d.data.wantsBounds = d.data.wantsBounds || d.choosesExtinction() || spacing || plane || d.Kind == render.Tubes && d.Radius == ""
 }
 
 func (d *layerDraft) chooseCandidate() string {
+	// Atoms keep their element's colour if a filter has left only that one, or their bonds show.
+	if (d.data.Header.Made != nil || d.Layer.Layer().Bonds != nil) && d.candidates[0] == d.data.elements() {
+		return d.candidates[0]
+	}
 	return d.candidates[max(0, slices.IndexFunc(d.candidates, d.data.varies))]
 }
 
@@ -148,8 +162,10 @@ func (d *layerDraft) finish(im Image) error {
 		fill(&d.Origin, centre(d.data.bounds))
 		fill(&d.Normal, d.data.bounds.Thinnest())
 	}
-	if d.Kind.Takes("radius") {
+	if d.Kind == render.Particles {
 		d.finishParticles()
+	} else if d.Kind == render.Tubes {
+		d.finishTubes()
 	}
 	d.finishColors(im)
 	if d.choosesExtinction() {

@@ -65,7 +65,7 @@ func (l *Look) Overlay(camera render.Camera, moment Moment) annotate.Overlay {
 		overlay.Units[axis] = units.Pretty(stated)
 	}
 	if im.Axes == axesBox && im.Box == nil && moment.Cell != nil {
-		overlay.Cell = moment.Cell
+		overlay.Cell = l.withImages(*moment.Cell)
 	} else if im.Axes == axesBox {
 		overlay.Box = cmp.Or(boxOf(im.Box), &moment.Bounds)
 	}
@@ -113,9 +113,12 @@ func (c *completion) look() *Look {
 	look.Scene.Camera = c.Camera.scene()
 	for _, d := range c.drafts {
 		layer, bar := d.Layer.Layer(), d.colorBar()
-		layer.Source, layer.Colors = d.source, bar.Colors
+		layer.Source, layer.Colors, layer.LitLines = d.source, bar.Colors, d.data.streamlines
+		if layer.Bonds != nil {
+			layer.Bonds.ListedBy = d.listedBy
+		}
 		width := max(1, float64(slices.Min(c.Image.Size[:]))/defaultSide)
-		if d.data.Header.Made != nil && d.Kind.ShowsField() {
+		if d.data.Header.Made != nil && d.Kind.ShowsField() && layer.Edges == nil {
 			width *= madeLineWidth
 		}
 		layer.LineWidth = cmp.Or(layer.LineWidth, width)
@@ -146,7 +149,7 @@ func (d *layerDraft) colorBar() (bar annotate.ColorBar) {
 	case d.Colors != nil:
 		bar.Scale, bar.Colors = d.scale(), d.Layer.Layer().Colors
 	case d.Categories != nil:
-		bar.Colors, bar.Categories = categoryColors(d.Categories, array.Labels, d.colorMap.Indexed)
+		bar.Colors, bar.Categories = categoryColors(d.Categories, array, d.colorMap.Indexed)
 	default:
 		bar.Scale = d.scale()
 		bar.Colors = d.colorMap.Over(bar.Scale)

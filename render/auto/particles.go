@@ -8,6 +8,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/scene"
 )
 
 var coordinates = [3]string{"x", "y", "z"}
@@ -15,7 +16,8 @@ var coordinates = [3]string{"x", "y", "z"}
 // finishParticles sizes spheres by the spacing where the particles are, not by their mean spacing in the box,
 // so that a cluster does not melt into one lump. Particles that carry no values are coloured by their place.
 func (d *layerDraft) finishParticles() {
-	if d.Radius != nil && (d.Field != "" || d.Color != nil) {
+	if d.Radius != "" && (d.Field != "" || d.Color != nil) && d.Bonds != scene.Yes {
+		d.finishBonds(0)
 		return
 	}
 	var median render.Vec3
@@ -30,8 +32,13 @@ func (d *layerDraft) finishParticles() {
 		}
 	}
 	spacing, clustered := render.Box{Max: occupied}.LatticeSpacing(d.data.count), share < 0.2
-	// Below this, spheres fall between the pixels.
-	fill(&d.Radius, rounded(max(0.4*spacing, size(d.data.bounds).Length()/1500)))
+	if d.Radius == "" {
+		d.chooseRadius(spacing)
+	}
+	if share > 0.5 { // the planes of a crystal blur its quartiles
+		spacing = d.data.bounds.LatticeSpacing(d.data.count)
+	}
+	d.finishBonds(spacing)
 	switch {
 	case d.Field != "" || d.Color != nil:
 	case !clustered:

@@ -31,9 +31,9 @@ func (s *survey) leaveOutEscaped() {
 // inView returns the box that the camera must show of a layer: its data, and the simulation cell.
 func (d *layerDraft) inView() render.Box {
 	box := d.data.bounds
-	if d.Radius != nil {
-		margin := render.Vec3{*d.Radius, *d.Radius, *d.Radius}
-		box = render.Box{Min: box.Min.Sub(margin), Max: box.Max.Add(margin)}
+	if d.Radius != "" {
+		_, radius := d.radii()
+		box = d.withImages(box.Grow(render.Vec3{radius, radius, radius}))
 	}
 	switch cell := d.data.cell; {
 	case cell == nil:

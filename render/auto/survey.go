@@ -35,7 +35,9 @@ type Source struct {
 	Field   string // is shown by the layers that name none, and may be left open
 	// Filter, unless nil, makes it from another source.
 	Filter *scene.Filter
-	level  string // a field that has one value all over it, if any
+	// streamlines says that it is those, or what is left of them.
+	streamlines bool
+	level       string // a field that has one value all over it, if any
 }
 
 // Step is one time step of all sources, such as a *render.Step.

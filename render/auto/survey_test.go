@@ -74,7 +74,7 @@ func cloud(count int, more ...float64) columns {
 func TestAnEscapedParticleLeavesThePictureAsItWas(t *testing.T) {
 	header := headerOf(dataset.KindParticles, [3]int{})
 	for _, count := range []int{30, 5000} {
-		for _, settings := range []Settings{{}, {Layers: []Layer{{Radius: new(0.01), Color: &[3]float64{1, 1, 1}}}}} {
+		for _, settings := range []Settings{{}, {Layers: []Layer{{Radius: "0.01", Color: &[3]float64{1, 1, 1}}}}} {
 			clean := complete(t, settings, dataOf(header, cloud(count)))
 			for _, far := range []float64{20, -1e4, 1e30} {
 				got, err := Complete(t.Context(), settings, dataOf(header, cloud(count), cloud(count, far)))

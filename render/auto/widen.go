@@ -81,7 +81,7 @@ func (d *layerDraft) admitCategories(values colormap.Scale) {
 // joinCategories adds a step's categories to the earlier ones. It reports false if the step has none, or they make too many.
 func joinCategories(earlier, present []int) ([]int, bool) {
 	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier, present))))
-	return all, present != nil && len(all) <= maxCategories
+	return all, present != nil && len(all) <= max(maxCategories, len(earlier))
 }
 
 // passedEnds returns the ends of a scale that some values pass, as an index into extendNames.

@@ -14,6 +14,9 @@ import (
 var update = flag.Bool("update", false, "write the page's keys.js from package scene")
 
 func scriptType(t reflect.Type) string {
+	if t == reflect.TypeFor[scene.Choice]() {
+		return "boolean | number | string | Record<string, number>"
+	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		return scriptType(t.Elem())

@@ -27,6 +27,9 @@ type sourceInfo struct {
 	Filters []string     `json:"filters"`
 	// Formats lists the extensions of its extracts, with the usual one first.
 	Formats []string `json:"formats"`
+	// Kinds has a few keys for a table of radii, if the data has types or elements. Periodic says that it has a cell.
+	Kinds    []string `json:"kinds,omitempty"`
+	Periodic bool     `json:"periodic,omitempty"`
 	// Set tells it from the other things in its file, if there are any.
 	Set string `json:"set,omitempty"`
 }
@@ -41,6 +44,11 @@ func describe(source auto.Source, extent Extent) sourceInfo {
 	info := sourceInfo{
 		Extent: extent, Kind: h.Kind, Dims: h.Grid.Dims, Fields: fieldsOf(source), Layers: layersFor(h), Formats: formatsFor(h), Set: h.ChosenSet(),
 		Derivatives: []fieldInfo{}, Vectors: []fieldInfo{},
+	}
+	if info.Periodic = h.Cell != nil; h.Elements() >= 0 {
+		info.Kinds = []string{"H", "C", "O"}
+	} else if h.Find("type", dataset.OnPoints) >= 0 {
+		info.Kinds = []string{"1", "2"}
 	}
 	offer := func(list *[]fieldInfo, field, label string) {
 		if _, err := h.Resolve(dataset.Field{Name: field, Derived: source.Derived}); err == nil {

@@ -15,6 +15,7 @@ import (
 // Variable has one value for each node of a mesh, or for each element of a block.
 type Variable struct {
 	Name, Units string
+	Labels      []string
 	dataset.Column
 }
 
@@ -55,7 +56,7 @@ func (m *Mesh) Data() (*dataset.Data, error) {
 	add := func(variables []Variable, on dataset.Association, count int) {
 		for _, v := range withVectors(variables, count) {
 			a := v.Describe(v.Name, on)
-			a.Units = v.Units
+			a.Units, a.Labels = v.Units, v.Labels
 			arrays, content.Columns = append(arrays, a), append(content.Columns, v.Column)
 		}
 	}

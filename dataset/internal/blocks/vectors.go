@@ -34,7 +34,7 @@ func withVectors(variables []Variable, count int) (all []Variable) {
 	}
 	for _, v := range variables {
 		if name, others, ok := vectorOf(v.Name, func(name string) bool { return byName[name].Open != nil }); ok {
-			all = append(all, Variable{name, v.Units, columns.Vector(count, v.Column, byName[others[0]], byName[others[1]])})
+			all = append(all, Variable{name, v.Units, nil, columns.Vector(count, v.Column, byName[others[0]], byName[others[1]])})
 		}
 		all = append(all, v)
 	}

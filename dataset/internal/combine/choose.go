@@ -33,9 +33,5 @@ func Choose(parts []*dataset.Data, items []dataset.Item, choice dataset.Choice) 
 	for _, i := range dataset.Chosen(items) {
 		chosen = append(chosen, parts[i])
 	}
-	d, err := Parts(chosen)
-	if err == nil {
-		d.Contents = items
-	}
-	return d, err
+	return Named(chosen, dataset.Chosen(items), items, choice)
 }

@@ -21,8 +21,7 @@ func Parts(parts []*dataset.Data) (*dataset.Data, error) {
 	for _, p := range parts {
 		files = append(files, p.Files...)
 	}
-	// A writer's ranks that held nothing leave pieces without arrays.
-	filled := slices.DeleteFunc(slices.Clone(parts), func(p *dataset.Data) bool { return p.Kind != dataset.KindVolume && p.Total().Points == 0 })
+	filled := slices.DeleteFunc(slices.Clone(parts), isEmpty)
 	if len(filled) == 0 {
 		filled = parts[:1]
 	}
@@ -52,6 +51,9 @@ func Parts(parts []*dataset.Data) (*dataset.Data, error) {
 	}
 	return d, nil
 }
+
+// isEmpty is true of what a writer's rank that held nothing leaves, which has no arrays.
+func isEmpty(p *dataset.Data) bool { return p.Kind != dataset.KindVolume && p.Total().Points == 0 }
 
 func appendAll(d *dataset.Data, parts []*dataset.Data) (err error) {
 	d.Kind = dataset.KindParticles

@@ -3,14 +3,11 @@ package table
 import (
 	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/oriel-hpc/oriel/dataset/element"
 )
 
 const maxLabels = 4096
-
-var elements = strings.Fields(`H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se Br Kr
-	Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Hf Ta W Re Os Ir Pt Au Hg
-	Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu Am Cm Bk Cf Es Fm Md No Lr Rf Db Sg Bh Hs Mt Ds Rg Cn Nh Fl Mc Lv Ts Og`)
 
 // Labels numbers names from 1: the elements first, and others as they are met.
 type Labels struct {
@@ -20,7 +17,7 @@ type Labels struct {
 
 // NewLabels starts with the elements, and the others that have been met.
 func NewLabels(others []string) *Labels {
-	l := &Labels{all: slices.Concat(elements, others), codes: map[string]int{}}
+	l := &Labels{all: slices.Concat(element.Symbols, others), codes: map[string]int{}}
 	for i, name := range l.all {
 		l.codes[name] = i + 1
 	}
@@ -28,7 +25,7 @@ func NewLabels(others []string) *Labels {
 }
 
 // Others returns the names that are not elements.
-func (l *Labels) Others() []string { return slices.Clip(l.all[len(elements):]) }
+func (l *Labels) Others() []string { return slices.Clip(l.all[len(element.Symbols):]) }
 
 // All returns every name, for [dataset.Array.Labels].
 func (l *Labels) All() []string { return l.all }
@@ -38,7 +35,7 @@ func (l *Labels) Add(name []byte) error {
 	if l.codes[string(name)] > 0 {
 		return nil
 	}
-	if len(l.all) >= len(elements)+maxLabels {
+	if len(l.all) >= len(element.Symbols)+maxLabels {
 		return fmt.Errorf("the kinds of particle pass the limit of %d names", maxLabels)
 	}
 	l.all = append(l.all, string(name))

@@ -19,6 +19,8 @@ func main() {
 		light(wide)
 		projectSpheres(wide)
 		hitSpheres(wide)
+		projectTubes(wide)
+		hitTubes(wide)
 		projectTriangles(wide)
 		hitTriangles(wide)
 		sweepTriangle(wide)

@@ -9,6 +9,7 @@ import { fieldRows, scalarsOf } from "./fields.js";
 import { setLog } from "./logscale.js";
 import { Scale, clamp, format, unlimited } from "./numbers.js";
 import { planeRows } from "./places.js";
+import { Shapes, shapesOf } from "./shapes.js";
 import { TransferEditor } from "./transfer.js";
 
 /** @import {Child} from "../dom.js" */
@@ -21,7 +22,7 @@ import { TransferEditor } from "./transfer.js";
  */
 export function shapeOf(layer) {
   const present = [layer.color, layer.colors, layer.categories, layer.clip, layer.threshold].map(Boolean);
-  return JSON.stringify([layer.kind, layer.field, layer.color_by, layer.threshold_field, Boolean(layer.log), layer.colormap?.endsWith(".json"), present]);
+  return JSON.stringify([layer.kind, layer.field, layer.color_by, layer.threshold_field, Boolean(layer.log), layer.colormap?.endsWith(".json"), present, shapesOf(layer)]);
 }
 
 export class Properties {
@@ -108,11 +109,14 @@ export class Properties {
   /** @returns {Child[]} */
   #geometry() {
     const hasLines = this.#session.lineage(this.#layer.source).some(({ keys }) => ["streamlines", "contour"].includes(keys.filter));
+    const shapes = new Shapes(this.#session, this.#layer);
     return [
-      hasLines && this.#dial("Lines", () => new Scale([1, 10]), () => this.#layer.line_width ?? 2, (line_width) => ({ line_width })),
+      hasLines && !this.#takes("radius") && this.#dial("Lines", () => new Scale([1, 10]), () => this.#layer.line_width ?? 2, (line_width) => ({ line_width })),
       ...(this.#takes("value") ? this.#value() : []),
       ...(this.#takes("normal") ? this.#plane() : []),
-      this.#takes("radius") && this.#radius(),
+      ...(this.#takes("radius") ? shapes.radius() : []),
+      ...(this.#takes("bonds") ? shapes.atoms() : []),
+      ...(this.#takes("edges") && !hasLines ? shapes.edges() : []),
       this.#takes("method") && this.#method(),
       ...(this.#takes("color_by") ? this.#fieldRows("Colour by", "color_by") : []),
     ];
@@ -134,12 +138,6 @@ export class Properties {
     const layer = this.#layer;
     const editor = this.#editor({ field: layer.field ?? "", value: true });
     return [editor.element, this.#dial("Value", () => editor.scale, () => layer.value ?? 0, (value) => ({ value }))];
-  }
-
-  #radius() {
-    const layer = this.#layer;
-    const first = layer.radius ?? 1;
-    return this.#dial("Radius", () => new Scale([first / 10, first * 5], true), () => layer.radius ?? first, (radius) => ({ radius }));
   }
 
   #plane() {

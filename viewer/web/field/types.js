@@ -52,6 +52,8 @@
  * @property {Field[]} vectors
  * @property {string[]} formats the extensions of its extracts, with the usual one first
  * @property {string[]} filters the kinds that can take it
+ * @property {string[]} [kinds] a few keys for a table of radii, if it has types or elements
+ * @property {boolean} [periodic] whether it has a simulation cell
  * @property {string} [set] tells it from the other things in its file
  * @property {Kind[]} layers the kinds that can draw it, with the usual one first
  */
