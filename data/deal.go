@@ -219,7 +219,9 @@ func (s *Step) newDeal(ctx context.Context, src *source, fields []dataset.Field,
 	}
 	d, patches := &deal{parts: s.Cluster.Parts(), grid: request.Grid, cuts: request.Cuts, source: src, boxes: request.InBoxes}, s.Cluster.patchesFor(weight)
 	d.round = round{Mesh: Mesh{Set: src.set, Deal: lastDeal.Add(1)}, Fields: fields, Points: src.total.Points, Patches: patches, RunCells: 1 + src.total.Cells/patches}
-	d.Thinnest, d.From, d.Search = request.Thinnest, request.from, request.search
+	if d.Thinnest, d.From, d.Search = request.Thinnest, request.from, request.search; d.Search != 0 {
+		d.lengthenRuns(s.Cluster)
+	}
 	if d.Centre, err = s.Centre(ctx); err != nil {
 		return nil, err
 	}
@@ -234,4 +236,11 @@ func (s *Step) newDeal(ctx context.Context, src *source, fields []dataset.Field,
 		d.Partition = partitionGrid(&d.grid, kd.NewSplit(d.grid.Cells(), d.parts, d.cuts), d.parts, each)
 	}
 	return d, err
+}
+
+// lengthenRuns suits a deal that carries several fields. Each run brings its own copy of the points that it uses, so
+// longer ones carry less.
+func (d *deal) lengthenRuns(c *Cluster) {
+	const longestRuns, runsInRoom = 4, 16
+	d.RunCells *= min(max(int(c.Room)/(runsInRoom*c.threads*d.RunCells*WorkingCellBytes), 1), longestRuns)
 }

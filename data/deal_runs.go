@@ -217,25 +217,25 @@ var pointChunks = NewCache("data.pointChunk", func(ctx *promise.Context, k chunk
 	if k.Operands != nil {
 		return k.Operands.readChunk(k.Set.Part, d, r, k.Centre)
 	}
-	p, err := readChunk(d, r, k.Centre, k.Fields)
+	h, err := k.holding()
 	if err != nil {
 		return nil, err
 	}
-	h, err := k.holding()
+	p, err := readChunk(d, r, k.Centre, k.Fields, func(field int) bool { return h.onCells[field] })
 	if err == nil && k.Levels != nil {
 		p.sides, p.anySides = sidesOf(k.Levels, h.rim, p.places, k.Fields, p.values)
 	}
 	return p, err
 })
 
-func readChunk(d *dataset.Data, r run, centre geom.Vec, fields []dataset.Field) (p *pointChunk, err error) {
+func readChunk(d *dataset.Data, r run, centre geom.Vec, fields []dataset.Field, onCells func(field int) bool) (p *pointChunk, err error) {
 	p = spareChunks.Get()
 	p.places, p.values = resized(p.places, r.len()), resized(p.values, len(fields))
 	if err := readPoints(d, r, centre, p.places); err != nil {
 		return nil, err
 	}
 	for i, f := range fields {
-		if array, _ := d.Resolve(f); array.Association != dataset.OnPoints {
+		if onCells(i) {
 			p.values[i] = nil
 			continue
 		}

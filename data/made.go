@@ -43,6 +43,8 @@ type Recipe struct {
 type Expectation struct {
 	Fields []string
 	Drawn  bool
+	// Alone says that no other filter will be made of the same source, not even this one with other settings.
+	Alone bool
 }
 
 // Maker has the executors make a source.

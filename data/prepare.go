@@ -96,9 +96,7 @@ func (s *Step) computeStage(ctx context.Context, src *source, name stageName, st
 	}
 	d.Operands = newOperands(&src.header, name, stage, single, d.Centre)
 	d.Fields = make([]dataset.Field, len(d.Operands.planesOnCells()))
-	// Each run brings its own copy of the points that it uses, so longer ones carry less.
-	const longestRuns, runsInRoom = 4, 16
-	d.RunCells *= min(max(int(s.Cluster.Room)/(runsInRoom*s.Cluster.threads*d.RunCells*WorkingCellBytes), 1), longestRuns)
+	d.lengthenRuns(s.Cluster)
 	defer func() {
 		_, dropErr := dropMesh.Run(context.WithoutCancel(ctx), s.Cluster, d.Mesh)
 		err = errors.Join(err, dropErr)

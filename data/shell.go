@@ -215,7 +215,10 @@ func (s *rimSearch) use(piece int, points span, outer []int32) {
 
 // place gives the rim's points among some their places, and sees that none of those points takes its cells away.
 func (s *rimSearch) place(r run, rim []rimPlace) error {
-	p, err := readChunk(s.reader, r, s.Centre, s.Fields)
+	p, err := readChunk(s.reader, r, s.Centre, s.Fields, func(field int) bool {
+		array, _ := s.reader.Resolve(s.Fields[field]) // one that is wrong is refused when it is read
+		return array.Association != dataset.OnPoints
+	})
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package data
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/data/kd"
@@ -113,6 +114,12 @@ func (sp Space) Open(ctx *promise.Context, part Part) (h Homes, err error) {
 		h.layout, err = newGridSpace(ctx, &sp)
 	}
 	return h, err
+}
+
+// Forget frees what an executor has made only to look places up in the space.
+func (sp *Space) Forget(ctx *promise.Context) {
+	vectors.Forget(ctx, sp.Set.Step, func(k vectorKey) bool { return reflect.DeepEqual(k.Source, sp.Set.Source) })
+	locators.Forget(ctx, sp.Set.Step, func(k indexKey) bool { return k.Mesh.Deal == sp.Mesh.Deal })
 }
 
 // PartOf returns the part that is a place's home, or -1 if no cell can hold it.

@@ -5,6 +5,7 @@ import (
 	"container/heap"
 	"context"
 	"errors"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"sort"
@@ -39,13 +40,17 @@ var ErrSolids = errors.New("the output has solid cells")
 
 // Gather is [Run], but returns the output as one patch, and the arrays that its fields are the components of.
 func Gather(ctx context.Context, step *data.Step, request Request, how Gathering) (*Patch, []dataset.Array, error) {
-	found, c, err := gather.run(ctx, step, request, how)
+	order := gatherOrder{how, rand.Uint64()}
+	tray := new(tray)
+	trays.Store(order.Tray, tray)
+	defer trays.Delete(order.Tray)
+	found, c, err := gather.run(ctx, step, request, order)
 	if err != nil {
 		return nil, nil, err
 	} else if found.isLarge() {
 		return nil, nil, ErrLarge
 	}
-	all, err := c.join(found.Pieces, how, !onlyPoints(step.Header(request.Source)), runtime.GOMAXPROCS(0))
+	all, err := c.join(tray.with(found), how, !onlyPoints(step.Header(request.Source)), runtime.GOMAXPROCS(0))
 	return all, c.arrays, err
 }
 
@@ -69,28 +74,64 @@ func (p *piece) bytes() int {
 
 // gathered is some pieces, or none if they have more bytes than were wanted.
 type gathered struct {
-	Pieces      []piece
+	Pieces []piece
+	// Left lists the places in the tray that have more of them.
+	Left        []int
 	Bytes, Most int
+}
+
+type gatherOrder struct {
+	Gathering
+	Tray uint64
+}
+
+// trays has, by a random name, the *tray of each gathering that this process waits for.
+var trays sync.Map
+
+// tray is where executors in rank 0's own process leave their pieces, which spares copying those to the pool and back.
+// A task that is run again leaves them again, so only those that the answer lists count.
+type tray struct {
+	mu   sync.Mutex
+	left [][]piece
+}
+
+func (t *tray) take(g *gathered) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	g.Pieces, g.Left, t.left = nil, []int{len(t.left)}, append(t.left, g.Pieces)
+}
+
+// with returns all the pieces of an answer.
+func (t *tray) with(g gathered) []piece {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, place := range g.Left {
+		g.Pieces = append(g.Pieces, t.left[place]...)
+	}
+	return g.Pieces
 }
 
 func (g gathered) isLarge() bool { return g.Most > 0 && g.Bytes > g.Most }
 
 func (g gathered) plus(other gathered) gathered {
 	if g.Bytes, g.Most = g.Bytes+other.Bytes, max(g.Most, other.Most); g.isLarge() {
-		return gathered{nil, g.Bytes, g.Most}
+		return gathered{Bytes: g.Bytes, Most: g.Most}
 	}
-	return gathered{slices.Concat(g.Pieces, other.Pieces), g.Bytes, g.Most}
+	return gathered{slices.Concat(g.Pieces, other.Pieces), slices.Concat(g.Left, other.Left), g.Bytes, g.Most}
 }
 
-var gather = &Reduction[Gathering, gathered]{data.NewReduction("filter.gather", func(ctx *promise.Context, part data.Part, q question[Gathering]) (all gathered, err error) {
+var gather = &Reduction[gatherOrder, gathered]{data.NewReduction("filter.gather", func(ctx *promise.Context, part data.Part, q question[gatherOrder]) (all gathered, err error) {
 	var mu sync.Mutex
 	err = q.Chain.eachUntil(ctx, part, func(p *Patch) (enough bool, err error) {
-		own := p.copied(q.Query)
+		own := p.copied(q.Query.Gathering)
 		mu.Lock()
 		defer mu.Unlock()
-		all = all.plus(gathered{[]piece{own}, own.bytes(), q.Query.MostBytes})
+		all = all.plus(gathered{[]piece{own}, nil, own.bytes(), q.Query.MostBytes})
 		return own.Solid || all.isLarge(), nil
 	})
+	if near, found := trays.Load(q.Query.Tray); found {
+		near.(*tray).take(&all)
+	}
 	return all, err
 }, gathered.plus)}
 

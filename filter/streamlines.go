@@ -103,7 +103,7 @@ func traceAll(ctx context.Context, m *maker, step *data.Step, into data.Mesh, fi
 		if err := m.checkMissed(ctx, step, all.Missed, all.FirstMissed); err != nil {
 			return err
 		}
-		_, err := keepLines.Run(ctx, step.Cluster, lineOrder{mail, t.Space.Fields, t.Space.Centre, late, into})
+		_, err := keepLines.Run(ctx, step.Cluster, lineOrder{mail, t.Space, m.Expected.Alone, late, into})
 		return err
 	})
 }

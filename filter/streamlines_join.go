@@ -3,10 +3,10 @@ package filter
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -24,12 +24,14 @@ type strandHead struct {
 	first, count int32 // among the points of its walker
 }
 
-func (h strandHead) appendTo(numbers []float32) []float32 {
+const headLength = 3
+
+func (h strandHead) put(numbers []float32) {
 	line := 2 * h.seed
 	if h.backward {
 		line++
 	}
-	return append(numbers, float32(line), float32(h.first), float32(h.count)) // all are below 2²⁴
+	numbers[0], numbers[1], numbers[2] = float32(line), float32(h.first), float32(h.count) // all are below 2²⁴
 }
 
 // eachStrand passes on the strands in some letters, whose points have so many numbers each.
@@ -38,8 +40,8 @@ func eachStrand(letters []data.Letter[int], length int, use func(strandHead, []f
 		err = cmp.Or(err, data.Read(letter, func(numbers []float32) error {
 			for len(numbers) > 0 {
 				h := strandHead{int32(numbers[0]) / 2, int32(numbers[0])%2 == 1, int32(numbers[1]), int32(numbers[2])}
-				use(h, numbers[3:][:int(h.count)*length])
-				numbers = numbers[3+int(h.count)*length:]
+				use(h, numbers[headLength:][:int(h.count)*length])
+				numbers = numbers[headLength+int(h.count)*length:]
 			}
 			return nil
 		}))
@@ -48,16 +50,21 @@ func eachStrand(letters []data.Letter[int], length int, use func(strandHead, []f
 }
 
 type lineOrder struct {
-	Mail   data.Mail
-	Fields []dataset.Field
-	Centre geom.Vec
-	Late   lateFields
-	Into   data.Mesh
+	Mail data.Mail
+	data.Space
+	Alone bool // nothing else will search the space
+	Late  lateFields
+	Into  data.Mesh
 }
 
 var keepLines = data.NewBroadcast("filter.keepLines", func(ctx *promise.Context, part data.Part, o lineOrder) error {
 	bundles := byLabel(linePost.Take(o.Mail, part, nil))
 	errs := make([]error, len(bundles))
+	if o.Alone { // the lines can then have its memory, which takes a while to free
+		var freeing sync.WaitGroup
+		freeing.Go(func() { o.Forget(ctx) })
+		defer freeing.Wait()
+	}
 	cancelled := kernels.Parallel(ctx, ctx.Threads(), len(bundles), func(_, i int) {
 		defer data.CollectGarbage(ctx)
 		cells, err := o.join(bundles[i])

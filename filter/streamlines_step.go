@@ -203,7 +203,7 @@ func (g *gang) run(t *tracer, s data.Sampler, all []walker, items []int32) error
 		}
 		for ; len(g.walkers) < lanes && len(items) > 0; items = items[1:] {
 			w := &all[items[0]]
-			g.strands[len(g.walkers)] = g.strands[len(g.walkers)][:0]
+			g.strands[len(g.walkers)] = append(g.strands[len(g.walkers)][:0], make([]float32, headLength)...)
 			g.places, g.walkers = append(g.places, w.next), append(g.walkers, w)
 		}
 		s.Sample(g.places, 0, 3, g.vectors[:])

@@ -119,9 +119,12 @@ func (t *tracer) advance(walkers []walker) error {
 	})
 }
 
-// take adds what a walker has done in one patch: its strand, if it has points, and how it ended.
+// take adds what a walker has done in one patch: how it ended, and its strand, which begins with room for a head.
+// Short strands are gathered into longer letters.
 func (t *tracer) take(w *walker, strand []float32) error {
-	const mostHeld = 1 << 20
+	const long, mostHeld = 1 << 10, 1 << 20
+	count, bundle := (len(strand)-headLength)/recordLength(t.Space.Fields), int(w.seed)/linesPerBundle
+	strandHead{seed: w.seed, backward: w.sign < 0, first: w.points - int32(count), count: int32(count)}.put(strand)
 	var full map[int][]float32
 	t.mu.Lock()
 	switch {
@@ -130,13 +133,12 @@ func (t *tracer) take(w *walker, strand []float32) error {
 	case w.missed && (w.sign > 0 || t.Direction == Backward):
 		t.progress = t.progress.plus(progress{Missed: 1, FirstMissed: int(w.seed)})
 	}
-	if count := len(strand) / recordLength(t.Space.Fields); count > 0 {
-		bundle := int(w.seed) / linesPerBundle
-		head := strandHead{seed: w.seed, backward: w.sign < 0, first: w.points - int32(count), count: int32(count)}
-		t.strands[bundle], t.held = append(head.appendTo(t.strands[bundle]), strand...), t.held+len(strand)
-	}
-	if t.held > mostHeld {
-		full, t.strands, t.held = t.strands, map[int][]float32{}, 0
+	if len(strand) >= long {
+		full = map[int][]float32{bundle: strand}
+	} else if count > 0 {
+		if t.strands[bundle], t.held = append(t.strands[bundle], strand...), t.held+len(strand); t.held > mostHeld {
+			full, t.strands, t.held = t.strands, map[int][]float32{}, 0
+		}
 	}
 	t.mu.Unlock()
 	return t.post(full)

@@ -91,6 +91,9 @@ func (j *Job) withFilters(read []auto.Source) ([]auto.Source, error) {
 	}
 	for _, s := range sources[len(read):] {
 		s.Filter.Expected.Fields = j.resultFields(s.Name)
+		s.Filter.Expected.Alone = !slices.ContainsFunc(sources[len(read):], func(other auto.Source) bool {
+			return other.Name != s.Name && other.Filter.Source == s.Filter.Source
+		})
 	}
 	if !j.Draws() {
 		return sources, nil
