@@ -47,7 +47,16 @@ var drawSheets = promise.Register("render.sheets", func(ctx *promise.Context, a 
 	frame := a.Frame.Value()
 	w := frame.window()
 	return frame.drawSome(ctx, &a, w, isTranslucent, func(dev device.Device, loads []surfaceLoad) (device.Picture, error) {
-		return dev.DrawSheets(w.view, w.pixels, swap.Pictures(a.Seen.Depths), frame.Drawing.Opacities, loads)
+		d := &frame.Drawing
+		fogs, err := d.fogs().volumes(ctx, a.Part, w)
+		if err != nil {
+			return device.Picture{}, err
+		}
+		t := device.Translucent{Opacities: d.Opacities, Surfaces: loads, Fogs: fogs}
+		if len(fogs) > 0 {
+			t.FogLayer, t.Densest = d.Fogs[0].Style.Layer, d.densest()
+		}
+		return dev.DrawSheets(w.view, w.pixels, swap.Pictures(a.Seen.Depths), &t)
 	})
 })
 
@@ -140,7 +149,7 @@ var prepare = data.NewReduction("render.prepare", func(ctx *promise.Context, par
 	if err != nil {
 		return false, err
 	}
-	blended, err := d.volumes(ctx, part, window{})
+	blended, err := d.volumesAndFogs(ctx, part, window{})
 	if err != nil {
 		return false, err
 	}

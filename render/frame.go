@@ -155,7 +155,7 @@ func (d *drawing) modes() (m modes) {
 		opacity := d.opacityOf(&d.Opaque[i])
 		m.opaque, m.sheets = m.opaque || isOpaque(opacity), m.sheets || isTranslucent(opacity)
 	}
-	m.blended = len(d.Volumes) > 0
+	m.sheets, m.blended = m.sheets || len(d.Fogs) > 0, len(d.Volumes) > 0
 	m.opaque = m.opaque || !m.sheets && !m.blended // something has to draw the background
 	return m
 }
@@ -186,8 +186,8 @@ func (f *Frame) rayBytes() (bytes int64) {
 
 // sheetBytes guesses what the translucent sheets take for a ray, in the mean over a picture.
 func (d *drawing) sheetBytes() int64 {
-	const twoCopies, ofSurface, ofParticles = 2 * 16, 2, 16
-	var crossed float64
+	const twoCopies, ofSurface, ofParticles, ofFogs = 2 * 16, 2, 16, 64
+	crossed := ofFogs * float64(min(len(d.Fogs), 1))
 	for i := range d.Opaque {
 		if p := &d.Opaque[i]; isTranslucent(d.opacityOf(p)) && p.Kind == Particles {
 			crossed += min(sheets.Most(d.opacityOf(p)), ofParticles)

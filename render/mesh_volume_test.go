@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/oriel-hpc/oriel/data/amr/amrtest"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/geom"
@@ -229,6 +230,54 @@ func TestAProbeFindsAThinSheet(t *testing.T) {
 		check(t, err)
 		if value, inside, err := step.ProbeHit(t.Context(), 0, "onCells", hit); err != nil || !found || !inside || value != 1 {
 			t.Errorf("in column %d a probe finds %v at %v: %v, %v, %v", x, value, hit.At, found, inside, err)
+		}
+	}
+}
+
+func TestAThinSheetKeepsItsOpacityAndItsPlaceBesideAGrid(t *testing.T) {
+	const half, at = 1e-4, 0.6
+	planes := slices.Concat(evenly(0, 0.5, 2), []float64{at - half, at + half}, evenly(0.7, 1, 2))
+	sheet := func(across []float64) Source {
+		return gradedMesh{[3][]float64{across, across, planes}, dataset.Hexahedron, upright, func(_, _, z float64) float64 {
+			return float64(bit(math.Abs(z-at) < half))
+		}}.source(t)
+	}
+	grid := rawFile(t, formats.Raw{Dims: [3]int{9, 9, 9}, Spacing: [3]float64{0.125, 0.125, 0.125}}, func(_, _, _ float64) float64 { return 1 })
+	step := open(t, newRenderer(t, embedded(t, 3), "auto"), sheet(evenly(0, 1, 3)), sheet(evenly(-1, 2, 3)), grid, amrtest.Source(amrtest.Solids[0]))
+	camera := Camera{Eye: Vec3{0.7, 0.6, 3}, LookAt: amrtest.Middle, Up: Vec3{0, 1, 0}, FOV: 12}
+	for mesh := range 2 {
+		for source, field := range map[int]Field{2: "value", 3: "one"} {
+			thin := Layer{Kind: Volume, Source: mesh, Field: "onCells", Colors: white, Extinction: []ExtinctionPoint{{}, {Value: 1, Sigma: 0.5 / half}}}
+			soot := Layer{Kind: Volume, Source: source, Field: field, Colors: []ColorPoint{{}}, Extinction: []ExtinctionPoint{{Sigma: 1.5}}}
+			eachRay(t, step, onBlack(camera, 21, soot, thin), 1, func(_, way Vec3) float64 {
+				return math.Exp(1.5*(1-at)/way[2]) * -math.Expm1(1/way[2])
+			})
+		}
+	}
+}
+
+// A linear field is the same on any cells, so two grids with a tiny step give the right picture.
+func TestAGradedMeshMixesWithAGridAsAGridWould(t *testing.T) {
+	ramp, planes := func(x, y, z float64) float64 { return 0.5*x + 0.3*y + 0.2*z }, []float64{0, 0.01, 1, 7, 12, 20}
+	sources := []Source{
+		rawFile(t, formats.Raw{Dims: [3]int{11, 11, 11}, Spacing: [3]float64{2, 2, 2}}, ramp),
+		gradedMesh{[3][]float64{planes, planes, planes}, dataset.Tetrahedron, upright, func(x, y, z float64) float64 { return ramp(x, y, z) / 20 }}.source(t),
+	}
+	steps := []*Step{open(t, newRenderer(t, embedded(t, 1), "auto"), sources...), open(t, newRenderer(t, embedded(t, 5), "auto"), sources...), open(t, newRenderer(t, tight(t, 2), "auto"), sources...)}
+	green := Layer{Kind: Volume, Field: "1 - x/20", Step: 0.05, Colors: []ColorPoint{{RGB: [3]float64{0, 1, 0}}}}
+	glass := translucent(Layer{Kind: Slice, Origin: Vec3{10, 10, 10}, Normal: Vec3{1, 0.3, 2}, Colors: white}, 0.5)
+	for _, others := range [][]Layer{{green}, {green, glass}} {
+		sceneWith := func(source int, field Field) Scene {
+			return onBlack(oblique, 31, append([]Layer{{Kind: Volume, Source: source, Field: field}}, others...)...)
+		}
+		want, first := draw(t, steps[0], sceneWith(0, "value")), draw(t, steps[0], sceneWith(1, "onPoints"))
+		if d := difference(first, want); d > 3 {
+			t.Errorf("beside %d layers, the mesh differs from the grid by %d/255", len(others), d)
+		}
+		for i, step := range steps[1:] {
+			if d := difference(draw(t, step, sceneWith(1, "onPoints")), first); d > 1 {
+				t.Errorf("beside %d layers, it differs by %d/255 in arrangement %d", len(others), d, i+1)
+			}
 		}
 	}
 }

@@ -22,6 +22,11 @@ func (s *Step) keepingThinCells(volumes []plan) []plan {
 	if !slices.ContainsFunc(volumes, func(p plan) bool { return s.KnownThinner(p.Source, p.Thinnest) }) {
 		return volumes
 	}
+	return byCells(volumes)
+}
+
+// byCells returns some volume layers of meshes as they are when drawn together, cell by cell.
+func byCells(volumes []plan) []plan {
 	volumes = slices.Clone(volumes)
 	var sources []int
 	for i := range volumes {

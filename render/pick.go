@@ -153,7 +153,7 @@ var transmittance = data.NewReduction("render.transmittance", func(ctx *promise.
 	if err != nil {
 		return nil, err
 	}
-	loads, err := r.Drawing.volumes(ctx, part, window{&r.View, r.Pixel})
+	loads, err := r.Drawing.volumesAndFogs(ctx, part, window{&r.View, r.Pixel})
 	if err != nil {
 		return nil, err
 	}
@@ -181,7 +181,7 @@ var transmittance = data.NewReduction("render.transmittance", func(ctx *promise.
 func (s *Step) halfOpaque(ctx context.Context, r ray, surfaceDepth float64) (depth float64, shows bool, err error) {
 	const cuts, faintest = 32, 0.01
 	rounds := 3
-	if r.Drawing.Volumes[0].byCells() {
+	if r.Drawing.Volumes[0].byCells() || len(r.Drawing.Fogs) > 0 {
 		rounds = 5 // a cell may be as thin as depths can tell
 	}
 	near, far := r.span()
@@ -209,7 +209,7 @@ func (s *Step) halfOpaque(ctx context.Context, r ray, surfaceDepth float64) (dep
 	return far, true, nil
 }
 
-// span returns depths between which the volumes' grid lies.
+// span returns depths between which the volumes lie.
 func (r *ray) span() (near, far float64) {
 	box := geom.Nowhere
 	for i := range r.Drawing.Volumes {
@@ -217,6 +217,9 @@ func (r *ray) span() (near, far float64) {
 	}
 	if p := &r.Drawing.Volumes[0]; p.onGrid() {
 		box = p.Grid.Bounds()
+	}
+	for i := range r.Drawing.Fogs {
+		box = box.Union(r.Drawing.Fogs[i].Bounds)
 	}
 	near = math.Inf(1)
 	for corner := range 8 {

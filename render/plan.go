@@ -91,12 +91,12 @@ type drawing struct {
 	Backend string
 	Centre  Vec3
 
-	Opaque, Volumes []plan
+	Opaque, Volumes, Fogs []plan
 	// Opacities, by layer, make some of Opaque translucent. They are kept out of the plans, so that a change rebuilds nothing.
 	Opacities sheets.Opacities
-	// VolumesSerial stays the same while all of Volumes do. InUse lists the serials whose caches are to be kept.
-	VolumesSerial int64
-	InUse         []int64
+	// VolumesSerial stays the same while all of Volumes do, and FogsSerial likewise. InUse lists the serials whose caches are to be kept.
+	VolumesSerial, FogsSerial int64
+	InUse                     []int64
 	// Cuts splits each grid whose planes have moved, by its numbers of cells.
 	Cuts map[[3]int][]kd.Cut
 
@@ -110,7 +110,7 @@ type drawing struct {
 }
 
 func (d *drawing) plans(yield func(*plan) bool) {
-	for _, some := range [][]plan{d.Opaque, d.Volumes} {
+	for _, some := range [][]plan{d.Opaque, d.Volumes, d.Fogs} {
 		for i := range some {
 			if !yield(&some[i]) {
 				return
@@ -162,6 +162,9 @@ func (s *Step) planByWhatIsKnown(ctx context.Context, scene *Scene) (d drawing, 
 		}
 	}
 	if s, err = s.planCompanions(ctx, &d, layers, scene.Samples()); err != nil {
+		return d, err
+	}
+	if err := s.setFogsApart(&d); err != nil {
 		return d, err
 	}
 	share := shareGrid
@@ -259,7 +262,7 @@ func (p *plan) needsCells() bool {
 
 // dealMeshes has each mesh dealt out once for all its opaque layers, and once for its volumes.
 func (s *Step) dealMeshes(ctx context.Context, d *drawing) (err error) {
-	for _, plans := range [][]plan{d.Opaque, d.Volumes} {
+	for _, plans := range [][]plan{d.Opaque, d.Volumes, d.Fogs} {
 		for i := 0; i < len(plans) && err == nil; i++ {
 			if p := &plans[i]; p.needsCells() {
 				p.Mesh, err = s.Mesh(ctx, p.Source, s.meshRequest(p, plans, d.Cuts))

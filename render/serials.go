@@ -19,11 +19,11 @@ type serials struct {
 
 type slot struct {
 	coarse            bool
-	layer             int // or allVolumes
+	layer             int // or allVolumes, or allFogs
 	shapes, companion bool
 }
 
-const allVolumes = -1
+const allVolumes, allFogs = -1, -2
 
 type numbered struct {
 	serial int64
@@ -51,6 +51,7 @@ func (s *serials) number(d *drawing) {
 		p.Serial, p.ShapeSerial = serial(slot{coarse, layer, false, p.Companion}, *p), serial(slot{coarse, layer, true, p.Companion}, p.unstyled())
 	}
 	d.VolumesSerial = serial(slot{coarse: coarse, layer: allVolumes}, d.Volumes...)
+	d.FogsSerial = serial(slot{coarse: coarse, layer: allFogs}, d.Fogs...)
 	s.latest = now
 	for at, n := range now {
 		d.InUse = append(d.InUse, n.serial)

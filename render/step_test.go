@@ -302,7 +302,6 @@ func TestBadScenesAreNamed(t *testing.T) {
 		"low corner, then":               layer(Layer{Kind: Surface, Clip: &Box{Min: Vec3{1, 1, 1}}}),
 		"least value to keep":            layer(Layer{Kind: Surface, Threshold: &Threshold{Field: "value", Min: 2, Max: 1}}),
 		"needs both on the same":         layer(Layer{Kind: Volume, Source: stretched, Field: "onPoints", Threshold: &Threshold{Field: "onCells", Min: 0, Max: 1}}),
-		"reaches outside it":             layer(Layer{Kind: Volume, Source: flat, Field: "value"}, Layer{Kind: Volume, Source: bent, Field: "onCells"}),
 		"1e-09 is not from 0.01":         layer(Layer{Kind: Volume, Field: "value", Step: 1e-9}),
 		"lower the size":                 picture(func(s *Scene) { s.Width, s.AntiAlias = 16000, 3 }),
 		"background":                     picture(func(s *Scene) { s.Background[1] = 255 }),

@@ -31,7 +31,7 @@ func shareGrid(volumes []plan) error {
 }
 
 // commonGrid returns the grid of the layers that have one, overlaid if they differ, or else one around all the meshes.
-// The latter will not do for meshes with cells thinner than some width.
+// It will not do for meshes with cells thinner than some width.
 func commonGrid(volumes []plan) (grid geom.Grid, thinnest float64, err error) {
 	native := slices.IndexFunc(volumes, func(p plan) bool { return p.Data == dataset.KindVolume })
 	if native < 0 {
@@ -46,7 +46,7 @@ func commonGrid(volumes []plan) (grid geom.Grid, thinnest float64, err error) {
 		grid, thinnest = data.ResamplingGrid(bounds, most)
 		return grid, thinnest, nil
 	}
-	grid, first := volumes[native].Grid, int(volumes[native].Style.Layer)+1
+	grid = volumes[native].Grid
 	grids := []*geom.Grid{&volumes[native].Grid}
 	for i := range volumes {
 		if p := &volumes[i]; p.Data == dataset.KindVolume && !reflect.DeepEqual(p.Grid, grid) {
@@ -58,12 +58,12 @@ func commonGrid(volumes []plan) (grid geom.Grid, thinnest float64, err error) {
 			return grid, 0, err
 		}
 	}
-	for i := range volumes {
-		if p, layer := &volumes[i], int(volumes[i].Style.Layer)+1; p.Data == dataset.KindMesh && !p.within(&grid) {
-			return grid, 0, fault.Inputf("layer %d is resampled to the grid of layer %d, but reaches outside it; clip it to that grid, or draw it as isosurfaces or slices", layer, first)
+	for axis, cells := range grid.Cells() {
+		for i := range cells {
+			thinnest = max(thinnest, grid.Plane(axis, i+1)-grid.Plane(axis, i))
 		}
 	}
-	return grid, 0, nil
+	return grid, thinnest, nil
 }
 
 // overlay returns the grid that has the planes of all the grids. Each of its cells lies within

@@ -41,8 +41,8 @@ func (s Stack) Flatten(ctx context.Context, threads int, dst kernels.Image) erro
 			for rest := l.Sheets; len(rest) > 0; {
 				ray, v := firstRay(rest), Veil{Passed: 1}
 				for i := 0; i < len(ray) && v.Passed >= darkest; i++ {
-					if !repeats(ray, i) {
-						v.add(ray[i], l.Opacities[ray[i].layer()])
+					if !l.Opacities.repeats(ray, i) {
+						v.add(ray[i], l.Opacities.of(ray[i].Look))
 					}
 				}
 				dst.Pix[dst.Rect.Offset(ray[0].pixel())] = kernels.Pixel{R: level(v.Color[0]), G: level(v.Color[1]), B: level(v.Color[2]), A: level(1 - v.Passed)}
@@ -100,8 +100,8 @@ func (s Stack) Blend(ctx context.Context, threads int, dst Veils) error {
 			for len(rest) > 0 {
 				ray, v, first := firstRay(rest), Veil{Passed: 1}, next
 				for i := 0; i < len(ray) && v.Passed >= darkest; i++ {
-					if !repeats(ray, i) {
-						v.add(ray[i], opacities[ray[i].layer()])
+					if !opacities.repeats(ray, i) {
+						v.add(ray[i], opacities.of(ray[i].Look))
 						dst.All[next], next = v, next+1
 					}
 				}

@@ -1,11 +1,40 @@
 package sheets
 
 import (
+	"cmp"
+	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/oriel-hpc/oriel/kernels"
 )
+
+// Tiling says how to gather the sheets of some pixels.
+type Tiling struct {
+	Rect      kernels.Rect
+	Opacities Opacities
+	// Alloc gives memory for the sheets of a tile. It is called from several goroutines.
+	Alloc func(n int) ([]Sheet, error)
+}
+
+var collectors = sync.Pool{New: func() any { return new(Collector) }}
+
+// Collect has draw begin a collector and fill it, for each square tile of some size. It returns the tiles as [Join] takes them.
+func (t *Tiling) Collect(ctx context.Context, threads, size int, draw func(tile kernels.Rect, c *Collector)) (Stack, error) {
+	grid := kernels.Rect{X0: t.Rect.X0 / size, Y0: t.Rect.Y0 / size, X1: t.Rect.X1/size + 1, Y1: t.Rect.Y1/size + 1}
+	tiles, errs := make(Stack, grid.Area()), make([]error, grid.Area())
+	cancelled := kernels.Tiles(ctx, threads, t.Rect, size, size, func(_ int, tile kernels.Rect) {
+		c, i := collectors.Get().(*Collector), grid.Offset(tile.X0/size, tile.Y0/size)
+		defer collectors.Put(c)
+		if draw(tile, c); c.count > 0 {
+			if tiles[i].Sheets, errs[i] = t.Alloc(c.count); errs[i] == nil {
+				c.sortInto(tiles[i].Sheets)
+			}
+		}
+	})
+	return slices.DeleteFunc(tiles, func(l List) bool { return len(l.Sheets) == 0 }), cmp.Or(cancelled, cmp.Or(errs...))
+}
 
 // Collector gathers the sheets of one tile, in any order. Its memory serves one tile after another.
 type Collector struct {
@@ -54,7 +83,7 @@ func (c *Collector) Add(pixel int, depth float32, look uint64) {
 		c.free, c.links[at] = c.links[at].previous, added
 	}
 	c.count++
-	if own.last, own.passed = at, own.passed*(1-c.opacities[look>>56]); own.passed < darkest {
+	if own.last, own.passed = at, own.passed*(1-c.opacities.of(look)); own.passed < darkest {
 		c.dropHidden(pixel)
 	}
 }
@@ -100,11 +129,8 @@ func (c *Collector) appendRay(sheets []Sheet, last int32, place uint64) []Sheet 
 	return sheets
 }
 
-// Len returns the number of sheets.
-func (c *Collector) Len() int { return c.count }
-
-// Sort writes the sheets to dst, which has room for just those.
-func (c *Collector) Sort(dst []Sheet) {
+// sortInto writes the sheets to dst, which has room for just those.
+func (c *Collector) sortInto(dst []Sheet) {
 	dst = dst[:0]
 	for y := c.rect.Y0; y < c.rect.Y1; y++ {
 		for x, own := range c.chains[c.rect.Offset(c.rect.X0, y):][:c.rect.Width()] {

@@ -36,6 +36,25 @@ func compare(a, b Sheet) int {
 // Opacities has, for each layer of a scene, the share of the light that one of its sheets stops.
 type Opacities []float32
 
+// OwnOpacity is that of a layer whose sheets are stretches of fog. Each has its own, in the place of an id.
+const OwnOpacity = -1
+
+// OwnLook returns the look of such a sheet. Its colour is from 0 to 1, and not premultiplied.
+func OwnLook(layer uint8, opacity float64, rgb [3]float64) uint64 {
+	look := uint64(layer)<<56 | uint64(math.Float32bits(float32(opacity)))<<24
+	for i, c := range rgb {
+		look |= uint64(min(max(c, 0), 1)*255+0.5) << (8 * i)
+	}
+	return look
+}
+
+func (o Opacities) of(look uint64) float32 {
+	if opacity := o[look>>56]; opacity != OwnOpacity {
+		return opacity
+	}
+	return math.Float32frombits(uint32(look >> 24))
+}
+
 // List is the sheets of some rows of a picture, in order. The zero List is blank.
 type List struct {
 	Sheets    []Sheet
@@ -77,10 +96,10 @@ func JustBehind(depth float32) float32 {
 
 // repeats reports whether a sheet is level with an earlier one of its layer. That is one crossing found twice, at an
 // edge between triangles or a face between cells.
-func repeats(ray []Sheet, i int) bool {
+func (o Opacities) repeats(ray []Sheet, i int) bool {
 	for j := i - 1; j >= 0 && ray[i].Place-ray[j].Place <= doubt; j-- {
 		if ray[j].layer() == ray[i].layer() {
-			return true
+			return o[ray[i].layer()] != OwnOpacity
 		}
 	}
 	return false
@@ -92,8 +111,8 @@ const darkest = 1.0 / 4096
 // shown returns how many of a ray's sheets can be seen, and the share of the light that passes those.
 func (o Opacities) shown(ray []Sheet) (count int, passed float32) {
 	for passed = 1; count < len(ray) && passed >= darkest; count++ {
-		if !repeats(ray, count) {
-			passed *= 1 - o[ray[count].layer()]
+		if !o.repeats(ray, count) {
+			passed *= 1 - o.of(ray[count].Look)
 		}
 	}
 	return count, passed

@@ -1,11 +1,9 @@
 package surface
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
-	"sync"
 
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/sheets"
@@ -13,29 +11,21 @@ import (
 
 // Translucent says how to draw layers that can be seen through.
 type Translucent struct {
-	Rect      kernels.Rect
-	Opacities sheets.Opacities // by Style.Layer
+	sheets.Tiling // whose opacities go by Style.Layer
 	// Far hides what is behind it. A sheet that is level with an opaque surface lies on top of that.
 	// It covers Rect, or is zero.
 	Far kernels.Depths
-	// Alloc gives memory for the sheets of a tile. It is called from several goroutines.
-	Alloc func(n int) ([]sheets.Sheet, error)
 }
-
-var collectors = sync.Pool{New: func() any { return new(sheets.Collector) }}
 
 // Collect returns every crossing of the layers that can be seen, as the tiles that [sheets.Join] takes.
 func (t *Translucent) Collect(ctx context.Context, backend kernels.Backend, view *kernels.View, threads int, layers ...Layer) (sheets.Stack, error) {
 	if !backend.Available() {
 		return nil, fmt.Errorf("this processor has no %q back end", backend)
 	}
-	size, vector := tileSize(t.Rect, threads), vectorStages[backend]
-	grid := kernels.Rect{X0: t.Rect.X0 / size, Y0: t.Rect.Y0 / size, X1: t.Rect.X1/size + 1, Y1: t.Rect.Y1/size + 1}
-	tiles, errs := make(sheets.Stack, grid.Area()), make([]error, grid.Area())
-	cancelled := kernels.Tiles(ctx, threads, t.Rect, size, size, func(_ int, tile kernels.Rect) {
-		b, collector := batches.Get().(*batch), collectors.Get().(*sheets.Collector)
+	vector := vectorStages[backend]
+	return t.Tiling.Collect(ctx, threads, tileSize(t.Rect, threads), func(tile kernels.Rect, collector *sheets.Collector) {
+		b := batches.Get().(*batch)
 		defer batches.Put(b)
-		defer collectors.Put(collector)
 		c := b.begin(vector, view, tile)
 		if c.sheets = collector; vector == nil {
 			c.batch = nil
@@ -45,13 +35,7 @@ func (t *Translucent) Collect(ctx context.Context, backend kernels.Backend, view
 		for _, layer := range layers {
 			layer.draw(*c)
 		}
-		if i := grid.Offset(tile.X0/size, tile.Y0/size); collector.Len() > 0 {
-			if tiles[i].Sheets, errs[i] = t.Alloc(collector.Len()); errs[i] == nil {
-				collector.Sort(tiles[i].Sheets)
-			}
-		}
 	})
-	return tiles, cmp.Or(cancelled, cmp.Or(errs...))
 }
 
 // limit gives a tile the depths behind which nothing shows.

@@ -104,9 +104,7 @@ func (c *Cells) March(ctx context.Context, frame Frame, dst kernels.Image) error
 		t := cellTiles.Get()
 		defer cellTiles.Put(t)
 		t.begin(c, &frame, tile)
-		for i := 0; i < len(seen.order) && t.open > 0 && ctx.Err() == nil; i++ {
-			t.add(&c.bricks[seen.order[i]], seen.lists[i*len(c.layers):][:len(c.layers)])
-		}
+		t.addAll(ctx, c, seen)
 		for y := tile.Y0; y < tile.Y1; y++ {
 			row, sums := dst.Row(y, tile.X0, tile.X1), t.sums[tile.Offset(tile.X0, y):]
 			for x := range row {
@@ -147,20 +145,28 @@ type cellTile struct {
 	sums  [tileSize * tileSize]gathered
 	open  int // how many rays are not opaque yet
 
-	chords []chords  // for each layer
-	slabs  []slabber // likewise
+	chords  []chords  // for each layer
+	slabs   []slabber // likewise
+	sheeter sheeter
 }
 
 var cellTiles spare.Pool[cellTile]
 
 func (t *cellTile) begin(c *Cells, frame *Frame, tile kernels.Rect) {
-	t.frame, t.rect, t.open = frame, tile, tile.Area()
+	t.frame, t.rect, t.open, t.sheeter.collector = frame, tile, tile.Area(), nil
 	for i := range t.sums {
 		t.sums[i] = gathered{clear: 1}
 	}
 	t.chords, t.slabs = slices.Grow(t.chords[:0], len(c.layers))[:len(c.layers)], slices.Grow(t.slabs[:0], len(c.layers))[:len(c.layers)]
 	for i, l := range c.layers {
 		t.slabs[i] = slabber{layer: l, keeps: len(c.layers) > 1, slabs: t.slabs[i].slabs[:0]}
+	}
+}
+
+// addAll draws the bricks from front to back, until all the rays are opaque.
+func (t *cellTile) addAll(ctx context.Context, c *Cells, seen *sight) {
+	for i := 0; i < len(seen.order) && t.open > 0 && ctx.Err() == nil; i++ {
+		t.add(&c.bricks[seen.order[i]], seen.lists[i*len(c.layers):][:len(c.layers)])
 	}
 }
 
@@ -240,10 +246,13 @@ func (t *cellTile) addPart(sum *gathered, x, y int, seen, own depths) {
 		s.sum, s.own, s.length, s.perLength = *sum, own, length, 1/length
 		s.divide(inOrder(t.chords[i].of(x, y)), shown)
 	}
-	if len(t.slabs) == 1 {
+	switch {
+	case t.sheeter.collector != nil:
+		t.sheeter.addRay(sum, t.rect.Offset(x, y), length, t.slabs)
+	case len(t.slabs) == 1:
 		*sum = t.slabs[0].sum
-	} else {
-		sum.addMixed(t.slabs)
+	default:
+		eachMixed(t.slabs, func(_ depths, m matter) { sum.add(m) })
 	}
 }
 

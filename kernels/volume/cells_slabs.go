@@ -141,8 +141,8 @@ func (s *slabber) addSmooth(z *zone, in, out hit, mayDivide bool) {
 	}
 }
 
-// addMixed adds the slabs that some layers have kept. Where several have one, they mix as [sample.mix] has it.
-func (g *gathered) addMixed(layers []slabber) {
+// eachMixed passes on the slabs that some layers have kept. Where several have one, they mix as [sample.mix] has it.
+func eachMixed(layers []slabber, use func(depths, matter)) {
 	var room [8][]slab
 	lists := room[:0]
 	for i := range layers {
@@ -171,8 +171,9 @@ func (g *gathered) addMixed(layers []slabber) {
 				sum = matter{sum.thickness + part, sum.red + part*s.red, sum.green + part*s.green, sum.blue + part*s.blue}
 			}
 		}
-		if from = to; sum.thickness > 0 {
-			g.add(matter{sum.thickness, sum.red / sum.thickness, sum.green / sum.thickness, sum.blue / sum.thickness})
+		if sum.thickness > 0 {
+			use(depths{from, to}, matter{sum.thickness, sum.red / sum.thickness, sum.green / sum.thickness, sum.blue / sum.thickness})
 		}
+		from = to
 	}
 }

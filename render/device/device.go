@@ -16,7 +16,7 @@ type Device interface {
 	// Draw returns what some patches of opaque layers show in a view's pixels r.
 	Draw(view *kernels.View, r kernels.Rect, patches []data.Load[*Surface]) (Picture, error)
 	// DrawSheets is Draw for translucent layers, of which it keeps every crossing up to the depths of an opaque picture.
-	DrawSheets(view *kernels.View, r kernels.Rect, opaque Stack, opacities sheets.Opacities, patches []data.Load[*Surface]) (Picture, error)
+	DrawSheets(view *kernels.View, r kernels.Rect, opaque Stack, t *Translucent) (Picture, error)
 	// March is Draw for volumes, which it draws up to the depths of an opaque picture, and as seen through some sheets.
 	March(view *kernels.View, r kernels.Rect, opaque, translucent Stack, backToFront []data.Load[*Volumes]) (Picture, error)
 	// Prepare gets layers ready ahead of their first frame. It reports whether any do not fit on the device.

@@ -8,6 +8,7 @@ import (
 	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/kernels/sheets"
 	"github.com/oriel-hpc/oriel/kernels/surface"
+	"github.com/oriel-hpc/oriel/kernels/volume"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -22,66 +23,89 @@ func (s Stack) sheets() (lists sheets.Stack) {
 	return lists
 }
 
-func (c cpu) DrawSheets(view *kernels.View, r kernels.Rect, opaque Stack, opacities sheets.Opacities, patches []data.Load[*Surface]) (Picture, error) {
-	return c.drawSheets(view, r, c.depthsOf(opaque), opacities, patches)
+// Translucent is the patches whose crossings are kept as sheets.
+type Translucent struct {
+	Opacities sheets.Opacities
+	Surfaces  []data.Load[*Surface]
+	// Fogs are volumes that [NewCells] has made. Their sheets are as in [volume.Sheeting].
+	Fogs     []data.Load[*Volumes]
+	FogLayer uint8
+	Densest  float64
 }
 
-func (g onGPU) DrawSheets(view *kernels.View, r kernels.Rect, opaque Stack, opacities sheets.Opacities, patches []data.Load[*Surface]) (Picture, error) {
-	return g.host.drawSheets(view, r, g.depthsOf(opaque), opacities, patches)
+func (c cpu) DrawSheets(view *kernels.View, r kernels.Rect, opaque Stack, t *Translucent) (Picture, error) {
+	return c.drawSheets(view, r, c.depthsOf(opaque), t)
 }
 
-func (c cpu) drawSheets(view *kernels.View, r kernels.Rect, depths depthReader, opacities sheets.Opacities, patches []data.Load[*Surface]) (Picture, error) {
-	all := sheets.List{Opacities: opacities}
-	var room []sheets.Sheet // of which all has the beginning
-	grow := func(n int) (err error) {
-		if len(room) < n {
-			room, err = array[sheets.Sheet](c.ctx, n)
-			room = room[:cap(room)]
-		}
-		return err
-	}
-	err := data.Stream(c.ctx, patches, func(ctx *promise.Context, batch []*Surface, _ bool) error {
-		return ctx.Scoped(func(ctx *promise.Context) error {
-			cover := surface.Cover(view, Layers(batch)).Intersect(r)
-			tiles, err := c.in(ctx).collect(view, cover, depths, opacities, Layers(batch))
-			if err != nil || tiles.Len() == 0 {
-				return err
-			}
-			earlier, n := all, len(all.Sheets)+tiles.Len()
-			if len(earlier.Sheets) == 0 {
-				if err := grow(n); err != nil {
-					return err
-				}
-				all.Sheets = room[:n]
-				return sheets.Join(ctx, ctx.Threads(), all.Sheets, cover, tiles)
-			}
-			// What earlier batches drew moves aside, so that a long stream of them does not leave an array for each.
-			aside, err := array[sheets.Sheet](ctx, n)
-			if err != nil {
-				return err
-			}
-			earlier.Sheets = aside[:copy(aside, earlier.Sheets)]
-			added := sheets.List{Sheets: aside[len(earlier.Sheets):], Opacities: opacities}
-			if err := sheets.Join(ctx, ctx.Threads(), added.Sheets, cover, tiles); err != nil {
-				return err
-			}
-			if err := grow(n); err != nil {
-				return err
-			}
-			all, err = sheets.Merge(ctx, ctx.Threads(), room, sheets.Stack{earlier, added})
-			return err
+func (g onGPU) DrawSheets(view *kernels.View, r kernels.Rect, opaque Stack, t *Translucent) (Picture, error) {
+	return g.host.drawSheets(view, r, g.depthsOf(opaque), t)
+}
+
+func (c cpu) drawSheets(view *kernels.View, r kernels.Rect, depths depthReader, t *Translucent) (Picture, error) {
+	all := pile{ctx: c.ctx, depths: depths, List: sheets.List{Opacities: t.Opacities}}
+	err := data.Stream(c.ctx, t.Surfaces, func(ctx *promise.Context, batch []*Surface, _ bool) error {
+		layers := Layers(batch)
+		return all.add(ctx, surface.Cover(view, layers).Intersect(r), func(tiling sheets.Tiling, far kernels.Depths) (sheets.Stack, error) {
+			return (&surface.Translucent{Tiling: tiling, Far: far}).Collect(ctx, c.backend, view, ctx.Threads(), layers...)
 		})
 	})
-	return Picture{Sheets: all}, err
+	if err != nil {
+		return Picture{}, err
+	}
+	err = eachVolume(c.ctx, view, r, t.Fogs, false, func(ctx *promise.Context, v *Volumes, cover kernels.Rect, _ bool) error {
+		return all.add(ctx, cover, func(tiling sheets.Tiling, far kernels.Depths) (sheets.Stack, error) {
+			frame := volume.Frame{View: *view, Far: far, Backend: c.backend, Threads: ctx.Threads()}
+			return v.marcher.(*volume.Cells).Collect(ctx, frame, &volume.Sheeting{Tiling: tiling, Layer: t.FogLayer, Densest: t.Densest})
+		})
+	})
+	return Picture{Sheets: all.List}, err
 }
 
-// collect returns the sheets of some layers, tile by tile.
-func (c cpu) collect(view *kernels.View, r kernels.Rect, depths depthReader, opacities sheets.Opacities, layers []surface.Layer) (_ sheets.Stack, err error) {
-	t := surface.Translucent{Rect: r, Opacities: opacities, Alloc: func(n int) ([]sheets.Sheet, error) { return array[sheets.Sheet](c.ctx, n) }}
-	if t.Far, err = depths.read(c.ctx, r); err != nil {
-		return nil, err
+// pile is the sheets that a task has drawn so far.
+type pile struct {
+	sheets.List
+	ctx    *promise.Context // holds the list's memory
+	depths depthReader
+}
+
+// add merges in what collect draws in the pixels r. The memory that this takes meanwhile is let go.
+func (p *pile) add(ctx *promise.Context, r kernels.Rect, collect func(sheets.Tiling, kernels.Depths) (sheets.Stack, error)) error {
+	return ctx.Scoped(func(ctx *promise.Context) error {
+		far, err := p.depths.read(ctx, r)
+		if err != nil {
+			return err
+		}
+		alloc := func(n int) ([]sheets.Sheet, error) { return array[sheets.Sheet](ctx, n) }
+		tiles, err := collect(sheets.Tiling{Rect: r, Opacities: p.Opacities, Alloc: alloc}, far)
+		if err != nil || len(tiles) == 0 {
+			return err
+		}
+		return p.merge(ctx, r, tiles)
+	})
+}
+
+func (p *pile) merge(ctx *promise.Context, r kernels.Rect, tiles sheets.Stack) (err error) {
+	earlier, n := p.List, len(p.Sheets)+tiles.Len()
+	if cap(p.Sheets) < n {
+		if p.Sheets, err = array[sheets.Sheet](p.ctx, n); err != nil {
+			return err
+		}
 	}
-	return t.Collect(c.ctx, c.backend, view, c.ctx.Threads(), layers...)
+	if p.Sheets = p.Sheets[:n]; len(earlier.Sheets) == 0 {
+		return sheets.Join(ctx, ctx.Threads(), p.Sheets, r, tiles)
+	}
+	// What was drawn earlier moves aside, so that a long stream of patches does not leave an array for each.
+	aside, err := array[sheets.Sheet](ctx, n)
+	if err != nil {
+		return err
+	}
+	earlier.Sheets = aside[:copy(aside, earlier.Sheets)]
+	added := sheets.List{Sheets: aside[len(earlier.Sheets):], Opacities: p.Opacities}
+	if err := sheets.Join(ctx, ctx.Threads(), added.Sheets, r, tiles); err != nil {
+		return err
+	}
+	p.List, err = sheets.Merge(ctx, ctx.Threads(), p.Sheets, sheets.Stack{earlier, added})
+	return err
 }
 
 // mergeSheets is [Device.Merge] for pictures of sheets. It reports false for any others.
