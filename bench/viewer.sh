@@ -24,4 +24,6 @@ echo '|---|---|---|---|---|---|'
 row 'dense 256³' "$data/dense_256x256x256_float32.raw"
 row 'sparse 256³' "$data/sparse_256x256x256_float32.raw"
 row 'dense 256³, isosurface' "$data/dense_256x256x256_float32.raw" --kind isosurface
+row 'dense 256³, translucent isosurface' "$data/dense_256x256x256_float32.raw" --kind isosurface --opacity 0.4
 row 'particles' "$data/particles.xyz"
+row 'particles, occlusion and shadows' "$data/particles.xyz" --ambient-occlusion --shadows

@@ -91,6 +91,7 @@ class Layer(TypedDict, total=False):
 
 
 class Image(TypedDict, total=False):
+    ambient_occlusion: bool
     annotate: bool
     antialias: int
     axes: str
@@ -100,8 +101,10 @@ class Image(TypedDict, total=False):
     font_size: float
     fps: float
     frames: int
+    light: Numbers
     orbit: float
     path: Path
+    shadows: bool
     size: Numbers
     time_label: str
     title: str
@@ -247,6 +250,7 @@ class Filter(TypedDict, total=False):
 
 
 class RenderKeys(TypedDict, total=False):
+    ambient_occlusion: bool
     annotate: bool
     antialias: int
     axes: str
@@ -299,6 +303,7 @@ class RenderKeys(TypedDict, total=False):
     layers: Layer | Sequence[Layer]
     length: float
     levels: int
+    light: Numbers
     line_width: float
     live: Live
     log: bool
@@ -326,6 +331,7 @@ class RenderKeys(TypedDict, total=False):
     select: str | Sequence[str]
     set: str
     shade: bool
+    shadows: bool
     size: Numbers
     source: str | Mapping[str, Data | Filter | Source]
     sources: Mapping[str, Data | Filter | Source]
