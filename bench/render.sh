@@ -42,7 +42,7 @@ like_rays() {
   local ours rays
   ours=$(oriel 1 "${backends[0]}" | jq .psnr_db)
   for rays in 1 2 4 8 16; do
-    ospray 1 "$scratch/noisy.ppm" $((2 * rays)) >/dev/null
+    ospray 0 "$scratch/noisy.ppm" $((2 * rays)) >/dev/null
     /usr/bin/python3 bench/peers/render/psnr.py "$scratch"/{noisy,peer}.ppm | jq -e ". <= $ours" >/dev/null || break
   done
   echo "$rays"
@@ -56,7 +56,7 @@ while read -r scene file label; do
     /usr/bin/python3 bench/peers/render/make_triangles.py "$data/$file" "$peer_file"
   fi
   if [[ $scene == occluded-* ]]; then
-    ospray 1 "$scratch/peer.ppm" 64 >/dev/null
+    ospray 0 "$scratch/peer.ppm" 64 >/dev/null
     rays=$(like_rays)
     label+=", OSPRay at $rays rays"
     peer=$(ospray "$frames" "$scratch/noisy.ppm" "$rays")

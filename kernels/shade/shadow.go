@@ -21,8 +21,9 @@ const (
 
 	// Direct is the light's share of all that falls on a surface which faces it. The rest comes from the sky.
 	Direct = 0.5
-	// darkness is the share of that light which a shadow takes. The rest keeps shapes visible in it.
-	darkness = 0.95
+	// A shadow takes that light, as though it fell at twice the cosine, but at no more than fullest. The cosine comes from
+	// depths and so shows facets, which the surface's own smooth shading does not. That also keeps shapes visible in a shadow.
+	fullest = 0.8
 	// grazing is the least cosine at which a surface's tilt is followed across the map.
 	grazing = 0.15
 	// clearance is how far above a pixel's tangent plane something must be to shade it, and clearanceSlope how that grows sideways.
@@ -203,7 +204,7 @@ func (r *run) shadow() {
 		for n := range r.disc.samples {
 			covered += atMost(atLeast(l.gap(&p, &r.disc.samples[n], radius), 0), 1)
 		}
-		lit := times(cos, Direct)
-		r.light.set(i, times(r.light.get(i), 1-times(times(covered, darkness/samples), lit/(lit+(1-Direct)))))
+		lit := times(atMost(cos+cos, fullest), Direct)
+		r.light.set(i, times(r.light.get(i), 1-times(times(covered, 1.0/samples), lit/(lit+(1-Direct)))))
 	}
 }

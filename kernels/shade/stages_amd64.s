@@ -790,12 +790,14 @@ spot7:
 	LEAQ         spot__size+0(BX), BX
 	DECQ         SI
 	JNZ          spot7
-	VMULPS       all3f000000<>+0(SB), Y6, Y0
+	VADDPS       Y6, Y6, Y0
+	VMINPS       all3f4ccccd<>+0(SB), Y0, Y0
+	VMULPS       all3f000000<>+0(SB), Y0, Y0
 	MOVQ         run_light+cursor_all+0(AX), DX
 	MOVQ         run_light+cursor_at+0(AX), BX
 	ADDQ         CX, BX
 	LEAQ         (DX)(BX*4), DX
-	VMULPS       all3da22222<>+0(SB), Y8, Y1
+	VMULPS       all3daaaaab<>+0(SB), Y8, Y1
 	VADDPS       all3f000000<>+0(SB), Y0, Y2
 	VDIVPS       Y2, Y0, Y0
 	VMULPS       Y0, Y1, Y0
@@ -885,15 +887,25 @@ DATA all3da3d70a<>+48(SB)/8, $0x3da3d70a3da3d70a
 DATA all3da3d70a<>+56(SB)/8, $0x3da3d70a3da3d70a
 GLOBL all3da3d70a<>(SB), RODATA|NOPTR, $64
 
-DATA all3da22222<>+0(SB)/8, $0x3da222223da22222
-DATA all3da22222<>+8(SB)/8, $0x3da222223da22222
-DATA all3da22222<>+16(SB)/8, $0x3da222223da22222
-DATA all3da22222<>+24(SB)/8, $0x3da222223da22222
-DATA all3da22222<>+32(SB)/8, $0x3da222223da22222
-DATA all3da22222<>+40(SB)/8, $0x3da222223da22222
-DATA all3da22222<>+48(SB)/8, $0x3da222223da22222
-DATA all3da22222<>+56(SB)/8, $0x3da222223da22222
-GLOBL all3da22222<>(SB), RODATA|NOPTR, $64
+DATA all3f4ccccd<>+0(SB)/8, $0x3f4ccccd3f4ccccd
+DATA all3f4ccccd<>+8(SB)/8, $0x3f4ccccd3f4ccccd
+DATA all3f4ccccd<>+16(SB)/8, $0x3f4ccccd3f4ccccd
+DATA all3f4ccccd<>+24(SB)/8, $0x3f4ccccd3f4ccccd
+DATA all3f4ccccd<>+32(SB)/8, $0x3f4ccccd3f4ccccd
+DATA all3f4ccccd<>+40(SB)/8, $0x3f4ccccd3f4ccccd
+DATA all3f4ccccd<>+48(SB)/8, $0x3f4ccccd3f4ccccd
+DATA all3f4ccccd<>+56(SB)/8, $0x3f4ccccd3f4ccccd
+GLOBL all3f4ccccd<>(SB), RODATA|NOPTR, $64
+
+DATA all3daaaaab<>+0(SB)/8, $0x3daaaaab3daaaaab
+DATA all3daaaaab<>+8(SB)/8, $0x3daaaaab3daaaaab
+DATA all3daaaaab<>+16(SB)/8, $0x3daaaaab3daaaaab
+DATA all3daaaaab<>+24(SB)/8, $0x3daaaaab3daaaaab
+DATA all3daaaaab<>+32(SB)/8, $0x3daaaaab3daaaaab
+DATA all3daaaaab<>+40(SB)/8, $0x3daaaaab3daaaaab
+DATA all3daaaaab<>+48(SB)/8, $0x3daaaaab3daaaaab
+DATA all3daaaaab<>+56(SB)/8, $0x3daaaaab3daaaaab
+GLOBL all3daaaaab<>(SB), RODATA|NOPTR, $64
 
 // func blurAVX2(r *byte)
 // Requires: AVX
@@ -1745,12 +1757,14 @@ spot7:
 	LEAQ         spot__size+0(BX), BX
 	DECQ         SI
 	JNZ          spot7
-	VMULPS       all3f000000<>+0(SB), Z6, Z0
+	VADDPS       Z6, Z6, Z0
+	VMINPS       all3f4ccccd<>+0(SB), Z0, Z0
+	VMULPS       all3f000000<>+0(SB), Z0, Z0
 	MOVQ         run_light+cursor_all+0(AX), DX
 	MOVQ         run_light+cursor_at+0(AX), BX
 	ADDQ         CX, BX
 	LEAQ         (DX)(BX*4), DX
-	VMULPS       all3da22222<>+0(SB), Z8, Z1
+	VMULPS       all3daaaaab<>+0(SB), Z8, Z1
 	VADDPS       all3f000000<>+0(SB), Z0, Z2
 	VDIVPS       Z2, Z0, Z0
 	VMULPS       Z0, Z1, Z0

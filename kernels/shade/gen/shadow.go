@@ -12,9 +12,9 @@ import (
 
 // These are as in package shade.
 const (
-	probes, samples          = 8, 12
-	spread, direct, darkness = 0.08, 0.5, 0.95
-	grazing, clearanceSlope  = 0.15, 0.5
+	probes, samples         = 8, 12
+	spread, direct, fullest = 0.08, 0.5, 0.8
+	grazing, clearanceSlope = 0.15, 0.5
 )
 
 // receiver is its namesake in each lane, and the lamp whose map it is in.
@@ -94,8 +94,8 @@ func shadow(wide bool) {
 				gap, _ := p.gap(spot, radius)
 				f.addTo(covered, f.Clamp(gap, number(0), number(1)))
 			})
-			lit, light := f.Mul(cos, number(direct)), f.current("light")
-			lost := f.Mul(f.Mul(covered, number(darkness/samples)), f.Div(lit, f.Add(lit, number(1-direct))))
+			lit, light := f.Mul(f.AtMost(f.Add(cos, cos), number(fullest)), number(direct)), f.current("light")
+			lost := f.Mul(f.Mul(covered, number(1.0/samples)), f.Div(lit, f.Add(lit, number(1-direct))))
 			asm.VMOVUPS(f.Mul(light, f.Sub(number(1), f.Where(f.Compare(found, simd.Greater, number(0)), lost))), light)
 		}, nil)
 	}, nil)
