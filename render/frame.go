@@ -122,6 +122,10 @@ func (s *Step) bands(f *Frame) (bands, atOnce int) {
 	if d.scattered() && !streams {
 		room = min(room, max(shared/parts, d.Held/16, leastOfMany))
 	}
+	// Sheets can take gigabytes. Bands use the same memory again, which is quicker than touching new pages.
+	if d.modes().sheets && !streams {
+		room = min(room, 2*shared*parts)
+	}
 	if d.BesideDraft {
 		room = max(s.Cluster.Budget/4, leastOfMany)
 		if slices.ContainsFunc(d.Opaque, func(p plan) bool { return p.Kind == Particles }) {
