@@ -18,6 +18,7 @@ func TestOpacityOcclusionAndShadowsGiveThatJobsPicture(t *testing.T) {
 	v.changes("occlusion", func() { tick(page, "Occlusion") })
 	v.changes("shadows", func() { tick(page, "Shadows") })
 	v.stillShows(want, "turning them on")
+	page.Screenshot("lighting")
 	page.Click("button[value=fixed]")
 	if job := savedJob(page); !strings.Contains(job, "light = [") || !strings.Contains(job, "ambient_occlusion = true") || !strings.Contains(job, "opacity = 0.2") {
 		t.Errorf("the saved job is\n%s", job)
