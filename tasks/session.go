@@ -52,8 +52,10 @@ func NewSession(rt *promise.Runtime, process int) *Session {
 			s.printed.add(p)
 		}
 	})
+	leave := promise.Host(rt)
 	s.close = sync.OnceFunc(func() {
 		s.end()
+		leave()
 		stop()
 	})
 	return s

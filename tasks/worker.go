@@ -60,7 +60,9 @@ func startWorker(ctx *promise.Context, key workerKey, setting []byte) (w *worker
 	}
 	w.stream = rpc.NewStream(conn)
 	w.watch.start(w)
+	leave := promise.Host(ctx)
 	go func() {
+		defer leave()
 		_ = w.python.Wait() // the status says it all
 		close(w.exited)
 		// A process that it forked may still hold the other end.

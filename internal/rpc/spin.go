@@ -11,7 +11,7 @@ import (
 )
 
 // spinTime is how long a read polls before it sleeps. Waking a thread costs more than a short call does.
-const spinTime = 50 * time.Microsecond
+const spinTime = 150 * time.Microsecond
 
 // spinReader reads a socket, and counts the reads that brought something.
 type spinReader struct {

@@ -81,7 +81,7 @@ func (e *engine) await(ctx context.Context, entry *coordinator.Entry, ready func
 }
 
 func (e *engine) spin(ready func() bool) bool {
-	const spinTime = 50 * time.Microsecond
+	spinTime := e.spinFor(50 * time.Microsecond)
 	e.spinning++
 	defer func() { e.spinning-- }()
 	for start := now(); !ready(); {

@@ -3,6 +3,8 @@ package promise
 import (
 	"runtime"
 	"runtime/debug"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/oriel-hpc/oriel/runtime/internal/coordinator"
@@ -17,6 +19,7 @@ type scheduling struct {
 	began        time.Duration
 	started      int64 // tasks so far
 	transferring bool
+	guests       atomic.Int32 // see Host
 
 	worker        workerState
 	resumeWorker  chan struct{}
@@ -40,6 +43,7 @@ const (
 
 const (
 	shortTask    = 5 * time.Microsecond
+	guestSpin    = 150 * time.Microsecond
 	standByTime  = time.Millisecond
 	longestSleep = 100 * time.Millisecond
 )
@@ -106,7 +110,7 @@ func (e *engine) idle(idleFor time.Duration, standBy *time.Timer) {
 			case <-standBy.C:
 			}
 		})
-	case idleFor < e.share.spin || e.transferring && idleFor < time.Second:
+	case idleFor < e.spinFor(e.share.spin) || e.transferring && idleFor < time.Second:
 		e.unlocked(e.pause)
 	default:
 		limit := min(idleFor/8, longestSleep)
@@ -128,11 +132,29 @@ func (e *engine) idle(idleFor time.Duration, standBy *time.Timer) {
 
 // pause is one turn of a spin.
 func (e *engine) pause() {
-	if e.share.embedded {
+	guests := e.guests.Load() > 0
+	if e.share.embedded || guests {
 		runtime.Gosched()
-	} else if e.share.crowded {
+	}
+	if e.share.crowded && !e.share.embedded || guests {
 		transport.YieldProcessor()
 	}
+}
+
+// spinFor returns how long to poll before sleeping, given how long would do without guests.
+func (e *engine) spinFor(usual time.Duration) time.Duration {
+	if e.guests.Load() > 0 {
+		return guestSpin
+	}
+	return usual
+}
+
+// Host says that a rank works closely with a process that shares its processors, until leave is called. The rank then
+// gives way to that process while it waits, and stays awake for as long as a short answer takes.
+func Host(at Place) (leave func()) {
+	e := at.place()
+	e.guests.Add(1)
+	return sync.OnceFunc(func() { e.guests.Add(-1) })
 }
 
 // runTask runs a task, with the lock released meanwhile, and returns the time at which it ended.
