@@ -69,12 +69,26 @@ func (w ExactSweep) Cells(ctx *promise.Context, part Part, use func(*ExactCells)
 	})
 }
 
+// CellsBetween is [ExactSweep.Cells] for some of a mesh's cells, counted through all its pieces. They must be of the
+// part's [Part.Share], unless they are in a file and the fields have no stages.
+func (w ExactSweep) CellsBetween(ctx *promise.Context, part Part, from, to int, use func(*ExactCells) error) error {
+	r, err := w.open(ctx, part)
+	if err != nil {
+		return err
+	}
+	r.only = []span{{from, to}}
+	return r.eachRunOfCells(use)
+}
+
 var spareExactCells spare.Pool[ExactCells]
 
 // eachRun gives use the memory for each of the part's runs of points or cells.
 func (r *exactReader) eachRun(on dataset.Association, use func(*ExactCells) error) error {
-	h := &r.reader.Header
-	runs := runsOf(h, on, r.Set.Part.share(h, on, r.Set.Provided()), r.mostInHand(WorkingCellBytes+16*len(r.Fields), 1<<10, 2*runLength))
+	h, spans := &r.reader.Header, r.only
+	if spans == nil {
+		spans = r.Set.Part.share(h, on, r.Set.Provided())
+	}
+	runs := runsOf(h, on, spans, r.mostInHand(WorkingCellBytes+16*len(r.Fields), 1<<10, 2*runLength))
 	return r.Set.eachRun(r.ctx, r.reader, runs, func(i int) error {
 		defer CollectGarbage(r.ctx)
 		c := spareExactCells.Get()

@@ -72,6 +72,16 @@ func (p Part) share(h *dataset.Header, on dataset.Association, provided bool) []
 	return stripes
 }
 
+// Share returns the cells of a mesh that the part reads, or the particles of a provider, counted through all the pieces.
+func (p Part) Share(h *dataset.Header, provided bool) (from, to int) {
+	if HasCells(h) {
+		cells := p.share(h, dataset.OnCells, provided)[0]
+		return cells.from, cells.to
+	}
+	points := p.share(h, dataset.OnPoints, true)[0]
+	return points.from, points.to
+}
+
 // wholePieces returns the points or cells of the pieces that begin in the part's share, so that no two parts hold one.
 func (p Part) wholePieces(h *dataset.Header, on dataset.Association) (own span) {
 	total := h.Total()

@@ -67,6 +67,7 @@ type exactReader struct {
 	ctx     *promise.Context
 	reader  *dataset.Data
 	onCells []bool // for each field
+	only    []span // unless nil, what is read in the place of the part's share
 }
 
 // mostInHand returns how many things of some bytes each thread may hold, within bounds.

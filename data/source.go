@@ -66,6 +66,9 @@ var readers = NewCache("data.open", func(ctx *promise.Context, s Set) (d *datase
 	return &own, nil
 })
 
+// Reader returns the set's data. A provider's has only the part's share.
+func (s Set) Reader(ctx *promise.Context) (*dataset.Data, error) { return readers.Get(ctx, s) }
+
 // openField returns the set's reader, and what a field is on.
 func (s Set) openField(ctx *promise.Context, f dataset.Field) (*dataset.Data, dataset.Association, error) {
 	d, err := readers.Get(ctx, s)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/oriel-hpc/oriel/internal/rpc"
@@ -18,7 +19,8 @@ type Client struct {
 	// Local says that the client and this process can open each other's memory through /proc.
 	Local bool
 
-	tasks *tasks.Session // nil until it is first used
+	beginTasks sync.Once
+	tasks      *tasks.Session
 }
 
 type helloParams struct {

@@ -23,6 +23,10 @@ var methods = map[string]rpc.Method[*Client]{
 	"tasks.pace":    ofTasks((*tasks.Session).Pace),
 	"tasks.output":  ofTasks((*tasks.Session).Output),
 
+	"patches.open":  rpc.JSON((*Client).openPatches),
+	"patches.read":  (*Client).readPatch,
+	"patches.store": rpc.JSON((*Client).storePatches),
+
 	"can_read": rpc.JSON((*Client).canRead),
 	"lend":     (*Client).lend,
 	"load":     rpc.JSON((*Client).load),

@@ -12,9 +12,8 @@ func ofTasks(method func(*tasks.Session, *rpc.Call) error) rpc.Method[*Client] {
 	return func(c *Client, call *rpc.Call) error { return method(c.taskSession(), call) }
 }
 
-// taskSession may be called only by the goroutine that reads the connection.
 func (c *Client) taskSession() *tasks.Session {
-	if c.tasks == nil {
+	c.beginTasks.Do(func() {
 		process := 0
 		if c.Local {
 			process = c.Process()
@@ -23,6 +22,6 @@ func (c *Client) taskSession() *tasks.Session {
 		// The client's other calls may be waiting behind its tasks, so those are cancelled first.
 		context.AfterFunc(c.Context(), c.tasks.Close)
 		c.OnClose(c.tasks.Close)
-	}
+	})
 	return c.tasks
 }

@@ -18,11 +18,11 @@ const (
 	gotNothing
 )
 
-// Get replies with the values of some promises, or with the first failure. While any is pending it may give up: after
+// Get replies with the values of some promises if they are wanted, or with the first failure. While any is pending it may give up: after
 // some nanoseconds, unless they are negative, or so that the script can show what has been printed.
 func (s *Session) Get(c *rpc.Call) error {
 	in := reader{body: c.Body}
-	timeout := time.Duration(in.int64())
+	timeout, wantsValues := time.Duration(in.int64()), in.uint32() > 0
 	promises := s.Promises(in.handles())
 	return c.Go(func(ctx context.Context, c *rpc.Call) error {
 		all := promise.All(s.rt, promises)
@@ -43,13 +43,19 @@ func (s *Session) Get(c *rpc.Call) error {
 			s.rt.AwaitReactions()
 			return binary.LittleEndian.AppendUint64([]byte{outcome}, s.printed.count())
 		}
-		err := promise.View(waiting, s.rt, all, func(values []Value) error {
+		reply := func(values []Value) error {
 			out := writer{body: begin(gotValues)}
 			for _, v := range values {
 				out.value(v)
 			}
 			return c.Reply(out.body, out.buffers...)
-		})
+		}
+		var err error
+		if wantsValues {
+			err = promise.View(waiting, s.rt, all, reply)
+		} else if _, err = s.rt.Refs(waiting, all); err == nil {
+			err = reply(nil)
+		}
 		switch {
 		case err == nil:
 			return nil

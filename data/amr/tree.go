@@ -2,6 +2,7 @@ package amr
 
 import (
 	"iter"
+	"slices"
 	"sort"
 
 	"github.com/oriel-hpc/oriel/geom"
@@ -264,6 +265,11 @@ func (t *Tree) ends(top Node, wanted func(*node) bool) iter.Seq[*node] {
 			}
 		}
 	}
+}
+
+// Meeting returns the leaves that meet some cells of a level, a piece for each brick.
+func (t *Tree) Meeting(level int, cells geom.Extent) []Piece {
+	return slices.Collect(t.within(refined(cells, &t.levels[level].scale)))
 }
 
 // within yields the leaves that meet a region.

@@ -13,8 +13,10 @@ from ._failures import (
     TimeLimit,
     WorkerLost,
 )
+from ._maps import Mapped
 from ._worker import empty
 from .data import Data, Mesh, Particles, Volume
+from .patch import GridPatch, MeshPatch, ParticlePatch, Patch
 from .picture import Picture
 from .session import Session, start
 from .simulation import SHAPES, Grid, Simulation
@@ -24,3 +26,4 @@ __all__ = ["Disconnected", "Error", "InputError", "Session", "start"]
 __all__ += ["Data", "Mesh", "Particles", "Picture", "Volume"]
 __all__ += ["SHAPES", "Grid", "Simulation"]
 __all__ += ["Cancelled", "OutOfMemory", "Promise", "RemoteTraceback", "TaskError", "TimeLimit", "WorkerLost", "empty"]
+__all__ += ["GridPatch", "Mapped", "MeshPatch", "ParticlePatch", "Patch"]

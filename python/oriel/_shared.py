@@ -7,6 +7,7 @@ import functools
 import mmap
 import os
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ Bytes = NDArray[np.uint8]
 _HUGE_PAGE = 2 << 20
 _MAP_FIXED = 0x10
 _POPULATE_WRITE = 23
+_LEAST_FOR_THREAD, _MOST_THREADS = 8 << 20, 4
 
 
 class Span(NamedTuple):
@@ -53,13 +55,17 @@ class Segment:
     def __init__(self, process: int, span: Span, writable: bool) -> None:
         self.writable, size = writable, span.segment_size
         room = _map(0, size + _HUGE_PAGE, 0, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
-        weakref.finalize(self, _libc().munmap, room, size + _HUGE_PAGE).atexit = False
+        self._unmap = functools.partial(_libc().munmap, room, size + _HUGE_PAGE)
         file = os.open(f"/proc/{process}/fd/{span.descriptor}", os.O_RDWR if writable else os.O_RDONLY)
         try:
             protection = mmap.PROT_READ | mmap.PROT_WRITE * writable
             self.address = _map(room + -room % _HUGE_PAGE, size, protection, mmap.MAP_SHARED | _MAP_FIXED, file, span.segment)
         finally:
             os.close(file)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_unmap"):
+            self._unmap()
 
 
 class _Memory:
@@ -92,19 +98,46 @@ class Loan:
             return self.span._replace(offset=self.span.offset + start, size=array.nbytes)
         return None
 
-    def _pages(self) -> tuple[int, int]:
-        before = self.address % mmap.PAGESIZE
-        return self.address - before, self.span.size + before
+    def pages(self) -> tuple[int, int]:
+        """Returns the start and the size of the pages that it lies on."""
+        start, end = self.address - self.address % mmap.PAGESIZE, self.address + self.span.size
+        return start, end + -end % mmap.PAGESIZE - start
 
     def prepare_to_fill(self) -> None:
         """Maps all its pages in one call, which is quicker than a fault for each. An older Linux refuses, at no cost."""
-        _libc().madvise(*self._pages(), _POPULATE_WRITE)
+        _libc().madvise(*self.pages(), _POPULATE_WRITE)
 
-    def make_private(self) -> None:
-        """Puts a copy at the same address, for arrays that outlive the loan. The segment must then get no further loans."""
-        start, size = self._pages()
-        size += -size % mmap.PAGESIZE
-        pages = np.asarray(_Memory(self.segment, start, size, True))
+
+class Segments(dict[tuple[int, int, bool], Segment]):
+    """The mappings of another process's memory."""
+
+    def __init__(self, process: int) -> None:
+        self._process = process
+
+    def lend(self, span: Span, writable: bool) -> Loan:
+        key = span.descriptor, span.segment, writable
+        if (segment := self.get(key)) is None:
+            segment = self[key] = Segment(self._process, span, writable)
+        return Loan(segment, span)
+
+    def make_private(self, loan: Loan) -> None:
+        """Puts a copy at a loan's address, for arrays that outlive it. Later loans get a new mapping."""
+        self.pop((loan.span.descriptor, loan.span.segment, loan.segment.writable), None)
+        start, size = loan.pages()
+        pages = np.asarray(_Memory(loan.segment, start, size, True))
         saved = pages.copy()
         _map(start, size, mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_FIXED)
         pages[:] = saved
+
+
+def copy(to: NDArray[Any], source: NDArray[Any]) -> None:
+    """Copies a large array on a few threads, since one cannot use all of the memory's speed."""
+    threads = min(source.nbytes // _LEAST_FOR_THREAD, len(source) if source.ndim else 1, len(os.sched_getaffinity(0)), _MOST_THREADS)
+    if threads < 2:
+        np.copyto(to, source)
+        return
+    (first, *others), (first_source, *sources) = np.array_split(to, threads), np.array_split(source, threads)
+    with ThreadPoolExecutor(threads - 1) as pool:
+        copies = pool.map(np.copyto, others, sources)
+        np.copyto(first, first_source)
+        list(copies)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._functions import ATOMS, PROTOCOL, Pickler
-from ._shared import Bytes, Loan, Span
+from ._shared import Bytes, Loan, Span, copy
 
 SPAN = struct.Struct("<5q")
 IN_FRAME = -1
@@ -87,6 +87,8 @@ class _Pickler(Pickler):
 
 def dumps(thing: Any) -> Pickled:
     kind = type(thing)
+    arrays: list[NDArray[Any]]
+    references: list[Reference]
     if kind in _SCALARS or (kind is tuple and _SCALARS.issuperset(map(type, thing))):
         data, arrays, references = pickle.dumps(thing, PROTOCOL), [], []
     elif kind is Described:
@@ -120,10 +122,11 @@ def pack(value: Pickled, loans: Sequence[Loan], borrow: Callable[[int], Loan] | 
             starts[index], size = size, size + array.nbytes + -array.nbytes % _ALIGNMENT
     if borrow is not None and starts:
         room = borrow(size)
+        room.prepare_to_fill()
         memory = room.array()
         for index, start in starts.items():
             array = value.arrays[index]
-            np.copyto(np.ndarray(array.shape, array.dtype, memory, start), array)
+            copy(np.ndarray(array.shape, array.dtype, memory, start), array)
             spans[index] = room.span._replace(offset=room.span.offset + start, size=array.nbytes)
     return head + b"".join(SPAN.pack(*spans[index]) for index in range(len(spans))), buffers
 
@@ -147,9 +150,9 @@ def unpack(body: bytearray, at: int, buffers: Iterator[memoryview], view: Callab
     if not size:
         data = arrays.pop()
     if data[0] == ord("{"):
-        from .patches import Patch  # which imports this module
+        from .patch import decode  # which imports this module
 
-        return Patch(json.loads(bytes(data)), arrays), at
+        return decode(json.loads(bytes(data)), arrays), at
     _loading.arrays, _loading.inner = arrays, inner
     try:
         return pickle.loads(data), at

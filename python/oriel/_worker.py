@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import faulthandler
 import functools
 import gc
@@ -25,7 +26,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._failures import describe
-from ._shared import Bytes, Loan, Segment, Span
+from ._shared import Bytes, Loan, Segments, Span
 from ._stream import BEAT, CALL, FAILURE, REPLY, Frame, Stream
 from ._values import LEAST_SHARED, SPAN, dumps, pack, unpack
 
@@ -37,8 +38,8 @@ _load_function = functools.lru_cache(maxsize=256)(pickle.loads)
 class _Worker:
     def __init__(self) -> None:
         os.set_inheritable(_SOCKET, False)
-        self._stream, self._executor, self._process = Stream(socket.socket(fileno=_SOCKET)), os.getppid(), os.getpid()
-        self._segments: dict[tuple[int, int, bool], Segment] = {}
+        self._stream, self._process = Stream(socket.socket(fileno=_SOCKET)), os.getpid()
+        self._segments = Segments(os.getppid())
         self._loans: list[Loan] = []
         self._borrow = self.borrow if sys.platform == "linux" else None
         self._talking = threading.Lock()  # a task's threads may all ask for memory
@@ -87,10 +88,7 @@ class _Worker:
         return pack(dumps(result), self._loans, self._borrow)
 
     def _lend(self, span: Span, writable: bool) -> Loan:
-        key = span.descriptor, span.segment, writable
-        if key not in self._segments:
-            self._segments[key] = Segment(self._executor, span, writable)
-        loan = Loan(self._segments[key], span)
+        loan = self._segments.lend(span, writable)
         self._loans.append(loan)
         return loan
 
@@ -111,8 +109,7 @@ class _Worker:
         if any(map(Loan.is_in_use, loans)):
             gc.collect(1)
             for loan in filter(Loan.is_in_use, loans):
-                loan.make_private()
-                self._segments.pop((loan.span.descriptor, loan.span.segment, loan.segment.writable), None)
+                self._segments.make_private(loan)
 
 
 def _settle_in(setting: dict[str, Any]) -> None:
@@ -142,11 +139,20 @@ def empty(shape: int | Sequence[int], dtype: DTypeLike = float, order: Any = "C"
     return np.ndarray(dimensions, dtype, _worker.borrow(size).array(), order=order)
 
 
+def _keep_freed_memory() -> None:
+    """NumPy's temporary arrays would otherwise come from the kernel afresh, a page at a time, for every task."""
+    trim_threshold, mmap_threshold = -1, -3
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(trim_threshold, 128 << 20)
+        mallopt(mmap_threshold, 32 << 20)
+
+
 def main() -> None:
     global _worker
     _worker = _Worker()
     signal.signal(signal.SIGINT, _worker.interrupt)
     faulthandler.enable()
+    _keep_freed_memory()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # whole lines keep the workers' output apart
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True, write_through=False)

@@ -33,6 +33,13 @@ def _array(values: Any) -> NDArray[Any]:
         raise InputError(f"a {type(values).__name__} is not an array of numbers: {failure}") from None
 
 
+def corner_rows(connectivity: NDArray[Any], offsets: NDArray[Any]) -> NDArray[Any]:
+    corners = np.diff(offsets)
+    if len(corners) and (corners != corners[0]).any():
+        raise ValueError("the cells have different numbers of corners; use connectivity, offsets and types")
+    return connectivity.reshape(len(corners), corners[0] if len(corners) else 0)
+
+
 class _Fields:
     def __init__(self, fields: Mapping[str, ArrayLike] | ArrayLike | None, cell_fields: Mapping[str, ArrayLike] | ArrayLike | None) -> None:
         self.fields, self.cell_fields = _arrays(fields), _arrays(cell_fields)
@@ -123,10 +130,7 @@ class Mesh(_Fields):
     @property
     def cells(self) -> NDArray[Any]:
         """A row of corners for each cell, if they all have as many."""
-        corners = np.diff(self.offsets)
-        if len(corners) and (corners != corners[0]).any():
-            raise ValueError("the cells have different numbers of corners; use connectivity, offsets and types")
-        return self.connectivity.reshape(len(corners), corners[0] if len(corners) else 0)
+        return corner_rows(self.connectivity, self.offsets)
 
     def __repr__(self) -> str:
         return f"<oriel.Mesh of {len(self.points)} points and {len(self.types)} cells: {self._names()}>"
@@ -137,4 +141,6 @@ class Data(Handle):
 
 
 if TYPE_CHECKING:
-    Source = Volume | Particles | Mesh | Data | str | PathLike[str] | Sequence[str | PathLike[str]] | Mapping[str, ArrayLike] | ArrayLike
+    from ._maps import Mapped
+
+    Source = Volume | Particles | Mesh | Data | Mapped[Any] | str | PathLike[str] | Sequence[str | PathLike[str]] | Mapping[str, ArrayLike] | ArrayLike

@@ -15,10 +15,10 @@ from . import _results
 from ._arrays import Lender
 from ._channel import Channel, Handle
 from ._launch import Child
+from ._maps import Maps
 from ._request import Loaded, Request
 from .data import Data
 from .picture import Picture
-from .tasks import Tasks
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -36,7 +36,7 @@ def _end(channel: Channel, child: Child | None) -> None:
         child.stop()
 
 
-class Session(Tasks):
+class Session(Maps):
     """Ranks that draw and compute for this script. start() makes one.
 
     Data is an array, a dict of arrays, a Volume, Particles or a Mesh; a path, a glob or a job file; or Data that the ranks

@@ -21,7 +21,7 @@ from ._channel import Channel
 from ._errors import Disconnected, InputError
 from ._failures import exception_of
 from ._functions import Functions
-from ._shared import Loan, Segment, Span
+from ._shared import Loan, Segments, Span
 from ._values import SPAN, Reference, dumps, pack, unpack
 
 T = TypeVar("T")
@@ -29,7 +29,9 @@ T = TypeVar("T")
 _STATES = ("pending", "resolved", "rejected", "cancelled")
 _VALUES, _FAILURE, _NOTHING = range(3)
 _OUTCOME = struct.Struct("<BQ")
-_OPTIONS = struct.Struct("<qqqII")
+_OPTIONS = struct.Struct("<qqqI")
+_GET = struct.Struct("<qI")
+_LENGTH = struct.Struct("<I")
 _NUMBER = struct.Struct("<q")
 _PACE = 1024  # tasks between two questions whether the executors keep up
 _TEND_SECONDS = 0.2
@@ -92,6 +94,7 @@ class _Book:
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
         self.dropped: collections.deque[int] = collections.deque()
+        self.segments = Segments(channel.about["process"])
         self.may_print = False
         self.waiting: set[int] = set()  # the threads in get(), which show the output themselves
         self.shown = 0
@@ -128,14 +131,17 @@ class _Book:
 
 
 def _tend(reference: weakref.ref[_Book]) -> None:
-    with contextlib.suppress(Disconnected):
-        while (book := reference()) is not None and not book.channel.closed:
+    while (book := reference()) is not None:
+        if book.channel.closed:
+            book.segments.clear()  # they would keep the memory of ranks that have ended
+            return
+        with contextlib.suppress(Disconnected):
             if book.dropped:
                 book.release_dropped(flush=True)
             if book.may_print and not book.waiting:
                 book.show_output()
-            del book
-            time.sleep(_TEND_SECONDS)
+        del book
+        time.sleep(_TEND_SECONDS)
 
 
 def _positive(name: str, limit: float | None, unit: float) -> int:
@@ -172,19 +178,7 @@ class Tasks:
         Promises among the arguments, at any depth, are waited for and replaced by their values. Arrays arrive read-only.
         time_limit is in seconds, and memory_limit in bytes. on_rank chooses the executor.
         """
-        if not callable(function):
-            raise TypeError(f"the first argument of exec() must be a function, not a {type(function).__name__}")
-        if on_rank is not None and on_rank < 0:
-            raise InputError(f"on_rank is {on_rank}; ranks count from 0")
-        limits = (0, 0) if time_limit is None and memory_limit is None else (_positive("time_limit", time_limit, 1e9), _positive("memory_limit", memory_limit, 1))
-        pickle = b"" if kwargs else self._functions.pickle_of(function)
-        variant = id(getattr(function, "__code__", function)) % 65521
-        options = _OPTIONS.pack(*limits, -1 if on_rank is None else on_rank, variant, len(pickle))
-        if self._setting != (os.getcwd(), sys.path):
-            self._send_setting()
-        promise: Promise[T] = self._submit(b"tasks.exec", args if pickle else (function, args, kwargs), options + pickle)
-        self._book.may_print = True
-        return promise
+        return self._exec(function, args, kwargs, self._options(function, time_limit, memory_limit, on_rank))
 
     @overload
     def get(self, promise: Promise[T], timeout: float | None = None) -> T: ...
@@ -199,6 +193,10 @@ class Tasks:
         leaves = _leaves([whole])
         values = self._wait_for(self._book.names(leaves), len(leaves), timeout)
         return values if isinstance(whole, _All) and leaves == whole._list else _shaped(whole, iter(values))
+
+    def wait(self, promise: Promise[Any] | Iterable[Promise[Any]], timeout: float | None = None) -> None:
+        """Is like get(), but leaves the values where they are."""
+        self._wait_for(self._book.names(_leaves([self._promise_of(promise)])), 0, timeout)
 
     def all(self, promises: Iterable[Promise[T]]) -> Promise[list[T]]:
         """Returns the promise of the list of some promises' values. It fails with the first of them to fail."""
@@ -242,6 +240,23 @@ class Tasks:
             raise TypeError(f"expected a promise or a list of promises, not a {type(promise).__name__}")
         return self.all(promise)
 
+    def _options(self, function: object, time_limit: float | None, memory_limit: int | None, rank: int | None) -> bytes:
+        if not callable(function):
+            raise TypeError(f"the first argument must be a function, not a {type(function).__name__}")
+        if rank is not None and rank < 0:
+            raise InputError(f"on_rank is {rank}; ranks count from 0")
+        limits = _positive("time_limit", time_limit, 1e9), _positive("memory_limit", memory_limit, 1)
+        variant = id(getattr(function, "__code__", function)) % 65521  # the tasks of one function take about as long
+        return _OPTIONS.pack(*limits, -1 if rank is None else rank, variant)
+
+    def _exec(self, function: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str, Any], options: bytes) -> Promise[T]:
+        if self._setting != (os.getcwd(), sys.path):
+            self._send_setting()
+        pickle = b"" if kwargs else self._functions.pickle_of(function)
+        promise = self._submit(b"tasks.exec", args if pickle else (function, args, kwargs), options + _LENGTH.pack(len(pickle)) + pickle)
+        self._book.may_print = True
+        return promise
+
     def _new_promise(self) -> Promise[Any]:
         book = self._book
         if book.dropped:
@@ -263,9 +278,7 @@ class Tasks:
 
     def _draft(self, promise: Promise[Any], size: int) -> Loan:
         span = Span._make(SPAN.unpack(self._channel.request(b"tasks.draft", struct.pack("<qq", promise._handle, size)).body))
-        loan = Loan(Segment(self._channel.about["process"], span, writable=True), span)
-        loan.prepare_to_fill()
-        return loan
+        return self._book.segments.lend(span, writable=True)
 
     def _send_setting(self) -> None:
         folder, path = os.getcwd(), list(sys.path)
@@ -285,7 +298,7 @@ class Tasks:
             book.waiting.add(thread)
             while True:
                 left = -1 if deadline is None else int(min(max(deadline - time.monotonic(), 0), 1e9) * 1e9)
-                reply = self._channel.request(b"tasks.get", _NUMBER.pack(left) + names)
+                reply = self._channel.request(b"tasks.get", _GET.pack(left, count) + names)
                 outcome, printed = _OUTCOME.unpack_from(reply.body)
                 if printed > book.shown:
                     book.show_output()

@@ -14,7 +14,6 @@ import textwrap
 import time
 import traceback
 import unittest
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -22,21 +21,14 @@ from typing import Any
 import numpy as np
 import oriel
 from numpy.typing import NDArray
+from support import wait_for
 
 LARGE = 1 << 18  # elements of an array that is shared and not sent
 kept: list[Any] = []
 
 
-def wait_until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 240
-    while not condition():
-        if time.monotonic() > deadline:
-            raise AssertionError("it did not happen")
-        time.sleep(0.01)
-
-
 def after(path: Path, value: Any = None) -> Any:
-    wait_until(path.exists)
+    wait_for("a file", path.exists)
     return value
 
 
@@ -97,7 +89,8 @@ class TasksTest(unittest.TestCase):
     def test_promises_stand_anywhere(self) -> None:
         s = self.s
         one, two = s.put(1), s.exec(operator.add, 1, 1)
-        nested = s.all([one, s.all([two, one])])
+        members: list[oriel.Promise[Any]] = [one, s.all([two, one])]
+        nested = s.all(members)
         self.assertEqual(s.get(nested), [1, [2, 1]])
         self.assertEqual(s.get(s.exec(lambda a, b: (a, b), {"k": [one, (two,)]}, b=nested)), ({"k": [1, (2,)]}, [1, [2, 1]]))
         self.assertEqual(s.get(s.exec(lambda: two)), 2)
@@ -179,7 +172,7 @@ class TasksTest(unittest.TestCase):
             s.get(s.exec(open, "/no/such"))
         self.assertEqual(missing.exception.filename, "/no/such")
         self.assertRaisesRegex(oriel.TaskError, "SystemExit: 3", s.get, s.exec(sys.exit, 3))
-        self.assertRaisesRegex(TypeError, "generator", s.get, s.exec(lambda: (i for i in ())))
+        self.assertRaisesRegex(TypeError, "generator", s.get, s.exec(lambda: (i for i in "a")))
 
     def test_mistakes(self) -> None:
         s = self.s
@@ -202,7 +195,7 @@ class TasksTest(unittest.TestCase):
             self.s.get(self.s.exec(talk))
             self.assertEqual((out.getvalue(), errors.getvalue()), ("python é\nC\nshell\n", "warning"))
             self.s.exec(print, "nobody waits")
-            wait_until(lambda: "nobody waits" in out.getvalue())
+            wait_for("the output", lambda: "nobody waits" in out.getvalue())
 
     def test_progress_shows_while_the_script_waits(self) -> None:
         gate = self.folder / "gate"
@@ -226,7 +219,7 @@ class TasksTest(unittest.TestCase):
         s = self.s
         running = s.exec(patient, self.folder, on_rank=1)
         queued, dependant = s.exec(Path.touch, self.folder / "ran", on_rank=1), s.exec(str, running)
-        wait_until((self.folder / "began").exists)
+        wait_for("the task", (self.folder / "began").exists)
         s.cancel([running, queued])
         for promise in (running, queued, dependant):
             self.assertRaises(oriel.Cancelled, s.get, promise)

@@ -18,14 +18,7 @@ from unittest import mock
 
 import numpy as np
 import oriel
-from test_tasks import wait_until
-
-
-def is_alive(process: int) -> bool:
-    try:
-        return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
+from support import is_alive, wait_for
 
 
 def stubborn(report: Path) -> None:
@@ -39,12 +32,12 @@ def stubborn(report: Path) -> None:
 
 
 def reported(report: Path) -> list[int]:
-    wait_until(report.exists)
+    wait_for("the task", report.exists)
     return [int(word) for word in report.read_text().split()]
 
 
 def await_end(processes: list[int]) -> None:
-    wait_until(lambda: not any(map(is_alive, processes)))
+    wait_for("the processes to end", lambda: not any(map(is_alive, processes)))
 
 
 class WorkersTest(unittest.TestCase):
@@ -121,7 +114,8 @@ class WorkersTest(unittest.TestCase):
 
 
 SCRIPT = """
-import pathlib, sys, time, oriel, test_workers
+import pathlib, signal, sys, oriel, test_workers
+signal.signal(signal.SIGINT, signal.default_int_handler)
 with oriel.start(ranks=2) as s:
     print(s._channel.about["process"], flush=True)
     try:
@@ -136,10 +130,7 @@ class EndTest(unittest.TestCase):
         for victim in ("terminal", "script", "ranks"):
             with self.subTest(victim), tempfile.TemporaryDirectory() as folder:
                 report = Path(folder) / "report"
-                script = subprocess.Popen(
-                    [sys.executable, "-c", SCRIPT, str(report)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
-                    preexec_fn=lambda: (os.setsid(), signal.signal(signal.SIGINT, signal.SIG_DFL)),  # noqa: PLW1509 (it only makes system calls)
-                )  # fmt: skip
+                script = subprocess.Popen([sys.executable, "-c", SCRIPT, str(report)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True)
                 assert script.stdout is not None
                 ranks = int(script.stdout.readline())
                 processes = reported(report)
