@@ -48,7 +48,7 @@ func (j *Job) checkFrames() error {
 	image := setting.Checker{Table: "image"}
 	image.Within("frames", 1, maxFrames, float64(setting.Or(j.Image.Frames, 1)))
 	image.Finite("orbit", j.Image.Orbit)
-	image.Within("fps", 0.01, 1000, setting.Or(j.Image.FPS, defaultFPS))
+	image.Within("fps", 0.01, 1000, j.Image.Rate())
 	database := isCinema(j.Image.Path)
 	image.Require(!database || j.Image.Frames == nil && j.Image.Orbit == 0, "path", "a Cinema database takes its views from [cinema], not from frames and orbit")
 	image.Require(!database || len(j.Keyframes)+len(j.Panels) == 0, "path", "a Cinema database takes its views from [cinema], and has no keyframes or panels")

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/internal/bytesize"
+	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/render/encode"
 	"github.com/oriel-hpc/oriel/scene"
@@ -89,6 +90,9 @@ type Image struct {
 	FPS    *float64 `toml:"fps,omitempty"`
 }
 
+// Rate returns the frames in a second of a movie.
+func (im Image) Rate() float64 { return setting.Or(im.FPS, defaultFPS) }
+
 // Cinema is the [cinema] table: the views of each time step, when the output is a Cinema database.
 type Cinema struct {
 	Phi   *int      `toml:"phi,omitempty"`
@@ -158,8 +162,14 @@ func (j *Job) SetSettings(s auto.Settings) {
 // wherever it is saved, and it has only the viewer's tables, so it replaces nothing of the original job's.
 func (j *Job) seenAs(view session.View) *Job {
 	job := *j
-	job.Image, job.Cinema, job.Slurm.Array, job.Sources = Image{}, Cinema{}, 0, maps.Clone(j.Sources)
-	job.Tables, job.Extracts = view.Tables, nil
+	job.Image, job.Cinema, job.Slurm.Array, job.Sources = Image{Path: view.Path}, Cinema{}, 0, maps.Clone(j.Sources)
+	job.Tables, job.Extracts, job.Layout, job.Panels = view.Tables, nil, view.Layout, view.Panels
+	if format, _ := encode.FormatOf(view.Path); format == encode.MP4 {
+		job.Image.FPS = j.Image.FPS
+	}
+	if view.FramesPerStep > 1 {
+		job.Image.Frames = &view.FramesPerStep
+	}
 	if job.SetSettings(view.Settings); view.Filters != nil {
 		job.Filters = view.Filters
 	}

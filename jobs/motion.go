@@ -9,7 +9,7 @@ func (j *Job) framesPerStep(steps int) int {
 	for _, settings := range figure.Pictures {
 		length := settings.Keyframes.Length()
 		if length == 0 && steps == 1 {
-			length = settings.Keyframes.LengthAt(int(max(1, 2*setting.Or(j.Image.FPS, defaultFPS))))
+			length = settings.Keyframes.LengthAt(int(max(1, 2*j.Image.Rate())))
 		}
 		longest = max(longest, length)
 	}

@@ -12,6 +12,16 @@ import (
 // Settings returns what the job says of its pictures.
 func (f *Following) Settings() auto.Settings { return f.job.Settings() }
 
+// Figure returns all that the job says of its frames, with the lengths that it has now.
+func (f *Following) Figure() auto.Figure {
+	figure, steps := f.job.Figure(), f.Steps()
+	if figure.Steps = steps; figure.IsStill() {
+		steps = 1
+	}
+	figure.Frames, figure.Views = steps*f.job.framesPerStep(steps), nil
+	return figure
+}
+
 // Contents lists what can be chosen from the files of [data], and marks what any source shows of them.
 func (f *Following) Contents() []dataset.Item {
 	t := f.current.Load()
@@ -51,7 +61,7 @@ func (f *Following) jobShowing(items []dataset.Item, keep bool) *Job {
 	}
 	job, t := *f.job, f.current.Load()
 	job.Text, job.Layers, job.Sources, job.Filters = nil, slices.Clone(job.Layers), maps.Clone(job.Sources), maps.Clone(job.Filters)
-	job.Layout, job.Panels = auto.Layout{}, nil // they are of the other contents
+	job.Layout, job.Panels, job.Keyframes = auto.Layout{}, nil, nil // they are of the other contents
 	if job.Sources == nil {
 		job.Sources = map[string]Data{}
 	}

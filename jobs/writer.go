@@ -18,7 +18,6 @@ import (
 
 	"github.com/oriel-hpc/oriel/internal/atomicfile"
 	"github.com/oriel-hpc/oriel/internal/hugepage"
-	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render/encode"
 	"github.com/oriel-hpc/oriel/session"
 )
@@ -58,7 +57,7 @@ func (p *Plan) newWriter(ctx context.Context, o output, size image.Point, finish
 	w = &writer{plan: p, output: o, size: size, finished: finished, previous: make(chan struct{})}
 	close(w.previous)
 	if o.movie != "" {
-		if w.movie, err = encode.NewMovie(ctx, o.movie, w.size, setting.Or(p.job.Image.FPS, defaultFPS)); err != nil {
+		if w.movie, err = encode.NewMovie(ctx, o.movie, w.size, p.job.Image.Rate()); err != nil {
 			return nil, err
 		}
 	}

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/render"
@@ -67,6 +68,15 @@ func (f *Figure) Complete(ctx context.Context, s *Session, survey Survey, moment
 		err = open(ctx, nil)
 	}
 	return err
+}
+
+// CompleteFigure makes only the choices of [Figure.Complete], and so reads no more steps than those need.
+func (s *Session) CompleteFigure(ctx context.Context, given auto.Figure, survey Survey, moment auto.Moment) (*auto.FigureLook, error) {
+	f := NewFigure(given)
+	defer f.Close()
+	clear(f.plots)
+	err := f.Complete(ctx, s, survey, moment)
+	return f.Look, err
 }
 
 // stepsToOpen adds to some steps those that the plots need, and sorts them.
@@ -174,12 +184,31 @@ func (f *Figure) Load(ctx context.Context, step *OpenStep) (err error) {
 	}
 	for i, look := range f.fitted.Looks {
 		if _, isHeld := f.given.StepOf(i); look != nil && !isHeld {
-			if err := step.Load(ctx, look.Scene); err != nil {
+			if err := step.Load(ctx, f.amongPanels(i, look.Scene)); err != nil {
 				return f.given.InPanel(i, err)
 			}
 		}
 	}
 	return nil
+}
+
+// amongPanels returns a panel's scene with the layers of all that show the same step. Panels that differ only in their
+// cameras count as one.
+func (f *Figure) amongPanels(panel int, scene render.Scene) render.Scene {
+	step, isHeld := f.given.StepOf(panel)
+	for i, look := range f.fitted.Looks {
+		if otherStep, otherIsHeld := f.given.StepOf(i); look == nil || len(f.given.Panels) == 0 || otherStep != step || otherIsHeld != isHeld {
+			continue
+		}
+		at := slices.IndexFunc(scene.Panels, func(layers []render.Layer) bool { return reflect.DeepEqual(layers, look.Scene.Layers) })
+		if at < 0 {
+			at, scene.Panels = len(scene.Panels), append(scene.Panels, look.Scene.Layers)
+		}
+		if i == panel {
+			scene.Panel = at
+		}
+	}
+	return scene
 }
 
 // Prefetch has the executors begin to read what the pictures need of a step.

@@ -22,7 +22,7 @@ func plate(z int) string {
 func savedJob(page *browsertest.Page) string {
 	awaitRest(page)
 	page.Click("[name=save]")
-	says(page, "dialog pre", "[camera]")
+	says(page, "dialog pre", "camera]")
 	text := browsertest.Eval[string](page, `document.querySelector("dialog pre").innerText`)
 	page.Type("\x1b")
 	counts(page, "dialog", 0)

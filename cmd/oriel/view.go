@@ -13,6 +13,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/jobs"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/viewer"
@@ -69,6 +70,8 @@ func (f *viewFlags) job(cmd *cobra.Command, files []string) (*jobs.Job, error) {
 
 func (f *viewFlags) view(ctx context.Context, job *jobs.Job, title string) (err error) {
 	config := field.Config{Name: stem(title), Settings: job.Settings(), Tables: job.Tables}
+	config.Figure, config.Format = job.Figure(), strings.ToLower(filepath.Ext(job.Image.Path))
+	config.FramesPerStep, config.FPS = setting.Or(job.Image.Frames, 0), job.Image.Rate()
 	live, err := checkData(job, &config)
 	if err != nil {
 		return err
@@ -123,7 +126,7 @@ func checkData(job *jobs.Job, config *field.Config) (live *jobs.Plan, err error)
 	for _, text := range timeline.Notes() {
 		note(text)
 	}
-	config.Series, config.Jobs, config.Contents = timeline, timeline, timeline.Contents()
+	config.Series, config.Jobs, config.Contents, config.Figure = timeline, timeline, timeline.Contents(), timeline.Figure()
 	config.Choose = func(items []dataset.Item) (field.Choice, error) {
 		other, err := timeline.Showing(items)
 		if err != nil {

@@ -1,7 +1,6 @@
 package annotate
 
 import (
-	"encoding/json"
 	"fmt"
 	"image"
 	"image/color"
@@ -63,26 +62,39 @@ func (s Shape) Contours() (contours [][]Point) {
 // HaloWidth is that of the line which, drawn along the contours, makes the halo.
 func (s Shape) HaloWidth() float64 { return 2 * haloWidth(s.Size) }
 
-// MarshalJSON gives the shape to the viewer's page, with colours and the font as in CSS.
-func (s Shape) MarshalJSON() ([]byte, error) {
+// PageShape is a shape for the viewer's page, with colours as in CSS, and with the x and y of each point in turn.
+type PageShape struct {
+	Points []float64 `json:"points"`
+	Inks   []string  `json:"inks"`
+	Width  float64   `json:"width,omitempty"`
+	Round  bool      `json:"round,omitempty"`
+	Behind bool      `json:"behind,omitempty"`
+
+	Text   string  `json:"text,omitempty"`
+	Size   float64 `json:"size,omitempty"`
+	Italic bool    `json:"italic,omitempty"`
+	Bold   bool    `json:"bold,omitempty"`
+	Halo   string  `json:"halo,omitempty"`
+}
+
+// ForPage is [Sketch] for the viewer's page.
+func ForPage(size image.Point, annotation Annotation) (shapes []PageShape) {
 	const mostInks = 65
-	sent := map[string]any{"width": s.Width, "round": s.Round, "behind": s.Behind}
-	if s.Glyphs != nil {
-		text, start, size := s.Text()
-		face := s.Glyphs[0].Face
-		sent = map[string]any{"text": text, "size": size, "halo": css(s.Halo), "italic": face.Has(typeset.Italic), "bold": face.Has(typeset.Bold)}
-		s.Points = []Point{start}
+	for _, s := range Sketch(size, annotation) {
+		sent := PageShape{Width: s.Width, Round: s.Round, Behind: s.Behind}
+		if s.Glyphs != nil {
+			sent.Text, s.Points[0], sent.Size = s.Text()
+			sent.Italic, sent.Bold, sent.Halo = s.Glyphs[0].Face.Has(typeset.Italic), s.Glyphs[0].Face.Has(typeset.Bold), css(s.Halo)
+		}
+		for i, count := 0, min(len(s.Inks), mostInks); i < count; i++ {
+			sent.Inks = append(sent.Inks, css(s.Inks[i*(len(s.Inks)-1)/max(count-1, 1)]))
+		}
+		for _, p := range s.Points {
+			sent.Points = append(sent.Points, math.Round(100*p.X)/100, math.Round(100*p.Y)/100)
+		}
+		shapes = append(shapes, sent)
 	}
-	var inks []string
-	for i, count := 0, min(len(s.Inks), mostInks); i < count; i++ {
-		inks = append(inks, css(s.Inks[i*(len(s.Inks)-1)/max(count-1, 1)]))
-	}
-	var points []float64
-	for _, p := range s.Points {
-		points = append(points, math.Round(100*p.X)/100, math.Round(100*p.Y)/100)
-	}
-	sent["inks"], sent["points"] = inks, points
-	return json.Marshal(sent)
+	return shapes
 }
 
 func css(ink color.NRGBA) string { return fmt.Sprintf("#%02x%02x%02x%02x", ink.R, ink.G, ink.B, ink.A) }
@@ -133,8 +145,11 @@ func (s Shape) pieces(departure func(x, y int) int) (pieces []Shape) {
 	steps, before := int(along.Length())+1, 0
 	at := func(step float64) Point { return s.Points[0].Plus(along, step/float64(steps)) }
 	for i := range steps {
-		middle := at(float64(i) + 0.5)
-		stage := max(0, stages-(stages*departure(int(middle.X), int(middle.Y))+int(ink.A)/2)/int(ink.A))
+		hidden := 0
+		for _, p := range band(at(float64(i)), at(float64(i+1)), s.Width+2) { // a line along the data's edge would come and go
+			hidden = max(hidden, departure(int(p.X), int(p.Y)))
+		}
+		stage := max(0, stages-(stages*hidden+int(ink.A)/2)/int(ink.A))
 		if stage > 0 && stage != before {
 			faded := color.NRGBA{ink.R, ink.G, ink.B, uint8(stage * int(ink.A) / stages)}
 			pieces = append(pieces, Shape{Points: []Point{at(float64(i)), {}}, Width: s.Width, Inks: []color.NRGBA{faded}})

@@ -145,6 +145,25 @@ func (c *Camera) frame(box render.Box, im Image, poses []Pose) {
 	}
 }
 
+// Printed returns complete settings at some dots per inch. That changes the size of the text, so the camera zooms and slides to keep
+// what it shows clear of the annotation.
+func (s Settings) Printed(dpi float64) Settings {
+	before, c := s.Image, &s.Camera
+	if s.Image.DPI = &dpi; before.DPI == nil {
+		s.Image.FontSize = nil // it is in pixels
+	}
+	if c.Eye == nil || c.LookAt == nil || c.Up == nil || c.FOV == nil || s.Image.Size == nil || len(s.Keyframes) > 0 {
+		return s
+	}
+	arm := c.Eye.Sub(*c.LookAt)
+	was, now := newWindow(before, *c.FOV, slices.Contains(arm[:], 0)), newWindow(s.Image, *c.FOV, slices.Contains(arm[:], 0))
+	zoom := min(now.side/was.side, (now.top+now.bottom)/(was.top+was.bottom))
+	up := arm.Cross(c.Up.Cross(arm)).Unit()
+	slide := up.Scale(arm.Length() * ((was.top - was.bottom) - (now.top-now.bottom)/zoom) / 2)
+	c.Eye, c.LookAt, c.FOV = new(c.Eye.Add(slide)), new(c.LookAt.Add(slide)), new(zoomed(*c.FOV, zoom))
+	return s
+}
+
 // window is the part of the view that the data may fill, as tangents of angles from the line of sight.
 type window struct{ side, top, bottom float64 }
 

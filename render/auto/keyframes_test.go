@@ -15,6 +15,13 @@ func sameView(a, b render.Camera) bool {
 	return a.Eye.Sub(b.Eye).Length()+a.LookAt.Sub(b.LookAt).Length()+right(a).Sub(right(b)).Length()+math.Abs(a.FOV-b.FOV) < 1e-6
 }
 
+func camerasOf(m Motion, base render.Camera) (cameras []render.Camera) {
+	for _, camera := range m.Cameras(base, m.Frames) {
+		cameras = append(cameras, camera)
+	}
+	return cameras
+}
+
 func TestKeyframesGoRoundTheSubject(t *testing.T) {
 	for name, c := range map[string]struct {
 		last    Keyframe
@@ -44,7 +51,7 @@ func TestACameraMeetsItsKeyframesSmoothly(t *testing.T) {
 		for i := range 4 {
 			keys = append(keys, Keyframe{Frame: new(400*i + random.IntN(100)), Eye: new(vector().Unit().Scale(20)), LookAt: vector(), Up: vector(), FOV: new(10 + 50*random.Float64())})
 		}
-		cameras := Motion{Keyframes: keys, Frames: 1400}.Cameras(fromX)
+		cameras := camerasOf(Motion{Keyframes: keys, Frames: 1400}, fromX)
 		for _, k := range keys {
 			if want := (render.Camera{Eye: *k.Eye, LookAt: *k.LookAt, Up: *k.Up, FOV: *k.FOV}); !sameView(cameras[*k.Frame], want) {
 				t.Fatalf("frame %d is %+v, not %+v", *k.Frame, cameras[*k.Frame], want)
@@ -61,7 +68,7 @@ func TestACameraMeetsItsKeyframesSmoothly(t *testing.T) {
 
 func TestKeyframesThatAreAlikeHoldTheCamera(t *testing.T) {
 	keys := Keyframes{{}, {Turn: 90, Zoom: new(2.0)}, {}, {Turn: 90, Frame: new(-11)}}
-	cameras := Motion{Keyframes: keys, Frames: 41}.Cameras(fromX)
+	cameras := camerasOf(Motion{Keyframes: keys, Frames: 41}, fromX)
 	held := render.Camera{Eye: render.Vec3{1, 12, 3}, LookAt: fromX.LookAt, Up: fromX.Up, FOV: 15.2615}
 	for frame := 10; frame <= 20; frame++ {
 		got := cameras[frame]
@@ -69,7 +76,7 @@ func TestKeyframesThatAreAlikeHoldTheCamera(t *testing.T) {
 			t.Fatalf("frame %d is %+v", frame, got)
 		}
 	}
-	for frame, got := range (Motion{Keyframes: keys.Written(fromX).Numbered(41), Frames: 41}).Cameras(held) {
+	for frame, got := range camerasOf(Motion{Keyframes: keys.Written(fromX).Numbered(41), Frames: 41}, held) {
 		if !sameView(got, cameras[frame]) {
 			t.Fatalf("written out, frame %d is %+v and not %+v", frame, got, cameras[frame])
 		}

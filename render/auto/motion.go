@@ -1,6 +1,7 @@
 package auto
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -39,13 +40,16 @@ func (m Motion) pose(r *route, frame int) Pose {
 	return pose
 }
 
-// Cameras returns the view of each frame, for a movie whose camera would otherwise be base.
-func (m Motion) Cameras(base render.Camera) (cameras []render.Camera) {
-	r := m.route()
-	for frame := range m.Frames {
-		cameras = append(cameras, m.pose(r, frame).Apply(base))
+// Cameras yields some frames, evenly spread, with their views in a movie whose camera would otherwise be base.
+func (m Motion) Cameras(base render.Camera, most int) iter.Seq2[int, render.Camera] {
+	return func(yield func(int, render.Camera) bool) {
+		r := m.route()
+		for _, frame := range Spread(m.Frames, most) {
+			if !yield(frame, m.pose(r, frame).Apply(base)) {
+				return
+			}
+		}
 	}
-	return cameras
 }
 
 // Poses returns enough of the frames' poses to fit a camera to all of them. They must not be used concurrently.

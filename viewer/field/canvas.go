@@ -129,7 +129,7 @@ func (c *canvas) fill(ctx context.Context, picture *Picture, frame frameRequest,
 		return err
 	}
 	if frame.draft {
-		picture.Sketch = annotate.Sketch(full.Size(), full.Overlay())
+		picture.Sketch = annotate.ForPage(full.Size(), full.Overlay())
 	} else {
 		full.Annotate(&c.pixels)
 	}

@@ -26,7 +26,8 @@ func (f *Field) survey(like *session.OpenStep) []int {
 type completeRequest struct {
 	View View `json:"view"`
 	// AllSteps has the choices suit a whole series, and not only the view's own step.
-	AllSteps bool `json:"all_steps"`
+	AllSteps bool        `json:"all_steps"`
+	poses    []auto.Pose // that a chosen camera must suit
 }
 
 // completed is a view with every choice made, and with notes on what those leave out.
@@ -39,13 +40,17 @@ type completed struct {
 func (f *Field) complete(ctx context.Context, q completeRequest) (answer completed, err error) {
 	err = f.useView(ctx, q.View, func(own *session.OpenStep) (err error) {
 		var look *auto.Look
-		if settings := fromPage(q.View.Settings); q.AllSteps && f.Series != nil {
-			look, err = f.session.Complete(ctx, settings, f.surveyEndingAt(q.View.showing(), own))
+		if settings := f.scaled(q.View); q.AllSteps && f.Series != nil {
+			survey := f.surveyEndingAt(q.View.showing(), own)
+			survey.Poses = q.poses
+			look, err = f.session.Complete(ctx, settings, survey)
 		} else {
-			look, err = own.Complete(ctx, settings)
+			look, err = own.Complete(ctx, settings, q.poses...)
 		}
 		if err == nil {
 			answer = completed{View{Settings: forPage(look.Settings), Step: q.View.Step}, sentences(look.Notes)}
+			answer.Image.FontSize, answer.Image.DPI = q.View.Image.FontSize, q.View.Image.DPI
+			answer.Keyframes = answer.Keyframes.Written(look.Scene.Camera)
 		}
 		return err
 	})
@@ -74,7 +79,7 @@ type widenRequest struct {
 func (f *Field) widen(ctx context.Context, q widenRequest) (layers []auto.Layer, err error) {
 	how := auto.Widening{Fixed: q.Fixed, KeepMarks: f.Series != nil && f.Series.Steps() > 1}
 	err = f.useView(ctx, q.View, func(step *session.OpenStep) (err error) {
-		layers, err = auto.Widen(ctx, fromPage(q.View.Settings), step.Alone(), how)
+		layers, err = auto.Widen(ctx, f.scaled(q.View), step.Alone(), how)
 		return err
 	})
 	return forPage(auto.Settings{Layers: layers}).Layers, err

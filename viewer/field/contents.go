@@ -70,6 +70,7 @@ func (f *Field) handlerOf(query string) (http.Handler, error) {
 		return nil, err
 	}
 	other.Series, other.Jobs, other.Settings, other.session = choice.Series, choice.Jobs, choice.Settings, f.session.Beside(choice.Series)
+	other.Figure = auto.Figure{Settings: choice.Settings}
 	if len(c.handlers) >= mostChoices {
 		clear(c.handlers)
 	}

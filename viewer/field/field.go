@@ -43,6 +43,12 @@ type Config struct {
 	Name, Folder string
 	// Settings are the first view. Whatever they leave open is chosen from the data.
 	Settings auto.Settings
+	// Figure has the job's panels, if any, and the length of its movie.
+	Figure auto.Figure
+	// Format is the extension of the job's pictures. FramesPerStep is 0 unless the job gives it.
+	Format        string
+	FramesPerStep int
+	FPS           float64
 	// Tables are the job's. The page plots the first line among them.
 	Tables []scene.TableSettings
 	Jobs   JobWriter
@@ -104,6 +110,7 @@ func (f *Field) routes() *http.ServeMux {
 	mux.Handle("POST /histogram", call(f.histogram))
 	mux.Handle("POST /probe", call(f.probe))
 	mux.Handle("POST /picture", call(f.picture))
+	mux.Handle("POST /flight", call(f.flight))
 	mux.Handle("POST /line", call(f.line))
 	mux.Handle("POST /table", call(f.csv))
 	mux.Handle("POST /extract", download(f.extract))

@@ -108,7 +108,9 @@ func (v View) through(ctx context.Context, step *session.OpenStep) (*session.Ope
 	if v.Filters == nil || len(v.Filters) == 0 && step.Sources[len(step.Sources)-1].Filter == nil {
 		return step, nil
 	}
-	return step.WithFilters(ctx, filtersFromPage(v.Filters), fromPage(v.Settings).Reopened())
+	drawn := fromPage(v.Settings).Reopened()
+	drawn.Image.FontSize = nil // it is meant for another size, and no matter to filters
+	return step.WithFilters(ctx, filtersFromPage(v.Filters), drawn)
 }
 
 func filtersFromPage(filters map[string]scene.FilterSettings) map[string]scene.FilterSettings {

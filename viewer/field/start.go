@@ -31,7 +31,10 @@ type startup struct {
 	// Surveyed says that choices for a series suit every one of its steps, and not only a sample.
 	Surveyed bool `json:"surveyed"`
 	// Size is the job's own, if it has one.
-	Size      *[2]int `json:"size,omitempty"`
+	Size *[2]int `json:"size,omitempty"`
+	// Format is the extension of the job's pictures, and FPS the rate of its movie.
+	Format    string  `json:"format"`
+	FPS       float64 `json:"fps"`
 	Backend   string  `json:"backend"`
 	Executors int     `json:"executors"`
 }
@@ -48,10 +51,21 @@ func (f *Field) start(ctx context.Context, size [2]int) (o startup, err error) {
 	for _, l := range f.Settings.Layers {
 		o.Fixed = append(o.Fixed, l.Range != nil || l.Colors != nil || l.Extinction != nil || l.Categories != nil)
 	}
-	if o.Colormaps, err = ramps(f.Settings.Layers); err != nil {
+	settings, layers := f.Settings, slices.Clone(f.Settings.Layers)
+	o.Format, o.FPS, settings.Keyframes = f.Format, f.FPS, settings.Keyframes.Numbered(f.Figure.Frames)
+	var panels *Panels
+	if len(f.Figure.Panels) > 0 {
+		if panels, settings, err = f.firstPanels(ctx); err != nil {
+			return o, err
+		}
+		for _, p := range panels.Panels {
+			layers = append(layers, p.Layers...)
+		}
+		o.Size, o.Fixed = new(f.jobSize()), slices.Repeat([]bool{true}, len(settings.Layers)) // or they would stop sharing their colours
+	}
+	if o.Colormaps, err = ramps(layers); err != nil {
 		return o, err
 	}
-	settings := f.Settings
 	settings.Image.Size = &size
 	err = f.useStep(ctx, 0, func(s *session.OpenStep) error {
 		o.Surveyed = f.Series != nil && len(f.survey(s)) == f.Series.Steps()
@@ -60,8 +74,11 @@ func (f *Field) start(ctx context.Context, size [2]int) (o startup, err error) {
 	})
 	if err == nil {
 		var first completed
-		first, err = f.complete(ctx, completeRequest{View{Settings: settings}, true})
+		first, err = f.complete(ctx, completeRequest{View{Settings: settings}, true, auto.Motion{Keyframes: settings.Keyframes}.Poses()})
 		o.View, o.Notes = first.View, first.Notes
+		if o.View.Figure = panels; panels != nil {
+			o.View.Image.AntiAlias = cmp.Or(f.Settings.Image.AntiAlias, new(2)) // the first panel's may not suit the others
+		}
 	}
 	if i := slices.IndexFunc(f.Tables, func(t scene.TableSettings) bool { return t.Definition().Kind == scene.Line }); i >= 0 {
 		t := f.Tables[i]

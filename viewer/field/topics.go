@@ -60,8 +60,8 @@ type Picture struct {
 	// MS is how long it took to draw and encode.
 	MS float64 `json:"ms"`
 	// Size is the one asked for. A draft has fewer pixels and no annotation; the page draws Sketch over it.
-	Size   [2]int           `json:"size"`
-	Sketch []annotate.Shape `json:"sketch,omitempty"`
+	Size   [2]int               `json:"size"`
+	Sketch []annotate.PageShape `json:"sketch,omitempty"`
 	// Extents are those of the data sets at this step: each that is read, or that a filter takes.
 	Extents []Extent `json:"extents"`
 	// Notes tell what the picture cannot: why a layer is empty, or that a simulation has gone further.

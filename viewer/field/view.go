@@ -18,8 +18,31 @@ type View struct {
 	Filters map[string]scene.FilterSettings `json:"filters,omitzero"`
 	// Line is the table that the page plots, if any.
 	Line *scene.TableSettings `json:"line,omitempty"`
+	// Figure is sent only with what is saved. The settings are then those of one of its panels.
+	Figure *Panels `json:"figure,omitempty"`
+	// DPI, if given, is that of a picture for print. Otherwise the image's dpi and font size are meant for the job's own size.
+	DPI *float64 `json:"dpi,omitempty"`
 	// Step is a time step of a series. Of a running simulation, it is 0 for the newest, or a ticket from [Field.hold].
 	Step int `json:"step"`
+}
+
+// scaled returns a view's settings, with text that looks at the view's size as it does in the job's pictures.
+func (f *Field) scaled(view View) auto.Settings {
+	settings := fromPage(view.Settings)
+	if settings.Image.Size != nil {
+		settings.Image = settings.Image.ScaledFrom(f.jobSize())
+	}
+	if view.DPI != nil {
+		return settings.Printed(*view.DPI)
+	}
+	return settings
+}
+
+func (f *Field) jobSize() [2]int {
+	if len(f.Figure.Panels) > 0 {
+		return f.Figure.Pixels()
+	}
+	return f.Settings.Image.Pixels()
 }
 
 // JSON has no infinity, so the page knows an end of a clip or a threshold that has no limit as the largest number.
@@ -103,7 +126,7 @@ func (f *Field) useSource(ctx context.Context, view View, name string, use func(
 // shoot calls use with a view's shot. Whatever the view leaves open, or has follow the data, is chosen from its own step.
 func (f *Field) shoot(ctx context.Context, view View, use func(session.Shot) error) error {
 	return f.useView(ctx, view, func(step *session.OpenStep) error {
-		look, err := step.Complete(ctx, fromPage(view.Settings).Reopened())
+		look, err := step.Complete(ctx, f.scaled(view).Reopened())
 		if err != nil {
 			return err
 		}

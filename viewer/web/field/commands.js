@@ -2,6 +2,7 @@
 
 import { el, iconButton } from "../dom.js";
 import { along, dot, frame, orbit, pan, switchProjection, zoom } from "./camera.js";
+import { addKeyframe } from "./keyframes.js";
 import { toggleLine } from "./line.js";
 import { showDialog, showSaveDialog } from "./save.js";
 
@@ -18,6 +19,7 @@ const help = [
   ["Turn about a point", "Double-click on it"],
   ["Move a seed or a point", "Drag its handle; with Shift, along one axis"],
   ["Plot along a line", "L"],
+  ["Add a keyframe", "K"],
   ["Fit the data", "F"],
   ["Look along an axis", "X, Y or Z; again for the other side"],
   ["Parallel rays", "O"],
@@ -68,7 +70,7 @@ export function installCommands(panel, session, probe, transport) {
     arrowleft: nudge([-0.025, 0]), arrowright: nudge([0.025, 0]), arrowup: nudge([0, 0.025]), arrowdown: nudge([0, -0.025]),
     "+": magnify(1.15), "=": magnify(1.15), "-": magnify(1 / 1.15),
     x: () => lookAlong(0), y: () => lookAlong(1), z: () => lookAlong(2),
-    f: fit, l: () => toggleLine(session), home, o: project, s: save, b: bare, "?": showHelp, escape: () => probe.clear(),
+    f: fit, k: () => addKeyframe(session), l: () => toggleLine(session), home, o: project, s: save, b: bare, "?": showHelp, escape: () => probe.clear(),
     " ": () => transport.toggle(), ",": () => transport.advance(-1), ".": () => transport.advance(1),
     "ctrl+z": (event) => (event.shiftKey ? session.redo() : session.undo()), "ctrl+y": () => session.redo(), "ctrl+s": save,
   };

@@ -47,7 +47,7 @@ export function carriedView({ sources, view: first }) {
   const filters = before.view.filters.filter(({ name, keys }) => !sources.some((source) => source.name === name) && staying.includes(keys.from ?? sources[0].name) && staying.push(name));
   layers.push(...before.view.layers.filter((layer) => filters.some(({ name }) => name === layer.source)));
   const line = staying.includes(before.view.line?.source ?? sources[0].name) ? before.view.line : undefined;
-  return structuredClone({ ...(earlier.some(Boolean) ? before.view : first), layers, filters, line, step: before.view.step });
+  return structuredClone({ ...(earlier.some(Boolean) ? before.view : first), layers, filters, line, figure: undefined, step: before.view.step });
 }
 
 /**

@@ -150,7 +150,6 @@ export async function addFilter(session, kind, input) {
         for (const other of session.view.layers.filter(ofInput)) other.hidden = true;
         adopt(session, filters);
         session.view.layers.push(layer);
-        session.view.image.antialias ??= 2; // a volume alone has no edges to smooth
       });
       return name;
     } catch (error) {

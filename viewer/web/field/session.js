@@ -5,6 +5,7 @@ import { keep } from "../kept.js";
 import { complain } from "./api.js";
 import { diagonal, union } from "./camera.js";
 import { carriedView, identityOf } from "./contents.js";
+import { panelsOf } from "./panels.js";
 
 /** @import {Api} from "./api.js" */
 /** @import {Camera, Filter, Layer, Length, Line, Startup, Pair, Picture, SentView, Vec, View} from "./types.js" */
@@ -23,6 +24,12 @@ const noticeable = 700; // ms that a choice may take before the page says what i
 
 /** @param {Pick<Filter, "name" | "keys">[]} filters */
 export const sentFilters = (filters) => Object.fromEntries(filters.map(({ name, keys }) => [name, keys]));
+
+/**
+ * @param {Layer[]} layers
+ * @returns {Layer[]} never none, for which the server would choose some
+ */
+const sentLayers = (layers) => (layers.length ? layers.map((layer) => ({ ...layer, hidden: undefined, held: undefined })) : [{ kind: "outline" }]);
 
 export class Session {
   /** What made the last change; topics.go says what that does to its pictures. @type {Cause} */
@@ -62,6 +69,12 @@ export class Session {
     for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(() => (this.#pressedAt = Infinity)), true);
     startup.view.layers.forEach((layer, i) => (layer.held = startup.fixed?.[i]));
     startup.view.filters = startup.made;
+    if (startup.view.figure) {
+      const { figure } = startup.view;
+      figure.shown = figure.panels.findIndex(({ table }) => !table);
+      for (const layer of figure.panels.flatMap(({ layers }) => layers ?? [])) layer.held = true; // or they would stop sharing their colours
+      startup.view.step = ((figure.panels[figure.shown]?.step ?? 0) + steps) % Math.max(1, steps);
+    }
     // A job's line may leave its ends and its fields open, and its source may be gone with other contents.
     const { line } = startup.view;
     const sampled = [...startup.sources, ...startup.made.map(({ output }) => output)].find(({ name }) => name === (line?.source ?? name));
@@ -158,6 +171,18 @@ export class Session {
   }
 
   /**
+   * Shows another camera and step, which is nothing to undo.
+   * @param {Camera} camera
+   * @param {number} step
+   * @param {Cause} cause
+   */
+  fly(camera, step, cause) {
+    Object.assign(this, { playing: false, cause }).view.camera = camera;
+    if (step !== this.view.step) this.goTo(step, cause);
+    this.#announce("camera");
+  }
+
+  /**
    * Ends playback.
    * @param {number} step
    */
@@ -244,14 +269,23 @@ export class Session {
    * @returns {SentView}
    */
   wire(size = this.view.image.size, layers = this.view.layers.filter((layer) => !layer.hidden)) {
-    const sent = layers.map((layer) => ({ ...layer, hidden: undefined, held: undefined }));
-    // With no layers at all, the server would choose some.
-    return { ...this.view, filters: sentFilters(this.view.filters), image: { ...this.view.image, size }, layers: sent.length ? sent : [{ kind: "outline" }] };
+    const text = this.view.figure && { font_size: undefined, dpi: undefined }; // they suit the whole, and not one panel alone
+    return { ...this.view, filters: sentFilters(this.view.filters), image: { ...this.view.image, size, ...text }, layers: sentLayers(layers), figure: undefined };
   }
 
-  /** The view at the step on the screen, which is behind the one asked for while a series plays. */
+  /**
+   * The view with all panels, at the step on the screen, which is behind the one asked for while a series plays.
+   * @returns {SentView}
+   */
   shown() {
-    return { ...this.wire(), step: this.picture?.index ?? this.view.step };
+    const panels = panelsOf(this.view).map((panel) => ({ ...panel, layers: panel.layers && sentLayers(panel.layers.filter((layer) => !layer.hidden)) }));
+    return { ...this.wire(), image: this.view.image, step: this.picture?.index ?? this.view.step, figure: this.view.figure && { layout: this.view.figure.layout, panels } };
+  }
+
+  /** The rays to a pixel along each axis. Unless they are set, only a volume alone has no edges to smooth, as in a job. */
+  get antialias() {
+    const shown = this.view.layers.filter((layer) => !layer.hidden);
+    return this.view.image.antialias ?? (shown.length === 1 && shown[0].kind === "volume" ? 1 : 2);
   }
 
   /** The data sets that are read, and then those that filters make. */

@@ -7,7 +7,10 @@ import { colorWell, gradient, rampOf } from "./colors.js";
 import { contentsSection } from "./contents.js";
 import { Rebuilder, adder, bound, checkBox, refresh, row, section, segments, textBox } from "./controls.js";
 import { FilterList } from "./filter-list.js";
+import { keyframeSection } from "./keyframes.js";
 import { lineSection } from "./line.js";
+import { parse } from "./numbers.js";
+import { panelSection } from "./panels.js";
 import { Properties, shapeOf } from "./properties.js";
 
 /** @import {Handles} from "./handles.js" */
@@ -25,7 +28,7 @@ const nameOf = (kind) => kind[0].toUpperCase() + kind.slice(1).replaceAll("_", "
 export function fillSidebar(sidebar, session, handles) {
   const layers = new Layers(session);
   const filters = new FilterList(session, handles, (name) => layers.selectOf(name));
-  fill(sidebar, contentsSection(session), filters.element, ...layers.elements, lineSection(session), pictureSection(session), about(session));
+  fill(sidebar, contentsSection(session), filters.element, ...layers.elements, lineSection(session), pictureSection(session), keyframeSection(session), panelSection(session), about(session));
   session.on(["look", "line", "step", "data"], () => refresh(sidebar));
 }
 
@@ -113,6 +116,8 @@ function pictureSection(session) {
   const set = (changes, moving) => session.edit(() => Object.assign(image(), changes), moving);
   const background = () => (image().transparent ? "clear" : String(image().background ?? [0, 0, 0]));
   const setBackground = (/** @type {string} */ choice) => set({ transparent: choice === "clear", background: choice === "1,1,1" ? [1, 1, 1] : undefined });
+  /** @param {string} text */
+  const setFontSize = (text) => (text.trim() === "" || (parse(text) >= 1 && parse(text) <= 200) ? set({ font_size: parse(text) || undefined }) : "Type a size from 1 to 200, or nothing.");
   return section(
     "Picture",
     false,
@@ -123,10 +128,11 @@ function pictureSection(session) {
     ),
     row("Axes", segments([["box", "Box"], ["corner", "Corner"], ["none", "None"]], () => image().axes ?? "corner", (axes) => set({ axes, annotate: true }))),
     row("Title", textBox(() => image().title ?? "", (title) => set({ title, annotate: true }))),
+    row("Text size", Object.assign(textBox(() => String(image().font_size ?? ""), setFontSize), { placeholder: image().dpi ? "points" : "pixels, at the job's size" })),
     row(
       "Show",
       checkBox("Labels", () => image().annotate ?? true, (annotate) => set({ annotate })),
-      checkBox("Smooth edges", () => (image().antialias ?? 1) > 1, (on) => set({ antialias: on ? 2 : 1 })),
+      checkBox("Smooth edges", () => session.antialias > 1, (on) => set({ antialias: on ? 2 : 1 })),
     ),
     row(
       "Depth",

@@ -87,7 +87,7 @@ export class Stage {
     session.view.image.size = this.size();
     const view = session.wire();
     // A dense screen smooths edges by itself.
-    view.image.antialias = Math.ceil((view.image.antialias ?? 1) / Math.max(1, this.#density()));
+    view.image.antialias = Math.ceil(session.antialias / Math.max(1, this.#density()));
     this.#connection.send({ render: { serial: ++this.#serial, view, cause: session.cause, playing: session.playing } });
     this.element.ariaBusy = "true";
     if (session.picture) this.element.style.background = css(view.image.transparent ? [1, 1, 1] : (view.image.background ?? [0, 0, 0]));

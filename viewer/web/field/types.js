@@ -27,14 +27,20 @@
  * @property {Vec} [light]
  * @property {boolean} [annotate]
  * @property {string} [axes]
+ * @property {Box} [box]
  * @property {string} [title]
+ * @property {number} [font_size] for the job's own size, like dpi
+ * @property {number} [dpi]
  */
 
 /** @typedef {import("./keys.js").FilterKeys} FilterKeys */
 /** @typedef {{name: string, keys: FilterKeys, output: Source}} Filter with what it makes, as the server last described that */
 
-/** @typedef {{camera: Camera, layers: Layer[], filters: Filter[], line?: Line, image: Image, step: number}} View each filter comes after its input */
-/** @typedef {Omit<View, "filters"> & {filters: Record<string, FilterKeys>}} SentView */
+/** @typedef {{camera: Camera, layers: Layer[], filters: Filter[], line?: Line, image: Image, step: number, keyframes?: Keyframe[], figure?: Figure}} View each filter comes after its input */
+/** @typedef {Omit<View, "filters" | "figure"> & {filters: Record<string, FilterKeys>, figure?: Omit<Figure, "shown">, dpi?: number}} SentView */
+/** @typedef {{frame: number, eye: Vec, look_at: Vec, up: Vec, fov: number, turn?: number}} Keyframe */
+/** @typedef {{title?: string, step?: number, table?: object, camera?: Camera, layers?: Layer[], keyframes?: Keyframe[], axes?: string, box?: Box}} Panel with any other keys of the job's */
+/** @typedef {{layout: {columns?: number, widths?: number[], heights?: number[]}, panels: Panel[], shown: number}} Figure the view is that of the panel shown, or of none if all are plots */
 /** @typedef {{field: string, label: string}} Field */
 /** @typedef {{kind: "line", source?: string, fields: string[], start: Vec, end: Vec, samples?: number}} Line a job's table of that kind */
 /** @typedef {{field: string, units?: string, values: (number | null)[]}} Curve its values are evenly spaced from end to end */
@@ -71,6 +77,8 @@
  * @property {Record<Kind, {keys: string[], shows_field: boolean}>} kinds keys are those that only some kinds take
  * @property {{name: string, points: ColorPoint[]}[]} colormaps
  * @property {Pair} [size]
+ * @property {string} format the extension of the job's pictures
+ * @property {number} fps
  * @property {boolean[] | null} fixed for each layer, whether the job sets colours or opacity by the data's values
  * @property {boolean} surveyed whether choices for a series suit all of its steps
  * @property {string} backend
