@@ -32,12 +32,13 @@ func (b *balancer) noteFrame(began time.Time) {
 }
 
 // balance moves the planes of a frame's grid if the frames before it say that this will pay.
-func (s *Step) balance(ctx context.Context, frame *Frame) (moved bool, err error) {
+// The panels of a figure would each pull them their own way, so they leave them.
+func (s *Step) balance(ctx context.Context, frame *Frame, isPanel bool) (moved bool, err error) {
 	const leastFrames, leastTime, tolerated = 2, 10 * time.Millisecond, 1.1
 	b, grid, parts := &s.balancer, s.movableGrid(&frame.Drawing), s.Cluster.Parts()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if grid == nil || parts == 1 || b.frames < leastFrames || b.elapsed < leastTime {
+	if grid == nil || parts == 1 || isPanel || b.frames < leastFrames || b.elapsed < leastTime {
 		return false, nil
 	}
 	b.frames, b.elapsed = 0, 0

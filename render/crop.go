@@ -3,6 +3,7 @@ package render
 import (
 	"slices"
 
+	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 )
@@ -22,22 +23,29 @@ func (s *Step) onlySlices(source int, layers []Layer) bool {
 		!slices.ContainsFunc(layers, func(l Layer) bool { return l.Source == source && l.Kind != Outline && squareAxis(&l) < 0 })
 }
 
-// cropSlices has such slices read only the cells beside them, if nothing else has been asked of their grids.
-func (s *Step) cropSlices(d *drawing, layers []Layer) {
+// cropSlices has such slices read only the cells beside them, if nothing else has been asked of their grids. all has the layers
+// of every panel.
+func (s *Step) cropSlices(d *drawing, layers, all []Layer) {
 	for source := range fieldsBySource(layers) {
-		var cropped []*plan
+		around := func(l *Layer) geom.Extent {
+			grid := new(data.GridOf(s.Header(source).Grid, dataset.OnPoints)).From(d.Centre)
+			axis, box := squareAxis(l), geom.Extent{Max: grid.Cells()}
+			cell := grid.CellAt(l.Origin.Sub(d.Centre))[axis]
+			box.Min[axis], box.Max[axis] = cell-1, cell+2
+			return box
+		}
 		var boxes []geom.Extent
-		for i := 0; i < len(d.Opaque) && s.onlySlices(source, layers); i++ {
-			if p := &d.Opaque[i]; p.Source == source && p.Kind == Slice {
-				axis, box := squareAxis(&layers[p.Style.Layer]), geom.Extent{Max: p.Grid.Cells()}
-				cell := p.Grid.CellAt(p.Filter.Origin)[axis]
-				box.Min[axis], box.Max[axis] = cell-1, cell+2
-				cropped, boxes = append(cropped, p), append(boxes, box)
+		for i := 0; i < len(all) && s.onlySlices(source, all); i++ {
+			if all[i].Source == source && all[i].Kind == Slice {
+				boxes = append(boxes, around(&all[i]))
 			}
 		}
-		if s.MayCrop(source, boxes) {
-			for i, p := range cropped {
-				p.Crop = &boxes[i]
+		if !s.MayCrop(source, boxes) {
+			continue
+		}
+		for i := range d.Opaque {
+			if p := &d.Opaque[i]; p.Source == source && p.Kind == Slice {
+				p.Crop = new(around(&layers[p.Style.Layer]))
 			}
 		}
 	}

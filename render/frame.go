@@ -36,7 +36,7 @@ func (s *Step) renderFrame(ctx context.Context, scene Scene, dst *image.NRGBA) e
 		if size := dst.Rect.Size(); size != image.Pt(scene.Width, scene.Height) {
 			return fmt.Errorf("a scene of %d by %d does not fit an image of %v", scene.Width, scene.Height, size)
 		}
-		if moved, err := s.balance(ctx, &frame); err != nil {
+		if moved, err := s.balance(ctx, &frame, len(scene.Panels) > 1); err != nil {
 			return err
 		} else if moved {
 			if frame, err = s.frame(ctx, &scene); err != nil {

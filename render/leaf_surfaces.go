@@ -53,7 +53,7 @@ func (d *drawing) forgetSections(ctx *promise.Context) {
 		}
 	}
 	if planes != nil {
-		data.ForgetSections(ctx, d.Step, planes)
+		data.ForgetSections(ctx, d.Step, append(planes, d.PlanesBeside...))
 	}
 }
 

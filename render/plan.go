@@ -97,6 +97,8 @@ type drawing struct {
 	// VolumesSerial stays the same while all of Volumes do, and FogsSerial likewise. InUse lists the serials whose caches are to be kept.
 	VolumesSerial, FogsSerial int64
 	InUse                     []int64
+	// PlanesBeside are the sections of a figure's other panels.
+	PlanesBeside []amr.Plane
 	// Cuts splits each grid whose planes have moved, by its numbers of cells.
 	Cuts map[[3]int][]kd.Cut
 
@@ -174,7 +176,11 @@ func (s *Step) planByWhatIsKnown(ctx context.Context, scene *Scene) (d drawing, 
 	if err := share(d.Volumes); err != nil {
 		return d, err
 	}
-	s.cropSlices(&d, layers)
+	beside, err := s.planBeside(ctx, scene, &d)
+	if err != nil {
+		return d, err
+	}
+	s.cropSlices(&d, layers, s.everyPanel(scene))
 	resampled := d.Volumes
 	d.Volumes = s.keepingThinCells(resampled)
 	if d.Coarse = scene.Draft && s.held(&d) > s.Cluster.Room; d.Coarse {
@@ -187,10 +193,10 @@ func (s *Step) planByWhatIsKnown(ctx context.Context, scene *Scene) (d drawing, 
 			d.Cuts[p.Grid.Cells()] = cuts
 		}
 	}
-	if err := s.dealMeshes(ctx, &d); err != nil {
+	if err := s.dealMeshes(ctx, &d, beside); err != nil {
 		return d, err
 	}
-	s.serials.number(&d)
+	s.serials.number(&d, scene)
 	d.BesideDraft = d.BesideDraft && d.Held > s.Cluster.Room
 	return d, nil
 }
@@ -260,12 +266,13 @@ func (p *plan) needsCells() bool {
 	return p.Made && p.Kind == Particles || p.Data == dataset.KindMesh && (p.Kind == Volume || p.Kind == Tubes || p.Filter.Kind != "")
 }
 
-// dealMeshes has each mesh dealt out once for all its opaque layers, and once for its volumes.
-func (s *Step) dealMeshes(ctx context.Context, d *drawing) (err error) {
-	for _, plans := range [][]plan{d.Opaque, d.Volumes, d.Fogs} {
+// dealMeshes has each mesh dealt out once for all its opaque layers, and once for its volumes. Those beside count too.
+func (s *Step) dealMeshes(ctx context.Context, d *drawing, beside drawing) (err error) {
+	for _, kind := range [][2][]plan{{d.Opaque, beside.Opaque}, {d.Volumes, beside.Volumes}, {d.Fogs, beside.Volumes}} {
+		plans, all := kind[0], slices.Concat(kind[:]...)
 		for i := 0; i < len(plans) && err == nil; i++ {
 			if p := &plans[i]; p.needsCells() {
-				p.Mesh, err = s.Mesh(ctx, p.Source, s.meshRequest(p, plans, d.Cuts))
+				p.Mesh, err = s.Mesh(ctx, p.Source, s.meshRequest(&all[i], all, d.Cuts))
 			}
 		}
 	}

@@ -18,7 +18,7 @@ type Step struct {
 // stepDrawing is what the views of a step share.
 type stepDrawing struct {
 	r        *Renderer
-	serials  serials
+	serials  panelSerials
 	balancer balancer
 	// valueRanges has the least and greatest value of each valueBand that has been projected.
 	valueRanges sync.Map

@@ -22,6 +22,10 @@ type Scene struct {
 	// Light is the direction from the data to the light. If it is zero the light goes with the camera: at the eye, or
 	// with Shadows, above and to the left of it.
 	Light geom.Vec
+	// Panels, if any, has the layers of all the pictures that are drawn of a step in turn, and Panel says which of them these are.
+	// What they need is then read once, and kept for all.
+	Panels [][]Layer
+	Panel  int
 	// Draft lets data that does not fit in the budget be drawn from a coarser copy that does.
 	Draft bool
 }

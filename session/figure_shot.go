@@ -69,7 +69,7 @@ func (f *Figure) drawPanel(ctx context.Context, step *OpenStep, i, frame int, pa
 		draw.Draw(pixels, part.Rect, before.pixels, image.Point{}, draw.Src)
 		return nil
 	}
-	if err := step.Render(ctx, shot.Scene, part); err != nil {
+	if err := step.Render(ctx, f.amongPanels(i, shot.Scene), part); err != nil {
 		return err
 	}
 	if _, isHeld := f.given.StepOf(i); isHeld && f.given.Frames > 1 {

@@ -65,6 +65,8 @@ func (f Figure) draw(canvas *Canvas) {
 type Grid struct {
 	// Cells are the columns and rows that each panel takes.
 	Cells []image.Rectangle
+	// Stretches says of each whether it takes the room that colour bars leave below it. A picture would then differ from its neighbours in scale.
+	Stretches []bool
 	// Widths and Heights are those of the columns and the rows, in proportion to each other.
 	Widths, Heights []float64
 }
@@ -110,7 +112,7 @@ func (g Grid) Arrange(size image.Point, em float64, hasHeading bool, bars [][]Co
 	for i, cell := range g.Cells {
 		last := cell.Max.Y - 1
 		area := image.Rect(columns[cell.Min.X], tops[cell.Min.Y], columns[cell.Max.X], bottoms[last])
-		if bars[i] == nil && !slices.ContainsFunc(strips, func(s Strip) bool { return s.Area.Overlaps(image.Rect(cell.Min.X, last, cell.Max.X, last+1)) }) {
+		if g.Stretches[i] && !slices.ContainsFunc(strips, func(s Strip) bool { return s.Area.Overlaps(image.Rect(cell.Min.X, last, cell.Max.X, last+1)) }) {
 			area.Max.Y += below[last]
 		}
 		areas = append(areas, area)

@@ -190,6 +190,7 @@ func (f *Figure) grid() (g annotate.Grid) {
 	for i, p := range f.Panels {
 		span := setting.Or(p.Span, [2]int{1, 1})
 		spans[i], area = image.Pt(span[0], span[1]), area+span[0]*span[1]
+		g.Stretches = append(g.Stretches, p.Table != nil)
 	}
 	columns := int(math.Ceil(math.Sqrt(float64(area))))
 	if area <= 3 {
