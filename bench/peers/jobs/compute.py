@@ -1,4 +1,4 @@
-"""The jobs of the race that compute on a flow. A job is a row here, and a function in compute_peer.py."""
+"""The jobs of the race that compute on a flow, or make a figure. A job is a row here, and a function in its peer's script."""
 
 import csv
 import re
@@ -11,6 +11,7 @@ from settings import (
     CLIP_NORMAL,
     COLORS,
     EYE,
+    ISOVALUE,
     LINE_LENGTH,
     MIDDLE,
     Q_VALUE,
@@ -18,6 +19,7 @@ from settings import (
     SEEDS_ALONG,
     SEEDS_WIDTH,
     SIZE,
+    SLICE_EYE,
     SPEED,
     TOP_SPEED,
     VIEW_ANGLE,
@@ -30,9 +32,10 @@ Check = Callable[[Path, Path], tuple[bool, str]]
 class ComputeJob(NamedTuple):
     file: str  # an input of make_data.py
     text: str  # oriel's job file, less its [data]; OUT stands for the start of its result's name
-    peer: str  # a key of compute_peer.JOBS
+    peer: str  # the name of the job in the script
     ending: str = "-0000.png"  # of each program's result
     check: Check | str | None = None  # None compares pictures; a string names a script that prints what a check returns
+    script: str = "compute_peer.py"
 
 
 PICTURE = f"""
@@ -154,7 +157,27 @@ source = "even"
 path = "OUT.vti"
 """
 
+FIGURE = f"""
+[[panel]]
+title = "Isosurface"
+layer = {{ value = {ISOVALUE}, colors = {COLORS}, colorbar = false }}
+camera = {{ eye = {EYE}, look_at = {MIDDLE}, fov = {VIEW_ANGLE} }}
+[[panel]]
+title = "Slice"
+layer = {{ normal = "z", origin = {MIDDLE}, colors = {COLORS} }}
+camera = {{ eye = {SLICE_EYE}, look_at = {MIDDLE}, fov = {VIEW_ANGLE} }}
+[image]
+size = {SIZE}
+background = "black"
+axes = "none"
+time_label = ""
+antialias = 1
+"""
+
 COMPUTE_JOBS = {
+    "figure-movie": ComputeJob("series_*.vti", FIGURE + 'path = "OUT.mp4"', "movie", ".mp4", script="figure_peer.py"),
+    "figure-grid-pdf": ComputeJob("grid.vti", FIGURE + 'path = "OUT.pdf"', "pdf", ".pdf", script="figure_peer.py"),
+    "figure-tets-pdf": ComputeJob("tets.vtu", FIGURE + 'path = "OUT.pdf"', "pdf", ".pdf", script="figure_peer.py"),
     "flow-grid-lines": ComputeJob("flow.vti", DRAWN_LINES, "lines"),
     "flow-hexes-lines": ComputeJob("flow.vtu", DRAWN_LINES, "lines"),
     "flow-grid-traces": ComputeJob("flow.vti", EXPORTED_LINES, "traces", ".vtp", "compare_lines.py"),
