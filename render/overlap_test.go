@@ -26,7 +26,7 @@ func TestAFrameKeepsItsPlanesWhenAnotherMovesThem(t *testing.T) {
 	step := open(t, newRenderer(t, embedded(t, 2), "auto"), sources...)
 	want, frame := draw(t, step, scene), must(step.frame(t.Context(), &scene))
 	check(t, step.Move(&frame.Drawing.Volumes[0].Grid, []kd.Cut{{Axis: 0, Plane: 4}}))
-	check(t, step.dealMeshes(t.Context(), &frame.Drawing))
+	check(t, step.dealMeshes(t.Context(), &frame.Drawing, drawing{}))
 	got := image.NewNRGBA(want.Rect)
 	if check(t, step.drawBands(t.Context(), frame, got)); difference(got, want) > 1 {
 		t.Errorf("the picture differs by %d/255", difference(got, want))

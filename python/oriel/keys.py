@@ -59,6 +59,9 @@ class Keyframe(TypedDict, total=False):
 
 
 class Layer(TypedDict, total=False):
+    bond_color: Numbers
+    bond_radius: float
+    bonds: str
     categories: Numbers
     clip: Numbers
     color: Numbers
@@ -66,11 +69,14 @@ class Layer(TypedDict, total=False):
     colorbar: bool
     colormap: str
     colors: Numbers
+    edge_color: Numbers
+    edges: str
     extend: str
     extinction: Numbers
+    feature_angle: float
     field: str
     follow: bool
-    kind: Literal["volume", "isosurface", "slice", "surface", "particles", "projection", "outline", "boxes"]
+    kind: Literal["volume", "isosurface", "slice", "surface", "particles", "tubes", "projection", "outline", "boxes"]
     label: str
     line_width: float
     log: bool
@@ -80,8 +86,10 @@ class Layer(TypedDict, total=False):
     opacity: float
     origin: Numbers
     preset: str
-    radius: float
+    radius: str
+    radius_scale: float
     range: Numbers
+    replicate: Numbers
     shade: bool
     source: str
     step: float
@@ -256,6 +264,9 @@ class RenderKeys(TypedDict, total=False):
     axes: str
     backend: str
     background: Numbers
+    bond_color: Numbers
+    bond_radius: float
+    bonds: str
     box: Numbers
     camera: Camera
     categories: Numbers
@@ -274,6 +285,8 @@ class RenderKeys(TypedDict, total=False):
     direction: str
     displacement: float
     dpi: float
+    edge_color: Numbers
+    edges: str
     endian: str
     every: int
     extend: str
@@ -281,6 +294,7 @@ class RenderKeys(TypedDict, total=False):
     extract: Extract | Sequence[Extract]
     extracts: Extract | Sequence[Extract]
     eye: Numbers
+    feature_angle: float
     field: str
     fields: str | Sequence[str]
     figure: Layout
@@ -296,7 +310,7 @@ class RenderKeys(TypedDict, total=False):
     invert: bool
     keyframe: Keyframe | Sequence[Keyframe]
     keyframes: Keyframe | Sequence[Keyframe]
-    kind: Literal["volume", "isosurface", "slice", "surface", "particles", "projection", "outline", "boxes"]
+    kind: Literal["volume", "isosurface", "slice", "surface", "particles", "tubes", "projection", "outline", "boxes"]
     label: str
     last: int
     layer: Layer | Sequence[Layer]
@@ -321,9 +335,11 @@ class RenderKeys(TypedDict, total=False):
     patience: float
     phi: int
     preset: str
-    radius: float
+    radius: str | float
+    radius_scale: float
     range: Numbers
     replay: str
+    replicate: Numbers
     resolution: int
     run: Run
     scale: float
@@ -425,7 +441,7 @@ class FetchKeys(TypedDict, total=False):
     first: int
     from_: str
     invert: bool
-    kind: Literal["volume", "isosurface", "slice", "surface", "particles", "projection", "outline", "boxes"]
+    kind: Literal["volume", "isosurface", "slice", "surface", "particles", "tubes", "projection", "outline", "boxes"]
     last: int
     length: float
     levels: int
@@ -467,7 +483,7 @@ class ExtractKeys(TypedDict, total=False):
     first: int
     from_: str
     invert: bool
-    kind: Literal["volume", "isosurface", "slice", "surface", "particles", "projection", "outline", "boxes"]
+    kind: Literal["volume", "isosurface", "slice", "surface", "particles", "tubes", "projection", "outline", "boxes"]
     last: int
     length: float
     levels: int
