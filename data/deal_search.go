@@ -29,11 +29,11 @@ func (s search) reach() float32 {
 }
 
 // searchedMesh has a source dealt out for a search, and returns the highest dimension of its cells.
-func (s *Step) searchedMesh(ctx context.Context, source int, fields []dataset.Field, how search) (m Mesh, dimension int, err error) {
+func (s *Step) searchedMesh(ctx context.Context, source int, fields []dataset.Field, how search, levels ...Level) (m Mesh, dimension int, err error) {
 	if err := s.surveyMade(ctx, source); err != nil {
 		return m, 0, err
 	}
-	if m, err = s.Mesh(ctx, source, MeshRequest{Fields: fields, InBoxes: []int{source}, search: how}); err != nil {
+	if m, err = s.Mesh(ctx, source, MeshRequest{Fields: fields, InBoxes: []int{source}, Levels: levels, search: how}); err != nil {
 		return m, 0, err
 	}
 	dimension, err = highestDimension.Run(ctx, s.Cluster, m)

@@ -41,7 +41,7 @@ func init() {
 // KeepGrid stores the part's share of a grid that is made, whose arrays are float64 or float32. fill returns the
 // values of an array in a box of its samples, with x fastest and components interleaved.
 func (s Set) KeepGrid(ctx *promise.Context, h dataset.Header, fill func(array int, samples geom.Extent) ([]byte, error)) (err error) {
-	const bytesPerSample = 8 * 3
+	const bytesPerSample, mostSamples = 8 * 3, 1 << 22 // each piece is filled in the memory of the last
 	h.Arrays = slices.Clone(h.Arrays)
 	held := &heldGrid{data: &dataset.Data{Header: h}}
 	defer func() {
@@ -51,7 +51,7 @@ func (s Set) KeepGrid(ctx *promise.Context, h dataset.Header, fill func(array in
 	}()
 	points := s.Part.Points(h.Grid)
 	if points.Count() > 0 {
-		for _, cells := range tile(points.Cells(), max(int(room(ctx)/batchesInRoom/bytesPerSample), 1<<12), 2) {
+		for _, cells := range tile(points.Cells(), min(max(int(room(ctx)/batchesInRoom/bytesPerSample), 1<<12), mostSamples), 2) {
 			piece, content := dataset.Piece{Extent: cells.Grow(0, 1).Intersect(points)}, new(dataset.Content)
 			for i, array := range h.Arrays {
 				bytes, err := fill(i, array.Association.Samples(piece.Extent))

@@ -18,13 +18,20 @@ func (p Part) Cells(grid *geom.Grid, cuts []kd.Cut) geom.Extent {
 
 // Points returns the points of a provider's grid that the part reads, or whose cells it reads. Ghost layers are included,
 // and those that their derivatives need.
-func (p Part) Points(grid dataset.Grid) dataset.Box {
+func (p Part) Points(grid dataset.Grid) dataset.Box { return p.pointsWithin(grid, dataset.MostReach) }
+
+// PlainPoints is [Part.Points] for a grid that has no ghost flags, and of which no derivative will be asked.
+func (p Part) PlainPoints(grid dataset.Grid) dataset.Box {
+	return p.pointsWithin(grid, MostRings-1) // a block has one ring of a filter's ghosts by itself
+}
+
+func (p Part) pointsWithin(grid dataset.Grid, reach int) dataset.Box {
 	cells := GridOf(grid, dataset.OnCells)
 	stored := cells.Stored(p.Cells(&cells, nil))
 	if stored.Count() == 0 {
 		return dataset.Box{}
 	}
-	stored = stored.Grow(dataset.MostReach, dataset.MostReach).Intersect(geom.Extent{Max: cells.Cells()})
+	stored = stored.Grow(reach, reach).Intersect(geom.Extent{Max: cells.Cells()})
 	for axis, points := range grid.Dims {
 		stored.Max[axis] = min(stored.Max[axis]+1, points)
 	}

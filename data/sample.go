@@ -19,25 +19,26 @@ import (
 // Values outside are NaN. Those on points are interpolated, those on cells are constant in each, and particles give
 // the nearest one's.
 func (s *Step) Sample(ctx context.Context, source int, names []string, points []geom.Vec) (values [][]float64, inside []bool, err error) {
-	var sums [][]dataset.Field
-	for i := 0; i < len(names) && err == nil; i++ {
-		var q fieldQuery
-		if q, err = s.namedQuery(ctx, source, names[i]); err == nil {
-			sums = append(sums, append([]dataset.Field{q.Field}, s.Rests(source, q.Field)...))
-		}
-	}
-	if err = cmp.Or(err, s.Check(source)); err != nil {
+	if err := s.Check(source); err != nil {
 		return nil, nil, err
+	}
+	var sums [][]dataset.Field
+	for _, name := range names {
+		f, err := s.Reading(ctx, source, cmp.Or(name, "value"), dataset.Range{})
+		if err != nil {
+			return nil, nil, err
+		}
+		sums = append(sums, append([]dataset.Field{f}, s.Rests(source, f)...))
 	}
 	if h := s.Header(source); HasCells(h) && h.Made == nil && slices.ContainsFunc(sums, func(fields []dataset.Field) bool { return len(fields) > 1 }) {
 		return s.sampleFinely(ctx, source, sums, points)
 	}
-	return s.sampleSums(ctx, source, sums, points)
+	return s.sampleSums(ctx, source, sums, points, points)
 }
 
-// sampleSums is Sample for fields that are each followed by their rests.
-func (s *Step) sampleSums(ctx context.Context, source int, sums [][]dataset.Field, points []geom.Vec) (values [][]float64, inside []bool, err error) {
-	parts, inside, err := s.SampleFields(ctx, source, slices.Concat(sums...), points)
+// sampleSums is sampleFields for fields that are each followed by their rests.
+func (s *Step) sampleSums(ctx context.Context, source int, sums [][]dataset.Field, points, near []geom.Vec) (values [][]float64, inside []bool, err error) {
+	parts, inside, err := s.sampleFields(ctx, source, slices.Concat(sums...), points, near)
 	for k := 0; k < len(sums) && err == nil; k++ {
 		for i := range points {
 			sum := 0.0
@@ -59,7 +60,7 @@ func (s *Step) sampleFinely(ctx context.Context, source int, sums [][]dataset.Fi
 		return nil, nil, err
 	}
 	all := slices.Concat(sums, coordinates)
-	if values, inside, err = s.sampleSums(ctx, source, all, points); err != nil || coordinates == nil {
+	if values, inside, err = s.sampleSums(ctx, source, all, points, points); err != nil || coordinates == nil {
 		return values, inside, err
 	}
 	aims := slices.Clone(points)
@@ -68,7 +69,7 @@ func (s *Step) sampleFinely(ctx context.Context, source int, sums [][]dataset.Fi
 			aims[i][axis] += points[i][axis] - values[len(sums)+axis][i]
 		}
 	}
-	better, found, err := s.sampleSums(ctx, source, all, aims)
+	better, found, err := s.sampleSums(ctx, source, all, aims, points)
 	for i := 0; i < len(points) && err == nil; i++ {
 		for k := 0; k < len(sums) && found[i] && inside[i]; k++ {
 			values[k][i] = better[k][i]
@@ -79,6 +80,11 @@ func (s *Step) sampleFinely(ctx context.Context, source int, sums [][]dataset.Fi
 
 // SampleFields is Sample in the units in which the fields are read.
 func (s *Step) SampleFields(ctx context.Context, source int, fields []dataset.Field, points []geom.Vec) (values [][]float64, inside []bool, err error) {
+	return s.sampleFields(ctx, source, fields, points, points)
+}
+
+// sampleFields reads what is round some places, which are within rounding of the points.
+func (s *Step) sampleFields(ctx context.Context, source int, fields []dataset.Field, points, near []geom.Vec) (values [][]float64, inside []bool, err error) {
 	for _, at := range points {
 		if length := at.Length(); math.IsNaN(length) || math.IsInf(length, 0) {
 			return nil, nil, fault.Inputf("cannot probe at %v; the point must be finite", at)
@@ -92,7 +98,7 @@ func (s *Step) SampleFields(ctx context.Context, source int, fields []dataset.Fi
 	err = s.Retry(func() (err error) {
 		q := sampling{Points: points, Space: Space{Fields: read}}
 		if h := s.Header(source); h.HasGrid() || HasCells(h) {
-			q.Space, err = s.Space(ctx, source, read, false)
+			q.Space, q.Crop, err = s.spaceNear(ctx, source, read, near)
 		} else {
 			q.Particles = new(Sweep)
 			*q.Particles, err = s.Sweep(ctx, source, read, 0)
@@ -123,6 +129,7 @@ func (s *Step) SampleFields(ctx context.Context, source int, fields []dataset.Fi
 type sampling struct {
 	Points    []geom.Vec
 	Space     Space
+	Crop      *geom.Extent
 	Particles *Sweep
 }
 
@@ -140,6 +147,9 @@ var samplePoints = NewReduction("data.sample", func(ctx *promise.Context, part P
 	homes, err := q.Space.Open(ctx, part)
 	if err != nil {
 		return nil, err
+	}
+	if q.Crop != nil {
+		homes.layout.(*gridSpace).own.Crop(*q.Crop)
 	}
 	own := slices.DeleteFunc(countTo(len(q.Points)), func(i int32) bool { return homes.PartOf(q.Points[i]) != part.Index })
 	var mu sync.Mutex

@@ -33,6 +33,9 @@ const (
 // MostReach is how many layers of samples round a box its derivatives may need.
 const MostReach = formula.MostReach
 
+// MayDifferentiate reports whether any expression within a text could take a derivative.
+func MayDifferentiate(text string) bool { return formula.MayDifferentiate(text) }
+
 // AssociationOf returns what a stage's results are on.
 func AssociationOf(s *Stage) Association {
 	if s.Site == formula.AtCells {

@@ -9,6 +9,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/export"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -55,7 +56,7 @@ var findHoles = data.NewReduction("extract.holes", func(ctx *promise.Context, pa
 
 // slabsOf cuts a box of samples, which have so many components, into parts that follow each other in a file and suit a budget.
 func slabsOf(box geom.Extent, components int, budget int64) []geom.Extent {
-	most := max(int(min(max(budget/256, 1<<12), 1<<21))/components, 1)
+	most := max(int(min(max(budget/256, 1<<12), 1<<20))/components, 1)
 	if box.Empty() {
 		return nil
 	}
@@ -74,6 +75,8 @@ func slabsOf(box geom.Extent, components int, budget int64) []geom.Extent {
 	return slabs
 }
 
+var spareValues spare.Pool[[]float64]
+
 // read returns an array's values in a box that a part can read.
 func (g *gridSource) read(ctx *promise.Context, part data.Part, array int, box geom.Extent) ([]byte, error) {
 	if array == len(g.Sweeps) {
@@ -86,7 +89,10 @@ func (g *gridSource) read(ctx *promise.Context, part data.Part, array int, box g
 		}
 		return flags, err
 	}
-	a, values := export.Array{Array: g.Arrays[array]}, make([]float64, box.Count()*g.Arrays[array].Components)
+	a, room := export.Array{Array: g.Arrays[array]}, spareValues.Get()
+	defer spareValues.Put(room)
+	*room = slices.Grow((*room)[:0], box.Count()*a.Components)
+	values := (*room)[:box.Count()*a.Components]
 	err := g.Sweeps[array].Box(ctx, part, box, values)
 	a.Append(values)
 	return a.Bytes, err

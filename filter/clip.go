@@ -1,11 +1,13 @@
 package filter
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"strings"
 
 	"github.com/oriel-hpc/oriel/data"
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels"
@@ -90,6 +92,10 @@ var clipPlane = clipBy(definition{
 		return f.cutAt(cells, func(_ int, at geom.Vec) float64 { return at.Sub(origin).Dot(normal) })
 	},
 	check: func(f *Filter) error { return mesh.CheckPlane(f.Origin, f.Normal) },
+	rings: func(dataset.Association) int { return 1 },
+	shapes: func(ctx context.Context, f *Filter, _ *data.Cells, part mesh.Part) (mesh.Geometry, error) {
+		return mesh.Halved(ctx, part, f.Origin, f.Normal)
+	},
 }, func(f *Filter, bounds geom.Box, _ kernels.Range) (in, out bool) {
 	height, reach := f.heightOf(bounds)
 	return height > reach, height < -reach

@@ -9,7 +9,9 @@ import (
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/bulk"
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -157,15 +159,18 @@ var sendSamples = data.NewBroadcast("filter.sendSamples", func(ctx *promise.Cont
 	grid, shares, count := r.Grid.Header.Grid, r.Grid.shares(part.Of, dataset.OnPoints), len(r.Grid.Fields)
 	return homes.Scan(ctx, new(data.GridOf(grid, dataset.OnPoints)), func(s data.Sampler, box geom.Extent) error {
 		defer data.CollectGarbage(ctx)
-		values, found := sampleBox(s, &grid, box, count)
+		room := sampleRooms.Get()
+		defer sampleRooms.Put(room)
+		found := room.sample(s, &grid, box, count)
 		for to := 0; to < len(shares) && found; to++ {
-			some := box.Intersect(shares[to])
+			some, letter := box.Intersect(shares[to]), room.values
 			if some.Empty() {
 				continue
-			}
-			letter := make([]float32, 0, count*some.Count())
-			for first, length := range some.Rows(0, some.Count()) {
-				letter = append(letter, values[count*box.Index(first):][:count*length]...)
+			} else if some != box {
+				letter = make([]float32, 0, count*some.Count())
+				for first, length := range some.Rows(0, some.Count()) {
+					letter = append(letter, room.values[count*box.Index(first):][:count*length]...)
+				}
 			}
 			if err := samplePost.Send(ctx, r.Grid.Mail, part, to, some, data.Bytes(letter)); err != nil {
 				return err
@@ -175,66 +180,98 @@ var sendSamples = data.NewBroadcast("filter.sendSamples", func(ctx *promise.Cont
 	})
 })
 
-// sampleBox returns so many values at each of some points of a grid, which are NaN where the sampler has none.
-func sampleBox(s data.Sampler, grid *dataset.Grid, box geom.Extent, count int) (values []float32, found bool) {
-	places, row := make([]data.Place, box.Dims()[0]), make([]float64, count*box.Dims()[0])
-	values = make([]float32, 0, count*box.Count())
+// sampleRoom is the memory in which a box is sampled.
+type sampleRoom struct {
+	places []data.Place
+	xs     []float64
+	row    []float64
+	values []float32
+}
+
+var sampleRooms spare.Pool[sampleRoom]
+
+// sample gets so many values at each of some points of a grid, which are NaN where the sampler has none. It reports whether any is not.
+func (r *sampleRoom) sample(s data.Sampler, grid *dataset.Grid, box geom.Extent, count int) (found bool) {
+	r.xs = r.xs[:0]
+	for i := box.Min[0]; i < box.Max[0]; i++ {
+		r.xs = append(r.xs, grid.Position(0, i))
+	}
+	width := count * len(r.xs)
+	r.places, r.row = slices.Grow(r.places[:0], len(r.xs))[:len(r.xs)], slices.Grow(r.row[:0], width)[:width]
+	r.values = slices.Grow(r.values[:0], count*box.Count())
 	for first := range box.Rows(0, box.Count()) {
-		for i := range places {
+		y, z := grid.Position(1, first[1]), grid.Position(2, first[2])
+		for i, x := range r.xs {
 			// No cell is tried first, or where cells overlap the answer would depend on where the row began.
-			places[i].At, places[i].Near = geom.Vec{grid.Position(0, first[0]+i), grid.Position(1, first[1]), grid.Position(2, first[2])}, -1
+			p := &r.places[i]
+			p.At[0], p.At[1], p.At[2], p.Near = x, y, z, -1
 		}
-		s.Sample(places, 0, count, row)
-		for i := range places {
-			found = found || places[i].Outcome == data.Found
-			for _, value := range row[i*count:][:count] {
-				if places[i].Outcome != data.Found {
-					value = math.NaN()
-				}
-				values = append(values, float32(value))
+		s.Sample(r.places, 0, count, r.row)
+		for i := range r.places {
+			inside := r.places[i].Outcome == data.Found
+			found = found || inside
+			for k := 0; k < count && !inside; k++ {
+				r.row[i*count+k] = math.NaN()
 			}
 		}
+		r.values = r.values[:len(r.values)+width]
+		bulk.Round(r.values[len(r.values)-width:], r.row)
 	}
-	return values, found && count > 0
+	return found && count > 0
 }
 
 var keepSamples = data.NewBroadcast("filter.keepSamples", func(ctx *promise.Context, part data.Part, o gridOrder) error {
 	letters := samplePost.Take(o.Mail, part, nil)
 	defer data.Free(letters)
+	var narrow []float32
+	var wide []float64
 	return o.Into.At(part).KeepGrid(ctx, o.Header, func(index int, box geom.Extent) ([]byte, error) {
-		array, first := o.Header.Arrays[index], o.firstField(index)
-		all := slices.Repeat([]float64{math.NaN()}, array.Components*box.Count())
-		for _, letter := range letters {
-			some := letter.Label.Intersect(box)
-			if some.Empty() {
-				continue
-			}
-			err := data.Read(letter, func(values []float32) error {
-				for start, length := range some.Rows(0, some.Count()) {
-					to, from := all[array.Components*box.Index(start):], values[len(o.Fields)*letter.Label.Index(start)+first:]
-					for k, f := range o.Fields[first:][:array.Components] {
-						overlay(to[k:], array.Components, from[k:], len(o.Fields), length, f.Rescale)
-					}
-				}
-				return nil
-			})
-			if err != nil {
-				return nil, err
-			}
+		if o.Header.Arrays[index].Type == dataset.Float64 {
+			return assemble(&wide, &o, index, box, letters)
 		}
-		return asType(all, array.Type), nil
+		return assemble(&narrow, &o, index, box, letters)
 	})
 })
 
+// assemble returns an array's values in a box, in the memory of room.
+func assemble[T float32 | float64](room *[]T, o *gridOrder, index int, box geom.Extent, letters []data.Letter[geom.Extent]) ([]byte, error) {
+	components, first := o.Header.Arrays[index].Components, o.firstField(index)
+	*room = slices.Grow((*room)[:0], components*box.Count())
+	all, missing := (*room)[:components*box.Count()], T(math.NaN())
+	for i := range all {
+		all[i] = missing
+	}
+	for _, letter := range letters {
+		some := letter.Label.Intersect(box)
+		if some.Empty() {
+			continue
+		}
+		err := data.Read(letter, func(values []float32) error {
+			for start, length := range some.Rows(0, some.Count()) {
+				to, from := all[components*box.Index(start):], values[len(o.Fields)*letter.Label.Index(start)+first:]
+				for k := range components {
+					overlay(to[k:], components, from[k:], len(o.Fields), length, o.Fields[first+k].Rescale)
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return data.Bytes(all), nil
+}
+
 // overlay copies those of so many values that are not NaN. Two patches that both have one have the same.
-func overlay(to []float64, toStride int, from []float32, fromStride, count int, rescale dataset.Rescale) {
+func overlay[T float32 | float64](to []T, toStride int, from []float32, fromStride, count int, rescale dataset.Rescale) {
+	plain := rescale == dataset.Rescale{}
 	for i := range count {
-		switch v := float64(from[i*fromStride]); {
-		case math.IsNaN(v):
-		case rescale == dataset.Rescale{}:
-			to[i*toStride] = v
+		switch v := from[i*fromStride]; {
+		case v != v:
+		case plain:
+			to[i*toStride] = T(v)
 		default:
-			to[i*toStride] = rescale.Undo(v)
+			to[i*toStride] = T(rescale.Undo(float64(v)))
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -81,6 +82,9 @@ func (d *Description) toPoints(from *Description) {
 // largeGrid is the number of cells from which a grid's filters are drawn from its samples, where they can be.
 const largeGrid = 1 << 21
 
+// largeMesh is the same for the clips of a mesh.
+const largeMesh = 1 << 16
+
 // Derive returns a view of a step that has one more source. It is the same on any executors and under any budget.
 func Derive(ctx context.Context, step *data.Step, s Source) (*data.Step, error) {
 	if err := step.Check(s.From); err != nil {
@@ -143,6 +147,21 @@ func OfLargeGrid(step *data.Step, source int) (f Filter, from int, found bool) {
 	f.Value = f.levels()[0]
 	solid := !slices.Contains(step.Header(m.From).Grid.Dims[:], 1)
 	return f, m.From, solid && (f.Kind == Slice || f.Kind == Isosurface && len(f.levels()) == 1)
+}
+
+// Halving returns the plane by which a source is clipped, with its normal towards what is left, if the surface of that can be
+// drawn without making its cells. That is so for a mesh that is read, and for a large grid without holes.
+func Halving(step *data.Step, source int) (origin, normal geom.Vec, from int, found bool) {
+	m := makerOf(step, source)
+	if m == nil || len(m.Chain) != 1 || m.Chain[0].Kind != ClipPlane {
+		return origin, normal, 0, false
+	}
+	f, h := m.Chain[0], step.Header(m.From)
+	if f.Invert {
+		f.Normal = f.Normal.Scale(-1)
+	}
+	solid := h.Kind == dataset.KindVolume && !slices.Contains(h.Grid.Dims[:], 1) && h.Oblique == nil && !h.HasGhosts(dataset.OnPoints) && !h.HasGhosts(dataset.OnCells)
+	return f.Origin, f.Normal, m.From, solid && step.Count(m.From) >= largeGrid || h.Made == nil && data.HasCells(h) && h.Total().Cells >= largeMesh
 }
 
 var coordinates = [3]string{"x", "y", "z"}

@@ -32,6 +32,9 @@ type Options struct {
 	// Unwatched is how long a pause lasts with nobody watching. It is 30 seconds by default.
 	Unwatched time.Duration
 
+	// NoDerivatives promises that none will be asked of any step, so grids come with fewer ghost layers.
+	NoDerivatives bool
+
 	// Paused has the simulation pause at its next step, which is its first if it has been waiting for oriel.
 	Paused bool
 

@@ -3,6 +3,7 @@ package insitu
 import (
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
+	"slices"
 )
 
 // share is what one executor fetches of a data set: arrays to make, transfers that fill them, and the pieces that they form.
@@ -87,10 +88,10 @@ func (s *share) whole(p *published) int {
 }
 
 // share returns what a part needs in order to draw the set as it would draw a file.
-func (s *set) share(part data.Part) (share, error) {
+func (s *set) share(part data.Part, noDerivatives bool) (share, error) {
 	switch s.header.Kind {
 	case dataset.KindVolume:
-		return s.shareOfGrid(part), nil
+		return s.shareOfGrid(part, noDerivatives), nil
 	case dataset.KindAMR:
 		return s.shareOfLevels(part)
 	case dataset.KindParticles:
@@ -99,8 +100,11 @@ func (s *set) share(part data.Part) (share, error) {
 	return s.shareOfMesh(part), nil
 }
 
-func (s *set) shareOfGrid(part data.Part) share {
+func (s *set) shareOfGrid(part data.Part, noDerivatives bool) share {
 	sh, held := share{Header: s.header}, heldPiece{Extent: part.Points(s.header.Grid)}
+	if noDerivatives && !slices.ContainsFunc(s.header.Arrays, dataset.Array.IsGhosts) {
+		held.Extent = part.PlainPoints(s.header.Grid)
+	}
 	if held.Extent.Count() == 0 {
 		return sh
 	}

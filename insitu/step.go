@@ -107,7 +107,7 @@ func (s *session) load(ctx context.Context, o offer, fields []string) (*Step, er
 	for i := range executors {
 		for _, set := range sets {
 			set.header.Time, set.header.HasTime = o.time, true
-			sh, err := set.share(data.Part{Index: i, Of: len(executors)})
+			sh, err := set.share(data.Part{Index: i, Of: len(executors)}, s.options.NoDerivatives)
 			if err != nil {
 				return nil, fmt.Errorf("the data set %s: %w", set.name, err)
 			}

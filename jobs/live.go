@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/insitu"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -17,7 +18,11 @@ func (p *Plan) runLive(ctx context.Context, rt *promise.Runtime, renderer *rende
 	if err != nil {
 		return err
 	}
-	wanted.Wait = cmp.Or(wanted.Wait, defaultWait)
+	text, err := p.job.Marshal()
+	if err != nil {
+		return err
+	}
+	wanted.Wait, wanted.NoDerivatives = cmp.Or(wanted.Wait, defaultWait), !dataset.MayDifferentiate(string(text))
 	r := recorder{Plan: p, options: options, result: result, renderer: renderer, run: insitu.Attach(rt, wanted)}
 	err = errors.Join(r.record(ctx), r.close())
 	if err == nil && r.due == 0 {

@@ -91,6 +91,9 @@ var gridKernels = map[filter.Kind]func(*promise.Context, surface.Source, *plan) 
 	filter.Slice: func(_ *promise.Context, from surface.Source, p *plan) (surface.Layer, error) {
 		return surface.NewSlice(from, p.Filter.Origin, p.Filter.Normal, p.Style)
 	},
+	filter.ClipPlane: func(_ *promise.Context, from surface.Source, p *plan) (surface.Layer, error) {
+		return surface.NewHalved(from, p.Filter.Origin, p.Filter.Normal, p.Style)
+	},
 	filter.Surface: func(ctx *promise.Context, from surface.Source, p *plan) (surface.Layer, error) {
 		return surface.NewBoundary(ctx, from, p.Style, ctx.Threads())
 	},

@@ -17,19 +17,23 @@ import (
 // View returns a step that draws another view of the same data, such as [filter.Derive] gives.
 func (s *Step) View(view *data.Step) *Step { return &Step{Step: view, stepDrawing: s.stepDrawing} }
 
-// fused returns the layers with those that can be drawn straight from a large grid's samples turned into layers of that grid.
+// fused returns the layers with those that can be drawn straight from the large grid or mesh that their source is made of turned into layers of that.
 func (s *Step) fused(layers []Layer) []Layer {
 	layers = slices.Clone(layers)
 	for i := range layers {
 		l := &layers[i]
 		f, from, isDirect := filter.OfLargeGrid(s.Step, l.Source)
+		origin, normal, whole, isHalf := filter.Halving(s.Step, l.Source)
 		switch r := s.Recipe(l.Source); {
 		case (l.Kind == Volume || l.Kind == Projection) && r != nil && r.Masked != nil:
 			if t := l.Threshold; t != nil {
 				l.Threshold = &Threshold{Field: cmp.Or(t.Field, l.Field), Min: t.Min, Max: t.Max}
 			}
 			l.Source, l.Field = r.From, r.Masked(l.Field)
-		case l.Kind != Surface || !isDirect || l.Edges != nil || l.Threshold != nil:
+		case l.Kind != Surface || l.Edges != nil || l.Threshold != nil:
+		case isHalf && l.Clip == nil:
+			l.Source, l.Halved, l.Origin, l.Normal = whole, true, origin, normal
+		case !isDirect:
 		case f.Kind == filter.Slice:
 			l.Kind, l.Source, l.Origin, l.Normal = Slice, from, f.Origin, f.Normal
 		case l.Field == "":

@@ -248,6 +248,9 @@ func (s *Step) planFields(ctx context.Context, p *plan, l *Layer) error {
 		p.Threshold = data.Threshold{Field: f, Min: f.Rescale.Apply(t.Min), Max: f.Rescale.Apply(t.Max)}
 	}
 	if kind := l.Kind.Definition().Filter; kind != "" {
+		if l.Halved {
+			kind = filter.ClipPlane
+		}
 		p.Filter = filter.Filter{Kind: kind, Field: p.Shown, Value: p.Shown.Rescale.Apply(l.Value), Origin: l.Origin.Sub(p.Centre), Normal: l.Normal}
 		p.Rings = p.Filter.Rings(s.Header(l.Source))
 	}
@@ -290,6 +293,10 @@ func (s *Step) meshRequest(p *plan, others []plan, cuts map[[3]int][]kd.Cut) dat
 	for i := range others {
 		if other := &others[i]; other.Source == p.Source && other.needsCells() {
 			level, crosses := other.Filter.Level(header)
+			if other.Filter.Kind == filter.ClipPlane { // its surface is a slice and a part of the outer one
+				request.Levels = append(request.Levels, data.Level{Origin: other.Filter.Origin, Normal: other.Filter.Normal})
+				level, crosses = data.Level{Outer: true}, true
+			}
 			uncovers := level.Outer && (other.Clip != nil || other.Threshold.Field.Name != "")
 			if request.Fields = append(request.Fields, other.fields()...); other == p || !p.Made { // a filter makes each level's cells apart
 				request.Levels, whole = append(request.Levels, level), whole || !crosses || uncovers

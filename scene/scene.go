@@ -73,6 +73,9 @@ type Layer struct {
 	Edges     *Edges  // surface, slice
 	LitLines  bool    // surface: Shade lights its lines too
 
+	// Halved leaves of a surface layer's solid only the side of Origin that Normal points to. The renderer sets it, in the place of a clip.
+	Halved bool
+
 	Clip      *geom.Box  // if set, only what is inside is drawn
 	Threshold *Threshold // if set, only what passes is drawn
 }

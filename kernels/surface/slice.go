@@ -87,8 +87,9 @@ func (l *slice) Cover(view *kernels.View) kernels.Rect { return view.Cover(l.box
 
 func (l *slice) Bytes() int64 { return 0 }
 
-func (l *slice) draw(c canvas) {
-	pixels := l.Cover(c.view).Intersect(c.tile())
+func (l *slice) draw(c canvas) { l.drawPixels(&c, l.Cover(c.view).Intersect(c.tile())) }
+
+func (l *slice) drawPixels(c *canvas, pixels kernels.Rect) {
 	normal, cells := vecOf(l.normal), l.Block.Cells()
 	distance := vecOf(l.origin).sub(c.eye).dot(normal)
 	if b := c.batch; b != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 
@@ -42,6 +43,16 @@ var vectorFunctions = map[string]vectorFunction{
 	"curl":       {fewest: 1, most: 1, ofVectors: true, differentiates: true, build: (*compiler).curl},
 	"qcriterion": {fewest: 1, most: 1, ofVectors: true, differentiates: true, build: (*compiler).qCriterion},
 	"lambda2":    {fewest: 1, most: 1, ofVectors: true, differentiates: true, build: (*compiler).lambda2},
+}
+
+// MayDifferentiate reports whether a text has the name of a derivative with a bracket anywhere after it, however it is spaced.
+func MayDifferentiate(text string) bool {
+	for name, f := range vectorFunctions {
+		if _, after, found := strings.Cut(strings.ToLower(text), name); f.differentiates && found && strings.Contains(after, "(") {
+			return true
+		}
+	}
+	return false
 }
 
 // CheckVector refuses a value of so many components where a vector is needed.
