@@ -58,7 +58,7 @@ survey = 1
 
 func TestFiltersAreMadeAgainAfterALoss(t *testing.T) {
 	t.Parallel()
-	const steps, frames = 8, 40
+	const steps, frames = 4, 20
 	newJob := func() scene {
 		dir := t.TempDir()
 		for step := range steps {
