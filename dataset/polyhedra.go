@@ -100,6 +100,20 @@ func (c Cells) ParseFaceStreams(first int) (Cells, error) {
 	})
 }
 
+// AsFaceStreams undoes [Cells.ParseFaceStreams].
+func (c Cells) AsFaceStreams() Cells {
+	streams, _ := c.withFaces(func(to *Cells, i int) error { // it fails only if this does
+		count := len(to.Connectivity)
+		to.Connectivity = append(to.Connectivity, 0)
+		for _, face := range Faces(c.Corners(i)) {
+			to.Connectivity = append(append(to.Connectivity, int32(len(face))), face...)
+			to.Connectivity[count]++
+		}
+		return nil
+	})
+	return streams
+}
+
 // withFaces returns the cells with the faces that add gives each polyhedron.
 func (c Cells) withFaces(add func(to *Cells, cell int) error) (Cells, error) {
 	if !c.has(Polyhedron) {

@@ -16,14 +16,21 @@ type Launch struct {
 	speaks   launcher.Family // whose start-up protocol the launcher offers
 }
 
+// NoLauncher is the variable that is "none" in a process which no launcher has started itself.
+const NoLauncher = "ORIEL_LAUNCHER"
+
 const hydra = "MPICH's mpirun"
 
 // UnderHydra reports whether the launcher is MPICH's own.
 func (l Launch) UnderHydra() bool { return l.Launcher == hydra }
 
 // DetectLaunch reads the variables that mpirun and srun set. It reports false without a launcher,
-// which includes a batch script and an interactive shell inside an allocation.
+// which includes a batch script and an interactive shell inside an allocation. A process that a rank starts inherits
+// that rank's variables, and is told to ignore them by [NoLauncher].
 func DetectLaunch(getenv func(string) string) (Launch, bool) {
+	if getenv(NoLauncher) == "none" {
+		return Launch{}, false
+	}
 	read := func(name string, speaks launcher.Family, rank, size string) (Launch, bool) {
 		r, rankErr := strconv.Atoi(getenv(rank))
 		n, sizeErr := strconv.Atoi(getenv(size))

@@ -76,6 +76,9 @@ func (c *Client) prepare(ctx context.Context, r Request, purpose jobs.Purpose) (
 			return nil, err
 		}
 	}
+	if step := script.Given[scene.MainSource].Step; step != nil {
+		checkStep(step, script.Keys, w)
+	}
 	if w.Job, w.step, err = script.Job(); err != nil {
 		return nil, err
 	}
@@ -85,10 +88,6 @@ func (c *Client) prepare(ctx context.Context, r Request, purpose jobs.Purpose) (
 		return nil, err
 	}
 	return w, c.addLoaded(r, w)
-}
-
-func (c *Client) addSubject(context.Context, *jobs.Script, *work) error {
-	return fault.Inputf("name the data: an array, a path, or a glob")
 }
 
 // loadedSteps is how many time steps, or choices of field and filters, a loaded data set keeps on the executors.

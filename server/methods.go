@@ -39,4 +39,19 @@ var methods = map[string]rpc.Method[*Client]{
 	"extract": rpc.JSON((*Client).extract),
 	"fetch":   rpc.JSON((*Client).fetch),
 	"read":    rpc.JSON((*Client).read),
+
+	"view":           rpc.JSON((*Client).view),
+	"view.from_page": (*Client).fromPage,
+	"view.to_page":   rpc.JSON((*Client).toPage),
+
+	"live.attach":      rpc.JSON((*Client).attach),
+	"live.status":      rpc.JSON((*Client).status),
+	"live.set":         rpc.JSON((*Client).set),
+	"live.pace":        rpc.JSON((*Client).pace),
+	"live.scalars":     rpc.JSON((*Client).scalars),
+	"live.history":     rpc.JSON((*Client).history),
+	"live.next_step":   rpc.JSON((*Client).nextStep),
+	"live.subscribe":   rpc.JSON((*Client).subscribe),
+	"live.subscribed":  rpc.JSON((*Client).subscribed),
+	"live.unsubscribe": (*Client).unsubscribe,
 }

@@ -107,6 +107,7 @@ func (c *Client) extract(ctx context.Context, r Request, _ [][]byte) (rpc.Result
 		fields = append(fields, buffers.add(a))
 	}
 	if about["fields"], about["points"], about["cell"] = fields, buffers.add(m.Points), h.Cell; h.Kind != dataset.KindParticles {
+		m.Cells = m.AsFaceStreams()
 		types := make([]uint8, len(m.Types))
 		for i, kind := range m.Types {
 			types[i] = uint8(kind)

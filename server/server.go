@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"sync/atomic"
 	"time"
 
 	"github.com/oriel-hpc/oriel/internal/rpc"
@@ -24,8 +23,12 @@ type Config struct {
 	Runtime *promise.Runtime
 	// Backend is the one for clients that name none.
 	Backend string
-	// EndsWithFirst makes the server its first client's own, which it ends with.
-	EndsWithFirst bool
+	// Simulation is the address file of the one that clients attach to, if the server was started for one. Otherwise
+	// Subject may have the paths of the data for calls that name none.
+	Simulation string
+	Subject    []string
+	// HasStarter has the server end with the client that says it has started it, or if that does not come.
+	HasStarter bool
 	// Patience is the silence after which any other client is dropped; 0 is never.
 	Patience time.Duration
 	// Note is told what the job's log should say.
@@ -38,23 +41,21 @@ func Serve(ctx context.Context, listener *rpc.Listener, config Config) (err erro
 	defer stop(nil)
 	renderers := &renderers{config: &config, byName: map[string]*render.Renderer{}}
 	defer renderers.close()
-	var clients atomic.Int64
 	errNobody := errors.New("the program that started this server did not connect")
-	if config.EndsWithFirst {
-		defer time.AfterFunc(starterLimit, func() {
-			if clients.Load() == 0 {
-				stop(errNobody)
-			}
-		}).Stop()
+	awaited := time.AfterFunc(starterLimit, func() { stop(errNobody) })
+	defer awaited.Stop()
+	if !config.HasStarter {
+		awaited.Stop()
 	}
 	listener.Serve(ctx, func(conn net.Conn) {
-		c := &Client{Conn: rpc.NewConn(ctx, conn), Config: config, renderers: renderers}
-		if clients.Add(1) == 1 && config.EndsWithFirst {
-			defer stop(nil)
-		} else if config.Patience > 0 {
+		c := &Client{Conn: rpc.NewConn(ctx, conn), Config: config, renderers: renderers, awaited: awaited}
+		if config.Patience > 0 {
 			go c.dropIfSilent()
 		}
 		rpc.Serve(c.Conn, c, methods)
+		if config.HasStarter && c.isStarter.Load() {
+			stop(nil)
+		}
 	})
 	if errors.Is(context.Cause(ctx), errNobody) {
 		return errNobody

@@ -48,7 +48,7 @@ func (s Status) viewer() (viewerlink.Link, error) {
 	case s.State != "RUNNING":
 		return viewerlink.Link{}, fmt.Errorf("%w: job %s is %s", ErrNoViewerYet, s.ID, s.Describe())
 	}
-	link, err := viewerlink.Find(viewerlink.Job{Cluster: s.cluster, ID: s.rawID, Restarts: s.Restarts})
+	link, err := viewerlink.Find(s.linkName())
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%w: job %s is running without one; 'oriel submit --view', or 'oriel view' in a batch script, starts one", ErrNoViewerYet, s.ID)
 	}

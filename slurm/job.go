@@ -37,6 +37,8 @@ type Submission struct {
 	program Program
 	frames  int
 	view    bool
+	// serve, unless nil, has the flags of 'oriel serve', which runs in the place of a job file. view is then set too.
+	serve []string
 }
 
 // NewSubmission checks the job against its data and its output, so that it does not wait in the
@@ -95,6 +97,7 @@ func (sub Submission) script(ctx context.Context) (*Script, error) {
 		"Modules":  strings.Fields(strings.Join(sub.job.Slurm.Modules, " ")),
 		"Program":  sub.program.Path,
 		"View":     sub.view,
+		"Serve":    sub.serve,
 		"Dir":      sub.logDir(),
 		"Lines":    strings.Split(strings.TrimRight(strings.ReplaceAll(string(sub.job.Text), "\r\n", "\n"), "\n"), "\n"),
 		"Launcher": launch,

@@ -89,7 +89,7 @@ func parseQueueRow(fields []string) Status {
 	get := func(name string) string { return fields[slices.Index(queueFields, name)] }
 	s := Status{
 		ID: get("JobArrayID"), Name: get("Name"), State: get("State"), Nodes: get("NodeList"),
-		cluster: get("Cluster"), rawID: get("JobID"), user: get("UserName"),
+		cluster: get("Cluster"), rawID: get("JobID"), user: get("UserName"), folder: get("WorkDir"),
 	}
 	if reason := get("Reason"); reason != "None" {
 		s.Reason = reason

@@ -26,6 +26,7 @@ type Status struct {
 	LimitSeconds   float64 `json:"time_limit_s,omitempty"`
 
 	cluster, rawID, user string // as the job's own environment has them
+	folder               string // where it was started
 	neverStarted         bool   // Slurm could not start the script
 }
 

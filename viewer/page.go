@@ -14,9 +14,15 @@ var page = template.Must(template.ParseFS(embedded, "web/index.html"))
 
 func (s *Server) routes(title string, panels []Panel) http.Handler {
 	base, mux := "/"+s.token, http.NewServeMux()
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+	show := func(w http.ResponseWriter, head template.HTML, file func(name string) template.URL) {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		_ = page.Execute(w, map[string]any{"Base": base, "Title": title, "Panels": panels}) // it fails only if the browser has left
+		_ = page.Execute(w, map[string]any{"Head": head, "File": file, "Title": title, "Panels": panels}) // it fails only if the browser has left
+	}
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+		show(w, "", func(name string) template.URL { return template.URL(base + "/web/" + name) })
+	})
+	mux.HandleFunc("GET "+base+"/embedded", func(w http.ResponseWriter, _ *http.Request) {
+		show(w, embeddedHead(), func(name string) template.URL { return inlined("web/" + name) })
 	})
 	files, _ := fs.Sub(embedded, "web") // the name is valid
 	mux.Handle(base+"/web/", http.StripPrefix(base+"/web", http.FileServerFS(files)))

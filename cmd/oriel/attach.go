@@ -13,7 +13,7 @@ import (
 
 func newAttachCommand() *cobra.Command {
 	var route slurm.Route
-	var wait bool
+	var wait, script bool
 	cmd := &cobra.Command{
 		Use:   "attach JOBID",
 		Short: "Print the link of a Slurm job's viewer, and the ssh line that reaches it",
@@ -24,6 +24,13 @@ func newAttachCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if filepath.Ext(args[0]) == ".oriel" {
 				return fault.Inputf("attach takes a Slurm job's id; to watch a simulation, use 'oriel view %s'", args[0])
+			}
+			if script {
+				entrance, err := slurm.FindEntrance(cmd.Context(), args[0], wait, note)
+				if err != nil {
+					return err
+				}
+				return printResult(entrance, func(out *printer) { out.Printf("%s\n", entrance.Session+entrance.Simulation) })
 			}
 			a, err := slurm.Attach(cmd.Context(), args[0], route)
 			if wait && errors.Is(err, slurm.ErrNoViewerYet) {
@@ -44,5 +51,6 @@ func newAttachCommand() *cobra.Command {
 	cmd.Flags().StringVar(&route.Login, "login", "", "this login node, as `[USER@]HOST`, the way your computer reaches it (default: its host name)")
 	cmd.Flags().Uint16Var(&route.Port, "port", 0, "the `PORT` to use on your computer (default: the viewer's)")
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait until the job serves a viewer")
+	cmd.Flags().BoolVar(&script, "script", false, "print the file by which a Python script joins the job, in the place of the link")
 	return cmd
 }

@@ -63,3 +63,6 @@ func unlessStopped[R any](ctx context.Context, read func() (R, error)) (R, error
 		return none, ctx.Err()
 	}
 }
+
+// ignoreBrokenPipes lets a process tidy up after the script that read its output has been killed.
+func ignoreBrokenPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

@@ -7,17 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/fault"
-	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/jobs"
 	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/server"
 	"github.com/oriel-hpc/oriel/viewer"
-	"github.com/oriel-hpc/oriel/viewer/field"
 	"github.com/oriel-hpc/oriel/viewer/tracepanel"
 )
 
@@ -69,14 +66,12 @@ func (f *viewFlags) job(cmd *cobra.Command, files []string) (*jobs.Job, error) {
 }
 
 func (f *viewFlags) view(ctx context.Context, job *jobs.Job, title string) (err error) {
-	config := field.Config{Name: stem(title), Settings: job.Settings(), Tables: job.Tables}
-	config.Figure, config.Format = job.Figure(), strings.ToLower(filepath.Ext(job.Image.Path))
-	config.FramesPerStep, config.FPS = setting.Or(job.Image.Frames, 0), job.Image.Rate()
-	live, err := checkData(job, &config)
+	folder, err := os.Getwd()
 	if err != nil {
 		return err
 	}
-	if config.Folder, err = os.Getwd(); err != nil {
+	view, err := server.NewView(job, title, folder, note)
+	if err != nil {
 		return err
 	}
 	var beside []viewer.Panel
@@ -87,64 +82,30 @@ func (f *viewFlags) view(ctx context.Context, job *jobs.Job, title string) (err 
 		}
 		beside = append(beside, panel)
 	}
-	server, err := viewer.Listen(*f.listen)
+	listening, err := viewer.Listen(*f.listen)
 	if err != nil {
 		return err
 	}
-	defer server.Close()
+	defer listening.Close()
 
 	f.fallBackOn(job)
-	if config.Runtime, err = f.start(); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, config.Runtime.Close()) }()
-	if config.Renderer, err = render.New(config.Runtime, cmp.Or(f.backend, job.Run.Backend)); err != nil {
-		return err
-	}
-	if live != nil {
-		run, failure := live.Attach(ctx, config.Runtime, config.Renderer, jobs.Options{Note: note})
-		if failure != nil {
-			return failure
-		}
-		defer func() { err = errors.Join(err, run.Close()) }()
-		config.Simulation, config.Jobs = run.Simulation(), run
-	}
-	data := field.New(config)
-	defer data.Close()
-	return serve(ctx, server, title, append([]viewer.Panel{data.Panel()}, beside...)...)
-}
-
-// checkData finds what is wrong before ranks are started. It gives files to config, and returns a simulation's plan.
-func checkData(job *jobs.Job, config *field.Config) (live *jobs.Plan, err error) {
-	if job.IsLive() {
-		return job.Plan(jobs.Part{})
-	}
-	timeline, err := job.Follow()
+	rt, err := f.start()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for _, text := range timeline.Notes() {
-		note(text)
+	defer func() { err = errors.Join(err, rt.Close()) }()
+	backend := cmp.Or(f.backend, job.Run.Backend)
+	renderer, err := render.New(rt, backend)
+	if err != nil {
+		return err
 	}
-	config.Series, config.Jobs, config.Contents, config.Figure = timeline, timeline, timeline.Contents(), timeline.Figure()
-	config.Choose = func(items []dataset.Item) (field.Choice, error) {
-		other, err := timeline.Showing(items)
-		if err != nil {
-			return field.Choice{}, err
-		}
-		return field.Choice{Series: other, Jobs: other, Settings: other.Settings()}, nil
+	panel, stop, err := view.Start(ctx, rt, renderer)
+	if err != nil {
+		return err
 	}
-	return nil, nil
-}
-
-// stem makes a name for saved files of a file's name or of a glob.
-func stem(name string) string {
-	name = strings.TrimSuffix(name, ".gz")
-	name = strings.TrimSuffix(name, filepath.Ext(name))
-	if glob := strings.IndexAny(name, "*?[%"); glob >= 0 {
-		name = name[:glob]
-	}
-	return cmp.Or(strings.TrimRight(name, "._-"), "data")
+	defer func() { err = errors.Join(err, stop()) }()
+	defer admitScripts(ctx, rt, job, backend)()
+	return serve(ctx, listening, title, append([]viewer.Panel{panel}, beside...)...)
 }
 
 var digits = regexp.MustCompile(`\d+`)

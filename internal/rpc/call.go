@@ -25,7 +25,19 @@ type Failure struct {
 	Message string `json:"message"`
 	// Input says that the fault is in what the user gave.
 	Input bool `json:"input,omitempty"`
+	// Kind, unless empty, tells a failure that a script may want to catch apart from others.
+	Kind string `json:"kind,omitempty"`
 }
+
+type kindError struct {
+	error
+	kind string
+}
+
+func (e kindError) Unwrap() error { return e.error }
+
+// WithKind gives an error its [Failure.Kind].
+func WithKind(kind string, err error) error { return kindError{err, kind} }
 
 // ReadBuffer reads the call's next buffer into memory of its size. Only the method itself may do so.
 func (c *Call) ReadBuffer(into []byte) error { return c.conn.stream.ReadBuffer(into) }
@@ -41,7 +53,8 @@ func (c *Call) Reply(body []byte, buffers ...[]byte) error {
 
 // Fail answers the call with an error.
 func (c *Call) Fail(err error) {
-	body, _ := json.Marshal(Failure{err.Error(), errors.Is(err, fault.ErrInput)}) // text and a boolean cannot fail
+	marked, _ := errors.AsType[kindError](err)
+	body, _ := json.Marshal(Failure{err.Error(), errors.Is(err, fault.ErrInput), marked.kind}) // text and a boolean cannot fail
 	c.answer(KindFailure, body, nil)
 }
 

@@ -1,5 +1,5 @@
 // Package viewerlink is the file in which a Slurm job's viewer leaves its address and token, so
-// that `oriel attach` on a login node can find it. Only its owner can read the file.
+// that `oriel attach` on a login node can find it, and likewise the session file for scripts. Only their owner can read them.
 //
 // The files lie in $XDG_STATE_HOME/oriel/viewers, by default under ~/.local/state.
 package viewerlink
@@ -47,35 +47,53 @@ func Folder() (string, error) {
 	return filepath.Join(home, ".local", "state", "oriel", "viewers"), err
 }
 
-func (j Job) path() (string, error) {
+func (j Job) path(extension string) (string, error) {
 	folder, err := Folder()
-	return filepath.Join(folder, url.PathEscape(fmt.Sprintf("%s-%s-%d.json", j.Cluster, j.ID, j.Restarts))), err
+	return filepath.Join(folder, url.PathEscape(fmt.Sprintf("%s-%s-%d%s", j.Cluster, j.ID, j.Restarts, extension))), err
 }
 
 // Publish leaves the link for the Slurm job that this process is in, and does nothing outside one.
 // Call withdraw when the viewer stops; it is never nil.
 func Publish(link Link) (withdraw func(), err error) {
+	if link.Host, err = os.Hostname(); err != nil {
+		return func() {}, err
+	}
+	return publish(".json", file{version, link}, "'oriel attach' will not find this viewer")
+}
+
+// PublishSession is [Publish] for the session file of the job's server.
+func PublishSession(address any) (withdraw func(), err error) {
+	return publish(".session", address, "scripts will not find this job by its id")
+}
+
+// FindSession returns the path of the job's session file, if it has left one.
+func FindSession(job Job) (path string, found bool) {
+	path, err := job.path(".session")
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	return path, err == nil
+}
+
+func publish(extension string, content any, otherwise string) (withdraw func(), err error) {
 	withdraw = func() {}
 	job := Job{Cluster: os.Getenv("SLURM_CLUSTER_NAME"), ID: os.Getenv("SLURM_JOB_ID")}
 	if job.ID == "" {
 		return withdraw, nil
 	}
 	job.Restarts, _ = strconv.Atoi(os.Getenv("SLURM_RESTART_COUNT")) // unset in the first run
-	if link.Host, err = os.Hostname(); err != nil {
-		return withdraw, err
-	}
-	path, err := job.path()
+	path, err := job.path(extension)
 	if err == nil {
-		err = writePrivate(path, file{version, link})
+		err = WritePrivate(path, content)
 	}
 	if err != nil {
-		return withdraw, fmt.Errorf("'oriel attach' will not find this viewer: %w; set XDG_STATE_HOME to a shared folder", err)
+		return withdraw, fmt.Errorf("%s: %w; set XDG_STATE_HOME to a shared folder", otherwise, err)
 	}
 	return func() { os.Remove(path) }, nil
 }
 
-// writePrivate never lets the content be seen by others, or in part.
-func writePrivate(path string, content file) error {
+// WritePrivate writes a file of JSON, and never lets it be seen by others, or in part.
+func WritePrivate(path string, content any) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -92,7 +110,7 @@ func writePrivate(path string, content file) error {
 
 // Find returns the job's link. Its error matches fs.ErrNotExist if the job has left none.
 func Find(job Job) (Link, error) {
-	path, err := job.path()
+	path, err := job.path(".json")
 	if err != nil {
 		return Link{}, err
 	}

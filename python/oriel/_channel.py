@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ._errors import Disconnected, Error, InputError
+from ._errors import Disconnected, Ended, Error, InputError, Missed
 from ._stream import BEAT, CALL, CANCEL, FAILURE, Frame, Stream
 
 VERSION = 1
@@ -27,6 +27,7 @@ _GREETING = b"oriel\0\0" + bytes([VERSION])
 _NONCE_SIZE = _PROOF_SIZE = 32
 _HANDSHAKE_SECONDS = 30
 _BEAT_SECONDS = 1
+_KINDS = {"ended": Ended, "missed": Missed}
 
 _Handle = TypeVar("_Handle", bound="Handle")
 
@@ -91,8 +92,9 @@ def encode(params: Any) -> bytes:
 class Channel:
     """A connection that any thread may use. It stays usable after Ctrl-C and after a timeout."""
 
-    def __init__(self, address: Mapping[str, Any], explain: Callable[[], str] = str) -> None:
-        """explain may add to the message for a connection that broke."""
+    def __init__(self, address: Mapping[str, Any], explain: Callable[[], str] = str, *, starter: bool = False) -> None:
+        """explain may say why the connection broke. A server ends with the channel of its starter."""
+        self._address = address
         self._stream, self._explain = Stream(_dial(address)), explain
         self._numbers = itertools.count(1)
         self._replies: dict[int, Frame | None] = {}  # has the calls that somebody waits for
@@ -102,7 +104,7 @@ class Channel:
         self._why_closed = "the session is closed"
         _open_channels.add(self)
         threading.Thread(target=_beat, args=(weakref.ref(self), self._closed), name="oriel beats", daemon=True).start()
-        self.about: dict[str, Any] = self.call("hello", {"process": os.getpid()})[0]
+        self.about: dict[str, Any] = self.call("hello", {"process": os.getpid(), "starter": starter})[0]
         self.local: bool = self.about["local"]  # whether the server and this process can open each other's /proc
 
     @property
@@ -120,6 +122,15 @@ class Channel:
         if flush:
             self.flush()
 
+    def post(self, method: bytes, body: bytes) -> None:
+        """Is send() that never waits and never fails, for finalizers."""
+        self._stream.queue(CALL, 0, method, body)
+        self._flush_if_free()
+
+    def another(self) -> Channel:
+        """Connects to the same server as a further client."""
+        return Channel(self._address, self._explain)
+
     def request(self, method: bytes, body: bytes = b"", buffers: Sequence[Any] = (), timeout: float | None = None) -> Frame:
         """Makes a call, and waits for its reply. Ctrl-C, or TimeoutError, cancels it."""
         number = next(self._numbers)
@@ -136,7 +147,7 @@ class Channel:
             self._replies.pop(number, None)
         if reply.kind == FAILURE:
             failure = json.loads(reply.body)
-            raise (InputError if failure.get("input") else Error)(failure["message"])
+            raise _KINDS.get(failure.get("kind"), InputError if failure.get("input") else Error)(failure["message"])
         return reply
 
     def flush(self) -> None:
@@ -251,7 +262,7 @@ class Handle:
 
     def __init__(self, channel: Channel, number: int) -> None:
         self._channel, self._number = channel, number
-        self._finalizer = weakref.finalize(self, channel.send, b"release", encode(number), flush=False)
+        self._finalizer = weakref.finalize(self, channel.post, b"release", encode(number))
 
     def __enter__(self: _Handle) -> _Handle:  # noqa: PYI019 (Self needs Python 3.11)
         return self

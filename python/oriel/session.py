@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-import socket
+import os
 import weakref
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -14,17 +14,19 @@ from numpy.typing import NDArray
 from . import _results
 from ._arrays import Lender
 from ._channel import Channel, Handle
-from ._launch import Child
+from ._launch import Child, launch
 from ._maps import Maps
 from ._request import Loaded, Request
 from .data import Data
+from .notebook import Viewer
 from .picture import Picture
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from .data import Source
-    from .keys import ExtractKeys, FetchKeys, RenderKeys, TableKeys
+    from .keys import ExtractKeys, FetchKeys, RenderKeys, Slurm, TableKeys
+    from .live import Run
 
 _log = logging.getLogger("oriel")
 _Self = TypeVar("_Self", bound="Session")
@@ -47,8 +49,12 @@ class Session(Maps):
         super().__init__(channel)
         self.ranks: int = channel.about["ranks"]
         self.executors: int = channel.about["executors"]
+        self._host: Session | None = None  # whose ranks these are, which must outlive this one
         self._lender = Lender(channel, child.process if child else None)
         self._finalizer = weakref.finalize(self, _end, channel, child)
+
+    def __repr__(self) -> str:
+        return f"<oriel.{type(self).__name__} of {self.ranks} rank{'s' * (self.ranks > 1)}{', closed' * self._channel.closed}>"
 
     def __enter__(self: _Self) -> _Self:  # noqa: PYI019 (Self needs Python 3.11)
         return self
@@ -101,6 +107,21 @@ class Session(Maps):
         request = self._describe(data, keys)
         return Loaded(self._channel, self._channel.call("load", request)[0], request)
 
+    def view(self, data: Source | None = None, /, *, height: int = 600, **keys: Unpack[RenderKeys]) -> Viewer:
+        """Starts the viewer, which shows in a notebook's cell with that height. Arrays are copied."""
+        return Viewer(self._channel, self._ask("view", self._describe(data, keys))[0], self, height)
+
+    def attach(
+        self, address: str | os.PathLike[str], *, paused: bool = False, wait: float = 60, patience: float = 60,
+        log: str | os.PathLike[str] | None = None,
+    ) -> Run:  # fmt: skip
+        """Is connect() to a simulation with this session's ranks."""
+        from .live import Run
+
+        run = Run(self._channel.another(), None)
+        run._host = self
+        return run._attach(os.path.abspath(os.path.expanduser(address)), paused, wait, patience, log)
+
     def _describe(self, data: Any, keys: Mapping[str, Any]) -> Request:
         """Returns a request that may be in use while the script goes on."""
         return Request(self._lender, data, keys, snapshot=True)
@@ -115,13 +136,13 @@ class Session(Maps):
         return about, buffers
 
 
-def start(ranks: int = 1, *, threads: int | None = None, memory: int | str | None = None, share_root: bool = False) -> Session:
-    """Starts ranks on this machine. They end with the session, or with this process."""
-    flags = {"ranks": ranks, "threads": threads, "memory": memory, "share-root": share_root or None}
-    child = Child(["serve", f"--child-of={socket.gethostname()}", *(f"--{name}={value}" for name, value in flags.items() if value is not None)])
-    address = child.result()
-    try:
-        return Session(Channel(address, child.explain), child)
-    except BaseException:
-        child.stop(patience=0)
-        raise
+def start(
+    ranks: int | None = None, *, launcher: str | None = None, slurm: Slurm | None = None, threads: int | None = None,
+    memory: int | str | None = None, share_root: bool = False, backend: str | None = None,
+) -> Session:  # fmt: skip
+    """Starts ranks, which end with the session or with this process. By default there is one, on this machine.
+
+    launcher is "mpirun" or "srun", with any flags of its own. slurm has the keys of a job's [slurm] table, and submits a job
+    and waits for it to start. The others are the flags of `oriel run`.
+    """
+    return Session(*launch(ranks=ranks, launcher=launcher, slurm=slurm, threads=threads, memory=memory, share_root=share_root, backend=backend))

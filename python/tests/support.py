@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -62,6 +63,23 @@ class InFolder(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.addCleanup(os.chdir, os.getcwd())
         os.chdir(folder.name)
+
+    def spawn(self, *words: str, **variables: str) -> subprocess.Popen[str]:
+        """Starts a process that is killed with the test."""
+        process = subprocess.Popen(words, stdout=subprocess.PIPE, stdin=subprocess.PIPE, text=True, env={**os.environ, **variables})
+        self.addCleanup(process.communicate)
+        self.addCleanup(process.kill)
+        return process
+
+    def script(self, code: str) -> tuple[subprocess.Popen[str], str]:
+        """Starts Python, and returns the first line that it prints."""
+        process = self.spawn(sys.executable, "-Buc", "import os, time, numpy as np, oriel\n" + code)
+        assert process.stdout
+        return process, process.stdout.readline().strip()
+
+    def simulate(self, steps: int = 10**9) -> subprocess.Popen[str]:
+        """Starts heat.py, which waits for its first client."""
+        return self.spawn(sys.executable, "-B", str(Path(__file__).with_name("heat.py")), "heat", str(steps), ORIEL_WAIT=str(PATIENCE))
 
     def assert_same(self, found: NDArray[Any], wanted: NDArray[Any]) -> None:
         self.assertEqual((found.shape, found.dtype), (wanted.shape, wanted.dtype))

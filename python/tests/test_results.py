@@ -86,6 +86,7 @@ class ResultsTest(support.WithSession):
         mesh = oriel.Mesh(corners, [[[0, 2, 1], [0, 1, 3], [1, 2, 3], [0, 3, 2]]], "polyhedron", {"n": np.arange(5)}, {"c": [6.0]})
         self.assertAlmostEqual(self.s.table(mesh, fields=["c"])["integral"][0], 1)
         self.assert_same(self.s.fetch(mesh, "n"), np.arange(5))  # with the point that no cell uses
+        self.assertAlmostEqual(self.s.table(self.s.extract(mesh), fields=["c"])["integral"][0], 1)
 
     def test_info(self) -> None:
         info = self.s.info(oriel.Volume({"u": np.zeros((4, 3), "f4")}, spacing=(2, 1)))

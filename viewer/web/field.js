@@ -116,6 +116,6 @@ export function mount(panel, url) {
     handleGestures(stage.canvas, session, (click) => probe.pick(click));
     stage.element.append(handles.element, probe.element);
     stage.attach(session);
-    if (document.activeElement === document.body) stage.element.focus();
+    if (document.activeElement === document.body && window === parent) stage.element.focus(); // in a notebook, the user may be typing
   }
 }
