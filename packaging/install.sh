@@ -23,12 +23,19 @@ install_shell_support() {
 	install -m 644 packaging/env.sh "$share/oriel/env.sh"
 }
 
+# An earlier release left a module oriel.py there.
+install_python() {
+	rm -f "$share/oriel/python/oriel.py"
+	mkdir -p "$share/oriel/python/oriel"
+	install -m 644 python/oriel/*.* "$share/oriel/python/oriel"
+}
+
 # The manual keeps the clone's layout, and takes along every file that it links to.
 install_manual() {
 	rm -rf "$docs"
 	mkdir -p "$docs"
 	{
-		printf '%s\n' LICENSE licenses ./*.md docs examples/{slurm,insitu,plans,trace}
+		printf '%s\n' LICENSE licenses ./*.md docs examples/{slurm,insitu,notebook,plans,trace}
 		grep -oh '](\.\./[^)#]*' docs/*.md | cut -c 6-
 	} | tar -cf - --exclude=out --exclude=.oriel --exclude=__pycache__ -T - | tar -xof - -C "$docs"
 	chmod -R u+w,go=rX "$docs"
@@ -50,5 +57,6 @@ if ! mkdir -p "$prefix/bin" "$share" 2>/dev/null || [[ ! -w $prefix/bin || ! -w 
 fi
 install_program
 install_shell_support
+install_python
 install_manual
 install_licences

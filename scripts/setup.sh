@@ -18,7 +18,7 @@ test_packages=(
 	lammps liblammps-dev libmeep-openmpi-dev
 	otf2-tools libopen-trace-format2-dev eztrace scalapack-mpi-test
 	libnetcdf-dev netcdf-bin python3-netcdf4 libcgns-dev cgns-convert
-	python3-numpy python3-cloudpickle python3-h5py python3-mpi4py python3-zarr python3-vtk9 teem-apps chromium firefox-esr ffmpeg poppler-utils environment-modules
+	python3-pip python3-numpy python3-cloudpickle python3-h5py python3-mpi4py python3-zarr python3-vtk9 teem-apps chromium firefox-esr ffmpeg poppler-utils environment-modules
 )
 
 say() { echo "setup: $*" >&2; }
@@ -130,6 +130,7 @@ test)
 	debian "${test_packages[@]}" || complete=false
 	conda openmpi5 openmpi=5 || complete=false
 	conda conduit conduit || complete=false
+	conda jupyter python=3.12 numpy jupyterlab cloudpickle || complete=false
 	conda adios2 'libadios2=2.12=nompi*' || complete=false
 	cuda_toolkit || complete=false
 	$complete || say "tests that need what is missing will be skipped"

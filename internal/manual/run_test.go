@@ -12,6 +12,8 @@ import (
 
 // notRun lists the commands that are left out, and why.
 var notRun = map[string]string{
+	`^(mpirun .*)?oriel serve`:           "runs until it is stopped; the tests of server join one",
+	`^pip install`:                       "changes the reader's Python; the tests of server install the package",
 	`^spack `:                            "needs Spack",
 	`^(scp|ssh) `:                        "needs another machine",
 	`\./simulation`:                      "needs a code built with Catalyst; insitu's tests run one",

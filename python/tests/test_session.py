@@ -12,6 +12,7 @@ import subprocess
 import sys
 import threading
 import unittest
+import urllib.error
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -125,6 +126,11 @@ class ServerTest(support.InFolder):
             for page in ("", "/embedded"):
                 with direct.open(viewer.url.replace("?token=", "") + page if page else viewer.url) as answer:
                     self.assertNotIn(self.address["key"].encode(), answer.read())
+            Path("private.json").write_text('[{"Name": "a secret"}, {"Name": "another"}]')
+            question = json.dumps({"layers": [{"colormap": os.path.abspath("private.json")}]}).encode()
+            with self.assertRaises(urllib.error.HTTPError) as refused:
+                direct.open(viewer.url.replace("?token=", "") + "/field/picture", question)
+            self.assertIn(b"only the colour map files that it was started with", refused.exception.read())
         for listing in ("cmdline", "environ"):
             self.assertNotIn(self.address["key"].encode(), Path(f"/proc/{self.server.pid}/{listing}").read_bytes())
         os.chmod("oriel.session", 0o644)

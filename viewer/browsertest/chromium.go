@@ -25,6 +25,7 @@ func Open(t testing.TB, url string) *Page {
 		chromedp.ExecPath(testenv.Require(t, "chromium")), chromedp.WSURLReadTimeout(patience), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("disable-features", "Translate,BlinkGenPropertyTrees,IsolateSandboxedIframes"), // so that Frame can look into one
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	browser, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(stop)

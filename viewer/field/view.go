@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/scene"
 	"github.com/oriel-hpc/oriel/session"
@@ -103,6 +104,9 @@ func (f *Field) useStep(ctx context.Context, index int, use func(*session.OpenSt
 
 // useView calls use with a view's step, which has the filters that its layers and some further sources come from.
 func (f *Field) useView(ctx context.Context, view View, use func(*session.OpenStep) error, sources ...string) error {
+	if err := f.checkPresets(view); err != nil {
+		return err
+	}
 	return f.useStep(ctx, view.Step, func(step *session.OpenStep) error {
 		step, err := view.showing(sources...).through(ctx, step)
 		if err != nil {
@@ -110,6 +114,17 @@ func (f *Field) useView(ctx context.Context, view View, use func(*session.OpenSt
 		}
 		return use(step)
 	})
+}
+
+// checkPresets keeps the holder of a link from having any file read that the job does not name.
+func (f *Field) checkPresets(view View) error {
+	for _, layer := range view.Layers {
+		isTheJobs := func(own auto.Layer) bool { return own.Colormap == layer.Colormap }
+		if auto.IsPresetFile(layer.Colormap) && !slices.ContainsFunc(f.Settings.Layers, isTheJobs) {
+			return fault.Inputf("the viewer reads only the colour map files that it was started with; give this one to --colormap, or to a job's layer")
+		}
+	}
+	return nil
 }
 
 // useSource is [Field.useView] for one source, whose index it passes on. No name stands for the first.
