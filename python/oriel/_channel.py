@@ -11,6 +11,7 @@ import json
 import math
 import os
 import socket
+import sys
 import threading
 import time
 import weakref
@@ -36,26 +37,34 @@ def _dial(address: Mapping[str, Any]) -> socket.socket:
     """Connects to a server. Each end proves that it has the key, without sending it."""
     if address.get("version") != VERSION:
         raise Error(f"that oriel speaks version {address.get('version')} of the protocol, and this package {VERSION}; use the package that came with it")
-    where = address["local"] if address["host"] == socket.gethostname() else address.get("remote")
-    if not where:
-        raise Disconnected(f"that oriel can be reached only from its own host, {address['host']}; start it with --listen")
     try:
-        if where.startswith("@"):
-            connection, network = socket.socket(socket.AF_UNIX), b"unix"
-        else:
-            host, _, port = where.rpartition(":")
-            connection, network = socket.create_connection((host.strip("[]"), int(port)), _HANDSHAKE_SECONDS), b"tcp"
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        with connection:
+        with _reach(address) as connection:
             connection.settimeout(_HANDSHAKE_SECONDS)
-            if network == b"unix":
-                connection.connect("\0" + where[1:])
-            _shake_hands(connection, network, address["key"].encode())
+            _shake_hands(connection, b"unix" if connection.family == socket.AF_UNIX else b"tcp", address["key"].encode())
             return connection.dup()
     except Disconnected:
         raise
     except OSError as failure:
         raise Disconnected(f"oriel on {address['host']} does not answer ({failure}); it may have ended") from None
+
+
+def _reach(address: Mapping[str, Any]) -> socket.socket:
+    """Tries the local socket whatever the host's name is, since a container may give the same machine another."""
+    is_here, local = address["host"] == socket.gethostname(), address["local"]
+    if local.startswith("@") and sys.platform == "linux":
+        connection = socket.socket(socket.AF_UNIX)
+        if (failure := connection.connect_ex("\0" + local[1:])) == 0:
+            return connection
+        connection.close()
+        if is_here and "remote" not in address:
+            raise OSError(failure, os.strerror(failure))
+    where = local if is_here and not local.startswith("@") else address.get("remote")
+    if not where:
+        raise Disconnected(f"that oriel can be reached only from its own host, {address['host']}; start it with --listen")
+    host, _, port = where.rpartition(":")
+    connection = socket.create_connection((host.strip("[]"), int(port)), _HANDSHAKE_SECONDS)
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return connection
 
 
 def _shake_hands(connection: socket.socket, network: bytes, key: bytes) -> None:

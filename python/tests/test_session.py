@@ -6,7 +6,6 @@ import json
 import os
 import random
 import signal
-import socket
 import stat
 import subprocess
 import sys
@@ -94,12 +93,13 @@ class ServerTest(support.InFolder):
         self.server = self.spawn(find_binary(), "serve", "--ranks=2", "--listen=127.0.0.1:0", ORIEL_LOST_AFTER="3s")
         wait_for("the session file", Path("oriel.session").exists)
         self.address = json.loads(Path("oriel.session").read_text())
+        self.from_afar = {**self.address, "host": "elsewhere", "local": ""}
 
     def test_scripts_come_and_go(self) -> None:
         with oriel.connect() as first:
             self.assertRaisesRegex(oriel.InputError, "not attached", first.pause)
             self.assertRaisesRegex(oriel.InputError, "another session's", first.render, oriel.connect().load(blob()))
-        with oriel.Session(Channel({**self.address, "host": "elsewhere"}), None) as remote:
+        with oriel.Session(Channel(self.from_afar), None) as remote:
             self.assertFalse(remote._channel.local)
             self.assert_same(remote.fetch(blob()), blob())
         second = subprocess.run([find_binary(), "serve"], capture_output=True, text=True, check=False)
@@ -120,8 +120,8 @@ class ServerTest(support.InFolder):
         with oriel.connect() as s, s.view(blob()) as viewer:
             token = viewer.url.rpartition("=")[2]
             self.assertNotIn(token, repr(viewer) + repr(viewer.url) + repr(vars(viewer)))
-            for host in (socket.gethostname(), "elsewhere"):
-                self.assertRaisesRegex(oriel.Disconnected, "refused", Channel, {**self.address, "host": host, "key": token})
+            for address in (self.address, self.from_afar):
+                self.assertRaisesRegex(oriel.Disconnected, "refused", Channel, {**address, "key": token})
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             for page in ("", "/embedded"):
                 with direct.open(viewer.url.replace("?token=", "") + page if page else viewer.url) as answer:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render/auto"
 	"github.com/oriel-hpc/oriel/scene"
 	"github.com/oriel-hpc/oriel/session"
@@ -118,13 +119,23 @@ func (f *Field) useView(ctx context.Context, view View, use func(*session.OpenSt
 
 // checkPresets keeps the holder of a link from having any file read that the job does not name.
 func (f *Field) checkPresets(view View) error {
-	for _, layer := range view.Layers {
-		isTheJobs := func(own auto.Layer) bool { return own.Colormap == layer.Colormap }
-		if auto.IsPresetFile(layer.Colormap) && !slices.ContainsFunc(f.Settings.Layers, isTheJobs) {
+	named := colormapsOf(f.Settings.Layers, f.Figure.Panels)
+	for _, name := range colormapsOf(view.Layers, setting.Or(view.Figure, Panels{}).Panels) {
+		if auto.IsPresetFile(name) && !slices.Contains(named, name) {
 			return fault.Inputf("the viewer reads only the colour map files that it was started with; give this one to --colormap, or to a job's layer")
 		}
 	}
 	return nil
+}
+
+func colormapsOf(layers []auto.Layer, panels []auto.Panel) (names []string) {
+	for _, layer := range layers {
+		names = append(names, layer.Colormap)
+	}
+	for _, panel := range panels {
+		names = append(names, colormapsOf(panel.Layers, nil)...)
+	}
+	return names
 }
 
 // useSource is [Field.useView] for one source, whose index it passes on. No name stands for the first.
