@@ -24,6 +24,7 @@ type Movie struct {
 	ffmpeg *exec.Cmd
 	kill   context.CancelFunc
 	frames io.WriteCloser
+	planes []byte // of the frame that is being added
 	log    bytes.Buffer
 }
 
@@ -42,12 +43,13 @@ func NewMovie(ctx context.Context, path string, size image.Point, fps float64) (
 	if err != nil {
 		return nil, err
 	}
-	m := &Movie{path: path, size: size}
+	even := evenSize(size)
+	m := &Movie{path: path, size: size, planes: make([]byte, even.X*even.Y*3/2)}
 	if m.draft, err = atomicfile.Create(path); err != nil {
 		return nil, err
 	}
 	ctx, m.kill = context.WithCancel(ctx)
-	m.ffmpeg = exec.CommandContext(ctx, program, ffmpegArguments(m.draft.Name(), size, fps, encoderArguments(ctx, program, size, fps))...)
+	m.ffmpeg = exec.CommandContext(ctx, program, ffmpegArguments(m.draft.Name(), even, fps, encoderArguments(ctx, program, size, fps))...)
 	m.ffmpeg.Stderr = &m.log
 	m.ffmpeg.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is ours to handle
 	if m.frames, err = m.ffmpeg.StdinPipe(); err == nil {
@@ -62,16 +64,10 @@ func NewMovie(ctx context.Context, path string, size image.Point, fps float64) (
 
 // ffmpegArguments ask for what every player shows alike: 4:2:0 and so even sides, and colours tagged as BT.709.
 func ffmpegArguments(output string, size image.Point, fps float64, encoder []string) []string {
-	// An odd side repeats its last pixel, where plain padding would leave a black line.
-	even := fmt.Sprintf("pad=iw+%d:ih+%d,fillborders=right=%[1]d:bottom=%[2]d:mode=smear", size.X%2, size.Y%2)
-	if size.X%2+size.Y%2 == 0 || min(size.X, size.Y) == 1 { // fillborders refuses a border of half the picture
-		even = "pad=ceil(iw/2)*2:ceil(ih/2)*2"
-	}
 	return slices.Concat([]string{
 		"-hide_banner", "-loglevel", "error", "-xerror", "-y",
-		"-f", "rawvideo", "-pixel_format", "rgba", "-video_size", fmt.Sprintf("%dx%d", size.X, size.Y),
-		"-framerate", strconv.FormatFloat(fps, 'f', -1, 64), "-i", "pipe:0",
-		"-vf", even + ",scale=out_color_matrix=bt709:out_range=tv:flags=accurate_rnd,format=yuv420p",
+		"-f", "rawvideo", "-pixel_format", "yuv420p", "-video_size", fmt.Sprintf("%dx%d", size.X, size.Y),
+		"-color_range", "tv", "-colorspace", "bt709", "-framerate", strconv.FormatFloat(fps, 'f', -1, 64), "-i", "pipe:0",
 		"-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1", "-color_range", "tv",
 	}, encoder, []string{"-movflags", "+faststart", "-f", "mp4", "file:" + output})
 }
@@ -92,7 +88,8 @@ func (m *Movie) Add(picture *image.NRGBA) error {
 	if picture.Rect.Size() != m.size || picture.Stride != 4*m.size.X {
 		return fmt.Errorf("a picture of %v does not fit a movie of %v", picture.Rect.Size(), m.size)
 	}
-	if _, err := m.frames.Write(picture.Pix[:picture.Stride*m.size.Y]); err != nil {
+	toYUV(m.planes, picture)
+	if _, err := m.frames.Write(m.planes); err != nil {
 		_ = m.ffmpeg.Wait() // completes the log, which has the cause
 		return m.failure(err)
 	}
