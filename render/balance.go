@@ -70,7 +70,7 @@ func (s *Step) balance(ctx context.Context, frame *Frame, isPanel bool) (moved b
 // movableGrid returns the grid of the drawing's volumes, or else of its first layer on one, if its planes can move.
 // Streamed patches and coarse copies take their time in reading, which an even split shares out best.
 func (s *Step) movableGrid(d *drawing) *geom.Grid {
-	for _, p := range slices.Concat(d.Volumes, d.Opaque) {
+	for _, p := range slices.Concat(d.Volumes, d.Surfaces) {
 		if p.onGrid() && p.Crop == nil && !d.Coarse && d.Held <= s.Cluster.Room && s.Movable(&p.Grid) {
 			return &p.Grid
 		}

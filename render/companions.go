@@ -17,7 +17,7 @@ import (
 
 // planCompanions adds those of some layers to their drawing. It returns a view of the step that has their bonds.
 func (s *Step) planCompanions(ctx context.Context, d *drawing, layers []Layer, samples int) (_ *Step, err error) {
-	for _, p := range d.Opaque {
+	for _, p := range d.Surfaces {
 		switch l := &layers[p.Style.Layer]; {
 		case l.Edges != nil && l.Kind.Takes("edges"):
 			p = p.edges(l, samples)
@@ -29,7 +29,7 @@ func (s *Step) planCompanions(ctx context.Context, d *drawing, layers []Layer, s
 			continue
 		}
 		p.Companion = true
-		d.Opaque = append(d.Opaque, p)
+		d.Surfaces = append(d.Surfaces, p)
 	}
 	return s, nil
 }

@@ -43,8 +43,8 @@ func (s *Step) cropSlices(d *drawing, layers, all []Layer) {
 		if !s.MayCrop(source, boxes) {
 			continue
 		}
-		for i := range d.Opaque {
-			if p := &d.Opaque[i]; p.Source == source && p.Kind == Slice {
+		for i := range d.Surfaces {
+			if p := &d.Surfaces[i]; p.Source == source && p.Kind == Slice {
 				p.Crop = new(around(&layers[p.Style.Layer]))
 			}
 		}

@@ -53,7 +53,7 @@ func (s *Step) sampleBytes(p *plan, f dataset.Field) int64 {
 // the real thing in between.
 func (s *Step) coarsen(d *drawing) {
 	const shareOfRoom, most = 4, 128 << 20 // more would be slow to draw, which is not what a draft is for
-	each := float64(min(s.Cluster.Room/shareOfRoom, most)) * float64(s.Cluster.Parts()) / float64(len(d.Opaque)+len(d.Volumes))
+	each := float64(min(s.Cluster.Room/shareOfRoom, most)) * float64(s.Cluster.Parts()) / float64(len(d.Surfaces)+len(d.Volumes))
 	for p := range d.plans {
 		p.Thinnest = 0 // a draft may lose thin features
 		switch {

@@ -75,7 +75,10 @@ func (s *Step) frame(ctx context.Context, scene *Scene) (Frame, error) {
 	}
 	view.Eye, view.Light = view.Eye.Sub(d.Centre), lightOf(scene, &view)
 	layout := swap.Layout{Width: scene.Width, Height: scene.Height, Samples: n, Background: premultiplied(scene.Background), Backend: s.r.backend}
-	light := lightingOf(scene, &view, &d)
+	light, err := s.lightingOf(ctx, scene, &view, &d)
+	if err != nil {
+		return Frame{}, err
+	}
 	if light.wanted() {
 		layout.Margin = shade.Margin(&view)
 	}
@@ -115,7 +118,7 @@ func (s *Step) bands(f *Frame) (bands, atOnce int) {
 		room = s.Cluster.Budget / 4
 	}
 	// Streamed particles are all read again for every band, so their bands are not made as thin.
-	if room = max(room, shared/2); streams && slices.ContainsFunc(d.Opaque, func(p plan) bool { return p.Kind == Particles }) {
+	if room = max(room, shared/2); streams && slices.ContainsFunc(d.Surfaces, func(p plan) bool { return p.Kind == Particles }) {
 		room *= 2
 	}
 	// Every part of a mesh or of particles may cover the whole picture, so with many parts their pictures would outweigh the data.
@@ -128,7 +131,7 @@ func (s *Step) bands(f *Frame) (bands, atOnce int) {
 	}
 	if d.BesideDraft {
 		room = max(s.Cluster.Budget/4, leastOfMany)
-		if slices.ContainsFunc(d.Opaque, func(p plan) bool { return p.Kind == Particles }) {
+		if slices.ContainsFunc(d.Surfaces, func(p plan) bool { return p.Kind == Particles }) {
 			room = max(room, shared) // every band reads all the particles, which costs more than a new draft
 		}
 	}
@@ -155,8 +158,8 @@ func (d *drawing) scattered() bool {
 type modes struct{ opaque, shaded, sheets, blended bool }
 
 func (d *drawing) modes() (m modes) {
-	for i := range d.Opaque {
-		opacity := d.opacityOf(&d.Opaque[i])
+	for i := range d.Surfaces {
+		opacity := d.opacityOf(&d.Surfaces[i])
 		m.opaque, m.sheets = m.opaque || isOpaque(opacity), m.sheets || isTranslucent(opacity)
 	}
 	m.sheets, m.blended = m.sheets || len(d.Fogs) > 0, len(d.Volumes) > 0
@@ -192,8 +195,8 @@ func (f *Frame) rayBytes() (bytes int64) {
 func (d *drawing) sheetBytes() int64 {
 	const twoCopies, ofSurface, ofParticles, ofFogs = 2 * 16, 2, 16, 64
 	crossed := ofFogs * float64(min(len(d.Fogs), 1))
-	for i := range d.Opaque {
-		if p := &d.Opaque[i]; isTranslucent(d.opacityOf(p)) && p.Kind == Particles {
+	for i := range d.Surfaces {
+		if p := &d.Surfaces[i]; isTranslucent(d.opacityOf(p)) && p.Kind == Particles {
 			crossed += min(sheets.Most(d.opacityOf(p)), ofParticles)
 		} else if isTranslucent(d.opacityOf(p)) {
 			crossed += ofSurface

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/oriel-hpc/oriel/data"
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/shade"
@@ -46,17 +47,13 @@ func lightOf(scene *Scene, view *kernels.View) Vec3 {
 	return Vec3{}
 }
 
-func lightingOf(scene *Scene, view *kernels.View, d *drawing) (l lighting) {
-	bounds := geom.Nowhere
-	for i := range d.Opaque {
-		if p := &d.Opaque[i]; isOpaque(d.opacityOf(p)) && p.Kind.ShowsField() {
-			if shown := p.clipped(p.Bounds); !shown.Empty() {
-				bounds = bounds.Union(shown.Grow(Vec3{p.Radius, p.Radius, p.Radius}))
-			}
-		}
+func (s *Step) lightingOf(ctx context.Context, scene *Scene, view *kernels.View, d *drawing) (l lighting, err error) {
+	if !scene.AmbientOcclusion && !scene.Shadows {
+		return l, nil
 	}
-	if bounds.Empty() {
-		return l
+	bounds, err := s.aroundOpaque(ctx, d)
+	if err != nil || bounds.Empty() {
+		return l, err
 	}
 	if scene.AmbientOcclusion {
 		l.Views[surroundings] = shade.SurroundingsView(view)
@@ -68,7 +65,32 @@ func lightingOf(scene *Scene, view *kernels.View, d *drawing) (l lighting) {
 			l.Views[shadows] = shadow
 		}
 	}
-	return l
+	return l, nil
+}
+
+// aroundOpaque returns a box round the opaque layers, but for outlines.
+func (s *Step) aroundOpaque(ctx context.Context, d *drawing) (Box, error) {
+	all := geom.Nowhere
+	for _, p := range d.only(isOpaque).Surfaces {
+		shown, radius := p.clipped(p.Bounds), p.Radius
+		if shown.Empty() || !p.Kind.ShowsField() {
+			continue
+		}
+		if p.Clip != nil { // the bounds hold all periodic images, but the clip box only the first
+			shown = p.Images.Around(shown)
+		}
+		if p.Radii.Field != "" {
+			most, err := s.mostValue(ctx, &Layer{Source: p.Source, Field: p.Radii.Field}, dataset.Rescale{})
+			if err != nil {
+				return all, err
+			}
+			if largest := p.Radii.Largest(most); largest > radius {
+				radius = largest
+			}
+		}
+		all = all.Union(shown.Grow(Vec3{radius, radius, radius}))
+	}
+	return all, nil
 }
 
 // withMaps has the executors hold a frame's maps while draw runs.

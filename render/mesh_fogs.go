@@ -60,7 +60,7 @@ func (d *drawing) densest() (sigma float64) {
 		}
 		sigma += own
 	}
-	if len(d.only(isTranslucent).Opaque) > 0 { // a surface stops its light within no length at all
+	if len(d.only(isTranslucent).Surfaces) > 0 { // a surface stops its light within no length at all
 		const stretches = 1000
 		bounds := geom.Nowhere
 		for i := range d.Fogs {

@@ -14,7 +14,13 @@ func opacitiesOf(layers []Layer) sheets.Opacities {
 	return opacities
 }
 
-func (d *drawing) opacityOf(p *plan) float32 { return d.Opacities[p.Style.Layer] }
+// opacityOf returns that of a plan's layer. Edges and bonds stay opaque, so that they show the shape of what is faint.
+func (d *drawing) opacityOf(p *plan) float32 {
+	if p.Companion {
+		return 1
+	}
+	return d.Opacities[p.Style.Layer]
+}
 
 type opacityTest func(opacity float32) bool
 
@@ -24,6 +30,6 @@ func isTranslucent(opacity float32) bool { return opacity > 0 && opacity < 1 }
 // only returns the drawing with just those of its surfaces whose opacities pass a test.
 func (d *drawing) only(wanted opacityTest) *drawing {
 	some := *d
-	some.Opaque = slices.DeleteFunc(slices.Clone(d.Opaque), func(p plan) bool { return !wanted(d.opacityOf(&p)) })
+	some.Surfaces = slices.DeleteFunc(slices.Clone(d.Surfaces), func(p plan) bool { return !wanted(d.opacityOf(&p)) })
 	return &some
 }

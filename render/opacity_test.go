@@ -9,6 +9,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/scene"
 )
 
 func translucent(l Layer, opacity float64) Layer {
@@ -115,6 +116,15 @@ func TestSheetsInAVolumeAreAMixOfOpaqueOnesAndNone(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestEdgesOfAClearSurfaceAreAWireFrame(t *testing.T) {
+	step := open(t, newRenderer(t, embedded(t, 2), "auto"), constant(t))
+	box := Layer{Kind: Surface, Colors: white, Edges: &scene.Edges{Angle: 30, Color: [3]float64{1, 1, 1}}}
+	got, want := draw(t, step, sceneOf(oblique, translucent(box, 0))), draw(t, step, sceneOf(oblique, Layer{Kind: Outline, Colors: white}))
+	if d := meanDifference(got, want); d > 0.1 {
+		t.Errorf("they differ from the outline by %.2f/255 in the mean", d)
 	}
 }
 

@@ -25,7 +25,7 @@ func (s *Step) planBeside(ctx context.Context, scene *Scene, d *drawing) (beside
 			case p.Section != nil:
 				d.PlanesBeside = append(d.PlanesBeside, *p.Section)
 			default:
-				beside.Opaque = append(beside.Opaque, p)
+				beside.Surfaces = append(beside.Surfaces, p)
 			}
 		}
 	}

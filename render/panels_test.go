@@ -21,7 +21,7 @@ func TestPanelsTakeTurnsWithoutReadingOrBuildingAgain(t *testing.T) {
 			t.Errorf("in turn %d, the panel is not the picture that it is alone", turn)
 		}
 		d := must(step.plan(t.Context(), &scene))
-		if first = append(first, d.Opaque[0].Serial); first[turn%2] != d.Opaque[0].Serial || !slices.Contains(d.InUse, first[0]) {
+		if first = append(first, d.Surfaces[0].Serial); first[turn%2] != d.Surfaces[0].Serial || !slices.Contains(d.InUse, first[0]) {
 			t.Errorf("the panels have had the serials %v, and %v are in use", first, d.InUse)
 		}
 		if turn == 0 {

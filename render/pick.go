@@ -61,7 +61,7 @@ func (s *Step) pick(ctx context.Context, scene *Scene, x, y int) (hit Hit, found
 	if err != nil {
 		return hit, false, err
 	}
-	frame.Drawing.Opaque = slices.DeleteFunc(frame.Drawing.Opaque, func(p plan) bool { return p.Companion })
+	frame.Drawing.Surfaces = slices.DeleteFunc(frame.Drawing.Surfaces, func(p plan) bool { return p.Companion })
 	n := scene.Samples()
 	x, y = n*x+n/2, n*y+n/2
 	r := ray{View: frame.View, Drawing: frame.Drawing, Pixel: kernels.Rect{X0: x, Y0: y, X1: x + 1, Y1: y + 1}}

@@ -91,8 +91,8 @@ type drawing struct {
 	Backend string
 	Centre  Vec3
 
-	Opaque, Volumes, Fogs []plan
-	// Opacities, by layer, make some of Opaque translucent. They are kept out of the plans, so that a change rebuilds nothing.
+	Surfaces, Volumes, Fogs []plan
+	// Opacities, by layer, make some of Surfaces translucent. They are kept out of the plans, so that a change rebuilds nothing.
 	Opacities sheets.Opacities
 	// VolumesSerial stays the same while all of Volumes do, and FogsSerial likewise. InUse lists the serials whose caches are to be kept.
 	VolumesSerial, FogsSerial int64
@@ -112,7 +112,7 @@ type drawing struct {
 }
 
 func (d *drawing) plans(yield func(*plan) bool) {
-	for _, some := range [][]plan{d.Opaque, d.Volumes, d.Fogs} {
+	for _, some := range [][]plan{d.Surfaces, d.Volumes, d.Fogs} {
 		for i := range some {
 			if !yield(&some[i]) {
 				return
@@ -160,7 +160,7 @@ func (s *Step) planByWhatIsKnown(ctx context.Context, scene *Scene) (d drawing, 
 		if layer.Kind == Volume {
 			d.Volumes = append(d.Volumes, p)
 		} else {
-			d.Opaque = append(d.Opaque, p)
+			d.Surfaces = append(d.Surfaces, p)
 		}
 	}
 	if s, err = s.planCompanions(ctx, &d, layers, scene.Samples()); err != nil {
@@ -271,7 +271,7 @@ func (p *plan) needsCells() bool {
 
 // dealMeshes has each mesh dealt out once for all its opaque layers, and once for its volumes. Those beside count too.
 func (s *Step) dealMeshes(ctx context.Context, d *drawing, beside drawing) (err error) {
-	for _, kind := range [][2][]plan{{d.Opaque, beside.Opaque}, {d.Volumes, beside.Volumes}, {d.Fogs, beside.Volumes}} {
+	for _, kind := range [][2][]plan{{d.Surfaces, beside.Surfaces}, {d.Volumes, beside.Volumes}, {d.Fogs, beside.Volumes}} {
 		plans, all := kind[0], slices.Concat(kind[:]...)
 		for i := 0; i < len(plans) && err == nil; i++ {
 			if p := &plans[i]; p.needsCells() {

@@ -45,8 +45,8 @@ func (s *serials) number(d *drawing) {
 		}
 		return now[at].serial
 	}
-	for i := range d.Opaque {
-		p := &d.Opaque[i]
+	for i := range d.Surfaces {
+		p := &d.Surfaces[i]
 		layer := int(p.Style.Layer)
 		p.Serial, p.ShapeSerial = serial(slot{coarse, layer, false, p.Companion}, *p), serial(slot{coarse, layer, true, p.Companion}, p.unstyled())
 	}

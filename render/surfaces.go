@@ -13,11 +13,11 @@ import (
 // surfaceLoad is the building of one patch of an opaque layer.
 type surfaceLoad = data.Load[*device.Surface]
 
-// surfaces lists the part's patches of the opaque layers that may show in a window.
+// surfaces lists the part's patches of the surfaces that may show in a window.
 func (d *drawing) surfaces(ctx *promise.Context, part Part, w window) (all []surfaceLoad, err error) {
-	for i := range d.Opaque {
+	for i := range d.Surfaces {
 		var some []surfaceLoad
-		switch p := d.Opaque[i].at(part); {
+		switch p := d.Surfaces[i].at(part); {
 		case p.Kind == Outline && part.Index == 0:
 			some = []surfaceLoad{loadOf(outlines, planKey{p}, 0)}
 		case p.Kind == Outline:

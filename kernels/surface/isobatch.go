@@ -1,5 +1,8 @@
 package surface
 
+// fewPassages are drawn one by one, which is quicker than loading their brick's window. Small pictures of large grids have many such bricks.
+const fewPassages = 3
+
 // drawBrick is a vector back end's way to draw some cells of a brick. It leaves what is rare to the plain
 // code: passages that may meet the surface more than once, and bricks beside NaN or infinity.
 func (l *isosurface) drawBrick(b *batch, at index, cells uint64, plain *isoCell) {
@@ -7,6 +10,10 @@ func (l *isosurface) drawBrick(b *batch, at index, cells uint64, plain *isoCell)
 	loaded := false
 	b.drain(b.stages.expand, func() {
 		if b.stages.passCells(b); b.count == 0 {
+			return
+		}
+		if !loaded && b.count <= fewPassages {
+			l.drawPlainly(&b.canvas, at, b.fragments[:b.count], plain)
 			return
 		}
 		if !loaded {

@@ -66,5 +66,9 @@ func (d *draftSize) observe(took time.Duration, scene render.Scene) {
 	all := float64(scene.Width * scene.Height)
 	affordable := all * d.scale() * d.scale() * float64(draftTime) / float64(max(took, 1))
 	d.pixels *= math.Pow(min(max(affordable/d.pixels, 0.25), 2), 0.35)
-	d.pixels = max(min(d.pixels, all), leastDraft)
+	least := float64(leastDraft)
+	if slices.ContainsFunc(scene.Layers, func(l render.Layer) bool { return l.Transparency > 0 }) {
+		least /= 2 // each ray then crosses several sheets
+	}
+	d.pixels = max(min(d.pixels, all), least)
 }
