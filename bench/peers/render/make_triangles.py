@@ -29,10 +29,14 @@ def main() -> None:
 
     # The grid's side and the two counts, then the places, their normals, and the triangles' corners.
     with args.output.open("wb") as out:
-        np.array([n, surface.GetNumberOfPoints(), surface.GetNumberOfPolys()], "<u4").tofile(out)
+        np.array(
+            [n, surface.GetNumberOfPoints(), surface.GetNumberOfPolys()], "<u4"
+        ).tofile(out)
         vtk_to_numpy(surface.GetPoints().GetData()).astype("<f4").tofile(out)
         vtk_to_numpy(surface.GetPointData().GetNormals()).astype("<f4").tofile(out)
-        vtk_to_numpy(surface.GetPolys().GetConnectivityArray()).astype("<u4").tofile(out)
+        vtk_to_numpy(surface.GetPolys().GetConnectivityArray()).astype("<u4").tofile(
+            out
+        )
 
 
 if __name__ == "__main__":
