@@ -212,5 +212,8 @@ func (s sheet) axisName(e edge, at Point) {
 		x := at.X + e.outward.X*max(0, half-0.6*s.em)
 		s.Text(units, size, pt(min(max(x, half), s.width-half), at.Y+s.em), Centre, s.ink)
 	}
+	if half := s.Width(name, s.em) / 2; at.X > -s.em { // wide coordinates would push it just out of the picture
+		at.X = max(at.X, half+0.1*s.em)
+	}
 	s.Text(name, s.em, at, pt(0.5, 0.62), s.ink)
 }

@@ -46,7 +46,11 @@ func Part(picture *image.NRGBA, area image.Rectangle) *image.NRGBA {
 func (c *Canvas) within(area image.Rectangle) *Canvas {
 	inner := *c
 	if inner.picture = Part(c.picture, area); c.sketch != nil {
-		inner.sketch = func(shape Shape) { c.sketch(shape.moved(pt(float64(area.Min.X), float64(area.Min.Y)))) }
+		inner.sketch = func(shape Shape) {
+			if shape.clipTo(area.Size()) {
+				c.sketch(shape.moved(pt(float64(area.Min.X), float64(area.Min.Y))))
+			}
+		}
 	}
 	return &inner
 }

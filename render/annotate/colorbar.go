@@ -4,6 +4,7 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"slices"
 
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/render/colormap"
@@ -78,7 +79,7 @@ func (s sheet) colorBar(bar ColorBar, area image.Rectangle, room float64) {
 	if bar.Above {
 		s.arrow(area, area.Max.X, 1, Colour(render.ColorAt(bar.Colors, bar.Scale.Max, bar.Scale.Log)))
 	}
-	for _, tick := range s.fittingTicks(ticked, width, func(label string) float64 { return s.Width(label, labelSize*s.em) + s.em }) {
+	for _, tick := range s.barTicks(ticked, width) {
 		x := area.Min.X - s.rule + int(math.Round(position(ticked, tick)*(width+float64(s.rule))))
 		length := 0.18 * s.em
 		if tick.Label != "" {
@@ -117,7 +118,7 @@ func (s sheet) arrow(bar image.Rectangle, x int, side float64, colour color.NRGB
 
 func (s sheet) tickLabel(label string, x float64, bar image.Rectangle) {
 	half := s.Width(label, labelSize*s.em) / 2
-	s.Text(label, labelSize*s.em, pt(min(x, s.width-half-1), float64(bar.Max.Y)+1.0*s.em), Centre, s.ink)
+	s.Text(label, labelSize*s.em, pt(max(half, min(x, s.width-half-1)), float64(bar.Max.Y)+1.0*s.em), Centre, s.ink)
 }
 
 // position is where a tick lies on its scale, from 0 to 1.
@@ -126,6 +127,21 @@ func position(scale colormap.Scale, tick Tick) float64 {
 		return 0.5
 	}
 	return scale.Position(tick.Value)
+}
+
+// barTicks returns those that fit. One label would tell no scale, so two near the ends then take their place.
+func (s sheet) barTicks(scale colormap.Scale, width float64) []Tick {
+	ticks := s.fittingTicks(scale, width, func(label string) float64 { return s.Width(label, labelSize*s.em) + s.em })
+	labelled := func(ticks []Tick) []Tick {
+		return slices.DeleteFunc(slices.Clone(ticks), func(t Tick) bool { return t.Label == "" })
+	}
+	if len(labelled(ticks)) > 1 {
+		return ticks
+	}
+	if all := labelled(s.fittingTicks(scale, width, func(string) float64 { return 0 })); len(all) > 1 {
+		return []Tick{all[0], all[len(all)-1]}
+	}
+	return ticks
 }
 
 // fittingTicks returns the most ticks for an axis of some length whose labels each have the room that they need.

@@ -41,6 +41,20 @@ func (s Shape) moved(by Point) Shape {
 	return s
 }
 
+// clipTo cuts a straight line off at the edges of a panel, as pixels are, and reports whether anything of the shape lies within.
+func (s *Shape) clipTo(size image.Point) bool {
+	if len(s.Points) != 2 || s.Width == 0 {
+		return enclose(s.Points...).Overlaps(image.Rectangle{Max: size})
+	}
+	from, along, enter, leave := s.Points[0], s.Points[1].Plus(s.Points[0], -1), 0.0, 1.0
+	for _, axis := range [][3]float64{{from.X, along.X, float64(size.X)}, {from.Y, along.Y, float64(size.Y)}} {
+		near, far := -axis[0]/axis[1], (axis[2]-axis[0])/axis[1] // infinite for a line that runs along the edge
+		enter, leave = max(enter, min(near, far)), min(leave, max(near, far))
+	}
+	s.Points = []Point{from.Plus(along, enter), from.Plus(along, leave)}
+	return enter <= leave
+}
+
 // Text returns the characters, where their baseline starts, and the size of their font.
 func (s Shape) Text() (text string, start Point, size float64) {
 	for _, g := range s.Glyphs {

@@ -29,6 +29,8 @@ func newVectorPage(p Page) vectorPage {
 	v := vectorPage{size: p.Picture.Rect.Size(), dpi: p.DPI, shapes: annotate.Over(p.Picture, p.Background, p.Annotation)}
 	if p.Background[3] > 0 {
 		v.background = annotate.Colour([3]float64(p.Background[:3]))
+	} else {
+		p.Picture = onPaper(p.Picture, annotate.Colour([3]float64(p.Background[:3])))
 	}
 	for _, area := range p.Annotation.Pictures(v.size) {
 		var file bytes.Buffer
@@ -36,6 +38,18 @@ func newVectorPage(p Page) vectorPage {
 		v.pictures = append(v.pictures, embeddedPicture{area, file.Bytes()})
 	}
 	return v
+}
+
+// onPaper returns a copy whose clear pixels have the paper's colour. Readers of PDF scale colours and alpha apart, and would
+// give the data a black fringe.
+func onPaper(picture *image.NRGBA, paper color.NRGBA) *image.NRGBA {
+	copied := &image.NRGBA{Pix: slices.Clone(picture.Pix), Stride: picture.Stride, Rect: picture.Rect}
+	for pixel := range slices.Chunk(copied.Pix, 4) {
+		if pixel[3] == 0 {
+			pixel[0], pixel[1], pixel[2] = paper.R, paper.G, paper.B
+		}
+	}
+	return copied
 }
 
 // isText reports whether a shape is written as characters. The few that an embedded font cannot hold are drawn as their outlines.
