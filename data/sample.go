@@ -78,6 +78,19 @@ func (s *Step) sampleFinely(ctx context.Context, source int, sums [][]dataset.Fi
 	return values[:len(sums)], inside, err
 }
 
+// SampleAsDrawn is Sample for one field in single precision, which reads no more than a picture of it does.
+func (s *Step) SampleAsDrawn(ctx context.Context, source int, name string, points []geom.Vec) ([]float64, error) {
+	q, err := s.namedQuery(ctx, source, name)
+	if err != nil {
+		return nil, err
+	}
+	values, _, err := s.sampleSums(ctx, source, [][]dataset.Field{{q.Field}}, points, points)
+	if err != nil {
+		return nil, err
+	}
+	return values[0], nil
+}
+
 // SampleFields is Sample in the units in which the fields are read.
 func (s *Step) SampleFields(ctx context.Context, source int, fields []dataset.Field, points []geom.Vec) (values [][]float64, inside []bool, err error) {
 	return s.sampleFields(ctx, source, fields, points, points)

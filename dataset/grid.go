@@ -1,6 +1,10 @@
 package dataset
 
-import "github.com/oriel-hpc/oriel/internal/fault"
+import (
+	"slices"
+
+	"github.com/oriel-hpc/oriel/internal/fault"
+)
 
 // Grid is the geometry of a volume.
 type Grid struct {
@@ -52,3 +56,12 @@ func CheckDims(dims [3]int) error {
 }
 
 func finite(v float64) bool { return v-v == 0 }
+
+// SingleLayer returns the only axis along which the grid has just one cell between two points, or -1.
+func (g *Grid) SingleLayer() int {
+	axis := slices.Index(g.Dims[:], 2)
+	if axis < 0 || g.Dims[(axis+1)%3] <= 2 || g.Dims[(axis+2)%3] <= 2 {
+		return -1
+	}
+	return axis
+}

@@ -46,7 +46,7 @@ func (l *LayerSettings) KindFor(header *dataset.Header) Kind {
 		return stated
 	case header.Kind == dataset.KindParticles:
 		return Particles
-	case l.Extinction == nil && header.HasGrid() && slices.Contains(header.Grid.Dims[:], 1):
+	case l.Extinction == nil && header.HasGrid() && (slices.Contains(header.Grid.Dims[:], 1) || header.Grid.SingleLayer() >= 0):
 		return Slice
 	case l.Extinction != nil || header.HasGrid() && l.edges() == nil:
 		return Volume

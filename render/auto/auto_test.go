@@ -37,6 +37,12 @@ func (c columns) Bounds(context.Context, int) (box render.Box, _ error) {
 
 func (columns) Project(context.Context, render.Scene, int) ([]float64, error) { return nil, nil }
 
+func (c columns) SingleLayer(context.Context, int) (int, error) { return -1, nil }
+
+func (c columns) SampleAsDrawn(_ context.Context, _ int, _ render.Field, points []render.Vec3) ([]float64, error) {
+	return make([]float64, len(points)), nil
+}
+
 func (c columns) StatsWithin(_ context.Context, _ int, field render.Field, lo, hi float64) (render.Stats, error) {
 	values := slices.DeleteFunc(slices.Clone(c[field]), func(v float64) bool { return !(v >= lo && v <= hi) })
 	if len(values) == 0 {

@@ -106,7 +106,7 @@ func (d *layerDraft) chooseRange(field string) {
 				scale.Min = roundedOn(scale, cut)
 			}
 		}
-	} else if d.data.varies(field) && d.Kind == render.Volume {
+	} else if d.data.varies(field) && d.Kind == render.Volume && d.style != block {
 		scale = volumeRange(values, full)
 	} else if d.data.varies(field) {
 		scale = surfaceRange(values.over(full, fineBins))
@@ -191,7 +191,7 @@ func (d *layerDraft) defaultMap(im Image) string {
 		return name
 	}
 	showsLow := false
-	if d.Extinction == nil {
+	if d.Extinction == nil && d.style != block {
 		curve := visibility(d.data.values[d.Field].over(d.scale(), coarseBins))
 		if showsLow = curve(0) > 0; showsLow && curve(1) > 0 {
 			return "coolwarm"

@@ -84,6 +84,7 @@ func newCompletion(settings Settings, sources []Source) (*completion, error) {
 	}
 	for i := range c.Layers {
 		d := layerDraft{Layer: &c.Layers[i], Checker: &setting.Checker{Table: "layer", Index: i}}
+		d.choosesView = c.Camera.Eye == nil && c.Camera.From == nil
 		d.OneOf("source", d.Source, names...)
 		d.source = max(0, slices.Index(names, d.Source))
 		d.data, d.isFramed = c.surveys[d.source], c.Camera.Eye != nil
@@ -96,6 +97,9 @@ func newCompletion(settings Settings, sources []Source) (*completion, error) {
 			d.data.ask(coordinates[:]...) // to find those that have escaped
 		}
 		c.drafts = append(c.drafts, d)
+	}
+	for i := range c.drafts {
+		c.drafts[i].isAlone = !slices.ContainsFunc(c.drafts, func(other layerDraft) bool { return other.Index != i && other.Kind.ShowsField() })
 	}
 	c.askProjections()
 	return c, nil

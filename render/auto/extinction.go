@@ -20,15 +20,17 @@ func (d *layerDraft) chooseExtinction() {
 	}
 	h := d.data.values[d.Field].over(scale, coarseBins)
 	points := d.colorMap.Opacity
-	if extent, _ := d.data.values[d.Field].extent(false); extent.Min == extent.Max && extent.Min != 0 {
+	switch extent, _ := d.data.values[d.Field].extent(false); {
+	case extent.Min == extent.Max && extent.Min != 0:
 		points = [][2]float64{{0, 1}} // a uniform block is all there is to see
-	} else if points == nil {
-		array, _ := d.data.resolve(d.Field) // start has checked it
-		smooth := array.Association == dataset.OnPoints && d.data.Header.Kind == dataset.KindVolume
-		if points = sample(visibility(h)); fillsBox(h, points) && smooth {
-			points = sample(shells(visibility(h)))
-			fill(&d.Step, d.fineStep(600))
-		}
+	case d.style == block:
+		d.blockExtinction(scale)
+		return
+	case d.style == onion:
+		d.onionExtinction(scale, tailsOf(h))
+		return
+	case points == nil:
+		points = sample(visibility(h))
 	}
 	fill(&d.Step, d.fineStep(300))
 	shown, mean := coverage(h, points)
@@ -83,10 +85,15 @@ func (d *layerDraft) refinedThickness(share float64) float64 {
 	return math.Cbrt(volume)
 }
 
-// visibility returns how much to show each position of a histogram's scale, from 0 to 1.
-// The commonest values are taken for background, such as air, noise or the far field. The longer tail
-// beyond them, or both if they are alike or the field is signed, shows more the farther out it is.
-func visibility(h histogram) func(position float64) float64 {
+// tails says which values of a volume show, by their positions on a scale. Those from low to high are its background.
+type tails struct {
+	low, high, longest  float64
+	showsLow, showsHigh bool
+}
+
+// tailsOf takes the commonest values for background, such as air, noise or the far field. The longer tail beyond them shows,
+// or both if they are alike or the field is signed.
+func tailsOf(h histogram) tails {
 	peak := h.peak()
 	if peak >= coarseBins*3/4 && h.shares[0] > h.shares[peak]/4 {
 		peak = 0 // a mask's inside may outweigh its outside
@@ -97,35 +104,26 @@ func visibility(h histogram) func(position float64) float64 {
 	}
 	longest := max(low, 1-high)
 	both := h.scale.Min == -h.scale.Max || min(low, 1-high) > 0.5*longest
+	return tails{low, high, longest, both || 1-high < low, both || 1-high >= low}
+}
+
+// visibility returns how much to show each position of a histogram's scale, from 0 to 1: the more, the farther out in a tail it is.
+func visibility(h histogram) func(position float64) float64 {
+	t := tailsOf(h)
 	return func(position float64) float64 {
 		beyond := 0.0
-		if position > high && (both || 1-high >= low) {
-			beyond = position - high
-		} else if position < low && (both || 1-high < low) {
-			beyond = low - position
+		if position > t.high && t.showsHigh {
+			beyond = position - t.high
+		} else if position < t.low && t.showsLow {
+			beyond = t.low - position
 		}
-		return math.Pow(beyond/longest, 1.3)
+		return math.Pow(beyond/t.longest, 1.3)
 	}
 }
 
 // logBackground returns the position up to which a log scale is hidden. Its low tail is next to nothing,
 // and the high one is what the scale was chosen for.
 func logBackground(h histogram) float64 { return min(h.quantile(0.9), 0.75) }
-
-// fillsBox reports whether a smooth field would show in most of the volume, as a fog.
-func fillsBox(h histogram, points [][2]float64) bool {
-	shown, _ := coverage(h, points)
-	return shown > 0.45 && slices.Max(h.shares) < 0.2
-}
-
-// shells keeps only a few thin bands of a curve. They show the field's shape as nested, translucent surfaces.
-func shells(curve func(float64) float64) func(float64) float64 {
-	const pitch, halfWidth = coarseBins / 4, 2 // in bins
-	return func(position float64) float64 {
-		fromMiddle := math.Abs(math.Mod(position*coarseBins, pitch) - pitch/2)
-		return max(0, 1-fromMiddle/halfWidth) * math.Sqrt(curve(position))
-	}
-}
 
 // coverage returns the share of the volume that a curve shows, and the curve's mean over that share.
 func coverage(h histogram, points [][2]float64) (shown, mean float64) {

@@ -85,6 +85,9 @@ func (d *layerDraft) finishAfter(earlier *heldLayer, im Image) (heldLayer, error
 		now.Layer, now.colors = *d.Layer, d.data.variety(d.ColorField())
 		return now, err
 	}
+	if earlier.shape >= now.shape && d.Kind == render.Volume {
+		d.keepStyle(&earlier.Layer)
+	}
 	keepsColors := earlier.colors >= now.colors && given.ColorField() != ""
 	if keepsColors {
 		d.keepScale(earlier, given.ColorField())

@@ -23,10 +23,17 @@ type layerDraft struct {
 	data       *survey
 	colorMap   colormap.Map // the map that Colormap names
 	candidates []string     // an open field becomes the first of these that varies
+	// choosesShade says that the user has left that open, and choosesView the direction of the camera.
+	choosesShade, choosesView bool
+	style                     volumeStyle
+	isAlone                   bool // among the layers that show fields
+	keepsStyle                bool
+	transects                 *transects // of the field, if it is a volume of a grid
 }
 
 func (d *layerDraft) start() {
 	d.startMade()
+	d.choosesShade = d.Shade == nil
 	d.SetKind(d.Checker, d.data.Header)
 	d.colorMap = namedMap(d.Layer, d.Checker)
 	if d.Kind == render.Boxes {
@@ -80,6 +87,9 @@ var bookkeeping = regexp.MustCompile(`^(?i:id|ids|index|mol|proc|tag|[xyz]s?u?|[
 
 const maxCandidates = 3
 
+// bareColor is that of a shape which has no values. It stands out on black and on white.
+var bareColor = [3]float64{0.76, 0.78, 0.82}
+
 // showableFields lists the arrays that a kind of layer could show by default, the best first.
 func showableFields(header *dataset.Header, kind render.Kind) (fields []string) {
 	for _, array := range header.Arrays {
@@ -111,6 +121,8 @@ func (d *layerDraft) listCandidates() {
 	switch {
 	case !needsField:
 		d.candidates = nil
+	case len(d.candidates) == 0 && d.Kind == render.Surface && d.Colors == nil && d.Range == nil && d.Colormap == "" && d.Threshold == nil && d.Log == nil:
+		d.Color = new(bareColor)
 	case header.Kind != dataset.KindParticles || d.Colors != nil || d.Range != nil || d.Color != nil:
 		d.Field, d.candidates = append(d.candidates, "z")[0], nil
 	}
@@ -123,6 +135,9 @@ func (d *layerDraft) askSurvey() {
 	}
 	if d.choosesExtinction() || d.choosesValue() {
 		d.data.ask(d.Field)
+	}
+	if d.choosesExtinction() && d.Kind == render.Volume {
+		d.transects = d.data.askTransects(d.Field)
 	}
 	spacing := d.Kind == render.Particles && (d.Radius == "" || d.Field == "" && d.Color == nil && len(d.candidates) == 0)
 	if spacing {
@@ -160,12 +175,16 @@ func (d *layerDraft) finish(im Image) error {
 	d.hideFills()
 	if d.Kind.Takes("normal") {
 		fill(&d.Origin, centre(d.data.bounds))
-		fill(&d.Normal, d.data.bounds.Thinnest())
+		fill(&d.Normal, setting.Or(d.data.across, d.data.bounds.Thinnest()))
 	}
 	if d.Kind == render.Particles {
 		d.finishParticles()
 	} else if d.Kind == render.Tubes {
 		d.finishTubes()
+	}
+	d.chooseStyle()
+	if made := d.data.Header.Made; d.Kind == render.Surface && d.choosesShade && d.choosesView && d.Color == nil && d.data.face() != nil && (made == nil || !made.OnPoints) {
+		d.Shade = new(false) // seen face on, all of it would be one highlight
 	}
 	d.finishColors(im)
 	if d.choosesExtinction() {

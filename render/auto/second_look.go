@@ -1,6 +1,7 @@
 package auto
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"image"
@@ -8,7 +9,9 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/colormap"
 )
 
 // Still is the only time step of a picture. It can be tried out, so its look may be better than one that must suit a series.
@@ -40,12 +43,12 @@ func (s Still) varies(ctx context.Context, source int, field string) (bool, erro
 }
 
 // Improve returns a look that shows more of the step, where the user has left that open: another field in place of a
-// uniform one, the inside of a mesh whose surface shows nothing, or a small part of a grid from close up.
+// uniform one, the inside of a mesh whose surface shows nothing, a small part of a grid from close up, or a dim volume in brighter colours.
 func (s Still) Improve(ctx context.Context, look *Look) (_ *Look, err error) {
 	if len(s.Given.Layers) != 1 {
 		return look, nil
 	}
-	improvements := []func(context.Context, *Look) (*Look, error){s.closeUp}
+	improvements := []func(context.Context, *Look) (*Look, error){s.closeUp, s.brightened}
 	if source := s.Data.Sources[look.Scene.Layers[0].Source]; s.Given.Layers[0].Field == "" && source.Field == "" {
 		improvements = slices.Insert(improvements, 0, s.withVaryingField, s.cutOpen)
 	}
@@ -99,7 +102,7 @@ func (s Still) cutOpen(ctx context.Context, look *Look) (*Look, error) {
 		return look, err
 	}
 	bounds, err := s.Step.Bounds(ctx, layer.Source)
-	if err != nil || flatAxis(bounds) >= 0 {
+	if err != nil || flatAxis(bounds) >= 0 || look.Scene.Camera.Orthographic && s.Given.Camera.Orthographic == nil {
 		return look, err
 	}
 	var best *[2]render.Vec3
@@ -137,8 +140,33 @@ func fartherHalf(box render.Box, axis int, eye render.Vec3) render.Box {
 	return box
 }
 
+// brightened ends a volume's colour bar near the greatest value that reaches the eye, if the outskirts hide the rest.
+func (s Still) brightened(ctx context.Context, look *Look) (*Look, error) {
+	const dim, bright = 0.6, 0.85 // places on the colour bar
+	given, layer := s.Given.Layers[0], look.Settings.Layers[0]
+	if layer.Kind != render.Volume || given.Range != nil || given.Extinction != nil || given.Colormap != "" || layer.Colormap != "plasma" || !*layer.Shade {
+		return look, nil
+	}
+	_, brightest, err := s.colorsShown(ctx, look.Scene, look.Scene.Layers[0].Clip)
+	if err != nil || brightest >= dim || brightest < dim/4 {
+		return look, err
+	}
+	scale := colormap.Scale{Min: layer.Range[0], Max: layer.Range[1], Log: setting.Or(layer.Log, false)}
+	layer.Range = &[2]float64{scale.Min, roundedOn(scale, brightest/bright)}
+	layer.Extend = cmp.Or(given.Extend, extendNames[max(0, slices.Index(extendNames[:], layer.Extend))|2])
+	settings := look.Settings
+	settings.Layers = []Layer{layer}
+	return s.complete(ctx, settings, look)
+}
+
 // shareOfColors draws a thumbnail of a lone layer, and returns how much of its colour bar the picture spans.
 func (s Still) shareOfColors(ctx context.Context, scene render.Scene, clip *render.Box) (float64, error) {
+	from, to, err := s.colorsShown(ctx, scene, clip)
+	return to - from, err
+}
+
+// colorsShown returns the places on the colour bar, from 0 to 1, between which nearly all of the picture's colours lie.
+func (s Still) colorsShown(ctx context.Context, scene render.Scene, clip *render.Box) (from, to float64, err error) {
 	const side, tail = 64, 0.01
 	layer := scene.Layers[0]
 	// From red to green, the share of green tells the value, whatever the light.
@@ -147,7 +175,7 @@ func (s Still) shareOfColors(ctx context.Context, scene render.Scene, clip *rend
 	thumbnail := render.Scene{Width: side, Height: side, AntiAlias: 1, Camera: scene.Camera, Layers: []render.Layer{layer}}
 	picture := image.NewNRGBA(image.Rect(0, 0, side, side))
 	if err := s.Renderer.Render(ctx, thumbnail, picture); err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	var places []float64
 	for pixel := range slices.Chunk(picture.Pix, 4) {
@@ -156,8 +184,8 @@ func (s Still) shareOfColors(ctx context.Context, scene render.Scene, clip *rend
 		}
 	}
 	if slices.Sort(places); len(places) == 0 {
-		return 0, nil
+		return 0, 0, nil
 	}
 	left := int(tail * float64(len(places)))
-	return places[len(places)-1-left] - places[left], nil
+	return places[left], places[len(places)-1-left], nil
 }

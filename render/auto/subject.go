@@ -62,12 +62,25 @@ func (c *completion) subject() (s subject) {
 	}
 	if len(shown) == 1 && shown[0].Kind.IsPlane() {
 		s.face = shown[0].Normal
-	} else if axis := flatAxis(c.drafts[0].data.bounds); axis >= 0 && len(shown) == 1 {
-		s.face = new(unit(axis))
-	} else if axis := thinAxis(c.drafts[0].data.bounds); axis >= 0 && len(shown) == 1 && shown[0].data.Header.IsPlanar {
-		s.face = new(unit(axis))
+	} else if len(shown) > 0 {
+		s.face = shown[0].data.face()
+	}
+	for _, d := range shown {
+		if len(shown) > 1 && s.face != nil && (d.data.face() == nil || *d.data.face() != *s.face) {
+			s.face = nil
+		}
 	}
 	return s
+}
+
+// face returns the normal of a source that is flat, or that stands for a case in two dimensions.
+func (s *survey) face() *render.Vec3 {
+	if axis := flatAxis(s.bounds); axis >= 0 {
+		return new(unit(axis))
+	} else if axis := thinAxis(s.bounds); axis >= 0 && s.Header.IsPlanar && s.across == nil {
+		return new(unit(axis))
+	}
+	return s.across
 }
 
 // frame completes the camera. It returns a note on each source that has particles out of view.

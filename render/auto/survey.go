@@ -46,6 +46,8 @@ type Step interface {
 	Count(source int) int64
 	Header(source int) *dataset.Header
 	Project(ctx context.Context, scene render.Scene, layer int) ([]float64, error)
+	SampleAsDrawn(ctx context.Context, source int, field render.Field, points []render.Vec3) ([]float64, error)
+	SingleLayer(ctx context.Context, source int) (axis int, err error)
 	StatsWithin(ctx context.Context, source int, field render.Field, lo, hi float64) (render.Stats, error)
 }
 
@@ -60,12 +62,15 @@ type survey struct {
 	fields      []string
 	spare       []string // fields that are only candidates, and drop out if a step lacks them
 	projections []surveyedProjection
+	transects   map[string]*transects // has an entry for each field that needs them
+	visits      int
 
 	bounds         render.Box
 	withEscaped    *render.Box // the bounds of all particles, if some lie far outside those
 	cell           *render.Box // encloses the simulation cells, if there are any
 	count          int64
-	levels         int // of an adaptive grid
+	across         *render.Vec3 // the axis along which it is one cell thick, if any
+	levels         int          // of an adaptive grid
 	all            map[string]distribution
 	values         map[string]distribution    // the same as all, but without outliers
 	masks          map[string]mask            // has an entry for each field with a fill value
@@ -73,7 +78,7 @@ type survey struct {
 }
 
 func newSurvey(source Source) *survey {
-	s := &survey{Source: source, all: map[string]distribution{}, values: map[string]distribution{}, masks: map[string]mask{}, suspectedFills: map[string][]suspectedFill{}}
+	s := &survey{Source: source, transects: map[string]*transects{}, all: map[string]distribution{}, values: map[string]distribution{}, masks: map[string]mask{}, suspectedFills: map[string][]suspectedFill{}}
 	if s.noteLevels(source.Header); source.Header.HasGrid() {
 		s.bounds.Min, s.bounds.Max = source.Header.Grid.Bounds()
 	}
@@ -92,6 +97,14 @@ func (s *survey) ask(fields ...string) {
 			s.fields = append(s.fields, field)
 		}
 	}
+}
+
+// askTransects is for a field that is asked for too.
+func (s *survey) askTransects(field string) *transects {
+	if s.Header.Kind == dataset.KindVolume && s.transects[field] == nil {
+		s.transects[field] = new(transects)
+	}
+	return s.transects[field]
 }
 
 func (s *survey) isWanted() bool { return s.wantsBounds || len(s.fields)+len(s.spare) > 0 }
@@ -147,6 +160,16 @@ func (s *survey) visit(ctx context.Context, step Step, source int) error {
 			return err
 		}
 	}
+	s.visits++
+	for field, t := range s.transects {
+		array, _ := s.resolve(field) // it has been measured
+		// Fields change their character slowly, so ever fewer steps are looked at.
+		if s.visits&(s.visits-1) == 0 && step.Header(source).Kind == dataset.KindVolume {
+			if err := t.measure(ctx, step, source, cmp.Or(s.masks[field].field, field), array.Association); err != nil {
+				return err
+			}
+		}
+	}
 	s.noteLevels(step.Header(source))
 	if cell := step.Header(source).Cell; cell != nil {
 		var box render.Box
@@ -162,6 +185,10 @@ func (s *survey) visit(ctx context.Context, step Step, source int) error {
 	}
 	if s.count > 0 {
 		bounds = bounds.Union(s.bounds)
+	} else if axis, err := step.SingleLayer(ctx, source); err != nil {
+		return err
+	} else if axis >= 0 {
+		s.across = new(unit(axis))
 	}
 	s.bounds, s.count = bounds, max(s.count, step.Count(source))
 	return nil

@@ -23,7 +23,10 @@ func Widen(ctx context.Context, settings Settings, data Data, how Widening) ([]L
 	if err != nil {
 		return nil, err
 	}
-	for _, d := range c.drafts {
+	for i, d := range c.drafts {
+		if d.Extinction != nil && d.Range != nil && !how.Fixed {
+			c.drafts[i].transects = d.data.askTransects(d.Field)
+		}
 		if d.Kind.ShowsField() {
 			d.data.ask(d.ColorField())
 			d.data.wantsBounds = d.data.wantsBounds || d.Extinction != nil
