@@ -61,8 +61,15 @@ class Layers {
   async #add(kind, source) {
     const session = this.#session;
     const sibling = session.view.layers.find((layer) => session.sourceOf(layer) === source && layer.field);
-    const layer = await session.complete({ kind, source: source === session.startup.sources[0] ? undefined : source.name, field: session.startup.kinds[kind].shows_field ? sibling?.field : undefined });
-    session.edit(() => (this.#selected = session.view.layers.push(layer) - 1));
+    const showsField = session.startup.kinds[kind].shows_field;
+    // A volume may be chosen opaque. Stating its opacity keeps a new one clear, and an earlier one must make way.
+    const opacity = kind === "volume" && sibling ? 1 : undefined;
+    const isOpaque = (/** @type {Layer} */ { extinction }) => extinction?.length === 2 && extinction[0][1] === extinction[1][1];
+    const layer = await session.complete({ kind, opacity, source: source === session.startup.sources[0] ? undefined : source.name, field: showsField ? sibling?.field : undefined });
+    session.edit(() => {
+      if (showsField) for (const other of session.view.layers.filter(isOpaque)) other.hidden = true;
+      this.#selected = session.view.layers.push(layer) - 1;
+    });
   }
 
   /** @param {string} source whose last layer is to be selected, if it has one */
