@@ -78,13 +78,13 @@ func (s *Step) sampleFinely(ctx context.Context, source int, sums [][]dataset.Fi
 	return values[:len(sums)], inside, err
 }
 
-// SampleAsDrawn is Sample for one field in single precision, which reads no more than a picture of it does.
-func (s *Step) SampleAsDrawn(ctx context.Context, source int, name string, points []geom.Vec) ([]float64, error) {
-	q, err := s.namedQuery(ctx, source, name)
+// SampleAsDrawn is Sample for one field in single precision, which reads no more than a picture of some of its values does.
+func (s *Step) SampleAsDrawn(ctx context.Context, source int, name string, shown dataset.Range, points []geom.Vec) ([]float64, error) {
+	f, err := s.Reading(ctx, source, name, shown)
 	if err != nil {
 		return nil, err
 	}
-	values, _, err := s.sampleSums(ctx, source, [][]dataset.Field{{q.Field}}, points, points)
+	values, _, err := s.sampleSums(ctx, source, [][]dataset.Field{{f}}, points, points)
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ func (columns) Project(context.Context, render.Scene, int) ([]float64, error) { 
 
 func (c columns) SingleLayer(context.Context, int) (int, error) { return -1, nil }
 
-func (c columns) SampleAsDrawn(_ context.Context, _ int, _ render.Field, points []render.Vec3) ([]float64, error) {
+func (c columns) SampleAsDrawn(_ context.Context, _ int, _ render.Field, _ dataset.Range, points []render.Vec3) ([]float64, error) {
 	return make([]float64, len(points)), nil
 }
 

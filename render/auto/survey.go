@@ -46,7 +46,7 @@ type Step interface {
 	Count(source int) int64
 	Header(source int) *dataset.Header
 	Project(ctx context.Context, scene render.Scene, layer int) ([]float64, error)
-	SampleAsDrawn(ctx context.Context, source int, field render.Field, points []render.Vec3) ([]float64, error)
+	SampleAsDrawn(ctx context.Context, source int, field render.Field, shown dataset.Range, points []render.Vec3) ([]float64, error)
 	SingleLayer(ctx context.Context, source int) (axis int, err error)
 	StatsWithin(ctx context.Context, source int, field render.Field, lo, hi float64) (render.Stats, error)
 }
@@ -165,7 +165,8 @@ func (s *survey) visit(ctx context.Context, step Step, source int) error {
 		array, _ := s.resolve(field) // it has been measured
 		// Fields change their character slowly, so ever fewer steps are looked at.
 		if s.visits&(s.visits-1) == 0 && step.Header(source).Kind == dataset.KindVolume {
-			if err := t.measure(ctx, step, source, cmp.Or(s.masks[field].field, field), array.Association); err != nil {
+			bulk, _ := s.values[field].extent(false)
+			if err := t.measure(ctx, step, source, cmp.Or(s.masks[field].field, field), array.Association, bulk); err != nil {
 				return err
 			}
 		}

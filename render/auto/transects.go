@@ -8,6 +8,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/render"
+	"github.com/oriel-hpc/oriel/render/colormap"
 )
 
 // transects sums up a field along a few rows of a grid's samples. They tell what a histogram cannot: how smooth it is, and
@@ -33,8 +34,11 @@ func (t *transects) slope() float64 { return 1.3 * t.slopes / t.rises }
 // showsOnSides reports whether the sides of the box vary about as much as the inside.
 func (t *transects) showsOnSides() bool { return t.onSides > 0.4*t.inAll }
 
-// measure adds a step of a source that is a grid.
-func (t *transects) measure(ctx context.Context, step Step, source int, field string, on dataset.Association) error {
+// measure adds a step of a source that is a grid. Values beyond those of its bulk are strays, and have no say.
+func (t *transects) measure(ctx context.Context, step Step, source int, field string, on dataset.Association, bulk colormap.Scale) error {
+	if !(bulk.Min < bulk.Max) {
+		return nil
+	}
 	grid := &step.Header(source).Grid
 	counts := grid.Samples(on).Dims()
 	place := func(axis, i int) float64 {
@@ -57,9 +61,14 @@ func (t *transects) measure(ctx context.Context, step Step, source int, field st
 			}
 		}
 	}
-	values, err := step.SampleAsDrawn(ctx, source, field, points)
+	values, err := step.SampleAsDrawn(ctx, source, field, dataset.Range{Min: bulk.Min, Max: bulk.Max, Valid: true}, points)
 	if err != nil {
 		return err
+	}
+	for i, v := range values {
+		if math.Abs(bulk.Position(v)-0.5) > 0.6 {
+			values[i] = math.NaN()
+		}
 	}
 	t.add(values, points, counts)
 	return nil
