@@ -102,6 +102,10 @@ func newChain(ctx context.Context, step *data.Step, source int, filters []Filter
 				"each isosurface, clip or warp by a field on cells takes one, so use a field on points, or a shorter chain", i+1, f.Kind, c.rings, data.MostRings)
 		}
 	}
+	// A patch of a mesh that is dealt out has every cell with a corner in it, and so any that repeats one of its own.
+	if h := step.Header(source); data.HasCells(h) && h.Made == nil && c.RingsOfFirst == 0 && len(filters) > 0 && filters[0].Kind == Isosurface && !c.Filters[0].onCells {
+		c.rings = 0
+	}
 	return c, nil
 }
 

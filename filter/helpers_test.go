@@ -70,6 +70,7 @@ type lattice struct {
 	// kind is EmptyCell for a grid, Vertex for particles, and otherwise the type of a mesh's cells.
 	kind   dataset.CellType
 	hidden func(middle geom.Vec) bool
+	cells  [][]int // unless nil, the corners of those in each cube
 }
 
 func (l lattice) at(p [3]int, offset float64) (v geom.Vec) {
@@ -98,8 +99,11 @@ func (l lattice) source(t testing.TB) data.Source {
 		ramp, radii, noise = append(ramp, float32(linear(p))), append(radii, radius(p)), append(noise, scramble(len(noise), 8))
 	}
 	var corners []int32
+	if l.cells == nil {
+		l.cells = cellsOfCube[l.kind]
+	}
 	for index := range (geom.Extent{Max: (&geom.Grid{Dims: l.dims}).Cells()}).All() {
-		for _, cell := range cellsOfCube[l.kind] {
+		for _, cell := range l.cells {
 			corners = append(corners, int32(len(cell)))
 			for _, c := range cell {
 				corners = append(corners, int32(points.Index([3]int{index[0] + c&1, index[1] + c>>1&1, index[2] + c>>2})))

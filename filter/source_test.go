@@ -335,3 +335,14 @@ func TestAContourIsTheSameWhetherOrNotItsFieldHasBeenMeasured(t *testing.T) {
 		}
 	}
 }
+
+func TestACellThatComesTwiceIsContouredOnce(t *testing.T) {
+	once := lattice{dims: [3]int{20, 20, 20}, kind: dataset.Hexahedron}
+	twice := once
+	twice.cells = [][]int{{0, 1, 3, 2, 4, 5, 7, 6}, {7, 5, 4, 6, 3, 1, 0, 2}} // the copy may belong to another patch
+	want := made{Step: open(t, 1, 0, once.source(t))}.then(t, contour("radius", 0.4)).gather(t)
+	got := made{Step: open(t, 5, 0, twice.source(t))}.then(t, contour("radius", 0.4)).gather(t)
+	if near(t, "the area", got.measure(), want.measure(), 1e-12); len(got.IDs) != len(want.IDs) || len(want.IDs) == 0 {
+		t.Errorf("there are %d triangles, not %d", len(got.IDs), len(want.IDs))
+	}
+}

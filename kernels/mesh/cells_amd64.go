@@ -9,6 +9,9 @@ func addHexahedraAVX2(sums *float64, points *float64, places *int32, connectivit
 func reachesAVX2(boxes *float32, points *float32, connectivity *int32, offsets *int64, cells int, slack float32, rounding float32)
 
 //go:noescape
+func holdersAVX2(entries *uint64, n int, lo uint64, hi uint64) uint64
+
+//go:noescape
 func weighRowsAVX2(sum *[4]float64, rows *float32, width int, points *int32, weights *float64, n int)
 
 //go:noescape

@@ -608,6 +608,54 @@ DATA all80000000<>+48(SB)/8, $0x8000000080000000
 DATA all80000000<>+56(SB)/8, $0x8000000080000000
 GLOBL all80000000<>(SB), RODATA|NOPTR, $64
 
+// func holdersAVX2(entries *uint64, n int, lo uint64, hi uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·holdersAVX2(SB), $0-40
+	MOVQ        entries+0(FP), AX
+	MOVQ        n+8(FP), CX
+	VMOVUPD     evensThenOdds<>+0(SB), Y2
+	VMOVQ       lo+16(FP), X0
+	VPINSRQ     $0x01, hi+24(FP), X0, X0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VPXOR       Y1, Y1, Y1
+	XORQ        DX, DX
+	DECQ        CX
+	ANDQ        $-8, CX
+	SHLQ        $0x04, CX
+
+eight:
+	VMOVUPD   (AX)(CX*1), Y3
+	VPCMPGTW  Y0, Y3, Y3
+	VMOVUPD   32(AX)(CX*1), Y4
+	VPCMPGTW  Y0, Y4, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VMOVUPD   64(AX)(CX*1), Y4
+	VPCMPGTW  Y0, Y4, Y4
+	VMOVUPD   96(AX)(CX*1), Y5
+	VPCMPGTW  Y0, Y5, Y5
+	VPACKSSWB Y5, Y4, Y4
+	VPACKSSWB Y4, Y3, Y3
+	VPCMPEQD  Y1, Y3, Y3
+	VPERMD    Y3, Y2, Y3
+	VMOVMSKPS Y3, BX
+	SHLQ      $0x08, DX
+	ORQ       BX, DX
+	SUBQ      $0x00000080, CX
+	JGE       eight
+	MOVQ      DX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+DATA evensThenOdds<>+0(SB)/8, $0x0000000400000000
+DATA evensThenOdds<>+8(SB)/8, $0x0000000500000001
+DATA evensThenOdds<>+16(SB)/8, $0x0000000600000002
+DATA evensThenOdds<>+24(SB)/8, $0x0000000700000003
+DATA evensThenOdds<>+32(SB)/8, $0x0000000400000000
+DATA evensThenOdds<>+40(SB)/8, $0x0000000500000001
+DATA evensThenOdds<>+48(SB)/8, $0x0000000600000002
+DATA evensThenOdds<>+56(SB)/8, $0x0000000700000003
+GLOBL evensThenOdds<>(SB), RODATA|NOPTR, $64
+
 // func weighRowsAVX2(sum *[4]float64, rows *float32, width int, points *int32, weights *float64, n int)
 // Requires: AVX
 TEXT ·weighRowsAVX2(SB), $0-48

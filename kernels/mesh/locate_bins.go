@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/geom"
@@ -24,13 +25,25 @@ const (
 
 func (t ticks) slot(axis int) int { return int(t>>(16*axis)) / ticksPerSlot & (slots - 1) }
 
-// entry is a cell's box. The cell's number is in the 16 bits that each corner has left.
+// entry is a cell's box: its least corner, and its greatest counted from the far side, so that a place is in the box
+// if none of those six numbers is greater than its own. The cell's number is in the 16 bits that each corner has left.
 type entry struct{ lo, hi ticks }
+
+func entryOf(lo, hi ticks, cell int32) entry {
+	return entry{lo | ticks(cell)<<48, mirrored(hi) | ticks(cell)>>16<<48}
+}
+
+func mirrored(t ticks) ticks { return t ^ 0x7fff_7fff_7fff }
 
 func (e entry) cell() int32 { return int32(e.lo>>48 | e.hi>>48<<16) }
 
 // holds compares all the axes at once: a top bit survives a subtraction only if that does not borrow it.
-func (e entry) holds(p ticks) bool { return ((p|topBits)-e.lo)&((e.hi|topBits)-p)&topBits == topBits }
+func (e entry) holds(p ticks) bool {
+	return ((p|topBits)-e.lo)&((mirrored(p)|topBits)-e.hi)&topBits == topBits
+}
+
+// entriesAbreast is how many the vector loop compares at a time. It may read so many past those that count.
+const entriesAbreast = 8
 
 // bins is read-only once it is built.
 type bins struct {
@@ -61,7 +74,7 @@ func (b *bins) build(m *Mesh, share float32) {
 	s.entries, s.before = resized(s.entries, len(s.boxes)), [3][slots + 1]int32{}
 	for cell := range s.entries {
 		lo, hi := b.ticksAt(&s.boxes[cell].Lo), b.ticksAt(&s.boxes[cell].Hi)
-		s.entries[cell] = entry{lo | ticks(cell)<<48, hi | ticks(cell)>>16<<48}
+		s.entries[cell] = entryOf(lo, hi, int32(cell))
 		s.before[0][lo.slot(0)+1]++
 		s.before[1][lo.slot(1)+1]++
 		s.before[2][lo.slot(2)+1]++
@@ -131,7 +144,7 @@ func (b *bins) fill(s *binScratch, count, most int) bool {
 	s.entries, s.bins = s.entries[:cells], resized(s.bins, cells)
 	for cell, e := range s.entries {
 		x0, y0, z0 := b.binAt(e.lo)
-		x1, y1, z1 := b.binAt(e.hi)
+		x1, y1, z1 := b.binAt(mirrored(e.hi))
 		if s.bins[cell] = int32(x0 + y0*b.strides[1] + z0*b.strides[2]); (x1-x0)|(y1-y0)|(z1-z0) < 2 {
 			continue
 		}
@@ -146,7 +159,7 @@ func (b *bins) fill(s *binScratch, count, most int) bool {
 			}
 		}
 	}
-	starts, entries := make([]int32, count+2), make([]entry, len(s.entries))
+	starts, entries := make([]int32, count+2), make([]entry, len(s.entries), len(s.entries)+entriesAbreast)
 	for _, bin := range s.bins {
 		starts[bin+2]++
 	}
@@ -222,9 +235,18 @@ func (l *Locator) list(c *candidates, places *[Abreast]Point, lanes Lanes) {
 
 // appendHolders appends the cells of those entries that hold a place.
 func appendHolders(cells []int32, entries []entry, place ticks) []int32 {
-	for _, e := range entries {
-		if e.holds(place) {
-			cells = append(cells, e.cell())
+	for some := range slices.Chunk(entries, 64) {
+		var holders uint64
+		if hasAVX2 {
+			const highest = mostTicks << 48 // no half of a cell's number is greater, as a signed one
+			holders = holdersAVX2((*uint64)(&some[0].lo), len(some), uint64(place|highest), uint64(mirrored(place)|highest)) & (1<<len(some) - 1)
+		} else {
+			for i, e := range some {
+				holders |= uint64(bit(e.holds(place))) << i
+			}
+		}
+		for ; holders != 0; holders &= holders - 1 {
+			cells = append(cells, some[bits.TrailingZeros64(holders)].cell())
 		}
 	}
 	return cells

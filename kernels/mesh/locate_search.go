@@ -59,8 +59,11 @@ func (s *Search) Set(lane int, at, centre *geom.Vec) *Point {
 // Try asks whether a lane's place is well inside a cell. [Locator.Within] has the answer.
 func (l *Locator) Try(s *Search, lane, cell int) {
 	m, spot := l.mesh, &s.Spots[lane]
-	if m.Types[cell] != dataset.Hexahedron || !hasAVX2 {
+	if !m.Solid(cell) {
 		s.within |= Lanes(bit(l.fit(cell, s.places[lane], spot) > inner)) << lane
+		return
+	} else if m.Types[cell] != dataset.Hexahedron || !hasAVX2 {
+		s.within |= Lanes(bit(spot.weighSolid(m, cell, s.places[lane]) > inner)) << lane
 		return
 	}
 	t, at := &s.trials[s.waiting], s.places[lane]
@@ -82,7 +85,7 @@ func (l *Locator) Within(s *Search) (lanes Lanes) {
 			*(*[8]float64)(spot.Weights), lanes = t.weights, lanes|1<<lane
 		case notWithin:
 		default:
-			lanes |= Lanes(bit(l.fit(spot.Cell, s.places[lane], spot) > inner)) << lane
+			lanes |= Lanes(bit(spot.weighSolid(l.mesh, spot.Cell, s.places[lane]) > inner)) << lane
 		}
 	}
 	s.waiting, s.within = 0, 0

@@ -18,24 +18,12 @@ func (a vec) greatest() float64 { return max(math.Abs(a.x), math.Abs(a.y), math.
 // fit sets a spot to a place in a cell, and says how well it fits: above 0 inside the cell, a little below just
 // outside, and minus infinity further off.
 func (l *Locator) fit(cell int, at vec, s *Spot) float64 {
-	m, kind := l.mesh, l.mesh.Types[cell]
-	corners := m.Corners(cell)
-	s.Cell, s.InSheet = cell, false
-	var depth float64
-	switch solved := false; {
-	case shapes[kind].form != solid:
+	m := l.mesh
+	if !m.Solid(cell) {
+		s.Cell = cell
 		return l.fitThin(cell, at, s)
-	case kind == dataset.Tetrahedron:
-		s.Points, s.Weights = corners, resized(s.Weights, 4)
-		depth = weighTetrahedron((*[4]float64)(s.Weights), m.point(corners[0]).wide(), m.point(corners[1]).wide(), m.point(corners[2]).wide(), m.point(corners[3]).wide(), at)
-	default:
-		if int(kind) < len(asHexahedron) && asHexahedron[kind] != nil {
-			depth, solved = s.weighAsHexahedron(m, corners, asHexahedron[kind], at)
-		}
-		if !solved {
-			depth = s.weighByCones(m, kind, corners, at)
-		}
 	}
+	depth := s.weighSolid(m, cell, at)
 	if depth >= -slack {
 		return depth
 	}
@@ -48,13 +36,28 @@ func (l *Locator) fit(cell int, at vec, s *Spot) float64 {
 	return math.Inf(-1)
 }
 
+// weighSolid sets the spot to a place in or near a solid, and returns how deep inside that is.
+func (s *Spot) weighSolid(m *Mesh, cell int, at vec) float64 {
+	kind, corners := m.Types[cell], m.Corners(cell)
+	if s.Cell, s.InSheet = cell, false; kind == dataset.Tetrahedron {
+		s.Points, s.Weights = corners, resized(s.Weights, 4)
+		return weighTetrahedron((*[4]float64)(s.Weights), m.point(corners[0]).wide(), m.point(corners[1]).wide(), m.point(corners[2]).wide(), m.point(corners[3]).wide(), at)
+	}
+	if int(kind) < len(asHexahedron) && asHexahedron[kind] != nil {
+		if depth, solved := s.weighAsHexahedron(m, corners, asHexahedron[kind], at); solved {
+			return depth
+		}
+	}
+	return s.weighByCones(m, kind, corners, at)
+}
+
 // weighTetrahedron finds barycentric weights, and returns the least.
 func weighTetrahedron(weights *[4]float64, a, b, c, d, at vec) float64 {
 	x, solved := solve(b.sub(a), c.sub(a), d.sub(a), at.sub(a))
 	if !solved {
 		return math.Inf(-1)
 	}
-	*weights = [4]float64{1 - x.x - x.y - x.z, x.x, x.y, x.z}
+	weights[0], weights[1], weights[2], weights[3] = 1-x.x-x.y-x.z, x.x, x.y, x.z
 	return min(weights[0], x.x, x.y, x.z)
 }
 

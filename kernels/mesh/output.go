@@ -84,7 +84,7 @@ func newMaker(in *Data) *maker {
 	m := makers.Get()
 	m.in, m.Points, m.Fields, m.values = in, in.Points, slices.Clone(in.Fields), resized(m.values, len(in.Fields))
 	m.Types, m.From, m.Connectivity, m.Offsets = m.Types[:0], m.From[:0], m.Connectivity[:0], append(m.Offsets[:0], 0)
-	m.crossings.reset(min(len(in.Types), 1<<12))
+	m.crossings.slots = m.crossings.slots[:0]
 	return m
 }
 
@@ -129,6 +129,9 @@ func (m *maker) samePlace(p, q int32) bool { return m.point(p) == m.point(q) }
 
 // crossing returns the point where a level is 0 on an edge, given the levels of its ends. No edge is cut by two levels.
 func (m *maker) crossing(p, q int32, atP, atQ float64) int32 {
+	if len(m.crossings.slots) == 0 {
+		m.crossings.reset(min(len(m.in.Types), 1<<15))
+	}
 	known := m.crossings.slot(p, q)
 	if known.point != 0 {
 		return known.point
@@ -219,13 +222,14 @@ func (m *maker) withoutRepeats(loop []int32) []int32 {
 
 // insideOut reports whether the corners of the solid in hand are mirrored, so that its shape's faces look inwards.
 func (m *maker) insideOut(s *shape) bool {
-	if kind := m.in.Types[m.cell]; kind != dataset.Hexahedron && kind != dataset.Voxel {
-		return m.volume(s, m.corners) < 0
+	way := func(from, to int) vec { return between(m.point(m.corners[from]), m.point(m.corners[to])) }
+	switch m.in.Types[m.cell] { // the commonest solids need not be measured face by face
+	case dataset.Tetrahedron:
+		return way(0, 1).cross(way(0, 2)).dot(way(0, 3)) < 0
+	case dataset.Hexahedron, dataset.Voxel:
+		return way(0, 6).cross(way(1, 7)).dot(way(2, 4).add(way(3, 5))) < 0
 	}
-	// A hexahedron's diagonals tell that at a tenth of the cost.
-	c := (*[8]int32)(m.corners)
-	a, b := between(m.point(c[0]), m.point(c[6])), between(m.point(c[1]), m.point(c[7]))
-	return a.cross(b).dot(between(m.point(c[2]), m.point(c[4])).add(between(m.point(c[3]), m.point(c[5])))) < 0
+	return m.volume(s, m.corners) < 0
 }
 
 // finish returns the cells with only the points that they use. It is the last use of the maker.

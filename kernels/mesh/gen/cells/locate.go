@@ -84,6 +84,34 @@ func reaches() {
 	asm.RET()
 }
 
+// holders writes the twin of entry.holds, which gives a bit for each of up to 64 entries, and perhaps for a few after them.
+func holders() {
+	begin("holdersAVX2", "(entries *uint64, n int, lo, hi uint64) uint64")
+	entries, n, all, lanes := argument("entries"), argument("n"), asm.GP64(), asm.GP64()
+	place, zero, order := asm.YMM(), asm.YMM(), load(simd.Table("evensThenOdds", 0, 4, 1, 5, 2, 6, 3, 7))
+	asm.VMOVQ(address("lo"), place.AsX())
+	asm.VPINSRQ(op.U8(1), address("hi"), place.AsX(), place.AsX())
+	asm.VINSERTI128(op.U8(1), place.AsX(), place, place)
+	asm.VPXOR(zero, zero, zero)
+	asm.XORQ(all, all)
+	// The last eight come first, so that their bits end up highest.
+	asm.DECQ(n)
+	asm.ANDQ(op.I8(-8), n)
+	asm.SHLQ(op.U8(4), n)
+	asm.Label("eight")
+	misses := func(pair int) op.Op {
+		return apply(asm.VPCMPGTW, op.Mem{Base: entries, Index: n, Scale: 1, Disp: pair * vectorBytes}, place)
+	}
+	packed := apply(asm.VPACKSSWB, apply(asm.VPACKSSWB, misses(0), misses(1)), apply(asm.VPACKSSWB, misses(2), misses(3)))
+	asm.VMOVMSKPS(apply(asm.VPERMD, order, apply(asm.VPCMPEQD, packed, zero)), lanes.As32())
+	asm.SHLQ(op.U8(8), all)
+	asm.ORQ(lanes, all)
+	asm.SUBQ(op.U32(4*vectorBytes), n)
+	asm.JGE(op.LabelRef("eight"))
+	asm.Store(all, asm.ReturnIndex(0))
+	end()
+}
+
 // weighRows writes the twin of Spot.Value, for three fields.
 func weighRows() {
 	begin("weighRowsAVX2", "(sum *[4]float64, rows *float32, width int, points *int32, weights *float64, n int)")

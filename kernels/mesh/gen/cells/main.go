@@ -12,6 +12,7 @@ const vectorBytes = 32
 func main() {
 	addHexahedra()
 	reaches()
+	holders()
 	weighRows()
 	weighHexahedra()
 	asm.Generate()
