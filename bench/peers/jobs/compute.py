@@ -1,4 +1,4 @@
-"""The jobs of the race that compute on a flow, or make a figure. A job is a row here, and a function in its peer's script."""
+"""The jobs of the race that compute something, or make a figure. A job is a row here, and a function in its peer's script."""
 
 import csv
 import re
@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from settings import (
     ARROW_SCALE,
+    BALL,
     CLIP_NORMAL,
     COLORS,
+    CUTOFF,
     EYE,
     ISOVALUE,
     LINE_LENGTH,
@@ -21,7 +23,9 @@ from settings import (
     SIZE,
     SLICE_EYE,
     SPEED,
+    STICK,
     TOP_SPEED,
+    TUBE,
     VIEW_ANGLE,
 )
 
@@ -102,13 +106,14 @@ direction = "forward"
 length = {LINE_LENGTH}
 """
 
-DRAWN_LINES = f"""{STREAMLINES}
-[[layer]]
-source = "lines"
-field = "velocity.x"
-colors = {COLORS}
-line_width = 1
-{PICTURE}"""
+
+def layer(*keys: str) -> str:
+    return "\n".join(["[[layer]]", f"colors = {COLORS}", *keys, PICTURE])
+
+
+DRAWN_LINES, TUBES = (STREAMLINES + layer('source = "lines"', 'field = "velocity.x"', look) for look in ("shade = false", f"radius = {TUBE}"))
+EDGES = 'edges = true\nedge_color = "black"'
+BALLS_AND_STICKS = f'kind = "particles"\nradius = {BALL}\nbond_radius = {STICK}'
 
 EXPORTED_LINES = f"""{STREAMLINES}
 [[extract]]
@@ -181,6 +186,7 @@ COMPUTE_JOBS = {
     "flow-grid-lines": ComputeJob("flow.vti", DRAWN_LINES, "lines"),
     "flow-hexes-lines": ComputeJob("flow.vtu", DRAWN_LINES, "lines"),
     "flow-tets-lines": ComputeJob("flow_tets.vtu", DRAWN_LINES, "lines"),
+    "flow-grid-tubes": ComputeJob("flow.vti", TUBES, "tubes"),
     "flow-grid-traces": ComputeJob("flow.vti", EXPORTED_LINES, "traces", ".vtp", "compare_lines.py"),
     "flow-hexes-traces": ComputeJob("flow.vtu", EXPORTED_LINES, "traces", ".vtp", "compare_lines.py"),
     "flow-tets-traces": ComputeJob("flow_tets.vtu", EXPORTED_LINES, "traces", ".vtp", "compare_lines.py"),
@@ -200,4 +206,9 @@ COMPUTE_JOBS = {
     "flow-hexes-arrows": ComputeJob("flow.vtu", ARROWS, "arrows"),
     "flow-grid-resample": ComputeJob("flow.vti", RESAMPLE, "resample", ".vti", "compare_grids.py"),
     "flow-hexes-resample": ComputeJob("flow.vtu", RESAMPLE, "resample", ".vti", "compare_grids.py"),
+    "crystal-listed-bonds": ComputeJob("crystal.vtp", layer(BALLS_AND_STICKS, "bonds = true"), "listed-bonds"),
+    "crystal-found-bonds": ComputeJob("crystal.lammpstrj", layer(BALLS_AND_STICKS, 'field = "vx"', f"bonds = {CUTOFF}"), "found-bonds"),
+    "hexes-edges": ComputeJob("hexes.vtu", layer('kind = "surface"', EDGES), "edges", check="compare_blurred.py"),
+    "hexes-feature-edges": ComputeJob("hexes.vtu", layer('kind = "surface"', 'edges = "feature"'), "feature-edges"),
+    "tets-slice-edges": ComputeJob("tets.vtu", layer('normal = "z"', f"origin = {MIDDLE}", EDGES), "slice-edges", check="compare_blurred.py"),
 }

@@ -3,6 +3,7 @@
 Prints the seconds, and the CPU seconds, from the end of the imports to the last result.
 """
 
+import importlib
 import sys
 import time
 from collections.abc import Callable
@@ -11,8 +12,10 @@ from pathlib import Path
 import numpy as np
 from settings import (
     ARROW_SCALE,
+    BALL,
     CLIP_NORMAL,
     COLORS,
+    CUTOFF,
     LINE_LENGTH,
     MIDDLE,
     Q_VALUE,
@@ -20,22 +23,41 @@ from settings import (
     SEEDS_ALONG,
     SEEDS_WIDTH,
     SPEED,
+    STICK,
     TOP_SPEED,
+    TUBE,
 )
-from vtk_peer import READERS, actor, colors, draw, polygons
+from vtk_peer import (
+    READERS,
+    actor,
+    as_round,
+    colors,
+    draw,
+    polygons,
+    read_dump,
+    spheres,
+    surface,
+)
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkPoints, vtkSMPTools
 from vtkmodules.vtkCommonDataModel import (
     vtkDataObject,
     vtkDataSet,
+    vtkMolecule,
     vtkPiecewiseFunction,
     vtkPlane,
     vtkPolyData,
+)
+from vtkmodules.vtkDomainsChemistry import (
+    vtkMoleculeToLinesFilter,
+    vtkPeriodicTable,
+    vtkSimpleBondPerceiver,
 )
 from vtkmodules.vtkFiltersCore import (
     vtk3DLinearGridPlaneCutter,
     vtkAppendPolyData,
     vtkContour3DLinearGrid,
+    vtkFeatureEdges,
     vtkFlyingEdges3D,
     vtkFlyingEdgesPlaneCutter,
     vtkGlyph3D,
@@ -49,7 +71,7 @@ from vtkmodules.vtkFiltersGeneral import vtkGradientFilter
 from vtkmodules.vtkFiltersParallel import vtkIntegrateAttributes
 from vtkmodules.vtkFiltersSources import vtkArrowSource
 from vtkmodules.vtkIOXML import vtkXMLImageDataWriter, vtkXMLPolyDataWriter
-from vtkmodules.vtkRenderingCore import vtkVolume
+from vtkmodules.vtkRenderingCore import vtkActor, vtkPropAssembly, vtkVolume
 from vtkmodules.vtkRenderingVolume import vtkFixedPointVolumeRayCastMapper
 
 
@@ -142,11 +164,53 @@ def streamlines(data: vtkDataSet) -> vtkPolyData:
     return tracer.GetOutput()
 
 
-def draw_lines(data: vtkDataSet, prefix: str) -> None:
+def colored_lines(data: vtkDataSet) -> vtkActor:
     prop = actor(streamlines(data))
     prop.GetMapper().SetScalarModeToUsePointFieldData()
     prop.GetMapper().ColorByArrayComponent("velocity", 0)
+    return prop
+
+
+def draw_together(prefix: str, *props: vtkActor) -> None:
+    group = vtkPropAssembly()
+    for prop in props:
+        group.AddPart(prop)
+    draw([group], prefix)
+
+
+def draw_molecule(data: vtkPolyData, prefix: str) -> None:
+    draw_together(prefix, spheres(data, BALL), as_round(actor(data), STICK))
+
+
+def with_bonds(atoms: vtkPolyData) -> vtkPolyData:
+    """VTK finds bonds only by covalent radii, so all atoms are of one element, whose radius is scaled to the cut-off."""
+    molecule, perceiver, lines = vtkMolecule(), vtkSimpleBondPerceiver(), vtkMoleculeToLinesFilter()
+    numbers = numpy_to_vtk(np.ones(atoms.GetNumberOfPoints(), np.uint16), deep=True)
+    numbers.SetName(molecule.GetAtomicNumberArrayName())
+    molecule.Initialize(atoms.GetPoints(), numbers, atoms.GetPointData())
+    perceiver.SetInputData(molecule)
+    perceiver.SetIsToleranceAbsolute(False)
+    perceiver.SetTolerance(CUTOFF / (2 * vtkPeriodicTable().GetCovalentRadius(1)))
+    lines.SetInputConnection(perceiver.GetOutputPort())
+    lines.Update()
+    atoms.SetLines(lines.GetOutput().GetLines())
+    return atoms
+
+
+def draw_edges(prop: vtkActor, prefix: str) -> None:
+    prop.GetProperty().EdgeVisibilityOn()
     draw([prop], prefix)
+
+
+def draw_feature_edges(data: vtkDataSet, prefix: str) -> None:
+    prop, edges = surface("surface", data), vtkFeatureEdges()
+    edges.SetInputData(prop.GetMapper().GetInput())
+    edges.ColoringOff()
+    edges.Update()
+    lines = actor(edges.GetOutput())
+    lines.GetMapper().ScalarVisibilityOff()
+    lines.GetProperty().SetColor(0, 0, 0)
+    draw_together(prefix, prop, lines)
 
 
 def only_speed(data: vtkDataSet) -> vtkDataSet:
@@ -217,7 +281,13 @@ def resample(data: vtkDataSet, prefix: str) -> None:
 
 
 JOBS: dict[str, Callable[[vtkDataSet, str], None]] = {
-    "lines": draw_lines,
+    "lines": lambda data, prefix: draw([colored_lines(data)], prefix),
+    "tubes": lambda data, prefix: draw([as_round(colored_lines(data), TUBE)], prefix),
+    "listed-bonds": draw_molecule,
+    "found-bonds": lambda data, prefix: draw_molecule(with_bonds(data), prefix),
+    "edges": lambda data, prefix: draw_edges(surface("surface", data), prefix),
+    "slice-edges": lambda data, prefix: draw_edges(surface("slice", data), prefix),
+    "feature-edges": draw_feature_edges,
     "traces": lambda data, prefix: export(streamlines(data), prefix),
     "q": q_isosurface,
     "integral": kinetic_energy,
@@ -229,13 +299,21 @@ JOBS: dict[str, Callable[[vtkDataSet, str], None]] = {
 }
 
 
-def main(job: str, prefix: str, path: str) -> None:
-    start, cpu_start = time.perf_counter(), time.process_time()
-    vtkSMPTools.SetBackend("STDThread")
+def read(path: str) -> vtkDataSet:
+    if path.endswith(".lammpstrj"):
+        return read_dump(path)
     reader = READERS[Path(path).suffix]()
     reader.SetFileName(path)
     reader.Update()
-    JOBS[job](reader.GetOutputDataObject(0), prefix)
+    return reader.GetOutputDataObject(0)
+
+
+def main(job: str, prefix: str, path: str) -> None:
+    if path.endswith(".lammpstrj"):
+        importlib.import_module("polars")
+    start, cpu_start = time.perf_counter(), time.process_time()
+    vtkSMPTools.SetBackend("STDThread")
+    JOBS[job](read(path), prefix)
     print(time.perf_counter() - start, time.process_time() - cpu_start)
 
 

@@ -24,5 +24,12 @@ RESAMPLED = 256
 CLEAR_BELOW, EXTINCTION = 0.55, 40
 # An atom's radius is this share of the atoms' spacing.
 ATOM_RADIUS = 0.45
+# The crystal has this many atoms along a side at any scale, which gives a million bonds. These lengths go by its spacing.
+CRYSTAL_SIDE = 72
+BALL, STICK, CUTOFF = (share / CRYSTAL_SIDE for share in (0.3, 0.12, 1.2))
+# The radius of a streamline's tube.
+TUBE = 0.0025
 # yt slices along an axis, so a plotfile's slice is seen from above. It lies on no face of a cell.
 SLICE_EYE, SLICE_AT = [0.5, 0.5, 2.5], 0.5004
+# Pictures agree if they have this share of their covered pixels in common, and their hues differ by no more than this.
+LEAST_OVERLAP, MOST_HUE_ERROR = 0.9, 0.02
