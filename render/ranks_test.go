@@ -103,7 +103,7 @@ func gallery() map[string]Scene {
 		"particles-from-inside":   sceneOf(inside, spheres),
 		"bonds-and-images":        sceneOf(oblique, Layer{Kind: Particles, Source: dump, Field: "q", RadiusBy: "0.2 + q / 2", Bonds: &scene.Bonds{Cutoff: 2.5, Radius: 0.15}, Replicate: &[3]int{2, 1, 1}, Clip: clip, Shade: true}),
 		"edges-of-mesh":           sceneOf(oblique, Layer{Kind: Surface, Source: bent, Field: "onCells", Edges: &scene.Edges{}, Clip: clip}),
-		"edges-of-features":       sceneOf(oblique, Layer{Kind: Surface, Source: skewed, Edges: &scene.Edges{Angle: 30}, Threshold: &Threshold{Field: "value", Min: 0.3, Max: 1}}),
+		"edges-of-features":       sceneOf(oblique, Layer{Kind: Surface, Source: skewed, Edges: &scene.Edges{Angle: 30}, Transparency: 1, Threshold: &Threshold{Field: "value", Min: 0.3, Max: 1}}),
 		"edges-of-slices":         sceneOf(oblique, Layer{Kind: Slice, Field: "value", Origin: centre, Normal: z, Edges: &scene.Edges{}}, Layer{Kind: Slice, Source: bent, Field: "onPoints", Origin: centre, Normal: Vec3{1, 0.2, 0}, Edges: &scene.Edges{}}),
 		"two-particles":           sceneOf(oblique, Layer{Kind: Particles, Source: pair, Field: "q", Radius: 5, Shade: true}),
 		"mixed":                   everything,

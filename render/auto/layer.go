@@ -177,9 +177,10 @@ func (d *layerDraft) finish(im Image) error {
 		fill(&d.Origin, centre(d.data.bounds))
 		fill(&d.Normal, setting.Or(d.data.across, d.data.bounds.Thinnest()))
 	}
-	if d.Kind == render.Particles {
+	switch d.Kind {
+	case render.Particles:
 		d.finishParticles()
-	} else if d.Kind == render.Tubes {
+	case render.Tubes:
 		d.finishTubes()
 	}
 	d.chooseStyle()

@@ -100,7 +100,7 @@ export class Shapes {
     find.title = "file, covalent, a cut-off, or cut-offs such as O-H=1.2, C-C=1.7";
     return [
       row("Draw", toggle),
-      ...(layer.bonds ? [row("Bonded by", find), this.#dial("Bond radius", "bond_radius", [0.2, 4])] : []),
+      ...(layer.bonds ? [row("Found by", find), this.#dial("Thickness", "bond_radius", [0.2, 4])] : []),
       this.#session.sourceOf(layer).periodic && row("Replicate", ...[0, 1, 2].map((axis) => this.#images(axis))),
     ];
   }
@@ -110,7 +110,7 @@ export class Shapes {
     const counts = () => this.#layer.replicate ?? [1, 1, 1];
     const set = (/** @type {number} */ count) =>
       Number.isInteger(count) && count >= 1 ? void this.#choose({ replicate: /** @type {Vec} */ (counts().with(axis, count)) }) : "Type a whole number, from 1.";
-    return Object.assign(numberBox(() => counts()[axis], set), { ariaLabel: `Images along ${"abc"[axis]}` });
+    return Object.assign(numberBox(() => counts()[axis], set), { className: "number coordinate", ariaLabel: `Images along ${"abc"[axis]}` });
   }
 
   /** @returns {Child[]} */
@@ -119,7 +119,7 @@ export class Shapes {
     const choose = (/** @type {string} */ way) => this.#set({ edges: way === "feature" ? way : way === "true" || undefined, feature_angle: undefined, edge_color: way === "false" ? undefined : layer.edge_color });
     const well = colorWell(() => layer.edge_color ?? [0.1, 0.1, 0.12], (edge_color) => this.#set({ edge_color }, true));
     return [
-      row("Edges", segments([["false", "None"], ["true", "All"], ["feature", "Feature"]], () => String(layer.edges ?? false), choose), layer.edges && well),
+      row("Edges", segments([["false", "None"], ["true", "All"], ["feature", "Feature"]], () => String(layer.edges ?? false), choose), Boolean(layer.edges) && well),
       layer.edges === "feature" && dial("Angle", () => new Scale([1, 90]), () => layer.feature_angle ?? 30, (feature_angle, moving) => this.#set({ feature_angle }, moving)),
     ];
   }
