@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -47,6 +48,7 @@ func startWorker(ctx *promise.Context, key workerKey, setting []byte) (w *worker
 		return nil, errMalformed
 	}
 	w = &worker{key: key, exited: make(chan struct{})}
+	hideDescriptors()
 	if w.warden, err = startWarden(); err != nil {
 		return nil, err
 	}
@@ -69,6 +71,16 @@ func startWorker(ctx *promise.Context, key workerKey, setting []byte) (w *worker
 		_, _ = conn.CloseRead(), conn.CloseWrite()
 	}()
 	return w, nil
+}
+
+// hideDescriptors keeps from child processes the sockets that MPI has opened, some of which listen.
+func hideDescriptors() {
+	open, _ := os.ReadDir("/dev/fd")
+	for _, entry := range open {
+		if descriptor, err := strconv.Atoi(entry.Name()); err == nil && descriptor > syscall.Stderr {
+			syscall.CloseOnExec(descriptor)
+		}
+	}
 }
 
 // connect starts the process, with a socket as its descriptor 3 and pipes for its output.

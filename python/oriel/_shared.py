@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import _thread
 import ctypes
 import functools
 import mmap
 import os
+import queue
 import weakref
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,8 +72,8 @@ class Segment:
 class _Memory:
     """What an array of mapped bytes is based on, and so what it and all its views keep alive."""
 
-    def __init__(self, segment: Segment, address: int, size: int, writable: bool) -> None:
-        self.segment = segment
+    def __init__(self, loan: Loan, address: int, size: int, writable: bool) -> None:
+        self.loan = loan
         self.__array_interface__: dict[str, Any] = {"data": (address, not writable), "shape": (size,), "typestr": "|u1", "version": 3}
 
 
@@ -81,10 +82,11 @@ class Loan:
 
     def __init__(self, segment: Segment, span: Span) -> None:
         self.segment, self.span, self.address = segment, span, segment.address + span.offset
+        self.owner: object = None  # whose end would have the memory freed
         self._users: list[weakref.ref[_Memory]] = []
 
     def array(self) -> Bytes:
-        memory = _Memory(self.segment, self.address, self.span.size, self.segment.writable)
+        memory = _Memory(self, self.address, self.span.size, self.segment.writable)
         self._users.append(weakref.ref(memory))
         return np.asarray(memory)
 
@@ -124,7 +126,7 @@ class Segments(dict[tuple[int, int, bool], Segment]):
         """Puts a copy at a loan's address, for arrays that outlive it. Later loans get a new mapping."""
         self.pop((loan.span.descriptor, loan.span.segment, loan.segment.writable), None)
         start, size = loan.pages()
-        pages = np.asarray(_Memory(loan.segment, start, size, True))
+        pages = np.asarray(_Memory(loan, start, size, True))
         saved = pages.copy()
         _map(start, size, mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_FIXED)
         pages[:] = saved
@@ -136,8 +138,15 @@ def copy(to: NDArray[Any], source: NDArray[Any]) -> None:
     if threads < 2:
         np.copyto(to, source)
         return
-    (first, *others), (first_source, *sources) = np.array_split(to, threads), np.array_split(source, threads)
-    with ThreadPoolExecutor(threads - 1) as pool:
-        copies = pool.map(np.copyto, others, sources)
-        np.copyto(first, first_source)
-        list(copies)
+    pairs = list(zip(np.array_split(to, threads), np.array_split(source, threads)))
+    done: queue.SimpleQueue[None] = queue.SimpleQueue()
+
+    def copy_one() -> None:
+        np.copyto(*pairs.pop())
+        done.put(None)
+
+    for _ in range(threads - 1):
+        _thread.start_new_thread(copy_one, ())  # the waits of threading and of concurrent.futures do not survive Ctrl-C
+    copy_one()
+    for _ in range(threads):
+        done.get()

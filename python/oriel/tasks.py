@@ -18,7 +18,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar, overload
 
 from ._channel import Channel
-from ._errors import Disconnected, InputError
+from ._errors import Disconnected, Error, InputError
 from ._failures import exception_of
 from ._functions import Functions
 from ._shared import Loan, Segments, Span
@@ -135,7 +135,7 @@ def _tend(reference: weakref.ref[_Book]) -> None:
         if book.channel.closed:
             book.segments.clear()  # they would keep the memory of ranks that have ended
             return
-        with contextlib.suppress(Disconnected):
+        with contextlib.suppress(Error):  # the script's next call hears of it
             if book.dropped:
                 book.release_dropped(flush=True)
             if book.may_print and not book.waiting:
@@ -278,7 +278,9 @@ class Tasks:
 
     def _draft(self, promise: Promise[Any], size: int) -> Loan:
         span = Span._make(SPAN.unpack(self._channel.request(b"tasks.draft", struct.pack("<qq", promise._handle, size)).body))
-        return self._book.segments.lend(span, writable=True)
+        loan = self._book.segments.lend(span, writable=True)
+        loan.owner = promise  # after Ctrl-C, a thread may still be copying
+        return loan
 
     def _send_setting(self) -> None:
         folder, path = os.getcwd(), list(sys.path)

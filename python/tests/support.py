@@ -48,6 +48,12 @@ def wait_for(what: str, done: Callable[[], object]) -> None:
         time.sleep(0.01)
 
 
+def given_or_started(ranks: int) -> oriel.Session:
+    """Joins the ranks that server/tasks_test.go has launched, if it has."""
+    path = os.environ.get("ORIEL_TEST_SESSION")
+    return oriel.connect(path, wait=PATIENCE) if path else oriel.start(ranks)
+
+
 def is_alive(process: int) -> bool:
     try:
         return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[0] != "Z"

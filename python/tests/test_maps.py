@@ -10,10 +10,13 @@ import unittest
 from pathlib import Path
 from typing import Any
 
+import heat
 import numpy as np
 import oriel
+import support
 from numpy.testing import assert_allclose, assert_array_equal
 from numpy.typing import NDArray
+from support import given_or_started
 
 RANDOM = np.random.default_rng(7)
 CUBE = RANDOM.random((21, 18, 15))
@@ -54,15 +57,11 @@ class MapsTest(unittest.TestCase):
     folder: Path
 
     @classmethod
-    def start(cls) -> oriel.Session:
-        return oriel.start(ranks=4)
-
-    @classmethod
     def setUpClass(cls) -> None:
         stack = contextlib.ExitStack()
         cls.addClassCleanup(stack.close)
         cls.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        cls.one, cls.s = stack.enter_context(oriel.start()), stack.enter_context(cls.start())
+        cls.one, cls.s = stack.enter_context(oriel.start()), stack.enter_context(given_or_started(ranks=4))
 
     def saved(self, data: Any, name: str) -> Path:
         self.one.run(data, output=self.folder / name)
@@ -158,6 +157,18 @@ class MapsTest(unittest.TestCase):
         self.assertRaisesRegex(oriel.InputError, "ghosts=1", self.s.get, self.s.map(lambda patch: patch.own("p"), path, patch_size=100))
         self.assert_same_picture(self.s.map(lambda patch: patch.fields, path, ghosts=1, patch_size=100), path, field="p")
 
+    def test_pieces_whose_seam_differs_in_its_last_bits(self) -> None:
+        for i, shift in enumerate((0, 2 + 1e-15)):
+            half = hexahedra(2)
+            self.saved(oriel.Mesh(half.points + np.array([shift, 0, 0]), half.cells, fields=half.fields), f"half{i}.vtu")
+        path = self.folder / "halves.pvtu"
+        path.write_text(
+            '<VTKFile type="PUnstructuredGrid"><PUnstructuredGrid><PPointData><PDataArray type="Float64" Name="p"/></PPointData>'
+            '<PPoints><PDataArray type="Float64" NumberOfComponents="3"/></PPoints><Piece Source="half0.vtu"/><Piece Source="half1.vtu"/></PUnstructuredGrid></VTKFile>'
+        )
+        results = self.results(lambda patch: (len(patch.types), len(patch.points), len(patch.own("p"))), path, ghosts=1)
+        self.assertEqual(results, [(12, 36, 27), (12, 36, 18)])
+
     def test_a_derivative_on_a_mesh(self) -> None:
         path = self.saved(mesh := hexahedra(6), "mesh.vtu")
         results = self.results(lambda patch: (patch.point_ids, patch.values), path, fields="grad(p)", patch_size=50)
@@ -205,3 +216,22 @@ class MapsTest(unittest.TestCase):
             (lambda patch: {f"u{patch.index}": patch.values}, "the same arrays"),
         ):
             self.assertRaisesRegex(oriel.InputError, message, s.render, s.map(function, CUBE, patch_size=3000))
+
+
+class LiveMapsTest(support.InFolder):
+    def test_a_step_of_a_simulation(self) -> None:
+        self.simulate()
+        with oriel.connect("heat.oriel", wait=support.PATIENCE, patience=support.PATIENCE, ranks=4, paused=True) as run:
+            run.advance(2)
+            step, u = run.next_step(), run.fetch("u")
+            total = run.reduce(operator.add, run.map(lambda patch: patch.own("u").sum(), ghosts=1, patch_size=50))
+            run.resume()
+            self.assertEqual(run.get(total), run.get(run.reduce(operator.add, run.map(lambda patch: patch.own().sum(), u, ghosts=1, patch_size=50))))
+            output = run.map(lambda patch: patch.fields, step, ghosts=2, patch_size=50)
+            self.assert_same(run.fetch(output, "u"), u)
+            self.assert_same(run.fetch(output, "label"), heat.labels(2))
+            self.assertEqual(run.render(output, field="u", **SMALL).png, step.render(field="u", **SMALL).png)
+            (some,) = run.get(run.map(lambda patch: patch["some"][..., 0], step, set="holed"))
+            assert_array_equal(some, np.where(np.indices(heat.SHAPE)[0] < 10, 1, np.nan))
+            tags = run.get(run.map(lambda patch: patch["tag"], step, set="dust", patch_size=5))
+            self.assert_same(np.concatenate(tags), heat.labels(2)[:, 0, 0])

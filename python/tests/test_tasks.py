@@ -7,6 +7,7 @@ import ctypes
 import io
 import operator
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -21,7 +22,7 @@ from typing import Any
 import numpy as np
 import oriel
 from numpy.typing import NDArray
-from support import wait_for
+from support import given_or_started, wait_for
 
 LARGE = 1 << 18  # elements of an array that is shared and not sent
 kept: list[Any] = []
@@ -65,12 +66,8 @@ class TasksTest(unittest.TestCase):
     s: oriel.Session
 
     @classmethod
-    def start(cls) -> oriel.Session:
-        return oriel.start(ranks=3)
-
-    @classmethod
     def setUpClass(cls) -> None:
-        cls.s = cls.start()
+        cls.s = given_or_started(ranks=3)
         cls.addClassCleanup(cls.s.close)
 
     def setUp(self) -> None:
@@ -146,7 +143,7 @@ class TasksTest(unittest.TestCase):
         seen, (inode, offset), total = s.get(s.exec(lambda m: (mapping_of(m[0]), m[1], m[0].sum()), tail, on_rank=1))
         self.assertNotEqual(inode, 0)
         self.assertEqual((seen, total), ((inode, offset + 64), 5 * (LARGE - 8)))
-        if s.get(s.exec(os.uname, on_rank=1)) == s.get(s.exec(os.uname, on_rank=2)):
+        if len({s.get(s.exec(socket.gethostname, on_rank=rank)) for rank in (1, 2)}) == 1:
             self.assertEqual(s.get(s.exec(lambda m: mapping_of(m[0]), made, on_rank=2)), (inode, offset))
 
     def test_an_array_that_a_task_keeps_stays_right(self) -> None:

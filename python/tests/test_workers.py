@@ -7,6 +7,7 @@ import ctypes
 import io
 import os
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -18,7 +19,9 @@ from unittest import mock
 
 import numpy as np
 import oriel
-from support import is_alive, wait_for
+import support
+from oriel._launch import find_binary
+from support import given_or_started, is_alive, wait_for
 
 
 def stubborn(report: Path) -> None:
@@ -44,12 +47,8 @@ class WorkersTest(unittest.TestCase):
     s: oriel.Session
 
     @classmethod
-    def start(cls) -> oriel.Session:
-        return oriel.start(ranks=2)
-
-    @classmethod
     def setUpClass(cls) -> None:
-        cls.s = cls.start()
+        cls.s = given_or_started(ranks=2)
         cls.addClassCleanup(cls.s.close)
 
     def setUp(self) -> None:
@@ -102,8 +101,6 @@ class WorkersTest(unittest.TestCase):
 
     def test_a_worker_has_no_socket_that_others_can_reach(self) -> None:
         def sockets() -> list[tuple[str, Any, Any]]:
-            import socket
-
             found = []
             for number in map(int, os.listdir("/proc/self/fd")):
                 with contextlib.suppress(OSError), socket.fromfd(number, socket.AF_UNIX, socket.SOCK_STREAM) as one:
@@ -157,3 +154,18 @@ class EndTest(unittest.TestCase):
             for program, message in ((str(broken), "status 1, after it printed:\nno NumPy here"), ("/no/python", "same path on every host")):
                 with oriel.start() as s, mock.patch("sys.executable", program):
                     self.assertRaisesRegex(oriel.WorkerLost, message, s.get, s.exec(int))
+
+
+class SharedTest(support.InFolder):
+    def test_a_killed_or_stopped_script_frees_the_executor(self) -> None:
+        self.spawn(find_binary(), "serve", "--ranks=2", ORIEL_LOST_AFTER="3s")
+        with oriel.connect("oriel.session", wait=support.PATIENCE) as s:
+            x, worker = s.put(np.ones(1 << 18)), s.get(s.exec(os.getpid))
+            for end in (signal.SIGKILL, signal.SIGSTOP):
+                report = Path(f"report{end}").resolve()
+                tasks = f"[s.exec(test_workers.stubborn, pathlib.Path({str(report)!r})) for _ in range(100)]"
+                script, _ = self.script(f"import pathlib, test_workers; s = oriel.connect(); held = {tasks}; print(); input()")
+                processes = reported(report)
+                script.send_signal(end)
+                self.assertEqual(s.get([s.exec(np.sum, x), s.exec(os.getpid)]), [1 << 18, worker])
+                await_end(processes)

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/oriel-hpc/oriel/runtime/buffer"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -299,5 +300,28 @@ func TestAnArrayCanBeLentRightAfterStart(t *testing.T) {
 		must(t, err)
 		equal(t, get(t, rt, promise.Exec(rt, sum, promise.Put(rt, slices.Repeat([]int64{1}, 64)))), 64)
 		must(t, rt.Close())
+	}
+}
+
+func aDraftIsPutInPlace(t *testing.T) {
+	rt := start(t, promise.Config{})
+	draft, err := rt.NewDraft(4096)
+	must(t, err)
+	place, _ := buffer.Locate(draft.Bytes())
+	inside, outside := draft.Bytes()[1024:2048], bytes.Repeat([]byte{2}, 1024)
+	copy(inside, bytes.Repeat([]byte{1}, 1024))
+	p := promise.PutDraft(rt, draft, [][]byte{inside, outside}, promise.Uses(1))
+	draft.Close()
+	must(t, promise.View(t.Context(), rt, p, func(arrays [][]byte) error {
+		if place.Offset += 1024; !slices.EqualFunc(arrays, [][]byte{bytes.Repeat([]byte{1}, 1024), outside}, bytes.Equal) {
+			t.Error("the arrays have changed")
+		}
+		if got, found := buffer.Locate(arrays[0]); !found || got != place {
+			t.Errorf("the array lies at %+v, and was filled at %+v", got, place)
+		}
+		return nil
+	}))
+	if _, found := buffer.Locate(outside); found {
+		t.Error("memory of the heap was found in a pool")
 	}
 }

@@ -30,7 +30,7 @@ var scenarios = []func(*testing.T){
 	replaysOverlapAndFailAlone, carriedValuesMoveFromReplayToReplay, cancelledReplayStopsItsTasks,
 	concurrentRandomPrograms, abnormalEndsReject, argumentsAreTheTasksOwn, closeIsSafeFromAnywhere,
 	gatheredResultsStandAlone, onlyMoveLetsATaskWrite, fastPublisherIsHeldBack, callbacksPublishInACircle,
-	aStragglerMayReadItsContext,
+	aStragglerMayReadItsContext, aDraftIsPutInPlace,
 }
 
 func runScenarios(t *testing.T) {

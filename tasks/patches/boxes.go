@@ -1,6 +1,8 @@
 package patches
 
 import (
+	"errors"
+	"math"
 	"slices"
 	"unsafe"
 
@@ -94,10 +96,33 @@ func (q *query) read(d *dataset.Data, level int, box geom.Extent, arrays [][]byt
 			}
 		case f.Held == dataset.Float32:
 			err = dataset.ReadBoxes(volume, components, box, as[float32](arrays[i]))
-		default:
+		case f.Held == dataset.Float64:
 			err = dataset.ReadBoxes(volume, components, box, as[float64](arrays[i]))
+		default:
+			for k := 0; k < len(components) && err == nil; k++ {
+				err = readWholeNumbers(volume, components[k], box, f.Held, arrays[i][8*k*box.Count():][:8*box.Count()])
+			}
 		}
 		rest = rest[f.Components:]
+	}
+	return err
+}
+
+// readWholeNumbers reads those of 64 bits. Holes get the bits of math.NaN.
+func readWholeNumbers(volume *dataset.Data, f dataset.Field, box geom.Extent, t dataset.Type, dst []byte) error {
+	if err := volume.ReadBoxAs(f, box, t, dst); !errors.Is(err, dataset.ErrGaps) {
+		return err
+	}
+	err, bits := volume.ReadBox64(f, box, as[float64](dst)), as[uint64](dst)
+	for i, v := range as[float64](dst) {
+		switch {
+		case math.IsNaN(v):
+			bits[i] = math.Float64bits(math.NaN())
+		case v < 0:
+			bits[i] = uint64(int64(v))
+		default:
+			bits[i] = uint64(v)
+		}
 	}
 	return err
 }

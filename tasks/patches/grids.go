@@ -51,11 +51,6 @@ func (c *cutter) cutGrid() (_ cutting, err error) {
 		for _, brick := range g.tree.Bricks {
 			wholes = append(wholes, dataset.Block{Level: brick.Level, Cells: brick.Cells})
 		}
-		for i, f := range c.query.Fields {
-			if f.On == dataset.OnPoints { // each cell gets the mean of its corners
-				c.query.Fields[i].Held, c.query.Fields[i].Type = dataset.Float32, dataset.Float32
-			}
-		}
 	}
 	if c.bound {
 		g.findShares()

@@ -17,6 +17,7 @@ type meshCutting struct {
 	shares [][2]int // of each part, if they are bound to those
 	// held has the patches, if they had to be read in order to find their ghosts or to leave out empty ones.
 	held []promise.Promise[submesh]
+	snap snap
 }
 
 // meshRun is some cells of one piece. They and FirstPoint, the piece's first, count through all the pieces.
@@ -108,6 +109,7 @@ func (m *meshCutting) hold(ctx context.Context) error {
 		return nil
 	}
 	defer drop(m.rt, bare)
+	m.snap = snapFor(geom.Union(bounds...))
 	for ring, reached := 0, bounds; ring < int(m.Ghosts) && err == nil; ring++ {
 		inner := m.held
 		m.held = make([]promise.Promise[submesh], len(bare))
@@ -127,10 +129,10 @@ func (m *meshCutting) hold(ctx context.Context) error {
 
 // surround returns a patch with all the cells that touch inner, which is the patch with the ghosts that it has so far.
 func (m *meshCutting) surround(bare []promise.Promise[submesh], bounds []geom.Box, patch int, inner promise.Promise[submesh], reached geom.Box) promise.Promise[submesh] {
-	o := joinOrder{Own: slices.Clone(bare[patch : patch+1])}
+	o, margin := joinOrder{Own: slices.Clone(bare[patch : patch+1]), Snap: m.snap}, geom.Vec{float64(m.snap), float64(m.snap), float64(m.snap)}
 	for other := range bare {
-		if other != patch && reached.Touches(bounds[other]) {
-			o.Ghosts = append(o.Ghosts, promise.Exec(m.rt, findTouching, touchOrder{inner, bare[other], reached.Intersect(bounds[other])}, promise.Uses(1)))
+		if both := reached.Grow(margin).Intersect(bounds[other].Grow(margin)); other != patch && !both.Empty() {
+			o.Ghosts = append(o.Ghosts, promise.Exec(m.rt, findTouching, touchOrder{inner, bare[other], both, m.snap}, promise.Uses(1)))
 		}
 	}
 	return promise.Exec(m.rt, joinCells, o)

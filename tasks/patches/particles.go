@@ -3,7 +3,6 @@ package patches
 import (
 	"context"
 	"runtime"
-	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
@@ -31,12 +30,6 @@ func (c *cutter) cutParticles(ctx context.Context) (cutting, error) {
 		return nil, err
 	}
 	p.runs = divideUp(p.total, size)
-	for i, f := range c.query.Fields {
-		// Ids may need all their bits.
-		if c.query.Fields[i].On = dataset.OnPoints; f.Type.Size() == 8 && f.Components == 1 && c.isStored(f.Name) {
-			c.query.Fields[i].Held = f.Type
-		}
-	}
 	c.query.Fields = append(c.query.Fields,
 		field{Name: "points", Components: 3, Held: dataset.Float64, Type: dataset.Float64},
 		field{Name: "roles", Components: 1, Held: dataset.Uint8, Type: dataset.Uint8})
@@ -48,11 +41,6 @@ func (c *cutter) cutParticles(ctx context.Context) (cutting, error) {
 		return p.sortIntoBins(ctx)
 	}
 	return p, nil
-}
-
-func (c *cutter) isStored(name string) bool {
-	derived := c.step.Field(c.source, name).Derived
-	return c.header.ArrayOf(name) >= 0 && !slices.ContainsFunc(derived, func(d dataset.Definition) bool { return d.Name == name })
 }
 
 func row(from, to int) geom.Extent { return geom.Extent{Min: [3]int{from}, Max: [3]int{to, 1, 1}} }
@@ -107,16 +95,8 @@ func (r *particleRun) read(q *query, arrays [][]byte) error {
 	last, rest := len(arrays)-1, q.Sweep.Fields
 	for i, f := range q.Fields[:last-1] {
 		for k := 0; k < f.Components && err == nil; k++ {
-			switch f.Held {
-			case dataset.Float32:
-				_, err = r.ReadRange(rest[k], r.piece, r.from, within[float32](r, arrays[i], k))
-			case dataset.Float64:
-				err = r.ReadRange64(rest[k], r.piece, r.from, within[float64](r, arrays[i], k))
-			case dataset.Int64:
-				err = dataset.ReadTuples(content.Columns[r.ArrayOf(f.Name)], r.from, within[int64](r, arrays[i], k))
-			default:
-				err = dataset.ReadTuples(content.Columns[r.ArrayOf(f.Name)], r.from, within[uint64](r, arrays[i], k))
-			}
+			size := f.Held.Size()
+			err = r.ReadRangeAs(rest[k], r.piece, r.from, f.Held, arrays[i][size*(k*r.of+r.at):][:size*r.count])
 		}
 		rest = rest[f.Components:]
 	}

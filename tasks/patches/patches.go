@@ -110,7 +110,7 @@ type field struct {
 	Name       string              `json:"name"`
 	On         dataset.Association `json:"on"`
 	Components int                 `json:"components"`
-	// Held is the type in which it travels, which can be NaN where the data has holes. Type is that of the data.
+	// Held is the type in which it travels, which can mark holes: by NaN, or in 64 bits by its bits. Type is that of the data.
 	Held dataset.Type `json:"held"`
 	Type dataset.Type `json:"type"`
 }
@@ -150,8 +150,16 @@ func (c *cutter) describe(name string) (f field, components []string, err error)
 	}
 	array, err := c.header.Resolve(c.step.Field(c.source, components[0]))
 	f = field{Name: cmp.Or(name, "value"), On: array.Association, Components: len(components), Held: dataset.Float64, Type: array.Type}
-	if f.Type == dataset.Float32 || f.Type.Size() <= 2 {
+	switch isAdaptive := c.header.Kind == dataset.KindAMR; {
+	case isAdaptive && f.On == dataset.OnPoints: // each cell gets the mean of its corners
+		f.Held, f.Type = dataset.Float32, dataset.Float32
+	case f.Type == dataset.Float32 || f.Type.Size() <= 2:
 		f.Held = dataset.Float32
+	case f.Type.Size() == 8 && !data.HasCells(c.header) && !(isAdaptive && c.Ghosts > 0):
+		f.Held = f.Type // no float holds all the bits of a large id
+	}
+	if c.header.Kind == dataset.KindAMR && c.Ghosts > 0 { // a ghost may be a mean
+		f.Type = f.Held
 	}
 	return f, components, err
 }

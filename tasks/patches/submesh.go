@@ -2,6 +2,7 @@ package patches
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sync"
 
@@ -27,11 +28,29 @@ type submesh struct {
 	OwnCells, OwnPoints int
 }
 
+// snap is the spacing to which places are rounded before they are compared. A solver may compute a point afresh for
+// each piece that has it, with other last bits.
+type snap float64
+
+func snapFor(bounds geom.Box) snap {
+	const bits = 40
+	_, exponent := math.Frexp(max(slices.Max(bounds.Max[:]), -slices.Min(bounds.Min[:])))
+	return snap(math.Ldexp(1, exponent-bits))
+}
+
+func (s snap) of(p geom.Vec) (rounded [3]int64) {
+	for axis, x := range p {
+		rounded[axis] = int64(math.Round(x / float64(s)))
+	}
+	return rounded
+}
+
 // builder adds cells to a submesh.
 type builder struct {
 	submesh
 	byID    map[int64]int32
-	byPlace map[geom.Vec]int32 // nil until a cell of another piece comes, since pieces share no ids
+	snap    snap
+	byPlace map[[3]int64]int32 // nil until a cell of another piece comes, since pieces share no ids
 }
 
 func newBuilder(piece int, onCells []bool) *builder {
@@ -42,9 +61,9 @@ func newBuilder(piece int, onCells []bool) *builder {
 // add appends the cells of another submesh that are not empty, and that wanted accepts unless it is nil.
 func (b *builder) add(from *submesh, wanted func(corners []int32) bool) {
 	if from.Piece != b.Piece && b.byPlace == nil {
-		b.byPlace = make(map[geom.Vec]int32, len(b.Points))
+		b.byPlace = make(map[[3]int64]int32, len(b.Points))
 		for i, place := range slices.Backward(b.Points) {
-			b.byPlace[place] = int32(i)
+			b.byPlace[b.snap.of(place)] = int32(i)
 		}
 	}
 	var cells, points []int32
@@ -81,14 +100,14 @@ func (b *builder) number(from *submesh, point int32) (number int32, isNew bool) 
 	id, place := from.PointIDs[point], from.Points[point]
 	number, found := b.byID[id]
 	if !found && from.Piece != b.Piece {
-		number, found = b.byPlace[place]
+		number, found = b.byPlace[b.snap.of(place)]
 	}
 	if found {
 		return number, false
 	}
 	number = int32(len(b.Points))
 	if b.byID[id] = number; b.byPlace != nil {
-		b.byPlace[place] = number
+		b.byPlace[b.snap.of(place)] = number
 	}
 	b.Points, b.PointIDs = append(b.Points, place), append(b.PointIDs, id)
 	return number, true
@@ -144,7 +163,10 @@ var readCells = promise.Register("patches.readCells", func(ctx *promise.Context,
 	return runs[0].submesh, err
 })
 
-type joinOrder struct{ Own, Ghosts []promise.Promise[submesh] }
+type joinOrder struct {
+	Own, Ghosts []promise.Promise[submesh]
+	Snap        snap
+}
 
 var joinCells = promise.Register("patches.joinCells", func(ctx *promise.Context, o joinOrder) (submesh, error) {
 	defer data.CollectGarbage(ctx)
@@ -153,6 +175,7 @@ var joinCells = promise.Register("patches.joinCells", func(ctx *promise.Context,
 		b.add(new(own.Value()), nil)
 	}
 	b.ownAll()
+	b.snap = o.Snap
 	for _, ghosts := range o.Ghosts {
 		b.add(new(ghosts.Value()), nil)
 	}
@@ -162,20 +185,21 @@ var joinCells = promise.Register("patches.joinCells", func(ctx *promise.Context,
 type touchOrder struct {
 	Inner, Other promise.Promise[submesh]
 	Within       geom.Box // that both reach into
+	Snap         snap
 }
 
 // findTouching returns the cells of another patch that have a corner where the inner one has a point.
 var findTouching = promise.Register("patches.findTouching", func(_ *promise.Context, o touchOrder) (submesh, error) {
 	inside := func(p geom.Vec) bool { return o.Within.Touches(geom.Box{Min: p, Max: p}) }
-	places, other := map[geom.Vec]bool{}, o.Other.Value()
+	places, other := map[[3]int64]bool{}, o.Other.Value()
 	for _, p := range o.Inner.Value().Points {
 		if inside(p) {
-			places[p] = true
+			places[o.Snap.of(p)] = true
 		}
 	}
 	touches := make([]bool, len(other.Points))
 	for i, p := range other.Points {
-		touches[i] = inside(p) && places[p]
+		touches[i] = inside(p) && places[o.Snap.of(p)]
 	}
 	b := newBuilder(other.Piece, other.OnCells)
 	b.add(&other, func(corners []int32) bool {
