@@ -4,7 +4,6 @@ import itertools
 import time
 
 import numpy as np
-
 import oriel
 
 x, y = np.meshgrid(np.linspace(-1.5, 1.5, 60), np.linspace(-1, 1, 40), indexing="ij")

@@ -141,6 +141,8 @@ class Data(Handle):
 
 
 if TYPE_CHECKING:
+    from typing_extensions import TypeAlias
+
     from ._maps import Mapped
 
-    Source = Volume | Particles | Mesh | Data | Mapped[Any] | str | PathLike[str] | Sequence[str | PathLike[str]] | Mapping[str, ArrayLike] | ArrayLike
+    Source: TypeAlias = Volume | Particles | Mesh | Data | Mapped[Any] | str | PathLike[str] | Sequence[str | PathLike[str]] | Mapping[str, ArrayLike] | ArrayLike

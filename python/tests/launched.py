@@ -6,9 +6,8 @@ import json
 import sys
 
 import numpy as np
-from support import blob, rendered
-
 import oriel
+from support import blob, rendered
 
 
 def check(s: oriel.Session) -> None:

@@ -15,6 +15,7 @@ from typing import Any
 
 import compare
 import numpy as np
+import oriel
 import settings
 import vtk_peer
 from make_data import field
@@ -23,8 +24,6 @@ from race import LEAST_OVERLAP, MOST_HUE_ERROR
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkSMPTools
 from vtkmodules.vtkCommonDataModel import vtkImageData
-
-import oriel
 
 LAYERS: dict[str, dict[str, Any]] = {
     "isosurface": {"value": settings.ISOVALUE},

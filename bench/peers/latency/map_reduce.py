@@ -15,12 +15,12 @@ from typing import Any
 
 import dask
 import dask.array as da
+import dask_peer
 import numpy as np
+import oriel
 from numpy.typing import NDArray
 
 import bench
-import dask_peer
-import oriel
 
 SIDE = 384
 CHUNKS = (96, (8, SIDE, SIDE), (32, 64, SIDE))

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
+import oriel
 from numpy.typing import NDArray
 
 import bench
-import oriel
 
 
 def successor(value: int) -> int:
