@@ -1,6 +1,11 @@
 package dataset
 
-import "math"
+import (
+	"math"
+
+	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
+	"github.com/oriel-hpc/oriel/internal/bulk"
+)
 
 // maxGap is the most unwanted bytes between two rows that are read through; a disk page is read whole anyway.
 const maxGap = 4096
@@ -58,34 +63,63 @@ func (r *rowRead[T]) readPlanes(box Box) error {
 	return nil
 }
 
-// tileDepth is the values in a cache line.
-const tileDepth = 16
+const (
+	// tileDepth is the values in a cache line.
+	tileDepth = 16
+	// tileSamples is about what the second cache holds.
+	tileSamples = 1 << 18
+)
 
 // readTiles serves a file whose slowest axis is x. Placing its samples one by one would miss the cache for
-// each, so a few planes are read as they are stored, and then written out together.
+// each, so a tile of a few planes is read as it is stored, and then written out turned.
 func (r *rowRead[T]) readTiles(box Box) error {
 	dims, out := box.Dims(), r.boxRead
-	depth := min(tileDepth, dims[r.slow]/8)   // the scratch stays within an eighth of the result
-	pitch := dims[r.fast]*dims[1] + tileDepth // padded, so that the planes do not compete for cache sets
+	depth, rows := min(tileDepth, dims[r.slow]/8), dims[1] // the scratch stays within an eighth of the result
+	if !r.sampler.chunked() && !r.sampler.sequential() {
+		// Where the file can be read in any order, a part of more planes gives longer runs to write.
+		depth = min(4*tileDepth, dims[r.slow])
+		rows = max(min(tileSamples/(depth*dims[r.fast]), dims[1]/8), 1)
+	}
+	pitch := dims[r.fast]*rows + tileDepth // padded, so that the planes do not compete for cache sets
+	var buffer scratch.Buffer
+	defer buffer.Release()
 	tile := *out
-	tile.dst, tile.base = make([]T, depth*pitch), 0
+	tile.dst, tile.base = scratch.Borrow[T](&buffer, depth*pitch), 0
 	tile.stride[r.fast], tile.stride[1], tile.stride[r.slow] = 1, dims[r.fast], pitch
 	r.boxRead = &tile
-	for _, tile.box = range box.Slabs(r.slow, (dims[r.slow]+depth-1)/depth) {
-		if err := r.readPlanes(tile.box); err != nil {
-			return err
+	for start := box.Min; start[r.slow] < box.Max[r.slow]; start[r.slow] += depth {
+		for start[1] = box.Min[1]; start[1] < box.Max[1]; start[1] += rows {
+			tile.box = Box{Min: start, Max: box.Max}
+			tile.box.Max[r.slow], tile.box.Max[1] = min(start[r.slow]+depth, box.Max[r.slow]), min(start[1]+rows, box.Max[1])
+			r.want = tile.box
+			if err := r.readPlanes(tile.box); err != nil {
+				return err
+			}
+			r.turnInto(out)
 		}
-		corner, planes, step := out.offset(tile.box.Min), tile.box.Dims()[r.slow], out.stride[r.slow]
+	}
+	return nil
+}
+
+// turnInto copies the tile that has been read to its place, where its slowest axis runs fastest.
+func (r *rowRead[T]) turnInto(out *boxRead[T]) {
+	dims, corner := r.box.Dims(), out.offset(r.box.Min)
+	planes, pitch, step, apart := dims[r.slow], r.stride[r.slow], out.stride[r.slow], out.stride[r.fast]
+	for i := 0; i < dims[r.fast]; i += bulk.Strip {
+		columns := min(bulk.Strip, dims[r.fast]-i)
 		for j := range dims[1] {
-			for i := range dims[r.fast] {
-				from, to := j*dims[r.fast]+i, corner+j*out.stride[1]+i*out.stride[r.fast]
+			from, to := j*r.stride[1]+i, corner+j*out.stride[1]+i*apart
+			if step == 1 && apart > 0 {
+				bulk.Transpose(out.dst[to:], apart, r.dst[from:], pitch, planes, columns)
+				continue
+			}
+			for column := range columns {
 				for k := range planes {
-					out.dst[to+k*step] = tile.dst[from+k*pitch]
+					out.dst[to+column*apart+k*step] = r.dst[from+column+k*pitch]
 				}
 			}
 		}
 	}
-	return nil
 }
 
 // tuple returns the place of a sample in the piece's columns.

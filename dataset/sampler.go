@@ -65,6 +65,16 @@ func (s *sampler) chunked() bool {
 	return false
 }
 
+// sequential reports whether any column that is read must be decoded from its start.
+func (s *sampler) sequential() bool {
+	for _, w := range s.windows {
+		if w.Sequential {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *sampler) load(first, n int) error {
 	for _, w := range s.windows {
 		if err := w.load(first, n); err != nil {

@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"image"
 	"slices"
 	"sync"
@@ -67,7 +68,7 @@ func (c *Client) render(ctx context.Context, r Request, _ [][]byte) (rpc.Result,
 	if err := finished.Write(&png, encode.PNG); err != nil {
 		return rpc.Result{}, err
 	}
-	pixels, channels := asInPNG(finished.Picture)
+	pixels, channels := asInPNG(finished.Picture, png.Bytes())
 	size := page.Picture.Rect.Size()
 	about := map[string]any{"page": c.KeepFor(ctx, page, func() {}), "shape": []int{size.Y, size.X, channels}, "notes": w.notes}
 	return rpc.Result{Value: about, Buffers: [][]byte{png.Bytes(), pixels}}, nil
@@ -99,14 +100,18 @@ func cloned(page encode.Page) encode.Page {
 	return page
 }
 
-// asInPNG drops, in place, the alpha of a picture that is opaque.
-func asInPNG(picture *image.NRGBA) (pixels []byte, channels int) {
-	if pixels = picture.Pix; !picture.Opaque() {
+// asInPNG drops a picture's alpha, in place, if its file has none.
+func asInPNG(picture *image.NRGBA, file []byte) (pixels []byte, channels int) {
+	const colorType, withAlpha = 25, 6 // a byte of the file's header, and its value
+	if pixels = picture.Pix; file[colorType] == withAlpha {
 		return pixels, 4
 	}
-	for to, from := 0, 0; from < len(pixels); to, from = to+3, from+4 {
-		*(*[4]byte)(pixels[to:]) = [4]byte(pixels[from:]) // the next pixel overwrites the alpha
+	to, from := 0, 0
+	for ; from+8 <= len(pixels); to, from = to+6, from+8 { // two pixels at a time
+		both := binary.LittleEndian.Uint64(pixels[from:])
+		binary.LittleEndian.PutUint64(pixels[to:], both&0xffffff|both>>32<<24)
 	}
+	copy(pixels[to:], pixels[from:])
 	return pixels[:len(pixels)/4*3], 3
 }
 

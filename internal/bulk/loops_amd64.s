@@ -1218,3 +1218,76 @@ mixDone:
 	MOVQ SI, ret+72(FP)
 	VZEROUPPER
 	RET
+
+// func transposeFloat32(dst *float32, dstPitch int, src *float32, srcPitch int, n int)
+// Requires: AVX
+TEXT ·transposeFloat32(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ dstPitch+8(FP), CX
+	MOVQ src+16(FP), DX
+	MOVQ srcPitch+24(FP), BX
+	MOVQ n+32(FP), SI
+
+square:
+	VMOVUPS    (DX), Y0
+	ADDQ       BX, DX
+	VMOVUPS    (DX), Y2
+	ADDQ       BX, DX
+	VMOVUPS    (DX), Y3
+	ADDQ       BX, DX
+	VMOVUPS    (DX), Y4
+	ADDQ       BX, DX
+	VMOVUPS    (DX), Y5
+	ADDQ       BX, DX
+	VMOVUPS    (DX), Y6
+	ADDQ       BX, DX
+	VMOVUPS    (DX), Y7
+	ADDQ       BX, DX
+	VMOVUPS    (DX), Y8
+	ADDQ       BX, DX
+	VUNPCKLPS  Y2, Y0, Y1
+	VUNPCKHPS  Y2, Y0, Y0
+	VUNPCKLPS  Y4, Y3, Y2
+	VUNPCKHPS  Y4, Y3, Y3
+	VUNPCKLPS  Y6, Y5, Y4
+	VUNPCKHPS  Y6, Y5, Y5
+	VUNPCKLPS  Y8, Y7, Y6
+	VUNPCKHPS  Y8, Y7, Y8
+	VUNPCKLPD  Y2, Y1, Y7
+	VUNPCKHPD  Y2, Y1, Y1
+	VUNPCKLPD  Y3, Y0, Y2
+	VUNPCKHPD  Y3, Y0, Y0
+	VUNPCKLPD  Y6, Y4, Y3
+	VUNPCKHPD  Y6, Y4, Y4
+	VUNPCKLPD  Y8, Y5, Y6
+	VUNPCKHPD  Y8, Y5, Y5
+	MOVQ       AX, DI
+	VPERM2F128 $0x20, Y3, Y7, Y8
+	VMOVUPS    Y8, (DI)
+	ADDQ       CX, DI
+	VPERM2F128 $0x20, Y4, Y1, Y8
+	VMOVUPS    Y8, (DI)
+	ADDQ       CX, DI
+	VPERM2F128 $0x20, Y6, Y2, Y8
+	VMOVUPS    Y8, (DI)
+	ADDQ       CX, DI
+	VPERM2F128 $0x20, Y5, Y0, Y8
+	VMOVUPS    Y8, (DI)
+	ADDQ       CX, DI
+	VPERM2F128 $0x31, Y3, Y7, Y3
+	VMOVUPS    Y3, (DI)
+	ADDQ       CX, DI
+	VPERM2F128 $0x31, Y4, Y1, Y1
+	VMOVUPS    Y1, (DI)
+	ADDQ       CX, DI
+	VPERM2F128 $0x31, Y6, Y2, Y1
+	VMOVUPS    Y1, (DI)
+	ADDQ       CX, DI
+	VPERM2F128 $0x31, Y5, Y0, Y0
+	VMOVUPS    Y0, (DI)
+	ADDQ       CX, DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x08, SI
+	JGT        square
+	VZEROUPPER
+	RET

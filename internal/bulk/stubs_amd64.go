@@ -97,3 +97,6 @@ func prefetchRows(values *byte, rowBytes int, rows *int32, n int)
 
 //go:noescape
 func interpolateLattice(dst *float64, places *[4]float64, n int, rulers *[5][4]float64, base int, offsets *[8]int, x *float32, y *float32, z *float32) uint64
+
+//go:noescape
+func transposeFloat32(dst *float32, dstPitch int, src *float32, srcPitch int, n int)

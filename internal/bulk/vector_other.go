@@ -21,6 +21,7 @@ var (
 	sizesFloat64       func(lanes *[8]uint32, values *float64, n int)
 	atLeastFloat32     func(bits *byte, values *float32, level float32, n int) int
 	prefetchRows       func(values *byte, rowBytes int, rows *int32, n int)
+	transposeFloat32   func(dst *float32, dstPitch int, src *float32, srcPitch int, n int)
 	halveInt32         func(dst *uint16, src *int32, n int)
 	fromHalvesUint16   func(dst *int32, src *uint16, amount int32, n int)
 	interpolateLattice func(dst *float64, places *[4]float64, n int, rulers *[5][4]float64, base int, offsets *[8]int, x, y, z *float32) uint64

@@ -54,8 +54,8 @@ class RenderTest(support.WithSession):
 
     def test_pixels_are_those_of_the_file(self) -> None:
         for transparent in (False, True):
-            picture = self.s.render(blob(), size=(48, 32), value=50, transparent=transparent)
-            self.assertEqual(picture.pixels.shape, (32, 48, 3 + transparent))
+            picture = self.s.render(blob(), size=(47, 31), value=50, transparent=transparent)
+            self.assertEqual(picture.pixels.shape, (31, 47, 3 + transparent))
             self.assert_same(np.asarray(picture), decoded(picture._repr_png_()))
         self.assertEqual(os.listdir(), [])
 

@@ -26,6 +26,14 @@ class ResultsTest(support.WithSession):
                     listed = u.reshape(13 * 7, -1)[:, :3].squeeze()
                     self.assert_same(self.s.fetch(oriel.Particles(random.random((13 * 7, 3)), {"u": listed}), "u"), listed)
 
+    def test_an_array_with_z_fastest_is_turned_in_tiles(self) -> None:
+        with oriel.start() as s:
+            for dtype in ("u1", "f4", "f8"):
+                u = np.random.default_rng(5).integers(0, 255, (150, 37, 43)).astype(dtype)
+                self.assert_same(s.fetch(u), u)
+                self.assert_same(s.fetch(u, region=np.s_[3:, 5:30, 2:-2]), u[3:, 5:30, 2:-2])
+                self.assert_same(s.fetch(oriel.Volume(u, spacing=(-1, 1, -1))), u[::-1, :, ::-1])
+
     def test_regions_are_numpys(self) -> None:
         random = np.random.default_rng(4)
         u = random.random((37, 23, 29, 2))

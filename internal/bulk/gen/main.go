@@ -35,6 +35,7 @@ func main() {
 	arithmetic()
 	prefetch()
 	lattice()
+	transpose()
 	asm.Generate()
 }
 
