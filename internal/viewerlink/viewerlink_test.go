@@ -23,7 +23,7 @@ func TestALinkIsPrivateAndBelongsToOneRun(t *testing.T) {
 	if got, err := Find(job); got != want {
 		t.Errorf("found %+v, %v; want %+v", got, err, want)
 	}
-	path, _ := job.path()
+	path, _ := job.path(".json")
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the file is %v, %v; want mode 600", info, err)
 	}
