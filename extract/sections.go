@@ -185,8 +185,9 @@ func pointArrays(m *export.Mesh) []*export.Array {
 // dropPoints takes some points out of a mesh's arrays, in place. It returns the new place of each of the others.
 func dropPoints(m *export.Mesh, dropped []bool) (ranks []int32) {
 	ranks, arrays, kept := make([]int32, len(dropped)), pointArrays(m), 0
-	for from, to := 0, 0; from < len(dropped); from = to + 1 {
-		for to = from; to < len(dropped) && !dropped[to]; to++ {
+	for to := 0; to < len(dropped); to++ {
+		from := to
+		for ; to < len(dropped) && !dropped[to]; to++ {
 			ranks[to] = int32(kept + to - from)
 		}
 		for i := 0; i < len(arrays) && kept < from && from < to; i++ {

@@ -82,8 +82,9 @@ func (l *halved) drawSide(c *canvas, side *slice, pixels kernels.Rect) {
 		return
 	}
 	for y := pixels.Y0; y < pixels.Y1; y++ {
-		for from, to := pixels.X0, 0; from < pixels.X1; from = to + 1 {
-			for to = from; to < pixels.X1 && meets(to, y) == left; {
+		for to := pixels.X0; to < pixels.X1; to++ {
+			from := to
+			for to < pixels.X1 && meets(to, y) == left {
 				to++
 			}
 			if from < to {
