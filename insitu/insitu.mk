@@ -8,12 +8,25 @@ INSITU_COPIES := \
 	$(addprefix $(INSITU)/share/oriel/,$(wildcard python/oriel/*.*)) \
 	$(INSITU)/lib/pkgconfig/oriel.pc $(INSITU)/lib/cmake/oriel/oriel-config.cmake
 
-.PHONY: insitu insitu-catalyst install-insitu demo-live
+.PHONY: insitu insitu-catalyst install-insitu install-lammps demo-live
 
 ifneq ($(shell command -v $(firstword $(CC))),)
 build: insitu
 install: install-insitu
 endif
+
+# Like the recorder, the library of `oriel lammps` needs neither LAMMPS nor MPI to build.
+COUPLER ?= build/lammps
+ifeq ($(shell uname),Linux)
+ifneq ($(shell command -v gcc clang cc),)
+install: install-lammps
+endif
+endif
+
+install-lammps:
+	@sh internal/preload/build.sh $(COUPLER)/liboriel-lammps.so ORIEL_LAMMPS insitu/lammps/*.c insitu/oriel/*.c
+	@umask 022 && mkdir -p '$(DESTDIR)$(PREFIX)/lib/oriel'
+	@install -m 644 $(COUPLER)/liboriel-lammps.so $(COUPLER)/liboriel-lammps.conf '$(DESTDIR)$(PREFIX)/lib/oriel'
 
 insitu: $(INSITU)/lib/liboriel.so $(INSITU)/lib/liboriel.a $(INSITU_COPIES) ## Build the coupling library under build/insitu
 

@@ -73,8 +73,8 @@ func survey(manifests [][]published) (sets []*set, refusals []refusal, err error
 				byName[p.Set] = &set{name: p.Set.String(), publishers: map[int]bool{}, header: dataset.Header{Format: "live"}}
 				sets = append(sets, byName[p.Set])
 			}
-			if c := p.coordinates; p.Role == roleCell && len(c) == 15 {
-				byName[p.Set].header.Cell = &dataset.SimulationCell{Origin: [3]float64(c), Edges: [3][3]float64{[3]float64(c[3:]), [3]float64(c[6:]), [3]float64(c[9:])}}
+			if p.Role == roleCell && len(p.coordinates) == 15 {
+				byName[p.Set].header.Cell = cellOf(p.coordinates)
 				continue
 			}
 			byName[p.Set].publishers[p.rank] = true
@@ -90,6 +90,14 @@ func survey(manifests [][]published) (sets []*set, refusals []refusal, err error
 		s.findHoles()
 	}
 	return sets, refusals, nil
+}
+
+func cellOf(numbers []float64) *dataset.SimulationCell {
+	cell := &dataset.SimulationCell{Origin: [3]float64(numbers)}
+	for i := range 3 {
+		cell.Edges[i], cell.Walls[i] = [3]float64(numbers[3+3*i:]), numbers[12+i] == 0
+	}
+	return cell
 }
 
 func (s *set) add(p *published) (err error) {

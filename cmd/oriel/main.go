@@ -66,7 +66,7 @@ Exit status: 0 done, 1 failed, 2 bad usage or bad input.`,
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Pictures", newRenderCommand(), newViewCommand(), newRunCommand(), newServeCommand(), newInfoCommand(), newExampleCommand())
 	addGroup(root, "Slurm", newSubmitCommand(), newStatusCommand(), newAttachCommand(), newCancelCommand())
-	addGroup(root, "Tools", newTraceCommand(), newPlanCommand(), newBenchCommand(), newDoctorCommand(), newCompletionCommand())
+	addGroup(root, "Tools", newLAMMPSCommand(), newTraceCommand(), newPlanCommand(), newBenchCommand(), newDoctorCommand(), newCompletionCommand())
 	root.SetHelpCommandGroupID("Tools")
 	return root
 }

@@ -56,6 +56,9 @@ func factsOf(number int) facts {
 	return known[number-1]
 }
 
+// Mass returns an element's atomic weight in daltons, or 0 if it is not known.
+func Mass(number int) float64 { return factsOf(number).mass }
+
 // CovalentRadius returns an element's radius in ångströms. What is no known element gets that of carbon.
 func CovalentRadius(number int) float64 { return factsOf(number).covalentRadius }
 

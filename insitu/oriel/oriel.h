@@ -22,7 +22,9 @@
 extern "C" {
 #endif
 
-#if defined(__GNUC__)
+#if defined(ORIEL_API)
+/* A library that holds its own copy of this one keeps that to itself. */
+#elif defined(__GNUC__)
 #define ORIEL_API __attribute__((visibility("default")))
 #else
 #define ORIEL_API

@@ -10,8 +10,8 @@ endif
 endif
 
 recorder: ## Build the library of `oriel trace record` under build/recorder
-	@sh trace/record/c/build.sh $(RECORDER)
+	@sh internal/preload/build.sh $(RECORDER)/liboriel-record.so ORIEL_TRACE trace/record/c/*.c
 
 install-recorder: recorder
 	@umask 022 && mkdir -p '$(DESTDIR)$(PREFIX)/lib/oriel'
-	@install -m 644 $(RECORDER)/liboriel-record.so $(RECORDER)/forward.conf '$(DESTDIR)$(PREFIX)/lib/oriel'
+	@install -m 644 $(RECORDER)/liboriel-record.so $(RECORDER)/liboriel-record.conf '$(DESTDIR)$(PREFIX)/lib/oriel'
