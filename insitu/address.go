@@ -21,8 +21,8 @@ import (
 
 const addressExtension = ".oriel"
 
-// IsAddress reports whether a path names a simulation's address file, and not data.
-func IsAddress(path string) bool { return filepath.Ext(path) == addressExtension }
+// IsAddress reports whether a path names a simulation's address file, or the contact file of an ADIOS2 stream, and not data.
+func IsAddress(path string) bool { return filepath.Ext(path) == addressExtension || IsStream(path) }
 
 // address is what a simulation's address file says.
 type address struct {
@@ -80,18 +80,23 @@ func AddressOfJob(folder, id string) (path string, ok bool) {
 }
 
 func readAddressFile(path string) (address, error) {
-	file, err := os.Open(path)
+	text, err := readStart(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return address{}, fmt.Errorf("there is no %s yet", path)
 	} else if err != nil {
 		return address{}, fault.Input(err)
 	}
+	return parseAddress(text, path)
+}
+
+func readStart(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, 4096))
-	if err != nil {
-		return address{}, fault.Input(err)
-	}
-	return parseAddress(string(text), path)
+	return string(text), err
 }
 
 // find waits for a simulation, and connects to it. An address that nobody answers may be left over from
@@ -99,6 +104,11 @@ func readAddressFile(path string) (address, error) {
 func (s *session) find(ctx context.Context) error {
 	path := cmp.Or(os.Getenv("ORIEL_ADDRESS"), s.options.Address)
 	notices := []string{path + ".wanted-by-" + rand.Text(), path + ".wanted"}
+	return s.keepTrying(ctx, notices, func(ctx context.Context) error { return s.connect(ctx, path) })
+}
+
+// keepTrying connects until that works, is hopeless, or has taken too long. Meanwhile it keeps some files fresh.
+func (s *session) keepTrying(ctx context.Context, notices []string, connect func(context.Context) error) error {
 	defer func() {
 		for _, notice := range notices {
 			_ = os.Remove(notice) // there may be none
@@ -106,7 +116,7 @@ func (s *session) find(ctx context.Context) error {
 	}()
 	var said string
 	for began, attempt := time.Now(), 0; ; attempt++ {
-		err := s.connect(ctx, path)
+		err := connect(ctx)
 		switch {
 		case err == nil:
 			return nil

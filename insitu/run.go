@@ -14,7 +14,8 @@ import (
 
 // Options say which simulation to attach to, and what is wanted of it.
 type Options struct {
-	// Address is the path of the address file. ORIEL_ADDRESS, or a simulation in the same job, overrules it.
+	// Address is the path of the address file, which ORIEL_ADDRESS or a simulation in the same job overrules. Or it is the
+	// contact file of an ADIOS2 stream.
 	Address string
 	// Wait bounds the wait for the simulation, unless it is 0.
 	Wait time.Duration
@@ -67,6 +68,8 @@ type Status struct {
 	Step  int64   `json:"step"`
 	Time  float64 `json:"time"`
 	Ranks int     `json:"ranks"`
+	// OneWay says that it is an ADIOS2 stream, which cannot be paused or steered, and tells of no ranks or clients.
+	OneWay bool `json:"one_way"`
 	// Clients counts the viewers, jobs and scripts that are attached, this one included.
 	Clients    int         `json:"clients"`
 	Replaying  bool        `json:"replaying"`
@@ -271,6 +274,11 @@ func (r *Run) send(m message) error {
 		return ErrOver
 	case r.status.State == Waiting:
 		return errors.New("the simulation has not started yet")
+	case r.status.OneWay && (m.Kind == kindPause || m.Kind == kindAdvance):
+		return errOneWay
+	case r.status.OneWay: // its reader looks at the run's state instead
+		r.subscriptions.heard += flag(m.Kind == kindSubscribe)
+		return nil
 	}
 	select {
 	case r.outbox <- m:

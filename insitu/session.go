@@ -30,7 +30,7 @@ type session struct {
 	ranks   []endpoint
 	offers  chan offer
 	log     logWriter
-	scalars map[string]float64 // the newest of each
+	scalars map[string]float64 // the newest of each; nil until it has attached
 	reason  []byte             // why the next parameter to be revised is locked
 	passed  bool               // whether the last due step is behind
 
@@ -47,7 +47,7 @@ func (r *Run) live(ctx context.Context) {
 	s := r.newSession(ctx)
 	s.run(ctx)
 	_, sameJob := mpi.Neighbour()
-	for r.options.Again && !sameJob && s.ranks != nil && ctx.Err() == nil {
+	for r.options.Again && !sameJob && s.scalars != nil && ctx.Err() == nil {
 		r.note("%s is over; the viewer attaches again if it is restarted", s.name)
 		earlier := s.id()
 		s = r.newSession(ctx)
@@ -73,22 +73,32 @@ func (r *Run) newSession(ctx context.Context) *session {
 	})}
 }
 
+// follow returns nil once the simulation says that it has ended.
+func (s *session) follow(ctx context.Context) error {
+	if err := s.open(ctx); err != nil {
+		return err
+	}
+	var others sync.WaitGroup
+	talking, hush := context.WithCancel(ctx)
+	others.Go(func() { s.speak(talking) })
+	others.Go(func() { s.fetchAll(ctx) })
+	err := s.listen()
+	s.update(func() { s.over = true })
+	hush()
+	s.control.close()
+	close(s.offers)
+	others.Wait()
+	s.logFailed(s.log.close())
+	return err
+}
+
 func (s *session) run(ctx context.Context) {
 	defer s.endDue()
-	err := s.open(ctx)
-	if err == nil {
-		var others sync.WaitGroup
-		talking, hush := context.WithCancel(ctx)
-		others.Go(func() { s.speak(talking) })
-		others.Go(func() { s.fetchAll(ctx) })
-		err = s.listen()
-		s.update(func() { s.over = true })
-		hush()
-		s.control.close()
-		close(s.offers)
-		others.Wait()
-		s.logFailed(s.log.close())
+	follow := s.follow
+	if IsStream(s.options.Address) {
+		follow = s.followStream
 	}
+	err := follow(ctx)
 	s.update(func() {
 		s.status.State, s.over = Ended, true
 		if err != nil && ctx.Err() == nil {
@@ -113,20 +123,27 @@ func (s *session) open(ctx context.Context) (err error) {
 		s.control.close()
 		return fmt.Errorf("cannot attach to %s: %w", s.name, err)
 	}
-	s.offers, s.scalars = make(chan offer, 16), map[string]float64{}
-	s.log = logWriter{path: s.options.Log, run: s.id(), note: s.note}
+	s.offers, s.log = make(chan offer, 16), logWriter{path: s.options.Log, run: s.id(), note: s.note}
+	s.start()
+	return nil
+}
+
+func (s *session) start() {
+	s.scalars = map[string]float64{}
 	s.replaceLatest(nil)
 	s.update(s.begin)
-	return nil
 }
 
 // begin forgets an earlier simulation. Its loss still counts if it cost pictures. The caller holds the lock.
 func (s *session) begin() {
-	s.status = Status{Name: s.name, ID: s.id(), Ranks: len(s.ranks), State: Running, Replaying: s.options.Replay != nil}
+	s.status = Status{Name: s.name, ID: s.id(), Ranks: len(s.ranks), State: Running, OneWay: IsStream(s.options.Address), Replaying: s.options.Replay != nil}
 	s.outbox, s.Run.single, s.declined, s.histories = make(chan message, 4096), s.address.single, map[string]error{}, nil
 	s.ready, s.over, s.asked, s.anyPausing = false, false, false, false
 	s.pausing, s.lastAttended = s.options.Paused, time.Now()
 	s.sets, s.subscriptions, s.paces = tally{}, tally{}, tally{sent: flag(s.options.Paused)}
+	if s.status.OneWay {
+		s.pausing, s.paces = false, tally{}
+	}
 	if s.Run.options.Every == 0 {
 		s.faults.lost = nil
 	}

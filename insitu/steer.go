@@ -44,6 +44,9 @@ func (r *Run) Set(name string, value float64) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	i := slices.IndexFunc(r.status.Parameters, func(p Parameter) bool { return p.Name == name })
+	if r.status.OneWay {
+		return errOneWay
+	}
 	if i < 0 {
 		return r.noSuchParameter(name)
 	}

@@ -24,8 +24,7 @@ type Step struct {
 	// Incomplete, unless nil, names a rank that failed to publish its part of the step.
 	Incomplete error
 
-	rt      *promise.Runtime
-	key     int64
+	free    func()   // may be nil
 	serial  int64    // by which the simulation knows it
 	fields  []string // those that were fetched, or nil for all
 	holders atomic.Int32
@@ -45,11 +44,8 @@ func (s *Step) hold() *Step {
 
 // Release gives the step up. Close the render.Step that was opened on it first.
 func (s *Step) Release() {
-	if s.holders.Add(-1) > 0 || s.key == 0 {
-		return
-	}
-	for _, rank := range s.rt.Executors() {
-		s.rt.Release(promise.Exec(s.rt, forget, s.key, promise.On(rank)))
+	if s.holders.Add(-1) == 0 && s.free != nil {
+		s.free()
 	}
 }
 
@@ -114,11 +110,17 @@ func (s *session) load(ctx context.Context, o offer, fields []string) (*Step, er
 			shares[i] = append(shares[i], sh)
 		}
 	}
-	step := (&Step{Number: o.step, Time: o.time, Scalars: o.scalars, rt: s.rt, key: lastKey.Add(1), serial: o.serial, fields: fields}).hold()
-	for i, set := range sets {
-		step.Sets = append(step.Sets, Set{set.name, data.Source{Provider: provider, Key: setKey(step.key, i)}, &set.header})
+	key, rt := lastKey.Add(1), s.rt
+	free := func() {
+		for _, rank := range rt.Executors() {
+			rt.Release(promise.Exec(rt, forget, key, promise.On(rank)))
+		}
 	}
-	_, err = onEach(ctx, s.rt, executors, store, func(part data.Part) order { return s.order(o.serial, step.key, part, shares[part.Index]) })
+	step := (&Step{Number: o.step, Time: o.time, Scalars: o.scalars, free: free, serial: o.serial, fields: fields}).hold()
+	for i, set := range sets {
+		step.Sets = append(step.Sets, Set{set.name, data.Source{Provider: provider, Key: setKey(key, i)}, &set.header})
+	}
+	_, err = onEach(ctx, s.rt, executors, store, func(part data.Part) order { return s.order(o.serial, key, part, shares[part.Index]) })
 	if err != nil {
 		step.Release()
 		return nil, err
@@ -143,7 +145,7 @@ func (s *session) order(serial, key int64, part data.Part, shares []share) order
 }
 
 // onEach runs an action on every executor. It lets all finish even if one fails, so that none stores anything later.
-func onEach[R any](ctx context.Context, rt *promise.Runtime, executors []int, action promise.Action[order, R], orderOf func(data.Part) order) ([]R, error) {
+func onEach[A, R any](ctx context.Context, rt *promise.Runtime, executors []int, action promise.Action[A, R], orderOf func(data.Part) A) ([]R, error) {
 	tasks := make([]promise.Promise[R], len(executors))
 	for i, rank := range executors {
 		tasks[i] = promise.Exec(rt, action, orderOf(data.Part{Index: i, Of: len(executors)}), promise.On(rank))

@@ -64,6 +64,8 @@ func (r *Run) Subscribe(wish Subscription) (sub *Subscriber, err error) {
 			err = fault.Inputf("every must be 1 or more, not %d", wish.Every)
 		case r.subscriber != nil || r.options.Every > 0:
 			err = fault.Inputf("this connection takes the simulation's steps already; end that subscription first")
+		case wish.Lockstep && r.status.OneWay:
+			err = errOneWay
 		case wish.Every > 0 && r.single:
 			err = fault.Inputf("the simulation's liboriel is too old for a script to choose its steps; link it with this oriel's library")
 		case wish.Every > 0:
@@ -155,6 +157,11 @@ func (s *Subscriber) put(ctx context.Context, d delivery) {
 	if !queued && d.step != nil {
 		d.step.Release()
 	}
+}
+
+// putNow adds news, which takes no room.
+func (s *Subscriber) putNow(d delivery) {
+	s.run.update(func() { s.queue = append(s.queue, d) })
 }
 
 // Close ends the subscription, and lets the simulation go on.

@@ -50,7 +50,8 @@ func (j *Job) checkLive() error {
 		}
 	}
 	c, live := setting.Checker{Table: "live"}, j.Live
-	c.Require(j.IsLive() || live == Live{}, "every", "[live] needs a data.path that is a simulation's address file, NAME.oriel")
+	c.Require(j.IsLive() || live == Live{}, "every", "[live] needs a data.path that is a simulation's address file, NAME.oriel, or a stream's, NAME.sst")
+	c.Require(live.Replay == "" || !slices.ContainsFunc(j.Data.Path, insitu.IsStream), "replay", "an ADIOS2 stream cannot be steered")
 	c.Require(setting.Or(live.Every, 1) >= 1, "every", "%d is not 1 or more", setting.Or(live.Every, 1))
 	c.Within("wait", 0.001, week, setting.Or(live.Wait, 1))
 	c.Within("patience", 1, week, setting.Or(live.Patience, 1))

@@ -132,6 +132,7 @@ test)
 	conda conduit conduit || complete=false
 	conda jupyter python=3.12 numpy jupyterlab cloudpickle || complete=false
 	conda adios2 'libadios2=2.12=nompi*' || complete=false
+	conda adios2-mpi 'libadios2=2.12=mpi_openmpi*' openmpi=5 || complete=false
 	cuda_toolkit || complete=false
 	$complete || say "tests that need what is missing will be skipped"
 	;;

@@ -111,6 +111,9 @@ func (s *schema) arrays() (arrays []dataArray, time string) {
 	return append(arrays, last...), time
 }
 
+// HasMesh reports whether a step has the cells of a mesh, which may serve later steps too.
+func HasMesh(step *bp.Step) bool { return step.Variable(connectivityName) != nil }
+
 // stepName holds the number of a step, and that of the last step that has the mesh.
 const stepName = "%d/%d"
 
@@ -118,7 +121,7 @@ func (s *schema) steps(f *bp.File, _ dataset.Choice) (steps []container.Step, er
 	arrays, time := s.arrays()
 	var withMesh int
 	err = f.Each(func(step *bp.Step) error {
-		hasMesh := s.Image != nil || step.Variable(connectivityName) != nil
+		hasMesh := s.Image != nil || HasMesh(step)
 		if hasMesh {
 			withMesh = step.Number
 		}

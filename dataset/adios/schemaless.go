@@ -24,7 +24,7 @@ func (schemaless) steps(f *bp.File, choice dataset.Choice) ([]container.Step, er
 	var last *bp.Step
 	err := f.Each(func(s *bp.Step) error {
 		arrays, err := arraysOf(f, s)
-		lister.Add(timed(s), plain.Items(plain.Find(arrays, true)))
+		lister.Add(Timed(s), plain.Items(plain.Find(arrays, true)))
 		last = s
 		return err
 	})
@@ -38,8 +38,8 @@ func (schemaless) steps(f *bp.File, choice dataset.Choice) ([]container.Step, er
 	return steps, err
 }
 
-// timed takes a step's time from a single value that is named as times and the numbers of steps usually are.
-func timed(s *bp.Step) container.Step {
+// Timed takes a step's time from a single value that is named as times and the numbers of steps usually are.
+func Timed(s *bp.Step) container.Step {
 	step := container.Step{Name: strconv.Itoa(s.Number)}
 	for i, name := range []string{"time", "physical_time", "simtime", "t", "step", "timestep", "ntimestep", "iteration"} {
 		for _, v := range s.Variables {

@@ -27,12 +27,26 @@ func (l *Library) prepare() {
 }
 
 // header goes before a request.
-type header struct{ Service, Bytes int }
+type header struct {
+	Service, Bytes int
+	// Unwatched lets the call take any time and memory.
+	Unwatched bool
+}
 
 // outcome goes before a reply, and the bytes after it. A failure has neither.
 type outcome struct {
 	Failure string
 	Missing *MissingError
+}
+
+func (o outcome) err() error {
+	switch {
+	case o.Missing != nil:
+		return o.Missing
+	case o.Failure != "":
+		return errors.New(o.Failure)
+	}
+	return nil
 }
 
 // Guard returns a function that runs serve in a helper, and turns a crash or an endless loop there into an error. It is
@@ -54,8 +68,8 @@ func GuardRead[Request any](l *Library, serve func(h *Handle, request Request, d
 	}
 }
 
-func guard[Request, Reply any](l *Library, serve func(*Handle, Request, []byte) (Reply, error)) func(Request, []byte) (Reply, error) {
-	number := len(l.services)
+// register returns the number of a new service.
+func register[Request, Reply any](l *Library, serve func(*Handle, Request, []byte) (Reply, error)) int {
 	l.services = append(l.services, func(h *Handle, requests *gob.Decoder, dst []byte) (any, error) {
 		var request Request
 		if err := requests.Decode(&request); err != nil || h == nil {
@@ -63,6 +77,25 @@ func guard[Request, Reply any](l *Library, serve func(*Handle, Request, []byte) 
 		}
 		return serve(h, request, dst)
 	})
+	return len(l.services) - 1
+}
+
+// exchange makes one call. An error means that the helper is lost.
+func exchange[Reply any](p *helper, h header, request any, dst []byte) (reply Reply, result outcome, err error) {
+	if err = p.send(h, request); err == nil {
+		err = p.decoder.Decode(&result)
+	}
+	if err != nil || result != (outcome{}) {
+		return reply, result, err
+	}
+	if err = p.decoder.Decode(&reply); err == nil {
+		_, err = io.ReadFull(p.in, dst)
+	}
+	return reply, result, err
+}
+
+func guard[Request, Reply any](l *Library, serve func(*Handle, Request, []byte) (Reply, error)) func(Request, []byte) (Reply, error) {
+	number := register(l, serve)
 	return func(request Request, dst []byte) (reply Reply, err error) {
 		if !canLoad {
 			return reply, l.withoutCgo()
@@ -71,29 +104,14 @@ func guard[Request, Reply any](l *Library, serve func(*Handle, Request, []byte) 
 			panic("dynlib: the package that declares " + l.Name + " must call its Serve from init")
 		}
 		var result outcome
-		err = l.helpers.use(func(p *helper) error {
-			result, reply = outcome{}, *new(Reply)
-			if err := p.send(header{number, len(dst)}, request); err != nil {
-				return err
-			}
-			if err := p.decoder.Decode(&result); err != nil || result != (outcome{}) {
-				return err
-			}
-			if err := p.decoder.Decode(&reply); err != nil {
-				return err
-			}
-			_, err := io.ReadFull(p.in, dst)
+		err = l.helpers.use(func(p *helper) (err error) {
+			reply, result, err = exchange[Reply](p, header{Service: number, Bytes: len(dst)}, request, dst)
 			return err
 		})
-		switch {
-		case err != nil:
+		if err != nil {
 			return *new(Reply), err
-		case result.Missing != nil:
-			return reply, result.Missing
-		case result.Failure != "":
-			return reply, errors.New(result.Failure)
 		}
-		return reply, nil
+		return reply, result.err()
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -32,13 +33,21 @@ func (l *Library) Serve() {
 	signal.Ignore(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2)
 	c := newConnection(os.NewFile(helperSocket, "program"))
 	var calls watch
-	go calls.run(cmp.Or(l.Memory, callMemory))
+	var supervise sync.Once
+	program := os.Getppid()
 	var buffer []byte
 	for {
 		var h header
 		if c.decoder.Decode(&h) != nil {
 			os.Exit(0)
 		}
+		supervise.Do(func() {
+			if h.Unwatched {
+				go endWithProgram(program)
+			} else {
+				go calls.run(cmp.Or(l.Memory, callMemory))
+			}
+		})
 		if cap(buffer) < h.Bytes {
 			buffer = make([]byte, h.Bytes)
 		}

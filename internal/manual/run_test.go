@@ -78,12 +78,22 @@ var preparations = map[string]func(*testing.T, *shell){
 		sh.run(t, `python3 -c "import numpy as n; a = n.random.default_rng(1).random((200, 8)); n.save('atoms', a); n.save('strip', a)"`)
 	},
 	"oriel bench render --help": func(t *testing.T, sh *shell) { sh.run(t, "truncate -s 64M dense_256x256x256_float32.raw") },
+	"lammps.md":                 withLAMMPSScript,
+	"oriel lammps --help":       withLAMMPSScript,
+	"streams.md": func(t *testing.T, sh *shell) {
+		sh.run(t, fmt.Sprintf("cc /path/to/oriel/examples/insitu/stream.c -I%s/include -L%[1]s/lib -Wl,-rpath,%[1]s/lib -ladios2_c -lm -o stream", testenv.Conda(t, "adios2")))
+	},
 	"insitu.md": func(t *testing.T, sh *shell) {
 		sh.write(t, "heat.py", framed(t, "heat.py", excerpt(t, "insitu.md", "python")))
 		sh.write(t, "heat.f90", framed(t, "heat.f90", excerpt(t, "insitu.md", "fortran")))
 		sh.run(t, `mpifort "$PREFIX"/share/oriel/fortran/oriel{.F90,_mpi.f90} heat.f90 $(pkg-config --libs oriel) -o fortran`)
 		sh.run(t, "mpirun -np 1 ./fortran && mpirun -np 1 python3 heat.py")
 	},
+}
+
+func withLAMMPSScript(t *testing.T, sh *shell) {
+	testenv.Require(t, "lmp")
+	sh.run(t, `sed 's/cells index .*/cells index 4/; s/steps index .*/steps index 50/' /path/to/oriel/examples/insitu/in.melt >in.melt`)
 }
 
 func withoutJobFile(t *testing.T, sh *shell) { sh.run(t, "rm job.toml") }
@@ -150,6 +160,12 @@ func (sh *shell) runJob(t *testing.T, text string) {
 	}
 	if strings.Contains(text, "heat.oriel") {
 		sh.run(t, "ORIEL_WAIT=200 mpirun -np 2 ./heat &")
+	}
+	if strings.Contains(text, "melt.oriel") {
+		sh.run(t, "ORIEL_WAIT=200 oriel lammps -- lmp -in in.melt &")
+	}
+	if strings.Contains(text, "waves.sst") {
+		sh.run(t, "./stream 16 21 &")
 	}
 	listed := sh.run(t, "oriel run "+name)
 	first, _, _ := strings.Cut(listed, "\n")

@@ -28,11 +28,17 @@ func (a Attribute) Text() string {
 
 // Attributes returns those whose names start with a prefix, with the values that they had at this step.
 func (s *Step) Attributes(prefix string) (map[string]Attribute, error) {
+	if f := s.frame(); f != nil {
+		return f.attributes(prefix), nil
+	}
 	return listAttributes(attributesRequest{At: s.place(), Name: prefix, IsPrefix: true})
 }
 
 // Attribute returns the one of that name, which is empty if there is none.
 func (s *Step) Attribute(name string) (Attribute, error) {
+	if f := s.frame(); f != nil {
+		return f.Attributes[name], nil
+	}
 	found, err := listAttributes(attributesRequest{At: s.place(), Name: name})
 	return found[name], err
 }
@@ -44,27 +50,29 @@ type attributesRequest struct {
 }
 
 var listAttributes = dynlib.Guard(library, func(c *dynlib.Handle, r attributesRequest) (map[string]Attribute, error) {
-	return within(c, r.At, func(e *engine) (all map[string]Attribute, err error) {
-		listed := []string{r.Name}
-		if r.IsPrefix {
-			if listed, err = names(c, "adios2_available_attributes", e.io); err != nil {
+	return within(c, r.At, func(e *engine) (map[string]Attribute, error) { return e.attributes(r) })
+})
+
+func (e *engine) attributes(r attributesRequest) (all map[string]Attribute, err error) {
+	c, listed := e.c, []string{r.Name}
+	if r.IsPrefix {
+		if listed, err = names(c, "adios2_available_attributes", e.io); err != nil {
+			return nil, err
+		}
+	}
+	all = map[string]Attribute{}
+	for _, name := range listed {
+		if !strings.HasPrefix(name, r.Name) {
+			continue
+		}
+		if handle := c.Call("adios2_inquire_attribute", e.io, name); handle != 0 {
+			if all[name], err = readAttribute(c, name, handle); err != nil {
 				return nil, err
 			}
 		}
-		all = map[string]Attribute{}
-		for _, name := range listed {
-			if !strings.HasPrefix(name, r.Name) {
-				continue
-			}
-			if handle := c.Call("adios2_inquire_attribute", e.io, name); handle != 0 {
-				if all[name], err = readAttribute(c, name, handle); err != nil {
-					return nil, err
-				}
-			}
-		}
-		return all, nil
-	})
-})
+	}
+	return all, nil
+}
 
 func readAttribute(c *dynlib.Handle, name string, handle int64) (a Attribute, err error) {
 	const maxValues = 1 << 24

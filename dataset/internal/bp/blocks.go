@@ -29,7 +29,7 @@ func (v *Variable) Blocks() ([]Block, error) {
 	if v.Type == "" {
 		return nil, v.errType()
 	}
-	blocks, err := listBlocks(variableRequest{v.step.place(), v.Name})
+	blocks, err := v.listBlocks()
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +46,13 @@ func (v *Variable) Blocks() ([]Block, error) {
 		values += float64(b.Size())
 	}
 	return blocks, v.checkWritten(values)
+}
+
+func (v *Variable) listBlocks() ([]Block, error) {
+	if f := v.step.frame(); f != nil {
+		return slices.Clone(f.Arrays[v.Name].Blocks), nil
+	}
+	return listBlocks(variableRequest{v.step.place(), v.Name})
 }
 
 func (v *Variable) errType() error {
@@ -70,7 +77,7 @@ func (v *Variable) checkWritten(values float64) error {
 	if whole := float64(Whole(v.Shape).Size()); whole > large && whole > values*sparsest {
 		return fmt.Errorf("it is corrupt or unfinished: %q has the shape %v, but only %.0f of its values were written", v.Name, v.Shape, values)
 	}
-	if values <= large {
+	if values <= large || v.step.frame() != nil {
 		return nil
 	}
 	need, have := values*float64(v.Type.Size()), float64(v.step.file.dataBytes())
@@ -110,28 +117,31 @@ func blockInfoBytes() uintptr {
 }
 
 var listBlocks = dynlib.Guard(library, func(c *dynlib.Handle, r variableRequest) ([]Block, error) {
-	return within(c, r.At, func(e *engine) (blocks []Block, err error) {
-		var axes int
-		handle := c.Call("adios2_inquire_variable", e.io, r.Name)
-		if err := check(c, "adios2_variable_ndims", &axes, handle); err != nil {
-			return nil, err
-		}
-		address := uintptr(c.Call("adios2_inquire_blockinfo", e.state, handle, e.Step))
-		if address == 0 || axes > maxAxes {
-			return nil, failure()
-		}
-		defer c.Call("adios2_free_blockinfo", address)
-		info := memoryAt[variableInfo](address, 1)[0]
-		if info.axes > 0 { // BP4 gives those of the shape, and so 0 for a local array
-			axes = min(int(info.axes), maxAxes)
-		}
-		for i := range uintptr(info.count) {
-			b := memoryAt[blockInfo](info.blocks+i*blockInfoBytes(), 1)[0]
-			block := Whole(make([]int, axes)) // BP4 gives no numbers for an empty block
-			copy(block.Start, memoryAt[int](b.start, axes))
-			copy(block.Count, memoryAt[int](b.count, axes))
-			blocks = append(blocks, block)
-		}
-		return blocks, nil
-	})
+	return within(c, r.At, func(e *engine) ([]Block, error) { return e.blocks(r.Name) })
 })
+
+func (e *engine) blocks(name string) (blocks []Block, err error) {
+	var axes int
+	c := e.c
+	handle := c.Call("adios2_inquire_variable", e.io, name)
+	if err := check(c, "adios2_variable_ndims", &axes, handle); err != nil {
+		return nil, err
+	}
+	address := uintptr(c.Call("adios2_inquire_blockinfo", e.state, handle, e.Step))
+	if address == 0 || axes > maxAxes {
+		return nil, failure()
+	}
+	defer c.Call("adios2_free_blockinfo", address)
+	info := memoryAt[variableInfo](address, 1)[0]
+	if info.axes > 0 { // BP4 gives those of the shape, and so 0 for a local array
+		axes = min(int(info.axes), maxAxes)
+	}
+	for i := range uintptr(info.count) {
+		b := memoryAt[blockInfo](info.blocks+i*blockInfoBytes(), 1)[0]
+		block := Whole(make([]int, axes)) // BP4 gives no numbers for an empty block
+		copy(block.Start, memoryAt[int](b.start, axes))
+		copy(block.Count, memoryAt[int](b.count, axes))
+		blocks = append(blocks, block)
+	}
+	return blocks, nil
+}

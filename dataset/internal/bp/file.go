@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
@@ -28,6 +29,9 @@ const (
 
 // Is reports whether a path looks like a BP folder, its index, or a BP3 file.
 func Is(path string) bool {
+	if strings.HasPrefix(path, framesPrefix) {
+		return true
+	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -51,10 +55,15 @@ type File struct {
 	steps int
 	// compressed says that some variable may be. It decides only how much is read at a time.
 	compressed func() bool
+	// frames, unless nil, are its steps, which come from a stream.
+	frames []*frame
 }
 
 // Open checks that a file is whole. It does not load the library.
 func Open(path string) (*File, error) {
+	if list, ok := strings.CutPrefix(path, framesPrefix); ok {
+		return openFrames(list)
+	}
 	if filepath.Base(path) == indexName {
 		path = filepath.Dir(path)
 	}

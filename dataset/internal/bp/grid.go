@@ -43,7 +43,7 @@ func (g Grid) Tiles() (tiles []dataset.Box, err error) {
 			tiles, written = append(tiles, g.box(b)), written+g.box(b).Count()
 		}
 	}
-	if written != whole.Count() {
+	if written != whole.Count() || g.step.frame() != nil {
 		return []dataset.Box{whole}, nil
 	}
 	return tiles, nil

@@ -15,7 +15,7 @@ import (
 
 var library = dynlib.Declare(dynlib.Library{
 	Name: "ADIOS2",
-	For:  "BP files, such as those of openPMD and DOLFINx",
+	For:  "BP files and SST streams, such as those of openPMD and DOLFINx",
 	Files: []string{
 		"libadios2_c.so", "libadios2_c.so.2.13", "libadios2_c.so.2.12", "libadios2_c.so.2.11", "libadios2_c.so.2.10", "libadios2_c.so.2.9",
 		"libadios2_serial_c.so", "libadios2_serial_c.so.2.11", "libadios2_serial_c.so.2.10", "libadios2_serial_c.so.2",
@@ -60,13 +60,19 @@ var (
 	absent    = regexp.MustCompile(`couldn't open file (.*?), .*No such file`)
 )
 
-// failure words what the library has just said of a call that failed.
-func failure() error {
+// complaint returns what the library has just said of a call that failed.
+func complaint() string {
 	reason := strings.TrimSpace(colors.ReplaceAllString(printed(), ""))
 	if match := exception.FindStringSubmatch(reason); match != nil {
 		reason = match[1]
 	}
 	reason, _, _ = strings.Cut(reason, "\n")
+	return reason
+}
+
+// failure words a complaint about a file.
+func failure() error {
+	reason := complaint()
 	switch match := absent.FindStringSubmatch(reason); {
 	case match != nil:
 		return fmt.Errorf("no such file: %s", filepath.Clean(match[1]))

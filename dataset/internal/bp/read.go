@@ -21,6 +21,9 @@ func (v *Variable) BlockColumn(number int, box Block) dataset.Column {
 	if !v.Local {
 		number = -1
 	}
+	if f := v.step.frame(); f != nil {
+		return f.column(v, max(number, 0), box)
+	}
 	return (&selection{variable: v, block: number, box: box}).column()
 }
 

@@ -71,7 +71,7 @@ func (f *File) stepOrEnd(number int) (*Step, error) {
 		return nil, nil
 	}
 	s := &Step{Number: number, file: f}
-	listed, err := listVariables(s.place())
+	listed, err := s.list()
 	if err != nil || listed.End {
 		return nil, err
 	}
@@ -80,6 +80,13 @@ func (f *File) stepOrEnd(number int) (*Step, error) {
 		v.step = s
 	}
 	return s, nil
+}
+
+func (s *Step) list() (listing, error) {
+	if f := s.frame(); f != nil {
+		return listing{Variables: f.Variables}, nil
+	}
+	return listVariables(s.place())
 }
 
 func (s *Step) place() place { return place{s.file.Path, s.file.engine, s.file.stamp, s.Number} }

@@ -14,7 +14,7 @@ const stateNames = { waiting: "Waiting", running: "Running", pausing: "Pausingâ€
 export class Steering {
   element = el("aside", { className: "simulation", hidden: true, ariaLabel: "Simulation" });
   /** @type {Status} */
-  status = { name: "", id: "", state: "waiting", step: 0, time: 0, ranks: 0, clients: 0, replaying: false, pausing: false, steps_owed: 0, parameters: [], steered: [] };
+  status = { name: "", id: "", state: "waiting", step: 0, time: 0, ranks: 0, clients: 0, one_way: false, replaying: false, pausing: false, steps_owed: 0, parameters: [], steered: [] };
 
   #state = el("span", { className: "state" });
   #clock = el("dl", { className: "clock" });
@@ -65,16 +65,17 @@ export class Steering {
   }
 
   #draw() {
-    const { step, time, ranks, clients, replaying, pausing, steps_owed, problem, log_problem, parameters, steered } = this.status;
+    const { step, time, ranks, clients, one_way, replaying, pausing, steps_owed, problem, log_problem, parameters, steered } = this.status;
     const state = pausing ? "pausing" : this.status.state;
     const held = state === "paused" || pausing;
     this.#state.textContent = stateNames[state];
-    const facts = [["Step", step.toLocaleString("en")], ["Time", format(time, time / 1000)], ["Ranks", String(ranks)]];
+    const facts = [["Step", step.toLocaleString("en")], ["Time", format(time, time / 1000)]];
+    if (!one_way) facts.push(["Ranks", String(ranks)]);
     if (clients > 1) facts.push(["Clients", String(clients)]);
     fill(this.#clock, ...facts.map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, state === "waiting" ? "â€“" : value))));
     if (this.#state.dataset.state !== state) fill(this.#pause, icon(held ? "play" : "pause"), held ? "Resume" : "Pause");
     this.#state.dataset.state = state;
-    this.#pause.disabled = this.#step.disabled = state !== "running" && !held;
+    this.#pause.disabled = this.#step.disabled = one_way || (state !== "running" && !held);
     this.#parameters.disabled = this.#pause.disabled || replaying;
     const remark = [
       problem,

@@ -118,6 +118,7 @@
  * @property {number} step
  * @property {number} time
  * @property {number} ranks
+ * @property {boolean} one_way it is an ADIOS2 stream, which cannot be paused
  * @property {number} clients the viewers, jobs and scripts that are attached, this one included
  * @property {boolean} replaying
  * @property {boolean} pausing a pause has been asked for, and has not begun

@@ -1,4 +1,7 @@
-"""Writes BP files through ADIOS2's C library, which ORIEL_ADIOS2_LIBRARY names."""
+"""Writes BP files through ADIOS2's C library, which ORIEL_ADIOS2_LIBRARY names.
+
+Those that BP_WRITER_STREAMS lists become streams instead, marshaled as BP_WRITER_MARSHAL says.
+"""
 
 import ctypes
 import os
@@ -36,6 +39,9 @@ class Writer:
         adios = call("init_serial")
         self.io = call("declare_io_order", adios, "test", int(fortran))
         self.operator = call("define_operator", adios, "packer", operator) if operator else 0
+        if path in os.environ.get("BP_WRITER_STREAMS", "").split():
+            engine = "SST"
+            call("set_parameter", self.io, "MarshalMethod", os.environ["BP_WRITER_MARSHAL"])
         call("set_engine", self.io, engine)
         self.engine = call("open", self.io, path, mode)
 

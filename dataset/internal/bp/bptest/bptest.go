@@ -4,6 +4,7 @@ package bptest
 import (
 	_ "embed" // for the writer
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -29,6 +30,14 @@ func Require(t testing.TB) {
 // Write runs a Python script in a new folder, which it returns. The script may import bp_writer, NumPy and the modules named.
 func Write(t testing.TB, script string, modules ...string) string {
 	t.Helper()
+	python := Command(t, script, modules...)
+	testenv.Output(t, python)
+	return python.Dir
+}
+
+// Command is the command that Write runs.
+func Command(t testing.TB, script string, modules ...string) *exec.Cmd {
+	t.Helper()
 	Require(t)
 	folder, imports := t.TempDir(), t.TempDir()
 	if err := os.WriteFile(filepath.Join(imports, "bp_writer.py"), writer, 0o600); err != nil {
@@ -42,6 +51,5 @@ func Write(t testing.TB, script string, modules ...string) string {
 	const run = "import ctypes, runpy, sys; ctypes.CDLL(sys.argv[1]); runpy.run_path(sys.argv[2])"
 	python := testenv.Command(t, testenv.Python(t, append(modules, "numpy")...), "-c", run, os.Getenv(variable), script)
 	python.Dir, python.Env = folder, append(python.Environ(), "PYTHONPATH="+imports)
-	testenv.Output(t, python)
-	return folder
+	return python
 }
