@@ -20,7 +20,7 @@ import settings
 import vtk_peer
 from make_data import field
 from numpy.typing import NDArray
-from race import LEAST_OVERLAP, MOST_HUE_ERROR
+from settings import LEAST_OVERLAP, MOST_HUE_ERROR
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkSMPTools
 from vtkmodules.vtkCommonDataModel import vtkImageData
