@@ -39,7 +39,7 @@ In a Slurm job, scripts also find the server by the job's id.`,
 	addBackendFlag(cmd, &f.backend)
 	cmd.Flags().StringVar(&f.session, "session", "", "the `FILE` that scripts connect to (default: oriel.session, and in a Slurm job none)")
 	cmd.Flags().StringVar(&f.listen, "listen", "", "also take scripts of other hosts at `ADDR`, as HOST:PORT or :PORT (default: none, and in a Slurm job a free port)")
-	f.childFlags.add(cmd)
+	f.addChildFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if f.launcher != "" || f.slurm != "" {
 			return f.startElsewhere(cmd)

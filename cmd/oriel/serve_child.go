@@ -26,7 +26,7 @@ type childFlags struct {
 	hasStarter               bool
 }
 
-func (f *childFlags) add(cmd *cobra.Command) {
+func (f *childFlags) addChildFlags(cmd *cobra.Command) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.StringVar(&f.childOf, "child-of", "", "print the address and its key for the script on `HOST` that started this process, and end with that")
 	flags.BoolVar(&f.hasStarter, "has-starter", false, "end with the script that submitted this job")
