@@ -12,11 +12,11 @@ from typing import Any
 
 ADIOS2 = ctypes.CDLL(sys.argv[1])  # before NumPy, which would load an older OpenSSL
 
-import numpy as np  # noqa: E402
-from vtk_peer import draw, surface, volume  # noqa: E402
-from vtkmodules.util.numpy_support import numpy_to_vtk  # noqa: E402
-from vtkmodules.vtkCommonCore import vtkSMPTools  # noqa: E402
-from vtkmodules.vtkCommonDataModel import vtkImageData  # noqa: E402
+import numpy as np
+from vtk_peer import draw, surface, volume
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import vtkSMPTools
+from vtkmodules.vtkCommonDataModel import vtkImageData
 
 READ, SYNC = 2, 5
 

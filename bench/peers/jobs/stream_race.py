@@ -9,7 +9,18 @@ import tempfile
 import time
 from pathlib import Path
 
-from race import CACHE, HERE, PACKAGES, VTK, Job, install, measure, same_picture, with_vtk, write_job
+from race import (
+    CACHE,
+    HERE,
+    PACKAGES,
+    VTK,
+    Job,
+    install,
+    measure,
+    same_picture,
+    with_vtk,
+    write_job,
+)
 
 ROOT = HERE.parents[2]
 ADIOS2 = CACHE.parent / "oriel/adios2"
