@@ -308,9 +308,10 @@ func TestALockedParameterRefusesChangesWithItsReason(t *testing.T) {
 	defer simulate(address, 2, func(r rank) {
 		_ = r.Declare("heat", 1, 0, 2)
 		for step := range r.steps {
-			if step == 2 {
+			switch step {
+			case 2:
 				_ = errors.Join(r.Redeclare("heat", 5, 0, 9), r.Lock("heat", why))
-			} else if step == 3 {
+			case 3:
 				_ = r.Lock("heat", "")
 			}
 			publishStep(r, step)
