@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/oriel-hpc/oriel/internal/testenv"
 )
 
 // notRun lists the commands that are left out, and why.
