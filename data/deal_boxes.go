@@ -8,6 +8,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -74,7 +75,7 @@ func (s *Step) partitionBoxes(ctx context.Context, sources []int, centre geom.Ve
 func (d *dealer) ringAroundBoxes(c *Cells, own int32) *lister {
 	place, places := mesh.Places(c.Points)
 	patchOf, wanted := make([]int32, len(place)), make([][]int32, places) // the patches that need all the cells at a place
-	d.Partition.patchesAt(patchOf, view[mesh.Point](c.Points))
+	d.Partition.patchesAt(patchOf, slicex.View[mesh.Point](c.Points))
 	var reached []int32
 	reach := func(cell int) {
 		lo, hi := c.box(cell)

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -203,7 +204,7 @@ func (d *dealer) patchesOfPoints(c *Cells) []int32 {
 		return nil
 	}
 	patches := make([]int32, len(c.Points)/3)
-	d.Partition.patchesAt(patches, view[mesh.Point](c.Points))
+	d.Partition.patchesAt(patches, slicex.View[mesh.Point](c.Points))
 	return patches
 }
 

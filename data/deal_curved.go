@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels/curved"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -87,7 +88,7 @@ func pieceIDs(r run, types []dataset.CellType, from []int32) []int64 {
 
 // selectPieces is selectCells for cells that have their points and values.
 func (d *dealer) selectPieces(c *Cells) {
-	places, values := view[mesh.Point](c.Points), make([][]float32, len(c.Values))
+	places, values := slicex.View[mesh.Point](c.Points), make([][]float32, len(c.Values))
 	for i, f := range c.Values {
 		values[i] = f.Values
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -75,7 +76,7 @@ func TestCurvedCellsGiveTheSameSurfacesWhenFewerAreDealt(t *testing.T) {
 			step := open(t, newCluster(t, executors, 0), Source{Provider: "bent", Key: strconv.Itoa(c.side)})
 			m := must(step.Mesh(t.Context(), 0, MeshRequest{Fields: []dataset.Field{f}, Rings: 1, Levels: levels}))
 			s := must(c.collect.Run(t.Context(), step.Cluster, m))
-			places := func(t *mesh.Triangle) []float32 { return view[float32](t.At[:]) }
+			places := func(t *mesh.Triangle) []float32 { return slicex.View[float32](t.At[:]) }
 			slices.SortFunc(s.Triangles, func(a, b mesh.Triangle) int {
 				return cmp.Or(cmp.Compare(a.ID, b.ID), slices.Compare(places(&a), places(&b)))
 			})

@@ -7,6 +7,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels/curved"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
@@ -230,7 +231,7 @@ var pointChunks = NewCache("data.pointChunk", func(ctx *promise.Context, k chunk
 
 func readChunk(d *dataset.Data, r run, centre geom.Vec, fields []dataset.Field, onCells func(field int) bool) (p *pointChunk, err error) {
 	p = spareChunks.Get()
-	p.places, p.values = resized(p.places, r.len()), resized(p.values, len(fields))
+	p.places, p.values = slicex.Resized(p.places, r.len()), slicex.Resized(p.values, len(fields))
 	if err := readPoints(d, r, centre, p.places); err != nil {
 		return nil, err
 	}
@@ -239,7 +240,7 @@ func readChunk(d *dataset.Data, r run, centre geom.Vec, fields []dataset.Field, 
 			p.values[i] = nil
 			continue
 		}
-		p.values[i] = resized(p.values[i], r.len())
+		p.values[i] = slicex.Resized(p.values[i], r.len())
 		if _, err := d.ReadRange(f, r.piece, r.from, p.values[i]); err != nil {
 			return nil, err
 		}
@@ -251,7 +252,7 @@ func readChunk(d *dataset.Data, r run, centre geom.Vec, fields []dataset.Field, 
 // copyTo writes some of the chunk's points, by their numbers in the piece, to those of c from first on.
 func (p *pointChunk) copyTo(c *Cells, hidden []bool, first int, points []int32) {
 	start := points[0] / chunkPoints * chunkPoints
-	pick(view[mesh.Point](c.Points)[first:], p.places, points, start)
+	pick(slicex.View[mesh.Point](c.Points)[first:], p.places, points, start)
 	for n, values := range p.values {
 		if values != nil {
 			pick(c.Values[n].Values[first:], values, points, start)

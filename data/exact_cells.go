@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -94,7 +95,7 @@ func (r *exactReader) eachRun(on dataset.Association, use func(*ExactCells) erro
 		c := spareExactCells.Get()
 		defer spareExactCells.Put(c)
 		c.run, c.used, c.firstPoint = runs[i], nil, runs[i].from
-		c.Values, c.OnCells = resized(c.Values, len(r.Fields)), r.onCells
+		c.Values, c.OnCells = slicex.Resized(c.Values, len(r.Fields)), r.onCells
 		return use(c)
 	})
 }
@@ -116,7 +117,7 @@ func (c *ExactCells) readPoints(d *dataset.Data, fields []dataset.Field, points 
 		if c.OnCells[i] {
 			continue
 		}
-		c.Values[i] = resized(c.Values[i], points.len())
+		c.Values[i] = slicex.Resized(c.Values[i], points.len())
 		if err := d.ReadRange64(f, points.piece, points.from, c.Values[i]); err != nil {
 			return err
 		}
@@ -124,7 +125,7 @@ func (c *ExactCells) readPoints(d *dataset.Data, fields []dataset.Field, points 
 	if c.ghosts, err = d.ReadGhosts(dataset.OnPoints, points.piece, points.from, points.to); err != nil || !withPlaces {
 		return err
 	}
-	c.Points = resized(c.Points, 3*points.len())
+	c.Points = slicex.Resized(c.Points, 3*points.len())
 	return d.ReadPoints(points.piece, points.from, points.to, func(first int, xyz []float64) { copy(c.Points[3*(first-points.from):], xyz) })
 }
 
@@ -137,7 +138,7 @@ func (r *exactReader) eachRunOfCells(use func(*ExactCells) error) error {
 		defer c.Release()
 		for i, f := range r.Fields {
 			if c.OnCells[i] && err == nil {
-				c.Values[i] = resized(c.Values[i], c.run.len())
+				c.Values[i] = slicex.Resized(c.Values[i], c.run.len())
 				err = r.reader.ReadRange64(f, c.run.piece, c.run.from, c.Values[i])
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
@@ -159,7 +160,7 @@ func (b *contourBox) find() (err error) {
 			k.Places[axis] = append(k.Places[axis], source.place(axis, i))
 		}
 	}
-	if k.Values, k.Hidden = resized(k.Values, b.points.Count()), nil; b.direct[b.shown] {
+	if k.Values, k.Hidden = slicex.Resized(k.Values, b.points.Count()), nil; b.direct[b.shown] {
 		err = dataset.ReadBoxes(b.reader, b.Fields[b.shown:][:1], b.points, k.Values)
 	} else {
 		copySamples(k.Values, b.blocks[b.shown], b.points)
@@ -192,7 +193,7 @@ func (b *contourBox) identify(c *Cells) {
 			row = [3]int{b.cells.Min[0], b.cells.Min[1] + start/dims[0]%dims[1], b.cells.Min[2] + start/dims[0]/dims[1]}
 			firstID = whole.Index(row)
 		}
-		c.IDs[n], c.Owned[n] = int64(firstID+int(index)-start), b.Rings == 0 || holds(&b.own, &[3]int{row[0] + int(index) - start, row[1], row[2]})
+		c.IDs[n], c.Owned[n] = int64(firstID+int(index)-start), b.Rings == 0 || b.own.Holds(&[3]int{row[0] + int(index) - start, row[1], row[2]})
 	}
 }
 
@@ -208,16 +209,16 @@ func (b *contourBox) carry(c *Cells) error {
 		case block == nil:
 			together, places = append(together, b.Fields[i]), append(places, i)
 		case block.CellData:
-			b.values = resized(b.values, count)
+			b.values = slicex.Resized(b.values, count)
 			copySamples(b.values, block, b.cells)
 			c.Values[i] = mesh.Field{Values: gather(b.values, b.kernel.Cells), OnCells: true}
 		default:
-			b.values = resized(b.values, count)
+			b.values = slicex.Resized(b.values, count)
 			copySamples(b.values, block, b.points)
 			c.Values[i].Values = b.kernel.Interpolate(b.values, 1)
 		}
 	}
-	b.values = resized(b.values, len(together)*count)
+	b.values = slicex.Resized(b.values, len(together)*count)
 	for ; len(together) >= 3 && b.reader.StoresVectors([3]dataset.Field(together)); together, places = together[3:], places[3:] {
 		if err := b.reader.ReadVectors([3]dataset.Field(together), b.points, b.values); err != nil {
 			return err

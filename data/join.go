@@ -8,6 +8,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // join returns a patch's cells, as far as the stages up to one have brought them.
@@ -59,16 +60,16 @@ func (c *Cells) reserve(h *holding, parcels []*keptParcel) {
 	for _, p := range parcels {
 		cells, points, corners = cells+p.Cells, points+p.Points, corners+p.Corners
 	}
-	c.Points, c.Connectivity = resized(c.Points, 3*points)[:0], resized(c.Connectivity, corners)[:0]
-	c.Types, c.Offsets = resized(c.Types, cells)[:0], append(resized(c.Offsets, cells+1)[:0], 0)
-	c.IDs, c.Owned = resized(c.IDs, cells)[:0], resized(c.Owned, cells)[:0]
-	c.Fields, c.Values = h.fields, resized(c.Values, len(h.fields))
+	c.Points, c.Connectivity = slicex.Resized(c.Points, 3*points)[:0], slicex.Resized(c.Connectivity, corners)[:0]
+	c.Types, c.Offsets = slicex.Resized(c.Types, cells)[:0], append(slicex.Resized(c.Offsets, cells+1)[:0], 0)
+	c.IDs, c.Owned = slicex.Resized(c.IDs, cells)[:0], slicex.Resized(c.Owned, cells)[:0]
+	c.Fields, c.Values = h.fields, slicex.Resized(c.Values, len(h.fields))
 	for i, onCells := range h.onCells {
 		f, count := &c.Values[i], points
 		if f.OnCells = onCells; onCells {
 			count = cells
 		}
-		f.Values = resized(f.Values, count)[:0]
+		f.Values = slicex.Resized(f.Values, count)[:0]
 	}
 }
 
@@ -89,12 +90,12 @@ func (c *Cells) takePoints(l *label, bytes []byte) *unpacker {
 		return some
 	}
 	u := &unpacker{id: l.FirstID, firstPoint: int32(len(c.Points) / 3), corners: take(l.cornerWords()), narrow: l.narrow(), values: make([][]float32, len(c.Values))}
-	c.Points = append(c.Points, view[float32](take(3*l.Points))...)
+	c.Points = append(c.Points, slicex.View[float32](take(3*l.Points))...)
 	for i := range c.Values {
 		if f := &c.Values[i]; f.OnCells {
-			u.values[i] = view[float32](take(l.Cells))
+			u.values[i] = slicex.View[float32](take(l.Cells))
 		} else {
-			f.Values = append(f.Values, view[float32](take(l.Points))...)
+			f.Values = append(f.Values, slicex.View[float32](take(l.Points))...)
 		}
 	}
 	u.cells = bytes[1:] // the first cell's id is the label's
@@ -124,9 +125,9 @@ func (u *unpacker) unpack(c *Cells, limit int64) {
 	c.IDs, c.Types, c.Owned, c.Offsets, c.Connectivity = ids[:n], types[:n], owned[:n], offsets[:n+1], c.Connectivity[:end]
 	dst := c.Connectivity[start:]
 	if u.narrow {
-		bulk.FromHalves(dst, view[uint16](u.corners), u.firstPoint)
+		bulk.FromHalves(dst, slicex.View[uint16](u.corners), u.firstPoint)
 	} else {
-		copy(dst, view[int32](u.corners))
+		copy(dst, slicex.View[int32](u.corners))
 		bulk.Subtract(dst, -u.firstPoint)
 	}
 	for i, values := range u.values {

@@ -8,6 +8,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/hugepage"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -116,7 +117,7 @@ func (r *leafReader) read(dst *amr.Array, p amr.Piece) (rounded dataset.Range, e
 	}
 	for _, cells := range boxes {
 		samples := r.tree.Samples(cells, r.onPoints)
-		*scratch = resized(*scratch, samples.Count())
+		*scratch = slicex.Resized(*scratch, samples.Count())
 		some, err := r.levels[level].ReadBox(r.Field, samples, *scratch)
 		if err != nil {
 			return rounded, err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -68,7 +69,7 @@ func (c *Cells) survey(centre geom.Vec) survey {
 			used[point] = true
 		}
 	}
-	places := view[mesh.Point](c.Points)
+	places := slicex.View[mesh.Point](c.Points)
 	if slices.Contains(used, false) {
 		places = nil
 		for point, isUsed := range used {

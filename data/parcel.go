@@ -6,10 +6,10 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"unsafe"
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
@@ -66,21 +66,13 @@ var packers spare.Pool[packer]
 func newPacker(c *Cells) *packer {
 	p := packers.Get()
 	blocks := (len(c.Points)/3/marksPerBlock/8 + 1) * 8 // whole words
-	p.Cells, p.number, p.marks, p.blocks = c, resized(p.number, len(c.Points)/3), resized(p.marks, blocks*marksPerBlock), resized(p.blocks, blocks)
+	p.Cells, p.number, p.marks, p.blocks = c, slicex.Resized(p.number, len(c.Points)/3), slicex.Resized(p.marks, blocks*marksPerBlock), slicex.Resized(p.blocks, blocks)
 	return p
 }
 
 func (p *packer) release() {
 	p.Cells = nil
 	packers.Put(p)
-}
-
-// resized returns n elements, in the memory of s if it has room. They are not cleared.
-func resized[T any](s []T, n int) []T {
-	if cap(s) < n {
-		return make([]T, n, n+n/8)
-	}
-	return s[:n]
 }
 
 // pack returns a parcel of the picked cells, which are in order. Its bytes are valid until the next call.
@@ -97,10 +89,10 @@ func (p *packer) pack(patch int32, at stage, picked, patchOf []int32) parcel {
 	more := (3+len(p.Values))*l.Points + (wordsForACell+len(p.Values))*l.Cells
 	p.words = slices.Grow(corners, more)[:l.Corners+more]
 	if l.narrow() {
-		bulk.Halve(view[uint16](p.words), p.words[:l.Corners])
+		bulk.Halve(slicex.View[uint16](p.words), p.words[:l.Corners])
 	}
-	floats := view[float32](p.words)[l.cornerWords():]
-	lo, hi := boundsOf(pick(view[mesh.Point](floats), view[mesh.Point](p.Points), p.used, 0))
+	floats := slicex.View[float32](p.words)[l.cornerWords():]
+	lo, hi := boundsOf(pick(slicex.View[mesh.Point](floats), slicex.View[mesh.Point](p.Points), p.used, 0))
 	l.Bounds, floats = geom.Box{Min: lo.Vec(), Max: hi.Vec()}, floats[3*l.Points:]
 	for _, f := range p.Values {
 		indices := p.used
@@ -110,7 +102,7 @@ func (p *packer) pack(patch int32, at stage, picked, patchOf []int32) parcel {
 		lo, hi := bulk.Bounds(pick(floats, f.Values, indices, 0))
 		l.Ranges, floats = append(l.Ranges, kernels.Range{Min: min(lo[0], lo[1], lo[2]), Max: max(hi[0], hi[1], hi[2])}), floats[len(indices):]
 	}
-	return parcel{l, p.appendCells(view[byte](p.words)[:4*(len(p.words)-len(floats))], patch, picked, patchOf)}
+	return parcel{l, p.appendCells(slicex.View[byte](p.words)[:4*(len(p.words)-len(floats))], patch, picked, patchOf)}
 }
 
 // appendCells adds the bytes that describe each picked cell.
@@ -153,7 +145,7 @@ func (p *packer) renumber(corners []int32) {
 // takeMarked yields the places of the ones among whole words of zeros and ones, and clears them.
 func takeMarked(marks []byte) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		words := view[uint64](marks)
+		words := slicex.View[uint64](marks)
 		for i, word := range words {
 			for words[i] = 0; word != 0; word &= word - 1 {
 				if !yield(8*i + bits.TrailingZeros64(word)/8) {
@@ -198,14 +190,11 @@ func pick[T any](dst, values []T, numbers []int32, first int32) []T {
 }
 
 // boundsOf returns the corners of the box round some points, of which there is at least one.
-func boundsOf(points []mesh.Point) (lo, hi mesh.Point) { return bulk.Bounds(view[float32](points)) }
+func boundsOf(points []mesh.Point) (lo, hi mesh.Point) {
+	return bulk.Bounds(slicex.View[float32](points))
+}
 
 var noRange = kernels.Range{Min: float32(math.Inf(1)), Max: float32(math.Inf(-1))}
 
 // AnyRange bounds values of which nothing is known.
 var AnyRange = kernels.Range{Min: noRange.Max, Max: noRange.Min}
-
-// view returns the memory of s as another type.
-func view[To, From any](s []From) []To {
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(*new(From))/unsafe.Sizeof(*new(To)))
-}

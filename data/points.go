@@ -8,6 +8,7 @@ import (
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/bulk"
 	"github.com/oriel-hpc/oriel/internal/hugepage"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -248,6 +249,6 @@ func (c *Cloud) read(ctx *promise.Context, centre geom.Vec) (err error) {
 // readPoints reads the places of a run's points, counted from a centre.
 func readPoints(d *dataset.Data, r run, centre geom.Vec, dst []mesh.Point) error {
 	return d.ReadPoints(r.piece, r.from, r.to, func(first int, xyz []float64) {
-		bulk.Relative(view[float32](dst[first-r.from:])[:len(xyz)], xyz, centre)
+		bulk.Relative(slicex.View[float32](dst[first-r.from:])[:len(xyz)], xyz, centre)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -143,7 +144,7 @@ func Read[T, L any](l Letter[L], use func([]T) error) error {
 		return err
 	}
 	defer giveBack()
-	return use(view[T](bytes))
+	return use(slicex.View[T](bytes))
 }
 
 // Free frees some letters.
@@ -154,7 +155,7 @@ func Free[L any](letters []Letter[L]) {
 }
 
 // Bytes returns the memory of some values that hold no pointers.
-func Bytes[T any](values []T) []byte { return view[byte](values) }
+func Bytes[T any](values []T) []byte { return slicex.View[byte](values) }
 
 // mailboxes has, by mailboxKey, the *mailbox of each of this process's executors.
 var mailboxes sync.Map

@@ -7,6 +7,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels/curved"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
@@ -70,7 +71,7 @@ func (c channel) store(planes [][]float32, at int, values []float64) {
 		bulk.Round(planes[c.Plane][at:][:len(values)], values)
 		return
 	}
-	high, low := view[uint32](planes[c.Plane][at:]), view[uint32](planes[c.Plane+1][at:])
+	high, low := slicex.View[uint32](planes[c.Plane][at:]), slicex.View[uint32](planes[c.Plane+1][at:])
 	for i, v := range values {
 		high[i], low[i] = uint32(math.Float64bits(v)>>32), uint32(math.Float64bits(v))
 	}
@@ -78,11 +79,11 @@ func (c channel) store(planes [][]float32, at int, values []float64) {
 
 // load returns the channel's values, in the memory of dst if that has room.
 func (c channel) load(dst []float64, planes []mesh.Field) []float64 {
-	if dst = resized(dst, len(planes[c.Plane].Values)); !c.Wide {
+	if dst = slicex.Resized(dst, len(planes[c.Plane].Values)); !c.Wide {
 		bulk.Widen(dst, planes[c.Plane].Values)
 		return dst
 	}
-	high, low := view[uint32](planes[c.Plane].Values), view[uint32](planes[c.Plane+1].Values)
+	high, low := slicex.View[uint32](planes[c.Plane].Values), slicex.View[uint32](planes[c.Plane+1].Values)
 	for i := range dst {
 		dst[i] = math.Float64frombits(uint64(high[i])<<32 | uint64(low[i]))
 	}
@@ -113,9 +114,9 @@ func (o *operands) readResults(part Part, d *dataset.Data, on dataset.Associatio
 		if channels = channels[len(own):]; dataset.AssociationOf(from) != on {
 			continue
 		}
-		*rows = resized(*rows, len(own))
+		*rows = slicex.Resized(*rows, len(own))
 		for i := range own {
-			(*rows)[i] = resized((*rows)[i], r.len())
+			(*rows)[i] = slicex.Resized((*rows)[i], r.len())
 		}
 		if from.ReadsArrays() {
 			err = d.ReadStage(from, r.piece, r.from, *rows)
@@ -133,9 +134,9 @@ func (o *operands) readResults(part Part, d *dataset.Data, on dataset.Associatio
 func (o *operands) readChunk(part Part, d *dataset.Data, r run, centre geom.Vec) (p *pointChunk, err error) {
 	onCells := o.planesOnCells()
 	p = spareChunks.Get()
-	p.places, p.values = resized(p.places, r.len()), resized(p.values, len(onCells))
+	p.places, p.values = slicex.Resized(p.places, r.len()), slicex.Resized(p.values, len(onCells))
 	for i := range p.values {
-		if p.values[i] = resized(p.values[i], r.len()); onCells[i] {
+		if p.values[i] = slicex.Resized(p.values[i], r.len()); onCells[i] {
 			p.values[i] = nil
 		}
 	}
@@ -146,8 +147,8 @@ func (o *operands) readChunk(part Part, d *dataset.Data, r run, centre geom.Vec)
 	}
 	err = d.ReadPoints(r.piece, r.from, r.to, func(first int, xyz []float64) {
 		at := first - r.from
-		bulk.Relative(view[float32](p.places[at:])[:len(xyz)], xyz, centre)
-		row = resized(row, len(xyz)/3)
+		bulk.Relative(slicex.View[float32](p.places[at:])[:len(xyz)], xyz, centre)
+		row = slicex.Resized(row, len(xyz)/3)
 		for n, c := range o.Channels[:o.firstResult()] {
 			axis := n - int(bit(o.HasIDs))
 			for i := range row {

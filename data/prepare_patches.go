@@ -9,6 +9,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -139,16 +140,16 @@ func (j *stageJob) compute(patch int, send func(to int, p resultParcel) error) e
 }
 
 func (w *patchWork) load(c *Cells, o *operands) {
-	w.channels = resized(w.channels, len(o.Channels))
+	w.channels = slicex.Resized(w.channels, len(o.Channels))
 	for i, channel := range o.Channels {
 		w.channels[i] = channel.load(w.channels[i], c.Values)
 	}
-	w.Cells, w.Points, w.Epsilon = c.Cells, resized(w.Points, len(c.Points)/3), 0x1p-51
+	w.Cells, w.Points, w.Epsilon = c.Cells, slicex.Resized(w.Points, len(c.Points)/3), 0x1p-51
 	if w.Place, w.Places = mesh.Places(c.Points); o.SinglePoints {
 		w.Epsilon = 0x1p-23
 	}
 	if !o.ExactPoints {
-		bulk.Widen(view[float64](w.Points), c.Points)
+		bulk.Widen(slicex.View[float64](w.Points), c.Points)
 		return
 	}
 	xyz := w.channels[o.firstResult()-3:]
@@ -159,7 +160,7 @@ func (w *patchWork) load(c *Cells, o *operands) {
 
 // findOwnPoints makes items of the points in the patch's region. Each parcel has brought its own copy of those that it uses.
 func (w *patchWork) findOwnPoints(patchOf []int32, patch int32) {
-	w.items, w.ids, w.itemOf, w.wanted = w.items[:0], w.ids[:0], resized(w.itemOf, len(patchOf)), resized(w.wanted, w.Places)
+	w.items, w.ids, w.itemOf, w.wanted = w.items[:0], w.ids[:0], slicex.Resized(w.itemOf, len(patchOf)), slicex.Resized(w.wanted, w.Places)
 	clear(w.wanted)
 	lastAt := make([]int32, w.Places)
 	for point, id := range w.channels[0] {
@@ -252,12 +253,12 @@ func (j *stageJob) run(c *Cells, w *patchWork) {
 	}
 	const longest = 128 // so that their gradients stay in the nearest cache
 	machine := j.stage.NewMachine()
-	w.results = resized(w.results, j.stage.Results())
+	w.results = slicex.Resized(w.results, j.stage.Results())
 	for k := range w.results {
 		w.results[k] = w.results[k][:0]
 	}
 	for items = range slices.Chunk(w.items, longest) {
-		rows = resized(rows, len(items))
+		rows = slicex.Resized(rows, len(items))
 		for i, item := range items {
 			if j.Operands.HasIDs {
 				item = w.Place[item]
@@ -331,6 +332,6 @@ func (w *patchWork) pack(items []int32) (p resultParcel) {
 		}
 		p.Segments = append(p.Segments, s)
 	}
-	p.Bytes = view[byte](w.words)
+	p.Bytes = slicex.View[byte](w.words)
 	return p
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -50,7 +51,7 @@ type segment struct{ Chunk, Start, Count int } // Start counts words of 64 bits
 func (s segment) words(results int) int { return results*s.Count + (s.Count+3)/4 }
 
 func (s segment) split(words []float64, results int) (values []float64, places []uint16) {
-	return words[:results*s.Count], view[uint16](words[results*s.Count:])[:s.Count]
+	return words[:results*s.Count], slicex.View[uint16](words[results*s.Count:])[:s.Count]
 }
 
 // stageResults is what one part has of a stage.
@@ -169,8 +170,8 @@ func (n stageName) read(piece, from int, dst [][]float64) error {
 	defer spareWords.Put(words)
 	for chunk := first / resultChunk; chunk*resultChunk < first+count; chunk++ {
 		for _, s := range r.byChunk[chunk] {
-			*words = resized(*words, s.words(len(dst)))
-			if _, err := s.stash.ReadAt(view[byte](*words), 8*int64(s.Start)); err != nil {
+			*words = slicex.Resized(*words, s.words(len(dst)))
+			if _, err := s.stash.ReadAt(slicex.View[byte](*words), 8*int64(s.Start)); err != nil {
 				return err
 			}
 			values, places := s.split(*words, len(dst))

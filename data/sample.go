@@ -11,6 +11,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -237,7 +238,7 @@ func (c *Cells) nearestCells(points []geom.Vec, centre geom.Vec, nearest []probe
 	// Sorting along the longest side takes as long as looking at all the particles this many times.
 	const worthSorting = 32
 	order, cells := countTo(len(c.Types)), slices.Repeat([]int32{-1}, len(points))
-	lo, hi := boundsOf(view[mesh.Point](c.Points))
+	lo, hi := boundsOf(slicex.View[mesh.Point](c.Points))
 	size := hi.Vec().Sub(lo.Vec())
 	axis, sorted := max(slices.Index(size[:], slices.Max(size[:])), 0), len(points) > worthSorting
 	along := func(cell int32) float64 { return float64(c.Points[3*int(c.Connectivity[cell])+axis]) }

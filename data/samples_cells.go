@@ -6,6 +6,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels/curved"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
@@ -30,13 +31,13 @@ func (c *ExactCells) Samples(inCells bool, use func(*Samples)) {
 		if mesh.Dimensions(kind) != s.Dimensions {
 			continue
 		}
-		shares = resized(shares, int(c.Offsets[to]-start))
+		shares = slicex.Resized(shares, int(c.Offsets[to]-start))
 		sharer.Share(shares, kind, c.Offsets[from:to+1], c.Connectivity)
 		if s.Corners {
 			s.Measures = shares
 			c.atCorners(s.Values, c.Connectivity[start:c.Offsets[to]])
 		} else {
-			measures = resized(measures, to-from)
+			measures = slicex.Resized(measures, to-from)
 			s.Measures = measures
 			c.inCells(&s, from, shares)
 		}
@@ -46,7 +47,7 @@ func (c *ExactCells) Samples(inCells bool, use func(*Samples)) {
 
 func (c *ExactCells) atCorners(dst [][]float64, corners []int32) {
 	for n, values := range c.Values {
-		row := resized(dst[n], len(corners))
+		row := slicex.Resized(dst[n], len(corners))
 		for i, point := range corners {
 			row[i] = values[point]
 		}
@@ -57,7 +58,7 @@ func (c *ExactCells) atCorners(dst [][]float64, corners []int32) {
 // inCells fills the samples with the cells from one on, given the shares of their corners.
 func (c *ExactCells) inCells(s *Samples, from int, shares []float64) {
 	for n := range s.Values {
-		s.Values[n] = resized(s.Values[n], len(s.Measures))
+		s.Values[n] = slicex.Resized(s.Values[n], len(s.Measures))
 	}
 	for i := range s.Measures {
 		corners, measure := c.Corners(from+i), 0.0

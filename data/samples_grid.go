@@ -7,6 +7,7 @@ import (
 	"github.com/oriel-hpc/oriel/data/amr"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 )
 
@@ -115,7 +116,7 @@ var spareValues spare.Pool[[]float64]
 func (l *lattice) samples(box geom.Extent, use func(*Samples)) error {
 	held := spareValues.Get()
 	defer spareValues.Put(held)
-	*held = resized(*held, len(l.Fields)*box.Count())
+	*held = slicex.Resized(*held, len(l.Fields)*box.Count())
 	if err := dataset.ReadBoxes(l.volume, l.Fields, box, *held); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels/curved"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -234,6 +235,6 @@ func (s *rimSearch) place(r run, rim []rimPlace) error {
 }
 
 func (p *pointChunk) allShown() bool {
-	return bulk.Finite(view[float32](p.places)) && !slices.ContainsFunc(p.values, func(values []float32) bool { return !bulk.Finite(values) }) &&
+	return bulk.Finite(slicex.View[float32](p.places)) && !slices.ContainsFunc(p.values, func(values []float32) bool { return !bulk.Finite(values) }) &&
 		!slices.ContainsFunc(p.ghosts, func(g dataset.Ghost) bool { return g&dataset.Hidden != 0 })
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 	"github.com/oriel-hpc/oriel/runtime/wire/codec"
 )
@@ -57,16 +58,16 @@ func packArrays(arrays [][]byte) []byte {
 	packed := make([]int, words)
 	packed[0], words = len(arrays), 1+len(arrays)
 	for i, a := range arrays {
-		packed[1+i] = copy(view[byte](packed[words:]), a)
+		packed[1+i] = copy(slicex.View[byte](packed[words:]), a)
 		words += (len(a) + 7) / 8
 	}
-	return view[byte](packed)
+	return slicex.View[byte](packed)
 }
 
 func unpackArrays(packed []int) (arrays [][]byte) {
 	rest := packed[1+packed[0]:]
 	for _, length := range packed[1:][:packed[0]] {
-		arrays, rest = append(arrays, view[byte](rest)[:length:length]), rest[(length+7)/8:]
+		arrays, rest = append(arrays, slicex.View[byte](rest)[:length:length]), rest[(length+7)/8:]
 	}
 	return arrays
 }
@@ -94,7 +95,7 @@ func (s *Shuffle[T]) Empty(ctx *promise.Context, m Mail, part Part, number int, 
 	for CollectGarbage(ctx); len(letters) > 0; {
 		letter := letters[0]
 		packed := make([]int, letter.Size()/8)
-		_, err := letter.ReadAt(view[byte](packed), 0)
+		_, err := letter.ReadAt(slicex.View[byte](packed), 0)
 		letter.Free()
 		if letters, err = letters[1:], cmp.Or(err, ctx.Err()); err != nil {
 			return err

@@ -92,10 +92,10 @@ func (s *gridSpace) home(at geom.Vec) (part, patch int) {
 	if !s.locate(&at, &cell, new(geom.Vec)) {
 		return -1, 0
 	}
-	if holds(&s.own.Cells, &cell) {
-		return s.Set.Part.Index, slices.IndexFunc(s.own.Patches, func(p GridPatch) bool { return holds(&p.Cells, &cell) })
+	if s.own.Cells.Holds(&cell) {
+		return s.Set.Part.Index, slices.IndexFunc(s.own.Patches, func(p GridPatch) bool { return p.Cells.Holds(&cell) })
 	}
-	return slices.IndexFunc(s.parts, func(cells geom.Extent) bool { return holds(&cells, &cell) }), 0
+	return slices.IndexFunc(s.parts, func(cells geom.Extent) bool { return cells.Holds(&cell) }), 0
 }
 
 func (s *gridSpace) patches() []int { return indices(len(s.own.Patches)) }
@@ -296,7 +296,7 @@ func (r *gridRegion) find(p *Place, cell *[3]int, shares *geom.Vec) Outcome {
 	switch {
 	case !r.locate(&p.At, cell, shares):
 		return Outside
-	case !holds(&r.known, cell):
+	case !r.known.Holds(cell):
 		return Elsewhere
 	case r.hidden != nil && r.hidden.Hidden[r.hidden.Offset(cell[0], cell[1], cell[2])] != 0:
 		return Outside

@@ -8,6 +8,7 @@ import (
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/bulk"
 	"github.com/oriel-hpc/oriel/internal/hugepage"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -128,8 +129,8 @@ var locators = NewCache("data.indexedCells", func(ctx *promise.Context, k indexK
 
 // carve takes n values from the start of some memory.
 func carve[T any](free *[]byte, n int) []T {
-	values := view[T](*free)[:n:n]
-	*free = (*free)[len(view[byte](values)):]
+	values := slicex.View[T](*free)[:n:n]
+	*free = (*free)[len(slicex.View[byte](values)):]
 	return values
 }
 

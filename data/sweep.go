@@ -7,6 +7,7 @@ import (
 	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -130,7 +131,7 @@ func (w *Sweep) eachOfMesh(ctx *promise.Context, wanted Interest, use func(*Cell
 func (w *Sweep) vertices(d *dataset.Data, r run) (*Cells, error) {
 	c := &Cells{Fields: w.Fields}
 	c.Points, c.Offsets = make([]float32, 3*r.len()), []int64{0}
-	if err := readPoints(d, r, w.Centre, view[mesh.Point](c.Points)); err != nil {
+	if err := readPoints(d, r, w.Centre, slicex.View[mesh.Point](c.Points)); err != nil {
 		return nil, err
 	}
 	for _, f := range w.Fields {

@@ -274,10 +274,6 @@ func (s *voxelSource) roles(cells, own geom.Extent) []uint8 {
 	return roles
 }
 
-func holds(e *geom.Extent, cell *[3]int) bool {
-	return e.Min[0] <= cell[0] && cell[0] < e.Max[0] && e.Min[1] <= cell[1] && cell[1] < e.Max[1] && e.Min[2] <= cell[2] && cell[2] < e.Max[2]
-}
-
 // hidden reports whether a cell is flagged or lacks a corner, given the mask from its first corner on.
 func (s *voxelSource) hidden(cell [3]int, mask []float32, steps []int32) bool {
 	return len(s.mask.Hidden) > 0 && s.mask.Hidden[s.mask.Offset(cell[0], cell[1], cell[2])] != 0 ||

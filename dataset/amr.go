@@ -1,6 +1,10 @@
 package dataset
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/oriel-hpc/oriel/internal/slicex"
+)
 
 // Hierarchy is the levels and blocks of an adaptive grid. It must not change once it has been searched.
 //
@@ -108,7 +112,7 @@ func (h *Hierarchy) LeafCells() (count int) {
 	var isLeaf []bool
 	for _, b := range h.Blocks {
 		for _, slab := range blockSlabs(b.Cells) {
-			isLeaf = sized(isLeaf, slab.Count())
+			isLeaf = slicex.Resized(isLeaf, slab.Count())
 			count += h.Leaves(b.Level, slab, isLeaf)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // Layout is the geometry of an adaptive grid whose source gives blocks, but not the domain or the ratios.
@@ -241,7 +242,7 @@ func (d *Data) OwnCells() (own Box, err error) {
 	}
 	var flags []float32
 	for _, slab := range blockSlabs(all) {
-		flags = sized(flags, slab.Count())
+		flags = slicex.Resized(flags, slab.Count())
 		if _, err := d.readFlagged(d.stored(array, 0), slab, flags); err != nil {
 			return all, err
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // CellColumns describes cells that lie in columns of single numbers. Its Read method is a [Content.Cells].
@@ -31,7 +32,7 @@ type CellColumns struct {
 // Read returns the cells [from, to).
 func (c CellColumns) Read(from, to int) (Cells, error) {
 	cells := *spareCells.Get()
-	cells.Offsets, cells.Connectivity, cells.Types = sized(cells.Offsets, to-from+1), cells.Connectivity[:0], nil
+	cells.Offsets, cells.Connectivity, cells.Types = slicex.Resized(cells.Offsets, to-from+1), cells.Connectivity[:0], nil
 	cells.Offsets[0] = 0
 	if from == to {
 		return cells, nil
@@ -40,7 +41,7 @@ func (c CellColumns) Read(from, to int) (Cells, error) {
 	if err != nil {
 		return Cells{}, err
 	}
-	cells.Connectivity = sized(cells.Connectivity, int(cells.Offsets[to-from]))
+	cells.Connectivity = slicex.Resized(cells.Connectivity, int(cells.Offsets[to-from]))
 	if err := ReadIndices(c.Connectivity, int(start), c.FirstIndex, cells.Connectivity); err != nil {
 		return Cells{}, err
 	}
@@ -125,11 +126,11 @@ func narrowStored[T int32 | CellType](dst []T, raw []byte, t Type, firstIndex in
 	case Uint8:
 		return narrow(dst, raw, firstIndex)
 	case Int32:
-		return narrow(dst, view[int32](raw), firstIndex)
+		return narrow(dst, slicex.View[int32](raw), firstIndex)
 	case Uint32:
-		return narrow(dst, view[uint32](raw), firstIndex)
+		return narrow(dst, slicex.View[uint32](raw), firstIndex)
 	case Int64, Uint64:
-		return narrow(dst, view[int64](raw), firstIndex)
+		return narrow(dst, slicex.View[int64](raw), firstIndex)
 	}
 	var wide scratch.Buffer
 	defer wide.Release()

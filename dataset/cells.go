@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 )
 
@@ -49,7 +50,7 @@ var spareCells spare.Pool[Cells]
 func NewCells(cells, corners int) Cells {
 	c := spareCells.Get()
 	return Cells{
-		Types: make([]CellType, 0, cells), Offsets: append(sized(c.Offsets, cells+1)[:0], 0), Connectivity: sized(c.Connectivity, corners)[:0],
+		Types: make([]CellType, 0, cells), Offsets: append(slicex.Resized(c.Offsets, cells+1)[:0], 0), Connectivity: slicex.Resized(c.Connectivity, corners)[:0],
 	}
 }
 

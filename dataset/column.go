@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // Bytes gives one goroutine the stored values of a column, from offset 0.
@@ -43,7 +44,7 @@ func Memory[T Number](values []T, components int) Column {
 		Type:       typeOf[T](),
 		Components: components,
 		Source:     "memory",
-		Open:       func() (Bytes, error) { return memory{bytes.NewReader(view[byte](values))}, nil },
+		Open:       func() (Bytes, error) { return memory{bytes.NewReader(slicex.View[byte](values))}, nil },
 	}
 }
 
@@ -110,7 +111,7 @@ func readTuples[T Number](w *window, from int, dst []T) error {
 func readChunk[T Number](w *window, first int, dst []T) error {
 	interleaved := w.Plane == 0 || w.Components == 1
 	if interleaved && w.Type == typeOf[T]() {
-		return w.loadInto(view[byte](dst), first)
+		return w.loadInto(slicex.View[byte](dst), first)
 	}
 	tuples := len(dst) / w.Components
 	if err := w.load(first, tuples); err != nil {
@@ -121,11 +122,11 @@ func readChunk[T Number](w *window, first int, dst []T) error {
 		return nil
 	}
 	if w.Components == 3 && w.Type == Float64 {
-		interleave(dst, view[float64](w.planes[0].raw), view[float64](w.planes[1].raw), view[float64](w.planes[2].raw))
+		interleave(dst, slicex.View[float64](w.planes[0].raw), slicex.View[float64](w.planes[1].raw), slicex.View[float64](w.planes[2].raw))
 		return nil
 	}
 	if w.Components == 3 && w.Type == Float32 {
-		interleave(dst, view[float32](w.planes[0].raw), view[float32](w.planes[1].raw), view[float32](w.planes[2].raw))
+		interleave(dst, slicex.View[float32](w.planes[0].raw), slicex.View[float32](w.planes[1].raw), slicex.View[float32](w.planes[2].raw))
 		return nil
 	}
 	var buffer scratch.Buffer
@@ -153,12 +154,4 @@ func interleave[To, From Number](dst []To, x, y, z []From) {
 func ReadColumn[T Number](c Column, tuples int) ([]T, error) {
 	all := make([]T, tuples*c.Components)
 	return all, ReadTuples(c, 0, all)
-}
-
-// sized returns a slice of n values, in the memory of s if it fits.
-func sized[T any](s []T, n int) []T {
-	if cap(s) < n {
-		return make([]T, n)
-	}
-	return s[:n]
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // Bits of VTK's ghost flags.
@@ -158,7 +159,7 @@ func blankAcross[T float32 | float64](d *Data, on Association, box Box, fields .
 	var mask []float32
 	for _, slab := range box.Slabs(2, maskSlabs) {
 		near := neighbours(slab, back).Intersect(d.Grid.Samples(other))
-		mask = sized(mask, near.Count())
+		mask = slicex.Resized(mask, near.Count())
 		if _, err := readBox(d, d.stored(flags, 0), near, mask, hideGhosts); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // loadRange returns the content of a piece that has the points or cells [from, to), or nil if that range is empty.
@@ -99,7 +100,7 @@ func readRange[T Number](d *Data, p *program, piece, from int, dst []T) (rounded
 	for first := from; first < to; first += chunk {
 		part := dst[first-from : min(first+chunk, to)-from]
 		if w != nil {
-			err = w.loadInto(view[byte](part), first)
+			err = w.loadInto(slicex.View[byte](part), first)
 		} else if err = s.load(first, len(part)); err == nil {
 			for at := 0; at < len(part); at += maxRun {
 				sample(s, part[at:min(at+maxRun, len(part))], first+at)

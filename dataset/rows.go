@@ -5,6 +5,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
 	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // maxGap is the most unwanted bytes between two rows that are read through; a disk page is read whole anyway.
@@ -158,7 +159,7 @@ func (r *rowRead[T]) readInPlace(start [3]int, width, pitch int) (done bool, err
 		return false, nil
 	}
 	plane := r.dst[r.offset(start):][:width*r.want.Dims()[1]]
-	return true, w.loadInto(view[byte](plane), r.tuple(start))
+	return true, w.loadInto(slicex.View[byte](plane), r.tuple(start))
 }
 
 func (r *rowRead[T]) emitRows(start [3]int, width, rows int) {
@@ -181,7 +182,7 @@ func (r *rowRead[T]) emit(s *sampler, to, n int) {
 		sample(s, r.dst[to:to+n], first)
 		return
 	}
-	r.scratch = sized(r.scratch, n)
+	r.scratch = slicex.Resized(r.scratch, n)
 	sample(s, r.scratch, first)
 	if r.owned != nil {
 		r.emitFlagged(first, to, step)
@@ -195,7 +196,7 @@ func (r *rowRead[T]) emit(s *sampler, to, n int) {
 func (r *rowRead[T]) emitFlagged(first, to, step int) {
 	ghosts := r.data.ghosts(r.program.result.Association)
 	array := r.data.Arrays[ghosts]
-	r.flags = sized(r.flags, len(r.scratch))
+	r.flags = slicex.Resized(r.flags, len(r.scratch))
 	readComponent(r.flags, r.sampler.windows[ghosts], 0, first)
 	next := r.at
 	next[r.fast]++

@@ -115,17 +115,13 @@ func (s *seams) exposed() (cells [len(sides)][][3]int) {
 		for i, leaf := range s.isLeaf[near.Index(start):][:length] {
 			for n := 0; !leaf && n < len(sides); n++ {
 				cell := [3]int{start[0] + i, start[1], start[2]}
-				if cell[sides[n].axis] -= sides[n].sign; holds(&s.box, &cell) && s.isLeaf[near.Index(cell)] {
+				if cell[sides[n].axis] -= sides[n].sign; s.box.Holds(&cell) && s.isLeaf[near.Index(cell)] {
 					cells[n] = append(cells[n], cell)
 				}
 			}
 		}
 	}
 	return cells
-}
-
-func holds(b *Box, p *[3]int) bool {
-	return b.Min[0] <= p[0] && p[0] < b.Max[0] && b.Min[1] <= p[1] && p[1] < b.Max[1] && b.Min[2] <= p[2] && p[2] < b.Max[2]
 }
 
 // facing returns the cells of another level that lie against a side of some cells, which are one layer.
@@ -182,7 +178,7 @@ func (s *seams) addLayer(level int, at side, layer Box, cells [][3]int) error {
 		other.keepLeaves(&b)
 		near := h.OnLevel(wanted, level, *s.OfLevel)
 		for _, cell := range cells {
-			if next := at.next(cell); holds(&near, &next) {
+			if next := at.next(cell); near.Holds(&next) {
 				s.add(cell, at, level, &b)
 			}
 		}
@@ -226,7 +222,7 @@ func (s *seams) solve(cell [3]int, operand int, beyond []across) geom.Vec {
 	var rises geom.Vec
 	for n, at := range sides {
 		sum := beyond[n]
-		if next := at.next(cell); holds(&s.own.box, &next) && finite(values[s.own.box.Index(next)]) {
+		if next := at.next(cell); s.own.box.Holds(&next) && finite(values[s.own.box.Index(next)]) {
 			sum = across{area: 1, value: values[s.own.box.Index(next)]}
 			sum.way[at.axis] = float64(at.sign) * s.Grid.Spacing[at.axis]
 		}

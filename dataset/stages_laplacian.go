@@ -74,7 +74,7 @@ func (g gridStages) anchor(cell [3]int, own *sampleBlock, values []float64) Box 
 	anchor, domain := unitBox(cell), g.Grid.Samples(OnCells)
 	for _, outwards := range sides {
 		beyond, inner := outwards.next(cell), side{outwards.axis, -outwards.sign}.next(cell)
-		if !holds(&domain, &beyond) && holds(&domain, &inner) && finite(values[own.box.Index(inner)]) {
+		if !domain.Holds(&beyond) && domain.Holds(&inner) && finite(values[own.box.Index(inner)]) {
 			anchor = anchor.Union(unitBox(inner))
 		}
 	}

@@ -3,6 +3,8 @@ package dataset
 import (
 	"fmt"
 	"slices"
+
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // StoredType returns the narrowest type in which [Data.ReadStored] can give a field over a box of a volume's samples.
@@ -44,7 +46,7 @@ func (d *Data) storedType(p *program, box Box) (Type, error) {
 // [Data.StoredType] gave for this box or for one that contains it.
 func (d *Data) ReadStored(f Field, box Box, t Type, dst []byte) (rounded Range, err error) {
 	if t == Float32 {
-		return d.ReadBox(f, box, view[float32](dst))
+		return d.ReadBox(f, box, slicex.View[float32](dst))
 	}
 	p, err := d.compile(f)
 	if err != nil || box.Count() == 0 {
@@ -63,7 +65,7 @@ func (d *Data) ReadStored(f Field, box Box, t Type, dst []byte) (rounded Range, 
 	if p.asBits = true; t.Size() == 1 {
 		return readBox(d, p, box, dst, keepGhosts)
 	}
-	return readBox(d, p, box, view[uint16](dst), keepGhosts)
+	return readBox(d, p, box, slicex.View[uint16](dst), keepGhosts)
 }
 
 // coveredBy reports whether every sample of a box is in one of the parts.

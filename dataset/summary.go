@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // Summary describes values exactly, in float64. NaN is counted and otherwise left out.
@@ -136,7 +138,7 @@ func (d *Data) SummarizeField(f Field) (s Summary, err error) {
 	for piece, size := range d.Sizes {
 		count := size.Of(p.result.Association)
 		for from := 0; from < count; from += chunkBytes {
-			values = sized(values, min(chunkBytes, count-from))
+			values = slicex.Resized(values, min(chunkBytes, count-from))
 			if _, err := readRange(d, p, piece, from, values); err != nil {
 				return s, err
 			}
@@ -171,7 +173,7 @@ func (d *Data) summarizeSlabs(programs ...*program) (s Summary, err error) {
 	whole := d.Grid.Samples(programs[0].result.Association)
 	var values []float64
 	for _, slab := range whole.Slabs(2, min(maxSlabs, 1+whole.Count()/slabSamples)) {
-		values = sized(values, slab.Count())
+		values = slicex.Resized(values, slab.Count())
 		for _, p := range programs {
 			if _, err := readBox(d, p, slab, values, keepGhosts); err != nil {
 				return s, err
@@ -240,7 +242,7 @@ func (d *Data) SummarizePoints() (s [3]Summary, err error) {
 	for piece, size := range d.Sizes {
 		err := d.ReadPoints(piece, 0, size.Points, func(_ int, xyz []float64) {
 			for a := range s {
-				coordinates = sized(coordinates, len(xyz)/3)
+				coordinates = slicex.Resized(coordinates, len(xyz)/3)
 				convert(coordinates, xyz[a:], 3)
 				s[a].add(coordinates)
 			}

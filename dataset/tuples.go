@@ -1,5 +1,7 @@
 package dataset
 
+import "github.com/oriel-hpc/oriel/internal/slicex"
+
 // Tuples gives one goroutine the values of a column as float64, from any tuple on.
 type Tuples interface {
 	// Read fills dst with whole tuples, components interleaved, starting at the one numbered first.
@@ -30,7 +32,7 @@ type computedBytes struct {
 }
 
 func (b computedBytes) ReadAt(p []byte, offset int64) (int, error) {
-	if err := b.tuples.Read(int(offset)/b.tupleBytes, view[float64](p)); err != nil {
+	if err := b.tuples.Read(int(offset)/b.tupleBytes, slicex.View[float64](p)); err != nil {
 		return 0, err
 	}
 	return len(p), nil

@@ -1,6 +1,10 @@
 package dataset
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/oriel-hpc/oriel/internal/slicex"
+)
 
 // This file reads a field in a type of the caller's choice. In an array's own type, the values keep all their bits.
 
@@ -20,9 +24,9 @@ func (d *Data) ReadBoxAs(f Field, box Box, t Type, dst []byte) error {
 	p.rounds = false
 	switch t {
 	case Float32:
-		_, err = readVisible(d, p, box, view[float32](dst))
+		_, err = readVisible(d, p, box, slicex.View[float32](dst))
 	case Float64:
-		_, err = readVisible(d, p, box, view[float64](dst))
+		_, err = readVisible(d, p, box, slicex.View[float64](dst))
 	default:
 		r := boxRead[float32]{data: d, program: p}
 		if r.place(box); d.HasGhosts(OnPoints) || d.HasGhosts(OnCells) || !r.isHeld() {
@@ -57,11 +61,11 @@ var typedReaders = map[Type]typedReader{
 type readerOf[T Number] struct{}
 
 func (readerOf[T]) box(d *Data, p *program, box Box, dst []byte) error {
-	_, err := readBox(d, p, box, view[T](dst), keepGhosts)
+	_, err := readBox(d, p, box, slicex.View[T](dst), keepGhosts)
 	return err
 }
 
 func (readerOf[T]) run(d *Data, p *program, piece, from int, dst []byte) error {
-	_, err := readRange(d, p, piece, from, view[T](dst))
+	_, err := readRange(d, p, piece, from, slicex.View[T](dst))
 	return err
 }

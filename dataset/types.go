@@ -2,9 +2,9 @@ package dataset
 
 import (
 	"reflect"
-	"unsafe"
 
 	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/x448/float16"
 )
 
@@ -51,13 +51,6 @@ type Number interface {
 
 func typeOf[T Number]() Type { return Type(reflect.TypeFor[T]().Name()) }
 
-// view returns the memory of s as another type. Every machine that oriel builds for is little-endian.
-func view[To, From Number](s []From) []To {
-	var from From
-	var to To
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(from)/unsafe.Sizeof(to))
-}
-
 // Decode fills dst with the values that some bytes of a column hold. It may change the bytes.
 func Decode[T Number](dst []T, raw []byte, c Column) {
 	if c.BigEndian {
@@ -70,30 +63,30 @@ func Decode[T Number](dst []T, raw []byte, c Column) {
 func decode[T Number](dst []T, raw []byte, t Type, stride int) {
 	switch t {
 	case Int8:
-		convert(dst, view[int8](raw), stride)
+		convert(dst, slicex.View[int8](raw), stride)
 	case Uint8:
 		convert(dst, raw, stride)
 	case Int16:
-		convert(dst, view[int16](raw), stride)
+		convert(dst, slicex.View[int16](raw), stride)
 	case Uint16:
-		convert(dst, view[uint16](raw), stride)
+		convert(dst, slicex.View[uint16](raw), stride)
 	case Int32:
-		convert(dst, view[int32](raw), stride)
+		convert(dst, slicex.View[int32](raw), stride)
 	case Uint32:
-		convert(dst, view[uint32](raw), stride)
+		convert(dst, slicex.View[uint32](raw), stride)
 	case Int64:
-		convert(dst, view[int64](raw), stride)
+		convert(dst, slicex.View[int64](raw), stride)
 	case Uint64:
-		convert(dst, view[uint64](raw), stride)
+		convert(dst, slicex.View[uint64](raw), stride)
 	case Float16:
-		halves := view[uint16](raw)
+		halves := slicex.View[uint16](raw)
 		for i := range dst {
 			dst[i] = T(float16.Frombits(halves[i*stride]).Float32())
 		}
 	case Float32:
-		convert(dst, view[float32](raw), stride)
+		convert(dst, slicex.View[float32](raw), stride)
 	case Float64:
-		convert(dst, view[float64](raw), stride)
+		convert(dst, slicex.View[float64](raw), stride)
 	}
 }
 

@@ -36,6 +36,11 @@ func (e *Extent) Meets(other *Extent) bool {
 	return e.Min[0] < other.Max[0] && other.Min[0] < e.Max[0] && e.Min[1] < other.Max[1] && other.Min[1] < e.Max[1] && e.Min[2] < other.Max[2] && other.Min[2] < e.Max[2]
 }
 
+// Holds reports whether a point is in the extent.
+func (e *Extent) Holds(p *[3]int) bool {
+	return e.Min[0] <= p[0] && p[0] < e.Max[0] && e.Min[1] <= p[1] && p[1] < e.Max[1] && e.Min[2] <= p[2] && p[2] < e.Max[2]
+}
+
 // Index returns the place of a sample among the extent's, x fastest.
 func (e Extent) Index(p [3]int) int {
 	dims := e.Dims()

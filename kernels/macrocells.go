@@ -3,6 +3,8 @@ package kernels
 import (
 	"context"
 	"math"
+
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // MacroSize is the edge of a macrocell, in cells.
@@ -29,7 +31,7 @@ func (m *Macrocells) At(i, j, k int) Range {
 
 // Row returns the ranges of the macrocells along x. It uses scratch as [Samples.Floats] does.
 func (m *Macrocells) Row(j, k int, scratch []Range) []Range {
-	return view[Range](m.bounds.Floats(m.rowStart(j, k), 2*m.Dims[0], view[float32](scratch)))
+	return slicex.View[Range](m.bounds.Floats(m.rowStart(j, k), 2*m.Dims[0], slicex.View[float32](scratch)))
 }
 
 func (m *Macrocells) rowStart(j, k int) int { return 2 * (k*m.Dims[1] + j) * m.Dims[0] }
@@ -52,7 +54,7 @@ func (b *Block) buildMacrocells(ctx context.Context, threads int) error {
 		lo, hi, widened, row := own[:width], own[width:2*width], own[2*width:3*width], own[3*width:]
 		for j := range m.Dims[1] {
 			b.boundColumns(lo, hi, widened, j, k)
-			b.boundRow(view[Range](row), lo, hi)
+			b.boundRow(slicex.View[Range](row), lo, hi)
 			bounds.store(m.rowStart(j, k), row)
 		}
 	})

@@ -1,11 +1,10 @@
 package kernels
 
 import (
-	"unsafe"
-
 	"github.com/x448/float16"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // Samples is an array of values in the type in which they were stored. The
@@ -64,7 +63,7 @@ func Takes(t dataset.Type) bool {
 
 // SamplesOf wraps some values without copying them.
 func SamplesOf[T Sample](values []T) Samples {
-	s := Samples{Bytes: view[byte](values)}
+	s := Samples{Bytes: slicex.View[byte](values)}
 	switch any(values).(type) {
 	case []float32:
 		s.Type = dataset.Float32
@@ -89,13 +88,6 @@ func SamplesAs(t dataset.Type, values []float32) Samples {
 	return s
 }
 
-// view returns the memory of s as another type.
-func view[To, From any](s []From) []To {
-	var from From
-	var to To
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(from)/unsafe.Sizeof(to))
-}
-
 // Len returns the number of samples.
 func (s Samples) Len() int { return len(s.Bytes) / max(s.Type.Size(), 1) }
 
@@ -116,7 +108,7 @@ func (s Samples) Float32s() (values []float32, ok bool) {
 	if s.Type != dataset.Float32 {
 		return nil, false
 	}
-	return view[float32](s.Bytes), true
+	return slicex.View[float32](s.Bytes), true
 }
 
 // Floats returns n samples, which the caller must not change. Float32 samples
@@ -131,13 +123,13 @@ func (s Samples) Floats(from, n int, scratch []float32) []float32 {
 func (s Samples) store(from int, values []float32) {
 	switch s.Encoding() {
 	case Float32:
-		copy(view[float32](s.Bytes)[from:], values)
+		copy(slicex.View[float32](s.Bytes)[from:], values)
 	case Uint8, Int8:
 		truncate(s.Bytes[from:], values)
 	case Uint16, Int16:
-		truncate(view[uint16](s.Bytes)[from:], values)
+		truncate(slicex.View[uint16](s.Bytes)[from:], values)
 	case Float16:
-		halves := view[float16.Float16](s.Bytes)[from:]
+		halves := slicex.View[float16.Float16](s.Bytes)[from:]
 		for i, v := range values {
 			halves[i] = float16.Fromfloat32(v)
 		}
@@ -202,11 +194,11 @@ func (d *Decoder) widen(i int) float32 {
 	case Int8:
 		return float32(int8(d.bytes[i]))
 	case Uint16:
-		return float32(view[uint16](d.bytes)[i])
+		return float32(slicex.View[uint16](d.bytes)[i])
 	case Int16:
-		return float32(view[int16](d.bytes)[i])
+		return float32(slicex.View[int16](d.bytes)[i])
 	case Float16:
-		return view[float16.Float16](d.bytes)[i].Float32()
+		return slicex.View[float16.Float16](d.bytes)[i].Float32()
 	}
 	return d.floats[i]
 }

@@ -91,11 +91,11 @@ func (b *meshing) addPiece(p, own Piece) {
 	}
 	inner := t.grown(t.Bricks[p.Brick].Cells, -1, -1)
 	for cell := range p.Cells.All() {
-		b.leaf, b.owned, b.finer = Leaf{p.Brick, cell}, p.Brick == own.Brick && holds(&own.Cells, &cell), b.finer[:0]
+		b.leaf, b.owned, b.finer = Leaf{p.Brick, cell}, p.Brick == own.Brick && own.Cells.Holds(&cell), b.finer[:0]
 		if b.hidden() {
 			continue
 		}
-		if len(finer) > 0 && !holds(&inner, &cell) && b.split(finer) {
+		if len(finer) > 0 && !inner.Holds(&cell) && b.split(finer) {
 			continue
 		}
 		start := first + int32(corners.Index(cell))
@@ -157,7 +157,7 @@ func (b *meshing) addLattice(brick int, corners geom.Extent) {
 		}
 		for corner := range corners.All() {
 			var value float32
-			switch inside := holds(&inner, &corner); {
+			switch inside := inner.Holds(&corner); {
 			case f.OnPoints && (inside || !b.FaceToFace):
 				value = a.Values[a.index(corner)]
 			case inside && t.Solid():

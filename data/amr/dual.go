@@ -52,7 +52,7 @@ func (c *Contour) ofCells(brick int) mesh.Geometry {
 	for k := corners.Min[2]; k < corners.Max[2]; k++ {
 		for j := corners.Min[1]; j < corners.Max[1]; j++ {
 			for at := [3]int{corners.Min[0], j, k}; at[0] < corners.Max[0]; at[0]++ {
-				if holds(&inner, &at) {
+				if inner.Holds(&at) {
 					d.addRow(brick, at, inner.Max[0]-at[0])
 					at[0] = inner.Max[0] - 1
 				} else {

@@ -41,7 +41,7 @@ func (f *Field) Smooth(l Leaf, shares geom.Vec) (value float64) {
 			continue
 		}
 		v := math.NaN()
-		if holds(&t.Bricks[l.Brick].Cells, &cell) {
+		if t.Bricks[l.Brick].Cells.Holds(&cell) {
 			v = float64(a.Values[a.index(cell)])
 		}
 		if !finite(v) {

@@ -99,7 +99,7 @@ func (b *meshing) stops(through [3]int, axis, from, to int) []int {
 	stops := []int{from, to}
 	for _, p := range b.finer {
 		other, step := b.Tree.regionOf(p), b.Tree.scaleOf(p.Brick)[axis]
-		if through[axis] = other.Min[axis]; !holds(new(other.Grow(0, 1)), &through) {
+		if through[axis] = other.Min[axis]; !new(other.Grow(0, 1)).Holds(&through) {
 			continue
 		}
 		for at := max((from+step-1)/step*step, other.Min[axis]); at <= min(to, other.Max[axis]); at += step {

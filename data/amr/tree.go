@@ -170,15 +170,11 @@ func coarsened(region geom.Extent, scale *[3]int) geom.Extent {
 	return region
 }
 
-func holds(e *geom.Extent, p *[3]int) bool {
-	return e.Min[0] <= p[0] && p[0] < e.Max[0] && e.Min[1] <= p[1] && p[1] < e.Max[1] && e.Min[2] <= p[2] && p[2] < e.Max[2]
-}
-
 // locate returns the leaf that holds a cell of the finest level. It first tries the brick of the last such search.
 func (t *Tree) locate(p [3]int, last *int) (leaf Leaf, found bool) {
-	if !holds(&t.Bricks[*last].region, &p) {
+	if !t.Bricks[*last].region.Holds(&p) {
 		n := &t.nodes[Root]
-		if !holds(&n.region, &p) {
+		if !n.region.Holds(&p) {
 			return leaf, false
 		}
 		for at := Root; n.upper != Root; n = &t.nodes[at] {

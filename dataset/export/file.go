@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // file is one that is about to be written.
@@ -37,7 +38,7 @@ func (b block) among(before, tuples int) block {
 
 // fixed returns a block that belongs to no section.
 func fixed[T dataset.Number](name string, values ...T) block {
-	return block{Array: ArrayOf(name, "", 1, values).Array, tuples: len(values), lead: view[byte](values)}
+	return block{Array: ArrayOf(name, "", 1, values).Array, tuples: len(values), lead: slicex.View[byte](values)}
 }
 
 // records returns a block whose tuples are so many bytes.

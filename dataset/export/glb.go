@@ -13,6 +13,7 @@ import (
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/bulk"
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // glbFile is a document, and the parts of its one buffer.
@@ -37,7 +38,7 @@ func (f *glbFile) addPoints(s *Section) (attributes map[string]int, origin geom.
 	places, box := valuesAs[float32](&s.Points), s.All.Bounds
 	if s.Points.Type == dataset.Float64 && box.Middle().Length() > far*box.Diagonal() {
 		origin = box.Middle()
-		bulk.Relative(places, view[float64](s.Points.Bytes), origin)
+		bulk.Relative(places, slicex.View[float64](s.Points.Bytes), origin)
 	}
 	bounded := gltf.Accessor{ComponentType: gltf.Float}
 	for axis, from := range origin { // adding 0 leaves no zero a sign, which would depend on the sections

@@ -6,9 +6,9 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // Mesh is cells over points, in memory. Particles are cells of one point.
@@ -28,7 +28,7 @@ type Array struct {
 // ArrayOf wraps some values without copying them.
 func ArrayOf[T dataset.Number](name string, on dataset.Association, components int, values []T) Array {
 	kind := dataset.Type(reflect.TypeFor[T]().Name())
-	return Array{dataset.Array{Name: name, Association: on, Type: kind, Components: components}, view[byte](values)}
+	return Array{dataset.Array{Name: name, Association: on, Type: kind, Components: components}, slicex.View[byte](values)}
 }
 
 // Tuples counts the array's points or cells.
@@ -55,7 +55,7 @@ func blockOf[T dataset.Number](name string, values []T) block {
 // valuesAs returns an array's values in some type, without a copy if that is their own.
 func valuesAs[T float32 | float64](a *Array) []T {
 	if a.Type == ArrayOf[T]("", "", 1, nil).Type {
-		return view[T](a.Bytes)
+		return slicex.View[T](a.Bytes)
 	}
 	values := make([]T, a.Tuples()*a.Components)
 	dataset.Decode(values, a.Bytes, dataset.Column{Type: a.Type})
@@ -68,20 +68,20 @@ func (a *Array) Append(values []float64) {
 	a.Bytes = slices.Grow(a.Bytes, len(values)*a.Type.Size())[:start+len(values)*a.Type.Size()]
 	switch dst := a.Bytes[start:]; a.Type {
 	case dataset.Float64:
-		copy(view[float64](dst), values)
+		copy(slicex.View[float64](dst), values)
 	case dataset.Float32:
-		narrow := view[float32](dst)
+		narrow := slicex.View[float32](dst)
 		for i, v := range values {
 			narrow[i] = float32(v)
 		}
 	case dataset.Int8, dataset.Uint8:
 		truncate(dst, values)
 	case dataset.Int16, dataset.Uint16:
-		truncate(view[uint16](dst), values)
+		truncate(slicex.View[uint16](dst), values)
 	case dataset.Int32, dataset.Uint32:
-		truncate(view[uint32](dst), values)
+		truncate(slicex.View[uint32](dst), values)
 	default:
-		truncate(view[uint64](dst), values)
+		truncate(slicex.View[uint64](dst), values)
 	}
 }
 
@@ -97,11 +97,6 @@ func truncate[T uint8 | uint16 | uint32 | uint64](dst []T, values []float64) {
 			dst[i] = T(uint64(min(v, math.MaxUint64-2047))) // the greatest float64 that fits
 		}
 	}
-}
-
-// view returns the memory of s as another type. Every machine that oriel builds for is little-endian.
-func view[To, From any](s []From) []To {
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(*new(From))/unsafe.Sizeof(*new(To)))
 }
 
 func (m *Mesh) arraysOn(on dataset.Association) []Array {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // npyFile returns the file of an array, whose values are one block.
@@ -42,7 +43,7 @@ func planNPYPoints(s *Section) (file, error) {
 	var columns [][]byte
 	for _, a := range arrays {
 		if width += a.Components; kind == dataset.Float64 {
-			a.Bytes = view[byte](valuesAs[float64](&a))
+			a.Bytes = slicex.View[byte](valuesAs[float64](&a))
 		}
 		columns = append(columns, a.Bytes)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 var plyTypes = map[dataset.Type]string{
@@ -79,7 +80,7 @@ func (e *plyElement) declare(w *sequence) {
 }
 
 func (e *plyElement) block() block {
-	size, own, columns := 4*e.corners, len(e.indices)/max(e.corners, 1), [][]byte{view[byte](e.indices)}
+	size, own, columns := 4*e.corners, len(e.indices)/max(e.corners, 1), [][]byte{slicex.View[byte](e.indices)}
 	if e.counted {
 		size, columns = size+1, slices.Insert(columns, 0, slices.Repeat([]byte{byte(e.corners)}, own))
 	}
@@ -129,7 +130,7 @@ func spread(dst []byte, stride int, src []byte, width int) {
 }
 
 func spreadRuns[Run [1]byte | [4]byte | [12]byte](dst []byte, stride int, src []byte) {
-	for i, run := range view[Run](src) {
-		view[Run](dst[i*stride:])[0] = run
+	for i, run := range slicex.View[Run](src) {
+		slicex.View[Run](dst[i*stride:])[0] = run
 	}
 }

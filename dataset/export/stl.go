@@ -8,6 +8,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 func planSTL(s *Section) (file, error) {
@@ -22,11 +23,11 @@ func planSTL(s *Section) (file, error) {
 }
 
 func (m *Mesh) writeFacets(w io.Writer) error {
-	points := view[[3]float32](valuesAs[float32](&m.Points))
+	points := slicex.View[[3]float32](valuesAs[float32](&m.Points))
 	wide := func(p [3]float32) geom.Vec { return geom.Vec{float64(p[0]), float64(p[1]), float64(p[2])} }
 	const atOnce = 1 << 11
 	var facets [][4][3]float32 // a normal and three corners
-	for some := range slices.Chunk(view[[3]int32](m.triangles().Connectivity), atOnce) {
+	for some := range slices.Chunk(slicex.View[[3]int32](m.triangles().Connectivity), atOnce) {
 		facets = facets[:0]
 		for _, corners := range some {
 			a, b, c := points[corners[0]], points[corners[1]], points[corners[2]]
@@ -36,7 +37,7 @@ func (m *Mesh) writeFacets(w io.Writer) error {
 			}
 			facets = append(facets, [4][3]float32{{float32(normal[0]), float32(normal[1]), float32(normal[2])}, a, b, c})
 		}
-		if err := writeRecords(w, len(some), view[byte](facets), make([]byte, 2*len(some))); err != nil {
+		if err := writeRecords(w, len(some), slicex.View[byte](facets), make([]byte, 2*len(some))); err != nil {
 			return err
 		}
 	}

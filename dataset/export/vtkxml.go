@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // document is one of VTK's XML files. Its arrays follow the text, raw.
@@ -120,7 +121,7 @@ func writeFrom[To, From int32 | int64](w io.Writer, values []From, start From) e
 		for i, v := range some {
 			room[i] = To(v - start)
 		}
-		if _, err := w.Write(view[byte](room[:len(some)])); err != nil {
+		if _, err := w.Write(slicex.View[byte](room[:len(some)])); err != nil {
 			return err
 		}
 	}
@@ -146,7 +147,7 @@ func planVTU(s *Section) (file, error) {
 }
 
 func (s *Section) typesBlock(name string) block {
-	return blockOf(name, view[uint8](s.Types)).among(s.Before.Cells.Cells, s.All.Cells.Cells)
+	return blockOf(name, slicex.View[uint8](s.Types)).among(s.Before.Cells.Cells, s.All.Cells.Cells)
 }
 
 // faceStreams returns the faces in the older of VTK's two layouts, which all its versions read.

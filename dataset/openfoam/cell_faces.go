@@ -7,6 +7,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/recent"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // A mesh lists the cells of each face, and drawing needs the faces of each cell. This file turns that round for a run
@@ -35,7 +36,7 @@ type faceIndex struct {
 type sides struct{ owner, neighbour []int32 }
 
 func (t *topology) readSides(from, to int, dst *sides) error {
-	dst.owner, dst.neighbour = resized(dst.owner, to-from), resized(dst.neighbour, to-from)
+	dst.owner, dst.neighbour = slicex.Resized(dst.owner, to-from), slicex.Resized(dst.neighbour, to-from)
 	// Old versions list the neighbour of a boundary face as -1.
 	inner := max(min(to, t.neighbour.count)-from, 0)
 	clear(dst.neighbour[inner:])
@@ -227,7 +228,7 @@ func (c *cellFaces) keep(length int) {
 
 // sortByCell lists the faces of each cell, in the order of the file.
 func (c *cellFaces) sortByCell(length int) {
-	starts := resized(c.starts, length+3)
+	starts := slicex.Resized(c.starts, length+3)
 	clear(starts)
 	for _, cell := range c.cells {
 		starts[cell+2]++
@@ -235,7 +236,7 @@ func (c *cellFaces) sortByCell(length int) {
 	for i := 1; i < len(starts); i++ {
 		starts[i] += starts[i-1]
 	}
-	uses := resized(c.uses, len(c.cells))
+	uses := slicex.Resized(c.uses, len(c.cells))
 	for use, cell := range c.cells {
 		uses[starts[cell+1]] = faceUse(use)
 		starts[cell+1]++

@@ -10,6 +10,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
 	"github.com/oriel-hpc/oriel/dataset/internal/text"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // polygons is some faces in memory. The points of face i are points[offsets[i]:offsets[i+1]].
@@ -75,22 +76,20 @@ func compactFaces(offsets, points *list) faceList {
 			return err
 		}
 		first, previous := starts[0], starts[0]
-		dst.offsets = resized(dst.offsets, len(starts))
+		dst.offsets = slicex.Resized(dst.offsets, len(starts))
 		for i, start := range starts {
 			if previous < 0 || start < previous || start-previous > maxFacePoints || start > int64(points.count) {
 				return fmt.Errorf("the file is corrupt: face %d does not lie within the list of the faces' points", from+max(i-1, 0))
 			}
 			dst.offsets[i], previous = int32(start-first), start
 		}
-		dst.points = resized(dst.points, int(previous-first))
+		dst.points = slicex.Resized(dst.points, int(previous-first))
 		return points.readLabels(int(first), 0, dst.points)
 	}}
 }
 
 // maxFacePoints keeps the points of the faces that are read together countable in 32 bits.
 const maxFacePoints = 1 << 14
-
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // plainFaces passes over a list of lists.
 func (l *lexer) plainFaces() (faceList, error) {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/kernels/surface"
@@ -74,7 +75,7 @@ func result[T any](c *comparison, r kernels.Rect, format Format, passes ...Pass)
 	pixels := make([]T, r.Area())
 	if c.err == nil {
 		c.note(c.Run(dst, passes...))
-		c.note(c.Context.Download(bytesOf(pixels), dst.Address))
+		c.note(c.Context.Download(slicex.View[byte](pixels), dst.Address))
 	}
 	return dst, pixels
 }
@@ -122,7 +123,7 @@ func (c *comparison) volumes(what string, layers []volume.Layer, view *kernels.V
 	r := m.Cover(view)
 	want := kernels.Image{Rect: r, Pix: make([]kernels.Pixel, r.Area())}
 	c.note(m.March(context.Background(), volume.Frame{View: *view, Far: far, Backend: kernels.Go}, want))
-	_, got := result[kernels.Pixel](c, r, Blended, c.pass(c.March(c, m, view, c.tile(far.Rect, Depths, bytesOf(far.Z)))))
+	_, got := result[kernels.Pixel](c, r, Blended, c.pass(c.March(c, m, view, c.tile(far.Rect, Depths, slicex.View[byte](far.Z)))))
 	agree(c, what, r, got, want.Pix, func(a, b kernels.Pixel) bool {
 		if b.A > 0 {
 			c.shown++
@@ -176,7 +177,7 @@ func (c *comparison) compositing(whole kernels.Rect, opaque, blended []partial, 
 	loops, r := composite.For(kernels.Go), kernels.Rect{X1: whole.X1 / samples, Y1: whole.Y1 / samples}
 	finish := func(what string, p *composite.Picture, opaque, blended []Tile) {
 		want := make([][4]byte, r.Area())
-		loops.Finish(bytesOf(want), p, 0)
+		loops.Finish(slicex.View[byte](want), p, 0)
 		_, got := result[[4]byte](c, r, Finished, c.pass(c.Finish(opaque, blended, background, samples)))
 		agree(c, what, r, got, want, equal)
 	}

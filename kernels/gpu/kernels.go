@@ -4,9 +4,9 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
-	"unsafe"
 
 	"github.com/oriel-hpc/oriel/cuda"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -133,10 +133,6 @@ type loader struct {
 	err    error
 }
 
-func bytesOf[T any](s []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(*new(T))))
-}
-
 func (l *loader) through(place func([]byte) (uint64, error), data []byte) (address uint64) {
 	if l.err == nil && len(data) > 0 {
 		address, l.err = place(data)
@@ -148,4 +144,6 @@ func (l *loader) values(s kernels.Samples) values {
 	return values{ptr[byte](l.through(l.memory.Values, s.Bytes)), int32(s.Encoding())}
 }
 
-func load[T any](l *loader, s []T) ptr[T] { return ptr[T](l.through(l.memory.Table, bytesOf(s))) }
+func load[T any](l *loader, s []T) ptr[T] {
+	return ptr[T](l.through(l.memory.Table, slicex.View[byte](s)))
+}

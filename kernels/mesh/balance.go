@@ -1,6 +1,9 @@
 package mesh
 
-import "github.com/oriel-hpc/oriel/dataset"
+import (
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
+)
 
 // A place's balance is the exclusive or of a number from each face and each solid that is there. A face's number
 // comes from its hash and lies in these bits, and a solid's lies in the others.
@@ -13,10 +16,10 @@ func ofSolid(hash uint64) uint64 { return hash &^ faceBits }
 // inner place come in pairs, which cancel in its balance. They also cancel if every solid there comes twice, but then
 // so do the solids.
 func (b *builder) markOpen() {
-	b.balances = cleared(b.balances, len(b.marks))
+	b.balances = slicex.Cleared(b.balances, len(b.marks))
 	hashes, balances := b.placeHashes(), b.balances
 	b.eachRun(func(_ dataset.CellType, from, to int, _ []int32) { balanceRun(balances, hashes, &b.Cells, from, to, 0) })
-	b.placeBalances = cleared(b.placeBalances, b.numberPlaces())
+	b.placeBalances = slicex.Cleared(b.placeBalances, b.numberPlaces())
 	ofPlaces := b.placeBalances
 	for i, place := range b.places[:len(balances)] {
 		ofPlaces[place] ^= balances[i]

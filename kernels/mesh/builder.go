@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 )
 
@@ -65,7 +66,7 @@ var builders spare.Pool[builder]
 func newBuilder(p *Part) *builder {
 	b, points := builders.Get(), len(p.Points)/3
 	b.Part, b.Triangles, b.Segments = p, b.Triangles[:0], b.Segments[:0]
-	b.marks, b.levels, b.hashes = resized(b.marks, points), resized(b.levels, points), b.hashes[:0]
+	b.marks, b.levels, b.hashes = slicex.Resized(b.marks, points), slicex.Resized(b.levels, points), b.hashes[:0]
 	b.stride = 0
 	if len(p.Types) > 0 && p.Solid(0) && p.Types[0] != dataset.Polyhedron && endOfRun(p.Types, 0) == len(p.Types) && p.Offsets[0] == 0 {
 		b.stride = int(p.Offsets[1])
@@ -84,21 +85,6 @@ func (b *builder) corners(cell int) []int32 {
 func (b *builder) release() {
 	b.Part, b.kept = nil, nil
 	builders.Put(b)
-}
-
-// resized returns n items of any value, in the memory of s if that has room.
-func resized[T any](s []T, n int) []T {
-	if n > cap(s) {
-		return make([]T, n, n+n/8) // the next part is often a little larger
-	}
-	return s[:n]
-}
-
-// cleared is resized, with items that are zero.
-func cleared[T any](s []T, n int) []T {
-	s = resized(s, n)
-	clear(s)
-	return s
 }
 
 // each loads in turn the cells that are owned, or else those that are not, and calls do for each.
@@ -134,7 +120,7 @@ func (b *builder) addSmooth(ctx context.Context, cells []chosenCell, crease floa
 func (b *builder) load(cell int) {
 	points := b.corners(cell)
 	s := b.polyhedron.shapeOf(&b.Mesh, b.Types[cell], points)
-	vertices := resized(b.vertices, s.corners(points))
+	vertices := slicex.Resized(b.vertices, s.corners(points))
 	coordinates, colors := b.Points, b.Color.Values
 	var value float32
 	if b.Color.OnCells && colors != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // Isosurface returns where a field takes a value: triangles in solids, lines in
@@ -48,7 +49,7 @@ func spans(values []float32, level float32) bool {
 
 // toPoints gives each place the mean of the cells around it, NaN aside.
 func (b *builder) toPoints(cellValues []float32) []float32 {
-	b.totals = cleared(b.totals, b.numberPlaces())
+	b.totals = slicex.Cleared(b.totals, b.numberPlaces())
 	b.cells = b.cells[:0]
 	for cell, v := range cellValues {
 		if finite(float64(v)) {
@@ -67,7 +68,7 @@ func (b *builder) toPoints(cellValues []float32) []float32 {
 			}
 		}
 	}
-	b.means = resized(b.means, len(places))
+	b.means = slicex.Resized(b.means, len(places))
 	for i, place := range b.places {
 		b.means[i] = float32(b.totals[place].sum / float64(b.totals[place].count))
 	}
@@ -180,7 +181,7 @@ func (b *builder) addContour() {
 		b.sheet(b.addContourLine)
 	case solid:
 		for _, edges := range b.polyhedron.contourOf(b.shape, b.vertices) {
-			b.loop = resized(b.loop, len(edges))
+			b.loop = slicex.Resized(b.loop, len(edges))
 			for i, e := range edges {
 				b.loop[i] = crossing(b.vertices[e.above], b.vertices[e.below])
 			}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"math"
+
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // Edges asks for the sides of a surface's polygons in place of its triangles. They have no values and no ids, and a
@@ -125,7 +127,7 @@ func (b *builder) finishEdges() Geometry {
 	b.dropRepeatedSheets()
 	var count int
 	b.numbers, count = b.table.number(b.numbers, t.sideSums, len(t.sideSums))
-	t.meetings = cleared(t.meetings, count)
+	t.meetings = slicex.Cleared(t.meetings, count)
 	for i, number := range b.numbers {
 		if of, m := &t.sheets[t.sides[i].sheet], &t.meetings[number]; !of.repeated {
 			m.first, m.second, m.count, m.owned = int32(i), m.first, m.count+1, m.owned || of.owned

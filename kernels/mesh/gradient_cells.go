@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // cellsAround sums up the ways from a place to the centres of the cells around it.
@@ -22,7 +23,7 @@ type cellsAround struct {
 // that stays right in a boundary layer on a curved wall. But it could flatten a tetrahedron, a pyramid or a triangle,
 // so those do take the least squares over the cells around their corners. Solids see only solids, and sheets only sheets.
 func (d *Differentiator) AtCells(fields [][]float64, wanted []bool) []Gradient {
-	d.gradients = cleared(d.gradients, len(d.Types)*len(fields))
+	d.gradients = slicex.Cleared(d.gradients, len(d.Types)*len(fields))
 	s := cellSums{Differentiator: d, fields: fields, wanted: wanted, squares: slices.ContainsFunc(d.Types, isPointed)}
 	groups := groupsByHoles(fields)
 	for s.of = 1; s.of <= 3; s.of++ {
@@ -58,8 +59,8 @@ func (s *cellSums) counts(cell int) bool {
 // products with themselves, as spreads, and with the values, as moments.
 func (s *cellSums) sumUp() {
 	n := len(s.group)
-	if s.hubs, s.means = cleared(s.hubs, s.Places), cleared(s.means, s.Places*n); s.squares {
-		s.spreads, s.moments = cleared(s.spreads, s.Places), cleared(s.moments, s.Places*n)
+	if s.hubs, s.means = slicex.Cleared(s.hubs, s.Places), slicex.Cleared(s.means, s.Places*n); s.squares {
+		s.spreads, s.moments = slicex.Cleared(s.spreads, s.Places), slicex.Cleared(s.moments, s.Places*n)
 	}
 	values := make([]float64, n)
 	for cell := range s.Types {

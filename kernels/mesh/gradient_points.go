@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // Gradient is a sum of weighted gradients.
@@ -29,7 +30,7 @@ func (g *Gradient) Along(axis int) float64 {
 // weighted by the volume that the corner's edges span, which on a curvilinear grid gives central differences.
 // Where solids and sheets meet, only the solids count.
 func (d *Differentiator) AtPoints(fields [][]float64, wanted []bool, byVolume bool) []Gradient {
-	d.gradients = cleared(d.gradients, d.Places*len(fields))
+	d.gradients = slicex.Cleared(d.gradients, d.Places*len(fields))
 	s := pointSums{Differentiator: d, fields: fields, wanted: wanted, byVolume: byVolume}
 	mixed := bits.OnesCount8(d.dimensionsPresent()) > 1
 	if mixed {
@@ -64,7 +65,7 @@ func (s *pointSums) addHexahedra(from, to int) int {
 
 // findHighest gives each place the highest dimension of the cells around it.
 func (d *Differentiator) findHighest() {
-	d.highest = cleared(d.highest, d.Places)
+	d.highest = slicex.Cleared(d.highest, d.Places)
 	for cell := range d.Types {
 		for _, p := range d.Corners(cell) {
 			d.highest[d.Place[p]] = max(d.highest[d.Place[p]], d.dimension(cell))

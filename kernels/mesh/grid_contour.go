@@ -8,6 +8,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // GridContour finds isosurfaces in a box of a solid grid's cells, without making cells of them. Its triangles face the lower
@@ -100,11 +101,11 @@ func (g *GridContour) Find(values []float32) {
 	g.Points, g.Triangles, g.Cells, g.crossings = g.Points[:0], g.Triangles[:0], g.Cells[:0], g.crossings[:0]
 	g.points = geom.Extent{Max: [3]int{len(g.Places[0]), len(g.Places[1]), len(g.Places[2])}}
 	width, height, depth := g.points.Max[0], g.points.Max[1], g.points.Max[2]
-	g.words, g.finite, g.levels = width/64+2, true, resized(g.levels, len(values))
+	g.words, g.finite, g.levels = width/64+2, true, slicex.Resized(g.levels, len(values))
 	for i := range g.levels {
 		l := &g.levels[i]
-		l.value, l.above = values[i], resized(l.above, g.words*height*depth)
-		l.edges[0], l.edges[1] = cleared(l.edges[0], width*height), cleared(l.edges[1], width*height)
+		l.value, l.above = values[i], slicex.Resized(l.above, g.words*height*depth)
+		l.edges[0], l.edges[1] = slicex.Cleared(l.edges[0], width*height), slicex.Cleared(l.edges[1], width*height)
 		for row := range height * depth {
 			g.finite = bulk.AtLeast(l.above[row*g.words:][:g.words], g.Values[row*width:][:width], l.value) && g.finite
 		}

@@ -3,6 +3,8 @@ package mesh
 import (
 	"math"
 	"math/bits"
+
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // Places, faces and cells are told apart by hashes of 64 bits. That of a face or a cell is the sum of its places'.
@@ -23,7 +25,7 @@ func scramble(a, b uint64) uint64 {
 // placeHashes returns the hash of each point.
 func (b *builder) placeHashes() []uint64 {
 	if len(b.hashes) == 0 {
-		b.hashes = resized(b.hashes, len(b.Points)/3)
+		b.hashes = slicex.Resized(b.hashes, len(b.Points)/3)
 		hashes, points := b.hashes, b.Points
 		for i := range hashes {
 			hashes[i] = (*Point)(points[3*i : 3*i+3]).get().hash()
@@ -44,10 +46,10 @@ type table struct {
 // number returns the number of each of some hashes, in the memory of numbers if that has room, and counts the distinct
 // ones. It is quickest if there are no more than expected.
 func (t *table) number(numbers []int32, hashes []uint64, expected int) (_ []int32, count int) {
-	numbers = resized(numbers, len(hashes))
+	numbers = slicex.Resized(numbers, len(hashes))
 	for {
-		t.slots = cleared(t.slots, 2<<bits.Len(uint(expected)))
-		t.distinct = resized(t.distinct, len(t.slots)/2)
+		t.slots = slicex.Cleared(t.slots, 2<<bits.Len(uint(expected)))
+		t.distinct = slicex.Resized(t.distinct, len(t.slots)/2)
 		if count = t.fill(numbers, hashes); count >= 0 {
 			return numbers, count
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/quadfit"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // This file takes Laplacians, by a fit to the points or cells around each one. Where the nearest ring of those is not enough,
@@ -71,7 +72,7 @@ type use struct{ cell, corner int32 }
 
 func (n *neighborhood) begin(d *Differentiator, onCells bool) {
 	n.d, n.onCells, n.search = d, onCells, 0
-	n.seen, n.searched, n.starts = cleared(n.seen, max(d.Places, len(d.Types))), cleared(n.searched, d.Places), cleared(n.starts, d.Places+2)
+	n.seen, n.searched, n.starts = slicex.Cleared(n.seen, max(d.Places, len(d.Types))), slicex.Cleared(n.searched, d.Places), slicex.Cleared(n.starts, d.Places+2)
 	n.centres = n.centres[:0]
 	for cell := range d.Types {
 		corners := d.distinctCorners(cell)
@@ -86,7 +87,7 @@ func (n *neighborhood) begin(d *Differentiator, onCells bool) {
 	for i := 1; i < len(n.starts); i++ {
 		n.starts[i] += n.starts[i-1]
 	}
-	n.uses = resized(n.uses, int(n.starts[len(n.starts)-1]))
+	n.uses = slicex.Resized(n.uses, int(n.starts[len(n.starts)-1]))
 	for cell := range d.Types {
 		for corner, p := range d.distinctCorners(cell) {
 			next := &n.starts[d.Place[p]+1]

@@ -6,6 +6,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 )
 
@@ -68,10 +69,10 @@ var binScratches spare.Pool[binScratch]
 func (b *bins) build(m *Mesh, share float32) {
 	s := binScratches.Get()
 	defer binScratches.Put(s)
-	s.boxes = resized(s.boxes, len(m.Types))
+	s.boxes = slicex.Resized(s.boxes, len(m.Types))
 	m.Reaches(s.boxes, 0, share)
 	sizes := b.measure(s.boxes)
-	s.entries, s.before = resized(s.entries, len(s.boxes)), [3][slots + 1]int32{}
+	s.entries, s.before = slicex.Resized(s.entries, len(s.boxes)), [3][slots + 1]int32{}
 	for cell := range s.entries {
 		lo, hi := b.ticksAt(&s.boxes[cell].Lo), b.ticksAt(&s.boxes[cell].Hi)
 		s.entries[cell] = entryOf(lo, hi, int32(cell))
@@ -141,7 +142,7 @@ func (b *bins) binAt(t ticks) (x, y, z int) {
 // fill sorts the cells' entries into so many bins, unless that takes more than some.
 func (b *bins) fill(s *binScratch, count, most int) bool {
 	cells := len(s.boxes)
-	s.entries, s.bins = s.entries[:cells], resized(s.bins, cells)
+	s.entries, s.bins = s.entries[:cells], slicex.Resized(s.bins, cells)
 	for cell, e := range s.entries {
 		x0, y0, z0 := b.binAt(e.lo)
 		x1, y1, z1 := b.binAt(mirrored(e.hi))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // This file looks for several places abreast, so that they share their waits for memory and their vector loops.
@@ -81,7 +82,7 @@ func (l *Locator) Within(s *Search) (lanes Lanes) {
 	for i, lane := range s.tried[:s.waiting] {
 		switch t, spot := &s.trials[i], &s.Spots[lane]; t.verdict {
 		case within:
-			spot.Weights = resized(spot.Weights, len(t.weights))
+			spot.Weights = slicex.Resized(spot.Weights, len(t.weights))
 			*(*[8]float64)(spot.Weights), lanes = t.weights, lanes|1<<lane
 		case notWithin:
 		default:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // This file weighs a cell's points for a place in it. Cells with VTK's own shape functions are interpolated by those.
@@ -40,7 +41,7 @@ func (l *Locator) fit(cell int, at vec, s *Spot) float64 {
 func (s *Spot) weighSolid(m *Mesh, cell int, at vec) float64 {
 	kind, corners := m.Types[cell], m.Corners(cell)
 	if s.Cell, s.InSheet = cell, false; kind == dataset.Tetrahedron {
-		s.Points, s.Weights = corners, resized(s.Weights, 4)
+		s.Points, s.Weights = corners, slicex.Resized(s.Weights, 4)
 		return weighTetrahedron((*[4]float64)(s.Weights), m.point(corners[0]).wide(), m.point(corners[1]).wide(), m.point(corners[2]).wide(), m.point(corners[3]).wide(), at)
 	}
 	if int(kind) < len(asHexahedron) && asHexahedron[kind] != nil {
@@ -105,7 +106,7 @@ func (s *Spot) weighAsHexahedron(m *Mesh, corners []int32, order *[8]uint8, at v
 	if !solved {
 		return 0, false
 	}
-	s.Points, s.Weights = corners, resized(s.Weights, len(order))
+	s.Points, s.Weights = corners, slicex.Resized(s.Weights, len(order))
 	weights, rest := (*[8]float64)(s.Weights), vec{1 - x.x, 1 - x.y, 1 - x.z}
 	*weights = [8]float64{}
 	edge := func(first int, weight float64) {
@@ -135,7 +136,7 @@ func (s *Spot) load(m *Mesh, kind dataset.CellType, points []int32) *shape {
 			s.Points[i] = points[corner]
 		}
 	}
-	s.Weights = cleared(s.Weights, len(s.Points))
+	s.Weights = slicex.Cleared(s.Weights, len(s.Points))
 	return shape
 }
 

@@ -1,6 +1,9 @@
 package mesh
 
-import "github.com/oriel-hpc/oriel/dataset"
+import (
+	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
+)
 
 // Verdicts says whether a cell passes, for each union of the bits that its points are marked with.
 type Verdicts [256]bool
@@ -20,7 +23,7 @@ var anyCell = NewVerdicts(func(uint8) bool { return true })
 func KeepMarked(c *dataset.Cells, marks []uint8, passes *Verdicts) []int32 {
 	b := builders.Get()
 	defer b.release()
-	b.cells = resized(b.cells, len(c.Types))[:0]
+	b.cells = slicex.Resized(b.cells, len(c.Types))[:0]
 	for from := 0; from < len(c.Types); {
 		to := endOfRun(c.Types, from)
 		b.cells, from = appendMarked(b.cells, c, from, to, marks, passes), to

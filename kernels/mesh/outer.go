@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // featureAngle is the sharpest bend, in degrees, that a surface is smoothed over.
@@ -71,7 +72,7 @@ func (s *shape) faceHash(face []int, points []int32, hashes []uint64) (sum uint6
 // nearOwned marks the wanted places of some cells, and keeps in place the cells that have one. The far side of the
 // ghosts is open only because the part ends there, and is not wanted.
 func (b *builder) nearOwned(cells []int32) []int32 {
-	b.placeMarks = cleared(b.placeMarks, len(b.placeBalances))
+	b.placeMarks = slicex.Cleared(b.placeMarks, len(b.placeBalances))
 	marks, ofPlaces, places, some := b.marks, b.placeMarks, b.places, false
 	for _, cell := range cells {
 		if b.owns(int(cell)) {
@@ -114,7 +115,7 @@ func (b *builder) findOuterFaces(cells []chosenCell) {
 	}
 	var distinct int
 	b.numbers, distinct = b.table.number(b.numbers, b.sums, len(b.sums))
-	b.unpaired = cleared(b.unpaired, distinct)
+	b.unpaired = slicex.Cleared(b.unpaired, distinct)
 	for i, face := range b.faces {
 		if twin := &b.unpaired[b.numbers[i]]; twin.bit == 0 {
 			*twin = face

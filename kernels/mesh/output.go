@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 )
 
@@ -82,7 +83,7 @@ var makers spare.Pool[maker]
 
 func newMaker(in *Data) *maker {
 	m := makers.Get()
-	m.in, m.Points, m.Fields, m.values = in, in.Points, slices.Clone(in.Fields), resized(m.values, len(in.Fields))
+	m.in, m.Points, m.Fields, m.values = in, in.Points, slices.Clone(in.Fields), slicex.Resized(m.values, len(in.Fields))
 	m.Types, m.From, m.Connectivity, m.Offsets = m.Types[:0], m.From[:0], m.Connectivity[:0], append(m.Offsets[:0], 0)
 	m.crossings.slots = m.crossings.slots[:0]
 	return m
@@ -234,7 +235,7 @@ func (m *maker) insideOut(s *shape) bool {
 
 // finish returns the cells with only the points that they use. It is the last use of the maker.
 func (m *maker) finish() (out Output) {
-	used, number := m.used[:0], cleared(m.number, len(m.Points)/3) // one more than each point's new number, or 0
+	used, number := m.used[:0], slicex.Cleared(m.number, len(m.Points)/3) // one more than each point's new number, or 0
 	out.Connectivity = make([]int32, len(m.Connectivity))
 	for i, point := range m.Connectivity {
 		if number[point] == 0 {

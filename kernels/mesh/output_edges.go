@@ -1,6 +1,10 @@
 package mesh
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/oriel-hpc/oriel/internal/slicex"
+)
 
 // edgePoints remembers the point that has been added on each of some edges. It is several times quicker than a map, and
 // keeps its memory from one mesh to the next.
@@ -14,7 +18,7 @@ type edgePoint struct{ lesser, greater, point int32 }
 
 // reset forgets all, and makes room for about so many.
 func (e *edgePoints) reset(expected int) {
-	e.slots, e.used = cleared(e.slots, 2<<bits.Len(uint(expected))), 0
+	e.slots, e.used = slicex.Cleared(e.slots, 2<<bits.Len(uint(expected))), 0
 }
 
 // slot returns the one that has an edge, or else the one that is to.

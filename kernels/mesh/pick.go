@@ -5,6 +5,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/bulk"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // keptTypes returns the types of the cells, with EmptyCell for those that lack a place or a value, or fail the threshold.
@@ -51,7 +52,7 @@ func (b *builder) dropOutside(f Field, lo, hi float32) {
 
 func (b *builder) dropPoint(i int) {
 	if len(b.dropped) == 0 {
-		b.dropped = cleared(b.dropped, len(b.Points)/3)
+		b.dropped = slicex.Cleared(b.dropped, len(b.Points)/3)
 	}
 	b.dropped[i] = 1
 }
@@ -89,7 +90,7 @@ func (b *builder) eachRun(do func(kind dataset.CellType, from, to int, points []
 
 // cellsMarked lists the kept cells that pass by their points' marks. The list lasts until the next call.
 func (b *builder) cellsMarked(passes *Verdicts) []int32 {
-	b.cells = resized(b.cells, len(b.Types))[:0]
+	b.cells = slicex.Resized(b.cells, len(b.Types))[:0]
 	b.eachRun(func(_ dataset.CellType, from, to int, _ []int32) {
 		b.cells = appendMarked(b.cells, &b.Cells, from, to, b.marks, passes)
 	})
@@ -129,7 +130,7 @@ func (b *builder) choose(cell int32, owned bool) {
 // numberCells numbers some cells from 0, in order. Solids and polygons that have the same type and places, in any
 // order, get the same number. The list lasts until the next call.
 func (b *builder) numberCells(cells []int32) []int32 {
-	b.sums = resized(b.sums, len(cells))
+	b.sums = slicex.Resized(b.sums, len(cells))
 	if 8*len(cells) > len(b.marks) { // or else most points are not needed
 		b.placeHashes()
 	}

@@ -1,6 +1,10 @@
 package mesh
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/oriel-hpc/oriel/internal/slicex"
+)
 
 // mostCorners bounds a polygon or a polyhedron, since splitting a concave one takes quadratic time.
 const mostCorners = 1 << 16
@@ -70,7 +74,7 @@ func (s *shape) split(loop []vertex, emit func(a, b, c vertex)) {
 
 // indexed returns a loop of n vertices, in the memory of another, whose values are their indices.
 func indexed(loop []vertex, n int, at func(i int) xyz) []vertex {
-	loop = resized(loop, n)
+	loop = slicex.Resized(loop, n)
 	for i := range loop {
 		loop[i] = vertex{at: at(i), value: float32(i)}
 	}

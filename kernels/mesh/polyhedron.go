@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // polyhedron gives one such cell after another a shape of its own. All its slices are scratch space.
@@ -30,13 +31,13 @@ func (h *polyhedron) shapeOf(m *Mesh, kind dataset.CellType, points []int32) *sh
 
 // load makes the shape that has a corner for each place among a polyhedron's points.
 func (h *polyhedron) load(m *Mesh, points []int32) *shape {
-	h.hashes = resized(h.hashes, len(points))
+	h.hashes = slicex.Resized(h.hashes, len(points))
 	for i, p := range points {
 		h.hashes[i] = m.point(p).hash()
 	}
 	h.numbers, _ = h.table.number(h.numbers, h.hashes, len(points))
-	h.form, h.irregular, h.order, h.faces = solid, true, resized(h.order, len(points))[:0], h.faces[:0]
-	h.corners = resized(h.corners, len(points))
+	h.form, h.irregular, h.order, h.faces = solid, true, slicex.Resized(h.order, len(points))[:0], h.faces[:0]
+	h.corners = slicex.Resized(h.corners, len(points))
 	for i, number := range h.numbers {
 		if h.corners[i] = int(number); int(number) == len(h.order) {
 			h.order = append(h.order, i)
@@ -137,7 +138,7 @@ func (h *polyhedron) contour(v []vertex) []contourLoop {
 			h.splitIndexed(h.loop, func(a, b, c int) { h.links = linkCrossings(h.links, []int{face[a], face[b], face[c]}, above) })
 		}
 	}
-	h.edges = resized(h.edges, len(h.links))
+	h.edges = slicex.Resized(h.edges, len(h.links))
 	h.loops = joinLinks(h.loops[:0], h.edges, h.links)
 	return joinHoles(h.loops, func(e edge) xyz { return crossing(v[e.above], v[e.below]).at })
 }

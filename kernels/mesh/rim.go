@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // Rim takes cells a run at a time, in any order and from any goroutine, and finds the points whose faces do not all pair
@@ -38,7 +39,7 @@ func (b Balance) Open() bool { return b&faceBits != 0 || b == 0 }
 func (r *Rim) Add(cells *dataset.Cells, numbers []int32, firstPoint, firstCell int) (bytes int64) {
 	b := builders.Get()
 	defer b.release()
-	b.hashes, b.balances = resized(b.hashes, len(numbers)), cleared(b.balances, len(numbers))
+	b.hashes, b.balances = slicex.Resized(b.hashes, len(numbers)), slicex.Cleared(b.balances, len(numbers))
 	for i, number := range numbers {
 		b.hashes[i] = scramble(uint64(firstPoint)+uint64(number), 1)
 	}
@@ -49,7 +50,7 @@ func (r *Rim) Add(cells *dataset.Cells, numbers []int32, firstPoint, firstCell i
 	}
 	b.marks = b.marks[:0] // those that are used, which matters only where there is no balance
 	if slices.Contains(b.balances, 0) {
-		b.marks = cleared(b.marks, len(numbers))
+		b.marks = slicex.Cleared(b.marks, len(numbers))
 		for _, point := range cells.Connectivity {
 			b.marks[point] = 1
 		}

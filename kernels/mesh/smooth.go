@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // mostNeighbours bounds the triangles that one normal is averaged from, or the
@@ -46,7 +48,7 @@ type wedge struct {
 // smooth gives each corner of the first count triangles the mean of the normals that meet there, weighted by angle.
 // Triangles that differ by more than crease degrees keep a sharp edge between them.
 func (s *smoother) smooth(triangles []Triangle, count int, crease float64) {
-	s.facets = resized(s.facets, len(triangles))
+	s.facets = slicex.Resized(s.facets, len(triangles))
 	for i := range triangles {
 		s.facets[i].measure(&triangles[i])
 	}
@@ -97,14 +99,14 @@ func (f *facet) measure(t *Triangle) {
 }
 
 func (s *smoother) findHubs(triangles []Triangle) {
-	s.hashes = resized(s.hashes, 3*len(triangles))
+	s.hashes = slicex.Resized(s.hashes, 3*len(triangles))
 	for i := range triangles {
 		at, hashes := &triangles[i].At, s.hashes[3*i:3*i+3]
 		hashes[0], hashes[1], hashes[2] = at[0].get().hash(), at[1].get().hash(), at[2].get().hash()
 	}
 	var count int
 	s.hubOf, count = s.table.number(s.hubOf, s.hashes, len(triangles))
-	s.hubs = cleared(s.hubs, count)
+	s.hubs = slicex.Cleared(s.hubs, count)
 	for i := len(s.facets) - 1; i >= 0; i-- {
 		normal, hubs := s.facets[i].normal, s.hubOf[3*i:3*i+3]
 		s.hubs[hubs[0]].normal, s.hubs[hubs[1]].normal, s.hubs[hubs[2]].normal = normal, normal, normal

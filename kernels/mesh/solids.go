@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // Solids is cells as closed shells of triangles, which rays pass through to draw a volume. Two that share a face split
@@ -108,7 +109,7 @@ func (b *builder) solidsShown(box geom.Box, shows func(lo, hi float32) bool) []i
 
 // addShells gives s some cells, and returns the points that they use.
 func (b *builder) addShells(s *Solids, cells []int32) (used []int32) {
-	b.numbers = cleared(b.numbers, len(b.marks)) // one more than each point's new number, or 0
+	b.numbers = slicex.Cleared(b.numbers, len(b.marks)) // one more than each point's new number, or 0
 	s.starts, s.shellOf = make([]int32, len(cells)+1), make([]int32, len(cells))
 	s.corners = make([]int32, 0, len(cells)*b.stride)
 	known := map[string]int32{}

@@ -1,6 +1,10 @@
 package mesh
 
-import "math"
+import (
+	"math"
+
+	"github.com/oriel-hpc/oriel/internal/slicex"
+)
 
 // cellNormals returns the direction in which the values on cells change in each of some.
 func (b *builder) cellNormals(cells []int32) []Point {
@@ -14,7 +18,7 @@ func (b *builder) cellNormals(cells []int32) []Point {
 // pointNormals returns the direction in which the values on points change at each of some, from the cells around it.
 func (b *builder) pointNormals(points []int32) []Point {
 	sums := make([]vec, b.numberPlaces())
-	b.placeMarks = cleared(b.placeMarks, len(sums))
+	b.placeMarks = slicex.Cleared(b.placeMarks, len(sums))
 	for _, point := range points {
 		b.placeMarks[b.places[point]] = 1
 	}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"math"
 	"sort"
-	"unsafe"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -82,13 +82,13 @@ func (s *Setup) newGrid(b *kernels.Block) grid {
 	case dataset.Uint8:
 		use(&g, b.Values.Bytes)
 	case dataset.Int8:
-		use(&g, view[int8](b.Values.Bytes))
+		use(&g, slicex.View[int8](b.Values.Bytes))
 	case dataset.Uint16:
-		use(&g, view[uint16](b.Values.Bytes))
+		use(&g, slicex.View[uint16](b.Values.Bytes))
 	case dataset.Int16:
-		use(&g, view[int16](b.Values.Bytes))
+		use(&g, slicex.View[int16](b.Values.Bytes))
 	case dataset.Float32:
-		use(&g, view[float32](b.Values.Bytes))
+		use(&g, slicex.View[float32](b.Values.Bytes))
 	default:
 		use(&g, b.Values.Floats(0, b.Values.Len(), make([]float32, b.Values.Len())))
 	}
@@ -102,10 +102,6 @@ func use[T sample](g *grid, values []T) {
 
 type sample interface {
 	uint8 | int8 | uint16 | int16 | float32
-}
-
-func view[T sample](bytes []byte) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(bytes))), uintptr(len(bytes))/unsafe.Sizeof(T(0)))
 }
 
 // crossing is a ray's progress along one axis of a grid.

@@ -3,9 +3,9 @@ package surface
 import (
 	"math/bits"
 	"sync"
-	"unsafe"
 
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
@@ -198,15 +198,9 @@ func (b *batch) offer(p *palette) {
 	}
 }
 
-// as returns the memory of s as another type.
-func as[To, From any](s []From) []To {
-	var to To
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(s[0])/unsafe.Sizeof(to))
-}
-
 // prefetch starts to bring s into the cache, on a vector back end.
 func prefetch[T any](c *canvas, s []T) {
-	if bytes := as[byte](s); c.batch != nil && len(bytes) > 0 {
+	if bytes := slicex.View[byte](s); c.batch != nil && len(bytes) > 0 {
 		c.batch.stages.prefetch(&bytes[0], len(bytes))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -64,7 +65,7 @@ func (b *batch) sample(block *kernels.Block) {
 }
 
 func copyCorners[T uint8 | uint16 | uint32](b *batch, block *kernels.Block) {
-	corners, samples := as[[8]T](b.stored[:])[:b.count], as[T](block.Values.Bytes)
+	corners, samples := slicex.View[[8]T](b.stored[:])[:b.count], slicex.View[T](block.Values.Bytes)
 	strides, dims, first := block.Strides(), block.Stored.Dims(), block.Offset(0, 0, 0)
 	x, y, z := strides[0], strides[1], strides[2]
 	for i := range corners {
@@ -77,7 +78,7 @@ func copyCorners[T uint8 | uint16 | uint32](b *batch, block *kernels.Block) {
 
 // widen points the batch's samples to the first of those that it has stored from a block, as float32.
 func (b *batch) widen(block *kernels.Block, count int) {
-	stored := kernels.Samples{Type: block.Values.Type, Bytes: as[byte](b.stored[:])}
+	stored := kernels.Samples{Type: block.Values.Type, Bytes: slicex.View[byte](b.stored[:])}
 	b.samples = unsafe.SliceData(stored.Floats(0, count, b.widened[:]))
 }
 

@@ -3,6 +3,7 @@ package surface
 import (
 	"math/bits"
 
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -85,7 +86,7 @@ func (l *lattice) loadWindow(b *batch, at index, level float64) {
 }
 
 func copyWindow[T uint8 | uint16 | uint32](b *batch, block *kernels.Block, offsets *[3][8]int) {
-	rows, samples, x := as[[8][8]T](b.stored[:])[:windowSide], as[T](block.Values.Bytes), &offsets[0]
+	rows, samples, x := slicex.View[[8][8]T](b.stored[:])[:windowSide], slicex.View[T](block.Values.Bytes), &offsets[0]
 	for k := range rows {
 		for j := range windowSide {
 			row, first := &rows[k][j], offsets[1][j]+offsets[2][k]
