@@ -129,3 +129,12 @@ func TestASavedJobKeepsItsFiltersBesideItsFiles(t *testing.T) {
 		}
 	})
 }
+
+func TestTheBoxRoundAFiltersInputStaysInView(t *testing.T) {
+	f, one := newFolder(t), promise.Config{Ranks: 1}
+	const small = ofRamp + "[source.a]\nfilter = 'clip'\nradius = 1.5\n[[layer]]\nsource = 'a'\n"
+	// The second layer shows nothing, but has the camera frame all of the data.
+	if !bytes.Equal(f.drawHere(one, small), f.drawHere(one, small+"[[layer]]\nkind = 'surface'\nthreshold = [-2, -1]")) {
+		t.Error("the camera frames the filter's output alone")
+	}
+}

@@ -101,6 +101,9 @@ func newCompletion(settings Settings, sources []Source) (*completion, error) {
 	for i := range c.drafts {
 		c.drafts[i].isAlone = !slices.ContainsFunc(c.drafts, func(other layerDraft) bool { return other.Index != i && other.Kind.ShowsField() })
 	}
+	if marked := c.marked(); marked != nil {
+		marked.wantsBounds = true
+	}
 	c.askProjections()
 	return c, nil
 }

@@ -52,9 +52,6 @@ func (f Figure) Complete(ctx context.Context, data FigureData) (*FigureLook, err
 		if err != nil {
 			return nil, f.InPanel(i, err)
 		}
-		if marked := c.marked(); marked != nil && marked.count > 0 {
-			subjects[i].box = subjects[i].box.Union(marked.bounds)
-		}
 	}
 	if setting.Or(f.Layout.ShareColors, true) {
 		colors.share()
@@ -86,9 +83,6 @@ func (f *Figure) surveyed(ctx context.Context, data FigureData) (panels []*compl
 		if panels[i], err = newCompletion(settings, data.Sources); err != nil {
 			return nil, f.InPanel(i, err)
 		}
-		if marked := panels[i].marked(); marked != nil {
-			marked.wantsBounds = true
-		}
 		all = append(all, panels[i].surveys...)
 	}
 	if !slices.ContainsFunc(all, (*survey).isWanted) {
@@ -109,18 +103,6 @@ func (f *Figure) surveyed(ctx context.Context, data FigureData) (panels []*compl
 		s.conclude()
 	}
 	return panels, err
-}
-
-// marked returns the source that a panel's filter is made from, if the camera is to keep the box round that in view.
-func (c *completion) marked() *survey {
-	s := c.drafts[0].data
-	if s.Filter == nil || c.Image.panelEm == 0 || c.Image.Axes != axesBox || c.Image.Box != nil || c.Camera.Eye != nil {
-		return nil
-	}
-	for s.Filter != nil {
-		s = c.surveys[s.Filter.Source]
-	}
-	return s
 }
 
 // arrange gives the panels their areas. That needs their colour bars, which a look in a provisional size tells.

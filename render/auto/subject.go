@@ -57,6 +57,9 @@ func (c *completion) subject() (s subject) {
 			shown = append(shown, d)
 		}
 	}
+	if marked := c.marked(); marked != nil && marked.count > 0 {
+		s.box = s.box.Union(marked.bounds)
+	}
 	if c.Image.Box != nil {
 		s.box = *boxOf(c.Image.Box)
 	}
@@ -99,4 +102,19 @@ func (c *completion) frame(subject subject, poses []Pose) (notes []string) {
 	}
 	c.Camera.complete(subject, c.Image, poses)
 	return notes
+}
+
+// marked returns the source that the first layer's filter is made from, if the camera is to keep the box round that in view.
+func (c *completion) marked() *survey {
+	if len(c.drafts) == 0 {
+		return nil
+	}
+	s := c.drafts[0].data
+	if s.Filter == nil || c.Image.Axes != axesBox || c.Image.Box != nil || c.Camera.Eye != nil {
+		return nil
+	}
+	for s.Filter != nil {
+		s = c.surveys[s.Filter.Source]
+	}
+	return s
 }
