@@ -270,7 +270,7 @@ func refusals(t *testing.T, u user) {
 		{"", `log = "no/such/folder/\u0000"`, "control character", 2},
 		{"", `options = ["--out=x"]`, "slurm.log", 2},
 		{"", `options = ["--quiet"]`, "--dry-run", 2},
-		{"", `time = "banana"`, "job.toml, line 22: slurm.time", 2},
+		{"", `time = "banana"`, "job.toml, line 23: slurm.time", 2},
 		{"", "time = '2'\nwarn_seconds = 120", "as it starts", 2},
 		{"", `memory = "lots"`, `"64G"`, 2},
 		{"", `setup = ["echo 'a"]`, "not a whole shell command", 2},

@@ -100,8 +100,9 @@ func (c *Cache) finish(entry *Entry, began time.Time) {
 		c.remove(entry)
 	}
 	c.mu.Unlock()
-	close(entry.Built)
+	// The builder lets go first, or a state whose users had finished might seem in use, and another be evicted for it.
 	c.release(entry)
+	close(entry.Built)
 	c.background.Add(-1)
 }
 
