@@ -111,7 +111,7 @@ def layer(*keys: str) -> str:
     return "\n".join(["[[layer]]", f"colors = {COLORS}", *keys, PICTURE])
 
 
-DRAWN_LINES, TUBES = (STREAMLINES + layer('source = "lines"', 'field = "velocity.x"', look) for look in ("shade = false", f"radius = {TUBE}"))
+DRAWN_LINES, TUBES = (STREAMLINES + layer('source = "lines"', 'field = "velocity.x"', look) for look in ("shade = false\nline_width = 1", f"radius = {TUBE}"))
 EDGES = 'edges = true\nedge_color = "black"'
 BALLS_AND_STICKS = f'kind = "particles"\nradius = {BALL}\nbond_radius = {STICK}'
 
