@@ -33,6 +33,9 @@ func latticeOf(r record, c component) (l lattice, err error) {
 	}
 	spacing, offset := r.attribute("gridSpacing").numbers, r.attribute("gridGlobalOffset").numbers
 	units, position := r.attribute("gridUnitSI").numbers, c.attribute("position").numbers
+	if len(labels) == 0 {
+		return l, fmt.Errorf("%s has no axisLabels; if it comes from a stream, give the writer the parameter MarshalMethod=BP", c.path)
+	}
 	if len(spacing) < l.axes || len(labels) != l.axes {
 		return l, fmt.Errorf("%s has %d axes, but %d values in gridSpacing and %d in axisLabels", c.path, l.axes, len(spacing), len(labels))
 	}
