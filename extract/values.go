@@ -107,8 +107,7 @@ func (f *Field) Read(ctx context.Context, s Selection) (values []byte, err error
 	if most := allocation.Current().Memory / 2; int64(size) > most {
 		return nil, fault.Inputf("its %d MiB pass the %d MiB that rank 0 can hold; fetch a region of it, or map a function over its patches", size>>20, most>>20)
 	}
-	values = make([]byte, size)
-	hugepage.Advise(values)
+	values = hugepage.Make[byte](size)
 	err = f.step.Retry(func() error { return f.fill(ctx, s, values) })
 	if errors.Is(err, dataset.ErrGaps) {
 		f.Type = dataset.Float64

@@ -6,6 +6,7 @@ import (
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/hugepage"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // Result is the whole output of a chain: a mesh of one piece, or particles if the source is.
@@ -39,7 +40,7 @@ func (p *Patch) dataset(arrays []dataset.Array, particles bool) *dataset.Data {
 		size.Cells = len(p.Types)
 		content.Cells = dataset.CellColumns{
 			Count: size.Cells, Length: len(p.Connectivity),
-			Connectivity: dataset.Memory(p.Connectivity, 1), Offsets: dataset.Memory(p.Offsets, 1), Types: dataset.Memory(bytesOf(p.Types), 1),
+			Connectivity: dataset.Memory(p.Connectivity, 1), Offsets: dataset.Memory(p.Offsets, 1), Types: dataset.Memory(slicex.View[uint8](p.Types), 1),
 		}.Read
 	}
 	first := 0
@@ -47,14 +48,6 @@ func (p *Patch) dataset(arrays []dataset.Array, particles bool) *dataset.Data {
 		content.Columns, first = append(content.Columns, p.column(first, &a)), first+a.Components
 	}
 	return dataset.NewPointSet(size, arrays, content)
-}
-
-func bytesOf(types []dataset.CellType) []uint8 {
-	bytes := make([]uint8, len(types))
-	for i, kind := range types {
-		bytes[i] = uint8(kind)
-	}
-	return bytes
 }
 
 // column returns some of a patch's fields as the components of an array.

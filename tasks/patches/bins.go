@@ -7,6 +7,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 	"github.com/oriel-hpc/oriel/tasks"
 )
@@ -103,7 +104,7 @@ type sortOrder struct {
 
 var sortRun = promise.Register("patches.sortRun", func(_ *promise.Context, o sortOrder) ([]tasks.Value, error) {
 	arrays, l := o.Run.Value().Arrays, &o.Lattice
-	points, roles := as[float64](arrays[len(arrays)-2]), arrays[len(arrays)-1]
+	points, roles := slicex.View[float64](arrays[len(arrays)-2]), arrays[len(arrays)-1]
 	members, newRoles := make([][]int32, l.Bins.Count()), make([][]byte, l.Bins.Count())
 	for i, role := range roles {
 		if role == leftOut {
@@ -137,7 +138,7 @@ var sortRun = promise.Register("patches.sortRun", func(_ *promise.Context, o sor
 })
 
 func pickPlanes[T uint32 | uint64](array []byte, components int, picked []int32) []byte {
-	from, to := as[T](array), make([]T, 0, components*len(picked))
+	from, to := slicex.View[T](array), make([]T, 0, components*len(picked))
 	for plane := range slices.Chunk(from, len(from)/components) {
 		for _, i := range picked {
 			to = append(to, plane[i])

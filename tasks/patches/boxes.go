@@ -4,11 +4,11 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"unsafe"
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 	"github.com/oriel-hpc/oriel/tasks"
 )
@@ -92,12 +92,12 @@ func (q *query) read(d *dataset.Data, level int, box geom.Extent, arrays [][]byt
 		switch components := rest[:f.Components]; {
 		case d.Kind == dataset.KindAMR && f.On == dataset.OnPoints:
 			for k := 0; k < len(components) && err == nil; k++ {
-				_, err = d.ReadCellsOf(components[k], level, box, as[float32](arrays[i])[k*box.Count():][:box.Count()])
+				_, err = d.ReadCellsOf(components[k], level, box, slicex.View[float32](arrays[i])[k*box.Count():][:box.Count()])
 			}
 		case f.Held == dataset.Float32:
-			err = dataset.ReadBoxes(volume, components, box, as[float32](arrays[i]))
+			err = dataset.ReadBoxes(volume, components, box, slicex.View[float32](arrays[i]))
 		case f.Held == dataset.Float64:
-			err = dataset.ReadBoxes(volume, components, box, as[float64](arrays[i]))
+			err = dataset.ReadBoxes(volume, components, box, slicex.View[float64](arrays[i]))
 		default:
 			for k := 0; k < len(components) && err == nil; k++ {
 				err = readWholeNumbers(volume, components[k], box, f.Held, arrays[i][8*k*box.Count():][:8*box.Count()])
@@ -113,8 +113,8 @@ func readWholeNumbers(volume *dataset.Data, f dataset.Field, box geom.Extent, t 
 	if err := volume.ReadBoxAs(f, box, t, dst); !errors.Is(err, dataset.ErrGaps) {
 		return err
 	}
-	err, bits := volume.ReadBox64(f, box, as[float64](dst)), as[uint64](dst)
-	for i, v := range as[float64](dst) {
+	err, bits := volume.ReadBox64(f, box, slicex.View[float64](dst)), slicex.View[uint64](dst)
+	for i, v := range slicex.View[float64](dst) {
 		switch {
 		case math.IsNaN(v):
 			bits[i] = math.Float64bits(math.NaN())
@@ -130,9 +130,9 @@ func readWholeNumbers(volume *dataset.Data, f dataset.Field, box geom.Extent, t 
 func (o *boxOrder) assemble(ctx *promise.Context, d *dataset.Data, arrays [][]byte) error {
 	for i := 0; i < len(arrays) && d.Kind == dataset.KindAMR; i++ { // its domain may have holes
 		if o.Query.Fields[i].Held == dataset.Float32 {
-			fillNaN(as[float32](arrays[i]))
+			fillNaN(slicex.View[float32](arrays[i]))
 		} else {
-			fillNaN(as[float64](arrays[i]))
+			fillNaN(slicex.View[float64](arrays[i]))
 		}
 	}
 	var others []levelValues
@@ -151,9 +151,9 @@ func (o *boxOrder) assemble(ctx *promise.Context, d *dataset.Data, arrays [][]by
 	}
 	for i := 0; i < len(arrays) && others != nil; i++ {
 		if o.Query.Fields[i].Held == dataset.Float32 {
-			resample(o, d.AMR, as[float32](arrays[i]), i, others)
+			resample(o, d.AMR, slicex.View[float32](arrays[i]), i, others)
 		} else {
-			resample(o, d.AMR, as[float64](arrays[i]), i, others)
+			resample(o, d.AMR, slicex.View[float64](arrays[i]), i, others)
 		}
 	}
 	return nil
@@ -179,8 +179,4 @@ func copyBox(dst []byte, whole geom.Extent, src []byte, box geom.Extent, f field
 			copy(to[size*whole.Index(first):][:size*length], from[size*box.Index(first):])
 		}
 	}
-}
-
-func as[T any](bytes []byte) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(bytes))), uintptr(len(bytes))/unsafe.Sizeof(*new(T)))
 }

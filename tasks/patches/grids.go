@@ -7,6 +7,7 @@ import (
 	"github.com/oriel-hpc/oriel/data/amr"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 	"github.com/oriel-hpc/oriel/tasks"
 )
@@ -171,7 +172,7 @@ func resample[T float32 | float64](o *boxOrder, h *dataset.Hierarchy, dst []T, f
 		to := dst[k*o.Box.Count():][:o.Box.Count()]
 		sums, weights := map[int]float64{}, map[int]float64{}
 		for _, other := range others {
-			from, ratio := as[T](other.arrays[field])[k*other.Box.Count():], h.Ratio(min(o.Level, other.Level), max(o.Level, other.Level))
+			from, ratio := slicex.View[T](other.arrays[field])[k*other.Box.Count():], h.Ratio(min(o.Level, other.Level), max(o.Level, other.Level))
 			coarser := func(cell [3]int) [3]int { return [3]int{cell[0] / ratio[0], cell[1] / ratio[1], cell[2] / ratio[2]} }
 			if other.Level < o.Level {
 				for cell := range h.OnLevel(other.Box, other.Level, o.Level).Intersect(o.Box).All() {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/tasks"
 )
 
@@ -86,7 +87,7 @@ type particleRun struct {
 
 // within returns the run's values among one component of a patch's array.
 func within[T any](r *particleRun, array []byte, component int) []T {
-	return as[T](array)[component*r.of+r.at:][:r.count]
+	return slicex.View[T](array)[component*r.of+r.at:][:r.count]
 }
 
 func (r *particleRun) read(q *query, arrays [][]byte) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/export"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 	"github.com/oriel-hpc/oriel/tasks"
 )
@@ -137,7 +138,7 @@ var readCells = promise.Register("patches.readCells", func(ctx *promise.Context,
 	var mu sync.Mutex
 	var runs []*builder
 	err := o.Query.Sweep.CellsBetween(ctx, o.Query.part(ctx, o.Part), o.Run.From, o.Run.To, func(c *data.ExactCells) error {
-		read := submesh{Cells: c.Cells, Points: as[geom.Vec](data.Bytes(c.Points)), Piece: o.Run.FirstPoint, Values: c.Values}
+		read := submesh{Cells: c.Cells, Points: slicex.View[geom.Vec](data.Bytes(c.Points)), Piece: o.Run.FirstPoint, Values: c.Values}
 		read.CellIDs, read.PointIDs = make([]int64, len(c.Types)), make([]int64, len(read.Points))
 		for i := range read.CellIDs {
 			read.CellIDs[i] = int64(c.First() + i)
