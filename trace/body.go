@@ -12,7 +12,7 @@ func (n *Names) IsFinalize(c Call) bool { return n.Functions[c.Function] == "MPI
 
 // EndsMidway tells whether some rank was still running, or in a call, where the trace ends.
 func (t *Trace) EndsMidway() bool {
-	return t.Growing || slices.ContainsFunc(t.Streams, func(s *Stream) bool { return s.open != nil })
+	return t.Growing || t.endsMidway || slices.ContainsFunc(t.Streams, func(s *Stream) bool { return s.open != nil })
 }
 
 // Body returns the times from when the first rank leaves MPI_Init to when the last enters MPI_Finalize.

@@ -57,6 +57,9 @@ func (b *Builder) Finish(format string, ranks int, host map[int]string) *Trace {
 		stream, e := s.snapshot(&used), encoders[i]
 		if c, ok := unfinished[e]; ok && whole[i] {
 			stream.open, stream.alive = &Call{Start: c.Start - e.base, Function: used.Function(b.Functions[c.Function])}, c.End-e.base
+			if c.Site != NoSite {
+				stream.open.Site = used.Site(b.Sites[c.Site])
+			}
 		}
 		t.Streams = append(t.Streams, stream)
 		if !whole[i] {
@@ -66,6 +69,7 @@ func (b *Builder) Finish(format string, ranks int, host map[int]string) *Trace {
 	if damaged != nil {
 		t.Problemf("%s: a call has an impossible time or peer, and the calls after it are missing", NameRanks(slices.Compact(damaged)))
 	}
+	used.Site(Site{})
 	t.Names = used.Names
 	t.setOrigin()
 	return t

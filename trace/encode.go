@@ -7,6 +7,7 @@ const (
 	definitionHead = 0 // a record that starts so is no call
 	defineFunction = 0
 	defineComm     = 1
+	defineSite     = 2
 
 	opKindMask    = 0x0f
 	opHasComm     = 0x10
@@ -18,16 +19,17 @@ const (
 // An encoder turns one stream's calls into records. It defines each function and communicator where it
 // is first used, so that any prefix of the records can be read alone.
 type encoder struct {
-	data             []byte
-	rank             int32
-	started          bool
-	base, last       int64
-	functions, comms map[int32]uint64 // the stream's own numbers, from 1
-	ops              []byte
+	data       []byte
+	rank       int32
+	started    bool
+	base, last int64
+	functions  map[[2]int32]uint64
+	comms      map[int32]uint64 // the stream's own numbers, from 1
+	ops        []byte
 }
 
 func newEncoder(rank int) *encoder {
-	return &encoder{rank: int32(rank), functions: map[int32]uint64{}, comms: map[int32]uint64{}}
+	return &encoder{rank: int32(rank), functions: map[[2]int32]uint64{}, comms: map[int32]uint64{}}
 }
 
 // accepts tells whether the call can follow those so far: the calls of a stream never overlap.
@@ -37,7 +39,7 @@ func (e *encoder) add(names *Names, c Call, ops []Op) {
 	if !e.started {
 		e.started, e.base, e.last = true, c.Start, c.Start
 	}
-	function, comm := e.function(names, c.Function), e.comm(names, c.Comm)
+	function, comm := e.function(names, c.Function, c.Site), e.comm(names, c.Comm)
 	e.ops = e.ops[:0]
 	for _, op := range ops {
 		e.addOp(names, op, c.Comm)
@@ -73,12 +75,18 @@ func (e *encoder) addOp(names *Names, op Op, callComm int32) {
 	}
 }
 
-func (e *encoder) function(names *Names, id int32) uint64 {
-	local, known := e.functions[id]
+func (e *encoder) function(names *Names, id, site int32) uint64 {
+	local, known := e.functions[[2]int32{id, site}]
 	if !known {
 		local = uint64(len(e.functions) + 1)
-		e.functions[id] = local
-		e.define(append([]byte{defineFunction}, names.Functions[id]...))
+		e.functions[[2]int32{id, site}] = local
+		body := []byte{defineFunction}
+		if site != NoSite {
+			s := names.Sites[site]
+			text := func(to []byte, s string) []byte { return append(binary.AppendUvarint(to, uint64(len(s))), s...) }
+			body = binary.AppendUvarint(text(binary.AppendUvarint(text(text([]byte{defineSite}, s.Function), s.File), uint64(s.Line)), s.Module), s.Offset)
+		}
+		e.define(append(body, names.Functions[id]...))
 	}
 	return local
 }

@@ -83,6 +83,7 @@ func (f *Follower) Snapshot() (*Trace, error) {
 			t.firstFile = cmp.Or(t.firstFile, file.info)
 		}
 	}
+	f.catalog.Site(Site{})
 	t.Names = f.catalog.Names
 	t.setOrigin()
 	t.describeLosses(files)

@@ -18,6 +18,7 @@ type scanner struct {
 	Stream
 	ranks        int
 	newFunctions []string // defined, but not yet numbered by a catalog
+	newSites     []Site
 	newComms     []Comm
 }
 
@@ -92,8 +93,15 @@ func (s *scanner) definition(body []byte) bool {
 		return false
 	}
 	switch body[0] {
-	case defineFunction:
-		s.newFunctions = append(s.newFunctions, string(body[1:]))
+	case defineFunction, defineSite:
+		f, site := fields{body, 1}, Site{}
+		if body[0] == defineSite {
+			site = Site{string(f.block()), string(f.block()), int(f.next()), string(f.block()), f.next()}
+		}
+		if f.bad() {
+			return false
+		}
+		s.newFunctions, s.newSites = append(s.newFunctions, string(body[f.at:])), append(s.newSites, site)
 		s.tally.calls, s.tally.time = append(s.tally.calls, 0), append(s.tally.time, 0)
 		return true
 	case defineComm:
@@ -108,13 +116,13 @@ func (s *scanner) definition(body []byte) bool {
 
 // snapshot numbers the new definitions, and returns the stream so far, which later scans leave alone.
 func (s *scanner) snapshot(c *Catalog) *Stream {
-	for _, name := range s.newFunctions {
-		s.functions = append(s.functions, c.Function(name))
+	for i, name := range s.newFunctions {
+		s.functions, s.sites = append(s.functions, c.Function(name)), append(s.sites, c.Site(s.newSites[i]))
 	}
 	for _, comm := range s.newComms {
 		s.comms = append(s.comms, c.Comm(comm))
 	}
-	s.newFunctions, s.newComms = nil, nil
+	s.newFunctions, s.newSites, s.newComms = nil, nil, nil
 	stream := s.Stream
 	stream.tally.calls, stream.tally.time = slices.Clone(s.tally.calls), slices.Clone(s.tally.time)
 	return &stream
@@ -124,6 +132,7 @@ func (s *scanner) snapshot(c *Catalog) *Stream {
 type Catalog struct {
 	Names
 	functions, comms map[string]int32
+	sites            map[Site]int32
 }
 
 // Function returns the index of a function, adding it if it is new.
@@ -136,11 +145,11 @@ func (c *Catalog) Comm(comm Comm) int32 {
 	return intern(&c.comms, string(encodeComm(comm)), &c.Comms, comm)
 }
 
-func intern[T any](index *map[string]int32, key string, list *[]T, value T) int32 {
+func intern[K comparable, T any](index *map[K]int32, key K, list *[]T, value T) int32 {
 	id, known := (*index)[key]
 	if !known {
 		if *index == nil {
-			*index = map[string]int32{}
+			*index = map[K]int32{}
 		}
 		id = int32(len(*list))
 		(*index)[key], *list = id, append(*list, value)

@@ -13,6 +13,7 @@ type Stream struct {
 
 	data      []byte // whole, checked records
 	functions []int32
+	sites     []int32
 	comms     []int32
 	marks     []Position // before every markEvery-th call
 	clock     clock
@@ -69,7 +70,7 @@ func (s *Stream) Unfinished() (Call, bool) {
 	if s.open == nil {
 		return Call{}, false
 	}
-	return Call{s.clock.at(s.open.Start), s.traceEnd, s.open.Function, None}, true
+	return Call{s.clock.at(s.open.Start), s.traceEnd, s.open.Function, None, s.open.Site}, true
 }
 
 // IsUnfinished tells whether c is the call that Unfinished returns.
@@ -127,7 +128,7 @@ func (c *Cursor) Next() bool {
 		end := start + int64(f.next())
 		c.ownComm = f.next()
 		c.ops = f.block()
-		c.Call = Call{s.clock.at(start), s.clock.at(end), s.functions[head-1], s.comms[c.ownComm]}
+		c.Call = Call{s.clock.at(start), s.clock.at(end), s.functions[head-1], s.comms[c.ownComm], s.sites[head-1]}
 		c.at = Position{f.at, end}
 		return true
 	}

@@ -30,6 +30,7 @@ type Call struct {
 	Start, End int64
 	Function   int32 // index into Names.Functions
 	Comm       int32 // index into Names.Comms, or None
+	Site       int32 // index into Names.Sites; NoSite if not known
 }
 
 // Duration is how long the call lasted.
@@ -96,6 +97,7 @@ type Op struct {
 type Names struct {
 	Functions []string
 	Comms     []Comm
+	Sites     []Site // in a Trace never empty: the first is the zero Site
 }
 
 // A Trace is a run's calls. It is safe for concurrent use once its reader has returned it.
@@ -114,9 +116,10 @@ type Trace struct {
 	Notes     []string // what the reader changed
 	Run       uint64   // shared by the snapshots of one recording, and by no other in this process
 
-	mappings  [][]byte
-	firstFile fs.FileInfo // of a recording, as it was read
-	body      struct {
+	endsMidway bool // in a rank outside this share
+	mappings   [][]byte
+	firstFile  fs.FileInfo // of a recording, as it was read
+	body       struct {
 		once     sync.Once
 		from, to int64
 	}

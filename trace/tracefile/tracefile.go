@@ -52,6 +52,15 @@ func Open(path string) (*trace.Trace, error) {
 	return t, nil
 }
 
+// OpenShare reads the ranks [first, end) of the trace at path. Trace.Adopt makes shares agree on times and indices.
+func OpenShare(path string, first, end int) (*trace.Trace, error) {
+	t, err := Open(path)
+	if err == nil {
+		t.KeepRanks(first, end)
+	}
+	return t, err
+}
+
 func openFolder(dir string) (*trace.Trace, error) {
 	t, err := trace.ReadRecording(dir)
 	if !errors.Is(err, trace.ErrNotStarted) {
