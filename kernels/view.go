@@ -32,6 +32,9 @@ type View struct {
 	Light geom.Vec
 	// NoLines leaves out lines and dots, whose width is in pixels. It is for the views that find shadows.
 	NoLines bool
+	// UnlitShift is added to the layer's index where a hit is on an unlit line or dot, up to 255. Shading can then
+	// tell those from the lit surfaces of the same layer.
+	UnlitShift uint8
 }
 
 // NewView returns the view of a camera for a picture of the given size.

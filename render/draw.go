@@ -37,7 +37,7 @@ func (w window) misses(box Box, style *surface.Style) bool {
 
 var drawSurfaces = promise.Register("render.surfaces", func(ctx *promise.Context, a drawArgs) ([]swap.Piece, error) {
 	frame := a.Frame.Value()
-	w := window{&frame.View, frame.Layout.Rays().WithRows(frame.Layout.Margin).Intersect(frame.View.Rect())}
+	w := window{frame.opaqueView(), frame.Layout.Rays().WithRows(frame.Layout.Margin).Intersect(frame.View.Rect())}
 	return frame.drawSome(ctx, &a, w, isOpaque, func(dev device.Device, loads []surfaceLoad) (device.Picture, error) {
 		return dev.Draw(w.view, w.pixels, loads)
 	})

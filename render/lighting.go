@@ -48,7 +48,7 @@ func lightOf(scene *Scene, view *kernels.View) Vec3 {
 }
 
 func (s *Step) lightingOf(ctx context.Context, scene *Scene, view *kernels.View, d *drawing) (l lighting, err error) {
-	if !scene.AmbientOcclusion && !scene.Shadows {
+	if !scene.AmbientOcclusion && !scene.Shadows || d.litLayers() == [256]bool{} {
 		return l, nil
 	}
 	bounds, err := s.aroundOpaque(ctx, d)
@@ -66,6 +66,26 @@ func (s *Step) lightingOf(ctx context.Context, scene *Scene, view *kernels.View,
 		}
 	}
 	return l, nil
+}
+
+// litLayers says which layers are opaque and lit, and so take shade.
+func (d *drawing) litLayers() (lit [256]bool) {
+	for _, p := range d.Surfaces {
+		if p.Shade && isOpaque(d.opacityOf(&p)) {
+			lit[p.Style.Layer] = true
+		}
+	}
+	return lit
+}
+
+// opaqueView returns the view in which the opaque layers are drawn. If they are to be shaded, their unlit lines count
+// as further layers, after the scene's own.
+func (f *Frame) opaqueView() *kernels.View {
+	view := f.View
+	if f.Lighting.wanted() {
+		view.UnlitShift = uint8(min(len(f.Drawing.Opacities), math.MaxUint8))
+	}
+	return &view
 }
 
 // aroundOpaque returns a box round the opaque layers, but for outlines.
@@ -155,12 +175,12 @@ var drawShade = promise.Register("render.shade", func(ctx *promise.Context, a dr
 	if err != nil {
 		return nil, err
 	}
-	scene := shade.Scene{View: frame.View}
+	scene := shade.Scene{View: frame.View, Lit: frame.Drawing.litLayers()}
 	maps := [...]*shade.Map{surroundings: &scene.Surroundings, shadows: &scene.Shadows}
 	var from func(kind mapKind) error // borrows the maps from this kind on, and then draws
 	from = func(kind mapKind) error {
 		if int(kind) == len(maps) {
-			picture, err := dev.Shade(&scene, a.Cut.Rays(&frame.Layout), swap.Pictures(a.Seen.Depths))
+			picture, err := dev.Shade(&scene, a.Cut.Rays(&frame.Layout), swap.Pictures(a.Seen.Depths), swap.Pictures(a.Seen.Strip))
 			pieces = a.Cut.Split(&frame.Layout, picture)
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/runtime/promise"
+	"github.com/oriel-hpc/oriel/scene"
 )
 
 func lit(scene Scene, light Vec3) Scene {
@@ -16,7 +17,7 @@ func lit(scene Scene, light Vec3) Scene {
 }
 
 func whitePlane(origin, normal Vec3) Layer {
-	return Layer{Kind: Slice, Origin: origin, Normal: normal, Colors: white}
+	return Layer{Kind: Slice, Origin: origin, Normal: normal, Colors: white, Shade: true, Matte: true}
 }
 
 // levelAt returns the red of the pixel that shows a place, from 0 to 1.
@@ -24,6 +25,12 @@ func levelAt(picture *image.NRGBA, scene Scene, at Vec3) float64 {
 	view := must(kernels.NewView(scene.Camera, scene.Width, scene.Height))
 	x, y, _ := view.Project(at)
 	return float64(picture.NRGBAAt(int(x), int(y)).R) / 255
+}
+
+// withoutEffects returns the scene with the same light, but no occlusion or shadows.
+func withoutEffects(scene Scene) Scene {
+	scene.AmbientOcclusion, scene.Shadows = false, false
+	return scene
 }
 
 func TestWhatIsFlatOrConvexIsNotDarkened(t *testing.T) {
@@ -59,7 +66,11 @@ func TestACreaseLosesHalfOfItsSky(t *testing.T) {
 		scene.AmbientOcclusion = true
 		picture := draw(t, step, scene)
 		save(t, "crease", picture)
-		near, between, far := levelAt(picture, scene, Vec3{2.4, 10, 2}), levelAt(picture, scene, Vec3{4, 10, 2}), levelAt(picture, scene, Vec3{12, 10, 2})
+		plain := draw(t, step, withoutEffects(scene))
+		share := func(x float64) float64 {
+			return levelAt(picture, scene, Vec3{x, 10, 2}) / levelAt(plain, scene, Vec3{x, 10, 2})
+		}
+		near, between, far := share(2.4), share(4), share(12)
 		if near < 0.45 || near > 0.72 || between <= near || between > 0.97 || far < 0.995 {
 			t.Errorf("from %v the floor has %.2f, %.2f and %.2f of its light, going away from the wall", eye, near, between, far)
 		}
@@ -73,22 +84,47 @@ func TestAShadowFallsAwayFromTheLightAndSoftensWithDistance(t *testing.T) {
 	scene.Shadows, scene.Light = true, Vec3{-1, 0, 1}
 	picture := draw(t, step, scene)
 	save(t, "shadows", picture)
+	full := levelAt(draw(t, step, withoutEffects(scene)), scene, Vec3{11, 5, 0})
+	share := func(x, y float64) float64 { return levelAt(picture, scene, Vec3{x, y, 0}) / full }
 	var blurs [2]int
 	for i, y := range []float64{5, 15} {
-		middle := levelAt(picture, scene, Vec3{11, y, 0})
-		if before := levelAt(picture, scene, Vec3{5, y, 0}); middle > 0.65 || before != 1 {
+		middle := share(11, y)
+		if before := share(5, y); middle > 0.65 || before != 1 {
 			t.Errorf("sphere %d leaves %.2f of the light in its shadow, and %.2f beside it", i, middle, before)
 		}
-		if edge := levelAt(picture, scene, Vec3{11, y + 1.5, 0}); math.Abs(edge-(1+middle)/2) > 0.12 {
+		if edge := share(11, y+1.5); math.Abs(edge-(1+middle)/2) > 0.12 {
 			t.Errorf("the edge of shadow %d has %.2f of the light", i, edge)
 		}
 		for aside := 0.0; aside < 4; aside += 0.05 {
-			level := levelAt(picture, scene, Vec3{11, y + aside, 0})
+			level := share(11, y+aside)
 			blurs[i] += bit(level > middle+0.03 && level < 0.97)
 		}
 	}
 	if 2*blurs[1] < 3*blurs[0] {
 		t.Errorf("the edges of the near and the far shadow are %v wide", blurs)
+	}
+}
+
+func TestWhatIsUnlitKeepsItsColours(t *testing.T) {
+	red, green := []ColorPoint{{RGB: [3]float64{1, 0, 0}}}, []ColorPoint{{RGB: [3]float64{0, 1, 0}}}
+	floor := Layer{Kind: Slice, Origin: Vec3{0, 0, 2}, Normal: Vec3{0, 0, 1}, Colors: green}
+	edged := Layer{Kind: Surface, Source: 2, Colors: red, Shade: true, Matte: true, Edges: &scene.Edges{Color: green[0].RGB}}
+	balls := Layer{Kind: Particles, Source: 1, Radius: 4, Colors: red, Shade: true, Matte: true}
+	for _, executors := range []int{1, 11} {
+		atoms := dumpFile(t, [][5]float64{{1, 8, 10, 5, 0}, {2, 13, 10, 5, 0}, {3, 10, 10, 22, 0}})
+		step := open(t, newRenderer(t, embedded(t, executors), "auto"), constant(t), atoms, meshFile(t, 0))
+		for name, layers := range map[string][]Layer{"a slice": {floor, balls}, "the lines of a lit layer": {balls, edged}} {
+			shaded := lit(onBlack(oblique, 160, layers...), Vec3{1, 1, 3})
+			got, want := draw(t, step, shaded), draw(t, step, withoutEffects(shaded))
+			var unlit, changed, darkened int
+			for i := 0; i < len(want.Pix); i += 4 {
+				unlit, changed = unlit+bit(want.Pix[i+1] == 255), changed+bit(got.Pix[i+1] != want.Pix[i+1])
+				darkened += bit(got.Pix[i] < want.Pix[i])
+			}
+			if unlit < 100 || changed > 0 || darkened < 100 {
+				t.Errorf("on %d executors, %d of the %d pixels of %s change, and %d lit ones are darkened", executors, changed, unlit, name, darkened)
+			}
+		}
 	}
 }
 

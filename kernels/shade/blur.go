@@ -1,5 +1,7 @@
 package shade
 
+import "github.com/oriel-hpc/oriel/kernels/internal/f32"
+
 const (
 	blurReach = 2
 	// blurDepth is how many pixels a neighbour may lie off a pixel's tangent plane before it counts for nothing.
@@ -32,10 +34,10 @@ func (r *run) blur() {
 		sum, weights, scale := r.from.get(i), float32(1), r.scale(h)
 		for n, offset := range r.neighbors {
 			off := times(r.heights.get(i+offset)-h, scale) - times(r.slope.get(i), float32(blurSteps[n]))
-			if weight := blurWeights[n] - times(abs(off), blurWeights[n]/blurDepth); weight > 0 {
+			if weight := blurWeights[n] - times(f32.Abs(off), blurWeights[n]/blurDepth); weight > 0 {
 				sum, weights = sum+times(weight, r.from.get(i+offset)), weights+weight
 			}
 		}
-		r.to.set(i, atMost(sum/weights, 1))
+		r.to.set(i, f32.AtMost(sum/weights, 1))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/internal/f32"
 )
 
 // This file finds how much of its sky each pixel sees. It walks away from the pixel in several directions across the
@@ -117,7 +118,7 @@ func (f *frame) walkOf(x, y int, cos, sin, share float64) walk {
 }
 
 // elevation is about the angle of a rise over a distance, in right angles.
-func elevation(rise, distance float32) float32 { return rise / (abs(rise) + distance) }
+func elevation(rise, distance float32) float32 { return rise / (f32.Abs(rise) + distance) }
 
 // occlude sets the light to the share of the sky that is seen.
 func (r *run) occlude() {
@@ -127,7 +128,7 @@ func (r *run) occlude() {
 			continue
 		}
 		scale, slopeX, slopeY := r.scale(h), r.slopeX.get(i), r.slopeY.get(i)
-		level := times(abs(times(h, scale)), rounding) + flatness
+		level := times(f32.Abs(times(h, scale)), rounding) + flatness
 		var lost, all float32
 		for d := range r.horizons {
 			w := &r.horizons[d]
@@ -141,11 +142,11 @@ func (r *run) occlude() {
 				}
 				rise := times(heights.get(i+int(s.offset))-h, scale) + (times(slopeX, s.backX) + times(slopeY, s.backY) - level)
 				seen := elevation(rise, s.distance)
-				horizon = atLeast(atMost(horizon+times(1-seen, s.thickness), seen), horizon)
+				horizon = f32.AtLeast(f32.AtMost(horizon+times(1-seen, s.thickness), seen), horizon)
 			}
 			// From the ground up to the eye, the cosine-weighted sky is spread about as a smooth step has it.
 			sky := 1 - ground
-			share, weight := (horizon-ground)/sky, atLeast(1-times(times(sky, math.Pi/2), slope), 0)
+			share, weight := (horizon-ground)/sky, f32.AtLeast(1-times(times(sky, math.Pi/2), slope), 0)
 			lost, all = lost+times(times(share*share, 3-(share+share)), weight), all+weight
 		}
 		r.light.set(i, 1-lost/all)

@@ -1,6 +1,6 @@
 package shade
 
-import "math"
+import "github.com/oriel-hpc/oriel/kernels/internal/f32"
 
 // run is one phase of one row, and all that the stages need to know of it. Lengths are in pixels.
 type run struct {
@@ -72,13 +72,13 @@ const steepest, cliff = 32, 3
 // A pixel that stands out on both sides, or alone, is taken to face the eye.
 func slopeOf(before, after float32) float32 {
 	slope := after
-	if abs(before) < abs(after) || after != after {
+	if f32.Abs(before) < f32.Abs(after) || after != after {
 		slope = before
 	}
 	if slope != slope || before > cliff && after < -cliff {
 		return 0
 	}
-	return atMost(atLeast(slope, -steepest), steepest)
+	return f32.AtMost(f32.AtLeast(slope, -steepest), steepest)
 }
 
 // turns is the size of the pattern: a square of 4 by 4 pixels.
@@ -91,20 +91,3 @@ func turnOf(x, y int) int {
 
 // times returns a product that is rounded before it is added to anything, as the vector stages' are.
 func times(a, b float32) float32 { return float32(a * b) } //nolint:unconvert // the conversion is what rounds it
-
-func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
-
-// atLeast and atMost return bound where either is NaN, like VMAXPS and VMINPS.
-func atLeast(x, bound float32) float32 {
-	if x > bound {
-		return x
-	}
-	return bound
-}
-
-func atMost(x, bound float32) float32 {
-	if x < bound {
-		return x
-	}
-	return bound
-}

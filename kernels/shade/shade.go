@@ -28,6 +28,17 @@ type Map struct {
 type Scene struct {
 	View                  kernels.View
 	Surroundings, Shadows Map
+	// Lit says which layers take shade, by the top byte of a hit's colour. The others keep the colours of their colour bars.
+	Lit [256]bool
+}
+
+// SpareUnlit takes the shade off those of some pixels whose hits, which have these colours, are not lit.
+func (s *Scene) SpareUnlit(dark []kernels.Pixel, colors []uint32) {
+	for i, color := range colors {
+		if !s.Lit[color>>24] {
+			dark[i] = kernels.Pixel{}
+		}
+	}
 }
 
 // Margin returns from how many rows away the pixels of a view take their shade.

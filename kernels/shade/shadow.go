@@ -5,6 +5,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/internal/f32"
 )
 
 // This file finds how much of the light each pixel sees. It first looks round the pixel's place in the shadow map for
@@ -154,7 +155,7 @@ type receiver struct{ x, y, depth, slopeX, slopeY float32 }
 
 // gap returns how far above the plane and its clearance the map is, at a spot of a disc with some radius.
 func (l *lamp) gap(p *receiver, s *spot, radius float32) float32 {
-	nearest := func(x, last float32) float32 { return float32(int32(atMost(atLeast(x, 0), last) + 0.5)) }
+	nearest := func(x, last float32) float32 { return float32(int32(f32.AtMost(f32.AtLeast(x, 0), last) + 0.5)) }
 	x, y := nearest(p.x+times(s.x, radius), l.lastX), nearest(p.y+times(s.y, radius), l.lastY)
 	plane := p.depth + times(x-p.x, p.slopeX) + times(y-p.y, p.slopeY)
 	return plane - times(l.depths[int32(y)*l.width+int32(x)], l.perPixel) - times(times(s.radius, radius), clearanceSlope)
@@ -176,9 +177,9 @@ func (r *run) receiver(i int) (p receiver, cos float32) {
 	forward := 1 - times(times(right, u)+times(up, r.v), r.perspective)
 	length := float32(math.Sqrt(float64(times(right, right) + times(up, up) + times(forward, forward))))
 	along := dot(&l.turn[2], right, up, forward)
-	perAlong := -1 / atLeast(along, times(length, grazing))
+	perAlong := -1 / f32.AtLeast(along, times(length, grazing))
 	slope := func(axis int) float32 { return times(dot(&l.turn[axis], right, up, forward), perAlong) }
-	return receiver{place(0), place(1), place(2) - l.clearance, slope(0), slope(1)}, atLeast(along/length, 0)
+	return receiver{place(0), place(1), place(2) - l.clearance, slope(0), slope(1)}, f32.AtLeast(along/length, 0)
 }
 
 // shadow takes from the light what is lost to shadows.
@@ -200,11 +201,11 @@ func (r *run) shadow() {
 		if found == 0 {
 			continue
 		}
-		radius, covered := atMost(times(gaps/found, spread)+1, l.widest), float32(0)
+		radius, covered := f32.AtMost(times(gaps/found, spread)+1, l.widest), float32(0)
 		for n := range r.disc.samples {
-			covered += atMost(atLeast(l.gap(&p, &r.disc.samples[n], radius), 0), 1)
+			covered += f32.AtMost(f32.AtLeast(l.gap(&p, &r.disc.samples[n], radius), 0), 1)
 		}
-		lit := times(atMost(cos+cos, fullest), Direct)
+		lit := times(f32.AtMost(cos+cos, fullest), Direct)
 		r.light.set(i, times(r.light.get(i), 1-times(times(covered, 1.0/samples), lit/(lit+(1-Direct)))))
 	}
 }

@@ -80,7 +80,8 @@ func (s *segment) draw(c *canvas, p *palette, width float64) {
 // sets it off from those behind it, and where it runs towards the light.
 func (s *segment) shade(c *canvas, p *palette, color rgb, aside float64) uint32 {
 	if !p.litLines || s.At[0] == s.At[1] {
-		return p.pack(color, 1, 0)
+		packed := p.pack(color, 1, 0)
+		return min(packed>>24+uint32(c.view.UnlitShift), math.MaxUint8)<<24 | packed&0xffffff
 	}
 	const roundness = 0.8 // a full turn at the side would leave a line of one pixel speckled
 	way := widen(&s.At[1]).sub(widen(&s.At[0]))

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/internal/f32"
 )
 
 // span is the steps k with from <= k < to.
@@ -29,8 +30,8 @@ func (b *beam) aim(f *Field, rays *Rays, r kernels.Rect) {
 			b.lo.start, b.lo.step, b.hi.start, b.hi.step = line.start, line.step, line.start, line.step
 		}
 		for axis := range 3 {
-			b.lo.start[axis], b.hi.start[axis] = atMost(line.start[axis], b.lo.start[axis]), atLeast(line.start[axis], b.hi.start[axis])
-			b.lo.step[axis], b.hi.step[axis] = atMost(line.step[axis], b.lo.step[axis]), atLeast(line.step[axis], b.hi.step[axis])
+			b.lo.start[axis], b.hi.start[axis] = f32.AtMost(line.start[axis], b.lo.start[axis]), f32.AtLeast(line.start[axis], b.hi.start[axis])
+			b.lo.step[axis], b.hi.step[axis] = f32.AtMost(line.step[axis], b.lo.step[axis]), f32.AtLeast(line.step[axis], b.hi.step[axis])
 		}
 	}
 	// Samples lie on spheres about the eye, which bulge between the corners by
@@ -41,27 +42,27 @@ func (b *beam) aim(f *Field, rays *Rays, r kernels.Rect) {
 		a := &f.Axes[axis]
 		perStep := 1 / a.Heading
 		widen := (bulge + 0x1p-21) * perStep
-		margin := a.slop() + bulge*perStep*rays.Anchor + 0x1p-21*(abs(b.lo.start[axis])+abs(rays.Fans[axis].Start))
+		margin := a.slop() + bulge*perStep*rays.Anchor + 0x1p-21*(f32.Abs(b.lo.start[axis])+f32.Abs(rays.Fans[axis].Start))
 		b.lo.start[axis], b.hi.start[axis] = b.lo.start[axis]-margin, b.hi.start[axis]+margin
 		b.lo.step[axis], b.hi.step[axis] = b.lo.step[axis]-widen, b.hi.step[axis]+widen
 		from, to = whileBelow(from, to, b.lo.start[axis], b.lo.step[axis], float32(a.position(f.box.Max[axis])))
 		from, to = whileBelow(from, to, -b.hi.start[axis], -b.hi.step[axis], -float32(a.position(f.box.Min[axis])))
-		fastest = atLeast(abs(b.hi.step[axis]), fastest)
+		fastest = f32.AtLeast(f32.Abs(b.hi.step[axis]), fastest)
 	}
 	b.reach = span{}
 	if from <= to {
 		b.reach = span{int32(from) - 1, int32(to) + 2}
 	}
-	b.grain = int32(clamp(kernels.MacroSize*0.75/fastest, leastGap, math.MaxInt16))
+	b.grain = int32(f32.Clamp(kernels.MacroSize*0.75/fastest, leastGap, math.MaxInt16))
 }
 
 // whileBelow narrows [from, to] to the s for which start + s·step <= limit.
 func whileBelow(from, to, start, step, limit float32) (float32, float32) {
 	switch {
 	case step > 0:
-		to = atMost((limit-start)/step, to)
+		to = f32.AtMost((limit-start)/step, to)
 	case step < 0:
-		from = atLeast((limit-start)/step, from)
+		from = f32.AtLeast((limit-start)/step, from)
 	case start > limit:
 		to = -1
 	}
@@ -81,8 +82,8 @@ func (b *beam) look(s span) (some, all bool) {
 	for axis := range 3 {
 		a := &b.field.Axes[axis]
 		loStep, hiStep := b.lo.step[axis], b.hi.step[axis]
-		least := clamp(b.lo.start[axis]+atMost(first*loStep, last*loStep), a.Min, a.Max)
-		most := clamp(b.hi.start[axis]+atLeast(first*hiStep, last*hiStep), least, a.Max)
+		least := f32.Clamp(b.lo.start[axis]+f32.AtMost(first*loStep, last*loStep), a.Min, a.Max)
+		most := f32.Clamp(b.hi.start[axis]+f32.AtLeast(first*hiStep, last*hiStep), least, a.Max)
 		lo[axis], hi[axis] = o.macrocell(axis, a.cell(least)), o.macrocell(axis, a.cell(most))+1
 		total *= hi[axis] - lo[axis]
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/internal/f32"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
 
@@ -142,9 +143,9 @@ func (b *binner) byDepth() []seenCell {
 	const shelves = 2048
 	near, far := infinity, -infinity
 	for _, c := range b.seen {
-		near, far = atMost(c.depth, near), atLeast(c.depth, far)
+		near, far = f32.AtMost(c.depth, near), f32.AtLeast(c.depth, far)
 	}
-	shelf := func(c *seenCell) int { return int(clamp((c.depth-near)*(shelves/(far-near)), 0, shelves-1)) }
+	shelf := func(c *seenCell) int { return int(f32.Clamp((c.depth-near)*(shelves/(far-near)), 0, shelves-1)) }
 	var next [shelves + 1]int32
 	for i := range b.seen {
 		next[shelf(&b.seen[i])+1]++

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/internal/f32"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
 
@@ -106,7 +107,7 @@ func (c *chords) addCell(s *mesh.Solids, cell int) {
 		if side.dot(normal) < 0 {
 			end.facing = -end.facing
 		}
-		near, far = atMost(near, float32(end.depth)), atLeast(far, float32(end.depth))
+		near, far = f32.AtMost(near, float32(end.depth)), f32.AtLeast(far, float32(end.depth))
 	}
 	// So little of a cell is lost by cutting it off just before the eye, where it has no place in the picture.
 	if nearest := far * 0x1p-20; near < nearest && !c.parallel {

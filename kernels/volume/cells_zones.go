@@ -1,6 +1,10 @@
 package volume
 
-import "math"
+import (
+	"math"
+
+	"github.com/oriel-hpc/oriel/kernels/internal/f32"
+)
 
 // zone is the values from one knot of a [Table] up to the next. Unlike the table's segments, zones also cover the
 // values beyond its ends.
@@ -60,7 +64,7 @@ func zonesOf(t *Table, length float64) []zone {
 // zoneOf returns the index of a value's zone.
 func (l *CellLayer) zoneOf(value float32) int {
 	if r := &l.table.Ruler; value >= r.Bins.Min {
-		return 1 + int(r.find(atMost(value, r.Bins.Max)))
+		return 1 + int(r.find(f32.AtMost(value, r.Bins.Max)))
 	}
 	return 0
 }
@@ -84,7 +88,7 @@ func (z *zone) doublings(value float32) float64 {
 // colorOf returns the colour that the layer's palette gives a value.
 func (l *CellLayer) colorOf(value float32) (red, green, blue float64) {
 	bins := &l.table.PaletteBins
-	entry := l.table.Palette[bins.index(clamp(value, bins.Min, bins.Max))]
+	entry := l.table.Palette[bins.index(f32.Clamp(value, bins.Min, bins.Max))]
 	channel := func(i int) float64 { return float64(entry>>(i*paletteBits)&paletteMax) * (1.0 / paletteMax) }
 	return channel(0), channel(1), channel(2)
 }

@@ -3,6 +3,8 @@ package volume
 import (
 	"math"
 	"runtime"
+
+	"github.com/oriel-hpc/oriel/kernels/internal/f32"
 )
 
 const (
@@ -27,30 +29,12 @@ func fma(a, b, c float32) float32 {
 // lerp is exact where a equals b, so that a threshold keeps a plateau whole.
 func lerp(a, b, t float32) float32 { return fma(b-a, t, a) }
 
-// atLeast and atMost return bound where x is NaN, like VMAXPS and VMINPS.
-func atLeast(x, bound float32) float32 {
-	if x > bound {
-		return x
-	}
-	return bound
-}
-
-func atMost(x, bound float32) float32 {
-	if x < bound {
-		return x
-	}
-	return bound
-}
-
-func clamp(x, lo, hi float32) float32 { return atMost(atLeast(x, lo), hi) }
-
 // tame bounds x by hugeValue, and keeps NaN.
-func tame(x float32) float32 { return atMost(hugeValue, atLeast(-hugeValue, x)) }
+func tame(x float32) float32 { return f32.AtMost(hugeValue, f32.AtLeast(-hugeValue, x)) }
 
 func floor(x float32) float32 { return float32(math.Floor(float64(x))) }
 func ceil(x float32) float32  { return float32(math.Ceil(float64(x))) }
 func sqrt(x float32) float32  { return float32(math.Sqrt(float64(x))) }
-func abs(x float32) float32   { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
 func above(x float32) float32 { return math.Nextafter32(x, infinity) }
 func below(x float32) float32 { return math.Nextafter32(x, -infinity) }
 

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/internal/f32"
 )
 
 const (
@@ -204,7 +205,7 @@ func (w *worker) aimPackets(r kernels.Rect) span {
 }
 
 func stepsBetween(first, last float32) span {
-	return span{int32(atMost(first, maxSteps+2)), int32(ceil(atMost(last, maxSteps+2)))}
+	return span{int32(f32.AtMost(first, maxSteps+2)), int32(ceil(f32.AtMost(last, maxSteps+2)))}
 }
 
 var unlimited = func() (far lanes) {
@@ -220,7 +221,7 @@ var unlimited = func() (far lanes) {
 func lookAhead(f *Field, rays *Rays, whole span) (distance int) {
 	for i, fan := range rays.Fans {
 		perPixel := 2 * (fan.StartX + fan.StepX*float32(whole.to)/2)
-		distance += int(clamp(tileSize*perPixel, -maxCells, maxCells)) * f.Axes[i].Stride
+		distance += int(f32.Clamp(tileSize*perPixel, -maxCells, maxCells)) * f.Axes[i].Stride
 	}
 	return distance
 }
@@ -236,8 +237,8 @@ func (p *packet) rebase(f *Field) bool {
 	lo, hi := z.Max, z.Min
 	for lane, start := range p.start[2] {
 		for _, steps := range [2]float32{p.k + 0.5, p.k + float32(p.count) - 0.5} {
-			x := clamp(fma(steps, p.step[2][lane], start), z.Min, z.Max)
-			lo, hi = atMost(x, lo), atLeast(x, hi)
+			x := f32.Clamp(fma(steps, p.step[2][lane], start), z.Min, z.Max)
+			lo, hi = f32.AtMost(x, lo), f32.AtLeast(x, hi)
 		}
 	}
 	const spare = 3 // slabs that windows and gradients reach into, on either side

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/internal/f32"
 )
 
 // A ray ends once its light has halved this often. What lies behind would add
@@ -62,7 +63,7 @@ func (w *worker) farAt(x, y int) float32 {
 // mix adds another layer's matter to a step. Neither is in front of the other.
 func (s *sample) mix(other sample) {
 	s.density += other.density
-	share := atLeast(other.density/s.density, 0)
+	share := f32.AtLeast(other.density/s.density, 0)
 	for i := range s.color {
 		s.color[i] = lerp(s.color[i], other.color[i], share)
 	}
@@ -77,7 +78,7 @@ type glow struct {
 }
 
 func (g *glow) add(s *sample) {
-	g.level = atLeast(g.level-s.density, -lastHalving)
+	g.level = f32.AtLeast(g.level-s.density, -lastHalving)
 	left := exp2(g.level)
 	for i := range g.color {
 		g.color[i] = fma(g.clear-left, s.color[i], g.color[i])
@@ -87,6 +88,6 @@ func (g *glow) add(s *sample) {
 
 func (g *glow) pixel() kernels.Pixel {
 	opacity := 1 - g.clear
-	quantise := func(x float32) uint16 { return uint16(fma(clamp(x, 0, opacity), math.MaxUint16, 0.5)) }
+	quantise := func(x float32) uint16 { return uint16(fma(f32.Clamp(x, 0, opacity), math.MaxUint16, 0.5)) }
 	return kernels.Pixel{R: quantise(g.color[0]), G: quantise(g.color[1]), B: quantise(g.color[2]), A: quantise(opacity)}
 }

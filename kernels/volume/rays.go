@@ -5,6 +5,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/internal/f32"
 )
 
 // leastStep stands in for a smaller component of a ray's step, to be divided by.
@@ -117,7 +118,7 @@ func (r *Rays) pace(x, y int) pace {
 
 // stepsTo returns how far along a ray a depth is.
 func (r *Rays) stepsTo(depth float32, p pace) float32 {
-	return atMost(fma(depth-r.Near, r.PerUnit, -p.lag)*p.stretch, infinity)
+	return f32.AtMost(fma(depth-r.Near, r.PerUnit, -p.lag)*p.stretch, infinity)
 }
 
 // path returns the line of the ray through pixel (x, y).
@@ -143,7 +144,7 @@ func (r *Rays) aim(f *Field, x, y int, far float32) ray {
 	line.to = r.stepsTo(far, p)
 	for i := range r.Fans {
 		start, step := line.start[i], line.step[i]
-		if abs(step) < leastStep {
+		if f32.Abs(step) < leastStep {
 			step = leastStep
 		}
 		enter, leave, own := f.Axes[i].Enter, f.Axes[i].Leave, r.Fans[i].Rising
@@ -151,10 +152,10 @@ func (r *Rays) aim(f *Field, x, y int, far float32) ray {
 			enter, leave, own = leave, enter, r.Fans[i].Falling
 		}
 		pace := 1 / step
-		line.from = atLeast((enter-start)*pace, line.from)
-		line.to = atMost((leave-start)*pace, line.to)
-		line.from = atLeast(ceil(fma(own[0]-start, pace, -0.5)), line.from)
-		line.to = atMost(ceil(fma(own[1]-start, pace, -0.5)), line.to)
+		line.from = f32.AtLeast((enter-start)*pace, line.from)
+		line.to = f32.AtMost((leave-start)*pace, line.to)
+		line.from = f32.AtLeast(ceil(fma(own[0]-start, pace, -0.5)), line.from)
+		line.to = f32.AtMost(ceil(fma(own[1]-start, pace, -0.5)), line.to)
 	}
 	return line
 }

@@ -1,6 +1,10 @@
 package volume
 
-import "math"
+import (
+	"math"
+
+	"github.com/oriel-hpc/oriel/kernels/internal/f32"
+)
 
 // A shaded sample keeps the ambient part of its colour however it faces.
 const ambient = 0.3
@@ -20,7 +24,7 @@ type place struct {
 
 // sample returns step k of a ray.
 func (f *Field) sample(r *ray, k float32) sample {
-	length := atMost(k+1, r.to) - atLeast(k, r.from)
+	length := f32.AtMost(k+1, r.to) - f32.AtLeast(k, r.from)
 	if !(length > 0) {
 		return sample{}
 	}
@@ -51,12 +55,12 @@ func (f *Field) locate(at *place, r *ray, steps float32) {
 	at.offset = f.Origin
 	for i := range f.Axes {
 		a := &f.Axes[i]
-		x := clamp(fma(steps, r.step[i], r.start[i]), a.Min, a.Max)
+		x := f32.Clamp(fma(steps, r.step[i], r.start[i]), a.Min, a.Max)
 		cell := int32(x)
 		frac := x - float32(cell)
 		if a.Ruler.Knots != nil {
 			cell = a.Ruler.find(x)
-			frac = atMost((x-a.Ruler.Knots[cell])*a.Gain[cell], belowOne)
+			frac = f32.AtMost((x-a.Ruler.Knots[cell])*a.Gain[cell], belowOne)
 		}
 		at.cell[i], at.frac[i] = cell, frac
 		at.offset += int(cell) * a.Stride
@@ -64,20 +68,20 @@ func (f *Field) locate(at *place, r *ray, steps float32) {
 }
 
 func (t *Table) classify(value float32) sample {
-	x := clamp(value, t.Ruler.Bins.Min, t.Ruler.Bins.Max)
+	x := f32.Clamp(value, t.Ruler.Bins.Min, t.Ruler.Bins.Max)
 	i := t.Ruler.find(x)
 	segment, past := &t.Segments[i], x-t.Ruler.Knots[i]
 	if t.Log {
 		past = log2(x / t.Ruler.Knots[i])
 	}
-	s := sample{density: atLeast(fma(segment[0].Slope, past, segment[0].Base), 0)}
+	s := sample{density: f32.AtLeast(fma(segment[0].Slope, past, segment[0].Base), 0)}
 	if t.Palette == nil {
 		for c := range s.color {
 			s.color[c] = fma(segment[1+c].Slope, past, segment[1+c].Base)
 		}
 		return s
 	}
-	entry := t.Palette[t.PaletteBins.index(clamp(value, t.PaletteBins.Min, t.PaletteBins.Max))]
+	entry := t.Palette[t.PaletteBins.index(f32.Clamp(value, t.PaletteBins.Min, t.PaletteBins.Max))]
 	for c := range s.color {
 		s.color[c] = float32(entry>>(c*paletteBits)&paletteMax) * (1.0 / paletteMax)
 	}
@@ -95,7 +99,7 @@ func (f *Field) light(at *place, r *ray) float32 {
 		} else {
 			gradient[i] = f.pointSlope(at, i) * f.Axes[i].Aspect
 		}
-		largest = atLeast(abs(gradient[i]), largest)
+		largest = f32.AtLeast(f32.Abs(gradient[i]), largest)
 	}
 	// About 1/largest, which keeps the squares within the range of a float32.
 	scale := math.Float32frombits(math.Float32bits(0x1p127) - math.Float32bits(largest)&math.Float32bits(infinity))
@@ -104,7 +108,7 @@ func (f *Field) light(at *place, r *ray) float32 {
 		g *= scale
 		along, square = fma(g, r.step[i]*f.Axes[i].Heading, along), fma(g, g, square)
 	}
-	return fma(atMost(abs(along)/sqrt(square), 1), 1-ambient, ambient)
+	return fma(f32.AtMost(f32.Abs(along)/sqrt(square), 1), 1-ambient, ambient)
 }
 
 // cellSlope is the central difference of cell data along an axis.

@@ -9,6 +9,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/internal/f32"
 	"github.com/oriel-hpc/oriel/kernels/internal/trial"
 )
 
@@ -23,7 +24,7 @@ func (l *wholeLayer) narrow(t dataset.Type, unit float64) {
 	values := make([]float32, len(l.values))
 	for i, v := range l.values {
 		if values[i] = float32(stretch(float64(v))); top > 1 {
-			values[i] = clamp(values[i], float32(bottom), float32(top))
+			values[i] = f32.Clamp(values[i], float32(bottom), float32(top))
 		}
 	}
 	l.stored, l.values = t, kernels.SamplesAs(t, values).Floats(0, len(values), nil)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/internal/f32"
 )
 
 const (
@@ -56,7 +57,7 @@ func straighten(t *Transfer, curves []curve) ([]float32, []Segment) {
 	for _, c := range curves {
 		knots = append(knots, c.at...)
 	}
-	knots = slices.DeleteFunc(knots, func(x float32) bool { return abs(x) == infinity })
+	knots = slices.DeleteFunc(knots, func(x float32) bool { return f32.Abs(x) == infinity })
 	for _, split := range [...]float32{0x1p-60, 0x1p30} {
 		// These keep the ratio of a value to its knot within a float32.
 		if t.Log && slices.Min(knots) < split && split < slices.Max(knots) {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/internal/f32"
 	"github.com/oriel-hpc/oriel/kernels/sheets"
 )
 
@@ -36,7 +37,7 @@ func (w *worker) traceVeiled(x, y int, spans []span, veils []sheets.Veil) kernel
 		near, far := between(veils, n)
 		for i, f := range w.fields {
 			w.lines[i] = w.rays[i].aim(f, x, y, min(far, w.farAt(x, y)))
-			w.lines[i].from = atLeast(w.rays[0].stepsTo(near, pace), w.lines[i].from)
+			w.lines[i].from = f32.AtLeast(w.rays[0].stepsTo(near, pace), w.lines[i].from)
 		}
 		before := sum
 		if w.follow(&sum, spans); n > 0 {
@@ -95,11 +96,11 @@ func (w *worker) cutPackets(from, to *lanes) span {
 	first, last := infinity, float32(0)
 	for _, p := range w.packets[:len(w.fields)] {
 		for lane := range p.from {
-			a, b := atLeast(from[lane], p.wholeFrom[lane]), atMost(to[lane], p.wholeTo[lane])
+			a, b := f32.AtLeast(from[lane], p.wholeFrom[lane]), f32.AtMost(to[lane], p.wholeTo[lane])
 			if !(a < b) {
 				a, b = 0, 0
 			} else {
-				first, last = atMost(a, first), atLeast(b, last)
+				first, last = f32.AtMost(a, first), f32.AtLeast(b, last)
 			}
 			p.from[lane], p.to[lane] = a, b
 		}

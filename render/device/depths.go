@@ -1,7 +1,9 @@
 package device
 
 import (
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/kernels/gpu"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -22,7 +24,9 @@ func (g onGPU) depthsOf(opaque Stack) depthReader {
 	if len(opaque) == 0 {
 		return nil
 	}
-	return func(ctx *promise.Context, dst kernels.Depths) error { return g.in(ctx).downloadDepths(dst, opaque) }
+	return func(ctx *promise.Context, dst kernels.Depths) error {
+		return g.in(ctx).download(slicex.View[byte](dst.Z), dst.Rect, gpu.Depths, opaque)
+	}
 }
 
 // read returns the depths of the pixels r, in memory that lasts as long as ctx.

@@ -33,7 +33,8 @@ type Device interface {
 	// Flatten returns the blended picture of some sheets, in a picture of some width.
 	Flatten(merged Stack, width int) (Picture, error)
 	// Shade returns the blended picture that darkens whole rows r of an opaque one by occlusion and shadows.
-	Shade(scene *shade.Scene, r kernels.Rect, opaque Stack) (Picture, error)
+	// opaque need only have depths. strip has the colours of those rows, which say what is lit.
+	Shade(scene *shade.Scene, r kernels.Rect, opaque, strip Stack) (Picture, error)
 	// Finish writes the rows r of a finished picture to dst.
 	Finish(dst []byte, r kernels.Rect, f *Finishing) error
 }

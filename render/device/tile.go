@@ -3,7 +3,6 @@ package device
 import (
 	"fmt"
 	"slices"
-	"unsafe"
 
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
@@ -114,17 +113,17 @@ func (g onGPU) Depths(opaque Stack) (Picture, error) {
 	return Picture{Tile: t}, err
 }
 
-// downloadDepths writes the depth of every pixel of dst.Rect.
-func (g onGPU) downloadDepths(dst kernels.Depths, opaque Stack) error {
+// download writes every pixel of r from an opaque picture, as hits or as depths.
+func (g onGPU) download(dst []byte, r kernels.Rect, format gpu.Format, opaque Stack) error {
 	tiles, _, err := g.load(opaque)
 	if err != nil {
 		return err
 	}
-	t, err := g.paint(dst.Rect, gpu.Depths, g.card.Merge(tiles))
+	t, err := g.paint(r, format, g.card.Merge(tiles))
 	if err != nil || t == nil {
 		return err
 	}
-	return t.Pixels.Download(unsafe.Slice((*byte)(unsafe.Pointer(&dst.Z[0])), 4*len(dst.Z)))
+	return t.Pixels.Download(dst)
 }
 
 func (g onGPU) Finish(dst []byte, r kernels.Rect, f *Finishing) error {

@@ -27,8 +27,11 @@ type Pieces = []promise.Promise[Piece]
 // index, and returns its cut.Count outputs, which [Cut.Split] makes.
 type Drawer func(part int, cut Cut, seen Seen) Pieces
 
-// Seen is the whole pictures that have been composited before a drawer's turn. Either may be missing.
-type Seen struct{ Depths, Sheets Pieces }
+// Seen is what has been composited before a drawer's turn. Any may be missing.
+type Seen struct {
+	Depths, Sheets Pieces // whole pictures
+	Strip          Pieces // for Shade: the part's own strip of the opaque picture, with its colours
+}
 
 // Drawers has one for each kind of picture that a frame has, and is otherwise nil. Each picture is laid over the one before.
 type Drawers struct {
@@ -52,7 +55,8 @@ func Build(g *promise.Graph, d Drawers) promise.Promise[[]Band] {
 	shade := make([]strip, b.all.Len())
 	for i, part := range owners(b.all) {
 		if d.Shade != nil {
-			shade[i].sides = []Pieces{d.Shade(part, Cut{i, 1, len(shade)}, b.seen[part])}
+			seen := Seen{Depths: b.seen[part].Depths, Strip: solid[i].sides[0]}
+			shade[i].sides = []Pieces{d.Shade(part, Cut{i, 1, len(shade)}, seen)}
 		}
 	}
 	sheets := b.exchange(b.all, d.Sheets)
