@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/trace"
+	"github.com/oriel-hpc/oriel/trace/waits"
 )
 
 // A Pattern is the shape that a phase has in the animation.
@@ -51,6 +52,14 @@ type Report struct {
 	Late      []Late  `json:"late"`
 	Lost      float64 `json:"lost_s"`
 	Preempted float64 `json:"preempted_share"` // of the time between calls, spent waiting for a core
+
+	Waits        []Wait          `json:"waits"`
+	CriticalPath []RankTime      `json:"critical_path"` // largest first
+	Path         []waits.Segment `json:"-"`             // the critical path in the order of time
+	Chains       []Chain         `json:"chains"`        // the costliest few, of three ranks or more
+	Delays       []Delay         `json:"delays"`        // the costliest MostListed, in the order of time
+	Profile      Profile         `json:"profile"`
+
 	// Incomplete says that calls are missing, as Problems tells, so that a rank which is not listed may still be late.
 	Incomplete bool     `json:"incomplete"`
 	Problems   []string `json:"problems"`
