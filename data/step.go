@@ -125,15 +125,17 @@ func (s *Step) Count(source int) int64 {
 }
 
 // Retry calls do again if it fails because patches were taken from under it: by the loss of an executor, or by
-// another call that had a mesh dealt out afresh.
+// another call that had a mesh dealt out afresh. Grids that filters made can also be taken between calls, so each
+// attempt first makes any that are missing.
 func (s *Step) Retry(do func() error) error {
 	const attempts = 8
 	for attempt := 1; ; attempt++ {
 		parts, dropped := s.Cluster.Parts(), s.dropped.Load()
-		if err := do(); err == nil || attempt == attempts || parts == s.Cluster.Parts() && dropped == s.dropped.Load() {
-			return err
+		err := s.makeGrids(context.Background())
+		if err == nil {
+			err = do()
 		}
-		if err := s.makeGrids(context.Background()); err != nil {
+		if err == nil || attempt == attempts || parts == s.Cluster.Parts() && dropped == s.dropped.Load() {
 			return err
 		}
 	}

@@ -35,7 +35,11 @@ func (e *extraction) gridSource(ctx context.Context) (*gridSource, error) {
 		}
 		g.Arrays, g.Sweeps = append(g.Arrays, a.Array), append(g.Sweeps, sweep)
 	}
-	holes, err := findHoles.Run(ctx, e.step.Cluster, *g)
+	var holes bool
+	err := e.step.Retry(func() (err error) {
+		holes, err = findHoles.Run(ctx, e.step.Cluster, *g)
+		return err
+	})
 	switch {
 	case holes && e.Format.Extension != export.NumPy:
 		g.Arrays = append(g.Arrays, hiddenFlags)

@@ -313,6 +313,18 @@ func TestAViewMakesItsSourceAgain(t *testing.T) {
 	}
 }
 
+func TestAViewMakesItsGridAgain(t *testing.T) {
+	root := made{Step: open(t, 2, 0, lattice{dims: [3]int{9, 9, 9}}.source(t))}
+	var views []made
+	for i := range 20 {
+		box := geom.Box{Max: geom.Vec{1, 1, float64(i+1) / 20}}
+		views = append(views, root.then(t, Filter{Kind: Resample, Box: box, Dims: [3]int{3, 3, 3}, Fields: []string{"radius"}}))
+	}
+	for i, view := range views {
+		near(t, "a grid's height", must(view.Stats(t.Context(), 1, "z")).Max, float64(i+1)/20, 1e-6)
+	}
+}
+
 func TestAContourIsTheSameWhetherOrNotItsFieldHasBeenMeasured(t *testing.T) {
 	// The last two are ordinary in the middle, where they are glimpsed, and past float32 in the corners.
 	levels := map[string]float64{"2*radius": 0.8, "1e9 + radius": 1e9 + 0.4, "1e-60*radius": 0.4e-60, "exp(150*radius) - 1": 1e10, "exp(400*radius^4)": 1e5}

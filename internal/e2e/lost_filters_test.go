@@ -71,8 +71,9 @@ func TestFiltersAreMadeAgainAfterALoss(t *testing.T) {
 	testenv.Output(t, testenv.Command(t, m.Oriel(t), "run", whole.job))
 	wait := testenv.Start(t, m.Mpirun(t, "--with-ft", "ulfm", "-np", fmt.Sprint(faultRanks), m.Oriel(t), "run", hit.job))
 	hit.signalRank(t, 2, syscall.SIGKILL)
-	if r := wait(); !strings.Contains(r.Stderr, "rank 2") {
-		t.Errorf("the lost rank is not named:\n%s", r.Stderr)
+	r := wait()
+	if !strings.Contains(r.Stderr, "rank 2") || hit.finished() != frames {
+		t.Fatalf("the job has not named the lost rank and finished:\n%s", r.Stderr)
 	}
 	paths, err := filepath.Glob(filepath.Join(whole.dir, "*", "0*"))
 	if must(t, err); len(paths) != steps+frames {
