@@ -41,11 +41,14 @@ func (s *Step) reading(ctx context.Context, source int, what measured, interest 
 // isPlainlyOrdinary reports whether a glimpse of a field that has not been measured shows that one value of it needs no
 // other units. More values could only widen its range, and what that might call for would blur this one.
 func (s *Step) isPlainlyOrdinary(ctx context.Context, source int, what measured, interest dataset.Range) (bool, error) {
-	const largest = 1e15
+	size := math.Abs(interest.Min)
 	src, f := s.sources[source], s.Field(source, what.name)
-	if !interest.Valid || interest.Min != interest.Max || !(math.Abs(interest.Min) >= 1/largest && math.Abs(interest.Min) <= largest) ||
-		src.header.Made != nil || src.header.Kind == dataset.KindAMR || s.isMeasured(source, what) || !mayRound(&src.header, f) {
+	if !interest.Valid || interest.Min != interest.Max || !(size >= dataset.LeastUnscaled && size <= 1/dataset.LeastUnscaled) ||
+		src.header.Made != nil || src.header.Kind == dataset.KindAMR || s.isMeasured(source, what) {
 		return false, nil
+	}
+	if array, err := src.header.Resolve(f); err != nil || !mayRound(array.Type) {
+		return false, nil //nolint:nilerr // measuring the field reports that
 	}
 	if err := s.Prepare(ctx, source, f); err != nil {
 		return false, err
@@ -87,11 +90,8 @@ func liesPlainly(d *dataset.Data) (bool, error) {
 	return err == nil && !slices.ContainsFunc(content.Columns, func(c dataset.Column) bool { return c.Sequential || c.Chunked || c.Transposed }), err
 }
 
-// mayRound reports whether float32 may not hold a field's values exactly.
-func mayRound(h *dataset.Header, f dataset.Field) bool {
-	array, err := h.Resolve(f)
-	return err == nil && array.Type.Size() > 2 && array.Type != dataset.Float32
-}
+// mayRound reports whether float32 may not hold the values of a type exactly.
+func mayRound(t dataset.Type) bool { return t.Size() > 2 && t != dataset.Float32 }
 
 // isMeasured reports whether a field's range is known, in which case it has been read, and is probably still held.
 func (s *Step) isMeasured(source int, what measured) bool {
@@ -105,7 +105,7 @@ func (s *Step) isMeasured(source int, what measured) bool {
 func blurs(r dataset.Rescale, values dataset.Range) bool {
 	lo, hi := r.Apply(values.Min), r.Apply(values.Max)
 	size := max(math.Abs(lo), math.Abs(hi))
-	return (hi > lo && hi-lo < size/(1<<14)) || (size > 0 && size < 1e-15)
+	return (hi > lo && hi-lo < size/(1<<14)) || (size > 0 && size < dataset.LeastUnscaled)
 }
 
 // closerScale returns another way to read a field, if some of its values seem the same or nearly so as it is read.
@@ -139,8 +139,8 @@ func (s *Step) rounded(ctx context.Context, source int, what measured) (dataset.
 	if known {
 		return rounded, nil
 	}
-	_, err := src.header.Resolve(f)
-	if mayRound(&src.header, f) {
+	array, err := src.header.Resolve(f)
+	if err == nil && mayRound(array.Type) {
 		query := s.query(source, f)
 		if what.plane != (amr.Plane{}) {
 			query.Plane = &what.plane

@@ -63,6 +63,9 @@ func (s Rescale) Undo(v float64) float64 {
 	return min(max(math.Ldexp(v, -s.Exponent)+s.Offset, -math.MaxFloat64), math.MaxFloat64)
 }
 
+// LeastUnscaled is the size below which values are scaled up, since gradients square them and float32 has no room for that.
+const LeastUnscaled = 1e-15
+
 // RescaleFor returns the Rescale under which float32 tells the values of r apart. It is the zero
 // Rescale if they need none. Pass it the union of what the reads of all ranks returned; if the answer
 // is not zero, read again with it.
@@ -76,9 +79,9 @@ func RescaleFor(r Range) (s Rescale) {
 	if span := r.Max - r.Min; span > 0 && span < size*narrow {
 		s.Offset, size = r.Min, span
 	}
-	// Small values are scaled early, since gradients square them. Large ones are scaled only when they must
-	// be, since the greatest may be a fill value such as 1e37, beside which the real data would vanish.
-	if size > math.MaxFloat32 || size < 1e-15 {
+	// Large values are scaled only when they must be, since the greatest may be a fill value such as 1e37, beside
+	// which the real data would vanish.
+	if size > math.MaxFloat32 || size < LeastUnscaled {
 		_, exponent := math.Frexp(size)
 		s.Exponent = -exponent
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/allocation"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/internal/hugepage"
+	"github.com/oriel-hpc/oriel/internal/strided"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -131,7 +132,7 @@ func (f *Field) fill(ctx context.Context, s Selection, values []byte) error {
 					if part.HasGaps {
 						return dataset.ErrGaps
 					}
-					part.place(values, s.Count, f.Type.Size())
+					strided.Place(values, geom.Extent{Max: s.Count}, part.Bytes, part.Picks, f.Type.Size())
 				}
 				return nil
 			})
@@ -154,16 +155,6 @@ type picked struct {
 	Picks   geom.Extent
 	Bytes   []byte
 	HasGaps bool
-}
-
-// place copies the values to their places among those of all selected samples.
-func (p picked) place(all []byte, count [3]int, size int) {
-	whole, from := geom.Extent{Max: count}, p.Bytes
-	for component := 0; len(from) > 0; component++ {
-		for first, length := range p.Picks.Rows(0, p.Picks.Count()) {
-			from = from[copy(all[(component*whole.Count()+whole.Index(first))*size:][:length*size], from):]
-		}
-	}
 }
 
 var readPicks = data.NewReduction("extract.picks", func(ctx *promise.Context, part data.Part, q picksQuestion) (all []picked, err error) {

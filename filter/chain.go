@@ -87,6 +87,7 @@ func newChain(ctx context.Context, step *data.Step, source int, filters []Filter
 		return c, err
 	}
 	c = chain{Filters: slices.Clone(filters), source: source, rings: rings}
+	isDealt := data.HasCells(step.Header(source)) && step.Header(source).Made == nil
 	for i := len(c.Filters) - 1; i >= 0; i-- {
 		f := &c.Filters[i]
 		if kinds[f.Kind].gather != nil {
@@ -97,14 +98,10 @@ func newChain(ctx context.Context, step *data.Step, source int, filters []Filter
 			return c, fmt.Errorf("filter %d (%s): %w", i+1, f.Kind, err)
 		}
 		c.RingsOfFirst = c.rings
-		if c.rings = f.ghosts(on, c.rings); c.rings > data.MostRings {
+		if c.rings = f.ghosts(on, c.rings, i == 0 && isDealt); c.rings > data.MostRings {
 			return c, fault.Inputf("filter %d (%s) and those after it need %d rings of ghost cells, and the limit is %d; "+
 				"each isosurface, clip or warp by a field on cells takes one, so use a field on points, or a shorter chain", i+1, f.Kind, c.rings, data.MostRings)
 		}
-	}
-	// A patch of a mesh that is dealt out has every cell with a corner in it, and so any that repeats one of its own.
-	if h := step.Header(source); data.HasCells(h) && h.Made == nil && c.RingsOfFirst == 0 && len(filters) > 0 && filters[0].Kind == Isosurface && !c.Filters[0].onCells {
-		c.rings = 0
 	}
 	return c, nil
 }

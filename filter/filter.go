@@ -67,6 +67,8 @@ type definition struct {
 	averages bool
 	// ghosts returns how many rings of ghost cells apply needs, so that its output has some. If it is nil, as many will do.
 	ghosts func(on dataset.Association, output int) int
+	// skipsRepeats says that apply leaves out a cell that repeats another, for which it must see both.
+	skipsRepeats bool
 	// takesParticles says that it needs no cells, and outerOnly that only solids with an outer face give anything.
 	takesParticles, outerOnly bool
 
@@ -118,12 +120,17 @@ func (f *Filter) Apply(cells *data.Cells) (*data.Cells, error) {
 	return cells.Derive(made), err
 }
 
-// ghosts returns how many rings of ghost cells Apply needs, so that its output has some.
-func (f *Filter) ghosts(on dataset.Association, output int) int {
-	if ghosts := kinds[f.Kind].ghosts; ghosts != nil {
-		return ghosts(on, output)
+// ghosts returns how many rings of ghost cells Apply needs, so that its output has some. isDealt says that its input is a
+// stored mesh, of which a patch has every cell with a corner in it, and so any that repeats one of its own.
+func (f *Filter) ghosts(on dataset.Association, output int, isDealt bool) int {
+	kind, rings := kinds[f.Kind], output
+	if kind.ghosts != nil {
+		rings = kind.ghosts(on, output)
 	}
-	return output
+	if kind.skipsRepeats && !isDealt {
+		return max(rings, 1)
+	}
+	return rings
 }
 
 // atLeastOneRing is the ghosts of a filter that looks at the cells which touch each cell. It is wrong only at the far
@@ -146,7 +153,7 @@ func (f *Filter) reads() []dataset.Field { return append([]dataset.Field{f.Field
 func (f *Filter) Rings(h *dataset.Header) int {
 	array, _ := h.Resolve(f.Field) // a field that is wrong is refused when it is read
 	if kinds[f.Kind].shapes == nil {
-		return f.ghosts(array.Association, 1) // the output's surface is drawn
+		return f.ghosts(array.Association, 1, false) // the output's surface is drawn
 	}
 	return kinds[f.Kind].rings(array.Association)
 }

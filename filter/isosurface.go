@@ -30,12 +30,11 @@ var isosurface = definition{
 		}
 		return mesh.Merged(outputs), nil
 	},
-	check:    checkValues,
-	values:   spanOfValues,
-	averages: true,
-	ghosts: func(on dataset.Association, output int) int {
-		return max(ringToAverage(on, output), 1) // one is to tell a cell that repeats another
-	},
+	check:        checkValues,
+	values:       spanOfValues,
+	averages:     true,
+	ghosts:       ringToAverage,
+	skipsRepeats: true,
 	// Normals depend on the cells around a patch's own, and cell values are averaged from those around them.
 	rings: func(on dataset.Association) int {
 		if on == dataset.OnCells {

@@ -46,38 +46,21 @@ type walker struct {
 	sign   float64
 
 	// At its last point.
-	at, heading, normal triple
+	at, heading, normal geom.XYZ
 	slowness, cell      float64 // cell is how far it could go within one
 	distance, time      float64
 	cells               float64 // that it has come through
 
 	// Of the step in hand.
 	step        float64
-	sum, trial  triple // the stages' weighted headings, and the last one
+	sum, trial  geom.XYZ // the stages' weighted headings, and the last one
 	sumSlowness float64
 }
 
-// triple is a geom.Vec as a struct, because the compiler keeps only structs in registers.
-type triple struct{ x, y, z float64 }
-
-func tripleOf(v *geom.Vec) triple     { return triple{v[0], v[1], v[2]} }
-func (a triple) dot(b triple) float64 { return float64(a.x*b.x) + float64(a.y*b.y) + float64(a.z*b.z) }
-func (a triple) scale(s float64) triple {
-	return triple{float64(a.x * s), float64(a.y * s), float64(a.z * s)}
-}
-func (a triple) plus(s float64, b triple) triple {
-	return triple{a.x + float64(s*b.x), a.y + float64(s*b.y), a.z + float64(s*b.z)}
-}
-
-func (a triple) squareTo(b triple) float64 {
-	gap := a.plus(-1, b)
-	return gap.dot(gap)
-}
-
 // aim asks for the field some way from the last point.
-func (w *walker) aim(p *data.Place, next stage, share float64, heading triple) {
-	at := w.at.plus(share*w.step, heading)
-	w.stage, p.At[0], p.At[1], p.At[2] = next, at.x, at.y, at.z
+func (w *walker) aim(p *data.Place, next stage, share float64, heading geom.XYZ) {
+	at := w.at.Plus(share*w.step, heading)
+	w.stage, p.At[0], p.At[1], p.At[2] = next, at.X, at.Y, at.Z
 }
 
 // begin starts a step from the last point.
@@ -97,15 +80,15 @@ func (w *walker) shorten(p *data.Place) {
 
 // flow is a vector along any sheet that it is in, and 1 over its length.
 type flow struct {
-	triple
+	geom.XYZ
 	slowness float64
 }
 
-func flowAt(p *data.Place, v triple) flow {
-	if normal := tripleOf(&p.Normal); normal != (triple{}) {
-		v = v.plus(-v.dot(normal), normal)
+func flowAt(p *data.Place, v geom.XYZ) flow {
+	if normal := p.Normal.XYZ(); normal != (geom.XYZ{}) {
+		v = v.Plus(-v.Dot(normal), normal)
 	}
-	return flow{v, 1 / math.Sqrt(v.dot(v))}
+	return flow{v, 1 / math.Sqrt(v.Dot(v))}
 }
 
 // take gives the walker the flow at the place that it asked for, and has it ask for the next. It reports whether
@@ -117,16 +100,16 @@ func (w *walker) take(t *tracing, p *data.Place, f *flow) (arrived bool) {
 		w.shorten(p)
 		return false
 	}
-	heading := f.scale(w.sign * slowness)
+	heading := f.Scale(w.sign * slowness)
 	switch w.stage {
 	case firstMiddle:
-		w.sum, w.sumSlowness = w.sum.plus(2, heading), w.sumSlowness+2*slowness
+		w.sum, w.sumSlowness = w.sum.Plus(2, heading), w.sumSlowness+2*slowness
 		w.aim(p, secondMiddle, 0.5, heading)
 	case secondMiddle:
-		w.sum, w.sumSlowness = w.sum.plus(2, heading), w.sumSlowness+2*slowness
+		w.sum, w.sumSlowness = w.sum.Plus(2, heading), w.sumSlowness+2*slowness
 		w.aim(p, trialEnd, 1, heading)
 	case trialEnd:
-		w.sum, w.sumSlowness, w.trial = w.sum.plus(1, heading), w.sumSlowness+slowness, heading
+		w.sum, w.sumSlowness, w.trial = w.sum.Plus(1, heading), w.sumSlowness+slowness, heading
 		w.aim(p, atEnd, 1.0/6, w.sum)
 	case atSeed:
 		w.arrive(t, p, heading, slowness, math.Inf(1))
@@ -138,15 +121,15 @@ func (w *walker) take(t *tracing, p *data.Place, f *flow) (arrived bool) {
 }
 
 // judge accepts the step in hand, or tries a shorter one.
-func (w *walker) judge(t *tracing, p *data.Place, heading triple, slowness float64) (accepted bool) {
+func (w *walker) judge(t *tracing, p *data.Place, heading geom.XYZ, slowness float64) (accepted bool) {
 	// Each is the square of a share of what is allowed.
-	errs, turns := heading.squareTo(w.trial)/(36*tolerance*tolerance), heading.squareTo(w.heading)/(mostTurn*mostTurn)
+	errs, turns := heading.SquareTo(w.trial)/(36*tolerance*tolerance), heading.SquareTo(w.heading)/(mostTurn*mostTurn)
 	least := leastStep
-	if math.Abs(w.normal.dot(tripleOf(&p.Normal))) < 1-1e-9 && w.normal != (triple{}) {
+	if math.Abs(w.normal.Dot(p.Normal.XYZ())) < 1-1e-9 && w.normal != (geom.XYZ{}) {
 		least = leastStepOverFold
 	}
 	// A step whose stages point opposite ways has passed a place where the flow stops, however its ends agree.
-	if stalls := w.sum.dot(w.sum) < 3*3; stalls || (errs > 1 || turns > 1) && w.step > least*w.cell {
+	if stalls := w.sum.Dot(w.sum) < 3*3; stalls || (errs > 1 || turns > 1) && w.step > least*w.cell {
 		w.shorten(p)
 		return false
 	}
@@ -160,10 +143,10 @@ func (w *walker) judge(t *tracing, p *data.Place, heading triple, slowness float
 }
 
 // arrive makes a place the last point, and begins a step of at most some length.
-func (w *walker) arrive(t *tracing, p *data.Place, heading triple, slowness, step float64) {
-	w.at, w.heading, w.normal, w.slowness = tripleOf(&p.At), heading, tripleOf(&p.Normal), slowness
+func (w *walker) arrive(t *tracing, p *data.Place, heading geom.XYZ, slowness, step float64) {
+	w.at, w.heading, w.normal, w.slowness = p.At.XYZ(), heading, p.Normal.XYZ(), slowness
 	var perUnit float64 // the cells that it passes
-	for axis, along := range [3]float64{heading.x, heading.y, heading.z} {
+	for axis, along := range [3]float64{heading.X, heading.Y, heading.Z} {
 		if along = math.Abs(along); along > perUnit*p.Size[axis] && p.Size[axis] > 0 {
 			perUnit = along / p.Size[axis]
 		}
@@ -231,9 +214,9 @@ func (g *gang) run(t *tracer, s data.Sampler, all []walker, items []int32) error
 // findFlows works out all the lanes' flows in one loop, where the square roots overlap.
 func (g *gang) findFlows(fields []dataset.Field, rescaled bool) {
 	for lane := range g.places {
-		v := tripleOf((*geom.Vec)(g.vectors[3*lane:]))
+		v := (*geom.Vec)(g.vectors[3*lane:]).XYZ()
 		if rescaled {
-			v = triple{fields[0].Rescale.Undo(v.x), fields[1].Rescale.Undo(v.y), fields[2].Rescale.Undo(v.z)}
+			v = geom.XYZ{X: fields[0].Rescale.Undo(v.X), Y: fields[1].Rescale.Undo(v.Y), Z: fields[2].Rescale.Undo(v.Z)}
 		}
 		g.flows[lane] = flowAt(&g.places[lane], v)
 	}
@@ -243,11 +226,11 @@ func (g *gang) findFlows(fields []dataset.Field, rescaled bool) {
 func (g *gang) record(t *tracer, s data.Sampler, lane int) {
 	w, p, read := g.walkers[lane], &g.places[lane], g.vectors[3*lane:][:3]
 	centre := &t.Space.Centre
-	strand := append(g.strands[lane], float32(w.at.x-centre[0]), float32(w.at.y-centre[1]), float32(w.at.z-centre[2]),
+	strand := append(g.strands[lane], float32(w.at.X-centre[0]), float32(w.at.Y-centre[1]), float32(w.at.Z-centre[2]),
 		float32(w.sign*w.distance+0), float32(w.sign*w.time+0), float32(read[0]), float32(read[1]), float32(read[2]))
 	if len(g.others) > 0 {
 		ahead := *p
-		p.At = geom.Vec{w.at.x, w.at.y, w.at.z}
+		p.At = geom.Vec{w.at.X, w.at.Y, w.at.Z}
 		s.Sample(g.places[lane:lane+1], 3, len(g.others), g.others)
 		for _, value := range g.others {
 			if p.Outcome != data.Found {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
-	"github.com/oriel-hpc/oriel/dataset/internal/tiles"
+	"github.com/oriel-hpc/oriel/internal/strided"
 )
 
 // decoder undoes the codecs of a chunk.
@@ -87,11 +87,11 @@ func untranspose(order, shape []int, size int) (func(dst, src []byte) error, err
 		stored[slices.Index(order, a)] = shape[a]
 	}
 	from := make([]int, len(shape))
-	for i, pitch := range tiles.Pitches(stored, size) {
+	for i, pitch := range strided.Pitches(stored, size) {
 		from[order[i]] = pitch
 	}
 	return func(dst, src []byte) error {
-		tiles.Copy(dst, src, size, shape, tiles.Pitches(shape, size), from)
+		strided.Copy(dst, src, size, shape, strided.Pitches(shape, size), from)
 		return nil
 	}, nil
 }

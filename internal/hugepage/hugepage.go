@@ -10,6 +10,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 const (
@@ -36,7 +38,7 @@ func New[T any](n int) (Array[T], error) {
 	}
 	aligned := mapping[-uintptr(unsafe.Pointer(&mapping[0]))%Size:]
 	advise(aligned[:size/Size*Size]) // a huge page under the end would be mostly waste
-	return Array[T]{unsafe.Slice((*T)(unsafe.Pointer(&aligned[0])), n), mapping}, nil
+	return Array[T]{slicex.View[T](aligned[:size]), mapping}, nil
 }
 
 // Advise asks for huge pages under most of an array of zeros on the heap, which is about to be filled.
@@ -49,7 +51,7 @@ func Advise(zeros []byte) {
 // Make is make for an array that holds no pointers, and is about to be filled.
 func Make[T any](n int) []T {
 	values := make([]T, n)
-	Advise(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), n*int(unsafe.Sizeof(*new(T)))))
+	Advise(slicex.View[byte](values))
 	return values
 }
 

@@ -106,9 +106,9 @@ func Slice(ctx context.Context, p Part, origin, normal geom.Vec) (Geometry, erro
 func (b *builder) crossedByPlane(origin, normal geom.Vec) []int32 {
 	// Rounded as the points are, a plane typed as 0.1 holds the points saved as 0.1.
 	from, normal := narrow(origin).xyz(), normal.Unit()
-	p, along := b.Part, vec{normal[0], normal[1], normal[2]}
+	p, along := b.Part, vec{X: normal[0], Y: normal[1], Z: normal[2]}
 	for i := range b.levels {
-		b.levels[i] = between(from, p.point(int32(i))).dot(along)
+		b.levels[i] = between(from, p.point(int32(i))).Dot(along)
 	}
 	return b.crossed(true)
 }

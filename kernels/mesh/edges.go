@@ -74,7 +74,7 @@ func (b *builder) addPolygon(loop []vertex) {
 		t.sides, t.sideSums = append(t.sides, side{before, at, int32(len(t.sheets))}), append(t.sideSums, hashBefore+hash)
 		sum, before, hashBefore = sum+hash, at, hash
 	}
-	t.sheets = append(t.sheets, sheet{normal: normal.unit().narrow(), cell: int32(b.index), id: b.drawnAs, owned: t.owned})
+	t.sheets = append(t.sheets, sheet{normal: xyzOf(normal.Unit()), cell: int32(b.index), id: b.drawnAs, owned: t.owned})
 	t.sheetSums = append(t.sheetSums, sum)
 }
 
@@ -177,6 +177,6 @@ func (t *tracer) joins(p, q *side, anyCells bool, flat float64) bool {
 		return false
 	}
 	// These point from the edge into each polygon, whichever way it faces, so a knife's edge is not taken for flat.
-	intoA, intoB := a.normal.wide().cross(between(p.from, p.to)), b.normal.wide().cross(between(q.from, q.to))
-	return -intoA.unit().dot(intoB.unit()) > flat
+	intoA, intoB := a.normal.wide().Cross(between(p.from, p.to)), b.normal.wide().Cross(between(q.from, q.to))
+	return -intoA.Unit().Dot(intoB.Unit()) > flat
 }

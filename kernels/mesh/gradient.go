@@ -36,17 +36,15 @@ type Differentiator struct {
 
 func (d *Differentiator) point(i int32) vec {
 	p := &d.Points[i]
-	return vec{p[0], p[1], p[2]}
+	return vec{X: p[0], Y: p[1], Z: p[2]}
 }
-
-func (a vec) minus(b vec) vec { return vec{a.x - b.x, a.y - b.y, a.z - b.z} }
 
 // combine returns s·a + t·b + u·c.
 func combine(s float64, a vec, t float64, b vec, u float64, c vec) vec {
 	return vec{
-		float64(s*a.x) + float64(t*b.x) + float64(u*c.x),
-		float64(s*a.y) + float64(t*b.y) + float64(u*c.y),
-		float64(s*a.z) + float64(t*b.z) + float64(u*c.z),
+		X: float64(s*a.X) + float64(t*b.X) + float64(u*c.X),
+		Y: float64(s*a.Y) + float64(t*b.Y) + float64(u*c.Y),
+		Z: float64(s*a.Z) + float64(t*b.Z) + float64(u*c.Z),
 	}
 }
 
@@ -97,9 +95,9 @@ func (d *Differentiator) Mean(cell int, values []float64) (sum float64) {
 
 func (d *Differentiator) centre(corners []int32) (sum vec) {
 	for _, p := range corners {
-		sum = sum.add(d.point(p))
+		sum = sum.Add(d.point(p))
 	}
-	return sum.scale(1 / float64(len(corners)))
+	return sum.Scale(1 / float64(len(corners)))
 }
 
 // frame is up to three axes, square to each other, in which a cell is about as wide each way. Each is divided by the
@@ -107,32 +105,32 @@ func (d *Differentiator) centre(corners []int32) (sum vec) {
 type frame [3]vec
 
 // local returns a way in the frame's coordinates, and world a gradient that is in those.
-func (f *frame) local(way vec) vec { return vec{f[0].dot(way), f[1].dot(way), f[2].dot(way)} }
-func (f *frame) world(v vec) vec   { return combine(v.x, f[0], v.y, f[1], v.z, f[2]) }
+func (f *frame) local(way vec) vec { return vec{X: f[0].Dot(way), Y: f[1].Dot(way), Z: f[2].Dot(way)} }
+func (f *frame) world(v vec) vec   { return combine(v.X, f[0], v.Y, f[1], v.Z, f[2]) }
 
 // frameOf returns the frame of some corners, with at most so many axes, and how many it has. The others are 0.
 func (d *Differentiator) frameOf(corners []int32, centre vec, most int8) (f frame, axes int8) {
 	d.offsets = d.offsets[:0]
 	for _, p := range corners {
-		d.offsets = append(d.offsets, d.point(p).minus(centre))
+		d.offsets = append(d.offsets, d.point(p).Sub(centre))
 	}
 	for size := 0.0; axes < most; axes++ {
 		var farthest vec
 		for _, way := range d.offsets {
-			if way.dot(way) > farthest.dot(farthest) {
+			if way.Dot(way) > farthest.Dot(farthest) {
 				farthest = way
 			}
 		}
 		// Rounding goes by each coordinate's own size, so a layer at y = 0 may be far thinner than one at y = 1.
-		reach := farthest.dot(farthest)
+		reach := farthest.Dot(farthest)
 		size = max(size, math.Sqrt(reach))
-		blur := d.Epsilon * (math.Abs(centre.x*farthest.x) + math.Abs(centre.y*farthest.y) + math.Abs(centre.z*farthest.z))
+		blur := d.Epsilon * (math.Abs(centre.X*farthest.X) + math.Abs(centre.Y*farthest.Y) + math.Abs(centre.Z*farthest.Z))
 		if reach <= blur || math.Sqrt(reach) <= 1e-12*size {
 			break
 		}
-		f[axes] = farthest.scale(1 / reach)
+		f[axes] = farthest.Scale(1 / reach)
 		for i, way := range d.offsets {
-			d.offsets[i] = way.minus(farthest.scale(way.dot(f[axes])))
+			d.offsets[i] = way.Sub(farthest.Scale(way.Dot(f[axes])))
 		}
 	}
 	return f, axes
@@ -143,33 +141,33 @@ type matrix [3]vec
 
 // addOuter adds the product of a column and a row.
 func (m *matrix) addOuter(column, row vec) {
-	m[0], m[1], m[2] = m[0].add(row.scale(column.x)), m[1].add(row.scale(column.y)), m[2].add(row.scale(column.z))
+	m[0], m[1], m[2] = m[0].Add(row.Scale(column.X)), m[1].Add(row.Scale(column.Y)), m[2].Add(row.Scale(column.Z))
 }
 
 // inverse solves the rows' equations for a gradient, of which each says how much a field rises over a way that is given
 // in the frame. It returns the columns that the rises weigh. A row says nothing new if it is within least of what the
 // others span, and the gradient has no part across all the ways.
 func (f *frame) inverse(m matrix, least float64) (columns frame) {
-	sides := matrix{{x: 1}, {y: 1}, {z: 1}}
+	sides := matrix{{X: 1}, {Y: 1}, {Z: 1}}
 	var ways [3]vec
 	rank := 0
 	for ; rank < len(m); rank++ {
 		longest := 0
 		for i, row := range m {
-			if row.dot(row) > m[longest].dot(m[longest]) {
+			if row.Dot(row) > m[longest].Dot(m[longest]) {
 				longest = i
 			}
 		}
 		row, side := m[longest], sides[longest]
-		length := row.dot(row)
+		length := row.Dot(row)
 		if !(length > least*least) {
 			break
 		}
-		along := row.scale(1 / length)
+		along := row.Scale(1 / length)
 		(*matrix)(&columns).addOuter(side, f.world(along))
 		for i := range m {
-			share := m[i].dot(along)
-			m[i], sides[i] = m[i].minus(row.scale(share)), sides[i].minus(side.scale(share))
+			share := m[i].Dot(along)
+			m[i], sides[i] = m[i].Sub(row.Scale(share)), sides[i].Sub(side.Scale(share))
 		}
 		m[longest], ways[rank] = vec{}, row
 	}
@@ -184,16 +182,16 @@ func (f *frame) confine(columns *frame, ways []vec) {
 	var reaches frame
 	for i, axis := range f {
 		if axis != (vec{}) {
-			reaches[i] = axis.scale(1 / axis.dot(axis))
+			reaches[i] = axis.Scale(1 / axis.Dot(axis))
 		}
 	}
 	line := reaches.world(ways[0])
 	if len(ways) == 2 {
-		line = line.cross(reaches.world(ways[1]))
+		line = line.Cross(reaches.world(ways[1]))
 	}
 	for i, column := range columns {
-		if columns[i] = line.scale(column.dot(line) / line.dot(line)); len(ways) == 2 {
-			columns[i] = column.minus(columns[i])
+		if columns[i] = line.Scale(column.Dot(line) / line.Dot(line)); len(ways) == 2 {
+			columns[i] = column.Sub(columns[i])
 		}
 	}
 }

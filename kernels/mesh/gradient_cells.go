@@ -78,15 +78,15 @@ func (s *cellSums) sumUp() {
 			if h.count == 0 {
 				h.at = s.point(p)
 			}
-			way := centre.minus(h.at)
-			h.ways, h.count = h.ways.add(way), h.count+1
+			way := centre.Sub(h.at)
+			h.ways, h.count = h.ways.Add(way), h.count+1
 			for i, v := range values {
 				sums[i] += v
 			}
 			if s.squares {
 				s.spreads[place].addOuter(way, way)
 				for i, v := range values {
-					s.moments[place*n+i] = s.moments[place*n+i].add(way.scale(v))
+					s.moments[place*n+i] = s.moments[place*n+i].Add(way.Scale(v))
 				}
 			}
 		}
@@ -94,7 +94,7 @@ func (s *cellSums) sumUp() {
 	for place := range s.hubs {
 		h := &s.hubs[place]
 		share := 1 / h.count
-		h.mean = h.at.add(h.ways.scale(share))
+		h.mean = h.at.Add(h.ways.Scale(share))
 		for i := range n {
 			s.means[place*n+i] *= share
 		}
@@ -127,14 +127,14 @@ func (s *cellSums) rise(p int32, n, cell int) float64 {
 // acrossHexahedron sums how much some values at the corners rise along the four edges of each of its axes.
 func acrossHexahedron(v0, v1, v2, v3, v4, v5, v6, v7 float64) vec {
 	a, b, c, d := v6-v0, v7-v1, v4-v2, v5-v3 // along the diagonals
-	return vec{(a - b) - (c - d), (a + b) - (c + d), (a + b) + (c + d)}
+	return vec{X: (a - b) - (c - d), Y: (a + b) - (c + d), Z: (a + b) + (c + d)}
 }
 
 // columnsAcross is acrossHexahedron for the x, the y and the z of some places.
 func columnsAcross(p *[8]vec) (x, y, z vec) {
-	return acrossHexahedron(p[0].x, p[1].x, p[2].x, p[3].x, p[4].x, p[5].x, p[6].x, p[7].x),
-		acrossHexahedron(p[0].y, p[1].y, p[2].y, p[3].y, p[4].y, p[5].y, p[6].y, p[7].y),
-		acrossHexahedron(p[0].z, p[1].z, p[2].z, p[3].z, p[4].z, p[5].z, p[6].z, p[7].z)
+	return acrossHexahedron(p[0].X, p[1].X, p[2].X, p[3].X, p[4].X, p[5].X, p[6].X, p[7].X),
+		acrossHexahedron(p[0].Y, p[1].Y, p[2].Y, p[3].Y, p[4].Y, p[5].Y, p[6].Y, p[7].Y),
+		acrossHexahedron(p[0].Z, p[1].Z, p[2].Z, p[3].Z, p[4].Z, p[5].Z, p[6].Z, p[7].Z)
 }
 
 // acrossFaces is byMovedCorners for a hexahedron, whose warped faces then do no harm. It fails if the moved cell is flat.
@@ -146,17 +146,17 @@ func (s *cellSums) acrossFaces(cell int, corners *[8]int32) bool {
 		own[i], moved[i], first[i] = s.point(p), s.hubs[place].mean, place*len(s.group)
 	}
 	x, y, z := columnsAcross(&own)
-	ownVolume := x.dot(y.cross(z))
+	ownVolume := x.Dot(y.Cross(z))
 	x, y, z = columnsAcross(&moved)
-	yz, zx, xy := y.cross(z), z.cross(x), x.cross(y)
-	volume := x.dot(yz)
+	yz, zx, xy := y.Cross(z), z.Cross(x), x.Cross(y)
+	volume := x.Dot(yz)
 	if !(math.Abs(volume) > 0.02*math.Abs(ownVolume)) || ownVolume == 0 {
 		return false
 	}
 	for n, k := range s.group {
 		m := s.means[n:]
 		rises := acrossHexahedron(m[first[0]], m[first[1]], m[first[2]], m[first[3]], m[first[4]], m[first[5]], m[first[6]], m[first[7]])
-		s.gradients[cell*len(s.fields)+k] = Gradient{vec{yz.dot(rises), zx.dot(rises), xy.dot(rises)}, volume}
+		s.gradients[cell*len(s.fields)+k] = Gradient{vec{X: yz.Dot(rises), Y: zx.Dot(rises), Z: xy.Dot(rises)}, volume}
 	}
 	return true
 }
@@ -169,14 +169,14 @@ func (s *cellSums) byMovedCorners(cell int, corners []int32, centre vec) {
 	f, _ := s.frameOf(corners, centre, s.of)
 	var spread matrix
 	for i, p := range corners {
-		s.offsets[i] = f.local(s.point(p).minus(centre))
-		spread.addOuter(s.offsets[i], f.local(s.hubs[s.Place[p]].mean.minus(centre)))
+		s.offsets[i] = f.local(s.point(p).Sub(centre))
+		spread.addOuter(s.offsets[i], f.local(s.hubs[s.Place[p]].mean.Sub(centre)))
 	}
 	inverse := f.inverse(spread, leastSpread*float64(len(corners)))
 	for n, k := range s.group {
 		var rises vec
 		for i, p := range corners {
-			rises = rises.add(s.offsets[i].scale(s.rise(p, n, cell)))
+			rises = rises.Add(s.offsets[i].Scale(s.rise(p, n, cell)))
 		}
 		s.set(cell, k, inverse.world(rises))
 	}
@@ -186,10 +186,10 @@ func (s *cellSums) byLeastSquares(cell int, corners []int32, centre vec) {
 	var spread matrix
 	for _, p := range corners {
 		h, own := &s.hubs[s.Place[p]], &s.spreads[s.Place[p]]
-		shift := h.at.minus(centre)
-		spread = matrix{spread[0].add(own[0]), spread[1].add(own[1]), spread[2].add(own[2])}
+		shift := h.at.Sub(centre)
+		spread = matrix{spread[0].Add(own[0]), spread[1].Add(own[1]), spread[2].Add(own[2])}
 		spread.addOuter(h.ways, shift)
-		spread.addOuter(shift, h.ways.add(shift.scale(h.count)))
+		spread.addOuter(shift, h.ways.Add(shift.Scale(h.count)))
 	}
 	f, _ := s.frameOf(corners, centre, s.of)
 	rows := frame(spread)
@@ -198,7 +198,7 @@ func (s *cellSums) byLeastSquares(cell int, corners []int32, centre vec) {
 		var rises vec
 		for _, p := range corners {
 			h, moment := &s.hubs[s.Place[p]], s.moments[int(s.Place[p])*len(s.group)+n]
-			rises = rises.add(combine(1, moment, -s.fields[k][cell], h.ways, h.count*s.rise(p, n, cell), h.at.minus(centre)))
+			rises = rises.Add(combine(1, moment, -s.fields[k][cell], h.ways, h.count*s.rise(p, n, cell), h.at.Sub(centre)))
 		}
 		s.set(cell, k, inverse.world(f.local(rises)))
 	}

@@ -60,7 +60,7 @@ func (s *pointSums) addHexahedra(from, to int) int {
 	if !hasAVX2 || s.Types[from] != dataset.Hexahedron {
 		return 0
 	}
-	return addHexahedraAVX2(&s.gradients[0].sum.x, &s.Points[0][0], &s.Place[0], &s.Corners(from)[0], &s.fields[0], len(s.fields), to-from, flattest, s.byVolume)
+	return addHexahedraAVX2(&s.gradients[0].sum.X, &s.Points[0][0], &s.Place[0], &s.Corners(from)[0], &s.fields[0], len(s.fields), to-from, flattest, s.byVolume)
 }
 
 // findHighest gives each place the highest dimension of the cells around it.
@@ -144,10 +144,10 @@ const flattest = 1e-6
 // addSolidCorner adds the gradient that a point's three edges give to some of its cell's corners.
 func (s *pointSums) addSolidCorner(p, p1, p2, p3 int32, corners []int32) {
 	at := s.point(p)
-	a, b, c := s.point(p1).minus(at), s.point(p2).minus(at), s.point(p3).minus(at)
-	bc, ca, ab := b.cross(c), c.cross(a), a.cross(b)
-	volume := a.dot(bc)
-	if !(volume*volume > flattest*a.dot(a)*b.dot(b)*c.dot(c)) {
+	a, b, c := s.point(p1).Sub(at), s.point(p2).Sub(at), s.point(p3).Sub(at)
+	bc, ca, ab := b.Cross(c), c.Cross(a), a.Cross(b)
+	volume := a.Dot(bc)
+	if !(volume*volume > flattest*a.Dot(a)*b.Dot(b)*c.Dot(c)) {
 		s.pending = append(s.pending, corners...)
 		return
 	}
@@ -163,13 +163,13 @@ func (s *pointSums) addSolidCorner(p, p1, p2, p3 int32, corners []int32) {
 
 // add adds a weighted gradient of a field to some corners, unless it lacks values.
 func (s *pointSums) add(corners []int32, field int, gradient vec, weight float64) {
-	if gradient.x-gradient.x != 0 {
+	if gradient.X-gradient.X != 0 {
 		return
 	}
 	for _, p := range corners {
 		w := &s.gradients[int(s.Place[p])*len(s.fields)+field]
 		if s.wanted[s.Place[p]] {
-			w.sum, w.weight = w.sum.add(gradient), w.weight+weight
+			w.sum, w.weight = w.sum.Add(gradient), w.weight+weight
 		}
 	}
 }
@@ -179,10 +179,10 @@ func (s *pointSums) addSheetCorner(p, p1, p2 int32) {
 	if !s.wanted[s.Place[p]] {
 		return
 	}
-	a, b := s.point(p1).minus(s.point(p)), s.point(p2).minus(s.point(p))
-	normal := a.cross(b)
-	square := normal.dot(normal)
-	if !(square > flattest*a.dot(a)*b.dot(b)) {
+	a, b := s.point(p1).Sub(s.point(p)), s.point(p2).Sub(s.point(p))
+	normal := a.Cross(b)
+	square := normal.Dot(normal)
+	if !(square > flattest*a.Dot(a)*b.Dot(b)) {
 		s.pending = append(s.pending, p)
 		return
 	}
@@ -190,9 +190,9 @@ func (s *pointSums) addSheetCorner(p, p1, p2 int32) {
 	if s.byVolume {
 		weight = math.Sqrt(square)
 	}
-	alongA, alongB := b.cross(normal).scale(weight/square), normal.cross(a).scale(weight/square)
+	alongA, alongB := b.Cross(normal).Scale(weight/square), normal.Cross(a).Scale(weight/square)
 	for k, values := range s.fields {
-		s.add([]int32{p}, k, alongA.scale(values[p1]-values[p]).add(alongB.scale(values[p2]-values[p])), weight)
+		s.add([]int32{p}, k, alongA.Scale(values[p1]-values[p]).Add(alongB.Scale(values[p2]-values[p])), weight)
 	}
 }
 
@@ -207,18 +207,18 @@ func (s *pointSums) addFit(corners []int32, dimension int8) {
 	}
 	var spread matrix
 	for i, p := range corners {
-		s.offsets[i] = f.local(s.point(p).minus(centre))
+		s.offsets[i] = f.local(s.point(p).Sub(centre))
 		spread.addOuter(s.offsets[i], s.offsets[i])
 	}
 	inverse, weight := f.inverse(spread, 1e-3), 1.0
 	for axis := 0; axis < int(axes) && s.byVolume; axis++ {
-		weight *= 0.01 / math.Sqrt(f[axis].dot(f[axis])) // it matters only where no corner is sound
+		weight *= 0.01 / math.Sqrt(f[axis].Dot(f[axis])) // it matters only where no corner is sound
 	}
 	for k, values := range s.fields {
 		var rises vec
 		for i, p := range corners {
-			rises = rises.add(s.offsets[i].scale(values[p] - values[corners[0]]))
+			rises = rises.Add(s.offsets[i].Scale(values[p] - values[corners[0]]))
 		}
-		s.add(pending, k, inverse.world(rises).scale(weight), weight)
+		s.add(pending, k, inverse.world(rises).Scale(weight), weight)
 	}
 }

@@ -37,18 +37,18 @@ func spliced[L ~[]T, T any](loop L, i int, hole L, k int) L {
 func surrounds(outer, hole []vertex) bool {
 	const flatness = 1e-3
 	normal, inner := normalOf(outer), normalOf(hole)
-	if normal.dot(inner) >= 0 || inner.dot(inner) >= normal.dot(normal) {
+	if normal.Dot(inner) >= 0 || inner.Dot(inner) >= normal.Dot(normal) {
 		return false
 	}
-	size, normal := math.Sqrt(math.Sqrt(normal.dot(normal))), normal.unit()
-	if slices.ContainsFunc(hole, func(v vertex) bool { return math.Abs(between(outer[0].at, v.at).dot(normal)) > flatness*size }) {
+	size, normal := math.Sqrt(math.Sqrt(normal.Dot(normal))), normal.Unit()
+	if slices.ContainsFunc(hole, func(v vertex) bool { return math.Abs(between(outer[0].at, v.at).Dot(normal)) > flatness*size }) {
 		return false
 	}
 	var angle float64
 	for i := range outer {
 		before, here, _ := around(outer, i)
 		a, b := between(hole[0].at, before.at), between(hole[0].at, here.at)
-		angle += math.Atan2(a.cross(b).dot(normal), a.dot(b))
+		angle += math.Atan2(a.Cross(b).Dot(normal), a.Dot(b))
 	}
 	return angle > math.Pi
 }
@@ -70,8 +70,8 @@ func shortestCut(rings [][]vertex, outer, hole int) (from, to int) {
 	from = -1
 	for i, p := range rings[outer] {
 		for k, q := range rings[hole] {
-			if cut := between(p.at, q.at); cut.dot(cut) < shortest && !blocked(p.at, q.at) {
-				from, to, shortest = i, k, cut.dot(cut)
+			if cut := between(p.at, q.at); cut.Dot(cut) < shortest && !blocked(p.at, q.at) {
+				from, to, shortest = i, k, cut.Dot(cut)
 			}
 		}
 	}

@@ -81,7 +81,7 @@ func (n *neighborhood) begin(d *Differentiator, onCells bool) {
 		}
 		if onCells {
 			c := d.centre(corners)
-			n.centres = append(n.centres, geom.Vec{c.x, c.y, c.z})
+			n.centres = append(n.centres, geom.Vec{c.X, c.Y, c.Z})
 		}
 	}
 	for i := 1; i < len(n.starts); i++ {

@@ -85,7 +85,7 @@ func (l *Locator) findBest(at vec, candidates []int32, leastDimension int, s *Sp
 
 // reaches reports whether a cell's box holds a place. A candidate's may only come near it, by how the bins happen to lie.
 func (l *Locator) reaches(cell int, at vec) bool {
-	box, p := l.mesh.Reach(cell, l.share), at.narrow().array()
+	box, p := l.mesh.Reach(cell, l.share), xyzOf(at).array()
 	return box.Holds(&p)
 }
 
@@ -93,7 +93,7 @@ func (l *Locator) reaches(cell int, at vec) bool {
 func (l *Locator) liesFarther(cell int, at vec, way float64) bool {
 	box := l.mesh.Reach(cell, 0)
 	var square float64
-	for axis, x := range at.array() {
+	for axis, x := range at.Vec() {
 		if gap := math.Abs(x-float64(box.Lo[axis]+box.Hi[axis])/2) - float64(box.Hi[axis]-box.Lo[axis])/2; gap > 0 {
 			square += gap * gap
 		}
@@ -106,7 +106,7 @@ func (l *Locator) Extent(cell int, reach *[1]CellBox, size *geom.Vec) {
 	l.mesh.Reaches(reach[:], cell, l.share)
 	sides := between(reach[0].Lo.get(), reach[0].Hi.get())
 	if kind := l.mesh.Types[cell]; kind != dataset.Hexahedron && kind != dataset.Voxel {
-		sides = sides.scale(0.5) // other cells fill little of their boxes
+		sides = sides.Scale(0.5) // other cells fill little of their boxes
 	}
-	size[0], size[1], size[2] = sides.x, sides.y, sides.z
+	size[0], size[1], size[2] = sides.X, sides.Y, sides.Z
 }

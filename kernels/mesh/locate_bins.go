@@ -105,7 +105,7 @@ func (b *bins) measure(boxes []CellBox) (sizes geom.Vec) {
 	for i := range boxes {
 		box := &boxes[i]
 		lo, hi, least, most := box.Lo.get(), box.Hi.get(), b.bounds.Lo.get(), b.bounds.Hi.get()
-		if sum = sum.add(between(lo, hi)); lo.x < least.x || lo.y < least.y || lo.z < least.z || hi.x > most.x || hi.y > most.y || hi.z > most.z {
+		if sum = sum.Add(between(lo, hi)); lo.x < least.x || lo.y < least.y || lo.z < least.z || hi.x > most.x || hi.y > most.y || hi.z > most.z {
 			for axis := range sizes {
 				b.bounds.Lo[axis], b.bounds.Hi[axis] = min(b.bounds.Lo[axis], box.Lo[axis]), max(b.bounds.Hi[axis], box.Hi[axis])
 			}
@@ -116,13 +116,13 @@ func (b *bins) measure(boxes []CellBox) (sizes geom.Vec) {
 			b.ticksPerUnit[axis] = (mostTicks - 1) / side
 		}
 	}
-	return sum.scale(1 / float64(len(boxes))).array()
+	return sum.Scale(1 / float64(len(boxes))).Vec()
 }
 
 // ticksAt converts a place within the bounds. It keeps the order of coordinates, so a box still holds all that it did.
 func (b *bins) ticksAt(p *Point) ticks {
 	off := between(b.bounds.Lo.get(), p.get())
-	return ticks(int(off.x*b.ticksPerUnit[0])&mostTicks | int(off.y*b.ticksPerUnit[1])&mostTicks<<16 | int(off.z*b.ticksPerUnit[2])&mostTicks<<32)
+	return ticks(int(off.X*b.ticksPerUnit[0])&mostTicks | int(off.Y*b.ticksPerUnit[1])&mostTicks<<16 | int(off.Z*b.ticksPerUnit[2])&mostTicks<<32)
 }
 
 // divide cuts an axis into so many bins. Each begins about as many cells, so they are thin in a boundary layer.

@@ -52,8 +52,8 @@ const notWithin, within = 1, 2
 
 // Set gives a lane a place, which is counted from a centre, and returns it as the mesh's points are rounded.
 func (s *Search) Set(lane int, at, centre *geom.Vec) *Point {
-	s.places[lane] = wide(at).sub(wide(centre))
-	s.rounded[lane].set(s.places[lane].narrow())
+	s.places[lane] = at.XYZ().Sub(centre.XYZ())
+	s.rounded[lane].set(xyzOf(s.places[lane]))
 	return &s.rounded[lane]
 }
 
@@ -69,7 +69,7 @@ func (l *Locator) Try(s *Search, lane, cell int) {
 	}
 	t, at := &s.trials[s.waiting], s.places[lane]
 	spot.Cell, spot.InSheet, spot.Points = cell, false, m.Connectivity[m.Offsets[cell]:][:8]
-	t.at[0], t.at[1], t.at[2], t.at[3], t.corners = at.x, at.y, at.z, 0, &spot.Points[0]
+	t.at[0], t.at[1], t.at[2], t.at[3], t.corners = at.X, at.Y, at.Z, 0, &spot.Points[0]
 	s.tried[s.waiting], s.waiting = lane, s.waiting+1
 }
 

@@ -58,12 +58,12 @@ func TestBinsFindWhatTryingEveryCellDoes(t *testing.T) {
 				every[cell] = int32(cell)
 			}
 			for cell := range every {
-				if l.fit(cell, wide(&places[lane]), &spot) > inner {
+				if l.fit(cell, places[lane].XYZ(), &spot) > inner {
 					every = every[cell : cell+1]
 					break
 				}
 			}
-			if l.findBest(wide(&places[lane]), every, 0, &spot) {
+			if l.findBest(places[lane].XYZ(), every, 0, &spot) {
 				want, inside = fmt.Sprint(spot.Cell, spot.Weights, spot.Value(m.Points, 3), spot.Value(m.Points[1:], 3), spot.Value(m.Points[2:], 3)), inside+1
 			}
 			if got != want {

@@ -4,17 +4,10 @@ import (
 	"math"
 
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // This file weighs a cell's points for a place in it. Cells with VTK's own shape functions are interpolated by those.
-
-func wide(v *geom.Vec) vec    { return vec{v[0], v[1], v[2]} }
-func (a vec) sub(b vec) vec   { return vec{a.x - b.x, a.y - b.y, a.z - b.z} }
-func (a vec) array() geom.Vec { return geom.Vec{a.x, a.y, a.z} }
-
-func (a vec) greatest() float64 { return max(math.Abs(a.x), math.Abs(a.y), math.Abs(a.z)) }
 
 // fit sets a spot to a place in a cell, and says how well it fits: above 0 inside the cell, a little below just
 // outside, and minus infinity further off.
@@ -31,7 +24,7 @@ func (l *Locator) fit(cell int, at vec, s *Spot) float64 {
 	// Far from the origin, rounding may have moved a small cell's faces by more than the slack.
 	box := m.Reach(cell, 0)
 	size := box.Size()
-	if depth >= -slack-rounding*at.greatest()/min(size[0], size[1], size[2]) {
+	if depth >= -slack-rounding*at.Greatest()/min(size[0], size[1], size[2]) {
 		return depth
 	}
 	return math.Inf(-1)
@@ -54,20 +47,20 @@ func (s *Spot) weighSolid(m *Mesh, cell int, at vec) float64 {
 
 // weighTetrahedron finds barycentric weights, and returns the least.
 func weighTetrahedron(weights *[4]float64, a, b, c, d, at vec) float64 {
-	x, solved := solve(b.sub(a), c.sub(a), d.sub(a), at.sub(a))
+	x, solved := solve(b.Sub(a), c.Sub(a), d.Sub(a), at.Sub(a))
 	if !solved {
 		return math.Inf(-1)
 	}
-	weights[0], weights[1], weights[2], weights[3] = 1-x.x-x.y-x.z, x.x, x.y, x.z
-	return min(weights[0], x.x, x.y, x.z)
+	weights[0], weights[1], weights[2], weights[3] = 1-x.X-x.Y-x.Z, x.X, x.Y, x.Z
+	return min(weights[0], x.X, x.Y, x.Z)
 }
 
 // solve returns how much of each of three vectors adds up to a fourth.
 func solve(a, b, c, sum vec) (x vec, solved bool) {
-	bc, as := b.cross(c), a.cross(sum)
-	scale := 1 / a.dot(bc)
-	x = vec{sum.dot(bc), c.dot(as), -b.dot(as)}.scale(scale)
-	return x, finite(x.x + x.y + x.z)
+	bc, as := b.Cross(c), a.Cross(sum)
+	scale := 1 / a.Dot(bc)
+	x = vec{X: sum.Dot(bc), Y: c.Dot(as), Z: -b.Dot(as)}.Scale(scale)
+	return x, finite(x.X + x.Y + x.Z)
 }
 
 // asHexahedron gives the cell's point at each corner of a cube, where bit k of a corner is its side along axis k.
@@ -87,38 +80,38 @@ func (s *Spot) weighAsHexahedron(m *Mesh, corners []int32, order *[8]uint8, at v
 	point := func(i int) vec { return m.point(corners[order[i]]).wide() }
 	p0, p1, p2, p4 := point(0), point(1), point(2), point(4)
 	// The map is p0 + r·dr + s·ds + t·dt + rs·drs + rt·drt + st·dst + rst·drst.
-	dr, ds, dt, top := p1.sub(p0), p2.sub(p0), p4.sub(p0), point(5).sub(p4)
+	dr, ds, dt, top := p1.Sub(p0), p2.Sub(p0), p4.Sub(p0), point(5).Sub(p4)
 	p6 := point(6)
-	drs, drt, dst := point(3).sub(p2).sub(dr), top.sub(dr), p6.sub(p4).sub(ds)
-	drst := point(7).sub(p6).sub(top).sub(drs)
-	x, wanted := vec{0.5, 0.5, 0.5}, at.sub(p0)
+	drs, drt, dst := point(3).Sub(p2).Sub(dr), top.Sub(dr), p6.Sub(p4).Sub(ds)
+	drst := point(7).Sub(p6).Sub(top).Sub(drs)
+	x, wanted := vec{X: 0.5, Y: 0.5, Z: 0.5}, at.Sub(p0)
 	for round := 0; round < newtonRounds && !solved; round++ {
-		twist, side := drs.add(drst.scale(x.z)), ds.add(dst.scale(x.z))
-		alongR := dr.add(drt.scale(x.z)).add(twist.scale(x.y))
-		alongT := dt.add(drt.scale(x.x)).add(dst.add(drst.scale(x.x)).scale(x.y))
-		miss := wanted.sub(alongR.scale(x.x).add(side.scale(x.y)).add(dt.scale(x.z)))
-		change, regular := solve(alongR, side.add(twist.scale(x.x)), alongT, miss)
-		if x = x.add(change); !regular || x.greatest() > astray {
+		twist, side := drs.Add(drst.Scale(x.Z)), ds.Add(dst.Scale(x.Z))
+		alongR := dr.Add(drt.Scale(x.Z)).Add(twist.Scale(x.Y))
+		alongT := dt.Add(drt.Scale(x.X)).Add(dst.Add(drst.Scale(x.X)).Scale(x.Y))
+		miss := wanted.Sub(alongR.Scale(x.X).Add(side.Scale(x.Y)).Add(dt.Scale(x.Z)))
+		change, regular := solve(alongR, side.Add(twist.Scale(x.X)), alongT, miss)
+		if x = x.Add(change); !regular || x.Greatest() > astray {
 			break
 		}
-		solved = change.greatest() < settled
+		solved = change.Greatest() < settled
 	}
 	if !solved {
 		return 0, false
 	}
 	s.Points, s.Weights = corners, slicex.Resized(s.Weights, len(order))
-	weights, rest := (*[8]float64)(s.Weights), vec{1 - x.x, 1 - x.y, 1 - x.z}
+	weights, rest := (*[8]float64)(s.Weights), vec{X: 1 - x.X, Y: 1 - x.Y, Z: 1 - x.Z}
 	*weights = [8]float64{}
 	edge := func(first int, weight float64) {
-		weights[order[first]&7] += float64(weight * rest.x)
-		weights[order[first+1]&7] += float64(weight * x.x)
+		weights[order[first]&7] += float64(weight * rest.X)
+		weights[order[first+1]&7] += float64(weight * x.X)
 	}
-	edge(0, rest.y*rest.z)
-	edge(2, x.y*rest.z)
-	edge(4, rest.y*x.z)
-	edge(6, x.y*x.z)
+	edge(0, rest.Y*rest.Z)
+	edge(2, x.Y*rest.Z)
+	edge(4, rest.Y*x.Z)
+	edge(6, x.Y*x.Z)
 	if len(corners) == len(order) {
-		return min(min(x.x, rest.x), min(x.y, rest.y), min(x.z, rest.z)), true
+		return min(min(x.X, rest.X), min(x.Y, rest.Y), min(x.Z, rest.Z)), true
 	}
 	s.Weights, depth = s.Weights[:len(corners)], 1
 	for _, weight := range s.Weights {
@@ -145,9 +138,9 @@ func (s *Spot) weighByCones(m *Mesh, kind dataset.CellType, points []int32, at v
 	shape, depth := s.load(m, kind, points), math.Inf(-1)
 	var middle vec
 	for _, point := range s.Points {
-		middle = middle.add(m.point(point).wide())
+		middle = middle.Add(m.point(point).wide())
 	}
-	middle = middle.scale(1 / float64(len(s.Points)))
+	middle = middle.Scale(1 / float64(len(s.Points)))
 	var weights, best [4]float64
 	var base [3]int
 	for _, face := range shape.faces {
@@ -178,25 +171,25 @@ type nearness struct {
 }
 
 func (n *nearness) offer(to, at, normal vec, corners [3]int, weights [3]float64) {
-	if off := to.sub(at); off.dot(off) < n.square {
-		*n = nearness{off.dot(off), at, normal, corners, weights}
+	if off := to.Sub(at); off.Dot(off) < n.square {
+		*n = nearness{off.Dot(off), at, normal, corners, weights}
 	}
 }
 
 func (n *nearness) offerEdge(to, a, b, normal vec, i, j int) {
-	along, t := b.sub(a), 0.0
-	if square := along.dot(along); square > 0 {
-		t = min(max(to.sub(a).dot(along)/square, 0), 1)
+	along, t := b.Sub(a), 0.0
+	if square := along.Dot(along); square > 0 {
+		t = min(max(to.Sub(a).Dot(along)/square, 0), 1)
 	}
-	n.offer(to, a.add(along.scale(t)), normal, [3]int{i, j, j}, [3]float64{1 - t, t})
+	n.offer(to, a.Add(along.Scale(t)), normal, [3]int{i, j, j}, [3]float64{1 - t, t})
 }
 
 func (n *nearness) offerTriangle(to, a, b, c vec, corners [3]int) {
-	normal := b.sub(a).cross(c.sub(a)).unit()
-	switch x, solved := solve(b.sub(a), c.sub(a), normal, to.sub(a)); {
+	normal := b.Sub(a).Cross(c.Sub(a)).Unit()
+	switch x, solved := solve(b.Sub(a), c.Sub(a), normal, to.Sub(a)); {
 	case !solved:
-	case x.x >= 0 && x.y >= 0 && x.x+x.y <= 1:
-		n.offer(to, to.sub(normal.scale(x.z)), normal, corners, [3]float64{1 - x.x - x.y, x.x, x.y})
+	case x.X >= 0 && x.Y >= 0 && x.X+x.Y <= 1:
+		n.offer(to, to.Sub(normal.Scale(x.Z)), normal, corners, [3]float64{1 - x.X - x.Y, x.X, x.Y})
 	default:
 		n.offerEdge(to, a, b, normal, corners[0], corners[1])
 		n.offerEdge(to, b, c, normal, corners[1], corners[2])
@@ -228,13 +221,13 @@ func (l *Locator) fitThin(cell int, at vec, s *Spot) float64 {
 	}
 	box := m.Reach(cell, 0)
 	size := float64(max(box.Hi[0]-box.Lo[0], box.Hi[1]-box.Lo[1], box.Hi[2]-box.Lo[2]))
-	tight := slack*size + rounding*at.greatest()
-	distance, height := math.Sqrt(n.square), math.Abs(at.sub(n.at).dot(n.normal))
+	tight := slack*size + rounding*at.Greatest()
+	distance, height := math.Sqrt(n.square), math.Abs(at.Sub(n.at).Dot(n.normal))
 	// A place that has passed a fold lies above the next cell, and one that has passed the sheet's edge lies beside it.
 	if !(distance <= tight || height <= float64(l.share)*size && distance <= tight+2*height) {
 		return math.Inf(-1)
 	}
-	s.At, s.Normal, s.InSheet = n.at.array(), n.normal.array(), n.normal != vec{}
+	s.At, s.Normal, s.InSheet = n.at.Vec(), n.normal.Vec(), n.normal != vec{}
 	for i, corner := range n.corners {
 		s.Weights[corner] += n.weights[i]
 	}
@@ -249,14 +242,14 @@ func (l *Locator) fitThin(cell int, at vec, s *Spot) float64 {
 
 // weighQuad gives the spot bilinear weights, if Newton's method finds them.
 func (s *Spot) weighQuad(a, b, c, d, normal vec) {
-	du, dv, twist, u, v := b.sub(a), d.sub(a), c.sub(d).sub(b.sub(a)), 0.5, 0.5
+	du, dv, twist, u, v := b.Sub(a), d.Sub(a), c.Sub(d).Sub(b.Sub(a)), 0.5, 0.5
 	for range newtonRounds {
-		alongU := du.add(twist.scale(v))
-		change, regular := solve(alongU, dv.add(twist.scale(u)), normal, wide(&s.At).sub(a).sub(alongU.scale(u)).sub(dv.scale(v)))
-		if u, v = u+change.x, v+change.y; !regular {
+		alongU := du.Add(twist.Scale(v))
+		change, regular := solve(alongU, dv.Add(twist.Scale(u)), normal, s.At.XYZ().Sub(a).Sub(alongU.Scale(u)).Sub(dv.Scale(v)))
+		if u, v = u+change.X, v+change.Y; !regular {
 			return
 		}
-		if math.Abs(change.x)+math.Abs(change.y) < settled {
+		if math.Abs(change.X)+math.Abs(change.Y) < settled {
 			copy(s.Weights, []float64{(1 - u) * (1 - v), u * (1 - v), u * v, (1 - u) * v})
 			return
 		}

@@ -18,7 +18,7 @@ func (m *Mesh) Measure(cell int) (measure float64) {
 	for i := range s.corners(points) {
 		corners = append(corners, points[s.corner(i)])
 	}
-	length := func(v vec) float64 { return math.Sqrt(v.dot(v)) }
+	length := func(v vec) float64 { return math.Sqrt(v.Dot(v)) }
 	switch s.form {
 	case dots:
 		return float64(len(corners))
@@ -48,9 +48,9 @@ func (m *Mesh) volume(s *shape, corners []int32) (sum float64) {
 		before := between(origin, m.point(corners[face[len(face)-1]]))
 		for _, corner := range face {
 			at := between(origin, m.point(corners[corner]))
-			middle, area, before = middle.add(at), area.add(before.cross(at)), at
+			middle, area, before = middle.Add(at), area.Add(before.Cross(at)), at
 		}
-		sum += middle.dot(area) / float64(len(face))
+		sum += middle.Dot(area) / float64(len(face))
 	}
 	return sum / 6
 }

@@ -226,9 +226,9 @@ func (m *maker) insideOut(s *shape) bool {
 	way := func(from, to int) vec { return between(m.point(m.corners[from]), m.point(m.corners[to])) }
 	switch m.in.Types[m.cell] { // the commonest solids need not be measured face by face
 	case dataset.Tetrahedron:
-		return way(0, 1).cross(way(0, 2)).dot(way(0, 3)) < 0
+		return way(0, 1).Cross(way(0, 2)).Dot(way(0, 3)) < 0
 	case dataset.Hexahedron, dataset.Voxel:
-		return way(0, 6).cross(way(1, 7)).dot(way(2, 4).add(way(3, 5))) < 0
+		return way(0, 6).Cross(way(1, 7)).Dot(way(2, 4).Add(way(3, 5))) < 0
 	}
 	return m.volume(s, m.corners) < 0
 }

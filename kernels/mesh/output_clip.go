@@ -278,9 +278,9 @@ func (c *clipper) addPolyhedron(faces [][]int32) {
 func (c *clipper) liesAbove(point int32, face []int32) bool {
 	var middle vec
 	for _, corner := range face {
-		middle = middle.add(between(c.point(point), c.point(corner)))
+		middle = middle.Add(between(c.point(point), c.point(corner)))
 	}
-	return normalOf(c.indexed(face)).dot(middle) <= 0
+	return normalOf(c.indexed(face)).Dot(middle) <= 0
 }
 
 func facesAt(faces [][]int32, point int32) (count int) {
@@ -351,9 +351,9 @@ func (c *clipper) addCone(face []int32, apex int32) {
 func (c *clipper) addMean(points []int32) int32 {
 	var sum vec
 	for _, point := range points {
-		sum = sum.add(c.point(point).wide())
+		sum = sum.Add(c.point(point).wide())
 	}
-	return c.addPoint(sum.scale(1/float64(len(points))).narrow(), func(values []float32) float32 {
+	return c.addPoint(xyzOf(sum.Scale(1/float64(len(points)))), func(values []float32) float32 {
 		var sum float64
 		for _, point := range points {
 			sum += float64(values[point])

@@ -115,14 +115,14 @@ func flatCorner(loop []vertex, i int) bool {
 	const leastCosine = 0.97
 	a, b, c := around(loop, i)
 	in, out := between(a.at, b.at), between(b.at, c.at)
-	along := in.dot(out)
-	return along > 0 && along*along > leastCosine*leastCosine*in.dot(in)*out.dot(out)
+	along := in.Dot(out)
+	return along > 0 && along*along > leastCosine*leastCosine*in.Dot(in)*out.Dot(out)
 }
 
 // normalOf returns a polygon's normal, as long as twice its area.
 func normalOf(loop []vertex) (normal vec) {
 	for i := 2; i < len(loop); i++ {
-		normal = normal.add(areaOf(loop[0].at, loop[i-1].at, loop[i].at))
+		normal = normal.Add(areaOf(loop[0].at, loop[i-1].at, loop[i].at))
 	}
 	return normal
 }
@@ -143,10 +143,10 @@ func folds(loop []vertex) bool {
 	sum := areaOf(loop[0].at, loop[1].at, loop[2].at)
 	for i := 3; i < len(loop); i++ {
 		area := areaOf(loop[0].at, loop[i-1].at, loop[i].at)
-		if area.dot(sum) < 0 {
+		if area.Dot(sum) < 0 {
 			return true
 		}
-		sum = sum.add(area)
+		sum = sum.Add(area)
 	}
 	return false
 }
@@ -178,7 +178,7 @@ func around(loop []vertex, i int) (before, at, after vertex) {
 	return before, loop[i], after
 }
 
-func turn(a, b, c xyz, normal vec) float64 { return areaOf(a, b, c).dot(normal) }
+func turn(a, b, c xyz, normal vec) float64 { return areaOf(a, b, c).Dot(normal) }
 
 func isEar(a, b, c xyz, loop []vertex, normal vec) bool {
 	if turn(a, b, c, normal) <= 0 {

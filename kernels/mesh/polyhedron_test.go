@@ -116,7 +116,7 @@ func TestPolyhedraHaveNoInnerFaces(t *testing.T) {
 		var enclosed float64 // which is the volume only if all faces look outwards
 		for cell := range shell.Types {
 			face := indexed(nil, len(shell.Corners(cell)), func(i int) xyz { return shell.point(shell.Corners(cell)[i]) })
-			enclosed += normalOf(face).dot(face[0].at.wide()) / 6
+			enclosed += normalOf(face).Dot(face[0].at.wide()) / 6
 		}
 		requireNear(t, "what the faces enclose", enclosed, 64, 1e-4)
 	})

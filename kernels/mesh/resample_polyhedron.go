@@ -36,15 +36,15 @@ func (b *builder) facets() (middle vertex, star bool) {
 	var sum vec
 	var value, least, greatest float64
 	for _, v := range b.vertices {
-		sum, value = sum.add(v.at.wide()), value+float64(v.value)
+		sum, value = sum.Add(v.at.wide()), value+float64(v.value)
 	}
-	middle = vertex{at: sum.scale(1 / float64(len(b.vertices))).narrow(), value: float32(value / float64(len(b.vertices)))}
+	middle = vertex{at: xyzOf(sum.Scale(1 / float64(len(b.vertices)))), value: float32(value / float64(len(b.vertices)))}
 	b.shell = b.shell[:0]
 	for _, face := range b.shape.faces {
 		b.loop = indexed(b.loop, len(face), func(i int) xyz { return b.vertices[face[i]].at })
 		b.shape.splitIndexed(b.loop, func(i, j, k int) {
 			p, q, r := b.vertices[face[i]], b.vertices[face[j]], b.vertices[face[k]]
-			volume := areaOf(p.at, q.at, r.at).dot(between(middle.at, p.at))
+			volume := areaOf(p.at, q.at, r.at).Dot(between(middle.at, p.at))
 			b.shell, least, greatest = append(b.shell, [3]vertex{p, q, r}), min(least, volume), max(greatest, volume)
 		})
 	}
@@ -64,8 +64,8 @@ func (r *resampler) fillRow(shell [][3]vertex, j, k int, side [2]float64) (graze
 		var left, right int
 		for corner := range weights {
 			p, q := shell[i][(corner+1)%3].at.wide(), shell[i][(corner+2)%3].at.wide()
-			weights[corner] = float64((p.y-y)*(q.z-z)) - float64((p.z-z)*(q.y-y))
-			way := cmp.Or(weights[corner], side[0]*(p.z-q.z), side[1]*(q.y-p.y))
+			weights[corner] = float64((p.Y-y)*(q.Z-z)) - float64((p.Z-z)*(q.Y-y))
+			way := cmp.Or(weights[corner], side[0]*(p.Z-q.Z), side[1]*(q.Y-p.Y))
 			left, right, grazed = left+bit(way > 0), right+bit(way < 0), grazed || weights[corner] == 0 && way != 0
 		}
 		if total := weights[0] + weights[1] + weights[2]; max(left, right) == 3 && total != 0 {

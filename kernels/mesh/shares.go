@@ -23,10 +23,8 @@ type Sharer struct {
 
 func (s *Sharer) point(i int32) vec {
 	p := s.Points[3*int(i) : 3*int(i)+3]
-	return vec{p[0], p[1], p[2]}
+	return vec{X: p[0], Y: p[1], Z: p[2]}
 }
-
-func (a vec) length() float64 { return math.Sqrt(a.dot(a)) }
 
 // cubeCorners gives, for the solids that are a cube with some corners joined, which point each corner of the cube is.
 // Bit k of a corner's number is its side along axis k.
@@ -50,7 +48,7 @@ func (s *Sharer) share(shares []float64, kind dataset.CellType, points []int32) 
 	switch kind {
 	case dataset.Tetrahedron:
 		first := s.point(points[0])
-		share := math.Abs(s.point(points[1]).sub(first).cross(s.point(points[2]).sub(first)).dot(s.point(points[3]).sub(first))) / 24
+		share := math.Abs(s.point(points[1]).Sub(first).Cross(s.point(points[2]).Sub(first)).Dot(s.point(points[3]).Sub(first))) / 24
 		shares[0], shares[1], shares[2], shares[3] = share, share, share, share
 		return
 	case dataset.Voxel, dataset.Hexahedron, dataset.Wedge, dataset.Pyramid:
@@ -66,13 +64,13 @@ func (s *Sharer) share(shares []float64, kind dataset.CellType, points []int32) 
 		}
 	case shape.form == path:
 		for i := 1; i < len(points); i++ {
-			half := s.point(points[i]).sub(s.point(points[i-1])).length() / 2
+			half := s.point(points[i]).Sub(s.point(points[i-1])).Length() / 2
 			shares[i-1], shares[i] = shares[i-1]+half, half
 		}
 	case shape.form == strip, kind == dataset.Triangle:
 		for i := 2; i < len(points); i++ {
 			first := s.point(points[i-2])
-			third := s.point(points[i-1]).sub(first).cross(s.point(points[i]).sub(first)).length() / 6
+			third := s.point(points[i-1]).Sub(first).Cross(s.point(points[i]).Sub(first)).Length() / 6
 			shares[i-2], shares[i-1], shares[i] = shares[i-2]+third, shares[i-1]+third, third
 		}
 	case shape.form == polygon:
@@ -114,12 +112,12 @@ func (s *Sharer) shareCube(shares []float64, points []int32, corners *[8]uint8) 
 		acrossCube(&v[k], p[2][k]-p[0][k], p[3][k]-p[1][k], p[6][k]-p[4][k], p[7][k]-p[5][k])
 		acrossCube(&w[k], p[4][k]-p[0][k], p[5][k]-p[1][k], p[6][k]-p[2][k], p[7][k]-p[3][k])
 	}
-	slope := func(of *[3][4]float64, i int) vec { return vec{of[0][i&3], of[1][i&3], of[2][i&3]} }
+	slope := func(of *[3][4]float64, i int) vec { return vec{X: of[0][i&3], Y: of[1][i&3], Z: of[2][i&3]} }
 	var sides [2][4]float64
 	var total float64
 	for i := range 4 {
 		along := slope(&u, i)
-		sides[0][i], sides[1][i] = atGaussPoints(along.dot(slope(&v, i&2).cross(slope(&w, 2*i))), along.dot(slope(&v, i|1).cross(slope(&w, 2*i+1))))
+		sides[0][i], sides[1][i] = atGaussPoints(along.Dot(slope(&v, i&2).Cross(slope(&w, 2*i))), along.Dot(slope(&v, i|1).Cross(slope(&w, 2*i+1))))
 		total += sides[0][i] + sides[1][i]
 	}
 	clear(shares)
@@ -136,16 +134,16 @@ func (s *Sharer) shareCube(shares []float64, points []int32, corners *[8]uint8) 
 // sharePolygon takes a fan round the polygon's middle. Where that folds over, as in a concave one, its areas count against.
 func (s *Sharer) sharePolygon(shares []float64, shape *shape, points []int32) {
 	n, first := len(points), s.point(points[0])
-	at := func(i int) vec { return s.point(points[shape.corner(i%n)]).sub(first) }
+	at := func(i int) vec { return s.point(points[shape.corner(i%n)]).Sub(first) }
 	var middle, normal vec
 	for i := range n {
-		middle, normal = middle.add(at(i)), normal.add(at(i).cross(at(i+1)))
+		middle, normal = middle.Add(at(i)), normal.Add(at(i).Cross(at(i+1)))
 	}
-	middle = middle.scale(1 / float64(n))
+	middle = middle.Scale(1 / float64(n))
 	var inMiddle float64
 	for i := range n {
-		area := at(i).sub(middle).cross(at(i + 1).sub(middle))
-		third := math.Copysign(area.length()/6, area.dot(normal))
+		area := at(i).Sub(middle).Cross(at(i + 1).Sub(middle))
+		third := math.Copysign(area.Length()/6, area.Dot(normal))
 		shares[shape.corner(i)] += third
 		shares[shape.corner((i+1)%n)] += third
 		inMiddle += third
@@ -161,7 +159,7 @@ func (s *Sharer) shapeOfPolyhedron(points []int32) *shape {
 	m.Points, m.Connectivity = m.Points[:0], m.Connectivity[:0]
 	for start, face := range dataset.Faces(points) {
 		for i := range len(face) + 1 {
-			at := s.point(points[start+i]).sub(first).narrow()
+			at := xyzOf(s.point(points[start+i]).Sub(first))
 			m.Points, m.Connectivity = append(m.Points, at.x, at.y, at.z), append(m.Connectivity, int32(start+i%len(face)))
 		}
 	}
@@ -173,20 +171,20 @@ func (s *Sharer) shareSolid(shares []float64, shape *shape, points []int32) {
 	n, first := shape.corners(points), s.point(points[0])
 	var middle vec
 	for i := range n {
-		middle = middle.add(s.point(points[shape.corner(i)]).sub(first))
+		middle = middle.Add(s.point(points[shape.corner(i)]).Sub(first))
 	}
-	middle = middle.scale(1 / float64(n))
-	at := func(corner int) vec { return s.point(points[shape.corner(corner)]).sub(first).sub(middle) }
+	middle = middle.Scale(1 / float64(n))
+	at := func(corner int) vec { return s.point(points[shape.corner(corner)]).Sub(first).Sub(middle) }
 	var inSolid float64
 	for _, face := range shape.faces {
 		var ofFace vec
 		for _, corner := range face {
-			ofFace = ofFace.add(at(corner))
+			ofFace = ofFace.Add(at(corner))
 		}
 		var inFace float64
 		for i, corner := range face {
 			next := face[(i+1)%len(face)]
-			quarter := at(corner).cross(at(next)).dot(ofFace) / float64(24*len(face))
+			quarter := at(corner).Cross(at(next)).Dot(ofFace) / float64(24*len(face))
 			shares[shape.corner(corner)] += quarter
 			shares[shape.corner(next)] += quarter
 			inFace += quarter

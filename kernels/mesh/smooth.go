@@ -61,7 +61,7 @@ func (s *smoother) smooth(triangles []Triangle, count int, crease float64) {
 		if h.creased = h.creased || h.count > mostNeighbours || h.sum == (vec{}); h.creased {
 			s.smoothApart(triangles, h, least)
 		} else {
-			h.normal = h.sum.unit().narrow()
+			h.normal = xyzOf(h.sum.Unit())
 		}
 	}
 	for i := range triangles[:count] {
@@ -85,9 +85,9 @@ func signOf(x float32) float32 {
 func (f *facet) measure(t *Triangle) {
 	a, b, c := t.At[0].get(), t.At[1].get(), t.At[2].get()
 	ab, bc, ac := between(a, b), between(b, c), between(a, c)
-	area := ab.cross(ac)
-	sine := math.Sqrt(area.dot(area))
-	f.normal = area.scale(1 / sine).narrow()
+	area := ab.Cross(ac)
+	sine := math.Sqrt(area.Dot(area))
+	f.normal = xyzOf(area.Scale(1 / sine))
 	angle := func(cosine float64) float32 {
 		// The cosine over the sum of the two is nearly linear in the angle, and a cubic does the rest.
 		size := math.Abs(cosine)
@@ -95,7 +95,7 @@ func (f *facet) measure(t *Triangle) {
 		u, t := float64(size*t), float64(cosine*t)
 		return float32(math.Abs(1 - t - float64(0.47*t*(1-u)*(u+u-1))))
 	}
-	f.angles[0], f.angles[1], f.angles[2] = angle(ab.dot(ac)), angle(-ab.dot(bc)), angle(ac.dot(bc))
+	f.angles[0], f.angles[1], f.angles[2] = angle(ab.Dot(ac)), angle(-ab.Dot(bc)), angle(ac.Dot(bc))
 }
 
 func (s *smoother) findHubs(triangles []Triangle) {
@@ -121,9 +121,9 @@ func (s *smoother) sumNormals(agreeing float64) {
 		normal := f.normal.wide()
 		for j, number := range (*[3]int32)(s.hubOf[3*i:]) {
 			h := &hubs[number]
-			cos := normal.dot(h.normal.wide())
+			cos := normal.Dot(h.normal.wide())
 			f.angles[j] *= signOf(float32(cos))
-			h.sum = h.sum.add(coarsen(normal.scale(float64(f.angles[j]))))
+			h.sum = h.sum.Add(coarsen(normal.Scale(float64(f.angles[j]))))
 			if cos*cos < agreeing*agreeing {
 				h.creased = true
 			}
@@ -151,12 +151,12 @@ func (s *smoother) smoothApart(triangles []Triangle, h *hub, least float64) {
 		var sum vec
 		for i := 0; i < len(meeting); i += step {
 			normal := meeting[i].normal.wide()
-			if cos := normal.dot(own.normal.wide()); math.Abs(cos) >= least {
-				sum = sum.add(coarsen(normal.scale(math.Copysign(float64(meeting[i].angle), cos))))
+			if cos := normal.Dot(own.normal.wide()); math.Abs(cos) >= least {
+				sum = sum.Add(coarsen(normal.Scale(math.Copysign(float64(meeting[i].angle), cos))))
 			}
 		}
 		if sum != (vec{}) {
-			own.normal = sum.unit().narrow()
+			own.normal = xyzOf(sum.Unit())
 		}
 		triangles[own.corner/3].Normal[own.corner%3].set(own.normal)
 	}
@@ -166,5 +166,5 @@ func (s *smoother) smoothApart(triangles []Triangle, h *hub, least float64) {
 // same in whatever order a rank holds its neighbours' cells.
 func coarsen(v vec) vec {
 	const shift = 0x1.8p12
-	return vec{v.x + shift - shift, v.y + shift - shift, v.z + shift - shift}
+	return vec{X: v.X + shift - shift, Y: v.Y + shift - shift, Z: v.Z + shift - shift}
 }

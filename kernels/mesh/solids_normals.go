@@ -34,7 +34,7 @@ func (b *builder) pointNormals(points []int32) []Point {
 		for _, point := range corners {
 			// Light falls on either side. The slopes on the two sides of a thin sheet therefore add up, and do not cancel.
 			sum := &sums[b.places[point]]
-			*sum = sum.add(slope.scale(math.Copysign(1, sum.dot(slope))))
+			*sum = sum.Add(slope.Scale(math.Copysign(1, sum.Dot(slope))))
 		}
 	}
 	normals := make([]Point, len(points))
@@ -54,10 +54,10 @@ func (b *builder) slope(cell int, values []float32) (sum vec) {
 		for _, corner := range face[2:] {
 			r := points[s.corner(corner)]
 			rise := float64(values[p]) - base + (float64(values[q]) - base) + (float64(values[r]) - base)
-			sum, q = sum.add(areaOf(b.point(p), b.point(q), b.point(r)).scale(rise)), r
+			sum, q = sum.Add(areaOf(b.point(p), b.point(q), b.point(r)).Scale(rise)), r
 		}
 	}
-	if !finite(sum.dot(sum)) {
+	if !finite(sum.Dot(sum)) {
 		return vec{}
 	}
 	return sum
@@ -65,8 +65,8 @@ func (b *builder) slope(cell int, values []float32) (sum vec) {
 
 // direction returns a vector scaled to the length 1, or 0 if it has no length.
 func direction(v vec) Point {
-	if unit := v.unit(); finite(unit.dot(unit)) {
-		return unit.narrow().array()
+	if unit := v.Unit(); finite(unit.Dot(unit)) {
+		return xyzOf(unit).array()
 	}
 	return Point{}
 }

@@ -10,7 +10,7 @@ type ramp struct {
 
 // at adds its terms in the order that the vector loop does.
 func (r *ramp) at(x, y, z float64) float64 {
-	return float64(r.slope.x*x) + r.start + float64(r.slope.z*z) + float64(r.slope.y*y)
+	return float64(r.slope.X*x) + r.start + float64(r.slope.Z*z) + float64(r.slope.Y*y)
 }
 
 // tetrahedron interpolates between its corners.
@@ -24,18 +24,18 @@ type tetrahedron struct {
 // set gives the tetrahedron its corners, and reports whether it has a volume.
 func (t *tetrahedron) set(a, b, c, d *vertex) bool {
 	ab, ac, ad := between(a.at, b.at), between(a.at, c.at), between(a.at, d.at)
-	toB := ac.cross(ad)
-	scale := 1 / toB.dot(ab)
+	toB := ac.Cross(ad)
+	scale := 1 / toB.Dot(ab)
 	if !finite(scale) || b.at == c.at || b.at == d.at { // rounding can give these two a volume
 		return false
 	}
-	toB, toC, toD := toB.scale(scale), ad.cross(ab).scale(scale), ab.cross(ac).scale(scale)
-	t.weights[0], t.weights[1] = ramp{toB.add(toC).add(toD).scale(-1), 1 + slack}, ramp{toB, slack}
+	toB, toC, toD := toB.Scale(scale), ad.Cross(ab).Scale(scale), ab.Cross(ac).Scale(scale)
+	t.weights[0], t.weights[1] = ramp{toB.Add(toC).Add(toD).Scale(-1), 1 + slack}, ramp{toB, slack}
 	t.weights[2], t.weights[3] = ramp{toC, slack}, ramp{toD, slack}
 	t.origin, t.least, t.greatest = a.at.wide(), min(min(a.value, b.value), min(c.value, d.value)), max(max(a.value, b.value), max(c.value, d.value))
 	first := float64(a.value)
 	riseB, riseC, riseD := float64(b.value)-first, float64(c.value)-first, float64(d.value)-first
-	if t.value = (ramp{toB.scale(riseB).add(toC.scale(riseC)).add(toD.scale(riseD)), first}); !finite(riseB + riseC + riseD) {
+	if t.value = (ramp{toB.Scale(riseB).Add(toC.Scale(riseC)).Add(toD.Scale(riseD)), first}); !finite(riseB + riseC + riseD) {
 		t.value = ramp{start: float64(t.least) + float64(t.greatest)} // an infinite value takes the whole tetrahedron
 	}
 	return true
@@ -85,7 +85,7 @@ func (r *resampler) misses(t *tetrahedron, box *geom.Extent) bool {
 	}
 	for i := range t.weights {
 		w := &t.weights[i]
-		if w.at(uphill(0, w.slope.x)-t.origin.x, uphill(1, w.slope.y)-t.origin.y, uphill(2, w.slope.z)-t.origin.z) < 0 {
+		if w.at(uphill(0, w.slope.X)-t.origin.X, uphill(1, w.slope.Y)-t.origin.Y, uphill(2, w.slope.Z)-t.origin.Z) < 0 {
 			return true
 		}
 	}
@@ -96,9 +96,9 @@ func (r *resampler) misses(t *tetrahedron, box *geom.Extent) bool {
 func (r *resampler) fillPlain(t *tetrahedron, box *geom.Extent) {
 	for k := box.Min[2]; k < box.Max[2]; k++ {
 		for j := box.Min[1]; j < box.Max[1]; j++ {
-			row, y, z := r.dst[(k*len(r.at[1])+j)*len(r.at[0]):], r.at[1][j]-t.origin.y, r.at[2][k]-t.origin.z
+			row, y, z := r.dst[(k*len(r.at[1])+j)*len(r.at[0]):], r.at[1][j]-t.origin.Y, r.at[2][k]-t.origin.Z
 			for i := box.Min[0]; i < box.Max[0]; i++ {
-				x := r.at[0][i] - t.origin.x
+				x := r.at[0][i] - t.origin.X
 				if t.weights[0].at(x, y, z) < 0 || t.weights[1].at(x, y, z) < 0 || t.weights[2].at(x, y, z) < 0 || t.weights[3].at(x, y, z) < 0 {
 					continue
 				}

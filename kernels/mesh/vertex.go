@@ -1,23 +1,19 @@
 package mesh
 
 import (
-	"math"
-
 	"github.com/oriel-hpc/oriel/geom"
 )
 
-// xyz and vec are a Point and a geom.Vec as structs, because the compiler keeps only structs in registers. Each
-// product is rounded on its own, so that processors which fuse a multiply with an add get the same bits.
-type (
-	xyz struct{ x, y, z float32 }
-	vec struct{ x, y, z float64 }
-)
+type vec = geom.XYZ
+
+// xyz is a Point as a struct, because the compiler keeps only structs in registers.
+type xyz struct{ x, y, z float32 }
 
 func (p Point) xyz() xyz   { return xyz{p[0], p[1], p[2]} }
 func (p *Point) get() xyz  { return xyz{p[0], p[1], p[2]} }
 func (p *Point) set(q xyz) { p[0], p[1], p[2] = q.x, q.y, q.z }
 func (p xyz) array() Point { return Point{p.x, p.y, p.z} }
-func (p xyz) wide() vec    { return vec{float64(p.x), float64(p.y), float64(p.z)} }
+func (p xyz) wide() vec    { return vec{X: float64(p.x), Y: float64(p.y), Z: float64(p.z)} }
 
 // Vec returns p in double precision.
 func (p xyz) Vec() geom.Vec { return p.array().Vec() }
@@ -28,27 +24,16 @@ func (p xyz) less(q xyz) bool {
 }
 
 func between(from, to xyz) vec {
-	return vec{float64(to.x) - float64(from.x), float64(to.y) - float64(from.y), float64(to.z) - float64(from.z)}
+	return vec{X: float64(to.x) - float64(from.x), Y: float64(to.y) - float64(from.y), Z: float64(to.z) - float64(from.z)}
 }
 
-func (a vec) narrow() xyz         { return xyz{float32(a.x), float32(a.y), float32(a.z)} }
-func (a vec) add(b vec) vec       { return vec{a.x + b.x, a.y + b.y, a.z + b.z} }
-func (a vec) scale(s float64) vec { return vec{float64(a.x * s), float64(a.y * s), float64(a.z * s)} }
-func (a vec) dot(b vec) float64   { return float64(a.x*b.x) + float64(a.y*b.y) + float64(a.z*b.z) }
-func (a vec) unit() vec           { return a.scale(1 / math.Sqrt(a.dot(a))) }
-
-func (a vec) cross(b vec) vec {
-	return vec{float64(a.y*b.z) - float64(a.z*b.y), float64(a.z*b.x) - float64(a.x*b.z), float64(a.x*b.y) - float64(a.y*b.x)}
-}
+func xyzOf(a vec) xyz { return xyz{float32(a.X), float32(a.Y), float32(a.Z)} }
 
 // areaOf returns the normal of a triangle, as long as twice its area.
-func areaOf(a, b, c xyz) vec { return between(a, b).cross(between(a, c)) }
+func areaOf(a, b, c xyz) vec { return between(a, b).Cross(between(a, c)) }
 
 // areaVector is areaOf as a geom.Vec.
-func areaVector(a, b, c xyz) geom.Vec {
-	area := areaOf(a, b, c)
-	return geom.Vec{area.x, area.y, area.z}
-}
+func areaVector(a, b, c xyz) geom.Vec { return areaOf(a, b, c).Vec() }
 
 // bit turns a test into 1 or 0 without a branch.
 func bit(test bool) int {
@@ -74,7 +59,7 @@ func crossing(a, b vertex) vertex {
 		a, b = b, a
 	}
 	t := a.level / (a.level - b.level)
-	return vertex{at: a.at.wide().add(between(a.at, b.at).scale(t)).narrow(), value: partWay(a.value, b.value, t)}
+	return vertex{at: xyzOf(a.at.wide().Add(between(a.at, b.at).Scale(t))), value: partWay(a.value, b.value, t)}
 }
 
 // partWay returns the value at a share of the way from one to another.

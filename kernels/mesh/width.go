@@ -29,23 +29,23 @@ func (m *Mesh) AnyThinner(width float64) bool {
 
 // lower reports whether a solid's volume over the area of a face is less than a width.
 func lower(volume float64, area vec, width float64) bool {
-	return volume*volume < float64(width*width*area.dot(area))
+	return volume*volume < float64(width*width*area.Dot(area))
 }
 
 // thinTetrahedron is a quicker thinSolid, for the three edges from one corner.
 func thinTetrahedron(a, b, c vec, width float64) bool {
-	ab, bc, ca := a.cross(b), b.cross(c), c.cross(a)
-	volume := ab.dot(c)
-	return lower(volume, ab, width) || lower(volume, bc, width) || lower(volume, ca, width) || lower(volume, ab.add(bc).add(ca), width)
+	ab, bc, ca := a.Cross(b), b.Cross(c), c.Cross(a)
+	volume := ab.Dot(c)
+	return lower(volume, ab, width) || lower(volume, bc, width) || lower(volume, ca, width) || lower(volume, ab.Add(bc).Add(ca), width)
 }
 
 // thinHexahedron is a quicker thinSolid, which goes by the means of the edges in each direction.
 func (m *Mesh) thinHexahedron(p *[8]int32, width float64) bool {
-	diagonal := func(from, to int) vec { return between(m.point(p[from]), m.point(p[to])).scale(0.25) }
+	diagonal := func(from, to int) vec { return between(m.point(p[from]), m.point(p[to])).Scale(0.25) }
 	d0, d1, d2, d3 := diagonal(0, 6), diagonal(1, 7), diagonal(2, 4), diagonal(3, 5)
-	a, b, c := d0.add(d3).add(d1.add(d2).scale(-1)), d0.add(d1).add(d2.add(d3).scale(-1)), d0.add(d1).add(d2).add(d3)
-	volume := a.cross(b).dot(c)
-	return lower(volume, a.cross(b), width) || lower(volume, b.cross(c), width) || lower(volume, c.cross(a), width)
+	a, b, c := d0.Add(d3).Add(d1.Add(d2).Scale(-1)), d0.Add(d1).Add(d2.Add(d3).Scale(-1)), d0.Add(d1).Add(d2).Add(d3)
+	volume := a.Cross(b).Dot(c)
+	return lower(volume, a.Cross(b), width) || lower(volume, b.Cross(c), width) || lower(volume, c.Cross(a), width)
 }
 
 func (m *Mesh) thinSolid(s *shape, points []int32, width float64) bool {
@@ -58,10 +58,10 @@ func (m *Mesh) thinSolid(s *shape, points []int32, width float64) bool {
 		var area vec
 		first, lo, hi := at(face[0]), math.Inf(1), math.Inf(-1)
 		for i := 2; i < len(face); i++ {
-			area = area.add(areaOf(first, at(face[i-1]), at(face[i])))
+			area = area.Add(areaOf(first, at(face[i-1]), at(face[i])))
 		}
 		for corner := range s.corners(points) {
-			height := between(first, at(corner)).dot(area)
+			height := between(first, at(corner)).Dot(area)
 			lo, hi = min(lo, height), max(hi, height)
 		}
 		if lower(hi-lo, area, width) {

@@ -150,7 +150,7 @@ func (l *boundary) drawFaces(c *canvas, cell *visibleCell, passages []passage) {
 				return
 			}
 			for axis := range 3 {
-				if crossings.along(axis) == depth && l.bare(&faces, cell.index, axis, (p.dir.along(axis) < 0) == entering) {
+				if crossings.Along(axis) == depth && l.bare(&faces, cell.index, axis, (p.dir.Along(axis) < 0) == entering) {
 					l.shade(c, p, cell.index, axis, depth)
 				}
 			}
@@ -162,7 +162,7 @@ func (l *boundary) drawFaces(c *canvas, cell *visibleCell, passages []passage) {
 
 // shade offers a passage's pixel a face of a cell that is square to an axis.
 func (l *boundary) shade(c *canvas, ray *passage, cell index, axis int, depth float64) {
-	p, grid := ray.origin.add(ray.dir.scale(depth)).add(c.eye), &l.Block.Grid
+	p, grid := ray.origin.Add(ray.dir.Scale(depth)).Add(c.eye), &l.Block.Grid
 	lo, hi := l.lattice.corner(cell), l.lattice.corner(index{cell.i + 1, cell.j + 1, cell.k + 1})
 	share := func(axis int, x, from, to float64) float64 {
 		if grid.Dims[axis] == 1 || x <= from {
@@ -170,7 +170,7 @@ func (l *boundary) shade(c *canvas, ray *passage, cell index, axis int, depth fl
 		}
 		return min((x-from)/(to-from), 1)
 	}
-	at := place{l.lattice.global(cell), vec{share(0, p.x, lo.x, hi.x), share(1, p.y, lo.y, hi.y), share(2, p.z, lo.z, hi.z)}}
-	cos := math.Copysign(1, ray.dir.along(axis)) * c.light.along(axis)
+	at := place{l.lattice.global(cell), vec{X: share(0, p.X, lo.X, hi.X), Y: share(1, p.Y, lo.Y, hi.Y), Z: share(2, p.Z, lo.Z, hi.Z)}}
+	cos := math.Copysign(1, ray.dir.Along(axis)) * c.light.Along(axis)
 	c.offer(ray.pixel, float32(depth), l.palette.lit(l.palette.color(at.sample(l.colors())), cos), at.cell.id(&l.lattice.whole))
 }

@@ -17,7 +17,7 @@ func (l *boundary) drawBrick(b *batch, at index, cells uint64) {
 	first, whole := l.lattice.global(at.child(0)), &l.lattice.whole
 	var cosines [6]float64 // where a ray leaves by each face
 	for face := range cosines {
-		cosines[face] = float64(2*(face%2)-1) * b.canvas.light.along(face/2)
+		cosines[face] = float64(2*(face%2)-1) * b.canvas.light.Along(face/2)
 	}
 	b.drain(b.stages.expand, func() {
 		b.stages.touchCells(b)

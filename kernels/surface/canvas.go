@@ -30,12 +30,12 @@ func newCanvas(view *kernels.View, dst Target, tile kernels.Rect) canvas {
 	c := canvas{
 		Target: dst, view: view, perspective: !view.Orthographic,
 		eye: vecOf(view.Eye), right: vecOf(view.Right), up: vecOf(view.Up), forward: vecOf(view.Forward),
-		forwardSize: vecOf(view.Forward).abs(),
+		forwardSize: vecOf(view.Forward).Abs(),
 		pixel:       view.PixelSize, perPixel: 1 / view.PixelSize,
 		middleX: float64(view.Width-1) / 2, middleY: float64(view.Height-1) / 2,
 		x0: float64(tile.X0), y0: float64(tile.Y0), x1: float64(tile.X1), y1: float64(tile.Y1),
 	}
-	if c.light, c.turnedLight = c.forward, (vec{z: 1}); view.Light != (geom.Vec{}) {
+	if c.light, c.turnedLight = c.forward, (vec{Z: 1}); view.Light != (geom.Vec{}) {
 		c.light, c.turnedLight = vecOf(view.Light), c.turn(vecOf(view.Light))
 	}
 	return c
@@ -49,18 +49,18 @@ func (c *canvas) u(x int) float64 { return float64((float64(x) - c.middleX) * c.
 func (c *canvas) v(y int) float64 { return float64((c.middleY - float64(y)) * c.pixel) }
 
 // turn gives a world direction along right, up and forward.
-func (c *canvas) turn(d vec) vec { return vec{d.dot(c.right), d.dot(c.up), d.dot(c.forward)} }
+func (c *canvas) turn(d vec) vec { return vec{X: d.Dot(c.right), Y: d.Dot(c.up), Z: d.Dot(c.forward)} }
 
 // ray returns a pixel's ray, in world axes. No part of dir is zero, so that a
 // ray in the plane between two cells is in just one of them.
 func (c *canvas) ray(x, y int) (origin, dir vec) {
 	const nudge = 1e-100
-	across := c.right.scale(c.u(x)).add(c.up.scale(c.v(y)))
+	across := c.right.Scale(c.u(x)).Add(c.up.Scale(c.v(y)))
 	origin, dir = across, c.forward
 	if c.perspective {
-		origin, dir = vec{}, dir.add(across)
+		origin, dir = vec{}, dir.Add(across)
 	}
-	return origin, vec{dir.x + nudge, dir.y + nudge, dir.z + nudge}
+	return origin, vec{X: dir.X + nudge, Y: dir.Y + nudge, Z: dir.Z + nudge}
 }
 
 // around returns the tile's pixels within du and dv of the offsets u and v.
@@ -87,26 +87,26 @@ func within(x, lo, hi float64) int {
 // footprint returns the tile's pixels that can see a box or come within pad
 // pixels of it, and a depth that nothing in the box is nearer than.
 func (c *canvas) footprint(lo, hi vec, pad float64) (kernels.Rect, float32) {
-	half := hi.sub(lo).scale(0.5)
-	middle := c.turn(lo.add(half))
-	reach := half.dot(c.forwardSize)
-	near := middle.z - reach
+	half := hi.Sub(lo).Scale(0.5)
+	middle := c.turn(lo.Add(half))
+	reach := half.Dot(c.forwardSize)
+	near := middle.Z - reach
 	bound := float32(near - 1e-6*(reach+math.Abs(near)))
 	right, up, scale := c.right, c.up, 1.0
 	switch {
-	case middle.z+reach < 0:
+	case middle.Z+reach < 0:
 		return kernels.Rect{}, bound
 	case !c.perspective:
 	case near <= reach: // too close for the estimate below to be tight
 		view := *c.view
 		view.Eye = geom.Vec{}
-		return cover(&view, geom.Box{Min: lo.array(), Max: hi.array()}, pad).Intersect(c.tile()), bound
+		return cover(&view, geom.Box{Min: lo.Vec(), Max: hi.Vec()}, pad).Intersect(c.tile()), bound
 	default:
-		middle, scale = middle.scale(1/middle.z), 1/near
-		right, up = right.sub(c.forward.scale(middle.x)), up.sub(c.forward.scale(middle.y))
+		middle, scale = middle.Scale(1/middle.Z), 1/near
+		right, up = right.Sub(c.forward.Scale(middle.X)), up.Sub(c.forward.Scale(middle.Y))
 	}
 	pad *= c.pixel
-	return c.around(middle.x, middle.y, half.dot(right.abs())*scale+pad, half.dot(up.abs())*scale+pad), bound
+	return c.around(middle.X, middle.Y, half.Dot(right.Abs())*scale+pad, half.Dot(up.Abs())*scale+pad), bound
 }
 
 // cover is View.Cover for what reaches pad pixels beyond a box.
@@ -124,11 +124,11 @@ func cover(view *kernels.View, box geom.Box, pad float64) kernels.Rect {
 // facing returns the cosine between the light and a normal of any length,
 // once that is turned to face the ray along dir.
 func facing(normal, dir, light vec) float64 {
-	cos := normal.dot(light) / math.Sqrt(normal.dot(normal))
+	cos := normal.Dot(light) / math.Sqrt(normal.Dot(normal))
 	switch {
 	case math.IsNaN(cos):
 		return 1
-	case normal.dot(dir) < 0:
+	case normal.Dot(dir) < 0:
 		return -cos
 	}
 	return cos

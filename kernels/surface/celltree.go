@@ -77,8 +77,8 @@ func (t *cellTree) grow(ctx context.Context, cells bricks, threads int) (err err
 func (t *cellTree) box(level int, cell index) (lo, hi vec) {
 	shift := 2 * uint(level) & 63
 	x, y, z := t.planes[0], t.planes[1], t.planes[2]
-	return vec{x[cell.i<<shift], y[cell.j<<shift], z[cell.k<<shift]},
-		vec{x[min((cell.i+1)<<shift, len(x)-1)], y[min((cell.j+1)<<shift, len(y)-1)], z[min((cell.k+1)<<shift, len(z)-1)]}
+	return vec{X: x[cell.i<<shift], Y: y[cell.j<<shift], Z: z[cell.k<<shift]},
+		vec{X: x[min((cell.i+1)<<shift, len(x)-1)], Y: y[min((cell.j+1)<<shift, len(y)-1)], Z: z[min((cell.k+1)<<shift, len(z)-1)]}
 }
 
 // Cover is as tight as the top two levels allow.
@@ -88,7 +88,7 @@ func (t *cellTree) Cover(view *kernels.View) kernels.Rect {
 	t.levels[level].each(func(brick index, mask uint64) {
 		for ; mask != 0; mask &= mask - 1 {
 			lo, hi := t.box(level, brick.child(bits.TrailingZeros64(mask)))
-			box := geom.Box{Min: lo.array(), Max: hi.array()}
+			box := geom.Box{Min: lo.Vec(), Max: hi.Vec()}
 			r = r.Union(view.Cover(box))
 		}
 	})
@@ -103,7 +103,7 @@ func (t *cellTree) walkBricks(c *canvas, draw func(brick index, cells uint64)) {
 // mirror returns what [mirrored] needs to put the bits of a brick in order from front to back.
 func (c *canvas) mirror() int {
 	_, dir := c.ray(int(c.x0+c.x1)/2, int(c.y0+c.y1)/2)
-	return int(3*bit(dir.x < 0) | 12*bit(dir.y < 0) | 48*bit(dir.z < 0))
+	return int(3*bit(dir.X < 0) | 12*bit(dir.Y < 0) | 48*bit(dir.Z < 0))
 }
 
 func (t *cellTree) visit(c *canvas, level int, brick index, mirror int, draw func(index, uint64)) {
@@ -113,7 +113,7 @@ func (t *cellTree) visit(c *canvas, level int, brick index, mirror int, draw fun
 	}
 	for mask := mirrored(t.levels[level].at(brick), mirror); mask != 0; mask &= mask - 1 {
 		at := brick.child(bits.TrailingZeros64(mask) ^ mirror)
-		if lo, hi := t.box(level, at); !c.hides(c.footprint(lo.sub(c.eye), hi.sub(c.eye), 0)) {
+		if lo, hi := t.box(level, at); !c.hides(c.footprint(lo.Sub(c.eye), hi.Sub(c.eye), 0)) {
 			t.visit(c, level-1, at, mirror, draw)
 		}
 	}
@@ -135,7 +135,7 @@ func (t *cellTree) walk(c *canvas, cell *visibleCell, draw func()) {
 // aim sets a cell's index and its box.
 func (t *cellTree) aim(c *canvas, cell *visibleCell, at index) {
 	lo, hi := t.box(0, at)
-	cell.index, cell.lo, cell.hi = at, lo.sub(c.eye), hi.sub(c.eye)
+	cell.index, cell.lo, cell.hi = at, lo.Sub(c.eye), hi.Sub(c.eye)
 }
 
 // mirrored moves each bit i of a mask to i^mirror.

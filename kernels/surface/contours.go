@@ -26,9 +26,9 @@ func newContours(ctx context.Context, s Source, l *lattice, crossed bricks, flat
 			cell := brick.child(bits.TrailingZeros64(mask))
 			for n := range 4 {
 				corner := cell.step((flat+1)%3, n&1).step((flat+2)%3, n>>1)
-				at := l.corner(corner).sub(vecOf(origin))
+				at := l.corner(corner).Sub(vecOf(origin))
 				part.Connectivity = append(part.Connectivity, int32(len(field.Values)))
-				part.Points = append(part.Points, float32(at.x), float32(at.y), float32(at.z))
+				part.Points = append(part.Points, float32(at.X), float32(at.Y), float32(at.Z))
 				field.Values = append(field.Values, l.value(corner))
 			}
 			part.Types, part.Offsets = append(part.Types, dataset.Pixel), append(part.Offsets, int64(len(field.Values)))
@@ -41,7 +41,7 @@ func newContours(ctx context.Context, s Source, l *lattice, crossed bricks, flat
 	}
 	for i := range lines.Segments {
 		line := &lines.Segments[i]
-		color, shown := s.valueOnContour(widen(&line.At[0]).towards(widen(&line.At[1]), 0.5).add(vecOf(origin)), value)
+		color, shown := s.valueOnContour(widen(&line.At[0]).Towards(widen(&line.At[1]), 0.5).Add(vecOf(origin)), value)
 		if !shown {
 			color = math.NaN()
 		}
@@ -66,6 +66,6 @@ func (l shifted) Cover(view *kernels.View) kernels.Rect {
 func (l shifted) Bytes() int64 { return l.layer.Bytes() }
 
 func (l shifted) draw(c canvas) {
-	c.eye = c.eye.sub(vecOf(l.origin))
+	c.eye = c.eye.Sub(vecOf(l.origin))
 	l.layer.draw(c)
 }

@@ -16,14 +16,14 @@ func (f *trilinear) set(v *[8]float64) {
 
 // along returns the field at p + s·d, as a polynomial in s.
 func (f *trilinear) along(p, d vec) cubic {
-	xy, xz, yz := f.xy+times(f.xyz, p.z), f.xz+times(f.xyz, p.y), f.yz+times(f.xyz, p.x)
-	y := f.y + times(f.yz, p.z)
-	slope := vec{f.x + times(f.xz, p.z) + times(xy, p.y), y + times(xy, p.x), f.z + times(f.yz, p.y) + times(xz, p.x)}
+	xy, xz, yz := f.xy+times(f.xyz, p.Z), f.xz+times(f.xyz, p.Y), f.yz+times(f.xyz, p.X)
+	y := f.y + times(f.yz, p.Z)
+	slope := vec{X: f.x + times(f.xz, p.Z) + times(xy, p.Y), Y: y + times(xy, p.X), Z: f.z + times(f.yz, p.Y) + times(xz, p.X)}
 	return cubic{
-		f.one + times(f.z, p.z) + times(y, p.y) + times(slope.x, p.x),
-		slope.dot(d),
-		times(xy*d.x, d.y) + times(times(xz, d.x)+times(yz, d.y), d.z),
-		times(f.xyz*d.x*d.y, d.z),
+		f.one + times(f.z, p.Z) + times(y, p.Y) + times(slope.X, p.X),
+		slope.Dot(d),
+		times(xy*d.X, d.Y) + times(times(xz, d.X)+times(yz, d.Y), d.Z),
+		times(f.xyz*d.X*d.Y, d.Z),
 	}
 }
 

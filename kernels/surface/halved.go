@@ -62,13 +62,13 @@ func (l *halved) draw(c canvas) {
 func (l *halved) drawSide(c *canvas, side *slice, pixels kernels.Rect) {
 	const left, gone, behind = 1, 2, 4
 	across := vecOf(side.normal)
-	distance, shift := vecOf(side.origin).sub(c.eye).dot(across), c.eye.sub(l.origin)
+	distance, shift := vecOf(side.origin).Sub(c.eye).Dot(across), c.eye.Sub(l.origin)
 	meets := func(x, y int) int {
 		origin, dir := c.ray(x, y)
-		switch depth := (distance - origin.dot(across)) / dir.dot(across); {
+		switch depth := (distance - origin.Dot(across)) / dir.Dot(across); {
 		case !(depth > 0):
 			return behind
-		case origin.add(dir.scale(depth)).add(shift).dot(l.normal) >= 0:
+		case origin.Add(dir.Scale(depth)).Add(shift).Dot(l.normal) >= 0:
 			return left
 		}
 		return gone

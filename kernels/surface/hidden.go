@@ -19,11 +19,11 @@ func (at place) unhidden(b *kernels.Block) (place, bool) {
 		back := index{n & 1, n >> 1 & 1, n >> 2}
 		other := place{
 			index{at.cell.i - back.i, at.cell.j - back.j, at.cell.k - back.k},
-			at.share.add(vec{float64(back.i), float64(back.j), float64(back.k)}),
+			at.share.Add(vec{X: float64(back.i), Y: float64(back.j), Z: float64(back.k)}),
 		}
 		touches := true
 		for axis, steps := range back.array() {
-			touches = touches && (steps == 0 || at.share.along(axis) == 0 && at.cell.array()[axis] > 0)
+			touches = touches && (steps == 0 || at.share.Along(axis) == 0 && at.cell.array()[axis] > 0)
 		}
 		if touches && b.Hidden[b.Offset(other.cell.i, other.cell.j, other.cell.k)] == 0 {
 			return other, true

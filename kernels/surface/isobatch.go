@@ -37,7 +37,7 @@ func (l *isosurface) drawBrick(b *batch, at index, cells uint64, plain *isoCell)
 func (l *isosurface) loadBrick(b *batch, at index) {
 	l.lattice.loadWindow(b, at, l.value)
 	for axis, i := range at.array() {
-		a, planes, eye := &b.brick.axes[axis], l.lattice.at[axis][i*brickSize+1:], b.canvas.eye.along(axis)
+		a, planes, eye := &b.brick.axes[axis], l.lattice.at[axis][i*brickSize+1:], b.canvas.eye.Along(axis)
 		perSpan := l.perSpan[axis][i*brickSize:]
 		for n := range min(brickSize, len(perSpan)) {
 			a.corner[n], a.perSize[n] = planes[n]-eye, 1/(planes[n+1]-planes[n])

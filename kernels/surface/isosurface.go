@@ -82,7 +82,7 @@ type isoCell struct {
 func (l *isosurface) load(c *canvas, cell *isoCell) bool {
 	i, j, k := cell.index.i, cell.index.j, cell.index.k
 	corner := l.lattice.corner(cell.index)
-	cell.corner, cell.perSize = corner.sub(c.eye), l.lattice.corner(index{i + 1, j + 1, k + 1}).sub(corner).inverse()
+	cell.corner, cell.perSize = corner.Sub(c.eye), l.lattice.corner(index{i + 1, j + 1, k + 1}).Sub(corner).Inverse()
 	x, y, z := l.lattice.offset[0][i+1:i+3], l.lattice.offset[1][j+1:j+3], l.lattice.offset[2][k+1:k+3]
 	values, v := &l.lattice.values, &cell.values
 	for n, row := range [4]int{y[0] + z[0], y[1] + z[0], y[0] + z[1], y[1] + z[1]} {
@@ -119,8 +119,8 @@ func (l *isosurface) drawCell(c *canvas, cell *isoCell, passages []passage) {
 	n := 0
 	for i := range passages {
 		p, next := &passages[i], &cell.candidates[n]
-		from := p.origin.add(p.dir.scale(p.enter)).sub(cell.corner).mul(cell.perSize)
-		f := cell.field.along(from, p.dir.scale(p.leave-p.enter).mul(cell.perSize))
+		from := p.origin.Add(p.dir.Scale(p.enter)).Sub(cell.corner).Mul(cell.perSize)
+		f := cell.field.along(from, p.dir.Scale(p.leave-p.enter).Mul(cell.perSize))
 		next.passage, next.field, next.crossings = p, f, f.crossings()
 		n += int(bit(next.crossings > 0) & bit(p.enter < p.leave))
 	}
@@ -143,15 +143,15 @@ func (l *isosurface) plot(c *canvas, cell *isoCell, ray *passage, depth float64)
 	if !c.open(ray.pixel, float32(depth)) {
 		return false
 	}
-	p, color := ray.origin.add(ray.dir.scale(depth)), l.color
+	p, color := ray.origin.Add(ray.dir.Scale(depth)), l.color
 	if l.ColorBy != nil || l.Threshold != nil {
-		value, shown := l.valueOnContour(p.add(c.eye), l.value)
+		value, shown := l.valueOnContour(p.Add(c.eye), l.value)
 		if !shown {
 			return false
 		}
 		color = l.palette.color(value)
 	}
-	normal := cell.gradient(p.sub(cell.corner).mul(cell.perSize))
+	normal := cell.gradient(p.Sub(cell.corner).Mul(cell.perSize))
 	c.offer(ray.pixel, float32(depth), l.palette.lit(color, facing(normal, ray.dir, c.light)), l.lattice.global(cell.index).id(&l.lattice.whole))
 	return c.sheets == nil
 }
@@ -174,9 +174,9 @@ func (s *Source) valueOnContour(p vec, level float64) (value float64, shown bool
 // the trilinear field, that is continuous from cell to cell.
 func (cell *isoCell) gradient(p vec) vec {
 	g := &cell.gradients
-	bottom := g[0].towards(g[1], p.x).towards(g[2].towards(g[3], p.x), p.y)
-	top := g[4].towards(g[5], p.x).towards(g[6].towards(g[7], p.x), p.y)
-	return bottom.towards(top, p.z)
+	bottom := g[0].Towards(g[1], p.X).Towards(g[2].Towards(g[3], p.X), p.Y)
+	top := g[4].Towards(g[5], p.X).Towards(g[6].Towards(g[7], p.X), p.Y)
+	return bottom.Towards(top, p.Z)
 }
 
 func (l *isosurface) loadGradients(cell *isoCell) {
@@ -189,12 +189,12 @@ func (l *isosurface) loadGradients(cell *isoCell) {
 		// Each difference is between the corner's neighbours inside and outside the cell.
 		i, j, k := n&1, n>>1&1, n>>2&1
 		g := vec{
-			(v[n^1] - outside(x[3*i]+y[j+1]+z[k+1])) * perX[i],
-			(v[n^2] - outside(x[i+1]+y[3*j]+z[k+1])) * perY[j],
-			(v[n^4] - outside(x[i+1]+y[j+1]+z[3*k])) * perZ[k],
+			X: (v[n^1] - outside(x[3*i]+y[j+1]+z[k+1])) * perX[i],
+			Y: (v[n^2] - outside(x[i+1]+y[3*j]+z[k+1])) * perY[j],
+			Z: (v[n^4] - outside(x[i+1]+y[j+1]+z[3*k])) * perZ[k],
 		}
-		if !finite(g.x + g.y + g.z) { // beside NaN or infinity, use the cell's own edges
-			g = vec{v[n|1] - v[n&^1], v[n|2] - v[n&^2], v[n|4] - v[n&^4]}.mul(cell.perSize)
+		if !finite(g.X + g.Y + g.Z) { // beside NaN or infinity, use the cell's own edges
+			g = vec{X: v[n|1] - v[n&^1], Y: v[n|2] - v[n&^2], Z: v[n|4] - v[n&^4]}.Mul(cell.perSize)
 		}
 		cell.gradients[n] = g
 	}

@@ -97,7 +97,9 @@ func (l *lattice) value(x index) float32 {
 }
 
 // corner returns where that corner is.
-func (l *lattice) corner(x index) vec { return vec{l.at[0][x.i+1], l.at[1][x.j+1], l.at[2][x.k+1]} }
+func (l *lattice) corner(x index) vec {
+	return vec{X: l.at[0][x.i+1], Y: l.at[1][x.j+1], Z: l.at[2][x.k+1]}
+}
 
 // global returns an owned cell's index in the whole lattice.
 func (l *lattice) global(x index) index {

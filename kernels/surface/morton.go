@@ -72,7 +72,7 @@ func (b *treeBuilder) around(keys []uint64) (all bounds) {
 // centre returns twice the centre of a shape.
 func (b *treeBuilder) centre(key uint64) vec {
 	box := &b.boxes[uint32(key)]
-	return widen(&box.lo).add(widen(&box.hi))
+	return widen(&box.lo).Add(widen(&box.hi))
 }
 
 // sort gives some shapes codes within the cube around their centres, and orders them by counting. There are about
@@ -81,17 +81,17 @@ func (b *treeBuilder) sort(keys []uint64) {
 	lo := b.centre(keys[0])
 	hi := lo
 	for _, key := range keys {
-		if p := b.centre(key); p.x < lo.x || p.y < lo.y || p.z < lo.z || p.x > hi.x || p.y > hi.y || p.z > hi.z {
-			lo, hi = vec{min(lo.x, p.x), min(lo.y, p.y), min(lo.z, p.z)}, vec{max(hi.x, p.x), max(hi.y, p.y), max(hi.z, p.z)}
+		if p := b.centre(key); p.X < lo.X || p.Y < lo.Y || p.Z < lo.Z || p.X > hi.X || p.Y > hi.Y || p.Z > hi.Z {
+			lo, hi = vec{X: min(lo.X, p.X), Y: min(lo.Y, p.Y), Z: min(lo.Z, p.Z)}, vec{X: max(hi.X, p.X), Y: max(hi.Y, p.Y), Z: max(hi.Z, p.Z)}
 		}
 	}
-	perAxis, size := min((bits.Len(uint(len(keys)))+1)/3, codeBits), hi.sub(lo)
-	scale := min((float64(int(1)<<perAxis)-0.01)/max(size.x, size.y, size.z), math.MaxFloat64)
+	perAxis, size := min((bits.Len(uint(len(keys)))+1)/3, codeBits), hi.Sub(lo)
+	scale := min((float64(int(1)<<perAxis)-0.01)/max(size.X, size.Y, size.Z), math.MaxFloat64)
 	coded, starts := b.spare[:len(keys)], b.starts[:1<<(3*perAxis)+1]
 	clear(starts)
 	for i, key := range keys {
-		p := b.centre(key).sub(lo).scale(scale)
-		code := spread(p.x) | spread(p.y)<<1 | spread(p.z)<<2
+		p := b.centre(key).Sub(lo).Scale(scale)
+		code := spread(p.X) | spread(p.Y)<<1 | spread(p.Z)<<2
 		coded[i] = code<<32 | uint64(uint32(key))
 		starts[code+1]++
 	}

@@ -49,22 +49,22 @@ func (cell *visibleCell) eachPassage(c *canvas, draw func([]passage)) {
 func (cell *visibleCell) pass(p *passage, c *canvas, x, y int) {
 	origin, dir := c.ray(x, y)
 	in, out := cell.crossings(origin, dir)
-	p.pixel, p.origin, p.dir, p.enter, p.leave = c.Rect.Offset(x, y), origin, dir, max(in.x, in.y, in.z), min(out.x, out.y, out.z)
+	p.pixel, p.origin, p.dir, p.enter, p.leave = c.Rect.Offset(x, y), origin, dir, max(in.X, in.Y, in.Z), min(out.X, out.Y, out.Z)
 }
 
 // crossings returns the depths at which a ray enters and leaves the space
 // between the cell's two planes on each axis.
 func (cell *visibleCell) crossings(origin, dir vec) (in, out vec) {
-	inverse := dir.inverse()
-	in, out = cell.lo.sub(origin).mul(inverse), cell.hi.sub(origin).mul(inverse)
-	if dir.x < 0 {
-		in.x, out.x = out.x, in.x
+	inverse := dir.Inverse()
+	in, out = cell.lo.Sub(origin).Mul(inverse), cell.hi.Sub(origin).Mul(inverse)
+	if dir.X < 0 {
+		in.X, out.X = out.X, in.X
 	}
-	if dir.y < 0 {
-		in.y, out.y = out.y, in.y
+	if dir.Y < 0 {
+		in.Y, out.Y = out.Y, in.Y
 	}
-	if dir.z < 0 {
-		in.z, out.z = out.z, in.z
+	if dir.Z < 0 {
+		in.Z, out.Z = out.Z, in.Z
 	}
 	return in, out
 }

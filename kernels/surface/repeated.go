@@ -71,7 +71,7 @@ func (l *repeated) draw(c canvas) {
 	}
 	eye := c.eye
 	for shift := range l.images.shifts(c.view.Forward) {
-		moveTo(eye.sub(vecOf(shift)))
+		moveTo(eye.Sub(vecOf(shift)))
 		l.Layer.draw(c)
 	}
 	moveTo(eye)

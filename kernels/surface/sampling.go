@@ -30,7 +30,7 @@ func (b *batch) cell(i int) index {
 }
 
 func (b *batch) place(i int) place {
-	return place{b.cell(i), vec{b.shares[0][i], b.shares[1][i], b.shares[2][i]}}
+	return place{b.cell(i), vec{X: b.shares[0][i], Y: b.shares[1][i], Z: b.shares[2][i]}}
 }
 
 func (b *batch) setCell(i int, cell index) {
@@ -39,7 +39,7 @@ func (b *batch) setCell(i int, cell index) {
 
 func (b *batch) setPlace(i int, at place) {
 	b.setCell(i, at.cell)
-	b.shares[0][i], b.shares[1][i], b.shares[2][i] = at.share.x, at.share.y, at.share.z
+	b.shares[0][i], b.shares[1][i], b.shares[2][i] = at.share.X, at.share.Y, at.share.Z
 }
 
 // sample sets the values to a block's.

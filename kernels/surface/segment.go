@@ -17,19 +17,19 @@ type lineEnd struct {
 
 // ends returns the ends of what is in front of the eye, if anything is.
 func (s *segment) ends(c *canvas) (ends [2]lineEnd, seen bool) {
-	a, b := c.turn(widen(&s.At[0]).sub(c.eye)), c.turn(widen(&s.At[1]).sub(c.eye))
-	nearest := 1e-6 * max(a.z, b.z)
+	a, b := c.turn(widen(&s.At[0]).Sub(c.eye)), c.turn(widen(&s.At[1]).Sub(c.eye))
+	nearest := 1e-6 * max(a.Z, b.Z)
 	for i, p := range [2]vec{a, b} {
 		along := float64(i)
-		if p.z < nearest {
-			along = (nearest - a.z) / (b.z - a.z)
-			p = a.towards(b, along)
+		if p.Z < nearest {
+			along = (nearest - a.Z) / (b.Z - a.Z)
+			p = a.Towards(b, along)
 		}
 		weight := 1.0
 		if c.perspective {
-			weight = 1 / p.z
+			weight = 1 / p.Z
 		}
-		ends[i] = lineEnd{p.x * weight, p.y * weight, p.z, weight, along}
+		ends[i] = lineEnd{p.X * weight, p.Y * weight, p.Z, weight, along}
 	}
 	return ends, nearest > 0
 }
@@ -52,7 +52,7 @@ func (s *segment) draw(c *canvas, p *palette, width float64) {
 	for y := pixels.Y0; y < pixels.Y1; y++ {
 		v := c.v(y) - a.v
 		side := -a.u*dv - v*du // at u = 0; the line's band is where side + u·dv is small
-		from, to := c.span(pixels, vec{band + side, band - side, 0}, vec{dv, -dv, 0})
+		from, to := c.span(pixels, vec{X: band + side, Y: band - side, Z: 0}, vec{X: dv, Y: -dv, Z: 0})
 		for x := from; x < to; x++ {
 			u, t := c.u(x)-a.u, 0.0
 			if square > 0 {
@@ -84,7 +84,7 @@ func (s *segment) shade(c *canvas, p *palette, color rgb, aside float64) uint32 
 		return min(packed>>24+uint32(c.view.UnlitShift), math.MaxUint8)<<24 | packed&0xffffff
 	}
 	const roundness = 0.8 // a full turn at the side would leave a line of one pixel speckled
-	way := widen(&s.At[1]).sub(widen(&s.At[0]))
-	towards := way.dot(c.light)
-	return p.lit(color, math.Sqrt((1-towards*towards/way.dot(way))*(1-times(roundness, aside))))
+	way := widen(&s.At[1]).Sub(widen(&s.At[0]))
+	towards := way.Dot(c.light)
+	return p.lit(color, math.Sqrt((1-towards*towards/way.Dot(way))*(1-times(roundness, aside))))
 }

@@ -88,8 +88,8 @@ func TestTreesTakeApartAClumpBesideAnOutlier(t *testing.T) {
 	for _, nodes := range [][]node{plain.nodes, must(NewSpheres(t.Context(), p, Style{Colors: make([]volume.ColorPoint, 1)}, 2))(t).(*spheres).tree.nodes} {
 		filled, count := 0.0, 0
 		for _, n := range nodes {
-			if size := widen(&n.hi).sub(widen(&n.lo)); n.count > 0 && n.hi[0] < 1e8 {
-				filled += size.x * size.y * size.z
+			if size := widen(&n.hi).Sub(widen(&n.lo)); n.count > 0 && n.hi[0] < 1e8 {
+				filled += size.X * size.Y * size.Z
 			}
 			count += int(n.count)
 		}

@@ -91,7 +91,7 @@ func (l *slice) draw(c canvas) { l.drawPixels(&c, l.Cover(c.view).Intersect(c.ti
 
 func (l *slice) drawPixels(c *canvas, pixels kernels.Rect) {
 	normal, cells := vecOf(l.normal), l.Block.Cells()
-	distance := vecOf(l.origin).sub(c.eye).dot(normal)
+	distance := vecOf(l.origin).Sub(c.eye).Dot(normal)
 	if b := c.batch; b != nil {
 		b.plane = plane{normal, distance, l.axes}
 		b.list(0, pixels, 0)
@@ -101,11 +101,11 @@ func (l *slice) drawPixels(c *canvas, pixels kernels.Rect) {
 	for y := pixels.Y0; y < pixels.Y1; y++ {
 		for x, i := pixels.X0, c.Rect.Offset(pixels.X0, y); x < pixels.X1; x, i = x+1, i+1 {
 			origin, dir := c.ray(x, y)
-			depth := (distance - origin.dot(normal)) / dir.dot(normal)
+			depth := (distance - origin.Dot(normal)) / dir.Dot(normal)
 			if !c.open(i, float32(depth)) {
 				continue
 			}
-			at, owned := l.find(origin.add(dir.scale(depth)).add(c.eye))
+			at, owned := l.find(origin.Add(dir.Scale(depth)).Add(c.eye))
 			if owned && len(l.Block.Hidden) > 0 {
 				at, owned = at.unhidden(l.Block)
 			}
@@ -153,13 +153,13 @@ func (l *slice) drawBatch(b *batch) {
 
 // find returns the place of a point on the plane, if this block draws it.
 func (l *slice) find(p vec) (at place, owned bool) {
-	x, ownsX := l.coordinate(0, p.x)
-	y, ownsY := l.coordinate(1, p.y)
-	z, ownsZ := l.coordinate(2, p.z)
+	x, ownsX := l.coordinate(0, p.X)
+	y, ownsY := l.coordinate(1, p.Y)
+	z, ownsZ := l.coordinate(2, p.Z)
 	if !ownsX || !ownsY || !ownsZ {
 		return at, false
 	}
-	return placeAt(&l.Block.Grid, vec{x, y, z}), true
+	return placeAt(&l.Block.Grid, vec{X: x, Y: y, Z: z}), true
 }
 
 func (l *slice) coordinate(axis int, x float64) (coordinate float64, owned bool) {

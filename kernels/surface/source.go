@@ -79,14 +79,14 @@ type place struct {
 
 // locate returns the place in the grid that is nearest to p.
 func locate(g *geom.Grid, p vec) place {
-	return placeAt(g, vec{g.Locate(0, p.x), g.Locate(1, p.y), g.Locate(2, p.z)})
+	return placeAt(g, vec{X: g.Locate(0, p.X), Y: g.Locate(1, p.Y), Z: g.Locate(2, p.Z)})
 }
 
 // placeAt takes coordinates as Grid.Locate gives them.
 func placeAt(g *geom.Grid, p vec) (at place) {
-	at.cell.i, at.share.x = split(p.x, g.Dims[0])
-	at.cell.j, at.share.y = split(p.y, g.Dims[1])
-	at.cell.k, at.share.z = split(p.z, g.Dims[2])
+	at.cell.i, at.share.X = split(p.X, g.Dims[0])
+	at.cell.j, at.share.Y = split(p.Y, g.Dims[1])
+	at.cell.k, at.share.Z = split(p.Z, g.Dims[2])
 	return at
 }
 
@@ -114,9 +114,9 @@ func (at place) sample(b *kernels.Block) float64 {
 		return stride * int(bit(share == 1)), stride * int(bit(share != 0))
 	}
 	from, to := &b.Stored.Min, &b.Stored.Max
-	x0, x1 := sides(at.share.x, 1)
-	y0, y1 := sides(at.share.y, to[0]-from[0])
-	z0, z1 := sides(at.share.z, (to[0]-from[0])*(to[1]-from[1]))
+	x0, x1 := sides(at.share.X, 1)
+	y0, y1 := sides(at.share.Y, to[0]-from[0])
+	z0, z1 := sides(at.share.Z, (to[0]-from[0])*(to[1]-from[1]))
 	first, x, y, z := first+x0+y0+z0, x1-x0, y1-y0, z1-z0
 	if !inPlace { // widen the corners into a cell of their own, so that float32 pays for no call
 		var corners [8]float32
@@ -126,8 +126,8 @@ func (at place) sample(b *kernels.Block) float64 {
 		}
 		values, first, x, y, z = corners[:], 0, 1, 2, 4
 	}
-	row := func(i int) float64 { return lerp(float64(values[first+i]), float64(values[first+i+x]), at.share.x) }
-	return lerp(lerp(row(0), row(y), at.share.y), lerp(row(z), row(y+z), at.share.y), at.share.z)
+	row := func(i int) float64 { return lerp(float64(values[first+i]), float64(values[first+i+x]), at.share.X) }
+	return lerp(lerp(row(0), row(y), at.share.Y), lerp(row(z), row(y+z), at.share.Y), at.share.Z)
 }
 
 func lerp(a, b, t float64) float64 { return a + float64((b-a)*t) }

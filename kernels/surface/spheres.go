@@ -110,18 +110,18 @@ type disc struct {
 }
 
 func (d *disc) project(c *canvas, at *mesh.Point) {
-	fromEye := widen(at).sub(c.eye)
-	centre, radius := vec{fromEye.dot(c.right), fromEye.dot(c.up), fromEye.dot(c.forward)}, d.radius
-	d.centre, d.near = centre, float32(centre.z-radius*(1+1e-6))
+	fromEye := widen(at).Sub(c.eye)
+	centre, radius := vec{X: fromEye.Dot(c.right), Y: fromEye.Dot(c.up), Z: fromEye.Dot(c.forward)}, d.radius
+	d.centre, d.near = centre, float32(centre.Z-radius*(1+1e-6))
 	switch {
 	case !c.perspective:
-		d.pixels = c.around(centre.x, centre.y, radius, radius)
-	case centre.z > 2*radius:
-		at, size := centre.scale(1/centre.z), radius/(centre.z-radius)
-		d.pixels = c.around(at.x, at.y, size*(1+at.x*at.x/2), size*(1+at.y*at.y/2))
+		d.pixels = c.around(centre.X, centre.Y, radius, radius)
+	case centre.Z > 2*radius:
+		at, size := centre.Scale(1/centre.Z), radius/(centre.Z-radius)
+		d.pixels = c.around(at.X, at.Y, size*(1+at.X*at.X/2), size*(1+at.Y*at.Y/2))
 	default:
-		reach := vec{radius, radius, radius}
-		d.pixels, _ = c.footprint(fromEye.sub(reach), fromEye.add(reach), 0)
+		reach := vec{X: radius, Y: radius, Z: radius}
+		d.pixels, _ = c.footprint(fromEye.Sub(reach), fromEye.Add(reach), 0)
 	}
 }
 
@@ -168,9 +168,9 @@ func (c *canvas) openAmongNine(r kernels.Rect, depth float32) (open uint64, smal
 func (l *spheres) plot(c *canvas, d *disc, x, y int) {
 	// From the centre, the ray is (dx, dy, 0) + t·(u, v, 1).
 	u, v, radius := c.u(x), c.v(y), d.radius
-	dx, dy := times(u, d.centre.z)-d.centre.x, times(v, d.centre.z)-d.centre.y
+	dx, dy := times(u, d.centre.Z)-d.centre.X, times(v, d.centre.Z)-d.centre.Y
 	if !c.perspective {
-		dx, dy, u, v = u-d.centre.x, v-d.centre.y, 0, 0
+		dx, dy, u, v = u-d.centre.X, v-d.centre.Y, 0, 0
 	}
 	a, b := 1+times(u, u)+times(v, v), times(dx, u)+times(dy, v)
 	square := times(b, b) - times(a, times(dx, dx)+times(dy, dy)-times(radius, radius))
@@ -179,11 +179,11 @@ func (l *spheres) plot(c *canvas, d *disc, x, y int) {
 	}
 	root := math.Sqrt(square)
 	t, side := (-b-root)/a, -1.0
-	if d.centre.z+t <= 0 { // the eye's plane cuts the front away
+	if d.centre.Z+t <= 0 { // the eye's plane cuts the front away
 		t, side = (root-b)/a, 1
 	}
-	if i, depth := c.Rect.Offset(x, y), float32(d.centre.z+t); c.open(i, depth) {
-		cos := side * vec{dx + times(t, u), dy + times(t, v), t}.dot(c.turnedLight) / radius
+	if i, depth := c.Rect.Offset(x, y), float32(d.centre.Z+t); c.open(i, depth) {
+		cos := side * vec{X: dx + times(t, u), Y: dy + times(t, v), Z: t}.Dot(c.turnedLight) / radius
 		c.offer(i, depth, l.palette.lit(l.tintOf(d.index).color(), cos), l.id(d.index))
 	}
 }

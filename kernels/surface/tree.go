@@ -147,7 +147,7 @@ func (t *tree[S]) visit(c *canvas, i uint32, pad float64, draw func(first int, l
 	if n.lo[0] > n.hi[0] {
 		return
 	}
-	pixels, near := c.footprint(widen(&n.lo).sub(c.eye), widen(&n.hi).sub(c.eye), pad)
+	pixels, near := c.footprint(widen(&n.lo).Sub(c.eye), widen(&n.hi).Sub(c.eye), pad)
 	if c.hides(pixels, float32(c.lift(float64(near), pad))) {
 		return
 	}
@@ -161,14 +161,14 @@ func (t *tree[S]) visit(c *canvas, i uint32, pad float64, draw func(first int, l
 			prefetch(c, t.nodes[below.first:][:1])
 		}
 	}
-	if t.nodes[front].middle().sub(t.nodes[back].middle()).dot(c.forward) > 0 {
+	if t.nodes[front].middle().Sub(t.nodes[back].middle()).Dot(c.forward) > 0 {
 		front, back = back, front
 	}
 	t.visit(c, front, pad, draw)
 	t.visit(c, back, pad, draw)
 }
 
-func (b *bounds) middle() vec { return widen(&b.lo).add(widen(&b.hi)).scale(0.5) }
+func (b *bounds) middle() vec { return widen(&b.lo).Add(widen(&b.hi)).Scale(0.5) }
 
 // lift moves a depth towards the eye by the width of some pixels there.
 func (c *canvas) lift(depth, pixels float64) float64 {

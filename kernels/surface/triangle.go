@@ -23,19 +23,19 @@ type facet struct {
 func (f *facet) project(c *canvas, t *triangle) bool {
 	var corners [3]vec
 	for i := range corners {
-		corners[i] = c.turn(widen(&t.At[i]).sub(c.eye))
+		corners[i] = c.turn(widen(&t.At[i]).Sub(c.eye))
 	}
-	f.depths = vec{corners[0].z, corners[1].z, corners[2].z}
+	f.depths = vec{X: corners[0].Z, Y: corners[1].Z, Z: corners[2].Z}
 	if !c.perspective {
-		corners[0].z, corners[1].z, corners[2].z = 1, 1, 1
+		corners[0].Z, corners[1].Z, corners[2].Z = 1, 1, 1
 	}
 	f.pixels = t.pixels(c, &corners)
-	if f.pixels.Empty() || c.hides(f.pixels, float32(min(f.depths.x, f.depths.y, f.depths.z)*(1-1e-6))) {
+	if f.pixels.Empty() || c.hides(f.pixels, float32(min(f.depths.X, f.depths.Y, f.depths.Z)*(1-1e-6))) {
 		return false
 	}
-	f.edges = [3]vec{corners[1].cross(corners[2]), corners[2].cross(corners[0]), corners[0].cross(corners[1])}
-	if e := &f.edges; corners[0].dot(e[0]) < 0 {
-		e[0], e[1], e[2] = e[0].scale(-1), e[1].scale(-1), e[2].scale(-1)
+	f.edges = [3]vec{corners[1].Cross(corners[2]), corners[2].Cross(corners[0]), corners[0].Cross(corners[1])}
+	if e := &f.edges; corners[0].Dot(e[0]) < 0 {
+		e[0], e[1], e[2] = e[0].Scale(-1), e[1].Scale(-1), e[2].Scale(-1)
 	}
 	return true
 }
@@ -43,7 +43,7 @@ func (f *facet) project(c *canvas, t *triangle) bool {
 // row returns the corners' weights along a row of pixels, as atMiddle + perU·u.
 func (f *facet) row(c *canvas, y int) (atMiddle, perU vec) {
 	e := &f.edges
-	return vec{e[0].y, e[1].y, e[2].y}.scale(c.v(y)).add(vec{e[0].z, e[1].z, e[2].z}), vec{e[0].x, e[1].x, e[2].x}
+	return vec{X: e[0].Y, Y: e[1].Y, Z: e[2].Y}.Scale(c.v(y)).Add(vec{X: e[0].Z, Y: e[1].Z, Z: e[2].Z}), vec{X: e[0].X, Y: e[1].X, Z: e[2].X}
 }
 
 func (t *triangle) draw(c *canvas, p *palette) {
@@ -56,12 +56,12 @@ func (t *triangle) draw(c *canvas, p *palette) {
 		from, to := c.span(f.pixels, atMiddle, perU)
 		for x, i := from, c.Rect.Offset(from, y); x < to; x, i = x+1, i+1 {
 			u := c.u(x)
-			weights := atMiddle.add(perU.scale(u))
-			if weights.x < 0 || weights.y < 0 || weights.z < 0 {
+			weights := atMiddle.Add(perU.Scale(u))
+			if weights.X < 0 || weights.Y < 0 || weights.Z < 0 {
 				continue
 			}
-			weights = weights.scale(1 / (weights.x + weights.y + weights.z))
-			if depth := float32(weights.dot(f.depths)); c.open(i, depth) {
+			weights = weights.Scale(1 / (weights.X + weights.Y + weights.Z))
+			if depth := float32(weights.Dot(f.depths)); c.open(i, depth) {
 				t.shade(c, p, x, y, depth, weights)
 			}
 		}
@@ -69,11 +69,11 @@ func (t *triangle) draw(c *canvas, p *palette) {
 }
 
 func (t *triangle) shade(c *canvas, p *palette, x, y int, depth float32, weights vec) {
-	value := blend(t.Value[:], weights.x, weights.y, weights.z)
+	value := blend(t.Value[:], weights.X, weights.Y, weights.Z)
 	if math.IsNaN(value) {
 		return
 	}
-	normal := widen(&t.Normal[0]).scale(weights.x).add(widen(&t.Normal[1]).scale(weights.y)).add(widen(&t.Normal[2]).scale(weights.z))
+	normal := widen(&t.Normal[0]).Scale(weights.X).Add(widen(&t.Normal[1]).Scale(weights.Y)).Add(widen(&t.Normal[2]).Scale(weights.Z))
 	_, dir := c.ray(x, y)
 	c.offer(c.Rect.Offset(x, y), depth, p.lit(p.color(value), facing(normal, dir, c.light)), t.ID)
 }
@@ -113,13 +113,13 @@ func (b *batch) offerTriangles(p *palette) {
 // pixels returns those of the tile that may show the triangle, given its
 // homogeneous corners.
 func (t *triangle) pixels(c *canvas, corners *[3]vec) kernels.Rect {
-	if min(corners[0].z, corners[1].z, corners[2].z) <= 1e-6*max(corners[0].z, corners[1].z, corners[2].z, 0) {
+	if min(corners[0].Z, corners[1].Z, corners[2].Z) <= 1e-6*max(corners[0].Z, corners[1].Z, corners[2].Z, 0) {
 		box := around(t.At[:])
-		pixels, _ := c.footprint(widen(&box.lo).sub(c.eye), widen(&box.hi).sub(c.eye), 0)
+		pixels, _ := c.footprint(widen(&box.lo).Sub(c.eye), widen(&box.hi).Sub(c.eye), 0)
 		return pixels
 	}
-	p, q, r := corners[0].scale(1/corners[0].z), corners[1].scale(1/corners[1].z), corners[2].scale(1/corners[2].z)
-	left, right, bottom, top := min(p.x, q.x, r.x), max(p.x, q.x, r.x), min(p.y, q.y, r.y), max(p.y, q.y, r.y)
+	p, q, r := corners[0].Scale(1/corners[0].Z), corners[1].Scale(1/corners[1].Z), corners[2].Scale(1/corners[2].Z)
+	left, right, bottom, top := min(p.X, q.X, r.X), max(p.X, q.X, r.X), min(p.Y, q.Y, r.Y), max(p.Y, q.Y, r.Y)
 	return c.around((left+right)/2, (bottom+top)/2, (right-left)/2, (top-bottom)/2)
 }
 
@@ -131,7 +131,7 @@ func (c *canvas) span(pixels kernels.Rect, atMiddle, perU vec) (from, to int) {
 	if to-from < 12 {
 		return from, to
 	}
-	for _, edge := range [3][2]float64{{atMiddle.x, perU.x}, {atMiddle.y, perU.y}, {atMiddle.z, perU.z}} {
+	for _, edge := range [3][2]float64{{atMiddle.X, perU.X}, {atMiddle.Y, perU.Y}, {atMiddle.Z, perU.Z}} {
 		zero := c.middleX - edge[0]/edge[1]*c.perPixel
 		if edge[1] > 0 {
 			from = max(from, within(zero-1, c.x0, c.x1))

@@ -60,13 +60,13 @@ func (l *tubes) draw(c canvas) {
 // projectTube returns the tile's pixels that may see a tube, and a depth that no part of it is nearer than.
 func (c *canvas) projectTube(t *mesh.Tube) (kernels.Rect, float32) {
 	box := around(t.At[:]).grown(t.Radius)
-	return c.footprint(widen(&box.lo).sub(c.eye), widen(&box.hi).sub(c.eye), 0)
+	return c.footprint(widen(&box.lo).Sub(c.eye), widen(&box.hi).Sub(c.eye), 0)
 }
 
 func (l *tubes) drawTube(c *canvas, t *mesh.Tube) {
 	pixels, near := c.projectTube(t)
-	start := c.turn(widen(&t.At[0]).sub(c.eye))
-	axis := c.turn(widen(&t.At[1]).sub(c.eye)).sub(start)
+	start := c.turn(widen(&t.At[0]).Sub(c.eye))
+	axis := c.turn(widen(&t.At[1]).Sub(c.eye)).Sub(start)
 	for y := pixels.Y0; y < pixels.Y1; y++ {
 		for x, i := pixels.X0, c.Rect.Offset(pixels.X0, y); x < pixels.X1; x, i = x+1, i+1 {
 			if c.Depth[i] < near {
@@ -89,12 +89,12 @@ const askew = 1e-12
 func (c *canvas) meetTube(start, axis vec, radius float64, x, y int) (depth, cos, along float64, hit bool) {
 	// From the start, the ray is (dx, dy, 0) + t·(u, v, 1).
 	u, v := c.u(x), c.v(y)
-	dx, dy := times(u, start.z)-start.x, times(v, start.z)-start.y
+	dx, dy := times(u, start.Z)-start.X, times(v, start.Z)-start.Y
 	if !c.perspective {
-		dx, dy, u, v = u-start.x, v-start.y, 0, 0
+		dx, dy, u, v = u-start.X, v-start.Y, 0, 0
 	}
 	// These are the dot products of the axis, the ray's direction and its origin.
-	aa, ad, ao := axis.dot(axis), times(axis.x, u)+times(axis.y, v)+axis.z, times(axis.x, dx)+times(axis.y, dy)
+	aa, ad, ao := axis.Dot(axis), times(axis.X, u)+times(axis.Y, v)+axis.Z, times(axis.X, dx)+times(axis.Y, dy)
 	dd, do, oo := 1+times(u, u)+times(v, v), times(dx, u)+times(dy, v), times(dx, dx)+times(dy, dy)-times(radius, radius)
 	a, b := times(aa, dd+askew)-times(ad, ad), times(aa, do)-times(ao, ad)
 	square := times(b, b) - times(a, times(aa, oo)-times(ao, ao))
@@ -108,8 +108,8 @@ func (c *canvas) meetTube(start, axis vec, radius float64, x, y int) (depth, cos
 	b = do - times(along, ad)
 	square = times(b, b) - times(dd, oo+times(along, times(along, aa)-(ao+ao)))
 	t := (-b - math.Sqrt(square)) / dd
-	al, dl, ol := axis.dot(c.turnedLight), vec{u, v, 1}.dot(c.turnedLight), vec{dx, dy, 0}.dot(c.turnedLight)
-	return start.z + t, (times(along, al) - times(t, dl) - ol) / radius, along, square >= 0
+	al, dl, ol := axis.Dot(c.turnedLight), vec{X: u, Y: v, Z: 1}.Dot(c.turnedLight), vec{X: dx, Y: dy, Z: 0}.Dot(c.turnedLight)
+	return start.Z + t, (times(along, al) - times(t, dl) - ol) / radius, along, square >= 0
 }
 
 func (l *tubes) valueAt(t *mesh.Tube, along float64) float64 {

@@ -42,16 +42,16 @@ func (f *fragment) cell(of index) index {
 func (t *cellTree) projectBrick(b *batch, at index, cells uint64) {
 	c := &b.canvas
 	for axis, i := range at.array() {
-		a, planes, eye := &b.brick.axes[axis], t.planes[axis][i*brickSize:], c.eye.along(axis)
+		a, planes, eye := &b.brick.axes[axis], t.planes[axis][i*brickSize:], c.eye.Along(axis)
 		for n := range min(brickSize, len(planes)-1) {
 			a.lo[n], a.hi[n] = planes[n]-eye, planes[n+1]-eye
 		}
 	}
-	if lo, hi := t.box(1, at); c.perspective && lo.add(hi).scale(0.5).sub(c.eye).dot(c.forward) <= hi.sub(lo).dot(c.forwardSize) {
+	if lo, hi := t.box(1, at); c.perspective && lo.Add(hi).Scale(0.5).Sub(c.eye).Dot(c.forward) <= hi.Sub(lo).Dot(c.forwardSize) {
 		for ; cells != 0; cells &= cells - 1 { // The brick is too close for the stage's estimate.
 			bit := bits.TrailingZeros64(cells)
 			lo, hi := t.box(0, at.child(bit))
-			pixels, near := c.footprint(lo.sub(c.eye), hi.sub(c.eye), 0)
+			pixels, near := c.footprint(lo.Sub(c.eye), hi.Sub(c.eye), 0)
 			b.list(shapeOf(bit), pixels, near)
 		}
 		return

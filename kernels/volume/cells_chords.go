@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/internal/f32"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
@@ -88,23 +89,23 @@ func (c *chords) addCell(s *mesh.Solids, cell int) {
 	points := s.Corners(cell)
 	c.ends, c.corners = slices.Grow(c.ends[:0], len(points))[:len(points)], slices.Grow(c.corners[:0], len(points))[:len(points)]
 	near, far := infinity, float32(0)
-	var side triple // the first normal, turned away from the eye; the others are turned to its side
+	var side geom.XYZ // the first normal, turned away from the eye; the others are turned to its side
 	for i, point := range points {
 		end, at, valued := &c.ends[i], &s.Points[point], int(point)
 		if s.OnCells {
 			valued = cell
 		}
-		var normal triple
+		var normal geom.XYZ
 		if s.Normals != nil {
 			n := &s.Normals[valued]
-			normal = triple{float64(n[0]), float64(n[1]), float64(n[2])}
+			normal = geom.XYZ{X: float64(n[0]), Y: float64(n[1]), Z: float64(n[2])}
 		}
 		end.viewPoint, end.value, end.facing = c.toView(at), float64(tame(s.Values[valued])), c.facing(at, normal)
-		if side == (triple{}) {
+		if side == (geom.XYZ{}) {
 			sign := math.Copysign(1, end.facing)
-			side = triple{sign * normal.x, sign * normal.y, sign * normal.z}
+			side = geom.XYZ{X: sign * normal.X, Y: sign * normal.Y, Z: sign * normal.Z}
 		}
-		if side.dot(normal) < 0 {
+		if side.Dot(normal) < 0 {
 			end.facing = -end.facing
 		}
 		near, far = f32.AtMost(near, float32(end.depth)), f32.AtLeast(far, float32(end.depth))

@@ -10,6 +10,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
 	"github.com/oriel-hpc/oriel/dataset/internal/tiles"
+	"github.com/oriel-hpc/oriel/internal/strided"
 )
 
 // tiling cuts a data set into tiles of one shape, which are read whole. They are its chunks, if it has chunks.
@@ -138,6 +139,6 @@ func (t *tiling) loadByLibrary(start, count []int, dst []byte) error {
 	if err := readBlock(b, part); err != nil {
 		return err
 	}
-	tiles.Copy(dst, part, t.array.Size, count, tiles.Pitches(t.array.Tile, t.array.Size), tiles.Pitches(count, t.array.Size))
+	strided.Copy(dst, part, t.array.Size, count, strided.Pitches(t.array.Tile, t.array.Size), strided.Pitches(count, t.array.Size))
 	return nil
 }

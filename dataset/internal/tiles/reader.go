@@ -7,6 +7,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/internal/parallel"
 	"github.com/oriel-hpc/oriel/dataset/internal/stream"
+	"github.com/oriel-hpc/oriel/internal/strided"
 )
 
 // reader gives one goroutine the values of a selection, from the tiles that hold them.
@@ -28,7 +29,7 @@ type reader struct {
 // part is what one tile holds of a box: the part starts at from in the tile, and at to in the box.
 type part struct {
 	number, from, to int
-	box              runs
+	box              strided.Runs
 }
 
 func (r *reader) ReadAt(p []byte, offset int64) (n int, err error) {
@@ -65,15 +66,15 @@ func (r *reader) readBox(dst []byte, offset int) (size int, err error) {
 		}
 		r.low, r.count, size = append(r.low, low), append(r.count, count), size*count
 	}
-	r.cut(0, part{}, make([]step, 0, len(r.pitch)))
+	r.cut(0, part{}, make([]strided.Step, 0, len(r.pitch)))
 	if err := r.hold(); err != nil {
 		return 0, err
 	}
 	for _, p := range r.parts {
 		if t := r.held[p.number]; t != nil {
-			copyBox(dst[p.to:], t.data[p.from:], p.box)
-			t.served.Add(int64(p.box.bytes()))
-		} else if err := stream.ReadFull(r.bytes, dst[p.to:][:p.box.length], r.array.PlainAt(p.number)+int64(p.from)); err != nil {
+			p.box.Copy(dst[p.to:], t.data[p.from:])
+			t.served.Add(int64(p.box.Bytes()))
+		} else if err := stream.ReadFull(r.bytes, dst[p.to:][:p.box.Length], r.array.PlainAt(p.number)+int64(p.from)); err != nil {
 			return 0, err
 		}
 	}
@@ -81,9 +82,9 @@ func (r *reader) readBox(dst []byte, offset int) (size int, err error) {
 }
 
 // cut lists the parts of the box, from an axis on.
-func (r *reader) cut(axis int, p part, outer []step) {
+func (r *reader) cut(axis int, p part, outer []strided.Step) {
 	if axis == len(r.pitch) {
-		p.box = simplify(r.array.Size, outer)
+		p.box = strided.Simplify(r.array.Size, outer)
 		r.parts = append(r.parts, p)
 		return
 	}
@@ -92,7 +93,7 @@ func (r *reader) cut(axis int, p part, outer []step) {
 		at := r.Start[axis] + (r.low[axis]+done)*stride
 		count := min(r.count[axis]-done, (side-1-at%side)/stride+1)
 		next := part{number: p.number*r.along[axis] + at/side, from: p.from + at%side*r.tilePitch[axis], to: p.to + done*r.pitch[axis]}
-		r.cut(axis+1, next, append(outer, step{count, r.pitch[axis], stride * r.tilePitch[axis]}))
+		r.cut(axis+1, next, append(outer, strided.Step{Count: count, To: r.pitch[axis], From: stride * r.tilePitch[axis]}))
 		done += count
 	}
 }
@@ -110,7 +111,7 @@ func (r *reader) hold() error {
 			continue
 		}
 		// A tile that is large and plain is not worth reading whole for the sake of a short run.
-		if isRun := len(p.box.outer) == 0; isRun && (p.box.length >= shortestRead || r.array.TileBytes() > 16<<20) && r.array.PlainAt(p.number) != 0 {
+		if isRun := len(p.box.Outer) == 0; isRun && (p.box.Length >= shortestRead || r.array.TileBytes() > 16<<20) && r.array.PlainAt(p.number) != 0 {
 			continue
 		}
 		if r.held == nil {

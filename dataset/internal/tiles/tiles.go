@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/internal/strided"
 )
 
 // Array is cut into tiles, which are numbered with the last axis fastest. They are cached under its address.
@@ -27,18 +28,18 @@ type Slab struct{ Start, Count, Stride []int }
 
 // Reader returns the values of a slab. It closes file, which may be nil.
 func (a *Array) Reader(s Slab, file dataset.Bytes) dataset.Bytes {
-	return &reader{Slab: s, array: a, bytes: file, along: Along(a.Shape, a.Tile), pitch: Pitches(s.Count, a.Size), tilePitch: Pitches(a.Tile, a.Size)}
+	return &reader{Slab: s, array: a, bytes: file, along: Along(a.Shape, a.Tile), pitch: strided.Pitches(s.Count, a.Size), tilePitch: strided.Pitches(a.Tile, a.Size)}
 }
 
 // Run returns the bytes that a slab takes up in an array that is stored whole, if there is no gap in them.
 func (a *Array) Run(s Slab) (offset, size int64, ok bool) {
-	whole, first := Pitches(a.Shape, a.Size), 0
+	whole, first := strided.Pitches(a.Shape, a.Size), 0
 	for axis := range whole {
 		first += s.Start[axis] * whole[axis]
 		whole[axis] *= s.Stride[axis]
 	}
-	run := simplify(a.Size, steps(s.Count, Pitches(s.Count, a.Size), whole))
-	return int64(first), int64(run.length), len(run.outer) == 0
+	run := strided.Simplify(a.Size, strided.Steps(s.Count, strided.Pitches(s.Count, a.Size), whole))
+	return int64(first), int64(run.Length), len(run.Outer) == 0
 }
 
 // TileBytes returns the size of a whole tile.
