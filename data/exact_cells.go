@@ -104,21 +104,31 @@ func (r *exactReader) eachRun(on dataset.Association, use func(*ExactCells) erro
 func (r *exactReader) eachRunOfPoints(withPlaces bool, use func(*ExactCells) error) error {
 	return r.eachRun(dataset.OnPoints, func(c *ExactCells) error {
 		c.OnCells = make([]bool, len(r.Fields))
-		if err := c.readPoints(r.reader, r.Fields, c.run, withPlaces); err != nil {
+		if err := c.readPoints(r.reader, &r.ExactSweep, c.run, withPlaces); err != nil {
 			return err
 		}
 		return use(c)
 	})
 }
 
+// readRun reads one field of some points or cells.
+func (w *ExactSweep) readRun(d *dataset.Data, f dataset.Field, r run, dst []float64) error {
+	if w.KeepsBits {
+		if array, err := d.Resolve(f); err == nil && array.Type.Size() == 8 {
+			return d.ReadRangeAs(f, r.piece, r.from, array.Type, Bytes(dst))
+		}
+	}
+	return d.ReadRange64(f, r.piece, r.from, dst)
+}
+
 // readPoints reads the ghost flags of some points, their values, and perhaps their places.
-func (c *ExactCells) readPoints(d *dataset.Data, fields []dataset.Field, points run, withPlaces bool) (err error) {
-	for i, f := range fields {
+func (c *ExactCells) readPoints(d *dataset.Data, w *ExactSweep, points run, withPlaces bool) (err error) {
+	for i, f := range w.Fields {
 		if c.OnCells[i] {
 			continue
 		}
 		c.Values[i] = slicex.Resized(c.Values[i], points.len())
-		if err := d.ReadRange64(f, points.piece, points.from, c.Values[i]); err != nil {
+		if err := w.readRun(d, f, points, c.Values[i]); err != nil {
 			return err
 		}
 	}
@@ -139,7 +149,7 @@ func (r *exactReader) eachRunOfCells(use func(*ExactCells) error) error {
 		for i, f := range r.Fields {
 			if c.OnCells[i] && err == nil {
 				c.Values[i] = slicex.Resized(c.Values[i], c.run.len())
-				err = r.reader.ReadRange64(f, c.run.piece, c.run.from, c.Values[i])
+				err = r.readRun(r.reader, f, c.run, c.Values[i])
 			}
 		}
 		if err == nil {
@@ -158,7 +168,7 @@ func (r *exactReader) eachRunOfCells(use func(*ExactCells) error) error {
 func (r *exactReader) readCorners(c *ExactCells) error {
 	points := fromLeast(c.Connectivity)
 	if c.firstPoint = points.from; points.len() <= max(len(c.Connectivity)/2, 2*len(c.Types), chunkPoints) {
-		return c.readPoints(r.reader, r.Fields, run{span: points, piece: c.run.piece}, true)
+		return c.readPoints(r.reader, &r.ExactSweep, run{span: points, piece: c.run.piece}, true)
 	}
 	c.used = compact(c.Connectivity, points)
 	c.Points, c.ghosts = c.Points[:0], c.ghosts[:0]
@@ -213,5 +223,5 @@ var exactChunks = NewCache("data.exactChunk", func(ctx *promise.Context, k exact
 		return nil, err
 	}
 	c := &ExactCells{Values: make([][]float64, len(k.Fields)), OnCells: slices.Clone(k.OnCells)}
-	return c, c.readPoints(d, k.Fields, k.Chunk.points(d), true)
+	return c, c.readPoints(d, &k.ExactSweep, k.Chunk.points(d), true)
 })

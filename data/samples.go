@@ -34,6 +34,8 @@ const samplesAtOnce = 48 * 24
 type ExactSweep struct {
 	Set    Set
 	Fields []dataset.Field
+	// KeepsBits has [ExactCells] hold whole numbers of 64 bits as they are, in the memory of a float64, which would round them.
+	KeepsBits bool
 }
 
 // ExactSweep prepares a source that has a reader. Call it, and use what it returns, within [Step.Retry].
@@ -47,7 +49,8 @@ func (s *Step) ExactSweep(ctx context.Context, source int, names ...string) (w E
 
 // open returns the sweep as one part sees it, its reader, and which of its fields are on cells.
 func (w ExactSweep) open(ctx *promise.Context, part Part) (r *exactReader, err error) {
-	r = &exactReader{ExactSweep: ExactSweep{w.Set.At(part), w.Fields}, ctx: ctx}
+	w.Set = w.Set.At(part)
+	r = &exactReader{ExactSweep: w, ctx: ctx}
 	if r.reader, err = readers.Get(ctx, r.Set); err != nil {
 		return nil, err
 	}

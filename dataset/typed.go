@@ -2,7 +2,9 @@ package dataset
 
 import (
 	"errors"
+	"math"
 
+	"github.com/oriel-hpc/oriel/dataset/internal/scratch"
 	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
@@ -33,6 +35,32 @@ func (d *Data) ReadBoxAs(f Field, box Box, t Type, dst []byte) error {
 			return ErrGaps
 		}
 		err = typedReaders[t].box(d, p, box, dst)
+	}
+	return err
+}
+
+// ReadBoxMarked is [Data.ReadBoxAs] for whole numbers of 64 bits. It writes a mark where a sample is missing or hidden.
+func (d *Data) ReadBoxMarked(f Field, box Box, t Type, dst []uint64, mark uint64) error {
+	if err := d.ReadBoxAs(f, box, t, slicex.View[byte](dst)); !errors.Is(err, ErrGaps) {
+		return err
+	}
+	var buffer scratch.Buffer
+	defer buffer.Release()
+	rounded := scratch.Borrow[float64](&buffer, box.Count())
+	if err := d.ReadBox64(f, box, rounded); err != nil {
+		return err
+	}
+	d = d.unresampled()
+	p, err := d.compile(f)
+	if err != nil {
+		return err
+	}
+	p.rounds = false
+	err = typedReaders[t].box(d, p, box, slicex.View[byte](dst))
+	for i, v := range rounded {
+		if math.IsNaN(v) {
+			dst[i] = mark
+		}
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import functools
 import operator
 import tempfile
 import unittest
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -37,14 +38,14 @@ def hexahedra(cells: int, shuffle: bool = False) -> oriel.Mesh:
     return oriel.Mesh(points, corners, fields={"p": (points**2).sum(axis=1)}, cell_fields={"c": np.arange(len(corners), dtype=np.int32)})
 
 
-def write_levels(path: Path) -> None:
+def write_levels(path: Path, kind: str = "Float64", value: Callable[[float], Any] = float) -> None:
     """Writes a cube of 8 cells a side whose middle half is refined. Its field is each cell's x."""
     blocks = ""
     for level, (first, spacing) in enumerate(((0, 1.0), (4, 0.5))):
         origin, x = first * spacing, np.tile((first + np.arange(8) + 0.5) * spacing, 64)
         path.with_name(f"level{level}.vti").write_text(
             f'<VTKFile type="ImageData"><ImageData WholeExtent="0 8 0 8 0 8" Origin="{origin} {origin} {origin}" Spacing="{spacing} {spacing} {spacing}">'
-            f'<Piece Extent="0 8 0 8 0 8"><CellData><DataArray type="Float64" Name="u" format="ascii">{" ".join(map(str, x))}</DataArray>'
+            f'<Piece Extent="0 8 0 8 0 8"><CellData><DataArray type="{kind}" Name="u" format="ascii">{" ".join(str(value(v)) for v in x)}</DataArray>'
             "</CellData></Piece></ImageData></VTKFile>"
         )
         blocks += f'<Block level="{level}" spacing="{spacing} {spacing} {spacing}"><DataSet index="0" amr_box="{f"{first} {first + 7} " * 3}" file="level{level}.vti"/></Block>'
@@ -194,6 +195,26 @@ class MapsTest(unittest.TestCase):
         assert_array_equal(np.sort(order), ids)
         assert_array_equal(counts, neighbors(points)[order])
         self.assert_same_picture(self.s.map(lambda patch: {"id": patch["id"]}, path, patch_size=150), path)
+
+    def test_large_whole_numbers_keep_every_bit(self) -> None:
+        for first, kind in ((-(2**62) + 1, np.int64), (2**64 - 999, np.uint64)):
+            points, cells = RANDOM.random((300, 3)), RANDOM.permuted(np.tile(np.arange(300), (200, 1)), axis=1)[:, :4]
+            on_points, on_cells = (np.array([first + i for i in range(n)], kind) for n in (300, 200))
+            mesh = oriel.Mesh(points, cells, shape="tetrahedron", fields={"p": on_points}, cell_fields={"c": on_cells})
+            for patch in self.s.get(self.s.map(lambda patch: patch, mesh, ghosts=1, patch_size=70)):
+                self.assertEqual((patch["p"].tolist(), patch["c"].tolist()), (on_points[patch.point_ids].tolist(), on_cells[patch.cell_ids].tolist()))
+
+            hidden = RANDOM.random((5, 6, 10)) < 0.2
+            fields = {"id": on_points.reshape(hidden.shape), "vtkGhostType": hidden.astype(np.uint8) * 32}
+            (ids,) = self.s.get(self.s.map(lambda patch: patch["id"], oriel.Volume(cell_fields=fields)))
+            assert_array_equal(np.isnan(ids.astype(float)), hidden)
+            self.assertEqual([int(v) for v in ids[~hidden]], fields["id"][~hidden].tolist())
+
+        write_levels(path := self.folder / "ids.vthb", "Int64", lambda x: 2**60 + int(4 * x))
+        for patch in self.s.get(self.s.map(lambda patch: patch, path, ghosts=2, patch_size=100)):
+            x, y, z = np.broadcast_arrays(patch.x, patch.y, patch.z)
+            refined = (abs(np.stack([x, y, z]) - 4) < 2).all(axis=0)
+            self.assertEqual((patch["u"] - 2**60).tolist(), (4 * np.where(refined, x, np.floor(x) + 0.5)).tolist())
 
     def test_particles_found_in_a_grid(self) -> None:
         def peaks(patch: oriel.GridPatch) -> Any:

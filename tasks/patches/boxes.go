@@ -1,19 +1,21 @@
 package patches
 
 import (
-	"errors"
-	"math"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/slicex"
+	"github.com/oriel-hpc/oriel/internal/strided"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 	"github.com/oriel-hpc/oriel/tasks"
 )
 
 // This file reads a patch that is a box: of a grid's samples, of the cells of one level, or of particles along x.
+
+// hole stands for a missing sample among whole numbers of 64 bits. It is the bits of [math.NaN].
+const hole = 0x7ff8000000000001
 
 // boxOrder is the reading of a box.
 type boxOrder struct {
@@ -100,29 +102,10 @@ func (q *query) read(d *dataset.Data, level int, box geom.Extent, arrays [][]byt
 			err = dataset.ReadBoxes(volume, components, box, slicex.View[float64](arrays[i]))
 		default:
 			for k := 0; k < len(components) && err == nil; k++ {
-				err = readWholeNumbers(volume, components[k], box, f.Held, arrays[i][8*k*box.Count():][:8*box.Count()])
+				err = volume.ReadBoxMarked(components[k], box, f.Held, slicex.View[uint64](arrays[i])[k*box.Count():][:box.Count()], hole)
 			}
 		}
 		rest = rest[f.Components:]
-	}
-	return err
-}
-
-// readWholeNumbers reads those of 64 bits. Holes get the bits of math.NaN.
-func readWholeNumbers(volume *dataset.Data, f dataset.Field, box geom.Extent, t dataset.Type, dst []byte) error {
-	if err := volume.ReadBoxAs(f, box, t, dst); !errors.Is(err, dataset.ErrGaps) {
-		return err
-	}
-	err, bits := volume.ReadBox64(f, box, slicex.View[float64](dst)), slicex.View[uint64](dst)
-	for i, v := range slicex.View[float64](dst) {
-		switch {
-		case math.IsNaN(v):
-			bits[i] = math.Float64bits(math.NaN())
-		case v < 0:
-			bits[i] = uint64(int64(v))
-		default:
-			bits[i] = uint64(v)
-		}
 	}
 	return err
 }
@@ -146,14 +129,19 @@ func (o *boxOrder) assemble(ctx *promise.Context, d *dataset.Data, arrays [][]by
 			continue
 		}
 		for i := range arrays {
-			copyBox(arrays[i], o.Box, values[i], f.Box, o.Query.Fields[i])
+			strided.Place(arrays[i], o.Box, values[i], f.Box, o.Query.Fields[i].Held.Size())
 		}
 	}
 	for i := 0; i < len(arrays) && others != nil; i++ {
-		if o.Query.Fields[i].Held == dataset.Float32 {
-			resample(o, d.AMR, slicex.View[float32](arrays[i]), i, others)
-		} else {
-			resample(o, d.AMR, slicex.View[float64](arrays[i]), i, others)
+		switch o.Query.Fields[i].Held {
+		case dataset.Float32:
+			resample(o, d.AMR, slicex.View[float32](arrays[i]), i, others, meanOfFloats)
+		case dataset.Float64:
+			resample(o, d.AMR, slicex.View[float64](arrays[i]), i, others, meanOfFloats)
+		case dataset.Int64:
+			resample(o, d.AMR, slicex.View[int64](arrays[i]), i, others, meanOfWholes)
+		default:
+			resample(o, d.AMR, slicex.View[uint64](arrays[i]), i, others, meanOfWholes)
 		}
 	}
 	return nil
@@ -168,15 +156,4 @@ func (o *boxOrder) valuesOf(ctx *promise.Context, d *dataset.Data, f fragment) (
 		return nil, err
 	}
 	return values, o.Query.read(d, f.Level, f.Box, values)
-}
-
-// copyBox copies a field's samples into those of a box around them.
-func copyBox(dst []byte, whole geom.Extent, src []byte, box geom.Extent, f field) {
-	size := f.Held.Size()
-	for k := range f.Components {
-		to, from := dst[k*size*whole.Count():], src[k*size*box.Count():]
-		for first, length := range box.Rows(0, box.Count()) {
-			copy(to[size*whole.Index(first):][:size*length], from[size*box.Index(first):])
-		}
-	}
 }

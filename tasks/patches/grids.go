@@ -1,7 +1,9 @@
 package patches
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/data/amr"
@@ -167,10 +169,10 @@ type levelValues struct {
 }
 
 // resample fills in the ghosts of one field that lie over other levels. A coarser leaf gives its value, and finer ones their mean.
-func resample[T float32 | float64](o *boxOrder, h *dataset.Hierarchy, dst []T, field int, others []levelValues) {
+func resample[T any](o *boxOrder, h *dataset.Hierarchy, dst []T, field int, others []levelValues, mean func([]weighted[T]) T) {
 	for k := range o.Query.Fields[field].Components {
 		to := dst[k*o.Box.Count():][:o.Box.Count()]
-		sums, weights := map[int]float64{}, map[int]float64{}
+		finer := map[int][]weighted[T]{}
 		for _, other := range others {
 			from, ratio := slicex.View[T](other.arrays[field])[k*other.Box.Count():], h.Ratio(min(o.Level, other.Level), max(o.Level, other.Level))
 			coarser := func(cell [3]int) [3]int { return [3]int{cell[0] / ratio[0], cell[1] / ratio[1], cell[2] / ratio[2]} }
@@ -183,14 +185,39 @@ func resample[T float32 | float64](o *boxOrder, h *dataset.Hierarchy, dst []T, f
 			weight := 1 / (float64(ratio[0]) * float64(ratio[1]) * float64(ratio[2]))
 			for cell := range other.Box.All() {
 				at := o.Box.Index(coarser(cell))
-				sums[at] += float64(weight * float64(from[other.Box.Index(cell)]))
-				weights[at] += weight
+				finer[at] = append(finer[at], weighted[T]{from[other.Box.Index(cell)], weight})
 			}
 		}
-		for at, sum := range sums {
-			to[at] = T(sum / weights[at])
+		for at, cells := range finer {
+			to[at] = mean(cells)
 		}
 	}
+}
+
+type weighted[T any] struct {
+	value  T
+	weight float64
+}
+
+func meanOfFloats[T float32 | float64](cells []weighted[T]) T {
+	var sum, weights float64
+	for _, c := range cells {
+		sum, weights = sum+float64(c.weight*float64(c.value)), weights+c.weight
+	}
+	return T(sum / weights)
+}
+
+// meanOfWholes rounds the mean to a whole number. It counts from the least value, so that large ones keep their last bits.
+func meanOfWholes[T int64 | uint64](cells []weighted[T]) T {
+	least := slices.MinFunc(cells, func(a, b weighted[T]) int { return cmp.Compare(a.value, b.value) }).value
+	var sum, weights float64
+	for _, c := range cells {
+		if c.value == hole {
+			return hole
+		}
+		sum, weights = sum+float64(c.weight*float64(uint64(c.value-least))), weights+c.weight
+	}
+	return least + T(uint64(math.Round(sum/weights)))
 }
 
 func fillNaN[T float32 | float64](values []T) {

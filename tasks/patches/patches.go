@@ -136,6 +136,7 @@ func (c *cutter) findFields(ctx context.Context) (err error) {
 	}
 	c.query.FirstRank, c.query.Parts = c.executors[0], len(c.executors)
 	c.query.Sweep, err = c.step.ExactSweep(ctx, c.source, components...)
+	c.query.Sweep.KeepsBits = true
 	c.bound = c.query.Sweep.Set.Provided() || data.HasCells(h) && slices.ContainsFunc(c.query.Sweep.Fields, func(f dataset.Field) bool {
 		stage, _ := h.Stages(f)
 		return stage != nil
@@ -155,7 +156,7 @@ func (c *cutter) describe(name string) (f field, components []string, err error)
 		f.Held, f.Type = dataset.Float32, dataset.Float32
 	case f.Type == dataset.Float32 || f.Type.Size() <= 2:
 		f.Held = dataset.Float32
-	case f.Type.Size() == 8 && !data.HasCells(c.header) && !(isAdaptive && c.Ghosts > 0):
+	case f.Type.Size() == 8:
 		f.Held = f.Type // no float holds all the bits of a large id
 	}
 	if c.header.Kind == dataset.KindAMR && c.Ghosts > 0 { // a ghost may be a mean

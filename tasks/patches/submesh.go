@@ -22,7 +22,7 @@ type submesh struct {
 	// The ids count through all the pieces. Piece, the id of its first point, tells the piece of the own cells.
 	CellIDs, PointIDs []int64
 	Piece             int
-	// Values has each component of each field.
+	// Values has each component of each field. Whole numbers of 64 bits are there as their bits.
 	Values  [][]float64
 	OnCells []bool
 
@@ -241,7 +241,9 @@ var present = promise.Register("patches.present", func(ctx *promise.Context, o p
 		if array.Bytes, err = promise.Alloc[byte](ctx, size); err != nil {
 			return v, err
 		}
-		array.Bytes = array.Bytes[:0]
+		if array.Bytes = array.Bytes[:0]; f.Held.Size() == 8 {
+			array.Type = dataset.Float64 // which copies the bits
+		}
 		for _, component := range m.Values[:f.Components] {
 			array.Append(component)
 		}
