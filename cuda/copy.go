@@ -3,6 +3,10 @@ package cuda
 import (
 	"cmp"
 	"fmt"
+	"runtime"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // StageSize is the most that passes through one piece of pinned memory.
@@ -51,17 +55,46 @@ func (c *Context) alternate(do func(Stream, [2]*stage) error) error {
 	return c.Do(func(stream Stream) error { return do(stream, stages) })
 }
 
+// mostLanes is how many threads copy one array. One moves memory at a fraction of the rate of the bus to a GPU.
+const mostLanes = 8
+
+// pieces deals out the pieces of a copy, each of which fills a stage.
+type pieces struct {
+	size  int
+	dealt atomic.Int64
+}
+
+// next returns the bytes from and up to which a piece goes, which are equal if none is left.
+func (p *pieces) next() (from, to int) {
+	end := int(p.dealt.Add(StageSize))
+	return min(end-StageSize, p.size), min(end, p.size)
+}
+
+// inLanes has several threads share a copy, each with a stream and stages of its own.
+func (c *Context) inLanes(size int, lane func(Stream, [2]*stage, *pieces) error) error {
+	all := &pieces{size: size}
+	run := func() error {
+		return c.alternate(func(stream Stream, stages [2]*stage) error { return lane(stream, stages, all) })
+	}
+	var others errgroup.Group
+	for range min(mostLanes, runtime.GOMAXPROCS(0), size/StageSize) - 1 {
+		others.Go(run)
+	}
+	return cmp.Or(run(), others.Wait())
+}
+
 // Upload copies any host memory to the device.
 func (c *Context) Upload(dst uint64, src []byte) error {
-	return c.alternate(func(stream Stream, stages [2]*stage) error {
-		for at := 0; at < len(src); at += StageSize {
-			s := stages[at/StageSize%2]
+	return c.inLanes(len(src), func(stream Stream, stages [2]*stage, all *pieces) error {
+		for from, to := all.next(); from < to; from, to = all.next() {
+			s := stages[0]
 			if err := c.driver.awaitEvent(s.copied); err != nil {
 				return err
 			}
-			if err := s.upload(stream, dst+uint64(at), copy(s.memory, src[at:])); err != nil {
+			if err := s.upload(stream, dst+uint64(from), copy(s.memory, src[from:to])); err != nil {
 				return err
 			}
+			stages = [2]*stage{stages[1], s}
 		}
 		return nil
 	})
@@ -69,24 +102,23 @@ func (c *Context) Upload(dst uint64, src []byte) error {
 
 // Download copies from the device to any host memory.
 func (c *Context) Download(dst []byte, src uint64) error {
-	return c.alternate(func(stream Stream, stages [2]*stage) error {
-		start := func(at int) error {
-			if at >= len(dst) {
-				return nil
+	return c.inLanes(len(dst), func(stream Stream, stages [2]*stage, all *pieces) error {
+		var arriving []byte // the piece of dst that is on its way to the second stage
+		for {
+			from, to := all.next()
+			if from < to {
+				if err := stages[0].download(stream, src+uint64(from), to-from); err != nil {
+					return err
+				}
 			}
-			return stages[at/StageSize%2].download(stream, src+uint64(at), min(StageSize, len(dst)-at))
-		}
-		if err := start(0); err != nil {
-			return err
-		}
-		for at := 0; at < len(dst); at += StageSize {
-			s := stages[at/StageSize%2]
-			if err := cmp.Or(start(at+StageSize), c.driver.awaitEvent(s.copied)); err != nil {
+			if err := c.driver.awaitEvent(stages[1].copied); err != nil {
 				return err
 			}
-			copy(dst[at:], s.memory)
+			if copy(arriving, stages[1].memory); from == to {
+				return nil
+			}
+			arriving, stages = dst[from:to], [2]*stage{stages[1], stages[0]}
 		}
-		return nil
 	})
 }
 
