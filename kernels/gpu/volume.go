@@ -3,6 +3,7 @@ package gpu
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/oriel-hpc/oriel/cuda"
 	"github.com/oriel-hpc/oriel/kernels"
@@ -45,7 +46,7 @@ func simple(f *volume.Field) bool {
 			return false
 		}
 	}
-	return !f.CellData && !f.Huge && len(f.Hidden) == 0 && f.Axes[0].Stride == 1
+	return !f.CellData && !f.Huge && len(f.Hidden) == 0 && f.Axes[0].Stride == 1 && f.Axes[2].Stride <= math.MaxInt32
 }
 
 func (l *loader) field(f *volume.Field, rays volume.Rays) field {

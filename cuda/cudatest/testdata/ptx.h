@@ -42,7 +42,7 @@ public:
 	// Takes the next line of the entry point.
 	void read(const std::string &line) {
 		Words words = split(line, "\t,;{}[]+");
-		if (words.empty() || words[0] == ")" || words[0] == "//" || words[0] == ".reg" || words[0] == ".pragma" || words[0] == ".maxntid") return;
+		if (words.empty() || words[0] == ")" || words[0] == "//" || words[0] == ".reg" || words[0] == ".pragma" || words[0] == ".maxntid" || words[0] == ".minnctapersm") return;
 		if (words[0] == ".param") paramSize = stoi(words[5]), registers[slot(words[4])] = PARAM;
 		else if (words[0] == ".local") localSize = stoi(words[5]), registers[slot(words[4])] = LOCAL;
 		else if (words[0].back() == ':') registers[slot(split(words[0], ":")[0])] = code.size();

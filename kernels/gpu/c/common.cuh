@@ -9,8 +9,9 @@
 #define ROLLED _Pragma("unroll 1")
 
 // __grid_constant__ lets a kernel index and refer to its parameter without a copy for each thread.
+// With no least number of blocks in the bounds, the compiler would spill registers to fit more.
 #define KERNEL(name, Params, perPixel) \
-	extern "C" __global__ void __launch_bounds__(BLOCK_WIDTH * BLOCK_HEIGHT) name(const __grid_constant__ Params p) { \
+	extern "C" __global__ void __launch_bounds__(BLOCK_WIDTH * BLOCK_HEIGHT, 1) name(const __grid_constant__ Params p) { \
 		int x, y; \
 		if (pixelOf(p.rect, blockIdx.x, threadIdx.x, x, y)) perPixel(p, x, y); \
 	}

@@ -4,19 +4,20 @@
 
 // A variant is what is known of a field when the kernel is compiled.
 // A simple field has point data of moderate size on a uniform grid, more than one point wide, with no hidden cells.
+// A plane of it has fewer than 2^31 values. `ahead` is how many steps a ray takes together.
 template <bool Shaded, bool Narrow> struct SimpleField {
-	enum { most = 1 };
+	enum { most = 1, ahead = Shaded ? 1 : 4 };
 	DEVICE int encoding(const Field &f) { return Narrow ? f.values.encoding : FLOAT32; }
 	DEVICE bool hides(const Field &) { return false; }
 	DEVICE bool cellData(const Field &) { return false; }
 	DEVICE bool huge(const Field &) { return false; }
 	DEVICE bool shaded(const Field &) { return Shaded; }
 	DEVICE bool ruled(const Axis &) { return false; }
-	DEVICE long long stride(const Field &f, int axis) { return axis == 0 ? 1 : f.axes[axis].stride; }
+	DEVICE int stride(const Field &f, int axis) { return axis == 0 ? 1 : (int)f.axes[axis].stride; }
 };
 
 struct AnyFields {
-	enum { most = MAX_FIELDS };
+	enum { most = MAX_FIELDS, ahead = 1 };
 	DEVICE int encoding(const Field &f) { return f.values.encoding; }
 	DEVICE bool hides(const Field &f) { return bool(f.hidden); }
 	DEVICE bool cellData(const Field &f) { return f.cellData; }
@@ -86,7 +87,7 @@ template <class V> DEVICE Place locate(const Field &f, const Ray &r, float steps
 		float x = position(f, r, i, steps);
 		int cell = at.cell[i] = cellOf<V>(a, x);
 		at.frac[i] = V::ruled(a) ? atMost((x - a.ruler.knots[cell]) * a.gain[cell], 1 - 0x1p-23f) : x - (float)cell;
-		at.offset += cell * V::stride(f, i);
+		at.offset += (long long)cell * V::stride(f, i);
 	}
 	return at;
 }
@@ -94,7 +95,7 @@ template <class V> DEVICE Place locate(const Field &f, const Ray &r, float steps
 // Interpolates a plane of points across an axis. Plane 0 is the lower face of the place's cell.
 template <class V> DEVICE float face(const Field &f, const Place &at, int axis, int plane) {
 	const int u = axis == 0 ? 1 : 0, v = axis == 2 ? 1 : 2;
-	long long first = at.offset + plane * V::stride(f, axis), second = first + V::stride(f, v);
+	long long first = at.offset + (long long)plane * V::stride(f, axis), second = first + V::stride(f, v);
 	float c[4];
 	load(f.values.bytes, V::encoding(f), {first, first + V::stride(f, u), second, second + V::stride(f, u)}, c);
 	if (V::huge(f)) c[0] = tame(c[0]), c[1] = tame(c[1]), c[2] = tame(c[2]), c[3] = tame(c[3]);
@@ -154,17 +155,22 @@ DEVICE Sample classify(const Table &t, float value) {
 	return s;
 }
 
-template <class V> DEVICE Sample sample(const Field &f, const Ray &r, float k) {
-	float length = atMost(k + 1, r.to) - atLeast(k, r.from);
-	if (!(length > 0)) return {};
+// The value in the middle of a step, or NaN in a hidden cell. Any step may be asked for, since positions are clamped.
+template <class V> DEVICE float valueAt(const Field &f, const Ray &r, float k) {
 	Place at = locate<V>(f, r, k + 0.5f);
-	if (V::hides(f) && f.hidden[at.offset]) return {};
-	float value = V::cellData(f) ? load(f.values.bytes, V::encoding(f), at.offset) : between(face<V>(f, at, 2, 0), face<V>(f, at, 2, 1), at.frac[2]);
-	if (value != value) return {};
+	if (V::hides(f) && f.hidden[at.offset]) return __uint_as_float(0x7fc00000);
+	return V::cellData(f) ? load(f.values.bytes, V::encoding(f), at.offset) : between(face<V>(f, at, 2, 0), face<V>(f, at, 2, 1), at.frac[2]);
+}
+
+DEVICE float lengthOf(const Ray &r, float k) { return atMost(k + 1, r.to) - atLeast(k, r.from); }
+
+template <class V> DEVICE Sample sample(const Field &f, const Ray &r, float k, float value) {
+	float length = lengthOf(r, k);
+	if (!(length > 0) || value != value) return {};
 	Sample s = classify(f.table, value);
 	s.density *= length;
 	if (V::shaded(f) && s.density > 0) {
-		float brightness = light<V>(f, at, r);
+		float brightness = light<V>(f, locate<V>(f, r, k + 0.5f), r);
 		UNROLL for (int c = 0; c < 3; c++) s.color[c] *= brightness;
 	}
 	return s;

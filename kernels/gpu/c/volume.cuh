@@ -78,7 +78,7 @@ template <class V> struct March {
 	METHOD Sample mixed(float k) const {
 		Sample sum = {};
 		for (int i = 0; i < fields(); i++) {
-			Sample s = sample<V>(p.fields[i], rays[i], k);
+			Sample s = lengthOf(rays[i], k) > 0 ? sample<V>(p.fields[i], rays[i], k, valueAt<V>(p.fields[i], rays[i], k)) : Sample{};
 			if (i == 0) {
 				sum = s;
 				continue;
@@ -90,14 +90,25 @@ template <class V> struct March {
 		return sum;
 	}
 
+	METHOD void gather(const Sample &s) {
+		if (!(s.density > 0)) return;
+		level = fmaxf(level - s.density, -LAST_HALVING);
+		float left = roughExp2(level);
+		UNROLL for (int c = 0; c < 3; c++) color[c] = fmaf(clear - left, s.color[c], color[c]);
+		clear = left;
+	}
+
+	// A ray mostly waits for memory, so it asks for the values of several steps before it uses any.
 	METHOD void take(int from, int to) {
-		for (float k = (float)from; k < (float)to && open(); k++) {
-			Sample s = mixed(k);
-			if (!(s.density > 0)) continue;
-			level = fmaxf(level - s.density, -LAST_HALVING);
-			float left = roughExp2(level);
-			UNROLL for (int c = 0; c < 3; c++) color[c] = fmaf(clear - left, s.color[c], color[c]);
-			clear = left;
+		ROLLED for (float k = (float)from; k < (float)to && open(); k += V::ahead) {
+			if constexpr (V::ahead == 1) {
+				gather(mixed(k));
+			} else {
+				float values[V::ahead];
+				UNROLL for (int i = 0; i < V::ahead; i++) values[i] = valueAt<V>(p.fields[0], rays[0], k + i);
+				UNROLL for (int i = 0; i < V::ahead; i++)
+					if (k + i < (float)to && open()) gather(sample<V>(p.fields[0], rays[0], k + i, values[i]));
+			}
 		}
 	}
 
