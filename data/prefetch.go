@@ -1,8 +1,6 @@
 package data
 
 import (
-	"context"
-
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -13,14 +11,10 @@ type Wanted struct {
 	Fields []dataset.Field
 }
 
-// Prefetch has the executors read grids and particles in the background, if they have room for two such steps, and
-// returns once they have begun. Whatever fails will fail again when it is needed.
-func (s *Step) Prefetch(wanted []Wanted) {
-	_, _ = prefetch.Run(context.Background(), s.Cluster, wanted)
-}
-
-var prefetch = NewBroadcast("data.prefetch", func(ctx *promise.Context, part Part, wanted []Wanted) error {
-	var ahead readAhead
+// Prefetch starts to read a part's grids and particles in the background, if there is room for two such steps.
+// Whatever fails will fail again when it is needed. begun is told of each block that is on its way.
+func Prefetch(ctx *promise.Context, part Part, wanted []Wanted, begun func(GridField, GridPatch)) error {
+	ahead := readAhead{begun: begun}
 	for _, w := range wanted {
 		if err := ahead.add(ctx, w.Set.At(part), w.Fields); err != nil {
 			return err
@@ -33,11 +27,12 @@ var prefetch = NewBroadcast("data.prefetch", func(ctx *promise.Context, part Par
 		}
 	}
 	return nil
-})
+}
 
 type readAhead struct {
 	bytes  int64
 	starts []func()
+	begun  func(GridField, GridPatch)
 }
 
 func (r *readAhead) add(ctx *promise.Context, set Set, fields []dataset.Field) error {
@@ -72,7 +67,10 @@ func (r *readAhead) addGrid(ctx *promise.Context, set Set, fields []dataset.Fiel
 		}
 		for _, patch := range part.Patches {
 			r.bytes += part.Bytes(patch)
-			r.starts = append(r.starts, func() { blocks.Prefetch(ctx, blockKey{field, patch}) })
+			r.starts = append(r.starts, func() {
+				blocks.Prefetch(ctx, blockKey{field, patch})
+				r.begun(field, patch)
+			})
 		}
 	}
 	return nil

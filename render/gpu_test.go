@@ -95,6 +95,19 @@ func TestDataAndPicturesStayOnTheGPU(t *testing.T) {
 	}
 }
 
+func TestTheNextStepIsUploadedAhead(t *testing.T) {
+	if cudatest.Rerun(t, "FAKE_CUDA_DEVICES=1") {
+		return
+	}
+	step, scene := open(t, newRenderer(t, embedded(t, 1), "auto"), roomy(t)), fogAndIso("value")
+	before := cudatest.Counts(t)["upload"]
+	step.Prefetch(scene)
+	testenv.Await(t, "the values to be uploaded", func() bool { return cudatest.Counts(t)["upload"]-before >= 256000 })
+	if frame := during(t, func() { draw(t, step, scene) }); frame["upload"] >= 256000 {
+		t.Errorf("the first frame took %v", frame)
+	}
+}
+
 // warned starts a runtime whose warnings are returned by closing it.
 func warned(t *testing.T, ranks int) (*promise.Runtime, func() []string) {
 	var warnings []string

@@ -37,11 +37,16 @@ func distinct(fields []data.GridField) (kept []data.GridField) {
 
 // block returns a field's samples in a patch, as the kernels take them.
 func (p *plan) block(ctx *promise.Context, f data.GridField, patch data.GridPatch) (*kernels.Block, error) {
+	return blockFrom(ctx, f, patch, p.Centre)
+}
+
+// blockFrom counts a block's coordinates from a centre. Any copy on a GPU goes when the block does.
+func blockFrom(ctx *promise.Context, f data.GridField, patch data.GridPatch, centre Vec3) (*kernels.Block, error) {
 	b, err := f.Block(ctx, patch)
 	if err != nil {
 		return nil, err
 	}
-	placed := b.From(p.Centre)
+	placed := b.From(centre)
 	b.BeforeFree(func() { device.Release(placed) })
 	return placed, nil
 }

@@ -3,7 +3,6 @@ package render
 import (
 	"context"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/oriel-hpc/oriel/data"
@@ -49,41 +48,6 @@ func (s *Step) Load(ctx context.Context, scene Scene) error {
 		}
 		return err
 	})
-}
-
-// Prefetch has the executors read a scene's data in the background, if they have
-// room for it, and returns once they have begun. Whatever fails will fail again in [Step.Load].
-func (s *Step) Prefetch(scene Scene) {
-	if scene.CheckLayers(s.Step) != nil {
-		return
-	}
-	var wanted []data.Wanted
-	scene.Layers = s.fused(scene.Layers)
-	for source, names := range fieldsBySource(scene.Layers) {
-		readsAll := func(l Layer) bool {
-			return l.Source == source && l.Kind.ShowsField() && sectionOf(&l, s.Header(source)) == nil
-		}
-		if s.Recipe(source) != nil || s.onlySlices(source, scene.Layers) || !slices.ContainsFunc(scene.Layers, readsAll) {
-			continue
-		}
-		w := data.Wanted{Set: s.Set(source)}
-		for _, name := range names {
-			w.Fields = append(w.Fields, s.Field(source, name))
-		}
-		wanted = append(wanted, w)
-	}
-	s.Step.Prefetch(wanted)
-}
-
-// fieldsBySource lists, for each source that some layers draw, the fields that they read of it.
-func fieldsBySource(layers []Layer) map[int][]Field {
-	fields := map[int][]Field{}
-	for i := range layers {
-		if l := &layers[i]; l.Kind != Outline {
-			fields[l.Source] = slices.Compact(slices.Sorted(slices.Values(append(fields[l.Source], l.Fields()...))))
-		}
-	}
-	return fields
 }
 
 // Visible returns a box round the cells of a grid that a volume layer's extinction shows, or that an isosurface passes

@@ -45,6 +45,15 @@ func Release(b *kernels.Block) {
 	}
 }
 
+// UploadAhead copies a block's values to the executor's GPU before a layer asks for them, unless others would have to give way.
+func UploadAhead(ctx *promise.Context, b *kernels.Block) error {
+	if size := int64(len(b.Values.Bytes)); size == 0 || size > promise.DeviceRoom(ctx) {
+		return nil
+	}
+	_, err := resident{ctx: ctx}.Values(b.Values.Bytes)
+	return err
+}
+
 // resident is the gpu.Memory of a layer, which stays on the GPU from frame to frame while there is room.
 type resident struct {
 	ctx    *promise.Context

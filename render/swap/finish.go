@@ -3,6 +3,7 @@ package swap
 import (
 	"context"
 	"image"
+	"runtime"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/kernels"
@@ -82,14 +83,17 @@ var gather = promise.Register("render.gather", func(ctx *promise.Context, a gath
 
 // Assemble waits for finished rows, and copies them to the top of dst, which is as wide.
 func Assemble(ctx context.Context, rt *promise.Runtime, picture promise.Promise[[]Band], dst *image.NRGBA) error {
+	// On one thread, the copy would take a large share of a GPU's frame.
+	const rowsAtOnce, coresPerThread = 64, 2
 	return promise.View(ctx, rt, picture, func(bands []Band) error {
-		y := 0
+		var rows []Band
 		for _, band := range bands {
-			for row := range slices.Chunk(band, 4*dst.Rect.Dx()) {
-				copy(dst.Pix[y*dst.Stride:], row)
-				y++
-			}
+			rows = slices.AppendSeq(rows, slices.Chunk(band, 4*dst.Rect.Dx()))
 		}
-		return nil
+		return kernels.Parallel(ctx, runtime.GOMAXPROCS(0)/coresPerThread, (len(rows)+rowsAtOnce-1)/rowsAtOnce, func(_, i int) {
+			for y := i * rowsAtOnce; y < min((i+1)*rowsAtOnce, len(rows)); y++ {
+				copy(dst.Pix[y*dst.Stride:], rows[y])
+			}
+		})
 	})
 }

@@ -59,6 +59,13 @@ func (p *Pool) Device() Device {
 	return p.gpu.device
 }
 
+// DeviceRoom returns what is left of the device's budget.
+func (p *Pool) DeviceRoom() int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.gpu.budget - p.gpu.used
+}
+
 func (p *Pool) newDeviceBlock(size int64, state *onDevice) *Block {
 	b := &Block{pool: p, size: size, refs: 1, device: state}
 	b.giveBack = func() {

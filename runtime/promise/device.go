@@ -27,6 +27,9 @@ func UseDevice(ctx *Context, device Device, budget int64) error {
 	return nil
 }
 
+// DeviceRoom returns how many more bytes the executor can put on its device before any spill.
+func DeviceRoom(ctx *Context) int64 { return ctx.engine().pool.DeviceRoom() }
+
 // DeviceArray is bytes that belong on a GPU. In a value it is a payload like a slice: it stays where it was made,
 // goes from executor to executor, spills, and may be taken over by [Move]. The zero DeviceArray is empty.
 //
