@@ -2,14 +2,13 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"image"
-	"math"
-	"math/rand/v2"
-	"strconv"
+	"reflect"
+	"slices"
+	"strings"
 
-	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/render"
@@ -18,10 +17,14 @@ import (
 )
 
 // GPU measures whole frames on the GPU and on the fastest CPU back end, and checks that their pictures agree.
-// It makes its own data: the dense volume of peers/render/README.md, and particles in the same box.
+// It makes its own data: the dense volume of peers/render/README.md, and other things in the same box.
 type GPU struct {
-	Points, Particles     int // the first along each axis
+	Scenes                []string // some of [GPUScenes]
+	Points, Particles     int      // the first along each axis
 	Width, Height, Frames int
+	// Steps is the length of the series, whose files go in a new folder within Scratch.
+	Steps   int
+	Scratch string
 }
 
 // GPUResult is what GPU measured.
@@ -31,11 +34,19 @@ type GPUResult struct {
 	Scenes []GPUScene `json:"scenes"`
 }
 
-// GPUScene is the median times of one scene's frames.
+// GPUScene is the median times of one scene's frames, or the mean times of a series' steps.
 type GPUScene struct {
 	Name  string  `json:"name"`
 	GPUMS float64 `json:"gpu_ms"`
 	CPUMS float64 `json:"cpu_ms"`
+}
+
+// GPUScenes lists what [GPU] can measure.
+func GPUScenes() (names []string) {
+	for _, s := range gpuScenes {
+		names = append(names, s.name)
+	}
+	return append(names, seriesScene)
 }
 
 // Check refuses settings that cannot be measured.
@@ -44,113 +55,94 @@ func (b GPU) Check() error {
 	if b.Points < 2 || b.Points > maxPoints || b.Particles < 1 || b.Particles > maxParticles {
 		return fault.Inputf("there are %d points and %d particles; give from 2 to %d, and from 1 to %d", b.Points, b.Particles, maxPoints, maxParticles)
 	}
+	if b.Steps < 1 {
+		return fault.Inputf("a series cannot have %d steps", b.Steps)
+	}
+	for _, name := range b.Scenes {
+		if !slices.Contains(GPUScenes(), name) {
+			return fault.Inputf("there is no scene %q; choose from %s", name, strings.Join(GPUScenes(), ", "))
+		}
+	}
 	return checkFrames(b.Width, b.Height, b.Frames)
 }
 
-// Run times every scene.
-func (b GPU) Run(ctx context.Context, rt *promise.Runtime) (GPUResult, error) {
-	result := GPUResult{Ranks: len(rt.Executors()), CPU: string(kernels.Backends()[0])}
-	var steps [2]*render.Step
+// Run times the scenes.
+func (b GPU) Run(ctx context.Context, rt *promise.Runtime) (result GPUResult, err error) {
+	result = GPUResult{Ranks: len(rt.Executors()), CPU: string(kernels.Backends()[0])}
+	var sides [2]side
 	for i, backend := range []string{device.CUDA, result.CPU} {
-		r, err := render.New(rt, backend)
-		if err != nil {
+		if sides[i].Renderer, err = render.New(rt, backend); err != nil {
 			return result, err
 		}
-		defer r.Close()
-		steps[i], err = r.Open(ctx, render.Source{Provider: denseVolume, Key: strconv.Itoa(b.Points)}, render.Source{Provider: evenParticles, Key: fmt.Sprint(b.Points, b.Particles)})
-		if err != nil {
-			return result, err
-		}
-		defer steps[i].Close()
+		defer sides[i].Close()
+		defer func() { err = errors.Join(err, sides[i].closeStep()) }()
 	}
-	for _, name := range []string{"volume", "shaded", "iso", "slice", "spheres"} {
-		timed, err := b.compare(ctx, name, steps)
+	for _, s := range gpuScenes {
+		if !slices.Contains(b.Scenes, s.name) {
+			continue
+		}
+		timed, err := b.compare(ctx, s, &sides)
 		if err != nil {
 			return result, err
 		}
 		result.Scenes = append(result.Scenes, timed)
 	}
+	if slices.Contains(b.Scenes, seriesScene) {
+		ms, err := b.series(ctx, rt, sides[0].Renderer, sides[1].Renderer)
+		if err != nil {
+			return result, err
+		}
+		result.Scenes = append(result.Scenes, GPUScene{seriesScene, ms[0], ms[1]})
+	}
 	return result, nil
 }
 
-func (b GPU) scene(name string) render.Scene {
-	side := float64(b.Points - 1)
-	centre, layer := geom.Vec{side / 2, side / 2, side / 2}, renderLayers[name]
-	switch name {
-	case "shaded":
-		layer = renderLayers["volume"]
-		layer.Shade = true
-	case "slice":
-		layer = render.Layer{Kind: render.Slice, Field: "value", Colors: renderLayers["volume"].Colors, Origin: centre, Normal: render.Vec3{1, 0.5, 0.3}}
-	case "spheres":
-		layer.Source = 1
-	}
-	return render.Scene{
-		Layers: []render.Layer{layer}, Width: b.Width, Height: b.Height, Background: [4]float64{3: 1},
-		Camera: render.Camera{Eye: centre.Add(geom.Vec{2.4, 1.8, 1.5}.Scale(side)), LookAt: centre, Up: render.Vec3{0, 0, 1}, FOV: 30},
-	}
+// side is a back end, and the data that it drew last.
+type side struct {
+	*render.Renderer
+	source render.Source
+	step   *render.Step
 }
 
-// compare times a scene on the GPU's step and then the CPU's.
-func (b GPU) compare(ctx context.Context, name string, steps [2]*render.Step) (_ GPUScene, err error) {
+func (s *side) closeStep() (err error) {
+	if s.step != nil {
+		err, s.step = s.step.Close(), nil
+	}
+	return err
+}
+
+func (s *side) load(ctx context.Context, source render.Source, scene render.Scene) (err error) {
+	if !reflect.DeepEqual(source, s.source) {
+		if err := s.closeStep(); err != nil {
+			return err
+		}
+		if s.step, err = s.Open(ctx, source); err != nil {
+			return err
+		}
+		s.source = source
+	}
+	return s.step.Load(ctx, scene)
+}
+
+// compare times a scene on the GPU's side and then the CPU's.
+func (b GPU) compare(ctx context.Context, s gpuScene, sides *[2]side) (_ GPUScene, err error) {
 	var ms [2]float64
 	var pictures [2]*image.NRGBA
-	scene := b.scene(name)
-	for i, step := range steps {
+	scene := render.Scene{Width: b.Width, Height: b.Height, Background: [4]float64{3: 1}, Camera: b.camera()}
+	s.fill(b, &scene)
+	for i := range sides {
 		pictures[i] = image.NewNRGBA(image.Rect(0, 0, b.Width, b.Height))
-		if err := step.Load(ctx, scene); err != nil {
+		if err := sides[i].load(ctx, s.source(b), scene); err != nil {
 			return GPUScene{}, err
 		}
-		if ms[i], err = medianFrame(b.Frames, func() error { return step.Render(ctx, scene, pictures[i]) }); err != nil {
+		if ms[i], err = medianFrame(b.Frames, func() error { return sides[i].step.Render(ctx, scene, pictures[i]) }); err != nil {
 			return GPUScene{}, err
 		}
 	}
 	for i, got := range pictures[0].Pix {
 		if want := pictures[1].Pix[i]; max(got, want)-min(got, want) > 1 {
-			return GPUScene{}, fmt.Errorf("in the %s scene, channel %d of pixel (%d, %d) is %d on the GPU and %d on the CPU", name, i%4, i/4%b.Width, i/4/b.Width, got, want)
+			return GPUScene{}, fmt.Errorf("in the %s scene, channel %d of pixel (%d, %d) is %d on the GPU and %d on the CPU", s.name, i%4, i/4%b.Width, i/4/b.Width, got, want)
 		}
 	}
-	return GPUScene{name, ms[0], ms[1]}, nil
-}
-
-const denseVolume, evenParticles = "bench.denseVolume", "bench.evenParticles"
-
-func init() {
-	render.RegisterProvider(denseVolume, func(_ *promise.Context, key string, part render.Part) (*dataset.Data, error) {
-		n, err := strconv.Atoi(key)
-		grid := dataset.Grid{Dims: [3]int{n, n, n}, Spacing: [3]float64{1, 1, 1}}
-		column := dataset.Memory(marschnerLobb(n, part.Points(grid)), 1)
-		d := dataset.NewVolume(grid, []dataset.Array{column.Describe("value", dataset.OnPoints)}, []dataset.Column{column})
-		d.Pieces[0].Extent = part.Points(grid)
-		return d, err
-	})
-	render.RegisterProvider(evenParticles, func(_ *promise.Context, key string, _ render.Part) (*dataset.Data, error) {
-		var points, all int
-		_, err := fmt.Sscan(key, &points, &all)
-		random, xyz := rand.New(rand.NewPCG(2, 0)), make([]float32, 3*all)
-		for i := range xyz {
-			xyz[i] = random.Float32() * float32(points-1)
-		}
-		return dataset.NewPointSet(dataset.Size{Points: len(xyz) / 3}, nil, &dataset.Content{Points: dataset.Memory(xyz, 3)}), err
-	})
-}
-
-// marschnerLobb returns a box of the n³ samples of that signal.
-func marschnerLobb(n int, box dataset.Box) []float32 {
-	const frequency, alpha = 6, 0.25
-	at := func(i int) float64 { return 2*float64(i)/float64(n-1) - 1 }
-	var ripples []float64
-	for j := box.Min[1]; j < box.Max[1]; j++ {
-		for i := box.Min[0]; i < box.Max[0]; i++ {
-			ripples = append(ripples, alpha*(1+math.Cos(2*math.Pi*frequency*math.Cos(math.Pi*math.Hypot(at(i), at(j))/2))))
-		}
-	}
-	values := make([]float32, 0, box.Count())
-	for k := box.Min[2]; k < box.Max[2]; k++ {
-		slope := 1 - math.Sin(math.Pi*at(k)/2)
-		for _, ripple := range ripples {
-			values = append(values, float32((slope+ripple)/(2*(1+alpha))))
-		}
-	}
-	return values
+	return GPUScene{s.name, ms[0], ms[1]}, nil
 }

@@ -15,8 +15,11 @@ func newBenchGPUCommand() *cobra.Command {
 	}
 	b := bench.GPU{Width: 1920, Height: 1080, Frames: 10}
 	flags, runtimeFlags := cmd.Flags(), addBenchFlags(cmd)
+	flags.StringSliceVar(&b.Scenes, "scenes", bench.GPUScenes(), "time only these `NAMES`")
 	flags.IntVar(&b.Points, "points", 512, "the volume has `N` points along each axis")
 	flags.IntVar(&b.Particles, "particles", 1_000_000, "`N` spheres")
+	flags.IntVar(&b.Steps, "steps", 8, "the series, a job from files to PNGs, has `N` such volumes")
+	flags.StringVar(&b.Scratch, "scratch", ".", "write its files in `FOLDER`, which all ranks see")
 	addSizeFlag(cmd, &b.Width, &b.Height)
 	addMedianFlag(cmd, &b.Frames)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -26,10 +26,11 @@ func TestCommandsWithAGPU(t *testing.T) {
 		{"", composite + " --mode blend", 0, []string{"cuda, 3 ranks"}},
 		{"CUDA_VISIBLE_DEVICES=", composite, 0, []string{"oriel: drawing on the CPU", "CUDA_ERROR_NO_DEVICE"}},
 		{"CUDA_VISIBLE_DEVICES=", composite + " --backend cuda", 1, []string{"the cuda back end cannot run"}},
-		{"", gpu + " --ranks 2", 0, []string{"| 2 | spheres |"}},
+		{"", gpu + " --ranks 2", 0, []string{"| 2 | spheres |", "| 2 | series |"}},
 		{"FAKE_CUDA_WRONG=drawSpheres:2", gpu, 1, []string{"in the spheres scene"}},
 	} {
 		cmd := testenv.Command(t, oriel, strings.Fields(c.command)...)
+		cmd.Dir = t.TempDir()
 		cmd.Env = append(cmd.Env, cudatest.Env(t, strings.Fields(c.settings)...)...)
 		r := testenv.Run(t, cmd)
 		for _, want := range c.want {

@@ -9,13 +9,13 @@ folder=${1:?usage: ${0##*/} FOLDER}
 most_mib=60
 flags=(-ldflags "-s -w -X main.version=$(git describe --tags --always --dirty 2>/dev/null || echo unknown)")
 
-tests=$(mktemp -d)
-trap 'rm -rf "$tests"' EXIT
+programs=$(mktemp -d)
+trap 'rm -rf "$programs"' EXIT
 mkdir -p "$folder"
 export CGO_ENABLED=1
-go build "${flags[@]}" -o "$folder/oriel" ./cmd/oriel
-go test -c -vet=off "${flags[@]}" -o "$tests/" ./cuda ./kernels/gpu ./render
-tar -czf "$folder/tests.tar.gz" -C "$tests" cuda.test gpu.test render.test
+go build "${flags[@]}" -o "$programs/oriel" ./cmd/oriel
+go test -c -vet=off "${flags[@]}" -o "$programs/" ./cuda ./kernels/gpu ./render
+tar -czf "$folder/programs.tar.gz" -C "$programs" .
 cp scripts/gpu-check/check.sh "$folder/"
 
 mib=$(du -sm --apparent-size "$folder" | cut -f1)

@@ -5,15 +5,16 @@ set -uo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")" || exit
 
 failed=()
-tests=$(mktemp -d) || exit
-trap 'rm -rf "$tests"' EXIT
-tar -xzf tests.tar.gz -C "$tests" || exit
+programs=$(mktemp -d) || exit
+trap 'rm -rf "$programs"' EXIT
+tar -xzf programs.tar.gz -C "$programs" || exit
+oriel=$programs/oriel
 
 # suite PROGRAM TITLE: a suite must run some tests, and skip none.
 suite() {
 	local output
 	printf '\n## %s\n\n' "$2"
-	if output=$(ORIEL_TEST_GPU=real "$tests/$1" -test.v -test.run '^TestGPU' -test.timeout 30m 2>&1) &&
+	if output=$(ORIEL_TEST_GPU=real "$programs/$1" -test.v -test.run '^TestGPU' -test.timeout 30m 2>&1) &&
 		[[ $output == *'--- PASS'* && $output != *'--- SKIP'* ]]; then
 		grep -e '--- PASS' <<<"$output"
 	else
@@ -23,8 +24,8 @@ suite() {
 }
 
 printf '## Machine\n\n'
-./oriel --version
-gpus=$(./oriel doctor | grep -E '^[a-z]+ +gpu ')
+"$oriel" --version
+gpus=$("$oriel" doctor | grep -E '^[a-z]+ +gpu ')
 echo "$gpus"
 if [[ $gpus != *'the start-up check'* ]]; then
 	printf '\nFAILED: there is no GPU to check\n'
@@ -36,9 +37,11 @@ suite gpu.test 'Each kernel beside its Go twin'
 suite render.test 'The picture suite on 1 to 8 and 19 ranks'
 
 printf '\n## Frame times\n'
-for ranks in 1 2 4 8; do
+echo
+"$oriel" bench gpu --scratch "$programs" "$@" || failed+=('frames on one rank')
+for ranks in 2 4 8; do
 	echo
-	./oriel bench gpu --ranks "$ranks" "$@" || failed+=("frames on $ranks ranks")
+	"$oriel" bench gpu --ranks "$ranks" --scenes volume,iso,spheres "$@" || failed+=("frames on $ranks ranks")
 done
 
 echo
