@@ -1,29 +1,60 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/oriel-hpc/oriel/trace"
+	"github.com/oriel-hpc/oriel/runtime/promise"
 	"github.com/oriel-hpc/oriel/trace/report"
+	"github.com/oriel-hpc/oriel/trace/spread"
 )
 
 func newTraceReportCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "report TRACE",
-		Short:   "Name the pattern of each phase, and the ranks that others wait for",
-		Example: "  oriel trace report run.trace",
-		Args:    arguments("TRACE"),
-		RunE: withTrace(func(cmd *cobra.Command, t *trace.Trace) error {
-			r, err := unlessStopped(cmd.Context(), func() (report.Report, error) { return report.Analyze(t), nil })
-			if err != nil {
-				return err
-			}
-			return printResult(r, func(out *printer) { printTraceReport(out, r) })
-		}),
+	cmd := &cobra.Command{
+		Use:   "report TRACE",
+		Short: "Say where the time went, on which line, and which ranks the others waited for",
+		Long: `Say where the time went, on which line, and which ranks the others waited for.
+
+The report names the pattern of each phase, traces each wait back to the rank that caused
+it, follows the critical path, and profiles the calls. Under mpirun or srun, each rank
+reads only its share of a recording.`,
+		Example: `  oriel trace report run.trace
+  oriel trace report run.trace --json
+  mpirun -np 9 oriel trace report run.trace`,
+		Args: arguments("TRACE"),
 	}
+	ranks := addRuntimeFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		rt, err := ranks.start()
+		if err != nil {
+			return err
+		}
+		r, err := analyzeTrace(cmd, rt, args[0])
+		if err = cmp.Or(err, rt.Close()); err != nil {
+			return err
+		}
+		return printResult(r, func(out *printer) { printTraceReport(out, &r) })
+	}
+	return cmd
 }
 
-func printTraceReport(out *printer, r report.Report) {
+// analyzeTrace reports on the trace at path, and says what is missing from it.
+func analyzeTrace(cmd *cobra.Command, rt *promise.Runtime, path string) (report.Report, error) {
+	r, err := unlessStopped(cmd.Context(), func() (report.Report, error) { return spread.Analyze(cmd.Context(), rt, path) })
+	logTraceProblems(path, r.Problems)
+	return r, err
+}
+
+// mostRows is how many rows of each list the text has. JSON has the rest.
+const mostRows = 10
+
+func printTraceReport(out *printer, r *report.Report) {
 	if r.Synthetic {
 		out.Printf("synthetic: generated, not measured\n")
 	}
@@ -32,11 +63,18 @@ func printTraceReport(out *printer, r report.Report) {
 		out.Printf("note: %s\n", note)
 	}
 	if r.Preempted > 0.1 {
-		out.Printf("note: the ranks shared cores, and waited for one during %.0f%% of their work; the report allows for that\n", 100*r.Preempted)
+		out.Printf("note: the ranks shared cores, and waited for one during %.0f%% of their work; that lengthens the waits, but makes no rank late\n", 100*r.Preempted)
 	}
 	for _, p := range r.Phases {
 		out.Printf("\n%s to %s: %s, waiting %.0f%% of the time\n  %s\n", seconds(p.Start), seconds(p.End), p.Pattern, 100*p.MPIShare, p.Reason)
 	}
+	printVerdict(out, r)
+	printWaits(out, r)
+	printCriticalPath(out, r)
+	printSiteProfile(out, r)
+}
+
+func printVerdict(out *printer, r *report.Report) {
 	if len(r.Late) > 0 {
 		printLateRanks(out, r)
 	}
@@ -49,21 +87,137 @@ func printTraceReport(out *printer, r report.Report) {
 	case len(r.Phases) == 0:
 		out.Printf("\nThe trace has no calls to judge.\n")
 	case len(r.Late) == 0:
-		out.Printf("\nNo rank is late.\n")
+		printWorstDelay(out, r)
 	}
 }
 
-func printLateRanks(out *printer, r report.Report) {
-	const shown = 10
-	out.Printf("\nThe others lose %s in all, waiting for:\n", seconds(r.Lost))
-	for _, late := range r.Late[:min(len(r.Late), shown)] {
+// printWorstDelay acquits all ranks, unless uneven work explains much of the waiting.
+func printWorstDelay(out *printer, r *report.Report) {
+	var worst report.Delay
+	explained := 0.0
+	for _, d := range r.Delays {
+		if explained += d.Lost; d.Lost > worst.Lost {
+			worst = d
+		}
+	}
+	if explained <= 0.1*r.Lost && r.IsBalanced() || len(r.Delays) == 0 {
+		out.Printf("\nNo rank is late.\n")
+		return
+	}
+	out.Printf("\nNo one rank is late all along. The costliest delay is %s of work on rank %d at %s, to which the others lose %s.\n",
+		seconds(worst.End-worst.Start), worst.Rank, seconds(worst.Start), seconds(worst.Lost))
+}
+
+func printLateRanks(out *printer, r *report.Report) {
+	lost := 0.0
+	for _, late := range r.Late {
+		lost += late.Lost
+	}
+	out.Printf("\nThe others lose %s waiting for:\n", seconds(lost))
+	for _, late := range r.Late[:min(len(r.Late), mostRows)] {
 		host := ""
 		if late.Host != "" {
 			host = " on " + printable(late.Host)
 		}
 		out.Printf("  rank %d%s: %s lost to its %s of extra work\n", late.Rank, host, seconds(late.Lost), seconds(late.ExtraWork))
 	}
-	if more := len(r.Late) - shown; more > 0 {
-		out.Printf("  and %d more, which --json lists\n", more)
+	printRest(out, len(r.Late)-mostRows)
+}
+
+func printRest(out *printer, rows int) {
+	if rows > 0 {
+		out.Printf("  and %d more, which --json lists\n", rows)
 	}
+}
+
+// notableRows counts the first rows of a sorted list that are worth a line.
+func notableRows[T any](rows []T, size func(*T) float64) (n int) {
+	for n < min(len(rows), mostRows) && size(&rows[n]) >= 0.005*size(&rows[0]) {
+		n++
+	}
+	return n
+}
+
+func printWaits(out *printer, r *report.Report) {
+	if len(r.Waits) == 0 {
+		return
+	}
+	out.Printf("\nRanks wait %s in all for one another, %s of their time:\n", seconds(r.Lost), shareOfRun(r, r.Lost))
+	rows, shown := table{{"", "lost", "kind", "in", "caused by", "arriving late at"}}, notableRows(r.Waits, func(w *report.Wait) float64 { return w.Lost })
+	for _, w := range r.Waits[:shown] {
+		rows.add("", seconds(w.Lost), strings.ReplaceAll(w.Kind, "_", " "), callAt(w.Location), rankShares(w.Causes, w.Lost, 3), callAt(w.Before))
+	}
+	out.Table(rows)
+	printRest(out, len(r.Waits)-shown)
+}
+
+func printCriticalPath(out *printer, r *report.Report) {
+	if len(r.CriticalPath) == 0 || r.Ranks == 1 {
+		return
+	}
+	out.Printf("\nThe critical path takes %s, on %s.\n", seconds(r.PathSeconds), rankShares(r.CriticalPath, r.PathSeconds, 6))
+	const mostChains, mostRanks = 5, 16
+	for i, c := range r.Chains[:min(len(r.Chains), mostChains)] {
+		if c.Lost < max(0.02*r.PathSeconds, 0.1*r.Chains[0].Lost) || r.IsBalanced() {
+			break
+		}
+		if i == 0 {
+			out.Printf("Along it, ranks wait in turn:\n")
+		}
+		ranks := strings.ReplaceAll(strings.Trim(fmt.Sprint(c.Ranks[:min(len(c.Ranks), mostRanks)]), "[]"), " ", " → ")
+		if c.Length > mostRanks {
+			ranks += " → " + counted(c.Length-mostRanks, "more rank")
+		}
+		often := "once"
+		if c.Count > 1 {
+			often = counted(c.Count, "time")
+		}
+		out.Printf("  %s: %s lost, %s from %s to %s\n", ranks, seconds(c.Lost), often, seconds(c.Start), seconds(c.End))
+	}
+}
+
+func printSiteProfile(out *printer, r *report.Report) {
+	sites := slices.DeleteFunc(slices.Clone(r.Profile.Sites), func(s report.SiteProfile) bool {
+		return strings.HasPrefix(s.Function, "MPI_Init") || s.Function == "MPI_Finalize"
+	})
+	if len(sites) == 0 {
+		return
+	}
+	out.Printf("\nThe calls that take most time, summed over the ranks:\n")
+	rows := table{{"", "time", "share", "waiting", "calls", "bytes", "most on", "call", "from"}}
+	shown := notableRows(sites, func(s *report.SiteProfile) float64 { return s.Seconds })
+	for _, s := range sites[:shown] {
+		most := fmt.Sprintf("rank %d: %s", s.ByRank[0].Rank, seconds(s.ByRank[0].Seconds))
+		rows.add("", seconds(s.Seconds), shareOfRun(r, s.Seconds), seconds(s.Lost), humanize.Comma(s.Calls), humanize.IBytes(s.Bytes),
+			most, callAt(s.Location), s.Caller)
+	}
+	out.Table(rows)
+	printRest(out, len(sites)-shown)
+}
+
+// callAt writes "MPI_Recv solve.c:42".
+func callAt(l report.Location) string { return strings.TrimSpace(l.Function + " " + l.Site) }
+
+// shareOfRun writes a time as a part of all ranks' between MPI_Init and MPI_Finalize.
+func shareOfRun(r *report.Report, time float64) string {
+	return percent(time, cmp.Or(r.PathSeconds, r.Seconds)*float64(r.Ranks))
+}
+
+func percent(part, whole float64) string { return fmt.Sprintf("%.0f%%", 100*part/max(whole, 1e-9)) }
+
+// rankShares writes "rank 3 (70%), 5 (20%) and others", for the first few.
+func rankShares(ranks []report.RankTime, whole float64, most int) string {
+	var parts []string
+	rest := whole
+	for _, r := range ranks[:min(len(ranks), most)] {
+		if parts != nil && r.Seconds < 0.01*whole {
+			break
+		}
+		parts, rest = append(parts, fmt.Sprintf("%d (%s)", r.Rank, percent(r.Seconds, whole))), rest-r.Seconds
+	}
+	text := english.PluralWord(len(parts), "rank", "") + " " + strings.Join(parts, ", ")
+	if rest > 0.1*whole {
+		text += " and others"
+	}
+	return text
 }

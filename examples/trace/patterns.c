@@ -54,7 +54,8 @@ static void iterate(const char *phase, MPI_Comm half) {
 	else if (is(phase, "groups")) work(rank < ranks / 2 ? 2 : 6), sum(half);
 	else if (is(phase, "ramp")) work(1 + 8.0 * rank / ranks);
 	else if (is(phase, "random")) work(8.0 * rand() / RAND_MAX);
-	else fprintf(stderr, "phases: balanced slow chain groups ramp random\n"), MPI_Abort(MPI_COMM_WORLD, 2);
+	else if (is(phase, "opposed")) work(rank == 0 ? 4 : 1), sum(MPI_COMM_WORLD), work(rank == 0 ? 1 : 4);
+	else fprintf(stderr, "phases: balanced slow chain groups ramp random opposed\n"), MPI_Abort(MPI_COMM_WORLD, 2);
 	sum(MPI_COMM_WORLD);
 }
 

@@ -23,7 +23,7 @@ var rows = [][]string{
 	{"scene"},
 	{"render"},
 	{"session"},
-	{"viewer", "trace/animate", "trace/tasks", "plan/run", "tasks"},
+	{"viewer", "trace/animate", "trace/tasks", "trace/spread", "plan/run", "tasks"},
 	{"jobs"},
 	{"server", "slurm", "bench", "doctor"},
 	{"cmd", "examples"},

@@ -60,13 +60,13 @@ func (s *span) estimateBy(measure func(*cell) float32) estimate {
 // weighWork believes the steadier measure of work, as far as the other does not contradict it. Where the other
 // proves a rank's excess, the steadier need only bear it out.
 func (s *span) weighWork() verdict {
-	steady, other := s.estimateBy(net), s.estimateBy(work)
+	steady, other := s.estimateBy(net), s.estimateBy(byClock)
 	if other.err < steady.err {
 		steady, other = other, steady
 	}
 	n, least := len(s.ranks), s.leastExcess(steady.blocks)
 	// Chance has a try for each rank, and for each stretch of the run that could have been this span.
-	tries := float64(n) * max(float64(s.profile.to-s.profile.from)/s.duration(), 1)
+	tries := float64(n) * max(float64(s.sample.to-s.sample.from)/s.duration(), 1)
 	byChance := math.Sqrt(2*math.Log(tries)) + 2 // standard errors
 	proof, support := max(byChance*steady.err, least), max(2*steady.err, least)
 

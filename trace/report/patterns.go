@@ -14,10 +14,13 @@ import (
 const goodFit = 0.8
 
 // judge finds the pattern of some rounds. The tests go from the most specific to the least.
-func judge(p *profile, rounds []round) *span {
+func judge(p *sample, rounds []round) *span {
 	s := newSpan(p, rounds)
 	s.verdict = s.weighWork()
-	for _, test := range []func() bool{s.isChain, s.takesTurns, s.hasUnevenWork, s.differsInFunctions, s.differsInPace, s.differsInBursts, s.hasGrowingDelay, s.isErratic} {
+	for _, test := range []func() bool{
+		s.isChain, s.takesTurns, s.hasUnevenWork, s.differsInFunctions, s.differsInPace, s.differsInBursts, s.hasGrowingDelay,
+		s.isUnevenAtSynchronizations, s.isErratic,
+	} {
 		if test() {
 			return s
 		}
@@ -55,7 +58,7 @@ func (s *span) isChain() bool {
 	ofWork, ofTime := 0.0, 0.0
 	for _, block := range s.blocks {
 		relayed := floats.Sum(column(block.cells, func(c *cell) float32 { return c.relayWork }))
-		ofWork += relayed / max(s.sum(work), 1)
+		ofWork += relayed / max(s.sum(byClock), 1)
 		ofTime += min(1, relayed/max(block.work(), 1)) * block.duration() / s.duration()
 	}
 	share := min(max(ofWork, ofTime), 1)
@@ -74,13 +77,13 @@ func (s *span) isChain() bool {
 // takesTurns looks for rounds in which one rank does all the work, and another in the next.
 // A round may hold the end of one turn and the next.
 func (s *span) takesTurns() bool {
-	all, alone := s.sum(work), 0.0
+	all, alone := s.sum(byClock), 0.0
 	for _, r := range s.rounds {
 		if working := len(s.where(func(i int) bool { return r.cells[i].bursts > 0 })); working <= min(2, len(s.ranks)/2) {
 			alone += floats.Sum(column(r.cells, func(c *cell) float32 { return c.burstWork }))
 		}
 	}
-	return len(s.ranks) >= 3 && alone > 0.7*all && floats.Max(column(s.total, work)) < 0.4*all &&
+	return len(s.ranks) >= 3 && alone > 0.7*all && floats.Max(column(s.total, byClock)) < 0.4*all &&
 		s.conclude(Serial, "the ranks take turns: %.0f%% of the work is done by one at a time", 100*min(alone/all, 1))
 }
 
@@ -113,8 +116,8 @@ func (s *span) hasUnevenWork() bool {
 
 // differsInFunctions looks for a function that is in use all along, and that a group of ranks hardly ever calls.
 func (s *span) differsInFunctions() bool {
-	for function, name := range s.trace.Functions[:min(len(s.trace.Functions), 64)] {
-		calls := func(c cell) bool { return c.functions&(1<<function) != 0 }
+	for bit, function := range s.telling {
+		calls := func(c cell) bool { return c.functions&(1<<bit) != 0 }
 		inUse := 0
 		for _, block := range s.blocks {
 			if slices.ContainsFunc(block.cells, calls) {
@@ -131,7 +134,7 @@ func (s *span) differsInFunctions() bool {
 			return blocks > inUse/6
 		})
 		if 2*inUse > len(s.blocks) && min(len(users), len(s.ranks)-len(users)) >= s.leastGroup() {
-			return s.conclude(Groups, "%s call %s, and the others do not", trace.NameRanks(users), trace.Printable(name))
+			return s.conclude(Groups, "%s call %s, and the others do not", trace.NameRanks(users), trace.Printable(s.run.Functions[function]))
 		}
 	}
 	return false
@@ -167,16 +170,20 @@ func (s *span) differsInPace() bool {
 
 // differsInBursts looks for equally busy groups, one of which works longer between its calls.
 func (s *span) differsInBursts() bool {
-	const leastRounds, leastRatio = 2, 1.5
-	byClock, lengths := make([]float64, len(s.ranks)), make([]float64, len(s.ranks))
+	const leastRounds = 2
+	leastRatio := 1.5
+	if s.contended() { // cores that share their caches or their units differ in speed
+		leastRatio = 2
+	}
+	clocks, lengths := make([]float64, len(s.ranks)), make([]float64, len(s.ranks))
 	for i := range s.ranks {
 		clock, net := s.burstsOf(i)
 		if len(clock) < leastRounds {
 			return false
 		}
-		byClock[i], lengths[i] = median(clock), median(net)
+		clocks[i], lengths[i] = median(clock), median(net)
 	}
-	longer := surplus(byClock, lengths)
+	longer := surplus(clocks, lengths)
 	steps := fitSteps(longer, 2)
 	ratio := 1 + steps.height/floats.Min(lengths)
 	matters := steps.height*floats.Min(column(s.total, func(c *cell) float32 { return c.bursts })) > max(5e6, 0.02*s.durationAlone())
@@ -208,25 +215,37 @@ func (s *span) hasGrowingDelay() bool {
 
 // isErratic looks for work that is even in the long run but not within an iteration.
 func (s *span) isErratic() bool {
-	var typical, worst []float64
-	for _, r := range s.rounds {
-		if differences := burstDifferences(r.cells); differences != nil {
-			typical, worst = append(typical, floats.Sum(differences)/float64(len(differences)-1)), append(worst, floats.Max(differences))
-		}
-	}
-	allowance := 1.0
+	const leastTime = 1e6 // of the differences, for each rank
+	typical, worst := s.scatter()
+	allowance, work := 1.0, s.sum(net)/float64(len(s.ranks))
 	if s.contended() {
 		allowance = 1.75
 	}
 	switch {
-	case len(typical) < 3 || s.burstsMayBeEqual() || s.waitingShare() < 0.15 || s.sum(net) < 0.002*s.duration()*float64(len(s.ranks)):
+	case typical*work < leastTime || s.burstsMayBeEqual() || s.waitingShare() < 0.15 || work < 0.002*s.duration():
 		return false
-	case median(typical) > 0.22*allowance:
-		return s.conclude(Irregular, "within an iteration the ranks' work differs by about %.0f%%, and no rank is always last", 100*median(typical))
-	case median(worst) > allowance:
-		return s.conclude(Irregular, "in most iterations some rank works %.1f times as long as the others, and not always the same", 1+median(worst))
+	case typical > 0.22*allowance:
+		s.gauge = func(s *span) float64 { typical, _ := s.scatter(); return typical }
+		return s.conclude(Irregular, "within an iteration the ranks' work differs by about %.0f%%", 100*typical)
+	case worst > allowance:
+		s.gauge = func(s *span) float64 { _, worst := s.scatter(); return worst }
+		return s.conclude(Irregular, "in most iterations some rank works %.1f times as long as the others", 1+worst)
 	}
 	return false
+}
+
+// scatter is the mean and the largest of the burstDifferences of the median round, or zeros if few rounds have bursts.
+func (s *span) scatter() (typical, worst float64) {
+	var means, largest []float64
+	for _, r := range s.rounds {
+		if differences := burstDifferences(r.cells); differences != nil {
+			means, largest = append(means, floats.Sum(differences)/float64(len(differences)-1)), append(largest, floats.Max(differences))
+		}
+	}
+	if len(means) < 3 {
+		return 0, 0
+	}
+	return median(means), median(largest)
 }
 
 // burstDifferences gives how far each rank's bursts of work are from the typical rank's, relative to those.
@@ -249,4 +268,27 @@ func burstDifferences(cells []cell) []float64 {
 		differences[i] = math.Abs(d)
 	}
 	return differences
+}
+
+// isUnevenAtSynchronizations looks for imbalances that cancel in the totals. It goes by what each wait was for.
+func (s *span) isUnevenAtSynchronizations() bool {
+	leastShare := 0.3
+	if s.contended() {
+		leastShare = 0.5
+	}
+	perRank := s.sum(outworked) / float64(len(s.ranks))
+	if len(s.blocks) < 3 || s.outworkedShare() <= leastShare || perRank <= s.leastExcess(float64(len(s.blocks))) {
+		return false
+	}
+	s.gauge = (*span).outworkedShare
+	return s.conclude(Irregular, "the work is even in all, but not between synchronisations: a rank waits %s for others that have more just then", trace.FormatTime(perRank))
+}
+
+// outworkedShare is the waiting for ranks with markedly more work, relative to the work, in the median block.
+func (s *span) outworkedShare() float64 {
+	shares := make([]float64, len(s.blocks))
+	for i, block := range s.blocks {
+		shares[i] = floats.Sum(column(block.cells, outworked)) / (floats.Sum(column(block.cells, net)) + 1)
+	}
+	return median(shares)
 }

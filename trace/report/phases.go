@@ -33,8 +33,8 @@ func (r *round) work() (sum float64) {
 	return sum
 }
 
-// rounds joins the profile's bins, and uses them up.
-func (p *profile) rounds() []round {
+// rounds joins the sample's bins, and uses them up.
+func (p *sample) rounds() []round {
 	// Ranks that sit out must not stop the count for the others.
 	const patience = 6
 	var rounds []round
@@ -51,8 +51,8 @@ func (p *profile) rounds() []round {
 				busy++
 			}
 		}
-		from := p.from + int64(i)*p.binWidth
-		if bin := (round{from, min(from+p.binWidth, p.to), cells}); open {
+		from := p.from + int64(i)*p.width
+		if bin := (round{from, min(from+p.width, p.to), cells}); open {
 			rounds[len(rounds)-1].extend(bin)
 		} else {
 			rounds = append(rounds, bin)
@@ -85,9 +85,20 @@ type segment struct {
 	label      label
 }
 
+// phases judges the sample, and uses it up. It also returns the share of the work that was spent waiting for a core.
+func (p *sample) phases() (phases []*span, preempted float64) {
+	if len(p.ranks) == 0 {
+		return nil, 0
+	}
+	rounds := p.rounds()
+	whole := newSpan(p, rounds)
+	p.whole = whole.total
+	return findPhases(p, rounds), whole.preemptedShare()
+}
+
 // findPhases labels each round, or each few if there are many, by its neighbourhood, folds runs of labels too short
 // to trust into their neighbours, and then judges each remaining run as a whole.
-func findPhases(p *profile, rounds []round) []*span {
+func findPhases(p *sample, rounds []round) []*span {
 	const reach, mostLabels = 2, 256
 	stride := (len(rounds) + mostLabels - 1) / mostLabels
 	segments := make([]segment, (len(rounds)+stride-1)/stride)
@@ -110,7 +121,7 @@ func findPhases(p *profile, rounds []round) []*span {
 				}
 			}
 		}
-		if segments = joinAlike(segments); len(segments) == len(spans) {
+		if segments = joinLoops(joinAlike(segments)); len(segments) == len(spans) {
 			return spans
 		}
 	}
@@ -119,6 +130,9 @@ func findPhases(p *profile, rounds []round) []*span {
 // resembles tells whether s has at least half of the uneven work that other is proven to have. A span that
 // is too short or noisy to prove it is then no phase of its own.
 func (s *span) resembles(other *span) bool {
+	if other.gauge != nil {
+		return other.gauge(s) > 0.5*other.gauge(other)
+	}
 	if floats.Norm(other.excess, math.Inf(1)) <= other.tolerance {
 		return false
 	}
@@ -135,6 +149,24 @@ func joinAlike(segments []segment) []segment {
 		}
 	}
 	return joined
+}
+
+// joinLoops makes one segment of those that come round three times or more, since they are the parts of a loop's body.
+func joinLoops(segments []segment) []segment {
+	const leastTurns = 3
+	for period := 2; period*leastTurns <= len(segments); period++ {
+		for first := 0; first+period*leastTurns <= len(segments); first++ {
+			end := first + period
+			for end < len(segments) && segments[end].label == segments[end-period].label {
+				end++
+			}
+			if end-first >= period*leastTurns {
+				segments[first].end = segments[end-1].end
+				segments = slices.Delete(segments, first+1, end)
+			}
+		}
+	}
+	return segments
 }
 
 // shareOf returns the function that gives a segment's share of some quantity.

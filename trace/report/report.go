@@ -1,120 +1,209 @@
-// Package report splits a trace into phases, names the pattern of each, and finds the ranks that others wait for.
+// Package report explains a trace: where the time went, who caused the waiting, and which pattern each phase has.
 //
-// It reasons about work, the time between a rank's MPI calls, more than about time in them. Waiting spreads
-// from rank to rank and swells on a busy machine, while work stays with the rank that has too much of it.
+// A [Team] makes two passes over the calls, block by block, and [Conduct] draws the conclusions. Costs and causes come
+// from the wait states of package waits. Patterns and late ranks are judged by work, the time between a rank's calls,
+// because waiting swells on a busy machine, while work stays with the rank that has too much of it.
 package report
 
 import (
-	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"runtime"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/waits"
+	"github.com/oriel-hpc/oriel/trace/work"
 )
 
-// A Pattern is the shape that a phase has in the animation.
-type Pattern string
+// mostLinks is how many waits outside meetings are traced back. Each takes about 50 bytes.
+const mostLinks = 1 << 25
 
-// The patterns.
-const (
-	Balanced  Pattern = "balanced"  // a horizontal line
-	Slanted   Pattern = "slanted"   // delay that grows along the ranks
-	Serial    Pattern = "serial"    // ranks that take turns: a logarithmic curve
-	Groups    Pattern = "groups"    // sets of ranks that are given different work
-	Irregular Pattern = "irregular" // none of these
-)
-
-// A Phase is a stretch of the run with one pattern. Times count from the first event.
-type Phase struct {
-	Start     float64 `json:"start_s"`
-	End       float64 `json:"end_s"`
-	Pattern   Pattern `json:"pattern"`
-	Reason    string  `json:"reason"`
-	MPIShare  float64 `json:"mpi_share"` // of all ranks' time; in a trace of tasks, the idle share
-	LateRanks []int   `json:"late_ranks"`
-}
-
-// A Late rank is one that others wait for.
-type Late struct {
-	Rank      int     `json:"rank"`
-	Host      string  `json:"host"`
-	ExtraWork float64 `json:"extra_work_s"` // beyond a typical rank's
-	Lost      float64 `json:"lost_s"`       // the others' waiting that is due to it, summed over them
-}
-
-// A Report explains a trace. Its lists of late ranks have the worst first.
-type Report struct {
-	Ranks     int     `json:"ranks"`
-	Seconds   float64 `json:"duration_s"`
-	Synthetic bool    `json:"synthetic"`
-	Phases    []Phase `json:"phases"`
-	LateRanks []int   `json:"late_ranks"`
-	Late      []Late  `json:"late"`
-	Lost      float64 `json:"lost_s"`
-	Preempted float64 `json:"preempted_share"` // of the time between calls, spent waiting for a core
-
-	Waits        []Wait          `json:"waits"`
-	CriticalPath []RankTime      `json:"critical_path"` // largest first
-	Path         []waits.Segment `json:"-"`             // the critical path in the order of time
-	Chains       []Chain         `json:"chains"`        // the costliest few, of three ranks or more
-	Delays       []Delay         `json:"delays"`        // the costliest MostListed, in the order of time
-	Profile      Profile         `json:"profile"`
-
-	// Incomplete says that calls are missing, as Problems tells, so that a rank which is not listed may still be late.
-	Incomplete bool     `json:"incomplete"`
-	Problems   []string `json:"problems"`
-	Notes      []string `json:"notes"`
-}
-
-// Analyze reports on t.
+// Analyze reports on t, on all cores.
 func Analyze(t *trace.Trace) Report {
-	r := Report{
-		Ranks: t.Ranks, Seconds: trace.Seconds(t.Duration), Synthetic: t.Synthetic, Phases: []Phase{}, LateRanks: []int{}, Late: []Late{},
-		Problems: append([]string{}, t.Problems...), Notes: append([]string{}, t.Notes...),
-	}
-	p := newProfile(t)
-	if silent := p.silentRanks(); len(r.Problems) == 0 && len(silent) > 0 {
-		r.Problems = append(r.Problems, trace.NameRanks(silent)+": all calls are missing")
-	}
-	r.Incomplete = len(r.Problems) > 0
-	if len(p.ranks) == 0 {
-		return r
-	}
-	rounds := p.rounds()
-	whole := newSpan(p, rounds)
-	r.Preempted = whole.preemptedShare()
-	p.whole = whole.total
-	byRank := map[int]Late{}
-	for _, s := range findPhases(p, rounds) {
-		phase := Phase{
-			Start: trace.Seconds(s.from), End: trace.Seconds(s.to), Pattern: s.pattern, Reason: s.reason,
-			MPIShare: s.waitingShare(), LateRanks: []int{},
-		}
-		if r.Incomplete && s.pattern == Balanced {
-			phase.Reason = "as far as this incomplete trace shows, " + phase.Reason
-		}
-		for _, late := range s.blame() {
-			phase.LateRanks = append(phase.LateRanks, late.Rank)
-			late.ExtraWork += byRank[late.Rank].ExtraWork
-			late.Lost += byRank[late.Rank].Lost
-			byRank[late.Rank] = late
-		}
-		r.Phases = append(r.Phases, phase)
-	}
-	// MPI_Init and MPI_Finalize belong to no pattern, and go with their neighbours. A deadlock or a lost stretch does not.
-	if r.Phases[0].Start = 0; !p.endsEarly {
-		r.Phases[len(r.Phases)-1].End = r.Seconds
-	}
-	for _, late := range byRank {
-		r.Late = append(r.Late, late)
-	}
-	slices.SortFunc(r.Late, worstFirst)
-	for _, late := range r.Late {
-		r.LateRanks, r.Lost = append(r.LateRanks, late.Rank), r.Lost+late.Lost
-	}
+	r, _ := AnalyzeContext(context.Background(), t) // only the context can fail
 	return r
 }
 
-func worstFirst(a, b Late) int {
-	return cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(a.Rank, b.Rank))
+// AnalyzeContext is Analyze, unless ctx ends first.
+func AnalyzeContext(ctx context.Context, t *trace.Trace) (Report, error) {
+	return Conduct(ctx, t, &alone{Share: NewShare(t, 0, waits.BlocksOf(t.Ranks).Len(), runtime.GOMAXPROCS(0))})
+}
+
+// Detail returns the messages that have an end among the ranks [first, end), in the order of their sending, and
+// those ranks' waits, by rank and time. t must be the whole trace that r is about.
+func (r *Report) Detail(t *trace.Trace, first, end int) ([]waits.Message, []waits.Wait) {
+	return waits.NewRun(t).Inspect(first, end, r.arrivals)
+}
+
+// An analysis is what the passes over a trace have found.
+type analysis struct {
+	ctx    context.Context
+	run    *waits.Run
+	ranks  []rankTotals
+	plan   Plan
+	sample *sample
+	blocks []measuredBlock
+	graph  *waits.Graph
+}
+
+// Conduct reports on a trace whose calls a team has. t need have no streams. The report is the same for any team.
+func Conduct(ctx context.Context, t *trace.Trace, team Team) (Report, error) {
+	a := &analysis{ctx: ctx, run: waits.NewRun(t)}
+	if err := a.post(team); err != nil {
+		return Report{}, err
+	}
+	if err := a.measure(team); err != nil {
+		return Report{}, err
+	}
+	r := Report{
+		Ranks: t.Ranks, Seconds: trace.Seconds(t.Duration), Synthetic: t.Synthetic, CriticalPath: []RankTime{}, Chains: []Chain{},
+		Problems: a.problems(), Notes: append([]string{}, t.Notes...), arrivals: &a.plan.arrivals,
+	}
+	r.Incomplete = len(r.Problems) > 0
+	a.explain(&r)
+	return r, ctx.Err()
+}
+
+// post makes the first pass. If that shows work that runs until deadlines, it is made again with their true lengths.
+func (a *analysis) post(team Team) error {
+	posted, err := team.Post(a.ctx, nil)
+	if err != nil {
+		return err
+	}
+	var contention work.Contention
+	for _, p := range posted {
+		for i := range p.ranks {
+			contention.Waited, contention.Overruns = contention.Waited+p.ranks[i].Waited, contention.Overruns+p.ranks[i].Overruns
+		}
+	}
+	if contention.SuggestsDeadlines(a.run.Ranks) {
+		all, err := team.Bursts(a.ctx)
+		if err != nil {
+			return err
+		}
+		a.plan.deadlines = work.FindDeadlines(all)
+		if posted, err = team.Post(a.ctx, a.plan.deadlines); err != nil {
+			return err
+		}
+	}
+	a.ranks, a.plan.arrivals = posted[0].ranks, posted[0].arrivals
+	for _, p := range posted[1:] {
+		a.ranks = append(a.ranks, p.ranks...)
+		a.plan.arrivals.Join(&p.arrivals)
+	}
+	a.plan.arrivals.Seal()
+	return nil
+}
+
+func (a *analysis) measure(team Team) error {
+	calls := int64(1)
+	for i := range a.ranks {
+		calls += a.ranks[i].Calls
+	}
+	a.sample = chooseSample(a.run, a.ranks)
+	a.plan.bins, a.plan.sample, a.plan.linkShare = a.sample.binning, a.sample.ranks, mostLinks/float64(calls)
+	measured, err := team.Measure(a.ctx, &a.plan)
+	if err != nil {
+		return err
+	}
+	a.blocks = measured[0].blocks
+	for _, m := range measured[1:] {
+		a.blocks = append(a.blocks, m.blocks...)
+		measured[0].meetings.Join(&m.meetings)
+	}
+	var cells [][]cell
+	var links []waits.Links
+	for i := range a.blocks {
+		b := &a.blocks[i]
+		cells, links = append(cells, b.cells...), append(links, b.links)
+		b.cells, b.links = nil, waits.Links{}
+	}
+	a.sample.fill(cells)
+	a.graph = waits.NewGraph(a.run, links, &measured[0].meetings, &a.plan.arrivals)
+	return nil
+}
+
+// problems adds to the trace's own the loss that a file may not state: ranks of an MPI program that have no calls.
+func (a *analysis) problems() []string {
+	var silent []int
+	for rank := range a.ranks {
+		if !a.ranks[rank].Active {
+			silent = append(silent, rank)
+		}
+	}
+	if len(a.run.Problems) == 0 && len(silent) > 0 && !a.run.OfTasks {
+		return []string{trace.NameRanks(silent) + ": all calls are missing"}
+	}
+	return append([]string{}, a.run.Problems...)
+}
+
+func (a *analysis) explain(r *Report) {
+	var rows []waits.Row
+	r.Waits, rows = a.waitRows()
+	for _, w := range r.Waits {
+		r.Lost += w.Lost
+	}
+	a.findCauses(r.Waits, rows)
+	if untraced := a.graph.Untraced() / 1e9; untraced > 0.01*r.Lost {
+		r.Notes = append(r.Notes, fmt.Sprintf("there are too many waits to trace them all back: the shortest, %.0f%% of the time lost, "+
+			"are laid on the ranks waited for, and the critical path passes over them", 100*untraced/r.Lost))
+	}
+	if a.sample.stride > 1 {
+		r.Notes = append(r.Notes, fmt.Sprintf("patterns are judged by one rank in %d, and those with most work; costs and causes count all", a.sample.stride))
+	}
+	var phases []*span
+	phases, r.Preempted = a.sample.phases()
+	charges, caused := a.chargePhases(phases, r.Lost*1e9)
+	a.addPhases(r, charges)
+	r.Delays = notableDelays(charges)
+	sites := a.siteProfiles()
+	r.Profile = Profile{sites, functionProfiles(sites), a.rankProfiles(caused, a.followPath(r))}
+}
+
+func (a *analysis) addPhases(r *Report, charges []charge) {
+	r.Phases, r.LateRanks = []Phase{}, []int{}
+	byRank, unmatched := map[int]Late{}, 0.0
+	for i := range charges {
+		c := &charges[i]
+		lateRanks, toLate := []int{}, 0.0
+		for _, late := range c.late() {
+			lateRanks, toLate = append(lateRanks, late.Rank), toLate+late.Lost
+			byRank[late.Rank] = Late{late.Rank, a.ranks[late.Rank].host, byRank[late.Rank].ExtraWork + late.ExtraWork, byRank[late.Rank].Lost + late.Lost}
+		}
+		if r.Incomplete && c.pattern == Balanced {
+			c.reason = "as far as this incomplete trace shows, " + c.reason
+		}
+		lost := a.lostIn(c.span, i == len(charges)-1)
+		if !a.run.IsMatched() && toLate > lost { // the work shows more waiting than the matching can
+			lost, unmatched = toLate, unmatched+toLate-lost
+		}
+		r.Phases = append(r.Phases, Phase{trace.Seconds(c.from), trace.Seconds(c.to), c.pattern, c.reason, c.waitingShare(), lost, lateRanks})
+	}
+	// MPI_Init and MPI_Finalize belong to no pattern, and go with their neighbours. A deadlock or a lost stretch does not.
+	if len(r.Phases) > 0 {
+		if r.Phases[0].Start = 0; !a.sample.endsEarly {
+			r.Phases[len(r.Phases)-1].End = r.Seconds
+		}
+	}
+	r.Lost, r.Late = r.Lost+unmatched, slices.AppendSeq([]Late{}, maps.Values(byRank))
+	slices.SortFunc(r.Late, worstFirst)
+	for _, late := range r.Late {
+		r.LateRanks = append(r.LateRanks, late.Rank)
+	}
+}
+
+// lostIn sums the waits that end in a phase.
+func (a *analysis) lostIn(s *span, isLast bool) (lost float64) {
+	first, end := s.bin(s.from), s.bin(s.to)
+	if isLast {
+		end = s.count()
+	}
+	for _, b := range a.blocks {
+		for _, time := range b.lostByBin[first:end] {
+			lost += trace.Seconds(time)
+		}
+	}
+	return lost
 }

@@ -194,41 +194,52 @@ func TestEmptyAndTinyTraces(t *testing.T) {
 	}
 }
 
-// recordPatterns runs a phase of examples/trace/patterns.c behind the arguments of env, and returns its recording.
-func recordPatterns(t *testing.T, program string, ranks int, phase string, wrapper ...string) string {
+func compile(t *testing.T, m testenv.MPI, source string) (program string) {
+	program = filepath.Join(t.TempDir(), "program")
+	testenv.Output(t, testenv.Command(t, m.Tool(t, "mpicc"), "-g", "-O1", source, "-o", program))
+	return program
+}
+
+func recordProgram(t *testing.T, m testenv.MPI, ranks int, program string, args ...string) (dir, output string) {
 	recorder, err := record.Find(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	dir, cmd := t.TempDir(), testenv.OpenMPI.Launch(t, ranks, "env", append(wrapper, program, phase)...)
+	dir, cmd := t.TempDir(), m.Launch(t, ranks, program, args...)
 	cmd.Env = append(cmd.Env, recorder.Env(dir, cmd.Args)...)
-	testenv.Output(t, cmd)
+	return dir, testenv.Output(t, cmd)
+}
+
+// recordPatterns runs a phase of examples/trace/patterns.c behind the arguments of env, and returns its recording.
+func recordPatterns(t *testing.T, program string, ranks int, phase string, wrapper ...string) string {
+	dir, _ := recordProgram(t, testenv.OpenMPI, ranks, "env", append(wrapper, program, phase)...)
 	return dir
 }
 
 func TestRealPrograms(t *testing.T) {
-	program := filepath.Join(t.TempDir(), "patterns")
-	testenv.Output(t, testenv.Command(t, testenv.OpenMPI.Tool(t, "mpicc"), "-O1", testenv.Root("examples", "trace", "patterns.c"), "-o", program))
+	program := compile(t, testenv.OpenMPI, testenv.Root("examples", "trace", "patterns.c"))
 	for phase, want := range map[string]string{"balanced": "balanced []", "slow": "irregular [3]", "chain": "serial []", "groups": "groups [3 4 5]"} {
-		r := analyze(t, recordPatterns(t, program, 6, phase))
+		// Arithmetic would not be equal work, on a virtual machine whose cores change speed.
+		r := analyze(t, recordPatterns(t, program, 6, phase, "WORK=sleep"))
 		longest := slices.MaxFunc(r.Phases, func(a, b report.Phase) int { return int(1e6 * (a.End - a.Start - b.End + b.Start)) })
 		if got := fmt.Sprint(longest.Pattern, " ", slices.Sorted(slices.Values(r.LateRanks))); got != want {
-			t.Errorf("%s: want %s, got %+v", phase, want, r)
+			t.Errorf("%s: want %s, got %+v", phase, want, r.Phases)
 		}
 	}
-	t.Run("only loops that watch the clock overrun", func(t *testing.T) {
-		for work, want := range map[string]bool{"clock": true, "sleep": false, "fixed": false} {
+	t.Run("loops that watch the clock overrun most", func(t *testing.T) {
+		overruns := map[string]int64{} // of 80 bursts
+		for _, work := range []string{"clock", "sleep", "fixed"} {
 			tr, err := trace.ReadRecording(recordPatterns(t, program, 4, "slow", "WORK="+work, "sh", "-c", onOneCore))
 			if err != nil {
 				t.Fatal(err)
 			}
-			var overruns int64
 			for _, s := range tr.Streams {
-				overruns += s.Count(trace.Overrun)
+				overruns[work] += s.Count(trace.Overrun)
 			}
-			if overruns >= 20 != want { // of 80 bursts
-				t.Errorf("WORK=%s: %d overruns", work, overruns)
-			}
+		}
+		// On a crowded machine, fixed work often loses its core just as it ends.
+		if overruns["clock"] < 20 || overruns["sleep"] >= 20 || overruns["fixed"] >= overruns["clock"] {
+			t.Error(overruns)
 		}
 	})
 }

@@ -1,6 +1,73 @@
 package report
 
-import "github.com/oriel-hpc/oriel/trace/waits"
+import (
+	"slices"
+
+	"github.com/oriel-hpc/oriel/trace/waits"
+)
+
+// A Pattern is the shape that a phase has in the animation.
+type Pattern string
+
+// The patterns.
+const (
+	Balanced  Pattern = "balanced"  // a horizontal line
+	Slanted   Pattern = "slanted"   // delay that grows along the ranks
+	Serial    Pattern = "serial"    // ranks that take turns: a logarithmic curve
+	Groups    Pattern = "groups"    // sets of ranks that are given different work
+	Irregular Pattern = "irregular" // none of these
+)
+
+// A Phase is a stretch of the run with one pattern. Times count from the first event.
+type Phase struct {
+	Start     float64 `json:"start_s"`
+	End       float64 `json:"end_s"`
+	Pattern   Pattern `json:"pattern"`
+	Reason    string  `json:"reason"`
+	MPIShare  float64 `json:"mpi_share"` // of all ranks' time; in a trace of tasks, the idle share
+	Lost      float64 `json:"lost_s"`    // in the waits that end in it
+	LateRanks []int   `json:"late_ranks"`
+}
+
+// A Late rank is one that others wait for all through a phase, because it has more work.
+type Late struct {
+	Rank      int     `json:"rank"`
+	Host      string  `json:"host"`
+	ExtraWork float64 `json:"extra_work_s"` // beyond a typical rank's
+	Lost      float64 `json:"lost_s"`       // the others' waiting that is due to it, summed over them
+}
+
+// A Report explains a trace. Its lists of late ranks have the worst first.
+type Report struct {
+	Ranks     int     `json:"ranks"`
+	Seconds   float64 `json:"duration_s"`
+	Synthetic bool    `json:"synthetic"`
+	Phases    []Phase `json:"phases"`
+	LateRanks []int   `json:"late_ranks"`
+	Late      []Late  `json:"late"`
+	Lost      float64 `json:"lost_s"`          // all waiting for other ranks
+	Preempted float64 `json:"preempted_share"` // of the time between calls, spent waiting for a core
+
+	Waits        []Wait          `json:"waits"`
+	CriticalPath []RankTime      `json:"critical_path"` // largest first
+	PathSeconds  float64         `json:"critical_path_s"`
+	Path         []waits.Segment `json:"-"`      // the critical path in the order of time, without the briefest segments
+	Chains       []Chain         `json:"chains"` // the costliest few, of three ranks or more
+	Delays       []Delay         `json:"delays"` // the costliest MostListed, in the order of time
+	Profile      Profile         `json:"profile"`
+
+	// Incomplete says that calls are missing, as Problems tells, so that a rank which is not listed may still be late.
+	Incomplete bool     `json:"incomplete"`
+	Problems   []string `json:"problems"`
+	Notes      []string `json:"notes"`
+
+	arrivals *waits.Arrivals
+}
+
+// IsBalanced tells whether every phase is.
+func (r *Report) IsBalanced() bool {
+	return !slices.ContainsFunc(r.Phases, func(p Phase) bool { return p.Pattern != Balanced })
+}
 
 // MostListed bounds every list of ranks that would otherwise grow with the trace.
 const MostListed = 1024
@@ -27,7 +94,7 @@ type Wait struct {
 	Lost     float64    `json:"lost_s"`
 	CausedBy []int      `json:"caused_by"`  // the ranks at which the chains of waiting begin, worst first
 	Causes   []RankTime `json:"causes"`     // the same, with their parts of Lost
-	Before   Location   `json:"late_at"`    // the call that the causes most often reached late
+	Before   Location   `json:"late_at"`    // the call that the causes reached late, at the greatest cost
 	Indirect float64    `json:"indirect_s"` // the part of Lost that was passed on by ranks that had waited themselves
 	Longest  Moment     `json:"longest"`
 }
@@ -47,11 +114,12 @@ type Delay struct {
 
 // A Chain is ranks that wait in turn: the first holds up the second, that the third, and so on.
 type Chain struct {
-	Ranks  []int   `json:"ranks"`  // at most MostListed, from the start
-	Length int     `json:"length"` // in ranks
-	Start  float64 `json:"start_s"`
-	End    float64 `json:"end_s"`
-	Lost   float64 `json:"lost_s"` // by the ranks of the chain, in those waits
+	Ranks  []int   `json:"ranks"`   // at most MostListed, from the start
+	Length int     `json:"length"`  // in ranks
+	Count  int     `json:"count"`   // how often the critical path goes this way
+	Start  float64 `json:"start_s"` // of the first time
+	End    float64 `json:"end_s"`   // of the last
+	Lost   float64 `json:"lost_s"`  // by the ranks of the chain, in those waits
 }
 
 // A Usage is what some calls took.

@@ -9,13 +9,15 @@ import (
 
 // A span is some consecutive rounds, with the statistics that patterns are told by.
 type span struct {
-	*profile
+	*sample
 	label
 	reason   string
 	from, to int64
 	rounds   []round
 	blocks   []round // a few of about equal length; what most of them show is no accident
 	total    []cell
+	// gauge is the measure by which the pattern was told, where that is not the excess. It may be nil.
+	gauge func(*span) float64
 
 	verdict
 }
@@ -28,8 +30,8 @@ type label struct {
 
 const mostBlocks = 9
 
-func newSpan(p *profile, rounds []round) *span {
-	s := &span{profile: p, rounds: rounds, from: rounds[0].from, to: rounds[len(rounds)-1].to, total: make([]cell, len(p.ranks))}
+func newSpan(p *sample, rounds []round) *span {
+	s := &span{sample: p, rounds: rounds, from: rounds[0].from, to: rounds[len(rounds)-1].to, total: make([]cell, len(p.ranks))}
 	previous := -1
 	for i, r := range rounds {
 		block := i
@@ -61,9 +63,10 @@ func column(cells []cell, field func(*cell) float32) []float64 {
 	return values
 }
 
-func work(c *cell) float32    { return c.work }
-func outside(c *cell) float32 { return c.outside }
-func net(c *cell) float32     { return c.net }
+func byClock(c *cell) float32   { return c.work }
+func outside(c *cell) float32   { return c.outside }
+func outworked(c *cell) float32 { return c.outworked }
+func net(c *cell) float32       { return c.net }
 
 func (s *span) sum(field func(*cell) float32) float64 { return floats.Sum(column(s.total, field)) }
 

@@ -125,13 +125,13 @@ func TestExportsKeepFileSizesAndWaitsForACore(t *testing.T) {
 func TestARankWhoseLaterCallsAreLostDoesNotLookIdle(t *testing.T) {
 	for _, test := range []struct {
 		cutRank, percentKept int
-		late                 []int
-	}{{2, 30, []int{5}}, {2, 93, []int{5}}, {5, 30, []int{}}, {5, 93, []int{5}}} {
+		phases               int
+	}{{2, 30, 1}, {2, 93, 1}, {5, 30, 2}, {5, 93, 1}} {
 		dir := withLateRank5(t)
 		path := filepath.Join(dir, fmt.Sprintf("rank-%d.events", test.cutRank))
 		check(t, os.Truncate(path, int64(len(read(t, path))*test.percentKept/100)))
-		if r := report.Analyze(open(t, dir)); len(r.Phases) != 1 || !slices.Equal(r.LateRanks, test.late) || !r.Incomplete {
-			t.Errorf("%+v: %+v", test, r)
+		if r := report.Analyze(open(t, dir)); len(r.Phases) != test.phases || !slices.Equal(r.LateRanks, []int{5}) || !r.Incomplete {
+			t.Errorf("%+v: %+v", test, r.Phases)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package report
+package work
 
 import (
 	"cmp"
@@ -23,7 +23,7 @@ func classify(steps []*step) (classes []class) {
 		}
 		last := &classes[len(classes)-1]
 		for _, b := range s.bursts {
-			last.lengths = append(last.lengths, b.clock)
+			last.lengths = append(last.lengths, b.Clock)
 		}
 	}
 	for _, c := range classes {
@@ -40,7 +40,7 @@ func estimateDeadlines(steps []*step) {
 	unmet := slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return s.deadline > 0 })
 	slices.SortFunc(unmet, func(a, b *step) int { return byClock(a.shortest(), b.shortest()) })
 	for _, s := range unmet {
-		s.deadline = s.shortest().clock
+		s.deadline = s.shortest().Clock
 		shorter, _ := slices.BinarySearchFunc(classes, s.deadline, func(c class, deadline int64) int { return cmp.Compare(c.deadline, deadline) })
 		if i := slices.IndexFunc(classes[:shorter], func(c class) bool { return s.chanceOf(c) > leastChance/float64(len(steps)) }); i >= 0 {
 			s.deadline = classes[i].deadline
@@ -50,18 +50,18 @@ func estimateDeadlines(steps []*step) {
 	}
 }
 
-func (s *step) shortest() burst { return slices.MinFunc(s.bursts, byClock) }
+func (s *step) shortest() Burst { return slices.MinFunc(s.bursts, byClock) }
 
 // chanceOf is how likely a step of the class is to have only bursts as long as this one's. A rank stays on a
 // crowded core for a while, so only every other burst counts as a new try.
 func (s *step) chanceOf(c class) float64 {
 	const unmarked = 0.005 // of overruns
-	if slices.ContainsFunc(s.bursts, func(b burst) bool { return exceeds(b.net, c.deadline) }) {
+	if slices.ContainsFunc(s.bursts, func(b Burst) bool { return exceeds(b.Net, c.deadline) }) {
 		return 0
 	}
 	shortest := s.shortest()
-	chance := math.Pow(float64(atLeast(c.lengths, shortest.clock)+1)/float64(len(c.lengths)+1), float64(len(s.bursts))/2)
-	if !shortest.overrun {
+	chance := math.Pow(float64(atLeast(c.lengths, shortest.Clock)+1)/float64(len(c.lengths)+1), float64(len(s.bursts))/2)
+	if !shortest.Overrun {
 		chance *= unmarked
 	}
 	return chance

@@ -1,0 +1,169 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sort"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/oriel-hpc/oriel/trace"
+	"github.com/oriel-hpc/oriel/trace/waits"
+	"github.com/oriel-hpc/oriel/trace/work"
+)
+
+// A delay is a stretch in which a rank worked on, markedly longer than those that waited for it.
+type delay struct {
+	rank     int
+	from, to int64
+	cost     float64
+}
+
+// A charge is the waiting that ends in one phase.
+type charge struct {
+	*span
+	suspects   map[int32]bool
+	toSuspects float64
+	delays     []delay
+}
+
+// chargePhases traces all waits back at once. It returns what falls to each phase, and to each rank.
+func (a *analysis) chargePhases(phases []*span, lost float64) (charges []charge, caused []float64) {
+	const mostDelays = 1 << 21
+	charges, caused = make([]charge, len(phases)), make([]float64, a.run.Ranks)
+	for i, s := range phases {
+		charges[i] = charge{span: s, suspects: map[int32]bool{}}
+		for _, rank := range s.where(func(i int) bool { return s.suspect[i] }) {
+			charges[i].suspects[int32(rank)] = true
+		}
+	}
+	a.graph.NewTracer().Trace(func(waits.Row) bool { return true }, func(b *waits.Blame) {
+		caused[b.Rank] += b.Cost
+		if b.Time < 0 || len(phases) == 0 {
+			return
+		}
+		c := &charges[sort.Search(len(phases)-1, func(i int) bool { return phases[i].to > b.Time })]
+		// A group that has finished its own job is not held up by the other.
+		if c.suspects[b.Rank] && (c.pattern != Groups || !a.run.IsFinalize(trace.Call{Function: b.In.Function})) {
+			c.toSuspects += b.Cost
+		}
+		if b.ExtraWork >= work.ShortestBurst && b.ExtraCost > lost/mostDelays {
+			c.delays = append(c.delays, delay{int(b.Rank), b.Time - int64(b.ExtraWork), b.Time, b.ExtraCost})
+		}
+	})
+	for i := range charges {
+		charges[i].delays = joinDelays(charges[i].delays)
+	}
+	return charges, caused
+}
+
+// joinDelays makes one of the delays that several ranks saw, and sorts all by rank and time.
+func joinDelays(delays []delay) []delay {
+	slices.SortStableFunc(delays, func(a, b delay) int { return cmp.Or(a.rank-b.rank, cmp.Compare(a.from, b.from)) })
+	joined := delays[:0]
+	for _, d := range delays {
+		if n := len(joined) - 1; n >= 0 && joined[n].rank == d.rank && joined[n].to >= d.from {
+			joined[n].to, joined[n].cost = max(joined[n].to, d.to), joined[n].cost+d.cost
+		} else {
+			joined = append(joined, d)
+		}
+	}
+	return joined
+}
+
+// late returns the phase's late ranks, worst first.
+func (c *charge) late() []Late {
+	var late []Late
+	if len(c.suspects) > 0 {
+		late = c.overworked()
+	} else if c.pattern != Serial {
+		late = c.oftenLast()
+	}
+	slices.SortFunc(late, worstFirst)
+	return late
+}
+
+// overworked shares out what the suspects cost by their excess of work. Only the last to arrive is ever waited for,
+// but without it the next would be.
+func (c *charge) overworked() (late []Late) {
+	excess, idle, usual := make([]float64, len(c.ranks)), 0.0, 0.0
+	for i, e := range c.excess {
+		if c.suspect[i] {
+			excess[i] = e
+		} else {
+			idle += c.duration() - float64(c.total[i].outside)
+			usual += e / float64(len(c.ranks)-len(c.suspects))
+		}
+	}
+	lost := c.toSuspects
+	if !c.run.IsMatched() {
+		lost = idle * float64(c.stride)
+	}
+	// The others can gain no more than the difference in work. Any more waiting is a busy machine's doing.
+	if lost = min(lost, (floats.Max(excess)-usual)*float64(c.run.Ranks-len(c.suspects))); lost < floats.Max(excess)/4 {
+		return nil
+	}
+	all := floats.Sum(excess)
+	for i, e := range excess {
+		if e > 0 {
+			late = append(late, Late{Rank: c.ranks[i], ExtraWork: e / 1e9, Lost: lost * e / all / 1e9})
+		}
+	}
+	return late
+}
+
+// oftenLast finds ranks whose work is no more than the others' in all, but markedly more at many synchronizations.
+func (c *charge) oftenLast() (late []Late) {
+	const leastBlocks, mostOthers, markedly = 3, 0.6, 2.5
+	type record struct {
+		extra, cost float64
+		blocks      map[int]bool
+	}
+	records, all := map[int]*record{}, 0.0
+	for _, d := range c.delays {
+		if records[d.rank] == nil {
+			records[d.rank] = &record{blocks: map[int]bool{}}
+		}
+		r := records[d.rank]
+		r.extra, r.cost, all = r.extra+float64(d.to-d.from), r.cost+d.cost, all+d.cost
+		r.blocks[sort.Search(len(c.blocks)-1, func(i int) bool { return c.blocks[i].to >= d.to })] = true
+	}
+	others, least := float64(c.run.Ranks-1), c.leastExcess(float64(len(c.blocks)))
+	for _, rank := range slices.Sorted(maps.Keys(records)) {
+		r := records[rank]
+		again := len(r.blocks) >= max(leastBlocks, len(c.blocks)*2/3)
+		if again && r.extra > least && r.cost >= mostOthers*others*r.extra && r.cost >= markedly*(all-r.cost)/others {
+			late = append(late, Late{Rank: rank, ExtraWork: r.extra / 1e9, Lost: min(r.cost, others*r.extra) / 1e9})
+		}
+	}
+	if late != nil && c.pattern == Balanced {
+		c.conclude(Irregular, "again and again the others wait for the work of rank %d", late[0].Rank)
+	}
+	return late
+}
+
+// notableDelays leaves out the noise of a balanced phase, but for real stalls.
+func notableDelays(charges []charge) []Delay {
+	const leastStall, leastStallShare = 20e6, 0.02
+	costliest := newBest(MostListed, func(a, b delay) int {
+		return cmp.Or(cmp.Compare(b.cost, a.cost), cmp.Compare(a.from, b.from), a.rank-b.rank)
+	})
+	for _, c := range charges {
+		for _, d := range c.delays {
+			if c.pattern != Balanced || float64(d.to-d.from) > max(leastStall, leastStallShare*c.duration()) {
+				costliest.add(d)
+			}
+		}
+	}
+	delays := []Delay{}
+	for _, d := range costliest.list() {
+		delays = append(delays, Delay{Moment{d.rank, trace.Seconds(d.from), trace.Seconds(d.to)}, d.cost / 1e9})
+	}
+	slices.SortStableFunc(delays, func(a, b Delay) int { return cmp.Compare(a.Start, b.Start) })
+	return delays
+}
+
+func worstFirst(a, b Late) int {
+	return cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(a.Rank, b.Rank))
+}

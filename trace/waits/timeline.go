@@ -1,0 +1,353 @@
+package waits
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/oriel-hpc/oriel/trace"
+	"github.com/oriel-hpc/oriel/trace/work"
+)
+
+// A Timeline is one rank's calls, as far as they involve other ranks. It can be used for one rank after another.
+//
+// The messages and collectives of all threads are matched, but only the thread with most calls is said to work or wait.
+type Timeline struct {
+	Totals
+	run       *Run
+	rank      int32
+	steps     []step
+	exchanges []exchange // in the order of their starts, which is the order in which MPI matches them
+	needs     []need     // in the order of their steps
+	pending   map[uint64]int32
+	turns     map[int32]int32 // how many collectives there have been on each communicator
+
+	meter    work.Meter
+	visit    Visit
+	leg      Leg
+	legEnd   int64
+	synced   bool  // since the leg began
+	resumed  int32 // the first step after the latest burst
+	lead     step  // the latest probe, or row of polls in vain
+	hasLead  bool
+	matching matching
+}
+
+// Totals sum up a rank's calls.
+type Totals struct {
+	Calls        int64
+	Began, Ended int64 // the end of MPI_Init, and the start of MPI_Finalize or the end of the last call that returned
+	Lasts        int64 // the end of the last call, be it unfinished
+	Work, Net    int64
+	work.Contention
+	Finalizes bool
+	Active    bool // it has finished a call; in a trace of tasks, one that is no transfer
+}
+
+// A step is a call that starts or completes an exchange, or the lead before one that completes some.
+type step struct {
+	start, end int64
+	leg        Leg
+	place      Place
+	led        bool // the step before it is a probe or a row of polls, which was waiting for the same
+}
+
+// An exchange is one end of a message, or one rank's part in a collective.
+type exchange struct {
+	bytes uint64
+	// These are steps. resumed is where the rank came back to MPI, if it worked between the other two.
+	began, resumed, ended int32
+	peer, comm            int32 // the peer of a collective is its root
+	tag                   uint32
+	match                 int32 // the place of the other end in the inbox, or a collective's turn on its communicator
+	kind                  Kind  // of the wait that it can give; Kinds if it is cancelled or unfinished
+	shape                 shape
+	isMeeting             bool
+}
+
+// A need says that a step cannot end before an exchange is done.
+type need struct{ step, exchange int32 }
+
+// A Visit is a call, as [Timeline.Read] shows it.
+type Visit struct {
+	trace.Call
+	Ops    []trace.Op // without the wait for a core
+	Before work.Burst // if Main
+	Main   bool       // it is of the thread that the analysis follows
+}
+
+// NewTimeline returns an empty timeline.
+func (r *Run) NewTimeline() *Timeline {
+	return &Timeline{run: r, pending: map[uint64]int32{}, turns: map[int32]int32{}}
+}
+
+// Read replaces the timeline by a rank's. It shows each call to visit, unless that is nil, but for the spans of an MPI
+// program's own functions.
+func (t *Timeline) Read(rank int, deadlines work.Deadlines, visit func(*Visit)) {
+	from, _ := t.run.Body()
+	*t = Timeline{
+		Totals: Totals{Began: from}, run: t.run, rank: int32(rank), meter: deadlines.Meter(rank), matching: t.matching,
+		steps: t.steps[:0], exchanges: t.exchanges[:0], needs: t.needs[:0], pending: emptied(t.pending), turns: emptied(t.turns),
+	}
+	streams := t.run.StreamsOf(rank)
+	if len(streams) == 0 {
+		return
+	}
+	main := slices.MaxFunc(streams, func(a, b *trace.Stream) int { return cmp.Compare(a.Len(), b.Len()) })
+	t.Active, t.Lasts = main.Len() > 0 && !t.run.OfTasks, main.End()
+	if len(streams) == 1 {
+		for call, ops := range main.Calls(0) {
+			t.take(call, ops, true, visit)
+		}
+	} else {
+		for stream, v := range merged(streams) {
+			// Where there are only names, each thread is a rank, and its streams are levels of nested spans.
+			t.take(v.Call, v.Ops, stream == main || t.run.NamesOnly() && v.Start >= t.Ended, visit)
+		}
+	}
+	if open, ok := main.Unfinished(); ok && !t.Finalizes {
+		t.Ended = min(t.Ended, open.Start)
+	}
+	t.numberCollectives()
+}
+
+// emptied lets go of a large map, since clearing takes as long as it has ever been large.
+func emptied[K comparable, V any](m map[K]V) map[K]V {
+	if len(m) > 256 {
+		return map[K]V{}
+	}
+	clear(m)
+	return m
+}
+
+// merged yields the calls of several streams in the order of their starts.
+func merged(streams []*trace.Stream) iter.Seq2[*trace.Stream, *Visit] {
+	type head struct {
+		Visit
+		stream *trace.Stream
+		next   func() (trace.Call, []trace.Op, bool)
+	}
+	return func(yield func(*trace.Stream, *Visit) bool) {
+		var heads []*head // the earliest last
+		advance := func(h *head) {
+			var ok bool
+			if h.Call, h.Ops, ok = h.next(); ok {
+				at, _ := slices.BinarySearchFunc(heads, h.Start, func(h *head, start int64) int { return cmp.Compare(start, h.Start) })
+				heads = slices.Insert(heads, at, h)
+			}
+		}
+		for _, s := range streams {
+			next, stop := iter.Pull2(s.Calls(0))
+			defer stop()
+			advance(&head{stream: s, next: next})
+		}
+		for len(heads) > 0 {
+			h := heads[len(heads)-1]
+			if heads = heads[:len(heads)-1]; !yield(h.stream, &h.Visit) {
+				return
+			}
+			advance(h)
+		}
+	}
+}
+
+func (t *Timeline) take(call trace.Call, ops []trace.Op, main bool, visit func(*Visit)) {
+	v, f := &t.visit, &t.run.functions[call.Function]
+	v.Call, v.Ops, v.Main = call, ops, main && f.isMPI
+	if v.Main {
+		v.Ops = t.meter.Next(&v.Before, &v.Call, ops, f.isPoll)
+		t.addWork(&v.Before)
+	} else if len(ops) > 0 && ops[0].Kind.IsWaitForCore() {
+		v.Ops = ops[1:]
+	}
+	switch {
+	case t.run.OfTasks:
+		t.addTask(v)
+	case f.isMPI || len(v.Ops) > 0:
+		t.addCall(v, f)
+	default:
+		return
+	}
+	if t.Calls++; visit != nil {
+		visit(v)
+	}
+}
+
+func (t *Timeline) addTask(v *Visit) {
+	if len(v.Ops) == 0 { // a transfer is no work
+		t.Active, t.Work, t.Net = true, t.Work+v.Duration(), t.Net+v.Duration()
+	}
+	t.Ended = max(t.Ended, v.End)
+}
+
+func (t *Timeline) addWork(b *work.Burst) {
+	if b.Idle {
+		return
+	}
+	t.Work, t.Net = t.Work+b.Clock, t.Net+b.NetWork
+	t.Contention.Add(b)
+	t.hasLead = t.hasLead && t.run.functions[t.lead.place.Function].isProbe
+	if b.NetWork < work.ShortestBurst {
+		return
+	}
+	if t.synced {
+		t.leg, t.synced = Leg{}, false
+	}
+	t.leg.Work, t.leg.Net = t.leg.Work+float32(b.Work), t.leg.Net+float32(b.NetWork)
+	t.legEnd, t.resumed = b.End, int32(len(t.steps))
+}
+
+func (t *Timeline) addCall(v *Visit, f *function) {
+	switch {
+	case f.isInit:
+		t.Began = v.End
+	case f.isFinalize:
+		t.Finalizes, t.Ended = true, v.Start
+	case v.Main && !t.Finalizes:
+		t.Ended = v.End
+	}
+	switch {
+	case f.isFinalize:
+		t.begin(t.addStep(v), v, exchange{kind: Collective, peer: trace.None, comm: t.run.finalComm(), shape: allToAll}, 0)
+	case len(v.Ops) > 0:
+		at := t.addStep(v)
+		for i := range v.Ops {
+			t.addOp(at, v, f, &v.Ops[i])
+		}
+	case f.isMaker && v.Comm != trace.None:
+		t.begin(t.addStep(v), v, exchange{kind: Collective, peer: trace.None, comm: v.Comm}, 0)
+	case f.isBlockingCollective && t.run.NamesOnly():
+		t.begin(t.addStep(v), v, exchange{kind: Collective, peer: trace.None, comm: t.run.guessedComm()}, 0)
+		if f.shape == allToAll {
+			t.leg = Leg{}
+		}
+	case v.Main && (f.isPoll || f.isProbe):
+		if !t.hasLead || !v.Before.Idle {
+			t.lead, t.hasLead = t.stepOf(v), true
+		}
+		t.lead.end, t.lead.place = v.End, Place{v.Function, v.Site}
+	}
+}
+
+func (t *Timeline) stepOf(v *Visit) step {
+	s := step{start: v.Start, end: v.End, place: Place{v.Function, v.Site}}
+	if v.Main && t.leg.Work > 0 {
+		s.leg = Leg{t.leg.Work, t.leg.Net, float32(v.Start - t.legEnd)}
+	}
+	return s
+}
+
+func (t *Timeline) addStep(v *Visit) int32 {
+	s := t.stepOf(v)
+	if t.hasLead && v.Main {
+		// A call that only starts something was not waited for by what came before it.
+		s.led = slices.ContainsFunc(v.Ops, func(op trace.Op) bool { return op.Kind != trace.Send && op.Kind != trace.Collective })
+		if t.hasLead = false; s.led {
+			if v.Before.Idle {
+				t.lead.end = v.Start
+			}
+			t.steps = append(t.steps, t.lead)
+		}
+	}
+	t.steps = append(t.steps, s)
+	return int32(len(t.steps) - 1)
+}
+
+func (t *Timeline) addOp(at int32, v *Visit, f *function, op *trace.Op) {
+	e := exchange{bytes: op.Bytes, peer: op.Peer, comm: op.Comm, tag: op.Tag}
+	switch op.Kind {
+	case trace.Send:
+		e.kind = LateReceiver
+		t.begin(at, v, e, op.Request)
+	case trace.Collective:
+		e.kind, e.shape = Collective, f.shape
+		t.begin(at, v, e, op.Request)
+	case trace.Post:
+		e.kind = Kinds
+		if t.begin(at, v, e, op.Request); t.steps[at].led { // a probe waited for the message that this receives
+			t.needs = append(t.needs, need{at, int32(len(t.exchanges) - 1)})
+		}
+	case trace.Receive:
+		e.kind = LateSender
+		if posted := t.complete(at, v, op.Request); posted != nil {
+			posted.kind, posted.bytes, posted.peer, posted.comm, posted.tag = e.kind, e.bytes, e.peer, e.comm, e.tag
+		} else {
+			t.begin(at, v, e, 0)
+		}
+	case trace.SendDone:
+		t.complete(at, v, op.Request)
+	case trace.CollectiveDone:
+		// OTF2 names the communicator and the root only here.
+		if started := t.complete(at, v, op.Request); started != nil && started.comm == trace.None {
+			started.peer, started.comm = e.peer, e.comm
+		}
+	case trace.Cancelled:
+		if started := t.complete(at, v, op.Request); started != nil {
+			started.kind = Kinds
+		}
+	}
+}
+
+// begin adds an exchange. One without a request also ends in this step.
+func (t *Timeline) begin(at int32, v *Visit, e exchange, request uint64) {
+	index := int32(len(t.exchanges))
+	e.began, e.resumed, e.ended, e.match = at, at, at, trace.None
+	if request != 0 {
+		t.pending[request] = index
+	} else {
+		t.needed(at, v, index)
+		if e.isMeeting = e.shape == allToAll && e.comm != trace.None && t.run.sizes[e.comm] == t.run.Ranks; e.isMeeting {
+			t.leg = Leg{}
+		}
+	}
+	t.exchanges = append(t.exchanges, e)
+}
+
+// complete ends the exchange of a request, and returns it or nil.
+func (t *Timeline) complete(at int32, v *Visit, request uint64) *exchange {
+	if request == 0 {
+		return nil
+	}
+	index, ok := t.pending[request]
+	if !ok {
+		return nil
+	}
+	delete(t.pending, request)
+	t.needed(at, v, index)
+	e := &t.exchanges[index]
+	e.resumed, e.ended = min(max(e.began, t.resumed), at), at
+	return e
+}
+
+func (t *Timeline) needed(at int32, v *Visit, exchange int32) {
+	if v.Main {
+		t.needs = append(t.needs, need{at, exchange})
+		t.synced = t.synced || len(v.Ops) != 1 || v.Ops[0].Kind != trace.Send // a lone send seldom blocks
+	}
+}
+
+// numberCollectives gives each its turn, on which the members agree, and drops exchanges that have no other end.
+func (t *Timeline) numberCollectives() {
+	comm, turn := int32(trace.None), int32(0)
+	for i := range t.exchanges {
+		switch e := &t.exchanges[i]; {
+		case e.kind != Collective:
+			if e.peer == trace.None || e.peer == t.rank {
+				e.kind = Kinds
+			}
+		case e.comm == trace.None || t.run.sizes[e.comm] < 2:
+			e.kind = Kinds
+		default:
+			if e.comm != comm {
+				t.turns[comm] = turn
+				comm, turn = e.comm, t.turns[e.comm]
+			}
+			e.match, turn = turn, turn+1
+		}
+	}
+}
+
+func (t *Timeline) arrival(at int32) Arrival {
+	s := &t.steps[at]
+	return Arrival{s.start, s.leg, s.place, t.rank}
+}
