@@ -101,13 +101,12 @@ func (w *cellWriter) addCall(v *waits.Visit) {
 	}
 }
 
-// end takes the rank's waits, and returns its cells.
-func (w *cellWriter) end(found []waits.Wait) []cell {
-	for i := range found {
-		if wait := &found[i]; wait.Extra > 0 {
-			w.spread(wait.To-wait.Extra, wait.To, func(c *cell, time float32) { c.outworked += time })
-		}
-	}
+func (w *cellWriter) addWait(wait *waits.Wait) {
+	w.spread(wait.To-wait.Extra, wait.To, func(c *cell, time float32) { c.outworked += time })
+}
+
+// end returns the rank's cells.
+func (w *cellWriter) end() []cell {
 	for i := 0; w.run.OfTasks && i < len(w.cells); i++ { // nested spans count once
 		c := &w.cells[i]
 		c.work = min(c.work, float32(w.width))

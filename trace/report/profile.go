@@ -98,17 +98,17 @@ func (w *usageWriter) addCall(v *waits.Visit) {
 	}
 }
 
-// endRank takes the waits of the rank whose calls have been added, and returns its sums.
-func (w *usageWriter) endRank(rank int, found []waits.Wait) (all tally) {
-	for i := range found {
-		wait := &found[i]
-		s := w.site(wait.In)
-		t := &s.waits[wait.Kind]
-		s.rank.lost, t.count, t.lost = s.rank.lost+wait.Length(), t.count+1, t.lost+wait.Length()
-		if wait.Length() > t.longest.Length() {
-			t.longest = *wait
-		}
+func (w *usageWriter) addWait(wait *waits.Wait) {
+	s := w.site(wait.In)
+	t := &s.waits[wait.Kind]
+	s.rank.lost, t.count, t.lost = s.rank.lost+wait.Length(), t.count+1, t.lost+wait.Length()
+	if wait.Length() > t.longest.Length() {
+		t.longest = *wait
 	}
+}
+
+// endRank returns the sums of the rank whose calls and waits have been added.
+func (w *usageWriter) endRank(rank int) (all tally) {
 	for _, s := range w.called {
 		all.add(s.rank)
 		s.add(s.rank)

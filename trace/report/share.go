@@ -89,21 +89,21 @@ func (s *Share) Post(ctx context.Context, deadlines work.Deadlines) (Posted, []w
 	var mu sync.Mutex
 	err := s.eachBlock(ctx, func(t *waits.Timeline) func(int, int, int) {
 		outbox := waits.NewOutbox(s.blocks)
+		lap := func() {
+			outbox.Add(t)
+			mu.Lock()
+			defer mu.Unlock()
+			p.arrivals.Add(t)
+		}
 		return func(block, first, end int) {
-			var arrivals waits.Arrivals
 			for rank := first; rank < end; rank++ {
-				t.Read(rank, deadlines, nil)
-				outbox.Add(t)
-				arrivals.Add(t)
+				t.Read(rank, deadlines, nil, lap)
 				p.ranks[rank-firstRank].Totals = t.Totals
 				if streams := s.run.StreamsOf(rank); len(streams) > 0 {
 					p.ranks[rank-firstRank].host = streams[0].Host
 				}
 			}
-			letters[block] = outbox.Take()
-			mu.Lock()
-			defer mu.Unlock()
-			p.arrivals.Join(&arrivals)
+			letters[block] = outbox.Take(s.first + block)
 		}
 	})
 	return p, slices.Concat(letters...), err
@@ -121,7 +121,7 @@ func (s *Share) Bursts(ctx context.Context) ([][]work.Burst, error) {
 					if v.Main {
 						log.Add(v.Before)
 					}
-				})
+				}, nil)
 				all[rank-firstRank] = log.Bursts
 			}
 		}
@@ -132,19 +132,16 @@ func (s *Share) Bursts(ctx context.Context) ([][]work.Burst, error) {
 func (s *Share) Measure(ctx context.Context, plan *Plan, letters []waits.Letter) (Measured, error) {
 	m, mail := Measured{blocks: make([]measuredBlock, s.end-s.first)}, make([][]waits.Letter, s.end-s.first)
 	for _, letter := range letters {
-		mail[letter.Block-s.first] = append(mail[letter.Block-s.first], letter)
+		mail[letter.To-s.first] = append(mail[letter.To-s.first], letter)
 	}
 	clear(letters)
 	var mu sync.Mutex
 	err := s.eachBlock(ctx, func(t *waits.Timeline) func(int, int, int) {
-		w := &measurer{plan: plan, timeline: t, cells: newCellWriter(s.run, plan.bins), usage: newUsageWriter(s.run.Ranks)}
+		w := &measurer{plan: plan, timeline: t, cells: newCellWriter(s.run, plan.bins), usage: newUsageWriter(s.run.Ranks), meetings: &m.meetings, meetingsMu: &mu}
 		return func(block, first, end int) {
-			w.inbox.Open(mail[block], first, end)
+			w.inbox.Open(s.blocks, s.first+block, mail[block])
 			mail[block] = nil
-			meetings := w.measure(&m.blocks[block], first, end)
-			mu.Lock()
-			defer mu.Unlock()
-			m.meetings.Join(meetings)
+			w.measure(&m.blocks[block], first, end)
 		}
 	})
 	return m, err
@@ -152,40 +149,57 @@ func (s *Share) Measure(ctx context.Context, plan *Plan, letters []waits.Letter)
 
 // A measurer is one thread of the second pass.
 type measurer struct {
-	plan     *Plan
-	timeline *waits.Timeline
-	inbox    waits.Inbox
-	found    []waits.Wait
-	links    waits.Links
-	cells    *cellWriter
-	usage    *usageWriter
+	plan       *Plan
+	timeline   *waits.Timeline
+	inbox      waits.Inbox
+	found      []waits.Wait
+	links      waits.Links
+	cells      *cellWriter
+	usage      *usageWriter
+	meetings   *waits.Meetings // of all threads
+	meetingsMu *sync.Mutex
+
+	block   *measuredBlock
+	sampled bool // the present rank is in the sample
 }
 
-func (w *measurer) measure(b *measuredBlock, first, end int) *waits.Meetings {
-	b.ranks, b.lostByBin = make([]tally, 0, end-first), make([]int64, w.plan.bins.count())
-	meetings, calls := new(waits.Meetings), int64(0)
+func (w *measurer) measure(b *measuredBlock, first, end int) {
+	w.block, b.ranks, b.lostByBin = b, make([]tally, 0, end-first), make([]int64, w.plan.bins.count())
+	calls, visit, lap := int64(0), w.addCall, w.addLap
 	nextSampled, _ := slices.BinarySearch(w.plan.sample, first)
-	count := w.usage.addCall
 	for rank := first; rank < end; rank++ {
-		visit, sampled := count, nextSampled < len(w.plan.sample) && w.plan.sample[nextSampled] == rank
-		if sampled {
+		if w.sampled = nextSampled < len(w.plan.sample) && w.plan.sample[nextSampled] == rank; w.sampled {
 			w.cells.begin()
-			visit = func(v *waits.Visit) { count(v); w.cells.addCall(v) }
 		}
-		w.timeline.Read(rank, w.plan.deadlines, visit)
-		w.found = w.timeline.AppendWaits(w.found[:0], &w.inbox, &w.plan.arrivals)
-		w.links.Add(w.found)
-		meetings.Add(w.timeline, w.found)
-		for i := range w.found {
-			b.lostByBin[w.plan.bins.bin(w.found[i].To)] += w.found[i].Length()
-		}
-		b.ranks, calls = append(b.ranks, w.usage.endRank(rank, w.found)), calls+w.timeline.Calls
-		if sampled {
-			b.cells, nextSampled = append(b.cells, w.cells.end(w.found)), nextSampled+1
+		w.links.BeginRank()
+		w.timeline.Read(rank, w.plan.deadlines, visit, lap)
+		b.ranks, calls = append(b.ranks, w.usage.endRank(rank)), calls+w.timeline.Calls
+		if w.sampled {
+			b.cells, nextSampled = append(b.cells, w.cells.end()), nextSampled+1
 		}
 	}
 	b.sites, b.links = w.usage.take(), w.links.Take(int(float64(calls)*w.plan.linkShare))
-	return meetings
+}
+
+func (w *measurer) addCall(v *waits.Visit) {
+	if w.usage.addCall(v); w.sampled {
+		w.cells.addCall(v)
+	}
+}
+
+func (w *measurer) addLap() {
+	w.found = w.timeline.AppendWaits(w.found[:0], &w.inbox, &w.plan.arrivals)
+	w.links.Add(w.found)
+	for i := range w.found {
+		wait := &w.found[i]
+		w.block.lostByBin[w.plan.bins.bin(wait.To)] += wait.Length()
+		if w.usage.addWait(wait); w.sampled {
+			w.cells.addWait(wait)
+		}
+	}
+	w.meetingsMu.Lock()
+	defer w.meetingsMu.Unlock()
+	w.meetings.Add(w.timeline, w.found)
 }
 
 // alone is the team of one process that has the whole trace.

@@ -195,6 +195,27 @@ func TestWaitingIsTracedThroughManyNeighbours(t *testing.T) {
 	}
 }
 
+func TestARankOfManyLaps(t *testing.T) {
+	const rounds = 3000
+	s, now := newScript(3), 0.0
+	for i := range rounds {
+		// One receive stays posted for a long time, and no lap can end meanwhile.
+		switch i {
+		case 100:
+			s.call(2, "Irecv", now, now, op(trace.Post, trace.None, 1))
+		case 2500:
+			s.call(1, "Send", now, now, send(2))
+			s.call(2, "Wait", now, now, op(trace.Receive, 1, 1))
+		}
+		s.call(0, "Send", now+1, now+1, send(1))
+		s.call(1, "Recv", now, now+1.0001, receive(0))
+		now = s.collective("Barrier", now+1, now+1.0001, now)
+	}
+	if got := listWaits(report.Analyze(s.trace())); got != "collective Barrier 3001 0:3001; late_sender Recv 3000 0:3000" {
+		t.Error(got)
+	}
+}
+
 func TestImbalancesThatCancel(t *testing.T) {
 	for _, test := range []struct {
 		ranks, inARow int // synchronisations for which the same ranks are heavy

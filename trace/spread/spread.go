@@ -143,7 +143,7 @@ var post = promise.Register("trace.post", func(ctx *promise.Context, p pass) ([]
 	posted, letters, err := s.Post(ctx, p.Deadlines)
 	deliveries := append(make([]delivery, len(p.Ends)), delivery{Posted: posted})
 	for _, letter := range letters {
-		to, _ := slices.BinarySearch(p.Ends, letter.Block+1)
+		to, _ := slices.BinarySearch(p.Ends, letter.To+1)
 		deliveries[to].Letters = append(deliveries[to].Letters, letter)
 	}
 	return deliveries, err

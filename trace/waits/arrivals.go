@@ -36,18 +36,22 @@ type Member struct {
 	Arrival
 }
 
-// Add notes a rank's arrivals.
+// Add notes the arrivals of a lap.
 func (a *Arrivals) Add(t *Timeline) {
 	for i := range t.exchanges {
 		e := &t.exchanges[i]
 		if e.kind != Collective {
 			continue
 		}
+		instance := a.instance(Turn{e.comm, e.match})
+		if t.steps[e.began].start < instance.Last.Time && e.peer != t.rank && e.shape != prefix && e.isMeeting == instance.IsMeeting {
+			continue // it adds nothing
+		}
 		own := Instance{Last: t.arrival(e.began), Root: Arrival{Time: never}, IsMeeting: e.isMeeting}
 		if e.peer == t.rank {
 			own.Root = own.Last
 		}
-		a.instance(Turn{e.comm, e.match}).join(&own)
+		instance.join(&own)
 		if e.shape == prefix {
 			a.addMember(Turn{e.comm, e.match}, Member{t.indexIn(e.comm), own.Last})
 		}

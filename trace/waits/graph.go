@@ -2,7 +2,6 @@ package waits
 
 import (
 	"slices"
-	"sort"
 
 	"github.com/oriel-hpc/oriel/trace"
 )
@@ -71,9 +70,22 @@ func (g *Graph) appendLinks(to, links []Link, routes []Route) []Link {
 
 func (g *Graph) firstMeeting() int32 { return g.first[g.run.Ranks] }
 
-// linksBefore returns where a rank's links that end before some time end.
-func (g *Graph) linksBefore(rank int32, time int64) int32 {
-	lo, hi := g.first[rank], g.first[rank+1]
+// A finder searches the links by time. It starts where its last search of the same list ended, which is usually near.
+type finder struct {
+	*Graph
+	nearLink    [256]int32 // by the rank's low bits
+	nearMeeting int32
+}
+
+// search returns where those of the links [lo, hi) that end before some time end.
+func (g *Graph) search(lo, hi, near int32, time int64) int32 {
+	for step := int32(1); lo <= near && near < hi; step *= 2 {
+		if g.links[near].To < time {
+			lo, near = near+1, near+step
+		} else {
+			hi, near = near, near-step
+		}
+	}
 	for lo < hi {
 		if middle := lo + (hi-lo)/2; g.links[middle].To < time {
 			lo = middle + 1
@@ -84,16 +96,26 @@ func (g *Graph) linksBefore(rank int32, time int64) int32 {
 	return lo
 }
 
-// meetingsBefore counts the meetings whose last member came before some time.
-func (g *Graph) meetingsBefore(time int64) int {
-	links := g.links[g.firstMeeting():]
-	return sort.Search(len(g.meetings), func(i int) bool { return links[i].To >= time })
+// linksBefore returns where a rank's links that end before some time end.
+func (f *finder) linksBefore(rank int32, time int64) int32 {
+	near := &f.nearLink[uint8(rank)]
+	*near = f.search(f.first[rank], f.first[rank+1], min(*near, f.first[rank+1]-1), time)
+	return *near
+}
+
+// meetingBefore returns the link of the last meeting whose last member came before some time, or nil.
+func (f *finder) meetingBefore(time int64) *Link {
+	first, end := f.firstMeeting(), f.firstMeeting()+int32(len(f.meetings))
+	if f.nearMeeting = f.search(first, end, min(f.nearMeeting, end-1), time); f.nearMeeting == first {
+		return nil
+	}
+	return &f.links[f.nearMeeting-1]
 }
 
 // inStepAt is the last time before another at which all ranks were in step, or never.
-func (g *Graph) inStepAt(time int64) int64 {
-	if n := g.meetingsBefore(time); n > 0 {
-		return g.meetings[n-1].last.Time
+func (f *finder) inStepAt(time int64) int64 {
+	if m := f.meetingBefore(time); m != nil {
+		return m.To
 	}
 	return never
 }
@@ -102,20 +124,23 @@ func (g *Graph) findSources() {
 	g.sources = make([]source, len(g.links))
 	blocks := BlocksOf(g.run.Ranks)
 	trace.Parallel(blocks.Len(), func(block int) {
+		f := finder{Graph: g}
 		for rank := int32(blocks.First(block)); int(rank) < blocks.First(block+1); rank++ {
 			for i := g.first[rank]; i < g.first[rank+1]; i++ {
-				end := g.linksBefore(g.links[i].Cause, g.links[i].To)
-				g.sources[i] = g.latest(end, g.links[i].Cause, min(g.waitedLonger(rank, i, end), g.links[i].Length))
+				link := &g.links[i]
+				end := f.linksBefore(link.Cause, link.To)
+				g.sources[i] = g.latest(end, link.Cause, min(g.waitedLonger(rank, i, end, f.inStepAt(link.To)), link.Length))
 			}
 		}
 	})
+	f := finder{Graph: g}
 	for i, m := range g.meetings {
 		if m.Count == 0 {
 			continue
 		}
 		cause := m.last.Rank
-		end, waited := g.linksBefore(cause, m.last.Time), 0.0
-		for _, link := range g.links[g.linksBefore(cause, g.inStepAt(m.last.Time)+1):end] {
+		end, waited := f.linksBefore(cause, m.last.Time), 0.0
+		for _, link := range g.links[f.linksBefore(cause, f.inStepAt(m.last.Time)+1):end] {
 			waited += float64(link.Length)
 		}
 		earlier, length := float64(m.Earlier)/float64(m.Count), float64(m.Length)/float64(m.Count)
@@ -124,10 +149,10 @@ func (g *Graph) findSources() {
 }
 
 // waitedLonger is how much longer than a link's own rank its cause has waited since the two were in step.
-// That is since one waited for the other, both for a third, or all for the last in a meeting.
-func (g *Graph) waitedLonger(rank, link, causeEnd int32) (longer float32) {
+// That is since one waited for the other, both for a third, or the given time of a meeting.
+func (g *Graph) waitedLonger(rank, link, causeEnd int32, since int64) (longer float32) {
 	const farthest = 64 // waits
-	cause, since := g.links[link].Cause, g.inStepAt(g.links[link].To)
+	cause := g.links[link].Cause
 	own, theirs := g.links[g.first[rank]:link], g.links[g.first[cause]:causeEnd]
 	none := &Link{To: never, Cause: trace.None}
 	for range farthest {

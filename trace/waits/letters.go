@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
-
-	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
 // Blocks divide the ranks into the units of work. They depend on nothing but the number of ranks, so neither do the results.
@@ -26,7 +24,7 @@ func (b Blocks) First(block int) int { return min(block*b.Size, b.Ranks) }
 // A notice tells a rank when the other end of one of its messages arrived.
 type notice struct {
 	Arrival
-	resumed Arrival // of a receiver that worked after it had posted the receive; otherwise the same
+	resumed Arrival // of a receiver that worked after it had posted the receive; otherwise never
 	channel
 }
 
@@ -37,8 +35,8 @@ type channel struct {
 	kind       int32 // the Kind of the wait that they can give at this end; this size keeps the hash quick
 }
 
-// eachNotice gives the notices of the timeline's messages, in order for each channel, with the ranks that they are for.
-func (t *Timeline) eachNotice(post func(to int32, n *notice)) {
+// eachNotice gives the notices of a lap's messages, in order for each channel, as records.
+func (t *Timeline) eachNotice(post func(*record)) {
 	// Sends come apart from receives, so that each notice is much like the one before.
 	for _, kinds := range [...][2]Kind{{LateReceiver, LateSender}, {LateSender, LateReceiver}} {
 		for i := range t.exchanges {
@@ -46,50 +44,64 @@ func (t *Timeline) eachNotice(post func(to int32, n *notice)) {
 			if e.kind != kinds[0] {
 				continue
 			}
-			n := &t.matching.notice
-			n.Arrival, n.channel = t.arrival(e.began), channel{t.rank, e.comm, e.tag, int32(kinds[1])}
-			if n.resumed = n.Arrival; e.kind == LateSender {
-				n.resumed = t.arrival(e.resumed)
+			resumed := &t.steps[e.began]
+			if e.kind == LateSender {
+				resumed = &t.steps[e.resumed]
 			}
-			post(e.peer, n)
+			post(t.record.set(e, &t.steps[e.began], resumed, t.rank, kinds[1]))
 		}
 	}
 }
 
-// A Letter holds notices for one block of ranks.
+// A Letter holds all the notices from one block of ranks to another.
 type Letter struct {
-	Block int
-	Bytes []byte
+	From, To int
+	Bytes    []byte
 }
 
 // A record is a notice and its addressee as numbers. In a letter it is a mask of the numbers that differ from the last
 // record's, and their differences. That takes about 10 bytes, and a trace may have a hundred million.
-type record [17]int64
+type record [recordFields]int64
 
-func (r *record) set(to int32, n *notice) {
-	a, b := &n.Arrival, &n.resumed
-	*r = record{
-		a.Time, int64(a.Leg.Work), int64(a.Leg.Work) - int64(a.Leg.Net), int64(a.Leg.Ago), int64(a.Place.Function), int64(a.Place.Site),
-		int64(to), int64(n.peer), int64(n.comm), int64(n.tag), int64(n.kind),
+// The fields of a record. Those that change most often come first, which keeps the mask short.
+const (
+	fieldArrival = 0
+	fieldTo      = iota + arrivalFields - 1
+	fieldFrom
+	fieldKind
+	fieldTag
+	fieldComm
+	fieldResumed  // zeros, unless it differs from the arrival
+	recordFields  = fieldResumed + arrivalFields
+	arrivalFields = 6
+)
+
+func (r *record) set(e *exchange, began, resumed *step, rank int32, kind Kind) *record {
+	r[fieldTo], r[fieldFrom], r[fieldKind], r[fieldTag], r[fieldComm] = int64(e.peer), int64(rank), int64(kind), int64(e.tag), int64(e.comm)
+	if setArrival(r[fieldArrival:], began); resumed != began {
+		setArrival(r[fieldResumed:], resumed)
+	} else {
+		clear(r[fieldResumed:])
 	}
-	if b.Time != a.Time {
-		*(*[6]int64)(r[11:]) = [6]int64{
-			b.Time - a.Time, int64(b.Leg.Work), int64(b.Leg.Work) - int64(b.Leg.Net), int64(b.Leg.Ago), int64(b.Place.Function), int64(b.Place.Site),
-		}
+	return r
+}
+
+func setArrival(f []int64, s *step) {
+	f[0], f[1], f[2], f[3] = s.start, int64(s.leg.Work), int64(s.leg.Work)-int64(s.leg.Net), int64(s.leg.Ago)
+	f[4], f[5] = int64(s.place.Function), int64(s.place.Site)
+}
+
+func (r *record) get(n *notice) {
+	n.peer, n.kind, n.tag, n.comm = int32(r[fieldFrom]), int32(r[fieldKind]), uint32(r[fieldTag]), int32(r[fieldComm])
+	getArrival(&n.Arrival, r[fieldArrival:], n.peer)
+	if n.resumed.Time = never; r[fieldResumed] != 0 {
+		getArrival(&n.resumed, r[fieldResumed:], n.peer)
 	}
 }
 
-func (r *record) to() int { return int(r[6]) }
-
-func (r *record) get(n *notice) {
-	arrival := func(time int64, r []int64, rank int32) Arrival {
-		return Arrival{time, Leg{float32(r[1]), float32(r[1] - r[2]), float32(r[3])}, Place{int32(r[4]), int32(r[5])}, rank}
-	}
-	n.channel = channel{int32(r[7]), int32(r[8]), uint32(r[9]), int32(r[10])}
-	n.Arrival = arrival(r[0], r[:6], n.peer)
-	if n.resumed = n.Arrival; r[11] != 0 {
-		n.resumed = arrival(r[0]+r[11], r[11:17], n.peer)
-	}
+func getArrival(a *Arrival, f []int64, rank int32) {
+	a.Time, a.Leg.Work, a.Leg.Net, a.Leg.Ago = f[0], float32(f[1]), float32(f[1]-f[2]), float32(f[3])
+	a.Place.Function, a.Place.Site, a.Rank = int32(f[4]), int32(f[5]), rank
 }
 
 // append encodes next, which then takes r's place.
@@ -122,7 +134,6 @@ func (r *record) advance(bytes []byte) []byte {
 type Outbox struct {
 	blocks Blocks
 	drafts []draft // by block
-	next   record
 }
 
 type draft struct {
@@ -135,50 +146,21 @@ func NewOutbox(blocks Blocks) *Outbox {
 	return &Outbox{blocks: blocks, drafts: make([]draft, blocks.Len())}
 }
 
-// Add posts a notice to the other end of each of the timeline's messages.
-func (o *Outbox) Add(t *Timeline) {
-	t.eachNotice(func(to int32, n *notice) {
-		d := &o.drafts[uint32(to)/uint32(o.blocks.Size)]
-		o.next.set(to, n)
-		d.bytes = d.last.append(d.bytes, &o.next)
-	})
+// Add posts a notice to the other end of each of a lap's messages.
+func (o *Outbox) Add(t *Timeline) { t.eachNotice(o.add) }
+
+func (o *Outbox) add(r *record) {
+	d := &o.drafts[uint32(r[fieldTo])/uint32(o.blocks.Size)]
+	d.bytes = d.last.append(d.bytes, r)
 }
 
-// Take empties the outbox.
-func (o *Outbox) Take() (letters []Letter) {
+// Take empties the outbox, which must hold the notices of one whole block.
+func (o *Outbox) Take(from int) (letters []Letter) {
 	for block := range o.drafts {
 		if d := &o.drafts[block]; len(d.bytes) > 0 {
-			letters = append(letters, Letter{block, slices.Clone(d.bytes)})
+			letters = append(letters, Letter{from, block, slices.Clone(d.bytes)})
 			*d = draft{}
 		}
 	}
 	return letters
-}
-
-// An Inbox holds the notices for a block of ranks. The zero value is empty.
-type Inbox struct {
-	first   int
-	notices []notice
-	// Each rank's notices are a list, from the last to the first. Places count from 1.
-	last, previous []int32
-}
-
-// Open replaces the contents by those of all letters to the ranks [first, end).
-func (in *Inbox) Open(letters []Letter, first, end int) {
-	in.first, in.notices, in.previous, in.last = first, in.notices[:0], in.previous[:0], slicex.Cleared(in.last, end-first)
-	for _, letter := range letters {
-		var r record
-		for bytes := letter.Bytes; len(bytes) > 0; {
-			bytes = r.advance(bytes)
-			r.get(in.add(r.to()))
-		}
-	}
-}
-
-// add makes room for a rank's next notice.
-func (in *Inbox) add(rank int) *notice {
-	last := &in.last[rank-in.first]
-	in.notices, in.previous = append(in.notices, notice{}), append(in.previous, *last)
-	*last = int32(len(in.notices))
-	return &in.notices[*last-1]
 }

@@ -3,6 +3,7 @@ package waits
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 )
 
@@ -36,7 +37,10 @@ type Links struct {
 	routes map[Route]int32
 }
 
-// Add takes the waits of the next rank.
+// BeginRank turns to the next rank.
+func (l *Links) BeginRank() { l.Counts = append(l.Counts, 0) }
+
+// Add takes the rank's next waits.
 func (l *Links) Add(waits []Wait) {
 	before, route, index := len(l.Links), Route{Row: Row{Kind: Kinds}}, int32(0)
 	for i := range waits {
@@ -47,7 +51,7 @@ func (l *Links) Add(waits []Wait) {
 			l.Links = append(l.Links, Link{w.To, float32(w.Length()), float32(w.Extra), w.Cause, index})
 		}
 	}
-	l.Counts = append(l.Counts, int32(len(l.Links)-before))
+	l.Counts[len(l.Counts)-1] += int32(len(l.Links) - before)
 }
 
 func (l *Links) route(r Route) int32 {
@@ -124,25 +128,33 @@ func (s *MeetingSum) add(other MeetingSum) {
 	*s = MeetingSum{s.Count + other.Count, s.Length + other.Length, s.Extra + other.Extra, max(s.MostExtra, other.MostExtra), s.Earlier + other.Earlier}
 }
 
-// Add takes the waits of the timeline's rank.
+// Add takes the waits of a lap.
 func (m *Meetings) Add(t *Timeline, waits []Wait) {
-	earlier, next := int64(0), 0
-	for i := range t.exchanges {
-		e := &t.exchanges[i]
-		if !e.isMeeting {
-			continue
-		}
-		for ; next < len(waits) && waits[next].To <= t.steps[e.began].end; next++ {
-			if w := &waits[next]; w.meeting == 0 {
-				earlier += w.Length()
-			} else if sum := (MeetingSum{1, w.Length(), w.Extra, w.Extra, earlier}); w.In == w.CauseIn {
-				m.sum(w.meeting).add(sum)
-			} else {
+	addUntil := func(time int64) {
+		for ; len(waits) > 0 && waits[0].To <= time; waits = waits[1:] {
+			switch w := &waits[0]; {
+			case w.meeting == 0:
+				t.earlier += w.Length()
+			case w.In == w.CauseIn:
+				m.sum(w.meeting).addWait(w, t.earlier)
+			default:
+				var sum MeetingSum
+				sum.addWait(w, t.earlier)
 				m.addElsewhere(MeetingPlace{w.meeting, w.In}, sum)
 			}
 		}
-		earlier = 0
 	}
+	for i := range t.exchanges {
+		if e := &t.exchanges[i]; e.isMeeting {
+			addUntil(t.steps[e.began].end)
+			t.earlier = 0
+		}
+	}
+	addUntil(math.MaxInt64)
+}
+
+func (s *MeetingSum) addWait(w *Wait, earlier int64) {
+	s.Count, s.Length, s.Extra, s.MostExtra, s.Earlier = s.Count+1, s.Length+w.Length(), s.Extra+w.Extra, max(s.MostExtra, w.Extra), s.Earlier+earlier
 }
 
 // Join adds the waits of other ranks.

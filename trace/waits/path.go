@@ -12,19 +12,16 @@ type Hop struct {
 // It stays on a rank until that was waiting, and goes on with the rank waited for. began gives the start of each rank's work.
 func (g *Graph) CriticalPath(rank int, ended int64, began func(rank int) int64) iter.Seq[Hop] {
 	return func(yield func(Hop) bool) {
-		on, time, met := int32(rank), ended, g.meetingsBefore(ended)
+		on, time, f := int32(rank), ended, finder{Graph: g}
 		for {
-			for met > 0 && g.meetings[met-1].last.Time >= time {
-				met--
-			}
 			var came *Link
 			waited := int64(0)
-			if end := g.linksBefore(on, time); end > g.first[on] {
+			if end := f.linksBefore(on, time); end > g.first[on] {
 				came = &g.links[end-1]
 				waited = int64(came.Length)
 			}
-			if met > 0 && (came == nil || g.meetings[met-1].last.Time >= came.To) {
-				came, waited = &g.links[int(g.firstMeeting())+met-1], 0
+			if met := f.meetingBefore(time); met != nil && (came == nil || met.To >= came.To) {
+				came, waited = met, 0
 			}
 			if came == nil {
 				yield(Hop{Segment: Segment{int(on), min(began(int(on)), time), time}})

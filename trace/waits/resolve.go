@@ -1,53 +1,10 @@
 package waits
 
-import (
-	"github.com/oriel-hpc/oriel/internal/slicex"
-	"github.com/oriel-hpc/oriel/trace"
-)
+import "github.com/oriel-hpc/oriel/trace"
 
-// matching is a timeline's room for pairing its messages with their other ends.
-type matching struct {
-	notice notice
-	queues map[channel]int32 // an index into heads
-	heads  []int32           // the first notice of each channel that is not yet matched, or None
-	next   []int32           // by notice
-}
-
-// match finds the other end of each message: MPI pairs the n-th send on a channel with the n-th receive posted.
-func (t *Timeline) match(in *Inbox) {
-	m := &t.matching
-	if m.queues == nil {
-		m.queues = map[channel]int32{}
-	}
-	m.queues, m.heads, m.next = emptied(m.queues), m.heads[:0], slicex.Resized(m.next, len(in.notices))
-	latest, latestQueue := [2]channel{{peer: trace.None}, {peer: trace.None}}, [2]int32{}
-	head := func(c channel) *int32 {
-		if latest[c.kind] != c {
-			queue, known := m.queues[c]
-			if !known {
-				queue = int32(len(m.heads))
-				m.queues[c], m.heads = queue, append(m.heads, trace.None)
-			}
-			latest[c.kind], latestQueue[c.kind] = c, queue
-		}
-		return &m.heads[latestQueue[c.kind]]
-	}
-	for i := in.last[int(t.rank)-in.first] - 1; i >= 0; i = in.previous[i] - 1 {
-		first := head(in.notices[i].channel)
-		m.next[i], *first = *first, i
-	}
-	for i := range t.exchanges {
-		if e := &t.exchanges[i]; e.kind == LateSender || e.kind == LateReceiver {
-			if first := head(channel{e.peer, e.comm, e.tag, int32(e.kind)}); *first != trace.None {
-				e.match, *first = *first, m.next[*first]
-			}
-		}
-	}
-}
-
-// AppendWaits appends the rank's waits, in the order of time. They never overlap.
+// AppendWaits appends the lap's waits, in the order of time. They never overlap.
 func (t *Timeline) AppendWaits(waits []Wait, in *Inbox, arrivals *Arrivals) []Wait {
-	t.match(in)
+	in.match(t)
 	for i := 0; i < len(t.needs); {
 		at := t.needs[i].step
 		var latest [Kinds]*Arrival
@@ -83,7 +40,7 @@ func (t *Timeline) awaited(e *exchange, ended int64, in *Inbox, arrivals *Arriva
 	// A send blocked only if it was still in its call when the receiver came. Most MPIs move a large message
 	// only while the receiver is in a call, so that may be its return from work, long after it posted the receive.
 	switch n := &in.notices[e.match]; {
-	case n.resumed.Time <= ended:
+	case n.resumed.Time != never && n.resumed.Time <= ended:
 		return &n.resumed
 	case n.Time <= ended:
 		return &n.Arrival
@@ -101,9 +58,11 @@ func (t *Timeline) appendWaitsIn(waits []Wait, s *step, latest *[Kinds]*Arrival,
 		}
 		to := min(a.Time, s.end) // clocks may disagree a little
 		extra := max(0, min(a.Leg.beyond(s.leg), to-from, a.Time-int64(a.Leg.Ago)-from))
-		waits = append(waits, Wait{from, to, extra, t.rank, a.Rank, s.place, a.Place, kind, 0})
+		waits = append(waits, Wait{})
+		w := &waits[len(waits)-1]
+		w.From, w.To, w.Extra, w.Rank, w.Cause, w.In, w.CauseIn, w.Kind = from, to, extra, t.rank, a.Rank, s.place, a.Place, kind
 		if from = to; kind == Collective {
-			waits[len(waits)-1].meeting = meeting
+			w.meeting = meeting
 		}
 	}
 	return waits

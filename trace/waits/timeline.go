@@ -9,7 +9,8 @@ import (
 	"github.com/oriel-hpc/oriel/trace/work"
 )
 
-// A Timeline is one rank's calls, as far as they involve other ranks. It can be used for one rank after another.
+// A Timeline is one rank's calls, as far as they involve other ranks. It holds one lap of them at a time: a stretch that
+// no request reaches out of. It can be used for one rank after another.
 //
 // The messages and collectives of all threads are matched, but only the thread with most calls is said to work or wait.
 type Timeline struct {
@@ -22,15 +23,18 @@ type Timeline struct {
 	pending   map[uint64]int32
 	turns     map[int32]int32 // how many collectives there have been on each communicator
 
-	meter    work.Meter
-	visit    Visit
-	leg      Leg
-	legEnd   int64
-	synced   bool  // since the leg began
-	resumed  int32 // the first step after the latest burst
-	lead     step  // the latest probe, or row of polls in vain
-	hasLead  bool
-	matching matching
+	show    func(*Visit)
+	lap     func()
+	meter   work.Meter
+	visit   Visit
+	leg     Leg
+	legEnd  int64
+	synced  bool  // since the leg began
+	resumed int32 // the first step after the latest burst
+	lead    step  // the latest probe, or row of polls in vain
+	hasLead bool
+	earlier int64 // the waits since the latest meeting
+	record  record
 }
 
 // Totals sum up a rank's calls.
@@ -81,12 +85,12 @@ func (r *Run) NewTimeline() *Timeline {
 	return &Timeline{run: r, pending: map[uint64]int32{}, turns: map[int32]int32{}}
 }
 
-// Read replaces the timeline by a rank's. It shows each call to visit, unless that is nil, but for the spans of an MPI
-// program's own functions.
-func (t *Timeline) Read(rank int, deadlines work.Deadlines, visit func(*Visit)) {
+// Read goes through a rank's calls, and calls lap whenever it has one. It shows each call to visit, but for the spans
+// of an MPI program's own functions. Either function may be nil.
+func (t *Timeline) Read(rank int, deadlines work.Deadlines, visit func(*Visit), lap func()) {
 	from, _ := t.run.Body()
 	*t = Timeline{
-		Totals: Totals{Began: from}, run: t.run, rank: int32(rank), meter: deadlines.Meter(rank), matching: t.matching,
+		Totals: Totals{Began: from}, run: t.run, rank: int32(rank), meter: deadlines.Meter(rank), show: visit, lap: lap,
 		steps: t.steps[:0], exchanges: t.exchanges[:0], needs: t.needs[:0], pending: emptied(t.pending), turns: emptied(t.turns),
 	}
 	streams := t.run.StreamsOf(rank)
@@ -97,18 +101,25 @@ func (t *Timeline) Read(rank int, deadlines work.Deadlines, visit func(*Visit)) 
 	t.Active, t.Lasts = main.Len() > 0 && !t.run.OfTasks, main.End()
 	if len(streams) == 1 {
 		for call, ops := range main.Calls(0) {
-			t.take(call, ops, true, visit)
+			t.take(&call, ops, true)
 		}
 	} else {
 		for stream, v := range merged(streams) {
 			// Where there are only names, each thread is a rank, and its streams are levels of nested spans.
-			t.take(v.Call, v.Ops, stream == main || t.run.NamesOnly() && v.Start >= t.Ended, visit)
+			t.take(&v.Call, v.Ops, stream == main || t.run.NamesOnly() && v.Start >= t.Ended)
 		}
 	}
 	if open, ok := main.Unfinished(); ok && !t.Finalizes {
 		t.Ended = min(t.Ended, open.Start)
 	}
-	t.numberCollectives()
+	t.endLap()
+}
+
+func (t *Timeline) endLap() {
+	if t.numberCollectives(); t.lap != nil {
+		t.lap()
+	}
+	t.steps, t.exchanges, t.needs, t.resumed = t.steps[:0], t.exchanges[:0], t.needs[:0], 0
 }
 
 // emptied lets go of a large map, since clearing takes as long as it has ever been large.
@@ -151,9 +162,9 @@ func merged(streams []*trace.Stream) iter.Seq2[*trace.Stream, *Visit] {
 	}
 }
 
-func (t *Timeline) take(call trace.Call, ops []trace.Op, main bool, visit func(*Visit)) {
+func (t *Timeline) take(call *trace.Call, ops []trace.Op, main bool) {
 	v, f := &t.visit, &t.run.functions[call.Function]
-	v.Call, v.Ops, v.Main = call, ops, main && f.isMPI
+	v.Call, v.Ops, v.Main = *call, ops, main && f.isMPI
 	if v.Main {
 		v.Ops = t.meter.Next(&v.Before, &v.Call, ops, f.isPoll)
 		t.addWork(&v.Before)
@@ -168,8 +179,12 @@ func (t *Timeline) take(call trace.Call, ops []trace.Op, main bool, visit func(*
 	default:
 		return
 	}
-	if t.Calls++; visit != nil {
-		visit(v)
+	if t.Calls++; t.show != nil {
+		t.show(v)
+	}
+	const lapSteps = 2048 // few enough to stay in the cache
+	if len(t.steps) >= lapSteps && len(t.pending) == 0 {
+		t.endLap()
 	}
 }
 
@@ -208,78 +223,89 @@ func (t *Timeline) addCall(v *Visit, f *function) {
 	}
 	switch {
 	case f.isFinalize:
-		t.begin(t.addStep(v), v, exchange{kind: Collective, peer: trace.None, comm: t.run.finalComm(), shape: allToAll}, 0)
+		t.addUnrecorded(v, t.run.finalComm(), allToAll)
 	case len(v.Ops) > 0:
 		at := t.addStep(v)
 		for i := range v.Ops {
 			t.addOp(at, v, f, &v.Ops[i])
 		}
 	case f.isMaker && v.Comm != trace.None:
-		t.begin(t.addStep(v), v, exchange{kind: Collective, peer: trace.None, comm: v.Comm}, 0)
+		t.addUnrecorded(v, v.Comm, loose)
 	case f.isBlockingCollective && t.run.NamesOnly():
-		t.begin(t.addStep(v), v, exchange{kind: Collective, peer: trace.None, comm: t.run.guessedComm()}, 0)
+		t.addUnrecorded(v, t.run.guessedComm(), loose)
 		if f.shape == allToAll {
 			t.leg = Leg{}
 		}
 	case v.Main && (f.isPoll || f.isProbe):
 		if !t.hasLead || !v.Before.Idle {
-			t.lead, t.hasLead = t.stepOf(v), true
+			t.fill(&t.lead, v)
+			t.hasLead = true
 		}
 		t.lead.end, t.lead.place = v.End, Place{v.Function, v.Site}
 	}
 }
 
-func (t *Timeline) stepOf(v *Visit) step {
-	s := step{start: v.Start, end: v.End, place: Place{v.Function, v.Site}}
+func (t *Timeline) fill(s *step, v *Visit) {
+	s.start, s.end, s.place.Function, s.place.Site, s.leg = v.Start, v.End, v.Function, v.Site, Leg{}
 	if v.Main && t.leg.Work > 0 {
-		s.leg = Leg{t.leg.Work, t.leg.Net, float32(v.Start - t.legEnd)}
+		s.leg.Work, s.leg.Net, s.leg.Ago = t.leg.Work, t.leg.Net, float32(v.Start-t.legEnd)
 	}
-	return s
 }
 
 func (t *Timeline) addStep(v *Visit) int32 {
-	s := t.stepOf(v)
+	led := false
 	if t.hasLead && v.Main {
 		// A call that only starts something was not waited for by what came before it.
-		s.led = slices.ContainsFunc(v.Ops, func(op trace.Op) bool { return op.Kind != trace.Send && op.Kind != trace.Collective })
-		if t.hasLead = false; s.led {
+		led = slices.ContainsFunc(v.Ops, func(op trace.Op) bool { return op.Kind != trace.Send && op.Kind != trace.Collective })
+		if t.hasLead = false; led {
 			if v.Before.Idle {
 				t.lead.end = v.Start
 			}
 			t.steps = append(t.steps, t.lead)
 		}
 	}
-	t.steps = append(t.steps, s)
-	return int32(len(t.steps) - 1)
+	at := len(t.steps)
+	t.steps = append(t.steps, step{})
+	t.fill(&t.steps[at], v)
+	t.steps[at].led = led
+	return int32(at)
+}
+
+// addUnrecorded adds a collective for which the trace has no op.
+func (t *Timeline) addUnrecorded(v *Visit, comm int32, shape shape) {
+	t.addCollective(t.addStep(v), v, &trace.Op{Peer: trace.None, Comm: comm}, shape)
+}
+
+func (t *Timeline) addCollective(at int32, v *Visit, op *trace.Op, shape shape) {
+	e := t.begin(at, v, op, Collective, op.Request)
+	e.shape, e.isMeeting = shape, shape == allToAll && op.Request == 0 && op.Comm != trace.None && t.run.sizes[op.Comm] == t.run.Ranks
+	if e.isMeeting {
+		t.leg = Leg{}
+	}
 }
 
 func (t *Timeline) addOp(at int32, v *Visit, f *function, op *trace.Op) {
-	e := exchange{bytes: op.Bytes, peer: op.Peer, comm: op.Comm, tag: op.Tag}
 	switch op.Kind {
 	case trace.Send:
-		e.kind = LateReceiver
-		t.begin(at, v, e, op.Request)
+		t.begin(at, v, op, LateReceiver, op.Request)
 	case trace.Collective:
-		e.kind, e.shape = Collective, f.shape
-		t.begin(at, v, e, op.Request)
+		t.addCollective(at, v, op, f.shape)
 	case trace.Post:
-		e.kind = Kinds
-		if t.begin(at, v, e, op.Request); t.steps[at].led { // a probe waited for the message that this receives
+		if t.begin(at, v, op, Kinds, op.Request); t.steps[at].led { // a probe waited for the message that this receives
 			t.needs = append(t.needs, need{at, int32(len(t.exchanges) - 1)})
 		}
 	case trace.Receive:
-		e.kind = LateSender
 		if posted := t.complete(at, v, op.Request); posted != nil {
-			posted.kind, posted.bytes, posted.peer, posted.comm, posted.tag = e.kind, e.bytes, e.peer, e.comm, e.tag
+			posted.describe(op, LateSender)
 		} else {
-			t.begin(at, v, e, 0)
+			t.begin(at, v, op, LateSender, 0)
 		}
 	case trace.SendDone:
 		t.complete(at, v, op.Request)
 	case trace.CollectiveDone:
 		// OTF2 names the communicator and the root only here.
 		if started := t.complete(at, v, op.Request); started != nil && started.comm == trace.None {
-			started.peer, started.comm = e.peer, e.comm
+			started.describe(op, Collective)
 		}
 	case trace.Cancelled:
 		if started := t.complete(at, v, op.Request); started != nil {
@@ -288,19 +314,22 @@ func (t *Timeline) addOp(at int32, v *Visit, f *function, op *trace.Op) {
 	}
 }
 
+func (e *exchange) describe(op *trace.Op, kind Kind) {
+	e.kind, e.bytes, e.peer, e.comm, e.tag = kind, op.Bytes, op.Peer, op.Comm, op.Tag
+}
+
 // begin adds an exchange. One without a request also ends in this step.
-func (t *Timeline) begin(at int32, v *Visit, e exchange, request uint64) {
+func (t *Timeline) begin(at int32, v *Visit, op *trace.Op, kind Kind, request uint64) *exchange {
 	index := int32(len(t.exchanges))
-	e.began, e.resumed, e.ended, e.match = at, at, at, trace.None
-	if request != 0 {
+	t.exchanges = append(t.exchanges, exchange{})
+	e := &t.exchanges[index]
+	e.describe(op, kind)
+	if e.began, e.resumed, e.ended, e.match = at, at, at, trace.None; request != 0 {
 		t.pending[request] = index
 	} else {
 		t.needed(at, v, index)
-		if e.isMeeting = e.shape == allToAll && e.comm != trace.None && t.run.sizes[e.comm] == t.run.Ranks; e.isMeeting {
-			t.leg = Leg{}
-		}
 	}
-	t.exchanges = append(t.exchanges, e)
+	return e
 }
 
 // complete ends the exchange of a request, and returns it or nil.
@@ -345,6 +374,7 @@ func (t *Timeline) numberCollectives() {
 			e.match, turn = turn, turn+1
 		}
 	}
+	t.turns[comm] = turn
 }
 
 func (t *Timeline) arrival(at int32) Arrival {
