@@ -10,6 +10,8 @@ import (
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
+	"github.com/oriel-hpc/oriel/dataset/sst"
+	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -28,6 +30,21 @@ type Step struct {
 	serial  int64    // by which the simulation knows it
 	fields  []string // those that were fetched, or nil for all
 	holders atomic.Int32
+
+	unreadable []sst.Named // the meshes that a stream has spoiled
+}
+
+// CheckSet refuses a data set that the step should have, but that cannot be read. Without a name, it refuses to pass
+// over any such for another.
+func (s *Step) CheckSet(name string) error {
+	for _, set := range s.unreadable {
+		if name == set.Name {
+			return fault.Input(set.Problem)
+		} else if name == "" {
+			return fault.Inputf("%w, or choose the set %q", set.Problem, s.Sets[0].Name)
+		}
+	}
+	return nil
 }
 
 // Set is one data set of a step.

@@ -233,6 +233,10 @@ func (s *stream) describeStep(own *frame, o offer) (*Step, error) {
 	mesh.hold()
 	step := (&Step{Number: o.step, Time: o.time, Scalars: o.scalars, free: func() { own.release(); mesh.release() }}).hold()
 	for _, set := range sets {
+		if set.Problem != nil {
+			step.unreadable = append(step.unreadable, set)
+			continue
+		}
 		if set.Header.HasTime {
 			step.Time = finite(set.Header.Time)
 		}

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/oriel-hpc/oriel/dataset/sst"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/internal/testenv"
 )
@@ -64,6 +65,13 @@ func TestAStreamLooksLikeItsFile(t *testing.T) {
 			f.expectLikeDump("000006.png", "waves.bp", "first = 6\n"+look, 3)
 		})
 	}
+}
+
+func TestASetThatAStreamHasSpoiledIsNotPassedOver(t *testing.T) {
+	step := Step{Sets: []Set{{Name: "ions"}}, unreadable: []sst.Named{{Name: "rho", Problem: errors.New("no labels")}}}
+	expectError(t, step.CheckSet(""), `no labels, or choose the set "ions"`)
+	expectError(t, step.CheckSet("rho"), "no labels")
+	check(t, step.CheckSet("ions"))
 }
 
 func TestATransportThatTheLibraryLacksIsNamed(t *testing.T) {

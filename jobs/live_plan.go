@@ -177,6 +177,9 @@ func (p *Plan) liveSources(step *insitu.Step) (drawn []render.Source, described 
 }
 
 func (d dataTable) choose(step *insitu.Step) (insitu.Set, error) {
+	if err := step.CheckSet(d.Set); err != nil {
+		return insitu.Set{}, err
+	}
 	var names []string
 	for _, set := range step.Sets {
 		if d.Set == "" || d.Set == set.Name {

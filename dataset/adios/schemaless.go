@@ -98,13 +98,21 @@ func arraysOf(f *bp.File, s *bp.Step) (arrays []plain.Array, err error) {
 		a.Tiles = func(first, end int) ([]dataset.Box, error) {
 			return bp.Grid{Variable: v, Shape: shape, First: first, End: end}.Tiles()
 		}
-		if names := attributes["columns"].Texts; len(shape) == 2 && shape[1] == len(names) && v.Name == "atoms" {
+		if names := columnNames(attributes); len(shape) == 2 && shape[1] == len(names) && v.Name == "atoms" {
 			arrays = append(arrays, atomColumns(s, a, names, attributes)...)
 		} else {
 			arrays = append(arrays, a)
 		}
 	}
 	return arrays, nil
+}
+
+// columnNames returns those of the table that LAMMPS dumps. It also gives them as one text, which every stream carries.
+func columnNames(attributes map[string]bp.Attribute) []string {
+	if columns := attributes["columns"]; columns.Text() != "" {
+		return columns.Texts
+	}
+	return strings.Fields(attributes["columnstr"].Text())
 }
 
 // atomColumns splits the table that LAMMPS dumps. Its positions may be unwrapped, or fractions of an orthogonal box.

@@ -1,6 +1,7 @@
 package openpmd
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -8,6 +9,9 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 )
+
+// ErrNoLabels says that the order of a mesh's axes is unknown. Writers differ in that, so a guess would mirror some pictures.
+var ErrNoLabels = errors.New("has no axisLabels; if it comes from a stream, give the writer the parameter MarshalMethod=BP")
 
 // lattice is where the samples of a component lie. Its axes are the file's, the fastest first. Lengths are in metres.
 type lattice struct {
@@ -33,8 +37,8 @@ func latticeOf(r record, c component) (l lattice, err error) {
 	}
 	spacing, offset := r.attribute("gridSpacing").numbers, r.attribute("gridGlobalOffset").numbers
 	units, position := r.attribute("gridUnitSI").numbers, c.attribute("position").numbers
-	if len(labels) == 0 {
-		return l, fmt.Errorf("%s has no axisLabels; if it comes from a stream, give the writer the parameter MarshalMethod=BP", c.path)
+	if strings.Join(labels, "") == "" { // a stream puts one empty text in their place
+		return l, fmt.Errorf("%s %w", c.path, ErrNoLabels)
 	}
 	if len(spacing) < l.axes || len(labels) != l.axes {
 		return l, fmt.Errorf("%s has %d axes, but %d values in gridSpacing and %d in axisLabels", c.path, l.axes, len(spacing), len(labels))

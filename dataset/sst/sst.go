@@ -112,22 +112,27 @@ type Named struct {
 	Set
 	Name   string
 	Header *dataset.Header
+	// Problem, unless nil, says that the stream has dropped what the data set needs. It then has no header.
+	Problem error
 }
 
-// Sets lists the data sets of a saved step, with the one that a file would show first. Others that cannot be read are left out.
+// Sets lists the data sets of a saved step, with the one that a file would show first. Others that a file could not
+// show either are left out.
 func Sets(frames ...string) ([]Named, error) {
 	first, err := Set{Frames: frames}.Open()
 	if err != nil {
 		return nil, err
 	}
-	sets := []Named{{Set{Frames: frames}, cmp.Or(first.ChosenSet(), "data"), &first.Header}}
+	sets := []Named{{Set{Frames: frames}, cmp.Or(first.ChosenSet(), "data"), &first.Header, nil}}
 	for _, item := range first.Contents {
-		if item.Chosen || item.Extra || slices.ContainsFunc(sets, func(s Named) bool { return s.Name == item.Name }) {
+		if item.Chosen || item.Extra && item.Kind != dataset.KindVolume || slices.ContainsFunc(sets, func(s Named) bool { return s.Name == item.Name }) {
 			continue
 		}
 		other := Set{frames, []string{item.Name}}
-		if d, err := other.Open(); err == nil {
-			sets = append(sets, Named{other, item.Name, &d.Header})
+		if d, err := other.Open(); err == nil && !item.Extra {
+			sets = append(sets, Named{other, item.Name, &d.Header, nil})
+		} else if errors.Is(err, openpmd.ErrNoLabels) {
+			sets = append(sets, Named{other, item.Name, nil, err})
 		}
 	}
 	return sets, nil

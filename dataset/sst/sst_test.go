@@ -8,12 +8,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/dataset/internal/bp/bptest"
+	"github.com/oriel-hpc/oriel/dataset/openpmd"
 	"github.com/oriel-hpc/oriel/dataset/sst"
 	"github.com/oriel-hpc/oriel/internal/testenv"
 )
@@ -92,7 +94,7 @@ func TestAStreamHoldsWhatItsFileWould(t *testing.T) {
 	written := map[string]string{plain: bptest.Write(t, plain), openPMD: bptest.Write(t, openPMD, "h5py")}
 	// A writer that marshals as BP5 drops the attributes that are lists of texts.
 	for _, c := range []struct{ script, marshal, names string }{
-		{plain, "BP5", "BP5_shapes.bp BP5_fortran.bp image.bp BP5_mesh.bp"},
+		{plain, "BP5", "BP5_shapes.bp BP5_fortran.bp atoms.bp image.bp BP5_mesh.bp"},
 		{plain, "BP", "atoms.bp BP4_mesh.bp"},
 		{openPMD, "BP", "groups.bp"},
 	} {
@@ -118,4 +120,24 @@ func TestAStreamHoldsWhatItsFileWould(t *testing.T) {
 			t.Errorf("the writer ends with %+v", result)
 		}
 	}
+}
+
+func TestMeshesThatHaveLostTheirLabelsAreListedWithTheRemedy(t *testing.T) {
+	writer := bptest.Command(t, "../openpmd/testdata/write.py")
+	writer.Env = append(writer.Env, "BP_WRITER_STREAMS=groups.bp", "BP_WRITER_MARSHAL=BP5")
+	wait := testenv.Start(t, writer)
+	sets, err := sst.Sets(lastStep(t, filepath.Join(writer.Dir, "groups.bp"+sst.Extension))...)
+	check(t, err)
+	if sets[0].Header.Kind != dataset.KindParticles || len(sets) < 2 {
+		t.Errorf("the sets are %+v", sets)
+	}
+	for _, set := range sets {
+		if set.Header == nil != errors.Is(set.Problem, openpmd.ErrNoLabels) || set.Header != nil && set.Header.Kind != dataset.KindParticles {
+			t.Errorf("got %+v", set)
+		}
+	}
+	if !slices.ContainsFunc(sets, func(s sst.Named) bool { return s.Problem != nil }) {
+		t.Error("no mesh is listed")
+	}
+	wait()
 }

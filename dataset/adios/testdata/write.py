@@ -47,6 +47,7 @@ w.close()
 
 w = Writer("atoms.bp")
 w.attribute("columns", ["id", "xs", "ys", "zs"])
+w.attribute("columnstr", "id xs ys zs ")
 for step in range(2):
     with w.step():
         w.put("ntimestep", 50 * step)
