@@ -4,6 +4,8 @@ package insitu
 
 import (
 	"fmt"
+	"os"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -28,6 +30,37 @@ func TestARestartReplacesNoResult(t *testing.T) {
 	f.expectFiles("000002-2.vti 000002.vti 000004.vti u-2.csv u-2.png u.csv u.png")
 	f.expectText("u.csv", summaryHeader+"1,0,u,0,1,0.5,0.5\n2,0,u,0,0.1,0.05,0.05\n4,0,u,0,1,0.5,0.5\n")
 	f.expectText("u-2.csv", summaryHeader+"2,0,u,0,1,0.5,0.5\n")
+}
+
+func TestAJobOfFilesReplacesNothingOfALiveRun(t *testing.T) {
+	f, address := newFolder(t), newAddress()
+	testenv.Require(t, "ffmpeg")
+	movie, table, extract := "[image]\nsize = 16\npath = 'out/m.mp4'\n", "[[table]]\npath = 'out/u.csv'\n", "[[extract]]\npath = 'out/{frame}.vti'\n"
+	stills := strings.Replace(movie, "m.mp4", "{frame}.png", 1)
+	for _, outputs := range []string{movie + table + "plot = 'out/u.png'\n" + extract, stills} {
+		f.write("job.toml", fmt.Sprintf("[data]\npath = %q\n%s", address, outputs))
+		f.record(address, 1, 2)
+	}
+	before := f.contents()
+	f.write("u.vti", string(before["0001.vti"]))
+	run := func(text string) testenv.Result {
+		f.write("files.toml", "[data]\npath = 'u.vti'\n"+text)
+		return testenv.Start(t, f.oriel("run", "files.toml"))()
+	}
+	for _, text := range []string{movie, stills, table, extract, "[image]\npath = 'out/u.png'", "watch = 0.1\n" + stills} {
+		if got := run(text); got.Status != 2 || !strings.Contains(got.Stderr, "cannot be made again") {
+			t.Errorf("%q gives %+v", text, got)
+		}
+	}
+	if !reflect.DeepEqual(f.contents(), before) {
+		t.Error("the live run's output has changed")
+	}
+	check(t, os.Remove(f.path("out/u.csv")))
+	for range 2 {
+		if got := run(table); got.Status != 0 {
+			t.Errorf("once the table is removed, its name gives %+v", got)
+		}
+	}
 }
 
 func TestWhenTestsAnIntegral(t *testing.T) {

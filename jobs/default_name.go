@@ -34,8 +34,8 @@ func NameAfter(data, dir string) DefaultPicture {
 	}
 	for n := 1; ; n++ {
 		p.Path = withNumber(first, n)
-		// A first choice that remembers no file is replaced, as any output is. A numbered one may well be the user's.
-		if source := p.remembered(); !holdsData(p.Path) || source == "" && n == 1 || isSameFile(dir, source, p.source) {
+		// A first choice that remembers no file is replaced, unless it is a live run's. A numbered one may well be the user's.
+		if source := p.remembered(); !holdsData(p.Path) || source == "" && n == 1 && !(liveLabels{}).has(p.Path) || isSameFile(dir, source, p.source) {
 			return p
 		}
 		p.Taken = first

@@ -152,3 +152,10 @@ func (c *claim) tidy() error {
 }
 
 func (c *claim) close() { _ = c.mark.Close() } // nothing is buffered
+
+// label labels a file that was written under the claim. A job of files has none, and labels nothing.
+func (c *claim) label(path string) {
+	if c != nil {
+		labelAsLive(path)
+	}
+}

@@ -122,7 +122,7 @@ func idOf(path string) (fileID, bool) {
 	return fileID{uint64(stat.Dev), stat.Ino}, err == nil //nolint:unconvert // Dev is narrower on macOS
 }
 
-// checkOverwrite refuses files that would replace what the job reads.
+// checkOverwrite refuses files that would replace what the job reads, or what a live run has written.
 func (j *Job) checkOverwrite(data *timeline, files []plannedFile) error {
 	inputs := map[fileID]string{}
 	for _, path := range append(j.inputs(data), j.Path) {
@@ -137,7 +137,7 @@ func (j *Job) checkOverwrite(data *timeline, files []plannedFile) error {
 			}
 		}
 	}
-	return nil
+	return checkNotLive(files)
 }
 
 // checkWritable tries the first files of each output, and any that is there already, as it may be protected or be a folder.

@@ -104,6 +104,7 @@ func (t *tableOutput) addRows(n int, step *session.OpenStep, rows table.Table) e
 	if err := t.add(n, rows); err != nil {
 		return err
 	}
+	t.claim.label(t.path)
 	if t.next = n + 1; t.nextPlot.IsZero() {
 		t.nextPlot = began.Add(time.Second)
 	}
@@ -133,7 +134,11 @@ func (t *tableOutput) draw(path string, rows table.Table) error {
 	}
 	plot := session.Plot(t.TableSettings, rows)
 	page := encode.Page{Picture: plot.Paper(), Annotation: plot, Background: [4]float64{1, 1, 1, 1}}
-	return atomicfile.Write(path, func(w io.Writer) error { return page.Write(w, format) })
+	if err := atomicfile.Write(path, func(w io.Writer) error { return page.Write(w, format) }); err != nil {
+		return err
+	}
+	t.claim.label(path)
+	return nil
 }
 
 // saveExtract writes the file of a step, which has some frame number.
@@ -147,6 +152,7 @@ func (r *results) saveExtract(ctx context.Context, step *session.OpenStep, e *ex
 	if err != nil {
 		return err
 	}
+	e.claim.label(path)
 	e.written++
 	r.result.Extracts = append(r.result.Extracts, Extract{Frame: frame, Step: step.Moment.Step, Path: path, Points: &written.Points, Cells: &written.Cells})
 	if written.Points == 0 && !r.told[e.Path] {

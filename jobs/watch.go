@@ -58,7 +58,7 @@ func (p *Plan) planWatch() error {
 	if err := cmp.Or(c.Err, p.planExtracts("every step", func(*scene.ExtractSettings) bool { return true })); err != nil {
 		return err
 	}
-	return checkWritable(p.firstFiles(0))
+	return cmp.Or(checkNotLive(p.firstFiles(0)), checkWritable(p.firstFiles(0)))
 }
 
 // watcher draws the steps of files as they are written. Like a running simulation's, its choices are made step by step.
@@ -185,7 +185,11 @@ func (w *watcher) drawNew(ctx context.Context, settle time.Duration) error {
 		if w.drawn[key] {
 			continue
 		}
-		if err := w.job.checkOverwrite(t, w.job.resultFiles(oneStep(len(w.drawn), int64(t.clock.index(n))))); err != nil {
+		files := w.job.resultFiles(oneStep(len(w.drawn), int64(t.clock.index(n))))
+		for i := 0; i < w.perStep && w.draws; i++ {
+			files = append(files, plannedFile{place{key: "image.path"}, w.output.still(len(w.result.Frames) + i)})
+		}
+		if err := w.job.checkOverwrite(t, files); err != nil {
 			return err
 		}
 		err := steps.Use(ctx, n, func(step *session.OpenStep) error {

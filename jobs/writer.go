@@ -128,7 +128,7 @@ func (w *writer) put(frame int, path string, s drawnShot) {
 				return fmt.Errorf("cannot write %s: %w", path, rootCause(err))
 			}
 		}
-		return atomicfile.WriteBytes(path, content.Bytes())
+		return w.labelled(path, atomicfile.WriteBytes(path, content.Bytes()))
 	})
 }
 
@@ -188,7 +188,15 @@ func (w *writer) close(whole bool) error {
 		w.movie.Abort()
 		return err
 	}
-	return w.movie.Close()
+	return w.labelled(w.output.movie, w.movie.Close())
+}
+
+// labelled labels a file of a live run, unless writing it has failed, and passes that error on.
+func (w *writer) labelled(path string, err error) error {
+	if err == nil && w.plan.live != nil {
+		labelAsLive(path)
+	}
+	return err
 }
 
 func readStill(path string, picture *image.NRGBA) error {
