@@ -55,6 +55,11 @@ type roll struct {
 type wholeStep struct {
 	grid   string
 	counts map[int]int
+	// Of particles: whether their total has been seen twice, the most that it has changed between two steps, and whether
+	// a rank that has none stays silent.
+	compared    bool
+	mostChange  int
+	skipsIfNone bool
 }
 
 // absence is a step that some ranks failed to publish.
@@ -72,6 +77,8 @@ func (r *roll) call(sets []*set, step int64, due bool) (found []absence) {
 	for _, s := range sets {
 		if s.header.Kind == dataset.KindMesh {
 			found = append(found, r.callMesh(s, step)...)
+		} else if s.header.Kind == dataset.KindParticles {
+			found = append(found, r.callParticles(s, step)...)
 		}
 		grid := fmt.Sprint(s.header.Grid)
 		for array, counts := range s.samplesByRank() {
@@ -80,7 +87,7 @@ func (r *roll) call(sets []*set, step int64, due bool) (found []absence) {
 			now := attendance{step, counts}
 			switch whole := r.whole[on.name]; {
 			case !s.holes[array]:
-				r.whole[on.name] = wholeStep{on.grid, counts}
+				r.whole[on.name] = wholeStep{grid: on.grid, counts: counts}
 				for _, earlier := range r.doubtful[on] {
 					found = append(found, earlier.absentFrom(on.name, counts)...)
 				}
@@ -97,13 +104,7 @@ func (r *roll) call(sets []*set, step int64, due bool) (found []absence) {
 
 // callMesh finds a rank whose cells are gone, and have not moved to the others.
 func (r *roll) callMesh(s *set, step int64) []absence {
-	now, before := attendance{step, map[int]int{}}, r.whole[s.name].counts
-	for rank := range s.publishers {
-		now.counts[rank] = 0
-	}
-	for _, p := range s.pieces {
-		now.counts[p.parts[rolePositions].rank] += p.size().Cells
-	}
+	now, before := s.attendance(step, dataset.OnCells), r.whole[s.name].counts
 	found := now.absentFrom(s.name, before)
 	for rank, cells := range now.counts {
 		if cells != before[rank] {
@@ -114,6 +115,47 @@ func (r *roll) callMesh(s *set, step int64) []absence {
 		r.whole[s.name] = wholeStep{counts: now.counts}
 	}
 	return found
+}
+
+// callParticles finds a rank whose particles are gone all at once. They may also move to other ranks or leave the
+// domain, so the total must have fallen by about their number, and by far more than it has ever changed.
+func (r *roll) callParticles(s *set, step int64) []absence {
+	const unusual = 4
+	now, before := s.attendance(step, dataset.OnPoints), r.whole[s.name]
+	var gone, lost int
+	for rank, count := range before.counts {
+		if _, present := now.counts[rank]; !present {
+			gone += count
+		}
+		lost += count
+	}
+	for rank, count := range now.counts {
+		_, wasPresent := before.counts[rank]
+		before.skipsIfNone = before.skipsIfNone || before.counts != nil && !wasPresent
+		lost -= count
+	}
+	isAbrupt := before.compared && 2*lost >= gone && lost > unusual*before.mostChange || !before.compared && lost == gone
+	if gone > 0 && isAbrupt && !before.skipsIfNone {
+		return now.absentFrom(s.name, before.counts)
+	}
+	if before.counts != nil {
+		before.compared, before.mostChange = true, max(before.mostChange, lost, -lost)
+	}
+	before.counts, before.skipsIfNone = now.counts, before.skipsIfNone || gone > 0
+	r.whole[s.name] = before
+	return nil
+}
+
+// attendance counts the points or the cells of a set's pieces.
+func (s *set) attendance(step int64, on dataset.Association) attendance {
+	a := attendance{step, map[int]int{}}
+	for rank := range s.publishers {
+		a.counts[rank] = 0
+	}
+	for _, p := range s.pieces {
+		a.counts[p.parts[rolePositions].rank] += p.samples(on)
+	}
+	return a
 }
 
 // samplesByRank has an entry for each array of a grid.

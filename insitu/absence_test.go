@@ -17,6 +17,16 @@ func TestARankThatFailsToPublishIsNamed(t *testing.T) {
 	triangle := func(r rank, last int32) {
 		_ = r.PublishMesh("sheet", oriel.Mesh{Points: 3, Cells: 1, Positions: corners, Connectivity: []int32{0, 1, last}, Shapes: []uint8{5}})
 	}
+	// dust publishes each rank's number of particles at each of the five steps, and nothing in the place of -1.
+	dust := func(counts [2][5]int) func(rank, bool) {
+		var steps [2]int
+		return func(r rank, _ bool) {
+			if count := counts[r.rank][steps[r.rank]]; count >= 0 {
+				_ = r.PublishParticles("dust", count, oriel.Vectors("", make([]float32, 3*count), 3))
+			}
+			steps[r.rank]++
+		}
+	}
 	// Rank 1 goes wrong in the way that publish says, at the given step or else at all.
 	for name, c := range map[string]struct {
 		at      int64
@@ -55,11 +65,13 @@ func TestARankThatFailsToPublishIsNamed(t *testing.T) {
 				block(r, "u", r.rank)
 			}
 		}, ""},
-		"no particles": {3, func(r rank, wrong bool) {
-			if !wrong {
-				_ = r.PublishParticles("dust", 3, corners)
-			}
-		}, ""},
+		"skipped particles":                   {0, dust([2][5]int{{50, 52, 55, 51, 50}, {50, 48, -1, -1, 50}}), "2 due steps (3, 4): rank 1 published nothing of dust"},
+		"skipped at the second step":          {0, dust([2][5]int{{5, 5, 5, 5, 5}, {5, -1, 5, 5, 5}}), "1 due step (2): rank 1 published nothing"},
+		"skipped while some leave":            {0, dust([2][5]int{{50, 49, 47, 46, 45}, {50, 48, 47, 47, -1}}), "1 due step (5): rank 1 published nothing"},
+		"particles that move to another rank": {0, dust([2][5]int{{5, 5, 10, 10, 5}, {5, 5, -1, -1, 5}}), ""},
+		"particles that drain away":           {0, dust([2][5]int{{9, 9, 9, 9, 9}, {8, 5, 2, -1, -1}}), ""},
+		"a bunch that passes through":         {0, dust([2][5]int{{9, 9, 9, 9, 9}, {-1, -1, 0, 1, -1}}), ""},
+		"an empty piece":                      {0, dust([2][5]int{{9, 9, 9, 9, 9}, {9, 9, 0, 9, 9}}), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			err := outcome(t, Options{}, func(r rank, step int64) {

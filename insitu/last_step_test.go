@@ -99,3 +99,26 @@ func TestAWatchedRunEndsOnItsLastStepUndeclared(t *testing.T) {
 	stop()
 	expectLatest(t, run, last.Load())
 }
+
+func TestAnUnwatchedRunEndsOnItsLatestCopyUndeclared(t *testing.T) {
+	t.Parallel()
+	address := newAddress()
+	run := attachFirst(t, startRuntime(t, 1), Options{Address: address, Again: true})
+	const steps = 200000
+	var latest, copies atomic.Int64
+	simulate(address, 2, func(r rank) {
+		for step := int64(1); step <= steps; step++ { // with no work in them, so that few copies can be afforded
+			if publishStep(r, step) && r.rank == 0 {
+				latest.Store(step)
+				copies.Add(1)
+			}
+		}
+	})()
+	if copies.Load() < 2 || copies.Load() > steps/2 {
+		t.Errorf("%d of %d steps were copied", copies.Load(), steps)
+	}
+	if got := awaitLatest(t, run, 0); got != latest.Load() {
+		t.Errorf("the run ends on step %d, not %d", got, latest.Load())
+	}
+	check(t, run.Close())
+}

@@ -45,6 +45,8 @@ const (
 	kindProceed
 )
 
+const attachReplays, attachKeepsLatest = 1, 2
+
 const (
 	kindTaken = 32 + iota
 	kindStarted

@@ -19,7 +19,8 @@ type Options struct {
 	Address string
 	// Wait bounds the wait for the simulation, unless it is 0.
 	Wait time.Duration
-	// Again has the run, once its simulation is over, attach to the next that writes the address file.
+	// Again has the run, once its simulation is over, attach to the next that writes the address file. As suits a
+	// viewer, it also has a late step to end on when nobody has watched.
 	Again bool
 	// DueAgain makes the steps of those later simulations due too. [Run.Next] then returns io.EOF once for each.
 	DueAgain bool

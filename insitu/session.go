@@ -162,7 +162,8 @@ func (s *session) introduce() error {
 		messages = append(messages, message{Kind: kindPause, Index: 1})
 	}
 	return writeRecord(s.control.conn, append(messages, message{
-		Kind: kindAttach, Step: o.Every, Low: float64(o.First), High: lastOrNever(o.Last), Value: o.Patience.Seconds(), Index: flag(o.Replay != nil),
+		Kind: kindAttach, Step: o.Every, Low: float64(o.First), High: lastOrNever(o.Last), Value: o.Patience.Seconds(),
+		Index: flag(o.Replay != nil)*attachReplays | flag(o.Again && !s.address.single)*attachKeepsLatest,
 	}))
 }
 

@@ -76,6 +76,6 @@ func whyNoStep(status insitu.Status) error {
 	if status.Problem != "" {
 		return errors.New(status.Problem)
 	}
-	return fmt.Errorf("%s ended at step %d, and sent no data; steps are sent while a browser watches, "+
-		"and the last one always is if the simulation names it with oriel_declare_last_step", status.Name, status.Step)
+	return fmt.Errorf("%s ended at step %d, and sent no data; the last step "+
+		"is always sent if the simulation names it with oriel_declare_last_step", status.Name, status.Step)
 }

@@ -99,6 +99,7 @@ func TestARunThatEndedUnwatchedShowsItsLastStepAndItsWholeHistory(t *testing.T) 
 
 func TestARunThatNeverPausesAndSendsNothing(t *testing.T) {
 	c := startCounter(t, "")
+	c.DeclareLastStep(100) // which it never reaches
 	for range 7 {
 		c.advance()
 	}
@@ -109,6 +110,15 @@ func TestARunThatNeverPausesAndSendsNothing(t *testing.T) {
 	c.Stop()
 	says(page, ".notice", "counter ended at step 7, and sent no data")
 	page.Screenshot("nothing-sent")
+}
+
+func TestARunThatEndsUnwatchedHasAPicture(t *testing.T) {
+	c := startCounter(t, "")
+	c.advance()
+	c.Stop()
+	if picture := firstPicture(t, c.link); picture.Step != 1 {
+		t.Errorf("the picture is of step %d", picture.Step)
+	}
 }
 
 func TestComingBackToARun(t *testing.T) {

@@ -109,7 +109,8 @@ bool oriel_receive(oriel *o, struct client *v, const struct message *m) {
 		v->patience = m->value;
 		v->schedule = schedule_in(m);
 		c->arrivals++;
-		if (m->index) start_replay(c, v);
+		v->keeps_latest = m->index & KEEPS_LATEST;
+		if (m->index & REPLAYS) start_replay(c, v);
 		return true;
 	case PING: return true;
 	case WANT: want(v, m); return true;

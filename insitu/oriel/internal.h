@@ -98,6 +98,7 @@ struct client {
 	bool lockstep, scalars_only;
 	int64_t subscriptions, last_due;
 	bool wants_step, wants_spare;
+	bool keeps_latest;    /* it wants a step to end on, even if nobody has watched */
 	double watched_until; /* a viewer that takes its steps counts as watching until then */
 	double ticket;        /* of a script's request for one step, or 0 */
 	struct offer offers[OFFERS];
@@ -210,6 +211,10 @@ struct oriel {
 		double conferred, per_step, copying, next_view;
 		double began;   /* when the ranks last set out to confer */
 		double cost[2]; /* seconds from then to the last copy, in the two latest wanted steps */
+		struct { /* the copies that are made only in case the run ends with them */
+			bool unpaid;       /* the last that was decided on is one */
+			double next, wait; /* when another can be afforded, and how far the last one put that off */
+		} latest;
 	} pace;
 	struct control control;
 
@@ -280,6 +285,9 @@ void oriel_plan_steering(const oriel *o, struct decision *d);
 void oriel_diverge(struct control *c, enum divergence why);
 
 bool oriel_steer(oriel *o);
+
+/* offers.c */
+void oriel_pay_for_latest(oriel *o, double copying);
 
 /* slot.c */
 void oriel_open_slot(oriel *o);

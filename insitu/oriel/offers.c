@@ -4,10 +4,13 @@
 
 static const double SLOW_STEP = 1;       /* seconds; a viewer is not made to wait for a further one */
 static const double REHEARSAL_LEAD = 10; /* seconds before the first due step */
+/* Copies for a viewer that nobody watches take this share of the run's time, of which so many seconds can be saved up. */
+static const double UNWATCHED_SHARE = 0.0025, UNWATCHED_SAVINGS = 0.01;
 
 /* Why a step is copied, the weakest reason first. A rehearsal is offered to nobody: it tells the ranks how much memory
- * to prepare for the first due step. A spare is offered only if the run ends with it. */
-enum wish { NO_WISH, REHEARSAL, SPARE, VIEW, NEED };
+ * to prepare for the first due step. A spare is offered only if the run ends with it, and so is the latest step of a run
+ * that nobody watches. */
+enum wish { NO_WISH, REHEARSAL, LATEST, SPARE, VIEW, NEED };
 
 /* A step that comes again after later ones must not replace their pictures. A program may repeat a step in order
  * to declare it the last, and that makes no second picture either. */
@@ -36,6 +39,17 @@ static bool is_nearly_due(const oriel *o, const struct client *v) {
 static bool keeps_spares(const oriel *o, const struct client *v, double now) {
 	double affordable = VIEWER_SHARE * o->pace.per_step;
 	return now < v->watched_until && (o->pace.cost[0] < affordable || o->pace.cost[1] < affordable);
+}
+
+/* The end of a run that has not declared it may come at any step. */
+static bool keeps_latest(const oriel *o, const struct client *v) { return v->keeps_latest && o->last_step == INT64_MAX; }
+
+/* One slow measurement may be chance, so the lesser of two counts. But rank 0 may have the least to copy. */
+void oriel_pay_for_latest(oriel *o, double copying) {
+	double cost = o->pace.cost[0] < o->pace.cost[1] ? o->pace.cost[0] : o->pace.cost[1];
+	double earliest = oriel_now() - UNWATCHED_SAVINGS / UNWATCHED_SHARE;
+	o->pace.latest.wait = (cost > copying ? cost : copying) / UNWATCHED_SHARE;
+	o->pace.latest.next = (o->pace.latest.next > earliest ? o->pace.latest.next : earliest) + o->pace.latest.wait;
 }
 
 static struct offer *room_in(struct client *v) {
@@ -70,6 +84,7 @@ static enum wish wish_of(const oriel *o, struct client *v, double now) {
 	bool idle = !oriel_has_offers(v), spared = keeps_spares(o, v, now);
 	if (idle && v->wants_step && (spared || now >= o->pace.next_view)) return VIEW;
 	if (spared) return SPARE;
+	if (keeps_latest(o, v) && now >= o->pace.latest.next) return LATEST;
 	return idle && !v->has_slot && !v->scalars_only && is_nearly_due(o, v) ? REHEARSAL : NO_WISH;
 }
 
@@ -152,7 +167,7 @@ static void offer_new_step(oriel *o, struct client *v, const struct decision *d,
 		miss(v, o->step);
 	else if (copied && present && v->wants_step && !oriel_has_offers(v))
 		offer(o, v, &o->control.copy, false, false);
-	else if (copied && now < v->watched_until)
+	else if (copied && (now < v->watched_until || keeps_latest(o, v)))
 		v->wants_spare = v->has_slot = true;
 }
 
@@ -179,11 +194,12 @@ bool oriel_choose_slot(oriel *o, struct decision *d, double waited, double now) 
 	for (struct client *v = c->clients; v; v = v->next) {
 		enum wish wish = wish_of(o, v, now);
 		if (wish > strongest) strongest = wish;
-		spares |= keeps_spares(o, v, now);
+		spares |= keeps_spares(o, v, now) || (wish == LATEST && now >= o->pace.latest.next + o->pace.latest.wait);
 	}
 	int slot = strongest == NO_WISH ? -1 : find_slot(o, strongest);
 	for (struct client *v = c->clients; v; v = v->next) d->undecided |= waits_for(o, v, slot >= 0, waited);
 	if (d->undecided) return spares;
+	o->pace.latest.unpaid = slot >= 0 && strongest == LATEST;
 	if (slot >= 0) {
 		d->slot = slot;
 		d->serial = ++o->pace.serial;

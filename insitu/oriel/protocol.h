@@ -31,7 +31,7 @@ struct place {
 enum kind {
 	/* From oriel. */
 	REPLAY = 1, /* name, step, value: a change to make; these come before ATTACH */
-	ATTACH,     /* step: every; low, high: first and last step; value: patience; index: whether it replays */
+	ATTACH,     /* step: every; low, high: first and last step; value: patience; index: of enum attach_flag */
 	PING,
 	WANT,    /* index: whether a viewer waits for a step; step: whether it has taken one before.
 	          * Or index: NEEDS_STEP, for a script that asks for one; value: a positive ticket, which its offer repeats */
@@ -64,6 +64,7 @@ enum kind {
 };
 
 enum { NEEDS_STEP = 2 };
+enum attach_flag { REPLAYS = 1, KEEPS_LATEST = 2 };
 enum subscription_flag { LOCKSTEP = 1, SCALARS_ONLY = 2 };
 enum state_flag { PAUSED = 1, PAUSE_ASKED = 2, OWN_PAUSE = 4, BEGUN = 8, REPLAYING = 16 };
 enum offer_flag { DUE = 1, HELD = 2, NO_DATA = 4 };

@@ -42,11 +42,13 @@ static void decide(oriel *o, struct decision *d, double began) {
 /* Ranks that disagree on the step, the last step or the parameters would come to confer at different times, and hang. */
 static bool confer(oriel *o) {
 	uint64_t digest = o->parameter_digest ^ (uint64_t)o->step ^ (uint64_t)o->last_step * 0x9e3779b97f4a7c15;
+	bool unpaid = o->pace.latest.unpaid;
 	for (double began = o->pace.began = oriel_now();; oriel_back_off(began)) {
 		struct {
 			struct decision decision;
 			uint64_t set, clear, beyond_budget;
-		} word = {.set = digest, .clear = ~digest, .beyond_budget = oriel_slots_beyond_budget(o)};
+			uint64_t copying; /* nanoseconds of the latest copy; combined, from once to twice those of the slowest rank */
+		} word = {.set = digest, .clear = ~digest, .beyond_budget = oriel_slots_beyond_budget(o), .copying = (uint64_t)(o->pace.copying * 1e9)};
 		if (o->group.rank == 0) decide(o, &word.decision, began);
 		if (!oriel_combine(o, &word, sizeof word)) return false;
 		if (word.set & word.clear) break;
@@ -54,6 +56,7 @@ static bool confer(oriel *o) {
 		o->affordable_slots = word.beyond_budget ? __builtin_ctzll(word.beyond_budget) : SLOTS;
 		if (word.decision.undecided) continue;
 		o->decision = word.decision;
+		if (unpaid) oriel_pay_for_latest(o, (double)word.copying / 1e9);
 		return true;
 	}
 	if (o->group.rank == 0)
