@@ -15,7 +15,6 @@ type cell struct {
 	burstWork, burstNet float32 // of the bursts that end here
 	relayWork           float32 // between receiving a message and passing it on
 	messageWait         float32
-	outworked           float32 // waiting for ranks that had just worked markedly longer
 	outside, preempted  float32 // time between calls, and the part of it without a core
 	calls, collectives  float32
 	bursts, relays      float32
@@ -25,7 +24,7 @@ type cell struct {
 func (c *cell) add(d *cell) {
 	*c = cell{
 		c.work + d.work, c.net + d.net, c.burstWork + d.burstWork, c.burstNet + d.burstNet, c.relayWork + d.relayWork,
-		c.messageWait + d.messageWait, c.outworked + d.outworked, c.outside + d.outside, c.preempted + d.preempted,
+		c.messageWait + d.messageWait, c.outside + d.outside, c.preempted + d.preempted,
 		c.calls + d.calls, c.collectives + d.collectives, c.bursts + d.bursts,
 		c.relays + d.relays, c.functions | d.functions,
 	}
@@ -99,10 +98,6 @@ func (w *cellWriter) addCall(v *waits.Visit) {
 	case trace.FamilyReceive, trace.FamilyWait, trace.FamilySend:
 		w.spread(v.Start, v.End, func(c *cell, time float32) { c.messageWait += time })
 	}
-}
-
-func (w *cellWriter) addWait(wait *waits.Wait) {
-	w.spread(wait.To-wait.Extra, wait.To, func(c *cell, time float32) { c.outworked += time })
 }
 
 // end returns the rank's cells.

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"sort"
 
@@ -28,39 +29,63 @@ type charge struct {
 	delays     []delay
 }
 
-// chargePhases traces all waits back at once. It returns what falls to each phase, and to each rank.
-func (a *analysis) chargePhases(phases []*span, lost float64) (charges []charge, caused []float64) {
+// findDelays traces all waits back at once. It returns the waiting that each rank caused and the delays, and gives
+// the sample the cost of those by bin.
+func (a *analysis) findDelays(lost float64) (caused []float64, delays []delay) {
 	const mostDelays = 1 << 21
-	charges, caused = make([]charge, len(phases)), make([]float64, a.run.Ranks)
+	caused, a.sample.outworked = make([]float64, a.run.Ranks), make([]float64, a.sample.count())
+	a.graph.NewTracer().Trace(everyRow, func(b *waits.Blame) {
+		if caused[b.Rank] += b.Cost; b.ExtraCost > 0 {
+			a.sample.outworked[a.sample.bin(b.Time)] += b.ExtraCost
+		}
+		if b.ExtraWork >= work.ShortestBurst && b.ExtraCost > lost/mostDelays {
+			delays = append(delays, delay{int(b.Rank), b.Time - int64(b.ExtraWork), b.Time, b.ExtraCost})
+		}
+	})
+	return caused, joinDelays(delays)
+}
+
+func everyRow(waits.Row) bool { return true }
+
+// chargePhases gives each phase its delays, and the waiting that leads back to its suspects.
+func (a *analysis) chargePhases(phases []*span, delays []delay) []charge {
+	if len(phases) == 0 {
+		return nil
+	}
+	charges, anySuspect := make([]charge, len(phases)), false
+	at := func(time int64) *charge {
+		return &charges[sort.Search(len(phases)-1, func(i int) bool { return phases[i].to > time })]
+	}
 	for i, s := range phases {
 		charges[i] = charge{span: s, suspects: map[int32]bool{}}
 		for _, rank := range s.where(func(i int) bool { return s.suspect[i] }) {
-			charges[i].suspects[int32(rank)] = true
+			charges[i].suspects[int32(rank)], anySuspect = true, true
 		}
 	}
-	a.graph.NewTracer().Trace(func(waits.Row) bool { return true }, func(b *waits.Blame) {
-		caused[b.Rank] += b.Cost
-		if b.Time < 0 || len(phases) == 0 {
-			return
-		}
-		c := &charges[sort.Search(len(phases)-1, func(i int) bool { return phases[i].to > b.Time })]
-		// A group that has finished its own job is not held up by the other.
-		if c.suspects[b.Rank] && (c.pattern != Groups || !a.run.IsFinalize(trace.Call{Function: b.In.Function})) {
-			c.toSuspects += b.Cost
-		}
-		if b.ExtraWork >= work.ShortestBurst && b.ExtraCost > lost/mostDelays {
-			c.delays = append(c.delays, delay{int(b.Rank), b.Time - int64(b.ExtraWork), b.Time, b.ExtraCost})
-		}
-	})
-	for i := range charges {
-		charges[i].delays = joinDelays(charges[i].delays)
+	for _, d := range delays {
+		c := at(d.to)
+		c.delays = append(c.delays, d)
 	}
-	return charges, caused
+	if anySuspect {
+		a.graph.NewTracer().Trace(everyRow, func(b *waits.Blame) {
+			// A group that has finished its own job is not held up by the other.
+			c := at(b.Time)
+			if b.Time >= 0 && c.suspects[b.Rank] && (c.pattern != Groups || !a.run.IsFinalize(trace.Call{Function: b.In.Function})) {
+				c.toSuspects += b.Cost
+			}
+		})
+	}
+	return charges
 }
 
 // joinDelays makes one of the delays that several ranks saw, and sorts all by rank and time.
 func joinDelays(delays []delay) []delay {
-	slices.SortStableFunc(delays, func(a, b delay) int { return cmp.Or(a.rank-b.rank, cmp.Compare(a.from, b.from)) })
+	slices.SortFunc(delays, func(a, b delay) int {
+		if a.rank != b.rank {
+			return a.rank - b.rank
+		}
+		return cmp.Compare(a.from, b.from)
+	})
 	joined := delays[:0]
 	for _, d := range delays {
 		if n := len(joined) - 1; n >= 0 && joined[n].rank == d.rank && joined[n].to >= d.from {
@@ -115,9 +140,10 @@ func (c *charge) overworked() (late []Late) {
 
 // oftenLast finds ranks whose work is no more than the others' in all, but markedly more at many synchronizations.
 func (c *charge) oftenLast() (late []Late) {
-	const leastBlocks, mostOthers, markedly = 3, 0.6, 2.5
+	const leastBlocks, mostOthers, byChance = 3, 0.6, 2.5
 	type record struct {
 		extra, cost float64
+		variance    float64 // of the cost, if delays fall on ranks at random
 		blocks      map[int]bool
 	}
 	records, all := map[int]*record{}, 0.0
@@ -127,13 +153,15 @@ func (c *charge) oftenLast() (late []Late) {
 		}
 		r := records[d.rank]
 		r.extra, r.cost, all = r.extra+float64(d.to-d.from), r.cost+d.cost, all+d.cost
+		r.variance += d.cost * d.cost
 		r.blocks[sort.Search(len(c.blocks)-1, func(i int) bool { return c.blocks[i].to >= d.to })] = true
 	}
 	others, least := float64(c.run.Ranks-1), c.leastExcess(float64(len(c.blocks)))
 	for _, rank := range slices.Sorted(maps.Keys(records)) {
 		r := records[rank]
 		again := len(r.blocks) >= max(leastBlocks, len(c.blocks)*2/3)
-		if again && r.extra > least && r.cost >= mostOthers*others*r.extra && r.cost >= markedly*(all-r.cost)/others {
+		standsOut := r.cost-(all-r.cost)/others > max(byChance*math.Sqrt(r.variance), r.cost/2)
+		if again && standsOut && r.extra > least && r.cost >= mostOthers*others*r.extra {
 			late = append(late, Late{Rank: rank, ExtraWork: r.extra / 1e9, Lost: min(r.cost, others*r.extra) / 1e9})
 		}
 	}

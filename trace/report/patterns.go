@@ -19,7 +19,7 @@ func judge(p *sample, rounds []round) *span {
 	s.verdict = s.weighWork()
 	for _, test := range []func() bool{
 		s.isChain, s.takesTurns, s.hasUnevenWork, s.differsInFunctions, s.differsInPace, s.differsInBursts, s.hasGrowingDelay,
-		s.isUnevenAtSynchronizations, s.isErratic,
+		s.isUnevenAtSynchronizations,
 	} {
 		if test() {
 			return s
@@ -192,18 +192,6 @@ func (s *span) differsInBursts() bool {
 			trace.NameRanks(s.where(func(i int) bool { return longer[i] >= steps.cuts[0] })), ratio, steps.fit)
 }
 
-// burstsMayBeEqual tells whether waiting for a core can explain all differences between bursts: the work in
-// a burst is no less than its net time, and no more than its time by the clock.
-func (s *span) burstsMayBeEqual() bool {
-	var atMost, atLeast []float64
-	for i := range s.ranks {
-		clock, net := s.burstsOf(i)
-		atMost, atLeast = append(atMost, clock...), append(atLeast, net...)
-	}
-	rare := 0.5 / float64(len(s.ranks))
-	return atMost == nil || quantile(1-min(rare, 0.1), atLeast) < 1.3*quantile(0.1, atMost)
-}
-
 // hasGrowingDelay looks for messages that take longer and longer along the ranks, though work is even.
 func (s *span) hasGrowingDelay() bool {
 	const leastRanks = 8 // fewer fall on a line by chance
@@ -213,82 +201,17 @@ func (s *span) hasGrowingDelay() bool {
 		s.conclude(Slanted, "the wait for messages changes by %s from the first rank to the last (a line, R² %.2f)", trace.FormatTime(change), fit)
 }
 
-// isErratic looks for work that is even in the long run but not within an iteration.
-func (s *span) isErratic() bool {
-	const leastTime = 1e6 // of the differences, for each rank
-	typical, worst := s.scatter()
-	allowance, work := 1.0, s.sum(net)/float64(len(s.ranks))
-	if s.contended() {
-		allowance = 1.75
-	}
-	switch {
-	case typical*work < leastTime || s.burstsMayBeEqual() || s.waitingShare() < 0.15 || work < 0.002*s.duration():
-		return false
-	case typical > 0.22*allowance:
-		s.gauge = func(s *span) float64 { typical, _ := s.scatter(); return typical }
-		return s.conclude(Irregular, "within an iteration the ranks' work differs by about %.0f%%", 100*typical)
-	case worst > allowance:
-		s.gauge = func(s *span) float64 { _, worst := s.scatter(); return worst }
-		return s.conclude(Irregular, "in most iterations some rank works %.1f times as long as the others", 1+worst)
-	}
-	return false
-}
-
-// scatter is the mean and the largest of the burstDifferences of the median round, or zeros if few rounds have bursts.
-func (s *span) scatter() (typical, worst float64) {
-	var means, largest []float64
-	for _, r := range s.rounds {
-		if differences := burstDifferences(r.cells); differences != nil {
-			means, largest = append(means, floats.Sum(differences)/float64(len(differences)-1)), append(largest, floats.Max(differences))
-		}
-	}
-	if len(means) < 3 {
-		return 0, 0
-	}
-	return median(means), median(largest)
-}
-
-// burstDifferences gives how far each rank's bursts of work are from the typical rank's, relative to those.
-// It returns nil unless most ranks had some.
-func burstDifferences(cells []cell) []float64 {
-	var work, net, bursts []float64
-	for _, c := range cells {
-		if c.bursts > 0 {
-			work, net, bursts = append(work, float64(c.burstWork/c.bursts)), append(net, float64(c.burstNet/c.bursts)), append(bursts, float64(c.bursts))
-		}
-	}
-	if len(work) < max(2, len(cells)/2) {
-		return nil
-	}
-	// A mean over k bursts shrinks their differences by √k. Undoing more than a little of that would
-	// magnify differences that last, which are judged elsewhere.
-	differences := surplus(work, net)
-	floats.Scale(min(math.Sqrt(median(bursts)), 2)/median(net), differences)
-	for i, d := range differences {
-		differences[i] = math.Abs(d)
-	}
-	return differences
-}
-
-// isUnevenAtSynchronizations looks for imbalances that cancel in the totals. It goes by what each wait was for.
+// isUnevenAtSynchronizations looks for imbalances that cancel in the totals, be they regular or random. It goes by what each wait was for.
 func (s *span) isUnevenAtSynchronizations() bool {
-	leastShare := 0.3
+	leastShare := 0.2
 	if s.contended() {
-		leastShare = 0.5
+		leastShare = 0.3
 	}
-	perRank := s.sum(outworked) / float64(len(s.ranks))
-	if len(s.blocks) < 3 || s.outworkedShare() <= leastShare || perRank <= s.leastExcess(float64(len(s.blocks))) {
-		return false
-	}
-	s.gauge = (*span).outworkedShare
-	return s.conclude(Irregular, "the work is even in all, but not between synchronisations: a rank waits %s for others that have more just then", trace.FormatTime(perRank))
-}
-
-// outworkedShare is the waiting for ranks with markedly more work, relative to the work, in the median block.
-func (s *span) outworkedShare() float64 {
 	shares := make([]float64, len(s.blocks))
 	for i, block := range s.blocks {
-		shares[i] = floats.Sum(column(block.cells, outworked)) / (floats.Sum(column(block.cells, net)) + 1)
+		shares[i] = block.outworked * float64(len(s.ranks)) / (floats.Sum(column(block.cells, net)) + 1)
 	}
-	return median(shares)
+	s.cancels = len(shares) >= 3 && median(shares) > leastShare && s.outworked > s.leastExcess(float64(len(shares)))
+	return s.cancels &&
+		s.conclude(Irregular, "the work is even in all, but not between synchronisations: a rank waits %s for others that have more just then", trace.FormatTime(s.outworked))
 }

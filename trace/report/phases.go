@@ -13,14 +13,15 @@ import (
 // A round is a stretch in which every rank makes a call: about one iteration, and never part of one.
 // Within less than that, a balanced program looks lopsided.
 type round struct {
-	from, to int64
-	cells    []cell
+	from, to  int64
+	cells     []cell
+	outworked float64 // the mean rank's waiting that leads back to markedly longer work
 }
 
 func (r *round) duration() float64 { return float64(max(r.to-r.from, 1)) }
 
 func (r *round) extend(next round) {
-	r.to = next.to
+	r.to, r.outworked = next.to, r.outworked+next.outworked
 	for i := range r.cells {
 		r.cells[i].add(&next.cells[i])
 	}
@@ -52,7 +53,7 @@ func (p *sample) rounds() []round {
 			}
 		}
 		from := p.from + int64(i)*p.width
-		if bin := (round{from, min(from+p.width, p.to), cells}); open {
+		if bin := (round{from, min(from+p.width, p.to), cells, p.outworked[i] / float64(p.run.Ranks)}); open {
 			rounds[len(rounds)-1].extend(bin)
 		} else {
 			rounds = append(rounds, bin)
@@ -127,11 +128,11 @@ func findPhases(p *sample, rounds []round) []*span {
 	}
 }
 
-// resembles tells whether s has at least half of the uneven work that other is proven to have. A span that
+// resembles tells whether s has much of the uneven work that other is proven to have. A span that
 // is too short or noisy to prove it is then no phase of its own.
 func (s *span) resembles(other *span) bool {
-	if other.gauge != nil {
-		return other.gauge(s) > 0.5*other.gauge(other)
+	if other.cancels {
+		return s.outworked/s.sum(net) > other.outworked/other.sum(net)/3
 	}
 	if floats.Norm(other.excess, math.Inf(1)) <= other.tolerance {
 		return false

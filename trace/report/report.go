@@ -153,9 +153,10 @@ func (a *analysis) explain(r *Report) {
 	if a.sample.stride > 1 {
 		r.Notes = append(r.Notes, fmt.Sprintf("patterns are judged by one rank in %d, and those with most work; costs and causes count all", a.sample.stride))
 	}
+	caused, delays := a.findDelays(r.Lost * 1e9)
 	var phases []*span
 	phases, r.Preempted = a.sample.phases()
-	charges, caused := a.chargePhases(phases, r.Lost*1e9)
+	charges := a.chargePhases(phases, delays)
 	a.addPhases(r, charges)
 	r.Delays = notableDelays(charges)
 	sites := a.siteProfiles()

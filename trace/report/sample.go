@@ -16,8 +16,9 @@ type sample struct {
 	stride    int   // between them
 	endsEarly bool  // more than MPI_Finalize comes after it
 	telling   []int32
-	bins      [][]cell // by bin, then rank
-	whole     []cell   // each rank's sums
+	bins      [][]cell  // by bin, then rank
+	outworked []float64 // by bin: all ranks' waiting that leads back to markedly longer work
+	whole     []cell    // each rank's sums
 }
 
 func chooseSample(run *waits.Run, ranks []rankTotals) *sample {

@@ -193,9 +193,7 @@ func (w *measurer) addLap() {
 	for i := range w.found {
 		wait := &w.found[i]
 		w.block.lostByBin[w.plan.bins.bin(wait.To)] += wait.Length()
-		if w.usage.addWait(wait); w.sampled {
-			w.cells.addWait(wait)
-		}
+		w.usage.addWait(wait)
 	}
 	w.meetingsMu.Lock()
 	defer w.meetingsMu.Unlock()

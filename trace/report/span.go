@@ -11,13 +11,13 @@ import (
 type span struct {
 	*sample
 	label
-	reason   string
-	from, to int64
-	rounds   []round
-	blocks   []round // a few of about equal length; what most of them show is no accident
-	total    []cell
-	// gauge is the measure by which the pattern was told, where that is not the excess. It may be nil.
-	gauge func(*span) float64
+	reason    string
+	from, to  int64
+	rounds    []round
+	blocks    []round // a few of about equal length; what most of them show is no accident
+	total     []cell
+	outworked float64
+	cancels   bool // its imbalance shows at each synchronization, and not in the totals
 
 	verdict
 }
@@ -46,6 +46,7 @@ func newSpan(p *sample, rounds []round) *span {
 	}
 	for _, block := range s.blocks {
 		(&round{cells: s.total}).extend(block)
+		s.outworked += block.outworked
 	}
 	return s
 }
@@ -63,10 +64,9 @@ func column(cells []cell, field func(*cell) float32) []float64 {
 	return values
 }
 
-func byClock(c *cell) float32   { return c.work }
-func outside(c *cell) float32   { return c.outside }
-func outworked(c *cell) float32 { return c.outworked }
-func net(c *cell) float32       { return c.net }
+func byClock(c *cell) float32 { return c.work }
+func outside(c *cell) float32 { return c.outside }
+func net(c *cell) float32     { return c.net }
 
 func (s *span) sum(field func(*cell) float32) float64 { return floats.Sum(column(s.total, field)) }
 

@@ -1,8 +1,10 @@
 package report_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -297,6 +299,40 @@ func TestAllWaitingHasACause(t *testing.T) {
 	for _, sum := range []float64{caused, suffered, byPhase} {
 		if math.Abs(sum/r.Lost-1) > 1e-4 {
 			t.Errorf("%v s lost: %v caused, %v by rank, %v by phase", r.Lost, caused, suffered, byPhase)
+		}
+	}
+}
+
+func TestCallsThatDoNotFitTogether(t *testing.T) {
+	functions := []string{"Send", "Recv", "Waitall", "Test", "Probe", "Barrier", "Bcast", "Reduce", "Scan", "Comm_split", "Finalize"}
+	for seed := range uint64(40) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		s := newScript(2 + random.IntN(4))
+		for range 600 {
+			ops := make([]trace.Op, random.IntN(3))
+			for i := range ops {
+				ops[i] = op(trace.OpKind(random.IntN(int(trace.Overrun)+1)), random.Int32N(int32(s.ranks)+1)-1, random.Uint64N(3))
+				ops[i].Comm, ops[i].Bytes = random.Int32N(3)-1, random.Uint64()
+			}
+			start := float64(random.IntN(500))
+			s.call(random.IntN(s.ranks), functions[random.IntN(len(functions))], start, start+float64(random.IntN(20)), ops...)
+		}
+		tr := s.trace()
+		r, caused := report.Analyze(tr), 0.0
+		for _, rank := range r.Profile.Ranks {
+			caused += rank.Caused
+		}
+		_, found := r.Detail(tr, 0, s.ranks)
+		if _, err := json.Marshal(r); err != nil || math.Abs(caused-r.Lost) > 1e-6 || r.Lost > r.Seconds*float64(s.ranks) || len(found) < len(r.Waits) {
+			t.Errorf("seed %d: %v; %v s lost, %v caused, in %d waits", seed, err, r.Lost, caused, len(found))
+		}
+	}
+}
+
+func TestRandomWorkIsOnePhase(t *testing.T) {
+	for seed := range uint64(10) {
+		if r := synthetic(t, synth.Spec{Patterns: []string{"irregular"}, Ranks: 4, Seed: seed}); fmt.Sprint(patterns(r), r.LateRanks) != "[irregular] []" {
+			t.Errorf("seed %d: %+v", seed, r.Phases)
 		}
 	}
 }

@@ -50,7 +50,7 @@ func (t *Timeline) awaited(e *exchange, ended int64, in *Inbox, arrivals *Arriva
 
 // appendWaitsIn divides a step's time among the kinds. A call that both sends and receives waits first for the sender.
 func (t *Timeline) appendWaitsIn(waits []Wait, s *step, latest *[Kinds]*Arrival, meeting int32) []Wait {
-	from := s.start
+	from := max(s.start, t.waitedUntil)
 	for _, kind := range [...]Kind{LateSender, Collective, LateReceiver} {
 		a := latest[kind]
 		if a == nil || min(a.Time, s.end) <= from || a.Rank == t.rank {
@@ -61,7 +61,7 @@ func (t *Timeline) appendWaitsIn(waits []Wait, s *step, latest *[Kinds]*Arrival,
 		waits = append(waits, Wait{})
 		w := &waits[len(waits)-1]
 		w.From, w.To, w.Extra, w.Rank, w.Cause, w.In, w.CauseIn, w.Kind = from, to, extra, t.rank, a.Rank, s.place, a.Place, kind
-		if from = to; kind == Collective {
+		if from, t.waitedUntil = to, to; kind == Collective {
 			w.meeting = meeting
 		}
 	}

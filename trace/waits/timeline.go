@@ -23,18 +23,19 @@ type Timeline struct {
 	pending   map[uint64]int32
 	turns     map[int32]int32 // how many collectives there have been on each communicator
 
-	show    func(*Visit)
-	lap     func()
-	meter   work.Meter
-	visit   Visit
-	leg     Leg
-	legEnd  int64
-	synced  bool  // since the leg began
-	resumed int32 // the first step after the latest burst
-	lead    step  // the latest probe, or row of polls in vain
-	hasLead bool
-	earlier int64 // the waits since the latest meeting
-	record  record
+	show        func(*Visit)
+	lap         func()
+	meter       work.Meter
+	visit       Visit
+	leg         Leg
+	legEnd      int64
+	synced      bool  // since the leg began
+	resumed     int32 // the first step after the latest burst
+	lead        step  // the latest probe, or row of polls in vain
+	hasLead     bool
+	earlier     int64 // the waits since the latest meeting
+	waitedUntil int64 // keeps the waits in order, whatever a damaged clock says
+	record      record
 }
 
 // Totals sum up a rank's calls.
