@@ -4,6 +4,7 @@ package trace
 // senders by Group receivers, and the cell of sender group i and receiver group j is at i*Side+j.
 type Traffic struct {
 	First    int      `json:"first"`
+	End      int      `json:"end"` // one past the last rank
 	Group    int      `json:"group"`
 	Side     int      `json:"side"`
 	Bytes    []uint64 `json:"bytes"`
@@ -20,7 +21,7 @@ type Window struct {
 // It may call keep from several goroutines.
 func (t *Trace) Traffic(w Window, side int, keep func(Call) bool) Traffic {
 	ranks := max(w.EndRank-w.FirstRank, 1)
-	m := Traffic{First: w.FirstRank, Group: (ranks + side - 1) / side}
+	m := Traffic{First: w.FirstRank, End: w.FirstRank + ranks, Group: (ranks + side - 1) / side}
 	m.Side = (ranks + m.Group - 1) / m.Group
 	m.Bytes, m.Messages = make([]uint64, m.Side*m.Side), make([]uint64, m.Side*m.Side)
 	// A get moves bytes towards the caller, so each group gathers both directions before they are added up.
@@ -45,6 +46,16 @@ func (t *Trace) Traffic(w Window, side int, keep func(Call) bool) Traffic {
 		m.Bytes[i], m.Messages[i] = out[i].bytes+back.bytes, out[i].messages+back.messages
 	}
 	return m
+}
+
+// Totals returns the bytes that each group of ranks sent and received.
+func (m Traffic) Totals() (sent, received []uint64) {
+	sent, received = make([]uint64, m.Side), make([]uint64, m.Side)
+	for i, bytes := range m.Bytes {
+		sent[i/m.Side] += bytes
+		received[i%m.Side] += bytes
+	}
+	return sent, received
 }
 
 func (s *Stream) eachTransfer(w Window, keep func(Call) bool, visit func(Op)) {

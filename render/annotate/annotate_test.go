@@ -27,13 +27,13 @@ func TestTickLabels(t *testing.T) {
 		ticks []Tick
 		want  string
 	}{
-		{linearTicks(0, 255, 8), "0 50 100 150 200 250"},
-		{linearTicks(-0.31, float64(float32(0.7)), 4), "0 0.5"},
-		{linearTicks(-0.1, float64(float32(0.7)), 9), "−0.1 0 0.1 0.2 0.3 0.4 0.5 0.6 0.7"},
-		{linearTicks(0, 1.6e9, 4), "0 0.5×10⁹ 1.0×10⁹ 1.5×10⁹"},
-		{linearTicks(1e-12, 3e-12, 3), "1×10⁻¹² 2×10⁻¹² 3×10⁻¹²"},
-		{linearTicks(101325, 101327, 3), "101325 101326 101327"},
-		{linearTicks(2.5, 2.5, 5), "2.5"},
+		{LinearTicks(0, 255, 8), "0 50 100 150 200 250"},
+		{LinearTicks(-0.31, float64(float32(0.7)), 4), "0 0.5"},
+		{LinearTicks(-0.1, float64(float32(0.7)), 9), "−0.1 0 0.1 0.2 0.3 0.4 0.5 0.6 0.7"},
+		{LinearTicks(0, 1.6e9, 4), "0 0.5×10⁹ 1.0×10⁹ 1.5×10⁹"},
+		{LinearTicks(1e-12, 3e-12, 3), "1×10⁻¹² 2×10⁻¹² 3×10⁻¹²"},
+		{LinearTicks(101325, 101327, 3), "101325 101326 101327"},
+		{LinearTicks(2.5, 2.5, 5), "2.5"},
 		{logTicks(0.01, 100, 6), "0.01 0.1 1 10 100"},
 		{logTicks(1e-9, 1e9, 4), "10⁻⁵ 10⁰ 10⁵"},
 		{logTicks(2, 70, 6), "3 10 30"},
@@ -46,7 +46,7 @@ func TestTickLabels(t *testing.T) {
 
 func TestNarrowScaleIsLabelledFromAnOffset(t *testing.T) {
 	scale, words := shifted(colormap.Scale{Min: 1e9 - 0.125, Max: 1e9 + 0.125})
-	if got := words + ": " + labels(linearTicks(scale.Min, scale.Max, 3)); got != " − 1000000000: −0.1 0 0.1" {
+	if got := words + ": " + labels(LinearTicks(scale.Min, scale.Max, 3)); got != " − 1000000000: −0.1 0 0.1" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -56,7 +56,7 @@ func TestLabelsSayWhereTheirTicksAre(t *testing.T) {
 	for exponent := -40; exponent <= 40; exponent++ {
 		for _, ends := range [][2]float64{{0, 1}, {-7.3, 2.2}, {0.99, 1.02}, {-5.000001, -5}} {
 			lo, hi := ends[0]*math.Pow10(exponent), ends[1]*math.Pow10(exponent)
-			ticks := linearTicks(lo, hi, 7)
+			ticks := LinearTicks(lo, hi, 7)
 			if len(ticks) < 2 || len(ticks) > 7 {
 				t.Fatalf("%v to %v has %d ticks", lo, hi, len(ticks))
 			}

@@ -146,7 +146,7 @@ func (s sheet) barTicks(scale colormap.Scale, width float64) []Tick {
 
 // fittingTicks returns the most ticks for an axis of some length whose labels each have the room that they need.
 func (s sheet) fittingTicks(scale colormap.Scale, length float64, room func(label string) float64) (ticks []Tick) {
-	choose := linearTicks
+	choose := LinearTicks
 	if scale.Log {
 		choose = logTicks
 	}

@@ -157,7 +157,7 @@ func (a *axis) finish(most int, margin float64) []Tick {
 	if a.hi = min(a.hi+room, math.MaxFloat64); a.log {
 		a.ticks = logTicks(a.lo, a.hi, most)
 	} else {
-		a.ticks = linearTicks(a.lo, a.hi, most)
+		a.ticks = LinearTicks(a.lo, a.hi, most)
 	}
 	return a.ticks
 }

@@ -14,8 +14,8 @@ type Tick struct {
 	Label string
 }
 
-// linearTicks returns at most most round values from lo to hi, evenly spaced and with labels of equal precision.
-func linearTicks(lo, hi float64, most int) []Tick {
+// LinearTicks returns at most most round values from lo to hi, evenly spaced and with labels of equal precision.
+func LinearTicks(lo, hi float64, most int) []Tick {
 	span, largest := hi-lo, max(math.Abs(lo), math.Abs(hi))
 	if !(span > max(largest*1e-14, 1e-300)) || math.IsInf(span, 0) {
 		return []Tick{{lo, Number(lo)}}
@@ -37,10 +37,10 @@ func linearTicks(lo, hi float64, most int) []Tick {
 	}
 }
 
-// logTicks is linearTicks for a logarithmic axis, with lo above 0. It adds minor ticks where they have room.
+// logTicks is LinearTicks for a logarithmic axis, with lo above 0. It adds minor ticks where they have room.
 func logTicks(lo, hi float64, most int) []Tick {
 	if hi < 10*lo {
-		return linearTicks(lo, hi, most)
+		return LinearTicks(lo, hi, most)
 	}
 	first, last := int(math.Floor(math.Log10(lo))), int(math.Ceil(math.Log10(hi)))
 	decades := math.Log10(hi) - math.Log10(lo)

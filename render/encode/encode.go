@@ -4,6 +4,7 @@
 package encode
 
 import (
+	"bytes"
 	"image"
 	"image/jpeg"
 	"io"
@@ -55,6 +56,13 @@ func Still(w io.Writer, picture *image.NRGBA, format Format) error {
 		return jpeg.Encode(w, (*image.RGBA)(picture), &jpeg.Options{Quality: jpegQuality})
 	}
 	return writePNG(w, picture, 0)
+}
+
+// PNGOf returns a picture as the bytes of a PNG file.
+func PNGOf(picture *image.NRGBA) []byte {
+	var file bytes.Buffer
+	_ = writePNG(&file, picture, 0) // a buffer takes it all
+	return file.Bytes()
 }
 
 // WriteStill replaces the PNG or JPEG file at path atomically.

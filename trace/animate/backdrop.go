@@ -3,10 +3,8 @@ package animate
 import (
 	"fmt"
 	"image"
-	"image/color"
 	"math"
 	"path/filepath"
-	"slices"
 
 	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/trace"
@@ -14,28 +12,17 @@ import (
 
 // A backdrop is all that stays the same from frame to frame: axes, labels and legend.
 type backdrop struct {
+	*sheet
 	*layout
-	picture *image.NRGBA
-	canvas  *annotate.Canvas
-	labels  []label
-	clock   label // kept free for the time
+	clock label // kept free for the time
 }
 
-type label struct {
-	text       string
-	at, anchor annotate.Point
-	box        image.Rectangle
-}
-
-// newBackdrop places labels in the order of their importance, and leaves out any that lacks room.
 func newBackdrop(t *trace.Trace, l *layout, size image.Point, keys []Key) *backdrop {
-	b := &backdrop{layout: l, picture: image.NewNRGBA(image.Rectangle{Max: size})}
-	b.canvas = annotate.NewCanvas(b.picture)
-	fill(b.picture, b.picture.Rect, paper)
+	b := &backdrop{sheet: newSheet(size, l.fontSize), layout: l}
 	for _, band := range l.bands {
 		fill(b.picture, l.areaOf(band), field)
 	}
-	b.drawHeading(t)
+	b.clock = b.drawHeading(t, "age of call", l.plot.Max.X)
 	b.drawRanks(t)
 	for _, band := range l.bands {
 		b.drawAges(band)
@@ -44,28 +31,8 @@ func newBackdrop(t *trace.Trace, l *layout, size image.Point, keys []Key) *backd
 		between := float64(l.bottom(l.bands[0].rows)+l.bottom(l.bands[1].firstRow)) / 2
 		b.write("long calls above, short calls below", annotate.Point{X: float64(l.plot.Min.X+l.plot.Max.X) / 2, Y: between}, annotate.Centre, faint)
 	}
-	b.drawLegend(keys)
+	b.drawLegend(l.legend, keys)
 	return b
-}
-
-// reserve claims room for a text, if it is in the picture and clear of all others.
-func (b *backdrop) reserve(text string, at, anchor annotate.Point) (label, bool) {
-	width, margin := b.canvas.Width(text, b.fontSize), b.fontSize/5
-	left := at.X - anchor.X*width
-	l := label{text, at, anchor, image.Rect(int(left-margin), int(at.Y-0.55*b.fontSize), int(left+width+margin+1), int(at.Y+0.65*b.fontSize+1))}
-	if !l.box.In(b.picture.Rect) || slices.ContainsFunc(b.labels, func(other label) bool { return other.box.Overlaps(l.box) }) {
-		return label{}, false
-	}
-	b.labels = append(b.labels, l)
-	return l, true
-}
-
-func (b *backdrop) write(text string, at, anchor annotate.Point, colour color.NRGBA) bool {
-	_, ok := b.reserve(text, at, anchor)
-	if ok {
-		b.canvas.Text(text, b.fontSize, at, anchor, colour)
-	}
-	return ok
 }
 
 // widestClock is as wide as any time that clockText gives.
@@ -91,23 +58,28 @@ func statusOf(t *trace.Trace) string {
 	return ""
 }
 
-func (b *backdrop) drawHeading(t *trace.Trace) {
-	at := annotate.Point{X: b.fontSize / 2, Y: 1.2 * b.fontSize}
-	next := func(text string, colour color.NRGBA) {
-		if b.write(text, at, annotate.Left, colour) {
-			at.X += b.canvas.Width(text, b.fontSize) + b.fontSize
-		}
-	}
+// drawHeading names the trace and what is wrong with it, and returns room for a clock that ends at right.
+func (s *sheet) drawHeading(t *trace.Trace, subject string, right int) (clock label) {
+	at := annotate.Point{X: s.em / 2, Y: 1.2 * s.em}
 	if t.Synthetic {
-		next("synthetic", alert)
+		s.writeOn(&at, "synthetic", alert)
 	}
 	if status := statusOf(t); status != "" {
-		next(status, alert)
+		s.writeOn(&at, status, alert)
 	}
-	b.clock, _ = b.reserve(widestClock, annotate.Point{X: float64(b.plot.Max.X), Y: at.Y}, annotate.Right)
-	next("age of call", faint)
-	if room := float64(b.clock.box.Min.X) - at.X - b.fontSize; t.Path != "" && room > 4*b.fontSize {
-		next(b.canvas.Fit(trace.Printable(filepath.Base(t.Path)), b.fontSize, room), ink)
+	clock, _ = s.reserve(widestClock, annotate.Point{X: float64(right), Y: at.Y}, annotate.Right)
+	s.writeOn(&at, subject, faint)
+	if room := float64(clock.box.Min.X) - at.X - s.em; t.Path != "" && room > 4*s.em {
+		s.writeOn(&at, s.canvas.Fit(trace.Printable(filepath.Base(t.Path)), s.em, room), ink)
+	}
+	s.afterHeading = at
+	return clock
+}
+
+// writeClock writes a time in the room that drawHeading kept, with digits enough for the times played.
+func (s *sheet) writeClock(clock label, now int64, played trace.Window) {
+	if clock.text != "" {
+		s.canvas.Text(clockText(now, played.To-played.From), s.em, clock.at, clock.anchor, ink)
 	}
 }
 
@@ -169,20 +141,20 @@ func (b *backdrop) drawAges(band band) {
 	}
 }
 
-func (b *backdrop) drawLegend(keys []Key) {
-	if b.legend.Empty() {
+func (s *sheet) drawLegend(area image.Rectangle, keys []Key) {
+	if area.Empty() {
 		return
 	}
-	line := 1.5 * b.fontSize
-	at := annotate.Point{X: float64(b.legend.Min.X) + 1.2*b.fontSize, Y: float64(b.legend.Min.Y) + line/2}
-	shown := weightiest(keys, max(int(float64(b.legend.Dy())/line)-1, 0))
+	line := 1.5 * s.em
+	at := annotate.Point{X: float64(area.Min.X) + 1.2*s.em, Y: float64(area.Min.Y) + line/2}
+	shown := weightiest(keys, max(int(float64(area.Dy())/line)-1, 0))
 	for _, key := range shown {
-		if b.write(b.canvas.Fit(trace.Printable(key.Function), b.fontSize, float64(b.legend.Max.X)-at.X-b.fontSize/2), at, annotate.Left, ink) {
-			disc(b.picture, b.picture.Rect, at.X-0.8*b.fontSize, at.Y, 0.38*b.fontSize, key.Colour, 1)
+		if s.write(s.canvas.Fit(trace.Printable(key.Function), s.em, float64(area.Max.X)-at.X-s.em/2), at, annotate.Left, ink) {
+			disc(s.picture, s.picture.Rect, at.X-0.8*s.em, at.Y, 0.38*s.em, key.Colour, 1)
 		}
 		at.Y += line
 	}
 	if more := len(keys) - len(shown); more > 0 {
-		b.write(fmt.Sprintf("and %d more", more), at, annotate.Left, faint)
+		s.write(fmt.Sprintf("and %d more", more), at, annotate.Left, faint)
 	}
 }

@@ -48,6 +48,22 @@ func (v *View) Choose(t *trace.Trace, only, hide, comms []string) error {
 	return nil
 }
 
+// ChooseSites shows only the calls from some sites. Each is a file and line, a file, or the name of a calling function.
+func (v *View) ChooseSites(t *trace.Trace, names []string) error {
+	for _, name := range names {
+		before := len(v.Sites)
+		for _, site := range t.Sites {
+			if place := site.Place(); place != "" && (path.Base(name) == place || name == site.Function || site.File != "" && path.Base(name) == path.Base(site.File)) {
+				v.Sites = append(v.Sites, place)
+			}
+		}
+		if len(v.Sites) == before {
+			return fault.Inputf("the trace has no call site %q; 'oriel trace report' lists them", name)
+		}
+	}
+	return nil
+}
+
 func isFamily(name string) bool {
 	for family := range trace.FamilyTask + 1 {
 		if strings.EqualFold(name, family.String()) {

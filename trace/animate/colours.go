@@ -18,6 +18,12 @@ var (
 	faint = color.NRGBA{140, 146, 158, 255}
 	alert = color.NRGBA{255, 190, 70, 255}
 	white = color.NRGBA{255, 255, 255, 255}
+
+	work   = color.NRGBA{70, 75, 88, 255} // the time between calls, on a timeline
+	chosen = color.NRGBA{106, 170, 255, 255}
+
+	quietest = color.NRGBA{50, 80, 150, 255} // of the traffic matrix
+	busiest  = color.NRGBA{255, 225, 130, 255}
 )
 
 var familyHues = [...]float64{
@@ -65,16 +71,25 @@ func Legend(t *trace.Trace) []Key {
 	return keys
 }
 
+// coloursOf gives the colours of a whole legend, by function.
+func coloursOf(keys []Key) []color.NRGBA {
+	colours := make([]color.NRGBA, len(keys))
+	for _, key := range keys {
+		colours[key.index] = key.Colour
+	}
+	return colours
+}
+
 // weightiest returns at most n keys, those of the functions that take most time, in the legend's order.
 func weightiest(keys []Key, n int) []Key {
 	if len(keys) <= n {
 		return keys
 	}
-	chosen := map[int]bool{}
+	isKept := map[int]bool{}
 	for _, key := range slices.SortedStableFunc(slices.Values(keys), func(a, b Key) int { return cmp.Compare(b.Seconds, a.Seconds) })[:n] {
-		chosen[key.index] = true
+		isKept[key.index] = true
 	}
-	return slices.DeleteFunc(slices.Clone(keys), func(key Key) bool { return !chosen[key.index] })
+	return slices.DeleteFunc(slices.Clone(keys), func(key Key) bool { return !isKept[key.index] })
 }
 
 func fromHSV(hue, saturation, value float64) color.NRGBA {

@@ -3,7 +3,6 @@ package animate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"image"
 	"path/filepath"
@@ -41,6 +40,8 @@ type Film struct {
 	Path     string
 	Frames   int // 0 for the default
 	FPS      float64
+	Timeline bool                  // in place of the particles
+	Findings *Findings             // may be nil
 	Progress func(done, total int) // may be nil
 }
 
@@ -86,16 +87,25 @@ func (f Film) Check() error {
 	return cmp.Or(err, fault.Input(atomicfile.Check(f.framePath(0))))
 }
 
+// CheckFor reports what is wrong with the film as one of t.
+func (f Film) CheckFor(t *trace.Trace) error {
+	if f.Timeline {
+		return f.View.checkTimeline(t)
+	}
+	return f.View.Check(t)
+}
+
 func (f Film) framePath(frame int) string {
 	return strings.ReplaceAll(f.Path, frameMark, fmt.Sprintf("%04d", frame))
 }
 
-// Render draws the film's frames as tasks, dealt round the executors, which read the trace from t.Path.
+// Render draws the film's frames here, and has the executors compress them. So no other rank reads the trace.
 func Render(ctx context.Context, rt *promise.Runtime, t *trace.Trace, f Film) (Rendered, error) {
-	if err := cmp.Or(f.Check(), f.View.Check(t)); err != nil {
+	if err := f.Check(); err != nil {
 		return Rendered{}, err
 	}
-	source, err := filepath.Abs(t.Path)
+	began := time.Now()
+	draw, err := f.painter(t)
 	if err == nil {
 		f.Path, err = filepath.Abs(f.Path)
 	}
@@ -106,100 +116,79 @@ func Render(ctx context.Context, rt *promise.Runtime, t *trace.Trace, f Film) (R
 		f.Frames = 1
 	}
 	f.Frames = cmp.Or(f.Frames, defaultFrames)
-	out, err := f.newSink(ctx)
+	out, err := f.newSink(ctx, rt, t)
 	if err != nil {
 		return Rendered{}, err
 	}
 	defer out.abort()
 
-	lent.Store(source, t)
-	defer lent.Delete(source)
-	began, played := time.Now(), f.View.Played(t)
+	w := f.View.Played(t)
 	if f.Frames == 1 {
-		played = f.View.Window(t)
+		w = f.View.Window(t)
 	}
-	if err := f.drawFrames(ctx, rt, scene{source, f.View}, played, out.add); err != nil {
-		return Rendered{}, err
+	step := float64(w.To-w.From) / float64(max(f.Frames-1, 1))
+	fade := int64(min(step*fadeSeconds*f.FPS, float64(w.To-w.From)/16))
+	for frame := range f.Frames {
+		if err := cmp.Or(ctx.Err(), out.add(draw(w.To-int64(step*float64(f.Frames-1-frame)), fade))); err != nil {
+			return Rendered{}, err
+		}
+		if f.Progress != nil {
+			f.Progress(frame+1, f.Frames)
+		}
 	}
 	err = out.finish()
 	return Rendered{out.paths, f.Frames, time.Since(began).Seconds()}, err
 }
 
-// drawFrames keeps two frames in hand for each executor, and passes them on in order.
-func (f Film) drawFrames(ctx context.Context, rt *promise.Runtime, s scene, w trace.Window, add func(frame int, data []byte) error) (err error) {
-	kind, _ := f.format()
-	step := float64(w.To-w.From) / float64(max(f.Frames-1, 1))
-	args := frameArgs{Scene: s, Format: kind, FPS: f.FPS, Fade: int64(min(step*fadeSeconds*f.FPS, float64(w.To-w.From)/16))}
-	executors := rt.Executors()
-	executors = executors[:min(len(executors), f.Frames)]
-	var inHand []promise.Promise[[]byte]
-	defer func() { err = cmp.Or(err, clearStages(ctx, rt, s, executors, inHand)) }()
-	for frame := range f.Frames {
-		for next := frame + len(inHand); next < f.Frames && len(inHand) < 2*len(executors); next++ {
-			args.Now = w.To - int64(step*float64(f.Frames-1-next))
-			inHand = append(inHand, promise.Exec(rt, drawFrame, args, promise.On(executors[next%len(executors)]), promise.Uses(1)))
-		}
-		data, err := promise.Get(ctx, rt, inHand[0])
-		if err != nil {
-			return err
-		}
-		if inHand = inHand[1:]; f.Progress != nil {
-			f.Progress(frame+1, f.Frames)
-		}
-		if err := add(frame, data); err != nil {
-			return err
-		}
+func (f Film) painter(t *trace.Trace) (func(now, fade int64) *image.NRGBA, error) {
+	if f.Timeline {
+		timeline, err := NewTimeline(t, f.View, f.Findings)
+		return timeline.Draw, err
 	}
-	return nil
+	player, err := NewPlayer(t, f.View)
+	if err == nil {
+		player.Show(f.Findings)
+	}
+	return player.Draw, err
 }
 
-// clearStages returns once no executor uses the trace, so that the caller may close it.
-func clearStages(ctx context.Context, rt *promise.Runtime, s scene, executors []int, unwanted []promise.Promise[[]byte]) (err error) {
-	ctx = context.WithoutCancel(ctx)
-	for _, frame := range unwanted {
-		_, _ = promise.Get(ctx, rt, frame)
-	}
-	for _, rank := range executors {
-		_, failure := promise.Get(ctx, rt, promise.Exec(rt, clearStage, s, promise.On(rank), promise.Uses(1)))
-		err = errors.Join(err, failure)
-	}
-	return err
-}
-
-// A sink stores frames as drawFrame returns them.
+// A sink makes files of frames.
 type sink struct {
 	paths  []string
-	add    func(frame int, data []byte) error
+	add    func(*image.NRGBA) error
 	finish func() error
 	abort  func() // does nothing after finish
 }
 
-func (f Film) newSink(ctx context.Context) (*sink, error) {
-	s := &sink{paths: []string{f.Path}}
-	switch kind, _ := f.format(); kind {
-	case format(encode.MP4):
+func (f Film) newSink(ctx context.Context, rt *promise.Runtime, t *trace.Trace) (*sink, error) {
+	kind, _ := f.format()
+	if kind == format(encode.MP4) {
 		movie, err := encode.NewMovie(ctx, f.Path, image.Pt(f.View.Width, f.View.Height), f.FPS)
-		s.add = func(_ int, pixels []byte) error { return movie.Add(pictureOf(pixels, f.View)) }
-		s.finish, s.abort = movie.Close, movie.Abort
-		return s, err
-	case gifFormat:
-		file, err := atomicfile.Create(f.Path)
-		s.add = func(frame int, data []byte) error {
-			_, err := file.Write(gifPart(data, frame == 0))
+		return &sink{[]string{f.Path}, movie.Add, movie.Close, movie.Abort}, err
+	}
+	c := &compressor{rt: rt, args: frameArgs{Format: kind, FPS: f.FPS}}
+	s := &sink{
+		add:    func(picture *image.NRGBA) error { return c.add(ctx, picture) },
+		finish: func() error { return c.drainTo(ctx, 0) },
+		abort:  func() {},
+	}
+	if kind != gifFormat {
+		c.store = func(frame int, file []byte) error {
+			s.paths = append(s.paths, f.framePath(frame))
+			return atomicfile.WriteBytes(f.framePath(frame), file)
+		}
+		return s, nil
+	}
+	animation, err := atomicfile.Create(f.Path)
+	s.paths, s.abort, c.args.Palette = []string{f.Path}, animation.Abort, gifPalette(Legend(t))
+	c.store = func(frame int, file []byte) error {
+		if _, err := animation.Write(gifPart(file, frame == 0)); err != nil || frame < f.Frames-1 {
 			return err
 		}
-		s.finish, s.abort = func() error {
-			if _, err := file.WriteString(gifTrailer); err != nil {
-				return err
-			}
-			return file.Commit()
-		}, file.Abort
-		return s, err
+		if _, err := animation.WriteString(gifTrailer); err != nil {
+			return err
+		}
+		return animation.Commit()
 	}
-	s.paths, s.finish, s.abort = nil, func() error { return nil }, func() {}
-	s.add = func(frame int, data []byte) error {
-		s.paths = append(s.paths, f.framePath(frame))
-		return atomicfile.WriteBytes(f.framePath(frame), data)
-	}
-	return s, nil
+	return s, err
 }

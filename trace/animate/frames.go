@@ -2,88 +2,66 @@ package animate
 
 import (
 	"bytes"
+	"context"
 	"image"
-	"sync"
+	"image/color"
 
 	"github.com/oriel-hpc/oriel/render/encode"
 	"github.com/oriel-hpc/oriel/runtime/promise"
-	"github.com/oriel-hpc/oriel/trace"
-	"github.com/oriel-hpc/oriel/trace/tracefile"
 )
 
-// A scene is what an executor needs to draw any frame of a film.
-type scene struct {
-	Path string
-	View View
-}
-
+// frameArgs is a drawn frame, and how to compress it.
 type frameArgs struct {
-	Scene     scene
-	Now, Fade int64
-	Format    format
-	FPS       float64
+	Pixels  []byte
+	Size    image.Point
+	Format  format
+	FPS     float64
+	Palette []color.NRGBA // of a GIF
 }
 
-// A stage is a scene made ready on one executor.
-type stage struct {
-	player *Player
-	gif    *gifEncoder
-	owned  *trace.Trace // nil if the trace is the program's
-}
-
-func (s *stage) Close() error {
-	if s.owned == nil {
-		return nil
-	}
-	return s.owned.Close()
-}
-
-// lent holds, by path, the traces that Render has open, so that executors in its process do not read them again.
-var lent sync.Map
-
-var stages = promise.NewNeed("trace.stage", func(_ *promise.Context, key scene) (*stage, error) {
-	s := &stage{}
-	shared, _ := lent.Load(key.Path)
-	t, isLent := shared.(*trace.Trace)
-	var err error
-	if !isLent {
-		if t, err = tracefile.Open(key.Path); err != nil {
-			return nil, err
-		}
-		s.owned = t
-	}
-	if s.player, err = NewPlayer(t, key.View); err != nil {
-		_ = s.Close() // the other error is the cause
-		return nil, err
-	}
-	s.gif = newGIFEncoder(Legend(t))
-	return s, nil
+var gifEncoders = promise.NewNeed("trace.palette", func(_ *promise.Context, palette []color.NRGBA) (*gifEncoder, error) {
+	return newGIFEncoder(palette), nil
 })
 
-var drawFrame = promise.Register("trace.frame", func(ctx *promise.Context, a frameArgs) ([]byte, error) {
-	s, err := stages.Get(ctx, a.Scene)
-	if err != nil {
-		return nil, err
-	}
-	picture := s.player.Draw(a.Now, a.Fade)
-	switch a.Format {
-	case gifFormat:
-		return s.gif.encode(picture, a.FPS)
-	case format(encode.MP4):
-		pixels, err := promise.Alloc[byte](ctx, len(picture.Pix))
-		copy(pixels, picture.Pix)
-		return pixels, err
+var compressFrame = promise.Register("trace.frame", func(ctx *promise.Context, a frameArgs) ([]byte, error) {
+	picture := &image.NRGBA{Pix: a.Pixels, Stride: 4 * a.Size.X, Rect: image.Rectangle{Max: a.Size}}
+	if a.Format == gifFormat {
+		encoder, err := gifEncoders.Get(ctx, a.Palette)
+		if err != nil {
+			return nil, err
+		}
+		return encoder.encode(picture, a.FPS)
 	}
 	var file bytes.Buffer
-	err = encode.Still(&file, picture, encode.Format(a.Format))
+	err := encode.Still(&file, picture, encode.Format(a.Format))
 	return file.Bytes(), err
 })
 
-var clearStage = promise.Register("trace.clear", func(ctx *promise.Context, key scene) (struct{}, error) {
-	stages.Forget(ctx, key)
-	return struct{}{}, nil
-})
+// A compressor has the executors compress frames, a few at a time, and passes the files on in order.
+type compressor struct {
+	rt     *promise.Runtime
+	args   frameArgs
+	store  func(frame int, file []byte) error
+	stored int
+	inHand []promise.Promise[[]byte]
+}
 
-func pictureOf(pixels []byte, v View) *image.NRGBA {
-	return &image.NRGBA{Pix: pixels, Stride: 4 * v.Width, Rect: image.Rect(0, 0, v.Width, v.Height)}
+func (c *compressor) add(ctx context.Context, picture *image.NRGBA) error {
+	const mostBytesInHand = 256 << 20
+	c.args.Pixels, c.args.Size = picture.Pix, picture.Rect.Size()
+	c.inHand = append(c.inHand, promise.Exec(c.rt, compressFrame, c.args, promise.Uses(1)))
+	return c.drainTo(ctx, min(2*len(c.rt.Executors()), mostBytesInHand/len(picture.Pix)))
+}
+
+func (c *compressor) drainTo(ctx context.Context, most int) error {
+	for ; len(c.inHand) > most; c.inHand, c.stored = c.inHand[1:], c.stored+1 {
+		file, err := promise.Get(ctx, c.rt, c.inHand[0])
+		if err == nil {
+			err = c.store(c.stored, file)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

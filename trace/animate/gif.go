@@ -22,9 +22,9 @@ type gifEncoder struct {
 	nearest []int16 // 1 + an index, by the 6 high bits of each channel
 }
 
-func newGIFEncoder(keys []Key) *gifEncoder {
+func gifPalette(keys []Key) []color.NRGBA {
 	const size, greys, mostKeys = 256, 12, 24
-	palette := color.Palette{field, paper, rule, alert, white}
+	palette := []color.NRGBA{field, paper, rule, alert, mix(paper, alert, 0.6), white, work, chosen}
 	for i := range greys {
 		palette = append(palette, mix(paper, ink, float32(i+1)/greys))
 	}
@@ -39,7 +39,15 @@ func newGIFEncoder(keys []Key) *gifEncoder {
 			palette = append(palette, mix(field, key.Colour, 1-(1-minOpacity)*float32(i)/float32(steps-1)))
 		}
 	}
-	return &gifEncoder{palette, make([]int16, 1<<18)}
+	return palette
+}
+
+func newGIFEncoder(palette []color.NRGBA) *gifEncoder {
+	e := &gifEncoder{nearest: make([]int16, 1<<18)}
+	for _, entry := range palette {
+		e.palette = append(e.palette, entry)
+	}
+	return e
 }
 
 func (e *gifEncoder) encode(picture *image.NRGBA, fps float64) ([]byte, error) {

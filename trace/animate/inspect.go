@@ -3,11 +3,13 @@ package animate
 import (
 	"fmt"
 	"image"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/oriel-hpc/oriel/trace"
+	"github.com/oriel-hpc/oriel/trace/waits"
 )
 
 // Inspect describes, in lines of text, the particles at or near a pixel of the last frame. It returns none
@@ -21,13 +23,14 @@ func (p *Player) Inspect(at image.Point) []string {
 	lines := []string{p.describeColumn(column)}
 	const mostRising = 3
 	rising := 0
-	p.eachRising(column, func(s *trace.Stream, c trace.Call, r int) {
-		if r == row {
+	for i := p.firstOf[column]; i < p.firstOf[column+1]; i++ {
+		if r, ok := p.risesAt(&p.state.heads[i]); ok && r == row {
 			if rising++; rising <= mostRising {
-				lines = append(lines, p.describeCall("in progress", s, c)...)
+				call, _ := firstCall(p.streams[i], p.state.heads[i].end)
+				lines = append(lines, describeCall(p.trace, p.detail, "in progress", p.streams[i], call)...)
 			}
 		}
-	})
+	}
 	if rising > mostRising {
 		lines = append(lines, fmt.Sprintf("and %d more in progress", rising-mostRising))
 	}
@@ -39,13 +42,45 @@ func (p *Player) Inspect(at image.Point) []string {
 	return lines
 }
 
+// Inspect describes, in lines of text, the call or the work at a pixel. It returns none outside the plot.
+func (l *Timeline) Inspect(at image.Point) []string {
+	if !at.In(l.plot) {
+		return nil
+	}
+	rank, time := l.ranks[(at.Y-l.plot.Min.Y)*len(l.ranks)/l.plot.Dy()], l.timeAt(at.X)
+	lines := []string{describeRank(l.trace, rank)}
+	const reach = 2 // pixels, so that the pointer need not hit a short call exactly
+	for lane, s := range l.lanesOf(rank) {
+		call, ok := firstCall(s, time)
+		if !ok || call.Start > l.timeAt(at.X+1) {
+			call, ok = firstCall(s, l.timeAt(at.X-reach))
+		}
+		switch {
+		case ok && call.Start <= l.timeAt(at.X+reach+1):
+			lines = append(lines, describeCall(l.trace, l.detail, "call", s, call)...)
+		case ok && lane == 0:
+			lines = append(lines, strings.TrimSuffix("between calls, before "+l.trace.Functions[call.Function]+" in "+l.trace.Sites[call.Site].String(), " in "))
+		}
+	}
+	if slices.ContainsFunc(l.findings.pathDuring(time, time), func(s waits.Segment) bool { return s.Rank == rank }) {
+		lines = append(lines, "on the critical path")
+	}
+	return lines
+}
+
+// firstCall returns a stream's first call that ends at or after a time, be it the unfinished one.
+func firstCall(s *trace.Stream, time int64) (trace.Call, bool) {
+	if cursor := s.At(time); cursor.Next() {
+		return cursor.Call, true
+	}
+	return s.Unfinished()
+}
+
 // nearestOccupied spares the pointer having to hit a row exactly.
 func (p *Player) nearestOccupied(column, row int) int {
-	rising := map[int]bool{}
-	p.eachRising(column, func(_ *trace.Stream, _ trace.Call, r int) { rising[r] = true })
 	for distance := range int(p.fontSize)/p.rowHeight + 1 {
 		for _, r := range [...]int{row - distance, row + distance} {
-			if r >= 0 && r < p.rows && (rising[r] || p.cellsOf(column)[r].count > 0) {
+			if r >= 0 && r < p.rows && (p.risingRows[column].has(r) || p.cellsOf(column)[r].count > 0) {
 				return r
 			}
 		}
@@ -55,31 +90,36 @@ func (p *Player) nearestOccupied(column, row int) int {
 
 func (p *Player) describeColumn(column int) string {
 	first, end := p.ranksOf(column)
-	streams := p.trace.StreamsOf(first)
-	switch {
-	case end-first > 1:
+	if end-first > 1 {
 		return fmt.Sprintf("ranks %d-%d", first, end-1)
-	case p.trace.Labels != nil:
-		return p.trace.Labels[first]
-	case len(streams) > 0 && streams[0].Host != "":
-		return fmt.Sprintf("rank %d on %s", first, streams[0].Host)
 	}
-	return fmt.Sprint("rank ", first)
+	return describeRank(p.trace, first)
+}
+
+func describeRank(t *trace.Trace, rank int) string {
+	streams := t.StreamsOf(rank)
+	switch {
+	case t.Labels != nil:
+		return t.Labels[rank]
+	case len(streams) > 0 && streams[0].Host != "":
+		return fmt.Sprintf("rank %d on %s", rank, streams[0].Host)
+	}
+	return fmt.Sprint("rank ", rank)
 }
 
 func (p *Player) describeLatest(column, row int, c cell) []string {
 	for _, s := range p.streams[p.firstOf[column]:p.firstOf[column+1]] {
 		for cursor := s.At(c.lastEnd); cursor.Next() && cursor.End == c.lastEnd; {
 			if cursor.Function == c.lastFunction && p.row(cursor.Duration(), cursor.Duration()) == row {
-				return p.describeCall("latest", s, cursor.Call)
+				return describeCall(p.trace, p.detail, "latest", s, cursor.Call)
 			}
 		}
 	}
 	return nil
 }
 
-func (p *Player) describeCall(role string, s *trace.Stream, c trace.Call) []string {
-	line := fmt.Sprintf("%s: %s on rank %d, from %.6f s", role, p.trace.Functions[c.Function], s.Rank, trace.Seconds(c.Start))
+func describeCall(t *trace.Trace, d *detail, role string, s *trace.Stream, c trace.Call) []string {
+	line := fmt.Sprintf("%s: %s on rank %d, from %.6f s", role, t.Functions[c.Function], s.Rank, trace.Seconds(c.Start))
 	switch duration := trace.FormatTime(float64(c.Duration())); {
 	case !s.IsUnfinished(c):
 		line += " for " + duration
@@ -89,9 +129,13 @@ func (p *Player) describeCall(role string, s *trace.Stream, c trace.Call) []stri
 		line += ", where the trace ends, and has not returned"
 	}
 	if c.Comm != trace.None {
-		line += ", in " + p.trace.CommLabel(c.Comm)
+		line += ", in " + t.CommLabel(c.Comm)
 	}
 	lines := []string{line}
+	if site := t.Sites[c.Site].String(); site != "" {
+		lines = append(lines, "    called from "+site)
+	}
+	lines = append(lines, d.describeWaits(t, s.Rank, c)...)
 	for call, ops := range s.Calls(c.End) {
 		if call.End > c.End {
 			break

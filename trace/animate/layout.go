@@ -1,6 +1,7 @@
 package animate
 
 import (
+	"cmp"
 	"image"
 	"math"
 
@@ -24,6 +25,9 @@ type layout struct {
 	rowByAge  []uint16 // by ageKey
 }
 
+// mostRows bounds a layout's rows, which grow higher as the picture does.
+const mostRows = 512
+
 // A band is the rows of one logarithmic axis.
 type band struct {
 	firstRow, rows  int
@@ -33,15 +37,12 @@ type band struct {
 func newLayout(t *trace.Trace, v View) layout {
 	w := v.Window(t)
 	l := layout{
-		fontSize:  math.Round(min(max(float64(min(v.Height, v.Width*3/4))/52, 9), 64)),
+		fontSize:  v.fontSize(),
 		firstRank: w.FirstRank, endRank: w.EndRank, rowHeight: max(2, v.Height/320), split: v.Split,
 	}
 	em := int(l.fontSize)
-	l.plot = image.Rect(5*em, 3*em, v.Width-em, v.Height-3*em)
-	if width := 14 * em; !v.NoLegend && v.Width >= 4*width {
-		l.plot.Max.X -= width
-		l.legend = image.Rect(l.plot.Max.X+em, l.plot.Min.Y, v.Width, l.plot.Max.Y)
-	}
+	l.plot = image.Rect(5*em, 3*em+em/2, v.Width-em, v.Height-3*em)
+	l.legend = v.takeLegend(&l.plot)
 	l.rows = l.plot.Dy() / l.rowHeight
 	l.plot.Min.Y = l.plot.Max.Y - l.rows*l.rowHeight
 
@@ -57,6 +58,21 @@ func newLayout(t *trace.Trace, v View) layout {
 	}
 	l.tabulateRows()
 	return l
+}
+
+func (v View) fontSize() float64 {
+	return math.Round(min(max(cmp.Or(v.FontSize, float64(min(v.Height, v.Width*3/4))/52), 9), float64(min(v.Width, v.Height)/11), 64))
+}
+
+// takeLegend takes the legend's area from the right of a plot. It is empty if there is no room.
+func (v View) takeLegend(plot *image.Rectangle) image.Rectangle {
+	em := int(v.fontSize())
+	width := 14 * em
+	if v.NoLegend || v.Width < 4*width {
+		return image.Rectangle{}
+	}
+	plot.Max.X -= width
+	return image.Rect(plot.Max.X+em, plot.Min.Y, v.Width, plot.Max.Y)
 }
 
 // ageKey is the exponent and the first 7 bits of the mantissa: a logarithm, far finer than a row, for the price of a shift.

@@ -265,7 +265,7 @@ func TestTheMovingRegionsRebuildAFrame(t *testing.T) {
 	for _, ranks := range []int{8, 100} {
 		tr := synthetic(t, ranks, 6000)
 		p := play(t, tr, View{Width: 300, Height: 1000, Split: 70 * µs})
-		rebuilt := image.NRGBA{Pix: slices.Clone(p.Draw(0, ms).Pix), Stride: p.picture.Stride, Rect: p.picture.Rect}
+		rebuilt := image.NRGBA{Pix: slices.Clone(p.Draw(0, ms).Pix), Stride: p.frame.picture.Stride, Rect: p.frame.picture.Rect}
 		frame := p.Draw(tr.Duration*2/3, ms)
 		for _, r := range p.Moving() {
 			for y := r.Area.Min.Y; y < r.Area.Max.Y; y++ {

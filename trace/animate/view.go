@@ -4,6 +4,8 @@
 // the call ends, and fades into a layer of history, whose opacity is logarithmic in its density. The idea is
 // from Sigovan, Muelder and Ma, EuroVis 2013.
 //
+// Zoomed to a few ranks, it also draws a [Timeline]. Both show the report's [Findings].
+//
 // A frame depends on the trace, the view and the time alone, not on which frames were drawn before.
 package animate
 
@@ -38,7 +40,14 @@ type View struct {
 	// picture and its own scale of density, so that many short calls do not outshine a few long ones.
 	Split int64 `json:"split"`
 
-	NoLegend bool `json:"noLegend"`
+	Function string   `json:"function"` // unless empty, only calls of this
+	Sites    []string `json:"sites"`    // if any, only calls from these, as Site.Place names them
+
+	Marked []int `json:"marked"` // ranks to point out
+	Causes []int `json:"causes"` // if any, these are marked as late, in place of the report's late ranks
+
+	NoLegend bool    `json:"noLegend"`
+	FontSize float64 `json:"fontSize"` // in pixels; by default it goes with the picture's size
 }
 
 // Check reports what is wrong with a view of t.
@@ -86,9 +95,41 @@ func (v View) Played(t *trace.Trace) trace.Window {
 	return w
 }
 
+// ranksWithin lists the ranks [first, end), or none if they are more than mostDetailedRanks.
+func ranksWithin(first, end int) (ranks []int) {
+	for rank := first; rank < end && end-first <= mostDetailedRanks; rank++ {
+		ranks = append(ranks, rank)
+	}
+	return ranks
+}
+
+// FewRanks returns, in order, the view's ranks if they are few, and else the first of those that it points out.
+func (v View) FewRanks(t *trace.Trace) []int {
+	const mostCauses, mostMarked = 4, 12
+	w := v.Window(t)
+	if ranks := ranksWithin(w.FirstRank, w.EndRank); ranks != nil {
+		return ranks
+	}
+	ranks := slices.Concat(v.Causes[:min(len(v.Causes), mostCauses)], v.Marked[:min(len(v.Marked), mostMarked)])
+	slices.Sort(ranks)
+	return slices.DeleteFunc(slices.Compact(ranks), func(rank int) bool { return rank < 0 || rank >= t.Ranks })
+}
+
+// lateMarks returns the view's causes, or else the late ranks that were found, with those of the times [from, now] first.
+func (v View) lateMarks(f *Findings, t *trace.Trace, from, now int64) (marks []lateMark) {
+	if len(v.Causes) == 0 {
+		return f.lateMarks(v.Window(t), from, now)
+	}
+	for _, rank := range v.Causes {
+		marks = append(marks, lateMark{rank, true})
+	}
+	return marks
+}
+
 // A Filter picks the calls that a view shows.
 type Filter struct {
 	functions         []bool
+	sites             []bool
 	comms             []bool // shifted by one, for None
 	shortest, longest int64
 }
@@ -99,12 +140,15 @@ func (v View) Filter(t *trace.Trace) *Filter {
 	if f.longest == 0 {
 		f.longest = math.MaxInt64
 	}
-	hidden := map[string]bool{}
+	isHidden := map[string]bool{}
 	for _, name := range v.Hidden {
-		hidden[name] = true
+		isHidden[name] = true
 	}
 	for _, name := range t.Functions {
-		f.functions = append(f.functions, !hidden[name])
+		f.functions = append(f.functions, !isHidden[name] && (v.Function == "" || v.Function == name))
+	}
+	for _, site := range t.Sites {
+		f.sites = append(f.sites, len(v.Sites) == 0 || slices.Contains(v.Sites, site.Place()))
 	}
 	f.comms = slices.Repeat([]bool{len(v.Comms) == 0}, len(t.Comms)+1)
 	for _, comm := range v.Comms {
@@ -117,7 +161,7 @@ func (v View) Filter(t *trace.Trace) *Filter {
 
 // Keeps tells whether a call is shown.
 func (f *Filter) Keeps(c trace.Call) bool {
-	return f.functions[c.Function] && f.comms[c.Comm+1] && c.Duration() >= f.shortest && c.Duration() <= f.longest
+	return f.functions[c.Function] && f.sites[c.Site] && f.comms[c.Comm+1] && c.Duration() >= f.shortest && c.Duration() <= f.longest
 }
 
 // ages returns the ends of the vertical axis: powers of ten around the durations shown.
