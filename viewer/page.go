@@ -12,6 +12,12 @@ var embedded embed.FS
 
 var page = template.Must(template.ParseFS(embedded, "web/index.html"))
 
+// WebFile returns the text of one of the page's files, or "" if there is none of that name.
+func WebFile(name string) string {
+	content, _ := embedded.ReadFile("web/" + name)
+	return string(content)
+}
+
 func (s *Server) routes(title string, panels []Panel) http.Handler {
 	base, mux := "/"+s.token, http.NewServeMux()
 	show := func(w http.ResponseWriter, head template.HTML, file func(name string) template.URL) {

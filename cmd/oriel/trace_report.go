@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -11,35 +10,54 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oriel-hpc/oriel/runtime/promise"
+	"github.com/oriel-hpc/oriel/trace/compare"
 	"github.com/oriel-hpc/oriel/trace/report"
 	"github.com/oriel-hpc/oriel/trace/spread"
+	"github.com/oriel-hpc/oriel/trace/tables"
 )
 
 func newTraceReportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "report TRACE",
+		Use:   "report TRACE [AFTER]",
 		Short: "Say where the time went, on which line, and which ranks the others waited for",
 		Long: `Say where the time went, on which line, and which ranks the others waited for.
 
 The report names the pattern of each phase, traces each wait back to the rank that caused
 it, follows the critical path, and profiles the calls. Under mpirun or srun, each rank
-reads only its share of a recording.`,
+reads only its share of a recording. Given a second trace, it says what changed from the first.`,
 		Example: `  oriel trace report run.trace
   oriel trace report run.trace --json
+  oriel trace report run.trace -o report.html
+  oriel trace report run.trace tuned.trace
   mpirun -np 9 oriel trace report run.trace`,
-		Args: arguments("TRACE"),
+		Args: arguments("TRACE", "[AFTER]"),
 	}
+	html := cmd.Flags().StringP("output", "o", "", "also write the report, with pictures, as one HTML file at `PATH`")
 	ranks := addRuntimeFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := checkHTMLPath(*html); err != nil {
+			return err
+		}
 		rt, err := ranks.start()
 		if err != nil {
 			return err
 		}
-		r, err := analyzeTrace(cmd, rt, args[0])
+		runs := make([]compare.Run, len(args))
+		for i := 0; i < len(args) && err == nil; i++ {
+			runs[i] = compare.Run{Path: args[i], Report: new(report.Report)}
+			*runs[i].Report, err = analyzeTrace(cmd, rt, args[i])
+		}
 		if err = cmp.Or(err, rt.Close()); err != nil {
 			return err
 		}
-		return printResult(r, func(out *printer) { printTraceReport(out, &r) })
+		if err := writeHTMLReport(cmd, *html, runs); err != nil {
+			return err
+		}
+		if len(runs) == 2 {
+			c := compare.Runs(runs[0], runs[1])
+			return printResult(c, func(out *printer) { printTraceComparison(out, c) })
+		}
+		return printResult(runs[0].Report, func(out *printer) { printTraceReport(out, runs[0].Report) })
 	}
 	return cmd
 }
@@ -78,34 +96,12 @@ func printVerdict(out *printer, r *report.Report) {
 	if len(r.Late) > 0 {
 		printLateRanks(out, r)
 	}
-	switch {
-	case r.Incomplete:
-		out.Printf("\nThe trace is incomplete, so any rank may be late without being named here:\n")
-		for _, problem := range r.Problems {
-			out.Printf("  %s\n", problem)
-		}
-	case len(r.Phases) == 0:
-		out.Printf("\nThe trace has no calls to judge.\n")
-	case len(r.Late) == 0:
-		printWorstDelay(out, r)
+	if verdict := tables.Verdict(r); verdict != "" {
+		out.Printf("\n%s\n", verdict)
 	}
-}
-
-// printWorstDelay acquits all ranks, unless uneven work explains much of the waiting.
-func printWorstDelay(out *printer, r *report.Report) {
-	var worst report.Delay
-	explained := 0.0
-	for _, d := range r.Delays {
-		if explained += d.Lost; d.Lost > worst.Lost {
-			worst = d
-		}
+	for _, problem := range r.Problems {
+		out.Printf("  %s\n", problem)
 	}
-	if explained <= 0.1*r.Lost && r.IsBalanced() || len(r.Delays) == 0 {
-		out.Printf("\nNo rank is late.\n")
-		return
-	}
-	out.Printf("\nNo one rank is late all along. The costliest delay is %s of work on rank %d at %s, to which the others lose %s.\n",
-		seconds(worst.End-worst.Start), worst.Rank, seconds(worst.Start), seconds(worst.Lost))
 }
 
 func printLateRanks(out *printer, r *report.Report) {
@@ -177,9 +173,7 @@ func printCriticalPath(out *printer, r *report.Report) {
 }
 
 func printSiteProfile(out *printer, r *report.Report) {
-	sites := slices.DeleteFunc(slices.Clone(r.Profile.Sites), func(s report.SiteProfile) bool {
-		return strings.HasPrefix(s.Function, "MPI_Init") || s.Function == "MPI_Finalize"
-	})
+	sites := tables.BodySites(r)
 	if len(sites) == 0 {
 		return
 	}
@@ -200,7 +194,7 @@ func callAt(l report.Location) string { return strings.TrimSpace(l.Function + " 
 
 // shareOfRun writes a time as a part of all ranks' between MPI_Init and MPI_Finalize.
 func shareOfRun(r *report.Report, time float64) string {
-	return percent(time, cmp.Or(r.PathSeconds, r.Seconds)*float64(r.Ranks))
+	return percent(time, tables.AllTime(r))
 }
 
 func percent(part, whole float64) string { return fmt.Sprintf("%.0f%%", 100*part/max(whole, 1e-9)) }

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/internal/testenv"
 	"github.com/oriel-hpc/oriel/trace"
+	"github.com/oriel-hpc/oriel/trace/compare"
 )
 
 // runTrace runs 'oriel trace', built without MPI, which recording does not need.
@@ -51,6 +53,9 @@ func TestTraceFailures(t *testing.T) {
 		{[]string{"record", "-o", filepath.Join(dir, "a"), "--", "true"}, 1, "no rank was recorded"},
 		{[]string{"record", "-o", filepath.Join(dir, "a"), "--", "sh", "-c", "exit 7"}, 7, "exit status 7"},
 		{[]string{"record", "-o", text, "--", "true"}, 2, "is a file"},
+		{[]string{"report", run, "-o", filepath.Join(dir, "a.pdf")}, 2, "name it .html"},
+		{[]string{"report", run, filepath.Join(dir, "absent")}, 2, "no such file"},
+		{[]string{"render", run, "-o", filepath.Join(dir, "a.png"), "--site", "absent.c:1"}, 2, "no call site"},
 		{[]string{"info", text}, 2, "is no trace"},
 		{[]string{"export", run, "-o", filepath.Join(dir, "a.csv")}, 2, ".otf2"},
 		{[]string{"render", run, "-o", filepath.Join(dir, "a.png"), "--show-ranks", "2-9"}, 2, "has 0-3"},
@@ -74,6 +79,28 @@ func TestTheReportAcquitsOnlyOnAWholeTrace(t *testing.T) {
 	for _, path := range []string{run, export} {
 		if out := runTrace(t, "report", path).Stdout; strings.Contains(out, "No rank is late") || !strings.Contains(out, "rank 5: the file is missing") {
 			t.Errorf("%s: %s", path, out)
+		}
+	}
+}
+
+func TestComparingTwoRuns(t *testing.T) {
+	dir := t.TempDir()
+	before, after, page := filepath.Join(dir, "before"), filepath.Join(dir, "after"), filepath.Join(dir, "change.html")
+	runTrace(t, "synth", "-o", before, "--ranks", "8", "--events", "2400", "--pattern", "balanced", "--late", "5")
+	runTrace(t, "synth", "-o", after, "--ranks", "16", "--events", "4800", "--pattern", "balanced")
+	result := runTrace(t, "report", before, after, "--json", "-o", page, "--ranks", "3")
+	var c compare.Comparison
+	if err := json.Unmarshal([]byte(result.Stdout), &c); err != nil || len(c.Waits) == 0 {
+		t.Fatal(err, result)
+	}
+	// In each of 100 iterations, 6 of 8 ranks waited 3 ms in the sum.
+	if w := c.Waits[0]; w.Function != "MPI_Allreduce" || w.Match != compare.Same || math.Abs(w.Change+0.225) > 0.01 || w.Before.CausedBy[0] != 5 {
+		t.Errorf("the largest change is %+v", w)
+	}
+	html, _ := os.ReadFile(page)
+	for _, text := range []string{string(html), runTrace(t, "report", before, after).Stdout} {
+		if !strings.Contains(text, "MPI_Allreduce") || !strings.Contains(text, "numbers of ranks") {
+			t.Errorf("the comparison reads %.2000s", text)
 		}
 	}
 }

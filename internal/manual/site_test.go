@@ -51,6 +51,7 @@ func newSite(t *testing.T) site {
 		`mpicc heat.c $(pkg-config --cflags --libs oriel) -o heat`,
 		`mpicc /path/to/oriel/internal/manual/testdata/app.c -o app && cp app sim`,
 		`oriel trace record -o run.trace -- mpirun -np 4 ./app`,
+		`cp -r run.trace tuned.trace`,
 	} {
 		sh.run(t, line)
 	}

@@ -39,8 +39,9 @@ func BenchmarkServer(b *testing.B) {
 func BenchmarkBrowser(b *testing.B) {
 	page := browsertest.Open(b, serve(b, benchTrace(b)))
 	browsertest.Eval[bool](page, helpers)
-	page.Await(`$(".trace-phase") && $(".trace-traffic canvas").width !== 300`) // the report and the matrix are done
-	page.Click(".trace-controls > :last-child")
+	page.Await(`$(".trace-phase") && side() > 0`) // the report and the matrix are done
+	hidePanes(page)
+	page.Click("button[name=sidebar]")
 	page.Do(chromedp.EmulateViewport(1920, 1080+browsertest.Eval[int64](page, `innerHeight - $(".trace-stage").clientHeight`)))
 	for b.Loop() {
 		browsertest.Eval[bool](page, `set(".trace-controls input", 0, "input")`)

@@ -46,13 +46,14 @@ type tile struct {
 
 // A session is one browser's player.
 type session struct {
-	source  *source
-	player  *animate.Player
-	trace   *trace.Trace
-	last    request
-	onPage  *animate.Player // whose still parts the page has
-	files   []bytes.Buffer
-	message []byte
+	source   *source
+	player   *animate.Player
+	trace    *trace.Trace
+	findings *animate.Findings
+	last     request
+	onPage   *animate.Player // whose still parts the page has
+	files    []bytes.Buffer
+	message  []byte
 }
 
 func (s *source) serveFrames(w http.ResponseWriter, r *http.Request) {
@@ -93,7 +94,7 @@ func (s *session) answer(asked request) []byte {
 
 // prepare makes the player fit the request, and tells whether the picture differs from the last.
 func (s *session) prepare(asked request) (changed bool, err error) {
-	t, last := s.source.latest(), s.last
+	t, findings, last := s.source.latest(), s.source.analysis().findings, s.last
 	switch {
 	case t == nil:
 		return false, errors.New("the recording has not started")
@@ -101,13 +102,16 @@ func (s *session) prepare(asked request) (changed bool, err error) {
 		s.player, err = animate.NewPlayer(t, asked.View)
 	case t != s.trace:
 		s.player, err = s.player.Follow(t)
-	case asked.Now == last.Now && asked.Fade == last.Fade:
+	case asked.Now == last.Now && asked.Fade == last.Fade && findings == s.findings:
 		return false, nil
 	}
-	if s.trace, s.last = t, asked; err == nil && !t.Growing {
+	if s.trace, s.findings, s.last = t, findings, asked; err != nil {
+		return false, err
+	}
+	if s.player.Show(findings); !t.Growing && s.player != s.onPage {
 		s.player.KeepCheckpoints()
 	}
-	return true, err
+	return true, nil
 }
 
 // encode compresses what moves in the picture, on all cores, after the whole of it if the page lacks that.

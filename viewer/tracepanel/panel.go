@@ -15,8 +15,6 @@ import (
 	"github.com/oriel-hpc/oriel/viewer"
 )
 
-const trafficSide = 128
-
 // New opens the trace at path, for the life of the process. It follows a recording that grows or is recorded over,
 // and with wait also one that has not started.
 func New(path string, wait bool) (viewer.Panel, error) {
@@ -26,23 +24,33 @@ func New(path string, wait bool) (viewer.Panel, error) {
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /socket", s.serveFrames)
-	mux.Handle("GET /info", s.answer(func(t *trace.Trace, _ *http.Request) (any, error) { return describe(t), nil }))
-	mux.Handle("GET /report", s.answer(func(t *trace.Trace, _ *http.Request) (any, error) { return s.analyze(t), nil }))
-	mux.Handle("POST /traffic", s.answer(traffic))
+	mux.Handle("GET /info", answer(s, func(t *trace.Trace, _ struct{}) (any, error) { return describe(t), nil }))
+	mux.Handle("GET /report", answer(s, s.digest))
+	mux.Handle("POST /ranks", answer(s, s.ranksAt))
+	mux.Handle("POST /traffic", answer(s, traffic))
+	timelines := &timelines{source: s}
+	mux.Handle("POST /timeline", answer(s, timelines.draw))
+	mux.Handle("POST /timeline/details", answer(s, timelines.inspect))
 	return viewer.Panel{Name: "trace", Handler: mux}, nil
 }
 
-// answer serves JSON, which is null while the recording has not started.
-func (s *source) answer(ask func(*trace.Trace, *http.Request) (any, error)) http.HandlerFunc {
+// answer serves JSON, which is null while the recording has not started. A POST's body is the question.
+func answer[Question any](s *source, ask func(*trace.Trace, Question) (any, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		var value any
-		if t := s.latest(); t != nil {
-			var err error
-			r.Body = http.MaxBytesReader(w, r.Body, viewer.MaxMessage)
-			if value, err = ask(t, r); err != nil {
-				http.Error(w, err.Error(), http.StatusBadRequest)
-				return
-			}
+		var (
+			question Question
+			value    any
+			err      error
+		)
+		if r.Method == http.MethodPost {
+			err = json.NewDecoder(http.MaxBytesReader(w, r.Body, viewer.MaxMessage)).Decode(&question)
+		}
+		if t := s.latest(); t != nil && err == nil {
+			value, err = ask(t, question)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
 		}
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(value) // it fails only if the browser has left
@@ -83,16 +91,4 @@ func describe(t *trace.Trace) info {
 		i.Functions = append(i.Functions, function{key.Function, key.Family.String(), fmt.Sprintf("#%02x%02x%02x", key.Colour.R, key.Colour.G, key.Colour.B), key.Calls})
 	}
 	return i
-}
-
-func traffic(t *trace.Trace, r *http.Request) (any, error) {
-	var view animate.View
-	if err := json.NewDecoder(r.Body).Decode(&view); err != nil {
-		return nil, err
-	}
-	view.Width, view.Height = animate.MinSide, animate.MinSide
-	if err := view.Check(t); err != nil {
-		return nil, err
-	}
-	return t.Traffic(view.Window(t), trafficSide, view.Filter(t).Keeps), nil
 }

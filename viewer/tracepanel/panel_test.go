@@ -49,9 +49,16 @@ const helpers = `
 		for (let i = 0; i < data.length; i += 4) count += test(data[i], data[i + 1], data[i + 2]);
 		return count;
 	};
+	window.side = () => Number($(".trace-traffic canvas").dataset.side);
 	window.green = (...rows) => pixels(".trace-stage canvas", (r, g, b) => g > r + 40 && g > b + 30, ...rows);
 	window.orange = (...rows) => pixels(".trace-stage canvas", (r, g, b) => r > g + 20 && g > b + 20, ...(rows.length ? rows : [0.06, 1]));
 	true`
+
+// hidePanes leaves the particles all the room.
+func hidePanes(page *browsertest.Page) {
+	page.Click("button[name=timeline]")
+	page.Click("button[name=tables]")
+}
 
 func TestInABrowser(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "run.trace")
@@ -59,16 +66,19 @@ func TestInABrowser(t *testing.T) {
 	page := browsertest.Open(t, serve(t, dir))
 	do := func(script string) { browsertest.Eval[bool](page, script) }
 	do(helpers)
+	hidePanes(page)
 
 	page.Await(`now() > 0`)
 	page.Click(".trace-play")
 	page.Await(`$(".trace-play").dataset.playing === "false" && $(".trace-phases").textContent === "irregularserial"`)
 	do(`set(".trace-controls input", 9000, "input")`)
 	page.Await(`now() > 0.15e9 && $(".trace-finding").textContent.startsWith("serial") && green() > 500 && orange() > 100`)
-	page.Await(`pixels(".trace-traffic canvas", (r) => r > 40) === 64`)
+	page.Await(`$(".trace-traffic").textContent.startsWith("all → all: 32 MiB in 4,096 messages") && pixels(".trace-traffic canvas", (r, g, b) => r > b + 100) > 64`)
 
-	page.Mouse("mouseMoved", page.At(".trace-traffic canvas", 3.5/64, 2.5/64))
-	page.Await(`$(".trace-traffic").textContent.startsWith("2 → 3: 512 KiB in 64 messages")`)
+	page.Mouse("mouseMoved", page.At(".trace-traffic canvas", 0.4, 0.4))
+	page.Await(`/^\d+ → \d+: /.test($(".trace-traffic").textContent)`)
+	page.Mouse("mouseMoved", page.At(".trace-traffic canvas", 0.95, 0.4))
+	page.Await(`/^\d+ → all: 512 KiB in 64 messages/.test($(".trace-traffic").textContent)`)
 	page.Mouse("mouseMoved", page.At(".trace-stage", 0.5, 0.87))
 	page.Await(`/^rank \d+history: .*latest: MPI_/.test($(".trace-details").textContent) && !$(".trace-details").hidden`)
 	page.Screenshot("trace")
@@ -77,14 +87,14 @@ func TestInABrowser(t *testing.T) {
 	page.Await(`green() === 0`)
 	page.Click(`input[value="MPI_Allreduce"]`)
 	do(`set("[name=shortest]", 10000)`)
-	page.Await(`green() > 500 && orange() === 0 && pixels(".trace-traffic canvas", (r) => r > 40) === 0`)
+	page.Await(`green() > 500 && orange() === 0 && $(".trace-traffic").textContent.startsWith("No point-to-point")`)
 	do(`set("[name=longest]", 1000)`)
 	page.Await(`$(".trace-message").textContent.includes("no call is both")`)
 	do(`set("[name=longest]", 0) && set("[name=shortest]", 0) && set("[name=comm]", 0) && set("[name=split]", 100000)`)
 	page.Await(`$(".trace-message").hidden && green(0, 0.5) > 500 && green(0.52, 1) === 0 && orange(0.5, 1) > 100`)
 
 	page.Drag(page.At(".trace-stage", 0.5, 0.5), page.At(".trace-stage", 0.75, 0.5))
-	page.Await(`$(".trace-traffic canvas").width < 22 && $("[aria-label='Ranks from']").value > 25`)
+	page.Await(`side() < 22 && $("[aria-label='Ranks from']").value > 25`)
 	page.Click(".trace-late button")
 	page.Await(`$("[aria-label='Ranks from']").value === "32" && $("[aria-label='Ranks to']").value === "48"`)
 	page.Drag(page.At(".trace-phases", 0.1, 0.5), page.At(".trace-phases", 0.3, 0.5))
@@ -93,7 +103,7 @@ func TestInABrowser(t *testing.T) {
 	page.Click(".trace-reset")
 	do(`set(".trace-speed", 16)`)
 	page.Click(".trace-play")
-	page.Await(`$(".trace-play").dataset.playing === "false" && $(".trace-controls input").value === "10000" && $(".trace-traffic canvas").width === 64`)
+	page.Await(`$(".trace-play").dataset.playing === "false" && $(".trace-controls input").value === "10000" && side() === 64`)
 
 	t.Run("live", func(t *testing.T) { testLive(t, page) })
 }
@@ -118,6 +128,6 @@ func testLive(t *testing.T, first *browsertest.Page) {
 	page.Click(`input[value="MPI_Allreduce"]`)
 	check(t, synth.Write(t.Context(), dir, synth.Spec{Patterns: []string{"serial"}, Ranks: 8, Events: 2000}))
 	page.Await(`$("[aria-label='Ranks to']").value === "7" && $(".trace-phases").textContent === "serial" && orange() > 0 &&
-		$(".trace-traffic canvas").width === 8 && !$(".trace-legend").textContent.includes("onerror") && !$(".trace-legend :not(:checked)[value]")`)
+		side() === 8 && !$(".trace-legend").textContent.includes("onerror") && !$(".trace-legend :not(:checked)[value]")`)
 	page.Screenshot("trace-recorded-over")
 }

@@ -74,7 +74,7 @@ func TestKeysPlaybackAndReload(t *testing.T) {
 	press(kb.End)
 	browsertest.Eval[bool](page, `set(".trace-speed", 4)`)
 	const chosen = `Math.abs(now() - 1003e6) < 2e4 && Math.abs($("[aria-label='Seconds from']").value - 1.0015) < 2e-5 && ` + paused + ` &&
-		$("[aria-label='Ranks from']").value === "1" && $(".trace-traffic canvas").width === 3 && $(".trace-speed").value === "4" &&
+		$("[aria-label='Ranks from']").value === "1" && side() === 3 && $(".trace-speed").value === "4" &&
 		!$("input[value=MPI_Send]").checked && orange() === 0 && green() > 0 && $("[name=comm]").value === "0" && $("[name=shortest]").value === "1000"`
 	page.Await(chosen)
 	page.Do(chromedp.Reload())
@@ -111,6 +111,7 @@ func TestADeadlockedCallRises(t *testing.T) {
 	page.Do(chromedp.Reload())
 	browsertest.Eval[bool](page, helpers)
 	page.Await(`$(".trace-late").textContent.includes("incomplete") && !$(".trace-late").textContent.includes("No rank is late")`)
+	hidePanes(page)
 	page.Do(chromedp.KeyEvent(kb.End))
 	// Where the particle is depends on how long the run took, so the pointer searches the top fifth of the picture.
 	const found = `/in progress: MPI_Recv on rank 0, from [\d.]+ s for [1-9][\d.]* s, and has not returned/.test($(".trace-details").textContent)`

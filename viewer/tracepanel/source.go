@@ -1,13 +1,14 @@
 package tracepanel
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/oriel-hpc/oriel/trace"
-	"github.com/oriel-hpc/oriel/trace/report"
 	"github.com/oriel-hpc/oriel/trace/tracefile"
 )
 
@@ -18,9 +19,8 @@ type source struct {
 	follower *trace.Follower // nil while the trace is finished
 	due      time.Time       // when to look again
 
-	reportMu sync.Mutex
-	reported *trace.Trace
-	report   report.Report
+	analyzing sync.Mutex
+	analyzed  atomic.Pointer[analysis]
 }
 
 func openSource(path string, wait bool) (*source, error) {
@@ -35,6 +35,9 @@ func openSource(path string, wait bool) (*source, error) {
 	}
 	return nil, err
 }
+
+// analysis returns the latest report that is done, without waiting for one that is not.
+func (s *source) analysis() *analysis { return cmp.Or(s.analyzed.Load(), &analysis{}) }
 
 // latest returns nil while there is nothing to show.
 func (s *source) latest() *trace.Trace {
@@ -60,13 +63,4 @@ func (s *source) look() {
 			s.follower = nil
 		}
 	}
-}
-
-func (s *source) analyze(t *trace.Trace) report.Report {
-	s.reportMu.Lock()
-	defer s.reportMu.Unlock()
-	if s.reported != t {
-		s.reported, s.report = t, report.Analyze(t)
-	}
-	return s.report
 }

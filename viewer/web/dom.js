@@ -65,6 +65,8 @@ const icons = {
   redo: "M10.5 3l3 3-3 3M13.5 6h-7a3.5 3.5 0 000 7H9",
   reverse: "M5 2.5l-3 3 3 3M2 5.5h10M11 7.5l3 3-3 3M14 10.5H4",
   sidebar: "M2 3h12v10H2zM10 3v10",
+  timeline: "M2 4h6M6 8h8M3 12h7",
+  tables: "M2 3h12v10H2zM2 6.5h12M2 10h12M6 3v10",
   help: "M5.5 6a2.5 2.5 0 114 2c-.9.6-1.5 1-1.5 2M8 13v.01",
 };
 

@@ -17,7 +17,25 @@
  */
 
 /** @typedef {{start_s: number, end_s: number, pattern: string, reason: string}} Phase */
-/** @typedef {{phases: Phase[], incomplete?: boolean, late: {rank: number, host: string, lost_s: number}[]}} Report */
+/**
+ * @typedef {object} Report
+ * @property {Phase[]} phases
+ * @property {{rank: number, host: string, lost_s: number}[]} late
+ * @property {string} [headline]
+ * @property {string} [verdict]
+ * @property {import("./trace-tables.js").Table[]} [tables]
+ */
+
+/**
+ * As tables.Choice: what the pictures show of a row.
+ * @typedef {object} Choice
+ * @property {string} [function]
+ * @property {string[]} [sites]
+ * @property {number[]} [marked]
+ * @property {number[]} [causes]
+ * @property {number} [rank]
+ * @property {{name: string, from: number, to: number}} [moment]
+ */
 
 /**
  * As animate.View: zero shows everything.
@@ -31,15 +49,23 @@
  * @property {number} shortest
  * @property {number} longest
  * @property {number} split
+ * @property {string} function
+ * @property {string[]} sites
+ * @property {number[]} marked
+ * @property {number[]} causes
  */
 
-/** @typedef {{id: string, view: View, now: number, playing: boolean, live: boolean, speed: number}} Saved */
-/** @typedef {"run" | "info" | "report" | "view" | "time"} Change */
+/** @typedef {{sidebar: boolean, timeline: boolean, tables: boolean}} Panes */
+/** @typedef {{id: string, view: View, choice?: Choice, panes?: Panes, now: number, playing: boolean, live: boolean, speed: number}} Saved */
+/** @typedef {"run" | "info" | "report" | "view" | "time" | "panes"} Change */
 
 const secondsToPlay = 20; // the whole of the times shown, at speed 1
 const timeUnits = ["ns", "µs", "ms", "s"];
 const fadeSeconds = 0.5;
 const liveLag = 0.6e9; // behind the latest event, so that the picture moves evenly between snapshots
+const neighbours = 8; // shown on each side of a rank that is zoomed on
+const [mostTimelineRanks, mostCauses, mostMarked] = [64, 4, 12]; // as in animate.View.FewRanks
+const noChoice = { function: "", sites: [], marked: [], causes: [] };
 
 export class Model {
   /** @type {Info} */
@@ -47,7 +73,13 @@ export class Model {
   /** @type {Report} */
   report = { phases: [], late: [] };
   /** @type {View} */
-  view = { firstRank: 0, endRank: 0, from: 0, to: 0, hidden: [], comms: [], shortest: 0, longest: 0, split: 0 };
+  view = { firstRank: 0, endRank: 0, from: 0, to: 0, hidden: [], comms: [], shortest: 0, longest: 0, split: 0, ...noChoice };
+  /** @type {Choice | undefined} */
+  choice;
+  /** @type {Panes} */
+  panes = { sidebar: true, timeline: true, tables: true };
+  /** How many reports on this run have come. Each changes the pictures' marks. */
+  reports = 0;
   now;
   playing = true;
   /** A multiple of the usual speed, or 0 for real time. */
@@ -65,8 +97,8 @@ export class Model {
 
   /** @returns {Saved} what the user has chosen, for a reload */
   save() {
-    const { view, now, playing, live, speed } = this;
-    return { id: this.info.id, view, now, playing, live, speed };
+    const { view, choice, panes, now, playing, live, speed } = this;
+    return { id: this.info.id, view, choice, panes, now, playing, live, speed };
   }
 
   /**
@@ -77,6 +109,7 @@ export class Model {
     const { id, duration, comms, growing } = this.info;
     if (saved?.id !== id || saved.view.from > duration || saved.view.comms.some((comm) => comm >= comms.length)) return;
     [this.now, this.playing, this.live, this.speed] = [saved.now, saved.playing, saved.live && growing, saved.speed];
+    [this.choice, this.panes] = [saved.choice, saved.panes ?? this.panes];
     this.change({ ...saved.view, to: Math.min(saved.view.to, duration) });
   }
 
@@ -118,6 +151,13 @@ export class Model {
     return this.view.endRank || this.info.ranks;
   }
 
+  /** The timeline's rows: the ranks shown if they are few, and else those of the chosen row. */
+  get timelineRanks() {
+    const { firstRank, causes, marked } = this.view;
+    const shown = this.endRank - firstRank;
+    return shown <= mostTimelineRanks ? shown : new Set([...causes.slice(0, mostCauses), ...marked.slice(0, mostMarked)]).size;
+  }
+
   /** The trace's nanoseconds in a second of watching. */
   get rate() {
     return this.live || this.speed === 0 ? 1e9 : (this.speed * (this.to - this.from)) / secondsToPlay;
@@ -145,13 +185,15 @@ export class Model {
   #startOver() {
     [this.now, this.playing, this.live] = [0, true, this.info.growing];
     this.#announce("run");
-    this.setReport({ phases: [], late: [] });
-    this.change({ firstRank: 0, endRank: 0, from: 0, to: 0, hidden: [], comms: [] });
+    [this.report, this.reports, this.choice] = [{ phases: [], late: [] }, 0, undefined];
+    this.#announce("report");
+    this.change({ firstRank: 0, endRank: 0, from: 0, to: 0, hidden: [], comms: [], ...noChoice });
   }
 
   /** @param {Report} report */
   setReport(report) {
     this.report = report;
+    this.reports++;
     this.#announce("report");
   }
 
@@ -181,6 +223,36 @@ export class Model {
     // An open end keeps up with a growing trace. With both ends open there would be no zoom, and MPI_Init would be skipped.
     const open = end >= this.info.duration && from > 0;
     this.change({ from, to: open ? 0 : Math.max(Math.round(Math.min(end, this.info.duration)), from + 1) });
+  }
+
+  /** @param {number} rank */
+  zoomOnRank(rank) {
+    this.zoomRanks(rank - neighbours, rank + neighbours + 1);
+  }
+
+  /**
+   * Shows only the calls of a table's row, and points out its ranks.
+   * @param {Choice | undefined} choice
+   */
+  choose(choice) {
+    const { rank, function: name = "", sites = [], marked = [], causes = [] } = choice ?? {};
+    const beyond = [causes.at(0), marked.at(0)].some((first) => first !== undefined && (first < this.view.firstRank || first >= this.endRank));
+    this.choice = choice;
+    this.change({ function: name, sites, marked, causes, ...(beyond && { firstRank: 0, endRank: 0 }) });
+    if (rank !== undefined && this.endRank - this.view.firstRank > 2 * neighbours + 1) this.zoomOnRank(rank);
+  }
+
+  zoomOnChoice() {
+    const moment = this.choice?.moment;
+    if (!moment) return;
+    this.zoomTime(moment.from, moment.to);
+    this.scrub((moment.from + moment.to) / 2);
+  }
+
+  /** @param {Partial<Panes>} changes */
+  showPanes(changes) {
+    this.panes = { ...this.panes, ...changes };
+    this.#announce("panes");
   }
 
   resetZoom() {
@@ -260,6 +332,26 @@ export function formatTime(ns) {
  */
 export function formatMoment(ns, from, to) {
   return inUnits(ns, 1000, timeUnits, 3 + clamp(Math.round(Math.log10((to || 1) / (to - from || 1))), 0, 6));
+}
+
+/**
+ * Returns the size of the picture that fills an element, and of its text.
+ * @param {HTMLElement} element
+ */
+export function pictureOf({ clientWidth, clientHeight }) {
+  const [smallestSide, largestSide, fontSize] = [120, 8192, 11];
+  const mostPixels = 2560 * 1440; // a denser screen gets a scaled picture, and keeps its frame rate
+  const scale = Math.min(devicePixelRatio, Math.sqrt(mostPixels / (clientWidth * clientHeight + 1)));
+  const [width, height] = [clientWidth, clientHeight].map((side) => clamp(Math.round(side * scale), smallestSide, largestSide));
+  return { width, height, fontSize: fontSize * scale };
+}
+
+/**
+ * Returns how much a turn of the wheel widens what is shown.
+ * @param {WheelEvent} event
+ */
+export function wheelFactor(event) {
+  return 2 ** clamp(event.deltaY / 300, -1, 1);
 }
 
 /**

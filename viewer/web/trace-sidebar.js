@@ -7,7 +7,6 @@ import { trafficMatrix } from "./trace-traffic.js";
 /** @typedef {import("./trace-model.js").Model} Model */
 
 const mostLate = 5;
-const neighbours = 8; // shown on each side of a late rank
 
 /** @param {Model} model */
 function findings(model) {
@@ -22,14 +21,14 @@ function findings(model) {
   model.on(["report"], () => {
     const all = model.report.late;
     const buttons = all.slice(0, mostLate).map(({ rank, lost_s }) => {
-      const onclick = () => model.zoomRanks(rank - neighbours, rank + neighbours + 1);
+      const onclick = () => model.zoomOnRank(rank);
       return el("button", { onclick, title: "Zoom on it" }, `rank ${rank}`, el("small", {}, `${formatTime(lost_s * 1e9)} lost`));
     });
-    const { incomplete, phases } = model.report;
-    const heading = all.length ? "In the whole run, others wait for" : phases.length > 0 && !incomplete && "No rank is late.";
+    const { headline, verdict } = model.report;
+    const heading = all.length > 0 && "In the whole run, others wait for";
     const more = all.length > mostLate && `and ${all.length - mostLate} more`;
-    const doubt = incomplete && "The trace is incomplete, so any rank may be late without being named here.";
-    fill(late, heading && el("p", {}, heading), ...buttons, more && el("p", {}, more), doubt && el("p", {}, doubt));
+    const [before, after] = [[headline, heading], [more, verdict]].map((lines) => lines.map((line) => line && el("p", {}, line)));
+    fill(late, ...before, ...buttons, ...after);
   });
   model.on(["info"], () => fill(problems, ...model.info.problems.map((problem) => el("p", {}, problem))));
   return [phase, late, problems];

@@ -2,24 +2,21 @@
 
 import { Connection } from "./connection.js";
 import { el, fill } from "./dom.js";
-import { clamp, selectAcross } from "./trace-model.js";
+import { Details } from "./trace-details.js";
+import { clamp, pictureOf, selectAcross, wheelFactor } from "./trace-model.js";
 
-/** @typedef {{X: number, Y: number}} Point */
-/** @typedef {{Min: Point, Max: Point}} Area */
+/** @typedef {import("./trace-ask.js").Point} Point */
+/** @typedef {import("./trace-ask.js").Area} Area */
 /** @typedef {{error?: string, now: number, size: Point, plot: Area, details: string[] | null, tiles: {area: Area, bytes: number}[] | null}} Reply */
 
-const [smallestSide, largestSide] = [120, 8192];
-const mostPixels = 2560 * 1440; // a denser screen gets a scaled picture, and keeps its frame rate
 const inFlight = 2; // so that the server draws one frame while the last travels
 
 export class Stage {
   #picture = el("div", { className: "trace-picture", role: "img", ariaLabel: "MPI calls by rank and age" });
-  #details = el("div", { className: "trace-details", hidden: true });
   #message = el("p", { className: "trace-message", hidden: true });
   #band = el("div", { className: "trace-band", hidden: true });
-  element = el("div", { className: "trace-stage" }, this.#picture, this.#band, this.#details, this.#message);
-  /** Whether the picture has a legend of its own. */
-  legend = false;
+  element = el("div", { className: "trace-stage" }, this.#picture, this.#band, this.#message);
+  #details = new Details(this.element);
 
   #model;
   #connection;
@@ -27,8 +24,6 @@ export class Stage {
   #lastAsked = "";
   #shown = Promise.resolve();
   #plot = { left: 0, right: 1 }; // in shares of the width
-  /** @type {{x: number, y: number} | undefined} */
-  #pointer;
 
   /**
    * @param {import("./trace-model.js").Model} model
@@ -40,8 +35,6 @@ export class Stage {
       open: () => ([this.#waiting, this.#lastAsked] = [0, ""]),
       message: (data) => data instanceof ArrayBuffer && this.#receive(data),
     });
-    this.element.onpointermove = (event) => (this.#pointer = { x: event.offsetX, y: event.offsetY });
-    this.element.onpointerleave = () => (this.#pointer = undefined);
     this.element.ondblclick = () => model.resetZoom();
     this.element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     selectAcross(this.element, this.#band, (left, right) => left < right && model.zoomRanks(this.#rankAt(left), this.#rankAt(right)));
@@ -54,17 +47,15 @@ export class Stage {
 
   /** Asks for a frame, if anything has changed. */
   refresh() {
-    const { clientWidth, clientHeight } = this.element;
-    const scale = Math.min(devicePixelRatio, Math.sqrt(mostPixels / (clientWidth * clientHeight + 1)));
-    const [width, height] = [clientWidth, clientHeight].map((side) => clamp(Math.round(side * scale), smallestSide, largestSide));
-    const { view, now, fade, edition } = this.#model;
+    const size = pictureOf(this.element);
+    const { view, now, fade, edition, reports, panes } = this.#model;
     const request = {
-      view: { ...view, width, height, noLegend: !this.legend },
+      view: { ...view, ...size, noLegend: panes.sidebar },
       now: Math.round(now),
       fade,
-      pointer: this.#pointer && { X: Math.floor(this.#pointer.x * scale), Y: Math.floor(this.#pointer.y * scale) },
+      pointer: this.#details.inPicture(size.width / this.element.clientWidth),
     };
-    const asked = JSON.stringify([request, edition]);
+    const asked = JSON.stringify([request, edition, reports]);
     if (asked !== this.#lastAsked && this.#connection.send(request)) {
       this.#lastAsked = asked;
       this.#waiting++;
@@ -95,7 +86,7 @@ export class Stage {
     reply.tiles?.forEach(({ area }, i) => this.#place(bitmaps[i], area, reply.size));
     this.#plot = { left: reply.plot.Min.X / reply.size.X, right: reply.plot.Max.X / reply.size.X };
     this.#picture.dataset.now = String(reply.now);
-    this.#showDetails(reply.details ?? []);
+    this.#details.show(reply.details ?? []);
   }
 
   /**
@@ -118,17 +109,6 @@ export class Stage {
     canvas.getContext("bitmaprenderer", { alpha: false })?.transferFromImageBitmap(bitmap);
   }
 
-  /** @param {string[]} lines */
-  #showDetails(lines) {
-    const box = this.#details;
-    box.hidden = lines.length === 0 || !this.#pointer;
-    if (!this.#pointer) return;
-    fill(box, el("strong", {}, lines[0]), ...lines.slice(1).map((line) => el("div", {}, line)));
-    const { x, y } = this.#pointer;
-    box.style.left = `${clamp(x + 14, 0, this.element.clientWidth - box.offsetWidth)}px`;
-    box.style.top = `${y + 18 + box.offsetHeight < this.element.clientHeight ? y + 18 : Math.max(0, y - 12 - box.offsetHeight)}px`;
-  }
-
   /** @param {number} x */
   #rankAt(x) {
     const share = clamp((x / this.element.clientWidth - this.#plot.left) / (this.#plot.right - this.#plot.left), 0, 1);
@@ -139,7 +119,7 @@ export class Stage {
   #wheel(event) {
     event.preventDefault();
     const { view, endRank } = this.#model;
-    const [centre, factor] = [this.#rankAt(event.offsetX), 2 ** clamp(event.deltaY / 300, -1, 1)];
+    const [centre, factor] = [this.#rankAt(event.offsetX), wheelFactor(event)];
     const [first, end] = [view.firstRank, endRank].map((rank) => centre + (rank - centre) * factor);
     // Rounding outwards would undo a small step inwards.
     if (factor < 1) this.#model.zoomRanks(Math.min(Math.ceil(first), centre), Math.max(Math.floor(end), centre));

@@ -1,82 +1,63 @@
-// The trace panel's bar: play, speed, scrubbing, and the run's phases, on which time is zoomed.
+// The trace panel's timeline of a few ranks. The server draws it; here it gets a moving line, details and zoom.
 
-import { el, fill, icon, iconButton } from "./dom.js";
-import { clamp, formatMoment, selectAcross } from "./trace-model.js";
+import { el } from "./dom.js";
+import { keepAnswered, showPicture } from "./trace-ask.js";
+import { Details } from "./trace-details.js";
+import { clamp, pictureOf, selectAcross, wheelFactor } from "./trace-model.js";
 
-/** @typedef {import("./trace-model.js").Model} Model */
+/** @typedef {{png: string, plot: import("./trace-ask.js").Area, from: number, to: number}} Drawn */
 
-const steps = 10000;
-
-/** @param {Model} model */
-function overview(model) {
-  const phases = el("div");
-  const shown = el("div", { className: "trace-shown" });
-  const head = el("div", { className: "trace-head" });
-  const band = el("div", { className: "trace-band", hidden: true });
-  const strip = el("div", { className: "trace-phases", title: "The whole run. Drag to zoom on time, or click a phase." }, phases, shown, head, band);
-
-  // The strip leaves out MPI_Init and MPI_Finalize, as playing does, unless the zoom reaches into them.
-  const ends = () => [Math.min(model.info.playFrom, model.from), Math.max(model.info.playTo, model.to)];
-  /** @type {(element: HTMLElement, from: number, to: number) => HTMLElement} */
-  const span = (element, from, to) => {
-    const [first, last] = ends();
-    const [left, right] = [from, to].map((time) => 100 * clamp((time - first) / (last - first || 1), 0, 1));
-    Object.assign(element.style, { left: `${left}%`, width: `${right - left}%` });
-    return element;
-  };
-
-  selectAcross(strip, band, (left, right) => {
-    const [first, last] = ends();
-    const [from, to] = [left, right].map((x) => first + (x / strip.clientWidth) * (last - first));
-    const phase = model.report.phases.findLast((p) => p.start_s * 1e9 <= from);
-    if (from < to) model.zoomTime(from, to);
-    else if (phase) model.zoomTime(Math.max(phase.start_s * 1e9, first), Math.min(phase.end_s * 1e9, last));
-  });
-  model.on(["report", "info", "view"], () => {
-    const blocks = model.report.phases.map((p) =>
-      span(el("div", { className: `trace-phase ${p.pattern}` }, p.pattern), p.start_s * 1e9, p.end_s * 1e9),
-    );
-    fill(phases, ...blocks);
-  });
-  model.on(["view", "info", "time"], () => {
-    span(shown, model.from, model.to);
-    span(head, model.now, model.now);
-  });
-  return strip;
-}
-
-/** @param {Model} model */
-function speedMenu(model) {
-  const menu = el("select", { className: "trace-speed", ariaLabel: "Speed", onchange: () => model.setSpeed(Number(menu.value)) });
-  const speeds = [1 / 64, 1 / 16, 1 / 4, 1, 4, 16].map((speed) => new Option(speed < 1 ? `1/${1 / speed}×` : `${speed}×`, String(speed)));
-  fill(menu, ...speeds, new Option("real time", "0"));
-  menu.value = String(model.speed);
-  return menu;
-}
+const [rowHeight, margins] = [20, 76];
 
 /**
- * @param {Model} model
- * @param {() => void} toggleSidebar
+ * @param {import("./trace-model.js").Model} model
+ * @param {URL} url
  */
-export function timeline(model, toggleSidebar) {
-  const play = iconButton("pause", "Play or pause (space)", () => model.togglePlay());
-  play.classList.add("trace-play");
-  const scrubber = el("input", { type: "range", max: String(steps), ariaLabel: "Time" });
-  scrubber.oninput = () => model.scrub(model.from + (scrubber.valueAsNumber / steps) * (model.to - model.from));
-  const clock = el("output");
-  const live = el("button", { className: "trace-live", onclick: () => model.goLive() }, "Live");
-  const reset = iconButton("fit", "Show all ranks and times", () => model.resetZoom());
-  reset.classList.add("trace-reset");
+export function timeline(model, url) {
+  const canvas = el("canvas", { role: "img", ariaLabel: "Work, calls, waits and messages of each rank, along time" });
+  const head = el("div", { className: "trace-now" });
+  const band = el("div", { className: "trace-band", hidden: true });
+  const pane = el("div", { className: "trace-timeline" }, canvas, head, band);
+  const details = new Details(pane);
+  /** What the picture shows, with its plot's sides in shares of its width. */
+  let drawn = { left: 0, right: 1, from: 0, to: 1 };
 
-  model.on(["time", "view", "info"], () => {
-    if (play.dataset.playing !== String(model.playing)) fill(play, icon(model.playing ? "pause" : "play"));
-    play.dataset.playing = String(model.playing);
-    scrubber.valueAsNumber = (steps * (model.now - model.from)) / (model.to - model.from || 1);
-    clock.value = [model.now, model.to].map((time) => formatMoment(time, model.from, model.to)).join(" / ");
-    live.hidden = !model.info.growing;
-    live.ariaPressed = String(model.live);
+  model.on(["view", "info", "panes"], () => {
+    pane.hidden = !model.panes.timeline || model.timelineRanks === 0;
+    pane.style.flexBasis = `${margins + rowHeight * model.timelineRanks}px`;
   });
-  const sidebar = iconButton("sidebar", "Findings, filters and traffic", toggleSidebar);
-  const controls = el("div", { className: "trace-controls" }, play, scrubber, clock, speedMenu(model), live, reset, sidebar);
-  return el("div", { className: "trace-timeline" }, overview(model), controls);
+  const moveHead = () => {
+    const share = clamp((model.now - drawn.from) / (drawn.to - drawn.from), 0, 1);
+    head.style.translate = `${pane.clientWidth * (drawn.left + share * (drawn.right - drawn.left))}px`;
+  };
+  model.on(["time", "view"], () => pane.hidden || moveHead());
+
+  /** @param {number} x */
+  const timeAt = (x) => drawn.from + (drawn.to - drawn.from) * clamp((x / pane.clientWidth - drawn.left) / (drawn.right - drawn.left), 0, 1);
+  selectAcross(pane, band, (left, right) => (left < right ? model.zoomTime(timeAt(left), timeAt(right)) : model.scrub(timeAt(left))));
+  pane.ondblclick = () => model.change({ from: 0, to: 0 });
+  /** @param {WheelEvent} event */
+  const turnWheel = (event) => {
+    event.preventDefault();
+    // The picture may be a step behind, so only the pointer's share of it counts.
+    const share = (timeAt(event.offsetX) - drawn.from) / (drawn.to - drawn.from);
+    const length = model.to - model.from;
+    const [sideways, next] = [(length * event.deltaX) / pane.clientWidth, Math.max(length * wheelFactor(event), 100)];
+    const from = clamp(model.from + share * (length - next) + sideways, 0, Math.max(model.info.duration - next, 0));
+    model.zoomTime(from, from + next);
+  };
+  pane.addEventListener("wheel", turnWheel, { passive: false });
+
+  const question = () => (pane.offsetParent ? { view: { ...model.view, ...pictureOf(pane), noLegend: true }, report: model.reports } : undefined);
+  keepAnswered(model, new URL("timeline", url), question, async (/** @type {Drawn | undefined} */ answer) => {
+    if (!answer) return;
+    await showPicture(canvas, answer.png);
+    drawn = { left: answer.plot.Min.X / canvas.width, right: answer.plot.Max.X / canvas.width, from: answer.from, to: answer.to };
+    Object.assign(head.style, { top: `${(100 * answer.plot.Min.Y) / canvas.height}%`, bottom: `${100 - (100 * answer.plot.Max.Y) / canvas.height}%` });
+    Object.assign(pane.dataset, { from: answer.from, to: answer.to });
+    moveHead();
+  });
+  const pointed = () => details.pointer && { ...question(), pointer: details.inPicture(canvas.width / pane.clientWidth) };
+  keepAnswered(model, new URL("timeline/details", url), pointed, (/** @type {string[] | undefined} */ lines) => details.show(lines ?? []));
+  return pane;
 }

@@ -1,32 +1,17 @@
 // The panel that plays a communication trace. Package tracepanel is its server.
 
 import { el, fill } from "./dom.js";
+import { ask, pause } from "./trace-ask.js";
 import { listenForKeys } from "./trace-keys.js";
 import { Model } from "./trace-model.js";
+import { playbar } from "./trace-playbar.js";
 import { sidebar } from "./trace-sidebar.js";
 import { Stage } from "./trace-stage.js";
+import { tables } from "./trace-tables.js";
 import { timeline } from "./trace-timeline.js";
 
-const widthForSidebar = 900;
+const [widthForSidebar, heightForPanes] = [900, 600];
 const storageKey = "oriel trace view";
-
-/** @param {number} ms */
-function pause(ms) {
-  return new Promise((resolve) => setTimeout(resolve, ms));
-}
-
-/**
- * Asks until there is an answer: the recording may not have started, or the connection be down.
- * @template T
- * @param {URL} url
- * @returns {Promise<T>}
- */
-async function ask(url) {
-  for (; ; await pause(500)) {
-    const answer = await fetch(url).then((response) => response.json()).catch(() => null);
-    if (answer) return answer;
-  }
-}
 
 /**
  * @param {Model} model
@@ -62,13 +47,15 @@ async function followReport(model, url) {
 export async function mount(element, url) {
   fill(element, el("p", { className: "trace-message" }, "Waiting for the recording…"));
   const model = new Model(await ask(new URL("info", url)));
+  const isHigh = element.clientHeight >= heightForPanes;
+  model.showPanes({ sidebar: element.clientWidth >= widthForSidebar, timeline: isHigh, tables: isHigh });
   model.restore(JSON.parse(sessionStorage.getItem(storageKey) ?? "null"));
   addEventListener("pagehide", () => sessionStorage.setItem(storageKey, JSON.stringify(model.save())));
   const stage = new Stage(model, url);
   const side = sidebar(model, url);
-  const showSidebar = (/** @type {boolean} */ shown) => (stage.legend = side.hidden = !shown);
-  showSidebar(element.clientWidth >= widthForSidebar);
-  fill(element, el("div", { className: "trace" }, stage.element, side, timeline(model, () => showSidebar(Boolean(side.hidden)))));
+  model.on(["panes"], () => (side.hidden = !model.panes.sidebar));
+  const panes = el("div", { className: "trace-panes" }, stage.element, timeline(model, url), tables(model, url));
+  fill(element, el("div", { className: "trace" }, panes, side, playbar(model)));
   listenForKeys(element, model);
 
   let last = performance.now();
