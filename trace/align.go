@@ -96,7 +96,7 @@ func (t *Trace) gatherEvidence() evidence {
 // communicatesAlone tells whether no other thread of the rank starts messages or collectives, which would leave their order open.
 func (t *Trace) communicatesAlone(s *Stream) bool {
 	return !slices.ContainsFunc(t.StreamsOf(s.Rank), func(other *Stream) bool {
-		return other != s && other.Count(Send)+other.Count(Collective) > 0
+		return other != s && (other.Has(Send) || other.Has(Collective))
 	})
 }
 

@@ -36,42 +36,33 @@ func (b *Builder) lanesOf(rank int) *lanes {
 
 // Finish returns the trace. host names each rank's host, and may be nil.
 func (b *Builder) Finish(format string, ranks int, host map[int]string) *Trace {
-	var scanners []*scanner
+	t := &Trace{Format: format, Ranks: ranks}
 	var encoders []*encoder
 	unfinished := map[*encoder]Call{}
 	for _, rank := range slices.Sorted(maps.Keys(b.lanes)) {
 		b.lanes[rank].placeUnfinished(unfinished)
 		for lane, e := range b.lanes[rank].all {
-			s := newScanner(rank, lane, ranks)
-			s.Host, s.clock.offset = host[rank], e.base
-			scanners, encoders = append(scanners, s), append(encoders, e)
-		}
-	}
-	whole := make([]bool, len(scanners))
-	Parallel(len(scanners), func(i int) { whole[i] = scanners[i].scan(encoders[i].data) })
-
-	t := &Trace{Format: format, Ranks: ranks}
-	var used Catalog
-	var damaged []int
-	for i, s := range scanners {
-		stream, e := s.snapshot(&used), encoders[i]
-		if c, ok := unfinished[e]; ok && whole[i] {
-			stream.open, stream.alive = &Call{Start: c.Start - e.base, Function: used.Function(b.Functions[c.Function])}, c.End-e.base
-			if c.Site != NoSite {
-				stream.open.Site = used.Site(b.Sites[c.Site])
+			s := newStream(rank, lane, host[rank])
+			if c, ok := unfinished[e]; ok {
+				s.open, s.alive = &openCall{c.Start - e.base, uint32(e.function(&b.Names, c.Function, c.Site) - 1)}, c.End-e.base
 			}
-		}
-		t.Streams = append(t.Streams, stream)
-		if !whole[i] {
-			damaged = append(damaged, s.Rank)
+			s.clock.offset = e.base
+			t.Streams, encoders = append(t.Streams, &s), append(encoders, e)
 		}
 	}
-	if damaged != nil {
-		t.Problemf("%s: a call has an impossible time or peer, and the calls after it are missing", NameRanks(slices.Compact(damaged)))
+	scanners := scanInParallel(len(encoders), ranks, func(scanner *scanner, i int) {
+		if s := t.Streams[i]; !scanner.scan(s, encoders[i].data) {
+			s.state, s.open, s.alive = damaged, nil, 0
+		}
+	})
+	losses := Losses{}
+	for _, s := range t.Streams {
+		if s.state == damaged {
+			losses.Add("a call has an impossible time or peer, and the calls after it are missing", s.Rank)
+		}
 	}
-	used.Site(Site{})
-	t.Names = used.Names
-	t.setOrigin()
+	losses.Report(t)
+	t.complete(&Catalog{}, &totals{}, scanners)
 	return t
 }
 

@@ -1,13 +1,21 @@
 package trace
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // The parts of the encoding that trace/record/c/writer.c repeats.
 const (
 	definitionHead = 0 // a record that starts so is no call
 	defineFunction = 0
 	defineComm     = 1
-	defineSite     = 2
+	defineSite     = 2 // a function, called from a site that is named
+	defineGap      = 3 // its body is the bytes of other streams, up to where this one goes on
+	defineModule   = 4
+	defineAddress  = 5 // a function, called from an address in a module
+
+	gapHeadSize = 10
 
 	opKindMask    = 0x0f
 	opHasComm     = 0x10
@@ -19,17 +27,40 @@ const (
 // An encoder turns one stream's calls into records. It defines each function and communicator where it
 // is first used, so that any prefix of the records can be read alone.
 type encoder struct {
-	data       []byte
-	rank       int32
-	started    bool
-	base, last int64
-	functions  map[[2]int32]uint64
-	comms      map[int32]uint64 // the stream's own numbers, from 1
-	ops        []byte
+	data             []byte
+	rank             int32
+	started          bool
+	base, last       int64
+	functions, comms numbering
+	ops              []byte
 }
 
-func newEncoder(rank int) *encoder {
-	return &encoder{rank: int32(rank), functions: map[[2]int32]uint64{}, comms: map[int32]uint64{}}
+func newEncoder(rank int) *encoder { return &encoder{rank: int32(rank)} }
+
+// A numbering gives a stream's own numbers, from 1. Most streams need so few that a search beats a map.
+type numbering struct {
+	few  []index
+	more map[index]uint64
+}
+
+func (n *numbering) of(key index) (number uint64, isNew bool) {
+	const mostSearched = 16
+	if i := slices.Index(n.few, key); i >= 0 {
+		return uint64(i + 1), false
+	}
+	if len(n.few) < mostSearched {
+		n.few = append(n.few, key)
+		return uint64(len(n.few)), true
+	}
+	if number = n.more[key]; number > 0 {
+		return number, false
+	}
+	if n.more == nil {
+		n.more = map[index]uint64{}
+	}
+	number = uint64(mostSearched + len(n.more) + 1)
+	n.more[key] = number
+	return number, true
 }
 
 // accepts tells whether the call can follow those so far: the calls of a stream never overlap.
@@ -76,36 +107,45 @@ func (e *encoder) addOp(names *Names, op Op, callComm int32) {
 }
 
 func (e *encoder) function(names *Names, id, site int32) uint64 {
-	local, known := e.functions[[2]int32{id, site}]
-	if !known {
-		local = uint64(len(e.functions) + 1)
-		e.functions[[2]int32{id, site}] = local
+	number, isNew := e.functions.of(index{id, site})
+	if isNew {
 		body := []byte{defineFunction}
 		if site != NoSite {
-			s := names.Sites[site]
-			text := func(to []byte, s string) []byte { return append(binary.AppendUvarint(to, uint64(len(s))), s...) }
-			body = binary.AppendUvarint(text(binary.AppendUvarint(text(text([]byte{defineSite}, s.Function), s.File), uint64(s.Line)), s.Module), s.Offset)
+			body = encodeSite(names.Sites[site])
 		}
-		e.define(append(body, names.Functions[id]...))
+		e.data = appendBlock(append(e.data, definitionHead), append(body, names.Functions[id]...))
 	}
-	return local
+	return number
 }
 
 func (e *encoder) comm(names *Names, id int32) uint64 {
 	if id == None {
 		return 0
 	}
-	local, known := e.comms[id]
-	if !known {
-		local = uint64(len(e.comms) + 1)
-		e.comms[id] = local
-		e.define(encodeComm(names.Comms[id]))
+	number, isNew := e.comms.of(index{id: id})
+	if isNew {
+		e.data = appendBlock(append(e.data, definitionHead), encodeComm(names.Comms[id]))
 	}
-	return local
+	return number
 }
 
-func (e *encoder) define(body []byte) {
-	e.data = append(binary.AppendUvarint(append(e.data, definitionHead), uint64(len(body))), body...)
+func appendBlock[T string | []byte](to []byte, block T) []byte {
+	return append(binary.AppendUvarint(to, uint64(len(block))), block...)
+}
+
+func encodeSite(s Site) []byte {
+	body := binary.AppendUvarint(appendBlock(appendBlock(append(make([]byte, 0, 128), defineSite), s.Function), s.File), uint64(s.Line))
+	return binary.AppendUvarint(appendBlock(body, s.Module), s.Offset)
+}
+
+// encodeGap returns the head of a gap record of that size in all. Its length is padded, so that the head's size is fixed.
+func encodeGap(size uint64) []byte {
+	head := [gapHeadSize]byte{0: definitionHead, gapHeadSize - 1: defineGap}
+	for i, length := 1, size-(gapHeadSize-1); i < gapHeadSize-1; i, length = i+1, length>>7 {
+		head[i] = byte(length) | 0x80
+	}
+	head[gapHeadSize-2] &= 0x7f
+	return head[:]
 }
 
 func encodeComm(c Comm) []byte {

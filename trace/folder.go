@@ -63,7 +63,8 @@ func eachRecordingFile(dir string, do func(path string) error) error {
 }
 
 func hasRecording(dir string) (found bool) {
-	_ = eachRecordingFile(dir, func(string) error { found = true; return nil }) // a folder that cannot be read has none
+	// A folder that cannot be read has none.
+	_ = eachRecordingFile(dir, func(path string) error { found = found || filepath.Base(path) != siteNamesFile; return nil })
 	return found
 }
 

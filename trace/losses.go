@@ -24,27 +24,61 @@ func (l Losses) Report(t *Trace) {
 	}
 }
 
-func (t *Trace) describeLosses(files []*streamFile) {
+// A streamState is how a stream of a recording ends.
+type streamState uint8
+
+const (
+	finished streamState = iota
+	running              // or killed
+	notBegun
+	failed
+	cutShort
+	damaged
+	overwritten // since the last snapshot
+)
+
+var streamTroubles = map[streamState]string{
+	failed:   "ends where the rank could write no more (was the disk full?)",
+	cutShort: "is cut short, and the later calls are missing",
+	damaged:  "is damaged, and the calls after the damage are missing",
+}
+
+// describeLosses is for the follower's ranks. It has read those streams from the good ones of those files.
+func (t *Trace) describeLosses(f *Follower, files []*nodeFile, streams []*Stream) {
 	losses := Losses{}
-	present := make([]bool, t.Ranks)
+	first, end := min(f.first, t.Ranks), min(f.end, t.Ranks)
+	explained := make([]bool, end-first)
 	var unfinished []int
-	for _, file := range files {
-		rank, isMain := file.id[0], file.id[1] == 0
-		if isMain && rank < t.Ranks {
-			present[rank] = true
-		}
-		switch {
-		case file.trouble != "":
-			losses.Add("the file "+file.trouble, rank)
-		case file.scanner.ranks != t.Ranks:
-			losses.Add("the file is from another run, and is left out", rank)
-		case isMain && file.header.Flags&flagFinished == 0:
-			unfinished = append(unfinished, rank)
+	for _, s := range streams {
+		explained[s.Rank-first] = explained[s.Rank-first] || s.Lane == 0
+		if s.state >= failed {
+			losses.Add("the file "+streamTroubles[s.state], s.Rank)
+		} else if s.state != finished && s.Lane == 0 {
+			unfinished = append(unfinished, s.Rank)
 		}
 	}
-	for rank, ok := range present {
+	// A bad file's name gives only the range of its ranks, which other nodes may have a part of.
+	for _, file := range files {
+		trouble, told := file.trouble, false
+		switch {
+		case file.run() == f.run:
+			continue
+		case trouble == "":
+			trouble = "is from another run, and is left out"
+		}
+		for rank := max(file.id.first, first); rank <= file.id.last && rank < end; rank++ {
+			if !explained[rank-first] {
+				losses.Add("the file "+trouble, rank)
+				explained[rank-first], told = file.id.lane == 0, true
+			}
+		}
+		if !told && file.id.first >= f.first && file.id.first < f.end {
+			losses.Add("the file "+trouble, file.id.first)
+		}
+	}
+	for i, ok := range explained {
 		if !ok {
-			losses.Add("the file is missing", rank)
+			losses.Add("the file is missing", first+i)
 		}
 	}
 	losses.Report(t)
@@ -58,15 +92,19 @@ func (t *Trace) whereStuck() string {
 	stuck := Losses{}
 	for _, s := range t.Streams {
 		if call, ok := s.Unfinished(); ok {
-			stuck.Add(t.Functions[call.Function], s.Rank)
+			place := t.Functions[call.Function]
+			if site := t.Sites[call.Site]; site.Line > 0 {
+				place += " at " + site.Place()
+			}
+			stuck.Add(place, s.Rank)
 		}
 	}
 	if len(stuck) == 0 {
 		return ""
 	}
 	var parts []string
-	for _, function := range slices.Sorted(maps.Keys(stuck)) {
-		parts = append(parts, fmt.Sprintf("%s in %s", NameRanks(stuck[function]), Printable(function)))
+	for _, place := range slices.Sorted(maps.Keys(stuck)) {
+		parts = append(parts, fmt.Sprintf("%s in %s", NameRanks(stuck[place]), Printable(place)))
 	}
 	return " (" + strings.Join(parts, "; ") + ")"
 }

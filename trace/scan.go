@@ -1,80 +1,142 @@
 package trace
 
-import "slices"
+import (
+	"math"
+	"sync"
+)
 
 // maxTime bounds all times, at about 36 years, so that sums of them cannot overflow.
 const maxTime = 1 << 60
 
-// tally is what a scan counts, so that a summary costs nothing more.
-type tally struct {
-	calls, time       []int64 // by the stream's own function numbers
-	shortest, longest int64
-	count             [opKinds]int64
-	bytes             [opKinds]uint64
-}
-
-// A scanner checks, indexes and counts a stream's records. After it, cursors need no checks.
+// A scanner checks, indexes and counts the records of one stream after another. After it, cursors need no checks.
 type scanner struct {
-	Stream
-	ranks        int
-	newFunctions []string // defined, but not yet numbered by a catalog
-	newSites     []Site
-	newComms     []Comm
+	dictionary
+	ranks    int
+	totals   map[*definition]*functionTotal
+	ops      opTotals
+	extremes extremes
+
+	resident      *image
+	residentBytes int
+
+	// Of the stream at hand, by its own numbers.
+	functions, comms, modules []*definition
+	tallies                   []tally
 }
 
-func newScanner(rank, lane, ranks int) *scanner {
-	return &scanner{Stream: Stream{Rank: rank, Lane: lane, comms: []int32{None}}, ranks: ranks}
+type tally struct {
+	calls, time int64
+	role        role
 }
 
-// scan takes in the records of data that are new, and reports whether all were whole and valid.
-func (s *scanner) scan(data []byte) bool {
-	f := fields{data, len(s.data)}
-	good := f.at
-	for f.at < len(data) && s.record(&f) {
-		good = f.at
+// scanInParallel calls scan for each i in [0, n), and returns the scanners that it gave them.
+func scanInParallel(n, ranks int, scan func(s *scanner, i int)) (scanners []*scanner) {
+	var mu sync.Mutex
+	ParallelRanges(n, func(lo, hi int) {
+		s := &scanner{dictionary: newDictionary(), ranks: ranks, totals: map[*definition]*functionTotal{}}
+		for i := lo; i < hi; i++ {
+			scan(s, i)
+		}
+		s.limitResident(nil)
+		mu.Lock()
+		defer mu.Unlock()
+		scanners = append(scanners, s)
+	})
+	return scanners
+}
+
+// limitResident drops what has been scanned from memory now and then, so that opening a trace needs little.
+func (s *scanner) limitResident(scanning *image) {
+	const mostBytes = 32 << 20
+	if scanning != s.resident || s.residentBytes > mostBytes {
+		s.resident.evict()
+		s.resident, s.residentBytes = scanning, 0
 	}
-	s.data = data[:good]
+}
+
+// scan takes in the records of data that are new to the stream, and reports whether all were whole and valid.
+func (s *scanner) scan(stream *Stream, data []byte) bool {
+	good := len(stream.data)
+	if good < len(data) {
+		s.begin(stream)
+		s.residentBytes += len(data) - good
+		for f := (fields{data, good}); f.at < len(data) && s.record(stream, &f); {
+			good = f.at
+		}
+		s.end(stream)
+	}
+	stream.data = data[:good]
 	return good == len(data)
 }
 
-func (s *scanner) record(f *fields) bool {
-	before := Position{f.at, s.last}
+func (s *scanner) begin(stream *Stream) {
+	s.comms, s.modules = append(s.comms[:0], stream.comms.definitions...), append(s.modules[:0], stream.modules.definitions...)
+	s.functions, s.tallies = s.functions[:0], s.tallies[:0]
+	for _, d := range stream.functions.definitions {
+		s.addFunction(d)
+	}
+}
+
+func (s *scanner) addFunction(d *definition) {
+	s.functions, s.tallies = append(s.functions, d), append(s.tallies, tally{role: d.role})
+}
+
+func (s *scanner) end(stream *Stream) {
+	stream.functions = s.tableOf(s.functions, stream.functions)
+	stream.comms, stream.modules = s.tableOf(s.comms, stream.comms), s.tableOf(s.modules, stream.modules)
+	for i, tally := range s.tallies {
+		total := s.totals[s.functions[i]]
+		if total == nil {
+			total = &functionTotal{}
+			s.totals[s.functions[i]] = total
+		}
+		total.add(functionTotal{calls: tally.calls, timeLow: uint64(tally.time)})
+	}
+}
+
+func (s *scanner) record(stream *Stream, f *fields) bool {
+	before := Position{f.at, stream.last}
 	head := f.next()
 	if head == definitionHead {
 		return s.definition(f.block())
 	}
 	gap, duration, comm := f.next(), f.next(), f.next()
 	ops := f.block()
-	if f.bad() || head > uint64(len(s.tally.calls)) || gap|duration|uint64(s.last) >= maxTime || !s.knowsComm(comm) || !s.countOps(ops, comm) {
+	if f.bad() || head > uint64(len(s.tallies)) || gap|duration|uint64(stream.last) >= maxTime || comm > uint64(len(s.comms)) ||
+		uint64(len(ops)) > math.MaxUint32 || !s.countOps(stream, ops, comm) {
 		return false
 	}
-	if s.calls%markEvery == 0 {
-		if s.marks = append(s.marks, before); s.calls == 0 {
-			s.first, s.tally.shortest = int64(gap), int64(duration)
+	start, length := stream.last+int64(gap), int64(duration)
+	if stream.calls%markEvery == 0 {
+		if stream.calls == 0 {
+			stream.first = start
+		} else {
+			stream.marks = append(stream.marks, before)
 		}
 	}
-	s.calls++
-	s.tally.shortest, s.tally.longest = min(s.tally.shortest, int64(duration)), max(s.tally.longest, int64(duration))
-	s.last += int64(gap + duration)
-	s.tally.calls[head-1]++
-	s.tally.time[head-1] += int64(duration)
+	stream.calls, stream.last = stream.calls+1, start+length
+	s.extremes.add(extremes{length, length, true})
+	tally := &s.tallies[head-1]
+	tally.calls, tally.time = tally.calls+1, tally.time+length
+	if tally.role != noRole {
+		stream.noteRole(tally.role, start)
+	}
 	return true
 }
 
-func (s *scanner) knowsComm(comm uint64) bool { return comm < uint64(len(s.comms)+len(s.newComms)) }
-
-// countOps adds a call's ops to the tally if all are valid.
-func (s *scanner) countOps(ops []byte, callComm uint64) bool {
+// countOps adds a call's ops to the totals if all are valid.
+func (s *scanner) countOps(stream *Stream, ops []byte, callComm uint64) bool {
 	var op Op
 	for f := (fields{data: ops}); f.at < len(ops); {
 		before := f.at
-		peer, comm := f.op(&op, s.Rank, callComm)
-		if f.bad() || op.Kind >= opKinds || peer < None || peer >= int64(s.ranks) || !s.knowsComm(comm) {
+		peer, comm := f.op(&op, stream.Rank, callComm)
+		if f.bad() || op.Kind >= opKinds || peer < None || peer >= int64(s.ranks) || comm > uint64(len(s.comms)) {
 			s.uncountOps(ops[:before])
 			return false
 		}
-		s.tally.count[op.Kind]++
-		s.tally.bytes[op.Kind] += op.Bytes
+		stream.kinds |= 1 << op.Kind
+		s.ops[op.Kind].count++
+		s.ops[op.Kind].bytes += op.Bytes
 	}
 	return true
 }
@@ -82,77 +144,25 @@ func (s *scanner) countOps(ops []byte, callComm uint64) bool {
 func (s *scanner) uncountOps(ops []byte) {
 	var op Op
 	for f := (fields{data: ops}); f.at < len(ops); {
-		f.op(&op, s.Rank, 0)
-		s.tally.count[op.Kind]--
-		s.tally.bytes[op.Kind] -= op.Bytes
+		f.op(&op, 0, 0)
+		s.ops[op.Kind].count--
+		s.ops[op.Kind].bytes -= op.Bytes
 	}
 }
 
-func (s *scanner) definition(body []byte) bool {
-	if len(body) == 0 {
+func (s *scanner) definition(record []byte) bool {
+	if len(record) == 0 || record[0] == defineGap {
+		return len(record) > 0
+	}
+	switch d := s.define(record, s.modules, s.ranks); {
+	case d == nil:
 		return false
+	case d.kind == defineComm:
+		s.comms = append(s.comms, d)
+	case d.kind == defineModule:
+		s.modules = append(s.modules, d)
+	default:
+		s.addFunction(d)
 	}
-	switch body[0] {
-	case defineFunction, defineSite:
-		f, site := fields{body, 1}, Site{}
-		if body[0] == defineSite {
-			site = Site{string(f.block()), string(f.block()), int(f.next()), string(f.block()), f.next()}
-		}
-		if f.bad() {
-			return false
-		}
-		s.newFunctions, s.newSites = append(s.newFunctions, string(body[f.at:])), append(s.newSites, site)
-		s.tally.calls, s.tally.time = append(s.tally.calls, 0), append(s.tally.time, 0)
-		return true
-	case defineComm:
-		comm, ok := decodeComm(body[1:], s.ranks)
-		if ok {
-			s.newComms = append(s.newComms, comm)
-		}
-		return ok
-	}
-	return false
-}
-
-// snapshot numbers the new definitions, and returns the stream so far, which later scans leave alone.
-func (s *scanner) snapshot(c *Catalog) *Stream {
-	for i, name := range s.newFunctions {
-		s.functions, s.sites = append(s.functions, c.Function(name)), append(s.sites, c.Site(s.newSites[i]))
-	}
-	for _, comm := range s.newComms {
-		s.comms = append(s.comms, c.Comm(comm))
-	}
-	s.newFunctions, s.newSites, s.newComms = nil, nil, nil
-	stream := s.Stream
-	stream.tally.calls, stream.tally.time = slices.Clone(s.tally.calls), slices.Clone(s.tally.time)
-	return &stream
-}
-
-// A Catalog numbers functions and communicators. The zero value is empty.
-type Catalog struct {
-	Names
-	functions, comms map[string]int32
-	sites            map[Site]int32
-}
-
-// Function returns the index of a function, adding it if it is new.
-func (c *Catalog) Function(name string) int32 {
-	return intern(&c.functions, name, &c.Functions, name)
-}
-
-// Comm returns the index of a communicator, adding it if it is new.
-func (c *Catalog) Comm(comm Comm) int32 {
-	return intern(&c.comms, string(encodeComm(comm)), &c.Comms, comm)
-}
-
-func intern[K comparable, T any](index *map[K]int32, key K, list *[]T, value T) int32 {
-	id, known := (*index)[key]
-	if !known {
-		if *index == nil {
-			*index = map[K]int32{}
-		}
-		id = int32(len(*list))
-		(*index)[key], *list = id, append(*list, value)
-	}
-	return id
+	return true
 }

@@ -17,9 +17,8 @@ type Outline struct {
 
 // Outline describes a whole trace, or a share of one.
 func (t *Trace) Outline() Outline {
-	from, to := t.Body()
 	hasCalls := slices.ContainsFunc(t.Streams, func(s *Stream) bool { return s.calls > 0 || s.open != nil })
-	return Outline{t.Names, t.Ranks, t.Origin, t.Duration, from, to, hasCalls, t.EndsMidway(), t.Growing, t.Synthetic, t.Problems}
+	return Outline{t.Names, t.Ranks, t.Origin, t.Duration, t.bodyFrom, t.bodyTo, hasCalls, t.EndsMidway(), t.Growing, t.Synthetic, t.Problems}
 }
 
 // JoinOutlines gives the outline of a trace from those of its shares, in the order of their ranks.
@@ -58,51 +57,60 @@ func (o *Outline) joinTimes(share *Outline) {
 func (t *Trace) Adopt(whole Outline) {
 	var names Catalog
 	names.renumber(&whole.Names)
-	index := names.renumber(&t.Names)
+	to := names.renumber(&t.Names)
+	done := map[*table]*table{emptyTable: emptyTable}
 	for _, s := range t.Streams {
-		s.functions, s.sites, s.comms = lookUp(index.functions, s.functions), lookUp(index.sites, s.sites), lookUp(index.comms, s.comms)
-		if s.open != nil {
-			s.open = &Call{Start: s.open.Start, Function: index.functions[s.open.Function], Site: index.sites[s.open.Site]}
-		}
+		s.functions, s.comms = s.functions.renumbered(to.functions, to.sites, done), s.comms.renumbered(to.comms, to.sites, done)
 		s.clock.offset += t.Origin - whole.Origin
 		s.traceEnd = whole.Duration
 	}
+	t.totals.functions = moveTotals(t.totals.functions, to.functions, len(names.Functions))
+	t.totals.sites = moveTotals(t.totals.sites, to.sites, len(names.Sites))
 	t.Names, t.Origin, t.Duration, t.Problems = names.Names, whole.Origin, whole.Duration, whole.Problems
 	t.Growing, t.Synthetic, t.endsMidway = whole.Growing, whole.Synthetic, whole.EndsMidway
-	t.body.once.Do(func() {})
-	t.body.from, t.body.to = whole.BodyFrom, whole.BodyTo
+	t.bodyFrom, t.bodyTo = whole.BodyFrom, whole.BodyTo
 }
 
 // KeepRanks makes a share of a whole trace, by dropping the streams of all but the ranks [first, end).
+// Its summary stays that of the whole.
 func (t *Trace) KeepRanks(first, end int) {
-	t.Body()
-	t.endsMidway = t.EndsMidway()
-	lo, hi := t.StreamRange(first, end)
+	lo, hi := t.StreamRange(first, max(first, end))
 	t.Streams = slices.Clone(t.Streams[lo:hi])
+	t.indexRanks()
 }
 
 // A renumbering gives, for each index of some Names, the index in a Catalog.
 type renumbering struct{ functions, comms, sites []int32 }
 
-func (c *Catalog) renumber(names *Names) (index renumbering) {
+func (c *Catalog) renumber(names *Names) (to renumbering) {
 	for _, function := range names.Functions {
-		index.functions = append(index.functions, c.Function(function))
+		to.functions = append(to.functions, c.Function(function))
 	}
 	for _, comm := range names.Comms {
-		index.comms = append(index.comms, c.Comm(comm))
+		to.comms = append(to.comms, c.Comm(comm))
 	}
 	for _, site := range names.Sites {
-		index.sites = append(index.sites, c.Site(site))
+		to.sites = append(to.sites, c.Site(site))
 	}
-	return index
+	return to
 }
 
-func lookUp(index, ids []int32) []int32 {
-	found := slices.Clone(ids)
-	for i, id := range ids {
-		if id != None {
-			found[i] = index[id]
+// renumbered returns one copy for all streams that share the table.
+func (t *table) renumbered(ids, sites []int32, done map[*table]*table) *table {
+	if done[t] == nil {
+		indices := slices.Clone(t.indices)
+		for i, old := range t.indices[1:] {
+			indices[i+1] = index{ids[old.id], sites[old.site]}
 		}
+		done[t] = &table{indices, t.definitions}
 	}
-	return found
+	return done[t]
+}
+
+func moveTotals(old []functionTotal, to []int32, n int) []functionTotal {
+	moved := make([]functionTotal, n)
+	for i, total := range old {
+		moved[to[i]] = total
+	}
+	return moved
 }

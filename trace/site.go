@@ -39,11 +39,3 @@ func (s Site) String() string {
 	}
 	return s.Function + " (" + s.Place() + ")"
 }
-
-// Site returns the index of a call site, adding it if it is new.
-func (c *Catalog) Site(site Site) int32 {
-	if c.sites == nil {
-		intern(&c.sites, Site{}, &c.Sites, Site{})
-	}
-	return intern(&c.sites, site, &c.Sites, site)
-}

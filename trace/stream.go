@@ -6,27 +6,46 @@ import (
 )
 
 // A Stream is calls of one rank that follow one another. Threads and nested calls have streams of their own.
+// A trace may have millions, so a stream is small, and what a cursor needs of it comes first.
 type Stream struct {
+	data             []byte // whole, checked records
+	functions, comms *table
+	clock            clock
+
 	Rank int
 	Lane int // 0 for the rank's main thread
 	Host string
 
-	data      []byte // whole, checked records
-	functions []int32
-	sites     []int32
-	comms     []int32
-	marks     []Position // before every markEvery-th call
-	clock     clock
-	tally     tally
-	calls     int
-	first     int64 // on the stream's clock, as are last, open and alive
-	last      int64
-	open      *Call
-	alive     int64 // the latest time at which the rank is known to have been running, or 0
-	traceEnd  int64
+	image    *image // which holds data, if that is from a file
+	modules  *table
+	marks    []Position // before every markEvery-th call but the first
+	calls    int
+	traceEnd int64
+	open     *openCall
+	nextLane *Stream
+	base     int64 // as the file gives it
+
+	// On the stream's own clock.
+	first, last            int64
+	initEnd, finalizeStart int64 // if it has those
+	alive                  int64 // the latest time at which the rank is known to have been running, or 0
+
+	kinds                uint16 // a bit for each kind of op that it has
+	hasInit, hasFinalize bool
+	state                streamState
 }
 
 const markEvery = 256
+
+// An openCall is one that has not returned.
+type openCall struct {
+	start    int64
+	function uint32 // its place among the stream's definitions
+}
+
+func newStream(rank, lane int, host string) Stream {
+	return Stream{Rank: rank, Lane: lane, Host: host, functions: emptyTable, comms: emptyTable, modules: emptyTable}
+}
 
 // clock maps a stream's own time to the trace's.
 type clock struct {
@@ -42,9 +61,9 @@ func (c clock) at(local int64) int64 {
 }
 
 func (s *Stream) span() (from, to int64, ok bool) {
-	from, to, ok = s.first, s.last, len(s.marks) > 0
+	from, to, ok = s.first, s.last, s.calls > 0
 	if s.open != nil {
-		if to = s.open.Start; !ok {
+		if to = s.open.start; !ok {
 			from, ok = to, true
 		}
 	}
@@ -62,15 +81,30 @@ func (s *Stream) End() int64 {
 	return s.clock.at(s.last)
 }
 
-// Count is the number of ops of a kind.
-func (s *Stream) Count(kind OpKind) int64 { return s.tally.count[kind] }
+// Has tells at once whether the stream has ops of a kind.
+func (s *Stream) Has(kind OpKind) bool { return s.kinds&(1<<kind) != 0 }
+
+// Count is the number of ops of a kind. It walks the stream, if there are any.
+func (s *Stream) Count(kind OpKind) (count int64) {
+	var ops []Op
+	for c := s.Resume(Position{}); s.Has(kind) && c.Next(); {
+		ops = c.AppendOps(ops[:0])
+		for _, op := range ops {
+			if op.Kind == kind {
+				count++
+			}
+		}
+	}
+	return count
+}
 
 // Unfinished returns the call that the stream was in when it was read or killed, as lasting to the trace's end.
 func (s *Stream) Unfinished() (Call, bool) {
 	if s.open == nil {
 		return Call{}, false
 	}
-	return Call{s.clock.at(s.open.Start), s.traceEnd, s.open.Function, None, s.open.Site}, true
+	function := s.functions.indices[s.open.function+1]
+	return Call{s.clock.at(s.open.start), s.traceEnd, function.id, None, function.site}, true
 }
 
 // IsUnfinished tells whether c is the call that Unfinished returns.
@@ -89,10 +123,10 @@ type Position struct {
 // A Cursor walks over a stream's finished calls.
 type Cursor struct {
 	Call
-	stream  *Stream
-	at      Position
-	ops     []byte
-	ownComm uint64
+	stream    *Stream
+	at        Position
+	opsLength uint32 // they end the record
+	ownComm   uint32
 }
 
 // Resume returns a cursor whose Next gives the call after p.
@@ -101,6 +135,9 @@ func (s *Stream) Resume(p Position) Cursor { return Cursor{stream: s, at: p} }
 // At returns a cursor whose Next gives the first call that ends at or after time.
 func (s *Stream) At(time int64) Cursor {
 	c := Cursor{stream: s}
+	if time <= s.clock.at(s.first) {
+		return c
+	}
 	if i := sort.Search(len(s.marks), func(i int) bool { return s.clock.at(s.marks[i].last) >= time }); i > 0 {
 		c.at = s.marks[i-1]
 	}
@@ -126,22 +163,23 @@ func (c *Cursor) Next() bool {
 		}
 		start := c.at.last + int64(f.next())
 		end := start + int64(f.next())
-		c.ownComm = f.next()
-		c.ops = f.block()
-		c.Call = Call{s.clock.at(start), s.clock.at(end), s.functions[head-1], s.comms[c.ownComm], s.sites[head-1]}
-		c.at = Position{f.at, end}
+		c.ownComm, c.opsLength = uint32(f.next()), uint32(f.next())
+		function := s.functions.indices[head]
+		c.Start, c.End, c.Function, c.Comm, c.Site = s.clock.at(start), s.clock.at(end), function.id, s.comms.indices[c.ownComm].id, function.site
+		c.at = Position{f.at + int(c.opsLength), end}
 		return true
 	}
 	return false
 }
 
-// appendOps appends what the current call did to ops.
-func (c *Cursor) appendOps(ops []Op) []Op {
-	for f := (fields{data: c.ops}); f.at < len(f.data); {
+// AppendOps appends what the current call did to ops.
+func (c *Cursor) AppendOps(ops []Op) []Op {
+	s := c.stream
+	for f := (fields{s.data[:c.at.offset], c.at.offset - int(c.opsLength)}); f.at < len(f.data); {
 		ops = append(ops, Op{})
 		op := &ops[len(ops)-1]
-		_, comm := f.op(op, c.stream.Rank, c.ownComm)
-		op.Comm = c.stream.comms[comm]
+		_, comm := f.op(op, s.Rank, uint64(c.ownComm))
+		op.Comm = s.comms.indices[comm].id
 	}
 	return ops
 }
@@ -151,7 +189,7 @@ func (s *Stream) Calls(from int64) iter.Seq2[Call, []Op] {
 	return func(yield func(Call, []Op) bool) {
 		var ops []Op
 		for c := s.At(from); c.Next(); {
-			if ops = c.appendOps(ops[:0]); !yield(c.Call, ops) {
+			if ops = c.AppendOps(ops[:0]); !yield(c.Call, ops) {
 				return
 			}
 		}

@@ -1,5 +1,10 @@
 package trace
 
+import (
+	"cmp"
+	"slices"
+)
+
 // A Summary is a trace's counts.
 type Summary struct {
 	Format    string             `json:"format"`
@@ -19,6 +24,7 @@ type Summary struct {
 	FileBytesRead    uint64        `json:"file_bytes_read"`
 	FileBytesWritten uint64        `json:"file_bytes_written"`
 	Comms            []CommSummary `json:"communicators"`
+	Sites            []SiteSummary `json:"sites"` // the one with most time first
 	Problems         []string      `json:"problems"`
 	Notes            []string      `json:"notes"`
 }
@@ -30,6 +36,13 @@ type CommSummary struct {
 	Members string `json:"members"` // for people
 }
 
+// A SiteSummary counts the calls from one site.
+type SiteSummary struct {
+	Site
+	Calls   int64   `json:"calls"`
+	Seconds float64 `json:"call_time_s"`
+}
+
 // Seconds converts a time of a trace.
 func Seconds(ns int64) float64 { return float64(ns) / 1e9 }
 
@@ -37,54 +50,45 @@ func Seconds(ns int64) float64 { return float64(ns) / 1e9 }
 func (t *Trace) Summary() Summary {
 	sum := Summary{
 		Format: t.Format, Synthetic: t.Synthetic, Ranks: t.Ranks, Seconds: Seconds(t.Duration),
-		Calls: map[string]int64{}, CallTime: map[string]float64{},
+		Calls: map[string]int64{}, CallTime: map[string]float64{}, Sites: []SiteSummary{},
 		Problems: append([]string{}, t.Problems...), Notes: append([]string{}, t.Notes...),
 	}
 	sum.Comms = make([]CommSummary, len(t.Comms))
 	for id, comm := range t.Comms {
 		sum.Comms[id] = CommSummary{t.CommLabel(int32(id)), comm.Members.Len(), comm.Members.String()}
 	}
-	calls, time := make([]int64, len(t.Functions)), make([]float64, len(t.Functions))
-	for _, s := range t.Streams {
-		for own, function := range s.functions {
-			calls[function] += s.tally.calls[own]
-			time[function] += Seconds(s.tally.time[own])
-		}
-		if s.open != nil {
-			calls[s.open.Function]++
-		}
-		sum.addOps(&s.tally)
-	}
-	for function, name := range t.Functions {
-		if calls[function] > 0 {
-			sum.Calls[name], sum.CallTime[name] = calls[function], time[function]
-			sum.Events += calls[function]
+	for function, total := range t.totals.functions {
+		if name := t.Functions[function]; total.calls > 0 {
+			sum.Calls[name], sum.CallTime[name] = total.calls, total.seconds()
+			sum.Events += total.calls
 		}
 	}
+	for site, total := range t.totals.sites {
+		if site != NoSite && total.calls > 0 {
+			sum.Sites = append(sum.Sites, SiteSummary{t.Sites[site], total.calls, total.seconds()})
+		}
+	}
+	slices.SortStableFunc(sum.Sites, func(a, b SiteSummary) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	sum.setOps(&t.totals.ops)
 	return sum
 }
 
+// Count is the number of ops of a kind.
+func (t *Trace) Count(kind OpKind) int64 { return t.totals.ops[kind].count }
+
 // Extremes returns the durations of the shortest and the longest call.
 func (t *Trace) Extremes() (shortest, longest int64) {
-	shortest = t.Duration
-	for _, s := range t.Streams {
-		if s.calls > 0 {
-			shortest, longest = min(shortest, s.tally.shortest), max(longest, s.tally.longest)
-		}
-		if call, ok := s.Unfinished(); ok {
-			longest = max(longest, call.Duration())
-		}
+	shortest, longest = t.Duration, t.longestOpen
+	if e := t.totals.extremes; e.any {
+		shortest, longest = min(shortest, e.shortest), max(longest, e.longest)
 	}
 	return min(shortest, longest), longest
 }
 
-func (sum *Summary) addOps(t *tally) {
-	sum.Messages += t.count[Send]
-	sum.Bytes += t.bytes[Send]
-	sum.MessagesReceived += t.count[Receive]
-	sum.BytesReceived += t.bytes[Receive]
-	sum.CollectiveBytes += t.bytes[Collective] + t.bytes[CollectiveDone]
-	sum.OneSidedBytes += t.bytes[Put] + t.bytes[Get]
-	sum.FileBytesRead += t.bytes[FileRead]
-	sum.FileBytesWritten += t.bytes[FileWrite]
+func (sum *Summary) setOps(t *opTotals) {
+	sum.Messages, sum.Bytes = t[Send].count, t[Send].bytes
+	sum.MessagesReceived, sum.BytesReceived = t[Receive].count, t[Receive].bytes
+	sum.CollectiveBytes = t[Collective].bytes + t[CollectiveDone].bytes
+	sum.OneSidedBytes = t[Put].bytes + t[Get].bytes
+	sum.FileBytesRead, sum.FileBytesWritten = t[FileRead].bytes, t[FileWrite].bytes
 }

@@ -1,7 +1,7 @@
 // Package trace is the model of a parallel run's communication: who called what, when, and with whom.
 //
 // Calls stay in the compact encoding of a recording, about 13 bytes each, and are decoded by a Cursor as
-// they are needed. Readers of other formats fill the same encoding through a Builder. docs/traces.md
+// they are needed. Readers of other formats fill the same encoding through a Builder. docs/trace-format.md
 // specifies it. Times are nanoseconds since the first event, and all ranks are ranks of MPI_COMM_WORLD.
 package trace
 
@@ -12,11 +12,8 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"sort"
 	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sys/unix"
 )
 
 // None stands for a missing peer or communicator.
@@ -116,23 +113,32 @@ type Trace struct {
 	Notes     []string // what the reader changed
 	Run       uint64   // shared by the snapshots of one recording, and by no other in this process
 
-	endsMidway bool // in a rank outside this share
-	mappings   [][]byte
-	firstFile  fs.FileInfo // of a recording, as it was read
-	body       struct {
-		once     sync.Once
-		from, to int64
-	}
+	totals           totals
+	firstStream      []int32 // of each rank from that of the first stream, and then their end
+	bodyFrom, bodyTo int64
+	endsMidway       bool
+	longestOpen      int64 // of the calls that have not returned
+	images           []*image
+	ownsImages       bool        // which the snapshots of a Follower share
+	firstFile        fs.FileInfo // of a recording, as it was read
 }
 
 // Close releases the files behind the trace. No cursor may be used afterwards.
 func (t *Trace) Close() error {
 	var errs []error
-	for _, m := range t.mappings {
-		errs = append(errs, unix.Munmap(m))
+	for i := 0; t.ownsImages && i < len(t.images); i++ {
+		errs = append(errs, t.images[i].close())
 	}
-	t.mappings, t.Streams = nil, nil
+	t.images, t.Streams = nil, nil
 	return errors.Join(errs...)
+}
+
+// Evict takes a recording's calls out of this process's resident memory. They stay in the page cache, and cursors
+// go on working.
+func (t *Trace) Evict() {
+	for _, m := range t.images {
+		m.evict()
+	}
 }
 
 // Problemf records that something is missing from the trace.
@@ -142,10 +148,21 @@ func (t *Trace) Problemf(format string, args ...any) {
 
 // StreamRange returns the indices [lo, hi) of the streams of ranks [first, end).
 func (t *Trace) StreamRange(first, end int) (lo, hi int) {
-	find := func(rank int) int {
-		return sort.Search(len(t.Streams), func(i int) bool { return t.Streams[i].Rank >= rank })
+	if len(t.Streams) == 0 {
+		return 0, 0
 	}
-	return find(first), find(end)
+	lowest, most := t.Streams[0].Rank, len(t.firstStream)-1
+	return int(t.firstStream[min(max(first-lowest, 0), most)]), int(t.firstStream[min(max(end-lowest, 0), most)])
+}
+
+func (t *Trace) indexRanks() {
+	t.firstStream = make([]int32, 0, len(t.Streams)+1)
+	for i, s := range t.Streams {
+		for len(t.firstStream) <= s.Rank-t.Streams[0].Rank {
+			t.firstStream = append(t.firstStream, int32(i))
+		}
+	}
+	t.firstStream = append(t.firstStream, int32(len(t.Streams)))
 }
 
 // StreamsOf returns the streams of one rank; there are none if its file is missing.
@@ -154,7 +171,22 @@ func (t *Trace) StreamsOf(rank int) []*Stream {
 	return t.Streams[lo:hi]
 }
 
-// setOrigin moves all clocks so that the first event is at 0, and finds the duration.
+// complete makes a trace of its streams, once the scanners have been over them. Indices follow the order of the streams,
+// and so do not depend on how the scanners shared them out.
+func (t *Trace) complete(catalog *Catalog, sums *totals, scanners []*scanner) {
+	catalog.Site(Site{})
+	for _, s := range t.Streams {
+		s.functions.number(catalog)
+		s.comms.number(catalog)
+	}
+	sums.add(&catalog.Names, scanners)
+	t.Names, t.totals = catalog.Names, *sums
+	t.indexRanks()
+	t.setOrigin()
+	t.countUnfinished()
+}
+
+// setOrigin moves all clocks so that the first event is at 0, and finds the times that depend on all streams.
 func (t *Trace) setOrigin() {
 	first, last := int64(math.MaxInt64), int64(math.MinInt64)
 	for _, s := range t.Streams {
@@ -166,10 +198,36 @@ func (t *Trace) setOrigin() {
 		return
 	}
 	t.Origin, t.Duration = t.Origin+first, last-first
+	t.bodyFrom, t.bodyTo, t.longestOpen = t.Duration, 0, 0
 	for _, s := range t.Streams {
 		s.clock.offset -= first
 		s.traceEnd = t.Duration
+		if from, to := s.body(); s.calls > 0 {
+			t.bodyFrom, t.bodyTo = min(t.bodyFrom, from), max(t.bodyTo, to)
+		}
+		if call, ok := s.Unfinished(); ok {
+			t.longestOpen = max(t.longestOpen, call.Duration())
+		}
 	}
+}
+
+// countUnfinished adds to a copy of the totals, since a later snapshot counts those calls when they have returned.
+func (t *Trace) countUnfinished() {
+	t.totals.functions, t.totals.sites = slices.Clone(t.totals.functions), slices.Clone(t.totals.sites)
+	for _, s := range t.Streams {
+		if call, ok := s.Unfinished(); ok {
+			t.totals.functions[call.Function].calls++
+			t.totals.sites[call.Site].calls++
+			t.endsMidway = true
+		}
+	}
+}
+
+// ParallelRanges is Parallel for many cheap items: it calls work with ranges that together are [0, n).
+func ParallelRanges(n int, work func(lo, hi int)) {
+	const rangesPerCore = 16
+	ranges := min(n, rangesPerCore*runtime.GOMAXPROCS(0))
+	Parallel(ranges, func(i int) { work(i*n/ranges, (i+1)*n/ranges) })
 }
 
 // Parallel calls work(i) for each i in [0, n), on all cores, and waits for them.

@@ -134,7 +134,7 @@ func ring(t *testing.T, calls int) string {
 func TestSeekingInAMappedRecording(t *testing.T) {
 	tr := must(ReadRecording(ring(t, 10_000)))
 	defer tr.Close()
-	if len(tr.mappings) != 3 {
+	if len(tr.images) != 3 || !tr.images[0].isMapped() {
 		t.Fatal("the files are not mapped")
 	}
 	for time := int64(0); time < 99_990; time += 7 {
@@ -143,7 +143,7 @@ func TestSeekingInAMappedRecording(t *testing.T) {
 		}
 	}
 	m := tr.Traffic(Window{0, 3, 0, 95}, 2, func(Call) bool { return true })
-	if want := (Traffic{0, 2, 2, []uint64{3000, 3000, 3000, 0}, []uint64{10, 10, 10, 0}}); !reflect.DeepEqual(m, want) {
+	if want := (Traffic{0, 3, 2, 2, []uint64{3000, 3000, 3000, 0}, []uint64{10, 10, 10, 0}}); !reflect.DeepEqual(m, want) {
 		t.Errorf("traffic %+v", m)
 	}
 }
@@ -191,7 +191,7 @@ func TestVersion1(t *testing.T) {
 	if s.Ranks != 2 || s.Events != 22 || s.Calls["MPI_Irecv"] != 4 || s.Messages != 4 || s.BytesReceived != 168 || s.CollectiveBytes != 8 || len(s.Problems) != 0 {
 		t.Errorf("%+v", s)
 	}
-	if binary.Size(header{}) != headerSize {
+	if binary.Size(version1Header{}) != version1HeaderSize || binary.Size(nodeHeader{}) != nodeHeaderSize {
 		t.Error("the header's size has changed")
 	}
 }
@@ -207,9 +207,9 @@ func TestALaterVersionIsRefused(t *testing.T) {
 }
 
 func TestDriftIsTakenOut(t *testing.T) {
-	h := header{Base: 1e9, Syncs: [2]clockSync{{2e9, 5000}, {102e9, 105_000}}}
+	h := nodeHeader{Syncs: [2]clockSync{{2e9, 5000}, {102e9, 105_000}}}
 	for local, want := range map[int64]int64{1e9: 2e9 + 5000, 51e9: 52e9 + 55_000, 101e9: 102e9 + 105_000} {
-		if got := h.clock().at(local); got < want-2 || got > want+2 {
+		if got := h.clock(1e9).at(local); got < want-2 || got > want+2 {
 			t.Errorf("%d after the base is %d, want %d", local, got, want)
 		}
 	}
@@ -241,7 +241,7 @@ func TestAFolderBetweenTwoRecordingsHasNotStarted(t *testing.T) {
 	if _, err := follower.Snapshot(); !errors.Is(err, ErrNotStarted) {
 		t.Errorf("cleared while it was read: %v", err)
 	}
-	for _, size := range []int{0, headerSize} {
+	for _, size := range []int{0, version1HeaderSize, 4096} {
 		check(t, os.WriteFile(filepath.Join(dir, "rank-0.events"), make([]byte, size), 0o666))
 		if _, err := follower.Snapshot(); !errors.Is(err, ErrNotStarted) {
 			t.Errorf("a file of %d bytes that awaits its header: %v", size, err)

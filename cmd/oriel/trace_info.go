@@ -41,17 +41,25 @@ func printTraceSummary(out *printer, s trace.Summary) {
 	}
 	out.Printf("\n")
 	out.Table(functions)
-	if len(s.Comms) == 0 {
+	printFirstRows(out, table{{"call site", "calls", "time on all ranks"}}, s.Sites, func(rows *table, site trace.SiteSummary) {
+		rows.add(site.String(), humanize.Comma(site.Calls), seconds(site.Seconds))
+	})
+	printFirstRows(out, table{{"communicator", "size", "ranks"}}, s.Comms, func(rows *table, comm trace.CommSummary) {
+		rows.add(comm.Name, humanize.Comma(int64(comm.Size)), comm.Members)
+	})
+}
+
+func printFirstRows[T any](out *printer, rows table, items []T, add func(*table, T)) {
+	const shown = 20
+	if len(items) == 0 {
 		return
 	}
-	const shown = 20
-	comms := table{{"communicator", "size", "ranks"}}
-	for _, comm := range s.Comms[:min(len(s.Comms), shown)] {
-		comms.add(comm.Name, humanize.Comma(int64(comm.Size)), comm.Members)
+	for _, item := range items[:min(len(items), shown)] {
+		add(&rows, item)
 	}
 	out.Printf("\n")
-	out.Table(comms)
-	if more := len(s.Comms) - shown; more > 0 {
+	out.Table(rows)
+	if more := len(items) - shown; more > 0 {
 		out.Printf("and %s more, which --json lists\n", humanize.Comma(int64(more)))
 	}
 }

@@ -2,10 +2,9 @@
 package synth
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -27,16 +26,6 @@ type Spec struct {
 	Late     []int // ranks whose work takes four times as long
 	Seed     uint64
 }
-
-const (
-	callsPerIteration = 3
-	leastWork         = 1_000_000 // ns, in an iteration
-	leastLinkWork     = 20_000
-	latency           = 2_000
-	lateFactor        = 4
-	allreduceCost     = 1.5 / 8 // of the work; with this much, a slanted phase is a straight line
-	messageBytes      = 8192
-)
 
 // Check reports what is wrong with the spec.
 func (s Spec) Check() error {
@@ -66,137 +55,86 @@ func Write(ctx context.Context, dir string, spec Spec) error {
 	if err := trace.PrepareFolder(dir); err != nil {
 		return err
 	}
-	m := newMachine(dir, spec)
-	perRound := int64(callsPerIteration * spec.Ranks * len(spec.Patterns))
-	iterations := (spec.Events + perRound - 1) / perRound
-	flushEvery := max(1, 4_000_000/int64(spec.Ranks)) // iterations; bounds the buffers to about 200 MB
-	for _, pattern := range spec.Patterns {
-		for i := range iterations {
-			m.iterate(pattern)
-			if err := ctx.Err(); err != nil {
-				return err
+	m := newMachine(spec)
+	names := &trace.Names{
+		Functions: []string{send: "MPI_Send", receive: "MPI_Recv", allreduce: "MPI_Allreduce"},
+		Comms:     []trace.Comm{world: {Name: "MPI_COMM_WORLD", Members: trace.AllRanks(spec.Ranks)}},
+		Sites:     []trace.Site{send + 1: SendSite, receive + 1: ReceiveSite, allreduce + 1: AllreduceSite},
+	}
+	writers, errs := make([]*trace.NodeWriter, m.nodes), make([]error, m.nodes)
+	for batch, isLast := range m.batches {
+		trace.Parallel(m.nodes, func(node int) {
+			if errs[node] = ctx.Err(); errs[node] != nil {
+				return
 			}
-			if (i+1)%flushEvery == 0 {
-				if err := m.each((*trace.RankWriter).Flush); err != nil {
-					return err
-				}
+			w := writers[node]
+			if first, end := m.ranksOf(node); w == nil {
+				w = trace.NewNodeWriter(dir, names, trace.NodeInfo{First: first, Count: end - first, Ranks: spec.Ranks, Synthetic: true})
 			}
+			for i := range batch {
+				m.record(w, &batch[i], node)
+			}
+			if isLast {
+				writers[node], errs[node] = nil, w.Close()
+			} else {
+				writers[node], errs[node] = w, w.Flush()
+			}
+		})
+		if err := cmp.Or(errs...); err != nil {
+			return err
 		}
 	}
-	return m.each((*trace.RankWriter).Close)
+	return nil
 }
 
-// The functions and the communicator, as numbered in a machine's names.
+// Waits are the true waits of a trace, in seconds summed over its ranks. No send waits for its receiver.
+type Waits struct {
+	LateSender float64 // from the start of each MPI_Recv until its MPI_Send starts
+	Collective float64 // from the start of each MPI_Allreduce until the last rank's starts
+}
+
+// Expect returns the waits of the trace that Write generates. The spec must pass Check.
+func Expect(spec Spec) (waits Waits) {
+	for batch := range newMachine(spec).batches {
+		for i := range batch {
+			waits.LateSender += batch[i].waits.LateSender
+			waits.Collective += batch[i].waits.Collective
+		}
+	}
+	return waits
+}
+
+// The sites of the calls, in a program that does not exist.
+var (
+	SendSite      = trace.Site{Function: "exchange", File: "synthetic.c", Line: 12}
+	ReceiveSite   = trace.Site{Function: "exchange", File: "synthetic.c", Line: 13}
+	AllreduceSite = trace.Site{Function: "main", File: "synthetic.c", Line: 31}
+)
+
+// The functions and the communicator, as numbered in the names. A function's site has the next number.
 const (
 	send, receive, allreduce = 0, 1, 2
 	world                    = 0
 )
 
-// A machine simulates the ranks, so that no message arrives before it is sent.
-type machine struct {
-	writers []*trace.RankWriter
-	now     []int64
-	sent    []int64 // when each rank's message leaves
-	speed   []float64
-	work    float64 // the usual, in an iteration
-	random  *rand.Rand
-}
-
-func newMachine(dir string, spec Spec) *machine {
-	names := &trace.Names{
-		Functions: []string{send: "MPI_Send", receive: "MPI_Recv", allreduce: "MPI_Allreduce"},
-		Comms:     []trace.Comm{world: {Name: "MPI_COMM_WORLD", Members: trace.AllRanks(spec.Ranks)}},
+// record writes the calls of one node in one iteration.
+func (m *machine) record(w *trace.NodeWriter, it *iteration, node int) {
+	call := func(rank int, function int32, s span, op trace.Op) {
+		w.Add(rank, trace.Call{Start: it.start + s.start, End: it.start + s.end, Function: function, Comm: world, Site: function + 1}, []trace.Op{op})
 	}
-	m := &machine{
-		now: make([]int64, spec.Ranks), sent: make([]int64, spec.Ranks), speed: slices.Repeat([]float64{1}, spec.Ranks),
-		random: rand.New(rand.NewPCG(spec.Seed, 0)),
-	}
-	for rank := range spec.Ranks {
-		m.writers = append(m.writers, trace.NewRankWriter(dir, names, trace.RankInfo{Rank: rank, Ranks: spec.Ranks, Synthetic: true}))
-	}
-	// Phases are to last equally long, and a chain of many ranks cannot be short.
-	if m.work = leastWork; slices.Contains(spec.Patterns, "serial") {
-		m.work = max(leastWork, float64(spec.Ranks*leastLinkWork/2))
-	}
-	for _, rank := range spec.Late {
-		m.speed[rank] = lateFactor
-	}
-	return m
-}
-
-func (m *machine) each(do func(*trace.RankWriter) error) error {
-	errs := make([]error, len(m.writers))
-	trace.Parallel(len(errs), func(rank int) { errs[rank] = do(m.writers[rank]) })
-	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
-		return errs[i]
-	}
-	return nil
-}
-
-func (m *machine) iterate(pattern string) {
-	ranks := len(m.now)
-	if pattern == "serial" {
-		m.passDownChain()
-	} else {
-		for rank := range ranks {
-			m.compute(rank, m.load(pattern, float64(rank)/float64(ranks-1)))
-			m.send(rank)
+	incoming := it.incoming[node]
+	for rank, end := m.ranksOf(node); rank < end; rank++ {
+		t := m.turnOf(it, rank, incoming)
+		out := trace.Op{Kind: trace.Send, Peer: int32((rank + 1) % m.Ranks), Bytes: messageBytes}
+		in := trace.Op{Kind: trace.Receive, Peer: int32((rank + m.Ranks - 1) % m.Ranks), Bytes: messageBytes}
+		if t.receive.start < t.send.start {
+			call(rank, receive, t.receive, in)
+			call(rank, send, t.send, out)
+		} else {
+			call(rank, send, t.send, out)
+			call(rank, receive, t.receive, in)
 		}
-		for rank := range ranks {
-			m.receive(rank)
-		}
+		call(rank, allreduce, span{t.arrival(), it.length + m.leaving(it.number, rank)}, trace.Op{Kind: trace.Collective, Peer: trace.None, Bytes: 8})
+		incoming = t.send.start
 	}
-	last := slices.Max(m.now) + int64(allreduceCost*m.work)
-	for rank := range ranks {
-		m.call(rank, allreduce, last, trace.Op{Kind: trace.Collective, Peer: trace.None, Bytes: 8})
-	}
-}
-
-func (m *machine) passDownChain() {
-	ranks := len(m.now)
-	for rank := range ranks {
-		if rank > 0 {
-			m.receive(rank)
-		}
-		m.compute(rank, 2/float64(ranks))
-		m.send(rank)
-	}
-	m.receive(0)
-}
-
-// load is the work of the rank at a place from 0 to 1, as a multiple of the usual.
-func (m *machine) load(pattern string, place float64) float64 {
-	switch pattern {
-	case "slanted": // so that the wait for the last rank grows by a factor for each rank: a line on a log scale
-		return 2 - 1.5*math.Pow(8, -place)
-	case "groups":
-		return 0.5 + 1.5*math.Round(place)
-	case "irregular":
-		return 0.1 + 1.9*m.random.Float64()
-	}
-	return 1
-}
-
-func (m *machine) compute(rank int, load float64) {
-	m.now[rank] += int64(m.work * load * m.speed[rank] * m.jitter(0.01))
-}
-
-func (m *machine) jitter(size float64) float64 { return 1 + size*(m.random.Float64()-0.5) }
-
-func (m *machine) send(rank int) {
-	m.sent[rank] = m.now[rank]
-	m.call(rank, send, m.now[rank], trace.Op{Kind: trace.Send, Peer: int32((rank + 1) % len(m.now)), Bytes: messageBytes})
-}
-
-func (m *machine) receive(rank int) {
-	from := (rank + len(m.now) - 1) % len(m.now)
-	m.call(rank, receive, m.sent[from]+latency, trace.Op{Kind: trace.Receive, Peer: int32(from), Bytes: messageBytes})
-}
-
-// call makes a call that cannot end before ready.
-func (m *machine) call(rank int, function int32, ready int64, op trace.Op) {
-	start := m.now[rank]
-	end := max(start, ready) + int64(latency*m.jitter(0.5))
-	m.writers[rank].Add(trace.Call{Start: start, End: end, Function: function, Comm: world}, []trace.Op{op})
-	m.now[rank] = end + 100
 }

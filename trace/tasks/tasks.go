@@ -24,9 +24,7 @@ func Record(config promise.Config, dir string) (rt *promise.Runtime, finish func
 	if rt, err = promise.Start(config); err != nil {
 		return nil, nil, err
 	}
-	for rank := range rt.Ranks() {
-		r.writers = append(r.writers, trace.NewRankWriter(dir, &r.catalog.Names, trace.RankInfo{Rank: rank, Ranks: rt.Ranks()}))
-	}
+	r.writer = trace.NewNodeWriter(dir, &r.catalog.Names, trace.NodeInfo{Count: rt.Ranks(), Ranks: rt.Ranks()})
 	stop, done := make(chan struct{}), make(chan error)
 	go func() { done <- r.run(stop) }()
 	return rt, func() error {
@@ -41,7 +39,7 @@ type recorder struct {
 	pending []promise.Event
 
 	catalog trace.Catalog
-	writers []*trace.RankWriter
+	writer  *trace.NodeWriter
 }
 
 func (r *recorder) observe(events []promise.Event) {
@@ -67,18 +65,18 @@ func (r *recorder) run(stop <-chan struct{}) (err error) {
 		select {
 		case <-ticker.C:
 			if events := r.take(); err == nil {
-				err = r.write(events, (*trace.RankWriter).Flush)
+				err = r.write(events, (*trace.NodeWriter).Flush)
 			}
 		case <-stop:
 			if err != nil {
 				return errors.Join(errors.New("the trace ends early"), err)
 			}
-			return r.write(r.take(), (*trace.RankWriter).Close)
+			return r.write(r.take(), (*trace.NodeWriter).Close)
 		}
 	}
 }
 
-func (r *recorder) write(events []promise.Event, flush func(*trace.RankWriter) error) error {
+func (r *recorder) write(events []promise.Event, flush func(*trace.NodeWriter) error) error {
 	for _, e := range events {
 		if e.Action != "" {
 			r.add(e.Rank, e.Action, e.Start, e.End)
@@ -90,14 +88,9 @@ func (r *recorder) write(events []promise.Event, flush func(*trace.RankWriter) e
 		op.Kind, op.Peer = trace.Send, int32(e.Rank)
 		r.add(e.From, "transfer out", e.Start, e.Start, op)
 	}
-	for _, w := range r.writers {
-		if err := flush(w); err != nil {
-			return err
-		}
-	}
-	return nil
+	return flush(r.writer)
 }
 
 func (r *recorder) add(rank int, name string, start, end int64, ops ...trace.Op) {
-	r.writers[rank].Add(trace.Call{Start: start, End: end, Function: r.catalog.Function(name), Comm: trace.None}, ops)
+	r.writer.Add(rank, trace.Call{Start: start, End: end, Function: r.catalog.Function(name), Comm: trace.None}, ops)
 }

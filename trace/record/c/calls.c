@@ -2,12 +2,10 @@
 // families call the C functions, some by one name and some by the other. So Fortran needs nothing more.
 #include "recorder.h"
 
-#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { THREAD_MULTIPLE = 3, ERR_OTHER = 15, MOST_ARGS = 13 };
 
@@ -21,7 +19,6 @@ enum {
 #undef ONE
 	FUNCTIONS
 };
-_Static_assert((int)FUNCTIONS <= (int)MOST_FUNCTIONS, "too many functions");
 
 static struct function functions[] = {
 #define ONE(name, count, kind, signature, large) {"MPI_" #name, signature, kind, large, NULL, NULL, {0}},
@@ -30,6 +27,7 @@ static struct function functions[] = {
 };
 
 static bool started;
+static uint32_t finalize_caller;
 
 // MPI calls itself, as MPI-IO does for its messages. Only the program's calls are recorded.
 static __thread bool inside __attribute__((tls_model("initial-exec")));
@@ -61,12 +59,6 @@ static bool link_functions(const struct function *called) {
 	return called->next;
 }
 
-static bool is_first_run(void) {
-	char path[PATH_MAX];
-	snprintf(path, sizeof path, "%s/rank-0.events", world.folder);
-	return world.rank > 0 || access(path, F_OK) != 0;
-}
-
 static int copy_nothing(word comm, int key, void *state, void *value, void *copy, int *copied) {
 	(void)comm, (void)key, (void)state, (void)value, (void)copy;
 	return *copied = 0;
@@ -77,7 +69,7 @@ static int copy_nothing(word comm, int key, void *state, void *value, void *copy
 static int begin_finalize(void) {
 	struct writer *w = thread_writer();
 	inside = true;
-	if (w) begin_call(w, ID_Finalize, functions[ID_Finalize].name, now());
+	if (w) begin_call(w, finalize_caller, now());
 	sync_clocks(AT_END); // on all ranks, even one that could not write its file
 	return 0;
 }
@@ -86,16 +78,17 @@ static void start(int64_t time) {
 	if (started || !(world.folder = getenv("ORIEL_TRACE"))) return;
 	if (!detect_abi()) return complain("this MPI is not of Open MPI's or MPICH's family, and is not recorded");
 	int level, key;
+	struct node node;
 	MPI(Comm_rank, abi.world, &world.rank);
 	MPI(Comm_size, abi.world, &world.size);
 	MPI(Query_thread, &level);
 	world.threaded = level == THREAD_MULTIPLE;
-	if (!(started = meet_ranks(is_first_run()))) {
+	if (!(started = meet_ranks(world.rank == 0 && !has_recording(), &node))) {
 		if (world.rank == 0) complain("only the first MPI job of a command is recorded (if there should be one, is the launcher of the program's MPI?)");
 		return;
 	}
 	start_objects();
-	open_main_writer(time);
+	open_main_writer(open_node_file(&node), time);
 	sync_clocks(AT_START);
 	MPI(Comm_create_keyval, copy_nothing, begin_finalize, &key, NULL);
 	MPI(Comm_set_attr, abi.self, key, NULL);
@@ -105,28 +98,30 @@ static inline int forward(mpi_function real, const word *a) {
 	return real(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12]);
 }
 
-static int initialize(int id, mpi_function real, const word *args) {
+static int initialize(const struct function *f, mpi_function real, const word *args, const struct origin *o) {
 	int64_t time = now();
 	int result = forward(real, args);
 	if (result == 0) start(time);
 	struct writer *w = thread_writer();
-	if (w && result == 0) begin_call(w, id, functions[id].name, time), end_call(w, now());
+	if (w && result == 0) begin_call(w, number_caller(w, f, o), time), end_call(w, now());
 	return result;
 }
 
-static int finalize(mpi_function real, const word *args) {
+static int finalize(const struct function *f, mpi_function real, const word *args, const struct origin *o) {
+	struct writer *w = thread_writer();
+	if (w) finalize_caller = number_caller(w, f, o);
 	inside = false; // until begin_finalize
 	int result = forward(real, args);
-	struct writer *w = thread_writer();
 	if (w && inside) end_call(w, now());
 	close_writers();
 	return result;
 }
 
-static int communicate(int id, mpi_function real, word *args) {
-	struct call c = {.function = &functions[id], .writer = thread_writer(), .args = args};
+static int communicate(const struct function *f, mpi_function real, word *args, const struct origin *o) {
+	struct call c = {.function = f, .writer = thread_writer(), .args = args};
 	if (!c.writer) return forward(real, args);
-	begin_call(c.writer, id, c.function->name, now());
+	int64_t start = now(); // first, so that finding a new caller does not count as the program's work
+	begin_call(c.writer, number_caller(c.writer, f, o), start);
 	before_call(&c);
 	int result = forward(real, args);
 	int64_t end = now();
@@ -136,16 +131,16 @@ static int communicate(int id, mpi_function real, word *args) {
 }
 
 // A call keeps the name that it came by, so that a library of the program's that wraps MPI still gets it.
-static int intercept(int id, bool by_profiling_name, word *args) {
+static int intercept(int id, word *args, const struct origin *o) {
 	const struct function *f = &functions[id];
 	if (!__atomic_load_n(&f->next, __ATOMIC_ACQUIRE) && !link_functions(f)) {
 		complain("the program calls %s, which its MPI lacks", f->name);
 		return ERR_OTHER;
 	}
-	mpi_function real = by_profiling_name ? f->profiling : f->next;
+	mpi_function real = o->by_profiling_name ? f->profiling : f->next;
 	if (inside) return forward(real, args);
 	inside = true;
-	int result = f->kind == INIT ? initialize(id, real, args) : f->kind == FINALIZE ? finalize(real, args) : communicate(id, real, args);
+	int result = f->kind == INIT ? initialize(f, real, args, o) : f->kind == FINALIZE ? finalize(f, real, args, o) : communicate(f, real, args, o);
 	inside = false;
 	return result;
 }
@@ -167,7 +162,9 @@ static int intercept(int id, bool by_profiling_name, word *args) {
 
 // A function of no arguments is given one that nobody looks at.
 #define EXPORT(symbol, id, count, by_profiling_name) \
-	__attribute__((visibility("default"))) int symbol(LIST_##count(word a)) { return intercept(id, by_profiling_name, (word[MOST_ARGS]){LIST_##count(a)}); }
+	__attribute__((visibility("default"))) int symbol(LIST_##count(word a)) { \
+		return intercept(id, (word[MOST_ARGS]){LIST_##count(a)}, &(struct origin){(word)__builtin_return_address(0), by_profiling_name}); \
+	}
 #define ONE(name, count, kind, signature, large) \
 	_Static_assert(sizeof signature - 1 == count, "the signature of MPI_" #name); \
 	EXPORT(MPI_##name, ID_##name, count, false) EXPORT(PMPI_##name, ID_##name, count, true)

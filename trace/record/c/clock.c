@@ -1,21 +1,26 @@
-// Aligns the hosts' clocks with rank 0's, at the start and again at the end, which gives their drift.
+// Finds out which ranks share a node, and aligns the hosts' clocks with rank 0's, at the start and again at the end, which gives their drift.
 // Ranks that share a clock share one measurement, and a job on one host needs none.
 #include "recorder.h"
 
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { ROUND_TRIPS = 40, PATIENCE_SECONDS = 120 };
 
 struct greeting {
-	uint64_t clock, first_run;
+	uint64_t clock, node;
+	uint64_t run; // rank 0's numbers the recording, or is 0 if there is one already
 };
 
 // All of these only if there are several clocks. The first rank to read a clock is its leader.
 static word own_comm;
 static int own_leader;
 static bool *is_leader;
+
+static uint64_t mix(uint64_t hash, uint64_t value) { return (hash ^ value) * 0x100000001b3; }
 
 // Containers and time namespaces make a host's name a poor guide to which clock a process reads.
 static uint64_t clock_identity(void) {
@@ -24,10 +29,21 @@ static uint64_t clock_identity(void) {
 	for (int i = 0; i < 2; i++) {
 		FILE *file = fopen(sources[i], "re");
 		if (!file) continue;
-		for (int c; (c = getc(file)) != EOF;) hash = (hash ^ c) * 0x100000001b3;
+		for (int c; (c = getc(file)) != EOF;) hash = mix(hash, c);
 		fclose(file);
 	}
 	return hash ? hash : (uint64_t)world.rank;
+}
+
+// Containers that each mount a network file system do not see each other's changes to a mapped file, but then its device differs.
+static uint64_t node_identity(uint64_t clock) {
+	char host[256] = "";
+	struct stat folder = {0};
+	gethostname(host, sizeof host - 1);
+	stat(world.folder, &folder);
+	uint64_t hash = mix(mix(mix(clock, folder.st_dev), folder.st_ino), geteuid());
+	for (const char *c = host; *c; c++) hash = mix(hash, *c);
+	return hash;
 }
 
 // Waits without keeping the core from a rank that shares it. Returns false at the deadline.
@@ -50,13 +66,31 @@ static void choose_leaders(const struct greeting *greetings) {
 	allgather(&(bool){own_leader == world.rank}, is_leader, sizeof *is_leader, own_comm, INT64_MAX);
 }
 
-bool meet_ranks(bool first_run) {
-	struct greeting own = {clock_identity(), first_run}, *greetings = resize(NULL, world.size * sizeof own);
+void await_all_ranks(void) {
+	word request = 0;
+	MPI(Ibarrier, abi.world, &request);
+	await(&request, INT64_MAX);
+}
+
+static struct node find_node(const struct greeting *greetings) {
+	struct node node = {.run = greetings[0].run};
+	for (int rank = 0; rank < world.size; rank++) {
+		if (greetings[rank].node != greetings[world.rank].node) continue;
+		if (rank == world.rank) node.place = node.count;
+		node.ranks = resize(node.ranks, (node.count + 1) * sizeof *node.ranks);
+		node.ranks[node.count++] = rank;
+	}
+	return node;
+}
+
+bool meet_ranks(bool first_run, struct node *node) {
+	uint64_t clock = clock_identity();
+	struct greeting own = {clock, node_identity(clock), first_run ? read_clock(CLOCK_REALTIME) | 1 : 0}, *greetings = resize(NULL, world.size * sizeof own);
 	if (!allgather(&own, greetings, sizeof own, abi.world, now() + PATIENCE_SECONDS * 1000000000LL)) {
 		complain("some ranks started without the recorder: the launcher must pass on LD_PRELOAD and ORIEL_TRACE, and every host must see the library");
 		MPI(Abort, abi.world, 1);
 	}
-	first_run = greetings[0].first_run;
+	if ((first_run = greetings[0].run)) *node = find_node(greetings);
 	for (int rank = 1; first_run && rank < world.size && !own_comm; rank++)
 		if (greetings[rank].clock != greetings[0].clock) choose_leaders(greetings);
 	free(greetings);

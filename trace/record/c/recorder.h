@@ -1,4 +1,4 @@
-// The recorder: a library that is preloaded into an MPI program and writes one file for each rank.
+// The recorder: a library that is preloaded into an MPI program and writes one file for each node.
 //
 // It includes no mpi.h and links no MPI. Every argument of an MPI function is an integer or a pointer, so it
 // takes them all as machine words, and finds out while running whether handles are Open MPI's or MPICH's.
@@ -12,7 +12,7 @@
 typedef uintptr_t word;
 _Static_assert(sizeof(word) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the recorder needs a 64-bit little-endian machine");
 
-enum { NONE = -1, MOST_FUNCTIONS = 512, MOST_THREADS = 256 };
+enum { NONE = -1, MOST_THREADS = 256 };
 
 static inline int64_t read_clock(clockid_t clock) {
 	struct timespec t;
@@ -30,7 +30,7 @@ typedef int (*mpi_function)(word, word, word, word, word, word, word, word, word
 #define OWN_CALLS(X) \
 	X(Comm_rank) X(Comm_size) X(Comm_dup) X(Comm_group) X(Comm_remote_group) X(Comm_test_inter) X(Query_thread) \
 	X(Group_size) X(Group_translate_ranks) X(Group_free) X(Type_size_x) X(Get_elements_x) X(Test_cancelled) \
-	X(Iallgather) X(Send) X(Irecv) X(Test) X(Abort) X(Comm_free) X(Comm_create_keyval) X(Comm_set_attr) \
+	X(Iallgather) X(Ibarrier) X(Send) X(Irecv) X(Test) X(Abort) X(Comm_free) X(Comm_create_keyval) X(Comm_set_attr) \
 	X(Topo_test) X(Cartdim_get) X(Cart_shift) X(Graph_neighbors_count) X(Dist_graph_neighbors_count)
 
 extern struct abi {
@@ -74,7 +74,7 @@ struct comm {
 	uint64_t ordinal;
 	const char *name;
 	int holders;
-	uint32_t ids[MOST_THREADS]; // in each thread's file; 0 until defined there
+	uint32_t ids[MOST_THREADS]; // in each thread's stream; 0 until defined there
 };
 
 // The numbers of trace.OpKind.
@@ -125,9 +125,9 @@ void watch_core(struct core_watch *); // of the calling thread
 void skip_call(struct core_watch *, int64_t start, int64_t end);
 bool waited_for_core(struct core_watch *, int64_t from, int64_t to, struct op *);
 
-// writer.c: one thread's file, as docs/traces.md specifies it.
+// node.c: the file of a node, as docs/trace-format.md specifies it.
 
-enum { FLAG_FINISHED = 1, FLAG_FAILED = 4 };
+enum { FLAG_FINISHED = 1, FLAG_FAILED = 4, SMALLEST_BLOCK = 4096 };
 
 enum moment { AT_START, AT_END };
 
@@ -135,14 +135,90 @@ struct sync {
 	int64_t local, offset;
 };
 
-struct header {
+struct node_entry {
+	uint32_t rank, flags;
+	uint64_t stream;
+};
+
+struct node_header {
 	char magic[8];
-	uint32_t version, rank, ranks, lane;
-	uint64_t length;
+	uint32_t version, ranks, count, flags;
+	uint64_t run;
+	struct sync syncs[2];
+	int64_t alive;
+	char host[72];
+	uint64_t claimed, allocated, used; // bytes
+	uint64_t closed;                   // ranks
+	struct node_entry entries[];
+};
+
+// The ranks that share a clock, and a kernel's view of the folder.
+struct node {
+	int *ranks, count, place; // of this rank among them
+	uint64_t run;
+};
+
+struct block {
+	uint8_t *data; // NULL if there was no room; errno then says why
+	uint64_t offset, size;
+};
+
+bool has_recording(void);
+struct node_entry *open_node_file(const struct node *); // on all ranks together; returns this rank's, or NULL
+struct block claim_block(size_t size);
+void release_block(struct block);
+void set_sync(enum moment, struct sync);
+void close_node_file(uint64_t end); // of this rank's records
+
+// modules.c
+
+struct module {
+	const struct module *previous;
+	word start, end, bias; // its code, and how far the loader moved it
+	uint64_t unloads;      // when it was found
+	const char *path;
+	uint8_t build_id[64];
+	uint64_t build_id_size, size, modified; // the last two only without a build ID
+	bool is_binding;
+};
+
+extern uint64_t unloads;                      // how often a library has been unloaded
+const struct module *module_at(word address); // NULL for code that was made while running
+
+// callers.c
+
+// A memo maps pairs of words to words that are not 0.
+struct memo {
+	struct memo_slot {
+		word a, b, value;
+	} *slots;
+	size_t size, count;
+};
+
+struct callers {
+	struct memo numbers; // of the definitions, by return address and function, or by module and 0
+	struct memo steps;
+	uint64_t unloads;
+};
+
+// An origin is how a call came. It lies at a fixed distance from its return address on the stack.
+struct origin {
+	word address;
+	bool by_profiling_name;
+};
+
+struct writer;
+struct function;
+uint32_t number_caller(struct writer *, const struct function *, const struct origin *); // defines it if it is new
+
+// writer.c: one thread's stream.
+
+struct stream_header {
+	uint32_t rank, lane;
+	uint64_t end, seal;
 	uint32_t flags, open_function;
 	int64_t open_start, base;
-	struct sync syncs[2];
-	char host[72];
+	uint64_t next_lane, last_address;
 };
 
 struct buffer {
@@ -151,23 +227,25 @@ struct buffer {
 };
 
 struct writer {
-	struct header *header;
-	int file;
-	uint8_t *window;
-	uint64_t window_end, at; // offsets in the file
+	struct stream_header *header;
+	struct block block;
+	uint8_t *at;
+	uint64_t claimed; // bytes, in all its blocks
 	int64_t start, last_end;
-	uint32_t function_ids[MOST_FUNCTIONS], functions, comms;
+	struct callers callers;
+	uint32_t functions, comms, modules; // how many it has defined
 	uint32_t comm_id; // of the current call
 	struct buffer ops, handles, statuses;
 	struct core_watch core;
 	bool in_use;
 };
 
-void open_main_writer(int64_t base);
+void open_main_writer(struct node_entry *, int64_t base);
 struct writer *thread_writer(void);  // NULL if nothing is being recorded
-void set_sync(enum moment, struct sync);
 void close_writers(void);
-void begin_call(struct writer *, int function, const char *name, int64_t start);
+uint32_t define_module(struct writer *, const struct module *);
+uint32_t define_function(struct writer *, const char *name, uint32_t module, uint64_t offset); // without a site if module is 0
+void begin_call(struct writer *, uint32_t function, int64_t start);
 void set_comm(struct writer *, struct comm *); // the first one named is the call's
 void add_op(struct writer *, const struct op *);
 void end_call(struct writer *, int64_t end);
@@ -175,7 +253,8 @@ void *reserve(struct buffer *, size_t size);
 
 // clock.c
 
-bool meet_ranks(bool first_run); // returns rank 0's first_run
+bool meet_ranks(bool first_run, struct node *); // returns rank 0's first_run
+void await_all_ranks(void);
 void sync_clocks(enum moment);
 
 // calls.c, transfers.c and sizes.c

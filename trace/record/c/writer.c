@@ -1,24 +1,18 @@
-// Writes records through a small mapped window of the file. What is stored there belongs to the kernel at
-// once, so it survives even SIGKILL, and a viewer can read it while the program runs.
+// Writes each thread's records, in blocks of the node's file.
 #include "recorder.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
-enum { VERSION = 1, WINDOW = 256 << 10, LONGEST_VARINT = 10, DEFINE_FUNCTION = 0, DEFINE_COMM = 1, HEARTBEAT_MICROSECONDS = 100000 };
+enum { LARGEST_BLOCK = 1 << 20, LONGEST_VARINT = 10, GAP_HEAD = 10 };
+enum { DEFINE_FUNCTION, DEFINE_COMM, DEFINE_SITE, DEFINE_GAP, DEFINE_MODULE, DEFINE_ADDRESS };
 enum { HAS_COMM = 0x10, HAS_TAG = 0x20, HAS_REQUEST = 0x40, HAS_RECEIVED = 0x80 };
 
 static struct writer *writers[MOST_THREADS];
-static struct header model; // of every thread's header
+static int64_t base;
 static bool recording;
 static pthread_key_t own_writer;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -29,6 +23,8 @@ static inline uint8_t *varint(uint8_t *at, uint64_t value) {
 	return at;
 }
 
+static inline uint8_t *sized(uint8_t *at, const void *data, size_t size) { return mempcpy(varint(at, size), data, size); }
+
 static inline uint64_t zigzag(int64_t value) { return (uint64_t)value << 1 ^ (uint64_t)(value >> 63); }
 
 void *reserve(struct buffer *b, size_t size) {
@@ -36,50 +32,68 @@ void *reserve(struct buffer *b, size_t size) {
 	return b->data + b->length;
 }
 
-// Passing the limit of `ulimit -f` would raise a signal that kills the program.
-static int allocate(int file, uint64_t offset, size_t size) {
-	struct rlimit limit;
-	if (!getrlimit(RLIMIT_FSIZE, &limit) && offset + size > limit.rlim_cur) return EFBIG;
-	int error;
-	while ((error = posix_fallocate(file, offset, size)) == EINTR) {}
-	return error;
-}
+static inline uint64_t offset_of(const struct writer *w, const uint8_t *at) { return w->block.offset + (at - w->block.data); }
 
-// The space is allocated first, so that a full disk ends the recording and not the program.
-static void *map(int file, uint64_t offset, size_t size) {
-	if ((errno = allocate(file, offset, size))) return NULL;
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
-	return memory == MAP_FAILED ? NULL : memory;
-}
-
-static void move_window(struct writer *w) {
-	if (w->window) munmap(w->window, WINDOW);
-	if (!(w->window = map(w->file, w->window_end, WINDOW))) {
+// Blocks grow with the stream, so that little of the file is unused, and a long stream is read in long pieces.
+static bool next_block(struct writer *w, size_t needed) {
+	if (w->header->flags & FLAG_FAILED) return false;
+	size_t size = w->claimed / 2 < LARGEST_BLOCK ? w->claimed / 2 : LARGEST_BLOCK;
+	struct block next = claim_block(size > needed ? size : needed);
+	if (!next.data) {
 		complain("rank %d stops recording: %s", world.rank, strerror(errno));
 		w->header->flags |= FLAG_FAILED;
+		return false;
 	}
-	w->window_end += WINDOW;
+	// To a reader, all up to the new block is one record that it skips. Its length is padded to a fixed size.
+	uint64_t length = next.offset - offset_of(w, w->at + GAP_HEAD - 1);
+	*w->at++ = 0;
+	for (int more = GAP_HEAD - 3; more >= 0; more--, length >>= 7) *w->at++ = (length & 0x7f) | (more ? 0x80 : 0);
+	*w->at = DEFINE_GAP;
+	if (w->block.data != (uint8_t *)w->header) release_block(w->block);
+	w->block = next, w->at = next.data, w->claimed += next.size;
+	return true;
 }
 
-static void append(struct writer *w, const void *data, size_t size) {
-	while (size > 0 && w->window) {
-		size_t part = size < w->window_end - w->at ? size : w->window_end - w->at;
-		memcpy(w->window + w->at % WINDOW, data, part);
-		data = (const uint8_t *)data + part, size -= part, w->at += part;
-		if (w->at == w->window_end) move_window(w);
-	}
+// Returns where a record of at most that size can be written, or NULL if the recording has ended.
+static inline uint8_t *begin_record(struct writer *w, size_t size) {
+	size += GAP_HEAD;
+	if (w->at + size <= w->block.data + w->block.size && !w->header->flags) return w->at;
+	return next_block(w, size) ? w->at : NULL;
 }
 
-static void commit(struct writer *w) {
-	if (w->window) __atomic_store_n(&w->header->length, w->at - sizeof *w->header, __ATOMIC_RELEASE);
+static inline void end_record(struct writer *w, uint8_t *end) {
+	__atomic_store_n(&w->header->end, offset_of(w, w->at = end), __ATOMIC_RELEASE);
 }
 
-static void define(struct writer *w, const uint8_t *body, size_t size, const char *name) {
-	uint8_t head[1 + LONGEST_VARINT] = {0};
-	append(w, head, varint(head + 1, size + strlen(name)) - head);
-	append(w, body, size);
-	append(w, name, strlen(name));
-	commit(w);
+// Returns where the definition is in the file, or 0.
+static uint64_t define(struct writer *w, const uint8_t *body, size_t size, const char *name) {
+	size_t length = strlen(name);
+	uint8_t *at = begin_record(w, 1 + LONGEST_VARINT + size + length);
+	if (!at) return 0;
+	end_record(w, mempcpy(mempcpy(varint(varint(at, 0), size + length), body, size), name, length));
+	return offset_of(w, at);
+}
+
+// Each of these names the one before, so that they can be found without reading the calls.
+static void define_linked(struct writer *w, const uint8_t *body, size_t size, const char *name) {
+	uint64_t offset = define(w, body, size, name);
+	if (offset) __atomic_store_n(&w->header->last_address, offset, __ATOMIC_RELEASE);
+}
+
+uint32_t define_module(struct writer *w, const struct module *m) {
+	size_t path_size = strlen(m->path);
+	uint8_t *body = resize(NULL, 6 * LONGEST_VARINT + path_size + m->build_id_size), *at = varint(varint(body, DEFINE_MODULE), w->header->last_address);
+	at = varint(varint(sized(sized(at, m->path, path_size), m->build_id, m->build_id_size), m->size), m->modified);
+	define_linked(w, body, at - body, "");
+	free(body);
+	return ++w->modules;
+}
+
+uint32_t define_function(struct writer *w, const char *name, uint32_t module, uint64_t offset) {
+	uint8_t body[4 * LONGEST_VARINT], *end = varint(varint(varint(varint(body, DEFINE_ADDRESS), w->header->last_address), module), offset);
+	if (module) define_linked(w, body, end - body, name);
+	else define(w, (uint8_t[]){DEFINE_FUNCTION}, 1, name);
+	return ++w->functions;
 }
 
 static void define_comm(struct writer *w, struct comm *c) {
@@ -97,14 +111,10 @@ static inline uint32_t comm_id(struct writer *w, struct comm *c) {
 	return c ? c->ids[w->header->lane] : 0;
 }
 
-void begin_call(struct writer *w, int function, const char *name, int64_t start) {
-	if (!w->function_ids[function]) {
-		define(w, (uint8_t[]){DEFINE_FUNCTION}, 1, name);
-		w->function_ids[function] = ++w->functions;
-	}
+void begin_call(struct writer *w, uint32_t function, int64_t start) {
 	w->start = start, w->comm_id = 0, w->ops.length = 0;
-	w->header->open_start = start - model.base;
-	__atomic_store_n(&w->header->open_function, w->function_ids[function], __ATOMIC_RELEASE);
+	w->header->open_start = start - base;
+	__atomic_store_n(&w->header->open_function, function, __ATOMIC_RELEASE);
 	struct op wait;
 	if (waited_for_core(&w->core, w->last_end, start, &wait)) add_op(w, &wait);
 }
@@ -127,28 +137,29 @@ void add_op(struct writer *w, const struct op *op) {
 }
 
 void end_call(struct writer *w, int64_t end) {
-	uint8_t head[5 * LONGEST_VARINT], *at = varint(head, w->header->open_function);
-	at = varint(varint(varint(varint(at, w->start - w->last_end), end - w->start), w->comm_id), w->ops.length);
-	append(w, head, at - head);
-	append(w, w->ops.data, w->ops.length);
-	w->header->open_function = 0;
-	commit(w);
+	uint8_t *at = begin_record(w, 5 * LONGEST_VARINT + w->ops.length);
+	if (at) {
+		at = varint(varint(varint(varint(at, w->header->open_function), w->start - w->last_end), end - w->start), w->comm_id);
+		end_record(w, sized(at, w->ops.data, w->ops.length));
+	}
+	__atomic_store_n(&w->header->open_function, 0, __ATOMIC_RELEASE);
 	w->last_end = end;
 	skip_call(&w->core, w->start, end);
 }
 
-static struct writer *open_writer(int lane) {
-	char path[PATH_MAX];
-	snprintf(path, sizeof path, lane ? "%s/rank-%d.%d.events" : "%s/rank-%d.events", world.folder, world.rank, lane);
-	struct writer w = {.at = sizeof model, .last_end = model.base, .file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
-	if (w.file < 0 || !(w.header = map(w.file, 0, sizeof model))) {
-		complain("rank %d is not recorded: %s: %s", world.rank, path, strerror(errno));
+// link is where readers learn of the new stream.
+static struct writer *open_writer(int lane, uint64_t *link) {
+	struct block first = claim_block(SMALLEST_BLOCK);
+	if (!first.data) {
+		complain("rank %d is not recorded: %s", world.rank, strerror(errno));
 		return NULL;
 	}
-	*w.header = model;
-	w.header->lane = lane;
-	move_window(&w);
-	return writers[lane] = memcpy(resize(NULL, sizeof w), &w, sizeof w);
+	struct writer *w = writers[lane] = resize(NULL, sizeof *w);
+	*w = (struct writer){.header = (void *)first.data, .block = first, .claimed = first.size, .last_end = base};
+	*w->header = (struct stream_header){.rank = world.rank, .lane = lane, .base = base};
+	end_record(w, first.data + sizeof *w->header);
+	__atomic_store_n(link, first.offset, __ATOMIC_RELEASE);
+	return w;
 }
 
 static void adopt(struct writer *w) {
@@ -157,7 +168,7 @@ static void adopt(struct writer *w) {
 	pthread_setspecific(own_writer, w);
 }
 
-// A thread that ends leaves its file to the next, so a program of short threads makes few files.
+// A thread that ends leaves its stream to the next, so a program of short threads makes few.
 static void abandon(void *writer) {
 	struct writer *w = writer;
 	if (!world.threaded) return;
@@ -167,34 +178,12 @@ static void abandon(void *writer) {
 	pthread_mutex_unlock(&mutex);
 }
 
-// In a deadlock no call begins or ends, so only this tells a reader how long the ranks have been stuck, even after
-// SIGKILL. Rank 0's clock needs no correction, so its reading "at the end" may be taken at any time.
-static void *beat(void *header) {
-	struct header *h = header;
-	while (!(__atomic_load_n(&h->flags, __ATOMIC_RELAXED) & FLAG_FINISHED)) {
-		__atomic_store_n(&h->syncs[AT_END].local, now(), __ATOMIC_RELAXED);
-		usleep(HEARTBEAT_MICROSECONDS);
-	}
-	return NULL;
-}
-
-// The thread blocks all signals, so that the program's own threads still get them.
-static void start_heartbeat(struct header *h) {
-	sigset_t all, before;
-	pthread_t thread;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	if (!pthread_create(&thread, NULL, beat, h)) pthread_detach(thread);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
-void open_main_writer(int64_t base) {
-	model = (struct header){.version = VERSION, .rank = world.rank, .ranks = world.size, .base = base};
-	memcpy(model.magic, "ORIELTRC", sizeof model.magic);
-	gethostname(model.host, sizeof model.host - 1);
+void open_main_writer(struct node_entry *entry, int64_t time) {
+	if (!entry) return;
+	base = time;
 	pthread_key_create(&own_writer, abandon);
-	if ((recording = open_writer(0))) adopt(writers[0]);
-	if (recording && world.rank == 0) start_heartbeat(writers[0]->header);
+	if ((recording = open_writer(0, &entry->stream))) adopt(writers[0]);
+	else entry->flags = FLAG_FAILED;
 }
 
 struct writer *thread_writer(void) {
@@ -205,24 +194,23 @@ struct writer *thread_writer(void) {
 	int lane = 0;
 	while (lane < MOST_THREADS && writers[lane] && writers[lane]->in_use) lane++;
 	if (lane == MOST_THREADS) complain("rank %d stops recording: more than %d threads call MPI", world.rank, MOST_THREADS);
-	else w = writers[lane] ? writers[lane] : open_writer(lane);
+	else w = writers[lane] ? writers[lane] : open_writer(lane, &writers[lane - 1]->header->next_lane);
 	if (w) adopt(w);
 	else recording = false, writers[0]->header->flags |= FLAG_FAILED;
 	pthread_mutex_unlock(&mutex);
 	return w;
 }
 
-void set_sync(enum moment moment, struct sync sync) {
-	if (world.rank == 0) return; // it has nothing to correct, and its heartbeat uses the field
-	model.syncs[moment] = sync;
-	for (int lane = 0; lane < MOST_THREADS && writers[lane]; lane++) writers[lane]->header->syncs[moment] = sync;
-}
-
+// The file has its final size before a reader can see that all ranks have finished.
 void close_writers(void) {
 	recording = false;
+	uint64_t end = 0;
+	for (int lane = 0; lane < MOST_THREADS && writers[lane]; lane++)
+		if (writers[lane]->header->end > end) end = writers[lane]->header->end;
+	close_node_file(end);
 	for (int lane = 0; lane < MOST_THREADS && writers[lane]; lane++) {
-		struct writer *w = writers[lane];
-		if (ftruncate(w->file, sizeof model + w->header->length) | close(w->file)) complain("rank %d: closing the recording: %s", world.rank, strerror(errno));
-		w->header->flags |= FLAG_FINISHED;
+		struct stream_header *h = writers[lane]->header;
+		h->seal = h->end;
+		__atomic_or_fetch(&h->flags, FLAG_FINISHED, __ATOMIC_RELEASE);
 	}
 }
