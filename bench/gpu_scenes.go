@@ -25,10 +25,22 @@ var gpuScenes = []gpuScene{
 	{"volume", GPU.volume, showing(renderLayers["volume"])},
 	{"shaded", GPU.volume, showing(renderLayers["shaded"])},
 	{"iso", GPU.volume, showing(renderLayers["iso"])},
-	{"slice", GPU.volume, func(b GPU, s *render.Scene) {
-		s.Layers = []render.Layer{{Kind: render.Slice, Field: "value", Colors: renderLayers["volume"].Colors, Origin: b.centre(), Normal: render.Vec3{1, 0.5, 0.3}}}
-	}},
+	{"slice", GPU.volume, sliced},
+	{"faces", GPU.volume, showing(cutAway)},
+	{"occluded", GPU.volume, occluded(renderLayers["iso"])},
+	{"translucent", GPU.volume, showing(renderLayers["translucent"])},
+	{"iso-in-volume", GPU.volume, showing(renderLayers["translucent"], renderLayers["volume"])},
 	{"spheres", GPU.particles, showing(renderLayers["spheres"])},
+	{"occluded-spheres", GPU.particles, occluded(renderLayers["spheres"])},
+	{"translucent-spheres", GPU.particles, showing(translucent(renderLayers["spheres"]))},
+	{"mesh-iso", provided(hexahedra), showing(renderLayers["iso"])},
+	{"mesh-edges", provided(hexahedra), showing(withEdges(cutAway))},
+	{"tubes", provided(helices), showing(render.Layer{Kind: render.Tubes, Field: "value", Colors: ramp, Radius: 1, Shade: true})},
+	{"lines", provided(helices), showing(render.Layer{Kind: render.Surface, Field: "value", Colors: ramp, Shade: true, LitLines: true})},
+	{"contours", provided(flatGrid), contours},
+	{"amr-volume", provided(adaptiveGrid), showing(renderLayers["volume"])},
+	{"amr-slice", provided(adaptiveGrid), sliced},
+	{"amr-iso", provided(adaptiveGrid), showing(renderLayers["iso"])},
 }
 
 func showing(layers ...render.Layer) func(GPU, *render.Scene) {

@@ -61,6 +61,7 @@ var leaves = NewCache("data.leaves", func(ctx *promise.Context, k leavesKey) (*L
 		if l.blocks[i], err = kernels.NewBlock(ctx, grid, owned, kernels.SamplesOf(l.arrays[i].Values), 1); err != nil {
 			return err
 		}
+		l.blocks[i].Shared = slicex.View[byte](l.memory.Values)
 		values := rangeOf(l.blocks[i])
 		l.mu.Lock()
 		defer l.mu.Unlock()

@@ -124,17 +124,25 @@ func (p *Post[L]) Take(m Mail, part Part, wanted func(L) bool) (letters []Letter
 	return letters
 }
 
-// Peek returns a letter that has come to a part, and leaves it there.
-func (p *Post[L]) Peek(m Mail, part Part, label L) (letter Letter[L], found bool) {
+// Keep has a part hold a value under a key until the mail is dropped, when free is called.
+func (m Mail) Keep(part Part, key, value any, free func()) {
 	box := m.box(part)
 	box.mu.Lock()
 	defer box.mu.Unlock()
-	for _, w := range box.arrived {
-		if w.label == any(label) {
-			return Letter[L]{label, w.bytes}, true
+	box.kept = append(box.kept, keptValue{key, value, free})
+}
+
+// Kept returns the latest value that a part holds under a key, or nil.
+func (m Mail) Kept(part Part, key any) any {
+	box := m.box(part)
+	box.mu.Lock()
+	defer box.mu.Unlock()
+	for _, k := range slices.Backward(box.kept) {
+		if k.key == key {
+			return k.value
 		}
 	}
-	return letter, false
+	return nil
 }
 
 // Read lends a letter's bytes to use, as values of a type that holds no pointers.
@@ -168,6 +176,12 @@ type mailboxKey struct {
 type mailbox struct {
 	mu                sync.Mutex
 	outgoing, arrived []waiting
+	kept              []keptValue
+}
+
+type keptValue struct {
+	key, value any
+	free       func()
 }
 
 type waiting struct {
@@ -208,7 +222,10 @@ func dropMailboxes(stale func(Mail) bool) {
 			box := value.(*mailbox)
 			box.mu.Lock()
 			freeAll(append(box.outgoing, box.arrived...))
-			box.outgoing, box.arrived = nil, nil
+			for _, k := range box.kept {
+				k.free()
+			}
+			box.outgoing, box.arrived, box.kept = nil, nil, nil
 			box.mu.Unlock()
 		}
 	}

@@ -17,6 +17,8 @@ type Block struct {
 	// corner of each cell that is left out of pictures. Set it after NewBlock,
 	// for the ghost cells too.
 	Hidden []uint8
+	// Shared, unless empty, is an array of which Values is a part, with the values of many other small blocks. A GPU copies it as one.
+	Shared []byte
 	Macro  Macrocells
 }
 

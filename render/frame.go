@@ -13,6 +13,7 @@ import (
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/shade"
 	"github.com/oriel-hpc/oriel/kernels/sheets"
+	"github.com/oriel-hpc/oriel/render/device"
 	"github.com/oriel-hpc/oriel/render/swap"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -121,13 +122,18 @@ func (s *Step) bands(f *Frame) (bands, atOnce int) {
 	if room = max(room, shared/2); streams && slices.ContainsFunc(d.Surfaces, func(p plan) bool { return p.Kind == Particles }) {
 		room *= 2
 	}
+	// On a GPU, each band costs some waits, and partial pictures take none of the host's memory.
+	ample := int64(shared)
+	if f.Layout.Backend == device.CUDA {
+		ample *= 8
+	}
 	// Every part of a mesh or of particles may cover the whole picture, so with many parts their pictures would outweigh the data.
 	if d.scattered() && !streams {
-		room = min(room, max(shared/parts, d.Held/16, leastOfMany))
+		room = min(room, max(ample/parts, d.Held/16, leastOfMany))
 	}
 	// Sheets can take gigabytes. Bands use the same memory again, which is quicker than touching new pages.
 	if d.modes().sheets && !streams {
-		room = min(room, 2*shared*parts)
+		room = min(room, 2*ample*parts)
 	}
 	if d.BesideDraft {
 		room = max(s.Cluster.Budget/4, leastOfMany)

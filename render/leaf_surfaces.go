@@ -102,6 +102,7 @@ var leafSlices = data.NewCache("render.leafSlice", func(ctx *promise.Context, k 
 		if read[f.Name] = l; err != nil {
 			return nil, err
 		}
+		l.BeforeChange(device.Release)
 	}
 	shown := read[p.Shown.Name]
 	grids := make([]surface.Sliced, len(shown.Pieces))
@@ -120,11 +121,11 @@ var leafSurfaces = data.NewCache("render.leafSurface", func(ctx *promise.Context
 	if err != nil {
 		return nil, err
 	}
-	return device.NewSurface(surface.Restyled(shapes, k.Plan.Style))
+	return shapes.Restyled(k.Plan.Style, surface.Images{})
 })
 
 // leafShapes is [meshShapes] for an adaptive grid. It does not keep the values, which can make room for the triangles.
-var leafShapes = data.NewCache("render.leafShapes", func(ctx *promise.Context, k leafKey) (surface.Layer, error) {
+var leafShapes = data.NewCache("render.leafShapes", func(ctx *promise.Context, k leafKey) (*device.Surface, error) {
 	defer data.CollectGarbage(ctx)
 	var all gathered
 	err := ctx.Scoped(func(ctx *promise.Context) error {
@@ -136,7 +137,7 @@ var leafShapes = data.NewCache("render.leafShapes", func(ctx *promise.Context, k
 	if err != nil {
 		return nil, err
 	}
-	return surface.NewGeometry(ctx, all.geometry(), noStyle, ctx.Threads())
+	return device.NewSurface(surface.NewGeometry(ctx, all.geometry(), noStyle, ctx.Threads()))
 })
 
 // gathered is the shapes that several threads make.

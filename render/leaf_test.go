@@ -306,11 +306,15 @@ func TestAdaptivePictureDoesNotDependOnRanksOrBudget(t *testing.T) {
 	})
 }
 
-func TestAdaptivePictureOnGPUs(t *testing.T) {
+func TestGPUAdaptiveGallery(t *testing.T) {
 	if cudatest.Rerun(t) {
 		return
 	}
-	compareLeafGallery(t, []string{amrtest.Leaves}, map[string]*Renderer{"a GPU": newRenderer(t, embedded(t, 2), "cuda")})
+	names := []string{amrtest.Leaves, amrtest.Deep}
+	if cudatest.Real() {
+		names = append(names, amrtest.Nested, amrtest.Flat)
+	}
+	compareLeafGallery(t, names, map[string]*Renderer{"a GPU": newRenderer(t, embedded(t, 2), "cuda")})
 	if left := must(must(cuda.ForRank(0)).Open()).InUse(); left > 0 {
 		t.Errorf("%d arrays are left on the GPU", left)
 	}

@@ -127,7 +127,7 @@ func (s *Step) withMaps(ctx context.Context, frame Frame, draw func(Frame) error
 			m := frame
 			m.View, m.Lighting.Drawing = view, mapKind(kind)
 			m.Layout = swap.Layout{Width: view.Width, Height: view.Height, Samples: 1, Backend: frame.Layout.Backend}
-			err := data.Replay(s.Cluster, keptMaps, mapGraph, m, func(kept promise.Promise[data.None]) error {
+			err := data.Replay(s.Cluster, mapGraphKey{}, mapGraph, m, func(kept promise.Promise[data.None]) error {
 				_, err := promise.Get(ctx, s.Cluster.Runtime, kept)
 				return err
 			})
@@ -139,7 +139,7 @@ func (s *Step) withMaps(ctx context.Context, frame Frame, draw func(Frame) error
 	})
 }
 
-var keptMaps = data.NewPost[mapKind]("render.maps")
+type mapGraphKey struct{}
 
 func mapGraph(g *promise.Graph, frame promise.Promise[Frame]) (kept promise.Promise[data.None]) {
 	executors := g.Executors()
@@ -156,46 +156,27 @@ var keepMap = promise.Register("render.keepMap", func(ctx *promise.Context, a dr
 	if err != nil {
 		return none, err
 	}
-	depths, err := dev.ReadDepths(frame.View.Rect(), swap.Pictures(a.Seen.Depths))
-	if err != nil {
-		return none, err
+	m, err := dev.KeepMap(&frame.View, frame.Lighting.Drawing == shadows, swap.Pictures(a.Seen.Depths))
+	if err == nil {
+		frame.Lighting.Mail.Keep(a.Part, frame.Lighting.Drawing, m, m.Free)
 	}
-	if frame.Lighting.Drawing == surroundings {
-		shade.PrepareSurroundings(&frame.View, depths.Z)
-	} else {
-		shade.PrepareShadows(&frame.View, depths.Z)
-	}
-	return none, keptMaps.Send(ctx, frame.Lighting.Mail, a.Part, a.Part.Index, frame.Lighting.Drawing, data.Bytes(depths.Z))
+	return none, err
 })
 
 // drawShade draws one strip of what darkens the opaque layers.
-var drawShade = promise.Register("render.shade", func(ctx *promise.Context, a drawArgs) (pieces []swap.Piece, err error) {
+var drawShade = promise.Register("render.shade", func(ctx *promise.Context, a drawArgs) ([]swap.Piece, error) {
 	frame := a.Frame.Value()
 	dev, err := device.Open(ctx, frame.Layout.Backend)
 	if err != nil {
 		return nil, err
 	}
-	scene := shade.Scene{View: frame.View, Lit: frame.Drawing.litLayers()}
-	maps := [...]*shade.Map{surroundings: &scene.Surroundings, shadows: &scene.Shadows}
-	var from func(kind mapKind) error // borrows the maps from this kind on, and then draws
-	from = func(kind mapKind) error {
-		if int(kind) == len(maps) {
-			picture, err := dev.Shade(&scene, a.Cut.Rays(&frame.Layout), swap.Pictures(a.Seen.Depths), swap.Pictures(a.Seen.Strip))
-			pieces = a.Cut.Split(&frame.Layout, picture)
-			return err
+	var maps [len(frame.Lighting.Views)]*device.Map
+	for kind, view := range frame.Lighting.Views {
+		if maps[kind], _ = frame.Lighting.Mail.Kept(a.Part, mapKind(kind)).(*device.Map); maps[kind] == nil && view != (kernels.View{}) {
+			return nil, errors.New("a frame's depth maps are gone from an executor")
 		}
-		if frame.Lighting.Views[kind] == (kernels.View{}) {
-			return from(kind + 1)
-		}
-		letter, found := keptMaps.Peek(frame.Lighting.Mail, a.Part, kind)
-		if !found {
-			return errors.New("a frame's depth maps are gone from an executor")
-		}
-		return data.Read(letter, func(depths []float32) error {
-			*maps[kind] = shade.Map{View: frame.Lighting.Views[kind], Z: depths}
-			return from(kind + 1)
-		})
 	}
-	err = from(surroundings)
-	return pieces, err
+	l := device.Lighting{View: frame.View, Surroundings: maps[surroundings], Shadows: maps[shadows], Lit: frame.Drawing.litLayers()}
+	picture, err := dev.Shade(&l, a.Cut.Rays(&frame.Layout), swap.Pictures(a.Seen.Depths), swap.Pictures(a.Seen.Strip))
+	return a.Cut.Split(&frame.Layout, picture), err
 })

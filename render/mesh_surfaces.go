@@ -47,11 +47,11 @@ var meshSurfaces = data.NewCache("render.meshSurface", func(ctx *promise.Context
 	if err != nil {
 		return nil, err
 	}
-	return device.NewSurface(k.Plan.Images.Repeat(surface.Restyled(shapes, k.Plan.Style)))
+	return shapes.Restyled(k.Plan.Style, k.Plan.Images)
 })
 
 // meshShapes holds the triangles and lines of a patch apart from their style, so that a change of colours keeps them.
-var meshShapes = data.NewCache("render.meshShapes", func(ctx *promise.Context, k meshKey) (surface.Layer, error) {
+var meshShapes = data.NewCache("render.meshShapes", func(ctx *promise.Context, k meshKey) (*device.Surface, error) {
 	defer data.CollectGarbage(ctx)
 	p := &k.Plan
 	cells, err := p.Mesh.Cells(k.Patch)
@@ -61,7 +61,7 @@ var meshShapes = data.NewCache("render.meshShapes", func(ctx *promise.Context, k
 	defer cells.Release()
 	part := cells.Part(p.Color, p.Threshold)
 	if part.Clip, part.Edges = p.Clip, p.Edges; p.Kind == Tubes {
-		return p.tubes(ctx, cells, part)
+		return device.NewSurface(p.tubes(ctx, cells, part))
 	}
 	shapes, err := p.Filter.Shapes(ctx, cells, part)
 	if err != nil {
@@ -71,5 +71,5 @@ var meshShapes = data.NewCache("render.meshShapes", func(ctx *promise.Context, k
 	if p.Grain > 0 {
 		shapes = shapes.Snapped(p.Grain)
 	}
-	return surface.NewGeometry(ctx, shapes, noStyle, 1)
+	return device.NewSurface(surface.NewGeometry(ctx, shapes, noStyle, 1))
 })

@@ -27,7 +27,7 @@ func TestCommandsWithAGPU(t *testing.T) {
 		{"CUDA_VISIBLE_DEVICES=", composite, 0, []string{"oriel: drawing on the CPU", "CUDA_ERROR_NO_DEVICE"}},
 		{"CUDA_VISIBLE_DEVICES=", composite + " --backend cuda", 1, []string{"the cuda back end cannot run"}},
 		{"", gpu + " --ranks 2", 0, []string{"| 2 | spheres |", "| 2 | series |"}},
-		{"FAKE_CUDA_WRONG=drawSpheres:2", gpu, 1, []string{"in the spheres scene"}},
+		{"FAKE_CUDA_WRONG=drawSpheres:3", gpu, 1, []string{"in the spheres scene"}},
 	} {
 		cmd := testenv.Command(t, oriel, strings.Fields(c.command)...)
 		cmd.Dir = t.TempDir()

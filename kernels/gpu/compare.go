@@ -9,7 +9,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
-	"github.com/oriel-hpc/oriel/kernels/surface"
+	"github.com/oriel-hpc/oriel/kernels/sheets"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 )
 
@@ -49,19 +49,32 @@ func (c *comparison) free() {
 
 func (c *comparison) Values(data []byte) (uint64, error) { return c.Table(data) }
 
+func (c *comparison) Forget([]byte) {}
+
+func (c *comparison) Alloc(size int64) (uint64, error) {
+	address, err := c.Context.Alloc(size)
+	if err == nil {
+		c.held = append(c.held, address)
+	}
+	return address, err
+}
+
 func (c *comparison) Table(data []byte) (uint64, error) {
-	address, err := c.Context.Alloc(int64(len(data)))
+	address, err := c.Alloc(int64(len(data)))
 	if err != nil {
 		return 0, err
 	}
-	c.held = append(c.held, address)
 	return address, c.Context.Upload(address, data)
 }
 
-func (c *comparison) tile(r kernels.Rect, format Format, data []byte) Tile {
+func (c *comparison) upload(data []byte) uint64 {
 	address, err := c.Table(data)
 	c.note(err)
-	return Tile{r, format, address}
+	return address
+}
+
+func (c *comparison) tile(r kernels.Rect, format Format, data []byte) Tile {
+	return Tile{r, format, c.upload(data)}
 }
 
 func (c *comparison) pass(p Pass, err error) Pass {
@@ -115,42 +128,43 @@ func hitPlanes(n int) composite.Planes {
 	return composite.Planes{Depth: make([]float32, n), Color: make([]uint32, n), ID: make([]uint32, n)}
 }
 
-func (c *comparison) volumes(what string, layers []volume.Layer, view *kernels.View, far kernels.Depths) {
-	m, err := volume.New(context.Background(), layers, 1)
-	if c.note(err); c.err != nil {
-		return
-	}
-	r := m.Cover(view)
-	want := kernels.Image{Rect: r, Pix: make([]kernels.Pixel, r.Area())}
-	c.note(m.March(context.Background(), volume.Frame{View: *view, Far: far, Backend: kernels.Go}, want))
-	_, got := result[kernels.Pixel](c, r, Blended, c.pass(c.March(c, m, view, c.tile(far.Rect, Depths, slicex.View[byte](far.Z)))))
-	agree(c, what, r, got, want.Pix, func(a, b kernels.Pixel) bool {
-		if b.A > 0 {
-			c.shown++
-		}
-		return max(gap(a.R, b.R), gap(a.G, b.G), gap(a.B, b.B), gap(a.A, b.A)) <= blendedMargin
-	})
+// surroundings is the [Surfaces] that the Go kernels take.
+type surroundings struct {
+	far    kernels.Depths
+	sheets sheets.List
 }
 
-func (c *comparison) surfaces(what string, view *kernels.View, layers ...surface.Layer) {
-	r := view.Rect()
-	want := hitPlanes(r.Area())
-	c.note(surface.Draw(context.Background(), kernels.Go, view, 1, surface.Target{Rect: r, Depth: want.Depth, Color: want.Color, ID: want.ID}, layers...))
-	passes := []Pass{c.pass(c.Unpack(c, new(composite.Image)))}
-	for _, layer := range layers {
-		s, err := NewSurface(context.Background(), layer, 1)
-		c.note(err)
-		passes = append(passes, c.pass(c.Draw(c, s, view)))
+func (c *comparison) volumes(what string, layers []volume.Layer, view *kernels.View, among surroundings) {
+	m, err := volume.New(context.Background(), layers, 1)
+	if c.note(err); c.err == nil {
+		c.marched(what, view, m.Cover(view), among, m.March, func(on Surfaces) (Pass, error) { return c.March(c, m, view, on) })
 	}
-	_, got := result[hit](c, r, Hits, passes...)
-	agree(c, what, r, got, hitsOf(&want), func(a, b hit) bool {
-		if math.IsInf(float64(b.depth), 1) {
-			return a == b
-		}
-		c.shown++
-		return math.Abs(float64(a.depth/b.depth)-1) <= depthMargin && a.id == b.id && a.color[3] == b.color[3] &&
-			max(gap(a.color[0], b.color[0]), gap(a.color[1], b.color[1]), gap(a.color[2], b.color[2])) <= 1
-	})
+}
+
+// bricks takes them in the order of a k-d tree, and a function that lists them from front to back.
+func (c *comparison) bricks(what string, layers [][]volume.Layer, order func(*kernels.View) []int, view *kernels.View, among surroundings) {
+	b, err := volume.NewBricks(context.Background(), layers, order, 1)
+	if c.note(err); c.err == nil {
+		c.marched(what, view, b.Cover(view), among, b.March, func(on Surfaces) (Pass, error) {
+			return c.MarchBricks(context.Background(), c, c, NewBricks(b), view, on, 1)
+		})
+	}
+}
+
+func (c *comparison) marched(what string, view *kernels.View, r kernels.Rect, among surroundings,
+	byGo func(context.Context, volume.Frame, kernels.Image) error, byGPU func(Surfaces) (Pass, error),
+) {
+	frame, list := volume.Frame{View: *view, Far: among.far, Backend: kernels.Go}, among.sheets
+	on := Surfaces{Far: c.tile(among.far.Rect, Depths, slicex.View[byte](among.far.Z))}
+	if n := len(list.Sheets); n > 0 {
+		frame.Veils = sheets.Veils{Rect: r, Spans: make([][2]uint32, r.Area()), All: make([]sheets.Veil, n)}
+		c.note(sheets.Stack{list}.Blend(context.Background(), 1, frame.Veils))
+		on.Sheets = Sheets{view.Rect(), c.upload(slicex.View[byte](list.Sheets)), n, c.upload(slicex.View[byte](list.Opacities))}
+	}
+	want := kernels.Image{Rect: r, Pix: make([]kernels.Pixel, r.Area())}
+	c.note(byGo(context.Background(), frame, want))
+	_, got := result[kernels.Pixel](c, r, Blended, c.pass(byGPU(on)))
+	agree(c, what, r, got, want.Pix, c.blendedAlike(blendedMargin))
 }
 
 // partial is a part of a picture, as a kernel drew it.

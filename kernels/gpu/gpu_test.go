@@ -83,58 +83,61 @@ func TestGPUVolumesMatchGo(t *testing.T) {
 				Block: s.block(grid, owned), Transfer: s.transfer(), Step: pick(s, 0.2, 1, 1, 2.7), Shade: s.oneIn(2), Clip: s.clip(&grid),
 			})
 		}
-		var far kernels.Depths
-		if s.oneIn(3) {
-			far.Rect = kernels.Rect{X0: 3, Y0: 2, X1: view.Width - 2, Y1: view.Height}
-			_, _, middle := view.Project(s.within(&grid))
-			for range far.Rect.Area() {
-				far.Z = append(far.Z, float32(pick(s, math.Inf(1), max(middle+5*s.NormFloat64(), 0))))
+		c.volumes("the volume", layers, &view, s.surroundings(c, grid, &view))
+	})
+}
+
+func (s scenes) surroundings(c *comparison, grid geom.Grid, view *kernels.View) (among surroundings) {
+	if far := &among.far; s.oneIn(3) {
+		far.Rect = kernels.Rect{X0: 3, Y0: 2, X1: view.Width - 2, Y1: view.Height}
+		_, _, middle := view.Project(s.within(&grid))
+		for range far.Rect.Area() {
+			far.Z = append(far.Z, float32(pick(s, math.Inf(1), max(middle+5*s.NormFloat64(), 0))))
+		}
+	}
+	if s.oneIn(4) {
+		among.sheets = c.sheetsByGo(view, s.opacities(), kernels.Depths{}, pick[layerMaker](s, scenes.slices, scenes.spheres)(s, grid))
+	}
+	return among
+}
+
+// brickBoxes cuts a box in the manner of a k-d tree, and returns the parts with a function that lists them from front to back.
+func (s scenes) brickBoxes(box geom.Box, levels, first int) ([]geom.Box, func(*kernels.View) []int) {
+	if levels == 0 || s.oneIn(5) {
+		return []geom.Box{box}, func(*kernels.View) []int { return []int{first} }
+	}
+	axis, lower, upper := s.IntN(3), box, box
+	plane := box.Min[axis] + box.Size()[axis]*(0.2+0.6*s.Float64())
+	lower.Max[axis], upper.Min[axis] = plane, plane
+	below, orderBelow := s.brickBoxes(lower, levels-1, first)
+	above, orderAbove := s.brickBoxes(upper, levels-1, first+len(below))
+	return slices.Concat(below, above), func(v *kernels.View) []int {
+		if v.Orthographic && v.Forward[axis] < 0 || !v.Orthographic && v.Eye[axis] > plane {
+			return slices.Concat(orderAbove(v), orderBelow(v))
+		}
+		return slices.Concat(orderBelow(v), orderAbove(v))
+	}
+}
+
+func TestGPUBricksMatchGo(t *testing.T) {
+	eachSeed(t, 60, func(c *comparison, s scenes) {
+		whole := s.grid()
+		view, shade := s.view(&whole), s.oneIn(2)
+		boxes, order := s.brickBoxes(whole.Bounds(), pick(s, 0, 2, 5), 0)
+		bricks := make([][]volume.Layer, len(boxes))
+		for range pick(s, 1, 1, 2) {
+			transfer := s.transfer()
+			for i, box := range boxes {
+				cells := 1 + i%5
+				grid := geom.Grid{Dims: [3]int{cells + 1, cells + 1, cells + 1}, Origin: box.Min, Spacing: box.Size().Scale(1 / float64(cells))}
+				block := s.block(grid, geom.Extent{Max: grid.Cells()})
+				if len(boxes)%2 == 0 {
+					block.Hidden = nil
+				}
+				bricks[i] = append(bricks[i], volume.Layer{Block: block, Transfer: transfer, Step: grid.Spacing.Length() / 3, Shade: shade})
 			}
 		}
-		c.volumes("the volume", layers, &view, far)
-	})
-}
-
-func TestGPUIsosurfacesMatchGo(t *testing.T) {
-	eachSeed(t, 300, func(c *comparison, s scenes) {
-		grid := s.grid()
-		if slices.Contains(grid.Dims[:], 1) {
-			return // contour lines have no kernel
-		}
-		view, source := s.view(&grid), s.source(grid)
-		c.surfaces("the isosurfaces", &view,
-			must(surface.NewIsosurface(t.Context(), source, s.top*pick(s, 0.5, 0.25, s.Float64()), s.style(), 1)),
-			must(surface.NewIsosurface(t.Context(), source, s.top/2, s.style(), 1)))
-	})
-}
-
-func TestGPUSlicesMatchGo(t *testing.T) {
-	eachSeed(t, 300, func(c *comparison, s scenes) {
-		grid := s.grid()
-		view, source := s.view(&grid), s.source(grid)
-		var layers []surface.Layer
-		for range 3 {
-			normal := pick(s, geom.Vec{0, 0, 1}, geom.Vec{-1, 0, 0}, s.direction())
-			layer := must(surface.NewSlice(source, s.within(&grid), normal, s.style()))
-			if !layer.Cover(&view).Empty() {
-				layers = append(layers, layer)
-			}
-		}
-		c.surfaces("the slices", &view, layers...)
-	})
-}
-
-func TestGPUSpheresMatchGo(t *testing.T) {
-	eachSeed(t, 100, func(c *comparison, s scenes) {
-		grid := s.grid()
-		view, first := s.view(&grid), s.Uint32()/2
-		p := surface.Particles{ID: func(i uint32) uint32 { return first + i }, Clip: s.clip(&grid)}
-		for range pick(s, 0, 1, 5, 200, 3000) {
-			centre := s.within(&grid)
-			p.XYZ = append(p.XYZ, float32(centre[0]), float32(centre[1]), float32(centre[2]))
-			p.Radii, p.Values = append(p.Radii, pick[float32](s, 0.01, 0.5, 1, 4)), append(p.Values, float32(s.top)*s.Float32())
-		}
-		c.surfaces("the spheres", &view, must(surface.NewSpheres(t.Context(), p, s.style(), 1)))
+		c.bricks("the bricks", bricks, order, &view, s.surroundings(c, whole, &view))
 	})
 }
 
@@ -165,7 +168,8 @@ func TestStartUpCheckCatchesEveryKernel(t *testing.T) {
 			if cudatest.Rerun(t, "FAKE_CUDA_WRONG="+kernel+":1") {
 				return
 			}
-			if _, err := Load(must(cuda.ForRank(0))); !strings.Contains(fmt.Sprint(err), "failed the start-up check: pixel") {
+			// Most give wrong pixels. The rubbish that beginChains leaves makes the next kernel fault.
+			if _, err := Load(must(cuda.ForRank(0))); !strings.Contains(fmt.Sprint(err), "failed the start-up check: pixel") && (kernel != "beginChains" || err == nil) {
 				t.Fatalf("a wrong kernel gives %v", err)
 			}
 		})
@@ -194,9 +198,9 @@ func TestMarcherReachesPast32Bits(t *testing.T) {
 	grid := geom.Grid{Dims: [3]int{11, 11, 11}, Spacing: geom.Vec{1, 1, 1}}
 	view := must(kernels.NewView(kernels.Camera{Eye: geom.Vec{25, 19, 17}, LookAt: geom.Vec{5, 5, 5}, Up: geom.Vec{0, 0, 1}, FOV: 30}, 16, 16))
 	m := must(volume.New(t.Context(), trialVolumes(true, c.trialBlock(grid, dataset.Float32)), 1))
-	_, want := result[kernels.Pixel](c, view.Rect(), Blended, must(c.March(c, m, &view, Tile{})))
+	_, want := result[kernels.Pixel](c, view.Rect(), Blended, must(c.March(c, m, &view, Surfaces{})))
 	m.Fields()[0].Axes[2].Stride = 1 << 30
-	_, got := result[kernels.Pixel](c, view.Rect(), Blended, must(c.March(spread{c, 4 * 11 * 11, 4 << 30}, m, &view, Tile{})))
+	_, got := result[kernels.Pixel](c, view.Rect(), Blended, must(c.March(spread{c, 4 * 11 * 11, 4 << 30}, m, &view, Surfaces{})))
 	if check(t, c.err); !slices.Equal(got, want) || cmp.Or(want...) == (kernels.Pixel{}) {
 		t.Error("the picture is blank, or changes when its values lie far apart")
 	}
@@ -213,7 +217,7 @@ func TestEmptySpaceIsSkipped(t *testing.T) {
 	values[0], values[len(values)-1] = 1, 1
 	block := must(kernels.NewBlock(t.Context(), grid, geom.Extent{Max: grid.Cells()}, kernels.SamplesOf(values), 1))
 	view := must(kernels.NewView(kernels.Camera{Eye: geom.Vec{400, 70, 60}, LookAt: geom.Vec{65, 65, 65}, Up: geom.Vec{0, 0, 1}, FOV: 15}, 16, 16))
-	c.volumes("the volume", trialVolumes(false, block), &view, kernels.Depths{})
+	c.volumes("the volume", trialVolumes(false, block), &view, surroundings{})
 	marched := cudatest.Counts(t)["accesses"]
 	c.surfaces("the isosurface", &view, must(surface.NewIsosurface(t.Context(), surface.Source{Block: block}, 0.5, surface.Style{Colors: trialColors(1)}, 1)))
 	walked := cudatest.Counts(t)["accesses"] - marched
@@ -225,7 +229,7 @@ func TestEmptySpaceIsSkipped(t *testing.T) {
 func TestTooManyVolumesAreUnsupported(t *testing.T) {
 	block := new(comparison).trialBlock(geom.Grid{Dims: [3]int{11, 11, 11}, Spacing: geom.Vec{1, 1, 1}}, dataset.Float32)
 	m := must(volume.New(t.Context(), trialVolumes(false, slices.Repeat([]*kernels.Block{block}, maxFields+1)...), 1))
-	if _, err := new(Kernels).March(nil, m, nil, Tile{}); !errors.Is(err, errors.ErrUnsupported) {
+	if _, err := new(Kernels).March(nil, m, nil, Surfaces{}); !errors.Is(err, errors.ErrUnsupported) {
 		t.Fatalf("got %v", err)
 	}
 }

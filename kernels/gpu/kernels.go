@@ -17,11 +17,14 @@ var ptx string
 type Kernels struct {
 	Context *cuda.Context
 
+	surfaces surfaceKernels
+	sheets   sheetKernels
+	shade    shadeKernels
+
 	marchSimple, marchShaded, marchAny   cuda.Kernel[marchParams]
 	marchNarrow, marchNarrowShaded       cuda.Kernel[marchParams]
-	isosurface                           cuda.Kernel[isosurfaceParams]
-	slice                                cuda.Kernel[sliceParams]
-	spheres                              cuda.Kernel[spheresParams]
+	marchVeiled                          cuda.Kernel[marchParams]
+	marchBricks, marchAnyBricks          cuda.Kernel[bricksParams]
 	mergeBlended, mergeHits, mergeDepths cuda.Kernel[mergeParams]
 	finish                               cuda.Kernel[finishParams]
 	unpack                               cuda.Kernel[unpackParams]
@@ -51,7 +54,8 @@ func (k *Kernels) find() error {
 	return cmp.Or(
 		k.marchSimple.Find(m, "marchSimple"), k.marchShaded.Find(m, "marchShaded"), k.marchAny.Find(m, "marchAny"),
 		k.marchNarrow.Find(m, "marchNarrow"), k.marchNarrowShaded.Find(m, "marchNarrowShaded"),
-		k.isosurface.Find(m, "drawIsosurface"), k.slice.Find(m, "drawSlice"), k.spheres.Find(m, "drawSpheres"),
+		k.marchVeiled.Find(m, "marchVeiled"), k.marchBricks.Find(m, "marchBricks"), k.marchAnyBricks.Find(m, "marchAnyBricks"),
+		k.surfaces.find(m), k.sheets.find(m), k.shade.find(m),
 		k.mergeBlended.Find(m, "mergeBlended"), k.mergeHits.Find(m, "mergeHits"), k.mergeDepths.Find(m, "mergeDepths"),
 		k.finish.Find(m, "finish"), k.unpack.Find(m, "unpack"))
 }
@@ -65,13 +69,17 @@ const (
 	Hits                   // depth, colour and id, as in a surface.Target
 	Depths                 // a float32
 	Finished               // 8-bit red, green, blue and alpha
+
+	chains // a Chain of c/pile.cuh
+	counts // a uint32
+	lights // a Lit of c/shade.cuh
 )
 
 // Bytes returns the size of a tile.
 func (f Format) Bytes(r kernels.Rect) int64 { return f.pixelBytes() * int64(r.Area()) }
 
 func (f Format) pixelBytes() int64 {
-	return [...]int64{Blended: 8, Hits: 12, Depths: 4, Finished: 4}[f]
+	return [...]int64{Blended: 8, Hits: 12, Depths: 4, Finished: 4, chains: 16, counts: 4, lights: 12}[f]
 }
 
 // Tile is a rectangle of a picture in device memory, row by row. Outside it the picture is blank.
@@ -112,11 +120,15 @@ var everywhere = kernels.Rect{X1: 1<<31 - 1, Y1: 1<<31 - 1}
 // newPass returns the pass that runs a kernel on a tile's pixels within cover. to is the target in params.
 func newPass[P any](kernel cuda.Kernel[P], params *P, to *target, cover kernels.Rect) Pass {
 	return func(s cuda.Stream, dst Tile) error {
-		r := dst.Rect.Intersect(cover)
-		*to = target{rectOf(r), dst.param()}
-		columns, rows := (r.Width()+blockWidth-1)/blockWidth, (r.Height()+blockHeight-1)/blockHeight
-		return kernel.Launch(s, columns*rows, blockWidth*blockHeight, params)
+		return launch(kernel, s, params, to, dst.Rect.Intersect(cover), dst)
 	}
+}
+
+// launch starts a thread for each pixel of r.
+func launch[P any](kernel cuda.Kernel[P], s cuda.Stream, params *P, to *target, r kernels.Rect, dst Tile) error {
+	*to = target{rectOf(r), dst.param()}
+	columns, rows := (r.Width()+blockWidth-1)/blockWidth, (r.Height()+blockHeight-1)/blockHeight
+	return kernel.Launch(s, columns*rows, blockWidth*blockHeight, params)
 }
 
 // Memory gives the device addresses of copies of read-only arrays, which must stay until the passes have run.
@@ -125,6 +137,15 @@ type Memory interface {
 	Values(data []byte) (uint64, error)
 	// Table is for an array of the layer's own.
 	Table(data []byte) (uint64, error)
+	// Forget frees the copy of a table that will not be asked for again.
+	Forget(table []byte)
+}
+
+// Scratch is memory for what only the passes at hand use.
+type Scratch interface {
+	Memory
+	// Alloc returns the address of some bytes that hold anything.
+	Alloc(size int64) (uint64, error)
 }
 
 // loader copies arrays to the device until one fails.

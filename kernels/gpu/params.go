@@ -1,23 +1,20 @@
 package gpu
 
 import (
-	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 )
 
-// c/params.cuh is generated from this file, with a check of every offset.
+// c/params.cuh is generated from this file and the other params files, with a check of every offset.
 // Members mean what their namesakes in the Go kernels do.
 
 const (
 	blockWidth, blockHeight = 16, 8 // the pixels of a block of threads
 
-	maxFields    = 7 // as many as fit the 4 KiB of a kernel's parameter
-	maxTiles     = 16
-	maxLevels    = 15 // for 2³⁰ cells along an axis
-	maxTreeDepth = 64
+	maxFields = 7 // as many as fit the 4 KiB of a kernel's parameter
+	maxTiles  = 16
 )
 
 // ptr is the device address of an array, or 0.
@@ -83,86 +80,26 @@ type field struct {
 type marchParams struct {
 	target
 	far    tile
+	sheets sheetList
 	count  int32
 	fields [maxFields]field
 }
 
-type camera struct {
-	eye, right, up, forward geom.Vec
-	pixel, middleX, middleY float64
-	perspective             bool
+// brickNode is a box around bricks. Unless it is one brick, a plane across an axis parts them, and the lower side is the next node.
+type brickNode struct {
+	box                 surface.Bounds
+	parent, upper, axis int32 // upper is 0 for a brick
+	first, count        int32 // its fields
 }
 
-type palette struct {
-	stops             ptr[surface.Stop]
-	start             ptr[int32]
-	perStep           float64
-	last              int32
-	diffuse, specular float32
-	layer             uint32
-	log               bool
-}
-
-type gridAxis struct {
-	first, spacing float64
-	coords         ptr[float64]
-	points         int32
-}
-
-// samples holds the whole grid's sample (i, j, k) at origin + i + j·row + k·slab.
-type samples struct {
-	values            values
-	origin, row, slab int64
-	cellData          bool
-}
-
-type source struct {
-	axes            [3]gridAxis
-	colors, tested  samples
-	least, greatest float32
-}
-
-type sliceParams struct {
+type bricksParams struct {
 	target
-	camera         camera
-	palette        palette
-	source         source
-	hidden         samples // of uint8
-	origin, normal geom.Vec
-	axes           [3]surface.SliceAxis
-}
-
-type latticeAxis struct {
-	at, planes, perSpan ptr[float64]
-	offsets             ptr[int64]
-	first, cells, whole int32
-}
-
-type level struct {
-	masks ptr[uint64]
-	dims  [2]int32
-}
-
-type isosurfaceParams struct {
-	target
-	camera      camera
-	palette     palette
-	source      source
-	values      values
-	value       float64
-	color       surface.RGB
-	testsItself bool // the threshold is on values
-	axes        [3]latticeAxis
-	levelCount  int32
-	levels      [maxLevels]level
-}
-
-type spheresParams struct {
-	target
-	camera  camera
-	palette palette
-	spheres ptr[surface.Sphere]
-	nodes   ptr[surface.Node]
+	far    tile
+	sheets sheetList
+	camera camera
+	nodes  ptr[brickNode]
+	fields ptr[field]
+	rays   ptr[volume.Rays] // in the place of the fields' own
 }
 
 type tiles struct {

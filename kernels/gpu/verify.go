@@ -11,7 +11,6 @@ import (
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/kernels/internal/trial"
-	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 )
 
@@ -33,17 +32,20 @@ func (k *Kernels) verify() error {
 	c := &comparison{Kernels: k}
 	random := rand.New(rand.NewPCG(1, 2))
 	trials := []func(){
-		func() { c.trialSpheres(&view, random) },
+		func() { c.trialShapes(view, random) },
+		func() { c.trialSheets(view, random) },
+		func() { c.trialVeiled(&view, random, uniform) },
+		func() { c.trialShade(view, random) },
 		func() { c.trialCompositing(view.Rect(), random, 3, 1, kernels.Pixel{G: 9000, A: math.MaxUint16}) },
 		func() { c.trialCompositing(kernels.Rect{X1: 24, Y1: 18}, random, 2, 2, kernels.Pixel{}) },
 	}
 	for _, t := range kernels.SampleTypes() {
 		points, cells, of := c.trialBlock(uniform, t), c.trialBlock(stretched, t), " of "+string(t)
 		trials = append(trials,
-			func() { c.volumes("a volume"+of, trialVolumes(false, points), &view, kernels.Depths{}) },
-			func() { c.volumes("a shaded volume"+of, trialVolumes(true, points), &view, kernels.Depths{}) },
+			func() { c.volumes("a volume"+of, trialVolumes(false, points), &view, surroundings{}) },
+			func() { c.volumes("a shaded volume"+of, trialVolumes(true, points), &view, surroundings{}) },
 			func() {
-				c.volumes("two volumes"+of, trialVolumes(true, trial.WithHidden(points), cells), &view, trialDepths(view.Rect()))
+				c.volumes("two volumes"+of, trialVolumes(true, trial.WithHidden(points), cells), &view, surroundings{far: trialDepths(view.Rect())})
 			},
 			func() { c.trialSurfaces(of, &view, trial.WithHidden(points), cells) })
 	}
@@ -88,34 +90,6 @@ func trialDepths(r kernels.Rect) kernels.Depths {
 		far.Z[i] = 24 + float32(i%7)
 	}
 	return far
-}
-
-func trialStyle(top float64) surface.Style {
-	return surface.Style{Layer: 1, Colors: trialColors(top), Light: surface.Light{Diffuse: 0.7, Specular: 0.2}}
-}
-
-func (c *comparison) trialLayer(what string, view *kernels.View, layer surface.Layer, err error) {
-	if c.note(err); c.err == nil {
-		c.surfaces(what, view, layer)
-	}
-}
-
-func (c *comparison) trialSurfaces(of string, view *kernels.View, points, cells *kernels.Block) {
-	top := trial.Scale(points.Values.Type)
-	layer, err := surface.NewIsosurface(context.Background(), surface.Source{Block: points, ColorBy: cells}, 0.6*top, trialStyle(top), 1)
-	c.trialLayer("an isosurface"+of, view, layer, err)
-	layer, err = surface.NewSlice(surface.Source{Block: points}, geom.Vec{5, 5, 5}, geom.Vec{1, 0.3, 0.2}, trialStyle(top))
-	c.trialLayer("a slice"+of, view, layer, err)
-}
-
-func (c *comparison) trialSpheres(view *kernels.View, random *rand.Rand) {
-	particles := surface.Particles{Radius: 1.1}
-	for range 20 {
-		particles.XYZ = append(particles.XYZ, 10*random.Float32(), 10*random.Float32(), 10*random.Float32())
-		particles.Values = append(particles.Values, random.Float32())
-	}
-	layer, err := surface.NewSpheres(context.Background(), particles, trialStyle(1), 1)
-	c.trialLayer("some spheres", view, layer, err)
 }
 
 // trialCompositing compares the compositing of random pictures. Their depths, layers and ids often tie.

@@ -10,24 +10,35 @@ import (
 	"github.com/oriel-hpc/oriel/kernels/volume"
 )
 
+// Surfaces is what a volume is drawn among. Either member may be zero.
+type Surfaces struct {
+	Far    Tile // of [Depths] or [Hits]
+	Sheets Sheets
+}
+
+var errTooManyFields = fmt.Errorf("more than %d volume layers: %w", maxFields, errors.ErrUnsupported)
+
 // March returns the pass that writes every pixel of a [Blended] tile, as [volume.Marcher.March] does.
-// far, which may be empty, is [Depths] or [Hits]. Too many layers give [errors.ErrUnsupported].
-func (k *Kernels) March(memory Memory, m *volume.Marcher, view *kernels.View, far Tile) (Pass, error) {
+// Too many layers give [errors.ErrUnsupported].
+func (k *Kernels) March(memory Memory, m *volume.Marcher, view *kernels.View, among Surfaces) (Pass, error) {
 	fields := m.Fields()
 	if len(fields) > maxFields {
-		return nil, fmt.Errorf("more than %d volume layers: %w", maxFields, errors.ErrUnsupported)
+		return nil, errTooManyFields
 	}
-	l, p := &loader{memory: memory}, &marchParams{far: far.param(), count: int32(len(fields))}
+	l, p := &loader{memory: memory}, &marchParams{far: among.Far.param(), sheets: among.Sheets.param(), count: int32(len(fields))}
 	for i, f := range fields {
 		p.fields[i] = l.field(f, m.Rays(f, view))
 	}
-	return newPass(k.marcher(fields), p, &p.target, everywhere), l.err
+	return newPass(k.marcher(fields, among.Sheets.Count > 0), p, &p.target, everywhere), l.err
 }
 
 // marcher returns the quickest kernel that can draw some fields.
-func (k *Kernels) marcher(fields []*volume.Field) cuda.Kernel[marchParams] {
+func (k *Kernels) marcher(fields []*volume.Field, veiled bool) cuda.Kernel[marchParams] {
 	if len(fields) != 1 || !simple(fields[0]) {
 		return k.marchAny
+	}
+	if veiled {
+		return k.marchVeiled
 	}
 	plain, shaded := k.marchSimple, k.marchShaded
 	if fields[0].Values.Encoding() != kernels.Float32 {
@@ -41,12 +52,11 @@ func (k *Kernels) marcher(fields []*volume.Field) cuda.Kernel[marchParams] {
 
 // simple reports whether a field is what SimpleField in c/sample.cuh takes it for.
 func simple(f *volume.Field) bool {
-	for i := range f.Axes {
-		if f.Axes[i].Ruler.Knots != nil {
-			return false
-		}
-	}
-	return !f.CellData && !f.Huge && len(f.Hidden) == 0 && f.Axes[0].Stride == 1 && f.Axes[2].Stride <= math.MaxInt32
+	return uniform(f) && !f.CellData && !f.Huge && len(f.Hidden) == 0 && f.Axes[0].Stride == 1 && f.Axes[2].Stride <= math.MaxInt32
+}
+
+func uniform(f *volume.Field) bool {
+	return f.Axes[0].Ruler.Knots == nil && f.Axes[1].Ruler.Knots == nil && f.Axes[2].Ruler.Knots == nil
 }
 
 func (l *loader) field(f *volume.Field, rays volume.Rays) field {

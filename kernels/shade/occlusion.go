@@ -73,21 +73,22 @@ type step struct {
 	thickness    float32
 }
 
-func (f *frame) horizonPatterns() []horizonPattern {
+// horizonPatterns takes the function that gives the way among the heights from column x to another, some rows down.
+func (f *frame) horizonPatterns(way func(x, toX, down int) int) []horizonPattern {
 	patterns := make([]horizonPattern, f.phases*f.phases)
 	for i := range patterns {
 		x, y := i%f.phases, i/f.phases
 		turn := turnOf(x, y)
 		for d := range directions {
 			sin, cos := math.Sincos(2 * math.Pi * (float64(d) + (float64(turn)+0.5)/turns) / directions)
-			patterns[i][d] = f.walkOf(x, y, cos, sin, (float64((7*turn+10*d+d/4)%turns)+0.5)/turns)
+			patterns[i][d] = f.walkOf(x, y, cos, sin, (float64((7*turn+10*d+d/4)%turns)+0.5)/turns, way)
 		}
 	}
 	return patterns
 }
 
 // walkOf returns the steps from pixel (x, y) in a direction. They are all lengthened by some share of the way to the next.
-func (f *frame) walkOf(x, y int, cos, sin, share float64) walk {
+func (f *frame) walkOf(x, y int, cos, sin, share float64, way func(x, toX, down int) int) walk {
 	k, around := float64(f.phases), &f.Surroundings.View
 	first, middle, last := k/4, k*nearReach, reach(&f.View)
 	// land returns the pixel of the surroundings that is nearest to a place in the picture, and where its centre is.
@@ -105,7 +106,7 @@ func (f *frame) walkOf(x, y int, cos, sin, share float64) walk {
 		}
 		toX, toY := float64(x)+float64(distance*cos), float64(y)+float64(distance*sin)
 		atX, atY := math.Round(toX), math.Round(toY)
-		offset := (int(atY)-y)*f.row + f.place(int(atX)) - f.place(x)
+		offset := way(x, int(atX), int(atY)-y)
 		if n >= nearSteps {
 			var column, row int
 			column, atX = land(toX, f.View.Width, around.Width)

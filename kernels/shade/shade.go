@@ -115,7 +115,7 @@ func newFrame(s *Scene, backend kernels.Backend, top int) *frame {
 		f.stages = vector
 	}
 	if s.Surroundings.Z != nil {
-		f.horizons = f.horizonPatterns()
+		f.horizons = f.horizonPatterns(func(x, toX, down int) int { return down*f.row + f.place(toX) - f.place(x) })
 	}
 	if s.Shadows.Z != nil {
 		f.lamp = newLamp(&s.View, &s.Shadows)

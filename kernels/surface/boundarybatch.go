@@ -58,18 +58,30 @@ func (l *boundary) loadBrick(b *batch, at index, cells uint64) {
 				a.from[n] = math.Inf(1) // which gives every point a share of 0
 			}
 		}
-		for side, step := range [2]int{-1, 1} {
-			for lacking := cells &^ l.kept.beside(at, axis, step); lacking != 0; lacking &= lacking - 1 {
-				bit := bits.TrailingZeros64(lacking)
-				beyond := i*brickSize + bit>>(2*axis)&3 + step
-				if owned := uint(beyond) < uint(l.lattice.owned[axis]); owned || !l.keeps(at.child(bit).step(axis, step)) {
-					f := &b.bare[shapeOf(bit)]
-					f.entered |= 1 << (2*axis + side)
-					f.left = f.entered
-				}
+		for side := range 2 {
+			for bare := l.bareCells(at, cells, axis, 2*side-1); bare != 0; bare &= bare - 1 {
+				f := &b.bare[shapeOf(bits.TrailingZeros64(bare))]
+				f.entered |= 1 << (2*axis + side)
+				f.left = f.entered
 			}
 		}
 	}
+}
+
+// bareCells returns those of some cells of a brick that have no neighbour a step of 1 or -1 along an axis.
+func (l *boundary) bareCells(at index, cells uint64, axis, step int) uint64 {
+	bare, first := cells&^l.kept.beside(at, axis, step), at.array()[axis]*brickSize
+	if first > 0 && first+brickSize < l.lattice.owned[axis] {
+		return bare
+	}
+	for lacking := bare; lacking != 0; lacking &= lacking - 1 {
+		bit := bits.TrailingZeros64(lacking)
+		beyond := first + bit>>(2*axis)&3 + step
+		if owned := uint(beyond) < uint(l.lattice.owned[axis]); !owned && l.keeps(at.child(bit).step(axis, step)) {
+			bare &^= 1 << bit
+		}
+	}
+	return bare
 }
 
 func (l *boundary) offerFaces(b *batch) {

@@ -11,8 +11,8 @@ import (
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
 
-// dotWidth is the width of a dot, in line widths.
-const dotWidth = 3
+// DotWidth is the width of a dot, in line widths.
+const DotWidth = 3
 
 type geometry struct {
 	triangles tree[mesh.Triangle]
@@ -20,6 +20,8 @@ type geometry struct {
 	palette   *palette
 	lineWidth float64
 	borrowed  bool // the shapes are counted as another layer's
+
+	fineTriangles, fineSegments *fineTree
 }
 
 // NewGeometry returns a layer of triangles, lines and dots, which must be at
@@ -32,13 +34,16 @@ func NewGeometry(ctx context.Context, g mesh.Geometry, style Style, threads int)
 	if most := max(len(g.Triangles), len(g.Segments)); most > math.MaxInt32 {
 		return nil, fault.Inputf("one rank has %d triangles or lines, and the limit is %d; use more ranks", most, math.MaxInt32)
 	}
-	triangles, err := newTree(ctx, g.Triangles, func(t *mesh.Triangle) bounds { return around(t.At[:]) }, shapesAtOnce, threads)
+	triangles, err := newTree(ctx, g.Triangles, aroundTriangle, shapesAtOnce, threads)
 	if err != nil {
 		return nil, err
 	}
-	segments, err := newTree(ctx, g.Segments, func(s *mesh.Segment) bounds { return around(s.At[:]) }, 8, threads)
-	return &geometry{triangles, segments, palette, max(style.LineWidth, 1), false}, err
+	segments, err := newTree(ctx, g.Segments, aroundSegment, 8, threads)
+	return &geometry{triangles, segments, palette, max(style.LineWidth, 1), false, new(fineTree), new(fineTree)}, err
 }
+
+func aroundTriangle(t *mesh.Triangle) bounds { return around(t.At[:]) }
+func aroundSegment(s *mesh.Segment) bounds   { return around(s.At[:]) }
 
 // Restyled returns a layer that [NewGeometry] or [NewTubes] made, in another style. The two share their shapes.
 func Restyled(shapes Layer, style Style) (Layer, error) {
@@ -53,11 +58,11 @@ func Restyled(shapes Layer, style Style) (Layer, error) {
 
 // Reach returns a rectangle that holds every pixel that a layer within a box can draw in this style.
 func (s *Style) Reach(view *kernels.View, box geom.Box) kernels.Rect {
-	return cover(view, box, dotWidth*max(s.LineWidth, 1))
+	return cover(view, box, DotWidth*max(s.LineWidth, 1))
 }
 
 func (l *geometry) Cover(view *kernels.View) kernels.Rect {
-	return l.triangles.cover(view, 0).Union(l.segments.cover(view, dotWidth*l.lineWidth))
+	return l.triangles.cover(view, 0).Union(l.segments.cover(view, DotWidth*l.lineWidth))
 }
 
 func (l *geometry) Bytes() int64 {
@@ -80,7 +85,7 @@ func (l *geometry) draw(c canvas) {
 	if c.view.NoLines {
 		return
 	}
-	l.segments.walk(&c, dotWidth*l.lineWidth+1, func(_ int, leaf []mesh.Segment) {
+	l.segments.walk(&c, DotWidth*l.lineWidth+1, func(_ int, leaf []mesh.Segment) {
 		for i := range leaf {
 			(*segment)(&leaf[i]).draw(&c, l.palette, l.lineWidth)
 		}

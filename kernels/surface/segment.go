@@ -42,7 +42,7 @@ func (s *segment) draw(c *canvas, p *palette, width float64) {
 		return
 	}
 	if s.At[0] == s.At[1] {
-		width *= dotWidth
+		width *= DotWidth
 	}
 	a, b, radius := &ends[0], &ends[1], width/2*c.pixel*(1+1e-6)
 	du, dv := b.u-a.u, b.v-a.v

@@ -5,10 +5,12 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
+	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
 
-// A back end outside this package copies the next five as they lie in memory.
+// A back end outside this package copies the next four as they lie in memory.
 
 // RGB is a colour.
 type RGB = rgb
@@ -18,115 +20,227 @@ type Stop = stop
 
 // Sphere is a particle.
 type Sphere struct {
-	centre mesh.Point
+	center mesh.Point
 	radius float32
 	color  [3]uint8
 	id     uint32
 }
 
-// Node is a box of a tree.
-type Node = node
-
 // SliceAxis is what a block draws of a plane, along one axis.
 type SliceAxis = sliceAxis
+
+// Tables is a layer as numbers, for a back end outside this package. At most one of its members is set. Their own
+// members mean what their namesakes in the layer do, and must not be changed.
+type Tables struct {
+	Isosurface *IsosurfaceTables
+	Boundary   *BoundaryTables
+	Slices     *SliceTables
+	Shapes     []ShapeTables
+}
 
 // PaletteTables is a [Style] as numbers.
 type PaletteTables struct {
 	Stops             []Stop
 	Start             []int32
 	PerStep           float64
-	Log               bool
+	Log, LitLines     bool
 	Diffuse, Specular float32
 	Layer             uint32
 }
 
-// IsosurfaceTables is an isosurface of a grid with three dimensions.
-type IsosurfaceTables struct {
+// CellTables is the cells of a grid that have something to draw.
+type CellTables struct {
 	Source
 	Palette PaletteTables
-	Value   float64
-	Color   RGB
 	Axes    [3]AxisTables
 	Levels  []Level // from the cells up
 }
 
-// AxisTables is an isosurface's lattice along one axis.
+// AxisTables is a lattice along one axis.
 type AxisTables struct {
 	First, Owned, Whole int
 	At, Planes          []float64
 	Offsets             []int
-	PerSpan             [][2]float64
 }
 
-// Level is one level of an isosurface's tree of bits.
+// Level is one level of a tree of bits.
 type Level struct {
 	Dims  [3]int
 	Masks []uint64
 }
 
-// SliceTables is a slice of a grid.
+// IsosurfaceTables is an isosurface of a grid with three dimensions.
+type IsosurfaceTables struct {
+	CellTables
+	Value   float64
+	Color   RGB
+	PerSpan [3][][2]float64
+}
+
+// BoundaryTables is the outer faces of a grid's cells.
+type BoundaryTables struct {
+	CellTables
+	// Bare has, for the bricks with any, the cells whose lower and upper faces along each axis show. BareAt has each brick's place in it.
+	Bare   [][6]uint64
+	BareAt []uint32
+}
+
+// SliceTables is planes through grids.
 type SliceTables struct {
+	Palette                PaletteTables
+	Pieces                 []SlicePiece
+	Tree                   Tree
+	HalfOrigin, HalfNormal geom.Vec
+}
+
+// SlicePiece is one plane through one block.
+type SlicePiece struct {
 	Source
-	Palette        PaletteTables
 	Origin, Normal geom.Vec
 	Axes           [3]SliceAxis
+	FirstID        uint32
+	Halved         bool // only what lies on the side of HalfOrigin that HalfNormal points to is drawn
 }
 
-// SphereTables is spheres in a tree with small leaves, which suits one ray at a time.
-type SphereTables struct {
-	Palette PaletteTables
-	Spheres []Sphere
-	Nodes   []Node
-	Depth   int // the most nodes above a leaf
+// ShapeKind says what a [ShapeTables] holds.
+type ShapeKind int
+
+// These are a [Sphere], a [mesh.Tube], a [mesh.Triangle] and a [mesh.Segment].
+const (
+	SphereShapes ShapeKind = iota
+	TubeShapes
+	TriangleShapes
+	LineShapes
+	ShapeKinds // how many there are
+)
+
+// ShapeTables is some shapes of one kind. All styles of the same shapes share the arrays of Shapes and Tree.
+type ShapeTables struct {
+	Kind      ShapeKind
+	Palette   PaletteTables
+	Shapes    []byte
+	Tree      Tree
+	Shifts    []geom.Vec // the shapes are drawn once for each, moved by it
+	LineWidth float64
+	Halved    bool
 }
 
-// Tables returns a layer as a *[IsosurfaceTables], *[SliceTables] or *[SphereTables], for a back end outside this
-// package, or else nil. Members mean what their namesakes in the layer do, and must not be changed.
-func Tables(ctx context.Context, layer Layer, threads int) (any, error) {
+// Lights returns the way that a view's light shines, in world axes and along right, up and forward.
+func Lights(view *kernels.View) (light, turned geom.Vec) {
+	c := newCanvas(view, Target{}, kernels.Rect{})
+	return c.light.Vec(), c.turnedLight.Vec()
+}
+
+// NewTables returns those of a layer.
+func NewTables(ctx context.Context, layer Layer, threads int) (t Tables, err error) {
 	switch l := layer.(type) {
 	case *isosurface:
-		return l.tables(), nil
+		t.Isosurface = &IsosurfaceTables{l.tables(l.Source, l.lattice, l.palette), l.value, l.color, l.perSpan}
+	case *boundary:
+		t.Boundary = l.faceTables()
 	case *slice:
-		return &SliceTables{l.Source, l.palette.tables(), l.origin, l.normal, l.axes}, nil
+		t.Slices, err = sliceTables(ctx, []*slice{l}, nil)
+	case *mosaic:
+		t.Slices, err = sliceTables(ctx, l.appendLeaves(nil), nil)
+	case *halved:
+		t.Slices, err = sliceTables(ctx, append([]*slice{l.cut}, l.sides...), l)
 	case *spheres:
-		return l.tables(ctx, threads)
+		err = addShapes(ctx, &t, ShapeTables{Kind: SphereShapes}, l.palette, l.shown(), new(fineTree), aroundSphere, threads)
+	case *tubes:
+		err = addShapes(ctx, &t, ShapeTables{Kind: TubeShapes, Halved: l.halved}, l.palette, l.tree.shapes, l.fine, aroundTube, threads)
+	case *geometry:
+		if err = addShapes(ctx, &t, ShapeTables{Kind: TriangleShapes}, l.palette, l.triangles.shapes, l.fineTriangles, aroundTriangle, threads); err == nil {
+			err = addShapes(ctx, &t, ShapeTables{Kind: LineShapes, LineWidth: l.lineWidth}, l.palette, l.segments.shapes, l.fineSegments, aroundSegment, threads)
+		}
+	case shifted:
+		return movedTables(ctx, l.layer, []geom.Vec{l.origin}, threads)
+	case *repeated:
+		return movedTables(ctx, l.Layer, slices.Collect(l.images.shifts(geom.Vec{})), threads)
 	}
-	return nil, nil
+	return t, err
 }
 
 func (p *palette) tables() PaletteTables {
-	return PaletteTables{p.stops, p.start, p.perStep, p.log, p.diffuse, p.specular, p.layer}
+	return PaletteTables{p.stops, p.start, p.perStep, p.log, p.litLines, p.diffuse, p.specular, p.layer}
 }
 
-func (l *isosurface) tables() *IsosurfaceTables {
-	f, lattice := &IsosurfaceTables{Source: l.Source, Palette: l.palette.tables(), Value: l.value, Color: l.color}, l.lattice
-	for i := range f.Axes {
-		f.Axes[i] = AxisTables{lattice.first[i], lattice.owned[i], lattice.whole[i], lattice.at[i], l.planes[i], lattice.offset[i], l.perSpan[i]}
+func (t *cellTree) tables(s Source, l *lattice, p *palette) CellTables {
+	cells := CellTables{Source: s, Palette: p.tables()}
+	for i := range cells.Axes {
+		cells.Axes[i] = AxisTables{l.first[i], l.owned[i], l.whole[i], l.at[i], t.planes[i], l.offset[i]}
 	}
-	for _, level := range l.levels {
-		f.Levels = append(f.Levels, Level{level.dims, level.dense()})
+	for _, level := range t.levels {
+		cells.Levels = append(cells.Levels, Level{level.dims, level.dense()})
 	}
-	return f
+	return cells
 }
 
-func (l *spheres) tables(ctx context.Context, threads int) (*SphereTables, error) {
-	const leafSize = 4
-	var shown []Sphere
-	for i, centre := range l.tree.shapes {
+func (l *boundary) faceTables() *BoundaryTables {
+	exposed := &l.levels[0]
+	t := &BoundaryTables{CellTables: l.tables(l.Source, l.lattice, l.palette), BareAt: make([]uint32, exposed.count())}
+	exposed.each(func(brick index, cells uint64) {
+		var bare [6]uint64
+		for face := range bare {
+			bare[face] = l.bareCells(brick, cells, face/2, 2*(face%2)-1)
+		}
+		t.BareAt[exposed.place(brick)], t.Bare = uint32(len(t.Bare)), append(t.Bare, bare)
+	})
+	return t
+}
+
+func (m *mosaic) appendLeaves(leaves []*slice) []*slice {
+	if m.leaf != nil {
+		return append(leaves, m.leaf)
+	}
+	return m.halves[1].appendLeaves(m.halves[0].appendLeaves(leaves))
+}
+
+// sliceTables returns those of some slices with one palette, or nil if none shows. half, unless nil, has them as its cut and its sides.
+func sliceTables(ctx context.Context, all []*slice, half *halved) (_ *SliceTables, err error) {
+	var t SliceTables
+	var boxes []geom.Box
+	for _, l := range all {
+		if l != nil && !l.box.Empty() {
+			t.Palette, boxes = l.palette.tables(), append(boxes, l.box)
+			t.Pieces = append(t.Pieces, SlicePiece{l.Source, l.origin, l.normal, l.axes, l.firstID, half != nil && l != half.cut})
+		}
+	}
+	if len(boxes) == 0 {
+		return nil, nil
+	}
+	if half != nil {
+		t.HalfOrigin, t.HalfNormal = half.origin.Vec(), half.normal.Vec()
+	}
+	t.Tree, err = NewTree(ctx, boxes)
+	return &t, err
+}
+
+func (l *spheres) shown() []Sphere {
+	shown := make([]Sphere, 0, len(l.tree.shapes))
+	for i, center := range l.tree.shapes {
 		if t := l.tintOf(i); t[3] != 0 {
-			shown = append(shown, Sphere{centre, l.radius(i), [3]uint8(t[:]), l.id(i)})
+			shown = append(shown, Sphere{center, l.radius(i), [3]uint8(t[:]), l.id(i)})
 		}
 	}
-	fine, err := newTree(ctx, shown, func(s *Sphere) bounds { return bounds{s.centre, s.centre}.grown(s.radius) }, leafSize, threads)
-	return &SphereTables{l.palette.tables(), fine.shapes, fine.nodes, fine.depth()}, err
+	return shown
 }
 
-func (t *tree[S]) depth() int {
-	depths := make([]int32, len(t.nodes)+1)
-	for i, n := range t.nodes {
-		if n.count == 0 {
-			depths[i+1], depths[n.first] = depths[i]+1, depths[i]+1
-		}
+func aroundSphere(s *Sphere) bounds { return bounds{s.center, s.center}.grown(s.radius) }
+
+// addShapes completes the tables of some shapes and adds them, unless there are none.
+func addShapes[S any](ctx context.Context, to *Tables, t ShapeTables, p *palette, shapes []S, fine *fineTree, boundsOf func(*S) bounds, threads int) (err error) {
+	if len(shapes) > 0 {
+		t.Palette, t.Shapes, t.Shifts = p.tables(), slicex.View[byte](shapes), make([]geom.Vec, 1)
+		t.Tree, err = fineTreeOver(ctx, fine, shapes, boundsOf, threads)
+		to.Shapes = append(to.Shapes, t)
 	}
-	return int(slices.Max(depths))
+	return err
+}
+
+func movedTables(ctx context.Context, shapes Layer, shifts []geom.Vec, threads int) (Tables, error) {
+	t, err := NewTables(ctx, shapes, threads)
+	for i := range t.Shapes {
+		t.Shapes[i].Shifts = shifts
+	}
+	return t, err
 }

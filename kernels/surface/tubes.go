@@ -11,6 +11,7 @@ import (
 
 type tubes struct {
 	tree     tree[mesh.Tube]
+	fine     *fineTree
 	palette  *palette
 	halved   bool
 	borrowed bool // the shapes are counted as another layer's
@@ -26,9 +27,11 @@ func NewTubes(ctx context.Context, all []mesh.Tube, halved bool, style Style, th
 	if len(all) > math.MaxInt32 {
 		return nil, fault.Inputf("one rank has %d tubes, and the limit is %d; use more ranks", len(all), math.MaxInt32)
 	}
-	tree, err := newTree(ctx, all, func(t *mesh.Tube) bounds { return around(t.At[:]).grown(t.Radius) }, shapesAtOnce, threads)
-	return &tubes{tree: tree, palette: palette, halved: halved}, err
+	tree, err := newTree(ctx, all, aroundTube, shapesAtOnce, threads)
+	return &tubes{tree: tree, fine: new(fineTree), palette: palette, halved: halved}, err
 }
+
+func aroundTube(t *mesh.Tube) bounds { return around(t.At[:]).grown(t.Radius) }
 
 func (l tubes) restyled(style Style) (_ Layer, err error) {
 	l.palette, err = newPalette(style)
@@ -59,7 +62,7 @@ func (l *tubes) draw(c canvas) {
 
 // projectTube returns the tile's pixels that may see a tube, and a depth that no part of it is nearer than.
 func (c *canvas) projectTube(t *mesh.Tube) (kernels.Rect, float32) {
-	box := around(t.At[:]).grown(t.Radius)
+	box := aroundTube(t)
 	return c.footprint(widen(&box.lo).Sub(c.eye), widen(&box.hi).Sub(c.eye), 0)
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -13,12 +14,14 @@ import (
 type Bricks struct {
 	marchers    []*Marcher
 	frontToBack func(*kernels.View) []int
+	shared      [][]byte
+	box         geom.Box // around all that shows
 }
 
 // NewBricks prepares each brick's layers, which differ from brick to brick only in their blocks, steps and clip boxes.
 // frontToBack lists the bricks so that none hides one before it.
 func NewBricks(ctx context.Context, bricks [][]Layer, frontToBack func(*kernels.View) []int, threads int) (*Bricks, error) {
-	b, errs := &Bricks{make([]*Marcher, len(bricks)), frontToBack}, make([]error, len(bricks))
+	b, errs := &Bricks{marchers: make([]*Marcher, len(bricks)), frontToBack: frontToBack, box: geom.Nowhere}, make([]error, len(bricks))
 	var tables sync.Map
 	err := kernels.Parallel(ctx, threads, len(bricks), func(_, i int) {
 		b.marchers[i], errs[i] = newMarcher(ctx, bricks[i], 1, func(layer int, step float64) Table {
@@ -29,11 +32,23 @@ func NewBricks(ctx context.Context, bricks [][]Layer, frontToBack func(*kernels.
 	for i := 0; i < len(errs) && err == nil; i++ {
 		err = errs[i]
 	}
-	return b, err
+	if err != nil || len(bricks) == 0 {
+		return b, err
+	}
+	for _, layer := range bricks[0] {
+		b.shared = append(b.shared, layer.Block.Shared)
+	}
+	for _, m := range b.marchers {
+		b.box = b.box.Union(m.Shown())
+	}
+	return b, nil
 }
 
-// FrontToBack returns the bricks that have anything to show, so that none hides one before it.
-func (b *Bricks) FrontToBack(view *kernels.View) (shown []*Marcher) {
+// Marchers returns each brick's, and the arrays that their blocks share, for a back end outside this package.
+func (b *Bricks) Marchers() (all []*Marcher, shared [][]byte) { return b.marchers, b.shared }
+
+// shown returns the bricks that have anything to show, so that none hides one before it.
+func (b *Bricks) shown(view *kernels.View) (shown []*Marcher) {
 	for _, i := range b.frontToBack(view) {
 		if len(b.marchers[i].fields) > 0 {
 			shown = append(shown, b.marchers[i])
@@ -52,12 +67,7 @@ func (b *Bricks) Bytes() (bytes int64) {
 }
 
 // Cover is [Marcher.Cover].
-func (b *Bricks) Cover(v *kernels.View) (r kernels.Rect) {
-	for _, m := range b.marchers {
-		r = r.Union(m.Cover(v))
-	}
-	return r
-}
+func (b *Bricks) Cover(v *kernels.View) kernels.Rect { return v.Cover(b.box) }
 
 // aimed is a brick in one frame.
 type aimed struct {
@@ -73,7 +83,7 @@ func (b *Bricks) March(ctx context.Context, frame Frame, dst kernels.Image) erro
 	}
 	tiles := tilesOf(dst.Rect)
 	lists := make([][]*aimed, tiles.Area())
-	for _, m := range b.FrontToBack(&frame.View) {
+	for _, m := range b.shown(&frame.View) {
 		brick := &aimed{Marcher: m, cover: m.Cover(&frame.View).Intersect(dst.Rect)}
 		if brick.cover.Empty() {
 			continue

@@ -91,6 +91,15 @@ func (m *Marcher) Bytes() (bytes int64) {
 	return bytes
 }
 
+// Shown returns a box outside which March takes no sample that shows.
+func (m *Marcher) Shown() geom.Box {
+	box := geom.Nowhere
+	for _, f := range m.fields {
+		box = box.Union(f.box)
+	}
+	return box
+}
+
 // Cover returns a rectangle outside which March draws nothing.
 func (m *Marcher) Cover(v *kernels.View) kernels.Rect {
 	var r kernels.Rect

@@ -63,16 +63,8 @@ func (c cpu) takeTarget(t *surface.Target) (Picture, error) {
 }
 
 // eachVolume calls draw for each patch in turn, with the pixels of r that it covers. only says that there is no other.
-// With byGrid, it takes each grid of a patch on its own.
-func eachVolume(ctx *promise.Context, view *kernels.View, r kernels.Rect, patches []data.Load[*Volumes], byGrid bool, draw func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) error) error {
+func eachVolume(ctx *promise.Context, view *kernels.View, r kernels.Rect, patches []data.Load[*Volumes], draw func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) error) error {
 	return data.Stream(ctx, patches, func(ctx *promise.Context, batch []*Volumes, _ bool) error {
-		if byGrid {
-			var grids []*Volumes
-			for _, v := range batch {
-				grids = append(grids, v.grids(view)...)
-			}
-			batch = grids
-		}
 		for _, v := range batch {
 			if cover := v.Cover(view).Intersect(r); !cover.Empty() {
 				if err := draw(ctx, v, cover, len(patches) == 1 && len(batch) == 1); err != nil {
@@ -87,7 +79,7 @@ func eachVolume(ctx *promise.Context, view *kernels.View, r kernels.Rect, patche
 func (c cpu) March(view *kernels.View, r kernels.Rect, opaque, translucent Stack, backToFront []data.Load[*Volumes]) (Picture, error) {
 	var all kernels.Image
 	depths, lists := c.depthsOf(opaque), translucent.sheets()
-	err := eachVolume(c.ctx, view, r, backToFront, false, func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) (err error) {
+	err := eachVolume(c.ctx, view, r, backToFront, func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) (err error) {
 		if only {
 			all, err = c.march(view, cover, v, depths, lists)
 			return err
@@ -156,8 +148,8 @@ func imagesOf(stacks []Stack) []composite.Stack {
 }
 
 func (c cpu) Merge(frontToBack []Stack, most int) (Picture, error) {
-	if merged, done, err := c.mergeSheets(frontToBack); done {
-		return merged, err
+	if lists := slices.Concat(frontToBack...).sheets(); len(lists) > 0 {
+		return c.mergeSheets(lists)
 	}
 	stacks := imagesOf(frontToBack)
 	all, mode := slices.Concat(stacks...), composite.Depth

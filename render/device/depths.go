@@ -40,11 +40,3 @@ func (from depthReader) read(ctx *promise.Context, r kernels.Rect) (depths kerne
 	depths.Rect = r
 	return depths, from(ctx, depths)
 }
-
-func (c cpu) ReadDepths(r kernels.Rect, opaque Stack) (kernels.Depths, error) {
-	return c.depthsOf(opaque).read(c.ctx, r)
-}
-
-func (g onGPU) ReadDepths(r kernels.Rect, opaque Stack) (kernels.Depths, error) {
-	return g.depthsOf(opaque).read(g.ctx, r)
-}

@@ -6,7 +6,6 @@ import (
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
-	"github.com/oriel-hpc/oriel/kernels/shade"
 	"github.com/oriel-hpc/oriel/kernels/sheets"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -28,13 +27,13 @@ type Device interface {
 	Merge(frontToBack []Stack, pixels int) (Picture, error)
 	// Depths joins the depths of an opaque picture's pieces.
 	Depths(opaque Stack) (Picture, error)
-	// ReadDepths returns those of an opaque picture's pixels r, in host memory that lasts as long as the task.
-	ReadDepths(r kernels.Rect, opaque Stack) (kernels.Depths, error)
+	// KeepMap returns the depths of an opaque picture of a shade.ShadowView, or else of a shade.SurroundingsView.
+	KeepMap(view *kernels.View, shadows bool, opaque Stack) (*Map, error)
 	// Flatten returns the blended picture of some sheets, in a picture of some width.
 	Flatten(merged Stack, width int) (Picture, error)
 	// Shade returns the blended picture that darkens whole rows r of an opaque one by occlusion and shadows.
 	// opaque need only have depths. strip has the colours of those rows, which say what is lit.
-	Shade(scene *shade.Scene, r kernels.Rect, opaque, strip Stack) (Picture, error)
+	Shade(l *Lighting, r kernels.Rect, opaque, strip Stack) (Picture, error)
 	// Finish writes the rows r of a finished picture to dst.
 	Finish(dst []byte, r kernels.Rect, f *Finishing) error
 }
@@ -48,14 +47,15 @@ type Finishing struct {
 
 // Picture is some rows of a partial picture. The zero Picture is blank.
 type Picture struct {
-	Image  composite.Image
-	Tile   *Tile       // in place of Image, on a GPU
-	Sheets sheets.List // in place of either, for translucent layers
+	Image     composite.Image
+	Tile      *Tile       // in place of Image, on a GPU
+	Sheets    sheets.List // in place of either, for translucent layers
+	SheetTile *SheetTile  // in place of Sheets, on a GPU that has drawn them itself
 }
 
 // Rows returns rows y0 up to y1, without copying.
 func (p *Picture) Rows(y0, y1 int) Picture {
-	return Picture{p.Image.Rows(y0, y1), p.Tile.Rows(y0, y1), p.Sheets.Rows(y0, y1)}
+	return Picture{p.Image.Rows(y0, y1), p.Tile.Rows(y0, y1), p.Sheets.Rows(y0, y1), p.SheetTile.Rows(y0, y1)}
 }
 
 // Stack is one partial picture in pieces, each below the one before.

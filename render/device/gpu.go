@@ -10,7 +10,6 @@ import (
 	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/kernels/gpu"
 	"github.com/oriel-hpc/oriel/kernels/sheets"
-	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -60,24 +59,6 @@ func full(err error) bool {
 // needsHost reports whether an error means only that a layer has no kernel, or does not fit on the GPU.
 func needsHost(err error) bool { return errors.Is(err, errors.ErrUnsupported) || full(err) }
 
-func (g onGPU) Draw(view *kernels.View, r kernels.Rect, patches []data.Load[*Surface]) (Picture, error) {
-	var all *Tile
-	err := data.Stream(g.ctx, patches, func(ctx *promise.Context, batch []*Surface, last bool) (err error) {
-		cover := surface.Cover(view, Layers(batch)).Intersect(r)
-		if all != nil || cover.Empty() {
-			return g.in(ctx).add(all, cover, gpu.Hits, func(t *Tile) error { return g.in(ctx).drawBatch(t, view, batch) })
-		}
-		if !last {
-			cover = r
-		}
-		if all, err = g.newTile(cover, gpu.Hits); err != nil {
-			return err
-		}
-		return g.in(ctx).drawBatch(all, view, batch)
-	})
-	return Picture{Tile: all}, err
-}
-
 // add draws a tile of r, and merges it into all, in front of what is there.
 func (g onGPU) add(all *Tile, r kernels.Rect, format gpu.Format, draw func(*Tile) error) error {
 	front, err := g.newTile(r, format)
@@ -88,40 +69,6 @@ func (g onGPU) add(all *Tile, r kernels.Rect, format gpu.Format, draw func(*Tile
 		return err
 	}
 	return g.card.Run(all.loaded(), g.card.Merge([]gpu.Tile{front.loaded(), all.loaded()}))
-}
-
-// drawBatch writes every pixel of a tile. It starts from the host's picture of the layers that the GPU cannot draw.
-func (g onGPU) drawBatch(t *Tile, view *kernels.View, batch []*Surface) error {
-	passes, others := make([]gpu.Pass, 1), []surface.Layer(nil)
-	for _, s := range batch {
-		switch pass, err := g.surfacePass(s, view); {
-		case needsHost(err):
-			others = append(others, s.Layer)
-		case err != nil:
-			return err
-		default:
-			passes = append(passes, pass)
-		}
-	}
-	target, err := g.host.drawLayers(view, surface.Cover(view, others).Intersect(t.Rect), others)
-	if err != nil {
-		return err
-	}
-	if passes[0], err = g.uploadPass(target.Rect, composite.Planes{Depth: target.Depth, Color: target.Color, ID: target.ID}); err != nil {
-		return err
-	}
-	return g.card.Run(t.loaded(), passes...)
-}
-
-func (g onGPU) surfacePass(s *Surface, view *kernels.View) (gpu.Pass, error) {
-	if s.onGPU == nil {
-		prepared, err := gpu.NewSurface(g.ctx, s.Layer, g.ctx.Threads())
-		if err != nil {
-			return nil, err
-		}
-		s.onGPU = &prepared
-	}
-	return g.card.Draw(resident{g.ctx, s.tables}, *s.onGPU, view)
 }
 
 // uploadPass returns the pass that writes every pixel of a tile from what the host has drawn in r.
@@ -136,12 +83,11 @@ func (g onGPU) uploadPass(r kernels.Rect, drawn composite.Planes) (gpu.Pass, err
 
 func (g onGPU) March(view *kernels.View, r kernels.Rect, opaque, translucent Stack, backToFront []data.Load[*Volumes]) (Picture, error) {
 	var all *Tile
-	far := sync.OnceValues(func() (Picture, error) { return g.Depths(opaque) })
-	lists := translucent.sheets()
-	err := eachVolume(g.ctx, view, r, backToFront, len(lists) == 0, func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) (err error) {
+	among := g.surroundingsOf(view, opaque, translucent)
+	err := eachVolume(g.ctx, view, r, backToFront, func(ctx *promise.Context, v *Volumes, cover kernels.Rect, only bool) (err error) {
 		if all != nil {
 			return ctx.Scoped(func(ctx *promise.Context) error {
-				return g.in(ctx).add(all, cover, gpu.Blended, func(t *Tile) error { return g.in(ctx).march(t, view, v, far, lists) })
+				return g.in(ctx).add(all, cover, gpu.Blended, func(t *Tile) error { return g.in(ctx).march(t, view, v, among) })
 			})
 		}
 		if !only {
@@ -150,38 +96,77 @@ func (g onGPU) March(view *kernels.View, r kernels.Rect, opaque, translucent Sta
 		if all, err = g.newTile(cover, gpu.Blended); err != nil {
 			return err
 		}
-		return g.in(ctx).march(all, view, v, far, lists)
+		return g.in(ctx).march(all, view, v, among)
 	})
 	return Picture{Tile: all}, err
 }
 
-// march writes every pixel of a tile.
-func (g onGPU) march(t *Tile, view *kernels.View, v *Volumes, depths func() (Picture, error), lists sheets.Stack) error {
-	far, err := depths()
-	if err != nil {
-		return err
-	}
-	var pass gpu.Pass
-	if err = errors.ErrUnsupported; len(lists) == 0 { // the kernel knows nothing of sheets
-		pass, err = g.volumePass(v, view, far.Tile.loaded())
-	}
-	if needsHost(err) {
-		var drawn kernels.Image
-		if drawn, err = g.host.march(view, t.Rect, v, g.depthsOf(Stack{far}), lists); err == nil {
-			pass, err = g.uploadPass(drawn.Rect, composite.Planes{Blended: drawn.Pix})
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return g.card.Run(t.loaded(), pass)
+// surroundings is the surfaces that volumes are drawn among. Each form of them is made when it is first wanted.
+type surroundings struct {
+	far        func() (Picture, error)
+	sheets     func() (gpu.Sheets, error)
+	hostSheets func() (sheets.Stack, error)
 }
 
-func (g onGPU) volumePass(v *Volumes, view *kernels.View, far gpu.Tile) (none gpu.Pass, err error) {
-	if m, onGrid := v.marcher.(*volume.Marcher); onGrid {
-		return g.card.March(resident{g.ctx, v.tables}, m, view, far)
+func (g onGPU) surroundingsOf(view *kernels.View, opaque, translucent Stack) surroundings {
+	return surroundings{
+		sync.OnceValues(func() (Picture, error) { return g.Depths(opaque) }),
+		sync.OnceValues(func() (gpu.Sheets, error) { return g.joinSheets(translucent, view.Width) }),
+		sync.OnceValues(func() (sheets.Stack, error) { return g.hostSheets(translucent) }),
 	}
-	return none, errors.ErrUnsupported
+}
+
+// march writes every pixel of a tile.
+func (g onGPU) march(t *Tile, view *kernels.View, v *Volumes, among surroundings) error {
+	far, err := among.far()
+	if err != nil {
+		return err
+	}
+	// What has been loaded in vain is let go before the host's picture needs room.
+	err = g.ctx.Scoped(func(ctx *promise.Context) error {
+		veils, err := among.sheets()
+		if err != nil {
+			return err
+		}
+		pass, err := g.in(ctx).volumePass(v, view, gpu.Surfaces{Far: far.Tile.loaded(), Sheets: veils})
+		if err != nil {
+			return err
+		}
+		return g.card.Run(t.loaded(), pass)
+	})
+	if needsHost(err) {
+		return g.marchOnHost(t, view, v, far, among)
+	}
+	return err
+}
+
+func (g onGPU) marchOnHost(t *Tile, view *kernels.View, v *Volumes, far Picture, among surroundings) error {
+	lists, err := among.hostSheets()
+	if err != nil {
+		return err
+	}
+	drawn, err := g.host.march(view, t.Rect, v, g.depthsOf(Stack{far}), lists)
+	if err != nil {
+		return err
+	}
+	upload, err := g.uploadPass(drawn.Rect, composite.Planes{Blended: drawn.Pix})
+	if err != nil {
+		return err
+	}
+	return g.card.Run(t.loaded(), upload)
+}
+
+func (g onGPU) volumePass(v *Volumes, view *kernels.View, among gpu.Surfaces) (gpu.Pass, error) {
+	switch m := v.marcher.(type) {
+	case *volume.Marcher:
+		return g.card.March(resident{g.ctx, v.tables}, m, view, among)
+	case *volume.Bricks:
+		if v.bricks == nil {
+			v.bricks = gpu.NewBricks(m)
+		}
+		return g.card.MarchBricks(g.ctx, resident{g.ctx, v.tables}, passing{g.ctx}, v.bricks, view, among, g.ctx.Threads())
+	}
+	return nil, errors.ErrUnsupported
 }
 
 func (g onGPU) Prepare(surfaces []*Surface, volumes []*Volumes) (overflow bool, err error) {
@@ -191,13 +176,15 @@ func (g onGPU) Prepare(surfaces []*Surface, volumes []*Volumes) (overflow bool, 
 			err = errors.Join(err, failure)
 		}
 	}
+	if err := g.makeTables(surfaces); err != nil {
+		return false, err
+	}
+	batch := g.card.NewBatch(passing{g.ctx}, anyView, nil)
 	for _, s := range surfaces {
-		note(g.surfacePass(s, anyView))
+		note(nil, batch.Add(resident{g.ctx, s.tables}, s.onGPU, kernels.Rect{}))
 	}
 	for _, v := range volumes {
-		for _, grid := range v.grids(anyView) {
-			note(g.volumePass(grid, anyView, gpu.Tile{}))
-		}
+		note(g.volumePass(v, anyView, gpu.Surfaces{}))
 	}
 	return overflow, err
 }

@@ -2,7 +2,6 @@ package device
 
 import (
 	"context"
-	"slices"
 
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/gpu"
@@ -15,6 +14,8 @@ type Surface struct {
 	surface.Layer
 	onGPU  *gpu.Surface // nil until a GPU has drawn it
 	tables mirrors
+	// borrowed says that the tables are those of the surface whose shapes this one has.
+	borrowed bool
 }
 
 // NewSurface wraps the results of a layer's constructor.
@@ -22,9 +23,17 @@ func NewSurface(layer surface.Layer, err error) (*Surface, error) {
 	return &Surface{Layer: layer, tables: mirrors{}}, err
 }
 
+// Restyled is [surface.Restyled], in some periodic images. The two also share what a device keeps, so s must be closed last.
+func (s *Surface) Restyled(style surface.Style, images surface.Images) (*Surface, error) {
+	layer, err := images.Repeat(surface.Restyled(s.Layer, style))
+	return &Surface{Layer: layer, tables: s.tables, borrowed: true}, err
+}
+
 // Close frees what a device keeps.
 func (s *Surface) Close() error {
-	s.tables.close()
+	if !s.borrowed {
+		s.tables.close()
+	}
 	return nil
 }
 
@@ -41,6 +50,7 @@ func Layers(surfaces []*Surface) []surface.Layer {
 type Volumes struct {
 	marcher
 	tables mirrors
+	bricks *gpu.Bricks // nil until a GPU has drawn them
 }
 
 // marcher is a [volume.Marcher], [volume.Bricks] or [volume.Cells].
@@ -51,25 +61,17 @@ type marcher interface {
 }
 
 // NewBricks wraps the results of [volume.NewBricks].
-func NewBricks(b *volume.Bricks, err error) (*Volumes, error) { return &Volumes{b, mirrors{}}, err }
-
-// NewCells wraps the result of [volume.NewCells].
-func NewCells(c *volume.Cells) *Volumes { return &Volumes{c, mirrors{}} }
-
-// grids returns the patch as single grids, from back to front. A GPU draws one at a time.
-func (v *Volumes) grids(view *kernels.View) (grids []*Volumes) {
-	bricks, several := v.marcher.(*volume.Bricks)
-	if !several {
-		return []*Volumes{v}
-	}
-	for _, m := range slices.Backward(bricks.FrontToBack(view)) {
-		grids = append(grids, &Volumes{m, v.tables})
-	}
-	return grids
+func NewBricks(b *volume.Bricks, err error) (*Volumes, error) {
+	return &Volumes{marcher: b, tables: mirrors{}}, err
 }
 
+// NewCells wraps the result of [volume.NewCells].
+func NewCells(c *volume.Cells) *Volumes { return &Volumes{marcher: c, tables: mirrors{}} }
+
 // NewVolumes wraps the results of [volume.New].
-func NewVolumes(m *volume.Marcher, err error) (*Volumes, error) { return &Volumes{m, mirrors{}}, err }
+func NewVolumes(m *volume.Marcher, err error) (*Volumes, error) {
+	return &Volumes{marcher: m, tables: mirrors{}}, err
+}
 
 // Close frees what a device keeps.
 func (v *Volumes) Close() error {

@@ -19,6 +19,14 @@ func (m mirrors) of(ctx *promise.Context, data []byte) promise.Mirror {
 	return m[key]
 }
 
+func (m mirrors) forget(data []byte) {
+	key := unsafe.Pointer(unsafe.SliceData(data))
+	if mirror, known := m[key]; known {
+		mirror.Close()
+		delete(m, key)
+	}
+}
+
 func (m mirrors) close() {
 	for _, mirror := range m {
 		mirror.Close()
@@ -69,7 +77,9 @@ func (r resident) Values(data []byte) (uint64, error) {
 
 func (r resident) Table(data []byte) (uint64, error) { return r.tables.of(r.ctx, data).Load(r.ctx) }
 
-// passing is the gpu.Memory of what only one task uses.
+func (r resident) Forget(table []byte) { r.tables.forget(table) }
+
+// passing is the gpu.Scratch of what only one task uses.
 type passing struct{ ctx *promise.Context }
 
 func (p passing) Values(data []byte) (uint64, error) { return p.Table(data) }
@@ -77,4 +87,11 @@ func (p passing) Values(data []byte) (uint64, error) { return p.Table(data) }
 func (p passing) Table(data []byte) (uint64, error) {
 	loaded, err := promise.DeviceArrayOf(data).Load(p.ctx)
 	return loaded.Address(), err
+}
+
+func (passing) Forget([]byte) {}
+
+func (p passing) Alloc(size int64) (uint64, error) {
+	array, err := promise.AllocDevice(p.ctx, size)
+	return array.Address(), err
 }

@@ -1,8 +1,6 @@
 package device
 
 import (
-	"slices"
-
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
@@ -12,7 +10,7 @@ import (
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
-// This file has the pictures of translucent layers. They have no CUDA kernels, so a GPU's host draws and keeps them.
+// This file has the pictures of translucent layers. These are the CPU's, which also stands in for a GPU.
 
 func (s Stack) sheets() (lists sheets.Stack) {
 	for i := range s {
@@ -37,10 +35,6 @@ func (c cpu) DrawSheets(view *kernels.View, r kernels.Rect, opaque Stack, t *Tra
 	return c.drawSheets(view, r, c.depthsOf(opaque), t)
 }
 
-func (g onGPU) DrawSheets(view *kernels.View, r kernels.Rect, opaque Stack, t *Translucent) (Picture, error) {
-	return g.host.drawSheets(view, r, g.depthsOf(opaque), t)
-}
-
 func (c cpu) drawSheets(view *kernels.View, r kernels.Rect, depths depthReader, t *Translucent) (Picture, error) {
 	all := pile{ctx: c.ctx, depths: depths, List: sheets.List{Opacities: t.Opacities}}
 	err := data.Stream(c.ctx, t.Surfaces, func(ctx *promise.Context, batch []*Surface, _ bool) error {
@@ -52,7 +46,7 @@ func (c cpu) drawSheets(view *kernels.View, r kernels.Rect, depths depthReader, 
 	if err != nil {
 		return Picture{}, err
 	}
-	err = eachVolume(c.ctx, view, r, t.Fogs, false, func(ctx *promise.Context, v *Volumes, cover kernels.Rect, _ bool) error {
+	err = eachVolume(c.ctx, view, r, t.Fogs, func(ctx *promise.Context, v *Volumes, cover kernels.Rect, _ bool) error {
 		return all.add(ctx, cover, func(tiling sheets.Tiling, far kernels.Depths) (sheets.Stack, error) {
 			frame := volume.Frame{View: *view, Far: far, Backend: c.backend, Threads: ctx.Threads()}
 			return v.marcher.(*volume.Cells).Collect(ctx, frame, &volume.Sheeting{Tiling: tiling, Layer: t.FogLayer, Densest: t.Densest})
@@ -108,26 +102,19 @@ func (p *pile) merge(ctx *promise.Context, r kernels.Rect, tiles sheets.Stack) (
 	return err
 }
 
-// mergeSheets is [Device.Merge] for pictures of sheets. It reports false for any others.
-func (c cpu) mergeSheets(stacks []Stack) (merged Picture, done bool, err error) {
-	lists := slices.Concat(stacks...).sheets()
-	if len(lists) == 0 {
-		return merged, false, nil
-	}
+func (c cpu) mergeSheets(lists sheets.Stack) (merged Picture, err error) {
 	room, err := array[sheets.Sheet](c.ctx, lists.Len())
 	if err == nil {
 		merged.Sheets, err = sheets.Merge(c.ctx, c.ctx.Threads(), room, lists)
 	}
-	return merged, true, err
+	return merged, err
 }
 
-func (c cpu) Flatten(merged Stack, width int) (Picture, error) { return c.flatten(c, merged, width) }
-func (g onGPU) Flatten(merged Stack, width int) (Picture, error) {
-	return g.host.flatten(g, merged, width)
+func (c cpu) Flatten(merged Stack, width int) (Picture, error) {
+	return c.flatten(c, merged.sheets(), width)
 }
 
-func (c cpu) flatten(d Device, merged Stack, width int) (_ Picture, err error) {
-	lists := merged.sheets()
+func (c cpu) flatten(d Device, lists sheets.Stack, width int) (_ Picture, err error) {
 	flat := kernels.Image{Rect: lists.Cover(width)}
 	if flat.Pix, err = array[kernels.Pixel](c.ctx, flat.Rect.Area()); err != nil || flat.Rect.Empty() {
 		return Picture{}, err

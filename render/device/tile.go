@@ -93,8 +93,8 @@ func (g onGPU) Take(r kernels.Rect, drawn composite.Planes) (Picture, error) {
 }
 
 func (g onGPU) Merge(frontToBack []Stack, _ int) (Picture, error) {
-	if merged, done, err := g.host.mergeSheets(frontToBack); done {
-		return merged, err
+	if all := slices.Concat(frontToBack...); all.opacities() != nil {
+		return g.mergeSheets(all)
 	}
 	tiles, around, err := g.load(frontToBack...)
 	if err != nil || len(tiles) == 0 {

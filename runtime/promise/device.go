@@ -133,6 +133,13 @@ func NewMirror(ctx *Context, data []byte) Mirror {
 	return Mirror{wire.Array{Block: ctx.engine().pool.Mirror(data), Size: int64(len(data))}}
 }
 
+// Keep returns a hold on an array that a task has allocated and filled, which lasts beyond the task. Unlike other
+// mirrors, it spills to host memory when the device needs room.
+func (a DeviceArray) Keep() Mirror {
+	a.array.Block.Retain()
+	return Mirror{a.array}
+}
+
 // Load returns the address of the copy, which stays there until the task is over.
 func (m Mirror) Load(ctx *Context) (uint64, error) {
 	loaded, err := DeviceArray{array: m.array}.Load(ctx)

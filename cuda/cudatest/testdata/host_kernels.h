@@ -40,5 +40,7 @@ template <class T> struct Ptr {
 
 static float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
 static unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
+static int __ffsll(unsigned long long bits) { return __builtin_ffsll(bits); }
+static unsigned atomicAdd(unsigned *to, unsigned n) { return (*to += n) - n; }
 
 #include "kernels.cu"

@@ -58,6 +58,8 @@ struct Operations : std::map<std::string, Operation> {
 	template <class T> void integers(const std::string &type) {
 		BINARY("add", (uint64_t)a + b), BINARY("sub", (uint64_t)a - b), BINARY("mul.lo", (uint64_t)a * b);
 		BINARY("min", a < b ? a : b), BINARY("max", a > b ? a : b), BINARY("div", b ? a / b : ~T());
+		BINARY("rem", b ? a % b : a);
+		UNARY("neg", -(uint64_t)a);
 		OPERATION("mad.lo." + type, T, (T a, T b, T c), (uint64_t)a * b + c);
 		OPERATION("shr." + type, T, (T a, uint32_t n), n < 8 * sizeof a ? a >> n : a >> (8 * sizeof a - 1) >> 1);
 		TEST("eq", a == b), TEST("ne", a != b), TEST("lt", a < b), TEST("le", a <= b), TEST("gt", a > b), TEST("ge", a >= b);
@@ -66,6 +68,7 @@ struct Operations : std::map<std::string, Operation> {
 	template <class T> void bits(const std::string &type) {
 		BINARY("and", a & b), BINARY("or", a | b), BINARY("xor", a ^ b), UNARY("not", ~a), TEST("eq", a == b);
 		OPERATION("shl." + type, T, (T a, uint32_t n), n < 8 * sizeof a ? (uint64_t)a << n : 0);
+		OPERATION("shr." + type, T, (T a, uint32_t n), n < 8 * sizeof a ? a >> n : 0);
 		OPERATION("bfi." + type, T, (T a, T b, uint32_t at, uint32_t n), b ^ ((b ^ a << at) & ((T(1) << n) - 1) << at));
 	}
 
@@ -80,6 +83,7 @@ struct Operations : std::map<std::string, Operation> {
 		BINARY("min", b != b || a < b || (a == b && signbit(a)) ? a : b), BINARY("max", b != b || a > b || (a == b && signbit(b)) ? a : b);
 		OPERATION("fma.rn." + type, T, (T a, T b, T c), fma(a, b, c));
 		TEST("eq", a == b), TEST("lt", a < b), TEST("le", a <= b), TEST("gt", a > b), TEST("ge", a >= b), TEST("nan", a != a || b != b);
+		TEST("num", a == a && b == b), TEST("equ", !(a < b || a > b)), TEST("ne", a < b || a > b);
 		TEST("neu", a != b), TEST("ltu", !(a >= b)), TEST("leu", !(a > b)), TEST("gtu", !(a <= b)), TEST("geu", !(a < b));
 		UNARY("cvt.rmi." + type +, floor(a)), UNARY("cvt.rpi." + type +, ceil(a));
 		add("cvt.rzi.s32." + type, truncate<int32_t, T>), add("cvt.rzi.u32." + type, truncate<uint32_t, T>);
@@ -87,6 +91,16 @@ struct Operations : std::map<std::string, Operation> {
 	}
 
 	template <class To, class T> void convert(const std::string &types) { OPERATION("cvt." + types, To, (T a), a); }
+
+	// Each digit of order picks one of the eight bytes, or its sign.
+	static uint32_t permute(uint32_t low, uint32_t high, uint32_t order) {
+		uint32_t picked = 0;
+		for (int i = 0; i < 4; i++, order >>= 4) {
+			uint8_t byte = ((uint64_t)high << 32 | low) >> 8 * (order & 7);
+			picked |= (order & 8 ? byte >> 7 ? 255u : 0u : byte) << 8 * i;
+		}
+		return picked;
+	}
 
 	Operations() {
 		integers<int16_t>("s16"), integers<int32_t>("s32"), integers<int64_t>("s64");
@@ -102,6 +116,7 @@ struct Operations : std::map<std::string, Operation> {
 		}
 		OPERATION("mul.wide.s32", int64_t, (int32_t a, int32_t b), (int64_t)a * b);
 		OPERATION("mul.wide.u32", uint64_t, (uint32_t a, uint32_t b), (uint64_t)a * b);
+		OPERATION("clz.b64", uint32_t, (uint64_t a), a ? __builtin_clzll(a) : 64), add("prmt.b32", permute);
 		OPERATION("and.pred", bool, (bool a, bool b), a && b), OPERATION("or.pred", bool, (bool a, bool b), a || b);
 		OPERATION("xor.pred", bool, (bool a, bool b), a != b), OPERATION("not.pred", bool, (bool a), !a);
 		OPERATION("cvta.to.global.u64", Register, (Register a), a);

@@ -25,7 +25,7 @@ inline Words split(std::string text, const char *separators) {
 enum Space : uint64_t { GLOBAL = 0, PARAM = 1ull << 50, LOCAL = 1ull << 51 };
 
 struct Instruction {
-	enum { COMPUTE, LOAD, STORE, JOIN, PART, JUMP, RETURN } kind;
+	enum { COMPUTE, LOAD, STORE, UPDATE, JOIN, PART, JUMP, RETURN } kind;
 	int guard; // a predicate, which must be `wanted`
 	bool wanted;
 	int operands[6]; // registers; a load or store has its address first, and then its elements
@@ -61,6 +61,7 @@ public:
 			case Instruction::COMPUTE: i.operation.apply(i.operation.function, r.data(), o); break;
 			case Instruction::LOAD:
 			case Instruction::STORE: transfer(i, r.data(), locate(i, r[o[0]] + r[o[1]], (char *)params, local.data())); break;
+			case Instruction::UPDATE: update(i, r.data()); break;
 			case Instruction::JOIN: r[o[0]] = r[o[2]] << 32 | (uint32_t)r[o[1]]; break;
 			case Instruction::PART: r[o[0]] = (uint32_t)r[o[2]], r[o[1]] = r[o[2]] >> 32; break;
 			case Instruction::JUMP: next = r[o[0]]; break;
@@ -93,6 +94,7 @@ private:
 		const Words parts = split(name, ".");
 		words.erase(words.begin());
 		if (parts[0] == "ld" || parts[0] == "st") words = parseAccess(i, parts, line);
+		else if (parts[0] == "atom" && parts[1] == "global") words = parseUpdate(i, operations.at(parts[2] + "." + parts[3]), parts[3], words);
 		else if (parts[0] == "bra") i.kind = Instruction::JUMP;
 		else if (name == "ret") i.kind = Instruction::RETURN;
 		else if (name == "mov.b64" && words.size() == 3) i.kind = line.find('{') < line.find(',') ? Instruction::PART : Instruction::JOIN;
@@ -113,6 +115,22 @@ private:
 		i.elements = parts[2][0] == 'v' ? stoi(parts[2].substr(1)) : 1;
 		operands.insert(operands.end(), rest.end() - i.elements, rest.end());
 		return operands;
+	}
+
+	// Returns the operands of a line such as `atom.global.min.u64 %rd1, [%rd2+8], %rd3;`, with the offset even if it has none.
+	static Words parseUpdate(Instruction &i, Operation operation, const std::string &type, Words words) {
+		i.kind = Instruction::UPDATE, i.operation = operation, i.elementSize = stoi(type.substr(1)) / 8;
+		if (words.size() == 3) words.insert(words.begin() + 2, "0");
+		return words;
+	}
+
+	static void update(const Instruction &i, Register *r) {
+		static const int operands[] = {0, 1, 2};
+		char *memory = reach(r[i.operands[1]] + r[i.operands[2]], i.elementSize, i.elementSize);
+		Register values[] = {0, 0, r[i.operands[3]]};
+		memcpy(&values[1], memory, i.elementSize);
+		i.operation.apply(i.operation.function, values, operands);
+		memcpy(memory, &values[0], i.elementSize), r[i.operands[0]] = values[1];
 	}
 
 	// A vector must be aligned to its whole size.

@@ -20,7 +20,10 @@
 template <class T> struct Ptr {
 	T *address;
 	METHOD explicit operator bool() const { return address; }
-	METHOD T &operator[](long long i) const { return address[i]; }
+	METHOD T &operator[](long long i) const {
+		__builtin_assume(__isGlobal(address)); // which the compiler cannot tell of one that was loaded from an array
+		return address[i];
+	}
 	METHOD Ptr operator+(long long i) const { return {address + i}; }
 	template <class U> METHOD Ptr<U> as() const { return {(U *)address}; }
 };
@@ -52,6 +55,12 @@ template <class T> DEVICE T &pixelAt(const Tile &t, int x, int y) {
 }
 
 DEVICE float depthAt(const Tile &t, int x, int y) { return contains(t.rect, x, y) ? pixelAt<float>(t, x, y) : INF; }
+
+DEVICE float nearestDepth(const Tiles &tiles, int x, int y) {
+	float depth = INF;
+	ROLLED for (int i = 0; i < tiles.count; i++) depth = atMost(depthAt(tiles.each[i], x, y), depth);
+	return depth;
+}
 
 // A pixel of an opaque picture.
 struct Hit {

@@ -29,11 +29,7 @@ DEVICE Hit nearestOf(const Tiles &tiles, int x, int y) {
 DEVICE void blendPixel(const MergeParams &p, int x, int y) { pixelAt<Pixel>(p.dst, x, y) = overAll(p.tiles, x, y, {}); }
 DEVICE void hitPixel(const MergeParams &p, int x, int y) { pixelAt<Hit>(p.dst, x, y) = nearestOf(p.tiles, x, y); }
 
-DEVICE void depthPixel(const MergeParams &p, int x, int y) {
-	float depth = INF;
-	for (int i = 0; i < p.tiles.count; i++) depth = atMost(depthAt(p.tiles.each[i], x, y), depth);
-	pixelAt<float>(p.dst, x, y) = depth;
-}
+DEVICE void depthPixel(const MergeParams &p, int x, int y) { pixelAt<float>(p.dst, x, y) = nearestDepth(p.tiles, x, y); }
 
 DEVICE Pixel composite(const FinishParams &p, int x, int y) {
 	Hit hit = nearestOf(p.opaque, x, y);

@@ -1,6 +1,10 @@
 // Every kernel. `make ptx` compiles this file to ../kernels.ptx.
+#include "boundary.cuh"
+#include "bricks.cuh"
 #include "composite.cuh"
 #include "isosurface.cuh"
+#include "shade.cuh"
+#include "shapes.cuh"
+#include "sheets.cuh"
 #include "slice.cuh"
-#include "spheres.cuh"
 #include "volume.cuh"

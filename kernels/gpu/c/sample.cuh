@@ -6,7 +6,7 @@
 // A simple field has point data of moderate size on a uniform grid, more than one point wide, with no hidden cells.
 // A plane of it has fewer than 2^31 values. `ahead` is how many steps a ray takes together.
 template <bool Shaded, bool Narrow> struct SimpleField {
-	enum { most = 1, ahead = Shaded ? 1 : 4 };
+	enum { most = 1, ahead = Shaded ? 1 : 4, veiled = false };
 	DEVICE int encoding(const Field &f) { return Narrow ? f.values.encoding : FLOAT32; }
 	DEVICE bool hides(const Field &) { return false; }
 	DEVICE bool cellData(const Field &) { return false; }
@@ -16,8 +16,14 @@ template <bool Shaded, bool Narrow> struct SimpleField {
 	DEVICE int stride(const Field &f, int axis) { return axis == 0 ? 1 : (int)f.axes[axis].stride; }
 };
 
+// A simple field that may be seen through translucent sheets.
+struct VeiledField : SimpleField<true, true> {
+	enum { veiled = true };
+	DEVICE bool shaded(const Field &f) { return f.shade; }
+};
+
 struct AnyFields {
-	enum { most = MAX_FIELDS, ahead = 1 };
+	enum { most = MAX_FIELDS, ahead = 1, veiled = true };
 	DEVICE int encoding(const Field &f) { return f.values.encoding; }
 	DEVICE bool hides(const Field &f) { return bool(f.hidden); }
 	DEVICE bool cellData(const Field &f) { return f.cellData; }

@@ -1,6 +1,14 @@
-// What the opaque layers share: surface/canvas.go, style.go and source.go.
+// What the opaque layers share: surface/vec.go, canvas.go, style.go and source.go.
+//
+// Rays find their way to a shape or cell in float32, with a margin, so they may meet too many but never too few.
+// What that one then gives the pixel is worked out as the Go code does, in float64. Any other rounding there would
+// move outlines and ties by whole pixels.
 #pragma once
+#include "pile.cuh"
 #include "values.cuh"
+
+// The share of a ray's and a box's distances from the origin by which they are widened. It is 16 roundings.
+#define MARGIN 0x1p-20f
 
 struct Vec {
 	double x, y, z;
@@ -13,7 +21,10 @@ struct Vec {
 
 template <class T> DEVICE Vec vec(const T (&a)[3]) { return {(double)a[0], (double)a[1], (double)a[2]}; }
 DEVICE double dot(Vec a, Vec b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+DEVICE Vec cross(Vec a, Vec b) { return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x}; }
 DEVICE Vec inverse(Vec a) { return {1 / a.x, 1 / a.y, 1 / a.z}; }
+DEVICE double leastOf(Vec a) { return atMost(atMost(a.x, a.y), a.z); }
+DEVICE double greatestOf(Vec a) { return atLeast(atLeast(a.x, a.y), a.z); }
 DEVICE bool isFinite(double x) { return fabs(x) <= 1.7976931348623157e308; }
 template <class T> DEVICE T towards(T a, T b, double t) { return a + (b - a) * t; }
 
@@ -22,6 +33,9 @@ struct Sight {
 	double u, v;
 	Vec eye, origin, dir;
 	METHOD Vec at(double depth) const { return origin + dir * depth; }
+
+	// About 1 over a part of dir, and finite.
+	METHOD float roughPace(int axis) const { return 1 / copysignf(fmaxf(fabsf((float)dir[axis]), 0x1p-50f), (float)dir[axis]); }
 };
 
 DEVICE Sight sightOf(const Camera &c, int x, int y) {
@@ -31,10 +45,29 @@ DEVICE Sight sightOf(const Camera &c, int x, int y) {
 	return {u, v, vec(c.eye), across, vec(c.forward) + nudge};
 }
 
-DEVICE bool couldShow(const Hit &kept, float depth) { return depth <= kept.depth && depth > 0; }
+// One pixel of a tile of hits or, if the layer is translucent, of chains. Both begin with the depth behind which nothing shows.
+struct Canvas {
+	const Tile &dst;
+	const Pile &pile;
+	int x, y;
+	float limit = pixelAt<float>(dst, x, y);
+
+	METHOD bool translucent() const { return bool(pile.links); }
+	METHOD bool open(float depth) const { return depth <= limit && depth > 0; }
+
+	// Takes a surface whose depth is open.
+	METHOD void offer(Hit hit) {
+		if (translucent()) {
+			limit = addSheet(pile, dst, x, y, hit);
+			return;
+		}
+		keepNearer(pixelAt<Hit>(dst, x, y), hit);
+		limit = hit.depth;
+	}
+};
 
 DEVICE double facing(Vec normal, Vec dir, const Camera &c) {
-	double cosine = dot(normal, vec(c.forward)) / sqrt(dot(normal, normal));
+	double cosine = dot(normal, vec(c.light)) / sqrt(dot(normal, normal));
 	return cosine != cosine ? 1 : dot(normal, dir) < 0 ? -cosine : cosine;
 }
 
@@ -52,14 +85,18 @@ DEVICE Rgb colorOf(const Palette &p, double value) {
 
 DEVICE unsigned toByte(float x) { return clamp((int)x, 0, 255); }
 
+DEVICE unsigned pack(const Palette &p, Rgb c, float gain, float shine) {
+	shine += 0.5f;
+	return p.layer | toByte(c.r * gain + shine) | toByte(c.g * gain + shine) << 8 | toByte(c.b * gain + shine) << 16;
+}
+
 DEVICE unsigned lit(const Palette &p, Rgb c, double cosine) {
 	float k = cosine > 0 ? (float)cosine : 0, gain = 1 - p.diffuse + p.diffuse * k, shine = 0;
 	if (p.specular != 0 && k > 0.75f) {
 		UNROLL for (int i = 0; i < 5; i++) k *= k;
 		shine = p.specular * k;
 	}
-	shine += 0.5f;
-	return p.layer | toByte(c.r * gain + shine) | toByte(c.g * gain + shine) << 8 | toByte(c.b * gain + shine) << 16;
+	return pack(p, c, gain, shine);
 }
 
 // Grid.Locate.
@@ -105,7 +142,18 @@ DEVICE double valueAt(const Samples &s, const Spot &at) {
 	return towards(towards(rows[0], rows[1], at.share[1]), towards(rows[2], rows[3], at.share[1]), at.share[2]);
 }
 
-DEVICE bool passes(const Source &s, float value) { return value >= s.least && value <= s.greatest; }
-DEVICE bool passesAt(const Source &s, const Spot &at) { return !s.tested.values.bytes || passes(s, (float)valueAt(s.tested, at)); }
+// Finds the value that colors a spot, and reports whether the spot is drawn. A field that the source lacks has the value own,
+// and so has the threshold's if testsOwn. One loop serves both fields, which halves the code.
+DEVICE bool sampleAt(const Source &s, const Spot &at, double own, bool testsOwn, double &shown) {
+	shown = own;
+	ROLLED for (int tested = 0; tested < 2; tested++) {
+		const Samples &field = tested ? s.tested : s.colors;
+		if (!field.values.bytes) continue;
+		double value = tested && testsOwn ? own : valueAt(field, at);
+		if (!tested) shown = value;
+		else if (!((float)value >= s.least && (float)value <= s.greatest)) return false;
+	}
+	return shown == shown;
+}
 
 DEVICE unsigned cellID(unsigned i, unsigned j, unsigned k, unsigned cellsX, unsigned cellsY) { return (k * cellsY + j) * cellsX + i; }

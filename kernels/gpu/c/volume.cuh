@@ -1,6 +1,7 @@
 // The ray marcher: volume/rays.go and plain.go, with empty space skipped ray by ray.
 #pragma once
 #include "sample.cuh"
+#include "veils.cuh"
 
 // Steps are looked over in spans of these lengths. A look costs about as much as one sample.
 // Spans begin at multiples of their length, which keeps the rays of a warp at one depth.
@@ -9,13 +10,13 @@ enum { LONG_SPAN = 64, SHORT_SPAN = 8 };
 #define LAST_HALVING 11.0f
 #define MOST_STEPS 4194307.0f
 
-DEVICE Ray aim(const Field &f, int x, int y, float far) {
-	const Rays &r = f.rays;
+// A pixel's ray between two depths.
+DEVICE Ray aim(const Field &f, const Rays &r, int x, int y, float near, float far) {
 	float px = (float)(2 * x + 1 - r.width), py = (float)(r.height - 2 * y - 1);
 	float tangent2 = fmaf(px, px, py * py) * r.spread, stretch = sqrtf(tangent2 + 1);
 	float lag = -(tangent2 * r.anchor / fmaf(stretch, stretch, stretch));
 	Ray line;
-	line.from = 0;
+	line.from = near == -INF ? 0 : atLeast(fmaf(near - r.near, r.perUnit, -lag) * stretch, 0.0f);
 	line.to = atMost(fmaf(far - r.near, r.perUnit, -lag) * stretch, INF);
 	UNROLL for (int i = 0; i < 3; i++) {
 		const Fan &fan = r.fans[i];
@@ -60,25 +61,31 @@ template <class V> DEVICE Shows look(const Field &f, const Ray &r, int from, int
 	return count == 0 ? NONE : count == total ? ALL : SOME;
 }
 
+DEVICE Pixel quantized(const float (&color)[3], float clear) {
+	const auto level = [&](float x) { return (unsigned short)fmaf(clamp(x, 0.0f, 1 - clear), 65535, 0.5f); };
+	return {level(color[0]), level(color[1]), level(color[2]), level(1)};
+}
+
 // One pixel's way through all the fields, and the light that it has gathered.
 template <class V> struct March {
-	const MarchParams &p;
-	const Ray *rays; // several must lie in local memory, and as a member they would take the rest there too
+	const Field *all;
+	int count;
+	Ray *rays; // several must lie in local memory, and as a member they would take the rest there too
 	float level = 0, clear = 1, color[3] = {};
 
-	METHOD int fields() const { return V::most == 1 ? 1 : p.count; }
+	METHOD int fields() const { return V::most == 1 ? 1 : count; }
 	METHOD bool open() const { return level > -LAST_HALVING; }
 
 	METHOD Shows shows(int from, int to) const {
 		Shows most = NONE;
-		for (int i = 0; i < fields(); i++) most = atLeast(look<V>(p.fields[i], rays[i], from, to), most);
+		for (int i = 0; i < fields(); i++) most = atLeast(look<V>(all[i], rays[i], from, to), most);
 		return most;
 	}
 
 	METHOD Sample mixed(float k) const {
 		Sample sum = {};
 		for (int i = 0; i < fields(); i++) {
-			Sample s = lengthOf(rays[i], k) > 0 ? sample<V>(p.fields[i], rays[i], k, valueAt<V>(p.fields[i], rays[i], k)) : Sample{};
+			Sample s = lengthOf(rays[i], k) > 0 ? sample<V>(all[i], rays[i], k, valueAt<V>(all[i], rays[i], k)) : Sample{};
 			if (i == 0) {
 				sum = s;
 				continue;
@@ -105,9 +112,9 @@ template <class V> struct March {
 				gather(mixed(k));
 			} else {
 				float values[V::ahead];
-				UNROLL for (int i = 0; i < V::ahead; i++) values[i] = valueAt<V>(p.fields[0], rays[0], k + i);
+				UNROLL for (int i = 0; i < V::ahead; i++) values[i] = valueAt<V>(all[0], rays[0], k + i);
 				UNROLL for (int i = 0; i < V::ahead; i++)
-					if (k + i < (float)to && open()) gather(sample<V>(p.fields[0], rays[0], k + i, values[i]));
+					if (k + i < (float)to && open()) gather(sample<V>(all[0], rays[0], k + i, values[i]));
 			}
 		}
 	}
@@ -122,23 +129,44 @@ template <class V> struct March {
 		}
 	}
 
-	METHOD unsigned short quantise(float x) const { return (unsigned short)fmaf(clamp(x, 0.0f, 1 - clear), 65535, 0.5f); }
+	// raysOf gives the view as a field sees it.
+	template <class RaysOf> METHOD void follow(RaysOf raysOf, int x, int y, float near, float far) {
+		float from = MOST_STEPS, to = 0;
+		for (int i = 0; i < fields(); i++) {
+			const Ray r = rays[i] = aim(all[i], raysOf(i), x, y, near, far);
+			if (r.from < r.to) from = atMost(floorf(r.from), from), to = atLeast(ceilf(r.to), to);
+		}
+		cross((int)from, (int)atMost(to, MOST_STEPS));
+	}
+
+	// volume/veiled.go: goes from sheet to sheet, and has each stretch seen through those before it.
+	template <class RaysOf> METHOD void followVeiled(RaysOf raysOf, int x, int y, float far, Veils veils) {
+		Veil front;
+		for (bool more = true; more && open();) {
+			Veil next = front;
+			more = veils.add(next);
+			const float clearBefore = clear, before[3] = {color[0], color[1], color[2]};
+			follow(raysOf, x, y, front.depth, more ? atMost(next.depth, far) : far);
+			UNROLL for (int c = 0; c < 3; c++) color[c] = before[c] + (front.passed * (color[c] - before[c]) + front.color[c] * (clearBefore - clear));
+			front = next;
+		}
+	}
+
+	METHOD Pixel pixel() const { return quantized(color, clear); }
 };
 
 template <class V> DEVICE void march(const MarchParams &p, int x, int y) {
 	Ray rays[V::most];
-	March<V> m = {p, rays};
-	float far = depthAt(p.far, x, y), from = MOST_STEPS, to = 0;
-	for (int i = 0; i < m.fields(); i++) {
-		const Ray r = rays[i] = aim(p.fields[i], x, y, far);
-		if (r.from < r.to) from = atMost(floorf(r.from), from), to = atLeast(ceilf(r.to), to);
-	}
-	m.cross((int)from, (int)atMost(to, MOST_STEPS));
-	pixelAt<Pixel>(p.dst, x, y) = {m.quantise(m.color[0]), m.quantise(m.color[1]), m.quantise(m.color[2]), m.quantise(1)};
+	March<V> m = {p.fields, p.count, rays};
+	const auto raysOf = [&](int i) -> const Rays & { return p.fields[i].rays; };
+	if constexpr (V::veiled) m.followVeiled(raysOf, x, y, depthAt(p.far, x, y), {p.sheets, pixelCode(x, y)});
+	else m.follow(raysOf, x, y, -INF, depthAt(p.far, x, y));
+	pixelAt<Pixel>(p.dst, x, y) = m.pixel();
 }
 
 KERNEL(marchSimple, MarchParams, (march<SimpleField<false, false>>))
 KERNEL(marchShaded, MarchParams, (march<SimpleField<true, false>>))
 KERNEL(marchNarrow, MarchParams, (march<SimpleField<false, true>>))
 KERNEL(marchNarrowShaded, MarchParams, (march<SimpleField<true, true>>))
+KERNEL(marchVeiled, MarchParams, march<VeiledField>)
 KERNEL(marchAny, MarchParams, march<AnyFields>)
