@@ -97,6 +97,9 @@ func (l *layout) place(x int) int {
 	return x%l.phases*l.phase + x/l.phases
 }
 
+// way returns how far it is from column x to another, some rows down.
+func (l *layout) way(x, toX, down int) int { return down*l.row + l.place(toX) - l.place(x) }
+
 // frame is what the threads of one call share.
 type frame struct {
 	*Scene
@@ -115,7 +118,7 @@ func newFrame(s *Scene, backend kernels.Backend, top int) *frame {
 		f.stages = vector
 	}
 	if s.Surroundings.Z != nil {
-		f.horizons = f.horizonPatterns(func(x, toX, down int) int { return down*f.row + f.place(toX) - f.place(x) })
+		f.horizons = f.horizonPatterns(f.way)
 	}
 	if s.Shadows.Z != nil {
 		f.lamp = newLamp(&s.View, &s.Shadows)

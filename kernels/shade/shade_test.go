@@ -24,7 +24,7 @@ func TestEveryStepLandsInItsPlane(t *testing.T) {
 		around := SurroundingsView(&view)
 		f := &frame{Scene: &Scene{View: view, Surroundings: Map{View: around}}, layout: layoutOf(&view)}
 		rows := Margin(&view) - blurReach
-		for i, pattern := range f.horizonPatterns() {
+		for i, pattern := range f.horizonPatterns(f.way) {
 			phase, y := i%f.phases, i/f.phases
 			for _, w := range pattern {
 				for n, s := range w.steps {
