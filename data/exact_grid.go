@@ -3,6 +3,8 @@ package data
 import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
+	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -28,6 +30,17 @@ func (p Part) OwnSamples(h *dataset.Header, on dataset.Association) geom.Extent 
 
 // Box fills dst with a box of a volume's samples, with the sweep's fields as the components of each. Hidden ones are NaN.
 func (w ExactSweep) Box(ctx *promise.Context, part Part, box geom.Extent, dst []float64) error {
+	return readInterleaved(ctx, w, part, box, dst)
+}
+
+// Box32 is [ExactSweep.Box] in single precision.
+func (w ExactSweep) Box32(ctx *promise.Context, part Part, box geom.Extent, dst []float32) error {
+	return readInterleaved(ctx, w, part, box, dst)
+}
+
+var spareComponents spare.Pool[[]float64]
+
+func readInterleaved[T float32 | float64](ctx *promise.Context, w ExactSweep, part Part, box geom.Extent, dst []T) error {
 	d, err := readers.Get(ctx, w.Set.At(part))
 	if err != nil {
 		return err
@@ -35,11 +48,14 @@ func (w ExactSweep) Box(ctx *promise.Context, part Part, box geom.Extent, dst []
 	if len(w.Fields) == 1 {
 		return dataset.ReadBoxes(d, w.Fields, box, dst)
 	}
-	apart := make([]float64, len(w.Fields)*box.Count())
+	room, count, width := spareComponents.Get(), box.Count(), len(w.Fields)
+	defer spareComponents.Put(room)
+	*room = slicex.Resized(*room, width*count)
+	apart := slicex.View[T](*room)[:width*count]
 	err = dataset.ReadBoxes(d, w.Fields, box, apart)
-	for k := range w.Fields {
-		for i, v := range apart[k*box.Count():][:box.Count()] {
-			dst[i*len(w.Fields)+k] = v
+	for k := range width {
+		for i, v := range apart[k*count:][:count] {
+			dst[i*width+k] = v
 		}
 	}
 	return err
@@ -48,7 +64,7 @@ func (w ExactSweep) Box(ctx *promise.Context, part Part, box geom.Extent, dst []
 // HiddenCells marks those of some cells of a volume that are flagged or lack a corner. It returns nil if none does.
 func (s Set) HiddenCells(ctx *promise.Context, cells geom.Extent) ([]bool, error) {
 	d, err := readers.Get(ctx, s)
-	if err != nil || len(d.Pieces) == 1 && !d.HasGhosts(dataset.OnPoints) && !d.HasGhosts(dataset.OnCells) && !s.Provided() {
+	if err != nil || s.Source.Provider == madeProvider || len(d.Pieces) == 1 && !d.HasGhosts(dataset.OnPoints) && !d.HasGhosts(dataset.OnCells) && !s.Provided() {
 		return nil, err
 	}
 	return hiddenCells(new(exactReader).newLattice(d, true).plain, cells)

@@ -18,13 +18,29 @@ import (
 // gridSpace is the layout of a grid.
 type gridSpace struct {
 	*Space
-	grid   geom.Grid
-	rulers [3]ruler
+	ruledGrid
 	flat   int // an axis with one point, or -1
 	fields []GridField
 	own    *GridPart
 	parts  []geom.Extent
 	packed bool // the first three fields are read together
+}
+
+// ruledGrid is a grid in which places are looked up.
+type ruledGrid struct {
+	grid   geom.Grid
+	rulers [3]ruler
+}
+
+func newRuledGrid(grid geom.Grid) ruledGrid {
+	g := ruledGrid{grid: grid}
+	for axis, cells := range grid.Cells() {
+		// Files give their spacing in few digits, so a grid's far side is seldom just where it was meant to be.
+		const rounding = 1e-6
+		spacing := grid.Spacing[axis]
+		g.rulers[axis] = ruler{grid.Plane(axis, 0), 1 / spacing, spacing, float64(cells), rounding * float64(cells), !grid.Uniform(axis)}
+	}
+	return g
 }
 
 // ruler tells where a coordinate lies among the cells along one axis.
@@ -46,12 +62,9 @@ func newGridSpace(ctx *promise.Context, sp *Space) (s *gridSpace, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.grid, s.packed = s.own.layouts[0].grid, len(sp.Fields) >= 3 && d.StoresVectors([3]dataset.Field(sp.Fields))
-	for axis, cells := range s.grid.Cells() {
-		// Files give their spacing in few digits, so a grid's far side is seldom just where it was meant to be.
-		const rounding = 1e-6
-		spacing := s.grid.Spacing[axis]
-		if s.rulers[axis] = (ruler{s.grid.Plane(axis, 0), 1 / spacing, spacing, float64(cells), rounding * float64(cells), !s.grid.Uniform(axis)}); s.grid.Dims[axis] == 1 {
+	s.ruledGrid, s.packed = newRuledGrid(s.own.layouts[0].grid), len(sp.Fields) >= 3 && d.StoresVectors([3]dataset.Field(sp.Fields))
+	for axis, points := range s.grid.Dims {
+		if points == 1 {
 			s.flat = axis
 		}
 	}
@@ -63,28 +76,30 @@ func newGridSpace(ctx *promise.Context, sp *Space) (s *gridSpace, err error) {
 }
 
 // locate finds the cell that holds a place, and how far across that it is.
-func (s *gridSpace) locate(at *geom.Vec, cell *[3]int, shares *geom.Vec) (inside bool) {
-	for axis := range s.rulers {
-		r := &s.rulers[axis]
-		x := (at[axis] - r.start) * r.perUnit
-		if r.stretched {
-			x = s.grid.Locate(axis, at[axis])
-		}
-		if x >= 0 && x < r.cells {
-			cell[axis] = int(x)
-			shares[axis] = x - float64(cell[axis])
-			continue
-		}
-		switch {
-		case !(x >= -r.leeway && x <= r.cells+r.leeway):
-			return false
-		case x < 0:
-			cell[axis], shares[axis] = 0, 0
-		default:
-			cell[axis], shares[axis] = int(r.cells)-1, 1
+func (g *ruledGrid) locate(at *geom.Vec, cell *[3]int, shares *geom.Vec) (inside bool) {
+	for axis := range g.rulers {
+		if cell[axis], shares[axis], inside = g.locateAlong(axis, at[axis]); !inside {
+			break
 		}
 	}
-	return true
+	return inside
+}
+
+func (g *ruledGrid) locateAlong(axis int, coordinate float64) (cell int, share float64, inside bool) {
+	r := &g.rulers[axis]
+	x := (coordinate - r.start) * r.perUnit
+	if r.stretched {
+		x = g.grid.Locate(axis, coordinate)
+	}
+	switch {
+	case x >= 0 && x < r.cells:
+		return int(x), x - float64(int(x)), true
+	case !(x >= -r.leeway && x <= r.cells+r.leeway):
+		return 0, 0, false
+	case x < 0:
+		return 0, 0, true
+	}
+	return int(r.cells) - 1, 1, true
 }
 
 func (s *gridSpace) home(at geom.Vec) (part, patch int) {

@@ -1,15 +1,19 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/export"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/spare"
+	"github.com/oriel-hpc/oriel/internal/strided"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -81,7 +85,7 @@ func slabsOf(box geom.Extent, components int, budget int64) []geom.Extent {
 
 var spareValues spare.Pool[[]float64]
 
-// read returns an array's values in a box that a part can read.
+// read returns an array's values in a box that a part can read. They last as long as ctx.
 func (g *gridSource) read(ctx *promise.Context, part data.Part, array int, box geom.Extent) ([]byte, error) {
 	if array == len(g.Sweeps) {
 		hidden, err := g.Set.At(part).HiddenCells(ctx, box)
@@ -92,6 +96,13 @@ func (g *gridSource) read(ctx *promise.Context, part data.Part, array int, box g
 			}
 		}
 		return flags, err
+	}
+	if a := g.Arrays[array]; a.Type == dataset.Float32 {
+		values, err := promise.AllocToFill[float32](ctx, box.Count()*a.Components, box.Count()*a.Components)
+		if err != nil {
+			return nil, err
+		}
+		return data.Bytes(values), g.Sweeps[array].Box32(ctx, part, box, values)
 	}
 	a, room := export.Array{Array: g.Arrays[array]}, spareValues.Get()
 	defer spareValues.Put(room)
@@ -156,20 +167,22 @@ func (e *extraction) writeGrid(ctx context.Context, to destination) (Written, er
 	file := g.file(points)
 	file.Write = func(w io.Writer, array int) error {
 		a := g.Arrays[array]
+		var writing errgroup.Group // one slab, while the next is read
 		for _, slab := range slabsOf(a.Association.Samples(points), a.Components, e.step.Cluster.Budget) {
 			var parts []slabPart
 			err := e.step.Retry(func() (err error) {
 				parts, err = readSlab.Run(ctx, e.step.Cluster, slabQuestion{*g, array, slab})
 				return err
 			})
-			if err == nil {
-				_, err = w.Write(assemble(slab, parts, a.Components*a.Type.Size()))
-			}
-			if err != nil {
+			if err = cmp.Or(writing.Wait(), err); err != nil {
 				return err
 			}
+			writing.Go(func() error {
+				_, err := w.Write(assemble(slab, parts, a.Components*a.Type.Size()))
+				return err
+			})
 		}
-		return nil
+		return writing.Wait()
 	}
 	return count, e.Format.WriteGrid(to.stream, file)
 }
@@ -181,9 +194,7 @@ func assemble(slab geom.Extent, parts []slabPart, size int) []byte {
 	}
 	all := make([]byte, slab.Count()*size)
 	for _, p := range parts {
-		for first, length := range p.Box.Rows(0, p.Box.Count()) {
-			copy(all[slab.Index(first)*size:][:length*size], p.Bytes[p.Box.Index(first)*size:])
-		}
+		strided.Place(all, slab, p.Bytes, p.Box, size)
 	}
 	return all
 }

@@ -124,10 +124,13 @@ var saveGrid = data.NewReduction("extract.saveGrid", func(ctx *promise.Context, 
 	file.Write = func(w io.Writer, array int) error {
 		a := g.Arrays[array]
 		for _, slab := range slabsOf(a.Association.Samples(file.Points), a.Components, ctx.Memory()) {
-			bytes, err := g.read(ctx, part, array, slab)
-			if err = cmp.Or(err, ctx.Err()); err == nil {
-				_, err = w.Write(bytes)
-			}
+			err := ctx.Scoped(func(ctx *promise.Context) error {
+				bytes, err := g.read(ctx, part, array, slab)
+				if err = cmp.Or(err, ctx.Err()); err == nil {
+					_, err = w.Write(bytes)
+				}
+				return err
+			})
 			if err != nil {
 				return err
 			}

@@ -25,10 +25,13 @@ type slabRound struct {
 
 var sendSlabs = data.NewBroadcast("extract.sendSlabs", func(ctx *promise.Context, part data.Part, r slabRound) error {
 	for to, slab := range r.Slabs {
-		own, err := r.Grid.readOwn(ctx, part, r.Array, slab)
-		if err == nil && len(own) > 0 {
-			err = slabParts.Send(ctx, r.Mail, part, 0, data.Bin{Part: to}, &own[0])
-		}
+		err := ctx.Scoped(func(ctx *promise.Context) error {
+			own, err := r.Grid.readOwn(ctx, part, r.Array, slab)
+			if err == nil && len(own) > 0 {
+				err = slabParts.Send(ctx, r.Mail, part, 0, data.Bin{Part: to}, &own[0])
+			}
+			return err
+		})
 		if err != nil {
 			return err
 		}

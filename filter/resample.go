@@ -11,6 +11,7 @@ import (
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/bulk"
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -32,6 +33,11 @@ var resample = definition{
 			return err
 		}
 		o := gridOrder{Header: *m.output.Header, Fields: carried, Into: into.Set}
+		if step.Header(m.From).Made == nil {
+			if done, err := sampleRows.Run(ctx, step.Cluster, rowsOrder{o, step.Set(m.From)}); done || err != nil {
+				return err
+			}
+		}
 		if len(carried) == 0 {
 			carried = append(carried, step.Field(m.From, "0"))
 		}
@@ -142,6 +148,35 @@ func asType(values []float64, t dataset.Type) []byte {
 	}
 	return data.Bytes(narrow)
 }
+
+type rowsOrder struct {
+	Grid gridOrder
+	From data.Set
+}
+
+// sampleRows has each part make its own share, if the input is a grid that suits a [data.RowSampler]. It reports whether so.
+var sampleRows = data.NewReduction("filter.sampleRows", func(ctx *promise.Context, part data.Part, r rowsOrder) (bool, error) {
+	o := &r.Grid
+	from, err := r.From.At(part).RowSampler(ctx, o.Fields)
+	if from == nil {
+		return false, err
+	}
+	var narrow []float32
+	var wide []float64
+	return true, o.Into.At(part).KeepGrid(ctx, o.Header, func(index int, box geom.Extent) ([]byte, error) {
+		array := o.Header.Arrays[index]
+		fields := o.Fields[o.firstField(index):][:array.Components]
+		narrow = slicex.Resized(narrow, len(fields)*box.Count())
+		if err := from.Fill(ctx, fields, &o.Header.Grid, box, narrow); err != nil || array.Type != dataset.Float64 {
+			return data.Bytes(narrow), err
+		}
+		wide = slicex.Resized(wide, len(narrow))
+		for i, v := range narrow {
+			wide[i] = fields[i%len(fields)].Rescale.Undo(float64(v))
+		}
+		return data.Bytes(wide), nil
+	})
+}, func(a, b bool) bool { return a && b })
 
 type resampling struct {
 	Grid  gridOrder

@@ -226,6 +226,25 @@ func TestResamplingKeepsALinearField(t *testing.T) {
 	})
 }
 
+// A field on cells has the grid sampled place by place, and without one it is sampled by rows.
+func TestAGridIsResampledAlikeByRowsAndByPlaces(t *testing.T) {
+	one, several := runtimes(t, lattice{dims: [3]int{17, 9, 33}, origin: 0.25}.source(t))
+	fields := []string{"noise", "place", "sqrt(noise - 1)", "1 / noise", "1e9 + radius", "2 * place"}
+	for _, dims := range [][3]int{{41, 21, 41}, {6, 30, 4}, {7, 1, 9}} { // the first has some points just on the old ones
+		f := Filter{Kind: Resample, Box: geom.Box{Min: geom.Vec{0, 0.25, 0.25}, Max: geom.Vec{1.25, 1.5, 1.5}}, Dims: dims, Fields: append(fields, "ball")}
+		byPlaces := one.then(t, f)
+		f.Fields = fields
+		for _, byRows := range []made{one.then(t, f), several.then(t, f)} {
+			for _, name := range []string{`"noise"`, "place.x", "place.z", `"sqrt(noise - 1)"`, `"1 / noise"`, `"1e9 + radius"`, `"2 * place".y`} {
+				_, want := gridValues(t, byPlaces, name)
+				if _, got := gridValues(t, byRows, name); fmt.Sprint(got) != fmt.Sprint(want) || !slices.ContainsFunc(want, func(v float64) bool { return v > 0 }) {
+					t.Errorf("%s on %v points differs, or is blank", name, dims)
+				}
+			}
+		}
+	}
+}
+
 func TestADepositConservesItsTotals(t *testing.T) {
 	l := lattice{dims: [3]int{50, 50, 30}, kind: dataset.Vertex}
 	one, several := runtimes(t, l.source(t))
