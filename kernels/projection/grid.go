@@ -16,7 +16,7 @@ const tileSize = 16
 
 // AddBlocks adds the cells that some blocks own. A ray visits every cell that it crosses, so none is too thin to count.
 // Values on points are taken in the middle of its way through a cell, or for the greatest, where it enters and leaves.
-// Those of an evenly spaced grid are taken plane by plane.
+// Those of an evenly spaced grid are taken plane by plane, and its cells slab by slab.
 func (s *Setup) AddBlocks(ctx context.Context, dst Rays, blocks []*kernels.Block, backend kernels.Backend, threads int) error {
 	var cover kernels.Rect
 	grids := make([]grid, len(blocks))
@@ -98,6 +98,9 @@ func (s *Setup) newGrid(b *kernels.Block) grid {
 func use[T sample](g *grid, values []T) {
 	hidden := g.Hidden
 	g.walk, g.addPlanes = walker(values), func(p *planeRun) { addPlanes(p, values, hidden) }
+	if g.CellData {
+		g.addPlanes = func(p *planeRun) { addSlabs(p, values, hidden) }
+	}
 }
 
 type sample interface {

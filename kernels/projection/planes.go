@@ -26,6 +26,12 @@ type planeRun struct {
 	Whole, Fine int64
 	Count       int
 	Greatest    float32
+
+	// These are for slabs of cells. length is the ray's in each.
+	exits
+	ray    *Ray
+	adder  *adder
+	length float64
 }
 
 // Adding one of these and taking it away again rounds to a multiple of 8 whole units, or of one fine unit. Sums of such
@@ -49,19 +55,25 @@ func addPlanes[T sample](p *planeRun, values []T, hidden []uint8) {
 		at := p.Base + k*p.Strides[0] + i*p.Strides[1] + j*p.Strides[2]
 		near, far := values[at:], values[at+p.Strides[2]:]
 		value := mix32(mix32(float32(near[0]), float32(near[p.Strides[1]]), a), mix32(float32(far[0]), float32(far[p.Strides[1]]), a), b)
-		if !(value >= -p.Most && value <= p.Most) || len(hidden) > 0 && hidden[at] != 0 {
-			continue
+		if p.counts(value) && (len(hidden) == 0 || hidden[at] == 0) {
+			p.add(value, value)
 		}
-		units := float64(float64(value) * p.Scale)
-		whole := float64(units+wholeRounder) - wholeRounder
-		p.Whole, p.Fine = p.Whole+int64(whole), p.Fine+int64((float64(units-whole+fineRounder)-fineRounder)*fineUnits)
-		p.Count, p.Greatest = p.Count+1, max(p.Greatest, value)
 	}
+}
+
+func (p *planeRun) counts(value float32) bool { return value >= -p.Most && value <= p.Most }
+
+// add adds the value of one plane or slab, and the greatest that went into it.
+func (p *planeRun) add(value, greatest float32) {
+	units := float64(float64(value) * p.Scale)
+	whole := float64(units+wholeRounder) - wholeRounder
+	p.Whole, p.Fine = p.Whole+int64(whole), p.Fine+int64((float64(units-whole+fineRounder)-fineRounder)*fineUnits)
+	p.Count, p.Greatest = p.Count+1, max(p.Greatest, greatest)
 }
 
 // takesPlanes reports whether the rays of a whole grid go plane by plane.
 func takesPlanes(g *geom.Grid) bool {
-	return !g.CellData && g.Uniform(0) && g.Uniform(1) && g.Uniform(2) && min(g.Dims[0], g.Dims[1], g.Dims[2]) > 1
+	return g.Uniform(0) && g.Uniform(1) && g.Uniform(2) && min(g.Dims[0], g.Dims[1], g.Dims[2]) > 1
 }
 
 // crossByPlanes is walk for a grid that takes planes. The depths are those at which the ray is in the block, if it is.
@@ -81,24 +93,30 @@ func (g *grid) crossByPlanes(l *line, p *planeRun, from, to float64, r *Ray) {
 		}
 	}
 	a, b := starts[across]+float64(enter*rates[across]), starts[across]+float64(leave*rates[across])
-	first, last := math.Ceil(min(a, b)+0.5), math.Floor(max(a, b)-0.5)
-	walk := func(after, before float64) {
-		if after, before = max(from, after), min(to, before); after < before {
-			g.walk(g, l, after, before, r)
+	before, after := 0.5, 0.5 // how far each plane's share of the ray reaches
+	if g.CellData {
+		before, after = 0, 1
+	}
+	first, last := math.Ceil(min(a, b)+before), math.Floor(max(a, b)-after)
+	walk := func(start, end float64) {
+		if start, end = max(from, start), min(to, end); start < end {
+			g.walk(g, l, start, end, r)
 		}
 	}
 	if !(last-first+1 >= fewest) {
 		walk(from, to)
 		return
 	}
-	a, b = (first-0.5-starts[across])/rates[across], (last+0.5-starts[across])/rates[across]
+	a, b = (first-before-starts[across])/rates[across], (last+after-starts[across])/rates[across]
 	walk(from, min(a, b))
 	walk(max(a, b), to)
 
-	weight := l.length / math.Abs(rates[across]) * g.perWeight
+	length := l.length / math.Abs(rates[across])
+	weight := length * g.perWeight
 	*p = planeRun{
 		Base: g.Offset(0, 0, 0), First: max(int(first), g.Owned.Min[across]), End: min(int(last)+1, g.Owned.Max[across]),
 		Most: float32(min(leeway/g.perValue, math.MaxFloat32)), Scale: g.perValue * weight, Greatest: float32(math.Inf(-1)),
+		ray: r, adder: &g.adder, length: length,
 	}
 	p.Strides[0] = g.strides[across]
 	for n, axis := range [2]int{(across + 1) % 3, (across + 2) % 3} {
@@ -106,8 +124,11 @@ func (g *grid) crossByPlanes(l *line, p *planeRun, from, to float64, r *Ray) {
 		p.Start[n], p.Rate[n], p.Last[n], p.Strides[n+1] = float32(starts[axis]-float64(rate*starts[across])), float32(rate), float32(g.Dims[axis]-2), g.strides[axis]
 		p.keepWithin(n, g.Owned.Min[axis], g.Owned.Max[axis])
 	}
+	if g.CellData {
+		p.findExits()
+	}
 	if g.vector {
-		addPlanesQuickly(p, &g.Values)
+		g.addQuickly(p)
 	}
 	switch g.addPlanes(p); {
 	case p.Count == 0:
@@ -133,7 +154,7 @@ func (p *planeRun) keepWithin(axis, lo, hi int) {
 	p.First, p.End = min(a, b), max(a, b)
 }
 
-// hasVectorLoop reports whether addPlanesQuickly can be used on a block.
+// hasVectorLoop reports whether addQuickly can be used on a block.
 func hasVectorLoop(b *kernels.Block, backend kernels.Backend) bool {
 	const mostPlanes = 1 << 15 // whose fine units a lane can add up exactly
 	return backend != kernels.Go && len(b.Hidden) == 0 && len(b.Values.Bytes) < math.MaxInt32 && max(b.Dims[0], b.Dims[1], b.Dims[2]) < mostPlanes

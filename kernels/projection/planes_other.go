@@ -2,6 +2,4 @@
 
 package projection
 
-import "github.com/oriel-hpc/oriel/kernels"
-
-func addPlanesQuickly(*planeRun, *kernels.Samples) {}
+func (*grid) addQuickly(*planeRun) {}
