@@ -27,7 +27,9 @@ func Verify(backend kernels.Backend) error {
 		return depths
 	}
 	s := Scene{View: view, Surroundings: Map{View: SurroundingsView(&view)}}
-	s.Shadows.View, _ = ShadowView(&view, geom.Box{Min: geom.Vec{-4, -2, -2}, Max: geom.Vec{4, 2, 2}}, 24)
+	wide := view // which has all the box in sight, so that no time goes on finding the part that is
+	wide.Width, wide.Height = 100, 100
+	s.Shadows.View, _ = ShadowView(&wide, geom.Box{Min: geom.Vec{-4, -2, -2}, Max: geom.Vec{4, 2, 2}}, 24)
 	s.Surroundings.Z, s.Shadows.Z = rough(&s.Surroundings.View, 7).Z, rough(&s.Shadows.View, 5).Z
 	PrepareSurroundings(&s.Surroundings.View, s.Surroundings.Z)
 	work := make([]float32, WorkSize(&view, view.Height, 1))
