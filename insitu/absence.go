@@ -77,7 +77,8 @@ func (r *roll) call(sets []*set, step int64, due bool) (found []absence) {
 	for _, s := range sets {
 		if s.header.Kind == dataset.KindMesh {
 			found = append(found, r.callMesh(s, step)...)
-		} else if s.header.Kind == dataset.KindParticles {
+		}
+		if s.header.Kind == dataset.KindParticles {
 			found = append(found, r.callParticles(s, step)...)
 		}
 		grid := fmt.Sprint(s.header.Grid)

@@ -38,9 +38,10 @@ type Step struct {
 // over any such for another.
 func (s *Step) CheckSet(name string) error {
 	for _, set := range s.unreadable {
-		if name == set.Name {
+		switch name {
+		case set.Name:
 			return fault.Input(set.Problem)
-		} else if name == "" {
+		case "":
 			return fault.Inputf("%w, or choose the set %q", set.Problem, s.Sets[0].Name)
 		}
 	}
