@@ -205,7 +205,7 @@ class MapsTest(unittest.TestCase):
                 self.assertEqual((patch["p"].tolist(), patch["c"].tolist()), (on_points[patch.point_ids].tolist(), on_cells[patch.cell_ids].tolist()))
 
             hidden = RANDOM.random((5, 6, 10)) < 0.2
-            fields = {"id": on_points.reshape(hidden.shape), "vtkGhostType": hidden.astype(np.uint8) * 32}
+            fields: dict[str, NDArray[Any]] = {"id": on_points.reshape(hidden.shape), "vtkGhostType": hidden.astype(np.uint8) * 32}
             (ids,) = self.s.get(self.s.map(lambda patch: patch["id"], oriel.Volume(cell_fields=fields)))
             assert_array_equal(np.isnan(ids.astype(float)), hidden)
             self.assertEqual([int(v) for v in ids[~hidden]], fields["id"][~hidden].tolist())
