@@ -232,6 +232,14 @@ func (s *Stream) setUnread(reason streamState) {
 	}
 }
 
+// latestInfo has the file's final time, even if its ranks finished while they were being read.
+func (f *nodeFile) latestInfo() fs.FileInfo {
+	if now, err := os.Stat(f.path); err == nil && os.SameFile(now, f.info) {
+		return now
+	}
+	return f.info
+}
+
 // beyondEnd is the state of a stream that goes on past the bytes at hand.
 func (f *nodeFile) beyondEnd() streamState {
 	if now, err := os.Stat(f.path); err == nil && now.Size() > int64(len(f.bytes)) {

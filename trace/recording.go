@@ -18,8 +18,8 @@ var ErrNotStarted = errors.New("no rank has recorded anything there")
 // ReadRecording reads the recording in a folder, or as much of it as is there.
 func ReadRecording(dir string) (*Trace, error) { return ReadShare(dir, 0, MaxRanks) }
 
-// ReadShare reads only the ranks [first, end) of a recording, and opens only their files. An empty share costs
-// one header, and tells the number of ranks. Adopt makes shares agree on times and indices.
+// ReadShare reads only the ranks [first, end) of a recording, and a few headers of other files. So an empty share
+// is a cheap way to learn the number of ranks. Adopt makes shares agree on times and indices.
 func ReadShare(dir string, first, end int) (*Trace, error) {
 	f := Follow(dir)
 	f.first, f.end = first, max(first, end)
@@ -79,9 +79,8 @@ func (f *Follower) Snapshot() (*Trace, error) {
 		t.Synthetic = t.Synthetic || file.header.Flags&flagSynthetic != 0
 		t.images = append(t.images, file.image)
 	}
-	// Its time is final only now, if the ranks finished while they were being read.
-	if t.firstFile, _ = os.Stat(ofRun[0].path); !os.SameFile(t.firstFile, ofRun[0].info) {
-		t.firstFile = ofRun[0].info
+	if len(ofRun) > 0 {
+		t.firstFile = ofRun[0].latestInfo()
 	}
 	nameAddresses(f.dir, scanners)
 	t.complete(&f.catalog, &f.totals, scanners)
@@ -100,26 +99,33 @@ func (f *Follower) refresh() (files []*nodeFile, run runID, err error) {
 	if err != nil {
 		return nil, run, err
 	}
-	var others []*nodeFile
-	for _, file := range all {
-		if file.id.first < f.end && file.id.last >= f.first {
-			files = append(files, file)
-		} else {
-			others = append(others, file)
-		}
-	}
+	isOwn := func(file *nodeFile) bool { return file.id.first < f.end && file.id.last >= f.first }
+	files = slices.DeleteFunc(slices.Clone(all), func(file *nodeFile) bool { return !isOwn(file) })
 	Parallel(len(files), func(i int) { files[i].refresh(i < mostMapped) })
-	// If none of those is good, another must tell the size of the run.
-	for run = commonestRun(files); run == (runID{}) && len(others) > 0; others = others[1:] {
-		others[0].refresh(true)
-		files, run = append(files, others[0]), others[0].run()
+	voters := all
+	if len(files) < len(all) {
+		voters = electorate(all, isOwn)
 	}
 	maps.DeleteFunc(f.files, func(_ fileID, file *nodeFile) bool { return file.gone })
 	files = slices.DeleteFunc(files, func(file *nodeFile) bool { return file.gone && !file.replaced })
-	if run == (runID{}) {
-		err = f.refuse(files)
+	if run = commonestRun(voters); run == (runID{}) {
+		err = f.refuse(voters)
 	}
 	return files, run, err
+}
+
+// electorate reads a few files from all over a recording, the same for each share, so that all agree on its run.
+func electorate(all []*nodeFile, isRead func(*nodeFile) bool) (voters []*nodeFile) {
+	const enough = 5
+	stride := (len(all) + enough - 1) / enough
+	for start := 0; start < stride && commonestRun(voters) == (runID{}); start++ {
+		for i := start; i < len(all); i += stride {
+			if voters = append(voters, all[i]); !isRead(all[i]) {
+				all[i].refresh(true)
+			}
+		}
+	}
+	return voters
 }
 
 func (f *Follower) list() ([]*nodeFile, error) {
@@ -145,7 +151,7 @@ func (f *Follower) refuse(files []*nodeFile) error {
 				f.dir, file.header.Version, Version)
 		}
 	}
-	if i := slices.IndexFunc(files, func(file *nodeFile) bool { return !file.blank }); i >= 0 {
+	if i := slices.IndexFunc(files, func(file *nodeFile) bool { return !file.blank && !file.gone }); i >= 0 {
 		return fault.Inputf("%s is no trace: %s %s", f.dir, files[i].id.name(), files[i].trouble)
 	}
 	return fault.Inputf("%s is no trace: %w", f.dir, ErrNotStarted)
@@ -166,7 +172,10 @@ func commonestRun(files []*nodeFile) (commonest runID) {
 
 // readRanks scans what is new in the files. It returns their streams by rank and lane, even those that have no data.
 func (f *Follower) readRanks(files []*nodeFile) ([]*Stream, []*scanner) {
-	Parallel(len(files), func(i int) { files[i].openStreams(f.first, f.end) })
+	Parallel(len(files), func(i int) {
+		files[i].openStreams(f.first, f.end)
+		files[i].image.evict()
+	})
 	type place struct{ file, stream int32 }
 	var places []place
 	taken := make([]bool, f.run.ranks)

@@ -32,6 +32,8 @@ type callArgs struct {
 	Ops  []trace.Op `json:"ops,omitempty"`
 	// Unfinished marks a call that had not returned when the trace ended.
 	Unfinished bool `json:"unfinished,omitempty"`
+	// Site is spelled out in each call, because that is where viewers show it.
+	Site trace.Site `json:"site,omitzero"`
 }
 
 var noArgs = callArgs{Comm: trace.None}

@@ -71,7 +71,7 @@ func (s *spans) add(e *event) {
 	switch t := s.threads[id]; e.Phase {
 	case "X":
 		args := readArgs(e.Args)
-		call := trace.Call{Start: start, End: end, Function: s.builder.Function(e.Name), Comm: args.Comm}
+		call := trace.Call{Start: start, End: end, Function: s.builder.Function(e.Name), Comm: args.Comm, Site: s.builder.Site(args.Site)}
 		// Chrome leaves the duration out of a span that the end of the trace cut off.
 		t.spans = append(t.spans, span{call, args.Ops, args.Unfinished || e.Duration == ""})
 	case "B":

@@ -83,7 +83,7 @@ func (e *exporter) writeRank(t *trace.Trace, rank int) {
 			function := t.Functions[call.Function]
 			e.event(exportedEvent{
 				Phase: "X", Name: function, Category: trace.FamilyOf(function).String(), Process: rank, Thread: thread,
-				Time: microseconds(call.Start), Duration: microseconds(call.Duration()), Args: callArgs{call.Comm, ops, s.IsUnfinished(call)},
+				Time: microseconds(call.Start), Duration: microseconds(call.Duration()), Args: callArgs{call.Comm, ops, s.IsUnfinished(call), t.Sites[call.Site]},
 			})
 			for _, op := range ops {
 				arrow := exportedEvent{Name: "message", Category: "message", Process: rank, Thread: thread}

@@ -20,6 +20,7 @@ type converter struct {
 	ranks     int
 	keepAll   bool
 	regions   map[C.uint32_t]region
+	sites     map[siteKey]int32
 	comms     map[C.uint32_t]*communicator
 	origin    C.uint64_t
 	hasOrigin bool
@@ -33,7 +34,7 @@ type region struct {
 func newConverter(defs *definitions, ranks int) *converter {
 	return &converter{
 		defs: defs, ranks: ranks, keepAll: !defs.hasMPIRegions(),
-		regions: map[C.uint32_t]region{}, comms: map[C.uint32_t]*communicator{},
+		regions: map[C.uint32_t]region{}, comms: map[C.uint32_t]*communicator{}, sites: map[siteKey]int32{},
 	}
 }
 
@@ -95,6 +96,8 @@ type thread struct {
 
 type frame struct {
 	region
+	ref        C.uint32_t
+	site       int32
 	start      int64
 	firstOp    int
 	unfinished bool
@@ -109,7 +112,13 @@ func (t *thread) take(events []C.event) {
 		e := &events[i]
 		switch t.now = t.time(e.time); e.kind {
 		case C.EV_ENTER:
-			t.stack = append(t.stack, frame{region: t.region(e.ref), start: t.now, firstOp: len(t.ops)})
+			t.enter(e.ref, e.origin)
+		case C.EV_CONTEXT_ENTER:
+			context := t.defs.byKind[C.DEF_CONTEXT][uint64(e.ref)]
+			e.origin.context = C.uint32_t(context.other)
+			t.enter(context.ref, e.origin)
+		case C.EV_CONTEXT_LEAVE:
+			t.leave(t.region(t.defs.byKind[C.DEF_CONTEXT][uint64(e.ref)].ref))
 		case C.EV_LEAVE:
 			t.leave(t.region(e.ref))
 		case C.EV_FILE_BEGIN, C.EV_FILE_END:
@@ -127,6 +136,18 @@ func (t *thread) take(events []C.event) {
 			t.communicate(e)
 		}
 	}
+}
+
+func (t *thread) enter(ref C.uint32_t, origin C.origin) {
+	f := frame{region: t.region(ref), ref: ref, start: t.now, firstOp: len(t.ops)}
+	key := siteKey{origin, undefined}
+	if len(t.stack) > 0 {
+		key.enclosing = t.stack[len(t.stack)-1].ref
+	}
+	if f.keep && key != (siteKey{unknownOrigin, undefined}) {
+		f.site = t.site(key)
+	}
+	t.stack = append(t.stack, f)
 }
 
 // leave also closes regions that were never left, and ignores one that was never entered,
@@ -167,9 +188,9 @@ func (t *thread) markUnfinished() {
 func (t *thread) popTo(depth int) {
 	for _, f := range slices.Backward(t.stack[depth:]) {
 		if f.unfinished && len(t.ops) == f.firstOp {
-			t.builder.AddUnfinished(t.rank, trace.Call{Start: f.start, End: t.now, Function: f.function})
+			t.builder.AddUnfinished(t.rank, trace.Call{Start: f.start, End: t.now, Function: f.function, Site: f.site})
 		} else if f.keep {
-			t.emit(f.function, f.start, t.ops[f.firstOp:])
+			t.emit(f.function, f.site, f.start, t.ops[f.firstOp:])
 		}
 		t.ops = t.ops[:f.firstOp]
 	}
@@ -199,12 +220,12 @@ func (t *thread) addOp(op trace.Op) {
 	if t.inCall() {
 		t.ops = append(t.ops, op)
 	} else {
-		t.emit(t.builder.Function("("+op.Kind.String()+")"), t.now, []trace.Op{op})
+		t.emit(t.builder.Function("("+op.Kind.String()+")"), trace.NoSite, t.now, []trace.Op{op})
 	}
 }
 
-func (t *thread) emit(function int32, start int64, ops []trace.Op) {
-	call := trace.Call{Start: start, End: t.now, Function: function, Comm: trace.None}
+func (t *thread) emit(function, site int32, start int64, ops []trace.Op) {
+	call := trace.Call{Start: start, End: t.now, Function: function, Comm: trace.None, Site: site}
 	for _, op := range ops {
 		if call.Comm == trace.None {
 			call.Comm = op.Comm

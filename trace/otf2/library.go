@@ -19,6 +19,7 @@ const (
 	rootSelf            = undefined - 1 // MPI_ROOT
 	modeRead, modeWrite = 0, 1
 	paradigmUser        = 1
+	paradigmCompiler    = 2
 	paradigmMPI         = 4
 	typeProcess         = 1
 	typeThread          = 1

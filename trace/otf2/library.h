@@ -45,6 +45,13 @@ typedef uint64_t u64;
 	X(void *, Archive_GetGlobalDefWriter, void *) \
 	X(int, Archive_CloseEvtWriter, void *, void *) \
 	X(int, Archive_CloseDefWriter, void *, void *) \
+	X(void *, AttributeList_New, void) \
+	X(int, AttributeList_Delete, void *) \
+	X(u32, AttributeList_GetNumberOfElements, void *) \
+	X(int, AttributeList_GetAttributeByIndex, void *, u32, u32 *, u8 *, u64 *) \
+	X(int, AttributeList_AddSourceCodeLocationRef, void *, u32, u32) \
+	X(int, AttributeList_AddStringRef, void *, u32, u32) \
+	X(int, AttributeList_AddUint64, void *, u32, u64) \
 	X(int, EvtWriter_Enter, EVENT, u32) \
 	X(int, EvtWriter_Leave, EVENT, u32) \
 	X(int, EvtWriter_MpiSend, EVENT, u32, u32, u32, u64) \
@@ -59,6 +66,8 @@ typedef uint64_t u64;
 	X(int, EvtWriter_RmaPut, EVENT, u32, u32, u64, u64) \
 	X(int, EvtWriter_RmaGet, EVENT, u32, u32, u64, u64) \
 	X(int, EvtWriter_ParameterUnsignedInt, EVENT, u32, u64) \
+	X(int, GlobalDefWriter_WriteAttribute, void *, u32, u32, u32, u8) \
+	X(int, GlobalDefWriter_WriteSourceCodeLocation, void *, u32, u32, u32) \
 	X(int, GlobalDefWriter_WriteParameter, void *, u32, u32, u8) \
 	X(int, GlobalDefWriter_WriteClockProperties, void *, u64, u64, u64, u64) \
 	X(int, GlobalDefWriter_WriteString, void *, u32, const char *) \

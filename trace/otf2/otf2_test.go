@@ -41,6 +41,16 @@ func TestRecordsOfOtherTools(t *testing.T) {
 	if got := listOps(t, filepath.Join(dir, "archive", "corners.otf2")); !slices.Equal(got, want) {
 		t.Errorf("got %q\nwant %q", got, want)
 	}
+	tr, _ := otf2.Read(filepath.Join(dir, "archive", "corners.otf2"))
+	var sites []string
+	for _, s := range tr.Streams {
+		for call := range s.Calls(0) {
+			sites = append(sites, tr.Sites[call.Site].String())
+		}
+	}
+	if want := []string{"solve (solve.c)", "", "solve (solve.c:21)", "", "solve (solve.c:42)", ""}; !slices.Equal(sites, want) {
+		t.Errorf("got the sites %q", sites)
+	}
 }
 
 func TestANonBlockingCollectiveKeepsItsRoot(t *testing.T) {

@@ -42,7 +42,14 @@ static int on_LocationGroup(void *all, u32 id, u32 name, u8 type, u32 node) {
 static int on_Location(void *all, u64 id, u32 name, u8 type, u64 events, u32 process) {
 	DEFINE(.kind = DEF_LOCATION, .id = id, .name = name, .type = type, .count = events, .ref = process);
 }
-static int on_Region(void *all, u32 id, u32 name) { DEFINE(.kind = DEF_REGION, .id = id, .name = name); }
+static int on_Region(void *all, u32 id, u32 name, u32 canonical_name, u32 description, u8 role, u8 paradigm, u32 flags, u32 file) {
+	DEFINE(.kind = DEF_REGION, .id = id, .name = name, .paradigm = paradigm, .ref = file);
+}
+static int on_Attribute(void *all, u32 id, u32 name) { DEFINE(.kind = DEF_ATTRIBUTE, .id = id, .name = name); }
+static int on_SourceCodeLocation(void *all, u32 id, u32 file, u32 line) { DEFINE(.kind = DEF_LINE, .id = id, .name = file, .count = line); }
+static int on_CallingContext(void *all, u32 id, u32 region, u32 line, u32 parent) {
+	DEFINE(.kind = DEF_CONTEXT, .id = id, .ref = region, .count = line, .other = parent);
+}
 static int on_Group(void *all, u32 id, u32 name, u8 type, u8 paradigm, u32 flags, u32 count, const u64 *members) {
 	definition d = {.kind = DEF_GROUP, .id = id, .name = name, .type = type, .paradigm = paradigm, .flags = flags, .count = count};
 	return define(all, d, members, count * sizeof *members);
@@ -54,6 +61,23 @@ static int on_InterComm(void *all, u32 id, u32 name, u32 a, u32 b) {
 static int on_Parameter(void *all, u32 id, u32 name) { DEFINE(.kind = DEF_PARAMETER, .id = id, .name = name); }
 static int on_RmaWin(void *all, u32 id, u32 name, u32 comm) { DEFINE(.kind = DEF_WINDOW, .id = id, .name = name, .ref = comm); }
 
+static origin origin_in(void *attributes) {
+	origin o = {UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX};
+	for (u32 i = attributes ? otf2.AttributeList_GetNumberOfElements(attributes) : 0; i-- > 0;) {
+		u32 id;
+		u8 type;
+		u64 value;
+		if (otf2.AttributeList_GetAttributeByIndex(attributes, i, &id, &type, &value)) break;
+		if (type == TYPE_SOURCE_CODE_LOCATION) o.line = value;
+		if (type == TYPE_CALLING_CONTEXT) o.context = value;
+		if (type == TYPE_STRING && id == ATTRIBUTE_CALLER) o.caller = value;
+		if (type == TYPE_STRING && id == ATTRIBUTE_MODULE) o.module = value;
+		if (type == TYPE_UINT64 && id == ATTRIBUTE_OFFSET) o.offset = value;
+	}
+	if (o.module == UINT32_MAX) o.offset = 0; // another tool's attribute of that id
+	return o;
+}
+
 #define ON(name, ...) static int on_##name(u64 location, u64 time, u64 position, event **next, void *attributes, __VA_ARGS__)
 #define EMIT(...) { *(*next)++ = (event){.time = time, __VA_ARGS__}; return 0; }
 #define MESSAGE u32 peer, u32 comm, u32 tag, u64 bytes
@@ -61,7 +85,9 @@ static int on_RmaWin(void *all, u32 id, u32 name, u32 comm) { DEFINE(.kind = DEF
 #define COLLECTIVE u8 operation, u32 comm, u32 root, u64 sent, u64 received
 #define EMIT_COLLECTIVE(...) EMIT(.tag = operation, .ref = comm, .peer = root, .bytes = sent, .received = received, __VA_ARGS__)
 
-ON(Enter, u32 region) EMIT(.kind = EV_ENTER, .ref = region)
+ON(Enter, u32 region) EMIT(.kind = EV_ENTER, .ref = region, .origin = origin_in(attributes))
+ON(CallingContextEnter, u32 context) EMIT(.kind = EV_CONTEXT_ENTER, .ref = context, .origin = origin_in(attributes))
+ON(CallingContextLeave, u32 context) EMIT(.kind = EV_CONTEXT_LEAVE, .ref = context)
 ON(Leave, u32 region) EMIT(.kind = EV_LEAVE, .ref = region)
 ON(MpiSend, MESSAGE) EMIT_MESSAGE(.kind = EV_SEND)
 ON(MpiIsend, MESSAGE, u64 request) EMIT_MESSAGE(.kind = EV_ISEND, .request = request)
@@ -90,11 +116,12 @@ static void register_callbacks(void) {
 	definition_callbacks = otf2.GlobalDefReaderCallbacks_New();
 #define D(name) listen(definition_callbacks, "OTF2_GlobalDefReaderCallbacks_Set" #name "Callback", on_##name);
 	D(ClockProperties) D(String) D(SystemTreeNode) D(LocationGroup) D(Location) D(Region) D(Group) D(Comm) D(InterComm) D(RmaWin) D(Parameter)
+	D(Attribute) D(SourceCodeLocation) D(CallingContext)
 	event_callbacks = otf2.EvtReaderCallbacks_New();
 #define E(name) listen(event_callbacks, "OTF2_EvtReaderCallbacks_Set" #name "Callback", on_##name);
 	E(Enter) E(Leave) E(MpiSend) E(MpiIsend) E(MpiRecv) E(MpiIrecv) E(MpiIsendComplete) E(MpiIrecvRequest) E(MpiRequestCancelled)
 	E(MpiCollectiveEnd) E(NonBlockingCollectiveRequest) E(NonBlockingCollectiveComplete) E(RmaPut) E(RmaGet) E(RmaAtomic)
-	E(IoOperationBegin) E(IoOperationComplete) E(ParameterUnsignedInt)
+	E(IoOperationBegin) E(IoOperationComplete) E(ParameterUnsignedInt) E(CallingContextEnter) E(CallingContextLeave)
 }
 
 // Errors come back as codes, so the library need not print them.

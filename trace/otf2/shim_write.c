@@ -3,7 +3,7 @@
 #include "library.h"
 #include "shim.h"
 
-enum { MODE_WRITE = 0, SUBSTRATE_POSIX = 1, COMPRESSION_NONE = 1, EVENT_CHUNK = 256 << 10, EMPTY_STRING = 0, TYPE_UINT64 = 2 };
+enum { MODE_WRITE = 0, SUBSTRATE_POSIX = 1, COMPRESSION_NONE = 1, EVENT_CHUNK = 256 << 10, EMPTY_STRING = 0, PARAMETER_UINT64 = 2 };
 
 static u8 always_flush(void) { return 1; }
 
@@ -19,10 +19,22 @@ void *shim_create(const char *folder, const char *name, const char *description,
 
 void *shim_event_writer(void *archive, uint64_t location) { return otf2.Archive_GetEvtWriter(archive, location); }
 
-static int write_event(void *writer, const event *e) {
+// Writing an event empties the list of attributes.
+static int write_enter(void *writer, void *attributes, const event *e) {
+	const origin *o = &e->origin;
+	if (o->line != UINT32_MAX) otf2.AttributeList_AddSourceCodeLocationRef(attributes, ATTRIBUTE_LINE, o->line);
+	if (o->caller != UINT32_MAX) otf2.AttributeList_AddStringRef(attributes, ATTRIBUTE_CALLER, o->caller);
+	if (o->module != UINT32_MAX) {
+		otf2.AttributeList_AddStringRef(attributes, ATTRIBUTE_MODULE, o->module);
+		otf2.AttributeList_AddUint64(attributes, ATTRIBUTE_OFFSET, o->offset);
+	}
+	return otf2.EvtWriter_Enter(writer, attributes, e->time, e->ref);
+}
+
+static int write_event(void *writer, void *attributes, const event *e) {
 #define WRITE(name, ...) (otf2.EvtWriter_##name ? otf2.EvtWriter_##name(writer, NULL, e->time, ##__VA_ARGS__) : 0)
 	switch (e->kind) {
-	case EV_ENTER: return WRITE(Enter, e->ref);
+	case EV_ENTER: return write_enter(writer, attributes, e);
 	case EV_LEAVE: return WRITE(Leave, e->ref);
 	case EV_SEND: return WRITE(MpiSend, e->peer, e->ref, e->tag, e->bytes);
 	case EV_ISEND: return WRITE(MpiIsend, e->peer, e->ref, e->tag, e->bytes, e->request);
@@ -43,7 +55,9 @@ static int write_event(void *writer, const event *e) {
 
 int shim_write_events(void *writer, const event *batch, size_t count) {
 	int code = 0;
-	for (size_t i = 0; i < count && !code; i++) code = write_event(writer, &batch[i]);
+	void *attributes = otf2.AttributeList_New();
+	for (size_t i = 0; i < count && !code; i++) code = write_event(writer, attributes, &batch[i]);
+	otf2.AttributeList_Delete(attributes);
 	return code;
 }
 
@@ -63,7 +77,9 @@ static int write_definition(void *writer, const definition *d) {
 	case DEF_LOCATION: return DEFINE(Location, d->id, d->name, d->type, d->count, d->ref);
 	case DEF_REGION: return DEFINE(Region, d->id, d->name, d->name, EMPTY_STRING, d->type, d->paradigm, 0, UINT32_MAX, 0, 0);
 	case DEF_GROUP: return DEFINE(Group, d->id, EMPTY_STRING, d->type, d->paradigm, 0, d->count, d->data);
-	case DEF_PARAMETER: return DEFINE(Parameter, d->id, d->name, TYPE_UINT64);
+	case DEF_PARAMETER: return DEFINE(Parameter, d->id, d->name, PARAMETER_UINT64);
+	case DEF_ATTRIBUTE: return DEFINE(Attribute, d->id, d->name, EMPTY_STRING, d->type);
+	case DEF_LINE: return DEFINE(SourceCodeLocation, d->id, d->name, d->count);
 	case DEF_COMM: return DEFINE(Comm, d->id, d->name, d->ref, UINT32_MAX, 0);
 	default: return DEFINE(RmaWin, d->id, d->name, d->ref, 0);
 	}

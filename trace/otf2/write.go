@@ -58,6 +58,8 @@ type writer struct {
 	archive    unsafe.Pointer
 	comms      []trace.Comm // the trace's, and the world for operations that name none
 	operations []int        // by function
+	definer    *definer
+	origins    []C.origin // by site
 	oneSided   bool
 	locations  []C.definition
 	batch      []C.event
@@ -76,6 +78,9 @@ func writeArchive(ctx context.Context, t *trace.Trace, folder, name string) (err
 	for _, function := range t.Functions {
 		w.operations = append(w.operations, operationOf(function))
 	}
+	w.definer = newDefiner(t)
+	defer w.definer.free()
+	w.origins = w.definer.defineSites(t.Sites)
 	w.archive = C.shim_create(cFolder, cName, cDescription, C.uint64_t(min(256<<10+bytesPerMember*t.Ranks, largestChunk)))
 	if w.archive == nil {
 		return errors.New("the OTF2 library could not start an archive")
@@ -134,7 +139,7 @@ func (w *writer) addCall(call trace.Call, ops []trace.Op, unfinished bool, poste
 		}
 		return other
 	}
-	add(C.EV_ENTER, call.Start, C.event{ref: C.uint32_t(call.Function)})
+	add(C.EV_ENTER, call.Start, C.event{ref: C.uint32_t(call.Function), origin: w.origins[call.Site]})
 	if unfinished {
 		add(C.EV_PARAMETER, call.Start, C.event{ref: C.uint32_t(len(opParameters)), bytes: 1})
 	}

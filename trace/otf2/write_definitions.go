@@ -25,6 +25,19 @@ type definer struct {
 	strings map[string]C.uint32_t
 }
 
+func newDefiner(t *trace.Trace) *definer {
+	d := &definer{strings: map[string]C.uint32_t{}}
+	d.add(C.definition{kind: C.DEF_CLOCK, count: 1e9, other: C.uint64_t(t.Duration)})
+	d.text("") // the shim relies on its id being 0
+	return d
+}
+
+func (d *definer) free() {
+	for _, def := range d.list {
+		C.free(def.data)
+	}
+}
+
 func (d *definer) add(def C.definition) { d.list = append(d.list, def) }
 
 func (d *definer) text(s string) C.uint32_t {
@@ -47,9 +60,7 @@ func (d *definer) group(id int, kind C.uint8_t, ranks trace.RankList) {
 }
 
 func (w *writer) writeDefinitions() error {
-	d := &definer{strings: map[string]C.uint32_t{}}
-	d.add(C.definition{kind: C.DEF_CLOCK, count: 1e9, other: C.uint64_t(w.trace.Duration)})
-	d.text("") // the shim relies on its id being 0
+	d := w.definer
 	w.defineProcesses(d)
 	slices.SortFunc(w.locations, func(a, b C.definition) int { return cmp.Compare(a.id, b.id) })
 	for _, l := range w.locations {
@@ -72,11 +83,6 @@ func (w *writer) writeDefinitions() error {
 		d.add(C.definition{kind: C.DEF_PARAMETER, id: C.uint64_t(id), name: d.text(parameter.name)})
 	}
 	d.add(C.definition{kind: C.DEF_PARAMETER, id: C.uint64_t(len(opParameters)), name: d.text(unfinishedParameter)})
-	defer func() {
-		for _, def := range d.list {
-			C.free(def.data)
-		}
-	}()
 	return check(C.shim_write_definitions(w.archive, &d.list[0], C.size_t(len(d.list))))
 }
 

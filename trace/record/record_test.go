@@ -60,7 +60,7 @@ func TestKnownTraffic(t *testing.T) {
 	for _, m := range []testenv.MPI{testenv.OpenMPI, testenv.MPICH, testenv.OpenMPI5} {
 		t.Run(string(m), func(t *testing.T) {
 			t.Parallel()
-			program := compile(t, m.Tool(t, "mpicc"), "traffic.c", "-pthread", "-w")
+			program := compile(t, m.Tool(t, "mpicc"), "traffic.c", "-pthread", "-w", "-g")
 			tr := run(t, m.Launch(t, 4, program, filepath.Join(t.TempDir(), "file")))
 			checkTraffic(t, tr)
 			checkRequests(t, tr)
@@ -70,6 +70,9 @@ func TestKnownTraffic(t *testing.T) {
 			}
 			if lanes := len(tr.StreamsOf(0)); lanes < 2 {
 				t.Errorf("rank 0 has %d streams for its threads", lanes)
+			}
+			if files, _ := os.ReadDir(tr.Path); len(files) != 1 || files[0].Name() != "node-0-3.events" {
+				t.Errorf("the files are %v", files)
 			}
 			if m == testenv.OpenMPI {
 				checkExports(t, tr)
@@ -170,12 +173,17 @@ func checkExports(t *testing.T, tr *trace.Trace) {
 	}
 	checkTraffic(t, back)
 	checkRequests(t, back)
+	if got, want := countSites(back), countSites(tr); !maps.Equal(got, want) {
+		t.Errorf("sites:\n got %v\nwant %v", got, want)
+	}
 }
 
 func TestFortran(t *testing.T) {
 	testenv.EachMPI(t, func(t *testing.T, m testenv.MPI) {
 		t.Parallel()
-		s := run(t, m.Launch(t, 2, compile(t, m.Tool(t, "mpifort"), "ring.f90"))).Summary()
+		tr := run(t, m.Launch(t, 2, compile(t, m.Tool(t, "mpifort"), "ring.f90", "-g", "-O2")))
+		checkSites(t, tr, "ring.f90")
+		s := tr.Summary()
 		want := map[string]int64{
 			"MPI_Init": 2, "MPI_Irecv": 4, "MPI_Isend": 2, "MPI_Waitall": 2, "MPI_Barrier": 4, "MPI_Send": 2, "MPI_Wait": 2,
 			"MPI_Allreduce": 2, "MPI_Finalize": 2, "MPI_Sendrecv_replace": 2, "MPI_Allgather": 2,
@@ -228,11 +236,11 @@ func TestAnInstallationNeedsNoCompiler(t *testing.T) {
 
 func TestDeadlockIsSeenLiveAndSurvivesKill(t *testing.T) {
 	t.Parallel()
-	cmd := testenv.OpenMPI.Launch(t, 2, compile(t, testenv.OpenMPI.Tool(t, "mpicc"), "pingpong.c"), "hang")
+	cmd := testenv.OpenMPI.Launch(t, 2, compile(t, testenv.OpenMPI.Tool(t, "mpicc"), "pingpong.c", "-g"), "hang")
 	dir := recording(t, cmd)
 	wait := testenv.Start(t, cmd)
 	isStuck := func(tr *trace.Trace, err error) bool {
-		return err == nil && len(tr.Problems) == 1 && strings.Contains(tr.Problems[0], "(rank 1 in MPI_Barrier; rank 0 in MPI_Recv)") &&
+		return err == nil && len(tr.Problems) == 1 && strings.Contains(tr.Problems[0], "(rank 1 in MPI_Barrier at pingpong.c:13; rank 0 in MPI_Recv at pingpong.c:12)") &&
 			tr.Summary().MessagesReceived == 100 && tr.Summary().Calls["MPI_Recv"] == 101
 	}
 	follower := trace.Follow(dir)

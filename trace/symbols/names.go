@@ -51,7 +51,7 @@ func readableName(symbol string) string {
 }
 
 // standsFor tells whether a function is only another way to call an MPI function: its name in a binding, or a wrapper of it.
-// is_way_to in trace/record/c/callers.c applies the same rule to the functions on the stack.
+// trace/record/c/wrappers.c applies the same rule to the functions on the stack.
 func standsFor(function, callee string) bool {
 	if strings.HasPrefix(function, "MPI::") || strings.HasPrefix(function, "boost::mpi::") {
 		return true

@@ -135,3 +135,23 @@ func TestARankWhoseLaterCallsAreLostDoesNotLookIdle(t *testing.T) {
 		}
 	}
 }
+
+func TestExportsKeepEveryFormOfSite(t *testing.T) {
+	var b trace.Builder
+	for i, site := range []trace.Site{
+		{Function: "a::b", File: "/src/a.cpp", Line: 7}, {Function: "f", Module: "/lib/x.so", Offset: 1 << 40}, {Module: "app", Offset: 3}, {}, {File: "b.c", Line: 1},
+	} {
+		call := trace.Call{Start: int64(2 * i), End: int64(2*i + 1), Function: b.Function("MPI_Wait"), Comm: trace.None, Site: b.Site(site)}
+		if b.Add(0, call, nil); i == 0 {
+			b.AddUnfinished(1, call)
+		}
+	}
+	original := b.Finish("test", 2, nil)
+	eachExport(t, original, func(name string, back *trace.Trace) {
+		for rank := range 2 {
+			if got := listCalls(back, rank); !slices.Equal(got, listCalls(original, rank)) || !strings.Contains(got[0], "a.cpp") {
+				t.Errorf("%s: %q", name, got)
+			}
+		}
+	})
+}

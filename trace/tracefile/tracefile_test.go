@@ -56,6 +56,9 @@ func listCalls(tr *trace.Trace, rank int) (calls []string) {
 	for _, s := range tr.StreamsOf(rank) {
 		for c, ops := range s.Calls(0) {
 			text := fmt.Sprint(tr.Functions[c.Function], " ", c.Start, c.End)
+			if c.Site != trace.NoSite {
+				text += fmt.Sprintf(" %#v", tr.Sites[c.Site])
+			}
 			for _, op := range ops {
 				text += fmt.Sprint(" ", op.Kind, op.Peer, op.Bytes, op.Tag, tr.Comms[op.Comm].Members)
 			}

@@ -3,7 +3,7 @@
 #include <otf2/otf2.h>
 
 enum { WORLD, SELF, INTER, CUDA };                   // communicators, and the windows on them
-enum { MPI_CALL, BARRIER, POSIX_WRITE, CUDA_COPY }; // regions, and their names
+enum { MPI_CALL, BARRIER, POSIX_WRITE, CUDA_COPY, SOLVE }; // regions
 
 static OTF2_FlushType flush(void *data, OTF2_FileType type, OTF2_LocationRef location, void *caller, bool last) { return OTF2_FLUSH; }
 
@@ -13,7 +13,11 @@ static OTF2_FlushType flush(void *data, OTF2_FileType type, OTF2_LocationRef loc
 
 static void write_rank(OTF2_EvtWriter *events, int rank) {
 	OTF2_TimeStamp time = 0;
-	EVENT(Enter, MPI_CALL);
+	// Each rank tells the call site in another way: by an instrumented function, by that and a line, or by unwinding.
+	OTF2_AttributeList *line = OTF2_AttributeList_New();
+	if (rank == 1) OTF2_AttributeList_AddSourceCodeLocationRef(line, 0, 0);
+	if (rank < 2) EVENT(Enter, SOLVE), OTF2_EvtWriter_Enter(events, line, time++, MPI_CALL);
+	else EVENT(CallingContextEnter, 1, 2);
 	EVENT(MpiCollectiveEnd, OTF2_COLLECTIVE_OP_BCAST, INTER, (uint32_t[]){OTF2_COLLECTIVE_ROOT_THIS_GROUP, OTF2_COLLECTIVE_ROOT_SELF, 1}[rank], 8 * (rank == 1), 8 * (rank == 2));
 	if (rank == 0) {
 		EVENT(MpiSend, 0, INTER, 0, 5);
@@ -25,7 +29,8 @@ static void write_rank(OTF2_EvtWriter *events, int rank) {
 		EVENT(Leave, POSIX_WRITE);
 		EVENT(IoOperationComplete, 0, 90, 1);
 	}
-	EVENT(Leave, MPI_CALL);
+	if (rank < 2) EVENT(Leave, MPI_CALL), EVENT(Leave, SOLVE);
+	else EVENT(CallingContextLeave, 1);
 	EVENT(Enter, CUDA_COPY);
 	EVENT(RmaPut, CUDA, 1, 4096, 0);
 	EVENT(Leave, CUDA_COPY);
@@ -36,10 +41,16 @@ static void write_rank(OTF2_EvtWriter *events, int rank) {
 }
 
 static void write_definitions(OTF2_GlobalDefWriter *definitions) {
-	const char *names[] = {"MPI_Call", "MPI_Barrier", "write", "cudaMemcpy", ""};
+	const char *names[] = {"MPI_Call", "MPI_Barrier", "write", "cudaMemcpy", "", "void solve(int)", "/src/solve.c"};
 	DEFINE(ClockProperties, 1000000000, 0, 3000, OTF2_UNDEFINED_TIMESTAMP);
-	for (int i = 0; i < 5; i++) DEFINE(String, i, names[i]);
+	for (int i = 0; i < 7; i++) DEFINE(String, i, names[i]);
 	for (int i = 0; i < 4; i++) DEFINE(Region, i, i, i, 4, OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_UNKNOWN, 0, 4, 0, 0);
+	DEFINE(Region, SOLVE, 5, 5, 4, OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_COMPILER, 0, 6, 10, 50);
+	DEFINE(Attribute, 0, 4, 4, OTF2_TYPE_SOURCE_CODE_LOCATION);
+	DEFINE(SourceCodeLocation, 0, 6, 21);
+	DEFINE(SourceCodeLocation, 1, 6, 42);
+	DEFINE(CallingContext, 0, SOLVE, 1, OTF2_UNDEFINED_CALLING_CONTEXT);
+	DEFINE(CallingContext, 1, MPI_CALL, OTF2_UNDEFINED_SOURCE_CODE_LOCATION, 0);
 	DEFINE(SystemTreeNode, 0, 4, 4, OTF2_UNDEFINED_SYSTEM_TREE_NODE);
 	for (int rank = 0; rank < 3; rank++) {
 		DEFINE(LocationGroup, rank, 4, OTF2_LOCATION_GROUP_TYPE_PROCESS, 0, OTF2_UNDEFINED_LOCATION_GROUP);

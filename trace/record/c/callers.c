@@ -7,7 +7,6 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unwind.h>
 
 enum { MOST_FRAMES = 10, MOST_OWN_FRAMES = 8, FEWEST_SLOTS = 256, MOST_STEPS = 1 << 14 };
@@ -43,30 +42,10 @@ static word remember(struct memo *m, word a, word b, word value) {
 	return value;
 }
 
-static bool starts_with(const char *text, const char *prefix) { return !strncmp(text, prefix, strlen(prefix)); }
-
-// Tells whether a return address is in a function that has the MPI function's own name, in any language.
-// standsFor in trace/symbols applies the same rule to functions that were inlined.
-static bool is_way_to(const char *function, word address) {
-	Dl_info place;
-	if (!dladdr((void *)(address - 1), &place) || !place.dli_sname) return false;
-	const char *name = place.dli_sname;
-	if (starts_with(name, "_ZN")) {
-		name += starts_with(name, "_ZNK") ? 4 : 3;
-		return starts_with(name, "3MPI") || starts_with(name, "5boost3mpi");
-	}
-	if (starts_with(name, "__wrap_")) name += strlen("__wrap_");
-	name += *name == 'p' || *name == 'P';
-	size_t length = strlen(function);
-	if (!strcmp(function + length - 2, "_c")) length -= 2;
-	if (strncasecmp(name, function, length)) return false;
-	name += length + strspn(name + length, "_");
-	return !*name || strstr(name, "f08") || (strchr("cf", *name) && !name[1 + strspn(name + 1, "_")]);
-}
-
-static bool is_in_binding(word address) {
+// Tells whether a return address is in a wrapper of the function, or in any part of a binding if those count.
+static bool is_on_the_way(word address, const char *function, bool bindings_count) {
 	const struct module *m = module_at(address - 1);
-	return m && m->is_binding;
+	return m && ((bindings_count && m->is_binding) || is_in_wrapper(m, address - 1, function));
 }
 
 // The frames above the recorder's, innermost first.
@@ -105,7 +84,7 @@ static _Unwind_Reason_Code take_frame(struct _Unwind_Context *frame, void *data)
 static int count_between(const struct stack *s, const char *function) {
 	int between = 0;
 	for (int i = 0; i < s->count - 1; i++)
-		if ((i == between && is_in_binding(s->addresses[i])) || is_way_to(function, s->addresses[i])) between = i + 1;
+		if (is_on_the_way(s->addresses[i], function, i == between)) between = i + 1;
 	return between;
 }
 
@@ -133,7 +112,7 @@ static void remember_step(struct callers *c, const struct stack *s, int frame, w
 
 static __attribute__((noinline)) uint32_t learn_caller(struct writer *w, const struct function *f, const struct origin *o) {
 	struct stack s = {.addresses = {o->address}};
-	bool is_direct = !o->by_profiling_name && !is_in_binding(o->address) && !is_way_to(f->name, o->address);
+	bool is_direct = !o->by_profiling_name && !is_on_the_way(o->address, f->name, true);
 	if (!is_direct && load_unwinder()) unwinder.backtrace(take_frame, &s);
 	// Where no steps are kept this runs for every call, and asking for the frames' names would be slow.
 	int between = 0;

@@ -77,6 +77,7 @@ static void find_file(struct module *m, word address) {
 		if (!m->build_id_size && !is_deleted && !stat(path, &status))
 			m->size = status.st_size, m->modified = status.st_mtim.tv_sec * 1000000000LL + status.st_mtim.tv_nsec;
 		m->path = path;
+		if (!is_deleted) find_wrappers(m);
 	}
 	m->path = strcpy(resize(NULL, strlen(m->path) + 1), m->path);
 	free(line);

@@ -180,10 +180,16 @@ struct module {
 	uint8_t build_id[64];
 	uint64_t build_id_size, size, modified; // the last two only without a build ID
 	bool is_binding;
+	struct wrapper *wrappers;
 };
 
 extern uint64_t unloads;                      // how often a library has been unloaded
 const struct module *module_at(word address); // NULL for code that was made while running
+
+// wrappers.c
+
+void find_wrappers(struct module *);
+bool is_in_wrapper(const struct module *, word address, const char *function);
 
 // callers.c
 
