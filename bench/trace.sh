@@ -1,21 +1,22 @@
 #!/usr/bin/env bash
-# Measures opening and playing a large trace, and what recording costs beside EZTrace.
-# It needs about 1.5 GB in TMPDIR.
+# Measures opening, reporting on and playing a trace of a million ranks, and what recording with call sites costs beside EZTrace.
+# It needs about 2 GB in TMPDIR.
 #
-# RANKS (default 16384), EVENTS (100000000) and REPEATS (7, of LAMMPS) may be set.
+# RANKS (default 1048576), EVENTS (100000000) and REPEATS (5, of LAMMPS) may be set.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-ranks=${RANKS:-16384} events=${EVENTS:-100000000} repeats=${REPEATS:-7}
+ranks=${RANKS:-1048576} events=${EVENTS:-100000000} repeats=${REPEATS:-5}
 root=$PWD oriel=$PWD/bin/oriel
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-go test -c -o "$work/play" ./viewer/tracepanel
-mpicc.openmpi -O2 bench/trace/calls.c -o "$work/calls"
+mpicc.openmpi -g -O2 bench/trace/calls.c -o "$work/C"
+mpifort.openmpi -g -O2 bench/trace/calls.f90 -o "$work/Fortran"
 cp bench/trace/melt.lmp "$work"
 cd "$work"
 
-# measure COMMAND...: leaves its output in ./output, and prints its seconds and its peak memory in MiB.
+# measure COMMAND...: leaves its output in ./output, and prints its seconds and its peak memory in MiB,
+# mapped pages included.
 measure() {
   /usr/bin/time -o usage -f '%e %M' "$@" >output
   awk '{ printf "%s | %.0f", $1, $2 / 1024 }' usage
@@ -25,17 +26,21 @@ rate() { grep -o '[0-9.]* fps' output | cut -d' ' -f1; }
 
 scale() {
   local once=(-test.run '^$' -test.benchtime 1x -test.bench)
-  "$oriel" trace synth -o big --ranks "$ranks" --events "$events" --pattern balanced,slanted,serial,groups,irregular >/dev/null
-  echo "A synthetic trace of $ranks ranks and $events calls ($(du -sm big | cut -f1) MiB, in the page cache), on $(nproc) cores."
+  local written
+  (cd "$root" && go test -c -o "$work/play" ./viewer/tracepanel)
+  written=$(measure "$oriel" trace synth -o big --json --ranks "$ranks" --events "$events" --pattern balanced,slanted,serial,groups,irregular)
+  sync -f big # so that writing it back does not slow what follows
+  echo "A synthetic trace of $ranks ranks and $(jq .events output) calls ($(du -sm big | cut -f1) MiB in $(find big -type f | wc -l) files, in the page cache), on $(nproc) cores."
   echo
   echo "| | seconds | peak MiB | frames a second |"
   echo "|---|--:|--:|--:|"
+  echo "| generate it | $written | |"
   echo "| open | $(measure "$oriel" trace info big) | |"
+  echo "| open and report | $(measure "$oriel" trace report big) | |"
   export ORIEL_BENCH_TRACE=$work/big
   echo "| open, and draw and encode it all for the viewer, in 600 frames of 1920×1080 | $(measure ./play "${once[@]}" Server) | $(rate) |"
   (cd "$root" && "$work/play" "${once[@]}" Browser) >output
   echo "| play it at that size in headless Chromium, which shares the cores | | | $(rate) |"
-  echo "| open and report | $(measure "$oriel" trace report big) | |"
   rm -r big
 }
 
@@ -64,29 +69,39 @@ under() {
   esac 2>errors || { cat errors >&2; return 1; }
 }
 
+# check_sites: fails unless each call of the last recording has its line, so that no figure is of a cheaper job.
+check_sites() {
+  "$oriel" trace info recorded --json | jq -e '.events == ([.sites[] | select(.line) | .calls] | add)' >/dev/null
+}
+
 overhead() {
-  local tool
+  local tool language
   for ((i = 0; i < repeats; i++)); do
     for tool in none oriel eztrace; do
-      ((i >= 3)) || under $tool 1 ./calls | awk -v tool=$tool '$1 == "ns_per_call" { print "call", tool, $2 }'
+      for language in C Fortran; do
+        ((i < 3)) || break
+        under $tool 1 ./$language | awk -v row="$language $tool" '$1 == "ns_per_call" { print row, $2 }'
+        [[ $tool != oriel ]] || check_sites
+      done
       under $tool 2 lmp -in melt.lmp -log none | awk -v tool=$tool '/^Loop time/ { print "lammps", tool, $4 }'
     done
   done >timings
-  echo "Recording, under Open MPI. Each figure is the best of runs that alternate."
+  echo "Recording, under Open MPI. oriel notes each call's site, and EZTrace does not. Each figure is the best of runs that alternate."
   echo "LAMMPS moves 4,000 atoms on 2 ranks, with $("$oriel" trace info recorded --json | jq '.events / .ranks | round') calls on each."
   echo
-  echo "| recorder | ns a call | added | EZTrace's, as a multiple | LAMMPS's loop, s | added |"
-  echo "|---|--:|--:|--:|--:|--:|"
-  awk '!(($1, $2) in best) || $3 < best[$1, $2] { best[$1, $2] = $3 }
+  echo "| recorder | C, ns a call | added | EZTrace's, as a multiple | Fortran, ns a call | added | EZTrace's, as a multiple | LAMMPS's loop, s | added |"
+  echo "|---|--:|--:|--:|--:|--:|--:|--:|--:|"
+  awk 'function cells(language, tool, added) {
+      added = best[language, tool] - best[language, "none"]
+      return sprintf("%.0f | %.0f | %.2f", best[language, tool], added, (best[language, "eztrace"] - best[language, "none"]) / added)
+    }
+    !(($1, $2) in best) || $3 < best[$1, $2] { best[$1, $2] = $3 }
     END {
-      printf "| none | %.0f | | | %.3f | |\n", best["call", "none"], best["lammps", "none"]
+      printf "| none | %.0f | | | %.0f | | | %.3f | |\n", best["C", "none"], best["Fortran", "none"], best["lammps", "none"]
       split("oriel eztrace", tools)
-      for (i = 1; i <= 2; i++) {
-        added = best["call", tools[i]] - best["call", "none"]
-        printf "| %s | %.0f | %.0f | %.2f | %.3f | %+.1f%% |\n", tools[i], best["call", tools[i]], added,
-          (best["call", "eztrace"] - best["call", "none"]) / added,
+      for (i = 1; i <= 2; i++)
+        printf "| %s | %s | %s | %.3f | %+.1f%% |\n", tools[i], cells("C", tools[i]), cells("Fortran", tools[i]),
           best["lammps", tools[i]], 100 * (best["lammps", tools[i]] / best["lammps", "none"] - 1)
-      }
     }' timings
 }
 
