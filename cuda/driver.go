@@ -22,6 +22,8 @@ type driver interface {
 	upload(dst uint64, pinned []byte, stream handle) error
 	download(pinned []byte, src uint64, stream handle) error
 	copy(dst, src uint64, size int64, stream handle) error
+	openShared(h SharedHandle) (uint64, error)
+	closeShared(address uint64) error
 
 	newStream() (handle, error)
 	awaitStream(stream handle) error

@@ -73,7 +73,7 @@ func findDevices() ([]Device, error) {
 		}
 		id := C.GoBytes(unsafe.Pointer(&facts.uuid), C.sizeof_CUuuid)
 		devices[i] = Device{
-			Ordinal: i, Name: C.GoString(&facts.name[0]), UUID: fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]),
+			Ordinal: i, Name: C.GoString(&facts.name[0]), UUID: FormatUUID([16]byte(id)),
 			major: int(facts.major), minor: int(facts.minor),
 			prohibited: facts.mode == C.CU_COMPUTEMODE_PROHIBITED, exclusive: facts.mode == C.CU_COMPUTEMODE_EXCLUSIVE_PROCESS,
 		}
@@ -128,6 +128,18 @@ func (l library) download(pinned []byte, src uint64, stream handle) error {
 
 func (l library) copy(dst, src uint64, size int64, stream handle) error {
 	return check("cuMemcpyDtoDAsync", C.oriel_cuda_copy(l.context, C.CUdeviceptr(dst), C.CUdeviceptr(src), C.size_t(size), C.uintptr_t(stream)))
+}
+
+func (l library) openShared(h SharedHandle) (uint64, error) {
+	r := C.oriel_cuda_open_shared(l.context, (*C.CUipcMemHandle)(unsafe.Pointer(&h)))
+	if err := check("cuIpcOpenMemHandle", r.code); err != nil {
+		return 0, err
+	}
+	return uint64(r.value), nil
+}
+
+func (l library) closeShared(address uint64) error {
+	return check("cuIpcCloseMemHandle", C.oriel_cuda_close_shared(l.context, C.CUdeviceptr(address)))
 }
 
 func (l library) newStream() (handle, error) {

@@ -24,6 +24,8 @@ FUNCTION(cuMemHostAlloc, cuMemHostAlloc, (void **memory, size_t size, unsigned f
 FUNCTION(cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, (CUdeviceptr dst, const void *src, size_t size, CUstream stream))
 FUNCTION(cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, (void *dst, CUdeviceptr src, size_t size, CUstream stream))
 FUNCTION(cuMemcpyDtoDAsync, cuMemcpyDtoDAsync_v2, (CUdeviceptr dst, CUdeviceptr src, size_t size, CUstream stream))
+FUNCTION(cuIpcOpenMemHandle, cuIpcOpenMemHandle_v2, (CUdeviceptr *address, CUipcMemHandle handle, unsigned flags))
+FUNCTION(cuIpcCloseMemHandle, cuIpcCloseMemHandle, (CUdeviceptr address))
 
 FUNCTION(cuStreamCreate, cuStreamCreate, (CUstream *stream, unsigned flags))
 FUNCTION(cuStreamSynchronize, cuStreamSynchronize, (CUstream stream))

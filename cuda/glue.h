@@ -35,6 +35,8 @@ CUresult oriel_cuda_alloc_pinned(uintptr_t context, void **memory, size_t size);
 CUresult oriel_cuda_upload(uintptr_t context, CUdeviceptr dst, const void *src, size_t size, uintptr_t stream);
 CUresult oriel_cuda_download(uintptr_t context, void *dst, CUdeviceptr src, size_t size, uintptr_t stream);
 CUresult oriel_cuda_copy(uintptr_t context, CUdeviceptr dst, CUdeviceptr src, size_t size, uintptr_t stream);
+oriel_cuda_result oriel_cuda_open_shared(uintptr_t context, const CUipcMemHandle *handle);
+CUresult oriel_cuda_close_shared(uintptr_t context, CUdeviceptr address);
 
 oriel_cuda_result oriel_cuda_new_stream(uintptr_t context);
 CUresult oriel_cuda_await_stream(uintptr_t context, uintptr_t stream);

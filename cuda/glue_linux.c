@@ -95,6 +95,12 @@ CUresult oriel_cuda_copy(uintptr_t context, CUdeviceptr dst, CUdeviceptr src, si
 	return IN_CONTEXT(cuMemcpyDtoDAsync(dst, src, size, (CUstream)stream));
 }
 
+oriel_cuda_result oriel_cuda_open_shared(uintptr_t context, const CUipcMemHandle *handle) {
+	RETURN_MADE(CUdeviceptr, cuIpcOpenMemHandle(&made, *handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
+}
+
+CUresult oriel_cuda_close_shared(uintptr_t context, CUdeviceptr address) { return IN_CONTEXT(cuIpcCloseMemHandle(address)); }
+
 oriel_cuda_result oriel_cuda_new_stream(uintptr_t context) {
 	RETURN_MADE(CUstream, cuStreamCreate(&made, CU_STREAM_NON_BLOCKING));
 }

@@ -22,12 +22,16 @@ typedef enum {
 
 enum { CU_COMPUTEMODE_PROHIBITED = 2, CU_COMPUTEMODE_EXCLUSIVE_PROCESS = 3 };
 enum { CU_STREAM_NON_BLOCKING = 1, CU_EVENT_DISABLE_TIMING = 2 };
+enum { CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1 };
 
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
 typedef struct {
 	char bytes[16];
 } CUuuid;
+typedef struct {
+	char reserved[64];
+} CUipcMemHandle;
 
 typedef struct CUctx_st *CUcontext;
 typedef struct CUmod_st *CUmodule;

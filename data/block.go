@@ -22,6 +22,7 @@ type Block struct {
 	origin  geom.Vec // from which its coordinates count
 	rounded dataset.Range
 	memory  hugepage.Array[byte]
+	remote  *remoteValues // nil unless it was made on a GPU
 
 	mu         sync.Mutex
 	beforeFree func()
@@ -52,11 +53,21 @@ func (b *Block) Close() error {
 	if b.beforeFree != nil {
 		b.beforeFree()
 	}
+	b.freeOnGPU()
 	return b.memory.Free()
 }
 
 // Block returns the field's samples in a patch.
 func (f GridField) Block(ctx *promise.Context, patch GridPatch) (*Block, error) {
+	b, err := f.BlockAnywhere(ctx, patch)
+	if err != nil {
+		return nil, err
+	}
+	return b, b.samples.Fetch()
+}
+
+// BlockAnywhere is Block for a caller that takes values which are only on a GPU; see [kernels.Block.Fetch].
+func (f GridField) BlockAnywhere(ctx *promise.Context, patch GridPatch) (*Block, error) {
 	return blocks.Get(ctx, blockKey{f, patch})
 }
 
@@ -71,6 +82,20 @@ var blocks = NewCache("data.block", func(ctx *promise.Context, k blockKey) (*Blo
 	if err != nil {
 		return nil, err
 	}
+	b, err := k.makeOnGPU(ctx, layout)
+	if b == nil && err == nil {
+		b, err = k.makeOnHost(ctx, layout)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if b.ReadTime = time.Since(began); k.Streamed {
+		layout.ranges.Store(k.Cells, rangeOf(b.samples))
+	}
+	return b, nil
+})
+
+func (k *blockKey) makeOnHost(ctx *promise.Context, layout *gridLayout) (_ *Block, err error) {
 	b, stored := &Block{origin: k.Centre}, layout.grid.Stored(k.Cells)
 	if b.memory, err = allocate[byte](ctx, stored.Count()*layout.stored.Size()); err != nil {
 		return nil, err
@@ -83,11 +108,9 @@ var blocks = NewCache("data.block", func(ctx *promise.Context, k blockKey) (*Blo
 	if err != nil {
 		return nil, errors.Join(err, b.memory.Free())
 	}
-	if b.samples.Hidden, b.ReadTime = hidden, time.Since(began); k.Streamed {
-		layout.ranges.Store(k.Cells, rangeOf(b.samples))
-	}
+	b.samples.Hidden = hidden
 	return b, nil
-})
+}
 
 // allocate returns memory that counts against the budget for as long as ctx lasts, and that the caller must free.
 func allocate[T any](ctx *promise.Context, n int) (hugepage.Array[T], error) {
@@ -154,6 +177,9 @@ func (b *Block) ownSamples() geom.Extent {
 // eachRowStart passes the place in the block's values of each row of its own samples to use, on the task's threads.
 func (b *Block) eachRowStart(ctx *promise.Context, use func(worker, offset, length int)) error {
 	const samplesPerItem = 1 << 16
+	if err := b.samples.Fetch(); err != nil {
+		return err
+	}
 	own := b.ownSamples()
 	dims := own.Dims()
 	rows, perItem := dims[1]*dims[2], 1+samplesPerItem/dims[0]

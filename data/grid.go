@@ -181,7 +181,7 @@ func tile(cells geom.Extent, most, slowest int) (boxes []geom.Extent) {
 	return boxes
 }
 
-// loads returns the reading of each of a part's patches of the field.
+// loads returns the reading of each of a part's patches of the field, whose values may be only on a GPU.
 func (f GridField) loads(ctx *promise.Context, cuts []kd.Cut) ([]Load[*Block], error) {
 	part, err := Divide(ctx, cuts, f)
 	if err != nil {
@@ -189,7 +189,7 @@ func (f GridField) loads(ctx *promise.Context, cuts []kd.Cut) ([]Load[*Block], e
 	}
 	loads := make([]Load[*Block], len(part.Patches))
 	for i, patch := range part.Patches {
-		loads[i] = Load[*Block]{Bytes: part.Bytes(patch), Get: func(ctx *promise.Context) (*Block, error) { return f.Block(ctx, patch) }}
+		loads[i] = Load[*Block]{Bytes: part.Bytes(patch), Get: func(ctx *promise.Context) (*Block, error) { return f.BlockAnywhere(ctx, patch) }}
 	}
 	return loads, nil
 }

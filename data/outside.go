@@ -26,7 +26,13 @@ var outside = NewReduction("data.outside", func(ctx *promise.Context, part Part,
 	}
 	found := geom.Nowhere
 	err = Each(ctx, loads, func(b *Block) error {
-		found = found.Union(q.outsideIn(b.samples, b.ownSamples()))
+		if s, done, err := b.surveyOnGPU(ctx, &q, 0); err != nil {
+			return err
+		} else if done {
+			found = found.Union(boxAround(&b.samples.Grid, s.Outside))
+		} else {
+			found = found.Union(q.outsideIn(b.samples, b.ownSamples()))
+		}
 		return ctx.Err()
 	})
 	return found, err
@@ -59,11 +65,18 @@ func (b *band) outsideIn(block *kernels.Block, own geom.Extent) geom.Box {
 	if found.Min == own.Max {
 		return geom.Nowhere
 	}
-	grid := &block.Grid
-	if !grid.CellData {
-		found = found.Grow(1, 0).Intersect(geom.Extent{Max: grid.Cells()})
+	return boxAround(&block.Grid, found)
+}
+
+// boxAround returns the box round the cells that have some samples.
+func boxAround(grid *geom.Grid, samples geom.Extent) geom.Box {
+	if samples.Count() == 0 {
+		return geom.Nowhere
 	}
-	return grid.Box(found)
+	if !grid.CellData {
+		samples = samples.Grow(1, 0).Intersect(geom.Extent{Max: grid.Cells()})
+	}
+	return grid.Box(samples)
 }
 
 func withSample(e geom.Extent, sample [3]int) geom.Extent {

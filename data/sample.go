@@ -162,8 +162,10 @@ var samplePoints = NewReduction("data.sample", func(ctx *promise.Context, part P
 	if err != nil {
 		return nil, err
 	}
-	if q.Crop != nil {
-		homes.layout.(*gridSpace).own.Crop(*q.Crop)
+	if grid, is := homes.layout.(*gridSpace); is {
+		if grid.picks = len(grid.fields) == 1 && !grid.Flowing && isFewOf(len(q.Points), geom.Extent{Max: grid.grid.Cells()}); q.Crop != nil {
+			grid.own.Crop(*q.Crop)
+		}
 	}
 	own := slices.DeleteFunc(countTo(len(q.Points)), func(i int32) bool { return homes.PartOf(q.Points[i]) != part.Index })
 	var mu sync.Mutex

@@ -24,6 +24,7 @@ type gridSpace struct {
 	own    *GridPart
 	parts  []geom.Extent
 	packed bool // the first three fields are read together
+	picks  bool // there is one field, and so few places that a block on a GPU can stay there
 }
 
 // ruledGrid is a grid in which places are looked up.
@@ -129,7 +130,9 @@ func (s *gridSpace) load(index int) Load[region] {
 				return nil, err
 			}
 		}
-		r.prepareVector()
+		if r.prepareVector(); r.remote != nil {
+			return pickedRegion{r, ctx, r.remote}, nil
+		}
 		return r, nil
 	}}
 }
@@ -139,6 +142,7 @@ type gridRegion struct {
 	own, known geom.Extent
 	samples    []gridSamples  // for each field
 	hidden     *kernels.Block // one that has flags for hidden cells, if any does
+	remote     *Block         // that of the one field, if it is left on a GPU
 
 	// A cell's first corner is the point at base, plus its strides, among those that are stored.
 	base    int
@@ -163,8 +167,13 @@ func (r *gridRegion) read(ctx *promise.Context, i int, f GridField, patch GridPa
 		}
 		return err
 	}
-	b, err := f.Block(ctx, patch)
+	b, err := f.BlockAnywhere(ctx, patch)
 	if err != nil {
+		return err
+	}
+	if r.picks && b.remote != nil {
+		r.remote = b
+	} else if err := b.samples.Fetch(); err != nil {
 		return err
 	}
 	if r.samples[i] = (gridSamples{block: b.samples, step: 1}); !b.samples.CellData {
@@ -291,15 +300,19 @@ func (r *gridRegion) interpolate(fields []gridSamples, cell *[3]int, t, at *geom
 			row[k] = r.valueAt(f.block, *cell, *t, *at)
 			continue
 		}
-		dx, dy, dz := f.step*r.strides[0], f.step*r.strides[1], f.step*r.strides[2]
-		near := f.floats[f.step*point:]
-		far := near[dz:]
-		below := mix(mix32(near[0], near[dx], t[0]), mix32(near[dy], near[dy+dx], t[0]), t[1])
-		above := mix(mix32(far[0], far[dx], t[0]), mix32(far[dy], far[dy+dx], t[0]), t[1])
-		if row[k] = mix(below, above, t[2]); row[k] != row[k] {
-			row[k] = trilinear(func(offset int) float32 { return near[offset] }, [3]int{dx, dy, dz}, *t, math.NaN())
-		}
+		row[k] = mixCorners(f.floats[f.step*point:], f.step*r.strides[0], f.step*r.strides[1], f.step*r.strides[2], t)
 	}
+}
+
+// mixCorners interpolates among eight values, which are so far apart along each axis.
+func mixCorners(near []float32, dx, dy, dz int, t *geom.Vec) float64 {
+	far := near[dz:]
+	below := mix(mix32(near[0], near[dx], t[0]), mix32(near[dy], near[dy+dx], t[0]), t[1])
+	above := mix(mix32(far[0], far[dx], t[0]), mix32(far[dy], far[dy+dx], t[0]), t[1])
+	if value := mix(below, above, t[2]); !math.IsNaN(value) {
+		return value
+	}
+	return trilinear(func(offset int) float32 { return near[offset] }, [3]int{dx, dy, dz}, *t, math.NaN())
 }
 
 func mix(a, b, t float64) float64 { return a + float64((b-a)*t) }

@@ -123,8 +123,14 @@ func joinRanges(a, b kernels.Range) kernels.Range {
 var measureRange = NewReduction("data.range", func(ctx *promise.Context, part Part, b band) (kernels.Range, error) {
 	// A block's range includes its ghosts, which are values of other blocks and so change nothing in the end.
 	known := func(block *Block) (kernels.Range, bool, error) {
-		r := rangeOf(block.samples)
-		return r, b.includes(r), nil
+		if r := rangeOf(block.samples); b.includes(r) {
+			return r, true, nil
+		}
+		s, done, err := block.surveyOnGPU(ctx, &b, 0)
+		if !s.Within.Valid {
+			return noRange, done, err
+		}
+		return kernels.Range{Min: float32(s.Within.Min), Max: float32(s.Within.Max)}, done, err
 	}
 	return fold(ctx, part, &b.Query, func() kernels.Range { return noRange }, known, b.stretch, joinRanges)
 }, joinRanges)
@@ -165,7 +171,10 @@ func (b *band) count(t tally, values []float32, times int64) tally {
 }
 
 var histogram = NewReduction("data.histogram", func(ctx *promise.Context, part Part, b band) (tally, error) {
-	ofBytes := func(block *Block) (t tally, done bool, err error) {
+	ofBlock := func(block *Block) (t tally, done bool, err error) {
+		if s, done, err := block.surveyOnGPU(ctx, &b, HistogramBins); done || err != nil {
+			return tally{s.Bins, s.BelowMinPositive}, done, err
+		}
 		if block.samples.Values.Type.Size() > 1 {
 			return t, false, nil
 		}
@@ -180,5 +189,5 @@ var histogram = NewReduction("data.histogram", func(ctx *promise.Context, part P
 		return t, true, err
 	}
 	once := func(t tally, values []float32) tally { return b.count(t, values, 1) }
-	return fold(ctx, part, &b.Query, newTally, ofBytes, once, tally.join)
+	return fold(ctx, part, &b.Query, newTally, ofBlock, once, tally.join)
 }, tally.join)

@@ -88,12 +88,17 @@ func RescaleFor(r Range) (s Rescale) {
 	return s
 }
 
+// Factors returns two numbers whose product is 2^Exponent. That of a subnormal range is past what one float64 holds.
+func (s Rescale) Factors() [2]float64 {
+	return [2]float64{math.Ldexp(1, s.Exponent/2), math.Ldexp(1, s.Exponent-s.Exponent/2)}
+}
+
 func (s Rescale) applyAll(values []float64) {
 	if s == (Rescale{}) {
 		return
 	}
-	// Two factors, since the exponent of a subnormal range is past what one float64 holds.
-	a, b := math.Ldexp(1, s.Exponent/2), math.Ldexp(1, s.Exponent-s.Exponent/2)
+	factors := s.Factors()
+	a, b := factors[0], factors[1]
 	for i, v := range values {
 		values[i] = s.restOf((v - s.Offset) * a * b)
 	}

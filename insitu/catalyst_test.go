@@ -114,7 +114,7 @@ func uniformChannel(more node) node {
 func yaml(value any) string { return string(must(json.Marshal(value))) }
 
 // catalystHost builds a simulation, and the kind of libcatalyst that it links.
-func catalystHost(f folder, m testenv.MPI, external bool) string {
+func catalystHost(f folder, m testenv.MPI, external bool, more ...string) string {
 	conduit := testenv.Conda(f, "conduit")
 	include, libraries := "-I"+conduit+"/include/conduit", []string{"-Wl,--no-as-needed", "-L" + conduit + "/lib", "-Wl,-rpath," + conduit + "/lib", "-lconduit", "-lconduit_blueprint"}
 	build := []string{"-shared", "-fPIC", include, fixture("catalyst_abi.c"), "-Wl,-soname,libcatalyst.so.3", "-o", f.path("libcatalyst.so.3")}
@@ -125,7 +125,7 @@ func catalystHost(f folder, m testenv.MPI, external bool) string {
 	define := fmt.Sprint("-DEXTERNAL=", flag(external))
 	// The program holds the path of this test's library, so no other test may share it.
 	name := "catalyst-" + filepath.Base(filepath.Dir(f.dir))
-	return compile(f.T, m, "mpicc", name, slices.Concat([]string{define, fixture("catalyst_host.c"), include}, libraries,
+	return compile(f.T, m, "mpicc", name, slices.Concat([]string{define, fixture("catalyst_host.c"), include}, more, libraries,
 		[]string{f.path("libcatalyst.so.3"), "-Wl,-rpath," + f.dir})...)
 }
 

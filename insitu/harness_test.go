@@ -21,6 +21,10 @@ import (
 
 // Simulations in this process write their address files into its folder.
 func TestMain(m *testing.M) {
+	if name := os.Getenv(simulationVariable); name != "" {
+		runGPUSimulation(name, os.Getenv("ORIEL_ADDRESS"))
+		return
+	}
 	promise.Main(func() int {
 		dir := must(os.MkdirTemp("", "insitu"))
 		defer os.RemoveAll(dir)

@@ -54,7 +54,7 @@ $(INSITU)-objects/%.o: insitu/oriel/%.c $(wildcard insitu/oriel/*.h)
 $(INSITU)/lib/liboriel.so: $(INSITU_OBJECTS)
 	@mkdir -p $(@D)
 	@echo 'building liboriel'
-	@$(CC) -shared -pthread $(if $(filter Linux,$(shell uname)),-Xlinker -soname=liboriel.so.1) -o $@.1 $^ $(LDFLAGS)
+	@$(CC) -shared -pthread $(if $(filter Linux,$(shell uname)),-Xlinker -soname=liboriel.so.1) -o $@.1 $^ -ldl $(LDFLAGS)
 	@ln -sf liboriel.so.1 $@
 
 $(INSITU)/lib/liboriel.a: $(INSITU_OBJECTS)

@@ -21,6 +21,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/filter"
 	"github.com/oriel-hpc/oriel/insitu/oriel"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/render"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -37,9 +38,11 @@ type stage struct {
 	renderer *render.Renderer
 }
 
-func newStage(t *testing.T, executors int) stage {
+func newStage(t *testing.T, executors int) stage { return stageOn(t, "go", executors) }
+
+func stageOn(t *testing.T, backend string, executors int) stage {
 	rt := startRuntime(t, executors)
-	renderer := must(render.New(rt, "go"))
+	renderer := must(render.New(rt, backend))
 	t.Cleanup(renderer.Close)
 	return stage{rt, renderer}
 }
@@ -117,6 +120,7 @@ type layout struct {
 	order         []int // of the components (0) and the axes (1 to 3), fastest first
 	gap           int   // values from one to the next
 	ownGrid       bool
+	move          func([]byte) []byte // unless nil, returns a copy of the values in other memory
 }
 
 func drawLayouts(t *rapid.T, box dataset.Box, ranks, depth int) []layout {
@@ -154,6 +158,9 @@ func arrange[T oriel.Number](l layout, components int) oriel.Array {
 			}
 			values[at] = T(valueAt(p, c))
 		}
+	}
+	if l.move != nil {
+		values = slicex.View[T](l.move(slicex.View[byte](values)))
 	}
 	a := oriel.Vectors("f", values, components)
 	a.ComponentStride, a.Stride = stride[0], [3]int(stride[1:])
@@ -200,7 +207,6 @@ func fieldText[T any](on, name string, components int, values []T) string {
 func TestBlocksInAnyLayoutLookLikeTheFile(t *testing.T) {
 	t.Parallel()
 	stages := []stage{newStage(t, 1), newStage(t, 3), newStage(t, 4)}
-	arrangers := []func(layout, int) oriel.Array{arrange[float32], arrange[float64], arrange[uint8], arrange[int16], arrange[int64]}
 	rapid.Check(t, func(r *rapid.T) {
 		grid := oriel.Grid{Origin: [3]float64{-0.5, 0.25, 0}, Spacing: [3]float64{1, 0.75, 1.25}}
 		onCells, rectilinear := rapid.Bool().Draw(r, "on cells"), rapid.Bool().Draw(r, "rectilinear")

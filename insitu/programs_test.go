@@ -34,9 +34,15 @@ func buildOnce(t *testing.T, what string, command func() *exec.Cmd) {
 	}
 }
 
+// builtLibraryVariable tells a second copy of the tests not to build the library again, while the first may be using it.
+const builtLibraryVariable = "ORIEL_TEST_LIBRARY"
+
 // library returns a path in the tree that make installs.
 func library(t *testing.T, elem ...string) string {
 	const tree = "build/insitu-test"
+	if built := os.Getenv(builtLibraryVariable); built != "" {
+		return filepath.Join(append([]string{built}, elem...)...)
+	}
 	buildOnce(t, tree, func() *exec.Cmd {
 		cmd := testenv.Command(t, "make", "-j2", "insitu", "insitu-catalyst", "INSITU="+tree)
 		cmd.Dir, cmd.Env = testenv.Root(), testenv.OpenMPI.BuildEnv(t)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/oriel-hpc/oriel/cuda"
 	"github.com/oriel-hpc/oriel/dataset"
 )
 
@@ -110,7 +111,14 @@ type message struct {
 const (
 	entryManifest = -1
 	entryPlaces   = -2
+	entryLoans    = -3
 )
+
+type loan struct {
+	Entry, Offset int64
+	GPU           [16]byte
+	Handle        cuda.SharedHandle
+}
 
 type request struct {
 	Serial, Entry, Offset, Run int64

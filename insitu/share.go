@@ -62,6 +62,15 @@ func (p *published) at(start [3]int) origin {
 	return origin{Rank: p.rank, Entry: p.index, Type: types[p.Type], Components: int(p.Size[0]), Box: size.Shift(start), Stride: p.Stride}
 }
 
+// origins lists what fills each target.
+func (s *share) origins() [][]origin {
+	origins := make([][]origin, len(s.Targets))
+	for _, t := range s.Transfers {
+		origins[t.To] = append(origins[t.To], t.From)
+	}
+	return origins
+}
+
 func (s *share) target(t target) int {
 	s.Targets = append(s.Targets, t)
 	return len(s.Targets) - 1

@@ -25,6 +25,8 @@ type Step struct {
 	Scalars map[string]float64
 	// Incomplete, unless nil, names a rank that failed to publish its part of the step.
 	Incomplete error
+	// WithinGPU counts the bytes that the executors took from the simulation's GPU memory, without passing through the host.
+	WithinGPU int64
 
 	free    func()   // may be nil
 	serial  int64    // by which the simulation knows it
@@ -138,10 +140,13 @@ func (s *session) load(ctx context.Context, o offer, fields []string) (*Step, er
 	for i, set := range sets {
 		step.Sets = append(step.Sets, Set{set.name, data.Source{Provider: provider, Key: setKey(key, i)}, &set.header})
 	}
-	_, err = onEach(ctx, s.rt, executors, store, func(part data.Part) order { return s.order(o.serial, key, part, shares[part.Index]) })
+	direct, err := onEach(ctx, s.rt, executors, store, func(part data.Part) order { return s.order(o.serial, key, part, shares[part.Index]) })
 	if err != nil {
 		step.Release()
 		return nil, err
+	}
+	for _, bytes := range direct {
+		step.WithinGPU += bytes
 	}
 	if fields == nil {
 		s.checkAttendance(step, o.due, sets, refusals)

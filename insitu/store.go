@@ -25,6 +25,14 @@ var stored = struct {
 type storedStep struct {
 	sets  []*dataset.Data
 	bytes *stashes
+	onGPU map[targetID]*promise.DeviceStash
+}
+
+func (s storedStep) free() {
+	s.bytes.free()
+	for _, stash := range s.onGPU {
+		stash.Free()
+	}
 }
 
 func setKey(step int64, set int) string { return fmt.Sprint(step, set) }
@@ -45,35 +53,43 @@ func init() {
 	})
 }
 
-var store = promise.RegisterImpure("insitu.store", func(ctx *promise.Context, o order) (struct{}, error) {
+// store returns how many bytes went from the simulation to the executor within their GPU.
+var store = promise.RegisterImpure("insitu.store", func(ctx *promise.Context, o order) (direct int64, err error) {
 	held := storedStep{bytes: new(stashes)}
-	err := held.bytes.fetch(ctx, o)
+	if held.onGPU, direct, err = o.fetchOnGPU(ctx); err == nil {
+		err = held.bytes.fetch(ctx, o.without(held.onGPU))
+	}
 	start := 0
-	for _, s := range o.Shares {
+	for n, s := range o.Shares {
 		columns := make([]dataset.Column, len(s.Targets))
 		for i, t := range s.Targets {
-			columns[i], start = t.column(held.bytes, start), start+t.bytes()
+			if columns[i] = t.column(held.bytes, start); held.onGPU[targetID{n, i}] == nil {
+				start += t.bytes()
+				continue
+			}
+			onGPU := data.DeviceBytes{DeviceStash: held.onGPU[targetID{n, i}]}
+			columns[i].Open = func() (dataset.Bytes, error) { return onGPU, nil }
 		}
 		held.sets = append(held.sets, s.data(columns))
 	}
 	stored.Lock()
 	defer stored.Unlock()
 	if err != nil || ctx.Err() != nil {
-		held.bytes.free()
-		return struct{}{}, errors.Join(err, ctx.Err())
+		held.free()
+		return 0, errors.Join(err, ctx.Err())
 	}
 	if stored.steps[o.Key] == nil {
 		stored.steps[o.Key] = map[data.Part]storedStep{}
 	}
 	stored.steps[o.Key][o.Part] = held
-	return struct{}{}, nil
+	return direct, nil
 })
 
 var forget = promise.RegisterImpure("insitu.forget", func(_ *promise.Context, key int64) (struct{}, error) {
 	stored.Lock()
 	defer stored.Unlock()
 	for _, held := range stored.steps[key] {
-		held.bytes.free()
+		held.free()
 	}
 	delete(stored.steps, key)
 	return struct{}{}, nil

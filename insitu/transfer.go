@@ -34,10 +34,7 @@ type slab struct {
 func (o order) batches(most int) (batches [][]slab) {
 	filled := most
 	for _, s := range o.Shares {
-		origins := make([][]origin, len(s.Targets))
-		for _, t := range s.Transfers {
-			origins[t.To] = append(origins[t.To], t.From)
-		}
+		origins := s.origins()
 		for i, t := range s.Targets {
 			for _, t.Box = range slabsOf(t.Box, max(most/t.sampleBytes(), 1)) {
 				if filled += t.bytes(); filled > most {
@@ -71,8 +68,23 @@ func slabsOf(box dataset.Box, most int) (slabs []dataset.Box) {
 	return slabs
 }
 
-// fetch returns the bytes of a batch, in the memory of buffer if that has room. Ranks are asked in order, so where
-// blocks overlap, the same one wins however many executors there are.
+// eachRank connects to the ranks that are a map's keys. They are asked in order, so where blocks overlap, the same one
+// wins however many executors there are.
+func eachRank[V any](ctx context.Context, o order, ranks map[int]V, ask func(l *link, rank int) error) error {
+	for _, rank := range slices.Sorted(maps.Keys(ranks)) {
+		l, err := o.Ranks[rank].dial(ctx, forData)
+		if err != nil {
+			return err
+		}
+		err = ask(l, rank)
+		if l.close(); err != nil {
+			return fmt.Errorf("rank %d: %w", rank, err)
+		}
+	}
+	return nil
+}
+
+// fetch returns the bytes of a batch, in the memory of buffer if that has room.
 func (o order) fetch(ctx context.Context, batch []slab, buffer []byte) ([]byte, error) {
 	type read struct {
 		from   origin
@@ -91,21 +103,14 @@ func (o order) fetch(ctx context.Context, batch []slab, buffer []byte) ([]byte, 
 		buffer = buffer[:len(buffer)+s.bytes()]
 		s.blank(buffer[len(buffer)-s.bytes():])
 	}
-	for _, rank := range slices.Sorted(maps.Keys(reads)) {
-		l, err := o.Ranks[rank].dial(ctx, forData)
-		if err != nil {
-			return nil, err
-		}
+	return buffer, eachRank(ctx, o, reads, func(l *link, rank int) error {
 		for _, r := range reads[rank] {
-			if err == nil {
-				err = r.from.fetch(l, o.Serial, r.to, buffer[r.offset:])
+			if err := r.from.fetch(l, o.Serial, r.to, buffer[r.offset:]); err != nil {
+				return err
 			}
 		}
-		if l.close(); err != nil {
-			return nil, fmt.Errorf("rank %d: %w", rank, err)
-		}
-	}
-	return buffer, nil
+		return nil
+	})
 }
 
 // fetch reads what a published array has in common with a target into dst, the target's bytes.
@@ -139,17 +144,24 @@ func convert[T float32 | float64](samples dataset.Column, box dataset.Box, to ta
 	return err
 }
 
-// blank prepares the target's bytes. Samples that no block holds get NaN, which is transparent.
-func (t target) blank(b []byte) {
+// blankBits is the value of the samples that no block holds. In holes it is NaN, which is transparent.
+func (t target) blankBits() uint64 {
 	switch {
 	case !t.Holes:
+		return 0
+	case t.Type == dataset.Float32:
+		return uint64(math.Float32bits(float32(math.NaN())))
+	}
+	return math.Float64bits(math.NaN())
+}
+
+// blank gives all the target's bytes that value.
+func (t target) blank(b []byte) {
+	if !t.Holes {
 		clear(b)
 		return
-	case t.Type == dataset.Float32:
-		binary.LittleEndian.PutUint32(b, math.Float32bits(float32(math.NaN())))
-	default:
-		binary.LittleEndian.PutUint64(b, math.Float64bits(math.NaN()))
 	}
+	copy(b, binary.LittleEndian.AppendUint64(nil, t.blankBits())[:t.Type.Size()])
 	for filled := t.Type.Size(); filled < len(b); filled *= 2 {
 		copy(b[filled:], b[:filled])
 	}

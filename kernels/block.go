@@ -20,11 +20,34 @@ type Block struct {
 	// Shared, unless empty, is an array of which Values is a part, with the values of many other small blocks. A GPU copies it as one.
 	Shared []byte
 	Macro  Macrocells
+	// Remote, unless nil, has the values on a device. The host must not read Values before [Block.Fetch].
+	Remote interface{ Fetch() error }
+}
+
+// Fetch brings the values to the host, if they are not there.
+func (b *Block) Fetch() error {
+	if b.Remote == nil {
+		return nil
+	}
+	return b.Remote.Fetch()
 }
 
 // NewBlock wraps the values of grid.Stored(owned), without copying them, and
 // builds their macrocells. A block may own no cells.
 func NewBlock(ctx context.Context, grid geom.Grid, owned geom.Extent, values Samples, threads int) (*Block, error) {
+	return newBlock(grid, owned, values, func(b *Block, bounds Samples) error { return b.buildMacrocells(ctx, bounds, threads) })
+}
+
+// NewRemoteBlock is NewBlock for values that are on a device. bound writes the least and the greatest value of each
+// macrocell, x fastest and in the values' type.
+func NewRemoteBlock(grid geom.Grid, owned geom.Extent, values Samples, remote interface{ Fetch() error }, bound func(b *Block, bounds []byte) error) (*Block, error) {
+	return newBlock(grid, owned, values, func(b *Block, bounds Samples) error {
+		b.Remote = remote
+		return bound(b, bounds.Bytes)
+	})
+}
+
+func newBlock(grid geom.Grid, owned geom.Extent, values Samples, bound func(*Block, Samples) error) (*Block, error) {
 	if err := grid.Check(); err != nil {
 		return nil, err
 	}
@@ -43,7 +66,7 @@ func NewBlock(ctx context.Context, grid geom.Grid, owned geom.Extent, values Sam
 	if size := b.Stored.Count() * values.Type.Size(); len(values.Bytes) != size {
 		return nil, fmt.Errorf("a block that stores samples %v as %s needs %d bytes, not %d", b.Stored, values.Type, size, len(values.Bytes))
 	}
-	if err := b.buildMacrocells(ctx, threads); err != nil {
+	if err := bound(b, b.allocMacrocells()); err != nil {
 		return nil, err
 	}
 	return b, nil

@@ -39,14 +39,19 @@ func (m *Macrocells) rowStart(j, k int) int { return 2 * (k*m.Dims[1] + j) * m.D
 // size returns the bytes that the macrocells of some values take.
 func (m *Macrocells) size(of Samples) int { return m.rowStart(0, m.Dims[2]) * of.Type.Size() }
 
-func (b *Block) buildMacrocells(ctx context.Context, threads int) error {
+// allocMacrocells returns the bounds, which are yet to be written.
+func (b *Block) allocMacrocells() Samples {
 	m := &b.Macro
 	for axis, cells := range b.Owned.Dims() {
 		m.Dims[axis] = (cells + MacroSize - 1) / MacroSize
 	}
 	bounds := Samples{b.Values.Type, make([]byte, m.size(b.Values))}
 	m.bounds = bounds.Decoder()
-	width := b.Stored.Dims()[0]
+	return bounds
+}
+
+func (b *Block) buildMacrocells(ctx context.Context, bounds Samples, threads int) error {
+	m, width := &b.Macro, b.Stored.Dims()[0]
 	each := 3*width + 2*m.Dims[0]
 	scratch := make([]float32, each*min(max(threads, 1), m.Dims[2]))
 	return Parallel(ctx, threads, m.Dims[2], func(worker, k int) {

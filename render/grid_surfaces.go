@@ -37,12 +37,21 @@ func distinct(fields []data.GridField) (kept []data.GridField) {
 
 // block returns a field's samples in a patch, as the kernels take them.
 func (p *plan) block(ctx *promise.Context, f data.GridField, patch data.GridPatch) (*kernels.Block, error) {
+	b, err := p.blockAnywhere(ctx, f, patch)
+	if err != nil {
+		return nil, err
+	}
+	return b, b.Fetch()
+}
+
+// blockAnywhere is block for the layers that can leave a simulation's values on its GPU.
+func (p *plan) blockAnywhere(ctx *promise.Context, f data.GridField, patch data.GridPatch) (*kernels.Block, error) {
 	return blockFrom(ctx, f, patch, p.Centre)
 }
 
-// blockFrom counts a block's coordinates from a centre. Any copy on a GPU goes when the block does.
+// blockFrom counts a block's coordinates from a centre, and does not fetch its values. Any copy on a GPU goes when the block does.
 func blockFrom(ctx *promise.Context, f data.GridField, patch data.GridPatch, centre Vec3) (*kernels.Block, error) {
-	b, err := f.Block(ctx, patch)
+	b, err := f.BlockAnywhere(ctx, patch)
 	if err != nil {
 		return nil, err
 	}
@@ -111,15 +120,26 @@ var gridSurfaces = data.NewCache("render.gridSurface", func(ctx *promise.Context
 		return device.NewSurface(p.voxelShapes(ctx, k.GridPatch))
 	}
 	blocks := map[string]*kernels.Block{} // the kernels tell that two fields are one by their blocks
+	get := p.block
+	if p.Filter.Kind == filter.Isosurface || p.Filter.Kind == filter.Slice {
+		get = p.blockAnywhere
+	}
 	for _, f := range p.fields() {
 		if f.Name != "" && blocks[f.Name] == nil {
-			b, err := p.block(ctx, p.gridField(f), k.GridPatch)
+			b, err := get(ctx, p.gridField(f), k.GridPatch)
 			if blocks[f.Name] = b; err != nil {
 				return nil, err
 			}
 		}
 	}
 	from := surface.Source{Block: blocks[p.Shown.Name], Clip: p.Clip}
+	if from.Block.Remote != nil {
+		shown, err := p.gridField(p.Shown).BlockAnywhere(ctx, k.GridPatch)
+		if err != nil {
+			return nil, err
+		}
+		from.Crossings = shown.Crossings(ctx)
+	}
 	if p.Color.Name != p.Shown.Name {
 		from.ColorBy = blocks[p.Color.Name]
 	}

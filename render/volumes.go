@@ -112,7 +112,7 @@ var marchers = data.NewCache("render.volumes", func(ctx *promise.Context, k volu
 	layers := make([]volume.Layer, len(k.Plans))
 	for i := range k.Plans {
 		p := &k.Plans[i]
-		b, err := p.block(ctx, p.volumeField(), k.GridPatch)
+		b, err := p.blockAnywhere(ctx, p.volumeField(), k.GridPatch)
 		if err != nil {
 			return nil, err
 		}

@@ -13,6 +13,7 @@
 //	FAKE_CUDA_OLD=N          device N has compute capability 6.0
 //	FAKE_CUDA_WRONG=KERNEL:N from its Nth launch on, the kernel leaves out half of its pixels
 //	FAKE_CUDA_FAULT=KERNEL:N its Nth launch faults; "download" counts as a kernel
+//	FAKE_CUDA_NO_IPC=1       no process can open another's memory
 //	FAKE_CUDA_LOG=FILE       is where [Counts] reads from
 //	FAKE_NVML_MIG=1          the devices are MIG instances
 //	FAKE_NVML_STATUS=N       is what starting NVML returns
@@ -145,7 +146,8 @@ func pass(t *testing.T, cmd *exec.Cmd, settings []string) {
 }
 
 // Counts returns what the test driver has done so far in all processes of this one's log: the bytes of "upload",
-// "download" and "mpi", the calls of "alloc", the contexts as "context0" and so on, the launches of each kernel,
+// "download" and "mpi", the calls of "alloc" and "synchronize", the handles "opened" and "closed",
+// the contexts as "context0" and so on, the launches of each kernel,
 // and their "accesses" to memory.
 func Counts(t testing.TB) map[string]int {
 	t.Helper()

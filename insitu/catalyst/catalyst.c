@@ -88,6 +88,7 @@ static enum status execute(const node *arguments) {
 		struct numbers value = numbers_of(child(scalars, i));
 		status |= oriel_publish_scalar(coupling.o, name_of(child(scalars, i)).text, value.count ? number(&value, 0) : NAN);
 	}
+	forget_copies();
 	oriel_end_step(coupling.o);
 	return status ? REFUSED : OK;
 }

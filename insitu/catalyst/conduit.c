@@ -82,12 +82,37 @@ struct name name_of(const node *n) {
 	return name;
 }
 
-struct numbers numbers_of(const node *leaf) {
+struct numbers numbers_in_place(const node *leaf) {
 	const void *type = leaf ? conduit.node_dtype(leaf) : NULL;
 	int64_t id = type ? conduit.datatype_id(type) : 0;
 	if (id < FIRST_NUMBER_ID || id >= TEXT_ID || !conduit.datatype_endianness_matches_machine(type)) return (struct numbers){0};
 	return (struct numbers){conduit.node_element_ptr(leaf, 0), conduit.datatype_number_of_elements(type),
 	                        conduit.datatype_stride(type), types[id - FIRST_NUMBER_ID].type, types[id - FIRST_NUMBER_ID].size};
+}
+
+static struct copy {
+	struct copy *next;
+	char bytes[];
+} *copies;
+
+struct numbers on_host(struct numbers n) {
+	if (n.count <= 0 || !oriel_is_gpu_memory(n.first)) return n;
+	int64_t reach = (n.count - 1) * n.stride, before = reach < 0 ? -reach : 0, bytes = llabs(reach) + n.size;
+	struct copy *copy = malloc(sizeof *copy + (size_t)bytes);
+	if (!copy || oriel_read(copy->bytes, n.first - before, bytes)) {
+		free(copy);
+		return (struct numbers){0};
+	}
+	copy->next = copies;
+	copies = copy;
+	n.first = copy->bytes + before;
+	return n;
+}
+
+struct numbers numbers_of(const node *leaf) { return on_host(numbers_in_place(leaf)); }
+
+void forget_copies(void) {
+	for (struct copy *copy; (copy = copies); free(copy)) copies = copy->next;
 }
 
 double number(const struct numbers *n, int64_t index) {

@@ -34,7 +34,13 @@ struct numbers {
 	int type, size;
 };
 
+/* The first leaves them where they are, which may be on a GPU. The others give numbers that the host can read, until
+ * forget_copies. Those that cannot be copied have no type. */
+struct numbers numbers_in_place(const node *leaf);
 struct numbers numbers_of(const node *leaf);
+struct numbers on_host(struct numbers n);
+void forget_copies(void);
+
 double number(const struct numbers *n, int64_t index);
 
 void put_text(node *parent, const char *path, const char *text);

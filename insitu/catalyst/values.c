@@ -8,14 +8,14 @@
 int read_values(const struct topology *t, const node *values, const char *what, struct values *v) {
 	int64_t components = children(values) ? children(values) : 1;
 	if (components > MAX_COMPONENTS) return refuse(t, what, "has too many components");
-	struct numbers first = v->first = numbers_of(children(values) ? child(values, 0) : values);
+	struct numbers first = v->first = numbers_in_place(children(values) ? child(values, 0) : values);
 	if (!first.type) return refuse(t, what, "is not an array of numbers in this machine's byte order");
 	if (first.count > 1 && first.stride == 0) return refuse(t, what, "has a stride of 0");
 	bool even = true;
 	int64_t apart = 0;
 	v->components[0] = first.first;
 	for (int64_t c = 1; c < components; c++) {
-		struct numbers next = numbers_of(child(values, c));
+		struct numbers next = numbers_in_place(child(values, c));
 		if (next.type != first.type || next.count != first.count || next.stride != first.stride)
 			return refuse(t, what, "has components of different types, lengths or strides");
 		int64_t distance = (int64_t)((uintptr_t)next.first - (uintptr_t)first.first);
@@ -28,10 +28,21 @@ int read_values(const struct topology *t, const node *values, const char *what, 
 	return 0;
 }
 
+/* For the few arrays that are read here, and not only by the library. */
+static int bring_to_host(const struct topology *t, const char *what, struct values *v) {
+	struct numbers component = v->first;
+	for (int c = v->array.components - 1; c >= 0; c--) {
+		component.first = v->components[c];
+		if (!(v->first = on_host(component)).type) return refuse(t, what, "cannot be copied from the GPU");
+		v->components[c] = v->first.first;
+	}
+	return 0;
+}
+
 /* Has v stand for a packed array that was made from it. */
 static void replace(struct values *v, void *made, int64_t count, int type, int size) {
 	free(v->made);
-	v->made = made;
+	v->components[0] = v->made = made;
 	v->first = (struct numbers){made, count, size * v->array.components, type, size};
 	v->array = (oriel_array){.data = made, .type = type, .components = v->array.components};
 }
@@ -49,6 +60,7 @@ int select_window(const struct topology *t, const node *window, const int64_t si
 		packed = step * (offset + (double)size[axis]);
 		start += (int64_t)offset * (stride[axis] = (int64_t)step);
 	}
+	if (bring_to_host(t, what, v)) return -1;
 	size_t bytes = (size_t)v->first.size;
 	char *made = malloc((size_t)count * (size_t)v->array.components * bytes), *next = made;
 	if (!made) return refuse(t, what, "does not fit in memory");
@@ -73,6 +85,7 @@ static int make_ghost_flags(const struct topology *t, bool on_cells, struct valu
 	struct numbers from = numbers_of(child_at(about, "values_to_replace")), to = numbers_of(child_at(about, "replacement_values"));
 	if (v->array.components != 1 || from.count != to.count)
 		return refuse(t, v->name.text, "marks ghosts, so it needs one component, and one replacement for each value to replace");
+	if (bring_to_host(t, v->name.text, v)) return -1;
 	bool is_ascents = strcmp(v->name.text, "ascent_ghosts") == 0;
 	uint8_t *flags = malloc((size_t)v->first.count + 1);
 	if (!flags) return refuse(t, v->name.text, "does not fit in memory");

@@ -2,7 +2,8 @@
 ! oriel_typed.inc, which lies beside it, has the calls that take arrays. docs/insitu.md is the manual.
 !
 ! Arrays are passed as they are. A section such as u(1:nx, 1:ny, 1:nz) leaves the ghosts out, and is not
-! copied on the way. Indexes count from 1. A refused call changes nothing, and sets status, if given, to -1.
+! copied on the way. An array may be in a GPU's memory, as within host_data use_device, so only the library reads one.
+! Indexes count from 1. A refused call changes nothing, and sets status, if given, to -1.
 module oriel_untyped
   use, intrinsic :: iso_c_binding
   implicit none
@@ -158,6 +159,11 @@ module oriel_untyped
     integer(c_int64_t) function c_connectivity_length(mesh) bind(c, name='oriel_connectivity_length')
       import
       type(c_mesh), intent(in) :: mesh
+    end function
+    integer(c_int) function c_read(to, from, bytes) bind(c, name='oriel_read')
+      import
+      type(c_ptr), value :: to, from
+      integer(c_int64_t), value :: bytes
     end function
     integer(c_int) function c_reject(o, why) bind(c, name='oriel_reject')
       import
@@ -369,6 +375,31 @@ contains
     if (code == 0) code = c_publish_particles(o%handle, text(set), length, positions, c_null_ptr, 0_c_int)
   end function
 
+  ! Copies a table of indexes that is not empty, from any memory and with any strides.
+  integer(c_int) function read_table(o, table, copy) result(code)
+    type(oriel_simulation), intent(in) :: o
+    integer(c_int32_t), intent(in), target :: table(:, :)
+    integer(c_int32_t), allocatable, intent(out) :: copy(:, :)
+    integer(c_int32_t), allocatable, target :: span(:)
+    integer(c_intptr_t) :: first, stride(2), reach(2), before, i, j
+    first = transfer(c_loc(table(1, 1)), first)
+    stride(1) = (transfer(c_loc(table(min(2, size(table, 1)), 1)), first) - first)/4
+    stride(2) = (transfer(c_loc(table(1, min(2, size(table, 2)))), first) - first)/4
+    reach = stride*(shape(table, c_intptr_t) - 1)
+    before = -sum(min(reach, 0_c_intptr_t))
+    allocate (span(-before:sum(abs(reach)) - before), copy(size(table, 1), size(table, 2)))
+    code = c_read(c_loc(span), transfer(first - 4*before, c_null_ptr), 4*size(span, kind=c_int64_t))
+    if (code /= 0) then
+      code = c_reject(o%handle, text('the connectivity cannot be copied from the GPU'))
+      return
+    end if
+    do j = 1, size(table, 2)
+      do i = 1, size(table, 1)
+        copy(i, j) = span((i - 1)*stride(1) + (j - 1)*stride(2))
+      end do
+    end do
+  end function
+
   ! Puts the columns of polyhedra in a row, without what follows the last face in each.
   subroutine join_streams(columns, streams, offsets)
     integer(c_int32_t), intent(in) :: columns(:, :)
@@ -392,17 +423,26 @@ contains
     character(*), intent(in) :: set
     type(layout), intent(in) :: a
     integer, intent(in) :: cell_shape
-    integer(c_int32_t), intent(in), contiguous, target :: connectivity(:, :)
+    integer(c_int32_t), intent(in), target :: connectivity(:, :)
     integer, intent(in), optional :: component_axis
     type(c_mesh) :: mesh
-    integer(c_int32_t), allocatable, target :: offsets(:), streams(:)
+    integer(c_int32_t), allocatable, target :: offsets(:), streams(:), table(:, :)
     integer :: i
     mesh%cells = size(connectivity, 2, c_int64_t)
     mesh%shape = int(cell_shape, c_int)
-    if (size(connectivity) > 0) mesh%connectivity = c_loc(connectivity)
     code = list_of(o, a, component_axis, mesh%positions, mesh%points)
+    if (code /= 0) return
+    if (size(connectivity) == 0) then
+      allocate (table(size(connectivity, 1), size(connectivity, 2)))
+    else if (is_contiguous(connectivity) .and. cell_shape /= oriel_polyhedron) then
+      mesh%connectivity = c_loc(connectivity(1, 1))
+    else
+      code = read_table(o, connectivity, table)
+      if (code /= 0) return
+      mesh%connectivity = c_loc(table)
+    end if
     if (cell_shape == oriel_polyhedron) then
-      call join_streams(connectivity, streams, offsets)
+      call join_streams(table, streams, offsets)
       if (size(streams) > 0) mesh%connectivity = c_loc(streams)
       mesh%offsets = c_loc(offsets)
     else if (c_connectivity_length(mesh) < 0) then ! the shape does not say how many points a cell has

@@ -55,7 +55,7 @@ contains
     character(*), intent(in) :: set
     NUMBER, intent(in), target :: values(:, :)
     integer, intent(in) :: cell_shape
-    integer(c_int32_t), intent(in), contiguous :: connectivity(:, :)
+    integer(c_int32_t), intent(in), target :: connectivity(:, :)
     integer, intent(in), optional :: component_axis
     integer, intent(out), optional :: status
     call report(publish_mesh(o, set, layout_of(values), cell_shape, connectivity, component_axis), status)

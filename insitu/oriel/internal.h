@@ -19,6 +19,7 @@ enum {
 	SLOTS = 64, /* one for each bit of a mask; ORIEL_BUFFER_MIB may allow fewer */
 	OFFERS = 2, /* that a client can hold at once */
 	OUTBOX = 256,
+	MAX_COMPONENTS = 64,
 	MAX_PARAMETERS = 256,
 	MAX_SCALARS = 256,
 	MAX_CHANGES = 1 << 20,
@@ -31,6 +32,12 @@ enum {
 /* The share of the run's time that may be spent copying for viewers, however many there are. */
 #define VIEWER_SHARE 0.05
 
+/* Where an entry's bytes are. */
+struct position {
+	struct snapshot *snapshot; /* on a GPU, or NULL for the slot's own bytes */
+	size_t offset;
+};
+
 /* This rank's copy of one step. */
 struct slot {
 	/* The server works on a slot only while it holds the lock and the slot is not claimed. The flag is
@@ -40,11 +47,18 @@ struct slot {
 	int64_t serial;
 	enum refusal refusal; /* 0 if the step was copied */
 	struct entry *entries;
-	size_t *offsets;    /* of each entry's bytes */
+	struct position *positions;
 	size_t count, room; /* entries in use, and in the two arrays */
 	char *bytes;
 	size_t capacity, used;    /* bytes that are mapped, and that this step takes */
 	size_t touched, expected; /* bytes that have their pages, and that should get them */
+	struct snapshot *snapshots;
+	size_t on_gpu; /* bytes that this step takes in those */
+};
+
+/* A walk over an array: runs of adjacent bytes, in up to four nested loops, the innermost first. */
+struct walk {
+	int64_t run, count[4], stride[4];
 };
 
 struct parameter {
@@ -205,6 +219,8 @@ struct oriel {
 	size_t slot_limit, step_bytes; /* the most for one step, and what the latest took */
 	int affordable_slots;          /* how many such steps every rank has room for */
 	_Atomic int64_t newest_serial;
+	struct gpu *gpus;
+	size_t gpu_bytes, gpu_limit; /* of all snapshots */
 
 	struct { /* rank 0's alone */
 		int64_t skipped, serial;
@@ -238,6 +254,7 @@ void oriel_back_off(double since);
 void oriel_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int oriel_refuse(oriel *o, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int oriel_check_name(oriel *o, const char *what, const char *name);
+size_t oriel_round_up(size_t bytes, size_t unit);
 bool oriel_grow(void *list, size_t *room, size_t count, size_t item_bytes);
 bool oriel_combine(oriel *o, void *bytes, size_t count);
 
@@ -292,6 +309,7 @@ void oriel_pay_for_latest(oriel *o, double copying);
 /* slot.c */
 void oriel_open_slot(oriel *o);
 char *oriel_reserve(oriel *o, size_t bytes);
+struct position *oriel_reserve_on_gpu(oriel *o, struct gpu *g, size_t bytes);
 void oriel_close_slot(oriel *o);
 bool oriel_touch_ahead(struct slot *s);
 uint64_t oriel_slots_beyond_budget(const oriel *o);
@@ -301,6 +319,18 @@ void oriel_free_slots(oriel *o);
 /* copy.c */
 int64_t oriel_type_size(int64_t type);
 int64_t oriel_entry_bytes(const struct entry *e);
-void oriel_copy(oriel *o, struct entry *entry, const char *const *planes, const int64_t stride[4]);
+int64_t oriel_walk_bytes(const struct walk *w);
+int oriel_copy(oriel *o, struct entry *entry, const char *const *planes, const int64_t stride[4]);
+
+/* gpu.c */
+void oriel_free_gpus(oriel *o);
+
+/* snapshot.c */
+void oriel_clear_snapshots(struct slot *slot);
+void oriel_free_unused_snapshots(oriel *o, struct slot *slot);
+const char *oriel_staged_bytes(const struct snapshot *s);
+bool oriel_is_staged(const struct snapshot *s, const char *bytes, size_t count);
+bool oriel_stage(struct snapshot *s, const char *bytes, size_t count);
+struct loan *oriel_list_loans(const struct slot *slot, size_t *count);
 
 #endif

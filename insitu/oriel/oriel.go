@@ -5,6 +5,7 @@ package oriel
 /*
 #cgo CFLAGS: -O3
 #cgo LDFLAGS: -pthread
+#cgo linux LDFLAGS: -ldl
 #include "oriel.h"
 
 extern int orielCombine(int, void *, int);

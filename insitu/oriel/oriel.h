@@ -47,7 +47,10 @@ enum oriel_type {
 	ORIEL_FLOAT32, ORIEL_FLOAT64
 };
 
-/* Values in the simulation's memory. Members left at 0 mean one component, on points, packed, x fastest. */
+/* Values in the simulation's memory. Members left at 0 mean one component, on points, packed, x fastest.
+ *
+ * The values, a grid's coordinates and a mesh's lists may each be in the memory of an NVIDIA GPU. At a step that is wanted,
+ * a call that is given device, managed or pinned memory first waits for the work of all streams. */
 typedef struct oriel_array {
 	const char *name;
 	const void *data;
@@ -164,6 +167,11 @@ ORIEL_API void oriel_abandon(void);
  * and a way to refuse a call as the library does. */
 ORIEL_API int64_t oriel_connectivity_length(const oriel_mesh *mesh);
 ORIEL_API int oriel_reject(oriel *o, const char *why);
+
+/* For bindings that must look at values themselves: whether an address is in device, managed or pinned memory, and a memcpy
+ * to the host from any memory, which waits for kernels as publishing does. That returns 0, or -1 if the driver refuses. */
+ORIEL_API int oriel_is_gpu_memory(const void *address);
+ORIEL_API int oriel_read(void *to, const void *from, int64_t bytes);
 
 #ifdef __cplusplus
 }

@@ -79,7 +79,15 @@ struct message {
 };
 
 /* A request names an entry of a step, or one of these. */
-enum { MANIFEST = -1, PLACES = -2 };
+enum { MANIFEST = -1, PLACES = -2, LOANS = -3 };
+
+/* Where an entry lies in GPU memory that another process can open. The simulation may take the slot back at any time,
+ * so oriel asks for the LOANS again after it has copied: the copy is good if the step is not GONE by then.
+ * A library that knows no GPUs answers MALFORMED. */
+struct loan {
+	int64_t entry, offset;
+	char gpu[16], handle[64]; /* the device's UUID, and CUDA's handle of the allocation */
+};
 
 /* Asks for count[0] * count[1] * count[2] runs of bytes. The answer is a length or a refusal, then the bytes. */
 struct request {

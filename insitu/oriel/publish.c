@@ -3,9 +3,10 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { MAX_COMPONENTS = 64, MAX_FIELDS = 4096 };
+enum { MAX_FIELDS = 4096 };
 static const int64_t MAX_COUNT = INT32_MAX; /* along an axis, or in a piece */
 static const double MAX_SAMPLES = 0x1p44;
 
@@ -47,7 +48,7 @@ static struct entry new_entry(const char *set, enum role role, const oriel_array
 }
 
 /* Copies the samples of a that lie within the block's ghosts. */
-static void copy_array(oriel *o, struct entry *e, const oriel_array *a, const oriel_block *b) {
+static int copy_array(oriel *o, struct entry *e, const oriel_array *a, const oriel_block *b) {
 	int64_t size = oriel_type_size(a->type), skipped = 0;
 	int64_t stride[4] = {a->separate ? 0 : a->component_stride ? a->component_stride : size};
 	int64_t packed = stride[0] == size ? size * e->size[0] : size;
@@ -61,14 +62,14 @@ static void copy_array(oriel *o, struct entry *e, const oriel_array *a, const or
 		const char *plane = a->separate ? a->separate[c] : a->data;
 		planes[c] = plane ? plane + skipped : NULL;
 	}
-	oriel_copy(o, e, planes, stride);
+	return oriel_copy(o, e, planes, stride);
 }
 
-static void copy_list(oriel *o, const char *set, enum role role, const oriel_array *a, int64_t count, const int64_t notes[3]) {
+static int copy_list(oriel *o, const char *set, enum role role, const oriel_array *a, int64_t count, const int64_t notes[3]) {
 	oriel_block list = {.size = {count, 1, 1}};
 	struct entry e = new_entry(set, role, a, list.size);
 	if (notes) memcpy(e.start, notes, sizeof e.start);
-	copy_array(o, &e, a, &list);
+	return copy_array(o, &e, a, &list);
 }
 
 /* Tells oriel that the step lacks what a call was refused for. set may be NULL, or be the cause of the refusal. */
@@ -77,6 +78,24 @@ static int refused(oriel *o, const char *set) {
 	oriel_array why = {.data = o->error, .type = ORIEL_UINT8};
 	copy_list(o, set && strlen(set) < NAME_BYTES ? set : "", REFUSED, &why, (int64_t)strlen(o->error) + 1, NULL);
 	return -1;
+}
+
+static size_t entries_so_far(const oriel *o) { return o->filling ? o->filling->count : 0; }
+
+/* A copy from a GPU may fail after others of the same call have been made. */
+static int taken_back(oriel *o, const char *set, size_t entries) {
+	o->filling->count = entries;
+	o->piece.set[0] = 0;
+	return refused(o, set);
+}
+
+/* Points list to a copy that the host can read, if it is a GPU's. The caller frees copy. */
+static int bring_to_host(oriel *o, const char *what, const char *set, const void **list, int64_t count, int64_t size, void **copy) {
+	if (count <= 0 || !oriel_is_gpu_memory(*list)) return 0;
+	if (!(*copy = calloc((size_t)count, (size_t)size)) || oriel_read(*copy, *list, count * size))
+		return oriel_refuse(o, "the %s of %s cannot be copied from the GPU, as %" PRId64 " values of %" PRId64 " bytes", what, set, count, size);
+	*list = *copy;
+	return 0;
 }
 
 int oriel_reject(oriel *o, const char *why) {
@@ -118,6 +137,22 @@ static int64_t points_of(const oriel_grid *g, const oriel_block *b, int axis, bo
 	return b->size[axis] + (on_cells && b->size[axis] > 0 && g->points[axis] > 1);
 }
 
+/* Those on a GPU are read only when the step is wanted. */
+static int check_coordinates(oriel *o, const char *name, int axis, const double *all, int64_t start, int64_t count) {
+	if (!all || count == 0) return 0;
+	int64_t first = start > 0 ? start - 1 : 0;
+	const void *list = all + first;
+	void *copy = NULL;
+	if (!o->filling && oriel_is_gpu_memory(list)) return 0;
+	int status = bring_to_host(o, "coordinates", name, &list, start + count - first, sizeof *all, &copy);
+	const double *at = list;
+	for (int64_t i = start - first; !status && i < start + count - first; i++)
+		if (!isfinite(at[i]) || (i > 0 && at[i] <= at[i - 1]))
+			status = oriel_refuse(o, "the %c coordinates of %s do not rise at point %" PRId64, 'x' + axis, name, first + i);
+	free(copy);
+	return status;
+}
+
 static int check_block(oriel *o, const oriel_grid *g, const oriel_block *b, const oriel_array *field) {
 	if ((double)b->size[0] * (double)b->size[1] * (double)b->size[2] > MAX_SAMPLES)
 		return oriel_refuse(o, "a block of %s has more than 2^44 samples", field->name);
@@ -129,10 +164,7 @@ static int check_block(oriel *o, const oriel_grid *g, const oriel_block *b, cons
 		int64_t before = b->ghosts_before[axis], after = b->ghosts_after[axis];
 		if (before < 0 || after < 0 || before > MAX_COUNT || after > MAX_COUNT)
 			return oriel_refuse(o, "a block of %s has %" PRId64 " and %" PRId64 " ghost layers along %c", field->name, before, after, 'x' + axis);
-		const double *at = g->coordinates[axis];
-		for (int64_t i = start; at && i < start + points_of(g, b, axis, field->on_cells); i++)
-			if (!isfinite(at[i]) || (i > 0 && at[i] <= at[i - 1]))
-				return oriel_refuse(o, "the %c coordinates of %s do not rise at point %" PRId64, 'x' + axis, field->name, i);
+		if (check_coordinates(o, field->name, axis, g->coordinates[axis], start, points_of(g, b, axis, field->on_cells))) return -1;
 	}
 	return 0;
 }
@@ -153,11 +185,12 @@ static int publish_block(oriel *o, const char *set, int role, const oriel_grid *
 		e.origin[axis] = grid->origin[axis];
 		e.spacing[axis] = grid->spacing[axis] > 0 ? grid->spacing[axis] : 1;
 	}
-	copy_array(o, &e, field, &b);
+	size_t before = entries_so_far(o);
+	if (copy_array(o, &e, field, &b)) return refused(o, set);
 	for (int axis = 0; axis < 3; axis++) {
 		if (!grid->coordinates[axis]) continue;
 		oriel_array positions = {.data = grid->coordinates[axis] + b.start[axis], .type = ORIEL_FLOAT64};
-		copy_list(o, set, AXIS, &positions, points_of(grid, &b, axis, field->on_cells), (int64_t[3]){axis});
+		if (copy_list(o, set, AXIS, &positions, points_of(grid, &b, axis, field->on_cells), (int64_t[3]){axis})) return taken_back(o, set, before);
 	}
 	return 0;
 }
@@ -189,13 +222,15 @@ static int check_piece(oriel *o, const char *set, const oriel_mesh *m, const ori
 	return 0;
 }
 
-static void add_piece(oriel *o, const char *set, const oriel_mesh *m, const oriel_array *fields, int field_count) {
+static int add_piece(oriel *o, const char *set, const oriel_mesh *m, const oriel_array *fields, int field_count) {
 	strcpy(o->piece.set, set);
 	o->piece.points = m->points;
 	o->piece.cells = m->cells;
-	if (!o->filling) return;
-	copy_list(o, set, POSITIONS, &m->positions, m->points, NULL);
-	for (int i = 0; i < field_count; i++) copy_list(o, set, FIELD, &fields[i], fields[i].on_cells ? m->cells : m->points, NULL);
+	if (!o->filling) return 0;
+	int status = copy_list(o, set, POSITIONS, &m->positions, m->points, NULL);
+	for (int i = 0; !status && i < field_count; i++)
+		status = copy_list(o, set, FIELD, &fields[i], fields[i].on_cells ? m->cells : m->points, NULL);
+	return status;
 }
 
 static int check_particles(oriel *o, const char *set, int64_t count, const oriel_array *positions, const oriel_array *fields, int field_count) {
@@ -209,8 +244,8 @@ static int check_particles(oriel *o, const char *set, int64_t count, const oriel
 int oriel_publish_particles(oriel *o, const char *set, int64_t count, const oriel_array *positions,
                             const oriel_array *fields, int field_count) {
 	if (check_set(o, set) || check_particles(o, set, count, positions, fields, field_count)) return refused(o, set);
-	add_piece(o, set, &(oriel_mesh){.points = count, .positions = *positions}, fields, field_count);
-	return 0;
+	size_t before = entries_so_far(o);
+	return add_piece(o, set, &(oriel_mesh){.points = count, .positions = *positions}, fields, field_count) ? taken_back(o, set, before) : 0;
 }
 
 static int check_further_field(oriel *o, int64_t count, const oriel_array *field) {
@@ -225,8 +260,7 @@ static int check_further_field(oriel *o, int64_t count, const oriel_array *field
 /* A piece that lacks a field leaves a hole that oriel can see, so the refusal need not name its set. */
 int oriel_publish_field(oriel *o, int64_t count, const oriel_array *field) {
 	if (!o || check_further_field(o, count, field)) return refused(o, NULL);
-	if (o->filling) copy_list(o, o->piece.set, FIELD, field, count, NULL);
-	return 0;
+	return o->filling && copy_list(o, o->piece.set, FIELD, field, count, NULL) ? refused(o, NULL) : 0;
 }
 
 int oriel_publish_cell(oriel *o, const char *set, const double origin[3], const double edges[9], const int periodic[3]) {
@@ -264,7 +298,14 @@ static int64_t offset_of(const oriel_mesh *m, int64_t cell) {
 	return index_in(m, m->offsets, cell) - m->first_index;
 }
 
-int64_t oriel_connectivity_length(const oriel_mesh *m) { return m->cells > 0 ? offset_of(m, m->cells) : 0; }
+int64_t oriel_connectivity_length(const oriel_mesh *m) {
+	if (m->cells <= 0) return 0;
+	if (!m->offsets) return offset_of(m, m->cells);
+	int32_t narrow;
+	int64_t wide;
+	if (has_narrow_indexes(m)) return oriel_read(&narrow, (const int32_t *)m->offsets + m->cells, sizeof narrow) ? -1 : (int64_t)narrow - m->first_index;
+	return oriel_read(&wide, (const int64_t *)m->offsets + m->cells, sizeof wide) ? -1 : wide - m->first_index;
+}
 
 static int check_description(oriel *o, const char *set, const oriel_mesh *m) {
 	if (m->index_type < ORIEL_INT32 || m->index_type > ORIEL_UINT64 || (m->first_index != 0 && m->first_index != 1))
@@ -320,7 +361,6 @@ static int check_polyhedron(oriel *o, const char *set, const oriel_mesh *m, int6
 
 static int check_cells(oriel *o, const char *set, const oriel_mesh *m) {
 	int64_t checked = 0;
-	if (m->cells > 0 && m->offsets && check_offsets(o, set, m)) return -1;
 	for (int64_t cell = 0; cell < m->cells && m->offsets; cell++) {
 		if (shape_of(m, cell) != ORIEL_POLYHEDRON) continue;
 		if (check_points(o, set, m, checked, offset_of(m, cell)) || check_polyhedron(o, set, m, cell)) return -1;
@@ -329,22 +369,40 @@ static int check_cells(oriel *o, const char *set, const oriel_mesh *m) {
 	return check_points(o, set, m, checked, oriel_connectivity_length(m));
 }
 
-/* The cells are read through only when the step is wanted. */
-static int check_mesh(oriel *o, const char *set, const oriel_mesh *m, const oriel_array *fields, int field_count) {
-	if (!m) return oriel_refuse(o, "the mesh of %s is NULL", set);
-	return check_piece(o, set, m, fields, field_count) || check_description(o, set, m) || (o->filling && check_cells(o, set, m));
+/* Points the mesh to lists that the host can read, which the caller frees, and checks them. */
+static int read_cells(oriel *o, const char *set, oriel_mesh *m, void *copies[3]) {
+	if (m->cells == 0) return 0;
+	const void *shapes = m->shapes;
+	int64_t size = oriel_type_size(m->index_type);
+	if (bring_to_host(o, "shapes", set, &shapes, m->cells, 1, &copies[0]) || bring_to_host(o, "offsets", set, &m->offsets, m->cells + 1, size, &copies[1]))
+		return -1;
+	m->shapes = shapes;
+	if (m->offsets && check_offsets(o, set, m)) return -1;
+	return bring_to_host(o, "connectivity", set, &m->connectivity, oriel_connectivity_length(m), size, &copies[2]) || check_cells(o, set, m);
 }
 
-int oriel_publish_mesh(oriel *o, const char *set, const oriel_mesh *m, const oriel_array *fields, int field_count) {
-	if (check_set(o, set) || check_mesh(o, set, m, fields, field_count)) return refused(o, set);
-	add_piece(o, set, m, fields, field_count);
-	if (!o->filling) return 0;
-	copy_list(o, set, CONNECTIVITY, &(oriel_array){.data = m->connectivity, .type = m->index_type}, oriel_connectivity_length(m),
-	          (int64_t[]){m->cells, m->shape, m->first_index});
-	if (m->cells > 0 && m->offsets)
-		copy_list(o, set, OFFSETS, &(oriel_array){.data = m->offsets, .type = m->index_type}, m->cells + 1, NULL);
-	if (m->shapes) copy_list(o, set, SHAPES, &(oriel_array){.data = m->shapes, .type = ORIEL_UINT8}, m->cells, NULL);
-	return 0;
+static int copy_cells(oriel *o, const char *set, const oriel_mesh *m) {
+	oriel_array connectivity = {.data = m->connectivity, .type = m->index_type}, offsets = {.data = m->offsets, .type = m->index_type};
+	return copy_list(o, set, CONNECTIVITY, &connectivity, oriel_connectivity_length(m), (int64_t[]){m->cells, m->shape, m->first_index}) ||
+	       (m->cells > 0 && m->offsets && copy_list(o, set, OFFSETS, &offsets, m->cells + 1, NULL)) ||
+	       (m->shapes && copy_list(o, set, SHAPES, &(oriel_array){.data = m->shapes, .type = ORIEL_UINT8}, m->cells, NULL));
+}
+
+static int check_mesh(oriel *o, const char *set, const oriel_mesh *m, const oriel_array *fields, int field_count) {
+	if (!m) return oriel_refuse(o, "the mesh of %s is NULL", set);
+	return check_piece(o, set, m, fields, field_count) || check_description(o, set, m);
+}
+
+/* The cells are read through only when the step is wanted. */
+int oriel_publish_mesh(oriel *o, const char *set, const oriel_mesh *mesh, const oriel_array *fields, int field_count) {
+	if (check_set(o, set) || check_mesh(o, set, mesh, fields, field_count)) return refused(o, set);
+	if (!o->filling) return add_piece(o, set, mesh, fields, field_count);
+	oriel_mesh m = *mesh;
+	void *copies[3] = {NULL};
+	size_t before = entries_so_far(o);
+	bool failed = read_cells(o, set, &m, copies) || add_piece(o, set, &m, fields, field_count) || copy_cells(o, set, &m);
+	for (int i = 0; i < 3; i++) free(copies[i]);
+	return failed ? taken_back(o, set, before) : 0;
 }
 
 int oriel_publish_scalar(oriel *o, const char *name, double value) {

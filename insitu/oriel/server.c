@@ -30,6 +30,8 @@ struct connection {
 	size_t received;
 	/* The answer to a request. Its length goes first, while sent is negative. */
 	struct slot *slot;
+	struct snapshot *snapshot; /* unless NULL, bytes are there only once they are staged */
+	struct loan *loans;
 	const char *bytes;
 	int64_t length, sent;
 	/* A connection that is CONTROLLING has these. */
@@ -53,7 +55,9 @@ static void drop(struct server *s, struct connection *c) {
 	close(c->socket);
 	c->socket = -1;
 	free(c->outbox);
+	free(c->loans);
 	c->outbox = NULL;
+	c->loans = NULL;
 	if (!c->client) return;
 	pthread_mutex_lock(&s->o->control.lock);
 	oriel_remove_client(&s->o->control, c->client);
@@ -151,6 +155,23 @@ static int64_t measure(const struct request *r, const struct entry *e) {
 	return length;
 }
 
+static void answer_with_loans(struct connection *c, const struct slot *slot) {
+	size_t count;
+	free(c->loans);
+	c->loans = oriel_list_loans(slot, &count);
+	answer_whole(c, c->loans, count * sizeof *c->loans);
+}
+
+/* A snapshot is lost if the simulation resets its GPU. */
+static void answer_with_entry(struct connection *c, const struct slot *slot, int64_t entry) {
+	const struct position *p = &slot->positions[entry];
+	const char *bytes = p->snapshot ? oriel_staged_bytes(p->snapshot) : slot->bytes;
+	if (!bytes) return;
+	c->snapshot = p->snapshot;
+	c->bytes = bytes + p->offset;
+	c->length = measure(&c->in.request, &slot->entries[entry]);
+}
+
 static void answer_from(struct connection *c, struct slot *slot) {
 	const struct request *r = &c->in.request;
 	c->slot = slot;
@@ -158,11 +179,12 @@ static void answer_from(struct connection *c, struct slot *slot) {
 		c->length = slot->refusal;
 	} else if (r->entry == MANIFEST) {
 		answer_whole(c, slot->entries, slot->count * sizeof *slot->entries);
+	} else if (r->entry == LOANS) {
+		answer_with_loans(c, slot);
 	} else if (r->entry < 0 || r->entry >= (int64_t)slot->count) {
 		c->length = MALFORMED;
 	} else {
-		c->bytes = slot->bytes + slot->offsets[r->entry];
-		c->length = measure(r, &slot->entries[r->entry]);
+		answer_with_entry(c, slot, r->entry);
 	}
 }
 
@@ -171,6 +193,7 @@ static void find_answer(oriel *o, struct connection *c) {
 	int64_t serial = c->in.request.serial;
 	bool coming = serial > o->newest_serial;
 	c->slot = NULL;
+	c->snapshot = NULL;
 	c->length = GONE;
 	c->sent = -(int64_t)sizeof c->length;
 	if (c->in.request.entry == PLACES && o->places) answer_whole(c, o->places, (size_t)o->group.size * sizeof *o->places);
@@ -196,13 +219,26 @@ static int list_runs(struct connection *c, struct iovec *runs) {
 	return count;
 }
 
+/* Returns how many of some runs are on the host, or -1 if the GPU fails. It stages only the first that is not, so that
+ * nobody waits long for the slot or for this thread. */
+static int stage_runs(struct connection *c, const struct iovec *runs, int count) {
+	bool busy = false;
+	for (int i = c->sent < 0; i < count; i++) {
+		if (oriel_is_staged(c->snapshot, runs[i].iov_base, runs[i].iov_len)) continue;
+		if (busy) return i;
+		if (!(busy = oriel_stage(c->snapshot, runs[i].iov_base, runs[i].iov_len))) return -1;
+	}
+	return count;
+}
+
 /* The slot is locked for one call at a time. If the simulation has taken it back since, the answer breaks off. */
 static bool send_answer(struct connection *c) {
 	struct iovec runs[RUNS_AT_ONCE];
-	struct msghdr parts = {.msg_iov = runs, .msg_iovlen = list_runs(c, runs)};
+	int count = list_runs(c, runs);
 	if (c->slot) pthread_mutex_lock(&c->slot->lock);
 	bool intact = !c->slot || c->slot->serial == c->in.request.serial;
-	ssize_t sent = intact ? sendmsg(c->socket, &parts, MSG_NOSIGNAL) : 0;
+	if (intact && c->snapshot) intact = (count = stage_runs(c, runs, count)) >= 0;
+	ssize_t sent = intact ? sendmsg(c->socket, &(struct msghdr){.msg_iov = runs, .msg_iovlen = count}, MSG_NOSIGNAL) : 0;
 	bool failed = !intact || (sent < 0 && !would_block());
 	if (c->slot) pthread_mutex_unlock(&c->slot->lock);
 	if (sent > 0) c->sent += sent;

@@ -147,6 +147,7 @@ static oriel *new_state(const oriel_group *group) {
 	o->last_step = INT64_MAX;
 	o->listener = o->address_file = o->folder_lock = o->wake[0] = o->wake[1] = -1;
 	o->slot_limit = (size_t)(setting(o, "ORIEL_BUFFER_MIB", DEFAULT_BUFFER_MIB) * (1 << 20) / OFFERS);
+	o->gpu_limit = (size_t)(setting(o, "ORIEL_GPU_BUFFER_MIB", (double)o->slot_limit * OFFERS / (1 << 20)) * (1 << 20));
 	o->affordable_slots = OFFERS;
 	gethostname(o->place.host, NAME_BYTES - 1);
 	pthread_mutex_init(&o->control.lock, NULL);
@@ -218,6 +219,7 @@ void oriel_stop(oriel *o) {
 	delist(o);
 	oriel_uncouple(o);
 	oriel_free_slots(o);
+	oriel_free_gpus(o);
 	pthread_mutex_destroy(&o->control.lock);
 	free(o->control.replay.changes);
 	free(o->control.asks);

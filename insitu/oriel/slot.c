@@ -1,15 +1,13 @@
 /* The memory that holds a step. The first write to a page costs far more than copying it, so a slot is one mapping
  * that keeps its pages from step to step and as it grows, and the server touches them ahead where it can. */
 #define _GNU_SOURCE
-#include "internal.h"
+#include "gpu.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20, BOOKKEEPING = sizeof(struct entry) + sizeof(size_t) };
-
-static size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
+enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20, BOOKKEEPING = sizeof(struct entry) + sizeof(struct position) };
 
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
@@ -28,7 +26,7 @@ static void *remap(const struct slot *s, size_t capacity) {
 /* Only the simulation's thread maps and unmaps, since some MPIs hook those calls. */
 static bool make_room(struct slot *s, size_t needed) {
 	if (needed <= s->capacity) return true;
-	size_t capacity = round_up(needed + needed / 8, HUGE_PAGE);
+	size_t capacity = oriel_round_up(needed + needed / 8, HUGE_PAGE);
 	void *bytes = remap(s, capacity);
 	if (bytes == MAP_FAILED) return false;
 #ifdef MADV_HUGEPAGE
@@ -51,7 +49,8 @@ static void claim(struct slot *s, int64_t serial) {
 	pthread_mutex_lock(&s->lock);
 	s->serial = serial;
 	pthread_mutex_unlock(&s->lock);
-	s->count = s->used = s->refusal = 0;
+	s->count = s->used = s->on_gpu = s->refusal = 0;
+	oriel_clear_snapshots(s);
 }
 
 void oriel_open_slot(oriel *o) {
@@ -62,23 +61,42 @@ void oriel_open_slot(oriel *o) {
 	o->pace.cost[0] = oriel_now() - o->pace.began;
 }
 
-/* Returns where the next entry's bytes go, or NULL if the step is not copied. An optional step that would
- * have to wait for more than a few fresh pages is only measured. */
-char *oriel_reserve(oriel *o, size_t bytes) {
-	struct slot *s = o->filling;
-	size_t offset = round_up(s->used, CACHE_LINE), entry_room = s->room;
-	if (s->refusal == OVERFLOWED) return NULL;
-	s->used = offset + bytes;
-	if (s->used + (s->count + 1) * BOOKKEEPING > o->slot_limit)
+/* Returns whether the step is copied, now that it has one more entry, whose bytes are counted. An optional step that
+ * would have to wait for more than a few fresh pages is only measured. */
+static bool admit_entry(oriel *o, struct slot *s) {
+	size_t entry_room = s->room;
+	if (s->used + s->on_gpu + (s->count + 1) * BOOKKEEPING > o->slot_limit)
 		s->refusal = OVERFLOWED;
 	else if (o->decision.rehearsal || (o->decision.optional && s->used > s->touched + HUGE_PAGE))
 		s->refusal = UNREADY;
 	else if (!oriel_grow(&s->entries, &entry_room, s->count, sizeof *s->entries) ||
-	         !oriel_grow(&s->offsets, &s->room, s->count, sizeof *s->offsets) || !make_room(s, s->used + 1))
+	         !oriel_grow(&s->positions, &s->room, s->count, sizeof *s->positions) || !make_room(s, s->used + 1))
 		s->refusal = OVERFLOWED;
-	if (s->refusal) return NULL;
-	s->offsets[s->count] = offset;
+	return !s->refusal;
+}
+
+/* Returns where the next entry's bytes go, or NULL if the step is not copied. */
+char *oriel_reserve(oriel *o, size_t bytes) {
+	struct slot *s = o->filling;
+	size_t offset = oriel_round_up(s->used, CACHE_LINE);
+	if (s->refusal == OVERFLOWED) return NULL;
+	s->used = offset + bytes;
+	if (!admit_entry(o, s)) return NULL;
+	s->positions[s->count] = (struct position){NULL, offset};
 	return s->bytes + offset;
+}
+
+/* Returns NULL, and counts nothing, if the GPU has no room. A step that is not copied has a position without a snapshot. */
+struct position *oriel_reserve_on_gpu(oriel *o, struct gpu *g, size_t bytes) {
+	static struct position nowhere;
+	struct slot *s = o->filling;
+	struct position p;
+	if (s->refusal == OVERFLOWED) return &nowhere;
+	if (!(p.snapshot = oriel_snapshot_room(o, g, bytes, &p.offset))) return NULL;
+	s->on_gpu += bytes;
+	if (!admit_entry(o, s)) return &nowhere;
+	s->positions[s->count] = p;
+	return &s->positions[s->count];
 }
 
 /* The next step is expected to be a little larger, as particles come and go. */
@@ -88,11 +106,15 @@ void oriel_close_slot(oriel *o) {
 	if (!s->refusal && s->used > s->touched) s->touched = s->used;
 	if (s->refusal == UNREADY && !make_room(s, s->used)) s->refusal = OVERFLOWED;
 	s->expected = least(s->used + s->used / 16, o->slot_limit);
-	if (s->refusal == OVERFLOWED)
+	if (s->refusal == OVERFLOWED) {
 		unmap(s);
-	else if (!make_room(s, s->expected))
+		oriel_clear_snapshots(s);
+		s->on_gpu = 0;
+	} else if (!make_room(s, s->expected)) {
 		s->expected = s->used;
-	o->step_bytes = s->expected;
+	}
+	oriel_free_unused_snapshots(o, s);
+	o->step_bytes = s->expected + s->on_gpu;
 	s->claimed = false;
 }
 
@@ -103,7 +125,7 @@ bool oriel_touch_ahead(struct slot *s) {
 	bool more = !s->claimed && s->touched < s->expected;
 	if (more) {
 		size_t end = least(s->touched + HUGE_PAGE, s->expected);
-		for (size_t at = round_up(s->touched, PAGE); at < end; at += PAGE) s->bytes[at] = 0;
+		for (size_t at = oriel_round_up(s->touched, PAGE); at < end; at += PAGE) s->bytes[at] = 0;
 		s->touched = end;
 	}
 	pthread_mutex_unlock(&s->lock);
@@ -118,9 +140,10 @@ uint64_t oriel_slots_beyond_budget(const oriel *o) {
 
 void oriel_empty_slots(oriel *o, uint64_t kept) {
 	for (struct slot *s = o->slots; s < o->slots + SLOTS; s++) {
-		if (!s->bytes || (kept >> (s - o->slots) & 1)) continue;
+		if (!(s->bytes || s->snapshots) || (kept >> (s - o->slots) & 1)) continue;
 		claim(s, 0);
 		unmap(s);
+		oriel_free_unused_snapshots(o, s);
 	}
 }
 
@@ -128,7 +151,7 @@ void oriel_free_slots(oriel *o) {
 	oriel_empty_slots(o, 0);
 	for (struct slot *s = o->slots; s < o->slots + SLOTS; s++) {
 		free(s->entries);
-		free(s->offsets);
+		free(s->positions);
 		pthread_mutex_destroy(&s->lock);
 	}
 }

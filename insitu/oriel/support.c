@@ -55,6 +55,8 @@ int oriel_check_name(oriel *o, const char *what, const char *name) {
 	                    what, NAME_BYTES - 1);
 }
 
+size_t oriel_round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
+
 /* Makes room for one item more than count. list is the address of the array's pointer. New items are zero. */
 bool oriel_grow(void *list, size_t *room, size_t count, size_t item_bytes) {
 	if (count < *room) return true;

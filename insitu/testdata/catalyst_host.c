@@ -3,7 +3,8 @@
  *
  *	catalyst_host INITIALIZE EXECUTE...
  *
- * A %d in a name is the rank. EXTERNAL says which kind of libcatalyst it is linked with. */
+ * A %d in a name is the rank. EXTERNAL says which kind of libcatalyst it is linked with. With ON_GPU, the arrays of
+ * the last file are passed in a GPU's memory. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,6 +37,19 @@ static conduit_node *load(const char *pattern, int rank) {
 	return node;
 }
 
+#ifdef ON_GPU
+void *upload(const void *bytes, size_t count);
+
+static void move_to_gpu(conduit_node *node) {
+	for (conduit_index_t i = 0; i < conduit_node_number_of_children(node); i++) move_to_gpu(conduit_node_child(node, i));
+	const conduit_datatype *type = conduit_node_dtype(node);
+	conduit_index_t count = conduit_datatype_number_of_elements(type), stride = conduit_datatype_stride(type);
+	if (!conduit_datatype_is_int64(type) || count < 2) return;
+	conduit_int64 *copy = upload(conduit_node_element_ptr(node, 0), (count - 1) * stride + sizeof *copy);
+	conduit_node_set_external_int64_ptr_detailed(node, copy, count, 0, stride, sizeof *copy, 0);
+}
+#endif
+
 int main(int argc, char **argv) {
 	MPI_Init(&argc, &argv);
 	int rank;
@@ -61,6 +75,9 @@ int main(int argc, char **argv) {
 			conduit_blueprint_mcarray_to_interleaved(conduit_node_fetch(node, vectors), interleaved);
 			conduit_node_set_path_external_node(node, vectors, interleaved);
 		}
+#ifdef ON_GPU
+		if (i == argc - 1) move_to_gpu(node);
+#endif
 		int status = impl->execute(node);
 		require(impl->results(answer) == 0, "results failed");
 		conduit_node *steerable = conduit_node_fetch(answer, "catalyst/steerable");

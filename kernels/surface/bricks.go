@@ -33,12 +33,17 @@ type brickRun struct {
 	masks       []uint64 // of the mixed ones
 }
 
-// newBricks returns the bricks that cover some cells, with the masks that a function gives them.
-func newBricks(ctx context.Context, cells [3]int, threads int, mask func(brick index) uint64) (bricks, error) {
-	var b bricks
+// bricksOf returns the bricks that cover some cells, without their masks.
+func bricksOf(cells [3]int) (b bricks) {
 	for axis, n := range cells {
 		b.dims[axis] = (n + brickSize - 1) / brickSize
 	}
+	return b
+}
+
+// newBricks returns the bricks that cover some cells, with the masks that a function gives them.
+func newBricks(ctx context.Context, cells [3]int, threads int, mask func(brick index) uint64) (bricks, error) {
+	b := bricksOf(cells)
 	b.runs = make([]brickRun, (b.count()+runLength-1)/runLength)
 	err := kernels.Parallel(ctx, threads, len(b.runs), func(_, i int) {
 		var run brickRun

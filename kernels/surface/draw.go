@@ -54,6 +54,9 @@ func (t *Target) draw(ctx context.Context, backend kernels.Backend, view *kernel
 	if area := dst.Rect.Area(); min(len(dst.Depth), len(dst.Color), len(dst.ID)) < area {
 		return fmt.Errorf("the planes of a target of %v need %d entries each", dst.Rect, area)
 	}
+	if err := fetchAll(layers); err != nil {
+		return err
+	}
 	size, vector := tileSize(r, threads), vectorStages[backend]
 	return kernels.Tiles(ctx, threads, r, size, size, func(_ int, tile kernels.Rect) {
 		c := newCanvas(view, dst, tile)

@@ -31,12 +31,16 @@ func NewIsosurface(ctx context.Context, s Source, value float64, style Style, th
 	level := float32(value) // rounded as the data was
 	lattice := newSmoothLattice(s.Block)
 	inside, unhidden := lattice.inside(s.clip()), lattice.unhidden()
+	crossings, err := s.crossings(lattice, level)
+	if err != nil {
+		return nil, err
+	}
+	s.Crossings = nil // it may not outlast this call
 	crossed, err := newBricks(ctx, lattice.owned, threads, func(brick index) uint64 {
 		if r := lattice.valueRange(brick); !(r.Min < level && r.Max >= level) {
 			return 0
 		}
-		all, some := lattice.classify(brick, level, float32(math.Inf(1)))
-		cells := some &^ all & inside(brick)
+		cells := crossings(brick) & inside(brick)
 		if len(s.Block.Hidden) > 0 {
 			return unhidden.sift(brick, cells)
 		}
@@ -55,6 +59,20 @@ func NewIsosurface(ctx context.Context, s Source, value float64, style Style, th
 		}
 	}
 	return l, l.grow(ctx, crossed, threads)
+}
+
+// crossings returns a function that gives the cells of a brick which have some corners at a level or above, but not all.
+func (s *Source) crossings(l *lattice, level float32) (func(brick index) uint64, error) {
+	if _, flat := flatAxis(&s.Block.Grid); s.Crossings != nil && !flat {
+		all := bricksOf(l.owned)
+		if masks, err := s.Crossings(l.offset, all.dims, level); masks != nil || err != nil {
+			return func(brick index) uint64 { return masks[all.place(brick)] }, err
+		}
+	}
+	return func(brick index) uint64 {
+		all, some := l.classify(brick, level, float32(math.Inf(1)))
+		return some &^ all
+	}, s.fetch()
 }
 
 func (l *isosurface) draw(c canvas) {

@@ -15,6 +15,36 @@ type Source struct {
 	ColorBy   *kernels.Block // unless nil, gives the colours in place of Block
 	Clip      *geom.Box      // unless nil, only what is inside is drawn
 	Threshold *Threshold
+	// Crossings, unless nil, spares an isosurface from reading Block on the host. Only isosurfaces and slices take blocks
+	// that have not been fetched.
+	Crossings Crossings
+}
+
+// Crossings returns, for each of some bricks with x fastest, the cells that have some corners at a level or above, but
+// not all. The offsets are a lattice's. It may return nil once it has fetched the block.
+type Crossings func(offsets [3][]int, bricks [3]int, level float32) ([]uint64, error)
+
+// fetch brings the blocks to the host.
+func (s *Source) fetch() error {
+	for _, b := range s.fields() {
+		if err := b.Fetch(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fetchAll brings to the host the blocks of the layers that may have them on a device.
+func fetchAll(layers []Layer) (err error) {
+	for i := 0; i < len(layers) && err == nil; i++ {
+		switch l := layers[i].(type) {
+		case *isosurface:
+			err = l.fetch()
+		case *slice:
+			err = l.fetch()
+		}
+	}
+	return err
 }
 
 // Threshold passes the places where a field is from Min to Max.

@@ -22,6 +22,9 @@ func (t *Translucent) Collect(ctx context.Context, backend kernels.Backend, view
 	if !backend.Available() {
 		return nil, fmt.Errorf("this processor has no %q back end", backend)
 	}
+	if err := fetchAll(layers); err != nil {
+		return nil, err
+	}
 	vector := vectorStages[backend]
 	return t.Tiling.Collect(ctx, threads, tileSize(t.Rect, threads), func(tile kernels.Rect, collector *sheets.Collector) {
 		b := batches.Get().(*batch)

@@ -44,6 +44,7 @@ type Field struct {
 	Occupancy Occupancy
 
 	decoder kernels.Decoder // of Values
+	fetch   func() error    // brings those to the host
 	vector  vectorField
 	box     geom.Box // in world space; rays that miss it take no sample that shows
 }
@@ -62,7 +63,7 @@ func (m *Marcher) newField(ctx context.Context, layer *Layer, table func() Table
 	if domain.Empty() || b.Owned.Count() == 0 {
 		return nil, nil
 	}
-	f := &Field{Values: b.Values, Hidden: b.Hidden, CellData: b.CellData, Shade: layer.Shade, decoder: b.Values.Decoder()}
+	f := &Field{Values: b.Values, Hidden: b.Hidden, CellData: b.CellData, Shade: layer.Shade, decoder: b.Values.Decoder(), fetch: b.Fetch}
 	for i := range f.Axes {
 		a := &f.Axes[i]
 		a.measure(b, i)

@@ -124,6 +124,11 @@ func (m *Marcher) March(ctx context.Context, frame Frame, dst kernels.Image) err
 	if err := frame.check(dst); err != nil {
 		return err
 	}
+	for _, f := range m.fields {
+		if err := f.fetch(); err != nil {
+			return err
+		}
+	}
 	c, _ := m.crews.Get().(*crew)
 	if c == nil {
 		c = new(crew)

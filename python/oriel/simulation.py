@@ -1,4 +1,4 @@
-"""Lets oriel see and steer a simulation that holds NumPy arrays. docs/insitu.md is the manual.
+"""Lets oriel see and steer a simulation that holds NumPy arrays, or arrays on a GPU. docs/insitu.md is the manual.
 
     with oriel.Simulation("heat") as sim:
         sim.declare("source", 1.0, 0.0, 10.0)
@@ -11,7 +11,8 @@
 
 An array's axes are x, y and z, in that order, and then its components. It may be any view, so `u.T` publishes
 an array that is indexed [z, y, x], and `u[1:-1, 1:-1]` leaves the ghosts out; neither costs a copy.
-Masked values are not drawn. A call that is refused raises ValueError, and changes nothing.
+It may also be anything with a __cuda_array_interface__. Masked values are not drawn.
+A call that is refused raises ValueError, and changes nothing.
 """
 
 from __future__ import annotations
@@ -31,6 +32,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from ._gpu import DeviceArray, on_gpu
 
 __all__ = ["SHAPES", "Grid", "Simulation"]
 
@@ -125,8 +128,35 @@ class Grid:
     coordinates: Sequence[ArrayLike] = ()
 
 
-def _usable(name: str, values: ArrayLike) -> NDArray[Any]:
+def _overlaps(array: NDArray[Any] | DeviceArray) -> bool:
+    return any(n > 1 and abs(stride) < array.dtype.itemsize for n, stride in zip(array.shape, array.strides))
+
+
+def _address(array: NDArray[Any] | DeviceArray) -> int:
+    return array.address if isinstance(array, DeviceArray) else array.ctypes.data
+
+
+def _settled(values: Any) -> Any:
+    """Returns values that are on a GPU as a DeviceArray if the library can read them there, and otherwise as a copy on the host."""
+    array = on_gpu(values)
+    if array is None:
+        return values
+    return array if array.dtype in _TYPES and array.valid is None and not _overlaps(array) else array.to_host(_library())
+
+
+def _on_host(values: Any) -> Any:
+    array = on_gpu(values)
+    return values if array is None else array.to_host(_library())
+
+
+def _usable(name: str, values: ArrayLike) -> NDArray[Any] | DeviceArray:
     """Returns the values themselves if the library can read them, and otherwise a copy. Masked values become NaN."""
+    settled = _settled(values)
+    return settled if isinstance(settled, DeviceArray) else _usable_on_host(name, settled)
+
+
+def _usable_on_host(name: str, values: ArrayLike) -> NDArray[Any]:
+    values = _on_host(values)
     if isinstance(values, (list, tuple)) and any(isinstance(row, np.ma.MaskedArray) for row in values):
         values = np.ma.stack(values)
     array = np.asarray(values)
@@ -136,11 +166,10 @@ def _usable(name: str, values: ArrayLike) -> NDArray[Any]:
         array = np.where(np.ma.getmask(values), np.nan, array.astype(np.promote_types(array.dtype, np.float32), copy=False))
     if array.dtype not in _TYPES:
         array = array.astype({"b": np.uint8, "i": np.int64, "u": np.uint64, "f": np.float64}[array.dtype.kind])
-    overlapping = any(n > 1 and abs(stride) < array.itemsize for n, stride in zip(array.shape, array.strides))
-    return array.copy() if overlapping else array
+    return array.copy() if _overlaps(array) else array
 
 
-def _describe(name: str, array: NDArray[Any], axes: int, on_cells: bool = False) -> _Array:
+def _describe(name: str, array: NDArray[Any] | DeviceArray, axes: int, on_cells: bool = False) -> _Array:
     if array.ndim not in (axes, axes + 1):
         raise ValueError(f"{name} has the shape {array.shape}; it needs {axes} axes, and one more if it has components")
     strides = [stride if n > 1 else 0 for n, stride in zip(array.shape, array.strides)]
@@ -148,13 +177,13 @@ def _describe(name: str, array: NDArray[Any], axes: int, on_cells: bool = False)
     if components == 0:
         raise ValueError(f"{name} has no components")
     described = _Array(
-        name.encode(), array.ctypes.data, _TYPES[array.dtype], components, on_cells, _three(strides[:axes], 0), across
+        name.encode(), _address(array), _TYPES[array.dtype], components, on_cells, _three(strides[:axes], 0), across
     )
     described.keep = array
     return described
 
 
-def _list(name: str, values: ArrayLike, count: int, on_cells: bool = False) -> NDArray[Any]:
+def _list(name: str, values: ArrayLike, count: int, on_cells: bool = False) -> NDArray[Any] | DeviceArray:
     array = _usable(name, values)
     if array.shape[:1] != (count,):
         raise ValueError(f"{name} has the shape {array.shape}, but there are {count} {'cells' if on_cells else 'points'}")
@@ -166,7 +195,7 @@ def _cells(dataset: str, shape: str, cells: Any) -> tuple[NDArray[Any], NDArray[
     if shape == "polyhedron":
         streams = [[len(faces), *(n for face in faces for n in (len(face), *face))] for faces in cells]
         return np.array([n for stream in streams for n in stream], np.int64), np.cumsum([0, *map(len, streams)], dtype=np.int64)
-    corners = np.ascontiguousarray(_usable("cells", cells))
+    corners = np.ascontiguousarray(_usable_on_host("cells", cells))
     if shape not in SHAPES or corners.ndim != 2:
         raise ValueError(f"{dataset} needs a row of corners for each cell, and a shape among {', '.join(SHAPES)}")
     return corners, np.arange(len(corners) + 1, dtype=corners.dtype) * corners.shape[1] if shape.startswith("lagrange") else None
@@ -187,6 +216,7 @@ class Simulation:
         self._calls = _library()
         self.comm = comm.Split(0, 0) if split else comm
         self.changed = False  # whether a parameter changed at the end of the last step
+        self._unwanted = False  # whether it is within a step that nobody wants
         self._group = None if comm is None else self._group_of(self.comm, comm)
         self._handle = self._calls.oriel_start(name.encode(), self._group)
 
@@ -233,6 +263,10 @@ class Simulation:
             self._calls.oriel_reject(self._handle, str(failure).encode(errors="replace"))
             raise
 
+    def _passes_over(self, *arrays: object) -> bool:
+        """Says whether a call has arrays on a GPU that nobody wants. Even checking them might wait for its kernels."""
+        return self._unwanted and any(on_gpu(array) is not None for array in arrays)
+
     def declare(self, name: str, value: float, low: float, high: float, *, integer: bool = False) -> None:
         """Declares a parameter that can be steered. All ranks declare the same ones, in the same order."""
         if integer and not all(isinstance(x, Integral) and -(2**31) <= int(x) < 2**31 for x in (value, low, high)):
@@ -255,7 +289,9 @@ class Simulation:
     def step(self, number: int, time: float = 0.0) -> Iterator[bool]:
         """Yields whether the step's data is wanted. On leaving, applies steering, and waits while the run is paused."""
         wanted = self._calls.oriel_begin_step(self._handle, number, time)
+        self._unwanted = not wanted
         yield bool(wanted)
+        self._unwanted = False
         self.changed = bool(self._calls.oriel_end_step(self._handle))
 
     def publish_scalar(self, name: str, value: float) -> None:
@@ -270,10 +306,12 @@ class Simulation:
 
         With a level, of which 0 is the coarsest, the data set is an adaptive grid, and grid is as fine as that level.
         """
+        if self._passes_over(values, *grid.coordinates):
+            return
         with self._preparing():
             array, axes = _usable(name, values), len(grid.points)
             field = _describe(name, array, axes, on_cells)
-            along = [np.ascontiguousarray(_usable("coordinates", c), np.float64) for c in grid.coordinates]
+            along = [np.ascontiguousarray(_usable_on_host("coordinates", c), np.float64) for c in grid.coordinates]
             if along and [c.shape for c in along] != [(n,) for n in grid.points]:
                 raise ValueError(f"the coordinates of {dataset} do not fit its {tuple(grid.points)} points")
             whole = _Grid(
@@ -287,11 +325,15 @@ class Simulation:
 
     def publish_particles(self, dataset: str, positions: ArrayLike, fields: Mapping[str, ArrayLike] | None = None) -> None:
         """Adds particles. positions has a row of two or three numbers for each. One whose position is masked is left out."""
+        if self._passes_over(positions, *(fields or {}).values()):
+            return
         with self._preparing():
+            positions = _settled(positions)
             array = _usable("positions", positions)
             if np.ma.is_masked(positions) and array.ndim == 2:
                 placed = ~np.ma.getmaskarray(positions).any(axis=1)
-                array, fields = array[placed], {name: _list(name, f, len(array))[placed] for name, f in (fields or {}).items()}
+                fields = {name: _on_host(_list(name, f, len(array)))[placed] for name, f in (fields or {}).items()}
+                array = _on_host(array)[placed]
             where = _describe("positions", array, 1)
             lists = _lists(fields, len(array), on_cells=False)
             packed = (_Array * len(lists))(*lists)
@@ -311,7 +353,10 @@ class Simulation:
         cells has a row of corners for each cell, or of nodes in VTK's order. A polyhedron is a list of faces, and a face
         a list of corners.
         """
+        if self._passes_over(positions, cells, *(point_fields or {}).values(), *(cell_fields or {}).values()):
+            return
         with self._preparing():
+            positions, cells = _settled(positions), _on_host(cells)
             if np.ma.is_masked(positions) or np.ma.is_masked(cells):
                 raise ValueError(f"the positions or cells of {dataset} are masked; leave those cells out, or mask a field instead")
             array, (corners, offsets) = _usable("positions", positions), _cells(dataset, shape, cells)

@@ -53,7 +53,7 @@ func openGPU(host cpu) (Device, error) {
 func (g onGPU) in(ctx *promise.Context) onGPU { return onGPU{g.card, ctx, g.host.in(ctx)} }
 
 func full(err error) bool {
-	return errors.Is(err, promise.ErrDeviceFull) || errors.Is(err, cuda.ErrOutOfMemory)
+	return data.IsGPUFull(err)
 }
 
 // needsHost reports whether an error means only that a layer has no kernel, or does not fit on the GPU.

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -68,9 +69,12 @@ type resident struct {
 	tables mirrors
 }
 
-func (r resident) Values(data []byte) (uint64, error) {
+func (r resident) Values(values []byte) (uint64, error) {
+	if held, ok := data.HeldOnDevice(values); ok {
+		return held.Load(r.ctx)
+	}
 	blocks.Lock()
-	mirror := blocks.of(r.ctx, data)
+	mirror := blocks.of(r.ctx, values)
 	blocks.Unlock()
 	return mirror.Load(r.ctx)
 }

@@ -14,7 +14,7 @@ trap 'rm -rf "$programs"' EXIT
 mkdir -p "$folder"
 export CGO_ENABLED=1
 go build "${flags[@]}" -o "$programs/oriel" ./cmd/oriel
-go test -c -vet=off "${flags[@]}" -o "$programs/" ./cuda ./kernels/gpu ./render
+go test -c -vet=off "${flags[@]}" -o "$programs/" ./cuda ./kernels/gpu ./render ./insitu
 tar -czf "$folder/programs.tar.gz" -C "$programs" .
 cp scripts/gpu-check/check.sh "$folder/"
 

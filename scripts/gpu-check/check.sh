@@ -35,6 +35,7 @@ fi
 suite cuda.test 'The driver, and arrays as payloads'
 suite gpu.test 'Each kernel beside its Go twin'
 suite render.test 'The picture suite on 1 to 8 and 19 ranks'
+suite insitu.test 'Simulations that publish device memory'
 
 printf '\n## Frame times\n'
 echo

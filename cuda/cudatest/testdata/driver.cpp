@@ -6,11 +6,13 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <deque>
 #include <functional>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "host_kernels.h"
@@ -49,9 +51,9 @@ struct CUfunc_st {
 
 static std::mutex lock;
 static std::vector<CUctx_st> visible; // by ordinal
-static std::vector<std::pair<const char *, size_t>> pinned;
+static std::vector<CUstream> streams;
 static thread_local CUcontext current;
-static bool contextsLast; // once MPI is among the callers, since it makes several calls in one context
+static bool contextsLast; // once MPI or a simulation is among the callers, since those make several calls in one context
 
 static void require(bool condition, CUresult otherwise = CUDA_ERROR_INVALID_VALUE) {
 	if (!condition) throw otherwise;
@@ -109,11 +111,7 @@ static void advance(CUstream stream, size_t until) {
 		}
 }
 
-static void requirePinned(const void *memory, size_t size) {
-	for (auto [start, length] : pinned)
-		if (start <= memory && (const char *)memory + size <= start + length) return;
-	throw CUDA_ERROR_INVALID_VALUE;
-}
+static void requirePinned(const void *memory, size_t size) { require(pinnedAround((const char *)memory, size)); }
 
 static CUcontext contextOf(CUdevice device) {
 	require(device >= 0 && device < (int)visible.size(), CUDA_ERROR_INVALID_DEVICE);
@@ -215,7 +213,7 @@ CUresult cuMemFree(CUdeviceptr address) {
 		char *bytes = reach(address, 1);
 		Allocation &a = allocationAt(address);
 		require(bytes == a.bytes);
-		munmap(bytes, a.size);
+		munmap(bytes, a.size), close(a.file);
 		a.bytes = nullptr, c->used -= a.size;
 	});
 }
@@ -223,7 +221,7 @@ CUresult cuMemFree(CUdeviceptr address) {
 CUresult cuMemHostAlloc(void **memory, size_t size, unsigned flags) {
 	return inContext([&](CUcontext) {
 		require(flags == 0);
-		pinned.push_back({(char *)(*memory = memset(malloc(size), 0x4b, size)), size});
+		pinned.insert({(char *)(*memory = memset(malloc(size), 0x4b, size)), size});
 	});
 }
 
@@ -246,7 +244,7 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr dst, CUdeviceptr src, size_t size, CUstre
 }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
-	return inContext([&](CUcontext c) { require(flags <= CU_STREAM_NON_BLOCKING), *stream = new CUstream_st{c, {}, 0}; });
+	return inContext([&](CUcontext c) { require(flags <= CU_STREAM_NON_BLOCKING), streams.push_back(*stream = new CUstream_st{c, {}, 0}); });
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
@@ -290,9 +288,10 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
 	});
 }
 
-// The PTX must have the entry point, with a parameter of the size that the host's has.
+// The PTX must have the entry point, with a parameter of the size that the host's has. liboriel's kernel is only PTX.
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
 	return inContext([&](CUcontext c) {
+		if (own(c, module)->kernels.count(name) && strcmp(name, "gather") == 0) hostKernels[name] = {"gather", module->kernels.at(name).paramSize, nullptr};
 		require(own(c, module)->kernels.count(name) && hostKernels.count(name), CUDA_ERROR_NOT_FOUND);
 		*function = new CUfunc_st{c, hostKernels.at(name), module->kernels.at(name)};
 		require((*function)->source.paramSize == (*function)->ptx.paramSize);
@@ -315,10 +314,12 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned blocks, unsigned gridY, unsi
 			accesses = 0;
 			for (unsigned block = 0; block < blocks; block++)
 				for (unsigned thread = 0; thread < threads; thread += stride)
-					runPTX ? kernel->ptx.run(copy.data(), block, thread) : source.thread(copy.data(), block, thread);
+					runPTX || !source.thread ? kernel->ptx.run(copy.data(), block, thread) : source.thread(copy.data(), block, thread);
 			note("accesses", accesses);
 		});
 	});
 }
 
+#include "for_simulations.h"
+// It needs the above.
 #include "for_mpi.h"

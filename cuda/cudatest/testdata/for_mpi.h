@@ -1,40 +1,8 @@
 // The part of driver.cpp that only Open MPI calls, so that a really CUDA-aware MPI can carry the test driver's
-// arrays. It lacks the handles with which processes share device memory.
+// arrays.
 #pragma once
 
-static thread_local std::vector<CUcontext> pushed;
-
-static bool onDevice(CUdeviceptr address) { return address >> 62 == 1; }
-
 static char *anywhere(CUdeviceptr address, size_t size) { return onDevice(address) ? reach(address, size) : (char *)address; }
-
-CUresult cuCtxGetCurrent(CUcontext *context) {
-	return api([&] { contextsLast = true, *context = current; });
-}
-
-CUresult cuCtxGetDevice(CUdevice *device) {
-	return inContext([&](CUcontext c) { *device = c - visible.data(); });
-}
-
-CUresult cuCtxPushCurrent(CUcontext context) {
-	return api([&] { contextsLast = true, pushed.push_back(current), current = context; });
-}
-
-CUresult cuCtxPopCurrent(CUcontext *context) {
-	return api([&] { *context = current, current = pushed.back(), pushed.pop_back(); });
-}
-
-CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *which, void **values, CUdeviceptr address) {
-	return api([&] {
-		CUcontext owner = nullptr;
-		for (CUctx_st &c : visible)
-			if (onDevice(address) && c.device == allocationAt(address).device) owner = &c;
-		for (unsigned i = 0; i < count; i++) {
-			if (which[i] == CU_POINTER_ATTRIBUTE_CONTEXT) *(CUcontext *)values[i] = owner;
-			else *(unsigned *)values[i] = which[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE && owner ? CU_MEMORYTYPE_DEVICE : 0;
-		}
-	});
-}
 
 CUresult cuPointerGetAttribute(void *value, CUpointer_attribute which, CUdeviceptr address) {
 	bool known = onDevice(address) && (which == CU_POINTER_ATTRIBUTE_CONTEXT || which == CU_POINTER_ATTRIBUTE_MEMORY_TYPE);

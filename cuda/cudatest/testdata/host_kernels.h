@@ -44,3 +44,14 @@ static int __ffsll(unsigned long long bits) { return __builtin_ffsll(bits); }
 static unsigned atomicAdd(unsigned *to, unsigned n) { return (*to += n) - n; }
 
 #include "kernels.cu"
+
+#define ARRAY_KERNEL(name, Params, perThread) \
+	static void name(const void *params, unsigned block, unsigned thread) { perThread(*(const Params *)params, (Index)block * ARRAY_THREADS + thread); } \
+	static const int name##Listed = (hostKernels[#name] = {#name, sizeof(Params), name}, 0);
+
+static long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
+template <class T> static void atomicMin(T *least, T other) { *least = other < *least ? other : *least; }
+
+namespace arrays { // a module of its own, whose names may be those of the other
+#include "arrays.cu"
+}

@@ -114,6 +114,8 @@ struct Operations : std::map<std::string, Operation> {
 			OPERATION("mov." + type, Register, (Register a), a);
 			OPERATION("selp." + type, Register, (Register a, Register b, bool first), first ? a : b);
 		}
+		convert<double, int64_t>("rn.f64.s64"), convert<double, uint64_t>("rn.f64.u64");
+		OPERATION("mul.wide.u16", uint32_t, (uint16_t a, uint16_t b), (uint32_t)a * b);
 		OPERATION("mul.wide.s32", int64_t, (int32_t a, int32_t b), (int64_t)a * b);
 		OPERATION("mul.wide.u32", uint64_t, (uint32_t a, uint32_t b), (uint64_t)a * b);
 		OPERATION("clz.b64", uint32_t, (uint64_t a), a ? __builtin_clzll(a) : 64), add("prmt.b32", permute);
