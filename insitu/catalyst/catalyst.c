@@ -4,37 +4,19 @@
 #include <string.h>
 
 #include "blueprint.h"
+#include "properties.h"
 #include "ranks.h"
+#include "steering.h"
 
 /* Catalyst's own statuses are small numbers, and an implementation may add others. */
 enum status { OK = 0, INCOMPLETE = 5, REFUSED = 100 };
 
-enum { MAX_PARAMETERS = 256 };
-
 static struct {
 	oriel *o;
 	int64_t executed;
-	struct {
-		struct name name;
-		bool whole;
-	} parameters[MAX_PARAMETERS];
-	int parameter_count;
 } coupling;
 
 static enum conduit_source conduit_source;
-
-static int declare(const node *parameter) {
-	struct name name = name_of(parameter);
-	double value = number_at(parameter, "value", NAN), low = number_at(parameter, "min", NAN), high = number_at(parameter, "max", NAN);
-	int type = numbers_of(child_at(parameter, "value")).type;
-	bool whole = type && type < ORIEL_FLOAT32 && low >= INT32_MIN && high <= INT32_MAX && value >= low && value <= high;
-	if (whole ? oriel_declare_integer(coupling.o, name.text, (int)value, (int)low, (int)high)
-	          : oriel_declare(coupling.o, name.text, value, low, high))
-		return -1;
-	coupling.parameters[coupling.parameter_count].name = name;
-	coupling.parameters[coupling.parameter_count++].whole = whole;
-	return 0;
-}
 
 static void declare_last_step(const node *catalyst) {
 	double step = number_at(catalyst, "oriel/last_step", NAN);
@@ -44,6 +26,7 @@ static void declare_last_step(const node *catalyst) {
 static enum status finalize(const node *ignored) {
 	(void)ignored;
 	stop_ranks(coupling.o);
+	stop_steering();
 	memset(&coupling, 0, sizeof coupling);
 	return OK;
 }
@@ -54,21 +37,19 @@ static enum status initialize(const node *arguments) {
 		return INCOMPLETE;
 	}
 	finalize(NULL);
-	const node *catalyst = child_at(arguments, "catalyst"), *parameters = child_at(catalyst, "oriel/parameters");
+	const node *catalyst = child_at(arguments, "catalyst");
 	const char *name = text_at(catalyst, "oriel/name");
 	coupling.o = start_ranks(*name ? name : "catalyst", child_at(catalyst, "mpi_comm"));
 	if (!coupling.o) return REFUSED;
 	declare_last_step(catalyst);
-	int status = 0;
-	for (int64_t i = 0; i < children(parameters); i++) status |= declare(child(parameters, i));
-	return status ? REFUSED : OK;
+	return start_steering(coupling.o, catalyst) ? REFUSED : OK;
 }
 
 /* In ParaView's convention, the channel named steerable holds parameters and no data. */
 static int publish_channel(const node *channel) {
 	struct name name = name_of(channel);
 	const char *type = text_at(channel, "type");
-	if (strcmp(name.text, "steerable") == 0) return 0;
+	if (strcmp(name.text, STEERABLE) == 0) return 0;
 	bool adaptive = strcmp(type, "amrmesh") == 0;
 	if (adaptive || strcmp(type, "mesh") == 0 || strcmp(type, "multimesh") == 0)
 		return publish_blueprint(coupling.o, name.text, child_at(channel, "data"), adaptive);
@@ -81,8 +62,8 @@ static enum status execute(const node *arguments) {
 	const node *channels = child_at(catalyst, "channels"), *scalars = child_at(catalyst, "oriel/scalars");
 	double step = number_at(catalyst, "state/timestep", number_at(catalyst, "state/cycle", (double)coupling.executed++));
 	declare_last_step(catalyst);
+	int status = follow_simulation(coupling.o, channels);
 	bool wanted = oriel_begin_step(coupling.o, (int64_t)step, number_at(catalyst, "state/time", step));
-	int status = 0;
 	for (int64_t i = 0; wanted && i < children(channels); i++) status |= publish_channel(child(channels, i));
 	for (int64_t i = 0; i < children(scalars); i++) {
 		struct numbers value = numbers_of(child(scalars, i));
@@ -99,28 +80,8 @@ static enum status about(node *answer) {
 	return OK;
 }
 
-/* The parameters are the fields of a mesh of one point, where ParaView puts them too. */
 static enum status results(node *answer) {
-	if (coupling.parameter_count == 0) return OK;
-	put_text(answer, "catalyst/steerable/coordsets/coords/type", "explicit");
-	node *mesh = child_at(answer, "catalyst/steerable");
-	put_real(mesh, "coordsets/coords/values/x", 0);
-	put_real(mesh, "coordsets/coords/values/y", 0);
-	put_real(mesh, "coordsets/coords/values/z", 0);
-	put_text(mesh, "topologies/mesh/type", "points");
-	put_text(mesh, "topologies/mesh/coordset", "coords");
-	for (int i = 0; i < coupling.parameter_count; i++) {
-		const char *name = coupling.parameters[i].name.text;
-		char path[sizeof(struct name) + 32];
-		snprintf(path, sizeof path, "fields/%s/association", name);
-		put_text(mesh, path, "vertex");
-		node *field = child_at(child_at(mesh, "fields"), name);
-		put_text(field, "topology", "mesh");
-		if (coupling.parameters[i].whole)
-			put_integer(field, "values", (int32_t)oriel_parameter(coupling.o, name));
-		else
-			put_real(field, "values", oriel_parameter(coupling.o, name));
-	}
+	put_steering(coupling.o, answer);
 	return OK;
 }
 

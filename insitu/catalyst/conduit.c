@@ -22,8 +22,9 @@
 	X(int64_t, datatype_stride, const void *) \
 	X(int, datatype_endianness_matches_machine, const void *) \
 	X(void, node_set_path_char8_str, node *, const char *, const char *) \
-	X(void, node_set_path_float64, node *, const char *, double) \
-	X(void, node_set_path_int32, node *, const char *, int32_t)
+	X(void, node_set_path_float64_ptr, node *, const char *, const double *, int64_t) \
+	X(void, node_set_path_int32_ptr, node *, const char *, const int32_t *, int64_t) \
+	X(void, node_set_path_int64_ptr, node *, const char *, const int64_t *, int64_t)
 
 #define DECLARE(result, name, ...) result (*name)(__VA_ARGS__);
 static struct {
@@ -67,10 +68,11 @@ int64_t children(const node *parent) { return parent ? conduit.node_number_of_ch
 
 node *child(const node *parent, int64_t index) { return conduit.node_child(parent, index); }
 
-const char *text_at(const node *parent, const char *path) {
-	const node *leaf = child_at(parent, path);
+const char *text_of(const node *leaf) {
 	return leaf && conduit.datatype_id(conduit.node_dtype(leaf)) == TEXT_ID ? conduit.node_element_ptr(leaf, 0) : "";
 }
+
+const char *text_at(const node *parent, const char *path) { return text_of(child_at(parent, path)); }
 
 bool is_unset(const node *n) { return conduit.datatype_id(conduit.node_dtype(children(n) ? child(n, 0) : n)) == EMPTY_ID; }
 
@@ -143,5 +145,12 @@ double number_at(const node *parent, const char *path, double fallback) {
 }
 
 void put_text(node *parent, const char *path, const char *text) { conduit.node_set_path_char8_str(parent, path, text); }
-void put_real(node *parent, const char *path, double value) { conduit.node_set_path_float64(parent, path, value); }
-void put_integer(node *parent, const char *path, int32_t value) { conduit.node_set_path_int32(parent, path, value); }
+
+void put_numbers(node *parent, const char *path, int type, const double *values, int count) {
+	int32_t narrow[count];
+	int64_t wide[count];
+	for (int i = 0; i < count; i++) narrow[i] = (int32_t)(wide[i] = values[i] > -0x1p63 && values[i] < 0x1p63 ? (int64_t)values[i] : 0);
+	if (type == ORIEL_INT32) conduit.node_set_path_int32_ptr(parent, path, narrow, count);
+	if (type == ORIEL_INT64) conduit.node_set_path_int64_ptr(parent, path, wide, count);
+	if (type == ORIEL_FLOAT64) conduit.node_set_path_float64_ptr(parent, path, values, count);
+}

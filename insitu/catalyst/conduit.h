@@ -16,7 +16,8 @@ enum conduit_source conduit_find(void);
 node *child_at(const node *parent, const char *path);
 node *child(const node *parent, int64_t index);
 int64_t children(const node *parent);
-const char *text_at(const node *parent, const char *path); /* "" if there is none */
+const char *text_of(const node *leaf); /* "" if there is none */
+const char *text_at(const node *parent, const char *path);
 double number_at(const node *parent, const char *path, double fallback);
 bool is_unset(const node *n); /* whether it, or its first child, has neither a value nor a type */
 
@@ -44,7 +45,7 @@ void forget_copies(void);
 double number(const struct numbers *n, int64_t index);
 
 void put_text(node *parent, const char *path, const char *text);
-void put_real(node *parent, const char *path, double value);
-void put_integer(node *parent, const char *path, int32_t value);
+/* Stores the values as an oriel_type: float64, int32 or int64. */
+void put_numbers(node *parent, const char *path, int type, const double *values, int count);
 
 #endif

@@ -47,6 +47,16 @@ void stop_ranks(oriel *o) {
 	has_own = false;
 }
 
+bool is_first_rank(void) {
+	int rank = 0;
+	if (has_own) MPI_Comm_rank(own, &rank);
+	return rank == 0;
+}
+
+void share_from_first(void *bytes, size_t count) {
+	if (has_own) MPI_Bcast(bytes, (int)count, MPI_BYTE, 0, own);
+}
+
 #else
 
 /* Each rank of an MPI program would take itself for the whole simulation. */
@@ -57,5 +67,9 @@ oriel *start_ranks(const char *name, const node *communicator) {
 }
 
 void stop_ranks(oriel *o) { oriel_stop(o); }
+
+bool is_first_rank(void) { return true; }
+
+void share_from_first(void *bytes, size_t count) { (void)bytes, (void)count; }
 
 #endif

@@ -4,7 +4,8 @@
  *	catalyst_host INITIALIZE EXECUTE...
  *
  * A %d in a name is the rank. EXTERNAL says which kind of libcatalyst it is linked with. With ON_GPU, the arrays of
- * the last file are passed in a GPU's memory. */
+ * the last file are passed in a GPU's memory.
+ * With PRINT_RESULTS set, each rank adds a line to results-RANK.txt for each call, with all the numbers that came back. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,6 +51,28 @@ static void move_to_gpu(conduit_node *node) {
 }
 #endif
 
+/* Writes each numeric leaf as NAME=TYPE:VALUE,VALUE. */
+static void print_leaves(FILE *line, conduit_node *node) {
+	for (conduit_index_t i = 0; i < conduit_node_number_of_children(node); i++) print_leaves(line, conduit_node_child(node, i));
+	const conduit_datatype *type = conduit_node_dtype(node);
+	if (!conduit_datatype_is_number(type)) return;
+	fprintf(line, " %s=%s", conduit_node_path(node) + sizeof "catalyst/steerable", conduit_datatype_name(type));
+	for (conduit_index_t i = 0; i < conduit_datatype_number_of_elements(type); i++)
+		fprintf(line, "%c%g", i ? ',' : ':',
+		        conduit_datatype_is_float64(type) ? conduit_node_as_float64_ptr(node)[i]
+		        : conduit_datatype_is_int32(type) ? conduit_node_as_int32_ptr(node)[i] : (double)conduit_node_as_int64_ptr(node)[i]);
+}
+
+static void print_arrays(int rank, int call, int status, conduit_node *results) {
+	char path[32];
+	snprintf(path, sizeof path, "results-%d.txt", rank);
+	FILE *file = fopen(path, call > 1 ? "a" : "w");
+	fprintf(file, "%d", status);
+	print_leaves(file, results);
+	fprintf(file, "\n");
+	fclose(file);
+}
+
 int main(int argc, char **argv) {
 	MPI_Init(&argc, &argv);
 	int rank;
@@ -82,6 +105,10 @@ int main(int argc, char **argv) {
 		require(impl->results(answer) == 0, "results failed");
 		conduit_node *steerable = conduit_node_fetch(answer, "catalyst/steerable");
 		require(conduit_blueprint_verify("mesh", steerable, info), "the results are not a mesh");
+		if (getenv("PRINT_RESULTS")) {
+			print_arrays(rank, i - 1, status, steerable);
+			continue;
+		}
 		printf("%s: status %d, gain %g, sweeps %d\n", conduit_node_fetch_path_as_char8_str(answer, "catalyst/implementation"), status,
 		       conduit_node_fetch_path_as_float64(steerable, "fields/gain/values"),
 		       conduit_node_fetch_path_as_int32(steerable, "fields/sweeps/values"));
