@@ -12,9 +12,12 @@ install: install-oriel ## Install under PREFIX (default ~/.local); DESTDIR stage
 install-oriel: build
 	@packaging/install.sh '$(DESTDIR)$(PREFIX)'
 
-dist: ## Pack what install installs into a tarball under build/
-	@rm -rf 'build/$(DIST)'
-	@$(MAKE) install DESTDIR=build/ PREFIX='$(DIST)'
+# The libraries are built afresh, since those under build/ are for this machine's C library.
+dist: ## Pack what install installs into a tarball under build/, for glibc 2.28 and later
+	@rm -rf 'build/$(DIST)' build/dist
+	@scripts/old-glibc.sh run $(MAKE) install DESTDIR=build/ PREFIX='$(DIST)' \
+		INSITU=build/dist/insitu RECORDER=build/dist/recorder COUPLER=build/dist/lammps
+	@scripts/old-glibc.sh check 'build/$(DIST)'
 	@tar -C build -czf 'build/$(DIST).tar.gz' '$(DIST)'
-	@rm -rf 'build/$(DIST)'
+	@rm -rf 'build/$(DIST)' build/dist
 	@echo 'build/$(DIST).tar.gz'

@@ -2,7 +2,7 @@
 # Installs what is missing: Debian packages (as root, or through sudo), and in the user's cache
 # what Debian lacks. What cannot be installed is named, and is a failure only where nothing works without it.
 #
-#   setup.sh demo|slurm|test|cuda|golangci|lint
+#   setup.sh demo|slurm|test|cuda|glibc|golangci|lint
 #   setup.sh debian PACKAGE...
 set -euo pipefail
 
@@ -14,7 +14,7 @@ mpi_packages=(gcc libc6-dev openmpi-bin libopenmpi-dev pkg-config)
 slurm_packages=(slurmctld slurmd slurm-client munge libpmix-dev iproute2)
 test_packages=(
 	gcc libc6-dev openmpi-bin libopenmpi-dev mpich libmpich-dev g++ gfortran cmake pkg-config git jq time
-	"${slurm_packages[@]}" procps openssh-client openssh-server
+	"${slurm_packages[@]}" libpmi0 libpmi2-0 procps openssh-client openssh-server
 	lammps liblammps-dev libmeep-openmpi-dev
 	otf2-tools libopen-trace-format2-dev eztrace scalapack-mpi-test
 	libnetcdf-dev netcdf-bin python3-netcdf4 libcgns-dev cgns-convert
@@ -103,6 +103,13 @@ golangci() {
 
 cuda_toolkit() { conda cuda cuda-nvrtc-dev=12.9 cuda-nvcc-tools=12.9 cuda-cudart-dev=12.9 cuda-nvml-dev=12.9; }
 
+# The C library of RHEL 8, which conda-forge has for x86-64 and for arm64.
+old_glibc() {
+	local machine
+	machine=$(uname -m)
+	conda glibc "sysroot_linux-${machine#x86_}=2.28"
+}
+
 with_mpi=$(dirname "$0")/with-mpi.sh
 
 # Leaves alone a user who has an MPI, has named one, or wants none.
@@ -133,11 +140,19 @@ test)
 	conda jupyter python=3.12 numpy jupyterlab cloudpickle || complete=false
 	conda adios2 'libadios2=2.12=nompi*' || complete=false
 	conda adios2-mpi 'libadios2=2.12=mpi_openmpi*' openmpi=5 || complete=false
+	if [[ $(uname -m) == x86_64 ]]; then
+		conda intelmpi impi_rt=2021.17 || complete=false
+		conda mvapich mvapich=4.1 || complete=false
+	fi
+	old_glibc || complete=false
 	cuda_toolkit || complete=false
 	$complete || say "tests that need what is missing will be skipped"
 	;;
 cuda)
 	cuda_toolkit
+	;;
+glibc)
+	old_glibc
 	;;
 golangci)
 	golangci
@@ -151,7 +166,7 @@ debian)
 	debian "${@:2}"
 	;;
 *)
-	say "usage: ${0##*/} demo|slurm|test|cuda|golangci|lint|debian PACKAGE..."
+	say "usage: ${0##*/} demo|slurm|test|cuda|glibc|golangci|lint|debian PACKAGE..."
 	exit 2
 	;;
 esac

@@ -100,6 +100,7 @@ func TestFromCloneToInstallation(t *testing.T) {
 	inDir(t, clone, `tar -xzf "$(make -s dist | tail -n 1)" --strip-components=1 -C "$1"`, prefix)
 	must(t, os.RemoveAll(clone))
 	t.Run("tarball", func(t *testing.T) { runsTheMainJob(t, filepath.Join(prefix, "bin", "oriel")) })
+	t.Run("glibc 2.28", func(t *testing.T) { runsOnOldGlibc(t, prefix) })
 	t.Run("C program", func(t *testing.T) {
 		dir := t.TempDir()
 		run := testenv.OpenMPI.Launch(t, 2, buildSimulation(t, dir, prefix, prefix+"/share/doc/oriel"), "16", "3")

@@ -13,8 +13,9 @@ programs=$(mktemp -d)
 trap 'rm -rf "$programs"' EXIT
 mkdir -p "$folder"
 export CGO_ENABLED=1
-go build "${flags[@]}" -o "$programs/oriel" ./cmd/oriel
-go test -c -vet=off "${flags[@]}" -o "$programs/" ./cuda ./kernels/gpu ./render ./insitu
+scripts/old-glibc.sh run go build "${flags[@]}" -o "$programs/oriel" ./cmd/oriel
+scripts/old-glibc.sh run go test -c -vet=off "${flags[@]}" -o "$programs/" ./cuda ./kernels/gpu ./render ./insitu
+scripts/old-glibc.sh check "$programs"
 tar -czf "$folder/programs.tar.gz" -C "$programs" .
 cp scripts/gpu-check/check.sh "$folder/"
 
