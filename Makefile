@@ -5,6 +5,11 @@ MPI ?= auto
 export MPI MPI_PREFIX MPICC
 MAKEFLAGS += --no-print-directory
 
+# On a Cray, cc would link MPI and the GPU's libraries into liboriel, which is to need neither.
+ifeq ($(origin CC)$(if $(CRAYPE_VERSION), on a Cray),default on a Cray)
+CC := gcc
+endif
+
 WITH_MPI := scripts/with-mpi.sh
 GO := $(WITH_MPI) go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)

@@ -19,6 +19,9 @@ func checkMPI(library launcher.MPI, launchers []launcher.Launcher) []Finding {
 	}
 	findings := []Finding{{Topic: "mpi", Level: OK, Found: library.String()}}
 	right := slices.IndexFunc(launchers, func(l launcher.Launcher) bool { return l.Starts(library) })
+	if library.Product == launcher.CrayMPICH {
+		return findings // it comes with no mpirun
+	}
 	if right < 0 {
 		findings = append(findings, Finding{"launcher", Problem, "no mpirun of " + library.String() + " on PATH",
 			"load the module that oriel was built with, or rebuild with 'make build'; in a Slurm job, srun may do"})

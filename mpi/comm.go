@@ -13,7 +13,6 @@ import "C"
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"unsafe"
 
 	_ "github.com/ianlancetaylor/cgosymbolizer" // C frames in stack traces and profiles
@@ -42,18 +41,17 @@ func failure(call string, code C.int) error {
 	return fmt.Errorf("%s: %s", call, C.GoStringN(&text[0], length))
 }
 
-// Library returns the family and version of the MPI that this binary was built with.
-func Library() (launcher.Family, string) {
+// Library returns the MPI that this process has loaded. Its family is the one that the binary was built for.
+func Library() launcher.MPI {
 	var text [C.MPI_MAX_LIBRARY_VERSION_STRING]C.char
 	var length C.int
 	C.MPI_Get_library_version(&text[0], &length)
-	version, _, _ := strings.Cut(C.GoString(&text[0]), "\n")
-	version, _, _ = strings.Cut(version, ",")
-	version = strings.Join(strings.Fields(version), " ")
+	library := launcher.Identify(C.GoString(&text[0]))
+	library.Family = launcher.MPICH
 	if C.oriel_is_open_mpi() != 0 {
-		return launcher.OpenMPI, version
+		library.Family = launcher.OpenMPI
 	}
-	return launcher.MPICH, version
+	return library
 }
 
 // colour is what oriel's ranks pass to MPI_Comm_split on the world. A simulation in the same job
@@ -69,19 +67,21 @@ type Comm struct {
 // Start starts MPI and returns the communicator of the ranks that did the same.
 // It refuses a launcher of another MPI, which would start many worlds of one rank each.
 func Start(launch Launch) (*Comm, error) {
-	family, _ := Library()
-	if err := launch.Check(family); err != nil {
+	library := Library()
+	if err := launch.Check(library); err != nil {
 		return nil, err
 	}
 	// gompi.Start offers only MPI_THREAD_SINGLE, and MPI_THREAD_MULTIPLE, which takes locks.
 	var provided, code C.int
+	survived := launch.explainDeath(library)
 	onMainThread(func() { code = C.oriel_init(&provided) })
+	survived()
 	if err := check("MPI_Init_thread", code); err != nil {
 		return nil, err
 	}
 	if gompi.WorldSize() == 1 && (launch.Size > 1 || launch.Rank > 0) {
 		Stop()
-		return nil, launch.mismatch(family)
+		return nil, launch.mismatch(library)
 	}
 	if provided < C.MPI_THREAD_SERIALIZED {
 		return nil, errors.New("this MPI library was built without thread support; use one with MPI_THREAD_SERIALIZED")

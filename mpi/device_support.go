@@ -27,12 +27,11 @@ static bool ucx_has_cuda(void) { return dlopen("libuct_cuda.so.0", RTLD_LAZY | R
 import "C"
 
 import (
-	"cmp"
 	"os"
 	"strings"
 )
 
-// layers is what lies beneath a running MPI. MPIX_Query_cuda_support tells only how MPI itself was built,
+// layers is what lies beneath a running MPI. MPI's own query tells only how MPI itself was built,
 // and a layer that takes a device address for the host's crashes.
 type layers struct {
 	switchedOff bool // by Open MPI's opal_cuda_support, which version 4 does not report
@@ -55,7 +54,7 @@ const leastUCX = 1_012_001
 // reachDevice reports whether no layer is known to fail on device addresses.
 func (l layers) reachDevice() bool {
 	switch {
-	case l.switchedOff || l.slurmBindsGPUs():
+	case l.switchedOff || slurmBindsGPUs(l.getenv):
 		return false
 	case l.getenv("PSM2_CUDA") != "":
 		// Open MPI sets it on Omni-Path, which wants its GPU chosen before MPI starts. The back end is not known then.
@@ -64,13 +63,6 @@ func (l layers) reachDevice() bool {
 		return true
 	}
 	return l.ucxVersion >= leastUCX && l.ucxHasCUDA && allowsCUDA(l.getenv("UCX_TLS"))
-}
-
-// slurmBindsGPUs reports whether each task was given GPUs of its own. Slurm may then hide them from the
-// other tasks, and MPI fails to open their memory.
-func (l layers) slurmBindsGPUs() bool {
-	binding := cmp.Or(l.getenv("SLURM_GPU_BIND"), l.getenv("SLURM_GPUS_PER_TASK"), l.getenv("SLURM_NTASKS_PER_GPU"))
-	return binding != "" && !strings.HasSuffix(binding, "none")
 }
 
 // allowsCUDA reads UCX's list of transports, which ^ turns into those to leave out.

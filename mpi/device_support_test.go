@@ -2,10 +2,7 @@
 
 package mpi
 
-import (
-	"strings"
-	"testing"
-)
+import "testing"
 
 func TestDeviceAddressesGoOnlyWhereEveryLayerTakesThem(t *testing.T) {
 	ucx := layers{ucxVersion: 1_016_000, ucxHasCUDA: true}
@@ -17,8 +14,6 @@ func TestDeviceAddressesGoOnlyWhereEveryLayerTakesThem(t *testing.T) {
 		{layers{}, "", true},
 		{layers{switchedOff: true}, "", false},
 		{layers{}, "SLURM_GPUS_PER_TASK=1", false},
-		{layers{}, "SLURM_GPU_BIND=closest", false},
-		{layers{}, "SLURM_GPU_BIND=verbose,none", true},
 		{layers{}, "PSM2_CUDA=1", false},
 		{layers{ucxVersion: 1_012_000, ucxHasCUDA: true}, "", false},
 		{layers{ucxVersion: 1_016_000}, "", false},
@@ -30,8 +25,7 @@ func TestDeviceAddressesGoOnlyWhereEveryLayerTakesThem(t *testing.T) {
 		{ucx, "UCX_TLS=rc,gdr_copy", false},
 		{ucx, "UCX_TLS=^cuda", false},
 	} {
-		name, value, _ := strings.Cut(c.setting, "=")
-		c.getenv = func(key string) string { return map[string]string{name: value}[key] }
+		c.getenv = environment(c.setting)
 		if c.reachDevice() != c.want {
 			t.Errorf("%+v: got %v", c, !c.want)
 		}

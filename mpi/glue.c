@@ -54,10 +54,20 @@ void oriel_set_yield(int yield) {
 static int (*set_device_context)(void *);
 static void *device_context;
 
-/* Open MPI and MPICH 4 have the query if they know of CUDA at all. */
+/*
+ * MPICH's family has both queries. In MPICH 3.4, from which Cray's MPI derives, the second fails an assertion when
+ * all is well. Open MPI has only the second, if it knows of CUDA at all.
+ */
+static int supports_cuda(void) {
+	enum { CUDA = 0 }; /* MPIX_GPU_SUPPORT_CUDA, which the header of a build may lack */
+	int supported = 0, (*query_gpu)(int, int *) = (int (*)(int, int *))dlsym(RTLD_DEFAULT, "MPIX_GPU_query_support");
+	if (query_gpu) return query_gpu(CUDA, &supported) == MPI_SUCCESS && supported;
+	int (*query_cuda)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+	return query_cuda && query_cuda();
+}
+
 int oriel_use_device(uintptr_t set_current, uintptr_t context) {
-	int (*supported)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
-	if (!supported || !supported()) return 0;
+	if (!supports_cuda()) return 0;
 	set_device_context = (int (*)(void *))set_current;
 	device_context = (void *)context;
 	return 1;
@@ -117,6 +127,15 @@ oriel_result oriel_isend(uintptr_t data, int64_t size, int to, int tag, MPI_Comm
 
 oriel_result oriel_irecv(uintptr_t data, int64_t size, int from, int tag, MPI_Comm comm) {
 	START(size, MPI_Irecv((void *)data, count, type, from < 0 ? MPI_ANY_SOURCE : from, tag, comm, &r.request));
+}
+
+oriel_result oriel_probe(int tag, MPI_Comm comm) {
+	oriel_result r = {0};
+	MPI_Status status;
+	oriel_enter_device_context();
+	r.code = MPI_Iprobe(MPI_ANY_SOURCE, tag, comm, &r.done, &status);
+	if (r.code == MPI_SUCCESS && r.done) r.source = status.MPI_SOURCE;
+	return r;
 }
 
 oriel_result oriel_rget(uintptr_t data, int64_t size, int from, MPI_Aint address, MPI_Win window) {

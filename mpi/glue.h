@@ -21,6 +21,7 @@ oriel_result oriel_isum_own(uintptr_t terms, uintptr_t sum, MPI_Comm comm);
 
 oriel_result oriel_isend(uintptr_t data, int64_t size, int to, int tag, MPI_Comm comm);
 oriel_result oriel_irecv(uintptr_t data, int64_t size, int from, int tag, MPI_Comm comm);
+oriel_result oriel_probe(int tag, MPI_Comm comm);
 oriel_result oriel_test(MPI_Request request, int is_receive);
 int oriel_cancel(MPI_Request request);
 int oriel_use_device(uintptr_t set_current, uintptr_t context);

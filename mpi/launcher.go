@@ -2,6 +2,8 @@ package mpi
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 
@@ -12,8 +14,8 @@ import (
 type Launch struct {
 	Launcher string // as the user would call it, such as "srun --mpi=pmix"
 	Rank     int
-	Size     int             // 0 if the launcher does not say
-	speaks   launcher.Family // whose start-up protocol the launcher offers
+	Size     int    // 0 if the launcher does not say
+	pmi      string // the start-up protocol that it offers, as srun's --mpi names it; empty for none
 }
 
 // NoLauncher is the variable that is "none" in a process which no launcher has started itself.
@@ -31,16 +33,16 @@ func DetectLaunch(getenv func(string) string) (Launch, bool) {
 	if getenv(NoLauncher) == "none" {
 		return Launch{}, false
 	}
-	read := func(name string, speaks launcher.Family, rank, size string) (Launch, bool) {
+	read := func(name, pmi, rank, size string) (Launch, bool) {
 		r, rankErr := strconv.Atoi(getenv(rank))
 		n, sizeErr := strconv.Atoi(getenv(size))
-		return Launch{Launcher: name, Rank: r, Size: n, speaks: speaks}, rankErr == nil && sizeErr == nil
+		return Launch{Launcher: name, Rank: r, Size: n, pmi: pmi}, rankErr == nil && sizeErr == nil
 	}
-	if l, ok := read("Open MPI's mpirun", launcher.OpenMPI, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"); ok {
+	if l, ok := read("Open MPI's mpirun", launcher.PMIx, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"); ok {
 		return l, true
 	}
-	step, inStep := read("srun", launcher.None, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS")
-	if l, ok := read(hydra, launcher.MPICH, "PMI_RANK", "PMI_SIZE"); ok && (!inStep || getenv("MPI_LOCALNRANKS") != "") {
+	step, inStep := read("srun", "", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS")
+	if l, ok := read(hydra, launcher.PMI2, "PMI_RANK", "PMI_SIZE"); ok && (!inStep || getenv("MPI_LOCALNRANKS") != "") {
 		return l, true
 	}
 	if !inStep {
@@ -51,9 +53,14 @@ func DetectLaunch(getenv func(string) string) (Launch, bool) {
 	}
 	switch {
 	case getenv("PMIX_RANK") != "":
-		step.Launcher, step.speaks = "srun --mpi=pmix", launcher.OpenMPI
+		step.pmi = launcher.PMIx
+	case getenv("PALS_RANKID") != "": // newer releases of this plugin set PMI_RANK too
+		step.pmi = launcher.CrayShasta
 	case getenv("PMI_RANK") != "":
-		step.Launcher, step.speaks = "srun --mpi=pmi2", launcher.MPICH
+		step.pmi = launcher.PMI2
+	}
+	if step.pmi != "" {
+		step.Launcher += " --mpi=" + step.pmi
 	}
 	return step, true
 }
@@ -61,16 +68,18 @@ func DetectLaunch(getenv func(string) string) (Launch, bool) {
 // detectByRank finds the launchers that tell a process only its rank, such as prterun and Cray's mpiexec.
 func detectByRank(getenv func(string) string) (Launch, bool) {
 	if rank, err := strconv.Atoi(getenv("PMIX_RANK")); err == nil {
-		return Launch{Launcher: "a PMIx launcher", Rank: rank, speaks: launcher.OpenMPI}, true
+		return Launch{Launcher: "a PMIx launcher", Rank: rank, pmi: launcher.PMIx}, true
 	}
 	rank, err := strconv.Atoi(getenv("PALS_RANKID"))
-	return Launch{Launcher: "Cray's mpiexec", Rank: rank, speaks: launcher.MPICH}, err == nil
+	return Launch{Launcher: "Cray's mpiexec", Rank: rank, pmi: launcher.CrayShasta}, err == nil
 }
 
-// Check refuses, before MPI starts, a launcher that cannot start the given family. Some builds of
-// MPICH do start under PMIx, so that pair is only found out by the size of the world.
-func (l Launch) Check(built launcher.Family) error {
-	if built == launcher.None {
+func (l Launch) underSrun() bool { return strings.HasPrefix(l.Launcher, "srun") }
+
+// Check refuses, before MPI starts, a launcher that no build of the library can use. Which of srun's
+// plugins it can use depends on how the site built it, so that is only found out by the size of the world.
+func (l Launch) Check(library launcher.MPI) error {
+	if library.Family == launcher.None {
 		ranks := "N"
 		if l.Size > 0 {
 			ranks = strconv.Itoa(l.Size)
@@ -78,21 +87,47 @@ func (l Launch) Check(built launcher.Family) error {
 		return fmt.Errorf("started by %s as %s ranks, but this binary was built without MPI; "+
 			"install MPI and run 'make build', or drop the launcher and use --ranks %s", l.Launcher, ranks, ranks)
 	}
-	if built == launcher.OpenMPI && l.speaks != launcher.OpenMPI {
-		return l.mismatch(built)
+	if library.Family == launcher.OpenMPI && l.pmi != launcher.PMIx && (l.pmi == "" || !l.underSrun()) {
+		return l.mismatch(library)
 	}
 	return nil
 }
 
-func (l Launch) mismatch(built launcher.Family) error {
-	mpirun, srun := "mpirun.openmpi", "srun --mpi=pmix"
-	if built == launcher.MPICH {
-		mpirun, srun = "mpirun.mpich", "srun --mpi=pmi2"
-	}
-	fix := fmt.Sprintf("use %s's own mpirun (%s on Debian)", built, mpirun)
-	if strings.HasPrefix(l.Launcher, "srun") {
-		fix = "use '" + srun + "'"
-	}
+func (l Launch) mismatch(library launcher.MPI) error {
 	return fmt.Errorf("this binary was built with %s but started by %s, so its ranks cannot find each other; %s",
-		built, l.Launcher, fix)
+		library.Name(), l.Launcher, l.remedy(library))
+}
+
+func (l Launch) remedy(library launcher.MPI) string {
+	switch usual := library.PMI(); {
+	case !l.underSrun() && library.Product == "":
+		return fmt.Sprintf("use %s's own mpirun (mpirun.%s on Debian)", library.Name(), strings.ToLower(strings.ReplaceAll(library.Name(), " ", "")))
+	case !l.underSrun() && library.Product != launcher.CrayMPICH:
+		return fmt.Sprintf("use %s's own mpirun", library.Name())
+	case library.Product == launcher.IntelMPI:
+		return "use 'srun --mpi=pmi2', with the path of Slurm's libpmi2.so in " + launcher.IntelPMILibrary
+	case l.pmi == usual:
+		return "this build takes another of the plugins that 'srun --mpi=list' names, or its own mpirun"
+	default:
+		return "use 'srun --mpi=" + usual + "'"
+	}
+}
+
+// explainDeath names the remedy should the process end before survived is called. Under a plugin of srun's that it was
+// not built for, an MPI may call _exit within MPI_Init, so only another process can speak for this one.
+func (l Launch) explainDeath(library launcher.MPI) (survived func()) {
+	if !l.underSrun() || l.Rank != 0 || l.pmi == library.PMI() {
+		return func() {}
+	}
+	message := fmt.Sprintf("oriel: %s did not start under %s; %s", library.Name(), l.Launcher, l.remedy(library))
+	witness := exec.Command("/bin/sh", "-c", `read -r _ || printf '%s\n' "$0" >&2`, message)
+	witness.Stderr = os.Stderr
+	pipe, err := witness.StdinPipe()
+	if err != nil || witness.Start() != nil {
+		return func() {} // MPI's own words will have to do
+	}
+	return func() {
+		_, _ = pipe.Write([]byte("\n"))
+		_ = witness.Wait()
+	}
 }

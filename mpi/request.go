@@ -46,6 +46,12 @@ func (c *Comm) Irecv(data []byte, from, tag int) (Request, error) {
 	return Request{handle: r.request, isReceive: 1}, check("MPI_Irecv", r.code)
 }
 
+// Probe lets MPI make progress, and reports whether a message with the tag waits to be received, and from whom.
+func (c *Comm) Probe(tag int) (from int, waits bool, err error) {
+	r := C.oriel_probe(C.int(tag), c.handle)
+	return int(r.source), r.done != 0, check("MPI_Iprobe", r.code)
+}
+
 // Test lets MPI make progress and reports whether the request has ended, well or badly.
 // A receive from any source outlives an [ErrRankFailed].
 func (q *Request) Test() (done bool, status Status, err error) {

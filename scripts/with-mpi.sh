@@ -10,20 +10,33 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 die() { echo "with-mpi: $*" >&2; exit 2; }
 
-# Prints the family of a compiler wrapper. Intel MPI and MVAPICH count as MPICH, whose ABI they have.
+# Prints the command line of a compiler wrapper. Cray's cc has no -show, and links an MPI only if its module is loaded.
+show() {
+	local libraries
+	if [[ ${1##*/} != cc ]]; then
+		"$1" -show
+	else
+		libraries=$("$1" --cray-print-opts=libs) && [[ $libraries == *-lmpi* ]] || return 1
+		# Nothing calls the GPU transport library, which MPI looks for by name, so the linker must not drop it.
+		echo "cc $("$1" --cray-print-opts=cflags) -Wl,--no-as-needed $libraries"
+	fi
+}
+
+# Prints the family of a compiler wrapper. Intel MPI, MVAPICH and Cray's MPI count as MPICH, whose ABI they have.
 family() {
-	"$1" -show >/dev/null 2>&1 || return 1
+	show "$1" >/dev/null 2>&1 || return 1
 	if "$1" --showme:version 2>&1 | grep 'Open MPI' >/dev/null; then echo openmpi; else echo mpich; fi
 }
 
-# The plain name comes first: it is the one that a loaded module puts on PATH.
+# On a Cray, cc links the GPU transport library, which the mpicc beside it leaves out. Elsewhere the plain name
+# comes first: it is the one that a loaded module puts on PATH.
 candidates() {
 	if [[ -n ${MPICC:-} ]]; then
 		echo "$MPICC"
 	elif [[ -n ${MPI_PREFIX:-} ]]; then
 		echo "$MPI_PREFIX/bin/mpicc"
 	else
-		printf '%s\n' mpicc mpicc.openmpi mpicc.mpich
+		printf '%s\n' cc mpicc mpicc.openmpi mpicc.mpich
 	fi
 }
 
@@ -42,7 +55,7 @@ choose() {
 
 set_go_flags() {
 	local word words compile=() link=()
-	read -ra words <<<"$("$MPICC" -show | xargs)"
+	read -ra words <<<"$(show "$MPICC" | xargs)"
 	for word in "${words[@]:1}"; do
 		case $word in
 		-I* | -D*) compile+=("$word") ;;

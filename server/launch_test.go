@@ -71,6 +71,15 @@ func TestInSlurm(t *testing.T) {
 			t.Errorf("the job's log is %q, %v", log, err)
 		}
 	})
+	t.Run("srun", func(t *testing.T) {
+		const arguments = `{"ranks": 3, "launcher": "srun --job-name=%s"}`
+		runToEnd(t, command(t, python, launched, "start", fmt.Sprintf(arguments, "alone")))
+		testenv.Await(t, "the job's end", func() bool { return stateOf(t, "alone") == "COMPLETED" })
+		// In a job, and with a default that this MPI cannot use.
+		inJob := command(t, "salloc", "--quiet", "--ntasks=3", python, launched, "start", fmt.Sprintf(arguments, "step"))
+		inJob.Env = append(inJob.Env, "SLURM_MPI_TYPE=pmi2")
+		runToEnd(t, inJob)
+	})
 	t.Run("a killed script leaves the queue", func(t *testing.T) {
 		script := command(t, python, "-c", `import oriel; oriel.start(slurm={"name": "held", "options": ["--hold"]})`)
 		said, err := script.StderrPipe()

@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -12,21 +11,28 @@ import (
 	"github.com/oriel-hpc/oriel/internal/launcher"
 )
 
-// launch returns the words that start the ranks; none, for a binary without MPI.
-func (sub Submission) launch(ctx context.Context, s size) ([]string, error) {
+// launch is how the ranks are started. For a binary without MPI it is empty.
+type launch struct {
+	before string   // shell text
+	words  []string // the launcher and its flags
+}
+
+// launch takes flags to add to those of srun.
+func (sub Submission) launch(ctx context.Context, s size, srunFlags ...string) (launch, error) {
 	words := strings.Fields(sub.job.Slurm.Launcher)
 	if len(words) == 0 {
 		words = []string{sub.defaultLauncher(ctx)}
 	}
 	switch name := filepath.Base(words[0]); {
 	case name != "srun" && !strings.HasPrefix(name, "mpirun") && !strings.HasPrefix(name, "mpiexec"):
-		return nil, badKey("launcher", "%q must start with srun, mpirun or mpiexec", sub.job.Slurm.Launcher)
+		return launch{}, badKey("launcher", "%q must start with srun, mpirun or mpiexec", sub.job.Slurm.Launcher)
 	case sub.program.MPI.Family == launcher.None:
-		return nil, nil
+		return launch{}, nil
 	case name == "srun":
-		return sub.srun(words, s)
+		return sub.srun(ctx, append(words, srunFlags...), s)
 	}
-	return sub.mpirun(ctx, words, s)
+	words, err := sub.mpirun(ctx, words, s)
+	return launch{words: words}, err
 }
 
 // defaultLauncher is srun, which binds and accounts for each rank, wherever it can start this MPI.
@@ -43,10 +49,10 @@ func (sub Submission) defaultLauncher(ctx context.Context) string {
 	return "srun"
 }
 
-func (sub Submission) srun(written []string, s size) ([]string, error) {
-	words := []string{written[0]}
-	if !hasFlag(written, "mpi") {
-		words = append(words, "--mpi="+cmp.Or(sub.job.Slurm.PMI, sub.program.MPI.PMI()))
+func (sub Submission) srun(ctx context.Context, written []string, s size) (launch, error) {
+	words, pmi := []string{written[0]}, sub.choosePMI(ctx, written)
+	if pmi.source == byFlag {
+		words = append(words, "--mpi="+pmi.plugin)
 	}
 	if s.cpus > 0 { // in releases 22.05 and 23.02, srun does not inherit this from sbatch
 		words = append(words, "--cpus-per-task="+strconv.Itoa(s.cpus), "--cpu-bind=cores")
@@ -59,10 +65,11 @@ func (sub Submission) srun(written []string, s size) ([]string, error) {
 	case sub.program.MPI.Family == launcher.MPICH:
 		words = append(words, "--no-kill", "--kill-on-bad-exit=0", "--wait=0")
 	default:
-		return nil, sub.cannotSurvive("srun")
+		return launch{}, sub.cannotSurvive("srun")
 	}
 	words = append(words, "--export=ALL") // srun inherits sbatch's --export=NONE, which would undo the modules and setup
-	return append(words, written[1:]...), nil
+	words = append(words, written[1:]...)
+	return launch{pmi.prepare(sub.program, words), words}, nil
 }
 
 func (sub Submission) mpirun(ctx context.Context, written []string, s size) ([]string, error) {
@@ -71,7 +78,7 @@ func (sub Submission) mpirun(ctx context.Context, written []string, s size) ([]s
 		return nil, err
 	}
 	words := []string{program, "-np", strconv.Itoa(s.ranks)}
-	if sub.program.MPI.Family == launcher.OpenMPI && !hasFlag(written, "bind-to") {
+	if _, bound := flagValue(written, "bind-to"); sub.program.MPI.Family == launcher.OpenMPI && !bound {
 		words = append(words, "--bind-to", "none") // by default it may confine a rank's threads to one core
 	}
 	if sub.job.Slurm.Survive {
@@ -83,12 +90,19 @@ func (sub Submission) mpirun(ctx context.Context, written []string, s size) ([]s
 	return append(words, written[1:]...), nil
 }
 
-// hasFlag allows for mpirun's single dash, and for a value after "=".
-func hasFlag(words []string, name string) bool {
-	return slices.ContainsFunc(words, func(word string) bool {
-		flag, _, _ := strings.Cut(word, "=")
-		return flag == "--"+name || flag == "-"+name
-	})
+// flagValue allows for mpirun's single dash, and for a value after "=" or in the next word.
+func flagValue(words []string, name string) (value string, given bool) {
+	for i, word := range words {
+		flag, value, joined := strings.Cut(word, "=")
+		if flag != "--"+name && flag != "-"+name {
+			continue
+		}
+		if !joined && i+1 < len(words) {
+			value = words[i+1]
+		}
+		return value, true
+	}
+	return "", false
 }
 
 // findMpirun takes plain "mpirun" to mean the one that suits the binary.

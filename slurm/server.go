@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/oriel-hpc/oriel/insitu"
@@ -39,14 +40,19 @@ func (s Server) Command(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	words, err := sub.launch(ctx, size)
+	var srunFlags []string
+	if s.Slurm.Ranks > 0 {
+		srunFlags = append(srunFlags, fmt.Sprint("--ntasks=", size.ranks))
+	}
+	launch, err := sub.launch(ctx, size, srunFlags...)
 	if err != nil {
 		return nil, err
 	}
-	if filepath.Base(words[0]) == "srun" && s.Slurm.Ranks > 0 {
-		words = append(words, fmt.Sprint("--ntasks=", size.ranks))
+	words := slices.Concat(launch.words, []string{s.Program.Path, "serve"}, s.Flags)
+	if launch.before != "" {
+		words = append([]string{"/bin/sh", "-c", launch.before + `exec "$@"`, "sh"}, words...)
 	}
-	return append(append(words, s.Program.Path, "serve"), s.Flags...), nil
+	return words, nil
 }
 
 // Run submits it, calls started with its session file, and follows it to its end. If ctx ends first, the job is cancelled.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/oriel-hpc/oriel/internal/launcher"
 )
 
 // probeTimeout is shorter than Slurm's own, since nothing depends on a probe's success.
@@ -37,7 +39,7 @@ func Probe(ctx context.Context) (Site, error) {
 	plugins, err := call(ctx, "", "srun", "--mpi=list")
 	// Releases differ in the list's layout, and in which stream gets it.
 	words := strings.Fields(plugins.stdout + " " + plugins.stderr)
-	pmi := slices.DeleteFunc([]string{"pmix", "pmi2", "cray_shasta"}, func(name string) bool { return !slices.Contains(words, name) })
+	pmi := slices.DeleteFunc([]string{launcher.PMIx, launcher.PMI2, launcher.CrayShasta}, func(name string) bool { return !slices.Contains(words, name) })
 	return Site{strings.TrimSpace(version.stdout), pmi}, err
 }
 

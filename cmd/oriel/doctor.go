@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oriel-hpc/oriel/doctor"
-	"github.com/oriel-hpc/oriel/internal/launcher"
 	"github.com/oriel-hpc/oriel/mpi"
 )
 
@@ -21,14 +20,9 @@ The exit status is 0 whatever is found; with --json, "ok" is false if there is a
 		Example: "  oriel doctor\n  srun --ntasks=1 oriel doctor    # on a compute node",
 		Args:    arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return printFindings(doctor.Examine(cmd.Context(), linkedMPI()))
+			return printFindings(doctor.Examine(cmd.Context(), mpi.Library()))
 		},
 	}
-}
-
-func linkedMPI() launcher.MPI {
-	family, version := mpi.Library()
-	return launcher.MPI{Family: family, Version: launcher.Identify(version).Version}
 }
 
 func printFindings(findings []doctor.Finding) error {

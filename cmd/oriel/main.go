@@ -67,6 +67,7 @@ Exit status: 0 done, 1 failed, 2 bad usage or bad input.`,
 	addGroup(root, "Pictures", newRenderCommand(), newViewCommand(), newRunCommand(), newServeCommand(), newInfoCommand(), newExampleCommand())
 	addGroup(root, "Slurm", newSubmitCommand(), newStatusCommand(), newAttachCommand(), newCancelCommand())
 	addGroup(root, "Tools", newLAMMPSCommand(), newTraceCommand(), newPlanCommand(), newBenchCommand(), newDoctorCommand(), newCompletionCommand())
+	root.AddCommand(newTryLaunchCommand())
 	root.SetHelpCommandGroupID("Tools")
 	return root
 }

@@ -38,7 +38,7 @@ func (f *childFlags) addChildFlags(cmd *cobra.Command) {
 
 // startElsewhere becomes the launcher, or submits a job and follows it.
 func (f *serveFlags) startElsewhere(cmd *cobra.Command) (err error) {
-	s := slurm.Server{Program: slurm.Program{MPI: linkedMPI()}}
+	s := slurm.Server{Program: slurm.Program{MPI: mpi.Library()}}
 	if f.childOf == "" {
 		return fault.Inputf("--launcher and --slurm are for Python's start; run 'oriel serve' under the launcher, or in a batch script")
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oriel-hpc/oriel/jobs"
+	"github.com/oriel-hpc/oriel/mpi"
 	"github.com/oriel-hpc/oriel/slurm"
 )
 
@@ -57,7 +58,7 @@ func loadSubmission(path string, view bool) (slurm.Submission, error) {
 	if err != nil {
 		return slurm.Submission{}, err
 	}
-	return slurm.NewSubmission(job, slurm.Program{Path: program, MPI: linkedMPI()}, view)
+	return slurm.NewSubmission(job, slurm.Program{Path: program, MPI: mpi.Library()}, view)
 }
 
 func submitScript(ctx context.Context, script *slurm.Script, wait, view bool) error {

@@ -11,5 +11,6 @@
 
 # module load openmpi oriel
 
-# Open MPI needs --mpi=pmix, and MPICH --mpi=pmi2. In Slurm 22.05 and 23.02, srun does not inherit --cpus-per-task.
+# 'oriel doctor' says which --mpi suits the MPI: mostly pmix for Open MPI, pmi2 for MPICH, and cray_shasta on a Cray.
+# In Slurm 22.05 and 23.02, srun does not inherit --cpus-per-task.
 srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit=1 oriel run "$1"

@@ -6,62 +6,9 @@ import (
 	"context"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 )
-
-// Family is a group of MPIs that can use each other's launchers.
-type Family string
-
-// The families. MPICH's includes Intel MPI, MVAPICH and Cray's MPI.
-const (
-	None    Family = ""
-	OpenMPI Family = "Open MPI"
-	MPICH   Family = "MPICH"
-)
-
-// MPI is what a library or a launcher says of itself.
-type MPI struct {
-	Family  Family `json:"family"`
-	Version string `json:"version"`
-}
-
-var (
-	openMPIPattern = regexp.MustCompile(`Open MPI|OpenRTE|Spectrum MPI`)
-	mpichPattern   = regexp.MustCompile(`MPICH|HYDRA|MVAPICH|Intel\(R\) MPI`)
-	versionPattern = regexp.MustCompile(`\d+(\.\d+)+`)
-)
-
-// Identify reads the text of MPI_Get_library_version, or of `mpirun --version`.
-func Identify(text string) MPI {
-	switch version := versionPattern.FindString(text); {
-	case openMPIPattern.MatchString(text):
-		return MPI{OpenMPI, version}
-	case mpichPattern.MatchString(text):
-		return MPI{MPICH, version}
-	}
-	return MPI{}
-}
-
-func (m MPI) String() string { return strings.TrimSpace(string(m.Family) + " " + m.Version) }
-
-// Major returns the first number of the version.
-func (m MPI) Major() int {
-	first, _, _ := strings.Cut(m.Version, ".")
-	major, _ := strconv.Atoi(first)
-	return major
-}
-
-// PMI returns the value of srun's --mpi that this MPI needs.
-func (m MPI) PMI() string {
-	if m.Family == OpenMPI {
-		return "pmix"
-	}
-	return "pmi2"
-}
 
 // Launcher is an mpirun or mpiexec.
 type Launcher struct {
@@ -72,6 +19,9 @@ type Launcher struct {
 
 // Starts reports whether the launcher suits a program that is linked with library.
 func (l Launcher) Starts(library MPI) bool {
+	if library.Product == CrayMPICH { // it has no client for Hydra
+		return false
+	}
 	// Open MPI replaced its run-time system in release 5.
 	return l.Family != None && l.Family == library.Family && (l.Family != OpenMPI || l.Major() >= 5 == (library.Major() >= 5))
 }

@@ -35,9 +35,8 @@ func (w *world) End(status int) {
 	case w.needsMPI && w.losses == 0:
 		w.receiveTheRest()
 	}
-	family, _ := mpi.Library()
 	switch {
-	case w.losses > 0 && family == launcher.MPICH:
+	case w.losses > 0 && w.family == launcher.MPICH:
 		return // its MPI_Finalize would wait for the dead
 	case w.losses > 0 && !w.comm.SharesWorld():
 		time.AfterFunc(finalizeLimitAfterLoss, giveUp)
@@ -49,7 +48,7 @@ func (w *world) End(status int) {
 	if w.window != nil && w.losses == 0 {
 		_ = w.window.Close()
 	}
-	if family == launcher.MPICH && w.spansNodes {
+	if w.family == launcher.MPICH && w.spansNodes {
 		w.greetEveryone()
 	}
 	mpi.Stop()

@@ -38,7 +38,10 @@ func Join(launch mpi.Launch) (World, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &world{comm: comm, links: make([]link, comm.Size()), arenas: map[int]*buffer.Arena{}, underHydra: launch.UnderHydra()}
+	w := &world{
+		comm: comm, family: mpi.Library().Family, underHydra: launch.UnderHydra(),
+		links: make([]link, comm.Size()), arenas: map[int]*buffer.Arena{},
+	}
 	if err := w.meet(own); err != nil {
 		return nil, err
 	}

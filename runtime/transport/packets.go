@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/oriel-hpc/oriel/internal/fifo"
+	"github.com/oriel-hpc/oriel/internal/launcher"
 	"github.com/oriel-hpc/oriel/mpi"
 	"github.com/oriel-hpc/oriel/runtime/buffer"
 )
@@ -35,6 +36,7 @@ const (
 // world is the MPI transport. Within a node it goes round MPI, through rings in shared memory.
 type world struct {
 	comm       *mpi.Comm
+	family     launcher.Family
 	peers      []Peer
 	bell       bell
 	needsMPI   bool // some rank has no ring
@@ -162,11 +164,23 @@ func (w *world) advance(to int) bool {
 func (l *link) sending() bool { return len(l.flying)+l.waiting.Len() > 0 }
 
 // listen posts the next receive. That is left until the next poll, so that an answer need not wait for it.
-func (w *world) listen() {
+// It reports false if it has found that there is nothing to receive.
+//
+// Over UCX, in MPICH 4.3 and MVAPICH 4, a receive from any source that finds its message already there may take it and
+// never complete. So MPICH's family is first asked who has sent something.
+func (w *world) listen() bool {
+	from, worthIt := mpi.AnySource, true
 	var err error
-	if w.receive, err = w.comm.Irecv(w.inbound, mpi.AnySource, tagPacket); err != nil {
+	if w.family == launcher.MPICH {
+		from, worthIt, err = w.comm.Probe(tagPacket)
+	}
+	if err == nil && worthIt {
+		w.receive, err = w.comm.Irecv(w.inbound, from, tagPacket)
+	}
+	if err != nil {
 		w.die(err.Error())
 	}
+	return worthIt
 }
 
 // progress advances the sends and takes in a fragment from MPI and one from a ring. It reports whether there was any.
@@ -201,8 +215,8 @@ func (w *world) pollRings() bool {
 }
 
 func (w *world) pollMPI() bool {
-	if !w.listening {
-		w.listen()
+	if !w.listening && !w.listen() {
+		return false
 	}
 	done, status, err := w.receive.Test()
 	w.listening = !done
