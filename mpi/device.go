@@ -9,8 +9,14 @@ import "C"
 // setCurrent(context), which is cuCtxSetCurrent: MPI uses the context of whichever thread calls it.
 // Like any other call, it must not overlap one.
 func UseDevice(setCurrent, context uintptr) bool {
-	return loadedLayers().reachDevice() && C.oriel_use_device(C.uintptr_t(setCurrent), C.uintptr_t(context)) != 0
+	if !loadedLayers().reachDevice() || !builtForCUDA() {
+		return false
+	}
+	C.oriel_use_device(C.uintptr_t(setCurrent), C.uintptr_t(context))
+	return true
 }
+
+func builtForCUDA() bool { return C.oriel_supports_cuda() != 0 }
 
 // IsendDevice is Isend for device memory, once [UseDevice] has allowed it.
 func (c *Comm) IsendDevice(address uint64, size int64, to, tag int) (Request, error) {

@@ -58,7 +58,7 @@ static void *device_context;
  * MPICH's family has both queries. In MPICH 3.4, from which Cray's MPI derives, the second fails an assertion when
  * all is well. Open MPI has only the second, if it knows of CUDA at all.
  */
-static int supports_cuda(void) {
+int oriel_supports_cuda(void) {
 	enum { CUDA = 0 }; /* MPIX_GPU_SUPPORT_CUDA, which the header of a build may lack */
 	int supported = 0, (*query_gpu)(int, int *) = (int (*)(int, int *))dlsym(RTLD_DEFAULT, "MPIX_GPU_query_support");
 	if (query_gpu) return query_gpu(CUDA, &supported) == MPI_SUCCESS && supported;
@@ -66,11 +66,9 @@ static int supports_cuda(void) {
 	return query_cuda && query_cuda();
 }
 
-int oriel_use_device(uintptr_t set_current, uintptr_t context) {
-	if (!supports_cuda()) return 0;
+void oriel_use_device(uintptr_t set_current, uintptr_t context) {
 	set_device_context = (int (*)(void *))set_current;
 	device_context = (void *)context;
-	return 1;
 }
 
 /* Any call that makes progress may touch device memory. If this fails, so does that, and MPI reports it. */

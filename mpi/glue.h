@@ -24,7 +24,8 @@ oriel_result oriel_irecv(uintptr_t data, int64_t size, int from, int tag, MPI_Co
 oriel_result oriel_probe(int tag, MPI_Comm comm);
 oriel_result oriel_test(MPI_Request request, int is_receive);
 int oriel_cancel(MPI_Request request);
-int oriel_use_device(uintptr_t set_current, uintptr_t context);
+int oriel_supports_cuda(void);
+void oriel_use_device(uintptr_t set_current, uintptr_t context);
 void oriel_enter_device_context(void);
 
 int oriel_is_rank_failure(int code);

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -100,6 +101,26 @@ func TestAReceiveFromAnySourceOutlivesADeath(t *testing.T) {
 		must(0, syscall.Kill(os.Getpid(), syscall.SIGKILL))
 	}
 	syscall.Exit(0) // MPI_Finalize may wait for the dead
+}
+
+// The library that is put first has the two queries of an MPICH 3.4 that is built for CUDA.
+func TestTheQueryThatAbortsIsNotMade(t *testing.T) {
+	if testenv.Rerunning() {
+		if !builtForCUDA() {
+			t.Error("CUDA is not found")
+		}
+		return
+	}
+	library := filepath.Join(t.TempDir(), "queries.so")
+	build := testenv.Command(t, testenv.Require(t, "cc"), "-shared", "-fPIC", "-xc", "-", "-o", library)
+	build.Stdin = strings.NewReader(`int MPIX_Query_cuda_support(void) { __builtin_abort(); }
+		int MPIX_GPU_query_support(int kind, int *supported) { *supported = kind == 0; return 0; }`)
+	testenv.Output(t, build)
+	rerun := testenv.MPICH.RerunCommand(t, 1)
+	rerun.Env = append(rerun.Env, "LD_PRELOAD="+library)
+	if out := testenv.Output(t, rerun); !strings.Contains(out, "--- PASS: "+t.Name()) {
+		t.Error(out)
+	}
 }
 
 func TestMainThreadIsAlwaysTheSame(t *testing.T) {
