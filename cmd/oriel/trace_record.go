@@ -67,7 +67,11 @@ func runRecorded(recorder record.Recorder, dir string, command []string) error {
 	if jsonOutput {
 		stdout = os.Stderr
 	}
+	stop := record.KeepSites(dir)
 	status, err := recorder.Run(dir, command, stdout)
+	if err := stop(); err != nil {
+		logf("%v", err)
+	}
 	if status == 0 {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -194,6 +195,39 @@ func TestFortran(t *testing.T) {
 	})
 }
 
+// The program reads the clock around each call, and prints the readings.
+func TestCallsLieBetweenTheProgramsOwnReadingsOfTheClock(t *testing.T) {
+	t.Parallel()
+	const slack = 1000 // ns
+	cmd := testenv.MPICH.Launch(t, 1, compile(t, testenv.MPICH.Tool(t, "mpicc"), "timed.c", "-O2"))
+	dir := recording(t, cmd)
+	readings := strings.Fields(testenv.Output(t, cmd))
+	tr, barriers := reread(t, dir), 0
+	for call := range tr.Streams[0].Calls(0) {
+		if tr.Functions[call.Function] != "MPI_Barrier" {
+			continue
+		}
+		before, _ := strconv.ParseInt(readings[barriers], 10, 64)
+		after, _ := strconv.ParseInt(readings[barriers+1], 10, 64)
+		if barriers++; tr.Origin+call.Start < before-slack || tr.Origin+call.End > after+slack {
+			t.Fatalf("call %d is from %d to %d, and was made from %d to %d", barriers, tr.Origin+call.Start, tr.Origin+call.End, before, after)
+		}
+	}
+	if barriers == 0 || barriers != len(readings)-1 {
+		t.Errorf("%d calls, %d readings", barriers, len(readings))
+	}
+}
+
+func TestALimitOnFileSizeEndsTheRecordingAndNotTheProgram(t *testing.T) {
+	t.Parallel()
+	cmd := testenv.MPICH.Launch(t, 1, compile(t, testenv.MPICH.Tool(t, "mpicc"), "overflow.c"))
+	dir := recording(t, cmd)
+	testenv.Output(t, cmd)
+	if tr := reread(t, dir); len(tr.Problems) != 1 || !strings.Contains(tr.Problems[0], "could write no more") || tr.Summary().Events < 10_000 {
+		t.Errorf("%+v", tr.Summary())
+	}
+}
+
 func TestPrivatelyLoadedMPIAndTheUsersOwnListOfVariables(t *testing.T) {
 	t.Setenv("OMPI_MCA_mca_base_env_list", "PATH")
 	library := compile(t, testenv.OpenMPI.Tool(t, "mpicc"), "pingpong.c", "-shared", "-fPIC")
@@ -297,6 +331,10 @@ func TestOtherHostsGetTheRecorderAndTheirClocksAreAligned(t *testing.T) {
 		t.Fatal(err)
 	}
 	program := compile(t, testenv.OpenMPI.Tool(t, "mpicc"), "pingpong.c")
-	checkCausality(t, run(t, testenv.OpenMPI.Mpirun(t, "--mca", "plm_rsh_agent", agent, "--mca", "btl", "self,tcp", "--mca", "if_base_do_not_resolve", "1",
-		"--host", "localhost:1,127.0.0.2:2", "-x", "PATH", "-np", "3", program)))
+	tr := run(t, testenv.OpenMPI.Mpirun(t, "--mca", "plm_rsh_agent", agent, "--mca", "btl", "self,tcp", "--mca", "if_base_do_not_resolve", "1",
+		"--host", "localhost:1,127.0.0.2:2", "-x", "PATH", "-np", "3", program))
+	checkCausality(t, tr)
+	if files, _ := os.ReadDir(tr.Path); len(files) != 2 || files[0].Name() != "node-1-2.events" {
+		t.Errorf("the files are %v", files)
+	}
 }

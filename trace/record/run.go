@@ -1,18 +1,15 @@
 package record
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
-	"github.com/oriel-hpc/oriel/trace"
 )
 
 // Run records a command in the folder dir, and passes this process's signals on to it.
@@ -27,8 +24,6 @@ func (r Recorder) Run(dir string, command []string, stdout *os.File) (status int
 	if err := child.Start(); err != nil {
 		return 0, fault.Input(err)
 	}
-	stop := keepSites(dir)
-	defer func() { err = errors.Join(err, stop()) }()
 	go func() {
 		for received := range signals {
 			// The terminal sends Ctrl-C to the launcher too, and a second one makes it leave its ranks behind.
@@ -56,32 +51,4 @@ func inForeground(pid int) bool {
 	foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
 	group, _ := unix.Getpgid(pid) // a process that has ended is in none
 	return err == nil && group == foreground
-}
-
-// keepSites stores the names of the call sites as the ranks meet them, so that they survive even if oriel is killed with
-// the job. Call stop when the program has ended.
-func keepSites(dir string) (stop func() error) {
-	const shortestRest, longestRest, restForWork = 100 * time.Millisecond, 5 * time.Second, 20
-	keeper, ended, result := trace.KeepSites(dir), make(chan struct{}), make(chan error)
-	go func() {
-		for began, rest := time.Now(), shortestRest; ; {
-			select {
-			case <-ended:
-				result <- keeper.Close()
-				return
-			case <-time.After(rest):
-			}
-			looked := time.Now()
-			_ = keeper.Update() // Close tries again
-			// A program meets most of its sites early, and this process may share a core with a rank.
-			rest = max(shortestRest, min(time.Since(began)/restForWork, longestRest), restForWork*time.Since(looked))
-		}
-	}()
-	return func() error {
-		close(ended)
-		if err := <-result; err != nil {
-			return fmt.Errorf("the names of the call sites could not be stored, and are known only until the program is rebuilt: %w", err)
-		}
-		return nil
-	}
 }

@@ -63,7 +63,7 @@ func reread(t *testing.T, dir string) *trace.Trace {
 }
 
 func TestSitesInC(t *testing.T) {
-	for m, flags := range map[testenv.MPI][]string{testenv.OpenMPI: {"-g", "-O2"}, testenv.MPICH: {"-gdwarf-4", "-O2", "-no-pie", "-Wl,--build-id=none"}} {
+	for m, flags := range map[testenv.MPI][]string{testenv.OpenMPI: {"-g", "-O3"}, testenv.MPICH: {"-gdwarf-4", "-O2", "-no-pie", "-Wl,--build-id=none"}} {
 		t.Run(string(m), func(t *testing.T) {
 			t.Parallel()
 			build := func(source string, more ...string) string { return compile(t, m.Tool(t, "mpicc"), source, append(more, flags[:2]...)...) }

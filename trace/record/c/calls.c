@@ -69,7 +69,7 @@ static int copy_nothing(word comm, int key, void *state, void *value, void *copy
 static int begin_finalize(void) {
 	struct writer *w = thread_writer();
 	inside = true;
-	if (w) begin_call(w, finalize_caller, now());
+	if (w) begin_call(w, finalize_caller, read_timer(&w->timer));
 	sync_clocks(AT_END); // on all ranks, even one that could not write its file
 	return 0;
 }
@@ -103,7 +103,7 @@ static int initialize(const struct function *f, mpi_function real, const word *a
 	int result = forward(real, args);
 	if (result == 0) start(time);
 	struct writer *w = thread_writer();
-	if (w && result == 0) begin_call(w, number_caller(w, f, o), time), end_call(w, now());
+	if (w && result == 0) begin_call(w, number_caller(w, f, o), time), end_call(w, read_timer(&w->timer));
 	return result;
 }
 
@@ -112,7 +112,7 @@ static int finalize(const struct function *f, mpi_function real, const word *arg
 	if (w) finalize_caller = number_caller(w, f, o);
 	inside = false; // until begin_finalize
 	int result = forward(real, args);
-	if (w && inside) end_call(w, now());
+	if (w && inside) end_call(w, read_timer(&w->timer));
 	close_writers();
 	return result;
 }
@@ -120,11 +120,11 @@ static int finalize(const struct function *f, mpi_function real, const word *arg
 static int communicate(const struct function *f, mpi_function real, word *args, const struct origin *o) {
 	struct call c = {.function = f, .writer = thread_writer(), .args = args};
 	if (!c.writer) return forward(real, args);
-	int64_t start = now(); // first, so that finding a new caller does not count as the program's work
+	int64_t start = read_timer(&c.writer->timer); // first, so that finding a new caller does not count as the program's work
 	begin_call(c.writer, number_caller(c.writer, f, o), start);
 	before_call(&c);
 	int result = forward(real, args);
-	int64_t end = now();
+	int64_t end = read_timer(&c.writer->timer);
 	after_call(&c, result == 0);
 	end_call(c.writer, end);
 	return result;

@@ -114,6 +114,21 @@ void add_comm(word handle, const struct comm *same_as);
 int world_rank(const struct comm *, int peer);
 const int *member_run(const struct comm *, int i); // first, stride and count; NULL after the last
 
+// timer.c: one thread's quick reading of now(), which never runs backwards.
+
+struct timer {
+	struct reading {
+		uint64_t count;
+		int64_t time;
+	} reading, calibration;
+	uint64_t tick; // in 2^-32 ns; 0 until measured
+	int64_t latest;
+	bool may_count;
+};
+
+void start_timer(struct timer *);
+int64_t read_timer(struct timer *);
+
 // cores.c
 
 struct core_watch {
@@ -242,6 +257,7 @@ struct writer {
 	uint32_t functions, comms, modules; // how many it has defined
 	uint32_t comm_id; // of the current call
 	struct buffer ops, handles, statuses;
+	struct timer timer;
 	struct core_watch core;
 	bool in_use;
 };

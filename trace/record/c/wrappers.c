@@ -36,7 +36,7 @@ static void add_wrappers(struct module *m, const Elf64_Sym *symbols, size_t coun
 		if (!name) continue;
 		struct wrapper *w = resize(NULL, sizeof *w + strlen(name) + 1);
 		w->next = m->wrappers, w->start = m->bias + s->st_value, w->size = s->st_size, m->wrappers = w;
-		strcpy(w->name, name);
+		*strchrnul(strcpy(w->name, name), '.') = 0; // the compiler's copies have names such as MPI_Send.constprop.0
 	}
 }
 

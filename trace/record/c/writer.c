@@ -157,6 +157,7 @@ static struct writer *open_writer(int lane, uint64_t *link) {
 	struct writer *w = writers[lane] = resize(NULL, sizeof *w);
 	*w = (struct writer){.header = (void *)first.data, .block = first, .claimed = first.size, .last_end = base};
 	*w->header = (struct stream_header){.rank = world.rank, .lane = lane, .base = base};
+	start_timer(&w->timer);
 	end_record(w, first.data + sizeof *w->header);
 	__atomic_store_n(link, first.offset, __ATOMIC_RELEASE);
 	return w;
