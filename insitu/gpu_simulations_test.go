@@ -46,6 +46,10 @@ var gpuSimulations = map[string]struct {
 		r.step(1, r.publishBlobs)
 		r.step(2, r.publishBlobs, cudatest.Malloc, cudatest.MallocAsync)
 	}},
+	"large": {1, func(r *gpuRank) {
+		r.step(1, r.publishLarge)
+		r.step(2, r.publishLarge, cudatest.Malloc)
+	}},
 	"endless": {1, func(r *gpuRank) {
 		values := moveTo(r, []cudatest.Memory{cudatest.Malloc}, slices.Repeat([]float32{7}, 1000))
 		for step := range r.steps {
@@ -196,6 +200,18 @@ func (r *gpuRank) publishBlobs() {
 	publish("vectors", oriel.Vectors("f", move(r, vectors), 3))
 }
 
+// publishLarge publishes an array with z fastest, which takes several of the pieces in which memory is staged.
+func (r *gpuRank) publishLarge() {
+	size := [3]int{100, 99, 60}
+	values := make([]float64, size[0]*size[1]*(size[2]+2))
+	for i := range values {
+		values[i] = float64(i)
+	}
+	field := oriel.Values("f", move(r, values))
+	field.Stride = [3]int{size[1] * (size[2] + 2), size[2] + 2, 1}
+	r.publish(func() error { return r.PublishBlock("box", oriel.Grid{Points: size}, oriel.Block{Size: size}, field) })
+}
+
 // runCarelessly publishes more than it has, and then resets its GPU between two steps.
 func (r *gpuRank) runCarelessly() {
 	cube := func(depth int, values []float32) error {
@@ -204,7 +220,7 @@ func (r *gpuRank) runCarelessly() {
 	}
 	seven := func() { must(0, cube(10, move(r, slices.Repeat([]float32{7}, 1000)))) }
 	r.step(1, func() {
-		const depth = 1 << 18
+		const depth = 1 << 28 // far past any other allocation
 		fmt.Println(cube(depth, unsafe.Slice(&move(r, make([]float32, 1000))[0], 100*depth)))
 	}, cudatest.Malloc)
 	r.step(2, seven, cudatest.Malloc)

@@ -37,16 +37,27 @@ func (s stage) twoSteps(t *testing.T, address string, simulation *exec.Cmd) (onH
 		t.Fatalf("the simulation gave %+v", result)
 	}
 	check(t, errors.Join(first, second, run.Close()))
-	t.Cleanup(onHost.Release)
-	t.Cleanup(onGPU.Release)
+	t.Cleanup(func() {
+		onHost.Release()
+		onGPU.Release()
+		key, _ := keyOf(onGPU.Sets[0])
+		testenv.Await(t, "the executors to forget the step", func() bool {
+			stored.Lock()
+			defer stored.Unlock()
+			return stored.steps[key] == nil
+		})
+	})
 	return onHost, onGPU
+}
+
+func keyOf(set Set) (step int64, index int) {
+	must(fmt.Sscan(set.Source.Key, &step, &index))
+	return step, index
 }
 
 // heldBytes returns every column that the executors hold of a set.
 func heldBytes(set Set) (columns [][]byte) {
-	var key int64
-	var index int
-	must(fmt.Sscan(set.Source.Key, &key, &index))
+	key, index := keyOf(set)
 	stored.Lock()
 	defer stored.Unlock()
 	for part, parts := 0, stored.steps[key]; part < len(parts); part++ {
@@ -133,7 +144,36 @@ func TestGPUMemoryGivesWhatHostMemoryDoes(t *testing.T) {
 			}
 		})
 	}
-	testenv.Await(t, "the GPU's memory to be freed", func() bool { return must(must(cuda.ForRank(0)).Open()).InUse() == 0 })
+	if cudatest.Real() { // other tests share the process
+		return
+	}
+	if left, counts := must(must(cuda.ForRank(0)).Open()).InUse(), cudatest.Counts(t); left > 0 || counts["opened"] != counts["closed"] {
+		t.Errorf("%d arrays are left on the GPU, whose driver did %v", left, counts)
+	}
+}
+
+func TestGPULargeArraysArriveWholeByEveryWay(t *testing.T) {
+	if t.Parallel(); cudatest.Rerun(t) {
+		return
+	}
+	for way, c := range map[string]struct {
+		backend   string
+		executors int
+		env       []string
+	}{"shared": {"cuda", 1, nil}, "staged": {"go", 3, nil}, "copied at once": {"go", 1, []string{"ORIEL_GPU_BUFFER_MIB=0"}}} {
+		address := newAddress()
+		onHost, onGPU := stageOn(t, c.backend, c.executors).twoSteps(t, address, gpuSimulation(t, "large", address, c.env...))
+		want := heldBytes(onHost.Sets[0])
+		for reading := range 4 { // what is read often is kept on the host
+			_, before := copies(t)
+			if !reflect.DeepEqual(heldBytes(onGPU.Sets[0]), want) || len(want) != c.executors {
+				t.Errorf("%s, reading %d differs", way, reading)
+			}
+			if _, after := copies(t); reading == 3 && after > before {
+				t.Errorf("%s, the last reading downloaded %d bytes", way, after-before)
+			}
+		}
+	}
 }
 
 func TestMemoryOfAGPUThatCannotBeSharedIsStaged(t *testing.T) {
