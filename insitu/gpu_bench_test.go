@@ -64,7 +64,7 @@ func BenchmarkGPUStep(b *testing.B) {
 	if !cudatest.Real() {
 		b.Skip("this needs a GPU, and ORIEL_TEST_GPU=real")
 	}
-	for _, way := range []string{"device-pointer", "with-ghosts", "z-fastest", "copied-to-the-host", "staged"} {
+	for _, way := range []string{"device-pointer", "with-ghosts", "z-fastest", "copied-to-the-host", "no-room-on-the-GPU"} {
 		b.Run(way, func(b *testing.B) { timeSteps(b, way) })
 	}
 }
@@ -77,7 +77,7 @@ func timeSteps(b *testing.B, way string) {
 	run := attachFirst(b, rt, Options{Address: address, Paused: true, NoDerivatives: true})
 	defer run.Close()
 	simulation := gpuSimulation(b, "timed", address, "WAY="+way)
-	if way == "staged" { // as for an executor on another GPU
+	if way == "no-room-on-the-GPU" {
 		simulation.Env = append(simulation.Env, "ORIEL_GPU_BUFFER_MIB=0")
 	}
 	wait := testenv.Start(b, simulation)

@@ -50,6 +50,10 @@ var gpuSimulations = map[string]struct {
 		r.step(1, r.publishLarge)
 		r.step(2, r.publishLarge, cudatest.Malloc)
 	}},
+	"plate": {1, func(r *gpuRank) {
+		r.step(1, r.publishPlate)
+		r.step(2, r.publishPlate, cudatest.Malloc)
+	}},
 	"endless": {1, func(r *gpuRank) {
 		values := moveTo(r, []cudatest.Memory{cudatest.Malloc}, slices.Repeat([]float32{7}, 1000))
 		for step := range r.steps {
@@ -198,6 +202,18 @@ func (r *gpuRank) publishBlobs() {
 	publish("single", oriel.Values("vtkGhostType", make([]uint8, box.Count())))
 	publish("raised", oriel.Values("f", move(r, raised)))
 	publish("vectors", oriel.Vectors("f", move(r, vectors), 3))
+}
+
+func (r *gpuRank) publishPlate() {
+	box := dataset.Box{Min: [3]int{0, 0, 30}, Max: [3]int{blobSide, blobSide, 31}}
+	var values []float64
+	for p := range box.All() {
+		values = append(values, blob(p))
+	}
+	field := oriel.Values("f", move(r, values))
+	r.publish(func() error {
+		return r.PublishBlock("plate", oriel.Grid{Points: box.Dims()}, oriel.Block{Size: box.Dims()}, field)
+	})
 }
 
 // publishLarge publishes an array with z fastest, which takes several of the pieces in which memory is staged.

@@ -256,6 +256,19 @@ func TestGPUDefaultPicturesNeedNoFieldOnTheHost(t *testing.T) {
 	}
 }
 
+func TestGPUGridOfTwoDimensions(t *testing.T) {
+	if t.Parallel(); cudatest.Rerun(t) {
+		return
+	}
+	s, address := stageOn(t, "cuda", 2), newAddress()
+	onHost, onGPU := s.twoSteps(t, address, gpuSimulation(t, "plate", address))
+	for _, kind := range []render.Kind{render.Slice, render.Isosurface} {
+		if !bytes.Equal(s.defaultPicture(t, onGPU.Sets[0], kind), s.defaultPicture(t, onHost.Sets[0], kind)) || onGPU.WithinGPU == 0 {
+			t.Errorf("the %s differs from that of the host's memory, or only %d bytes stayed on the GPU", kind, onGPU.WithinGPU)
+		}
+	}
+}
+
 // Each scene has a step of its own, so that none finds the values on the host already.
 func TestGPUValuesComeToTheHostForWhatNeedsThem(t *testing.T) {
 	if t.Parallel(); cudatest.Rerun(t) {
