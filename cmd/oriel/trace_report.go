@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -41,6 +42,9 @@ reads only its share of a recording. Given a second trace, it says what changed 
 		rt, err := ranks.start()
 		if err != nil {
 			return err
+		}
+		if ranks.threads > 0 && len(rt.Executors()) == 1 { // this rank then does all the work, outside any task
+			runtime.GOMAXPROCS(ranks.threads)
 		}
 		runs := make([]compare.Run, len(args))
 		for i := 0; i < len(args) && err == nil; i++ {
@@ -141,7 +145,8 @@ func printWaits(out *printer, r *report.Report) {
 	out.Printf("\nRanks wait %s in all for one another, %s of their time:\n", seconds(r.Lost), shareOfRun(r, r.Lost))
 	rows, shown := table{{"", "lost", "kind", "in", "caused by", "arriving late at"}}, notableRows(r.Waits, func(w *report.Wait) float64 { return w.Lost })
 	for _, w := range r.Waits[:shown] {
-		rows.add("", seconds(w.Lost), strings.ReplaceAll(w.Kind, "_", " "), callAt(w.Location), rankShares(w.Causes, w.Lost, 3), callAt(w.Before))
+		lateAt := strings.TrimSuffix(w.Before.Brief(), " in "+w.Caller)
+		rows.add("", seconds(w.Lost), strings.ReplaceAll(w.Kind, "_", " "), w.Brief(), rankShares(w.Causes, w.Lost, 3), lateAt)
 	}
 	out.Table(rows)
 	printRest(out, len(r.Waits)-shown)

@@ -105,6 +105,16 @@ func TestComparingTwoRuns(t *testing.T) {
 	}
 }
 
+func TestTraceReportUnderMPI(t *testing.T) {
+	run := filepath.Join(t.TempDir(), "run")
+	runTrace(t, "synth", "-o", run, "--ranks", "600", "--events", "60000", "--pattern", "serial,balanced", "--late", "77")
+	alone := runTrace(t, "report", run, "--json").Stdout
+	spread := testenv.Output(t, testenv.OpenMPI.Launch(t, 4, testenv.OpenMPI.Oriel(t), "trace", "report", run, "--json"))
+	if !strings.Contains(alone, `"critical_path"`) || !strings.Contains(spread, alone) {
+		t.Errorf("on four ranks:\n%.1000s\nalone:\n%.1000s", spread, alone)
+	}
+}
+
 func TestTraceRenderUnderMPI(t *testing.T) {
 	dir := t.TempDir()
 	run, alone, spread := filepath.Join(dir, "run"), filepath.Join(dir, "alone.gif"), filepath.Join(dir, "spread.gif")

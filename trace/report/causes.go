@@ -40,11 +40,14 @@ func (a *analysis) waitRows() (list []Wait, rows []waits.Row) {
 	return list, rows
 }
 
-// findCauses traces each row back by itself. That takes a walk over the graph for each, so where there are very
-// many of both, the least rows name the ranks that they waited for.
+// findCauses traces each row back by itself. That takes a walk over the graph for each, so where that is very
+// large, the least rows name the ranks that they waited for.
 func (a *analysis) findCauses(list []Wait, rows []waits.Row) {
-	const fewestTraced, mostSteps = 12, 1 << 27
-	traced := min(len(rows), max(fewestTraced, mostSteps/max(a.graph.Size(), 1)))
+	const mostSteps, mostLarge, leastOfWorst = 1 << 26, 12, 0.01
+	traced := min(len(rows), mostSteps/max(a.graph.Size(), 1))
+	for traced < min(len(rows), mostLarge) && list[traced].Lost >= leastOfWorst*list[0].Lost {
+		traced++
+	}
 	threads := min(traced, runtime.GOMAXPROCS(0), 8) // each needs a number for every link
 	trace.Parallel(threads, func(thread int) {
 		tracer, sum := a.graph.NewTracer(), causeSum{byRank: make([]float64, a.run.Ranks)}
@@ -53,21 +56,30 @@ func (a *analysis) findCauses(list []Wait, rows []waits.Row) {
 			sum.take(a, &list[i])
 		}
 	})
-	if traced == len(rows) {
-		return
+	if traced < len(rows) {
+		a.nameAwaited(list[traced:], rows[traced:])
 	}
-	rest := map[waits.Row][]waits.Blame{}
-	for _, row := range rows[traced:] {
-		rest[row] = nil
+}
+
+func (a *analysis) nameAwaited(list []Wait, rows []waits.Row) {
+	type key struct {
+		waits.Route
+		rank int32
 	}
-	a.graph.EachDirect(func(b *waits.Blame) {
-		if blames, wanted := rest[b.Row]; wanted {
-			rest[b.Row] = append(blames, *b)
+	blames, index := map[waits.Row][]waits.Blame{}, map[key]int{}
+	for _, row := range rows {
+		blames[row] = nil
+	}
+	a.graph.EachDirect(func(row waits.Row) bool { _, wanted := blames[row]; return wanted }, func(b *waits.Blame) {
+		if i, known := index[key{b.Route, b.Rank}]; known {
+			blames[b.Row][i].Cost += b.Cost
+		} else {
+			index[key{b.Route, b.Rank}], blames[b.Row] = len(blames[b.Row]), append(blames[b.Row], *b)
 		}
 	})
 	sum := causeSum{byRank: make([]float64, a.run.Ranks)}
-	for i := traced; i < len(rows); i++ {
-		for _, b := range rest[rows[i]] {
+	for i, row := range rows {
+		for _, b := range blames[row] {
 			sum.add(&b)
 		}
 		sum.take(a, &list[i])

@@ -126,7 +126,9 @@ func (c *charge) overworked() (late []Late) {
 		lost = idle * float64(c.stride)
 	}
 	// The others can gain no more than the difference in work. Any more waiting is a busy machine's doing.
-	if lost = min(lost, (floats.Max(excess)-usual)*float64(c.run.Ranks-len(c.suspects))); lost < floats.Max(excess)/4 {
+	lost = min(lost, (floats.Max(excess)-usual)*float64(c.run.Ranks-len(c.suspects)))
+	const leastOfIdle = 0.03 // where nearly all the time is lost to something else, a little more work explains nothing
+	if lost < floats.Max(excess)/4 || !c.contended() && lost < leastOfIdle*idle*float64(c.stride) {
 		return nil
 	}
 	all := floats.Sum(excess)

@@ -208,8 +208,10 @@ func (s *span) isUnevenAtSynchronizations() bool {
 		leastShare = 0.3
 	}
 	shares := make([]float64, len(s.blocks))
+	// The mean is taken without the last to arrive, which does not wait.
+	scale := float64(len(s.ranks)) * float64(s.run.Ranks) / float64(max(s.run.Ranks-1, 1))
 	for i, block := range s.blocks {
-		shares[i] = block.outworked * float64(len(s.ranks)) / (floats.Sum(column(block.cells, net)) + 1)
+		shares[i] = block.outworked * scale / (floats.Sum(column(block.cells, net)) + 1)
 	}
 	s.cancels = len(shares) >= 3 && median(shares) > leastShare && s.outworked > s.leastExcess(float64(len(shares)))
 	return s.cancels &&

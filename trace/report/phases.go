@@ -121,6 +121,9 @@ func findPhases(p *sample, rounds []round) []*span {
 					segments[i].label = neighbour.label
 				}
 			}
+			if i > 0 && s.hasLoadsOf(spans[i-1]) {
+				segments[i].label = segments[i-1].label
+			}
 		}
 		if segments = joinLoops(joinAlike(segments)); len(segments) == len(spans) {
 			return spans
@@ -138,6 +141,21 @@ func (s *span) resembles(other *span) bool {
 		return false
 	}
 	return floats.Dot(aboveTypical(column(s.total, net)), other.excess)/s.sum(net) > 0.5*floats.Dot(other.excess, other.excess)/other.sum(net)
+}
+
+// hasLoadsOf tells whether two spans have about the same uneven work, which noise has put under different names.
+func (s *span) hasLoadsOf(other *span) bool {
+	const alike = 0.4
+	var loads [2][]float64
+	for i, s := range []*span{s, other} {
+		if s.pattern == Serial || floats.Norm(s.excess, math.Inf(1)) <= s.tolerance {
+			return false
+		}
+		loads[i] = column(s.total, net)
+		floats.Scale(1/max(floats.Sum(loads[i]), 1), loads[i])
+		floats.AddConst(-1/float64(len(s.ranks)), loads[i])
+	}
+	return floats.Distance(loads[0], loads[1], 2) < alike*max(floats.Norm(loads[0], 2), floats.Norm(loads[1], 2))
 }
 
 func joinAlike(segments []segment) []segment {

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/waits"
@@ -145,7 +146,10 @@ func (a *analysis) explain(r *Report) {
 	for _, w := range r.Waits {
 		r.Lost += w.Lost
 	}
-	a.findCauses(r.Waits, rows)
+	var onPath []float64
+	var aside sync.WaitGroup
+	aside.Go(func() { a.findCauses(r.Waits, rows) })
+	aside.Go(func() { onPath = a.followPath(r) })
 	if untraced := a.graph.Untraced() / 1e9; untraced > 0.01*r.Lost {
 		r.Notes = append(r.Notes, fmt.Sprintf("there are too many waits to trace them all back: the shortest, %.0f%% of the time lost, "+
 			"are laid on the ranks waited for, and the critical path passes over them", 100*untraced/r.Lost))
@@ -160,7 +164,8 @@ func (a *analysis) explain(r *Report) {
 	a.addPhases(r, charges)
 	r.Delays = notableDelays(charges)
 	sites := a.siteProfiles()
-	r.Profile = Profile{sites, functionProfiles(sites), a.rankProfiles(caused, a.followPath(r))}
+	aside.Wait()
+	r.Profile = Profile{sites, functionProfiles(sites), a.rankProfiles(caused, onPath)}
 }
 
 func (a *analysis) addPhases(r *Report, charges []charge) {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/oriel-hpc/oriel/trace/waits"
 )
@@ -78,6 +79,14 @@ type Location struct {
 	Site     string      `json:"site"`   // "solve.c:42", "libsolve.so+0x1a2b", or ""
 	Caller   string      `json:"caller"` // the function that holds the site, or ""
 	Place    waits.Place `json:"-"`
+}
+
+// Brief writes "MPI_Recv solve.c:42", or "MPI_Recv in solve" where there is only an address in the place of a line.
+func (l Location) Brief() string {
+	if l.Caller != "" && (l.Site == "" || strings.Contains(l.Site, "+0x")) {
+		return l.Function + " in " + l.Caller
+	}
+	return strings.TrimSpace(l.Function + " " + l.Site)
 }
 
 // A RankTime is one rank's part of some time.

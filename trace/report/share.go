@@ -68,18 +68,31 @@ type measuredBlock struct {
 
 // eachBlock calls a worker of each thread with one block after another, counted from the share's first.
 func (s *Share) eachBlock(ctx context.Context, newWorker func(*waits.Timeline) func(block, firstRank, endRank int)) error {
-	var next atomic.Int64
+	const mostResident = 16 << 20 // calls
+	var next, resident atomic.Int64
 	var wg sync.WaitGroup
 	for range min(s.threads, s.end-s.first) {
 		wg.Go(func() {
 			do := newWorker(s.run.NewTimeline())
 			for i := int(next.Add(1)) - 1; i < s.end-s.first && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				do(i, s.blocks.First(s.first+i), s.blocks.First(s.first+i+1))
+				first, end := s.blocks.First(s.first+i), s.blocks.First(s.first+i+1)
+				if do(i, first, end); resident.Add(s.callsOf(first, end)) > mostResident {
+					resident.Store(0)
+					s.run.Evict()
+				}
 			}
 		})
 	}
 	wg.Wait()
 	return ctx.Err()
+}
+
+func (s *Share) callsOf(first, end int) (calls int64) {
+	lo, hi := s.run.StreamRange(first, end)
+	for _, stream := range s.run.Streams[lo:hi] {
+		calls += int64(stream.Len())
+	}
+	return calls
 }
 
 // Post makes the first pass, and returns the letters for the second.

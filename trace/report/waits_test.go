@@ -109,6 +109,17 @@ func TestWaitStates(t *testing.T) {
 			s.call(0, "Wait", 16, 21, op(trace.Receive, 1, 1))
 			s.call(1, "Send", 20, 20, send(0))
 		}},
+		{"rows of polls wait, and the work between them does not", "late_sender Test 7 1:7", func(s *script) {
+			s.call(0, "Irecv", 0, 0, op(trace.Post, trace.None, 1))
+			for i := range 40 {
+				s.call(0, "Test", 1+float64(i)/10, 1.09+float64(i)/10)
+			}
+			for i := range 30 {
+				s.call(0, "Test", 17+float64(i)/10, 17.05+float64(i)/10)
+			}
+			s.call(0, "Test", 20.01, 20.02, op(trace.Receive, 1, 1))
+			s.call(1, "Send", 20, 20, send(0))
+		}},
 		{"a probe waits for a later receive", "late_sender Probe 19 1:19", func(s *script) {
 			s.call(0, "Probe", 1, 21)
 			s.call(0, "Irecv", 22, 22, op(trace.Post, trace.None, 1))
@@ -288,7 +299,13 @@ func TestTheCriticalPathOfAChain(t *testing.T) {
 }
 
 func TestAllWaitingHasACause(t *testing.T) {
-	r := synthetic(t, synth.Spec{Patterns: synth.Patterns, Ranks: 300, Seed: 3})
+	spec := synth.Spec{Patterns: synth.Patterns, Ranks: 300, Seed: 3, Events: 90 * 300 * 5}
+	r, want := synthetic(t, spec), synth.Expect(spec)
+	for _, w := range r.Waits {
+		if simulated := map[string]float64{"late_sender": want.LateSender, "collective": want.Collective}[w.Kind]; math.Abs(w.Lost-simulated) > 1e-3*r.Lost {
+			t.Errorf("%+v, want %v s", w, simulated)
+		}
+	}
 	var caused, suffered, byPhase float64
 	for _, rank := range r.Profile.Ranks {
 		caused, suffered = caused+rank.Caused, suffered+rank.Lost
@@ -326,6 +343,16 @@ func TestCallsThatDoNotFitTogether(t *testing.T) {
 		if _, err := json.Marshal(r); err != nil || math.Abs(caused-r.Lost) > 1e-6 || r.Lost > r.Seconds*float64(s.ranks) || len(found) < len(r.Waits) {
 			t.Errorf("seed %d: %v; %v s lost, %v caused, in %d waits", seed, err, r.Lost, caused, len(found))
 		}
+	}
+}
+
+func TestLoadsThatWaverBetweenTwoPatternsAreOnePhase(t *testing.T) {
+	r := barriers(4, func(rank, i int) (float64, float64) {
+		load := [2][4]float64{{10, 8, 4, 1}, {10, 9.5, 3, 1}}[i/20][rank]
+		return load, load
+	})
+	if len(r.Phases) != 1 {
+		t.Errorf("%+v", r.Phases)
 	}
 }
 

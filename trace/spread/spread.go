@@ -59,12 +59,12 @@ func onExecutors(ctx context.Context, rt *promise.Runtime, path string) (r repor
 }
 
 func countRanks(path string) (ranks int, isRecording bool) {
-	t, err := tracefile.OpenShare(path, 0, 0)
+	t, err := trace.ReadShare(path, 0, 0)
 	if err != nil {
 		return 0, false
 	}
 	defer t.Close()
-	return t.Ranks, t.Format == "oriel"
+	return t.Ranks, true
 }
 
 // A shareKey names some blocks of a recording.
@@ -81,7 +81,7 @@ type openShare struct {
 }
 
 var openShares = promise.NewNeed("trace.share", func(_ *promise.Context, key shareKey) (*openShare, error) {
-	t, err := tracefile.OpenShare(key.Path, key.Blocks.First(key.First), key.Blocks.First(key.End))
+	t, err := trace.ReadShare(key.Path, key.Blocks.First(key.First), key.Blocks.First(key.End))
 	return &openShare{Trace: t}, err
 })
 

@@ -1,6 +1,6 @@
 package waits
 
-import "slices"
+import "github.com/oriel-hpc/oriel/internal/hugepage"
 
 // A Blame is waiting that began with one late arrival.
 type Blame struct {
@@ -17,50 +17,70 @@ type Blame struct {
 type Tracer struct {
 	g      *Graph
 	passed []float32 // by link: how much of later waits it is to blame for
+
+	counted []bool // by route
+	blame   func(*Blame)
+	latest  Blame
 }
 
 // NewTracer returns a tracer.
-func (g *Graph) NewTracer() *Tracer { return &Tracer{g, make([]float32, g.firstMeeting())} }
+func (g *Graph) NewTracer() *Tracer {
+	return &Tracer{g: g, passed: hugepage.Make[float32](int(g.firstMeeting()))}
+}
 
 // Size is the number of links, which sets the time that a [Tracer.Trace] takes.
 func (g *Graph) Size() int { return len(g.links) }
 
+// A node is a link with all that tracing needs of it.
+type node struct {
+	Link
+	source
+	index int32
+}
+
 // Trace divides the waits of the wanted rows among the arrivals that caused them, always in the same order.
 func (t *Tracer) Trace(wanted func(Row) bool, blame func(*Blame)) {
 	g := t.g
-	counted := make([]bool, len(g.routes.Routes))
-	for i, route := range g.routes.Routes {
-		counted[i] = wanted(route.Row)
-	}
-	var b Blame
-	settle := func(i int32, passed float32) {
-		link, s := &g.links[i], &g.sources[i]
-		load := passed
-		if counted[link.Route] {
-			load += link.Length
-		}
-		if load <= 0 {
-			return
-		}
-		members, extraWork := float32(1), link.Extra
-		if m := int(i - g.firstMeeting()); m >= 0 && m < len(g.meetings) {
+	t.blame, t.counted = blame, g.routesOf(wanted)
+	for i := g.firstMeeting(); int(i) < len(g.links); i++ {
+		n, members, extraWork := node{Link: g.links[i], source: g.sources[i]}, float32(1), g.links[i].Extra
+		if m := int(i - g.firstMeeting()); m < len(g.meetings) {
 			members, extraWork = float32(g.meetings[m].Count), float32(g.meetings[m].MostExtra)
 		}
-		t.passOn(s, members*load/link.Length)
-		if direct := link.Length - members*s.indirect; direct > 0 {
-			share := float64(direct / link.Length)
-			b = Blame{Rank: link.Cause, Time: link.To, Route: g.routes.Routes[link.Route], Cost: float64(load) * share, Indirect: float64(passed) * share}
-			b.ExtraWork, b.ExtraCost = float64(min(extraWork, direct)), b.Cost*float64(min(link.Extra/direct, 1))
-			blame(&b)
+		t.settle(&n, 0, members, extraWork)
+	}
+	// The links of a chain lie far apart in memory. Fetching a batch first lets those loads overlap.
+	var batch [256]node
+	for end := len(g.order); end > 0; end -= len(batch) {
+		nodes := batch[:min(end, len(batch))]
+		for k := range nodes {
+			i := g.order[end-1-k]
+			nodes[k].Link, nodes[k].source, nodes[k].index = g.links[i], g.sources[i], i
+		}
+		for k := range nodes {
+			n := &nodes[k]
+			passed := t.passed[n.index]
+			t.passed[n.index] = 0
+			t.settle(n, passed, 1, n.Extra)
 		}
 	}
-	for i := g.firstMeeting(); int(i) < len(g.links); i++ {
-		settle(i, 0)
+}
+
+// settle divides the load of a link that some members waited in between its sources and its cause.
+func (t *Tracer) settle(n *node, passed, members, extraWork float32) {
+	load := passed
+	if t.counted[n.Route] {
+		load += n.Length
 	}
-	for _, i := range slices.Backward(g.order) {
-		passed := t.passed[i]
-		t.passed[i] = 0
-		settle(i, passed)
+	if load <= 0 {
+		return
+	}
+	t.passOn(&n.source, members*load/n.Length)
+	if direct := n.Length - members*n.indirect; direct > 0 {
+		b, share := &t.latest, float64(direct/n.Length)
+		b.Rank, b.Time, b.Route, b.Cost, b.Indirect = n.Cause, n.To, t.g.routes.Routes[n.Route], float64(load)*share, float64(passed)*share
+		b.ExtraWork, b.ExtraCost = float64(min(extraWork, direct)), b.Cost*float64(min(n.Extra/direct, 1))
+		t.blame(b)
 	}
 }
 
@@ -76,13 +96,21 @@ func (t *Tracer) passOn(s *source, weight float32) {
 	}
 }
 
-// EachDirect lays each wait on the rank waited for, without tracing it back.
-func (g *Graph) EachDirect(blame func(*Blame)) {
+// EachDirect lays each wait of the wanted rows on the rank waited for, without tracing it back.
+func (g *Graph) EachDirect(wanted func(Row) bool, blame func(*Blame)) {
 	var b Blame
+	counted := g.routesOf(wanted)
 	for _, link := range g.links {
-		if link.Length > 0 {
+		if counted[link.Route] && link.Length > 0 {
 			b = Blame{Rank: link.Cause, Time: link.To, Route: g.routes.Routes[link.Route], Cost: float64(link.Length)}
 			blame(&b)
 		}
 	}
+}
+
+func (g *Graph) routesOf(wanted func(Row) bool) (counted []bool) {
+	for _, route := range g.routes.Routes {
+		counted = append(counted, wanted(route.Row))
+	}
+	return counted
 }

@@ -1,8 +1,10 @@
 package waits
 
 import (
+	"runtime/debug"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/internal/hugepage"
 	"github.com/oriel-hpc/oriel/trace"
 )
 
@@ -37,7 +39,8 @@ func NewGraph(run *Run, blocks []Links, meetings *Meetings, arrivals *Arrivals) 
 	for i := range blocks {
 		size += len(blocks[i].Links) + len(blocks[i].Dropped)
 	}
-	g.links = make([]Link, 0, size)
+	releaseMemory(size)
+	g.links = hugepage.Make[Link](size)[:0]
 	var dropped []Link
 	for i := range blocks {
 		g.links, dropped = g.appendLinks(g.links, blocks[i].Links, blocks[i].Routes), g.appendLinks(dropped, blocks[i].Dropped, blocks[i].Routes)
@@ -51,9 +54,17 @@ func NewGraph(run *Run, blocks []Links, meetings *Meetings, arrivals *Arrivals) 
 		g.links = append(g.links, Link{m.last.Time, float32(m.Length), float32(m.Extra), m.last.Rank, route})
 	}
 	g.links = append(g.links, dropped...)
+	releaseMemory(size)
 	g.findSources()
 	g.sortLinks()
 	return g
+}
+
+// releaseMemory comes before a large allocation, and after the end of much that the collector would leave for long.
+func releaseMemory(links int) {
+	if links > 1<<22 {
+		debug.FreeOSMemory()
+	}
 }
 
 func (g *Graph) appendLinks(to, links []Link, routes []Route) []Link {
@@ -121,7 +132,7 @@ func (f *finder) inStepAt(time int64) int64 {
 }
 
 func (g *Graph) findSources() {
-	g.sources = make([]source, len(g.links))
+	g.sources = hugepage.Make[source](len(g.links))
 	blocks := BlocksOf(g.run.Ranks)
 	trace.Parallel(blocks.Len(), func(block int) {
 		f := finder{Graph: g}

@@ -107,16 +107,20 @@ func getArrival(a *Arrival, f []int64, rank int32) {
 // append encodes next, which then takes r's place.
 func (r *record) append(bytes []byte, next *record) []byte {
 	var mask uint64
-	for i := range r {
-		if r[i] != next[i] {
-			mask |= 1 << i
-		}
+	for i := len(r) - 1; i >= 0; i-- {
+		differs := uint64(r[i] ^ next[i])
+		mask = mask<<1 | (differs|-differs)>>63
 	}
-	for bytes = binary.AppendUvarint(bytes, mask); mask != 0; mask &= mask - 1 {
+	const longest = (recordFields + 1) * binary.MaxVarintLen64
+	bytes = slices.Grow(bytes, longest)
+	room := bytes[len(bytes) : len(bytes)+longest]
+	n := binary.PutUvarint(room, mask)
+	for ; mask != 0; mask &= mask - 1 {
 		i := bits.TrailingZeros64(mask)
-		bytes, r[i] = binary.AppendVarint(bytes, next[i]-r[i]), next[i]
+		n += binary.PutVarint(room[n:], next[i]-r[i])
+		r[i] = next[i]
 	}
-	return bytes
+	return bytes[:len(bytes)+n]
 }
 
 // advance makes r the next record of a letter, and returns the rest.
@@ -134,6 +138,7 @@ func (r *record) advance(bytes []byte) []byte {
 type Outbox struct {
 	blocks Blocks
 	drafts []draft // by block
+	spare  []byte  // the room of the last block's letter to itself, which is most often the longest
 }
 
 type draft struct {
@@ -151,6 +156,9 @@ func (o *Outbox) Add(t *Timeline) { t.eachNotice(o.add) }
 
 func (o *Outbox) add(r *record) {
 	d := &o.drafts[uint32(r[fieldTo])/uint32(o.blocks.Size)]
+	if d.bytes == nil && r[fieldTo]/int64(o.blocks.Size) == r[fieldFrom]/int64(o.blocks.Size) {
+		d.bytes, o.spare = o.spare, nil
+	}
 	d.bytes = d.last.append(d.bytes, r)
 }
 
@@ -159,6 +167,9 @@ func (o *Outbox) Take(from int) (letters []Letter) {
 	for block := range o.drafts {
 		if d := &o.drafts[block]; len(d.bytes) > 0 {
 			letters = append(letters, Letter{from, block, slices.Clone(d.bytes)})
+			if block == from {
+				o.spare = d.bytes[:0]
+			}
 			*d = draft{}
 		}
 	}

@@ -17,8 +17,8 @@ func (t *Timeline) AppendWaits(waits []Wait, in *Inbox, arrivals *Arrivals) []Wa
 				}
 			}
 		}
-		if t.steps[at].led {
-			waits = t.appendWaitsIn(waits, &t.steps[at-1], &latest, 0)
+		for lead := at - t.steps[at].leads; lead < at; lead++ {
+			waits = t.appendWaitsIn(waits, &t.steps[lead], &latest, 0)
 		}
 		waits = t.appendWaitsIn(waits, &t.steps[at], &latest, meeting)
 	}

@@ -26,15 +26,15 @@ type Timeline struct {
 	show        func(*Visit)
 	lap         func()
 	meter       work.Meter
+	ops         []trace.Op
 	visit       Visit
 	leg         Leg
 	legEnd      int64
-	synced      bool  // since the leg began
-	resumed     int32 // the first step after the latest burst
-	lead        step  // the latest probe, or row of polls in vain
-	hasLead     bool
-	earlier     int64 // the waits since the latest meeting
-	waitedUntil int64 // keeps the waits in order, whatever a damaged clock says
+	synced      bool   // since the leg began
+	resumed     int32  // the first step after the latest burst
+	leads       []step // since the latest step: probes, and rows of polls in vain
+	earlier     int64  // the waits since the latest meeting
+	waitedUntil int64  // keeps the waits in order, whatever a damaged clock says
 	record      record
 }
 
@@ -49,12 +49,12 @@ type Totals struct {
 	Active    bool // it has finished a call; in a trace of tasks, one that is no transfer
 }
 
-// A step is a call that starts or completes an exchange, or the lead before one that completes some.
+// A step is a call that starts or completes an exchange, or a lead before one that completes some.
 type step struct {
 	start, end int64
 	leg        Leg
 	place      Place
-	led        bool // the step before it is a probe or a row of polls, which was waiting for the same
+	leads      int32 // how many of the steps before it were waiting for the same
 }
 
 // An exchange is one end of a message, or one rank's part in a collective.
@@ -92,7 +92,7 @@ func (t *Timeline) Read(rank int, deadlines work.Deadlines, visit func(*Visit), 
 	from, _ := t.run.Body()
 	*t = Timeline{
 		Totals: Totals{Began: from}, run: t.run, rank: int32(rank), meter: deadlines.Meter(rank), show: visit, lap: lap,
-		steps: t.steps[:0], exchanges: t.exchanges[:0], needs: t.needs[:0], pending: emptied(t.pending), turns: emptied(t.turns),
+		ops: t.ops, leads: t.leads[:0], steps: t.steps[:0], exchanges: t.exchanges[:0], needs: t.needs[:0], pending: emptied(t.pending), turns: emptied(t.turns),
 	}
 	streams := t.run.StreamsOf(rank)
 	if len(streams) == 0 {
@@ -101,8 +101,12 @@ func (t *Timeline) Read(rank int, deadlines work.Deadlines, visit func(*Visit), 
 	main := slices.MaxFunc(streams, func(a, b *trace.Stream) int { return cmp.Compare(a.Len(), b.Len()) })
 	t.Active, t.Lasts = main.Len() > 0 && !t.run.OfTasks, main.End()
 	if len(streams) == 1 {
-		for call, ops := range main.Calls(0) {
-			t.take(&call, ops, true)
+		for c := main.Resume(trace.Position{}); c.Next(); {
+			t.ops = c.AppendOps(t.ops[:0])
+			t.take(&c.Call, t.ops, true)
+		}
+		if open, ok := main.Unfinished(); ok {
+			t.take(&open, nil, true)
 		}
 	} else {
 		for stream, v := range merged(streams) {
@@ -201,8 +205,11 @@ func (t *Timeline) addWork(b *work.Burst) {
 		return
 	}
 	t.Work, t.Net = t.Work+b.Clock, t.Net+b.NetWork
-	t.Contention.Add(b)
-	t.hasLead = t.hasLead && t.run.functions[t.lead.place.Function].isProbe
+	t.Add(b)
+	// A glance between two stretches of work is no waiting.
+	if n := len(t.leads) - 1; n >= 0 && !t.run.functions[t.leads[n].place.Function].isProbe && t.leads[n].end-t.leads[n].start < work.ShortestBurst {
+		t.leads = t.leads[:n]
+	}
 	if b.NetWork < work.ShortestBurst {
 		return
 	}
@@ -238,11 +245,12 @@ func (t *Timeline) addCall(v *Visit, f *function) {
 			t.leg = Leg{}
 		}
 	case v.Main && (f.isPoll || f.isProbe):
-		if !t.hasLead || !v.Before.Idle {
-			t.fill(&t.lead, v)
-			t.hasLead = true
+		if len(t.leads) == 0 || !v.Before.Idle {
+			t.leads = append(t.leads, step{})
+			t.fill(&t.leads[len(t.leads)-1], v)
 		}
-		t.lead.end, t.lead.place = v.End, Place{v.Function, v.Site}
+		lead := &t.leads[len(t.leads)-1]
+		lead.end, lead.place = v.End, Place{v.Function, v.Site}
 	}
 }
 
@@ -254,21 +262,21 @@ func (t *Timeline) fill(s *step, v *Visit) {
 }
 
 func (t *Timeline) addStep(v *Visit) int32 {
-	led := false
-	if t.hasLead && v.Main {
+	leads := 0
+	if len(t.leads) > 0 && v.Main {
 		// A call that only starts something was not waited for by what came before it.
-		led = slices.ContainsFunc(v.Ops, func(op trace.Op) bool { return op.Kind != trace.Send && op.Kind != trace.Collective })
-		if t.hasLead = false; led {
-			if v.Before.Idle {
-				t.lead.end = v.Start
+		if slices.ContainsFunc(v.Ops, func(op trace.Op) bool { return op.Kind != trace.Send && op.Kind != trace.Collective }) {
+			if leads = len(t.leads); v.Before.Idle {
+				t.leads[leads-1].end = v.Start
 			}
-			t.steps = append(t.steps, t.lead)
+			t.steps = append(t.steps, t.leads...)
 		}
+		t.leads = t.leads[:0]
 	}
 	at := len(t.steps)
 	t.steps = append(t.steps, step{})
 	t.fill(&t.steps[at], v)
-	t.steps[at].led = led
+	t.steps[at].leads = int32(leads)
 	return int32(at)
 }
 
@@ -292,7 +300,7 @@ func (t *Timeline) addOp(at int32, v *Visit, f *function, op *trace.Op) {
 	case trace.Collective:
 		t.addCollective(at, v, op, f.shape)
 	case trace.Post:
-		if t.begin(at, v, op, Kinds, op.Request); t.steps[at].led { // a probe waited for the message that this receives
+		if t.begin(at, v, op, Kinds, op.Request); t.steps[at].leads > 0 { // a probe waited for the message that this receives
 			t.needs = append(t.needs, need{at, int32(len(t.exchanges) - 1)})
 		}
 	case trace.Receive:
