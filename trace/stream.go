@@ -132,6 +132,16 @@ type Cursor struct {
 // Resume returns a cursor whose Next gives the call after p.
 func (s *Stream) Resume(p Position) Cursor { return Cursor{stream: s, at: p} }
 
+// Touch reads the records after p into the processor's cache. In a loop over many streams the reads overlap, as
+// those of Next cannot. The result means nothing, but must be used, or the compiler drops the reads.
+func (s *Stream) Touch(p Position) byte {
+	const ahead = 48 // bytes: a few calls
+	if p.offset >= len(s.data) {
+		return 0
+	}
+	return s.data[p.offset] + s.data[min(p.offset+ahead, len(s.data)-1)]
+}
+
 // At returns a cursor whose Next gives the first call that ends at or after time.
 func (s *Stream) At(time int64) Cursor {
 	c := Cursor{stream: s}

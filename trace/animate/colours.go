@@ -102,7 +102,8 @@ func fromHSV(hue, saturation, value float64) color.NRGBA {
 
 // mix lays front over back with an opacity from 0 to 1.
 func mix(back, front color.NRGBA, opacity float32) color.NRGBA {
-	channel := func(b, f uint8) uint8 { return uint8(float32(b) + (float32(f)-float32(b))*opacity + 0.5) }
+	weight := int32(opacity * (1 << 16))
+	channel := func(b, f uint8) uint8 { return uint8(int32(b) + ((int32(f)-int32(b))*weight+1<<15)>>16) }
 	return color.NRGBA{channel(back.R, front.R), channel(back.G, front.G), channel(back.B, front.B), 255}
 }
 

@@ -31,10 +31,10 @@ func (p *Player) paintMarks(fade int64) {
 	if p.paintLate(p.view.lateMarks(findings, p.trace, now-fade, now)) {
 		p.frame.writeOn(&key, "▼ late", alert)
 	}
-	if p.detail = nil; p.hasDiscs() {
-		p.detail = findings.detailOf(ranksWithin(p.firstRank, p.endRank))
-		p.paintLinks()
+	if p.detailed != findings {
+		p.detailed, p.detail = findings, findings.detailOf(ranksWithin(p.firstRank, p.endRank))
 	}
+	p.paintLinks()
 }
 
 // paintTab draws a bar on top of a rank's column.
@@ -82,7 +82,7 @@ func (p *Player) numberLate(rank int, x float64, colour color.NRGBA) {
 // paintLinks draws an arrow from each call that waits to the rank that it waits for: to that rank's own call,
 // or to a ring at the foot of its column while it works.
 func (p *Player) paintLinks() {
-	if p.detail == nil {
+	if p.detail == nil || !p.hasDiscs() {
 		return
 	}
 	now, em := p.state.now, p.fontSize

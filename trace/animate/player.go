@@ -12,17 +12,19 @@ import (
 // frame. It is not safe for concurrent use.
 type Player struct {
 	layout
-	trace    *trace.Trace
-	view     View
-	played   trace.Window
-	filter   *Filter
-	colours  []color.NRGBA // by function
-	streams  []*trace.Stream
-	firstOf  []int // the first of streams for each column, and their end
-	backdrop *backdrop
-	frame    *sheet
-	findings *Findings // may be nil
-	detail   *detail   // of the last frame; may be nil
+	trace       *trace.Trace
+	view        View
+	played      trace.Window
+	filter      *Filter
+	colours     []color.NRGBA // by function
+	paleColours []color.NRGBA // of the calls that fade
+	streams     []*trace.Stream
+	firstOf     []int // the first of streams for each column, and their end
+	backdrop    *backdrop
+	frame       *sheet
+	findings    *Findings // may be nil
+	detail      *detail   // of the ranks shown; may be nil
+	detailed    *Findings // those that detail is from
 
 	state           state
 	rising          []int32  // for each cell, the function of a call that is in progress there
@@ -40,6 +42,9 @@ func NewPlayer(t *trace.Trace, v View) (*Player, error) {
 	p.bind(t)
 	keys := Legend(t)
 	p.colours = coloursOf(keys)
+	for _, colour := range p.colours {
+		p.paleColours = append(p.paleColours, mix(colour, white, 0.3))
+	}
 	keys = slices.DeleteFunc(keys, func(key Key) bool { return !p.filter.functions[key.index] })
 	p.backdrop = newBackdrop(t, &p.layout, image.Pt(v.Width, v.Height), keys)
 	p.state = state{

@@ -1,6 +1,7 @@
 package animate
 
 import (
+	"encoding/binary"
 	"image"
 	"image/color"
 	"math"
@@ -11,11 +12,13 @@ import (
 // These shapes are drawn thousands of times a frame, so unlike a Canvas's they touch only their own pixels, and allocate nothing.
 
 func fill(picture *image.NRGBA, area image.Rectangle, c color.NRGBA) {
-	for y := area.Min.Y; y < area.Max.Y; y++ {
-		line := picture.Pix[y*picture.Stride+4*area.Min.X : y*picture.Stride+4*area.Max.X]
-		for ; len(line) >= 4; line = line[4:] {
-			line[0], line[1], line[2], line[3] = c.R, c.G, c.B, 255
+	pixel := binary.LittleEndian.Uint32([]byte{c.R, c.G, c.B, 255})
+	start, width := area.Min.Y*picture.Stride+4*area.Min.X, 4*area.Dx()
+	for range area.Dy() {
+		for at := start; at < start+width; at += 4 {
+			binary.LittleEndian.PutUint32(picture.Pix[at:], pixel)
 		}
+		start += picture.Stride
 	}
 }
 

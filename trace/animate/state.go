@@ -4,6 +4,7 @@ import (
 	"image/color"
 	"math"
 	"math/bits"
+	"runtime"
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/trace"
@@ -96,14 +97,21 @@ func (p *Player) advance(now int64) {
 	p.state.now, p.state.snapshot = now, p.trace
 	p.eachColumn(func(column int) {
 		rising, risingRows := p.rising[column*p.rows:][:p.rows], rowSet{}
-		for i := p.firstOf[column]; i < p.firstOf[column+1]; i++ {
-			h := &p.state.heads[i]
-			if h.end <= now || isNewSnapshot && h.end == never {
-				p.catchUp(column, i)
+		const batch = 64
+		for first := p.firstOf[column]; first < p.firstOf[column+1]; first += batch {
+			heads := p.state.heads[first:min(first+batch, p.firstOf[column+1])]
+			due := make([]int, 0, batch)
+			for i := range heads {
+				if end := heads[i].end; end <= now || isNewSnapshot && end == never {
+					due = append(due, first+i)
+				}
 			}
-			if row, ok := p.risesAt(h); ok {
-				rising[row] = h.function
-				risingRows.add(row)
+			p.catchUpAll(column, due)
+			for i := range heads {
+				if row, ok := p.risesAt(&heads[i]); ok {
+					rising[row] = heads[i].function
+					risingRows.add(row)
+				}
 			}
 		}
 		p.risingRows[column] = risingRows
@@ -116,6 +124,18 @@ func (p *Player) risesAt(h *head) (row int, ok bool) {
 		return 0, false
 	}
 	return p.row(p.state.now-h.start, min(h.end, p.trace.Duration)-h.start), true
+}
+
+// catchUpAll fetches the records of all streams before it decodes any. With a million streams, waiting for memory is most of the cost.
+func (p *Player) catchUpAll(column int, streams []int) {
+	var touched byte
+	for _, i := range streams {
+		touched += p.streams[i].Touch(p.state.next[i])
+	}
+	runtime.KeepAlive(touched)
+	for _, i := range streams {
+		p.catchUp(column, i)
+	}
 }
 
 // catchUp moves the head of one stream past now.

@@ -3,6 +3,7 @@ package tracepanel
 import (
 	"os"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -24,6 +25,8 @@ func BenchmarkServer(b *testing.B) {
 	const fps, frames = 30, 600
 	source, err := openSource(benchTrace(b), false)
 	check(b, err)
+	_, err = source.digest(source.latest(), struct{}{}) // so that the frames have their marks
+	check(b, err)
 	step, sent := source.latest().Duration/frames, 0
 	for b.Loop() {
 		s := &session{source: source}
@@ -35,11 +38,17 @@ func BenchmarkServer(b *testing.B) {
 	b.ReportMetric(float64(sent/(b.N*frames))/1024, "KiB/frame")
 }
 
-// BenchmarkBrowser counts the frames that Chromium, on the same cores, shows while it plays a whole trace.
+// BenchmarkBrowser counts the frames that Chromium, on the same cores, shows while it plays a whole trace. It also gives
+// the seconds from opening the trace to the first frame and to the tables, which include starting Chromium.
 func BenchmarkBrowser(b *testing.B) {
+	began := time.Now()
 	page := browsertest.Open(b, serve(b, benchTrace(b)))
 	browsertest.Eval[bool](page, helpers)
+	page.Await(`now() >= 0`)
+	firstFrame := time.Since(began)
+	browsertest.Eval[bool](page, `window.shown = 0, new MutationObserver(() => shown++).observe($(".trace-picture"), { attributeFilter: ["data-now"] }), true`)
 	page.Await(`$(".trace-phase") && side() > 0`) // the report and the matrix are done
+	tables, shownMeanwhile := time.Since(began), browsertest.Eval[float64](page, "shown")
 	hidePanes(page)
 	page.Click("button[name=sidebar]")
 	page.Do(chromedp.EmulateViewport(1920, 1080+browsertest.Eval[int64](page, `innerHeight - $(".trace-stage").clientHeight`)))
@@ -56,4 +65,7 @@ func BenchmarkBrowser(b *testing.B) {
 		})`), "fps")
 		page.Screenshot("trace-large")
 	}
+	b.ReportMetric(firstFrame.Seconds(), "s/first-frame")
+	b.ReportMetric(tables.Seconds(), "s/tables")
+	b.ReportMetric(shownMeanwhile/(tables-firstFrame).Seconds(), "frames/s-until-tables")
 }

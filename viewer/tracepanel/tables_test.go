@@ -26,7 +26,7 @@ func TestTablesAndTheTimeline(t *testing.T) {
 	do := func(script string) { browsertest.Eval[bool](page, script) }
 	do(tableHelpers)
 
-	page.Await(`column("kind")[0] === "collective" && column("caused by")[0].startsWith("140 (")`)
+	page.Await(`column("kind")[0] === "collective" && column("caused by")[0].startsWith("140 (") && /\.c:\d+$/.test(column("site")[0])`)
 	page.Await(`$(".trace-timeline").hidden && late() > 5`)
 	do(`set(".trace-controls input", 9000, "input")`)
 	page.Await(`green() > 100 && orange(0.15, 1) > 100`)
@@ -38,7 +38,7 @@ func TestTablesAndTheTimeline(t *testing.T) {
 	page.Click(".trace-closer")
 	page.Await(`$(".trace-timeline").dataset.to - $(".trace-timeline").dataset.from < 12e6`)
 	page.Mouse("mouseMoved", page.At(".trace-timeline", 0.52, 0.2))
-	page.Await(`/MPI_Allreduce on rank.*waits [\d.]+ ms for rank 140 \(collective\)/.test($(".trace-timeline .trace-details").textContent)`)
+	page.Await(`/MPI_Allreduce on rank.*called from .*\.c:\d+.*waits [\d.]+ ms for rank 14[01] \(collective\)/.test($(".trace-timeline .trace-details").textContent)`)
 	page.Screenshot("trace-wait-chosen")
 	page.Do(chromedp.Reload())
 	do(helpers)

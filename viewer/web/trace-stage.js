@@ -9,7 +9,8 @@ import { clamp, pictureOf, selectAcross, wheelFactor } from "./trace-model.js";
 /** @typedef {import("./trace-ask.js").Area} Area */
 /** @typedef {{error?: string, now: number, size: Point, plot: Area, details: string[] | null, tiles: {area: Area, bytes: number}[] | null}} Reply */
 
-const inFlight = 2; // so that the server draws one frame while the last travels
+// While playing, the server draws one frame, another travels and a third is shown. Otherwise a third would only delay the answer to the pointer.
+const inFlight = { playing: 3, paused: 2 };
 
 export class Stage {
   #picture = el("div", { className: "trace-picture", role: "img", ariaLabel: "MPI calls by rank and age" });
@@ -42,7 +43,7 @@ export class Stage {
 
   /** Whether the server is behind. */
   get busy() {
-    return this.#waiting >= inFlight;
+    return this.#waiting >= (this.#model.playing ? inFlight.playing : inFlight.paused);
   }
 
   /** Asks for a frame, if anything has changed. */
