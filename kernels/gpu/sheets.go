@@ -136,9 +136,16 @@ func (p *Pile) Add(passes ...Pass) error {
 // Merge adds the sheets of some lists.
 func (p *Pile) Merge(lists ...Sheets) error {
 	var passes []Pass
+	var count int
 	for _, s := range lists {
+		count += s.Count
 		add := &addParams{list: s.param()}
 		passes = append(passes, p.into(&add.pile, newPass(p.k.sheets.add, add, &add.target, s.Rect)))
+	}
+	if perShard := count / len(p.taken) * 9 / 8; perShard > int(p.param.perShard) {
+		if err := p.grow(perShard); err != nil {
+			return err
+		}
 	}
 	return p.Add(passes...)
 }

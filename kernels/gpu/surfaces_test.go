@@ -40,6 +40,28 @@ func TestGPUTubesMatchGo(t *testing.T)       { matchGo(t, 60, scenes.tubes) }
 func TestGPUTrianglesMatchGo(t *testing.T)   { matchGo(t, 100, scenes.triangles) }
 func TestGPULinesMatchGo(t *testing.T)       { matchGo(t, 60, scenes.lines) }
 
+// Rays find their way in float32, which must lose no cell or shape where it is too coarse to tell them apart.
+func TestGPUSurfacesMatchGoAtAnyScale(t *testing.T) {
+	eachSeed(t, 100, func(c *comparison, s scenes) {
+		grid := s.grid()
+		layers, scale, offset := scenes.anyLayers, 1.0, pick(s, 0, 3e4)
+		if s.oneIn(2) { // shapes have sizes of their own, and places in float32
+			layers, scale, offset = pick(s, scenes.isosurfaces, scenes.outerFaces, scenes.slices), pick(s, 1e-25, 1, 1e25), pick(s, 0, 1e9)
+		}
+		for axis := range 3 {
+			grid.Dims[axis], grid.Coordinates[axis] = max(grid.Dims[axis], 2), nil
+			grid.Origin[axis], grid.Spacing[axis] = scale*(grid.Origin[axis]+offset), scale*grid.Spacing[axis]
+		}
+		view := s.litView(&grid)
+		if back := pick(s, 0, 1e5); back > 0 { // through a long lens
+			if view.Eye = view.Eye.Sub(view.Forward.Scale(back * grid.Bounds().Diagonal())); !view.Orthographic {
+				view.PixelSize = 0.5 / back / float64(view.Height)
+			}
+		}
+		c.surfaces("the layers", &view, layers(s, grid)...)
+	})
+}
+
 func TestGPUContourLinesMatchGo(t *testing.T) {
 	eachSeed(t, 40, func(c *comparison, s scenes) {
 		grid, flat := s.grid(), s.IntN(3)

@@ -40,26 +40,23 @@ struct IsoCell {
 
 	METHOD double perSpan(int axis, int end) const { return p.axes[axis].perSpan[2 * (long long)index[axis] + end]; }
 
-	METHOD Vec cornerGradient(int i, int j, int k, Vec perSize) const {
+	METHOD Vec cornerGradient(int i, int j, int k) const {
 		double v[6];
 		read({offset(1 - i, j, k), offset(3 * i - 1, j, k), offset(i, 1 - j, k), offset(i, 3 * j - 1, k), offset(i, j, 1 - k), offset(i, j, 3 * k - 1)}, v);
 		Vec g = {(v[0] - v[1]) * perSpan(0, i), (v[2] - v[3]) * perSpan(1, j), (v[4] - v[5]) * perSpan(2, k)};
 		if (isFinite(g.x + g.y + g.z)) return g;
 		read({offset(1, j, k), offset(0, j, k), offset(i, 1, k), offset(i, 0, k), offset(i, j, 1), offset(i, j, 0)}, v);
-		return Vec{v[0] - v[1], v[2] - v[3], v[4] - v[5]} * perSize;
+		return Vec{v[0] - v[1], v[2] - v[3], v[4] - v[5]} * perSize();
 	}
 
-	// This runs about once for a ray. Unrolled, it would take the registers of the whole walk twice over.
+	// This runs about once for a ray, so the corners' gradients wait in local memory and leave the registers to the walk.
 	METHOD Vec gradient(Vec place) const {
-		const Vec perSize = this->perSize(), share = (place - corner()) * perSize;
-		Vec edge = {}, face = {}, cell = {};
-		ROLLED for (int n = 0; n < 8; n++) {
-			Vec g = cornerGradient(n & 1, n >> 1 & 1, n >> 2, perSize);
-			edge = n & 1 ? towards(edge, g, share.x) : g;
-			if (n & 1) face = n & 2 ? towards(face, edge, share.y) : edge;
-			if ((n & 3) == 3) cell = n & 4 ? towards(cell, face, share.z) : face;
-		}
-		return cell;
+		Vec g[8];
+		ROLLED for (int n = 0; n < 8; n++) g[n] = cornerGradient(n & 1, n >> 1 & 1, n >> 2);
+		const Vec share = (place - corner()) * perSize();
+		const Vec bottom = towards(towards(g[0], g[1], share.x), towards(g[2], g[3], share.x), share.y);
+		const Vec top = towards(towards(g[4], g[5], share.x), towards(g[6], g[7], share.x), share.y);
+		return towards(bottom, top, share.z);
 	}
 
 	// Offers a point of the surface, and reports whether it hides those behind it.
