@@ -3,6 +3,7 @@ package surface
 import (
 	"context"
 	"math/bits"
+	"slices"
 
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/kernels"
@@ -32,6 +33,7 @@ func (x index) id(cells *[3]int) uint32 { return uint32((x.k*cells[1]+x.j)*cells
 type cellTree struct {
 	planes [3][]float64 // between the cells, moved into the clip box
 	levels []bricks
+	rows   []geom.Box // around what each row along x has, on the second level from the top
 }
 
 func newCellTree(l *lattice, clip geom.Box) *cellTree {
@@ -70,6 +72,9 @@ func (t *cellTree) grow(ctx context.Context, cells bricks, threads int) (err err
 		below := level
 		level, err = newBricks(ctx, below.dims, threads, below.occupied)
 	}
+	if err == nil {
+		t.findRows()
+	}
 	return err
 }
 
@@ -81,17 +86,26 @@ func (t *cellTree) box(level int, cell index) (lo, hi vec) {
 		vec{X: x[min((cell.i+1)<<shift, len(x)-1)], Y: y[min((cell.j+1)<<shift, len(y)-1)], Z: z[min((cell.k+1)<<shift, len(z)-1)]}
 }
 
-// Cover is as tight as the top two levels allow.
-func (t *cellTree) Cover(view *kernels.View) kernels.Rect {
-	var r kernels.Rect
-	level := max(len(t.levels)-2, 0)
+// findRows sets the rows from the levels.
+func (t *cellTree) findRows() {
+	const side = brickSize * brickSize
+	level, rows := max(len(t.levels)-2, 0), slices.Repeat([]geom.Box{geom.Nowhere}, side*side)
 	t.levels[level].each(func(brick index, mask uint64) {
 		for ; mask != 0; mask &= mask - 1 {
-			lo, hi := t.box(level, brick.child(bits.TrailingZeros64(mask)))
-			box := geom.Box{Min: lo.Vec(), Max: hi.Vec()}
-			r = r.Union(view.Cover(box))
+			cell := brick.child(bits.TrailingZeros64(mask))
+			lo, hi := t.box(level, cell)
+			row := &rows[cell.k*side+cell.j]
+			*row = row.Union(geom.Box{Min: lo.Vec(), Max: hi.Vec()})
 		}
 	})
+	t.rows = slices.Clone(slices.DeleteFunc(rows, geom.Box.Empty))
+}
+
+// Cover is as tight as the top two levels allow.
+func (t *cellTree) Cover(view *kernels.View) (r kernels.Rect) {
+	for _, row := range t.rows {
+		r = r.Union(view.Cover(row))
+	}
 	return r
 }
 

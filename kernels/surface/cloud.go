@@ -72,12 +72,7 @@ func (c *Cloud) split(ctx context.Context, nodes []node, from, to int, box bound
 // just halved.
 func (c *Cloud) halve(from, to int, box bounds) (middle int, lower, upper bounds) {
 	for range 2 {
-		axis := 0
-		for other := range 3 {
-			if box.hi[other]-box.lo[other] > box.hi[axis]-box.lo[axis] {
-				axis = other
-			}
-		}
+		axis := box.longestAxis()
 		plane := box.lo[axis]/2 + box.hi[axis]/2
 		if middle = from + partition(c.Centres[from:to], c.Order[from:to], axis, plane); middle > from && middle < to {
 			lower, upper = box, box

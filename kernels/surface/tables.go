@@ -145,12 +145,12 @@ func NewTables(ctx context.Context, layer Layer, threads int) (t Tables, err err
 	case *halved:
 		t.Slices, err = sliceTables(ctx, append([]*slice{l.cut}, l.sides...), l)
 	case *spheres:
-		err = addShapes(ctx, &t, ShapeTables{Kind: SphereShapes}, l.palette, l.shown(), new(fineTree), aroundSphere, threads)
+		return l.tables(ctx, threads)
 	case *tubes:
-		err = addShapes(ctx, &t, ShapeTables{Kind: TubeShapes, Halved: l.halved}, l.palette, l.tree.shapes, l.fine, aroundTube, threads)
+		err = t.add(ctx, ShapeTables{Kind: TubeShapes, Halved: l.halved}, l.palette, unrefined(&l.tree, aroundTube), l.fine, threads)
 	case *geometry:
-		if err = addShapes(ctx, &t, ShapeTables{Kind: TriangleShapes}, l.palette, l.triangles.shapes, l.fineTriangles, aroundTriangle, threads); err == nil {
-			err = addShapes(ctx, &t, ShapeTables{Kind: LineShapes, LineWidth: l.lineWidth}, l.palette, l.segments.shapes, l.fineSegments, aroundSegment, threads)
+		if err = t.add(ctx, ShapeTables{Kind: TriangleShapes}, l.palette, unrefined(&l.triangles, aroundTriangle), l.fineTriangles, threads); err == nil {
+			err = t.add(ctx, ShapeTables{Kind: LineShapes, LineWidth: l.lineWidth}, l.palette, unrefined(&l.segments, aroundSegment), l.fineSegments, threads)
 		}
 	case shifted:
 		return movedTables(ctx, l.layer, []geom.Vec{l.origin}, threads)
@@ -215,24 +215,41 @@ func sliceTables(ctx context.Context, all []*slice, half *halved) (_ *SliceTable
 	return &t, err
 }
 
-func (l *spheres) shown() []Sphere {
-	shown := make([]Sphere, 0, len(l.tree.shapes))
-	for i, center := range l.tree.shapes {
-		if t := l.tintOf(i); t[3] != 0 {
-			shown = append(shown, Sphere{center, l.radius(i), [3]uint8(t[:]), l.id(i)})
+func (l *spheres) tables(ctx context.Context, threads int) (t Tables, err error) {
+	all := tree[Sphere]{make([]Sphere, len(l.tree.shapes)), l.tree.nodes}
+	err = inRuns(ctx, threads, len(all.shapes), func(from, to int) {
+		for i := from; i < to; i++ {
+			color := l.tintOf(i)
+			all.shapes[i] = Sphere{l.tree.shapes[i], l.radius(i), [3]uint8(color[:]), l.id(i)}
 		}
+	})
+	if err != nil {
+		return t, err
 	}
-	return shown
+	r := unrefined(&all, func(s *Sphere) bounds { return bounds{s.center, s.center}.grown(s.radius) })
+	r.drawn = func(i int) bool { return l.tintOf(i)[3] != 0 }
+	err = t.add(ctx, ShapeTables{Kind: SphereShapes}, l.palette, r, new(fineTree), threads)
+	return t, err
 }
 
-func aroundSphere(s *Sphere) bounds { return bounds{s.center, s.center}.grown(s.radius) }
+// coarseShapes is some shapes as they lie in memory, and what gives them a fine tree.
+type coarseShapes struct {
+	bytes []byte
+	*refiner
+}
 
-// addShapes completes the tables of some shapes and adds them, unless there are none.
-func addShapes[S any](ctx context.Context, to *Tables, t ShapeTables, p *palette, shapes []S, fine *fineTree, boundsOf func(*S) bounds, threads int) (err error) {
-	if len(shapes) > 0 {
-		t.Palette, t.Shapes, t.Shifts = p.tables(), slicex.View[byte](shapes), make([]geom.Vec, 1)
-		t.Tree, err = fineTreeOver(ctx, fine, shapes, boundsOf, threads)
-		to.Shapes = append(to.Shapes, t)
+func unrefined[S any](t *tree[S], boundsOf func(*S) bounds) coarseShapes {
+	return coarseShapes{slicex.View[byte](t.shapes), &refiner{coarse: t.nodes, shapes: len(t.shapes), boundsOf: func(i int) bounds { return boundsOf(&t.shapes[i]) }}}
+}
+
+// add completes the tables of some shapes and adds them, unless none is drawn.
+func (t *Tables) add(ctx context.Context, s ShapeTables, p *palette, shapes coarseShapes, fine *fineTree, threads int) (err error) {
+	if len(shapes.bytes) == 0 {
+		return nil
+	}
+	if s.Tree, err = fine.of(ctx, shapes.refiner, threads); len(s.Tree.Nodes) > 0 {
+		s.Palette, s.Shapes, s.Shifts = p.tables(), shapes.bytes, make([]geom.Vec, 1)
+		t.Shapes = append(t.Shapes, s)
 	}
 	return err
 }

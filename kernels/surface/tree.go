@@ -41,6 +41,15 @@ func (b *bounds) include(lo, hi *mesh.Point) {
 	}
 }
 
+func (b *bounds) longestAxis() (axis int) {
+	for other := range 3 {
+		if b.hi[other]-b.lo[other] > b.hi[axis]-b.lo[axis] {
+			axis = other
+		}
+	}
+	return axis
+}
+
 // tree is a hierarchy of boxes over shapes, which it keeps in the order of a
 // space-filling curve.
 type tree[S any] struct {
