@@ -7,9 +7,12 @@ import "github.com/oriel-hpc/oriel/kernels"
 
 // The sizes of the patterns.
 const (
-	Directions, NearSteps, FarSteps = directions, nearSteps, farSteps
-	Probes, Samples                 = probes, samples
-	BlurReach                       = blurReach
+	Directions = directions
+	NearSteps  = nearSteps
+	FarSteps   = farSteps
+	Probes     = probes
+	Samples    = samples
+	BlurReach  = blurReach
 )
 
 // HorizonWalk is where a pixel looks for its horizon in one direction.
