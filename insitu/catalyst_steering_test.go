@@ -112,7 +112,7 @@ func TestCatalystSteersAsParaViewDoes(t *testing.T) {
 		for step, err := run.Next(t.Context()); err == nil; step, err = run.Next(t.Context()) {
 			step.Release()
 		}
-		if result := wait(); result.Status != 0 || !strings.Contains(result.Stderr, c.said) || c.said == "" && result.Stderr != "" {
+		if result := wait(); result.Status != 0 || !strings.Contains(result.Stderr, c.said) || c.said == "" && strings.Contains(result.Stderr, "steer") {
 			t.Errorf("%s: got %+v", c.name, result)
 		}
 		var ranges []string

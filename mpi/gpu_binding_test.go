@@ -9,7 +9,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/testenv"
 )
 
-// The variables are those that a task got from Slurm 24.11.5, and for 23.11 those that its source sets.
+// The variables are those that a task got from Slurm 24.11.5, apart from the other resources and 23.11's spelling.
 func TestGPUBindingInLaterSlurms(t *testing.T) {
 	const own, all = "SLURM_GPUS_ON_NODE=2 SLURM_STEP_GPUS=1 ", "SLURM_GPUS_ON_NODE=2 SLURM_STEP_GPUS=0,1 "
 	for _, c := range []struct {

@@ -17,6 +17,8 @@ show() {
 		"$1" -show
 	else
 		libraries=$("$1" --cray-print-opts=libs) && [[ $libraries == *-lmpi* ]] || return 1
+		# Go's linker tries flags out with every -Wl but no -L, so a library may not stay inside a -Wl.
+		libraries=$(sed -E 's/,(-l[^, ]*)/ \1/g; s/( -l[^, ]*),-/\1 -Wl,-/g' <<<"$libraries")
 		# Nothing calls the GPU transport library, which MPI looks for by name, so the linker must not drop it.
 		echo "cc $("$1" --cray-print-opts=cflags) -Wl,--no-as-needed $libraries"
 	fi

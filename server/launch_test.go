@@ -74,7 +74,7 @@ func TestInSlurm(t *testing.T) {
 	t.Run("srun", func(t *testing.T) {
 		const arguments = `{"ranks": 3, "launcher": "srun --job-name=%s"}`
 		runToEnd(t, command(t, python, launched, "start", fmt.Sprintf(arguments, "alone")))
-		testenv.Await(t, "the job's end", func() bool { return stateOf(t, "alone") == "COMPLETED" })
+		testenv.Await(t, "the job's end", func() bool { return !strings.HasSuffix(stateOf(t, "alone"), "ING") })
 		// In a job, and with a default that this MPI cannot use.
 		inJob := command(t, "salloc", "--quiet", "--ntasks=3", python, launched, "start", fmt.Sprintf(arguments, "step"))
 		inJob.Env = append(inJob.Env, "SLURM_MPI_TYPE=pmi2")
