@@ -14,7 +14,7 @@ import (
 func newTraceInfoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "info TRACE",
-		Short:   "Count a trace's ranks, calls, messages and bytes",
+		Short:   "Count a trace's ranks, calls, call sites, messages and bytes",
 		Example: "  oriel trace info run.trace --json",
 		Args:    arguments("TRACE"),
 		RunE: withTrace(func(_ *cobra.Command, t *trace.Trace) error {

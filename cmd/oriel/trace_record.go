@@ -21,7 +21,8 @@ func newTraceRecordCommand() *cobra.Command {
 		Short: "Record an unmodified MPI program",
 		Long: `Record an unmodified MPI program, in C, C++, Fortran or Python, on Open MPI or MPICH.
 
-COMMAND starts with the launcher. Its exit status becomes oriel's. All hosts must see OUT.`,
+COMMAND starts with the launcher. Its exit status becomes oriel's. All hosts must see OUT.
+Each call is recorded with its call site, which has a file and a line if the program was built with -g.`,
 		Example: `  oriel trace record -o run.trace -- mpirun -np 16 ./app input.dat
   oriel trace record -o run.otf2 -- srun ./app`,
 		Args: arguments("COMMAND..."),

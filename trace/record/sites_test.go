@@ -66,7 +66,9 @@ func TestSitesInC(t *testing.T) {
 	for m, flags := range map[testenv.MPI][]string{testenv.OpenMPI: {"-g", "-O3"}, testenv.MPICH: {"-gdwarf-4", "-O2", "-no-pie", "-Wl,--build-id=none"}} {
 		t.Run(string(m), func(t *testing.T) {
 			t.Parallel()
-			build := func(source string, more ...string) string { return compile(t, m.Tool(t, "mpicc"), source, append(more, flags[:2]...)...) }
+			build := func(source string, more ...string) string {
+				return compile(t, m.Tool(t, "mpicc"), source, append(more, flags[:2]...)...)
+			}
 			tr := run(t, m.Launch(t, 2, build("sites.c", append(flags, "-ldl")...), build("plugin.c", "-shared", "-fPIC", "-DFIRST"), build("plugin.c", "-shared", "-fPIC")))
 			checkSites(t, tr, "sites.c", "plugin.c")
 			for site, calls := range countSites(tr) {
