@@ -184,16 +184,21 @@ type fields struct {
 func (f *fields) bad() bool { return f.at > len(f.data) }
 
 func (f *fields) next() (value uint64) {
-	for shift := 0; f.at < len(f.data); shift += 7 {
-		b := f.data[f.at]
-		f.at++
-		value |= uint64(b&0x7f) << (shift & 63)
-		if b < 0x80 {
-			return value
+	value, f.at = varintAt(f.data, f.at)
+	return value
+}
+
+// varintAt also returns where the next field is, which is past len(data) if this one is not whole. The loops over
+// calls use it directly, so that their place stays in a register.
+func varintAt(data []byte, at int) (value uint64, next int) {
+	for shift := uint(0); uint(at) < uint(len(data)); shift += 7 {
+		b := data[at]
+		at++
+		if value |= uint64(b&0x7f) << (shift & 63); b < 0x80 {
+			return value, at
 		}
 	}
-	f.at = len(f.data) + 1
-	return 0
+	return 0, len(data) + 1
 }
 
 // block reads a length and that many bytes.
@@ -207,26 +212,26 @@ func (f *fields) block() []byte {
 	return f.data[f.at-int(n) : f.at]
 }
 
-// op reads an Op whose Comm is still the stream's own number.
-func (f *fields) op(op *Op, rank int, callComm uint64) (peer int64, comm uint64) {
-	head := f.data[f.at]
-	f.at++
-	peer, comm = None, callComm
-	if p := f.next(); p != 0 {
-		peer = int64(rank) + unzigzag(p-1)
+// decode reads the op at a place in data, but for its Comm, which it returns as the stream's own number.
+func (op *Op) decode(data []byte, at, rank int, callComm uint64) (peer int64, comm uint64, next int) {
+	head := data[at]
+	distance, at := varintAt(data, at+1)
+	if peer, comm = None, callComm; distance != 0 {
+		peer = int64(rank) + unzigzag(distance-1)
 	}
-	*op = Op{Kind: OpKind(head & opKindMask), Peer: int32(peer), Bytes: f.next()}
-	if head&opHasComm != 0 {
-		comm = f.next()
+	var bytes, tag, request, received uint64
+	if bytes, at = varintAt(data, at); head&opHasComm != 0 {
+		comm, at = varintAt(data, at)
 	}
 	if head&opHasTag != 0 {
-		op.Tag = uint32(f.next())
+		tag, at = varintAt(data, at)
 	}
 	if head&opHasRequest != 0 {
-		op.Request = f.next()
+		request, at = varintAt(data, at)
 	}
 	if head&opHasReceived != 0 {
-		op.Received = f.next()
+		received, at = varintAt(data, at)
 	}
-	return peer, comm
+	op.Kind, op.Peer, op.Tag, op.Bytes, op.Request, op.Received = OpKind(head&opKindMask), int32(peer), uint32(tag), bytes, request, received
+	return peer, comm, at
 }

@@ -96,11 +96,14 @@ func (s *scanner) end(stream *Stream) {
 
 func (s *scanner) record(stream *Stream, f *fields) bool {
 	before := Position{f.at, stream.last}
-	head := f.next()
-	if head == definitionHead {
+	head, at := varintAt(f.data, f.at)
+	if f.at = at; head == definitionHead {
 		return s.definition(f.block())
 	}
-	gap, duration, comm := f.next(), f.next(), f.next()
+	gap, at := varintAt(f.data, at)
+	duration, at := varintAt(f.data, at)
+	comm, at := varintAt(f.data, at)
+	f.at = at
 	ops := f.block()
 	if f.bad() || head > uint64(len(s.tallies)) || gap|duration|uint64(stream.last) >= maxTime || comm > uint64(len(s.comms)) ||
 		uint64(len(ops)) > math.MaxUint32 || !s.countOps(stream, ops, comm) {
@@ -127,24 +130,24 @@ func (s *scanner) record(stream *Stream, f *fields) bool {
 // countOps adds a call's ops to the totals if all are valid.
 func (s *scanner) countOps(stream *Stream, ops []byte, callComm uint64) bool {
 	var op Op
-	for f := (fields{data: ops}); f.at < len(ops); {
-		before := f.at
-		peer, comm := f.op(&op, stream.Rank, callComm)
-		if f.bad() || op.Kind >= opKinds || peer < None || peer >= int64(s.ranks) || comm > uint64(len(s.comms)) {
-			s.uncountOps(ops[:before])
+	for at := 0; at < len(ops); {
+		peer, comm, next := op.decode(ops, at, stream.Rank, callComm)
+		if next > len(ops) || op.Kind >= opKinds || peer < None || peer >= int64(s.ranks) || comm > uint64(len(s.comms)) {
+			s.uncountOps(ops[:at])
 			return false
 		}
 		stream.kinds |= 1 << op.Kind
 		s.ops[op.Kind].count++
 		s.ops[op.Kind].bytes += op.Bytes
+		at = next
 	}
 	return true
 }
 
 func (s *scanner) uncountOps(ops []byte) {
 	var op Op
-	for f := (fields{data: ops}); f.at < len(ops); {
-		f.op(&op, 0, 0)
+	for at := 0; at < len(ops); {
+		_, _, at = op.decode(ops, at, 0, 0)
 		s.ops[op.Kind].count--
 		s.ops[op.Kind].bytes -= op.Bytes
 	}

@@ -164,19 +164,20 @@ func (c *Cursor) Position() Position { return c.at }
 // Next moves to the next call, and reports whether there is one.
 func (c *Cursor) Next() bool {
 	s := c.stream
-	f := fields{s.data, c.at.offset}
-	for f.at < len(f.data) {
-		head := f.next()
+	for data, next := s.data, c.at.offset; next < len(data); {
+		head, at := varintAt(data, next)
+		gap, at := varintAt(data, at)
 		if head == definitionHead {
-			f.block()
+			next = at + int(gap) // which is then its length
 			continue
 		}
-		start := c.at.last + int64(f.next())
-		end := start + int64(f.next())
-		c.ownComm, c.opsLength = uint32(f.next()), uint32(f.next())
-		function := s.functions.indices[head]
-		c.Start, c.End, c.Function, c.Comm, c.Site = s.clock.at(start), s.clock.at(end), function.id, s.comms.indices[c.ownComm].id, function.site
-		c.at = Position{f.at + int(c.opsLength), end}
+		duration, at := varintAt(data, at)
+		comm, at := varintAt(data, at)
+		opsLength, at := varintAt(data, at)
+		start, function := c.at.last+int64(gap), s.functions.indices[head]
+		end := start + int64(duration)
+		c.Start, c.End, c.Function, c.Comm, c.Site = s.clock.at(start), s.clock.at(end), function.id, s.comms.indices[comm].id, function.site
+		c.at, c.ownComm, c.opsLength = Position{at + int(opsLength), end}, uint32(comm), uint32(opsLength)
 		return true
 	}
 	return false
@@ -185,11 +186,11 @@ func (c *Cursor) Next() bool {
 // AppendOps appends what the current call did to ops.
 func (c *Cursor) AppendOps(ops []Op) []Op {
 	s := c.stream
-	for f := (fields{s.data[:c.at.offset], c.at.offset - int(c.opsLength)}); f.at < len(f.data); {
+	for at := c.at.offset - int(c.opsLength); at < c.at.offset; {
 		ops = append(ops, Op{})
 		op := &ops[len(ops)-1]
-		_, comm := f.op(op, s.Rank, uint64(c.ownComm))
-		op.Comm = s.comms.indices[comm].id
+		_, comm, next := op.decode(s.data, at, s.Rank, uint64(c.ownComm))
+		op.Comm, at = s.comms.indices[comm].id, next
 	}
 	return ops
 }

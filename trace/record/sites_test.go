@@ -129,14 +129,17 @@ func TestNamesAreKeptFromEarlyInTheRun(t *testing.T) {
 			check(t, err)
 			wait := testenv.Start(t, cmd)
 			want := markedSites(t, "sites.c")
-			early := slices.DeleteFunc(slices.Clone(want), func(site string) bool { return strings.HasPrefix(site, "MPI_Finalize") })
+			isLast := func(site string) bool { return strings.HasPrefix(site, "MPI_Finalize") }
+			early := slices.DeleteFunc(slices.Clone(want), isLast)
 			testenv.Await(t, "the names to be stored", func() bool {
 				names, _ := os.ReadFile(filepath.Join(dir, "sites.names"))
-				return strings.Count(string(names), `"line"`) >= len(early)
+				return !slices.ContainsFunc(early, func(site string) bool {
+					_, line, _ := strings.Cut(strings.TrimSuffix(site, ")"), ":")
+					return !strings.Contains(string(names), `"line": `+line)
+				})
 			})
 			check(t, os.Remove(program))
 			if ending == "is killed" {
-				want = early
 				for _, pid := range append([]int{cmd.Process.Pid}, testenv.Descendants(cmd.Process.Pid)...) {
 					_ = syscall.Kill(pid, syscall.SIGKILL)
 				}
@@ -145,7 +148,11 @@ func TestNamesAreKeptFromEarlyInTheRun(t *testing.T) {
 			wait()
 			moved := filepath.Join(t.TempDir(), "copy")
 			check(t, os.CopyFS(moved, os.DirFS(dir)))
-			if got := listSites(reread(t, moved)); !slices.Equal(got, want) {
+			got := listSites(reread(t, moved))
+			if ending == "is killed" { // the rank may outlive its launcher for a moment, and go on
+				got, want = slices.DeleteFunc(got, isLast), early
+			}
+			if !slices.Equal(got, want) {
 				t.Errorf("got  %q\nwant %q", got, want)
 			}
 		})
