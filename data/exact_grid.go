@@ -28,7 +28,8 @@ func (p Part) OwnSamples(h *dataset.Header, on dataset.Association) geom.Extent 
 	return own
 }
 
-// Box fills dst with a box of a volume's samples, with the sweep's fields as the components of each. Hidden ones are NaN.
+// Box fills dst with a box of a volume's samples, with the sweep's fields as the components of each. Hidden ones are NaN,
+// or 0 among bits that are kept.
 func (w ExactSweep) Box(ctx *promise.Context, part Part, box geom.Extent, dst []float64) error {
 	return readInterleaved(ctx, w, part, box, dst)
 }
@@ -45,14 +46,18 @@ func readInterleaved[T float32 | float64](ctx *promise.Context, w ExactSweep, pa
 	if err != nil {
 		return err
 	}
+	read := func(dst []T) error { return dataset.ReadBoxes(d, w.Fields, box, dst) }
+	if array, err := d.Resolve(w.Fields[0]); err == nil && w.KeepsBits && !array.Type.FitsFloat64() {
+		read = func(dst []T) error { return w.BoxMarked(ctx, part, box, array.Type, slicex.View[uint64](dst), 0) }
+	}
 	if len(w.Fields) == 1 {
-		return dataset.ReadBoxes(d, w.Fields, box, dst)
+		return read(dst)
 	}
 	room, count, width := spareComponents.Get(), box.Count(), len(w.Fields)
 	defer spareComponents.Put(room)
 	*room = slicex.Resized(*room, width*count)
 	apart := slicex.View[T](*room)[:width*count]
-	err = dataset.ReadBoxes(d, w.Fields, box, apart)
+	err = read(apart)
 	for k := range width {
 		for i, v := range apart[k*count:][:count] {
 			dst[i*width+k] = v

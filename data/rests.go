@@ -2,6 +2,7 @@ package data
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/oriel-hpc/oriel/dataset"
@@ -15,7 +16,7 @@ import (
 func (s *Step) Rests(source int, f dataset.Field) []dataset.Field {
 	h := s.Header(source)
 	array, err := h.Resolve(f)
-	if err != nil || array.Type.FitsFloat32() || !s.isCopied(source, f, array.Association) {
+	if err != nil || array.Type.FitsFloat32() || !s.isCopied(source, f, array) {
 		return nil
 	}
 	var types []dataset.Type
@@ -30,6 +31,35 @@ func (s *Step) Rests(source int, f dataset.Field) []dataset.Field {
 	return restsOf(f, 2)
 }
 
+// LargestWhole returns the greatest size of a field's values, if those are stored whole numbers that float32 may round and
+// that are copied to the source. Otherwise it returns 0. It counts those that a filter leaves out.
+func (s *Step) LargestWhole(ctx context.Context, source int, name string) (float64, error) {
+	f := s.Field(source, name)
+	array, err := s.Header(source).Resolve(f)
+	if err != nil || !array.Type.IsWhole() || !s.isCopied(source, f, array) {
+		return 0, err
+	}
+	values, err := s.rounded(ctx, source, measured{name: name})
+	return max(math.Abs(values.Min), math.Abs(values.Max)), err
+}
+
+// LowBits returns the one more rest of each of some components, if any has whole numbers that even float64 rounds.
+func (s *Step) LowBits(ctx context.Context, source int, components ...dataset.Field) (lows []dataset.Field, err error) {
+	needed := false
+	for _, f := range components {
+		largest, err := s.LargestWhole(ctx, source, f.Name)
+		if err != nil {
+			return nil, err
+		}
+		f.Rescale = dataset.LowBits
+		lows, needed = append(lows, f), needed || largest >= dataset.LeastRounded
+	}
+	if !needed {
+		return nil, nil
+	}
+	return lows, nil
+}
+
 func restsOf(f dataset.Field, count int) (rests []dataset.Field) {
 	for f.Rescale.Rest = 1; f.Rescale.Rest <= count; f.Rescale.Rest++ {
 		rests = append(rests, f)
@@ -38,13 +68,14 @@ func restsOf(f dataset.Field, count int) (rests []dataset.Field) {
 }
 
 // isCopied reports whether any of a field's values are as they were read. Those that a filter interpolates have been rounded.
-func (s *Step) isCopied(source int, f dataset.Field, on dataset.Association) bool {
+// Whole numbers also count at the points of arrows and streamlines, where they tell what each came from.
+func (s *Step) isCopied(source int, f dataset.Field, a dataset.Array) bool {
 	made := s.Header(source).Made
 	if made == nil {
 		return true
 	}
 	r := s.Recipe(source)
-	return !made.Computes(f) && !made.OnPoints && (on == dataset.OnCells || !r.Contours) && s.isCopied(r.From, f, on)
+	return !made.Computes(f) && (!made.OnPoints || a.Type.IsWhole()) && (a.Association == dataset.OnCells || !r.Contours) && s.isCopied(r.From, f, a)
 }
 
 // Coordinates returns x, y and z as the points of a mesh or of particles are held, each followed by its two rests. It
@@ -53,7 +84,7 @@ func (s *Step) Coordinates(ctx context.Context, source int) (fields [][]dataset.
 	centre, err := s.Centre(ctx)
 	for axis, name := range []string{"x", "y", "z"} {
 		f := dataset.Field{Name: name, Rescale: dataset.Rescale{Offset: centre[axis]}}
-		if err != nil || s.Header(source).ArrayOf(name) >= 0 || !s.isCopied(source, f, dataset.OnPoints) {
+		if err != nil || s.Header(source).ArrayOf(name) >= 0 || !s.isCopied(source, f, dataset.Array{Association: dataset.OnPoints, Type: dataset.Float64}) {
 			return nil, err
 		}
 		fields = append(fields, append([]dataset.Field{f}, restsOf(f, 2)...))

@@ -20,17 +20,39 @@ import (
 // Values outside are NaN. Those on points are interpolated, those on cells are constant in each, and particles give
 // the nearest one's.
 func (s *Step) Sample(ctx context.Context, source int, names []string, points []geom.Vec) (values [][]float64, inside []bool, err error) {
+	values, _, inside, err = s.SampleWithLowBits(ctx, source, names, points)
+	return values, inside, err
+}
+
+// SampleWithLowBits is Sample, and also returns the values of each field's [Step.LowBits], which are nil if it has none.
+func (s *Step) SampleWithLowBits(ctx context.Context, source int, names []string, points []geom.Vec) (values, lows [][]float64, inside []bool, err error) {
 	if err := s.Check(source); err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
-	var sums [][]dataset.Field
-	for _, name := range names {
+	sums, lowOf := make([][]dataset.Field, len(names)), map[int]int{}
+	for k, name := range names {
 		f, err := s.Reading(ctx, source, cmp.Or(name, "value"), dataset.Range{})
 		if err != nil {
-			return nil, nil, err
+			return nil, nil, nil, err
 		}
-		sums = append(sums, append([]dataset.Field{f}, s.Rests(source, f)...))
+		sums[k] = append([]dataset.Field{f}, s.Rests(source, f)...)
+		if low, err := s.LowBits(ctx, source, f); err != nil {
+			return nil, nil, nil, err
+		} else if low != nil {
+			lowOf[k], sums = len(sums), append(sums, low)
+		}
 	}
+	if values, inside, err = s.sampleExactly(ctx, source, sums, points); err != nil {
+		return nil, nil, nil, err
+	}
+	lows = make([][]float64, len(names))
+	for k, place := range lowOf {
+		lows[k] = values[place]
+	}
+	return values[:len(names)], lows, inside, nil
+}
+
+func (s *Step) sampleExactly(ctx context.Context, source int, sums [][]dataset.Field, points []geom.Vec) (values [][]float64, inside []bool, err error) {
 	if h := s.Header(source); HasCells(h) && h.Made == nil && slices.ContainsFunc(sums, func(fields []dataset.Field) bool { return len(fields) > 1 }) {
 		return s.sampleFinely(ctx, source, sums, points)
 	}

@@ -34,7 +34,7 @@ const samplesAtOnce = 48 * 24
 type ExactSweep struct {
 	Set    Set
 	Fields []dataset.Field
-	// KeepsBits has [ExactCells] hold whole numbers of 64 bits as they are, in the memory of a float64, which would round them.
+	// KeepsBits has [ExactCells] and [ExactSweep.Box] hold whole numbers of 64 bits as they are, in the memory of a float64, which would round them.
 	KeepsBits bool
 }
 

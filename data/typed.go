@@ -18,6 +18,15 @@ func (w ExactSweep) BoxAs(ctx *promise.Context, part Part, box geom.Extent, t da
 	return err
 }
 
+// BoxMarked is [ExactSweep.BoxAs] for whole numbers of 64 bits. Those that are missing or hidden get a mark.
+func (w ExactSweep) BoxMarked(ctx *promise.Context, part Part, box geom.Extent, t dataset.Type, dst []uint64, mark uint64) error {
+	d, err := readers.Get(ctx, w.Set.At(part))
+	for k := 0; k < len(w.Fields) && err == nil; k++ {
+		err = d.ReadBoxMarked(w.Fields[k], box, t, dst[k*box.Count():][:box.Count()], mark)
+	}
+	return err
+}
+
 // Stretch is the values of some consecutive points or cells.
 type Stretch struct {
 	// First is the place of the first among those of all pieces.

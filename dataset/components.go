@@ -30,7 +30,28 @@ func (h *Header) Components(f Field) ([]string, error) {
 			names[k] = Component(f.Name, k)
 		}
 	}
+	if !isName {
+		h.widenMixed(names, f.Derived)
+	}
 	return names, nil
+}
+
+// widenMixed makes floats of whole numbers that stand beside another type, as in vector(id, x, y), since the first
+// component's type is taken for that of all.
+func (h *Header) widenMixed(components []string, derived []Definition) {
+	types := make([]Type, len(components))
+	for k, name := range components {
+		array, _ := h.Resolve(Field{Name: name, Derived: derived}) // the whole has been compiled
+		types[k] = array.Type
+	}
+	if !slices.ContainsFunc(types, func(t Type) bool { return t != types[0] }) {
+		return
+	}
+	for k, t := range types {
+		if t.IsWhole() {
+			components[k] = "1 * " + components[k]
+		}
+	}
 }
 
 // Vector is [Header.Components] for a field that must be a vector. One of two components gets 0 as its third.

@@ -37,7 +37,7 @@ type Rescale struct {
 	Offset   float64
 	Exponent int
 	// Rest, unless 0, leaves of each value only what so many roundings to float32 have not taken. The float32 values
-	// of Rest 0, 1 and 2 add up to the float64 one.
+	// of Rest 0, 1 and 2 add up to the float64 one, and Rest 3 is [LowBits].
 	Rest int
 }
 

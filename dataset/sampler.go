@@ -117,6 +117,9 @@ func sample[T Number](s *sampler, dst []T, first int) {
 		return
 	}
 	s.rounded = s.rounded.Union(deliver(s.program, dst, s.compute(first, len(dst))[0]))
+	if s.field.Rescale == LowBits {
+		sampleLowBits(s, dst, first)
+	}
 }
 
 // compute returns the program's results at n of the loaded tuples, from first on. They are valid until the next call.

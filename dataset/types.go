@@ -44,6 +44,12 @@ func (t Type) Size() int {
 // FitsFloat32 reports whether float32 holds every value of the type exactly.
 func (t Type) FitsFloat32() bool { return t.Size() <= 2 || t == Float32 }
 
+// FitsFloat64 reports whether float64 holds every value of the type exactly.
+func (t Type) FitsFloat64() bool { return t != Int64 && t != Uint64 }
+
+// IsWhole reports whether the type's values are whole numbers.
+func (t Type) IsWhole() bool { return t != Float16 && t != Float32 && t != Float64 }
+
 // Number is the Go types that values can have.
 type Number interface {
 	int8 | uint8 | int16 | uint16 | int32 | uint32 | int64 | uint64 | float32 | float64

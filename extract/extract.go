@@ -198,7 +198,12 @@ func write(ctx context.Context, step *data.Step, r Request, to destination) (Wri
 		return Written{}, fault.Inputf("a %s file lists others, so it needs a folder", r.Format.Extension)
 	case r.asGrid(e.header):
 		return e.writeGrid(ctx, to)
-	case !e.isStored():
+	case r.Format.WidestFloat != "":
+		if err := e.refuseRounding(ctx, r.Format.WidestFloat, "write .vtp or .vtu"); err != nil {
+			return Written{}, err
+		}
+	}
+	if !e.isStored() {
 		return e.writeFiltered(ctx, to)
 	}
 	pointBytes, cellBytes := e.storedBytes()

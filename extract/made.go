@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/dataset/export"
 	"github.com/oriel-hpc/oriel/filter"
@@ -34,7 +35,9 @@ func (t target) meshOf(p *filter.Patch, carried []dataset.Array) *export.Mesh {
 	first := 0
 	for i, a := range carried {
 		made := export.ArrayOf(t.Arrays[i].Name, a.Association, a.Components, p.Interleaved(first, a.Components))
-		if a.Type == dataset.Float64 {
+		if a.Type.IsWhole() {
+			made.Type, made.Bytes = a.Type, data.Bytes(p.Wholes(first, a.Components))
+		} else if a.Type == dataset.Float64 {
 			values := make([]float64, made.Tuples()*a.Components)
 			for n := range values {
 				values[n] = p.Value(first+n%a.Components, n/a.Components)

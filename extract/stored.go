@@ -189,6 +189,7 @@ func (e *extraction) askStored(ctx context.Context, ask func(storedQuestion) err
 		if err != nil {
 			return err
 		}
+		sweep.KeepsBits = true
 		return ask(storedQuestion{e.target(), sweep})
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/oriel-hpc/oriel/internal/allocation"
 	"github.com/oriel-hpc/oriel/internal/fault"
 	"github.com/oriel-hpc/oriel/internal/hugepage"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/strided"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -45,6 +46,8 @@ type Field struct {
 	dataset.Array
 	// Dims counts its samples along x, y and z. Those of a mesh or of particles are all along the first.
 	Dims [3]int
+	// Marked says that [dataset.Hole] stands for each value that is missing.
+	Marked bool
 
 	step   *data.Step
 	source int
@@ -95,7 +98,7 @@ func (s Selection) picksIn(box geom.Extent) (picks geom.Extent) {
 }
 
 // Read returns the selected values with x fastest, and each component whole before the next. Where whole numbers
-// may be missing, it changes the field's type to Float64.
+// may be missing, it changes the field's type to Float64, or if that could round them, sets Marked.
 func (f *Field) Read(ctx context.Context, s Selection) (values []byte, err error) {
 	picks := geom.Extent{Max: s.Count}
 	if picks.Empty() {
@@ -111,7 +114,9 @@ func (f *Field) Read(ctx context.Context, s Selection) (values []byte, err error
 	values = hugepage.Make[byte](size)
 	err = f.step.Retry(func() error { return f.fill(ctx, s, values) })
 	if errors.Is(err, dataset.ErrGaps) {
-		f.Type = dataset.Float64
+		if f.Marked = !f.Type.FitsFloat64(); !f.Marked {
+			f.Type = dataset.Float64
+		}
 		return f.Read(ctx, s)
 	}
 	return values, err
@@ -121,7 +126,7 @@ func (f *Field) Read(ctx context.Context, s Selection) (values []byte, err error
 func (f *Field) fill(ctx context.Context, s Selection, values []byte) error {
 	sweep, err := f.step.ExactSweep(ctx, f.source, f.parts...)
 	h, cluster := f.step.Header(f.source), f.step.Cluster
-	q := picksQuestion{Sweep: sweep, Header: dataset.Header{Kind: h.Kind, Grid: h.Grid, Oblique: h.Oblique}, On: f.Association, Type: f.Type, Selection: s}
+	q := picksQuestion{Sweep: sweep, Header: dataset.Header{Kind: h.Kind, Grid: h.Grid, Oblique: h.Oblique}, On: f.Association, Type: f.Type, Marked: f.Marked, Selection: s}
 	for _, q.Picks = range slabsOf(geom.Extent{Max: s.Count}, f.Components*s.Stride[0]*s.Stride[1]*s.Stride[2], cluster.Budget) {
 		if err != nil {
 			break
@@ -146,6 +151,7 @@ type picksQuestion struct {
 	Header dataset.Header // with no more than the kind and the grid
 	On     dataset.Association
 	Type   dataset.Type
+	Marked bool
 	Selection
 	Picks geom.Extent
 }
@@ -174,7 +180,9 @@ var readPicks = data.NewReduction("extract.picks", func(ctx *promise.Context, pa
 	box := q.samplesOf(picks)
 	size := box.Count() * len(q.Sweep.Fields) * q.Type.Size()
 	values, err := promise.AllocToFill[byte](ctx, size, size)
-	if err == nil {
+	if err == nil && q.Marked {
+		err = q.Sweep.BoxMarked(ctx, part, box, q.Type, slicex.View[uint64](values), dataset.Hole)
+	} else if err == nil {
 		err = q.Sweep.BoxAs(ctx, part, box, q.Type, values)
 	}
 	if errors.Is(err, dataset.ErrGaps) {

@@ -52,6 +52,11 @@ func (p *Patch) dataset(arrays []dataset.Array, particles bool) *dataset.Data {
 
 // column returns some of a patch's fields as the components of an array.
 func (p *Patch) column(first int, a *dataset.Array) dataset.Column {
+	if a.Type.IsWhole() {
+		column := dataset.Memory(p.Wholes(first, a.Components), a.Components)
+		column.Type = a.Type
+		return column
+	}
 	if a.Type != dataset.Float64 {
 		return dataset.Memory(p.Interleaved(first, a.Components), a.Components)
 	}

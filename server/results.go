@@ -32,6 +32,9 @@ type array struct {
 	Dims []int `json:"dims,omitempty"`
 	// Stored is the type of the data's own array, which Type may have had to widen.
 	Stored dataset.Type `json:"stored,omitempty"`
+	// Marked is that of [extract.Field], and Digits that of [table.Column].
+	Marked bool     `json:"marked,omitempty"`
+	Digits []string `json:"digits,omitempty"`
 }
 
 func (all *arrays) add(a export.Array) array {
@@ -69,7 +72,9 @@ func (c *Client) table(ctx context.Context, r Request, _ [][]byte) (rpc.Result, 
 	columns := make([]any, len(all.Columns))
 	for i, column := range all.Columns {
 		if columns[i] = map[string]any{"name": column.Name, "texts": column.Texts}; column.Texts == nil {
-			columns[i] = addNumbers(&buffers, column.Name, column.Numbers)
+			numbers := addNumbers(&buffers, column.Name, column.Numbers)
+			numbers.Digits = column.Digits
+			columns[i] = numbers
 		}
 	}
 	return rpc.Result{Value: map[string]any{"columns": columns, "notes": w.notes}, Buffers: buffers}, err
@@ -145,7 +150,7 @@ func (o *Opened) readField(ctx context.Context, f *extract.Field, name string, s
 	}
 	values, err := f.Read(ctx, s)
 	a := buffers.add(export.Array{Array: f.Array, Bytes: values})
-	a.Dims, a.Stored = s.Count[:], stored
+	a.Dims, a.Stored, a.Marked = s.Count[:], stored, f.Marked
 	return a, err
 }
 

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/oriel-hpc/oriel/dataset"
 )
 
 // CSV returns the table as a whole file.
@@ -29,6 +31,8 @@ func (t Table) AppendRows(dst []byte) []byte {
 		for i := range t.Columns {
 			if c := &t.Columns[i]; c.Texts != nil {
 				dst = appendText(dst, c.Texts[row])
+			} else if row < len(c.Digits) && c.Digits[row] != "" {
+				dst = append(dst, c.Digits[row]...)
 			} else {
 				dst = appendNumber(dst, c.Numbers[row])
 			}
@@ -102,6 +106,8 @@ func ReadCSV(text []byte) (t Table, err error) {
 				c.Texts = append(c.Texts, unguarded(cell))
 			} else if c.Numbers = append(c.Numbers, x); err != nil {
 				return t, fmt.Errorf("%.40q in the column %.40q is not a number", cell, c.Name)
+			} else if math.Abs(x) >= dataset.LeastRounded && strings.Trim(cell, "-0123456789") == "" {
+				c.setDigits(len(c.Numbers)-1, cell)
 			}
 		}
 	}

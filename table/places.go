@@ -2,7 +2,9 @@ package table
 
 import (
 	"context"
+	"strconv"
 
+	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 )
 
@@ -14,7 +16,7 @@ var placeColumns = []string{"x", "y", "z"}
 // Probe returns a row for each place, with its coordinates and the fields' values there, which are NaN outside the data.
 // It also counts the places that are inside.
 func Probe(ctx context.Context, s Source, fields []string, places []geom.Vec) (t Table, inside int, err error) {
-	values, found, err := s.Step.Sample(ctx, s.Index, fields, places)
+	values, lows, found, err := s.Step.SampleWithLowBits(ctx, s.Index, fields, places)
 	if err != nil {
 		return t, 0, err
 	}
@@ -28,7 +30,22 @@ func Probe(ctx context.Context, s Source, fields []string, places []geom.Vec) (t
 			inside++
 		}
 	}
+	for k := range lows {
+		t.Columns[len(placeColumns)+k].spellOut(lows[k])
+	}
 	return t, inside, nil
+}
+
+// spellOut gives the column's large numbers their digits, given their [dataset.LowBits].
+func (c *Column) spellOut(lows []float64) {
+	for row, low := range lows {
+		switch x := c.Numbers[row]; {
+		case x >= dataset.LeastRounded:
+			c.setDigits(row, strconv.FormatUint(dataset.WholeBits(x, low), 10))
+		case x <= -dataset.LeastRounded:
+			c.setDigits(row, strconv.FormatInt(int64(dataset.WholeBits(x, low)), 10))
+		}
+	}
 }
 
 // Line is [Probe] at two or more evenly spaced places, after a column for their distance from the start.

@@ -17,6 +17,15 @@ type Column struct {
 	Name    string
 	Numbers []float64
 	Texts   []string
+	// Digits spells out those of the numbers that are whole and too large for float64. The others are empty, or past its end.
+	Digits []string
+}
+
+// setDigits spells out the numbers from a row on, which is not before the end of those that are.
+func (c *Column) setDigits(row int, digits ...string) {
+	if len(digits) > 0 {
+		c.Digits = append(append(c.Digits, make([]string, row-len(c.Digits))...), digits...)
+	}
 }
 
 // The names of the columns that several kinds of table have.
@@ -112,7 +121,7 @@ func Row(names []string, numbers []float64) Table {
 // Head returns the first rows. It shares the table's memory.
 func (t Table) Head(rows int) (head Table) {
 	for _, c := range t.Columns {
-		head.Columns = append(head.Columns, Column{c.Name, c.Numbers[:min(rows, len(c.Numbers))], c.Texts[:min(rows, len(c.Texts))]})
+		head.Columns = append(head.Columns, Column{c.Name, c.Numbers[:min(rows, len(c.Numbers))], c.Texts[:min(rows, len(c.Texts))], c.Digits[:min(rows, len(c.Digits))]})
 	}
 	return head
 }
@@ -123,6 +132,7 @@ func (t Table) Then(next Table) Table {
 	t = t.Under(next.Names())
 	for i, more := range next.Columns {
 		c := &t.Columns[i]
+		c.setDigits(len(c.Numbers), more.Digits...)
 		c.Numbers, c.Texts = append(c.Numbers, more.Numbers...), append(c.Texts, more.Texts...)
 	}
 	return t

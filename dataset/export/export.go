@@ -23,6 +23,8 @@ type Format struct {
 	Uniform, Rectilinear bool
 	// OnPoints and OnCells say which of a mesh's arrays it keeps.
 	OnPoints, OnCells bool
+	// WidestFloat, unless empty, is the type that a mesh's whole numbers take where the format lacks their own.
+	WidestFloat dataset.Type
 	// Unnumbered says that each cell spells out the places of its corners.
 	Unnumbered bool
 	// Pieces, unless empty, says that the file is an index of pieces, and is their extension.
@@ -52,10 +54,10 @@ var formats = []Format{
 	{Extension: ".vti", Uniform: true, grid: planVTI},
 	{Extension: ".vtr", Uniform: true, Rectilinear: true, grid: planVTR},
 	{Extension: ".vtkhdf", Holds: AnyCells, Uniform: true, OnPoints: true, OnCells: true, mesh: planHDFMesh, grid: planHDFGrid, check: checkHDF},
-	{Extension: ".ply", Holds: Triangles, OnPoints: true, OnCells: true, mesh: planPLY},
+	{Extension: ".ply", Holds: Triangles, OnPoints: true, OnCells: true, WidestFloat: dataset.Float64, mesh: planPLY},
 	{Extension: ".stl", Holds: Triangles, Unnumbered: true, mesh: planSTL},
-	{Extension: ".glb", Holds: Triangles, OnPoints: true, mesh: planGLB, statesBounds: true},
-	{Extension: NumPy, Holds: AnyCells, Uniform: true, Rectilinear: true, OnPoints: true, mesh: planNPYPoints, grid: planNPYGrid},
+	{Extension: ".glb", Holds: Triangles, OnPoints: true, WidestFloat: dataset.Float32, mesh: planGLB, statesBounds: true},
+	{Extension: NumPy, Holds: AnyCells, Uniform: true, Rectilinear: true, OnPoints: true, WidestFloat: dataset.Float64, mesh: planNPYPoints, grid: planNPYGrid},
 	{Extension: ".pvtp", Holds: Sheets, OnPoints: true, OnCells: true, Pieces: ".vtp"},
 	{Extension: ".pvtu", Holds: AnyCells, OnPoints: true, OnCells: true, Pieces: ".vtu"},
 	{Extension: ".pvti", Uniform: true, Pieces: ".vti"},

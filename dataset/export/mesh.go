@@ -63,11 +63,12 @@ func valuesAs[T float32 | float64](a *Array) []T {
 }
 
 // Append adds values in the array's type, whose range must hold them. NaN becomes a whole number's 0.
+// Whole numbers of 64 bits, which float64 would round, come as their bits in its memory.
 func (a *Array) Append(values []float64) {
 	start := len(a.Bytes)
 	a.Bytes = slices.Grow(a.Bytes, len(values)*a.Type.Size())[:start+len(values)*a.Type.Size()]
 	switch dst := a.Bytes[start:]; a.Type {
-	case dataset.Float64:
+	case dataset.Float64, dataset.Int64, dataset.Uint64:
 		copy(slicex.View[float64](dst), values)
 	case dataset.Float32:
 		narrow := slicex.View[float32](dst)
@@ -80,21 +81,14 @@ func (a *Array) Append(values []float64) {
 		truncate(slicex.View[uint16](dst), values)
 	case dataset.Int32, dataset.Uint32:
 		truncate(slicex.View[uint32](dst), values)
-	default:
-		truncate(slicex.View[uint64](dst), values)
 	}
 }
 
 // truncate keeps the low bits of each whole part, which is right for a signed type too.
-func truncate[T uint8 | uint16 | uint32 | uint64](dst []T, values []float64) {
+func truncate[T uint8 | uint16 | uint32](dst []T, values []float64) {
 	for i, v := range values {
-		switch {
-		case math.IsNaN(v):
-			dst[i] = 0
-		case v < 0:
+		if dst[i] = 0; !math.IsNaN(v) {
 			dst[i] = T(int64(v))
-		default:
-			dst[i] = T(uint64(min(v, math.MaxUint64-2047))) // the greatest float64 that fits
 		}
 	}
 }

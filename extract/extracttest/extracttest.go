@@ -16,6 +16,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset/export"
 	"github.com/oriel-hpc/oriel/dataset/formats"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -64,6 +65,27 @@ type Cube struct {
 	Warped, Shuffled bool
 	// Halved flags the cells beyond x = 1/2 as ghosts.
 	Halved bool
+	// IDs adds "point_index", the [IDs] of that as "point_id" and "point_pair", and the same for cells.
+	IDs bool
+}
+
+// IDs returns whole numbers that float64 could not hold. Some lie close together, some far apart, and some at their types' ends.
+func IDs(index int) (id uint64, pair [2]int64) {
+	return math.MaxUint64 - uint64(index), [2]int64{math.MinInt64 + int64(index), math.MaxInt64 - int64(index)*0x1e3779b97f4a7c15}
+}
+
+func (c Cube) ids(on dataset.Association, count int) []export.Array {
+	if !c.IDs {
+		return nil
+	}
+	indexes, ids, pairs := make([]float32, count), make([]uint64, count), make([][2]int64, count)
+	for i := range count {
+		indexes[i] = float32(i)
+		ids[i], pairs[i] = IDs(i)
+	}
+	return []export.Array{
+		export.ArrayOf(string(on)+"_index", on, 1, indexes), export.ArrayOf(string(on)+"_id", on, 1, ids), export.ArrayOf(string(on)+"_pair", on, 2, slicex.View[int64](pairs)),
+	}
 }
 
 // cellsOfCube lists the corners of the cells that fill a cube. Half of the tetrahedra are mirrored, and so is one face of the polyhedron.
@@ -113,6 +135,7 @@ func (c Cube) mesh() *export.Mesh {
 	m := &export.Mesh{Points: export.ArrayOf("", dataset.OnPoints, 3, xyz), Arrays: []export.Array{
 		export.ArrayOf("linear", dataset.OnPoints, 1, linear), export.ArrayOf("place", dataset.OnPoints, 3, xyz), export.ArrayOf("radius", dataset.OnPoints, 1, radii),
 	}}
+	m.Arrays = append(m.Arrays, c.ids(dataset.OnPoints, len(places))...)
 	if c.Kind == dataset.Vertex {
 		for i := range places {
 			m.Append(dataset.Vertex, []int32{int32(i)})
@@ -134,6 +157,7 @@ func (c Cube) mesh() *export.Mesh {
 		}
 	}
 	m.Arrays = append(m.Arrays, export.ArrayOf("number", dataset.OnCells, 1, counted), export.ArrayOf("middle", dataset.OnCells, 1, middles))
+	m.Arrays = append(m.Arrays, c.ids(dataset.OnCells, len(counted))...)
 	if c.Halved {
 		m.Arrays = append(m.Arrays, export.ArrayOf("vtkGhostType", dataset.OnCells, 1, flags))
 	}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,6 +13,18 @@ from numpy.typing import NDArray
 from .data import Mesh, Particles, Volume
 
 _WHOLE_COLUMNS = ("step", "count")
+_HOLE = 0x7FF8000000000001  # among whole numbers of 64 bits
+_WIDE: Any = np.longdouble if np.finfo(np.longdouble).nmant >= 63 else object  # holds all of those, and NaN
+
+
+def with_holes(values: NDArray[Any]) -> NDArray[Any]:
+    """Returns whole numbers of 64 bits as they are, or if any is marked as missing, as floats that keep all their bits."""
+    if not (holes := values.view(np.int64) == _HOLE).any():
+        return values
+    whole = values[~holes]
+    floats = values.astype(_WIDE if whole.size and max(int(whole.max()), -int(whole.min())) > 2**53 else np.float64)
+    floats[holes] = np.nan
+    return floats
 
 
 def array(about: Mapping[str, Any], buffers: Sequence[memoryview], axes: int = 3) -> NDArray[Any]:
@@ -19,6 +32,10 @@ def array(about: Mapping[str, Any], buffers: Sequence[memoryview], axes: int = 3
     values, components = np.frombuffer(buffers[about["buffer"]], about["type"]), about["components"]
     if (stored := np.dtype(about.get("stored", values.dtype))) != values.dtype and (stored.kind == "f" or not np.isnan(values).any()):
         values = values.astype(stored)
+    if "marked" in about:
+        values = with_holes(values)
+    if "digits" in about:
+        values = np.array([int(digits) if digits else x for x, digits in itertools.zip_longest(values, about["digits"])], _WIDE)
     values = values.reshape(components, *about["dims"][:axes][::-1]).T if "dims" in about else values.reshape(-1, components)
     return values if components > 1 else values[..., 0]
 
@@ -27,7 +44,7 @@ def table(columns: Sequence[Mapping[str, Any]], buffers: Sequence[memoryview]) -
     named: dict[str, NDArray[Any]] = {}
     for column in columns:
         name, values = column["name"], np.array(column["texts"]) if "texts" in column else array(column, buffers)
-        if name in _WHOLE_COLUMNS and (np.isfinite(values) & (values == np.floor(values))).all():
+        if name in _WHOLE_COLUMNS and "digits" not in column and (np.isfinite(values) & (values == np.floor(values))).all():
             values = values.astype(np.int64)
         while name in named:  # a field may be called x or time
             name += "_"

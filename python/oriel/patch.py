@@ -9,22 +9,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._errors import InputError
+from ._results import with_holes
 from ._values import Described
 from .data import corner_rows
 
 _OWNED, _GHOST, _LEFT_OUT = range(3)  # the roles of particles
-_HOLE = 0x7FF8000000000001  # among whole numbers of 64 bits
-_WIDE: Any = np.longdouble if np.finfo(np.longdouble).nmant >= 63 else object  # holds all of those, and NaN
 
 
 def _field(about: Mapping[str, Any], buffer: Any, shape: tuple[int, ...]) -> NDArray[Any]:
     components = (about["components"],) if about["components"] > 1 else ()
     values = np.frombuffer(buffer, about["held"]).reshape(shape + components, order="F")
-    if values.dtype.kind != "f" and (holes := values.view(np.int64) == _HOLE).any():
-        whole = values[~holes]
-        floats = values.astype(_WIDE if whole.size and max(int(whole.max()), -int(whole.min())) > 2**53 else np.float64)
-        floats[holes] = np.nan
-        return floats
+    if values.dtype.kind != "f":
+        return with_holes(values)
     if about["held"] == about["type"] or np.isnan(values).any():  # whole numbers cannot mark the holes
         return values
     return values.astype(about["type"])

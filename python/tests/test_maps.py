@@ -215,6 +215,7 @@ class MapsTest(unittest.TestCase):
             x, y, z = np.broadcast_arrays(patch.x, patch.y, patch.z)
             refined = (abs(np.stack([x, y, z]) - 4) < 2).all(axis=0)
             self.assertEqual((patch["u"] - 2**60).tolist(), (4 * np.where(refined, x, np.floor(x) + 0.5)).tolist())
+        self.assertEqual(np.unique(self.s.fetch(path, "u") - 2**60).tolist(), sorted({*range(2, 32, 4), *range(9, 24, 2)}))
 
     def test_particles_found_in_a_grid(self) -> None:
         def peaks(patch: oriel.GridPatch) -> Any:

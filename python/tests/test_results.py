@@ -26,6 +26,22 @@ class ResultsTest(support.WithSession):
                     listed = u.reshape(13 * 7, -1)[:, :3].squeeze()
                     self.assert_same(self.s.fetch(oriel.Particles(random.random((13 * 7, 3)), {"u": listed}), "u"), listed)
 
+    def test_large_whole_numbers_survive_holes_filters_and_probes(self) -> None:
+        for first, kind in ((-(2**62) + 1, np.int64), (2**64 - 999, np.uint64)):
+            ids = np.array([first + i for i in range(300)], kind)
+            cube, hidden = ids.reshape(5, 6, 10), np.arange(300).reshape(5, 6, 10) % 7 == 0
+            holed = oriel.Volume(cell_fields={"id": cube, "vtkGhostType": hidden.astype(np.uint8) * 32})
+            for got in (self.s.fetch(holed, "id"), self.s.extract(holed)["id"]):
+                self.assert_same(np.isnan(got.astype(float)), hidden)
+                self.assertEqual([int(v) for v in got[~hidden]], cube[~hidden].tolist())
+            self.assert_same(self.s.fetch(holed, "id", np.s_[1:2, 2:3, 3:4]), cube[1:2, 2:3, 3:4])
+
+            row = oriel.Particles(np.outer(np.arange(300.0), (1, 0, 0)), {"id": ids, "n": np.arange(300.0)})
+            self.assert_same(self.s.extract(row)["id"], ids)
+            self.assert_same(self.s.extract(row, filter="clip", origin=(99.5, 0, 0), normal=(1, 0, 0))["id"], ids[100:])
+            self.assert_same(self.s.extract(row, filter="threshold", field="n", range=(5, 9), fields=["id"])["id"], ids[5:10])
+            self.assertEqual([int(v) for v in self.s.table(row, fields=["id"], points=[(7, 0, 0), (8, 0, 0)])["id"]], ids[7:9].tolist())
+
     def test_an_array_with_z_fastest_is_turned_in_tiles(self) -> None:
         with oriel.start() as s:
             for dtype in ("u1", "f4", "f8"):

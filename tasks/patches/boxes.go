@@ -14,9 +14,6 @@ import (
 
 // This file reads a patch that is a box: of a grid's samples, of the cells of one level, or of particles along x.
 
-// hole stands for a missing sample among whole numbers of 64 bits. It is the bits of [math.NaN].
-const hole = 0x7ff8000000000001
-
 // boxOrder is the reading of a box.
 type boxOrder struct {
 	Query query
@@ -102,7 +99,7 @@ func (q *query) read(d *dataset.Data, level int, box geom.Extent, arrays [][]byt
 			err = dataset.ReadBoxes(volume, components, box, slicex.View[float64](arrays[i]))
 		default:
 			for k := 0; k < len(components) && err == nil; k++ {
-				err = volume.ReadBoxMarked(components[k], box, f.Held, slicex.View[uint64](arrays[i])[k*box.Count():][:box.Count()], hole)
+				err = volume.ReadBoxMarked(components[k], box, f.Held, slicex.View[uint64](arrays[i])[k*box.Count():][:box.Count()], dataset.Hole)
 			}
 		}
 		rest = rest[f.Components:]

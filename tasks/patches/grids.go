@@ -212,8 +212,8 @@ func meanOfWholes[T int64 | uint64](cells []weighted[T]) T {
 	least := slices.MinFunc(cells, func(a, b weighted[T]) int { return cmp.Compare(a.value, b.value) }).value
 	var sum, weights float64
 	for _, c := range cells {
-		if c.value == hole {
-			return hole
+		if c.value == dataset.Hole {
+			return dataset.Hole
 		}
 		sum, weights = sum+float64(c.weight*float64(uint64(c.value-least))), weights+c.weight
 	}

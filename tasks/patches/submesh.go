@@ -241,9 +241,7 @@ var present = promise.Register("patches.present", func(ctx *promise.Context, o p
 		if array.Bytes, err = promise.Alloc[byte](ctx, size); err != nil {
 			return v, err
 		}
-		if array.Bytes = array.Bytes[:0]; f.Held.Size() == 8 {
-			array.Type = dataset.Float64 // which copies the bits
-		}
+		array.Bytes = array.Bytes[:0]
 		for _, component := range m.Values[:f.Components] {
 			array.Append(component)
 		}
