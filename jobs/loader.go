@@ -95,7 +95,8 @@ func (l *loader) load(ctx context.Context, index int) (err error) {
 	defer l.time(time.Now())
 	l.current.Release()
 	l.current, l.next, l.queue = l.next, nil, l.queue[1:]
-	if l.current == nil {
+	begun := l.current != nil
+	if !begun {
 		if l.current, err = l.session.Acquire(ctx, index); err != nil {
 			return err
 		}
@@ -103,14 +104,24 @@ func (l *loader) load(ctx context.Context, index int) (err error) {
 	if l.figure.Look == nil {
 		return nil
 	}
-	err = l.figure.Load(ctx, l.current)
-	if err == nil && len(l.queue) > 0 {
-		// A step that cannot be opened fails in its own turn, after this one's frames.
-		if l.next, _ = l.session.Acquire(ctx, l.queue[0]); l.next != nil {
-			l.figure.Prefetch(l.next)
-		}
+	// The next step is read while this one is prepared and uploaded, but it must not hold up the first frame.
+	if begun {
+		l.readAhead(ctx)
+	}
+	if err = l.figure.Load(ctx, l.current); err == nil && !begun {
+		l.readAhead(ctx)
 	}
 	return l.inStep(index, err)
+}
+
+// readAhead begins on the next step. One that cannot be opened fails in its own turn, after this one's frames.
+func (l *loader) readAhead(ctx context.Context) {
+	if len(l.queue) == 0 {
+		return
+	}
+	if l.next, _ = l.session.Acquire(ctx, l.queue[0]); l.next != nil {
+		l.figure.Prefetch(l.next)
+	}
 }
 
 // inStep says which step of a series holds bad input.
