@@ -3,6 +3,7 @@ package trace
 import (
 	"fmt"
 	"path"
+	"regexp"
 )
 
 // NoSite is the Site of a call whose place in the program is not known. Names.Sites has the zero Site there.
@@ -19,6 +20,9 @@ type Site struct {
 	Offset uint64 `json:"offset,omitempty"`
 }
 
+// pythonTag is most of a name such as MPI.cpython-311-x86_64-linux-gnu.so, and would make tables wide.
+var pythonTag = regexp.MustCompile(`\.cpython-[^.]+\.`)
+
 // Place is "solve.c:42", or "libsolve.so+0x1a2b" where there are no line tables, or "" if neither is known.
 func (s Site) Place() string {
 	switch {
@@ -27,7 +31,7 @@ func (s Site) Place() string {
 	case s.File != "":
 		return path.Base(s.File)
 	case s.Module != "":
-		return fmt.Sprintf("%s+%#x", path.Base(s.Module), s.Offset)
+		return fmt.Sprintf("%s+%#x", pythonTag.ReplaceAllString(path.Base(s.Module), "."), s.Offset)
 	}
 	return ""
 }

@@ -97,7 +97,7 @@ type thread struct {
 type frame struct {
 	region
 	ref        C.uint32_t
-	site       int32
+	site, comm int32
 	start      int64
 	firstOp    int
 	unfinished bool
@@ -139,7 +139,7 @@ func (t *thread) take(events []C.event) {
 }
 
 func (t *thread) enter(ref C.uint32_t, origin C.origin) {
-	f := frame{region: t.region(ref), ref: ref, start: t.now, firstOp: len(t.ops)}
+	f := frame{region: t.region(ref), ref: ref, comm: trace.None, start: t.now, firstOp: len(t.ops)}
 	key := siteKey{origin, undefined}
 	if len(t.stack) > 0 {
 		key.enclosing = t.stack[len(t.stack)-1].ref
@@ -166,11 +166,15 @@ func (t *thread) takeParameter(e *C.event) {
 	if !t.inCall() {
 		return
 	}
-	name := t.defs.name(C.DEF_PARAMETER, e.ref)
-	if name == unfinishedParameter {
-		t.stack[len(t.stack)-1].unfinished = true
-	} else if i := slices.IndexFunc(opParameters, func(p opParameter) bool { return p.name == name }); i >= 0 {
-		t.addOp(trace.Op{Kind: opParameters[i].kind, Peer: trace.None, Comm: trace.None, Bytes: uint64(e.bytes)})
+	switch name, f := t.defs.name(C.DEF_PARAMETER, e.ref), &t.stack[len(t.stack)-1]; name {
+	case unfinishedParameter:
+		f.unfinished = true
+	case commParameter:
+		f.comm = t.comm(C.uint32_t(e.bytes)).id
+	default:
+		if i := slices.IndexFunc(opParameters, func(p opParameter) bool { return p.name == name }); i >= 0 {
+			t.addOp(trace.Op{Kind: opParameters[i].kind, Peer: trace.None, Comm: trace.None, Bytes: uint64(e.bytes)})
+		}
 	}
 }
 
@@ -190,7 +194,7 @@ func (t *thread) popTo(depth int) {
 		if f.unfinished && len(t.ops) == f.firstOp {
 			t.builder.AddUnfinished(t.rank, trace.Call{Start: f.start, End: t.now, Function: f.function, Site: f.site})
 		} else if f.keep {
-			t.emit(f.function, f.site, f.start, t.ops[f.firstOp:])
+			t.emit(trace.Call{Start: f.start, Function: f.function, Comm: f.comm, Site: f.site}, t.ops[f.firstOp:])
 		}
 		t.ops = t.ops[:f.firstOp]
 	}
@@ -220,12 +224,13 @@ func (t *thread) addOp(op trace.Op) {
 	if t.inCall() {
 		t.ops = append(t.ops, op)
 	} else {
-		t.emit(t.builder.Function("("+op.Kind.String()+")"), trace.NoSite, t.now, []trace.Op{op})
+		t.emit(trace.Call{Start: t.now, Function: t.builder.Function("(" + op.Kind.String() + ")"), Comm: trace.None}, []trace.Op{op})
 	}
 }
 
-func (t *thread) emit(function, site int32, start int64, ops []trace.Op) {
-	call := trace.Call{Start: start, End: t.now, Function: function, Comm: trace.None, Site: site}
+// emit ends a call now.
+func (t *thread) emit(call trace.Call, ops []trace.Op) {
+	call.End = t.now
 	for _, op := range ops {
 		if call.Comm == trace.None {
 			call.Comm = op.Comm

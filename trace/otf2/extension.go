@@ -52,7 +52,7 @@ type opParameter struct {
 	kind trace.OpKind
 }
 
-// opParameters is in the order of the parameters' ids in an export. The next id is that of unfinishedParameter.
+// opParameters is in the order of the parameters' ids in an export. unfinishedParameter and commParameter have the next two.
 var opParameters = []opParameter{
 	{"oriel: bytes read from a file", trace.FileRead},
 	{"oriel: bytes written to a file", trace.FileWrite},
@@ -62,3 +62,6 @@ var opParameters = []opParameter{
 
 // unfinishedParameter marks a call that never returned. It still gets its Leave, which other tools insist on.
 const unfinishedParameter = "oriel: the call never returned"
+
+// commParameter gives the communicator of a call that has no operation on one, such as MPI_Comm_split.
+const commParameter = "oriel: communicator"

@@ -143,6 +143,9 @@ func (w *writer) addCall(call trace.Call, ops []trace.Op, unfinished bool, poste
 	if unfinished {
 		add(C.EV_PARAMETER, call.Start, C.event{ref: C.uint32_t(len(opParameters)), bytes: 1})
 	}
+	if call.Comm != trace.None && !slices.ContainsFunc(ops, func(op trace.Op) bool { return op.Comm != trace.None }) {
+		add(C.EV_PARAMETER, call.Start, C.event{ref: C.uint32_t(len(opParameters) + 1), bytes: C.uint64_t(call.Comm)})
+	}
 	for _, op := range ops {
 		switch e := w.event(op, operation); op.Kind {
 		case trace.Send:

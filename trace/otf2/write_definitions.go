@@ -83,6 +83,7 @@ func (w *writer) writeDefinitions() error {
 		d.add(C.definition{kind: C.DEF_PARAMETER, id: C.uint64_t(id), name: d.text(parameter.name)})
 	}
 	d.add(C.definition{kind: C.DEF_PARAMETER, id: C.uint64_t(len(opParameters)), name: d.text(unfinishedParameter)})
+	d.add(C.definition{kind: C.DEF_PARAMETER, id: C.uint64_t(len(opParameters) + 1), name: d.text(commParameter)})
 	return check(C.shim_write_definitions(w.archive, &d.list[0], C.size_t(len(d.list))))
 }
 

@@ -6,6 +6,7 @@ import (
 	"debug/elf"
 	"path"
 	"slices"
+	"strings"
 )
 
 // debugInfo is a module's DWARF. Only the compilation units that are asked about are parsed.
@@ -145,17 +146,21 @@ func (d *debugInfo) find(call Call) (source Source) {
 		name, _ := d.nameOf(s.entry)
 		file, hasFile := s.entry.Val(dwarf.AttrCallFile).(int64)
 		line, _ := s.entry.Val(dwarf.AttrCallLine).(int64)
-		if !standsFor(name, call.Callee) || !hasFile || uint64(file) >= uint64(len(u.files)) || u.files[file] == nil {
+		if isOwn := !standsFor(name, call.Callee) && !isSystemHeader(source.File); isOwn || !hasFile || uint64(file) >= uint64(len(u.files)) || u.files[file] == nil {
 			source.Function = name
 			break
 		}
-		source.File, source.Line = u.files[file].Name, int(line) // a binding or a wrapper was inlined there
+		source.File, source.Line = u.files[file].Name, int(line) // a binding, a wrapper or the standard library was inlined there
 	}
 	source.Function = cmp.Or(source.Function, readableName(d.functions.at(address)))
 	if folder, _ := u.entry.Val(dwarf.AttrCompDir).(string); !path.IsAbs(source.File) && path.IsAbs(folder) {
 		source.File = path.Join(folder, source.File)
 	}
 	return source
+}
+
+func isSystemHeader(file string) bool {
+	return strings.HasPrefix(file, "/usr/include/") || strings.Contains(file, "/include/c++/")
 }
 
 const attrMIPSLinkageName = 0x2007 // which compilers used before DWARF 4

@@ -155,3 +155,13 @@ func TestExportsKeepEveryFormOfSite(t *testing.T) {
 		}
 	})
 }
+
+func TestExportsKeepTheCommunicatorOfACallWithoutTraffic(t *testing.T) {
+	var b trace.Builder
+	b.Add(0, trace.Call{End: 1, Function: b.Function("MPI_Comm_split"), Comm: b.Comm(trace.Comm{Members: trace.ListRanks([]int{2, 0})})}, nil)
+	eachExport(t, b.Finish("test", 3, nil), func(name string, back *trace.Trace) {
+		if c := back.Streams[0].At(0); !c.Next() || c.Comm == trace.None || back.Comms[c.Comm].Members.String() != "2, 0" {
+			t.Errorf("%s: %+v", name, c.Call)
+		}
+	})
+}
