@@ -22,7 +22,8 @@ measure() {
   awk '{ printf "%s | %.0f", $1, $2 / 1024 }' usage
 }
 
-rate() { grep -o '[0-9.]* fps' output | cut -d' ' -f1; }
+# metric UNIT: prints that figure of a Go benchmark's output.
+metric() { grep -o "[0-9.]* $1" output | cut -d' ' -f1; }
 
 scale() {
   local once=(-test.run '^$' -test.benchtime 1x -test.bench)
@@ -38,9 +39,11 @@ scale() {
   echo "| open | $(measure "$oriel" trace info big) | |"
   echo "| open and report | $(measure "$oriel" trace report big) | |"
   export ORIEL_BENCH_TRACE=$work/big
-  echo "| open, and draw and encode it all for the viewer, in 600 frames of 1920×1080 | $(measure ./play "${once[@]}" Server) | $(rate) |"
+  echo "| open, report, and draw and encode it all for the viewer, in 600 frames of 1920×1080 | $(measure ./play "${once[@]}" Server) | $(metric fps) |"
   (cd "$root" && "$work/play" "${once[@]}" Browser) >output
-  echo "| play it at that size in headless Chromium, which shares the cores | | | $(rate) |"
+  echo "| open it in headless Chromium, until the first frame | $(metric s/first-frame) | | |"
+  echo "| and until the report's tables | $(metric s/tables) | | |"
+  echo "| play it at 1920×1080 in Chromium, which shares the cores | | | $(metric fps) |"
   rm -r big
 }
 

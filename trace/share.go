@@ -71,14 +71,6 @@ func (t *Trace) Adopt(whole Outline) {
 	t.bodyFrom, t.bodyTo = whole.BodyFrom, whole.BodyTo
 }
 
-// KeepRanks makes a share of a whole trace, by dropping the streams of all but the ranks [first, end).
-// Its summary stays that of the whole.
-func (t *Trace) KeepRanks(first, end int) {
-	lo, hi := t.StreamRange(first, max(first, end))
-	t.Streams = slices.Clone(t.Streams[lo:hi])
-	t.indexRanks()
-}
-
 // A renumbering gives, for each index of some Names, the index in a Catalog.
 type renumbering struct{ functions, comms, sites []int32 }
 

@@ -27,19 +27,7 @@ func (e missingError) Error() string { return "no such file: " + string(e) }
 func (e missingError) Unwrap() error { return fs.ErrNotExist }
 
 // Open reads the trace at path, or as much of it as is there; Trace.Problems says what is not.
-func Open(path string) (*trace.Trace, error) { return OpenShare(path, 0, trace.MaxRanks) }
-
-// OpenShare returns the ranks [first, end) of the trace at path. Of a recording it reads only those; other formats
-// are read whole. Trace.Adopt makes shares agree on times and indices.
-func OpenShare(path string, first, end int) (*trace.Trace, error) {
-	t, err := open(path, first, end)
-	if err == nil && t.Format != "oriel" {
-		t.KeepRanks(first, end)
-	}
-	return t, err
-}
-
-func open(path string, first, end int) (*trace.Trace, error) {
+func Open(path string) (*trace.Trace, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -47,9 +35,9 @@ func open(path string, first, end int) (*trace.Trace, error) {
 	case err != nil:
 		return nil, fault.Input(err)
 	case info.IsDir():
-		return openFolder(path, first, end)
+		return openFolder(path)
 	case trace.IsRecordingFile(info.Name()):
-		return trace.ReadShare(filepath.Dir(path), first, end)
+		return trace.ReadRecording(filepath.Dir(path))
 	case filepath.Ext(path) == ".otf2":
 		return otf2.Read(path)
 	}
@@ -64,8 +52,8 @@ func open(path string, first, end int) (*trace.Trace, error) {
 	return t, nil
 }
 
-func openFolder(dir string, first, end int) (*trace.Trace, error) {
-	t, err := trace.ReadShare(dir, first, end)
+func openFolder(dir string) (*trace.Trace, error) {
+	t, err := trace.ReadRecording(dir)
 	if !errors.Is(err, trace.ErrNotStarted) {
 		return t, err
 	}
