@@ -24,7 +24,7 @@ type gifEncoder struct {
 
 func gifPalette(keys []Key) []color.NRGBA {
 	const size, greys, mostKeys = 256, 12, 24
-	palette := []color.NRGBA{field, paper, rule, alert, mix(paper, alert, 0.6), white, work, chosen}
+	palette := []color.NRGBA{field, paper, rule, alert, lateMark{}.colour(), white, work, chosen}
 	for i := range greys {
 		palette = append(palette, mix(paper, ink, float32(i+1)/greys))
 	}

@@ -47,36 +47,41 @@ func (p *Player) paintTab(rank int, colour color.NRGBA) {
 	}
 }
 
-// paintLate draws a triangle over each late rank, and numbers the first few. It reports whether there was one.
+// paintLate draws a triangle over each late rank, and numbers the first few where there is room. It reports whether there was one.
 func (p *Player) paintLate(marks []lateMark) bool {
 	const mostNumbered = 16
-	em, taken := p.fontSize, map[int]bool{}
-	tip := float64(p.plot.Min.Y) - 0.3*em
+	em, tip := p.fontSize, float64(p.plot.Min.Y)-0.3*p.fontSize
+	isTaken := make([]bool, p.columns)
+	var drawn []lateMark
 	for _, mark := range marks {
-		column := (mark.rank - p.firstRank) / p.group
-		if mark.rank < p.firstRank || mark.rank >= p.endRank || taken[column] {
-			continue
-		}
-		taken[column] = true
-		x, colour := float64(p.left(column)+p.left(column+1))/2, alert
-		if !mark.isNow {
-			colour = mix(paper, alert, 0.6)
-		}
-		p.frame.canvas.Polygon(colour, annotate.Point{X: x, Y: tip}, annotate.Point{X: x - 0.4*em, Y: tip - 0.7*em}, annotate.Point{X: x + 0.4*em, Y: tip - 0.7*em})
-		if len(taken) <= mostNumbered {
-			p.numberLate(mark.rank, x, colour)
+		if column := (mark.rank - p.firstRank) / p.group; mark.rank >= p.firstRank && mark.rank < p.endRank && !isTaken[column] {
+			isTaken[column], drawn = true, append(drawn, mark)
+			x := p.middleOf(mark.rank)
+			p.frame.canvas.Polygon(mark.colour(), annotate.Point{X: x, Y: tip}, annotate.Point{X: x - 0.4*em, Y: tip - 0.7*em}, annotate.Point{X: x + 0.4*em, Y: tip - 0.7*em})
+			p.frame.labels = append(p.frame.labels, label{box: image.Rect(int(x-0.2*em), int(tip-0.7*em), int(x+0.2*em), int(tip))})
 		}
 	}
-	return len(taken) > 0
+	for _, mark := range drawn[:min(len(drawn), mostNumbered)] {
+		at := annotate.Point{X: p.middleOf(mark.rank) + 0.6*em, Y: tip - 0.45*em}
+		if !p.frame.write(fmt.Sprint(mark.rank), at, annotate.Left, mark.colour()) {
+			at.X -= 1.2 * em
+			p.frame.write(fmt.Sprint(mark.rank), at, annotate.Right, mark.colour())
+		}
+	}
+	return len(drawn) > 0
 }
 
-func (p *Player) numberLate(rank int, x float64, colour color.NRGBA) {
-	em := p.fontSize
-	at := annotate.Point{X: x + 0.6*em, Y: float64(p.plot.Min.Y) - 0.75*em}
-	if !p.frame.write(fmt.Sprint(rank), at, annotate.Left, colour) {
-		at.X = x - 0.6*em
-		p.frame.write(fmt.Sprint(rank), at, annotate.Right, colour)
+func (m lateMark) colour() color.NRGBA {
+	if m.isNow {
+		return alert
 	}
+	return mix(paper, alert, 0.6)
+}
+
+// middleOf is the x of the middle of a rank's column.
+func (l *layout) middleOf(rank int) float64 {
+	column := (rank - l.firstRank) / l.group
+	return float64(l.left(column)+l.left(column+1)) / 2
 }
 
 // paintLinks draws an arrow from each call that waits to the rank that it waits for: to that rank's own call,
@@ -114,7 +119,7 @@ func (p *Player) paintLinks() {
 // particleOf returns where a rank's call in progress is, or else the foot of its column.
 func (p *Player) particleOf(rank int) (at annotate.Point, isRising bool) {
 	column := rank - p.firstRank
-	at = annotate.Point{X: float64(p.left(column)+p.left(column+1)) / 2, Y: float64(p.plot.Max.Y) - 0.7*p.fontSize}
+	at = annotate.Point{X: p.middleOf(rank), Y: float64(p.plot.Max.Y) - 0.7*p.fontSize}
 	for row := range p.risingRows[column].all {
 		at.Y, isRising = float64(p.bottom(row))-float64(p.rowHeight)/2, true
 	}

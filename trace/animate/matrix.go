@@ -47,7 +47,7 @@ func NewMatrix(t *trace.Trace, v View) Matrix {
 	}
 	for i := range m.Side {
 		from, to := span(i)
-		if to-from > 3 {
+		if length >= 4*m.Side {
 			to--
 		}
 		fill(s.picture, image.Rect(0, from, bar(sent[i], mostSent), to).Add(image.Pt(cells.Max.X+em/3, cells.Min.Y)), faint)

@@ -10,7 +10,7 @@ import (
 )
 
 // mostChosen bounds the ranks that a row points out.
-const mostChosen = 32
+const mostChosen = 16
 
 // Of returns the tables of waits and the profile.
 func Of(r *report.Report) []Table { return append(WithRows(Waits(r), Chains(r)), Profile(r)...) }
@@ -115,7 +115,13 @@ func Chains(r *report.Report) Table {
 		return Table{}
 	}
 	choose := func(c report.Chain) *Choice {
-		return &Choice{Marked: c.Ranks[:min(len(c.Ranks), mostChosen)], Moment: around("the chain", c.Start, c.End, 0.05)}
+		// A timeline has room for a few turns of a short chain, or for the start of a long one.
+		turns := min(float64(c.Count), 3)
+		if c.Length > mostChosen {
+			turns = mostChosen / float64(c.Length)
+		}
+		end := c.Start + (c.End-c.Start)*turns/float64(max(c.Count, 1))
+		return &Choice{Marked: c.Ranks[:min(len(c.Ranks), mostChosen)], Moment: around("the chain's start", c.Start, end, 0.05)}
 	}
 	return build("Chains", "Each rank holds up the next.", r.Chains, choose,
 		number("lost", "By the chain's ranks, in these waits", seconds, func(c report.Chain) float64 { return c.Lost }).withBar(),

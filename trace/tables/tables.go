@@ -23,6 +23,9 @@ type Table struct {
 	Note    string   `json:"note"` // on how to read it, and what is left out
 	Columns []Column `json:"columns"`
 	Rows    []Row    `json:"rows"`
+
+	explanation string // the note, without what is left out
+	items       int    // that could each have had a row
 }
 
 // A Column is sorted by its cells' values if it is numeric, and else by their texts.
@@ -91,9 +94,7 @@ func (c column[T]) withBar() column[T] {
 // build makes a row for each of the first items. choice may be nil.
 func build[T any](title, note string, items []T, choice func(T) *Choice, columns ...column[T]) Table {
 	t := Table{Title: title, Note: note, Rows: make([]Row, min(len(items), mostRows))}
-	if len(items) > mostRows {
-		t.Note = strings.TrimSpace(fmt.Sprintf("%s These are the first %s of %s.", note, count(mostRows), count(float64(len(items)))))
-	}
+	t.explanation, t.items = note, len(items)
 	for i := range t.Rows {
 		if choice != nil {
 			t.Rows[i].Choice = choice(items[i])
@@ -116,7 +117,7 @@ func build[T any](title, note string, items []T, choice func(T) *Choice, columns
 			cell.Bar = int(math.Round(100 * (cell.Value / largest)))
 		}
 	}
-	return t
+	return t.First(mostRows)
 }
 
 // WithRows leaves out the tables that have none.
@@ -126,16 +127,22 @@ func WithRows(all ...Table) []Table {
 
 // First returns the table with at most n rows.
 func (t Table) First(n int) Table {
-	if len(t.Rows) > n {
-		t.Rows, t.Note = t.Rows[:n], strings.TrimSpace(fmt.Sprintf("%s Only the first %d rows are shown.", t.Note, n))
+	if t.items > n {
+		t.Rows, t.Note = t.Rows[:n], strings.TrimSpace(fmt.Sprintf("%s These are the first %s of %s.", t.explanation, count(float64(n)), count(float64(t.items))))
 	}
 	return t
 }
 
-func seconds(s float64) string { return trace.FormatTime(s * 1e9) }
-func count(n float64) string   { return humanize.Commaf(math.Round(n*100) / 100) }
-func plain(n float64) string   { return fmt.Sprint(int64(n)) }
-func size(n float64) string    { return humanize.IBytes(uint64(n)) }
+func seconds(s float64) string {
+	if s >= 1000 {
+		return count(math.Round(s)) + " s"
+	}
+	return trace.FormatTime(s * 1e9)
+}
+
+func count(n float64) string { return humanize.Commaf(math.Round(n*100) / 100) }
+func plain(n float64) string { return fmt.Sprint(int64(n)) }
+func size(n float64) string  { return humanize.IBytes(uint64(n)) }
 
 func percent(share float64) string {
 	if share > 0 && share < 0.0995 {

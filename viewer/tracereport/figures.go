@@ -1,15 +1,16 @@
 package tracereport
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"html/template"
 	"image"
+	"image/png"
 	"slices"
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/oriel-hpc/oriel/render/encode"
 	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/animate"
 	"github.com/oriel-hpc/oriel/trace/report"
@@ -25,7 +26,9 @@ type figure struct {
 }
 
 func newFigure(picture *image.NRGBA, caption string) figure {
-	return figure{template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(encode.PNGOf(picture))), caption}
+	var file bytes.Buffer
+	_ = png.Encode(&file, picture) // a buffer takes it all; this writer is slower than ours, and its files smaller
+	return figure{template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(file.Bytes())), caption}
 }
 
 func figuresOf(t *trace.Trace, r *report.Report) (figures []figure, err error) {
@@ -61,11 +64,11 @@ func figuresOf(t *trace.Trace, r *report.Report) (figures []figure, err error) {
 	const side = 520
 	matrix := animate.NewMatrix(t, animate.View{Width: side, Height: side, FontSize: fontSize})
 	if slices.Max(matrix.Traffic.Messages) > 0 {
-		var bytes, messages uint64
+		var sent, messages uint64
 		for i := range matrix.Traffic.Bytes {
-			bytes, messages = bytes+matrix.Traffic.Bytes[i], messages+matrix.Traffic.Messages[i]
+			sent, messages = sent+matrix.Traffic.Bytes[i], messages+matrix.Traffic.Messages[i]
 		}
-		caption := fmt.Sprintf("Point-to-point and one-sided traffic: %s in %s messages.", humanize.IBytes(bytes), humanize.Comma(int64(messages)))
+		caption := fmt.Sprintf("Point-to-point and one-sided traffic: %s in %s messages.", humanize.IBytes(sent), humanize.Comma(int64(messages)))
 		figures = append(figures, newFigure(matrix.Picture, caption))
 	}
 	return figures, nil

@@ -12,6 +12,7 @@ import (
 	"html/template"
 	"io"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -43,10 +44,13 @@ type part struct {
 func partOf(t *trace.Trace, r *report.Report) (part, error) {
 	const mostFolded, mostFoldedRows = 8, 128
 	p := part{
-		Title: trace.Printable(filepath.Base(t.Path)), Notes: r.Notes,
+		Title:    trace.Printable(filepath.Base(t.Path)),
 		Headline: fmt.Sprintf("%s ranks, %s. %s", humanize.Comma(int64(r.Ranks)), trace.FormatTime(1e9*r.Seconds), tables.Headline(r)),
 		Findings: tables.WithRows(tables.Late(r), tables.Waits(r), tables.Chains(r), tables.Phases(r)),
 		Profile:  tables.Profile(r),
+	}
+	for _, note := range r.Notes {
+		p.Notes = append(p.Notes, "Note: "+note+".")
 	}
 	if r.Synthetic {
 		p.Warnings = append(p.Warnings, "The trace is synthetic: generated, not measured.")
@@ -69,6 +73,7 @@ func partOf(t *trace.Trace, r *report.Report) (part, error) {
 func Write(w io.Writer, runs ...compare.Run) error {
 	var parts []part
 	for _, run := range runs {
+		debug.FreeOSMemory() // what the analysis left would otherwise add to the mapped trace
 		t, err := tracefile.Open(run.Path)
 		if err != nil {
 			return err
