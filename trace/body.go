@@ -6,6 +6,11 @@ func (n *Names) IsInit(c Call) bool { return roleOf(n.Functions[c.Function]) == 
 // IsFinalize tells whether a call ends MPI.
 func (n *Names) IsFinalize(c Call) bool { return roleOf(n.Functions[c.Function]) == finalizeRole }
 
+// StartsOrEndsMPI tells whether a function is MPI_Init or MPI_Finalize, which in a short run outweigh the rest.
+func StartsOrEndsMPI(function string) bool {
+	return roleOf(function) == initRole || roleOf(function) == finalizeRole
+}
+
 // EndsMidway tells whether some rank was still running, or in a call, where the trace ends.
 func (t *Trace) EndsMidway() bool { return t.Growing || t.endsMidway }
 

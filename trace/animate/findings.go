@@ -132,9 +132,9 @@ type lateMark struct {
 	isNow bool
 }
 
-// lateMarks returns the ranks that are late at some time of w, and those that hold others up within [from, now].
+// lateMarks returns the ranks that are late at some time of w, and those that hold others up now.
 // The latter come first, and then the worst.
-func (f *Findings) lateMarks(w trace.Window, from, now int64) (marks []lateMark) {
+func (f *Findings) lateMarks(w trace.Window, now int64) (marks []lateMark) {
 	if f == nil {
 		return nil
 	}
@@ -149,7 +149,7 @@ func (f *Findings) lateMarks(w trace.Window, from, now int64) (marks []lateMark)
 		}
 	}
 	for _, delay := range f.report.Delays {
-		isNow := touches(delay.Start, delay.End, from, now)
+		isNow := touches(delay.Start, delay.End, now, now)
 		if isNow || touches(delay.Start, delay.End, w.From, w.To) && slices.Contains(f.report.LateRanks, delay.Rank) {
 			marks = append(marks, lateMark{delay.Rank, isNow})
 		}

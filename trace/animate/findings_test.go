@@ -9,6 +9,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/report"
+	"github.com/oriel-hpc/oriel/trace/waits"
 )
 
 // relay makes a trace in which each of some ranks in turn gets a message, works for a second, and passes it on.
@@ -83,6 +84,18 @@ func TestATimelineShowsWorkWaitsAndThePath(t *testing.T) {
 	}
 	if brightest(l) < 60 || brightest(bare) != field.R || colourAt(0, s+2700, 0).R > 80 {
 		t.Errorf("the arrow has the red %d, and without findings %d; a hidden call has %v", brightest(l), brightest(bare), colourAt(0, s+2700, 0))
+	}
+}
+
+func TestARowOfPollsIsOneThinBar(t *testing.T) {
+	tr := build(2, repeat(400, call{0, "MPI_Test", s, 10 * ms})...)
+	findings := NewFindings(tr, &report.Report{})
+	findings.latest = &detail{ranks: []int{0, 1}, waits: map[int][]waits.Wait{0: {{From: s, To: 3 * s}}}}
+	l := timelineOf(t, tr, View{To: 6 * s}, findings)
+	for time, isThick := range map[int64]bool{2*s + 500*ms: false, 4*s + 500*ms: true} {
+		if at := l.pixel(0, time, 5); (l.Picture().NRGBAAt(at.X, at.Y) != field) != isThick {
+			t.Errorf("at %d ns the bar has %v", time, l.Picture().NRGBAAt(at.X, at.Y))
+		}
 	}
 }
 

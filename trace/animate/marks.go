@@ -28,7 +28,7 @@ func (p *Player) paintMarks(fade int64) {
 	if findings != nil && len(findings.report.Path) > 0 {
 		p.frame.writeOn(&key, "▬ critical path", ink)
 	}
-	if p.paintLate(p.view.lateMarks(findings, p.trace, now-fade, now)) {
+	if p.paintLate(p.view.lateMarks(findings, p.trace, now)) {
 		p.frame.writeOn(&key, "▼ late", alert)
 	}
 	if p.detailed != findings {

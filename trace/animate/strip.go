@@ -25,18 +25,23 @@ func (s *strip) place(time int64) float64 {
 	return s.timeline.xOf(time) - float64(s.timeline.plot.Min.X)
 }
 
-// add covers the times [from, to), or with a weight of -1 takes that back.
-func (s *strip) add(from, to int64, colour color.NRGBA, weight float64) {
+// add covers the times [from, to).
+func (s *strip) add(from, to int64, colour color.NRGBA) {
 	left, right := max(s.place(from), 0), min(s.place(to), float64(len(s.pixels)))
 	for x := int(left); left < right; x++ {
-		p, cover := &s.pixels[x], weight*(min(right, float64(x+1))-left)
+		p, cover := &s.pixels[x], min(right, float64(x+1))-left
 		p.red, p.green, p.blue, p.cover = p.red+cover*float64(colour.R), p.green+cover*float64(colour.G), p.blue+cover*float64(colour.B), p.cover+cover
 		left = float64(x + 1)
 	}
 }
 
 func (s *strip) addCall(c trace.Call, colour color.NRGBA) {
-	s.add(c.Start, c.End, colour, 1)
+	s.add(c.Start, c.End, colour)
+	s.notice(c, colour)
+}
+
+// notice keeps a call in sight, however short it is.
+func (s *strip) notice(c trace.Call, colour color.NRGBA) {
 	if left := s.place(c.Start); left >= 0 && left < float64(len(s.pixels)) {
 		p := &s.pixels[int(left)]
 		if p.calls++; s.place(c.End)-left < 1 {

@@ -42,6 +42,9 @@ func NewTimeline(t *trace.Trace, v View, findings *Findings) (*Timeline, error) 
 	keys := Legend(t)
 	for i := range keys {
 		keys[i].Colour = subdued(keys[i].Colour)
+		if trace.StartsOrEndsMPI(keys[i].Function) {
+			keys[i].Seconds = 0 // they are seldom in the picture, so they are the first to leave a short legend
+		}
 	}
 	l.colours, l.detail = coloursOf(keys), l.findings.detailOf(l.ranks)
 	l.still = newSheet(image.Pt(v.Width, v.Height), v.fontSize())
@@ -56,7 +59,7 @@ func NewTimeline(t *trace.Trace, v View, findings *Findings) (*Timeline, error) 
 	trace.Parallel(len(l.ranks), func(row int) { l.drawRow(row, isMPI) })
 	note := l.drawMessages()
 	l.drawPath()
-	l.drawRanks(v.lateMarks(l.findings, t, l.window.From, l.window.From))
+	l.drawRanks(v.lateMarks(l.findings, t, l.window.From))
 	l.drawKey(isMPI, note)
 	l.still.drawLegend(legend, keys)
 	return l, nil
@@ -159,16 +162,29 @@ func (l *Timeline) drawRow(row int, isMPI bool) {
 	if first, ok := firstCall(lanes[0], 0); ok {
 		workFrom = first.Start
 	}
+	// A wait is part of a call, or spans a row of polls and the work between them.
+	addUnlessWaiting := func(from, to int64, colour color.NRGBA) (hasWait bool) {
+		for len(waiting) > 0 && waiting[0].To <= from {
+			waiting = waiting[1:]
+		}
+		for i := 0; i < len(waiting) && waiting[i].From < to; i++ {
+			thick.add(from, waiting[i].From, colour)
+			from, hasWait = waiting[i].To, true
+		}
+		thick.add(from, to, colour)
+		return hasWait
+	}
 	l.eachCall(lanes[0], func(c trace.Call, colour color.NRGBA) {
-		if isMPI {
-			thick.add(workFrom, c.Start, work, 1)
-			thin.add(workFrom, c.Start, work, 1)
+		if isMPI && addUnlessWaiting(workFrom, c.Start, work) {
+			thin.add(workFrom, c.Start, colour)
+		} else if isMPI {
+			thin.add(workFrom, c.Start, work)
 		}
-		thick.addCall(c, colour)
+		if !addUnlessWaiting(c.Start, c.End, colour) {
+			thick.notice(c, colour)
+		}
 		thin.addCall(c, colour)
-		for workFrom = c.End; len(waiting) > 0 && waiting[0].To <= c.End; waiting = waiting[1:] {
-			thick.add(max(waiting[0].From, c.Start), waiting[0].To, colour, -1)
-		}
+		workFrom = c.End
 	})
 	for _, lane := range lanes[1:] {
 		l.eachCall(lane, others.addCall)
@@ -214,7 +230,7 @@ func (l *Timeline) drawMessages() (note string) {
 		}
 	}
 	if float64(count) > float64(l.plot.Dx()*l.plot.Dy())/(5*em*em) {
-		return humanize.Comma(int64(count)) + " messages; zoom on time for their arrows"
+		return humanize.Comma(int64(count)) + " messages, too many for arrows at this scale"
 	}
 	for _, m := range l.detail.messages {
 		if !isShown(m) {
@@ -252,7 +268,7 @@ func (l *Timeline) drawPath() {
 			if strips[row] == nil {
 				strips[row] = l.newStrip()
 			}
-			strips[row].add(segment.From, segment.To, white, 1)
+			strips[row].add(segment.From, segment.To, white)
 		}
 		if i > 0 && l.xOf(segment.To) < l.xOf(last.To)+1 {
 			continue

@@ -115,10 +115,10 @@ func (v View) FewRanks(t *trace.Trace) []int {
 	return slices.DeleteFunc(slices.Compact(ranks), func(rank int) bool { return rank < 0 || rank >= t.Ranks })
 }
 
-// lateMarks returns the view's causes, or else the late ranks that were found, with those of the times [from, now] first.
-func (v View) lateMarks(f *Findings, t *trace.Trace, from, now int64) (marks []lateMark) {
+// lateMarks returns the view's causes, or else the late ranks that were found, with those of now first.
+func (v View) lateMarks(f *Findings, t *trace.Trace, now int64) (marks []lateMark) {
 	if len(v.Causes) == 0 {
-		return f.lateMarks(v.Window(t), from, now)
+		return f.lateMarks(v.Window(t), now)
 	}
 	for _, rank := range v.Causes {
 		marks = append(marks, lateMark{rank, true})

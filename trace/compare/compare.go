@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/report"
 )
 
@@ -26,7 +27,7 @@ type Comparison struct {
 type Run struct {
 	Path string `json:"path"`
 	*report.Report
-	PerRank Amounts `json:"per_rank"`
+	PerRank Amounts `json:"per_rank"` // without the calls that start and end MPI
 }
 
 // A Change is after less before.
@@ -97,9 +98,12 @@ func Runs(before, after Run) *Comparison {
 			c.Notes = append(c.Notes, run.Path+" is incomplete, so some of the change may be calls that are missing")
 		}
 		for _, f := range run.Profile.Functions {
-			run.PerRank.add(f.Usage, run.Ranks)
+			if !trace.StartsOrEndsMPI(f.Function) {
+				run.PerRank.add(f.Usage, run.Ranks)
+			}
 			functions.entry(key{function: f.Function}, side).add(f.Usage, run.Ranks)
 		}
+		run.PerRank.Lost = run.Lost / float64(run.Ranks)
 		for _, s := range run.Profile.Sites {
 			if bySite {
 				sites.entry(key{function: s.Function, place: places[side][s.Location]}, side).add(s.Usage, run.Ranks)

@@ -24,6 +24,7 @@ func run(ranks int, sites ...string) Run {
 		usage := report.Usage{Calls: calls, Seconds: float64(calls), Lost: float64(calls) / 2}
 		r.Profile.Sites = append(r.Profile.Sites, report.SiteProfile{Location: l, Usage: usage, Callers: ranks})
 		r.Profile.Functions = append(r.Profile.Functions, report.FunctionProfile{Function: l.Function, Usage: usage})
+		r.Lost += usage.Lost
 		r.Waits = append(r.Waits, report.Wait{Kind: "collective", Location: l, Count: calls, Lost: usage.Lost, CausedBy: []int{1}})
 	}
 	return Run{Report: r}
@@ -57,7 +58,9 @@ func TestSitesAreMatchedThroughEdits(t *testing.T) {
 		"without line tables":              {"- x+0xff Send 1, - x+0x100 Send 1", "- x+0x100 Send 1, - x+0x1a0 Send 1", "x+0x100>x+0x1a0 x+0xff>x+0x100"},
 		"built with -g the second time":    {"f x+0x10 Send 1", "f a.c:3 Send 1", "x+0x10>a.c:3"},
 		"another function on the line":     {"f a.c:10 Send 1", "f a.c:10 Isend 1", ">a.c:10 a.c:10>"},
-		"another program":                  {"f a.c:10 Send 1", "g b.c:10 Send 1", ">b.c:10 a.c:10>"},
+		"stripped the second time": {"f a.c:3 Send 1, g a.c:9 Send 7, g a.c:10 Recv 1", "- x+0x10 Send 1, - x+0x20 Send 7, - x+0x30 Recv 1, - x+0x40 Recv 1",
+			">x+0x30 >x+0x40 a.c:10> a.c:3>x+0x10 a.c:9>x+0x20"},
+		"another program": {"f a.c:10 Send 1", "g b.c:10 Send 1", ">b.c:10 a.c:10>"},
 		"gone from one caller, new in another": {
 			"f a.c:1 Recv 1, f a.c:2 Send 1, g a.c:8 Recv 1", "f a.c:1 Recv 1, g a.c:8 Recv 1, g a.c:9 Send 1", ">a.c:9 a.c:1>a.c:1 a.c:2> a.c:8>a.c:8",
 		},

@@ -34,8 +34,11 @@ func matchSites(before, after []report.SiteProfile) (places [2]map[report.Locati
 	byCaller := func(s *site) (group [2]string, ok bool) {
 		return [2]string{"", s.Caller}, s.Caller != "" && caller(s) != unshared
 	}
+	byNothing := func(s *site) (group [2]string, ok bool) { return [2]string{"", s.Function}, true }
 	// The second pass finds calls that changed their order, and the third functions that moved to another file.
-	for _, groupOf := range []func(*site) ([2]string, bool){byBoth, byBoth, byCaller} {
+	// The last is for a stripped program, which has no names to go by.
+	passes := []func(*site) ([2]string, bool){byBoth, byBoth, byCaller, byNothing}
+	for pass, groupOf := range passes {
 		groups := map[[2]string][2][]*site{}
 		for side, all := range sites {
 			for _, s := range all {
@@ -47,7 +50,9 @@ func matchSites(before, after []report.SiteProfile) (places [2]map[report.Locati
 			}
 		}
 		for _, group := range groups {
-			align(group[0], group[1])
+			if pass < len(passes)-1 || len(group[0]) == len(group[1]) && (areNameless(group[0]) || areNameless(group[1])) {
+				align(group[0], group[1])
+			}
 		}
 	}
 	for side, all := range sites {
@@ -58,6 +63,10 @@ func matchSites(before, after []report.SiteProfile) (places [2]map[report.Locati
 		}
 	}
 	return places
+}
+
+func areNameless(sites []*site) bool {
+	return !slices.ContainsFunc(sites, func(s *site) bool { return s.Caller != "" })
 }
 
 func inSourceOrder(profiles []report.SiteProfile) (sites []*site) {

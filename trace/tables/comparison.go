@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/compare"
 )
 
@@ -18,7 +19,7 @@ func HeadlineOfComparison(c *compare.Comparison) string {
 func bodySeconds(r compare.Run) float64 { return AllTime(r.Report) / float64(r.Ranks) }
 
 func inBody(all []compare.Difference) []compare.Difference {
-	return slices.DeleteFunc(slices.Clone(all), func(d compare.Difference) bool { return isStartOrEnd(d.Function) })
+	return slices.DeleteFunc(slices.Clone(all), func(d compare.Difference) bool { return trace.StartsOrEndsMPI(d.Function) })
 }
 
 // OfComparison returns the tables of what changed, leaving out those without rows.

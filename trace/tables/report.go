@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/report"
 )
 
@@ -134,13 +135,9 @@ func Chains(r *report.Report) Table {
 
 const bodyNote = "Times are summed over ranks. MPI_Init and MPI_Finalize are left out."
 
-func isStartOrEnd(function string) bool {
-	return function == "MPI_Init" || function == "MPI_Init_thread" || function == "MPI_Finalize"
-}
-
-// BodySites returns the profile's sites without those of MPI_Init and MPI_Finalize, which in a short run outweigh the rest.
+// BodySites returns the profile's sites without those of MPI_Init and MPI_Finalize.
 func BodySites(r *report.Report) []report.SiteProfile {
-	return slices.DeleteFunc(slices.Clone(r.Profile.Sites), func(s report.SiteProfile) bool { return isStartOrEnd(s.Function) })
+	return slices.DeleteFunc(slices.Clone(r.Profile.Sites), func(s report.SiteProfile) bool { return trace.StartsOrEndsMPI(s.Function) })
 }
 
 func sites(r *report.Report) Table {
@@ -158,16 +155,16 @@ func sites(r *report.Report) Table {
 
 func functions(r *report.Report) Table {
 	choose := func(f report.FunctionProfile) *Choice { return &Choice{Function: f.Function} }
-	body := slices.DeleteFunc(slices.Clone(r.Profile.Functions), func(f report.FunctionProfile) bool { return isStartOrEnd(f.Function) })
+	body := slices.DeleteFunc(slices.Clone(r.Profile.Functions), func(f report.FunctionProfile) bool { return trace.StartsOrEndsMPI(f.Function) })
 	return build("Functions", bodyNote, body, choose, slices.Insert(
 		usageColumns(AllTime(r), func(f report.FunctionProfile) report.Usage { return f.Usage }),
 		0, text("function", "", func(f report.FunctionProfile) string { return f.Function }))...)
 }
 
 func ranks(r *report.Report) Table {
-	note := ""
+	note := "Time in calls and its share include MPI_Init and MPI_Finalize."
 	if r.Ranks > report.MostListed {
-		note = fmt.Sprintf("Of %s ranks, these cause the most waiting.", count(float64(r.Ranks)))
+		note += fmt.Sprintf(" Of %s ranks, these cause the most waiting.", count(float64(r.Ranks)))
 	}
 	return build("Ranks", note, r.Profile.Ranks, func(p report.RankProfile) *Choice { return chooseRank(p.Rank) }, slices.Concat(
 		[]column[report.RankProfile]{

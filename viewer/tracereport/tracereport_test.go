@@ -62,7 +62,7 @@ func TestAComparisonInABrowser(t *testing.T) {
 	page.Await(`document.readyState === "complete" && document.images.length === 5 && [...document.images].every((image) => image.naturalWidth === 1200)`)
 	page.Await(fmt.Sprintf(`document.title.startsWith(%q) && document.scripts.length === 1 && document.body.textContent.includes(%q)`,
 		markup, markup+".c:10 → "+markup+".c:12"))
-	browsertest.Eval[bool](page, `Boolean([...document.querySelectorAll("h3")].find((h) => h.textContent === "Ranks").nextElementSibling.id = "ranks")`)
+	browsertest.Eval[bool](page, `Boolean([...document.querySelectorAll("table")].find((table) => table.tHead.textContent.startsWith("rankhostwork")).id = "ranks")`)
 	const firstRank = `document.querySelector("#ranks td").textContent`
 	page.Await(firstRank + ` === "0"`)
 	page.Click("#ranks th:nth-child(3) button")
