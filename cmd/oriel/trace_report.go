@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oriel-hpc/oriel/runtime/promise"
+	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/compare"
 	"github.com/oriel-hpc/oriel/trace/report"
 	"github.com/oriel-hpc/oriel/trace/spread"
@@ -87,10 +89,15 @@ func printTraceReport(out *printer, r *report.Report) {
 	if r.Preempted > 0.1 {
 		out.Printf("note: the ranks shared cores, and waited for one during %.0f%% of their work; that lengthens the waits, but makes no rank late\n", 100*r.Preempted)
 	}
+	notWorking := "in MPI"
+	if len(r.CriticalPath) == 0 { // the spans are the work
+		notWorking = "idle"
+	}
 	for _, p := range r.Phases {
-		out.Printf("\n%s to %s: %s, waiting %.0f%% of the time\n  %s\n", seconds(p.Start), seconds(p.End), p.Pattern, 100*p.MPIShare, p.Reason)
+		out.Printf("\n%s to %s: %s, %s %.0f%% of the time\n  %s\n", seconds(p.Start), seconds(p.End), p.Pattern, notWorking, 100*p.MPIShare, p.Reason)
 	}
 	printVerdict(out, r)
+	printUnfinished(out, r)
 	printWaits(out, r)
 	printCriticalPath(out, r)
 	printSiteProfile(out, r)
@@ -124,15 +131,29 @@ func printLateRanks(out *printer, r *report.Report) {
 	printRest(out, len(r.Late)-mostRows)
 }
 
+func printUnfinished(out *printer, r *report.Report) {
+	if len(r.Unfinished) > 0 {
+		out.Printf("\nThe trace ends in calls that have not returned, whose time is not counted below:\n")
+	}
+	for _, u := range r.Unfinished[:min(len(r.Unfinished), mostRows)] {
+		ranks := trace.NameRanks(u.Ranks)
+		if u.Count > len(u.Ranks) {
+			ranks = counted(u.Count, "rank")
+		}
+		out.Printf("  %s: %s for %s\n", ranks, printable(u.Brief()), seconds(u.Seconds/float64(u.Count)))
+	}
+	printRest(out, len(r.Unfinished)-mostRows)
+}
+
 func printRest(out *printer, rows int) {
 	if rows > 0 {
 		out.Printf("  and %d more, which --json lists\n", rows)
 	}
 }
 
-// notableRows counts the first rows of a sorted list that are worth a line.
-func notableRows[T any](rows []T, size func(*T) float64) (n int) {
-	for n < min(len(rows), mostRows) && size(&rows[n]) >= 0.005*size(&rows[0]) {
+// notableWaits counts the first rows that are worth a line. A single one that is left takes no more room than saying so.
+func notableWaits(waits []report.Wait) (n int) {
+	for n < min(len(waits), mostRows) && (waits[n].Lost >= 0.005*waits[0].Lost || n == len(waits)-1) {
 		n++
 	}
 	return n
@@ -143,7 +164,7 @@ func printWaits(out *printer, r *report.Report) {
 		return
 	}
 	out.Printf("\nRanks wait %s in all for one another, %s of their time:\n", seconds(r.Lost), shareOfRun(r, r.Lost))
-	rows, shown := table{{"", "lost", "kind", "in", "caused by", "arriving late at"}}, notableRows(r.Waits, func(w *report.Wait) float64 { return w.Lost })
+	rows, shown := table{{"", "lost", "kind", "in", "caused by", "arriving late at"}}, notableWaits(r.Waits)
 	for _, w := range r.Waits[:shown] {
 		lateAt := strings.TrimSuffix(w.Before.Brief(), " in "+w.Caller)
 		rows.add("", seconds(w.Lost), strings.ReplaceAll(w.Kind, "_", " "), w.Brief(), rankShares(w.Causes, w.Lost, 3), lateAt)
@@ -156,7 +177,11 @@ func printCriticalPath(out *printer, r *report.Report) {
 	if len(r.CriticalPath) == 0 || r.Ranks == 1 {
 		return
 	}
-	out.Printf("\nThe critical path takes %s, on %s.\n", seconds(r.PathSeconds), rankShares(r.CriticalPath, r.PathSeconds, 6))
+	length := seconds(r.PathSeconds)
+	if r.PathSeconds < 0.95*r.Seconds && !r.Incomplete {
+		length += " between MPI_Init and MPI_Finalize"
+	}
+	out.Printf("\nThe critical path takes %s, on %s.\n", length, rankShares(r.CriticalPath, r.PathSeconds, 6))
 	const mostChains, mostRanks = 5, 16
 	for i, c := range r.Chains[:min(len(r.Chains), mostChains)] {
 		if c.Lost < max(0.02*r.PathSeconds, 0.1*r.Chains[0].Lost) || r.IsBalanced() {
@@ -184,11 +209,16 @@ func printSiteProfile(out *printer, r *report.Report) {
 	}
 	out.Printf("\nThe calls that take most time, summed over the ranks:\n")
 	rows := table{{"", "time", "share", "waiting", "calls", "bytes", "most on", "call", "from"}}
-	shown := notableRows(sites, func(s *report.SiteProfile) float64 { return s.Seconds })
+	shown := min(len(sites), mostRows)
 	for _, s := range sites[:shown] {
 		most := fmt.Sprintf("rank %d: %s", s.ByRank[0].Rank, seconds(s.ByRank[0].Seconds))
 		rows.add("", seconds(s.Seconds), shareOfRun(r, s.Seconds), seconds(s.Lost), humanize.Comma(s.Calls), humanize.IBytes(s.Bytes),
 			most, callAt(s.Location), s.Caller)
+	}
+	if !slices.ContainsFunc(sites[:shown], func(s report.SiteProfile) bool { return s.Caller != "" }) {
+		for i, row := range rows {
+			rows[i] = row[:len(row)-1]
+		}
 	}
 	out.Table(rows)
 	printRest(out, len(sites)-shown)
@@ -208,6 +238,9 @@ func percent(part, whole float64) string { return fmt.Sprintf("%.0f%%", 100*part
 func rankShares(ranks []report.RankTime, whole float64, most int) string {
 	var parts []string
 	rest := whole
+	if len(ranks) == most+1 {
+		most++
+	}
 	for _, r := range ranks[:min(len(ranks), most)] {
 		if parts != nil && r.Seconds < 0.01*whole {
 			break

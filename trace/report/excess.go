@@ -2,6 +2,7 @@ package report
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -82,6 +83,32 @@ func (s *span) weighWork() verdict {
 		}
 		v.excess[i] = e
 		v.suspect[i] = (e > proof || borneOut) && steady.overall[i] > max(e/2, overallWork/10) && other.overall[i] > 0
+	}
+	return v
+}
+
+// weighStragglers is for ranks that go at their own pace, so that some finish long before the others. At any moment
+// those that work are equally busy, so only the totals and the lengths of the bursts show who has more to do.
+// The verdict is empty if that is not the case.
+func (s *span) weighStragglers() verdict {
+	const markedly = 0.5
+	late := s.blocks[len(s.blocks)*2/3:]
+	finished := s.where(func(i int) bool {
+		return s.total[i].calls >= leastRounds && !slices.ContainsFunc(late, func(b round) bool { return b.cells[i].bursts > 0 })
+	})
+	if len(s.blocks) < 3 || finished == nil {
+		return verdict{}
+	}
+	longer, lengths := s.burstSurplus(2)
+	if longer == nil {
+		return verdict{}
+	}
+	v := verdict{excess: surplus(column(s.total, byClock), column(s.total, net)), tolerance: s.leastExcess(1), suspect: make([]bool, len(s.ranks))}
+	for i, least := 0, markedly*median(lengths); i < len(s.ranks); i++ {
+		v.suspect[i] = v.excess[i] > v.tolerance && longer[i] > least && s.total[i].bursts >= leastRounds
+	}
+	if !slices.Contains(v.suspect, true) {
+		return verdict{}
 	}
 	return v
 }

@@ -109,24 +109,50 @@ func (c *charge) late() []Late {
 	return late
 }
 
+// A record sums up a rank's delays in a phase.
+type record struct {
+	extra, cost float64
+	variance    float64 // of the cost, if delays fall on ranks at random
+	blocks      map[int]bool
+}
+
+// records returns them by rank, and the cost of all.
+func (c *charge) records() (records map[int]record, all float64) {
+	records = map[int]record{}
+	for _, d := range c.delays {
+		r := records[d.rank]
+		if r.blocks == nil {
+			r.blocks = map[int]bool{}
+		}
+		r.blocks[sort.Search(len(c.blocks)-1, func(i int) bool { return c.blocks[i].to >= d.to })] = true
+		records[d.rank], all = record{r.extra + float64(d.to-d.from), r.cost + d.cost, r.variance + d.cost*d.cost, r.blocks}, all+d.cost
+	}
+	return records, all
+}
+
 // overworked shares out what the suspects cost by their excess of work. Only the last to arrive is ever waited for,
 // but without it the next would be.
 func (c *charge) overworked() (late []Late) {
 	excess, idle, usual := make([]float64, len(c.ranks)), 0.0, 0.0
+	records, _ := c.records()
+	atSynchronizations, explained := make([]float64, len(c.ranks)), 0.0
 	for i, e := range c.excess {
 		if c.suspect[i] {
-			excess[i] = e
+			excess[i], atSynchronizations[i], explained = e, max(e, records[c.ranks[i]].extra), explained+records[c.ranks[i]].cost
 		} else {
 			idle += c.duration() - float64(c.total[i].outside)
 			usual += e / float64(len(c.ranks)-len(c.suspects))
 		}
 	}
-	lost := c.toSuspects
-	if !c.run.IsMatched() {
-		lost = idle * float64(c.stride)
-	}
 	// The others can gain no more than the difference in work. Any more waiting is a busy machine's doing.
-	lost = min(lost, (floats.Max(excess)-usual)*float64(c.run.Ranks-len(c.suspects)))
+	gain := (floats.Max(excess) - usual) * float64(c.run.Ranks-len(c.suspects))
+	if explained > gain { // what a rank has less in one kernel does not make up for what it has more in another
+		gain, excess = explained, atSynchronizations
+	}
+	lost := min(c.toSuspects, gain)
+	if !c.run.IsMatched() {
+		lost = min(idle*float64(c.stride), gain)
+	}
 	const leastOfIdle = 0.03 // where nearly all the time is lost to something else, a little more work explains nothing
 	if lost < floats.Max(excess)/4 || !c.contended() && lost < leastOfIdle*idle*float64(c.stride) {
 		return nil
@@ -143,21 +169,7 @@ func (c *charge) overworked() (late []Late) {
 // oftenLast finds ranks whose work is no more than the others' in all, but markedly more at many synchronizations.
 func (c *charge) oftenLast() (late []Late) {
 	const leastBlocks, mostOthers, byChance = 3, 0.6, 2.5
-	type record struct {
-		extra, cost float64
-		variance    float64 // of the cost, if delays fall on ranks at random
-		blocks      map[int]bool
-	}
-	records, all := map[int]*record{}, 0.0
-	for _, d := range c.delays {
-		if records[d.rank] == nil {
-			records[d.rank] = &record{blocks: map[int]bool{}}
-		}
-		r := records[d.rank]
-		r.extra, r.cost, all = r.extra+float64(d.to-d.from), r.cost+d.cost, all+d.cost
-		r.variance += d.cost * d.cost
-		r.blocks[sort.Search(len(c.blocks)-1, func(i int) bool { return c.blocks[i].to >= d.to })] = true
-	}
+	records, all := c.records()
 	others, least := float64(c.run.Ranks-1), c.leastExcess(float64(len(c.blocks)))
 	for _, rank := range slices.Sorted(maps.Keys(records)) {
 		r := records[rank]

@@ -47,9 +47,10 @@ func (a *analysis) followPath(r *Report) (onPath []float64) {
 
 // A chainFinder cuts the critical path into chains, going backwards. One ends where all ranks meet, or where a rank comes again.
 type chainFinder struct {
-	open  Chain             // with its ranks from the last to the first
-	holds []bool            // by rank: it is in open
-	found map[string]*Chain // by their ranks
+	open    Chain             // with its ranks from the last to the first
+	longest int64             // of its segments
+	holds   []bool            // by rank: it is in open
+	found   map[string]*Chain // by their ranks
 }
 
 func (f *chainFinder) add(hop waits.Hop) {
@@ -61,19 +62,20 @@ func (f *chainFinder) add(hop waits.Hop) {
 		c.End = trace.Seconds(hop.To)
 	}
 	c.Ranks, c.Start, c.Lost, f.holds[hop.Rank] = append(c.Ranks, hop.Rank), trace.Seconds(hop.From), c.Lost+trace.Seconds(hop.Waited), true
-	if hop.Waited == 0 {
+	if f.longest = max(f.longest, hop.To-hop.From); hop.Waited == 0 {
 		f.close()
 	}
 }
 
 func (f *chainFinder) close() {
 	const leastRanks, mostKinds = 3, 1 << 16
-	c := f.open
-	f.open = Chain{Ranks: c.Ranks[:0]}
+	c, longest := f.open, trace.Seconds(f.longest)
+	f.open, f.longest = Chain{Ranks: c.Ranks[:0]}, 0
 	for _, rank := range c.Ranks {
 		f.holds[rank] = false
 	}
-	if c.Length = len(c.Ranks); c.Length < leastRanks {
+	// Where one rank has nearly all of the time, the others only begin and end its stretch.
+	if c.Length = len(c.Ranks); c.Length < leastRanks || longest > 0.9*(c.End-c.Start) {
 		return
 	}
 	slices.Reverse(c.Ranks)

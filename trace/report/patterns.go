@@ -16,10 +16,12 @@ const goodFit = 0.8
 // judge finds the pattern of some rounds. The tests go from the most specific to the least.
 func judge(p *sample, rounds []round) *span {
 	s := newSpan(p, rounds)
-	s.verdict = s.weighWork()
+	if s.verdict = s.weighStragglers(); s.suspect == nil {
+		s.verdict = s.weighWork()
+	}
 	for _, test := range []func() bool{
-		s.isChain, s.takesTurns, s.hasUnevenWork, s.differsInFunctions, s.differsInPace, s.differsInBursts, s.hasGrowingDelay,
-		s.isUnevenAtSynchronizations,
+		s.isChain, s.takesTurns, s.hasUnevenWork, s.differsInFunctions, s.differsInPace,
+		s.isUnevenAtSynchronizations, s.differsInBursts, s.hasGrowingDelay,
 	} {
 		if test() {
 			return s
@@ -170,20 +172,15 @@ func (s *span) differsInPace() bool {
 
 // differsInBursts looks for equally busy groups, one of which works longer between its calls.
 func (s *span) differsInBursts() bool {
-	const leastRounds = 2
+	const leastBursts = 2
 	leastRatio := 1.5
 	if s.contended() { // cores that share their caches or their units differ in speed
 		leastRatio = 2
 	}
-	clocks, lengths := make([]float64, len(s.ranks)), make([]float64, len(s.ranks))
-	for i := range s.ranks {
-		clock, net := s.burstsOf(i)
-		if len(clock) < leastRounds {
-			return false
-		}
-		clocks[i], lengths[i] = median(clock), median(net)
+	longer, lengths := s.burstSurplus(leastBursts)
+	if longer == nil {
+		return false
 	}
-	longer := surplus(clocks, lengths)
 	steps := fitSteps(longer, 2)
 	ratio := 1 + steps.height/floats.Min(lengths)
 	matters := steps.height*floats.Min(column(s.total, func(c *cell) float32 { return c.bursts })) > max(5e6, 0.02*s.durationAlone())

@@ -97,18 +97,29 @@ func (p *sample) phases() (phases []*span, preempted float64) {
 	return findPhases(p, rounds), whole.preemptedShare()
 }
 
-// findPhases labels each round, or each few if there are many, by its neighbourhood, folds runs of labels too short
-// to trust into their neighbours, and then judges each remaining run as a whole.
-func findPhases(p *sample, rounds []round) []*span {
+// leastRounds is how many a pattern needs to be believed.
+const leastRounds = 5
+
+// labelRounds labels each of a stage's rounds, or each few if there are many, by its neighbourhood.
+func labelRounds(p *sample, rounds []round, stage segment) []segment {
 	const reach, mostLabels = 2, 256
 	stride := (len(rounds) + mostLabels - 1) / mostLabels
-	segments := make([]segment, (len(rounds)+stride-1)/stride)
+	segments := make([]segment, (stage.end-stage.first+stride-1)/stride)
 	trace.Parallel(len(segments), func(i int) {
-		first, end := i*stride, min((i+1)*stride, len(rounds))
+		first, end := stage.first+i*stride, min(stage.first+(i+1)*stride, stage.end)
 		middle := (first + end - 1) / 2
-		segments[i] = segment{first, end, judge(p, rounds[max(middle-reach, 0):min(middle+reach+1, len(rounds))]).label}
+		segments[i] = segment{first, end, judge(p, rounds[max(middle-reach, stage.first):min(middle+reach+1, stage.end)]).label}
 	})
-	segments = foldShort(joinAlike(segments), rounds)
+	return joinAlike(segments)
+}
+
+// findPhases folds runs of labels too short to trust into their neighbours, and then judges each remaining run as a whole.
+func findPhases(p *sample, rounds []round) []*span {
+	var segments []segment
+	for _, stage := range p.stages(rounds) {
+		segments = append(segments, joinStragglers(foldShort(labelRounds(p, rounds, stage), rounds), rounds)...)
+	}
+	segments = foldShort(segments, rounds)
 	for {
 		spans := make([]*span, len(segments))
 		for i, s := range segments {
@@ -117,7 +128,8 @@ func findPhases(p *sample, rounds []round) []*span {
 		}
 		for i, s := range spans {
 			for _, neighbour := range spans[max(i-1, 0):min(i+2, len(spans))] {
-				if (s.pattern == Balanced || s.culprit == 0 && (s.pattern == Irregular || s.pattern == neighbour.pattern)) && s.resembles(neighbour) {
+				vague := s.pattern == Irregular || s.pattern == neighbour.pattern || s.pattern == Groups && neighbour.cancels
+				if (s.pattern == Balanced || s.culprit == 0 && vague) && s.resembles(neighbour) {
 					segments[i].label = neighbour.label
 				}
 			}
@@ -135,7 +147,7 @@ func findPhases(p *sample, rounds []round) []*span {
 // is too short or noisy to prove it is then no phase of its own.
 func (s *span) resembles(other *span) bool {
 	if other.cancels {
-		return s.outworked/s.sum(net) > other.outworked/other.sum(net)/3
+		return !slices.Contains(s.suspect, true) && s.outworked/s.sum(net) > other.outworked/other.sum(net)/3
 	}
 	if floats.Norm(other.excess, math.Inf(1)) <= other.tolerance {
 		return false
@@ -198,7 +210,7 @@ func shareOf(rounds []round, quantity func(*round) float64) func(segment) float6
 }
 
 func foldShort(segments []segment, rounds []round) []segment {
-	const leastShare, leastRounds, ampleShare = 0.04, 5, 0.3
+	const leastShare, ampleShare = 0.04, 0.3
 	time, work := shareOf(rounds, (*round).duration), shareOf(rounds, (*round).work)
 	calls := shareOf(rounds, func(r *round) float64 {
 		return floats.Sum(column(r.cells, func(c *cell) float32 { return c.calls }))

@@ -32,6 +32,7 @@ type siteTally struct {
 	tally
 	place             waits.Place
 	shortest, longest int64 // call
+	used              period
 	callers           int
 	least             int64 // time of a rank
 	byRank            []RankUsage
@@ -79,7 +80,7 @@ func (w *usageWriter) site(place waits.Place) *openSite {
 	recent := &w.recent[uint8(place.Function*37+place.Site)]
 	if *recent == nil || (*recent).place != place {
 		if *recent = w.index[place]; *recent == nil {
-			*recent = &openSite{siteTally: siteTally{place: place, shortest: math.MaxInt64, least: math.MaxInt64}, slowest: newBest(w.listed, mostTimeFirst)}
+			*recent = &openSite{siteTally: siteTally{place: place, shortest: math.MaxInt64, least: math.MaxInt64, used: period{from: math.MaxInt64}}, slowest: newBest(w.listed, mostTimeFirst)}
 			w.index[place], w.sites = *recent, append(w.sites, *recent)
 		}
 	}
@@ -88,11 +89,15 @@ func (w *usageWriter) site(place waits.Place) *openSite {
 
 func (w *usageWriter) addCall(v *waits.Visit) {
 	s, time := w.site(waits.Place{Function: v.Function, Site: v.Site}), v.Duration()
+	if v.Unfinished {
+		time = 0
+	}
 	if s.rank.calls == 0 {
 		w.called = append(w.called, s)
 	}
 	s.rank.calls, s.rank.time = s.rank.calls+1, s.rank.time+time
 	s.shortest, s.longest = min(s.shortest, time), max(s.longest, time)
+	s.used = s.used.join(period{v.Start, v.End})
 	for i := range v.Ops {
 		s.rank.bytes += v.Ops[i].Bytes
 	}

@@ -6,6 +6,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -62,6 +63,7 @@ func Conduct(ctx context.Context, t *trace.Trace, team Team) (Report, error) {
 		Ranks: t.Ranks, Seconds: trace.Seconds(t.Duration), Synthetic: t.Synthetic, CriticalPath: []RankTime{}, Chains: []Chain{},
 		Problems: a.problems(), Notes: append([]string{}, t.Notes...), arrivals: &a.plan.arrivals,
 	}
+	r.Unfinished, r.Notes = a.unfinished(), append(r.Notes, a.noteOnPolling()...)
 	r.Incomplete = len(r.Problems) > 0
 	a.explain(&r)
 	return r, ctx.Err()
@@ -122,6 +124,7 @@ func (a *analysis) measure(team Team) error {
 		b.cells, b.links = nil, waits.Links{}
 	}
 	a.sample.fill(cells)
+	a.sample.stageEnds = a.stageEnds()
 	a.graph = waits.NewGraph(a.run, links, &measured[0].meetings, &a.plan.arrivals)
 	return nil
 }
@@ -138,6 +141,39 @@ func (a *analysis) problems() []string {
 		return []string{trace.NameRanks(silent) + ": all calls are missing"}
 	}
 	return append([]string{}, a.run.Problems...)
+}
+
+// unfinished lists the calls that never returned, by location.
+func (a *analysis) unfinished() []Unfinished {
+	list, index := []Unfinished{}, map[waits.Place]int{}
+	for rank := range a.ranks {
+		r := &a.ranks[rank]
+		if r.Blocked == 0 {
+			continue
+		}
+		if _, known := index[r.BlockedIn]; !known {
+			index[r.BlockedIn], list = len(list), append(list, Unfinished{Location: a.locate(r.BlockedIn)})
+		}
+		u := &list[index[r.BlockedIn]]
+		if u.Count, u.Seconds = u.Count+1, u.Seconds+trace.Seconds(r.Blocked); len(u.Ranks) < MostListed {
+			u.Ranks = append(u.Ranks, rank)
+		}
+	}
+	slices.SortStableFunc(list, func(x, y Unfinished) int { return cmp.Compare(y.Seconds, x.Seconds) })
+	return list
+}
+
+// noteOnPolling warns of rests between polls, since a trace cannot tell a sleep from work.
+func (a *analysis) noteOnPolling() []string {
+	var rests, all float64
+	for i := range a.ranks {
+		rests, all = rests+float64(a.ranks[i].BetweenPolls), all+float64(a.ranks[i].Work)
+	}
+	if rests <= 0.1*all {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s between polls in vain count as work, also on the critical path; "+
+		"if the ranks sleep there, that is more waiting than the report shows", trace.FormatTime(rests))}
 }
 
 func (a *analysis) explain(r *Report) {

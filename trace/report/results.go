@@ -52,9 +52,10 @@ type Report struct {
 	Waits        []Wait          `json:"waits"`
 	CriticalPath []RankTime      `json:"critical_path"` // largest first
 	PathSeconds  float64         `json:"critical_path_s"`
-	Path         []waits.Segment `json:"-"`      // the critical path in the order of time, without the briefest segments
-	Chains       []Chain         `json:"chains"` // the costliest few, of three ranks or more
-	Delays       []Delay         `json:"delays"` // the costliest MostListed, in the order of time
+	Path         []waits.Segment `json:"-"`          // the critical path in the order of time, without the briefest segments
+	Chains       []Chain         `json:"chains"`     // the costliest few, of three ranks or more
+	Delays       []Delay         `json:"delays"`     // the costliest MostListed, in the order of time
+	Unfinished   []Unfinished    `json:"unfinished"` // their time is in neither the waits nor the profile
 	Profile      Profile         `json:"profile"`
 
 	// Incomplete says that calls are missing, as Problems tells, so that a rank which is not listed may still be late.
@@ -129,6 +130,14 @@ type Chain struct {
 	Start  float64 `json:"start_s"` // of the first time
 	End    float64 `json:"end_s"`   // of the last
 	Lost   float64 `json:"lost_s"`  // by the ranks of the chain, in those waits
+}
+
+// Unfinished is the calls at one location that had not returned when the trace ended, as in a deadlock.
+type Unfinished struct {
+	Location
+	Count   int     `json:"count"`
+	Ranks   []int   `json:"ranks"`
+	Seconds float64 `json:"time_s"`
 }
 
 // A Usage is what some calls took.

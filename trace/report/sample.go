@@ -15,6 +15,7 @@ type sample struct {
 	ranks     []int // the rest of the package numbers ranks by their place here
 	stride    int   // between them
 	endsEarly bool  // more than MPI_Finalize comes after it
+	stageEnds []int64
 	telling   []int32
 	bins      [][]cell  // by bin, then rank
 	outworked []float64 // by bin: all ranks' waiting that leads back to markedly longer work

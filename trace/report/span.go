@@ -110,3 +110,17 @@ func surplus(work, net []float64) []float64 {
 	}
 	return result
 }
+
+// burstSurplus returns how much longer than the typical rank's each rank's median burst is, and its net length.
+// Both are nil if some rank has bursts in too few rounds.
+func (s *span) burstSurplus(least int) (longer, lengths []float64) {
+	clocks, lengths := make([]float64, len(s.ranks)), make([]float64, len(s.ranks))
+	for i := range s.ranks {
+		clock, net := s.burstsOf(i)
+		if len(clock) < least {
+			return nil, nil
+		}
+		clocks[i], lengths[i] = median(clock), median(net)
+	}
+	return surplus(clocks, lengths), lengths
+}

@@ -135,6 +135,11 @@ func TestWaitStates(t *testing.T) {
 				s.call(rank, "Bcast", times[0], times[1], op(trace.Collective, 1, 0))
 			}
 		}},
+		{"neighbors wait for whoever comes during their calls", "collective Neighbor_alltoall 58 2:49 1:9", func(s *script) {
+			for rank, times := range [][2]float64{{1, 11}, {10, 11}, {50, 51}, {1, 51}} {
+				s.call(rank, "Neighbor_alltoall", times[0], times[1], op(trace.Collective, trace.None, 0))
+			}
+		}},
 		{"a scan waits for the ranks before", "collective Scan 9 0:9", func(s *script) {
 			for rank, times := range [][2]float64{{10, 11}, {1, 11}, {50, 51}} {
 				s.call(rank, "Scan", times[0], times[1], op(trace.Collective, trace.None, 0))
@@ -353,6 +358,51 @@ func TestLoadsThatWaverBetweenTwoPatternsAreOnePhase(t *testing.T) {
 	})
 	if len(r.Phases) != 1 {
 		t.Errorf("%+v", r.Phases)
+	}
+}
+
+// pairs adds ten steps in which ranks 0 and 1 exchange messages, and so do 2 and 3, and then a barrier. Rank 1 is slow.
+func (s *script) pairs(from float64) (end float64) {
+	now := []float64{from, from, from, from}
+	for range 10 {
+		sent := []float64{now[0] + 20, now[1] + 70, now[2] + 20, now[3] + 20}
+		for rank := range int32(4) {
+			now[rank] = max(sent[rank], sent[rank^1]) + 0.001
+			s.call(int(rank), "Sendrecv", sent[rank], now[rank], send(rank^1), receive(rank^1))
+		}
+	}
+	return s.collective("Barrier", now...)
+}
+
+func TestRanksAtTheirOwnPace(t *testing.T) {
+	s := newScript(4)
+	s.pairs(0)
+	if r := report.Analyze(s.trace()); fmt.Sprint(patterns(r), r.LateRanks) != "[irregular] [1]" || math.Abs(r.Late[0].Lost-1.5) > 0.01 {
+		t.Errorf("%+v, %+v", r.Phases, r.Late)
+	}
+}
+
+func TestEachLoopIsJudgedByItself(t *testing.T) {
+	s, now := newScript(4), 0.0
+	for range 10 {
+		now = s.collective("Allreduce", now+10, now+20, now+30, now+40)
+		now = s.collective("Allgather", now+40, now+30, now+20, now+10)
+	}
+	s.pairs(now)
+	if r := report.Analyze(s.trace()); fmt.Sprint(patterns(r), r.LateRanks) != "[irregular irregular] [1]" || math.Abs(r.Phases[0].End-0.8) > 0.05 {
+		t.Errorf("%+v", r.Phases)
+	}
+}
+
+func TestADeadlockIsListedApart(t *testing.T) {
+	s := newScript(3)
+	s.collective("Barrier", 1, 2, 3)
+	for rank, function := range []string{"MPI_Recv", "MPI_Barrier", "MPI_Recv"} {
+		s.AddUnfinished(rank, trace.Call{Start: 4 * ms, End: 1004 * ms, Function: s.Function(function)})
+	}
+	r := report.Analyze(s.trace())
+	if u := r.Unfinished[0]; fmt.Sprint(u.Function, u.Ranks, u.Seconds) != "MPI_Recv[0 2] 2" || r.Profile.Sites[0].Seconds > 0.01 {
+		t.Errorf("%+v, %+v", r.Unfinished, r.Profile.Sites)
 	}
 }
 

@@ -3,6 +3,7 @@ package waits
 import (
 	"cmp"
 	"slices"
+	"sort"
 )
 
 // Arrivals say when the members of each collective arrived, as far as another can have waited for them.
@@ -11,6 +12,8 @@ type Arrivals struct {
 	Comms []Turns
 	// Scans has, for each, the members that came later than all before them in the communicator.
 	Scans map[Turn][]Member
+	// Neighbors has all members of each collective among neighbors, in the order of time once it is sealed.
+	Neighbors map[Turn][]Arrival
 }
 
 // Turns are the collectives of one communicator, in order.
@@ -44,6 +47,9 @@ func (a *Arrivals) Add(t *Timeline) {
 			continue
 		}
 		instance := a.instance(Turn{e.comm, e.match})
+		if e.shape == neighborly {
+			a.addNeighbors(Turn{e.comm, e.match}, t.arrival(e.began))
+		}
 		if t.steps[e.began].start < instance.Last.Time && e.peer != t.rank && e.shape != prefix && e.isMeeting == instance.IsMeeting {
 			continue // it adds nothing
 		}
@@ -65,6 +71,9 @@ func (a *Arrivals) Join(b *Arrivals) {
 			a.instance(Turn{int32(comm), int32(turn)}).join(&turns.Instances[turn])
 		}
 	}
+	for at, members := range b.Neighbors {
+		a.addNeighbors(at, members...)
+	}
 	for at, members := range b.Scans {
 		for _, m := range members {
 			a.addMember(at, m)
@@ -74,6 +83,9 @@ func (a *Arrivals) Join(b *Arrivals) {
 
 // Seal numbers the meetings. Call it when all ranks have been added.
 func (a *Arrivals) Seal() {
+	for _, members := range a.Neighbors {
+		slices.SortFunc(members, func(a, b Arrival) int { return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(b.Rank, a.Rank)) })
+	}
 	next := int32(1)
 	for i := range a.Comms {
 		if c := &a.Comms[i]; slices.ContainsFunc(c.Instances, func(i Instance) bool { return i.IsMeeting }) {
@@ -101,6 +113,13 @@ func (i *Instance) join(other *Instance) {
 		i.Root = other.Root
 	}
 	i.IsMeeting = i.IsMeeting || other.IsMeeting
+}
+
+func (a *Arrivals) addNeighbors(at Turn, members ...Arrival) {
+	if a.Neighbors == nil {
+		a.Neighbors = map[Turn][]Arrival{}
+	}
+	a.Neighbors[at] = append(a.Neighbors[at], members...)
 }
 
 func placeOf(members []Member, index int) int {
@@ -132,6 +151,11 @@ func (a *Arrivals) awaited(t *Timeline, e *exchange, ended int64) *Arrival {
 		members := a.Scans[Turn{e.comm, e.match}]
 		if at := placeOf(members, t.indexIn(e.comm)); at > 0 {
 			return &members[at-1].Arrival
+		}
+	case e.shape == neighborly:
+		members := a.Neighbors[Turn{e.comm, e.match}]
+		if at := sort.Search(len(members), func(i int) bool { return members[i].Time > ended }); at > 0 {
+			return &members[at-1]
 		}
 	// A member need not wait for the last, but MPI may make it: a large broadcast's root does, or a node of a tree.
 	case e.shape == allToAll, e.shape == toRoot && e.peer == t.rank, instance.Last.Time <= ended:

@@ -12,12 +12,13 @@ import (
 type shape uint8
 
 const (
-	// loose is any other collective, such as one among neighbors. A member waited if the last arrived during its call.
-	loose    shape = iota
-	allToAll       // everyone
-	fromRoot       // the root
-	toRoot         // the root needs everyone
-	prefix         // the members before it
+	// loose is any other collective, such as one that MPI_Start starts. A member waited if the last arrived during its call.
+	loose      shape = iota
+	allToAll         // everyone
+	fromRoot         // the root
+	toRoot           // the root needs everyone
+	neighborly       // some that the trace does not name. A member waited for the latest that arrived during its call.
+	prefix           // the members before it
 )
 
 var shapes = map[string]shape{
@@ -62,6 +63,9 @@ func describe(name string) function {
 	if f.shape, f.isBlockingCollective = shapes[name]; !f.isBlockingCollective {
 		f.shape = shapes[strings.TrimPrefix(name, "i")]
 	}
+	if strings.Contains(name, "neighbor_") {
+		f.shape = neighborly
+	}
 	return f
 }
 
@@ -98,7 +102,7 @@ func (r *Run) NamesOnly() bool { return len(r.Comms) == 0 }
 // finalComm stands for all ranks in MPI_Finalize.
 func (r *Run) finalComm() int32 { return int32(len(r.Comms)) }
 
-// guessedComm stands for all ranks in the collectives of a trace that has names only.
+// guessedComm stands for all ranks in collectives whose communicator the trace leaves out.
 func (r *Run) guessedComm() int32 { return int32(len(r.Comms) + 1) }
 
 // Compare orders places by their names, since their indices depend on how the trace was read.

@@ -44,6 +44,9 @@ type Totals struct {
 	Began, Ended int64 // the end of MPI_Init, and the start of MPI_Finalize or the end of the last call that returned
 	Lasts        int64 // the end of the last call, be it unfinished
 	Work, Net    int64
+	BetweenPolls int64 // the part of Work that comes between two polls in vain
+	Blocked      int64 // the time in a call that never returned
+	BlockedIn    Place
 	work.Contention
 	Finalizes bool
 	Active    bool // it has finished a call; in a trace of tasks, one that is no transfer
@@ -76,9 +79,10 @@ type need struct{ step, exchange int32 }
 // A Visit is a call, as [Timeline.Read] shows it.
 type Visit struct {
 	trace.Call
-	Ops    []trace.Op // without the wait for a core
-	Before work.Burst // if Main
-	Main   bool       // it is of the thread that the analysis follows
+	Ops        []trace.Op // without the wait for a core
+	Before     work.Burst // if Main
+	Unfinished bool
+	Main       bool // it is of the thread that the analysis follows
 }
 
 // NewTimeline returns an empty timeline.
@@ -100,6 +104,9 @@ func (t *Timeline) Read(rank int, deadlines work.Deadlines, visit func(*Visit), 
 	}
 	main := slices.MaxFunc(streams, func(a, b *trace.Stream) int { return cmp.Compare(a.Len(), b.Len()) })
 	t.Active, t.Lasts = main.Len() > 0 && !t.run.OfTasks, main.End()
+	if open, ok := main.Unfinished(); ok {
+		t.Blocked, t.BlockedIn = open.Duration(), Place{open.Function, open.Site}
+	}
 	if len(streams) == 1 {
 		for c := main.Resume(trace.Position{}); c.Next(); {
 			t.ops = c.AppendOps(t.ops[:0])
@@ -114,8 +121,8 @@ func (t *Timeline) Read(rank int, deadlines work.Deadlines, visit func(*Visit), 
 			t.take(&v.Call, v.Ops, stream == main || t.run.NamesOnly() && v.Start >= t.Ended)
 		}
 	}
-	if open, ok := main.Unfinished(); ok && !t.Finalizes {
-		t.Ended = min(t.Ended, open.Start)
+	if t.Blocked > 0 && !t.Finalizes {
+		t.Ended = min(t.Ended, t.run.Duration-t.Blocked)
 	}
 	t.endLap()
 }
@@ -169,10 +176,14 @@ func merged(streams []*trace.Stream) iter.Seq2[*trace.Stream, *Visit] {
 
 func (t *Timeline) take(call *trace.Call, ops []trace.Op, main bool) {
 	v, f := &t.visit, &t.run.functions[call.Function]
+	polled := v.Main && len(v.Ops) == 0 && t.run.functions[v.Function].isPoll
 	v.Call, v.Ops, v.Main = *call, ops, main && f.isMPI
+	v.Unfinished = t.Blocked > 0 && v.End == t.run.Duration && v.Duration() == t.Blocked
 	if v.Main {
 		v.Ops = t.meter.Next(&v.Before, &v.Call, ops, f.isPoll)
-		t.addWork(&v.Before)
+		if t.addWork(&v.Before); polled && f.isPoll && !v.Before.Idle {
+			t.BetweenPolls += v.Before.Clock
+		}
 	} else if len(ops) > 0 && ops[0].Kind.IsWaitForCore() {
 		v.Ops = ops[1:]
 	}
@@ -239,7 +250,7 @@ func (t *Timeline) addCall(v *Visit, f *function) {
 		}
 	case f.isMaker && v.Comm != trace.None:
 		t.addUnrecorded(v, v.Comm, loose)
-	case f.isBlockingCollective && t.run.NamesOnly():
+	case f.isMaker, f.isBlockingCollective && t.run.NamesOnly():
 		t.addUnrecorded(v, t.run.guessedComm(), loose)
 		if f.shape == allToAll {
 			t.leg = Leg{}
@@ -288,6 +299,10 @@ func (t *Timeline) addUnrecorded(v *Visit, comm int32, shape shape) {
 func (t *Timeline) addCollective(at int32, v *Visit, op *trace.Op, shape shape) {
 	e := t.begin(at, v, op, Collective, op.Request)
 	e.shape, e.isMeeting = shape, shape == allToAll && op.Request == 0 && op.Comm != trace.None && t.run.sizes[op.Comm] == t.run.Ranks
+	const mostNeighborly = 1024 // members, whose arrivals are all kept
+	if shape == neighborly && (op.Comm == trace.None || t.run.sizes[op.Comm] > mostNeighborly) {
+		e.shape = loose
+	}
 	if e.isMeeting {
 		t.leg = Leg{}
 	}
