@@ -73,6 +73,7 @@ func (s *span) weighWork() verdict {
 
 	v := verdict{excess: make([]float64, n), tolerance: proof, suspect: make([]bool, n)}
 	overallWork := floats.Sum(column(s.whole, net)) / float64(n)
+	clockSurplus, netSurplus := aboveTypical(column(s.total, byClock)), aboveTypical(column(s.total, net))
 	for i, e := range steady.excess {
 		if e = agreed(e, other.excess[i]+math.Copysign(2*other.err, e)); e*other.overall[i] < 0 && e*other.excess[i] <= 0 {
 			continue
@@ -80,6 +81,10 @@ func (s *span) weighWork() verdict {
 		borneOut := e > support && other.excess[i] > byChance*other.err
 		if borneOut {
 			v.tolerance = support
+		}
+		// A block with most of the work stands for the others too, but a rank has no more than it has.
+		if most := max(clockSurplus[i], netSurplus[i]); most > 0 {
+			e = min(e, most)
 		}
 		v.excess[i] = e
 		v.suspect[i] = (e > proof || borneOut) && steady.overall[i] > max(e/2, overallWork/10) && other.overall[i] > 0

@@ -66,7 +66,7 @@ func (s *span) isChain() bool {
 	share := min(max(ofWork, ofTime), 1)
 	onlyMessages := s.sum(func(c *cell) float32 { return c.bursts }) < s.sum(func(c *cell) float32 { return c.relays })/10
 	switch {
-	case n < 3 || 2*links < n-2:
+	case n < 3 || 2*links < n-2 || s.waitingShare() < 0.2: // the stages of a full pipeline work at once
 		return false
 	case share >= 0.25:
 		return s.conclude(Serial, "%d of %d ranks wait for a message, work, and pass one on; that is about %.0f%% of the work", links, n, 100*share)

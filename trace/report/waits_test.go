@@ -140,6 +140,11 @@ func TestWaitStates(t *testing.T) {
 				s.call(rank, "Neighbor_alltoall", times[0], times[1], op(trace.Collective, trace.None, 0))
 			}
 		}},
+		{"a collective write waits for the last", "collective File_write_all 9 1:9", func(s *script) {
+			for rank, start := range []float64{1, 10} {
+				s.call(rank, "File_write_all", start, 20, op(trace.FileWrite, trace.None, 0))
+			}
+		}},
 		{"a scan waits for the ranks before", "collective Scan 9 0:9", func(s *script) {
 			for rank, times := range [][2]float64{{10, 11}, {1, 11}, {50, 51}} {
 				s.call(rank, "Scan", times[0], times[1], op(trace.Collective, trace.None, 0))
@@ -403,6 +408,24 @@ func TestADeadlockIsListedApart(t *testing.T) {
 	r := report.Analyze(s.trace())
 	if u := r.Unfinished[0]; fmt.Sprint(u.Function, u.Ranks, u.Seconds) != "MPI_Recv[0 2] 2" || r.Profile.Sites[0].Seconds > 0.01 {
 		t.Errorf("%+v, %+v", r.Unfinished, r.Profile.Sites)
+	}
+}
+
+func TestAFullPipelineIsNotSerial(t *testing.T) {
+	s := newScript(4)
+	for item := range 100 {
+		for rank := range int32(4) {
+			at := 10 * float64(item+int(rank))
+			if rank > 0 {
+				s.call(int(rank), "Recv", at, at+0.001, receive(rank-1))
+			}
+			if rank < 3 {
+				s.call(int(rank), "Send", at+9.99, at+9.99, send(rank+1))
+			}
+		}
+	}
+	if r := report.Analyze(s.trace()); slices.Contains(patterns(r), "serial") {
+		t.Errorf("%+v", r.Phases)
 	}
 }
 

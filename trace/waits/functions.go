@@ -37,12 +37,18 @@ var makers = []string{
 	"win_create", "win_allocate", "win_allocate_shared", "win_create_dynamic", "win_free",
 }
 
+// isFileCollective knows those that block. No trace says on which communicator a file was opened.
+func isFileCollective(name string) bool {
+	blocking := strings.HasPrefix(name, "file_read") || strings.HasPrefix(name, "file_write")
+	return name == "file_close" || name == "file_set_view" || blocking && (strings.HasSuffix(name, "_all") || strings.HasSuffix(name, "_ordered"))
+}
+
 // A function is what the analysis needs to know of one.
 type function struct {
 	isMPI, isInit, isFinalize bool
 	isPoll                    bool // it may return at once without what it asks for
 	isProbe                   bool // it finds a message, and leaves the receiving to a later call
-	isMaker                   bool
+	isImplied                 bool // a collective for which a recording has no op
 	isBuffered                bool // a send that never waits for the receiver
 	isBlockingCollective      bool
 	shape                     shape
@@ -58,7 +64,7 @@ func describe(name string) function {
 	f := function{
 		isMPI: true, isInit: is("init", "init_thread"), isFinalize: is("finalize"),
 		isPoll:  is("test", "testall", "testany", "testsome", "iprobe", "improbe", "win_test", "request_get_status", "parrived"),
-		isProbe: is("probe", "mprobe"), isMaker: is(makers...), isBuffered: is("bsend", "ibsend"),
+		isProbe: is("probe", "mprobe"), isImplied: is(makers...) || isFileCollective(name), isBuffered: is("bsend", "ibsend"),
 	}
 	if f.shape, f.isBlockingCollective = shapes[name]; !f.isBlockingCollective {
 		f.shape = shapes[strings.TrimPrefix(name, "i")]
@@ -112,7 +118,9 @@ func (r *Run) Compare(a, b Place) int {
 		cmp.Compare(x.Function, y.Function), cmp.Compare(r.Functions[a.Function], r.Functions[b.Function]))
 }
 
-// IsMatched tells whether all of the run's waiting for other ranks can be found. Waits in one-sided calls cannot.
+// IsMatched tells whether all of the run's waiting for other ranks can be found. That in one-sided and file calls may not be.
 func (r *Run) IsMatched() bool {
-	return !r.OfTasks && !r.NamesOnly() && !slices.ContainsFunc(r.Functions, func(name string) bool { return trace.FamilyOf(name) == trace.FamilyOneSided })
+	return !r.OfTasks && !r.NamesOnly() && !slices.ContainsFunc(r.Functions, func(name string) bool {
+		return trace.FamilyOf(name) == trace.FamilyOneSided || trace.FamilyOf(name) == trace.FamilyFile
+	})
 }

@@ -243,14 +243,18 @@ func (t *Timeline) addCall(v *Visit, f *function) {
 	switch {
 	case f.isFinalize:
 		t.addUnrecorded(v, t.run.finalComm(), allToAll)
+	case f.isImplied && !slices.ContainsFunc(v.Ops, func(op trace.Op) bool { return op.Kind == trace.Collective }):
+		comm := v.Comm
+		if comm == trace.None {
+			comm = t.run.guessedComm()
+		}
+		t.addUnrecorded(v, comm, loose)
 	case len(v.Ops) > 0:
 		at := t.addStep(v)
 		for i := range v.Ops {
 			t.addOp(at, v, f, &v.Ops[i])
 		}
-	case f.isMaker && v.Comm != trace.None:
-		t.addUnrecorded(v, v.Comm, loose)
-	case f.isMaker, f.isBlockingCollective && t.run.NamesOnly():
+	case f.isBlockingCollective && t.run.NamesOnly():
 		t.addUnrecorded(v, t.run.guessedComm(), loose)
 		if f.shape == allToAll {
 			t.leg = Leg{}
