@@ -199,7 +199,7 @@ func write(ctx context.Context, step *data.Step, r Request, to destination) (Wri
 	case r.asGrid(e.header):
 		return e.writeGrid(ctx, to)
 	case r.Format.WidestFloat != "":
-		if err := e.refuseRounding(ctx, r.Format.WidestFloat, "write .vtp or .vtu"); err != nil {
+		if err := e.avoidRounding(ctx, r.Format.WidestFloat, "write .vtp or .vtu"); err != nil {
 			return Written{}, err
 		}
 	}

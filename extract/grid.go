@@ -54,7 +54,7 @@ func (e *extraction) gridSource(ctx context.Context) (*gridSource, error) {
 		g.Sweeps[i].KeepsBits = !g.Arrays[i].Type.FitsFloat64()
 	}
 	if err == nil && e.Format.Extension == export.NumPy && g.Arrays[0].Type == dataset.Float64 { // for holes, or for several types
-		err = e.refuseRounding(ctx, dataset.Float64, "write .vti or .vtr")
+		err = e.avoidRounding(ctx, dataset.Float64, "write .vti or .vtr")
 	}
 	return g, err
 }

@@ -114,6 +114,15 @@ func TestFormatsRefuseToRoundWholeNumbers(t *testing.T) {
 	}
 }
 
+func TestUnnamedWholeNumbersThatWouldBeRoundedAreLeftOut(t *testing.T) {
+	step := Open(t, 2, 0, File(Cube{Dims: [3]int{5, 5, 5}, IDs: true, Kind: dataset.Vertex}.Write(t)))
+	path := filepath.Join(t.TempDir(), "a.ply")
+	Must(extract.Save(t.Context(), step, extract.Request{Format: requestFor(t, ".ply").Format}, path))
+	if back := Must(File(path).File.Open()); back.ArrayOf("point_id") >= 0 || back.ArrayOf("point_index") < 0 {
+		t.Errorf("the file has %v", back.Arrays)
+	}
+}
+
 func TestAVectorOfMixedTypesIsOfFloats(t *testing.T) {
 	step := Open(t, 1, 0, File(Cube{Dims: [3]int{3, 1, 1}, IDs: true, Kind: dataset.Vertex}.Write(t)))
 	for name, want := range map[string][]float64{"vector(point_id, x)": {1 << 64, 0, 0, 1 << 64, 0.5}, "vector(x, point_id)": {0, 1 << 64, 0, 0.5, 1 << 64}} {
