@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oriel-hpc/oriel/runtime/promise"
-	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/compare"
 	"github.com/oriel-hpc/oriel/trace/report"
 	"github.com/oriel-hpc/oriel/trace/spread"
@@ -83,11 +82,8 @@ func printTraceReport(out *printer, r *report.Report) {
 		out.Printf("synthetic: generated, not measured\n")
 	}
 	out.Printf("%s, %s, %s\n", counted(r.Ranks, "rank"), seconds(r.Seconds), counted(len(r.Phases), "phase"))
-	for _, note := range r.Notes {
+	for _, note := range tables.Notes(r) {
 		out.Printf("note: %s\n", note)
-	}
-	if r.Preempted > 0.1 {
-		out.Printf("note: the ranks shared cores, and waited for one during %.0f%% of their work; that lengthens the waits, but makes no rank late\n", 100*r.Preempted)
 	}
 	notWorking := "in MPI"
 	if len(r.CriticalPath) == 0 { // the spans are the work
@@ -136,11 +132,7 @@ func printUnfinished(out *printer, r *report.Report) {
 		out.Printf("\nThe trace ends in calls that have not returned, whose time is not counted below:\n")
 	}
 	for _, u := range r.Unfinished[:min(len(r.Unfinished), mostRows)] {
-		ranks := trace.NameRanks(u.Ranks)
-		if u.Count > len(u.Ranks) {
-			ranks = counted(u.Count, "rank")
-		}
-		out.Printf("  %s: %s for %s\n", ranks, printable(u.Brief()), seconds(u.Seconds/float64(u.Count)))
+		out.Printf("  %s: %s for %s\n", tables.RanksIn(u), printable(u.Brief()), seconds(u.Seconds/float64(u.Count)))
 	}
 	printRest(out, len(r.Unfinished)-mostRows)
 }
@@ -167,7 +159,7 @@ func printWaits(out *printer, r *report.Report) {
 	rows, shown := table{{"", "lost", "kind", "in", "caused by", "arriving late at"}}, notableWaits(r.Waits)
 	for _, w := range r.Waits[:shown] {
 		lateAt := strings.TrimSuffix(w.Before.Brief(), " in "+w.Caller)
-		rows.add("", seconds(w.Lost), strings.ReplaceAll(w.Kind, "_", " "), w.Brief(), rankShares(w.Causes, w.Lost, 3), lateAt)
+		rows.add("", seconds(w.Lost), tables.KindName(w.Kind), w.Brief(), rankShares(w.Causes, w.Lost, 3), lateAt)
 	}
 	out.Table(rows)
 	printRest(out, len(r.Waits)-shown)
@@ -182,23 +174,17 @@ func printCriticalPath(out *printer, r *report.Report) {
 		length += " between MPI_Init and MPI_Finalize"
 	}
 	out.Printf("\nThe critical path takes %s, on %s.\n", length, rankShares(r.CriticalPath, r.PathSeconds, 6))
-	const mostChains, mostRanks = 5, 16
-	for i, c := range r.Chains[:min(len(r.Chains), mostChains)] {
-		if c.Lost < max(0.02*r.PathSeconds, 0.1*r.Chains[0].Lost) || r.IsBalanced() {
-			break
-		}
+	const mostChains = 5
+	chains := tables.NotableChains(r)
+	for i, c := range chains[:min(len(chains), mostChains)] {
 		if i == 0 {
 			out.Printf("Along it, ranks wait in turn:\n")
-		}
-		ranks := strings.ReplaceAll(strings.Trim(fmt.Sprint(c.Ranks[:min(len(c.Ranks), mostRanks)]), "[]"), " ", " → ")
-		if c.Length > mostRanks {
-			ranks += " → " + counted(c.Length-mostRanks, "more rank")
 		}
 		often := "once"
 		if c.Count > 1 {
 			often = counted(c.Count, "time")
 		}
-		out.Printf("  %s: %s lost, %s from %s to %s\n", ranks, seconds(c.Lost), often, seconds(c.Start), seconds(c.End))
+		out.Printf("  %s: %s lost, %s from %s to %s\n", tables.DescribeChain(c), seconds(c.Lost), often, seconds(c.Start), seconds(c.End))
 	}
 }
 

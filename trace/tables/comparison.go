@@ -26,7 +26,7 @@ func inBody(all []compare.Difference) []compare.Difference {
 func OfComparison(c *compare.Comparison) []Table {
 	const note = "Times are means over all ranks, and the largest change comes first."
 	function := text("function", "", func(d compare.Difference) string { return d.Function })
-	kind := text("kind", "", func(d compare.Difference) string { return kindName(d.Kind) })
+	kind := text("kind", "", func(d compare.Difference) string { return KindName(d.Kind) })
 	site := text("site", "Before, and after if it has moved", describeSites)
 	caller := text("caller", "The function that holds the site", func(d compare.Difference) string { return d.Caller })
 	change := number("change", "", signed(seconds), func(d compare.Difference) float64 { return d.Change }).withBar()
@@ -101,7 +101,7 @@ func totals(c *compare.Comparison) Table {
 		if len(r.LateRanks) == 0 {
 			return Cell{Text: "none found"}
 		}
-		return Cell{Text: listRanks(r.LateRanks, len(r.LateRanks), 5, ", ")}
+		return Cell{Text: listRanks(r.LateRanks, 5, ", ")}
 	}
 	t.Rows = append(t.Rows, Row{Cells: []Cell{{Text: "late ranks"}, late(c.Before), late(c.After), {}}})
 	return t

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/report"
 )
@@ -14,7 +16,10 @@ import (
 const mostChosen = 16
 
 // Of returns the tables of waits and the profile.
-func Of(r *report.Report) []Table { return append(WithRows(Waits(r), Chains(r)), Profile(r)...) }
+// The unfinished calls come last, since in a growing recording they come and go.
+func Of(r *report.Report) []Table {
+	return slices.Concat(WithRows(Waits(r), Chains(r)), Profile(r), WithRows(Unfinished(r)))
+}
 
 // Profile returns the tables of where the time went.
 func Profile(r *report.Report) []Table {
@@ -72,7 +77,7 @@ func Waits(r *report.Report) Table {
 		[]column[report.Wait]{
 			number("lost", "Spent waiting for another rank to arrive", seconds, func(w report.Wait) float64 { return w.Lost }).withBar(),
 			number("share", "Of all ranks' time", percent, func(w report.Wait) float64 { return ratio(w.Lost, AllTime(r)) }),
-			text("kind", "", func(w report.Wait) string { return kindName(w.Kind) }),
+			text("kind", "", func(w report.Wait) string { return KindName(w.Kind) }),
 		},
 		locationColumns(func(w report.Wait) report.Location { return w.Location }),
 		[]column[report.Wait]{
@@ -110,11 +115,25 @@ func describeCauses(w report.Wait) string {
 	return strings.Join(parts, ", ")
 }
 
-// Chains has a row for each chain of ranks that wait in turn. Those of a balanced run are chance, and are left out.
-func Chains(r *report.Report) Table {
-	if r.IsBalanced() {
-		return Table{}
+// NotableChains leaves out the chains that are chance: those that cost little, and all of a balanced run.
+func NotableChains(r *report.Report) []report.Chain {
+	return slices.DeleteFunc(slices.Clone(r.Chains), func(c report.Chain) bool {
+		return r.IsBalanced() || c.Lost < max(0.02*r.PathSeconds, 0.1*r.Chains[0].Lost)
+	})
+}
+
+// DescribeChain writes "0 → 1 → 5", and counts the ranks of a long chain's end.
+func DescribeChain(c report.Chain) string {
+	const most = 16
+	named := listRanks(c.Ranks[:min(len(c.Ranks), most)], most, " → ")
+	if c.Length > most {
+		named += " → " + count(float64(c.Length-most)) + english.PluralWord(c.Length-most, " more rank", "")
 	}
+	return named
+}
+
+// Chains has a row for each notable chain of ranks that wait in turn.
+func Chains(r *report.Report) Table {
 	choose := func(c report.Chain) *Choice {
 		// A timeline has room for a few turns of a short chain, or for the start of a long one.
 		turns := min(float64(c.Count), 3)
@@ -124,13 +143,32 @@ func Chains(r *report.Report) Table {
 		end := c.Start + (c.End-c.Start)*turns/float64(max(c.Count, 1))
 		return &Choice{Marked: c.Ranks[:min(len(c.Ranks), mostChosen)], Moment: around("the chain's start", c.Start, end, 0.05)}
 	}
-	return build("Chains", "Each rank holds up the next.", r.Chains, choose,
+	return build("Chains", "Each rank holds up the next.", NotableChains(r), choose,
 		number("lost", "By the chain's ranks, in these waits", seconds, func(c report.Chain) float64 { return c.Lost }).withBar(),
 		number("from", "", seconds, func(c report.Chain) float64 { return c.Start }),
 		number("to", "", seconds, func(c report.Chain) float64 { return c.End }),
 		number("times", "How often the critical path goes this way", count, func(c report.Chain) float64 { return float64(c.Count) }),
 		number("length", "", count, func(c report.Chain) float64 { return float64(c.Length) }),
-		text("ranks", "", func(c report.Chain) string { return listRanks(c.Ranks, c.Length, 16, " → ") }))
+		text("ranks", "", DescribeChain))
+}
+
+// Unfinished has a row for each site at which the trace ends in calls that have not returned.
+func Unfinished(r *report.Report) Table {
+	choose := func(u report.Unfinished) *Choice {
+		return &Choice{Function: u.Function, Sites: []string{u.Site}, Marked: u.Ranks[:min(len(u.Ranks), mostChosen)]}
+	}
+	return build("Unfinished calls", "They have not returned, and no other table counts their time.", r.Unfinished, choose, append(
+		locationColumns(func(u report.Unfinished) report.Location { return u.Location }),
+		number("so far", "The mean of the calls", seconds, func(u report.Unfinished) float64 { return u.Seconds / float64(u.Count) }).withBar(),
+		text("on", "", RanksIn))...)
+}
+
+// RanksIn names the ranks that are in some unfinished calls, or counts them if the report lists only some.
+func RanksIn(u report.Unfinished) string {
+	if u.Count > len(u.Ranks) {
+		return count(float64(u.Count)) + " ranks"
+	}
+	return trace.NameRanks(u.Ranks)
 }
 
 const bodyNote = "Times are summed over ranks. MPI_Init and MPI_Finalize are left out."

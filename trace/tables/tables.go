@@ -1,5 +1,6 @@
 // Package tables lays out a report, or a comparison of two, as rows and columns.
-// The viewer's page, the HTML file and the terminal all show these, so each column is defined once.
+// The viewer's page and the HTML file show all of these, and the terminal the comparison. The text report has fewer
+// columns, and takes its verdicts and its choice of rows from here.
 package tables
 
 import (
@@ -173,15 +174,16 @@ func ratio(part, whole float64) float64 {
 }
 
 // listRanks writes the first few of some ranks.
-func listRanks(ranks []int, total, most int, separator string) string {
+func listRanks(ranks []int, most int, separator string) string {
 	var names []string
 	for _, rank := range ranks[:min(len(ranks), most)] {
 		names = append(names, fmt.Sprint(rank))
 	}
-	if total > len(names) {
+	if len(ranks) > most {
 		names = append(names, "…")
 	}
 	return strings.Join(names, separator)
 }
 
-func kindName(kind string) string { return strings.ReplaceAll(kind, "_", " ") }
+// KindName is a kind of wait in words.
+func KindName(kind string) string { return strings.ReplaceAll(kind, "_", " ") }

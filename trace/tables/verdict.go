@@ -3,6 +3,7 @@ package tables
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/oriel-hpc/oriel/trace/report"
 )
@@ -13,6 +14,15 @@ func AllTime(r *report.Report) float64 { return cmp.Or(r.PathSeconds, r.Seconds)
 // Headline says how much of the run is lost to waiting.
 func Headline(r *report.Report) string {
 	return fmt.Sprintf("Ranks wait %s in all for one another, %s of their time.", seconds(r.Lost), percent(ratio(r.Lost, AllTime(r))))
+}
+
+// Notes returns what a reader must know to trust the report's numbers.
+func Notes(r *report.Report) []string {
+	if r.Preempted <= 0.1 {
+		return r.Notes
+	}
+	return append(slices.Clip(r.Notes), fmt.Sprintf(
+		"the ranks shared cores, and waited for one during %s of their work; that lengthens the waits, but makes no rank late", percent(r.Preempted)))
 }
 
 // Verdict says what the list of late ranks does not, or is "". It acquits all ranks only if the trace is whole,

@@ -46,10 +46,10 @@ func partOf(t *trace.Trace, r *report.Report) (part, error) {
 	p := part{
 		Title:    trace.Printable(filepath.Base(t.Path)),
 		Headline: fmt.Sprintf("%s ranks, %s. %s", humanize.Comma(int64(r.Ranks)), trace.FormatTime(1e9*r.Seconds), tables.Headline(r)),
-		Findings: tables.WithRows(tables.Late(r), tables.Waits(r), tables.Chains(r), tables.Phases(r)),
+		Findings: tables.WithRows(tables.Unfinished(r), tables.Late(r), tables.Waits(r), tables.Chains(r), tables.Phases(r)),
 		Profile:  tables.Profile(r),
 	}
-	for _, note := range r.Notes {
+	for _, note := range tables.Notes(r) {
 		p.Notes = append(p.Notes, "Note: "+note+".")
 	}
 	if r.Synthetic {
