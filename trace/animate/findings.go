@@ -1,7 +1,6 @@
 package animate
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"sort"
@@ -24,13 +23,20 @@ const (
 type Findings struct {
 	trace  *trace.Trace
 	report *report.Report
+	isLate map[int]bool
 
 	mu     sync.Mutex
 	latest *detail
 }
 
 // NewFindings prepares to show r, the report on t.
-func NewFindings(t *trace.Trace, r *report.Report) *Findings { return &Findings{trace: t, report: r} }
+func NewFindings(t *trace.Trace, r *report.Report) *Findings {
+	f := &Findings{trace: t, report: r, isLate: map[int]bool{}}
+	for _, rank := range r.LateRanks {
+		f.isLate[rank] = true
+	}
+	return f
+}
 
 // about returns the findings if they hold for t, which may be a later snapshot than they were made from, and else nil.
 func (f *Findings) about(t *trace.Trace) *Findings {
@@ -134,9 +140,17 @@ type lateMark struct {
 
 // lateMarks returns the ranks that are late at some time of w, and those that hold others up now.
 // The latter come first, and then the worst.
-func (f *Findings) lateMarks(w trace.Window, now int64) (marks []lateMark) {
+func (f *Findings) lateMarks(w trace.Window, now int64) []lateMark {
 	if f == nil {
 		return nil
+	}
+	var current, others []lateMark
+	add := func(rank int, isNow bool) {
+		if isNow {
+			current = append(current, lateMark{rank, true})
+		} else {
+			others = append(others, lateMark{rank, false})
+		}
 	}
 	touches := func(start, end float64, from, to int64) bool {
 		return start <= trace.Seconds(to) && end >= trace.Seconds(from)
@@ -144,17 +158,15 @@ func (f *Findings) lateMarks(w trace.Window, now int64) (marks []lateMark) {
 	for _, phase := range f.report.Phases {
 		if touches(phase.Start, phase.End, w.From, w.To) {
 			for _, rank := range phase.LateRanks {
-				marks = append(marks, lateMark{rank, touches(phase.Start, phase.End, now, now)})
+				add(rank, touches(phase.Start, phase.End, now, now))
 			}
 		}
 	}
 	for _, delay := range f.report.Delays {
 		isNow := touches(delay.Start, delay.End, now, now)
-		if isNow || touches(delay.Start, delay.End, w.From, w.To) && slices.Contains(f.report.LateRanks, delay.Rank) {
-			marks = append(marks, lateMark{delay.Rank, isNow})
+		if isNow || touches(delay.Start, delay.End, w.From, w.To) && f.isLate[delay.Rank] {
+			add(delay.Rank, isNow)
 		}
 	}
-	order := map[bool]int{true: 0, false: 1}
-	slices.SortStableFunc(marks, func(a, b lateMark) int { return cmp.Compare(order[a.isNow], order[b.isNow]) })
-	return marks
+	return append(current, others...)
 }

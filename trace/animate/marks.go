@@ -51,12 +51,11 @@ func (p *Player) paintTab(rank int, colour color.NRGBA) {
 func (p *Player) paintLate(marks []lateMark) bool {
 	const mostNumbered = 16
 	em, tip := p.fontSize, float64(p.plot.Min.Y)-0.3*p.fontSize
-	isTaken := make([]bool, p.columns)
+	isTaken := map[int]bool{} // by half a triangle's width, since closer ones cannot be told apart
 	var drawn []lateMark
 	for _, mark := range marks {
-		if column := (mark.rank - p.firstRank) / p.group; mark.rank >= p.firstRank && mark.rank < p.endRank && !isTaken[column] {
-			isTaken[column], drawn = true, append(drawn, mark)
-			x := p.middleOf(mark.rank)
+		if x := p.middleOf(mark.rank); mark.rank >= p.firstRank && mark.rank < p.endRank && !isTaken[int(x/(0.4*em))] {
+			isTaken[int(x/(0.4*em))], drawn = true, append(drawn, mark)
 			p.frame.canvas.Polygon(mark.colour(), annotate.Point{X: x, Y: tip}, annotate.Point{X: x - 0.4*em, Y: tip - 0.7*em}, annotate.Point{X: x + 0.4*em, Y: tip - 0.7*em})
 			p.frame.labels = append(p.frame.labels, label{box: image.Rect(int(x-0.2*em), int(tip-0.7*em), int(x+0.2*em), int(tip))})
 		}
