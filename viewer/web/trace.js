@@ -62,7 +62,8 @@ export async function mount(element, url) {
   requestAnimationFrame(function frame(time) {
     requestAnimationFrame(frame);
     if (stage.busy) return;
-    model.tick(Math.min(Math.max(time - last, 0) / 1000, 1)); // a hidden tab goes on where it was
+    // A hidden tab goes on where it was. While the first report has the server's cores, playing slows down rather than leap.
+    model.tick(Math.min(Math.max(time - last, 0) / 1000, model.reports > 0 ? 1 : 0.1));
     last = time;
     stage.refresh();
   });
