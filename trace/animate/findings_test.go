@@ -171,6 +171,9 @@ func TestChoosingSites(t *testing.T) {
 func TestTheMatrixHasItsCellsAndTotals(t *testing.T) {
 	tr, _ := relay(4, 0, 2, 1, 3)
 	m := NewMatrix(tr, View{Width: 400, Height: 400, FontSize: 12})
+	if received := NewMatrix(tr, View{Width: 400, Height: 400, Function: "MPI_Recv"}); !slices.Equal(received.Traffic.Bytes, m.Traffic.Bytes) {
+		t.Errorf("the receives got %v, and the sends gave %v", received.Traffic.Bytes, m.Traffic.Bytes)
+	}
 	centre := func(i int) int { return (2*i + 1) * m.Cells.Dx() / 8 }
 	for from, to := range []int{2, 3, 1, -1} {
 		for column := range 4 {

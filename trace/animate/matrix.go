@@ -22,7 +22,11 @@ type Matrix struct {
 // NewMatrix counts the traffic of the calls that a view shows, and draws it in a square within the view's size.
 func NewMatrix(t *trace.Trace, v View) Matrix {
 	const mostCells = 128
-	m, side, fontSize := t.Traffic(v.Window(t), mostCells, v.Filter(t).Keeps), min(v.Width, v.Height), v.fontSize()
+	count := t.Traffic
+	if family := trace.FamilyOf(v.Function); family == trace.FamilyReceive || family == trace.FamilyWait {
+		count = t.TrafficReceived // such calls send nothing
+	}
+	m, side, fontSize := count(v.Window(t), mostCells, v.Filter(t).Keeps), min(v.Width, v.Height), v.fontSize()
 	s := newSheet(image.Pt(side, side), fontSize)
 	em := int(fontSize)
 	left := int(s.canvas.Width(humanize.Comma(int64(m.End-1)), fontSize)) + em + em/2
@@ -55,9 +59,6 @@ func NewMatrix(t *trace.Trace, v View) Matrix {
 	}
 
 	s.write("from ↓  to →", annotate.Point{X: fontSize / 2, Y: 0.8 * fontSize}, annotate.Left, faint)
-	s.write("sent ≤ "+humanize.IBytes(mostSent), annotate.Point{X: float64(side) - fontSize/2, Y: 0.8 * fontSize}, annotate.Right, faint)
-	below := float64(cells.Max.Y) + 3*fontSize
-	s.write("received ≤ "+humanize.IBytes(mostReceived), annotate.Point{X: float64(left), Y: below}, annotate.Left, faint)
 	for _, tick := range annotate.LinearTicks(float64(m.First), float64(m.End-1), min(max(length/(2*em), 2), m.End-m.First)) {
 		if rank := int(tick.Value); float64(rank) == tick.Value {
 			along := (float64(rank-m.First) + 0.5) * float64(length) / float64(m.Side*m.Group)
@@ -66,6 +67,9 @@ func NewMatrix(t *trace.Trace, v View) Matrix {
 		}
 	}
 	if least <= most {
+		below := float64(cells.Max.Y) + 3*fontSize
+		s.write("sent ≤ "+humanize.IBytes(mostSent), annotate.Point{X: float64(side) - fontSize/2, Y: 0.8 * fontSize}, annotate.Right, faint)
+		s.write("received ≤ "+humanize.IBytes(mostReceived), annotate.Point{X: float64(left), Y: below}, annotate.Left, faint)
 		s.drawScale(annotate.Point{X: float64(left), Y: below + 1.3*fontSize}, least, most, colourOf)
 	}
 	return Matrix{m, s.picture, cells}
