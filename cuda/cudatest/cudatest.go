@@ -31,6 +31,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/oriel-hpc/oriel/internal/testenv"
@@ -68,9 +69,14 @@ func folder(t testing.TB) string {
 	return testenv.Root("build", "test", "cuda", fmt.Sprintf("%.6x", hash.Sum(nil)))
 }
 
+// building keeps the parallel tests of one process from writing the same draft.
+var building sync.Mutex
+
 // library builds a shared library, unless it is there. Test processes that race each put a whole one in place.
 func library(t testing.TB, path, compiler string, args ...string) string {
 	t.Helper()
+	building.Lock()
+	defer building.Unlock()
 	if _, err := os.Stat(path); err == nil {
 		return path
 	}
