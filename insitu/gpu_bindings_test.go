@@ -66,3 +66,15 @@ func TestCatalystPublishesFromAGPU(t *testing.T) {
 	host := catalystHost(*f, testenv.OpenMPI, true, append(f.uploader(), "-DON_GPU")...)
 	f.expectAlikeFromGPU("catalyst", len(channels), f.withCatalyst(testenv.OpenMPI.Launch(t, 1, host, "start.yaml", "host.yaml", "gpu.yaml")))
 }
+
+// That PTX is written by hand, and the test driver's interpreter is less strict than NVIDIA's assembler.
+func TestTheLibrarysKernelAssembles(t *testing.T) {
+	ptxas, printer := filepath.Join(testenv.Conda(t, "cuda"), "bin", "ptxas"), filepath.Join(t.TempDir(), "print")
+	testenv.Output(t, testenv.Command(t, testenv.Require(t, "gcc"), "-ffunction-sections", "-Wl,--gc-sections", "-o", printer, "testdata/print_gather.c"))
+	if err := os.WriteFile(printer+".ptx", []byte(testenv.Output(t, testenv.Command(t, printer))), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, architecture := range []string{"sm_70", "sm_90", "sm_100"} {
+		testenv.Output(t, testenv.Command(t, ptxas, "--gpu-name", architecture, "-o", printer+".cubin", printer+".ptx"))
+	}
+}
