@@ -10,11 +10,20 @@ trap 'rm -rf "$programs"' EXIT
 tar -xzf programs.tar.gz -C "$programs" || exit
 oriel=$programs/oriel
 
+# in_time COMMAND...: stops it when the whole check has had its time. Arguments of the user's own lift that limit.
+most_seconds=$(($# ? 86400 : 590))
+in_time() {
+	local status=124
+	((SECONDS >= most_seconds)) || { timeout -k 5 $((most_seconds - SECONDS)) "$@"; status=$?; }
+	((status != 124)) || echo "out of time after $SECONDS s"
+	return "$status"
+}
+
 # suite PROGRAM TITLE: a suite must run some tests, and skip none.
 suite() {
 	local output
 	printf '\n## %s\n\n' "$2"
-	if output=$(ORIEL_TEST_GPU=real "$programs/$1" -test.v -test.run '^TestGPU' -test.timeout 30m 2>&1) &&
+	if output=$(in_time env ORIEL_TEST_GPU=real "$programs/$1" -test.v -test.run '^TestGPU' 2>&1) &&
 		[[ $output == *'--- PASS'* && $output != *'--- SKIP'* ]]; then
 		grep -e '--- PASS' <<<"$output"
 	else
@@ -25,7 +34,7 @@ suite() {
 
 printf '## Machine\n\n'
 "$oriel" --version
-gpus=$("$oriel" doctor | grep -E '^[a-z]+ +gpu ')
+gpus=$(in_time "$oriel" doctor | grep -E '^[a-z]+ +gpu ')
 echo "$gpus"
 if [[ $gpus != *'the start-up check'* ]]; then
 	printf '\nFAILED: there is no GPU to check\n'
@@ -37,12 +46,11 @@ suite gpu.test 'Each kernel beside its Go twin'
 suite render.test 'The picture suite on 1 to 8 and 19 ranks'
 suite insitu.test 'Simulations that publish device memory'
 
-printf '\n## Frame times\n'
-echo
-"$oriel" bench gpu --scratch "$programs" "$@" || failed+=('frames on one rank')
+printf '\n## Frame times\n\n'
+in_time "$oriel" bench gpu --scratch "$programs" "$@" || failed+=('frames on one rank')
 for ranks in 2 4 8; do
 	echo
-	"$oriel" bench gpu --ranks "$ranks" --scenes volume,iso,spheres "$@" || failed+=("frames on $ranks ranks")
+	in_time "$oriel" bench gpu --ranks "$ranks" --scenes volume,iso,spheres "$@" || failed+=("frames on $ranks ranks")
 done
 
 echo
