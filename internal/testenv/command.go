@@ -24,7 +24,8 @@ const Timeout = 8 * time.Minute
 func Command(t testing.TB, program string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = os.Environ()
+	// VTK 9.1, which many tests compare with, now and then crashes in its threaded filters on a busy machine.
+	cmd.Env = append(os.Environ(), "VTK_SMP_BACKEND_IN_USE=Sequential")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.WaitDelay = 10 * time.Second
 	var timedOut atomic.Bool

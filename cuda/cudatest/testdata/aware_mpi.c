@@ -9,7 +9,11 @@
 void *fakeCudaReach(unsigned long long address, size_t size);
 int cuCtxGetCurrent(void **context);
 
+#ifdef MPICH
+int MPIX_GPU_query_support(int kind, int *supported) { return *supported = 1, MPI_SUCCESS; }
+#else
 int MPIX_Query_cuda_support(void) { return 1; }
+#endif
 
 // Like Open MPI 4, it says so even where this switch, which is on by default, has been turned off.
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
