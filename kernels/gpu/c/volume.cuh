@@ -105,7 +105,7 @@ template <class V> struct March {
 		clear = left;
 	}
 
-	// A ray mostly waits for memory, so it asks for the values of several steps before it uses any.
+	// Asking for the values of several steps before any is used lets their loads overlap.
 	METHOD void take(int from, int to) {
 		ROLLED for (float k = (float)from; k < (float)to && open(); k += V::ahead) {
 			if constexpr (V::ahead == 1) {
