@@ -70,7 +70,7 @@ func TestCatalystPublishesFromAGPU(t *testing.T) {
 // That PTX is written by hand, and the test driver's interpreter is less strict than NVIDIA's assembler.
 func TestTheLibrarysKernelAssembles(t *testing.T) {
 	ptxas, printer := filepath.Join(testenv.Conda(t, "cuda"), "bin", "ptxas"), filepath.Join(t.TempDir(), "print")
-	testenv.Output(t, testenv.Command(t, testenv.Require(t, "gcc"), "-ffunction-sections", "-Wl,--gc-sections", "-o", printer, "testdata/print_gather.c"))
+	testenv.Output(t, testenv.Command(t, testenv.Require(t, "gcc"), "-ffunction-sections", "-Wl,--gc-sections", "-o", printer, fixture("print_gather.c")))
 	if err := os.WriteFile(printer+".ptx", []byte(testenv.Output(t, testenv.Command(t, printer))), 0o600); err != nil {
 		t.Fatal(err)
 	}
