@@ -258,8 +258,8 @@ func TestLoopsThatWatchTheClockOverrunMost(t *testing.T) {
 				overruns[work] += s.Count(trace.Overrun)
 			}
 		}
-		// On a crowded machine, fixed work often loses its core just as it ends.
-		if overruns["clock"] < 20 || overruns["sleep"] >= 20 || overruns["fixed"] >= overruns["clock"] {
+		// An idle machine gives about 20, and a crowded one more. Fixed work too often loses its core just as it ends.
+		if overruns["clock"] < 10 || 2*overruns["sleep"] >= overruns["clock"] || overruns["fixed"] >= overruns["clock"] {
 			return fmt.Sprint(overruns)
 		}
 		return ""
