@@ -45,13 +45,8 @@ var blocks = struct {
 func Release(b *kernels.Block) {
 	blocks.Lock()
 	defer blocks.Unlock()
-	for _, array := range [][]byte{b.Values.Bytes, b.Hidden} {
-		key := unsafe.Pointer(unsafe.SliceData(array))
-		if mirror, known := blocks.mirrors[key]; known {
-			mirror.Close()
-			delete(blocks.mirrors, key)
-		}
-	}
+	blocks.forget(b.Values.Bytes)
+	blocks.forget(b.Hidden)
 }
 
 // UploadAhead copies a block's values to the executor's GPU before a layer asks for them, unless others would have to give way.
