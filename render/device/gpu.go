@@ -52,12 +52,8 @@ func openGPU(host cpu) (Device, error) {
 
 func (g onGPU) in(ctx *promise.Context) onGPU { return onGPU{g.card, ctx, g.host.in(ctx)} }
 
-func full(err error) bool {
-	return data.IsGPUFull(err)
-}
-
 // needsHost reports whether an error means only that a layer has no kernel, or does not fit on the GPU.
-func needsHost(err error) bool { return errors.Is(err, errors.ErrUnsupported) || full(err) }
+func needsHost(err error) bool { return errors.Is(err, errors.ErrUnsupported) || data.IsGPUFull(err) }
 
 // add draws a tile of r, and merges it into all, in front of what is there.
 func (g onGPU) add(all *Tile, r kernels.Rect, format gpu.Format, draw func(*Tile) error) error {
@@ -172,7 +168,7 @@ func (g onGPU) volumePass(v *Volumes, view *kernels.View, among gpu.Surfaces) (g
 func (g onGPU) Prepare(surfaces []*Surface, volumes []*Volumes) (overflow bool, err error) {
 	anyView := &kernels.View{Width: 1, Height: 1, PixelSize: 1}
 	note := func(_ gpu.Pass, failure error) {
-		if overflow = overflow || full(failure); !needsHost(failure) {
+		if overflow = overflow || data.IsGPUFull(failure); !needsHost(failure) {
 			err = errors.Join(err, failure)
 		}
 	}

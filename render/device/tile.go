@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/kernels/gpu"
@@ -38,7 +39,7 @@ func (t *Tile) loaded() gpu.Tile {
 
 // tooLarge says what to do about a picture that does not fit.
 func tooLarge(err error) error {
-	if full(err) {
+	if data.IsGPUFull(err) {
 		return fmt.Errorf("the picture does not fit on the GPU (%w); make it smaller, put fewer ranks on each GPU, or choose a CPU back end", err)
 	}
 	return err
