@@ -14,16 +14,17 @@ WITH_MPI := scripts/with-mpi.sh
 GO := $(WITH_MPI) go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 
-# Most tests wait on other processes, so more packages run at once than there are cores.
-TESTFLAGS ?= -count=1 -p 4 -parallel 4 -timeout 40m
+# Most tests wait on other processes, so more run at once than a small machine has cores. Twice as many starve the builds.
+TESTFLAGS ?= -count=1 -p 2 -parallel 4 -timeout 50m
 PACKAGES ?= ./...
 BENCH ?= $(basename $(notdir $(wildcard bench/*.sh)))
 
 .PHONY: build demo demo-slurm test test-setup lint bench clean help
 
+# Without the checkout's path in it, the binary is the same from every clone, and clones share Go's build cache.
 build: ## Build bin/oriel, with MPI where it is installed
 	@$(WITH_MPI) sh -c 'echo "building bin/oriel with MPI=$$MPI$${MPICC:+ ($$MPICC)}"'
-	@$(GO) build $(if $(VERSION),-ldflags '-X main.version=$(VERSION)') -o bin/oriel ./cmd/oriel
+	@$(GO) build -trimpath $(if $(VERSION),-ldflags '-X main.version=$(VERSION)') -o bin/oriel ./cmd/oriel
 
 demo: ## Install MPI if it is missing, build, and render an example
 	@scripts/setup.sh demo

@@ -16,8 +16,9 @@ import (
 	"time"
 )
 
-// Timeout is how long a command or a condition may take before it counts as a hang.
-const Timeout = 8 * time.Minute
+// Timeout is how long a command or a condition may take before it counts as a hang. It allows for a build
+// from nothing, which takes two minutes of a core and may get a tenth of one while other tests' ranks spin.
+const Timeout = 20 * time.Minute
 
 // Command is exec.Command for tests. The command and all that it started are killed when the test
 // ends, or after Timeout, which fails the test. Env is filled in, ready to be appended to.
