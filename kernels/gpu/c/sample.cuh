@@ -4,9 +4,9 @@
 
 // A variant is what is known of a field when the kernel is compiled.
 // A simple field has point data of moderate size on a uniform grid, more than one point wide, with no hidden cells.
-// A plane of it has fewer than 2^31 values. `ahead` is how many steps a ray takes together.
+// A plane of it has fewer than 2^31 values.
 template <bool Shaded, bool Narrow> struct SimpleField {
-	enum { most = 1, ahead = Shaded ? 1 : 4, veiled = false };
+	enum { most = 1, veiled = false };
 	DEVICE int encoding(const Field &f) { return Narrow ? f.values.encoding : FLOAT32; }
 	DEVICE bool hides(const Field &) { return false; }
 	DEVICE bool cellData(const Field &) { return false; }
@@ -23,7 +23,7 @@ struct VeiledField : SimpleField<true, true> {
 };
 
 struct AnyFields {
-	enum { most = MAX_FIELDS, ahead = 1, veiled = true };
+	enum { most = MAX_FIELDS, veiled = true };
 	DEVICE int encoding(const Field &f) { return f.values.encoding; }
 	DEVICE bool hides(const Field &f) { return bool(f.hidden); }
 	DEVICE bool cellData(const Field &f) { return f.cellData; }

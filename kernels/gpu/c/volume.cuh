@@ -105,18 +105,8 @@ template <class V> struct March {
 		clear = left;
 	}
 
-	// Asking for the values of several steps before any is used lets their loads overlap.
 	METHOD void take(int from, int to) {
-		ROLLED for (float k = (float)from; k < (float)to && open(); k += V::ahead) {
-			if constexpr (V::ahead == 1) {
-				gather(mixed(k));
-			} else {
-				float values[V::ahead];
-				UNROLL for (int i = 0; i < V::ahead; i++) values[i] = valueAt<V>(all[0], rays[0], k + i);
-				UNROLL for (int i = 0; i < V::ahead; i++)
-					if (k + i < (float)to && open()) gather(sample<V>(all[0], rays[0], k + i, values[i]));
-			}
-		}
+		ROLLED for (float k = (float)from; k < (float)to && open(); k++) gather(mixed(k));
 	}
 
 	METHOD void cross(int first, int last) {
