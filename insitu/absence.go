@@ -50,6 +50,17 @@ type roll struct {
 	whole map[string]wholeStep // the latest, by the subject's name
 	// doubtful holds the first due steps with holes, until a later step shows whether those were meant.
 	doubtful map[subject][]attendance
+	vanished map[string]*vanishing // by the name of a set of particles
+}
+
+// maxDoubtful bounds the steps and the subjects that are kept in doubt.
+const maxDoubtful = 64
+
+// vanishing is a rank's particles that were gone all at once. They may have left the domain, unless they come back.
+type vanishing struct {
+	before    map[int]int
+	shortfall int          // of the total
+	steps     []attendance // the due ones since
 }
 
 type wholeStep struct {
@@ -70,16 +81,15 @@ type absence struct {
 
 // call takes a step's sets, and returns the absences that they show: in this step, or in earlier due ones.
 func (r *roll) call(sets []*set, step int64, due bool) (found []absence) {
-	const maxDoubtful = 64
 	if r.whole == nil {
-		r.whole, r.doubtful = map[string]wholeStep{}, map[subject][]attendance{}
+		r.whole, r.doubtful, r.vanished = map[string]wholeStep{}, map[subject][]attendance{}, map[string]*vanishing{}
 	}
 	for _, s := range sets {
 		if s.header.Kind == dataset.KindMesh {
 			found = append(found, r.callMesh(s, step)...)
 		}
 		if s.header.Kind == dataset.KindParticles {
-			found = append(found, r.callParticles(s, step)...)
+			found = append(found, r.callParticles(s, step, due)...)
 		}
 		grid := fmt.Sprint(s.header.Grid)
 		for array, counts := range s.samplesByRank() {
@@ -118,33 +128,53 @@ func (r *roll) callMesh(s *set, step int64) []absence {
 	return found
 }
 
-// callParticles finds a rank whose particles are gone all at once. They may also move to other ranks or leave the
-// domain, so the total must have fallen by about their number, and by far more than it has ever changed.
-func (r *roll) callParticles(s *set, step int64) []absence {
+// callParticles finds a rank whose particles are gone all at once, and then back. They may also move to other ranks
+// or leave the domain, so the total must have fallen by about their number, and by far more than it has ever changed.
+func (r *roll) callParticles(s *set, step int64, due bool) (found []absence) {
 	const unusual = 4
 	now, before := s.attendance(step, dataset.OnPoints), r.whole[s.name]
-	var gone, lost int
-	for rank, count := range before.counts {
-		if _, present := now.counts[rank]; !present {
-			gone += count
-		}
-		lost += count
-	}
-	for rank, count := range now.counts {
+	gone, lost := now.lacks(before.counts)
+	for rank := range now.counts {
 		_, wasPresent := before.counts[rank]
 		before.skipsIfNone = before.skipsIfNone || before.counts != nil && !wasPresent
-		lost -= count
 	}
 	isAbrupt := before.compared && 2*lost >= gone && lost > unusual*before.mostChange || !before.compared && lost == gone
 	if gone > 0 && isAbrupt && !before.skipsIfNone {
-		return now.absentFrom(s.name, before.counts)
+		if r.vanished[s.name] == nil {
+			r.vanished[s.name] = &vanishing{before: before.counts}
+		}
+		v := r.vanished[s.name]
+		if v.shortfall = lost; due && len(v.steps) < maxDoubtful {
+			v.steps = append(v.steps, now)
+		}
+		return nil
 	}
+	if v := r.vanished[s.name]; v != nil && gone == 0 && 2*max(lost, -lost) < v.shortfall {
+		for _, earlier := range v.steps {
+			found = append(found, earlier.absentFrom(s.name, v.before)...)
+		}
+	}
+	delete(r.vanished, s.name)
 	if before.counts != nil {
 		before.compared, before.mostChange = true, max(before.mostChange, lost, -lost)
 	}
 	before.counts, before.skipsIfNone = now.counts, before.skipsIfNone || gone > 0
 	r.whole[s.name] = before
-	return nil
+	return found
+}
+
+// lacks returns how many of some earlier counts belonged to ranks that are now silent, and by how much the total has fallen.
+func (a attendance) lacks(before map[int]int) (gone, lost int) {
+	for rank, count := range before {
+		if _, present := a.counts[rank]; !present {
+			gone += count
+		}
+		lost += count
+	}
+	for _, count := range a.counts {
+		lost -= count
+	}
+	return gone, lost
 }
 
 // attendance counts the points or the cells of a set's pieces.
@@ -205,6 +235,11 @@ func (s *session) checkAttendance(step *Step, due bool, sets []*set, refusals []
 			s.incomplete(a.step, a.err)
 		} else if step.Incomplete == nil {
 			step.Incomplete = a.err
+		}
+	}
+	for name, v := range s.roll.vanished {
+		if len(v.steps) == 1 && v.steps[0].step == step.Number {
+			s.note("at step %d, %v, so those particles are taken to have left", step.Number, v.steps[0].absentFrom(name, v.before)[0].err)
 		}
 	}
 	if due && step.Incomplete != nil {
