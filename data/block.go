@@ -9,6 +9,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/hugepage"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -183,7 +184,7 @@ func (b *Block) eachRowStart(ctx *promise.Context, use func(worker, offset, leng
 	own := b.ownSamples()
 	dims := own.Dims()
 	rows, perItem := dims[1]*dims[2], 1+samplesPerItem/dims[0]
-	return kernels.Parallel(ctx, ctx.Threads(), (rows+perItem-1)/perItem, func(worker, item int) {
+	return parallel.Do(ctx, ctx.Threads(), (rows+perItem-1)/perItem, func(worker, item int) {
 		for row := item * perItem; row < min((item+1)*perItem, rows); row++ {
 			use(worker, b.samples.Offset(own.Min[0], own.Min[1]+row%dims[1], own.Min[2]+row/dims[1]), dims[0])
 		}

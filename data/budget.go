@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"runtime/metrics"
 
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -106,7 +106,7 @@ func getAll[T any](ctx *promise.Context, loads []Load[T]) (values []T, err error
 // inParallel calls do for each of n items, on the task's threads, and returns the earliest item's error.
 func inParallel(ctx *promise.Context, n int, do func(i int) error) error {
 	errs := make([]error, n)
-	cancelled := kernels.Parallel(ctx, ctx.Threads(), n, func(_, i int) { errs[i] = do(i) })
+	cancelled := parallel.Do(ctx, ctx.Threads(), n, func(_, i int) { errs[i] = do(i) })
 	return cmp.Or(append(errs, cancelled)...)
 }
 

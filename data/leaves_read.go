@@ -8,6 +8,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/hugepage"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/internal/slicex"
 	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels"
@@ -215,7 +216,7 @@ func (l *Leaves) FillGhosts(ctx *promise.Context) error {
 		}
 		defer margins.Drop(ctx, marginKey{l.key, 1})
 		l.announceChange()
-		err = kernels.Parallel(ctx, ctx.Threads(), len(l.Pieces), func(_, i int) { f.FillGhosts(l.Pieces[i].Brick) })
+		err = parallel.Do(ctx, ctx.Threads(), len(l.Pieces), func(_, i int) { f.FillGhosts(l.Pieces[i].Brick) })
 		l.filled = err == nil
 		return err
 	})
@@ -223,7 +224,7 @@ func (l *Leaves) FillGhosts(ctx *promise.Context) error {
 
 // eachRow passes the rows of each piece's own samples to use, on the task's threads.
 func (l *Leaves) eachRow(ctx *promise.Context, use func(worker int, row []float32)) error {
-	return kernels.Parallel(ctx, ctx.Threads(), len(l.Pieces), func(worker, i int) {
+	return parallel.Do(ctx, ctx.Threads(), len(l.Pieces), func(worker, i int) {
 		l.arrays[i].EachRow(l.Tree.Samples(l.Pieces[i].Cells, l.onPoints), func(_ [3]int, row []float32) { use(worker, row) })
 	})
 }

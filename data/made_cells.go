@@ -6,8 +6,8 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/internal/slicex"
-	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -139,7 +139,7 @@ func (q *fieldQuery) eachRowMade(ctx *promise.Context, part Part, use func(worke
 		return err
 	}
 	errs, rows := make([]error, len(patches)), make([][]float32, ctx.Threads())
-	cancelled := kernels.Parallel(ctx, ctx.Threads(), len(patches), func(worker, i int) {
+	cancelled := parallel.Do(ctx, ctx.Threads(), len(patches), func(worker, i int) {
 		var c *Cells
 		if c, errs[i] = m.Cells(patches[i].Index); errs[i] != nil {
 			return

@@ -7,7 +7,7 @@ import (
 	"github.com/oriel-hpc/oriel/data/amr"
 	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -86,7 +86,7 @@ func (q *fieldQuery) eachRow(ctx *promise.Context, part Part, whole func(*Block)
 	err = Each(ctx, loads, func(c *column) error {
 		rounded = rounded.Union(c.rounded)
 		rows := slices.Collect(slices.Chunk(c.Values, runLength))
-		return kernels.Parallel(ctx, ctx.Threads(), len(rows), func(worker, i int) { use(worker, rows[i]) })
+		return parallel.Do(ctx, ctx.Threads(), len(rows), func(worker, i int) { use(worker, rows[i]) })
 	})
 	return rounded, err
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -227,7 +227,7 @@ func (o *bondOrder) eachGroup(ctx *promise.Context, part data.Part, stage int, u
 		groups[len(groups)-1] = append(groups[len(groups)-1], l)
 	}
 	errs := make([]error, len(groups))
-	cancelled := kernels.Parallel(ctx, ctx.Threads(), len(groups), func(_, i int) {
+	cancelled := parallel.Do(ctx, ctx.Threads(), len(groups), func(_, i int) {
 		defer data.CollectGarbage(ctx)
 		all, listed, err := readGroup(groups[i], len(o.Fields))
 		data.Free(groups[i])

@@ -12,7 +12,7 @@ import (
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
 	"github.com/oriel-hpc/oriel/internal/fault"
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
 
@@ -264,7 +264,7 @@ func (d *depositing) total(ctx *promise.Context, letters []data.Letter[data.None
 	sums, totals := make([]fixed, box.Count()), make([]float64, box.Count())
 	slabs := box.Slabs(max(slices.Index(dims[:], slices.Max(dims[:])), 2*min(dims[2]/ctx.Threads(), 1)), ctx.Threads())
 	errs := make([]error, len(slabs))
-	cancelled := kernels.Parallel(ctx, ctx.Threads(), len(slabs), func(_, n int) {
+	cancelled := parallel.Do(ctx, ctx.Threads(), len(slabs), func(_, n int) {
 		slab := &slabs[n]
 		for _, letter := range letters {
 			errs[n] = cmp.Or(errs[n], data.Read(letter, func(rows []float32) error {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/dataset"
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/runtime/promise"
 )
@@ -65,7 +65,7 @@ var keepLines = data.NewBroadcast("filter.keepLines", func(ctx *promise.Context,
 		freeing.Go(func() { o.Forget(ctx) })
 		defer freeing.Wait()
 	}
-	cancelled := kernels.Parallel(ctx, ctx.Threads(), len(bundles), func(_, i int) {
+	cancelled := parallel.Do(ctx, ctx.Threads(), len(bundles), func(_, i int) {
 		defer data.CollectGarbage(ctx)
 		cells, err := o.join(bundles[i])
 		data.Free(bundles[i])

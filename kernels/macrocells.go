@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/internal/slicex"
 )
 
@@ -54,7 +55,7 @@ func (b *Block) buildMacrocells(ctx context.Context, bounds Samples, threads int
 	m, width := &b.Macro, b.Stored.Dims()[0]
 	each := 3*width + 2*m.Dims[0]
 	scratch := make([]float32, each*min(max(threads, 1), m.Dims[2]))
-	return Parallel(ctx, threads, m.Dims[2], func(worker, k int) {
+	return parallel.Do(ctx, threads, m.Dims[2], func(worker, k int) {
 		own := scratch[worker*each:][:each]
 		lo, hi, widened, row := own[:width], own[width:2*width], own[2*width:3*width], own[3*width:]
 		for j := range m.Dims[1] {

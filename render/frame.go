@@ -122,11 +122,7 @@ func (s *Step) bands(f *Frame) (bands, atOnce int) {
 	if room = max(room, shared/2); streams && slices.ContainsFunc(d.Surfaces, func(p plan) bool { return p.Kind == Particles }) {
 		room *= 2
 	}
-	// On a GPU, each band costs some waits, and partial pictures take none of the host's memory.
-	ample := int64(shared)
-	if f.Layout.Backend == device.CUDA {
-		ample *= 8
-	}
+	ample := shared * device.BandFactor(f.Layout.Backend)
 	// Every part of a mesh or of particles may cover the whole picture, so with many parts their pictures would outweigh the data.
 	if d.scattered() && !streams {
 		room = min(room, max(ample/parts, d.Held/16, leastOfMany))

@@ -11,6 +11,7 @@ import (
 	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/filter"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/kernels/surface"
@@ -185,7 +186,7 @@ func (p *plan) leafContour(ctx *promise.Context, patch data.LeafPatch, all *gath
 	}
 	from, to := c.Field.Tree.Span(patch.Node)
 	errs := make([]error, to-from)
-	cancelled := kernels.Parallel(ctx, ctx.Threads(), to-from, func(_, i int) {
+	cancelled := parallel.Do(ctx, ctx.Threads(), to-from, func(_, i int) {
 		defer data.CollectGarbage(ctx)
 		var some mesh.Geometry
 		some, errs[i] = c.Of(ctx, from+i)

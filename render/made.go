@@ -47,7 +47,7 @@ func (s *Step) fused(layers []Layer) []Layer {
 
 // madeSpheres holds the spheres at the points of one patch of a filter's output. Each has the id of its first cell.
 var madeSpheres = data.NewCache("render.madeSpheres", func(ctx *promise.Context, k meshKey) (*device.Surface, error) {
-	p := &k.Plan
+	p := k.Plan.Unpack()
 	dealt, err := p.Mesh.Cells(k.Patch)
 	if err != nil {
 		return nil, err

@@ -18,7 +18,7 @@ func (p *plan) meshLoads(w window) (loads []surfaceLoad, err error) {
 		depth := func(patch data.MeshPatch) float64 { return patch.Bounds.Middle().Dot(w.view.Forward) }
 		slices.SortFunc(patches, func(a, b data.MeshPatch) int { return cmp.Compare(depth(a), depth(b)) })
 	}
-	built := meshSurfaces
+	built, packed := meshSurfaces, planKey{*p}.packed()
 	if p.Kind == Particles {
 		built = madeSpheres
 	}
@@ -28,7 +28,7 @@ func (p *plan) meshLoads(w window) (loads []surfaceLoad, err error) {
 		if w.misses(reach, &p.Style) || p.Filter.Misses(patch.Bounds, patch.Range(p.Filter.Field)) {
 			continue
 		}
-		load := loadOf(built, meshKey{planKey{*p}, patch.Index}, int64(patch.Cells)*data.WorkingCellBytes)
+		load := loadOf(built, meshKey{packed, patch.Index}, int64(patch.Cells)*data.WorkingCellBytes)
 		if load.OneThread = true; p.Grain > 0 {
 			load.Bytes = 0
 		}
@@ -38,22 +38,23 @@ func (p *plan) meshLoads(w window) (loads []surfaceLoad, err error) {
 }
 
 type meshKey struct {
-	planKey
+	packedPlan
 	Patch int
 }
 
 var meshSurfaces = data.NewCache("render.meshSurface", func(ctx *promise.Context, k meshKey) (*device.Surface, error) {
-	shapes, err := meshShapes.Get(ctx, meshKey{k.ofShapes(), k.Patch})
+	p := k.Plan.Unpack()
+	shapes, err := meshShapes.Get(ctx, meshKey{planKey{p}.ofShapes().packed(), k.Patch})
 	if err != nil {
 		return nil, err
 	}
-	return shapes.Restyled(k.Plan.Style, k.Plan.Images)
+	return shapes.Restyled(p.Style, p.Images)
 })
 
 // meshShapes holds the triangles and lines of a patch apart from their style, so that a change of colours keeps them.
 var meshShapes = data.NewCache("render.meshShapes", func(ctx *promise.Context, k meshKey) (*device.Surface, error) {
 	defer data.CollectGarbage(ctx)
-	p := &k.Plan
+	p := k.Plan.Unpack()
 	cells, err := p.Mesh.Cells(k.Patch)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"github.com/oriel-hpc/oriel/data"
 	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 	"github.com/oriel-hpc/oriel/kernels/volume"
@@ -125,7 +126,7 @@ var cellMarchers = data.NewCache("render.cellVolumes", func(ctx *promise.Context
 		return nil, err
 	}
 	bricks, errs := make([]volume.CellBrick, len(k.Patches)), make([]error, len(k.Patches))
-	err = kernels.Parallel(ctx, ctx.Threads(), len(bricks), func(_, i int) {
+	err = parallel.Do(ctx, ctx.Threads(), len(bricks), func(_, i int) {
 		defer data.CollectGarbage(ctx)
 		bricks[i] = volume.CellBrick{Box: k.Patches[i].Box, Solids: make([]*mesh.Solids, len(layers))}
 		for n := 0; n < len(layers) && errs[i] == nil; n++ {

@@ -11,6 +11,7 @@ import (
 	"github.com/oriel-hpc/oriel/data/kd"
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/internal/setting"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/projection"
@@ -91,7 +92,7 @@ func (s *Step) project(ctx context.Context, sc *Scene, l *Layer, use func(x, y i
 			return err
 		}
 		r := found.Rect
-		err = kernels.Parallel(ctx, runtime.GOMAXPROCS(0), r.Height(), func(_, row int) {
+		err = parallel.Do(ctx, runtime.GOMAXPROCS(0), r.Height(), func(_, row int) {
 			for x, ray := range found.Rays.Rays[row*r.Width():][:r.Width()] {
 				if ray.Weight > 0 {
 					use(r.X0+x, r.Y0+row, q.value(ray, l.Method))

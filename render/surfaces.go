@@ -57,6 +57,19 @@ func (k planKey) ofShapes() planKey {
 	return k
 }
 
+// packedPlan is a planKey for the keys of hundreds of patches, which every frame looks up.
+type packedPlan struct {
+	Step   data.StepID
+	Serial int64
+	Plan   promise.Packed[plan]
+}
+
+func (k planKey) packed() packedPlan { return packedPlan{k.Owner(), k.serial(), promise.Pack(k.Plan)} }
+
+func (k packedPlan) Owner() data.StepID { return k.Step }
+
+func (k packedPlan) serial() int64 { return k.Serial }
+
 // noStyle is for shapes that are only drawn restyled.
 var noStyle = surface.Style{Colors: make([]volume.ColorPoint, 1)}
 

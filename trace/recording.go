@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 )
 
 // ErrNotStarted is the error for a folder in which no rank has begun to record.
@@ -101,7 +102,7 @@ func (f *Follower) refresh() (files []*nodeFile, run runID, err error) {
 	}
 	isOwn := func(file *nodeFile) bool { return file.id.first < f.end && file.id.last >= f.first }
 	files = slices.DeleteFunc(slices.Clone(all), func(file *nodeFile) bool { return !isOwn(file) })
-	Parallel(len(files), func(i int) { files[i].refresh(i < mostMapped) })
+	parallel.Each(len(files), func(i int) { files[i].refresh(i < mostMapped) })
 	voters := all
 	if len(files) < len(all) {
 		voters = electorate(all, isOwn)
@@ -172,7 +173,7 @@ func commonestRun(files []*nodeFile) (commonest runID) {
 
 // readRanks scans what is new in the files. It returns their streams by rank and lane, even those that have no data.
 func (f *Follower) readRanks(files []*nodeFile) ([]*Stream, []*scanner) {
-	Parallel(len(files), func(i int) {
+	parallel.Each(len(files), func(i int) {
 		files[i].openStreams(f.first, f.end)
 		files[i].image.evict()
 	})

@@ -3,6 +3,8 @@ package trace
 import (
 	"math"
 	"sync"
+
+	"github.com/oriel-hpc/oriel/internal/parallel"
 )
 
 // maxTime bounds all times, at about 36 years, so that sums of them cannot overflow.
@@ -32,7 +34,7 @@ type tally struct {
 // scanInParallel calls scan for each i in [0, n), and returns the scanners that it gave them.
 func scanInParallel(n, ranks int, scan func(s *scanner, i int)) (scanners []*scanner) {
 	var mu sync.Mutex
-	ParallelRanges(n, func(lo, hi int) {
+	parallel.Ranges(n, func(lo, hi int) {
 		s := &scanner{dictionary: newDictionary(), ranks: ranks, totals: map[*definition]*functionTotal{}}
 		for i := lo; i < hi; i++ {
 			scan(s, i)

@@ -10,10 +10,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 )
 
 // None stands for a missing peer or communicator.
@@ -53,18 +50,19 @@ const (
 	// Overrun is Preempted where the call came the moment that the rank had a core again. Work that watches the
 	// clock ends so when its time runs out during the wait.
 	Overrun
+	Slept // Preempted where the rank did nothing else but sleep; Bytes may be 0
 	opKinds
 )
 
 var opNames = [opKinds]string{
 	"send", "send done", "post receive", "receive", "collective", "collective done",
-	"put", "get", "file read", "file write", "cancelled", "preempted", "overrun",
+	"put", "get", "file read", "file write", "cancelled", "preempted", "overrun", "slept",
 }
 
 func (k OpKind) String() string { return opNames[k] }
 
-// IsWaitForCore tells whether an op is about the time before its call, and not about the call. Such an op comes first.
-func (k OpKind) IsWaitForCore() bool { return k == Preempted || k == Overrun }
+// IsAboutGap tells whether an op is about the time before its call, and not about the call. Such an op comes first.
+func (k OpKind) IsAboutGap() bool { return k == Preempted || k == Overrun || k == Slept }
 
 // MarshalText gives the kind's name.
 func (k OpKind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
@@ -221,25 +219,4 @@ func (t *Trace) countUnfinished() {
 			t.endsMidway = true
 		}
 	}
-}
-
-// ParallelRanges is Parallel for many cheap items: it calls work with ranges that together are [0, n).
-func ParallelRanges(n int, work func(lo, hi int)) {
-	const rangesPerCore = 16
-	ranges := min(n, rangesPerCore*runtime.GOMAXPROCS(0))
-	Parallel(ranges, func(i int) { work(i*n/ranges, (i+1)*n/ranges) })
-}
-
-// Parallel calls work(i) for each i in [0, n), on all cores, and waits for them.
-func Parallel(n int, work func(i int)) {
-	var next atomic.Int64
-	var wg sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		wg.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				work(i)
-			}
-		})
-	}
-	wg.Wait()
 }

@@ -75,14 +75,14 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		check(t, PrepareFolder(dir))
-		w, follower := NewRankWriter(dir, &testNames, RankInfo{Rank: 1, Ranks: 3}), Follow(dir)
+		w, follower := NewNodeWriter(dir, &testNames, NodeInfo{First: 1, Count: 1, Ranks: 3}), Follow(dir)
 		from := rapid.Int64Range(0, 1<<40).Draw(t, "from")
 		var want []string
 		for i := range rapid.IntRange(1, 20).Draw(t, "calls") {
 			c := Call{Start: rapid.Int64Range(0, int64(min(i, 1))<<40).Draw(t, "start"), Function: rapid.Int32Range(0, 2).Draw(t, "function"), Comm: rapid.Int32Range(None, 1).Draw(t, "comm")}
 			c.End = c.Start + rapid.Int64Range(0, 1<<38).Draw(t, "duration")
 			ops := rapid.SliceOfN(anyOp, 0, 3).Draw(t, "ops")
-			if w.Add(c, ops); c.End >= from {
+			if w.Add(1, c, ops); c.End >= from {
 				want = append(want, describe(&testNames, c, ops))
 			}
 			if rapid.Bool().Draw(t, "flush") {
@@ -122,9 +122,9 @@ func TestRankLists(t *testing.T) {
 func ring(t *testing.T, calls int) string {
 	dir := t.TempDir()
 	for rank := range 3 {
-		w := NewRankWriter(dir, &testNames, RankInfo{Rank: rank, Ranks: 3})
+		w := NewNodeWriter(dir, &testNames, NodeInfo{First: rank, Count: 1, Ranks: 3})
 		for i := range int64(calls) {
-			w.Add(Call{Start: 10 * i, End: 10*i + 4}, []Op{{Kind: Send, Peer: int32(rank+1) % 3, Bytes: 300}})
+			w.Add(rank, Call{Start: 10 * i, End: 10*i + 4}, []Op{{Kind: Send, Peer: int32(rank+1) % 3, Bytes: 300}})
 		}
 		check(t, w.Close())
 	}
@@ -198,7 +198,7 @@ func TestVersion1(t *testing.T) {
 
 func TestALaterVersionIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	w := NewRankWriter(dir, &testNames, RankInfo{Ranks: 1})
+	w := NewNodeWriter(dir, &testNames, NodeInfo{Count: 1, Ranks: 1})
 	w.header.Version++
 	check(t, w.Close())
 	if _, err := ReadRecording(dir); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), "newer oriel") {
@@ -227,7 +227,7 @@ func TestANewRecordingReplacesOnlyTheOldOne(t *testing.T) {
 	if entries := must(os.ReadDir(dir)); len(entries) != 1 {
 		t.Errorf("left %v", entries)
 	}
-	check(t, NewRankWriter(dir, &testNames, RankInfo{Ranks: 1}).Close())
+	check(t, NewNodeWriter(dir, &testNames, NodeInfo{Count: 1, Ranks: 1}).Close())
 	if tr := must(follower.Snapshot()); tr.Ranks != 1 || tr.Problems != nil || tr.Run == old.Run || tr.Replaced() || !old.Replaced() {
 		t.Errorf("the follower sees %+v", tr)
 	}

@@ -1,5 +1,7 @@
 package trace
 
+import "github.com/oriel-hpc/oriel/internal/parallel"
+
 // A Traffic matrix holds what ranks sent to each other, point to point and one-sided. A cell stands for Group
 // senders by Group receivers, and the cell of sender group i and receiver group j is at i*Side+j.
 type Traffic struct {
@@ -37,7 +39,7 @@ func (t *Trace) trafficAt(end OpKind, w Window, side int, keep func(Call) bool) 
 	// A get or a receive moves bytes towards the caller, so each group gathers both directions before they are added up.
 	type flow struct{ bytes, messages uint64 }
 	out, in := make([]flow, len(m.Bytes)), make([]flow, len(m.Bytes))
-	Parallel(m.Side, func(group int) {
+	parallel.Each(m.Side, func(group int) {
 		first := w.FirstRank + group*m.Group
 		lo, hi := t.StreamRange(first, min(first+m.Group, w.EndRank))
 		for _, s := range t.Streams[lo:hi] {

@@ -139,21 +139,3 @@ func (r *rankWriter) flush(u *update, flags uint32) {
 		}
 	}
 }
-
-// A RankWriter is a NodeWriter of one rank.
-type RankWriter struct{ *NodeWriter }
-
-// RankInfo describes the rank that a RankWriter writes.
-type RankInfo struct {
-	Rank, Ranks int
-	Host        string
-	Synthetic   bool
-}
-
-// NewRankWriter starts a file that has only one rank.
-func NewRankWriter(dir string, names *Names, info RankInfo) *RankWriter {
-	return &RankWriter{NewNodeWriter(dir, names, NodeInfo{info.Rank, 1, info.Ranks, info.Host, info.Synthetic})}
-}
-
-// Add buffers a call, by the rules of Builder.Add.
-func (w *RankWriter) Add(c Call, ops []Op) { w.NodeWriter.Add(w.first, c, ops) }

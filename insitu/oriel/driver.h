@@ -1,5 +1,5 @@
-/* The part of NVIDIA's cuda.h that the library uses, so that it builds without CUDA. cuda/testdata/check_header.cpp
- * compares the two. */
+/* The part of NVIDIA's cuda.h that the library uses, so that it builds without CUDA. It shares nothing with
+ * cuda/types.h, because this folder is embedded and built by itself. cuda/testdata/check_header.cpp compares both with cuda.h. */
 #ifndef ORIEL_DRIVER_H
 #define ORIEL_DRIVER_H
 

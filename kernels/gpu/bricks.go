@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/surface"
 	"github.com/oriel-hpc/oriel/kernels/volume"
@@ -106,7 +107,7 @@ func (k *Kernels) MarchBricks(ctx context.Context, memory, scratch Memory, b *Br
 	}
 	const fieldsAtOnce = 256
 	rays := make([]volume.Rays, len(b.fields))
-	err := kernels.Parallel(ctx, threads, (len(rays)+fieldsAtOnce-1)/fieldsAtOnce, func(_, run int) {
+	err := parallel.Do(ctx, threads, (len(rays)+fieldsAtOnce-1)/fieldsAtOnce, func(_, run int) {
 		for i := run * fieldsAtOnce; i < min((run+1)*fieldsAtOnce, len(rays)); i++ {
 			rays[i] = b.fields[i].of.Rays(b.fields[i].Field, view)
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/dataset"
 	"github.com/oriel-hpc/oriel/internal/hugepage"
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 )
 
 // Span is the cells [From, To) of one of several meshes.
@@ -52,7 +52,7 @@ type joiner struct {
 type source struct{ mesh, point int32 }
 
 func (j *joiner) inParallel(n int, do func(i int)) {
-	_ = kernels.Parallel(context.Background(), j.threads, n, func(_, i int) { do(i) }) // it fails only if it is cancelled
+	_ = parallel.Do(context.Background(), j.threads, n, func(_, i int) { do(i) }) // it fails only if it is cancelled
 }
 
 // Hashes returns a hash of each point's place and values.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -30,7 +31,7 @@ func Resample(ctx context.Context, p Part, grid geom.Grid, points geom.Extent, d
 	// Threads take slabs along z. Each looks at every cell's height, so there are few.
 	size := points.Dims()
 	slabs, layer := min(max(threads, 1), size[2]), size[0]*size[1]
-	return kernels.Parallel(ctx, threads, slabs, func(_, slab int) {
+	return parallel.Do(ctx, threads, slabs, func(_, slab int) {
 		from, to := slab*size[2]/slabs, (slab+1)*size[2]/slabs
 		own := points
 		own.Min[2], own.Max[2] = points.Min[2]+from, points.Min[2]+to

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
@@ -35,7 +36,7 @@ func (s Spread) MostWeight(view *kernels.View) float64 {
 // AddParticles adds some particles. Order gives the place of each one's value.
 func (s *Setup) AddParticles(ctx context.Context, dst Rays, centres []mesh.Point, order []uint32, values []float32, spread Spread, threads int) error {
 	a, bands := s.adder(), min(max(threads, 1), dst.Rect.Height())
-	return kernels.Parallel(ctx, threads, bands, func(_, band int) {
+	return parallel.Do(ctx, threads, bands, func(_, band int) {
 		own := dst.Rect
 		own.Y0, own.Y1 = own.Y0+own.Height()*band/bands, own.Y0+own.Height()*(band+1)/bands
 		for i, index := range order {

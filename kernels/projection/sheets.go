@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
@@ -29,7 +30,7 @@ func (s *Setup) AddSheets(ctx context.Context, dst Rays, triangles []mesh.Triang
 		}
 	}
 	a := s.adder()
-	return kernels.Parallel(ctx, threads, len(bands), func(_, band int) {
+	return parallel.Do(ctx, threads, len(bands), func(_, band int) {
 		top := dst.Rect.Y0 + band*bandRows
 		for _, i := range bands[band] {
 			t, r := newSheet(&triangles[i]), covers[i]

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -65,10 +66,10 @@ func (s *Scene) Darken(ctx context.Context, backend kernels.Backend, threads int
 	f := newFrame(s, backend, dst.Rect.Y0-Margin(&s.View))
 	rows := dst.Rect.Height() + 2*Margin(&s.View)
 	f.heights, work = work[:rows*f.row], work[rows*f.row:]
-	if err := kernels.Parallel(ctx, threads, rows, func(_, i int) { f.setHeights(f.top+i, depths) }); err != nil {
+	if err := parallel.Do(ctx, threads, rows, func(_, i int) { f.setHeights(f.top+i, depths) }); err != nil {
 		return err
 	}
-	return kernels.Parallel(ctx, threads, (dst.Rect.Height()+rowsAtOnce-1)/rowsAtOnce, func(worker, i int) {
+	return parallel.Do(ctx, threads, (dst.Rect.Height()+rowsAtOnce-1)/rowsAtOnce, func(worker, i int) {
 		y := dst.Rect.Y0 + i*rowsAtOnce
 		f.shadeRows(y, min(y+rowsAtOnce, dst.Rect.Y1), work[worker*workerRows*f.row:], dst)
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -43,9 +44,9 @@ func (s Stack) Cover(width int) (r kernels.Rect) {
 // rowsAtOnce is how many rows a thread takes at a time.
 const rowsAtOnce = 16
 
-// eachBand is [kernels.Parallel] over the rows of r.
+// eachBand is [parallel.Do] over the rows of r.
 func eachBand(ctx context.Context, threads int, r kernels.Rect, do func(band, y0, y1 int)) error {
-	return kernels.Parallel(ctx, threads, (r.Height()+rowsAtOnce-1)/rowsAtOnce, func(_, i int) {
+	return parallel.Do(ctx, threads, (r.Height()+rowsAtOnce-1)/rowsAtOnce, func(_, i int) {
 		do(i, r.Y0+i*rowsAtOnce, min(r.Y0+(i+1)*rowsAtOnce, r.Y1))
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 )
 
 // brickSize is the edge of a brick, whose cells fit the bits of a uint64: cell
@@ -45,7 +45,7 @@ func bricksOf(cells [3]int) (b bricks) {
 func newBricks(ctx context.Context, cells [3]int, threads int, mask func(brick index) uint64) (bricks, error) {
 	b := bricksOf(cells)
 	b.runs = make([]brickRun, (b.count()+runLength-1)/runLength)
-	err := kernels.Parallel(ctx, threads, len(b.runs), func(_, i int) {
+	err := parallel.Do(ctx, threads, len(b.runs), func(_, i int) {
 		var run brickRun
 		masks, brick := make([]uint64, 0, runLength), b.brick(i*runLength)
 		for n := range min(b.count()-i*runLength, runLength) {

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/oriel-hpc/oriel/geom"
-	"github.com/oriel-hpc/oriel/kernels"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 )
 
 // Node is a box of a [Tree].
@@ -109,7 +109,7 @@ func leavesOf(shapes uint32) uint32 { return (shapes + shapesPerFineLeaf - 1) / 
 func (r *refiner) refine(ctx context.Context, threads int) error {
 	const nodesAtOnce = 256
 	eachLeaf := func(do func(leaf *node, part *refined)) error {
-		return kernels.Parallel(ctx, threads, (len(r.coarse)+nodesAtOnce-1)/nodesAtOnce, func(_, run int) {
+		return parallel.Do(ctx, threads, (len(r.coarse)+nodesAtOnce-1)/nodesAtOnce, func(_, run int) {
 			for i := run * nodesAtOnce; i < min((run+1)*nodesAtOnce, len(r.coarse)); i++ {
 				if r.coarse[i].count > 0 {
 					do(&r.coarse[i], &r.parts[i])

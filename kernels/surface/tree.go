@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
@@ -96,10 +97,10 @@ func sizeOf[T any](s []T) int64 { return int64(cap(s)) * int64(unsafe.Sizeof(s[0
 
 func (t *tree[S]) bytes() int64 { return sizeOf(t.shapes) + sizeOf(t.nodes) }
 
-// inRuns is kernels.Parallel for items too small to hand out one by one.
+// inRuns is parallel.Do for items too small to hand out one by one.
 func inRuns(ctx context.Context, threads, n int, do func(from, to int)) error {
 	const run = 1 << 12
-	return kernels.Parallel(ctx, threads, (n+run-1)/run, func(_, i int) { do(i*run, min((i+1)*run, n)) })
+	return parallel.Do(ctx, threads, (n+run-1)/run, func(_, i int) { do(i*run, min((i+1)*run, n)) })
 }
 
 // fit gives the nodes their boxes. A leaf that draws nothing is nowhere.

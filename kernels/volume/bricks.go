@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -23,7 +24,7 @@ type Bricks struct {
 func NewBricks(ctx context.Context, bricks [][]Layer, frontToBack func(*kernels.View) []int, threads int) (*Bricks, error) {
 	b, errs := &Bricks{marchers: make([]*Marcher, len(bricks)), frontToBack: frontToBack, box: geom.Nowhere}, make([]error, len(bricks))
 	var tables sync.Map
-	err := kernels.Parallel(ctx, threads, len(bricks), func(_, i int) {
+	err := parallel.Do(ctx, threads, len(bricks), func(_, i int) {
 		b.marchers[i], errs[i] = newMarcher(ctx, bricks[i], 1, func(layer int, step float64) Table {
 			table, _ := tables.LoadOrStore([2]float64{float64(layer), step}, sync.OnceValue(func() Table { return newTable(&bricks[i][layer].Transfer, step) }))
 			return table.(func() Table)()

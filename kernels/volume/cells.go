@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/internal/spare"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
@@ -128,7 +129,7 @@ func (c *Cells) look(ctx context.Context, frame *Frame, r kernels.Rect) (*sight,
 	}
 	s, layers := &sight{view: frame.View, pixels: r, order: c.frontToBack(&frame.View)}, len(c.layers)
 	s.lists = make([]cellBins, len(s.order)*layers)
-	err := kernels.Parallel(ctx, frame.Threads, len(s.lists), func(_, i int) {
+	err := parallel.Do(ctx, frame.Threads, len(s.lists), func(_, i int) {
 		brick := &c.bricks[s.order[i/layers]]
 		s.lists[i] = binCells(brick.Solids[i%layers], &s.view, c.cover(&s.view, brick, i%layers).Intersect(r))
 	})

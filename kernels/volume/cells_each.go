@@ -3,6 +3,7 @@ package volume
 import (
 	"context"
 
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/mesh"
 )
@@ -14,7 +15,7 @@ type Chord struct{ From, To, In, Out float64 }
 // Calls for one pixel never overlap.
 func EachChord(ctx context.Context, solids []*mesh.Solids, frame *Frame, r kernels.Rect, use func(x, y int, some []Chord)) error {
 	view, threads, bins := &frame.View, frame.Threads, make([]cellBins, len(solids))
-	err := kernels.Parallel(ctx, threads, len(bins), func(_, i int) {
+	err := parallel.Do(ctx, threads, len(bins), func(_, i int) {
 		bins[i] = binCells(solids[i], view, view.Cover(solids[i].Bounds).Intersect(r))
 	})
 	if err != nil {

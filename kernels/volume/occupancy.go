@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/oriel-hpc/oriel/geom"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 )
 
@@ -41,7 +42,7 @@ func (o *Occupancy) build(ctx context.Context, b *kernels.Block, visible []kerne
 	area := (dims[0] + 1) * (dims[1] + 1)
 	o.Sums = make([]uint32, area*(dims[2]+1))
 	slabs := make([]survey, dims[2])
-	err := kernels.Parallel(ctx, threads, dims[2], func(_, k int) {
+	err := parallel.Do(ctx, threads, dims[2], func(_, k int) {
 		slabs[k] = sumSlab(o.Sums[(k+1)*area:][:area], &b.Macro, k, visible)
 	})
 	var all survey

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/data"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/kernels/sheets"
@@ -186,7 +187,7 @@ func (c cpu) Finish(dst []byte, r kernels.Rect, f *Finishing) error {
 	const rowsPerItem = 64
 	picture := composite.Picture{Opaque: imagesOf(f.Opaque), Blended: imagesOf(f.Blended), Background: f.Background, Width: r.Width(), Samples: f.Samples}
 	rows, rowBytes := r.Height(), 4*r.Width()
-	return kernels.Parallel(c.ctx, c.ctx.Threads(), (rows+rowsPerItem-1)/rowsPerItem, func(_, i int) {
+	return parallel.Do(c.ctx, c.ctx.Threads(), (rows+rowsPerItem-1)/rowsPerItem, func(_, i int) {
 		from, to := i*rowsPerItem, min((i+1)*rowsPerItem, rows)
 		c.loops.Finish(dst[from*rowBytes:to*rowBytes], &picture, r.Y0+from)
 	})

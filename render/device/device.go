@@ -64,6 +64,15 @@ type Stack []Picture
 // CUDA names the back end that draws on a GPU.
 const CUDA = "cuda"
 
+// BandFactor is how many times as large as the CPU's the bands of a back end's pictures may be. On a GPU each band costs
+// some waits, and partial pictures take none of the host's memory.
+func BandFactor(backend string) int64 {
+	if backend == CUDA {
+		return 8
+	}
+	return 1
+}
+
 // Open returns the executor's device for a back end that [Choose] gave.
 func Open(ctx *promise.Context, backend string) (Device, error) {
 	host, err := openCPU(ctx, backend)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/data"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/kernels/composite"
 	"github.com/oriel-hpc/oriel/kernels/gpu"
@@ -101,7 +102,7 @@ func (g onGPU) surfacePasses(view *kernels.View, s shown, pile *gpu.Pile) (passe
 func (g onGPU) makeTables(patches []*Surface) error {
 	fresh := slices.DeleteFunc(slices.Clone(patches), func(s *Surface) bool { return s.onGPU != nil })
 	threads, errs := g.ctx.Threads(), make([]error, len(fresh))
-	cancelled := kernels.Parallel(g.ctx, threads, len(fresh), func(_, i int) {
+	cancelled := parallel.Do(g.ctx, threads, len(fresh), func(_, i int) {
 		fresh[i].onGPU, errs[i] = gpu.NewSurface(g.ctx, fresh[i].Layer, max(threads/len(fresh), 1))
 	})
 	return cmp.Or(cmp.Or(errs...), cancelled)

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/kernels"
 	"github.com/oriel-hpc/oriel/render/device"
 	"github.com/oriel-hpc/oriel/runtime/promise"
@@ -90,7 +91,7 @@ func Assemble(ctx context.Context, rt *promise.Runtime, picture promise.Promise[
 		for _, band := range bands {
 			rows = slices.AppendSeq(rows, slices.Chunk(band, 4*dst.Rect.Dx()))
 		}
-		return kernels.Parallel(ctx, runtime.GOMAXPROCS(0)/coresPerThread, (len(rows)+rowsAtOnce-1)/rowsAtOnce, func(_, i int) {
+		return parallel.Do(ctx, runtime.GOMAXPROCS(0)/coresPerThread, (len(rows)+rowsAtOnce-1)/rowsAtOnce, func(_, i int) {
 			for y := i * rowsAtOnce; y < min((i+1)*rowsAtOnce, len(rows)); y++ {
 				copy(dst.Pix[y*dst.Stride:], rows[y])
 			}

@@ -38,6 +38,15 @@ func (n Need[K, S]) key(k K) string {
 	return n.name + "\x00" + string(data)
 }
 
+// Packed is a value that has been encoded. A large value that many keys share then costs each only a copy.
+type Packed[T any] struct{ Encoded string }
+
+// Pack encodes a value that could be the key of a need.
+func Pack[T any](value T) Packed[T] { return Packed[T]{string(mustMarshal(value))} }
+
+// Unpack returns a copy of the value.
+func (p Packed[T]) Unpack() T { return unmarshal[T]([]byte(p.Encoded)) }
+
 func needID(key string) wire.ID {
 	hash := fnv.New64a()
 	hash.Write([]byte(key))

@@ -69,7 +69,7 @@ func marshal[T any](v T) ([]byte, error) {
 	return encoder.Head, encoder.Err
 }
 
-// mustMarshal is marshal for this package's own types, which cannot fail.
+// mustMarshal is marshal for values that cannot fail, such as this package's own.
 func mustMarshal[T any](v T) []byte {
 	data, err := marshal(v)
 	if err != nil {

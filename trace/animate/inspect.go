@@ -156,7 +156,10 @@ func describeCall(t *trace.Trace, d *detail, role string, s *trace.Stream, c tra
 }
 
 func describeOp(op trace.Op) string {
-	if op.Kind.IsWaitForCore() {
+	if op.Kind == trace.Slept {
+		return "before it, asleep"
+	}
+	if op.Kind.IsAboutGap() {
 		return "before it, " + trace.FormatTime(float64(op.Bytes)) + " without a core"
 	}
 	words := []string{op.Kind.String()}

@@ -4,7 +4,7 @@ import (
 	"image"
 	"image/color"
 
-	"github.com/oriel-hpc/oriel/trace"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 )
 
 // Draw returns the frame at a time, in which calls that ended within the last fade nanoseconds still fade.
@@ -26,7 +26,7 @@ func (p *Player) Draw(now, fade int64) *image.NRGBA {
 	if p.hasDiscs() {
 		p.eachColumn(func(column int) { p.paintDiscs(column, slopes, fade) })
 	} else {
-		trace.Parallel((p.columns+tileColumns-1)/tileColumns, func(tile int) { p.paintTile(tile*tileColumns, slopes, fade) })
+		parallel.Each((p.columns+tileColumns-1)/tileColumns, func(tile int) { p.paintTile(tile*tileColumns, slopes, fade) })
 	}
 	p.paintMarks(fade)
 	p.paintClock()
@@ -54,7 +54,7 @@ func (p *Player) Moving() []Region {
 // eachColumn gives each goroutine strips of columns, so that two seldom write to one cache line.
 func (p *Player) eachColumn(do func(column int)) {
 	strip := max(1, p.columns/32)
-	trace.Parallel((p.columns+strip-1)/strip, func(i int) {
+	parallel.Each((p.columns+strip-1)/strip, func(i int) {
 		for column := i * strip; column < min((i+1)*strip, p.columns); column++ {
 			do(column)
 		}

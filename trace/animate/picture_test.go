@@ -280,10 +280,10 @@ func TestTheMovingRegionsRebuildAFrame(t *testing.T) {
 
 func TestFollowingAGrowingRecording(t *testing.T) {
 	dir, names := t.TempDir(), &trace.Names{Functions: []string{"MPI_Send"}}
-	w, follower := trace.NewRankWriter(dir, names, trace.RankInfo{Ranks: 1}), trace.Follow(dir)
+	w, follower := trace.NewNodeWriter(dir, names, trace.NodeInfo{Count: 1, Ranks: 1}), trace.Follow(dir)
 	var p *Player
 	for i := range int64(6) {
-		w.Add(trace.Call{Start: i * ms, End: i*ms + (i+2)*µs, Comm: trace.None}, nil)
+		w.Add(0, trace.Call{Start: i * ms, End: i*ms + (i+2)*µs, Comm: trace.None}, nil)
 		err := w.Flush()
 		tr, _ := follower.Snapshot()
 		fresh := play(t, tr, View{Width: 200, Height: 200})

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/render/annotate"
 	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/waits"
@@ -56,7 +57,7 @@ func NewTimeline(t *trace.Trace, v View, findings *Findings) (*Timeline, error) 
 	l.clock = l.still.drawHeading(t, "timeline", l.plot.Max.X)
 	l.drawTimes()
 	isMPI := slices.ContainsFunc(keys, func(key Key) bool { return key.Family != trace.FamilyTask })
-	trace.Parallel(len(l.ranks), func(row int) { l.drawRow(row, isMPI) })
+	parallel.Each(len(l.ranks), func(row int) { l.drawRow(row, isMPI) })
 	note := l.drawMessages()
 	l.drawPath()
 	l.drawRanks(v.lateMarks(l.findings, t, l.window.From))

@@ -58,6 +58,7 @@ var opParameters = []opParameter{
 	{"oriel: bytes written to a file", trace.FileWrite},
 	{"oriel: ns without a core before the call", trace.Preempted},
 	{"oriel: ns without a core until the call", trace.Overrun},
+	{"oriel: asleep before the call, and ns without a core", trace.Slept},
 }
 
 // unfinishedParameter marks a call that never returned. It still gets its Leave, which other tools insist on.

@@ -85,7 +85,7 @@ func checkCorners(t *testing.T, tr *trace.Trace, table string) {
 	}
 	eachOp(tr, func(rank int, call trace.Call, op trace.Op) {
 		name := strings.TrimSuffix(strings.TrimPrefix(tr.Functions[call.Function], "MPI_"), "_c")
-		if !op.Kind.IsWaitForCore() {
+		if !op.Kind.IsAboutGap() {
 			missing[strings.TrimSuffix(fmt.Sprintln(rank, name, op.Kind, op.Peer, op.Bytes), "\n")+strings.TrimSuffix(fmt.Sprint(" ", op.Received), " 0")]--
 		}
 	})

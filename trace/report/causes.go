@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/waits"
 )
@@ -49,7 +50,7 @@ func (a *analysis) findCauses(list []Wait, rows []waits.Row) {
 		traced++
 	}
 	threads := min(traced, runtime.GOMAXPROCS(0), 8) // each needs a number for every link
-	trace.Parallel(threads, func(thread int) {
+	parallel.Each(threads, func(thread int) {
 		tracer, sum := a.graph.NewTracer(), causeSum{byRank: make([]float64, a.run.Ranks)}
 		for i := thread; i < traced && a.ctx.Err() == nil; i += threads {
 			tracer.Trace(func(row waits.Row) bool { return row == rows[i] }, sum.add)

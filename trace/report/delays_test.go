@@ -31,7 +31,7 @@ func parseMeasuredWaits(t *testing.T, output string) map[string]measuredWait {
 			bySite[site] = w
 		}
 	}
-	if len(bySite) != 20 {
+	if len(bySite) != 22 {
 		t.Fatalf("%d lines wait:\n%s", len(bySite), output)
 	}
 	return bySite

@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
-	"github.com/oriel-hpc/oriel/trace"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 )
 
 // A round is a stretch in which every rank makes a call: about one iteration, and never part of one.
@@ -105,7 +106,7 @@ func labelRounds(p *sample, rounds []round, stage segment) []segment {
 	const reach, mostLabels = 2, 256
 	stride := (len(rounds) + mostLabels - 1) / mostLabels
 	segments := make([]segment, (stage.end-stage.first+stride-1)/stride)
-	trace.Parallel(len(segments), func(i int) {
+	parallel.Each(len(segments), func(i int) {
 		first, end := stage.first+i*stride, min(stage.first+(i+1)*stride, stage.end)
 		middle := (first + end - 1) / 2
 		segments[i] = segment{first, end, judge(p, rounds[max(middle-reach, stage.first):min(middle+reach+1, stage.end)]).label}
@@ -129,7 +130,7 @@ func findPhases(p *sample, rounds []round) []*span {
 		for i, s := range spans {
 			for _, neighbour := range spans[max(i-1, 0):min(i+2, len(spans))] {
 				vague := s.pattern == Irregular || s.pattern == neighbour.pattern || s.pattern == Groups && neighbour.cancels
-				if (s.pattern == Balanced || s.culprit == 0 && vague) && s.resembles(neighbour) {
+				if (s.pattern == Balanced || s.culprit == 0 && vague) && s.resembles(neighbour) || s.isStreakIn(neighbour) {
 					segments[i].label = neighbour.label
 				}
 			}
@@ -153,6 +154,22 @@ func (s *span) resembles(other *span) bool {
 		return false
 	}
 	return floats.Dot(aboveTypical(column(s.total, net)), other.excess)/s.sum(net) > 0.5*floats.Dot(other.excess, other.excess)/other.sum(net)
+}
+
+// isStreakIn tells whether a span's uneven work is no more than chance gives now and then, where work varies as it does
+// beside the span. The span's own scatter cannot tell, since the span was picked out for being steady.
+func (s *span) isStreakIn(other *span) bool {
+	most := floats.Norm(s.excess, math.Inf(1))
+	if !other.cancels || s.pattern == Serial || most <= s.tolerance || len(s.rounds) >= len(other.rounds) {
+		return false
+	}
+	variance := 0.0
+	for _, r := range other.rounds {
+		variance += stat.Variance(column(r.cells, net), nil)
+	}
+	variance *= float64(len(s.rounds)) / float64(len(other.rounds))
+	tries := float64(len(s.ranks) * (len(s.rounds) + len(other.rounds)))
+	return most < (math.Sqrt(2*math.Log(tries))+1)*math.Sqrt(variance)
 }
 
 // hasLoadsOf tells whether two spans have about the same uneven work, which noise has put under different names.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/waits"
+	"github.com/oriel-hpc/oriel/trace/work"
 )
 
 // A tally is a Usage in whole nanoseconds.
@@ -51,12 +52,17 @@ type usageWriter struct {
 	index  map[waits.Place]*openSite
 	recent [256]*openSite // by a hash of the place, which is quicker than index
 	called []*openSite    // by the present rank
+	// Spans nest and threads overlap, but a moment counts once for each function, and once for the rank.
+	inFunction map[int32]*work.Cover
+	inAny      work.Cover
+	busy       int64
 }
 
 type openSite struct {
 	siteTally
-	rank    tally
-	slowest *best[RankUsage]
+	rank     tally
+	function *work.Cover
+	slowest  *best[RankUsage]
 }
 
 // listedAtSites is how many ranks the profile lists for each site.
@@ -73,7 +79,11 @@ func mostTimeFirst(a, b RankUsage) int {
 }
 
 func newUsageWriter(ranks int) *usageWriter {
-	return &usageWriter{listed: listedAtSites(ranks), index: map[waits.Place]*openSite{}}
+	return emptyUsageWriter(listedAtSites(ranks))
+}
+
+func emptyUsageWriter(listed int) *usageWriter {
+	return &usageWriter{listed: listed, index: map[waits.Place]*openSite{}, inFunction: map[int32]*work.Cover{}}
 }
 
 func (w *usageWriter) site(place waits.Place) *openSite {
@@ -81,6 +91,8 @@ func (w *usageWriter) site(place waits.Place) *openSite {
 	if *recent == nil || (*recent).place != place {
 		if *recent = w.index[place]; *recent == nil {
 			*recent = &openSite{siteTally: siteTally{place: place, shortest: math.MaxInt64, least: math.MaxInt64, used: period{from: math.MaxInt64}}, slowest: newBest(w.listed, mostTimeFirst)}
+			(*recent).function = cmp.Or(w.inFunction[place.Function], new(work.Cover))
+			w.inFunction[place.Function] = (*recent).function
 			w.index[place], w.sites = *recent, append(w.sites, *recent)
 		}
 	}
@@ -95,7 +107,8 @@ func (w *usageWriter) addCall(v *waits.Visit) {
 	if s.rank.calls == 0 {
 		w.called = append(w.called, s)
 	}
-	s.rank.calls, s.rank.time = s.rank.calls+1, s.rank.time+time
+	s.rank.calls, s.rank.time = s.rank.calls+1, s.rank.time+s.function.Extend(v.Start, v.Start+time)
+	w.busy += w.inAny.Extend(v.Start, v.Start+time)
 	s.shortest, s.longest = min(s.shortest, time), max(s.longest, time)
 	s.used = s.used.join(period{v.Start, v.End})
 	for i := range v.Ops {
@@ -118,9 +131,10 @@ func (w *usageWriter) endRank(rank int) (all tally) {
 		all.add(s.rank)
 		s.add(s.rank)
 		s.slowest.add(RankUsage{rank, s.rank.usage()})
-		s.callers, s.least, s.rank = s.callers+1, min(s.least, s.rank.time), tally{}
+		s.callers, s.least, s.rank, *s.function = s.callers+1, min(s.least, s.rank.time), tally{}, 0
 	}
-	w.called = w.called[:0]
+	all.time = w.busy
+	w.called, w.inAny, w.busy = w.called[:0], 0, 0
 	return all
 }
 
@@ -130,7 +144,7 @@ func (w *usageWriter) take() (sites []siteTally) {
 		s.byRank = s.slowest.list()
 		sites = append(sites, s.siteTally)
 	}
-	*w = usageWriter{listed: w.listed, index: map[waits.Place]*openSite{}}
+	*w = *emptyUsageWriter(w.listed)
 	return sites
 }
 

@@ -163,7 +163,7 @@ func (a *analysis) unfinished() []Unfinished {
 	return list
 }
 
-// noteOnPolling warns of rests between polls, since a trace cannot tell a sleep from work.
+// noteOnPolling warns of rests between polls, since a trace cannot tell a busy loop from work, and only a recording tells of sleep.
 func (a *analysis) noteOnPolling() []string {
 	var rests, all float64
 	for i := range a.ranks {
@@ -173,7 +173,7 @@ func (a *analysis) noteOnPolling() []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("%s between polls in vain count as work, also on the critical path; "+
-		"if the ranks sleep there, that is more waiting than the report shows", trace.FormatTime(rests))}
+		"if the ranks only pass the time there, that is more waiting than the report shows", trace.FormatTime(rests))}
 }
 
 func (a *analysis) explain(r *Report) {

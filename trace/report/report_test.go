@@ -183,6 +183,37 @@ func TestAGroupThatFinishesEarlyOnABusyMachine(t *testing.T) {
 	}
 }
 
+func TestNestedSpansCountOnce(t *testing.T) {
+	var b trace.Builder
+	for rank := range 2 {
+		for depth, name := range []string{"main", "solve", "solve", "solve"} {
+			b.Add(rank, trace.Call{Start: int64(depth) * 1e9, End: int64(10-depth) * 1e9, Function: b.Function(name), Comm: trace.None}, nil)
+		}
+	}
+	profile := report.Analyze(b.Finish("test", 2, nil)).Profile
+	solve, last := profile.Functions[1], profile.Ranks[1]
+	if solve.Calls != 6 || solve.Seconds != 16 || last.Seconds != 10 || last.Work != 10 {
+		t.Errorf("%+v", profile)
+	}
+}
+
+// No test of significance can promise never to blame a rank by chance.
+func TestStreaksOfBadLuckSeldomMakeARankLate(t *testing.T) {
+	const runs = 100
+	blamed := 0
+	for seed := range uint64(runs) {
+		random := rand.New(rand.NewPCG(seed, 3))
+		r := barriers(3, func(_, _ int) (float64, float64) {
+			work := []float64{20, 2, 2, 2}[random.IntN(4)] + random.Float64()
+			return work, work
+		})
+		blamed += min(len(r.LateRanks), 1)
+	}
+	if blamed > 4 {
+		t.Errorf("%d of %d runs have a late rank", blamed, runs)
+	}
+}
+
 func TestEmptyAndTinyTraces(t *testing.T) {
 	var b trace.Builder
 	if r := report.Analyze(b.Finish("test", 2, nil)); len(r.Phases) != 0 {

@@ -338,7 +338,7 @@ func TestCallsThatDoNotFitTogether(t *testing.T) {
 		for range 600 {
 			ops := make([]trace.Op, random.IntN(3))
 			for i := range ops {
-				ops[i] = op(trace.OpKind(random.IntN(int(trace.Overrun)+1)), random.Int32N(int32(s.ranks)+1)-1, random.Uint64N(3))
+				ops[i] = op(trace.OpKind(random.IntN(int(trace.Slept)+1)), random.Int32N(int32(s.ranks)+1)-1, random.Uint64N(3))
 				ops[i].Comm, ops[i].Bytes = random.Int32N(3)-1, random.Uint64()
 			}
 			start := float64(random.IntN(500))

@@ -42,13 +42,13 @@ func writeMixture(t *testing.T, dir string, ranks int) {
 	check(t, trace.PrepareFolder(dir))
 	random := rand.New(rand.NewPCG(1, 2))
 	for rank := range int32(ranks) {
-		w, now := trace.NewRankWriter(dir, names, trace.RankInfo{Rank: int(rank), Ranks: ranks}), int64(0)
+		w, now := trace.NewNodeWriter(dir, names, trace.NodeInfo{First: int(rank), Count: 1, Ranks: ranks}), int64(0)
 		call := func(function int32, op trace.Op) {
 			start, ops := now+200_000+random.Int64N(800_000), []trace.Op{op}
 			if now += 1_100_000; random.IntN(2) == 0 {
 				ops = []trace.Op{{Kind: trace.Overrun, Peer: trace.None, Comm: trace.None, Bytes: 50_000}, op}
 			}
-			w.Add(trace.Call{Start: start, End: now, Function: function, Comm: op.Comm, Site: 2 - 2*rank/int32(ranks)}, ops)
+			w.Add(int(rank), trace.Call{Start: start, End: now, Function: function, Comm: op.Comm, Site: 2 - 2*rank/int32(ranks)}, ops)
 		}
 		for step := range int32(12) {
 			to, from := (rank+step+1)%int32(ranks), (rank+int32(ranks)-step-1)%int32(ranks)

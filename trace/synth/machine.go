@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/oriel-hpc/oriel/trace"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 )
 
 // Times are in nanoseconds.
@@ -67,7 +67,7 @@ func (m *machine) batches(yield func(batch []iteration, isLast bool) bool) {
 	size := int64(min(mostCallsOnNode/callsPerIteration/m.ranksOnNode, mostIncoming/m.nodes, mostIterations))
 	for first, now := int64(0), int64(0); first < all; first += size {
 		batch := make([]iteration, min(size, all-first))
-		trace.Parallel(len(batch), func(i int) { batch[i] = m.plan(first + int64(i)) })
+		parallel.Each(len(batch), func(i int) { batch[i] = m.plan(first + int64(i)) })
 		for i := range batch {
 			batch[i].start, now = now, now+batch[i].length
 		}

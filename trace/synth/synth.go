@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/oriel-hpc/oriel/internal/fault"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/trace"
 )
 
@@ -63,7 +64,7 @@ func Write(ctx context.Context, dir string, spec Spec) error {
 	}
 	writers, errs := make([]*trace.NodeWriter, m.nodes), make([]error, m.nodes)
 	for batch, isLast := range m.batches {
-		trace.Parallel(m.nodes, func(node int) {
+		parallel.Each(m.nodes, func(node int) {
 			if errs[node] = ctx.Err(); errs[node] != nil {
 				return
 			}

@@ -30,9 +30,9 @@ func TestChromeTimeStampsKeepTheirNanoseconds(t *testing.T) {
 func TestRecordingsAndExportsKeepTheNanosecondsOfEpochTimes(t *testing.T) {
 	const epoch, year = 1_798_789_000_000_000_001, 365 * 86_400 * 1_000_000_000
 	dir := t.TempDir()
-	w := trace.NewRankWriter(dir, &trace.Names{Functions: []string{"a"}}, trace.RankInfo{Ranks: 1})
+	w := trace.NewNodeWriter(dir, &trace.Names{Functions: []string{"a"}}, trace.NodeInfo{Count: 1, Ranks: 1})
 	for _, start := range []int64{epoch, epoch + 601, epoch + year + 1} {
-		w.Add(trace.Call{Start: start, End: start + 403, Comm: trace.None}, nil)
+		w.Add(0, trace.Call{Start: start, End: start + 403, Comm: trace.None}, nil)
 	}
 	check(t, w.Close())
 	verify := func(name string, tr *trace.Trace) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oriel-hpc/oriel/internal/hugepage"
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/trace"
 )
 
@@ -134,7 +135,7 @@ func (f *finder) inStepAt(time int64) int64 {
 func (g *Graph) findSources() {
 	g.sources = hugepage.Make[source](len(g.links))
 	blocks := BlocksOf(g.run.Ranks)
-	trace.Parallel(blocks.Len(), func(block int) {
+	parallel.Each(blocks.Len(), func(block int) {
 		f := finder{Graph: g}
 		for rank := int32(blocks.First(block)); int(rank) < blocks.First(block+1); rank++ {
 			for i := g.first[rank]; i < g.first[rank+1]; i++ {

@@ -35,6 +35,7 @@ type Timeline struct {
 	leads       []step // since the latest step: probes, and rows of polls in vain
 	earlier     int64  // the waits since the latest meeting
 	waitedUntil int64  // keeps the waits in order, whatever a damaged clock says
+	tasks       work.Cover
 	record      record
 }
 
@@ -184,7 +185,7 @@ func (t *Timeline) take(call *trace.Call, ops []trace.Op, main bool) {
 		if t.addWork(&v.Before); polled && f.isPoll && !v.Before.Idle {
 			t.BetweenPolls += v.Before.Clock
 		}
-	} else if len(ops) > 0 && ops[0].Kind.IsWaitForCore() {
+	} else if len(ops) > 0 && ops[0].Kind.IsAboutGap() {
 		v.Ops = ops[1:]
 	}
 	switch {
@@ -206,7 +207,8 @@ func (t *Timeline) take(call *trace.Call, ops []trace.Op, main bool) {
 
 func (t *Timeline) addTask(v *Visit) {
 	if len(v.Ops) == 0 { // a transfer is no work
-		t.Active, t.Work, t.Net = true, t.Work+v.Duration(), t.Net+v.Duration()
+		fresh := t.tasks.Extend(v.Start, v.End)
+		t.Active, t.Work, t.Net = true, t.Work+fresh, t.Net+fresh
 	}
 	t.Ended = max(t.Ended, v.End)
 }

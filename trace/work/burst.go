@@ -13,8 +13,9 @@ import (
 const (
 	// ShortestBurst is the least that counts as a burst of work. Shorter gaps are a loop's own cost.
 	ShortestBurst = 100_000
-	// longestPollRest is the longest gap after a poll in vain that is waiting, and not work.
-	longestPollRest = 200_000
+	// longestPollRest is the longest gap after a poll in vain that is waiting, whatever the rank does there. Of a
+	// longer one, the recorder says whether the rank slept.
+	longestPollRest = 250_000
 )
 
 // A Burst is the time between two calls of a rank.
@@ -51,9 +52,10 @@ func (m *Meter) Next(b *Burst, call *trace.Call, ops []trace.Op, isPoll bool) []
 		b.Clock = call.Start - m.last.End
 		b.Net = b.Clock
 	}
-	if len(ops) > 0 && ops[0].Kind.IsWaitForCore() {
+	slept := false
+	if len(ops) > 0 && ops[0].Kind.IsAboutGap() {
 		b.Net, b.Overrun = b.Clock-int64(min(ops[0].Bytes, uint64(b.Clock))), ops[0].Kind == trace.Overrun
-		ops = ops[1:]
+		slept, ops = ops[0].Kind == trace.Slept, ops[1:]
 	}
 	b.Work, b.NetWork = b.Clock, b.Net
 	if m.timed {
@@ -62,7 +64,7 @@ func (m *Meter) Next(b *Burst, call *trace.Call, ops []trace.Op, isPoll bool) []
 		}
 		b.Work = b.NetWork
 	}
-	b.Idle = !m.started || m.polling && b.Net <= longestPollRest
+	b.Idle = !m.started || m.polling && (b.Net <= longestPollRest || slept && isPoll)
 	m.last, m.started, m.polling = *call, true, isPoll && len(ops) == 0
 	return ops
 }

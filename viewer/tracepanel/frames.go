@@ -13,6 +13,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
+	"github.com/oriel-hpc/oriel/internal/parallel"
 	"github.com/oriel-hpc/oriel/render/encode"
 	"github.com/oriel-hpc/oriel/trace"
 	"github.com/oriel-hpc/oriel/trace/animate"
@@ -131,7 +132,7 @@ func (s *session) encode(picture *image.NRGBA) []tile {
 		}
 	}
 	s.files = append(s.files, make([]bytes.Buffer, max(0, len(tiles)-len(s.files)))...)
-	trace.Parallel(len(tiles), func(i int) {
+	parallel.Each(len(tiles), func(i int) {
 		t := &tiles[i]
 		part := picture.SubImage(t.Area).(*image.NRGBA)
 		part.Stride, part.Rect = part.Stride*t.repeat, image.Rect(0, 0, t.Area.Dx(), t.Area.Dy()/t.repeat)

@@ -116,9 +116,9 @@ func testLive(t *testing.T, first *browsertest.Page) {
 	page.Await(`$(".trace-message").textContent.startsWith("Waiting")`)
 
 	check(t, trace.PrepareFolder(dir))
-	w := trace.NewRankWriter(dir, &trace.Names{Functions: []string{"MPI_Allreduce", name}}, trace.RankInfo{Ranks: 1})
+	w := trace.NewNodeWriter(dir, &trace.Names{Functions: []string{"MPI_Allreduce", name}}, trace.NodeInfo{Count: 1, Ranks: 1})
 	for step := range int64(2) {
-		w.Add(trace.Call{Start: step * 1e8, End: step*1e8 + 5e7, Function: int32(step), Comm: trace.None}, nil)
+		w.Add(0, trace.Call{Start: step * 1e8, End: step*1e8 + 5e7, Function: int32(step), Comm: trace.None}, nil)
 		check(t, w.Flush())
 		page.Await(fmt.Sprintf(`now() === %d && green() > 0 && $(".trace-live").ariaPressed === "true"`, step*1e8+5e7))
 	}

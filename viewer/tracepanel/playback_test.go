@@ -29,12 +29,12 @@ func slowToStart(t *testing.T) string {
 		Comms:     []trace.Comm{{Name: "world", Members: trace.AllRanks(4)}},
 	}
 	for rank := range 4 {
-		w := trace.NewRankWriter(dir, names, trace.RankInfo{Rank: rank, Ranks: 4})
-		w.Add(trace.Call{End: 1e9, Comm: trace.None}, nil)
+		w := trace.NewNodeWriter(dir, names, trace.NodeInfo{First: rank, Count: 1, Ranks: 4})
+		w.Add(rank, trace.Call{End: 1e9, Comm: trace.None}, nil)
 		for i := range int64(60) {
-			w.Add(trace.Call{Start: 1e9 + i*1e5, End: 1e9 + i*1e5 + 5e4, Function: int32(2 + i%2)}, nil)
+			w.Add(rank, trace.Call{Start: 1e9 + i*1e5, End: 1e9 + i*1e5 + 5e4, Function: int32(2 + i%2)}, nil)
 		}
-		w.Add(trace.Call{Start: 1006e6, End: 2006e6, Function: 1, Comm: trace.None}, nil)
+		w.Add(rank, trace.Call{Start: 1006e6, End: 2006e6, Function: 1, Comm: trace.None}, nil)
 		check(t, w.Close())
 	}
 	return dir

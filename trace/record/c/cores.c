@@ -1,4 +1,4 @@
-// Finds out how long a thread was kept off a core between two calls, which is no work of its own.
+// Finds out how long a thread was kept off a core between two calls, which is no work of its own, and whether it only slept.
 #include "recorder.h"
 
 #include <fcntl.h>
@@ -14,9 +14,10 @@ static void take_reading(struct core_watch *watch, int64_t time) {
 	char text[80] = "", *rest;
 	struct rusage usage = {0};
 	watch->time = time;
-	if (pread(watch->file, text, sizeof text - 1, 0) <= 0) return;
+	if (pread(watch->file, text, sizeof text - 1, 0) > 0) watch->ran_until_switch = strtoll(text, &rest, 10), watch->waited = atoll(rest);
 	getrusage(RUSAGE_THREAD, &usage);
-	watch->ran = strtoll(text, &rest, 10), watch->waited = atoll(rest), watch->sleeps = usage.ru_nvcsw;
+	watch->blocks = usage.ru_nvcsw;
+	watch->ran = read_clock(CLOCK_THREAD_CPUTIME_ID); // last, since it brings the file's figure up to date
 }
 
 void watch_core(struct core_watch *watch) {
@@ -25,22 +26,31 @@ void watch_core(struct core_watch *watch) {
 }
 
 void skip_call(struct core_watch *watch, int64_t start, int64_t end) {
+	watch->asleep = time_asleep();
 	if (end - start > LONG_CALL || end - watch->time > STALE_READING) take_reading(watch, end);
 }
 
-// The file's running time is as of the last switch or tick, and the thread's clock is as of now.
+// The file's running time is as of the last switch or tick.
 static bool just_got_core(const struct core_watch *watch) {
-	int64_t since_switch = read_clock(CLOCK_THREAD_CPUTIME_ID) - watch->ran, asking = now() - watch->time;
-	return since_switch - (asking < LONG_CALL ? asking : 0) < JUST_NOW;
+	int64_t asking = now() - watch->time;
+	return watch->ran - watch->ran_until_switch - (asking < LONG_CALL ? asking : 0) < JUST_NOW;
 }
 
-bool waited_for_core(struct core_watch *watch, int64_t from, int64_t to, struct op *op) {
-	if (to - from <= LONG_GAP) return false;
+// A virtual machine's host takes a core away without any switch, so only the thread's clock shows that.
+static int64_t time_without_core(const struct core_watch *before, const struct core_watch *after) {
+	int64_t queued = after->waited - before->waited, not_running = after->time - before->time - (after->ran - before->ran);
+	return after->blocks == before->blocks && not_running > queued + LONG_GAP ? not_running : queued;
+}
+
+bool describe_gap(struct core_watch *watch, int64_t from, int64_t to, struct op *op) {
+	int64_t gap = to - from;
+	if (gap <= LONG_GAP) return false;
 	struct core_watch before = *watch;
 	take_reading(watch, to);
-	int64_t waited = watch->waited - before.waited;
-	if (waited <= NOTABLE_WAIT) return false;
-	bool overrun = watch->sleeps == before.sleeps && just_got_core(watch);
-	*op = (struct op){overrun ? OP_OVERRUN : OP_PREEMPTED, NONE, .bytes = waited < to - from ? waited : to - from};
+	int64_t waited = time_without_core(&before, watch);
+	*op = (struct op){OP_PREEMPTED, NONE, .bytes = waited <= NOTABLE_WAIT ? 0 : waited < gap ? waited : gap};
+	if (gap - (time_asleep() - watch->asleep) <= LONG_GAP) op->kind = OP_SLEPT;
+	else if (!op->bytes) return false;
+	else if (watch->blocks == before.blocks && just_got_core(watch)) op->kind = OP_OVERRUN;
 	return true;
 }

@@ -80,7 +80,7 @@ struct comm {
 // The numbers of trace.OpKind.
 enum op_kind {
 	OP_SEND, OP_SEND_DONE, OP_POST, OP_RECEIVE, OP_COLLECTIVE, OP_COLLECTIVE_DONE,
-	OP_PUT, OP_GET, OP_FILE_READ, OP_FILE_WRITE, OP_CANCELLED, OP_PREEMPTED, OP_OVERRUN,
+	OP_PUT, OP_GET, OP_FILE_READ, OP_FILE_WRITE, OP_CANCELLED, OP_PREEMPTED, OP_OVERRUN, OP_SLEPT,
 };
 
 struct op {
@@ -129,16 +129,21 @@ struct timer {
 void start_timer(struct timer *);
 int64_t read_timer(struct timer *);
 
+// sleeps.c
+
+int64_t time_asleep(void); // of the calling thread, so far
+
 // cores.c
 
 struct core_watch {
 	int file;
-	int64_t time, ran, waited, sleeps; // the last reading
+	int64_t time, ran, ran_until_switch, waited, blocks; // the last reading
+	int64_t asleep;                                      // at the end of the last call
 };
 
 void watch_core(struct core_watch *); // of the calling thread
 void skip_call(struct core_watch *, int64_t start, int64_t end);
-bool waited_for_core(struct core_watch *, int64_t from, int64_t to, struct op *);
+bool describe_gap(struct core_watch *, int64_t from, int64_t to, struct op *);
 
 // node.c: the file of a node, as docs/trace-format.md specifies it.
 

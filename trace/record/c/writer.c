@@ -115,8 +115,8 @@ void begin_call(struct writer *w, uint32_t function, int64_t start) {
 	w->start = start, w->comm_id = 0, w->ops.length = 0;
 	w->header->open_start = start - base;
 	__atomic_store_n(&w->header->open_function, function, __ATOMIC_RELEASE);
-	struct op wait;
-	if (waited_for_core(&w->core, w->last_end, start, &wait)) add_op(w, &wait);
+	struct op gap;
+	if (describe_gap(&w->core, w->last_end, start, &gap)) add_op(w, &gap);
 }
 
 void set_comm(struct writer *w, struct comm *c) {

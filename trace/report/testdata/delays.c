@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/select.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -92,6 +93,16 @@ static void late_senders(void) {
 	if (rank == 3) POLL("late_sender", 0, MPI_Test(r, &done, IGNORED));
 	if (rank == 0) be_late(1), MPI_Send(ONE(small), 3, 0, WORLD);
 	end_scene(0);
+
+	if (rank == 1) MPI_Irecv(ONE(small), 2, 0, WORLD, r);
+	if (rank == 1) POLL("late_sender", 2, MPI_Test(r, &done, IGNORED)), usleep(2000);
+	if (rank == 2) be_late(1), MPI_Send(ONE(small), 1, 0, WORLD);
+	end_scene(2);
+
+	if (rank == 0) POLL("late_sender", 3, MPI_Iprobe(3, 0, WORLD, &done, IGNORED)), select(0, NULL, NULL, NULL, &(struct timeval){0, 1000});
+	if (rank == 0) MPI_Recv(ONE(small), 3, 0, WORLD, IGNORED);
+	if (rank == 3) be_late(1), MPI_Send(ONE(small), 0, 0, WORLD);
+	end_scene(3);
 
 	if (rank == 2) WAIT("late_sender", 1, MPI_Probe(1, 0, WORLD, IGNORED));
 	if (rank == 2) MPI_Recv(ONE(small), 1, 0, WORLD, IGNORED);

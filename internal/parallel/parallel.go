@@ -1,18 +1,20 @@
-package kernels
+// Package parallel spreads the items of a loop over goroutines.
+package parallel
 
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"sync/atomic"
 )
 
-// Parallel calls do(worker, i) for each i in [0, n), handing the items out in
+// Do calls do(worker, i) for each i in [0, n), handing the items out in
 // order to at most max(threads, 1) goroutines, of which the caller's is worker
 // 0. Calls with the same worker number never overlap, so it can index scratch
 // space. Once ctx ends no further item starts, and its error is returned. No
-// call outlives Parallel, and a panic in one is raised in the caller.
-func Parallel(ctx context.Context, threads, n int, do func(worker, i int)) error {
+// call outlives Do, and a panic in one is raised in the caller.
+func Do(ctx context.Context, threads, n int, do func(worker, i int)) error {
 	if n <= 0 {
 		return ctx.Err()
 	}
@@ -30,22 +32,19 @@ func Parallel(ctx context.Context, threads, n int, do func(worker, i int)) error
 	return ctx.Err()
 }
 
-// Tiles is Parallel over the tiles of r, each at most width by height pixels.
-// Tile edges lie on multiples of those sizes, wherever r begins; r has no
-// negative coordinates.
-func Tiles(ctx context.Context, threads int, r Rect, width, height int, do func(worker int, tile Rect)) error {
-	if r.Empty() {
-		return ctx.Err()
-	}
-	left, top := r.X0-r.X0%width, r.Y0-r.Y0%height
-	columns, rows := (r.X1-left+width-1)/width, (r.Y1-top+height-1)/height
-	return Parallel(ctx, threads, columns*rows, func(worker, i int) {
-		x, y := left+i%columns*width, top+i/columns*height
-		do(worker, Rect{x, y, x + width, y + height}.Intersect(r))
-	})
+// Each is [Do] on all cores, for work that is not cancelled.
+func Each(n int, do func(i int)) {
+	_ = Do(context.Background(), runtime.GOMAXPROCS(0), n, func(_, i int) { do(i) }) // only the context can fail
 }
 
-// loop is the state that the workers of one Parallel call share.
+// Ranges is [Each] for many cheap items: it calls do with ranges that together are [0, n).
+func Ranges(n int, do func(lo, hi int)) {
+	const rangesPerCore = 16
+	ranges := min(n, rangesPerCore*runtime.GOMAXPROCS(0))
+	Each(ranges, func(i int) { do(i*n/ranges, (i+1)*n/ranges) })
+}
+
+// loop is the state that the workers of one Do call share.
 type loop struct {
 	cancelled   <-chan struct{}
 	n           int64

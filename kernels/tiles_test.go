@@ -1,10 +1,6 @@
 package kernels
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"strings"
 	"sync/atomic"
 	"testing"
 )
@@ -28,30 +24,4 @@ func TestTilesVisitEachPixelOnce(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestParallelStopsWhenCancelled(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	var calls atomic.Int64
-	err := Parallel(ctx, 4, 1000, func(_, _ int) {
-		calls.Add(1)
-		cancel()
-	})
-	if !errors.Is(err, context.Canceled) || calls.Load() > 4 {
-		t.Errorf("got %v after %d calls", err, calls.Load())
-	}
-}
-
-func TestParallelPassesOnAPanic(t *testing.T) {
-	defer func() {
-		if got := fmt.Sprint(recover()); !strings.Contains(got, "item 7") || !strings.Contains(got, "parallel_test.go") {
-			t.Errorf("recovered %q", got)
-		}
-	}()
-	err := Parallel(t.Context(), 4, 100, func(_, i int) {
-		if i == 7 {
-			panic("item 7")
-		}
-	})
-	t.Errorf("returned %v", err)
 }
