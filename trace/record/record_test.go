@@ -218,6 +218,22 @@ func TestCallsLieBetweenTheProgramsOwnReadingsOfTheClock(t *testing.T) {
 	}
 }
 
+func TestSleepIsToldFromWaitingForAFile(t *testing.T) {
+	m := testenv.OpenMPI
+	tr := run(t, m.Launch(t, 1, compile(t, m.Tool(t, "mpicc"), "sleeps.c")))
+	var slept [8]bool
+	barriers := 0
+	for call, ops := range tr.Streams[0].Calls(0) {
+		if tr.Functions[call.Function] == "MPI_Barrier" {
+			way := barriers % len(slept)
+			slept[way], barriers = slept[way] || ops[0].Kind == trace.Slept, barriers+1
+		}
+	}
+	if slept != [8]bool{true, true, true, true, true, true} {
+		t.Error(slept)
+	}
+}
+
 func TestALimitOnFileSizeEndsTheRecordingAndNotTheProgram(t *testing.T) {
 	t.Parallel()
 	cmd := testenv.MPICH.Launch(t, 1, compile(t, testenv.MPICH.Tool(t, "mpicc"), "overflow.c"))

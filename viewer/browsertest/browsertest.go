@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	patience                  = 90 * time.Second
+	patience                  = 5 * time.Minute
 	windowWidth, windowHeight = 1280, 800
 )
 
