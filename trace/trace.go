@@ -27,8 +27,8 @@ type Call struct {
 	Site       int32 // index into Names.Sites; NoSite if not known
 }
 
-// Duration is how long the call lasted.
-func (c Call) Duration() int64 { return c.End - c.Start }
+// Duration is how long the call lasted. Copying a call that has just been decoded would stall the processor, so it takes a pointer.
+func (c *Call) Duration() int64 { return c.End - c.Start }
 
 // OpKind says what an Op did. The numbers are part of the recording format.
 type OpKind uint8

@@ -157,7 +157,7 @@ func TestChoosingSites(t *testing.T) {
 		kept, filter := 0, v.Filter(tr)
 		for _, stream := range tr.Streams {
 			for call := range stream.Calls(0) {
-				if err == nil && filter.Keeps(call) {
+				if err == nil && filter.Keeps(&call) {
 					kept++
 				}
 			}

@@ -26,7 +26,8 @@ func NewMatrix(t *trace.Trace, v View) Matrix {
 	if family := trace.FamilyOf(v.Function); family == trace.FamilyReceive || family == trace.FamilyWait {
 		count = t.TrafficReceived // such calls send nothing
 	}
-	m, side, fontSize := count(v.Window(t), mostCells, v.Filter(t).Keeps), min(v.Width, v.Height), v.fontSize()
+	filter := v.Filter(t)
+	m, side, fontSize := count(v.Window(t), mostCells, func(c trace.Call) bool { return filter.Keeps(&c) }), min(v.Width, v.Height), v.fontSize()
 	s := newSheet(image.Pt(side, side), fontSize)
 	em := int(fontSize)
 	left := int(s.canvas.Width(humanize.Comma(int64(m.End-1)), fontSize)) + em + em/2

@@ -161,7 +161,7 @@ func (p *Player) catchUp(column, stream int) {
 }
 
 func (p *Player) headOf(c *trace.Call) head {
-	if !p.filter.Keeps(*c) {
+	if !p.filter.Keeps(c) {
 		return head{c.Start, c.End, hidden}
 	}
 	return head{c.Start, c.End, c.Function}

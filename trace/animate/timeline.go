@@ -199,7 +199,7 @@ func (l *Timeline) drawRow(row int, isMPI bool) {
 // eachCall visits the calls of the window and the next one. Those that the view leaves out are dim.
 func (l *Timeline) eachCall(s *trace.Stream, visit func(trace.Call, color.NRGBA)) {
 	show := func(c trace.Call) {
-		if l.filter.Keeps(c) {
+		if l.filter.Keeps(&c) {
 			visit(c, l.colours[c.Function])
 		} else {
 			visit(c, mix(field, l.colours[c.Function], 0.3))

@@ -160,7 +160,7 @@ func (v View) Filter(t *trace.Trace) *Filter {
 }
 
 // Keeps tells whether a call is shown.
-func (f *Filter) Keeps(c trace.Call) bool {
+func (f *Filter) Keeps(c *trace.Call) bool {
 	return f.functions[c.Function] && f.sites[c.Site] && f.comms[c.Comm+1] && c.Duration() >= f.shortest && c.Duration() <= f.longest
 }
 
