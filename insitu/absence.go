@@ -239,7 +239,9 @@ func (s *session) checkAttendance(step *Step, due bool, sets []*set, refusals []
 	}
 	for name, v := range s.roll.vanished {
 		if len(v.steps) == 1 && v.steps[0].step == step.Number {
-			s.note("at step %d, %v, so those particles are taken to have left", step.Number, v.steps[0].absentFrom(name, v.before)[0].err)
+			for _, a := range v.steps[0].absentFrom(name, v.before) {
+				s.note("at step %d, %v, so those particles are taken to have left", a.step, a.err)
+			}
 		}
 	}
 	if due && step.Incomplete != nil {
