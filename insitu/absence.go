@@ -50,18 +50,10 @@ type roll struct {
 	whole map[string]wholeStep // the latest, by the subject's name
 	// doubtful holds the first due steps with holes, until a later step shows whether those were meant.
 	doubtful map[subject][]attendance
-	vanished map[string]*vanishing // by the name of a set of particles
 }
 
 // maxDoubtful bounds the steps and the subjects that are kept in doubt.
 const maxDoubtful = 64
-
-// vanishing is a rank's particles that were gone all at once. They may have left the domain, unless they come back.
-type vanishing struct {
-	before    map[int]int
-	shortfall int          // of the total
-	steps     []attendance // the due ones since
-}
 
 type wholeStep struct {
 	grid   string
@@ -71,6 +63,10 @@ type wholeStep struct {
 	compared    bool
 	mostChange  int
 	skipsIfNone bool
+	// vanished is the due steps since a rank's particles were gone all at once, and shortfall is what the total lacked at the
+	// latest step. They may have left the domain, unless they come back.
+	vanished  []attendance
+	shortfall int
 }
 
 // absence is a step that some ranks failed to publish.
@@ -82,7 +78,7 @@ type absence struct {
 // call takes a step's sets, and returns the absences that they show: in this step, or in earlier due ones.
 func (r *roll) call(sets []*set, step int64, due bool) (found []absence) {
 	if r.whole == nil {
-		r.whole, r.doubtful, r.vanished = map[string]wholeStep{}, map[subject][]attendance{}, map[string]*vanishing{}
+		r.whole, r.doubtful = map[string]wholeStep{}, map[subject][]attendance{}
 	}
 	for _, s := range sets {
 		if s.header.Kind == dataset.KindMesh {
@@ -140,21 +136,18 @@ func (r *roll) callParticles(s *set, step int64, due bool) (found []absence) {
 	}
 	isAbrupt := before.compared && 2*lost >= gone && lost > unusual*before.mostChange || !before.compared && lost == gone
 	if gone > 0 && isAbrupt && !before.skipsIfNone {
-		if r.vanished[s.name] == nil {
-			r.vanished[s.name] = &vanishing{before: before.counts}
+		if before.shortfall = lost; due && len(before.vanished) < maxDoubtful {
+			before.vanished = append(before.vanished, now)
 		}
-		v := r.vanished[s.name]
-		if v.shortfall = lost; due && len(v.steps) < maxDoubtful {
-			v.steps = append(v.steps, now)
-		}
+		r.whole[s.name] = before
 		return nil
 	}
-	if v := r.vanished[s.name]; v != nil && gone == 0 && 2*max(lost, -lost) < v.shortfall {
-		for _, earlier := range v.steps {
-			found = append(found, earlier.absentFrom(s.name, v.before)...)
+	if gone == 0 && 2*max(lost, -lost) < before.shortfall {
+		for _, earlier := range before.vanished {
+			found = append(found, earlier.absentFrom(s.name, before.counts)...)
 		}
 	}
-	delete(r.vanished, s.name)
+	before.vanished, before.shortfall = nil, 0
 	if before.counts != nil {
 		before.compared, before.mostChange = true, max(before.mostChange, lost, -lost)
 	}
@@ -237,9 +230,9 @@ func (s *session) checkAttendance(step *Step, due bool, sets []*set, refusals []
 			step.Incomplete = a.err
 		}
 	}
-	for name, v := range s.roll.vanished {
-		if len(v.steps) == 1 && v.steps[0].step == step.Number {
-			for _, a := range v.steps[0].absentFrom(name, v.before) {
+	for name, whole := range s.roll.whole {
+		if len(whole.vanished) == 1 && whole.vanished[0].step == step.Number {
+			for _, a := range whole.vanished[0].absentFrom(name, whole.counts) {
 				s.note("at step %d, %v, so those particles are taken to have left", a.step, a.err)
 			}
 		}
